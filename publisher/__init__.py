@@ -1,0 +1,1 @@
+"""A self-hosted editorial daemon. Every module beneath this one is internal."""

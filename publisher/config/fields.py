@@ -1,0 +1,136 @@
+"""Field types that forgive how people type values, and the base of every settings model."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    SecretStr,
+    ValidationInfo,
+    model_validator,
+)
+
+from publisher.config.suggest import did_you_mean
+from publisher.domain.secrets import keep_secret
+from publisher.domain.text import Language
+
+
+class UnknownKey(ValueError):
+    def __init__(self, key: str, known: list[str]) -> None:
+        super().__init__(f"there is no such setting. {did_you_mean(key, known)}")
+        self.key = key
+
+
+class Section(BaseModel):
+    """A group of settings. A key left empty takes its default."""
+
+    model_config = ConfigDict(
+        frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        tidy = {}
+        for key, value in given.items():
+            name = str(key).strip().lower().replace("-", "_")
+            if name not in cls.model_fields:
+                raise UnknownKey(str(key), list(cls.model_fields))
+            if value is not None:
+                tidy[name] = value
+        return tidy
+
+
+def lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _language(value: Any) -> Any:
+    spelt = re.split("[-_]", str(lower(value)))[0]
+    names = {
+        "chinese": "zh",
+        "中文": "zh",
+        "简体中文": "zh",
+        "cn": "zh",
+        "english": "en",
+        "英文": "en",
+    }
+    return names.get(spelt, spelt)
+
+
+def _listed(value: Any) -> Any:
+    """`a, b` or `a、b` where a list is expected."""
+    if isinstance(value, str):
+        return [part.strip() for part in re.split("[,，、;；\n]", value) if part.strip()]
+    return value
+
+
+def _zone(value: Any) -> Any:
+    if isinstance(value, ZoneInfo):
+        return value
+    names = {name.lower(): name for name in available_timezones()}
+    typed = str(value).strip().replace(" ", "_")
+    if typed.lower() not in names:
+        hint = did_you_mean(typed, names.values(), otherwise="Use a name such as Asia/Shanghai.")
+        raise ValueError(f"{typed!r} is not a time zone. {hint}")
+    return ZoneInfo(names[typed.lower()])
+
+
+_UNITS = {
+    1: ("s", "sec", "second", "seconds", "秒"),
+    60: ("m", "min", "minute", "minutes", "分钟"),
+    3600: ("h", "hr", "hour", "hours", "小时"),
+    86_400: ("d", "day", "days", "天"),
+    604_800: ("w", "week", "weeks", "周"),
+}
+
+
+def _duration(value: Any) -> Any:
+    if isinstance(value, timedelta):
+        return value
+    if typed := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*(\D+)", str(lower(value))):
+        for seconds, names in _UNITS.items():
+            if typed[2] in names and 0 < float(typed[1]) * seconds < 1e10:
+                return timedelta(seconds=float(typed[1]) * seconds)
+    raise ValueError(f"{value!r} is not a length of time. Write it with a unit: 90m, 48h or 7d.")
+
+
+def _web_address(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError(f"{value!r} is not a web address. Start it with https:// or http://.")
+    return value.rstrip("/")
+
+
+def _secret(value: SecretStr) -> SecretStr:
+    if not (typed := value.get_secret_value().strip()):
+        raise ValueError("it is empty. Fill it in.")
+    return SecretStr(keep_secret(typed))
+
+
+def in_home(path: Path, info: ValidationInfo) -> Path:
+    home: Path = (info.context or {}).get("home", Path())
+    return (home / path.expanduser()).absolute()
+
+
+LanguageField = Annotated[Language, BeforeValidator(_language)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Zone = Annotated[ZoneInfo, BeforeValidator(_zone)]
+Duration = Annotated[
+    timedelta,
+    BeforeValidator(_duration),
+    PlainSerializer(lambda span: f"{span.total_seconds():f}s", return_type=str),
+]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+Secret = Annotated[SecretStr, AfterValidator(_secret)]
+HomePath = Annotated[Path, AfterValidator(in_home)]

@@ -1,0 +1,1 @@
+"""Where articles go: one module or folder for each kind."""

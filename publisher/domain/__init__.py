@@ -1,0 +1,1 @@
+"""Immutable values, states and errors. Nothing here does I/O."""

@@ -1,0 +1,33 @@
+"""Citation marks. `[S2.5]` is passage 5 of the article's source 2, and `[S2]` the whole source."""
+
+import re
+from dataclasses import dataclass
+
+_ONE = r"S(\d{1,3})(?:\.(\d{1,4})(?: ?[-–] ?(?:S\d{1,3}\.|\d{1,3}\.)?(\d{1,4}))?)?"
+_MARK = rf"[\[【]\^?{_ONE}(?: ?[,，、;；] ?{_ONE})*[\]】]"
+# Models also write `[S1.2, S2.1]`, `[S1.2-4]` and full-width brackets. Neighbours form one group.
+CITATION_GROUP = re.compile(rf"{_MARK}(?: ?{_MARK})*", re.IGNORECASE)
+_LONGEST_RANGE = 20
+
+
+@dataclass(frozen=True)
+class Citation:
+    source: int
+    passage: int | None = None
+
+    def __str__(self) -> str:
+        return f"S{self.source}" if self.passage is None else f"S{self.source}.{self.passage}"
+
+
+def citations_in(text: str) -> list[Citation]:
+    """Each distinct citation, in order of first use."""
+    found: list[Citation] = []
+    for group in CITATION_GROUP.finditer(text):
+        for source, first, last in re.findall(_ONE, group[0], re.IGNORECASE):
+            if not first:
+                found.append(Citation(int(source)))
+                continue
+            start = int(first)
+            end = max(start, min(int(last or first), start + _LONGEST_RANGE))
+            found.extend(Citation(int(source), number) for number in range(start, end + 1))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,94 @@
+"""Every error that a user can be shown. Messages say what failed, where, and what to do."""
+
+from dataclasses import dataclass
+
+from publisher.domain.secrets import redact
+
+
+class PublisherError(Exception):
+    """The root. `kind` is a stable word that scripts may test."""
+
+    kind = "error"
+
+    def __init__(self, message: str, *, kind: str | None = None) -> None:
+        super().__init__(redact(message))
+        if kind:
+            self.kind = kind
+
+
+class UsageError(PublisherError):
+    """The command, or a file given to it, is wrong."""
+
+    kind = "usage"
+
+
+class SettingsError(UsageError):
+    """A settings file or variable is wrong."""
+
+    kind = "settings"
+
+
+class NotFound(UsageError):
+    """No article, run or note has that id."""
+
+    kind = "not_found"
+
+
+class Refused(PublisherError):
+    """The request makes sense, but the present state does not allow it."""
+
+    kind = "refused"
+
+
+class OutsideError(PublisherError):
+    """Another service failed. Always raised as one of the three classes below."""
+
+
+class TransientError(OutsideError):
+    """Nothing was changed, and trying again later may work."""
+
+    kind = "transient"
+
+    def __init__(
+        self, message: str, *, kind: str | None = None, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message, kind=kind)
+        self.retry_after = retry_after
+
+
+class PermanentError(OutsideError):
+    """Nothing was changed, and trying again is useless until a person fixes the cause."""
+
+    kind = "permanent"
+
+
+class UnknownOutcome(OutsideError):
+    """The request may have taken effect. Look before sending it again."""
+
+    kind = "unknown_outcome"
+
+
+class CredentialsError(PermanentError):
+    """A key, password or secret was rejected."""
+
+    kind = "credentials"
+
+
+class Unreachable(TransientError):
+    """No connection could be made, so the request never left."""
+
+    kind = "unreachable"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """An error as it is stored and reported."""
+
+    kind: str
+    message: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Fault":
+        if isinstance(error, PublisherError):
+            return cls(error.kind, str(error))
+        return cls("internal", redact(f"{type(error).__name__}: {error}"))

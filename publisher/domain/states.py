@@ -1,0 +1,40 @@
+"""The states of runs, articles and deliveries."""
+
+from enum import StrEnum
+
+
+class RunStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    DONE = "done"
+    PARTIAL = "partial"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def ended(self) -> bool:
+        return self not in (RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.WAITING)
+
+
+class ArticleStatus(StrEnum):
+    WRITING = "writing"
+    REVIEW = "review"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    FAILED = "failed"
+
+
+class DeliveryStatus(StrEnum):
+    """Only a delivery says what is public."""
+
+    PENDING = "pending"
+    DRAFT = "draft"
+    MANUAL = "manual"  # a person must send it
+    SCHEDULED = "scheduled"
+    LIVE = "live"
+    HELD = "held"  # a person must decide
+    FAILED = "failed"
+    WITHDRAWN = "withdrawn"

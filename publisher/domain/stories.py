@@ -1,0 +1,83 @@
+"""What sources yield, and the evidence read from them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Item:
+    """One entry of a feed or one row of a hot list. All of its text is plain text."""
+
+    key: str  # stable within its source
+    title: str
+    url: str | None = None
+    published: datetime | None = None
+    heat: float | None = None
+    text: str = ""  # the entry's own body or summary, with a blank line between paragraphs
+    has_page: bool = True  # false when `url` is a search page, which is no evidence
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Everything that one reading of a source gave."""
+
+    name: str
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Collected:
+    """A stored item, without its body."""
+
+    id: int
+    source: str  # the key of its source
+    source_name: str
+    identity: str  # equal for two items that point at the same page
+    title: str
+    lead: str  # the start of its text
+    url: str | None
+    published: datetime | None
+    collected_at: datetime
+    heat: float | None = None
+    standing: float | None = None  # its place in its own hot list, from 0 (last) to 1 (first)
+    has_page: bool = True
+
+    @property
+    def dated(self) -> datetime:
+        """When it appeared. A date in the future does not keep an item fresh."""
+        return min(self.published or self.collected_at, self.collected_at)
+
+
+@dataclass(frozen=True)
+class Story:
+    """The items about one event, the most useful one first."""
+
+    items: tuple[Collected, ...]
+
+    @property
+    def id(self) -> int:
+        return min(item.id for item in self.items)
+
+    @property
+    def title(self) -> str:
+        return self.items[0].title
+
+    @property
+    def lead(self) -> str:
+        return next((item.lead for item in self.items if item.lead), "")
+
+    @property
+    def source_names(self) -> list[str]:
+        return list(dict.fromkeys(item.source_name for item in self.items))
+
+
+@dataclass(frozen=True)
+class Document:
+    """A source's text as it was read, cut into passages that an article can cite."""
+
+    title: str
+    url: str | None
+    site: str
+    published: datetime | None
+    read_at: datetime
+    passages: tuple[str, ...]

@@ -1,0 +1,63 @@
+"""Measures of text that work for Chinese and English alike."""
+
+import re
+import unicodedata
+from typing import Literal
+
+Language = Literal["zh", "en"]
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+_HAN_CHARACTER = re.compile(f"[{HAN}]")
+_WORD = re.compile(rf"[^\W_{HAN}]+(?:[.'][^\W_{HAN}]+)*[+#]*")
+_HAN_RUN_OR_WORD = re.compile(f"([{HAN}]+)|{_WORD.pattern}")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+def fold(text: str) -> str:
+    """Remove differences of case and of full-width forms."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def printable(text: str) -> str:
+    """Drop control characters, which terminals obey and XML and databases refuse."""
+    return _CONTROL.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters, ending in an ellipsis if cut, and not inside a Latin word."""
+    if len(text) <= limit:
+        return text
+    kept = text[: limit - 1]
+    if text[limit - 1].isascii() and text[limit - 1].isalnum():
+        kept = re.sub(r"(?<=\W)[A-Za-z0-9]{1,20}$", "", kept)
+    return kept.rstrip(" ,;:，、；：") + "…"
+
+
+def terms(text: str) -> list[str]:
+    """Words, and pairs of Chinese characters, which stand in for words with no dictionary."""
+    found: list[str] = []
+    for match in _HAN_RUN_OR_WORD.finditer(fold(text)):
+        run = match[1]
+        if run and len(run) > 1:
+            found.extend(run[start : start + 2] for start in range(len(run) - 1))
+        else:
+            found.append(match[0])
+    return found
+
+
+def title_key(title: str) -> str:
+    """Equal for titles that differ only in case, spacing or punctuation."""
+    return "".join(match[0] for match in _HAN_RUN_OR_WORD.finditer(fold(title))).replace("'", "")
+
+
+def length_in_words(text: str) -> int:
+    """Length as editors count it: a Chinese character or an English word is one."""
+    return len(_HAN_CHARACTER.findall(text)) + len(_WORD.findall(text))
+
+
+def language_of(text: str) -> Language:
+    return "zh" if len(_HAN_CHARACTER.findall(text)) > len(_WORD.findall(text)) else "en"

@@ -1,0 +1,1 @@
+"""Runs a graph of steps on a journal. It knows nothing of articles."""

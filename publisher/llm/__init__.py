@@ -1,0 +1,1 @@
+"""Models, their providers' quirks and their prices."""

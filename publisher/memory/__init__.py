@@ -1,0 +1,1 @@
+"""What earlier runs, readers and the editor tell tomorrow's prompts."""

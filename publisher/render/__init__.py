@@ -1,0 +1,1 @@
+"""Markdown to HTML, themes and covers."""

@@ -1,0 +1,1 @@
+"""The daemon, its schedule and its executor."""

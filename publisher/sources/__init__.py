@@ -1,0 +1,1 @@
+"""Feeds, hot lists and the pages they point to."""

@@ -1,0 +1,1 @@
+"""What a workflow step can be."""

@@ -1,0 +1,24 @@
+"""What some tests need beyond Python. Without it they skip; in CI they fail."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def lacking(what, how_to_get_it):
+    message = f"needs {what}: {how_to_get_it}"
+    if os.environ.get("CI"):
+        pytest.fail(message)
+    pytest.skip(message)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Other people's feeds, pages and tables, which may not be committed."""
+    folder = os.environ.get("PUBLISHER_TEST_DATA")
+    if not folder:
+        pytest.skip("needs recorded feeds and pages: set PUBLISHER_TEST_DATA to their folder")
+    return Path(folder).resolve()

@@ -1,0 +1,1 @@
+"""The built-in workflows: their YAML and prompt templates."""
