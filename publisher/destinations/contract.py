@@ -62,7 +62,7 @@ class Destination(Protocol):
         """Replace the text of a private draft. Safe to repeat."""
 
     def release(self, remote: Remote, post: Post) -> Remote:
-        """Set the text and make it public, or report `manual` with the steps left. Safe to repeat."""
+        """Set the text and go public, or report `manual` and the steps left. Safe to repeat."""
 
     def remove(self, remote: Remote) -> None:
         """Take the post away. Safe to repeat."""

@@ -106,7 +106,7 @@ def _exchange(
         prepared = request.prepare()
         # A session is asked only for the proxies and certificates that the environment names.
         with requests.Session() as session:
-            found = session.merge_environment_settings(url, {}, True, None, None)
+            found: Any = session.merge_environment_settings(url, {}, True, None, None)
         with adapter.send(prepared, timeout=deadline.left, **found) as reply:
             body = _read(reply, max_bytes, host)
     except InvalidIPAddress:
