@@ -1,0 +1,25 @@
+"""What a destination is built with, without a database."""
+
+from publisher.destinations.contract import Surroundings
+from publisher.domain.clock import system_clock
+from publisher.net.http import Http
+
+
+class Keepsakes:
+    def __init__(self, clock=system_clock):
+        self.clock = clock
+        self.kept = {}  # key -> (value, expiry)
+
+    def get(self, key):
+        value, expires_at = self.kept.get(key, (None, None))
+        return None if expires_at and expires_at <= self.clock() else value
+
+    def put(self, key, value, expires_at=None):
+        self.kept[key] = (value, expires_at)
+
+    def drop(self, key):
+        self.kept.pop(key, None)
+
+
+def surroundings(clock=system_clock):
+    return Surroundings(Http(), Keepsakes(clock), clock)
