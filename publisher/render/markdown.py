@@ -1,0 +1,292 @@
+"""Reads an article's Markdown, and writes Markdown that is safe to publish."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+from mdit_py_cjk_friendly import cjk_friendly, is_cjk
+
+from publisher.domain.citations import CITATION_GROUP, citations_in
+from publisher.domain.posts import Post, Reference
+from publisher.domain.text import one_line, printable
+
+SOURCES_HEADING = {"zh": "参考来源", "en": "Sources"}
+
+_SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_INLINE_MARKUP = re.compile(
+    r"""[`\[\]|]
+    | \\(?![A-Za-z0-9])
+    | (?<![ ])\* | \*(?![ ])
+    | (?<![A-Za-z0-9])_ | _(?![A-Za-z0-9])
+    | (?<![^~])~ | ~(?![^~])
+    | <(?![ ])
+    | &(?=\#?\w+;)
+    | \{(?=[{%:\#.])  # the templates and attribute lists of static-site generators
+    | 【(?=\^?[Ssſ]\d)
+    """,
+    re.VERBOSE,
+)
+# Some generators ignore a backslash before these, so they become character references.
+_REFERENCES = {"<": "&lt;", "&": "&amp;", "{": "&#123;", "【": "&#12304;"}
+# Each match is the place for a backslash.
+_BLOCK_MARKUP = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=>|(?:[-+*]|#{1,6})(?:\s|$)|[-=\s]+$))")
+_CLOSING_HASHES = re.compile(r"(?<=\s)(?=#+$)")
+_ALIGNMENT_RULES = {"left": ":--", "center": ":-:", "right": "--:"}
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_SAFE_LINK.match(url))
+
+
+def _forget_cited_definitions(state: StateCore) -> None:
+    """A model's closing `[S1]: https://…` would turn every `[S1]` into a link."""
+    definitions = state.env.get("references", {})
+    for label in [label for label in definitions if CITATION_GROUP.fullmatch(f"[{label}]")]:
+        del definitions[label]
+
+
+def _mark_citations(state: StateCore) -> None:
+    """Runs while escaped characters are still tokens of their own, so they form no mark."""
+    for block in state.tokens:
+        if block.children:
+            tokens = _joining_chinese_lines(block.children)
+            block.children = [
+                part for token in tokens for part in _split_at_marks(token, state.env["numbers"])
+            ]
+
+
+def _joining_chinese_lines(tokens: list[Token]) -> Iterator[Token]:
+    """A browser would show the line break as a space."""
+    for index, token in enumerate(tokens):
+        if token.type == "softbreak" and 0 < index < len(tokens) - 1:
+            before, after = tokens[index - 1].content[-1:], tokens[index + 1].content[:1]
+            if is_cjk(before) and is_cjk(after):
+                continue
+        yield token
+
+
+def _split_at_marks(token: Token, numbers: Mapping[int, int] | None) -> Iterator[Token]:
+    if token.type != "text":
+        yield token
+        return
+    start = 0
+    for mark in CITATION_GROUP.finditer(token.content):
+        sources = list(dict.fromkeys(citation.source for citation in citations_in(mark[0])))
+        if numbers is not None:
+            sources = sorted(numbers[source] for source in sources if source in numbers)
+        before = token.content[start : mark.start()]
+        start = mark.end()
+        if not sources and not token.content[start : start + 1].isalnum():
+            before = before.rstrip(" ")
+        if before:
+            yield token.copy(content=before)
+        if sources:
+            yield Token("citation", "", 0, markup=mark[0], meta={"sources": sources})
+    if token.content[start:]:
+        yield token.copy(content=token.content[start:])
+
+
+# This preset is CommonMark with tables and strikethrough.
+_PARSER = _Parser("js-default", {"html": False}).use(cjk_friendly)
+_PARSER.core.ruler.before("inline", "cited_definitions", _forget_cited_definitions)
+_PARSER.core.ruler.before("text_join", "citations", _mark_citations)
+
+
+def _tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Token]:
+    """With `numbers`, marks are renumbered, and those it doesn't name are dropped."""
+    return _PARSER.parse(printable(markdown), {"numbers": numbers})
+
+
+def parse(markdown: str) -> SyntaxTreeNode:
+    """Raw HTML stays text. Marks become "citation" nodes, their numbers in `meta["sources"]`."""
+    return SyntaxTreeNode(_tokens(markdown))
+
+
+def escape_text(text: str) -> str:
+    """Markdown that shows `text` as typed, less the spaces at the ends of its lines."""
+    lines = (_escape_inline(line.strip()) for line in printable(text).splitlines())
+    return "\n".join(_CLOSING_HASHES.sub(r"\\", _escape_line_start(line)) for line in lines)
+
+
+def _escape_inline(text: str) -> str:
+    return _INLINE_MARKUP.sub(lambda found: _REFERENCES.get(found[0], "\\" + found[0]), text)
+
+
+def _escape_line_start(line: str) -> str:
+    return _BLOCK_MARKUP.sub(r"\g<0>\\", line)
+
+
+def plain_text(markdown: str) -> str:
+    """The words alone, with a blank line between paragraphs."""
+    paragraphs = _paragraphs(SyntaxTreeNode(_tokens(markdown, {})))
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph.strip())
+
+
+def _paragraphs(node: SyntaxTreeNode) -> Iterator[str]:
+    if node.type == "inline":
+        yield text_of(node).strip()
+    elif node.type in ("fence", "code_block"):
+        yield node.content.rstrip("\n")
+    elif node.type == "tr":
+        yield "\t".join(text_of(cell) for cell in node.children)
+    else:
+        for child in node.children:
+            yield from _paragraphs(child)
+
+
+def text_of(node: SyntaxTreeNode) -> str:
+    """The words inside an inline node."""
+    if node.type in ("text", "text_special", "code_inline"):
+        return node.content
+    breaks = {"softbreak": " ", "hardbreak": "\n"}
+    return breaks.get(node.type) or "".join(text_of(child) for child in node.children)
+
+
+def source_numbers(post: Post) -> dict[int, int]:
+    """The number shown for each listed reference, in order of first citation.
+
+    Only cited references are listed, or all of them when none is cited.
+    """
+    known = [reference.number for reference in post.references]
+    marks = (node for node in parse(post.content.markdown).walk() if node.type == "citation")
+    cited = [source for mark in marks for source in mark.meta["sources"] if source in known]
+    return {source: shown for shown, source in enumerate(dict.fromkeys(cited or known), 1)}
+
+
+def published_tree(post: Post) -> SyntaxTreeNode:
+    """What a reader gets: the body with its citations renumbered, the sources and the notice."""
+    numbers = source_numbers(post)
+    references = {reference.number: reference for reference in post.references}
+    closing = [f"## {SOURCES_HEADING[post.language]}"] if numbers else []
+    closing += [f"{shown}. {_source_line(references[source])}" for source, shown in numbers.items()]
+    if post.notice.strip():
+        closing += ["", "---", "", escape_text(post.notice)]
+    # Parsed apart, so that a code fence left open in the body cannot swallow the rest.
+    return SyntaxTreeNode(_tokens(post.content.markdown, numbers) + _tokens("\n".join(closing)))
+
+
+def _source_line(reference: Reference) -> str:
+    site, url = one_line(reference.site), (reference.url or "").strip()
+    title = one_line(reference.title) or site or one_line(url)
+    line = escape_text(title)
+    if _SAFE_LINK.match(url):
+        line = f"[{line}]({_link_target(_PARSER.normalizeLink(url))})"
+    return f"{line} · {escape_text(site)}" if site and site != title else line
+
+
+def code_language(node: SyntaxTreeNode) -> str:
+    """The language that a code block names, or nothing."""
+    named = re.match(r"[\w+#.-]*", node.info.strip(), re.ASCII)
+    return named[0] if named else ""
+
+
+def published_markdown(post: Post) -> str:
+    """Written afresh from the tree: what was text here stays text in a parser that allows HTML."""
+    return _write_blocks(published_tree(post).children) + "\n"
+
+
+def _write_blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
+    return gap.join(filter(None, map(_write_block, nodes)))
+
+
+def _write_block(node: SyntaxTreeNode) -> str:
+    match node.type:
+        case "heading":
+            words = _write_inline(node.children[0]).replace("  \n", " ").replace("\n", " ")
+            return "#" * int(node.tag[1]) + " " + _CLOSING_HASHES.sub(r"\\", words.strip())
+        case "fence" | "code_block":
+            fence = _backticks_around(node.content, 3)
+            code = node.content.removesuffix("\n")
+            return f"{fence}{code_language(node)}\n{code}\n{fence}"
+        case "blockquote":
+            return "\n".join(f"> {line}" for line in _write_blocks(node.children).split("\n"))
+        case "bullet_list" | "ordered_list":
+            return _write_list(node)
+        case "table":
+            return _write_table(node)
+        case "hr":
+            return "***" if node.level else "---"  # In a list, dashes could make a heading.
+    lines = _write_inline(node.children[0]).strip().split("\n")
+    return "\n".join(_escape_line_start(line.lstrip()) for line in lines)
+
+
+def _write_list(node: SyntaxTreeNode) -> str:
+    blocks = [block for item in node.children for block in item.children]
+    tight = all(block.hidden for block in blocks if block.type == "paragraph")
+    gap = "\n" if tight else "\n\n"
+    items = []
+    for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+        marker = f"{number}{node.markup} " if node.type == "ordered_list" else f"{node.markup} "
+        body = _write_blocks(item.children, gap)
+        items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), body))
+    return gap.join(items)
+
+
+def _write_table(node: SyntaxTreeNode) -> str:
+    rows = [row.children for part in node.children for row in part.children]
+    lines = [[_write_inline(cell.children[0], in_table=True) for cell in row] for row in rows]
+    lines.insert(1, [_ALIGNMENT_RULES.get(alignment(cell), "---") for cell in rows[0]])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def alignment(cell: SyntaxTreeNode) -> str:
+    """A table cell's "left", "center" or "right", or nothing."""
+    return str(cell.attrs.get("style", "")).removeprefix("text-align:")
+
+
+def _write_inline(parent: SyntaxTreeNode, in_table: bool = False) -> str:
+    pieces = [""]
+    for node in parent.children:
+        piece = _write_span(node, in_table)
+        # Harmless neighbours can join into a link, a definition, an image or another code span.
+        if pieces[-1].endswith("]") and piece.startswith("("):
+            piece = "\\" + piece
+        elif pieces[-1].endswith("]") and piece.startswith(":"):
+            piece = "&#58;" + piece[1:]
+        elif pieces[-1].endswith("!") and node.type == "link":
+            pieces[-1] = pieces[-1][:-1] + "\\!"
+        elif pieces[-1].endswith("`") and piece.startswith("`"):
+            piece = " " + piece
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def _write_span(node: SyntaxTreeNode, in_table: bool) -> str:
+    match node.type:
+        case "citation":
+            return "".join(f"[{number}]" for number in node.meta["sources"])
+        case "code_inline":
+            ticks = _backticks_around(node.content, 1)
+            code = node.content.replace("|", "\\|") if in_table else node.content
+            pad = " " if code.strip() and code != code.strip("` ") else ""
+            return f"{ticks}{pad}{code}{pad}{ticks}"
+        case "em" | "strong" | "s":
+            inner = _write_inline(node, in_table)
+            return f"{node.markup}{inner}{node.markup}" if inner else ""
+        case "link":
+            return f"[{_write_inline(node, in_table)}]({_write_target(node, 'href')})"
+        case "image":
+            return f"![{_escape_inline(one_line(text_of(node)))}]({_write_target(node, 'src')})"
+        case "softbreak":
+            return "\n"
+        case "hardbreak":
+            return "  \n"
+    return _escape_inline(re.sub("[\r\n]", " ", node.content))
+
+
+def _write_target(node: SyntaxTreeNode, attribute: str) -> str:
+    target = _link_target(str(node.attrs[attribute]))
+    title = _escape_inline(one_line(str(node.attrs.get("title", "")))).replace('"', "&quot;")
+    return f'{target} "{title}"' if title else target
+
+
+def _link_target(url: str) -> str:
+    return re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", url)
+
+
+def _backticks_around(code: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])
