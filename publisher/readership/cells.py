@@ -1,0 +1,117 @@
+"""Counts and dates as people and spreadsheets write them.
+
+Each reader raises `ValueError` with the rest of a sentence that starts with the cell's value.
+"""
+
+import re
+from collections.abc import Iterable
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Literal
+
+from publisher.domain.text import fold, one_line
+
+DateOrder = Literal["DMY", "MDY"]
+
+_MISSING = re.compile(r"[-–—/?]*|#?n/?a|n\.a\.|null|none|nan|unknown|无|暂无|暂无数据|未知")
+_UNITS = {"": 1, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "萬": 10**4, "m": 10**6}
+_UNITS |= {"亿": 10**8, "億": 10**8}
+_COUNT = re.compile(
+    rf"(\d[\d.,'’ ]{{0,24}}(?:e\+?\d\d?)?) ?({'|'.join(_UNITS)}) ?\+? ?(?:人次|次|人|views?|reads?)?"
+)
+_GROUPED = re.compile(
+    r"([1-9]\d{0,2}([,.'’ ])\d{3}(?:\2\d{3})*|\d\d?(?:,\d\d)+,\d{3})(?:(?!\2)[.,](\d+))?"
+)
+_MOST_READS = 10**12
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)\b")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
+_SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+def read_count(cell: str) -> int | None:
+    text = _bare(cell)
+    if _MISSING.fullmatch(text):
+        return None
+    if found := _COUNT.fullmatch(text):
+        digits = _without_grouping(found[1].strip(), has_unit=bool(found[2]))
+        if re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", digits):
+            count = Decimal(digits) * _UNITS[found[2]]
+            if count < _MOST_READS and count == int(count):
+                return int(count)
+    raise ValueError("is not a count of reads. Write a whole number, or leave the cell empty.")
+
+
+def _without_grouping(number: str, *, has_unit: bool) -> str:
+    grouped = _GROUPED.fullmatch(number)
+    if not grouped:
+        return number.replace(",", ".")
+    if re.fullmatch(r"\d+\.\d{3}", number):
+        if has_unit:
+            return number
+        raise ValueError(
+            f"may be a decimal or {number.replace('.', '')}. Write it with no separator."
+        )
+    return re.sub(r"\D", "", grouped[1]) + f".{grouped[3] or 0}"
+
+
+def date_order(cells: Iterable[str]) -> DateOrder | None:
+    """Whether a column puts the day or the month first, if its dates show it."""
+    pairs = [found for cell in cells if (found := _YEAR_LAST.match(_bare(cell)))]
+    day_first = any(int(pair[1]) > 12 for pair in pairs)
+    month_first = any(int(pair[2]) > 12 for pair in pairs)
+    return None if day_first == month_first else "DMY" if day_first else "MDY"
+
+
+def read_day(cell: str, order: DateOrder | None) -> date | None:
+    text = _bare(cell)
+    if _MISSING.fullmatch(text):
+        return None
+    if found := _YEAR_FIRST.match(text):
+        day = _real_day(*(int(part) for part in found.groups() if part))
+    elif found := _YEAR_LAST.match(text):
+        day = _year_last(found, order)
+    elif found := _SPREADSHEET_DAY.fullmatch(text):
+        day = _SPREADSHEET_EPOCH + timedelta(days=int(found[1]))
+    else:
+        day = _spelt_out(text)
+    if day is None:
+        raise ValueError("is not a whole date. Write it like 2026-01-31, or leave the cell empty.")
+    return day
+
+
+def _year_last(found: re.Match[str], order: DateOrder | None) -> date | None:
+    first, second, year = map(int, found.groups())
+    if year < 100:
+        year += 2000
+        # 26/1/5 is also how a Chinese spreadsheet shortens 2026/1/5.
+        if order != "MDY" and _real_day(2000 + first, second, year - 2000):
+            raise ValueError("does not show which number is the year. Write it like 2026-01-31.")
+    if order is None and first != second:
+        raise ValueError("does not show which number is the month. Write it like 2026-01-31.")
+    return _real_day(year, second, first) if order == "DMY" else _real_day(year, first, second)
+
+
+def _real_day(*year_month_day: int) -> date | None:
+    try:
+        return date(*year_month_day)
+    except ValueError:
+        return None
+
+
+def _spelt_out(text: str) -> date | None:
+    if len(text) > 80 or not re.search(r"[^\W\d]{3}", text):
+        return None
+    import dateparser
+
+    moment = dateparser.parse(
+        text,
+        languages=["en", "zh"],
+        settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]},
+    )
+    return moment.date() if moment else None
+
+
+def _bare(cell: str) -> str:
+    """Without the marks that make a spreadsheet keep a number as text: `'12` and `="12"`."""
+    return one_line(fold(cell)).removeprefix("=").strip("'\"")

@@ -1,0 +1,33 @@
+"""What a kind of source provides. Fetching is shared, so a kind only describes and parses."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from zoneinfo import ZoneInfo
+
+from publisher.domain.errors import PermanentError
+from publisher.domain.stories import Listing
+
+
+@dataclass(frozen=True)
+class Payload:
+    """The bytes of a source, and what is needed to make sense of them."""
+
+    body: bytes
+    origin: str  # the web address after any redirects, or the file's path
+    content_type: str = ""
+
+
+@dataclass(frozen=True)
+class Kind:
+    # A module-level function with no I/O, so that it can run in another process. The zone is
+    # that of dates which name none. It raises `WrongShape` for what it does not recognise.
+    parse: Callable[[Payload, ZoneInfo], Listing]
+    default_url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    advice: Mapping[int, str] = field(default_factory=dict)  # by HTTP status
+
+
+class WrongShape(PermanentError):
+    """Something came back, but not what this kind of source gives."""
+
+    kind = "wrong_shape"

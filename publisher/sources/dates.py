@@ -1,0 +1,94 @@
+"""Dates as feeds write them. One that cannot be read for certain is unknown."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from publisher.domain.text import fold, one_line
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ZONE_HOURS = {
+    **{"z": 0, "ut": 0, "utc": 0, "gmt": 0, "北京时间": 8},
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+_CLOCK = (
+    r"(?:[t, ]*(?P<hour>\d\d?)[:时点](?P<minute>\d\d?)分?(?::?(?P<second>\d\d?)(?:[.,]\d+)?秒?)?)?"
+    r" ?(?:(?:gmt|utc)? ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: ?\(.*\)| [a-z]+)?"
+    rf"|(?P<zone>{'|'.join(_ZONE_HOURS)}))?"
+)
+# The usual spellings are read here, because dateparser is a hundred times slower.
+_YEAR_FIRST = re.compile(
+    r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)(?!\d)(?: ?日)?" + _CLOCK
+)
+_RFC_822 = re.compile(
+    r"(?:[^\W\d]+, ?)?(?P<day>\d\d?) "
+    rf"(?P<month>{'|'.join(_MONTHS)}|\d\d?(?= ?月))(?: ?月)? (?P<year>\d{{4}}|\d\d)(?![\d:]){_CLOCK}"
+)
+_YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+_LANGUAGES = ["en", "zh", "zh-Hant", "ja", "de", "fr", "es", "it", "pt", "ru"]
+_LONGEST = 80
+_YEARS = range(1971, 2200)  # 1970 and 0001 are what programs write when they have no date.
+
+
+def read_date(written: str, zone: ZoneInfo) -> datetime | None:
+    """`zone` is that of a date which names none, and settles what `CST` means."""
+    text = one_line(fold(written))
+    if len(text) > _LONGEST:
+        return None
+    try:
+        if usual := _YEAR_FIRST.fullmatch(text) or _RFC_822.fullmatch(text):
+            moment: datetime | None = _from_parts(usual, zone)
+        elif re.fullmatch(r"1\d{9}(\d{3})?", text):
+            moment = datetime.fromtimestamp(int(text[:10]), UTC)
+        elif re.fullmatch(r"\d{8}(t\d{4}.*)?", text):
+            moment = datetime.fromisoformat(text.upper())
+        else:
+            moment = _unusual(text, zone)
+    except (ValueError, OverflowError):
+        return None
+    if moment is None or moment.year not in _YEARS:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def _from_parts(parts: re.Match[str], zone: ZoneInfo) -> datetime:
+    year, day = int(parts["year"]), int(parts["day"])
+    if len(parts["year"]) == 2:
+        year += 2000 if year < 70 else 1900
+    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"]) + 1
+    hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
+    return datetime(year, month, day, hour, minute, second, tzinfo=_stated_zone(parts, zone))
+
+
+def _stated_zone(parts: re.Match[str], zone: ZoneInfo) -> tzinfo:
+    if parts["sign"]:
+        offset = timedelta(hours=int(parts["hours"]), minutes=int(parts["minutes"] or 0))
+        return timezone(-offset if parts["sign"] == "-" else offset)
+    if not parts["zone"] or (parts["zone"] == "cst" and _is_chinese(zone)):
+        return zone
+    return timezone(timedelta(hours=_ZONE_HOURS[parts["zone"]]))
+
+
+def _is_chinese(zone: ZoneInfo) -> bool:
+    offset = datetime(2020, 1, 1, tzinfo=zone).utcoffset()
+    return offset == timedelta(hours=8)
+
+
+@lru_cache(maxsize=4096)
+def _unusual(text: str, zone: ZoneInfo) -> datetime | None:
+    if not re.search(r"\d{4}", text):
+        return None
+    numbers = _YEAR_LAST.search(text)
+    if numbers and int(numbers[1]) != int(numbers[2]) and max(map(int, numbers.groups())) <= 12:
+        return None  # 01/02/2024 is January or February.
+    import dateparser
+
+    moment: datetime | None = dateparser.parse(
+        re.sub(r"\bcst\b", "", text) if _is_chinese(zone) else text,
+        languages=_LANGUAGES,
+        settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]},
+    )
+    if moment and (offset := moment.utcoffset()) is not None:
+        return moment.replace(tzinfo=timezone(offset))  # Its own class of zone does not pickle.
+    return moment

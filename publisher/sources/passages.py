@@ -1,0 +1,112 @@
+"""Cuts a source's text into passages short enough to cite and long enough to mean something."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from publisher.domain.text import fold, length_in_words, one_line
+
+# Lengths are in Chinese characters or English words.
+_SHORTEST = 60
+_LONGEST = 150
+_SHORTEST_TAIL = 20
+_LEAST_EVIDENCE = 8
+
+_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
+# Where a long paragraph may be cut, best first: sentences, lines, clauses, words, anywhere.
+_CUTS = (
+    re.compile(
+        r"[。！？]++[”’」』）)\"]*+\s*"
+        r"|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs|No))(?<!\b(?:Mrs|Inc|e\.g|i\.e))"
+        r"[.!?][”’)\"']*+\s++(?![a-z])"
+    ),
+    re.compile(r"\n"),
+    re.compile(r"[；，、：]|[;,:]\s+"),
+    re.compile(r"\s+"),
+    re.compile(r".{50}", re.DOTALL),
+)
+_LINK = re.compile(r"(?:https?://|www\.)[!-~]+")
+_FILLER = re.compile(
+    r"^(?:(?:article|comments) url|points|# comments):.*$"
+    r"|^the post .{0,300} (?:appeared first|first appeared) on .*$"
+    r"|^submitted by .{0,80}$|\[(?:link|comments)\]"
+    r"|(?:continue reading|read (?:more|the (?:full|rest)))\b.{0,60}$|^\d* ?comments?$"
+    r"|(?:请?点击)?(?:此处|这里)?(?:阅读|查看)(?:全文|原文|更多|详情)|继续阅读|原文链接"
+    r"|#?欢迎关注.{0,60}$",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class _Piece:
+    text: str  # with the white space that follows it
+    length: int
+
+
+def passages_of(text: str) -> tuple[str, ...]:
+    """All of the text, in order. Only a code block or a merged last line runs past the limit."""
+    passages: list[_Piece] = []
+    for block, is_code in _blocks(text):
+        parts = [block] if is_code else list(_short_parts(block))
+        parts[-1] += "\n\n"
+        for position, part in enumerate(parts):
+            piece = _Piece(part, length_in_words(part))
+            if passages and _belongs(piece, passages[-1], starts_paragraph=position == 0):
+                piece = _joined(passages.pop(), piece)
+            passages.append(piece)
+    if len(passages) > 1 and passages[-1].length < _SHORTEST_TAIL:
+        passages[-2:] = [_joined(*passages[-2:])]
+    return tuple(passage.text.rstrip() for passage in passages)
+
+
+def is_substantial(text: str, title: str) -> bool:
+    """Whether the text says something beyond its title, links and "Read more"."""
+    rest = "\n".join(one_line(line) for line in fold(text).splitlines())
+    rest = _LINK.sub(" ", _FILLER.sub(" ", rest))
+    if words := re.findall(r"[^\W_]+", fold(title)):
+        repeat = r"[\W_]*+".join(map(re.escape, words))
+        rest = re.sub(rf"(?<![a-z0-9]){repeat}(?![a-z0-9])", " ", rest)
+    return length_in_words(rest) >= _LEAST_EVIDENCE
+
+
+def _belongs(piece: _Piece, passage: _Piece, *, starts_paragraph: bool) -> bool:
+    if passage.length + piece.length > _LONGEST:
+        return False
+    return not starts_paragraph or passage.length < _SHORTEST
+
+
+def _joined(first: _Piece, second: _Piece) -> _Piece:
+    return _Piece(first.text + second.text, first.length + second.length)
+
+
+def _blocks(text: str) -> Iterator[tuple[str, bool]]:
+    """Each paragraph or fenced code block, and whether it is code."""
+    lines: list[str] = []
+    fence = ""
+    for line in text.splitlines():
+        if fence:
+            lines.append(line)
+            if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+                yield "\n".join(lines), True
+                lines, fence = [], ""
+            continue
+        opening = _FENCE.match(line)
+        if lines and (opening or not line.strip()):
+            yield "\n".join(lines), False
+            lines = []
+        if line.strip():
+            lines.append(line)
+        fence = opening[0] if opening else ""
+    if lines:  # A fence that never closes was not code, or was cut off.
+        yield "\n".join(lines), False
+
+
+def _short_parts(text: str, level: int = 0) -> Iterator[str]:
+    if level == len(_CUTS) or length_in_words(text) <= _LONGEST:
+        yield text
+        return
+    start = 0
+    for end in [*(cut.end() for cut in _CUTS[level].finditer(text)), len(text)]:
+        if end > start:
+            yield from _short_parts(text[start:end], level + 1)
+        start = end
