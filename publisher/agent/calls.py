@@ -1,0 +1,70 @@
+"""Runs the tool calls of one agent run: in parallel, on the journal, and each only once."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from publisher.agent.errors import AgentFailed
+from publisher.agent.tools import Tool, ToolUse, in_background
+from publisher.domain.journal import Journal
+from publisher.llm.contract import Call
+
+MOST_CALLS_A_TURN = 16
+_REPEATED = "\n[You made this call before. Use this result; asking again ends the task.]"
+
+
+class ToolCalls:
+    def __init__(self, agent: str, tools: Sequence[Tool[..., Any]], journal: Journal) -> None:
+        self._agent = agent
+        self._tools = {tool.name: tool for tool in tools}
+        self._journal = journal
+        self._asked: Counter[tuple[str, str]] = Counter()
+        self._first: dict[tuple[str, str], Future[ToolUse]] = {}
+
+    def run(self, calls: Sequence[Call], names: Sequence[str]) -> list[ToolUse]:
+        """Each call's outcome, recorded under its name as soon as it is known."""
+        for call in calls[:MOST_CALLS_A_TURN]:
+            self._asked[_identity(call)] += 1
+            if self._asked[_identity(call)] >= 3:
+                raise AgentFailed(
+                    f"The {self._agent} agent was stopped: it made the same call to {call.name} "
+                    "three times. Try again, or use a stronger model.",
+                    kind="loop",
+                )
+        running = []
+        for call, name in zip(calls[:MOST_CALLS_A_TURN], names, strict=False):
+            started = in_background(
+                partial(self._journal.once, name, "tool", ToolUse, self._work_for(call))
+            )
+            self._first.setdefault(_identity(call), started)
+            running.append(started)
+        wait(running)  # If one is interrupted, the others still get recorded.
+        uses = [started.result() for started in running]
+        for call, name in list(zip(calls, names, strict=True))[MOST_CALLS_A_TURN:]:
+            refuse = partial(_refused, call, f"at most {MOST_CALLS_A_TURN} calls run in one turn.")
+            uses.append(self._journal.once(name, "tool", ToolUse, refuse))
+        return uses
+
+    def _work_for(self, call: Call) -> Callable[[], ToolUse]:
+        if earlier := self._first.get(_identity(call)):
+            return lambda: replace(earlier.result(), result=earlier.result().result + _REPEATED)
+        if call.name not in self._tools:
+            known = ", ".join(self._tools) or "none"
+            return partial(_refused, call, f"there is no tool {call.name}. The tools are: {known}.")
+        return partial(self._tools[call.name].use, call.arguments)
+
+
+def _refused(call: Call, problem: str) -> ToolUse:
+    return ToolUse(call.name, call.arguments, f"Error: {problem}", failed=True)
+
+
+def _identity(call: Call) -> tuple[str, str]:
+    """Equal for calls that differ only in spacing or in the order of their arguments."""
+    try:
+        return call.name, json.dumps(json.loads(call.arguments), sort_keys=True)
+    except (ValueError, RecursionError):
+        return call.name, call.arguments

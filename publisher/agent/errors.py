@@ -1,0 +1,31 @@
+"""How an agent's run fails, and how a mistake is put to the model."""
+
+from typing import Literal
+
+from pydantic import ValidationError
+
+from publisher.domain.errors import PublisherError
+from publisher.domain.secrets import redact
+from publisher.domain.text import printable, shorten
+
+_MOST_PROBLEMS = 8
+
+
+class AgentFailed(PublisherError):
+    """The model was reached, but the run ended without a usable answer."""
+
+    def __init__(self, message: str, *, kind: Literal["bad_answer", "limit", "loop"]) -> None:
+        super().__init__(message, kind=kind)
+
+
+def in_words(error: ValueError) -> str:
+    """What is wrong and where, without pydantic's links and echoes of the input."""
+    words = str(error)
+    if isinstance(error, ValidationError):
+        problems = []
+        for problem in error.errors()[:_MOST_PROBLEMS]:
+            place = ".".join(map(str, problem["loc"]))
+            message = problem["msg"].removeprefix("Value error, ")
+            problems.append(f"{place}: {message}" if place else message)
+        words = "; ".join(problems)
+    return shorten(printable(redact(words)), 4000)

@@ -1,0 +1,183 @@
+"""The agent loop: think, call tools, observe, repeat, until there is a valid answer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from publisher.agent.answers import is_json, read_answer, with_shape
+from publisher.agent.calls import ToolCalls
+from publisher.agent.errors import AgentFailed, in_words
+from publisher.agent.tools import Tool
+from publisher.domain.journal import Journal
+from publisher.domain.secrets import mask_known
+from publisher.domain.text import printable
+from publisher.llm.contract import ChatRequest, Completion, Message, Model, Sampling, Usage
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    T = typing_extensions.TypeVar("T", default=str)
+else:
+    T = TypeVar("T")
+
+_ANSWER_NOW = "No more tool calls are possible. Give your final answer now, from what you have."
+_REPAIR = "That answer cannot be used. {problem}\nSend the whole answer again, corrected."
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Tokens and seconds are checked before each turn, so an answer already paid for is kept."""
+
+    rounds: int = 8  # model turns, not counting repairs
+    tokens: int = 200_000
+    seconds: float = 900  # of work; time spent stopped does not count
+    repairs: int = 2
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Prompt:
+    agent: str
+    instructions: str
+    task: str
+
+
+@dataclass(frozen=True)
+class Agent(Generic[T]):
+    """Holds no conversation, so any number of runs may share one.
+
+    `output` is a pydantic model, answered in JSON; a class with a `from_text` classmethod,
+    answered in plain text; or None, for the text itself.
+    """
+
+    name: str
+    model: Model
+    instructions: str
+    tools: Sequence[Tool[..., Any]] = ()
+    output: type[T] | None = None
+    limits: Limits = field(default_factory=Limits)
+    sampling: Sampling = field(default_factory=Sampling)
+
+    def __post_init__(self) -> None:
+        if len({tool.name for tool in self.tools}) < len(self.tools):
+            raise ValueError(f"Two of the {self.name} agent's tools have the same name.")
+
+    def run(
+        self,
+        task: str,
+        *,
+        journal: Journal | None = None,
+        check: Callable[[T], None] | None = None,
+    ) -> Answer[T]:
+        """Work on `task`, repeating nothing that `journal` has recorded.
+
+        `check` may raise `ValueError` to send an answer back with that message.
+        """
+        return _Conversation(self, task, journal or Journal(), check).finish()
+
+
+class _Conversation(Generic[T]):
+    def __init__(
+        self, agent: Agent[T], task: str, journal: Journal, check: Callable[[T], None] | None
+    ) -> None:
+        self.agent = agent
+        self.journal = journal
+        self.check = check
+        self.calls = ToolCalls(agent.name, agent.tools, journal)
+        self.usage = Usage()
+        self.seconds = 0.0
+        self.round = 1
+        self.repairs = 0
+        prompt = journal.once("prompt", "prompt", Prompt, lambda: self._prompt(task))
+        self.messages: list[Message] = [
+            {"role": "system", "content": prompt.instructions},
+            {"role": "user", "content": prompt.task},
+        ]
+
+    def finish(self) -> Answer[T]:
+        turn = 0
+        while True:
+            turn += 1
+            completion = self._think(turn)
+            if completion.calls:
+                self._act(turn, completion)
+            elif answer := self._accept(turn, completion):
+                return answer
+
+    def _prompt(self, task: str) -> Prompt:
+        instructions = with_shape(self.agent.instructions, self.agent.output)
+        return Prompt(self.agent.name, *(mask_known(printable(t)) for t in (instructions, task)))
+
+    @property
+    def _last_round(self) -> bool:
+        return self.round >= self.agent.limits.rounds
+
+    def _think(self, turn: int) -> Completion:
+        name = f"turn {turn}"
+        completion = self.journal.once(name, "turn", Completion, self._ask)
+        self.usage += completion.usage
+        self.seconds += self._duration(name)
+        self.messages.append(completion.for_history())
+        return completion
+
+    def _ask(self) -> Completion:
+        agent = self.agent
+        if self.usage.tokens >= agent.limits.tokens:
+            raise self._over(f"{agent.limits.tokens:,} tokens")
+        if self.seconds >= agent.limits.seconds:
+            raise self._over(f"{agent.limits.seconds:g} seconds")
+        tools = () if self._last_round else tuple(tool.schema for tool in agent.tools)
+        request = ChatRequest(tuple(self.messages), tools, agent.sampling, is_json(agent.output))
+        return agent.model.complete(request)
+
+    def _act(self, turn: int, completion: Completion) -> None:
+        if self._last_round:
+            raise self._over(f"{self.agent.limits.rounds} rounds")
+        calls = completion.calls
+        names = [f"turn {turn} call {place}" for place in range(1, len(calls) + 1)]
+        for call, use in zip(calls, self.calls.run(calls, names), strict=True):
+            self.messages.append({"role": "tool", "tool_call_id": call.id, "content": use.result})
+        self.seconds += max(map(self._duration, names))  # They ran side by side.
+        self.round += 1
+        if self._last_round:
+            self.messages.append({"role": "user", "content": _ANSWER_NOW})
+
+    def _accept(self, turn: int, completion: Completion) -> Answer[T] | None:
+        """The answer, or None after asking for a repair."""
+        name = f"turn {turn} repair"
+        # A recorded repair stands even if the check has since changed: later turns replied to it.
+        entry = self.journal.read(name)
+        if entry is None:
+            try:
+                value: T = read_answer(completion, self.agent.output)
+                if self.check:
+                    self.check(value)
+                return Answer(value, self.usage)
+            except ValueError as error:
+                problem = in_words(error)
+            if self.repairs >= self.agent.limits.repairs:
+                raise AgentFailed(
+                    f"The {self.agent.name} agent gave no usable answer in {self.repairs + 1} "
+                    f"attempt(s) with {self.agent.model.name}. The last one: {problem}",
+                    kind="bad_answer",
+                )
+            entry = self.journal.write(name, "repair", _REPAIR.format(problem=problem))
+        self.repairs += 1
+        self.messages.append({"role": "user", "content": entry.data})
+        return None
+
+    def _duration(self, name: str) -> float:
+        entry = self.journal.read(name)
+        return max((entry.finished_at - entry.started_at).total_seconds(), 0) if entry else 0
+
+    def _over(self, limit: str) -> AgentFailed:
+        return AgentFailed(
+            f"The {self.agent.name} agent reached its limit of {limit} without an answer. "
+            "Give it a smaller task, or use a stronger model.",
+            kind="limit",
+        )

@@ -1,0 +1,136 @@
+"""What an agent asks of a language model, and what it gets back."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+Message = dict[str, Any]
+
+# Some servers leave thoughts in the content, at times with only one of the two tags.
+_THOUGHTS = re.compile(
+    r"\A\s*<think>(?P<opened>.*?)(?:</think>|\Z)"
+    r"|\A(?P<unopened>(?:(?!<think>).)*?)(?<!`)</think>",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """None leaves the choice to the provider."""
+
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    messages: Sequence[Message]
+    tools: Sequence[dict[str, Any]] = ()  # each as `Tool.schema` gives it
+    sampling: Sampling = field(default_factory=Sampling)
+    wants_json: bool = False
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0  # a part of `input_tokens`
+    cost: float | None = None  # in US dollars; None when the price is unknown
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        """One unpriced call makes the total unknown: a partial sum would pass for the bill."""
+        costs = [part.cost for part in (self, other) if part.tokens or part.cost is not None]
+        known = [cost for cost in costs if cost is not None]
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            sum(known) if known and known == costs else None,
+        )
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, so not always JSON
+
+
+@dataclass(frozen=True)
+class Completion:
+    model: str
+    message: Message  # the assistant's message as it came
+    finish_reason: str | None
+    usage: Usage
+
+    @property
+    def text(self) -> str:
+        return _THOUGHTS.sub("", self._content).strip()
+
+    @property
+    def reasoning(self) -> str:
+        if apart := self.message.get("reasoning_content") or self.message.get("reasoning"):
+            return str(apart).strip()
+        found = _THOUGHTS.match(self._content)
+        return (found["opened"] or found["unopened"] or "").strip() if found else ""
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        calls: list[Call] = []
+        for place, raw in enumerate(self.message.get("tool_calls") or (), 1):
+            function = raw.get("function") or {}
+            arguments = function.get("arguments") or "{}"
+            if not isinstance(arguments, str):
+                arguments = json.dumps(arguments, ensure_ascii=False)
+            call_id = str(raw.get("id") or "")
+            if not call_id or any(call.id == call_id for call in calls):
+                call_id = f"{call_id or 'call'}_{place}"
+            calls.append(Call(call_id, str(function.get("name") or "unnamed"), arguments))
+        return tuple(calls)
+
+    def for_history(self) -> Message:
+        """The message as it goes back in later requests.
+
+        DeepSeek and Gemini insist on their own extra fields; others refuse nulls, empty turns
+        and arguments that are not JSON.
+        """
+        message = {key: value for key, value in self.message.items() if value not in (None, [])}
+        message.update(role="assistant", content=self._content)
+        if self.calls:
+            message["tool_calls"] = [
+                {key: value for key, value in raw.items() if value is not None}
+                | {"id": call.id, "type": "function", "function": _well_formed(call)}
+                for raw, call in zip(self.message["tool_calls"], self.calls, strict=True)
+            ]
+        elif not self._content.strip():
+            message["content"] = "(no answer)"
+        return message
+
+    @property
+    def _content(self) -> str:
+        content = self.message.get("content") or ""
+        if isinstance(content, list):
+            return "".join(str(part.get("text") or "") for part in content)
+        return str(content)
+
+
+def _well_formed(call: Call) -> dict[str, str]:
+    try:
+        usable = isinstance(json.loads(call.arguments), dict)
+    except (ValueError, RecursionError):
+        usable = False
+    return {"name": call.name, "arguments": call.arguments if usable else "{}"}
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def complete(self, request: ChatRequest) -> Completion:
+        """One turn. Safe to call from many threads; failures are `OutsideError`s."""

@@ -1,0 +1,124 @@
+"""Tells a provider's refusals apart, and says which setting to look at."""
+
+import json
+import re
+from urllib.parse import urlsplit
+
+from publisher.config.models import ModelSettings
+from publisher.domain.errors import CredentialsError, OutsideError, PermanentError, TransientError
+from publisher.domain.secrets import redact
+from publisher.domain.text import one_line, shorten
+
+# Providers disagree on statuses and on the shape of the body, so the whole body is searched.
+_NO_CREDIT = re.compile(
+    r"insufficient[_ ](?:balance|user_quota)|credit_balance_exhausted|spend_limit_exceeded"
+    r'|exceeded_current_quota|arrearage|"code": "?1113\b|余额不足'
+)
+_FILTERED = re.compile(
+    r'content exists risk|data_?inspection_?failed|content_(?:filter|policy)|"code": "?1301\b'
+)
+_TOO_LONG = re.compile(
+    r"context[_ ](?:length|size|window)|prompt is too long|range of input length"
+    r"|input token count|exceeded model token limit"
+)
+_WRONG_KEY = re.compile(r"api[_ ]key[_ ](?:is )?(?:not valid|invalid|expired)|valid[_ ]api[_ ]key")
+_WRONG_MODEL = re.compile(
+    r"model_not_found|\bmodels?\b[^:]{0,100}?not (?:found|exist)|(?:invalid|unknown) model"
+    r"|supported api model names|模型不存在"
+)
+
+
+def wrong_key(settings: ModelSettings) -> CredentialsError:
+    problem = "is wrong" if settings.api_key else "is missing"
+    return CredentialsError(
+        f"The API key for the model at {settings.base_url} {problem}. "
+        "Set LLM_API_KEY to a key from that provider."
+    )
+
+
+def wrong_address(settings: ModelSettings, symptom: str) -> PermanentError:
+    address = settings.base_url
+    if address.endswith("/chat/completions"):
+        advice = f"try {address.removesuffix('/chat/completions')}"
+    elif not re.search(r"/v\d", urlsplit(address).path):
+        advice = "it usually ends in /v1"
+    else:
+        advice = "copy the OpenAI-compatible address from the provider's documentation"
+    return PermanentError(
+        f"{address} is not the address of a model's API ({symptom}). Check LLM_BASE_URL: {advice}.",
+        kind="model_address",
+    )
+
+
+def filtered(settings: ModelSettings, said: str) -> PermanentError:
+    return PermanentError(
+        f"The content filter at {settings.base_url} refused this material ({said}). "
+        "Choose another topic or another provider.",
+        kind="content_filter",
+    )
+
+
+def failure_of(
+    settings: ModelSettings, status: int, body: str, retry_after: float | None = None
+) -> OutsideError:
+    """The error that a response without a completion stands for."""
+    words, said = _read(body)
+    where = f"The model's provider at {settings.base_url}"
+    busy = status in (408, 409, 429) or status >= 500
+    if not busy and body.lstrip().startswith("<"):
+        return wrong_address(settings, f"it answered HTTP {status} with a web page")
+    # What the provider said is left out here, because it often quotes part of the key.
+    if status == 401 or _WRONG_KEY.search(words):
+        return wrong_key(settings)
+    if status == 402 or _is_out_of_credit(settings, words):
+        return PermanentError(
+            f"{where} says that the account has no credit left ({said}). Top it up.",
+            kind="no_credit",
+        )
+    if _FILTERED.search(words):
+        return filtered(settings, said)
+    if "model_not_found" in words or (not busy and _WRONG_MODEL.search(words)):
+        return PermanentError(
+            f"{where} has no model named {settings.model!r} ({said}). Check LLM_MODEL.",
+            kind="model_name",
+        )
+    if not busy and (status == 413 or _TOO_LONG.search(words)):
+        return PermanentError(
+            f"The prompt is too long for {settings.model} ({said}). "
+            "Use a model with a larger context, or fewer sources.",
+            kind="context",
+        )
+    if status in (404, 405) or 300 <= status < 400:
+        return wrong_address(settings, f"it answered HTTP {status}")
+    if busy or status < 300:
+        problem = "is limiting the rate of requests" if status == 429 else "gave no answer"
+        return TransientError(
+            f"{where} {problem} (HTTP {status}: {said}). Try again later.", retry_after=retry_after
+        )
+    if status == 403:
+        return CredentialsError(
+            f"{where} refused access ({said}). "
+            f"Check that the API key in LLM_API_KEY may use {settings.model} from here."
+        )
+    return PermanentError(f"{where} refused the request (HTTP {status}: {said}).")
+
+
+def _is_out_of_credit(settings: ModelSettings, words: str) -> bool:
+    # DashScope says insufficient_quota when it is merely throttling.
+    dashscope = (urlsplit(settings.base_url).hostname or "").endswith(".aliyuncs.com")
+    return bool(_NO_CREDIT.search(words)) or ("insufficient_quota" in words and not dashscope)
+
+
+def _read(body: str) -> tuple[str, str]:
+    """The body in one spelling, for matching; and its message, for people."""
+    try:
+        said = json.loads(body)
+        body = json.dumps(said, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        said = "a web page" if body.lstrip().startswith("<") else body
+    if isinstance(said, list) and said:
+        said = said[0]
+    for key in ("error", "message"):
+        if isinstance(said, dict):
+            said = said.get(key) or said
+    return body[:5000].lower(), shorten(one_line(redact(str(said))), 300) or "an empty reply"

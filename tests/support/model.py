@@ -1,0 +1,143 @@
+"""A strict stand-in for an OpenAI-compatible chat endpoint."""
+
+import json
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import count
+
+import pytest
+
+from tests.support.web import Reply, Site
+
+
+@dataclass(frozen=True)
+class Calls:
+    """Tool calls, as (name, arguments) pairs. Arguments given as text are sent unchanged."""
+
+    wanted: tuple
+    extra: dict = field(default_factory=dict)  # more fields of the message
+
+
+@dataclass(frozen=True)
+class Says:
+    text: str | None
+    finish_reason: str | None = "stop"
+    extra: dict = field(default_factory=dict)
+
+
+def calls(*wanted, **extra):
+    return Calls(wanted, extra)
+
+
+def refusal(status, message, code=None, headers=None):
+    error = {"message": message, "type": "invalid_request_error", "code": code}
+    return Reply({"error": error}, status, headers or {})
+
+
+class ModelStandIn(Site):
+    """`respond` maps a chat to text, a dict (sent as JSON), `Calls`, `Says`, a `Reply` or DROP."""
+
+    api_key = "sk-stand-in-0123456789"
+    model = "stand-in"
+
+    def __init__(self):
+        super().__init__()
+        self.base_url = f"{self.url}/v1"
+        self.chats = []
+        self._ids = count(1)
+        self.script()
+
+    @property
+    def env(self):
+        return {"LLM_BASE_URL": self.base_url, "LLM_API_KEY": self.api_key, "LLM_MODEL": self.model}
+
+    def script(self, *replies):
+        """Give these replies in order, and refuse any further request."""
+        left = deque(replies)
+        self.respond = lambda _: left.popleft() if left else refusal(400, "The script has ended.")
+
+    def answer(self, request):
+        if (request.method, request.path) != ("POST", "/v1/chat/completions"):
+            return refusal(404, f"Invalid URL ({request.method} {request.path})")
+        given = request.headers.get("Authorization", "")
+        if given != f"Bearer {self.api_key}":
+            return refusal(401, f"Incorrect API key provided: {given[7:]}", "invalid_api_key")
+        chat = request.json()
+        if chat.get("model") != self.model:
+            return refusal(
+                404, f"The model `{chat.get('model')}` does not exist", "model_not_found"
+            )
+        if problem := _wrong_parameter(chat) or _wrong_message(chat["messages"]):
+            return refusal(400, problem)
+        self.chats.append(chat)
+        reply = self.respond(chat)
+        return reply if isinstance(reply, Reply) else Reply(self._completion(chat, reply))
+
+    def _completion(self, chat, reply):
+        if isinstance(reply, Calls):
+            message = {"content": None, "tool_calls": [self._call(*one) for one in reply.wanted]}
+            reason = "tool_calls"
+        else:
+            reply = reply if isinstance(reply, Says) else Says(_as_text(reply))
+            message, reason = {"content": reply.text}, reply.finish_reason
+        message = {"role": "assistant", **message, **reply.extra}
+        sent, received = _tokens([chat["messages"], chat.get("tools")]), _tokens(message)
+        return {
+            "id": f"chatcmpl-{next(self._ids)}",
+            "object": "chat.completion",
+            "model": self.model,
+            "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+            "usage": {
+                "prompt_tokens": sent,
+                "completion_tokens": received,
+                "total_tokens": sent + received,
+            },
+        }
+
+    def _call(self, name, arguments):
+        function = {"name": name, "arguments": _as_text(arguments)}
+        return {"id": f"call_{next(self._ids)}", "type": "function", "function": function}
+
+
+def _as_text(value):
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _tokens(value):
+    return len(_as_text(value).encode()) // 4 + 1
+
+
+def _wrong_parameter(chat):
+    if nulls := [name for name, value in chat.items() if value is None]:
+        return f"Invalid type for '{nulls[0]}': got null."
+    if not chat.get("messages") or chat.get("tools") == []:
+        return "'messages' and 'tools' may not be empty."
+    if any(tool.get("type") != "function" for tool in chat.get("tools", ())):
+        return "Every tool must have the type 'function'."
+    if "response_format" in chat and "json" not in _as_text(chat["messages"]).lower():
+        return "'messages' must contain the word 'json' to use 'response_format'."
+    return None
+
+
+def _wrong_message(messages):
+    awaited = []
+    for message in messages:
+        if message["role"] == "tool":
+            if message.get("tool_call_id") not in awaited:
+                return "A message with role 'tool' must answer a preceding tool call."
+            awaited.remove(message["tool_call_id"])
+        elif awaited:
+            break
+        else:
+            awaited = [call["id"] for call in message.get("tool_calls", ())]
+            if not all(awaited) or len(set(awaited)) < len(awaited):
+                return "Every tool call needs an id of its own."
+        if not message.get("content") and not message.get("tool_calls"):
+            return "A message needs content or tool calls."
+    return f"These tool calls have no tool message: {awaited}" if awaited else None
+
+
+@pytest.fixture
+def model():
+    with ModelStandIn() as started:
+        yield started
