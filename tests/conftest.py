@@ -2,7 +2,12 @@ from hypothesis import settings
 
 from tests.support.offline import sitecustomize  # noqa: F401  (refuses every host but loopback)
 
-pytest_plugins = ["tests.support.needs", "tests.support.web", "tests.support.model"]
+pytest_plugins = [
+    "tests.support.needs",
+    "tests.support.web",
+    "tests.support.wordpress",
+    "tests.support.model",
+]
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
