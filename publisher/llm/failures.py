@@ -23,7 +23,7 @@ _TOO_LONG = re.compile(
 )
 _WRONG_KEY = re.compile(r"api[_ ]key[_ ](?:is )?(?:not valid|invalid|expired)|valid[_ ]api[_ ]key")
 _WRONG_MODEL = re.compile(
-    r"model_not_found|\bmodels?\b(?:(?!": ).){0,100}?not (?:found|exist)|(?:invalid|unknown) model"
+    r'model_not_found|\bmodels?\b(?:(?!": ).){0,100}?not (?:found|exist)|(?:invalid|unknown) model'
     r"|supported api model names|模型不存在"
 )
 
