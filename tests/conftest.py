@@ -4,7 +4,7 @@ from tests.support.offline import sitecustomize  # noqa: F401  (refuses every ho
 
 pytest_plugins = [
     "tests.support.needs",
-    "tests.support.web",
+    "tests.support.web", "tests.support.wechat",
     "tests.support.wordpress",
     "tests.support.model",
 ]

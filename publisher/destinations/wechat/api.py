@@ -1,0 +1,123 @@
+"""Calls to WeChat's API, with the access token that every process shares."""
+
+import json
+import threading
+from datetime import timedelta
+from typing import Any
+
+from publisher.config.destinations import WeChatSettings
+from publisher.destinations.contract import Surroundings
+from publisher.destinations.wechat.refusals import STALE_TOKEN, refusal
+from publisher.domain.errors import PermanentError, TransientError, UnknownOutcome
+from publisher.domain.secrets import keep_secret
+
+Answer = dict[str, Any]
+
+# WeChat hands out the next token only in the last five minutes of the present one.
+_RENEW_EARLY = timedelta(minutes=2)
+# By account rather than by client, since each delivery may build a client of its own.
+_token_locks: dict[str, threading.Lock] = {}
+
+
+class Api:
+    """`needs` names the field, and its type, without which a reply is no proof of success."""
+
+    def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
+        self._settings = settings
+        self._surroundings = surroundings
+        self.account = f"{settings.app_id}@{settings.api_url}"
+
+    def write(self, call: str, body: Answer, needs: tuple[str, type] = ("errcode", int)) -> Answer:
+        """Change a draft. The only calls whose outcome can be unknown."""
+        return self._authorised(call, needs, _as_json(body))
+
+    def read(self, call: str, body: Answer, needs: tuple[str, type]) -> Answer:
+        return self._harmless(call, needs, _as_json(body))
+
+    def add_image(self, name: str, png: bytes) -> str:
+        """Put an image in the account's library, where a spare copy does no harm."""
+        request = {"params": {"type": "image"}, "files": {"media": (name, png, "image/png")}}
+        return str(self._harmless("material/add_material", ("media_id", str), request)["media_id"])
+
+    def _harmless(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
+        try:
+            return self._authorised(call, needs, request)
+        except UnknownOutcome as error:
+            raise TransientError(str(error)) from None
+
+    def _authorised(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
+        token = None
+        for _ in range(2):
+            token = self._token(rejected=token)
+            params = {**request.get("params", {}), "access_token": token}
+            answer = self._send(call, {**request, "params": params})
+            if answer.get("errcode") not in STALE_TOKEN:
+                return _accepted(call, answer, needs)
+        raise TransientError(
+            f"WeChat refused a fresh access token for {call} (error {answer['errcode']}). "
+            "Another program may be forcing this account's token to refresh."
+        )
+
+    def _token(self, rejected: str | None) -> str:
+        key, keepsakes = f"token:{self.account}", self._surroundings.keepsakes
+        with _token_locks.setdefault(key, threading.Lock()):
+            if (kept := keepsakes.get(key)) and kept != rejected:
+                return keep_secret(kept)
+            keepsakes.drop(key)
+            asked_at = self._surroundings.clock()
+            answer = self._ask_for_token()
+            token = keep_secret(answer["access_token"])
+            life = timedelta(seconds=int(answer.get("expires_in", 0)))
+            keepsakes.put(key, token, asked_at + life - _RENEW_EARLY)
+            return token
+
+    def _ask_for_token(self) -> Answer:
+        # Never force_refresh: it would revoke the token that the account's other programs hold.
+        body = {
+            "grant_type": "client_credential",
+            "appid": self._settings.app_id,
+            "secret": self._settings.secret.get_secret_value(),
+        }
+        try:
+            answer = self._send("stable_token", _as_json(body))
+            return _accepted("stable_token", answer, ("access_token", str))
+        except UnknownOutcome as error:
+            raise TransientError(str(error)) from None
+
+    def _send(self, call: str, request: Answer) -> Answer:
+        url = f"{self._settings.api_url}/cgi-bin/{call}"
+        try:
+            response = self._surroundings.http.send("POST", url, **request)
+        except PermanentError as error:
+            if error.kind == "too_large":  # It was the reply, so the request has arrived.
+                raise UnknownOutcome(str(error)) from None
+            raise
+        answered = f"{url} answered with HTTP {response.status}"
+        if response.status in (408, 429):
+            raise TransientError(f"{answered}.")
+        if 300 <= response.status < 500:
+            raise PermanentError(f"{answered}. Check `api_url` in publisher.yaml, and any proxy.")
+        try:
+            answer = response.json()
+        except ValueError:
+            answer = None
+        if response.status != 200 or not isinstance(answer, dict):
+            raise UnknownOutcome(f"{answered}, and not as WeChat's API does.")
+        return answer
+
+
+def _as_json(body: Answer) -> Answer:
+    # WeChat stores a \uXXXX escape as those six characters.
+    return {
+        "data": json.dumps(body, ensure_ascii=False).encode(),
+        "headers": {"Content-Type": "application/json; charset=utf-8"},
+    }
+
+
+def _accepted(call: str, answer: Answer, needs: tuple[str, type]) -> Answer:
+    if code := answer.get("errcode"):
+        raise refusal(code, str(answer.get("errmsg", "")), call)
+    field, kind = needs
+    if not isinstance(answer.get(field), kind):
+        raise UnknownOutcome(f"WeChat's reply to {call} has no {field}.")
+    return answer

@@ -1,0 +1,88 @@
+"""One article of a draft, in the fields that WeChat stores."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import lxml.html
+
+from publisher.destinations.contract import FieldLimits
+from publisher.domain.posts import Post
+from publisher.domain.text import one_line, shorten
+from publisher.render.markdown import plain_text
+from publisher.render.wechat import visible, wechat_html
+
+Article = Mapping[str, Any]
+
+LIMITS = FieldLimits(title=32, digest=120)
+_TEXT_LIMIT = 20_000
+_HTML_BYTES_LIMIT = 1_000_000
+_DEFAULT_DIGEST = 54
+_DIGEST_BYTES = 120
+
+
+def article_of(post: Post, author: str) -> Article:
+    """Every field but the cover."""
+    # WeChat's own default digest would include the citation numbers.
+    digest = _line(post.content.digest) or shorten(
+        _line(plain_text(post.content.markdown)), _DEFAULT_DIGEST
+    )
+    return {
+        "title": _line(post.content.title),
+        "author": author,
+        "digest": digest,
+        "content": wechat_html(post),
+    }
+
+
+def with_short_digest(article: Article) -> Article:
+    """For accounts that count the digest's limit in bytes."""
+    fitting = article["digest"].encode()[: _DIGEST_BYTES - 2].decode(errors="ignore")
+    return {**article, "digest": shorten(article["digest"], len(fitting))}
+
+
+def past_limits(article: Article) -> list[str]:
+    html = article["content"]
+    text = "".join(str(piece) for piece in _tree(html).itertext())
+    sizes = (
+        ("title", len(article["title"]), LIMITS.title, "characters"),
+        ("digest", len(article["digest"]), LIMITS.digest, "characters"),
+        ("body", len(text), _TEXT_LIMIT - 1, "characters"),
+        ("laid-out body", len(html.encode()), _HTML_BYTES_LIMIT - 1, "bytes"),
+    )
+    return [
+        f"The {field} has {size:,} {unit}, and WeChat allows {limit:,}. Shorten it."
+        for field, size, limit, unit in sizes
+        if size > limit
+    ]
+
+
+def cautions(article: Article) -> tuple[str, ...]:
+    if (size := len(article["content"])) <= _TEXT_LIMIT:
+        return ()
+    return (
+        f"With its layout the body has {size:,} characters, and WeChat documents a limit of "
+        f"{_TEXT_LIMIT:,}. It took the draft; check that the ending is there.",
+    )
+
+
+def fingerprint(articles: Sequence[Article]) -> str:
+    """Covers what an editor can change, and not the addresses that vary between readings."""
+    fields = ("title", "author", "digest", "thumb_media_id", "content_source_url")
+    seen: list[object] = []
+    for article in articles:
+        seen += [article.get(field) or "" for field in fields]
+        for element in _tree(article.get("content") or "").iter("*"):
+            image = (element.get("data-src") or element.get("src") or "").partition("?")[0]
+            marks = (element.get("style"), element.get("href"), image)
+            seen.append((element.tag, element.text, element.tail, *marks))
+    return hashlib.sha256(json.dumps(seen).encode()).hexdigest()
+
+
+def _line(text: str) -> str:
+    return one_line(visible(text))
+
+
+def _tree(html: str) -> lxml.html.HtmlElement:
+    return lxml.html.fromstring(f"<div>{html}</div>")

@@ -1,0 +1,79 @@
+"""Breaks a headline into balanced lines, between phrases where it can."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+
+from publisher.domain.text import HAN
+
+_NEVER_STARTS = "，。、：；！？）》」』】”’…—%,.:;!?)]"
+_NEVER_ENDS = "（《「『【“‘([$¥"
+_ENDS_A_CLAUSE = "，。、：；！？—｜"
+_WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
+_LAST_RESORT = 20.0
+
+
+@dataclass(frozen=True)
+class Setting:
+    lines: tuple[str, ...]
+    flaws: float  # grows with ragged lines and awkward breaks
+
+
+def break_lines(
+    text: str, advances: Sequence[float], width: float, most_lines: int
+) -> Setting | None:
+    """The best setting, given each character's width. None if the text can't fit."""
+    edges = [0.0, *accumulate(advances)]
+    costs = _break_costs(text)
+    reached = {0: Setting((), 0.0)}  # by where the next line starts
+    whole: list[Setting] = []
+    for _ in range(most_lines):
+        further: dict[int, Setting] = {}
+        for start, before in reached.items():
+            for end in range(start + 1, len(text) + 1):
+                line = text[start:end].rstrip()
+                slack = 1 - (edges[start + len(line)] - edges[start]) / width
+                if slack < 0:
+                    break
+                flaws = before.flaws + slack**2 + costs[end]
+                if end not in further or flaws < further[end].flaws:
+                    further[end] = Setting((*before.lines, line), flaws)
+        if len(text) in further:
+            whole.append(further.pop(len(text)))
+        reached = further
+    return min(whole, key=lambda setting: setting.flaws, default=None)
+
+
+def _break_costs(text: str) -> list[float]:
+    """What it costs to start a line at each position."""
+    phrase_ends = _phrase_ends(text)
+    costs = [0.0]
+    for at in range(1, len(text)):
+        before, after = text[at - 1], text[at]
+        if after == " " or before in _NEVER_ENDS:
+            cost = _LAST_RESORT * 2
+        elif before == " ":
+            last = text[at - 2]
+            quantity = last.isdigit() and _WIDE.match(after)  # 30 亿
+            version = last.isascii() and last.isalpha() and after.isdigit()  # Python 3.14
+            cost = 0.0 if last in ",:;.?!" else 0.9 if quantity or version else 0.2
+        elif after in _NEVER_STARTS:
+            cost = _LAST_RESORT * 2
+        elif before in _ENDS_A_CLAUSE:
+            cost = 0.0
+        elif _WIDE.match(before) or _WIDE.match(after):
+            cost = 0.3 if at in phrase_ends and not before.isdigit() else 1.5
+        else:
+            cost = 1.0 if before in "-/" else _LAST_RESORT
+        costs.append(cost)
+    return [*costs, 0.0]
+
+
+@lru_cache(maxsize=8)
+def _phrase_ends(text: str) -> frozenset[int]:
+    import budoux
+
+    phrases = budoux.load_default_simplified_chinese_parser().parse(text)
+    return frozenset(accumulate(map(len, phrases)))

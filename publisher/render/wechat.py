@@ -1,0 +1,157 @@
+"""An article as HTML that survives WeChat's editor: inline styles, no links, no list tags."""
+
+import re
+from html import escape
+from importlib.resources import files
+from urllib.parse import unquote
+
+import css_inline
+from markdown_it.tree import SyntaxTreeNode
+
+from publisher.domain.posts import Post
+from publisher.domain.text import HAN, one_line, printable
+from publisher.render.markdown import (
+    SOURCES_HEADING,
+    alignment,
+    code_language,
+    parse,
+    source_numbers,
+    text_of,
+)
+from publisher.render.wechat_code import listing
+
+_IMAGE = {"zh": ("图片", "："), "en": ("Image", ": ")}
+# The title is the page's first-level heading, and a phone has room for three more sizes.
+_HEADINGS = {"h1": "h2", "h2": "h2", "h3": "h3"}
+_PLAIN_TAGS = {"strong", "em", "s", "thead", "tbody", "tr"}
+_BULLETS = "•◦"
+_LONG_CELL = 30  # in Latin letters; a shorter cell stays on one line
+# Reported to make WeChat refuse a draft. Joiners stay: emoji and several scripts need them.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069]")
+_WIDE = f"[{HAN}\u3000-\u303f\uff00-\uffef]"
+
+
+def wechat_html(post: Post) -> str:
+    theme = files("publisher.render").joinpath("themes/plain.css").read_text("utf-8")
+    page = _Page(post)
+    body = page.children(parse(post.content.markdown))
+    html = visible(f'<section class="article">{body}{page.closing()}</section>')
+    inlined = css_inline.inline_fragment(html, theme, load_remote_stylesheets=False)
+    return re.sub(r"<[^>]+>", _lean, inlined).strip()
+
+
+def visible(text: str) -> str:
+    """Without the control and zero-width characters that WeChat refuses."""
+    return _INVISIBLE.sub("", printable(text))
+
+
+def _lean(tag: re.Match[str]) -> str:
+    unclassed = re.sub(r' class="[^"]*"', "", tag[0])
+    return re.sub(r"([:;]) ", r"\1", unclassed).replace(';"', '"')
+
+
+class _Page:
+    """Writes one post's markup, and gathers its closing list on the way."""
+
+    def __init__(self, post: Post) -> None:
+        self._post = post
+        self._numbers = source_numbers(post)
+        self._notes: dict[int, tuple[str, str]] = {}  # displayed number -> label, address
+        for source in post.references:
+            if source.number in self._numbers:
+                label = " · ".join(dict.fromkeys(filter(None, (source.title, source.site))))
+                self._notes[self._numbers[source.number]] = (label, source.url or "")
+
+    def children(self, node: SyntaxTreeNode) -> str:
+        return "".join(map(self._node, node.children))
+
+    def closing(self) -> str:
+        html = "".join(_note(number, *note) for number, note in sorted(self._notes.items()))
+        if html:
+            label = f'<p class="label">{SOURCES_HEADING[self._post.language]}</p>'
+            html = f'<section class="closing">{label}{html}</section>'
+        if self._post.notice:
+            html += f'<p class="notice">{escape(one_line(self._post.notice))}</p>'
+        return html
+
+    def _node(self, node: SyntaxTreeNode) -> str:
+        match node.type:
+            case "paragraph":
+                return f"<p>{self.children(node)}</p>"
+            case "heading":
+                tag = _HEADINGS.get(node.tag, "h4")
+                return f"<{tag}>{self.children(node)}</{tag}>"
+            case "blockquote":
+                return f'<section class="quote">{self.children(node)}</section>'
+            case "bullet_list" | "ordered_list":
+                return self._list(node)
+            case "fence" | "code_block":
+                return listing(node.content, code_language(node))
+            case "table":
+                table = f"<table>{self.children(node)}</table>"
+                return f'<section class="scroller" data-ignore-width="">{table}</section>'
+            case "th" | "td":
+                return self._cell(node)
+            case "hr":
+                return "<hr>"
+            case "hardbreak":
+                return "<br>"
+            case "softbreak":
+                return " "
+            case "code_inline":
+                code = re.sub(r"^ | (?= |$)", "&nbsp;", escape(node.content))
+                return f"<code>{code}</code>"
+            case "citation":
+                cited = {self._numbers[s] for s in node.meta["sources"] if s in self._numbers}
+                return _superscript(sorted(cited))
+            case "link":
+                return self._link(self.children(node), text_of(node), str(node.attrs["href"]))
+            case "image":
+                word, colon = _IMAGE[self._post.language]
+                label = colon.join(filter(None, (word, one_line(text_of(node)))))
+                return self._link(f"[{escape(label)}]", label, str(node.attrs["src"]))
+            case tag if tag in _PLAIN_TAGS:
+                return f"<{tag}>{self.children(node)}</{tag}>"
+        return self.children(node) if node.children else escape(node.content)
+
+    def _list(self, node: SyntaxTreeNode) -> str:
+        """Literal markers, because the editor adds blank bullets to real lists."""
+        html = ""
+        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+            # Each level of list nests two tokens deeper.
+            marker = f"{number}." if node.type == "ordered_list" else _BULLETS[node.level // 2 % 2]
+            blocks = list(item.children)
+            lead = self.children(blocks.pop(0)) if blocks and blocks[0].type == "paragraph" else ""
+            html += f'<p class="item"><span class="marker">{marker}</span>{lead}</p>'
+            if blocks:
+                html += f'<section class="nested">{"".join(map(self._node, blocks))}</section>'
+        return f'<section class="list">{html}</section>'
+
+    def _cell(self, node: SyntaxTreeNode) -> str:
+        text = text_of(node)
+        width = len(text) + len(re.findall(_WIDE, text))
+        attributes = ' class="long"' if width > _LONG_CELL else ""
+        if side := alignment(node):
+            attributes += f' style="text-align:{side}"'
+        return f"<{node.tag}{attributes}>{self.children(node)}</{node.tag}>"
+
+    def _link(self, html: str, label: str, address: str) -> str:
+        if not address:
+            return html
+        if unquote(label) == unquote(address.removeprefix("mailto:")):
+            return f'<span class="link">{html}</span>'
+        known = (n for n, (_, noted) in self._notes.items() if unquote(noted) == unquote(address))
+        number = next(known, max(self._notes, default=0) + 1)
+        self._notes.setdefault(number, (label, address))
+        return f'<span class="link">{html}</span>{_superscript([number])}'
+
+
+def _superscript(numbers: list[int]) -> str:
+    return f"<sup>[{','.join(map(str, numbers))}]</sup>" if numbers else ""
+
+
+def _note(number: int, label: str, address: str) -> str:
+    lines = [escape(one_line(label))] if label else []
+    if address:
+        lines.append(f'<span class="address">{escape(one_line(address))}</span>')
+    return f'<p class="note"><span class="marker">[{number}]</span>{"<br>".join(lines)}</p>'

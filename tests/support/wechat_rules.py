@@ -1,0 +1,111 @@
+"""What WeChat refuses, and what it silently changes, as documented and as users report it."""
+
+import json
+import re
+from email import policy
+from email.parser import BytesParser
+from html import escape
+from io import BytesIO
+from urllib.parse import urlsplit
+
+import lxml.html
+from PIL import Image
+
+IMAGE_HOST = "mmbiz.qpic.cn"
+
+
+class Refusal(Exception):
+    def __init__(self, code, message):
+        self.code, self.message = code, message
+
+
+def require(condition, code, message):
+    if not condition:
+        raise Refusal(code, message)
+
+
+def json_body(request):
+    require(request.method == "POST", 43002, "require POST method")
+    require(request.body, 44002, "empty post data")
+    try:
+        # Doubling the backslash keeps a \uXXXX escape as six characters.
+        text = re.sub(r"\\(.)", lambda m: "\\\\u" if m[1] == "u" else m[0], request.body.decode())
+        body = json.loads(text)
+    except ValueError:
+        body = None
+    require(isinstance(body, dict), 47001, "data format error")
+    return body
+
+
+def uploaded_image(request, formats, most_bytes):
+    require(request.method == "POST", 43002, "require POST method")
+    head = f"Content-Type: {request.headers.get('Content-Type')}\r\n\r\n".encode()
+    parts = BytesParser(policy=policy.HTTP).parsebytes(head + request.body).iter_parts()
+    named = [p for p in parts if p.get_param("name", header="content-disposition") == "media"]
+    require(named and named[0].get_filename(), 41005, "media data missing")
+    data = named[0].get_payload(decode=True)
+    require(len(data) <= most_bytes, 40009, "invalid image size")
+    try:
+        with Image.open(BytesIO(data), formats=formats) as image:
+            image.load()
+    except OSError:
+        raise Refusal(40005, "invalid file type") from None
+    suffix = "." + named[0].get_filename().rpartition(".")[2].lower()
+    require(Image.registered_extensions().get(suffix) in formats, 40005, "invalid file type")
+    return data
+
+
+def stored_article(sent, account):
+    """The article as WeChat keeps it."""
+    require(isinstance(sent, dict), 47001, "data format error")
+    names = ("title", "author", "digest", "content", "content_source_url", "thumb_media_id")
+    article = {name: sent.get(name, "") for name in names}
+    require(all(isinstance(value, str) for value in article.values()), 47001, "data format error")
+    require(article["title"] and article["content"], 44004, "empty content")
+    require(len(article["title"]) <= 32, 45003, "title size out of limit")
+    require(len(article["author"]) <= 8, 45110, "author size out of limit")
+    digest = article["digest"].encode() if account.counts_digest_in_bytes else article["digest"]
+    require(len(digest) <= 120, 45004, "description size out of limit")
+    source = article["content_source_url"]
+    require(len(source.encode()) <= 1024, 45005, "url size out of limit")
+    require(not source or re.match("https?://", source), 41039, "invalid content_source_url")
+    require(article["thumb_media_id"] in account.materials, 40007, "invalid media_id")
+    html = article["content"]
+    body = lxml.html.fromstring(f"<div>{html}</div>")
+    fits = len(html) <= account.most_html and len(html.encode()) < 1_000_000
+    require(fits and len(body.text_content()) < 20_000, 45002, "content size out of limit")
+    require(not re.search("[\u200b\u2060\ufeff]", html), 45166, "invalid content")
+    _filter(body)
+    inner = "".join(lxml.html.tostring(child, encoding="unicode") for child in body)
+    return article | {
+        "content": escape(body.text or "", quote=False) + inner,
+        "digest": article["digest"] or body.text_content()[:54],
+        "article_type": sent.get("article_type", "news"),
+        "need_open_comment": sent.get("need_open_comment", 0),
+        "only_fans_can_comment": sent.get("only_fans_can_comment", 0),
+    }
+
+
+def _filter(body):
+    for element in body.xpath(".//script|.//style|.//link|.//iframe|.//form"):
+        element.drop_tree()
+    for link in body.xpath(".//a"):
+        address = urlsplit(link.get("href", ""))
+        internal = address.hostname == "mp.weixin.qq.com"
+        short = internal and "__biz=" not in address.query
+        require(address.scheme and not short, 45166, "invalid content")
+        if not internal:
+            link.drop_tag()
+    for image in body.xpath(".//img"):
+        address = image.attrib.pop("src", None) or image.get("data-src", "")
+        if urlsplit(address).hostname == IMAGE_HOST:
+            image.set("data-src", address)
+        else:
+            image.drop_tree()
+    for element in body.iter("*"):
+        for name in list(element.attrib):
+            if name == "id" or name.startswith("on"):
+                del element.attrib[name]
+        if style := element.get("style"):
+            rules = [r for r in style.split(";") if not re.match(r"\s*(position|filter)\s*:", r)]
+            element.set("style", ";".join(rules))
