@@ -11,6 +11,8 @@ from publisher.domain.text import HAN
 _NEVER_STARTS = "，。、：；！？）》」』】”’…—%,.:;!?)]"
 _NEVER_ENDS = "（《「『【“‘([$¥"
 _ENDS_A_CLAUSE = "，。、：；！？—｜"
+_NUMERALS = "0123456789一二两三四五六七八九十百千万亿第"
+_PARTICLES = "的了吗呢吧们"
 _WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
 _LAST_RESORT = 20.0
 
@@ -64,7 +66,11 @@ def _break_costs(text: str) -> list[float]:
         elif before in _ENDS_A_CLAUSE:
             cost = 0.0
         elif _WIDE.match(before) or _WIDE.match(after):
-            cost = 0.3 if at in phrase_ends and not before.isdigit() else 1.5
+            # A number belongs with its measure word, a particle with the word before it,
+            # and any other lone character is most often a prefix, as in 微服务.
+            prefix = at - 1 in phrase_ends and _WIDE.match(before) and before not in _PARTICLES
+            bound = before in _NUMERALS or after in _PARTICLES or prefix
+            cost = 0.3 if at in phrase_ends and not bound else 1.5
         else:
             cost = 1.0 if before in "-/" else _LAST_RESORT
         costs.append(cost)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Token
+from pygments.token import Token, is_token_subtype
 from pygments.util import ClassNotFound
 
 _CLASSES = (
@@ -47,7 +47,7 @@ def _pieces(code: str, language: str) -> Iterable[tuple[str, str]]:
     if "".join(text for _, text in tokens) != code:  # A few lexers drop what they can't read.
         return [("", code)]
     return [
-        (next((name for kind, name in _CLASSES if token in kind), ""), text)
+        (next((name for kind, name in _CLASSES if is_token_subtype(token, kind)), ""), text)
         for token, text in tokens
     ]
 

@@ -49,7 +49,8 @@ class WeChat:
             page = self._api.read("draft/batchget", asked, ("total_count", int))
             for draft in page.get("item") or ():
                 if any(a.get("thumb_media_id") in covers for a in draft["content"]["news_item"]):
-                    return self.read(Remote(draft["media_id"], DeliveryStatus.DRAFT))
+                    found = Remote(draft["media_id"], DeliveryStatus.DRAFT)
+                    return self.read(found) or found  # Sent a moment ago is still made.
             if offset + _PAGE >= page["total_count"]:
                 break
         return None

@@ -1,0 +1,42 @@
+from io import BytesIO
+
+import pytest
+from PIL import Image
+
+from publisher.render.cover import title_card
+from publisher.render.line_breaks import break_lines
+
+
+@pytest.mark.parametrize(
+    ("title", "language"),
+    [
+        ("开源", "zh"),
+        ("国产大模型再降价：每百万 Token 只要 0.5 元，谁还赚钱？", "zh"),
+        ("长" * 300, "zh"),
+        ("What’s new in Python 3.14", "en"),
+        ("W" * 90, "en"),
+    ],
+)
+def test_the_title_stays_inside_the_square_crop(title, language):
+    card = Image.open(BytesIO(title_card(title, language)))
+    assert card.size == (900, 383)
+    left, top, right, bottom = card.convert("L").point(lambda v: 255 * (v > 225)).getbbox()
+    assert 270 < left < right < 630
+    assert 20 < top < bottom < 363
+
+
+def test_emoji_are_left_out_rather_than_drawn_as_boxes():
+    assert title_card("🚀 发布了", "zh") == title_card("发布了", "zh") != title_card("🚀", "zh")
+
+
+@pytest.mark.parametrize(
+    ("title", "width", "lines"),
+    [
+        ("芯片涨价，手机厂商怎么办", 8, ("芯片涨价，", "手机厂商怎么办")),
+        ("我们读完了《人月神话》", 7, ("我们读完了", "《人月神话》")),
+        ("Try Python 3.14 today", 16, ("Try Python 3.14", "today")),
+        ("苹果发布新一代自研芯片", 7, ("苹果发布", "新一代自研芯片")),
+    ],
+)
+def test_lines_break_between_phrases(title, width, lines):
+    assert break_lines(title, [1] * len(title), width, 2).lines == lines
