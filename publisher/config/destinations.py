@@ -1,11 +1,12 @@
 """The settings of each kind of destination."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationInfo
 
 from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower
+from publisher.config.suggest import did_you_mean
 
 
 class DestinationSettings(Section):
@@ -38,3 +39,18 @@ DESTINATION_SETTINGS: dict[str, type[DestinationSettings]] = {
     "wordpress": WordPressSettings,
     "wechat": WeChatSettings,
 }
+
+
+def _of_its_type(given: Any, info: ValidationInfo) -> Any:
+    if not isinstance(given, dict):
+        return given
+    rest = {key: value for key, value in given.items() if lower(key) != "type"}
+    typed = next((lower(value) for key, value in given.items() if key not in rest), None)
+    if not isinstance(typed, str):
+        raise ValueError(f"it needs a type: one of {', '.join(DESTINATION_SETTINGS)}.")
+    if typed not in DESTINATION_SETTINGS:
+        raise ValueError(f"{typed!r} is not a type. {did_you_mean(typed, DESTINATION_SETTINGS)}")
+    return DESTINATION_SETTINGS[typed].model_validate(rest, context=info.context)
+
+
+AnyDestination = Annotated[DestinationSettings, BeforeValidator(_of_its_type)]

@@ -1,12 +1,13 @@
 """Field types that forgive how people type values, and the base of every settings model."""
 
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
+from cronsim import CronSim, CronSimError
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -29,6 +30,10 @@ class UnknownKey(ValueError):
         self.key = key
 
 
+def setting_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
+
+
 class Section(BaseModel):
     """A group of settings. A key left empty takes its default."""
 
@@ -43,7 +48,7 @@ class Section(BaseModel):
             return given
         tidy = {}
         for key, value in given.items():
-            name = str(key).strip().lower().replace("-", "_")
+            name = setting_name(str(key))
             if name not in cls.model_fields:
                 raise UnknownKey(str(key), list(cls.model_fields))
             if value is not None:
@@ -105,6 +110,26 @@ def _duration(value: Any) -> Any:
     raise ValueError(f"{value!r} is not a length of time. Write it with a unit: 90m, 48h or 7d.")
 
 
+_CRON_NAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+}
+
+
+def _cron(typed: str) -> str:
+    line = _CRON_NAMES.get(typed.lower(), " ".join(typed.split()))
+    try:
+        next(CronSim(line, datetime(2000, 1, 1, tzinfo=UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(
+            f"{typed!r} is not a cron line ({str(error).lower() or 'it never comes round'}). "
+            'Write minute, hour, day, month and weekday: "0 8 * * 1-5" is 08:00, Monday to Friday.'
+        ) from None
+    return line
+
+
 def _web_address(value: str) -> str:
     parts = urlsplit(value)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
@@ -134,3 +159,4 @@ Duration = Annotated[
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 HomePath = Annotated[Path, AfterValidator(in_home)]
+Cron = Annotated[str, AfterValidator(_cron)]

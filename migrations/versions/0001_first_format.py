@@ -1,0 +1,247 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "documents",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text()),
+        sa.Column("site", sa.Text(), nullable=False),
+        sa.Column("published", sa.DateTime()),
+        sa.Column("read_at", sa.DateTime(), nullable=False),
+        sa.Column("passages", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_documents"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_documents_workflow_identity", "documents", ["workflow", "identity"])
+    op.create_table(
+        "items",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("source_name", sa.Text(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("lead", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text()),
+        sa.Column("published", sa.DateTime()),
+        sa.Column("collected_at", sa.DateTime(), nullable=False),
+        sa.Column("listed_at", sa.DateTime(), nullable=False),
+        sa.Column("heat", sa.Float()),
+        sa.Column("standing", sa.Float()),
+        sa.Column("has_page", sa.Boolean(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_items"),
+        sa.UniqueConstraint("workflow", "source", "key", name="uq_items_workflow_source_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "keepsakes",
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime()),
+        sa.PrimaryKeyConstraint("owner", "key", name="pk_keepsakes"),
+    )
+    op.create_table(
+        "notes",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("workflow", "key", name="pk_notes"),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("slot", sa.DateTime()),
+        sa.Column("dry_run", sa.Boolean(), nullable=False),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.Column("snapshot", sa.JSON()),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("finished_at", sa.DateTime()),
+        sa.Column("wake_at", sa.DateTime()),
+        sa.Column("hurried_at", sa.DateTime()),
+        sa.Column("fault", sa.JSON()),
+        sa.PrimaryKeyConstraint("id", name="pk_runs"),
+        sa.UniqueConstraint("workflow", "slot", name="uq_runs_workflow_slot"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_runs_status", "runs", ["status"])
+    op.create_table(
+        "schedules",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("timetable", sa.Text(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("workflow", name="pk_schedules"),
+    )
+    op.create_table(
+        "articles",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer()),
+        sa.Column("run_key", sa.Text()),
+        sa.Column("topic", sa.JSON()),
+        sa.Column("reason", sa.Text()),
+        sa.Column("dry_run", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_articles_run_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_articles"),
+        sa.UniqueConstraint("run_id", "run_key", name="uq_articles_run_id_run_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_articles_status", "articles", ["status"])
+    op.create_index("ix_articles_workflow", "articles", ["workflow"])
+    op.create_table(
+        "episodes",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("topics", sa.JSON(), nullable=False),
+        sa.Column("titles", sa.JSON(), nullable=False),
+        sa.Column("tokens", sa.Integer(), nullable=False),
+        sa.Column("cost", sa.Float()),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_episodes_run_id"),
+        sa.PrimaryKeyConstraint("run_id", name="pk_episodes"),
+    )
+    op.create_index("ix_episodes_workflow", "episodes", ["workflow"])
+    op.create_table(
+        "journal",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("data", sa.JSON()),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_journal_run_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_journal"),
+        sa.UniqueConstraint("run_id", "key", name="uq_journal_run_id_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "model_calls",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("cost", sa.Float()),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_model_calls_run_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_model_calls"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_model_calls_address", "model_calls", ["address"])
+    op.create_index("ix_model_calls_at", "model_calls", ["at"])
+    op.create_index("ix_model_calls_run_id", "model_calls", ["run_id"])
+    op.create_table(
+        "article_sources",
+        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("document_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["article_id"], ["articles.id"], name="fk_article_sources_article_id"
+        ),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["documents.id"], name="fk_article_sources_document_id"
+        ),
+        sa.PrimaryKeyConstraint("article_id", "number", name="pk_article_sources"),
+    )
+    op.create_index("ix_article_sources_document_id", "article_sources", ["document_id"])
+    op.create_table(
+        "covered",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_covered_article_id"),
+        sa.PrimaryKeyConstraint("workflow", "identity", name="pk_covered"),
+    )
+    op.create_index("ix_covered_article_id", "covered", ["article_id"])
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text()),
+        sa.Column("remote", sa.JSON()),
+        sa.Column("staged_revision", sa.Integer()),
+        sa.Column("released_revision", sa.Integer()),
+        sa.Column("intent", sa.JSON()),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("fault", sa.JSON()),
+        sa.Column("due_at", sa.DateTime()),
+        sa.Column("asked", sa.Integer(), nullable=False),
+        sa.Column("claim", sa.Text()),
+        sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_deliveries_article_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_deliveries"),
+        sa.UniqueConstraint(
+            "article_id", "destination", name="uq_deliveries_article_id_destination"
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_deliveries_due_at", "deliveries", ["due_at"])
+    op.create_index("ix_deliveries_status", "deliveries", ["status"])
+    op.create_index("ix_deliveries_url", "deliveries", ["url"])
+    op.create_table(
+        "events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("detail", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_events_article_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_events"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_events_article_id", "events", ["article_id"])
+    op.create_table(
+        "readings",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("article_id", sa.Integer()),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("published", sa.Date()),
+        sa.Column("reads", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_readings_article_id"),
+        sa.PrimaryKeyConstraint("workflow", "subject", name="pk_readings"),
+    )
+    op.create_index("ix_readings_article_id", "readings", ["article_id"])
+    op.create_table(
+        "revisions",
+        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("title_key", sa.Text(), nullable=False),
+        sa.Column("body_hash", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("flags", sa.JSON(), nullable=False),
+        sa.Column("content", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_revisions_article_id"),
+        sa.PrimaryKeyConstraint("article_id", "number", name="pk_revisions"),
+    )
+    op.create_index("ix_revisions_body_hash", "revisions", ["body_hash"])
+    op.create_index("ix_revisions_title_key", "revisions", ["title_key"])

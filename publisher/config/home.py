@@ -1,0 +1,112 @@
+"""A home: the folder that holds the settings, the workflows and the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from publisher.config.destinations import DestinationSettings, MarkdownSettings
+from publisher.config.environment import model_from, read_variables
+from publisher.config.models import ModelSettings
+from publisher.config.prompts import STARTERS, load_prompts
+from publisher.config.settings import Settings
+from publisher.config.steps import check_steps
+from publisher.config.suggest import did_you_mean
+from publisher.config.workflow import Workflow, WorkflowSettings
+from publisher.config.yaml_file import YamlFile
+from publisher.domain.errors import SettingsError, UsageError
+
+DEFAULT_WORKFLOW = "daily"
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+    settings: Settings
+    model: ModelSettings | None
+    variables: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def at(cls, path: Path, environment: Mapping[str, str]) -> "Home":
+        """An empty folder is a home too: every setting has a default."""
+        path = path.expanduser().absolute()
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is a file. The home is the folder that holds publisher.yaml.")
+        variables = read_variables(path / ".env", environment)
+        settings = YamlFile.at(_yaml_in(path, "publisher"), variables).read_as(Settings, home=path)
+        return cls(path, settings, model_from(variables, path / ".env"), variables)
+
+    @property
+    def data(self) -> Path:
+        return self.path / "data"
+
+    @property
+    def destinations(self) -> dict[str, DestinationSettings]:
+        """Those configured, and always a Markdown folder."""
+        configured = self.settings.destinations
+        return {self.markdown_folder: MarkdownSettings(folder=self.path / "out"), **configured}
+
+    @property
+    def markdown_folder(self) -> str:
+        """The destination that takes an article when another one fails."""
+        configured = self.settings.destinations
+        named = (name for name, settings in configured.items() if settings.type == "markdown")
+        return next(named, "markdown folder" if "files" in configured else "files")
+
+    def workflow_names(self) -> list[str]:
+        folders = sorted((self.path / "workflows").glob("*/"))
+        names = [folder.name for folder in folders if _yaml_in(folder, "workflow").exists()]
+        return names or [DEFAULT_WORKFLOW]
+
+    def workflow_name(self, typed: str | None) -> str:
+        """A name is needed only when the home has several workflows."""
+        names = self.workflow_names()
+        if typed is None:
+            if len(names) > 1:
+                raise UsageError(f"This home has several workflows. Name one: {', '.join(names)}.")
+            return names[0]
+        if name := _spelt_as_in(typed, names):
+            return name
+        raise UsageError(f"{self.path} has no workflow {typed!r}. {did_you_mean(typed, names)}")
+
+    def workflow_file(self, name: str) -> Path:
+        return _yaml_in(self.path / "workflows" / name, "workflow")
+
+    def workflow(self, typed: str | None = None) -> Workflow:
+        name = self.workflow_name(typed)
+        path = self.workflow_file(name)
+        file = YamlFile.at(path, self.variables)
+        settings = file.read_as(WorkflowSettings, home=self.path)
+        steps = settings.steps or _built_in_workflow().steps
+        complete = {
+            "steps": check_steps(steps, file),
+            "destinations": self._destinations_of(settings, file),
+        }
+        prompts = load_prompts(path.parent / "prompts")
+        return Workflow(name, settings.model_copy(update=complete), prompts)
+
+    def _destinations_of(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
+        known = list(self.destinations)
+        names = []
+        for index, typed in enumerate(settings.destinations):
+            if not (name := _spelt_as_in(typed, known)):
+                problem = f"publisher.yaml has no destination {typed!r}."
+                raise file.error(("destinations", index), f"{problem} {did_you_mean(typed, known)}")
+            names.append(name)
+        return tuple(dict.fromkeys(names or self.settings.destinations or known))
+
+
+def _built_in_workflow() -> WorkflowSettings:
+    return YamlFile.at(STARTERS / "daily" / "workflow.yaml", {}).read_as(WorkflowSettings)
+
+
+def _spelt_as_in(typed: str, names: list[str]) -> str | None:
+    if typed in names:
+        return typed
+    return next((name for name in names if name.lower() == typed.lower()), None)
+
+
+def _yaml_in(folder: Path, stem: str) -> Path:
+    usual, short = folder / f"{stem}.yaml", folder / f"{stem}.yml"
+    if usual.exists() and short.exists():
+        raise SettingsError(f"{folder} has both {usual.name} and {short.name}. Keep one.")
+    return short if short.exists() else usual

@@ -1,0 +1,49 @@
+"""Prompt templates: the built-in ones, a workflow's overrides, and filling them in."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import get_args
+
+from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2.sandbox import SandboxedEnvironment
+
+from publisher.config.files import read_text
+from publisher.config.suggest import did_you_mean
+from publisher.domain.errors import SettingsError
+from publisher.domain.text import Language
+
+STARTERS = Path(str(files("publisher.workflows")))
+BUILT_IN_PROMPTS = STARTERS / "daily" / "prompts"
+
+_JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+def load_prompts(overrides: Path) -> dict[str, str]:
+    """A file in `overrides` replaces the built-in one of its name, in every language."""
+    prompts = {
+        f"{path.parent.name}/{path.stem}": path.read_text(encoding="utf-8")
+        for path in BUILT_IN_PROMPTS.glob("*/*.md")
+    }
+    names = sorted({key.partition("/")[2] + ".md" for key in prompts})
+    for path in sorted(overrides.glob("[!.]*")):
+        if path.suffix.lower() != ".md":
+            continue
+        if path.name.lower() not in names:
+            raise SettingsError(f"{path}: no step uses it. {did_you_mean(path.name, names)}")
+        text = read_text(path, SettingsError)
+        try:
+            _JINJA.from_string(text)
+        except TemplateSyntaxError as error:
+            raise SettingsError(f"{path}, line {error.lineno}: {error.message}") from None
+        prompts |= {f"{language}/{path.stem.lower()}": text for language in get_args(Language)}
+    return prompts
+
+
+def fill(prompts: Mapping[str, str], language: Language, name: str, **values: object) -> str:
+    try:
+        return _JINJA.from_string(prompts[f"{language}/{name}"]).render(values).strip()
+    except TemplateError as error:
+        raise SettingsError(
+            f"prompts/{name}.md: {error.message}. It can use: {', '.join(sorted(values))}."
+        ) from None

@@ -1,0 +1,47 @@
+"""The schema of `workflow.yaml`, and a workflow with its prompts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from publisher.config.fields import Cron, Duration, LanguageField, Section, Words, lower
+from publisher.config.sources import SourceSettings
+
+
+class StepSettings(Section):
+    name: str = Field(pattern=r"^[A-Za-z]\w*$")
+    uses: str | None = None  # the kind of step; by default its name
+    for_each: str | None = None
+    temperature: float | None = Field(None, ge=0, le=2)
+    max_tokens: int | None = Field(None, ge=1)
+    max_rounds: int = Field(8, ge=1, le=50)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_word(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    @property
+    def kind(self) -> str:
+        return str(lower(self.uses or self.name))
+
+
+class WorkflowSettings(Section):
+    schedule: Cron | None = None
+    language: LanguageField | None = None  # by default, that of the day's stories
+    interests: Words = ()
+    topics: int = Field(3, ge=1, le=20)
+    max_age: Duration | None = None
+    categories: Words = ()
+    sources: tuple[SourceSettings, ...] = ()
+    destinations: Words = ()  # by default, all of the home's
+    steps: tuple[StepSettings, ...] = ()  # by default, those of the built-in daily workflow
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    settings: WorkflowSettings
+    prompts: Mapping[str, str]  # "zh/pick" to the text of its template

@@ -1,0 +1,118 @@
+"""Articles, their revisions and their deliveries."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from publisher.domain.errors import Fault
+from publisher.domain.posts import Content, Remote
+from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.domain.text import Language
+
+
+class Origin(StrEnum):
+    """Who wrote the first revision."""
+
+    MODEL = "model"
+    DIGEST = "digest"  # code, from excerpts, when no model is configured
+    EDITOR = "editor"
+
+
+@dataclass(frozen=True)
+class Topic:
+    key: str  # the id of its story
+    title: str
+    angle: str
+    reason: str
+    language: Language
+    covers: tuple[str, ...]  # the identities of its items
+    documents: tuple[int, ...]  # in the order that citations number them
+    origin: Origin = Origin.MODEL
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A sentence that the editor should look at."""
+
+    kind: str
+    sentence: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    """An article on its way through a run's steps."""
+
+    article: int
+    content: Content
+
+
+@dataclass(frozen=True)
+class Revision:
+    number: int
+    content: Content
+    author: str
+    created_at: datetime
+    flags: tuple[Flag, ...] = ()
+
+
+@dataclass(frozen=True)
+class Article:
+    id: int
+    workflow: str
+    status: ArticleStatus
+    origin: Origin
+    language: Language
+    title: str
+    created_at: datetime
+    revision: int  # the latest; 0 while it is being written
+    run_id: int | None
+    topic: Topic | None
+    reason: str | None  # why it was rejected, or failed
+    dry_run: bool
+
+
+@dataclass(frozen=True)
+class Event:
+    """Who did what to an article."""
+
+    at: datetime
+    actor: str
+    action: str
+    detail: Mapping[str, str]
+
+
+class Move(StrEnum):
+    """One change to a remote post."""
+
+    CREATE = "create"
+    UPDATE = "update"
+    RELEASE = "release"
+    REMOVE = "remove"
+
+
+@dataclass(frozen=True)
+class Intent:
+    """Recorded before a move is sent, and cleared once its outcome is known."""
+
+    move: Move
+    revision: int
+    empty_looks: int = 0
+
+
+@dataclass(frozen=True)
+class Delivery:
+    id: int
+    article_id: int
+    destination: str
+    key: str
+    status: DeliveryStatus = DeliveryStatus.PENDING
+    remote: Remote | None = None
+    staged_revision: int | None = None  # the text that the remote post holds
+    released_revision: int | None = None
+    intent: Intent | None = None
+    attempts: int = 0  # failures in a row
+    fault: Fault | None = None
+    due_at: datetime | None = None  # None when there is nothing to do
+    asked: int = 0  # raised by every change to the article, so that none is missed

@@ -1,0 +1,40 @@
+"""Runs, and what each one leaves in memory."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from publisher.domain.errors import Fault
+from publisher.domain.states import RunStatus
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    workflow: str
+    status: RunStatus
+    slot: datetime | None  # the scheduled instant; None when started by hand
+    dry_run: bool
+    epoch: int
+    created_at: datetime
+    finished_at: datetime | None
+    wake_at: datetime | None
+    hurried_at: datetime | None  # back-off waits that began before this are skipped
+    fault: Fault | None
+
+
+@dataclass(frozen=True)
+class Spend:
+    calls: int = 0
+    tokens: int = 0
+    cost: float | None = 0.0  # US dollars; None if any call's price is unknown
+
+
+@dataclass(frozen=True)
+class Episode:
+    run_id: int
+    at: datetime
+    outcome: RunStatus
+    topics: tuple[str, ...]
+    titles: tuple[str, ...]
+    tokens: int
+    cost: float | None

@@ -1,0 +1,57 @@
+"""One attempt at one task, and its record in the journal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import structlog
+from pydantic import JsonValue
+
+from publisher.domain.errors import Fault, PublisherError, TransientError
+from publisher.domain.journal import Entry, Interrupted, Journal, from_json
+from publisher.engine.graph import Wait
+
+BACK_OFF_SECONDS = (5, 60, 300, 1800)
+LONGEST_BACK_OFF_SECONDS = 6 * 3600
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a task stands. Its entry's kind is `started`, `waiting`, `failed` or `done`."""
+
+    output: JsonValue = None
+    fault: Fault | None = None
+    until: datetime | None = None
+    setbacks: int = 0
+
+
+def standing_of(entry: Entry | None) -> Standing:
+    return from_json(Standing, entry.data) if entry else Standing()
+
+
+def attempt(journal: Journal, name: str, work: Callable[[], JsonValue]) -> Entry:
+    if journal.stopping.is_set():
+        raise Interrupted
+    before = journal.read(name)
+    setbacks = standing_of(before).setbacks
+    started = journal.write(name, "started", Standing(setbacks=setbacks)).started_at
+    try:
+        kind, standing = "done", Standing(output=work())
+    except Wait as wait:
+        kind, standing = "waiting", Standing(None, Fault("wait", str(wait)), wait.until, setbacks)
+    except Exception as error:  # The run's boundary: one task's failure must not end the others.
+        if not isinstance(error, PublisherError):
+            log.exception("task.crashed", task=name)
+        kind, standing = _after(error, setbacks, journal.clock())
+    log.info(f"task.{kind}", task=name, error=standing.fault and standing.fault.message)
+    return journal.write(name, kind, standing, before.started_at if before else started)
+
+
+def _after(error: Exception, setbacks: int, now: datetime) -> tuple[str, Standing]:
+    if not isinstance(error, TransientError) or setbacks == len(BACK_OFF_SECONDS):
+        return "failed", Standing(fault=Fault.of(error))
+    asked = min(error.retry_after or 0, LONGEST_BACK_OFF_SECONDS)
+    until = now + timedelta(seconds=max(BACK_OFF_SECONDS[setbacks], asked))
+    return "waiting", Standing(None, Fault.of(error), until, setbacks + 1)

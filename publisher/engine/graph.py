@@ -1,0 +1,51 @@
+"""What a workflow is made of, as the engine sees it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from publisher.domain.errors import Fault
+from publisher.domain.journal import Journal
+from publisher.domain.states import RunStatus
+
+
+@dataclass(frozen=True)
+class Task:
+    """One step, or one item of a step that fans out."""
+
+    inputs: Mapping[str, JsonValue]  # the output of each step that it needs
+    item: JsonValue
+    journal: Journal
+
+
+@dataclass(frozen=True)
+class Step:
+    """With `for_each`, it runs once for each entry of that step's output.
+
+    If that step fans out too, each item moves on as soon as it is ready. An item whose task
+    gives None or fails goes no further.
+    """
+
+    name: str
+    act: Callable[[Task], object]
+    needs: tuple[str, ...] = ()
+    for_each: str | None = None
+    concurrency: int = 8
+
+
+class Wait(Exception):
+    """Raised by a task, to be run again from its journal at a later time."""
+
+    def __init__(self, until: datetime, reason: str) -> None:
+        super().__init__(reason)
+        self.until = until
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: RunStatus
+    outputs: Mapping[str, JsonValue]  # by step
+    faults: Mapping[str, Fault]  # by task: why it failed, or why it waits
+    wake_at: datetime | None = None

@@ -1,0 +1,134 @@
+"""Articles: making them, and reading them with their revisions, sources and history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from publisher.domain.articles import Article, Event, Origin, Revision, Topic
+from publisher.domain.clock import Clock
+from publisher.domain.errors import NotFound
+from publisher.domain.journal import to_json
+from publisher.domain.runs import Run
+from publisher.domain.states import ArticleStatus
+from publisher.domain.stories import Document
+from publisher.domain.text import Language
+from publisher.storage.database import Database, as_value, upsert
+from publisher.storage.tables import (
+    article_sources,
+    articles,
+    covered,
+    documents,
+    events,
+    revisions,
+)
+
+
+@dataclass(frozen=True)
+class Articles:
+    db: Database
+    clock: Clock
+
+    def start(self, run: Run, topic: Topic) -> Article | None:
+        """The run's article on this topic, made once. None if another run has covered it."""
+        ours = (articles.c.run_id == run.id) & (articles.c.run_key == topic.key)
+        taken = (covered.c.workflow == run.workflow) & covered.c.identity.in_(topic.covers)
+        with self.db.write() as connection:
+            if row := connection.execute(select(articles).where(ours)).first():
+                return as_value(Article, row)
+            if connection.scalar(select(func.count()).where(taken)) == len(set(topic.covers)):
+                return None
+            article = insert_article(
+                connection,
+                self.clock,
+                run.workflow,
+                topic.origin,
+                topic.language,
+                topic.title,
+                run_id=run.id,
+                run_key=topic.key,
+                topic=to_json(topic),
+                dry_run=run.dry_run,
+            )
+            own = {"article_id": article.id}
+            numbered = enumerate(topic.documents, 1)
+            sources = [own | {"number": n, "document_id": found} for n, found in numbered]
+            upsert(connection, article_sources, sources)
+            if not run.dry_run:
+                known = set(connection.scalars(select(covered.c.identity).where(taken)))
+                fresh = set(topic.covers) - known
+                rows = [own | {"workflow": run.workflow, "identity": each} for each in fresh]
+                upsert(connection, covered, rows)
+            return article
+
+    def fail(self, article_id: int, reason: str) -> None:
+        """Give up on an unwritten article, and offer its story again."""
+        with self.db.write() as connection:
+            connection.execute(
+                update(articles)
+                .where(articles.c.id == article_id)
+                .values(status=ArticleStatus.FAILED, reason=reason)
+            )
+            connection.execute(delete(covered).where(covered.c.article_id == article_id))
+
+    def covered(self, workflow: str) -> dict[str, int]:
+        """Each covered identity, with the article that covered it."""
+        query = select(covered.c.identity, covered.c.article_id)
+        return dict(map(tuple, self.db.rows(query.where(covered.c.workflow == workflow))))
+
+    def get(self, article_id: int) -> Article:
+        if article := self.db.first(Article, select(articles).where(articles.c.id == article_id)):
+            return article
+        raise NotFound(f"There is no article {article_id}. `publisher drafts list` shows them.")
+
+    def of_run(self, run_id: int) -> list[Article]:
+        query = select(articles).where(articles.c.run_id == run_id).order_by(articles.c.id)
+        return self.db.all(Article, query)
+
+    def latest(
+        self, workflow: str | None, statuses: Sequence[ArticleStatus], limit: int
+    ) -> list[Article]:
+        query = select(articles).where(~articles.c.dry_run)
+        if statuses:
+            query = query.where(articles.c.status.in_(statuses))
+        if workflow:
+            query = query.where(articles.c.workflow == workflow)
+        return self.db.all(Article, query.order_by(articles.c.id.desc()).limit(limit))
+
+    def revision(self, article_id: int, number: int) -> Revision:
+        query = select(revisions).where(
+            revisions.c.article_id == article_id, revisions.c.number == number
+        )
+        if revision := self.db.first(Revision, query):
+            return revision
+        raise NotFound(f"Article {article_id} has no revision {number}.")
+
+    def sources(self, article_id: int) -> list[Document]:
+        """In the order that citations number them."""
+        query = select(documents).join(article_sources).order_by(article_sources.c.number)
+        return self.db.all(Document, query.where(article_sources.c.article_id == article_id))
+
+    def history(self, article_id: int) -> list[Event]:
+        query = select(events).where(events.c.article_id == article_id).order_by(events.c.id)
+        return self.db.all(Event, query)
+
+
+def insert_article(
+    connection: Connection,
+    clock: Clock,
+    workflow: str,
+    origin: Origin,
+    language: Language,
+    title: str,
+    **more: object,
+) -> Article:
+    statement = insert(articles).values(
+        workflow=workflow,
+        status=ArticleStatus.WRITING,
+        origin=origin,
+        language=language,
+        title=title,
+        created_at=clock(),
+        **more,
+    )
+    return as_value(Article, connection.execute(statement.returning(articles)).one())

@@ -1,0 +1,135 @@
+"""Opens the database, migrates it, and hands out transactions."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from threading import RLock
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, event, inspect, text
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.pool import StaticPool
+
+from publisher.domain.errors import PublisherError
+from publisher.domain.journal import from_json
+
+T = TypeVar("T")
+
+# The newest migration. Knowing it spares every command the import of Alembic.
+SCHEMA = "0001"
+BUSY_SECONDS = 30
+
+
+class StorageError(PublisherError):
+    kind = "storage"
+
+
+class Database:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, an empty database that leaves nothing on disk."""
+        self.path = path
+        self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
+        pool: dict[str, Any] = {"max_overflow": -1} if path else {"poolclass": StaticPool}
+        self.engine = create_engine(
+            URL.create("sqlite", database=path and str(path)),
+            connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
+            json_serializer=partial(json.dumps, ensure_ascii=False),
+            hide_parameters=True,
+            **pool,
+        )
+        event.listen(self.engine, "connect", _configure)
+        self._migrate()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self._writing, self._connect() as connection:
+            # A transaction that starts as a reader cannot wait for the write lock.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    def change(self, statement: Executable) -> int:
+        """Run one statement, and count the rows that it changed."""
+        with self.write() as connection:
+            return connection.execute(statement).rowcount
+
+    def rows(self, query: Executable) -> Sequence[Row[Any]]:
+        with self._connect() as connection:
+            return connection.execute(query).all()
+
+    def values(self, query: Executable) -> list[Any]:
+        return [row[0] for row in self.rows(query)]
+
+    def all(self, shape: type[T], query: Executable) -> list[T]:
+        return [as_value(shape, row) for row in self.rows(query)]
+
+    def first(self, shape: type[T], query: Executable) -> T | None:
+        return next(iter(self.all(shape, query)), None)
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except IntegrityError:
+            raise
+        except DBAPIError as error:
+            raise StorageError(f"Cannot use the database {self.path}: {error.orig}.") from error
+
+    def _migrate(self) -> None:
+        with self._connect() as connection:
+            found = _schema_of(connection)
+        if found == SCHEMA:
+            return
+        if found and found > SCHEMA:
+            raise StorageError(
+                f"{self.path} was written by a newer release (format {found}; this one reads up "
+                f"to {SCHEMA}). Upgrade publisher."
+            )
+        from alembic import command
+        from alembic.config import Config
+
+        with self.write() as connection:
+            config = Config(attributes={"connection": connection})
+            location = str(files("publisher.migrations")).replace("%", "%%")
+            config.set_main_option("script_location", location)
+            command.upgrade(config, "head")
+
+
+def _schema_of(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return found
+
+
+def _configure(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def as_value(shape: type[T], row: Row[Any]) -> T:
+    """Columns that the value has no field for are left out."""
+    return from_json(shape, dict(row._mapping))
+
+
+def upsert(
+    connection: Connection,
+    table: Table,
+    rows: Sequence[Mapping[str, Any]],
+    *,
+    on: Sequence[str] = (),
+    keep: Sequence[str] = (),
+) -> None:
+    """Insert rows, or update those that agree on `on` (the primary key), except for `keep`."""
+    if rows:
+        on = on or table.primary_key.columns.keys()
+        statement = insert(table)
+        changes = {name: statement.excluded[name] for name in rows[0] if name not in (*on, *keep)}
+        connection.execute(statement.on_conflict_do_update(index_elements=on, set_=changes), rows)

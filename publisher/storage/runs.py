@@ -1,0 +1,149 @@
+"""Runs, their journals, and the schedule's slots."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import JsonValue
+from sqlalchemy import ColumnElement, Connection, func, insert, or_, select, update
+
+from publisher.domain.clock import Clock
+from publisher.domain.errors import Fault, NotFound
+from publisher.domain.journal import Entry, Interrupted, to_json
+from publisher.domain.runs import Run
+from publisher.domain.secrets import mask_known
+from publisher.domain.states import RunStatus
+from publisher.storage.database import Database, as_value, upsert
+from publisher.storage.tables import journal, runs, schedules
+
+_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
+_UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
+
+
+@dataclass(frozen=True)
+class Runs:
+    db: Database
+    clock: Clock
+
+    def add(self, workflow: str, snapshot: JsonValue, *, dry_run: bool = False) -> Run:
+        with self.db.write() as connection:
+            return self._insert(connection, workflow, snapshot, dry_run=dry_run, slot=None)
+
+    def add_for_slot(self, workflow: str, snapshot: JsonValue, slot: datetime) -> Run | None:
+        """None if this slot, or a later one, has had its run."""
+        due = (schedules.c.workflow == workflow) & (schedules.c.since < slot)
+        with self.db.write() as connection:
+            if not connection.execute(update(schedules).where(due).values(since=slot)).rowcount:
+                return None
+            return self._insert(connection, workflow, snapshot, dry_run=False, slot=slot)
+
+    def scheduled_since(self, workflow: str, timetable: str) -> datetime:
+        """Slots up to this time are dealt with. A new timetable owes nothing for the past."""
+        query = select(schedules).where(schedules.c.workflow == workflow)
+        known = next(iter(self.db.rows(query)), None)
+        if known and known.timetable == timetable:
+            return known.since  # type: ignore[no-any-return]
+        since = max(self.clock(), known.since) if known else self.clock()
+        with self.db.write() as connection:
+            row = {"workflow": workflow, "timetable": timetable, "since": since}
+            upsert(connection, schedules, [row])
+        return since
+
+    def get(self, run_id: int) -> Run:
+        if run := self.db.first(Run, select(*_COLUMNS).where(runs.c.id == run_id)):
+            return run
+        raise NotFound(f"There is no run {run_id}. `publisher runs list` shows them.")
+
+    def snapshot(self, run_id: int) -> JsonValue:
+        found: JsonValue = self.db.values(select(runs.c.snapshot).where(runs.c.id == run_id))[0]
+        return found
+
+    def latest(self, workflow: str | None, limit: int) -> list[Run]:
+        query = select(*_COLUMNS).order_by(runs.c.id.desc()).limit(limit)
+        return self.db.all(Run, query.where(runs.c.workflow == workflow) if workflow else query)
+
+    def unfinished(self) -> list[Run]:
+        return self.db.all(Run, select(*_COLUMNS).where(_UNFINISHED).order_by(runs.c.id))
+
+    def ready(self) -> list[Run]:
+        """Those that an executor may take. `running` is among them: its executor may have died."""
+        query = select(*_COLUMNS).where(self._is_ready()).order_by(runs.c.id)
+        return self.db.all(Run, query)
+
+    def claim(self, run_id: int) -> Run | None:
+        """Raise the run's epoch, which shuts out whoever held it before."""
+        statement = (
+            update(runs)
+            .where(runs.c.id == run_id, self._is_ready())
+            .values(status=RunStatus.RUNNING, epoch=runs.c.epoch + 1, wake_at=None, fault=None)
+            .returning(*_COLUMNS)
+        )
+        with self.db.write() as connection:
+            row = connection.execute(statement).first()
+        return as_value(Run, row) if row else None
+
+    def leave(
+        self, run: Run, status: RunStatus, fault: Fault | None, wake_at: datetime | None
+    ) -> None:
+        self.db.change(
+            update(runs)
+            .where(runs.c.id == run.id, runs.c.epoch == run.epoch)
+            .values(
+                status=status,
+                fault=to_json(fault),
+                wake_at=wake_at,
+                finished_at=self.clock() if status.ended else None,
+            )
+        )
+
+    def hurry(self) -> None:
+        """End every back-off wait now."""
+        self.db.change(update(runs).where(_UNFINISHED).values(hurried_at=self.clock(), wake_at=None))
+
+    def entries(self, run_id: int, kinds: tuple[str, ...] = ()) -> list[Entry]:
+        query = select(journal).where(journal.c.run_id == run_id).order_by(journal.c.id)
+        return self.db.all(Entry, query.where(journal.c.kind.in_(kinds)) if kinds else query)
+
+    def _is_ready(self) -> ColumnElement[bool]:
+        return _UNFINISHED & or_(runs.c.wake_at.is_(None), runs.c.wake_at <= self.clock())
+
+    def _insert(
+        self, connection: Connection, workflow: str, snapshot: JsonValue, **more: object
+    ) -> Run:
+        statement = insert(runs).values(
+            workflow=workflow,
+            status=RunStatus.QUEUED,
+            snapshot=_without_secrets(snapshot),
+            created_at=self.clock(),
+            **more,
+        )
+        return as_value(Run, connection.execute(statement.returning(*_COLUMNS)).one())
+
+
+@dataclass(frozen=True)
+class RunEntries:
+    """A claimed run's `EntryStore`."""
+
+    db: Database
+    run: Run
+
+    def read(self, key: str) -> Entry | None:
+        query = select(journal).where(journal.c.run_id == self.run.id, journal.c.key == key)
+        return self.db.first(Entry, query)
+
+    def write(self, entry: Entry) -> None:
+        row = vars(entry) | {"run_id": self.run.id, "data": _without_secrets(entry.data)}
+        ours = (runs.c.id == self.run.id) & (runs.c.epoch == self.run.epoch)
+        with self.db.write() as connection:
+            if not connection.scalar(select(func.count()).where(ours)):
+                raise Interrupted
+            upsert(connection, journal, [row], on=("run_id", "key"))
+
+
+def _without_secrets(value: JsonValue) -> JsonValue:
+    if isinstance(value, str):
+        return mask_known(value)
+    if isinstance(value, list):
+        return [_without_secrets(part) for part in value]
+    if isinstance(value, dict):
+        return {key: _without_secrets(part) for key, part in value.items()}
+    return value

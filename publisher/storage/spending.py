@@ -1,0 +1,44 @@
+"""The ledger of model calls."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, insert, select
+
+from publisher.domain.clock import Clock
+from publisher.domain.runs import Spend
+from publisher.storage.database import Database
+from publisher.storage.tables import model_calls as calls
+
+
+@dataclass(frozen=True)
+class Call:
+    run_id: int
+    task: str
+    model: str
+    address: str
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Spending:
+    db: Database
+    clock: Clock
+
+    def record(self, call: Call) -> None:
+        self.db.change(insert(calls).values(**vars(call), at=self.clock()))
+
+    def of_run(self, run_id: int) -> Spend:
+        count, priced, tokens, cost = self.db.rows(
+            select(
+                func.count(),
+                func.count(calls.c.cost),
+                func.sum(calls.c.input_tokens + calls.c.output_tokens),
+                func.sum(calls.c.cost),
+            ).where(calls.c.run_id == run_id)
+        )[0]
+        return Spend(count, tokens or 0, (cost or 0.0) if priced == count else None)
+
+    def has_answered(self, address: str) -> bool:
+        return bool(self.db.rows(select(calls.c.id).where(calls.c.address == address).limit(1)))

@@ -1,0 +1,43 @@
+"""Everything stored, by noun."""
+
+from pathlib import Path
+
+from filelock import FileLock
+
+from publisher.domain.clock import Clock
+from publisher.storage.articles import Articles
+from publisher.storage.database import Database, StorageError
+from publisher.storage.deliveries import Deliveries
+from publisher.storage.items import Items
+from publisher.storage.memories import Memories
+from publisher.storage.review import Review
+from publisher.storage.runs import Runs
+from publisher.storage.spending import Spending
+
+DATABASE_FILE = "publisher.db"
+
+
+class Store:
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self.database = database
+        self.runs = Runs(database, clock)
+        self.spending = Spending(database, clock)
+        self.items = Items(database, clock)
+        self.articles = Articles(database, clock)
+        self.review = Review(database, clock)
+        self.deliveries = Deliveries(database, clock)
+        self.memories = Memories(database, clock)
+
+    @classmethod
+    def open(cls, folder: Path, clock: Clock, *, create: bool = True) -> "Store":
+        """Without `create`, a folder that has no database reads as empty and stays untouched."""
+        path = folder / DATABASE_FILE
+        if not create and not path.exists():
+            return cls(Database(None), clock)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # SQLite does not wait for the lock while two first connections switch it to WAL.
+            with FileLock(folder / "opening.lock"):
+                return cls(Database(path), clock)
+        except OSError as error:
+            raise StorageError(f"Cannot write to {folder}: {error.strerror}.") from None

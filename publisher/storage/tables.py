@@ -1,0 +1,258 @@
+"""The schema. Every change to it needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+
+class Instant(TypeDecorator[datetime]):
+    """Stored as UTC with no zone, since SQLite keeps none."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+Json = JSON(none_as_null=True)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _key(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, primary_key=True)
+
+
+def _numbered(name: str, *parts: Any) -> Table:
+    # People and journals remember ids, so a deleted row's id is never given out again.
+    return Table(name, metadata, _key("id", Integer), *parts, sqlite_autoincrement=True)
+
+
+runs = _numbered(
+    "runs",
+    _required("workflow", Text),
+    _required("status", Text, index=True),
+    Column("slot", Instant),
+    _required("dry_run", Boolean),
+    _required("epoch", Integer, default=0),
+    Column("snapshot", Json),
+    _required("created_at", Instant),
+    Column("finished_at", Instant),
+    Column("wake_at", Instant),
+    Column("hurried_at", Instant),
+    Column("fault", Json),
+    UniqueConstraint("workflow", "slot"),
+)
+
+journal = _numbered(
+    "journal",
+    _required("run_id", ForeignKey("runs.id")),
+    _required("key", Text),
+    _required("kind", Text),
+    Column("data", Json),
+    _required("started_at", Instant),
+    _required("finished_at", Instant),
+    UniqueConstraint("run_id", "key"),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    _key("workflow"),
+    _required("timetable", Text),
+    _required("since", Instant),
+)
+
+model_calls = _numbered(
+    "model_calls",
+    _required("run_id", ForeignKey("runs.id"), index=True),
+    _required("task", Text),
+    _required("model", Text),
+    _required("address", Text, index=True),
+    _required("input_tokens", Integer),
+    _required("output_tokens", Integer),
+    Column("cost", Float),
+    _required("at", Instant, index=True),
+)
+
+items = _numbered(
+    "items",
+    _required("workflow", Text),
+    _required("source", Text),
+    _required("key", Text),
+    _required("source_name", Text),
+    _required("identity", Text),
+    _required("title", Text),
+    _required("lead", Text),
+    Column("url", Text),
+    Column("published", Instant),
+    _required("collected_at", Instant),
+    _required("listed_at", Instant),
+    Column("heat", Float),
+    Column("standing", Float),
+    _required("has_page", Boolean),
+    _required("text", Text),
+    UniqueConstraint("workflow", "source", "key"),
+)
+
+documents = _numbered(
+    "documents",
+    _required("workflow", Text),
+    _required("identity", Text),
+    _required("title", Text),
+    Column("url", Text),
+    _required("site", Text),
+    Column("published", Instant),
+    _required("read_at", Instant),
+    _required("passages", Json),
+    Index(None, "workflow", "identity"),
+)
+
+articles = _numbered(
+    "articles",
+    _required("workflow", Text, index=True),
+    _required("status", Text, index=True),
+    _required("origin", Text),
+    _required("language", Text),
+    _required("title", Text),
+    _required("created_at", Instant),
+    _required("revision", Integer, default=0),
+    Column("run_id", ForeignKey("runs.id")),
+    Column("run_key", Text),
+    Column("topic", Json),
+    Column("reason", Text),
+    _required("dry_run", Boolean, default=False),
+    UniqueConstraint("run_id", "run_key"),
+)
+
+article_sources = Table(
+    "article_sources",
+    metadata,
+    _key("article_id", ForeignKey("articles.id")),
+    _key("number", Integer),
+    _required("document_id", ForeignKey("documents.id"), index=True),
+)
+
+# By identity, not item id, so that a story stays covered after its items are pruned.
+covered = Table(
+    "covered",
+    metadata,
+    _key("workflow"),
+    _key("identity"),
+    _required("article_id", ForeignKey("articles.id"), index=True),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    _key("article_id", ForeignKey("articles.id")),
+    _key("number", Integer),
+    _required("title_key", Text, index=True),
+    _required("body_hash", Text, index=True),
+    _required("author", Text),
+    _required("created_at", Instant),
+    _required("flags", Json),
+    _required("content", Json),
+)
+
+events = _numbered(
+    "events",
+    _required("article_id", ForeignKey("articles.id"), index=True),
+    _required("at", Instant),
+    _required("actor", Text),
+    _required("action", Text),
+    _required("detail", Json),
+)
+
+deliveries = _numbered(
+    "deliveries",
+    _required("article_id", ForeignKey("articles.id")),
+    _required("destination", Text),
+    _required("key", Text),
+    _required("status", Text, index=True),
+    Column("url", Text, index=True),
+    Column("remote", Json),
+    Column("staged_revision", Integer),
+    Column("released_revision", Integer),
+    Column("intent", Json),
+    _required("attempts", Integer, default=0),
+    Column("fault", Json),
+    Column("due_at", Instant, index=True),
+    _required("asked", Integer, default=0),
+    Column("claim", Text),
+    UniqueConstraint("article_id", "destination"),
+)
+
+keepsakes = Table(
+    "keepsakes",
+    metadata,
+    _key("owner"),
+    _key("key"),
+    _required("value", Text),
+    Column("expires_at", Instant),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    _key("workflow"),
+    _key("key"),
+    _required("value", Text),
+    _required("updated_at", Instant),
+)
+
+episodes = Table(
+    "episodes",
+    metadata,
+    _key("run_id", ForeignKey("runs.id")),
+    _required("workflow", Text, index=True),
+    _required("at", Instant),
+    _required("outcome", Text),
+    _required("topics", Json),
+    _required("titles", Json),
+    _required("tokens", Integer),
+    Column("cost", Float),
+)
+
+readings = Table(
+    "readings",
+    metadata,
+    _key("workflow"),
+    _key("subject"),
+    Column("article_id", ForeignKey("articles.id"), index=True),
+    _required("title", Text),
+    Column("published", Date),
+    _required("reads", BigInteger),
+)
