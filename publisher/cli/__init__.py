@@ -1,1 +1,68 @@
-"""The command line."""
+"""The command line. A command's module is imported only when that command is used."""
+
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from publisher.cli.invocation import Invocation, common_options
+from publisher.domain.errors import Fault, PublisherError, UsageError
+
+# Name: its module, and its line in the help.
+_COMMANDS = {
+    "init": ("init", "Make a home with commented settings."),
+    "demo": ("demo", "Try the whole job offline, on sample feeds."),
+    "run": ("run", "Run a workflow now."),
+    "resume": ("run", "Carry on all unfinished work now."),
+    "serve": ("serve", "Run the schedule until stopped."),
+    "schedule": ("serve", "Show the coming runs."),
+    "drafts": ("drafts", "Review articles: list, show, add, edit, approve, reject."),
+    "runs": ("runs", "See what each run did, and what it cost."),
+    "metrics": ("metrics", "Bring in how many people read each article."),
+    "memory": ("memory", "See and change what the prompts are told."),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = import_module(f"publisher.cli.{_COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in _COMMANDS.items()])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="publisher-daemon", message="publisher %(version)s")
+@common_options
+def publisher() -> None:
+    """From feeds to reviewed drafts in WordPress and WeChat."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    invocation = Invocation(as_json="--json" in sys.argv)
+    try:
+        status = publisher.main(prog_name="publisher", obj=invocation, standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        invocation.finish(Fault("usage", error.format_message()), told=True)
+        sys.exit(2)
+    except click.Abort:
+        invocation.finish(Fault("interrupted", "Stopped. `publisher resume` carries on."))
+        sys.exit(130)
+    except PublisherError as error:
+        invocation.finish(Fault.of(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    invocation.finish(None)
+    sys.exit(status or 0)

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import get_args
 
-from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
 from publisher.config.files import read_text
@@ -41,8 +41,15 @@ def load_prompts(overrides: Path) -> dict[str, str]:
 
 
 def fill(prompts: Mapping[str, str], language: Language, name: str, **values: object) -> str:
+    """One template may include another by its file's name."""
+    own = {
+        key.removeprefix(f"{language}/") + ".md": text
+        for key, text in prompts.items()
+        if key.startswith(f"{language}/")
+    }
     try:
-        return _JINJA.from_string(prompts[f"{language}/{name}"]).render(values).strip()
+        template = _JINJA.overlay(loader=DictLoader(own)).get_template(f"{name}.md")
+        return template.render(values).strip()
     except TemplateError as error:
         raise SettingsError(
             f"prompts/{name}.md: {error.message}. It can use: {', '.join(sorted(values))}."

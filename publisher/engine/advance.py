@@ -98,12 +98,18 @@ class _Board:
             return Outcome(RunStatus.DONE, self._outputs, faults)
         needed = {name for step in self._steps for name in (*step.needs, step.for_each)}
         some_result = any(output for name, output in self._outputs.items() if name not in needed)
-        return Outcome(RunStatus.PARTIAL if some_result else RunStatus.FAILED, self._outputs, faults)
+        return Outcome(
+            RunStatus.PARTIAL if some_result else RunStatus.FAILED, self._outputs, faults
+        )
 
     def _fan_out(
-        self, step: Step, inputs: Mapping[str, JsonValue], by_key: Mapping[str, dict[str, JsonValue]]
+        self,
+        step: Step,
+        inputs: Mapping[str, JsonValue],
+        by_key: Mapping[str, dict[str, JsonValue]],
     ) -> tuple[list[_Ready], dict[str, JsonValue]]:
-        unfinished, results = [], {}
+        unfinished: list[_Ready] = []
+        results: dict[str, JsonValue] = {}
         for key, item in by_key.get(step.for_each or "", {}).items():
             name = f"{step.name}/{key}"
             if self._kind(name) not in ("done", "failed"):

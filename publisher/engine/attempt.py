@@ -11,6 +11,7 @@ from publisher.domain.errors import Fault, PublisherError, TransientError
 from publisher.domain.journal import Entry, Interrupted, Journal, from_json
 from publisher.engine.graph import Wait
 
+TASK_KINDS = ("started", "waiting", "failed", "done")
 BACK_OFF_SECONDS = (5, 60, 300, 1800)
 LONGEST_BACK_OFF_SECONDS = 6 * 3600
 
@@ -19,7 +20,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Standing:
-    """Where a task stands. Its entry's kind is `started`, `waiting`, `failed` or `done`."""
+    """Where a task stands. Its entry has one of the `TASK_KINDS`."""
 
     output: JsonValue = None
     fault: Fault | None = None

@@ -106,6 +106,15 @@ def parse(markdown: str) -> SyntaxTreeNode:
     return SyntaxTreeNode(_tokens(markdown))
 
 
+def split_title(markdown: str) -> tuple[str, str]:
+    """The words of an opening top-level heading, if there is one, and the Markdown after it."""
+    blocks = parse(markdown).children
+    if not blocks or blocks[0].tag != "h1" or not blocks[0].map:
+        return "", markdown
+    lines = re.split(r"\r\n|[\r\n]", markdown)
+    return one_line(text_of(blocks[0])), "\n".join(lines[blocks[0].map[1] :]).lstrip("\n")
+
+
 def escape_text(text: str) -> str:
     """Markdown that shows `text` as typed, less the spaces at the ends of its lines."""
     lines = (_escape_inline(line.strip()) for line in printable(text).splitlines())
@@ -172,10 +181,16 @@ def published_tree(post: Post) -> SyntaxTreeNode:
 def _source_line(reference: Reference) -> str:
     site, url = one_line(reference.site), (reference.url or "").strip()
     title = one_line(reference.title) or site or one_line(url)
-    line = escape_text(title)
-    if _SAFE_LINK.match(url):
-        line = f"[{line}]({_link_target(_PARSER.normalizeLink(url))})"
+    line = link_to(title, url)
     return f"{line} · {escape_text(site)}" if site and site != title else line
+
+
+def link_to(text: str, url: str | None) -> str:
+    """A link from untrusted text and an untrusted address; the text alone if that is no link."""
+    label = escape_text(one_line(text))
+    if url and _SAFE_LINK.match(url):
+        return f"[{label}]({_link_target(_PARSER.normalizeLink(url))})"
+    return label
 
 
 def code_language(node: SyntaxTreeNode) -> str:

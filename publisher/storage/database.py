@@ -36,7 +36,7 @@ class Database:
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
         pool: dict[str, Any] = {"max_overflow": -1} if path else {"poolclass": StaticPool}
         self.engine = create_engine(
-            URL.create("sqlite", database=path and str(path)),
+            URL.create("sqlite", database=str(path) if path else None),
             connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
             json_serializer=partial(json.dumps, ensure_ascii=False),
             hide_parameters=True,
@@ -58,7 +58,7 @@ class Database:
         with self.write() as connection:
             return connection.execute(statement).rowcount
 
-    def rows(self, query: Executable) -> Sequence[Row[Any]]:
+    def rows(self, query: Executable) -> Sequence[Any]:
         with self._connect() as connection:
             return connection.execute(query).all()
 

@@ -52,7 +52,9 @@ class Review:
         """An editor's own article enters review."""
         with self.db.write() as connection:
             title = draft.content.title
-            article = insert_article(connection, self.clock, workflow, Origin.EDITOR, language, title)
+            article = insert_article(
+                connection, self.clock, workflow, Origin.EDITOR, language, title
+            )
             self._revise(connection, article, draft)
             add_deliveries(connection, article.id, destinations, due_at=self.clock())
         return article.id
@@ -83,7 +85,9 @@ class Review:
         reason: str | None = None,
     ) -> None:
         number, title = article.revision + 1, draft.content.title
-        self._change(connection, article, status=status, reason=reason, revision=number, title=title)
+        self._change(
+            connection, article, status=status, reason=reason, revision=number, title=title
+        )
         connection.execute(
             insert(revisions).values(
                 article_id=article.id,

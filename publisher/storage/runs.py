@@ -97,7 +97,9 @@ class Runs:
 
     def hurry(self) -> None:
         """End every back-off wait now."""
-        self.db.change(update(runs).where(_UNFINISHED).values(hurried_at=self.clock(), wake_at=None))
+        self.db.change(
+            update(runs).where(_UNFINISHED).values(hurried_at=self.clock(), wake_at=None)
+        )
 
     def entries(self, run_id: int, kinds: tuple[str, ...] = ()) -> list[Entry]:
         query = select(journal).where(journal.c.run_id == run_id).order_by(journal.c.id)

@@ -1,0 +1,83 @@
+"""An article as the Markdown file that an editor writes or edits."""
+
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field, field_validator, model_validator
+from ruamel.yaml import YAML
+
+from publisher.config.fields import Words, setting_name
+from publisher.config.yaml_file import YamlFile
+from publisher.domain.errors import SettingsError, UsageError
+from publisher.domain.posts import Content
+from publisher.domain.text import one_line, printable, title_key
+from publisher.render.markdown import split_title
+
+MAX_CHARACTERS = 200_000
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*(\n\s*[\w#].*?\n|\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+
+
+class _FrontMatter(BaseModel):
+    """Other keys are left alone: files come from Hugo, Hexo and Obsidian."""
+
+    title: str = ""
+    digest: str = Field("", validation_alias=AliasChoices("digest", "description", "summary"))
+    tags: Words = ()
+    category: str = Field("", validation_alias=AliasChoices("category", "categories"))
+    slug: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_case(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {setting_name(key): value or "" for key, value in given.items()}
+
+    @field_validator("category", mode="before")
+    @classmethod
+    def _first_of_a_list(cls, given: Any) -> Any:
+        return given[0] if isinstance(given, list) else given
+
+
+def read_article(text: str, name: str, base: Content) -> Content:
+    """What the file does not state is taken from `base`."""
+    if len(text) > MAX_CHARACTERS:
+        raise UsageError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+    front, body = _front_matter(printable(text), name)
+    heading, rest = split_title(body)
+    if heading and (not front.title or title_key(heading) == title_key(front.title)):
+        body = rest
+    if not body.strip():
+        raise UsageError(f"{name} has no text beneath its title.")
+    stated: dict[str, Any] = {key: getattr(front, key) for key in front.model_fields_set}
+    content = replace(base, **stated)
+    return Content(
+        title=one_line(front.title or heading or base.title),
+        markdown=body.strip("\n").rstrip() + "\n",
+        digest=one_line(content.digest),
+        tags=tuple(dict.fromkeys(filter(None, map(one_line, content.tags)))),
+        category=one_line(content.category or "") or None,
+        slug=content.slug,
+    )
+
+
+def _front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
+    found = _FRONT_MATTER.match(text)
+    # Prose between two rules is not front matter.
+    if not found or (found[1].strip() and not re.search(r"^[\w-]+ *:", found[1], re.MULTILINE)):
+        return _FrontMatter(), text
+    try:
+        file = YamlFile(name, found[1])
+        if not isinstance(file.data, dict):
+            return _FrontMatter(), text
+        return file.read_as(_FrontMatter), text[found.end() :]
+    except SettingsError as error:
+        raise UsageError(str(error)) from None
+
+
+def article_file(content: Content) -> str:
+    yaml, front = YAML(), io.StringIO()
+    yaml.width = 10_000
+    fields = {key: value for key, value in vars(content).items() if key != "markdown"}
+    yaml.dump(fields | {"tags": list(content.tags)}, front)
+    return f"---\n{front.getvalue()}---\n\n{content.markdown}"

@@ -1,0 +1,177 @@
+"""`drafts`: review at the terminal."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+
+from publisher.actions import drafts as actions
+from publisher.actions.article_files import article_file, read_article
+from publisher.cli import views
+from publisher.cli.follow import follow
+from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.wiring import editor_name, open_home
+from publisher.config.files import read_text
+from publisher.domain.articles import Article
+from publisher.domain.errors import PublisherError, UsageError
+from publisher.domain.posts import Content
+from publisher.domain.states import ArticleStatus
+from publisher.steps.services import Services
+
+_id_argument = click.argument("article_id", metavar="ID", type=ID)
+
+
+@click.group()
+def drafts() -> None:
+    """Review articles."""
+
+
+@drafts.command("list")
+@click.option("--status", type=click.Choice([s.value for s in ArticleStatus], case_sensitive=False))
+@click.option("--limit", default=50, show_default=True, type=click.IntRange(1, 10**6))
+@workflow_option
+@invoked
+def list_(invocation: Invocation, status: str | None, limit: int, workflow: str | None) -> None:
+    """List articles, the latest first."""
+    services = open_home(invocation)
+    name = workflow and services.home.workflow_name(workflow)
+    articles = services.store.articles.latest(
+        name, [ArticleStatus(status)] if status else [], limit
+    )
+    invocation.result = {"articles": [views.article_json(services, each) for each in articles]}
+    if not articles:
+        invocation.say("No articles. `publisher run` makes some.")
+        return
+    rows = [
+        (a.id, views.clock_time(services, a.created_at), a.status, _where(services, a), a.title)
+        for a in articles
+    ]
+    invocation.table(("ID", "Made", "Status", "Deliveries", "Title"), rows)
+
+
+def _where(services: Services, article: Article) -> str:
+    deliveries = services.store.deliveries.of_article(article.id)
+    return ", ".join(f"{each.destination}: {each.status}" for each in deliveries)
+
+
+@drafts.command()
+@_id_argument
+@invoked
+def show(invocation: Invocation, article_id: int) -> None:
+    """Show an article, its sources and where it stands."""
+    services = open_home(invocation)
+    article = services.store.articles.get(article_id)
+    invocation.result = _in_full(services, article)
+    invocation.say(views.article_lines(services, article))
+    if article.topic and article.topic.angle:
+        invocation.say(
+            f"    Angle: {article.topic.angle}\n    Picked because: {article.topic.reason}"
+        )
+    if article.revision:
+        revision = services.store.articles.revision(article.id, article.revision)
+        invocation.say(f"    Revision {revision.number}, by {revision.author}")
+        invocation.say(f"\n{article_file(revision.content)}")
+    for number, source in enumerate(services.store.articles.sources(article.id), 1):
+        invocation.say(f"[S{number}] {source.title} · {source.site}  {source.url or ''}".rstrip())
+
+
+@drafts.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@workflow_option
+@invoked
+def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
+    """Bring your own Markdown article into review, and stage its drafts."""
+    content = read_article(read_text(file), str(file), Content(file.stem, ""))
+    services = open_home(invocation, create=True)
+    added = actions.add(services, workflow, content, editor_name())
+    for twin in added.same_body_as:
+        invocation.tell(
+            f"Warning: article {twin} already has the same text; this may be a duplicate."
+        )
+    _deliver(invocation, services, added.article_id)
+
+
+@drafts.command()
+@_id_argument
+@click.option("--file", type=click.Path(path_type=Path), help="Take the new text from this file.")
+@invoked
+def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
+    """Edit an article in $EDITOR, or from a file. It then needs approving again."""
+    services = open_home(invocation)
+    article = actions.editable(services, article_id)
+    current = services.store.articles.revision(article.id, article.revision).content
+    text = read_text(file) if file else _typed_in_editor(article_file(current))
+    try:
+        content = read_article(text, str(file or "The edited text"), current)
+        if not actions.edit(services, article, content, editor_name()):
+            invocation.tell("Nothing changed.")
+    except PublisherError as error:
+        if file:
+            raise
+        kept = services.home.data / f"unsaved-{article.id}-{services.clock():%Y%m%d%H%M%S}.md"
+        kept.write_text(text, encoding="utf-8")
+        raise type(error)(f"{error} Your text is kept in {kept}.", kind=error.kind) from None
+    _deliver(invocation, services, article.id)
+
+
+def _typed_in_editor(text: str) -> str:
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise UsageError("There is no terminal to edit in. Pass --file, or set EDITOR.")
+    edited = click.edit(text, extension=".md", require_save=False)
+    return text if edited is None else edited
+
+
+@drafts.command()
+@_id_argument
+@click.option("--revision", type=int, help="Refuse unless this is still the latest revision.")
+@invoked
+def approve(invocation: Invocation, article_id: int, revision: int | None) -> None:
+    """Approve an article: it goes live on WordPress, and is ready for you to send on WeChat."""
+    services = open_home(invocation)
+    actions.approve(services, article_id, editor_name(), revision)
+    _deliver(invocation, services, article_id)
+
+
+@drafts.command()
+@_id_argument
+@click.option("--reason", default="", help="The next run's prompts are told this.")
+@invoked
+def reject(invocation: Invocation, article_id: int, reason: str) -> None:
+    """Reject an article, and remove the drafts that nobody has touched."""
+    services = open_home(invocation)
+    actions.reject(services, article_id, editor_name(), reason)
+    _deliver(invocation, services, article_id)
+
+
+def _deliver(invocation: Invocation, services: Services, article_id: int) -> None:
+    deliveries = partial(services.store.deliveries.of_article, article_id)
+    follow(invocation, services, deliveries=deliveries)
+    article = services.store.articles.get(article_id)
+    invocation.result = _in_full(services, article)
+    invocation.say(views.article_lines(services, article))
+    views.raise_for_deliveries(deliveries())
+
+
+def _in_full(services: Services, article: Article) -> dict[str, object]:
+    articles = services.store.articles
+    revision = articles.revision(article.id, article.revision) if article.revision else None
+    content = vars(revision.content) if revision else dict.fromkeys(vars(Content("", "")))
+    return (
+        content
+        | views.article_json(services, article)
+        | {
+            "angle": (article.topic and article.topic.angle) or None,
+            "flags": [vars(flag) for flag in revision.flags] if revision else [],
+            "sources": [
+                {"number": number, "title": source.title, "url": source.url, "site": source.site}
+                for number, source in enumerate(articles.sources(article.id), 1)
+            ],
+            "history": [
+                {"at": views.iso(services, event.at), "by": event.actor, "action": event.action}
+                | dict(event.detail)
+                for event in articles.history(article.id)
+            ],
+        }
+    )

@@ -1,0 +1,92 @@
+"""Sees queued work through: does it, or watches the daemon do it."""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable
+from threading import Event
+
+import click
+
+from publisher.cli.invocation import Invocation
+from publisher.domain.articles import Delivery
+from publisher.domain.journal import Entry
+from publisher.domain.runs import Run
+from publisher.engine.attempt import TASK_KINDS, standing_of
+from publisher.runtime.executor import Executor
+from publisher.steps.deliver import SHORT_WAIT
+from publisher.steps.services import Services
+
+_POLL_SECONDS = 0.1
+_SHOWN_KINDS = (*TASK_KINDS, "note")
+
+
+def stop_on_signals() -> Event:
+    """The first SIGTERM or Ctrl-C asks for a clean stop. The second leaves at once."""
+    stop = Event()
+
+    def asked(*_: object) -> None:
+        if stop.is_set():
+            os._exit(130)  # As safe as a kill: the journal has everything that finished.
+        stop.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, asked)
+    return stop
+
+
+def follow(
+    invocation: Invocation,
+    services: Services,
+    runs: Iterable[int] = (),
+    deliveries: Callable[[], list[Delivery]] = list,
+) -> None:
+    """Returns when those runs and deliveries have ended, or have a long wait ahead."""
+    ours, stop = set(runs), stop_on_signals()
+    progress = _Progress(invocation, services, ours)
+    handed_over = False
+    with Executor(lambda: services, lambda run: run.id in ours) as executor:
+        while not stop.is_set():
+            soon = services.clock() + SHORT_WAIT
+            unfinished: list[Run] = services.store.runs.unfinished()
+            busy = any(run.id in ours and (run.wake_at or soon) <= soon for run in unfinished)
+            progress.show()
+            if not busy and not any(each.due_at and each.due_at <= soon for each in deliveries()):
+                return
+            executor.dispatch()
+            if not executor.in_charge and not handed_over:
+                handed_over = True
+                invocation.tell("Another publisher process is at work in this home. Following it.")
+            time.sleep(_POLL_SECONDS)
+        if executor.in_charge:
+            invocation.tell("Finishing the calls in flight. Press Ctrl-C again to leave at once.")
+    raise click.Abort
+
+
+class _Progress:
+    def __init__(self, invocation: Invocation, services: Services, runs: set[int]) -> None:
+        self._invocation = invocation
+        self._services = services
+        self._runs = sorted(runs)
+        self._shown = {(run, entry.key, entry.finished_at) for run, entry in self._entries()}
+
+    def show(self) -> None:
+        for run, entry in self._entries():
+            if (mark := (run, entry.key, entry.finished_at)) not in self._shown:
+                self._shown.add(mark)
+                self._invocation.tell(f"  {_line(entry)}")
+
+    def _entries(self) -> list[tuple[int, Entry]]:
+        entries = self._services.store.runs.entries
+        found = [(run, entry) for run in self._runs for entry in entries(run, _SHOWN_KINDS)]
+        return sorted(found, key=lambda pair: pair[1].finished_at)
+
+
+def _line(entry: Entry) -> str:
+    if entry.kind == "note":
+        return f"! {entry.data}"
+    if entry.kind == "started":
+        return f"{entry.key} …"
+    if fault := standing_of(entry).fault:
+        return f"{entry.key} {entry.kind}: {fault.message}"
+    return f"{entry.key} done in {(entry.finished_at - entry.started_at).total_seconds():.1f} s"

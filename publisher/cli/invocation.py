@@ -1,0 +1,77 @@
+"""One use of the command: its common options, and where its result goes."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from publisher.domain.errors import Fault
+from publisher.domain.text import one_line, printable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass
+class Invocation:
+    """Results go to standard output, as text or as one JSON object; all else to standard error."""
+
+    home: Path | None = None
+    as_json: bool = False
+    result: dict[str, object] = field(default_factory=dict)
+
+    def say(self, text: str = "") -> None:
+        if not self.as_json:
+            click.echo(printable(text))
+
+    def tell(self, text: str) -> None:
+        click.echo(printable(text), err=True)
+
+    def table(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        """The last column is never cut, and may wrap."""
+        from rich.cells import cell_len
+
+        lines = [[one_line("-" if c is None else str(c)) for c in row] for row in (headings, *rows)]
+        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+        for line in lines:
+            padded = (c + " " * (w - cell_len(c)) for c, w in zip(line, widths, strict=True))
+            self.say("  ".join(padded).rstrip())
+
+    def finish(self, fault: Fault | None, *, told: bool = False) -> None:
+        if fault and not told:
+            self.tell(f"Error: {fault.message}")
+        if self.as_json and (fault or self.result):
+            result = self.result | ({"error": vars(fault)} if fault else {})
+            click.echo(json.dumps(result, ensure_ascii=False, indent=2))
+
+
+def _set_home(context: click.Context, _: click.Parameter, value: Path | None) -> None:
+    if value:
+        context.ensure_object(Invocation).home = value
+
+
+def common_options(function: F) -> F:
+    """Accepted both before and after a command's name."""
+    home = click.option(
+        "--home",
+        type=click.Path(path_type=Path),
+        callback=_set_home,
+        expose_value=False,
+        help="The home folder. Default: PUBLISHER_HOME, else the current folder.",
+    )
+    as_json = click.option("--json", is_flag=True, expose_value=False, help="Print JSON.")
+    return home(as_json(function))
+
+
+def invoked(function: F) -> Callable[..., Any]:
+    """Gives a command the common options, and the `Invocation` as its first argument."""
+    return common_options(click.pass_obj(function))
+
+
+workflow_option = click.option(
+    "--workflow", metavar="NAME", help="Needed only when the home has several."
+)
+ID = click.IntRange(1, 2**31 - 1)
+ID.name = "id"

@@ -1,0 +1,53 @@
+"""`metrics`: readership."""
+
+from pathlib import Path
+
+import click
+
+from publisher.actions.metrics import import_reads
+from publisher.cli import views
+from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.wiring import open_home
+from publisher.readership.table import read_table
+
+_ROWS_SHOWN = 30
+
+
+@click.group()
+def metrics() -> None:
+    """Bring in how many people read each article."""
+
+
+@metrics.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
+@workflow_option
+@invoked
+def import_(invocation: Invocation, file: Path, dry_run: bool, workflow: str | None) -> None:
+    """Import a table of titles and reads. Importing it again changes nothing."""
+    rows = read_table(file)
+    services = open_home(invocation, create=not dry_run)
+    imported = import_reads(services, workflow, rows, dry_run=dry_run)
+    invocation.result = {
+        "rows": [
+            {
+                "title": each.row.title,
+                "url": each.row.url,
+                "published": views.iso_day(services, each.row.published),
+                "reads": each.row.reads,
+                "article": str(each.article_id) if each.article_id else None,
+            }
+            for each in imported
+        ]
+    }
+    shown = [
+        (each.article_id, each.row.published, each.row.reads, each.row.title or each.row.url)
+        for each in imported[:_ROWS_SHOWN]
+    ]
+    invocation.table(("Article", "Published", "Reads", "Title"), shown)
+    counted = [each for each in imported if each.row.reads is not None]
+    ours = sum(1 for each in counted if each.article_id)
+    invocation.say(
+        f"{'Would import' if dry_run else 'Imported'} {len(counted)} of {len(imported)} row(s): "
+        f"{ours} for articles written here, {len(counted) - ours} as the account's history."
+    )

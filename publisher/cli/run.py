@@ -1,0 +1,99 @@
+"""`run` and `resume`."""
+
+import click
+
+from publisher.actions.runs import hurry_everything, start_run
+from publisher.cli import views
+from publisher.cli.follow import follow
+from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.wiring import open_home
+from publisher.domain.errors import PublisherError
+from publisher.domain.runs import Run
+from publisher.domain.states import ArticleStatus, RunStatus
+from publisher.steps.services import Services
+
+
+@click.command()
+@click.argument("name", metavar="[WORKFLOW]", required=False)
+@click.option("--source", "sources", multiple=True, help="Read this instead of its own sources.")
+@click.option("--dry-run", is_flag=True, help="Write, but stage nothing and mark nothing covered.")
+@workflow_option
+@invoked
+def run(
+    invocation: Invocation,
+    name: str | None,
+    sources: tuple[str, ...],
+    dry_run: bool,
+    workflow: str | None,
+) -> None:
+    """Run a workflow now. It ends with drafts: nothing goes live without approval."""
+    services = open_home(invocation, create=True)
+    earlier = services.store.runs.unfinished()
+    started = start_run(services, name or workflow, sources, dry_run=dry_run)
+    ended = see_through(invocation, services, started)
+    unfinished = {each.id for each in services.store.runs.unfinished()}
+    for left in (each for each in earlier if each.id in unfinished):
+        invocation.tell(f"Run {left.id} is unfinished too: `publisher resume` carries it on.")
+    articles = services.store.articles.of_run(ended.id)
+    if shown := next((each for each in articles if each.revision), None):
+        review = shown.status is ArticleStatus.REVIEW
+        approve = f", then `publisher drafts approve {shown.id}`" if review else ""
+        invocation.tell(f"Next: `publisher drafts show {shown.id}`{approve}.")
+    raise_for_runs([ended])
+
+
+def see_through(invocation: Invocation, services: Services, started: Run) -> Run:
+    model = services.home.model
+    how = f"with {model.model}" if model else "with no model configured, so it makes a digest"
+    invocation.tell(f"Run {started.id} of {started.workflow}, {how}.")
+    invocation.result = views.run_json(services, started)
+    follow(invocation, services, [started.id])
+    ended = services.store.runs.get(started.id)
+    invocation.result = views.run_json(services, ended)
+    _report(invocation, services, ended)
+    return ended
+
+
+@click.command()
+@invoked
+def resume(invocation: Invocation) -> None:
+    """Carry on all unfinished work now, skipping back-off waits."""
+    services = open_home(invocation)
+    store = services.store
+    hurry_everything(services)
+    run_ids = [each.id for each in store.runs.unfinished()]
+    article_ids = sorted({each.article_id for each in store.deliveries.unfinished()})
+    follow(invocation, services, run_ids, store.deliveries.unfinished)
+    runs = [store.runs.get(each) for each in run_ids]
+    articles = [store.articles.get(each) for each in article_ids]
+    invocation.result = {
+        "runs": [views.run_json(services, each) for each in runs],
+        "articles": [views.article_json(services, each) for each in articles],
+    }
+    for each in runs:
+        _report(invocation, services, each)
+    for article in (each for each in articles if each.run_id not in run_ids):
+        invocation.say(views.article_lines(services, article))
+    if not runs and not articles:
+        invocation.say("Nothing is unfinished.")
+    raise_for_runs(runs)
+    views.raise_for_deliveries([d for a in article_ids for d in store.deliveries.of_article(a)])
+
+
+def _report(invocation: Invocation, services: Services, ended: Run) -> None:
+    articles = services.store.articles.of_run(ended.id)
+    spend = views.spend_line(services.store.spending.of_run(ended.id))
+    written = sum(1 for article in articles if article.revision)
+    invocation.say(f"Run {ended.id}: {ended.status}. {written} article(s), {spend}.")
+    for article in articles:
+        invocation.say(views.article_lines(services, article))
+    if ended.wake_at and ended.fault:
+        invocation.say(ended.fault.message)
+        when = views.clock_time(services, ended.wake_at)
+        invocation.say(f"The daemon carries on at {when}; `publisher resume` does it now.")
+
+
+def raise_for_runs(runs: list[Run]) -> None:
+    ended_badly = (RunStatus.PARTIAL, RunStatus.FAILED)
+    if faults := [each.fault for each in runs if each.fault and each.status in ended_badly]:
+        raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)

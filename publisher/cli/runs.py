@@ -1,0 +1,127 @@
+"""`runs`: the history of runs, from their journals."""
+
+import json
+from collections.abc import Sequence
+from textwrap import indent
+from typing import Any
+
+import click
+
+from publisher.cli import views
+from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.wiring import open_home
+from publisher.domain.journal import Entry, from_json
+from publisher.domain.text import one_line, shorten
+from publisher.engine.attempt import TASK_KINDS, standing_of
+from publisher.llm.contract import Completion
+from publisher.steps.services import Services
+
+_PREVIEW_CHARACTERS = 110
+_TEXTS = ("instructions", "task", "reasoning", "text", "arguments", "result")
+
+
+@click.group()
+def runs() -> None:
+    """See what each run did."""
+
+
+@runs.command("list")
+@click.option("--limit", default=20, show_default=True, type=click.IntRange(1, 10**6))
+@workflow_option
+@invoked
+def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
+    """List runs, the latest first."""
+    services = open_home(invocation)
+    found = services.store.runs.latest(workflow and services.home.workflow_name(workflow), limit)
+    invocation.result = {"runs": [{"id": str(r.id)} | views.run_json(services, r) for r in found]}
+    rows = []
+    for run in found:
+        spend = services.store.spending.of_run(run.id)
+        started = views.clock_time(services, run.created_at)
+        how = "dry run" if run.dry_run else "schedule" if run.slot else "hand"
+        written = sum(1 for article in services.store.articles.of_run(run.id) if article.revision)
+        cost = views.money(spend.cost)
+        rows.append((run.id, started, run.workflow, how, run.status, written, spend.tokens, cost))
+    if not rows:
+        invocation.say("No runs. `publisher run` starts one.")
+        return
+    headings = ("ID", "Started", "Workflow", "By", "Status", "Articles", "Tokens", "Cost")
+    invocation.table(headings, rows)
+
+
+@runs.command()
+@click.argument("run_id", metavar="ID", type=ID)
+@click.option("--full", is_flag=True, help="Print prompts, replies and tool results whole.")
+@invoked
+def show(invocation: Invocation, run_id: int, full: bool) -> None:
+    """Show a run's steps, model turns and tool calls, with times and tokens."""
+    services = open_home(invocation)
+    run = services.store.runs.get(run_id)
+    steps = _steps(services, services.store.runs.entries(run.id))
+    invocation.result = {"id": str(run.id)} | views.run_json(services, run) | {"steps": steps}
+    spend = views.spend_line(services.store.spending.of_run(run.id))
+    started = views.clock_time(services, run.created_at)
+    invocation.say(f"Run {run.id} of {run.workflow}, started {started}: {run.status}, {spend}.\n")
+    for step in steps:
+        tokens = f", {step['tokens']:,} tokens" if step["tokens"] else ""
+        invocation.say(f"{step['name']}: {step['status']}, {step['seconds']:.1f} s{tokens}")
+        for event in step["events"]:
+            invocation.say(indent(_event_lines(event, full), "    "))
+        if step["error"]:
+            invocation.say(f"    {step['error']['message']}")
+    invocation.say()
+    for article in services.store.articles.of_run(run.id):
+        invocation.say(views.article_lines(services, article))
+
+
+def _steps(services: Services, entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    steps = []
+    for task in (entry for entry in entries if entry.kind in TASK_KINDS):
+        events: list[dict[str, Any]] = [
+            {"name": entry.key.removeprefix(f"{task.key}/"), "kind": entry.kind}
+            | _timing(services, entry)
+            | _particulars(entry)
+            for entry in entries
+            if entry.key.startswith(f"{task.key}/")
+        ]
+        fault = standing_of(task).fault
+        steps.append(
+            {"name": task.key, "status": task.kind, "error": fault and vars(fault)}
+            | _timing(services, task)
+            | {"tokens": sum(event.get("tokens", 0) for event in events), "events": events}
+        )
+    return steps
+
+
+def _timing(services: Services, entry: Entry) -> dict[str, Any]:
+    seconds = round((entry.finished_at - entry.started_at).total_seconds(), 3)
+    return {"started": views.iso(services, entry.started_at), "seconds": seconds}
+
+
+def _particulars(entry: Entry) -> dict[str, Any]:
+    if entry.kind == "turn":
+        turn = from_json(Completion, entry.data)
+        said = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
+        return said | vars(turn.usage) | {"tokens": turn.usage.tokens}
+    if isinstance(entry.data, dict):
+        return {"tool" if key == "name" else key: value for key, value in entry.data.items()}
+    return {"text": entry.data}
+
+
+def _event_lines(event: dict[str, Any], full: bool) -> str:
+    if event["kind"] == "note":
+        return f"! {event['text']}"
+    heading = f"{event['name']}: {event['seconds']:.1f} s"
+    if event["kind"] == "turn":
+        heading += f", {event['input_tokens']:,} tokens in, {event['output_tokens']:,} out"
+    elif event["kind"] == "tool":
+        heading += f", {event['tool']}{' failed' if event['failed'] else ''}"
+    elif event["kind"] == "prompt":
+        heading = f"{event['name']}: to the {event['agent']} agent"
+    lines = [heading]
+    for name in filter(event.get, _TEXTS if full else _TEXTS[2:]):
+        value = event[name]
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        shown = text if full else shorten(one_line(text), _PREVIEW_CHARACTERS)
+        lines.append(indent(f"{name}: {shown}", "    "))
+    return "\n".join(lines)

@@ -1,0 +1,70 @@
+"""`serve` and `schedule`."""
+
+import logging
+from datetime import datetime
+from functools import partial
+from heapq import merge
+from itertools import islice, repeat
+
+import click
+
+from publisher.cli import views
+from publisher.cli.follow import stop_on_signals
+from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.wiring import open_home, read_home, services_of
+from publisher.desk.server import make_app, serving
+from publisher.domain.errors import UsageError
+from publisher.runtime.daemon import Daemon
+from publisher.runtime.logs import log_to_console
+from publisher.runtime.settings_watch import SettingsWatch
+from publisher.runtime.timetable import Timetable
+from publisher.steps.services import Services
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8080, show_default=True, type=click.IntRange(0, 65535))
+@invoked
+def serve(invocation: Invocation, host: str, port: int) -> None:
+    """Run the schedule until SIGTERM or Ctrl-C, and finish whatever was left unfinished."""
+    stop = stop_on_signals()
+    services = open_home(invocation, create=True)
+    daemon = Daemon(SettingsWatch(services, partial(read_home, invocation)))
+    log_to_console(logging.INFO)
+    with serving(make_app(daemon.ailments), host, port):
+        daemon.serve(stop)
+
+
+@click.command()
+@click.option("--from", "start", metavar="TIME", help="Such as 2027-03-01T08:00. Default: now.")
+@click.option("--count", default=5, show_default=True, type=click.IntRange(1, 10_000))
+@workflow_option
+@invoked
+def schedule(invocation: Invocation, start: str | None, count: int, workflow: str | None) -> None:
+    """Show the coming runs, in the home's time zone."""
+    services = services_of(read_home(invocation), create=False)
+    home, after = services.home, _moment(services, start)
+    names = [home.workflow_name(workflow)] if workflow else home.workflow_names()
+    coming = (
+        zip(Timetable(cron, services.zone).after(after), repeat(name))
+        for name in names
+        if (cron := home.workflow(name).settings.schedule)
+    )
+    times = list(islice(merge(*coming), count))
+    invocation.result = {"times": [{"workflow": n, "at": views.iso(services, t)} for t, n in times]}
+    for at, name in times:
+        invocation.say(f"{at.astimezone(services.zone):%a %Y-%m-%d %H:%M %z}  {name}")
+    if not times:
+        invocation.say('Nothing is scheduled. Add schedule: "0 8 * * *" to a workflow.yaml.')
+
+
+def _moment(services: Services, typed: str | None) -> datetime:
+    if typed is None:
+        return services.clock()
+    try:
+        moment = datetime.fromisoformat(typed.strip().upper().replace("/", "-"))
+    except ValueError:
+        raise UsageError(
+            f"--from: {typed!r} is not a time. Write it as 2027-03-01T08:00."
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=services.zone)

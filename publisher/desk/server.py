@@ -1,0 +1,36 @@
+"""The daemon's web server."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Thread
+
+from flask import Flask
+from flask.typing import ResponseReturnValue
+from waitress.server import create_server
+
+from publisher.domain.errors import UsageError
+
+
+def make_app(ailments: Callable[[], list[str]]) -> Flask:
+    app = Flask(__name__, static_folder=None)
+
+    @app.get("/healthz")
+    def health() -> ResponseReturnValue:
+        found = ailments()
+        return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
+
+    return app
+
+
+@contextmanager
+def serving(app: Flask, host: str, port: int) -> Iterator[None]:
+    try:
+        server = create_server(app, host=host, port=port, ident="publisher")
+    except (OSError, ValueError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise UsageError(f"Cannot listen on {host}:{port}: {why}. Choose another --port.") from None
+    Thread(target=server.run, name="desk", daemon=True).start()
+    try:
+        yield
+    finally:
+        server.task_dispatcher.shutdown()

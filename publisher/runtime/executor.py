@@ -1,0 +1,79 @@
+"""Takes ready runs and due deliveries from the database, and advances them."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from threading import Event
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from publisher.domain.runs import Run
+from publisher.steps.courier import advance_delivery
+from publisher.steps.pipeline import advance_run
+from publisher.steps.services import Services
+
+RUNS_AT_ONCE = 8
+DELIVERIES_AT_ONCE = 8
+_REST_AFTER_A_CRASH_SECONDS = 30
+
+
+class Executor:
+    """One process at a time holds the home's lock and does the work. The others only watch.
+
+    Leaving the `with` block drains: calls in flight finish and are recorded, and none is started.
+    """
+
+    def __init__(
+        self, services: Callable[[], Services], takes: Callable[[Run], bool] = lambda _: True
+    ) -> None:
+        self._services = services
+        self._takes = takes
+        self._lock = FileLock(services().home.data / "executor.lock", thread_local=False)
+        self._stopping = Event()
+        self._runs = ThreadPoolExecutor(RUNS_AT_ONCE, thread_name_prefix="run")
+        self._deliveries = ThreadPoolExecutor(DELIVERIES_AT_ONCE, thread_name_prefix="delivery")
+        self._busy: dict[str, Future[None]] = {}
+        self._resting_until: dict[str, float] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        for pool in (self._runs, self._deliveries):
+            pool.shutdown(cancel_futures=True)
+        self._lock.release()
+
+    @property
+    def in_charge(self) -> bool:
+        return self._lock.is_locked
+
+    def dispatch(self) -> None:
+        """Start whatever is ready. Raises what a piece of work has raised since the last call."""
+        self._reap()
+        services = self._services()
+        if not self.in_charge:
+            with suppress(Timeout):
+                self._lock.acquire(blocking=False)
+                services.store.deliveries.release_claims()
+        if not self.in_charge:
+            return
+        for run in filter(self._takes, services.store.runs.ready()):
+            # By workflow, so that its next run knows what this one has covered.
+            if self._is_free(name := f"workflow {run.workflow}"):
+                self._busy[name] = self._runs.submit(advance_run, services, run.id, self._stopping)
+        for delivery in services.store.deliveries.due():
+            if self._is_free(name := f"delivery {delivery.id}"):
+                self._busy[name] = self._deliveries.submit(advance_delivery, services, delivery.id)
+
+    def _is_free(self, name: str) -> bool:
+        return name not in self._busy and self._resting_until.get(name, 0) <= time.monotonic()
+
+    def _reap(self) -> None:
+        for name in [name for name, work in self._busy.items() if work.done()]:
+            error = self._busy.pop(name).exception()
+            if isinstance(error, Exception):
+                self._resting_until[name] = time.monotonic() + _REST_AFTER_A_CRASH_SECONDS
+                raise error

@@ -1,0 +1,89 @@
+"""APScheduler is the alarm clock: all that it does is insert a run for a slot."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import structlog
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
+
+from publisher.config.workflow import Workflow
+from publisher.domain.journal import to_json
+from publisher.domain.runs import Run
+from publisher.runtime.timetable import Timetable
+from publisher.steps.services import Services
+from publisher.steps.snapshot import snapshot_of
+
+# An alarm set before the machine slept or its clock was set rings late. This catches the slot.
+SWEEP_SECONDS = 60
+
+log = structlog.get_logger()
+
+
+def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
+    """Queue the latest slot that has come, unless it has had its run. Earlier ones are let go."""
+    runs, cron = services.store.runs, workflow.settings.schedule
+    if cron is None:
+        runs.scheduled_since(workflow.name, "")  # Switched on again, it owes nothing for the gap.
+        return None
+    timetable = Timetable(cron, services.zone)
+    slot = timetable.latest(runs.scheduled_since(workflow.name, str(timetable)), services.clock())
+    if slot is None:
+        return None
+    run = runs.add_for_slot(workflow.name, to_json(snapshot_of(services, workflow)), slot)
+    if run:
+        log.info("run.queued", run=run.id, workflow=workflow.name, slot=slot.isoformat())
+    return run
+
+
+class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own cron trigger counts weekdays from Monday, and fires twice in autumn."""
+
+    def __init__(self, timetable: Timetable) -> None:
+        self.timetable = timetable
+
+    def get_next_fire_time(
+        self, previous_fire_time: datetime | None, now: datetime
+    ) -> datetime | None:
+        return next(self.timetable.after(max(previous_fire_time or now, now)), None)
+
+
+class Alarms:
+    def __init__(self, services: Callable[[], Services], workflows: Callable[[], list[Workflow]]):
+        self._services = services
+        self._workflows = workflows
+        self._set: dict[str, Timetable] = {}
+        defaults = {"misfire_grace_time": None, "coalesce": True}
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
+
+    def __enter__(self) -> "Alarms":
+        self._scheduler.add_job(self._sweep, "interval", seconds=SWEEP_SECONDS)
+        self._sweep()
+        self._scheduler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scheduler.shutdown()
+
+    @property
+    def running(self) -> bool:
+        return bool(self._scheduler.running)
+
+    def _sweep(self) -> None:
+        services, wanted = self._services(), {}
+        for workflow in self._workflows():
+            queue_due_run(services, workflow)
+            if workflow.settings.schedule:
+                wanted[workflow.name] = Timetable(workflow.settings.schedule, services.zone)
+        for name, _ in self._set.items() - wanted.items():
+            self._scheduler.remove_job(name)
+        for name, timetable in wanted.items() - self._set.items():
+            self._scheduler.add_job(self._ring, _TimetableTrigger(timetable), [name], id=name)
+            coming = next(timetable.after(services.clock())).astimezone(services.zone)
+            log.info("schedule.set", workflow=name, next=coming.isoformat())
+        self._set = wanted
+
+    def _ring(self, name: str) -> None:
+        for workflow in self._workflows():
+            if workflow.name == name:
+                queue_due_run(self._services(), workflow)

@@ -1,0 +1,61 @@
+"""The daemon's view of its home: reread when a file changes, and kept when the edit is broken."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from threading import RLock
+
+import structlog
+
+from publisher.config.home import Home
+from publisher.config.workflow import Workflow
+from publisher.domain.errors import UsageError
+from publisher.steps.services import Services
+
+log = structlog.get_logger()
+
+
+class SettingsWatch:
+    def __init__(self, services: Services, read_home: Callable[[], Home]) -> None:
+        """Raises for a mistake that is there from the start."""
+        self._services = services
+        self._read_home = read_home
+        self._lock = RLock()
+        self._home_stamp = self._stamp(".env", "publisher.y*ml")
+        self._workflows_stamp = self._stamp_of_workflows()
+        home = services.home
+        self._workflows = {name: home.workflow(name) for name in home.workflow_names()}
+
+    def services(self) -> Services:
+        with self._lock:
+            stamp = self._stamp(".env", "publisher.y*ml")
+            if stamp != self._home_stamp:
+                self._home_stamp = stamp
+                try:
+                    self._services = replace(self._services, home=self._read_home())
+                except UsageError as error:
+                    log.error("settings.broken", error=str(error))
+            return self._services
+
+    def workflows(self) -> list[Workflow]:
+        with self._lock:
+            home, stamp = self.services().home, self._stamp_of_workflows()
+            if stamp != self._workflows_stamp:
+                self._workflows_stamp = stamp
+                found = (self._reread(home, name) for name in home.workflow_names())
+                self._workflows = {workflow.name: workflow for workflow in found if workflow}
+            return list(self._workflows.values())
+
+    def _reread(self, home: Home, name: str) -> Workflow | None:
+        try:
+            return home.workflow(name)
+        except UsageError as error:
+            log.error("workflow.broken", workflow=name, error=str(error))
+            return self._workflows.get(name)
+
+    def _stamp_of_workflows(self) -> object:
+        return self._home_stamp, self._stamp("workflows/*/workflow.y*ml", "workflows/*/prompts/*")
+
+    def _stamp(self, *patterns: str) -> dict[Path, int]:
+        paths = (path for pattern in patterns for path in self._services.home.path.glob(pattern))
+        return {path: path.stat().st_mtime_ns for path in paths if path.exists()}

@@ -1,0 +1,34 @@
+"""When a cron line fires, as cron itself would have it across clock changes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import takewhile
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+
+
+@dataclass(frozen=True)
+class Timetable:
+    cron: str
+    zone: ZoneInfo
+
+    def after(self, moment: datetime) -> Iterator[datetime]:
+        """In UTC, where the two halves of a repeated hour compare as different."""
+        for slot in CronSim(self.cron, moment.astimezone(self.zone)):
+            if slot.astimezone(UTC) > moment:
+                yield slot.astimezone(UTC)
+
+    def latest(self, since: datetime, now: datetime) -> datetime | None:
+        """The last slot after `since` that has come."""
+        span = timedelta(minutes=1)
+        while True:  # Look ever further back, so that years of downtime cost no more than a day's.
+            start = max(since, now - span)
+            come = list(takewhile(lambda slot: slot <= now, self.after(start)))
+            if come or start == since:
+                return come[-1] if come else None
+            span *= 8
+
+    def __str__(self) -> str:
+        return f"{self.cron} {self.zone.key}"

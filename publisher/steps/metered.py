@@ -1,0 +1,44 @@
+"""A model whose every reply is entered in the ledger."""
+
+from dataclasses import dataclass
+
+from publisher.domain.errors import PermanentError, Unreachable
+from publisher.domain.secrets import redact
+from publisher.llm.contract import ChatRequest, Completion, Model
+from publisher.storage.spending import Call, Spending
+
+
+@dataclass(frozen=True)
+class MeteredModel:
+    model: Model
+    address: str
+    spending: Spending
+    run_id: int
+    task: str
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    def complete(self, request: ChatRequest) -> Completion:
+        address = redact(self.address)
+        try:
+            completion = self.model.complete(request)
+        except Unreachable as error:
+            if self.spending.has_answered(address):
+                raise
+            # An address that has never worked is more likely mistyped than down.
+            raise PermanentError(str(error), kind="model_address") from None
+        usage = completion.usage
+        self.spending.record(
+            Call(
+                self.run_id,
+                self.task,
+                self.name,
+                address,
+                usage.input_tokens,
+                usage.output_tokens,
+                usage.cost,
+            )
+        )
+        return completion

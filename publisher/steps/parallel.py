@@ -1,0 +1,16 @@
+"""Slow calls, side by side."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def in_parallel(work: Callable[[T], R], things: Iterable[T], at_once: int = 16) -> list[R]:
+    """Results come in the order of `things`. Threads inherit the log's context."""
+    with ThreadPoolExecutor(at_once) as pool:
+        started = [pool.submit(copy_context().run, work, thing) for thing in things]
+        return [each.result() for each in started]

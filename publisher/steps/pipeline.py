@@ -1,0 +1,88 @@
+"""The one entry point that advances a run until it ends or must wait."""
+
+from collections.abc import Callable
+from functools import partial
+from threading import Event
+
+import structlog
+
+from publisher.domain.errors import Fault
+from publisher.domain.journal import Interrupted, Journal, from_json
+from publisher.domain.runs import Episode, Run
+from publisher.domain.states import ArticleStatus, RunStatus
+from publisher.engine.advance import advance
+from publisher.engine.graph import Outcome, Step, Task
+from publisher.steps.collect import collect
+from publisher.steps.context import StepContext
+from publisher.steps.deliver import deliver
+from publisher.steps.pick import pick
+from publisher.steps.prepare import prepare
+from publisher.steps.services import Services
+from publisher.steps.snapshot import Snapshot
+from publisher.steps.write import write
+from publisher.storage.runs import RunEntries
+
+STEP_KINDS: dict[str, Callable[[StepContext, Task], object]] = {
+    "collect": collect,
+    "pick": pick,
+    "write": write,
+    "prepare": prepare,
+    "deliver": deliver,
+}
+
+log = structlog.get_logger()
+
+
+def advance_run(services: Services, run_id: int, stopping: Event) -> None:
+    runs = services.store.runs
+    run = runs.claim(run_id)
+    if run is None:
+        return
+    with structlog.contextvars.bound_contextvars(run=run.id, workflow=run.workflow):
+        log.info("run.running")
+        steps = _steps(services, run, from_json(Snapshot, runs.snapshot(run.id)))
+        journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
+        try:
+            outcome = advance(steps, journal, run.hurried_at)
+        except Interrupted:
+            runs.leave(run, RunStatus.QUEUED, None, None)
+            log.info("run.interrupted")
+            return
+        status = _conclude(services, run, outcome) if outcome.status.ended else outcome.status
+        fault = _summary(outcome)
+        runs.leave(run, status, fault, outcome.wake_at)
+        log.info(f"run.{status}", error=fault and fault.message)
+
+
+def _steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+    steps: list[Step] = []
+    for settings in snapshot.settings.steps:
+        act = partial(STEP_KINDS[settings.kind], StepContext(services, run, snapshot, settings))
+        needs = (steps[-1].name,) if steps and not settings.for_each else ()
+        steps.append(Step(settings.name, act, needs, settings.for_each))
+    return steps
+
+
+def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:
+    """Safe to repeat: the run counts as ended only afterwards."""
+    store = services.store
+    reasons = {task.partition("/")[2]: fault.message for task, fault in outcome.faults.items()}
+    articles = store.articles.of_run(run.id)
+    for article in articles:
+        if article.status is ArticleStatus.WRITING and article.topic:
+            store.articles.fail(article.id, reasons.get(article.topic.key, "The run ended first."))
+    titles = tuple(article.title for article in articles if article.revision)
+    status = RunStatus.PARTIAL if titles and outcome.faults else outcome.status
+    if not run.dry_run:
+        topics = tuple(article.topic.title for article in articles if article.topic)
+        spend = store.spending.of_run(run.id)
+        episode = Episode(
+            run.id, services.clock(), status, topics, titles, spend.tokens, spend.cost
+        )
+        store.memories.save_episode(run.workflow, episode)
+    return status
+
+
+def _summary(outcome: Outcome) -> Fault | None:
+    faults = list(dict.fromkeys(outcome.faults.values()))
+    return Fault(faults[0].kind, "\n".join(fault.message for fault in faults)) if faults else None

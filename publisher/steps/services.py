@@ -1,0 +1,40 @@
+"""What steps, actions and the executor work with."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from publisher.config.home import Home
+from publisher.config.models import ModelSettings
+from publisher.destinations.contract import Destination, DestinationKind, Surroundings
+from publisher.domain.clock import Clock
+from publisher.domain.errors import SettingsError
+from publisher.llm.contract import Model
+from publisher.net.http import Http
+from publisher.storage.deliveries import StoredKeepsakes
+from publisher.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Services:
+    home: Home
+    store: Store
+    clock: Clock
+    destination_kinds: Mapping[str, DestinationKind]
+    connect_model: Callable[[ModelSettings], Model]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.home.settings.timezone
+
+    @property
+    def http(self) -> Http:
+        return Http(frozenset(host.lower() for host in self.home.settings.trusted_hosts))
+
+    def destination(self, name: str) -> Destination:
+        settings = self.home.destinations.get(name)
+        if settings is None:
+            raise SettingsError(f"publisher.yaml no longer has the destination {name}.")
+        keepsakes = StoredKeepsakes(self.store.database, self.clock, settings.type)
+        surroundings = Surroundings(self.http, keepsakes, self.clock)
+        return self.destination_kinds[settings.type](settings, surroundings)

@@ -1,0 +1,10 @@
+# The steps, in order. Leave them all out to get these same ones.
+steps:
+  - name: collect          # read the sources and shortlist the stories
+  - name: pick             # the topic agent chooses
+  - name: write            # one writer agent for each topic, side by side
+    for_each: pick
+  - name: prepare          # the publisher agent: title, digest, tags, category, slug
+    for_each: write
+  - name: deliver          # stage the drafts for review
+    for_each: prepare
