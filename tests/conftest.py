@@ -4,9 +4,12 @@ from tests.support.offline import sitecustomize  # noqa: F401  (refuses every ho
 
 pytest_plugins = [
     "tests.support.needs",
-    "tests.support.web", "tests.support.wechat",
+    "tests.support.home",
+    "tests.support.web",
+    "tests.support.wechat",
     "tests.support.wordpress",
     "tests.support.model",
+    "tests.support.newsroom",
 ]
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)

@@ -73,7 +73,7 @@ class OpenAdapter(HTTPAdapter):
         return pool
 
 
-class GuardedAdapter(OpenAdapter, IPFilterAdapter):
+class GuardedAdapter(OpenAdapter, IPFilterAdapter):  # type: ignore[misc]
     """Also refuses private addresses, and connects to the very address that it checked."""
 
     def __init__(self, deadline: Deadline, url: str) -> None:

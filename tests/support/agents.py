@@ -1,0 +1,71 @@
+"""Answers for the stand-in model that play the three agents, from their prompts alone."""
+
+import re
+
+from tests.support.model import calls
+
+_STORY = re.compile(r"^\[(\d+)\] (.+)$", re.MULTILINE)
+_PASSAGE = re.compile(r"^\[(S\d+\.\d+)\] ", re.MULTILINE)
+_BODY = {
+    "zh": "这件事值得读者留意，下面按来源把经过梳理一遍，并说明它可能带来的影响{mark}。",
+    "en": "This matters to readers, and the sources set out what happened, who is behind it "
+    "and what may follow from it in the months ahead {mark}.",
+}
+
+
+def role_of(chat):
+    task = task_of(chat)
+    roles = {"<stories>": "topic", "<source>": "writer", "<article>": "publisher"}
+    return next(role for tag, role in roles.items() if tag in task)
+
+
+def task_of(chat):
+    return chat["messages"][1]["content"]
+
+
+def stories_in(chat):
+    """The id and line of each story that the topic agent is offered."""
+    return {int(number): line for number, line in _STORY.findall(task_of(chat))}
+
+
+class Agents:
+    """Set as `model.respond`. Replace one role's method to make it misbehave."""
+
+    def __init__(self, model):
+        self.model = model
+        model.respond = self
+
+    def __call__(self, chat):
+        return getattr(self, role_of(chat))(chat)
+
+    def chats(self, role):
+        return [chat for chat in self.model.chats if role_of(chat) == role]
+
+    def topic(self, chat):
+        ids = list(stories_in(chat))
+        if len(chat["messages"]) == 2:
+            return calls(("read_story", {"story_id": ids[0]}), ("recall_memory", {"query": "AI"}))
+        count = int(re.search(r"(?:at most|最多选) (\d+)", task_of(chat))[1])
+        return self.picks(ids[:count])
+
+    @staticmethod
+    def picks(ids):
+        return {"topics": [{"story_id": n, "angle": "What changed", "reason": "New"} for n in ids]}
+
+    def writer(self, chat):
+        task = task_of(chat)
+        label, story = re.search(r"^(Story: |事件：)(.+)$", task, re.MULTILINE).groups()
+        marks = _PASSAGE.findall(task)
+        sentence = _BODY["en" if label.isascii() else "zh"]
+        body = "\n\n".join(sentence.format(mark=f"[{mark}]") for mark in (marks[0], marks[-1]))
+        return f"# {story}\n\n{body}"
+
+    def publisher(self, chat):
+        title = re.search(r"^# (.+)$", task_of(chat), re.MULTILINE)[1]
+        return {
+            "title": title[:30].strip(),
+            "digest": "What happened, and why it matters.",
+            "tags": ["tech", "科技"],
+            "category": "Uncategorized",
+            "slug": "what-happened",
+        }

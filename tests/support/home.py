@@ -1,0 +1,121 @@
+"""A home in a temporary folder, used through the real command or in this process."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pytest
+
+from publisher.cli.wiring import services_of
+from publisher.config.home import Home
+from publisher.domain.clock import system_clock
+from tests.support.needs import ROOT
+
+_OURS = ("LLM_", "PUBLISHER_", "DATABASE_URL", "OPENAI_", "EDITOR", "VISUAL")
+
+
+def clean_environment():
+    """Without the developer's own settings, and unable to reach any host but loopback."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith(_OURS) and not name.upper().endswith("_PROXY")
+    }
+    return kept | {"PYTHONPATH": str(ROOT / "tests" / "support" / "offline")}
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class TestHome:
+    __test__ = False
+
+    def __init__(self, path, program=(sys.executable, "-m", "publisher")):
+        self.path = path
+        self.program = list(program)
+        self.env = clean_environment()
+        path.mkdir(parents=True, exist_ok=True)
+
+    def write(self, name, content):
+        """Text is written as it is, and anything else as JSON, which is also YAML."""
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content, ensure_ascii=False, indent=2)
+        file = self.path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+    def settings(self, **settings):
+        self.write("publisher.yaml", {"timezone": "Asia/Shanghai"} | settings)
+
+    def workflow(self, name="daily", **settings):
+        self.write(f"workflows/{name}/workflow.yaml", settings)
+
+    def use(self, model):
+        self.write(".env", "".join(f"{name}={value}\n" for name, value in model.env.items()))
+
+    def start(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        command = [*self.program, *map(str, arguments)]
+        return subprocess.Popen(
+            command, cwd=self.path, env=self.env, stdin=subprocess.DEVNULL, text=True, **options
+        )
+
+    def run(self, *arguments, code=0):
+        """Run the command to its end. It must exit with `code`, if given, and show no traceback."""
+        with self.start(*arguments) as process:
+            try:
+                out, err = process.communicate(timeout=180)
+            finally:
+                process.kill()
+        assert "Traceback" not in err, err
+        assert code in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
+        return Result(process.returncode, out, err)
+
+    def json(self, *arguments, code=0):
+        return self.run(*arguments, "--json", code=code).json
+
+    @contextmanager
+    def daemon(self, port=0):
+        """`publisher serve`, logging to `self.log`. Killed at the end if it still runs."""
+        self.log = self.path / "serve.log"
+        with self.log.open("w") as log, self.start("serve", "--port", port, stderr=log) as process:
+            try:
+                wait_for(lambda: "daemon.started" in self.log.read_text() or process.poll())
+                assert process.poll() is None, self.log.read_text()
+                yield process
+            finally:
+                process.kill()
+
+    def services(self, clock=system_clock):
+        """The same home, opened in this process, which is far quicker than a command."""
+        return services_of(Home.at(self.path, {}), clock)
+
+    @property
+    def markdown_files(self):
+        return sorted((self.path / "out").glob("*.md"))
+
+
+@pytest.fixture
+def home(tmp_path):
+    return TestHome(tmp_path / "home")

@@ -1,0 +1,112 @@
+"""A home with a small news site and a model, driven in this process on a clock that tests move."""
+
+from datetime import timedelta
+from threading import Event
+
+import pytest
+
+from publisher.actions.runs import start_run
+from publisher.domain.clock import system_clock
+from publisher.steps.courier import advance_delivery
+from publisher.steps.deliver import SHORT_WAIT
+from publisher.steps.pipeline import advance_run
+from tests.support.agents import Agents
+from tests.support.feeds import article_page, rss
+
+# Model-written, and fictional.
+HEADLINES = [
+    "Quillon ships a database that heals itself",
+    "Marrow Labs opens its weather model to schools",
+    "Tessellate raises money for recycled batteries",
+    "A harbour town replaces its ferries with hydrofoils",
+    "Why the Fennel compiler dropped its garbage collector",
+    "Orchard robots pick their first full harvest",
+]
+
+
+class News:
+    """A feed whose every entry has a summary and a page."""
+
+    def __init__(self, site, name="wire", headlines=HEADLINES[:4]):
+        self.site, self.name, self.entries = site, name, []
+        self.url = site.serve(f"/{name}.xml", lambda _: rss(name.title(), self.entries))
+        for headline in headlines:
+            self.add(headline)
+
+    def add(self, title, **fields):
+        path = f"/{self.name}/{len(self.entries)}"
+        paragraphs = [
+            f"{title}, according to people who worked on it for the better part of a year.",
+            f"Only the page says this about {title.split()[0]}: a wider trial starts in spring, "
+            "and the team will publish what it finds, whether or not the results flatter it.",
+        ]
+        self.site.serve(path, article_page(title, paragraphs))
+        summary = f"{title}. The summary adds that the work took longer than anyone had planned."
+        entry = {"title": title, "link": self.site.url + path, "summary": summary} | fields
+        self.entries.append(entry)
+        return entry
+
+    def lose_pages(self):
+        for number in range(len(self.entries)):
+            self.site.serve(f"/{self.name}/{number}", "")
+
+
+class Newsroom:
+    def __init__(self, home, site, model):
+        self.home, self.site, self.model = home, site, model
+        self.news, self.agents = News(site), Agents(model)
+        self.ahead = timedelta()
+        home.use(model)
+        self.configure()
+
+    def configure(self, destinations=None, **workflow):
+        self.home.settings(destinations=destinations or {})
+        self.home.workflow(**{"language": "en", "sources": [self.news.url]} | workflow)
+        self.reopen()
+
+    def reopen(self):
+        self.services = self.home.services(self.clock)
+        self.store = self.services.store
+
+    def without_model(self):
+        self.home.write(".env", "")
+        self.reopen()
+
+    def clock(self):
+        return system_clock() + self.ahead
+
+    def run(self, *sources, **options):
+        started = start_run(self.services, None, sources, **options)
+        self.work()
+        return self.store.runs.get(started.id)
+
+    def work(self, patience=SHORT_WAIT):
+        """Do what the executor would, and jump over waits no longer than `patience`."""
+        while True:
+            for run in self.store.runs.ready():
+                advance_run(self.services, run.id, Event())
+            for delivery in self.store.deliveries.due():
+                advance_delivery(self.services, delivery.id)
+            times = [run.wake_at or self.clock() for run in self.store.runs.unfinished()]
+            times += [delivery.due_at for delivery in self.store.deliveries.unfinished()]
+            if not times or min(times) > self.clock() + patience:
+                return
+            self.ahead += max(min(times) - self.clock(), timedelta())
+
+    def articles(self, run):
+        return self.store.articles.of_run(run.id)
+
+    def content(self, article_id):
+        article = self.store.articles.get(article_id)
+        return self.store.articles.revision(article.id, article.revision).content
+
+    def deliveries(self, article_id):
+        return {each.destination: each for each in self.store.deliveries.of_article(article_id)}
+
+    def notes(self, run):
+        return "\n".join(entry.data for entry in self.store.runs.entries(run.id, ("note",)))
+
+
+@pytest.fixture
+def newsroom(home, site, model):
+    return Newsroom(home, site, model)
