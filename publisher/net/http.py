@@ -1,10 +1,13 @@
 """HTTP with a total deadline, a size cap, an address guard, and no retries."""
 
 import json
+import logging
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from string import punctuation
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import requests
 import urllib3
@@ -19,6 +22,10 @@ MAX_BYTES = 20_000_000
 MAX_REDIRECTS = 8
 _REDIRECTS = (301, 302, 303, 307, 308)
 _PRIVATE_HEADERS = ("authorization", "cookie")
+_UNSENDABLE = re.compile(r"[^\t -~\x80-\xff]|^\s")
+
+# It logs each refusal, which the caller is told of anyway.
+logging.getLogger("requests_hardened").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ class Http:
                 response = _exchange(request, deadline, max_bytes, guarded=guarded)
                 if response.status not in _REDIRECTS or "location" not in response.headers:
                     return response
-                url = urljoin(url, response.headers["location"])
+                url = _redirected(url, response.headers["location"])
                 if place_of(url) != place:
                     sent = {k: v for k, v in sent.items() if k.lower() not in _PRIVATE_HEADERS}
         raise PermanentError(f"{url} redirects more than {MAX_REDIRECTS} times.", kind="redirect")
@@ -93,11 +100,32 @@ def place_of(url: str) -> str:
     raise PermanentError(f"{url} is not an http or https address.", kind="address")
 
 
+def _redirected(url: str, location: str) -> str:
+    # Headers arrive as Latin-1, but sites write paths in raw UTF-8 or GBK: keep their bytes.
+    location = quote(location, safe=punctuation, encoding="latin-1")
+    try:
+        return urljoin(url, location)
+    except ValueError:
+        return location  # for `place_of` to refuse
+
+
+def _check_headers(headers: Mapping[str, Any], host: str) -> None:
+    """The errors of `requests` would quote the value, which may be a secret."""
+    for name, value in headers.items():
+        if isinstance(value, str) and _UNSENDABLE.search(value):
+            raise PermanentError(
+                f"The {name} header for {host} holds a character that cannot be sent. "
+                "Look for a stray space, line break or Chinese character in its setting.",
+                kind="header",
+            )
+
+
 def _exchange(
     request: requests.Request, deadline: Deadline, max_bytes: int, *, guarded: bool
 ) -> Response:
     url = str(request.url)
     host = urlsplit(url).netloc.rpartition("@")[2]
+    _check_headers(request.headers, host)
     adapter = GuardedAdapter(deadline, url) if guarded else OpenAdapter(deadline)
     request.headers = {**requests.utils.default_headers(), "User-Agent": USER_AGENT} | dict(
         request.headers
