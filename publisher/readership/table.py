@@ -23,6 +23,8 @@ _SEPARATORS = ",\t;|，；"
 # With every encoding on offer, a short GBK file is taken for Korean or Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# An empty row, unless a quote left open swallows it. Strict parsing would refuse `"A" and B`.
+_END = "\n\x1a"
 _TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "汇总")
 
 Value = TypeVar("Value")
@@ -71,9 +73,12 @@ def _from_header_on(text: str) -> list[_Line]:
     """The separator is the one under which some row is a header."""
     for separator in _SEPARATORS:
         lines = _lines(text, separator)
-        for line in islice(lines, _HEADER_WITHIN):
-            if is_header(line.cells):
-                return [line, *lines]
+        try:
+            top = islice(lines, _HEADER_WITHIN)
+            header = next(line for line in top if is_header(line.cells))
+        except (StopIteration, _BadLine):
+            continue
+        return [header, *lines]
     first = shorten(one_line(text.lstrip().partition("\n")[0]), 60)
     found = f"the file starts with {first!r}" if first else "the file is empty"
     raise _BadLine(
@@ -84,11 +89,12 @@ def _from_header_on(text: str) -> list[_Line]:
 
 
 def _lines(text: str, separator: str) -> Iterator[_Line]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    source = io.StringIO(text + _END, newline=None)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     number = 1
     try:
         for cells in reader:
-            if any(cell.count(separator) > 1 and cell.endswith("\n") for cell in cells[-1:]):
+            if cells and cells[-1].endswith(_END):
                 raise csv.Error
             if any(tidy := [one_line(cell) for cell in cells]):
                 yield _Line(number, tidy)
@@ -105,12 +111,13 @@ def _rows(lines: Sequence[_Line]) -> list[ReadsRow]:
         raise _BadLine(header.number, str(error)) from None
     body = [line for line in rest if not _is_furniture(line, header, columns)]
     order = date_order(line.cell(columns.published) for line in body)
+    width = max(position for position, heading in enumerate(header.cells) if heading) + 1
     for line in body:
-        if extra := next(filter(None, line.cells[len(header.cells) :]), None):
+        if extra := next(filter(None, line.cells[width:]), None):
             raise _BadLine(
                 line.number,
-                f"{extra!r} is past the last heading. "
-                'Put quotes around a title or number that holds the separator, like "1,234".',
+                f"{shorten(extra, 60)!r} is past the last heading. Give its column a heading, or "
+                'put quotes around a title or number that holds the separator, like "1,234".',
             )
     return [_row(line, columns, order) for line in body]
 
@@ -120,7 +127,7 @@ def _is_furniture(line: _Line, header: _Line, columns: Columns) -> bool:
     first, *others = filter(None, line.cells)
     if title_key(first) in _TOTALS and not any("://" in cell for cell in others):
         return line.cell(columns.published) in ("", first)
-    is_note = not others and first.startswith("#") and len(line.cells) == 1
+    is_note = not others and first.startswith(("#", "```")) and len(line.cells) == 1
     names_nothing = not any(map(line.cell, (columns.title, columns.url, columns.reads)))
     return is_note or names_nothing or line.cells == header.cells
 

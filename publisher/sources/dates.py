@@ -9,21 +9,33 @@ from publisher.domain.text import fold, one_line
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ZONE_HOURS = {
-    **{"z": 0, "ut": 0, "utc": 0, "gmt": 0, "北京时间": 8},
-    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+    "z": 0,
+    "ut": 0,
+    "utc": 0,
+    "gmt": 0,
+    "北京时间": 8,
+    "est": -5,
+    "edt": -4,
+    "cst": -6,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
 }
 _CLOCK = (
     r"(?:[t, ]*(?P<hour>\d\d?)[:时点](?P<minute>\d\d?)分?(?::?(?P<second>\d\d?)(?:[.,]\d+)?秒?)?)?"
     r" ?(?:(?:gmt|utc)? ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: ?\(.*\)| [a-z]+)?"
     rf"|(?P<zone>{'|'.join(_ZONE_HOURS)}))?"
 )
-# The usual spellings are read here, because dateparser is a hundred times slower.
+# The usual spellings are read here, because dateparser is slow to import and to run.
 _YEAR_FIRST = re.compile(
     r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)(?!\d)(?: ?日)?" + _CLOCK
 )
 _RFC_822 = re.compile(
     r"(?:[^\W\d]+, ?)?(?P<day>\d\d?) "
-    rf"(?P<month>{'|'.join(_MONTHS)}|\d\d?(?= ?月))(?: ?月)? (?P<year>\d{{4}}|\d\d)(?![\d:]){_CLOCK}"
+    rf"(?P<month>{'|'.join(_MONTHS)}|\d\d?(?= ?月))(?: ?月)? "
+    rf"(?P<year>\d{{4}}|\d\d)(?![\d:]){_CLOCK}"
 )
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _LANGUAGES = ["en", "zh", "zh-Hant", "ja", "de", "fr", "es", "it", "pt", "ru"]
