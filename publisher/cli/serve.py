@@ -63,6 +63,8 @@ def _moment(services: Services, typed: str | None) -> datetime:
         return services.clock()
     try:
         moment = datetime.fromisoformat(typed.strip().upper().replace("/", "-"))
+        if not 1970 <= moment.year < 9000:  # Nearer the calendar's ends, dates overflow.
+            raise ValueError
     except ValueError:
         raise UsageError(
             f"--from: {typed!r} is not a time. Write it as 2027-03-01T08:00."

@@ -19,7 +19,8 @@ _MODEL_VARIABLES = {"LLM_MODEL": "model", "LLM_BASE_URL": "base_url", "LLM_API_K
 def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:
     """The process wins over the file. An empty value counts as not set."""
     variables: dict[str, str] = {}
-    text = read_text(path, SettingsError) if path.exists() else ""
+    # A folder named .env is a virtualenv.
+    text = read_text(path, SettingsError) if path.is_file() else ""
     for binding in parse_stream(io.StringIO(text)):
         typed = binding.original.string
         line = binding.original.line + typed[: len(typed) - len(typed.lstrip())].count("\n")
@@ -27,7 +28,8 @@ def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:
             # The line itself is not shown: it probably holds a secret.
             raise SettingsError(f"{path}, line {line}: write NAME=value, and close any quote.")
         if binding.key and binding.value:
-            variables[binding.key.upper()] = binding.value.strip().strip("“”‘’")
+            if value := binding.value.strip().strip("“”‘’").strip():
+                variables[binding.key.upper()] = value
             _refuse_misspelt(binding.key.upper(), f"{path}, line {line}")
     return variables | {name: value.strip() for name, value in process.items() if value.strip()}
 

@@ -1,6 +1,8 @@
 """Field types that forgive how people type values, and the base of every settings model."""
 
 import re
+import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,7 +33,7 @@ class UnknownKey(ValueError):
 
 
 def setting_name(typed: str) -> str:
-    return typed.strip().lower().replace("-", "_")
+    return str(lower(typed)).replace("-", "_")
 
 
 class Section(BaseModel):
@@ -57,7 +59,8 @@ class Section(BaseModel):
 
 
 def lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+    """A keyword, however it was typed: ` WordPress`, `ｚｈ`."""
+    return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
 
 
 def _language(value: Any) -> Any:
@@ -119,7 +122,7 @@ _CRON_NAMES = {
 
 
 def _cron(typed: str) -> str:
-    line = _CRON_NAMES.get(typed.lower(), " ".join(typed.split()))
+    line = _CRON_NAMES.get(typed.lower(), " ".join(unicodedata.normalize("NFKC", typed).split()))
     try:
         next(CronSim(line, datetime(2000, 1, 1, tzinfo=UTC)))
     except (CronSimError, StopIteration) as error:
@@ -130,11 +133,13 @@ def _cron(typed: str) -> str:
     return line
 
 
-def _web_address(value: str) -> str:
-    parts = urlsplit(value)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError(f"{value!r} is not a web address. Start it with https:// or http://.")
-    return value.rstrip("/")
+def web_address(value: str) -> str:
+    """The error never repeats the value, as urllib's would: it may hold a password."""
+    with suppress(ValueError):
+        parts = urlsplit(value)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return value
+    raise ValueError("it is not a web address. Write it as https://host/path or http://host:port.")
 
 
 def _secret(value: SecretStr) -> SecretStr:
@@ -145,7 +150,12 @@ def _secret(value: SecretStr) -> SecretStr:
 
 def in_home(path: Path, info: ValidationInfo) -> Path:
     home: Path = (info.context or {}).get("home", Path())
-    return (home / path.expanduser()).absolute()
+    try:
+        return (home / path.expanduser()).absolute()
+    except RuntimeError:
+        raise ValueError(
+            f"{path.parts[0]} is no user's folder. Write ~/ or a whole path."
+        ) from None
 
 
 LanguageField = Annotated[Language, BeforeValidator(_language)]
@@ -156,7 +166,7 @@ Duration = Annotated[
     BeforeValidator(_duration),
     PlainSerializer(lambda span: f"{span.total_seconds():f}s", return_type=str),
 ]
-WebAddress = Annotated[str, AfterValidator(_web_address)]
+WebAddress = Annotated[str, AfterValidator(lambda typed: web_address(typed).rstrip("/"))]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
 HomePath = Annotated[Path, AfterValidator(in_home)]
 Cron = Annotated[str, AfterValidator(_cron)]

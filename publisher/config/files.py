@@ -1,4 +1,4 @@
-"""Reads a text file as its author's editor saved it."""
+"""Reads a text file as its author's editor or spreadsheet saved it."""
 
 from pathlib import Path
 
@@ -7,18 +7,36 @@ from charset_normalizer import from_bytes
 from publisher.domain.errors import UsageError
 
 MAX_TEXT_BYTES = 5_000_000
+# With every encoding on offer, a short GBK file is taken for Big5, Korean or Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_text(path: Path, error: type[UsageError] = UsageError) -> str:
+def read_text(
+    path: Path,
+    error: type[UsageError] = UsageError,
+    *,
+    limit: int = MAX_TEXT_BYTES,
+    advice: str = "Save it as UTF-8 text.",
+    more_encodings: tuple[str, ...] = (),
+) -> str:
     try:
         with path.open("rb") as file:
-            saved = file.read(MAX_TEXT_BYTES + 1)
+            saved = file.read(limit + 1)
     except OSError as problem:
-        raise error(f"Cannot read {path}: {problem.strerror}.") from None
-    if len(saved) > MAX_TEXT_BYTES:
-        raise error(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 10**6} MB.")
-    decoded = from_bytes(saved, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if decoded is None or "\0" in str(decoded):
-        raise error(f"{path} is not a text file. Save it as UTF-8 text.")
-    return str(decoded).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        raise error(f"Cannot read {path}: {problem.strerror}. Check the path.") from None
+    if len(saved) > limit:
+        raise error(f"{path} is over the limit of {limit / 1e6:g} MB. Split it.")
+    if saved.startswith(_OFFICE_FILES):
+        raise error(f"{path} is a workbook, a Word file or an archive. {advice}")
+    encodings = [*_ENCODINGS, *more_encodings]
+    found = from_bytes(
+        saved,
+        cp_isolation=encodings,
+        threshold=1,
+        preemptive_behaviour=False,
+        language_threshold=1,  # Or English keys make a few words of GBK pass for cp1252.
+    )
+    if (best := found.best()) is None or "\0" in str(best):
+        raise error(f"{path} is not text in a known encoding. {advice}")
+    return str(best).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,13 +1,26 @@
 """The schema of `publisher.yaml`."""
 
+from zoneinfo import ZoneInfo
+
 from pydantic import Field
 from tzlocal import get_localzone
 
 from publisher.config.destinations import AnyDestination
 from publisher.config.fields import Section, Words, Zone
+from publisher.domain.errors import SettingsError
+
+
+def _zone_of_the_machine() -> ZoneInfo:
+    try:
+        return get_localzone()
+    except (KeyError, ValueError, OSError):
+        raise SettingsError(
+            "publisher.yaml: timezone: this machine's zone (TZ) has no standard name. "
+            "Add a line such as timezone: Asia/Shanghai."
+        ) from None
 
 
 class Settings(Section):
-    timezone: Zone = Field(default_factory=get_localzone)
+    timezone: Zone = Field(default_factory=_zone_of_the_machine)
     destinations: dict[str, AnyDestination] = Field(default_factory=dict)
     trusted_hosts: Words = ()  # private hosts that links in feeds may point to

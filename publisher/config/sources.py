@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 
 from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 
-from publisher.config.fields import Section, Zone, in_home, lower
+from publisher.config.fields import Section, Zone, in_home, lower, web_address
 from publisher.config.suggest import did_you_mean
 from publisher.domain.secrets import redact
 
@@ -31,6 +31,7 @@ class SourceSettings(Section):
     url: str | None = None  # a web address or an absolute path; a hot list has its own default
     name: str | None = None
     timezone: Zone | None = None  # of dates that name none; the home's by default
+    read_pages: bool = True  # false for a feed that carries whole articles
 
     @model_validator(mode="before")
     @classmethod
@@ -44,9 +45,7 @@ class SourceSettings(Section):
     @classmethod
     def _address_or_file(cls, url: str, info: ValidationInfo) -> str:
         if is_web_address(url):
-            if not urlsplit(url).hostname or urlsplit(url).port == 0:
-                raise ValueError(f"{url!r} names no host.")
-            return url
+            return web_address(url)
         if url.lower().startswith("file:"):
             url = url2pathname(urlsplit(url).path)
         elif "://" in url or not url:

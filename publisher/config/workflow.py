@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from publisher.config.fields import Cron, Duration, LanguageField, Section, Words, lower
 from publisher.config.sources import SourceSettings
@@ -38,6 +38,11 @@ class WorkflowSettings(Section):
     sources: tuple[SourceSettings, ...] = ()
     destinations: Words = ()  # by default, all of the home's
     steps: tuple[StepSettings, ...] = ()  # by default, those of the built-in daily workflow
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) and len(given.split()) == 1 else given
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from publisher.config.fields import UnknownKey, setting_name
 from publisher.config.files import read_text
@@ -23,6 +23,13 @@ MAX_VALUES = 200_000
 MAX_DEPTH = 30
 _VARIABLE = re.compile(r"\$\{\s*(\w+)\s*\}")
 _SECRET_NAME = re.compile("KEY|SECRET|PASS|TOKEN|COOKIE", re.IGNORECASE)
+_KEY_WITH_VALUE = re.compile(r"(?:^|\s)[\w-]+ ?(?:：|=|:(?!//))")
+# What pasting from a web page or a chat brings: a code fence, and unusual spaces around a key.
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
+_BEFORE_VALUE = re.compile(r"^[ \xa0\u3000-]*(?:[\w-]+:[ \xa0\u3000]*)?", re.MULTILINE)
+_PLAIN_SPACES = str.maketrans("\xa0\u3000", "  ")
+_CURLY_QUOTED = re.compile("[“‘]([^“”‘’]*)[”’]")
+_SPACE_AFTER_KEY = "Put an ASCII colon and a space after each key, and line the keys up."
 _EXPECTED = {
     "int": "a whole number",
     "float": "a number",
@@ -43,8 +50,13 @@ class YamlFile:
         self._variables = variables
         self._lines: dict[Place, int] = {}
         self._values = 0
+        text = _BEFORE_VALUE.sub(
+            lambda lead: lead[0].translate(_PLAIN_SPACES), _FENCE.sub("", text)
+        )
+        yaml = YAML(typ="safe", pure=True)
+        yaml.composer.warn_double_anchors = False  # The warning quotes the lines.
         try:
-            root = YAML(typ="safe", pure=True).compose(text)
+            root = yaml.compose(text)
             self.data = (self._plain(root, ()) if root else None) or {}
         except YAMLError as error:
             raise self._unreadable(error, text) from None
@@ -77,6 +89,10 @@ class YamlFile:
         if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
             raise self.error((), f"it has over {MAX_VALUES} values or {MAX_DEPTH} levels.")
         self._lines.setdefault(_tidy(place), node.start_mark.line + 1)
+        if str(node.tag).startswith("!") or (
+            node.anchor and isinstance(node, ScalarNode) and not node.value
+        ):
+            raise self.error(place, "put quotes around a value that starts with ! or &.")
         if isinstance(node, MappingNode):
             return self._mapping(node, place)
         if isinstance(node, SequenceNode):
@@ -84,23 +100,40 @@ class YamlFile:
             return [entry for entry in entries if entry is not None]
         if str(node.tag).endswith(":null"):
             return None
-        return _VARIABLE.sub(lambda found: self._expand(found, place), node.value)
+        assert isinstance(node, ScalarNode)
+        return node.value if self._variables is None else self._setting(node, place)
+
+    def _setting(self, node: ScalarNode, place: Place) -> str:
+        typed: str = node.value
+        if not node.style:
+            # YAML joins `password:secret` to the value above it, which an error might then quote.
+            joined = node.end_mark.line > node.start_mark.line or not place
+            if joined and _KEY_WITH_VALUE.search(typed):
+                raise self.error(place, _SPACE_AFTER_KEY)
+            if quoted := _CURLY_QUOTED.fullmatch(typed):
+                typed = quoted[1]
+        return _VARIABLE.sub(lambda found: self._expand(found, place), typed)
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
+        seen: set[str] = set()
         for key, value in node.value:
-            name = str(key.value).strip()
+            if not isinstance(key, ScalarNode):
+                raise self.error(place, "write a variable as ${NAME}; quote a value with { or [.")
+            name = key.value.strip()
+            if self._variables is not None and re.search("[:：=]", name):
+                raise self.error(place, _SPACE_AFTER_KEY)
             self._lines[_tidy((*place, name))] = key.start_mark.line + 1
-            if name in own:
+            if setting_name(name) in seen:
                 raise self.error((*place, name), "it is set twice. Keep one.")
+            seen.add(setting_name(name))
             own[name] = self._plain(value, (*place, name))
         inherited = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
         return {**inherited, **own}
 
     def _expand(self, found: re.Match[str], place: Place) -> str:
-        if self._variables is None:
-            return found[0]
-        value = self._variables.get(found[1]) or self._variables.get(found[1].upper())
+        variables = self._variables or {}
+        value = variables.get(found[1]) or variables.get(found[1].upper())
         if not value:
             raise self.error(place, f"{found[1]} is not set. Add {found[1]}=… to the .env file.")
         return keep_secret(value) if _SECRET_NAME.search(found[1]) else value
@@ -108,9 +141,14 @@ class YamlFile:
     def _unreadable(self, error: YAMLError, text: str) -> SettingsError:
         # Not str(error): that quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
-        number = mark.line + 1 if mark else 1
+        number = 1 + (mark.line if mark else text.count("\n", 0, getattr(error, "position", 0)))
         nearby = "\n".join(text.split("\n")[max(number - 2, 0) : number])
-        if "\t" in nearby:
+        if not mark:
+            fix = "Delete the invisible control character."
+        elif "quoted scalar" in str(getattr(error, "context", "")):
+            number = getattr(error, "context_mark", mark).line + 1
+            fix = "Close the quote. Put a value with a backslash in single quotes."
+        elif "\t" in nearby:
             fix = "Use spaces, not tabs."
         elif re.search(r"^\s*[\w-]+：", nearby, re.MULTILINE):
             fix = "Use an ASCII colon and a space after each key, not '：'."

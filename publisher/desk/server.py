@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Thread
 
+import structlog
 from flask import Flask
 from flask.typing import ResponseReturnValue
 from waitress.server import create_server
 
 from publisher.domain.errors import UsageError
+
+log = structlog.get_logger()
 
 
 def make_app(ailments: Callable[[], list[str]]) -> Flask:
@@ -28,7 +31,11 @@ def serving(app: Flask, host: str, port: int) -> Iterator[None]:
         server = create_server(app, host=host, port=port, ident="publisher")
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or error
-        raise UsageError(f"Cannot listen on {host}:{port}: {why}. Choose another --port.") from None
+        raise UsageError(
+            f"Cannot listen on {host}:{port}: {str(why).rstrip('.')}. "
+            "Choose another --port or --host."
+        ) from None
+    log.info("desk.listening", host=host, port=int(getattr(server, "effective_port", port)))
     Thread(target=server.run, name="desk", daemon=True).start()
     try:
         yield

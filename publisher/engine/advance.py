@@ -26,7 +26,7 @@ class _Ready:
 
 def advance(steps: Sequence[Step], journal: Journal, hurried_at: datetime | None = None) -> Outcome:
     """`steps` come after the steps that they need. Waits begun before `hurried_at` are skipped."""
-    board = _Board(steps, journal)
+    board = _Board(steps, journal, hurried_at)
     running: dict[Future[Entry], _Ready] = {}
     with ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="task") as pool:
         while True:
@@ -35,7 +35,7 @@ def advance(steps: Sequence[Step], journal: Journal, hurried_at: datetime | None
                 busy = [other.name for other in running.values() if other.step is task.step]
                 if task.name in busy or len(busy) >= task.step.concurrency:
                     continue
-                until = board.waits_until(task.name, hurried_at)
+                until = board.waits_until(task.name)
                 if until and until > journal.clock():
                     wake_times.append(until)
                 else:
@@ -45,7 +45,7 @@ def advance(steps: Sequence[Step], journal: Journal, hurried_at: datetime | None
                 return board.outcome(wake_at)
             pause = (wake_at - journal.clock()).total_seconds() if wake_at else None
             for future in wait(running, pause, FIRST_COMPLETED).done:
-                board.entries[running.pop(future).name] = future.result()
+                board.record(running.pop(future).name, future.result())
 
 
 def _perform(ready: _Ready, journal: Journal) -> Entry:
@@ -56,7 +56,11 @@ def _perform(ready: _Ready, journal: Journal) -> Entry:
 class _Board:
     """Works out from the journal alone what is finished and what can start."""
 
-    def __init__(self, steps: Sequence[Step], journal: Journal) -> None:
+    def __init__(
+        self, steps: Sequence[Step], journal: Journal, hurried_at: datetime | None
+    ) -> None:
+        self._hurried_at = hurried_at
+        self._attempted: set[str] = set()
         self._steps = steps
         self._journal = journal
         self.entries: dict[str, Entry | None] = {}
@@ -82,8 +86,14 @@ class _Board:
                 self._outputs[step.name] = list(by_key[step.name].values())
         return found
 
-    def waits_until(self, name: str, hurried_at: datetime | None) -> datetime | None:
+    def record(self, name: str, entry: Entry) -> None:
+        self.entries[name] = entry
+        self._attempted.add(name)
+
+    def waits_until(self, name: str) -> datetime | None:
         entry = self.entries[name]
+        # Only once, or a clock that was set back would skip every new wait too.
+        hurried_at = None if name in self._attempted else self._hurried_at
         if entry is None or (hurried_at and entry.finished_at <= hurried_at):
             return None
         return standing_of(entry).until

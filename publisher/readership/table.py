@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from charset_normalizer import from_bytes
-
+from publisher.config.files import read_text
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import ReadsRow
 from publisher.domain.text import one_line, shorten, title_key
@@ -20,9 +19,6 @@ from publisher.readership.columns import Columns, columns_of, is_header
 MAX_BYTES = 50_000_000
 _HEADER_WITHIN = 50  # rows that are not empty
 _SEPARATORS = ",\t;|，；"
-# With every encoding on offer, a short GBK file is taken for Korean or Japanese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # An empty row, unless a quote left open swallows it. Strict parsing would refuse `"A" and B`.
 _END = "\n\x1a"
 _TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "汇总")
@@ -46,27 +42,13 @@ class _BadLine(Exception):
 
 def read_table(path: Path) -> list[ReadsRow]:
     """The rows of a CSV or TSV file. A wrong or ambiguous file raises `UsageError`."""
-    text = _text_of(path)
+    text = read_text(
+        path, limit=MAX_BYTES, advice="Save the sheet as CSV UTF-8.", more_encodings=("big5",)
+    )
     try:
         return _rows(_from_header_on(text))
     except _BadLine as error:
         raise UsageError(f"{path}, {error}") from None
-
-
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            body = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(body) > MAX_BYTES:
-        raise UsageError(f"{path} is over the limit of {MAX_BYTES / 1e6:g} MB. Split it.")
-    if body.startswith(_WORKBOOKS):
-        raise UsageError(f"{path} is a workbook or an archive. Save the sheet as CSV UTF-8.")
-    decoded = from_bytes(body, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-    if (best := decoded.best()) is None:
-        raise UsageError(f"{path} is not text in a known encoding. Save it as CSV UTF-8.")
-    return str(best)
 
 
 def _from_header_on(text: str) -> list[_Line]:

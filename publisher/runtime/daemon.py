@@ -27,7 +27,8 @@ class Daemon:
             log.info("daemon.started", home=str(self._watch.services().home.path))
             while not stop.is_set():
                 self._dispatch(executor)
-                stop.wait(POLL_SECONDS)
+                # Not stop.wait(): the signal handler that sets it could find its lock held.
+                time.sleep(POLL_SECONDS)
             log.info("daemon.draining")
         log.info("daemon.stopped")
 
@@ -39,6 +40,7 @@ class Daemon:
 
     def _dispatch(self, executor: Executor) -> None:
         try:
+            self._alarms.follow_edits()
             executor.dispatch()
             self._dispatched = time.monotonic()
         except PublisherError as error:

@@ -34,7 +34,7 @@ class Executor:
         self._stopping = Event()
         self._runs = ThreadPoolExecutor(RUNS_AT_ONCE, thread_name_prefix="run")
         self._deliveries = ThreadPoolExecutor(DELIVERIES_AT_ONCE, thread_name_prefix="delivery")
-        self._busy: dict[str, Future[None]] = {}
+        self._busy: dict[str, tuple[str, Future[None]]] = {}  # by lane: the work in it
         self._resting_until: dict[str, float] = {}
 
     def __enter__(self) -> Self:
@@ -42,8 +42,9 @@ class Executor:
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
-        for pool in (self._runs, self._deliveries):
-            pool.shutdown(cancel_futures=True)
+        self._deliveries.shutdown(wait=False, cancel_futures=True)
+        self._runs.shutdown(cancel_futures=True)
+        self._deliveries.shutdown()
         self._lock.release()
 
     @property
@@ -62,18 +63,23 @@ class Executor:
             return
         for run in filter(self._takes, services.store.runs.ready()):
             # By workflow, so that its next run knows what this one has covered.
-            if self._is_free(name := f"workflow {run.workflow}"):
-                self._busy[name] = self._runs.submit(advance_run, services, run.id, self._stopping)
+            lane, name = f"workflow {run.workflow}", f"run {run.id}"
+            if self._may_start(lane, name):
+                work = self._runs.submit(advance_run, services, run.id, self._stopping)
+                self._busy[lane] = name, work
         for delivery in services.store.deliveries.due():
-            if self._is_free(name := f"delivery {delivery.id}"):
-                self._busy[name] = self._deliveries.submit(advance_delivery, services, delivery.id)
+            name = f"delivery {delivery.id}"
+            if self._may_start(name, name):
+                work = self._deliveries.submit(advance_delivery, services, delivery.id)
+                self._busy[name] = name, work
 
-    def _is_free(self, name: str) -> bool:
-        return name not in self._busy and self._resting_until.get(name, 0) <= time.monotonic()
+    def _may_start(self, lane: str, name: str) -> bool:
+        return lane not in self._busy and self._resting_until.get(name, 0) <= time.monotonic()
 
     def _reap(self) -> None:
-        for name in [name for name, work in self._busy.items() if work.done()]:
-            error = self._busy.pop(name).exception()
+        for lane in [lane for lane, (_, work) in self._busy.items() if work.done()]:
+            name, work = self._busy.pop(lane)
+            error = work.exception()
             if isinstance(error, Exception):
                 self._resting_until[name] = time.monotonic() + _REST_AFTER_A_CRASH_SECONDS
                 raise error

@@ -27,6 +27,7 @@ def log_to_console(level: int) -> None:
         structlog.stdlib.ProcessorFormatter(processor=_as_line, foreign_pre_chain=context)
     )
     logging.basicConfig(handlers=[handler], level=max(level, logging.ERROR), force=True)
+    logging.captureWarnings(True)
     logging.getLogger("publisher").setLevel(level)
     # It logs an error for every page without an article, which we report in our own words.
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)

@@ -8,6 +8,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
 from publisher.config.workflow import Workflow
+from publisher.domain.errors import PublisherError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.runtime.timetable import Timetable
@@ -57,8 +58,9 @@ class Alarms:
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
 
     def __enter__(self) -> "Alarms":
-        self._scheduler.add_job(self._sweep, "interval", seconds=SWEEP_SECONDS)
-        self._sweep()
+        self._scheduler.add_job(self._ring, "interval", seconds=SWEEP_SECONDS)
+        self._ring()
+        self.follow_edits()
         self._scheduler.start()
         return self
 
@@ -69,12 +71,17 @@ class Alarms:
     def running(self) -> bool:
         return bool(self._scheduler.running)
 
-    def _sweep(self) -> None:
-        services, wanted = self._services(), {}
-        for workflow in self._workflows():
-            queue_due_run(services, workflow)
-            if workflow.settings.schedule:
-                wanted[workflow.name] = Timetable(workflow.settings.schedule, services.zone)
+    def follow_edits(self) -> None:
+        """Set, move and remove alarms until they match the settings."""
+        services = self._services()
+        wanted = {
+            workflow.name: Timetable(workflow.settings.schedule, services.zone)
+            for workflow in self._workflows()
+            if workflow.settings.schedule
+        }
+        if wanted == self._set:
+            return
+        self._ring()
         for name, _ in self._set.items() - wanted.items():
             self._scheduler.remove_job(name)
         for name, timetable in wanted.items() - self._set.items():
@@ -83,7 +90,11 @@ class Alarms:
             log.info("schedule.set", workflow=name, next=coming.isoformat())
         self._set = wanted
 
-    def _ring(self, name: str) -> None:
+    def _ring(self, name: str | None = None) -> None:
+        """For one workflow, or for all. A run that cannot be queued is tried at the next sweep."""
         for workflow in self._workflows():
-            if workflow.name == name:
-                queue_due_run(self._services(), workflow)
+            if name in (None, workflow.name):
+                try:
+                    queue_due_run(self._services(), workflow)
+                except PublisherError as error:
+                    log.error("schedule.failed", workflow=workflow.name, error=str(error))

@@ -1,6 +1,7 @@
 """The daemon's view of its home: reread when a file changes, and kept when the edit is broken."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import RLock
@@ -42,9 +43,16 @@ class SettingsWatch:
             home, stamp = self.services().home, self._stamp_of_workflows()
             if stamp != self._workflows_stamp:
                 self._workflows_stamp = stamp
-                found = (self._reread(home, name) for name in home.workflow_names())
+                found = (self._reread(home, name) for name in self._names(home))
                 self._workflows = {workflow.name: workflow for workflow in found if workflow}
             return list(self._workflows.values())
+
+    def _names(self, home: Home) -> list[str]:
+        try:
+            return home.workflow_names()
+        except UsageError as error:
+            log.error("workflow.broken", error=str(error))
+            return list(self._workflows)
 
     def _reread(self, home: Home, name: str) -> Workflow | None:
         try:
@@ -56,6 +64,12 @@ class SettingsWatch:
     def _stamp_of_workflows(self) -> object:
         return self._home_stamp, self._stamp("workflows/*/workflow.y*ml", "workflows/*/prompts/*")
 
-    def _stamp(self, *patterns: str) -> dict[Path, int]:
+    def _stamp(self, *patterns: str) -> dict[Path, tuple[int, int]]:
         paths = (path for pattern in patterns for path in self._services.home.path.glob(pattern))
-        return {path: path.stat().st_mtime_ns for path in paths if path.exists()}
+        stamps = {}
+        for path in paths:
+            with suppress(OSError):  # An editor may replace the file just now.
+                status = path.stat()
+                # With the size, as emptying and filling a file can fall in one tick of the clock.
+                stamps[path] = status.st_mtime_ns, status.st_size
+        return stamps

@@ -23,6 +23,12 @@ T = TypeVar("T")
 # The newest migration. Knowing it spares every command the import of Alembic.
 SCHEMA = "0001"
 BUSY_SECONDS = 30
+_DAMAGED = "Restore it from a backup, or move it away to start with an empty one."
+_ADVICE = {
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_BUSY: "Close the other program that is writing to it.",
+}
 
 
 class StorageError(PublisherError):
@@ -79,13 +85,18 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise StorageError(f"Cannot use the database {self.path}: {error.orig}.") from error
+            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+            advice = _ADVICE.get(code, "Check its permissions and the free space on its disk.")
+            message = f"Cannot use the database {self.path}: {error.orig}. {advice}"
+            raise StorageError(message) from error
 
     def _migrate(self) -> None:
         with self._connect() as connection:
             found = _schema_of(connection)
         if found == SCHEMA:
             return
+        if found and not (found.isdigit() and len(found) == len(SCHEMA)):
+            raise StorageError(f"{self.path} is another program's database. Move it away.")
         if found and found > SCHEMA:
             raise StorageError(
                 f"{self.path} was written by a newer release (format {found}; this one reads up "

@@ -1,0 +1,112 @@
+"""`publisher serve`, as a real process."""
+
+import json
+from datetime import timedelta
+from threading import Event
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
+
+from publisher.actions.runs import start_run
+from publisher.domain.clock import system_clock
+from tests.support.home import wait_for
+
+EVERY_SECOND = "* * * * * *"
+
+
+def logged(home, event):
+    """Every whole line must be JSON."""
+    records = map(json.loads, home.log.read_text().split("\n")[:-1])
+    return [record for record in records if record["event"] == event]
+
+
+def health(home):
+    [listening] = logged(home, "desk.listening")
+    address = f"http://127.0.0.1:{listening['port']}/healthz"
+    with build_opener(ProxyHandler({})).open(address, timeout=20) as reply:
+        return json.load(reply)
+
+
+def test_it_follows_edits_keeps_the_last_good_settings_and_fires_by_itself(newsroom):
+    home, runs = newsroom.home, newsroom.store.runs
+    with home.daemon() as daemon:
+        assert health(home) == {"status": "ok", "problems": []} and not runs.unfinished()
+        newsroom.configure({"new": {"type": "markdown", "folder": "new"}}, schedule=EVERY_SECOND)
+        wait_for(lambda: logged(home, "run.done"), 40)
+        assert runs.get(1).slot and len(list(home.path.glob("new/*.md"))) == 3
+
+        home.write("publisher.yaml", "timezone: Asia/Shanghia")
+        home.workflow(shedule=EVERY_SECOND)
+        wait_for(lambda: logged(home, "workflow.broken"))
+        queued = len(logged(home, "run.queued"))
+        wait_for(lambda: len(logged(home, "run.queued")) > queued + 1)
+
+        assert "Did you mean Asia/Shanghai" in logged(home, "settings.broken")[-1]["error"]
+        assert logged(home, "run.queued")[-1]["workflow"] == "daily"
+        assert health(home)["status"] == "ok"
+        daemon.terminate()
+        assert daemon.wait(60) == 0
+
+
+def test_sigterm_during_a_model_call_drains_and_a_restart_buys_nothing_again(newsroom):
+    newsroom.configure(topics=1)
+    home, agents = newsroom.home, newsroom.agents
+    write, asked, may_answer = agents.writer, Event(), Event()
+    agents.writer = lambda chat: asked.set() or (may_answer.wait(60) and write(chat))
+    start_run(newsroom.services, None)
+    with home.daemon() as daemon:
+        assert asked.wait(60)
+        daemon.terminate()
+        wait_for(lambda: logged(home, "daemon.draining"))
+        may_answer.set()
+        assert daemon.wait(60) == 0
+    assert logged(home, "run.interrupted") and not agents.chats("publisher")
+
+    with home.daemon():
+        wait_for(lambda: logged(home, "run.done"))
+    assert [len(agents.chats(role)) for role in ("topic", "writer", "publisher")] == [2, 1, 1]
+    assert len(home.markdown_files) == 1
+
+
+def test_two_daemons_run_a_missed_slot_once(newsroom):
+    home, slot = newsroom.home, system_clock() - timedelta(hours=1)
+    local = slot.astimezone(newsroom.services.zone)
+    newsroom.configure(topics=1, schedule=(cron := f"{local.minute} {local.hour} * * *"))
+    newsroom.ahead = -timedelta(days=5)
+    newsroom.store.runs.scheduled_since("daily", f"{cron} Asia/Shanghai")
+    with home.start("serve", "--port", 0) as first:
+        try:
+            with home.daemon():
+                assert any("daemon.started" in line for line in first.stderr)
+                wait_for(lambda: any(r.finished_at for r in newsroom.store.runs.latest(None, 9)))
+        finally:
+            first.kill()
+    [run] = newsroom.store.runs.latest(None, 9)
+    assert (run.status, run.epoch) == ("done", 1)
+    assert run.slot == slot.replace(second=0, microsecond=0)
+
+
+def test_commands_beside_it_hand_their_work_over_and_follow(newsroom):
+    newsroom.configure(topics=1)
+    home = newsroom.home
+    with home.daemon():
+        ran = home.run("run", "--json")
+        assert ran.json["status"] == "done" and "Following it" in ran.err
+        assert "pick done" in ran.err and wait_for(lambda: logged(home, "run.done"))
+        [article] = ran.json["articles"]
+        home.run("drafts", "approve", article["id"])
+        assert newsroom.deliveries(int(article["id"]))["files"].status == "live"
+
+
+def test_a_key_that_the_model_repeats_in_its_refusal_is_not_logged(newsroom):
+    home, key = newsroom.home, newsroom.model.api_key
+    newsroom.model.api_key = "another"
+    start_run(newsroom.services, None)
+    with home.daemon():
+        [failed] = wait_for(lambda: logged(home, "run.failed"))
+    assert "LLM_API_KEY" in failed["error"] and key not in home.log.read_text()
+
+
+def test_a_port_in_use_is_refused_with_the_fix(home, site):
+    port = urlsplit(site.url).port
+    told = home.run("serve", "--port", port, code=2).err
+    assert f"127.0.0.1:{port}" in told and "Choose another --port" in told

@@ -1,0 +1,83 @@
+"""The database's format, and sharing it."""
+
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from publisher.domain.journal import Interrupted, Journal
+from publisher.domain.states import RunStatus
+from publisher.storage.database import SCHEMA, Database, StorageError
+from publisher.storage.runs import RunEntries
+from publisher.storage.tables import metadata
+from tests.support.needs import ROOT
+
+OPENER = """
+import sys, pathlib, alembic.command
+from publisher.domain.clock import system_clock
+from publisher.storage.store import Store
+print(flush=True)
+sys.stdin.read()
+print(Store.open(pathlib.Path(sys.argv[1]), system_clock).runs.add("daily", {}).id)
+"""
+
+
+def test_the_migrations_yield_exactly_the_tables(tmp_path):
+    with Database(tmp_path / "a.db").engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_the_known_format_is_the_newest_migration():
+    assert ScriptDirectory(str(ROOT / "migrations")).get_heads() == [SCHEMA]
+
+
+@pytest.mark.parametrize(
+    ("version", "told"), [("9999", "newer release.*Upgrade"), ("0000abcd", "another program's")]
+)
+def test_an_unknown_format_is_refused_and_left_alone(tmp_path, version, told):
+    Database(path := tmp_path / "a.db").engine.dispose()
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.execute("UPDATE alembic_version SET version_num = ?", [version])
+        with pytest.raises(StorageError, match=told):
+            Database(path)
+        assert connection.execute("SELECT * FROM alembic_version").fetchall() == [(version,)]
+
+
+@pytest.mark.parametrize("damage", [lambda _: b"not a database" * 99, lambda whole: whole[:5000]])
+def test_a_damaged_database_is_refused_and_left_alone(tmp_path, damage):
+    Database(path := tmp_path / "a.db").engine.dispose()
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    with pytest.raises(StorageError, match=r"a\.db.*Restore it from a backup"):
+        Database(path)
+    assert path.read_bytes() == damaged
+
+
+def test_two_processes_can_open_a_new_home_at_once(home):
+    command = [sys.executable, "-c", OPENER, str(home.path / "data")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as one, subprocess.Popen(command, **pipes) as other:
+        for process in (one, other):
+            process.stdout.readline()
+        for process in (one, other):
+            process.stdin.close()
+        assert {one.stdout.read(), other.stdout.read()} == {"1\n", "2\n"}
+
+
+def test_an_executor_that_lost_its_run_can_neither_write_nor_end_it(home):
+    store = home.services().store
+    run_id = store.runs.add("daily", {}).id
+    stale, fresh = store.runs.claim(run_id), store.runs.claim(run_id)
+    Journal(RunEntries(store.database, fresh)).write("turn", "note", "fresh")
+
+    with pytest.raises(Interrupted):
+        Journal(RunEntries(store.database, stale)).write("turn", "note", "stale")
+    store.runs.leave(stale, RunStatus.FAILED, None, None)
+
+    assert [entry.data for entry in store.runs.entries(run_id)] == ["fresh"]
+    assert store.runs.get(run_id).status == "running"
