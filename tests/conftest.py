@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.web",
     "tests.support.wechat",
     "tests.support.wordpress",
+    "tests.support.installed",
     "tests.support.model",
     "tests.support.newsroom",
 ]

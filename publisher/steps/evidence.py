@@ -44,7 +44,8 @@ def read_item(context: StepContext, item: Collected, *, prefer_page: bool = True
     own = items.text_of(item.id)
     text = own if is_substantial(own, item.title) else ""
     problem = f"{item.source_name} gives only its title."
-    if item.url and item.has_page and (prefer_page or not text):
+    allowed = all(source.read_pages for source in context.sources if source.key == item.source)
+    if item.url and item.has_page and allowed and (prefer_page or not text):
         try:
             # A feed that carries whole articles is often cleaner than what a page yields.
             text = max(text, read_page(item.url, context.http).text, key=len)

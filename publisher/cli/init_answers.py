@@ -1,0 +1,132 @@
+"""What `init` needs to know, and asking a person for it."""
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import click
+from pydantic import TypeAdapter, ValidationError
+
+from publisher.config.fields import LanguageField, WebAddress, Words
+from publisher.config.yaml_file import explain
+from publisher.domain.text import Language
+
+# The address, and a model that is cheap enough to start with.
+PROVIDERS = {
+    "deepseek": ("https://api.deepseek.com/v1", "deepseek-flash"),
+    "qwen": ("https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen3.8-flash"),
+    "openai": ("https://api.openai.com/v1", "gpt-6-luna"),
+    "gemini": ("https://generativelanguage.googleapis.com/v1beta/openai", "gemini-3.8-flash"),
+    "ollama": ("http://127.0.0.1:11434/v1", ""),
+}
+FEEDS = {
+    "zh": {
+        "36氪": "https://www.36kr.com/feed",
+        "爱范儿": "https://www.ifanr.com/feed",
+        "少数派": "https://sspai.com/feed",
+        "IT之家": "https://www.ithome.com/rss/",
+        "Solidot": "https://www.solidot.org/index.rss",
+        "开源中国": "https://www.oschina.net/news/rss",
+        "微博热搜": "weibo",
+    },
+    "en": {
+        "Ars Technica": "https://feeds.arstechnica.com/arstechnica/index",
+        "The Verge": "https://www.theverge.com/rss/index.xml",
+        "TechCrunch": "https://techcrunch.com/feed/",
+        "Hacker News": "https://news.ycombinator.com/rss",
+        "The GitHub Blog": "https://github.blog/feed/",
+    },
+}
+
+
+class Setting(click.ParamType[Any]):
+    """A flag or an answer, read as the settings files read it."""
+
+    def __init__(self, name: str, shape: Any) -> None:
+        self.name = name
+        self._shape = shape
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return TypeAdapter(self._shape).validate_python(value)
+        except ValidationError as invalid:
+            self.fail(explain(invalid.errors()[0]), param, ctx)
+
+
+LANGUAGE = Setting("zh|en", LanguageField)
+ADDRESS = Setting("url", WebAddress)
+WORDS = Setting("a,b", Words)
+
+
+def language_of_the_terminal() -> Language:
+    locale = os.environ.get("LC_ALL") or os.environ.get("LANG") or ""
+    return "zh" if locale.lower().startswith("zh") else "en"
+
+
+@dataclass(frozen=True)
+class Answers:
+    """None is not yet answered."""
+
+    language: Language | None
+    interests: tuple[str, ...] | None
+    sources: dict[str, str] | None  # by name
+    provider: str | None
+    base_url: str | None
+    model: str | None
+    wordpress_url: str | None
+    wordpress_user: str | None
+    wechat_app_id: str | None
+    secrets: dict[str, str] = field(default_factory=dict)
+
+
+def asked(given: Answers) -> Answers:
+    """Asks only what the flags have left open."""
+    language = given.language or _ask(
+        "Language of the articles, zh or en", language_of_the_terminal(), LANGUAGE
+    )
+    interests = given.interests or _ask("What do your readers care about? (a, b, c)", "", WORDS)
+    answers = replace(given, language=language, interests=interests)
+    answers = replace(answers, sources=given.sources or _sources(language))
+    return _destinations(_model(answers))
+
+
+def _ask(question: str, default: str | None = None, kind: Any = str, **more: Any) -> Any:
+    return click.prompt(question, default, type=kind, show_default=bool(default), err=True, **more)
+
+
+def _with_secret(answers: Answers, variable: str, question: str) -> Answers:
+    if os.environ.get(variable):
+        return answers
+    typed = _ask(f"{question} (hidden; Enter to fill in .env later)", "", hide_input=True)
+    return replace(answers, secrets=answers.secrets | {variable: typed.strip()})
+
+
+def _sources(language: Language) -> dict[str, str]:
+    offered = FEEDS[language]
+    question = f"Start with these sources: {', '.join(offered)}?"
+    return dict(offered) if click.confirm(question, True, err=True) else {}
+
+
+def _model(answers: Answers) -> Answers:
+    choices = click.Choice([*PROVIDERS, "other", "none"], case_sensitive=False)
+    provider = answers.provider or ("other" if answers.base_url else None)
+    provider = provider or _ask("Model provider; with none, runs make a digest", "none", choices)
+    if provider == "none":
+        return replace(answers, provider=provider)
+    address, model = PROVIDERS.get(provider, ("", ""))
+    address = answers.base_url or address or _ask("Its OpenAI-compatible address", None, ADDRESS)
+    model = answers.model or _ask("Model name", model or None)
+    answers = replace(answers, provider=provider, base_url=address, model=model)
+    return answers if provider == "ollama" else _with_secret(answers, "LLM_API_KEY", "API key")
+
+
+def _destinations(answers: Answers) -> Answers:
+    if answers.wordpress_url or click.confirm("Stage drafts in WordPress?", err=True):
+        url = answers.wordpress_url or _ask("The site's address", None, ADDRESS)
+        user = answers.wordpress_user or _ask("User name")
+        answers = replace(answers, wordpress_url=url, wordpress_user=user)
+        answers = _with_secret(answers, "WP_APP_PASSWORD", "Application password")
+    if answers.wechat_app_id or click.confirm("Stage drafts in a WeChat account?", err=True):
+        answers = replace(answers, wechat_app_id=answers.wechat_app_id or _ask("AppID"))
+        answers = _with_secret(answers, "WECHAT_SECRET", "AppSecret")
+    return answers

@@ -1,0 +1,47 @@
+"""The product as a user installs it, outside the checkout and with no network."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support.needs import ROOT
+
+SHIPPED = ("publisher", "workflows", "migrations")
+_OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation")
+
+
+def copy_of_the_project(folder):
+    for name in SHIPPED:
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def install(requirement, folder):
+    """Into a new environment that borrows our libraries, but not our editable install."""
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/python*/site-packages")
+    # A folder named in a .pth file is put on the path, and its own .pth files are not read.
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    pip = [folder / "bin/python", "-m", "pip", "install", "--ignore-installed"]
+    subprocess.run([*pip, *_OFFLINE, requirement], check=True, cwd=folder)
+    return folder / "bin/publisher"
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    project = copy_of_the_project(tmp_path_factory.mktemp("project"))
+    subprocess.run([sys.executable, "-m", "pip", "wheel", *_OFFLINE, "."], check=True, cwd=project)
+    [built] = project.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="session")
+def installed(wheel, tmp_path_factory) -> Path:
+    return install(wheel, tmp_path_factory.mktemp("installed"))
