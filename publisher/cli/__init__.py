@@ -19,6 +19,7 @@ _COMMANDS = {
     "schedule": ("serve", "Show the coming runs."),
     "drafts": ("drafts", "Review articles: list, show, add, edit, approve, reject."),
     "runs": ("runs", "See what each run did, and what it cost."),
+    "sources": ("sources", "Add, test, poll, import and export feeds and hot lists."),
     "metrics": ("metrics", "Bring in how many people read each article."),
     "memory": ("memory", "See and change what the prompts are told."),
 }

@@ -18,7 +18,6 @@ def read_text(
     *,
     limit: int = MAX_TEXT_BYTES,
     advice: str = "Save it as UTF-8 text.",
-    more_encodings: tuple[str, ...] = (),
 ) -> str:
     try:
         with path.open("rb") as file:
@@ -29,10 +28,9 @@ def read_text(
         raise error(f"{path} is over the limit of {limit / 1e6:g} MB. Split it.")
     if saved.startswith(_OFFICE_FILES):
         raise error(f"{path} is a workbook, a Word file or an archive. {advice}")
-    encodings = [*_ENCODINGS, *more_encodings]
     found = from_bytes(
         saved,
-        cp_isolation=encodings,
+        cp_isolation=_ENCODINGS,
         threshold=1,
         preemptive_behaviour=False,
         language_threshold=1,  # Or English keys make a few words of GBK pass for cp1252.

@@ -5,14 +5,32 @@ from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from publisher.config.fields import Section, Zone, in_home, lower, web_address
+from publisher.config.fields import (
+    Secret,
+    Section,
+    WebAddress,
+    Words,
+    Zone,
+    in_home,
+    lower,
+    web_address,
+)
 from publisher.config.suggest import did_you_mean
 from publisher.domain.secrets import redact
 
-SOURCE_TYPES = ("feed", "weibo")
-_OTHER_NAMES = {"rss": "feed", "atom": "feed", "微博": "weibo"}
+HOT_LISTS = ("weibo", "zhihu", "baidu", "toutiao", "juejin", "v2ex", "36kr", "hackernews", "github")
+AGGREGATORS = ("dailyhot", "newsnow")
+# A `link` is a feed if it turns out to be one, and otherwise the one article at that address.
+SOURCE_TYPES = ("feed", "folder", "link", *HOT_LISTS, *AGGREGATORS)
+_OTHER_NAMES = {
+    **dict.fromkeys(("rss", "atom", "jsonfeed"), "feed"),
+    **dict.fromkeys(("hn", "hacker news", "hacker-news", "hacker_news"), "hackernews"),
+    **dict.fromkeys(("github trending", "github-trending", "github_trending"), "github"),
+    **{"微博": "weibo", "知乎": "zhihu", "百度": "baidu", "头条": "toutiao", "掘金": "juejin"},
+    **{"36氪": "36kr", "kr36": "36kr", "dailyhotapi": "dailyhot"},
+}
 
 
 def is_web_address(location: str) -> bool:
@@ -32,6 +50,14 @@ class SourceSettings(Section):
     name: str | None = None
     timezone: Zone | None = None  # of dates that name none; the home's by default
     read_pages: bool = True  # false for a feed that carries whole articles
+    list: str | None = None  # which of an aggregator's lists
+    include: Words = ()  # an item must hold one of these
+    exclude: Words = ()
+    weight: float = Field(1, gt=0, le=100)
+    headers: dict[str, str] = Field(default_factory=dict)
+    cookie: Secret | None = None
+    proxy: WebAddress | None = None
+    fallback: "SourceSettings | None" = None  # read when this one is broken
 
     @model_validator(mode="before")
     @classmethod
@@ -39,7 +65,7 @@ class SourceSettings(Section):
         if not isinstance(given, str):
             return given
         name = _OTHER_NAMES.get(lower(given), lower(given))
-        return {"type": name} if name in SOURCE_TYPES else {"url": given}
+        return {"type": name} if name in HOT_LISTS else {"url": given}
 
     @field_validator("url")
     @classmethod
@@ -53,14 +79,14 @@ class SourceSettings(Section):
         return str(in_home(Path(url), info))
 
     @model_validator(mode="after")
-    def _a_feed_has_an_address(self) -> Self:
-        if self.type == "feed" and not self.url:
-            raise ValueError("a feed needs a url: its web address, or a file.")
+    def _has_an_address(self) -> Self:
+        if self.type not in HOT_LISTS and not self.url:
+            raise ValueError(f"a {self.type} source needs a url: its web address, or a path.")
         return self
 
     @property
     def key(self) -> str:
         """Names the source in the database and in messages, so it holds no secret."""
-        if self.type == "feed":
+        if self.type not in (*HOT_LISTS, *AGGREGATORS):
             return redact(self.url or "")
-        return f"{self.type} {redact(self.url or '')}".strip()
+        return " ".join(filter(None, [self.type, self.list, redact(self.url or "")]))

@@ -42,9 +42,7 @@ class _BadLine(Exception):
 
 def read_table(path: Path) -> list[ReadsRow]:
     """The rows of a CSV or TSV file. A wrong or ambiguous file raises `UsageError`."""
-    text = read_text(
-        path, limit=MAX_BYTES, advice="Save the sheet as CSV UTF-8.", more_encodings=("big5",)
-    )
+    text = read_text(path, limit=MAX_BYTES, advice="Save the sheet as CSV UTF-8.")
     try:
         return _rows(_from_header_on(text))
     except _BadLine as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from publisher.domain.errors import PermanentError
@@ -15,6 +16,7 @@ class Payload:
     body: bytes
     origin: str  # the web address after any redirects, or the file's path
     content_type: str = ""
+    read_at: datetime | None = None  # None for a file
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Kind:
     default_url: str = ""
     headers: Mapping[str, str] = field(default_factory=dict)
     advice: Mapping[int, str] = field(default_factory=dict)  # by HTTP status
+    post: Callable[[datetime], object] | None = None  # makes the JSON body, if it is asked by POST
+    # The address to ask, from the source's `url` and `list`, if that is not the `url` itself.
+    address: Callable[[str, str | None], str] | None = None
 
 
 class WrongShape(PermanentError):

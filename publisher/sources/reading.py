@@ -7,16 +7,13 @@ from zoneinfo import ZoneInfo
 from publisher.config.sources import SourceSettings, is_web_address
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
-from publisher.sources.feed import FEED
 from publisher.sources.fetching import download, load
-from publisher.sources.weibo import WEIBO
-
-_KINDS = {"feed": FEED, "weibo": WEIBO}
+from publisher.sources.kinds import KINDS
 
 
 def read_source(source: SourceSettings, http: Http, zone: ZoneInfo) -> Listing:
     """Everything that the source lists now. A broken source raises a `PublisherError`."""
-    kind = _KINDS[source.type]
+    kind = KINDS[source.type]
     location = source.url or kind.default_url
     if is_web_address(location):
         payload = download(location, http, headers=kind.headers, advice=kind.advice)

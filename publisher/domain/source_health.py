@@ -1,0 +1,24 @@
+"""How reading one source has gone."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from publisher.domain.errors import Fault
+
+
+@dataclass(frozen=True)
+class SourceHealth:
+    source: str  # its key
+    name: str | None = None
+    last_success: datetime | None = None
+    listed: int = 0  # items in its last good reply
+    fault: Fault | None = None  # of the latest attempt
+    failures: int = 0  # in a row
+    resting_until: datetime | None = None  # it is not asked again before this
+
+
+@dataclass(frozen=True)
+class Polled:
+    health: SourceHealth
+    served: bool  # by the source or its fallback
+    new_items: int = 0
