@@ -19,7 +19,8 @@ lint: .venv/.lint
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "publisher needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
-	@$(PYTHON) -m venv .venv || { echo "On Debian or Ubuntu: apt install python3-venv"; exit 1; }
+	@$(PYTHON) -m venv .venv || \
+		{ echo "Python could not make .venv. On Debian or Ubuntu: apt install python3-venv"; exit 1; }
 
 .venv/.product: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing publisher into .venv; this takes a minute or two."

@@ -4,7 +4,6 @@ import logging
 import os
 import shlex
 import shutil
-import sys
 import tempfile
 from datetime import timedelta
 from email.utils import format_datetime
@@ -12,18 +11,21 @@ from pathlib import Path
 
 import click
 
+from publisher.actions.article_files import article_file
 from publisher.actions.runs import start_run
 from publisher.cli.init_answers import LANGUAGE, language_of_the_terminal
 from publisher.cli.invocation import Invocation, invoked
 from publisher.cli.run import raise_for_runs, see_through
-from publisher.cli.scaffold import rendered, write_new
+from publisher.cli.scaffold import program_as_invoked, rendered, write_new
 from publisher.cli.wiring import services_of
-from publisher.config.environment import read_variables
+from publisher.config.environment import model_from, read_variables
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from publisher.domain.errors import UsageError
+from publisher.domain.runs import Run
 from publisher.domain.text import Language
 from publisher.runtime.logs import log_to_console
+from publisher.steps.services import Services
 
 _MARKER, _EARLIER = ".demo", "earlier"
 _WORKFLOW = """\
@@ -41,23 +43,34 @@ sources:
 def demo(invocation: Invocation, language: Language | None) -> None:
     """Run the whole job in ./publisher-demo, on fictional feeds, with the model if one is set."""
     log_to_console(logging.ERROR)
-    path = invocation.home or Path("publisher-demo")
+    path = (invocation.home or Path("publisher-demo")).expanduser()
     variables = read_variables(Path(".env"), os.environ)
+    model_from(variables, Path(".env"))  # A mistake is reported against the file that holds it.
     _start_afresh(invocation, path)
     _write_home(path, language or language_of_the_terminal())
     model_only = {name: value for name, value in variables.items() if name.startswith("LLM_")}
     services = services_of(Home.at(path, model_only))
     run = see_through(invocation, services, start_run(services, None))
     raise_for_runs([run])
+    _show(invocation, services, run, path)
+
+
+def _show(invocation: Invocation, services: Services, run: Run, path: Path) -> None:
     written = [each for each in services.store.articles.of_run(run.id) if each.revision]
-    program = _as_invoked()
-    at_home = f"{program} --home {shlex.quote(str(path))}"
-    invocation.say("\nNext:")
     for article in written[:1]:
-        invocation.say(f"  {at_home} drafts show {article.id}     # read it")
-        invocation.say(f"  {at_home} drafts approve {article.id}  # release it to the folder")
-    invocation.say(f"  {at_home} runs show {run.id}       # see what each step did")
-    invocation.say(f"  {program} init --home ~/newsroom   # your own feeds and destinations")
+        revision = services.store.articles.revision(article.id, article.revision)
+        invocation.say(f"\n{article_file(revision.content).rstrip()}")
+    program = program_as_invoked()
+    at_home = f"{program} --home {shlex.quote(str(path))}"
+    steps = {}
+    for article in written[:1]:
+        steps["Read it with its sources"] = f"{at_home} drafts show {article.id}"
+        steps["Approve it, which changes only its file"] = f"{at_home} drafts approve {article.id}"
+    steps["See what each step did"] = f"{at_home} runs show {run.id}"
+    steps["Set up your own feeds and destinations"] = f"{program} init --home ~/newsroom"
+    invocation.say("\nEverything above is fictional. Next:")
+    for purpose, command in steps.items():  # No trailing comments: zsh takes them for arguments.
+        invocation.say(f"  {purpose}:\n    {command}")
     if services.home.model is None:
         invocation.say("Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL, and the demo writes articles.")
 
@@ -74,19 +87,20 @@ def _start_afresh(invocation: Invocation, path: Path) -> None:
         invocation.tell(f"The last demo was moved to {aside}.")
 
 
-def _write_home(path: Path, language: Language) -> None:
+def _feed(language: Language) -> str:
+    now = system_clock()
+
     def hours_ago(hours: int) -> str:
-        return format_datetime(system_clock() - timedelta(hours=hours))
+        return format_datetime(now - timedelta(hours=hours))
 
-    for name in ("zh", "en"):
-        write_new(path / "feeds" / f"{name}.xml", rendered(f"demo-{name}.xml", hours_ago=hours_ago))
+    def day_before(days: int) -> str:
+        day = now - timedelta(days=days)
+        return f" {day.month} 月 {day.day} 日" if language == "zh" else f"{day.day} {day:%B}"
+
+    return rendered(f"demo-{language}.xml", hours_ago=hours_ago, day_before=day_before)
+
+
+def _write_home(path: Path, language: Language) -> None:
+    write_new(path / "feeds/zh.xml", _feed("zh"))
+    write_new(path / "feeds/en.xml", _feed("en"))
     write_new(path / "workflows/daily/workflow.yaml", _WORKFLOW.format(language=language))
-
-
-def _as_invoked() -> str:
-    """After `make demo`, the program is not on the PATH."""
-    program = Path(sys.argv[0])
-    if program.suffix == ".py":
-        return f"{shlex.quote(sys.executable)} -m publisher"
-    on_path = shutil.which(program.name)
-    return program.name if on_path and program.samefile(on_path) else shlex.quote(str(program))

@@ -1,14 +1,18 @@
 """What `init` needs to know, and asking a person for it."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import click
-from pydantic import TypeAdapter, ValidationError
+from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from publisher.config.fields import LanguageField, WebAddress, Words
+from publisher.config.sources import SourceSettings, is_web_address
 from publisher.config.yaml_file import explain
+from publisher.domain.errors import UsageError
 from publisher.domain.text import Language
 
 # The address, and a model that is cheap enough to start with.
@@ -53,6 +57,14 @@ class Setting(click.ParamType[Any]):
             self.fail(explain(invalid.errors()[0]), param, ctx)
 
 
+def _source(typed: str) -> str:
+    source = SourceSettings.model_validate(typed.strip())
+    if source.url and not is_web_address(source.url) and not Path(source.url).is_file():
+        raise ValueError(f"{typed!r} is neither an http(s) address, a file nor weibo.")
+    return source.url or source.type
+
+
+SOURCE = Setting("url", Annotated[str, AfterValidator(_source)])
 LANGUAGE = Setting("zh|en", LanguageField)
 ADDRESS = Setting("url", WebAddress)
 WORDS = Setting("a,b", Words)
@@ -69,45 +81,66 @@ class Answers:
 
     language: Language | None
     interests: tuple[str, ...] | None
-    sources: dict[str, str] | None  # by name
+    sources: tuple[str, ...]  # none: the usual feeds of the language
     provider: str | None
     base_url: str | None
     model: str | None
     wordpress_url: str | None
     wordpress_user: str | None
     wechat_app_id: str | None
-    secrets: dict[str, str] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
 
 
-def asked(given: Answers) -> Answers:
-    """Asks only what the flags have left open."""
+def completed(given: Answers) -> Answers:
+    """With the provider's defaults filled in."""
+    if bool(given.wordpress_url) != bool(given.wordpress_user):
+        raise UsageError("Give --wordpress-url and --wordpress-user together.")
+    address, model = PROVIDERS.get(given.provider or "", (None, None))
+    address, model = given.base_url or address, given.model or model
+    if given.provider == "none" and (address or model):
+        raise UsageError("--provider none takes no --model or --base-url.")
+    if address and not model:
+        raise UsageError("Name the model too, with --model.")
+    if model and not address:
+        raise UsageError("Say where the model is too, with --provider or --base-url.")
+    return replace(given, base_url=address, model=model)
+
+
+def asked(given: Answers, known: Mapping[str, str], *, destinations: bool) -> Answers:
+    """Asks only what the flags and the `known` variables have left open."""
     language = given.language or _ask(
         "Language of the articles, zh or en", language_of_the_terminal(), LANGUAGE
     )
     interests = given.interests or _ask("What do your readers care about? (a, b, c)", "", WORDS)
-    answers = replace(given, language=language, interests=interests)
-    answers = replace(answers, sources=given.sources or _sources(language))
-    return _destinations(_model(answers))
+    sources = given.sources or _sources(language)
+    answers = replace(given, language=language, interests=interests, sources=sources)
+    answers = answers if "LLM_MODEL" in known else _model(answers, known)
+    return _destinations(answers, known) if destinations else answers
 
 
 def _ask(question: str, default: str | None = None, kind: Any = str, **more: Any) -> Any:
     return click.prompt(question, default, type=kind, show_default=bool(default), err=True, **more)
 
 
-def _with_secret(answers: Answers, variable: str, question: str) -> Answers:
-    if os.environ.get(variable):
+def _with_secret(
+    answers: Answers, known: Mapping[str, str], variable: str, question: str
+) -> Answers:
+    if variable in known:
         return answers
     typed = _ask(f"{question} (hidden; Enter to fill in .env later)", "", hide_input=True)
     return replace(answers, secrets=answers.secrets | {variable: typed.strip()})
 
 
-def _sources(language: Language) -> dict[str, str]:
-    offered = FEEDS[language]
-    question = f"Start with these sources: {', '.join(offered)}?"
-    return dict(offered) if click.confirm(question, True, err=True) else {}
+def _sources(language: Language) -> tuple[str, ...]:
+    if click.confirm(f"Start with these sources: {', '.join(FEEDS[language])}?", True, err=True):
+        return ()
+    own = [_ask("A feed's address", None, SOURCE)]
+    while click.confirm("Add another?", err=True):
+        own.append(_ask("Its address", None, SOURCE))
+    return tuple(own)
 
 
-def _model(answers: Answers) -> Answers:
+def _model(answers: Answers, known: Mapping[str, str]) -> Answers:
     choices = click.Choice([*PROVIDERS, "other", "none"], case_sensitive=False)
     provider = answers.provider or ("other" if answers.base_url else None)
     provider = provider or _ask("Model provider; with none, runs make a digest", "none", choices)
@@ -117,16 +150,18 @@ def _model(answers: Answers) -> Answers:
     address = answers.base_url or address or _ask("Its OpenAI-compatible address", None, ADDRESS)
     model = answers.model or _ask("Model name", model or None)
     answers = replace(answers, provider=provider, base_url=address, model=model)
-    return answers if provider == "ollama" else _with_secret(answers, "LLM_API_KEY", "API key")
+    if provider == "ollama":
+        return answers
+    return _with_secret(answers, known, "LLM_API_KEY", "API key")
 
 
-def _destinations(answers: Answers) -> Answers:
+def _destinations(answers: Answers, known: Mapping[str, str]) -> Answers:
     if answers.wordpress_url or click.confirm("Stage drafts in WordPress?", err=True):
         url = answers.wordpress_url or _ask("The site's address", None, ADDRESS)
         user = answers.wordpress_user or _ask("User name")
         answers = replace(answers, wordpress_url=url, wordpress_user=user)
-        answers = _with_secret(answers, "WP_APP_PASSWORD", "Application password")
+        answers = _with_secret(answers, known, "WP_APP_PASSWORD", "Application password")
     if answers.wechat_app_id or click.confirm("Stage drafts in a WeChat account?", err=True):
         answers = replace(answers, wechat_app_id=answers.wechat_app_id or _ask("AppID"))
-        answers = _with_secret(answers, "WECHAT_SECRET", "AppSecret")
+        answers = _with_secret(answers, known, "WECHAT_SECRET", "AppSecret")
     return answers

@@ -1,13 +1,14 @@
-"""Writes a new home's files from templates. Nothing that exists is overwritten."""
+"""What `init` and `demo` share: templates, and writing files without losing any."""
 
 import json
 import re
-from collections.abc import Mapping
+import shlex
+import shutil
+import sys
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from publisher.config.environment import read_variables
 from publisher.config.files import read_text
 from publisher.domain.errors import UsageError
 
@@ -37,38 +38,52 @@ def rendered(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(f"{template}.jinja").render(values).rstrip() + "\n"
 
 
-def write_new(path: Path, text: str, mode: int = 0o644) -> bool:
-    """False if the file is already there."""
+def write_new(path: Path, text: str, mode: int = 0o666) -> list[Path]:
+    """The file, unless it was already there."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
-            return False
+            return []
         path.touch(mode, exist_ok=False)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    return True
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Use another --home.") from None
+    return [path]
 
 
-def add_lines(path: Path, lines: list[str], mode: int = 0o644) -> bool:
-    """False if the file already has them all."""
-    if write_new(path, "\n".join(lines) + "\n", mode):
-        return True
-    before = read_text(path)
-    if missing := [line for line in lines if line not in before.splitlines()]:
-        path.write_text("\n".join([*before.splitlines(), *missing]) + "\n", encoding="utf-8")
-    return bool(missing)
+def add_lines(path: Path, lines: list[str], *, private: bool = False) -> list[Path]:
+    """The file, unless it already had them all."""
+    write_new(path, "", 0o600 if private else 0o666)
+    before = read_text(path) if path.stat().st_size else ""
+    missing = "".join(f"{line}\n" for line in lines if line not in before.splitlines())
+    if not missing:
+        return []
+    missing = f"\n{missing}" if before and not before.endswith("\n") else missing
+    try:
+        if private:
+            path.chmod(0o600)
+        saved = path.read_bytes()
+        if b"\0" in saved:  # UTF-16, as PowerShell saves it: UTF-8 cannot follow that.
+            path.write_text(before + missing, encoding="utf-8")
+        else:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(missing)
+    except OSError as error:
+        raise UsageError(f"Cannot add to {path}: {error.strerror}.") from None
+    return [path]
 
 
-def add_variables(path: Path, values: Mapping[str, str]) -> bool:
-    """An empty value is left for the user to fill in. One that is already set is kept."""
-    known = read_variables(path, {})
-    lines = ["# Secrets and the model. Keep this file out of version control."]
-    lines += [f"{name}={_quoted(value)}" for name, value in values.items() if name not in known]
-    return add_lines(path, lines, 0o600)
-
-
-def _quoted(value: str) -> str:
+def variable_line(name: str, value: str) -> str:
     if re.fullmatch(r"[\w./:-]*", value):
-        return value
-    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return f"{name}={value}"
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'{name}="{escaped}"'
+
+
+def program_as_invoked() -> str:
+    """For commands to paste. After `make demo`, the program is not on the PATH."""
+    program = Path(sys.argv[0])
+    if program.suffix == ".py":
+        return f"{shlex.quote(sys.executable)} -m publisher"
+    on_path = shutil.which(program.name)
+    return program.name if on_path and program.samefile(on_path) else shlex.quote(sys.argv[0])

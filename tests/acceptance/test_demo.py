@@ -19,9 +19,19 @@ def test_the_demo_uses_the_model_when_one_is_set(home, model):
     home.use(model)
     Agents(model)
 
-    assert len(home.json("demo")["articles"]) == 3
+    articles = home.json("demo")["articles"]
+
+    assert [article["status"] for article in articles] == ["review"] * 3
     kept = (path for path in (home.path / "publisher-demo").rglob("*") if path.is_file())
     assert not any(model.api_key.encode() in path.read_bytes() for path in kept)
+
+
+def test_the_demo_never_uses_real_destinations(home, wechat):
+    home.settings(destinations={"mp": wechat.settings()})
+    home.env["PUBLISHER_HOME"] = str(home.path)
+
+    assert home.json("demo")["status"] == "done"
+    assert not wechat.drafts and not (home.path / "data").exists()
 
 
 def test_the_demo_leaves_someone_elses_folder_alone(home):

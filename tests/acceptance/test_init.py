@@ -3,7 +3,12 @@ import pty
 import select
 import subprocess
 
+import pytest
+
 from publisher.config.home import Home
+
+FEED = """<rss version="2.0"><channel><title>Wire</title><item><title>Ferries go electric</title>
+<description>Four boats now cross the harbour in 14 minutes.</description></item></channel></rss>"""
 
 
 def loaded(home):
@@ -27,29 +32,72 @@ def test_flags_are_kept_as_typed_and_a_destination_waits_for_its_secret(home):
     flags = ["--language", "ZH", "--interests", "AI: 芯片、C#", "--provider", "DeepSeek"]
     flags += ["--wordpress-url", "https://blog.example.com/", "--wordpress-user", "mei #1"]
 
-    told = home.run("init", *flags, "--wechat-app-id", "wx01", "--timezone", "asia/shanghai").err
+    home.env["TZ"] = "Asia/Shanghai"
+    told = home.run("init", *flags, "--wechat-app-id", "wx01").err
 
     made = Home.at(home.path, {"WECHAT_SECRET": "0123456789abcdef"})
     assert made.workflow().settings.interests == ("AI: 芯片", "C#")
     assert "weibo" in [source.type for source in made.workflow().settings.sources]
-    assert (made.model.model, made.settings.timezone.key) == ("deepseek-flash", "Asia/Shanghai")
+    assert (made.model, made.settings.timezone.key) == (None, "Asia/Shanghai")
     assert list(made.settings.destinations) == ["files", "mp"]
     assert "WP_APP_PASSWORD" in told and "LLM_API_KEY" in told
 
+    variables = (home.path / ".env").read_text().replace("# LLM_", "LLM_")
+    home.write(".env", variables.replace("KEY=", "KEY=sk-1234567890"))
+    assert Home.at(home.path, home.env).model.model == "deepseek-flash"
+
+
+def test_a_home_with_every_secret_left_blank_runs_at_once(home):
+    feed = home.write("my feed #1.xml", FEED)
+    flags = ["--provider", "openai", "--wechat-app-id", "wx01", "--source", feed.name]
+
+    said = home.run("init", "--home", "our news", *flags).out
+
+    [run] = [line for line in said.splitlines() if line.endswith(" run")]
+    subprocess.run(run, shell=True, check=True, cwd=home.path, env=home.env)
+    [digest] = (home.path / "our news/out").glob("*.md")
+    assert "Ferries go electric" in digest.read_text()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030", "utf-16"])
+def test_an_existing_env_file_is_added_to_and_made_private(home, encoding):
+    home.write(".env", "# 我的密码\r\nWP_APP_PASSWORD=mine".encode(encoding)).chmod(0o644)
+
+    home.run("init", "--provider", "ollama", "--model", "small:8b")
+
+    made = loaded(home)
+    assert (made.variables["WP_APP_PASSWORD"], made.model.model) == ("mine", "small:8b")
+    assert (home.path / ".env").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--source", "example.com/feed"], "neither an http(s) address"),
+        (["--interests", "${NOT_SET}"], "NOT_SET is not set"),
+        (["--provider", "ollama"], "--model"),
+        (["--wordpress-url", "https://blog.example.com"], "--wordpress-user"),
+    ],
+)
+def test_a_wrong_flag_is_named_and_nothing_is_written(home, flags, cause):
+    assert cause in home.run("init", *flags, code=2).err
+    assert list(home.path.iterdir()) == []
+
 
 def test_a_second_init_changes_nothing_but_can_copy_the_prompts(home):
-    home.run("init", "--language", "zh")
+    home.run("init", "--language", "zh", "--workflow", "tech")
     before = {path: path.read_bytes() for path in home.path.rglob("*") if path.is_file()}
     built_in = loaded(home).workflow().prompts["zh/write"]
 
-    home.run("init", "--language", "en", "--prompts")
+    assert "overwrites nothing" in home.run("init", "--language", "en", code=2).err
+    home.run("init", "--prompts")
 
     assert {path: path.read_bytes() for path in before} == before
-    assert (home.path / "workflows/daily/prompts/write.md").read_text() == built_in
+    assert (home.path / "workflows/tech/prompts/write.md").read_text() == built_in
 
 
 def test_at_a_terminal_it_asks_and_hides_secrets(home):
-    key = "sk-it's a \\secret #1"
+    key = 'sk-it\'s a \\new "secret" #1'
     dialogue = [
         ("Language", "中文"),
         ("care about", "AI，云"),
