@@ -1,0 +1,127 @@
+"""A folder of Markdown, text and HTML files, or one such file."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import structlog
+from ruamel.yaml import YAML, YAMLError
+
+from publisher.config.files import read_text
+from publisher.domain.errors import PermanentError, PublisherError
+from publisher.domain.stories import Item, Listing
+from publisher.domain.text import one_line, shorten
+from publisher.sources.contract import Payload
+from publisher.sources.dates import read_date
+from publisher.sources.markup import text_of_html, tidy_text
+from publisher.sources.pages import parse_page
+from publisher.sources.urls import web_link
+
+_HTML_SUFFIXES = (".html", ".htm")
+DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt", *_HTML_SUFFIXES)
+_MOST_FILES = 5_000
+_MOST_BYTES = 100_000_000
+_LONGEST_TITLE = 500
+_FRONT_MATTER = re.compile(r"\s*---\n((?:#.*\n|\n)*+[\w-]+ *:(?s:.{0,20000}?)\n)---(?:\n|\Z)")
+_CODE_OR_HEADING = re.compile(
+    r"^(`{3,}+|~{3,}+)(?s:.*?)(?:^\1|\Z)|^#{1,6} +(?P<hashed>.+)|^(?P<ruled>\S.*)\n={3,}$",
+    re.MULTILINE,
+)
+
+log = structlog.get_logger()
+
+
+def read_folder(path: Path, zone: ZoneInfo) -> Listing:
+    """A file that cannot be read is logged and left out, unless none can be read."""
+    is_folder = os.path.isdir(path)  # noqa: PTH112  (`Path.is_dir` raises if access is denied)
+    root = path if is_folder else path.parent
+    items, problems, size = [], [], 0
+    for file in _documents(path) if is_folder else [path]:
+        try:
+            item = _item(file, _legible(file.relative_to(root).as_posix()), zone)
+        except PublisherError as problem:
+            problems.append(_legible(str(problem)))
+            log.warning("source.file_skipped", reason=problems[-1])
+            continue
+        if (size := size + len(item.text.encode())) > _MOST_BYTES:
+            raise PermanentError(
+                f"{path} holds over {_MOST_BYTES / 1e6:g} MB of text. Name a smaller folder."
+            )
+        items.append(item)
+    if problems and not items:
+        raise PermanentError(problems[0])
+    return Listing(_legible(path.name if is_folder else path.stem), tuple(items))
+
+
+def _documents(folder: Path) -> list[Path]:
+    files = sorted(islice(_walk(folder), _MOST_FILES + 1))
+    if len(files) > _MOST_FILES:
+        raise PermanentError(f"{folder} holds over {_MOST_FILES:,} files. Name a smaller folder.")
+    return files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        reason = f"Cannot read {error.filename}: {error.strerror}. Check its permissions."
+        if Path(error.filename) == folder:
+            raise PermanentError(reason)
+        log.warning("source.file_skipped", reason=_legible(reason))
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
+            if name.lower().endswith(DOCUMENT_SUFFIXES) and not name.startswith((".", "~$")):
+                file = Path(parent, name)
+                # Not a pipe, which would never end, nor a link that leads out of the folder.
+                is_inside = Path(os.path.realpath(file)).is_relative_to(folder.resolve())
+                if is_inside and os.path.isfile(file):  # noqa: PTH113
+                    yield file
+
+
+def _item(file: Path, key: str, zone: ZoneInfo) -> Item:
+    text = read_text(file)
+    stated: dict[str, str] = {}
+    if file.suffix.lower() in _HTML_SUFFIXES:
+        page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"))
+        heading, text = page.title, page.text or text_of_html(text)
+    else:
+        stated, text = _front_matter(tidy_text(text), key)
+        heading = _first_heading(text)
+    title = one_line(stated.get("title", "")) or one_line(heading) or _legible(file.stem)
+    return Item(
+        key,
+        shorten(title, _LONGEST_TITLE),
+        web_link(stated.get("url", "")),
+        read_date(stated.get("date", ""), zone),
+        text=text.strip("\n"),
+        has_page=False,
+    )
+
+
+def _front_matter(text: str, name: str) -> tuple[dict[str, str], str]:
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text
+    try:
+        fields = YAML(typ="base").load(found[1])  # Every value stays as it was typed.
+    except (YAMLError, RecursionError):
+        log.warning("source.front_matter_ignored", file=name, reason="It is not valid YAML.")
+        return {}, text
+    if not isinstance(fields, dict):
+        return {}, text
+    stated = {str(key).lower(): value for key, value in fields.items() if isinstance(value, str)}
+    return stated, text[found.end() :]
+
+
+def _first_heading(text: str) -> str:
+    for found in _CODE_OR_HEADING.finditer(text):
+        if heading := found["hashed"] or found["ruled"]:
+            return re.sub(r" #+$", "", heading).strip("*")
+    return ""
+
+
+def _legible(name: str) -> str:
+    """A file's name may be in another encoding than the system's, as after unzipping."""
+    return os.fsencode(name).decode(errors="backslashreplace")
