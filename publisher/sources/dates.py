@@ -24,7 +24,8 @@ _ZONE_HOURS = {
     "pdt": -7,
 }
 _CLOCK = (
-    r"(?:[t, ]*(?P<hour>\d\d?)[:时点](?P<minute>\d\d?)分?(?::?(?P<second>\d\d?)(?:[.,]\d+)?秒?)?)?"
+    r"(?:[t, ]*(?P<hour>\d\d?)[:时点](?P<minute>\d\d?)分?(?::?(?P<second>\d\d?)(?:[.,]\d+)?秒?)?"
+    r"(?: ?(?P<half>[ap])m)?)?"
     r" ?(?:(?:gmt|utc)? ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?: ?\(.*\)| [a-z]+)?"
     rf"|(?P<zone>{'|'.join(_ZONE_HOURS)}))?"
 )
@@ -37,6 +38,10 @@ _RFC_822 = re.compile(
     rf"(?P<month>{'|'.join(_MONTHS)}|\d\d?(?= ?月))(?: ?月)? "
     rf"(?P<year>\d{{4}}|\d\d)(?![\d:]){_CLOCK}"
 )
+_MONTH_FIRST = re.compile(
+    rf"(?:[a-z]+,? )?(?P<month>{'|'.join(_MONTHS)}) (?P<day>\d\d?),? (?P<year>\d{{4}})(?!\d){_CLOCK}"
+)
+_USUAL = (_YEAR_FIRST, _RFC_822, _MONTH_FIRST)
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _LANGUAGES = ["en", "zh", "zh-Hant", "ja", "de", "fr", "es", "it", "pt", "ru"]
 _LONGEST = 80
@@ -49,7 +54,7 @@ def read_date(written: str, zone: ZoneInfo) -> datetime | None:
     if len(text) > _LONGEST:
         return None
     try:
-        if usual := _YEAR_FIRST.fullmatch(text) or _RFC_822.fullmatch(text):
+        if usual := next(filter(None, (form.fullmatch(text) for form in _USUAL)), None):
             moment: datetime | None = _from_parts(usual, zone)
         elif re.fullmatch(r"1\d{9}(\d{3})?", text):
             moment = datetime.fromtimestamp(int(text[:10]), UTC)
@@ -70,6 +75,8 @@ def _from_parts(parts: re.Match[str], zone: ZoneInfo) -> datetime:
         year += 2000 if year < 70 else 1900
     month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"]) + 1
     hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
+    if parts["half"] and hour <= 12:
+        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
     return datetime(year, month, day, hour, minute, second, tzinfo=_stated_zone(parts, zone))
 
 

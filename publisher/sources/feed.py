@@ -1,10 +1,6 @@
-"""RSS and Atom."""
+"""RSS and Atom, and the way in to JSON Feed."""
 
-import html
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -16,25 +12,36 @@ import feedparser
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
+from publisher.sources import xml_reader
 from publisher.sources.contract import Kind, Payload, WrongShape
 from publisher.sources.dates import read_date
-from publisher.sources.markup import line_of_html, text_of_html, tidy_text
-from publisher.sources.urls import short_hash, web_link
+from publisher.sources.entries import distinct, entry_item
+from publisher.sources.json_feed import is_json, parse_json_feed
+from publisher.sources.markup import (
+    line_of_html,
+    picture_label,
+    text_of_html,
+    tidy_text,
+    unescape_entities,
+)
+from publisher.sources.urls import web_link
 
-_LONGEST_TITLE = 500
-_LONGEST_MADE_UP_TITLE = 80
+feedparser.api.PREFERRED_XML_PARSERS.insert(0, xml_reader.__name__)
+
+_LONGEST_NAME = 500
 _WEB_PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body|script)[\s>]", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w+;")
 _CHARACTER_NUMBER = re.compile(rb"&#(?:[xX]([0-9a-fA-F]{4,16})|([0-9]{5,16}));")
 
 
 def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
+    if is_json(payload.body):
+        return parse_json_feed(payload, zone)
     parsed = _parse_xml(payload)
     base = web_link(payload.origin) or _own_address(parsed.feed)
     is_atom = parsed.version.startswith("atom")
     items = [_item(entry, base, zone, is_atom) for entry in parsed.entries]
     name = _title(parsed.feed, is_atom) or urlsplit(base).hostname or Path(payload.origin).stem
-    return Listing(name, tuple(_with_distinct_keys([item for item in items if item.title])))
+    return Listing(shorten(name, _LONGEST_NAME), tuple(distinct(items)))
 
 
 def _parse_xml(payload: Payload) -> Any:
@@ -85,16 +92,29 @@ def _own_address(feed: Any) -> str:
     return next(filter(None, map(web_link, [*own, feed.get("id", "")])), "")
 
 
-def _item(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item:
-    url = _link(entry, base)
-    bodies = [*entry.get("content", []), entry.get("summary_detail")]
-    text = max((_text(body) for body in bodies if body), key=len, default="")
-    title = _title(entry, is_atom) or shorten(one_line(text), _LONGEST_MADE_UP_TITLE) or url or ""
+def _item(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
+    bodies = [body for body in (*entry.get("content", []), entry.get("summary_detail")) if body]
+    text = _longest_text(bodies)
     # Its own `get` answers for "updated" with "published", and warns.
     written = (dict.get(entry, name) for name in ("published", "updated", "created"))
     published = next(filter(None, (read_date(raw, zone) for raw in written if raw)), None)
-    key = one_line(entry.get("id") or "") or url or short_hash(title + text)
-    return Item(key, title, url, published, text=text)
+    label = "" if text else _label(entry, bodies)
+    title = _title(entry, is_atom)
+    return entry_item(entry.get("id") or "", title, _link(entry, base), published, text, label)
+
+
+def _longest_text(bodies: list[Any]) -> str:
+    text = ""
+    for body in bodies:
+        if len(body["value"]) > len(text):  # Most summaries are too short to be worth converting.
+            text = max(text, _text(body), key=len)
+    return text
+
+
+def _label(entry: Any, bodies: list[Any]) -> str:
+    pictures = [picture_label(body["value"]) for body in bodies]
+    files = [file.get("href", "") for file in entry.get("enclosures", [])]
+    return next(filter(None, [*pictures, *files]), "")
 
 
 def _link(entry: Any, base: str) -> str | None:
@@ -112,8 +132,8 @@ def _title(holder: Any, is_atom: bool) -> str:
     if "html" in detail.get("type", ""):
         title = line_of_html(title)
     elif not is_atom:  # RSS does not say whether a title is escaped once or twice.
-        title = _ENTITY.sub(lambda entity: html.unescape(entity[0]), title)
-    return shorten(one_line(title), _LONGEST_TITLE)
+        title = unescape_entities(title)
+    return one_line(title)
 
 
 def _text(body: Any) -> str:
@@ -123,19 +143,10 @@ def _text(body: Any) -> str:
     return tidy_text(body["value"]) if media_type.startswith("text") else ""
 
 
-def _with_distinct_keys(items: list[Item]) -> Iterator[Item]:
-    """Some feeds give several entries one id or one link."""
-    uses = Counter(item.key for item in items)
-    seen: Counter[str] = Counter()
-    for item in items:
-        key = item.key
-        if uses[key] > 1:
-            key += " " + short_hash(f"{item.url} {item.title}")
-        seen[key] += 1
-        yield replace(item, key=key if seen[key] == 1 else f"{key} {seen[key]}")
-
-
 FEED = Kind(
     parse_feed,
-    headers={"Accept": "application/atom+xml, application/rss+xml, text/xml;q=0.9, */*;q=0.5"},
+    headers={
+        "Accept": "application/atom+xml, application/rss+xml, application/feed+json, "
+        "text/xml;q=0.9, */*;q=0.5"
+    },
 )

@@ -1,5 +1,6 @@
 """HTML to plain text: a blank line between paragraphs, and code between lines of backticks."""
 
+import html
 import re
 
 from lxml import etree
@@ -17,21 +18,32 @@ _BREAKING_TAG = re.compile(rf"<(?:br|{'|'.join(sorted(_BLOCKS))})[\s/>]", re.IGN
 _BARE_TAG = re.compile(r"<([A-Za-z][\w.]*+)(?![-:])[^<>=/]{0,80}(?=[<>])|<([A-Za-z]\w*+)(?=::)")
 _CLOSING_TAG = re.compile(r"</(\w+)")
 _CDATA = re.compile(r"\A\s*<!\[CDATA\[(.*)\]\]>\s*\Z", re.DOTALL)
-_SPACE = re.compile(r"\s+")
+_ENTITY = re.compile(r"&#?\w+;")
 
 
 def text_of_html(markup: str) -> str:
     markup = _CDATA.sub(r"\1", printable(markup))
     if not _BREAKING_TAG.search(markup):  # Plain text passed off as HTML: its lines are meant.
         markup = markup.replace("\n", "<br>")
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    root = etree.fromstring(f"<body>{_escape_false_tags(markup)}".encode(), parser)
+    root = _tree(_escape_false_tags(markup))
     etree.strip_elements(root, *_HIDDEN, with_tail=False)
     return text_of_tree(root)
 
 
 def line_of_html(markup: str) -> str:
     return one_line(text_of_html(markup))
+
+
+def picture_label(markup: str) -> str:
+    """What names a body that is only a picture: its description, or else its address."""
+    pictures = list(_tree(printable(markup)).iter("img"))
+    labels = (picture.get(name) for name in ("alt", "title", "src") for picture in pictures)
+    return next(filter(None, labels), "")
+
+
+def unescape_entities(text: str) -> str:
+    """Unlike `html.unescape`, it leaves `&copy=1` alone."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def tidy_text(text: str) -> str:
@@ -45,11 +57,12 @@ def text_of_tree(root: etree._Element) -> str:
     pieces: list[str] = []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
-        if element.tag in _BLOCKS:
+        if pieces and element.tag in _BLOCKS:
             blocks.extend(_paragraphs(pieces))
             pieces = []
         if event == "end":
-            pieces.append(_SPACE.sub(" ", element.tail or ""))
+            if tail := element.tail:
+                pieces.append(tail.replace("\n", " "))
         elif element.tag == "pre":
             blocks.append(_fenced(element))
             walk.skip_subtree()
@@ -58,8 +71,14 @@ def text_of_tree(root: etree._Element) -> str:
                 pieces.append("\n")
             elif element.tag in ("td", "th") and element.getprevious() is not None:
                 pieces.append(" | ")
-            pieces.append(_SPACE.sub(" ", element.text or ""))
+            if text := element.text:
+                pieces.append(text.replace("\n", " "))
     return printable("\n\n".join(filter(None, [*blocks, *_paragraphs(pieces)])))
+
+
+def _tree(markup: str) -> etree._Element:
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    return etree.fromstring(f"<body>{markup}".encode(), parser)
 
 
 def _escape_false_tags(markup: str) -> str:
@@ -75,7 +94,10 @@ def _escape_false_tags(markup: str) -> str:
 
 
 def _paragraphs(pieces: list[str]) -> list[str]:
-    lines = "\n".join(" ".join(line.split()) for line in "".join(pieces).split("\n"))
+    text = "".join(pieces)
+    if "\n" not in text:
+        return [" ".join(text.split())]
+    lines = "\n".join(" ".join(line.split()) for line in text.split("\n"))
     return re.split(r"\n{2,}", lines.strip())
 
 

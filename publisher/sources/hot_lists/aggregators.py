@@ -1,0 +1,84 @@
+"""DailyHotApi and NewsNow: servers that people host themselves, which relay many lists."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from zoneinfo import ZoneInfo
+
+from publisher.domain.errors import TransientError
+from publisher.domain.stories import Item, Listing
+from publisher.domain.text import one_line
+from publisher.sources.contract import Kind, Payload
+from publisher.sources.hot_lists.rows import json_of, listing, read_time, row_item
+
+_OLDEST_CACHE = timedelta(hours=6)  # Neither caches a working list for more than an hour.
+_ADVICE = "Set `url` to the server's address, and `list` to one of its lists, such as weibo."
+
+
+def parse_dailyhot(payload: Payload, zone: ZoneInfo) -> Listing:
+    def item(row: Any) -> Item:
+        return row_item(
+            row["title"],
+            row["url"],
+            heat=row.get("hot"),
+            text=row.get("desc"),
+            published=read_time(row.get("timestamp"), zone),
+        )
+
+    found = listing("DailyHotApi", payload, lambda reply: json_of(reply)["data"], item, _ADVICE)
+    reply = json_of(payload)
+    _refuse_stale(payload, reply.get("updateTime"), zone)
+    return _named(found, reply.get("title"))
+
+
+def parse_newsnow(payload: Payload, zone: ZoneInfo) -> Listing:
+    def item(row: Any) -> Item:
+        extra = row.get("extra") or {}
+        return row_item(
+            row["title"],
+            row["url"],
+            heat=extra.get("info"),
+            text=extra.get("hover"),
+            published=read_time(row.get("pubDate") or extra.get("date"), zone),
+        )
+
+    found = listing("NewsNow", payload, lambda reply: json_of(reply)["items"], item, _ADVICE)
+    reply = json_of(payload)
+    _refuse_stale(payload, reply.get("updatedTime"), zone)
+    return _named(found, reply.get("id"))
+
+
+def _named(found: Listing, name: object) -> Listing:
+    return replace(found, name=f"{one_line(str(name))} ({found.name})") if name else found
+
+
+def _refuse_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
+    """When the site behind a list breaks, the server goes on giving its last good copy."""
+    updated = read_time(written, zone)
+    if updated and payload.read_at and (age := payload.read_at - updated) > _OLDEST_CACHE:
+        raise TransientError(
+            f"{payload.origin} gave a stale copy, {age // timedelta(hours=1)} hours old: the "
+            "server can no longer read this list. Update the server, or give the source a fallback."
+        )
+
+
+def _dailyhot_address(url: str, name: str | None) -> str:
+    if not name:
+        return url
+    parts = urlsplit(url)
+    route = f"/{quote(name.strip('/ ').lower())}"
+    return parts._replace(path=parts.path.rstrip("/").removesuffix(route) + route).geturl()
+
+
+def _newsnow_address(url: str, name: str | None) -> str:
+    if not name:
+        return url
+    parts = urlsplit(url)
+    path = parts.path.rstrip("/").removesuffix("/api/s").removesuffix("/api") + "/api/s"
+    query = dict(parse_qsl(parts.query)) | {"id": name.strip().lower(), "latest": "true"}
+    return parts._replace(path=path, query=urlencode(query)).geturl()
+
+
+DAILYHOT = Kind(parse_dailyhot, advice={404: _ADVICE}, address=_dailyhot_address)
+NEWSNOW = Kind(parse_newsnow, advice={404: _ADVICE}, address=_newsnow_address)

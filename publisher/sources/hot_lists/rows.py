@@ -1,0 +1,111 @@
+"""What hot lists share: each says where its rows are and how one row becomes an item."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from lxml import etree, html
+
+from publisher.domain.stories import Item, Listing
+from publisher.domain.text import fold, one_line, shorten, title_key
+from publisher.sources.contract import Payload, WrongShape
+from publisher.sources.dates import read_date
+from publisher.sources.markup import tidy_text
+from publisher.sources.urls import web_link
+
+# What reaching into a reply of another shape raises.
+_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, RecursionError, etree.LxmlError)
+_LONGEST_TITLE = 500
+_UNITS = {"": 1, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "m": 10**6, "亿": 10**8}
+_HEAT = re.compile(
+    rf"(?:\D+ |\W+|热度:?)?(\d[\d,]{{0,18}}(?:\.\d+)?) ?({'|'.join(_UNITS)})\+? ?"
+    r"(?:热度|阅读|播放|观看|讨论|points?|stars?(?: today| this \w+)?)?"
+)
+_SEARCH_OR_TOPIC = re.compile(
+    r"https?://(?:s\.weibo\.com/|m\.weibo\.cn/search|(?:www\.|m\.)?baidu\.com/s\?"
+    r"|(?:www\.)?toutiao\.com/trending/|so\.toutiao\.com/|search\.bilibili\.com/"
+    r"|(?:www\.)?douyin\.com/(?:hot|search)/|(?:webcast[\w-]*|live)\.douyin\.com/"
+    r"|tieba\.baidu\.com/hottopic/|(?:www\.)?(?:kuaishou|zhihu)\.com/search)"
+)
+
+
+def listing(
+    name: str,
+    payload: Payload,
+    rows: Callable[[Payload], Iterable[Any]],
+    item: Callable[[Any], Item | None],
+    advice: str = "Try again later, or give the source a fallback.",
+) -> Listing:
+    """`item` gives None for an ad or a pinned row. A real list is never empty."""
+    found: list[Any] = []
+    with suppress(*_MISSHAPEN):
+        found = list(rows(payload))
+    items: dict[str, Item] = {}
+    unreadable = 0
+    for row in found:
+        try:
+            if made := item(row):
+                items.setdefault(made.key, made)
+        except _MISSHAPEN:
+            unreadable += 1
+    if not items or unreadable > len(items):
+        raise WrongShape(f"{payload.origin} {_what_came(payload, name)} {advice}")
+    return Listing(name, tuple(items.values()))
+
+
+def _what_came(payload: Payload, name: str) -> str:
+    if is_page(payload):
+        return f"gave a login, a visitor page or a changed page instead of the list ({name})."
+    return f"gave no list ({name}): the site wants a login, or has changed its reply."
+
+
+def is_page(payload: Payload) -> bool:
+    return payload.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+
+def json_of(payload: Payload) -> Any:
+    return json.loads(payload.body, strict=False)
+
+
+def page_of(payload: Payload) -> Any:
+    return html.document_fromstring(payload.body, html.HTMLParser(encoding="utf-8"))
+
+
+def row_item(
+    title: str,
+    link: str,
+    *,
+    heat: object = None,
+    text: str | None = None,
+    published: datetime | None = None,
+) -> Item:
+    title = shorten(one_line(title), _LONGEST_TITLE)
+    if not title or not (url := web_link(link)):
+        raise ValueError("A row has a title and a link.")
+    has_page = not _SEARCH_OR_TOPIC.match(url)
+    text = tidy_text(text or "").strip()
+    if title_key(text) == title_key(title):
+        text = ""
+    # The link to a search or a topic carries the row's place of the moment, so it is no key.
+    return Item(url if has_page else title, title, url, published, read_heat(heat), text, has_page)
+
+
+def read_heat(written: object) -> float | None:
+    """From 1200, `586 万热度`, `剧集 378286` or `3,592 stars today`, but not `3 小时前`."""
+    found = _HEAT.fullmatch(one_line(fold(str(written)))[:80])
+    return float(Decimal(found[1].replace(",", "")) * _UNITS[found[2]]) if found else None
+
+
+def page_link(prefix: str, number: object) -> str:
+    if not str(number).isdecimal():
+        raise ValueError("A row's id is a number.")
+    return f"{prefix}{number}"
+
+
+def read_time(written: object, zone: ZoneInfo) -> datetime | None:
+    return read_date(str(written or ""), zone)

@@ -1,0 +1,70 @@
+"""JSON Feed 1.0 and 1.1."""
+
+import json
+from email.message import Message
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from publisher.domain.stories import Item, Listing
+from publisher.domain.text import one_line
+from publisher.sources.contract import Payload, WrongShape
+from publisher.sources.dates import read_date
+from publisher.sources.entries import distinct, entry_item
+from publisher.sources.markup import picture_label, text_of_html, tidy_text, unescape_entities
+from publisher.sources.urls import web_link
+
+
+def is_json(body: bytes) -> bool:
+    # Past white space, a byte order mark, and the zeros of UTF-16.
+    return body[:1000].lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff").startswith((b"{", b"["))
+
+
+def parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
+    feed = _load(payload)
+    homes = (payload.origin, _field(feed, "feed_url"), _field(feed, "home_page_url"))
+    base = next(filter(None, map(web_link, homes)), "")
+    entries = [entry for entry in feed["items"] if isinstance(entry, dict)]
+    name = one_line(_field(feed, "title")) or urlsplit(base).hostname or Path(payload.origin).stem
+    items = tuple(distinct(_item(entry, base, zone) for entry in entries))
+    if feed["items"] and not items:
+        raise WrongShape(f"{payload.origin} lists nothing that is a JSON Feed item. Check it.")
+    return Listing(name, items)
+
+
+def _load(payload: Payload) -> Any:
+    header = Message()
+    header["content-type"] = payload.content_type
+    try:
+        try:
+            feed = json.loads(payload.body, strict=False)
+        except UnicodeDecodeError:  # JSON should be Unicode, but the server may declare otherwise.
+            text = payload.body.decode(header.get_content_charset("utf-8"), "replace")
+            feed = json.loads(text, strict=False)
+    except (ValueError, LookupError, RecursionError):
+        raise WrongShape(f"{payload.origin} is damaged or cut-off JSON. Try again later.") from None
+    is_feed = isinstance(feed, dict) and isinstance(feed.get("items"), list)
+    if not is_feed or "jsonfeed.org" not in _field(feed, "version"):
+        raise WrongShape(
+            f"{payload.origin} is not an RSS or Atom feed, nor a JSON Feed. "
+            "Check the address; if it is a hot list, set the source's type."
+        )
+    return feed
+
+
+def _item(entry: dict[str, Any], base: str, zone: ZoneInfo) -> Item | None:
+    key, markup = _field(entry, "id"), _field(entry, "content_html")
+    links = (web_link(_field(entry, name), base) for name in ("url", "external_url"))
+    url = next(filter(None, links), None) or web_link(key)
+    plain = (tidy_text(_field(entry, name)) for name in ("content_text", "summary"))
+    text = max(text_of_html(markup), *plain, key=len)
+    dates = (read_date(_field(entry, name), zone) for name in ("date_published", "date_modified"))
+    title = unescape_entities(_field(entry, "title"))
+    label = "" if text else picture_label(markup)
+    return entry_item(key, title, url, next(filter(None, dates), None), text, label)
+
+
+def _field(holder: dict[str, Any], name: str) -> str:
+    value = holder.get(name)
+    return str(value) if isinstance(value, str | int | float) else ""
