@@ -36,7 +36,8 @@ def upgrade() -> None:
         sa.Column("url", sa.Text()),
         sa.Column("published", sa.DateTime()),
         sa.Column("collected_at", sa.DateTime(), nullable=False),
-        sa.Column("listed_at", sa.DateTime(), nullable=False),
+        sa.Column("last_listed", sa.DateTime()),
+        sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("heat", sa.Float()),
         sa.Column("standing", sa.Float()),
         sa.Column("has_page", sa.Boolean(), nullable=False),
@@ -86,6 +87,19 @@ def upgrade() -> None:
         sa.Column("timetable", sa.Text(), nullable=False),
         sa.Column("since", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("workflow", name="pk_schedules"),
+    )
+    op.create_table(
+        "sources",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text()),
+        sa.Column("polled_at", sa.DateTime(), nullable=False),
+        sa.Column("last_success", sa.DateTime()),
+        sa.Column("last_served", sa.DateTime()),
+        sa.Column("listed", sa.Integer(), nullable=False),
+        sa.Column("edition", sa.JSON(), nullable=False),
+        sa.Column("breakers", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("workflow", "source", name="pk_sources"),
     )
     op.create_table(
         "articles",

@@ -2,23 +2,23 @@
 
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Timer
 from typing import Any, Self
 
 from requests.adapters import HTTPAdapter
-from requests_hardened.ip_filter_adapter import IPFilterAdapter
 
 
 class Deadline:
     """Shuts the sockets that it watches when time is up, which ends any read blocked on them."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, spent: float = 0) -> None:
         self.seconds = seconds
         self.passed = False
-        self._ends = time.monotonic() + seconds
+        self._ends = time.monotonic() + seconds - spent
         self._sockets: list[socket.socket] = []
-        self._timer = Timer(seconds, self._cut)
+        self._timer = Timer(seconds - spent, self._cut)
         self._timer.daemon = True
 
     def __enter__(self) -> Self:
@@ -47,11 +47,13 @@ class Deadline:
                 watched.shutdown(socket.SHUT_RDWR)
 
 
-class OpenAdapter(HTTPAdapter):
+class DeadlineAdapter(HTTPAdapter):
     """Serves one request under a deadline, and knows whether the request could have left."""
 
-    def __init__(self, deadline: Deadline, **adapter: Any) -> None:
-        super().__init__(**adapter)
+    def __init__(self, deadline: Deadline, resolve: Callable[[str], str] | None) -> None:
+        """`resolve` chooses the address to connect to, and may refuse."""
+        super().__init__()
+        self.resolve = resolve
         self.deadline = deadline
         self.connected = False
 
@@ -60,8 +62,16 @@ class OpenAdapter(HTTPAdapter):
         adapter = self
 
         class Watched(pool.ConnectionCls):  # type: ignore[misc]
+            _dns_host: str
+
             def _new_conn(self) -> socket.socket:
-                opened: socket.socket = super()._new_conn()
+                name = self._dns_host
+                if adapter.resolve:
+                    self._dns_host = adapter.resolve(name)
+                try:
+                    opened: socket.socket = super()._new_conn()
+                finally:
+                    self._dns_host = name  # The Host header and TLS go by the name.
                 adapter.deadline.watch(opened)
                 return opened
 
@@ -71,10 +81,3 @@ class OpenAdapter(HTTPAdapter):
 
         pool.ConnectionCls = Watched
         return pool
-
-
-class GuardedAdapter(OpenAdapter, IPFilterAdapter):  # type: ignore[misc]
-    """Also refuses private addresses, and connects to the very address that it checked."""
-
-    def __init__(self, deadline: Deadline, url: str) -> None:
-        super().__init__(deadline, is_https_proto=url.lower().startswith("https:"))

@@ -1,10 +1,13 @@
 """HTTP with a total deadline, a size cap, an address guard, and no retries."""
 
 import json
-import logging
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import socket
+import ssl
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from http.client import IncompleteRead
 from string import punctuation
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
@@ -12,20 +15,21 @@ from urllib.parse import quote, urljoin, urlsplit
 import requests
 import urllib3
 from requests.structures import CaseInsensitiveDict
-from requests_hardened.ip_filter import InvalidIPAddress
+from requests.utils import select_proxy
+from urllib3.util import parse_url
 
 from publisher.domain.errors import PermanentError, UnknownOutcome, Unreachable
-from publisher.net.deadline import Deadline, GuardedAdapter, OpenAdapter
+from publisher.net.deadline import Deadline, DeadlineAdapter
+from publisher.net.guard import Guard
+from publisher.net.hosts import turn_at
 
 USER_AGENT = "Mozilla/5.0 (compatible; publisher/0.1)"
 MAX_BYTES = 20_000_000
 MAX_REDIRECTS = 8
 _REDIRECTS = (301, 302, 303, 307, 308)
-_PRIVATE_HEADERS = ("authorization", "cookie")
+# Any other header may hold a secret, so it stays with the host that it was meant for.
+_TRAVELLING = ("accept", "accept-language", "user-agent", "if-none-match", "if-modified-since")
 _UNSENDABLE = re.compile(r"[^\t -~\x80-\xff]|^\s")
-
-# It logs each refusal, which the caller is told of anyway.
-logging.getLogger("requests_hardened").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,15 @@ class Http:
     - `PermanentError` for a bad or forbidden address, and for too large a reply.
     """
 
-    trusted: frozenset[str] = frozenset()  # "host" for any port, or as `place_of` gives it
+    trusted: frozenset[str] = frozenset()  # "host" for any port, a CIDR range, or a `place_of`
+    proxy: str | None = field(default=None, repr=False)  # for reads, in place of the environment's
 
     def trusting(self, addresses: Iterable[str]) -> "Http":
-        return Http(self.trusted | {place_of(address) for address in addresses})
+        places = set()
+        for address in addresses:
+            with suppress(PermanentError):  # A bad address is refused when it is requested.
+                places.add(place_of(address))
+        return replace(self, trusted=self.trusted | places)
 
     def get(
         self,
@@ -61,20 +70,31 @@ class Http:
         headers: Mapping[str, str] | None = None,
         seconds: float = 30,
         max_bytes: int = MAX_BYTES,
+        before_hop: Callable[[str], None] | None = None,
+        post: object = None,
     ) -> Response:
-        """Read from the web, following redirects. Private addresses must be trusted."""
-        sent = dict(headers or {})
-        with Deadline(seconds) as deadline:
-            for _ in range(MAX_REDIRECTS + 1):
-                place = place_of(url)
-                guarded = not {place, place.rpartition(":")[0]} & self.trusted
-                request = requests.Request("GET", url, headers=sent)
-                response = _exchange(request, deadline, max_bytes, guarded=guarded)
-                if response.status not in _REDIRECTS or "location" not in response.headers:
-                    return response
-                url = _redirected(url, response.headers["location"])
-                if place_of(url) != place:
-                    sent = {k: v for k, v in sent.items() if k.lower() not in _PRIVATE_HEADERS}
+        """Read from the web, following redirects. Private addresses must be trusted.
+
+        `before_hop` gets each address before it is requested, and may raise or make requests.
+        `post` is the JSON body of a site that is read by POST.
+        """
+        sent, spent = dict(headers or {}), 0.0
+        for _ in range(MAX_REDIRECTS + 1):
+            place, host = place_of(url), host_of(url)
+            if before_hop:
+                before_hop(url)
+            guard = None if {place, host} & self.trusted else Guard(self.trusted)
+            request = requests.Request("GET" if post is None else "POST", url, sent, json=post)
+            with turn_at(host), Deadline(seconds, spent) as deadline:
+                response = _exchange(request, deadline, max_bytes, guard, self.proxy)
+                spent = seconds - deadline.left
+            if response.status not in _REDIRECTS or "location" not in response.headers:
+                return response
+            url = _redirected(url, response.headers["location"])
+            if place_of(url) != place or (_is_secure(response.url) and not _is_secure(url)):
+                sent = {name: sent[name] for name in sent if name.lower() in _TRAVELLING}
+            if response.status not in (307, 308):
+                post = None
         raise PermanentError(f"{url} redirects more than {MAX_REDIRECTS} times.", kind="redirect")
 
     def send(self, method: str, url: str, *, seconds: float = 60, **request: Any) -> Response:
@@ -85,19 +105,28 @@ class Http:
         place_of(url)
         with Deadline(seconds) as deadline:
             asked = requests.Request(method, url, **request)
-            return _exchange(asked, deadline, MAX_BYTES, guarded=False)
+            return _exchange(asked, deadline, MAX_BYTES)
+
+
+def host_of(url: str) -> str:
+    """Empty if it has none. Parsed as the connection will, which `urlsplit` does not always."""
+    try:
+        return (parse_url(url).host or "").strip("[]")
+    except ValueError:
+        return ""
 
 
 def place_of(url: str) -> str:
     """The address's "host:port", with "web" for the usual ports."""
-    try:
-        parts = urlsplit(url)
-        port = "web" if parts.port in (None, 80, 443) else parts.port
-        if parts.scheme in ("http", "https") and parts.hostname:
-            return f"{parts.hostname}:{port}"
-    except ValueError:
-        pass
+    with suppress(ValueError):
+        parts = parse_url(url)
+        if parts.scheme in ("http", "https") and parts.host and urlsplit(url).hostname:
+            return f"{host_of(url)}:{'web' if parts.port in (None, 80, 443) else parts.port}"
     raise PermanentError(f"{url} is not an http or https address.", kind="address")
+
+
+def _is_secure(url: str) -> bool:
+    return url.lower().startswith("https:")
 
 
 def _redirected(url: str, location: str) -> str:
@@ -120,29 +149,41 @@ def _check_headers(headers: Mapping[str, Any], host: str) -> None:
             )
 
 
+def _route(url: str, proxy: str | None) -> Any:
+    # A session is asked only for the proxies and certificates that the environment names.
+    with requests.Session() as session:
+        found = session.merge_environment_settings(url, {}, True, None, None)
+    return {**found, "proxies": {"all": proxy}} if proxy else found
+
+
 def _exchange(
-    request: requests.Request, deadline: Deadline, max_bytes: int, *, guarded: bool
+    request: requests.Request,
+    deadline: Deadline,
+    max_bytes: int,
+    guard: Guard | None = None,
+    proxy: str | None = None,
 ) -> Response:
     url = str(request.url)
     host = urlsplit(url).netloc.rpartition("@")[2]
     _check_headers(request.headers, host)
-    adapter = GuardedAdapter(deadline, url) if guarded else OpenAdapter(deadline)
     request.headers = {**requests.utils.default_headers(), "User-Agent": USER_AGENT} | dict(
         request.headers
     )
+    found = _route(url, proxy)
+    proxy = select_proxy(url, found["proxies"])
+    adapter = DeadlineAdapter(deadline, guard.resolve if guard and not proxy else None)
     try:
         prepared = request.prepare()
-        # A session is asked only for the proxies and certificates that the environment names.
-        with requests.Session() as session:
-            found: Any = session.merge_environment_settings(url, {}, True, None, None)
+        if not proxy:
+            found["proxies"] = {}
+        else:
+            found["proxies"] = {"all": proxy}
+            host += f" through the proxy {proxy.rpartition('@')[2]}"
+            if guard:
+                guard.check_for_proxy(host_of(str(prepared.url)))
         with adapter.send(prepared, timeout=deadline.left, **found) as reply:
             body = _read(reply, max_bytes, host)
-    except InvalidIPAddress:
-        raise PermanentError(
-            f"{host} is a private address. To allow it, add it to trusted_hosts in publisher.yaml.",
-            kind="private_address",
-        ) from None
-    except (OSError, urllib3.exceptions.HTTPError) as error:
+    except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
         if isinstance(error, ValueError) and not adapter.connected:
             raise PermanentError(f"Cannot request {url}: {error}", kind="address") from None
         raise _failure(host, deadline, adapter.connected, error) from None
@@ -169,6 +210,12 @@ def _failure(host: str, deadline: Deadline, connected: bool, error: BaseExceptio
         error = cause
     if deadline.passed or isinstance(error, TimeoutError):
         why = f"no answer within {deadline.seconds:g} seconds"
+    elif isinstance(error, socket.gaierror):
+        why = "its name was not found. Check the address and this machine's network"
+    elif isinstance(error, ssl.SSLCertVerificationError):
+        why = f"its certificate cannot be trusted ({error.verify_message})"
+    elif isinstance(error, IncompleteRead):
+        why = "it was cut off"
     else:
         why = getattr(error, "strerror", None) or str(error)
     if connected:

@@ -1,10 +1,14 @@
 """Gets the bytes of a source or a page, and says in plain words why when it cannot."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from pathlib import Path
+from typing import Any
 
+from publisher.domain.clock import system_clock
 from publisher.domain.errors import OutsideError, PermanentError, TransientError, UnknownOutcome
-from publisher.net.http import MAX_BYTES, Http
+from publisher.net.http import MAX_BYTES, Http, Response
 from publisher.sources.contract import Payload
 
 _GONE = "Nothing is at that address. Check it in a browser."
@@ -12,9 +16,11 @@ _ADVICE = {
     401: "It needs a login.",
     403: "The site refuses this program, or needs a login.",
     404: _GONE,
+    407: "The proxy needs a login. Put it in the proxy's address.",
     410: _GONE,
     429: "The site asks for fewer requests. Try again later.",
 }
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
 def download(
@@ -23,23 +29,67 @@ def download(
     *,
     headers: Mapping[str, str] | None = None,
     advice: Mapping[int, str] | None = None,
+    before_hop: Callable[[str], None] | None = None,
 ) -> Payload:
+    payload, _ = download_if_changed(
+        url, http, system_clock(), {}, advice or {}, headers=headers or {}, before_hop=before_hop
+    )
+    assert payload  # It was asked for unconditionally.
+    return payload
+
+
+def download_if_changed(
+    url: str,
+    http: Http,
+    now: datetime,
+    conditions: Mapping[str, str],
+    advice: Mapping[int, str],
+    *,
+    headers: Mapping[str, str],
+    **request: Any,
+) -> tuple[Payload | None, Mapping[str, str]]:
+    """The payload, unless the server says that it is unchanged, and the next `conditions`."""
     try:
-        response = http.get(url, headers=headers)
+        response = http.get(url, headers={**headers, **conditions}, **request)
     except UnknownOutcome as error:  # A read changes nothing, so it is safe to repeat.
         raise TransientError(str(error)) from None
+    if response.status == 304 and conditions:
+        return None, conditions
     if not 200 <= response.status < 300:
-        raise _status_error(url, response.status, {**_ADVICE, **(advice or {})})
-    return Payload(response.body, response.url, response.headers.get("content-type", ""))
+        raise _status_error(url, response, {**_ADVICE, **advice}, now)
+    given = {ask: response.headers.get(name, "").strip() for name, ask in _CONDITIONS.items()}
+    payload = Payload(response.body, response.url, response.headers.get("content-type", ""), now)
+    return payload, {ask: value for ask, value in given.items() if value and value.isprintable()}
 
 
-def _status_error(url: str, status: int, advice: Mapping[int, str]) -> OutsideError:
+def _status_error(
+    url: str, response: Response, advice: Mapping[int, str], now: datetime
+) -> OutsideError:
+    status, wait = response.status, _retry_after(response.headers, now)
     failed = f"{url} answered HTTP {status}."
-    if status in (408, 429) or status >= 500:
+    if wait or status in (408, 429) or status >= 500:
         what_to_do = advice.get(status, "The site is having trouble. Try again later.")
-        return TransientError(f"{failed} {what_to_do}", kind="http_status")
+        return TransientError(f"{failed} {what_to_do}", kind="http_status", retry_after=wait)
     what_to_do = advice.get(status, "Check the address in a browser.")
     return PermanentError(f"{failed} {what_to_do}", kind="http_status")
+
+
+def _retry_after(headers: Mapping[str, str], now: datetime) -> float | None:
+    written = headers.get("retry-after", "").strip()
+    if written.replace(".", "", 1).isdecimal():
+        return float(written)
+    if until := _http_date(written):
+        # By the server's own clock, which may differ from ours.
+        return max((until - (_http_date(headers.get("date", "")) or now)).total_seconds(), 0)
+    return None
+
+
+def _http_date(written: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(written)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def load(path: Path) -> Payload:

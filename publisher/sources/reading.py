@@ -1,23 +1,84 @@
 """Reads one configured source, of any kind."""
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from publisher.config.sources import SourceSettings, is_web_address
+from publisher.domain.clock import system_clock
+from publisher.domain.errors import PermanentError
+from publisher.domain.secrets import keep_secret
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
-from publisher.sources.fetching import download, load
+from publisher.sources.contract import Payload
+from publisher.sources.fetching import download_if_changed, load
 from publisher.sources.kinds import KINDS
+
+_DOCUMENTS = (".md", ".markdown", ".txt", ".html", ".htm")
+_SECRET_HEADER = re.compile("auth|cookie|key|pass|secret|token", re.IGNORECASE)
 
 
 def read_source(source: SourceSettings, http: Http, zone: ZoneInfo) -> Listing:
     """Everything that the source lists now. A broken source raises a `PublisherError`."""
-    kind = KINDS[source.type]
-    location = source.url or kind.default_url
-    if is_web_address(location):
-        payload = download(location, http, headers=kind.headers, advice=kind.advice)
-    else:
-        payload = load(Path(location))
-    listing = kind.parse(payload, source.timezone or zone)
+    zone = source.timezone or zone
+    if holds_documents(source):
+        from publisher.sources.folder import read_folder
+
+        return named(read_folder(Path(location_of(source)), zone), source)
+    payload = fetch(source, http, system_clock(), {})[0]
+    assert payload  # It was asked for unconditionally.
+    return named(KINDS[source.type].parse(payload, zone), source)
+
+
+def named(listing: Listing, source: SourceSettings) -> Listing:
     return replace(listing, name=source.name or listing.name)
+
+
+def location_of(source: SourceSettings) -> str:
+    return source.url or KINDS[source.type].default_url
+
+
+def with_fallbacks(source: SourceSettings) -> Iterator[SourceSettings]:
+    yield source
+    if source.fallback:
+        yield from with_fallbacks(source.fallback)
+
+
+def holds_documents(source: SourceSettings) -> bool:
+    location = location_of(source)
+    if is_web_address(location):
+        if source.type == "folder":
+            raise PermanentError(f"{location} is no folder. Change the source's type.", kind="file")
+        return False
+    is_document = source.type in ("feed", "link") and location.lower().endswith(_DOCUMENTS)
+    return source.type == "folder" or is_document or Path(location).is_dir()
+
+
+def fetch(
+    source: SourceSettings, http: Http, now: datetime, conditions: Mapping[str, str]
+) -> tuple[Payload | None, Mapping[str, str]]:
+    """As `download_if_changed`, from wherever and however the source says."""
+    kind, location = KINDS[source.type], location_of(source)
+    if not is_web_address(location):
+        return load(Path(location)), {}
+    return download_if_changed(
+        kind.address(location, source.list) if kind.address else location,
+        replace(http, proxy=source.proxy or http.proxy),
+        now,
+        {} if kind.post else conditions,
+        kind.advice,
+        headers={**kind.headers, **_own_headers(source)},
+        post=kind.post(now) if kind.post else None,
+    )
+
+
+def _own_headers(source: SourceSettings) -> dict[str, str]:
+    for name, value in source.headers.items():
+        if _SECRET_HEADER.search(name):
+            keep_secret(value)
+            keep_secret(value.rpartition(" ")[2])  # without "Bearer"
+    cookie = {"Cookie": source.cookie.get_secret_value()} if source.cookie else {}
+    return source.headers | cookie

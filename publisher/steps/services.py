@@ -1,16 +1,18 @@
 """What steps, actions and the executor work with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from publisher.config.home import Home
 from publisher.config.models import ModelSettings
+from publisher.config.sources import SourceSettings
 from publisher.destinations.contract import Destination, DestinationKind, Surroundings
 from publisher.domain.clock import Clock
 from publisher.domain.errors import SettingsError
 from publisher.llm.contract import Model
 from publisher.net.http import Http
+from publisher.sources.reading import location_of, with_fallbacks
 from publisher.storage.deliveries import StoredKeepsakes
 from publisher.storage.store import Store
 
@@ -30,6 +32,11 @@ class Services:
     @property
     def http(self) -> Http:
         return Http(frozenset(host.lower() for host in self.home.settings.trusted_hosts))
+
+    def http_for(self, sources: Iterable[SourceSettings]) -> Http:
+        """Also trusts the hosts of these sources and their fallbacks, which the operator chose."""
+        chosen = (each for source in sources for each in with_fallbacks(source))
+        return self.http.trusting(map(location_of, chosen))
 
     def destination(self, name: str) -> Destination:
         settings = self.home.destinations.get(name)

@@ -1,11 +1,12 @@
 """Collected items, and the documents read from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
+from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from publisher.domain.clock import Clock
 from publisher.domain.stories import Collected, Document, Item, Listing
@@ -15,6 +16,53 @@ from publisher.storage.tables import documents, items
 
 LEAD_CHARACTERS = 300
 _WITHOUT_TEXT = [column for column in items.c if column.name != "text"]
+_STORED = select(items.c.id, items.c.key, items.c.digest, items.c.last_listed).where(
+    items.c.workflow == bindparam("workflow"), items.c.source == bindparam("source")
+)
+
+Rows = Mapping[str, Mapping[str, Any]]  # by key
+
+
+def rows_of(listing: Listing, identify: Callable[[Item], str], *, ranked: bool) -> Rows:
+    """`ranked` says that the listing's order is that of heat, should it give no numbers."""
+    heats = sorted(item.heat for item in listing.items if item.heat is not None)
+    standings = {heat: (place + 1) / len(heats) for place, heat in enumerate(heats)}
+    rows: dict[str, dict[str, Any]] = {}
+    for place, item in enumerate(listing.items):
+        by_order = 1 - place / len(listing.items) if ranked and not heats else None
+        row = vars(item) | {
+            "key": sha256(item.key.encode()).hexdigest()[:24],
+            "source_name": listing.name,
+            "identity": identify(item),
+            "lead": shorten(one_line(item.text[: 2 * LEAD_CHARACTERS]), LEAD_CHARACTERS),
+            "standing": by_order if item.heat is None else standings[item.heat],
+        }
+        row["digest"] = sha256("\0".join(map(str, row.values())).encode()).hexdigest()[:24]
+        rows.setdefault(row["key"], row)
+    return rows
+
+
+def save_rows(
+    connection: Connection, workflow: str, source: str, rows: Rows, now: datetime, before: datetime
+) -> int:
+    """Writes what differs from the listing of `before`, and counts the new items.
+
+    An item seen before keeps its id, and the time when it was first collected.
+    """
+    own = {"workflow": workflow, "source": source}
+    stored = connection.execute(_STORED, own).all()
+    listed = {row.key: row for row in stored if row.last_listed is None}
+    if left := [{"left": row.id} for key, row in listed.items() if key not in rows]:
+        # What has left a hot list is no longer hot.
+        leave = update(items).where(items.c.id == bindparam("left"))
+        connection.execute(leave.values(last_listed=before, standing=None), left)
+    changed = [
+        {**row, **own, "collected_at": now, "last_listed": None}
+        for key, row in rows.items()
+        if key not in listed or listed[key].digest != row["digest"]
+    ]
+    upsert(connection, items, changed, on=("workflow", "source", "key"), keep=["collected_at"])
+    return len(rows.keys() - {row.key for row in stored})
 
 
 @dataclass(frozen=True)
@@ -25,32 +73,9 @@ class Items:
     def save(
         self, workflow: str, source: str, listing: Listing, identify: Callable[[Item], str]
     ) -> None:
-        """An item seen before keeps its id, and the time when it was first collected."""
-        now = self.clock()
-        heats = sorted(item.heat for item in listing.items if item.heat is not None)
-        standings = {heat: (place + 1) / len(heats) for place, heat in enumerate(heats)}
-        rows = {
-            item.key: vars(item)
-            | {
-                "workflow": workflow,
-                "source": source,
-                "key": sha256(item.key.encode()).hexdigest()[:24],
-                "source_name": listing.name,
-                "identity": identify(item),
-                "lead": shorten(one_line(item.text[: 2 * LEAD_CHARACTERS]), LEAD_CHARACTERS),
-                "collected_at": now,
-                "listed_at": now,
-                "standing": None if item.heat is None else standings[item.heat],
-            }
-            for item in listing.items
-        }
-        own = (items.c.workflow == workflow) & (items.c.source == source)
+        now, rows = self.clock(), rows_of(listing, identify, ranked=False)
         with self.db.write() as connection:
-            # What has left a hot list is no longer hot.
-            cooled = update(items).where(own, items.c.standing.is_not(None)).values(standing=None)
-            connection.execute(cooled)
-            key = ("workflow", "source", "key")
-            upsert(connection, items, list(rows.values()), on=key, keep=["collected_at"])
+            save_rows(connection, workflow, source, rows, now, now)
 
     def of_sources(self, workflow: str, sources: Sequence[str]) -> list[Collected]:
         query = select(*_WITHOUT_TEXT).where(

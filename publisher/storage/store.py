@@ -12,6 +12,7 @@ from publisher.storage.items import Items
 from publisher.storage.memories import Memories
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
+from publisher.storage.sources import Sources
 from publisher.storage.spending import Spending
 
 DATABASE_FILE = "publisher.db"
@@ -22,6 +23,7 @@ class Store:
         self.database = database
         self.runs = Runs(database, clock)
         self.spending = Spending(database, clock)
+        self.sources = Sources(database, clock)
         self.items = Items(database, clock)
         self.articles = Articles(database, clock)
         self.review = Review(database, clock)

@@ -107,6 +107,20 @@ model_calls = _numbered(
     _required("at", Instant, index=True),
 )
 
+sources = Table(
+    "sources",
+    metadata,
+    _key("workflow"),
+    _key("source"),
+    Column("name", Text),
+    _required("polled_at", Instant),
+    Column("last_success", Instant),
+    Column("last_served", Instant),
+    _required("listed", Integer),
+    _required("edition", Json),
+    _required("breakers", Json),
+)
+
 items = _numbered(
     "items",
     _required("workflow", Text),
@@ -119,7 +133,8 @@ items = _numbered(
     Column("url", Text),
     Column("published", Instant),
     _required("collected_at", Instant),
-    _required("listed_at", Instant),
+    Column("last_listed", Instant),  # empty while its source still lists it
+    _required("digest", Text),
     Column("heat", Float),
     Column("standing", Float),
     _required("has_page", Boolean),

@@ -1,0 +1,69 @@
+"""What is remembered of a source from one poll to the next, and its circuit breaker."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from publisher.domain.errors import Fault
+from publisher.domain.source_health import SourceHealth
+
+TRIPS_AFTER = 3
+FIRST_REST = timedelta(minutes=5)
+LONGEST_REST = timedelta(hours=6)
+LONGEST_RETRY_AFTER = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Breaker:
+    settings: str = ""  # a hash of those under which it failed
+    fault: Fault | None = None
+    failures: int = 0
+    open_until: datetime | None = None
+    asked_until: datetime | None = None  # by the server's Retry-After
+
+    def rests(self, now: datetime, settings: str, *, force: bool) -> bool:
+        ours = None if force or settings != self.settings else self.open_until
+        return any(until and now < until for until in (ours, self.asked_until))
+
+    def failed(self, error: Exception, now: datetime, settings: str) -> "Breaker":
+        failures = self.failures + 1 if settings == self.settings else 1
+        after = Breaker(settings, Fault.of(error), failures)
+        if failures >= TRIPS_AFTER:
+            rest = FIRST_REST * 2 ** min(failures - TRIPS_AFTER, 10)
+            after = replace(after, open_until=now + min(rest, LONGEST_REST))
+        if asked := getattr(error, "retry_after", None):
+            seconds = min(asked, LONGEST_RETRY_AFTER.total_seconds())
+            after = replace(after, asked_until=now + timedelta(seconds=seconds))
+        return after
+
+
+@dataclass(frozen=True)
+class Edition:
+    """Tells whether a reply is the one whose items are stored."""
+
+    settings: str = ""  # a hash of those under which it was read
+    body: str = ""  # a hash
+    conditions: dict[str, str] = field(default_factory=dict)  # headers that ask "if changed"
+
+
+@dataclass(frozen=True)
+class SourceState:
+    source: str
+    name: str | None = None
+    last_success: datetime | None = None
+    last_served: datetime | None = None  # by it or a fallback
+    listed: int = 0
+    edition: Edition = field(default_factory=Edition)
+    breakers: tuple[Breaker, ...] = ()  # its own, then those of its fallbacks
+
+    def health(self, now: datetime) -> SourceHealth:
+        own = self.breakers[0] if self.breakers else Breaker()
+        rests = [until for until in (own.open_until, own.asked_until) if until and until > now]
+        return SourceHealth(
+            self.source,
+            self.name,
+            self.last_success,
+            self.listed,
+            own.fault,
+            own.failures,
+            max(rests, default=None),
+        )

@@ -1,0 +1,69 @@
+"""Keeps addresses that came from a feed or a model away from private networks."""
+
+import logging
+import socket
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from requests_hardened.ip_filter import InvalidIPAddress, get_ip_address
+
+from publisher.domain.errors import PermanentError
+
+_FAKE_IPS = ip_network("198.18.0.0/15")
+_LOCAL_ENDINGS = (".localhost", ".localdomain", ".local", ".internal", ".lan", ".home.arpa")
+
+# It logs each refusal, which the caller is told of anyway.
+logging.getLogger("requests_hardened").setLevel(logging.ERROR)
+
+
+@dataclass(frozen=True)
+class Guard:
+    trusted: Iterable[str]  # of which addresses and CIDR ranges count here
+
+    def resolve(self, host: str) -> str:
+        """The address to connect to. Looking the name up again could give another."""
+        try:
+            return str(get_ip_address(host, 0, allow_loopback=False)[0])
+        except InvalidIPAddress as refused:
+            address: IPv4Address | IPv6Address = refused.args[0]
+        if self._trusts(address):
+            return str(address)
+        if address in _FAKE_IPS and not _as_number(host):
+            raise PermanentError(
+                f"{host} resolves to {address}, as names do behind a fake-IP proxy such as Clash. "
+                f"If you use one, add {_FAKE_IPS} to trusted_hosts in publisher.yaml.",
+                kind="private_address",
+            )
+        raise _private(host)
+
+    def check_for_proxy(self, host: str) -> None:
+        """A proxy resolves names itself, so only what the host itself shows can be refused."""
+        host = host.rstrip(".")
+        if number := _as_number(host):
+            self.resolve(number)
+        elif "." not in host or host.endswith(_LOCAL_ENDINGS):
+            raise _private(host)
+
+    def _trusts(self, address: IPv4Address | IPv6Address) -> bool:
+        for entry in self.trusted:
+            with suppress(ValueError):
+                if address in ip_network(entry, strict=False):
+                    return True
+        return False
+
+
+def _as_number(host: str) -> str | None:
+    with suppress(ValueError):
+        return str(ip_address(host))
+    with suppress(OSError, ValueError):  # 127.1 and 0x7f000001 are addresses too.
+        return socket.inet_ntoa(socket.inet_aton(host))
+    return None
+
+
+def _private(host: str) -> PermanentError:
+    return PermanentError(
+        f"{host} is a private address. To allow it, add it to trusted_hosts in publisher.yaml.",
+        kind="private_address",
+    )

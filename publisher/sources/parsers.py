@@ -1,0 +1,56 @@
+"""Parses in this process at first, and in others once there proves to be much to parse."""
+
+import multiprocessing
+import os
+import signal
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
+from threading import Lock, Thread
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from publisher.domain.stories import Listing
+from publisher.sources.contract import Kind, Payload
+
+MANY = 32  # Fewer are parsed sooner than a process starts.
+PROCESSES = 2
+
+
+class Parsers:
+    def __init__(self) -> None:
+        self._asked = 0
+        self._pool: ProcessPoolExecutor | None = None
+        self._counting = Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def parse(self, kind: Kind, payload: Payload, zone: ZoneInfo) -> Listing:
+        # Where processes cannot start, or one is killed, parsing is only slower.
+        with suppress(BrokenExecutor, OSError):
+            if pool := self._pool_if_worth_it():
+                return pool.submit(kind.parse, payload, zone).result()
+        return kind.parse(payload, zone)
+
+    def _pool_if_worth_it(self) -> ProcessPoolExecutor | None:
+        with self._counting:
+            self._asked += 1
+            if self._asked == MANY + 1:
+                # A fork would copy locks that other threads hold.
+                spawn = multiprocessing.get_context("spawn")
+                self._pool = ProcessPoolExecutor(PROCESSES, spawn, _follow_parent)
+            return self._pool
+
+
+def _follow_parent() -> None:
+    def leave_with_it() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=leave_with_it, daemon=True).start()

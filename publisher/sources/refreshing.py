@@ -1,0 +1,93 @@
+"""Reads what changed in a source since its last poll, turning to its fallback if need be."""
+
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from zoneinfo import ZoneInfo
+
+import structlog
+
+from publisher.config.sources import AGGREGATORS, HOT_LISTS, SourceSettings, is_web_address
+from publisher.domain.clock import Clock
+from publisher.domain.errors import PublisherError
+from publisher.domain.source_state import Breaker, Edition, SourceState
+from publisher.domain.stories import Listing
+from publisher.net.http import Http
+from publisher.sources.kinds import KINDS
+from publisher.sources.parsers import Parsers
+from publisher.sources.reading import (
+    fetch,
+    holds_documents,
+    location_of,
+    named,
+    read_source,
+    with_fallbacks,
+)
+from publisher.sources.urls import identity_of
+from publisher.storage.items import rows_of
+from publisher.storage.sources import Refreshed
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Refresher:
+    http: Http
+    zone: ZoneInfo
+    clock: Clock
+    parsers: Parsers
+    force: bool
+
+    def refresh(self, primary: SourceSettings, state: SourceState) -> Refreshed:
+        """Never raises: a fault is kept in the breaker of the source that had it."""
+        chain = list(with_fallbacks(primary))
+        breakers = [*state.breakers, *[Breaker()] * len(chain)][: len(chain)]
+        for place, source in enumerate(chain):
+            settings = self._fingerprint(source)
+            # Reading a file again troubles nobody.
+            force = self.force or not is_web_address(location_of(source))
+            if breakers[place].rests(self.clock(), settings, force=force):
+                continue
+            try:
+                known = state.edition if state.edition.settings == settings else Edition(settings)
+                listing, edition = self._read(source, known)
+                ranked = source.type in (*HOT_LISTS, *AGGREGATORS)
+                listing = listing and named(listing, primary)
+                rows = listing and rows_of(listing, identity_of, ranked=ranked)
+            except Exception as error:  # A fault in one source's parser must not stop the others.
+                if not isinstance(error, PublisherError):
+                    log.exception("source.crashed", source=source.key)
+                breakers[place] = breakers[place].failed(error, self.clock(), settings)
+                continue
+            breakers[place] = Breaker()
+            state = replace(state, edition=edition, breakers=tuple(breakers))
+            if listing:
+                state = replace(state, name=listing.name, listed=len(listing.items))
+            if source is primary:
+                state = replace(state, last_success=self.clock())
+            return Refreshed(state, served=True, rows=rows)
+        return Refreshed(replace(state, breakers=tuple(breakers)), served=False)
+
+    def _read(self, source: SourceSettings, known: Edition) -> tuple[Listing | None, Edition]:
+        """No listing if it is the one that is stored."""
+        if holds_documents(source):
+            return read_source(source, self.http, self.zone), Edition(known.settings)
+        payload, conditions = fetch(source, self.http, self.clock(), known.conditions)
+        if payload is None:
+            return None, known
+        body = _hash(f"{payload.origin} {payload.content_type} ".encode() + payload.body)
+        edition = Edition(known.settings, body, dict(conditions))
+        if body == known.body:
+            return None, edition
+        listing = self.parsers.parse(KINDS[source.type], payload, source.timezone or self.zone)
+        return named(listing, source), edition
+
+    def _fingerprint(self, source: SourceSettings) -> str:
+        """Of every setting that can change what is read, or mend a failure."""
+        cookie = source.cookie and source.cookie.get_secret_value()
+        asked = (source.url, source.list, source.headers, cookie, source.proxy)
+        read = (source.type, source.name, str(source.timezone or self.zone))
+        return _hash(repr((asked, read)).encode())
+
+
+def _hash(data: bytes) -> str:
+    return sha256(data).hexdigest()[:24]

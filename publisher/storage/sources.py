@@ -1,0 +1,84 @@
+"""The state of each polled source, and how long what it gave is kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import Delete, delete, exists, func, select
+
+from publisher.domain.clock import Clock
+from publisher.domain.journal import to_json
+from publisher.domain.source_health import Polled, SourceHealth
+from publisher.domain.source_state import SourceState
+from publisher.domain.states import RunStatus
+from publisher.storage.database import Database, upsert
+from publisher.storage.items import Rows, save_rows
+from publisher.storage.tables import article_sources, documents, items, runs, sources
+
+KEPT = timedelta(days=30)
+# An entry that drops out of a feed for a while must not come back as news.
+KEPT_UNLISTED = timedelta(days=7)
+KEPT_UNPOLLED = timedelta(days=90)
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    state: SourceState
+    served: bool
+    rows: Rows | None = None  # None when there is no new listing
+
+
+@dataclass(frozen=True)
+class Sources:
+    db: Database
+    clock: Clock
+
+    def states(self, workflow: str) -> dict[str, SourceState]:
+        query = select(sources).where(sources.c.workflow == workflow)
+        return {state.source: state for state in self.db.all(SourceState, query)}
+
+    def health(self, workflow: str) -> dict[str, SourceHealth]:
+        """By key. A source that was never polled is missing."""
+        now = self.clock()
+        return {key: state.health(now) for key, state in self.states(workflow).items()}
+
+    def record(self, workflow: str, batch: Sequence[Refreshed]) -> list[Polled]:
+        """One transaction, so that no ETag is kept without the items that it stands for."""
+        now = self.clock()
+        polled, states = [], []
+        with self.db.write() as connection:
+            for each in batch:
+                state, new = each.state, 0
+                if each.rows is not None:
+                    before = state.last_served or now
+                    new = save_rows(connection, workflow, state.source, each.rows, now, before)
+                if each.served:
+                    state = replace(state, last_served=now)
+                nested = {"edition": to_json(state.edition), "breakers": to_json(state.breakers)}
+                states.append(vars(state) | nested | {"workflow": workflow, "polled_at": now})
+                polled.append(Polled(state.health(now), each.served, new))
+            upsert(connection, sources, states)
+        return polled
+
+    def prune(self) -> None:
+        now = self.clock()
+        is_polled = exists().where(
+            sources.c.workflow == items.c.workflow, sources.c.source == items.c.source
+        )
+        is_gone = (items.c.last_listed < now - KEPT_UNLISTED) | ~is_polled
+        with self.db.write() as connection:
+            connection.execute(delete(sources).where(sources.c.polled_at < now - KEPT_UNPOLLED))
+            connection.execute(delete(items).where(items.c.collected_at < now - KEPT, is_gone))
+            connection.execute(_unused_documents(now - KEPT))
+
+
+def _unused_documents(before: datetime) -> Delete:
+    is_cited = exists().where(article_sources.c.document_id == documents.c.id)
+    # Any run short of done can be carried on or retried. It may use what an earlier run read.
+    may_be_needed = exists().where(
+        runs.c.workflow == documents.c.workflow,
+        runs.c.status != RunStatus.DONE,
+        func.coalesce(runs.c.finished_at, documents.c.read_at) >= documents.c.read_at,
+        func.julianday(runs.c.created_at) <= func.julianday(documents.c.read_at) + 1,
+    )
+    return delete(documents).where(documents.c.read_at < before, ~is_cited, ~may_be_needed)
