@@ -1,14 +1,238 @@
 """What a person can do with sources: try one, follow more, and see how reading them goes."""
 
-from publisher.domain.errors import UsageError
-from publisher.domain.source_health import Polled
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import ValidationError
+
+from publisher.config.home import Home
+from publisher.config.sources import HOT_LISTS, SourceSettings, is_web_address
+from publisher.config.workflow_edit import (
+    Entry,
+    add_sources,
+    identity_of,
+    literal_address,
+    literal_text,
+    source_of,
+    without_variables,
+)
+from publisher.config.yaml_file import explain
+from publisher.domain.errors import TransientError, UsageError
+from publisher.domain.secrets import redact
+from publisher.domain.source_health import Polled, SourceHealth
+from publisher.domain.stories import Listing
+from publisher.net.http import Http
+from publisher.sources.contract import WrongShape
+from publisher.sources.discovery import find_feed, mistaken_type
+from publisher.sources.opml import Subscription, read_opml, write_opml
+from publisher.sources.reading import location_of, read_source
 from publisher.steps.polling import poll
 from publisher.steps.services import Services
 
+T = TypeVar("T")
 
-def poll_now(services: Services, workflow: str | None) -> list[Polled]:
-    """Asks every source, even one that is resting."""
+_BARE_ADDRESS = re.compile(r"(localhost|(?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:[/?].*)?", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\.(?:xml|rss|atom|rdf|json|opml|html?|md|txt|ya?ml)$", re.IGNORECASE)
+_IN_OPML = ("type", "url", "name")
+
+
+@dataclass(frozen=True)
+class Followed:
+    source: SourceSettings
+    health: SourceHealth
+
+
+@dataclass(frozen=True)
+class Added:
+    source: SourceSettings
+    is_new: bool
+    listing: Listing | None = None  # None if it was not read, being there already
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    duplicates: int  # repeated in the file, or followed already
+    unusable: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Exported:
+    opml: str
+    feeds: int
+    left_out: tuple[str, ...]
+
+
+def address_of(source: SourceSettings) -> str:
+    """Where it is read from, with any secret hidden."""
+    return redact(location_of(source))
+
+
+def try_source(home: Home, typed: str, options: Entry) -> Listing:
+    """All that it lists now. `options` are settings of a source; nothing is stored."""
+
+    def read(entry: Entry) -> Listing:
+        return _read(_checked(entry, home), home)
+
+    return _first_to_answer(_entries(typed, options), read)
+
+
+def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> Added:
+    """Follows it only once it has been read."""
+    loaded = home.workflow(workflow)
+    followed = {identity_of(source): source for source in loaded.settings.sources}
+
+    def add(entry: Entry) -> Added:
+        source = _checked(entry, home)
+        if identity_of(source) in followed:
+            return Added(followed[identity_of(source)], is_new=False)
+        # An address with a variable is kept as typed, so that its secret stays out of the file.
+        is_site = source.url == entry.get("url") and is_web_address(source.url or "")
+        if source.type == "feed" and source.url and is_site:
+            found = find_feed(source.url, _http(home, source), _zone(home, source))
+            entry, listing = {**entry, "url": literal_address(found.url)}, found.listing
+        else:
+            entry, listing = _from_the_home(entry, home), _read(source, home)
+        is_new = bool(add_sources(home, loaded.name, [entry]))
+        return Added(source_of(entry, home), is_new, listing)
+
+    return _first_to_answer(_entries(typed, options), add)
+
+
+def import_opml(home: Home, workflow: str | None, text: str, origin: str) -> Imported:
+    """Asks no site anything."""
+    name = home.workflow_name(workflow)
+    outline = read_opml(text, origin)
+    if not outline.feeds:
+        why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
+        raise UsageError(f"{origin} lists no feed that can be followed. {why}.")
+    entries = [
+        _given({"url": literal_address(feed.url), "name": literal_text(feed.name)})
+        for feed in outline.feeds
+    ]
+    added = len(add_sources(home, name, entries))
+    unusable = tuple(map(redact, outline.unusable))
+    return Imported(added, outline.repeated + len(entries) - added, unusable)
+
+
+def export_opml(services: Services, workflow: str | None) -> Exported:
+    name = services.home.workflow_name(workflow)
+    followed = list_sources(services, name)
+    spelt_out = without_variables(services.home, name)
+    feeds, left_out = [], []
+    settings: set[str] = set()
+    for each in followed:
+        source, url = each.source, each.source.url or ""
+        if source.type != "feed" or not is_web_address(url):
+            left_out.append(f"{source.key}: it is not a feed on the web")
+        elif url not in spelt_out or redact(url) != url or "@" in urlsplit(url).netloc:
+            host = urlsplit(url).hostname
+            left_out.append(redact(f"A feed at {host}: its address has a secret or a variable"))
+        else:
+            title = source.name or each.health.name or ""
+            is_variable = source.name and source.name not in spelt_out
+            feeds.append(Subscription(url, "" if is_variable else redact(title)))
+            settings |= source.model_fields_set
+    if lost := sorted(settings.difference(_IN_OPML)):
+        left_out.append(f"These settings, which OPML has no place for: {', '.join(lost)}")
+    return Exported(write_opml(name, feeds), len(feeds), tuple(left_out))
+
+
+def list_sources(services: Services, workflow: str | None) -> list[Followed]:
     loaded = services.home.workflow(workflow)
-    if not loaded.settings.sources:
+    health = services.store.sources.health(loaded.name)
+    return [
+        Followed(source, health.get(source.key) or SourceHealth(source.key))
+        for source in loaded.settings.sources
+    ]
+
+
+def poll_now(
+    services: Services, workflow: str | None, *, force: bool = False
+) -> list[tuple[SourceSettings, Polled]]:
+    """With `force`, a resting source is asked too."""
+    loaded = services.home.workflow(workflow)
+    sources = {source.key: source for source in loaded.settings.sources}
+    if not sources:
         raise UsageError(f"{loaded.name} has no sources. Add one with `publisher sources add`.")
-    return poll(services, loaded.name, loaded.settings.sources, force=True)
+    polled = poll(services, loaded.name, loaded.settings.sources, force=force)
+    return [(sources[each.health.source], each) for each in polled]
+
+
+def _given(settings: Mapping[str, object]) -> dict[str, object]:
+    return {key: value for key, value in settings.items() if value not in (None, "", [])}
+
+
+def _entries(typed: str, options: Entry) -> list[Entry]:
+    """What was typed, as settings. A bare host gives two, to be tried in turn."""
+    if not (typed := typed.strip()):
+        raise UsageError("Give an address, a file, a folder or the name of a hot list.")
+    options = _given(options)
+    if "://" in typed or typed.startswith("${"):
+        return [{"url": typed, **options}]
+    try:
+        named = SourceSettings.model_validate(typed)
+        path = Path(named.url or typed)
+        exists, is_folder = path.exists(), path.is_dir()
+    except ValidationError as invalid:
+        raise UsageError(f"{typed}: {explain(invalid.errors()[0])}") from None
+    except (OSError, ValueError):
+        raise UsageError(f"{typed} is neither an address nor a path that can be read.") from None
+    if named.type in HOT_LISTS and not (exists and "type" in options):
+        return [{**options, "type": named.type}]
+    bare = _BARE_ADDRESS.fullmatch(typed)
+    if bare and not exists and not _FILE_NAME.search(bare[1]):
+        return [{"url": f"{scheme}://{typed}", **options} for scheme in ("https", "http")]
+    return [{**({"type": "folder"} if is_folder else {}), "url": str(path.absolute()), **options}]
+
+
+def _first_to_answer(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:
+    for entry in entries[:-1]:
+        try:
+            return attempt(entry)
+        except TransientError as error:
+            if error.kind == "http_status":
+                raise
+    return attempt(entries[-1])
+
+
+def _checked(entry: Entry, home: Home) -> SourceSettings:
+    try:
+        return source_of(entry, home)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        where = "The address" if error["loc"][:1] in ((), ("url",)) else f"--{error['loc'][0]}"
+        raise UsageError(f"{where}: {explain(error)}") from None
+
+
+def _from_the_home(entry: Entry, home: Home) -> Entry:
+    """A path inside the home is written relative to it, so that the home can be moved."""
+    path = Path(str(entry.get("url", "")))
+    if path.is_absolute() and (path := path.resolve()).is_relative_to(home.path.resolve()):
+        return {**entry, "url": f"./{path.relative_to(home.path.resolve()).as_posix()}"}
+    return entry
+
+
+def _zone(home: Home, source: SourceSettings) -> ZoneInfo:
+    return source.timezone or home.settings.timezone
+
+
+def _http(home: Home, source: SourceSettings) -> Http:
+    """Trusts the address that was typed, and nothing that its reply points to."""
+    http = Http(frozenset(host.lower() for host in home.settings.trusted_hosts))
+    return http.trusting(filter(is_web_address, [location_of(source)]))
+
+
+def _read(source: SourceSettings, home: Home) -> Listing:
+    http, zone = _http(home, source), _zone(home, source)
+    try:
+        return read_source(source, http, zone)
+    except WrongShape as error:
+        if source.url and "type" not in source.model_fields_set:
+            raise mistaken_type(source.url, http, zone) or error from None
+        raise

@@ -1,14 +1,24 @@
 """`sources`: feeds, hot lists and folders."""
 
+from datetime import datetime
+from pathlib import Path
+
 import click
 
 from publisher.actions import sources as actions
+from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
-from publisher.cli.wiring import open_home, read_home
-from publisher.config.sources import SourceSettings, is_web_address
+from publisher.cli.wiring import open_home, read_home, services_of
+from publisher.config.files import read_text
+from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
-from publisher.net.http import Http
-from publisher.sources.reading import read_source
+from publisher.domain.source_health import SourceHealth
+from publisher.domain.text import one_line
+from publisher.steps.services import Services
+
+_type_option = click.option(
+    "--type", "type_", metavar="TYPE", help="What it is, such as weibo. Default: a feed."
+)
 
 
 @click.group()
@@ -18,38 +28,191 @@ def sources() -> None:
 
 @sources.command()
 @click.argument("source")
-@click.option("--type", "type_")
-@click.option("--timezone")
+@_type_option
+@click.option("--timezone", metavar="ZONE", help="Of dates that name none. Default: the home's.")
 @invoked
 def test(invocation: Invocation, source: str, type_: str | None, timezone: str | None) -> None:
     """Read one address, file, folder or hot list, whole. Nothing is stored."""
-    given = {"url": source, "type": type_, "timezone": timezone}
-    settings = SourceSettings.model_validate(given)
-    zone = read_home(invocation).settings.timezone
-    http = Http().trusting([source] if is_web_address(source) else [])
-    items = read_source(settings, http, zone).items
-    invocation.result = {
-        "items": [
-            {
-                "title": item.title,
-                "url": item.url,
-                "published": item.published and item.published.isoformat(),
-                "heat": item.heat,
-            }
-            for item in items
-        ]
+    home = read_home(invocation)
+    listing = actions.try_source(home, source, {"type": type_, "timezone": timezone})
+    items = [
+        {
+            "title": item.title,
+            "url": item.url,
+            "published": item.published and item.published.isoformat(timespec="seconds"),
+            "heat": int(item.heat) if item.heat and item.heat % 1 == 0 else item.heat,
+        }
+        for item in listing.items
+    ]
+    invocation.result = {"name": listing.name, "items": items}
+    if items and not invocation.as_json:
+        rows = [(i["published"], i["heat"], f"{i['title']}  {i['url'] or ''}") for i in items]
+        invocation.table(("Published", "Heat", "Title and link"), rows)
+    invocation.say(f"{listing.name}: {len(items)} item(s).")
+
+
+@sources.command()
+@click.argument("address")
+@_type_option
+@click.option("--name", help="What to call it. Default: its own title.")
+@click.option("--weight", metavar="NUMBER", help="Above 1 ranks its stories higher.")
+@click.option(
+    "--include", metavar="WORDS", multiple=True, help="Keep only items with one of these."
+)
+@click.option("--exclude", metavar="WORDS", multiple=True, help="Drop items with one of these.")
+@workflow_option
+@invoked
+def add(
+    invocation: Invocation,
+    address: str,
+    type_: str | None,
+    name: str | None,
+    weight: str | None,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    workflow: str | None,
+) -> None:
+    """Follow a site, a feed, a folder, or a hot list such as weibo."""
+    home = read_home(invocation)
+    options = {
+        "type": type_,
+        "name": name and one_line(name),
+        "weight": weight,
+        "include": one_line(", ".join(include)),
+        "exclude": one_line(", ".join(exclude)),
     }
-    invocation.table(("Published", "Title"), [(item.published, item.title) for item in items])
+    added = actions.add_source(home, workflow, address, options)
+    url, listing = actions.address_of(added.source), added.listing
+    title = added.source.name or (listing and listing.name)
+    invocation.result = {
+        "added": added.is_new,
+        "url": url,
+        "type": added.source.type,
+        "name": title,
+        "listed": listing and len(listing.items),
+    }
+    file = home.workflow_file(home.workflow_name(workflow))
+    if added.is_new and listing:
+        invocation.say(f"Added {title} ({url}) to {file}. It lists {len(listing.items)} item(s).")
+    else:
+        invocation.say(f"{url} is already followed. To change its settings, edit {file}.")
+
+
+@sources.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@workflow_option
+@invoked
+def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
+    """Follow every feed in an OPML file. Importing it again changes nothing."""
+    text = read_text(file, advice="Export OPML from your feed reader.")
+    imported = actions.import_opml(read_home(invocation), workflow, text, str(file))
+    invocation.result = dict(vars(imported))
+    for row in imported.unusable:
+        invocation.say(f"Skipped: {row}.")
+    invocation.say(
+        f"Added {imported.added} feed(s); {imported.duplicates} duplicate(s), "
+        f"{len(imported.unusable)} unusable. `publisher sources poll` shows which ones work."
+    )
 
 
 @sources.command()
 @workflow_option
 @invoked
-def poll(invocation: Invocation, workflow: str | None) -> None:
-    """Read every source now, and store what is new."""
-    polled = actions.poll_now(open_home(invocation, create=True), workflow)
-    read, new = sum(each.served for each in polled), sum(each.new_items for each in polled)
-    invocation.result = {"read": read, "broken": len(polled) - read, "new_items": new}
+def export(invocation: Invocation, workflow: str | None) -> None:
+    """Print the feeds as OPML, for a feed reader."""
+    exported = actions.export_opml(services_of(read_home(invocation), create=False), workflow)
+    invocation.result = dict(vars(exported))
+    invocation.say(exported.opml)
+    for line in exported.left_out:
+        invocation.tell(f"Left out: {line}.")
+
+
+@sources.command("list")
+@workflow_option
+@invoked
+def list_(invocation: Invocation, workflow: str | None) -> None:
+    """Show each source, when it was last read, and what is wrong with it."""
+    services = open_home(invocation)
+    followed = actions.list_sources(services, workflow)
+    invocation.result = {"sources": [_as_json(services, f.source, f.health) for f in followed]}
+    for each in followed:
+        invocation.say(_as_lines(services, each.source, each.health))
+    if not followed:
+        invocation.say("No sources yet. Add one with `publisher sources add ADDRESS`.")
+
+
+@sources.command()
+@click.option("--force", is_flag=True, help="Ask resting sources too.")
+@workflow_option
+@invoked
+def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
+    """Read the sources now, and store what is new."""
+    services = open_home(invocation, create=True)
+    polled = actions.poll_now(services, workflow, force=force)
+    read, new = sum(p.served for _, p in polled), sum(p.new_items for _, p in polled)
+    invocation.result = {
+        "read": read,
+        "broken": len(polled) - read,
+        "new_items": new,
+        "sources": [
+            _as_json(services, source, p.health) | {"read": p.served, "new_items": p.new_items}
+            for source, p in polled
+        ],
+    }
+    for source, each in polled:
+        if each.health.fault:
+            invocation.say(_as_lines(services, source, each.health))
+            if each.served:
+                invocation.say("    Its fallback was read instead.")
     invocation.say(f"Read {read} of {len(polled)} source(s): {new} new item(s).")
     if not read:
-        raise PublisherError("No source could be read.", kind="sources")
+        fault = polled[0][1].health.fault
+        why = fault.message if fault else ""
+        raise PublisherError(f"No source could be read. {why}".strip(), kind="sources")
+
+
+def _resting_until(services: Services, health: SourceHealth) -> datetime | None:
+    until = health.resting_until
+    return until if until and until > services.clock() else None
+
+
+def _status(services: Services, health: SourceHealth) -> str:
+    if _resting_until(services, health):
+        return "resting"
+    if health.fault:
+        return "broken"
+    return "ok" if health.last_success else "new"
+
+
+def _as_json(services: Services, source: SourceSettings, health: SourceHealth) -> dict[str, object]:
+    return {
+        "url": actions.address_of(source),
+        "type": source.type,
+        "list": source.list,
+        "name": source.name or health.name,
+        "weight": source.weight,
+        "include": source.include,
+        "exclude": source.exclude,
+        "status": _status(services, health),
+        "last_success": views.iso(services, health.last_success),
+        "listed": health.listed if health.last_success else None,
+        "failures": health.failures,
+        "error": health.fault and vars(health.fault),
+        "retries": views.iso(services, _resting_until(services, health)),
+    }
+
+
+def _as_lines(services: Services, source: SourceSettings, health: SourceHealth) -> str:
+    label = "  ".join(dict.fromkeys(filter(None, [source.name or health.name, source.key])))
+    details = ["Never read."]
+    if health.last_success:
+        when = views.clock_time(services, health.last_success)
+        details = [f"Last read {when}, with {health.listed} item(s)."]
+    if health.fault:
+        details.append(f"Failed {health.failures} time(s) in a row: {health.fault.message}")
+    if until := _resting_until(services, health):
+        details.append(
+            f"It is tried again from {views.clock_time(services, until)}; "
+            "`publisher sources poll --force` does it now."
+        )
+    return "\n    ".join([f"[{_status(services, health)}]  {label}", *details])

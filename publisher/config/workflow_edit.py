@@ -1,0 +1,208 @@
+"""Adds sources to `workflow.yaml`, and leaves the rest of the file as its author typed it.
+
+New text is spliced in where the YAML parser says the list ends. Dumping the parsed document
+would re-indent it, and put new entries below the comment that heads the next setting.
+"""
+
+import codecs
+import json
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from publisher.config.fields import setting_name
+from publisher.config.files import MAX_TEXT_BYTES, read_text
+from publisher.config.home import Home
+from publisher.config.sources import SourceSettings
+from publisher.config.workflow import WorkflowSettings
+from publisher.config.yaml_file import YamlFile
+from publisher.domain.errors import Refused, SettingsError
+from publisher.domain.text import one_line
+
+Entry = Mapping[str, object]  # one source's settings, as they are to be written
+
+_LOCK_SECONDS = 60
+_PLAIN = re.compile(r"(?!null$)\w[\w./:?=&%+-]*(?<!:)", re.IGNORECASE)
+_BLANK_OR_COMMENT = re.compile(r"\s*(#.*)?")
+
+
+def literal_text(text: str) -> str:
+    """Someone else's words, in a form that the settings do not take for a variable."""
+    return one_line(text).replace("${", "$ {")
+
+
+def literal_address(url: str) -> str:
+    return re.sub(r"\$\{([^}]*)\}", r"$%7B\1%7D", url)
+
+
+def source_of(entry: Entry, home: Home) -> SourceSettings:
+    """The source that `entry` is once it has been read back from the file."""
+    typed = YamlFile("The source", json.dumps(entry, ensure_ascii=False), home.variables)
+    return SourceSettings.model_validate(typed.data, context={"home": home.path})
+
+
+def identity_of(source: SourceSettings) -> tuple[str, str | None, str]:
+    """Equal for two spellings of one source."""
+    host, _, path = re.sub("(?i)^https?://", "", source.url or "").partition("/")
+    return source.type, source.list, f"{host.lower()}/{path.rstrip('/')}"
+
+
+def without_variables(home: Home, workflow: str) -> set[str]:
+    """The addresses and names that are spelt out in the file, and so hold nothing from `.env`."""
+    path = home.workflow_file(workflow)
+    data = YamlFile(str(path), _text_of(path)).data
+    listed = next((value for key, value in data.items() if setting_name(key) == "sources"), None)
+    entries = listed if isinstance(listed, list) else [listed]
+    values = (v for each in entries for v in (each.values() if isinstance(each, dict) else [each]))
+    return {value.strip().strip("“”‘’") for value in values if isinstance(value, str)}
+
+
+def add_sources(home: Home, workflow: str, entries: Sequence[Entry]) -> list[Entry]:
+    """Adds those that the workflow lacks, all or none, and returns them."""
+    path = home.workflow_file(workflow)
+    try:
+        home.data.mkdir(parents=True, exist_ok=True)
+        with FileLock(home.data / "settings.lock", timeout=_LOCK_SECONDS):
+            text = _text_of(path)
+            before = _settings_in(text, path, home)
+            new = _missing(before.sources, entries, home)
+            if new:
+                wanted = (*before.sources, *(source for _, source in new))
+                expected = before.model_copy(update={"sources": wanted})
+                _save(path, _edited(text, [entry for entry, _ in new], expected, path, home))
+    except Timeout:
+        raise Refused(f"Another command is still changing {path}. Try again.") from None
+    except OSError as error:
+        raise SettingsError(f"Cannot write {error.filename or path}: {error.strerror}.") from None
+    return [entry for entry, _ in new]
+
+
+def _text_of(path: Path) -> str:
+    return read_text(path, SettingsError) if path.exists() else ""
+
+
+def _settings_in(text: str, path: Path, home: Home) -> WorkflowSettings:
+    return YamlFile(str(path), text, home.variables).read_as(WorkflowSettings, home=home.path)
+
+
+def _missing(
+    present: Sequence[SourceSettings], entries: Sequence[Entry], home: Home
+) -> list[tuple[Entry, SourceSettings]]:
+    seen = set(map(identity_of, present))
+    new = []
+    for entry in entries:
+        source = source_of(entry, home)
+        if identity_of(source) not in seen:
+            seen.add(identity_of(source))
+            new.append((entry, source))
+    return new
+
+
+def _edited(
+    text: str, entries: list[Entry], expected: WorkflowSettings, path: Path, home: Home
+) -> str:
+    with suppress(YAMLError, SettingsError):
+        edited = _spliced(text if text.endswith("\n") or not text else text + "\n", entries)
+        if len(edited.encode()) + edited.count("\n") > MAX_TEXT_BYTES:
+            raise Refused(f"{path} would be over {MAX_TEXT_BYTES / 1e6:g} MB. Add fewer sources.")
+        if _settings_in(edited, path, home) == expected:
+            return edited
+    raise SettingsError(
+        f"{path}: sources: nothing can be added to the list as it is written, so the file is "
+        "unchanged. Write it without anchors, each entry on a line that starts with '- '."
+    )
+
+
+def _spliced(text: str, entries: list[Entry]) -> str:
+    # What `YamlFile` forgives in pasted text, mended without moving any character.
+    tidy = re.sub("(?m)^```", "###", re.sub("[\xa0\u3000]", " ", text))
+    yaml = YAML(typ="safe", pure=True)
+    yaml.composer.warn_double_anchors = False
+    root = yaml.compose(tidy)
+    if not isinstance(root, MappingNode):
+        return f"{text}sources:\n{_block(entries, 2)}"
+    found = next((pair for pair in root.value if setting_name(pair[0].value) == "sources"), None)
+    if found:
+        return _extended(text, tidy, *found, entries, in_braces=bool(root.flow_style))
+    if root.flow_style:
+        at = root.value[-1][1].end_mark.index if root.value else root.start_mark.index + 1
+        added = f'{"," if root.value else ""}\n  "sources": [{_flow(entries, 4)}]'
+    else:
+        at, indent = root.end_mark.index, root.start_mark.column
+        added = f"{' ' * indent}sources:\n{_block(entries, indent + 2)}"
+    return text[:at] + added + text[at:]
+
+
+def _extended(
+    text: str, tidy: str, key: Node, value: Node, entries: list[Entry], *, in_braces: bool
+) -> str:
+    indent = key.start_mark.column + 2
+    start, end = value.start_mark.index, value.end_mark.index
+    if isinstance(value, SequenceNode) and not value.flow_style:
+        lines = tidy[:end].split("\n")
+        while _BLANK_OR_COMMENT.fullmatch(lines[-1]):
+            lines.pop()
+        at = tidy.index("\n", len("\n".join(lines))) + 1
+        dash = re.search(r"(?m)^( *)-\s", tidy[key.end_mark.index :])
+        return text[:at] + _block(entries, len(dash[1]) if dash else indent) + text[at:]
+    if isinstance(value, SequenceNode) and value.value:
+        last = value.value[-1]
+        at, indent = last.end_mark.index, max(indent, last.start_mark.column)
+        one_row = value.start_mark.line == value.end_mark.line and len(entries) == 1
+        gap = " " if one_row else "\n" + " " * indent
+        return f"{text[:at]},{gap}{_flow(entries, indent)}{text[at:]}"
+    if isinstance(value, ScalarNode) and not str(value.tag).endswith(":null"):
+        only = json.dumps(value.value, ensure_ascii=False)
+        return f"{text[:start]}[{only}, {_flow(entries, indent)}]{text[end:]}"
+    if start == end:  # A value left out has no place of its own.
+        start = end = tidy.index(":", key.end_mark.index) + 1
+    if in_braces:
+        return f"{text[:start].rstrip(' ')} [{_flow(entries, indent)}]{text[end:]}"
+    at = text.index("\n", end) + 1
+    return text[:start].rstrip(" ") + text[end:at] + _block(entries, indent) + text[at:]
+
+
+def _block(entries: list[Entry], indent: int) -> str:
+    margin = " " * indent
+    written = []
+    for entry in entries:
+        pairs = f"\n{margin}  ".join(f"{key}: {_scalar(value)}" for key, value in entry.items())
+        written.append(f"{margin}- {_scalar(entry['url']) if list(entry) == ['url'] else pairs}\n")
+    return "".join(written)
+
+
+def _flow(entries: list[Entry], indent: int) -> str:
+    short = (entry["url"] if list(entry) == ["url"] else entry for entry in entries)
+    return f",\n{' ' * indent}".join(json.dumps(each, ensure_ascii=False) for each in short)
+
+
+def _scalar(value: object) -> str:
+    plain = isinstance(value, str) and _PLAIN.fullmatch(value)
+    return str(value) if plain else json.dumps(value, ensure_ascii=False)
+
+
+def _save(path: Path, text: str) -> None:
+    path = path.resolve()  # A link stays a link.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    old = path.read_bytes() if path.exists() else b""
+    encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+    ending = "\r\n" if b"\r" in old else "\n"
+    written = path.with_name(f".{path.name}.new")
+    try:
+        with written.open("w", encoding=encoding, newline=ending) as file:
+            if path.exists():
+                shutil.copymode(path, written)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        written.replace(path)
+    finally:
+        written.unlink(missing_ok=True)

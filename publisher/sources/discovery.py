@@ -1,0 +1,128 @@
+"""Finds a site's feed, and tells which type of source a reply comes from."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+from zoneinfo import ZoneInfo
+
+from lxml import etree
+
+from publisher.config.sources import AGGREGATORS, HOT_LISTS, is_web_address
+from publisher.domain.errors import OutsideError, PermanentError, TransientError
+from publisher.domain.stories import Listing
+from publisher.net.http import Http
+from publisher.sources.contract import Payload, WrongShape
+from publisher.sources.fetching import download, load
+from publisher.sources.kinds import KINDS
+from publisher.sources.urls import web_link
+
+_MOST_LINKS = 5
+_USUAL_PATHS = ("feed", "feed.xml", "atom.xml", "rss.xml", "index.xml", "rss", "feed.json")
+_FEED_TYPE = re.compile(r"rss|atom|rdf|feed\+json|^(?:text|application)/(?:xml|json)", re.I)
+_COMMENTS = re.compile(r"\bcomments?\b|评论", re.IGNORECASE)
+_COMMENTS_PATH = re.compile(r"[/=]comments?\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Found:
+    url: str
+    listing: Listing
+
+
+def find_feed(address: str, http: Http, zone: ZoneInfo) -> Found:
+    """The first that can be read of: the address, the feeds its page names, the usual paths."""
+    try:
+        page = download(address, http, headers=KINDS["feed"].headers)
+    except PermanentError as error:
+        # Some sites shut programs out of the front page only. Any other address may be mistyped.
+        is_front_page = not urlsplit(address).path.strip("/") and not urlsplit(address).query
+        places = _usual_places(address) if error.kind == "http_status" and is_front_page else ()
+        if found := _first_readable(list(places), http, zone, []):
+            return found
+        raise
+    try:
+        return Found(address, KINDS["feed"].parse(page, zone))
+    except WrongShape:
+        if name := _hot_list_type(page, zone):
+            raise _needs_type(address, name) from None
+    named, comments = _named_feeds(page)
+    failures: list[OutsideError] = []
+    usual = [url for url in _usual_places(page.origin) if url not in {*named, *comments}]
+    found = _first_readable(named, http, zone, failures) or _first_readable(usual, http, zone, [])
+    if found:
+        return found
+    why = f"The one it names cannot be read: {failures[0]}" if failures else ""
+    advice = why or "Look for an RSS link on the site, and give that address."
+    raise PermanentError(f"Found no feed at {address}. {advice}", kind="no_feed")
+
+
+def mistaken_type(location: str, http: Http, zone: ZoneInfo) -> WrongShape | None:
+    """The error to show when what was taken for a feed is a hot list's reply."""
+    with suppress(OutsideError):
+        payload = download(location, http) if is_web_address(location) else load(Path(location))
+        if name := _hot_list_type(payload, zone):
+            return _needs_type(location, name)
+    return None
+
+
+def _needs_type(location: str, name: str) -> WrongShape:
+    return WrongShape(f"{location} is not a feed, but looks like a hot list. Add --type {name}.")
+
+
+def _hot_list_type(payload: Payload, zone: ZoneInfo) -> str | None:
+    rows = {}
+    lists = {name: kind for name, kind in KINDS.items() if name in (*HOT_LISTS, *AGGREGATORS)}
+    for name, kind in lists.items():
+        with suppress(OutsideError):
+            rows[name] = len(kind.parse(payload, zone).items)
+    return max(rows, key=rows.__getitem__) if any(rows.values()) else None
+
+
+def _first_readable(
+    urls: list[str], http: Http, zone: ZoneInfo, failures: list[OutsideError]
+) -> Found | None:
+    silent = set()
+    for url in urls:
+        if urlsplit(url).netloc in silent:
+            continue
+        try:
+            payload = download(url, http, headers=KINDS["feed"].headers)
+            return Found(url, KINDS["feed"].parse(payload, zone))
+        except OutsideError as error:
+            failures.append(error)
+            if isinstance(error, TransientError) and error.kind != "http_status":
+                silent.add(urlsplit(url).netloc)  # Each further try could take the whole deadline.
+    return None
+
+
+def _named_feeds(page: Payload) -> tuple[list[str], set[str]]:
+    """The page's own feeds, and those that hold only comments."""
+    root = etree.fromstring(page.body, etree.HTMLParser()) if page.body.strip() else None
+    if root is None:
+        return [], set()
+    bases = (web_link(base.get("href") or "", page.origin) for base in root.iter("base"))
+    base = next(filter(None, bases), page.origin)
+    marks: dict[str, int] = {}
+    for link in root.iter("link"):
+        url = web_link(link.get("href") or "", base)
+        is_alternate = "alternate" in (link.get("rel") or "").lower().split()
+        if url and is_alternate and _FEED_TYPE.search(link.get("type") or ""):
+            path = url.partition(urlsplit(url).netloc)[2]
+            if "/wp-json/" not in path:
+                in_title = len(_COMMENTS.findall(link.get("title") or ""))
+                marks.setdefault(url, 2 if _COMMENTS_PATH.search(path) else in_title)
+    # Counted, since the word may be in the site's own name, and so in every title.
+    fewest = min(marks.values(), default=0)
+    named = [url for url, count in marks.items() if count == fewest < 2]
+    return named[:_MOST_LINKS], {url.rstrip("/") for url in marks if url not in named}
+
+
+def _usual_places(page: str) -> Iterator[str]:
+    """Beside the page first: a blog may live in a folder of a larger site."""
+    path = urlsplit(page).path
+    folder = "." if re.search(r"\.\w+$|/$|^$", path) else f"./{path.rpartition('/')[2]}/"
+    for base in dict.fromkeys((urljoin(page, folder).rstrip("/") + "/", urljoin(page, "/"))):
+        yield from (base + name for name in _USUAL_PATHS)

@@ -1,0 +1,82 @@
+"""OPML, the list of subscriptions that feed readers exchange."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+
+import listparser
+
+from publisher.domain.errors import UsageError
+from publisher.domain.text import one_line, shorten
+from publisher.sources.urls import web_link
+
+MAX_FEEDS = 10_000
+_LONGEST_NAME = 200
+_LONGEST_ADDRESS = 4000
+_PROLOG = re.compile(r"<\?xml[^<>]*>|<!--.*?(?:-->|\Z)", re.DOTALL)
+_ADDRESS = re.compile(r"""(\sxmlUrl\s*=\s*)("[^"]*"|'[^']*')""", re.IGNORECASE)
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
+
+
+@dataclass(frozen=True)
+class Subscription:
+    url: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Outline:
+    feeds: tuple[Subscription, ...]
+    repeated: int  # rows with the address of an earlier one
+    unusable: tuple[str, ...]  # each names its row, and says why
+
+
+def read_opml(text: str, origin: str) -> Outline:
+    text = _PROLOG.sub("", text)
+    if not re.search(r"<opml[\s>]", text, re.IGNORECASE):
+        raise UsageError(f"{origin} is not OPML. Export the subscriptions from your feed reader.")
+    if not re.search(r"</opml\s*>", text, re.IGNORECASE):
+        raise UsageError(f"{origin} is cut off: it has no </opml>. Export it again.")
+    addresses = [found[2][1:-1].strip() for found in _ADDRESS.finditer(text)]
+    if len(addresses) > MAX_FEEDS:
+        raise UsageError(f"{origin} has over {MAX_FEEDS:,} feeds. Split it.")
+    # listparser reads it as HTML: it would guess the encoding, and see a sign in `?a=1&copy`.
+    safe = _BARE_AMPERSAND.sub("&amp;", text)
+    parsed = listparser.parse(f'<?xml version="1.0" encoding="UTF-8"?>{safe}'.encode())
+    feeds, unusable = [], []
+    for row in parsed["feeds"]:
+        url = web_link(re.sub("(?i)^feed:(?=//)", "http:", row["url"]).removeprefix("feed:"))
+        if url and len(url) <= _LONGEST_ADDRESS:
+            name = "" if row["title"] == row["url"] else row["title"]
+            feeds.append(Subscription(url, shorten(one_line(name), _LONGEST_NAME)))
+        else:
+            unusable.append(_why(row, "its address is not an http(s) one"))
+    unusable += [_why(row, "it is a link or another list, not a feed") for row in parsed["lists"]]
+    unusable += [_why(row, "it names a site but no feed") for row in parsed["opportunities"]]
+    unusable += ["A row with an empty xmlUrl"] * _blank_rows(text)
+    given = list(filter(None, addresses))
+    return Outline(tuple(feeds), len(given) - len(set(given)), tuple(unusable))
+
+
+def _blank_rows(text: str) -> int:
+    """Rows with no address of any kind, which listparser passes over in silence."""
+    rows = re.findall(r"""<outline\s[^<>]*?xmlUrl\s*=\s*["']\s*["'][^<>]*""", text, re.IGNORECASE)
+    return sum(not re.search(r"""(?i)htmlUrl\s*=\s*["']\s*[^\s"']""", row) for row in rows)
+
+
+def _why(row: dict[str, str], reason: str) -> str:
+    label = one_line(f"{row['title']} ({row['url']})" if row["title"] else row["url"])
+    return f"{shorten(label, _LONGEST_NAME)}: {reason}"
+
+
+def write_opml(title: str, feeds: Iterable[Subscription]) -> str:
+    rows = []
+    for feed in feeds:
+        name, url = escape(one_line(feed.name or feed.url)), escape(one_line(feed.url))
+        rows.append(f'    <outline type="rss" text="{name}" title="{name}" xmlUrl="{url}"/>\n')
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<opml version="2.0">\n'
+        f"  <head><title>{escape(one_line(title))}</title></head>\n"
+        f"  <body>\n{''.join(rows)}  </body>\n</opml>"
+    )
