@@ -39,7 +39,8 @@ _RFC_822 = re.compile(
     rf"(?P<year>\d{{4}}|\d\d)(?![\d:]){_CLOCK}"
 )
 _MONTH_FIRST = re.compile(
-    rf"(?:[a-z]+,? )?(?P<month>{'|'.join(_MONTHS)}) (?P<day>\d\d?),? (?P<year>\d{{4}})(?!\d){_CLOCK}"
+    rf"(?:[a-z]+,? )?(?P<month>{'|'.join(_MONTHS)}) (?P<day>\d\d?),? "
+    rf"(?P<year>\d{{4}})(?!\d){_CLOCK}"
 )
 _USUAL = (_YEAR_FIRST, _RFC_822, _MONTH_FIRST)
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)[-/.](\d\d?)[-/.]\d\d")

@@ -127,9 +127,10 @@ def _link(entry: Any, base: str) -> str | None:
 
 
 def _title(holder: Any, is_atom: bool) -> str:
+    title: str = holder.get("title") or ""
     detail = holder.get("title_detail") or {}
-    title: str = detail.get("value", "")
-    if "html" in detail.get("type", ""):
+    # The detail may be that of a title nested deeper, such as the author's job.
+    if detail.get("value") == title and "html" in detail.get("type", ""):
         title = line_of_html(title)
     elif not is_atom:  # RSS does not say whether a title is escaped once or twice.
         title = unescape_entities(title)

@@ -8,7 +8,8 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import structlog
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from publisher.config.files import read_text
 from publisher.domain.errors import PermanentError, PublisherError
@@ -21,7 +22,7 @@ from publisher.sources.pages import parse_page
 from publisher.sources.urls import web_link
 
 _HTML_SUFFIXES = (".html", ".htm")
-DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt", *_HTML_SUFFIXES)
+_SUFFIXES = (".md", ".markdown", ".txt", *_HTML_SUFFIXES)
 _MOST_FILES = 5_000
 _MOST_BYTES = 100_000_000
 _LONGEST_TITLE = 500
@@ -73,7 +74,7 @@ def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
-            if name.lower().endswith(DOCUMENT_SUFFIXES) and not name.startswith((".", "~$")):
+            if name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")):
                 file = Path(parent, name)
                 # Not a pipe, which would never end, nor a link that leads out of the folder.
                 is_inside = Path(os.path.realpath(file)).is_relative_to(folder.resolve())
