@@ -10,21 +10,31 @@ from publisher.config.yaml_file import explain
 from publisher.domain.errors import SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
+from publisher.domain.text import one_line
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 
+TOPIC_CHARACTERS = 500
+
 
 def start_run(
-    services: Services, name: str | None, sources: Sequence[str] = (), *, dry_run: bool = False
+    services: Services,
+    name: str | None,
+    sources: Sequence[str] = (),
+    *,
+    topic: str | None = None,
+    dry_run: bool = False,
 ) -> Run:
     workflow = services.home.workflow(name)
-    if not sources and not workflow.settings.sources:
+    if topic is not None and not 0 < len(topic := one_line(topic)) <= TOPIC_CHARACTERS:
+        raise UsageError(f"A topic takes 1 to {TOPIC_CHARACTERS} characters.")
+    if not (sources or topic or workflow.settings.sources):
         raise SettingsError(
             f"{services.home.workflow_file(workflow.name)}: sources: there are none. Run "
-            "`publisher init`, add a feed's address there, or pass one with --source."
+            "`publisher init` or `publisher sources add ADDRESS`, or pass one with --source."
         )
     given = tuple(_located(services, typed) for typed in sources)
-    snapshot = snapshot_of(services, workflow, given)
+    snapshot = snapshot_of(services, workflow, given, topic)
     return services.store.runs.add(workflow.name, to_json(snapshot), dry_run=dry_run)
 
 

@@ -15,7 +15,10 @@ from publisher.steps.services import Services
 
 @click.command()
 @click.argument("name", metavar="[WORKFLOW]", required=False)
-@click.option("--source", "sources", multiple=True, help="Read this instead of its own sources.")
+@click.option(
+    "--source", "sources", multiple=True, help="A feed, article or folder to use instead."
+)
+@click.option("--topic", help="Write about this, from what a search finds or from --source.")
 @click.option("--dry-run", is_flag=True, help="Write, but stage nothing and mark nothing covered.")
 @workflow_option
 @invoked
@@ -23,13 +26,14 @@ def run(
     invocation: Invocation,
     name: str | None,
     sources: tuple[str, ...],
+    topic: str | None,
     dry_run: bool,
     workflow: str | None,
 ) -> None:
     """Run a workflow now. It ends with drafts: nothing goes live without approval."""
     services = open_home(invocation, create=True)
     earlier = services.store.runs.unfinished()
-    started = start_run(services, name or workflow, sources, dry_run=dry_run)
+    started = start_run(services, name or workflow, sources, topic=topic, dry_run=dry_run)
     ended = see_through(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):

@@ -28,8 +28,14 @@ _OTHER_NAMES = {
     **dict.fromkeys(("rss", "atom", "jsonfeed"), "feed"),
     **dict.fromkeys(("hn", "hacker news", "hacker-news", "hacker_news"), "hackernews"),
     **dict.fromkeys(("github trending", "github-trending", "github_trending"), "github"),
-    **{"微博": "weibo", "知乎": "zhihu", "百度": "baidu", "头条": "toutiao", "掘金": "juejin"},
-    **{"36氪": "36kr", "kr36": "36kr", "dailyhotapi": "dailyhot"},
+    "微博": "weibo",
+    "知乎": "zhihu",
+    "百度": "baidu",
+    "头条": "toutiao",
+    "掘金": "juejin",
+    "36氪": "36kr",
+    "kr36": "36kr",
+    "dailyhotapi": "dailyhot",
 }
 
 

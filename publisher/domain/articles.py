@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from publisher.domain.errors import Fault
+from publisher.domain.flags import Flag
 from publisher.domain.posts import Content, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.domain.text import Language
@@ -29,15 +30,7 @@ class Topic:
     covers: tuple[str, ...]  # the identities of its items
     documents: tuple[int, ...]  # in the order that citations number them
     origin: Origin = Origin.MODEL
-
-
-@dataclass(frozen=True)
-class Flag:
-    """A sentence that the editor should look at."""
-
-    kind: str
-    sentence: str
-    reason: str
+    ordered: bool = False  # by the editor, so it is written even if its sources are covered
 
 
 @dataclass(frozen=True)

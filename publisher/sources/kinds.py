@@ -6,9 +6,11 @@ from publisher.sources.hot_lists.aggregators import DAILYHOT, NEWSNOW
 from publisher.sources.hot_lists.developers import GITHUB, HACKERNEWS, JUEJIN, V2EX
 from publisher.sources.hot_lists.news import BAIDU, KR36, TOUTIAO, ZHIHU
 from publisher.sources.hot_lists.weibo import WEIBO
+from publisher.sources.link import LINK
 
 KINDS: dict[str, Kind] = {
     "feed": FEED,
+    "link": LINK,
     "weibo": WEIBO,
     "zhihu": ZHIHU,
     "baidu": BAIDU,

@@ -13,6 +13,7 @@ from publisher.sources.contract import Payload
 from publisher.sources.fetching import download
 from publisher.sources.markup import text_of_tree, tidy_text
 from publisher.sources.passages import is_substantial
+from publisher.sources.robots import Robots
 
 _PLAIN_TYPES = ("text/plain", "text/markdown")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -43,10 +44,15 @@ class NoArticle(PermanentError):
     kind = "no_article"
 
 
-def read_page(url: str, http: Http) -> Page:
+def read_page(url: str, http: Http, robots: Robots | None = None) -> Page:
     """Raises a `PublisherError` with the reason when there is no article text."""
-    payload = download(url, http, headers={"Accept": "text/html, text/plain;q=0.9, */*;q=0.5"})
-    page = _parse_page(payload)
+    headers = {"Accept": "text/html, text/plain;q=0.9, */*;q=0.5"}
+    permit = (robots or Robots(http)).permit
+    return article_in(download(url, http, headers=headers, before_hop=permit))
+
+
+def article_in(payload: Payload) -> Page:
+    page, url = parse_page(payload), payload.origin
     if length_in_words(page.text) <= _LONGEST_WALL and _WALL.search(page.text):
         raise NoArticle(f"{url} shows a login, a robot check or an error instead of the article.")
     if not is_substantial(page.text, page.title):
@@ -54,7 +60,7 @@ def read_page(url: str, http: Http) -> Page:
     return page
 
 
-def _parse_page(payload: Payload) -> Page:
+def parse_page(payload: Payload) -> Page:
     media_type = payload.content_type.partition(";")[0].strip().lower()
     if payload.body.startswith(b"%PDF-"):
         media_type = "application/pdf"

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from publisher.agent.loop import Agent, Limits
 from publisher.agent.tools import Tool
 from publisher.config.prompts import fill
-from publisher.config.sources import SourceSettings, is_web_address
+from publisher.config.sources import SourceSettings
 from publisher.config.workflow import StepSettings, WorkflowSettings
 from publisher.domain.errors import SettingsError
 from publisher.domain.runs import Run
@@ -16,6 +16,7 @@ from publisher.domain.text import Language
 from publisher.engine.graph import Task
 from publisher.llm.contract import Sampling
 from publisher.net.http import Http
+from publisher.sources.robots import Robots
 from publisher.steps.metered import MeteredModel
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
@@ -42,13 +43,18 @@ class StepContext:
     @cached_property
     def sources(self) -> Sequence[SourceSettings]:
         if self.snapshot.sources:
-            return [SourceSettings.model_validate(typed) for typed in self.snapshot.sources]
+            given = map(SourceSettings.model_validate, self.snapshot.sources)
+            as_link = {"type": "link"}
+            return [s.model_copy(update=as_link) if s.type == "feed" else s for s in given]
         return self.services.home.workflow(self.run.workflow).settings.sources
 
     @cached_property
     def http(self) -> Http:
-        addresses = (source.url or "" for source in self.sources)
-        return self.services.http.trusting(filter(is_web_address, addresses))
+        return self.services.http_for(self.sources)
+
+    @cached_property
+    def robots(self) -> Robots:
+        return Robots(self.http)
 
     def prompt(self, name: str, language: Language, **values: object) -> str:
         shared = {
@@ -65,6 +71,8 @@ class StepContext:
         instructions: str,
         output: type[T],
         tools: Sequence[Tool[..., Any]] = (),
+        *,
+        article: int | None = None,
     ) -> Agent[T]:
         settings = self.services.home.model
         if settings is None:
@@ -75,6 +83,7 @@ class StepContext:
             self.store.spending,
             self.run.id,
             task.journal.path,
+            article,
         )
         limits = Limits(rounds=self.step.max_rounds)
         sampling = Sampling(self.step.temperature, self.step.max_tokens)

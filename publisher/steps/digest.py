@@ -11,7 +11,8 @@ from publisher.domain.text import language_of, one_line, shorten
 from publisher.render.markdown import escape_text, link_to
 from publisher.steps.collect import Shortlist
 from publisher.steps.context import StepContext
-from publisher.steps.evidence import read_item
+from publisher.steps.evidence import read_lead
+from publisher.steps.leads import lead_of
 from publisher.steps.parallel import in_parallel
 
 DIGEST_STORIES = 8
@@ -54,7 +55,7 @@ def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
 
 def _document(context: StepContext, item: Collected) -> int:
     """A story with no text is still worth its headline and link."""
-    if found := read_item(context, item, prefer_page=False).documents:
+    if found := read_lead(context, lead_of(context, item), prefer_page=False).documents:
         return found[0]
     bare = Document(
         item.title, item.url, item.source_name, item.published, context.services.clock(), ()

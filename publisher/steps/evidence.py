@@ -1,59 +1,82 @@
-"""Turns a story's items into documents that an article can cite."""
+"""Turns stories and leads into documents that an article can cite."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
 from publisher.domain.errors import PublisherError
-from publisher.domain.stories import Collected, Document, Story
+from publisher.domain.stories import Document, Story
 from publisher.sources.pages import read_page
 from publisher.sources.passages import is_substantial, passages_of
 from publisher.steps.context import StepContext
+from publisher.steps.leads import MOST_LEADS, Lead, distinct, find_leads, lead_of
 from publisher.steps.parallel import in_parallel
 
 MOST_DOCUMENTS = 3
-MOST_ATTEMPTS = 6
 _STILL_CURRENT = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    documents: tuple[int, ...]
-    problems: tuple[str, ...] = ()  # why the other items gave none
+    documents: tuple[int, ...] = ()
+    identities: tuple[str, ...] = ()  # of the leads that gave them
+    problems: tuple[str, ...] = ()  # why the others gave none
+
+    def __add__(self, more: "Evidence") -> "Evidence":
+        return Evidence(
+            self.documents + more.documents,
+            self.identities + more.identities,
+            tuple(dict.fromkeys(self.problems + more.problems)),
+        )
 
 
-def gather(context: StepContext, story: Story) -> Evidence:
-    pages = list({item.identity: item for item in reversed(story.items)}.values())
-    pages.sort(key=story.items.index)
-    untried = pages[:MOST_ATTEMPTS]
-    documents: list[int] = []
-    problems: list[str] = []
-    while untried and (lacking := MOST_DOCUMENTS - len(documents)):
-        batch, untried = untried[:lacking], untried[lacking:]
-        for found in in_parallel(partial(read_item, context), batch):
-            documents += found.documents
-            problems += found.problems
-    return Evidence(tuple(documents), tuple(problems))
+def gather(context: StepContext, story: Story, query: str | None = None) -> Evidence:
+    """The story's own pages. A hot-search phrase has none, so it is searched for."""
+    leads = distinct([lead_of(context, item) for item in story.items[: 2 * MOST_LEADS]])
+    own = read_leads(context, leads[:MOST_LEADS])
+    if own.documents and any(lead.item.has_page for lead in leads):
+        return own
+    known = [lead.identity for lead in leads]
+    return own + search_for(context, query or story.title, known, len(own.documents))
 
 
-def read_item(context: StepContext, item: Collected, *, prefer_page: bool = True) -> Evidence:
-    """The item's page; failing that, its own text."""
+def search_for(
+    context: StepContext, query: str, known: Sequence[str] = (), already: int = 0
+) -> Evidence:
+    found = find_leads(context, query)
+    leads = [lead for lead in found.leads if lead.identity not in known]
+    problem = found.problem or (None if leads else "A search found nothing more.")
+    evidence = read_leads(context, leads, MOST_DOCUMENTS - already)
+    return evidence + Evidence(problems=(problem,) if problem else ())
+
+
+def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MOST_DOCUMENTS) -> Evidence:
+    """Fetches no more pages than it needs."""
+    evidence = Evidence()
+    while leads and (lacking := most - len(evidence.documents)) > 0:
+        batch, leads = leads[:lacking], leads[lacking:]
+        evidence = sum(in_parallel(partial(read_lead, context), batch), evidence)
+    return evidence
+
+
+def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> Evidence:
+    """Its page; failing that, its own text."""
     items, workflow, now = context.store.items, context.run.workflow, context.services.clock()
-    if known := items.document_read_since(workflow, item.identity, now - _STILL_CURRENT):
-        return Evidence((known,))
-    own = items.text_of(item.id)
-    text = own if is_substantial(own, item.title) else ""
-    problem = f"{item.source_name} gives only its title."
-    allowed = all(source.read_pages for source in context.sources if source.key == item.source)
-    if item.url and item.has_page and allowed and (prefer_page or not text):
+    item = lead.item
+    # Only pages are worth remembering, and a file's text may have changed under the same title.
+    identity = lead.identity if item.has_page and prefer_page else ""
+    if identity and (known := items.document_read_since(workflow, identity, now - _STILL_CURRENT)):
+        return Evidence((known,), (lead.identity,))
+    text = item.text if is_substantial(item.text, item.title) else ""
+    problem = f"{lead.site} gives only its title."
+    if item.url and item.has_page and (prefer_page or not text):
         try:
             # A feed that carries whole articles is often cleaner than what a page yields.
-            text = max(text, read_page(item.url, context.http).text, key=len)
+            text = max(text, read_page(item.url, context.http, context.robots).text, key=len)
         except PublisherError as error:
             problem = str(error)
     if not text:
-        return Evidence((), (problem,))
-    document = Document(
-        item.title, item.url, item.source_name, item.published, now, passages_of(text)
-    )
-    return Evidence((items.save_document(workflow, item.identity, document),))
+        return Evidence(problems=(problem,))
+    document = Document(item.title, item.url, lead.site, item.published, now, passages_of(text))
+    return Evidence((items.save_document(workflow, identity, document),), (lead.identity,))

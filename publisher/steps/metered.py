@@ -15,6 +15,7 @@ class MeteredModel:
     spending: Spending
     run_id: int
     task: str
+    article: int | None
 
     @property
     def name(self) -> str:
@@ -39,6 +40,7 @@ class MeteredModel:
                 usage.input_tokens,
                 usage.output_tokens,
                 usage.cost,
+                self.article,
             )
         )
         return completion

@@ -17,17 +17,21 @@ from publisher.steps.collect import Candidate, Shortlist
 from publisher.steps.context import StepContext
 from publisher.steps.digest import digest_topic
 from publisher.steps.evidence import Evidence, gather
+from publisher.steps.leads import find_leads
+from publisher.steps.ordered import ordered_topic, pasted_links
 from publisher.steps.parallel import in_parallel
 
 MOST_ROUNDS = 3
 _LEAD_CHARACTERS = {"zh": 50, "en": 130}
 _SAMPLE_CHARACTERS = 1200
+_SOURCES_NAMED = 4
 
 
 class Pick(BaseModel):
     story_id: int
     angle: str = Field(min_length=2)
     reason: str = Field(min_length=2)
+    search: str | None = None
 
 
 class Picks(BaseModel):
@@ -36,6 +40,9 @@ class Picks(BaseModel):
 
 def pick(context: StepContext, task: Task) -> list[Topic]:
     shortlist = from_json(Shortlist, next(iter(task.inputs.values())))
+    links = pasted_links(context)
+    if context.snapshot.topic or (links and shortlist.candidates and context.snapshot.uses_model):
+        return [ordered_topic(context, shortlist, links)]
     if not shortlist.candidates:
         task.journal.note("nothing", "No topics today: the sources have no story left to cover.")
         return []
@@ -62,9 +69,13 @@ def _readable_picks(
     for attempt in range(1, MOST_ROUNDS + 1):
         picks = _choose(context, task, attempt, shortlist.language, offered, topics)
         chosen = [offered.pop(each.story_id) for each in picks]
-        found = in_parallel(partial(_evidence, context, task), chosen)
+        found = in_parallel(partial(_evidence, context, task), zip(picks, chosen, strict=True))
         for each, candidate, evidence in zip(picks, chosen, found, strict=True):
-            if evidence.documents:
+            taken = {identity for topic in topics for identity in topic.covers}
+            if evidence.documents and taken.issuperset(evidence.identities):
+                same = f"“{candidate.story.title}” has the same sources as another topic."
+                task.journal.note(f"same {each.story_id}", same)
+            elif evidence.documents:
                 topics.append(_topic(each, candidate, evidence, shortlist.language))
             else:
                 unreadable.append(f"“{candidate.story.title}”: {' '.join(evidence.problems)}")
@@ -74,15 +85,15 @@ def _readable_picks(
     return topics, unreadable
 
 
-def _evidence(context: StepContext, task: Task, candidate: Candidate) -> Evidence:
-    story = candidate.story
-    work = partial(gather, context, story)
+def _evidence(context: StepContext, task: Task, chosen: tuple[Pick, Candidate]) -> Evidence:
+    story = chosen[1].story
+    work = partial(gather, context, story, chosen[0].search)
     return task.journal.once(f"evidence {story.id}", "evidence", Evidence, work)
 
 
 def _topic(picked: Pick, candidate: Candidate, evidence: Evidence, language: Language) -> Topic:
     story = candidate.story
-    covers = tuple(dict.fromkeys(item.identity for item in story.items))
+    covers = tuple(dict.fromkeys([*(item.identity for item in story.items), *evidence.identities]))
     angle, reason = one_line(picked.angle), one_line(picked.reason)
     return Topic(
         str(story.id),
@@ -128,7 +139,7 @@ def _as_listed(context: StepContext, candidate: Candidate, language: Language) -
         "id": story.id,
         "title": shorten(story.title, 150),
         "lead": shorten(story.lead, _LEAD_CHARACTERS[language]),
-        "sources": [shorten(name, 24) for name in story.source_names],
+        "sources": [shorten(name, 24) for name in story.source_names[:_SOURCES_NAMED]],
         "day": max(dates).astimezone(context.services.zone).date() if dates else None,
         "covered_as": candidate.covered_as,
     }
@@ -158,4 +169,14 @@ def _tools(
         found = recall(context.store.memories, context.run.workflow, query, context.services.zone)
         return context.prompt("recall", language, found=found)
 
-    return [read_story, recall_memory]
+    @tool
+    def search(query: str) -> str:
+        """See which reports there are on a subject."""
+        found = find_leads(context, query)
+        lines = [
+            f"- {lead.item.title} ({lead.site}) {shorten(lead.snippet, _LEAD_CHARACTERS[language])}"
+            for lead in found.leads
+        ]
+        return "\n".join(filter(None, [*lines, found.problem])) or "Nothing was found."
+
+    return [read_story, search, recall_memory]

@@ -15,13 +15,17 @@ class Snapshot:
     memory: Digest
     uses_model: bool
     sources: tuple[str, ...] = ()  # given with the command, in place of the workflow's
+    topic: str | None = None  # the editor's own
 
 
-def snapshot_of(services: Services, workflow: Workflow, sources: tuple[str, ...] = ()) -> Snapshot:
+def snapshot_of(
+    services: Services, workflow: Workflow, sources: tuple[str, ...] = (), topic: str | None = None
+) -> Snapshot:
     return Snapshot(
         workflow.settings.model_copy(update={"sources": ()}),
         dict(workflow.prompts),
         digest_of(services.store.memories, workflow.name, services.zone),
         services.home.model is not None,
         sources,
+        topic,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from publisher.domain.articles import Article, Event, Origin, Revision, Topic
 from publisher.domain.clock import Clock
@@ -36,7 +36,10 @@ class Articles:
         with self.db.write() as connection:
             if row := connection.execute(select(articles).where(ours)).first():
                 return as_value(Article, row)
-            if connection.scalar(select(func.count()).where(taken)) == len(set(topic.covers)):
+            fresh = set(topic.covers) - set(
+                connection.scalars(select(covered.c.identity).where(taken))
+            )
+            if not fresh and not topic.ordered:
                 return None
             article = insert_article(
                 connection,
@@ -55,11 +58,21 @@ class Articles:
             sources = [own | {"number": n, "document_id": found} for n, found in numbered]
             upsert(connection, article_sources, sources)
             if not run.dry_run:
-                known = set(connection.scalars(select(covered.c.identity).where(taken)))
-                fresh = set(topic.covers) - known
                 rows = [own | {"workflow": run.workflow, "identity": each} for each in fresh]
                 upsert(connection, covered, rows)
             return article
+
+    def add_source(self, article_id: int, document_id: int) -> int:
+        """The source's number in the article. Adding it again gives the same one."""
+        own = article_sources.c.article_id == article_id
+        query = select(article_sources.c.document_id).where(own).order_by(article_sources.c.number)
+        with self.db.write() as connection:
+            listed = list(connection.scalars(query))
+            if document_id in listed:
+                return listed.index(document_id) + 1
+            row = {"article_id": article_id, "number": len(listed) + 1, "document_id": document_id}
+            upsert(connection, article_sources, [row])
+            return len(listed) + 1
 
     def fail(self, article_id: int, reason: str) -> None:
         """Give up on an unwritten article, and offer its story again."""

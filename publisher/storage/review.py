@@ -6,9 +6,10 @@ from hashlib import sha256
 
 from sqlalchemy import Connection, insert, select, update
 
-from publisher.domain.articles import Article, Flag, Origin
+from publisher.domain.articles import Article, Origin
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused
+from publisher.domain.flags import Flag
 from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus

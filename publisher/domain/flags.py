@@ -1,0 +1,23 @@
+"""What checking an article found."""
+
+from dataclasses import dataclass
+
+UNCHECKED = "unchecked"  # the kind of flag raised when a check could not run
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Something that the editor should look at."""
+
+    kind: str
+    sentence: str  # as it stands in the Markdown, title or digest; empty for the whole article
+    reason: str
+    doubted: str = ""  # the words of the sentence that are in doubt
+    citation: str | None = None  # of the nearest source passage, as in "S1.2"
+    passage: str | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    flags: tuple[Flag, ...] = ()
+    skipped: tuple[str, ...] = ()  # each check that was not made, and why

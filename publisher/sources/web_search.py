@@ -1,0 +1,109 @@
+"""Web search through SearXNG, Tavily or Bocha."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from publisher.config.search import SearchSettings
+from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
+from publisher.domain.stories import Item
+from publisher.domain.text import one_line
+from publisher.net.http import Http, Response
+from publisher.sources.dates import read_date
+from publisher.sources.markup import tidy_text
+from publisher.sources.urls import web_link
+
+MOST_HITS = 6
+_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Hit:
+    item: Item  # its text is the page's own, where the service relays that
+    snippet: str  # fragments chosen by the service, which are no evidence
+
+
+@dataclass(frozen=True)
+class _Service:
+    name: str
+    default_url: str
+    path: str
+    request: Callable[[str], dict[str, Any]]
+    rows: Callable[[Any], Any]
+    fields: tuple[str, str, str, str]  # title, snippet, text, date
+    forbidden: str  # what its HTTP 403 means
+
+
+_SERVICES = {
+    "searxng": _Service(
+        "SearXNG",
+        "",
+        "/search",
+        lambda query: {"params": {"q": query, "format": "json"}},
+        lambda reply: reply["results"],
+        ("title", "content", "", "publishedDate"),
+        "Add json to search.formats in its settings.yml.",
+    ),
+    "tavily": _Service(
+        "Tavily",
+        "https://api.tavily.com",
+        "/search",
+        lambda query: {
+            "json": {"query": query, "max_results": MOST_HITS, "include_raw_content": "text"}
+        },
+        lambda reply: reply["results"],
+        ("title", "content", "raw_content", "published_date"),
+        "Check the key's plan and credit.",
+    ),
+    "bocha": _Service(
+        "Bocha",
+        "https://api.bochaai.com",
+        "/v1/web-search",
+        lambda query: {"json": {"query": query, "summary": True, "count": MOST_HITS}},
+        lambda reply: (reply["data"].get("webPages") or {"value": []})["value"],
+        ("name", "snippet", "summary", "datePublished"),
+        "The account is probably out of credit.",
+    ),
+}
+
+
+def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo) -> list[Hit]:
+    service = _SERVICES[settings.type]
+    url = (settings.url or service.default_url).removesuffix(service.path) + service.path
+    request = service.request(query)
+    if settings.api_key:
+        request["headers"] = {"Authorization": f"Bearer {settings.api_key.get_secret_value()}"}
+    try:
+        reply = http.send("POST" if "json" in request else "GET", url, seconds=_SECONDS, **request)
+    except UnknownOutcome as error:  # A search changes nothing, so it is safe to repeat.
+        raise TransientError(str(error)) from None
+    _refuse_failure(service, reply)
+    try:
+        return list(_hits(service, reply.json(), zone))[:MOST_HITS]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise PermanentError(
+            f"{url} did not answer as {service.name} does. Check search.url in publisher.yaml.",
+            kind="wrong_shape",
+        ) from None
+
+
+def _refuse_failure(service: _Service, reply: Response) -> None:
+    failed = f"{service.name} answered HTTP {reply.status}."
+    if reply.status == 401:
+        raise CredentialsError(f"{failed} Check search.api_key in publisher.yaml.")
+    if reply.status in (403, 432, 433):
+        raise PermanentError(f"{failed} {service.forbidden}", kind="search")
+    if reply.status == 429 or reply.status >= 500:
+        raise TransientError(f"{failed} Try again later.", kind="search")
+    if reply.status != 200:
+        raise PermanentError(f"{failed} Check search.url in publisher.yaml.", kind="search")
+
+
+def _hits(service: _Service, reply: Any, zone: ZoneInfo) -> Iterator[Hit]:
+    for row in service.rows(reply):
+        title, snippet, text, date = (str(row.get(name) or "") for name in service.fields)
+        if url := web_link(str(row["url"] or "")):
+            published = read_date(date, zone) if date else None
+            item = Item(url, one_line(title) or url, url, published, text=tidy_text(text))
+            yield Hit(item, one_line(snippet))

@@ -1,0 +1,55 @@
+"""Topics that the editor chose, with `run --topic` or by pasting links."""
+
+from collections import Counter
+from dataclasses import replace
+
+from publisher.domain.articles import Origin, Topic
+from publisher.domain.errors import PermanentError
+from publisher.domain.stories import Story
+from publisher.steps.collect import Shortlist
+from publisher.steps.context import StepContext
+from publisher.steps.evidence import Evidence, read_leads, search_for
+from publisher.steps.leads import lead_of
+
+MOST_LINKS = 8
+
+
+def pasted_links(context: StepContext) -> Story | None:
+    """What `--source` named, if each of them is one article rather than a list."""
+    if not context.snapshot.sources:
+        return None
+    keys = [source.key for source in context.sources]
+    items = context.store.items.of_sources(context.run.workflow, keys)
+    single = set(Counter(item.source for item in items).values()) == {1}
+    return Story(tuple(items)) if single else None
+
+
+def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:
+    subject = context.snapshot.topic
+    if links:
+        leads = [lead_of(context, item) for item in links.items]
+        evidence = read_leads(context, leads, MOST_LINKS)
+    else:
+        evidence = search_for(context, subject or "")
+    title = subject or (links.title if links else "")
+    if not evidence.documents:
+        raise _asking_for_a_link(title, evidence)
+    topic = Topic(
+        "ordered",
+        title,
+        subject or "",
+        "The editor asked for it.",
+        shortlist.language,
+        evidence.identities,
+        evidence.documents,
+        ordered=subject is not None,
+    )
+    return topic if context.snapshot.uses_model else replace(topic, origin=Origin.DIGEST)
+
+
+def _asking_for_a_link(title: str, evidence: Evidence) -> PermanentError:
+    return PermanentError(
+        f"Nothing readable was found on “{title}”. {' '.join(evidence.problems)} "
+        "Give a link to write from: add --source URL.",
+        kind="no_evidence",
+    )

@@ -1,0 +1,88 @@
+"""How an article's sources are put before the writer, and its tools for reading more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from publisher.agent.tools import Tool, tool
+from publisher.domain.stories import Document
+from publisher.domain.text import length_in_words
+from publisher.steps.context import StepContext
+from publisher.steps.evidence import read_leads
+from publisher.steps.leads import find_leads
+
+WORDS_SHOWN = 6000  # of all sources together; the writer can ask for the rest
+WORDS_PER_READ = 1500
+MOST_SOURCES = 10
+_NEW_PER_SEARCH = 2
+
+
+@dataclass(frozen=True)
+class Shown:
+    number: int
+    title: str
+    site: str
+    day: date | None
+    text: str  # labelled passages
+    continues_at: int | None  # the first passage left out
+
+
+def shown_sources(context: StepContext, documents: Sequence[Document]) -> list[Shown]:
+    sizes = [sum(map(length_in_words, document.passages)) for document in documents]
+    shares, left = {}, WORDS_SHOWN
+    # Shortest first, so that what a short source does not need goes to the longer ones.
+    for done, index in enumerate(sorted(range(len(documents)), key=sizes.__getitem__)):
+        shares[index] = min(sizes[index], left // (len(documents) - done))
+        left -= shares[index]
+    return [_shown(context, n + 1, each, 1, shares[n]) for n, each in enumerate(documents)]
+
+
+def _shown(context: StepContext, number: int, document: Document, first: int, words: int) -> Shown:
+    lines: list[str] = []
+    continues_at = None
+    for place, passage in enumerate(document.passages[first - 1 :], first):
+        words -= length_in_words(passage)
+        if lines and words < 0:
+            continues_at = place
+            break
+        lines.append(f"[S{number}.{place}] {passage}")
+    published = document.published
+    day = published.astimezone(context.services.zone).date() if published else None
+    return Shown(number, document.title, document.site, day, "\n".join(lines), continues_at)
+
+
+def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]:
+    articles = context.store.articles
+    language = articles.get(article_id).language
+
+    @tool(max_chars=12 * WORDS_PER_READ)
+    def read_more(source: int, passage: int) -> str:
+        """Read on in a long source, from this passage."""
+        documents = articles.sources(article_id)
+        if not 1 <= source <= len(documents):
+            raise ValueError(f"The sources are numbered 1 to {len(documents)}.")
+        document = documents[source - 1]
+        if not 1 <= passage <= len(document.passages):
+            raise ValueError(f"Source {source} has passages 1 to {len(document.passages)}.")
+        shown = _shown(context, source, document, passage, WORDS_PER_READ)
+        return context.prompt("sources", language, sources=[shown])
+
+    @tool(timeout=120, max_chars=12 * WORDS_PER_READ)
+    def search(query: str) -> str:
+        """Find and read further sources, when an essential fact is missing."""
+        given = context.store.articles.get(article_id).topic
+        if len(articles.sources(article_id)) >= MOST_SOURCES:
+            raise ValueError("The article has enough sources. Write from those.")
+        found = find_leads(context, query)
+        leads = [lead for lead in found.leads if not (given and lead.identity in given.covers)]
+        evidence = read_leads(context, leads, _NEW_PER_SEARCH)
+        if not evidence.documents:
+            return found.problem or "Nothing more was found. Write from the sources you have."
+        share = WORDS_PER_READ // len(evidence.documents)
+        numbers = [articles.add_source(article_id, each) for each in evidence.documents]
+        documents = articles.sources(article_id)
+        shown = [_shown(context, number, documents[number - 1], 1, share) for number in numbers]
+        return context.prompt("sources", language, sources=shown)
+
+    return [read_more, search]
