@@ -106,6 +106,11 @@ def parse(markdown: str) -> SyntaxTreeNode:
     return SyntaxTreeNode(_tokens(markdown))
 
 
+def parse_inline(markdown: str) -> SyntaxTreeNode:
+    """As `parse`, for a piece of a paragraph."""
+    return SyntaxTreeNode(_PARSER.parseInline(printable(markdown), {"numbers": None}))
+
+
 def split_title(markdown: str) -> tuple[str, str]:
     """The words of an opening top-level heading, if there is one, and the Markdown after it."""
     blocks = parse(markdown).children

@@ -1,0 +1,1 @@
+"""Checks an article against its sources, by code alone."""

@@ -1,0 +1,94 @@
+"""What a check is given. A check is a function from a `Subject` to flags."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+
+from publisher.checks.sentences import Sentence, sentences_of
+from publisher.domain.citations import Citation
+from publisher.domain.flags import Flag
+from publisher.domain.posts import Content
+from publisher.domain.stories import Document
+from publisher.domain.text import Language, terms
+
+
+@dataclass(frozen=True)
+class Passage:
+    citation: Citation
+    text: str
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An article, with everything that it may draw on."""
+
+    content: Content
+    sources: Sequence[Document] = ()  # in the order that citations number them
+    language: Language | None = None  # the one it should be in
+    banned_words: Sequence[str] = ()
+    views: Sequence[str] = ()  # the editor's own words, which support what they say
+    # A page can plant a link, so a model may link only to a source's own address.
+    by_model: bool = False
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return sentences_of(self.content)
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return [
+            Passage(Citation(source, number), text)
+            for source, document in enumerate(self.sources, 1)
+            for number, text in enumerate(document.passages, 1)
+        ]
+
+    @cached_property
+    def support(self) -> list[str]:
+        """Each source's whole text, with its title and site, and each of the editor's views."""
+        whole = ("\n".join((each.title, each.site, *each.passages)) for each in self.sources)
+        return [*whole, *self.views]
+
+    def cited(self, citations: Sequence[Citation]) -> list[Passage]:
+        return [
+            passage
+            for passage in self.passages
+            if passage.citation in citations or Citation(passage.citation.source) in citations
+        ]
+
+    def nearest(self, sentence: Sentence) -> Passage | None:
+        """The cited passage most like the sentence; if it cites none, the likest of all."""
+        wanted = set(terms(sentence.text))
+
+        def likeness(passage: Passage) -> float:
+            return sum(self._rarity[term] for term in wanted & self._terms[passage.citation])
+
+        if cited := self.cited(sentence.citations) or self.cited(sentence.nearby):
+            return max(cited, key=likeness)
+        best = max(self.passages, key=likeness, default=None)
+        return best if best and likeness(best) else None
+
+    def flag(
+        self,
+        kind: str,
+        sentence: Sentence,
+        reason: str,
+        doubted: str = "",
+        passage: Passage | None = None,
+    ) -> Flag:
+        if passage := passage or self.nearest(sentence):
+            return Flag(kind, sentence.raw, reason, doubted, str(passage.citation), passage.text)
+        return Flag(kind, sentence.raw, reason, doubted)
+
+    @cached_property
+    def _terms(self) -> dict[Citation, set[str]]:
+        return {passage.citation: set(terms(passage.text)) for passage in self.passages}
+
+    @cached_property
+    def _rarity(self) -> dict[str, float]:
+        counts = Counter(term for found in self._terms.values() for term in found)
+        return {term: log(1 + len(self.passages) / count) for term, count in counts.items()}
+
+
+Check = Callable[[Subject], Iterable[Flag]]
