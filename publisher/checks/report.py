@@ -1,0 +1,56 @@
+"""Runs every check that needs no model."""
+
+from collections.abc import Mapping
+
+from publisher.checks.banned import banned_words
+from publisher.checks.citations import missing_citations
+from publisher.checks.contract import Check, Subject
+from publisher.checks.personal import personal_numbers
+from publisher.checks.placeholders import leftover_placeholders
+from publisher.checks.stock_phrases import stock_phrases
+from publisher.domain.flags import UNCHECKED, Flag, Report
+from publisher.domain.text import one_line, shorten
+
+# Each by what it looks at, in the editor's words.
+_AGAINST_SOURCES: dict[str, Check] = {}
+_ALWAYS: dict[str, Check] = {
+    "citations": missing_citations,
+    "placeholders": leftover_placeholders,
+    "stock phrases": stock_phrases,
+    "banned words": banned_words,
+    "personal numbers": personal_numbers,
+}
+_NO_SOURCES = (
+    "Numbers, quotations, links, names and copying were not checked: the article has no sources."
+)
+
+
+def check_by_code(subject: Subject) -> Report:
+    """Flags come in the article's order, after any about the whole article."""
+    if subject.sources:
+        return Report(run_checks(subject, _AGAINST_SOURCES | _ALWAYS))
+    return Report(run_checks(subject, _ALWAYS), (_NO_SOURCES,))
+
+
+def run_checks(subject: Subject, checks: Mapping[str, Check]) -> tuple[Flag, ...]:
+    flags: list[Flag] = []
+    for name, check in checks.items():
+        try:
+            flags.extend(check(subject))
+        except Exception as error:  # noqa: BLE001  (a check that breaks must not read as a pass)
+            cause = shorten(one_line(f"{type(error).__name__}: {error}"), 200)
+            reason = f"The check of {name} failed ({cause}). Look at this yourself."
+            flags.append(Flag(UNCHECKED, "", reason, name))
+    distinct: dict[tuple[str, str, str], Flag] = {}
+    for flag in flags:
+        distinct.setdefault((flag.kind, flag.sentence, flag.doubted or flag.reason), flag)
+    places = {text: _place(subject, text) for text in {flag.sentence for flag in flags}}
+    return tuple(sorted(distinct.values(), key=lambda flag: places[flag.sentence]))
+
+
+def _place(subject: Subject, sentence: str) -> int:
+    content = subject.content
+    opening = ("", content.title, content.digest)
+    if sentence in opening:
+        return opening.index(sentence) - len(opening)
+    return content.markdown.find(sentence)

@@ -1,0 +1,30 @@
+"""What checking found, as JSON and as lines of text."""
+
+from publisher.domain.flags import Flag, Report
+from publisher.domain.text import one_line
+
+
+def flag_json(flag: Flag) -> dict[str, object]:
+    return {
+        "sentence": flag.sentence,
+        "kind": flag.kind,
+        "reason": flag.reason,
+        "doubted": flag.doubted,
+        "citation": flag.citation,
+        "passage": flag.passage,
+    }
+
+
+def report_lines(report: Report) -> list[str]:
+    """Each flagged sentence once, with its reasons and passages; then what was not checked."""
+    by_sentence: dict[str, list[Flag]] = {}
+    for flag in report.flags:
+        by_sentence.setdefault(flag.sentence, []).append(flag)
+    count = len(report.flags)
+    lines = [f"{count} flag{'s' * (count > 1)}:" if count else "No flags."]
+    for number, (sentence, flags) in enumerate(by_sentence.items(), 1):
+        passages = {flag.citation: flag.passage for flag in flags if flag.passage}
+        lines += ["", f"{number}. {one_line(sentence) or 'The whole article'}"]
+        lines += [f"   {flag.kind}: {one_line(flag.reason)}" for flag in flags]
+        lines += [f"   [{citation}] {one_line(text)}" for citation, text in passages.items()]
+    return [*lines, "", *report.skipped] if report.skipped else lines
