@@ -9,6 +9,12 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "breakers",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("service", name="pk_breakers"),
+    )
+    op.create_table(
         "documents",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
@@ -152,24 +158,6 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
-        "model_calls",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("task", sa.Text(), nullable=False),
-        sa.Column("model", sa.Text(), nullable=False),
-        sa.Column("address", sa.Text(), nullable=False),
-        sa.Column("input_tokens", sa.Integer(), nullable=False),
-        sa.Column("output_tokens", sa.Integer(), nullable=False),
-        sa.Column("cost", sa.Float()),
-        sa.Column("at", sa.DateTime(), nullable=False),
-        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_model_calls_run_id"),
-        sa.PrimaryKeyConstraint("id", name="pk_model_calls"),
-        sqlite_autoincrement=True,
-    )
-    op.create_index("ix_model_calls_address", "model_calls", ["address"])
-    op.create_index("ix_model_calls_at", "model_calls", ["at"])
-    op.create_index("ix_model_calls_run_id", "model_calls", ["run_id"])
-    op.create_table(
         "article_sources",
         sa.Column("article_id", sa.Integer(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -232,6 +220,27 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_events_article_id", "events", ["article_id"])
+    op.create_table(
+        "model_calls",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("cost", sa.Float()),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("article_id", sa.Integer()),
+        sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_model_calls_article_id"),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_model_calls_run_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_model_calls"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_model_calls_address", "model_calls", ["address"])
+    op.create_index("ix_model_calls_article_id", "model_calls", ["article_id"])
+    op.create_index("ix_model_calls_at", "model_calls", ["at"])
+    op.create_index("ix_model_calls_run_id", "model_calls", ["run_id"])
     op.create_table(
         "readings",
         sa.Column("workflow", sa.Text(), nullable=False),

@@ -15,7 +15,7 @@ class MeteredModel:
     spending: Spending
     run_id: int
     task: str
-    article: int | None
+    article: int | None = None
 
     @property
     def name(self) -> str:

@@ -19,6 +19,7 @@ class Call:
     input_tokens: int
     output_tokens: int
     cost: float | None
+    article_id: int | None = None
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,14 @@ model_calls = _numbered(
     _required("output_tokens", Integer),
     Column("cost", Float),
     _required("at", Instant, index=True),
+    Column("article_id", ForeignKey("articles.id"), index=True),
+)
+
+breakers = Table(
+    "breakers",
+    metadata,
+    _key("service"),
+    _required("state", Json),
 )
 
 sources = Table(
