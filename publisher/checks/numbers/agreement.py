@@ -1,0 +1,69 @@
+"""When an amount in an article is an honest way to state one in a source."""
+
+from math import isclose
+
+from publisher.checks.numbers.amounts import Amount, Reading
+from publisher.checks.numbers.units import count_different_things
+
+_DIRECTION = {"over": 1, "under": -1, "nearly": -1}
+
+
+def in_base_units(reading: Reading) -> float:
+    unit = reading.unit
+    return reading.value * unit.size + unit.zero if unit else reading.value
+
+
+def measure_of(reading: Reading) -> str:
+    return reading.unit.measure if reading.unit else ""
+
+
+def honest_range(claim: Amount, reading: Reading) -> tuple[float, float]:
+    """The true values, in base units, for which a writer could say this."""
+    value, step = reading.value, reading.step
+    if claim.hedge == "several":
+        low, high = step, value
+    else:
+        # A hedged 25 or 150 was rounded to the nearest 5 or 50.
+        wide = step * 5 if value > 10 * step and round(value / step) % 5 == 0 else step
+        rounding = min(step / 2, value * 0.05)
+        about = max(min(wide / 2, value * 0.15), value * 0.02)
+        below, above = {
+            "": (rounding, rounding),
+            "about": (about, about),
+            "nearly": (max(min(wide, value * 0.15), value * 0.02), 0),
+            "over": (0, min(wide, value * (0.5 if value > step else 1)) * 0.999),
+            "under": (min(wide, value * 0.5) * 0.999, 0),
+        }[claim.hedge]
+        low, high = value - below, value + above
+    low, high = (in_base_units(Reading(each, step, reading.unit)) for each in (low, high))
+    return low - abs(low) * 1e-12, high + abs(high) * 1e-12
+
+
+def fits(claim: Amount, said: Reading, source: Amount, known: Reading) -> bool:
+    """For two readings of one measure, of which the source's lies in the claim's honest range."""
+    if count_different_things(claim.noun, source.noun):
+        return False
+    if source.hedge == "several":
+        return claim.hedge == "several"
+    if isclose(in_base_units(said), in_base_units(known)):
+        opposed = _DIRECTION.get(claim.hedge, 0) * _DIRECTION.get(source.hedge, 0) < 0
+        return not opposed and not (source.name and claim.noun and _is_version(source, claim))
+    # Versions, years and scores are not rounded, and a rounded figure gains no digits.
+    rounds = said.unit or claim.hedge or claim.noun or said.value >= 10_000
+    return bool(rounds) and not source.name and (said.step >= known.step or said.unit != known.unit)
+
+
+def lends_figure(claim: Amount, said: Reading, source: Amount, known: Reading) -> bool:
+    """For equal figures of which one has no unit, as in a table cell or after "aged"."""
+    if said.unit and known.unit:
+        return False
+    measure = measure_of(said) or measure_of(known)
+    if measure == "rank":
+        return True
+    if said.unit:
+        return not (source.noun or source.name or source.idiom or source.casual)
+    return not claim.noun and measure != "percent"
+
+
+def _is_version(source: Amount, claim: Amount) -> bool:
+    return not claim.name and source.noun != claim.noun

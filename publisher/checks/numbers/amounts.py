@@ -1,0 +1,320 @@
+"""Finds the amounts in a text, each with its unit, its hedge and what it counts."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+from publisher.checks.numbers.numerals import ARABIC, CHINESE, ENGLISH, read_numeral
+from publisher.checks.numbers.units import (
+    COUNTERS,
+    LETTERS,
+    PERCENT,
+    RANK,
+    SIGN,
+    SIGNS,
+    TIMES,
+    Unit,
+    unit_at,
+)
+from publisher.domain.text import HAN
+
+Hedge = Literal["", "about", "nearly", "over", "under", "several"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One thing that an amount can mean. `5m` has several: five million, five metres."""
+
+    value: float
+    step: float
+    unit: Unit | None = None
+
+
+@dataclass(frozen=True)
+class Amount:
+    start: int
+    end: int
+    readings: tuple[Reading, ...]
+    hedge: Hedge = ""
+    noun: str = ""  # what it counts, if it has no unit
+    name: str = ""  # the product that it may be a version of
+    label: str = ""  # its digits and letters as typed, which is how versions compare
+    casual: bool = False  # a small number in words, which writers often get by counting
+    idiom: bool = False  # may support a claim, but makes none
+
+
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
+_RANK_WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_RANKS = {word: rank for rank, word in enumerate(_RANK_WORDS.split(), 1)}
+_MULTIPLES = {"twice": 2, "doubl": 2, "tripl": 3, "quadrupl": 4, "翻倍": 2, "翻番": 2, "翻一番": 2}
+_ANY = rf"(?:{ARABIC}|{CHINESE}|{ENGLISH})"
+_AMOUNT = re.compile(
+    r"(?P<dotted>\d{1,9}(?:\.\d{1,9}){2,5})"
+    rf"|(?P<whole>{CHINESE}|\d{{1,4}})分之(?P<part>{ARABIC}|{CHINESE})"
+    r"|(?<![\d/])(?P<top>[1-9])/(?P<bottom>10|[2-9])(?![\d/])"
+    rf"|(?i:\b(?P<shares>an?|one|two|three|four|nine)[ -](?P<share>{'|'.join(_PARTS)})s?"
+    r"(?= of\b|[.,;]| (?:more|less|higher|lower|to|in|from)\b))"
+    rf"|(?i:(?P<some>\b[1-9]|{ENGLISH}) (?:in|out of)(?: every)? (?P<every>10\b|[2-9]\b|{ENGLISH}))"
+    r"|(?P<tenths>[一二两三四五六七八九1-9](?:\.\d)?) ?成(?![不本员功立为长都果绩交熟像品年人])"
+    r"(?P<odd>[一二三四五六七八九半])?"
+    r"|(?P<discount>[一二三四五六七八九]{1,2}|\d\.?\d?) ?折(?![叠腾射扣])"
+    r"|(?P<several>[数几](?:[十百千万亿]{1,3})|[二三四五六七八九]?十几[万亿]?"
+    r"|(?i:\b(?:(?:tens|hundreds) of )?(?:dozen|hundred|thousand|million|billion)s\b))"
+    rf"|(?:(?P<sign>{SIGN}) ?)?(?P<number>{_ANY})"
+    r"|(?P<half>一半|半数|[过近]半|减半|半(?=年|个?月|个?小时|天|个世纪)|(?i:\bhal(?:f(?: an?\b)?|ved)\b))"
+    r"|(?P<multiple>翻了?[一两]?[倍番]|(?i:\b(?:twice|(?:doubl|tripl|quadrupl)(?:e[ds]?|ing))\b))"
+    rf"|(?i:\b(?P<rank>{'|'.join(_RANKS)})\b)|(?P<one>(?i:\ban?\b))",
+    re.ASCII,
+)
+_BEFORE: dict[Hedge, str] = {
+    "under": r"不[到足满及]|[不未没]有?超过?|低于|少于|小于|至多|最多|<|≤"
+    r"|\b(?:(?:less|fewer|no more) than|under|below|at most|within)",
+    "over": r"不[低少]于|超过?|逾|[多高大]于|至少|最少|突?破|>|≥"
+    r"|\b(?:(?:more|no less|no fewer|greater) than|over|above|at least|upwards of"
+    r"|exceed(?:s|ed|ing)?|topp(?:ed|ing)|(?:sur)?passed)",
+    "nearly": r"(?<![最附])近|几乎|\b(?:nearly|almost|close to|approaching)",
+    "about": r"约[为有合]?|大概|差不多|~|≈|\b(?:about|around|roughly|approximately|some|estimated)",
+}
+_HEDGE_BEFORE = re.compile(
+    "(?:{})了? ?$".format("|".join(f"(?P<{hedge}>{words})" for hedge, words in _BEFORE.items())),
+    re.IGNORECASE,
+)
+_HEDGE_AFTER = re.compile(
+    r" ?(?:(?P<over>以上|出头|有余|\+|-plus|or more\b|多(?![少数元]))|(?P<under>以[下内]|or less\b)"
+    r"|(?P<about>左右|上下|or so\b))"
+)
+_SMALL_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "a an the and or but to of in on at by for from with as is are was were be been has have "
+        "had will would that this these those which who it its their his her our than then when "
+        "while if so not per each all only just about around over under nearly almost some after "
+        "before since until between up out into during last next first another every respectively",
+    )
+)
+_NOUN = re.compile(rf" ?([{COUNTERS}][{HAN}]{{0,2}})|[ -]([a-z]{{2,20}})\b| ?(用户|员工|学生|参数)")
+_NAME = re.compile(r"(?<![A-Za-z])([A-Za-z]{1,30})([ -]?)(?:(?:version |v)(?<=\W.)|version )?$")
+_SUFFIX = re.compile(r"[A-Za-z]{1,8}(?![A-Za-z])")
+_RANGE = re.compile(r" ?(?:-|~|—{1,2}|至|到|to|and|or|或) ?")
+_GROWTH = re.compile(r"(?:增[长加]?|[提上]?[高升涨]|多|翻)了?(?:约|近|超过?|逾)? ?$")
+_IDIOM = re.compile(
+    r"(?:十分|万一|万万|千万(?=[别不要记])|万分|百分百|三心二意|一五一十|十万火急|千千万万|十万八千里"
+    r"|三百六十|十[二三四五六]五|二十大|十[八九]大|百年|千年|万人空巷|三天两头|十年磨|十年如|一年一度)(?!钟)"
+)
+
+
+def amounts_in(text: str) -> list[Amount]:
+    """`text` has been through `plain`."""
+    found = list(_scan(text))
+    for index, (low, high) in enumerate(pairwise(found)):
+        if _RANGE.fullmatch(text, low.end, high.start):
+            found[index], found[index + 1] = _as_range(found[index], high)
+    return found
+
+
+def _scan(text: str) -> Iterator[Amount]:
+    position = 0
+    while match := _AMOUNT.search(text, position):
+        amount = _number(match) if match["number"] else _expression(match)
+        position = amount.end if amount else match.end()
+        if amount:
+            yield amount if amount.name else _hedged(amount, text)
+
+
+def _hedged(amount: Amount, text: str) -> Amount:
+    if amount.hedge:
+        return amount
+    if found := _HEDGE_BEFORE.search(text, max(0, amount.start - 16), amount.start):
+        hedge = next(each for each in _BEFORE if found[each])
+        return replace(amount, start=found.start(), hedge=hedge)
+    if found := _HEDGE_AFTER.match(text, amount.end):
+        hedge = next(each for each in _BEFORE if each == found.lastgroup)
+        return replace(amount, end=found.end(), hedge=hedge)
+    return amount
+
+
+def _expression(match: re.Match[str]) -> Amount | None:
+    """Everything that is not a plain number: fractions, multiples, ranks, long versions."""
+    text, (start, end) = match.string, match.span()
+    if match["dotted"]:
+        return Amount(start, end, (), name=_name_before(text, start), label=match[0])
+    if match["several"]:
+        return _several(match)
+    if match["rank"]:
+        return Amount(start, end, (Reading(_RANKS[match[0].lower()], 1, RANK),), idiom=True)
+    if match["multiple"]:
+        words = match[0].lower().replace("了", "")
+        times = next((n for stem, n in _MULTIPLES.items() if words.startswith(stem)), 2)
+        readings = _multiple(Reading(4 if words == "翻两番" else times, 0.5, TIMES), grew=False)
+        return Amount(start, end, readings, idiom=words.isascii() and not words.endswith("ed"))
+    if match["half"] or match["one"]:
+        units, unit_end = unit_at(text, end)
+        if units:
+            value = 0.5 if match["half"] else 1
+            readings = tuple(Reading(value, value / 2, unit) for unit in units)
+            return Amount(start, unit_end, readings, casual=True, idiom=bool(match["one"]))
+        hedges: dict[str, Hedge] = {"过": "over", "近": "nearly"}
+        half = Amount(start, end, (Reading(50, 10, PERCENT),), hedges.get(match[0][0], ""))
+        return None if match["one"] else replace(half, casual=True)
+    return Amount(start, end, _shares(match))
+
+
+def _shares(match: re.Match[str]) -> tuple[Reading, ...]:
+    if match["tenths"]:
+        odd = 5 if match["odd"] == "半" else read_numeral(match["odd"] or "0").value
+        tenths = read_numeral(match["tenths"])
+        return (Reading(tenths.value * 10 + odd, 1 if odd else tenths.step * 10, PERCENT),)
+    if match["discount"]:
+        digits = [read_numeral(digit).value for digit in match["discount"].replace(".", "")]
+        paid = digits[0] * 10 + sum(digits[1:])
+        return Reading(paid, 1, PERCENT), Reading(100 - paid, 1, PERCENT)
+    part = read_numeral(match["part"] or match["top"] or match["shares"] or match["some"])
+    if match["share"]:
+        whole = float(_PARTS[match["share"].lower()])
+    else:
+        whole = read_numeral(match["whole"] or match["bottom"] or match["every"]).value or 1
+    value = (part.value or (1 if match["share"] else 0)) * 100 / whole
+    share = Reading(value, part.step if whole == 100 else value / 10, PERCENT)
+    # "3 out of 5" and "4/5" are also a count and a score.
+    counts = (part.value, whole) if match["some"] or match["top"] else ()
+    return (share, *(Reading(count, 1) for count in counts))
+
+
+def _several(match: re.Match[str]) -> Amount:
+    """数百 and "hundreds" mean from one step to the reading's value."""
+    words = match[0].lower().replace("tens of", "ten").replace("s of", "").rstrip("s")
+    if "十几" in words:
+        least, most = (read_numeral(words.replace("几", digit)).value for digit in "一九")
+    else:
+        least = read_numeral(words.lstrip("数几")).value
+        most = least * 10
+    units, end = unit_at(match.string, match.end())
+    readings = tuple(Reading(most, least, unit) for unit in units or (None,))
+    return Amount(match.start(), end, readings, "several", casual=True)
+
+
+def _number(match: re.Match[str]) -> Amount:
+    text, words, (start, end) = match.string, match["number"], match.span()
+    numeral = read_numeral(words)
+    bare = Reading(numeral.value, numeral.step)
+    more = re.compile(" ?[多余]|来(?=[个人名家岁年天])").match(text, end)
+    hedge: Hedge = "over" if more or re.search("[多余]", words) else ""
+    units, end = unit_at(text, more.end() if more else end)
+    if between := re.compile("个(多|半)(月|小时|世纪)").match(text, end):
+        units, end = unit_at("个" + between[2], 0)[0], between.end()
+        hedge = "over" if between[1] == "多" else hedge
+        bare = bare if hedge else Reading(bare.value + 0.5, 0.5)
+    if match["sign"] and (not units or units[0].measure in ("dollar", "yuan", "duration")):
+        named = units and units[0].measure != "duration" and match["sign"] in "$¥"
+        units = units if named else SIGNS[match["sign"]]
+    amount = Amount(start, end, tuple(replace(bare, unit=each) for each in units) or (bare,), hedge)
+    if words[0].isdigit():
+        amount = _in_digits(amount, match)
+    amount = _in_context(amount, text)
+    return amount if words[0].isdigit() else _in_words(amount, match)
+
+
+def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
+    text, words, first = match.string, match["number"], amount.readings[0]
+    if not words[-1].isdigit():
+        return amount
+    glued = _SUFFIX.match(text, match.end())
+    suffix = glued[0].lower() if glued else ""
+    name = "" if match["sign"] else _name_before(text, amount.start)
+    joined = text[amount.start - 1 : amount.start] != " "
+    if name and (joined or not first.unit or suffix == "x"):
+        amount = replace(amount, name=name)
+    amount = replace(amount, label=words + suffix)
+    if not glued or amount.end > match.end():
+        return amount
+    if suffix in ("st", "nd", "rd", "th"):
+        return Amount(amount.start, glued.end(), (replace(first, unit=RANK),))
+    is_scale, units = LETTERS.get(suffix, (False, ()))
+    readings = [] if first.unit else [replace(first, unit=unit) for unit in units]
+    end = glued.end()
+    if is_scale:
+        scaled = read_numeral(words + suffix)
+        after, end = unit_at(text, end)
+        meant = after or [each.unit for each in amount.readings]
+        readings = [*(Reading(scaled.value, scaled.step, unit) for unit in meant), *readings]
+    return replace(amount, end=end, readings=tuple(readings) or amount.readings)
+
+
+def _name_before(text: str, start: int) -> str:
+    found = _NAME.search(text, max(0, start - 40), start)
+    if found and (
+        not found[2] or (not found[1].islower() and found[1].lower() not in _SMALL_WORDS)
+    ):
+        return found[1].lower()
+    return (
+        "version" if text[max(0, start - 8) : start].rstrip().endswith(("version", "版本")) else ""
+    )
+
+
+def _in_context(amount: Amount, text: str) -> Amount:
+    first = amount.readings[0]
+    if first.unit == TIMES or text.startswith(" times", amount.end):
+        grew = _GROWTH.search(text, max(0, amount.start - 8), amount.start)
+        readings = _multiple(replace(first, unit=TIMES), grew=bool(grew))
+        if first.unit:
+            return replace(amount, readings=readings)
+        return replace(amount, end=amount.end + len(" times"), readings=(*readings, first))
+    if re.search(r"(?:第|\bNo\.|#) ?$", text[max(0, amount.start - 5) : amount.start]):
+        return replace(amount, readings=(replace(first, unit=RANK), first), name="")
+    noun = None if first.unit else _NOUN.match(text, amount.end)
+    if noun and (word := noun[0].strip(" -")) not in _SMALL_WORDS:
+        return replace(amount, noun=word)
+    return amount
+
+
+def _multiple(times: Reading, *, grew: bool) -> tuple[Reading, ...]:
+    """增长两倍 is three times as much to a statistician, and twice as much to many others."""
+    multiples = (times.value, times.value + 1) if grew else (times.value,)
+    return (
+        *(replace(times, value=each) for each in multiples),
+        *(Reading((each - 1) * 100, times.step * 100, PERCENT) for each in multiples),
+    )
+
+
+def _in_words(amount: Amount, match: re.Match[str]) -> Amount:
+    """Numerals in words are also parts of names and sayings, so they must count something."""
+    words, first = match["number"], amount.readings[0]
+    counts = bool(first.unit or amount.noun)
+    everyday = not first.unit or first.unit.measure in ("duration", "rank")
+    if words.isascii():
+        idiom = first.value <= 1 and everyday
+    else:
+        scaled = len(words) > 2 and re.search("[十百千万亿]", words)
+        idiom = bool(
+            not (counts or scaled)
+            or (first.value <= 1 and first.unit not in (PERCENT, TIMES))
+            or (words in "百千万" and not (first.unit and not everyday))
+            or _IDIOM.match(match.string, match.start())
+            or re.match("[一二两三四五六七八九]{2}", words)  # 两三个 is a guess, and 五一 a holiday
+        )
+    casual = first.value <= 10 and everyday
+    return replace(amount, casual=casual, idiom=idiom)
+
+
+def _as_range(low: Amount, high: Amount) -> tuple[Amount, Amount]:
+    """In "3-5 万元" the first number shares the scale and unit of the second; in "$3-5" the reverse."""
+    if not (low.readings and high.readings):
+        return low, high
+    first, last = low.readings[0], high.readings[0]
+    if low.name and not last.unit:
+        return low, replace(high, name=low.name)
+    if first.unit and last.unit and first.unit != last.unit:
+        return low, high
+    scales = (10**power for power in (12, 9, 8, 6, 4, 3))
+    scale = next((each for each in scales if each * first.value <= last.value), 1)
+    scales_too = first.value < 10_000 and not high.label.replace(",", "").isdigit()
+    unit = last.unit or first.unit
+    shared = [replace(first, unit=unit)]
+    if scales_too:
+        shared.insert(0, Reading(first.value * scale, first.step * scale, unit))
+    low = replace(low, readings=(*shared, *low.readings[1:]), noun=low.noun or high.noun)
+    if not (last.unit or high.noun):
+        high = replace(high, readings=(replace(last, unit=unit), *high.readings))
+    return low, replace(high, hedge="about") if high.hedge == "" and low.hedge == "about" else high

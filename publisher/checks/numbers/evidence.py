@@ -1,0 +1,131 @@
+"""Every amount and date in an article's sources, indexed so that a claim is quick to look up."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from itertools import takewhile
+
+from publisher.checks.contract import Passage, Subject
+from publisher.checks.numbers import agreement
+from publisher.checks.numbers.amounts import Amount, Reading, amounts_in
+from publisher.checks.numbers.dates import Fields, fields_of, implied, moments_in, relative_dates
+from publisher.checks.numbers.numerals import plain
+from publisher.domain.citations import Citation
+
+_MOST_CANDIDATES = 200  # keeps a page of one repeated number from making each look-up slow
+_MOST_AROUND = 12
+_ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]+")
+
+
+@dataclass(frozen=True)
+class Stated:
+    """An amount where a source states it."""
+
+    amount: Amount
+    words: str
+    passage: Passage | None  # none for a title or an editor's view
+
+
+@dataclass(frozen=True)
+class Dated:
+    fields: Fields
+    words: str
+    passage: Passage | None
+
+
+_Entry = tuple[float, Reading, Stated]
+
+
+def readable(text: str) -> str:
+    """The digits in a web address state nothing."""
+    return _ADDRESS.sub(lambda found: "\0" * len(found[0]), plain(text))
+
+
+def year_in(amount: Amount) -> Fields | None:
+    """A bare 2024 may be a year."""
+    if re.fullmatch(r"(?:1[5-9]|2[01])\d\d", amount.label) and not amount.readings[0].unit:
+        return frozenset({("year", int(amount.label))})
+    return None
+
+
+class Evidence:
+    def __init__(self, subject: Subject) -> None:
+        self.amounts: list[Stated] = []
+        self.dates: list[Dated] = []
+        self.versions: dict[str, dict[str, Stated]] = defaultdict(dict)
+        self.labels: set[str] = set()
+        self.counting: dict[str, Stated] = {}
+        self.supported_dates: set[Fields] = set()
+        for number, source in enumerate(subject.sources, 1):
+            passages = [
+                Passage(Citation(number, place), text)
+                for place, text in enumerate(source.passages, 1)
+            ]
+            texts = [(source.title, None), (source.site, None), *((p.text, p) for p in passages)]
+            self._read(texts, source.published.date() if source.published else None)
+        self._read([(view, None) for view in subject.views], None)
+        self._by_measure: dict[str, list[_Entry]] = defaultdict(list)
+        self._by_figure: dict[float, list[_Entry]] = defaultdict(list)
+        for stated in self.amounts:
+            for reading in stated.amount.readings:
+                entry = (agreement.in_base_units(reading), reading, stated)
+                self._by_measure[agreement.measure_of(reading)].append(entry)
+                self._by_figure[reading.value].append(entry)
+        for entries in self._by_measure.values():
+            entries.sort(key=lambda entry: entry[0])
+
+    def supporting(self, claim: Amount) -> Iterator[Stated]:
+        for said in claim.readings:
+            low, high = agreement.honest_range(claim, said)
+            for start in (agreement.in_base_units(said), low):
+                for _, known, stated in self._between(agreement.measure_of(said), start, high):
+                    if agreement.fits(claim, said, stated.amount, known):
+                        yield stated
+            for _, known, stated in self._by_figure.get(said.value, [])[:_MOST_CANDIDATES]:
+                one_has_unit = said.unit or known.unit
+                if one_has_unit and agreement.lends_figure(claim, said, stated.amount, known):
+                    yield stated
+
+    def _between(self, measure: str, low: float, high: float) -> Iterator[_Entry]:
+        entries = self._by_measure.get(measure, [])
+        first = bisect_left(entries, low, key=lambda entry: entry[0])
+        return takewhile(lambda entry: entry[0] <= high, entries[first : first + _MOST_CANDIDATES])
+
+    def _read(self, texts: list[tuple[str, Passage | None]], published: date | None) -> None:
+        earlier: Fields = frozenset()
+        if published:
+            self.supported_dates |= implied(fields_of(published), None, earlier)
+        for text, passage in texts:
+            dates = self._read_text(text, passage)
+            if published:
+                dates += relative_dates(text, published)
+            # "On the 5th" and "in March" take what they leave out from the dates around them.
+            around = list(dict.fromkeys(part for fields in dates for part in sorted(fields)))
+            here = frozenset([p for p in around if p[0] in ("year", "month")][:_MOST_AROUND])
+            named = {name for name, _ in here}
+            earlier = here | {part for part in earlier if part[0] not in named}
+            for fields in set(dates):
+                self.supported_dates |= implied(fields, published, earlier)
+
+    def _read_text(self, text: str, passage: Passage | None) -> list[Fields]:
+        moments, rest = moments_in(readable(text))
+        dates = [
+            Dated(fields, text[moment.start : moment.end], passage)
+            for moment in moments
+            for fields in moment.readings
+        ]
+        for amount in amounts_in(rest):
+            stated = Stated(amount, text[amount.start : amount.end], passage)
+            self.amounts.append(stated)
+            self.labels.add(amount.label)
+            if not amount.idiom:
+                self.counting.setdefault(amount.noun, stated)
+            if amount.name:
+                self.versions[amount.name].setdefault(amount.label, stated)
+            if year := year_in(amount):
+                dates.append(Dated(year, amount.label, passage))
+        self.dates += dates
+        return [each.fields for each in dates]
