@@ -31,6 +31,7 @@ class Subject:
     views: Sequence[str] = ()  # the editor's own words, which support what they say
     # A page can plant a link, so a model may link only to a source's own address.
     by_model: bool = False
+    source_links: Sequence[str] = ()  # targets of the sources' links, which their text lacks
 
     @cached_property
     def sentences(self) -> list[Sentence]:

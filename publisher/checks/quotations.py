@@ -4,9 +4,10 @@ import re
 
 from publisher.checks.sentences import Sentence
 
+# A speech of several paragraphs closes its marks only in the last.
 # A straight mark after a digit is inches, as in 27" screen.
 QUOTED = re.compile(
-    r"“[^“”]{1,2000}+”|「[^「」]{1,2000}+」|『[^『』]{1,2000}+』|＂[^＂]{1,2000}+＂"
+    r"“[^“”]{1,2000}+(?:”|$)|「[^「」]{1,2000}+」|『[^『』]{1,2000}+』|＂[^＂]{1,2000}+＂"
     r"|(?<![0-9])\"[^\"]{1,2000}+\""
     r"|(?<![A-Za-z0-9])‘(?:[^‘’]|(?<=[A-Za-z])’(?=[a-z])){1,2000}+’"
 )

@@ -5,20 +5,37 @@ from collections.abc import Mapping
 from publisher.checks.banned import banned_words
 from publisher.checks.citations import missing_citations
 from publisher.checks.contract import Check, Subject
+from publisher.checks.copying import copied_runs
+from publisher.checks.cut_off import cut_off
+from publisher.checks.language import wrong_language
+from publisher.checks.links import unsupported_links
+from publisher.checks.names import unsupported_names
+from publisher.checks.numbers import unsupported_numbers
 from publisher.checks.personal import personal_numbers
 from publisher.checks.placeholders import leftover_placeholders
+from publisher.checks.quotes import unsupported_quotes
+from publisher.checks.samples import broken_samples
 from publisher.checks.stock_phrases import stock_phrases
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.text import one_line, shorten
 
 # Each by what it looks at, in the editor's words.
-_AGAINST_SOURCES: dict[str, Check] = {}
+_AGAINST_SOURCES: dict[str, Check] = {
+    "numbers": unsupported_numbers,
+    "quotations": unsupported_quotes,
+    "links": unsupported_links,
+    "names": unsupported_names,
+    "copying": copied_runs,
+}
 _ALWAYS: dict[str, Check] = {
     "citations": missing_citations,
     "placeholders": leftover_placeholders,
     "stock phrases": stock_phrases,
     "banned words": banned_words,
     "personal numbers": personal_numbers,
+    "language": wrong_language,
+    "the ending": cut_off,
+    "code samples": broken_samples,
 }
 _NO_SOURCES = (
     "Numbers, quotations, links, names and copying were not checked: the article has no sources."

@@ -1,6 +1,7 @@
 """Cuts an article into the sentences that checks look at."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,24 +10,27 @@ from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.citations import CITATION_GROUP, Citation, citations_in
 from publisher.domain.posts import Content
-from publisher.domain.text import one_line
-from publisher.render.markdown import parse, parse_inline
+from publisher.domain.text import HAN, one_line, printable
+from publisher.render.markdown import parse, parse_inline, text_of
 
 Place = Literal["title", "digest", "heading", "paragraph", "item", "quotation", "row"]
 
-_PLACES: dict[str, Place] = {"heading": "heading", "blockquote": "quotation", "list_item": "item"}
+_PLACES: dict[str, Place] = {"blockquote": "quotation", "heading": "heading", "list_item": "item"}
 _CLOSERS = r"[”’」』）)\"'*_]*+"
 _END = re.compile(
-    rf"(?:[。！？]++{_CLOSERS}"
+    rf"(?:[。！？][。！？!?]*+{_CLOSERS}|(?<=[{HAN}])[!?]++{_CLOSERS}"
     r"|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|vs|No|Jr|Co))"
-    r"(?<!\b(?:Mrs|Inc|Ltd|Jan|Feb|Aug|Sep|Oct|Nov|Dec|e\.g|i\.e|a\.m|p\.m))(?<!\b(?:Corp|Sept))"
-    rf"[.!?]{_CLOSERS}(?=\s++[^a-z]|[\[【]\^?S\d))"
+    r"(?<!\b(?:Mrs|Inc|Ltd|Jan|Feb|Aug|Sep|Oct|Nov|Dec|Sen|Rep|Gov|Fig|e\.g|i\.e|a\.m|p\.m))"
+    r"(?<!\b(?:Corp|Sept|Prof))(?<!\bapprox)(?<!^\d)(?<!^\d\d)(?<!\.\.)"
+    rf"[.!?]{_CLOSERS}(?=\s++(?:[^a-z]|[a-z][A-Z])|[\[【]\^?S\d))"
     rf"(?: ?(?i:{CITATION_GROUP.pattern}))?"
 )
 # A sentence does not end inside code, a link, emphasis or a quotation.
 _UNBROKEN = re.compile(
-    r"(`++).+?\1|!?\[[^\[\]]*+\]\([^()]*+\)|\*\*[^*]{1,400}+\*\*"
-    r"|“[^“”]{1,2000}+”|「[^「」]{1,2000}+」|\"[^\"]{1,2000}+\"|《[^《》]{1,200}+》",
+    r"(?<!`)(`++).{1,2000}?(?<!`)\1(?!`)|!?\[[^\[\]]*+\](?:\([^()]*+\)|\[(?!\^?S\d)[^\[\]]*+\])"
+    r"|\*\*[^*]{1,400}+\*\*|\*(?!\s)[^*]{1,400}+(?<!\s)\*|《[^《》]{1,200}+》"
+    r"|“[^“”]{1,2000}+(?:”|\Z)|「[^「」]{1,2000}+」|『[^『』]{1,2000}+』"
+    r"|(?<![0-9])\"[^\"]{1,2000}+\"|‘(?:[^‘’]|(?<=[A-Za-z])’(?=[a-z])){1,2000}+’",
     re.DOTALL,
 )
 
@@ -40,21 +44,69 @@ class Sentence:
     nearby: tuple[Citation, ...] = ()  # those of its whole paragraph
     links: tuple[str, ...] = ()  # the targets of its links and images
     code: tuple[str, ...] = ()  # its inline code
+    shown: str = ""  # as `text`, with the inline code in its place
+
+
+class Typed:
+    """The Markdown as typed. The parser drops control characters, indents and `>` marks."""
+
+    def __init__(self, markdown: str) -> None:
+        self._markdown = markdown
+        self.clean = printable(markdown)
+        dropped = {character for character in set(markdown) if not printable(character)}
+        self._kept = [index for index, each in enumerate(markdown) if each not in dropped]
+        breaks = (found.end() for found in re.finditer(r"\r\n?|\n", self.clean))
+        self._lines = [0, *breaks, len(self.clean)]
+
+    def start_of(self, line: int) -> int:
+        return self._lines[min(line, len(self._lines) - 1)]
+
+    def between(self, start: int, end: int) -> str:
+        """By positions in `clean`."""
+        return self._markdown[self._kept[start] : self._kept[end - 1] + 1] if start < end else ""
+
+    def line(self, number: int) -> str:
+        return self.between(self.start_of(number), self.start_of(number + 1)).strip()
 
 
 def sentences_of(content: Content) -> list[Sentence]:
     """The title, the digest, and the body outside its code blocks."""
     fields: dict[Place, str] = {"title": content.title, "digest": content.digest}
-    found = [Sentence(text, text, place) for place, text in fields.items() if text]
-    lines = content.markdown.split("\n")
+    found = [Sentence(text, text, place, shown=text) for place, text in fields.items() if text]
+    typed = Typed(content.markdown)
     for node in parse(content.markdown).walk():
         if node.type == "tr" and node.map:
-            found.append(_sentence(lines[node.map[0]].strip(), "row"))
+            found.append(_sentence(typed.line(node.map[0]), node, "row"))
         elif node.type == "inline" and node.parent and node.parent.type not in ("td", "th"):
-            pieces = _split(node.content, content.markdown)
-            nearby = tuple(citations_in(node.content))
-            found += [replace(_sentence(raw, _place(node)), nearby=nearby) for raw in pieces]
+            found += _paragraph(node, typed)
     return [each for each in found if each.text or each.links or each.citations or each.code]
+
+
+def _paragraph(inline: SyntaxTreeNode, typed: Typed) -> list[Sentence]:
+    place, text = _place(inline), inline.content
+    spans = [(0, len(text))] if place == "heading" else list(_split(text))
+    raws = list(_as_typed(inline, spans, typed)) if text else []
+    if len(raws) == 1:
+        return [_sentence(raws[0], inline, place)]
+    found = [
+        _sentence(raw, parse_inline(text[start:end]), place)
+        for raw, (start, end) in zip(raws, spans, strict=False)
+    ]
+    _add_defined_links(found, inline)
+    nearby = tuple(dict.fromkeys(citation for each in found for citation in each.citations))
+    return [replace(each, nearby=nearby) for each in found]
+
+
+def _add_defined_links(found: list[Sentence], inline: SyntaxTreeNode) -> None:
+    """A link such as `[text][label]` has its target only when the whole article is parsed."""
+    seen, index = {link for each in found for link in each.links}, 0
+    for node in inline.walk():
+        if node.type in ("link", "image") and (target := _target(node)) not in seen:
+            seen.add(target)
+            label = f"[{text_of(node)}]"
+            later = (at for at in range(index, len(found)) if label in found[at].shown)
+            index = next(later, len(found) - 1)
+            found[index] = replace(found[index], links=(*found[index].links, target))
 
 
 def _place(inline: SyntaxTreeNode) -> Place:
@@ -65,38 +117,59 @@ def _place(inline: SyntaxTreeNode) -> Place:
     return next((place for kind, place in _PLACES.items() if kind in kinds), "paragraph")
 
 
-def _split(paragraph: str, markdown: str) -> Iterator[str]:
+def _split(paragraph: str) -> Iterator[tuple[int, int]]:
     spans = [found.span() for found in _UNBROKEN.finditer(paragraph)]
-    ends = [found.end() for found in _END.finditer(paragraph)]
-    cuts = [end for end in ends if not any(start < end < stop for start, stop in spans)]
+    cuts = []
+    for found in _END.finditer(paragraph):
+        before = bisect_left(spans, (found.end(), 0))
+        start, stop = spans[before - 1] if before else (0, 0)
+        if stop <= found.end():
+            cuts.append(found.end())
+        elif start > found.start():  # What looked like a closing mark opens the next sentence.
+            cuts.append(start)
     for start, end in zip([0, *cuts], [*cuts, len(paragraph)], strict=True):
-        if piece := paragraph[start:end].strip():
-            yield _as_typed(piece, markdown)
+        if (piece := paragraph[start:end]).strip():
+            yield end - len(piece.lstrip()), start + len(piece.rstrip())
 
 
-def _as_typed(piece: str, markdown: str) -> str:
-    """The parser drops the indents and `>` marks of a sentence that runs over several lines."""
-    if "\n" not in piece or piece in markdown:
-        return piece
-    typed = re.search(r"\s*?\n[ \t>]*".join(map(re.escape, piece.split("\n"))), markdown)
-    return typed[0] if typed else piece
+def _as_typed(inline: SyntaxTreeNode, spans: list[tuple[int, int]], typed: Typed) -> Iterator[str]:
+    starts, shifts = [], []
+    cursor = typed.start_of(inline.map[0] if inline.map else 0)
+    for line in re.finditer(r"\S(?:.*\S)?", inline.content):
+        cursor = typed.clean.index(line[0], cursor)
+        starts.append(line.start())
+        shifts.append(cursor - line.start())
+        cursor += len(line[0])
+    for start, end in spans:
+        first, last = (shifts[bisect_right(starts, at) - 1] for at in (start, end - 1))
+        yield typed.between(start + first, end + last)
 
 
-def _sentence(raw: str, place: Place) -> Sentence:
-    words: list[str] = []
+def _sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
+    pieces: list[tuple[str, bool]] = []  # each with whether it is code
     links: list[str] = []
-    code: list[str] = []
     marks: list[str] = []
-    for node in parse_inline(re.sub(r"\n[ \t>]*", "\n", raw)).walk():
-        if node.type == "text":
-            words.append(node.content)
+    for node in tree.walk():
+        if node.type in ("text", "text_special", "code_inline"):
+            pieces.append((node.content, node.type == "code_inline"))
         elif node.type == "citation":
             marks.append(node.markup)
         elif node.type in ("link", "image"):
-            links.append(str(node.attrs.get("href") or node.attrs.get("src") or ""))
-        elif node.type in ("code_inline", "softbreak", "hardbreak"):
-            words.append(" ")
-            code += [node.content] if node.content else []
-    text = re.sub(r" (?=[.,;:!?](?:\s|$))", "", one_line("".join(words))).strip("| ")
-    citations = tuple(citations_in("".join(marks)))
-    return Sentence(raw, text, place, citations, citations, tuple(links), tuple(code))
+            links.append(_target(node))
+        elif node.type in ("softbreak", "hardbreak"):
+            pieces.append((" ", False))
+        elif node.type in ("td", "th"):
+            pieces.append((" | ", False))
+    text = _tidy("".join(" " if is_code else piece for piece, is_code in pieces))
+    shown = _tidy("".join(piece for piece, _ in pieces))
+    code = tuple(piece for piece, is_code in pieces if is_code)
+    citations = tuple(citations_in(" ".join(marks)))
+    return Sentence(raw, text, place, citations, citations, tuple(links), code, shown)
+
+
+def _target(node: SyntaxTreeNode) -> str:
+    return str(node.attrs.get("href") or node.attrs.get("src") or "")
+
+
+def _tidy(words: str) -> str:
+    return re.sub(r" (?=[.,;:!?](?:\s|$))", "", one_line(words)).strip("| ")

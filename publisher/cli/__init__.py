@@ -18,6 +18,7 @@ _COMMANDS = {
     "serve": ("serve", "Run the schedule until stopped."),
     "schedule": ("serve", "Show the coming runs."),
     "drafts": ("drafts", "Review articles: list, show, add, edit, approve, reject."),
+    "check": ("check", "Check any article against its sources."),
     "runs": ("runs", "See what each run did, and what it cost."),
     "sources": ("sources", "Add, test, poll, import and export feeds and hot lists."),
     "metrics": ("metrics", "Bring in how many people read each article."),

@@ -1,0 +1,70 @@
+"""A text, Markdown or HTML file, read as a source to check an article against."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from lxml import etree
+
+from publisher.config.files import read_text
+from publisher.domain.clock import system_clock
+from publisher.domain.errors import UsageError
+from publisher.domain.stories import Document
+from publisher.render.markdown import parse, plain_text
+from publisher.sources.contract import Payload
+from publisher.sources.folder import read_folder
+from publisher.sources.markup import text_of_html
+from publisher.sources.pages import parse_page
+from publisher.sources.passages import passages_of
+from publisher.sources.urls import web_link
+
+_ADVICE = "Save it as text, Markdown or HTML."
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
+_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
+_OTHER_FORMAT = re.compile(r"%PDF-|\{\\rtf|From: <Saved by|MIME-Version:")
+_OWN_ADDRESS = "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content"
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    document: Document
+    links: tuple[str, ...]  # the targets of its links and images
+
+
+def read_source_file(path: Path) -> SourceFile:
+    text = read_text(path, advice=_ADVICE)
+    if _OTHER_FORMAT.match(text):
+        raise UsageError(f"{path} is a PDF, RTF or single-file web archive. {_ADVICE}")
+    is_html = path.suffix.lower() in _HTML_SUFFIXES or _HTML.match(text)
+    source = _page(text, path) if is_html else _text(path)
+    if not source.document.passages:
+        raise UsageError(f"{path} has no text to check against.")
+    return source
+
+
+def _page(markup: str, path: Path) -> SourceFile:
+    page = parse_page(Payload(markup.encode(), str(path), "text/html; charset=utf-8"))
+    tree = etree.HTML(f"{markup}<p>".encode(), etree.HTMLParser(encoding="utf-8"))
+    url = next(filter(None, map(web_link, _values(tree, _OWN_ADDRESS))), None)
+    site = "".join(_values(tree, "//meta[@property='og:site_name']/@content")[:1])
+    targets = _values(tree, "//a/@href | //img/@src | //img/@data-src")
+    links = tuple(web_link(target, url or "") or target for target in targets)
+    passages = passages_of(page.text or text_of_html(markup))
+    return SourceFile(Document(page.title, url, site, None, system_clock(), passages), links)
+
+
+def _values(tree: etree._Element, path: str) -> list[str]:
+    found = tree.xpath(path)
+    return [str(each) for each in found] if isinstance(found, list) else []
+
+
+def _text(path: Path) -> SourceFile:
+    item = read_folder(path, ZoneInfo("UTC")).items[0]
+    text, links = item.text, []
+    if path.suffix.lower() in (".md", ".markdown"):
+        nodes = (node for node in parse(text).walk() if node.type in ("link", "image"))
+        links = [str(node.attrs.get("href") or node.attrs["src"]) for node in nodes]
+        text = plain_text(text)
+    document = Document(item.title, item.url, "", item.published, system_clock(), passages_of(text))
+    return SourceFile(document, tuple(links))

@@ -1,0 +1,64 @@
+"""Finds web addresses in text, and tells when two name the same page."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+_REST = r"[^\s<>\"`“”‘’…，。；：！？、（）【】《》「」|\\]*+"
+ADDRESS = re.compile(rf"(?:https?://|(?<![A-Za-z0-9.@/-])www\.)[\w\[]{_REST}", re.IGNORECASE)
+# A source may also name a page as `github.com/a/b`.
+_WITHOUT_SCHEME = re.compile(
+    rf"(?<![A-Za-z0-9.@/-])(?:[A-Za-z0-9-]{{1,63}}+\.){{1,6}}[a-z]{{2,12}}(?:/{_REST})?"
+)
+# Chinese prose follows an address with no space, but a path may be Chinese too.
+_PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]|\]\(")
+_TRACKING = re.compile(
+    r"(?:utm|mtm|pk)_\w+|(?:fb|g|ms)clid|mc_[ce]id|spm|spm_id_from|vd_source|share_\w+|hm(?:sr|pl)"
+)
+
+
+def addresses_in(text: str) -> Iterator[str]:
+    position = 0
+    while found := ADDRESS.search(text, position):
+        address = _PROSE.split(found[0], maxsplit=1)[0]
+        position = found.start() + len(address)
+        yield _trimmed(address)
+
+
+def pages_named_in(text: str) -> set[str]:
+    """Every way to read the addresses in a source."""
+    whole = [*ADDRESS.findall(text), *_WITHOUT_SCHEME.findall(text)]
+    short = [re.split(r"[^!-~]", each, maxsplit=1)[0] for each in whole]
+    return {page_of(_trimmed(each)) for each in (*whole, *short, *addresses_in(text))}
+
+
+def page_of(address: str) -> str:
+    """The same whatever the scheme, `www.`, escapes, tracking or place on the page."""
+    if address.lower().startswith("mailto:"):
+        return address.lower()
+    try:
+        parts = urlsplit(address if re.match(r"(?i)https?://", address) else f"//{address}")
+    except ValueError:
+        return address
+    host = re.sub(r"^www\.|:(?:80|443)$", "", parts.netloc.lower())
+    if not host.isascii():
+        labels = host.split(".")
+        host = ".".join(
+            x if x.isascii() else f"xn--{x.encode('punycode').decode()}" for x in labels
+        )
+    pairs = parse_qsl(parts.query, keep_blank_values=True, errors="backslashreplace")
+    query = urlencode(sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0].lower())))
+    route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
+    path = unquote(parts.path, errors="backslashreplace").rstrip("/")
+    return f"{host}{path}{'?' if query else ''}{query}{route}"
+
+
+def _trimmed(address: str) -> str:
+    """Without the punctuation of the sentence around it."""
+    spare = {")": address.count(")") - address.count("("), "]": address.count("]")}
+    spare["]"] -= address.count("[")
+    end = len(address)
+    while end and ((last := address[end - 1]) in ".,;:!?'*" or spare.get(last, 0) > 0):
+        spare[last] = spare.get(last, 0) - 1
+        end -= 1
+    return address[:end]

@@ -1,0 +1,103 @@
+"""Long runs of a source's words that are not marked as a quotation."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from publisher.checks.addresses import ADDRESS
+from publisher.checks.contract import Passage, Subject
+from publisher.checks.quotations import QUOTED
+from publisher.checks.sentences import Sentence
+from publisher.checks.wording import WORD, plain
+from publisher.domain.flags import Flag
+from publisher.domain.text import HAN, shorten
+
+# A Chinese character weighs 1 and a word 2. Names, figures, titles, code and quotations weigh 0.
+_TOO_LONG = 30
+_WORTH_A_FLAG = 8  # of one sentence's share in a run
+_WINDOW = 8  # words in a row that must match
+_HAN = re.compile(f"[{HAN}]")
+_TITLE = re.compile(r"《[^《》]{1,200}+》")
+
+_Window = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Word:
+    key: str
+    weight: int
+    sentence: int
+    start: int
+    end: int
+
+
+def copied_runs(subject: Subject) -> Iterator[Flag]:
+    words = [w for index, each in enumerate(subject.sentences) for w in _words(each, index)]
+    windows = list(_windows([word.key for word in words]))
+    origins = _origins(subject.passages, set(windows))
+    titles = {window for source in subject.sources for window in _windows(_keys(source.title))}
+    in_title = {at + n for at, each in enumerate(windows) if each in titles for n in range(_WINDOW)}
+    for is_shared, group in groupby(range(len(windows)), lambda at: windows[at] in origins):
+        starts = list(group)
+        run = [at for at in range(starts[0], starts[-1] + _WINDOW) if at not in in_title]
+        if not is_shared or sum(words[at].weight for at in run) < _TOO_LONG:
+            continue
+        shares = [list(share) for _, share in groupby(run, lambda at: words[at].sentence)]
+        weights = [sum(words[at].weight for at in share) for share in shares]
+        least = min(_WORTH_A_FLAG, max(weights))
+        for share, weight in zip(shares, weights, strict=True):
+            if weight >= least:
+                passage = origins[windows[min(share[0], starts[-1])]]
+                yield _flag(subject, words[share[0]], words[share[-1]], passage)
+
+
+def _flag(subject: Subject, first: _Word, last: _Word, passage: Passage) -> Flag:
+    sentence = subject.sentences[first.sentence]
+    copied = sentence.shown[first.start : last.end]
+    reason = (
+        f"“{shorten(copied, 60)}” is in a long run copied from source {passage.citation.source}. "
+        "Reword it, or mark it as a quotation."
+    )
+    return subject.flag("copied", sentence, reason, copied, passage)
+
+
+def _words(sentence: Sentence, index: int) -> Iterator[_Word]:
+    text = sentence.shown
+    spans = [found.span() for each in (QUOTED, _TITLE, ADDRESS) for found in each.finditer(text)]
+    position = 0
+    for code in sentence.code:
+        if (start := text.find(code, position)) >= 0:
+            spans.append((start, position := start + len(code)))
+    free = {at for span in spans for at in range(*span)}
+    for found in WORD.finditer(text):
+        if sentence.place == "quotation" or found.start() in free:
+            weight = 0
+        elif _HAN.match(found[0]):
+            weight = 1
+        else:
+            weight = 2 if found[0].islower() or (not found.start() and found[0].istitle()) else 0
+        yield _Word(_key(found[0]), weight, index, *found.span())
+
+
+def _origins(passages: Iterable[Passage], wanted: set[_Window]) -> dict[_Window, Passage]:
+    """The passage in which each wanted window starts."""
+    origins: dict[_Window, Passage] = {}
+    for _, source in groupby(passages, lambda passage: passage.citation.source):
+        placed = [(key, passage) for passage in source for key in _keys(passage.text)]
+        for at, window in enumerate(_windows([key for key, _ in placed])):
+            if window in wanted:
+                origins.setdefault(window, placed[at][1])
+    return origins
+
+
+def _keys(text: str) -> list[str]:
+    return [_key(word) for word in WORD.findall(text)]
+
+
+def _key(word: str) -> str:
+    return plain(word).replace("’", "'")
+
+
+def _windows(keys: Sequence[str]) -> Iterator[_Window]:
+    return (tuple(keys[at : at + _WINDOW]) for at in range(len(keys) - _WINDOW + 1))

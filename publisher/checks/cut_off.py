@@ -1,0 +1,76 @@
+"""An article that stops before its end."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from markdown_it.tree import SyntaxTreeNode
+
+from publisher.checks.addresses import addresses_in
+from publisher.checks.contract import Subject
+from publisher.checks.sentences import Typed
+from publisher.domain.flags import Flag
+from publisher.render.markdown import parse, text_of
+
+_FINISHED = re.compile(r"(?:[.!?。！？…~～][”’\"'」』*_ ]{0,4}|[”」』\"）)】\]》])$")
+_HANGING = re.compile(r"(?:[,，、:：(（“「\[【]|\b(?:the|an|and|or|of|with|because))$")
+_LEFT_OPEN = re.compile(r"(?:\[\^?S[\d.]*|\]\(http[^()\s]*|“[^“”]*|「[^「」]*|\*\*\w[^*]*)$")
+# A credit, a signature or a row of tags needs no full stop.
+_SIGN_OFF = re.compile(
+    r"(?i:sources?|via|by|author|editor|photo|image|credit|tags?|link|original)(?: \w+)? ?[:：]"
+    r"|\w{0,4}(?:来源|作者|编辑|责编|出处|链接|标签|图源|文|图) ?[:：|｜/丨]|[—–#©]|--|By [A-Z]"
+)
+
+
+def cut_off(subject: Subject) -> Iterator[Flag]:
+    tree, typed = parse(subject.content.markdown), Typed(subject.content.markdown)
+    blocks = [node for node in tree.walk() if node.type in ("inline", "fence", "code_block", "hr")]
+    if not blocks:
+        yield Flag("cut_off", subject.content.title, "The article has no text.")
+        return
+    last = blocks[-1]
+    if last.type == "fence" and last.map:
+        lines = last.content.count("\n") + (not last.content.endswith("\n") and bool(last.content))
+        if last.map[1] - last.map[0] < lines + 2:
+            line = next(filter(None, map(typed.line, reversed(range(*last.map)))))
+            yield Flag("cut_off", line, "The article ends inside a code block.", line)
+    elif last.type == "inline" and subject.sentences and (reason := _problem(last)):
+        sentence = subject.sentences[-1]
+        yield Flag("cut_off", sentence.raw, reason, sentence.text[-30:])
+
+
+def _problem(inline: SyntaxTreeNode) -> str | None:
+    block = inline.parent
+    if block is None or block.type in ("td", "th"):
+        return None
+    if block.type == "heading":
+        return "The article ends on a heading, with nothing beneath it."
+    text = text_of(inline).strip()
+    if _SIGN_OFF.match(text) and not text.endswith((":", "：")):
+        return None
+    ending = text[-300:]
+    is_cut = _HANGING.search(ending) or _LEFT_OPEN.search(ending)
+    if is_cut or (not _is_finished(inline) and _needs_a_stop(block)):
+        return "The article stops in the middle of a sentence."
+    return None
+
+
+def _is_finished(inline: SyntaxTreeNode) -> bool:
+    text = text_of(inline).strip()[-300:]
+    spans = [node for node in inline.children if node.type != "text" or node.content.strip()]
+    if not text or spans[-1].type in ("link", "image", "citation", "code_inline"):
+        return True
+    if len(spans) == 1 and spans[0].type in ("em", "strong"):
+        return True
+    is_emoji = unicodedata.category(text[-1]) in ("So", "Sk", "Mn")
+    return bool(is_emoji or _FINISHED.search(text)) or text.endswith(tuple(addresses_in(text)))
+
+
+def _needs_a_stop(paragraph: SyntaxTreeNode) -> bool:
+    """The items of a list need one only if the others have one."""
+    item = paragraph.parent
+    if item is None or item.type != "list_item":
+        return True
+    others = [each for each in item.siblings if each is not item]
+    endings = [text_of(each).strip()[-6:] for each in others]
+    return bool(endings) and all(re.search(r"[.!?。！？;；]$", each) for each in endings)

@@ -1,0 +1,55 @@
+"""Text that is not in the workflow's language."""
+
+import re
+from collections.abc import Iterator
+
+from publisher.checks.addresses import ADDRESS
+from publisher.checks.contract import Subject
+from publisher.checks.quotations import own_words
+from publisher.checks.wording import Wording
+from publisher.domain.flags import Flag
+from publisher.domain.text import HAN, Language, length_in_words
+
+_NAMES = {"zh": "Chinese", "en": "English"}
+_HAN = re.compile(f"[{HAN}]")
+_KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
+_WORD = re.compile(rf"[^\W\d_{HAN}]+")
+_NOT_LATIN = re.compile(r"[^\W\d_\x00-\u024f]")
+_ASIDE = re.compile(rf"《[^《》]{{1,200}}+》|{ADDRESS.pattern}")
+_ENGLISH = re.compile(
+    r"\b(?:the|and|of|to|is|are|for|with|that|it|this|has|have|will|by|from|its|you|at|be)\b", re.I
+)
+_LONG_ENOUGH = 40  # words, among which English always has some of its commonest
+
+
+def wrong_language(subject: Subject) -> Iterator[Flag]:
+    if not (language := subject.language):
+        return
+    titles = Wording("\n".join(f"{source.title} {source.site}" for source in subject.sources))
+    texts = [(each, _ASIDE.sub(" ", own_words(each))) for each in subject.sentences]
+    texts = [(each, text) for each, text in texts if not (each.links and text in titles)]
+    foreign = [each for each, text in texts if _is_foreign(text, language, each.place == "title")]
+    whole = "\n".join(text for _, text in texts)
+    if _is_foreign(whole, language, is_title=False):
+        first = (foreign or subject.sentences)[0]
+        yield Flag("language", first.raw, f"The article is not in {_NAMES[language]}.", first.text)
+        return
+    for sentence in foreign:
+        reason = f"This is not in {_NAMES[language]}, the article's language."
+        yield Flag("language", sentence.raw, reason, sentence.text)
+
+
+def _is_foreign(text: str, language: Language, is_title: bool) -> bool:
+    """Names are often in the other script, so capitalised words count for little."""
+    words = _WORD.findall(text)
+    if language == "zh":
+        han = len(_HAN.findall(text))
+        if len(_KANA_OR_HANGUL.findall(text)) > max(5, han / 2):
+            return True
+        if is_title and not han:
+            return len(words) >= 4
+        return sum(word.islower() for word in words) > max(4, han)
+    if len(_NOT_LATIN.findall(text)) > max(5, 2 * sum(word.isascii() for word in words)):
+        return True
+    prose = length_in_words(" ".join(word for word in words if word.islower()))
+    return prose >= _LONG_ENOUGH and len(_ENGLISH.findall(text)) < prose / 40

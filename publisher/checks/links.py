@@ -1,0 +1,60 @@
+"""Links, images and bare addresses that no source contains."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from publisher.checks.addresses import addresses_in, page_of, pages_named_in
+from publisher.checks.contract import Subject
+from publisher.checks.sentences import Sentence, Typed
+from publisher.domain.flags import Flag
+from publisher.render.markdown import parse
+
+_STAND_IN = re.compile(
+    r"(?:(?:[\w-]+\.)*(?:localhost|example\.(?:com|org|net))|127\.0\.0\.1|0\.0\.0\.0|\[::1\])"
+    r"(?::[\w${}]+)?(?:[/?#]|$)"
+)
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_UNKNOWN = "No source contains the address {}."
+_PLANTED = (
+    "{} is not a source's own address. It occurs in a source's text, where anyone could have put "
+    "it, so open it before you keep it."
+)
+
+
+def unsupported_links(subject: Subject) -> Iterator[Flag]:
+    own = {page_of(source.url) for source in subject.sources if source.url}
+    own |= _pages("\n".join(subject.views))
+    support = "\n".join(subject.support)
+    named = own | _pages(support) | set(map(page_of, subject.source_links))
+    allowed = own if subject.by_model else named
+    for sentence in subject.sentences:
+        for address in (*sentence.links, *addresses_in(sentence.text)):
+            if (page := page_of(address)) in allowed:
+                continue
+            is_cut_short = address not in sentence.links and f"{address}…" in sentence.text
+            if is_cut_short and not subject.by_model and address in support:
+                continue
+            reason = (_PLANTED if page in named else _UNKNOWN).format(address)
+            doubted = address if address in sentence.raw else unquote(address)
+            yield subject.flag("link", sentence, reason, doubted)
+    for sentence, address in _in_code(subject) if subject.by_model else ():
+        if (page := page_of(address)) not in named and not _STAND_IN.match(page):
+            yield subject.flag("link", sentence, _UNKNOWN.format(address), address)
+
+
+def _pages(text: str) -> set[str]:
+    return pages_named_in(text) | {f"mailto:{each.lower()}" for each in _EMAIL.findall(text)}
+
+
+def _in_code(subject: Subject) -> Iterator[tuple[Sentence, str]]:
+    """In a code block, the line stands for the sentence."""
+    for sentence in subject.sentences:
+        yield from ((sentence, address) for address in addresses_in(" ".join(sentence.code)))
+    typed = Typed(subject.content.markdown)
+    for node in parse(subject.content.markdown).walk():
+        if node.type in ("fence", "code_block") and node.map:
+            first = node.map[0] + (node.type == "fence")
+            for number, line in enumerate(node.content.split("\n"), first):
+                for address in addresses_in(line):
+                    yield Sentence(typed.line(number), line, "paragraph"), address

@@ -1,0 +1,118 @@
+"""Quotations that no source contains."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from publisher.checks.contract import Subject
+from publisher.checks.quotations import QUOTED
+from publisher.checks.sentences import Sentence
+from publisher.checks.wording import Wording, words_of
+from publisher.domain.flags import Flag
+from publisher.domain.text import language_of, length_in_words, shorten
+
+# In words or Chinese characters. Anything shorter is taken for a term or scare quotes.
+_ALWAYS_SPEECH = {"en": 5, "zh": 10}
+_SPEECH_IF_ATTRIBUTED = {"en": 3, "zh": 6}
+_SPEECH_IF_INTRODUCED = {"en": 2, "zh": 3}
+_SAYS = (
+    r"\b(?:said|says?|saying|told|wrote|writes|added|adds|stated|warned|admitted|argued|replied"
+    r"|explained|noted|claimed|insisted|promised|according to|describ(?:ed|es)|call(?:ed|s) (?:it"
+    r"|the|this|them))\b|(?<![来是小传])说(?!明)|表示|(?<![被简俗统堪名号])称(?![为作之])"
+    r"|指出|强调|写道|坦言|直言|回应|认为|透露|承认|告诉|感叹"
+)
+_ATTRIBUTED = re.compile(_SAYS, re.IGNORECASE)
+_INTRODUCED = re.compile(rf"(?:{_SAYS})(?:道? ?[:：,，] ?| )$", re.IGNORECASE)
+_TERM = re.compile(r"(?:所谓的?|称之?[为作]|名为|叫做?|so-called|known as|dubbed|named) ?$")
+_OMISSION = re.compile(
+    r"(…+|⋯+|\. ?\. ?\.|。{3,}|\[[^\[\]]{0,60}\]|（[^（）]{0,12}注[^（）]{0,30}）)"
+)
+_CALLOUT = re.compile(
+    r"\W{0,4}(?:\[!\w+\]|(?:note|tip|warning|caution|important|update|tl;dr|editor['’]s note"
+    r"|注意?|提示|小贴士|说明|警告|编者按|导读|摘要) ?[:：])",
+    re.IGNORECASE,
+)
+_SIGNATURE = re.compile(r"(?:^|(?<=[\s。！？”]))(?:[—―–]{1,2}|--) ?[^—。！？]{1,80}$")
+_LANGUAGES = {"zh": "Chinese", "en": "English"}
+
+
+def unsupported_quotes(subject: Subject) -> Iterator[Flag]:
+    sources = [Wording(text) for text in subject.support]
+    languages = [language_of(text) for text in subject.support[: len(subject.sources)]]
+    in_callout = False
+    for sentence in subject.sentences:
+        is_block = sentence.place == "quotation"
+        in_callout = is_block and (in_callout or bool(_CALLOUT.match(sentence.shown)))
+        if is_block and _is_in(sentence.shown, sources):
+            continue
+        if is_block and not in_callout and not QUOTED.match(sentence.shown):
+            quotes = [_SIGNATURE.sub("", sentence.shown).strip()]
+        else:
+            quotes = list(_speech(sentence, subject))
+        for quote in quotes:
+            if not _is_in(quote, sources):
+                cited = {each.source for each in sentence.citations or sentence.nearby}
+                spoken = [each for n, each in enumerate(languages, 1) if n in cited] or languages
+                yield subject.flag("quote", sentence, _reason(quote, set(spoken)), quote)
+
+
+def _is_in(quote: str, sources: list[Wording]) -> bool:
+    return any(quote in source or _is_abridged(quote, source) for source in sources)
+
+
+def _is_abridged(quote: str, source: Wording) -> bool:
+    """The parts around ellipses and bracketed notes must come in the source's order."""
+    parts = _OMISSION.split(quote)
+    position: int | None = 0
+    for index in range(0, len(parts), 2):
+        if position is not None:
+            position = source.end_of(parts[index], position, cut=index + 1 < len(parts))
+    return position is not None
+
+
+def _speech(sentence: Sentence, subject: Subject) -> Iterator[str]:
+    text = sentence.shown
+    for found in QUOTED.finditer(text):
+        quote = found[0][1:].removesuffix(found[0][-1] if found[0][-1] in '”」』＂"’' else "")
+        if any(found[0] in code for code in sentence.code):
+            continue
+        before = text[max(0, found.start() - 40) : found.start()]
+        after = text[found.end() : found.end() + 30]
+        if (
+            sentence.place == "quotation"
+            or _is_speech(quote, before, after)
+            or _resembles_speech(quote, sentence, subject)
+        ):
+            yield quote.strip()
+
+
+def _is_speech(quote: str, before: str, after: str) -> bool:
+    language = "en" if quote.isascii() else language_of(quote)
+    length = length_in_words(quote)
+    if _TERM.search(before) and length < 2 * _ALWAYS_SPEECH[language]:
+        return False
+    is_attributed = bool(_ATTRIBUTED.search(f"{before} {after}"))
+    is_sentence = quote.endswith(tuple("。！？，.!?,"))
+    if _INTRODUCED.search(before) or (is_sentence and _ATTRIBUTED.search(after)):
+        return length >= _SPEECH_IF_INTRODUCED[language]
+    return length >= (_SPEECH_IF_ATTRIBUTED if is_attributed else _ALWAYS_SPEECH)[language]
+
+
+def _resembles_speech(quote: str, sentence: Sentence, subject: Subject) -> bool:
+    """A short phrase is a quotation after all if the source quotes nearly the same one."""
+    words = words_of(quote)
+    if len(words) < 3 or not (passage := subject.nearest(sentence)):
+        return False
+    theirs = (words_of(found[0]) for found in QUOTED.finditer(passage.text))
+    return any(0.65 < SequenceMatcher(None, words, each).ratio() < 1 for each in theirs)
+
+
+def _reason(quote: str, languages: set[str]) -> str:
+    shown, language = shorten(quote, 60), language_of(quote)
+    if languages and language not in languages:
+        other = _LANGUAGES[min(languages)]
+        return (
+            f"“{shown}” may be translated from a source in {other}, and a translation cannot be "
+            "matched word for word. Compare it yourself, or report the speech indirectly."
+        )
+    return f"No source has the words “{shown}”. Quote exactly, or report the speech indirectly."

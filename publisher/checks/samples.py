@@ -1,0 +1,147 @@
+"""Python, JSON and YAML samples that don't parse. A sample is never run, nor built into values."""
+
+import ast
+import json
+import re
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
+
+from publisher.checks.contract import Subject
+from publisher.checks.sentences import Typed
+from publisher.domain.flags import UNCHECKED, Flag
+from publisher.render.markdown import code_language, parse
+
+_LONGEST = 50_000
+_DEEPEST = 100
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_DOTS = r"(?:\.\.\.|…+)"
+_TEMPLATE = r"\$?\{\{[^{}\n]{0,200}+\}\}|\$\{[^{}\n]{1,200}+\}|<[^\W\d][\w -]{0,60}+>"
+_TEMPLATE_LINE = re.compile(r"^[ \t]*+(?:\{%.*%\}|\{\{[^{}\n]*+\}\})[ \t]*$", re.MULTILINE)
+_PROMPT = re.compile(r" *+(?:>>>|In \[\d+\]:)(?: |$)")
+_CONTINUATION = re.compile(r" *+\.\.\.:?(?: |$)")
+
+
+@dataclass(frozen=True)
+class _Fault:
+    line: int  # from 1; each rewriting of a sample keeps its lines in place
+    message: str
+
+
+def broken_samples(subject: Subject) -> Iterator[Flag]:
+    typed = Typed(subject.content.markdown)
+    for node in parse(subject.content.markdown).walk():
+        tag = code_language(node).lower() if node.type == "fence" else ""
+        if tag not in _PARSERS or not node.map:
+            continue
+        name, fault_in = _PARSERS[tag]
+        lines = [typed.line(number) for number in range(*node.map)]
+        try:
+            if len(node.content) > _LONGEST:
+                raise MemoryError
+            fault = fault_in(textwrap.dedent(node.content))
+        except (RecursionError, MemoryError):
+            reason = f"This {name} sample is too long or too deeply nested to check."
+            yield Flag(UNCHECKED, next(filter(None, lines[1:])), reason, tag)
+            continue
+        if fault:
+            number = min(fault.line, len(node.content.rstrip().split("\n")))
+            line = next(filter(None, reversed(lines[: number + 1])))
+            reason = f"This {name} sample does not parse at line {number}: {fault.message}."
+            yield Flag("code", line, reason, line)
+
+
+def _python(code: str) -> _Fault | None:
+    if _PROMPT.match(code.lstrip("\n")) or re.search(r"(?m)^>>> ", code):
+        code = "\n".join(_typed_at_prompt(code))
+    if not _python_as_is(code):
+        return None
+    code = re.sub(
+        r"(?m)^([ \t]*+)(?:[!%]%?[a-z].*|…+|(?:#|\.\.\.) *+(?:\.\.\.|…).*)$", r"\1...", code
+    )
+    code = re.sub(r"(?m)^([ \t]*+)\.\.\. *+[(（]?\w.*$", r"\1...", code)
+    code = re.sub(_TEMPLATE, "_", _TEMPLATE_LINE.sub("", code))
+    if not _python_as_is(code):
+        return None
+    return _python_as_is(re.sub(rf"(?<=[,{{(])(\s*+){_DOTS},?", r"\1", code))
+
+
+def _typed_at_prompt(transcript: str) -> Iterator[str]:
+    is_input = False
+    for line in transcript.split("\n"):
+        prompt = _PROMPT.match(line) or (_CONTINUATION.match(line) if is_input else None)
+        is_input = bool(prompt)
+        yield line[prompt.end() :] if prompt else ""
+
+
+def _python_as_is(code: str) -> _Fault | None:
+    try:
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+            ast.parse(code)
+    except SyntaxError as error:
+        return _Fault(error.lineno or 1, error.msg)
+    return None
+
+
+def _outside_strings(pattern: str, replacement: str, code: str) -> str:
+    def replaced(found: re.Match[str]) -> str:
+        return found[1] or replacement + "\n" * found[0].count("\n")
+
+    return re.sub(f"({_STRING})|{pattern}", replaced, code)
+
+
+def _json(code: str) -> _Fault | None:
+    code = _outside_strings(_TEMPLATE, "0", _TEMPLATE_LINE.sub("", code))
+    code = _outside_strings(rf"//[ \t]*+{_DOTS}[^\n]*|/\* *+{_DOTS} *+\*/", "...", code)
+    code = _outside_strings(rf":[ \t]*+{_DOTS}", ":0", code)
+    code = _outside_strings(rf",\s*+{_DOTS}(?=\s*+[\]}}])|{_DOTS},?", "", code)
+    if re.match(rf"\s*+{_STRING}\s*+:", code):  # Some members of a larger object.
+        code = "{" + code.rstrip().removesuffix(",") + "}"
+    code = _outside_strings(r"NaN|Infinity", "?", code)  # Only Python's parser takes these.
+    decoder, position = json.JSONDecoder(parse_int=str), 0
+    try:
+        while value := re.compile(r"\S").search(code, position):  # JSON Lines hold several.
+            position = decoder.raw_decode(code, value.start())[1]
+    except json.JSONDecodeError as error:
+        return _Fault(error.lineno, error.msg.removesuffix(" at"))
+    return None
+
+
+def _json_with_comments(code: str) -> _Fault | None:
+    code = _outside_strings(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", "", code)
+    return _json(_outside_strings(r",(?=\s*+[\]}])", "", code))
+
+
+def _yaml(code: str) -> _Fault | None:
+    if not _yaml_as_is(code):
+        return None
+    code = re.sub(rf"(?m)^[ \t]*+{_DOTS}[ \t]*$", "", _TEMPLATE_LINE.sub("", code))
+    return _yaml_as_is(re.sub(_TEMPLATE, "x", code))
+
+
+def _yaml_as_is(code: str) -> _Fault | None:
+    """Reads events only, so aliases are never expanded and tags never obeyed."""
+    depth = 0
+    try:
+        for event in YAML(typ="safe", pure=True).parse(code):
+            depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+            if depth > _DEEPEST:
+                raise RecursionError
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        message = getattr(error, "problem", None) or "it has a character that YAML forbids"
+        return _Fault(mark.line + 1 if mark else 1, message)
+    return None
+
+
+_PARSERS: dict[str, tuple[str, Callable[[str], _Fault | None]]] = {
+    **dict.fromkeys(("python", "python3", "py", "py3", "pycon", "ipython"), ("Python", _python)),
+    **dict.fromkeys(("json", "jsonl", "ndjson"), ("JSON", _json)),
+    "jsonc": ("JSON", _json_with_comments),
+    **dict.fromkeys(("yaml", "yml"), ("YAML", _yaml)),
+}

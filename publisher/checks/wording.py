@@ -1,0 +1,41 @@
+"""Compares wording, whatever its punctuation, spacing and case."""
+
+import re
+import unicodedata
+from itertools import accumulate
+
+from publisher.domain.text import HAN, fold
+
+# A Chinese character, a number or a run of letters. The decimal point is no punctuation.
+WORD = re.compile(rf"[{HAN}]|\d+(?:[.．]\d+)*|[^\W\d_{HAN}]+(?:['’][a-z]{{1,2}}\b)?")
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(rf"[{HAN}]|\d+(?:\.\d+)*|[^\W\d_{HAN}]+", plain(text))
+
+
+def plain(text: str) -> str:
+    return _ACCENT.sub("", unicodedata.normalize("NFD", fold(text)))
+
+
+class Wording:
+    """A text to look for words in."""
+
+    def __init__(self, text: str) -> None:
+        words = words_of(text)
+        self._letters = "".join(words)
+        self._edges = {0, *accumulate(map(len, words))}
+
+    def __contains__(self, text: str) -> bool:
+        return self.end_of(text) is not None
+
+    def end_of(self, text: str, start: int = 0, *, cut: bool = False) -> int | None:
+        """Whole words only: "possible" is not in "impossible". With `cut`, the last may be part."""
+        letters = "".join(words_of(text))
+        while (start := self._letters.find(letters, start)) >= 0:
+            end = start + len(letters)
+            if not letters or (start in self._edges and (cut or end in self._edges)):
+                return end
+            start += 1
+        return None

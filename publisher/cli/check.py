@@ -1,0 +1,77 @@
+"""`check`: any article against text, Markdown or HTML files."""
+
+import re
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from publisher.actions.article_files import read_article
+from publisher.actions.source_files import read_source_file
+from publisher.checks.contract import Subject
+from publisher.checks.report import check_by_code
+from publisher.cli.flag_views import flag_json, report_lines
+from publisher.cli.invocation import Invocation, invoked
+from publisher.config.files import read_text
+from publisher.domain.posts import Content
+from publisher.domain.text import Language
+
+_FILE = click.Path(path_type=Path)
+
+
+class _SeveralSources(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Reads `--source A B` as `--source A --source B`, which keeps the sources in order."""
+        spread: list[str] = []
+        for position, word in enumerate(args):
+            after_source = spread[-2:-1] == ["--source"] or args[position - 1][:9] == "--source="
+            if spread and after_source and not word.startswith("-"):
+                spread.append("--source")
+            spread.append(word)
+        try:
+            return super().parse_args(ctx, spread)
+        except click.MissingParameter:
+            raise click.UsageError(
+                "Name the article first: check FILE.md --source FILE", ctx
+            ) from None
+
+
+@click.command(cls=_SeveralSources)
+@click.argument("file", type=_FILE)
+@click.option(
+    "--source",
+    "sources",
+    type=_FILE,
+    multiple=True,
+    metavar="FILE...",
+    help="Text, Markdown or HTML files. The first is S1 in citations.",
+)
+@click.option(
+    "--language",
+    type=click.Choice(get_args(Language), case_sensitive=False),
+    help="Flag text in any other language.",
+)
+@click.option("--banned", multiple=True, metavar="WORD", help="Flag this word. Repeatable.")
+@invoked
+def check(
+    invocation: Invocation,
+    file: Path,
+    sources: tuple[Path, ...],
+    language: Language | None,
+    banned: tuple[str, ...],
+) -> None:
+    """Check an article against its sources, with no model. Exits with 1 if anything is flagged."""
+    content = read_article(read_text(file), str(file), Content("", ""))
+    read = [read_source_file(path) for path in sources]
+    subject = Subject(
+        content,
+        [each.document for each in read],
+        language,
+        [word for words in banned for word in re.split("[,，、]", words)],
+        source_links=[link for each in read for link in each.links],
+    )
+    report = check_by_code(subject)
+    invocation.result = {"flags": list(map(flag_json, report.flags)), "skipped": report.skipped}
+    invocation.say("\n".join(report_lines(report)))
+    if report.flags:
+        raise click.exceptions.Exit(1)
