@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from publisher.agent.answers import is_json, read_answer, with_shape
 from publisher.agent.calls import ToolCalls
 from publisher.agent.errors import AgentFailed, in_words
+from publisher.agent.history import History
 from publisher.agent.tools import Tool
+from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import printable
-from publisher.llm.contract import ChatRequest, Completion, Message, Model, Sampling, Usage
+from publisher.llm.contract import ChatRequest, Completion, Model, Sampling, Usage
+from publisher.llm.tokens import estimate_tokens
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -32,6 +35,7 @@ class Limits:
     tokens: int = 200_000
     seconds: float = 900  # of work; time spent stopped does not count
     repairs: int = 2
+    context: int = 64_000  # the tokens that one request and its reply may hold
 
 
 @dataclass(frozen=True)
@@ -94,10 +98,7 @@ class _Conversation(Generic[T]):
         self.round = 1
         self.repairs = 0
         prompt = journal.once("prompt", "prompt", Prompt, lambda: self._prompt(task))
-        self.messages: list[Message] = [
-            {"role": "system", "content": prompt.instructions},
-            {"role": "user", "content": prompt.task},
-        ]
+        self.history = History(prompt.instructions, prompt.task, journal)
 
     def finish(self) -> Answer[T]:
         turn = 0
@@ -119,10 +120,11 @@ class _Conversation(Generic[T]):
 
     def _think(self, turn: int) -> Completion:
         name = f"turn {turn}"
+        self.history.begin(name)
         completion = self.journal.once(name, "turn", Completion, self._ask)
         self.usage += completion.usage
         self.seconds += self._duration(name)
-        self.messages.append(completion.for_history())
+        self.history.add(completion.for_history())
         return completion
 
     def _ask(self) -> Completion:
@@ -132,8 +134,23 @@ class _Conversation(Generic[T]):
         if self.seconds >= agent.limits.seconds:
             raise self._over(f"{agent.limits.seconds:g} seconds")
         tools = () if self._last_round else tuple(tool.schema for tool in agent.tools)
-        request = ChatRequest(tuple(self.messages), tools, agent.sampling, is_json(agent.output))
-        return agent.model.complete(request)
+        room = self._room() - estimate_tokens(tools)
+        while estimate_tokens(self.history.messages) > room and self.history.shrink():
+            pass
+        while True:
+            messages = tuple(self.history.messages)
+            request = ChatRequest(messages, tools, agent.sampling, is_json(agent.output))
+            try:
+                return agent.model.complete(request)
+            except PermanentError as error:
+                if error.kind != "context" or not self.history.shrink(latest_too=True):
+                    raise
+
+    def _room(self) -> int:
+        """The size of prompt that leaves context for the reply, and tokens for one more turn."""
+        limits = self.agent.limits
+        reply = max(self.agent.sampling.max_tokens or 0, limits.context // 4)
+        return min(limits.context - reply, (limits.tokens - self.usage.tokens) // 2)
 
     def _act(self, turn: int, completion: Completion) -> None:
         if self._last_round:
@@ -141,11 +158,11 @@ class _Conversation(Generic[T]):
         calls = completion.calls
         names = [f"turn {turn} call {place}" for place in range(1, len(calls) + 1)]
         for call, use in zip(calls, self.calls.run(calls, names), strict=True):
-            self.messages.append({"role": "tool", "tool_call_id": call.id, "content": use.result})
+            self.history.add({"role": "tool", "tool_call_id": call.id, "content": use.result})
         self.seconds += max(map(self._duration, names))  # They ran side by side.
         self.round += 1
         if self._last_round:
-            self.messages.append({"role": "user", "content": _ANSWER_NOW})
+            self.history.add({"role": "user", "content": _ANSWER_NOW})
 
     def _accept(self, turn: int, completion: Completion) -> Answer[T] | None:
         """The answer, or None after asking for a repair."""
@@ -168,7 +185,7 @@ class _Conversation(Generic[T]):
                 )
             entry = self.journal.write(name, "repair", _REPAIR.format(problem=problem))
         self.repairs += 1
-        self.messages.append({"role": "user", "content": entry.data})
+        self.history.add({"role": "user", "content": entry.data})
         return None
 
     def _duration(self, name: str) -> float:

@@ -8,12 +8,12 @@ from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
 from publisher.config.files import read_text
-from publisher.config.models import ModelSettings
+from publisher.config.models import VARIABLES, ModelSettings
 from publisher.config.suggest import did_you_mean
 from publisher.config.yaml_file import explain
 from publisher.domain.errors import SettingsError
 
-_MODEL_VARIABLES = {"LLM_MODEL": "model", "LLM_BASE_URL": "base_url", "LLM_API_KEY": "api_key"}
+_MODEL_VARIABLES = {variable: key for key, variable in VARIABLES.items()}
 
 
 def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:

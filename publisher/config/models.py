@@ -1,8 +1,63 @@
-"""The settings of a language model."""
+"""The settings of language models: each model, the two tiers, and the daily cap."""
 
+import json
+import re
+from contextlib import suppress
 from datetime import timedelta
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from publisher.config.fields import Duration, Secret, Section, WebAddress
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator
+
+from publisher.config.fields import Duration, Secret, Section, WebAddress, Words, lower
+
+Provider = Literal["openai", "deepseek", "qwen", "gemini", "ollama", "other"]
+
+VARIABLES = {"model": "LLM_MODEL", "base_url": "LLM_BASE_URL", "api_key": "LLM_API_KEY"}
+_DOMAINS: dict[str, Provider] = {
+    ".openai.com": "openai",
+    ".deepseek.com": "deepseek",
+    ".aliyuncs.com": "qwen",
+    ".googleapis.com": "gemini",
+    ".ollama": "ollama",  # a container's name
+}
+_OLLAMA_PORT = 11434
+_MULTIPLES = {"": 1, "k": 1000, "万": 10_000, "m": 1_000_000}
+_OUR_FIELDS = ("model", "messages", "tools", "stream")
+
+
+def _count(value: Any) -> Any:
+    """`128k`, `50万` or `1,000,000`."""
+    typed = re.fullmatch(r"((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?) ?([km万]?)", str(lower(value)))
+    return round(float(typed[1].replace(",", "")) * _MULTIPLES[typed[2]], 6) if typed else value
+
+
+def _without_dollar_sign(value: Any) -> Any:
+    return lower(value).removeprefix("$") if isinstance(value, str) else value
+
+
+def _typed(value: Any) -> Any:
+    """YAML files are read as text, but a provider wants `false` and `0.9` as JSON has them."""
+    if isinstance(value, dict):
+        return {key: _typed(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_typed(part) for part in value]
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return json.loads(value.lower() if value.lower() in ("true", "false") else value)
+    return value
+
+
+Tokens = Annotated[int, BeforeValidator(_count), Field(ge=0)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_without_dollar_sign)]
+
+
+class Prices(Section):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None  # by default, as `input`
 
 
 class ModelSettings(Section):
@@ -10,3 +65,45 @@ class ModelSettings(Section):
     base_url: WebAddress = "https://api.openai.com/v1"
     api_key: Secret | None = None  # local servers need none
     timeout: Duration = timedelta(minutes=3)
+    provider: Annotated[Provider | None, BeforeValidator(lower)] = None
+    protocol: Annotated[Literal["tools", "text"] | None, BeforeValidator(lower)] = None
+    context: Annotated[Tokens, Field(ge=1000)] = 64_000
+    prices: Prices | None = None
+    extra_body: Annotated[dict[str, Any], BeforeValidator(_typed)] = Field(default_factory=dict)
+    _name: str | None = PrivateAttr(None)  # in publisher.yaml; None if set by variables
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_our_fields_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
+        if taken := [name for name in _OUR_FIELDS if name in body]:
+            raise ValueError(f"{taken[0]} cannot be set here. Remove it.")
+        return body
+
+    def named(self, name: str) -> Self:
+        copy = self.model_copy()
+        copy._name = name
+        return copy
+
+    def place_of(self, key: str) -> str:
+        """Where a person changes this setting."""
+        if self._name:
+            return f"models.{self._name}.{key} in publisher.yaml"
+        return VARIABLES.get(key) or f"{key} for this model, under models in publisher.yaml"
+
+    @property
+    def preset(self) -> Provider:
+        address = urlsplit(self.base_url)
+        known = (name for end, name in _DOMAINS.items() if f".{address.hostname}".endswith(end))
+        return self.provider or next(known, "ollama" if address.port == _OLLAMA_PORT else "other")
+
+
+class Tiers(Section):
+    """Names of models, in the order in which they are tried."""
+
+    strong: Words = ()
+    fast: Words = ()
+
+
+class DailyCap(Section):
+    usd: Dollars | None = None
+    tokens: Tokens | None = None

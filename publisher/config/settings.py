@@ -7,6 +7,7 @@ from tzlocal import get_localzone
 
 from publisher.config.destinations import AnyDestination
 from publisher.config.fields import Section, Words, Zone
+from publisher.config.models import DailyCap, ModelSettings, Tiers
 from publisher.config.search import SearchSettings
 from publisher.domain.errors import SettingsError
 
@@ -23,6 +24,9 @@ def _zone_of_the_machine() -> ZoneInfo:
 
 class Settings(Section):
     timezone: Zone = Field(default_factory=_zone_of_the_machine)
+    models: dict[str, ModelSettings] = Field(default_factory=dict)
+    tiers: Tiers = Field(default_factory=Tiers)
+    daily_cap: DailyCap = Field(default_factory=DailyCap)
     destinations: dict[str, AnyDestination] = Field(default_factory=dict)
     search: SearchSettings | None = None
     trusted_hosts: Words = ()  # private hosts that links in feeds may point to

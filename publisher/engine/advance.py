@@ -49,8 +49,10 @@ def advance(steps: Sequence[Step], journal: Journal, hurried_at: datetime | None
 
 
 def _perform(ready: _Ready, journal: Journal) -> Entry:
-    task = Task(ready.inputs, ready.item, journal.within(ready.name))
-    return attempt(journal, ready.name, lambda: to_json(ready.step.act(task)))
+    def work(own: Journal) -> JsonValue:
+        return to_json(ready.step.act(Task(ready.inputs, ready.item, own)))
+
+    return attempt(journal, ready.name, work)
 
 
 class _Board:

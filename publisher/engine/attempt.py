@@ -1,14 +1,14 @@
 """One attempt at one task, and its record in the journal."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import structlog
 from pydantic import JsonValue
 
 from publisher.domain.errors import Fault, PublisherError, TransientError
-from publisher.domain.journal import Entry, Interrupted, Journal, from_json
+from publisher.domain.journal import Entry, EntryStore, Interrupted, Journal, from_json
 from publisher.engine.graph import Wait
 
 TASK_KINDS = ("started", "waiting", "failed", "done")
@@ -32,20 +32,39 @@ def standing_of(entry: Entry | None) -> Standing:
     return from_json(Standing, entry.data) if entry else Standing()
 
 
-def attempt(journal: Journal, name: str, work: Callable[[], JsonValue]) -> Entry:
+@dataclass
+class _Watched:
+    """Notices when a task records a result that it did not have before."""
+
+    store: EntryStore
+    progressed: bool = False
+
+    def read(self, key: str) -> Entry | None:
+        return self.store.read(key)
+
+    def write(self, entry: Entry) -> None:
+        if not self.progressed and entry.kind != "note" and self.read(entry.key) is None:
+            self.progressed = True
+        self.store.write(entry)
+
+
+def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -> Entry:
+    """`work` is given the task's own branch. Only set-backs with no progress between add up."""
     if journal.stopping.is_set():
         raise Interrupted
     before = journal.read(name)
     setbacks = standing_of(before).setbacks
     started = journal.write(name, "started", Standing(setbacks=setbacks)).started_at
+    watched = _Watched(journal.store)
     try:
-        kind, standing = "done", Standing(output=work())
+        kind, standing = "done", Standing(output=work(replace(journal.within(name), store=watched)))
     except Wait as wait:
+        setbacks = 0 if watched.progressed else setbacks
         kind, standing = "waiting", Standing(None, Fault("wait", str(wait)), wait.until, setbacks)
     except Exception as error:  # The run's boundary: one task's failure must not end the others.
         if not isinstance(error, PublisherError):
             log.exception("task.crashed", task=name)
-        kind, standing = _after(error, setbacks, journal.clock())
+        kind, standing = _after(error, 0 if watched.progressed else setbacks, journal.clock())
     log.info(f"task.{kind}", task=name, error=standing.fault and standing.fault.message)
     return journal.write(name, kind, standing, before.started_at if before else started)
 

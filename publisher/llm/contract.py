@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 Message = dict[str, Any]
+ORIGIN = "_origin"  # a key of each turn in a history, which is never sent
 
 # Some servers leave thoughts in the content, at times with only one of the two tags.
 _THOUGHTS = re.compile(
@@ -68,6 +69,7 @@ class Completion:
     message: Message  # the assistant's message as it came
     finish_reason: str | None
     usage: Usage
+    origin: str = ""  # the one model and address that can read the message's extra fields
 
     @property
     def text(self) -> str:
@@ -102,6 +104,7 @@ class Completion:
         """
         message = {key: value for key, value in self.message.items() if value not in (None, [])}
         message.update(role="assistant", content=self._content)
+        message[ORIGIN] = self.origin
         if self.calls:
             message["tool_calls"] = [
                 {key: value for key, value in raw.items() if value is not None}
@@ -125,7 +128,8 @@ def _well_formed(call: Call) -> dict[str, str]:
         usable = isinstance(json.loads(call.arguments), dict)
     except (ValueError, RecursionError):
         usable = False
-    return {"name": call.name, "arguments": call.arguments if usable else "{}"}
+    name = re.sub(r"[^\w-]", "_", call.name, flags=re.ASCII)[:64]
+    return {"name": name, "arguments": call.arguments if usable else "{}"}
 
 
 class Model(Protocol):

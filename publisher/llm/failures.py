@@ -8,6 +8,7 @@ from publisher.config.models import ModelSettings
 from publisher.domain.errors import CredentialsError, OutsideError, PermanentError, TransientError
 from publisher.domain.secrets import redact
 from publisher.domain.text import one_line, shorten
+from publisher.llm.contract import Usage
 
 # Providers disagree on statuses and on the shape of the body, so the whole body is searched.
 _NO_CREDIT = re.compile(
@@ -26,13 +27,27 @@ _WRONG_MODEL = re.compile(
     r'model_not_found|\bmodels?\b(?:(?!": ).){0,100}?not (?:found|exist)|(?:invalid|unknown) model'
     r"|supported api model names|模型不存在"
 )
+_NO_TOOLS = re.compile(
+    r"(?:not support|unsupported|no endpoints found that support|unrecognized request argument)"
+    r"[^.,]{0,30}?\b(?:tool|function[_ ]call)"
+    r"|\b(?:tools?|function[_ ]?call(?:s|ing)?)\b[^.,]{0,40}?"
+    r"(?:not (?:supported|enabled)|unsupported)"
+    r"|enable-auto-tool-choice|requires --jinja|不支持.{0,6}(?:工具|函数|tool|function)"
+)
+
+
+class Filtered(PermanentError):
+    """`usage` is set if the provider wrote, and so billed, the answer that it then withheld."""
+
+    kind = "content_filter"
+    usage: Usage | None = None
 
 
 def wrong_key(settings: ModelSettings) -> CredentialsError:
     problem = "is wrong" if settings.api_key else "is missing"
     return CredentialsError(
         f"The API key for the model at {settings.base_url} {problem}. "
-        "Set LLM_API_KEY to a key from that provider."
+        f"Set {settings.place_of('api_key')} to a key from that provider."
     )
 
 
@@ -45,16 +60,16 @@ def wrong_address(settings: ModelSettings, symptom: str) -> PermanentError:
     else:
         advice = "copy the OpenAI-compatible address from the provider's documentation"
     return PermanentError(
-        f"{address} is not the address of a model's API ({symptom}). Check LLM_BASE_URL: {advice}.",
+        f"{address} is not the address of a model's API ({symptom}). "
+        f"Check {settings.place_of('base_url')}: {advice}.",
         kind="model_address",
     )
 
 
-def filtered(settings: ModelSettings, said: str) -> PermanentError:
-    return PermanentError(
+def filtered(settings: ModelSettings, said: str) -> Filtered:
+    return Filtered(
         f"The content filter at {settings.base_url} refused this material ({said}). "
-        "Choose another topic or another provider.",
-        kind="content_filter",
+        "Choose another topic or another provider."
     )
 
 
@@ -70,6 +85,29 @@ def failure_of(
     # What the provider said is left out here, because it often quotes part of the key.
     if status == 401 or _WRONG_KEY.search(words):
         return wrong_key(settings)
+    if named := _named_refusal(settings, status, words, said, busy):
+        return named
+    if status in (404, 405) or 300 <= status < 400:
+        return wrong_address(settings, f"it answered HTTP {status}")
+    if busy or status < 300:
+        problem = "is limiting the rate of requests" if status == 429 else "gave no answer"
+        return TransientError(
+            f"{where} {problem} (HTTP {status}: {said}). Try again later.",
+            kind="rate_limit" if status == 429 else None,
+            retry_after=retry_after,
+        )
+    if status == 403:
+        return CredentialsError(
+            f"{where} refused access ({said}). Check that the key in "
+            f"{settings.place_of('api_key')} may use {settings.model} from here."
+        )
+    return PermanentError(f"{where} refused the request (HTTP {status}: {said}).")
+
+
+def _named_refusal(
+    settings: ModelSettings, status: int, words: str, said: str, busy: bool
+) -> PermanentError | None:
+    where = f"The model's provider at {settings.base_url}"
     if status == 402 or _is_out_of_credit(settings, words):
         return PermanentError(
             f"{where} says that the account has no credit left ({said}). Top it up.",
@@ -77,9 +115,16 @@ def failure_of(
         )
     if _FILTERED.search(words):
         return filtered(settings, said)
+    if _NO_TOOLS.search(words):  # Whatever the status: llama.cpp says so with a 500.
+        return PermanentError(
+            f"{settings.model} takes no tool calls ({said}). "
+            f"Set {settings.place_of('protocol')} to text.",
+            kind="no_tools",
+        )
     if "model_not_found" in words or (not busy and _WRONG_MODEL.search(words)):
         return PermanentError(
-            f"{where} has no model named {settings.model!r} ({said}). Check LLM_MODEL.",
+            f"{where} has no model named {settings.model!r} ({said}). "
+            f"Check {settings.place_of('model')}.",
             kind="model_name",
         )
     if not busy and (status == 413 or _TOO_LONG.search(words)):
@@ -88,24 +133,12 @@ def failure_of(
             "Use a model with a larger context, or fewer sources.",
             kind="context",
         )
-    if status in (404, 405) or 300 <= status < 400:
-        return wrong_address(settings, f"it answered HTTP {status}")
-    if busy or status < 300:
-        problem = "is limiting the rate of requests" if status == 429 else "gave no answer"
-        return TransientError(
-            f"{where} {problem} (HTTP {status}: {said}). Try again later.", retry_after=retry_after
-        )
-    if status == 403:
-        return CredentialsError(
-            f"{where} refused access ({said}). "
-            f"Check that the API key in LLM_API_KEY may use {settings.model} from here."
-        )
-    return PermanentError(f"{where} refused the request (HTTP {status}: {said}).")
+    return None
 
 
 def _is_out_of_credit(settings: ModelSettings, words: str) -> bool:
     # DashScope says insufficient_quota when it is merely throttling.
-    dashscope = (urlsplit(settings.base_url).hostname or "").endswith(".aliyuncs.com")
+    dashscope = settings.preset == "qwen"
     return bool(_NO_CREDIT.search(words)) or ("insufficient_quota" in words and not dashscope)
 
 

@@ -11,15 +11,12 @@ from publisher.config.models import ModelSettings
 from publisher.domain.errors import TransientError, Unreachable
 from publisher.llm.contract import ChatRequest, Completion
 from publisher.llm.failures import failure_of, wrong_address, wrong_key
+from publisher.llm.presets import body_of
 from publisher.llm.replies import completion_of
 
 _CONNECT_SECONDS = 10
 _LONGEST_PAUSE = 20  # A longer wait is the caller's to schedule.
 _LARGEST_REPLY = 8_000_000
-# These refuse `max_tokens`, and a temperature while they reason.
-_OPENAI_REASONER = re.compile(r"o\d|gpt-(?:[5-9]|[12]\d)\b")
-# These refuse tools on this endpoint unless reasoning is off.
-_TOOLS_WITHOUT_REASONING = re.compile(r"gpt-(?:5\.[6-9]|6)\b")
 
 _loading = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
 
@@ -61,10 +58,12 @@ class OpenAIChat:
         import httpx2
         import openai
 
+        fields = body_of(self._settings, request)
+        required = {name: fields.pop(name) for name in ("model", "messages")}
         ends = time.monotonic() + self._seconds
         body = bytearray()
         try:
-            with endpoint.create(**self._parameters(request)) as response:
+            with endpoint.create(**required, extra_body=fields) as response:
                 # A busy provider drips blank lines, so the timeout of one read never fires.
                 for chunk in response.iter_bytes():
                     body += chunk
@@ -82,22 +81,6 @@ class OpenAIChat:
         except httpx2.HTTPError as error:
             raise self._broken(error) from None
         return completion_of(self._settings, request, body.decode("utf-8-sig", "replace"))
-
-    def _parameters(self, request: ChatRequest) -> dict[str, Any]:
-        reasoner = _OPENAI_REASONER.match(self.name)
-        effort = "none" if request.tools and _TOOLS_WITHOUT_REASONING.match(self.name) else None
-        # JSON mode keeps many servers from calling tools.
-        json_mode = request.wants_json and not request.tools
-        parameters = {
-            "model": self.name,
-            "messages": list(request.messages),
-            "tools": list(request.tools) or None,
-            "response_format": {"type": "json_object"} if json_mode else None,
-            "reasoning_effort": effort,
-            "temperature": None if reasoner and not effort else request.sampling.temperature,
-            "max_completion_tokens" if reasoner else "max_tokens": request.sampling.max_tokens,
-        }
-        return {name: value for name, value in parameters.items() if value is not None}
 
     def _load(self) -> Any:
         with _loading:
@@ -133,7 +116,7 @@ class OpenAIChat:
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return Unreachable(
                 f"Cannot connect to the model at {address} ({cause}). "
-                "Check the address in LLM_BASE_URL, and that the server is running."
+                f"Check {self._settings.place_of('base_url')}, and that the server is running."
             )
         if isinstance(cause, httpx2.TimeoutException):
             return self._timed_out()
@@ -144,5 +127,5 @@ class OpenAIChat:
     def _timed_out(self) -> TransientError:
         return _TimedOut(
             f"The model at {self._settings.base_url} did not answer in {self._seconds:g} seconds. "
-            "Try again later, or raise the model's timeout setting."
+            f"Try again later, or raise {self._settings.place_of('timeout')}."
         )

@@ -1,13 +1,19 @@
-"""What a call cost, from the price tables that ship with genai-prices."""
+"""What a call cost, from the model's own prices or the tables that ship with genai-prices."""
 
+from publisher.config.models import ModelSettings
 from publisher.llm.contract import Usage
 
 
-def cost_of(usage: Usage, model: str, base_url: str) -> float | None:
+def cost_of(usage: Usage, settings: ModelSettings) -> float | None:
     """US dollars, or None if unknown.
 
     The address picks the table: a model run locally or resold does not cost what its maker asks.
     """
+    if prices := settings.prices:
+        cached = prices.input if prices.cached is None else prices.cached
+        fresh = usage.input_tokens - usage.cached_tokens
+        sent = fresh * prices.input + usage.cached_tokens * cached
+        return (sent + usage.output_tokens * prices.output) / 1_000_000
     import genai_prices
 
     counted = genai_prices.Usage(
@@ -16,6 +22,11 @@ def cost_of(usage: Usage, model: str, base_url: str) -> float | None:
         cache_read_tokens=usage.cached_tokens,
     )
     try:
-        return float(genai_prices.calc_price(counted, model, provider_api_url=base_url).total_price)
+        price = genai_prices.calc_price(counted, settings.model, provider_api_url=settings.base_url)
     except (LookupError, ValueError):
         return None
+    return float(price.total_price)
+
+
+def is_priced(settings: ModelSettings) -> bool:
+    return cost_of(Usage(1, 1), settings) is not None

@@ -1,18 +1,18 @@
 """Reads a chat completion from the wire."""
 
-import json
-import re
 from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from publisher.config.models import ModelSettings
-from publisher.domain.errors import TransientError
-from publisher.domain.text import HAN, one_line, shorten
+from publisher.domain.errors import PermanentError, TransientError
+from publisher.domain.text import one_line, shorten
 from publisher.llm.contract import ChatRequest, Completion, Usage
 from publisher.llm.failures import failure_of, filtered
+from publisher.llm.presets import origin_of
 from publisher.llm.prices import cost_of
+from publisher.llm.tokens import estimate_tokens
 
 _FILTERED = ("content_filter", "sensitive")
 _ABANDONED = ("aborted", "error", "insufficient_system_resource", "network_error")
@@ -44,24 +44,47 @@ def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> C
         raise failure_of(settings, 200, body) from None
     message = reply.choices[0].message.model_dump(exclude_unset=True)
     reason = reply.choices[0].finish_reason
-    if reason in _FILTERED or message.get("refusal"):
-        raise filtered(settings, shorten(one_line(str(message.get("refusal") or reason)), 300))
     if reason in _ABANDONED:
         raise TransientError(
             f"The model at {settings.base_url} broke off its answer ({reason}). Try again later."
         )
-    sent = _count(reply.usage, "prompt_tokens")
+    expected = estimate_tokens([request.messages, request.tools])
+    usage = _usage(reply.usage, expected, message)
+    usage = replace(usage, cost=cost_of(usage, settings))
+    # Gemini adds its reason: "content_filter: PROHIBITED_CONTENT".
+    if str(reason).lower().startswith(_FILTERED) or message.get("refusal"):
+        error = filtered(settings, shorten(one_line(str(message.get("refusal") or reason)), 300))
+        error.usage = usage
+        raise error
+    if settings.preset == "ollama" and _was_cut(usage.input_tokens, expected):
+        raise PermanentError(
+            f"Ollama read only {usage.input_tokens:,} tokens of a prompt of about {expected:,}. "
+            "Restart it with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+            kind="context",
+        )
+    return Completion(settings.model, message, reason, usage, origin_of(settings))
+
+
+def _usage(reported: Any, expected: int, message: dict[str, Any]) -> Usage:
+    sent = _count(reported, "prompt_tokens")
     # Gemini counts thinking in the total only.
-    beyond_prompt = _count(reply.usage, "total_tokens") - sent if sent else 0
-    received = max(_count(reply.usage, "completion_tokens"), beyond_prompt)
-    cached = _count(reply.usage, "prompt_tokens_details", "cached_tokens")
-    usage = Usage(
-        sent or _estimate([request.messages, request.tools]),
-        received or _estimate(message),
-        min(cached or _count(reply.usage, "prompt_cache_hit_tokens"), sent),
+    beyond_prompt = _count(reported, "total_tokens") - sent if sent else 0
+    received = max(_count(reported, "completion_tokens"), beyond_prompt)
+    cached = _count(reported, "prompt_tokens_details", "cached_tokens")
+    return Usage(
+        sent or expected,
+        received or estimate_tokens(message),
+        min(cached or _count(reported, "prompt_cache_hit_tokens"), sent),
     )
-    usage = replace(usage, cost=cost_of(usage, settings.model, settings.base_url))
-    return Completion(settings.model, message, reason, usage)
+
+
+def _was_cut(read: int, expected: int) -> bool:
+    """Ollama drops what does not fit without a word, and the model then writes without sources.
+
+    It shows in a count that just fills a context, or is less than any tokenizer would give.
+    """
+    fills_a_context = any(abs(read - 2**power) <= 4 for power in range(11, 18))
+    return (fills_a_context and read < expected) or 1000 < read < 0.4 * expected
 
 
 def _count(usage: Any, *path: str) -> int:
@@ -69,9 +92,3 @@ def _count(usage: Any, *path: str) -> int:
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return max(usage, 0) if isinstance(usage, int) else 0
-
-
-def _estimate(value: object) -> int:
-    """About a token for each Chinese character, and for four of any other."""
-    others, han = re.subn(f"[{HAN}]", "", json.dumps(value, ensure_ascii=False))
-    return han + len(others) // 4 + 1

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from publisher.domain.errors import PermanentError, Unreachable
 from publisher.domain.secrets import redact
-from publisher.llm.contract import ChatRequest, Completion, Model
+from publisher.llm.contract import ChatRequest, Completion, Model, Usage
+from publisher.llm.failures import Filtered
 from publisher.storage.spending import Call, Spending
 
 
@@ -22,25 +23,30 @@ class MeteredModel:
         return self.model.name
 
     def complete(self, request: ChatRequest) -> Completion:
-        address = redact(self.address)
         try:
             completion = self.model.complete(request)
         except Unreachable as error:
-            if self.spending.has_answered(address):
+            if self.spending.has_answered(redact(self.address)):
                 raise
             # An address that has never worked is more likely mistyped than down.
             raise PermanentError(str(error), kind="model_address") from None
-        usage = completion.usage
+        except Filtered as error:
+            if error.usage:
+                self._record(error.usage)
+            raise
+        self._record(completion.usage)
+        return completion
+
+    def _record(self, usage: Usage) -> None:
         self.spending.record(
             Call(
                 self.run_id,
                 self.task,
                 self.name,
-                address,
+                redact(self.address),
                 usage.input_tokens,
                 usage.output_tokens,
                 usage.cost,
                 self.article,
             )
         )
-        return completion

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from zoneinfo import ZoneInfo
 
 from publisher.config.home import Home
@@ -28,6 +29,10 @@ class Services:
     @property
     def zone(self) -> ZoneInfo:
         return self.home.settings.timezone
+
+    @property
+    def today(self) -> date:
+        return self.clock().astimezone(self.zone).date()
 
     @property
     def http(self) -> Http:

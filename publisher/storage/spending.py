@@ -1,8 +1,9 @@
 """The ledger of model calls."""
 
 from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import ColumnElement, func, insert, select
 
 from publisher.domain.clock import Clock
 from publisher.domain.runs import Spend
@@ -31,15 +32,33 @@ class Spending:
         self.db.change(insert(calls).values(**vars(call), at=self.clock()))
 
     def of_run(self, run_id: int) -> Spend:
+        return self._total(calls.c.run_id == run_id)
+
+    def of_article(self, article_id: int) -> Spend:
+        """In every run that worked on it. Choosing topics belongs to no one article."""
+        return self._total(calls.c.article_id == article_id)
+
+    def of_day(self, day: date, zone: tzinfo) -> Spend:
+        return self._total(_on(day, zone))
+
+    def known_cost_of_day(self, day: date, zone: tzinfo) -> float:
+        return self._total(_on(day, zone) & calls.c.cost.is_not(None)).cost or 0.0
+
+    def has_answered(self, address: str) -> bool:
+        return bool(self.db.rows(select(calls.c.id).where(calls.c.address == address).limit(1)))
+
+    def _total(self, which: ColumnElement[bool]) -> Spend:
         count, priced, tokens, cost = self.db.rows(
             select(
                 func.count(),
                 func.count(calls.c.cost),
                 func.sum(calls.c.input_tokens + calls.c.output_tokens),
                 func.sum(calls.c.cost),
-            ).where(calls.c.run_id == run_id)
+            ).where(which)
         )[0]
         return Spend(count, tokens or 0, (cost or 0.0) if priced == count else None)
 
-    def has_answered(self, address: str) -> bool:
-        return bool(self.db.rows(select(calls.c.id).where(calls.c.address == address).limit(1)))
+
+def _on(day: date, zone: tzinfo) -> ColumnElement[bool]:
+    start = datetime.combine(day, time(), zone)
+    return (calls.c.at >= start) & (calls.c.at < start + timedelta(days=1))

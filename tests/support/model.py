@@ -1,6 +1,7 @@
 """A strict stand-in for an OpenAI-compatible chat endpoint."""
 
 import json
+import re
 from collections import deque
 from dataclasses import dataclass, field
 from itertools import count
@@ -39,6 +40,8 @@ class ModelStandIn(Site):
 
     api_key = "sk-stand-in-0123456789"
     model = "stand-in"
+    provider = None  # a name in `_RULES` adds that provider's own refusals
+    takes_tools = True
 
     def __init__(self):
         super().__init__()
@@ -50,6 +53,12 @@ class ModelStandIn(Site):
     @property
     def env(self):
         return {"LLM_BASE_URL": self.base_url, "LLM_API_KEY": self.api_key, "LLM_MODEL": self.model}
+
+    @property
+    def settings(self):
+        """Its entry under `models` in publisher.yaml."""
+        given = {"model": self.model, "base_url": self.base_url, "api_key": self.api_key}
+        return given | {"provider": self.provider}
 
     def script(self, *replies):
         """Give these replies in order, and refuse any further request."""
@@ -69,6 +78,10 @@ class ModelStandIn(Site):
             )
         if problem := _wrong_parameter(chat) or _wrong_message(chat["messages"]):
             return refusal(400, problem)
+        if not self.takes_tools and ("tools" in chat or _turns(chat, "tool")):
+            return refusal(400, f"registry.ollama.ai/library/{self.model} does not support tools")
+        if self.provider and (problem := _RULES[self.provider](chat)):
+            return refusal(400, problem)
         self.chats.append(chat)
         reply = self.respond(chat)
         return reply if isinstance(reply, Reply) else Reply(self._completion(chat, reply))
@@ -81,6 +94,8 @@ class ModelStandIn(Site):
             reply = reply if isinstance(reply, Says) else Says(_as_text(reply))
             message, reason = {"content": reply.text}, reply.finish_reason
         message = {"role": "assistant", **message, **reply.extra}
+        if self.provider == "deepseek":
+            message.setdefault("reasoning_content", "Let me think.")
         sent, received = _tokens([chat["messages"], chat.get("tools")]), _tokens(message)
         return {
             "id": f"chatcmpl-{next(self._ids)}",
@@ -96,7 +111,11 @@ class ModelStandIn(Site):
 
     def _call(self, name, arguments):
         function = {"name": name, "arguments": _as_text(arguments)}
-        return {"id": f"call_{next(self._ids)}", "type": "function", "function": function}
+        call = {"id": f"call_{next(self._ids)}", "type": "function", "function": function}
+        if self.provider == "gemini":
+            call["id"] += "_" + "f" * 40
+            call["extra_content"] = {"google": {"thought_signature": "signed"}}
+        return call
 
 
 def _as_text(value):
@@ -122,6 +141,8 @@ def _wrong_parameter(chat):
 def _wrong_message(messages):
     awaited = []
     for message in messages:
+        if any(name.startswith("_") for name in message):
+            return "A message has a field that is not in the protocol."
         if message["role"] == "tool":
             if message.get("tool_call_id") not in awaited:
                 return "A message with role 'tool' must answer a preceding tool call."
@@ -135,6 +156,57 @@ def _wrong_message(messages):
         if not message.get("content") and not message.get("tool_calls"):
             return "A message needs content or tool calls."
     return f"These tool calls have no tool message: {awaited}" if awaited else None
+
+
+def _turns(chat, role):
+    return [message for message in chat["messages"] if message["role"] == role]
+
+
+def _calls_in(chat):
+    return [call for turn in _turns(chat, "assistant") for call in turn.get("tool_calls", ())]
+
+
+def _openai(chat):
+    fields = {name for part in (chat, *chat["messages"], *_calls_in(chat)) for name in part}
+    foreign = {"max_tokens", "thinking", "enable_thinking", "reasoning_content", "extra_content"}
+    if unknown := fields & foreign:
+        return f"Unknown parameter: {unknown}"
+    if any(len(call["id"]) > 40 for call in _calls_in(chat)):
+        return "Invalid 'tool_calls[0].id': string too long."
+    if not all(re.fullmatch(r"[\w-]+", c["function"]["name"], re.ASCII) for c in _calls_in(chat)):
+        return "Invalid 'tool_calls[0].function.name': string does not match pattern."
+    return None
+
+
+def _deepseek(chat):
+    thinks = chat.get("thinking") != {"type": "disabled"}
+    unreasoned = any("reasoning_content" not in turn for turn in _turns(chat, "assistant"))
+    if thinks and "tools" in chat and unreasoned:
+        return "The reasoning_content in the thinking mode must be passed back to the API."
+    return None
+
+
+def _qwen(chat):
+    if chat.get("enable_thinking") is not False:
+        return "parameter.enable_thinking must be set to false for non-streaming calls"
+    return None
+
+
+def _gemini(chat):
+    for call in _calls_in(chat):
+        signature = call.get("extra_content", {}).get("google", {}).get("thought_signature")
+        if signature not in ("signed", "skip_thought_signature_validator"):
+            return "Function call is missing a thought_signature."
+    return None
+
+
+_RULES = {
+    "openai": _openai,
+    "deepseek": _deepseek,
+    "qwen": _qwen,
+    "gemini": _gemini,
+    "ollama": lambda _: None,
+}
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import pytest
 from pydantic import BaseModel
 
 from publisher.agent.answers import read_answer
+from publisher.config.models import ModelSettings
 from publisher.llm.contract import Completion, Usage
 from publisher.llm.prices import cost_of
 
@@ -83,7 +84,16 @@ def test_one_unpriced_call_makes_the_total_cost_unknown():
 
 def test_prices_depend_on_the_provider_and_on_cached_tokens():
     hosted = "https://api.openai.com/v1"
-    full = cost_of(Usage(1000, 100), "gpt-6-luna", hosted)
-    assert 0 < cost_of(Usage(1000, 100, 900), "gpt-6-luna", hosted) < full
-    assert cost_of(Usage(1000, 100), "gpt-6-luna", "http://127.0.0.1:1/v1") is None
-    assert cost_of(Usage(1000, 100), "no-such-model", hosted) is None
+    full = cost_of(Usage(1000, 100), ModelSettings(model="gpt-6-luna", base_url=hosted))
+    assert (
+        0
+        < cost_of(Usage(1000, 100, 900), ModelSettings(model="gpt-6-luna", base_url=hosted))
+        < full
+    )
+    assert (
+        cost_of(
+            Usage(1000, 100), ModelSettings(model="gpt-6-luna", base_url="http://127.0.0.1:1/v1")
+        )
+        is None
+    )
+    assert cost_of(Usage(1000, 100), ModelSettings(model="no-such-model", base_url=hosted)) is None

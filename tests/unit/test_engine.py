@@ -130,3 +130,18 @@ def test_a_stop_records_the_call_in_flight_and_resuming_repeats_nothing(journal)
         assert bought == expected and journal.read("second/1") is None
         journal.stopping.clear()
     assert advance(steps, journal).outputs["second"] == [bought] == [["x", "y"]]
+
+
+@pytest.mark.parametrize(("kind", "status"), [("turn", "done"), ("note", "failed")])
+def test_set_backs_add_up_only_while_a_task_gets_nowhere(journal, kind, status):
+    def stumbles_after_each_turn(task):
+        for turn in map(str, range(9)):
+            if not task.journal.read(turn):
+                task.journal.write(turn, kind, "")
+                raise TransientError("Busy.")
+        return "written"
+
+    steps = [Step("write", stumbles_after_each_turn)]
+    while (outcome := advance(steps, journal)).status == "waiting":
+        journal.clock.now = outcome.wake_at
+    assert outcome.status == status

@@ -1,0 +1,56 @@
+"""A home's models by name, and which of them a step uses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from publisher.config.fields import lower
+from publisher.config.models import ModelSettings, Tiers
+from publisher.config.suggest import did_you_mean
+from publisher.config.workflow import StepSettings
+from publisher.config.yaml_file import YamlFile
+
+FROM_VARIABLES = "default"
+_FAST_KINDS = ("pick", "check", "prepare")
+
+
+@dataclass(frozen=True)
+class Roster:
+    models: Mapping[str, ModelSettings]  # by lower-case name
+    tiers: Mapping[str, Sequence[str]]
+
+    @classmethod
+    def of(
+        cls,
+        named: Mapping[str, ModelSettings],
+        tiers: Tiers,
+        from_variables: ModelSettings | None,
+        file: YamlFile,
+    ) -> "Roster":
+        models = {FROM_VARIABLES: from_variables} if from_variables else {}
+        models |= {lower(name): settings.named(name) for name, settings in named.items()}
+        given = {}
+        for tier, names in dict(tiers).items():
+            for index, typed in enumerate(names):
+                if lower(typed) not in models:
+                    raise file.error(("tiers", tier, index), _no_such_model(typed, list(models)))
+            given[tier] = list(dict.fromkeys(map(lower, names))) or [tier] * (tier in models)
+        others = [name for name in models if name not in given["fast"]]
+        strong = given["strong"] or others or given["fast"]
+        return cls(models, {"strong": strong, "fast": given["fast"] or strong})
+
+    def chain_for(self, step: StepSettings) -> dict[str, ModelSettings]:
+        """In fallback order. Empty if the step's model is no longer configured."""
+        wanted = lower(step.model) or ("fast" if step.kind in _FAST_KINDS else "strong")
+        names = self.tiers.get(wanted, [wanted])
+        return {name: self.models[name] for name in names if name in self.models}
+
+    def check(self, steps: Sequence[StepSettings], file: YamlFile) -> None:
+        known = [*self.tiers, *self.models]
+        for index, step in enumerate(steps):
+            if step.model and lower(step.model) not in known:
+                raise file.error(("steps", index, "model"), _no_such_model(step.model, known))
+
+
+def _no_such_model(typed: str, known: list[str]) -> str:
+    hint = did_you_mean(typed, known) if known else "Add it under models."
+    return f"publisher.yaml names no model {typed!r}. {hint}"

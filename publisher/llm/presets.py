@@ -1,0 +1,82 @@
+"""The body of a request, as each provider wants it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from publisher.config.models import ModelSettings
+from publisher.domain.secrets import redact
+from publisher.llm.contract import ORIGIN, ChatRequest, Message
+
+# These refuse `max_tokens`, and a temperature while they reason.
+_OPENAI_REASONER = re.compile(r"o\d|gpt-(?:[5-9]|[12]\d)\b")
+# These refuse tools on this endpoint unless reasoning is off.
+_TOOLS_WITHOUT_REASONING = re.compile(r"gpt-(?:5\.[6-9]|6)\b")
+# These cannot turn it off, so they take no tools here at all.
+_ALWAYS_REASONING = re.compile(r"gpt-[\d.]+-astra|gpt-6\.[1-9]-sol")
+# What Google accepts in place of a signature, on a call that another model made.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+def origin_of(settings: ModelSettings) -> str:
+    return f"{settings.model} at {redact(settings.base_url)}"
+
+
+def takes_tools(settings: ModelSettings) -> bool:
+    if settings.protocol:
+        return settings.protocol == "tools"
+    return not _ALWAYS_REASONING.match(settings.model)
+
+
+def body_of(settings: ModelSettings, request: ChatRequest) -> dict[str, Any]:
+    preset, sampling = settings.preset, request.sampling
+    reasoner = _OPENAI_REASONER.match(settings.model)
+    effort = "none" if request.tools and _TOOLS_WITHOUT_REASONING.match(settings.model) else None
+    # JSON mode keeps many servers from calling tools.
+    json_mode = request.wants_json and not request.tools
+    cap = "max_completion_tokens" if reasoner or preset == "openai" else "max_tokens"
+    body: dict[str, Any] = {
+        "model": settings.model,
+        "messages": _history(settings, request.messages),
+        "tools": list(request.tools) or None,
+        "response_format": {"type": "json_object"} if json_mode else None,
+        "reasoning_effort": effort,
+        "temperature": None if reasoner and not effort else sampling.temperature,
+        cap: sampling.max_tokens,
+    }
+    if preset == "qwen":
+        body["enable_thinking"] = False  # Some of its models think only when streaming.
+    if preset == "deepseek" and (sampling.temperature is not None or sampling.max_tokens):
+        # While it thinks it ignores the temperature, and may spend the whole cap on thoughts.
+        body["thinking"] = {"type": "disabled"}
+    return {key: value for key, value in (body | settings.extra_body).items() if value is not None}
+
+
+def _history(settings: ModelSettings, messages: Sequence[Message]) -> list[Message]:
+    """A model gets its own turns back whole, and another model's in the plainest form."""
+    history: list[Message] = []
+    ids: dict[str, str] = {}
+    for place, original in enumerate(messages):
+        message = {key: value for key, value in original.items() if key != ORIGIN}
+        if message["role"] == "assistant":
+            ids = {}
+            if original.get(ORIGIN, origin_of(settings)) != origin_of(settings):
+                message, ids = _adopted(settings, message, place)
+            if settings.preset == "deepseek":
+                message.setdefault("reasoning_content", "")
+        elif message.get("tool_call_id") in ids:
+            message["tool_call_id"] = ids[message["tool_call_id"]]
+        history.append(message)
+    return history
+
+
+def _adopted(settings: ModelSettings, turn: Message, place: int) -> tuple[Message, dict[str, str]]:
+    """Also the calls' new ids: providers differ in the length and characters that they allow."""
+    message = {"role": "assistant", "content": turn["content"]}
+    ids = {}
+    for number, call in enumerate(turn.get("tool_calls", ())):
+        ids[call["id"]] = f"c{place:04}{number:04}"
+        plain = {"id": ids[call["id"]], "type": "function", "function": call["function"]}
+        signed = {"extra_content": _UNSIGNED} if settings.preset == "gemini" else {}
+        message.setdefault("tool_calls", []).append(plain | signed)
+    return message, ids

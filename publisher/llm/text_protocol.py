@@ -1,0 +1,153 @@
+"""Tool use in plain text, for models without tool calls. The agent loop sees no difference."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from publisher.config.models import ModelSettings
+from publisher.domain.errors import PermanentError
+from publisher.llm.contract import ChatRequest, Completion, Message, Model
+from publisher.llm.presets import takes_tools
+
+_RULES = """
+
+You have these tools:
+{tools}
+
+To use one, reply in this form, then stop and wait for the Observation:
+Thought: why you need it
+Action: the tool's name
+Action Input: its arguments, as one JSON object
+
+When you are ready to answer, reply in this form, with nothing after the answer:
+Thought: one short sentence
+Final Answer:
+the whole answer, in the language and format asked for above"""
+
+_LABELS = {
+    "thought": "thought|思考",
+    "input": "action[ _]input|input|行动输入|输入",
+    "action": "action|行动",
+    "observation": "observation|观察",
+    "answer": "final[ _]answer|最终答案|最终回答",
+}
+_ANY_LABEL = "|".join(f"(?P<{kind}>{words})" for kind, words in _LABELS.items())
+_LABEL = re.compile(
+    rf"^[ \t]*(?:#{{2,4}} )?(?P<bold>\*\*)?(?:{_ANY_LABEL})(?:\*\* ?[:：]| ?[:：](?(bold)\*\*))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TITLE = re.compile(r"^# ", re.MULTILINE)
+_FENCED = re.compile(r"\A(`{3,})(?:text)?\n(.*)\n\1\Z", re.DOTALL)
+
+
+@dataclass
+class AnyProtocol:
+    """Uses the model's tool calls if it has them, and text if not."""
+
+    model: Model
+    settings: ModelSettings
+    on_switch: Callable[[str], None]
+    _refused: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    def complete(self, request: ChatRequest) -> Completion:
+        if not request.tools and not any(each["role"] == "tool" for each in request.messages):
+            return self.model.complete(request)
+        if takes_tools(self.settings) and not self._refused:
+            try:
+                return self.model.complete(request)
+            except PermanentError as error:
+                if error.kind != "no_tools" or self.settings.protocol:
+                    raise
+            self._refused = True
+            self.on_switch(f"{self.name} takes no tool calls, so it was given its tools as text.")
+        return _as_calls(self.model.complete(_as_text(request)))
+
+
+def _as_text(request: ChatRequest) -> ChatRequest:
+    messages = _transcript(request.messages)
+    if request.tools:
+        tools = (json.dumps(tool["function"], ensure_ascii=False) for tool in request.tools)
+        messages[0]["content"] += _RULES.format(tools="\n".join(tools))
+    return ChatRequest(messages, (), request.sampling, request.wants_json and not request.tools)
+
+
+def _transcript(history: Sequence[Message]) -> list[Message]:
+    messages: list[Message] = []
+    for message in history:
+        role, text = message["role"], message["content"]
+        if role == "tool":
+            role, text = "user", f"Observation: {text}"
+        elif calls := message.get("tool_calls"):
+            actions = [
+                "Action: {name}\nAction Input: {arguments}".format(**c["function"]) for c in calls
+            ]
+            text = "\n".join([f"Thought: {text}", *actions] if text else actions)
+        # Many chat templates insist that the roles alternate.
+        if messages and messages[-1]["role"] == role:
+            messages[-1]["content"] += f"\n\n{text}"
+        else:
+            messages.append({"role": role, "content": text})
+    return messages
+
+
+def _as_calls(completion: Completion) -> Completion:
+    text = _FENCED.sub(r"\2", completion.text)
+    parts, answer = _parts(text)
+    thought = next((said for kind, said in parts if kind == "thought"), "")
+    message: Message = {"role": "assistant"}
+    if calls := _calls(parts):
+        message |= {"content": thought, "tool_calls": calls, "reasoning": completion.reasoning}
+    else:
+        message |= {"content": answer, "reasoning": f"{completion.reasoning}\n{thought}".strip()}
+    return replace(completion, message=message, origin="")
+
+
+def _parts(text: str) -> tuple[list[tuple[str, str]], str]:
+    """The labelled parts before the answer, and the answer.
+
+    Nothing after "Final Answer:" or an article's title is a label, whatever the article says.
+    """
+    title = _TITLE.search(text)
+    labels, answer = [], None
+    end = title.start() if title else len(text)
+    for label in _LABEL.finditer(text, 0, end):
+        if label["answer"]:
+            end, answer = label.start(), text[label.end() :].strip()
+            break
+        labels.append(label)
+    ends = [*(label.start() for label in labels), end][1:]
+    parts = [
+        (next(filter(label.group, _LABELS)), text[label.end() : stop].strip())
+        for label, stop in zip(labels, ends, strict=True)
+    ]
+    if answer is None:
+        answer = text[end:] if labels and title else text
+    return parts, answer
+
+
+def _calls(parts: Sequence[tuple[str, str]]) -> list[Message]:
+    calls: list[Message] = []
+    for kind, said in parts:
+        if kind == "observation":  # The model made it up, and so all that follows from it.
+            break
+        name = re.fullmatch(r"[`*\"' ]*([\w.-]+)[`*\"' ]*(?:\((.*)\))?", said, re.DOTALL | re.ASCII)
+        if kind == "action" and name and name[1].lower() != "none":
+            function = {"name": name[1], "arguments": _arguments(name[2] or "")}
+            calls.append({"type": "function", "function": function})
+        elif kind == "input" and calls:
+            calls[-1]["function"]["arguments"] = _arguments(said)
+    return calls
+
+
+def _arguments(said: str) -> str:
+    """The JSON object without its fence. Anything else is left for the tool to refuse."""
+    with suppress(ValueError, RecursionError):
+        start = said.index("{")
+        return said[start : json.JSONDecoder().raw_decode(said, start)[1]]
+    return said
