@@ -9,7 +9,7 @@ paas iaas b2b b2c c2c o2o p2p llm llms ml nlp ocr rag gpt moe ci cd rss seo ugc 
 rna mri ct phd mba ppt us usa uk eu un usd rmb cny eur gbp jpy hkd kb mb gb tb pb hz khz mhz ghz
 kw kwh mw gw mah mbps gbps fps am pm utc gmt est edt pst pdt et pt q1 q2 q3 q4 h1 h2 yoy ps vs ii
 iii iv vi vii vip tl dr soc mvp oem rest crud demo bug token tokens agent prompt web beta top pk
-co2 covid-19 x86 tips logo markdown bluetooth internet
+co2 covid-19 x86 tips logo markdown bluetooth internet flops gflops tflops pflops tops rpm dpi ghg
 """
 _EVERYDAY = """
 monday tuesday wednesday thursday friday saturday sunday january february march april may june july
@@ -20,6 +20,7 @@ earth moon sun north south east west northern southern eastern western united st
 america american britain british england english china chinese europe european asia asian africa
 african japan japanese korea korean germany german france french india indian russia russian
 canada canadian australia australian spain spanish italy italian dutch swiss christmas
+silicon valley wall street congress federal government
 """
 COMMON = frozenset((_ACRONYMS + _EVERYDAY).split())
 

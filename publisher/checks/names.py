@@ -30,7 +30,7 @@ class _Known:
         addresses = (source.url or "" for source in subject.sources)
         text = "\n".join((*subject.support, *addresses))
         self.wording = Wording(text)
-        self._initials = {_initials(phrase) for phrase in _PHRASE.findall(text)}
+        self._initials = " ".join({_initials(phrase) for phrase in _PHRASE.findall(text)})
         self._acronyms = set(re.findall(r"[A-Z]{2,}", text))
         self._translated = {name for name, chinese in IN_CHINESE.items() if chinese in text}
         self._answers: dict[str, bool] = {}

@@ -23,7 +23,9 @@ _SAYS = (
 )
 _ATTRIBUTED = re.compile(_SAYS, re.IGNORECASE)
 _INTRODUCED = re.compile(rf"(?:{_SAYS})(?:道? ?[:：,，] ?| )$", re.IGNORECASE)
-_TERM = re.compile(r"(?:所谓的?|称之?[为作]|名为|叫做?|so-called|known as|dubbed|named) ?$")
+_TERM = re.compile(
+    r"(?:所谓的?|称之?[为作]|名为|叫做?|so-called|known as|dubbed|named|(?:kind|sort) of) ?$"
+)
 _OMISSION = re.compile(
     r"(…+|⋯+|\. ?\. ?\.|。{3,}|\[[^\[\]]{0,60}\]|（[^（）]{0,12}注[^（）]{0,30}）)"
 )
@@ -62,7 +64,7 @@ def _is_in(quote: str, sources: list[Wording]) -> bool:
 
 def _is_abridged(quote: str, source: Wording) -> bool:
     """The parts around ellipses and bracketed notes must come in the source's order."""
-    parts = _OMISSION.split(quote)
+    parts = _OMISSION.split(re.sub(r"\[([A-Za-z])\](?=[a-z])", r"\1", quote))
     position: int | None = 0
     for index in range(0, len(parts), 2):
         if position is not None:
@@ -93,7 +95,8 @@ def _is_speech(quote: str, before: str, after: str) -> bool:
         return False
     is_attributed = bool(_ATTRIBUTED.search(f"{before} {after}"))
     is_sentence = quote.endswith(tuple("。！？，.!?,"))
-    if _INTRODUCED.search(before) or (is_sentence and _ATTRIBUTED.search(after)):
+    goes_on = before.endswith("，") and after[:1].isalnum()  # 他认为，“某词”正在……
+    if (_INTRODUCED.search(before) and not goes_on) or (is_sentence and _ATTRIBUTED.search(after)):
         return length >= _SPEECH_IF_INTRODUCED[language]
     return length >= (_SPEECH_IF_ATTRIBUTED if is_attributed else _ALWAYS_SPEECH)[language]
 

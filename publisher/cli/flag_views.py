@@ -12,7 +12,14 @@ def flag_json(flag: Flag) -> dict[str, object]:
         "doubted": flag.doubted,
         "citation": flag.citation,
         "passage": flag.passage,
+        "accepted_by": flag.accepted_by,
     }
+
+
+def _reason(flag: Flag) -> str:
+    return one_line(
+        flag.reason + (f" (Accepted by {flag.accepted_by}.)" if flag.accepted_by else "")
+    )
 
 
 def report_lines(report: Report) -> list[str]:
@@ -25,6 +32,6 @@ def report_lines(report: Report) -> list[str]:
     for number, (sentence, flags) in enumerate(by_sentence.items(), 1):
         passages = {flag.citation: flag.passage for flag in flags if flag.passage}
         lines += ["", f"{number}. {one_line(sentence) or 'The whole article'}"]
-        lines += [f"   {flag.kind}: {one_line(flag.reason)}" for flag in flags]
+        lines += [f"   {flag.kind}: {_reason(flag)}" for flag in flags]
         lines += [f"   [{citation}] {one_line(text)}" for citation, text in passages.items()]
     return [*lines, "", *report.skipped] if report.skipped else lines

@@ -21,8 +21,7 @@ _SENTENCE_END = re.compile(r"[。！？][”’」）]?|[.!?][\"”’)]?(?= [A-
 _WORDS = {
     "zh": {
         "title": "{day.year}年{day.month}月{day.day}日资讯摘要",
-        "opening": "这是一份按新鲜度和热度自动排序的摘要，共 {count} 条。"
-        "引文照录自来源，未经 AI 改写。",
+        "opening": "这是一份按新鲜度和热度自动排序的摘要。引文照录自来源，未经 AI 改写。",
         "source": "来源：",
     },
     "en": {
@@ -65,7 +64,7 @@ def _document(context: StepContext, item: Collected) -> int:
 
 def write_digest(topic: Topic, documents: list[Document]) -> Content:
     words = _WORDS[topic.language]
-    blocks = [words["opening"].format(count=len(documents))]
+    blocks = [words["opening"]]
     for rank, document in enumerate(documents, 1):
         blocks.append(f"## {rank}. {escape_text(one_line(document.title))}")
         if excerpt := _excerpt(document):

@@ -1,0 +1,23 @@
+"""An article and its sources, ready for a check."""
+
+from datetime import UTC, datetime
+
+from publisher.checks.contract import Subject
+from publisher.domain.posts import Content
+from publisher.domain.stories import Document
+
+
+def source(text, url="https://news.test/story", title=""):
+    read_at = datetime(2026, 1, 1, tzinfo=UTC)
+    return Document(title, url, "", None, read_at, tuple(text.split("\n\n")))
+
+
+def subject(markdown, *sources, title="", **options):
+    documents = [source(each) if isinstance(each, str) else each for each in sources]
+    return Subject(Content(title, markdown), documents, **options)
+
+
+def doubted(check, markdown, *sources, **options):
+    flags = list(check(subject(markdown, *sources, **options)))
+    assert all(flag.sentence and flag.sentence in markdown for flag in flags)
+    return [flag.doubted for flag in flags]
