@@ -5,6 +5,7 @@ from tests.support.offline import sitecustomize  # noqa: F401  (refuses every ho
 pytest_plugins = [
     "tests.support.needs",
     "tests.support.home",
+    "tests.support.editor",
     "tests.support.web",
     "tests.support.wechat",
     "tests.support.wordpress",

@@ -82,6 +82,7 @@ def upgrade() -> None:
         sa.Column("wake_at", sa.DateTime()),
         sa.Column("hurried_at", sa.DateTime()),
         sa.Column("fault", sa.JSON()),
+        sa.Column("errand", sa.Text()),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
         sa.UniqueConstraint("workflow", "slot", name="uq_runs_workflow_slot"),
         sqlite_autoincrement=True,
@@ -129,6 +130,17 @@ def upgrade() -> None:
     )
     op.create_index("ix_articles_status", "articles", ["status"])
     op.create_index("ix_articles_workflow", "articles", ["workflow"])
+    op.create_table(
+        "confirmations",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("question", sa.JSON(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.Column("answer", sa.JSON()),
+        sa.Column("answered_by", sa.Text()),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_confirmations_run_id"),
+        sa.PrimaryKeyConstraint("run_id", "task", name="pk_confirmations"),
+    )
     op.create_table(
         "episodes",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -261,7 +273,10 @@ def upgrade() -> None:
         sa.Column("body_hash", sa.Text(), nullable=False),
         sa.Column("author", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
-        sa.Column("flags", sa.JSON(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("notice", sa.Text(), nullable=False),
+        sa.Column("view", sa.Text()),
+        sa.Column("report", sa.JSON(), nullable=False),
         sa.Column("content", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_revisions_article_id"),
         sa.PrimaryKeyConstraint("article_id", "number", name="pk_revisions"),

@@ -12,11 +12,13 @@ from publisher.config.fields import Words, setting_name
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError, UsageError
 from publisher.domain.posts import Content
+from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line, printable, title_key
 from publisher.render.markdown import split_title
 
 MAX_CHARACTERS = 200_000
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*(\n\s*[\w#].*?\n|\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+_AS_SHOWN = re.compile(rf"\d+  \[(?:{'|'.join(ArticleStatus)})\]  ")
 
 
 class _FrontMatter(BaseModel):
@@ -43,8 +45,16 @@ def read_article(text: str, name: str, base: Content) -> Content:
     """What the file does not state is taken from `base`."""
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+    if _AS_SHOWN.match(text):
+        raise UsageError(
+            f"{name} holds all that `drafts show` prints, not just the article. "
+            "`publisher drafts show ID --markdown` prints a file to edit."
+        )
     front, body = _front_matter(printable(text), name)
-    heading, rest = split_title(body)
+    try:
+        heading, rest = split_title(body)
+    except RecursionError:
+        raise UsageError(f"{name} nests its Markdown marks too deeply to read.") from None
     if heading and (not front.title or title_key(heading) == title_key(front.title)):
         body = rest
     if not body.strip():

@@ -1,20 +1,24 @@
 """Starting and resuming runs. The executor does the work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from publisher.config.sources import SourceSettings
 from publisher.config.yaml_file import explain
-from publisher.domain.errors import SettingsError, UsageError
+from publisher.domain.articles import Format
+from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
-from publisher.domain.text import one_line
+from publisher.domain.text import one_line, printable
+from publisher.steps.confirm import Choice, topics_asked_about
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 
 TOPIC_CHARACTERS = 500
+VIEW_CHARACTERS = 5000
 
 
 def start_run(
@@ -23,6 +27,7 @@ def start_run(
     sources: Sequence[str] = (),
     *,
     topic: str | None = None,
+    format: Format | None = None,
     dry_run: bool = False,
 ) -> Run:
     workflow = services.home.workflow(name)
@@ -34,7 +39,10 @@ def start_run(
             "`publisher init` or `publisher sources add ADDRESS`, or pass one with --source."
         )
     given = tuple(_located(services, typed) for typed in sources)
-    snapshot = snapshot_of(services, workflow, given, topic)
+    snapshot = replace(snapshot_of(services, workflow), sources=given, topic=topic)
+    if format:
+        settings = snapshot.settings.model_copy(update={"formats": (format,)})
+        snapshot = replace(snapshot, settings=settings)
     return services.store.runs.add(workflow.name, to_json(snapshot), dry_run=dry_run)
 
 
@@ -46,6 +54,34 @@ def _located(services: Services, typed: str) -> str:
     except ValidationError as invalid:
         raise UsageError(f"--source: {explain(invalid.errors()[0])}") from None
     return source.url or source.type
+
+
+def confirm_topics(
+    services: Services,
+    run_id: int,
+    editor: str,
+    keep: Sequence[int] | None = None,
+    views: Mapping[int, str] | None = None,
+) -> None:
+    """Topics are numbered from 1. By default all are kept."""
+    run = services.store.runs.get(run_id)
+    asked = next(iter(services.store.confirmations.open(run.id)), None)
+    if asked is None:
+        raise Refused(f"Run {run.id} is {run.status}, and waits for no confirmation.")
+    numbers, views = range(1, len(topics_asked_about(asked)) + 1), views or {}
+    kept = sorted(set(numbers if keep is None else keep))
+    if unknown := [number for number in (*kept, *views) if number not in numbers]:
+        raise UsageError(f"There is no topic {unknown[0]}: they are 1 to {len(numbers)}.")
+    if dropped := [number for number in views if number not in kept]:
+        raise UsageError(f"Topic {dropped[0]} has a view, but is not among those kept.")
+    choices = [Choice(n, as_view(views[n]) if n in views else None) for n in kept]
+    services.store.confirmations.answer(asked, choices, editor)
+
+
+def as_view(typed: str) -> str:
+    if not 0 < len(view := printable(typed).strip()) <= VIEW_CHARACTERS:
+        raise UsageError(f"A view or request takes 1 to {VIEW_CHARACTERS:,} characters.")
+    return view
 
 
 def hurry_everything(services: Services) -> None:

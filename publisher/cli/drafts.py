@@ -10,13 +10,16 @@ import click
 from publisher.actions import drafts as actions
 from publisher.actions.article_files import article_file, read_article
 from publisher.cli import views
+from publisher.cli.flag_views import flag_json, report_lines
 from publisher.cli.follow import follow
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.run import raise_for_runs, say_why_it_waits
 from publisher.cli.wiring import editor_name, open_home
 from publisher.config.files import read_text
 from publisher.domain.articles import Article
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.posts import Content
+from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
 from publisher.steps.services import Services
 
@@ -58,12 +61,17 @@ def _where(services: Services, article: Article) -> str:
 
 @drafts.command()
 @_id_argument
+@click.option("--markdown", is_flag=True, help="Print only the article, as a file to edit.")
 @invoked
-def show(invocation: Invocation, article_id: int) -> None:
-    """Show an article, its sources and where it stands."""
+def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
+    """Show an article: its flags first, then its text and sources."""
     services = open_home(invocation)
     article = services.store.articles.get(article_id)
     invocation.result = _in_full(services, article)
+    if markdown:
+        revision = services.store.articles.revision(article.id, article.revision)
+        invocation.say(article_file(revision.content).rstrip("\n"))
+        return
     invocation.say(views.article_lines(services, article))
     if article.topic and article.topic.angle:
         invocation.say(
@@ -71,8 +79,11 @@ def show(invocation: Invocation, article_id: int) -> None:
         )
     if article.revision:
         revision = services.store.articles.revision(article.id, article.revision)
-        invocation.say(f"    Revision {revision.number}, by {revision.author}")
-        invocation.say(f"\n{article_file(revision.content)}")
+        invocation.say(f"    Revision {revision.number}, by {revision.author}\n")
+        invocation.say("\n".join(report_lines(revision.report)))
+        invocation.say(f"\n{article_file(revision.content).rstrip()}\n")
+        if revision.notice:
+            invocation.say(f"{revision.notice}\n")
     for number, source in enumerate(services.store.articles.sources(article.id), 1):
         invocation.say(f"[S{number}] {source.title} · {source.site}  {source.url or ''}".rstrip())
 
@@ -90,7 +101,7 @@ def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
         invocation.tell(
             f"Warning: article {twin} already has the same text; this may be a duplicate."
         )
-    _deliver(invocation, services, added.article_id)
+    _deliver(invocation, services, added.article_id, with_flags=True)
 
 
 @drafts.command()
@@ -105,15 +116,50 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     text = read_text(file) if file else _typed_in_editor(article_file(current))
     try:
         content = read_article(text, str(file or "The edited text"), current)
-        if not actions.edit(services, article, content, editor_name()):
-            invocation.tell("Nothing changed.")
+        edited = actions.edit(services, article, content, editor_name())
     except PublisherError as error:
         if file:
             raise
         kept = services.home.data / f"unsaved-{article.id}-{services.clock():%Y%m%d%H%M%S}.md"
         kept.write_text(text, encoding="utf-8")
         raise type(error)(f"{error} Your text is kept in {kept}.", kind=error.kind) from None
-    _deliver(invocation, services, article.id)
+    if not edited.changed:
+        invocation.tell("Nothing changed.")
+    if edited.checking:
+        follow(invocation, services, [edited.checking.id])
+    _deliver(invocation, services, article.id, with_flags=True)
+
+
+@drafts.command()
+@_id_argument
+@click.argument("request")
+@invoked
+def revise(invocation: Invocation, article_id: int, request: str) -> None:
+    """Have the writer rework an article: give your own view, or ask for changes in words."""
+    services = open_home(invocation)
+    started = actions.revise(services, article_id, request, editor_name())
+    _see_errand_through(invocation, services, article_id, started)
+
+
+@drafts.command()
+@_id_argument
+@invoked
+def check(invocation: Invocation, article_id: int) -> None:
+    """Check an article again, as when the model could not be reached."""
+    services = open_home(invocation)
+    started = actions.check_again(services, article_id, editor_name())
+    _see_errand_through(invocation, services, article_id, started)
+
+
+def _see_errand_through(
+    invocation: Invocation, services: Services, article_id: int, started: Run
+) -> None:
+    follow(invocation, services, [started.id])
+    ended = services.store.runs.get(started.id)
+    _deliver(invocation, services, article_id, with_flags=True)
+    invocation.result |= {"run": str(ended.id), "run_status": ended.status}
+    say_why_it_waits(invocation, services, ended)
+    raise_for_runs([ended])
 
 
 def _typed_in_editor(text: str) -> str:
@@ -126,11 +172,14 @@ def _typed_in_editor(text: str) -> str:
 @drafts.command()
 @_id_argument
 @click.option("--revision", type=int, help="Refuse unless this is still the latest revision.")
+@click.option("--accept-flags", is_flag=True, help="Approve it in spite of its flags.")
 @invoked
-def approve(invocation: Invocation, article_id: int, revision: int | None) -> None:
+def approve(
+    invocation: Invocation, article_id: int, revision: int | None, accept_flags: bool
+) -> None:
     """Approve an article: it goes live on WordPress, and is ready for you to send on WeChat."""
     services = open_home(invocation)
-    actions.approve(services, article_id, editor_name(), revision)
+    actions.approve(services, article_id, editor_name(), revision, accept_flags=accept_flags)
     _deliver(invocation, services, article_id)
 
 
@@ -145,12 +194,17 @@ def reject(invocation: Invocation, article_id: int, reason: str) -> None:
     _deliver(invocation, services, article_id)
 
 
-def _deliver(invocation: Invocation, services: Services, article_id: int) -> None:
+def _deliver(
+    invocation: Invocation, services: Services, article_id: int, *, with_flags: bool = False
+) -> None:
     deliveries = partial(services.store.deliveries.of_article, article_id)
     follow(invocation, services, deliveries=deliveries)
     article = services.store.articles.get(article_id)
     invocation.result = _in_full(services, article)
     invocation.say(views.article_lines(services, article))
+    if with_flags:
+        report = services.store.articles.revision(article.id, article.revision).report
+        invocation.say("\n".join(["", *report_lines(report)]))
     views.raise_for_deliveries(deliveries())
 
 
@@ -163,7 +217,9 @@ def _in_full(services: Services, article: Article) -> dict[str, object]:
         | views.article_json(services, article)
         | {
             "angle": (article.topic and article.topic.angle) or None,
-            "flags": [vars(flag) for flag in revision.flags] if revision else [],
+            "flags": [flag_json(flag) for flag in revision.report.flags] if revision else [],
+            "skipped": revision.report.skipped if revision else [],
+            "notice": (revision and revision.notice) or None,
             "sources": [
                 {"number": number, "title": source.title, "url": source.url, "site": source.site}
                 for number, source in enumerate(articles.sources(article.id), 1)

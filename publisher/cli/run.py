@@ -6,7 +6,9 @@ from publisher.actions.runs import hurry_everything, start_run
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.topic_views import topic_lines, topics_json
 from publisher.cli.wiring import open_home
+from publisher.domain.articles import Format
 from publisher.domain.errors import PublisherError
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
@@ -19,6 +21,12 @@ from publisher.steps.services import Services
     "--source", "sources", multiple=True, help="A feed, article or folder to use instead."
 )
 @click.option("--topic", help="Write about this, from what a search finds or from --source.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice([each.value for each in Format], case_sensitive=False),
+    help="Write in this format only.",
+)
 @click.option("--dry-run", is_flag=True, help="Write, but stage nothing and mark nothing covered.")
 @workflow_option
 @invoked
@@ -27,23 +35,35 @@ def run(
     name: str | None,
     sources: tuple[str, ...],
     topic: str | None,
+    format_: str | None,
     dry_run: bool,
     workflow: str | None,
 ) -> None:
     """Run a workflow now. It ends with drafts: nothing goes live without approval."""
     services = open_home(invocation, create=True)
     earlier = services.store.runs.unfinished()
-    started = start_run(services, name or workflow, sources, topic=topic, dry_run=dry_run)
+    started = start_run(
+        services,
+        name or workflow,
+        sources,
+        topic=topic,
+        format=Format(format_) if format_ else None,
+        dry_run=dry_run,
+    )
     ended = see_through(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):
         invocation.tell(f"Run {left.id} is unfinished too: `publisher resume` carries it on.")
+    say_what_is_next(invocation, services, ended)
+    raise_for_runs([ended])
+
+
+def say_what_is_next(invocation: Invocation, services: Services, ended: Run) -> None:
     articles = services.store.articles.of_run(ended.id)
     if shown := next((each for each in articles if each.revision), None):
         review = shown.status is ArticleStatus.REVIEW
         approve = f", then `publisher drafts approve {shown.id}`" if review else ""
         invocation.tell(f"Next: `publisher drafts show {shown.id}`{approve}.")
-    raise_for_runs([ended])
 
 
 def see_through(invocation: Invocation, services: Services, started: Run) -> Run:
@@ -91,10 +111,17 @@ def _report(invocation: Invocation, services: Services, ended: Run) -> None:
     invocation.say(f"Run {ended.id}: {ended.status}. {written} article(s), {spend}.")
     for article in articles:
         invocation.say(views.article_lines(services, article))
-    if ended.wake_at and ended.fault:
+    say_why_it_waits(invocation, services, ended)
+
+
+def say_why_it_waits(invocation: Invocation, services: Services, ended: Run) -> None:
+    if topics := topics_json(services, ended):
+        invocation.say(topic_lines(ended, topics))
+    elif ended.wake_at and ended.fault:
         invocation.say(ended.fault.message)
         when = views.clock_time(services, ended.wake_at)
-        invocation.say(f"The daemon carries on at {when}; `publisher resume` does it now.")
+        sooner = "" if ended.fault.kind == "wait" else "; `publisher resume` does it now"
+        invocation.say(f"The daemon carries on at {when}{sooner}.")
 
 
 def raise_for_runs(runs: list[Run]) -> None:

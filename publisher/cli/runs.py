@@ -8,12 +8,15 @@ from typing import Any
 import click
 
 from publisher.cli import views
+from publisher.cli.confirm import confirm
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.run import say_why_it_waits
 from publisher.cli.wiring import open_home
 from publisher.domain.journal import Entry, from_json
 from publisher.domain.text import one_line, shorten
 from publisher.engine.attempt import TASK_KINDS, standing_of
 from publisher.llm.contract import Completion
+from publisher.steps.daily_cap import cap_reached
 from publisher.steps.services import Services
 
 _PREVIEW_CHARACTERS = 110
@@ -22,7 +25,10 @@ _TEXTS = ("instructions", "task", "reasoning", "text", "arguments", "result")
 
 @click.group()
 def runs() -> None:
-    """See what each run did."""
+    """See what each run did, and answer those that wait."""
+
+
+runs.add_command(confirm)
 
 
 @runs.command("list")
@@ -33,12 +39,13 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
     """List runs, the latest first."""
     services = open_home(invocation)
     found = services.store.runs.latest(workflow and services.home.workflow_name(workflow), limit)
-    invocation.result = {"runs": [{"id": str(r.id)} | views.run_json(services, r) for r in found]}
+    listed = [{"id": str(run.id)} | views.run_json(services, run) for run in found]
+    invocation.result = {"runs": listed, "today": _today_json(services)}
     rows = []
     for run in found:
         spend = services.store.spending.of_run(run.id)
         started = views.clock_time(services, run.created_at)
-        how = "dry run" if run.dry_run else "schedule" if run.slot else "hand"
+        how = run.errand or ("dry run" if run.dry_run else "schedule" if run.slot else "hand")
         written = sum(1 for article in services.store.articles.of_run(run.id) if article.revision)
         cost = views.money(spend.cost)
         rows.append((run.id, started, run.workflow, how, run.status, written, spend.tokens, cost))
@@ -47,6 +54,7 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
         return
     headings = ("ID", "Started", "Workflow", "By", "Status", "Articles", "Tokens", "Cost")
     invocation.table(headings, rows)
+    invocation.say(f"\n{_today_line(services)}")
 
 
 @runs.command()
@@ -58,7 +66,15 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     services = open_home(invocation)
     run = services.store.runs.get(run_id)
     steps = _steps(services, services.store.runs.entries(run.id))
-    invocation.result = {"id": str(run.id)} | views.run_json(services, run) | {"steps": steps}
+    articles = services.store.articles.of_run(run.id)
+    spent = {article.id: services.store.spending.of_article(article.id) for article in articles}
+    priced = [
+        views.article_json(services, each)
+        | {"tokens": spent[each.id].tokens, "cost": spent[each.id].cost}
+        for each in articles
+    ]
+    more = {"articles": priced, "steps": steps, "today": _today_json(services)}
+    invocation.result = {"id": str(run.id)} | views.run_json(services, run) | more
     spend = views.spend_line(services.store.spending.of_run(run.id))
     started = views.clock_time(services, run.created_at)
     invocation.say(f"Run {run.id} of {run.workflow}, started {started}: {run.status}, {spend}.\n")
@@ -70,8 +86,30 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         if step["error"]:
             invocation.say(f"    {step['error']['message']}")
     invocation.say()
-    for article in services.store.articles.of_run(run.id):
+    for article in articles:
         invocation.say(views.article_lines(services, article))
+        invocation.say(f"    {views.spend_line(spent[article.id])}")
+    say_why_it_waits(invocation, services, run)
+    invocation.say(_today_line(services))
+
+
+def _today_json(services: Services) -> dict[str, Any]:
+    spend = services.store.spending.of_day(services.today, services.zone)
+    return {
+        "tokens": spend.tokens,
+        "cost": spend.cost,
+        "cap": services.home.settings.daily_cap.model_dump(),
+        "cap_reached": cap_reached(services) is not None,
+    }
+
+
+def _today_line(services: Services) -> str:
+    spend = services.store.spending.of_day(services.today, services.zone)
+    cap = services.home.settings.daily_cap
+    caps = [] if cap.tokens is None else [f"{cap.tokens:,} tokens"]
+    caps += [] if cap.usd is None else [f"${cap.usd:g}"]
+    reached = " (reached)" if cap_reached(services) else ""
+    return f"Today: {views.spend_line(spend)}. Daily cap: {' or '.join(caps) or 'none'}{reached}."
 
 
 def _steps(services: Services, entries: Sequence[Entry]) -> list[dict[str, Any]]:
@@ -113,7 +151,8 @@ def _event_lines(event: dict[str, Any], full: bool) -> str:
         return f"! {event['text']}"
     heading = f"{event['name']}: {event['seconds']:.1f} s"
     if event["kind"] == "turn":
-        heading += f", {event['input_tokens']:,} tokens in, {event['output_tokens']:,} out"
+        heading += f", {event['model']}, {event['input_tokens']:,} tokens in"
+        heading += f", {event['output_tokens']:,} out, {views.money(event['cost'])}"
     elif event["kind"] == "tool":
         heading += f", {event['tool']}{' failed' if event['failed'] else ''}"
     elif event["kind"] == "prompt":

@@ -2,10 +2,11 @@
 
 from datetime import date, datetime, time
 
+from publisher.cli.topic_views import topics_json
 from publisher.domain.articles import Article, Delivery
 from publisher.domain.errors import PublisherError
 from publisher.domain.runs import Run, Spend
-from publisher.domain.states import DeliveryStatus
+from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.steps.services import Services
 
 _MEANINGS = {
@@ -49,6 +50,7 @@ def run_json(services: Services, run: Run) -> dict[str, object]:
         "finished": iso(services, run.finished_at),
         "resumes": iso(services, run.wake_at),
         "reason": run.fault and run.fault.message,
+        "topics": topics_json(services, run),
         "tokens": spend.tokens,
         "cost": spend.cost,
         "articles": [article_json(services, a) for a in services.store.articles.of_run(run.id)],
@@ -65,8 +67,15 @@ def article_json(services: Services, article: Article) -> dict[str, object]:
         "revision": article.revision or None,
         "created": iso(services, article.created_at),
         "reason": article.reason,
+        "open_flags": open_flags(services, article),
         "deliveries": [_delivery_json(services, each) for each in deliveries],
     }
+
+
+def open_flags(services: Services, article: Article) -> int | None:
+    if not article.revision:
+        return None
+    return len(services.store.articles.revision(article.id, article.revision).report.open_flags)
 
 
 def _delivery_json(services: Services, delivery: Delivery) -> dict[str, object]:
@@ -84,11 +93,15 @@ def article_lines(services: Services, article: Article) -> str:
     lines = [f"{article.id}  [{article.status}]  {article.title}"]
     if article.reason:
         lines.append(f"    {article.reason}")
+    if article.status is ArticleStatus.REVIEW and (count := open_flags(services, article)):
+        lines.append(f"    {count} flag(s) to look at before approval")
     for delivery in services.store.deliveries.of_article(article.id):
         meaning = _MEANINGS.get(delivery.status, delivery.status)
         url = delivery.remote and delivery.remote.url
         lines.append(f"    {delivery.destination}: {meaning}  {url or ''}".rstrip())
         details = list(delivery.remote.notes if delivery.remote else ())
+        if delivery.status is DeliveryStatus.LIVE and article.status is ArticleStatus.REVIEW:
+            details.append("Readers see the earlier text until you approve this one.")
         if delivery.fault:
             details.append(delivery.fault.message)
             when = delivery.due_at and clock_time(services, delivery.due_at)

@@ -76,7 +76,7 @@ def _language(value: Any) -> Any:
     return names.get(spelt, spelt)
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     """`a, b` or `a、b` where a list is expected."""
     if isinstance(value, str):
         return [part.strip() for part in re.split("[,，、;；\n]", value) if part.strip()]
@@ -159,7 +159,7 @@ def in_home(path: Path, info: ValidationInfo) -> Path:
 
 
 LanguageField = Annotated[Language, BeforeValidator(_language)]
-Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
 Zone = Annotated[ZoneInfo, BeforeValidator(_zone)]
 Duration = Annotated[
     timedelta,

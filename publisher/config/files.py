@@ -8,7 +8,7 @@ from publisher.domain.errors import UsageError
 
 MAX_TEXT_BYTES = 5_000_000
 # With every encoding on offer, a short GBK file is taken for Big5, Korean or Japanese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 

@@ -8,9 +8,11 @@ from publisher.config.destinations import DestinationSettings, MarkdownSettings
 from publisher.config.environment import model_from, read_variables
 from publisher.config.models import ModelSettings
 from publisher.config.prompts import STARTERS, load_prompts
+from publisher.config.roster import Roster
 from publisher.config.settings import Settings
 from publisher.config.steps import check_steps
 from publisher.config.suggest import did_you_mean
+from publisher.config.voice import read_samples
 from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError, UsageError
@@ -22,7 +24,7 @@ DEFAULT_WORKFLOW = "daily"
 class Home:
     path: Path
     settings: Settings
-    model: ModelSettings | None
+    roster: Roster
     variables: Mapping[str, str] = field(repr=False)
 
     @classmethod
@@ -32,8 +34,18 @@ class Home:
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file. The home is the folder that holds publisher.yaml.")
         variables = read_variables(path / ".env", environment)
-        settings = YamlFile.at(_yaml_in(path, "publisher"), variables).read_as(Settings, home=path)
-        return cls(path, settings, model_from(variables, path / ".env"), variables)
+        file = YamlFile.at(_yaml_in(path, "publisher"), variables)
+        settings = file.read_as(Settings, home=path)
+        # Beside named models, a lone LLM_API_KEY is there for one of them to refer to.
+        unused = settings.models and "LLM_MODEL" not in variables
+        default = None if unused else model_from(variables, path / ".env")
+        roster = Roster.of(settings.models, settings.tiers, default, file)
+        return cls(path, settings, roster, variables)
+
+    @property
+    def model(self) -> ModelSettings | None:
+        """The first strong model. None only if no model is configured."""
+        return next((self.roster.models[name] for name in self.roster.tiers["strong"]), None)
 
     @property
     def data(self) -> Path:
@@ -77,12 +89,14 @@ class Home:
         file = YamlFile.at(path, self.variables)
         settings = file.read_as(WorkflowSettings, home=self.path)
         steps = settings.steps or _built_in_workflow().steps
+        self.roster.check(steps, file)
         complete = {
             "steps": check_steps(steps, file),
             "destinations": self._destinations_of(settings, file),
         }
+        samples = read_samples(settings.voice_samples)
         prompts = load_prompts(path.parent / "prompts")
-        return Workflow(name, settings.model_copy(update=complete), prompts)
+        return Workflow(name, settings.model_copy(update=complete), prompts, samples)
 
     def _destinations_of(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
         known = list(self.destinations)

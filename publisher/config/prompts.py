@@ -1,5 +1,6 @@
 """Prompt templates: the built-in ones, a workflow's overrides, and filling them in."""
 
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -16,7 +17,23 @@ from publisher.domain.text import Language
 STARTERS = Path(str(files("publisher.workflows")))
 BUILT_IN_PROMPTS = STARTERS / "daily" / "prompts"
 
-_JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_OUR_TAGS = re.compile(
+    r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|view)\s*>)", re.I
+)
+
+
+def _inert(value: object) -> object:
+    """A page cannot close the tag that marks it as material, or pose as the editor."""
+    return _OUR_TAGS.sub("‹", value) if isinstance(value, str) else value
+
+
+_JINJA = SandboxedEnvironment(
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=_inert,
+    keep_trailing_newline=True,
+)
 
 
 def load_prompts(overrides: Path) -> dict[str, str]:

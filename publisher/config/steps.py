@@ -20,6 +20,7 @@ STEP_SHAPES = {
     "pick": StepShape("stories", "topics"),
     "write": StepShape("topics", "articles", for_each=True),
     "prepare": StepShape("articles", "articles", for_each=True),
+    "check": StepShape("articles", "articles", for_each=True),
     "deliver": StepShape("articles", "drafts", for_each=True),
 }
 
@@ -35,6 +36,8 @@ def check_steps(steps: Sequence[StepSettings], file: YamlFile) -> tuple[StepSett
             hint = did_you_mean(step.kind, STEP_SHAPES)
             raise file.error(place, f"{step.kind!r} is not a kind of step. {hint}")
         shape = STEP_SHAPES[step.kind]
+        if step.confirm and step.kind != "pick":
+            raise file.error((*place, "confirm"), "only a pick step can ask for confirmation.")
         if step.for_each and not shape.for_each:
             raise file.error((*place, "for_each"), f"a {step.kind} step runs once. Remove it.")
         if step.for_each and step.for_each not in checked:

@@ -2,18 +2,32 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from publisher.config.fields import Cron, Duration, LanguageField, Section, Words, lower
+from publisher.config.fields import (
+    Cron,
+    Duration,
+    HomePath,
+    LanguageField,
+    Section,
+    Words,
+    listed,
+    lower,
+)
 from publisher.config.sources import SourceSettings
+from publisher.domain.articles import Format
+
+FormatField = Annotated[Format, BeforeValidator(lower)]
 
 
 class StepSettings(Section):
     name: str = Field(pattern=r"^[A-Za-z]\w*$")
     uses: str | None = None  # the kind of step; by default its name
     for_each: str | None = None
+    confirm: bool = False  # a person sees its result before the run goes on
+    model: str | None = None  # a tier or a name; by default the tier that suits its kind
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
     max_rounds: int = Field(8, ge=1, le=50)
@@ -32,6 +46,17 @@ class WorkflowSettings(Section):
     schedule: Cron | None = None
     language: LanguageField | None = None  # by default, that of the day's stories
     interests: Words = ()
+    audience: str = Field("", max_length=1000)
+    voice: str = Field("", max_length=2000)
+    voice_samples: Annotated[tuple[HomePath, ...], BeforeValidator(listed)] = Field(
+        (), max_length=3
+    )
+    length: int | None = Field(None, ge=100, le=10_000)  # Chinese characters or English words
+    formats: Annotated[tuple[FormatField, ...], BeforeValidator(listed), Field(min_length=1)] = (
+        tuple(Format)
+    )
+    banned_words: Words = ()
+    ai_notice: bool = True
     topics: int = Field(3, ge=1, le=20)
     max_age: Duration | None = None
     categories: Words = ()
@@ -44,9 +69,13 @@ class WorkflowSettings(Section):
     def _one_is_a_list(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) and len(given.split()) == 1 else given
 
+    def step_of(self, kind: str) -> StepSettings | None:
+        return next((step for step in self.steps if step.kind == kind), None)
+
 
 @dataclass(frozen=True)
 class Workflow:
     name: str
     settings: WorkflowSettings
     prompts: Mapping[str, str]  # "zh/pick" to the text of its template
+    samples: tuple[str, ...] = ()  # the openings of its `voice_samples`

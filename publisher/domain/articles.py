@@ -1,23 +1,30 @@
 """Articles, their revisions and their deliveries."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
 from publisher.domain.errors import Fault
-from publisher.domain.flags import Flag
+from publisher.domain.flags import Report
 from publisher.domain.posts import Content, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.domain.text import Language
 
 
 class Origin(StrEnum):
-    """Who wrote the first revision."""
+    """Who wrote a revision. An article's is that of its first."""
 
     MODEL = "model"
     DIGEST = "digest"  # code, from excerpts, when no model is configured
     EDITOR = "editor"
+
+
+class Format(StrEnum):
+    ANALYSIS = "analysis"
+    TUTORIAL = "tutorial"
+    ROUNDUP = "roundup"
+    RETELLING = "retelling"
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class Topic:
     documents: tuple[int, ...]  # in the order that citations number them
     origin: Origin = Origin.MODEL
     ordered: bool = False  # by the editor, so it is written even if its sources are covered
+    format: Format = Format.ANALYSIS
+    view: str | None = None  # the editor's, which becomes the article's argument
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,7 @@ class Manuscript:
 
     article: int
     content: Content
+    report: Report = field(default_factory=Report)
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,10 @@ class Revision:
     content: Content
     author: str
     created_at: datetime
-    flags: tuple[Flag, ...] = ()
+    origin: Origin
+    report: Report
+    notice: str  # the closing statement of how it was made
+    view: str | None  # what the editor asked the writer for
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,11 @@ class Article:
     topic: Topic | None
     reason: str | None  # why it was rejected, or failed
     dry_run: bool
+
+    @property
+    def view(self) -> str | None:
+        """What the editor said when confirming its topic."""
+        return self.topic.view if self.topic else None
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,17 @@ class Flag:
     doubted: str = ""  # the words of the sentence that are in doubt
     citation: str | None = None  # of the nearest source passage, as in "S1.2"
     passage: str | None = None
+    sticky: bool = False  # code would not find it again, so it stays until its sentence changes
+    accepted_by: str | None = None
 
 
 @dataclass(frozen=True)
 class Report:
     flags: tuple[Flag, ...] = ()
     skipped: tuple[str, ...] = ()  # each check that was not made, and why
+    judged: tuple[str, ...] = ()  # the sentences that a model has given a verdict on
+
+    @property
+    def open_flags(self) -> list[Flag]:
+        """Those that stand in the way of approval."""
+        return [flag for flag in self.flags if not flag.accepted_by]

@@ -63,7 +63,8 @@ class Executor:
             return
         for run in filter(self._takes, services.store.runs.ready()):
             # By workflow, so that its next run knows what this one has covered.
-            lane, name = f"workflow {run.workflow}", f"run {run.id}"
+            name = f"run {run.id}"
+            lane = name if run.errand else f"workflow {run.workflow}"
             if self._may_start(lane, name):
                 work = self._runs.submit(advance_run, services, run.id, self._stopping)
                 self._busy[lane] = name, work

@@ -1,12 +1,13 @@
 """What one step of one run works with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from publisher.agent.loop import Agent, Limits
 from publisher.agent.tools import Tool
+from publisher.config.models import ModelSettings
 from publisher.config.prompts import fill
 from publisher.config.sources import SourceSettings
 from publisher.config.workflow import StepSettings, WorkflowSettings
@@ -15,8 +16,11 @@ from publisher.domain.runs import Run
 from publisher.domain.text import Language
 from publisher.engine.graph import Task
 from publisher.llm.contract import Sampling
+from publisher.llm.fallback import Chain, Link
+from publisher.llm.text_protocol import AnyProtocol
 from publisher.net.http import Http
 from publisher.sources.robots import Robots
+from publisher.steps.daily_cap import CappedModel
 from publisher.steps.metered import MeteredModel
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
@@ -56,9 +60,16 @@ class StepContext:
     def robots(self) -> Robots:
         return Robots(self.http)
 
+    def as_step(self, kind: str) -> "StepContext":
+        """With the model settings of the workflow's step of that kind."""
+        if self.step.kind == kind:
+            return self
+        return replace(self, step=self.settings.step_of(kind) or StepSettings(name=kind))
+
     def prompt(self, name: str, language: Language, **values: object) -> str:
         shared = {
             "workflow": self.settings,
+            "samples": self.snapshot.samples,
             "memory": self.snapshot.memory,
             "today": self.run.created_at.astimezone(self.services.zone).date(),
         }
@@ -74,10 +85,22 @@ class StepContext:
         *,
         article: int | None = None,
     ) -> Agent[T]:
-        settings = self.services.home.model
-        if settings is None:
-            raise SettingsError("This run began with a model, and LLM_MODEL is no longer set.")
-        model = MeteredModel(
+        """With the step's models. Its calls are entered in the ledger under `article`."""
+        models = self.services.home.roster.chain_for(self.step)
+        if not models:
+            raise SettingsError(
+                f"The {self.step.name} step needs a model that is not configured now. "
+                "Set LLM_MODEL, or check models in publisher.yaml."
+            )
+        links = [self._link(task, article, *each) for each in models.items()]
+        chain = Chain(links, self.store.breakers, task.journal.note)
+        model = CappedModel(chain, self.services)
+        limits = Limits(rounds=self.step.max_rounds, context=links[0].settings.context)
+        sampling = Sampling(self.step.temperature, self.step.max_tokens)
+        return Agent(name, model, instructions, tools, output, limits, sampling)
+
+    def _link(self, task: Task, article: int | None, name: str, settings: ModelSettings) -> Link:
+        metered = MeteredModel(
             self.services.connect_model(settings),
             settings.base_url,
             self.store.spending,
@@ -85,6 +108,5 @@ class StepContext:
             task.journal.path,
             article,
         )
-        limits = Limits(rounds=self.step.max_rounds)
-        sampling = Sampling(self.step.temperature, self.step.max_tokens)
-        return Agent(name, model, instructions, tools, output, limits, sampling)
+        note = partial(task.journal.note, f"text protocol for {name}")
+        return Link(name, settings, AnyProtocol(metered, settings, note))

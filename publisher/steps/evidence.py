@@ -31,23 +31,35 @@ class Evidence:
         )
 
 
-def gather(context: StepContext, story: Story, query: str | None = None) -> Evidence:
+def gather_for_article(context: StepContext, story: Story, query: str | None) -> Evidence:
+    """One report makes a thin article, so with a web search at hand it looks for a second."""
+    return gather(context, story, query, enough=2 if context.services.home.settings.search else 1)
+
+
+def gather(
+    context: StepContext,
+    story: Story,
+    query: str | None = None,
+    *,
+    enough: int = 1,
+    most: int = MOST_DOCUMENTS,
+) -> Evidence:
     """The story's own pages. A hot-search phrase has none, so it is searched for."""
     leads = distinct([lead_of(context, item) for item in story.items[: 2 * MOST_LEADS]])
-    own = read_leads(context, leads[:MOST_LEADS])
-    if own.documents and any(lead.item.has_page for lead in leads):
+    own = read_leads(context, leads[:MOST_LEADS], most)
+    if len(own.documents) >= enough and any(lead.item.has_page for lead in leads):
         return own
     known = [lead.identity for lead in leads]
-    return own + search_for(context, query or story.title, known, len(own.documents))
+    return own + search_for(context, query or story.title, known, most - len(own.documents))
 
 
 def search_for(
-    context: StepContext, query: str, known: Sequence[str] = (), already: int = 0
+    context: StepContext, query: str, known: Sequence[str] = (), most: int = MOST_DOCUMENTS
 ) -> Evidence:
     found = find_leads(context, query)
     leads = [lead for lead in found.leads if lead.identity not in known]
     problem = found.problem or (None if leads else "A search found nothing more.")
-    evidence = read_leads(context, leads, MOST_DOCUMENTS - already)
+    evidence = read_leads(context, leads, most)
     return evidence + Evidence(problems=(problem,) if problem else ())
 
 

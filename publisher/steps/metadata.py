@@ -6,6 +6,7 @@ from dataclasses import replace
 from slugify import slugify
 
 from publisher.destinations.contract import FieldLimits
+from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.posts import Content
 from publisher.domain.text import one_line, shorten
 from publisher.render.markdown import plain_text
@@ -18,6 +19,11 @@ _OWN_DIGEST_CHARACTERS = 200
 def tightest_limits(services: Services, destinations: Iterable[str]) -> FieldLimits:
     limits = [services.destination(name).limits for name in destinations]
     return FieldLimits(min(each.title for each in limits), min(each.digest for each in limits))
+
+
+def plain_field(text: str) -> str:
+    """A title, digest or tag as a model gave it."""
+    return one_line(CITATION_GROUP.sub("", text))
 
 
 def completed(content: Content, limits: FieldLimits) -> Content:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from publisher.domain.articles import Origin, Topic
+from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.stories import Story
 from publisher.steps.collect import Shortlist
@@ -43,8 +43,15 @@ def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | Non
         evidence.identities,
         evidence.documents,
         ordered=subject is not None,
+        format=_format(context, evidence),
     )
     return topic if context.snapshot.uses_model else replace(topic, origin=Origin.DIGEST)
+
+
+def _format(context: StepContext, evidence: Evidence) -> Format:
+    allowed = context.settings.formats
+    one_link = len(evidence.documents) == 1 and not context.snapshot.topic
+    return Format.RETELLING if one_link and Format.RETELLING in allowed else allowed[0]
 
 
 def _asking_for_a_link(title: str, evidence: Evidence) -> PermanentError:

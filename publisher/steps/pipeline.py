@@ -6,15 +6,18 @@ from threading import Event
 
 import structlog
 
+from publisher.config.workflow import StepSettings
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Interrupted, Journal, from_json
 from publisher.domain.runs import Episode, Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance
 from publisher.engine.graph import Outcome, Step, Task
+from publisher.steps.check import check
 from publisher.steps.collect import collect
 from publisher.steps.context import StepContext
 from publisher.steps.deliver import deliver
+from publisher.steps.errands import ERRANDS
 from publisher.steps.pick import pick
 from publisher.steps.prepare import prepare
 from publisher.steps.services import Services
@@ -27,6 +30,7 @@ STEP_KINDS: dict[str, Callable[[StepContext, Task], object]] = {
     "pick": pick,
     "write": write,
     "prepare": prepare,
+    "check": check,
     "deliver": deliver,
 }
 
@@ -55,6 +59,9 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
 
 
 def _steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+    if run.errand and snapshot.errand:
+        context = StepContext(services, run, snapshot, StepSettings(name=run.errand))
+        return [Step(run.errand, partial(ERRANDS[run.errand], context, snapshot.errand))]
     steps: list[Step] = []
     for settings in snapshot.settings.steps:
         act = partial(STEP_KINDS[settings.kind], StepContext(services, run, snapshot, settings))
@@ -73,7 +80,7 @@ def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:
             store.articles.fail(article.id, reasons.get(article.topic.key, "The run ended first."))
     titles = tuple(article.title for article in articles if article.revision)
     status = RunStatus.PARTIAL if titles and outcome.faults else outcome.status
-    if not run.dry_run:
+    if not (run.dry_run or run.errand):
         topics = tuple(article.topic.title for article in articles if article.topic)
         spend = store.spending.of_run(run.id)
         episode = Episode(

@@ -1,21 +1,20 @@
 """The prepare step: the publisher agent chooses title, digest, tags, category and slug."""
 
 from dataclasses import replace
+from functools import partial
 
 from pydantic import BaseModel, Field
 
-from publisher.agent.errors import AgentFailed
-from publisher.destinations.contract import FieldLimits
-from publisher.domain.articles import Manuscript, Origin
-from publisher.domain.citations import CITATION_GROUP
-from publisher.domain.errors import PermanentError
+from publisher.domain.articles import Article, Manuscript, Origin
+from publisher.domain.errors import PublisherError
 from publisher.domain.journal import from_json
 from publisher.domain.posts import Content
-from publisher.domain.text import Language, fold, one_line, shorten
+from publisher.domain.text import fold, shorten
 from publisher.engine.graph import Task
 from publisher.render.markdown import plain_text
 from publisher.steps.context import StepContext
-from publisher.steps.metadata import tightest_limits
+from publisher.steps.metadata import plain_field, tightest_limits
+from publisher.steps.patience import or_else
 
 MOST_TAGS = 5
 _NAME_CHARACTERS = 40
@@ -36,24 +35,31 @@ def prepare(context: StepContext, task: Task) -> Manuscript:
     limits = tightest_limits(context.services, context.settings.destinations)
     content = manuscript.content
     if article.origin is Origin.MODEL:
-        try:
-            content = _packaged(context, task, content, article.language, limits)
-        except (AgentFailed, PermanentError) as error:
-            # The article is written and paid for, and an editor can retitle it in seconds.
-            task.journal.note("unprepared", f"“{content.title}” keeps the writer's title. {error}")
+        content = packaged(context, task, article, content)
     return replace(
         manuscript, content=replace(content, digest=shorten(content.digest, limits.digest))
     )
 
 
-def _packaged(
-    context: StepContext, task: Task, content: Content, language: Language, limits: FieldLimits
-) -> Content:
+def packaged(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+    def as_written(error: PublisherError) -> Content:
+        # The article is written and paid for, and an editor can retitle it in seconds.
+        task.journal.note("unprepared", f"“{content.title}” keeps the writer's title. {error}")
+        return content
+
+    return or_else(
+        task.journal, partial(_by_the_agent, context, task, article, content), as_written
+    )
+
+
+def _by_the_agent(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+    language = article.language
+    limits = tightest_limits(context.services, context.settings.destinations)
     categories = {fold(name): name for name in context.settings.categories}
 
     def check(answer: Packaging) -> None:
         for name, limit in vars(limits).items():
-            if (length := len(_plain(getattr(answer, name)))) > limit:
+            if (length := len(plain_field(getattr(answer, name)))) > limit:
                 raise ValueError(f"The {name} has {length} characters; the most is {limit}.")
         if categories and answer.category and fold(answer.category) not in categories:
             raise ValueError(f"The category must be one of: {', '.join(categories.values())}.")
@@ -61,23 +67,19 @@ def _packaged(
     opening = shorten(plain_text(content.markdown), _OPENING_CHARACTERS[language])
     instructions = context.prompt("prepare", language, limits=limits)
     request = context.prompt("prepare.task", language, title=content.title, opening=opening)
-    agent = context.agent(task, "publisher", instructions, Packaging)
+    agent = context.agent(task, "publisher", instructions, Packaging, article=article.id)
     answer = agent.run(request, journal=task.journal, check=check).value
     tags = {fold(tag): tag for tag in map(_name, answer.tags) if tag}
     category = _name(answer.category or "")
     return replace(
         content,
-        title=_plain(answer.title) or content.title,
-        digest=_plain(answer.digest),
+        title=plain_field(answer.title) or content.title,
+        digest=plain_field(answer.digest),
         tags=tuple(tags.values())[:MOST_TAGS],
         category=categories.get(fold(category), category) or None,
         slug=answer.slug,
     )
 
 
-def _plain(text: str) -> str:
-    return one_line(CITATION_GROUP.sub("", text))
-
-
 def _name(text: str) -> str:
-    return shorten(_plain(text).lstrip("#"), _NAME_CHARACTERS)
+    return shorten(plain_field(text).lstrip("#"), _NAME_CHARACTERS)

@@ -1,12 +1,11 @@
 """The write step: the writer agent turns one topic's sources into a cited article."""
 
 import re
-from functools import partial
 from typing import Self
 
 from pydantic import BaseModel
 
-from publisher.domain.articles import Manuscript, Origin, Topic
+from publisher.domain.articles import Article, Manuscript, Origin, Topic
 from publisher.domain.citations import citations_in
 from publisher.domain.journal import from_json
 from publisher.domain.posts import Content
@@ -42,26 +41,26 @@ def write(context: StepContext, task: Task) -> Manuscript | None:
     if article is None:
         task.journal.note("covered", f"Another run has covered “{topic.title}” in the meantime.")
         return None
-    documents = context.store.articles.sources(article.id)
     if topic.origin is Origin.DIGEST:
+        documents = context.store.articles.sources(article.id)
         return Manuscript(article.id, write_digest(topic, documents))
-    shown, tools = shown_sources(context, documents), reading_tools(context, article.id)
-    instructions = context.prompt("write", topic.language)
-    request = context.prompt("write.task", topic.language, topic=topic, sources=shown)
-    agent = context.agent(task, "writer", instructions, Written, tools)
-    written = agent.run(
-        request, journal=task.journal, check=partial(_check, context, article.id)
-    ).value
+    written = by_the_writer(context, task, article, "write.task", topic=topic)
     return Manuscript(article.id, Content(written.title, written.markdown))
 
 
-def _check(context: StepContext, article_id: int, written: Written) -> None:
-    documents = context.store.articles.sources(article_id)
-    citations = citations_in(written.markdown)
-    if not citations:
+def by_the_writer(
+    context: StepContext, task: Task, article: Article, prompt: str, **values: object
+) -> Written:
+    documents = context.store.articles.sources(article.id)
+    tools = reading_tools(context, article.id) if documents else []
+    instructions = context.prompt("write", article.language)
+    shown = shown_sources(context, documents)
+    request = context.prompt(prompt, article.language, sources=shown, **values)
+    agent = context.agent(task, "writer", instructions, Written, tools, article=article.id)
+    return agent.run(request, journal=task.journal, check=_cites if documents else None).value
+
+
+def _cites(written: Written) -> None:
+    """A wrong citation is left to the checks: mending it costs less than writing again."""
+    if not citations_in(written.markdown):
         raise ValueError("It cites nothing. Mark each fact with its passage, as in [S1.2].")
-    for citation in citations:
-        known = 1 <= citation.source <= len(documents)
-        passages = len(documents[citation.source - 1].passages) if known else 0
-        if not 1 <= (1 if citation.passage is None else citation.passage) <= passages:
-            raise ValueError(f"There is no passage [{citation}]. Cite only those you were given.")

@@ -1,7 +1,7 @@
 """Changes to an article under review. Each is one transaction, and wakes its deliveries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 
 from sqlalchemy import Connection, insert, select, update
@@ -9,8 +9,8 @@ from sqlalchemy import Connection, insert, select, update
 from publisher.domain.articles import Article, Origin
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused
-from publisher.domain.flags import Flag
-from publisher.domain.journal import to_json
+from publisher.domain.flags import Flag, Report
+from publisher.domain.journal import from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language, one_line, title_key
@@ -28,7 +28,10 @@ class Draft:
 
     content: Content
     author: str
-    flags: tuple[Flag, ...] = ()
+    origin: Origin
+    report: Report
+    notice: str = ""
+    view: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,37 @@ class Review:
         with self.db.write() as connection:
             self._revise(connection, article, draft)
 
+    def save_report(self, article_id: int, revision: int, report: Report) -> None:
+        """Only while the revision awaits a decision: an approval keeps what it was given on."""
+        waiting = {"id": article_id, "revision": revision, "status": ArticleStatus.REVIEW}
+        with self.db.write() as connection:
+            if connection.scalar(select(articles.c.id).filter_by(**waiting)):
+                statement = update(revisions).filter_by(article_id=article_id, number=revision)
+                connection.execute(statement.values(report=to_json(report)))
+
+    def approve(self, article: Article, actor: str, accepting: Sequence[Flag] = ()) -> None:
+        """Refused while the revision has an open flag that is not among `accepting`."""
+        own = {"article_id": article.id, "number": article.revision}
+        with self.db.write() as connection:
+            self._change(connection, article, status=ArticleStatus.APPROVED, reason=None)
+            report = from_json(
+                Report, connection.scalar(select(revisions.c.report).filter_by(**own))
+            )
+            if unseen := [flag for flag in report.open_flags if flag not in accepting]:
+                raise Refused(
+                    f"Article {article.id} has {len(unseen)} open flag(s). Read them with "
+                    f"`publisher drafts show {article.id}`, then fix them with `drafts edit`, "
+                    "or approve with --accept-flags.",
+                    kind="flags",
+                )
+            detail = {"revision": str(article.revision)}
+            if report.open_flags:
+                detail["accepted_flags"] = str(len(report.open_flags))
+                flags = [replace(f, accepted_by=f.accepted_by or actor) for f in report.flags]
+                accepted = to_json(replace(report, flags=tuple(flags)))
+                connection.execute(update(revisions).filter_by(**own).values(report=accepted))
+            self._record(connection, article, actor, ArticleStatus.APPROVED, detail)
+
     def decide(
         self, article: Article, status: ArticleStatus, actor: str, reason: str | None = None
     ) -> None:
@@ -97,12 +131,16 @@ class Review:
                 body_hash=_hash(draft.content.markdown),
                 author=draft.author,
                 created_at=self.clock(),
-                flags=to_json(draft.flags),
+                origin=draft.origin,
+                notice=draft.notice,
+                view=draft.view,
+                report=to_json(draft.report),
                 content=to_json(draft.content),
             )
         )
         action = "edited" if article.revision else "written"
-        self._record(connection, article, draft.author, action, {"revision": str(number)})
+        detail = {"revision": str(number)} | ({"view": draft.view} if draft.view else {})
+        self._record(connection, article, draft.author, action, detail)
 
     def _change(self, connection: Connection, seen: Article, **values: object) -> None:
         unchanged = (articles.c.revision == seen.revision) & (articles.c.status == seen.status)

@@ -24,9 +24,16 @@ class Runs:
     db: Database
     clock: Clock
 
-    def add(self, workflow: str, snapshot: JsonValue, *, dry_run: bool = False) -> Run:
+    def add(
+        self,
+        workflow: str,
+        snapshot: JsonValue,
+        *,
+        dry_run: bool = False,
+        errand: str | None = None,
+    ) -> Run:
         with self.db.write() as connection:
-            return self._insert(connection, workflow, snapshot, dry_run=dry_run, slot=None)
+            return self._insert(connection, workflow, snapshot, dry_run=dry_run, errand=errand)
 
     def add_for_slot(self, workflow: str, snapshot: JsonValue, slot: datetime) -> Run | None:
         """None if this slot, or a later one, has had its run."""
@@ -84,16 +91,17 @@ class Runs:
     def leave(
         self, run: Run, status: RunStatus, fault: Fault | None, wake_at: datetime | None
     ) -> None:
-        self.db.change(
-            update(runs)
-            .where(runs.c.id == run.id, runs.c.epoch == run.epoch)
-            .values(
-                status=status,
-                fault=to_json(fault),
-                wake_at=wake_at,
-                finished_at=self.clock() if status.ended else None,
+        ours = update(runs).where(runs.c.id == run.id, runs.c.epoch == run.epoch)
+        finished_at = self.clock() if status.ended else None
+        with self.db.write() as connection:
+            connection.execute(
+                ours.values(
+                    status=status, fault=to_json(fault), wake_at=wake_at, finished_at=finished_at
+                )
             )
-        )
+            # Someone hurried it while it ran, too late for the wait that it now begins.
+            hurried = ours.where(runs.c.hurried_at.is_distinct_from(run.hurried_at))
+            connection.execute(hurried.values(hurried_at=self.clock(), wake_at=None))
 
     def hurry(self) -> None:
         """End every back-off wait now."""

@@ -6,6 +6,8 @@ from filelock import FileLock
 
 from publisher.domain.clock import Clock
 from publisher.storage.articles import Articles
+from publisher.storage.breakers import Breakers
+from publisher.storage.confirmations import Confirmations
 from publisher.storage.database import Database, StorageError
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.items import Items
@@ -22,7 +24,9 @@ class Store:
     def __init__(self, database: Database, clock: Clock) -> None:
         self.database = database
         self.runs = Runs(database, clock)
+        self.confirmations = Confirmations(database, clock)
         self.spending = Spending(database, clock)
+        self.breakers = Breakers(database, clock)
         self.sources = Sources(database, clock)
         self.items = Items(database, clock)
         self.articles = Articles(database, clock)

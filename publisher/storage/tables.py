@@ -73,7 +73,19 @@ runs = _numbered(
     Column("wake_at", Instant),
     Column("hurried_at", Instant),
     Column("fault", Json),
+    Column("errand", Text),
     UniqueConstraint("workflow", "slot"),
+)
+
+confirmations = Table(
+    "confirmations",
+    metadata,
+    _key("run_id", ForeignKey("runs.id")),
+    _key("task"),
+    _required("question", Json),
+    _required("expires_at", Instant),
+    Column("answer", Json),
+    Column("answered_by", Text),
 )
 
 journal = _numbered(
@@ -206,7 +218,10 @@ revisions = Table(
     _required("body_hash", Text, index=True),
     _required("author", Text),
     _required("created_at", Instant),
-    _required("flags", Json),
+    _required("origin", Text),
+    _required("notice", Text),
+    Column("view", Text),
+    _required("report", Json),
     _required("content", Json),
 )
 

@@ -1,4 +1,4 @@
-"""Answers for the stand-in model that play the three agents, from their prompts alone."""
+"""Answers for the stand-in model that play the agents, from their prompts alone."""
 
 import re
 
@@ -6,6 +6,7 @@ from tests.support.model import calls
 
 _STORY = re.compile(r"^\[(\d+)\] (.+)$", re.MULTILINE)
 _PASSAGE = re.compile(r"^\[(S\d+\.\d+)\] ", re.MULTILINE)
+_DECOY = re.compile("永久关闭|入狱|听证会|permanent closure|sent to prison|hearings")
 _BODY = {
     "zh": "这件事值得读者留意，下面按来源把经过梳理一遍，并说明它可能带来的影响{mark}。",
     "en": "This matters to readers, and the sources set out what happened, who is behind it "
@@ -15,8 +16,17 @@ _BODY = {
 
 def role_of(chat):
     task = task_of(chat)
-    roles = {"<stories>": "topic", "<source>": "writer", "<article>": "publisher"}
-    return next(role for tag, role in roles.items() if tag in task)
+    if "<sentences>" in task:
+        return "mender" if '"fixes"' in chat["messages"][0]["content"] else "checker"
+    if "<article>" in task:
+        return "reviser" if "<view>" in task else "publisher"
+    return "topic" if "<stories>" in task else "writer" if "<source>" in task else "probe"
+
+
+def sentences_in(chat):
+    """The number and text of each sentence that the checker or the mender is given."""
+    listed = task_of(chat).rpartition("<sentences>")[2]
+    return {int(n): text for n, text in re.findall(r"^(\d+)\. (.+)$", listed, re.MULTILINE)}
 
 
 def task_of(chat):
@@ -59,6 +69,36 @@ class Agents:
         sentence = _BODY["en" if label.isascii() else "zh"]
         body = "\n\n".join(sentence.format(mark=f"[{mark}]") for mark in (marks[0], marks[-1]))
         return f"# {story}\n\n{body}"
+
+    def probe(self, chat):
+        return "OK"
+
+    def checker(self, chat):
+        return self.verdicts(chat)
+
+    @staticmethod
+    def verdicts(chat, *false_words):
+        """Doubts the decoy, and any sentence with one of `false_words`."""
+        sentences = sentences_in(chat)
+        false = [
+            n
+            for n, text in sentences.items()
+            if _DECOY.search(text) or any(word in text for word in false_words)
+        ]
+        return {
+            "unsupported": [{"n": n, "reason": "The passages do not say so."} for n in false],
+            "supported": [n for n in sentences if n not in false],
+        }
+
+    def mender(self, chat):
+        return {"fixes": []}
+
+    def reviser(self, chat):
+        article, view = (
+            re.search(rf"<{tag}>\n(.+)\n</{tag}>", task_of(chat), re.DOTALL)[1]
+            for tag in ("article", "view")
+        )
+        return f"{article.strip()}\n\n{view}"
 
     def publisher(self, chat):
         title = re.search(r"^# (.+)$", task_of(chat), re.MULTILINE)[1]

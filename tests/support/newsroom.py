@@ -96,9 +96,14 @@ class Newsroom:
     def articles(self, run):
         return self.store.articles.of_run(run.id)
 
+    def revision(self, article_id):
+        return self.store.articles.revisions(article_id)[-1]
+
     def content(self, article_id):
-        article = self.store.articles.get(article_id)
-        return self.store.articles.revision(article.id, article.revision).content
+        return self.revision(article_id).content
+
+    def flags(self, article_id):
+        return self.revision(article_id).report.open_flags
 
     def deliveries(self, article_id):
         return {each.destination: each for each in self.store.deliveries.of_article(article_id)}

@@ -1,0 +1,65 @@
+"""Changes single sentences of an article, and leaves the rest as it is."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from publisher.checks.sentences import sentences_of, tree_of
+from publisher.domain.posts import Content
+
+_ONLY_MARKERS = re.compile(r"(?:[\s>]|[-*+#]|\d{1,9}[.)])*")
+
+
+def with_sentences(content: Content, changes: Mapping[str, str]) -> Content:
+    """`changes` maps a sentence, as typed, to its new text, or to "" to drop it."""
+    markdown = content.markdown
+    for start, raw in reversed(list(_located(content))):
+        if raw in changes:
+            before, after = markdown[:start], markdown[start + len(raw) :]
+            if not changes[raw]:
+                before, after = _closing_the_gap(before, after)
+            markdown = before + changes[raw] + after
+    title = changes.get(content.title) or content.title
+    digest = changes.get(content.digest, content.digest)
+    return replace(content, title=title, digest=digest, markdown=markdown)
+
+
+def _located(content: Content) -> Iterator[tuple[int, str]]:
+    lines = content.markdown.split("\n")
+    for node in tree_of(content.markdown).walk():
+        if node.type in ("fence", "code_block") and node.map:  # A sample may repeat a sentence.
+            lines[slice(*node.map)] = ["\0" * len(line) for line in lines[slice(*node.map)]]
+    prose, cursor = "\n".join(lines), 0
+    for sentence in sentences_of(content):
+        start = prose.find(sentence.raw, cursor)
+        if sentence.place not in ("title", "digest") and start >= 0:
+            cursor = start + len(sentence.raw)
+            yield start, sentence.raw
+
+
+def _closing_the_gap(before: str, after: str) -> tuple[str, str]:
+    rest_of_line, _, later = after.partition("\n")
+    if rest_of_line.strip():
+        return before, after.lstrip(" ")
+    line_start = before.rfind("\n") + 1
+    if not _ONLY_MARKERS.fullmatch(before[line_start:]):
+        return before.rstrip(" "), after
+    before = before[:line_start]  # An empty list item or heading goes too.
+    return before, later.lstrip("\n") if not before or before.endswith("\n\n") else later
+
+
+def without_links(text: str, urls: Sequence[str]) -> str:
+    """A link leaves its words behind; an image or a bare address leaves nothing."""
+    for url in map(re.escape, sorted(filter(None, urls), key=len, reverse=True)):
+        target = rf"\(\s*<?{url}>?(?:\s[^()\n]*)?\)"
+        text = re.sub(rf"!\[[^\[\]]*\]{target}", "", text)
+        text = re.sub(rf"\[([^\[\]]*)\]{target}", r"\1", text)
+        text = re.sub(rf" ?<?{url}(?![A-Za-z0-9/_-])>?", "", text)
+    return text
+
+
+def without_definitions(markdown: str, urls: Sequence[str]) -> str:
+    """Lines such as `[label]: address`, which make links of `[words][label]` elsewhere."""
+    for url in map(re.escape, filter(None, urls)):
+        markdown = re.sub(rf"(?m)^ *\[[^\[\]\n]*\]: *<?{url}>?(?: .*)?$\n?", "", markdown)
+    return markdown

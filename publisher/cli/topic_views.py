@@ -1,0 +1,44 @@
+"""The topics that a run wants confirmed, as JSON and as lines of text."""
+
+from typing import Any
+
+from publisher.domain.runs import Run
+from publisher.steps.confirm import topics_asked_about
+from publisher.steps.services import Services
+
+
+def topics_json(services: Services, run: Run) -> list[dict[str, Any]]:
+    return [
+        {
+            "number": number,
+            "title": topic.title,
+            "angle": topic.angle,
+            "reason": topic.reason,
+            "format": topic.format,
+            "sources": [
+                {"title": each.title, "site": each.site, "url": each.url}
+                for each in map(services.store.items.document, topic.documents)
+            ],
+        }
+        for asked in services.store.confirmations.open(run.id)
+        for number, topic in enumerate(topics_asked_about(asked), 1)
+    ]
+
+
+def topic_lines(run: Run, topics: list[dict[str, Any]]) -> str:
+    lines = ["These topics wait for you:"]
+    for topic in topics:
+        lines += ["", f"{topic['number']}. {topic['title']} ({topic['format']})"]
+        lines += [f"   Angle: {topic['angle']}"] if topic["angle"] else []
+        lines.append(f"   Picked because: {topic['reason']}")
+        lines += [
+            f"   - {each['site']}  {each['url'] or each['title']}" for each in topic["sources"]
+        ]
+    return "\n".join(
+        [
+            *lines,
+            "",
+            f"`publisher runs confirm {run.id}` has them written. Add --only 1,3 to choose, "
+            '--view 1 "…" to give your view, or --skip for none.',
+        ]
+    )

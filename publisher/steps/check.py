@@ -1,0 +1,91 @@
+"""The check step: code and a model look for unsupported claims, and the writer mends them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from publisher.domain.articles import Article, Manuscript, Origin
+from publisher.domain.errors import PublisherError
+from publisher.domain.flags import Report
+from publisher.domain.journal import from_json
+from publisher.domain.posts import Content
+from publisher.engine.graph import Task
+from publisher.steps.context import StepContext
+from publisher.steps.judge import Verdicts, judge
+from publisher.steps.mend import mend
+from publisher.steps.metadata import completed, tightest_limits
+from publisher.steps.patience import or_else
+from publisher.steps.reports import Examiner, examiner_of
+
+
+def check(context: StepContext, task: Task) -> Manuscript:
+    manuscript = from_json(Manuscript, task.item)
+    article = context.store.articles.get(manuscript.article)
+    if article.origin is not Origin.MODEL:
+        return manuscript
+    return Checker(context, task, article).with_mending(manuscript)
+
+
+class Checker:
+    def __init__(
+        self, context: StepContext, task: Task, article: Article, view: str | None = None
+    ) -> None:
+        self.context = context.as_step("check")
+        self.task = task
+        self.article = article
+        uses_model = context.snapshot.uses_model
+        self.examiner: Examiner = examiner_of(
+            context.store, article, context.settings, uses_model, view
+        )
+
+    def with_mending(self, manuscript: Manuscript, spare: Content | None = None) -> Manuscript:
+        """The writer may not mend a sentence that also stands in `spare`."""
+        content, report = self.tidied(manuscript.content, manuscript.report)
+        report = self.report("first check", content, report)
+        subject = self.examiner.subject(content)
+        mended = mend(
+            self.context.as_step("write"), self.task, self.article, subject, report, spare
+        )
+        if mended != content:
+            content, report = self.tidied(mended, report)
+            report = self.report("second check", content, report)
+        return Manuscript(self.article.id, content, report)
+
+    def tidied(self, content: Content, report: Report) -> tuple[Content, Report]:
+        """The text as it would enter review."""
+        if self.article.origin is Origin.MODEL:
+            content, report = self.examiner.without_stray_links(content, report)
+        limits = tightest_limits(self.context.services, self.context.settings.destinations)
+        return completed(content, limits), report
+
+    def report(self, name: str, content: Content, earlier: Report) -> Report:
+        """Recorded whole, since what follows was asked on the strength of it."""
+
+        def unchecked(error: PublisherError) -> Report:
+            failure = f"The check by model could not be made. {error}"
+            return self.examiner.report(content, earlier, failure)
+
+        def work() -> Report:
+            journal = self.task.journal.within(name)
+            return or_else(journal, lambda: self._judged(name, content, earlier), unchecked)
+
+        return self.task.journal.once(name, "report", Report, work)
+
+    def _judged(self, name: str, content: Content, earlier: Report) -> Report:
+        context, language = self.context, self.article.language
+
+        def ask(
+            batch: int, values: Mapping[str, object], complete: Callable[[Verdicts], None]
+        ) -> Verdicts:
+            instructions = context.prompt("check", language)
+            agent = context.agent(
+                self.task, "checker", instructions, Verdicts, article=self.article.id
+            )
+            journal = self.task.journal.within(f"{name}/batch {batch}")
+            request = context.prompt("check.task", language, **values)
+            return agent.run(request, journal=journal, check=complete).value
+
+        sentences = self.examiner.unjudged(content, earlier)
+        flags = judge(self.examiner.subject(content), ask, sentences)
+        judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
+        known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
+        return self.examiner.report(content, known)

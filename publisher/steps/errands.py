@@ -1,0 +1,71 @@
+"""Runs of one step, on an article that is already in review."""
+
+from dataclasses import replace
+
+from publisher.domain.articles import Manuscript, Origin, Revision
+from publisher.domain.errors import PermanentError
+from publisher.domain.flags import UNCHECKED
+from publisher.domain.posts import Content
+from publisher.engine.graph import Task
+from publisher.steps.check import Checker
+from publisher.steps.context import StepContext
+from publisher.steps.notices import AUTHORS, hands_on, notice_of
+from publisher.steps.prepare import packaged
+from publisher.steps.reports import why_unjudged
+from publisher.steps.snapshot import Errand
+from publisher.steps.write import by_the_writer
+from publisher.storage.review import Draft
+
+
+def check_again(context: StepContext, errand: Errand, task: Task) -> int:
+    """Has the model judge the sentences that it has not seen."""
+    article = errand.article
+    revision = context.store.articles.revision(article.id, article.revision)
+    report = Checker(context, task, article).report("check", revision.content, revision.report)
+    context.store.review.save_report(article.id, revision.number, report)
+    if failure := why_unjudged(report):
+        raise PermanentError(failure, kind=UNCHECKED)
+    return article.id
+
+
+def revise(context: StepContext, errand: Errand, task: Task) -> int:
+    """Has the writer rework the article as the editor asked."""
+    article, articles = errand.article, context.store.articles
+    earlier = articles.revisions(article.id)[: article.revision]
+    before = earlier[-1]
+    content = _reworked(context, errand, task, earlier)
+    checker = Checker(context, task, article, errand.view)
+    # What stood before, the editor has read, and perhaps wrote.
+    checked = checker.with_mending(Manuscript(article.id, content, before.report), before.content)
+    hands = hands_on(earlier, checked.content.markdown, Origin.MODEL)
+    notice = notice_of(context.settings, article.language, hands, directed=True)
+    author = f"{AUTHORS[Origin.MODEL]}, for {errand.editor}"
+    draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, errand.view)
+    saved = articles.revisions(article.id)[article.revision :]  # By this run, before a crash.
+    if not any((each.content, each.view) == (draft.content, draft.view) for each in saved):
+        context.store.review.revise(article, draft)
+    return article.id
+
+
+def _reworked(context: StepContext, errand: Errand, task: Task, earlier: list[Revision]) -> Content:
+    before = earlier[-1].content
+    views = [each.view for each in earlier if each.view]
+    written = by_the_writer(
+        context.as_step("write"),
+        task,
+        errand.article,
+        "revise.task",
+        current=before,
+        view=errand.view,
+        earlier_views=views,
+    )
+    content = replace(before, title=written.title, markdown=written.markdown)
+    digest_by = next(each.origin for each in earlier if each.content.digest == before.digest)
+    if digest_by is not Origin.MODEL:
+        return content
+    apart = replace(task, journal=task.journal.within("prepare"))
+    fresh = packaged(context.as_step("prepare"), apart, errand.article, content)
+    return replace(content, digest=fresh.digest)
+
+
+ERRANDS = {"check": check_again, "revise": revise}

@@ -1,0 +1,128 @@
+"""Keeps an article's report true as its text changes. Nothing here calls a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from publisher.checks.contract import Subject
+from publisher.checks.links import unsupported_links
+from publisher.checks.report import check_by_code
+from publisher.checks.rewriting import with_sentences, without_definitions, without_links
+from publisher.checks.sentences import Sentence
+from publisher.config.workflow import WorkflowSettings
+from publisher.domain.articles import Article, Origin
+from publisher.domain.flags import UNCHECKED, Flag, Report
+from publisher.domain.posts import Content
+from publisher.steps.digest import own_words
+from publisher.steps.judge import claims_in
+from publisher.storage.store import Store
+
+NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources yet."
+
+
+@dataclass(frozen=True)
+class Examiner:
+    blank: Subject  # the article's sources and rules, with no text
+    not_judged: str | None  # why no model judges this article, if none does
+
+    def subject(self, content: Content) -> Subject:
+        return replace(self.blank, content=content)
+
+    def unjudged(self, content: Content, report: Report) -> list[Sentence]:
+        claims = [] if self.not_judged else claims_in(self.subject(content))
+        return [sentence for sentence in claims if sentence.raw not in report.judged]
+
+    def report(self, content: Content, earlier: Report, failure: str | None = None) -> Report:
+        """Code checks are made afresh. Verdicts and acceptances stay with unchanged sentences."""
+        subject = self.subject(content)
+        by_code = check_by_code(subject)
+        order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
+        flags = [*by_code.flags, *(f for f in earlier.flags if f.sticky and f.sentence in order)]
+        accepted = {_identity(flag): flag.accepted_by for flag in earlier.flags}
+        flags = [replace(flag, accepted_by=accepted.get(_identity(flag))) for flag in flags]
+        flags.sort(key=lambda flag: order.get(flag.sentence, -1))
+        if unjudged := self.unjudged(content, earlier):
+            reason = failure or NOT_YET_JUDGED.format(count=len(unjudged))
+            flags.insert(0, Flag(UNCHECKED, "", reason))
+        skipped = [f"The check by model was not made: {self.not_judged}"] if self.not_judged else []
+        judged = tuple(raw for raw in earlier.judged if raw in order)
+        return Report(tuple(flags), (*by_code.skipped, *skipped), judged)
+
+    def without_stray_links(self, content: Content, report: Report) -> tuple[Content, Report]:
+        """For a model's text. A link that a page talked it into never reaches even a draft."""
+        accepted = {flag.doubted for flag in report.flags if flag.accepted_by}
+        stray = [flag for flag in self._link_flags(content) if flag.doubted not in accepted]
+        if not stray:
+            return content, report
+        urls = [flag.doubted for flag in stray]
+        changes = {flag.sentence: without_links(flag.sentence, urls).strip() for flag in stray}
+        content = with_sentences(content, changes)
+        content = replace(content, markdown=without_definitions(content.markdown, urls))
+        left = {flag.doubted for flag in self._link_flags(content)}
+        removed = tuple(
+            Flag(
+                "link",
+                changes[flag.sentence] or content.title,
+                f"The writer linked to {flag.doubted}, which is no source's address. The link was "
+                "removed; a page may have asked for it.",
+                sticky=True,
+            )
+            for flag in stray
+            if flag.doubted not in left
+        )
+        return content, replace(report, flags=report.flags + removed)
+
+    def _link_flags(self, content: Content) -> list[Flag]:
+        return list(unsupported_links(self.subject(content)))
+
+
+def why_unjudged(report: Report) -> str | None:
+    """A code check that broke is flagged in the same way, but names itself in `doubted`."""
+    flags = (flag for flag in report.flags if flag.kind == UNCHECKED and not flag.doubted)
+    return next((flag.reason for flag in flags), None)
+
+
+def _identity(flag: Flag) -> tuple[str, str, str]:
+    return flag.kind, flag.sentence, flag.doubted or flag.reason
+
+
+def examiner_of(
+    store: Store,
+    article: Article,
+    settings: WorkflowSettings,
+    has_model: bool,
+    view: str | None = None,
+) -> Examiner:
+    """`view` is one that the editor has given, but that no revision holds yet."""
+    sources = store.articles.sources(article.id)
+    views = [article.view, *store.articles.views(article.id), view]
+    if article.origin is Origin.DIGEST and article.topic:
+        views.append(article.topic.title)  # The date in its title is the run's, not a source's.
+    if article.origin is Origin.DIGEST and article.topic:
+        views += own_words(article.topic, len(sources))
+    blank = Subject(
+        Content("", ""),
+        sources,
+        None if article.origin is Origin.DIGEST else article.language,  # It quotes as it finds.
+        settings.banned_words,
+        tuple(dict.fromkeys(filter(None, views))),
+        by_model=article.origin is Origin.MODEL,
+    )
+    return Examiner(blank, _why_not_judged(article.origin, sources, settings, has_model))
+
+
+def examiner_of_own_work(settings: WorkflowSettings) -> Examiner:
+    """For an article that the editor is about to add."""
+    blank = Subject(Content("", ""), banned_words=settings.banned_words)
+    return Examiner(blank, _why_not_judged(Origin.EDITOR, (), settings, has_model=True))
+
+
+def _why_not_judged(
+    origin: Origin, sources: Sequence[object], settings: WorkflowSettings, has_model: bool
+) -> str | None:
+    if not sources:
+        return "the article has no sources."
+    if not has_model:
+        return "no model is configured."
+    if origin is Origin.DIGEST:
+        return "a digest only quotes."
+    return None if settings.step_of("check") else "the workflow has no check step."

@@ -1,0 +1,49 @@
+"""An editor's actions on a newsroom."""
+
+from dataclasses import replace
+
+import pytest
+
+from publisher.actions import drafts
+from publisher.domain.posts import Content
+
+OURS = Content("Notes from the harbour", "The ferries now fly.\n")
+
+
+@pytest.fixture
+def editor(newsroom):
+    return Editor(newsroom)
+
+
+class Editor:
+    """Each action, followed by the executor's work."""
+
+    def __init__(self, newsroom):
+        self.newsroom = newsroom
+
+    def add(self, content=OURS):
+        added = drafts.add(self.newsroom.services, None, content, "mei")
+        self.newsroom.work()
+        return added.article_id
+
+    def edit(self, article_id, **changes):
+        services = self.newsroom.services
+        content = replace(self.newsroom.content(article_id), **changes)
+        drafts.edit(services, drafts.editable(services, article_id), content, "mei")
+        self.newsroom.work()
+
+    def approve(self, article_id, **options):
+        drafts.approve(self.newsroom.services, article_id, "mei", **options)
+        self.newsroom.work()
+
+    def reject(self, article_id, reason=""):
+        drafts.reject(self.newsroom.services, article_id, "mei", reason)
+        self.newsroom.work()
+
+    def revise(self, article_id, view):
+        started = drafts.revise(self.newsroom.services, article_id, view, "mei")
+        self.newsroom.work()
+        return self.newsroom.store.runs.get(started.id)
+
+    def states(self, article_id):
+        return {name: each.status for name, each in self.newsroom.deliveries(article_id).items()}
