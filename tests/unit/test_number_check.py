@@ -1,3 +1,4 @@
+import random
 from datetime import UTC, datetime
 
 import pytest
@@ -70,6 +71,9 @@ AGREE = table("""
     Python 3.10 | 需要Python3.10。
     GPT-4o | 它胜过 GPT-4o。
     iPhone 16 and 17 | iPhone 17 已发布。
+    Llama-3.1-405B | Llama 3.1 有 4050 亿参数。
+    $0.15 per million tokens | 每百万 token 收费 0.15 美元。
+    1 hour 30 minutes | 耗时 90 分钟。
     version 2.4.1 | 升级到 v2.4.1。
 """)
 
@@ -120,6 +124,7 @@ def test_a_changed_figure_is_flagged(source, sentence, doubted):
         "In step 2, run `sleep 30`.\n\n```python\nx = 42\n```",
         "第 3 步：一些人十分担心，万一失败，一方面千万别慌，三思而行。",
         "One of the 5 reasons is that no one had a second to spare.",
+        "第三方商店四季营业，3D 打印、B2B 和 Black Friday 也不例外。",
         "本文总结 3 个要点，两家公司一起来看。",
         "See https://example.com/2024/05/17 for more.",
     ],
@@ -134,6 +139,30 @@ def test_a_flag_shows_the_like_amount_and_its_passage_across_languages():
     assert (flag.citation, flag.passage) == ("S1.2", "It raised $3.5 billion.")
 
 
+PRICES = ("The basic plan costs $20 a month.", "Delivery of the printed manual is $35.")
+
+
+@pytest.mark.parametrize("sentence", ["The basic plan costs $35 a month.", "基础版每月 35 美元。"])
+def test_a_figure_from_another_passage_does_not_stand_in_for_the_cited_one(sentence):
+    [flag] = flags(sentence + "[S1.1]", *PRICES)
+    assert flag.citation == "S1.1"
+    assert "“$20”" in flag.reason
+
+
+def test_a_right_figure_passes_under_an_incomplete_citation():
+    assert flags("The plan is $20, and the manual $35.[S1.1]", *PRICES) == []
+    assert flags("Delivery of the printed manual costs $35.[S1.1]", *PRICES) == []
+
+
+def test_a_figure_from_the_next_clause_is_flagged():
+    source = "新鲜蔬菜价格下降3.7%，进口水果零售均价下降2.1%。"
+    assert [flag.doubted for flag in flags("进口水果零售均价跌了 3.7%。", source)] == ["3.7%"]
+
+
+def test_a_chip_is_not_half_a_year():
+    assert [flag.doubted for flag in flags("It has an H2 chip.", "An H1 chip, in July.")] == ["H2"]
+
+
 def test_the_editors_view_supports_its_own_numbers():
     assert flags("我们用了 14 天。", "Nothing.", views=["I tried it for two weeks."]) == []
 
@@ -145,3 +174,71 @@ def test_yesterday_supports_no_date_when_the_source_has_none():
 def test_past_the_most_flags_the_check_says_that_it_stopped():
     found = flags("\n\n".join(f"It cost ${n}." for n in range(300)), "Nothing.")
     assert [flag.kind for flag in found] == ["number"] * 200 + ["unchecked"]
+
+
+def test_any_jumble_of_figures_supports_itself():
+    pieces = [
+        *[
+            "0",
+            "1",
+            "3",
+            "12",
+            "31",
+            "2024",
+            "0.5",
+            "1,000",
+            "9.9.9",
+            "零",
+            "一",
+            "两",
+            "十",
+            "百",
+            "千",
+            "万",
+            "亿",
+            "点",
+            "半",
+            "几",
+            "数",
+            "多",
+            "分之",
+            "成",
+            "折",
+            "倍",
+        ],
+        *[
+            "年",
+            "月",
+            "日",
+            "时",
+            "季度",
+            "周",
+            "第",
+            "约",
+            "近",
+            "元",
+            "米",
+            "个",
+            "%",
+            "$",
+            "-",
+            "/",
+            ":",
+            "m",
+            "k",
+            "x",
+            "v",
+            "May",
+            "half",
+            "a",
+            "one",
+            "million",
+            "to",
+            "Q",
+        ],
+        *" " * 8,
+    ]
+    chance = random.Random(0)
+    for _ in range(1000):
+        text = "有" + "".join(chance.choices(pieces, k=chance.randint(1, 7)))
+        assert flags(text, " ".join(text.split())) == [], text

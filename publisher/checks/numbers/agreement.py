@@ -26,7 +26,7 @@ def honest_range(claim: Amount, reading: Reading) -> tuple[float, float]:
         # A hedged 25 or 150 was rounded to the nearest 5 or 50.
         wide = step * 5 if value > 10 * step and round(value / step) % 5 == 0 else step
         rounding = min(step / 2, value * 0.05)
-        about = max(min(wide / 2, value * 0.15), value * 0.02)
+        about = max(min(step / 2, value * 0.15), min(wide / 2, value * 0.06), value * 0.02)
         below, above = {
             "": (rounding, rounding),
             "about": (about, about),

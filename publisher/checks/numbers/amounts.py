@@ -63,7 +63,8 @@ _AMOUNT = re.compile(
     r"|(?P<several>[数几](?:[十百千万亿]{1,3})|[二三四五六七八九]?十几[万亿]?"
     r"|(?i:\b(?:(?:tens|hundreds) of )?(?:dozen|hundred|thousand|million|billion)s\b))"
     rf"|(?:(?P<sign>{SIGN}) ?)?(?P<number>{_ANY})"
-    r"|(?P<half>一半|半数|[过近]半|减半|半(?=年|个?月|个?小时|天|个世纪)|(?i:\bhal(?:f(?: an?\b)?|ved)\b))"
+    r"|(?P<half>一半|半数|[过近]半|减半|半(?=年|个?月|个?小时|天|个世纪)"
+    r"|(?i:\bhal(?:f(?: an?\b)?|ved)\b))"
     r"|(?P<multiple>翻了?[一两]?[倍番]|(?i:\b(?:twice|(?:doubl|tripl|quadrupl)(?:e[ds]?|ing))\b))"
     rf"|(?i:\b(?P<rank>{'|'.join(_RANKS)})\b)|(?P<one>(?i:\ban?\b))",
     re.ASCII,
@@ -85,7 +86,7 @@ _HEDGE_AFTER = re.compile(
     r" ?(?:(?P<over>以上|出头|有余|\+|-plus|or more\b|多(?![少数元]))|(?P<under>以[下内]|or less\b)"
     r"|(?P<about>左右|上下|or so\b))"
 )
-_SMALL_WORDS = frozenset(
+SMALL_WORDS = frozenset(
     re.findall(
         r"\w+",
         "a an the and or but to of in on at by for from with as is are was were be been has have "
@@ -100,8 +101,8 @@ _SUFFIX = re.compile(r"[A-Za-z]{1,8}(?![A-Za-z])")
 _RANGE = re.compile(r" ?(?:-|~|—{1,2}|至|到|to|and|or|或) ?")
 _GROWTH = re.compile(r"(?:增[长加]?|[提上]?[高升涨]|多|翻)了?(?:约|近|超过?|逾)? ?$")
 _IDIOM = re.compile(
-    r"(?:十分|万一|万万|千万(?=[别不要记])|万分|百分百|三心二意|一五一十|十万火急|千千万万|十万八千里"
-    r"|三百六十|十[二三四五六]五|二十大|十[八九]大|百年|千年|万人空巷|三天两头|十年磨|十年如|一年一度)(?!钟)"
+    r"(?:十分|万一|三方|三天打鱼|十字|百分比|万万|千万(?=[别不要记])|万分|百分百|三心二意|一五一十|十万火急|千千万万|十万八千里"
+    r"|三百六十|十[二三四五六]五|二十大|十[八九]大|万人空巷|三天两头|十年磨|十年如|一年一度)(?!钟)"
 )
 
 
@@ -111,6 +112,8 @@ def amounts_in(text: str) -> list[Amount]:
     for index, (low, high) in enumerate(pairwise(found)):
         if _RANGE.fullmatch(text, low.end, high.start):
             found[index], found[index + 1] = _as_range(found[index], high)
+        elif text[low.end : high.start] in ("", " "):
+            found[index], found[index + 1] = _as_sum(found[index], high)
     return found
 
 
@@ -244,9 +247,7 @@ def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
 
 def _name_before(text: str, start: int) -> str:
     found = _NAME.search(text, max(0, start - 40), start)
-    if found and (
-        not found[2] or (not found[1].islower() and found[1].lower() not in _SMALL_WORDS)
-    ):
+    if found and (not found[2] or (not found[1].islower() and found[1].lower() not in SMALL_WORDS)):
         return found[1].lower()
     return (
         "version" if text[max(0, start - 8) : start].rstrip().endswith(("version", "版本")) else ""
@@ -264,7 +265,7 @@ def _in_context(amount: Amount, text: str) -> Amount:
     if re.search(r"(?:第|\bNo\.|#) ?$", text[max(0, amount.start - 5) : amount.start]):
         return replace(amount, readings=(replace(first, unit=RANK), first), name="")
     noun = None if first.unit else _NOUN.match(text, amount.end)
-    if noun and (word := noun[0].strip(" -")) not in _SMALL_WORDS:
+    if noun and (word := noun[0].strip(" -")) not in SMALL_WORDS:
         return replace(amount, noun=word)
     return amount
 
@@ -290,21 +291,23 @@ def _in_words(amount: Amount, match: re.Match[str]) -> Amount:
         idiom = bool(
             not (counts or scaled)
             or (first.value <= 1 and first.unit not in (PERCENT, TIMES))
-            or (words in "百千万" and not (first.unit and not everyday))
+            or (words in ("百", "千", "万") and not amount.hedge)
+            or (words == "百万" and match.string.endswith("每", 0, match.start()))
             or _IDIOM.match(match.string, match.start())
             or re.match("[一二两三四五六七八九]{2}", words)  # 两三个 is a guess, and 五一 a holiday
         )
-    casual = first.value <= 10 and everyday
+    casual = everyday and first.value <= (10 if first.unit in (None, RANK) else 2)
     return replace(amount, casual=casual, idiom=idiom)
 
 
 def _as_range(low: Amount, high: Amount) -> tuple[Amount, Amount]:
-    """In "3-5 万元" the first number shares the scale and unit of the second; in "$3-5" the reverse."""
+    """In "3-5 万元" the first number takes the second's scale and unit; "$3-5" shares its sign."""
     if not (low.readings and high.readings):
         return low, high
     first, last = low.readings[0], high.readings[0]
     if low.name and not last.unit:
-        return low, replace(high, name=low.name)
+        sibling = last.value <= first.value * 3  # "iPhone 16 and 17", but not "Llama-3.1-405B"
+        return low, replace(high, name=low.name) if sibling else high
     if first.unit and last.unit and first.unit != last.unit:
         return low, high
     scales = (10**power for power in (12, 9, 8, 6, 4, 3))
@@ -318,3 +321,12 @@ def _as_range(low: Amount, high: Amount) -> tuple[Amount, Amount]:
     if not (last.unit or high.noun):
         high = replace(high, readings=(replace(last, unit=unit), *high.readings))
     return low, replace(high, hedge="about") if high.hedge == "" and low.hedge == "about" else high
+
+
+def _as_sum(large: Amount, small: Amount) -> tuple[Amount, Amount]:
+    """Each part of "1 hour 30 minutes" also stands for the whole."""
+    for first, last in zip(large.readings[:1], small.readings[:1], strict=False):
+        if first.unit and last.unit and first.unit.measure == last.unit.measure:
+            whole = replace(last, value=last.value + first.value * first.unit.size / last.unit.size)
+            large, small = (replace(a, readings=(*a.readings, whole)) for a in (large, small))
+    return large, small

@@ -45,9 +45,11 @@ _SPELLINGS = [
         rf"(?:{_ZH_YEAR})?(?P<since>1[01]|[1-9]) ?月?{_TO}{_ZH_MONTH}(?!\d)",
         rf"(?:{_ZH_YEAR})?{_ZH_MONTH}(?:{_ZH_DAY}(?: ?[日号]|(?={_TO}\d\d? ?[日号]))"
         rf"(?:{_TO}(?P<until>[0-3]?\d) ?[日号])?)?",
-        rf"(?:{_ZH_YEAR}的?)?(?:第? ?(?<!前)(?<!前 )(?P<quarter>[1-4一二三四首]) ?季度?|(?P<half>[上下])半年)",
+        rf"(?:{_ZH_YEAR}的?)?(?:第? ?(?<!前)(?<!前 )(?P<quarter>[1-4一二三四首]) ?季[度报]"
+        r"|(?P<half>[上下])半年)",
         rf"{_YEAR} ?(?:Q(?P<quarter>[1-4])|H(?P<half>[12]))\b",
-        rf"\b(?:Q(?P<quarter>[1-4])|H(?P<half>[12]))\b{_EN_YEAR}",
+        rf"\bQ(?P<quarter>[1-4])\b{_EN_YEAR}",
+        rf"\bH(?P<half>[12])(?:(?<=in H.)|(?= (?:20|rev|res|sales|profit|earn))){_EN_YEAR}",
         rf"\b(?P<quarter>{'|'.join(_ORDER)}|1st|2nd|3rd|4th)[ -](?:fiscal )?quarter\b{_EN_YEAR}",
         rf"\b(?P<half>first|second) half of (?:{_YEAR}|(?=\w+ year))",
         rf"{_MONTH}\.? (?:the )?{_DAY}{_NTH}{_NO_AMOUNT}"
@@ -55,7 +57,8 @@ _SPELLINGS = [
         rf"\b{_DAY}{_NTH}(?:{_TO}(?P<until>[0-3]?\d){_NTH})? (?:of )?(?!(?-i:may) [a-z])"
         rf"{_MONTH}{_EN_YEAR}",
         rf"{_MONTH}\.?,? (?:of )?{_YEAR}",
-        rf"(?:(?<=\bin )|(?<=\bof )|(?<=\bby )|(?<=\bto )|(?<=mid-)|(?<=\b(?:last|next|this|from|late) )"
+        rf"(?:(?<=\bin )|(?<=\bof )|(?<=\bby )|(?<=\bto )|(?<=mid-)"
+        r"|(?<=\b(?:last|next|this|from|late) )"
         rf"|(?<=\b(?:since|until|early) )|(?<=\bthrough ))(?!(?-i:may) [a-z]){_MONTH}",
         r"\b(?P<hour>1[0-2]|0?[1-9])(?:[:.](?P<minute>[0-5]\d))? ?(?P<part>[ap])\.?m\b",
         rf"(?:{_PART_OF_DAY} ?)?(?P<hour>2[0-4]|[01]?\d):(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)",
@@ -66,7 +69,7 @@ _SPELLINGS = [
         rf"(?<![约近过逾]){_ZH_YEAR}(?![多前]?的?历史)",
         rf"(?<![\d第]){_DAY} ?日(?![元圆内均线])",
         rf"(?:周|星期|礼拜)(?P<weekday>[一二三四五六日]|(?<!周)天)(?![次天个])"
-        rf"|\b(?P<dayname>{'|'.join(_WEEKDAYS)})\b",
+        rf"|\b(?<!black )(?<!cyber )(?P<dayname>{'|'.join(_WEEKDAYS)})\b",
     )
 ]
 _RELATIVE = {

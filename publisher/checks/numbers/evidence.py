@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import takewhile
 
@@ -15,25 +15,28 @@ from publisher.checks.numbers.dates import Fields, fields_of, implied, moments_i
 from publisher.checks.numbers.numerals import plain
 from publisher.domain.citations import Citation
 
-_MOST_CANDIDATES = 200  # keeps a page of one repeated number from making each look-up slow
+MOST_CANDIDATES = 60  # keeps a page of one repeated number from making each look-up slow
 _MOST_AROUND = 12
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]+")
 
 
-@dataclass(frozen=True)
-class Stated:
-    """An amount where a source states it."""
+@dataclass(frozen=True, eq=False)
+class Mention:
+    """A place where a source states a figure."""
 
+    words: str
+    passage: Passage | None  # none for a title, a date of publication or an editor's view
+    start: int
+
+
+@dataclass(frozen=True, eq=False)
+class Stated(Mention):
     amount: Amount
-    words: str
-    passage: Passage | None  # none for a title or an editor's view
 
 
-@dataclass(frozen=True)
-class Dated:
+@dataclass(frozen=True, eq=False)
+class Dated(Mention):
     fields: Fields
-    words: str
-    passage: Passage | None
 
 
 _Entry = tuple[float, Reading, Stated]
@@ -42,6 +45,13 @@ _Entry = tuple[float, Reading, Stated]
 def readable(text: str) -> str:
     """The digits in a web address state nothing."""
     return _ADDRESS.sub(lambda found: "\0" * len(found[0]), plain(text))
+
+
+def words_of(amount: Amount, text: str) -> str:
+    """A version comes with its product's name."""
+    lead = text[max(0, amount.start - len(amount.name) - 1) : amount.start]
+    place = lead.lower().find(amount.name) if amount.name else -1
+    return (lead[place:] if place >= 0 else "") + text[amount.start : amount.end].strip()
 
 
 def year_in(amount: Amount) -> Fields | None:
@@ -57,8 +67,9 @@ class Evidence:
         self.dates: list[Dated] = []
         self.versions: dict[str, dict[str, Stated]] = defaultdict(dict)
         self.labels: set[str] = set()
-        self.counting: dict[str, Stated] = {}
-        self.supported_dates: set[Fields] = set()
+        self.in_passage: dict[Citation, list[Mention]] = defaultdict(list)
+        self._supporting: dict[Amount, list[Stated]] = {}
+        self._by_date: dict[Fields, list[Mention]] = defaultdict(list)
         for number, source in enumerate(subject.sources, 1):
             passages = [
                 Passage(Citation(number, place), text)
@@ -77,55 +88,71 @@ class Evidence:
         for entries in self._by_measure.values():
             entries.sort(key=lambda entry: entry[0])
 
-    def supporting(self, claim: Amount) -> Iterator[Stated]:
+    def supporting(self, claim: Amount) -> list[Stated]:
+        key = replace(claim, start=0, end=0)
+        if key not in self._supporting:
+            self._supporting[key] = list(dict.fromkeys(self._matching(claim)))
+        return self._supporting[key]
+
+    def _matching(self, claim: Amount) -> Iterator[Stated]:
         for said in claim.readings:
             low, high = agreement.honest_range(claim, said)
             for start in (agreement.in_base_units(said), low):
                 for _, known, stated in self._between(agreement.measure_of(said), start, high):
                     if agreement.fits(claim, said, stated.amount, known):
                         yield stated
-            for _, known, stated in self._by_figure.get(said.value, [])[:_MOST_CANDIDATES]:
+            for _, known, stated in self._by_figure.get(said.value, [])[:MOST_CANDIDATES]:
                 one_has_unit = said.unit or known.unit
                 if one_has_unit and agreement.lends_figure(claim, said, stated.amount, known):
                     yield stated
 
+    def dating(self, readings: Iterable[Fields]) -> list[Mention]:
+        return [each for said in readings for each in self._by_date.get(said, [])[:MOST_CANDIDATES]]
+
     def _between(self, measure: str, low: float, high: float) -> Iterator[_Entry]:
         entries = self._by_measure.get(measure, [])
         first = bisect_left(entries, low, key=lambda entry: entry[0])
-        return takewhile(lambda entry: entry[0] <= high, entries[first : first + _MOST_CANDIDATES])
+        return takewhile(lambda entry: entry[0] <= high, entries[first : first + MOST_CANDIDATES])
 
     def _read(self, texts: list[tuple[str, Passage | None]], published: date | None) -> None:
         earlier: Fields = frozenset()
         if published:
-            self.supported_dates |= implied(fields_of(published), None, earlier)
+            self._index(Dated("", None, 0, fields_of(published)), None, earlier)
         for text, passage in texts:
             dates = self._read_text(text, passage)
             if published:
-                dates += relative_dates(text, published)
+                dates += (Dated("", None, 0, each) for each in relative_dates(text, published))
             # "On the 5th" and "in March" take what they leave out from the dates around them.
-            around = list(dict.fromkeys(part for fields in dates for part in sorted(fields)))
+            around = dict.fromkeys(part for each in dates for part in sorted(each.fields))
             here = frozenset([p for p in around if p[0] in ("year", "month")][:_MOST_AROUND])
             named = {name for name, _ in here}
             earlier = here | {part for part in earlier if part[0] not in named}
-            for fields in set(dates):
-                self.supported_dates |= implied(fields, published, earlier)
+            for each in dates:
+                self._index(each, published, earlier)
 
-    def _read_text(self, text: str, passage: Passage | None) -> list[Fields]:
+    def _index(self, dated: Dated, published: date | None, around: Fields) -> None:
+        for fields in implied(dated.fields, published, around):
+            self._by_date[fields].append(dated)
+
+    def _read_text(self, text: str, passage: Passage | None) -> list[Dated]:
         moments, rest = moments_in(readable(text))
         dates = [
-            Dated(fields, text[moment.start : moment.end], passage)
+            Dated(text[moment.start : moment.end], passage, moment.start, fields)
             for moment in moments
             for fields in moment.readings
         ]
-        for amount in amounts_in(rest):
-            stated = Stated(amount, text[amount.start : amount.end], passage)
-            self.amounts.append(stated)
+        amounts = [
+            Stated(words_of(each, text), passage, each.start, each) for each in amounts_in(rest)
+        ]
+        for stated in amounts:
+            amount = stated.amount
             self.labels.add(amount.label)
-            if not amount.idiom:
-                self.counting.setdefault(amount.noun, stated)
             if amount.name:
                 self.versions[amount.name].setdefault(amount.label, stated)
             if year := year_in(amount):
-                dates.append(Dated(year, amount.label, passage))
+                dates.append(Dated(amount.label, passage, amount.start, year))
+        self.amounts += amounts
         self.dates += dates
-        return [each.fields for each in dates]
+        if passage:
+            self.in_passage[passage.citation] = [*amounts, *dates]
+        return list(dates)

@@ -182,7 +182,10 @@ def unit_at(text: str, position: int) -> tuple[tuple[Unit, ...], int]:
     return (), position
 
 
-COUNTERS = "个人名位家次台辆架艘部款种项条件起例座所只头份张笔场届期批套户枚颗门篇本轮层级类股栋间处支株棵宗列代核"
+COUNTERS = (
+    "个人名位家次台辆架艘部款种项条件起例座所只头份张笔场"
+    "届期批套户枚颗门篇本轮层级类股栋间处支株棵宗列代核"
+)
 _THINGS = {
     "people": "人 名 位 people person persons employees workers students men women children",
     "firms": "家 所 companies firms businesses stores schools banks",

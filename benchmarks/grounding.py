@@ -1,0 +1,241 @@
+"""Measures the claim checks on planted errors, UHGEval and QAGS.
+
+    python -m benchmarks.grounding DATA [--model]
+
+DATA is the folder that holds pages/ and grounding/. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.planting import Paraphrase, read_paraphrases
+from publisher.agent.loop import Agent
+from publisher.checks.contract import Subject
+from publisher.checks.report import check_by_code
+from publisher.config.home import Home
+from publisher.config.prompts import fill, load_prompts
+from publisher.domain.errors import PublisherError
+from publisher.domain.flags import UNCHECKED, Flag
+from publisher.domain.posts import Content
+from publisher.domain.stories import Document
+from publisher.domain.text import Language
+from publisher.llm.openai_chat import OpenAIChat
+from publisher.sources.contract import Payload
+from publisher.sources.pages import parse_page
+from publisher.sources.passages import passages_of
+from publisher.steps.judge import Verdicts, judge
+
+LEAST_CAUGHT, MOST_FALSE_ALARMS, LEAST_INVENTED = 0.95, 0.05, 0.53
+READ_AT = datetime(2026, 1, 1, tzinfo=UTC)
+HALVES = ("development", "held-out")
+
+Checker = Callable[[Subject], Sequence[Flag]]
+
+
+@dataclass
+class Tally:
+    hits: int = 0
+    total: int = 0
+
+    def add(self, hit: object) -> None:
+        self.hits += bool(hit)
+        self.total += 1
+
+    @property
+    def share(self) -> float:
+        return self.hits / self.total if self.total else 0
+
+    def __str__(self) -> str:
+        return f"{self.share:6.1%} ({self.hits}/{self.total})"
+
+
+@dataclass
+class Planted:
+    """Tallies by language and by kind, and the sentences that went wrong."""
+
+    caught: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    alarms: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    mistakes: list[str] = field(default_factory=list)
+
+    def meets_targets(self, row: str) -> bool:
+        caught, alarms = self.caught[row].share, self.alarms[row].share
+        return caught >= LEAST_CAUGHT and alarms <= MOST_FALSE_ALARMS
+
+
+def by_code(subject: Subject) -> Sequence[Flag]:
+    return check_by_code(subject).flags
+
+
+@dataclass
+class WithModel:
+    """Code and model together. A sentence that the model fails on keeps only the code's flags."""
+
+    model: OpenAIChat
+    prompts: Mapping[str, str]
+    failures: Counter[str] = field(default_factory=Counter)
+
+    def __call__(self, subject: Subject) -> Sequence[Flag]:
+        language = subject.language or "en"
+        shared = {"today": READ_AT.date()}
+
+        def ask(
+            _: int, values: Mapping[str, object], complete: Callable[[Verdicts], None]
+        ) -> Verdicts:
+            instructions = fill(self.prompts, language, "check", **shared)
+            request = fill(self.prompts, language, "check.task", **shared, **values)
+            agent = Agent("checker", self.model, instructions, (), Verdicts)
+            return agent.run(request, check=complete).value
+
+        try:
+            return [*by_code(subject), *judge(subject, ask)]
+        except PublisherError as error:
+            if not self.failures:
+                print(f"The model check failed: {error}", file=sys.stderr)
+            self.failures[error.kind] += 1
+            return by_code(subject)
+
+
+def configured_model() -> WithModel:
+    with TemporaryDirectory() as empty:
+        settings = Home.at(Path(empty), os.environ).model
+        if settings is None:
+            sys.exit("--model needs LLM_BASE_URL, LLM_API_KEY and LLM_MODEL.")
+        return WithModel(OpenAIChat(settings), load_prompts(Path(empty)))
+
+
+def document(title: str, text: str, published: datetime | None = None) -> Document:
+    return Document(title, None, "", published, READ_AT, passages_of(text))
+
+
+@cache
+def page(data: Path, name: str) -> Document:
+    body = (data / "pages" / f"{name}.html").read_bytes()
+    found = parse_page(Payload(body, "https://page.example/", "text/html"))
+    return document(found.title, found.text)
+
+
+def article(sentence: str, source: Document, language: Language) -> Subject:
+    return Subject(Content("", sentence.strip()), [source], language)
+
+
+def planted(
+    data: Path, paraphrases: Sequence[Paraphrase], check: Checker, *, cited: bool, seed: int = 0
+) -> Planted:
+    result = Planted()
+    for each in paraphrases:
+        source, mark = page(data, each.page), f"[S1.{each.passage}]" if cited else ""
+        alarms = check(article(each.text + mark, source, each.language))
+        for row in ("all", each.group, *each.kinds):
+            result.alarms[row].add(alarms)
+        result.mistakes += [f"false alarm: {each.text} {flag.reason}" for flag in alarms]
+        # A flag that the faithful sentence got as well catches nothing.
+        known = {(flag.kind, flag.doubted) for flag in alarms}
+        for kind, wrong in each.with_errors(seed):
+            flags = check(article(wrong + mark, source, each.language))
+            caught = any((f.kind, f.doubted) not in known and f.kind != UNCHECKED for f in flags)
+            for row in ("all", each.group, kind):
+                result.caught[row].add(caught)
+            if not caught:
+                result.mistakes.append(f"missed: {wrong} (for: {each.text})")
+    return result
+
+
+def rows_of(path: Path) -> list[dict]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def about_truth(flags: Sequence[Flag]) -> list[Flag]:
+    """The public sets label support alone, and their sentences often copy the source."""
+    kinds = ("number", "quote", "name", "link", "unsupported")
+    return [flag for flag in flags if flag.kind in kinds]
+
+
+def uhgeval(data: Path, check: Checker, limit: int | None = None) -> dict[str, Tally]:
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    rows = [row for row in rows_of(data / "grounding/uhgeval_zh.jsonl") if row["type"] == "num"]
+    for row in rows[:limit]:
+        day = date.fromisoformat(row["broadcastDate"][:10])
+        published = datetime(day.year, day.month, day.day, tzinfo=UTC)
+        text = f"{row['newsBeginning']}\n{row['newsRemainder']}".replace("\n", "\n\n")
+        source = document(row["headLine"], text, published)
+        for name, key in (("invented", "hallucinatedContinuation"), ("real", "realContinuation")):
+            flags = about_truth(check(article(row[key], source, "zh")))
+            tallies[f"{name}, flagged"].add(flags)
+            tallies[f"{name}, number flag"].add(any(flag.kind == "number" for flag in flags))
+    return tallies
+
+
+def qags(path: Path, check: Checker, limit: int | None = None) -> tuple[Tally, Tally]:
+    """The flagged among unsupported sentences, and among supported ones, by majority vote."""
+    caught, alarms = Tally(), Tally()
+    for row in rows_of(path)[:limit]:
+        # The CNN/DM articles were tokenised, which split 3,800 and 2.4 after the mark.
+        source = document("", re.sub(r"(\d,(?= \d{3}\b)|\d\.(?= \d)) ", r"\1", row["article"]))
+        for each in row["sentences"]:
+            votes = each["supported_votes"]
+            tally = alarms if votes.count("yes") * 2 > len(votes) else caught
+            tally.add(about_truth(check(article(each["sentence"], source, "en"))))
+    return caught, alarms
+
+
+def report_planted(options: argparse.Namespace, check: Checker) -> Iterator[bool]:
+    for half in [options.half] if options.half else HALVES:
+        paraphrases = [each for each in read_paraphrases() if each.half == half][: options.limit]
+        for cited in (True, False):
+            result = planted(options.data, paraphrases, check, cited=cited, seed=options.seed)
+            print(f"\nPlanted errors, {half} half, {'with' if cited else 'without'} citations")
+            for row in ("all", "zh", "en", "cross", "number", "date", "version", "quote"):
+                if row in result.caught:
+                    met = result.meets_targets(row)
+                    caught, alarms = str(result.caught[row]), str(result.alarms[row])
+                    verdict = "" if met else "  MISSED"
+                    print(f"  {row:8} caught {caught:17} false alarms {alarms}{verdict}")
+                    yield met
+            if options.mistakes:
+                print(*result.mistakes, sep="\n")
+
+
+def report_public(options: argparse.Namespace, check: Checker) -> bool:
+    tallies = uhgeval(options.data, check, options.limit)
+    print("\nUHGEval, type num")
+    for name, tally in tallies.items():
+        print(f"  {name:22} {tally}")
+    print("\nQAGS")
+    for name in ("qags_cnndm", "qags_xsum"):
+        caught, alarms = qags(options.data / "grounding" / f"{name}.jsonl", check, options.limit)
+        balanced = (caught.share + 1 - alarms.share) / 2
+        print(f"  {name:11} balanced accuracy {balanced:.1%}, caught {caught}, alarms {alarms}")
+    enough = tallies["invented, flagged"].share >= LEAST_INVENTED
+    return enough and not tallies["real, number flag"].hits
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", action="store_true", help="add the model that LLM_* configures")
+    parser.add_argument("--half", choices=HALVES, help="only this half of the paraphrases")
+    parser.add_argument("--limit", type=int, help="only the first rows of each set")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--mistakes", action="store_true", help="print each miss and false alarm")
+    options = parser.parse_args()
+    model = configured_model() if options.model else None
+    check = model or by_code
+    met = [*report_planted(options, check), report_public(options, check)]
+    if model:
+        print(f"\nModel checks that failed: {dict(model.failures) or 'none'}")
+    return 0 if all(met) and not (model and model.failures) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
