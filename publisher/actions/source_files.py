@@ -37,7 +37,10 @@ def read_source_file(path: Path) -> SourceFile:
     if _OTHER_FORMAT.match(text):
         raise UsageError(f"{path} is a PDF, RTF or single-file web archive. {_ADVICE}")
     is_html = path.suffix.lower() in _HTML_SUFFIXES or _HTML.match(text)
-    source = _page(text, path) if is_html else _text(path)
+    try:
+        source = _page(text, path) if is_html else _text(path)
+    except RecursionError:
+        raise UsageError(f"{path} nests its markup too deeply to read.") from None
     if not source.document.passages:
         raise UsageError(f"{path} has no text to check against.")
     return source

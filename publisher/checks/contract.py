@@ -60,6 +60,11 @@ class Subject:
 
     def nearest(self, sentence: Sentence) -> Passage | None:
         """The cited passage most like the sentence; if it cites none, the likest of all."""
+        if sentence not in self._nearest:
+            self._nearest[sentence] = self._likest(sentence)
+        return self._nearest[sentence]
+
+    def _likest(self, sentence: Sentence) -> Passage | None:
         wanted = set(terms(sentence.text))
 
         def likeness(passage: Passage) -> float:
@@ -81,6 +86,10 @@ class Subject:
         if passage := passage or self.nearest(sentence):
             return Flag(kind, sentence.raw, reason, doubted, str(passage.citation), passage.text)
         return Flag(kind, sentence.raw, reason, doubted)
+
+    @cached_property
+    def _nearest(self) -> dict[Sentence, Passage | None]:
+        return {}
 
     @cached_property
     def _terms(self) -> dict[Citation, set[str]]:

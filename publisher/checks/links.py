@@ -28,7 +28,7 @@ def unsupported_links(subject: Subject) -> Iterator[Flag]:
     named = own | _pages(support) | set(map(page_of, subject.source_links))
     allowed = own if subject.by_model else named
     for sentence in subject.sentences:
-        for address in (*sentence.links, *addresses_in(sentence.text)):
+        for address in dict.fromkeys((*sentence.links, *addresses_in(sentence.text))):
             if (page := page_of(address)) in allowed:
                 continue
             is_cut_short = address not in sentence.links and f"{address}…" in sentence.text

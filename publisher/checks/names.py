@@ -63,8 +63,8 @@ def unsupported_names(subject: Subject) -> Iterator[Flag]:
 
 def _unknown(sentence: Sentence, known: _Known, languages: set[Language]) -> Iterator[str]:
     text = sentence.text
-    for address in list(addresses_in(text)):
-        text = text.replace(address, GAP, 1)
+    for address in sorted(set(addresses_in(text)), key=len, reverse=True):
+        text = text.replace(address, GAP)
     for title in _TITLE.findall(text):
         may_be_translated = "en" in languages and _HAN.search(title)
         if not may_be_translated and title not in known.wording:

@@ -30,10 +30,8 @@ class _SeveralSources(click.Command):
             spread.append(word)
         try:
             return super().parse_args(ctx, spread)
-        except click.MissingParameter:
-            raise click.UsageError(
-                "Name the article first: check FILE.md --source FILE", ctx
-            ) from None
+        except click.MissingParameter:  # The article came last, and was taken for a source.
+            return super().parse_args(ctx, args)
 
 
 @click.command(cls=_SeveralSources)

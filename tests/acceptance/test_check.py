@@ -46,3 +46,14 @@ def test_a_source_that_cannot_serve_is_named(home, content, cause):
     message = home.json("check", "a.md", "--source", "s.txt", code=2)["error"]["message"]
     assert "s.txt" in message
     assert cause in message
+
+
+def test_the_article_may_come_after_its_source(home):
+    home.write("s.txt", STORY)
+    home.write("a.md", "备货 1.2 万台。")
+    assert home.json("check", "--source", "s.txt", "a.md") == {"flags": [], "skipped": []}
+
+
+def test_markdown_nested_past_reading_is_refused(home):
+    home.write("a.md", "*" * 3000 + "a" + "*" * 3000)
+    assert "too deeply" in home.run("check", "a.md", code=2).err
