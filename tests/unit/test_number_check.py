@@ -73,6 +73,8 @@ AGREE = table("""
     iPhone 16 and 17 | iPhone 17 已发布。
     Llama-3.1-405B | Llama 3.1 有 4050 亿参数。
     $0.15 per million tokens | 每百万 token 收费 0.15 美元。
+    4.5~6 亿元 | 至少 4.5 亿元。
+    增长 112% | 翻了一番还多。
     1 hour 30 minutes | 耗时 90 分钟。
     version 2.4.1 | 升级到 v2.4.1。
 """)
@@ -177,65 +179,10 @@ def test_past_the_most_flags_the_check_says_that_it_stopped():
 
 
 def test_any_jumble_of_figures_supports_itself():
+    words = "0 1 3 12 31 2024 0.5 1,000 9.9.9 分之 季度 May half a one million to"
     pieces = [
-        *[
-            "0",
-            "1",
-            "3",
-            "12",
-            "31",
-            "2024",
-            "0.5",
-            "1,000",
-            "9.9.9",
-            "零",
-            "一",
-            "两",
-            "十",
-            "百",
-            "千",
-            "万",
-            "亿",
-            "点",
-            "半",
-            "几",
-            "数",
-            "多",
-            "分之",
-            "成",
-            "折",
-            "倍",
-        ],
-        *[
-            "年",
-            "月",
-            "日",
-            "时",
-            "季度",
-            "周",
-            "第",
-            "约",
-            "近",
-            "元",
-            "米",
-            "个",
-            "%",
-            "$",
-            "-",
-            "/",
-            ":",
-            "m",
-            "k",
-            "x",
-            "v",
-            "May",
-            "half",
-            "a",
-            "one",
-            "million",
-            "to",
-            "Q",
-        ],
+        *words.split(),
+        *"零一两十百千万亿点半几数多成折倍年月日时周第约近元米个%$-/:mkxvQ",
         *" " * 8,
     ]
     chance = random.Random(0)

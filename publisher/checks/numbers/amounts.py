@@ -76,14 +76,16 @@ _BEFORE: dict[Hedge, str] = {
     r"|\b(?:(?:more|no less|no fewer|greater) than|over|above|at least|upwards of"
     r"|exceed(?:s|ed|ing)?|topp(?:ed|ing)|(?:sur)?passed)",
     "nearly": r"(?<![最附])近|几乎|\b(?:nearly|almost|close to|approaching)",
-    "about": r"约[为有合]?|大概|差不多|~|≈|\b(?:about|around|roughly|approximately|some|estimated)",
+    "about": r"约[为有合]?|大概|差不多|(?<![\d%万亿])(?<![\d%万亿] )~|≈"
+    r"|\b(?:about|around|roughly|approximately|some|estimated)",
 }
 _HEDGE_BEFORE = re.compile(
     "(?:{})了? ?$".format("|".join(f"(?P<{hedge}>{words})" for hedge, words in _BEFORE.items())),
     re.IGNORECASE,
 )
 _HEDGE_AFTER = re.compile(
-    r" ?(?:(?P<over>以上|出头|有余|\+|-plus|or more\b|多(?![少数元]))|(?P<under>以[下内]|or less\b)"
+    r" ?(?:(?P<over>以上|出头|有余|还多|\+|-plus|or more\b|多(?![少数元]))"
+    r"|(?P<under>以[下内]|or less\b)"
     r"|(?P<about>左右|上下|or so\b))"
 )
 SMALL_WORDS = frozenset(

@@ -73,6 +73,7 @@ class _SentenceCheck:
     def __init__(self, evidence: Evidence, places: Places, sentence: Sentence) -> None:
         self.evidence = evidence
         self.text = sentence.text
+        self.is_quoted = sentence.place == "quotation"  # The quote check holds it to its words.
         claims = [self._as_meant(claim) for claim in _claims_in(sentence)]
         self.support = {claim: self._support(claim) for claim in claims}
         self.setting = Setting(places, sentence, self.support)
@@ -90,7 +91,7 @@ class _SentenceCheck:
 
     def _doubt(self, claim: Claim, words: str) -> _Doubt | None:
         if self.support[claim]:
-            if not (rival := self.setting.better_than_support(claim)):
+            if self.is_quoted or not (rival := self.setting.better_than_support(claim)):
                 return None
             reason = f"The sources have “{words}” only elsewhere. On this they say “{rival.words}”."
             return _Doubt(words, reason, rival.passage)
