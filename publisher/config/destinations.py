@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower
 from publisher.config.suggest import did_you_mean
@@ -11,6 +11,7 @@ from publisher.config.suggest import did_you_mean
 
 class DestinationSettings(Section):
     type: str
+    release: Annotated[Literal["review", "auto"], BeforeValidator(lower)] = "review"
 
 
 class MarkdownSettings(DestinationSettings):
@@ -23,7 +24,7 @@ class WordPressSettings(DestinationSettings):
     url: WebAddress
     user: str
     password: Secret
-    transport: Annotated[Literal["rest"], BeforeValidator(lower)] = "rest"
+    transport: Annotated[Literal["rest", "xmlrpc"], BeforeValidator(lower)] = "rest"
 
 
 class WeChatSettings(DestinationSettings):
@@ -32,6 +33,17 @@ class WeChatSettings(DestinationSettings):
     secret: Secret
     author: str = Field("", max_length=8)
     api_url: WebAddress = "https://api.weixin.qq.com"
+    publish: bool = False  # by API, once a person approves
+
+    @field_validator("release")
+    @classmethod
+    def _never_by_itself(cls, given: str) -> str:
+        if given == "auto":
+            raise ValueError(
+                "WeChat's rules forbid publishing without a person, so it cannot be auto. "
+                "Remove the line."
+            )
+        return given
 
 
 DESTINATION_SETTINGS: dict[str, type[DestinationSettings]] = {

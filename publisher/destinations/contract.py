@@ -5,13 +5,16 @@ retries, and decides what an unknown outcome means. Each method raises `Transien
 `PermanentError` only if the post is surely unchanged, and `UnknownOutcome` otherwise.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
 from publisher.domain.clock import Clock
-from publisher.domain.posts import Post, Remote
+from publisher.domain.errors import NeedsAPerson
+from publisher.domain.findings import Finding
+from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.net.http import Http
 
 
@@ -43,29 +46,83 @@ class Surroundings:
     clock: Clock
 
 
-class Destination(Protocol):
-    limits: FieldLimits
+class Destination(ABC):
+    """Only `create` and `release` are required. What is left out falls to a person."""
 
-    def problems(self, post: Post) -> list[str]:
-        """Why this destination would refuse the post, in words for the editor. Sends nothing."""
+    limits = FieldLimits()
+    keeps_time = False  # it takes `Release.at`; otherwise the release waits here for its time
+    sent_by_hand = False  # a draft that is gone may have been sent
 
+    @abstractmethod
     def create(self, post: Post) -> Remote:
         """Make a private draft that `find` can recognise."""
 
+    @abstractmethod
+    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        """Go public, or report `manual` and the steps left. Safe to repeat."""
+
+    def problems(self, post: Post) -> list[str]:
+        """Why this destination would refuse the post, in words for the editor. Sends nothing."""
+        return []
+
     def find(self, post: Post) -> Remote | None:
         """What an earlier `create` of this same post made, if it can be seen yet."""
+        raise NeedsAPerson("Its draft may or may not have been made. Look for it there.")
 
     def read(self, remote: Remote) -> Remote | None:
-        """The post as it stands now; None if it is gone."""
+        """The post as it stands now, with the notes that still hold; None if it is gone."""
+        return remote
+
+    def their_text(self, remote: Remote, post: Post) -> Content | None:
+        """The title, digest and body there, each exactly as in `post` unless someone changed it.
+
+        The body is empty in a draft that never got its text. None if it cannot be told.
+        """
+        return None
 
     def update(self, remote: Remote, post: Post) -> Remote:
         """Replace the text of a private draft. Safe to repeat."""
+        raise NeedsAPerson("Its draft cannot be changed from here. Change it there.")
 
-    def release(self, remote: Remote, post: Post) -> Remote:
-        """Set the text and go public, or report `manual` and the steps left. Safe to repeat."""
+    def take_down(self, remote: Remote) -> Remote:
+        """Make a live or scheduled post private again, with its text as it is. Safe to repeat."""
+        raise NeedsAPerson("It cannot be taken down from here. Take it down there.")
 
     def remove(self, remote: Remote) -> None:
-        """Take the post away. Safe to repeat."""
+        """Take a draft away. Safe to repeat."""
+        raise NeedsAPerson("Its draft cannot be removed from here. Remove it there.")
+
+    def html_to_paste(self, post: Post) -> str:
+        """The body, with its images inside it, for when the destination cannot be reached."""
+        from publisher.render.images import embedded
+        from publisher.render.wordpress import wordpress_html
+
+        return wordpress_html(post, embedded(post))
+
+    def check(self) -> None:  # noqa: B027  (optional)
+        """The cheapest proof that a draft could be staged now. Raises what staging would."""
+
+    def examine(self) -> list[Finding]:
+        """What this account may do, and how to fix what it can't. Publishes nothing."""
+        self.check()
+        return [Finding("ok", "It can be reached.")]
+
+
+class Bundling(ABC):
+    """A destination whose drafts can hold several articles."""
+
+    most_in_a_bundle: int
+
+    @abstractmethod
+    def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
+        """A new draft of these articles as they stand there, in order. The old drafts stay.
+
+        Refused if an old draft holds an article that is in neither list.
+        """
+
+    @abstractmethod
+    def find_joined(self, remotes: Sequence[Remote]) -> list[Remote] | None:
+        """What an earlier `join` of them made, if it can be seen yet."""
 
 
 # Called with the destination's settings and its `Surroundings`. Makes no request.

@@ -74,6 +74,12 @@ class CredentialsError(PermanentError):
     kind = "credentials"
 
 
+class NeedsAPerson(PermanentError):
+    """Only a person can find out, or do, what comes next. The delivery is held for them."""
+
+    kind = "needs_a_person"
+
+
 class Unreachable(TransientError):
     """No connection could be made, so the request never left."""
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from publisher.domain.images import Image
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import Language
 
@@ -18,6 +19,7 @@ class Content:
     tags: tuple[str, ...] = ()
     category: str | None = None
     slug: str = ""
+    cover: str | None = None  # the id of a stored image; by default, a card with the title
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,17 @@ class Post:
     date: datetime  # when the article was made, in the home's time zone
     references: tuple[Reference, ...] = ()
     notice: str = ""  # the closing statement of how the article was made; plain text
+    images: Mapping[str, Image] = field(default_factory=dict)  # the body's and the cover, by id
+    unedited: bool = False  # no editor has changed its body or given a view
+
+
+@dataclass(frozen=True)
+class Release:
+    """How a post is to go public."""
+
+    at: datetime | None = None  # a time to come; only for a destination that `keeps_time`
+    rewrite: bool = True  # false if it holds this text already, perhaps in a person's own layout
+    insist: bool = False  # a person has made sure that an attempt in doubt did not go out
 
 
 @dataclass(frozen=True)
@@ -45,8 +58,9 @@ class Remote:
     """A post as its destination reported it."""
 
     id: str
-    status: DeliveryStatus  # draft, manual, scheduled, live, or withdrawn when trashed
+    status: DeliveryStatus  # withdrawn when trashed; failed when refused after it was handed in
     url: str | None = None
     fingerprint: str = ""  # changes when anyone edits the post there
     notes: tuple[str, ...] = ()  # what the editor should know, or has left to do by hand
     details: Mapping[str, str] = field(default_factory=dict)  # the destination's own, kept for it
+    settles_at: datetime | None = None  # when to look again at a post that is on its way out

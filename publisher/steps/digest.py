@@ -62,11 +62,6 @@ def _document(context: StepContext, item: Collected) -> int:
     return context.store.items.save_document(context.run.workflow, "", bare)
 
 
-def own_words(topic: Topic, count: int) -> list[str]:
-    """The title and opening, which code wrote and no source need support."""
-    return [topic.title, _WORDS[topic.language]["opening"].format(count=count)]
-
-
 def write_digest(topic: Topic, documents: list[Document]) -> Content:
     words = _WORDS[topic.language]
     blocks = [words["opening"]]

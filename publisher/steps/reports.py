@@ -12,7 +12,6 @@ from publisher.config.workflow import WorkflowSettings
 from publisher.domain.articles import Article, Origin
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.posts import Content
-from publisher.steps.digest import own_words
 from publisher.steps.judge import claims_in
 from publisher.storage.store import Store
 
@@ -98,7 +97,7 @@ def examiner_of(
     if article.origin is Origin.DIGEST and article.topic:
         views.append(article.topic.title)  # The date in its title is the run's, not a source's.
     if article.origin is Origin.DIGEST and article.topic:
-        views += own_words(article.topic, len(sources))
+        views.append(article.topic.title)  # Code wrote it, with the day's date.
     blank = Subject(
         Content("", ""),
         sources,
