@@ -10,11 +10,11 @@ import json
 from dataclasses import replace
 
 from publisher.config.destinations import WordPressSettings
-from publisher.destinations.contract import FieldLimits, Surroundings
+from publisher.destinations.contract import Destination, Surroundings
 from publisher.destinations.wordpress.rest import RestTransport
 from publisher.destinations.wordpress.transport import Changes, StoredPost, Taxonomy, Transport
 from publisher.domain.errors import OutsideError, PermanentError, UnknownOutcome
-from publisher.domain.posts import Post, Remote
+from publisher.domain.posts import Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.render.wordpress import block, wordpress_html, wordpress_text
@@ -27,11 +27,12 @@ _STATUSES = {
 }
 
 
-class WordPress:
-    limits = FieldLimits()
+class WordPress(Destination):
+    keeps_time = True
 
     def __init__(self, settings: WordPressSettings, surroundings: Surroundings) -> None:
         self._url = settings.url
+        self._clock = surroundings.clock
         self._site: Transport = RestTransport(settings, surroundings.http)
 
     def problems(self, post: Post) -> list[str]:
@@ -73,8 +74,8 @@ class WordPress:
             )
         return self._remote(self._site.edit(int(remote.id), changes), notes)
 
-    def release(self, remote: Remote, post: Post) -> Remote:
-        changes, notes = self._changes(post)
+    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        changes, notes = self._changes(post) if how.rewrite else (Changes(), ())
         current = self._existing(remote)  # Last before the write: REST has no conditional edit.
         if current.status is DeliveryStatus.WITHDRAWN:
             raise PermanentError(
@@ -82,14 +83,21 @@ class WordPress:
                 "To publish it, restore it there first.",
                 kind="gone",
             )
-        if current.status is DeliveryStatus.DRAFT:
-            changes = replace(changes, status="publish")
+        if current.status is not DeliveryStatus.LIVE:
+            status = "future" if how.at else "publish"
+            changes = replace(changes, status=status, date=how.at or self._clock())
         else:  # An empty slug would be made anew from the title, and move a public post.
             changes = replace(changes, slug=changes.slug or None)
         stored = self._site.edit(int(remote.id), changes)
         if stored.status not in _STATUSES:
             notes += (f"WordPress kept the post as {stored.status}. Publish it there.",)
         return self._remote(stored, notes)
+
+    def take_down(self, remote: Remote) -> Remote:
+        current = self._existing(remote)
+        if current.status not in (DeliveryStatus.LIVE, DeliveryStatus.SCHEDULED):
+            return current
+        return self._remote(self._site.edit(int(remote.id), Changes(status="draft")))
 
     def remove(self, remote: Remote) -> None:
         current = self.read(remote)
@@ -139,9 +147,9 @@ class WordPress:
         status = _STATUSES.get(stored.status, DeliveryStatus.DRAFT)
         edit_link = f"{self._url}/wp-admin/post.php?post={stored.id}&action=edit"
         links = {DeliveryStatus.LIVE: stored.link, DeliveryStatus.WITHDRAWN: None}
-        return Remote(
-            str(stored.id), status, links.get(status, edit_link), _fingerprint(stored), notes
-        )
+        due = stored.date if status is DeliveryStatus.SCHEDULED else None
+        url = links.get(status, edit_link)
+        return Remote(str(stored.id), status, url, _fingerprint(stored), notes, settles_at=due)
 
 
 def _marker(post: Post) -> str:

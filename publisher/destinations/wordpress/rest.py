@@ -3,19 +3,20 @@
 import html
 from collections.abc import Mapping
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.rest_replies import Rejection, Reply
 from publisher.destinations.wordpress.transport import Changes, StoredPost, Taxonomy
-from publisher.domain.errors import PermanentError, TransientError, UnknownOutcome
+from publisher.domain.errors import NeedsAPerson, PermanentError, TransientError, UnknownOutcome
 from publisher.domain.text import fold
 from publisher.net.http import Http
 
 _EVERY_STATUS = "publish,future,draft,pending,private,trash"  # "any" leaves out the trash.
 _POST_FIELDS = {
     "context": "edit",
-    "_fields": "id,status,link,slug,title.raw,content.raw,excerpt.raw,tags,categories",
+    "_fields": "id,status,date_gmt,link,slug,title.raw,content.raw,excerpt.raw,tags,categories",
 }
 _PAGE = 100
 _TERM_ROUTES = {"tag": "tags", "category": "categories"}
@@ -32,6 +33,8 @@ class RestTransport:
         except Rejection as rejection:
             if rejection.code == "rest_post_invalid_id":
                 return None
+            if rejection.kind == "forbidden":
+                raise NeedsAPerson(str(rejection)) from rejection
             raise
 
     def search(self, text: str, slug: str) -> list[StoredPost]:
@@ -80,6 +83,8 @@ class RestTransport:
 
     def _write(self, route: str, changes: Changes) -> StoredPost:
         fields = {name: value for name, value in asdict(changes).items() if value is not None}
+        if date := fields.pop("date", None):
+            fields["date_gmt"] = f"{date.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
         return self._send(route, _POST_FIELDS, fields, changes_post=True).value(_post)
 
     def _send(
@@ -130,6 +135,7 @@ def _post(fields: Any) -> StoredPost:
         tags=tuple(fields.get("tags", ())),
         categories=tuple(fields.get("categories", ())),
         slug=fields["slug"],
+        date=datetime.fromisoformat(fields["date_gmt"]).replace(tzinfo=UTC),
     )
 
 

@@ -1,6 +1,7 @@
 """What the WordPress destination needs from a protocol. Text here is HTML, as WordPress has it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, Protocol
 
 Taxonomy = Literal["tag", "category"]
@@ -10,13 +11,14 @@ Taxonomy = Literal["tag", "category"]
 class Changes:
     """A field that is None is left as it stands."""
 
-    title: str
-    content: str
+    title: str | None = None
+    content: str | None = None
     excerpt: str | None = None
     slug: str | None = None
     tags: tuple[int, ...] | None = None
     categories: tuple[int, ...] | None = None
-    status: Literal["draft", "publish"] | None = None
+    status: Literal["draft", "publish", "future"] | None = None
+    date: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class StoredPost:
     slug: str
     tags: tuple[int, ...]
     categories: tuple[int, ...]
+    date: datetime
 
 
 class Transport(Protocol):
