@@ -10,6 +10,7 @@ from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.database import Database, StorageError
 from publisher.storage.deliveries import Deliveries
+from publisher.storage.images import Images
 from publisher.storage.items import Items
 from publisher.storage.memories import Memories
 from publisher.storage.review import Review
@@ -30,6 +31,7 @@ class Store:
         self.sources = Sources(database, clock)
         self.items = Items(database, clock)
         self.articles = Articles(database, clock)
+        self.images = Images(database)
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)
         self.memories = Memories(database, clock)

@@ -15,6 +15,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -223,6 +224,16 @@ revisions = Table(
     Column("view", Text),
     _required("report", Json),
     _required("content", Json),
+)
+
+images = Table(
+    "images",
+    metadata,
+    _key("id"),
+    _required("media_type", Text),
+    _required("width", Integer),
+    _required("height", Integer),
+    _required("data", LargeBinary),
 )
 
 events = _numbered(
