@@ -9,7 +9,7 @@ from PIL import Image
 from publisher.config.destinations import WeChatSettings
 from publisher.destinations.wechat import WeChat
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
-from publisher.domain.posts import Content, Post, Reference, Remote
+from publisher.domain.posts import Content, Post, Reference, Release, Remote
 from publisher.domain.secrets import mask_known
 from tests.support.keepsakes import surroundings
 from tests.support.web import DROP, Reply
@@ -224,7 +224,7 @@ def test_a_digest_is_cut_for_an_account_that_counts_bytes(wechat, account):
 
 
 def test_release_publishes_nothing_and_lists_the_steps_left(wechat, account):
-    remote = account.release(account.create(post()), post(markdown="定稿"))
+    remote = account.release(account.create(post()), post(markdown="定稿"), Release())
     assert remote.status == "manual"
     assert all(label in " ".join(remote.notes) for label in ("草稿箱", "AI", "原创", "发表"))
     assert "定稿" in wechat.drafts[remote.id][0]["content"]
@@ -239,7 +239,7 @@ def test_a_removed_draft_is_gone_and_never_revived(wechat, account):
     account.remove(remote)
     assert account.read(remote) is None
     with pytest.raises(PermanentError, match="sent or deleted"):
-        account.release(remote, post())
+        account.release(remote, post(), Release())
     assert not wechat.drafts
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from publisher.config.destinations import WeChatSettings
-from publisher.destinations.contract import Surroundings
+from publisher.destinations.contract import Bundling, Destination, Surroundings
 from publisher.destinations.wechat import articles
 from publisher.destinations.wechat.api import Answer, Api
 from publisher.destinations.wechat.articles import Article
 from publisher.destinations.wechat.covers import Covers
 from publisher.destinations.wechat.refusals import LONG_DIGEST, UNKNOWN_MEDIA
-from publisher.domain.errors import OutsideError, PermanentError
-from publisher.domain.posts import Post, Remote
+from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError
+from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
 
 _PAGE = 20
@@ -19,10 +19,13 @@ _PAGE = 20
 _DRAFTS_SEARCHED = 1000
 
 
-class WeChat:
+class WeChat(Destination, Bundling):
     limits = articles.LIMITS
+    sent_by_hand = True
+    most_in_a_bundle = 8
 
     def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
+        self.keeps_time = not settings.publish
         self._author = settings.author
         self._api = Api(settings, surroundings)
         self._covers = Covers(self._api, surroundings.keepsakes)
@@ -84,8 +87,8 @@ class WeChat:
         _, held[index] = self._send(put, post, {**articles.article_of(post, self._author), **kept})
         return self._written(remote.id, held, articles.cautions(held[index]))
 
-    def release(self, remote: Remote, post: Post) -> Remote:
-        updated = self.update(remote, post)
+    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        updated = self.update(remote, post) if how.rewrite else replace(remote, notes=())
         steps = (
             f"Sign in at mp.weixin.qq.com and open “{post.content.title}” in the draft box "
             "(草稿箱). Followers can't see it yet.",
@@ -102,6 +105,26 @@ class WeChat:
         except PermanentError as error:
             if error.kind != UNKNOWN_MEDIA:
                 raise
+
+    def their_text(self, remote: Remote, post: Post) -> Content | None:
+        from publisher.render.reading_back import markdown_from_html
+
+        held = self._draft(remote.id)
+        if not held or len(held) > 1:
+            return None
+        theirs, ours = held[0], articles.article_of(post, self._author)
+        changed = {f: theirs[f] for f in ("title", "digest") if theirs[f] != ours[f]}
+        body = markdown_from_html(theirs["content"], ours["content"], post, {})
+        return replace(post.content, **changed, markdown=body)
+
+    def html_to_paste(self, post: Post) -> str:
+        return str(articles.article_of(post, self._author)["content"])
+
+    def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
+        raise NeedsAPerson("Join the drafts in WeChat's editor.")
+
+    def find_joined(self, remotes: Sequence[Remote]) -> list[Remote] | None:
+        return None
 
     def _send(
         self, write: Callable[[Article], Answer], post: Post, article: Article
