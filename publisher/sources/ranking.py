@@ -2,30 +2,103 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from types import MappingProxyType
 
-from publisher.domain.stories import Story
+from publisher.config.sources import SourceSettings
+from publisher.domain.stories import Collected, Item, Story
+from publisher.domain.text import fold, one_line
+from publisher.sources.keywords import mentions
+from publisher.sources.urls import site_of
 
-_SAME_SOURCE_PENALTY = 0.05
+_LEAD_CHARACTERS = 300
+_SAME_SOURCE_PENALTY = 0.15
+_ECHO = 0.25  # of a report, for a source that repeats a site already counted
 
 
-def shortlist(stories: Sequence[Story], now: datetime, size: int) -> list[Story]:
+@dataclass(frozen=True)
+class Signals:
+    reports: float  # independent ones, at least 1
+    standing: float  # 0 to 1
+    age_in_days: float
+    fit: float  # 0 to 1
+    readable: bool
+    weight: float
+
+
+def score(signals: Signals) -> float:
+    """A sum of logarithms, so that age and weight count alike among new and years-old stories."""
+    return (
+        0.8 * math.log2(signals.reports)
+        + 0.5 * signals.standing
+        - 0.5 * math.log2(1 + signals.age_in_days)
+        + 1.2 * signals.fit
+        + 0.3 * signals.readable
+        + 0.5 * math.log2(signals.weight)
+    )
+
+
+def shortlist(
+    stories: Sequence[Story],
+    now: datetime,
+    size: int,
+    *,
+    sources: Mapping[str, SourceSettings] = MappingProxyType({}),
+    interests: Sequence[str] = (),
+) -> list[Story]:
     """The best stories. Each one from a source makes room for the other sources."""
-    scored = sorted(((_score(story, now), story) for story in stories), key=lambda pair: -pair[0])
+    weights = {key: source.weight for key, source in sources.items()}
+    scored = [(score(_signals(story, now, weights, interests)), story) for story in stories]
     seen: Counter[str] = Counter()
     spread = []
-    for score, story in scored:
-        source = story.items[0].source
-        spread.append((score - _SAME_SOURCE_PENALTY * seen[source], story))
+    for points, story in sorted(scored, key=_best_first):
+        source = min((item.source for item in story.items), key=seen.__getitem__)
+        spread.append((points - _SAME_SOURCE_PENALTY * seen[source], story))
         seen[source] += 1
-    return [story for _, story in sorted(spread, key=lambda pair: -pair[0])[:size]]
+    return [story for _, story in sorted(spread, key=_best_first)[:size]]
 
 
-def _score(story: Story, now: datetime) -> float:
-    days = max((now - max(item.dated for item in story.items)).total_seconds(), 0) / 86_400
-    freshness = 1 / (1 + days)
-    sources = math.log2(len({item.source for item in story.items}))
-    heat = max(item.standing or 0 for item in story.items)
-    readable = any(item.has_page or item.lead for item in story.items)
-    return freshness + 0.5 * sources + 0.3 * heat + 0.3 * readable
+def wanted(item: Item | Collected, source: SourceSettings) -> bool:
+    """Whether the title and lead hold an `include` word, if any are set, and no `exclude` word."""
+    if not (source.include or source.exclude):
+        return True
+    lead = item.lead if isinstance(item, Collected) else one_line(item.text[: 2 * _LEAD_CHARACTERS])
+    text = fold(f"{item.title}\0{lead[:_LEAD_CHARACTERS]}")
+    if any(mentions(text, word) for word in source.exclude):
+        return False
+    return not source.include or any(mentions(text, word) for word in source.include)
+
+
+def _best_first(scored: tuple[float, Story]) -> tuple[float, int]:
+    return -scored[0], scored[1].id
+
+
+def _signals(
+    story: Story, now: datetime, weights: Mapping[str, float], interests: Sequence[str]
+) -> Signals:
+    return Signals(
+        reports=_reports(story),
+        standing=max(item.standing or 0 for item in story.items),
+        age_in_days=max((now - max(item.dated for item in story.items)) / timedelta(days=1), 0),
+        fit=_fit(story, interests) if interests else 0,
+        readable=any(item.has_page or item.lead for item in story.items),
+        weight=max(weights.get(item.source, 1) for item in story.items),
+    )
+
+
+def _reports(story: Story) -> float:
+    sources = len({item.source for item in story.items})
+    if sources == 1:
+        return 1
+    sites = len({site_of(item.url) or item.source for item in story.items})
+    return min(sites, sources) + _ECHO * min(max(sources - sites, 0), 3)
+
+
+def _fit(story: Story, interests: Sequence[str]) -> float:
+    """An interest in a title is three quarters of a fit, one in a lead half as much."""
+    titles = fold("\0".join(item.title for item in story.items))
+    leads = fold("\0".join(item.lead for item in story.items))
+    hits = sum(1 if mentions(titles, word) else 0.5 * mentions(leads, word) for word in interests)
+    return min(0.75 * hits, 1)

@@ -1,16 +1,109 @@
 """Groups items into stories."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, product
 
 from publisher.domain.stories import Collected, Story
+from publisher.sources.headlines import key_terms, words_in
+from publisher.sources.likeness import Leads, least_retold, likeness
+
+# These bound the work for one item, which keeps the whole near-linear.
+_RAREST_TERMS = 8
+_NEIGHBOURS = 12  # earlier, and as many later, for each term
+_CANDIDATES = 6
+_ROUGHNESS = 0.1  # words
+_TITLES_OF_A_PAGE = 3
+_PAGES_OF_A_STORY = 100
+
+_Page = list[Collected]  # the items with one identity, oldest first
 
 
 def group(items: Iterable[Collected]) -> list[Story]:
-    by_identity: dict[str, list[Collected]] = defaultdict(list)
-    for item in items:
-        by_identity[item.identity].append(item)
-    return [Story(tuple(sorted(same, key=_usefulness))) for same in by_identity.values()]
+    """The same stories, in the same order, whatever the order of the items."""
+    pages: dict[str, _Page] = defaultdict(list)
+    for item in sorted(items, key=lambda item: (item.dated, item.identity, item.id)):
+        pages[item.identity].append(item)
+    stories = (
+        Story(tuple(sorted((item for page in same for item in pages[page]), key=_usefulness)))
+        for same in _same_events({identity: _wordings(page) for identity, page in pages.items()})
+    )
+    return sorted(stories, key=lambda story: story.id)
+
+
+def _wordings(page: _Page) -> _Page:
+    if len(page) == 1:
+        return page
+    by_title: dict[str, Collected] = {}
+    for item in sorted(page, key=_usefulness):
+        by_title.setdefault(item.title, item)
+    return list(by_title.values())[:_TITLES_OF_A_PAGE]
+
+
+def _same_events(pages: dict[str, _Page]) -> Iterable[list[str]]:
+    """Joins the most alike first, and only if every page is like every other: no chains."""
+    items = list(chain.from_iterable(pages.values()))
+    leads = {item.id: tuple(key_terms(item.lead)) for item in items}  # far smaller than sets
+    links = sorted(
+        (-score, one.identity, other.identity)
+        for one, other in _candidates(items, leads)
+        if (score := likeness(one, other, leads))
+    )
+    events = {identity: [identity] for identity in pages}
+    for _, first, second in links:
+        kept, joining = events[first], events[second]
+        if kept is joining or len(kept) + len(joining) > _PAGES_OF_A_STORY:
+            continue
+        if all(_alike(pages[one], pages[other], leads) for one, other in product(kept, joining)):
+            kept += joining
+            events.update(dict.fromkeys(joining, kept))
+    return {event[0]: event for event in events.values()}.values()
+
+
+def _alike(one: _Page, other: _Page, leads: Leads) -> bool:
+    return any(likeness(*pair, leads) for pair in product(one, other))
+
+
+def _candidates(items: list[Collected], leads: Leads) -> Iterator[tuple[Collected, Collected]]:
+    """Pairs worth a close look: sharing rarer terms, and one retelling the other."""
+    terms = [tuple(key_terms(item.title)) for item in items]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for place, own in enumerate(terms):
+        for term in own:
+            holders[term].append(place)
+    enough = [least_retold(words_in(own)) - _ROUGHNESS for own in terms]
+
+    def retold(title: int, by: int) -> bool:
+        found = set(terms[title]).intersection(terms[by] + leads[items[by].id])
+        return len(found) >= enough[title] and words_in(found) >= enough[title]
+
+    seen: set[tuple[int, int]] = set()
+    for place, item in enumerate(items):
+        own_terms = set(terms[place])
+        for near in _neighbours(place, terms[place], holders):
+            other, pair = items[near], (place, near) if place < near else (near, place)
+            if pair in seen:
+                continue
+            seen.add(pair)
+            if 3 * len(own_terms.intersection(terms[near])) < min(len(own_terms), len(terms[near])):
+                continue
+            if item.identity != other.identity and (retold(place, near) or retold(near, place)):
+                yield item, other
+
+
+def _neighbours(place: int, terms: tuple[str, ...], holders: dict[str, list[int]]) -> list[int]:
+    by_rarity = sorted((count, term) for term in terms if (count := len(holders[term])) > 1)
+    if len(by_rarity) < 2:
+        return []
+    nearby: list[int] = []
+    for _, term in by_rarity[:_RAREST_TERMS]:
+        at = bisect_left(holders[term], place)
+        nearby += holders[term][max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
+    hits = Counter(nearby)
+    del hits[place]
+    best = sorted(hits, key=hits.__getitem__, reverse=True)[:_CANDIDATES]
+    return [near for near in best if hits[near] > 1]
 
 
 def _usefulness(item: Collected) -> tuple[bool, bool, int]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from urllib.parse import parse_qsl, quote, unquote_to_bytes, urlencode, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, unquote_to_bytes, urlencode, urljoin, urlsplit
 
 from publisher.domain.stories import Item
 from publisher.domain.text import printable, title_key
@@ -20,6 +20,14 @@ _TRACKING_VALUE = re.compile(
     r"|twitter|weibo|wechat|hn|hackernews|producthunt"
 )
 _WECHAT_ARTICLE = ("__biz", "mid", "idx", "sn")
+# Any other fragment may name an entry: some blogs and changelogs keep many on one page.
+_PLACE_OR_TRACKING = re.compile(
+    r"(?:comments?|reply|replies|respond|more|read-?more|fn|footnote)[-_:]?\d*|disqus_thread"
+    r"|top|main|content|main-content|article|readme|rd|wechat_redirect|_=_|[/!]*|\..*"
+    r"|(?:rss|atom|feed)(?:[-_][a-z]+)*|(?:utm_\w+|ref|xtor|ftag|source|from|via|cmpid)=.*"
+)
+_HOST = re.compile(r"https?://(?:[^/?#]*@)?([^/?#]+)", re.IGNORECASE)
+_UNDER_A_COUNTRY = ("ac", "co", "com", "edu", "gov", "ne", "net", "or", "org")
 
 
 def web_link(link: str, base: str = "") -> str | None:
@@ -50,10 +58,21 @@ def canonical_url(url: str) -> str:
     host = f"[{host}]" if ":" in host else host
     port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
     path = "/".join(quote(unquote_to_bytes(step), safe="") for step in parts.path.split("/"))
-    # In a single-page site, `#/post/1` is the page, not a place on it.
-    is_route = parts.fragment.startswith(("/", "!")) and parts.fragment.strip("/!")
-    route = f"#{parts.fragment.rstrip('/')}" if is_route else ""
-    return f"https://{host}{port}{path.rstrip('/')}{'?' if query else ''}{query}{route}"
+    fragment = parts.fragment.partition(":~:")[0].rstrip("/")
+    entry = "" if _PLACE_OR_TRACKING.fullmatch(fragment.lower()) else f"#{unquote(fragment)}"
+    return f"https://{host}{port}{path.rstrip('/')}{'?' if query else ''}{query}{entry}"
+
+
+def site_of(url: str | None) -> str:
+    """Equal for the hosts of one publisher, such as `tech.163.com` and `news.163.com`."""
+    if not (match := _HOST.match(url or "")):
+        return ""
+    host = match[1].lower().rstrip(".")
+    labels = host.split(".")
+    if len(labels) < 3 or labels[-1][:1].isdigit():
+        return host
+    in_country = len(labels[-1]) == 2 and labels[-2] in _UNDER_A_COUNTRY
+    return ".".join(labels[-3 if in_country else -2 :])
 
 
 def identity_of(item: Item) -> str:

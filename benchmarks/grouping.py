@@ -1,0 +1,80 @@
+"""Times the grouping of 2,000 and of 20,000 items: python benchmarks/grouping.py TABLE.csv...
+
+The tables need a `title` column. Real titles are used first; the rest are made by joining the
+start of one title to the end of another, so that all are distinct and many half resemble others.
+"""
+
+import csv
+import random
+import sys
+import time
+import tracemalloc
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import mean
+
+from publisher.domain.stories import Collected
+from publisher.sources.stories import group
+
+SMALL, LARGE = 2_000, 20_000
+MOST_TIMES_AS_LONG = 15
+ROUNDS = 3
+NOW = datetime(2026, 8, 22, tzinfo=UTC)
+
+
+def read_titles(path: Path) -> list[str]:
+    with path.open(encoding="utf-8-sig", newline="") as table:
+        return [row["title"] for row in csv.DictReader(table)]
+
+
+def halves(title: str) -> tuple[str, str]:
+    middle = len(title) // 2
+    cut = max(title.find(" ", middle), middle)
+    return title[:cut], title[cut:]
+
+
+def make_items(tables: list[list[str]]) -> list[Collected]:
+    """All within three days, so that time rules out no pair."""
+    chance = random.Random(0)
+    titles = dict.fromkeys(title for table in tables for title in table)
+    while len(titles) < LARGE:
+        one, other = chance.sample(chance.choice(tables), 2)
+        titles[halves(one)[0] + halves(other)[1]] = None
+    items = []
+    for number, title in enumerate(chance.sample(list(titles), LARGE)):
+        source = f"site{number % 500}"
+        lead = " ".join([title, *chance.choices(chance.choice(tables), k=4)])[:300]
+        url = f"https://{source}.example/{number}"
+        published = NOW - timedelta(days=3 * chance.random())
+        items.append(Collected(number, source, source, url, title, lead, url, published, NOW))
+    return items
+
+
+def seconds(items: list[Collected]) -> float:
+    start = time.process_time()
+    group(items)
+    return time.process_time() - start
+
+
+def seconds_for_few(items: list[Collected]) -> float:
+    """The mean over all slices, so that both sizes meet the same titles and as much noise."""
+    return mean(seconds(items[start : start + SMALL]) for start in range(0, LARGE, SMALL))
+
+
+def main() -> int:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    items = make_items([read_titles(Path(name)) for name in sys.argv[1:]])
+    rounds = [(seconds_for_few(items), seconds(items)) for _ in range(ROUNDS)]
+    small, large = map(min, zip(*rounds, strict=True))
+    tracemalloc.start()
+    stories = group(items)
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    print(f"{SMALL:,} items: {small:.2f} s")
+    print(f"{LARGE:,} items: {large:.2f} s, {len(stories):,} stories, {peak:.0f} MB at the peak")
+    print(f"Ratio: {large / small:.1f} (at most {MOST_TIMES_AS_LONG})")
+    return int(large / small > MOST_TIMES_AS_LONG)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

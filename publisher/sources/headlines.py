@@ -1,0 +1,165 @@
+"""Takes a headline apart into what can be compared with another."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise, repeat
+from typing import NamedTuple
+
+from publisher.domain.text import HAN
+
+_LETTERS = rf"[^\W\d_{HAN}]+"
+_TOKEN = re.compile(rf"([{HAN}]+)|(\d+(?:[.,]\d+)*|{_LETTERS}(?:['’][a-z]+)?(?:\+\+|#(?!\w))?)")
+_QUOTED_NAME = re.compile("《[^《》]*》")
+_FILLER = re.compile(
+    r"an?|the|and|or|of|to|in|on|at|by|for|from|with|as|into|is|are|was|were|be|been|has|have|had"
+    r"|it|its|this|that|these|their|his|her|will|now|new|just|out|says?|officially|v|version"
+    r"|how|why|what|you|your|i|my|we|our|do|does|can|about|show|ask|hn|pdf|video"
+)
+_HAN_FILLER = re.compile("正式|宣布|[的了已将]|(?:完成|获得?)(?=.{0,12}融资)|(?<=[a-z])V(?=[0-9])")
+# The verbs that newsrooms swap most freely. Any other swapped word may be another event.
+_SAME_MEANING = {
+    word: words[0]
+    for words in map(
+        str.split,
+        (
+            "releas launch ship unveil announc introduc debut availabl arriv",
+            "acquir buy bought purchas acquisition",
+            "die died dead dies death",
+            "resign quit",
+            "self itself",
+            "billion bn b",
+            "million m",
+            "not no never cannot can't won't isn't doesn't didn't don't deny",
+        ),
+    )
+    for word in words
+}
+_HAN_RELEASE = re.compile("推出|上线|亮相")
+_HAN_DEATH = re.compile("逝世|离世|病逝")
+# What turns a report into its opposite, or into the next step of the affair.
+_TURN = re.compile(
+    r"否认|辟谣|不实|取消|推迟|延期|回应|道歉|致歉|(?:不|未|没有?)(?=会|再|予|能|发布|通过|涨|降)"
+)
+_TURN_WORDS = frozenset(("not", "cancel", "delay", "postpon", "beta", "alpha", "rc"))
+_HAN_DIGITS = {digit: str(value) for value, digit in enumerate("一二三四五六七八九十", 1)} | {
+    "日": "7"
+}
+_HAN_NUMBER = re.compile(
+    "(?<=第)[零一二三四五六七八九十百]+|(?<=周|期)[一二三四五六日]"
+    "|[一二三四五六七八九十]+(?=季度|月|号|代|审)"
+)
+_COUNTING_WORD = re.compile(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july|august"
+    r"|(?:septem|octo|novem|decem)ber|second|third|fourth|ii|iii|iv"
+)
+# Verbs whose two sides cannot change places. In the passive they do.
+_ONE_WAY = re.compile(
+    r"\b(?:sues|buys|acquires|beats|defeats|overtakes|bans|blocks|accuses)\b"
+    "|起诉|收购|击败|战胜|超越|反超|制裁|指控",
+    re.IGNORECASE,
+)
+_PASSIVE = re.compile("[被遭]")
+_LONGEST = 300
+
+
+class Unit(NamedTuple):
+    """A word, a number or a Chinese character."""
+
+    text: str
+    terms: tuple[str, ...]  # it is in another text if any of these is
+    weight: float  # a Chinese word is mostly two characters
+    is_name: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    units: tuple[Unit, ...]
+    terms: frozenset[str]
+    numbers: frozenset[str]  # versions, amounts, dates and places in a series
+    turns: frozenset[str]
+    weight: float
+    is_roundup: bool
+    doer: set[str]  # the terms before a one-way verb, if there is one
+    done_to: set[str]
+
+
+def key_terms(text: str) -> set[str]:
+    """Word stems, numbers and pairs of Chinese characters: much quicker than `read_headline`."""
+    found: set[str] = set()
+    for run, word in _TOKEN.findall(_plain(text)):
+        if run:
+            found.update(_pairs(run))
+        elif stem := _stem(word):
+            found.add(stem)
+    return found
+
+
+def words_in(terms: Collection[str]) -> float:
+    """About how many words these key terms stand for. Pairs of characters overlap."""
+    pairs = [term for term in terms if "\u3400" <= term < "\ua000"]
+    return len(terms) - len(pairs) + len(set("".join(pairs))) / 2
+
+
+def read_headline(title: str) -> Headline:
+    text = _plain(title)
+    quoted = [match.span() for match in _QUOTED_NAME.finditer(text)]
+    in_chinese = re.search(f"[{HAN}]", text) is not None
+    units: list[Unit] = []
+    for match in _TOKEN.finditer(text):
+        run, word = match.groups()
+        if run:
+            is_name = any(start < match.start() < end for start, end in quoted)
+            pairs = _pairs(run)
+            around = [(pairs[0],), *pairwise(pairs), (pairs[-1],)]
+            units += map(Unit, run, around, repeat(0.5), repeat(is_name))
+        elif stem := _stem(word):
+            is_name = (in_chinese or not word.islower()) and stem not in _SAME_MEANING
+            units.append(Unit(stem, (stem,), 1, is_name))
+    terms = frozenset([unit.terms[-1] for unit in units])
+    numbers = {term for term in terms if term[0].isdigit()}
+    numbers.update(filter(_COUNTING_WORD.fullmatch, terms))
+    numbers.update(_HAN_DIGITS.get(number, number) for number in _HAN_NUMBER.findall(text))
+    turns = (terms & _TURN_WORDS).union(_TURN.findall(text))
+    weight = sum(unit.weight for unit in units)
+    is_roundup = text.count(";") > 1 or (text.count("/") > 1 and weight > 15)
+    return Headline(
+        tuple(units), terms, frozenset(numbers), turns, weight, is_roundup, *_sides(text)
+    )
+
+
+def _sides(text: str) -> tuple[set[str], set[str]]:
+    if not (verb := _ONE_WAY.search(text)) or _PASSIVE.search(text):
+        return set(), set()
+    before, after = key_terms(text[: verb.start()]), key_terms(text[verb.end() :])
+    return before - after, after - before
+
+
+def _plain(text: str) -> str:
+    text = text[:_LONGEST]
+    if text.isascii():
+        return text
+    text = _HAN_FILLER.sub("", unicodedata.normalize("NFKC", text))
+    return _HAN_DEATH.sub("去世", _HAN_RELEASE.sub("发布", text))
+
+
+def _pairs(run: str) -> list[str]:
+    return [sys.intern(run[start : start + 2]) for start in range(len(run) - 1 or 1)]
+
+
+@lru_cache(maxsize=32_768)
+def _stem(word: str) -> str:
+    """Equal for most forms of a word, and empty for one that says nothing."""
+    word = word.casefold().replace("’", "'").removesuffix("'s")
+    if word[0].isdigit():
+        return re.sub(r"(?:\.0)+$", "", word.replace(",", ""))
+    if _FILLER.fullmatch(word):
+        return ""
+    if len(word) > 3 and word not in _SAME_MEANING:
+        word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word)
+        word = re.sub(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$", "", word)
+        word = re.sub(r"([bglmnpt])\1$", r"\1", word)
+    return _SAME_MEANING.get(word, word)

@@ -1,0 +1,152 @@
+"""Judges whether two items report one event.
+
+The verdict depends on the two items alone. Weights taken from the other items would mislead
+when there are few, and would let an unrelated feed change a story.
+"""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from functools import lru_cache
+from itertools import groupby, product
+from typing import NamedTuple
+
+from publisher.domain.stories import Collected
+from publisher.sources.headlines import Headline, Unit, read_headline
+from publisher.sources.urls import site_of
+
+_ONE_EVENT = timedelta(days=3)
+_ONE_EDITION = timedelta(hours=12)  # beyond this, one site's like titles are a recurring column
+_LEAST_SHARED = 3  # words
+_LONGEST_NAME = 4  # words
+_SHORTEST_CLAUSE = 3  # words
+
+Leads = Mapping[int, tuple[str, ...]]  # the key terms of each item's lead, by its id
+
+_headline = lru_cache(maxsize=512)(read_headline)
+
+
+class _Gap(NamedTuple):
+    before: str  # the shared word or character next to it; empty at an end of the title
+    after: str
+    is_name: bool
+    is_clause: bool  # newsrooms each add their own to one piece of news
+
+
+def _could_be_one_event(one: Collected, other: Collected) -> bool:
+    """The quick tests, which read no text."""
+    apart = abs(one.dated - other.dated)
+    if apart > _ONE_EVENT:
+        return False
+    if not (one.has_page and other.has_page) or site_of(one.url) != site_of(other.url):
+        return True
+    # A site does not list one report twice in a feed, however alike its titles are.
+    return one.source != other.source and apart <= _ONE_EDITION
+
+
+def likeness(one: Collected, other: Collected, leads: Leads) -> float:
+    """0 for different events; otherwise up to 1, the more of their titles they share."""
+    if not _could_be_one_event(one, other):
+        return 0
+    one, other = sorted((one, other), key=lambda item: (_headline(item.title).weight, item.title))
+    short, long = _headline(one.title), _headline(other.title)
+    if _contradict(short, long):
+        return 0
+    shared = _weight(_found(short, long.terms))
+    if shared < 2 or (not (one.has_page or other.has_page) and _is_only_the_subject(short, long)):
+        return 0
+    # A lead only vouches for words of the other title, so two equal boilerplates prove nothing.
+    in_long, in_short = long.terms.union(leads[other.id]), short.terms.union(leads[one.id])
+    told, retold = _weight(_found(short, in_long)), _weight(_found(long, in_short))
+    alike = _is_retold(short, told, long, retold, has_page=one.has_page) or (
+        retold > shared and _is_retold(long, retold, short, told, has_page=True)
+    )
+    if not alike or _swap_a_word(_gaps(short, long, in_long), _gaps(long, short, in_short)):
+        return 0
+    return 2 * shared / (short.weight + long.weight) if _share_more_than_a_name(short, long) else 0
+
+
+def least_retold(words: float) -> float:
+    """How many words of a title another item must hold to have any chance of being like it."""
+    return max(_LEAST_SHARED, min(0.85 * words, max(_LONGEST_NAME, 0.7 * words)))
+
+
+def _is_retold(
+    headline: Headline, told: float, other: Headline, retold: float, *, has_page: bool
+) -> bool:
+    """`told` is how much of the headline the other item holds, and `retold` the reverse."""
+    if told < least_retold(headline.weight):
+        return False
+    if told >= 0.85 * headline.weight:
+        return retold >= (0.4 if has_page else 0.2) * other.weight
+    # Scores and sizes recur by chance, so they do not make up for missing words.
+    enough = _LONGEST_NAME + len(headline.numbers & other.numbers)
+    return told >= enough and retold >= (0.5 if has_page else 0.25) * other.weight
+
+
+def _contradict(one: Headline, other: Headline) -> bool:
+    return (
+        bool(one.numbers - other.numbers and other.numbers - one.numbers)
+        or bool(one.doer & other.done_to and other.doer & one.done_to)
+        or one.turns != other.turns
+        or one.is_roundup != other.is_roundup
+    )
+
+
+def _found(headline: Headline, terms: frozenset[str]) -> list[Unit]:
+    return [unit for unit in headline.units if not terms.isdisjoint(unit.terms)]
+
+
+def _weight(units: list[Unit]) -> float:
+    return sum(unit.weight for unit in units)
+
+
+def _share_more_than_a_name(short: Headline, long: Headline) -> bool:
+    if short.terms == long.terms:
+        return True
+    mine, theirs = _found(short, long.terms), _found(long, short.terms)
+    said = min(_weight([unit for unit in units if not unit.is_name]) for units in (mine, theirs))
+    if said >= 1:
+        return True
+    # In Title Case every word looks like a name, so the other title decides, or sheer length.
+    if _is_title_case(short) and _is_title_case(long):
+        return _weight(mine) > _LONGEST_NAME
+    plain = theirs if _is_title_case(short) else mine if _is_title_case(long) else []
+    return _weight([unit for unit in plain if not unit.is_name]) >= 1
+
+
+def _is_only_the_subject(short: Headline, long: Headline) -> bool:
+    """A hot list carries a show or a place by name, and beside it many things about it."""
+    mine, theirs = (" ".join(unit.text for unit in each.units) for each in (short, long))
+    return short.weight <= _LONGEST_NAME and mine != theirs and mine in theirs
+
+
+def _is_title_case(headline: Headline) -> bool:
+    return sum(unit.is_name for unit in headline.units) >= 0.8 * len(headline.units)
+
+
+def _swap_a_word(mine: list[_Gap], theirs: list[_Gap]) -> bool:
+    """Whether each says its own thing at one place: "shares rise" and "shares fall"."""
+    if any(gap.is_name for gap in mine) and any(gap.is_name for gap in theirs):
+        return True
+    return any(
+        (a.before == b.before or a.after == b.after) and not (a.is_clause and b.is_clause)
+        for a, b in product(mine, theirs)
+    )
+
+
+def _gaps(headline: Headline, other: Headline, with_lead: frozenset[str]) -> list[_Gap]:
+    """The stretches of a headline that the other title lacks, unless its lead has all of one."""
+    runs = [
+        list(units)
+        for _, units in groupby(headline.units, lambda unit: other.terms.isdisjoint(unit.terms))
+    ]
+    return [
+        _Gap(
+            before=runs[place - 1][-1].text if place else "",
+            after=runs[place + 1][0].text if place + 1 < len(runs) else "",
+            is_name=any(unit.is_name for unit in missing),
+            is_clause=_weight(units) >= _SHORTEST_CLAUSE,
+        )
+        for place, units in enumerate(runs)
+        if (missing := [unit for unit in units if with_lead.isdisjoint(unit.terms)])
+    ]

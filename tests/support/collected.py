@@ -1,0 +1,22 @@
+"""Stored items, made without a database."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+from publisher.domain.stories import Collected, Item
+from publisher.sources.urls import identity_of
+
+NOW = datetime(2026, 8, 22, 12, tzinfo=UTC)
+_ids = count(1)
+
+
+def collected(title, source=None, *, lead="", url=None, days=0, has_page=True, standing=None):
+    """By default it has a source and a site of its own."""
+    number = next(_ids)
+    source = source or f"source{number}"
+    url = url or f"https://{source}.example/{number}"
+    identity = identity_of(Item("", title, url, has_page=has_page))
+    published = NOW - timedelta(days=days)
+    return Collected(
+        number, source, source, identity, title, lead, url, published, NOW, None, standing, has_page
+    )
