@@ -29,7 +29,7 @@ from publisher.domain.stories import Listing
 from publisher.net.http import Http
 from publisher.sources.contract import WrongShape
 from publisher.sources.discovery import find_feed, mistaken_type
-from publisher.sources.opml import Subscription, read_opml, write_opml
+from publisher.sources.opml import Subscription, opml_text, read_opml, write_opml
 from publisher.sources.reading import location_of, read_source
 from publisher.steps.polling import poll
 from publisher.steps.services import Services
@@ -104,13 +104,13 @@ def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> 
     return _first_to_answer(_entries(typed, options), add)
 
 
-def import_opml(home: Home, workflow: str | None, text: str, origin: str) -> Imported:
+def import_opml(home: Home, workflow: str | None, file: Path) -> Imported:
     """Asks no site anything."""
     name = home.workflow_name(workflow)
-    outline = read_opml(text, origin)
+    outline = read_opml(opml_text(file), str(file))
     if not outline.feeds:
         why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
-        raise UsageError(f"{origin} lists no feed that can be followed. {why}.")
+        raise UsageError(f"{file} lists no feed that can be followed. {why}.")
     entries = [
         _given({"url": literal_address(feed.url), "name": literal_text(feed.name)})
         for feed in outline.feeds

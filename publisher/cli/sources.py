@@ -9,7 +9,6 @@ from publisher.actions import sources as actions
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.wiring import open_home, read_home, services_of
-from publisher.config.files import read_text
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
 from publisher.domain.source_health import SourceHealth
@@ -104,8 +103,7 @@ def add(
 @invoked
 def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Follow every feed in an OPML file. Importing it again changes nothing."""
-    text = read_text(file, advice="Export OPML from your feed reader.")
-    imported = actions.import_opml(read_home(invocation), workflow, text, str(file))
+    imported = actions.import_opml(read_home(invocation), workflow, file)
     invocation.result = dict(vars(imported))
     for row in imported.unusable:
         invocation.say(f"Skipped: {row}.")

@@ -131,7 +131,7 @@ def _spliced(text: str, entries: list[Entry]) -> str:
         return f"{text}sources:\n{_block(entries, 2)}"
     found = next((pair for pair in root.value if setting_name(pair[0].value) == "sources"), None)
     if found:
-        return _extended(text, tidy, *found, entries, in_braces=bool(root.flow_style))
+        return _extended(text, tidy, found[0], found[1], entries, in_braces=bool(root.flow_style))
     if root.flow_style:
         at = root.value[-1][1].end_mark.index if root.value else root.start_mark.index + 1
         added = f'{"," if root.value else ""}\n  "sources": [{_flow(entries, 4)}]'

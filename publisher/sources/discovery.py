@@ -100,7 +100,10 @@ def _first_readable(
 
 def _named_feeds(page: Payload) -> tuple[list[str], set[str]]:
     """The page's own feeds, and those that hold only comments."""
-    root = etree.fromstring(page.body, etree.HTMLParser()) if page.body.strip() else None
+    from trafilatura.utils import decode_file
+
+    text = decode_file(page.body).strip().encode()
+    root = etree.fromstring(text, etree.HTMLParser(encoding="utf-8")) if text else None
     if root is None:
         return [], set()
     bases = (web_link(base.get("href") or "", page.origin) for base in root.iter("base"))

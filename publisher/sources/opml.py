@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 
 import listparser
 
+from publisher.config.files import read_text
 from publisher.domain.errors import UsageError
 from publisher.domain.text import one_line, shorten
 from publisher.sources.urls import web_link
@@ -15,7 +18,9 @@ MAX_FEEDS = 10_000
 _LONGEST_NAME = 200
 _LONGEST_ADDRESS = 4000
 _PROLOG = re.compile(r"<\?xml[^<>]*>|<!--.*?(?:-->|\Z)", re.DOTALL)
+_DECLARED = re.compile(rb"""\s*<\?xml[^<>]*encoding=["']([\w-]+)""")
 _ADDRESS = re.compile(r"""(\sxmlUrl\s*=\s*)("[^"]*"|'[^']*')""", re.IGNORECASE)
+_ANY_ADDRESS = re.compile(r"""\s((?:xml|html)?Url)\s*=\s*("[^"]*"|'[^']*')""", re.IGNORECASE)
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 
 
@@ -30,6 +35,17 @@ class Outline:
     feeds: tuple[Subscription, ...]
     repeated: int  # rows with the address of an earlier one
     unusable: tuple[str, ...]  # each names its row, and says why
+
+
+def opml_text(path: Path) -> str:
+    """A few Chinese names are too little to tell an encoding by, so a declared one counts."""
+    text = read_text(path, advice="Export OPML from your feed reader.")
+    saved = path.read_bytes()
+    is_utf8 = saved.decode(errors="ignore").encode() == saved
+    if not is_utf8 and (declared := _DECLARED.match(saved)):
+        with suppress(UnicodeError, LookupError):
+            return saved.decode(declared[1].decode())
+    return text
 
 
 def read_opml(text: str, origin: str) -> Outline:
@@ -54,15 +70,21 @@ def read_opml(text: str, origin: str) -> Outline:
             unusable.append(_why(row, "its address is not an http(s) one"))
     unusable += [_why(row, "it is a link or another list, not a feed") for row in parsed["lists"]]
     unusable += [_why(row, "it names a site but no feed") for row in parsed["opportunities"]]
-    unusable += ["A row with an empty xmlUrl"] * _blank_rows(text)
+    unusable += ["A row with no xmlUrl"] * _blank_rows(text)
     given = list(filter(None, addresses))
     return Outline(tuple(feeds), len(given) - len(set(given)), tuple(unusable))
 
 
 def _blank_rows(text: str) -> int:
-    """Rows with no address of any kind, which listparser passes over in silence."""
-    rows = re.findall(r"""<outline\s[^<>]*?xmlUrl\s*=\s*["']\s*["'][^<>]*""", text, re.IGNORECASE)
-    return sum(not re.search(r"""(?i)htmlUrl\s*=\s*["']\s*[^\s"']""", row) for row in rows)
+    """Rows that listparser passes over in silence, or takes for folders."""
+    count = 0
+    for row in re.findall(r"<outline\s[^<>]*", text, re.IGNORECASE):
+        given = {name.lower(): value[1:-1].strip() for name, value in _ANY_ADDRESS.findall(row)}
+        if given.get("htmlurl"):
+            count += given.keys() == {"htmlurl"} and row.endswith("/")
+        else:
+            count += given.get("xmlurl") == ""
+    return count
 
 
 def _why(row: dict[str, str], reason: str) -> str:

@@ -52,7 +52,7 @@ class Refresher:
                 listing, edition = self._read(source, known)
                 ranked = source.type in (*HOT_LISTS, *AGGREGATORS)
                 listing = listing and named(listing, primary)
-                rows = listing and rows_of(listing, identity_of, ranked=ranked)
+                rows = rows_of(listing, identity_of, ranked=ranked) if listing else None
             except Exception as error:  # A fault in one source's parser must not stop the others.
                 if not isinstance(error, PublisherError):
                     log.exception("source.crashed", source=source.key)

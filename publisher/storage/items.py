@@ -30,7 +30,7 @@ def rows_of(listing: Listing, identify: Callable[[Item], str], *, ranked: bool) 
     rows: dict[str, dict[str, Any]] = {}
     for place, item in enumerate(listing.items):
         by_order = 1 - place / len(listing.items) if ranked and not heats else None
-        row = vars(item) | {
+        row: dict[str, Any] = vars(item) | {
             "key": sha256(item.key.encode()).hexdigest()[:24],
             "source_name": listing.name,
             "identity": identify(item),

@@ -1,4 +1,4 @@
-"""Real feeds, against a second reading of their bytes that shares no code with the parsers."""
+"""`sources test` on real feeds, against a second reading of their bytes with none of our code."""
 
 import html
 import json
@@ -10,11 +10,9 @@ from zoneinfo import ZoneInfo
 
 from lxml import etree
 
-from publisher.sources.contract import Payload
-from publisher.sources.feed import parse_feed
+from tests.support.source_command import listed
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
-ORIGIN = "https://example.com/blog/feed"
 FORMATS = ("%Y-%m-%d %H:%M:%S", "%Y/%m/%d %H:%M:%S", "%a, %b %d %Y %I:%M:%S %p")
 DATE_TAGS = ("pubdate", "published", "issued", "date", "updated", "modified", "created")
 
@@ -33,7 +31,7 @@ def moment(written):
     raise AssertionError(f"Teach this test to read {written!r}")
 
 
-def tree(body):
+def tree(body, origin):
     declared = re.search(rb'encoding=["\']([\w-]+)', body[:200])
     encoding = declared[1].decode().lower().replace("gb2312", "gb18030") if declared else "utf-8"
     try:
@@ -41,11 +39,11 @@ def tree(body):
     except UnicodeDecodeError:
         text = body.decode("cp1252")
     parser = etree.XMLParser(recover=True, encoding="utf-8")
-    return etree.fromstring(text.strip().encode(), parser, base_url=ORIGIN)
+    return etree.fromstring(text.strip().encode(), parser, base_url=origin)
 
 
-def xml_entries(body):
-    for entry in tree(body).iter("{*}item", "{*}entry"):
+def xml_entries(body, origin):
+    for entry in tree(body, origin).iter("{*}item", "{*}entry"):
         fields = {}
         for child in entry.iterchildren(etree.Element):
             if child.get("rel", "alternate") == "alternate" and child.prefix != "media":
@@ -60,22 +58,24 @@ def xml_entries(body):
         yield title, link if link.startswith("http") else None, written
 
 
-def json_entries(body):
+def json_entries(body, origin):
     for entry in json.loads(body)["items"]:
-        yield entry.get("title", ""), urljoin(ORIGIN, entry["url"]), entry["date_published"]
+        yield entry.get("title", ""), urljoin(origin, entry["url"]), entry["date_published"]
 
 
-def test_every_entry_of_every_feed_has_its_title_link_and_time(real_data):
+def test_every_entry_of_every_feed_has_its_title_link_and_time(real_data, site, home):
     paths, wrong = sorted((real_data / "feeds").glob("*.*")), []
     assert paths
     for path in paths:
         body = path.read_bytes()
-        entries = list(json_entries(body) if path.suffix == ".json" else xml_entries(body))
-        items = parse_feed(Payload(body, ORIGIN), SHANGHAI).items
-        assert len({item.key for item in items}) == len(entries) > 0, path.name
+        origin = site.serve("/blog/feed", body)
+        entries = list((json_entries if path.suffix == ".json" else xml_entries)(body, origin))
+        items = listed(home, origin, "--timezone", SHANGHAI.key)
+        assert len(items) == len(entries) > 0, path.name
         for item, (title, link, written) in zip(items, entries, strict=True):
             title = " ".join(html.unescape(title).split())
-            meant = (title or item.title, link, written and moment(written))
+            time = written and moment(written)
+            meant = (title or item.title, link, time and time.replace(microsecond=0))
             if not item.title or (item.title, item.url, item.published) != meant:
                 wrong.append((path.name, item.title, item.url, item.published, meant))
     assert wrong == []

@@ -1,4 +1,4 @@
-"""Real replies, against a second reading of their bytes that shares no code with the parsers."""
+"""`sources test` on real replies, against a second reading of their bytes with none of our code."""
 
 import json
 import re
@@ -9,6 +9,7 @@ import pytest
 
 from publisher.sources.contract import Payload, WrongShape
 from publisher.sources.kinds import KINDS
+from tests.support.source_command import listed
 
 SEARCH = "https://s.weibo.com/weibo?q="
 
@@ -85,10 +86,10 @@ def parse(kind, path):
     ],
 )
 def test_every_ordinary_row_has_its_title_link_heat_and_time(
-    real_data, kind, name, reading, count, has_page
+    real_data, home, kind, name, reading, count, has_page
 ):
     path = real_data / "hotlists" / name
-    items = parse(kind, path)
+    items = listed(home, str(path), "--type", kind)
     assert [
         (
             item.title,
@@ -102,9 +103,10 @@ def test_every_ordinary_row_has_its_title_link_heat_and_time(
         for title, url, heat, time in reading(path.read_text("utf-8"))
     ]
     assert len(items) == count
-    assert {item.has_page for item in items} == {has_page}
+    assert {item.has_page for item in parse(kind, path)} == {has_page}
 
 
-def test_weibos_visitor_wall_is_an_error(real_data):
+def test_weibos_visitor_wall_is_an_error(real_data, home):
+    wall = real_data / "hotlists" / "weibo_visitor_wall_2026-08-22.html"
     with pytest.raises(WrongShape, match="visitor page"):
-        parse("weibo", real_data / "hotlists" / "weibo_visitor_wall_2026-08-22.html")
+        listed(home, str(wall), "--type", "weibo")

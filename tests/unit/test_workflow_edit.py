@@ -1,0 +1,116 @@
+import codecs
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from publisher.config.home import Home
+from publisher.config.workflow_edit import add_sources, literal_text
+from publisher.domain.errors import SettingsError
+
+FILE = "workflows/daily/workflow.yaml"
+OLD, NEW = "https://old.example/feed", "https://new.example/feed"
+
+
+def add(home, *entries):
+    return add_sources(Home.at(home.path, {"TOKEN": "s3cret-value"}), "daily", entries)
+
+
+def sources(home):
+    return Home.at(home.path, {"TOKEN": "s3cret-value"}).workflow().settings.sources
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "sources:\n  - NEW\n"),
+        ("# 备注", "# 备注\nsources:\n  - NEW\n"),
+        ("topics: 2", "topics: 2\nsources:\n  - NEW\n"),
+        ("---\n  topics: 2\n...\n", "---\n  topics: 2\n  sources:\n    - NEW\n...\n"),
+        ("sources:\n\n# next\ntopics: 2\n", "sources:\n  - NEW\n\n# next\ntopics: 2\n"),
+        ("sources:  # mine\n", "sources:  # mine\n  - NEW\n"),
+        ("sources: []  # mine\ntopics: 2\n", "sources:  # mine\n  - NEW\ntopics: 2\n"),
+        ("Sources: ~\n", "Sources:\n  - NEW\n"),
+        ("sources: OLD  # one\n", 'sources: ["OLD", "NEW"]  # one\n'),
+        ("sources: [weibo,]  # c\n", 'sources: [weibo, "NEW",]  # c\n'),
+        ("sources:\n- OLD\ntopics: 2\n", "sources:\n- OLD\n- NEW\ntopics: 2\n"),
+        (
+            "sources:\n    - OLD?token=${TOKEN}   # paid\n\n# next\ntopics:   2\n",
+            "sources:\n    - OLD?token=${TOKEN}   # paid\n    - NEW\n\n# next\ntopics:   2\n",
+        ),
+        (
+            "sources:\n  - type: weibo\n    name:\n  # - off\n",
+            "sources:\n  - type: weibo\n    name:\n  - NEW\n  # - off\n",
+        ),
+        (
+            "```yaml\nsources:\n\xa0\xa0- OLD\n```\n",
+            "```yaml\nsources:\n\xa0\xa0- OLD\n  - NEW\n```\n",
+        ),
+        ('{"topics": 2}\n', '{"topics": 2,\n  "sources": ["NEW"]}\n'),
+        ('{"sources": []}\n', '{"sources": ["NEW"]}\n'),
+        ('{"sources": [\n   "OLD"\n]}\n', '{"sources": [\n   "OLD",\n   "NEW"\n]}\n'),
+    ],
+)
+def test_only_the_new_source_is_written(home, before, after):
+    file = home.write(FILE, before.replace("OLD", OLD))
+    add(home, {"url": NEW})
+    assert file.read_text() == after.replace("OLD", OLD).replace("NEW", NEW)
+
+
+def test_a_missing_file_is_made(home):
+    add(home, {"type": "weibo", "weight": "2"})
+    assert [(each.type, each.weight) for each in sources(home)] == [("weibo", 2)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "mark"), [("utf-8-sig", codecs.BOM_UTF8), ("gbk", b""), ("utf-16", b"")]
+)
+def test_a_file_saved_on_windows_keeps_its_words_and_line_endings(home, encoding, mark):
+    text = "# 我们关注的来源\r\nsources:\r\n  - weibo\r\n"
+    file = home.write(FILE, text.encode(encoding))
+    add(home, {"url": NEW})
+    assert file.read_bytes() == mark + f"{text}  - {NEW}\r\n".encode()
+
+
+def test_a_linked_private_file_stays_linked_and_private(home):
+    real = home.write("real.yaml", "topics: 2\n")
+    real.chmod(0o600)
+    (home.path / FILE).parent.mkdir(parents=True)
+    (home.path / FILE).symlink_to(real)
+    add(home, {"url": NEW})
+    assert NEW in real.read_text()
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("text", ["sources: [\n", "interests: &a [weibo]\nsources: *a\n"])
+def test_a_file_that_cannot_be_added_to_is_left_alone(home, text):
+    file = home.write(FILE, text)
+    with pytest.raises(SettingsError, match=r"workflow\.yaml"):
+        add(home, {"url": NEW})
+    assert file.read_text() == text
+
+
+def test_another_spelling_of_a_source_is_not_added(home):
+    home.write(FILE, f"sources: [{OLD}, 微博]\n")
+    assert add(home, {"url": "http://OLD.example/feed/"}, {"type": "weibo"}) == []
+
+
+def test_additions_at_one_moment_are_all_kept(home):
+    urls = {f"{NEW}/{number}" for number in range(6)}
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda url: add(home, {"url": url}), urls))
+    assert {each.url for each in sources(home)} == urls
+
+
+@given(
+    st.lists(st.sampled_from([*"a中:#'\"\\{}[]-&*!|>%@`, \n😀", "${TOKEN}", "${NO}", "null"])),
+    st.sampled_from(["", "sources: [weibo]\n"]),
+)
+def test_any_name_is_read_back_as_text(tmp_path_factory, parts, before):
+    path = tmp_path_factory.mktemp("home")
+    (path / FILE).parent.mkdir(parents=True)
+    (path / FILE).write_text(before)
+    home, name = Home.at(path, {"TOKEN": "s3cret-value"}), literal_text("".join(parts))
+    add_sources(home, "daily", [{"url": NEW, "name": name}])
+    assert home.workflow().settings.sources[-1].name == name
