@@ -39,12 +39,20 @@ class Guard:
         raise _private(host)
 
     def check_for_proxy(self, host: str) -> None:
-        """A proxy resolves names itself, so only what the host itself shows can be refused."""
+        """A proxy resolves names itself, so one that is unknown or fake here is left to it."""
         host = host.rstrip(".")
         if number := _as_number(host):
             self.resolve(number)
         elif "." not in host or host.endswith(_LOCAL_ENDINGS):
             raise _private(host)
+        else:
+            try:
+                get_ip_address(host, 0, allow_loopback=False)
+            except InvalidIPAddress as refused:
+                if refused.args[0] not in _FAKE_IPS and not self._trusts(refused.args[0]):
+                    raise _private(host) from None
+            except OSError:
+                return
 
     def _trusts(self, address: IPv4Address | IPv6Address) -> bool:
         for entry in self.trusted:

@@ -1,6 +1,7 @@
 """Every connection goes to a server started here; names come from a stubbed resolver."""
 
 import socket
+from dataclasses import replace
 
 import pytest
 
@@ -16,6 +17,8 @@ def names(monkeypatch):
     known = {}
 
     def resolve(host, port, *_, **__):
+        if host.endswith(".test") and host not in known:
+            raise socket.gaierror(socket.EAI_NONAME, "unknown")
         address = known[host].pop(0) if host in known else host
         return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", (address, port))]
 
@@ -50,10 +53,29 @@ def test_a_fake_ip_is_refused_with_the_setting_that_allows_it(names):
     assert Guard(["198.18.0.0/15"]).resolve("news.test") == "198.18.0.7"
 
 
-def test_behind_a_proxy_a_public_name_is_left_to_the_proxy(site, proxied, names):
+@pytest.mark.parametrize("known", [{}, {"news.test": ["198.18.0.7"]}], ids=["unknown", "fake"])
+def test_behind_a_proxy_a_public_name_is_left_to_the_proxy(site, proxied, names, known):
+    names.update({name: list(addresses) for name, addresses in known.items()})
     site.serve("/a", "hello")
     assert proxied.get("http://news.test/a").body == b"hello"
     assert site.requests[0].headers["Host"] == "news.test"
+
+
+def test_behind_a_proxy_a_name_for_a_private_address_needs_trust(site, proxied, names):
+    names["wiki.test"] = ["127.0.0.1"] * 2
+    site.serve("/a", "hello")
+    with pytest.raises(PermanentError, match="private address"):
+        proxied.get("http://wiki.test/a")
+    assert site.requests == []
+    trusting = replace(proxied, trusted=frozenset({"127.0.0.0/8"}))
+    assert trusting.get("http://wiki.test/a").body == b"hello"
+
+
+def test_a_range_in_the_settings_reaches_the_guard(home, site, names):
+    names["wiki.test"] = ["127.0.0.1"]
+    home.settings(trusted_hosts=["127.0.0.0/8"])
+    url = site.serve("/", "hello").replace("127.0.0.1", "wiki.test")
+    assert home.services().http.get(url).body == b"hello"
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "127.1", "2130706433", "LocalHost.", "a.localhost"])
