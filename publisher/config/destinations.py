@@ -8,6 +8,8 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower
 from publisher.config.suggest import did_you_mean
 
+Theme = Literal["plain", "ink", "warm"]
+
 
 class DestinationSettings(Section):
     type: str
@@ -34,6 +36,8 @@ class WeChatSettings(DestinationSettings):
     author: str = Field("", max_length=8)
     api_url: WebAddress = "https://api.weixin.qq.com"
     publish: bool = False  # by API, once a person approves
+    theme: Annotated[Theme, BeforeValidator(lower)] = "plain"
+    css: HomePath | None = None  # laid over the theme
 
     @field_validator("release")
     @classmethod

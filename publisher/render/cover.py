@@ -8,9 +8,12 @@ from io import BytesIO
 from zlib import crc32
 
 from noto_cjk_sans_otc import FONT_PATH
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from publisher.domain.images import Image as StoredImage
+from publisher.domain.posts import Post
 from publisher.domain.text import Language, one_line, shorten
+from publisher.render.images import JPEG, encoded, image_of, upright
 from publisher.render.line_breaks import break_lines
 
 WIDTH, HEIGHT = 900, 383
@@ -30,6 +33,16 @@ _PALETTES = (  # ground, rings, accent
 )
 # The font's curly quotes are as wide as a Chinese character.
 _NARROW_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def cover_of(post: Post) -> StoredImage:
+    """The middle of the post's own cover, in a cover's shape; without one, the title card."""
+    own = post.images.get(post.content.cover or "")
+    if own is None:
+        return image_of(title_card(post.content.title, post.language))
+    scale = min(_SCALE, own.width / WIDTH, own.height / HEIGHT)
+    size = (max(1, round(WIDTH * scale)), max(1, round(HEIGHT * scale)))
+    return image_of(encoded(ImageOps.fit(upright(own), size), JPEG))
 
 
 def title_card(title: str, language: Language) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
@@ -10,12 +11,14 @@ from markdown_it.tree import SyntaxTreeNode
 from mdit_py_cjk_friendly import cjk_friendly, is_cjk
 
 from publisher.domain.citations import CITATION_GROUP, citations_in
+from publisher.domain.images import STORED_IMAGE, Placed
 from publisher.domain.posts import Post, Reference
 from publisher.domain.text import one_line, printable
+from publisher.render.image_syntax import SAFE_LINK, local_images
 
 SOURCES_HEADING = {"zh": "参考来源", "en": "Sources"}
+NONE_PLACED: Mapping[str, Placed] = MappingProxyType({})
 
-_SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _INLINE_MARKUP = re.compile(
     r"""[`\[\]|]
     | \\(?![A-Za-z0-9])
@@ -39,7 +42,7 @@ _ALIGNMENT_RULES = {"left": ":--", "center": ":-:", "right": "--:"}
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        return bool(_SAFE_LINK.match(url))
+        return bool(SAFE_LINK.match(url))
 
 
 def _forget_cited_definitions(state: StateCore) -> None:
@@ -91,7 +94,7 @@ def _split_at_marks(token: Token, numbers: Mapping[int, int] | None) -> Iterator
 
 
 # This preset is CommonMark with tables and strikethrough.
-_PARSER = _Parser("js-default", {"html": False}).use(cjk_friendly)
+_PARSER = _Parser("js-default", {"html": False}).use(cjk_friendly).use(local_images)
 _PARSER.core.ruler.before("inline", "cited_definitions", _forget_cited_definitions)
 _PARSER.core.ruler.before("text_join", "citations", _mark_citations)
 
@@ -171,7 +174,27 @@ def source_numbers(post: Post) -> dict[int, int]:
     return {source: shown for shown, source in enumerate(dict.fromkeys(cited or known), 1)}
 
 
-def published_tree(post: Post) -> SyntaxTreeNode:
+def body_tree(post: Post, placed: Mapping[str, Placed]) -> SyntaxTreeNode:
+    """As `parse`, with each stored image where it was `placed`."""
+    return SyntaxTreeNode(_placing(_tokens(post.content.markdown), post, placed))
+
+
+def _placing(tokens: list[Token], post: Post, placed: Mapping[str, Placed]) -> list[Token]:
+    """A stored image gains `remote_id` and `width` in `meta`, or becomes its alt text."""
+    for spans in filter(None, (block.children for block in tokens)):
+        for index, span in enumerate(spans):
+            if not (stored := STORED_IMAGE.fullmatch(str(span.attrs.get("src", "")))):
+                continue
+            if place := placed.get(stored[1]):
+                image = post.images.get(stored[1])
+                span.attrs["src"] = place.url
+                span.meta = {"remote_id": place.remote_id, "width": image and image.width}
+            else:
+                spans[index] = Token("text", "", 0, content=text_of(SyntaxTreeNode([span])))
+    return tokens
+
+
+def published_tree(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> SyntaxTreeNode:
     """What a reader gets: the body with its citations renumbered, the sources and the notice."""
     numbers = source_numbers(post)
     references = {reference.number: reference for reference in post.references}
@@ -180,7 +203,8 @@ def published_tree(post: Post) -> SyntaxTreeNode:
     if post.notice.strip():
         closing += ["", "---", "", escape_text(post.notice)]
     # Parsed apart, so that a code fence left open in the body cannot swallow the rest.
-    return SyntaxTreeNode(_tokens(post.content.markdown, numbers) + _tokens("\n".join(closing)))
+    body = _placing(_tokens(post.content.markdown, numbers), post, placed)
+    return SyntaxTreeNode(body + _tokens("\n".join(closing)))
 
 
 def _source_line(reference: Reference) -> str:
@@ -193,7 +217,7 @@ def _source_line(reference: Reference) -> str:
 def link_to(text: str, url: str | None) -> str:
     """A link from untrusted text and an untrusted address; the text alone if that is no link."""
     label = escape_text(one_line(text))
-    if url and _SAFE_LINK.match(url):
+    if url and SAFE_LINK.match(url):
         return f"[{label}]({_link_target(_PARSER.normalizeLink(url))})"
     return label
 
@@ -204,9 +228,9 @@ def code_language(node: SyntaxTreeNode) -> str:
     return named[0] if named else ""
 
 
-def published_markdown(post: Post) -> str:
+def published_markdown(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> str:
     """Written afresh from the tree: what was text here stays text in a parser that allows HTML."""
-    return _write_blocks(published_tree(post).children) + "\n"
+    return _write_blocks(published_tree(post, placed).children) + "\n"
 
 
 def _write_blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
@@ -305,7 +329,7 @@ def _write_target(node: SyntaxTreeNode, attribute: str) -> str:
 
 
 def _link_target(url: str) -> str:
-    return re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", url)
+    return re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", url.replace(" ", "%20"))
 
 
 def _backticks_around(code: str, fewest: int) -> str:

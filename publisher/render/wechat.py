@@ -1,26 +1,30 @@
 """An article as HTML that survives WeChat's editor: inline styles, no links, no list tags."""
 
 import re
+from collections.abc import Mapping, Sequence
 from html import escape
-from importlib.resources import files
 from urllib.parse import unquote
 
-import css_inline
 from markdown_it.tree import SyntaxTreeNode
 
+from publisher.domain.images import Placed
 from publisher.domain.posts import Post
 from publisher.domain.text import HAN, one_line, printable
+from publisher.render.figures import lines_apart, picture_in
 from publisher.render.markdown import (
+    NONE_PLACED,
     SOURCES_HEADING,
     alignment,
+    body_tree,
     code_language,
-    parse,
     source_numbers,
     text_of,
 )
+from publisher.render.styles import styled, stylesheet_of
 from publisher.render.wechat_code import listing
 
-_IMAGE = {"zh": ("图片", "："), "en": ("Image", ": ")}
+__all__ = ["stylesheet_of", "visible", "wechat_html"]
+
 # The title is the page's first-level heading, and a phone has room for three more sizes.
 _HEADINGS = {"h1": "h2", "h2": "h2", "h3": "h3"}
 _PLAIN_TAGS = {"strong", "em", "s", "thead", "tbody", "tr"}
@@ -31,23 +35,19 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069]")
 _WIDE = f"[{HAN}\u3000-\u303f\uff00-\uffef]"
 
 
-def wechat_html(post: Post) -> str:
-    theme = files("publisher.render").joinpath("themes/plain.css").read_text("utf-8")
+def wechat_html(
+    post: Post, placed: Mapping[str, Placed] = NONE_PLACED, theme: str = "plain", css: str = ""
+) -> str:
+    """`css` is laid over the theme."""
     page = _Page(post)
-    body = page.children(parse(post.content.markdown))
+    body = page.children(body_tree(post, placed))
     html = visible(f'<section class="article">{body}{page.closing()}</section>')
-    inlined = css_inline.inline_fragment(html, theme, load_remote_stylesheets=False)
-    return re.sub(r"<[^>]+>", _lean, inlined).strip()
+    return styled(html, theme, css)
 
 
 def visible(text: str) -> str:
     """Without the control and zero-width characters that WeChat refuses."""
     return _INVISIBLE.sub("", printable(text))
-
-
-def _lean(tag: re.Match[str]) -> str:
-    unclassed = re.sub(r' class="[^"]*"', "", tag[0])
-    return re.sub(r"([:;]) ", r"\1", unclassed).replace(';"', '"')
 
 
 class _Page:
@@ -77,7 +77,7 @@ class _Page:
     def _node(self, node: SyntaxTreeNode) -> str:
         match node.type:
             case "paragraph":
-                return f"<p>{self.children(node)}</p>"
+                return "".join(map(self._words_or_picture, lines_apart(node)))
             case "heading":
                 tag = _HEADINGS.get(node.tag, "h4")
                 return f"<{tag}>{self.children(node)}</{tag}>"
@@ -107,12 +107,20 @@ class _Page:
             case "link":
                 return self._link(self.children(node), text_of(node), str(node.attrs["href"]))
             case "image":
-                word, colon = _IMAGE[self._post.language]
-                label = colon.join(filter(None, (word, one_line(text_of(node)))))
-                return self._link(f"[{escape(label)}]", label, str(node.attrs["src"]))
+                return _image(node)
             case tag if tag in _PLAIN_TAGS:
                 return f"<{tag}>{self.children(node)}</{tag}>"
         return self.children(node) if node.children else escape(node.content)
+
+    def _words_or_picture(self, spans: Sequence[SyntaxTreeNode]) -> str:
+        if not (image := picture_in(spans)):
+            words = "".join(map(self._node, spans))
+            return f"<p>{words}</p>" if words.strip() else ""
+        caption = escape(one_line(str(image.attrs.get("title", ""))))
+        if spans[0].type == "link":
+            caption = self._link(caption, text_of(image), str(spans[0].attrs["href"]))
+        below = f'<p class="caption">{caption}</p>' if caption else ""
+        return f'<section class="figure">{_image(image)}{below}</section>'
 
     def _list(self, node: SyntaxTreeNode) -> str:
         """Literal markers, because the editor adds blank bullets to real lists."""
@@ -144,6 +152,12 @@ class _Page:
         number = next(known, max(self._notes, default=0) + 1)
         self._notes.setdefault(number, (label, address))
         return f'<span class="link">{html}</span>{_superscript([number])}'
+
+
+def _image(node: SyntaxTreeNode) -> str:
+    source, alt = escape(str(node.attrs["src"])), escape(one_line(text_of(node)))
+    width = f' data-w="{node.meta["width"]}"' if node.meta.get("width") else ""
+    return f'<img src="{source}" alt="{alt}"{width}>'
 
 
 def _superscript(numbers: list[int]) -> str:

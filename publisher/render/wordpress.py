@@ -3,20 +3,22 @@
 import html
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from markdown_it.tree import SyntaxTreeNode
 
+from publisher.domain.images import Placed
 from publisher.domain.posts import Post
-from publisher.render.markdown import alignment, code_language, published_tree, text_of
+from publisher.render.figures import lines_apart, picture_in
+from publisher.render.markdown import NONE_PLACED, alignment, code_language, published_tree, text_of
 
 _LISTS = ("bullet_list", "ordered_list")
 _DELIMITER = re.compile(r"<!-- /?wp:.*? -->")
 _ADDRESS_ALONE = re.compile(r"^([ \t]*https?:)//(?=\S+[ \t]*$)", re.IGNORECASE | re.MULTILINE)
 
 
-def wordpress_html(post: Post) -> str:
-    return _blocks(published_tree(post).children)
+def wordpress_html(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> str:
+    return _blocks(published_tree(post, placed).children)
 
 
 def wordpress_text(text: str) -> str:
@@ -51,10 +53,24 @@ def _block_of(node: SyntaxTreeNode) -> str:
             return _table(node)
         case "hr":
             return block("separator", '<hr class="wp-block-separator has-alpha-channel-opacity"/>')
-    words = _inline(node)
-    if [span.type for span in node.children[0].children] == ["image"]:
-        return block("image", f'<figure class="wp-block-image">{words}</figure>')
-    return block("paragraph", f"<p>{words}</p>") if words else ""
+    return "\n\n".join(filter(None, map(_words_or_picture, lines_apart(node))))
+
+
+def _words_or_picture(spans: Sequence[SyntaxTreeNode]) -> str:
+    markup = "".join(map(_span, spans))
+    if not (image := picture_in(spans)):
+        return block("paragraph", f"<p>{markup}</p>") if markup.strip() else ""
+    attributes: dict[str, object] = {"id": number} if (number := _media_id(image)) else {}
+    if spans[0].type == "link":
+        attributes["linkDestination"] = "custom"
+    if caption := str(image.attrs.get("title", "")).strip():
+        markup += f'<figcaption class="wp-element-caption">{wordpress_text(caption)}</figcaption>'
+    return block("image", f'<figure class="wp-block-image">{markup}</figure>', **attributes)
+
+
+def _media_id(image: SyntaxTreeNode) -> int | None:
+    given = image.meta.get("remote_id") or ""
+    return int(given) if given.isdecimal() else None
 
 
 def _code(node: SyntaxTreeNode) -> str:
@@ -128,7 +144,9 @@ def _span(node: SyntaxTreeNode) -> str:
         case "link":
             return f'<a href="{_attribute(node.attrs["href"])}">{_inline(node)}</a>'
         case "image":
-            return f'<img src="{_attribute(node.attrs["src"])}" alt="{_attribute(text_of(node))}"/>'
+            source, alt = _attribute(node.attrs["src"]), _attribute(text_of(node))
+            known = f' class="wp-image-{number}"' if (number := _media_id(node)) else ""
+            return f'<img src="{source}" alt="{alt}"{known}/>'
         case "hardbreak":
             return "<br>"
     return wordpress_text(text_of(node))

@@ -53,18 +53,14 @@ def test_a_table_scrolls_and_keeps_its_alignment():
     assert "text-align:right" in table.find(".//td").get("style")
 
 
-def test_citations_links_and_images_share_one_list_before_the_notice():
-    markdown = (
-        "[Docs](https://example.com/d) say[S2.1][S1.3], [again](https://example.com/2). "
-        "![Chart](https://example.com/c.png)"
-    )
+def test_citations_and_links_share_one_list_before_the_notice():
+    markdown = "[Docs](https://example.com/d) say[S2.1][S1.3], [again](https://example.com/2)."
     assert paragraphs(render(markdown, SOURCES, "Made with AI.")) == [
-        "Docs[3] say[1,2], again[1]. [Image: Chart][4]",
+        "Docs[3] say[1,2], again[1].",
         "Sources",
         "[1]Second · Two\nhttps://example.com/2",
         "[2]First · One\nhttps://example.com/1",
         "[3]Docs\nhttps://example.com/d",
-        "[4]Image: Chart\nhttps://example.com/c.png",
         "Made with AI.",
     ]
 

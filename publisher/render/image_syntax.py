@@ -1,0 +1,75 @@
+"""Lets an image, but never a link, point at a stored picture or a file."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, reference
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline, image
+
+from publisher.domain.images import STORED_IMAGE
+
+SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+
+# A path has no scheme, though it may have a drive letter.
+_PATH = re.compile(r"[A-Za-z]:(?:/|%5C)|(?!//)[^:/]*(?:/|$)")
+_PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?)$", re.IGNORECASE)
+
+_State = TypeVar("_State", StateBlock, StateInline)
+
+
+class _ForImages(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(
+            url and (WEB_ADDRESS.match(url) or STORED_IMAGE.fullmatch(url) or _PATH.match(url))
+        )
+
+
+class _ForDefinitions(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Any word is a path, and `[Note]: unconfirmed` must stay in the text."""
+        picture = _PATH.match(url) and _PICTURE_FILE.search(url)
+        return bool(SAFE_LINK.match(url) or STORED_IMAGE.fullmatch(url) or picture)
+
+
+def local_images(parser: MarkdownIt) -> None:
+    """A plugin. The parser has one test for every address, so two rules borrow another's."""
+    parser.inline.ruler.at("image", _judged_by(_ForImages(), parser, image))
+    parser.block.ruler.at("reference", _judged_by(_ForDefinitions(), parser, reference))
+    parser.core.ruler.after("inline", "unlink_files", _unlink_files)
+
+
+def _judged_by(
+    judge: MarkdownIt, parser: MarkdownIt, rule: Callable[..., bool]
+) -> Callable[..., bool]:
+    judge.options, judge.block, judge.inline = parser.options, parser.block, parser.inline
+
+    def judged(state: _State, *rest: object) -> bool:
+        usual, state.md = state.md, judge
+        try:
+            return rule(state, *rest)
+        finally:
+            state.md = usual
+
+    return judged
+
+
+def _unlink_files(state: StateCore) -> None:
+    """A link can reach a picture's path through a definition, or from inside alt text."""
+    parents = list(state.tokens)
+    for parent in parents:
+        kept, unsafe = [], []
+        for token in parent.children or ():
+            if token.type == "link_open":
+                unsafe.append(not SAFE_LINK.match(str(token.attrs["href"])))
+                if unsafe[-1]:
+                    continue
+            elif token.type == "link_close" and unsafe.pop():
+                continue
+            kept.append(token)
+        if parent.children:
+            parent.children = kept
+            parents += [token for token in kept if token.children]

@@ -1,0 +1,152 @@
+"""Recognises pictures, fits them to a destination's limits, and finds them in an article."""
+
+from base64 import b64encode
+from collections.abc import Collection, Iterator
+from hashlib import sha256
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from markdown_it.tree import SyntaxTreeNode
+
+from publisher.domain.errors import UsageError
+from publisher.domain.images import STORED_IMAGE, Image, Placed
+from publisher.domain.posts import Post
+from publisher.domain.text import one_line
+from publisher.render.markdown import parse, text_of
+
+if TYPE_CHECKING:  # Pillow is slow to import, and most commands open no picture.
+    from PIL.Image import Image as Pixels
+
+MOST_BYTES = 30_000_000
+MOST_PIXELS = 64_000_000
+
+JPEG, PNG, GIF, WEBP = "image/jpeg", "image/png", "image/gif", "image/webp"
+_FORMATS = {JPEG: "JPEG", PNG: "PNG", GIF: "GIF", WEBP: "WEBP"}
+_READABLE = (*_FORMATS.values(), "AVIF", "BMP", "TIFF")
+_PRIVATE = {"exif", "xmp", "XML:com.adobe.xmp", "photoshop", "comment", "mp"}
+_ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
+_LONGEST_SIDE = 16_383  # what WebP can hold
+
+
+def image_of(data: bytes) -> Image:
+    """Known by its bytes, and measured the way up that it is shown."""
+    if len(data) > MOST_BYTES:
+        raise UsageError(f"The picture is over {MOST_BYTES // 10**6} MB. Save a smaller copy.")
+    pixels = _opened(data)
+    width, height = pixels.size
+    if pixels.getexif().get(_ORIENTATION) in _SIDEWAYS:
+        width, height = height, width
+    # Phones save JPEGs with a second picture inside, which Pillow names MPO.
+    kind = "jpeg" if pixels.format == "MPO" else str(pixels.format).lower()
+    return Image(sha256(data).hexdigest()[:24], f"image/{kind}", width, height, data)
+
+
+def _opened(data: bytes) -> "Pixels":
+    import warnings
+
+    from PIL import Image as Pillow
+
+    too_large = UsageError(
+        f"The picture has over {MOST_PIXELS // 10**6} million pixels. Save a smaller copy."
+    )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            pixels = Pillow.open(BytesIO(data), formats=_READABLE)
+            if pixels.width * pixels.height > MOST_PIXELS:
+                raise too_large
+            pixels.load()
+            pixels.getexif()
+    except Pillow.DecompressionBombError:
+        raise too_large from None
+    except Pillow.UnidentifiedImageError:
+        raise UsageError(
+            "It is not a picture that can be used. Save it as JPEG, PNG, GIF or WebP."
+        ) from None
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError):
+        raise UsageError("The picture is damaged or cut short. Save it again.") from None
+    return pixels
+
+
+def fitted(image: Image, *, most_bytes: int, widest: int, media_types: Collection[str]) -> Image:
+    """The same image if it may go as it is; else an upright, still copy without metadata."""
+    pixels = _opened(image.data)
+    if image.media_type in media_types and len(image.data) <= most_bytes:
+        moving = image.media_type == GIF and getattr(pixels, "is_animated", False)
+        private = _PRIVATE & pixels.info.keys() or getattr(pixels, "text", None)
+        if moving or (image.width <= widest and not private and pixels.mode != "CMYK"):
+            return image
+    still = upright(image)
+    # Drawings and screenshots stay sharp if they can; a photograph would only grow as a PNG.
+    lossless_first = image.media_type in (PNG, GIF) or still.mode == "RGBA"
+    order = (PNG, JPEG, WEBP, GIF) if lossless_first else (JPEG, WEBP, PNG, GIF)
+    kinds = [kind for kind in order if kind in media_types][:2]
+    scale = min(1, widest / still.width, _LONGEST_SIDE / max(still.size))
+    while scale * max(still.size) >= 1:
+        size = (max(1, round(still.width * scale)), max(1, round(still.height * scale)))
+        smaller = still.resize(size, reducing_gap=3)
+        for kind in kinds:
+            if len(data := encoded(smaller, kind)) <= most_bytes:
+                return image_of(data)
+        scale *= 0.8
+    raise UsageError(f"The picture cannot be made to fit in {most_bytes} bytes.")
+
+
+def upright(image: Image) -> "Pixels":
+    """Its first frame the right way up: RGBA if any of it is transparent, else RGB."""
+    from PIL import ImageOps
+
+    pixels = ImageOps.exif_transpose(_opened(image.data))
+    # Without its profile a phone's photograph looks washed out.
+    profile = pixels.info.get("icc_profile") if pixels.mode in ("RGB", "RGBA") else None
+    if pixels.mode.startswith("I;16"):  # Converting would clip it to white.
+        pixels = pixels.convert("I").point(lambda level: level / 256)
+    pixels = pixels.convert("RGBA" if pixels.has_transparency_data else "RGB")
+    if pixels.mode == "RGBA" and pixels.getchannel("A").getextrema()[0] == 255:
+        pixels = pixels.convert("RGB")
+    pixels.info = {"icc_profile": profile} if profile else {}
+    return pixels
+
+
+def encoded(pixels: "Pixels", media_type: str) -> bytes:
+    """What is transparent goes on white in a JPEG."""
+    from PIL import Image as Pillow
+
+    profile = pixels.info.get("icc_profile")
+    if media_type == JPEG and pixels.mode == "RGBA":
+        paper = Pillow.new("RGB", pixels.size, "white")
+        paper.paste(pixels, mask=pixels)
+        pixels = paper
+    saved = BytesIO()
+    pixels.save(saved, _FORMATS[media_type], quality=86, icc_profile=profile)
+    return saved.getvalue()
+
+
+def embedded(post: Post) -> dict[str, Placed]:
+    """Each image of the body as a `data:` address, for a page that must stand alone."""
+    placed = {}
+    for image, _ in body_images(post):
+        small = fitted(image, most_bytes=1_000_000, widest=1600, media_types=(JPEG, PNG, GIF))
+        placed[image.id] = Placed(
+            f"data:{small.media_type};base64,{b64encode(small.data).decode()}"
+        )
+    return placed
+
+
+def body_images(post: Post) -> list[tuple[Image, str]]:
+    """Each stored image of the body once, in order, with the first alt text it was given."""
+    alts: dict[str, str] = {}
+    for node in _image_nodes(parse(post.content.markdown)):
+        stored = STORED_IMAGE.fullmatch(str(node.attrs["src"]))
+        if stored and stored[1] in post.images and not alts.get(stored[1]):
+            alts[stored[1]] = one_line(text_of(node))
+    return [(post.images[image], alt) for image, alt in alts.items()]
+
+
+def image_sources(markdown: str) -> list[str]:
+    """In order, and percent-encoded: `unquote` gives a file's name."""
+    return [str(node.attrs["src"]) for node in _image_nodes(parse(markdown))]
+
+
+def _image_nodes(parent: SyntaxTreeNode) -> Iterator[SyntaxTreeNode]:
+    for node in parent.children:
+        yield from [node] if node.type == "image" else _image_nodes(node)
