@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import urlsplit
+
+from publisher.domain.urls import path_and_query
 
 _REST = r"[^\s<>\"`“”‘’…，。；：！？、（）【】《》「」|\\]*+"
 ADDRESS = re.compile(rf"(?:https?://|(?<![A-Za-z0-9.@/-])www\.)[\w\[]{_REST}", re.IGNORECASE)
@@ -12,9 +14,6 @@ _WITHOUT_SCHEME = re.compile(
 )
 # Chinese prose follows an address with no space, but a path may be Chinese too.
 _PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]|\]\(")
-_TRACKING = re.compile(
-    r"(?:utm|mtm|pk)_\w+|(?:fb|g|ms)clid|mc_[ce]id|spm|spm_id_from|vd_source|share_\w+|hm(?:sr|pl)"
-)
 
 
 def addresses_in(text: str) -> Iterator[str]:
@@ -46,11 +45,8 @@ def page_of(address: str) -> str:
         host = ".".join(
             x if x.isascii() else f"xn--{x.encode('punycode').decode()}" for x in labels
         )
-    pairs = parse_qsl(parts.query, keep_blank_values=True, errors="backslashreplace")
-    query = urlencode(sorted(pair for pair in pairs if not _TRACKING.fullmatch(pair[0].lower())))
     route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
-    path = unquote(parts.path, errors="backslashreplace").rstrip("/")
-    return f"{host}{path}{'?' if query else ''}{query}{route}"
+    return f"{host}{path_and_query(host, parts)}{route}"
 
 
 def _trimmed(address: str) -> str:

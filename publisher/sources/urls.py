@@ -2,24 +2,12 @@
 
 import hashlib
 import re
-from urllib.parse import parse_qsl, quote, unquote, unquote_to_bytes, urlencode, urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from publisher.domain.stories import Item
 from publisher.domain.text import printable, title_key
+from publisher.domain.urls import path_and_query
 
-_TRACKING_NAME = re.compile(
-    r"(?:utm|mtm|pk|hsa)_\w+|(?:fb|g|d|ms|y|tw)cl(?:k?id)|[gw]braid|mc_[ce]id|igshid|mkt_tok"
-    r"|_hs(?:enc|mi)|_ga|_gl|ncid|cmpid|guccounter|ref_src|wt[._]mc(?:_id)?"
-    r"|spm|spm_id_from|from_spmid|vd_source|share_(?:source|medium|from|token|plat)"
-    r"|hm(?:sr|pl|cu|kw|ci)|isappinstalled|wxshare_count"
-)
-# Names such as `ref` and `from` often choose the content, so their value decides.
-_MAYBE_TRACKING = ("ref", "from", "source", "src", "f", "via")
-_TRACKING_VALUE = re.compile(
-    r"(?:rss|atom|feed)(?:[\W_].*)?|timeline|singlemessage|groupmessage|share|newsletter"
-    r"|twitter|weibo|wechat|hn|hackernews|producthunt"
-)
-_WECHAT_ARTICLE = ("__biz", "mid", "idx", "sn")
 # Any other fragment may name an entry: some blogs and changelogs keep many on one page.
 _PLACE_OR_TRACKING = re.compile(
     r"(?:comments?|reply|replies|respond|more|read-?more|fn|footnote)[-_:]?\d*|disqus_thread"
@@ -49,18 +37,11 @@ def canonical_url(url: str) -> str:
         return url.strip()
     parts = urlsplit(link)
     host = (parts.hostname or "").rstrip(".").removeprefix("www.")
-    # Latin-1 carries any bytes through unchanged, such as a query written in GBK.
-    escaped = quote(parts.query, safe="%&=+")
-    pairs = parse_qsl(escaped, keep_blank_values=True, encoding="latin-1")
-    if host == "mp.weixin.qq.com" and (parts.path + "/").startswith("/s/"):
-        pairs = [pair for pair in pairs if pair[0] in _WECHAT_ARTICLE]
-    query = urlencode(sorted(pair for pair in pairs if not _tracks(*pair)), encoding="latin-1")
     host = f"[{host}]" if ":" in host else host
     port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
-    path = "/".join(quote(unquote_to_bytes(step), safe="") for step in parts.path.split("/"))
     fragment = parts.fragment.partition(":~:")[0].rstrip("/")
     entry = "" if _PLACE_OR_TRACKING.fullmatch(fragment.lower()) else f"#{unquote(fragment)}"
-    return f"https://{host}{port}{path.rstrip('/')}{'?' if query else ''}{query}{entry}"
+    return f"https://{host}{port}{path_and_query(host, parts)}{entry}"
 
 
 def site_of(url: str | None) -> str:
@@ -84,9 +65,3 @@ def identity_of(item: Item) -> str:
 
 def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
-
-
-def _tracks(name: str, value: str) -> bool:
-    if name.lower() in _MAYBE_TRACKING:
-        return bool(_TRACKING_VALUE.fullmatch(value.lower()))
-    return bool(_TRACKING_NAME.fullmatch(name.lower()))

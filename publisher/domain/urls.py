@@ -1,0 +1,37 @@
+"""The part of a web address that chooses a page on its site, spelt one way."""
+
+import re
+from urllib.parse import SplitResult, parse_qsl, quote, unquote_to_bytes, urlencode
+
+_TRACKING_NAME = re.compile(
+    r"(?:utm|mtm|pk|hsa)_\w+|(?:fb|g|d|ms|y|tw)cl(?:k?id)|[gw]braid|mc_[ce]id|igshid|mkt_tok"
+    r"|_hs(?:enc|mi)|_ga|_gl|ncid|cmpid|guccounter|ref_src|wt[._]mc(?:_id)?"
+    r"|spm|spm_id_from|from_spmid|vd_source|share_(?:source|medium|from|token|plat)"
+    r"|hm(?:sr|pl|cu|kw|ci)|isappinstalled|wxshare_count"
+)
+# Names such as `ref` and `from` often choose the content, so their value decides.
+_MAYBE_TRACKING = ("ref", "from", "source", "src", "f", "via")
+_TRACKING_VALUE = re.compile(
+    r"(?:rss|atom|feed)(?:[\W_].*)?|timeline|singlemessage|groupmessage|share|newsletter"
+    r"|twitter|weibo|wechat|hn|hackernews|producthunt"
+)
+_WECHAT_ARTICLE = ("__biz", "mid", "idx", "sn")
+
+
+def path_and_query(host: str, parts: SplitResult) -> str:
+    """The same whatever the escapes, tracking, order of parameters or closing slash."""
+    steps = parts.path.encode(errors="backslashreplace").split(b"/")
+    path = "/".join(quote(unquote_to_bytes(step), safe="") for step in steps)
+    # Latin-1 carries any bytes through unchanged, such as a query written in GBK.
+    escaped = quote(parts.query, safe="%&=+", errors="backslashreplace")
+    pairs = parse_qsl(escaped, keep_blank_values=True, encoding="latin-1")
+    if host == "mp.weixin.qq.com" and (path + "/").startswith("/s/"):
+        pairs = [pair for pair in pairs if pair[0] in _WECHAT_ARTICLE]
+    query = urlencode(sorted(pair for pair in pairs if not _tracks(*pair)), encoding="latin-1")
+    return f"{path.rstrip('/')}{'?' if query else ''}{query}"
+
+
+def _tracks(name: str, value: str) -> bool:
+    if name.lower() in _MAYBE_TRACKING:
+        return bool(_TRACKING_VALUE.fullmatch(value.lower()))
+    return bool(_TRACKING_NAME.fullmatch(name.lower()))
