@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import product
 
 from publisher.checks.contract import Subject
+from publisher.checks.numbers.amounts import SMALL_WORDS
 from publisher.checks.quotations import QUOTED
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import Wording, words_of
@@ -15,6 +17,7 @@ from publisher.domain.text import language_of, length_in_words, shorten
 _ALWAYS_SPEECH = {"en": 5, "zh": 10}
 _SPEECH_IF_ATTRIBUTED = {"en": 3, "zh": 6}
 _SPEECH_IF_INTRODUCED = {"en": 2, "zh": 3}
+_WORD_LENGTH = {"en": 1, "zh": 2}
 _SAYS = (
     r"\b(?:said|says?|saying|told|wrote|writes|added|adds|stated|warned|admitted|argued|replied"
     r"|explained|noted|claimed|insisted|promised|according to|describ(?:ed|es)|call(?:ed|s) (?:it"
@@ -50,7 +53,7 @@ def unsupported_quotes(subject: Subject) -> Iterator[Flag]:
         if is_block and not in_callout and not QUOTED.match(sentence.shown):
             quotes = [_SIGNATURE.sub("", sentence.shown).strip()]
         else:
-            quotes = list(_speech(sentence, subject))
+            quotes = list(_speech(sentence, subject, sources))
         for quote in quotes:
             if not _is_in(quote, sources):
                 cited = {each.source for each in sentence.citations or sentence.nearby}
@@ -72,7 +75,7 @@ def _is_abridged(quote: str, source: Wording) -> bool:
     return position is not None
 
 
-def _speech(sentence: Sentence, subject: Subject) -> Iterator[str]:
+def _speech(sentence: Sentence, subject: Subject, sources: list[Wording]) -> Iterator[str]:
     text = sentence.shown
     for found in QUOTED.finditer(text):
         quote = found[0][1:].removesuffix(found[0][-1] if found[0][-1] in '”」』＂"’' else "")
@@ -84,6 +87,7 @@ def _speech(sentence: Sentence, subject: Subject) -> Iterator[str]:
             sentence.place == "quotation"
             or _is_speech(quote, before, after)
             or _resembles_speech(quote, sentence, subject)
+            or (not _TERM.search(before) and _is_a_word_away(quote, sources))
         ):
             yield quote.strip()
 
@@ -108,6 +112,20 @@ def _resembles_speech(quote: str, sentence: Sentence, subject: Subject) -> bool:
         return False
     theirs = (words_of(found[0]) for found in QUOTED.finditer(passage.text))
     return any(0.65 < SequenceMatcher(None, words, each).ratio() < 1 for each in theirs)
+
+
+def _is_a_word_away(quote: str, sources: list[Wording]) -> bool:
+    """A source's phrase with one word changed, added or dropped is a misquotation, not a term."""
+    words, language = words_of(quote), language_of(quote)
+    widest = _WORD_LENGTH[language]
+    if len(words) > 2 * _ALWAYS_SPEECH[language]:
+        return False
+    for start, width in product(range(len(words)), range(widest + 1)):
+        before, after = words[:start], words[start + width :]
+        kept = [word for word in before + after if word not in SMALL_WORDS]
+        if len(kept) > widest and any(s.has_around_a_gap(before, after, widest) for s in sources):
+            return True
+    return False
 
 
 def _reason(quote: str, languages: set[str]) -> str:

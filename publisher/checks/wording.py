@@ -25,10 +25,19 @@ class Wording:
     def __init__(self, text: str) -> None:
         words = words_of(text)
         self._letters = "".join(words)
+        self._spaced = f" {' '.join(words)} "
         self._edges = {0, *accumulate(map(len, words))}
 
     def __contains__(self, text: str) -> bool:
         return self.end_of(text) is not None
+
+    def has_around_a_gap(self, before: list[str], after: list[str], widest: int) -> bool:
+        """Whether the two runs of words occur with at most `widest` others between them."""
+        head, tail = ("".join(f"{word} " for word in run) for run in (before, after))
+        if f" {head}" not in self._spaced or f" {tail}" not in self._spaced:
+            return False
+        pattern = rf" {re.escape(head)}(?:\S+ ){{0,{widest}}}{re.escape(tail)}"
+        return bool(re.search(pattern, self._spaced))
 
     def end_of(self, text: str, start: int = 0, *, cut: bool = False) -> int | None:
         """Whole words only: "possible" is not in "impossible". With `cut`, the last may be part."""

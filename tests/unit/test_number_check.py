@@ -189,3 +189,22 @@ def test_any_jumble_of_figures_supports_itself():
     for _ in range(1000):
         text = "有" + "".join(chance.choices(pieces, k=chance.randint(1, 7)))
         assert flags(text, " ".join(text.split())) == [], text
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passage", "doubted"),
+    [
+        ("It cost nearly $7 million.", "It cost $6 million.", "nearly $7 million"),
+        ("He announced 2,000 cuts.", "From 2010, he announced cuts.", "2,000"),
+        ("It has over 10,000 members.", "这个协会包罗万象。", "over 10,000"),
+        ("The ID.4 is late.", "The ID.3 is late. It seats four.", "ID.4"),
+    ],
+)
+def test_a_figure_that_only_looks_like_support_is_none(sentence, passage, doubted):
+    assert [flag.doubted for flag in flags(sentence, passage)] == [doubted]
+
+
+def test_a_month_elsewhere_does_not_support_an_uncited_quarter():
+    passages = ("Phone sales fell to a record low in Q1.", "The chairman retired in May.")
+    assert [flag.doubted for flag in flags("Phone sales fell in Q2.", *passages)] == ["Q2"]
+    assert flags("The chairman retired in Q2.", *passages) == []

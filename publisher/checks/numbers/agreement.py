@@ -1,8 +1,10 @@
 """When an amount in an article is an honest way to state one in a source."""
 
+import re
 from math import isclose
 
 from publisher.checks.numbers.amounts import Amount, Reading
+from publisher.checks.numbers.dates import Fields
 from publisher.checks.numbers.units import count_different_things
 
 _DIRECTION = {"over": 1, "under": -1, "nearly": -1}
@@ -15,6 +17,13 @@ def in_base_units(reading: Reading) -> float:
 
 def measure_of(reading: Reading) -> str:
     return reading.unit.measure if reading.unit else ""
+
+
+def year_in(amount: Amount) -> Fields | None:
+    """A bare 2024 may be a year."""
+    if re.fullmatch(r"(?:1[5-9]|2[01])\d\d", amount.label) and not amount.readings[0].unit:
+        return frozenset({("year", int(amount.label))})
+    return None
 
 
 def honest_range(claim: Amount, reading: Reading) -> tuple[float, float]:
@@ -30,7 +39,7 @@ def honest_range(claim: Amount, reading: Reading) -> tuple[float, float]:
         below, above = {
             "": (rounding, rounding),
             "about": (about, about),
-            "nearly": (max(min(wide, value * 0.15), value * 0.02), 0),
+            "nearly": (max(min(wide * 0.999, value * 0.15), value * 0.02), 0),
             "over": (0, min(wide, value * (0.5 if value > step else 1)) * 0.999),
             "under": (min(wide, value * 0.5) * 0.999, 0),
         }[claim.hedge]
@@ -43,12 +52,16 @@ def fits(claim: Amount, said: Reading, source: Amount, known: Reading) -> bool:
     """For two readings of one measure, of which the source's lies in the claim's honest range."""
     if count_different_things(claim.noun, source.noun):
         return False
+    if source.idiom and not (known.unit or source.noun):
+        return False  # The 万 of 包罗万象 counts nothing.
     if source.hedge == "several":
         return claim.hedge == "several"
     if isclose(in_base_units(said), in_base_units(known)):
         opposed = _DIRECTION.get(claim.hedge, 0) * _DIRECTION.get(source.hedge, 0) < 0
         return not opposed and not (source.name and claim.noun and _is_version(source, claim))
     # Versions, years and scores are not rounded, and a rounded figure gains no digits.
+    if year_in(source) and not (source.noun and source.noun == claim.noun):
+        return False
     rounds = said.unit or claim.hedge or claim.noun or said.value >= 10_000
     return bool(rounds) and not source.name and (said.step >= known.step or said.unit != known.unit)
 

@@ -99,6 +99,7 @@ SMALL_WORDS = frozenset(
 )
 _NOUN = re.compile(rf" ?([{COUNTERS}][{HAN}]{{0,2}})|[ -]([a-z]{{2,20}})\b| ?(用户|员工|学生|参数)")
 _NAME = re.compile(r"(?<![A-Za-z])([A-Za-z]{1,30})([ -]?)(?:(?:version |v)(?<=\W.)|version )?$")
+_DOTTED_NAME = re.compile(r"(?<![A-Za-z])(?!NO)([A-Z]{2,5})\.$")  # ID.3
 _SUFFIX = re.compile(r"[A-Za-z]{1,8}(?![A-Za-z])")
 _RANGE = re.compile(r" ?(?:-|~|—{1,2}|至|到|to|and|or|或) ?")
 _GROWTH = re.compile(r"(?:增[长加]?|[提上]?[高升涨]|多|翻)了?(?:约|近|超过?|逾)? ?$")
@@ -248,6 +249,8 @@ def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
 
 
 def _name_before(text: str, start: int) -> str:
+    if dotted := _DOTTED_NAME.search(text, max(0, start - 8), start):
+        return dotted[1].lower()
     found = _NAME.search(text, max(0, start - 40), start)
     if found and (not found[2] or (not found[1].islower() and found[1].lower() not in SMALL_WORDS)):
         return found[1].lower()

@@ -8,10 +8,10 @@ from itertools import islice
 from math import isclose
 
 from publisher.checks.contract import Passage, Subject
-from publisher.checks.numbers.agreement import in_base_units, measure_of
+from publisher.checks.numbers.agreement import in_base_units, measure_of, year_in
 from publisher.checks.numbers.amounts import Amount, amounts_in
 from publisher.checks.numbers.dates import Moment, moments_in
-from publisher.checks.numbers.evidence import Evidence, Mention, readable, words_of, year_in
+from publisher.checks.numbers.evidence import Evidence, Mention, readable, words_of
 from publisher.checks.numbers.setting import Claim, Places, Setting, are_alike
 from publisher.checks.sentences import Sentence
 from publisher.domain.flags import UNCHECKED, Flag

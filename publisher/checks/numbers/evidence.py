@@ -10,6 +10,7 @@ from itertools import takewhile
 
 from publisher.checks.contract import Passage, Subject
 from publisher.checks.numbers import agreement
+from publisher.checks.numbers.agreement import year_in
 from publisher.checks.numbers.amounts import Amount, Reading, amounts_in
 from publisher.checks.numbers.dates import Fields, fields_of, implied, moments_in, relative_dates
 from publisher.checks.numbers.numerals import plain
@@ -52,13 +53,6 @@ def words_of(amount: Amount, text: str) -> str:
     lead = text[max(0, amount.start - len(amount.name) - 1) : amount.start]
     place = lead.lower().find(amount.name) if amount.name else -1
     return (lead[place:] if place >= 0 else "") + text[amount.start : amount.end].strip()
-
-
-def year_in(amount: Amount) -> Fields | None:
-    """A bare 2024 may be a year."""
-    if re.fullmatch(r"(?:1[5-9]|2[01])\d\d", amount.label) and not amount.readings[0].unit:
-        return frozenset({("year", int(amount.label))})
-    return None
 
 
 class Evidence:

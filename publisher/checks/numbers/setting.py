@@ -8,20 +8,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import log
+from itertools import product
+from math import fsum, isclose, log
 
 from publisher.checks.contract import Passage, Subject
-from publisher.checks.numbers.agreement import measure_of
+from publisher.checks.numbers.agreement import in_base_units, measure_of, year_in
 from publisher.checks.numbers.amounts import SMALL_WORDS, Amount
 from publisher.checks.numbers.dates import Moment
-from publisher.checks.numbers.evidence import (
-    MOST_CANDIDATES,
-    Dated,
-    Evidence,
-    Mention,
-    Stated,
-    year_in,
-)
+from publisher.checks.numbers.evidence import MOST_CANDIDATES, Dated, Evidence, Mention, Stated
 from publisher.checks.numbers.units import count_different_things
 from publisher.checks.sentences import Sentence
 from publisher.domain.citations import Citation
@@ -33,7 +27,8 @@ Claim = Amount | Moment
 _CITED = 3
 _BESIDE_ANOTHER_FIGURE = 1.5
 _LEAD = 1.5  # by which a rival must beat twice the best support
-_LEAD_UNCITED = 2.5
+_LEAD_UNCITED = 0.9
+_LEAD_INDIRECT = 0.7  # by which it must beat support that only implies the claim
 # Bounds that keep the work for each claim constant.
 _MOST_PASSAGES = 24
 _MOST_MENTIONS = 60
@@ -61,6 +56,28 @@ def are_alike(claim: Claim, mention: Mention) -> bool:
         return True
     same_size = known.value / 20 <= said.value <= known.value * 20
     return same_size and not count_different_things(claim.noun, source.noun)
+
+
+def _says_less(rival: Mention, claim: Claim) -> bool:
+    """A bare 9th does not tell against May 9."""
+    if isinstance(claim, Moment) and isinstance(rival, Dated):
+        return any(rival.fields <= said for said in claim.readings)
+    return False
+
+
+def _states(claim: Claim, mention: Mention) -> bool:
+    """Whether it says so outright, unlike silent rounding, a saying or an implied date."""
+    if isinstance(claim, Moment):
+        return not isinstance(mention, Dated) or any(
+            said <= mention.fields for said in claim.readings
+        )
+    if not isinstance(mention, Stated):
+        return True
+    return not mention.amount.idiom and any(
+        measure_of(said) == measure_of(known)
+        and (claim.hedge or isclose(in_base_units(said), in_base_units(known)))
+        for said, known in product(claim.readings, mention.amount.readings)
+    )
 
 
 def _words(text: str) -> frozenset[str]:
@@ -130,7 +147,7 @@ class Setting:
     def better_than_support(self, claim: Claim) -> Mention | None:
         support = self._support[claim]
         everywhere = len(support) >= MOST_CANDIDATES or any(not each.passage for each in support)
-        if everywhere or not (rival := self.rival(claim)):
+        if everywhere or not (rival := self.rival(claim)) or _says_less(rival, claim):
             return None
         said = _words_around(self._sentence.text, claim.start, claim.end)
         beaten = all(self._beats(claim, said, rival, each) for each in support)
@@ -143,6 +160,8 @@ class Setting:
             comparable = self._places.language[equal.passage.citation] == self._language
             clause_lead = self._clause_fit(said, rival) - 2 * self._clause_fit(said, equal)
             return comparable and theirs > ours and clause_lead > _LEAD
+        if not _states(claim, equal):
+            return theirs - ours > _LEAD_INDIRECT
         return theirs - 2 * ours > (_LEAD if self._cited else _LEAD_UNCITED)
 
     def _is_cited(self, passage: Passage) -> bool:
@@ -156,10 +175,13 @@ class Setting:
             return 0
         citation = mention.passage.citation
         shared = self._places.weight(said[1] & self._places.around(mention)[1])
-        beside = any(
-            other != claim and abs(start - mention.start) < _REACH
+        others = {
+            other
             for other, start in self._anchors.get(citation, [])[:_MOST_MENTIONS]
-        )
+            if other != claim and abs(start - mention.start) < _REACH
+        }
+        # A figure that the sources state once places a sentence better than a common one.
+        beside = fsum(len(self._support[other]) ** -0.5 for other in others)
         pointed = _CITED * self._is_cited(mention.passage) + _BESIDE_ANOTHER_FIGURE * beside
         return pointed + (shared + self._clause_fit(said, mention)) / 2
 
