@@ -1,0 +1,40 @@
+"""Turns a post that someone edited at its destination back into the article's Markdown.
+
+Rendering loses things: passage numbers, the way Markdown was typed, and in WeChat whole
+structures. So the remote text is compared with what we rendered, and only what differs is taken.
+"""
+
+import re
+from collections.abc import Mapping
+
+from publisher.domain.errors import NeedsAPerson
+from publisher.domain.images import SCHEME, Placed
+from publisher.domain.posts import Post
+from publisher.render.markdown import published_markdown
+from publisher.render.reading_back.conversion import to_markdown
+from publisher.render.reading_back.merge import merged
+
+
+def markdown_from_html(theirs: str, ours: str, post: Post, placed: Mapping[str, Placed]) -> str:
+    """`theirs` is the body as the destination holds it, and `ours` what we render for `post`."""
+    # WeChat's editor rewrites tags of its own accord, so there only a change of words counts.
+    tags_count = "<!-- wp:" in ours or "style=" not in ours
+    try:
+        before, after = (to_markdown(html, placed, tags_count) for html in (ours, theirs))
+        return merged(post, before, after, tags_count)
+    except RecursionError:
+        raise NeedsAPerson("Its text is nested too deeply to read. Simplify it there.") from None
+
+
+def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, Placed]) -> str:
+    """`theirs` is the body of a Markdown file, without its front matter."""
+    stored = {place.url: SCHEME + image for image, place in placed.items()}
+
+    def with_stored_images(markdown: str) -> str:
+        return re.sub(r"(?<=\]\()[^\s)]+", lambda found: stored.get(found[0], found[0]), markdown)
+
+    before, after = map(with_stored_images, (published_markdown(post, placed), theirs))
+    try:
+        return merged(post, before, after, tags_count=True)
+    except RecursionError:
+        raise NeedsAPerson("Its text is nested too deeply to read. Simplify it there.") from None

@@ -1,0 +1,214 @@
+"""HTML as the editors of WordPress and WeChat save it, turned into Markdown.
+
+A shown citation number is written `[1]`. Brackets that are only text are escaped.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString, PreformattedString
+from markdownify import MarkdownConverter
+
+from publisher.domain.images import SCHEME, Placed
+from publisher.domain.text import one_line, printable
+from publisher.render.markdown import escape_text
+
+_SAME_AS = {"b": "strong", "i": "em", "del": "s", "strike": "s", "figure": "div"}
+_EMPHASIS = {"strong": "**", "em": "*", "s": "~~"}
+_HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
+_LINES = ["p", "li", "td", "th", *_HEADINGS]
+_WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_SHOWN = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
+_MARKER = re.compile(r"\s*(?:([•●·▪])|([◦○])|(\d{1,9}\.)(?!\d))\s*")
+_UNSEEN = re.compile("[\u00ad\u200b\u2060]")
+# Stands on each side of a mark or link until its neighbours are known. No text holds one.
+_EDGE = "\x01"
+
+
+def to_markdown(html: str, placed: Mapping[str, Placed], tags_count: bool) -> str:
+    soup = BeautifulSoup(f"<body>{printable(html)}</body>", "lxml")
+    _tidy(soup)
+    if not tags_count:
+        _recognise_listings(soup)
+        _recognise_items(soup)
+    for wrapper in soup.find_all(["span", "font"]):
+        wrapper.unwrap()
+    _join_neighbours(soup)
+    soup.smooth()
+    if tags_count:
+        _restore_line_ends(soup)
+    markdown = _Converter(placed).convert_soup(soup)
+    markdown = re.sub(rf"!(?={_EDGE}\[)|(?<=\]{_EDGE})\(", r"\\\g<0>", markdown)
+    markdown = re.sub(rf"(?m)^([\W\d]*\]{_EDGE}):", r"\1\\:", markdown)
+    return markdown.replace(_EDGE, "")
+
+
+def image_identity(address: str) -> str:
+    """The same for each size and format in which WordPress or WeChat serves one picture."""
+    path = re.sub(r"^https?:|[?#].*", "", address)
+    return re.sub(r"/(?:0|300|640)$|(?:-\d+x\d+|-scaled)(?=\.\w+$)", "", path)
+
+
+def _tidy(soup: BeautifulSoup) -> None:
+    for text in soup.find_all(string=True):
+        if isinstance(text, PreformattedString):
+            text.extract()
+        elif (plain := printable(_UNSEEN.sub("", text)).replace("\xa0", " ")) != text:
+            text.replace_with(plain)
+    for tag in soup.find_all(True):
+        tag.name = _SAME_AS.get(tag.name, tag.name)
+        if tag.name == "span" and re.search(r"font-weight: *(bold|[6-9]00)", str(tag.get("style"))):
+            bold_anyway = tag.find_parent(["th", *_HEADINGS, "code"])
+            tag.name = "span" if bold_anyway or _MARKER.fullmatch(tag.get_text()) else "strong"
+        if tag.name in _EMPHASIS and tag.find_parent(tag.name):
+            tag.name = "span"
+
+
+def _recognise_listings(soup: BeautifulSoup) -> None:
+    """WeChat gets a block of code as a `code` element that is in no line of text."""
+    for code in soup.find_all("code"):
+        block = code.find_parent(["section", "div", "pre", "body", *_LINES])
+        if block is None or block.name == "pre" or code.find_parent("pre"):
+            continue
+        alone = block.get_text().strip() == code.get_text().strip()
+        if code.find("br") or (alone and block.name not in _LINES):
+            code.name = "pre"
+
+
+def _recognise_items(soup: BeautifulSoup) -> None:
+    """WeChat gets a list as paragraphs that start with a bullet or number. `+` is a nested one."""
+    for block in soup.find_all(["p", "section"]):
+        if block.find(["p", "section", "pre", "table", *_HEADINGS]) or block.find_parent(_LINES):
+            continue
+        first = next((text for text in block.find_all(string=True) if text.strip()), None)
+        if first and not first.find_parent(["code", "pre"]) and (found := _MARKER.match(first)):
+            block.name, block["marker"] = "p", found[3] or ("+" if found[2] else "-")
+            first.replace_with(first[found.end() :])
+
+
+def _join_neighbours(soup: BeautifulSoup) -> None:
+    """Editors cut one bold phrase or mark into several elements."""
+    for tag in soup.find_all([*_EMPHASIS, "sup", "code"]):
+        before = tag.previous_sibling
+        if isinstance(before, Tag) and before.name == tag.name and not tag.find_parent("pre"):
+            before.extend(list(tag.contents))
+            tag.extract()
+
+
+def _restore_line_ends(soup: BeautifulSoup) -> None:
+    """The classic editor saves no `p` or `br`: WordPress makes them from line ends."""
+    for text in soup.find_all(string=re.compile("\n")):
+        if text.find_parent(["pre", "code"]):
+            continue
+        inline = ["a", "code", "sup", "img", *_EMPHASIS]
+        neighbours = (text.previous_sibling, text.next_sibling)
+        if text.strip() or all(isinstance(n, Tag) and n.name in inline for n in neighbours):
+            after_break = isinstance(neighbours[0], Tag) and neighbours[0].name == "br"
+            parts = re.split(r"(\n)", text.removeprefix("\n") if after_break else text)
+            text.replace_with(*(soup.new_tag("br") if p == "\n" else p for p in parts if p))
+
+
+class _Converter(MarkdownConverter):
+    def __init__(self, placed: Mapping[str, Placed]) -> None:
+        super().__init__(heading_style="atx", bullets="-", table_infer_header=True, wrap=False)
+        self._stored = {image_identity(place.url): image for image, place in placed.items()}
+        self._stored |= {place.url: image for image, place in placed.items()}
+
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        text = re.sub(r"\s*\n\s*", " ", text)
+        words = text.strip()
+        escaped = escape_text(words)
+        # Typed after a space or a Chinese word, a number in brackets is a citation. `a[1]` is not.
+        typed = r"(?<![A-Za-z0-9_])(?:\\\[\d{1,3}(?:, ?\d{1,3})*\\\])+"
+        escaped = re.sub(typed, lambda found: _edged(found[0].replace("\\", "")), escaped)
+        return text.replace(words, escaped, 1) if words else text
+
+    def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        shown = el.get_text().strip()
+        is_mark = "_noformat" not in parent_tags and re.fullmatch(f"(?:{_SHOWN})+", shown)
+        return _edged(shown) if is_mark else text
+
+    def convert_strong(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        words = text.strip()
+        if not words or "_noformat" in parent_tags or "\n\n" in words:
+            return text
+        # Markdown cannot end emphasis between punctuation and a Latin letter.
+        before, after = _text_beside(el.previous_sibling)[-1:], _text_beside(el.next_sibling)[:1]
+        for outer, inner in ((before, text[0]), (after, text[-1])):
+            if outer.isascii() and outer.isalnum() and not (inner.isalnum() or inner.isspace()):
+                return text
+        mark = _EMPHASIS[el.name]
+        return text.replace(words, f"{mark}{words}{mark}", 1)
+
+    convert_em = convert_s = convert_strong
+
+    def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        address, words = str(el.get("href", "")).strip(), text.strip()
+        if not words or "_noformat" in parent_tags or not _WEB.match(address):
+            return text
+        return text.replace(words, _edged(f"[{words}]({_target(address)})"), 1)
+
+    def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        address = str(el.get("data-src") or el.get("src") or "").strip()
+        address = re.sub("^//", "https://", address)
+        label = escape_text(one_line(str(el.get("alt", ""))))
+        if image := self._stored.get(address) or self._stored.get(image_identity(address)):
+            return f"![{label}]({SCHEME}{image})"
+        return f"![{label}]({_target(address)})" if _WEB.match(address) else label
+
+    def convert_iframe(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        address = str(el.get("data-src") or el.get("src") or "").strip()
+        return f"<{_target(address)}>" if _WEB.match(address) else text
+
+    convert_video = convert_audio = convert_iframe
+
+    def convert_code(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "_noformat" in parent_tags or not text.strip():
+            return text
+        code = re.sub("\n", " ", el.get_text())
+        code = code.replace("|", "\\|") if parent_tags & {"td", "th"} else code
+        ticks, pad = _backticks(code, 1), " " if code != code.strip("` ") else ""
+        return f"{ticks}{pad}{code}{pad}{ticks}"
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        lines = el.find_all("code", recursive=False)
+        # WeChat's own code box has a `code` element for each line.
+        code = "\n".join(map(_code_in, lines)) if len(lines) > 1 else _code_in(el)
+        named = re.search(r"language-([\w+#.-]+)", " ".join(el.get_attribute_list("class", None)))
+        fence, code = _backticks(code, 3), code.strip("\n")
+        return f"\n\n{fence}{named[1] if named else ''}\n{code}\n{fence}\n\n" if code else ""
+
+    def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "_inline" in parent_tags:
+            return f" {text.strip()} "
+        marker = f"{el['marker']} " if el.has_attr("marker") else ""
+        return f"\n\n{marker}{text.strip()}\n\n" if text.strip() else ""
+
+
+def _code_in(element: Tag) -> str:
+    parts = []
+    for node in element.descendants:
+        if isinstance(node, NavigableString):
+            parts.append(str(node))
+        elif isinstance(node, Tag) and node.name in ("br", "p"):
+            parts.append("\n")
+    return "".join(parts)
+
+
+def _text_beside(node: Any) -> str:
+    return str(node.get_text()) if node else ""
+
+
+def _edged(markdown: str) -> str:
+    return f"{_EDGE}{markdown}{_EDGE}"
+
+
+def _target(address: str) -> str:
+    return re.sub(r"[\s<>()\\|]", lambda found: quote(found[0]), address)
+
+
+def _backticks(code: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])

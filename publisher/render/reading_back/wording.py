@@ -1,0 +1,96 @@
+"""Writes a changed passage: sentences that were left as typed, the rest with our marks again."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from publisher.domain.posts import Post
+from publisher.domain.text import one_line
+from publisher.render.markdown import escape_text, link_to, parse, source_numbers, text_of
+from publisher.render.reading_back.alignment import rendered_from
+from publisher.render.reading_back.leaves import (
+    SHOWN_MARK,
+    Leaf,
+    cells_of,
+    gist,
+    passages_of,
+    reading,
+    sentences_of,
+)
+
+# The first group is what holds no mark: an escape, code, or a link's address.
+_MARK = re.compile(rf"(\\.|(`+).+?\2(?!`)|\]\([^)]*\))|(?:{SHOWN_MARK}(?!\())+")
+
+
+class Wording:
+    def __init__(self, post: Post, typed: Mapping[Leaf, Leaf], tags_count: bool) -> None:
+        """`typed` gives the article's own leaf for each rendered one."""
+        self._tags_count = tags_count
+        self._sources = {shown: source for source, shown in source_numbers(post).items()}
+        self._sentences = {ours: list(self._pairs(ours, own)) for ours, own in typed.items()}
+        nodes = list(parse(post.content.markdown).walk())
+        words = " ".join(node.content for node in nodes if node.type == "text")
+        self._not_marks = set(re.findall(SHOWN_MARK, words))
+        links = [(one_line(text_of(n)), str(n.attrs["href"])) for n in nodes if n.type == "link"]
+        shown = " ".join(reading(text, False) for leaf in typed for text in passages_of(leaf))
+        self._footnotes = [
+            (label, found[1], address)
+            for label, address in ([] if tags_count else links)
+            if label and (found := re.search(rf"{re.escape(label)}\[(\d+)\]", shown))
+        ]
+
+    def _pairs(self, ours: Leaf, own: Leaf) -> Iterator[tuple[str, str]]:
+        rendered, typed = (
+            [sentence for passage in passages_of(leaf) for sentence in sentences_of(passage)]
+            for leaf in (ours, own)
+        )
+        gists = [gist(sentence) for sentence in typed], [gist(sentence) for sentence in rendered]
+        for index, source in rendered_from(*gists).items():
+            if gists[0][source] == gists[1][index] or len(rendered) == len(typed):
+                yield reading(rendered[index], self._tags_count), typed[source]
+
+    def of(self, theirs: Leaf, likeliest: Sequence[Leaf]) -> str:
+        """Sentences are sought in the rendered leaves `likeliest`, in that order."""
+        known = [pair for leaf in likeliest for pair in self._sentences.get(leaf, ())]
+        if theirs.kind == "table":
+            head, rule, *rows = theirs.text.split("\n")
+            cells = [[self._passage(c, known) for c in cells_of(row)] for row in (head, *rows)]
+            head, *rows = (f"| {' | '.join(row)} |" for row in cells)
+            return "\n".join([head, rule, *rows])
+        return self._passage(theirs.text, known) if passages_of(theirs) else theirs.text
+
+    def _passage(self, passage: str, known: list[tuple[str, str]]) -> str:
+        written = ""
+        for sentence in sentences_of(passage):
+            read, gap = reading(sentence, self._tags_count), sentence[len(sentence.rstrip()) :]
+            if pair := next((pair for pair in known if pair[0] == read), None):
+                known.remove(pair)
+                known.append(pair)  # A sentence that stands twice may cite two passages.
+                typed = pair[1].rstrip().removesuffix("\\") if "\n" in pair[1] else pair[1].rstrip()
+                soft = pair[1] == typed + "\n" and gap == " "
+                written += typed + ("\n" if soft else gap)
+            else:
+                written += _MARK.sub(self._mark, self._with_links(sentence))
+        return written
+
+    def _with_links(self, sentence: str) -> str:
+        """WeChat shows a link as its words and a footnote's number."""
+        for label, number, address in self._footnotes:
+            link = link_to(label, address)
+            shown = rf"([*~`]*){re.escape(escape_text(label))}\1\[{number}\]"
+            if found := re.search(shown, sentence):
+                sentence = sentence.replace(found[0], link)
+        return sentence
+
+    def _mark(self, found: re.Match[str]) -> str:
+        if found[1] or found[0] in self._not_marks:
+            return found[0]
+        addresses = {int(number): address for _, number, address in self._footnotes}
+        marks = ""
+        for number in map(int, re.findall(r"\d+", found[0])):
+            if number in self._sources:
+                marks += f"[S{self._sources[number]}]"
+            elif number in addresses:
+                marks += f" ({link_to(addresses[number], addresses[number])})"
+            else:
+                return found[0]
+        return marks
