@@ -194,7 +194,7 @@ def report_planted(options: argparse.Namespace, check: Checker) -> Iterator[bool
         paraphrases = [each for each in read_paraphrases() if each.half == half][: options.limit]
         for cited in (True, False):
             result = planted(options.data, paraphrases, check, cited=cited, seed=options.seed)
-            print(f"\nPlanted errors, {half} half, {'with' if cited else 'without'} citations")
+            print(f"\nPlanted errors, {half} set, {'with' if cited else 'without'} citations")
             for row in ("all", "zh", "en", "cross", "number", "date", "version", "quote"):
                 if row in result.caught:
                     met = result.meets_targets(row)
@@ -224,7 +224,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", action="store_true", help="add the model that LLM_* configures")
-    parser.add_argument("--half", choices=HALVES, help="only this half of the paraphrases")
+    parser.add_argument("--half", choices=HALVES, help="only this set of the paraphrases")
     parser.add_argument("--limit", type=int, help="only the first rows of each set")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--mistakes", action="store_true", help="print each miss and false alarm")

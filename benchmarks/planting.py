@@ -107,7 +107,8 @@ def _date(words: str, chance: random.Random) -> str:
     if part[0].isdigit():
         value = int(part[0])
         is_month = words[part.end() :].lstrip().startswith("月")
-        most = 4 if "Q" in words else 12 if is_month else 28 if value < 32 else 9999
+        is_quarter = words[: part.start()].endswith("Q")
+        most = 4 if is_quarter else 12 if is_month else 28 if value < 32 else 9999
         near = [each for each in range(value - 5, value + 6) if 0 < each <= most and each != value]
         other = str(chance.choice(near))
     else:
