@@ -27,6 +27,7 @@ class WordPressSettings(DestinationSettings):
     user: str
     password: Secret
     transport: Annotated[Literal["rest", "xmlrpc"], BeforeValidator(lower)] = "rest"
+    featured_image: bool = True
 
 
 class WeChatSettings(DestinationSettings):

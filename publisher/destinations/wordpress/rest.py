@@ -1,25 +1,39 @@
 """WordPress's REST API, with an application password."""
 
-import html
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
 from publisher.config.destinations import WordPressSettings
-from publisher.destinations.wordpress.rest_replies import Rejection, Reply
-from publisher.destinations.wordpress.transport import Changes, StoredPost, Taxonomy
-from publisher.domain.errors import NeedsAPerson, PermanentError, TransientError, UnknownOutcome
-from publisher.domain.text import fold
+from publisher.destinations.wordpress.endpoint import Endpoint, Rejection, saved_meanwhile
+from publisher.destinations.wordpress.rest_replies import Reply
+from publisher.destinations.wordpress.transport import (
+    EVERY_STATUS,
+    PAGE,
+    Account,
+    Changes,
+    StoredPost,
+    Taxonomy,
+    term_key,
+    utc_offset,
+)
+from publisher.domain.errors import NeedsAPerson
+from publisher.domain.images import Image, Placed
 from publisher.net.http import Http
 
-_EVERY_STATUS = "publish,future,draft,pending,private,trash"  # "any" leaves out the trash.
 _POST_FIELDS = {
     "context": "edit",
-    "_fields": "id,status,date_gmt,link,slug,title.raw,content.raw,excerpt.raw,tags,categories",
+    "_fields": "id,status,link,slug,title.raw,content.raw,excerpt.raw,tags,categories,"
+    "featured_media,date_gmt,modified_gmt",
 }
-_PAGE = 100
-_TERM_ROUTES = {"tag": "tags", "category": "categories"}
+_MEDIA_FIELDS = {"_fields": "id,source_url"}
+_TO_CREATE: dict[Taxonomy, str] = {"tags": "edit_posts", "categories": "manage_categories"}
+_HEADERS = {"Accept": "application/json", "Cache-Control": "no-cache"}
+_ADVICE = (
+    "Check that `url` in publisher.yaml is the site's home address, and that no firewall, "
+    "security plugin or maintenance page blocks the REST API."
+)
 
 
 class RestTransport:
@@ -29,12 +43,10 @@ class RestTransport:
 
     def get(self, post_id: int) -> StoredPost | None:
         try:
-            return self._send(f"posts/{post_id}", _POST_FIELDS).value(_post)
+            return self._get(f"posts/{post_id}", _POST_FIELDS).value(_post)
         except Rejection as rejection:
             if rejection.code == "rest_post_invalid_id":
                 return None
-            if rejection.kind == "forbidden":
-                raise NeedsAPerson(str(rejection)) from rejection
             raise
 
     def search(self, text: str, slug: str) -> list[StoredPost]:
@@ -43,79 +55,102 @@ class RestTransport:
     def add(self, changes: Changes) -> StoredPost:
         return self._write("posts", changes)
 
-    def edit(self, post_id: int, changes: Changes) -> StoredPost:
-        return self._write(f"posts/{post_id}", changes)
+    def edit(self, seen: StoredPost, changes: Changes) -> StoredPost:
+        if self.get(seen.id) != seen:  # REST has no conditional write, so a short race remains.
+            raise saved_meanwhile(seen.id)
+        return self._write(f"posts/{seen.id}", changes)
 
     def trash(self, post_id: int) -> None:
         query = {**_POST_FIELDS, "_method": "DELETE"}  # Firewalls often allow only GET and POST.
         try:
-            self._send(f"posts/{post_id}", query, {}, changes_post=True).value(_post)
+            self._send("POST", f"posts/{post_id}", True, params=query, json={}).value(_post)
         except Rejection as rejection:
             if rejection.code not in ("rest_already_trashed", "rest_post_invalid_id"):
                 raise
 
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
-        route = _TERM_ROUTES[taxonomy]
-        query = {"search": name, "per_page": str(_PAGE), "_fields": "id,name"}
-        if known := self._send(route, query).value(_term_ids).get(_term_key(name)):
+        query = {"search": name, "per_page": PAGE, "_fields": "id,name"}
+        if known := self._get(taxonomy, query).value(_term_ids).get(term_key(name)):
             return known
         try:
-            return self._send(route, {}, {"name": name}).value(lambda term: int(term["id"]))
+            return self._send("POST", taxonomy, json={"name": name}).value(lambda t: int(t["id"]))
         except Rejection as rejection:
             return int(rejection.data["term_id"]) if rejection.code == "term_exists" else None
 
+    def media(self, media_id: int) -> Placed | None:
+        try:
+            return self._get(f"media/{media_id}", _MEDIA_FIELDS).value(_placed)
+        except Rejection:
+            return None
+
+    def find_media(self, name: str) -> Placed | None:
+        query = {**_MEDIA_FIELDS, "search": name, "orderby": "id", "order": "asc"}
+        return self._get("media", query).value(lambda all: next(map(_placed, _listed(all)), None))
+
+    def upload(self, image: Image, file_name: str, alt: str) -> Placed:
+        return self._send(
+            "POST",
+            "media",
+            params=_MEDIA_FIELDS,
+            data={"title": file_name, "alt_text": alt},
+            files={"file": (file_name, image.data, image.media_type)},
+        ).value(_placed)
+
+    def check(self) -> None:
+        self._get("posts", {"context": "edit", "per_page": 1, "_fields": "id"}).value(_listed)
+
+    def account(self) -> Account:
+        query = {"context": "edit", "_fields": "id,roles,capabilities"}
+        roles, may = self._get("users/me", query).value(
+            lambda me: (tuple(me["roles"]), {name for name, on in me["capabilities"].items() if on})
+        )
+        zone = self._index().value(
+            lambda site: str(site["timezone_string"] or utc_offset(site["gmt_offset"]))
+        )
+        terms = frozenset(taxonomy for taxonomy, needed in _TO_CREATE.items() if needed in may)
+        return Account(roles, "publish_posts" in may, "upload_files" in may, terms, zone)
+
+    def offers_application_passwords(self) -> bool:
+        return self._index().value(lambda site: "application-passwords" in site["authentication"])
+
+    def _index(self) -> Reply:
+        """Asked without credentials, so that it answers when they are wrong."""
+        endpoint = Endpoint(f"{self._settings.url}/?rest_route=/", _ADVICE)
+        query = {"_fields": "name,gmt_offset,timezone_string,authentication"}
+        response = endpoint.send(self._http, "GET", params=query, headers=_HEADERS)
+        return Reply(response, endpoint, self._settings.user)
+
     def _posts(self, condition: Mapping[str, str]) -> list[StoredPost]:
-        query = {**_POST_FIELDS, **condition, "status": _EVERY_STATUS, "per_page": str(_PAGE)}
-        reply = self._send("posts", query)
+        query = {**_POST_FIELDS, **condition, "status": EVERY_STATUS, "per_page": PAGE}
+        reply = self._get("posts", query)
         try:
             posts = reply.value(lambda found: [_post(post) for post in _listed(found)])
         except Rejection:
-            # Here a wrong password only looks like a bad `status`. This route tells them apart.
-            self._send("users/me", {"_fields": "id"}).value(dict)
+            self.check()  # Here a wrong password only looks like a bad `status`.
             raise
         if not posts and reply.response.headers.get("X-WP-Total", "0") != "0":
-            raise PermanentError(
+            raise NeedsAPerson(
                 f"The article is already at {self._settings.url}, but {self._settings.user} may "
-                "no longer edit it. Make that user its author again, or finish it in WordPress.",
-                kind="forbidden",
+                "no longer edit it. Make that user its author again, or finish it in WordPress."
             )
         return posts
 
     def _write(self, route: str, changes: Changes) -> StoredPost:
         fields = {name: value for name, value in asdict(changes).items() if value is not None}
         if date := fields.pop("date", None):
-            fields["date_gmt"] = f"{date.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
-        return self._send(route, _POST_FIELDS, fields, changes_post=True).value(_post)
+            fields["date_gmt"] = None if date == "now" else f"{date.astimezone(UTC):%FT%T}"
+        return self._send("POST", route, True, params=_POST_FIELDS, json=fields).value(_post)
 
-    def _send(
-        self,
-        route: str,
-        query: Mapping[str, str],
-        body: Mapping[str, object] | None = None,
-        *,
-        changes_post: bool = False,
-    ) -> Reply:
+    def _get(self, route: str, query: Mapping[str, object]) -> Reply:
+        return self._send("GET", route, params=query)
+
+    def _send(self, method: str, route: str, changes_post: bool = False, **request: Any) -> Reply:
         settings = self._settings
         # Unlike /wp-json/, this form works with every permalink style.
-        url = f"{settings.url}/?rest_route=/wp/v2/{route}"
-        try:
-            response = self._http.send(
-                "GET" if body is None else "POST",
-                url,
-                params=query,
-                json=body,
-                auth=(settings.user.encode(), settings.password.get_secret_value().encode()),
-                headers={"Accept": "application/json", "Cache-Control": "no-cache"},
-            )
-        except UnknownOutcome as error:
-            if changes_post:
-                raise
-            raise TransientError(str(error)) from error
-        except PermanentError as error:
-            if changes_post and error.kind == "too_large":
-                raise UnknownOutcome(str(error)) from error
-            raise
-        return Reply(response, url, settings.user, changes_post)
+        endpoint = Endpoint(f"{settings.url}/?rest_route=/wp/v2/{route}", _ADVICE, changes_post)
+        auth = (settings.user.encode(), settings.password.get_secret_value().encode())
+        response = endpoint.send(self._http, method, auth=auth, headers=_HEADERS, **request)
+        return Reply(response, endpoint, settings.user)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -129,19 +164,21 @@ def _post(fields: Any) -> StoredPost:
         id=int(fields["id"]),
         status=fields["status"],
         link=fields["link"],
+        slug=fields["slug"],
         title=fields["title"]["raw"],
         content=fields["content"]["raw"],
-        excerpt=fields.get("excerpt", {}).get("raw", ""),  # A site can switch these three off.
-        tags=tuple(fields.get("tags", ())),
-        categories=tuple(fields.get("categories", ())),
-        slug=fields["slug"],
         date=datetime.fromisoformat(fields["date_gmt"]).replace(tzinfo=UTC),
+        modified=datetime.fromisoformat(fields["modified_gmt"]).replace(tzinfo=UTC),
+        excerpt=fields.get("excerpt", {}).get("raw", ""),  # A site can switch these four off.
+        tags=tuple(sorted(fields.get("tags", ()))),
+        categories=tuple(sorted(fields.get("categories", ()))),
+        featured_media=int(fields.get("featured_media", 0)),
     )
 
 
+def _placed(fields: Any) -> Placed:
+    return Placed(str(fields["source_url"]), str(int(fields["id"])))
+
+
 def _term_ids(terms: Any) -> dict[str, int]:
-    return {_term_key(term["name"]): int(term["id"]) for term in _listed(terms)}
-
-
-def _term_key(name: str) -> str:
-    return fold(html.unescape(name))
+    return {term_key(term["name"]): int(term["id"]) for term in _listed(terms)}

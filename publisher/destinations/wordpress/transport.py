@@ -1,10 +1,16 @@
 """What the WordPress destination needs from a protocol. Text here is HTML, as WordPress has it."""
 
+import html
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
-Taxonomy = Literal["tag", "category"]
+from publisher.domain.images import Image, Placed
+from publisher.domain.text import fold
+
+Taxonomy = Literal["tags", "categories"]
+EVERY_STATUS = "publish,future,draft,pending,private,trash"  # "any" leaves out the trash.
+PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -17,8 +23,10 @@ class Changes:
     slug: str | None = None
     tags: tuple[int, ...] | None = None
     categories: tuple[int, ...] | None = None
+    featured_media: int | None = None
     status: Literal["draft", "publish", "future"] | None = None
-    date: datetime | None = None
+    # "now" is by the site's clock. Ours, if a minute ahead, would schedule the post.
+    date: datetime | Literal["now"] | None = None
 
 
 @dataclass(frozen=True)
@@ -30,9 +38,20 @@ class StoredPost:
     content: str
     excerpt: str
     slug: str
-    tags: tuple[int, ...]
+    tags: tuple[int, ...]  # in rising order, as are the categories
     categories: tuple[int, ...]
+    featured_media: int  # 0 for none
     date: datetime
+    modified: datetime
+
+
+@dataclass(frozen=True)
+class Account:
+    roles: tuple[str, ...]
+    may_publish: bool | None  # None if the protocol does not tell
+    may_upload: bool
+    may_create: frozenset[Taxonomy]
+    time_zone: str
 
 
 class Transport(Protocol):
@@ -45,9 +64,31 @@ class Transport(Protocol):
 
     def add(self, changes: Changes) -> StoredPost: ...
 
-    def edit(self, post_id: int, changes: Changes) -> StoredPost: ...
+    def edit(self, seen: StoredPost, changes: Changes) -> StoredPost:
+        """Raises `TransientError` if the post has been saved since it was seen."""
 
     def trash(self, post_id: int) -> None: ...
 
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Creates the term if it is missing; None if WordPress won't let this user."""
+
+    def media(self, media_id: int) -> Placed | None: ...
+
+    def find_media(self, name: str) -> Placed | None:
+        """The oldest upload whose title holds the name."""
+
+    def upload(self, image: Image, file_name: str, alt: str) -> Placed:
+        """Its title is the file's name. Raises `Rejection` if the site will not have it."""
+
+    def check(self) -> None:
+        """Raises unless the site is there and this user may write posts."""
+
+    def account(self) -> Account: ...
+
+
+def term_key(name: str) -> str:
+    return fold(html.unescape(name))
+
+
+def utc_offset(hours: object) -> str:
+    return f"UTC{float(str(hours or 0)):+g}"

@@ -1,0 +1,58 @@
+"""Puts each picture into a site's media library once."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import astuple
+
+from publisher.destinations.contract import Keepsakes
+from publisher.destinations.wordpress.endpoint import Rejection
+from publisher.destinations.wordpress.transport import Transport
+from publisher.domain.images import Image, Placed
+from publisher.render.images import GIF, JPEG, PNG, fitted
+
+MOST_BYTES = 2_000_000  # PHP's default limit on an upload
+WIDEST = 2048
+_SUFFIXES = {JPEG: "jpg", PNG: "png", GIF: "gif"}
+
+
+class MediaLibrary:
+    def __init__(self, site: Transport, url: str, keepsakes: Keepsakes) -> None:
+        self._site = site
+        self._url = url
+        self._keepsakes = keepsakes
+
+    def place(self, image: Image, alt: str) -> Placed:
+        """Raises `Rejection` if the site will not have it."""
+        kept = self.last_seen(image.id)
+        placed = (
+            (kept and self._site.media(int(kept.remote_id or 0)))  # Someone may have deleted it.
+            or self._site.find_media(image.id)  # The reply to its upload may have been lost.
+            or self._upload(image, alt)
+        )
+        self._keepsakes.put(self._key(image.id), json.dumps(astuple(placed)))
+        return placed
+
+    def last_seen(self, image_id: str) -> Placed | None:
+        kept = self._keepsakes.get(self._key(image_id))
+        return Placed(*json.loads(kept)) if kept else None
+
+    def _upload(self, image: Image, alt: str) -> Placed:
+        small = fitted(image, most_bytes=MOST_BYTES, widest=WIDEST, media_types=_SUFFIXES)
+        try:
+            return self._site.upload(small, f"{image.id}.{_SUFFIXES[small.media_type]}", alt)
+        except Rejection:
+            # Over XML-RPC, a crash while making thumbnails looks like a refusal.
+            if placed := self._site.find_media(image.id):
+                return placed
+            raise
+
+    def _key(self, image_id: str) -> str:
+        return f"media:{self._url}:{image_id}"
+
+
+def packed(placed: Mapping[str, Placed]) -> str:
+    return json.dumps({image_id: astuple(place) for image_id, place in placed.items()})
+
+
+def unpacked(text: str) -> dict[str, Placed]:
+    return {image_id: Placed(*place) for image_id, place in json.loads(text or "{}").items()}

@@ -1,0 +1,200 @@
+"""WordPress's XML-RPC API, for sites where the REST API cannot be used."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+from xmlrpc.client import Binary, DateTime
+
+from wordpress_xmlrpc import XmlrpcMethod
+from wordpress_xmlrpc.methods import media, options, posts, taxonomies, users
+
+from publisher.config.destinations import WordPressSettings
+from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
+from publisher.destinations.wordpress.transport import (
+    EVERY_STATUS,
+    PAGE,
+    Account,
+    Changes,
+    StoredPost,
+    Taxonomy,
+    term_key,
+    utc_offset,
+)
+from publisher.destinations.wordpress.xml_rpc_calls import Calls
+from publisher.domain.errors import CredentialsError, OutsideError, UnknownOutcome
+from publisher.domain.images import Image, Placed
+from publisher.domain.text import printable
+from publisher.net.http import Http
+
+_TAXONOMIES: dict[Taxonomy, str] = {"tags": "post_tag", "categories": "category"}
+_PUBLISHING_ROLES = {"administrator", "editor", "author"}
+_OTHER_ROLES = {"contributor", "subscriber"}
+_MOST_SCHEDULED = 5000
+
+
+class XmlRpcTransport:
+    def __init__(self, settings: WordPressSettings, http: Http) -> None:
+        self._call = Calls(settings, http).make
+
+    def get(self, post_id: int) -> StoredPost | None:
+        try:
+            stored = self._call(posts.GetPost(post_id, ["post", "terms"]), _post)
+        except Rejection as rejection:
+            if rejection.code == "404":
+                return None
+            raise
+        # A scheduled post is reported as published. Only a live one can have a pretty link.
+        if stored.status == "publish" and f"p={post_id}" in stored.link:
+            scheduled = self._slugs(post_status="future", number=_MOST_SCHEDULED)
+            return replace(stored, status="future") if post_id in scheduled else stored
+        return stored
+
+    def search(self, text: str, slug: str) -> list[StoredPost]:
+        holding = self._slugs(post_status=EVERY_STATUS, s=text)
+        # There is no search by slug, so only the newest posts are looked through.
+        newest = self._slugs(post_status=EVERY_STATUS, orderby="ID", order="DESC")
+        named = {each for each in newest if newest[each] in (slug, f"{slug}__trashed")}
+        return list(filter(None, map(self.get, named.union(holding))))
+
+    def add(self, changes: Changes) -> StoredPost:
+        return self._read_back(self._call(posts.NewPost(_struct(changes)), int))
+
+    def edit(self, seen: StoredPost, changes: Changes) -> StoredPost:
+        struct = _struct(changes) | {"if_not_modified_since": DateTime(seen.modified)}
+        try:
+            self._call(posts.EditPost(seen.id, struct), _confirmed)
+        except Rejection as rejection:
+            if rejection.code in ("404", "409"):
+                raise saved_meanwhile(seen.id) from rejection
+            raise
+        return self._read_back(seen.id)
+
+    def trash(self, post_id: int) -> None:
+        try:
+            self._call(posts.DeletePost(post_id), _confirmed)
+        except Rejection as rejection:
+            if rejection.code != "404":
+                raise
+
+    def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
+        kind = _TAXONOMIES[taxonomy]
+        search = taxonomies.GetTerms(kind, {"search": name})
+        if known := self._call(search, _term_ids).get(term_key(name)):
+            return known
+        try:
+            return self._call(taxonomies.NewTerm({"taxonomy": kind, "name": name}), int)
+        except Rejection:  # Perhaps because another delivery has just made it.
+            return self._call(search, _term_ids).get(term_key(name))
+
+    def media(self, media_id: int) -> Placed | None:
+        try:
+            return self._call(media.GetMediaItem(media_id), _placed)
+        except (Rejection, CredentialsError):  # The library takes "may not upload" for the latter.
+            return None
+
+    def find_media(self, name: str) -> Placed | None:
+        found = self._slugs(post_type="attachment", post_status="inherit", s=name)
+        return self.media(min(found)) if found else None
+
+    def upload(self, image: Image, file_name: str, alt: str) -> Placed:
+        """XML-RPC cannot set the library's alt text. The body's own is not affected."""
+        file = {"name": file_name, "type": image.media_type, "bits": Binary(image.data)}
+        return self._call(media.UploadFile(file), _placed)
+
+    def check(self) -> None:
+        self._slugs(number=1)
+
+    def account(self) -> Account:
+        roles = self._call(users.GetProfile(), lambda me: tuple(map(str, me["roles"])))
+        zone = self._call(options.GetOptions(["time_zone"]), lambda got: utc_offset(got[0].value))
+        # No call lists capabilities. A term with no name is refused after the right to add one.
+        terms = frozenset(
+            taxonomy
+            for taxonomy, kind in _TAXONOMIES.items()
+            if self._is_allowed(taxonomies.NewTerm({"taxonomy": kind, "name": ""}))
+        )
+        may_upload = self._is_allowed(media.GetMediaLibrary({"number": 1}))
+        publishes = bool(_PUBLISHING_ROLES.intersection(roles))
+        is_known = publishes or _OTHER_ROLES.issuperset(roles)
+        return Account(roles, publishes if is_known else None, may_upload, terms, zone)
+
+    def _is_allowed(self, method: XmlrpcMethod) -> bool:
+        try:
+            self._call(method, bool)
+        except CredentialsError:  # What the library makes of any fault 403.
+            return True
+        except Rejection as rejection:
+            return rejection.kind != "forbidden"
+        return True
+
+    def _slugs(self, **query: object) -> dict[int, str]:
+        """By id, of the posts that this user may edit."""
+        return self._call(
+            posts.GetPosts({"number": PAGE, **query}, ["post_name"]),
+            lambda found: {int(post["post_id"]): post["post_name"] for post in found},
+        )
+
+    def _read_back(self, post_id: int) -> StoredPost:
+        try:
+            stored = self.get(post_id)
+        except OutsideError as error:
+            raise UnknownOutcome(f"Post {post_id} was saved, but not read back. {error}") from error
+        if stored is None:
+            raise UnknownOutcome(f"Post {post_id} was saved, but is not there now.")
+        return stored
+
+
+def _struct(changes: Changes) -> dict[str, object]:
+    """Not the library's `WordPressPost`, which would send a default for what is left out."""
+    fields: dict[str, object] = {
+        "post_title": changes.title,
+        "post_content": changes.content and printable(changes.content),
+        "post_excerpt": changes.excerpt,
+        "post_name": changes.slug,
+        "post_status": changes.status,
+        "post_thumbnail": changes.featured_media,
+    }
+    terms = {kind: getattr(changes, taxonomy) for taxonomy, kind in _TAXONOMIES.items()}
+    fields["terms"] = {kind: ids for kind, ids in terms.items() if ids is not None} or None
+    if isinstance(changes.date, datetime):
+        fields["post_date_gmt"] = DateTime(changes.date.astimezone(UTC))
+    elif changes.date == "now":
+        fields["post_date"] = ""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _post(fields: Any) -> StoredPost:
+    def terms(kind: str) -> tuple[int, ...]:
+        return tuple(sorted(int(t["term_id"]) for t in fields["terms"] if t["taxonomy"] == kind))
+
+    return StoredPost(
+        id=int(fields["post_id"]),
+        status=fields["post_status"],
+        link=fields["link"],
+        slug=fields["post_name"],
+        title=fields["post_title"],
+        content=fields["post_content"],
+        excerpt=fields["post_excerpt"],
+        date=_time(fields["post_date_gmt"]),
+        modified=_time(fields["post_modified_gmt"]),
+        tags=terms("post_tag"),
+        categories=terms("category"),
+        featured_media=int((fields["post_thumbnail"] or {}).get("attachment_id") or 0),
+    )
+
+
+def _time(stamp: DateTime) -> datetime:
+    return datetime.strptime(stamp.value[:17], "%Y%m%dT%H:%M:%S").replace(tzinfo=UTC)
+
+
+def _confirmed(answer: Any) -> None:
+    if answer is not True:
+        raise ValueError("not a confirmation")
+
+
+def _placed(fields: Any) -> Placed:
+    return Placed(str(fields["link"]), str(int(fields["attachment_id"])))
+
+
+def _term_ids(terms: Any) -> dict[str, int]:
+    return {term_key(term["name"]): int(term["term_id"]) for term in terms}

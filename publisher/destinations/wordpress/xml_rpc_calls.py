@@ -1,0 +1,111 @@
+"""Makes one XML-RPC call: its value, or what went wrong and whether the post may have changed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+from xml.parsers.expat import ExpatError
+from xmlrpc.client import Fault, ResponseError, loads
+
+from wordpress_xmlrpc import Client, XmlrpcMethod
+from wordpress_xmlrpc.exceptions import (
+    InvalidCredentialsError,
+    UnsupportedXmlrpcMethodError,
+    XmlrpcDisabledError,
+)
+
+from publisher.config.destinations import WordPressSettings
+from publisher.destinations.wordpress.endpoint import (
+    MISSHAPEN,
+    Endpoint,
+    Rejection,
+    plain_words,
+    role_fix,
+)
+from publisher.domain.errors import CredentialsError, OutsideError, PermanentError
+from publisher.domain.text import printable
+from publisher.net.http import Http
+
+T = TypeVar("T")
+
+_OPENING, _CLOSING = "<methodResponse>", "</methodResponse>"
+_WRITES = ("wp.newPost", "wp.editPost", "wp.deletePost")
+_WRITE = re.compile(f"<methodName>(?:{'|'.join(_WRITES)})<".encode())
+_ADVICE = (
+    "Check that `url` in publisher.yaml is the folder that holds xmlrpc.php, and that no host, "
+    "firewall or security plugin has disabled XML-RPC; or set `transport: rest`."
+)
+
+
+@dataclass(frozen=True)
+class _Wire:
+    """In place of the standard transport, which has no timeout and resends after a lost reply."""
+
+    http: Http
+    endpoint: Endpoint
+
+    def request(self, host: str, handler: str, body: bytes, verbose: bool = False) -> Any:
+        endpoint = replace(self.endpoint, changes_post=bool(_WRITE.search(body)))
+        response = endpoint.send(self.http, "POST", data=body, headers={"Content-Type": "text/xml"})
+        # PHP warnings come before the XML, and cache plugins' comments after.
+        text = printable(response.body.decode(errors="replace"))
+        try:
+            return loads(text[text.index(_OPENING) : text.rindex(_CLOSING) + len(_CLOSING)])[0]
+        except (ExpatError, ResponseError, *MISSHAPEN):
+            raise endpoint.unusable(response) from None
+
+
+class Calls:
+    def __init__(self, settings: WordPressSettings, http: Http) -> None:
+        self._settings = settings
+        self._http = http
+        self._endpoint = Endpoint(f"{settings.url}/xmlrpc.php", _ADVICE)
+
+    def make(self, method: XmlrpcMethod, read: Callable[[Any], T]) -> T:
+        """`read` gets plain values, and raises if they have another shape than was asked for."""
+        method.results_class = None  # The library's own classes fail on lists since Python 3.10.
+        endpoint = replace(self._endpoint, changes_post=method.method_name in _WRITES)
+        try:
+            return read(self._client.call(method))
+        except (XmlrpcDisabledError, UnsupportedXmlrpcMethodError) as error:
+            del self._client  # Its list of methods would outlast the fix.
+            raise self._disabled(error) from None
+        except InvalidCredentialsError as error:
+            raise CredentialsError(
+                f"{endpoint.url} answered: {plain_words(error)} Check `user` and `password` in "
+                "publisher.yaml. An application password works only with an https address."
+            ) from None
+        except Fault as fault:
+            raise self._reported(fault, method.method_name, endpoint) from None
+        except MISSHAPEN:
+            raise endpoint.in_doubt(f"{endpoint.url} sent something unreadable.") from None
+
+    @cached_property
+    def _client(self) -> Client:
+        """Made when first needed, as making it asks the site for its methods."""
+        settings, wire = self._settings, _Wire(self._http, self._endpoint)
+        password = printable(settings.password.get_secret_value())
+        try:
+            return Client(self._endpoint.url, printable(settings.user), password, transport=wire)
+        except Fault as fault:
+            raise self._reported(fault, "mt.supportedMethods", self._endpoint) from None
+
+    def _reported(self, fault: Fault, name: str, endpoint: Endpoint) -> OutsideError:
+        code, words = str(fault.faultCode), plain_words(fault.faultString)
+        said = f"{endpoint.url} answered fault {code}: {words}"
+        if code in ("405", "-32601"):
+            return self._disabled(words)
+        if code == "401":
+            return Rejection(f"{said} {role_fix(self._settings.user)}", "forbidden", code)
+        # A file or a term that the site will not take is reported as 500, like a crash.
+        if code in ("400", "404", "409", "-32700") or name in ("wp.uploadFile", "wp.newTerm"):
+            return Rejection(said, None, code)
+        return endpoint.in_doubt(f"{said} If it lasts, look in the site's error log.")
+
+    def _disabled(self, words: object) -> PermanentError:
+        return PermanentError(
+            f"XML-RPC is disabled at {self._endpoint.url} ({plain_words(words)}). Allow it in the "
+            "site's security plugin or at its host, or set `transport: rest`.",
+            kind="address",
+        )

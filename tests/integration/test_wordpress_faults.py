@@ -1,0 +1,220 @@
+"""WordPress when things go wrong. Every test runs over REST and over XML-RPC."""
+
+import time
+from dataclasses import replace
+
+import pytest
+
+from publisher.config.destinations import WordPressSettings
+from publisher.destinations.wordpress import WordPress
+from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
+from publisher.net.http import Http
+from tests.support.keepsakes import surroundings
+from tests.support.web import DROP, Reply
+from tests.support.wordpress_posts import (
+    NOW,
+    illustrated,
+    picture,
+    post,
+    statuses,
+    uploads,
+    without,
+    writes_a_post,
+)
+
+CRASH = """add_action('save_post_post', function ($id, $post) {
+    if ($post->post_status != 'auto-draft' && %s) crash(); }, 9, 2);"""
+CRASH_BEFORE_TAGS = """add_action('add_term_relationship', function ($post, $term, $taxonomy) {
+    if ($taxonomy == 'post_tag') crash(); }, 9, 3);"""
+PASSWORDS_OFF = "add_filter('wp_is_application_passwords_available', fn() => false);"
+NO_HEADER = "unset($_SERVER['HTTP_AUTHORIZATION'], $_SERVER['PHP_AUTH_USER']);"
+SPOILERS = {
+    "dropped": lambda reply: DROP,
+    "504": lambda reply: Reply("", 504),
+    "cut short": lambda reply: Reply(reply.body[: len(reply.body) // 2]),
+    "junk": lambda reply: Reply("<html>Back soon</html>"),
+}
+
+
+def failure(blog):
+    [finding] = blog.examine()
+    assert finding.status == "failed"
+    return finding.message
+
+
+@pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)
+def test_a_post_stored_without_a_clear_answer_is_found_not_sent_again(
+    wordpress, connect, relay, spoil
+):
+    relay.meddle = lambda request, send: spoil(send()) if writes_a_post(request) else send()
+    with pytest.raises(UnknownOutcome):
+        connect(url=relay.url).create(post())
+    assert sum(map(writes_a_post, relay.requests)) == 1
+    assert connect().find(post()).id == str(wordpress.posts()[0]["id"])
+    assert statuses(wordpress) == ["draft"]
+
+
+def test_a_write_that_times_out_is_unknown(wordpress, connect, relay):
+    class Hasty(Http):
+        def send(self, method, url, **request):
+            is_write = "json" in request or b"wp.newPost" in request.get("data", b"")
+            return super().send(method, url, seconds=0.3 if is_write else 60, **request)
+
+    relay.meddle = lambda request, send: time.sleep(1) if writes_a_post(request) else send()
+    with pytest.raises(UnknownOutcome, match="no answer within"):
+        connect(url=relay.url, around=replace(surroundings(), http=Hasty())).create(post())
+    assert sum(map(writes_a_post, relay.requests)) == 1
+
+
+@pytest.mark.parametrize("has_text", [False, True])
+def test_a_crash_during_create_is_found_and_finished(wordpress, connect, has_text):
+    blog, article = connect("admin"), post(tags=("a",))
+    fault = wordpress.plugin(CRASH % f"str_contains($post->post_content, 'Body') == {has_text}")
+    with pytest.raises(UnknownOutcome):
+        blog.create(article)
+    fault.unlink()
+    found = blog.find(article)
+    assert blog.their_text(found, article).markdown == ("Body" if has_text else "")
+    if not has_text:
+        blog.update(found, article)
+    [stored] = wordpress.posts()
+    assert (stored["status"], stored["slug"], len(stored["tags"])) == ("draft", "a-slug", 1)
+    assert "<p>Body</p>" in stored["content"]["raw"]
+
+
+def test_a_placeholder_that_a_person_wrote_in_is_found_by_its_slug(wordpress, blog):
+    draft = blog.create(post())
+    wordpress.api("POST", f"posts/{draft.id}", content="Mine", slug="key1")
+    assert blog.find(post()).id == draft.id
+
+
+def test_a_crash_after_publishing_is_completed_by_repeating(wordpress, connect):
+    blog, article = connect("admin"), post(tags=("late",))
+    draft = blog.create(post())
+    fault = wordpress.plugin(CRASH_BEFORE_TAGS)
+    with pytest.raises(UnknownOutcome):
+        blog.release(draft, article, NOW)
+    fault.unlink()
+    assert [(p["status"], p["tags"]) for p in wordpress.posts()] == [("publish", [])]
+    assert blog.release(blog.read(draft), article, NOW).status == "live"
+    assert [len(stored["tags"]) for stored in wordpress.posts()] == [1]
+
+
+def test_an_upload_whose_reply_was_lost_is_found_again(wordpress, connect, relay):
+    blog, article = connect(url=relay.url), illustrated(picture())
+    relay.meddle = lambda request, send: send() and DROP if uploads(request) else send()
+    with pytest.raises(TransientError):
+        blog.create(article)
+    assert blog.create(article).notes == ()
+    assert len(wordpress.api("GET", "media")) == sum(map(uploads, relay.requests)) == 1
+
+
+def test_a_post_trashed_while_pictures_upload_is_not_revived(wordpress, connect, relay):
+    def trash_meanwhile(request, send):
+        if uploads(request):
+            time.sleep(1)  # XML-RPC compares whole seconds.
+            wordpress.api("DELETE", f"posts/{draft.id}")
+        return send()
+
+    draft, relay.meddle = connect().create(post()), trash_meanwhile
+    with pytest.raises(TransientError, match="just now"):
+        connect(url=relay.url).release(draft, illustrated(picture()), NOW)
+    assert statuses(wordpress) == ["trash"]
+
+
+def test_a_whole_answer_is_read_through_the_junk_around_it(wordpress, connect):
+    wordpress.plugin("""echo "\\xEF\\xBB\\xBF<b>Warning</b>: a[] {x} on line [3]\\n"; flush();
+        add_action('shutdown', function () { echo "\\n<!-- cached [1] -->"; });""")
+    blog = connect("admin")
+    assert blog.release(blog.create(post(tags=("a",))), post(), NOW).status == "live"
+    assert {finding.status for finding in blog.examine()} == {"ok"}
+    with pytest.raises(CredentialsError):
+        connect(password="wrong password").create(post())
+
+
+@pytest.mark.parametrize("wrong", [{"password": "错误 wrong password"}, {"user": "nobody"}])
+def test_wrong_credentials_are_named(wordpress, connect, wrong):
+    blog = connect(**wrong)
+    with pytest.raises(CredentialsError, match="application password") as raised:
+        blog.check()
+    assert wordpress.settings()["password"] not in str(raised.value)
+    assert failure(blog) == str(raised.value)
+
+
+def test_a_missing_capability_names_the_role_to_give(wordpress, blog):
+    wordpress.plugin(without("publish_posts"))
+    draft = blog.create(post())
+    with pytest.raises(PermanentError, match=f"{wordpress.url}.*Author role"):
+        blog.release(draft, post(), NOW)
+    wordpress.plugin(without("edit_posts"))
+    with pytest.raises(PermanentError, match=f"{wordpress.url}.*Author role"):
+        blog.check()
+
+
+def test_checking_takes_at_most_two_requests(connect, relay):
+    connect(url=relay.url).check()
+    assert 1 <= len(relay.requests) <= 2
+
+
+def test_examining_says_what_each_role_may_not_do_and_writes_nothing(wordpress, connect, transport):
+    def lacks(role):
+        found = connect(role).examine()
+        assert role in found[0].message
+        assert {"rest": "Asia/Shanghai", "xmlrpc": "UTC+8"}[transport] in found[-1].message
+        return [each.message.partition(",")[0] for each in found if each.status != "ok"]
+
+    terms = ["It may not create tags"] * (transport == "xmlrpc") + ["It may not create categories"]
+    assert (lacks("admin"), lacks("author")) == ([], terms)
+    demoted = wordpress.plugin("""add_filter('get_user_metadata', fn($value, $user, $key) =>
+        $key == 'wp_capabilities' ? [['contributor' => true]] : $value, 9, 3);""")
+    more = ["It may not publish and schedule posts", "It may not upload pictures"]
+    assert lacks("author") == more + terms
+    demoted.unlink()
+    assert wordpress.posts() == wordpress.api("GET", "tags") == []
+
+
+def test_application_passwords_that_are_off_over_http_are_named(wordpress, blog):
+    wordpress.plugin(PASSWORDS_OFF)
+    assert "only over https" in failure(blog)
+
+
+def test_a_stripped_authorization_header_stops_only_rest_and_is_named(wordpress, blog, transport):
+    wordpress.plugin(NO_HEADER)
+    if transport == "rest":
+        assert "over XML-RPC but not over REST" in failure(blog) and ".htaccess" in failure(blog)
+    else:
+        assert blog.examine()[0].status == "ok"
+
+
+def test_a_disabled_api_names_the_address_and_the_fix(wordpress, blog, transport):
+    wordpress.plugin("""add_filter('rest_endpoints', fn() => []);
+        add_filter('xmlrpc_enabled', fn() => false);""")
+    cause = {"rest": f"{wordpress.url}.*rest_no_route", "xmlrpc": f"disabled at {wordpress.url}"}
+    with pytest.raises(PermanentError, match=f"{cause[transport]}.*security plugin"):
+        blog.create(post())
+    assert "security plugin" in failure(blog)
+
+
+@pytest.mark.parametrize(
+    ("reply", "error", "words"),
+    [
+        (Reply("", 301, {"Location": "/blog/?a"}), PermanentError, "{0}.*redirects to {0}/blog/"),
+        (Reply("<html><script>a = []</script></html>"), TransientError, "{0}.*HTML page.*`url`"),
+        (Reply("<html>Forbidden</html>", 403), PermanentError, "{0}.*firewall"),
+        (Reply("<html>", 403, {"cf-mitigated": "challenge"}), PermanentError, "Cloudflare.*{0}"),
+        (Reply('[{"id":1,"tags":[]'), TransientError, "unreadable"),
+        (Reply("<methodResponse><fault/></methodResponse>"), TransientError, "unreadable"),
+        (Reply(b" " * 20_000_001), PermanentError, "limit of 20 MB"),
+        (Reply("", 502), TransientError, "HTTP 502"),
+        (Reply("", 429), TransientError, "busy"),
+        (DROP, TransientError, "did not finish"),
+    ],
+)
+def test_a_failed_read_is_explained_and_nothing_is_written(site, transport, reply, error, words):
+    site.answer = lambda request: reply
+    settings = WordPressSettings(url=site.url, user="a", password="password", transport=transport)
+    blog = WordPress(settings, surroundings())
+    with pytest.raises(error, match=words.format(site.url)):
+        blog.create(post())
+    assert len(site.requests) == 1
+    assert failure(blog)

@@ -1,0 +1,98 @@
+"""Articles for the WordPress destination, and ways to get between it and the site."""
+
+import html
+from datetime import UTC, datetime
+from io import BytesIO
+
+import pytest
+import requests
+from PIL import Image
+
+from publisher.config.destinations import WordPressSettings
+from publisher.destinations.wordpress import WordPress
+from publisher.domain.posts import Content, Post, Reference, Release
+from publisher.render.images import image_of
+from tests.support.keepsakes import surroundings
+from tests.support.web import Reply
+
+NOW = Release()
+AS_IT_IS = Release(rewrite=False)
+PLAIN_LINKS = "add_filter('pre_option_permalink_structure', fn() => '');"
+
+
+def post(key="key1", images=(), **fields):
+    content = Content(**{"title": "Title", "markdown": "Body", "slug": "a-slug"} | fields)
+    references = (Reference(2, "A <b>story</b>", "https://a.example/?a=1&b=2", "A"),)
+    date, by_id = datetime(2026, 1, 2, tzinfo=UTC), {image.id: image for image in images}
+    return Post(key, content, "zh", date, references, "AI 辅助", by_id)
+
+
+def picture(colour="red", kind="PNG"):
+    saved = BytesIO()
+    Image.new("RGB", (90, 60), colour).save(saved, kind)
+    return image_of(saved.getvalue())
+
+
+def illustrated(image, key="key1"):
+    return post(key, [image], markdown=f"Body\n\n![图 & chart](image:{image.id})")
+
+
+def without(*capabilities):
+    denied = ", ".join(f"'{name}' => false" for name in capabilities)
+    return f"add_filter('user_has_cap', fn($all) => [{denied}] + $all);"
+
+
+def statuses(wordpress):
+    return [stored["status"] for stored in wordpress.posts()]
+
+
+def names(wordpress, route, ids):
+    return {html.unescape(wordpress.api("GET", f"{route}/{term}")["name"]) for term in ids}
+
+
+def writes_a_post(request):
+    if request.path == "/xmlrpc.php":
+        return b"wp.newPost" in request.body or b"wp.editPost" in request.body
+    return request.method == "POST" and "/posts" in request.query["rest_route"]
+
+
+def uploads(request):
+    return b"wp.uploadFile" in request.body or b'name="file"' in request.body
+
+
+@pytest.fixture(params=["rest", "xmlrpc"])
+def transport(request):
+    return request.param
+
+
+@pytest.fixture
+def connect(wordpress, transport):
+    """Makes a destination. It sets no featured image unless asked, as that takes a while."""
+
+    def connected(role="author", around=None, **settings):
+        usual = wordpress.settings(role) | {"transport": transport, "featured_image": False}
+        return WordPress(WordPressSettings(**usual | settings), around or surroundings())
+
+    return connected
+
+
+@pytest.fixture
+def blog(connect):
+    return connect()
+
+
+@pytest.fixture
+def relay(wordpress, site):
+    """Passes requests on to WordPress. `relay.meddle(request, forward)` gives each reply."""
+
+    def forward(request):
+        headers = {name: request.headers[name] for name in ("Authorization", "Content-Type")}
+        url = wordpress.url + request.path
+        reply = requests.request(
+            request.method, url, params=request.query, data=request.body, headers=headers, timeout=9
+        )
+        return Reply(reply.content, reply.status_code)
+
+    site.meddle = lambda request, forward: forward()
+    site.answer = lambda request: site.meddle(request, lambda: forward(request))
+    return site
