@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 from tzlocal import get_localzone
 
+from publisher.config.covers import CoverSettings
 from publisher.config.destinations import AnyDestination
 from publisher.config.fields import Section, Words, Zone
 from publisher.config.models import DailyCap, ModelSettings, Tiers
@@ -28,5 +29,6 @@ class Settings(Section):
     tiers: Tiers = Field(default_factory=Tiers)
     daily_cap: DailyCap = Field(default_factory=DailyCap)
     destinations: dict[str, AnyDestination] = Field(default_factory=dict)
+    covers: CoverSettings | None = None
     search: SearchSettings | None = None
     trusted_hosts: Words = ()  # private hosts that links in feeds may point to

@@ -18,7 +18,7 @@ _CONNECT_SECONDS = 10
 _LONGEST_PAUSE = 20  # A longer wait is the caller's to schedule.
 _LARGEST_REPLY = 8_000_000
 
-_loading = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
+loading = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
 
 
 class _TimedOut(TransientError):
@@ -83,12 +83,12 @@ class OpenAIChat:
         return completion_of(self._settings, request, body.decode("utf-8-sig", "replace"))
 
     def _load(self) -> Any:
-        with _loading:
+        with loading:
             if self._endpoint is None:
-                self._endpoint = self._client().chat.completions.with_streaming_response
+                self._endpoint = self.client().chat.completions.with_streaming_response
             return self._endpoint
 
-    def _client(self) -> Any:
+    def client(self) -> Any:
         import openai
 
         secret = self._settings.api_key

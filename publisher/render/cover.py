@@ -18,9 +18,9 @@ from publisher.render.line_breaks import break_lines
 
 WIDTH, HEIGHT = 900, 383
 _TEXT_WIDTH, _TEXT_HEIGHT = 335, 270
-_SIZES = range(64, 21, -2)
+_SIZES = (88, 76, *range(64, 21, -2))
 _LEADING = {"zh": 1.36, "en": 1.24}
-_LONGEST_TITLE = 80
+_LONGEST_TITLE = 120
 _SIMPLIFIED_CHINESE_FACE = 2
 _SCALE = 2  # Drawn large and reduced, because Pillow doesn't smooth shapes.
 _INK = "#fbf8f1"
@@ -59,6 +59,10 @@ def title_card(title: str, language: Language) -> bytes:
         size, lines = _fit(text, font, _LEADING[language])
         large = font.font_variant(size=size * _SCALE)
         _draw_title(draw, lines, large, _LEADING[language], accent)
+    else:  # The square crop would be blank.
+        middle = (WIDTH * _SCALE / 2, HEIGHT * _SCALE / 2)
+        draw.circle(middle, 60 * _SCALE, outline=rings, width=2 * _SCALE)
+        draw.circle(middle, 24 * _SCALE, fill=accent)
     png = BytesIO()
     card.reduce(_SCALE).save(png, "PNG")
     return png.getvalue()
@@ -79,7 +83,7 @@ def _fit(text: str, font: ImageFont.FreeTypeFont, leading: float) -> tuple[int, 
     for size in _SIZES:
         most_lines = int(_TEXT_HEIGHT / (size * leading))
         if setting := break_lines(text, advances, _TEXT_WIDTH / size, most_lines):
-            choices.append((setting.flaws + 130 / size, size, setting.lines))
+            choices.append((setting.flaws + 130 / min(size, 64) - size / 1000, size, setting.lines))
     if not choices:
         return _fit(shorten(text, len(text) * 3 // 4), font, leading)
     return min(choices)[1:]
@@ -104,8 +108,10 @@ def _draw_title(
     middle = WIDTH * _SCALE / 2
     top = ((HEIGHT - 22) * _SCALE - step * len(lines)) / 2
     for row, line in enumerate(lines):
-        # These marks fill only the left of their square, which would pull the line off centre.
-        nudge = font.size * 0.3 if line[-1] in "，。、：；！？" and len(line) > 1 else 0
+        # These marks fill only half of their square, which would pull the line off centre.
+        nudge = (
+            font.size * 0.3 * ((line[-1] in "，。、：；！？”）》」】") - (line[0] in "“（《「【"))
+        )
         place = (middle + nudge, top + step * (row + 0.5))
         # The font has one weight; a thin outline makes it bold enough for a thumbnail.
         draw.text(place, line, _INK, font, "mm", stroke_width=font.size / 70, stroke_fill=_INK)

@@ -45,6 +45,7 @@ def _opened(data: bytes) -> "Pixels":
     import warnings
 
     from PIL import Image as Pillow
+    from PIL import UnidentifiedImageError
 
     too_large = UsageError(
         f"The picture has over {MOST_PIXELS // 10**6} million pixels. Save a smaller copy."
@@ -58,7 +59,7 @@ def _opened(data: bytes) -> "Pixels":
             pixels.getexif()
     except Pillow.DecompressionBombError:
         raise too_large from None
-    except Pillow.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UsageError(
             "It is not a picture that can be used. Save it as JPEG, PNG, GIF or WebP."
         ) from None
@@ -105,6 +106,13 @@ def upright(image: Image) -> "Pixels":
         pixels = pixels.convert("RGB")
     pixels.info = {"icc_profile": profile} if profile else {}
     return pixels
+
+
+def is_see_through(image: Image) -> bool:
+    """Whether its format and header allow transparency. Decodes no pixels."""
+    from PIL import Image as Pillow
+
+    return Pillow.open(BytesIO(image.data), formats=_READABLE).has_transparency_data
 
 
 def encoded(pixels: "Pixels", media_type: str) -> bytes:

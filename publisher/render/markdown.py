@@ -180,15 +180,14 @@ def body_tree(post: Post, placed: Mapping[str, Placed]) -> SyntaxTreeNode:
 
 
 def _placing(tokens: list[Token], post: Post, placed: Mapping[str, Placed]) -> list[Token]:
-    """A stored image gains `remote_id` and `width` in `meta`, or becomes its alt text."""
+    """A stored image gains `remote_id` and `image` in `meta`, or becomes its alt text."""
     for spans in filter(None, (block.children for block in tokens)):
         for index, span in enumerate(spans):
             if not (stored := STORED_IMAGE.fullmatch(str(span.attrs.get("src", "")))):
                 continue
             if place := placed.get(stored[1]):
-                image = post.images.get(stored[1])
                 span.attrs["src"] = place.url
-                span.meta = {"remote_id": place.remote_id, "width": image and image.width}
+                span.meta = {"remote_id": place.remote_id, "image": post.images.get(stored[1])}
             else:
                 spans[index] = Token("text", "", 0, content=text_of(SyntaxTreeNode([span])))
     return tokens

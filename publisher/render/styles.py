@@ -1,27 +1,165 @@
 """Copies a theme, and the user's own CSS, onto each element: WeChat keeps only inline styles."""
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any, NoReturn
 
 import css_inline
+import tinycss2
 
+from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
+
+MOST_BYTES = 200_000
+_LONGEST_VALUE = 500
+_DEEPEST = 8  # brackets within brackets, or variables within variables
+
+# Tags that WeChat's editor spoils, and what stands in for each.
+_STAND_INS = {
+    "body": ".article",
+    "blockquote": ".quote",
+    "ul": ".list",
+    "ol": ".list",
+    "li": ".item",
+    "a": ".link",
+    "pre": ".listing",
+    "figure": ".figure",
+    "figcaption": ".caption",
+}
+# Any other function may fetch something, or run it.
+_HARMLESS = re.compile(
+    r"var|calc|min|max|clamp|rgba?|hsla?|hwb|(?:ok)?l(?:ab|ch)|color(?:-mix)?|cubic-bezier"
+    r"|(?:-webkit-)?(?:repeating-)?(?:linear|radial|conic)-gradient"
+    r"|(?:translate|scale|rotate|skew)[xy]?|repeat|minmax"
+)
+# WeChat removes these, and a quoted font can void the element's whole style.
+_UNWANTED = re.compile(r"(?:-\w+-)?(?:position|(?:backdrop-)?filter|font-family|content|behavior)")
+_OPENING_TAG = re.compile(r'<\w+(?: [\w-]+="[^"]*")+')
+_ATTRIBUTE = re.compile(r' ([\w-]+)="[^"]*"')
+
+Node = Any  # tinycss2 has no types.
 
 
 def stylesheet_of(path: Path | None) -> str:
+    """The user's CSS, or a `SettingsError` that names the line at fault."""
+    if path is None:
+        return ""
+    css = read_text(path, SettingsError, limit=MOST_BYTES)
     try:
-        return path.read_text("utf-8-sig") if path else ""
-    except (OSError, UnicodeError) as error:
-        raise SettingsError(f"{path} cannot be read: {error}") from None
+        _stylesheet("plain", css)
+    except SettingsError as error:
+        raise SettingsError(f"{path}, {error}") from None
+    return css
 
 
 def styled(html: str, theme: str, css: str) -> str:
-    base = files("publisher.render").joinpath("themes/plain.css").read_text("utf-8")
-    inlined = css_inline.inline_fragment(html, base + css, load_remote_stylesheets=False)
-    return re.sub(r"<[^>]+>", _lean, inlined).strip()
+    sheet = _stylesheet(theme, css)
+    inlined = css_inline.inline_fragment(html, sheet, load_remote_stylesheets=False)
+    return _OPENING_TAG.sub(lambda tag: _ATTRIBUTE.sub(_lean, tag[0]), inlined).strip()
 
 
-def _lean(tag: re.Match[str]) -> str:
-    unclassed = re.sub(r' class="[^"]*"', "", tag[0])
-    return re.sub(r"([:;]) ", r"\1", unclassed).replace(';"', '"')
+def _lean(attribute: re.Match[str]) -> str:
+    if attribute[1] == "style":
+        return re.sub(r"([:;,]) ", r"\1", attribute[0]).replace(';"', '"')
+    return "" if attribute[1] == "class" else attribute[0]
+
+
+@lru_cache(maxsize=16)
+def _stylesheet(theme: str, css: str) -> str:
+    """Written afresh from what was understood, with each variable replaced by its last value."""
+    folder = files("publisher.render") / "themes"
+    ours = [(folder / f"{name}.css").read_text("utf-8") for name in ("base", theme)]
+    rules = [rule for sheet in (*ours, css) for rule in _rules(sheet)]
+    stated = [declaration for _, declarations in rules for declaration in declarations]
+    variables = {each.name: each.value for each in stated if each.name.startswith("--")}
+    sheet = ""
+    for selector, declarations in rules:
+        kept = (each for each in declarations if not each.name.startswith("--"))
+        pairs = [(each.lower_name, _value(each.value, variables)) for each in kept]
+        body = ";".join(f"{name}:{value}" for name, value in pairs if '"' not in value)
+        sheet += f"{selector}{{{body}}}\n" if body else ""
+    return sheet
+
+
+def _rules(css: str) -> Iterator[tuple[str, list[Node]]]:
+    for rule in tinycss2.parse_stylesheet(css, skip_comments=True, skip_whitespace=True):
+        if rule.type == "error":
+            _refuse(rule, "this is not a CSS rule. Write it as `p { color: #333 }`.")
+        if rule.type == "qualified-rule":
+            yield _selector(rule.prelude), list(_declarations(rule.content))
+        elif rule.lower_at_keyword in ("import", "font-face"):
+            _refuse(rule, f"@{rule.lower_at_keyword} would fetch a file. Remove it.")
+
+
+def _selector(tokens: list[Node]) -> str:
+    written = ""
+    for token in _every(tokens):
+        if token.type == "hash":
+            _refuse(token, f"WeChat keeps no ids, so #{token.value} matches nothing. Use .article.")
+        if token.type == "error" or token in ("}", ";"):
+            _refuse(token, "a bracket or semicolon is out of place. Remove it.")
+    for token in tokens:
+        is_tag = token.type == "ident" and not written.endswith((".", ":"))
+        written += (is_tag and _STAND_INS.get(token.lower_value)) or token.serialize()
+    return written.strip()
+
+
+def _declarations(block: list[Node]) -> Iterator[Node]:
+    for each in tinycss2.parse_blocks_contents(block, skip_comments=True, skip_whitespace=True):
+        if each.type in ("qualified-rule", "at-rule"):
+            _refuse(each, "a rule stands inside another. Close the one before it with }.")
+        if each.type != "declaration" or not re.fullmatch(r"[\w-]+", each.name):
+            _refuse(each, "this is not a declaration. Write it as `color: #333;`.")
+        if _UNWANTED.fullmatch(each.lower_name):
+            continue
+        for token in _every(each.value):
+            if token.type == "url" or (
+                token.type == "function" and not _HARMLESS.fullmatch(token.lower_name)
+            ):
+                name = getattr(token, "name", "url")
+                _refuse(token, f"{name}() is not allowed: nothing may be fetched or run.")
+            if token.type in ("error", "{} block") or token in (":", "：", "；"):
+                _refuse(each, f"the value of {each.name} is broken. Is a ; missing after it?")
+        yield each
+
+
+def _every(tokens: Iterable[Node], depth: int = 0) -> Iterator[Node]:
+    for token in tokens:
+        if depth > _DEEPEST:
+            _refuse(token, f"brackets nest more than {_DEEPEST} deep.")
+        yield token
+        yield from _every(getattr(token, "arguments", getattr(token, "content", ())), depth + 1)
+
+
+def _value(tokens: list[Node], variables: Mapping[str, list[Node]], depth: int = 0) -> str:
+    written = ""
+    for token in tokens:
+        if token.type != "function":
+            written += " " if token.type == "whitespace" else token.serialize()
+        elif depth > _DEEPEST:
+            _refuse(token, f"variables refer to one another more than {_DEEPEST} deep.")
+        elif token.lower_name == "var":
+            # Spaced, so that two harmless halves cannot join into the name of a function.
+            written += f" {_value(_meant_by(token, variables), variables, depth + 1)} "
+        else:
+            written += f"{token.lower_name}({_value(token.arguments, variables, depth + 1)})"
+        if len(written) > _LONGEST_VALUE:
+            _refuse(token, f"a value is longer than {_LONGEST_VALUE} characters.")
+    return " ".join(written.split())
+
+
+def _meant_by(call: Node, variables: Mapping[str, list[Node]]) -> list[Node]:
+    parts = call.arguments
+    comma = parts.index(",") if "," in parts else len(parts)
+    name = tinycss2.serialize(parts[:comma]).strip()
+    meant = variables.get(name) or parts[comma + 1 :]
+    if not any(token.type != "whitespace" for token in meant):
+        _refuse(call, f"{name} has no value. Give it one in :root.")
+    return meant
+
+
+def _refuse(node: Node, problem: str) -> NoReturn:
+    raise SettingsError(f"line {node.source_line}: {problem}")

@@ -11,6 +11,7 @@ from publisher.domain.images import Placed
 from publisher.domain.posts import Post
 from publisher.domain.text import HAN, one_line, printable
 from publisher.render.figures import lines_apart, picture_in
+from publisher.render.images import is_see_through
 from publisher.render.markdown import (
     NONE_PLACED,
     SOURCES_HEADING,
@@ -29,10 +30,13 @@ __all__ = ["stylesheet_of", "visible", "wechat_html"]
 _HEADINGS = {"h1": "h2", "h2": "h2", "h3": "h3"}
 _PLAIN_TAGS = {"strong", "em", "s", "thead", "tbody", "tr"}
 _BULLETS = "•◦"
+_DEEPEST = 8  # in tokens; deeper wrappers leave a phone no room, and WeChat limits them
 _LONG_CELL = 30  # in Latin letters; a shorter cell stays on one line
 # Reported to make WeChat refuse a draft. Joiners stay: emoji and several scripts need them.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069]")
 _WIDE = f"[{HAN}\u3000-\u303f\uff00-\uffef]"
+# Chinese may break anywhere, and a note's number should not start a line.
+_BEFORE_A_NUMBER = re.compile(rf"{_WIDE}<sup>\[\d+(?:,\d+){{0,3}}\]</sup>")
 
 
 def wechat_html(
@@ -41,6 +45,7 @@ def wechat_html(
     """`css` is laid over the theme."""
     page = _Page(post)
     body = page.children(body_tree(post, placed))
+    body = _BEFORE_A_NUMBER.sub(r'<span class="unbroken">\g<0></span>', body)
     html = visible(f'<section class="article">{body}{page.closing()}</section>')
     return styled(html, theme, css)
 
@@ -80,7 +85,9 @@ class _Page:
                 return "".join(map(self._words_or_picture, lines_apart(node)))
             case "heading":
                 tag = _HEADINGS.get(node.tag, "h4")
-                return f"<{tag}>{self.children(node)}</{tag}>"
+                return f'<{tag}><span class="words">{self.children(node)}</span></{tag}>'
+            case "blockquote" if node.level >= _DEEPEST:
+                return self.children(node)
             case "blockquote":
                 return f'<section class="quote">{self.children(node)}</section>'
             case "bullet_list" | "ordered_list":
@@ -131,9 +138,13 @@ class _Page:
             blocks = list(item.children)
             lead = self.children(blocks.pop(0)) if blocks and blocks[0].type == "paragraph" else ""
             html += f'<p class="item"><span class="marker">{marker}</span>{lead}</p>'
-            if blocks:
-                html += f'<section class="nested">{"".join(map(self._node, blocks))}</section>'
-        return f'<section class="list">{html}</section>'
+            rest = "".join(map(self._node, blocks))
+            indented = rest and node.level < _DEEPEST
+            html += f'<section class="nested">{rest}</section>' if indented else rest
+        if node.level > _DEEPEST:
+            return html
+        two_digits = node.type == "ordered_list" and number > 9
+        return f'<section class="list{" long-list" * two_digits}">{html}</section>'
 
     def _cell(self, node: SyntaxTreeNode) -> str:
         text = text_of(node)
@@ -156,8 +167,12 @@ class _Page:
 
 def _image(node: SyntaxTreeNode) -> str:
     source, alt = escape(str(node.attrs["src"])), escape(one_line(text_of(node)))
-    width = f' data-w="{node.meta["width"]}"' if node.meta.get("width") else ""
-    return f'<img src="{source}" alt="{alt}"{width}>'
+    attributes = f'src="{source}" alt="{alt}"'
+    if image := node.meta.get("image"):
+        attributes += f' data-w="{image.width}"'
+        if is_see_through(image):  # A chart's black lines would vanish in dark mode.
+            attributes += ' class="see-through" data-no-dark=""'
+    return f"<img {attributes}>"
 
 
 def _superscript(numbers: list[int]) -> str:

@@ -3,8 +3,10 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from publisher.render.cover import title_card
+from publisher.render.cover import cover_of, title_card
+from publisher.render.images import image_of
 from publisher.render.line_breaks import break_lines
+from tests.support.rich_article import post_of
 
 
 @pytest.mark.parametrize(
@@ -14,6 +16,7 @@ from publisher.render.line_breaks import break_lines
         ("国产大模型再降价：每百万 Token 只要 0.5 元，谁还赚钱？", "zh"),
         ("长" * 300, "zh"),
         ("What’s new in Python 3.14", "en"),
+        ("“AI 取代程序员”？读《人月神话》有感 🎉", "zh"),
         ("W" * 90, "en"),
     ],
 )
@@ -40,3 +43,18 @@ def test_emoji_are_left_out_rather_than_drawn_as_boxes():
 )
 def test_lines_break_between_phrases(title, width, lines):
     assert break_lines(title, [1] * len(title), width, 2).lines == lines
+
+
+def test_a_post_without_a_cover_has_its_title_card():
+    assert cover_of(post_of("x")).data == title_card("大模型再降价", "zh")
+
+
+@pytest.mark.parametrize(("size", "shape"), [((2400, 2400), (1800, 766)), ((470, 900), (470, 200))])
+def test_an_own_cover_is_cut_from_the_middle_and_never_enlarged(size, shape):
+    picture = Image.new("RGB", size, "red")
+    picture.paste("blue", (0, size[1] // 4, size[0], size[1] * 3 // 4))
+    picture.save(saved := BytesIO(), "PNG")
+    own = image_of(saved.getvalue())
+    cover = Image.open(BytesIO(cover_of(post_of("x", own, cover=own.id)).data))
+    assert cover.size == shape
+    assert cover.getchannel("R").getextrema()[1] < 10

@@ -1,10 +1,15 @@
 from datetime import UTC, datetime
+from io import BytesIO
 
 import lxml.html
 import pytest
+from PIL import Image
 
+from publisher.domain.images import Placed
 from publisher.domain.posts import Content, Post, Reference
+from publisher.render.images import image_of
 from publisher.render.wechat import wechat_html
+from tests.support.rich_article import chart, post_of
 
 SOURCES = (
     Reference(1, "First", "https://example.com/1", "One"),
@@ -73,3 +78,43 @@ def test_text_never_becomes_markup():
     typed = '<img src=x> class="a"; b: c'
     html = render(f"{typed}\u200b[S1]", (Reference(1, typed, typed, ""),), typed)
     assert paragraphs(html) == [f"{typed}[1]", "Sources", f"[1]{typed}\n{typed}", typed]
+
+
+def test_bold_next_to_chinese_punctuation_leaves_no_asterisks():
+    page = tree(render("**模型（LLM）**是"))
+    assert (page.findtext(".//strong"), page.text_content()) == ("模型（LLM）", "模型（LLM）是")
+
+
+def test_four_bullets_are_four_items():
+    assert paragraphs(render("- a\n\n- b\n\n- c\n\n- d")) == ["•a", "•b", "•c", "•d"]
+
+
+@pytest.mark.parametrize("mark", ["> ", "- "])
+def test_wrappers_nest_no_deeper_than_wechat_allows(mark):
+    page = tree(render(mark * 14 + "deep"))
+    last = page.findall(".//p")[-1]
+    assert last.text_content().endswith("deep")
+    assert len(list(last.iterancestors("section"))) <= 10
+
+
+def test_a_placed_image_has_its_width_its_alt_text_and_its_caption():
+    image, alt = chart(), 'a: b; "c" class='
+    post = post_of(f"Before\n![{alt}](image:{image.id} '<Prices>')", image)
+    html = wechat_html(post, {image.id: Placed("https://example.com/a?b&c")})
+    shown = tree(html).find(".//img").attrib
+    assert (shown["src"], shown["alt"], shown["data-w"]) == (
+        "https://example.com/a?b&c",
+        alt,
+        "1200",
+    )
+    assert paragraphs(html) == ["Before", "<Prices>"]
+    assert "data-no-dark" not in shown
+
+
+def test_a_transparent_image_keeps_a_white_ground_in_dark_mode():
+    Image.new("RGBA", (9, 9)).save(saved := BytesIO(), "PNG")
+    image = image_of(saved.getvalue())
+    html = wechat_html(post_of(f"![](image:{image.id})", image), {image.id: Placed("a.png")})
+    shown = tree(html).find(".//img").attrib
+    assert "background:#fff" in shown["style"]
+    assert "data-no-dark" in shown

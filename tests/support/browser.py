@@ -1,0 +1,36 @@
+"""The system's Chromium, driven by Playwright and confined to loopback."""
+
+import shutil
+
+import pytest
+
+from tests.support.needs import lacking
+
+INSTALL = "on Debian, run `sudo apt-get install chromium fonts-noto-cjk`"
+PHONE = {"width": 375, "height": 812}
+# No other name or address resolves, so neither a page nor Chromium itself can reach one.
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+
+
+@pytest.fixture(scope="module")  # Playwright keeps an event loop running while it lives.
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        lacking("Chromium", INSTALL)
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        lacking("Playwright", "run `pip install -e '.[test]'`")
+    with sync_playwright() as playwright:
+        arguments = [LOOPBACK_ONLY, "--no-proxy-server"]
+        started = playwright.chromium.launch(executable_path=program, args=arguments)
+        yield started
+        started.close()
+
+
+@pytest.fixture
+def phone(browser):
+    """A fresh page, 375 pixels wide."""
+    page = browser.new_page(viewport=PHONE)
+    yield page
+    page.close()
