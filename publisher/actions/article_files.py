@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from publisher.config.fields import Words, setting_name
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError, UsageError
+from publisher.domain.images import SCHEME, STORED_IMAGE
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line, printable, title_key
@@ -18,6 +19,7 @@ from publisher.render.markdown import split_title
 
 MAX_CHARACTERS = 200_000
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*(\n\s*[\w#].*?\n|\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+_PASTED_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+", re.ASCII)
 _AS_SHOWN = re.compile(rf"\d+  \[(?:{'|'.join(ArticleStatus)})\]  ")
 
 
@@ -29,6 +31,7 @@ class _FrontMatter(BaseModel):
     tags: Words = ()
     category: str = Field("", validation_alias=AliasChoices("category", "categories"))
     slug: str = ""
+    cover: str = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -40,10 +43,18 @@ class _FrontMatter(BaseModel):
     def _first_of_a_list(cls, given: Any) -> Any:
         return given[0] if isinstance(given, list) else given
 
+    @field_validator("cover", mode="before")
+    @classmethod
+    def _as_themes_have_it(cls, given: Any) -> Any:
+        """Hugo's themes put it under `image`, and Hexo's write `false` for none."""
+        while given and isinstance(given, list | dict):
+            given = given[0] if isinstance(given, list) else given.get("image")
+        return "" if not given or str(given).lower() == "false" else given
+
 
 def read_article(text: str, name: str, base: Content) -> Content:
     """What the file does not state is taken from `base`."""
-    if len(text) > MAX_CHARACTERS:
+    if len(_PASTED_IMAGE.sub("", text)) > MAX_CHARACTERS:
         raise UsageError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters.")
     if _AS_SHOWN.match(text):
         raise UsageError(
@@ -68,6 +79,7 @@ def read_article(text: str, name: str, base: Content) -> Content:
         tags=tuple(dict.fromkeys(filter(None, map(one_line, content.tags)))),
         category=one_line(content.category or "") or None,
         slug=content.slug,
+        cover=(content.cover or "").strip() or None,
     )
 
 
@@ -89,5 +101,7 @@ def article_file(content: Content) -> str:
     yaml, front = YAML(), io.StringIO()
     yaml.width = 10_000
     fields = {key: value for key, value in vars(content).items() if key != "markdown"}
+    if STORED_IMAGE.fullmatch(stored := f"{SCHEME}{content.cover}"):
+        fields["cover"] = stored
     yaml.dump(fields | {"tags": list(content.tags)}, front)
     return f"---\n{front.getvalue()}---\n\n{content.markdown}"

@@ -2,53 +2,51 @@
 
 import hashlib
 import itertools
-import json
 import os
 import re
+import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from slugify import slugify
 
 from publisher.config.destinations import MarkdownSettings
-from publisher.destinations.contract import FieldLimits, Surroundings
+from publisher.destinations import front_matter
+from publisher.destinations.contract import Destination, Surroundings
 from publisher.domain.errors import PermanentError
-from publisher.domain.posts import Post, Remote
+from publisher.domain.findings import Finding
+from publisher.domain.images import Image, Placed
+from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
+from publisher.render.images import GIF, JPEG, PNG, WEBP, body_images, fitted
 from publisher.render.markdown import published_markdown
 
 _LONGEST_SLUG_BYTES = 200  # File systems allow 255 in a name.
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---", re.DOTALL)
-# Read by line, so that a slip elsewhere in an editor's YAML doesn't lose the file.
-_KEY = re.compile(r"""^publisher_key:\s*["']?(\w+)""", re.MULTILINE)
-_DRAFT = re.compile(r"""^draft:\s*["']?(?:true|yes|on)\b""", re.MULTILINE | re.IGNORECASE)
+_ENDINGS = {JPEG: "jpg", PNG: "png", GIF: "gif", WEBP: "webp"}
 
 
-class MarkdownFolder:
-    limits = FieldLimits()
-
+class MarkdownFolder(Destination):
     def __init__(self, settings: MarkdownSettings, surroundings: Surroundings) -> None:
         self._folder = settings.folder
-
-    def problems(self, post: Post) -> list[str]:
-        return []
 
     def create(self, post: Post) -> Remote:
         if earlier := self.find(post):
             return self.update(earlier, post)
         with self._explaining_failures():
             self._folder.mkdir(parents=True, exist_ok=True)
+            placed = self._place_images(post)
             endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
             while True:
                 path = self._folder / f"{post.date:%Y-%m-%d}-{_slug(post)}{next(endings)}.md"
                 if os.path.lexists(path):
                     continue
-                text = _document(post, path, draft=True)
-                with self._written_aside(text) as aside:
+                text = _document(post, placed, _fields(post, path, placed, draft=True))
+                with self._written_aside(text.encode()) as aside:
                     if _claim(path, aside):
                         return _remote(path, text)
 
@@ -61,6 +59,22 @@ class MarkdownFolder:
         with self._explaining_failures():
             return _read(self._folder / remote.id, remote.details["key"])
 
+    def their_text(self, remote: Remote, post: Post) -> Content | None:
+        from publisher.render.reading_back import markdown_from_published
+
+        path = self._folder / self._existing(remote).id
+        with self._explaining_failures():
+            try:
+                front, body = front_matter.split(path.read_text("utf-8-sig"))
+            except UnicodeDecodeError:
+                return None
+            placed = {image.id: self._place_of(post, image) for image, _ in body_images(post)}
+        if (stated := front_matter.values(front)) is None:
+            return None
+        changes = _changes(stated, _fields(post, path, placed, draft=True))
+        markdown = markdown_from_published(body, post, placed)
+        return replace(post.content, markdown=markdown, **changes)
+
     def update(self, remote: Remote, post: Post) -> Remote:
         current = self._existing(remote)
         if current.status is not DeliveryStatus.DRAFT:
@@ -69,13 +83,34 @@ class MarkdownFolder:
             )
         return self._rewrite(remote, post, draft=True)
 
-    def release(self, remote: Remote, post: Post) -> Remote:
-        return self._rewrite(self._existing(remote), post, draft=False)
+    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        if how.rewrite:
+            return self._rewrite(self._existing(remote), post, draft=False)
+        return self._flip(self._existing(remote), draft=False)
+
+    def take_down(self, remote: Remote) -> Remote:
+        return self._flip(self._existing(remote), draft=True)
 
     def remove(self, remote: Remote) -> None:
-        if self.read(remote):
-            with self._explaining_failures():
+        with self._explaining_failures():
+            if self.read(remote):
+                # Images first: once the file has gone, nothing tells that they are unused.
+                for image in self._image_files(remote.details["key"]):
+                    image.unlink(missing_ok=True)
                 (self._folder / remote.id).unlink(missing_ok=True)
+
+    def check(self) -> None:
+        with self._explaining_failures():
+            nearest = next(filter(os.path.lexists, (self._folder, *self._folder.parents)))
+            with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
+                trial.write(b"\n")
+
+    def examine(self) -> list[Finding]:
+        try:
+            self.check()
+        except PermanentError as error:
+            return [Finding("failed", str(error))]
+        return [Finding("ok", f"Files can be written to {self._folder}.")]
 
     def _existing(self, remote: Remote) -> Remote:
         if current := self.read(remote):
@@ -88,17 +123,65 @@ class MarkdownFolder:
 
     def _rewrite(self, remote: Remote, post: Post, *, draft: bool) -> Remote:
         path = self._folder / remote.id
-        text = _document(post, path, draft=draft)
-        with self._explaining_failures(), self._written_aside(text) as aside:
+        with self._explaining_failures():
+            front, _ = front_matter.split(path.read_text("utf-8-sig", errors="surrogateescape"))
+            earlier = {file.name for file in self._image_files(post.key)}
+            placed = self._place_images(post)
+            fields = _fields(post, path, placed, draft=draft)
+            entries = front_matter.entries(front)
+            if "date" in entries:  # Ours never changes, so any difference is a person's.
+                del fields["date"]
+            if any(name in entries.get("cover", "") for name in earlier):
+                del entries["cover"]
+            elif "cover" in entries and Path(str(fields.get("cover"))).name in earlier:
+                del fields["cover"]  # They chose theirs after this one was given.
+            text = _document(post, placed, fields, entries)
+            self._write(path, text.encode(errors="surrogateescape"))
+            for name in earlier:
+                if name not in text and Placed(f"./{name}") not in placed.values():
+                    (self._folder / name).unlink(missing_ok=True)
+        return self._existing(remote)
+
+    def _flip(self, remote: Remote, *, draft: bool) -> Remote:
+        """Every other byte stays as it is."""
+        path = self._folder / remote.id
+        if (remote.status is DeliveryStatus.DRAFT) != draft:
+            with self._explaining_failures():
+                text = path.read_bytes().decode(errors="surrogateescape")
+                flipped = front_matter.with_draft(text, draft)
+                self._write(path, flipped.encode(errors="surrogateescape"))
+        return self._existing(remote)
+
+    def _image_files(self, key: str) -> list[Path]:
+        return list(self._folder.glob(f"{key}-{'[0-9a-f]' * 24}.*"))
+
+    def _place_of(self, post: Post, image: Image) -> Placed:
+        stem = f"{post.key}-{image.id}"
+        written = [file.name for file in self._image_files(post.key) if file.stem == stem]
+        ours = [name for name in written if name.rpartition(".")[2] in _ENDINGS.values()]
+        return Placed(
+            f"./{ours[0]}" if ours else f"./{stem}.{_ENDINGS[_for_web(image).media_type]}"
+        )
+
+    def _place_images(self, post: Post) -> dict[str, Placed]:
+        images = [image for image, _ in body_images(post)]
+        images += filter(None, [post.images.get(post.content.cover or "")])
+        placed = {image.id: self._place_of(post, image) for image in images}
+        for image in images:
+            if not (path := self._folder / placed[image.id].url).exists():
+                self._write(path, _for_web(image).data)
+        return placed
+
+    def _write(self, path: Path, data: bytes) -> None:
+        with self._written_aside(data) as aside:
             aside.replace(path)
-        return _remote(path, text)
 
     @contextmanager
-    def _written_aside(self, text: str) -> Iterator[Path]:
+    def _written_aside(self, data: bytes) -> Iterator[Path]:
         aside = self._folder / f".{uuid.uuid4().hex}.tmp"
         try:
             with aside.open("xb") as file:
-                file.write(text.encode())
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             yield aside
@@ -140,14 +223,13 @@ def _read(path: Path, key: str) -> Remote | None:
 
 
 def _remote(path: Path, text: str) -> Remote:
-    front = found[1] if (found := _FRONT_MATTER.match(text)) else ""
-    key = _KEY.search(front)
+    front, _ = front_matter.split(text)
     return Remote(
         id=path.name,
-        status=DeliveryStatus.DRAFT if _DRAFT.search(front) else DeliveryStatus.LIVE,
+        status=DeliveryStatus.DRAFT if front_matter.is_draft(front) else DeliveryStatus.LIVE,
         url=path.as_uri(),
         fingerprint=hashlib.sha256(text.encode()).hexdigest(),
-        details={"key": key[1] if key else ""},
+        details={"key": front_matter.key_in(front)},
     )
 
 
@@ -158,24 +240,46 @@ def _slug(post: Post) -> str:
     return "article"
 
 
-def _document(post: Post, path: Path, *, draft: bool) -> str:
+def _for_web(image: Image) -> Image:
+    return fitted(image, most_bytes=5_000_000, widest=2560, media_types=_ENDINGS)
+
+
+def _fields(post: Post, path: Path, placed: Mapping[str, Placed], *, draft: bool) -> dict[str, Any]:
     content, slug = post.content, _slug(post)
     # A file numbered to avoid a clash needs an address of its own on the site too.
     numbered = re.fullmatch(rf"[\d-]{{11}}({re.escape(slug)}-\d+)", path.stem)
-    fields = {
-        "title": _yaml(one_line(content.title)),
-        "date": post.date.isoformat(timespec="seconds"),
-        "description": _yaml(one_line(content.digest)),
-        "tags": _yaml([one_line(tag) for tag in content.tags]),
-        "categories": _yaml([one_line(content.category)] if content.category else []),
-        "slug": _yaml(numbered[1] if numbered else slug),
-        "draft": _yaml(draft),
-        "publisher_key": _yaml(post.key),
+    cover = placed.get(content.cover or "")
+    return {
+        "title": one_line(content.title),
+        "date": post.date,
+        "description": one_line(content.digest),
+        "tags": [one_line(tag) for tag in content.tags],
+        "categories": [one_line(content.category)] if content.category else [],
+        "slug": numbered[1] if numbered else slug,
+        **({"cover": cover.url} if cover else {}),
+        "draft": draft,
+        "publisher_key": post.key,
     }
-    front = "".join(f"{name}: {value}\n" for name, value in fields.items())
-    return f"---\n{front}---\n\n{published_markdown(post)}"
 
 
-def _yaml(value: object) -> str:
-    """JSON means the same in every version of YAML, where a bare `no` or `1:30` does not."""
-    return json.dumps(value, ensure_ascii=False)
+def _document(
+    post: Post,
+    placed: Mapping[str, Placed],
+    fields: Mapping[str, object],
+    earlier: Mapping[str, str] | None = None,
+) -> str:
+    return f"{front_matter.written(fields, earlier or {})}\n{published_markdown(post, placed)}"
+
+
+def _changes(stated: Mapping[str, list[str]], ours: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of `Content` that the file has otherwise than we wrote them."""
+    changes: dict[str, Any] = {}
+    for key, field in (("title", "title"), ("description", "digest"), ("slug", "slug")):
+        words = " ".join(stated.get(key, ()))
+        if words != ours[key] and (words or key == "description"):
+            changes[field] = words
+    if (tags := stated.get("tags", [])) != list(filter(None, ours["tags"])):
+        changes["tags"] = tuple(tags)
+    if (categories := stated.get("categories", []))[:1] != ours["categories"]:
+        changes["category"] = next(iter(categories), None)
+    return changes

@@ -77,3 +77,27 @@ def test_prose_between_two_rules_stays_in_the_text():
 def test_an_unusable_article_is_refused_with_the_cause(text, told):
     with pytest.raises(UsageError, match=told):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("line", "cover"),
+    [
+        ("cover: pics/a b.png", "pics/a b.png"),
+        ("Cover:\n  image: https://a.example/c.jpg", "https://a.example/c.jpg"),
+        ("cover:", None),
+        ("cover: false", None),
+        ("slug: s", "ab" * 12),
+    ],
+)
+def test_a_cover_is_read_as_typed_and_an_empty_one_clears_it(line, cover):
+    base = Content("a", "", cover="ab" * 12)
+    assert read_article(f"---\n{line}\n---\nBody", "a.md", base).cover == cover
+
+
+def test_a_stored_cover_is_written_as_an_image_address():
+    assert read(article_file(Content("a", BODY, cover="12" * 12))).cover == "image:" + "12" * 12
+
+
+def test_a_pasted_image_does_not_count_towards_the_limit():
+    body = f"![](data:image/png;base64,{'A' * MAX_CHARACTERS})\n"
+    assert read(body).markdown == body

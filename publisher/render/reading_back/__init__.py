@@ -5,13 +5,14 @@ structures. So the remote text is compared with what we rendered, and only what 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from publisher.domain.errors import NeedsAPerson
 from publisher.domain.images import SCHEME, Placed
 from publisher.domain.posts import Post
 from publisher.render.markdown import published_markdown
-from publisher.render.reading_back.conversion import to_markdown
+from publisher.render.reading_back.conversion import image_addresses, to_markdown
 from publisher.render.reading_back.merge import merged
 
 
@@ -19,11 +20,13 @@ def markdown_from_html(theirs: str, ours: str, post: Post, placed: Mapping[str, 
     """`theirs` is the body as the destination holds it, and `ours` what we render for `post`."""
     # WeChat's editor rewrites tags of its own accord, so there only a change of words counts.
     tags_count = "<!-- wp:" in ours or "style=" not in ours
-    try:
-        before, after = (to_markdown(html, placed, tags_count) for html in (ours, theirs))
+    addresses: dict[str, str | None] = {}
+    if not tags_count:  # It also drops every image that was not uploaded to it.
+        addresses = dict.fromkeys(image_addresses(ours))
+    addresses |= {place.url: SCHEME + image for image, place in placed.items()}
+    with _refusing_deep_nesting():
+        before, after = (to_markdown(html, addresses, tags_count) for html in (ours, theirs))
         return merged(post, before, after, tags_count)
-    except RecursionError:
-        raise NeedsAPerson("Its text is nested too deeply to read. Simplify it there.") from None
 
 
 def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, Placed]) -> str:
@@ -34,7 +37,13 @@ def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, Placed
         return re.sub(r"(?<=\]\()[^\s)]+", lambda found: stored.get(found[0], found[0]), markdown)
 
     before, after = map(with_stored_images, (published_markdown(post, placed), theirs))
-    try:
+    with _refusing_deep_nesting():
         return merged(post, before, after, tags_count=True)
+
+
+@contextmanager
+def _refusing_deep_nesting() -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
         raise NeedsAPerson("Its text is nested too deeply to read. Simplify it there.") from None

@@ -10,7 +10,7 @@ _ALIKE = 0.5
 
 def rendered_from(sources: Sequence[str], rendered: Sequence[str]) -> dict[int, int]:
     """For each rendered piece, its source. Rendering keeps the order, but adds and drops some."""
-    pairs = {}
+    pairs: dict[int, int] = {}
     while len(pairs) < min(len(sources), len(rendered)):
         if sources[len(pairs)] != rendered[len(pairs)]:
             break

@@ -12,7 +12,6 @@ from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PreformattedString
 from markdownify import MarkdownConverter
 
-from publisher.domain.images import SCHEME, Placed
 from publisher.domain.text import one_line, printable
 from publisher.render.markdown import escape_text
 
@@ -21,14 +20,15 @@ _EMPHASIS = {"strong": "**", "em": "*", "s": "~~"}
 _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _LINES = ["p", "li", "td", "th", *_HEADINGS]
 _WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_SHOWN = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
+SHOWN_MARK = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
 _MARKER = re.compile(r"\s*(?:([•●·▪])|([◦○])|(\d{1,9}\.)(?!\d))\s*")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060]")
 # Stands on each side of a mark or link until its neighbours are known. No text holds one.
 _EDGE = "\x01"
 
 
-def to_markdown(html: str, placed: Mapping[str, Placed], tags_count: bool) -> str:
+def to_markdown(html: str, images: Mapping[str, str | None], tags_count: bool) -> str:
+    """`images` says what to write for an image's address, or to leave the image out."""
     soup = BeautifulSoup(f"<body>{printable(html)}</body>", "lxml")
     _tidy(soup)
     if not tags_count:
@@ -40,10 +40,18 @@ def to_markdown(html: str, placed: Mapping[str, Placed], tags_count: bool) -> st
     soup.smooth()
     if tags_count:
         _restore_line_ends(soup)
-    markdown = _Converter(placed).convert_soup(soup)
+    markdown = _Converter(images).convert_soup(soup)
     markdown = re.sub(rf"!(?={_EDGE}\[)|(?<=\]{_EDGE})\(", r"\\\g<0>", markdown)
     markdown = re.sub(rf"(?m)^([\W\d]*\]{_EDGE}):", r"\1\\:", markdown)
     return markdown.replace(_EDGE, "")
+
+
+def image_addresses(html: str) -> list[str]:
+    return [_address(image) for image in BeautifulSoup(f"<body>{html}", "lxml").find_all("img")]
+
+
+def _address(element: Tag) -> str:
+    return re.sub("^//", "https://", str(element.get("data-src") or element.get("src", "")).strip())
 
 
 def image_identity(address: str) -> str:
@@ -112,10 +120,9 @@ def _restore_line_ends(soup: BeautifulSoup) -> None:
 
 
 class _Converter(MarkdownConverter):
-    def __init__(self, placed: Mapping[str, Placed]) -> None:
+    def __init__(self, images: Mapping[str, str | None]) -> None:
         super().__init__(heading_style="atx", bullets="-", table_infer_header=True, wrap=False)
-        self._stored = {image_identity(place.url): image for image, place in placed.items()}
-        self._stored |= {place.url: image for image, place in placed.items()}
+        self._images = {image_identity(url): name for url, name in images.items()} | dict(images)
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         text = re.sub(r"\s*\n\s*", " ", text)
@@ -128,7 +135,7 @@ class _Converter(MarkdownConverter):
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         shown = el.get_text().strip()
-        is_mark = "_noformat" not in parent_tags and re.fullmatch(f"(?:{_SHOWN})+", shown)
+        is_mark = "_noformat" not in parent_tags and re.fullmatch(f"(?:{SHOWN_MARK})+", shown)
         return _edged(shown) if is_mark else text
 
     def convert_strong(self, el: Tag, text: str, parent_tags: set[str]) -> str:
@@ -152,15 +159,13 @@ class _Converter(MarkdownConverter):
         return text.replace(words, _edged(f"[{words}]({_target(address)})"), 1)
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        address = str(el.get("data-src") or el.get("src") or "").strip()
-        address = re.sub("^//", "https://", address)
-        label = escape_text(one_line(str(el.get("alt", ""))))
-        if image := self._stored.get(address) or self._stored.get(image_identity(address)):
-            return f"![{label}]({SCHEME}{image})"
-        return f"![{label}]({_target(address)})" if _WEB.match(address) else label
+        address = _address(el)
+        theirs = _target(address) if _WEB.match(address) else None
+        source = self._images.get(address, self._images.get(image_identity(address), theirs))
+        return f"![{escape_text(one_line(str(el.get('alt', ''))))}]({source})" if source else ""
 
     def convert_iframe(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        address = str(el.get("data-src") or el.get("src") or "").strip()
+        address = _address(el)
         return f"<{_target(address)}>" if _WEB.match(address) else text
 
     convert_video = convert_audio = convert_iframe

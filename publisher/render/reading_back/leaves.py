@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 from urllib.parse import unquote
 
@@ -11,15 +12,15 @@ from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.text import one_line
+from publisher.render.figures import picture_in
 from publisher.render.markdown import parse, parse_inline
-from publisher.render.reading_back.conversion import image_identity
+from publisher.render.reading_back.conversion import SHOWN_MARK, image_identity
 
-SHOWN_MARK = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
 _PREFIX = re.compile(r"(?:\s*(?:>|[-+*](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
 _MARKS = rf"(?: ?(?:{CITATION_GROUP.pattern}|{SHOWN_MARK}(?!\()))*"
 _CLOSERS = r"[”’」』）)\"'*_~]*"
 _SENTENCE_END = re.compile(
-    rf"[。！？]+{_CLOSERS}{_MARKS}\s*|[.!?]+{_CLOSERS}{_MARKS}\s+|\n", re.IGNORECASE
+    rf"[。！？]+{_CLOSERS}{_MARKS}\s*|[.!?]+{_CLOSERS}{_MARKS}\s+|(?:  |\\)\n", re.IGNORECASE
 )
 
 
@@ -69,6 +70,7 @@ def _leaves(
         return
     start, end = node.map or (0, 0)
     prefix = found[0] if (found := _PREFIX.match(lines[start])) else ""
+    prefix = prefix if within else ""
     place = (block, start, end)
     match node.type:
         case "fence":
@@ -81,7 +83,7 @@ def _leaves(
             yield Leaf("rule", "***" if within else "---", prefix, within, 0, "", *place)
         case "table":
             rows = [
-                lines[start][len(prefix) :],
+                lines[start][len(prefix) :].lstrip(),
                 *(line.lstrip("> \t") for line in lines[start + 1 : end]),
             ]
             yield Leaf("table", "\n".join(rows), prefix, within, 0, "", *place)
@@ -89,7 +91,27 @@ def _leaves(
             text, level = node.children[0].content, int(node.tag[1])
             yield Leaf("heading", text, prefix, within, level, "", *place)
         case _:
-            yield Leaf("paragraph", node.children[0].content, prefix, within, 0, "", *place)
+            whole = Leaf("paragraph", node.children[0].content, prefix, within, 0, "", *place)
+            yield from [whole] if whole.is_item else _pictures_apart(whole, lines)
+
+
+def _pictures_apart(paragraph: Leaf, lines: list[str]) -> Iterator[Leaf]:
+    """A picture on a line of its own is rendered as a block."""
+    rows = paragraph.text.split("\n")
+    alone = [at for at, row in enumerate(rows) if picture_of(row)]
+    for first, last in pairwise(sorted({0, len(rows), *alone, *(at + 1 for at in alone)})):
+        start, end = paragraph.start + first, paragraph.start + last
+        prefix = lines[start].removesuffix(lines[start].lstrip("> \t"))
+        prefix = prefix if paragraph.within else ""
+        text = "\n".join(rows[first:last]).strip()
+        yield replace(paragraph, text=text, prefix=prefix, start=start, end=end)
+
+
+def picture_of(passage: str) -> SyntaxTreeNode | None:
+    """The image, if the passage holds nothing else."""
+    if "![" not in passage:
+        return None
+    return picture_in(parse_inline(passage.strip()).children[0].children)
 
 
 def cells_of(row: str) -> list[str]:
@@ -137,7 +159,8 @@ def _read(node: SyntaxTreeNode, tags_count: bool) -> str:
         case "citation":
             return node.markup
         case "image":
-            return f"⟦{image_identity(str(node.attrs['src']))}⟧" + f"⟦{inner}⟧" * tags_count
+            described = f"⟦{inner}|{node.attrs.get('title', '')}⟧" if tags_count else ""
+            return f"⟦{image_identity(str(node.attrs['src']))}⟧{described}"
         case "link":
             return f"⟦a⟧{inner}⟦{unquote(str(node.attrs['href']))}⟧"
         case "em" | "strong" | "s" | "code_inline" if tags_count:

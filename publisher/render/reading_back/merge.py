@@ -1,42 +1,23 @@
 """Carries the difference between two renderings over to the Markdown that was typed."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from publisher.domain.posts import Post
-from publisher.render.markdown import escape_text, parse
+from publisher.domain.text import one_line
+from publisher.render.markdown import escape_text
 from publisher.render.reading_back.alignment import rendered_from, replaced, reworded, unchanged
 from publisher.render.reading_back.leaves import (
     Leaf,
     gist_of,
     key_of,
     leaves_of,
-    lines_of,
     passages_of,
+    picture_of,
     reading,
 )
 from publisher.render.reading_back.wording import Wording
-
-_NUMBER = re.compile(r"\d+(?=[.)]\s*$)")
-_LAST_MARKER = re.compile(r"(?:[-+*]|\d+[.)])\s+$")
-
-
-@dataclass(frozen=True)
-class _Part:
-    """One leaf of the result."""
-
-    theirs: Leaf
-    ours: Leaf | None = None  # what it was when rendered
-    own: Leaf | None = None  # what it was when typed
-    same: bool = False
-
-    @property
-    def in_place(self) -> Leaf | None:
-        """The typed leaf, if it is still the same kind of thing at the same depth."""
-        if not self.ours or not self.own:
-            return None
-        alike = self.theirs.shape == self.ours.shape and self.own.is_item >= self.theirs.is_item
-        return self.own if self.same or alike else None
+from publisher.render.reading_back.writing import Part, Writer
 
 
 def merged(post: Post, before: str, after: str, tags_count: bool) -> str:
@@ -50,175 +31,52 @@ def merged(post: Post, before: str, after: str, tags_count: bool) -> str:
     parts = _parts(ours, theirs, typed, tags_count)
     if not parts:
         return ""
-    if [part.own if part.same else None for part in parts] == list(typed.values()):
+    left = [part.own if part.same and part.caption is None else None for part in parts]
+    if left == list(typed.values()):
         return source
-    kept = {part.ours for part in parts if part.same}
-    likeliest = sorted(typed, key=kept.__contains__)
-    writer = _Writer(source, after, list(typed.values()), parts, tags_count)
-    return writer.document(Wording(post, typed, tags_count), likeliest)
+    wording = Wording(post, typed, {part.ours for part in parts if part.same}, tags_count)
+    return Writer(source, after, list(typed.values()), parts, tags_count).document(wording)
 
 
 def _parts(
     ours: list[Leaf], theirs: list[Leaf], typed: dict[Leaf, Leaf], tags_count: bool
-) -> list[_Part]:
+) -> list[Part]:
     """Their leaves, less what we added in rendering: captions, the sources and the notice."""
     keys = [[key_of(leaf, tags_count) for leaf in leaves] for leaves in (ours, theirs)]
-    words = [[_words(leaf) for leaf in leaves] for leaves in (ours, theirs)]
+    old, new = ([_words(leaf) for leaf in leaves] for leaves in (ours, theirs))
     body = {index for index, leaf in enumerate(ours) if leaf in typed}
+    captions = {
+        at + 1
+        for at in body
+        if at + 1 not in body and [_title(typed[ours[at]])] == old[at + 1 : at + 2]
+    }
     kept = unchanged(keys[0], keys[1])
-    pairs = kept | reworded(words[0], words[1], kept)
-    pairs |= replaced(len(theirs), pairs, body)
-    closing = max(body, default=-1) + 1
+    pairs = kept | reworded(old, new, kept)
+    pairs |= replaced(len(theirs), pairs, body | captions)
+    now = {was: new[index] for index, was in pairs.items()}
+    body_ends = max((index for index, was in kept.items() if was in body), default=-1)
     parts = []
     for index, leaf in enumerate(theirs):
         was = pairs.get(index, -1)
         if was in body:
-            parts.append(_Part(leaf, ours[was], typed[ours[was]], same=index in kept))
-        elif index in kept:
+            recaptioned = was + 1 in captions and now.get(was + 1) != old[was + 1]
+            caption = now.get(was + 1, "") if recaptioned and picture_of(leaf.text) else None
+            parts.append(Part(leaf, ours[was], typed[ours[was]], index in kept, caption))
+        elif index in kept or (was in captions and pairs.get(index - 1) == was - 1):
             continue
-        elif was < closing or any(
-            pairs.get(at) in kept.values() and pairs[at] in body
-            for at in range(index + 1, len(theirs))
-        ):
-            parts.append(_Part(leaf))
-        elif words[1][index].startswith(words[0][was]):
-            if added := words[1][index].removeprefix(words[0][was]).strip():
-                plain = replace(leaf, text=escape_text(added), prefix="", within=(), level=0)
-                parts.append(_Part(replace(plain, kind="paragraph")))
+        elif was <= max(body | captions, default=-1) or index < body_ends:
+            parts.append(Part(leaf))
+        elif new[index].startswith(old[was]) and (added := new[index][len(old[was]) :].strip()):
+            plain = replace(leaf, text=escape_text(added), prefix="", within=(), level=0)
+            parts.append(Part(replace(plain, kind="paragraph")))
     return parts
+
+
+def _title(leaf: Leaf) -> str | None:
+    picture = picture_of(leaf.text)
+    return one_line(str(picture.attrs.get("title", ""))) if picture else None
 
 
 def _words(leaf: Leaf) -> str:
     read = " ".join(reading(passage, False) for passage in passages_of(leaf))
     return re.sub("⟦.*?⟧", "", read) or leaf.text
-
-
-class _Writer:
-    def __init__(
-        self, source: str, after: str, own: list[Leaf], parts: list[_Part], tags_count: bool
-    ) -> None:
-        self._lines, self._after = lines_of(source), after
-        self._parts, self._tags_count = parts, tags_count
-        self._follows = dict(zip(own, [None, *own], strict=False))
-        # What stands before each leaf and shows nothing, such as the definitions of links.
-        ends = [0, *(leaf.end for leaf in own)]
-        self._leads = {
-            leaf: self._lines[end : leaf.start] for leaf, end in zip(own, ends, strict=False)
-        }
-        self._tail = self._lines[ends[-1] :]
-
-    def document(self, wording: Wording, likeliest: list[Leaf]) -> str:
-        lines: list[str] = []
-        previous = ""
-        for index, part in enumerate(self._parts):
-            prefix = self._prefix(index, previous)
-            lines += self._gap(index, previous, prefix)
-            if (own := part.in_place) and part.same and prefix == own.prefix:
-                lines += self._lines[own.start : own.end]
-            elif own and part.same:
-                lines += _written(own, prefix)
-            else:
-                text = wording.of(
-                    part.theirs, [part.ours or likeliest[0], *likeliest] if likeliest else []
-                )
-                lines += _written(_as_typed(replace(part.theirs, text=text), own), prefix)
-            previous = prefix
-        for unseen in (*self._leads.values(), self._tail, self._their_definitions()):
-            if re.search(r"\w", text := "\n".join(unseen).strip("\n")):
-                lines += ["", text]
-        return "\n".join(lines).strip("\n") + "\n"
-
-    def _their_definitions(self) -> list[str]:
-        shown = {at for leaf in leaves_of(self._after) for at in range(leaf.start, leaf.end)}
-        lines = enumerate(lines_of(self._after))
-        return [line for at, line in lines if at not in shown and "]:" in line]
-
-    def _prefix(self, index: int, previous: str) -> str:
-        part = self._parts[index]
-        own = part.in_place
-        prefix = own.prefix if own else self._new_prefix(index, previous)
-        number = _NUMBER.search(part.theirs.prefix)
-        if number and not (own and part.ours and part.ours.prefix == part.theirs.prefix):
-            prefix = _NUMBER.sub(number[0], prefix)
-        # An indent that has lost its list would make code.
-        return prefix.lstrip() if not previous and own and own.within else prefix
-
-    def _new_prefix(self, index: int, previous: str) -> str:
-        """As its neighbours were typed, so that it joins their list or quotation."""
-        theirs = self._parts[index].theirs
-        for side in (reversed(self._parts[:index]), self._parts[index + 1 :]):
-            for other in side if theirs.within else ():
-                if not other.theirs.within:
-                    break
-                if other.in_place and other.theirs.shape == theirs.shape:
-                    return other.in_place.prefix
-        earlier = self._parts[index - 1] if index else None
-        if earlier and theirs.is_item and previous.strip("> "):
-            nested = not self._tags_count and theirs.within == ("+",) != earlier.theirs.within
-            if nested or theirs.within[:-1] == earlier.theirs.within:
-                marker = _LAST_MARKER.search(theirs.prefix)
-                return _indent(previous) + (marker[0].replace("+", "-") if marker else "")
-        later = next((p.in_place for p in self._parts[index + 1 :] if p.in_place), None)
-        quoted = earlier and earlier.own and later and earlier.own.block == later.block
-        if quoted and not self._tags_count and not theirs.within and ">" in previous:
-            return _indent(previous)
-        return theirs.prefix
-
-    def _gap(self, index: int, previous: str, prefix: str) -> list[str]:
-        part, earlier = self._parts[index], self._parts[index - 1] if index else None
-        own = part.in_place
-        if earlier is None:
-            return self._leads.pop(own) if own and not self._follows[own] else []
-        if own and earlier.in_place and self._follows[own] is earlier.in_place:
-            same_kind = all(p.ours and p.theirs.kind == p.ours.kind for p in (part, earlier))
-            if (part.same and earlier.same) or same_kind:
-                return self._leads.pop(own)
-        if prefix.strip("> \t") and previous.strip("> \t") and self._is_tight(index):
-            return []
-        together = part.theirs.block == earlier.theirs.block or not self._tags_count
-        quotes = re.match(r"[> ]*>", _indent(prefix))
-        return [
-            quotes[0] if together and quotes and _indent(previous).startswith(quotes[0]) else ""
-        ]
-
-    def _is_tight(self, index: int) -> bool:
-        """Whether no blank line was typed between the items nearest to this one."""
-        near = sorted(range(len(self._parts)), key=lambda at: abs(at - index))
-        for own in filter(None, (self._parts[at].in_place for at in near[:5])):
-            if own.is_item and (before := self._follows[own]) and before.block == own.block:
-                return before.end == own.start
-        return True
-
-
-def _as_typed(leaf: Leaf, own: Leaf | None) -> Leaf:
-    """With what rendering loses: a heading's level, a language, the alignment of columns."""
-    if not own or own.kind != leaf.kind:
-        return leaf
-    if leaf.kind == "table":
-        rows, rule = leaf.text.split("\n"), own.text.split("\n")[1]
-        if len(re.findall("-+", rule)) == len(re.findall("-+", rows[1])):
-            return replace(leaf, text="\n".join([rows[0], rule, *rows[2:]]))
-    return replace(leaf, level=own.level, language=leaf.language or own.language)
-
-
-def _indent(prefix: str) -> str:
-    return re.sub(r"[^>\s]", " ", prefix)
-
-
-def _written(leaf: Leaf, prefix: str) -> list[str]:
-    lines = leaf.text.split("\n")
-    if leaf.kind == "code":
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", leaf.text))])
-        lines = [fence + leaf.language.replace("`", ""), *lines, fence]
-    elif leaf.kind == "heading":
-        lines = ["#" * leaf.level + " " + " ".join(line.strip() for line in lines)]
-    elif leaf.kind == "paragraph":
-        lines = [_kept_as_text(line.lstrip()) for line in lines]
-    return [prefix + lines[0], *(_indent(prefix) + line for line in lines[1:])]
-
-
-def _kept_as_text(line: str) -> str:
-    """A sentence that has come to start a line may look like a list item or a heading."""
-    if all(block.type == "paragraph" for block in parse(line).children):
-        return line
-    return re.sub(r"^\S+", lambda found: escape_text(found[0]), line)

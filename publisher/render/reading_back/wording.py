@@ -1,14 +1,14 @@
 """Writes a changed passage: sentences that were left as typed, the rest with our marks again."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Set
 
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line
 from publisher.render.markdown import escape_text, link_to, parse, source_numbers, text_of
 from publisher.render.reading_back.alignment import rendered_from
+from publisher.render.reading_back.conversion import SHOWN_MARK
 from publisher.render.reading_back.leaves import (
-    SHOWN_MARK,
     Leaf,
     cells_of,
     gist,
@@ -19,11 +19,15 @@ from publisher.render.reading_back.leaves import (
 
 # The first group is what holds no mark: an escape, code, or a link's address.
 _MARK = re.compile(rf"(\\.|(`+).+?\2(?!`)|\]\([^)]*\))|(?:{SHOWN_MARK}(?!\())+")
+_GAP = re.compile(r"(?P<hard>(?: {2,}|\\)\n)\s*\Z|\s+\Z")
 
 
 class Wording:
-    def __init__(self, post: Post, typed: Mapping[Leaf, Leaf], tags_count: bool) -> None:
-        """`typed` gives the article's own leaf for each rendered one."""
+    def __init__(
+        self, post: Post, typed: Mapping[Leaf, Leaf], kept: Set[Leaf | None], tags_count: bool
+    ) -> None:
+        """`typed` gives the article's own leaf for each rendered one; `kept` were not changed."""
+        self._kept = kept
         self._tags_count = tags_count
         self._sources = {shown: source for source, shown in source_numbers(post).items()}
         self._sentences = {ours: list(self._pairs(ours, own)) for ours, own in typed.items()}
@@ -48,9 +52,10 @@ class Wording:
             if gists[0][source] == gists[1][index] or len(rendered) == len(typed):
                 yield reading(rendered[index], self._tags_count), typed[source]
 
-    def of(self, theirs: Leaf, likeliest: Sequence[Leaf]) -> str:
-        """Sentences are sought in the rendered leaves `likeliest`, in that order."""
-        known = [pair for leaf in likeliest for pair in self._sentences.get(leaf, ())]
+    def of(self, theirs: Leaf, was: Leaf | None) -> str:
+        """Sentences are sought first in the rendered leaf that it `was`, then in any."""
+        likeliest = sorted(self._sentences, key=lambda leaf: (leaf is not was, leaf in self._kept))
+        known = [pair for leaf in likeliest for pair in self._sentences[leaf]]
         if theirs.kind == "table":
             head, rule, *rows = theirs.text.split("\n")
             cells = [[self._passage(c, known) for c in cells_of(row)] for row in (head, *rows)]
@@ -61,13 +66,11 @@ class Wording:
     def _passage(self, passage: str, known: list[tuple[str, str]]) -> str:
         written = ""
         for sentence in sentences_of(passage):
-            read, gap = reading(sentence, self._tags_count), sentence[len(sentence.rstrip()) :]
+            read = reading(sentence, self._tags_count)
             if pair := next((pair for pair in known if pair[0] == read), None):
                 known.remove(pair)
                 known.append(pair)  # A sentence that stands twice may cite two passages.
-                typed = pair[1].rstrip().removesuffix("\\") if "\n" in pair[1] else pair[1].rstrip()
-                soft = pair[1] == typed + "\n" and gap == " "
-                written += typed + ("\n" if soft else gap)
+                written += _spaced_as(pair[1], sentence)
             else:
                 written += _MARK.sub(self._mark, self._with_links(sentence))
         return written
@@ -94,3 +97,11 @@ class Wording:
             else:
                 return found[0]
         return marks
+
+
+def _spaced_as(typed: str, theirs: str) -> str:
+    """What follows a sentence stays as typed, unless they broke or joined the line there."""
+    own, gap = (_GAP.search(sentence) for sentence in (typed, theirs))
+    if own and gap and bool(own["hard"]) == bool(gap["hard"]):
+        return typed
+    return (typed[: own.start()] if own else typed) + (gap[0] if gap else "")

@@ -1,0 +1,312 @@
+"""A post that comes back from its destination, touched or not."""
+
+import html
+import re
+from datetime import UTC, datetime
+from importlib.resources import files
+
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+
+from publisher.domain.errors import NeedsAPerson
+from publisher.domain.images import Placed
+from publisher.domain.posts import Content, Post, Reference
+from publisher.render.markdown import parse, plain_text, published_markdown
+from publisher.render.reading_back import markdown_from_html, markdown_from_published
+from publisher.render.wechat import wechat_html
+from publisher.render.wordpress import wordpress_html
+
+IMAGE = "ab" * 12
+PLACED = {IMAGE: Placed("http://mmbiz.qpic.cn/mmbiz_png/Xy/0?from=appmsg", "7")}
+SHEETS = {
+    sheet.name.removesuffix(".css") for sheet in (files("publisher.render") / "themes").iterdir()
+}
+THEMES = sorted(SHEETS - {"base"})
+REFERENCES = (
+    Reference(1, "Cells, a survey", "https://a.example/cells", "A"),
+    Reference(3, "电池回收报告", "https://b.example/r?a=1&b=2", "乙报"),
+)
+ARTICLE = f"""\
+Prices fell by __half__ [S3.2]. Plants doubled
+in number [S1.4, S3.1]. See [the filing](https://c.example/f) for more.
+
+电池回收量增长了**三成**[S1.2]。工厂在合肥[S3.5]。
+
+Findings
+--------
+
+* Nickel is scarce [S1.1]
+* Cobalt is dear [S1.3]
+    * Congo mines most
+* Iron is cheap
+
+1) Collect
+2) Shred
+
+> Quoted words stay [S3.3]. Others go.
+>
+> A second thought.
+
+![A plant](image:{IMAGE} "The Hefei line")
+
+| Metal | Share |
+|:--|--:|
+| Lithium [S1.5] | 12% |
+| Copper | 30% |
+
+~~~python
+def rate(cells):
+    return cells[1]
+~~~
+
+The end.
+"""
+
+
+def post_of(markdown):
+    date = datetime(2026, 1, 2, tzinfo=UTC)
+    return Post(
+        "k1", Content("T", markdown), "en", date, REFERENCES, "Drafted by a model. Read by us."
+    )
+
+
+def through_kses(body):
+    return body.replace("&#091;", "&#91;").replace("/>", " />") + "\n\n<!-- pub:k1 -->"
+
+
+def through_block_editor(body):
+    body = body.replace("<ul>", '<ul class="wp-block-list">').replace("&#091;", "[")
+    return body.replace("<br>", "<br/>") + "<!-- wp:paragraph -->\n<p></p>\n<!-- /wp:paragraph -->"
+
+
+def through_classic_editor(body):
+    body = re.sub(r"<!--.*?-->\n?", "", body).replace("<s>", "<del>").replace("</s>", "</del>")
+    body = body.replace("<p>", "\n\n").replace("</p>", "\n\n").replace("<br>", "\n")
+    return re.sub("<(li|tr|td|th)>", r"\n \t<\1>", body).replace("\n", "\r\n")
+
+
+def through_wechat_editor(body):
+    soup = BeautifulSoup(body, "html.parser")
+    for tag in soup.find_all(True):
+        tag["style"] = "visibility: visible;"
+    for image in soup.find_all("img"):
+        address = image["src"].replace("http:", "https:").replace("/0?", "/640?wx_fmt=png&")
+        image.attrs = {"data-src": address, "class": "rich_pages wxw-img"}
+    for text in soup.find_all(string=True):
+        text.wrap(soup.new_tag("span", leaf=""))
+    blank = '<p style="display: none;"><mp-style-type data-value="3"></mp-style-type></p>'
+    return f'<section>{soup}<p><span leaf=""><br></span></p></section>{blank}'
+
+
+def by_html(render, save):
+    def back(markdown, edit=str):
+        post = post_of(markdown)
+        ours = render(post, PLACED)
+        return markdown_from_html(save(edit(ours)), ours, post, PLACED)
+
+    return back
+
+
+def by_file(markdown, edit=str):
+    post = post_of(markdown)
+    return markdown_from_published(edit(published_markdown(post, PLACED)), post, PLACED)
+
+
+def themed(theme):
+    return lambda post, placed: wechat_html(post, placed, theme)
+
+
+HTML_WAYS = {
+    "kses": by_html(wordpress_html, through_kses),
+    "blocks": by_html(wordpress_html, through_block_editor),
+    "classic": by_html(wordpress_html, through_classic_editor),
+    "wechat": by_html(wechat_html, through_wechat_editor),
+}
+WAYS = HTML_WAYS | {"file": by_file} | {theme: by_html(themed(theme), str) for theme in THEMES}
+every_way = pytest.mark.parametrize("back", WAYS.values(), ids=WAYS)
+html_ways = pytest.mark.parametrize("back", HTML_WAYS.values(), ids=HTML_WAYS)
+
+
+def swap(old, new):
+    def edit(body):
+        assert old in body
+        return body.replace(old, new, 1)
+
+    return edit
+
+
+def element_with(words, change):
+    """Edits the paragraph, item or row that holds `words`."""
+
+    def edit(body):
+        soup = BeautifulSoup(body, "html.parser")
+        block = str(soup.find(string=re.compile(words)).find_parent(["p", "li", "tr"]))
+        return str(soup).replace(block, change(block), 1)
+
+    return edit
+
+
+SENTENCES = [
+    "Prices fell [S3.2].",
+    "It is __so__ [S1.1-3][S3].",
+    "**模型（LLM）**是工具【S1.2】。",
+    "产量翻倍。[S3.1]",
+    "Use `a  | b` or `<i>`!",
+    "R&D &amp; <b>tags</b> cost 5 * 3 [S9.1].",
+    'See [this *one*](https://c.example/a_(b) "t").',
+    "Read [it](https://a.example/cells).",
+    "Go to <https://d.example/x>.",
+    "~~Old. Gone.~~ New?",
+    "Take a[1] and \\[2\\].",
+    "One line.\nAnother line.",
+    "Broken.  \nHere.",
+    f"An icon ![i](image:{IMAGE}) too.",
+]
+PASSAGES = st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=3).map(" ".join)
+FORMS = [
+    "{0}",
+    "# {1}",
+    "#### {1} ####",
+    "> {0}\n>\n> {1}",
+    "* {1}\n* {0}",
+    "7. {1}\n\n   {1}\n8. {1}\n   - {1}",
+    "- {1}\n\n  ```\n  a\n\n    b\n  ```",
+    "| A | B |\n|--|:-:|\n| x \\| y | {2} |",
+    "```js\nif (a < b) {{\n\treturn `[1]`\n}}\n```",
+    "```\none line\n```",
+    "___",
+    f'{{1}}\n![c](image:{IMAGE} "A caption")\n{{1}}',
+    "![far](https://e.example/p.png)",
+    "[ref]: https://e.example/",
+]
+BLOCKS = st.builds(
+    lambda form, a, b: form.format(
+        a, " ".join(b.split("\n")), " ".join(b.replace("|", "").split())
+    ),
+    st.sampled_from(FORMS),
+    PASSAGES,
+    PASSAGES,
+)
+ARTICLES = st.lists(BLOCKS, max_size=3).map("\n\n".join)
+
+
+@given(ARTICLES, st.sampled_from(list(WAYS)))
+def test_an_untouched_post_comes_back_as_it_was_typed(article, way):
+    assert WAYS[way](f"{article}\n\nEnd.") == f"{article}\n\nEnd."
+
+
+@given(ARTICLES, ARTICLES, st.sampled_from(list(WAYS)))
+def test_a_changed_paragraph_leaves_every_other_block_as_typed(before, after, way):
+    article = f"Start.\n\n{before}\n\nA zebra ran.\n\n{after}\n\nEnd [S1.1].\n"
+    assert WAYS[way](article, swap("zebra", "horse")) == article.replace("zebra", "horse")
+
+
+@given(PASSAGES, PASSAGES, st.sampled_from(["", "* ", "> "]), st.sampled_from(list(WAYS)))
+def test_a_changed_sentence_leaves_its_neighbours_as_typed(before, after, prefix, way):
+    article = prefix + " ".join(f"{before} A zebra ran. {after}".split("\n")) + "\n"
+    assert WAYS[way](article, swap("zebra", "horse")) == article.replace("zebra", "horse")
+
+
+@every_way
+def test_each_kind_of_block_takes_a_change_of_words(back):
+    changes = {
+        "Findings\n--------": ("Findings", "Results", "## Results"),
+        "number [S1.4, S3.1]": ("number", "count", "count [S3][S1]"),
+        "工厂在合肥[S3.5]": ("工厂", "基地", "基地在合肥[S3]"),
+        "dear [S1.3]": ("dear", "costly", "costly [S1]"),
+        "Congo": ("Congo", "Chile", "Chile"),
+        "Shred": ("Shred", "Melt", "Melt"),
+        "Others go": ("Others go", "Some go", "Some go"),
+        "for more": ("for more", "for all", "for all"),
+        "The Hefei line": ("The Hefei line", "The Wuhu line", "The Wuhu line"),
+    }
+    for typed, (old, new, expected) in changes.items():
+        wanted = ARTICLE.replace(typed, expected)
+        if old == "number" and back is not by_file:
+            wanted = wanted.replace("doubled\n", "doubled ")
+        assert back(ARTICLE, swap(old, new)) == wanted
+
+
+@every_way
+def test_a_table_and_code_keep_what_rendering_loses(back):
+    assert back(ARTICLE, swap("12%", "15%")) == ARTICLE.replace("12%", "15%")
+    assert back(ARTICLE, swap("rate", "share")) == ARTICLE.replace("rate", "share").replace(
+        "~~~", "```"
+    )
+
+
+@html_ways
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("Iron", "Zinc", "* Iron is cheap\n"),
+        ("Congo", "Chile", "    * Congo mines most\n"),
+        ("Copper", "Tin", "| Copper | 30% |\n"),
+    ],
+)
+def test_an_added_or_deleted_item_fits_its_neighbours(back, old, new, line):
+    added = back(ARTICLE, element_with(old, lambda block: block + block.replace(old, new)))
+    assert added == ARTICLE.replace(line, line + line.replace(old, new))
+    assert back(ARTICLE, element_with(old, lambda block: "")) == ARTICLE.replace(line, "")
+
+
+@html_ways
+def test_a_paragraph_added_inside_a_quotation_is_quoted(back):
+    edited = back(ARTICLE, element_with("second", lambda block: f"<p>Fresh.</p>{block}"))
+    assert edited == ARTICLE.replace("> A second", "> Fresh.\n>\n> A second")
+
+
+@html_ways
+def test_a_split_paragraph_keeps_its_passage_marks(back):
+    assert back(ARTICLE, swap("。工厂", "。</p><p>工厂")) == ARTICLE.replace("。工厂", "。\n\n工厂")
+
+
+@html_ways
+def test_what_follows_our_closing_is_kept_and_the_closing_is_not(back):
+    added = '<p>Follow us.</p><p><img src="https://x.example/qr.png" alt=""></p>'
+    edited = back(ARTICLE, lambda body: swap("a survey", "the survey")(body) + added)
+    assert edited == ARTICLE + "\nFollow us.\n\n![](https://x.example/qr.png)\n"
+    assert back(ARTICLE, swap("Read by us.", "Read by us. Thanks!")) == ARTICLE + "\nThanks!\n"
+    assert back(ARTICLE, element_with("Drafted", lambda block: "")) == ARTICLE
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"*_`#<>&![]()\\|~-+:a中 ", "[S1]", "<script>", "&lt;", "{{"]), max_size=12
+    ),
+    st.sampled_from(list(HTML_WAYS)),
+)
+def test_their_text_stays_text(pieces, way):
+    typed = " ".join(f"{''.join(pieces)}z".split())
+    edited = HTML_WAYS[way]("Start.\n", lambda body: f"<p>{html.escape(typed)}</p>{body}")
+    assert {node.type for node in parse(edited).walk()} == {"root", "paragraph", "inline", "text"}
+    assert plain_text(edited) == f"{typed}\n\nStart."
+
+
+@html_ways
+def test_scripts_and_unsafe_links_do_not_come_back(back):
+    theirs = '<p><a href="javascript:x()">Click</a><script>x()</script></p>'
+    assert back("Start.\n", lambda body: theirs + body) == "Click\n\nStart.\n"
+
+
+def test_formatting_alone_is_a_change_in_wordpress_but_not_in_wechat():
+    bold = swap("The end", "<b>The</b> end")
+    assert WAYS["kses"](ARTICLE, bold) == ARTICLE.replace("The end", "**The** end")
+    assert WAYS["wechat"](ARTICLE, bold) == ARTICLE
+
+
+def test_an_image_that_wechat_drops_is_not_an_edit():
+    article = "Start.\n\n![far](https://e.example/p.png)\n"
+    assert WAYS["wechat"](article, lambda body: re.sub("<img.*?>", "", body)) == article
+
+
+@html_ways
+def test_a_body_with_only_our_marker_is_empty(back):
+    assert back(ARTICLE, lambda body: "<!-- pub:k1 -->") == ""
+
+
+def test_endless_nesting_is_left_to_a_person():
+    with pytest.raises(NeedsAPerson, match="nested too deeply"):
+        WAYS["kses"]("Start.", lambda body: "<section>" * 1500 + "x")
