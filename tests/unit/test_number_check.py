@@ -48,6 +48,9 @@ AGREE = table("""
     3x faster | 速度是原来的 3 倍。
     50 basis points | 下调 0.5 个百分点。
     30,000 to 50,000 yuan | 月薪 3-5 万元。
+    前三季度亏损 | It lost money in the first nine months of the year.
+    前三季度亏损 | It lost money in the first three quarters of the year.
+    the first nine months | 前三季度亏损。
     $3-5 million | 300 万至 500 万美元。
     100 miles | 约 160 公里。
     18 months | 历时 1.5 年。
@@ -80,6 +83,7 @@ AGREE = table("""
 """)
 
 DISAGREE = table("""
+    前三季度亏损 | It lost money in the first six months. | six months
     12,000 users | 用户有 12 万。 | 12 万
     $3.5 billion | 融资 3.5 亿美元。 | 3.5 亿美元
     $3.5 billion | 融资 35 亿元。 | 35 亿元

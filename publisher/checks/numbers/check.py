@@ -26,10 +26,11 @@ _NUMBERING = re.compile(
     rf"|(?:步骤|方法|方案|示例|技巧|(?<![代发地试意])[图表]) ?{_COUNT}(?![\d.%])"
     rf"|第 ?{_COUNT} ?(?:步|部分|章|节|点)"
     rf"|(?<![\d.]){_COUNT} ?(?:[个大条点种] ?)(?:关键|核心|主要|实用|重要)?的?"
-    r"(?:原因|理由|要点|看点|建议|步骤|方面|技巧|启示|方法|趋势|变化|问题|细节|亮点|误区|观察|判断)"
+    r"(?:原因|理由|要点|看点|建议|步骤|方面|技巧|启示|方法|趋势|变化|问题|细节|亮点|误区|观察|判断"
+    r"|说法|口径|观点|看法|解释|可能|选择)"
     rf"|(?<![\d.]){_COUNT} ?(?:件事|步(?![枪兵])|分钟[看读了学])"
     rf"|\b{_COUNT} (?:\w+ )?(?:reasons|things|takeaways|tips|steps|ways"
-    r"|lessons|questions|stories)\b"
+    r"|lessons|questions|stories|explanations|possibilities)\b"
     r"|\b(?:24/7|[23]D|2FA|[BCPO]2[BCPO])\b|\[\d{1,2}\]",
     re.IGNORECASE | re.ASCII,
 )

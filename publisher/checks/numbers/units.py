@@ -80,7 +80,7 @@ _SIZES: dict[str, dict[float, str]] = {
         _DAY: "天,日,个工作日,个交易日,day,working day,business day,trading day",
         7 * _DAY: "周,星期,个星期,week",
         365 / 12 * _DAY: "个月,month",
-        365 / 4 * _DAY: "个季度,quarter",
+        365 / 4 * _DAY: "个季度,季度,quarter",
         365 * _DAY: "年,周年,岁,周岁,year,yr",
         3650 * _DAY: "decade",
         36500 * _DAY: "个世纪,century,centuries",
