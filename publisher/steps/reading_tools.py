@@ -16,6 +16,7 @@ WORDS_SHOWN = 6000  # of all sources together; the writer can ask for the rest
 WORDS_PER_READ = 1500
 MOST_SOURCES = 10
 _NEW_PER_SEARCH = 2
+_NOTHING_MORE = "Nothing more was found. Try once with fewer keywords, or write from what you have."
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]
 
     @tool(timeout=120, max_chars=12 * WORDS_PER_READ)
     def search(query: str) -> str:
-        """Find and read further sources, when an essential fact is missing."""
+        """Read further sources, found by two or three keywords, if a key fact is missing."""
         given = context.store.articles.get(article_id).topic
         if len(articles.sources(article_id)) >= MOST_SOURCES:
             raise ValueError("The article has enough sources. Write from those.")
@@ -78,7 +79,7 @@ def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]
         leads = [lead for lead in found.leads if not (given and lead.identity in given.covers)]
         evidence = read_leads(context, leads, _NEW_PER_SEARCH)
         if not evidence.documents:
-            return found.problem or "Nothing more was found. Write from the sources you have."
+            return found.problem or _NOTHING_MORE
         share = WORDS_PER_READ // len(evidence.documents)
         numbers = [articles.add_source(article_id, each) for each in evidence.documents]
         documents = articles.sources(article_id)
