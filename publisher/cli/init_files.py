@@ -47,12 +47,16 @@ def left_to_do(answers: Answers, known: Mapping[str, str]) -> list[str]:
             "Runs make a digest until you fill in LLM_API_KEY in .env, "
             "and uncomment LLM_BASE_URL and LLM_MODEL there."
         )
-    for wanted, variable, name in (
-        (answers.wordpress_url, "WP_APP_PASSWORD", "blog"),
-        (answers.wechat_app_id, "WECHAT_SECRET", "mp"),
+    for wanted, service, secret, variable, name in (
+        (answers.wordpress_url, "WordPress", "application password", "WP_APP_PASSWORD", "blog"),
+        (answers.wechat_app_id, "WeChat", "AppSecret", "WECHAT_SECRET", "mp"),
     ):
         if wanted and variable not in known:
-            advice.append(f"Fill in {variable} in .env, then uncomment {name} in publisher.yaml.")
+            advice.append(
+                f"{service} is off, and gets no drafts. To turn it on:\n"
+                f"  1. In .env, put the {secret} after {variable}=\n"
+                f'  2. In publisher.yaml, delete the "# " before "{name}:" and each line under it.'
+            )
     return advice
 
 

@@ -46,6 +46,13 @@ def test_flags_are_kept_as_typed_and_a_destination_waits_for_its_secret(home):
     home.write(".env", variables.replace("KEY=", "KEY=sk-1234567890"))
     assert Home.at(home.path, home.env).model.model == "deepseek-flash"
 
+    assert "WordPress is off" in told and '"# " before "blog:"' in told and "WeChat" not in told
+    settings = (home.path / "publisher.yaml").read_text()
+    block = settings[settings.index("  # blog:") :].partition("\n\n")[0]
+    home.write("publisher.yaml", settings.replace(block, block.replace("  # ", "  ")))
+    turned_on = Home.at(home.path, home.env | {"WP_APP_PASSWORD": "abcd efgh"})
+    assert turned_on.settings.destinations["blog"].user == "mei #1"
+
 
 def test_a_home_with_every_secret_left_blank_runs_at_once(home):
     feed = home.write("my feed #1.xml", FEED)
