@@ -11,6 +11,7 @@ from publisher.cli import views
 from publisher.cli.confirm import confirm
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
 from publisher.cli.run import say_why_it_waits
+from publisher.cli.task_names import task_name
 from publisher.cli.wiring import open_home
 from publisher.domain.journal import Entry, from_json
 from publisher.domain.text import one_line, shorten
@@ -65,7 +66,8 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     """Show a run's steps, model turns and tool calls, with times and tokens."""
     services = open_home(invocation)
     run = services.store.runs.get(run_id)
-    steps = _steps(services, services.store.runs.entries(run.id))
+    entries = services.store.runs.entries(run.id)
+    steps = _steps(services, entries)
     articles = services.store.articles.of_run(run.id)
     spent = {article.id: services.store.spending.of_article(article.id) for article in articles}
     priced = [
@@ -80,7 +82,8 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     invocation.say(f"Run {run.id} of {run.workflow}, started {started}: {run.status}, {spend}.\n")
     for step in steps:
         tokens = f", {step['tokens']:,} tokens" if step["tokens"] else ""
-        invocation.say(f"{step['name']}: {step['status']}, {step['seconds']:.1f} s{tokens}")
+        name = task_name(step["name"], entries)
+        invocation.say(f"{name}: {step['status']}, {step['seconds']:.1f} s{tokens}")
         for event in step["events"]:
             invocation.say(indent(_event_lines(event, full), "    "))
         if step["error"]:
