@@ -4,11 +4,13 @@ from tests.support.offline import sitecustomize  # noqa: F401  (refuses every ho
 
 pytest_plugins = [
     "tests.support.needs",
+    "tests.support.browser",
     "tests.support.home",
     "tests.support.editor",
     "tests.support.web",
     "tests.support.wechat",
     "tests.support.wordpress",
+    "tests.support.wordpress_posts",
     "tests.support.installed",
     "tests.support.model",
     "tests.support.newsroom",

@@ -208,15 +208,29 @@ def upgrade() -> None:
         sa.Column("destination", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("approved_revision", sa.Integer()),
+        sa.Column("release_at", sa.DateTime()),
+        sa.Column("resolution", sa.JSON()),
+        sa.Column("bundle", sa.JSON()),
+        sa.Column("asked", sa.Integer(), nullable=False),
         sa.Column("url", sa.Text()),
+        sa.Column("remote_id", sa.Text()),
         sa.Column("remote", sa.JSON()),
         sa.Column("staged_revision", sa.Integer()),
         sa.Column("released_revision", sa.Integer()),
+        sa.Column("released_for", sa.DateTime()),
+        sa.Column("touched", sa.Boolean(), nullable=False),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.Column("conflict", sa.JSON()),
+        sa.Column("leftovers", sa.JSON(), nullable=False),
         sa.Column("intent", sa.JSON()),
+        sa.Column("insist", sa.Boolean(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("fault", sa.JSON()),
         sa.Column("due_at", sa.DateTime()),
-        sa.Column("asked", sa.Integer(), nullable=False),
+        sa.Column("look_at", sa.DateTime()),
+        sa.Column("changed_at", sa.DateTime()),
+        sa.Column("live_at", sa.DateTime()),
         sa.Column("claim", sa.Text()),
         sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_deliveries_article_id"),
         sa.PrimaryKeyConstraint("id", name="pk_deliveries"),
@@ -226,6 +240,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_deliveries_due_at", "deliveries", ["due_at"])
+    op.create_index("ix_deliveries_live_at", "deliveries", ["live_at"])
+    op.create_index("ix_deliveries_look_at", "deliveries", ["look_at"])
+    op.create_index("ix_deliveries_remote_id", "deliveries", ["remote_id"])
     op.create_index("ix_deliveries_status", "deliveries", ["status"])
     op.create_index("ix_deliveries_url", "deliveries", ["url"])
     op.create_table(

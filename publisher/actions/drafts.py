@@ -1,84 +1,89 @@
-"""Review: adding, editing, approving and rejecting articles. The executor delivers the result."""
+"""Review: adding, changing and deciding on articles. The executor delivers the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from publisher.actions.runs import as_view
-from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article, Origin
-from publisher.domain.errors import Refused
+from publisher.domain.errors import Refused, UsageError
 from publisher.domain.flags import Report
-from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.domain.text import language_of, one_line
+from publisher.steps.editing import save_edit, send_on_errand
+from publisher.steps.images import with_images_stored
 from publisher.steps.metadata import completed, tightest_limits
-from publisher.steps.notices import hands_on, notice_of
-from publisher.steps.posts import post_of
-from publisher.steps.reports import Examiner, examiner_of, examiner_of_own_work
+from publisher.steps.posts import post_of, route_of
+from publisher.steps.reports import examiner_of_own_work
 from publisher.steps.services import Services
-from publisher.steps.snapshot import Errand, snapshot_of
+from publisher.steps.snapshot import Errand
 from publisher.storage.review import Draft
 
-_OPEN = (ArticleStatus.REVIEW, ArticleStatus.APPROVED)
+FURTHEST_AHEAD = timedelta(days=366)
+OPEN = (ArticleStatus.REVIEW, ArticleStatus.APPROVED)
+# An edit or an approval brings these back.
+_REVIVABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
 
 
 @dataclass(frozen=True)
 class Added:
     article_id: int
     same_body_as: Sequence[int]
+    image_problems: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Edited:
     changed: bool
+    image_problems: Sequence[str]
     checking: Run | None = None  # has a model judge the changed sentences
 
 
-def add(services: Services, name: str | None, content: Content, editor: str) -> Added:
+def add(
+    services: Services, name: str | None, content: Content, editor: str, folder: Path | None = None
+) -> Added:
+    """Images may be files only if `folder` says where their paths start."""
     workflow = services.home.workflow(name)
     destinations = workflow.settings.destinations
+    content, image_problems = with_images_stored(services, content, folder)
     twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
     content = completed(content, tightest_limits(services, destinations))
     report = examiner_of_own_work(workflow.settings).report(content, Report())
     draft = Draft(content, editor, Origin.EDITOR, report)
-    language = language_of(content.markdown)
-    return Added(services.store.review.add(workflow.name, language, draft, destinations), twins)
+    route = route_of(services, destinations)
+    if twins or image_problems:  # A person should see the warning before it goes out.
+        route = replace(route, automatic=())
+    added = services.store.review.add(workflow.name, language_of(content.markdown), draft, route)
+    return Added(added, twins, image_problems)
 
 
 def editable(services: Services, article_id: int) -> Article:
     article = services.store.articles.get(article_id)
-    _require(article, _OPEN, "edited")
+    require(article, _REVIVABLE, "edited")
     return article
 
 
-def edit(services: Services, article: Article, content: Content, editor: str) -> Edited:
-    """An edit voids any approval. It is saved before any model is asked about it."""
-    _require(article, _OPEN, "edited")
-    earlier = services.store.articles.revisions(article.id)[: article.revision]
+def edit(
+    services: Services, article: Article, content: Content, editor: str, folder: Path | None = None
+) -> Edited:
+    """An edit voids any approval."""
+    require(article, _REVIVABLE, "edited")
+    content, image_problems = with_images_stored(services, content, folder)
     content = completed(content, tightest_limits(services, _destinations(services, article)))
-    if content == earlier[-1].content:
-        return Edited(changed=False)
-    workflow = services.home.workflow(article.workflow)
-    examiner = _examiner(services, article, workflow)
-    report = examiner.report(content, earlier[-1].report)
-    hands = hands_on(earlier, content.markdown, Origin.EDITOR)
-    directed = any(each.view for each in earlier)
-    notice = notice_of(workflow.settings, article.language, hands, directed)
-    services.store.review.revise(article, Draft(content, editor, Origin.EDITOR, report, notice))
-    if not examiner.unjudged(content, report):
-        return Edited(changed=True)
-    edited = services.store.articles.get(article.id)
-    return Edited(True, _send_on(services, workflow, "check", Errand(edited, editor)))
+    if content == services.store.articles.revision(article.id, article.revision).content:
+        return Edited(False, image_problems)
+    return Edited(True, image_problems, save_edit(services, article, content, editor))
 
 
 def check_again(services: Services, article_id: int, editor: str) -> Run:
     """For when the check by model could not be made."""
     article = services.store.articles.get(article_id)
-    _require(article, [ArticleStatus.REVIEW], "checked again")
+    require(article, OPEN, "checked again")
     workflow = services.home.workflow(article.workflow)
-    return _send_on(services, workflow, "check", Errand(article, editor))
+    return send_on_errand(services, workflow, "check", Errand(article, editor))
 
 
 def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
@@ -90,17 +95,7 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
     if article.origin is Origin.DIGEST:
         raise Refused(f"Article {article.id} is a digest, which no model may reword. {by_hand}")
     workflow = services.home.workflow(article.workflow)
-    return _send_on(services, workflow, "revise", Errand(article, editor, as_view(view)))
-
-
-def _send_on(services: Services, workflow: Workflow, kind: str, errand: Errand) -> Run:
-    snapshot = replace(snapshot_of(services, workflow), errand=errand)
-    return services.store.runs.add(workflow.name, to_json(snapshot), errand=kind)
-
-
-def _examiner(services: Services, article: Article, workflow: Workflow) -> Examiner:
-    has_model = services.home.model is not None
-    return examiner_of(services.store, article, workflow.settings, has_model)
+    return send_on_errand(services, workflow, "revise", Errand(article, editor, as_view(view)))
 
 
 def problems_of(services: Services, article: Article) -> list[str]:
@@ -120,42 +115,71 @@ def approve(
     revision: int | None = None,
     *,
     accept_flags: bool = False,
+    at: datetime | None = None,
 ) -> None:
-    """Approving again repeats nothing, but retries a release that failed."""
+    """Approving again repeats nothing, but retries a release that failed, or moves its time."""
     article = services.store.articles.get(article_id)
-    _require(article, _OPEN, "approved")
+    require(article, _REVIVABLE, "approved")
+    latest = services.store.articles.revision(article.id, article.revision)
     if revision not in (None, article.revision):
         raise Refused(
-            f"Article {article.id} is now at revision {article.revision}, not {revision}. "
-            "Read it again first.",
+            f"Article {article.id} is now at revision {article.revision}, by {latest.author}, "
+            f"not {revision}. Read it again first.",
             kind="changed",
         )
+    if at and not services.clock() < at < services.clock() + FURTHEST_AHEAD:
+        shown = f"{at.astimezone(services.zone):%Y-%m-%d %H:%M %z}"
+        raise UsageError(f"{shown} is in the past, or more than a year away.")
     if problems := problems_of(services, article):
         fix = f"Fix it with `publisher drafts edit {article.id}`."
         raise Refused(" ".join([*problems, fix]), kind="limits")
-    report = services.store.articles.revision(article.id, article.revision).report
-    services.store.review.approve(article, editor, report.open_flags if accept_flags else ())
+    accepting = latest.report.open_flags if accept_flags else ()
+    services.store.review.approve(article, editor, _destinations(services, article), accepting, at)
 
 
 def reject(services: Services, article_id: int, editor: str, reason: str) -> None:
     article = services.store.articles.get(article_id)
-    _require(article, (*_OPEN, ArticleStatus.REJECTED), "rejected")
+    require(article, (*OPEN, ArticleStatus.REJECTED, ArticleStatus.EXPIRED), "rejected")
     deliveries = services.store.deliveries.of_article(article.id)
-    if live := [each.destination for each in deliveries if each.status is DeliveryStatus.LIVE]:
+    if live := [
+        each.destination
+        for each in deliveries
+        if each.remote and each.remote.status is DeliveryStatus.LIVE
+    ]:
         raise Refused(
-            f"Article {article.id} is live at {', '.join(live)}, so it cannot be rejected."
+            f"Article {article.id} is live at {', '.join(live)}, so it cannot be rejected. "
+            f"`publisher drafts withdraw {article.id}` takes it down."
         )
     services.store.review.decide(article, ArticleStatus.REJECTED, editor, one_line(reason) or None)
 
 
+def withdraw(services: Services, article_id: int, editor: str, reason: str = "") -> None:
+    article = services.store.articles.get(article_id)
+    if not any(each.public for each in services.store.deliveries.of_article(article.id)):
+        if article.status is ArticleStatus.REVIEW:
+            raise Refused(
+                f"Article {article.id} is not out anywhere. "
+                f"`publisher drafts reject {article.id}` removes its drafts."
+            )
+        require(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdrawn")
+    services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, one_line(reason) or None)
+
+
 def _destinations(services: Services, article: Article) -> list[str]:
-    names = [each.destination for each in services.store.deliveries.of_article(article.id)]
+    """Those it has, and any that its workflow has gained before it first went out."""
+    deliveries = services.store.deliveries.of_article(article.id)
+    names = [each.destination for each in deliveries]
+    never_out = not any(each.released_revision for each in deliveries)
+    if never_out and article.workflow in services.home.workflow_names():
+        names += services.home.workflow(article.workflow).settings.destinations
     known = services.home.destinations
-    return [name for name in names if name in known] or [services.home.markdown_folder]
+    return [name for name in dict.fromkeys(names) if name in known] or [
+        services.home.markdown_folder
+    ]
 
 
-def _require(article: Article, allowed: Sequence[ArticleStatus], done: str) -> None:
-    if article.status not in allowed:
+def require(article: Article, allowed: Sequence[ArticleStatus], done: str) -> None:
+    if article.status not in allowed or article.dry_run:
         why = f" ({article.reason.rstrip('.')})" if article.reason else ""
         raise Refused(
             f"Article {article.id} cannot be {done}: its status is {article.status}{why}."

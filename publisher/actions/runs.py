@@ -1,6 +1,7 @@
 """Starting and resuming runs. The executor does the work."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line, printable
 from publisher.steps.confirm import Choice, topics_asked_about
+from publisher.steps.delivery.setbacks import breaker_of
+from publisher.steps.delivery.upkeep import expire_drafts
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 
@@ -86,4 +89,16 @@ def as_view(typed: str) -> str:
 
 def hurry_everything(services: Services) -> None:
     services.store.runs.hurry()
+    for name in services.home.destinations:
+        services.store.breakers.succeeded(breaker_of(services, name)[0])
     services.store.deliveries.hurry()
+    catch_up(services)
+
+
+def catch_up(services: Services) -> None:
+    """What the daemon would have done by now: expire old drafts, and look at the rest."""
+    for name in services.home.workflow_names():
+        with suppress(UsageError):  # A broken workflow is reported when it is run.
+            expire_drafts(services, services.home.workflow(name))
+    services.store.deliveries.look_at_drafts()
+    services.store.deliveries.look_at_those_due()

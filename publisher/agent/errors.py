@@ -18,6 +18,10 @@ class AgentFailed(PublisherError):
         super().__init__(message, kind=kind)
 
 
+class Blemish(ValueError):
+    """Raised by a check for an answer that is worth a repair, but better than none."""
+
+
 def in_words(error: ValueError) -> str:
     """What is wrong and where, without pydantic's links and echoes of the input."""
     words = str(error)

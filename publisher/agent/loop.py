@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from publisher.agent.answers import is_json, read_answer, with_shape
 from publisher.agent.calls import ToolCalls
-from publisher.agent.errors import AgentFailed, in_words
+from publisher.agent.errors import AgentFailed, Blemish, in_words
 from publisher.agent.history import History
 from publisher.agent.tools import Tool
 from publisher.domain.errors import PermanentError
@@ -35,6 +35,7 @@ class Limits:
     tokens: int = 200_000
     seconds: float = 900  # of work; time spent stopped does not count
     repairs: int = 2
+    restarts: int = 0  # new conversations after a loop or, once only, after the last repair
     context: int = 64_000  # the tokens that one request and its reply may hold
 
 
@@ -82,7 +83,22 @@ class Agent(Generic[T]):
 
         `check` may raise `ValueError` to send an answer back with that message.
         """
-        return _Conversation(self, task, journal or Journal(), check).finish()
+        journal = journal or Journal()
+        conversation = _Conversation(self, task, journal, check)
+        final = {"limit"}
+        for number in range(1, self.limits.restarts + 1):
+            try:
+                return conversation.finish()
+            except AgentFailed as error:
+                if error.kind in final:
+                    raise
+                if error.kind == "bad_answer":  # Whole answers cost far more than a loop's turns.
+                    final.add(error.kind)
+            # A model imitates its own bad turns, so a clean start does better than more repairs.
+            spent = conversation
+            conversation = _Conversation(self, task, journal.within(f"restart {number}"), check)
+            conversation.usage, conversation.seconds = spent.usage, spent.seconds
+        return conversation.finish()
 
 
 class _Conversation(Generic[T]):
@@ -170,14 +186,17 @@ class _Conversation(Generic[T]):
         # A recorded repair stands even if the check has since changed: later turns replied to it.
         entry = self.journal.read(name)
         if entry is None:
+            is_last = self.repairs >= self.agent.limits.repairs
             try:
                 value: T = read_answer(completion, self.agent.output)
                 if self.check:
                     self.check(value)
                 return Answer(value, self.usage)
             except ValueError as error:
+                if is_last and isinstance(error, Blemish):
+                    return Answer(value, self.usage)
                 problem = in_words(error)
-            if self.repairs >= self.agent.limits.repairs:
+            if is_last:
                 raise AgentFailed(
                     f"The {self.agent.name} agent gave no usable answer in {self.repairs + 1} "
                     f"attempt(s) with {self.agent.model.name}. The last one: {problem}",

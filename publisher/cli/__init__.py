@@ -12,13 +12,15 @@ from publisher.domain.errors import Fault, PublisherError, UsageError
 # Name: its module, and its line in the help.
 _COMMANDS = {
     "init": ("init", "Make a home with commented settings."),
+    "doctor": ("doctor", "Test every connection and permission."),
     "demo": ("demo", "Try the whole job offline, on sample feeds."),
     "run": ("run", "Run a workflow now."),
     "resume": ("run", "Carry on all unfinished work now."),
     "serve": ("serve", "Run the schedule until stopped."),
     "schedule": ("serve", "Show the coming runs."),
-    "drafts": ("drafts", "Review articles: list, show, add, edit, approve, reject."),
+    "drafts": ("drafts", "Review articles: show, edit, approve, reject, withdraw and more."),
     "check": ("check", "Check any article against its sources."),
+    "render": ("render", "Print a Markdown file as HTML for WeChat or WordPress."),
     "runs": ("runs", "See what each run did, and what it cost."),
     "sources": ("sources", "Add, test, poll, import and export feeds and hot lists."),
     "metrics": ("metrics", "Bring in how many people read each article."),

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from functools import partial
 from pathlib import Path
 
 import click
@@ -10,9 +9,11 @@ import click
 from publisher.actions import drafts as actions
 from publisher.actions.article_files import article_file, read_article
 from publisher.cli import views
-from publisher.cli.flag_views import flag_json, report_lines
+from publisher.cli.article_results import deliver, id_argument, in_full, look_first, say_conflicts
+from publisher.cli.decisions import approve, bundle, reject, resolve, withdraw
+from publisher.cli.flag_views import report_lines
 from publisher.cli.follow import follow
-from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.run import raise_for_runs, say_why_it_waits
 from publisher.cli.wiring import editor_name, open_home
 from publisher.config.files import read_text
@@ -23,12 +24,14 @@ from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
 from publisher.steps.services import Services
 
-_id_argument = click.argument("article_id", metavar="ID", type=ID)
-
 
 @click.group()
 def drafts() -> None:
     """Review articles."""
+
+
+for command in (approve, reject, withdraw, resolve, bundle):
+    drafts.add_command(command)
 
 
 @drafts.command("list")
@@ -60,19 +63,21 @@ def _where(services: Services, article: Article) -> str:
 
 
 @drafts.command()
-@_id_argument
+@id_argument
 @click.option("--markdown", is_flag=True, help="Print only the article, as a file to edit.")
 @invoked
 def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
     """Show an article: its flags first, then its text and sources."""
     services = open_home(invocation)
+    look_first(invocation, services, article_id)
     article = services.store.articles.get(article_id)
-    invocation.result = _in_full(services, article)
+    invocation.result = in_full(services, article)
     if markdown:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(article_file(revision.content).rstrip("\n"))
         return
     invocation.say(views.article_lines(services, article))
+    say_conflicts(invocation, services, article)
     if article.topic and article.topic.angle:
         invocation.say(
             f"    Angle: {article.topic.angle}\n    Picked because: {article.topic.reason}"
@@ -96,27 +101,33 @@ def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Bring your own Markdown article into review, and stage its drafts."""
     content = read_article(read_text(file), str(file), Content(file.stem, ""))
     services = open_home(invocation, create=True)
-    added = actions.add(services, workflow, content, editor_name())
+    added = actions.add(services, workflow, content, editor_name(), file.parent)
+    for problem in added.image_problems:
+        invocation.tell(f"Warning: {problem}")
     for twin in added.same_body_as:
         invocation.tell(
             f"Warning: article {twin} already has the same text; this may be a duplicate."
         )
-    _deliver(invocation, services, added.article_id, with_flags=True)
+    deliver(invocation, services, [added.article_id], with_flags=True)
 
 
 @drafts.command()
-@_id_argument
+@id_argument
 @click.option("--file", type=click.Path(path_type=Path), help="Take the new text from this file.")
 @invoked
 def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     """Edit an article in $EDITOR, or from a file. It then needs approving again."""
     services = open_home(invocation)
+    if not file:  # A file was written without sight of any edit there, so that must not be adopted.
+        look_first(invocation, services, article_id)
     article = actions.editable(services, article_id)
     current = services.store.articles.revision(article.id, article.revision).content
     text = read_text(file) if file else _typed_in_editor(article_file(current))
     try:
         content = read_article(text, str(file or "The edited text"), current)
-        edited = actions.edit(services, article, content, editor_name())
+        edited = actions.edit(
+            services, article, content, editor_name(), file.parent if file else Path.cwd()
+        )
     except PublisherError as error:
         if file:
             raise
@@ -125,24 +136,27 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
         raise type(error)(f"{error} Your text is kept in {kept}.", kind=error.kind) from None
     if not edited.changed:
         invocation.tell("Nothing changed.")
+    for problem in edited.image_problems:
+        invocation.tell(f"Warning: {problem}")
     if edited.checking:
         follow(invocation, services, [edited.checking.id])
-    _deliver(invocation, services, article.id, with_flags=True)
+    deliver(invocation, services, [article.id], with_flags=True)
 
 
 @drafts.command()
-@_id_argument
+@id_argument
 @click.argument("request")
 @invoked
 def revise(invocation: Invocation, article_id: int, request: str) -> None:
     """Have the writer rework an article: give your own view, or ask for changes in words."""
     services = open_home(invocation)
+    look_first(invocation, services, article_id)
     started = actions.revise(services, article_id, request, editor_name())
     _see_errand_through(invocation, services, article_id, started)
 
 
 @drafts.command()
-@_id_argument
+@id_argument
 @invoked
 def check(invocation: Invocation, article_id: int) -> None:
     """Check an article again, as when the model could not be reached."""
@@ -156,7 +170,7 @@ def _see_errand_through(
 ) -> None:
     follow(invocation, services, [started.id])
     ended = services.store.runs.get(started.id)
-    _deliver(invocation, services, article_id, with_flags=True)
+    deliver(invocation, services, [article_id], with_flags=True)
     invocation.result |= {"run": str(ended.id), "run_status": ended.status}
     say_why_it_waits(invocation, services, ended)
     raise_for_runs([ended])
@@ -167,67 +181,3 @@ def _typed_in_editor(text: str) -> str:
         raise UsageError("There is no terminal to edit in. Pass --file, or set EDITOR.")
     edited = click.edit(text, extension=".md", require_save=False)
     return text if edited is None else edited
-
-
-@drafts.command()
-@_id_argument
-@click.option("--revision", type=int, help="Refuse unless this is still the latest revision.")
-@click.option("--accept-flags", is_flag=True, help="Approve it in spite of its flags.")
-@invoked
-def approve(
-    invocation: Invocation, article_id: int, revision: int | None, accept_flags: bool
-) -> None:
-    """Approve an article: it goes live on WordPress, and is ready for you to send on WeChat."""
-    services = open_home(invocation)
-    actions.approve(services, article_id, editor_name(), revision, accept_flags=accept_flags)
-    _deliver(invocation, services, article_id)
-
-
-@drafts.command()
-@_id_argument
-@click.option("--reason", default="", help="The next run's prompts are told this.")
-@invoked
-def reject(invocation: Invocation, article_id: int, reason: str) -> None:
-    """Reject an article, and remove the drafts that nobody has touched."""
-    services = open_home(invocation)
-    actions.reject(services, article_id, editor_name(), reason)
-    _deliver(invocation, services, article_id)
-
-
-def _deliver(
-    invocation: Invocation, services: Services, article_id: int, *, with_flags: bool = False
-) -> None:
-    deliveries = partial(services.store.deliveries.of_article, article_id)
-    follow(invocation, services, deliveries=deliveries)
-    article = services.store.articles.get(article_id)
-    invocation.result = _in_full(services, article)
-    invocation.say(views.article_lines(services, article))
-    if with_flags:
-        report = services.store.articles.revision(article.id, article.revision).report
-        invocation.say("\n".join(["", *report_lines(report)]))
-    views.raise_for_deliveries(deliveries())
-
-
-def _in_full(services: Services, article: Article) -> dict[str, object]:
-    articles = services.store.articles
-    revision = articles.revision(article.id, article.revision) if article.revision else None
-    content = vars(revision.content) if revision else dict.fromkeys(vars(Content("", "")))
-    return (
-        content
-        | views.article_json(services, article)
-        | {
-            "angle": (article.topic and article.topic.angle) or None,
-            "flags": [flag_json(flag) for flag in revision.report.flags] if revision else [],
-            "skipped": revision.report.skipped if revision else [],
-            "notice": (revision and revision.notice) or None,
-            "sources": [
-                {"number": number, "title": source.title, "url": source.url, "site": source.site}
-                for number, source in enumerate(articles.sources(article.id), 1)
-            ],
-            "history": [
-                {"at": views.iso(services, event.at), "by": event.actor, "action": event.action}
-                | dict(event.detail)
-                for event in articles.history(article.id)
-            ],
-        }
-    )

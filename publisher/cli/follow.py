@@ -9,12 +9,13 @@ from threading import Event
 import click
 
 from publisher.cli.invocation import Invocation
-from publisher.domain.articles import Delivery
+from publisher.cli.task_names import task_name
+from publisher.domain.deliveries import Delivery
 from publisher.domain.journal import Entry
 from publisher.domain.runs import Run
 from publisher.engine.attempt import TASK_KINDS, standing_of
 from publisher.runtime.executor import Executor
-from publisher.steps.deliver import SHORT_WAIT
+from publisher.steps.delivery.setbacks import SHORT_WAIT
 from publisher.steps.services import Services
 
 _POLL_SECONDS = 0.1
@@ -68,13 +69,20 @@ class _Progress:
         self._invocation = invocation
         self._services = services
         self._runs = sorted(runs)
+        self._said: set[str] = set()
         self._shown = {(run, entry.key, entry.finished_at) for run, entry in self._entries()}
 
     def show(self) -> None:
-        for run, entry in self._entries():
+        entries = self._entries()
+        for run, entry in entries:
             if (mark := (run, entry.key, entry.finished_at)) not in self._shown:
                 self._shown.add(mark)
-                self._invocation.tell(f"  {_line(entry)}")
+                name = task_name(entry.key, (each for of, each in entries if of == run))
+                line = _line(entry, name)
+                # Every call that falls back leaves the same note.
+                if entry.kind != "note" or line not in self._said:
+                    self._said.add(line)
+                    self._invocation.tell(f"  {line}")
 
     def _entries(self) -> list[tuple[int, Entry]]:
         entries = self._services.store.runs.entries
@@ -82,11 +90,11 @@ class _Progress:
         return sorted(found, key=lambda pair: pair[1].finished_at)
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: Entry, name: str) -> str:
     if entry.kind == "note":
         return f"! {entry.data}"
     if entry.kind == "started":
-        return f"{entry.key} …"
+        return f"{name} …"
     if fault := standing_of(entry).fault:
-        return f"{entry.key} {entry.kind}: {fault.message}"
-    return f"{entry.key} done in {(entry.finished_at - entry.started_at).total_seconds():.1f} s"
+        return f"{name} {entry.kind}: {fault.message}"
+    return f"{name} done in {(entry.finished_at - entry.started_at).total_seconds():.1f} s"

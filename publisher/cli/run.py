@@ -2,7 +2,7 @@
 
 import click
 
-from publisher.actions.runs import hurry_everything, start_run
+from publisher.actions.runs import catch_up, hurry_everything, start_run
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
@@ -50,6 +50,8 @@ def run(
         format=Format(format_) if format_ else None,
         dry_run=dry_run,
     )
+    if not dry_run:
+        catch_up(services)
     ended = see_through(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):
@@ -71,7 +73,8 @@ def see_through(invocation: Invocation, services: Services, started: Run) -> Run
     how = f"with {model.model}" if model else "with no model configured, so it makes a digest"
     invocation.tell(f"Run {started.id} of {started.workflow}, {how}.")
     invocation.result = views.run_json(services, started)
-    follow(invocation, services, [started.id])
+    soon = services.store.deliveries.unfinished
+    follow(invocation, services, [started.id], lambda: [each for each in soon() if not each.fault])
     ended = services.store.runs.get(started.id)
     invocation.result = views.run_json(services, ended)
     _report(invocation, services, ended)
@@ -86,8 +89,17 @@ def resume(invocation: Invocation) -> None:
     store = services.store
     hurry_everything(services)
     run_ids = [each.id for each in store.runs.unfinished()]
-    article_ids = sorted({each.article_id for each in store.deliveries.unfinished()})
+    woken = {each.article_id for each in (*store.deliveries.unfinished(), *store.deliveries.held())}
+    before = {each: views.article_lines(services, store.articles.get(each)) for each in woken}
     follow(invocation, services, run_ids, store.deliveries.unfinished)
+    # An edit found just now is checked by a run of its own.
+    follow(invocation, services, [each.id for each in store.runs.ready() if each.errand])
+    article_ids = [
+        each
+        for each, lines in sorted(before.items())
+        if lines != views.article_lines(services, store.articles.get(each))
+        or any(delivery.fault or delivery.due_at for delivery in store.deliveries.of_article(each))
+    ]
     runs = [store.runs.get(each) for each in run_ids]
     articles = [store.articles.get(each) for each in article_ids]
     invocation.result = {

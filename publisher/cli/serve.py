@@ -1,7 +1,6 @@
 """`serve` and `schedule`."""
 
 import logging
-from datetime import datetime
 from functools import partial
 from heapq import merge
 from itertools import islice, repeat
@@ -11,14 +10,13 @@ import click
 from publisher.cli import views
 from publisher.cli.follow import stop_on_signals
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.typed_times import moment_typed
 from publisher.cli.wiring import open_home, read_home, services_of
 from publisher.desk.server import make_app, serving
-from publisher.domain.errors import UsageError
 from publisher.runtime.daemon import Daemon
 from publisher.runtime.logs import log_to_console
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.runtime.timetable import Timetable
-from publisher.steps.services import Services
 
 
 @click.command()
@@ -43,7 +41,10 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
 def schedule(invocation: Invocation, start: str | None, count: int, workflow: str | None) -> None:
     """Show the coming runs, in the home's time zone."""
     services = services_of(read_home(invocation), create=False)
-    home, after = services.home, _moment(services, start)
+    home, after = (
+        services.home,
+        moment_typed("--from", start, services.zone) if start else services.clock(),
+    )
     names = [home.workflow_name(workflow)] if workflow else home.workflow_names()
     coming = (
         zip(Timetable(cron, services.zone).after(after), repeat(name))
@@ -56,17 +57,3 @@ def schedule(invocation: Invocation, start: str | None, count: int, workflow: st
         invocation.say(f"{at.astimezone(services.zone):%a %Y-%m-%d %H:%M %z}  {name}")
     if not times:
         invocation.say('Nothing is scheduled. Add schedule: "0 8 * * *" to a workflow.yaml.')
-
-
-def _moment(services: Services, typed: str | None) -> datetime:
-    if typed is None:
-        return services.clock()
-    try:
-        moment = datetime.fromisoformat(typed.strip().upper().replace("/", "-"))
-        if not 1970 <= moment.year < 9000:  # Nearer the calendar's ends, dates overflow.
-            raise ValueError
-    except ValueError:
-        raise UsageError(
-            f"--from: {typed!r} is not a time. Write it as 2027-03-01T08:00."
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=services.zone)

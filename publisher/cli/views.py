@@ -1,9 +1,11 @@
 """Stored things as JSON and as lines of text. Ids are strings; times carry the home's offset."""
 
+from collections.abc import Iterator
 from datetime import date, datetime, time
 
 from publisher.cli.topic_views import topics_json
-from publisher.domain.articles import Article, Delivery
+from publisher.domain.articles import Article
+from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on
 from publisher.domain.errors import PublisherError
 from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
@@ -13,6 +15,21 @@ _MEANINGS = {
     DeliveryStatus.PENDING: "not there yet",
     DeliveryStatus.DRAFT: "draft",
     DeliveryStatus.MANUAL: "not sent; left for you to do",
+}
+_REMARKS = {
+    Remark.TIMED_THERE: "It goes live at {at} ({zone}).",
+    Remark.TIMED_HERE: "It goes out at {at} ({zone}), if `publisher serve` is running then.",
+    Remark.EARLIER_TEXT: "Readers see an earlier text until you approve this one.",
+    Remark.SENT_EARLIER_TEXT: "It went out with an earlier text, which only you can change there.",
+    Remark.NOT_APPROVED_HERE: "It is not approved for here yet: `publisher drafts approve {id}`.",
+    Remark.LEFT_BEHIND: "Someone worked on this draft there, so it was not removed.",
+}
+_ANSWERS = {
+    Answer.LIVE: "if you have published it",
+    Answer.GONE: "if it is not to be there",
+    Answer.RETRY: "to send it again",
+    Answer.THEIRS: "to take their text",
+    Answer.OURS: "to overwrite it with ours",
 }
 
 
@@ -79,13 +96,21 @@ def open_flags(services: Services, article: Article) -> int | None:
 
 
 def _delivery_json(services: Services, delivery: Delivery) -> dict[str, object]:
+    theirs = delivery.conflict.content if delivery.conflict else None
     return {
         "destination": delivery.destination,
         "status": delivery.status,
+        "public": delivery.public,
         "url": delivery.remote and delivery.remote.url,
+        "at": iso(services, delivery.release_at),
         "notes": delivery.remote.notes if delivery.remote else [],
         "error": delivery.fault and vars(delivery.fault),
-        "retries": iso(services, delivery.due_at),
+        "retries": iso(services, delivery.due_at if delivery.fault else None),
+        "answers": delivery.answers,
+        "theirs": theirs and {"title": theirs.title, "markdown": theirs.markdown},
+        "bundled_with": [
+            str(each.article_id) for each in services.store.deliveries.sharing_a_draft(delivery)
+        ],
     }
 
 
@@ -97,20 +122,35 @@ def article_lines(services: Services, article: Article) -> str:
         lines.append(f"    {count} flag(s) to look at before approval")
     for delivery in services.store.deliveries.of_article(article.id):
         meaning = _MEANINGS.get(delivery.status, delivery.status)
+        if delivery.public and delivery.status is DeliveryStatus.HELD:
+            meaning = "held, and public"
         url = delivery.remote and delivery.remote.url
         lines.append(f"    {delivery.destination}: {meaning}  {url or ''}".rstrip())
-        details = list(delivery.remote.notes if delivery.remote else ())
-        if delivery.status is DeliveryStatus.LIVE and article.status is ArticleStatus.REVIEW:
-            details.append("Readers see the earlier text until you approve this one.")
-        if delivery.fault:
-            details.append(delivery.fault.message)
-            when = delivery.due_at and clock_time(services, delivery.due_at)
-            if when:
-                details.append(f"The daemon tries again at {when}; `publisher resume` does it now.")
-            elif delivery.status is not DeliveryStatus.HELD:
-                details.append("Once that is fixed, `publisher resume` tries again.")
-        lines += [f"      - {detail}" for detail in details]
+        lines += [f"      - {detail}" for detail in _details(services, article, delivery)]
     return "\n".join(lines)
+
+
+def _details(services: Services, article: Article, delivery: Delivery) -> Iterator[str]:
+    yield from delivery.remote.notes if delivery.remote else ()
+    if others := services.store.deliveries.sharing_a_draft(delivery):
+        yield f"Bundled with article {', '.join(str(each.article_id) for each in others)}."
+    for remark in remarks_on(article, delivery, services.clock()):
+        at = delivery.release_at and clock_time(services, delivery.release_at)
+        yield _REMARKS[remark].format(id=article.id, at=at, zone=services.zone)
+    if delivery.fault:
+        yield delivery.fault.message
+        if delivery.due_at:
+            when = clock_time(services, delivery.due_at)
+            yield f"The daemon tries again at {when}; `publisher resume` does it now."
+        elif delivery.status is not DeliveryStatus.HELD:
+            yield "Once that is fixed, `publisher resume` tries again."
+    if delivery.status in (DeliveryStatus.HELD, DeliveryStatus.MANUAL):
+        yield f"Then: {ways_to_settle(delivery)}"
+
+
+def ways_to_settle(delivery: Delivery) -> str:
+    ways = ", ".join(f"--{answer} {_ANSWERS[answer]}" for answer in delivery.answers)
+    return f"`publisher drafts resolve {delivery.article_id}` with {ways}."
 
 
 def raise_for_deliveries(deliveries: list[Delivery]) -> None:

@@ -37,11 +37,11 @@ def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True)
     return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat)
 
 
-def open_home(invocation: Invocation, *, create: bool = False) -> Services:
+def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = False) -> Services:
     """Without `create`, a command in the wrong folder leaves nothing behind."""
     log_to_console(logging.ERROR)
     services = services_of(read_home(invocation), create=create)
-    if not services.home.data.exists():
+    if not (quietly or services.home.data.exists()):
         invocation.tell(f"Nothing has run in {services.home.path} yet. Is --home right?")
     return services
 

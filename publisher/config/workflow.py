@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -59,6 +60,7 @@ class WorkflowSettings(Section):
     ai_notice: bool = True
     topics: int = Field(3, ge=1, le=20)
     max_age: Duration | None = None
+    expire_after: Duration = timedelta(days=7)  # a draft that nobody has reviewed
     categories: Words = ()
     sources: tuple[SourceSettings, ...] = ()
     destinations: Words = ()  # by default, all of the home's

@@ -1,14 +1,13 @@
-"""Articles, their revisions and their deliveries."""
+"""Articles and their revisions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from publisher.domain.errors import Fault
 from publisher.domain.flags import Report
-from publisher.domain.posts import Content, Remote
-from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.domain.posts import Content
+from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language
 
 
@@ -92,38 +91,3 @@ class Event:
     actor: str
     action: str
     detail: Mapping[str, str]
-
-
-class Move(StrEnum):
-    """One change to a remote post."""
-
-    CREATE = "create"
-    UPDATE = "update"
-    RELEASE = "release"
-    REMOVE = "remove"
-
-
-@dataclass(frozen=True)
-class Intent:
-    """Recorded before a move is sent, and cleared once its outcome is known."""
-
-    move: Move
-    revision: int
-    empty_looks: int = 0
-
-
-@dataclass(frozen=True)
-class Delivery:
-    id: int
-    article_id: int
-    destination: str
-    key: str
-    status: DeliveryStatus = DeliveryStatus.PENDING
-    remote: Remote | None = None
-    staged_revision: int | None = None  # the text that the remote post holds
-    released_revision: int | None = None
-    intent: Intent | None = None
-    attempts: int = 0  # failures in a row
-    fault: Fault | None = None
-    due_at: datetime | None = None  # None when there is nothing to do
-    asked: int = 0  # raised by every change to the article, so that none is missed

@@ -38,3 +38,7 @@ class DeliveryStatus(StrEnum):
     HELD = "held"  # a person must decide
     FAILED = "failed"
     WITHDRAWN = "withdrawn"
+
+    @property
+    def public(self) -> bool:
+        return self in (DeliveryStatus.LIVE, DeliveryStatus.SCHEDULED)

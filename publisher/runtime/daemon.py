@@ -9,8 +9,10 @@ from publisher.domain.errors import PublisherError
 from publisher.runtime.executor import Executor
 from publisher.runtime.schedule import Alarms
 from publisher.runtime.settings_watch import SettingsWatch
+from publisher.steps.delivery.upkeep import expire_drafts
 
 POLL_SECONDS = 0.5
+UPKEEP_SECONDS = 60
 _STALLED_SECONDS = 60
 
 log = structlog.get_logger()
@@ -21,6 +23,8 @@ class Daemon:
         self._watch = watch
         self._alarms = Alarms(watch.services, watch.workflows)
         self._dispatched = time.monotonic()
+        self._standing_by = False
+        self._upkeep_due = 0.0
 
     def serve(self, stop: Event) -> None:
         with Executor(self._watch.services) as executor, self._alarms:
@@ -38,10 +42,28 @@ class Daemon:
         checks = {"the scheduler has stopped": not self._alarms.running, "no work starts": stalled}
         return [ailment for ailment, present in checks.items() if present]
 
+    def _keep_up(self) -> None:
+        services = self._watch.services()
+        for workflow in self._watch.workflows():
+            expire_drafts(services, workflow)
+        services.store.deliveries.look_at_those_due()
+
+    def _say_who_works(self, executor: Executor) -> None:
+        if self._standing_by and executor.in_charge:
+            log.info("daemon.took_over")
+        elif not (self._standing_by or executor.in_charge):
+            why = "Another publisher process works in this home. This one takes over when it stops."
+            log.warning("daemon.standing_by", reason=why)
+        self._standing_by = not executor.in_charge
+
     def _dispatch(self, executor: Executor) -> None:
         try:
             self._alarms.follow_edits()
             executor.dispatch()
+            self._say_who_works(executor)
+            if executor.in_charge and time.monotonic() >= self._upkeep_due:
+                self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
+                self._keep_up()
             self._dispatched = time.monotonic()
         except PublisherError as error:
             log.error("executor.failed", error=str(error))

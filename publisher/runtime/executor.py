@@ -10,7 +10,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from publisher.domain.runs import Run
-from publisher.steps.courier import advance_delivery
+from publisher.steps.delivery.courier import advance_delivery
 from publisher.steps.pipeline import advance_run
 from publisher.steps.services import Services
 

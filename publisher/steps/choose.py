@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from publisher.agent.tools import Tool, tool
 from publisher.domain.articles import Format, Topic
 from publisher.domain.errors import PermanentError
-from publisher.domain.text import Language, fold, shorten
+from publisher.domain.text import Language, fold, language_of, shorten
 from publisher.engine.graph import Task
 from publisher.memory.recall import recall
 from publisher.steps.collect import Candidate
@@ -37,9 +37,9 @@ class Pick(BaseModel):
         named = fold(self.format or "").strip()
         return next((each for each in allowed if each == named), allowed[0])
 
-    def story_ids(self, allowed: Sequence[Format]) -> list[int]:
-        also = self.also or [] if self.format_among(allowed) is Format.ROUNDUP else []
-        return list(dict.fromkeys([self.story_id, *also]))[:MOST_IN_A_ROUNDUP]
+    def story_ids(self) -> list[int]:
+        """A roundup's stories, or the reports of one event that grouping left apart."""
+        return list(dict.fromkeys([self.story_id, *(self.also or [])]))[:MOST_IN_A_ROUNDUP]
 
 
 class Picks(BaseModel):
@@ -74,7 +74,7 @@ class Chooser:
         count = context.settings.topics - len(taken)
 
         def check(answer: Picks) -> None:
-            ids = [n for each in answer.topics for n in each.story_ids(context.settings.formats)]
+            ids = [n for each in answer.topics for n in each.story_ids()]
             if unknown := [story_id for story_id in ids if story_id not in self.offered]:
                 raise ValueError(
                     f"No listed story has the id {unknown[0]}. Use only the listed ids."
@@ -82,7 +82,7 @@ class Chooser:
             if len(set(ids)) < len(ids):
                 raise ValueError("A story was chosen twice.")
 
-        stories = [_as_listed(context, each, self.language) for each in self.offered.values()]
+        stories = [_as_listed(context, each) for each in self.offered.values()]
         instructions = context.prompt("pick", self.language)
         request = context.prompt(
             "pick.task", self.language, count=count, stories=stories, taken=taken
@@ -95,20 +95,24 @@ class Chooser:
         agent = self.context.agent(self.task, "topic", "Answer with only the word OK.", str)
 
         def show(ids: Sequence[int]) -> None:
-            listed = (_as_listed(self.context, self.offered[each], self.language) for each in ids)
+            listed = (_as_listed(self.context, self.offered[each]) for each in ids)
             lines = "\n".join(f"{each['title']} {each['lead']}" for each in listed)
             agent.run(lines, journal=self.task.journal.within(f"probe {ids[0]}+{len(ids)}"))
 
         return refused_among(list(self.offered), show)
 
 
-def _as_listed(context: StepContext, candidate: Candidate, language: Language) -> dict[str, object]:
+def _opening(text: str) -> str:
+    return shorten(text, _LEAD_CHARACTERS[language_of(text)])
+
+
+def _as_listed(context: StepContext, candidate: Candidate) -> dict[str, object]:
     story = candidate.story
     dates = [item.published for item in story.items if item.published]
     return {
         "id": story.id,
         "title": shorten(story.title, 150),
-        "lead": shorten(story.lead, _LEAD_CHARACTERS[language]),
+        "lead": _opening(story.lead),
         "sources": [shorten(name, 24) for name in story.source_names[:_SOURCES_NAMED]],
         "day": max(dates).astimezone(context.services.zone).date() if dates else None,
         "covered_as": candidate.covered_as,
@@ -141,11 +145,10 @@ def _tools(
 
     @tool
     def search(query: str) -> str:
-        """See which reports there are on a subject."""
+        """See which reports match two or three keywords."""
         found = find_leads(context, query)
         lines = [
-            f"- {lead.item.title} ({lead.site}) {shorten(lead.snippet, _LEAD_CHARACTERS[language])}"
-            for lead in found.leads
+            f"- {each.item.title} ({each.site}) {_opening(each.snippet)}" for each in found.leads
         ]
         return "\n".join(filter(None, [*lines, found.problem])) or "Nothing was found."
 

@@ -95,7 +95,7 @@ class StepContext:
         links = [self._link(task, article, *each) for each in models.items()]
         chain = Chain(links, self.store.breakers, task.journal.note)
         model = CappedModel(chain, self.services)
-        limits = Limits(rounds=self.step.max_rounds, context=links[0].settings.context)
+        limits = Limits(self.step.max_rounds, restarts=2, context=links[0].settings.context)
         sampling = Sampling(self.step.temperature, self.step.max_tokens)
         return Agent(name, model, instructions, tools, output, limits, sampling)
 

@@ -1,23 +1,24 @@
 """The deliver step: put the article in review, and stage its draft at each destination."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
-from publisher.domain.articles import Article, Delivery, Manuscript
+from publisher.domain.articles import Article, Manuscript
+from publisher.domain.deliveries import Delivery
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import from_json
 from publisher.domain.states import DeliveryStatus
 from publisher.engine.graph import Task, Wait
 from publisher.steps.check import Checker
 from publisher.steps.context import StepContext
-from publisher.steps.courier import advance_delivery
+from publisher.steps.covers import with_cover
+from publisher.steps.delivery.courier import advance_delivery
+from publisher.steps.delivery.setbacks import SHORT_WAIT
 from publisher.steps.notices import AUTHORS, notice_of
 from publisher.steps.parallel import in_parallel
+from publisher.steps.posts import route_of
 from publisher.steps.reports import why_unjudged
 from publisher.storage.review import Draft
-
-# A retry due within this time is waited for. A later one goes on after the run has ended.
-SHORT_WAIT = timedelta(seconds=10)
 
 
 def deliver(context: StepContext, task: Task) -> int:
@@ -26,18 +27,20 @@ def deliver(context: StepContext, task: Task) -> int:
     article = context.store.articles.get(manuscript.article)
     if not article.revision:
         draft = _first_draft(context, task, article, manuscript)
-        context.store.review.submit(article, draft, context.settings.destinations)
+        context.store.review.submit(
+            article, draft, route_of(services, context.settings.destinations)
+        )
     deliveries = _staged(context, article.id)
     now = services.clock()
     for delivery in deliveries:
-        retry_at = delivery.due_at or now
-        if delivery.status is DeliveryStatus.PENDING and retry_at <= now + SHORT_WAIT:
+        retry_at = _due(delivery, now)
+        if retry_at and retry_at <= now + SHORT_WAIT:
             why = delivery.fault.message if delivery.fault else "Staging the draft."
             raise Wait(
                 max(retry_at, now + timedelta(seconds=0.2)), f"{delivery.destination}: {why}"
             )
     if faults := [(each.destination, each.fault) for each in deliveries if each.fault]:
-        message = " ".join(f"Not staged at {name}: {fault.message}" for name, fault in faults)
+        message = " ".join(f"Not delivered to {name}: {fault.message}" for name, fault in faults)
         raise PermanentError(message, kind=faults[0][1].kind)
     return article.id
 
@@ -51,15 +54,20 @@ def _first_draft(context: StepContext, task: Task, article: Article, written: Ma
     else:
         report = checker.report("last check", content, report)
     notice = notice_of(context.settings, article.language, [article.origin], bool(article.view))
+    content = with_cover(context, task, article, content)
     return Draft(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
+
+
+def _due(delivery: Delivery, now: datetime) -> datetime | None:
+    """A new delivery has no due time, so that the run and not the executor starts it."""
+    return delivery.due_at or (now if delivery.status is DeliveryStatus.PENDING else None)
 
 
 def _staged(context: StepContext, article_id: int) -> list[Delivery]:
     tried: set[int] = set()
     while True:  # A failure may add a delivery: the copy in the Markdown folder.
         deliveries, now = context.store.deliveries.of_article(article_id), context.services.clock()
-        pending = (each for each in deliveries if each.status is DeliveryStatus.PENDING)
-        due = {each.id for each in pending if (each.due_at or now) <= now} - tried
+        due = {each.id for each in deliveries if (at := _due(each, now)) and at <= now} - tried
         if not due:
             return deliveries
         in_parallel(partial(advance_delivery, context.services), due)

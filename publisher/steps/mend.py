@@ -42,6 +42,8 @@ def mend(
     spare: Content | None = None,
 ) -> Content:
     doubted = {flag.sentence for flag in report.open_flags}
+    # With its last sentence tidied, an article that was cut off would pass for a whole one.
+    doubted -= {flag.sentence for flag in report.open_flags if flag.kind == "cut_off"}
     doubted -= {sentence.raw for sentence in sentences_of(spare)} if spare else set()
     flagged = list({each.raw: each for each in subject.sentences if each.raw in doubted}.values())
     if not 0 < len(flagged) <= min(MOST_MENDED, _MOST_FLAGGED_SHARE * len(subject.sentences)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from publisher.domain.articles import Topic
+from publisher.domain.articles import Format, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import from_json
 from publisher.domain.stories import Story
@@ -13,8 +13,9 @@ from publisher.steps.choose import Chooser, Pick
 from publisher.steps.collect import Shortlist
 from publisher.steps.confirm import confirmed
 from publisher.steps.context import StepContext
+from publisher.steps.delivery.preflight import check_destinations
 from publisher.steps.digest import digest_topic
-from publisher.steps.evidence import Evidence, gather, gather_for_article
+from publisher.steps.evidence import MOST_DOCUMENTS, Evidence, gather, gather_for_article
 from publisher.steps.ordered import ordered_topic, pasted_links
 from publisher.steps.parallel import in_parallel
 
@@ -33,6 +34,8 @@ def pick(context: StepContext, task: Task) -> list[Topic]:
 
 def _topics(context: StepContext, task: Task) -> list[Topic]:
     shortlist = from_json(Shortlist, next(iter(task.inputs.values())))
+    if context.snapshot.uses_model and (shortlist.candidates or context.snapshot.topic):
+        check_destinations(context, task)
     links = pasted_links(context)
     if context.snapshot.topic or (links and shortlist.candidates and context.snapshot.uses_model):
         return [ordered_topic(context, shortlist, links)]
@@ -62,7 +65,7 @@ def _readable_picks(
     unreadable: list[str] = []
     for attempt in range(1, MOST_ROUNDS + 1):
         chosen = [
-            (each, [offered.pop(n).story for n in each.story_ids(context.settings.formats)])
+            (each, [offered.pop(n).story for n in each.story_ids()])
             for each in chooser.choose(attempt, topics)
         ]
         found = in_parallel(lambda pair: _evidence(context, task, *pair), chosen)
@@ -83,11 +86,19 @@ def _readable_picks(
 
 def _evidence(context: StepContext, task: Task, picked: Pick, stories: list[Story]) -> Evidence:
     def work() -> Evidence:
-        if len(stories) == 1:
-            return gather_for_article(context, stories[0], picked.search)
+        if len(stories) == 1 or picked.format_among(context.settings.formats) is not Format.ROUNDUP:
+            return gather_for_article(context, _as_one(stories), picked.search)
         return sum(in_parallel(partial(gather, context, most=1), stories), Evidence())
 
     return task.journal.once(f"evidence {picked.story_id}", "evidence", Evidence, work)
+
+
+def _as_one(stories: Sequence[Story]) -> Story:
+    """In an order that gives each of them a place among the few items that are read."""
+    first, *others = stories
+    ahead = first.items[: max(1, MOST_DOCUMENTS - len(others))]
+    every = (item for story in stories for item in story.items)
+    return Story(tuple(dict.fromkeys([*ahead, *(each.items[0] for each in others), *every])))
 
 
 def _topic(
@@ -98,13 +109,14 @@ def _topic(
     language: Language,
 ) -> Topic:
     identities = [item.identity for story in stories for item in story.items]
+    form = picked.format_among(context.settings.formats)
     return Topic(
         str(picked.story_id),
-        " / ".join(story.title for story in stories),
+        " / ".join(each.title for each in stories) if form is Format.ROUNDUP else stories[0].title,
         one_line(picked.angle),
         one_line(picked.reason),
         language,
         tuple(dict.fromkeys([*identities, *evidence.identities])),
         tuple(dict.fromkeys(evidence.documents)),
-        format=picked.format_among(context.settings.formats),
+        format=form,
     )

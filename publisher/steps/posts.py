@@ -1,8 +1,13 @@
 """Makes the post that a destination receives from one revision of an article."""
 
+from collections.abc import Sequence
+
 from publisher.domain.articles import Article, Origin
+from publisher.domain.images import STORED_IMAGE
 from publisher.domain.posts import Post, Reference
+from publisher.steps.notices import hands_on
 from publisher.steps.services import Services
+from publisher.storage.review import Route
 
 
 def post_of(services: Services, article: Article, number: int, key: str = "") -> Post:
@@ -15,4 +20,23 @@ def post_of(services: Services, article: Article, number: int, key: str = "") ->
         for place, document in enumerate(sources, 1)
     )
     date = article.created_at.astimezone(services.zone)
-    return Post(key, revision.content, article.language, date, references, revision.notice)
+    content = revision.content
+    ids = [*STORED_IMAGE.findall(content.markdown), *filter(None, [content.cover])]
+    earlier = articles.revisions(article.id)[: number - 1]
+    hands = hands_on(earlier, content.markdown, revision.origin)
+    return Post(
+        key,
+        content,
+        article.language,
+        date,
+        references,
+        revision.notice,
+        services.store.images.get(ids),
+        unedited=Origin.EDITOR not in hands and not any(r.view for r in (*earlier, revision)),
+    )
+
+
+def route_of(services: Services, destinations: Sequence[str]) -> Route:
+    known = services.home.destinations
+    automatic = [name for name in destinations if name in known and known[name].release == "auto"]
+    return Route(destinations, automatic)

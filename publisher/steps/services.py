@@ -14,7 +14,7 @@ from publisher.domain.errors import SettingsError
 from publisher.llm.contract import Model
 from publisher.net.http import Http
 from publisher.sources.reading import location_of, with_fallbacks
-from publisher.storage.deliveries import StoredKeepsakes
+from publisher.storage.keepsakes import StoredKeepsakes
 from publisher.storage.store import Store
 
 

@@ -5,6 +5,9 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from publisher.agent.errors import Blemish
+from publisher.checks.contract import Subject
+from publisher.checks.cut_off import cut_off
 from publisher.domain.articles import Article, Manuscript, Origin, Topic
 from publisher.domain.citations import citations_in
 from publisher.domain.journal import from_json
@@ -57,7 +60,20 @@ def by_the_writer(
     shown = shown_sources(context, documents)
     request = context.prompt(prompt, article.language, sources=shown, **values)
     agent = context.agent(task, "writer", instructions, Written, tools, article=article.id)
-    return agent.run(request, journal=task.journal, check=_cites if documents else None).value
+
+    def check(written: Written) -> None:
+        if documents:
+            _cites(written)
+        if article.origin is Origin.MODEL:
+            _is_whole(written)
+
+    return agent.run(request, journal=task.journal, check=check).value
+
+
+def _is_whole(written: Written) -> None:
+    """Not every provider says when it has cut a reply short."""
+    for flag in cut_off(Subject(Content(written.title, written.markdown))):
+        raise Blemish(flag.reason)
 
 
 def _cites(written: Written) -> None:

@@ -1,59 +1,76 @@
-"""Deliveries, and the small values that destinations share across processes."""
+"""Deliveries: what is asked of them, and the sole right to carry that out."""
 
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, delete, insert, literal, or_, select, update
+from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
 
-from publisher.domain.articles import Delivery
 from publisher.domain.clock import Clock
+from publisher.domain.deliveries import Bundle, Delivery, Resolution
+from publisher.domain.errors import Refused
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
-from publisher.storage.database import Database, upsert
-from publisher.storage.tables import Instant, deliveries, keepsakes
+from publisher.storage.database import Database
+from publisher.storage.tables import Instant, deliveries
 
 
-@dataclass(frozen=True)
+def new_key() -> str:
+    return "pub" + secrets.token_hex(8)
+
+
 class Claim:
-    """The sole right to work on one delivery."""
+    """Writes only the fields that have changed, so that what people ask meanwhile is kept."""
 
-    db: Database
-    id: int
-    token: str
+    def __init__(self, db: Database, clock: Clock, delivery_id: int) -> None:
+        self.db = db
+        self.clock = clock
+        self.id = delivery_id
+        self.token = secrets.token_hex(8)
 
     def read(self) -> Delivery:
-        return self.db.all(Delivery, select(deliveries).where(deliveries.c.id == self.id))[0]
+        self._stored = self.db.all(Delivery, select(deliveries).filter_by(id=self.id))[0]
+        return self._stored
 
     def intend(self, delivery: Delivery) -> bool:
-        """Record its intent, unless the article has changed since the delivery was read."""
+        """Record its intent, unless more has been asked since the delivery was read."""
         statement = update(deliveries).where(self._held, deliveries.c.asked == delivery.asked)
-        return bool(self.db.change(statement.values(intent=to_json(delivery.intent))))
+        if not self.db.change(statement.values(self._changes(delivery))):
+            return False
+        self._stored = delivery
+        return True
 
-    def save(self, delivery: Delivery) -> None:
-        # A change to the article since the delivery was read has set a due time of its own.
-        unasked = deliveries.c.asked == delivery.asked
-        due_at = case((unasked, literal(delivery.due_at, Instant)), else_=deliveries.c.due_at)
-        statement = update(deliveries).where(self._held)
-        if not self.db.change(
-            statement.values(
-                status=delivery.status,
-                url=delivery.remote and delivery.remote.url,
-                remote=to_json(delivery.remote),
-                staged_revision=delivery.staged_revision,
-                released_revision=delivery.released_revision,
-                intent=to_json(delivery.intent),
-                attempts=delivery.attempts,
-                fault=to_json(delivery.fault),
-                due_at=due_at,
-            )
-        ):
-            raise Interrupted
+    def save(self, delivery: Delivery, *others: tuple["Claim", Delivery]) -> None:
+        """All in one transaction."""
+        with self.db.write() as connection:
+            for claim, each in ((self, delivery), *others):
+                statement = update(deliveries).where(claim._held).values(claim._changes(each))
+                if not connection.execute(statement).rowcount:
+                    raise Interrupted
+                claim._stored = each
 
     def release(self) -> None:
         self.db.change(update(deliveries).where(self._held).values(claim=None))
+
+    def _changes(self, delivery: Delivery) -> dict[str, Any]:
+        changes: dict[str, Any] = {
+            name: value if isinstance(value, datetime) else to_json(value)
+            for name, value in vars(delivery).items()
+            if value != getattr(self._stored, name)
+        }
+        # A request since the delivery was read has set a due time of its own.
+        unasked = deliveries.c.asked == delivery.asked
+        due_at = literal(delivery.due_at, Instant)
+        changes["due_at"] = case((unasked, due_at), else_=deliveries.c.due_at)
+        if remote := delivery.remote:
+            if remote.status is DeliveryStatus.LIVE:
+                now = literal(self.clock(), Instant)
+                changes["live_at"] = func.coalesce(deliveries.c.live_at, now)
+            return changes | {"url": remote.url, "remote_id": remote.id}
+        return changes | {"url": None, "remote_id": None}
 
     @property
     def _held(self) -> ColumnElement[bool]:
@@ -68,8 +85,19 @@ class Deliveries:
     def of_article(self, article_id: int) -> list[Delivery]:
         return self._where(deliveries.c.article_id == article_id)
 
+    def sharing_a_draft(self, delivery: Delivery) -> list[Delivery]:
+        """The other articles of its bundle, in their order there."""
+        if not (delivery.remote and delivery.remote.id):
+            return []
+        same = (deliveries.c.remote_id == delivery.remote.id) & (deliveries.c.id != delivery.id)
+        found = self._where(same & (deliveries.c.destination == delivery.destination))
+        return sorted(found, key=lambda d: int(d.remote.details.get("index", 0)) if d.remote else 0)
+
     def unfinished(self) -> list[Delivery]:
         return self._where(deliveries.c.due_at.is_not(None))
+
+    def held(self) -> list[Delivery]:
+        return self._where(deliveries.c.status == DeliveryStatus.HELD)
 
     def due(self) -> list[Delivery]:
         return self._where((deliveries.c.due_at <= self.clock()) & deliveries.c.claim.is_(None))
@@ -78,10 +106,25 @@ class Deliveries:
         with self.db.write() as connection:
             add_deliveries(connection, article_id, [destination], due_at=self.clock())
 
+    def ask(self, delivery: Delivery, **request: Resolution | Bundle) -> None:
+        """Refused if it has moved on since the person saw it, or has a request in hand."""
+        seen = (deliveries.c.id == delivery.id) & (deliveries.c.status == delivery.status)
+        free = (deliveries.c[name].is_(None) for name in request)
+        values = {name: to_json(value) for name, value in request.items()}
+        statement = update(deliveries).where(seen, *free)
+        with self.db.write() as connection:
+            if not connection.execute(statement.values(values)).rowcount:
+                raise Refused(
+                    f"Article {delivery.article_id} is being changed at {delivery.destination} "
+                    "just now. Look at it again first.",
+                    kind="changed",
+                )
+            wake_deliveries(connection, deliveries.c.id == delivery.id, self.clock())
+
     @contextmanager
     def claim(self, delivery_id: int) -> Iterator[Claim | None]:
         """None if someone else is working on it."""
-        claim = Claim(self.db, delivery_id, secrets.token_hex(8))
+        claim = Claim(self.db, self.clock, delivery_id)
         free = (deliveries.c.id == delivery_id) & deliveries.c.claim.is_(None)
         if not self.db.change(update(deliveries).where(free).values(claim=claim.token)):
             yield None
@@ -98,8 +141,27 @@ class Deliveries:
     def hurry(self) -> None:
         """Try again now whatever is backing off or has failed."""
         stuck = deliveries.c.fault.is_not(None) & (deliveries.c.status != DeliveryStatus.HELD)
-        with self.db.write() as connection:
-            wake_deliveries(connection, stuck, self.clock())
+        self._wake(stuck)
+
+    def look_at_those_due(self) -> None:
+        self._look(deliveries.c.look_at <= self.clock())
+
+    def look_at_drafts(self) -> None:
+        self._look(deliveries.c.look_at.is_not(None) & (deliveries.c.status != DeliveryStatus.LIVE))
+
+    def look_at(self, article_id: int) -> None:
+        self._look((deliveries.c.article_id == article_id) & deliveries.c.remote_id.is_not(None))
+
+    def _look(self, which: ColumnElement[bool]) -> None:
+        at_rest = (
+            deliveries.c.fault.is_(None) & deliveries.c.intent.is_(None) & ~deliveries.c.closed
+        )
+        if self.db.rows(select(deliveries.c.id).where(which, at_rest).limit(1)):
+            self._wake(which & at_rest, look_at=self.clock())
+
+    def _wake(self, which: ColumnElement[bool], **more: object) -> None:
+        asked = {"due_at": self.clock(), "asked": deliveries.c.asked + 1}
+        self.db.change(update(deliveries).where(which).values(asked | more))
 
     def _where(self, condition: ColumnElement[bool]) -> list[Delivery]:
         return self.db.all(Delivery, select(deliveries).where(condition).order_by(deliveries.c.id))
@@ -115,7 +177,7 @@ def add_deliveries(
             insert(deliveries).values(
                 article_id=article_id,
                 destination=destination,
-                key="pub" + secrets.token_hex(8),
+                key=new_key(),
                 status=DeliveryStatus.PENDING,
                 due_at=due_at,
             )
@@ -125,26 +187,3 @@ def add_deliveries(
 def wake_deliveries(connection: Connection, which: ColumnElement[bool], now: datetime) -> None:
     statement = update(deliveries).where(which)
     connection.execute(statement.values(due_at=now, asked=deliveries.c.asked + 1, attempts=0))
-
-
-@dataclass(frozen=True)
-class StoredKeepsakes:
-    db: Database
-    clock: Clock
-    owner: str
-
-    def get(self, key: str) -> str | None:
-        fresh = or_(keepsakes.c.expires_at.is_(None), keepsakes.c.expires_at > self.clock())
-        query = select(keepsakes.c.value).where(self._named(key), fresh)
-        return next(iter(self.db.values(query)), None)
-
-    def put(self, key: str, value: str, expires_at: datetime | None = None) -> None:
-        row = {"owner": self.owner, "key": key, "value": value, "expires_at": expires_at}
-        with self.db.write() as connection:
-            upsert(connection, keepsakes, [row])
-
-    def drop(self, key: str) -> None:
-        self.db.change(delete(keepsakes).where(self._named(key)))
-
-    def _named(self, key: str) -> ColumnElement[bool]:
-        return (keepsakes.c.owner == self.owner) & (keepsakes.c.key == key)

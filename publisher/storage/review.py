@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from hashlib import sha256
 
 from sqlalchemy import Connection, insert, select, update
@@ -20,6 +21,7 @@ from publisher.storage.deliveries import add_deliveries, wake_deliveries
 from publisher.storage.tables import articles, deliveries, events, revisions
 
 DRY_RUN_REASON = "A dry run: nothing was staged."
+AUTOMATIC = "release: auto"
 
 
 @dataclass(frozen=True)
@@ -35,51 +37,95 @@ class Draft:
 
 
 @dataclass(frozen=True)
+class Route:
+    destinations: Sequence[str]
+    automatic: Sequence[str]  # those that release an unflagged article by themselves
+
+
+@dataclass(frozen=True)
 class Review:
     """Each change names the `Article` that the person saw, and is refused if it has moved on."""
 
     db: Database
     clock: Clock
 
-    def submit(self, article: Article, draft: Draft, destinations: Sequence[str]) -> None:
+    def submit(self, article: Article, draft: Draft, route: Route) -> None:
         """A run's finished text enters review. The run itself makes the first deliveries."""
         with self.db.write() as connection:
             if article.dry_run:
                 self._revise(connection, article, draft, ArticleStatus.EXPIRED, DRY_RUN_REASON)
             else:
-                self._revise(connection, article, draft)
-                add_deliveries(connection, article.id, destinations, due_at=None)
+                self._enter(connection, article, draft, route, due_at=None)
 
-    def add(
-        self, workflow: str, language: Language, draft: Draft, destinations: Sequence[str]
-    ) -> int:
+    def add(self, workflow: str, language: Language, draft: Draft, route: Route) -> int:
         """An editor's own article enters review."""
         with self.db.write() as connection:
             title = draft.content.title
             article = insert_article(
                 connection, self.clock, workflow, Origin.EDITOR, language, title
             )
-            self._revise(connection, article, draft)
-            add_deliveries(connection, article.id, destinations, due_at=self.clock())
+            self._enter(connection, article, draft, route, due_at=self.clock())
         return article.id
 
-    def revise(self, article: Article, draft: Draft) -> None:
+    def revise(self, article: Article, draft: Draft, *, already_out: bool = False) -> None:
+        """Voids every approval, unless the text is one that a person has already let out."""
+        status = article.status if already_out else ArticleStatus.REVIEW
         with self.db.write() as connection:
-            self._revise(connection, article, draft)
+            self._revise(
+                connection, article, draft, status, article.reason if already_out else None
+            )
+
+    def record_publication(
+        self, article: Article, actor: str, destination: str, *, approves: bool
+    ) -> None:
+        """A person put it out at one destination. That releases it at no other."""
+        with self.db.write() as connection:
+            if approves and article.status is not ArticleStatus.APPROVED:
+                self._change(connection, article, ArticleStatus.APPROVED, reason=None)
+            self._record(connection, article, actor, "published", {"destination": destination})
+
+    def record(self, article: Article, actor: str, action: str, **detail: str) -> None:
+        with self.db.write() as connection:
+            self._record(connection, article, actor, action, detail)
+
+    def unreviewed_since(self, workflow: str, moment: datetime) -> list[Article]:
+        """In review, unchanged since then, and never let out anywhere."""
+        latest = (revisions.c.article_id == articles.c.id) & (
+            revisions.c.number == articles.c.revision
+        )
+        out = select(deliveries.c.id).where(
+            deliveries.c.article_id == articles.c.id,
+            deliveries.c.released_revision.is_not(None) | deliveries.c.live_at.is_not(None),
+        )
+        query = select(articles).filter_by(workflow=workflow, status=ArticleStatus.REVIEW)
+        old = query.join(revisions, latest).where(revisions.c.created_at <= moment, ~out.exists())
+        return self.db.all(Article, old)
 
     def save_report(self, article_id: int, revision: int, report: Report) -> None:
-        """Only while the revision awaits a decision: an approval keeps what it was given on."""
-        waiting = {"id": article_id, "revision": revision, "status": ArticleStatus.REVIEW}
+        """Not once the revision is approved: an approval keeps what it was given on."""
+        approved = select(deliveries.c.id).filter_by(
+            article_id=article_id, approved_revision=revision
+        )
         with self.db.write() as connection:
-            if connection.scalar(select(articles.c.id).filter_by(**waiting)):
+            if not connection.scalar(approved):
                 statement = update(revisions).filter_by(article_id=article_id, number=revision)
                 connection.execute(statement.values(report=to_json(report)))
 
-    def approve(self, article: Article, actor: str, accepting: Sequence[Flag] = ()) -> None:
+    def approve(
+        self,
+        article: Article,
+        actor: str,
+        destinations: Sequence[str],
+        accepting: Sequence[Flag] = (),
+        at: datetime | None = None,
+    ) -> None:
         """Refused while the revision has an open flag that is not among `accepting`."""
         own = {"article_id": article.id, "number": article.revision}
         with self.db.write() as connection:
-            self._change(connection, article, status=ArticleStatus.APPROVED, reason=None)
+            add_deliveries(connection, article.id, destinations, due_at=None)
+            self._change(connection, article, ArticleStatus.APPROVED, reason=None)
+            approved = update(deliveries).filter_by(article_id=article.id)
+            connection.execute(approved.values(approved_revision=article.revision, release_at=at))
             report = from_json(
                 Report, connection.scalar(select(revisions.c.report).filter_by(**own))
             )
@@ -90,7 +136,7 @@ class Review:
                     "or approve with --accept-flags.",
                     kind="flags",
                 )
-            detail = {"revision": str(article.revision)}
+            detail = {"revision": str(article.revision)} | ({"for": at.isoformat()} if at else {})
             if report.open_flags:
                 detail["accepted_flags"] = str(len(report.open_flags))
                 flags = [replace(f, accepted_by=f.accepted_by or actor) for f in report.flags]
@@ -102,7 +148,7 @@ class Review:
         self, article: Article, status: ArticleStatus, actor: str, reason: str | None = None
     ) -> None:
         with self.db.write() as connection:
-            self._change(connection, article, status=status, reason=reason)
+            self._change(connection, article, status, reason=reason)
             detail = {"revision": str(article.revision)} | ({"reason": reason} if reason else {})
             self._record(connection, article, actor, status, detail)
 
@@ -110,6 +156,24 @@ class Review:
         query = select(articles.c.id).join(revisions).distinct().order_by(articles.c.id)
         same = (articles.c.workflow == workflow) & (revisions.c.body_hash == _hash(markdown))
         return self.db.values(query.where(same, ~articles.c.dry_run))
+
+    def _enter(
+        self,
+        connection: Connection,
+        article: Article,
+        draft: Draft,
+        route: Route,
+        due_at: datetime | None,
+    ) -> None:
+        automatic = () if draft.report.flags else route.automatic
+        status = ArticleStatus.APPROVED if automatic else ArticleStatus.REVIEW
+        self._revise(connection, article, draft, status)
+        add_deliveries(connection, article.id, route.destinations, due_at)
+        for name in automatic:
+            approved = update(deliveries).filter_by(article_id=article.id, destination=name)
+            connection.execute(approved.values(approved_revision=1))
+            detail = {"revision": "1", "destination": name}
+            self._record(connection, article, AUTOMATIC, ArticleStatus.APPROVED, detail)
 
     def _revise(
         self,
@@ -120,9 +184,7 @@ class Review:
         reason: str | None = None,
     ) -> None:
         number, title = article.revision + 1, draft.content.title
-        self._change(
-            connection, article, status=status, reason=reason, revision=number, title=title
-        )
+        self._change(connection, article, status, reason=reason, revision=number, title=title)
         connection.execute(
             insert(revisions).values(
                 article_id=article.id,
@@ -142,15 +204,21 @@ class Review:
         detail = {"revision": str(number)} | ({"view": draft.view} if draft.view else {})
         self._record(connection, article, draft.author, action, detail)
 
-    def _change(self, connection: Connection, seen: Article, **values: object) -> None:
+    def _change(
+        self, connection: Connection, seen: Article, status: ArticleStatus, **values: object
+    ) -> None:
         unchanged = (articles.c.revision == seen.revision) & (articles.c.status == seen.status)
-        statement = update(articles).where(articles.c.id == seen.id, unchanged).values(**values)
-        if not connection.execute(statement).rowcount:
+        statement = update(articles).where(articles.c.id == seen.id, unchanged)
+        if not connection.execute(statement.values(status=status, **values)).rowcount:
             raise Refused(
                 f"Someone changed article {seen.id} in the meantime. Read it again first.",
                 kind="changed",
             )
-        wake_deliveries(connection, deliveries.c.article_id == seen.id, self.clock())
+        own = deliveries.c.article_id == seen.id
+        if status is not ArticleStatus.APPROVED:
+            void = update(deliveries).where(own).values(approved_revision=None, release_at=None)
+            connection.execute(void)
+        wake_deliveries(connection, own, self.clock())
 
     def _record(
         self, connection: Connection, article: Article, actor: str, action: str, detail: object

@@ -1,13 +1,18 @@
 """`publisher serve`, as a real process."""
 
 import json
+import re
 from datetime import timedelta
 from threading import Event
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 from publisher.actions.runs import start_run
+from publisher.desk.server import make_app
 from publisher.domain.clock import system_clock
+from publisher.runtime.daemon import Daemon
+from publisher.runtime.executor import Executor
+from publisher.runtime.settings_watch import SettingsWatch
 from tests.support.home import wait_for
 
 EVERY_SECOND = "* * * * * *"
@@ -85,6 +90,27 @@ def test_two_daemons_run_a_missed_slot_once(newsroom):
     assert run.slot == slot.replace(second=0, microsecond=0)
 
 
+def test_a_second_daemon_says_that_it_stands_by_and_then_that_it_took_over(newsroom):
+    home = newsroom.home
+    with Executor(lambda: newsroom.services) as first:
+        first.dispatch()
+        with home.daemon():
+            [waiting] = wait_for(lambda: logged(home, "daemon.standing_by"))
+            assert "takes over" in waiting["reason"] and not logged(home, "daemon.took_over")
+            first.__exit__()
+            wait_for(lambda: logged(home, "daemon.took_over"))
+    assert len(logged(home, "daemon.standing_by")) == 1
+
+
+def test_health_is_503_with_the_cause_while_the_scheduler_is_not_running(newsroom):
+    daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
+
+    reply = make_app(daemon.ailments).test_client().get("/healthz")
+
+    assert reply.status_code == 503
+    assert reply.json == {"status": "failing", "problems": ["the scheduler has stopped"]}
+
+
 def test_commands_beside_it_hand_their_work_over_and_follow(newsroom):
     newsroom.configure(topics=1)
     home = newsroom.home
@@ -93,6 +119,8 @@ def test_commands_beside_it_hand_their_work_over_and_follow(newsroom):
         assert ran.json["status"] == "done" and "Following it" in ran.err
         assert "pick done" in ran.err and wait_for(lambda: logged(home, "run.done"))
         [article] = ran.json["articles"]
+        titled = re.compile(rf"write/\d+ “{article['title']}")
+        assert titled.search(ran.err) and titled.search(home.run("runs", "show", 1).out)
         home.run("drafts", "approve", article["id"])
         assert newsroom.deliveries(int(article["id"]))["files"].status == "live"
 

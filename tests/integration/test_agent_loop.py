@@ -6,7 +6,7 @@ from threading import Barrier
 import pytest
 from pydantic import BaseModel
 
-from publisher.agent.errors import AgentFailed
+from publisher.agent.errors import AgentFailed, Blemish
 from publisher.agent.loop import Agent, Limits
 from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
@@ -233,3 +233,36 @@ def test_many_threads_share_one_agent(agent, model):
         picked = list(pool.map(lambda n: agent.run(f"Read {n}").value.story, range(48)))
     assert picked == list(range(48))
     assert {len(chat["messages"]) for chat in model.chats} == {2, 4}
+
+
+def test_a_loop_is_left_for_a_clean_conversation_that_is_never_bought_twice(agent, model):
+    agent, journal = replace(agent, limits=Limits(restarts=2)), Journal()
+    model.script(*[reading(1)] * 3, {"story": 1})
+    answer = agent.run("Go", journal=journal)
+    assert model.chats[3]["messages"] == model.chats[0]["messages"]
+    assert agent.run("Go", journal=journal) == answer
+    assert (answer.value.story, len(model.chats)) == (1, 4)
+
+
+@pytest.mark.parametrize(
+    ("reply", "limits", "kind", "requests"),
+    [
+        (reading(1), {}, "loop", 9),
+        ("Prose.", {}, "bad_answer", 6),
+        (reading(1), {"rounds": 2}, "limit", 2),
+        (reading(1), {"tokens": 1}, "limit", 1),
+    ],
+)
+def test_restarts_are_bounded(agent, model, reply, limits, kind, requests):
+    model.respond = lambda _: reply
+    error = failure(replace(agent, limits=Limits(restarts=2, **limits)))
+    assert (error.kind, len(model.chats)) == (kind, requests)
+
+
+def test_a_blemished_answer_is_sent_back_but_kept_in_the_end(agent, model):
+    def check(_):
+        raise Blemish("It could be better.")
+
+    model.script({"story": 1}, {"story": 2}, {"story": 3})
+    assert agent.run("Go", check=check).value.story == 3
+    assert "could be better" in last_said(model)

@@ -162,11 +162,11 @@ def test_a_failed_destination_leaves_the_article_in_the_folder(newsroom, editor,
 
 def test_a_busy_destination_is_retried_after_the_run_has_ended(newsroom, editor, wechat):
     newsroom.configure({"mp": wechat.settings()}, topics=1)
-    wechat.fail("stable_token", status=503, times=3)
+    wechat.fail("stable_token", status=503, times=5)
 
     run = newsroom.run()
     [article] = newsroom.articles(run)
     assert run.status == "partial" and editor.states(article.id)["mp"] == "pending"
-    newsroom.work(patience=timedelta(minutes=10))
+    newsroom.work(patience=timedelta(minutes=20))
 
     assert editor.states(article.id)["mp"] == "draft"

@@ -109,6 +109,13 @@ def test_an_upload_whose_reply_was_lost_is_found_again(wordpress, connect, relay
     assert len(wordpress.api("GET", "media")) == sum(map(uploads, relay.requests)) == 1
 
 
+@pytest.mark.parametrize("status", [403, 413])
+def test_a_picture_that_the_web_server_turns_away_is_only_noted(connect, relay, status):
+    relay.meddle = lambda request, send: Reply("", status) if uploads(request) else send()
+    [note] = connect(url=relay.url).create(illustrated(picture())).notes
+    assert "was left out" in note and f"HTTP {status}" in note
+
+
 def test_a_post_trashed_while_pictures_upload_is_not_revived(wordpress, connect, relay):
     def trash_meanwhile(request, send):
         if uploads(request):

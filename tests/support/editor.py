@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from publisher.actions import drafts
+from publisher.actions import deliveries, drafts
+from publisher.domain.deliveries import Answer
 from publisher.domain.posts import Content
 
 OURS = Content("Notes from the harbour", "The ferries now fly.\n")
@@ -44,6 +45,27 @@ class Editor:
         started = drafts.revise(self.newsroom.services, article_id, view, "mei")
         self.newsroom.work()
         return self.newsroom.store.runs.get(started.id)
+
+    def withdraw(self, article_id):
+        drafts.withdraw(self.newsroom.services, article_id, "mei")
+        self.newsroom.work()
+
+    def look(self, article_id):
+        self.newsroom.store.deliveries.look_at(article_id)
+        self.newsroom.work()
+
+    def resolve(self, article_id, answer, destination=None, url=None):
+        services = self.newsroom.services
+        delivery = deliveries.unsettled(services, article_id, destination)
+        deliveries.resolve(services, delivery, Answer(answer), "mei", url)
+        self.newsroom.work()
+
+    def bundle(self, *article_ids):
+        deliveries.bundle(self.newsroom.services, article_ids, None)
+        self.newsroom.work()
+
+    def status(self, article_id):
+        return self.newsroom.store.articles.get(article_id).status
 
     def states(self, article_id):
         return {name: each.status for name, each in self.newsroom.deliveries(article_id).items()}

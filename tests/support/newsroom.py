@@ -7,8 +7,8 @@ import pytest
 
 from publisher.actions.runs import start_run
 from publisher.domain.clock import system_clock
-from publisher.steps.courier import advance_delivery
-from publisher.steps.deliver import SHORT_WAIT
+from publisher.steps.delivery.courier import advance_delivery
+from publisher.steps.delivery.setbacks import SHORT_WAIT
 from publisher.steps.pipeline import advance_run
 from tests.support.agents import Agents
 from tests.support.feeds import article_page, rss

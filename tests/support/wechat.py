@@ -1,18 +1,22 @@
-"""A strict stand-in for the tokens, images and drafts of WeChat's Official Account API.
+"""A strict stand-in for WeChat's Official Account API: tokens, images, drafts and publishing.
+
+It starts as a personal account; set `verified` for an organisation's. `edit`, `add_article`,
+`send` and `delete` act as a person on the website, and `publications` holds what was handed in.
 
 A `path` may be written whole ("/cgi-bin/draft/add") or short ("draft/add").
 """
 
 import json
 import threading
-from collections import defaultdict, deque
-from datetime import timedelta
+from collections import Counter, defaultdict, deque
+from datetime import date, timedelta
 from secrets import token_hex, token_urlsafe
 
 import pytest
 
 from publisher.domain.clock import system_clock
 from tests.support.web import Reply, Site
+from tests.support.wechat_publishing import Publications
 from tests.support.wechat_rules import (
     IMAGE_HOST,
     Refusal,
@@ -23,6 +27,13 @@ from tests.support.wechat_rules import (
 )
 
 OK = {"errcode": 0, "errmsg": "ok"}
+QUOTAS = {  # calls a day
+    "media/uploadimg": 1000,
+    "draft/get": 500,
+    **{f"draft/{call}": 1000 for call in ("add", "update", "delete", "count", "batchget")},
+    **{f"freepublish/{call}": 100 for call in ("submit", "get", "getarticle", "batchget")},
+    "freepublish/delete": 10,
+}
 
 
 class WeChatStandIn(Site):
@@ -34,11 +45,16 @@ class WeChatStandIn(Site):
         self.clock = clock
         self.secret = token_hex(16)
         self.whitelisted = True
+        self.verified = False
+        self.quotas = dict(QUOTAS)
         self.most_html = 120_000  # characters: the most that is reported to pass
         self.counts_digest_in_bytes = False
         self.tokens = {}  # token -> expiry, oldest first
         self.materials = {}  # media_id -> image bytes
+        self.images = {}  # address -> bytes of a body image
         self.drafts = {}  # media_id -> list of articles, oldest first
+        self.publications = Publications(self)
+        self._used = Counter()
         self._updated = {}
         self._faults = defaultdict(deque)
         self._lock = threading.Lock()
@@ -50,8 +66,10 @@ class WeChatStandIn(Site):
             "/cgi-bin/draft/get": self._get,
             "/cgi-bin/draft/update": self._update,
             "/cgi-bin/draft/delete": self._delete,
-            "/cgi-bin/draft/count": lambda _: {"total_count": len(self.drafts)},
+            "/cgi-bin/draft/count": self._count,
             "/cgi-bin/draft/batchget": self._list,
+            "/datacube/getbizsummary": self._summary,
+            **self.publications.routes(),
         }
 
     def settings(self):
@@ -60,6 +78,51 @@ class WeChatStandIn(Site):
 
     def calls(self, path):
         return [request for request in self.requests if request.path == _whole(path)]
+
+    def place_of(self, title):
+        """The id of the newest draft with an article of that title, and the article's index."""
+        for media_id in reversed(self.drafts):
+            for index, article in enumerate(self.drafts[media_id]):
+                if article["title"] == title:
+                    return media_id, index
+        raise AssertionError(f"no draft has {title!r}")
+
+    def edit(self, media_id, index=0, *, replace=None, new_cover=False, **fields):
+        """Set `fields`, and `replace` an (old, new) piece of the body's HTML."""
+        with self._lock:
+            article = self.drafts[media_id][index]
+            article.update(fields)
+            if replace:
+                assert replace[0] in article["content"], f"the body has no {replace[0]!r}"
+                article["content"] = article["content"].replace(*replace)
+            if new_cover:
+                article["thumb_media_id"] = self._their_cover()
+            self._updated[media_id] = int(self.clock().timestamp())
+
+    def add_article(self, media_id, title, index=0, **fields):
+        """Put an article of the person's own into a draft."""
+        with self._lock:
+            own = {"title": title, "content": f"<p>{title}</p>"}
+            own["thumb_media_id"] = self._their_cover()
+            self.drafts[media_id].insert(index, stored_article(own | fields, self))
+
+    def send(self, media_id):
+        """Send a draft to followers. Returns the `Publication`, which the API does not list."""
+        with self._lock:
+            return self.publications.send_by_hand(media_id)
+
+    def delete(self, media_id):
+        with self._lock:
+            del self.drafts[media_id]
+
+    def today(self):
+        """In Beijing."""
+        return date(1970, 1, 1) + timedelta(seconds=self.clock().timestamp() + 8 * 3600)
+
+    def _their_cover(self):
+        media_id = token_urlsafe(48)
+        self.materials[media_id] = media_id.encode()
+        return media_id
 
     def fail(self, path, fault=None, *, errcode=None, status=None, after=False, times=1):
         """Spoil the next calls to `path`, before their effect or `after` it.
@@ -98,10 +161,13 @@ class WeChatStandIn(Site):
             require(token, 41001, "access_token missing")
             require(token in self.tokens, 40001, "invalid credential, access_token is not latest")
             require(self.tokens[token] > self.clock(), 42001, "access_token expired")
-        # A personal account, which may not publish, mass send or read statistics.
         reserved = ("/cgi-bin/freepublish/", "/cgi-bin/message/mass/", "/datacube/")
-        require(not request.path.startswith(reserved), 48001, "api unauthorized")
+        require(self.verified or not request.path.startswith(reserved), 48001, "api unauthorized")
         require(request.path in self._routes, 40066, "invalid url")
+        call = request.path.removeprefix("/cgi-bin/")
+        self._used[call, self.today()] += 1
+        within = self._used[call, self.today()] <= self.quotas.get(call, 500_000)
+        require(within, 45009, "reach max api daily quota limit")
 
     def _stable_token(self, request):
         body, now = json_body(request), self.clock()
@@ -116,14 +182,18 @@ class WeChatStandIn(Site):
         return {"access_token": token, "expires_in": int((expiry - now).total_seconds())}
 
     def _upload_image(self, request):
-        uploaded_image(request, ["JPEG", "PNG"], 2**20 - 1)
-        return {"url": _image_address()}
+        address = _image_address()
+        self.images[address] = uploaded_image(request, ["JPEG", "PNG"], 2**20 - 1)
+        return {"url": address}
 
     def _add_material(self, request):
         kinds = {"image": (["BMP", "PNG", "JPEG", "GIF"], 10 * 2**20), "thumb": (["JPEG"], 65_536)}
         require(request.query.get("type") in kinds, 40004, "invalid media type")
-        media_id = token_urlsafe(48)
-        self.materials[media_id] = uploaded_image(request, *kinds[request.query["type"]])
+        data = uploaded_image(request, *kinds[request.query["type"]])
+        # Nothing promises equal files separate ids.
+        same = (media_id for media_id, held in self.materials.items() if held == data)
+        media_id = next(same, token_urlsafe(48))
+        self.materials[media_id] = data
         return {"media_id": media_id, "url": _image_address()}
 
     def _add(self, request):
@@ -150,6 +220,19 @@ class WeChatStandIn(Site):
     def _delete(self, request):
         del self.drafts[self._known(json_body(request))]
         return OK
+
+    def _count(self, request):
+        require(request.method == "GET", 43001, "require GET method")
+        return {"total_count": len(self.drafts)}
+
+    def _summary(self, request):
+        body = json_body(request)
+        try:
+            begin, end = (date.fromisoformat(body.get(f"{e}_date", "")) for e in ("begin", "end"))
+        except ValueError:
+            raise Refusal(61500, "date format error") from None
+        require(0 <= (end - begin).days < 30 and end < self.today(), 61501, "date range error")
+        return {"list": [], "is_delay": "false"}
 
     def _list(self, request):
         body = json_body(request)

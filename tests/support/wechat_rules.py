@@ -77,7 +77,8 @@ def stored_article(sent, account):
     require(not re.search("[\u200b\u2060\ufeff]", html), 45166, "invalid content")
     _filter(body)
     inner = "".join(lxml.html.tostring(child, encoding="unicode") for child in body)
-    return article | {
+    crops = {name: sent[name] for name in ("pic_crop_235_1", "pic_crop_1_1") if name in sent}
+    return (article | crops) | {
         "content": escape(body.text or "", quote=False) + inner,
         "digest": article["digest"] or body.text_content()[:54],
         "article_type": sent.get("article_type", "news"),
@@ -97,7 +98,7 @@ def _filter(body):
         if not internal:
             link.drop_tag()
     for image in body.xpath(".//img"):
-        address = image.attrib.pop("src", None) or image.get("data-src", "")
+        address = image.attrib.pop("src", "")  # Nothing says that `data-src` alone is taken.
         if urlsplit(address).hostname == IMAGE_HOST:
             image.set("data-src", address)
         else:

@@ -1,4 +1,4 @@
-"""The draft box of a WeChat Official Account."""
+"""A WeChat Official Account: its draft box and, where it is allowed, publishing by API."""
 
 from publisher.destinations.wechat.destination import WeChat
 

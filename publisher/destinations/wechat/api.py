@@ -9,6 +9,7 @@ from publisher.config.destinations import WeChatSettings
 from publisher.destinations.contract import Surroundings
 from publisher.destinations.wechat.refusals import STALE_TOKEN, refusal
 from publisher.domain.errors import PermanentError, TransientError, UnknownOutcome
+from publisher.domain.images import Image
 from publisher.domain.secrets import keep_secret
 
 Answer = dict[str, Any]
@@ -20,7 +21,10 @@ _token_locks: dict[str, threading.Lock] = {}
 
 
 class Api:
-    """`needs` names the field, and its type, without which a reply is no proof of success."""
+    """A `call` is a path under /cgi-bin/, or a whole path such as "/datacube/getbizsummary".
+
+    `needs` names the field, and its type, without which a reply is no proof of success.
+    """
 
     def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
         self._settings = settings
@@ -28,16 +32,24 @@ class Api:
         self.account = f"{settings.app_id}@{settings.api_url}"
 
     def write(self, call: str, body: Answer, needs: tuple[str, type] = ("errcode", int)) -> Answer:
-        """Change a draft. The only calls whose outcome can be unknown."""
+        """Change a draft or publish it. The only calls whose outcome can be unknown."""
         return self._authorised(call, needs, _as_json(body))
 
     def read(self, call: str, body: Answer, needs: tuple[str, type]) -> Answer:
         return self._harmless(call, needs, _as_json(body))
 
-    def add_image(self, name: str, png: bytes) -> str:
-        """Put an image in the account's library, where a spare copy does no harm."""
-        request = {"params": {"type": "image"}, "files": {"media": (name, png, "image/png")}}
+    def count_drafts(self) -> int:
+        return int(self._harmless("draft/count", ("total_count", int), {})["total_count"])
+
+    def add_to_library(self, name: str, image: Image) -> str:
+        """Its media id. A spare copy does no harm."""
+        request = {"params": {"type": "image"}, **_as_file(name, image)}
         return str(self._harmless("material/add_material", ("media_id", str), request)["media_id"])
+
+    def upload_for_body(self, image: Image) -> str:
+        """Its address."""
+        request = _as_file(image.id, image)
+        return str(self._harmless("media/uploadimg", ("url", str), request)["url"])
 
     def _harmless(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
         try:
@@ -85,9 +97,10 @@ class Api:
             raise TransientError(str(error)) from None
 
     def _send(self, call: str, request: Answer) -> Answer:
-        url = f"{self._settings.api_url}/cgi-bin/{call}"
+        url = self._settings.api_url + (call if call.startswith("/") else f"/cgi-bin/{call}")
+        method = "POST" if request.keys() & {"data", "files"} else "GET"
         try:
-            response = self._surroundings.http.send("POST", url, **request)
+            response = self._surroundings.http.send(method, url, **request)
         except PermanentError as error:
             if error.kind == "too_large":  # It was the reply, so the request has arrived.
                 raise UnknownOutcome(str(error)) from None
@@ -112,6 +125,11 @@ def _as_json(body: Answer) -> Answer:
         "data": json.dumps(body, ensure_ascii=False).encode(),
         "headers": {"Content-Type": "application/json; charset=utf-8"},
     }
+
+
+def _as_file(name: str, image: Image) -> Answer:
+    suffix = "png" if image.media_type == "image/png" else "jpg"
+    return {"files": {"media": (f"{name}.{suffix}", image.data, image.media_type)}}
 
 
 def _accepted(call: str, answer: Answer, needs: tuple[str, type]) -> Answer:

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import lxml.html
@@ -11,7 +12,7 @@ from publisher.destinations.contract import FieldLimits
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line, shorten
 from publisher.render.markdown import plain_text
-from publisher.render.wechat import visible, wechat_html
+from publisher.render.wechat import visible
 
 Article = Mapping[str, Any]
 
@@ -20,9 +21,20 @@ _TEXT_LIMIT = 20_000
 _HTML_BYTES_LIMIT = 1_000_000
 _DEFAULT_DIGEST = 54
 _DIGEST_BYTES = 120
+# An update replaces the whole article, so what only WeChat's editor sets must be sent back.
+_SET_THERE = (
+    "author",
+    "article_type",
+    "content_source_url",
+    "need_open_comment",
+    "only_fans_can_comment",
+    "pic_crop_235_1",
+    "pic_crop_1_1",
+)
+_IMAGE_TAG = re.compile(r"""<img\b(?:"[^"]*"|'[^']*'|[^'">])*>""", re.IGNORECASE)
 
 
-def article_of(post: Post, author: str) -> Article:
+def article_of(post: Post, author: str, html: str) -> Article:
     """Every field but the cover."""
     # WeChat's own default digest would include the citation numbers.
     digest = _line(post.content.digest) or shorten(
@@ -32,7 +44,7 @@ def article_of(post: Post, author: str) -> Article:
         "title": _line(post.content.title),
         "author": author,
         "digest": digest,
-        "content": wechat_html(post),
+        "content": html,
     }
 
 
@@ -42,9 +54,35 @@ def with_short_digest(article: Article) -> Article:
     return {**article, "digest": shorten(article["digest"], len(fitting))}
 
 
+def set_there(held: Article, same_cover: bool) -> Article:
+    """What a person may have chosen in WeChat's editor. A crop belongs to its cover."""
+    fields = (field for field in _SET_THERE if same_cover or not field.startswith("pic_crop"))
+    return {field: held[field] for field in fields if held.get(field)}
+
+
+def copy_of(held: Article) -> Article:
+    """An article that was read back, as it must be sent to arrive the same."""
+    return {
+        **{field: held.get(field) or "" for field in ("title", "digest", "thumb_media_id")},
+        **set_there(held, same_cover=True),
+        "content": _IMAGE_TAG.sub(_with_source, held.get("content") or ""),
+    }
+
+
+def _with_source(tag: re.Match[str]) -> str:
+    """WeChat takes an image by `src` and gives it back as `data-src`."""
+    lazy = re.search(r"""\sdata-src=("[^"]*"|'[^']*')""", tag[0])
+    if not lazy or re.search(r"\ssrc=", tag[0]):
+        return tag[0]
+    return f"<img src={lazy[1]}{tag[0][len('<img') :]}"
+
+
+def body_text(article: Article) -> str:
+    return "".join(str(piece) for piece in _tree(article.get("content") or "").itertext())
+
+
 def past_limits(article: Article) -> list[str]:
-    html = article["content"]
-    text = "".join(str(piece) for piece in _tree(html).itertext())
+    html, text = article["content"], body_text(article)
     sizes = (
         ("title", len(article["title"]), LIMITS.title, "characters"),
         ("digest", len(article["digest"]), LIMITS.digest, "characters"),
@@ -67,16 +105,14 @@ def cautions(article: Article) -> tuple[str, ...]:
     )
 
 
-def fingerprint(articles: Sequence[Article]) -> str:
+def fingerprint(article: Article) -> str:
     """Covers what an editor can change, and not the addresses that vary between readings."""
     fields = ("title", "author", "digest", "thumb_media_id", "content_source_url")
-    seen: list[object] = []
-    for article in articles:
-        seen += [article.get(field) or "" for field in fields]
-        for element in _tree(article.get("content") or "").iter("*"):
-            image = (element.get("data-src") or element.get("src") or "").partition("?")[0]
-            marks = (element.get("style"), element.get("href"), image)
-            seen.append((element.tag, element.text, element.tail, *marks))
+    seen: list[object] = [article.get(field) or "" for field in fields]
+    for element in _tree(article.get("content") or "").iter("*"):
+        image = (element.get("data-src") or element.get("src") or "").partition("?")[0]
+        marks = (element.get("style"), element.get("href"), image)
+        seen.append((element.tag, element.text, element.tail, *marks))
     return hashlib.sha256(json.dumps(seen).encode()).hexdigest()
 
 

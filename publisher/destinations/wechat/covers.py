@@ -4,35 +4,63 @@ WeChat has no idempotency key. No two deliveries share a cover, and its id is ke
 draft is sent, so that id is also what identifies a draft whose reply was lost.
 """
 
-import json
+from dataclasses import replace
+from zlib import crc32
 
-from publisher.destinations.contract import Keepsakes
 from publisher.destinations.wechat.api import Api
+from publisher.destinations.wechat.ledger import Ledger
+from publisher.domain.images import Image
 from publisher.domain.posts import Post
+from publisher.render.images import JPEG, PNG, fitted
+
+_MOST_BYTES = 9_900_000
+_WIDEST = 1800
+_PNG_ENDING = 12  # the bytes of its last chunk
 
 
 class Covers:
-    def __init__(self, api: Api, keepsakes: Keepsakes) -> None:
+    def __init__(self, api: Api, ledger: Ledger) -> None:
         self._api = api
-        self._keepsakes = keepsakes
+        self._ledger = ledger
 
-    def uploaded(self, post: Post) -> dict[str, str]:
-        """The title on each of this delivery's covers, by media id, oldest first."""
-        return dict(json.loads(self._keepsakes.get(self._key(post)) or "{}"))
+    def uploaded(self, key: str) -> dict[str, str]:
+        """What each of a delivery's covers shows, by media id, oldest first."""
+        return dict(self._ledger.get("covers", key) or {})
+
+    def is_ours(self, cover: str) -> bool:
+        """Whether it was uploaded for any delivery."""
+        return self._ledger.get("cover", cover) is not None
 
     def kept(self, post: Post) -> str | None:
-        """The newest cover that shows the post's present title."""
-        newest_first = reversed(self.uploaded(post).items())
-        return next((cover for cover, title in newest_first if title == post.content.title), None)
+        """The newest cover that shows what the post's should."""
+        newest_first = reversed(self.uploaded(post.key).items())
+        return next((cover for cover, shown in newest_first if shown == _subject(post)), None)
 
     def upload(self, post: Post) -> str:
-        from publisher.render.cover import title_card  # Pillow is slow to import.
+        from publisher.render.cover import cover_of  # Pillow is slow to import.
 
-        card = title_card(post.content.title, post.language)
-        cover = self._api.add_image(f"cover-{post.key}.png", card)
-        covers = {**self.uploaded(post), cover: post.content.title}
-        self._keepsakes.put(self._key(post), json.dumps(covers))
+        image = fitted(
+            cover_of(post), most_bytes=_MOST_BYTES, widest=_WIDEST, media_types=(JPEG, PNG)
+        )
+        cover = self._api.add_to_library(f"cover-{post.key}", _stamped(image, post.key))
+        self._ledger.put("covers", post.key, {**self.uploaded(post.key), cover: _subject(post)})
+        self._ledger.put("cover", cover, post.key)
         return cover
 
-    def _key(self, post: Post) -> str:
-        return f"covers:{self._api.account}:{post.key}"
+
+def _subject(post: Post) -> str:
+    own = post.content.cover
+    return f"image {own}" if own in post.images else f"title {post.content.title}"
+
+
+def _stamped(image: Image, key: str) -> Image:
+    """With the key in a comment, in case WeChat gives equal files one id."""
+    data, comment = image.data, key.encode()
+    if image.media_type == PNG:
+        chunk = b"tEXtComment\0" + comment
+        added = (len(chunk) - 4).to_bytes(4) + chunk + crc32(chunk).to_bytes(4)
+        at = len(data) - _PNG_ENDING
+    else:
+        added = b"\xff\xfe" + (len(comment) + 2).to_bytes(2) + comment
+        at = 4 + int.from_bytes(data[4:6])  # after the first segment, which names the format
+    return replace(image, data=data[:at] + added + data[at:])

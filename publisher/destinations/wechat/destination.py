@@ -1,166 +1,210 @@
-"""Keeps an article in the draft box. Sending it is left to a person."""
+"""Keeps an article in the draft box, for a person to send or, on their approval, the API."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from publisher.config.destinations import WeChatSettings
 from publisher.destinations.contract import Bundling, Destination, Surroundings
-from publisher.destinations.wechat import articles
-from publisher.destinations.wechat.api import Answer, Api
+from publisher.destinations.wechat import articles, bundles, examination, notes, pictures
+from publisher.destinations.wechat.api import Api
 from publisher.destinations.wechat.articles import Article
-from publisher.destinations.wechat.covers import Covers
-from publisher.destinations.wechat.refusals import LONG_DIGEST, UNKNOWN_MEDIA
-from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError
+from publisher.destinations.wechat.drafts import DraftBox, seen
+from publisher.destinations.wechat.ledger import Ledger
+from publisher.destinations.wechat.publishing import Publishing
+from publisher.destinations.wechat.refusals import NOT_PERMITTED, WEBSITE_ONLY
+from publisher.destinations.wechat.submissions import Submission, wording_of
+from publisher.domain.errors import NeedsAPerson, PermanentError
+from publisher.domain.findings import Finding
+from publisher.domain.images import Placed
 from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
+from publisher.render.images import embedded
+from publisher.render.wechat import stylesheet_of, wechat_html
 
-_PAGE = 20
-# Drafts are listed newest first, and each page costs one of a day's 1,000 calls.
-_DRAFTS_SEARCHED = 1000
+_CANNOT_CHANGE = (
+    "It was already published on WeChat, or handed in for that, and the API cannot change it. "
+    "Correct it under 发表记录 at mp.weixin.qq.com."
+)
+_IN_DOUBT = (
+    "WeChat's reply to the request to publish it was lost. It is not listed as published, and its "
+    "draft is gone or changed, so it was not submitted again. Look under 发表记录 at "
+    "mp.weixin.qq.com."
+)
 
 
 class WeChat(Destination, Bundling):
     limits = articles.LIMITS
     sent_by_hand = True
-    most_in_a_bundle = 8
+    most_in_a_bundle = bundles.MOST
 
     def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
-        self.keeps_time = not settings.publish
-        self._author = settings.author
+        self.keeps_time = not settings.publish  # A person is simply told the time.
+        self._settings = settings
+        self._clock = surroundings.clock
         self._api = Api(settings, surroundings)
-        self._covers = Covers(self._api, surroundings.keepsakes)
+        ledger = Ledger(surroundings.keepsakes, self._api.account)
+        self._box = DraftBox(self._api, ledger)
+        self._pictures = pictures.Pictures(self._api, ledger)
+        self._bundles = bundles.Bundles(self._box, ledger)
+        self._publishing = Publishing(self._api, self._box, ledger, self._clock)
 
     def problems(self, post: Post) -> list[str]:
-        article = articles.article_of(post, self._author)
+        article = self._article(post, pictures.as_if_uploaded(post))
         needed = {"title": article["title"], "body": post.content.markdown.strip()}
         empty = [f"The {field} is empty. Write one." for field, text in needed.items() if not text]
-        return empty + articles.past_limits(article)
+        return empty + articles.past_limits(article) + pictures.not_stored(post)
 
     def create(self, post: Post) -> Remote:
-        def add(article: Article) -> Answer:
-            return self._api.write("draft/add", {"articles": [article]}, ("media_id", str))
-
-        answer, sent = self._send(add, post, articles.article_of(post, self._author))
-        return self._written(answer["media_id"], [sent], articles.cautions(sent))
+        return self._box.create(post, self._article(post, self._pictures.upload(post)))
 
     def find(self, post: Post) -> Remote | None:
-        covers = self._covers.uploaded(post)
-        if not covers:  # No draft is sent before its cover is kept.
-            return None
-        for offset in range(0, _DRAFTS_SEARCHED, _PAGE):
-            asked = {"offset": offset, "count": _PAGE, "no_content": 1}
-            page = self._api.read("draft/batchget", asked, ("total_count", int))
-            for draft in page.get("item") or ():
-                if any(a.get("thumb_media_id") in covers for a in draft["content"]["news_item"]):
-                    found = Remote(draft["media_id"], DeliveryStatus.DRAFT)
-                    return self.read(found) or found  # Sent a moment ago is still made.
-            if offset + _PAGE >= page["total_count"]:
-                break
-        return None
+        return self._box.find(post)
 
     def read(self, remote: Remote) -> Remote | None:
-        """None once the draft was sent or deleted; WeChat doesn't say which."""
-        held = self._draft(remote.id)
-        return None if held is None else replace(remote, fingerprint=articles.fingerprint(held))
-
-    def update(self, remote: Remote, post: Post) -> Remote:
-        held = self._draft(remote.id)
-        if not held:
-            raise PermanentError(
-                f"“{post.content.title}” is no longer in WeChat's draft box (草稿箱): "
-                "someone sent or deleted it.",
-                kind="gone",
-            )
-        ours = self._covers.uploaded(post)
-        # An editor may have put other articles in front of this one.
-        index = next((at for at, a in enumerate(held) if a.get("thumb_media_id") in ours), 0)
-        # An update replaces the whole article, so what only the editor sets is sent back.
-        theirs = ["content_source_url", "need_open_comment", "only_fans_can_comment"]
-        if held[index].get("thumb_media_id") not in ours:
-            theirs.append("thumb_media_id")
-        kept = {field: held[index][field] for field in theirs if held[index].get(field)}
-
-        def put(article: Article) -> Answer:
-            body = {"media_id": remote.id, "index": index, "articles": article}
-            return self._api.write("draft/update", body)
-
-        _, held[index] = self._send(put, post, {**articles.article_of(post, self._author), **kept})
-        return self._written(remote.id, held, articles.cautions(held[index]))
-
-    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
-        updated = self.update(remote, post) if how.rewrite else replace(remote, notes=())
-        steps = (
-            f"Sign in at mp.weixin.qq.com and open “{post.content.title}” in the draft box "
-            "(草稿箱). Followers can't see it yet.",
-            "If AI wrote any of it, declare that under 创作来源 (content source): "
-            "choose 内容由AI生成.",
-            "Mark it as original (原创) only if it is.",
-            "Preview it (预览), then send it (发表), with 群发通知 on to notify followers.",
-        )
-        return replace(updated, status=DeliveryStatus.MANUAL, notes=steps + updated.notes)
-
-    def remove(self, remote: Remote) -> None:
-        try:
-            self._api.write("draft/delete", {"media_id": remote.id})
-        except PermanentError as error:
-            if error.kind != UNKNOWN_MEDIA:
-                raise
+        """Never publishes. A request to publish that took no effect reads as a draft again."""
+        submission = self._publishing.follow(remote)
+        if submission and submission.status == DeliveryStatus.FAILED:
+            failed = submission.shown_on(remote)
+            return self._box.read(failed) or failed  # A person may be mending it there.
+        if remote.status is DeliveryStatus.LIVE and (not submission or submission.in_doubt):
+            return remote  # A person has said so.
+        if submission:
+            return _shown(submission, remote)
+        if remote.status is DeliveryStatus.SCHEDULED:
+            told = (notes.NEVER_ARRIVED,)
+            remote = replace(remote, status=DeliveryStatus.DRAFT, notes=told, settles_at=None)
+        found = self._box.read(remote)
+        return found and notes.brought_up_to_date(found)
 
     def their_text(self, remote: Remote, post: Post) -> Content | None:
         from publisher.render.reading_back import markdown_from_html
 
-        held = self._draft(remote.id)
-        if not held or len(held) > 1:
+        if not (held := self._box.get(remote.id)):
             return None
-        theirs, ours = held[0], articles.article_of(post, self._author)
-        changed = {f: theirs[f] for f in ("title", "digest") if theirs[f] != ours[f]}
-        body = markdown_from_html(theirs["content"], ours["content"], post, {})
-        return replace(post.content, **changed, markdown=body)
+        placed = self._pictures.uploaded(post)
+        theirs, ours = held[self._box.locate(remote, held)], self._article(post, placed)
+        title, digest = theirs.get("title") or "", theirs.get("digest") or ""
+        our_digests = (ours["digest"], articles.with_short_digest(ours)["digest"])
+        return replace(
+            post.content,
+            title=post.content.title if title == ours["title"] else title,
+            digest=post.content.digest if digest in our_digests else digest,
+            markdown=markdown_from_html(theirs.get("content") or "", ours["content"], post, placed),
+        )
 
-    def html_to_paste(self, post: Post) -> str:
-        return str(articles.article_of(post, self._author)["content"])
+    def update(self, remote: Remote, post: Post) -> Remote:
+        self._require_private(remote, _CANNOT_CHANGE)
+        self._publishing.forget(remote)
+        return self._rewritten(remote, post)
+
+    def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        earlier = self._publishing.follow(remote, at_once=how.insist)
+        if remote.status is DeliveryStatus.LIVE and (not earlier or earlier.in_doubt):
+            if how.rewrite:
+                raise NeedsAPerson(_CANNOT_CHANGE)
+            return remote
+        if earlier and not _may_try_again(earlier, remote, post, how):
+            shown = _shown(earlier, remote)
+            if how.rewrite and earlier.wording != wording_of(post):
+                raise NeedsAPerson(_CANNOT_CHANGE)
+            return shown
+        if earlier and how.insist and not self._box.get(remote.id):
+            # The attempt took the draft with it, and a person has seen that nothing went out.
+            remote = self.find(post) or self.create(post)
+            how = replace(how, rewrite=True)
+        draft = self._rewritten(remote, post) if how.rewrite else self._as_it_is(remote)
+        self._publishing.forget(remote)
+        if not self._settings.publish or how.at or notes.is_bundled(draft):
+            return _left_to_a_person(draft, post, how)
+        if draft.fingerprint != remote.fingerprint and not how.rewrite:
+            raise NeedsAPerson("Someone has just edited it in WeChat, so it was not published.")
+        try:
+            return self._publishing.submit(draft, post, how.insist)
+        except PermanentError as error:
+            if error.kind not in (NOT_PERMITTED, WEBSITE_ONLY):
+                raise
+            return _left_to_a_person(draft, post, how, f"It was not published. {error}")
+
+    def take_down(self, remote: Remote) -> Remote:
+        return self._publishing.take_down(remote)
+
+    def remove(self, remote: Remote) -> None:
+        """The whole draft, with every article of ours in it."""
+        submission = self._publishing.follow(remote)
+        if submission and submission.under_way:
+            raise NeedsAPerson(
+                "WeChat may be publishing it, so its draft was not deleted. "
+                "Look under 发表记录 at mp.weixin.qq.com."
+            )
+        self._box.delete(remote)
 
     def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
-        raise NeedsAPerson("Join the drafts in WeChat's editor.")
+        for remote in remotes:
+            why = f"{notes.named(remote)} was already handed in for publishing. Leave it out."
+            self._require_private(remote, why)
+        joined = self._bundles.join(remotes, dropped)
+        for remote in remotes:
+            self._publishing.forget(remote)
+        return joined
 
     def find_joined(self, remotes: Sequence[Remote]) -> list[Remote] | None:
-        return None
+        joined = self._bundles.find(remotes)
+        for remote in joined or ():
+            self._publishing.forget(remote)
+        return joined
 
-    def _send(
-        self, write: Callable[[Article], Answer], post: Post, article: Article
-    ) -> tuple[Answer, Article]:
-        """Add the cover and write, mending once each refusal that needs no person."""
-        mendable = {LONG_DIGEST}
-        if "thumb_media_id" not in article:
-            if cover := self._covers.kept(post):
-                mendable.add(UNKNOWN_MEDIA)  # Someone may have tidied the library since.
-            article = {**article, "thumb_media_id": cover or self._covers.upload(post)}
-        while True:
-            try:
-                return write(article), article
-            except PermanentError as error:
-                if error.kind not in mendable:
-                    raise
-                mendable.remove(error.kind)
-                if error.kind == LONG_DIGEST:
-                    article = articles.with_short_digest(article)
-                else:
-                    article = {**article, "thumb_media_id": self._covers.upload(post)}
+    def html_to_paste(self, post: Post) -> str:
+        return self._html(post, embedded(post))
 
-    def _written(self, media_id: str, sent: Sequence[Article], notes: tuple[str, ...]) -> Remote:
-        """WeChat rewrites what it stores, so the fingerprint comes from reading it back."""
-        try:
-            held = self._draft(media_id) or sent
-        except OutsideError:  # The write succeeded, and an error now would say that it hadn't.
-            held = sent
-        fingerprint = articles.fingerprint(held)
-        return Remote(media_id, DeliveryStatus.DRAFT, fingerprint=fingerprint, notes=notes)
+    def check(self) -> None:
+        self._css()
+        self._api.count_drafts()  # A kept token would hide an address that is no longer allowed.
 
-    def _draft(self, media_id: str) -> list[Article] | None:
-        try:
-            answer = self._api.read("draft/get", {"media_id": media_id}, ("news_item", list))
-        except PermanentError as error:
-            if error.kind == UNKNOWN_MEDIA:
-                return None
-            raise
-        return list(answer["news_item"])
+    def examine(self) -> list[Finding]:
+        self._css()
+        return examination.examine(self._api, self._settings.publish, self._clock())
+
+    def _require_private(self, remote: Remote, otherwise: str) -> None:
+        submission = self._publishing.follow(remote)
+        handed_in = submission and submission.status != DeliveryStatus.FAILED
+        if handed_in or remote.status is DeliveryStatus.LIVE:
+            raise NeedsAPerson(otherwise)
+
+    def _rewritten(self, remote: Remote, post: Post) -> Remote:
+        keyed = replace(remote, details={**remote.details, "key": post.key})
+        return self._box.update(keyed, post, self._article(post, self._pictures.upload(post)))
+
+    def _as_it_is(self, remote: Remote) -> Remote:
+        held = self._box.require(remote)
+        index = self._box.locate(remote, held)
+        return replace(seen(remote, held, index), notes=articles.cautions(held[index]))
+
+    def _article(self, post: Post, placed: Mapping[str, Placed]) -> Article:
+        return articles.article_of(post, self._settings.author, self._html(post, placed))
+
+    def _html(self, post: Post, placed: Mapping[str, Placed]) -> str:
+        return wechat_html(post, placed, self._settings.theme, self._css())
+
+    def _css(self) -> str:
+        return stylesheet_of(self._settings.css) if self._settings.css else ""
+
+
+def _shown(submission: Submission, remote: Remote) -> Remote:
+    if submission.needs_a_person:
+        raise NeedsAPerson(_IN_DOUBT)
+    return submission.shown_on(remote)
+
+
+def _may_try_again(earlier: Submission, remote: Remote, post: Post, how: Release) -> bool:
+    """A release that is merely repeated reports the earlier attempt instead."""
+    if earlier.status == DeliveryStatus.FAILED:
+        told = remote.details.get("refused") == earlier.publish_id
+        return told or earlier.wording != wording_of(post)
+    # A person's word covers the attempt that they looked for, not the one made on that word.
+    return earlier.in_doubt and how.insist and (earlier.needs_a_person or not earlier.insisted)
+
+
+def _left_to_a_person(draft: Remote, post: Post, how: Release, *why: str) -> Remote:
+    steps = (*why, *notes.checklist(draft, post, how.at), *draft.notes)
+    manual = replace(draft, status=DeliveryStatus.MANUAL, notes=steps, settles_at=None)
+    return notes.brought_up_to_date(manual)

@@ -14,6 +14,11 @@ from publisher.domain.text import one_line, shorten
 STALE_TOKEN = (40001, 40014, 42001)
 UNKNOWN_MEDIA = "unknown_media"
 LONG_DIGEST = "long_digest"
+NO_FILE = "no_file"
+NOT_PERMITTED = "permission"
+NOT_READY = "not_ready"
+QUOTA = "quota"
+WEBSITE_ONLY = "website_only"
 
 _CONSOLE = "developers.weixin.qq.com/platform → 我的业务 → your account → 基础信息"
 _WRONG_SECRET = f"The secret is wrong. Copy the AppSecret from {_CONSOLE} into `secret`."
@@ -30,22 +35,27 @@ _PERMANENT = {
     40005: ("image", "It does not take this type of image."),
     40007: (UNKNOWN_MEDIA, "The draft or its cover is no longer in the account."),
     40009: ("image", "The image is too large."),
+    41005: (NO_FILE, "The request has no image in it."),
     45002: ("too_long", "The body is too long. Shorten it, tables and code first."),
     45003: ("too_long", "The title is too long. Shorten it."),
     45004: (LONG_DIGEST, "The digest is too long. Shorten it."),
-    45009: ("quota", "The account has used today's quota of this call. Retry tomorrow."),
+    45009: (QUOTA, "The account has used today's quota of this call. Retry tomorrow."),
     45110: ("too_long", "The author's name is too long. Shorten `author` in publisher.yaml."),
     45166: ("content", "It does not accept the body. Look for links to WeChat pages in it."),
     48001: (
-        "permission",
+        NOT_PERMITTED,
         "This account lacks the permission. Personal and unverified accounts may upload images and "
         "keep drafts, but only verified organisations may publish or read statistics by API. "
         "Check the account's 接口权限 at developers.weixin.qq.com/platform.",
     ),
-    48004: ("permission", f"This account is banned from the call. {_SEE_NOTICES}"),
-    50002: ("permission", f"This account is restricted. {_SEE_NOTICES}"),
+    48004: ("restricted", f"This account is banned from the call. {_SEE_NOTICES}"),
+    50002: ("restricted", f"This account is restricted. {_SEE_NOTICES}"),
     53401: ("image", "It does not accept the cover's size."),
     53402: ("image", "It could not crop the cover."),
+    53503: (WEBSITE_ONLY, "The draft did not pass its checks. The editor there shows why."),
+    53504: (WEBSITE_ONLY, "This draft can be published only from its website."),
+    53505: (WEBSITE_ONLY, "This draft must first be saved by hand on its website."),
+    61503: (NOT_READY, "That day's statistics are not ready. They come after 08:00 in Beijing."),
     89501: ("whitelist", _CONFIRM),
     89503: ("whitelist", _CONFIRM),
     89506: ("whitelist", f"{_DECLINED} 24 hours."),

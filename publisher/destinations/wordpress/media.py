@@ -7,6 +7,7 @@ from dataclasses import astuple
 from publisher.destinations.contract import Keepsakes
 from publisher.destinations.wordpress.endpoint import Rejection
 from publisher.destinations.wordpress.transport import Transport
+from publisher.domain.errors import PermanentError
 from publisher.domain.images import Image, Placed
 from publisher.render.images import GIF, JPEG, PNG, fitted
 
@@ -45,6 +46,8 @@ class MediaLibrary:
             if placed := self._site.find_media(image.id):
                 return placed
             raise
+        except PermanentError as error:  # Reads have just passed, so a firewall minds the file.
+            raise Rejection(str(error), error.kind) from error
 
     def _key(self, image_id: str) -> str:
         return f"media:{self._url}:{image_id}"

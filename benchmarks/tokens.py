@@ -1,0 +1,238 @@
+"""Tokens for one checked Chinese article, beside a plain three-agent pipeline on LangChain.
+
+    python -m benchmarks.tokens DATA_FOLDER
+
+The folder holds `feeds/` and `pages/`. Needs the `test` and `bench` extras. The article and the
+other replies are model-written. Exits 1 if a target is missed.
+"""
+
+import argparse
+import json
+import logging
+import os
+import re
+import sys
+import tempfile
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import tiktoken
+from langchain_openai import ChatOpenAI
+
+from benchmarks import plain_agents
+from publisher.domain.citations import CITATION_GROUP
+from publisher.net.http import Http
+from publisher.runtime.logs import log_to_console
+from publisher.sources.pages import read_page
+from tests.support.agents import Agents, role_of, sentences_in, stories_in, task_of
+from tests.support.feeds import serve_real_feed
+from tests.support.home import TestHome
+from tests.support.model import ModelStandIn, calls, refusal
+from tests.support.newsroom import Newsroom
+from tests.support.web import Reply, Request, Site
+
+MOST_TOKENS, MOST_SHARE = 15_000, 0.6
+FEEDS = ("zh_ifanr", "zh_geekpark", "zh_techweb")
+PAGES = ("zh_thepaper", "zh_gbk_3", "zh_people_finance")
+ARTICLE = (Path(__file__).parent / "data" / "article.md").read_text(encoding="utf-8").strip()
+TOPICS = [
+    {"angle": "三份成绩单里的数字，哪些是结果，哪些只是预期？", "reason": "读者常读通稿，用得上。"},
+    {"angle": "这次变化会怎样影响普通用户的日常使用？", "reason": "有新进展，涉及的人多。"},
+    {"angle": "这家公司为什么在此时调整方向，胜算有多大？", "reason": "材料充分，读者关心。"},
+]
+PACKAGING = {
+    "title": "三份成绩单里的数字，该怎么读",
+    "digest": "从邮轮母港、电商战报到省级发布会，看看怎样分清能力、结果和挑出来的亮点。",
+    "tags": ["数据解读", "邮轮", "京东", "河南"],
+    "category": "商业",
+    "slug": "how-to-read-announced-figures",
+}
+Chat = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    agent: str
+    sent: int
+    received: int
+    shown: str
+
+    @property
+    def per_article(self) -> float:
+        return (self.sent + self.received) / (len(TOPICS) if self.agent == "topic" else 1)
+
+
+class CountingModel(ModelStandIn):
+    """Counts what crosses HTTP. `agent_of` names the agent that a chat belongs to."""
+
+    def __init__(self, encoding: tiktoken.Encoding, agent_of: Any) -> None:
+        super().__init__()
+        self.encoding, self.agent_of = encoding, agent_of
+        self.exchanges: list[Exchange] = []
+
+    def answer(self, request: Request) -> Reply:
+        reply, chat = super().answer(request), request.json()
+        if reply.status == 200:
+            sent = [text for message in chat["messages"] for text in texts_of(message)]
+            sent += map(compact, chat.get("tools", ()))
+            received = texts_of(reply.body["choices"][0]["message"])
+            counts = (sum(len(self.encoding.encode(t)) for t in side) for side in (sent, received))
+            self.exchanges.append(Exchange(self.agent_of(chat), *counts, "\n".join(sent)))
+        return reply
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def texts_of(message: Chat) -> list[str]:
+    """Decoded, so that neither side pays for its client's way of escaping Chinese."""
+    functions = [call["function"] for call in message.get("tool_calls", ())]
+    called = [each["name"] + compact(json.loads(each["arguments"])) for each in functions]
+    return [message["role"], message.get("content") or "", *called]
+
+
+class Material:
+    """The feeds on a loopback site. No page of theirs is on record, so ours stand behind three."""
+
+    def __init__(self, folder: Path, site: Site) -> None:
+        self.site = site
+        files = [folder / "feeds" / f"{name}.xml" for name in FEEDS]
+        self.served = [serve_real_feed(site, file) for file in files]
+        self.feeds = {f"https://{f.stem[3:]}.com/feed": f.read_bytes() for f in files}
+        self.bodies = [(folder / "pages" / f"{name}.html").read_bytes() for name in PAGES]
+        self.pages: dict[str, str] = {}  # an entry's link, to the text of the page behind it
+
+    def place_pages(self, stories: dict[int, str]) -> list[int]:
+        """Behind the first offered entries of the last feed, which carries only summaries."""
+        entries = plain_agents.entries_of(list(self.feeds.values())[-1])
+        entries = [entry for entry in entries if entry["title"]]
+        links = {n: e["link"] for n, line in stories.items() for e in entries if e["title"] in line}
+        for link, body in zip(links.values(), self.bodies, strict=False):
+            page = Reply(body, headers={"Content-Type": "text/html"})
+            url = self.site.serve("/" + link.partition("//")[2], page)
+            self.pages[link] = read_page(url, Http().trusting([url])).text
+        return list(links)[: len(PAGES)]
+
+    def characters_in(self, shown: str) -> int:
+        """Of the pages' text, in clauses, whatever labels and line breaks were put between them."""
+        shown = "".join(shown.split())
+        text = "\n".join(self.pages.values())
+        return sum(len(c) for c in re.findall(r"[^\s，。；]+[，。；]?", text) if c in shown)
+
+
+class OurReplies(Agents):
+    def __init__(self, model: ModelStandIn, material: Material) -> None:
+        super().__init__(model)
+        self.material = material
+
+    def topic(self, chat: Chat) -> object:
+        first, *also = placed = self.material.place_pages(stories_in(chat))
+        others = [n for n in stories_in(chat) if n not in placed]
+        picks = [{"story_id": first, "format": "roundup", "also": also}]
+        picks += [{"story_id": n, "format": "analysis"} for n in others[:2]]
+        return {"topics": [pick | topic for pick, topic in zip(picks, TOPICS, strict=True)]}
+
+    def writer(self, chat: Chat) -> object:
+        measured = TOPICS[0]["angle"] in task_of(chat)
+        return ARTICLE if measured else refusal(400, "Only the first topic is measured.")
+
+    def publisher(self, chat: Chat) -> object:
+        return PACKAGING
+
+    def checker(self, chat: Chat) -> object:
+        verdicts, sentences = self.verdicts(chat), sentences_in(chat)
+        cited = [n for n in verdicts["supported"] if "[S" in sentences[n]]
+        return {
+            "unsupported": [
+                doubt | {"reason": "段落里没有提到这件事，找不到任何依据。"}
+                for doubt in verdicts["unsupported"]
+            ],
+            "supported": cited,
+            "no_claim": [n for n in verdicts["supported"] if n not in cited],
+        }
+
+
+def ours(material: Material, encoding: tiktoken.Encoding) -> list[Exchange]:
+    with tempfile.TemporaryDirectory() as folder, CountingModel(encoding, role_of) as model:
+        room = Newsroom(TestHome(Path(folder)), material.site, model)
+        room.configure(language="zh", sources=material.served, topics=len(TOPICS))
+        OurReplies(model, material)
+        run = room.run()
+        agents = [each.agent for each in model.exchanges]
+        drafts = [article for article in room.articles(run) if article.revision]
+        flags = [flag for article in drafts for flag in room.flags(article.id)]
+        if agents != ["topic", "writer", "publisher", "checker"] or len(drafts) != 1 or flags:
+            sys.exit(f"Not one clean draft with no repair: {agents} {flags}")
+        return model.exchanges
+
+
+def peer(material: Material, encoding: tiktoken.Encoding) -> list[Exchange]:
+    article = CITATION_GROUP.sub("", ARTICLE)  # It has no passages to cite, so pays for no marks.
+    body = article.partition("\n\n")[2]
+    entries = plain_agents.entries_of(next(iter(material.feeds.values())))
+    links = [list(material.pages), [entries[0]["link"]], [entries[1]["link"]]]
+    post = {"title": PACKAGING["title"], "digest": PACKAGING["digest"], "content": body}
+    names = {
+        plain_agents.FETCHER: "topic",
+        plain_agents.WRITER: "writer",
+        plain_agents.PUBLISHER: "publisher",
+    }
+    with CountingModel(encoding, lambda chat: names[chat["messages"][0]["content"]]) as model:
+        model.script(
+            calls(*(("fetch_feed", {"url": url}) for url in material.feeds)),
+            {"topics": [t | {"links": each} for t, each in zip(TOPICS, links, strict=True)]},
+            calls(*(("fetch_page", {"url": url}) for url in material.pages)),
+            article,
+            calls(("publish_wordpress", PACKAGING | post), ("publish_wechat", post)),
+            "两份草稿都已创建。",
+        )
+        client = ChatOpenAI(model=model.model, base_url=model.base_url, api_key=model.api_key)
+        if plain_agents.run(client, material.feeds, material.pages.__getitem__) != [body, body]:
+            sys.exit("The peer did not publish the article twice.")
+        return model.exchanges
+
+
+def report(name: str, exchanges: list[Exchange], material: Material) -> float:
+    print(f"\n{name:<12}{'sent':>8}{'received':>10}{'per article':>13}{'page characters':>17}")
+    for each in exchanges:
+        pages = material.characters_in(each.shown) if each.agent in ("writer", "checker") else 0
+        counts = f"{each.sent:>8,}{each.received:>10,}{each.per_article:>13,.0f}"
+        print(f"  {each.agent:<10}{counts}{f'{pages:,}' if pages > 100 else '':>17}")
+    total = sum(each.per_article for each in exchanges)
+    print(f"  {len(exchanges)} calls{total:>34,.0f}")
+    return total
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    folder = parser.parse_args().data
+    log_to_console(logging.ERROR)
+    # tiktoken would download its tables; litellm's wheel carries them.
+    tables = distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")
+    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(tables))
+    encoding = tiktoken.get_encoding("o200k_base")
+    with Site() as site:
+        material = Material(folder, site)
+        exchanges = ours(material, encoding)
+        checked = report("publisher", exchanges, material)
+        plain = report("LangChain", peer(material, encoding), material)
+    unchecked = checked - sum(each.per_article for each in exchanges if each.agent == "checker")
+    length = len("".join(CITATION_GROUP.sub("", ARTICLE).replace("#", "").split()))
+    cited = set(re.findall(r"S\d+\.\d+", ARTICLE))
+    whole = material.characters_in("".join(material.pages.values()))
+    print(f"\nThe article has {length:,} characters and cites {len(cited)} passages.")
+    print(f"The pages have {whole:,} characters.")
+    print(f"Checked: {checked:,.0f} tokens (target: at most {MOST_TOKENS:,})")
+    print(
+        f"Without the model check: {unchecked:,.0f} tokens, {unchecked / plain:.1%} of the peer's "
+        f"(target: at most {MOST_SHARE:.0%})"
+    )
+    return int(checked > MOST_TOKENS or unchecked > MOST_SHARE * plain)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

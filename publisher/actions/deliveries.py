@@ -1,0 +1,104 @@
+"""What a person can ask of a delivery: settle it, or bundle it with others."""
+
+from collections.abc import Sequence
+
+from publisher.actions.drafts import OPEN, require
+from publisher.config.fields import web_address
+from publisher.destinations.contract import Bundling
+from publisher.domain.deliveries import Answer, Bundle, Delivery, Resolution
+from publisher.domain.errors import Refused, UsageError
+from publisher.domain.states import DeliveryStatus
+from publisher.steps.delivery.bundles import can_be_bundled
+from publisher.steps.services import Services
+
+
+def unsettled(services: Services, article_id: int, destination: str | None) -> Delivery:
+    """The destination need be named only if several wait."""
+    article = services.store.articles.get(article_id)
+    deliveries = services.store.deliveries.of_article(article.id)
+    if destination:
+        named = [each for each in deliveries if each.destination.lower() == destination.lower()]
+        if not named:
+            names = ", ".join(each.destination for each in deliveries)
+            raise UsageError(f"Article {article.id} goes to {names}, not to {destination}.")
+        deliveries = named
+    settleable = [each for each in deliveries if each.answers]
+    waiting = [d for d in settleable if d.fault or d.status is DeliveryStatus.MANUAL] or settleable
+    if not waiting:
+        states = ", ".join(f"{each.status} at {each.destination}" for each in deliveries)
+        raise Refused(f"Article {article.id} has nothing to settle: it is {states}.")
+    if len(waiting) > 1:
+        names = " and ".join(each.destination for each in waiting)
+        raise UsageError(f"Article {article.id} waits at {names}. Name one with --destination.")
+    return waiting[0]
+
+
+def resolve(
+    services: Services, delivery: Delivery, answer: Answer, editor: str, url: str | None = None
+) -> list[int]:
+    """Returns the articles that it settles: a bundle is sent or deleted as one."""
+    if answer not in delivery.answers:
+        choices = ", ".join(f"--{each}" for each in delivery.answers)
+        raise Refused(
+            f"--{answer} does not apply at {delivery.destination}. Choose from {choices}."
+        )
+    try:
+        url = url and web_address(url.strip())
+    except ValueError as error:
+        raise UsageError(f"--url: {error}") from None
+    store = services.store.deliveries
+    store.ask(delivery, resolution=Resolution(answer, editor, url))
+    as_one = answer is Answer.LIVE or (answer is Answer.GONE and delivery.closed)
+    others = [each for each in store.sharing_a_draft(delivery) if as_one and answer in each.answers]
+    for other in others:
+        store.ask(other, resolution=Resolution(answer, editor))
+    return [each.article_id for each in (delivery, *others)]
+
+
+def bundle(services: Services, article_ids: Sequence[int], destination: str | None) -> None:
+    """The first article leads."""
+    store = services.store
+    if len(set(article_ids)) < len(article_ids):
+        raise UsageError("An article is named twice.")
+    for article_id in article_ids:
+        require(store.articles.get(article_id), OPEN, "bundled")
+    name, most = _account(services, article_ids[0], destination)
+    if not 2 <= len(article_ids) <= most:
+        raise UsageError(f"A bundle takes 2 to {most} articles.")
+    members = [_draft_at(services, article_id, name) for article_id in article_ids]
+    for member in members:
+        for other in store.deliveries.sharing_a_draft(member):
+            if other.article_id not in article_ids:
+                raise Refused(
+                    f"Article {member.article_id} is bundled with article {other.article_id}. "
+                    "Name that one too, or reject it."
+                )
+    store.deliveries.ask(members[0], bundle=Bundle(tuple(each.id for each in members)))
+
+
+def _account(services: Services, article_id: int, typed: str | None) -> tuple[str, int]:
+    names = [each.destination for each in services.store.deliveries.of_article(article_id)]
+    accounts = [
+        (name, found.most_in_a_bundle)
+        for name in names
+        if name in services.home.destinations and (typed or name).lower() == name.lower()
+        if isinstance(found := services.destination(name), Bundling)
+    ]
+    if not accounts:
+        raise Refused(
+            f"Article {article_id} has no draft in {typed or 'a WeChat account'} to bundle."
+        )
+    if len(accounts) > 1:
+        names = [name for name, _ in accounts]
+        raise UsageError(f"It has drafts in {' and '.join(names)}. Name one with --destination.")
+    return accounts[0]
+
+
+def _draft_at(services: Services, article_id: int, name: str) -> Delivery:
+    for delivery in services.store.deliveries.of_article(article_id):
+        if delivery.destination == name and can_be_bundled(delivery) and not delivery.fault:
+            return delivery
+    raise Refused(
+        f"Article {article_id} has no draft waiting in {name}. "
+        f"`publisher drafts show {article_id}` says where it stands."
+    )

@@ -1,0 +1,122 @@
+"""Tests each model, source and destination of a home, and publishes nothing."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from publisher.agent.tools import tool
+from publisher.config.models import ModelSettings
+from publisher.config.search import SearchSettings
+from publisher.config.sources import SourceSettings
+from publisher.domain.errors import PublisherError
+from publisher.domain.findings import Finding
+from publisher.llm.contract import ChatRequest, Sampling
+from publisher.sources.reading import read_source, with_fallbacks
+from publisher.sources.web_search import search_web
+from publisher.steps.daily_cap import cap_reached
+from publisher.steps.parallel import in_parallel
+from publisher.steps.services import Services
+
+_NO_MODEL = (
+    "None is configured, so runs make a digest. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL."
+)
+
+
+@dataclass(frozen=True)
+class Examined:
+    kind: str  # model, workflow, source, search or destination
+    name: str
+    findings: list[Finding]
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.status == "failed" for finding in self.findings)
+
+
+_Test = tuple[str, str, Callable[[], list[Finding]]]
+
+
+def examine(services: Services, workflow: str | None = None) -> list[Examined]:
+    def run(test: _Test) -> Examined:
+        try:
+            return Examined(test[0], test[1], test[2]())
+        except PublisherError as error:
+            return Examined(test[0], test[1], [Finding("failed", str(error))])
+
+    return in_parallel(run, list(_tests(services, workflow)))
+
+
+def _tests(services: Services, only: str | None) -> Iterator[_Test]:
+    home = services.home
+    for name, model in home.roster.models.items():
+        yield "model", name, partial(_model, services, model)
+    if not home.model:
+        yield "model", "none", lambda: [Finding("limited", _NO_MODEL)]
+    if home.settings.search:
+        yield "search", home.settings.search.type, partial(_search, services, home.settings.search)
+    names = [home.workflow_name(only)] if only else home.workflow_names()
+    workflows = [home.workflow(name) for name in names]
+    for workflow in (each for each in workflows if not each.settings.sources):
+        advice = "It has no sources. `publisher sources add ADDRESS` adds one."
+        yield "workflow", workflow.name, partial(list, [Finding("limited", advice)])
+    sources = {each.key: each for w in workflows for each in w.settings.sources}
+    for key, source in sources.items():
+        yield "source", key, partial(_source, services, source)
+    used = [name for each in workflows for name in each.settings.destinations]
+    for name in dict.fromkeys(used if only else [*home.settings.destinations, *used]):
+        yield "destination", name, partial(_destination, services, name)
+
+
+@tool
+def get_time() -> str:
+    """Tell the time."""
+    return "noon"
+
+
+def _model(services: Services, settings: ModelSettings) -> list[Finding]:
+    """One short call, with a tool, since agents need to call them."""
+    asked = [{"role": "user", "content": "Call get_time."}]
+    tools = () if settings.protocol == "text" else (get_time.schema,)
+    request = ChatRequest(asked, tools, Sampling(max_tokens=1000))
+    try:
+        reply = services.connect_model(settings).complete(request)
+    except PublisherError as error:
+        if error.kind != "no_tools":
+            raise
+        return [
+            Finding("limited", f"{settings.model} takes no tools, so the text protocol is used.")
+        ]
+    findings = [Finding("ok", f"{settings.model} answers{' and calls tools' * bool(reply.calls)}.")]
+    if tools and not reply.calls:
+        advice = "It did not call the tool that it was asked to. If runs fail, set protocol: text."
+        findings.append(Finding("limited", advice))
+    if reply.usage.cost is None:
+        findings.append(
+            Finding("limited", "Its price is unknown. Set prices to have costs counted.")
+        )
+    if reached := cap_reached(services):
+        findings.append(Finding("limited", reached))
+    return findings
+
+
+def _search(services: Services, settings: SearchSettings) -> list[Finding]:
+    hits = search_web(settings, "news", services.http, services.zone)
+    return [Finding("ok" if hits else "limited", f"A search gave {len(hits)} result(s).")]
+
+
+def _source(services: Services, source: SourceSettings) -> list[Finding]:
+    problems: list[str] = []
+    for each in with_fallbacks(source):
+        try:
+            count = len(read_source(each, services.http_for([source]), services.zone).items)
+        except PublisherError as error:
+            problems.append(str(error))
+            continue
+        if problems:
+            return [Finding("limited", f"{problems[0]} Its fallback lists {count} item(s).")]
+        return [Finding("ok" if count else "limited", f"It lists {count} item(s).")]
+    return [Finding("failed", problem) for problem in problems]
+
+
+def _destination(services: Services, name: str) -> list[Finding]:
+    return services.destination(name).examine()

@@ -1,0 +1,104 @@
+"""What every `drafts` command ends with: the work seen through, and the article as it stands."""
+
+from collections.abc import Sequence
+from difflib import unified_diff
+
+import click
+
+from publisher.actions.article_files import article_file
+from publisher.cli import views
+from publisher.cli.flag_views import flag_json, report_lines
+from publisher.cli.follow import follow
+from publisher.cli.invocation import ID, Invocation
+from publisher.domain.articles import Article
+from publisher.domain.deliveries import Delivery
+from publisher.domain.posts import Content
+from publisher.steps.services import Services
+
+id_argument = click.argument("article_id", metavar="ID", type=ID)
+
+
+def look_first(invocation: Invocation, services: Services, *article_ids: int) -> None:
+    """Takes in what people have done to these articles' posts where they are."""
+    store = services.store
+    before = {each: store.articles.get(each).revision for each in article_ids}
+    for article_id in article_ids:
+        store.deliveries.look_at(article_id)
+
+    def looking() -> list[Delivery]:
+        deliveries = (d for each in article_ids for d in store.deliveries.of_article(each))
+        return [each for each in deliveries if not each.fault]
+
+    if looking():
+        follow(invocation, services, deliveries=looking)
+    for article_id, seen in before.items():
+        for revision in store.articles.revisions(article_id)[seen:]:
+            invocation.tell(
+                f"Article {article_id} was edited by {revision.author}. "
+                f"That text is now revision {revision.number}."
+            )
+    _see_checks_through(invocation, services)
+
+
+def _see_checks_through(invocation: Invocation, services: Services) -> None:
+    if checks := [run.id for run in services.store.runs.ready() if run.errand == "check"]:
+        follow(invocation, services, checks)
+
+
+def deliver(
+    invocation: Invocation, services: Services, ids: Sequence[int], *, with_flags: bool = False
+) -> None:
+    """The JSON is of the first article."""
+    store = services.store
+
+    def deliveries() -> list[Delivery]:
+        own = [d for each in ids for d in store.deliveries.of_article(each)]
+        return own + [other for each in own for other in store.deliveries.sharing_a_draft(each)]
+
+    follow(invocation, services, deliveries=deliveries)
+    _see_checks_through(invocation, services)
+    articles = [store.articles.get(each) for each in ids]
+    invocation.result = in_full(services, articles[0])
+    for article in articles:
+        invocation.say(views.article_lines(services, article))
+        say_conflicts(invocation, services, article)
+        if with_flags:
+            report = store.articles.revision(article.id, article.revision).report
+            invocation.say("\n".join(["", *report_lines(report)]))
+    views.raise_for_deliveries([d for each in ids for d in store.deliveries.of_article(each)])
+
+
+def say_conflicts(invocation: Invocation, services: Services, article: Article) -> None:
+    for delivery in services.store.deliveries.of_article(article.id):
+        if delivery.conflict and delivery.conflict.content:
+            ours = services.store.articles.revision(article.id, article.revision).content
+            texts = (article_file(each).splitlines() for each in (ours, delivery.conflict.content))
+            names = f"ours (revision {article.revision})", f"theirs (at {delivery.destination})"
+            invocation.say(
+                "\n".join(["", *unified_diff(next(texts), next(texts), *names, n=1, lineterm="")])
+            )
+
+
+def in_full(services: Services, article: Article) -> dict[str, object]:
+    articles = services.store.articles
+    revision = articles.revision(article.id, article.revision) if article.revision else None
+    content = vars(revision.content) if revision else dict.fromkeys(vars(Content("", "")))
+    return (
+        content
+        | views.article_json(services, article)
+        | {
+            "angle": (article.topic and article.topic.angle) or None,
+            "flags": [flag_json(flag) for flag in revision.report.flags] if revision else [],
+            "skipped": revision.report.skipped if revision else [],
+            "notice": (revision and revision.notice) or None,
+            "sources": [
+                {"number": number, "title": source.title, "url": source.url, "site": source.site}
+                for number, source in enumerate(articles.sources(article.id), 1)
+            ],
+            "history": [
+                {"at": views.iso(services, event.at), "by": event.actor, "action": event.action}
+                | dict(event.detail)
+                for event in articles.history(article.id)
+            ],
+        }
+    )

@@ -1,0 +1,98 @@
+"""The `drafts` commands that decide what goes out."""
+
+import click
+
+from publisher.actions import deliveries, drafts
+from publisher.cli import views
+from publisher.cli.article_results import deliver, id_argument, look_first
+from publisher.cli.invocation import ID, Invocation, invoked
+from publisher.cli.typed_times import moment_typed
+from publisher.cli.wiring import editor_name, open_home
+from publisher.domain.deliveries import Answer
+from publisher.domain.errors import UsageError
+
+_destination_option = click.option("--destination", metavar="NAME", help="If there are several.")
+
+
+@click.command()
+@id_argument
+@click.option("--at", metavar="TIME", help="Go out then, as in '2027-03-01 08:00'.")
+@click.option("--revision", type=int, help="Refuse unless this is still the latest revision.")
+@click.option("--accept-flags", is_flag=True, help="Approve it in spite of its flags.")
+@invoked
+def approve(
+    invocation: Invocation,
+    article_id: int,
+    at: str | None,
+    revision: int | None,
+    accept_flags: bool,
+) -> None:
+    """Approve an article: it goes live on WordPress, and is ready for you to send on WeChat."""
+    services = open_home(invocation)
+    moment = None if at is None else moment_typed("--at", at, services.zone, needs_hour=True)
+    seen = revision or services.store.articles.get(article_id).revision or None
+    look_first(invocation, services, article_id)
+    drafts.approve(services, article_id, editor_name(), seen, accept_flags=accept_flags, at=moment)
+    deliver(invocation, services, [article_id])
+
+
+@click.command()
+@id_argument
+@click.option("--reason", default="", help="The next run's prompts are told this.")
+@invoked
+def reject(invocation: Invocation, article_id: int, reason: str) -> None:
+    """Reject an article, and remove the drafts that nobody has touched."""
+    services = open_home(invocation)
+    look_first(invocation, services, article_id)
+    drafts.reject(services, article_id, editor_name(), reason)
+    deliver(invocation, services, [article_id])
+
+
+@click.command()
+@id_argument
+@click.option("--reason", default="", help="Kept in the article's history.")
+@invoked
+def withdraw(invocation: Invocation, article_id: int, reason: str) -> None:
+    """Take a live or scheduled article down. Approving it again puts it back."""
+    services = open_home(invocation)
+    look_first(invocation, services, article_id)
+    drafts.withdraw(services, article_id, editor_name(), reason)
+    deliver(invocation, services, [article_id])
+
+
+@click.command()
+@id_argument
+@click.option("--live", is_flag=True, help="You have published or sent it yourself.")
+@click.option("--url", help="Where it is live. Implies --live.")
+@click.option("--gone", is_flag=True, help="It is not there, and is not to be.")
+@click.option("--retry", is_flag=True, help="It is not there: send it again.")
+@click.option("--theirs", is_flag=True, help="Both sides changed: take their text.")
+@click.option("--ours", is_flag=True, help="Both sides changed: overwrite theirs.")
+@_destination_option
+@invoked
+def resolve(
+    invocation: Invocation, article_id: int, url: str | None, destination: str | None, **flags: bool
+) -> None:
+    """Settle a delivery that is held, or left for you to send."""
+    services = open_home(invocation)
+    answers = [each for each in Answer if flags[each] or (url and each is Answer.LIVE)]
+    delivery = deliveries.unsettled(services, article_id, destination)
+    if len(answers) != 1:
+        raise UsageError(
+            f"Say how to settle it at {delivery.destination}: {views.ways_to_settle(delivery)}"
+        )
+    deliver(
+        invocation, services, deliveries.resolve(services, delivery, answers[0], editor_name(), url)
+    )
+
+
+@click.command()
+@click.argument("article_ids", metavar="ID ID...", type=ID, nargs=-1, required=True)
+@_destination_option
+@invoked
+def bundle(invocation: Invocation, article_ids: tuple[int, ...], destination: str | None) -> None:
+    """Join up to eight articles into one WeChat draft, in this order."""
+    services = open_home(invocation)
+    look_first(invocation, services, *article_ids)
+    deliveries.bundle(services, article_ids, destination)
+    deliver(invocation, services, article_ids)

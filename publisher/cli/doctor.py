@@ -1,0 +1,34 @@
+"""`doctor`."""
+
+import click
+
+from publisher.actions.doctor import examine
+from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.wiring import open_home
+from publisher.domain.errors import PublisherError
+
+
+@click.command()
+@workflow_option
+@invoked
+def doctor(invocation: Invocation, workflow: str | None) -> None:
+    """Test the model, each source and each destination. Nothing is published."""
+    examined = examine(open_home(invocation, quietly=True), workflow)
+    invocation.result = {
+        "checks": [
+            {"kind": each.kind, "name": each.name} | vars(finding)
+            for each in examined
+            for finding in each.findings
+        ]
+    }
+    for each in examined:
+        invocation.say(f"{each.kind} {each.name}")
+        for finding in each.findings:
+            invocation.say(f"  {finding.status:<8} {finding.message}")
+    failed = [each for each in examined if each.failed]
+    # As in a run, a broken source among working ones is no failure.
+    reading = any(each.kind == "source" and not each.failed for each in examined)
+    if fatal := [each for each in failed if not (reading and each.kind == "source")]:
+        names = ", ".join(f"{each.kind} {each.name}" for each in fatal)
+        raise PublisherError(f"These need fixing: {names}.", kind="doctor")
+    invocation.say(f"\nReady to run{f', without {len(failed)} broken source(s)' * bool(failed)}.")

@@ -1,0 +1,108 @@
+"""Several articles in one draft, since an account can notify its followers only once a day."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from publisher.destinations.wechat import articles, notes
+from publisher.destinations.wechat.articles import Article
+from publisher.destinations.wechat.drafts import DraftBox, key_of, seen
+from publisher.destinations.wechat.ledger import Ledger
+from publisher.domain.errors import NeedsAPerson, PermanentError
+from publisher.domain.posts import Remote
+
+MOST = 8
+
+
+class Bundles:
+    def __init__(self, box: DraftBox, ledger: Ledger) -> None:
+        self._box = box
+        self._ledger = ledger
+
+    def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
+        if not 1 <= len(remotes) <= MOST:
+            raise PermanentError(
+                f"A WeChat draft holds 1 to {MOST} articles, not {len(remotes)}.", kind="limits"
+            )
+        sent = self._gathered(remotes, dropped)
+        intent = {
+            "articles": [[article["thumb_media_id"], article["title"]] for article in sent],
+            # An old draft of the same articles looks just like the new one.
+            "old": [old for remote in (*remotes, *dropped) for old in _drafts_of(remote)],
+        }
+        self._ledger.put("join", _name(remotes), intent)
+        media_id = self._box.add(sent)
+        joined = [
+            seen(_moved(remote, media_id, remotes), sent, at) for at, remote in enumerate(remotes)
+        ]
+        held = self._box.read_back(media_id) or []
+        return [self._as_held(remote, held) for remote in joined]
+
+    def find(self, remotes: Sequence[Remote]) -> list[Remote] | None:
+        if not (intent := self._ledger.get("join", _name(remotes))):
+            return None
+        for media_id, bare in self._box.listed():
+            if media_id not in intent["old"] and _holds(bare, intent["articles"]):
+                moved = [_moved(remote, media_id, remotes) for remote in remotes]
+                if not (held := self._box.get(media_id)):
+                    return moved  # Sent a moment ago is still made.
+                return [seen(remote, held, self._box.locate(remote, held)) for remote in moved]
+        return None
+
+    def _gathered(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Article]:
+        """Each article as it stands, once it is sure that the old drafts hold no other."""
+        drafts = {id_: self._box.require(r) for id_, r in {r.id: r for r in remotes}.items()}
+        for media_id in {remote.id for remote in dropped} - drafts.keys():
+            drafts[media_id] = self._box.get(media_id) or []
+        places = [(remote.id, self._box.locate(remote, drafts[remote.id])) for remote in remotes]
+        left = [(remote.id, self._box.place(remote, drafts[remote.id])) for remote in dropped]
+        if len(set(places) - set(left)) < len(places):
+            raise NeedsAPerson(
+                "Two of these articles cannot be told apart in WeChat's draft box (草稿箱), so "
+                "nothing was bundled. Look at them there."
+            )
+        for media_id, held in drafts.items():
+            strangers = [a for at, a in enumerate(held) if (media_id, at) not in (*places, *left)]
+            if strangers:
+                raise NeedsAPerson(
+                    f"One of these WeChat drafts also holds {notes.titles(strangers)}, which "
+                    "would be lost. Include it, or move it out in the draft box (草稿箱)."
+                )
+        for remote, (media_id, at) in zip((*remotes, *dropped), (*places, *left), strict=True):
+            if at is not None:  # By this the old drafts are known to be all ours, and removed.
+                self._box.remember(key_of(remote), drafts[media_id], at)
+        return [articles.copy_of(drafts[media_id][at]) for media_id, at in places]
+
+    def _as_held(self, remote: Remote, held: Sequence[Article]) -> Remote:
+        place = self._box.place(remote, held)
+        return remote if place is None else seen(remote, held, place)
+
+
+def _moved(remote: Remote, media_id: str, members: Sequence[Remote]) -> Remote:
+    details = {
+        **remote.details,
+        "index": str(members.index(remote)),
+        "articles": str(len(members)),
+        "members": " ".join(map(key_of, members)),
+        "former": " ".join(_drafts_of(remote)),
+    }
+    return notes.brought_up_to_date(replace(remote, id=media_id, details=details))
+
+
+def _drafts_of(remote: Remote) -> list[str]:
+    return [*remote.details.get("former", "").split(), remote.id]
+
+
+def _name(remotes: Sequence[Remote]) -> str:
+    return sha256(" ".join(f"{r.id}/{key_of(r)}" for r in remotes).encode()).hexdigest()[:24]
+
+
+def _holds(held: Sequence[Article], sought: Sequence[Sequence[str]]) -> bool:
+    """In any order, and with a title or all but one cover changed."""
+    covers = {article.get("thumb_media_id") for article in held}
+    titles = {article.get("title") for article in held}
+    return (
+        len(held) >= len(sought)
+        and any(cover in covers for cover, _ in sought)
+        and all(cover in covers or title in titles for cover, title in sought)
+    )

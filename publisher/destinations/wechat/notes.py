@@ -1,0 +1,75 @@
+"""What the editor is told, with the labels that WeChat's website uses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+
+from publisher.destinations.wechat.articles import Article
+from publisher.domain.posts import Post, Remote
+from publisher.domain.states import DeliveryStatus
+
+BEIJING = timezone(timedelta(hours=8))
+
+BUNDLED = (
+    "It shares its draft with other articles, and they all go out together. "
+    "Send the draft only when all of them are approved."
+)
+NOT_LIVE_YET = "It was handed to WeChat for publishing, and is not live yet."
+IN_DOUBT = (
+    "It is not known to be live yet: WeChat's reply to the request to publish was lost. "
+    "It is being looked for, so don't send it yourself."
+)
+NEVER_ARRIVED = "The request to publish it never took effect. It is still a draft."
+OUT_OF_LOOKS = "Today's quota for asking WeChat about it is used. The next look is tomorrow."
+PUBLISHED = (
+    "Followers were not notified: publishing by API only gives the article a permanent link.",
+    "The API cannot declare AI content (创作来源) or mark an article as original (原创), "
+    "so neither was done.",
+)
+TAKEN_DOWN = "It was deleted from WeChat, which cannot bring it back."
+_UNEDITED = (
+    "No editor has changed this article or given a view. WeChat's operating rule 3.27 bans "
+    "AI-written content with no real author's input, and can limit or ban an account for it."
+)
+_OPEN = "Sign in at mp.weixin.qq.com and open "
+
+
+def checklist(remote: Remote, post: Post, at: datetime | None) -> tuple[str, ...]:
+    send = "send it (发表)"
+    if at:
+        send = f"schedule it (定时发表) for {at.astimezone(BEIJING):%Y-%m-%d %H:%M} Beijing time"
+    return (
+        _opening(remote),
+        *reminders(post),
+        "If AI wrote any of it, declare that under 创作来源 (content source): choose 内容由AI生成.",
+        "Mark it as original (原创) only if it is.",
+        f"Preview it (预览), then {send}, with 群发通知 on to notify followers.",
+    )
+
+
+def reminders(post: Post) -> tuple[str, ...]:
+    return (_UNEDITED,) if post.unedited else ()
+
+
+def brought_up_to_date(remote: Remote) -> Remote:
+    """A checklist names the article's present title, and warns while its draft is shared."""
+    if remote.status is not DeliveryStatus.MANUAL:
+        return remote
+    steps = [_opening(remote) if n.startswith(_OPEN) else n for n in remote.notes if n != BUNDLED]
+    return replace(remote, notes=(*steps, BUNDLED) if is_bundled(remote) else tuple(steps))
+
+
+def is_bundled(remote: Remote) -> bool:
+    return remote.details.get("articles", "1") != "1"
+
+
+def named(remote: Remote) -> str:
+    return f"“{title}”" if (title := remote.details.get("title")) else "The article"
+
+
+def titles(held: Sequence[Article]) -> str:
+    return ", ".join(f"“{article.get('title', '')}”" for article in held)
+
+
+def _opening(remote: Remote) -> str:
+    return f"{_OPEN}{named(remote)} in the draft box (草稿箱). Followers can't see it yet."

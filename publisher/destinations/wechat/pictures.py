@@ -1,0 +1,53 @@
+"""The images in an article's body. WeChat shows only those that were uploaded to it."""
+
+from urllib.parse import unquote
+
+from publisher.destinations.wechat.api import Api
+from publisher.destinations.wechat.ledger import Ledger
+from publisher.domain.images import STORED_IMAGE, Placed
+from publisher.domain.posts import Post
+from publisher.domain.text import one_line, shorten
+from publisher.render.images import JPEG, PNG, body_images, fitted, image_sources
+
+_MOST_BYTES = 999_999
+_WIDEST = 1080  # pixels across a phone
+_ADDRESS_TO_COME = "http://mmbiz.qpic.cn/".ljust(200, "x")
+
+
+class Pictures:
+    def __init__(self, api: Api, ledger: Ledger) -> None:
+        self._api = api
+        self._ledger = ledger
+
+    def upload(self, post: Post) -> dict[str, Placed]:
+        """Each image goes to an account once, whichever articles show it."""
+        placed = self.uploaded(post)
+        for image, _ in body_images(post):
+            if image.id not in placed:
+                fit = fitted(image, most_bytes=_MOST_BYTES, widest=_WIDEST, media_types=(JPEG, PNG))
+                placed[image.id] = Placed(self._api.upload_for_body(fit))
+                self._ledger.put("image", image.id, placed[image.id].url)
+        return placed
+
+    def uploaded(self, post: Post) -> dict[str, Placed]:
+        kept = {image.id: self._ledger.get("image", image.id) for image, _ in body_images(post)}
+        return {image: Placed(address) for image, address in kept.items() if address}
+
+
+def as_if_uploaded(post: Post) -> dict[str, Placed]:
+    """For measuring a body before anything is sent."""
+    return {image.id: Placed(_ADDRESS_TO_COME) for image, _ in body_images(post)}
+
+
+def not_stored(post: Post) -> list[str]:
+    problems = []
+    for source in dict.fromkeys(image_sources(post.content.markdown)):
+        stored = STORED_IMAGE.fullmatch(source)
+        if not stored or stored[1] not in post.images:
+            problems.append(
+                f"The image {shorten(one_line(unquote(source)), 80)} is not stored with the "
+                "article, and WeChat drops outside images. Add it as a file, or take it out."
+            )
+    if post.content.cover and post.content.cover not in post.images:
+        problems.append("The cover is not stored with the article. Choose it again.")
+    return problems

@@ -1,0 +1,177 @@
+"""Publishing by API: handing a draft in, following what becomes of it, and deleting it."""
+
+from dataclasses import replace
+from urllib.parse import parse_qs, urlsplit
+
+from publisher.destinations.wechat import articles, notes
+from publisher.destinations.wechat.api import Answer, Api
+from publisher.destinations.wechat.drafts import PAGE, DraftBox
+from publisher.destinations.wechat.ledger import Ledger
+from publisher.destinations.wechat.quota import Quota
+from publisher.destinations.wechat.submissions import Submission, Submissions, wording_of
+from publisher.domain.clock import Clock
+from publisher.domain.errors import NeedsAPerson, PermanentError, TransientError, UnknownOutcome
+from publisher.domain.posts import Post, Remote
+from publisher.domain.states import DeliveryStatus
+
+_PAUSES = (10, 30, 120, 300, 900, 2400, 3600, 2 * 3600, 4 * 3600)  # seconds; the last repeats
+# A request whose reply was lost is looked for at least this long, and this often.
+_PATIENCE, _EMPTY_LOOKS = 3600, 2
+_PUBLISHED_SEARCHED = 3 * PAGE
+_DONE, _RUNNING = 0, 1
+_ENDINGS = {
+    2: (DeliveryStatus.FAILED, "WeChat did not publish it: it failed the originality check."),
+    3: (DeliveryStatus.FAILED, "WeChat failed to publish it, and gave no reason."),
+    4: (DeliveryStatus.FAILED, "WeChat did not publish it: its review refused the article."),
+    5: (DeliveryStatus.WITHDRAWN, "It was published, and then deleted in the account."),
+    6: (DeliveryStatus.WITHDRAWN, "It was published, and then blocked by WeChat."),
+}
+
+
+class Publishing:
+    def __init__(self, api: Api, box: DraftBox, ledger: Ledger, clock: Clock) -> None:
+        self._api = api
+        self._box = box
+        self._clock = clock
+        self._quota = Quota(api, ledger, clock)
+        self._submissions = Submissions(ledger)
+
+    def submit(self, remote: Remote, post: Post, insisted: bool) -> Remote:
+        now = self._clock().timestamp()
+        intent = Submission(
+            media_id=remote.id,
+            sent_at=now,
+            next_look=now + _PAUSES[0],
+            wording=wording_of(post),
+            fingerprint=remote.fingerprint,
+            cover=remote.details["cover"],
+            title=remote.details["title"],
+            reminders=" ".join(notes.reminders(post)),
+            insisted=insisted,
+        )
+        self._submissions.keep(remote, intent)
+        try:
+            answer = self._api.write("freepublish/submit", {"media_id": remote.id})
+        except UnknownOutcome:
+            return intent.shown_on(remote)
+        except (TransientError, PermanentError):
+            self._submissions.forget(remote)
+            raise
+        if publish_id := str(answer.get("publish_id") or ""):
+            message = str(answer.get("msg_data_id") or "")
+            intent = replace(
+                intent, publish_id=publish_id, msg_data_id=message, note=notes.NOT_LIVE_YET
+            )
+        return self._submissions.keep(remote, intent).shown_on(remote)
+
+    def follow(self, remote: Remote, at_once: bool = False) -> Submission | None:
+        """The request to publish it, looked at again if that is due. None if none took effect."""
+        known, now = self._submissions.of(remote), self._clock().timestamp()
+        if not known or not known.under_way or (now < known.next_look and not at_once):
+            return known
+        pause = _PAUSES[min(known.looks + 1, len(_PAUSES) - 1)]
+        # Counted first, so that a look that fails is not repeated at once either.
+        known = replace(known, looks=known.looks + 1, next_look=now + pause)
+        self._submissions.keep(remote, known)
+        found = self._asked_about(known) if known.publish_id else self._looked_for(known)
+        if found is None:
+            self._submissions.forget(remote)
+            return None
+        return self._submissions.keep(remote, found)
+
+    def forget(self, remote: Remote) -> None:
+        self._submissions.forget(remote)
+
+    def take_down(self, remote: Remote) -> Remote:
+        known = self.follow(remote, at_once=True)
+        if known and known.under_way:
+            raise NeedsAPerson(
+                "WeChat may still be publishing it, and that cannot be called off. Withdraw it "
+                "again once it is live, or delete it under 发表记录 at mp.weixin.qq.com."
+            )
+        if known and known.status != DeliveryStatus.LIVE:
+            return known.shown_on(remote)
+        if not known or not known.article_id:
+            raise NeedsAPerson(
+                "It was not published from here, so it cannot be taken down from here. "
+                "If it was sent, delete it under 发表记录 at mp.weixin.qq.com."
+            )
+        try:
+            self._api.write("freepublish/delete", {"article_id": known.article_id, "index": 1})
+        except PermanentError:
+            if not self._is_deleted(known):
+                raise
+        deleted = replace(known, status=DeliveryStatus.WITHDRAWN, note=notes.TAKEN_DOWN)
+        return self._submissions.keep(remote, deleted).shown_on(remote)
+
+    def _is_deleted(self, known: Submission) -> bool:
+        asked = {"article_id": known.article_id}
+        answer = self._quota.read("freepublish/getarticle", asked, ("news_item", list))
+        return bool(answer and all(item.get("is_deleted") for item in answer["news_item"][:1]))
+
+    def _asked_about(self, known: Submission) -> Submission:
+        asked = {"publish_id": known.publish_id}
+        answer = self._quota.read("freepublish/get", asked, ("publish_status", int))
+        if answer is None:
+            return self._put_off(known, notes.NOT_LIVE_YET)
+        code = answer["publish_status"]
+        if code == _RUNNING:
+            return replace(known, note=notes.NOT_LIVE_YET)
+        if code == _DONE:
+            items = (answer.get("article_detail") or {}).get("item") or [{}]
+            return _live(known, answer, items[0].get("article_url") or "")
+        if code not in _ENDINGS:
+            raise NeedsAPerson(
+                f"WeChat reports publishing status {code}, which it does not document. "
+                "Look under 发表记录 at mp.weixin.qq.com."
+            )
+        status, note = _ENDINGS[code]
+        return replace(known, status=status, note=note)
+
+    def _looked_for(self, known: Submission) -> Submission | None:
+        """None once it is safe to submit again: publishing takes a draft away, and it is there."""
+        for offset in range(0, _PUBLISHED_SEARCHED, PAGE):
+            asked = {"offset": offset, "count": PAGE, "no_content": 1}
+            page = self._quota.read("freepublish/batchget", asked, ("total_count", int))
+            if page is None:
+                return self._put_off(known, notes.IN_DOUBT)
+            for item in page.get("item") or ():
+                if found := self._recognised(known, item):
+                    return found
+            if offset + PAGE >= page["total_count"]:
+                break
+        # Read last, so that it cannot have been published between the two looks.
+        held = self._box.get(known.media_id)
+        known = replace(known, empty_looks=known.empty_looks + 1, note=notes.IN_DOUBT)
+        waited = self._clock().timestamp() - known.sent_at
+        if waited < _PATIENCE or known.empty_looks < _EMPTY_LOOKS:
+            return known
+        if [articles.fingerprint(article) for article in held or ()] == [known.fingerprint]:
+            return None
+        return replace(known, needs_a_person=True)
+
+    def _recognised(self, known: Submission, item: Answer) -> Submission | None:
+        for article in item["content"]["news_item"][:1]:
+            if (article.get("thumb_media_id"), article.get("title")) == (known.cover, known.title):
+                live = _live(known, item, article.get("url") or "")
+                status, note = _ENDINGS[5]
+                return (
+                    replace(live, status=status, note=note) if article.get("is_deleted") else live
+                )
+        return None
+
+    def _put_off(self, known: Submission, note: str) -> Submission:
+        renewed = self._quota.renewed_at().timestamp()
+        return replace(known, next_look=renewed, note=f"{note} {notes.OUT_OF_LOOKS}")
+
+
+def _live(known: Submission, published: Answer, url: str) -> Submission:
+    in_address = parse_qs(urlsplit(url).query).get("mid", [""])[0]  # Only a long address has it.
+    return replace(
+        known,
+        status=DeliveryStatus.LIVE,
+        needs_a_person=False,
+        article_id=str(published.get("article_id") or ""),
+        msg_data_id=known.msg_data_id or in_address,
+        url=url,
+    )

@@ -1,0 +1,155 @@
+"""One article's way to one destination."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from publisher.domain.articles import Article
+from publisher.domain.errors import Fault
+from publisher.domain.posts import Content, Remote
+from publisher.domain.states import ArticleStatus, DeliveryStatus
+
+
+class Move(StrEnum):
+    """One change to a remote post."""
+
+    CREATE = "create"
+    UPDATE = "update"
+    RELEASE = "release"
+    TAKE_DOWN = "take_down"
+    REMOVE = "remove"
+    BUNDLE = "bundle"
+
+
+@dataclass(frozen=True)
+class Intent:
+    """Recorded before a move is sent, and cleared once its outcome is known."""
+
+    move: Move
+    revision: int
+    writes_text: bool = False
+    first_looked: datetime | None = None  # and found nothing
+
+
+class Hold(StrEnum):
+    """The kinds of fault that hold a delivery, besides a destination's own `NeedsAPerson`."""
+
+    BOTH_CHANGED = "both_changed"
+    GONE = "gone"
+    EXPORTED = "exported"
+
+
+class Answer(StrEnum):
+    """How a person settles a delivery."""
+
+    LIVE = "live"  # they published or sent it themselves
+    GONE = "gone"  # it is not there, and need not be
+    RETRY = "retry"  # it is not there: send it
+    OURS = "ours"
+    THEIRS = "theirs"
+
+
+@dataclass(frozen=True)
+class Resolution:
+    answer: Answer
+    by: str
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A remote post that someone edited while the article changed here too."""
+
+    remote: Remote
+    content: Content | None  # None if its text cannot be read back
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Deliveries, by id, whose drafts are to become one."""
+
+    members: tuple[int, ...]
+    dropped: tuple[int, ...] = ()  # leave the bundle that they are in
+    staged: tuple[int | None, ...] = ()  # each member's revision when the request was sent
+
+
+@dataclass(frozen=True)
+class Delivery:
+    id: int
+    article_id: int
+    destination: str
+    key: str
+    status: DeliveryStatus = DeliveryStatus.PENDING
+    # What people have asked for.
+    approved_revision: int | None = None  # nothing else is ever released
+    release_at: datetime | None = None
+    resolution: Resolution | None = None
+    bundle: Bundle | None = None
+    asked: int = 0  # raised by every request, so that none is missed
+    # What is there.
+    remote: Remote | None = None
+    staged_revision: int | None = None  # the text that the remote post holds
+    released_revision: int | None = None
+    released_for: datetime | None = None  # the `release_at` of that release
+    touched: bool = False  # a person has worked on it there
+    closed: bool = False  # it is out of our hands: sent, deleted or settled by a person
+    conflict: Conflict | None = None
+    leftovers: tuple[Remote, ...] = ()  # drafts that a bundle has replaced
+    # What comes next.
+    intent: Intent | None = None
+    insist: bool = False
+    attempts: int = 0  # failures in a row
+    fault: Fault | None = None
+    due_at: datetime | None = None  # None when there is nothing to do
+    look_at: datetime | None = None  # when to see whether a person has changed it
+    changed_at: datetime | None = None
+
+    @property
+    def public(self) -> bool:
+        """Live or about to be, whatever has gone wrong since."""
+        return self.remote is not None and self.remote.status.public
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        """The ways in which a person can settle it now."""
+        if self.conflict:
+            return (Answer.THEIRS, Answer.OURS) if self.conflict.content else (Answer.OURS,)
+        if self.closed and self.public:
+            return (Answer.GONE,)
+        if self.closed or self.status in (DeliveryStatus.HELD, DeliveryStatus.FAILED):
+            return (Answer.LIVE, Answer.GONE, Answer.RETRY)
+        return (Answer.LIVE, Answer.GONE) if self.status is DeliveryStatus.MANUAL else ()
+
+
+class Remark(StrEnum):
+    """What an editor should know about a delivery, beyond its status."""
+
+    TIMED_THERE = "timed_there"
+    TIMED_HERE = "timed_here"
+    EARLIER_TEXT = "earlier_text"
+    SENT_EARLIER_TEXT = "sent_earlier_text"
+    NOT_APPROVED_HERE = "not_approved_here"
+    LEFT_BEHIND = "left_behind"
+
+
+def remarks_on(article: Article, delivery: Delivery, now: datetime) -> list[Remark]:
+    timed = delivery.release_at is not None and delivery.release_at > now and not delivery.fault
+    released = delivery.released_revision == delivery.approved_revision
+    draft = delivery.status is DeliveryStatus.DRAFT
+    stale = (
+        delivery.status is DeliveryStatus.LIVE and delivery.released_revision != article.revision
+    )
+    unwanted = article.status in (ArticleStatus.REJECTED, ArticleStatus.EXPIRED)
+    applies = {
+        Remark.TIMED_THERE: timed and released and delivery.status is DeliveryStatus.SCHEDULED,
+        Remark.TIMED_HERE: timed and not released,
+        Remark.EARLIER_TEXT: stale
+        and not delivery.closed
+        and delivery.approved_revision != article.revision,
+        Remark.SENT_EARLIER_TEXT: stale and delivery.closed,
+        Remark.NOT_APPROVED_HERE: draft
+        and article.status is ArticleStatus.APPROVED
+        and not delivery.approved_revision,
+        Remark.LEFT_BEHIND: draft and unwanted and delivery.touched,
+    }
+    return [remark for remark, so in applies.items() if so]

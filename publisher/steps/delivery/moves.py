@@ -1,0 +1,89 @@
+"""Decides, with no I/O, what a delivery needs next."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from publisher.domain.articles import Article
+from publisher.domain.deliveries import Delivery, Move
+from publisher.domain.errors import Fault
+from publisher.domain.states import ArticleStatus, DeliveryStatus
+
+UNWANTED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED)
+# Looks thin out as a post ages, which keeps them within WeChat's 500 readings a day.
+SOONEST_LOOK, LATEST_LOOK = timedelta(minutes=10), timedelta(hours=12)
+WATCHED_FOR = timedelta(days=30)
+
+
+def next_move(article: Article, delivery: Delivery, keeps_time: bool, now: datetime) -> Move | None:
+    remote = delivery.remote
+    if article.status in (*UNWANTED, ArticleStatus.WITHDRAWN):
+        return _retreat(article, delivery)
+    if remote is None:
+        wanted = delivery.status is not DeliveryStatus.WITHDRAWN or delivery.approved_revision
+        return Move.CREATE if wanted else None
+    if owes_release(delivery) and not waits_here(delivery, keeps_time, now):
+        return Move.RELEASE
+    if remote.status is DeliveryStatus.SCHEDULED and keeps_time and delivery.released_for:
+        return Move.TAKE_DOWN if article.status is ArticleStatus.REVIEW else None
+    # A live post changes only on the next approval, and so does a draft that is ready to send.
+    sendable = remote.status is DeliveryStatus.MANUAL and article.status is ArticleStatus.APPROVED
+    if delivery.public or sendable or remote.status is DeliveryStatus.WITHDRAWN:
+        return None
+    cut_short = delivery.intent is not None and delivery.intent.writes_text
+    return Move.UPDATE if delivery.staged_revision != article.revision or cut_short else None
+
+
+def _retreat(article: Article, delivery: Delivery) -> Move | None:
+    if delivery.public:
+        return Move.TAKE_DOWN
+    if delivery.remote is None or delivery.touched:
+        return None
+    ready_to_send = delivery.remote.status is DeliveryStatus.MANUAL
+    return Move.REMOVE if article.status in UNWANTED or ready_to_send else None
+
+
+def owes_release(delivery: Delivery) -> bool:
+    if delivery.approved_revision is None:
+        return False
+    live = delivery.remote is not None and delivery.remote.status is DeliveryStatus.LIVE
+    retimed = delivery.released_for != delivery.release_at and not live
+    return delivery.released_revision != delivery.approved_revision or retimed
+
+
+def waits_here(delivery: Delivery, keeps_time: bool, now: datetime) -> bool:
+    """Giving a live post a later date would take it offline, so its next text waits here too."""
+    live = delivery.remote is not None and delivery.remote.status is DeliveryStatus.LIVE
+    later = delivery.release_at is not None and delivery.release_at > now
+    return later and owes_release(delivery) and (live or not keeps_time)
+
+
+def at_rest(article: Article, delivery: Delivery, keeps_time: bool, now: datetime) -> Delivery:
+    """A delivery that needs no move: what it is called, and when it next needs attention."""
+    rested = replace(delivery, intent=None, insist=False, attempts=0, fault=None, due_at=None)
+    if (remote := delivery.remote) is None:
+        return replace(rested, status=DeliveryStatus.WITHDRAWN, look_at=None)
+    if waits_here(delivery, keeps_time, now):
+        status = DeliveryStatus.LIVE if delivery.public else DeliveryStatus.SCHEDULED
+        return replace(rested, status=status, due_at=delivery.release_at)
+    if article.status is ArticleStatus.WITHDRAWN and remote.status is DeliveryStatus.DRAFT:
+        return replace(rested, status=DeliveryStatus.WITHDRAWN)
+    if remote.status is DeliveryStatus.FAILED:
+        return replace(rested, status=remote.status, fault=Fault("refused", " ".join(remote.notes)))
+    if remote.settles_at:  # Never in the past, or a look that fails would be repeated at once.
+        soon = remote.settles_at if remote.settles_at > now else delivery.look_at
+        return replace(rested, status=remote.status, due_at=soon)
+    return replace(rested, status=remote.status)
+
+
+def wants_a_look(delivery: Delivery, now: datetime) -> bool:
+    if delivery.remote is None:
+        return False
+    times = (delivery.look_at, delivery.remote.settles_at)
+    return delivery.intent is not None or any(time and time <= now for time in times)
+
+
+def next_look(delivery: Delivery, now: datetime) -> datetime | None:
+    quiet = now - (delivery.changed_at or now)
+    if quiet > WATCHED_FOR and delivery.status is not DeliveryStatus.SCHEDULED:
+        return None
+    return now + min(max(quiet / 4, SOONEST_LOOK), LATEST_LOOK)

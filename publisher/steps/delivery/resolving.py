@@ -1,0 +1,40 @@
+"""Carries out a person's answer to a held or manual delivery."""
+
+from dataclasses import replace
+
+from publisher.domain.deliveries import Answer, Delivery, Resolution
+from publisher.domain.states import DeliveryStatus
+from publisher.steps.delivery.case import Case
+from publisher.steps.delivery.exports import remove_export
+from publisher.steps.delivery.noticing import adopted, sent_by_hand
+
+
+def resolved(case: Case, resolution: Resolution) -> Delivery:
+    if resolution.answer not in case.delivery.answers:  # It moved on before its turn came.
+        return case.again(resolution=None)
+    after = _after(case, resolution)
+    remove_export(case)
+    case.services.store.review.record(
+        case.article,
+        resolution.by,
+        "resolved",
+        destination=after.destination,
+        answer=resolution.answer,
+    )
+    return replace(after, resolution=None, conflict=None, fault=None)
+
+
+def _after(case: Case, resolution: Resolution) -> Delivery:
+    delivery, known = case.delivery, case.delivery.remote
+    if conflict := delivery.conflict:
+        if resolution.answer is Answer.THEIRS and conflict.content:
+            return adopted(case, conflict.remote, conflict.content, case.someone_there)
+        return case.moved(conflict.remote)  # Its text is stale, so the next move overwrites it.
+    if resolution.answer is Answer.LIVE:
+        return replace(sent_by_hand(case, resolution.by, resolution.url), bundle=None, leftovers=())
+    if resolution.answer is Answer.GONE:
+        return replace(case.forgotten(), closed=True, leftovers=())
+    if delivery.closed or (known and known.status is DeliveryStatus.WITHDRAWN):
+        return case.forgotten(DeliveryStatus.PENDING)
+    status = known.status if known else DeliveryStatus.PENDING
+    return case.again(status=status, insist=True, attempts=0)

@@ -1,0 +1,223 @@
+"""Editors fix, publish and delete drafts inside WordPress and WeChat."""
+
+from datetime import timedelta
+
+import pytest
+
+from publisher.actions.runs import catch_up
+from publisher.domain.errors import Refused
+from tests.support.web import DROP
+
+
+@pytest.fixture
+def article(newsroom, editor, wordpress, wechat):
+    files = {"type": "markdown"}
+    newsroom.configure({"files": files, "blog": wordpress.settings(), "mp": wechat.settings()})
+    return editor.add()
+
+
+@pytest.fixture
+def in_wordpress(wordpress):
+    def change(word=None, **fields):
+        [post] = wordpress.posts()
+        if word:
+            fields["content"] = post["content"]["raw"].replace("fly", word)
+        wordpress.api("POST", f"posts/{post['id']}", **fields)
+
+    return change
+
+
+def at_wordpress(wordpress):
+    [post] = wordpress.posts()
+    return post["status"], post["content"]["raw"]
+
+
+def test_their_edit_becomes_a_revision_and_reaches_the_other_drafts(
+    newsroom, editor, article, in_wordpress, wechat
+):
+    in_wordpress("soar", title="Harbour notes")
+
+    editor.look(article)
+
+    revision = newsroom.revision(article)
+    assert (revision.number, revision.author) == (2, "someone at blog")
+    assert revision.content.title == "Harbour notes"
+    assert revision.content.markdown.strip() == "The ferries now soar."
+    assert "soar" in newsroom.home.markdown_files[0].read_text() and "soar" in str(wechat.drafts)
+    editor.look(article)
+    assert newsroom.revision(article).number == 2
+
+
+def test_approving_their_text_publishes_it_in_their_own_layout(
+    editor, article, in_wordpress, wordpress
+):
+    in_wordpress('<span style="color:red">soar</span>')
+    editor.look(article)
+    _, theirs = at_wordpress(wordpress)
+
+    editor.approve(article)
+
+    assert at_wordpress(wordpress) == ("publish", theirs)
+
+
+def test_an_approval_does_not_cover_an_edit_that_it_never_saw(
+    editor, article, in_wordpress, wordpress
+):
+    in_wordpress("sink")
+
+    editor.approve(article)
+
+    assert editor.status(article) == "review" and at_wordpress(wordpress)[0] == "draft"
+
+
+@pytest.mark.parametrize("word", [None, "soar"])
+def test_publishing_there_is_recorded_and_releases_it_nowhere_else(
+    newsroom, editor, article, in_wordpress, word
+):
+    in_wordpress(word, status="publish")
+
+    editor.look(article)
+
+    assert editor.states(article) == {"files": "draft", "blog": "live", "mp": "draft"}
+    assert editor.status(article) == "approved"
+    assert (word or "fly") in newsroom.content(article).markdown
+    history = newsroom.store.articles.history(article)
+    assert [event.actor for event in history if event.action == "published"] == ["someone at blog"]
+    editor.approve(article)
+    assert editor.states(article) == {"files": "live", "blog": "live", "mp": "manual"}
+
+
+@pytest.mark.parametrize(("answer", "word"), [("theirs", "soar"), ("ours", "glide")])
+def test_when_both_sides_changed_a_person_chooses(
+    newsroom, editor, article, in_wordpress, wordpress, answer, word
+):
+    in_wordpress("soar")
+    editor.edit(article, markdown="The ferries now glide.\n")
+    held = newsroom.deliveries(article)["blog"]
+    assert held.status == "held" and "soar" in held.conflict.content.markdown
+    assert "soar" in at_wordpress(wordpress)[1]
+
+    editor.resolve(article, answer)
+
+    assert set(editor.states(article).values()) == {"draft"}
+    assert word in at_wordpress(wordpress)[1] and word in newsroom.content(article).markdown
+
+
+def test_a_post_that_they_unpublished_stays_down_until_it_is_approved_again(
+    editor, article, in_wordpress, wordpress
+):
+    editor.approve(article)
+    in_wordpress(status="draft")
+
+    editor.look(article)
+    editor.look(article)
+    assert editor.states(article)["blog"] == at_wordpress(wordpress)[0] == "draft"
+
+    editor.approve(article)
+    assert at_wordpress(wordpress)[0] == "publish"
+
+
+def test_a_trashed_draft_is_made_anew_only_when_a_person_asks(editor, article, wordpress):
+    wordpress.api("DELETE", f"posts/{wordpress.posts()[0]['id']}")
+    editor.look(article)
+    assert editor.states(article)["blog"] == "withdrawn"
+
+    editor.approve(article)
+    assert editor.states(article)["blog"] == "held"
+    editor.resolve(article, "retry", "blog")
+
+    assert sorted(post["status"] for post in wordpress.posts()) == ["publish", "trash"]
+
+
+def test_a_wechat_draft_that_vanished_raises_no_alarm_and_is_settled_once(
+    newsroom, editor, article, wechat
+):
+    wechat.send(next(iter(wechat.drafts)))
+
+    editor.look(article)
+    editor.approve(article)
+
+    delivery = newsroom.deliveries(article)["mp"]
+    assert (delivery.status, delivery.fault, wechat.drafts) == ("manual", None, {})
+    editor.resolve(article, "live", url="https://mp.weixin.qq.com/s/abc")
+    assert newsroom.deliveries(article)["mp"].remote.url == "https://mp.weixin.qq.com/s/abc"
+    editor.withdraw(article)
+    assert editor.states(article) == {"files": "withdrawn", "blog": "withdrawn", "mp": "held"}
+
+
+def test_a_last_fix_inside_wechat_keeps_the_approval(newsroom, editor, article, wechat):
+    editor.approve(article)
+    wechat.edit(next(iter(wechat.drafts)), title="渡轮起飞")
+
+    editor.look(article)
+
+    assert newsroom.content(article).title == "渡轮起飞" and editor.status(article) == "approved"
+    assert editor.states(article) == {"files": "live", "blog": "live", "mp": "manual"}
+    assert "渡轮起飞" not in newsroom.home.markdown_files[0].read_text()
+
+
+def test_an_edit_made_while_our_reply_was_lost_is_not_overwritten(newsroom, editor, wechat):
+    newsroom.configure({"mp": wechat.settings()})
+    newsroom.work, work = lambda: None, newsroom.work
+    article = editor.add()
+    wechat.fail("draft/add", DROP, after=True)
+    work(patience=timedelta())
+    wechat.edit(next(iter(wechat.drafts)), title="渡轮起飞")
+
+    work()
+
+    assert newsroom.content(article).title == "渡轮起飞" and len(wechat.drafts) == 1
+
+
+def test_rejection_leaves_a_draft_that_someone_worked_on(
+    editor, article, in_wordpress, wordpress, wechat
+):
+    in_wordpress("soar")
+
+    editor.reject(article)
+
+    assert at_wordpress(wordpress)[0] == "draft" and wechat.drafts == {}
+
+
+def test_unreviewed_drafts_expire_and_can_still_be_approved(newsroom, editor, article, wordpress):
+    out = editor.add(type(newsroom.content(article))("Out", "This one went out.\n"))
+    editor.approve(out)
+    editor.edit(out, title="Out, and edited")
+    newsroom.ahead += timedelta(days=6)
+    catch_up(newsroom.services)
+    assert editor.status(article) == "review"
+
+    newsroom.ahead += timedelta(days=2)
+    catch_up(newsroom.services)
+    newsroom.work()
+
+    assert (editor.status(article), editor.status(out)) == ("expired", "review")
+    assert set(editor.states(article).values()) == {"withdrawn"}
+    editor.approve(article)
+    assert sorted(post["status"] for post in wordpress.posts()) == ["publish", "publish", "trash"]
+
+
+def test_expiry_never_removes_what_a_person_published_unnoticed(
+    newsroom, editor, article, in_wordpress, wordpress
+):
+    in_wordpress(status="publish")
+    newsroom.ahead += timedelta(days=8)
+
+    catch_up(newsroom.services)
+    newsroom.work()
+
+    assert editor.states(article)["blog"] == "live" and at_wordpress(wordpress)[0] == "publish"
+    with pytest.raises(Refused, match="withdraw"):
+        editor.reject(article)
+
+
+def test_a_month_of_watching_stays_far_inside_wechats_quota(newsroom, editor, wechat):
+    newsroom.configure({"mp": wechat.settings()})
+    article = editor.add()
+
+    while look_at := newsroom.deliveries(article)["mp"].look_at:
+        newsroom.ahead += look_at - newsroom.clock()
+        newsroom.store.deliveries.look_at_those_due()
+        newsroom.work()
+
+    assert newsroom.ahead > timedelta(days=30) and 20 < len(wechat.calls("draft/get")) < 100
