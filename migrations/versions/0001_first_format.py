@@ -70,6 +70,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("owner", "key", name="pk_keepsakes"),
     )
     op.create_table(
+        "lessons",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("articles", sa.JSON(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_lessons"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_lessons_workflow", "lessons", ["workflow"])
+    op.create_table(
         "notes",
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -116,6 +129,12 @@ def upgrade() -> None:
         sa.Column("edition", sa.JSON(), nullable=False),
         sa.Column("breakers", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("workflow", "source", name="pk_sources"),
+    )
+    op.create_table(
+        "studied",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("event_id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("workflow", name="pk_studied"),
     )
     op.create_table(
         "articles",
@@ -281,16 +300,25 @@ def upgrade() -> None:
     op.create_index("ix_model_calls_run_id", "model_calls", ["run_id"])
     op.create_table(
         "readings",
+        sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("article_id", sa.Integer()),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("published", sa.Date()),
-        sa.Column("reads", sa.BigInteger(), nullable=False),
+        sa.Column("reads", sa.BigInteger()),
+        sa.Column("follows", sa.BigInteger()),
+        sa.Column("score", sa.Float()),
         sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_readings_article_id"),
-        sa.PrimaryKeyConstraint("workflow", "subject", name="pk_readings"),
+        sa.PrimaryKeyConstraint("id", name="pk_readings"),
+        sa.UniqueConstraint(
+            "workflow", "destination", "subject", name="uq_readings_workflow_destination_subject"
+        ),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_readings_article_id", "readings", ["article_id"])
+    op.create_index("ix_readings_workflow_published", "readings", ["workflow", "published"])
     op.create_table(
         "revisions",
         sa.Column("article_id", sa.Integer(), nullable=False),

@@ -64,7 +64,8 @@ class Memories:
 
     def save_readings(self, workflow: str, found: Sequence[Reading]) -> None:
         with self.db.write() as connection:
-            upsert(connection, readings, [vars(each) | {"workflow": workflow} for each in found])
+            rows = [vars(each) | {"workflow": workflow, "destination": ""} for each in found]
+            upsert(connection, readings, rows, on=("workflow", "destination", "subject"))
 
     def readings(self, workflow: str, limit: int | None = None) -> list[Reading]:
         """The most read first."""

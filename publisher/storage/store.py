@@ -13,6 +13,7 @@ from publisher.storage.deliveries import Deliveries
 from publisher.storage.images import Images
 from publisher.storage.items import Items
 from publisher.storage.memories import Memories
+from publisher.storage.results import Results
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
 from publisher.storage.sources import Sources
@@ -35,6 +36,7 @@ class Store:
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)
         self.memories = Memories(database, clock)
+        self.results = Results(database)
 
     @classmethod
     def open(cls, folder: Path, clock: Clock, *, create: bool = True) -> "Store":

@@ -309,13 +309,35 @@ episodes = Table(
     Column("cost", Float),
 )
 
-readings = Table(
-    "readings",
+lessons = _numbered(
+    "lessons",
+    _required("workflow", Text, index=True),
+    _required("text", Text),
+    _required("pinned", Boolean, default=False),
+    _required("deleted", Boolean, default=False),  # kept, so that it is not learnt again
+    _required("articles", Json),
+    _required("updated_at", Instant),
+)
+
+# How far each workflow's lessons have been drawn from its events.
+studied = Table(
+    "studied",
     metadata,
     _key("workflow"),
-    _key("subject"),
+    _required("event_id", Integer),
+)
+
+readings = _numbered(
+    "readings",
+    _required("workflow", Text),
+    _required("destination", Text, default=""),
+    _required("subject", Text),
     Column("article_id", ForeignKey("articles.id"), index=True),
     _required("title", Text),
     Column("published", Date),
-    _required("reads", BigInteger),
+    Column("reads", BigInteger),
+    Column("follows", BigInteger),
+    Column("score", Float),
+    UniqueConstraint("workflow", "destination", "subject"),
+    Index(None, "workflow", "published"),
 )
