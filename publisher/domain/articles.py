@@ -39,6 +39,7 @@ class Topic:
     ordered: bool = False  # by the editor, so it is written even if its sources are covered
     format: Format = Format.ANALYSIS
     view: str | None = None  # the editor's, which becomes the article's argument
+    sources: tuple[str, ...] = ()  # the names of those that carried its story
 
 
 @dataclass(frozen=True)

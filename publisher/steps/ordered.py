@@ -44,6 +44,7 @@ def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | Non
         evidence.documents,
         ordered=subject is not None,
         format=_format(context, evidence),
+        sources=tuple(links.source_names) if links else (),
     )
     return topic if context.snapshot.uses_model else replace(topic, origin=Origin.DIGEST)
 

@@ -119,4 +119,5 @@ def _topic(
         tuple(dict.fromkeys([*identities, *evidence.identities])),
         tuple(dict.fromkeys(evidence.documents)),
         format=form,
+        sources=tuple(dict.fromkeys(name for story in stories for name in story.source_names)),
     )
