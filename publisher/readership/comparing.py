@@ -1,0 +1,85 @@
+"""How an article did beside its neighbours in time, at the same age. No I/O."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from math import log
+from statistics import median
+
+REACH = 40  # places on either side in which neighbours are sought
+_ENOUGH, _FEWEST = 20, 5
+_FURTHEST_DAYS = 180
+# Most reads come in the first week, so later totals compare fairly when nothing closer is known.
+_SETTLED_DAYS = 7
+_UNKNOWN_AGE = 10_000
+_NEARLY = 1.25
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One article's running total of reads, by its age in days."""
+
+    published: date | None
+    ages: tuple[int, ...]  # ascending
+    totals: tuple[int, ...]
+
+    @classmethod
+    def of(cls, published: date | None, totals: Mapping[date, int]) -> "Curve":
+        by_age, most = {}, 0
+        for day, total in sorted(totals.items()):
+            most = max(most, total)
+            by_age[max((day - published).days, 0) if published else _UNKNOWN_AGE] = most
+        return cls(published, tuple(by_age), tuple(by_age.values()))
+
+    def at(self, age: int, *, roughly: bool) -> float | None:
+        """None if it was not counted at, around or near that age."""
+        place = bisect_left(self.ages, age)
+        if place < len(self.ages) and self.ages[place] == age:
+            return self.totals[place]
+        if 0 < place < len(self.ages):
+            # Reads slow down, so the line between two counts is drawn over the logarithm of age.
+            before, after = (log(1 + self.ages[each]) for each in (place - 1, place))
+            share = (log(1 + age) - before) / (after - before)
+            return self.totals[place - 1] + share * (self.totals[place] - self.totals[place - 1])
+        if not self.ages:
+            return None
+        end = min(place, len(self.ages) - 1)
+        younger, older = (age, self.ages[end]) if place == 0 else (self.ages[end], age)
+        near = 1 + older <= _NEARLY * (1 + younger) or (roughly and younger >= _SETTLED_DAYS)
+        return self.totals[end] if near else None
+
+
+def score_at(curves: Sequence[Curve], place: int) -> float | None:
+    """The logarithm of its reads over its neighbours' median; None if too few compare with it.
+
+    `curves` are one destination's, in order of publication, with the undated first.
+    """
+    own = curves[place]
+    for age, total in zip(reversed(own.ages), reversed(own.totals), strict=True):
+        for roughly in (False, True) if age >= _SETTLED_DAYS else (False,):
+            usual = _totals_at(_neighbours(curves, place), age, roughly)
+            if len(usual) >= _FEWEST:
+                return log((1 + total) / (1 + median(usual)))
+    return None
+
+
+def _neighbours(curves: Sequence[Curve], place: int) -> Iterable[Curve]:
+    """The nearest first. Both sides count, so that a growing account flatters no article."""
+    day = curves[place].published
+    for step in range(1, REACH + 1):
+        for at in (place - step, place + step):
+            if 0 <= at < len(curves):
+                other = curves[at].published
+                if not (day and other) or abs((day - other).days) <= _FURTHEST_DAYS:
+                    yield curves[at]
+
+
+def _totals_at(curves: Iterable[Curve], age: int, roughly: bool) -> list[float]:
+    found = []
+    for curve in curves:
+        if (total := curve.at(age, roughly=roughly)) is not None:
+            found.append(total)
+            if len(found) == _ENOUGH:
+                break
+    return found
