@@ -5,6 +5,7 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -83,8 +84,8 @@ def _free_port():
         return probe.getsockname()[1]
 
 
-@pytest.fixture(scope="session")
-def wordpress_server():
+@contextmanager
+def started_wordpress():
     if not shutil.which("dpkg-query"):
         lacking("WordPress", INSTALL)
     # Not pytest's own folder: the path of the database's socket must be short.
@@ -98,6 +99,12 @@ def wordpress_server():
             yield WordPressSite(Path(folder))
         finally:
             subprocess.run([SCRIPT, "--stop", folder], check=True, timeout=60)
+
+
+@pytest.fixture(scope="session")
+def wordpress_server():
+    with started_wordpress() as started:
+        yield started
 
 
 @pytest.fixture
