@@ -38,6 +38,10 @@ class Api:
     def read(self, call: str, body: Answer, needs: tuple[str, type]) -> Answer:
         return self._harmless(call, needs, _as_json(body))
 
+    def check_secret(self) -> None:
+        """A kept token would hide a wrong secret until it expired."""
+        keep_secret(self._ask_for_token()["access_token"])
+
     def count_drafts(self) -> int:
         return int(self._harmless("draft/count", ("total_count", int), {})["total_count"])
 

@@ -55,7 +55,8 @@ class WeChat(Destination, Bundling):
         return empty + articles.past_limits(article) + pictures.not_stored(post)
 
     def create(self, post: Post) -> Remote:
-        return self._box.create(post, self._article(post, self._pictures.upload(post)))
+        made = self._box.create(post, self._article(post, self._pictures.upload(post)))
+        return notes.with_reminders(made, post)
 
     def find(self, post: Post) -> Remote | None:
         return self._box.find(post)
@@ -74,6 +75,8 @@ class WeChat(Destination, Bundling):
             told = (notes.NEVER_ARRIVED,)
             remote = replace(remote, status=DeliveryStatus.DRAFT, notes=told, settles_at=None)
         found = self._box.read(remote)
+        if found and found.fingerprint != remote.fingerprint:
+            found = notes.without_reminders(found)
         return found and notes.brought_up_to_date(found)
 
     def their_text(self, remote: Remote, post: Post) -> Content | None:
@@ -95,7 +98,7 @@ class WeChat(Destination, Bundling):
     def update(self, remote: Remote, post: Post) -> Remote:
         self._require_private(remote, _CANNOT_CHANGE)
         self._publishing.forget(remote)
-        return self._rewritten(remote, post)
+        return notes.with_reminders(self._rewritten(remote, post), post)
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
         earlier = self._publishing.follow(remote, at_once=how.insist)

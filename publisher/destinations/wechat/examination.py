@@ -13,7 +13,7 @@ _WHO_MAY = "only a verified organisation's account may"
 
 
 def examine(api: Api, publish: bool, now: datetime) -> list[Finding]:
-    if error := _refusal(api.count_drafts):
+    if error := _refusal(api.check_secret) or _refusal(api.count_drafts):
         return [Finding("failed", str(error))]  # Every other call would only repeat it.
     return [
         Finding("ok", "It may keep drafts."),

@@ -28,7 +28,7 @@ PUBLISHED = (
 )
 TAKEN_DOWN = "It was deleted from WeChat, which cannot bring it back."
 _UNEDITED = (
-    "No editor has changed this article or given a view. WeChat's operating rule 3.27 bans "
+    "No editor has changed its body or given a view. WeChat's operating rule 3.27 bans "
     "AI-written content with no real author's input, and can limit or ban an account for it."
 )
 _OPEN = "Sign in at mp.weixin.qq.com and open "
@@ -49,6 +49,15 @@ def checklist(remote: Remote, post: Post, at: datetime | None) -> tuple[str, ...
 
 def reminders(post: Post) -> tuple[str, ...]:
     return (_UNEDITED,) if post.unedited else ()
+
+
+def with_reminders(draft: Remote, post: Post) -> Remote:
+    """On the draft itself, since after an approval that publishes it they would come too late."""
+    return replace(draft, notes=(*reminders(post), *draft.notes))
+
+
+def without_reminders(edited: Remote) -> Remote:
+    return replace(edited, notes=tuple(note for note in edited.notes if note != _UNEDITED))
 
 
 def brought_up_to_date(remote: Remote) -> Remote:

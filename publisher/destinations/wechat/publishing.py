@@ -86,8 +86,9 @@ class Publishing:
         known = self.follow(remote, at_once=True)
         if known and known.under_way:
             raise NeedsAPerson(
-                "WeChat may still be publishing it, and that cannot be called off. Withdraw it "
-                "again once it is live, or delete it under 发表记录 at mp.weixin.qq.com."
+                "WeChat may still be publishing it, and that cannot be called off. In a few "
+                "minutes, `publisher drafts resolve ID --retry` deletes it if it is live. Or "
+                "delete it under 发表记录 at mp.weixin.qq.com."
             )
         if known and known.status != DeliveryStatus.LIVE:
             return known.shown_on(remote)

@@ -43,7 +43,7 @@ class Submission:
 
     def shown_on(self, remote: Remote) -> Remote:
         live = self.status == DeliveryStatus.LIVE
-        said = notes.PUBLISHED if live else (self.note,)
+        said: tuple[str, ...] = notes.PUBLISHED if live else (self.note,)
         if self.reminders and (live or self.under_way):
             said += (self.reminders,)
         details = {**remote.details, "publish_id": self.publish_id}
