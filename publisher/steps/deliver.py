@@ -53,8 +53,9 @@ def _first_draft(context: StepContext, task: Task, article: Article, written: Ma
         report = checker.examiner.report(content, report, failure)
     else:
         report = checker.report("last check", content, report)
-    notice = notice_of(context.settings, article.language, [article.origin], bool(article.view))
     content = with_cover(context, task, article, content)
+    directed, painted = bool(article.view), bool(content.cover)
+    notice = notice_of(context.settings, article.language, [article.origin], directed, painted)
     return Draft(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
 
 

@@ -7,7 +7,7 @@ from publisher.domain.articles import Article, Origin
 from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
-from publisher.steps.notices import hands_on, notice_of
+from publisher.steps.notices import hands_on, keeps_painted_cover, notice_of
 from publisher.steps.reports import examiner_of
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Errand, snapshot_of
@@ -30,7 +30,8 @@ def save_edit(
     report = examiner.report(content, earlier[-1].report)
     hands = hands_on(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)
-    notice = notice_of(workflow.settings, article.language, hands, directed)
+    painted = keeps_painted_cover(earlier, content)
+    notice = notice_of(workflow.settings, article.language, hands, directed, painted)
     draft = Draft(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
     if not examiner.unjudged(content, report):

@@ -9,7 +9,7 @@ from publisher.domain.posts import Content
 from publisher.engine.graph import Task
 from publisher.steps.check import Checker
 from publisher.steps.context import StepContext
-from publisher.steps.notices import AUTHORS, hands_on, notice_of
+from publisher.steps.notices import AUTHORS, hands_on, keeps_painted_cover, notice_of
 from publisher.steps.prepare import packaged
 from publisher.steps.reports import why_unjudged
 from publisher.steps.snapshot import Errand
@@ -38,7 +38,10 @@ def revise(context: StepContext, errand: Errand, task: Task) -> int:
     # What stood before, the editor has read, and perhaps wrote.
     checked = checker.with_mending(Manuscript(article.id, content, before.report), before.content)
     hands = hands_on(earlier, checked.content.markdown, Origin.MODEL)
-    notice = notice_of(context.settings, article.language, hands, directed=True)
+    painted = keeps_painted_cover(earlier, checked.content)
+    notice = notice_of(
+        context.settings, article.language, hands, directed=True, painted_cover=painted
+    )
     author = f"{AUTHORS[Origin.MODEL]}, for {errand.editor}"
     draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, errand.view)
     saved = articles.revisions(article.id)[article.revision :]  # By this run, before a crash.
