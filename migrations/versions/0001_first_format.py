@@ -137,6 +137,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workflow", name="pk_studied"),
     )
     op.create_table(
+        "syncs",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=False),
+        sa.Column("whole_on", sa.Date()),
+        sa.PrimaryKeyConstraint("workflow", "destination", name="pk_syncs"),
+    )
+    op.create_table(
         "articles",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
@@ -158,6 +166,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_articles_status", "articles", ["status"])
     op.create_index("ix_articles_workflow", "articles", ["workflow"])
+    op.create_index("ix_articles_workflow_created_at", "articles", ["workflow", "created_at"])
     op.create_table(
         "confirmations",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -289,6 +298,8 @@ def upgrade() -> None:
         sa.Column("cost", sa.Float()),
         sa.Column("at", sa.DateTime(), nullable=False),
         sa.Column("article_id", sa.Integer()),
+        sa.Column("failure", sa.Text()),
+        sa.Column("billed", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_model_calls_article_id"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_model_calls_run_id"),
         sa.PrimaryKeyConstraint("id", name="pk_model_calls"),
@@ -306,10 +317,24 @@ def upgrade() -> None:
         sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("article_id", sa.Integer()),
         sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text()),
         sa.Column("published", sa.Date()),
+        sa.Column("dated", sa.Boolean(), nullable=False),
+        sa.Column("post_id", sa.Text()),
+        sa.Column("url_key", sa.Text()),
+        sa.Column("title_key", sa.Text()),
+        sa.Column("totals", sa.JSON(), nullable=False),
         sa.Column("reads", sa.BigInteger()),
+        sa.Column("shares", sa.BigInteger()),
+        sa.Column("likes", sa.BigInteger()),
+        sa.Column("comments", sa.BigInteger()),
         sa.Column("follows", sa.BigInteger()),
+        sa.Column("finish_rate", sa.Float()),
         sa.Column("score", sa.Float()),
+        sa.Column("doubtful", sa.Boolean(), nullable=False),
+        sa.Column("offered", sa.JSON(), nullable=False),
+        sa.Column("declined", sa.JSON(), nullable=False),
+        sa.Column("contested", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_readings_article_id"),
         sa.PrimaryKeyConstraint("id", name="pk_readings"),
         sa.UniqueConstraint(
@@ -318,6 +343,10 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_readings_article_id", "readings", ["article_id"])
+    op.create_index("ix_readings_doubtful", "readings", ["doubtful"])
+    op.create_index("ix_readings_post_id", "readings", ["post_id"])
+    op.create_index("ix_readings_title_key", "readings", ["title_key"])
+    op.create_index("ix_readings_url_key", "readings", ["url_key"])
     op.create_index("ix_readings_workflow_published", "readings", ["workflow", "published"])
     op.create_table(
         "revisions",

@@ -7,8 +7,10 @@ import click
 from publisher.actions.metrics import import_reads
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.report import report
+from publisher.cli.skipped_rows import tell_skipped
 from publisher.cli.wiring import open_home
-from publisher.readership.table import read_table
+from publisher.readership.tables.table import read_table
 
 _ROWS_SHOWN = 30
 
@@ -18,6 +20,9 @@ def metrics() -> None:
     """Bring in how many people read each article."""
 
 
+metrics.add_command(report)
+
+
 @metrics.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
@@ -25,9 +30,9 @@ def metrics() -> None:
 @invoked
 def import_(invocation: Invocation, file: Path, dry_run: bool, workflow: str | None) -> None:
     """Import a table of titles and reads. Importing it again changes nothing."""
-    rows = read_table(file)
+    table = read_table(file)
     services = open_home(invocation, create=not dry_run)
-    imported = import_reads(services, workflow, rows, dry_run=dry_run)
+    imported = import_reads(services, workflow, table.rows, dry_run=dry_run)
     invocation.result = {
         "rows": [
             {
@@ -47,6 +52,7 @@ def import_(invocation: Invocation, file: Path, dry_run: bool, workflow: str | N
     invocation.table(("Article", "Published", "Reads", "Title"), shown)
     counted = [each for each in imported if each.row.reads is not None]
     ours = sum(1 for each in counted if each.article_id)
+    tell_skipped(invocation, table.skipped)
     invocation.say(
         f"{'Would import' if dry_run else 'Imported'} {len(counted)} of {len(imported)} row(s): "
         f"{ours} for articles written here, {len(counted) - ours} as the account's history."

@@ -9,7 +9,7 @@ from publisher.domain.errors import UsageError
 MAX_TEXT_BYTES = 5_000_000
 # With every encoding on offer, a short GBK file is taken for Big5, Korean or Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-_OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_text(
@@ -19,6 +19,13 @@ def read_text(
     limit: int = MAX_TEXT_BYTES,
     advice: str = "Save it as UTF-8 text.",
 ) -> str:
+    saved = read_bytes(path, error, limit=limit)
+    if saved.startswith(OFFICE_FILES):
+        raise error(f"{path} is a workbook, a Word file or an archive. {advice}")
+    return decode(saved, str(path), error, advice=advice)
+
+
+def read_bytes(path: Path, error: type[UsageError] = UsageError, *, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             saved = file.read(limit + 1)
@@ -26,8 +33,10 @@ def read_text(
         raise error(f"Cannot read {path}: {problem.strerror}. Check the path.") from None
     if len(saved) > limit:
         raise error(f"{path} is over the limit of {limit / 1e6:g} MB. Split it.")
-    if saved.startswith(_OFFICE_FILES):
-        raise error(f"{path} is a workbook, a Word file or an archive. {advice}")
+    return saved
+
+
+def decode(saved: bytes, name: str, error: type[UsageError] = UsageError, *, advice: str) -> str:
     found = from_bytes(
         saved,
         cp_isolation=_ENCODINGS,
@@ -36,5 +45,5 @@ def read_text(
         language_threshold=1,  # Or English keys make a few words of GBK pass for cp1252.
     )
     if (best := found.best()) is None or "\0" in str(best):
-        raise error(f"{path} is not text in a known encoding. {advice}")
+        raise error(f"{name} is not text in a known encoding. {advice}")
     return str(best).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

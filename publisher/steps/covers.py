@@ -1,6 +1,7 @@
 """Buys an article its cover from an image model. Without one, it has the title card."""
 
 from dataclasses import replace
+from functools import partial
 
 from publisher.config.covers import CoverSettings
 from publisher.domain.articles import Article, Origin
@@ -59,19 +60,14 @@ def _bought(
     title, digest = one_line(content.title), one_line(content.digest or content.title)
     prompt = _PROMPT.format(style=settings.style, title=title, digest=digest)
     journal.write("asked", "cover", prompt)
-    painting = paint(settings, prompt)
-    context.store.spending.record(
-        Call(
-            context.run.id,
-            journal.path,
-            settings.model,
-            redact(settings.base_url),
-            painting.input_tokens,
-            painting.output_tokens,
-            settings.price,
-            article.id,
-        )
-    )
+    record = context.store.spending.record
+    call = partial(Call, context.run.id, journal.path, settings.model, redact(settings.base_url))
+    try:
+        painting = paint(settings, prompt)
+    except PublisherError as error:
+        record(call(0, 0, None, article.id, error.kind, billed=False))
+        raise
+    record(call(painting.input_tokens, painting.output_tokens, settings.price, article.id))
     image = image_of(painting.picture(context.services.http.trusting([settings.base_url])))
     context.store.images.save(image)
     return image.id

@@ -1,8 +1,8 @@
-"""A model whose every reply is entered in the ledger."""
+"""A model whose every call is entered in the ledger."""
 
 from dataclasses import dataclass
 
-from publisher.domain.errors import PermanentError, Unreachable
+from publisher.domain.errors import OutsideError, PermanentError, Unreachable
 from publisher.domain.secrets import redact
 from publisher.llm.contract import ChatRequest, Completion, Model, Usage
 from publisher.llm.failures import Filtered
@@ -26,18 +26,19 @@ class MeteredModel:
         try:
             completion = self.model.complete(request)
         except Unreachable as error:
+            self._record(None, error.kind)
             if self.spending.has_answered(redact(self.address)):
                 raise
             # An address that has never worked is more likely mistyped than down.
             raise PermanentError(str(error), kind="model_address") from None
-        except Filtered as error:
-            if error.usage:
-                self._record(error.usage)
+        except OutsideError as error:
+            self._record(error.usage if isinstance(error, Filtered) else None, error.kind)
             raise
         self._record(completion.usage)
         return completion
 
-    def _record(self, usage: Usage) -> None:
+    def _record(self, billed: Usage | None, failure: str | None = None) -> None:
+        usage = billed or Usage()
         self.spending.record(
             Call(
                 self.run_id,
@@ -48,5 +49,7 @@ class MeteredModel:
                 usage.output_tokens,
                 usage.cost,
                 self.article,
+                failure,
+                billed is not None,
             )
         )

@@ -1,4 +1,4 @@
-"""The ledger of model calls."""
+"""The ledger of model calls. Totals and caps count those that were billed."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -21,6 +21,8 @@ class Call:
     output_tokens: int
     cost: float | None
     article_id: int | None = None
+    failure: str | None = None  # the kind of error
+    billed: bool = True
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Spending:
         return self._total(_on(day, zone) & calls.c.cost.is_not(None)).cost or 0.0
 
     def has_answered(self, address: str) -> bool:
-        return bool(self.db.rows(select(calls.c.id).where(calls.c.address == address).limit(1)))
+        answered = select(calls.c.id).where(calls.c.address == address, calls.c.billed)
+        return bool(self.db.rows(answered.limit(1)))
 
     def _total(self, which: ColumnElement[bool]) -> Spend:
         count, priced, tokens, cost = self.db.rows(
@@ -54,7 +57,7 @@ class Spending:
                 func.count(calls.c.cost),
                 func.sum(calls.c.input_tokens + calls.c.output_tokens),
                 func.sum(calls.c.cost),
-            ).where(which)
+            ).where(which, calls.c.billed)
         )[0]
         return Spend(count, tokens or 0, (cost or 0.0) if priced == count else None)
 

@@ -10,6 +10,7 @@ from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.database import Database, StorageError
 from publisher.storage.deliveries import Deliveries
+from publisher.storage.figures import Figures
 from publisher.storage.images import Images
 from publisher.storage.items import Items
 from publisher.storage.memories import Memories
@@ -37,6 +38,7 @@ class Store:
         self.deliveries = Deliveries(database, clock)
         self.memories = Memories(database, clock)
         self.results = Results(database)
+        self.figures = Figures(database)
 
     @classmethod
     def open(cls, folder: Path, clock: Clock, *, create: bool = True) -> "Store":

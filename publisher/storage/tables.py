@@ -119,6 +119,8 @@ model_calls = _numbered(
     Column("cost", Float),
     _required("at", Instant, index=True),
     Column("article_id", ForeignKey("articles.id"), index=True),
+    Column("failure", Text),  # the kind of error, if it gave no answer to use
+    _required("billed", Boolean, default=True),
 )
 
 breakers = Table(
@@ -191,6 +193,7 @@ articles = _numbered(
     Column("reason", Text),
     _required("dry_run", Boolean, default=False),
     UniqueConstraint("run_id", "run_key"),
+    Index(None, "workflow", "created_at"),
 )
 
 article_sources = Table(
@@ -334,10 +337,33 @@ readings = _numbered(
     _required("subject", Text),
     Column("article_id", ForeignKey("articles.id"), index=True),
     _required("title", Text),
+    Column("url", Text),
     Column("published", Date),
+    _required("dated", Boolean, default=False),
+    Column("post_id", Text, index=True),
+    Column("url_key", Text, index=True),
+    Column("title_key", Text, index=True),
+    _required("totals", Json, default={}),
     Column("reads", BigInteger),
+    Column("shares", BigInteger),
+    Column("likes", BigInteger),
+    Column("comments", BigInteger),
     Column("follows", BigInteger),
+    Column("finish_rate", Float),
     Column("score", Float),
+    _required("doubtful", Boolean, default=False, index=True),
+    _required("offered", Json, default=[]),
+    _required("declined", Json, default=[]),
+    _required("contested", Boolean, default=False),
     UniqueConstraint("workflow", "destination", "subject"),
     Index(None, "workflow", "published"),
+)
+
+syncs = Table(
+    "syncs",
+    metadata,
+    _key("workflow"),
+    _key("destination"),
+    _required("due_at", Instant),
+    Column("whole_on", Date),  # the last day on which nothing was missed
 )

@@ -1,10 +1,17 @@
-from datetime import date
+"""All the tables here are model-written. None is a real export."""
 
+import io
+import zipfile
+from datetime import date, datetime
+
+import openpyxl
 import pytest
+import xlwt
 
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import ReadsRow
-from publisher.readership.table import read_table
+from publisher.readership.tables import sheets
+from publisher.readership.tables.table import MAX_BYTES, parse_table, read_table
 
 CLEAN = "标题,发表日期,阅读量\n大模型降价,2026-01-05,1234\n没有数据,2026-01-20,\n"
 ROWS = [
@@ -17,7 +24,7 @@ ROWS = [
 def read(tmp_path):
     def saved_and_read(text, encoding="utf-8"):
         (tmp_path / "reads.csv").write_bytes(text.encode(encoding))
-        return read_table(tmp_path / "reads.csv")
+        return read_table(tmp_path / "reads.csv").rows
 
     return saved_and_read
 
@@ -73,19 +80,218 @@ def test_one_clear_date_settles_the_order_for_its_column(read):
     [
         ("", "is empty"),
         ("name,likes\nA,1", "no row is a header"),
-        ("title,reads\n\nA,many", "line 3: 'many' is not a count"),
-        ("title,reads\nA,-5", "line 2: '-5' is not a count"),
-        ("title,reads\nA,1.234", "line 2: '1.234' may be a decimal or 1234"),
-        ("title,reads\nA,1,234", "line 2: '234' is past the last heading"),
-        ("title,reads,\nA,1,234,", "line 2: '234' is past the last heading"),
-        ("title,reads\n,5", "line 2: '5' reads belong to no title"),
-        ('title,reads\n"A,1\nB,2', "line 2: .* never closes"),
-        ("title,reads,reads\nA,1,2", "line 1: several columns"),
-        ("标题,阅读量（万）\nA,2", "line 1: .* not a plain count"),
-        ("title,date,reads\nA,01/02/2026,1", "line 2: '01/02/2026' does not show"),
-        ("PK\x03\x04", "Save the sheet as CSV"),
+        ("title,reads\n\nA,many", "row 3: 'many' is not a count"),
+        ("title,reads\nA,-5", "row 2: '-5' is not a count"),
+        ("title,reads\nA,1.234", "row 2: '1.234' may be a decimal or 1234"),
+        ("title,reads\nA,1,234", "row 2: '234' is past the last heading"),
+        ("title,reads,\nA,1,234,", "row 2: '234' is past the last heading"),
+        ("title,reads\n,5", "row 2: '5' reads belong to no title"),
+        ('title,reads\n"A,1\nB,2', "row 2: .* never closes"),
+        ("title,reads,reads\nA,1,2", "row 1: several columns"),
+        ("title,Views,阅读量\nA,1,2", "may be the reads: 'Views' and '阅读量'"),
+        ("title,reads,,title,reads\nA,1,,B,2", "several columns"),
+        ("title,reads\nA,5\nB,1.234", "row 3: '1.234' may be"),
+        ("<html><table><tr><td>title", "is a web page"),
+        ("title,reads\n" + "," * 200_001, "line of over"),
+        ("标题,阅读量（万）\nA,2", "row 1: .* not a plain count"),
+        ("title,date,reads\nA,01/02/2026,1", "row 2: '01/02/2026' does not show"),
+        ("PK\x03\x04", "is not a workbook"),
     ],
+    ids=lambda value: value[:40],
 )
 def test_a_wrong_or_ambiguous_file_names_the_cause(read, text, message):
     with pytest.raises(UsageError, match=message):
         read(text)
+
+
+def xlsx(**named):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in named.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append([None if cell == "" else cell for cell in row])
+    book.save(saved)
+    return saved.getvalue()
+
+
+def xls(**named):
+    book, saved = xlwt.Workbook(), io.BytesIO()
+    as_date = xlwt.easyxf(num_format_str="D/M/YY")
+    for name, rows in named.items():
+        sheet = book.add_sheet(name)
+        sheet.visibility = int(name == "hidden")
+        for down, row in enumerate(rows):
+            for across, cell in enumerate(row):
+                if cell != "":
+                    sheet.write(down, across, cell, *([as_date] * isinstance(cell, date)))
+    book.save(saved)
+    return saved.getvalue()
+
+
+def gbk_csv(only):
+    return "\r\n".join(",".join(map(str, row)) for row in only).encode("gbk")
+
+
+def parse(text):
+    return parse_table(text.encode(), "reads.csv")
+
+
+any_format = pytest.mark.parametrize("save", [xls, xlsx, gbk_csv])
+any_workbook = pytest.mark.parametrize("save", [xls, xlsx])
+URL = "http://mp.weixin.qq.com/s?__biz=MzA&mid=2247&idx=1"
+DAY = date(2026, 1, 5)
+
+
+@any_format
+def test_wechats_trend_export_gives_each_articles_total(save):
+    days = [["日期", "渠道", "阅读人数"]] + [[20260105 + n, "全部", 9000] for n in range(8)]
+    shares = [["日期", "分享人数", "跳转阅读原文人数", "微信收藏人数", "发表篇数"]]
+    shares += [[20260105, 77, 1, 2, 1]] * 8
+    articles = [
+        ["传播渠道", "发表日期", "内容标题", "阅读人数", "阅读人数占比"],
+        ["推荐", 20260105, "大模型降价", 900, 0.7],
+        ["全部", 20260105, "大模型降价", 1234, 1],
+        ["朋友圈", 20260105, "大模型降价", 500, 0.4],
+        ["全部", "20260112", "大模型降价", 40, 1],
+        ["搜一搜", 20260106, "只有渠道", 7, 1],
+    ] + [[]] * 3
+    rows = [["", *a, "", *b, "", *c] for a, b, c in zip(days, shares, articles, strict=True)]
+    table = parse_table(save(only=[[], ["", "数据趋势"], *rows]), "tendency.xls")
+    assert table.rows == [
+        ReadsRow("大模型降价", None, DAY, 1234),
+        ReadsRow("大模型降价", None, date(2026, 1, 12), 40),
+    ]
+    assert [str(each)[:29] for each in table.skipped] == ["row 8: it has no row for 全部, "]
+
+
+@any_format
+def test_wechats_total_export(save):
+    header = (
+        "内容标题 发表日期 阅读人数 分享人数 阅读后关注人数 送达人数 送达完成率 阅读完成率 内容url"
+    )
+    row = ["大模型降价", 20260105, 1234, 56, 0, 8000, 0.99, 0.456, URL]
+    assert parse_table(save(only=[header.split(), row]), "total.xls").rows == [
+        ReadsRow("大模型降价", URL, DAY, 1234, shares=56, follows=0, finish_rate=0.456)
+    ]
+
+
+@any_format
+def test_wechats_older_export_counts_readers_not_readings(save):
+    header = """内容标题 发表时间 总阅读人数 总阅读次数 总分享人数 总分享次数 阅读后关注人数
+        送达人数 公众号消息阅读次数 送达阅读率 首次分享次数 分享产生阅读次数 首次分享率
+        每次分享带来阅读次数 阅读完成率 内容url"""
+    row = ["大模型降价", "2026-01-05", 1234, 1500, 56, 70, 7, 8000, 400, 0.05, 9, 90, 0.02, 10]
+    assert parse_table(save(only=[header.split(), [*row, "45.6%", URL]]), "old.xls").rows == [
+        ReadsRow("大模型降价", URL, DAY, 1234, shares=56, follows=7, finish_rate=0.456)
+    ]
+
+
+def test_a_merged_title_names_the_channels_below_it():
+    table = parse("标题,日期,渠道,阅读人数\nA,2026-01-05,朋友圈,5\n,,全部,9")
+    assert (table.rows, table.skipped) == ([ReadsRow("A", None, DAY, 9)], [])
+
+
+def test_a_sites_channels_and_a_gap_between_columns_change_nothing(read):
+    rows = read("title,reads,,channel,date,likes\nA,5,,tech,2026-01-05,2")
+    assert rows == [ReadsRow("A", None, DAY, 5, likes=2)]
+
+
+def test_every_field_has_an_english_heading(read):
+    header = "Title,Link,Date,Views,Shares,Likes,Comments,New followers,Finish rate,As of"
+    assert read(f"{header}\nA,-,2026-01-05,9,4,3,,1,50%,2026-01-12") == [
+        ReadsRow("A", None, DAY, 9, 4, 3, None, 1, 0.5, date(2026, 1, 12))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("完读率", ("45%", "0.5 %")),
+        ("完读率", ("0.45", "0,005")),
+        ("完读率", ("45", "0.5")),
+        ("完读率（%）", ("45", "0.5")),
+    ],
+)
+def test_rates_are_fractions_or_percentages(read, heading, cells):
+    rows = read(f"标题;阅读量;{heading}\nA;1;{cells[0]}\nB;1;{cells[1]}")
+    assert [row.finish_rate for row in rows] == [0.45, 0.005]
+
+
+def test_what_is_skipped_is_told_with_its_row_and_reason():
+    table = parse(
+        'title,date,reads,comments\n"A\nA",,1,nice\n\nB,,many,\nC,2026-02-30,1,\n,,4,\nTotal,,6,'
+    )
+    assert table.rows == [ReadsRow("A A", None, None, 1)]
+    assert [str(each).partition(". ")[0] for each in table.skipped] == [
+        "row 2, column 'comments': 'nice' is not a count",
+        "row 4: 'many' is not a count",
+        "row 5: '2026-02-30' is not a whole date",
+        "row 6: '4' reads belong to no title or url",
+        "row 7: it is a row of totals.",
+    ]
+
+
+@any_workbook
+def test_every_visible_sheet_with_a_header_is_read(save):
+    header = ["title", "date", "reads"]
+    saved = save(
+        notes=[["Ask Mei"]],
+        empty=[],
+        jan=[header, [1984, DAY, 1.1 * 100]],
+        feb=[[], [], header, ["B", datetime(2026, 2, 1, 23), "1.2万"], ["C", "", "?!"]],  # noqa: DTZ001
+        hidden=[header, ["D", DAY, 1]],
+    )
+    table = parse_table(saved, "misnamed.csv")
+    assert table.rows == [
+        ReadsRow("1984", None, DAY, 110),
+        ReadsRow("B", None, date(2026, 2, 1), 12000),
+    ]
+    assert [(each.sheet, each.row) for each in table.skipped] == [("feb", 5)]
+
+
+@any_workbook
+def test_a_workbook_cut_short_or_with_no_header_is_refused(save):
+    saved = save(only=[["name", "likes"]])
+    with pytest.raises(UsageError, match="starts with 'name likes', and no row is a header"):
+        parse_table(saved, "a.xls")
+    with pytest.raises(UsageError, match="damaged"):
+        parse_table(saved[:1500], "a.xls")
+
+
+@pytest.mark.parametrize("corner", ["XFD1048576", "CA1048576"])
+def test_a_stray_cell_in_the_far_corner_does_not_end_this_process(corner):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active[corner] = "title", "x"
+    book.save(saved)
+    with pytest.raises(UsageError, match="too far apart"):
+        parse_table(saved.getvalue(), "a.xlsx")
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused():
+    saved = io.BytesIO(xlsx(only=[["title", "reads"]]))
+    with (
+        zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("xl/sharedStrings2.xml", "w") as member,
+    ):
+        for _ in range(sheets.MAX_UNPACKED_BYTES // 10**6):
+            member.write(b" " * 10**6)
+    with pytest.raises(UsageError, match="unpacks to more than the limit of 250 MB"):
+        parse_table(saved.getvalue(), "a.xlsx")
+
+
+@any_format
+def test_too_many_rows_are_refused(save, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_ROWS", 3)
+    rows = [["title", "reads"], ["A", 1], ["B", 2]]
+    assert len(parse_table(save(only=rows), "a").rows) == 2
+    with pytest.raises(UsageError, match="over the limit of 3 rows"):
+        parse_table(save(only=[*rows, ["C", 3]]), "a")
+
+
+def test_too_many_bytes_or_bad_rows_are_refused():
+    with pytest.raises(UsageError, match="over the limit of 50 MB"):
+        parse_table(b"a" * (MAX_BYTES + 1), "a.csv")
+    with pytest.raises(UsageError, match=r"over 1,000 rows .* The first is row 3"):
+        parse("title,reads\nA,1\n" + "B,many\n" * 1001)

@@ -1,17 +1,19 @@
-"""Counts and dates as people and spreadsheets write them.
+"""Counts, rates and dates as people and spreadsheets write them.
 
 Each reader raises `ValueError` with the rest of a sentence that starts with the cell's value.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 from publisher.domain.text import fold, one_line
 
 DateOrder = Literal["DMY", "MDY"]
+DayReader = Callable[[str], date | None]
 
 _MISSING = re.compile(r"[-–—/?]*|#?n/?a|n\.a\.|null|none|nan|unknown|无|暂无|暂无数据|未知")
 _UNITS = {"": 1, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "萬": 10**4, "m": 10**6}
@@ -23,11 +25,20 @@ _COUNT = re.compile(
 _GROUPED = re.compile(
     r"([1-9]\d{0,2}([,.'’ ])\d{3}(?:\2\d{3})*|\d\d?(?:,\d\d)+,\d{3})(?:(?!\2)[.,](\d+))?"
 )
+_RATE = re.compile(r"(\d{0,3}[.,]\d+(?:e-\d\d?)?|\d{1,3}) ?(%?)")
 _MOST_READS = 10**12
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)\b")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
 _SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+class Ambiguous(ValueError):
+    """The cell has two meanings, and so have others like it: the whole file is in doubt."""
+
+
+def is_missing(cell: str) -> bool:
+    return bool(_MISSING.fullmatch(_bare(cell)))
 
 
 def read_count(cell: str) -> int | None:
@@ -40,7 +51,7 @@ def read_count(cell: str) -> int | None:
             count = Decimal(digits) * _UNITS[found[2]]
             if count < _MOST_READS and count == int(count):
                 return int(count)
-    raise ValueError("is not a count of reads. Write a whole number, or leave the cell empty.")
+    raise ValueError("is not a count. Write a whole number, or leave the cell empty.")
 
 
 def _without_grouping(number: str, *, has_unit: bool) -> str:
@@ -50,10 +61,27 @@ def _without_grouping(number: str, *, has_unit: bool) -> str:
     if re.fullmatch(r"\d+\.\d{3}", number):
         if has_unit:
             return number
-        raise ValueError(
+        raise Ambiguous(
             f"may be a decimal or {number.replace('.', '')}. Write it with no separator."
         )
     return re.sub(r"\D", "", grouped[1]) + f".{grouped[3] or 0}"
+
+
+def in_percent(column: Iterable[str]) -> bool:
+    """Whether a column's bare rates are out of 100, as its heading or one above 1 shows."""
+    heading, *cells = map(_bare, column)
+    bare = (found[1] for cell in cells if (found := _RATE.fullmatch(cell)) and not found[2])
+    return "%" in heading or any(1 < float(rate.replace(",", ".")) <= 100 for rate in bare)
+
+
+def read_rate(cell: str, percent: bool) -> float | None:
+    if is_missing(cell):
+        return None
+    if found := _RATE.fullmatch(_bare(cell)):
+        rate = Decimal(found[1].replace(",", ".")) / (100 if percent or found[2] else 1)
+        if rate <= 1:
+            return float(rate)
+    raise ValueError("is not a rate. Write it like 45% or 0.45, or leave the cell empty.")
 
 
 def date_order(cells: Iterable[str]) -> DateOrder | None:
@@ -87,9 +115,9 @@ def _year_last(found: re.Match[str], order: DateOrder | None) -> date | None:
         year += 2000
         # 26/1/5 is also how a Chinese spreadsheet shortens 2026/1/5.
         if order != "MDY" and _real_day(2000 + first, second, year - 2000):
-            raise ValueError("does not show which number is the year. Write it like 2026-01-31.")
+            raise Ambiguous("does not show which number is the year. Write it like 2026-01-31.")
     if order is None and first != second:
-        raise ValueError("does not show which number is the month. Write it like 2026-01-31.")
+        raise Ambiguous("does not show which number is the month. Write it like 2026-01-31.")
     return _real_day(year, second, first) if order == "DMY" else _real_day(year, first, second)
 
 
@@ -100,6 +128,7 @@ def _real_day(*year_month_day: int) -> date | None:
         return None
 
 
+@lru_cache(maxsize=4096)
 def _spelt_out(text: str) -> date | None:
     if len(text) > 80 or not re.search(r"[^\W\d]{3}", text):
         return None

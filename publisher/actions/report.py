@@ -1,0 +1,257 @@
+"""What worked with readers, and what it took to make. Unknown is None, never 0."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from math import exp
+from statistics import fmean
+
+from publisher.domain.errors import UsageError
+from publisher.domain.readings import Result
+from publisher.domain.states import ArticleStatus
+from publisher.domain.text import fold, one_line
+from publisher.readership.subjects import shared_terms
+from publisher.steps.services import Services
+from publisher.storage.figures import Calls, Outcomes, Traits
+
+DEFAULT_DAYS = 90
+MOST_DAYS = 36_500
+LEAST_FOR_A_SUBJECT = 3  # articles
+_ARTICLES_AT_EACH_END = 5
+_GROUPS_AT_EACH_END = 6
+# Groups are ordered as if each had this many more articles that did as usual, so that three
+# lucky articles do not outrank thirty good ones.
+_DOUBT = 5
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    articles: int  # those with a score
+    times_usual: float  # a geometric mean
+
+
+@dataclass(frozen=True)
+class Week:
+    monday: date
+    articles: int  # published that week, with known reads
+    reads: int | None  # all that they have had since
+
+
+@dataclass(frozen=True)
+class Readers:
+    articles: int  # with known reads; one that went to two destinations counts once
+    scored: int  # those of them that can be compared with the usual
+    without_reads: int  # live, and not among them
+    reads: int | None
+    follows_per_read: float | None
+    follows_articles: int
+    best: list[Result]
+    worst: list[Result]
+    most_read: list[Result]
+    subjects: list[Group]  # the best first
+    sources: list[Group]
+    formats: list[Group]
+    weeks: list[Week]
+    results: list[Result]  # all, the latest first
+    more_outside: bool  # some results are older, or have no date
+
+
+@dataclass(frozen=True)
+class Approval:
+    """What became of the articles that runs began in the period."""
+
+    approved: int  # by a person, even if withdrawn since
+    rejected: int
+    automatic: int
+    waiting: int
+    expired: int
+    failed: int
+    rate: float | None  # approved, of those approved or rejected
+
+
+@dataclass(frozen=True)
+class Cost:
+    usd: float | None  # None if any call's price is unknown
+    unpriced_calls: int
+    articles: int  # approved, by a person or automatically
+    per_approved_article: float | None
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    model: str
+    calls: int
+    success_rate: float
+    failures: dict[str, int]  # by kind of error
+    usd: float | None
+
+
+@dataclass(frozen=True)
+class Report:
+    workflow: str
+    since: date | None
+    until: date
+    readers: Readers
+    approval: Approval
+    cost: Cost
+    models: list[ModelRecord]
+
+
+def report(services: Services, name: str | None, days: int | None = DEFAULT_DAYS) -> Report:
+    """Of the last `days`, today included, or with None of all time."""
+    if days is not None and not 1 <= days <= MOST_DAYS:
+        raise UsageError(f"A report covers from 1 to {MOST_DAYS:,} days.")
+    workflow, today = services.home.workflow_name(name), services.today
+    since = today - timedelta(days=days - 1) if days else None
+    start = datetime.combine(since, time(), services.zone) if since else None
+    approval = _approval(services.store.figures.outcomes(workflow, start))
+    calls = services.store.figures.calls(workflow, start)
+    readers = _readers(services, workflow, since, start)
+    return Report(workflow, since, today, readers, approval, _cost(calls, approval), _models(calls))
+
+
+def times_usual(result: Result) -> float | None:
+    return None if result.score is None else exp(result.score)
+
+
+def _readers(
+    services: Services, workflow: str, since: date | None, start: datetime | None
+) -> Readers:
+    figures = services.store.figures
+    results = figures.results(workflow, since)
+    ranked = sorted((r for r in results if r.score is not None), key=lambda r: -(r.score or 0))
+    followed = [result for result in results if result.follows is not None]
+    their_reads = sum(result.reads for result in followed)
+    follows = sum(result.follows or 0 for result in followed)
+    scored = _scored(ranked, figures.traits(workflow, since))
+    return Readers(
+        articles=_count(results),
+        scored=len(scored),
+        without_reads=figures.live_without_reads(workflow, start),
+        reads=_reads(results),
+        follows_per_read=follows / their_reads if their_reads else None,
+        follows_articles=_count(followed),
+        best=[r for r in ranked[:_ARTICLES_AT_EACH_END] if (r.score or 0) > 0],
+        worst=[r for r in ranked[::-1][:_ARTICLES_AT_EACH_END] if (r.score or 0) < 0],
+        most_read=sorted(results, key=lambda result: -result.reads)[:_ARTICLES_AT_EACH_END],
+        subjects=_groups(_subjects(scored), scored, LEAST_FOR_A_SUBJECT),
+        sources=_groups(((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored),
+        formats=_groups(((a.traits.format or "", n) for n, a in enumerate(scored)), scored),
+        weeks=_weeks(results, services.today),
+        results=results,
+        more_outside=since is not None and figures.has_results_outside(workflow, since),
+    )
+
+
+@dataclass(frozen=True)
+class _Scored:
+    title: str
+    traits: Traits
+    score: float  # the mean over its destinations
+
+
+def _identity(result: Result) -> object:
+    return result.article_id or (result.title, result.published)
+
+
+def _count(results: Iterable[Result]) -> int:
+    return len(set(map(_identity, results)))
+
+
+def _reads(results: Sequence[Result]) -> int | None:
+    return sum(result.reads for result in results) if results else None
+
+
+def _scored(results: Iterable[Result], traits: Mapping[int, Traits]) -> list[_Scored]:
+    by_article = defaultdict(list)
+    for result in results:
+        by_article[_identity(result)].append(result)
+    return [
+        _Scored(
+            each[0].title,
+            traits.get(each[0].article_id or 0, Traits()),
+            fmean([result.score or 0 for result in each]),
+        )
+        for each in by_article.values()
+    ]
+
+
+def _subjects(scored: Sequence[_Scored]) -> Iterable[tuple[str, int]]:
+    for position, article in enumerate(scored):
+        yield from ((subject, position) for subject in article.traits.subjects)
+    untagged = ["" if article.traits.subjects else article.title for article in scored]
+    for term, positions in shared_terms(untagged, LEAST_FOR_A_SUBJECT).items():
+        yield from ((term, position) for position in positions)
+
+
+def _groups(
+    named: Iterable[tuple[str, int]], scored: Sequence[_Scored], least: int = 1
+) -> list[Group]:
+    """`named` pairs a group's name with an article's position. Of many, both ends are kept."""
+    spellings: dict[str, str] = {}
+    scores: dict[str, dict[int, float]] = defaultdict(dict)
+    for name, position in named:
+        scores[spellings.setdefault(fold(name), name)][position] = scored[position].score
+    ranked = sorted(
+        ((name, each.values()) for name, each in scores.items() if name and len(each) >= least),
+        key=lambda group: (-sum(group[1]) / (len(group[1]) + _DOUBT), group[0]),
+    )
+    del ranked[_GROUPS_AT_EACH_END:-_GROUPS_AT_EACH_END]
+    return [Group(one_line(name), len(each), exp(fmean(each))) for name, each in ranked]
+
+
+def _weeks(results: Sequence[Result], today: date) -> list[Week]:
+    """From the first with a result to the last."""
+    by_monday = defaultdict(list)
+    for result in results:
+        # A mistyped year would otherwise add thousands of empty weeks.
+        if (day := result.published) and 0 <= (today - day).days <= MOST_DAYS:
+            by_monday[day - timedelta(days=day.weekday())].append(result)
+    if not by_monday:
+        return []
+    first, last = min(by_monday), max(by_monday)
+    mondays = (first + timedelta(days=days) for days in range(0, (last - first).days + 1, 7))
+    return [Week(day, _count(by_monday[day]), _reads(by_monday[day])) for day in mondays]
+
+
+def _approval(outcomes: Sequence[Outcomes]) -> Approval:
+    def count(*statuses: ArticleStatus) -> int:
+        return sum(each.articles for each in outcomes if each.status in statuses)
+
+    passed = (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN)
+    automatic = sum(each.articles for each in outcomes if each.automatic and each.status in passed)
+    approved, rejected = count(*passed) - automatic, count(ArticleStatus.REJECTED)
+    return Approval(
+        approved,
+        rejected,
+        automatic,
+        waiting=count(ArticleStatus.WRITING, ArticleStatus.REVIEW),
+        expired=count(ArticleStatus.EXPIRED),
+        failed=count(ArticleStatus.FAILED),
+        rate=approved / (approved + rejected) if approved + rejected else None,
+    )
+
+
+def _usd(calls: Sequence[Calls]) -> float | None:
+    if any(each.unpriced for each in calls):
+        return None
+    return sum((each.known_cost for each in calls), 0.0)
+
+
+def _cost(calls: Sequence[Calls], approval: Approval) -> Cost:
+    usd, articles = _usd(calls), approval.approved + approval.automatic
+    share = usd / articles if usd is not None and articles else None
+    return Cost(usd, sum(each.unpriced for each in calls), articles, share)
+
+
+def _models(calls: Sequence[Calls]) -> list[ModelRecord]:
+    records = []
+    for model in sorted({each.model for each in calls}):
+        own = [each for each in calls if each.model == model]
+        total = sum(each.calls for each in own)
+        failures = Counter({each.failure: each.calls for each in own if each.failure})
+        rate = (total - failures.total()) / total
+        records.append(ModelRecord(model, total, rate, dict(failures.most_common()), _usd(own)))
+    return records

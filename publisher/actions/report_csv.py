@@ -1,0 +1,68 @@
+"""A report as one table that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterator
+from datetime import date
+
+from publisher.actions.report import Report, times_usual
+from publisher.domain.text import fold, one_line
+
+Cell = str | int | float | date | None
+_COLUMNS = "section name destination date sample reads follows times_usual rate usd"
+
+
+def report_csv(report: Report) -> bytes:
+    """Starts with a byte-order mark, without which Excel garbles Chinese. Unknown is empty."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _COLUMNS.split())
+    writer.writeheader()
+    writer.writerows({key: _safe(cell) for key, cell in row.items()} for row in _rows(report))
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _safe(cell: Cell) -> Cell:
+    if isinstance(cell, float):
+        return round(cell, 6)
+    if not isinstance(cell, str):
+        return cell
+    # In much of Europe a spreadsheet splits on semicolons, so a cell may start after any of them.
+    return ";".join(map(_as_text, one_line(cell).split(";")))
+
+
+def _as_text(text: str) -> str:
+    return f"'{text}" if fold(text).lstrip(' "').startswith(("=", "+", "-", "@")) else text
+
+
+def _rows(report: Report) -> Iterator[dict[str, Cell]]:
+    def row(section: str, name: str, sample: int | None, **cells: Cell) -> dict[str, Cell]:
+        return {"section": section, "name": name, "sample": sample, **cells}
+
+    readers, approval, cost = report.readers, report.approval, report.cost
+    yield row("period", "from", None, date=report.since)
+    yield row("period", "to", None, date=report.until)
+    yield row("summary", "reads", readers.articles, reads=readers.reads)
+    yield row(
+        "summary", "follows per read", readers.follows_articles, rate=readers.follows_per_read
+    )
+    yield row("summary", "approval rate", approval.approved + approval.rejected, rate=approval.rate)
+    yield row("summary", "cost per approved article", cost.articles, usd=cost.per_approved_article)
+    for model in report.models:
+        yield row("model", model.model, model.calls, rate=model.success_rate, usd=model.usd)
+    sections = {"subject": readers.subjects, "source": readers.sources, "format": readers.formats}
+    for section, groups in sections.items():
+        for group in groups:
+            yield row(section, group.name, group.articles, times_usual=group.times_usual)
+    for week in readers.weeks:
+        yield row("week", "", week.articles, date=week.monday, reads=week.reads)
+    for result in readers.results:
+        yield row(
+            "article",
+            result.title,
+            1,
+            destination=result.destination,
+            date=result.published,
+            reads=result.reads,
+            follows=result.follows,
+            times_usual=times_usual(result),
+        )

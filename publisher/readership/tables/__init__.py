@@ -1,0 +1,1 @@
+"""Tables of reads, as people export and save them. `table` is the way in."""

@@ -1,0 +1,121 @@
+"""Finds the columns of a table of reads by their headings, in Chinese or English."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from publisher.domain.text import fold, title_key
+
+# Where a table has several headings of one list, the earliest in the list is taken.
+_TITLE = """title 内容标题 文章标题 图文标题 标题 標題 文章標題 內容標題 posttitle articletitle
+    pagetitle contenttitle pagetitleandscreenclass headline 题目 文章名称 作品名称 页面标题
+    文章 article post"""
+_URL = """url 内容url 内容链接 文章链接 图文链接 链接 连结 連結 网址 網址 文章地址 链接地址 文章url
+    页面url link permalink posturl articleurl pageurl contenturl postlink articlelink"""
+_PUBLISHED = """published 发表日期 发表时间 发布日期 发布时间 發表日期 發表時間 發布日期 發布時間
+    群发时间 推送时间 推送日期 发文时间 发文日期 publishedat publishedon publisheddate publishdate
+    publishtime datepublished publicationdate pubdate postdate posted date 日期 时间"""
+_COUNTED_ON = "countedon asof statdate 统计日期 统计截止日期 数据日期 数据截止日期 統計日期"
+_SHARES = """shares 分享人数 总分享人数 转发人数 分享量 分享数 转发量 转发数 分享次数 总分享次数
+    转发次数 分享 转发 分享人數 分享數 totalshares sharecount"""
+_LIKES = "likes 点赞人数 点赞量 点赞数 点赞次数 点赞 按讚數 點讚數 totallikes likecount"
+_COMMENTS = """comments 留言条数 留言数 评论数 评论量 评论条数 留言 评论 留言數 評論數 totalcomments
+    commentcount"""
+_FOLLOWS = """follows 阅读后关注人数 新增关注人数 新增关注 新增粉丝 涨粉数 涨粉 閱讀後關注人數
+    newfollowers newfollows followersgained newsubscribers"""
+_FINISH_RATE = "finishrate 阅读完成率 完读率 閱讀完成率 完讀率 completionrate readthroughrate"
+_CHANNEL = "传播渠道 渠道 channel"
+
+# WeChat gives readers and readings side by side. Its API counts readers, so they are taken.
+_READERS = "阅读人数 总阅读人数 图文阅读人数 图文页阅读人数 閱讀人數 總閱讀人數"
+_READINGS = "阅读次数 总阅读次数 图文阅读次数 图文页阅读次数 閱讀次數 總閱讀次數"
+_READS = f"""{_READERS} {_READINGS} reads 阅读量 总阅读量 累计阅读量 阅读数 阅读 閱讀量 閱讀數
+    totalreads readcount views pageviews totalviews viewcount postviews 浏览量 浏览次数 浏览数
+    瀏覽量 瀏覽次數 访问量 点击量 pv readers"""
+
+_NOTE = re.compile(r"[(\[【]([^()\[\]【】]*)[)\]】]")
+_SCALE = re.compile(r"[万萬千亿%]|\b(?:k|w|thousands?|millions?|000s?)\b")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions in a row."""
+
+    reads: int
+    title: int | None
+    url: int | None
+    published: int | None
+    counted_on: int | None
+    channel: int | None
+    finish_rate: int | None
+    shares: int | None
+    likes: int | None
+    comments: int | None
+    follows: int | None
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    return _has(cells, _READS) and _has(cells, f"{_TITLE} {_URL}")
+
+
+def table_span(header: Sequence[str]) -> slice:
+    """The columns of the articles' table, where others stand beside it past an empty column."""
+    runs = (
+        list(run)
+        for filled, run in groupby(range(len(header)), lambda at: bool(header[at]))
+        if filled
+    )
+    spans = [slice(run[0], run[-1] + 1) for run in runs if len(run) > 1]
+    ours = [span for span in spans if is_header(header[span])]
+    if len(ours) != 1:
+        return slice(None)
+    # A second table repeats a column. One table with a gap in it does not.
+    repeatable = f"{_READS} {_PUBLISHED}" if _has(header[ours[0]], _PUBLISHED) else _READS
+    others = (span for span in spans if span != ours[0])
+    return ours[0] if any(_has(header[span], repeatable) for span in others) else slice(None)
+
+
+def columns_of(header: Sequence[str]) -> Columns:
+    """Raises `ValueError` when the header leaves room for doubt."""
+    reads = _reads(header)
+    counts = [_position(header, names) for names in (_SHARES, _LIKES, _COMMENTS, _FOLLOWS)]
+    for heading in (header[position] for position in (reads, *counts) if position is not None):
+        if any(_SCALE.search(note) for note in _NOTE.findall(fold(heading))):
+            raise ValueError(
+                f"{heading!r} is not a plain count. "
+                "Take the unit out of the heading and write it in each cell, like 1.2万."
+            )
+    others = (_TITLE, _URL, _PUBLISHED, _COUNTED_ON, _CHANNEL, _FINISH_RATE)
+    return Columns(reads, *(_position(header, names) for names in others), *counts)
+
+
+def _reads(header: Sequence[str]) -> int:
+    found = [position for position, cell in enumerate(header) if _has([cell], _READS)]
+    if _has(header, _READERS):
+        found = [position for position in found if not _has([header[position]], _READINGS)]
+    if len(found) > 1:
+        one, other = (header[position] for position in found[:2])
+        raise ValueError(
+            f"several columns may be the reads: {one!r} and {other!r}. Delete or rename one."
+        )
+    return found[0]
+
+
+def _position(header: Sequence[str], wanted: str) -> int | None:
+    names = [_name(cell) for cell in header]
+    for name in wanted.split():
+        if names.count(name) > 1:
+            heading = header[names.index(name)]
+            raise ValueError(f"several columns are headed {heading!r}. Keep one of them.")
+        if name in names:
+            return names.index(name)
+    return None
+
+
+def _has(cells: Sequence[str], wanted: str) -> bool:
+    return not set(wanted.split()).isdisjoint(map(_name, filter(None, cells)))
+
+
+def _name(heading: str) -> str:
+    return title_key(_NOTE.sub("", fold(heading)))

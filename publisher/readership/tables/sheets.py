@@ -1,0 +1,171 @@
+"""Turns the bytes of a text table or a workbook into rows of text."""
+
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from publisher.config.files import OFFICE_FILES, decode
+from publisher.domain.errors import UsageError
+from publisher.domain.text import one_line, shorten
+from publisher.readership.tables.columns import is_header
+
+MAX_ROWS = 200_000
+MAX_CELLS = 5_000_000
+MAX_UNPACKED_BYTES = 250_000_000
+_MAX_LINES = 1_100_000  # A spreadsheet may save all of its 1,048,576 rows, empty or not.
+_MAX_LINE_LENGTH = 200_000
+_WORKBOOK_SECONDS = 60
+_HEADER_WITHIN = 50  # rows that are not empty
+_SEPARATORS = ",\t;|，；"
+# An empty row, unless a quote left open swallows it. Strict parsing would refuse `"A" and B`.
+_END = "\n\x1a"
+_SAVE_AGAIN = "Open it in a spreadsheet, and save the table as xlsx or CSV UTF-8."
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int  # as a spreadsheet shows it
+    cells: Sequence[str]
+
+    def cell(self, position: int | None) -> str:
+        return self.cells[position] if position is not None and position < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str | None  # only in a workbook that has several
+    header: Line
+    body: Sequence[Line]  # with no empty rows
+
+
+class _OpenQuote(UsageError):
+    pass
+
+
+def sheets_of(saved: bytes, file: str) -> list[Sheet]:
+    """Those that have a header. The content tells the format, since names often lie."""
+    if saved.startswith(OFFICE_FILES):
+        return _of_workbook(saved, file)
+    return [_of_text(decode(saved, file, advice=_SAVE_AGAIN), file)]
+
+
+def _of_text(text: str, file: str) -> Sheet:
+    """The separator is the one under which some row is a header."""
+    if text.count("\n") > _MAX_LINES:
+        raise _too_many(file)
+    for separator in _SEPARATORS:
+        lines = _tidied(_records(text, separator, file), file)
+        try:
+            header = _header_among(lines)
+        except _OpenQuote:
+            continue
+        if header:
+            return Sheet(None, header, list(lines))
+    if re.match(r"\s*<(?:[!?]|html|table|meta)", text, re.IGNORECASE):
+        raise UsageError(f"{file} is a web page or XML, whatever its name says. {_SAVE_AGAIN}")
+    raise _no_header(file, text.lstrip().partition("\n")[0])
+
+
+def _records(text: str, separator: str, file: str) -> Iterator[tuple[int, Sequence[str]]]:
+    def source() -> Iterator[str]:
+        for line in io.StringIO(text + _END):
+            if len(line) > _MAX_LINE_LENGTH:
+                raise UsageError(f"{file} has a line of over {_MAX_LINE_LENGTH:,} characters.")
+            yield line
+
+    number = 1
+    try:
+        for cells in csv.reader(source(), delimiter=separator, skipinitialspace=True):
+            if cells and cells[-1].endswith(_END):
+                raise csv.Error
+            if cells != [_END.strip("\n")]:
+                yield number, cells
+            number += 1
+    except csv.Error:
+        problem = 'a cell opens with " and never closes. Close it.'
+        raise _OpenQuote(f"{file}, row {number}: {problem}") from None
+
+
+def _of_workbook(saved: bytes, file: str) -> list[Sheet]:
+    grids = _grids(saved, file)
+    found = []
+    for name, rows in grids.items():
+        lines = _tidied(rows, file)
+        if header := _header_among(lines):
+            found.append(Sheet(name if len(grids) > 1 else None, header, list(lines)))
+    if not found:
+        _, first = next(chain.from_iterable(grids.values()), (0, []))
+        raise _no_header(file, " ".join(first))
+    return found
+
+
+def _grids(saved: bytes, file: str) -> dict[str, list[tuple[int, list[str]]]]:
+    if _unpacked_size(saved) > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES / 1e6:g} MB"
+        raise UsageError(f"{file} unpacks to more than the limit of {limit}. Split it.")
+    program = Path(__file__).with_name("workbook_process.py")
+    command = [sys.executable, "-P", str(program), str(MAX_ROWS), str(MAX_CELLS)]
+    try:
+        done = subprocess.run(command, input=saved, capture_output=True, timeout=_WORKBOOK_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise UsageError(f"{file} took over {_WORKBOOK_SECONDS} s to read. Split it.") from None
+    match None if done.returncode else json.loads(done.stdout):
+        case dict(grids):
+            return grids
+        case "sparse" | None:
+            raise UsageError(
+                f"{file} is damaged, or has cells too far apart to fit in memory. "
+                "Copy the table into a new workbook."
+            )
+        case "locked":
+            raise UsageError(f"{file} has a password. Save a copy without one.")
+        case "large":
+            raise _too_many(file)
+    raise UsageError(f"{file} is damaged, or is not a workbook. {_SAVE_AGAIN}")
+
+
+def _unpacked_size(saved: bytes) -> int:
+    """As the archive declares it. One that lies meets the reading process's memory limit."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(saved)) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return 0
+
+
+def _tidied(rows: Iterable[tuple[int, Sequence[str]]], file: str) -> Iterator[Line]:
+    lines = size = 0
+    for number, cells in rows:
+        if any(cells):
+            lines, size = lines + 1, size + len(cells)
+            if lines > MAX_ROWS or size > MAX_CELLS:
+                raise _too_many(file)
+            if any(tidy := [cell and one_line(cell) for cell in cells]):
+                yield Line(number, tidy)
+
+
+def _header_among(lines: Iterator[Line]) -> Line | None:
+    return next((line for line in islice(lines, _HEADER_WITHIN) if is_header(line.cells)), None)
+
+
+def _too_many(file: str) -> UsageError:
+    return UsageError(
+        f"{file} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it."
+    )
+
+
+def _no_header(file: str, start: str) -> UsageError:
+    first = shorten(one_line(start[:1000]), 60)
+    found = f"starts with {first!r}" if first else "is empty"
+    return UsageError(
+        f"{file} {found}, and no row is a header. Head one column title or url (标题, 链接) "
+        "and another reads (阅读量)."
+    )

@@ -1,0 +1,178 @@
+"""Reads a table of articles and their reads, as people save it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from publisher.config.files import read_bytes
+from publisher.domain.errors import UsageError
+from publisher.domain.readings import ReadsRow
+from publisher.domain.text import one_line, shorten, title_key
+from publisher.readership.tables import cells
+from publisher.readership.tables.channels import totals_only
+from publisher.readership.tables.columns import columns_of, table_span
+from publisher.readership.tables.sheets import Line, Sheet, sheets_of
+
+MAX_BYTES = 50_000_000
+MAX_UNREADABLE = 1_000  # rows
+_TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "汇总", "小计", "合計", "總計")
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Skipped:
+    sheet: str | None
+    row: int
+    reason: str
+    column: str | None = None  # if only this cell was left out, and the rest of the row was read
+
+    def __str__(self) -> str:
+        column = f", column {self.column!r}" if self.column else ""
+        return f"{_place(self.sheet, self.row)}{column}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[ReadsRow]
+    skipped: list[Skipped]
+
+
+def read_table(path: Path) -> Table:
+    return parse_table(read_bytes(path, limit=MAX_BYTES), str(path))
+
+
+def parse_table(saved: bytes, name: str) -> Table:
+    """A CSV, TSV, xls or xlsx file; `name` is for messages.
+
+    Raises `UsageError` if the file is ambiguous, or if none of its rows can be read.
+    """
+    name = one_line(name)
+    if len(saved) > MAX_BYTES:
+        raise UsageError(f"{name} is over the limit of {MAX_BYTES / 1e6:g} MB. Split it.")
+    rows: list[ReadsRow] = []
+    skipped: list[Skipped] = []
+    unreadable: list[Skipped] = []
+    for sheet in sheets_of(saved, name):
+        reader = _SheetReader(sheet, name, unreadable)
+        rows += reader.rows()
+        skipped += sorted(reader.skipped, key=lambda each: each.row)
+    if unreadable and not rows:
+        raise UsageError(f"{name}, {unreadable[0]}")
+    return Table(rows, skipped)
+
+
+class _SheetReader:
+    def __init__(self, sheet: Sheet, file: str, unreadable: list[Skipped]) -> None:
+        self.sheet, self.file, self.unreadable = sheet, file, unreadable
+        self.skipped: list[Skipped] = []
+        self.span = table_span(sheet.header.cells)
+        self.header = Line(sheet.header.number, sheet.header.cells[self.span])
+        try:
+            self.columns = columns_of(self.header.cells)
+        except ValueError as error:
+            raise self._refusal(self.header, str(error)) from None
+
+    def rows(self) -> Iterator[ReadsRow]:
+        columns = self.columns
+        lines, partial_counts = totals_only(list(self._body()), columns)
+        for line in partial_counts:
+            self._give_up(line, "it has no row for 全部, and the channels overlap if added up.")
+        dates = (columns.published, columns.counted_on)
+        order = cells.date_order(line.cell(each) for line in lines for each in dates)
+        percent = cells.in_percent(line.cell(columns.finish_rate) for line in (self.header, *lines))
+        day = partial(cells.read_day, order=order)
+        rate = partial(cells.read_rate, percent=percent)
+        for line in lines:
+            try:
+                yield self._row(line, day, rate)
+            except ValueError as error:
+                self._give_up(line, str(error))
+
+    def _body(self) -> Iterator[Line]:
+        width = max(position for position, heading in enumerate(self.header.cells) if heading) + 1
+        for whole in self.sheet.body:
+            line = Line(whole.number, whole.cells[self.span])
+            if not any(line.cells) or line.cells == self.header.cells:
+                continue
+            if reason := self._why_no_article(line):
+                self.skipped.append(Skipped(self.sheet.name, line.number, reason))
+            elif extra := next(filter(None, line.cells[width:]), None):
+                raise self._refusal(
+                    line,
+                    f"{shorten(extra, 60)!r} is past the last heading. Give its column a heading, "
+                    'or quote a title or number that holds the separator, like "1,234".',
+                )
+            else:
+                yield line
+
+    def _why_no_article(self, line: Line) -> str | None:
+        columns = self.columns
+        first, *others = filter(None, line.cells)
+        is_dated = line.cell(columns.published) not in ("", first, "-")
+        if title_key(first) in _TOTALS and not is_dated and "://" not in "".join(others):
+            return "it is a row of totals."
+        is_remark = len(line.cells) == 1 and first.startswith(("#", "```"))
+        if is_remark or not any(map(line.cell, (columns.title, columns.url, columns.reads))):
+            return "it has no title, url or reads."
+        return None
+
+    def _row(
+        self, line: Line, day: cells.DayReader, rate: Callable[[str], float | None]
+    ) -> ReadsRow:
+        columns = self.columns
+        title, url = line.cell(columns.title), line.cell(columns.url)
+        url = "" if cells.is_missing(url) else url
+        if not title and not url:
+            reads = shorten(line.cell(columns.reads), 60)
+            raise ValueError(f"{reads!r} reads belong to no title or url. Fill one in.")
+        return ReadsRow(
+            title or None,
+            url or None,
+            self._read(line, columns.published, day),
+            self._read(line, columns.reads, cells.read_count),
+            shares=self._extra(line, columns.shares, cells.read_count),
+            likes=self._extra(line, columns.likes, cells.read_count),
+            comments=self._extra(line, columns.comments, cells.read_count),
+            follows=self._extra(line, columns.follows, cells.read_count),
+            finish_rate=self._extra(line, columns.finish_rate, rate),
+            counted_on=self._read(line, columns.counted_on, day),
+        )
+
+    def _read(self, line: Line, position: int | None, reader: Callable[[str], Value]) -> Value:
+        try:
+            return reader(line.cell(position))
+        except ValueError as error:
+            problem = f"{shorten(line.cell(position), 60)!r} {error}"
+            if isinstance(error, cells.Ambiguous):
+                raise self._refusal(line, problem) from None
+            raise ValueError(problem) from None
+
+    def _extra(
+        self, line: Line, position: int | None, reader: Callable[[str], Value]
+    ) -> Value | None:
+        """A bad one does not cost the row its reads: "Comments" may well hold remarks."""
+        try:
+            return None if position is None else self._read(line, position, reader)
+        except ValueError as error:
+            heading = self.header.cell(position)
+            self.skipped.append(Skipped(self.sheet.name, line.number, str(error), heading))
+            return None
+
+    def _give_up(self, line: Line, reason: str) -> None:
+        self.skipped.append(Skipped(self.sheet.name, line.number, reason))
+        self.unreadable.append(self.skipped[-1])
+        if len(self.unreadable) > MAX_UNREADABLE:
+            raise UsageError(
+                f"{self.file} has over {MAX_UNREADABLE:,} rows that cannot be read. "
+                f"The first is {self.unreadable[0]}"
+            )
+
+    def _refusal(self, line: Line, problem: str) -> UsageError:
+        return UsageError(f"{self.file}, {_place(self.sheet.name, line.number)}: {problem}")
+
+
+def _place(sheet: str | None, row: int) -> str:
+    return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"

@@ -1,0 +1,66 @@
+"""A program: a workbook on standard input, its visible sheets as JSON on standard output.
+
+Calamine lays a sheet out whole, so a file of 5 kB with one stray cell far from the table can ask
+for 3 GB, and abort the process that reads it. That must not be the daemon.
+"""
+
+import io
+import json
+import sys
+from contextlib import suppress
+
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+_MEMORY = 1_500_000_000
+
+
+def _limit_memory() -> None:
+    with suppress(ImportError, ValueError, OSError):  # Windows and macOS have no such limit.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+
+
+def _text(value: object) -> str:
+    # A spreadsheet shows 15 digits; past them, 1.1 * 100 is not a whole number.
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _sheets(saved: bytes, rows_left: int, cells_left: int) -> object:
+    """Each sheet's numbered rows, or one word for why not."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(saved))
+    sheets: dict[str, list[tuple[int, list[str]]]] = {}
+    for about in book.sheets_metadata:
+        if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
+            continue
+        sheet = book.get_sheet_by_name(about.name)
+        rows = sheets[about.name] = []
+        for number, values in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+            if values.count("") < len(values):
+                rows_left, cells_left = rows_left - 1, cells_left - len(values)
+                if min(rows_left, cells_left) < 0:
+                    return "large"
+                rows.append((number, list(map(_text, values))))
+    return sheets
+
+
+def main() -> None:
+    _limit_memory()
+    try:
+        result = _sheets(sys.stdin.buffer.read(), *map(int, sys.argv[1:]))
+    except PasswordError:
+        result = "locked"
+    except CalamineError as error:
+        result = "sparse" if "Cell limit" in str(error) else "damaged"
+    sys.stdout.write(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()

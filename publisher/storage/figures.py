@@ -1,0 +1,123 @@
+"""What a report is made from, for one workflow since a moment. With no moment, for all time."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, func, select, true
+
+from publisher.domain.articles import Origin
+from publisher.domain.readings import Result
+from publisher.domain.states import ArticleStatus
+from publisher.storage.database import Database
+from publisher.storage.review import AUTOMATIC
+from publisher.storage.tables import articles, deliveries, events, readings, revisions, runs
+from publisher.storage.tables import model_calls as calls
+
+
+@dataclass(frozen=True)
+class Traits:
+    subjects: tuple[str, ...] = ()  # its tags and category
+    sources: tuple[str, ...] = ()
+    format: str | None = None
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    status: ArticleStatus
+    automatic: bool  # released by `release: auto`, and never approved by a person
+    articles: int
+
+
+@dataclass(frozen=True)
+class Calls:
+    model: str
+    failure: str | None
+    calls: int
+    unpriced: int  # billed, at a price that is not known
+    known_cost: float
+
+
+@dataclass(frozen=True)
+class Figures:
+    db: Database
+
+    def results(self, workflow: str, since: date | None) -> list[Result]:
+        """The latest published first."""
+        names = ("id", "article_id", "destination", "title", "published", "reads", "follows")
+        query = select(*readings.c[names], readings.c.score).where(_read_since(workflow, since))
+        order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
+        return [Result(**row._mapping) for row in self.db.rows(query.order_by(*order))]
+
+    def has_results_outside(self, workflow: str, since: date) -> bool:
+        query = select(readings.c.id).where(_read_since(workflow, None)).limit(1)
+        outside = readings.c.published < since, readings.c.published.is_(None)
+        return any(self.db.rows(query.where(each)) for each in outside)
+
+    def traits(self, workflow: str, since: date | None) -> dict[int, Traits]:
+        """Of our own articles among those results, by id."""
+        content, topic = revisions.c.content, articles.c.topic
+        latest = (revisions.c.article_id == articles.c.id) & (
+            revisions.c.number == articles.c.revision
+        )
+        query = (
+            select(articles.c.id, articles.c.origin, topic["sources"], topic["format"].as_string())
+            .add_columns(content["tags"], content["category"].as_string())
+            .join_from(articles, revisions, latest)
+        )
+        read = select(readings.c.article_id).where(_read_since(workflow, since))
+        rows = self.db.rows(query.where(articles.c.id.in_(read)))
+        return {
+            article: Traits(
+                tuple(filter(None, (*(tags or ()), category))),
+                tuple(sources or ()),
+                origin if origin == Origin.DIGEST else format_,
+            )
+            for article, origin, sources, format_, tags, category in rows
+        }
+
+    def live_without_reads(self, workflow: str, since: datetime | None) -> int:
+        own = readings.c.article_id == deliveries.c.article_id
+        known = select(readings.c.id).where(own, readings.c.reads.is_not(None))
+        live = select(deliveries.c.article_id).where(
+            deliveries.c.live_at.is_not(None), _from(deliveries.c.live_at, since), ~known.exists()
+        )
+        query = select(articles.c.workflow).where(articles.c.id.in_(live))
+        return self.db.values(query).count(workflow)
+
+    def outcomes(self, workflow: str, since: datetime | None) -> list[Outcomes]:
+        """Of the articles that runs began. An editor's own say nothing of the writer."""
+        approvals = select(events.c.id).where(
+            events.c.article_id == articles.c.id, events.c.action == ArticleStatus.APPROVED
+        )
+        by_rule = events.c.actor == AUTOMATIC
+        automatic = approvals.where(by_rule).exists() & ~approvals.where(~by_rule).exists()
+        each = (
+            select(articles.c.status, automatic.label("automatic"))
+            .where(articles.c.workflow == workflow, _from(articles.c.created_at, since))
+            .where(~articles.c.dry_run, articles.c.origin != Origin.EDITOR)
+            .subquery()
+        )
+        rows = self.db.rows(select(*each.c, func.count()).group_by(*each.c))
+        return [Outcomes(ArticleStatus(status), bool(auto), count) for status, auto, count in rows]
+
+    def calls(self, workflow: str, since: datetime | None) -> list[Calls]:
+        """By model, and by how they failed."""
+        ours = select(runs.c.id).where(runs.c.id == calls.c.run_id, runs.c.workflow == workflow)
+        query = select(
+            calls.c.model,
+            calls.c.failure,
+            func.count(),
+            func.count().filter(calls.c.billed, calls.c.cost.is_(None)),
+            func.coalesce(func.sum(calls.c.cost), 0.0),
+        ).where(ours.exists(), _from(calls.c.at, since))
+        return [Calls(*row) for row in self.db.rows(query.group_by(calls.c.model, calls.c.failure))]
+
+
+def _read_since(workflow: str, since: date | None) -> ColumnElement[bool]:
+    known = (readings.c.workflow == workflow) & readings.c.reads.is_not(None)
+    return known & _from(readings.c.published, since)
+
+
+def _from(column: ColumnElement[Any], since: date | None) -> ColumnElement[bool]:
+    return true() if since is None else column >= since
