@@ -40,6 +40,7 @@ class Topic:
     format: Format = Format.ANALYSIS
     view: str | None = None  # the editor's, which becomes the article's argument
     sources: tuple[str, ...] = ()  # the names of those that carried its story
+    forecast: str | None = None  # what past reads say of it, put in words by code
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Signals:
     fit: float  # 0 to 1
     readable: bool
     weight: float
+    promise: float = 0  # what past reads say of it, in standard deviations
 
 
 def score(signals: Signals) -> float:
@@ -37,6 +38,7 @@ def score(signals: Signals) -> float:
         + 1.2 * signals.fit
         + 0.3 * signals.readable
         + 0.5 * math.log2(signals.weight)
+        + 2 * math.tanh(0.75 * signals.promise)  # bounded, so that readers never outvote all else
     )
 
 
@@ -47,10 +49,13 @@ def shortlist(
     *,
     sources: Mapping[str, SourceSettings] = MappingProxyType({}),
     interests: Sequence[str] = (),
+    promise: Mapping[int, float] = MappingProxyType({}),
 ) -> list[Story]:
     """The best stories. Each one from a source makes room for the other sources."""
     weights = {key: source.weight for key, source in sources.items()}
-    scored = [(score(_signals(story, now, weights, interests)), story) for story in stories]
+    scored = [
+        (score(_signals(story, now, weights, interests, promise)), story) for story in stories
+    ]
     seen: Counter[str] = Counter()
     spread = []
     for points, story in sorted(scored, key=_best_first):
@@ -76,7 +81,11 @@ def _best_first(scored: tuple[float, Story]) -> tuple[float, int]:
 
 
 def _signals(
-    story: Story, now: datetime, weights: Mapping[str, float], interests: Sequence[str]
+    story: Story,
+    now: datetime,
+    weights: Mapping[str, float],
+    interests: Sequence[str],
+    promise: Mapping[int, float],
 ) -> Signals:
     return Signals(
         reports=_reports(story),
@@ -85,6 +94,7 @@ def _signals(
         fit=_fit(story, interests) if interests else 0,
         readable=any(item.has_page or item.lead for item in story.items),
         weight=max(weights.get(item.source, 1) for item in story.items),
+        promise=promise.get(story.id, 0),
     )
 
 

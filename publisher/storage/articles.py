@@ -1,6 +1,6 @@
 """Articles: making them, and reading them with their revisions, sources and history."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from publisher.domain.articles import Article, Event, Origin, Revision, Topic
 from publisher.domain.clock import Clock
 from publisher.domain.errors import NotFound
-from publisher.domain.journal import to_json
+from publisher.domain.journal import from_json, to_json
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
 from publisher.domain.stories import Document
@@ -93,6 +93,11 @@ class Articles:
         if article := self.db.first(Article, select(articles).where(articles.c.id == article_id)):
             return article
         raise NotFound(f"There is no article {article_id}. `publisher drafts list` shows them.")
+
+    def topics(self, ids: Collection[int]) -> dict[int, Topic]:
+        """Of those of these articles that have one."""
+        rows = self.db.rows(select(articles.c.id, articles.c.topic).where(articles.c.id.in_(ids)))
+        return {article_id: from_json(Topic, topic) for article_id, topic in rows if topic}
 
     def of_run(self, run_id: int) -> list[Article]:
         query = select(articles).where(articles.c.run_id == run_id).order_by(articles.c.id)

@@ -1,0 +1,65 @@
+"""What the prediction of reads learns from, and what it says."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from statistics import fmean
+
+from publisher.domain.articles import Format, Origin, Topic
+from publisher.domain.readings import Result
+
+MOST_EXAMPLES = 1000  # the fit takes their square in memory and their cube in time
+HALF_LIFE_DAYS = 270
+_LONGEST = 300
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is known of a story before it is written. Imported history has only a title."""
+
+    title: str
+    sources: tuple[str, ...] = ()
+    format: Format | None = None
+
+    @property
+    def length(self) -> int:
+        """In bytes, which puts a Chinese title near an English one that says as much."""
+        return min(len(self.title.encode(errors="replace")), _LONGEST)
+
+
+@dataclass(frozen=True)
+class Example:
+    traits: Traits
+    score: float  # the logarithm of its reads over the usual
+    weight: float  # 1 when new
+
+
+@dataclass(frozen=True)
+class Prediction:
+    score: float  # the one expected
+    # How far it stands above the other stories, in standard deviations of the scores,
+    # with what writing it would teach counted in.
+    promise: float
+
+
+def examples_of(
+    results: Iterable[Result], topics: Mapping[int, Topic], today: date
+) -> list[Example]:
+    """The first `MOST_EXAMPLES`. An article counts once, however many destinations it went to."""
+    by_article: defaultdict[object, list[Result]] = defaultdict(list)
+    for result in results:
+        if result.score is not None:
+            by_article[result.article_id or (result.title, result.published)].append(result)
+    examples = []
+    for same in by_article.values():
+        first = same[0]
+        topic = topics.get(first.article_id or 0)
+        if topic and topic.origin is Origin.DIGEST:
+            continue  # Its title is a date, and it holds many stories.
+        # The story's title and not the article's, as that is what tomorrow's stories have.
+        traits = Traits(topic.title, topic.sources, topic.format) if topic else Traits(first.title)
+        age = max((today - first.published).days, 0) if first.published else HALF_LIFE_DAYS
+        score = fmean([each.score or 0 for each in same])
+        examples.append(Example(traits, score, 0.5 ** min(age / HALF_LIFE_DAYS, 20)))
+    return examples[:MOST_EXAMPLES]

@@ -1,0 +1,52 @@
+"""Predicts reads by Bayesian ridge regression, fitted afresh at every run.
+
+It is solved over articles and not over features, of which there are far more.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from publisher.memory.prediction import Example, Prediction, Traits
+from publisher.memory.prediction_features import Matrix, covariance
+
+_LEVEL = 0.3  # the variance of what all articles share
+_MOST_DEVIATIONS = 2  # so that one runaway article does not become a rule
+_CURIOSITY = 9
+_HALF_TRUSTED_AT = 10  # articles
+# Until the scores show their own spread, it is as if a few had shown this one.
+_USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 1.0, 5
+
+
+def predict(examples: Sequence[Example], stories: Sequence[Traits]) -> list[Prediction]:
+    """Needs at least one example and one story."""
+    known = len(examples)
+    weights = np.array([each.weight for each in examples])
+    scores = np.array([each.score for each in examples])
+    squares = weights @ scores**2 + _USUAL_SPREAD_WEIGHT * _USUAL_SPREAD**2
+    spread = np.sqrt(squares / (weights.sum() + _USUAL_SPREAD_WEIGHT))
+    outcomes = np.clip(scores / spread, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+    prior = covariance([*(each.traits for each in examples), *stories])
+    prior += _LEVEL
+    past, between, coming = prior[:known, :known], prior[:known, known:], prior[known:, known:]
+    past[np.diag_indices(known)] += 1 / weights  # An old article is a noisier witness.
+    gains = np.linalg.solve(past, between)
+    expected = outcomes @ gains
+
+    promise = expected + _CURIOSITY * _worth_learning(coming - between.T @ gains)
+    trust = weights.sum() / (weights.sum() + _HALF_TRUSTED_AT)
+    promise = trust * (promise - promise.mean())
+    return list(map(Prediction, (spread * expected).tolist(), promise.tolist()))
+
+
+def _worth_learning(doubt: Matrix) -> Matrix:
+    """How far each story's reads would move the predictions for the others.
+
+    A bonus for its own uncertainty would go to words and sites that never come again.
+    """
+    doubt = doubt - doubt.mean(axis=0) - doubt.mean(axis=1)[:, None] + doubt.mean()
+    own = doubt.diagonal().copy()
+    np.fill_diagonal(doubt, 0)
+    moved: Matrix = np.sqrt((doubt**2).mean(axis=1) / (1 + own))
+    return moved

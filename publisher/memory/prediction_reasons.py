@@ -1,0 +1,162 @@
+"""Says why a story should do well or badly, in figures that an editor can check."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import exp, sqrt
+from statistics import fmean
+from typing import Literal
+
+from publisher.domain.articles import Format
+from publisher.domain.text import HAN, Language, fold, shorten, terms
+from publisher.memory.prediction import Example, Traits
+
+Kind = Literal["term", "source", "format", "short", "long"]
+
+_FEWEST = 3  # articles behind a reason
+_CLEAR = 2  # standard errors from the usual
+_LEAST_SPREAD = 0.3
+_NAME_CHARACTERS = 40
+_HAN = re.compile(f"[{HAN}]")
+# The model may use these, but as a reason they would tell an editor nothing.
+_SAYS_NOTHING = re.compile(
+    r".|\d+|an|the|and|or|but|of|to|in|on|at|by|for|from|with|as|into|is|are|was|were|be|has|have"
+    r"|it|its|this|that|their|his|her|will|you|your|my|we|our|do|does|can|not|的.|.的|了.|.了"
+)
+_WORDS = {
+    "en": {
+        "term": "with “{name}” in the headline",
+        "source": "from {name}",
+        "format": "in the {name} format",
+        "short": "with a headline this short",
+        "long": "with a headline this long",
+        "record": "{count} articles {which} had {times:.1f}× the usual reads.",
+        "expected": "Expect about {times:.1f}× the usual reads, judging by {count} article(s).",
+        "untried": "Too few of them are like it to name a reason.",
+        "nothing": "No article has reads to compare yet, so they played no part.",
+        "space": " ",
+    },
+    "zh": {
+        "term": "选题含“{name}”",
+        "source": "来自{name}",
+        "format": "体裁为{name}",
+        "short": "选题标题同样简短",
+        "long": "选题标题同样偏长",
+        "record": "{which}的 {count} 篇，阅读量是平时的 {times:.1f} 倍。",
+        "expected": "根据 {count} 篇文章，预计阅读量约为平时的 {times:.1f} 倍。",
+        "untried": "其中相似的文章太少，还说不出原因。",
+        "nothing": "还没有可比较的阅读数据，这次选题未参考阅读量。",
+        "space": "",
+    },
+}
+_FORMATS_IN_CHINESE = {
+    "analysis": "解读",
+    "tutorial": "教程",
+    "roundup": "合讲",
+    "retelling": "转述",
+}
+
+
+@dataclass(frozen=True)
+class Record:
+    """How the past articles with one trait did."""
+
+    kind: Kind
+    name: str
+    articles: int
+    times: float  # the geometric mean of their reads over the usual
+    errors: float  # how many standard errors that is above or below the usual
+
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.errors) >= _CLEAR
+
+
+@dataclass(frozen=True)
+class Outlook:
+    times: float  # the reads expected, over the usual
+    articles: int  # all that the model learned from
+    record: Record | None  # the strongest that points the same way
+
+
+class Past:
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self._examples = examples
+        self._spread = max(sqrt(fmean([each.score**2 for each in examples])), _LEAST_SPREAD)
+        self._lengths = [each.traits.length for each in examples]
+        self._terms = [_terms(each.traits.title) for each in examples]
+
+    def outlook(self, story: Traits, score: float) -> Outlook:
+        agreeing = [each for each in self._records(story) if each and each.errors * score > 0]
+        best = max(agreeing, key=lambda each: abs(each.errors), default=None)
+        return Outlook(exp(score), len(self._examples), best)
+
+    def formats(self) -> list[Record]:
+        """Those that clearly did better or worse than usual."""
+        found = (
+            self._record("format", form, [e for e in self._examples if e.traits.format is form])
+            for form in Format
+        )
+        return [each for each in found if each and each.is_clear]
+
+    def _records(self, story: Traits) -> Iterator[Record | None]:
+        for term in _terms(story.title):
+            pairs = zip(self._examples, self._terms, strict=True)
+            if len(alike := [each for each, own in pairs if term in own]) >= _FEWEST:
+                yield self._record("term", _whole(term, story, alike), alike)
+        for name in story.sources:
+            alike = [each for each in self._examples if name in each.traits.sources]
+            yield self._record("source", name, alike)
+        sized, length = list(zip(self._examples, self._lengths, strict=True)), story.length
+        shorter = [each for each, size in sized if size <= length]
+        longer = [each for each, size in sized if size >= length]
+        if 3 * len(shorter) <= len(sized):
+            yield self._record("short", "", shorter)
+        if 3 * len(longer) <= len(sized):
+            yield self._record("long", "", longer)
+
+    def _record(self, kind: Kind, name: str, alike: Sequence[Example]) -> Record | None:
+        if len(alike) < _FEWEST:
+            return None
+        mean = fmean([each.score for each in alike])
+        errors = mean * sqrt(sum(each.weight for each in alike)) / self._spread
+        return Record(kind, shorten(str(name), _NAME_CHARACTERS), len(alike), exp(mean), errors)
+
+
+def in_words(outlook: Outlook | None, form: Record | None, language: Language) -> str:
+    words = _WORDS[language]
+    if outlook is None:
+        return words["nothing"]
+    sentences = [words["expected"].format(times=outlook.times, count=outlook.articles)]
+    for record in filter(None, (outlook.record, form)):
+        translated = record.kind == "format" and language == "zh"
+        name = _FORMATS_IN_CHINESE[record.name] if translated else record.name
+        which = words[record.kind].format(name=name)
+        told = words["record"].format(count=record.articles, which=which, times=record.times)
+        sentences.append(told)
+    return words["space"].join(sentences if sentences[1:] else [*sentences, words["untried"]])
+
+
+@lru_cache(maxsize=2048)
+def _terms(title: str) -> dict[str, None]:
+    """In the title's order, so that ties fall the same way in every process."""
+    return dict.fromkeys(each for each in terms(title[:200]) if not _SAYS_NOTHING.fullmatch(each))
+
+
+def _whole(term: str, story: Traits, alike: Sequence[Example]) -> str:
+    """A pair of Chinese characters, grown to all that the titles share: 机器 becomes 机器人."""
+    if not _HAN.match(term):
+        return term
+    title, titles = fold(story.title), [fold(each.traits.title) for each in alike]
+    start = title.index(term)
+    end = start + len(term)
+
+    def shared(text: str) -> bool:
+        return all(text in each for each in titles)
+
+    while _HAN.match(title, end) and shared(title[start : end + 1]):
+        end += 1
+    while start and _HAN.match(title, start - 1) and shared(title[start - 1 : end]):
+        start -= 1
+    return title[start:end]

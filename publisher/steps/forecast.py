@@ -1,0 +1,72 @@
+"""Joins what readers did with earlier articles to the ranking of today's stories."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from types import MappingProxyType
+
+from publisher.config.sources import SourceSettings
+from publisher.domain.articles import Format
+from publisher.domain.stories import Story
+from publisher.domain.text import Language
+from publisher.memory.prediction import MOST_EXAMPLES, Example, Traits, examples_of
+from publisher.memory.prediction_reasons import Outlook, Past, Record, in_words
+from publisher.sources.ranking import shortlist
+from publisher.storage.store import Store
+
+_MOST_STORIES = 300  # the best by the other signals
+_MOST_RESULTS = 3 * MOST_EXAMPLES  # an article has one for each destination
+_MOST_HINTS = 5
+_WORTH_A_HINT = 1.15  # times the usual reads, either way
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Empty while no article has reads to compare."""
+
+    outlooks: dict[int, Outlook] = field(default_factory=dict)  # by story id
+    formats: tuple[Record, ...] = ()
+
+    def hints(self) -> dict[int, Outlook]:
+        """The few that are worth the topic agent's tokens."""
+        sizes = {
+            story_id: max(each.times, 1 / each.times)
+            for story_id, each in self.outlooks.items()
+            if each.record and each.record.is_clear
+        }
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_HINTS]
+        return {each: self.outlooks[each] for each in largest if sizes[each] >= _WORTH_A_HINT}
+
+    def why(self, story_id: int, form: Format, language: Language) -> str:
+        record = next((each for each in self.formats if each.name == form), None)
+        return in_words(self.outlooks.get(story_id), record, language)
+
+
+def past_of(store: Store, workflow: str, today: date) -> list[Example]:
+    results = store.results.latest(workflow, _MOST_RESULTS)
+    topics = store.articles.topics({each.article_id for each in results if each.article_id})
+    return examples_of(results, topics, today)
+
+
+def rank(
+    stories: Sequence[Story],
+    examples: Sequence[Example],
+    now: datetime,
+    size: int,
+    *,
+    sources: Mapping[str, SourceSettings] = MappingProxyType({}),
+    interests: Sequence[str] = (),
+) -> tuple[list[Story], Forecast]:
+    """The shortlist, and what to expect of each story on it."""
+    pool = shortlist(stories, now, max(size, _MOST_STORIES), sources=sources, interests=interests)
+    if not (pool and examples):
+        return pool[:size], Forecast()
+    from publisher.memory.prediction_model import predict  # numpy is slow to load
+
+    traits = {story.id: Traits(story.title, tuple(story.source_names)) for story in pool}
+    predicted = dict(zip(traits, predict(examples, list(traits.values())), strict=True))
+    promise = {story_id: each.promise for story_id, each in predicted.items()}
+    best = shortlist(pool, now, size, sources=sources, interests=interests, promise=promise)
+    past = Past(examples)
+    outlooks = {each.id: past.outlook(traits[each.id], predicted[each.id].score) for each in best}
+    return best, Forecast(outlooks, tuple(past.formats()))
