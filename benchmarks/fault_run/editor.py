@@ -79,7 +79,7 @@ class Editor:
 
     def add(self) -> None:
         story = Story(len(self.stories) + 1)
-        story.article_id = drafts.add(self._services, None, _text(story), _NAME).article_id
+        story.article_id = drafts.add(self._services, None, text_of(story), _NAME).article_id
         dice = random.Random(f"{self._seed} {story.number}")
         [plot] = dice.choices(list(PLOTS), list(PLOTS.values()))
         self.stories.append(story)
@@ -112,7 +112,7 @@ class Editor:
             return step
         if step == "edit":
             story.revision += 1
-            drafts.edit(services, drafts.editable(services, article_id), _text(story), _NAME)
+            drafts.edit(services, drafts.editable(services, article_id), text_of(story), _NAME)
         else:
             story.decision = step = self._give_up(step, article_id)
         _void(story)
@@ -150,7 +150,7 @@ def _void(story: Story) -> None:
         story.approvals[-1].voided = time.time()
 
 
-def _text(story: Story) -> Content:
+def text_of(story: Story) -> Content:
     title = f"Story {story.number}" + ("：渡轮起飞" if story.revision > 2 else "")
     body = (
         f"This is version {story.revision} of story {story.number}.\n\n**渡轮（水翼）**开航了。\n"

@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.fault_run.daemon import Daemon
-from benchmarks.fault_run.editor import Editor
+from benchmarks.fault_run.editor import Editor, Story
 from benchmarks.fault_run.oracle import Claim, Evidence, Lives, verdicts
 from benchmarks.fault_run.servers import DESTINATIONS, Servers
 from publisher.actions.runs import hurry_everything
@@ -22,7 +22,7 @@ from tests.support.home import TestHome
 from tests.support.wordpress import WordPressSite
 
 SERVE = ("serve", "--port", "0")
-_ARTICLES_AT_ONCE = 12
+_ARTICLES_AT_ONCE = 20
 _STALLED_SECONDS = 120
 _CALM = timedelta(days=3)  # longer than any wait of the product's, shorter than a draft's life
 
@@ -88,7 +88,7 @@ def fault_run(
             sum(daemon.kills for daemon in daemons),
             servers.requests(),
             editor.done,
-            _evidence(services, servers, editor),
+            evidence_of(services, servers, editor.stories),
             [life for daemon in daemons for life in daemon.lives],
         )
 
@@ -143,9 +143,9 @@ def _calm(services: Services, servers: Servers, editor: Editor) -> None:
             advance_delivery(services, delivery.id)
 
 
-def _evidence(services: Services, servers: Servers, editor: Editor) -> list[Evidence]:
+def evidence_of(services: Services, servers: Servers, stories: list[Story]) -> list[Evidence]:
     copies, outings, found = servers.copies(), servers.outings(), []
-    for story in editor.stories:
+    for story in stories:
         revision = services.store.articles.get(story.article_id).revision
         said = {d.destination: d for d in services.store.deliveries.of_article(story.article_id)}
         for name in DESTINATIONS:

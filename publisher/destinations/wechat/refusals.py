@@ -42,6 +42,7 @@ _PERMANENT = {
     45009: (QUOTA, "The account has used today's quota of this call. Retry tomorrow."),
     45110: ("too_long", "The author's name is too long. Shorten `author` in publisher.yaml."),
     45166: ("content", "It does not accept the body. Look for links to WeChat pages in it."),
+    47009: ("retired", "It no longer offers this call to the account."),
     48001: (
         NOT_PERMITTED,
         "This account lacks the permission. Personal and unverified accounts may upload images and "

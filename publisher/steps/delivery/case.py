@@ -7,11 +7,11 @@ from typing import Any
 
 from publisher.destinations.contract import Destination
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Delivery, Intent
+from publisher.domain.deliveries import Delivery, Intent, Move
 from publisher.domain.errors import Fault
 from publisher.domain.posts import Post, Remote
-from publisher.domain.states import DeliveryStatus
-from publisher.steps.delivery.moves import SOONEST_LOOK
+from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.steps.delivery.moves import SOONEST_LOOK, next_move
 from publisher.steps.posts import post_of
 from publisher.steps.services import Services
 from publisher.storage.deliveries import Claim, new_key
@@ -44,6 +44,26 @@ class Case:
     @property
     def someone_there(self) -> str:
         return f"someone at {self.delivery.destination}"
+
+    @property
+    def move(self) -> Move | None:
+        if self._withdrawal_is_owed():
+            return Move.TAKE_DOWN
+        return next_move(self.article, self.delivery, self.destination.keeps_time, self.now)
+
+    def _withdrawal_is_owed(self) -> bool:
+        """An edit returns a withdrawn article to review, perhaps before it has come down."""
+        delivery = self.delivery
+        let_out = delivery.public and (delivery.released_revision or delivery.intent)
+        if not (let_out and self.article.status is ArticleStatus.REVIEW):
+            return False
+        decisions = [
+            event.action
+            for event in self.services.store.articles.history(self.article.id)
+            if event.action in (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN)
+            or (event.action == "published" and event.detail["destination"] == delivery.destination)
+        ]
+        return decisions[-1:] == [ArticleStatus.WITHDRAWN]
 
     def post(self, revision: int) -> Post:
         return post_of(self.services, self.article, revision, self.delivery.key)
@@ -89,11 +109,15 @@ class Case:
 
     def held(self, kind: str, why: str, **changes: Any) -> Delivery:
         fault = Fault(kind, why)
-        return self.again(status=DeliveryStatus.HELD, fault=fault, due_at=None, **changes)
+        return self.again(status=DeliveryStatus.HELD, fault=fault, **{"due_at": None} | changes)
 
     def not_found_yet(self, intent: Intent) -> Delivery:
         """After two empty looks, well apart, the request may be sent again."""
+        return self.waiting_for(intent) or self.again(intent=None)
+
+    def waiting_for(self, intent: Intent) -> Delivery | None:
+        """None once a request in doubt has had time to land, and so cannot overtake the next."""
         first = intent.first_looked or self.now
         if self.now >= first + BETWEEN_LOOKS:
-            return self.again(intent=None)
+            return None
         return self.again(intent=replace(intent, first_looked=first), due_at=first + BETWEEN_LOOKS)

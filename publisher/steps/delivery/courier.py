@@ -1,6 +1,7 @@
 """Advances one delivery: look, record the intent, make one move, record the outcome."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import structlog
 
@@ -21,13 +22,14 @@ from publisher.steps.delivery import setbacks
 from publisher.steps.delivery.bundles import bundled
 from publisher.steps.delivery.case import Case
 from publisher.steps.delivery.exports import remove_export, write_export
-from publisher.steps.delivery.moves import at_rest, next_look, next_move, wants_a_look
+from publisher.steps.delivery.moves import at_rest, in_transit, next_look, wants_a_look
 from publisher.steps.delivery.noticing import noticed
 from publisher.steps.delivery.resolving import resolved
 from publisher.steps.services import Services
 
 # More passes than any delivery needs, in case a destination never gives the same answer twice.
 _MOST_PASSES = 25
+_SOONEST_RECALL, _LATEST_RECALL = timedelta(minutes=1), timedelta(hours=4)
 
 log = structlog.get_logger()
 
@@ -84,7 +86,7 @@ def _next(case: Case) -> Delivery:
         return resolved(case, delivery.resolution)
     if delivery.status is DeliveryStatus.HELD or delivery.closed:
         return _out_of_our_hands(case)
-    move = next_move(case.article, delivery, case.destination.keeps_time, case.now)
+    move = case.move
     if not (move or intent or delivery.bundle or delivery.leftovers):
         return _watched(case)
     if resting := setbacks.resting_until(case):
@@ -96,16 +98,26 @@ def _next(case: Case) -> Delivery:
         return _looked_for(case, intent)
     if delivery.bundle and (intent is None or intent.move is Move.BUNDLE):
         return bundled(case, delivery.bundle)
-    if (known := delivery.remote) and (
-        change := noticed(case, known, case.destination.read(known))
-    ):
+    if intent and (waiting := case.waiting_for(intent)):
+        return waiting
+    return _read_and_moved(case, move)
+
+
+def _read_and_moved(case: Case, move: Move | None) -> Delivery:
+    delivery, intent, known = case.delivery, case.delivery.intent, case.delivery.remote
+    found = known and case.destination.read(known)
+    if known and (change := noticed(case, known, found)):
         return change
     if move is None:  # The move in doubt is no longer wanted, and we now know how things stand.
         out = intent and intent.move is Move.RELEASE and delivery.public
-        released = intent.revision if intent and out else delivery.released_revision
+        released = delivery.staged_revision if out else delivery.released_revision
         return case.again(intent=None, released_revision=released)
     after = _made(case, move)
     case.services.store.breakers.succeeded(setbacks.breaker_of(case.services, after.destination)[0])
+    if known and found and after.remote and found.fingerprint != known.fingerprint:
+        # It came down with an edit that has yet to be taken in.
+        unread = replace(after.remote, fingerprint=known.fingerprint)
+        return replace(after, remote=unread, look_at=case.now)
     return after
 
 
@@ -118,6 +130,11 @@ def _out_of_our_hands(case: Case) -> Delivery:
             remove_export(case)
             status = delivery.remote.status if delivery.remote else DeliveryStatus.PENDING
             return case.again(status=status, fault=None)
+    elif (
+        delivery.remote and delivery.public and not delivery.closed and case.move is Move.TAKE_DOWN
+    ):
+        # No open question keeps a post up. If it is still open afterwards, it is asked again.
+        return case.again(status=delivery.remote.status, fault=None, conflict=None)
     if delivery.closed and delivery.public and case.article.status is ArticleStatus.WITHDRAWN:
         return case.held(NeedsAPerson.kind, "It was sent by hand, so take it down there by hand.")
     return replace(delivery, due_at=None)
@@ -178,13 +195,26 @@ def _made(case: Case, move: Move) -> Delivery:
     return _changed(case, known, move, revision, writes_text)
 
 
+def _taken_down(case: Case, known: Remote) -> Delivery:
+    try:
+        private = case.destination.take_down(known)
+    except NeedsAPerson as error:
+        if not in_transit(case.delivery, case.destination.keeps_time):
+            raise
+        # It cannot be called off, but it can be taken down once it is out.
+        waited = case.now - (case.delivery.changed_at or case.now)
+        due_at = case.now + min(max(waited, _SOONEST_RECALL), _LATEST_RECALL)
+        return case.held(error.kind, str(error), intent=None, due_at=due_at)
+    return case.moved(private, released_revision=None, released_for=None)
+
+
 def _changed(case: Case, known: Remote, move: Move, revision: int, writes_text: bool) -> Delivery:
     delivery, destination = case.delivery, case.destination
     if move is Move.REMOVE:
         destination.remove(known)
         return case.forgotten()
     if move is Move.TAKE_DOWN:
-        return case.moved(destination.take_down(known), released_revision=None, released_for=None)
+        return _taken_down(case, known)
     if move is Move.UPDATE:
         updated = destination.update(known, case.post(revision))
         if updated.status.public:  # Someone published it in the last instant, with the old text.

@@ -22,7 +22,7 @@ def next_move(article: Article, delivery: Delivery, keeps_time: bool, now: datet
         wanted = delivery.status is not DeliveryStatus.WITHDRAWN or delivery.approved_revision
         return Move.CREATE if wanted else None
     if owes_release(delivery) and not waits_here(delivery, keeps_time, now):
-        return Move.RELEASE
+        return None if in_transit(delivery, keeps_time) else Move.RELEASE
     if remote.status is DeliveryStatus.SCHEDULED and keeps_time and delivery.released_for:
         return Move.TAKE_DOWN if article.status is ArticleStatus.REVIEW else None
     # A live post changes only on the next approval, and so does a draft that is ready to send.
@@ -50,6 +50,12 @@ def owes_release(delivery: Delivery) -> bool:
     return delivery.released_revision != delivery.approved_revision or retimed
 
 
+def in_transit(delivery: Delivery, keeps_time: bool) -> bool:
+    """Handed in for publishing, with the result yet to come."""
+    remote = delivery.remote
+    return remote is not None and remote.status is DeliveryStatus.SCHEDULED and not keeps_time
+
+
 def waits_here(delivery: Delivery, keeps_time: bool, now: datetime) -> bool:
     """Giving a live post a later date would take it offline, so its next text waits here too."""
     live = delivery.remote is not None and delivery.remote.status is DeliveryStatus.LIVE
@@ -62,7 +68,7 @@ def at_rest(article: Article, delivery: Delivery, keeps_time: bool, now: datetim
     rested = replace(delivery, intent=None, insist=False, attempts=0, fault=None, due_at=None)
     if (remote := delivery.remote) is None:
         return replace(rested, status=DeliveryStatus.WITHDRAWN, look_at=None)
-    if waits_here(delivery, keeps_time, now):
+    if waits_here(delivery, keeps_time, now) and not in_transit(delivery, keeps_time):
         status = DeliveryStatus.LIVE if delivery.public else DeliveryStatus.SCHEDULED
         return replace(rested, status=status, due_at=delivery.release_at)
     if article.status is ArticleStatus.WITHDRAWN and remote.status is DeliveryStatus.DRAFT:

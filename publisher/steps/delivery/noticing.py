@@ -6,7 +6,7 @@ from publisher.domain.deliveries import Conflict, Delivery, Hold, Move
 from publisher.domain.posts import Content, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.steps.delivery.case import Case
-from publisher.steps.delivery.moves import UNWANTED
+from publisher.steps.delivery.moves import UNWANTED, in_transit
 from publisher.steps.editing import save_edit
 from publisher.steps.images import with_images_stored
 
@@ -57,6 +57,9 @@ def _unreleased(delivery: Delivery) -> Delivery:
 
 def _status_changed(case: Case, known: Remote, found: Remote) -> Delivery:
     delivery, intent = case.delivery, case.delivery.intent
+    if found.status is DeliveryStatus.DRAFT and in_transit(delivery, case.destination.keeps_time):
+        # Our request never arrived, so an approval that still stands is still owed.
+        return case.moved(found, released_revision=None, released_for=None)
     if found.status is DeliveryStatus.FAILED or (known.status.public and not found.status.public):
         touched = found.status is DeliveryStatus.DRAFT and not _was_ours(case, Move.TAKE_DOWN)
         after = case.moved(found, touched=delivery.touched or touched)
@@ -96,7 +99,7 @@ def sent_by_hand(case: Case, actor: str, url: str | None) -> Delivery:
     return case.moved(live, closed=True, look_at=None, released_revision=revision)
 
 
-def _text_changed(case: Case, known: Remote, found: Remote) -> Delivery:
+def _text_changed(case: Case, known: Remote, found: Remote) -> Delivery | None:
     """Takes in the text alone. A change of status is noticed on the next pass."""
     delivery, intent = case.delivery, case.delivery.intent
     same_status = replace(known, fingerprint=found.fingerprint, details=found.details)
@@ -107,20 +110,20 @@ def _text_changed(case: Case, known: Remote, found: Remote) -> Delivery:
         post = case.post(number)
         theirs = case.destination.their_text(found, post)
         if theirs is None and intent:
-            return case.seen(same_status)
+            return case.seen(same_status, staged_revision=number)
         if theirs and _words(theirs) == _words(post.content):
             touched = delivery.touched or intent is None  # Perhaps only its layout, or its tags.
             return case.seen(same_status, staged_revision=number, touched=touched)
     if not bases or (theirs and not theirs.markdown.strip() and not delivery.staged_revision):
         return case.seen(same_status)  # It has yet to get its text.
-    if case.article.status in (*UNWANTED, ArticleStatus.WITHDRAWN) and not found.status.public:
+    if case.article.status is ArticleStatus.REJECTED and not found.status.public:
         return case.seen(same_status, touched=True)
     return _edited_there(case, found, same_status, theirs, bases[-1])
 
 
 def _edited_there(
     case: Case, found: Remote, same_status: Remote, theirs: Content | None, base: int
-) -> Delivery:
+) -> Delivery | None:
     latest = case.post(case.article.revision).content
     if theirs:
         own_site = getattr(case.services.home.destinations[case.delivery.destination], "url", None)
@@ -131,17 +134,19 @@ def _edited_there(
         return case.moved(same_status, staged_revision=case.article.revision, touched=True)
     if theirs and theirs.markdown.strip() and base == case.article.revision:
         return adopted(case, found, theirs, case.someone_there)
+    if found.status.public and case.move is Move.TAKE_DOWN:
+        return None  # That changes no text, and cannot wait for a person to choose one.
     why = "Someone edited it there" + (", and it has changed here too." if theirs else ".")
-    shown = (
-        replace(same_status, status=found.status, url=found.url) if found.status.public else None
-    )
+    shown = case.delivery.remote
+    if shown and (shown.status.public or found.status.public):
+        shown = replace(shown, status=found.status, url=found.url)
     return case.held(
         Hold.BOTH_CHANGED,
         f"{why} Neither text was overwritten.",
         conflict=Conflict(found, theirs if theirs and theirs.markdown.strip() else None),
         touched=True,
         intent=None,
-        remote=shown or case.delivery.remote,
+        remote=shown,
     )
 
 
@@ -151,7 +156,9 @@ def adopted(case: Case, found: Remote, theirs: Content, author: str) -> Delivery
     out = found.status.public or found.status is DeliveryStatus.MANUAL
     latest = case.post(case.article.revision).content
     content = replace(latest, title=theirs.title, digest=theirs.digest, markdown=theirs.markdown)
-    save_edit(case.services, case.article, content, author, already_out=out)
+    # Working on a shelved draft does not bring the article back; approving it does.
+    shelved = case.article.status in (ArticleStatus.EXPIRED, ArticleStatus.WITHDRAWN)
+    save_edit(case.services, case.article, content, author, already_out=out or shelved)
     case.article = case.services.store.articles.get(delivery.article_id)
     number = case.article.revision
     if found.status.public and delivery.released_revision is None:

@@ -1,0 +1,224 @@
+"""What the editor decides next holds, whatever became of the request before it."""
+
+from datetime import timedelta
+
+import pytest
+
+from publisher.actions import drafts
+from publisher.actions.runs import catch_up
+from tests.support.web import DROP
+from tests.support.wechat_publishing import RUNNING
+from tests.support.wordpress_posts import writes_a_post
+
+GLIDE, DRIFT = "The ferries now glide.\n", "The ferries now drift.\n"
+HOURS = timedelta(hours=3)
+
+
+@pytest.fixture
+def article(newsroom, editor, wordpress, relay):
+    newsroom.configure({"blog": wordpress.settings() | {"url": relay.url, "featured_image": False}})
+    return editor.add()
+
+
+@pytest.fixture
+def on_wechat(newsroom, editor, wechat):
+    wechat.verified, wechat.clock = True, newsroom.clock
+    newsroom.configure({"mp": wechat.settings() | {"publish": True}})
+    return editor.add()
+
+
+@pytest.fixture
+def hasty(newsroom, editor):
+    """The editor, going on at once without waiting for a retry."""
+
+    def act(action, *arguments, **options):
+        work = newsroom.work
+        newsroom.work = lambda: work(patience=timedelta())
+        getattr(editor, action)(*arguments, **options)
+        del newsroom.work
+
+    return act
+
+
+@pytest.fixture
+def late(newsroom, relay):
+    """`late()` drops the next write, which lands 2.5 seconds later. It returns a way to land it."""
+    waiting = []
+
+    def land():
+        while waiting:
+            waiting.pop()[1]()
+
+    def afterwards(request, forward):
+        if waiting and newsroom.clock() >= waiting[0][0]:
+            land()
+        return forward()
+
+    def hold_back(request, forward):
+        if not writes_a_post(request):
+            return forward()
+        waiting.append((newsroom.clock() + timedelta(seconds=2.5), forward))
+        relay.meddle = afterwards
+        return DROP
+
+    def arm():
+        relay.meddle = hold_back
+        return land
+
+    return arm
+
+
+def there(wordpress):
+    [post] = wordpress.posts()
+    words = ("fly", "glide", "drift", "sink")
+    return post["status"], next(word for word in words if word in post["content"]["raw"])
+
+
+def edit_there(wordpress):
+    [post] = wordpress.posts()
+    sunk = post["content"]["raw"].replace("fly", "sink")
+    wordpress.api("POST", f"posts/{post['id']}", content=sunk)
+
+
+def test_a_late_update_does_not_land_on_the_approved_text(
+    newsroom, article, wordpress, hasty, late
+):
+    land = late()
+    hasty("edit", article, markdown=GLIDE)
+    hasty("edit", article, markdown=DRIFT)
+    hasty("approve", article)
+
+    newsroom.work()
+    land()
+
+    assert there(wordpress) == ("publish", "drift")
+
+
+def test_a_late_release_does_not_outlast_a_withdrawal(
+    newsroom, editor, article, wordpress, hasty, late
+):
+    land = late()
+    hasty("approve", article)
+    hasty("withdraw", article)
+
+    newsroom.work()
+    land()
+
+    assert there(wordpress) == ("draft", "fly") and editor.status(article) == "withdrawn"
+
+
+def test_an_edit_does_not_cancel_a_withdrawal_that_is_yet_to_be_made(
+    newsroom, editor, article, wordpress
+):
+    editor.approve(article)
+    drafts.withdraw(newsroom.services, article, "mei")
+
+    editor.edit(article, markdown=GLIDE)
+
+    assert there(wordpress) == ("draft", "glide")
+    wordpress.api("POST", f"posts/{wordpress.posts()[0]['id']}", status="publish")
+    editor.look(article)
+    editor.edit(article, markdown=DRIFT)
+    assert there(wordpress) == ("publish", "glide")  # They have put it back themselves.
+
+
+def test_a_release_that_never_arrived_is_not_recorded_as_out(
+    newsroom, editor, article, wordpress, relay, hasty
+):
+    editor.approve(article)
+    editor.edit(article, markdown=GLIDE)
+    relay.meddle = lambda request, forward: DROP if writes_a_post(request) else forward()
+    hasty("approve", article)
+
+    editor.edit(article, markdown=DRIFT)
+
+    assert there(wordpress) == ("publish", "fly")
+    assert newsroom.deliveries(article)["blog"].released_revision == 1
+
+
+def test_a_schedule_is_cancelled_even_if_both_sides_changed(newsroom, editor, article, wordpress):
+    editor.approve(article, at=newsroom.clock() + timedelta(days=1))
+    edit_there(wordpress)
+
+    editor.edit(article, markdown=GLIDE)
+
+    held = newsroom.deliveries(article)["blog"]
+    assert there(wordpress) == ("draft", "sink") and "sink" in held.conflict.content.markdown
+    editor.resolve(article, "ours")
+    assert there(wordpress) == ("draft", "glide")
+
+
+def test_a_held_post_is_still_withdrawn_and_keeps_both_texts(newsroom, editor, article, wordpress):
+    editor.approve(article)
+    editor.edit(article, markdown=GLIDE)
+    edit_there(wordpress)
+    editor.look(article)
+    assert editor.states(article) == {"blog": "held"}
+
+    editor.withdraw(article)
+
+    held = newsroom.deliveries(article)["blog"]
+    assert there(wordpress) == ("draft", "sink") and "sink" in held.conflict.content.markdown
+
+
+@pytest.mark.parametrize("state", ["withdrawn", "expired"])
+def test_an_edit_to_a_shelved_draft_is_taken_in_before_it_can_be_approved(
+    newsroom, editor, article, wordpress, state
+):
+    if state == "withdrawn":
+        editor.approve(article)
+        editor.withdraw(article)
+    else:
+        newsroom.ahead += timedelta(days=8)
+    edit_there(wordpress)
+
+    catch_up(newsroom.services)
+    newsroom.work()
+
+    assert editor.status(article) == state and there(wordpress) == ("draft", "sink")
+    assert "sink" in newsroom.content(article).markdown
+
+
+@pytest.mark.parametrize("title", [None, "Corrected"])
+def test_what_never_reached_wechat_is_submitted_again_as_last_approved(
+    newsroom, editor, wechat, on_wechat, title
+):
+    wechat.fail("freepublish/submit", DROP)
+    editor.approve(on_wechat)
+    if title:
+        editor.edit(on_wechat, title=title)
+        editor.approve(on_wechat)
+
+    newsroom.work(patience=HOURS)
+
+    [live] = wechat.publications.live()
+    assert live["title"] == newsroom.content(on_wechat).title
+    assert editor.states(on_wechat) == {"mp": "live"}
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_withdrawal_follows_what_wechat_may_still_be_publishing(
+    newsroom, editor, wechat, on_wechat, arrives
+):
+    wechat.publications.outcome = RUNNING
+    wechat.fail("freepublish/submit", DROP, times=int(not arrives))
+    editor.approve(on_wechat)
+    editor.withdraw(on_wechat)
+    assert editor.states(on_wechat) == {"mp": "held"}
+
+    wechat.publications.finish()
+    newsroom.work(patience=HOURS * 2)
+
+    assert editor.states(on_wechat) == {"mp": "withdrawn"} and wechat.publications.live() == []
+
+
+def test_a_correction_that_wechat_cannot_take_does_not_block_a_withdrawal(
+    editor, wechat, on_wechat
+):
+    editor.approve(on_wechat)
+    editor.edit(on_wechat, title="Corrected")
+    editor.approve(on_wechat)
+
+    editor.withdraw(on_wechat)
+
+    assert editor.states(on_wechat) == {"mp": "withdrawn"} and wechat.publications.live() == []
