@@ -23,7 +23,7 @@ _PASTED_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+", re.ASCII)
 _AS_SHOWN = re.compile(rf"\d+  \[(?:{'|'.join(ArticleStatus)})\]  ")
 
 
-class _FrontMatter(BaseModel):
+class _FrontMatter(BaseModel, extra="allow"):
     """Other keys are left alone: files come from Hugo, Hexo and Obsidian."""
 
     title: str = ""
@@ -70,7 +70,8 @@ def read_article(text: str, name: str, base: Content) -> Content:
         body = rest
     if not body.strip():
         raise UsageError(f"{name} has no text beneath its title.")
-    stated: dict[str, Any] = {key: getattr(front, key) for key in front.model_fields_set}
+    keys = front.model_fields_set & _FrontMatter.model_fields.keys()
+    stated: dict[str, Any] = {key: getattr(front, key) for key in keys}
     content = replace(base, **stated)
     return Content(
         title=one_line(front.title or heading or base.title),
@@ -81,6 +82,11 @@ def read_article(text: str, name: str, base: Content) -> Content:
         slug=content.slug,
         cover=(content.cover or "").strip() or None,
     )
+
+
+def ignored_keys(text: str) -> list[str]:
+    """Those of a readable article's front matter that set nothing."""
+    return list(_front_matter(printable(text), "")[0].model_extra or ())
 
 
 def _front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:

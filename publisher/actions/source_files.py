@@ -33,6 +33,8 @@ class SourceFile:
 
 
 def read_source_file(path: Path) -> SourceFile:
+    if path.parts[:1] in (("http:",), ("https:",)):
+        raise UsageError("--source takes files, not addresses. Save the page, and give that file.")
     text = read_text(path, advice=_ADVICE)
     if _OTHER_FORMAT.match(text):
         raise UsageError(f"{path} is a PDF, RTF or single-file web archive. {_ADVICE}")

@@ -1,5 +1,6 @@
 """What a person can do with sources: try one, follow more, and see how reading them goes."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -188,7 +189,8 @@ def _entries(typed: str, options: Entry) -> list[Entry]:
     bare = _BARE_ADDRESS.fullmatch(typed)
     if bare and not exists and not _FILE_NAME.search(bare[1]):
         return [{"url": f"{scheme}://{typed}", **options} for scheme in ("https", "http")]
-    return [{**({"type": "folder"} if is_folder else {}), "url": str(path.absolute()), **options}]
+    whole = os.path.normpath(path.absolute())  # One spelling, or `../notes` is followed twice.
+    return [{**({"type": "folder"} if is_folder else {}), "url": whole, **options}]
 
 
 def _first_to_answer(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:

@@ -31,4 +31,7 @@ def doctor(invocation: Invocation, workflow: str | None) -> None:
     if fatal := [each for each in failed if not (reading and each.kind == "source")]:
         names = ", ".join(f"{each.kind} {each.name}" for each in fatal)
         raise PublisherError(f"These need fixing: {names}.", kind="doctor")
+    if empty := [each.name for each in examined if each.kind == "workflow"]:
+        invocation.say(f"\nAdd sources to {', '.join(empty)}, or run with --source.")
+        return
     invocation.say(f"\nReady to run{f', without {len(failed)} broken source(s)' * bool(failed)}.")

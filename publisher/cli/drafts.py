@@ -7,13 +7,14 @@ from pathlib import Path
 import click
 
 from publisher.actions import drafts as actions
-from publisher.actions.article_files import article_file, read_article
+from publisher.actions.article_files import article_file, ignored_keys, read_article
 from publisher.cli import views
 from publisher.cli.article_results import deliver, id_argument, in_full, look_first, say_conflicts
 from publisher.cli.decisions import approve, bundle, reject, resolve, withdraw
 from publisher.cli.flag_views import report_lines
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.readership_notices import ask_the_editor
 from publisher.cli.run import raise_for_runs, say_why_it_waits
 from publisher.cli.wiring import editor_name, open_home
 from publisher.config.files import read_text
@@ -55,6 +56,7 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
         for a in articles
     ]
     invocation.table(("ID", "Made", "Status", "Deliveries", "Title"), rows)
+    ask_the_editor(invocation, services, name)
 
 
 def _where(services: Services, article: Article) -> str:
@@ -82,6 +84,8 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
         invocation.say(
             f"    Angle: {article.topic.angle}\n    Picked because: {article.topic.reason}"
         )
+    if article.topic and article.topic.forecast:
+        invocation.say(f"    Readers: {article.topic.forecast}")
     if article.revision:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(f"    Revision {revision.number}, by {revision.author}\n")
@@ -101,7 +105,7 @@ def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Bring your own Markdown article into review, and stage its drafts."""
     content = read_article(read_text(file), str(file), Content(file.stem, ""))
     services = open_home(invocation, create=True)
-    added = actions.add(services, workflow, content, editor_name(), file.parent)
+    added = actions.add(services, workflow, content, editor_name(), file.parent.resolve())
     for problem in added.image_problems:
         invocation.tell(f"Warning: {problem}")
     for twin in added.same_body_as:
@@ -126,7 +130,7 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     try:
         content = read_article(text, str(file or "The edited text"), current)
         edited = actions.edit(
-            services, article, content, editor_name(), file.parent if file else Path.cwd()
+            services, article, content, editor_name(), file.parent.resolve() if file else Path.cwd()
         )
     except PublisherError as error:
         if file:
@@ -134,6 +138,11 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
         kept = services.home.data / f"unsaved-{article.id}-{services.clock():%Y%m%d%H%M%S}.md"
         kept.write_text(text, encoding="utf-8")
         raise type(error)(f"{error} Your text is kept in {kept}.", kind=error.kind) from None
+    if ignored := ignored_keys(text):
+        invocation.tell(
+            f"Warning: ignored in the front matter: {', '.join(ignored)}. "
+            "It sets title, digest, tags, category, slug and cover."
+        )
     if not edited.changed:
         invocation.tell("Nothing changed.")
     for problem in edited.image_problems:

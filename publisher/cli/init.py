@@ -58,6 +58,8 @@ def init(
     written = []
     if name not in existing:
         written = _make(invocation, path, name, starter or "daily", Answers(**flags))
+    elif _completes(path, Answers(**flags), prompts):
+        written = _make(invocation, path, name, None, Answers(**flags))
     elif any(flags.values()):
         raise UsageError(
             f"{path.absolute()} is set up, and init overwrites nothing. Edit its files."
@@ -74,9 +76,22 @@ def init(
     invocation.say(f"\nNext:\n  {program} run{which}\n  {program} drafts list\n  {program} serve")
 
 
+def _completes(path: Path, given: Answers, prompts: bool) -> bool:
+    """`sources add` in an empty folder makes a workflow, but not the rest of a home."""
+    if any(path.glob("publisher.y*ml")):
+        return False
+    if given.language or given.interests or given.sources:
+        raise UsageError(
+            f"{path.absolute()} has a workflow, and init overwrites nothing. Leave out "
+            "--language, --interests and --source, and set those in its workflow.yaml."
+        )
+    return not prompts or any(vars(given).values())
+
+
 def _make(
-    invocation: Invocation, path: Path, name: str, starter: str, given: Answers
+    invocation: Invocation, path: Path, name: str, starter: str | None, given: Answers
 ) -> list[Path]:
+    """With no `starter`, the workflow is there already."""
     if not name.replace("-", "").replace("_", "").isalnum():
         raise UsageError(f"--workflow: {name!r} must be letters, digits, - and _ only.")
     if (path / ".env").is_dir():
@@ -89,7 +104,7 @@ def _make(
         raise UsageError("LLM_MODEL is already set, in .env or the environment. Change it there.")
     if sys.stdin and sys.stdin.isatty():
         try:
-            given = asked(given, known, destinations=not has_settings)
+            given = asked(given, known, workflow=bool(starter), destinations=not has_settings)
         except click.Abort:
             invocation.tell("\nStopped. Nothing was written.")
             raise click.exceptions.Exit(130) from None

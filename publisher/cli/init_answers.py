@@ -106,16 +106,22 @@ def completed(given: Answers) -> Answers:
     return replace(given, base_url=address, model=model)
 
 
-def asked(given: Answers, known: Mapping[str, str], *, destinations: bool) -> Answers:
+def asked(
+    given: Answers, known: Mapping[str, str], *, workflow: bool, destinations: bool
+) -> Answers:
     """Asks only what the flags and the `known` variables have left open."""
+    answers = _workflow(given) if workflow else given
+    answers = answers if "LLM_MODEL" in known else _model(answers, known)
+    return _destinations(answers, known) if destinations else answers
+
+
+def _workflow(given: Answers) -> Answers:
     language = given.language or _ask(
         "Language of the articles, zh or en", language_of_the_terminal(), LANGUAGE
     )
     interests = given.interests or _ask("What do your readers care about? (a, b, c)", "", WORDS)
     sources = given.sources or _sources(language)
-    answers = replace(given, language=language, interests=interests, sources=sources)
-    answers = answers if "LLM_MODEL" in known else _model(answers, known)
-    return _destinations(answers, known) if destinations else answers
+    return replace(given, language=language, interests=interests, sources=sources)
 
 
 def _ask(question: str, default: str | None = None, kind: Any = str, **more: Any) -> Any:

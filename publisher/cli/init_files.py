@@ -18,19 +18,22 @@ _SECRETS = ("LLM_API_KEY", "WP_APP_PASSWORD", "WECHAT_SECRET")
 
 
 def write_home(
-    path: Path, name: str, starter: str, answers: Answers, known: Mapping[str, str]
+    path: Path, name: str, starter: str | None, answers: Answers, known: Mapping[str, str]
 ) -> list[Path]:
     """The files made or added to. `known` is every variable that will be set."""
-    settings, workflow = _settings(answers, known), _workflow(starter, answers)
+    settings, workflow = _settings(answers, known), _workflow(starter, answers) if starter else ""
     # Read back first: a second `init` would not replace a file with a mistake in it.
     YamlFile("publisher.yaml", settings, known).read_as(Settings, home=path)
-    YamlFile("workflow.yaml", workflow, known).read_as(WorkflowSettings, home=path)
+    if workflow:
+        YamlFile("workflow.yaml", workflow, known).read_as(WorkflowSettings, home=path)
     variables = _variable_lines(answers, known, read_variables(path / ".env", {}))
     written = add_lines(path / ".gitignore", [".env", "data/"])
     written += add_lines(path / ".env", variables, private=True)
     if not any(path.glob("publisher.y*ml")):
         written += write_new(path / "publisher.yaml", settings)
-    return written + write_new(path / "workflows" / name / "workflow.yaml", workflow)
+    if workflow:
+        written += write_new(path / "workflows" / name / "workflow.yaml", workflow)
+    return written
 
 
 def copy_prompts(folder: Path, language: Language | None) -> list[Path]:

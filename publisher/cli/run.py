@@ -6,6 +6,7 @@ from publisher.actions.runs import catch_up, hurry_everything, start_run
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.readership_notices import ask_the_editor
 from publisher.cli.topic_views import topic_lines, topics_json
 from publisher.cli.wiring import open_home
 from publisher.domain.articles import Format
@@ -55,7 +56,9 @@ def run(
     ended = see_through(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):
-        invocation.tell(f"Run {left.id} is unfinished too: `publisher resume` carries it on.")
+        command = f"runs confirm {left.id}" if topics_json(services, left) else "resume"
+        invocation.tell(f"Run {left.id} is unfinished too: `publisher {command}` carries it on.")
+    ask_the_editor(invocation, services, ended.workflow)
     say_what_is_next(invocation, services, ended)
     raise_for_runs([ended])
 

@@ -91,6 +91,8 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     invocation.say()
     for article in articles:
         invocation.say(views.article_lines(services, article))
+        if article.topic and article.topic.forecast:
+            invocation.say(f"    Readers: {article.topic.forecast}")
         invocation.say(f"    {views.spend_line(spent[article.id])}")
     say_why_it_waits(invocation, services, run)
     invocation.say(_today_line(services))

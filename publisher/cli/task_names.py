@@ -10,10 +10,10 @@ _TITLE_CHARACTERS = 50
 
 
 def task_name(task: str, entries: Iterable[Entry]) -> str:
-    """With its topic's title, which the step that picked it left among the run's `entries`."""
-    key = task.partition("/")[2]
+    """By its topic's title, which the step that picked it left among the run's `entries`."""
+    step, _, key = task.partition("/")
     for output in (standing_of(entry).output for entry in entries if entry.kind == "done"):
         for topic in output if isinstance(output, list) else ():
             if isinstance(topic, dict) and topic.get("key") == key and "title" in topic:
-                return f"{task} “{shorten(one_line(str(topic['title'])), _TITLE_CHARACTERS)}”"
+                return f"{step} “{shorten(one_line(str(topic['title'])), _TITLE_CHARACTERS)}”"
     return task

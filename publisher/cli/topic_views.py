@@ -14,7 +14,9 @@ def topics_json(services: Services, run: Run) -> list[dict[str, Any]]:
             "title": topic.title,
             "angle": topic.angle,
             "reason": topic.reason,
+            "forecast": topic.forecast,
             "format": topic.format,
+            "follows": topic.follows and {"title": topic.follows.title, "new": topic.follows.new},
             "sources": [
                 {"title": each.title, "site": each.site, "url": each.url}
                 for each in map(services.store.items.document, topic.documents)
@@ -30,7 +32,10 @@ def topic_lines(run: Run, topics: list[dict[str, Any]]) -> str:
     for topic in topics:
         lines += ["", f"{topic['number']}. {topic['title']} ({topic['format']})"]
         lines += [f"   Angle: {topic['angle']}"] if topic["angle"] else []
+        if follows := topic["follows"]:
+            lines.append(f"   Follows “{follows['title']}”. New: {' '.join(follows['new']) or '-'}")
         lines.append(f"   Picked because: {topic['reason']}")
+        lines += [f"   Readers: {topic['forecast']}"] if topic["forecast"] else []
         lines += [
             f"   - {each['site']}  {each['url'] or each['title']}" for each in topic["sources"]
         ]

@@ -84,6 +84,7 @@ def article_json(services: Services, article: Article) -> dict[str, object]:
         "revision": article.revision or None,
         "created": iso(services, article.created_at),
         "reason": article.reason,
+        "forecast": article.topic and article.topic.forecast,
         "open_flags": open_flags(services, article),
         "deliveries": [_delivery_json(services, each) for each in deliveries],
     }

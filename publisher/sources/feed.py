@@ -73,6 +73,8 @@ def _why_no_feed(parsed: Any, body: bytes) -> str | None:
         return None
     if not body:
         return "is empty. Check that it is the address of an RSS or Atom feed."
+    if b"<opml" in body[:2000]:
+        return "is a list of feeds (OPML), not a feed. Give the file to `publisher sources import`."
     if _WEB_PAGE.search(body[:2000]):
         return (
             "is a web page, not a feed. Use the address behind the site's RSS link; "

@@ -24,8 +24,10 @@ from publisher.sources.urls import web_link
 _HTML_SUFFIXES = (".html", ".htm")
 _SUFFIXES = (".md", ".markdown", ".txt", *_HTML_SUFFIXES)
 _MOST_FILES = 5_000
+_MOST_NAMES = 100_000  # of any kind: a tree with few documents can still take long to walk
 _MOST_BYTES = 100_000_000
 _LONGEST_TITLE = 500
+_FOLDERS_OF_HOMES = (Path("/home"), Path("/Users"))
 _FRONT_MATTER = re.compile(r"\s*---\n((?:#.*\n|\n)*+[\w-]+ *:(?s:.{0,20000}?)\n)---(?:\n|\Z)")
 _CODE_OR_HEADING = re.compile(
     r"^(`{3,}+|~{3,}+)(?s:.*?)(?:^\1|\Z)|^#{1,6} +(?P<hashed>.+)|^(?P<ruled>\S.*)\n={3,}$",
@@ -57,7 +59,19 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
     return Listing(_legible(path.name if is_folder else path.stem), tuple(items))
 
 
+def is_too_wide(folder: Path) -> bool:
+    """A file system's root, a user's home or a folder of homes. `folder` is resolved."""
+    own = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111  (`Path.home` can raise)
+    wide = (Path(folder.anchor), Path("/root"), own, *own.parents, *_FOLDERS_OF_HOMES)
+    return folder in wide or folder.parent in _FOLDERS_OF_HOMES
+
+
 def _documents(folder: Path) -> list[Path]:
+    if is_too_wide(resolved := folder.resolve()):
+        raise PermanentError(
+            f"{resolved} is a whole disk or a user's home, so private files could end up in "
+            "articles. Name the folder that holds the documents."
+        )
     files = sorted(islice(_walk(folder), _MOST_FILES + 1))
     if len(files) > _MOST_FILES:
         raise PermanentError(f"{folder} holds over {_MOST_FILES:,} files. Name a smaller folder.")
@@ -71,7 +85,12 @@ def _walk(folder: Path) -> Iterator[Path]:
             raise PermanentError(reason)
         log.warning("source.file_skipped", reason=_legible(reason))
 
+    seen = 0
     for parent, folders, names in os.walk(folder, onerror=unreadable):
+        if (seen := seen + len(folders) + len(names)) > _MOST_NAMES:
+            raise PermanentError(
+                f"{folder} holds over {_MOST_NAMES:,} files and folders. Name a smaller folder."
+            )
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
             if name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")):

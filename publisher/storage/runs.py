@@ -1,7 +1,7 @@
 """Runs, their journals, and the schedule's slots."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import JsonValue
 from sqlalchemy import ColumnElement, Connection, func, insert, or_, select, update
@@ -17,6 +17,8 @@ from publisher.storage.tables import journal, runs, schedules
 
 _COLUMNS = [column for column in runs.c if column.name != "snapshot"]
 _UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
+# A clock set back by more than this was wrong before, and is not waited for.
+_LONGEST_SETBACK = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,17 @@ class Runs:
         with self.db.write() as connection:
             if not connection.execute(update(schedules).where(due).values(since=slot)).rowcount:
                 return None
+            same = select(runs.c.id).where(runs.c.workflow == workflow, runs.c.slot == slot)
+            if connection.execute(same).first():  # The clock has been here before.
+                return None
             return self._insert(connection, workflow, snapshot, dry_run=False, slot=slot)
 
     def scheduled_since(self, workflow: str, timetable: str) -> datetime:
         """Slots up to this time are dealt with. A new timetable owes nothing for the past."""
         query = select(schedules).where(schedules.c.workflow == workflow)
         known = next(iter(self.db.rows(query)), None)
+        if known and known.since > self.clock() + _LONGEST_SETBACK:
+            known = None
         if known and known.timetable == timetable:
             return known.since  # type: ignore[no-any-return]
         since = max(self.clock(), known.since) if known else self.clock()

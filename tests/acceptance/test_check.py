@@ -57,3 +57,8 @@ def test_the_article_may_come_after_its_source(home):
 def test_markdown_nested_past_reading_is_refused(home):
     home.write("a.md", "*" * 3000 + "a" + "*" * 3000)
     assert "too deeply" in home.run("check", "a.md", code=2).err
+
+
+def test_an_address_given_as_a_source_is_not_called_a_missing_file(home):
+    home.write("a.md", STORY)
+    assert "Save the page" in home.run("check", "a.md", "--source", "https://a.test/1", code=2).err

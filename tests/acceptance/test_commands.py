@@ -115,3 +115,11 @@ def test_reading_in_the_wrong_folder_leaves_nothing_behind(home):
     assert home.json("drafts", "show", "7", code=2)["error"]["kind"] == "not_found"
     assert home.json("drafts", "show", "seven", code=2)["error"]["kind"] == "usage"
     assert list(home.path.iterdir()) == []
+
+
+def test_a_run_that_waits_for_its_topics_is_not_said_to_need_resume(newsroom):
+    steps = ["collect", {"name": "pick", "confirm": True}, "write", "prepare", "check", "deliver"]
+    newsroom.configure(steps=steps)
+    waiting = newsroom.run()
+    told = newsroom.home.run("run").err
+    assert f"unfinished too: `publisher runs confirm {waiting.id}`" in told

@@ -119,7 +119,7 @@ def test_commands_beside_it_hand_their_work_over_and_follow(newsroom):
         assert ran.json["status"] == "done" and "Following it" in ran.err
         assert "pick done" in ran.err and wait_for(lambda: logged(home, "run.done"))
         [article] = ran.json["articles"]
-        titled = re.compile(rf"write/\d+ “{article['title']}")
+        titled = re.compile(f"write “{article['title']}")
         assert titled.search(ran.err) and titled.search(home.run("runs", "show", 1).out)
         home.run("drafts", "approve", article["id"])
         assert newsroom.deliveries(int(article["id"]))["files"].status == "live"

@@ -26,3 +26,9 @@ def test_doctor_names_each_fault_and_exits_1(newsroom, wordpress, wechat):
 
     assert "model" in result.err and "destination blog, destination mp" in result.err
     assert "LLM_API_KEY" in result.out and "not the password" not in result.out + result.err
+
+
+def test_a_workflow_with_no_sources_is_not_called_ready(newsroom):
+    newsroom.configure(sources=[])
+    said = newsroom.home.run("doctor").out
+    assert "Add sources to daily" in said and "Ready" not in said

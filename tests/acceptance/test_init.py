@@ -132,3 +132,15 @@ def test_at_a_terminal_it_asks_and_hides_secrets(home):
     assert made.model.api_key.get_secret_value() == key and key.encode() not in screen
     assert made.settings.destinations["blog"].password.get_secret_value() == "abcd efgh ijkl"
     assert made.workflow().settings.interests == ("AI", "云")
+
+
+def test_it_completes_a_home_that_adding_a_source_began(home):
+    home.run("sources", "add", home.write("feed.xml", FEED))
+    workflow = home.path / "workflows/daily/workflow.yaml"
+    before = workflow.read_text()
+
+    assert "Leave out --language" in home.run("init", "--language", "zh", code=2).err
+    written = home.json("init", "--provider", "ollama", "--model", "tiny")["written"]
+
+    assert [os.path.split(each)[1] for each in written] == [".gitignore", ".env", "publisher.yaml"]
+    assert workflow.read_text() == before and loaded(home).model.model == "tiny"

@@ -51,3 +51,9 @@ def test_a_time_with_no_offset_is_in_the_homes_zone(home, added):
     [delivery] = shown["deliveries"]
     assert (delivery["status"], delivery["at"]) == ("scheduled", f"{day}T08:30:00+08:00")
     assert "time of day" in home.run("drafts", "approve", "1", "--at", day, code=2).err
+
+
+def test_an_edit_names_a_misspelt_key_and_where_it_looked_for_an_image(home, added):
+    home.write("e.md", "---\ntitel: New\nSummary: Short\n---\n![](gone.png) They fly.\n")
+    told = home.run("drafts", "edit", "1", "--file", "e.md").err
+    assert "front matter: titel." in told and f"starts from {home.path}." in told

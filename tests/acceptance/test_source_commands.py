@@ -100,3 +100,15 @@ def test_a_broken_source_is_shown_and_fails_a_poll_only_if_all_are(home, site):
     assert "fewer requests" in home.run("sources", "list").out
     site.serve("/feed", Reply("", 404))
     assert home.json("sources", "poll", code=1)["error"]["kind"] == "sources"
+
+
+def test_a_folder_is_followed_once_however_its_path_is_spelt(home):
+    notes = home.path.with_name(f"{home.path.name}-notes")
+    notes.mkdir()
+    assert home.json("sources", "add", f"../{notes.name}")["added"] is True
+    assert home.json("sources", "add", notes)["added"] is False
+
+
+def test_opml_given_as_a_feed_is_pointed_to_import(home):
+    home.write("subs.opml", '<opml version="2.0"><head/><body/></opml>')
+    assert "sources import" in home.run("sources", "add", "subs.opml", code=1).err

@@ -47,6 +47,17 @@ def test_a_clock_set_back_repeats_no_slot(home):
     assert queued == [None, "02T08:00", None, None, None, "03T08:00"]
 
 
+def test_a_clock_that_was_far_ahead_does_not_silence_the_schedule(home):
+    queued = restarts(home, "01T07:00", "20T09:00", "01T07:30", "01T08:00", "02T08:00")
+    assert queued == [None, "20T08:00", None, "01T08:00", "02T08:00"]
+    assert restarts(home, "20T08:00", "21T08:00") == [None, "21T08:00"]
+
+
+def test_a_clock_that_was_far_behind_repeats_no_slot(home):
+    queued = restarts(home, "20T07:00", "20T08:00", "01T00:00", "20T09:00", "21T08:00")
+    assert queued == [None, "20T08:00", None, None, "21T08:00"]
+
+
 def test_the_repeated_hour_in_autumn_gets_one_run(home):
     home.settings(timezone="America/New_York")
     home.workflow(schedule="30 1 * * *")

@@ -1,12 +1,13 @@
 import os
 from datetime import datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from publisher.domain.errors import PermanentError
 from publisher.domain.stories import Item
-from publisher.sources.folder import read_folder
+from publisher.sources.folder import is_too_wide, read_folder
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 
@@ -67,3 +68,25 @@ def test_a_folder_that_is_missing_or_has_only_bad_files_is_an_error(tmp_path):
 def test_a_folder_of_too_many_files_is_refused(tmp_path):
     with pytest.raises(PermanentError, match="over 5,000 files"):
         read(tmp_path, {f"{number}.md": "" for number in range(5001)})
+
+
+def test_files_that_are_not_documents_have_a_limit_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("publisher.sources.folder._MOST_NAMES", 3)
+    with pytest.raises(PermanentError, match="over 3 files and folders"):
+        read(tmp_path, {f"photos/{number}.jpg": "" for number in range(3)})
+
+
+def test_a_root_and_anyones_home_are_too_wide_by_their_paths_alone():
+    assert all(is_too_wide(Path(each)) for each in ("/", "/root", "/home", "/Users/mei"))
+    assert not any(is_too_wide(Path(each)) for each in ("/notes", "/home/mei/notes"))
+
+
+def test_the_users_home_is_refused_however_it_is_named(tmp_path, monkeypatch):
+    own = tmp_path / "mei"
+    own.mkdir()
+    monkeypatch.setenv("HOME", str(own))
+    (tmp_path / "link").symlink_to(own)
+    assert len(read(own / "notes", {"a.md": "Body"})) == 1
+    for folder in (own, own / "notes/..", tmp_path / "link", tmp_path):
+        with pytest.raises(PermanentError, match="a user's home"):
+            read_folder(folder, SHANGHAI)

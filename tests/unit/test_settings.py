@@ -189,3 +189,10 @@ def test_the_command_exits_2_for_a_wrong_setting(home):
 def test_a_machine_zone_without_a_name_asks_for_the_setting(home):
     home.env["TZ"] = "CST-8"
     assert "timezone: Asia/Shanghai" in home.run("schedule", code=2).err
+
+
+@pytest.mark.parametrize("page", ["", "/wp-admin/", "/wp-admin/profile.php", "/wp-login.php"])
+def test_a_dashboards_address_stands_for_its_site(home, page):
+    blog = {"type": "wordpress", "url": f"https://wp-admin/a{page}", "user": "u", "password": "p"}
+    home.settings(destinations={"blog": blog})
+    assert Home.at(home.path, {}).settings.destinations["blog"].url == "https://wp-admin/a"
