@@ -83,10 +83,19 @@ def upgrade() -> None:
     )
     op.create_index("ix_lessons_workflow", "lessons", ["workflow"])
     op.create_table(
+        "memo_terms",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("memo_id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("workflow", "term", "memo_id", name="pk_memo_terms"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "notes",
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("updated_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("workflow", "key", name="pk_notes"),
     )
@@ -366,3 +375,45 @@ def upgrade() -> None:
     )
     op.create_index("ix_revisions_body_hash", "revisions", ["body_hash"])
     op.create_index("ix_revisions_title_key", "revisions", ["title_key"])
+    op.create_table(
+        "memos",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("article_id", sa.Integer()),
+        sa.Column("revision", sa.Integer()),
+        sa.Column("document_id", sa.Integer()),
+        sa.Column("reading_id", sa.Integer()),
+        sa.Column("day", sa.Date()),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("story", sa.Text(), nullable=False),
+        sa.Column("lead", sa.Text(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["article_id"], ["articles.id"], name="fk_memos_article_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["reading_id"], ["readings.id"], name="fk_memos_reading_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_memos"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_memos_article_id_revision", "memos", ["article_id", "revision"])
+    op.create_index("ix_memos_reading_id", "memos", ["reading_id"])
+    op.create_index("ix_memos_workflow_day", "memos", ["workflow", "day"])
+    op.create_table(
+        "memo_vectors",
+        sa.Column("memo_id", sa.Integer(), nullable=False),
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("sketch", sa.LargeBinary(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memo_id"], ["memos.id"], name="fk_memo_vectors_memo_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("memo_id", name="pk_memo_vectors"),
+    )
+    op.create_index(
+        "ix_memo_vectors_workflow_model_memo_id_sketch",
+        "memo_vectors",
+        ["workflow", "model", "memo_id", "sketch"],
+    )

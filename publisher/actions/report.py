@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import cache
 from math import exp
 from statistics import fmean
 
@@ -23,6 +24,7 @@ _GROUPS_AT_EACH_END = 6
 # Groups are ordered as if each had this many more articles that did as usual, so that three
 # lucky articles do not outrank thirty good ones.
 _DOUBT = 5
+_NO_TRAITS = Traits()
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,7 @@ def _scored(results: Iterable[Result], traits: Mapping[int, Traits]) -> list[_Sc
     return [
         _Scored(
             each[0].title,
-            traits.get(each[0].article_id or 0, Traits()),
+            traits.get(each[0].article_id or 0, _NO_TRAITS),
             fmean([result.score or 0 for result in each]),
         )
         for each in by_article.values()
@@ -191,9 +193,10 @@ def _groups(
 ) -> list[Group]:
     """`named` pairs a group's name with an article's position. Of many, both ends are kept."""
     spellings: dict[str, str] = {}
+    spelling = cache(lambda name: spellings.setdefault(fold(name), name))
     scores: dict[str, dict[int, float]] = defaultdict(dict)
     for name, position in named:
-        scores[spellings.setdefault(fold(name), name)][position] = scored[position].score
+        scores[spelling(name)][position] = scored[position].score
     ranked = sorted(
         ((name, each.values()) for name, each in scores.items() if name and len(each) >= least),
         key=lambda group: (-sum(group[1]) / (len(group[1]) + _DOUBT), group[0]),

@@ -8,8 +8,9 @@ from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.wiring import open_home
 from publisher.config.prompts import fill
 from publisher.domain.journal import to_json
+from publisher.domain.text import language_of
 from publisher.memory.digest import digest_of
-from publisher.memory.recall import recall
+from publisher.steps.recalling import recall_for
 
 _EPISODES_SHOWN = 10
 
@@ -57,9 +58,12 @@ def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None)
     """Find past articles and notes."""
     services = open_home(invocation)
     chosen = services.home.workflow(workflow)
-    found = recall(services.store.memories, chosen.name, " ".join(words), services.zone)
-    invocation.result = {"articles": to_json(found.articles), "notes": found.notes}
-    invocation.say(fill(chosen.prompts, "en", "recall", found=found))
+    query = " ".join(words)
+    found = recall_for(services, chosen.name).search(query)
+    articles = [vars(each) | {"id": each.id and str(each.id)} for each in found.articles]
+    invocation.result = vars(found) | {"articles": to_json(articles)}
+    language = chosen.settings.language or language_of(query)
+    invocation.say(fill(chosen.prompts, language, "recall", found=found))
 
 
 @memory.command("set")

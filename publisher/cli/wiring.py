@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from publisher.cli.invocation import Invocation
+from publisher.cli.readership_kinds import READERSHIP_KINDS
 from publisher.config.home import Home
 from publisher.destinations.contract import DestinationKind
 from publisher.destinations.markdown import MarkdownFolder
@@ -34,7 +35,7 @@ def read_home(invocation: Invocation) -> Home:
 
 def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:
     store = Store.open(home.data, clock, create=create)
-    return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat)
+    return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat, READERSHIP_KINDS)
 
 
 def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = False) -> Services:

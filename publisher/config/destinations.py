@@ -1,5 +1,6 @@
 """The settings of each kind of destination."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -7,6 +8,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower
 from publisher.config.suggest import did_you_mean
+from publisher.config.views import AnyViews, ViewsSettings
 
 Theme = Literal["plain", "ink", "warm"]
 
@@ -28,6 +30,13 @@ class WordPressSettings(DestinationSettings):
     password: Secret
     transport: Annotated[Literal["rest", "xmlrpc"], BeforeValidator(lower)] = "rest"
     featured_image: bool = True
+    views: AnyViews = Field(default_factory=ViewsSettings)
+
+    @field_validator("url")
+    @classmethod
+    def _without_the_dashboard(cls, given: str) -> str:
+        """People copy the address of the page on which they made the password."""
+        return re.sub(r"(?<!/)/wp-(?:admin|login\.php)(?:[/?#].*)?$", "", given)
 
 
 class WeChatSettings(DestinationSettings):

@@ -7,6 +7,7 @@ from tzlocal import get_localzone
 
 from publisher.config.covers import CoverSettings
 from publisher.config.destinations import AnyDestination
+from publisher.config.embeddings import EmbeddingSettings
 from publisher.config.fields import Section, Words, Zone
 from publisher.config.models import DailyCap, ModelSettings, Tiers
 from publisher.config.search import SearchSettings
@@ -30,5 +31,6 @@ class Settings(Section):
     daily_cap: DailyCap = Field(default_factory=DailyCap)
     destinations: dict[str, AnyDestination] = Field(default_factory=dict)
     covers: CoverSettings | None = None
+    embeddings: EmbeddingSettings | None = None
     search: SearchSettings | None = None
     trusted_hosts: Words = ()  # private hosts that links in feeds may point to

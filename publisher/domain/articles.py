@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 
 from publisher.domain.flags import Report
@@ -27,6 +27,17 @@ class Format(StrEnum):
 
 
 @dataclass(frozen=True)
+class FollowUp:
+    """What sets a topic apart from our earlier article on its story."""
+
+    article_id: int | None  # None for one from the account's imported past
+    title: str
+    day: date
+    said: str  # its opening
+    new: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Topic:
     key: str  # the id of its story
     title: str
@@ -39,6 +50,7 @@ class Topic:
     ordered: bool = False  # by the editor, so it is written even if its sources are covered
     format: Format = Format.ANALYSIS
     view: str | None = None  # the editor's, which becomes the article's argument
+    follows: FollowUp | None = None
     sources: tuple[str, ...] = ()  # the names of those that carried its story
     forecast: str | None = None  # what past reads say of it, put in words by code
 

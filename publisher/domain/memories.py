@@ -20,9 +20,3 @@ class Digest:
     best: tuple[Remembered, ...] = ()
     rejected: tuple[Remembered, ...] = ()
     notes: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Recalled:
-    articles: tuple[Remembered, ...]
-    notes: dict[str, str]

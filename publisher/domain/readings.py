@@ -1,6 +1,7 @@
 """What readers did with an article."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 
 
@@ -36,3 +37,55 @@ class Result:
     follows: int | None
     # The natural logarithm of its reads over those usual at its destination, at the same age.
     score: float | None  # None while there is too little to compare it with
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that is known of one published post's readers, for one workflow."""
+
+    subject: str  # random; names it for life, whatever its title and address become
+    workflow: str
+    destination: str
+    title: str
+    published: date | None
+    # What recognises the post. Reads that were only typed in have none of these.
+    post_id: str | None = None
+    url_key: str | None = None
+    title_key: str | None = None
+    dated: bool = False  # otherwise `published` is our own guess, or None
+    url: str | None = None
+    totals: Mapping[date, int] = field(default_factory=dict)  # reads up to each day counted
+    shares: int | None = None
+    likes: int | None = None
+    comments: int | None = None
+    follows: int | None = None
+    finish_rate: float | None = None
+    article_id: int | None = None
+    offered: tuple[int, ...] = ()  # articles that it may be; the editor is asked
+    declined: tuple[int, ...] = ()
+    contested: bool = False  # it may be another workflow's article, so it is not learnt from
+    id: int | None = None  # None until it is stored
+
+    @property
+    def reads(self) -> int | None:
+        return max(self.totals.values(), default=None)
+
+    @property
+    def only_typed(self) -> bool:
+        return not (self.post_id or self.url_key or self.title_key)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An article of ours, as a row about one destination might show it."""
+
+    article_id: int
+    workflow: str
+    titles: tuple[str, ...]  # of every revision, the latest last
+    made: date
+    urls: tuple[str, ...] = ()
+    post_id: str | None = None
+    staged: bool = False  # it has a delivery there
+    out_by: date | None = None  # when it was first seen to be live, or its draft to be gone
+    sendable: bool = False  # a person may send it any day
+    rejected: bool = False

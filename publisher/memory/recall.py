@@ -1,32 +1,90 @@
-"""Finds past articles and notes by their words."""
+"""Finds past articles and notes by their words and, with an embedding model, by their meaning."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
-from zoneinfo import ZoneInfo
 
-from publisher.domain.memories import Recalled, Remembered
-from publisher.domain.text import terms
-from publisher.memory.digest import remembered
-from publisher.storage.memories import Memories
+from publisher.domain.errors import OutsideError
+from publisher.domain.recall import Memo, Recalled
+from publisher.domain.text import fold, one_line, title_key
+from publisher.memory.indexing import Index
+from publisher.memory.meaning import Meaning
 
 T = TypeVar("T")
+
 MOST_FOUND = 6
+_QUERY_CHARACTERS = 300
+_RAREST_TERMS = 16
+_HOLDERS_OF_A_TERM = 2000
+_SIEVED = 100
+_LEAST_SHARE, _LEAST_LIKENESS = 0.3, 0.3
+_SECONDS_TO_EMBED = 5
 
 
-def recall(memories: Memories, workflow: str, query: str, zone: ZoneInfo) -> Recalled:
-    ours = [remembered(article, zone) for article in memories.written(workflow)]
-    imported = [
-        Remembered(reading.title, reading.published, reading.reads)
-        for reading in memories.readings(workflow)
-        if reading.article_id is None
-    ]
-    articles = _best(query, ((article.title, article) for article in ours + imported))
-    notes = _best(query, ((" ".join(note), note) for note in memories.notes(workflow).items()))
-    return Recalled(tuple(articles), dict(notes))
+@dataclass
+class Recall:
+    index: Index
+    meaning: Meaning | None = None
+    problem: str | None = None  # why `meaning` was given up
 
+    def by_meaning(self, work: Callable[[Meaning], T]) -> T | None:
+        """None with no model. After one failure, words alone serve, so that no wait repeats."""
+        try:
+            return work(self.meaning) if self.meaning else None
+        except OutsideError as error:
+            self.meaning, self.problem = None, str(error)
+            return None
 
-def _best(query: str, texts: Iterable[tuple[str, T]]) -> list[T]:
-    wanted = set(terms(query))
-    shared = [(len(wanted.intersection(terms(text))), found) for text, found in texts]
-    ranked = sorted(shared, key=lambda pair: -pair[0])
-    return [found for count, found in ranked[:MOST_FOUND] if count and count >= len(wanted) / 4]
+    def search(self, query: str) -> Recalled:
+        query = one_line(query)[:_QUERY_CHARACTERS]
+        if not query:
+            return Recalled((), {})
+        self.index.catch_up()
+        memos = self.index.store.memos
+        scores = self._by_words(query)
+        waiting = self.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
+        near = self.by_meaning(lambda meaning: meaning.nearest(*meaning.embed([query]))) or {}
+        for memo_id, likeness in near.items():
+            if likeness >= _LEAST_LIKENESS:
+                scores[memo_id] = scores.get(memo_id, 0) + likeness
+        articles: dict[object, Memo] = {}
+        notes: list[Memo] = []
+        for each in sorted(memos.get(scores), key=lambda each: (-scores[each.id], -each.id)):
+            memo = each.memo
+            if memo.is_note:
+                notes.append(memo)
+            else:  # An imported article may have a row for each destination.
+                articles.setdefault(memo.article_id or (title_key(memo.title), memo.day), memo)
+        return Recalled(
+            tuple(map(memos.match, list(articles.values())[:MOST_FOUND])),
+            {note.title: note.lead for note in notes[:MOST_FOUND]},
+            self.meaning is not None,
+            waiting or 0,
+            self.problem,
+        )
+
+    def _by_words(self, query: str) -> dict[int, float]:
+        """The share of the query that each memo holds. A rare term counts for more."""
+        memos, workflow = self.index.store.memos, self.index.workflow
+        wanted = sorted(self.index.terms_of(query))
+        if all(len(term) == 1 for term in wanted):
+            return dict.fromkeys(memos.containing(workflow, fold(query), _SIEVED), 1)
+        counts = memos.frequencies(workflow, wanted, _HOLDERS_OF_A_TERM)
+        known = sorted(filter(counts.get, wanted), key=counts.__getitem__)[:_RAREST_TERMS]
+        if not known:
+            return {}
+        # Half of all pairs of characters straddle two words, so an unknown one says little.
+        unknown = {term: 1 if term.isascii() else 0.5 for term in wanted}
+        weights = {t: 1 / math.log10(9 + n) if n else unknown[t] for t, n in counts.items()}
+        whole = sum(weights.values())
+        sieved = memos.holding(workflow, known, _HOLDERS_OF_A_TERM, _SIEVED)
+        sieved += memos.holding(workflow, known[:1], _SIEVED, _SIEVED // 4)
+        scores = {}
+        for each in memos.get(sieved):
+            share = sum(weights[term] for term in each.terms.intersection(weights)) / whole
+            if share >= _LEAST_SHARE:
+                headline = self.index.terms_of(each.memo.lines[0])
+                in_headline = sum(weights[term] for term in headline.intersection(weights)) / whole
+                scores[each.id] = 0.8 * share + 0.2 * in_headline
+        return scores

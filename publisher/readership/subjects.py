@@ -13,13 +13,13 @@ _EMPTY_HAN = re.compile(
     "为什么|为何|什么|怎么|如何|这个|这些|一个|我们|你们|他们|自己|没有|不是|就是|还是|可以"
     "|已经|[的了是吗呢吧啊被把与和你我他她这那]"
 )
-_EMPTY_ENGLISH = """a about after all also an and any are aren't as at back be been before being best
-    better between but by can can't could did do does doesn't don't down every first for from get
-    gets go good got had has have he her here his how i i'm if in into is isn't it it's its just
-    like made make makes making may me more most much my need new next no not now of off on one
-    only or other our out over part really says she should so some still than that the their them
-    then there these they things this those to too two up us use used using via vs want was way we
-    were what what's when where which who why will with without would you you're your"""
+_EMPTY_ENGLISH = """a about after all also an and any are aren't as at back be been before being
+    best better between but by can can't could did do does doesn't don't down every first for from
+    get gets go good got had has have he her here his how i i'm if in into is isn't it it's its
+    just like made make makes making may me more most much my need new next no not now of off on
+    one only or other our out over part really says she should so some still than that the their
+    them then there these they things this those to too two up us use used using via vs want was
+    way we were what what's when where which who why will with without would you you're your"""
 _EMPTY = frozenset(_EMPTY_ENGLISH.split())
 
 

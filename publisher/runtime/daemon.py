@@ -6,6 +6,7 @@ from threading import Event
 import structlog
 
 from publisher.domain.errors import PublisherError
+from publisher.runtime.daily_sync import DailySync
 from publisher.runtime.executor import Executor
 from publisher.runtime.schedule import Alarms
 from publisher.runtime.settings_watch import SettingsWatch
@@ -22,6 +23,7 @@ class Daemon:
     def __init__(self, watch: SettingsWatch) -> None:
         self._watch = watch
         self._alarms = Alarms(watch.services, watch.workflows)
+        self._daily_sync = DailySync(watch)
         self._dispatched = time.monotonic()
         self._standing_by = False
         self._upkeep_due = 0.0
@@ -64,6 +66,8 @@ class Daemon:
             if executor.in_charge and time.monotonic() >= self._upkeep_due:
                 self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
                 self._keep_up()
+            if executor.in_charge:
+                self._daily_sync.tick()
             self._dispatched = time.monotonic()
         except PublisherError as error:
             log.error("executor.failed", error=str(error))

@@ -11,12 +11,13 @@ from publisher.domain.articles import Format, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.text import Language, fold, language_of, shorten
 from publisher.engine.graph import Task
-from publisher.memory.recall import recall
 from publisher.steps.collect import Candidate
 from publisher.steps.context import StepContext
 from publisher.steps.evidence import gather
 from publisher.steps.filtered import is_filtered, refused_among
+from publisher.steps.forecast import Forecast
 from publisher.steps.leads import find_leads
+from publisher.steps.recalling import recall_in
 
 MOST_IN_A_ROUNDUP = 6
 _LEAD_CHARACTERS = {"zh": 50, "en": 130}
@@ -31,6 +32,7 @@ class Pick(BaseModel):
     format: str | None = None
     also: list[int] | None = None
     search: str | None = None
+    new: str | None = None
 
     def format_among(self, allowed: Sequence[Format]) -> Format:
         """The workflow's first, if the agent named none of them."""
@@ -52,6 +54,7 @@ class Chooser:
     task: Task
     language: Language
     offered: dict[int, Candidate]  # loses the stories that a content filter refuses
+    forecast: Forecast
 
     def choose(self, attempt: int, taken: Sequence[Topic]) -> list[Pick]:
         journal, name = self.task.journal, f"filtered {attempt}"
@@ -84,8 +87,9 @@ class Chooser:
 
         stories = [_as_listed(context, each) for each in self.offered.values()]
         instructions = context.prompt("pick", self.language)
+        readers = {"outlooks": self.forecast.hints(), "format_records": self.forecast.formats}
         request = context.prompt(
-            "pick.task", self.language, count=count, stories=stories, taken=taken
+            "pick.task", self.language, count=count, stories=stories, taken=taken, **readers
         )
         agent = context.agent(self.task, "topic", instructions, Picks, tools)
         answer = agent.run(request, journal=self.task.journal.within(name), check=check)
@@ -115,7 +119,8 @@ def _as_listed(context: StepContext, candidate: Candidate) -> dict[str, object]:
         "lead": _opening(story.lead),
         "sources": [shorten(name, 24) for name in story.source_names[:_SOURCES_NAMED]],
         "day": max(dates).astimezone(context.services.zone).date() if dates else None,
-        "covered_as": candidate.covered_as,
+        "earlier": candidate.earlier,
+        "new": _opening(" ".join(candidate.earlier.new)) if candidate.earlier else "",
     }
 
 
@@ -140,7 +145,7 @@ def _tools(
     @tool
     def recall_memory(query: str) -> str:
         """Search this account's past articles, their reads, and the editor's notes."""
-        found = recall(context.store.memories, context.run.workflow, query, context.services.zone)
+        found = recall_in(context).search(query)
         return context.prompt("recall", language, found=found)
 
     @tool

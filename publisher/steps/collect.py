@@ -1,15 +1,20 @@
 """The collect step: read the sources, and shortlist the stories not yet covered."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from publisher.domain.errors import PermanentError, TransientError
+from publisher.domain.recall import Coverage
 from publisher.domain.stories import Story
 from publisher.domain.text import Language, language_of
 from publisher.engine.graph import Task
-from publisher.sources.ranking import shortlist, wanted
+from publisher.sources.ranking import wanted
 from publisher.sources.stories import group
 from publisher.steps.context import StepContext
+from publisher.steps.coverage import Comparison
+from publisher.steps.forecast import Forecast, past_of, rank
 from publisher.steps.polling import poll
+from publisher.steps.recalling import recall_in
 
 SHORTLIST_SIZE = 20
 _BROKEN_NAMED = 10
@@ -18,13 +23,14 @@ _BROKEN_NAMED = 10
 @dataclass(frozen=True)
 class Candidate:
     story: Story
-    covered_as: str | None = None  # the title of our article on its earlier items
+    earlier: Coverage | None = None
 
 
 @dataclass(frozen=True)
 class Shortlist:
     language: Language
     candidates: tuple[Candidate, ...]
+    forecast: Forecast = field(default_factory=Forecast)
 
 
 def collect(context: StepContext, task: Task) -> Shortlist:
@@ -44,12 +50,12 @@ def collect(context: StepContext, task: Task) -> Shortlist:
         # A scheduled run sits out a network outage; a person at the terminal is told at once.
         kind = TransientError if run.slot and broken else PermanentError
         raise kind(f"No source could be read. {first}", kind="sources")
-    candidates = _candidates(context)
+    candidates, forecast = _candidates(context)
     titles = context.snapshot.topic or " ".join(each.story.title for each in candidates)
-    return Shortlist(context.settings.language or language_of(titles), candidates)
+    return Shortlist(context.settings.language or language_of(titles), candidates, forecast)
 
 
-def _candidates(context: StepContext) -> tuple[Candidate, ...]:
+def _candidates(context: StepContext) -> tuple[tuple[Candidate, ...], Forecast]:
     sources = {source.key: source for source in context.sources}
     workflow, now = context.run.workflow, context.services.clock()
     covered = context.store.articles.covered(workflow)
@@ -63,11 +69,16 @@ def _candidates(context: StepContext) -> tuple[Candidate, ...]:
             for item in story.items
         )
     ]
-
-    def candidate(story: Story) -> Candidate:
-        earlier = [covered[item.identity] for item in story.items if item.identity in covered]
-        return Candidate(story, context.store.articles.get(max(earlier)).title if earlier else None)
-
     size = max(SHORTLIST_SIZE, 3 * context.settings.topics)
-    best = shortlist(stories, now, size, sources=sources, interests=context.settings.interests)
-    return tuple(map(candidate, best))
+    past = past_of(context.store, workflow, context.services.today)
+    interests = context.settings.interests
+    forecast = Forecast()
+
+    def best_of(left: Sequence[Story]) -> Sequence[Story]:
+        nonlocal forecast
+        best, forecast = rank(left, past, now, size, sources=sources, interests=interests)
+        return best
+
+    comparison = Comparison(recall_in(context), covered, context.snapshot.uses_model)
+    shortlist = comparison.shortlist(stories, best_of)
+    return tuple(Candidate(*each) for each in shortlist), forecast

@@ -1,13 +1,15 @@
 """The pick step: the topic agent chooses among the shortlisted stories."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from publisher.domain.articles import Format, Topic
+from publisher.domain.articles import FollowUp, Format, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import from_json
+from publisher.domain.recall import Coverage
 from publisher.domain.stories import Story
-from publisher.domain.text import Language, one_line
+from publisher.domain.text import one_line
 from publisher.engine.graph import Task
 from publisher.steps.choose import Chooser, Pick
 from publisher.steps.collect import Shortlist
@@ -60,7 +62,8 @@ def _readable_picks(
 ) -> tuple[list[Topic], list[str]]:
     """A pick with no evidence yields its place, and the agent chooses again from the rest."""
     offered = {candidate.story.id: candidate for candidate in shortlist.candidates}
-    chooser = Chooser(context, task, shortlist.language, offered)
+    earlier = {story_id: candidate.earlier for story_id, candidate in offered.items()}
+    chooser = Chooser(context, task, shortlist.language, offered, shortlist.forecast)
     topics: list[Topic] = []
     unreadable: list[str] = []
     for attempt in range(1, MOST_ROUNDS + 1):
@@ -75,13 +78,23 @@ def _readable_picks(
                 same = f"“{stories[0].title}” has the same sources as another topic."
                 task.journal.note(f"same {each.story_id}", same)
             elif evidence.documents:
-                topics.append(_topic(context, each, stories, evidence, shortlist.language))
+                topic = _topic(context, each, stories, evidence, shortlist)
+                topics.append(replace(topic, follows=_follow_up(each, earlier[each.story_id])))
             else:
                 unreadable.append(f"“{stories[0].title}”: {' '.join(evidence.problems)}")
                 task.journal.note(f"unreadable {each.story_id}", f"Passed over {unreadable[-1]}")
         if not offered or all(evidence.documents for evidence in found):
             break
     return topics, unreadable
+
+
+def _follow_up(picked: Pick, earlier: Coverage | None) -> FollowUp | None:
+    """By saying what is new, the agent confirms that a mere resemblance is the same story."""
+    judged = one_line(picked.new or "")
+    if earlier is None or earlier.unpublished or not (earlier.certain or judged):
+        return None
+    new = (judged,) if judged else earlier.new
+    return FollowUp(earlier.article_id, earlier.title, earlier.day, earlier.said, new)
 
 
 def _evidence(context: StepContext, task: Task, picked: Pick, stories: list[Story]) -> Evidence:
@@ -106,7 +119,7 @@ def _topic(
     picked: Pick,
     stories: Sequence[Story],
     evidence: Evidence,
-    language: Language,
+    shortlist: Shortlist,
 ) -> Topic:
     identities = [item.identity for story in stories for item in story.items]
     form = picked.format_among(context.settings.formats)
@@ -115,9 +128,10 @@ def _topic(
         " / ".join(each.title for each in stories) if form is Format.ROUNDUP else stories[0].title,
         one_line(picked.angle),
         one_line(picked.reason),
-        language,
+        shortlist.language,
         tuple(dict.fromkeys([*identities, *evidence.identities])),
         tuple(dict.fromkeys(evidence.documents)),
         format=form,
         sources=tuple(dict.fromkeys(name for story in stories for name in story.source_names)),
+        forecast=shortlist.forecast.why(picked.story_id, form, shortlist.language),
     )

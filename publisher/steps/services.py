@@ -13,6 +13,7 @@ from publisher.domain.clock import Clock
 from publisher.domain.errors import SettingsError
 from publisher.llm.contract import Model
 from publisher.net.http import Http
+from publisher.readership.contract import Provider, ProviderKind
 from publisher.sources.reading import location_of, with_fallbacks
 from publisher.storage.keepsakes import StoredKeepsakes
 from publisher.storage.store import Store
@@ -25,6 +26,7 @@ class Services:
     clock: Clock
     destination_kinds: Mapping[str, DestinationKind]
     connect_model: Callable[[ModelSettings], Model]
+    readership_kinds: Mapping[str, ProviderKind]  # by the type of destination
 
     @property
     def zone(self) -> ZoneInfo:
@@ -47,6 +49,13 @@ class Services:
         settings = self.home.destinations.get(name)
         if settings is None:
             raise SettingsError(f"publisher.yaml no longer has the destination {name}.")
-        keepsakes = StoredKeepsakes(self.store.database, self.clock, settings.type)
-        surroundings = Surroundings(self.http, keepsakes, self.clock)
-        return self.destination_kinds[settings.type](settings, surroundings)
+        return self.destination_kinds[settings.type](settings, self._surroundings(settings.type))
+
+    def readership(self, destination: str) -> Provider:
+        settings = self.home.destinations[destination]
+        kind = self.readership_kinds[settings.type]
+        return kind(settings, self._surroundings(settings.type), self.zone)
+
+    def _surroundings(self, owner: str) -> Surroundings:
+        keepsakes = StoredKeepsakes(self.store.database, self.clock, owner)
+        return Surroundings(self.http, keepsakes, self.clock)

@@ -15,7 +15,8 @@ from publisher.domain.errors import Refused
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
 from publisher.storage.database import Database
-from publisher.storage.tables import Instant, deliveries
+from publisher.storage.tables import deliveries
+from publisher.storage.tables.columns import Instant
 
 
 def new_key() -> str:

@@ -1,6 +1,6 @@
 """What a report is made from, for one workflow since a moment. With no moment, for all time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date, datetime
 from typing import Any
 
@@ -44,10 +44,10 @@ class Figures:
 
     def results(self, workflow: str, since: date | None) -> list[Result]:
         """The latest published first."""
-        names = ("id", "article_id", "destination", "title", "published", "reads", "follows")
-        query = select(*readings.c[names], readings.c.score).where(_read_since(workflow, since))
+        columns = (readings.c[field.name] for field in fields(Result))
+        query = select(*columns).where(_read_since(workflow, since))
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
-        return [Result(**row._mapping) for row in self.db.rows(query.order_by(*order))]
+        return [Result(*row) for row in self.db.rows(query.order_by(*order))]
 
     def has_results_outside(self, workflow: str, since: date) -> bool:
         query = select(readings.c.id).where(_read_since(workflow, None)).limit(1)

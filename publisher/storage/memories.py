@@ -1,6 +1,5 @@
 """Notes, episodes and readership."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -9,9 +8,8 @@ from sqlalchemy import Select, delete, func, select
 from publisher.domain.clock import Clock
 from publisher.domain.runs import Episode
 from publisher.domain.states import ArticleStatus
-from publisher.domain.text import title_key
 from publisher.storage.database import Database, upsert
-from publisher.storage.tables import articles, deliveries, episodes, notes, readings, revisions
+from publisher.storage.tables import articles, episodes, notes, readings
 
 
 @dataclass(frozen=True)
@@ -62,14 +60,9 @@ class Memories:
         query = select(episodes).where(episodes.c.workflow == workflow)
         return self.db.all(Episode, query.order_by(episodes.c.run_id.desc()).limit(limit))
 
-    def save_readings(self, workflow: str, found: Sequence[Reading]) -> None:
-        with self.db.write() as connection:
-            rows = [vars(each) | {"workflow": workflow, "destination": ""} for each in found]
-            upsert(connection, readings, rows, on=("workflow", "destination", "subject"))
-
     def readings(self, workflow: str, limit: int | None = None) -> list[Reading]:
         """The most read first."""
-        query = select(readings).where(readings.c.workflow == workflow)
+        query = select(readings).filter_by(workflow=workflow).where(readings.c.reads.is_not(None))
         return self.db.all(Reading, query.order_by(readings.c.reads.desc()).limit(limit))
 
     def written(
@@ -82,16 +75,6 @@ class Memories:
         if status:
             query = query.where(articles.c.status == status)
         return self.db.all(Written, query.limit(limit))
-
-    def articles_at(self, workflow: str, url: str) -> list[int]:
-        query = select(articles.c.id).join(deliveries).where(deliveries.c.url == url)
-        return self.db.values(self._finished(query, workflow))
-
-    def articles_titled(self, workflow: str, title: str) -> list[int]:
-        """Under any revision's title, the latest first."""
-        query = select(articles.c.id).join(revisions).distinct()
-        titled = revisions.c.title_key == title_key(title)
-        return self.db.values(self._finished(query.where(titled), workflow))
 
     @staticmethod
     def _finished(query: Select, workflow: str) -> Select:  # type: ignore[type-arg]

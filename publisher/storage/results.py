@@ -16,5 +16,6 @@ class Results:
     def latest(self, workflow: str, limit: int) -> list[Result]:
         """Those whose reads are known, the latest published first."""
         query = select(readings).filter_by(workflow=workflow).where(readings.c.reads.is_not(None))
+        query = query.where(~readings.c.contested)
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
         return self.db.all(Result, query.order_by(*order).limit(limit))

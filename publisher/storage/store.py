@@ -6,6 +6,7 @@ from filelock import FileLock
 
 from publisher.domain.clock import Clock
 from publisher.storage.articles import Articles
+from publisher.storage.audiences import Audiences
 from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.database import Database, StorageError
@@ -14,11 +15,15 @@ from publisher.storage.figures import Figures
 from publisher.storage.images import Images
 from publisher.storage.items import Items
 from publisher.storage.memories import Memories
+from publisher.storage.memos import Memos
+from publisher.storage.readings import Readings
 from publisher.storage.results import Results
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
 from publisher.storage.sources import Sources
 from publisher.storage.spending import Spending
+from publisher.storage.syncs import Syncs
+from publisher.storage.vectors import Vectors
 
 DATABASE_FILE = "publisher.db"
 
@@ -37,6 +42,11 @@ class Store:
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)
         self.memories = Memories(database, clock)
+        self.readings = Readings(database)
+        self.audiences = Audiences(database)
+        self.syncs = Syncs(database, clock)
+        self.memos = Memos(database)
+        self.vectors = Vectors(database)
         self.results = Results(database)
         self.figures = Figures(database)
 

@@ -6,7 +6,7 @@ from publisher.actions.metrics import import_reads
 from publisher.config.prompts import fill
 from publisher.domain.readings import ReadsRow
 from publisher.memory.digest import digest_of
-from publisher.memory.recall import recall
+from publisher.steps.recalling import recall_for
 from tests.support.agents import task_of
 from tests.support.newsroom import HEADLINES
 
@@ -82,7 +82,7 @@ def test_recall_finds_two_character_chinese_words_and_forgets_deleted_notes(news
     set_note(newsroom.services, "daily", "芯片禁区", "不写传闻")
     forget_note(newsroom.services, "daily", "芯片禁区")
 
-    found = recall(newsroom.store.memories, "daily", "芯片", newsroom.services.zone)
+    found = recall_for(newsroom.services, "daily").search("芯片")
 
     assert [article.title for article in found.articles] == ["国产芯片的下一步"]
     assert found.notes == {"芯片": "少写参数"}

@@ -30,7 +30,7 @@ def sentences_in(chat):
 
 
 def task_of(chat):
-    return chat["messages"][1]["content"]
+    return chat["messages"][:2][-1]["content"]  # The doctor's probe has no instructions.
 
 
 def stories_in(chat):

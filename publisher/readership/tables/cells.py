@@ -25,7 +25,7 @@ _COUNT = re.compile(
 _GROUPED = re.compile(
     r"([1-9]\d{0,2}([,.'’ ])\d{3}(?:\2\d{3})*|\d\d?(?:,\d\d)+,\d{3})(?:(?!\2)[.,](\d+))?"
 )
-_RATE = re.compile(r"(\d{0,3}[.,]\d+(?:e-\d\d?)?|\d{1,3}) ?(%?)")
+_RATE = re.compile(r"((?:\d{0,3}[.,]\d+|\d{1,3})(?:e[-+]?\d\d?)?) ?(%?)")
 _MOST_READS = 10**12
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)\b")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")

@@ -1,0 +1,72 @@
+"""Rows of readership that may be articles of ours, for the editor to settle."""
+
+from dataclasses import dataclass, replace
+
+from publisher.actions.intake import settle_sent, shelves_of_others
+from publisher.actions.reading_changes import Changes
+from publisher.domain.articles import Article
+from publisher.domain.errors import NotFound, UsageError
+from publisher.domain.readings import Reading
+from publisher.steps.services import Services
+from publisher.storage.readings import Book
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reading: Reading  # its id is the match's
+    articles: tuple[Article, ...]  # it is at most one of these
+
+
+def doubts(services: Services, workflow: str | None = None) -> list[Doubt]:
+    """The latest first. With no workflow, every one's."""
+    store = services.store
+    return [
+        Doubt(reading, tuple(map(store.articles.get, reading.offered)))
+        for reading in store.readings.doubtful(workflow)
+    ]
+
+
+def accept(
+    services: Services, match_id: int, editor: str, article_id: int | None = None
+) -> Reading:
+    """The article need be named only if several were offered, or it is none of those."""
+    store = services.store
+    with store.readings.editing() as book:
+        reading = _waiting(book, match_id)
+        if article_id is None and len(reading.offered) > 1:
+            choices = " or ".join(map(str, reading.offered))
+            raise UsageError(f"Match {match_id} may be article {choices}. Name one with --article.")
+    article = store.articles.get(article_id or reading.offered[0])
+    if article.workflow != reading.workflow or article.dry_run or not article.revision:
+        raise UsageError(f"Article {article.id} is not a finished article of {reading.workflow}.")
+    out = store.audiences.out_at(article.id, reading.destination) or article.created_at
+    with store.readings.editing() as book:
+        reading, changes = _waiting(book, match_id), Changes(book)
+        held = book.of_articles([article.id], reading.destination).get(article.id)
+        if held and held.post_id and reading.post_id:
+            raise UsageError(f"Article {article.id} is already matched, with {held.title!r}.")
+        day = out.astimezone(services.zone).date()
+        linked = changes.link(reading, article.id, held, article.title, day)
+        stored = book.resembling([reading])
+        for shelf in shelves_of_others(stored, reading.workflow, reading.destination):
+            if (twin := shelf.find(reading)) and twin.article_id is None:
+                changes.drop(twin)
+        changes.save()
+    store.review.record(article, editor, "matched", title=reading.title)
+    settle_sent(services)
+    return linked
+
+
+def decline(services: Services, match_id: int) -> Reading:
+    """It stays as the account's history, and is not offered for those articles again."""
+    with services.store.readings.editing() as book:
+        reading = _waiting(book, match_id)
+        book.put([replace(reading, offered=(), declined=reading.declined + reading.offered)])
+    return reading
+
+
+def _waiting(book: Book, match_id: int) -> Reading:
+    reading = book.get(match_id)
+    if reading is None or not reading.offered:
+        raise NotFound(f"No match {match_id} is in doubt. `publisher metrics matches` lists them.")
+    return reading

@@ -1,0 +1,171 @@
+"""The `metrics` commands that fetch readership, take it typed, and settle doubtful matches."""
+
+from collections.abc import Sequence
+
+import click
+
+from publisher.actions import doubtful_matches, readership_sync
+from publisher.actions.metrics import set_reads, without_reads
+from publisher.actions.readership_sync import Synced
+from publisher.cli import views
+from publisher.cli.article_results import id_argument
+from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.readership_notices import (
+    ask_the_editor,
+    doubts_json,
+    look_at_drafts,
+    see_settled,
+    unread_json,
+)
+from publisher.cli.wiring import editor_name, open_home
+from publisher.domain.errors import PublisherError, UsageError
+from publisher.domain.readings import Reading
+from publisher.readership.tables.cells import read_count
+from publisher.steps.services import Services
+
+_FIGURES = ("reads", "shares", "likes", "comments", "follows", "finish_rate")
+_match_argument = click.argument("match_id", metavar="MATCH", type=ID)
+
+
+@click.command()
+@click.option("--workflow", metavar="NAME", help="Default: every workflow.")
+@invoked
+def sync(invocation: Invocation, workflow: str | None) -> None:
+    """Fetch reads from WeChat and WordPress now. The daemon does this daily."""
+    services = open_home(invocation, quietly=True)
+    home = services.home
+    name = workflow and home.workflow_name(workflow)
+    workflows = [home.workflow(each) for each in ([name] if name else home.workflow_names())]
+    done: list[Synced] = []
+    if any(readership_sync.counting(services, each) for each in workflows):
+        services = open_home(invocation, create=True)
+        look_at_drafts(invocation, services)
+        done = [synced for each in workflows for synced in readership_sync.sync(services, each)]
+        see_settled(invocation, services)
+    else:
+        invocation.say(
+            "No destination reports its reads. `publisher metrics import` takes a table."
+        )
+    invocation.result = {
+        "destinations": [_synced_json(services, each) for each in done],
+        "matches": doubts_json(services, doubtful_matches.doubts(services, name)),
+        "unread": unread_json(services, without_reads(services, name)),
+    }
+    for each in done:
+        invocation.say(_synced_lines(each, several=len(workflows) > 1))
+    ask_the_editor(invocation, services, name)
+    if faults := [each.fault for each in done if each.failed and each.fault]:
+        raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
+
+
+@click.command("set")
+@id_argument
+@click.argument("reads")
+@click.option("--destination", metavar="NAME", help="Where it was read, if it went to several.")
+@invoked
+def set_(invocation: Invocation, article_id: int, reads: str, destination: str | None) -> None:
+    """Type in one article's reads so far, such as 1234 or 1.2万."""
+    try:
+        count = read_count(reads)
+    except ValueError:
+        count = None
+    if count is None:
+        raise UsageError(f"{reads!r} is not a count of reads. Write it as 1234 or 1.2万.")
+    services = open_home(invocation)
+    reading = set_reads(services, article_id, count, destination)
+    see_settled(invocation, services)
+    invocation.result = _reading_json(services, reading)
+    invocation.say(f"Article {article_id} has {count:,} reads{_at(reading)}: {reading.title}")
+
+
+@click.command()
+@workflow_option
+@invoked
+def matches(invocation: Invocation, workflow: str | None) -> None:
+    """List rows that may be articles written here, under another title or date."""
+    services = open_home(invocation)
+    found = doubtful_matches.doubts(services, workflow and services.home.workflow_name(workflow))
+    invocation.result = {"matches": doubts_json(services, found)}
+    for doubt in found:
+        reading = doubt.reading
+        reads = "reads unavailable" if reading.reads is None else f"{reading.reads:,} reads"
+        invocation.say(
+            f"Match {reading.id}: {reading.title} "
+            f"({reading.published or 'no date'}, {reads}{_at(reading)})"
+        )
+        for article in doubt.articles:
+            made = article.created_at.astimezone(services.zone).date()
+            invocation.say(f"  may be article {article.id}: {article.title} (written {made})")
+    if found:
+        invocation.tell("Next: `publisher metrics accept MATCH`, or `metrics decline MATCH`.")
+    else:
+        invocation.say("No match is in doubt.")
+
+
+@click.command()
+@_match_argument
+@click.option("--article", type=ID, help="Which article it is, if several were offered.")
+@invoked
+def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
+    """Say that a doubtful row is the article offered."""
+    services = open_home(invocation)
+    reading = doubtful_matches.accept(services, match_id, editor_name(), article)
+    see_settled(invocation, services)
+    invocation.result = _reading_json(services, reading)
+    invocation.say(f"Article {reading.article_id} went out{_at(reading)} as: {reading.title}")
+
+
+@click.command()
+@_match_argument
+@invoked
+def decline(invocation: Invocation, match_id: int) -> None:
+    """Say that a doubtful row is none of the articles offered."""
+    services = open_home(invocation)
+    reading = doubtful_matches.decline(services, match_id)
+    invocation.result = _reading_json(services, reading)
+    invocation.say(f"Kept as the account's history: {reading.title}")
+
+
+COMMANDS: Sequence[click.Command] = (sync, set_, matches, accept, decline)
+
+
+def _at(reading: Reading) -> str:
+    return f" at {reading.destination}" if reading.destination else ""
+
+
+def _reading_json(services: Services, reading: Reading) -> dict[str, object]:
+    return {
+        "article": str(reading.article_id) if reading.article_id else None,
+        "destination": reading.destination or None,
+        "title": reading.title,
+        "url": reading.url,
+        "published": views.iso_day(services, reading.published),
+        **{name: getattr(reading, name) for name in _FIGURES},
+    }
+
+
+def _synced_json(services: Services, synced: Synced) -> dict[str, object]:
+    return {
+        "workflow": synced.workflow,
+        "destination": synced.destination,
+        "status": "failed" if synced.failed else "unavailable" if synced.fault else "synced",
+        "reason": synced.fault and synced.fault.message,
+        "rows": [_reading_json(services, each) for each in synced.readings],
+        "unavailable": list(map(str, synced.uncounted)),
+    }
+
+
+def _synced_lines(synced: Synced, *, several: bool) -> str:
+    where = f"{synced.destination} for {synced.workflow}" if several else synced.destination
+    counted = [each for each in synced.readings if each.reads is not None]
+    ours = sum(1 for each in counted if each.article_id)
+    said = []
+    if counted:
+        said.append(f"reads of {ours} article(s) written here, and of {len(counted) - ours} more.")
+    if synced.fault and synced.failed:
+        said.append("failed before the end." if counted else "failed.")
+    elif synced.fault:
+        said.append(f"{'some ' if counted else ''}reads unavailable. {synced.fault.message}")
+    elif synced.uncounted:
+        said.append(f"reads unavailable for article {', '.join(map(str, synced.uncounted))}.")
+    return "\n".join(f"{where}: {each}" for each in said or ["no reads reported yet."])

@@ -1,0 +1,39 @@
+"""Joins each provider of readership to its destination's connection."""
+
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from publisher.config.destinations import WeChatSettings, WordPressSettings
+from publisher.config.views import JetpackSettings, UmamiSettings
+from publisher.destinations.contract import Surroundings
+from publisher.destinations.wechat.api import Api
+from publisher.destinations.wordpress.rest_reading import RestReader
+from publisher.readership import view_plugins
+from publisher.readership.contract import Provider, ProviderKind
+from publisher.readership.umami import Umami
+from publisher.readership.wechat import WeChatStatistics
+from publisher.readership.wordpress import ViewCounter, WordPressStatistics
+
+
+def _wechat(settings: WeChatSettings, surroundings: Surroundings, zone: ZoneInfo) -> Provider:
+    return WeChatStatistics(Api(settings, surroundings).read, surroundings.clock)
+
+
+def _wordpress(settings: WordPressSettings, surroundings: Surroundings, zone: ZoneInfo) -> Provider:
+    rest, views = RestReader(settings, surroundings.http), settings.views
+    counter: ViewCounter
+    if isinstance(views, UmamiSettings):
+        counter = Umami(views, surroundings.http, surroundings.clock)
+    elif isinstance(views, JetpackSettings):
+        counter = partial(view_plugins.jetpack, rest, views.site_id)
+    elif views.type == "wp-postviews":
+        counter = view_plugins.wp_postviews
+    elif views.type == "post-views-counter":
+        counter = partial(view_plugins.post_views_counter, rest)
+    else:
+        counter = partial(view_plugins.whichever_is_installed, rest)
+    return WordPressStatistics(rest, counter, zone, surroundings.clock)
+
+
+# By the type of destination.
+READERSHIP_KINDS: dict[str, ProviderKind] = {"wechat": _wechat, "wordpress": _wordpress}

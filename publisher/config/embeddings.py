@@ -1,0 +1,39 @@
+"""The settings of the model that lets memory be searched by meaning."""
+
+from datetime import timedelta
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from publisher.config.fields import Duration, Secret, Section, WebAddress
+from publisher.config.models import Dollars, ModelSettings, Prices
+
+
+class _EmbeddingModel(ModelSettings):
+    def place_of(self, key: str) -> str:
+        return f"embeddings.{key} in publisher.yaml"
+
+
+class EmbeddingSettings(Section):
+    model: str = Field(min_length=1)
+    local: bool = False  # run here by sentence-transformers
+    base_url: WebAddress = "https://api.openai.com/v1"
+    api_key: Secret | None = None
+    timeout: Duration = timedelta(seconds=20)
+    price: Dollars | None = None  # of a million tokens
+
+    @model_validator(mode="after")
+    def _runs_in_one_place(self) -> Self:
+        remote = self.model_fields_set & {"base_url", "api_key"}
+        if self.local and remote:
+            raise ValueError(f"a local model has no {min(remote)}. Remove it, or local.")
+        if not self.local and not remote:
+            raise ValueError("add the provider's base_url and api_key, or local: true.")
+        return self
+
+    @property
+    def connection(self) -> ModelSettings:
+        prices = None if self.price is None else Prices(input=self.price, output=0)
+        return _EmbeddingModel(
+            model=self.model, base_url=self.base_url, api_key=self.api_key, prices=prices
+        ).model_copy(update={"timeout": self.timeout})

@@ -1,0 +1,56 @@
+"""What counts a WordPress site's views."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from publisher.config.fields import Secret, Section, WebAddress, lower
+from publisher.config.suggest import did_you_mean
+
+
+class ViewsSettings(Section):
+    type: str = "auto"
+
+
+class JetpackSettings(ViewsSettings):
+    site_id: int = Field(gt=0)  # the site's number at WordPress.com
+
+
+class UmamiSettings(ViewsSettings):
+    url: WebAddress
+    website_id: str
+    api_key: Secret | None = None  # for Umami's cloud
+    user: str | None = None
+    password: Secret | None = None
+
+    @model_validator(mode="after")
+    def _can_log_in(self) -> Self:
+        if not (self.api_key or (self.user and self.password)):
+            raise ValueError("Umami needs `user` and `password`, or for its cloud an `api_key`.")
+        return self
+
+
+_TYPES: dict[str, type[Section]] = {
+    "auto": ViewsSettings,
+    "wp-postviews": ViewsSettings,
+    "post-views-counter": ViewsSettings,
+    "jetpack": JetpackSettings,
+    "umami": UmamiSettings,
+}
+
+
+def _of_its_type(given: Any) -> Any:
+    given = {"type": given} if isinstance(given, str) else given
+    if not isinstance(given, dict):
+        return given
+    rest = {key: value for key, value in given.items() if lower(key) != "type"}
+    typed = next((str(lower(value)) for key, value in given.items() if key not in rest), None)
+    if typed is None:
+        raise ValueError(f"it needs a type: one of {', '.join(_TYPES)}.")
+    name = "-".join(typed.replace("_", " ").split())
+    if name not in _TYPES:
+        raise ValueError(f"{typed!r} is not a counter of views. {did_you_mean(name, _TYPES)}")
+    return _TYPES[name].model_validate(rest | {"type": name})
+
+
+AnyViews = Annotated[ViewsSettings, BeforeValidator(_of_its_type)]

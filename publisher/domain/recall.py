@@ -1,0 +1,67 @@
+"""What memory can be searched for, and what a search finds."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from publisher.domain.states import ArticleStatus
+
+
+@dataclass(frozen=True)
+class Memo:
+    """One searchable thing: a story that an article told, an imported title, or a note."""
+
+    title: str  # of a note, its key
+    story: str = ""  # the source's headline
+    lead: str = ""  # of a note, its text
+    day: date | None = None
+    article_id: int | None = None
+    revision: int | None = None
+    document_id: int | None = None  # set for one story among those of a digest or a roundup
+    reading_id: int | None = None
+
+    @property
+    def is_note(self) -> bool:
+        return self.article_id is None and self.reading_id is None
+
+    @property
+    def lines(self) -> list[str]:
+        """A digest's own title says nothing about any one of its stories."""
+        title = "" if self.document_id else self.title
+        return list(dict.fromkeys(filter(None, (title, self.story, self.lead))))
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+
+@dataclass(frozen=True)
+class Match:
+    id: int | None  # of our article; None for one from the account's imported past
+    title: str
+    story: str | None  # which of its stories matched, if it tells several
+    day: date | None
+    status: ArticleStatus | None
+    reads: int | None  # None is unknown, not zero
+    rejected_for: str | None
+
+
+@dataclass(frozen=True)
+class Recalled:
+    articles: tuple[Match, ...]
+    notes: dict[str, str]
+    by_meaning: bool = False
+    waiting: int = 0  # memos with no vector yet, which only their words can find
+    problem: str | None = None  # why the embedding model was not used
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What we wrote lately that a collected story resembles."""
+
+    article_id: int | None
+    title: str
+    day: date
+    said: str  # its opening
+    new: tuple[str, ...]  # the story's sentences that neither it nor its sources hold
+    certain: bool  # otherwise it may be another event about the same thing
+    unpublished: bool  # rejected, expired or withdrawn

@@ -1,0 +1,151 @@
+"""Texts as vectors, from a provider's /embeddings or from sentence-transformers."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Any, Protocol
+
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from publisher.config.models import ModelSettings
+from publisher.domain.errors import PermanentError, TransientError
+from publisher.domain.secrets import redact
+from publisher.domain.text import one_line, shorten
+from publisher.llm.contract import Usage
+from publisher.llm.failures import failure_of, wrong_address
+from publisher.llm.openai_chat import OpenAIChat, loading
+from publisher.llm.prices import cost_of
+
+Vector = Sequence[float]
+
+MOST_DIMENSIONS = 8192
+_LARGEST_REPLY = 16_000_000
+_running = Lock()  # A tokenizer cannot be shared by threads.
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Vectors made under different names cannot be compared."""
+
+    @property
+    def batch(self) -> int:
+        """The most texts in one call."""
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        """One vector for each text, or an `OutsideError`."""
+
+
+class _Embedding(BaseModel):
+    index: int = 0  # Some providers leave out an index of 0, or every index.
+    embedding: list[FiniteFloat] = Field(min_length=1, max_length=MOST_DIMENSIONS)
+
+
+class _Tokens(BaseModel):
+    total_tokens: int = Field(0, ge=0, lt=2**31)
+
+
+class _Reply(BaseModel):
+    data: list[_Embedding]
+    usage: _Tokens | None = None
+
+
+@dataclass(frozen=True)
+class ProviderEmbedder:
+    settings: ModelSettings
+    spent: Callable[[Usage], None] | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.settings.model} at {redact(self.settings.base_url)}"
+
+    @property
+    def batch(self) -> int:
+        return 10 if self.settings.preset == "qwen" else 32  # DashScope refuses more.
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        body = self._ask(texts)
+        try:
+            reply = _Reply.model_validate_json(body)
+        except ValidationError:
+            raise failure_of(self.settings, 200, body[:5000].decode(errors="replace")) from None
+        if self.spent:
+            usage = Usage(reply.usage.total_tokens if reply.usage else 0, 0)
+            self.spent(replace(usage, cost=cost_of(usage, self.settings)))
+        if len(reply.data) != len(texts):
+            raise PermanentError(
+                f"{self.name} sent {len(reply.data)} vector(s) for {len(texts)} text(s)."
+            )
+        return [each.embedding for each in sorted(reply.data, key=lambda each: each.index)]
+
+    @cached_property
+    def _endpoint(self) -> Any:
+        with loading:
+            return OpenAIChat(self.settings).client().embeddings.with_streaming_response
+
+    def _ask(self, texts: Sequence[str]) -> bytearray:
+        endpoint, settings = self._endpoint, self.settings
+        import httpx2
+        import openai
+
+        ends = time.monotonic() + settings.timeout.total_seconds()
+        asked = {"model": settings.model, "input": list(texts), "encoding_format": "float"}
+        body = bytearray()
+        try:
+            with endpoint.create(**asked) as response:
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if time.monotonic() > ends:
+                        raise self._silent("it is too slow")
+                    if len(body) > _LARGEST_REPLY:
+                        raise wrong_address(settings, "its reply is over 16 MB")
+        except openai.APIStatusError as error:
+            raise failure_of(settings, error.status_code, error.response.text) from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            raise self._silent(error.__cause__ or error) from None
+        return body
+
+    def _silent(self, why: object) -> TransientError:
+        return TransientError(
+            f"{self.name} gave no answer ({why}). Check {self.settings.place_of('base_url')}."
+        )
+
+
+@dataclass(frozen=True)
+class LocalEmbedder:
+    name: str  # on Hugging Face, or a folder
+    home: Path
+    batch: int = 32
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        try:
+            folder = self.home / Path(self.name).expanduser()
+            with _running:
+                model = _loaded(str(folder) if folder.is_dir() else self.name)
+                return list(model.encode(list(texts), show_progress_bar=False).tolist())
+        except ImportError as error:
+            raise PermanentError(
+                f"embeddings.local needs the sentence-transformers extra ({error}). In "
+                "publisher's folder, run: pip install '.[sentence-transformers]'"
+            ) from None
+        except Exception as error:  # The hub, transformers and torch each raise their own.
+            raise PermanentError(
+                f"The embedding model {self.name} cannot be run "
+                f"({shorten(one_line(str(error)), 200)}). Check embeddings.model in publisher.yaml."
+            ) from error
+
+
+@lru_cache(maxsize=1)
+def _loaded(name: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    try:
+        # Asking the hub for news of the model takes minutes where the hub is blocked.
+        return SentenceTransformer(name, local_files_only=True)
+    except OSError:
+        return SentenceTransformer(name)

@@ -1,0 +1,123 @@
+"""Compares texts by meaning, and keeps the memos' vectors in step with the model.
+
+Nothing stays in memory. A search scans one bit for each dimension of every memo, then reads the
+whole vectors of the nearest few.
+"""
+
+import heapq
+import math
+import struct
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from statistics import fmean
+
+from publisher.domain.errors import PermanentError
+from publisher.llm.embeddings import Embedder, Vector
+from publisher.storage.store import Store
+
+MOST_EMBEDDED = 2000  # in one catching up
+_READ_WHOLE = 200
+_CHARACTERS = 600
+# Some models put unrelated texts at a cosine of 0, and others at 0.7. These show which.
+_UNRELATED = (
+    "The city council votes to widen the coast road",
+    "A new graphics chip halves the power that games draw",
+    "Goalkeeper signs a four-year contract with the champions",
+    "央行下调存款准备金率半个百分点",
+    "考古队在河边发现一处汉代墓葬",
+    "这道家常红烧鱼只需要三种调料",
+)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """Raises an `OutsideError` wherever the model fails."""
+
+    store: Store
+    workflow: str
+    embedder: Embedder
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        """Of length 1; empty for a text that the provider refuses."""
+        size, batch = len(self._gauge[0]), self.embedder.batch
+        made = [v for n in range(0, len(texts), batch) for v in self._batch(texts[n : n + batch])]
+        if any(len(vector) not in (0, size) for vector in made):
+            raise PermanentError(f"{self.embedder.name} sent vectors of different lengths.")
+        return made
+
+    def likeness(self, one: Vector, other: Vector) -> float:
+        """About 0 for unrelated texts and 1 for equal ones, whatever the model."""
+        return (_cosine(one, other) - self._floor) / (1 - self._floor) if one and other else 0
+
+    def catch_up(self, seconds: float) -> int:
+        """Embed the latest memos that lack a vector, and count those left for next time."""
+        store, workflow, ends = self.store, self.workflow, time.monotonic() + seconds
+        waiting = store.memos.count(workflow) - store.vectors.count(workflow, self._model)
+        missing = store.vectors.missing(workflow, self._model, MOST_EMBEDDED) if waiting else []
+        for start in range(0, len(missing), self.embedder.batch):
+            ids = missing[start : start + self.embedder.batch]
+            texts = {each.id: each.memo.text for each in store.memos.get(ids)}
+            made = dict(zip(texts, self.embed(list(texts.values())), strict=True))
+            store.vectors.save(workflow, self._model, {n: packed(made.get(n, ())) for n in ids})
+            waiting -= len(ids)
+            if time.monotonic() > ends:
+                break
+        return max(waiting, 0)
+
+    def nearest(self, query: Vector) -> dict[int, float]:
+        """The likeness of the nearest memos, by their ids."""
+        wanted, as_bits = int.from_bytes(packed(query)[0]), int.from_bytes
+        distances = [
+            ((wanted ^ as_bits(sketch)).bit_count(), -memo_id)
+            for memo_id, sketch in self.store.vectors.sketches(self.workflow, self._model)
+            if sketch
+        ]
+        near = self.vectors_of([-n for _, n in heapq.nsmallest(_READ_WHOLE, distances)])
+        return {memo_id: self.likeness(query, vector) for memo_id, vector in near.items()}
+
+    def vectors_of(self, memo_ids: Collection[int]) -> dict[int, Vector]:
+        stored = self.store.vectors.get(self._model, memo_ids)
+        return {n: struct.unpack(f"<{len(data) // 2}e", data) for n, data in stored.items()}
+
+    @cached_property
+    def _gauge(self) -> list[Vector]:
+        made = [_unit(vector) for vector in self.embedder.embed(_UNRELATED)]
+        if len(set(map(len, made))) > 1 or not all(made) or len(set(made)) < len(made):
+            raise PermanentError(f"{self.embedder.name} sent vectors that tell no texts apart.")
+        return list(made)
+
+    @cached_property
+    def _floor(self) -> float:
+        return min(fmean(_cosine(*pair) for pair in combinations(self._gauge, 2)), 0.99)
+
+    @cached_property
+    def _model(self) -> str:
+        return f"{self.embedder.name} ({len(self._gauge[0])})"
+
+    def _batch(self, texts: Sequence[str]) -> list[Vector]:
+        try:
+            made = self.embedder.embed([text[:_CHARACTERS] or "-" for text in texts])
+        except PermanentError as error:
+            if error.kind not in ("content_filter", "context"):
+                raise
+            # One refused text must not hold up the others for good.
+            return [v for text in texts for v in self._batch([text])] if texts[1:] else [()]
+        return [_unit(vector) for vector in made]
+
+
+def packed(vector: Vector) -> tuple[bytes, bytes]:
+    """Its signs, and itself in half precision."""
+    signs = int("0" + "".join(["1" if part > 0 else "0" for part in vector]), 2)
+    return signs.to_bytes((len(vector) + 7) // 8), struct.pack(f"<{len(vector)}e", *vector)
+
+
+def _unit(vector: Vector) -> tuple[float, ...]:
+    length = math.hypot(*vector)
+    return tuple([part / length for part in vector]) if length else ()
+
+
+def _cosine(one: Vector, other: Vector) -> float:
+    return 1 - math.dist(one, other) ** 2 / 2

@@ -1,0 +1,108 @@
+"""Finds the recent memo that a story is most like.
+
+No threshold tells the same event from another about the same product, so these only shortlist.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from publisher.domain.text import language_of
+from publisher.memory.meaning import Meaning
+from publisher.memory.recall import Recall
+from publisher.storage.memos import Indexed
+
+LATELY = timedelta(days=30)
+_MOST_COMPARED = 1000
+_SECONDS_TO_EMBED = 30
+_LEAST_BY_WORDS, _LEAST_BY_NAMES, _LEAST_BY_MEANING = 0.2, 0.5, 0.55
+
+
+@dataclass(frozen=True)
+class Asked:
+    headline: str
+    lead: str
+    day: date
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline}\n{self.lead}".strip()
+
+
+@dataclass(frozen=True)
+class Resemblance:
+    to: Indexed
+    strength: float  # 1 is just enough to be shortlisted
+
+
+def resemblances(recall: Recall, stories: Sequence[Asked]) -> list[Resemblance | None]:
+    index = recall.index
+    index.catch_up()
+    recall.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
+    first = min((story.day for story in stories), default=date.max)
+    recent = index.store.memos.since(index.workflow, _lately(first), _MOST_COMPARED)
+    if not recent:
+        return [None] * len(stories)
+    terms = [index.terms_of(story.text) for story in stories]
+    holders = Counter(term for each in recent for term in each.terms)
+    weights = {t: 1 / math.log2(1 + holders.get(t, 1)) for t in set(holders).union(*terms)}
+    sizes = {each.id: _weight(each.terms, weights) for each in recent}
+    languages = {each.id: language_of(each.memo.text) for each in recent}
+    meant = recall.by_meaning(lambda meaning: _by_meaning(meaning, stories, recent))
+
+    def closest(place: int, story: Asked) -> Resemblance | None:
+        own, language = terms[place], language_of(story.text)
+        headline, size = index.terms_of(story.headline), _weight(own, weights)
+
+        def strength(each: Indexed) -> float:
+            words = 0.0
+            if len(own & each.terms) > 1:
+                whole = _weight(own & each.terms, weights) / math.sqrt(size * sizes[each.id])
+                retold = _weight(headline & each.terms, weights) / (_weight(headline, weights) + 1)
+                words = (whole + retold) / 2 / _LEAST_BY_WORDS / 1.3
+            if language != languages[each.id]:
+                chinese, other = (own, each.terms) if language == "zh" else (each.terms, own)
+                words = max(words, _by_names(chinese, other, weights) / _LEAST_BY_NAMES)
+            meaning = meant[place].get(each.id, 0) / _LEAST_BY_MEANING if meant else 0
+            return max(words, meaning) + 0.25 * min(words, meaning)
+
+        near = (each for each in recent if (each.memo.day or date.min) >= _lately(story.day))
+        found = (Resemblance(each, strength(each)) for each in near)
+        best = max(found, key=lambda each: each.strength, default=None)
+        return best if best and best.strength >= 1 else None
+
+    return [closest(*each) for each in enumerate(stories)]
+
+
+def _lately(day: date) -> date:
+    return max(day, date.min + LATELY) - LATELY
+
+
+def _weight(terms: Collection[str], weights: Mapping[str, float]) -> float:
+    return sum(weights[term] for term in terms)
+
+
+def _by_names(
+    chinese: Collection[str], other: Collection[str], weights: Mapping[str, float]
+) -> float:
+    """Across languages, only names in Latin letters and figures are left to compare."""
+    latin = [term for term in chinese if term.isascii()]
+    shared = [term for term in latin if term in other]
+    if not any(len(term) > 2 and term.isalpha() for term in shared):
+        return 0
+    names = [term for term in latin if term.isalpha() or term in shared]
+    return _weight(shared, weights) / (_weight(names, weights) + 0.5)
+
+
+def _by_meaning(
+    meaning: Meaning, stories: Sequence[Asked], recent: Sequence[Indexed]
+) -> list[dict[int, float]]:
+    asked = meaning.embed([story.text for story in stories])
+    found: list[dict[int, float]] = [{} for _ in stories]
+    for start in range(0, len(recent), 100):  # Unpacked, a vector takes up to 260 kB.
+        vectors = meaning.vectors_of([each.id for each in recent[start : start + 100]])
+        for own, likenesses in zip(asked, found, strict=True):
+            likenesses |= {n: meaning.likeness(own, vector) for n, vector in vectors.items()}
+    return found

@@ -1,0 +1,48 @@
+"""What every provider of readership can do."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Protocol
+
+from publisher.domain.errors import PermanentError
+from publisher.domain.posts import Remote
+from publisher.domain.readings import ReadsRow
+
+_MOST_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Counted:
+    """One post's totals."""
+
+    row: ReadsRow
+    post_id: str | None = None  # as in its `Remote`: details["msgid"] if it has one, else `id`
+    earlier: Mapping[date, int] = field(default_factory=dict)  # reads up to each earlier day
+
+
+class Unavailable(PermanentError):
+    """This account or site does not give its reads. Nothing is broken, and they are not zero."""
+
+    kind = "unavailable"
+
+
+class Provider(Protocol):
+    def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
+        """The posts published since that day, whoever wrote them.
+
+        `live` holds ours among them, for a service that cannot list its posts. What was yielded
+        before an `OutsideError` is kept, so a provider gives what it can and then raises.
+        """
+
+
+# Called with the destination's settings, its `Surroundings` and the home's time zone.
+ProviderKind = Callable[..., Provider]
+
+
+def whole_number(value: object) -> int | None:
+    """A count in a service's reply, which may be a string. None for anything else."""
+    digits = str(value)
+    if digits.isascii() and digits.isdigit() and len(digits) <= _MOST_DIGITS:
+        return int(digits)
+    return None

@@ -1,0 +1,172 @@
+"""Which of our articles a row is: by id, then address, then title and date. No I/O."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from heapq import nlargest
+
+from publisher.domain.readings import Candidate, Reading
+from publisher.domain.text import terms
+from publisher.readership.identity import could_be_one, key_of_title, key_of_url, message_id_in
+
+USUALLY_OUT_WITHIN = timedelta(days=30)
+_ZONES_APART = timedelta(days=1)
+_SENT_ON_A_TIMER = timedelta(days=2)  # its draft goes before it does
+_ASKED_FOR = timedelta(days=90)  # nobody remembers older articles well enough to be asked
+_MOST_OFFERS = 8  # for one article: as many as one WeChat message holds
+# The share of two titles' terms that are common to both.
+_ALIKE, _ALIKE_WITH_NO_OTHER_SIGN = 0.3, 0.6
+
+
+@dataclass
+class Matches:
+    """By each reading's subject."""
+
+    sure: dict[str, Candidate] = field(default_factory=dict)
+    doubtful: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
+
+
+def match(
+    readings: Sequence[Reading],
+    candidates: Sequence[Candidate],
+    held: Mapping[int, Reading],
+    today: date,
+) -> Matches:
+    """`readings` are one table's or sync's. `held` has each article's reading there so far."""
+    matcher = _Matcher(readings, candidates, held, today)
+    matcher.by_id_or_address()
+    matcher.by_title()
+    matcher.by_resemblance()
+    return matcher.found
+
+
+class _Matcher:
+    def __init__(
+        self,
+        readings: Sequence[Reading],
+        candidates: Sequence[Candidate],
+        held: Mapping[int, Reading],
+        today: date,
+    ) -> None:
+        self.found = Matches()
+        self._readings = readings
+        self._candidates = candidates
+        self._held = held
+        self._today = today
+        # Two rows side by side are two posts, and an article is only one of them.
+        self._taken = {reading.article_id for reading in readings}
+        self._ids = {each.article_id: _id_of(each) for each in candidates}
+
+    def by_id_or_address(self) -> None:
+        by_id = {key: each for each in self._candidates if (key := self._ids[each.article_id])}
+        by_url = {key_of_url(url): each for each in self._candidates for url in each.urls}
+        for reading in self._unmatched():
+            if found := by_id.get(reading.post_id or "") or by_url.get(reading.url_key or ""):
+                self._settle(reading, found)
+
+    def by_title(self) -> None:
+        titled = defaultdict(list)
+        for candidate in self._candidates:
+            for key in set(map(key_of_title, candidate.titles)):
+                titled[key].append(candidate)
+        ranked = defaultdict(list)
+        for reading in self._unmatched():
+            for each in titled.get(reading.title_key or "", ()):
+                if self._in_time(reading, each) and self._free(reading, each):
+                    ranked[_rank(reading, each)].append((reading, each))
+        for rank in sorted(ranked):
+            rivals = defaultdict(list)
+            for reading, each in ranked[rank]:
+                rivals[reading.subject].append((reading, each))
+            for subject, pairs in rivals.items():
+                free = [pair for pair in pairs if self._free(*pair)]
+                if not free or subject in self.found.sure or subject in self.found.doubtful:
+                    continue
+                if len(free) == 1:
+                    self._settle(*free[0])
+                else:
+                    self.found.doubtful[subject] += [each for _, each in free[-_MOST_OFFERS:]]
+
+    def by_resemblance(self) -> None:
+        recent = [
+            each
+            for each in self._candidates
+            if each.article_id not in self._taken and not each.rejected
+            if (each.out_by or each.made) >= self._today - _ASKED_FOR
+        ]
+        if not recent:
+            return
+        rows = [(reading, frozenset(terms(reading.title))) for reading in self._unmatched()]
+        for candidate in recent:
+            for reading in self._resembling(candidate, rows):
+                if candidate not in self.found.doubtful[reading.subject]:
+                    self.found.doubtful[reading.subject].append(candidate)
+
+    def _resembling(
+        self, candidate: Candidate, rows: Sequence[tuple[Reading, frozenset[str]]]
+    ) -> list[Reading]:
+        """The row most like it; failing that, those from the days in which it went out."""
+        titles = {frozenset(terms(title)) for title in candidate.titles}
+        first, last = self._days_of(candidate)
+        held = self._held.get(candidate.article_id)
+        lost = candidate.out_by and (held is None or held.only_typed)
+        alike, same_days = [], []
+        for reading, words in rows:
+            day = reading.published if reading.dated else None
+            timely = day is None or first <= day <= last
+            if not (timely or words in titles) or not self._free(reading, candidate):
+                continue
+            likeness = max(2 * len(words & each) / (len(words) + len(each) or 1) for each in titles)
+            if likeness >= (_ALIKE if day and candidate.out_by else _ALIKE_WITH_NO_OTHER_SIGN):
+                alike.append(((timely, likeness, day or date.min), reading))
+            elif lost and day and day >= candidate.made:
+                same_days.append(reading)
+        if alike:
+            return [max(alike, key=lambda pair: pair[0])[1]]
+        return nlargest(_MOST_OFFERS, same_days, key=lambda each: each.published or date.min)
+
+    def _unmatched(self) -> list[Reading]:
+        sure = self.found.sure
+        return [r for r in self._readings if r.article_id is None and r.subject not in sure]
+
+    def _settle(self, reading: Reading, candidate: Candidate) -> None:
+        self.found.sure[reading.subject] = candidate
+        self._taken.add(candidate.article_id)
+
+    def _free(self, reading: Reading, candidate: Candidate) -> bool:
+        article_id = candidate.article_id
+        if article_id in self._taken or article_id in reading.declined:
+            return False
+        if reading.post_id and self._ids[article_id] not in (None, reading.post_id):
+            return False
+        return article_id not in self._held or could_be_one(self._held[article_id], reading)
+
+    def _in_time(self, reading: Reading, candidate: Candidate) -> bool:
+        first, last = self._days_of(candidate)
+        return reading.published is None or first <= reading.published <= last
+
+    def _days_of(self, candidate: Candidate) -> tuple[date, date]:
+        if candidate.out_by:
+            last = candidate.out_by + _SENT_ON_A_TIMER
+        elif candidate.sendable:
+            last = self._today + _ZONES_APART
+        else:
+            last = candidate.made + USUALLY_OUT_WITHIN
+        return candidate.made - _ZONES_APART, last
+
+
+def _id_of(candidate: Candidate) -> str | None:
+    return candidate.post_id or next(filter(None, map(message_id_in, candidate.urls)), None)
+
+
+def _rank(reading: Reading, candidate: Candidate) -> tuple[bool, bool, bool, bool, int]:
+    """Of articles with one title, the lowest is the likeliest. A tie is a doubt."""
+    day = reading.published
+    return (
+        candidate.rejected,
+        not candidate.staged,
+        not (candidate.out_by or candidate.sendable),
+        day is not None and day < candidate.made,
+        abs((day - candidate.made).days) if day else 0,
+    )

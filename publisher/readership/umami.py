@@ -1,0 +1,87 @@
+"""Page views from Umami 3, self-hosted or in its cloud."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
+
+from publisher.config.views import UmamiSettings
+from publisher.domain.clock import Clock
+from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
+from publisher.domain.secrets import keep_secret
+from publisher.net.http import Http
+from publisher.readership.contract import Unavailable, whole_number
+from publisher.readership.wordpress import Published
+
+_PAGE, _MOST_PATHS = 500, 50_000
+_CHECK = "Check `views` in publisher.yaml, and that it is Umami 3."
+
+
+@dataclass(frozen=True)
+class Umami:
+    settings: UmamiSettings
+    http: Http
+    clock: Clock
+
+    def __call__(self, posts: Sequence[Published]) -> Iterator[tuple[int, int | None]]:
+        paths = {post.id: _path(urlsplit(post.link).path) for post in posts}
+        if any(urlsplit(post.link).query.startswith("p=") for post in posts):
+            raise Unavailable(
+                "Umami counts by path, and with plain permalinks (?p=7) all posts share one. "
+                "Choose another style under Settings > Permalinks in WordPress."
+            )
+        start = min(post.at for post in posts) - timedelta(days=1)
+        views = self._views(int(start.timestamp() * 1000), int(self.clock().timestamp() * 1000))
+        yield from ((post_id, views.get(path)) for post_id, path in paths.items())
+
+    def _views(self, start: int, end: int) -> Counter[str]:
+        # Plain /metrics counts visitors, not views.
+        route = f"websites/{quote(self.settings.website_id, safe='')}/metrics/expanded"
+        query = {"type": "path", "startAt": start, "endAt": end, "limit": _PAGE}
+        headers, views = self._credentials(), Counter[str]()
+        for offset in range(0, _MOST_PATHS, _PAGE):
+            rows = self._ask("GET", route, params={**query, "offset": offset}, headers=headers)
+            try:
+                for row in rows:
+                    views[_path(row["name"] or "")] += whole_number(row["pageviews"]) or 0
+            except (LookupError, TypeError, AttributeError):
+                raise PermanentError(f"{self.settings.url} sent no page views. {_CHECK}") from None
+            if len(rows) < _PAGE:
+                break
+        return views
+
+    def _credentials(self) -> dict[str, str]:
+        settings = self.settings
+        if settings.api_key:
+            return {"x-umami-api-key": settings.api_key.get_secret_value()}
+        password = settings.password.get_secret_value() if settings.password else ""
+        login = {"username": settings.user, "password": password}
+        answer = self._ask("POST", "auth/login", json=login)
+        if not isinstance(answer, dict) or not answer.get("token"):
+            raise PermanentError(f"{settings.url} gave no token on logging in. {_CHECK}")
+        return {"Authorization": f"Bearer {keep_secret(str(answer['token']))}"}
+
+    def _ask(self, method: str, route: str, **request: Any) -> Any:
+        root = self.settings.url
+        url = f"{root}/{route}" if root.endswith(("/api", "/v1")) else f"{root}/api/{route}"
+        try:
+            response = self.http.send(method, url, **request)
+        except UnknownOutcome as error:
+            raise TransientError(str(error)) from None
+        answered = f"Umami answered {url} with HTTP {response.status}."
+        if response.status in (401, 403):
+            raise CredentialsError(f"{answered} Check its login or key, and `website_id`.")
+        if response.status in (408, 429) or response.status >= 500:
+            raise TransientError(answered)
+        if response.status != 200:
+            raise PermanentError(f"{answered} {_CHECK}")
+        try:
+            return response.json()
+        except ValueError:
+            raise PermanentError(f"{url} did not answer as Umami does. {_CHECK}") from None
+
+
+def _path(path: str) -> str:
+    return unquote(path.partition("#")[0]).rstrip("/")

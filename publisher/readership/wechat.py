@@ -1,0 +1,90 @@
+"""WeChat's statistics: one call for each day of publication, with each article's first 30 days."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from publisher.domain.clock import Clock
+from publisher.domain.errors import PermanentError, TransientError
+from publisher.domain.posts import Remote
+from publisher.domain.readings import ReadsRow
+from publisher.readership.contract import Counted, Unavailable, whole_number
+
+BEIJING = ZoneInfo("Asia/Shanghai")
+NOT_READY = "not_ready"
+_READY_AT = timedelta(hours=8)  # on the next day
+_SYNC_AT = time(8, 30)
+_FIRST_DAY = date(2025, 11, 1)
+_CALL = "/datacube/getarticletotaldetail"
+_NOT_OFFERED = ("permission", "retired")
+_INSTEAD = (
+    "Export them from 数据分析 → 内容分析 at mp.weixin.qq.com, and give the file to "
+    "`publisher metrics import`."
+)
+
+
+@dataclass(frozen=True)
+class WeChatStatistics:
+    # Takes the call, its body, and the field and type that a good reply has.
+    read: Callable[[str, dict[str, Any], tuple[str, type]], dict[str, Any]]
+    clock: Clock
+
+    def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
+        """The latest day first, in case the quota runs out."""
+        last = (self.clock() - _READY_AT).astimezone(BEIJING).date() - timedelta(days=1)
+        late = []
+        for back in range((last - max(since, _FIRST_DAY)).days + 1):
+            day = last - timedelta(days=back)
+            answer = self._published_on(day)
+            if answer is None or str(answer.get("is_delay")).lower() == "true":
+                late.append(day)
+            if answer:
+                yield from (_counted(item, day) for item in answer["list"])
+        if late:
+            raise TransientError(
+                f"WeChat is late with its statistics for articles of {late[0]}.", kind=NOT_READY
+            )
+
+    def _published_on(self, day: date) -> dict[str, Any] | None:
+        try:
+            return self.read(_CALL, {"begin_date": f"{day}", "end_date": f"{day}"}, ("list", list))
+        except PermanentError as error:
+            if error.kind == NOT_READY:
+                return None
+            if error.kind in _NOT_OFFERED:
+                raise Unavailable(f"{error} {_INSTEAD}") from None
+            raise
+
+
+def next_ready(now: datetime) -> datetime:
+    """When WeChat will next have a new day's figures."""
+    today = datetime.combine(now.astimezone(BEIJING).date(), _SYNC_AT, BEIJING)
+    return today if today > now else today + timedelta(days=1)
+
+
+def _counted(item: Any, published: date) -> Counted:
+    try:
+        days = {date.fromisoformat(row["stat_date"]): row for row in item.get("detail_list") or ()}
+        totals = {day: whole_number(row.get("read_user")) for day, row in days.items()}
+        last = max(days, default=None)
+        latest = days[last] if last else {}
+        rate = latest.get("read_finish_rate")
+        row = ReadsRow(
+            title=str(item.get("title") or "") or None,
+            url=str(item.get("content_url") or "") or None,
+            published=published,
+            reads=whole_number(latest.get("read_user")),
+            shares=whole_number(latest.get("share_user")),
+            likes=whole_number(latest.get("like_user")),
+            comments=whole_number(latest.get("comment_count")),
+            follows=whole_number(latest.get("read_subscribe_user")),
+            finish_rate=float(rate) if isinstance(rate, int | float) and 0 <= rate <= 1 else None,
+            counted_on=last,
+        )
+        return Counted(row, str(item["msgid"]), {d: n for d, n in totals.items() if n is not None})
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise PermanentError(
+            f"WeChat's statistics for {published} are not in the form that it documents. {_INSTEAD}"
+        ) from None

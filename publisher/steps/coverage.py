@@ -1,0 +1,150 @@
+"""Sets the day's stories against what we wrote lately: what is a repeat, and what is new."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, zip_longest
+
+from publisher.checks.sentences import sentences_of
+from publisher.domain.recall import Coverage, Memo
+from publisher.domain.states import ArticleStatus
+from publisher.domain.stories import Collected, Document, Story
+from publisher.domain.text import title_key
+from publisher.memory.recall import Recall
+from publisher.memory.resemblance import Asked, resemblances
+from publisher.sources.likeness import likeness
+from publisher.steps.novelty import Known, sentences_in
+
+MOST_DOUBTFUL = 6  # mere resemblances put to the topic agent in one run
+_ROUNDS = 3
+_ITEMS_READ, _PASSAGES_READ, _FACTS_KEPT = 4, 20, 4
+_UNPUBLISHED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED, ArticleStatus.WITHDRAWN)
+
+
+@dataclass(frozen=True)
+class _Finding:
+    coverage: Coverage
+    known: Known
+    strength: float
+    is_copy: bool  # under the very headline that we had, and not as a new report of that story
+
+    @property
+    def is_repeat(self) -> bool:
+        return self.coverage.certain and not self.coverage.new
+
+
+@dataclass(frozen=True)
+class Comparison:
+    recall: Recall
+    covered: Mapping[str, int]  # each covered identity, with its article
+    has_judge: bool  # a model sees the shortlist, and may find more in a story than its summary
+    repeats: list[tuple[Story, Coverage]] = field(default_factory=list)  # those left out
+
+    def shortlist(
+        self, stories: Sequence[Story], best_of: Callable[[Sequence[Story]], Sequence[Story]]
+    ) -> list[tuple[Story, Coverage | None]]:
+        """A plain repeat yields its place to the next story."""
+        found: dict[int, _Finding | None] = {}
+        dropped: set[int] = set()
+        for _ in range(_ROUNDS):
+            best = best_of([story for story in stories if story.id not in dropped])
+            unseen = [story for story in best if story.id not in found]
+            for story, finding in zip(unseen, self._findings(unseen), strict=True):
+                found[story.id] = finding
+                if finding and finding.is_repeat and (finding.is_copy or not self.has_judge):
+                    dropped.add(story.id)
+                    self.repeats.append((story, finding.coverage))
+            if dropped.isdisjoint(story.id for story in best):
+                break
+        kept = [story for story in best if story.id not in dropped]
+        shown = self._shown({s.id: finding for s in kept if (finding := found[s.id])})
+        return [(story, shown.get(story.id)) for story in kept]
+
+    def _shown(self, findings: Mapping[int, _Finding]) -> dict[int, Coverage]:
+        doubtful = (n for n, finding in findings.items() if not finding.coverage.certain)
+        weakest = sorted(doubtful, key=lambda n: -findings[n].strength)[MOST_DOUBTFUL:]
+        shown = {}
+        for story_id in findings.keys() - weakest:
+            coverage, known = findings[story_id].coverage, findings[story_id].known
+            new = self.recall.by_meaning(partial(known.not_meant, coverage.new))
+            facts = coverage.new if new is None else tuple(new)
+            shown[story_id] = replace(coverage, new=facts[:_FACTS_KEPT])
+        return shown
+
+    def _findings(self, stories: Sequence[Story]) -> list[_Finding | None]:
+        if not stories:
+            return []
+        zone = self.recall.index.zone
+        asked = [
+            Asked(s.title, s.lead, max(item.dated for item in s.items).astimezone(zone).date())
+            for s in stories
+        ]
+        findings: list[_Finding | None] = []
+        for story, alike in zip(stories, resemblances(self.recall, asked), strict=True):
+            if memo := self._on_its_earlier_items(story):
+                findings.append(self._finding(story, memo, 0, linked=True))
+            else:
+                findings.append(
+                    self._finding(story, alike.to.memo, alike.strength) if alike else None
+                )
+        return findings
+
+    def _on_its_earlier_items(self, story: Story) -> Memo | None:
+        earlier = [self.covered[i.identity] for i in story.items if i.identity in self.covered]
+        index = self.recall.index
+        own = index.store.memos.of_articles([max(earlier)]) if earlier else []
+        terms = index.terms_of("\n".join(item.title for item in story.items))
+        return max(own, key=lambda each: len(each.terms & terms)).memo if own else None
+
+    def _finding(
+        self, story: Story, memo: Memo, strength: float, *, linked: bool = False
+    ) -> _Finding:
+        documents, known = self._what_we_had(memo)
+        items = [item for item in story.items if item.identity not in self.covered][:_ITEMS_READ]
+        retold = [item for item in items if _retells(item, memo, documents)]
+        leads = (each for item in items for each in sentences_in(item.lead))
+        headlines = (item.title for item in items if item not in retold)
+        new = [each for each in leads if not known.holds(each)]
+        new += [each for each in headlines if not known.holds(each, is_headline=True)]
+        match = self.recall.index.store.memos.match(memo)
+        coverage = Coverage(
+            memo.article_id,
+            memo.title,
+            memo.day or items[0].dated.date(),
+            memo.lead,
+            tuple({title_key(each): each for each in new}.values()),
+            certain=linked or bool(retold),
+            unpublished=match.status in _UNPUBLISHED,
+        )
+        had = {title_key(each) for each in (memo.title, memo.story)}
+        is_copy = not linked and all(title_key(item.title) in had for item in items)
+        return _Finding(coverage, known, strength, is_copy)
+
+    def _what_we_had(self, memo: Memo) -> tuple[list[Document], Known]:
+        store = self.recall.index.store
+        ours: list[str] = []
+        documents: list[Document] = []
+        if memo.document_id:
+            documents = [store.items.document(memo.document_id)]
+        elif memo.article_id and memo.revision:
+            documents = store.articles.sources(memo.article_id)
+            content = store.articles.revision(memo.article_id, memo.revision).content
+            ours = [each.text for each in sentences_of(content)]
+        theirs = (
+            [each.title, *sentences_in("\n\n".join(each.passages[:_PASSAGES_READ]))]
+            for each in documents
+        )
+        by_turns = chain.from_iterable(zip_longest(ours, *theirs))
+        return documents, Known(list(dict.fromkeys(filter(None, [*memo.lines[:2], *by_turns]))))
+
+
+def _retells(item: Collected, memo: Memo, documents: Sequence[Document]) -> bool:
+    """Whether grouping would have joined it to our story, had they come on one day."""
+    first_url = documents[0].url if documents else None
+    had = [(each.title, each.url) for each in documents]
+    had += [(title, first_url) for title in (memo.story, memo.title) if title]
+    if item.lead and any(title_key(item.title) == title_key(title) for title, _ in had):
+        return True
+    # As if from one feed, so that a site's recurring column is never taken for a repeat.
+    ours = (replace(item, id=-1, title=t, url=url, has_page=bool(url)) for t, url in had)
+    return any(likeness(item, each, {item.id: (), -1: ()}) for each in ours)

@@ -1,0 +1,170 @@
+"""The search index of memory: memos, the terms in them, and what they do not reflect yet."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import date
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, union_all
+
+from publisher.domain.articles import Article
+from publisher.domain.journal import from_json
+from publisher.domain.posts import Content
+from publisher.domain.recall import Match, Memo
+from publisher.domain.states import ArticleStatus
+from publisher.storage.database import Database, as_value
+from publisher.storage.tables import articles, memo_terms, memos, notes, readings, revisions
+
+_FIELDS = [memos.c[each.name] for each in fields(Memo)]
+_IS_NOTE = memos.c.article_id.is_(None) & memos.c.reading_id.is_(None)
+# An imported row may turn out to be one of our articles, which has a memo of its own.
+_STILL_COUNTS = ~(
+    select(readings.c.id)
+    .where(readings.c.id == memos.c.reading_id, readings.c.article_id.is_not(None))
+    .exists()
+)
+
+
+@dataclass(frozen=True)
+class Indexed:
+    id: int
+    memo: Memo
+    terms: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Memos:
+    db: Database
+
+    def articles_behind(self, workflow: str) -> list[int]:
+        """Those whose latest revision has no memo."""
+        current = select(memos.c.id).where(
+            memos.c.article_id == articles.c.id, memos.c.revision == articles.c.revision
+        )
+        query = select(articles.c.id).filter_by(workflow=workflow)
+        written = query.where(articles.c.revision > 0, ~articles.c.dry_run, ~current.exists())
+        return sorted(self.db.values(written))
+
+    def texts_of(self, article_ids: Collection[int]) -> list[tuple[Article, Content]]:
+        latest = (revisions.c.article_id == articles.c.id) & (
+            revisions.c.number == articles.c.revision
+        )
+        query = select(articles, revisions.c.content).join(revisions, latest)
+        rows = self.db.rows(query.where(articles.c.id.in_(article_ids)).order_by(articles.c.id))
+        return [(as_value(Article, row), from_json(Content, row.content)) for row in rows]
+
+    def history_behind(self, workflow: str) -> list[Memo]:
+        current = select(memos.c.id).where(
+            memos.c.reading_id == readings.c.id,
+            memos.c.title == readings.c.title,
+            memos.c.day.is_not_distinct_from(readings.c.published),
+        )
+        query = select(*readings.c["id", "title", "published"]).where(
+            readings.c.workflow == workflow, readings.c.article_id.is_(None), ~current.exists()
+        )
+        return [Memo(r.title, day=r.published, reading_id=r.id) for r in self.db.rows(query)]
+
+    def notes_behind(self, workflow: str) -> list[Memo] | None:
+        """All of the notes, if any has changed."""
+        now = select(notes.c.key, notes.c.value).filter_by(workflow=workflow)
+        indexed = select(memos.c.title, memos.c.lead).filter_by(workflow=workflow).where(_IS_NOTE)
+        wanted, held = (set(map(tuple, self.db.rows(query))) for query in (now, indexed))
+        return None if wanted == held else [Memo(key, lead=text) for key, text in sorted(wanted)]
+
+    def replace(self, workflow: str, fresh: Mapping[Memo, Collection[str]]) -> None:
+        """Each with its terms, in place of the memos of the same articles and imported rows."""
+        article_ids = {memo.article_id for memo in fresh} - {None}
+        reading_ids = {memo.reading_id for memo in fresh} - {None}
+        old = memos.c.article_id.in_(article_ids) | memos.c.reading_id.in_(reading_ids)
+        self._replace(workflow, old, fresh)
+
+    def replace_notes(self, workflow: str, fresh: Mapping[Memo, Collection[str]]) -> None:
+        self._replace(workflow, (memos.c.workflow == workflow) & _IS_NOTE, fresh)
+
+    def count(self, workflow: str) -> int:
+        return int(self.db.values(select(func.count()).where(memos.c.workflow == workflow))[0])
+
+    def frequencies(self, workflow: str, terms: Sequence[str], most: int) -> dict[str, int]:
+        """How many memos hold each term, counting no further than `most`."""
+        counts = (
+            select(func.count()).select_from(_holders(workflow, term).limit(most).subquery())
+            for term in terms
+        )
+        row = self.db.rows(select(*(count.scalar_subquery() for count in counts)))[0]
+        return dict(zip(terms, row, strict=True))
+
+    def holding(self, workflow: str, terms: Sequence[str], most: int, limit: int) -> list[int]:
+        """The memos with most of the terms, among the latest `most` that hold each."""
+        latest = memo_terms.c.memo_id.desc()
+        parts = (_holders(workflow, term).order_by(latest).limit(most).subquery() for term in terms)
+        memo_id = union_all(*map(select, parts)).subquery().c.memo_id
+        query = select(memo_id).group_by(memo_id).order_by(func.count().desc(), memo_id.desc())
+        return self.db.values(query.limit(limit))
+
+    def containing(self, workflow: str, text: str, limit: int) -> list[int]:
+        """Reads every title: for what is no term, such as one Chinese character."""
+        holds = memos.c.title.icontains(text, autoescape=True) | (
+            _IS_NOTE & memos.c.lead.icontains(text, autoescape=True)
+        )
+        query = select(memos.c.id).filter_by(workflow=workflow).where(holds)
+        return self.db.values(query.order_by(memos.c.id.desc()).limit(limit))
+
+    def get(self, ids: Collection[int]) -> list[Indexed]:
+        return self._read(_indexed().where(memos.c.id.in_(ids)))
+
+    def since(self, workflow: str, day: date, limit: int) -> list[Indexed]:
+        """The latest first."""
+        query = _indexed().where(memos.c.workflow == workflow, memos.c.day >= day)
+        return self._read(query.order_by(memos.c.day.desc(), memos.c.id.desc()).limit(limit))
+
+    def of_articles(self, article_ids: Collection[int]) -> list[Indexed]:
+        return self._read(_indexed().where(memos.c.article_id.in_(article_ids)))
+
+    def match(self, memo: Memo) -> Match:
+        """With what may have changed since it was indexed."""
+        status = reason = None
+        own = readings.c.id == memo.reading_id
+        if memo.article_id:
+            own = readings.c.article_id == memo.article_id
+            state = select(articles.c.status, articles.c.reason).filter_by(id=memo.article_id)
+            status, reason = self.db.rows(state)[0]
+        return Match(
+            memo.article_id,
+            memo.title,
+            memo.story if memo.document_id else None,
+            memo.day,
+            ArticleStatus(status) if status else None,
+            self.db.values(select(func.max(readings.c.reads)).where(own))[0],
+            (reason or "") if status == ArticleStatus.REJECTED else None,
+        )
+
+    def _read(self, query: Any) -> list[Indexed]:
+        return [
+            Indexed(memo_id, Memo(*values), frozenset(terms.split()))
+            for memo_id, terms, *values in self.db.rows(query)
+        ]
+
+    def _replace(
+        self, workflow: str, old: ColumnElement[bool], fresh: Mapping[Memo, Collection[str]]
+    ) -> None:
+        def postings(rows: Any) -> list[dict[str, Any]]:
+            pairs = sorted((term, row.id) for row in rows for term in row.terms.split())
+            return [{"workflow": workflow, "term": term, "memo_id": n} for term, n in pairs]
+
+        written = memos.c.id, memos.c.terms
+        rows = [vars(memo) | {"terms": " ".join(terms)} for memo, terms in fresh.items()]
+        with self.db.write() as connection:
+            if gone := postings(connection.execute(delete(memos).where(old).returning(*written))):
+                each = delete(memo_terms).where(*(c == bindparam(c.name) for c in memo_terms.c))
+                connection.execute(each, gone)
+            adding = insert(memos).values(workflow=workflow).returning(*written)
+            if rows and (added := postings(connection.execute(adding, rows))):
+                connection.execute(insert(memo_terms), added)
+
+
+def _indexed() -> Any:
+    return select(memos.c.id, memos.c.terms, *_FIELDS).where(_STILL_COUNTS)
+
+
+def _holders(workflow: str, term: str) -> Any:
+    return select(memo_terms.c.memo_id).filter_by(workflow=workflow, term=term)

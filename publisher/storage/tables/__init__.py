@@ -1,0 +1,63 @@
+"""The schema. Every change to it needs a migration."""
+
+from publisher.storage.tables.collecting import documents, items, sources
+from publisher.storage.tables.columns import metadata
+from publisher.storage.tables.remembering import (
+    episodes,
+    lessons,
+    memo_terms,
+    memo_vectors,
+    memos,
+    notes,
+    readings,
+    studied,
+    syncs,
+)
+from publisher.storage.tables.reviewing import (
+    article_sources,
+    articles,
+    covered,
+    deliveries,
+    events,
+    images,
+    keepsakes,
+    revisions,
+)
+from publisher.storage.tables.running import (
+    breakers,
+    confirmations,
+    journal,
+    model_calls,
+    runs,
+    schedules,
+)
+
+__all__ = [
+    "article_sources",
+    "articles",
+    "breakers",
+    "confirmations",
+    "covered",
+    "deliveries",
+    "documents",
+    "episodes",
+    "events",
+    "images",
+    "items",
+    "journal",
+    "keepsakes",
+    "lessons",
+    "memo_terms",
+    "memo_vectors",
+    "memos",
+    "metadata",
+    "model_calls",
+    "notes",
+    "readings",
+    "revisions",
+    "runs",
+    "schedules",
+    "sources",
+    "studied",
+    "syncs",
+]

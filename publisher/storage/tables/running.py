@@ -1,0 +1,83 @@
+"""Runs, their journals and their calls."""
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from publisher.storage.tables.columns import Instant, Json, key, metadata, numbered, required
+
+runs = numbered(
+    "runs",
+    required("workflow", Text),
+    required("status", Text, index=True),
+    Column("slot", Instant),
+    required("dry_run", Boolean),
+    required("epoch", Integer, default=0),
+    Column("snapshot", Json),
+    required("created_at", Instant),
+    Column("finished_at", Instant),
+    Column("wake_at", Instant),
+    Column("hurried_at", Instant),
+    Column("fault", Json),
+    Column("errand", Text),
+    UniqueConstraint("workflow", "slot"),
+)
+
+confirmations = Table(
+    "confirmations",
+    metadata,
+    key("run_id", ForeignKey("runs.id")),
+    key("task"),
+    required("question", Json),
+    required("expires_at", Instant),
+    Column("answer", Json),
+    Column("answered_by", Text),
+)
+
+journal = numbered(
+    "journal",
+    required("run_id", ForeignKey("runs.id")),
+    required("key", Text),
+    required("kind", Text),
+    Column("data", Json),
+    required("started_at", Instant),
+    required("finished_at", Instant),
+    UniqueConstraint("run_id", "key"),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    key("workflow"),
+    required("timetable", Text),
+    required("since", Instant),
+)
+
+model_calls = numbered(
+    "model_calls",
+    required("run_id", ForeignKey("runs.id"), index=True),
+    required("task", Text),
+    required("model", Text),
+    required("address", Text, index=True),
+    required("input_tokens", Integer),
+    required("output_tokens", Integer),
+    Column("cost", Float),
+    required("at", Instant, index=True),
+    Column("article_id", ForeignKey("articles.id"), index=True),
+    Column("failure", Text),  # the kind of error, if it gave no answer to use
+    required("billed", Boolean, default=True),
+)
+
+breakers = Table(
+    "breakers",
+    metadata,
+    key("service"),
+    required("state", Json),
+)

@@ -1,0 +1,43 @@
+"""Each memo's vector, under the model that made it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from publisher.storage.database import Database, upsert
+from publisher.storage.tables import memo_vectors as vectors
+from publisher.storage.tables import memos
+
+
+@dataclass(frozen=True)
+class Vectors:
+    db: Database
+
+    def count(self, workflow: str, model: str) -> int:
+        query = select(func.count()).select_from(vectors).filter_by(workflow=workflow, model=model)
+        return int(self.db.values(query)[0])
+
+    def missing(self, workflow: str, model: str, limit: int) -> list[int]:
+        """The memos with no vector from this model: notes, then the latest."""
+        made = select(vectors.c.memo_id).filter_by(workflow=workflow, model=model)
+        query = select(memos.c.id).filter_by(workflow=workflow).where(memos.c.id.not_in(made))
+        is_note = memos.c.article_id.is_(None) & memos.c.reading_id.is_(None)
+        order = is_note.desc(), memos.c.day.desc().nulls_last(), memos.c.id.desc()
+        return self.db.values(query.order_by(*order).limit(limit))
+
+    def save(self, workflow: str, model: str, made: Mapping[int, tuple[bytes, bytes]]) -> None:
+        """A sketch and a vector for each memo, unless it has been replaced in the meantime."""
+        own = {"workflow": workflow, "model": model}
+        with self.db.write() as connection:
+            kept = connection.scalars(select(memos.c.id).where(memos.c.id.in_(made))).all()
+            rows = [own | {"memo_id": n, "sketch": made[n][0], "vector": made[n][1]} for n in kept]
+            upsert(connection, vectors, rows)
+
+    def sketches(self, workflow: str, model: str) -> Sequence[tuple[int, bytes]]:
+        query = select(vectors.c.memo_id, vectors.c.sketch)
+        return self.db.rows(query.filter_by(workflow=workflow, model=model))
+
+    def get(self, model: str, memo_ids: Collection[int]) -> dict[int, bytes]:
+        query = select(vectors.c.memo_id, vectors.c.vector).filter_by(model=model)
+        return dict(map(tuple, self.db.rows(query.where(vectors.c.memo_id.in_(memo_ids)))))

@@ -1,0 +1,221 @@
+"""Readership for accounts with no API: tables, and reads typed in."""
+
+from datetime import timedelta
+from math import log
+
+import pytest
+
+from publisher.actions import doubtful_matches
+from publisher.actions.metrics import set_reads, without_reads
+from publisher.domain.errors import UsageError
+from publisher.domain.posts import Content
+from publisher.domain.readings import ReadsRow
+from tests.support.editor import OURS
+from tests.support.readers import Readers
+
+LONG = "https://mp.weixin.qq.com/s?__biz=MzA%3D&mid=77&idx=1&sn=5e"
+
+
+@pytest.fixture
+def readers(newsroom, wechat):
+    wechat.clock = newsroom.clock
+    newsroom.configure({"mp": wechat.settings(), "files": {"type": "markdown"}})
+    readers = Readers(newsroom)
+    readers.at_noon()
+    return readers
+
+
+@pytest.fixture
+def row(newsroom):
+    def made(title, reads, days_ago=0, url=None, **figures):
+        day = None if days_ago is None else newsroom.services.today - timedelta(days_ago)
+        return ReadsRow(title, url, day, reads, **figures)
+
+    return made
+
+
+@pytest.fixture
+def send(editor, wechat, readers):
+    def by_hand(content=OURS):
+        article = editor.add(content)
+        editor.approve(article)
+        wechat.send(wechat.place_of(content.title)[0])
+        editor.look(article)
+        return article
+
+    return by_hand
+
+
+def test_importing_again_or_an_older_table_changes_nothing(readers, row, send):
+    send()
+    table = [row(f"Old {n}", 100 + n, 10 + n, shares=n) for n in range(9)]
+    table += [row(OURS.title, 50), row(OURS.title, 70), row("Undated", 5, None), row("None", None)]
+    readers.bring(*table)
+    before = readers.stored()
+
+    readers.wait(3)
+    readers.bring(*table)
+    readers.bring(*reversed(table))
+    readers.bring(row("Old 8", 20, 21, shares=1))
+
+    assert readers.stored() == before and len(readers.results()) == 11
+
+
+def test_history_is_scored_and_a_later_write_rescores_its_neighbours(readers, row):
+    readers.bring(*(row(f"Old {n}", 99, 100 + 7 * n) for n in range(5)))
+    assert {each.score for each in readers.results()} == {None}
+
+    readers.bring(row("A hit", 399, 110))
+
+    scores = {each.title: each.score for each in readers.results()}
+    assert scores.pop("A hit") == pytest.approx(log(4)) and set(scores.values()) == {0}
+
+
+def test_scores_are_the_same_whether_rows_come_at_once_or_in_parts(newsroom, readers, row):
+    newsroom.home.workflow("other")
+    table = [row(f"Old {n}", n * 7919 % 1000, 10 + n) for n in range(300)]
+
+    readers.bring(*table, workflow="daily")
+    for part in (table[::2], table[201::2], table[1:101:2], table[101:201:2]):
+        readers.bring(*part, workflow="other")
+
+    assert [r.score for r in readers.results()] == [r.score for r in readers.results("other")]
+
+
+def test_each_destination_has_its_own_baseline(readers, row):
+    readers.bring(*(row(f"Old {n}", 10, 20 + n) for n in range(6)), destination="files")
+    readers.bring(*(row(f"Old {n}", 9000, 20 + n) for n in range(6)), destination="MP")
+
+    assert [each.score for each in readers.results()] == [0] * 12
+    with pytest.raises(UsageError, match="no destination 'blog'"):
+        readers.bring(row("Old", 1), destination="blog")
+
+
+def test_an_address_finds_the_article_however_it_is_spelt(editor, readers, row, send):
+    article = send()
+    editor.resolve(article, "live", url=LONG)
+    shared = "http://mp.weixin.qq.com/s?__biz=MzA=&amp;mid=77&amp;idx=1&amp;sn=5e&amp;scene=21#rd"
+
+    readers.bring(
+        row("另一个标题", 300, None, shared), row("第二条", 9, None, LONG.replace("x=1", "x=2"))
+    )
+
+    assert readers.reads() == {article: 300, "第二条": 9}
+
+
+def test_an_earlier_title_finds_the_article_and_settles_its_draft(editor, readers, row):
+    article = editor.add()
+    editor.edit(article, title="Harbour diary")
+    editor.approve(article)
+
+    readers.bring(row("NOTES from the harbour！", 300, url="not an address"))
+
+    assert readers.reads() == {article: 300} and editor.states(article)["mp"] == "live"
+
+
+def test_a_dry_run_matches_but_stores_and_settles_nothing(editor, readers, row, send):
+    article = send()
+
+    [imported] = readers.bring(row(OURS.title, 300), dry_run=True)
+
+    assert imported.article_id == article
+    assert readers.stored() == [] and editor.states(article)["mp"] == "manual"
+
+
+def test_a_recurring_title_is_told_apart_by_its_date(readers, row, send):
+    first = send(Content("早报", "One.\n"))
+    readers.wait(2)
+    second = send(Content("早报", "Two.\n"))
+
+    imported = readers.bring(*(row("早报", 100 + days_ago, days_ago) for days_ago in range(6)))
+
+    assert [each.article_id for each in imported] == [second, None, first, None, None, None]
+    assert len(readers.results()) == 6 and not readers.doubts()
+
+
+def test_a_recurring_title_with_no_date_is_offered(readers, row, send):
+    ids = tuple(send(Content("早报", body)) for body in ("One.\n", "Two.\n"))
+
+    [imported] = readers.bring(row("早报", 100, None))
+
+    assert (imported.article_id, imported.offered) == (None, ids)
+
+
+def test_a_title_from_before_the_article_was_written_is_only_offered(editor, readers, row, send):
+    article = send()
+
+    [imported] = readers.bring(row(OURS.title, 100, 400))
+
+    assert (imported.article_id, imported.offered) == (None, (article,))
+    assert editor.states(article)["mp"] == "manual"
+
+
+def test_a_title_corrected_between_two_tables_is_offered_and_joins_the_first(
+    newsroom, readers, row, send
+):
+    article = send()
+    readers.bring(row(OURS.title, 100))
+    readers.wait(5)
+    readers.bring(row("Notes from the harbor", 300, 5))
+
+    doubtful_matches.accept(newsroom.services, readers.doubts()[0].reading.id, "mei")
+    readers.bring(row("Notes from the harbor", 300, 5))
+
+    assert readers.reads() == {article: 300} and not readers.doubts()
+
+
+def test_naming_the_destination_later_moves_the_rows(newsroom, editor, wechat, readers, row, send):
+    article = send()
+    newsroom.configure({"mp": wechat.settings(), "second": wechat.settings()})
+    table = row(OURS.title, 100), row("Old", 5, 30)
+    readers.bring(*table)
+    assert editor.states(article)["mp"] == "manual"
+
+    readers.bring(*table, destination="mp")
+    readers.bring(*table)
+
+    assert [each.destination for each in readers.results()] == ["mp", "mp"]
+    assert editor.states(article)["mp"] == "live"
+
+
+def test_a_row_does_not_revive_a_post_that_is_gone(editor, readers, row, send):
+    article = send()
+    readers.bring(row(OURS.title, 100))
+    editor.resolve(article, "gone", "mp")
+
+    readers.bring(row(OURS.title, 200))
+
+    assert editor.states(article)["mp"] == "withdrawn"
+
+
+def test_reads_are_asked_for_after_seven_days_until_they_are_typed_in(
+    newsroom, editor, readers, send
+):
+    article = send()
+    editor.add(Content("Never sent", "A draft.\n"))
+    readers.wait(6.9)
+    assert without_reads(newsroom.services) == []
+
+    readers.wait(0.2)
+    assert [(u.article_id, u.destination) for u in without_reads(newsroom.services)] == [
+        (article, "mp")
+    ]
+
+    set_reads(newsroom.services, article, 0)
+    newsroom.work()
+    assert without_reads(newsroom.services) == [] and readers.reads() == {article: 0}
+    assert editor.states(article)["mp"] == "live"
+
+
+def test_a_slip_in_typed_reads_is_put_right_and_a_table_carries_on(newsroom, readers, row, send):
+    article = send()
+    readers.bring(*(row(f"Old {n}", 99, 100 + n) for n in range(5)))
+    readers.wait(8)
+    set_reads(newsroom.services, article, 19_900)
+    readers.wait(1)
+
+    set_reads(newsroom.services, article, 199)
+    assert readers.results()[0].score == pytest.approx(log(2))
+
+    readers.bring(row(OURS.title, 250, 9))
+    assert readers.reads()[article] == 250

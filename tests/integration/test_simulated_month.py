@@ -1,0 +1,115 @@
+"""A month through the real daemon, for two workflows that differ only in having readers."""
+
+import math
+import random
+import re
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from threading import Event, Thread
+
+from publisher.actions.metrics import import_reads
+from publisher.domain.readings import ReadsRow
+from publisher.runtime import daemon, schedule
+from publisher.runtime.settings_watch import SettingsWatch
+from tests.support.agents import Agents, stories_in, task_of
+from tests.support.feeds import rss
+from tests.support.home import wait_for
+from tests.support.newsroom import News
+
+DAYS, PICKS = 30, 2
+# Model-written, and fictional. The subjects are equally long, so only the word tells them apart.
+FAVOURITE = "robots"
+SUBJECTS = [FAVOURITE, "trains", "drones", "lasers"]
+MAKERS = ["Quillon", "Marrow", "Tessellate", "Fennel", "Orchard", "Harbour", "Juniper", "Kestrel"]
+DEEDS = ["tests", "recalls", "exports", "redesigns", "leases", "insures", "repairs", "donates"]
+PLACES = ["Lisbon", "Osaka", "Nairobi", "Quito", "Perth", "Tallinn", "Chengdu", "Halifax"]
+
+
+class TopOfTheList(Agents):
+    def topic(self, chat):
+        return self.picks(list(stories_in(chat))[:PICKS])
+
+
+@contextmanager
+def serving(services):
+    stop = Event()
+    watch = SettingsWatch(services, lambda: services.home)
+    thread = Thread(target=daemon.Daemon(watch).serve, args=[stop])
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def publish_news(news, chance, now):
+    for subject in chance.sample(SUBJECTS * 2, 8):
+        maker, deed, place = map(chance.choice, (MAKERS, DEEDS, PLACES))
+        news.add(f"{maker} {deed} {subject} in {place}", published=now)
+
+
+def reads_of(article, chance):
+    return round(
+        400 * (3 if FAVOURITE in article.topic.title else 1) * math.exp(chance.gauss(0, 0.4))
+    )
+
+
+def favoured_share(days):
+    titles = [article.topic.title for day in days for article in day]
+    assert len(titles) == PICKS * len(days)
+    return sum(FAVOURITE in title for title in titles) / len(titles)
+
+
+def test_a_month_of_readers_shifts_the_picks_to_their_subject(home, site, model, monkeypatch):
+    monkeypatch.setattr(daemon, "POLL_SECONDS", 0.03)
+    monkeypatch.setattr(schedule, "SWEEP_SECONDS", 0.1)
+    chance, agents, news = random.Random(1), TopOfTheList(model), News(site, headlines=())
+    site.serve("/wire.xml", lambda _: rss("Wire", news.entries[-8:]))
+    home.use(model)
+    home.settings(timezone="UTC")
+    picked = {"read": [], "control": []}
+    for name in picked:
+        home.workflow(
+            name,
+            language="en",
+            schedule="0 8 * * *",
+            sources=[news.url],
+            topics=PICKS,
+            max_age="12h",
+            steps=["collect", "pick", "write", "deliver"],
+        )
+    now = datetime(2026, 3, 1, 9, tzinfo=UTC)
+    services = home.services(lambda: now)
+    runs, articles = services.store.runs, services.store.articles
+    for name in picked:
+        schedule.queue_due_run(services, services.home.workflow(name))
+
+    def todays_runs():
+        found = [run for run in runs.latest(None, 2) if run.slot.date() == now.date()]
+        return len(found) == 2 and all(run.finished_at for run in found) and found
+
+    with serving(services):
+        for _ in range(DAYS):
+            publish_news(news, chance, now + timedelta(hours=22))
+            now += timedelta(days=1)
+            for run in wait_for(todays_runs):
+                assert run.status == "done", run.fault
+                picked[run.workflow].append(articles.of_run(run.id))
+            rows = [
+                ReadsRow(each.title, None, each.created_at.date(), reads_of(each, chance))
+                for yesterdays in picked["read"][-2:-1]
+                for each in yesterdays
+            ]
+            assert all(each.article_id for each in import_reads(services, "read", rows))
+
+    read, control = (favoured_share(days[15:]) for days in picked.values())
+    print(f"Share of days 16 to 30: {read:.0%} with readers, {control:.0%} without.")
+    assert read >= 0.7
+    assert control <= 0.45
+
+    last = next(each for each in picked["read"][-1] if FAVOURITE in each.topic.title)
+    assert re.search(r"judging by \d\d article\(s\)\. \d+ articles ", last.topic.forecast)
+    assert last.topic.forecast in home.run("runs", "show", last.run_id).out
+    assert "played no part" in picked["control"][-1][0].topic.forecast
+    print(last.topic.forecast, *map(task_of, agents.chats("topic")[-2:]))
