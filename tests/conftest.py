@@ -1,6 +1,13 @@
+import os
+import sys
+
 from hypothesis import settings
 
 from tests.support.offline import sitecustomize  # noqa: F401  (refuses every host but loopback)
+
+# Many container images turn the bytecode cache off. Each command would then compile all it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 pytest_plugins = [
     "tests.support.needs",
