@@ -1,21 +1,75 @@
-"""The editor's standing notes."""
+"""The editor's standing notes and the style lessons: reading, changing, pinning and deleting."""
 
+import re
+from dataclasses import dataclass
+
+from publisher.config.prompts import fill
+from publisher.config.workflow import Workflow
 from publisher.domain.errors import NotFound, UsageError
-from publisher.domain.text import one_line
-from publisher.memory.digest import NOTE_CHARACTERS
+from publisher.domain.memories import Digest, Lesson, Note
+from publisher.domain.text import Language, one_line
+from publisher.memory.digest import NOTE_CHARACTERS, digest_of
+from publisher.steps.learn import LESSON_CHARACTERS
 from publisher.steps.services import Services
 
 KEY_CHARACTERS = 40
+_LESSON_KEY = re.compile(r"lesson[-_ ]?([0-9]{1,9})", re.IGNORECASE)
+_TOLD_BY = {"topic": "memory", "writer": "lessons", "publisher": "titles"}
 
 
-def set_note(services: Services, workflow: str, key: str, value: str) -> None:
-    key, value = one_line(key), one_line(value)
-    for what, text, limit in (("key", key, KEY_CHARACTERS), ("text", value, NOTE_CHARACTERS)):
-        if not 0 < len(text) <= limit:
-            raise UsageError(f"A note's {what} takes 1 to {limit} characters, not {len(text)}.")
-    services.store.memories.set_note(workflow, key, value)
+@dataclass(frozen=True)
+class Tomorrow:
+    told: dict[str, str]  # by agent, word for word
+    digest: Digest
+    notes: list[Note]
+    lessons: list[Lesson]
+
+    def has_room_for(self, entry: Note | Lesson) -> bool:
+        if isinstance(entry, Note):
+            return entry.key in self.digest.notes
+        return entry.text in self.digest.lessons
 
 
-def forget_note(services: Services, workflow: str, key: str) -> None:
+def tomorrow(services: Services, workflow: Workflow, language: Language | None = None) -> Tomorrow:
+    """`language` serves for a workflow that has none of its own."""
+    store = services.store
+    digest = digest_of(store, workflow.name, services.zone)
+    language = workflow.settings.language or language or "en"
+    told = {
+        agent: fill(workflow.prompts, language, name, memory=digest, workflow=workflow.settings)
+        for agent, name in _TOLD_BY.items()
+    }
+    notes, lessons = store.memories.notes(workflow.name), store.lessons.active(workflow.name)
+    return Tomorrow(told, digest, notes, lessons)
+
+
+def remember(services: Services, workflow: str, key: str, text: str) -> None:
+    """Sets a note, or rewords a lesson, which pins it."""
+    key, text = _within("A note's key", key, KEY_CHARACTERS), one_line(text)
+    if _LESSON_KEY.fullmatch(key):
+        text = _within("A lesson", text, LESSON_CHARACTERS)
+        _change_lesson(services, workflow, key, text=text, pinned=True)
+    else:
+        services.store.memories.set_note(workflow, key, _within("A note", text, NOTE_CHARACTERS))
+
+
+def pin(services: Services, workflow: str, key: str, pinned: bool = True) -> None:
+    if not services.store.memories.pin_note(workflow, one_line(key), pinned):
+        _change_lesson(services, workflow, key, pinned=pinned)
+
+
+def forget(services: Services, workflow: str, key: str) -> None:
     if not services.store.memories.forget_note(workflow, one_line(key)):
-        raise NotFound(f"There is no note {key!r}. `publisher memory show` lists them.")
+        _change_lesson(services, workflow, key, deleted=True)
+
+
+def _change_lesson(services: Services, workflow: str, key: str, **values: object) -> None:
+    named = _LESSON_KEY.fullmatch(one_line(key))
+    if not (named and services.store.lessons.change(workflow, int(named[1]), **values)):
+        raise NotFound(f"There is no note or lesson {key!r}. `publisher memory show` lists them.")
+
+
+def _within(what: str, typed: str, limit: int) -> str:
+    if not 0 < len(text := one_line(typed)) <= limit:
+        raise UsageError(f"{what} takes 1 to {limit} characters, not {len(text)}.")
+    return text

@@ -17,6 +17,7 @@ from publisher.domain.text import one_line, printable
 from publisher.steps.confirm import Choice, topics_asked_about
 from publisher.steps.delivery.setbacks import breaker_of
 from publisher.steps.delivery.upkeep import expire_drafts
+from publisher.steps.learn import queue_learning
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 
@@ -96,9 +97,11 @@ def hurry_everything(services: Services) -> None:
 
 
 def catch_up(services: Services) -> None:
-    """What the daemon would have done by now: expire old drafts, and look at the rest."""
+    """What the daemon would have done by now: expire old drafts, look at the rest, and learn."""
     for name in services.home.workflow_names():
         with suppress(UsageError):  # A broken workflow is reported when it is run.
-            expire_drafts(services, services.home.workflow(name))
+            workflow = services.home.workflow(name)
+            expire_drafts(services, workflow)
+            queue_learning(services, workflow)
     services.store.deliveries.look_at_drafts()
     services.store.deliveries.look_at_those_due()

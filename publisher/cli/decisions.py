@@ -1,15 +1,20 @@
 """The `drafts` commands that decide what goes out."""
 
+from contextlib import suppress
+
 import click
 
 from publisher.actions import deliveries, drafts
 from publisher.cli import views
 from publisher.cli.article_results import deliver, id_argument, look_first
+from publisher.cli.follow import follow
 from publisher.cli.invocation import ID, Invocation, invoked
 from publisher.cli.typed_times import moment_typed
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.deliveries import Answer
 from publisher.domain.errors import UsageError
+from publisher.steps.learn import queue_learning
+from publisher.steps.services import Services
 
 _destination_option = click.option("--destination", metavar="NAME", help="If there are several.")
 
@@ -34,6 +39,7 @@ def approve(
     look_first(invocation, services, article_id)
     drafts.approve(services, article_id, editor_name(), seen, accept_flags=accept_flags, at=moment)
     deliver(invocation, services, [article_id])
+    _learn(invocation, services, article_id)
 
 
 @click.command()
@@ -46,6 +52,19 @@ def reject(invocation: Invocation, article_id: int, reason: str) -> None:
     look_first(invocation, services, article_id)
     drafts.reject(services, article_id, editor_name(), reason)
     deliver(invocation, services, [article_id])
+    _learn(invocation, services, article_id)
+
+
+def _learn(invocation: Invocation, services: Services, article_id: int) -> None:
+    """The decision stands whatever becomes of this, so it changes no exit code."""
+    name = services.store.articles.get(article_id).workflow
+    before = {each.text for each in services.store.lessons.active(name)}
+    with suppress(UsageError):  # A broken or removed workflow is reported when it is run.
+        if run := queue_learning(services, services.home.workflow(name)):
+            follow(invocation, services, [run.id])
+    for lesson in services.store.lessons.active(name):
+        if lesson.text not in before:
+            invocation.tell(f"Learnt {lesson.key}: {lesson.text}")
 
 
 @click.command()

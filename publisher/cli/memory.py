@@ -2,15 +2,16 @@
 
 import click
 
-from publisher.actions.memory import forget_note, set_note
+from publisher.actions import memory as actions
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.wiring import open_home
 from publisher.config.prompts import fill
 from publisher.domain.journal import to_json
+from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import language_of
-from publisher.memory.digest import digest_of
 from publisher.steps.recalling import recall_for
+from publisher.steps.services import Services
 
 _EPISODES_SHOWN = 10
 
@@ -24,23 +25,23 @@ def memory() -> None:
 @workflow_option
 @invoked
 def show(invocation: Invocation, workflow: str | None) -> None:
-    """Show the digest that the next run's topic agent gets, and the latest runs."""
+    """Show what the next run's agents will be told, the notes and lessons, and the latest runs."""
     services = open_home(invocation)
-    chosen, memories = services.home.workflow(workflow), services.store.memories
-    digest = digest_of(memories, chosen.name, services.zone)
-    text = fill(chosen.prompts, chosen.settings.language or "en", "memory", memory=digest)
-    episodes = memories.episodes(chosen.name, _EPISODES_SHOWN)
-    invocation.result = {
-        "digest": text,
-        "notes": memories.notes(chosen.name),
-        "episodes": [
-            {"run": str(each.run_id), "at": views.iso(services, each.at), "outcome": each.outcome}
-            | {"topics": each.topics, "titles": each.titles}
-            | {"tokens": each.tokens, "cost": each.cost}
-            for each in episodes
-        ],
-    }
-    invocation.say(text or "Memory is empty.")
+    tomorrow = _report(invocation, services, workflow)
+    episodes = services.store.memories.episodes(
+        services.home.workflow_name(workflow), _EPISODES_SHOWN
+    )
+    invocation.result["episodes"] = [
+        {"run": str(each.run_id), "at": views.iso(services, each.at), "outcome": each.outcome}
+        | {name: getattr(each, name) for name in ("topics", "titles", "tokens", "cost")}
+        for each in episodes
+    ]
+    told = [f"== The {agent} agent is told ==\n{t}" for agent, t in tomorrow.told.items() if t]
+    invocation.say("\n\n".join(told) or "Memory is empty.")
+    entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
+    if entries:
+        invocation.say()
+        invocation.table(("Key", "State", "From", "Text"), [_row(tomorrow, e) for e in entries])
     if episodes:
         rows = [
             (e.run_id, e.outcome, e.tokens, views.money(e.cost), " | ".join(e.titles))
@@ -48,6 +49,39 @@ def show(invocation: Invocation, workflow: str | None) -> None:
         ]
         invocation.say()
         invocation.table(("Run", "Outcome", "Tokens", "Cost", "Titles"), rows)
+
+
+def _row(tomorrow: actions.Tomorrow, entry: Note | Lesson) -> tuple[str, ...]:
+    state = "pinned, " * entry.pinned + ("told" if tomorrow.has_room_for(entry) else "no room")
+    if isinstance(entry, Note):
+        return entry.key, state, "you", entry.value
+    return entry.key, state, f"{len(entry.articles)} article(s)", entry.text
+
+
+def _report(invocation: Invocation, services: Services, workflow: str | None) -> actions.Tomorrow:
+    tomorrow = actions.tomorrow(services, services.home.workflow(workflow))
+    entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
+    invocation.result = {
+        "digest": tomorrow.told["topic"],
+        "told": tomorrow.told,
+        "notes": {note.key: note.value for note in tomorrow.notes},
+        "lessons": [
+            {"key": each.key, "text": each.text, "articles": list(map(str, each.articles))}
+            for each in tomorrow.lessons
+        ],
+        "pinned": [each.key for each in entries if each.pinned],
+        "no_room": [each.key for each in entries if not tomorrow.has_room_for(each)],
+    }
+    return tomorrow
+
+
+def _changed(invocation: Invocation, services: Services, workflow: str | None, done: str) -> None:
+    _report(invocation, services, workflow)
+    invocation.say(done)
+    if isinstance(left := invocation.result["no_room"], list) and left:
+        invocation.tell(
+            f"The prompts have no room for: {', '.join(left)}. Pin what matters, or forget some."
+        )
 
 
 @memory.command()
@@ -72,12 +106,22 @@ def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None)
 @workflow_option
 @invoked
 def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> None:
-    """Keep a standing note for the agents, such as: tone "No exclamation marks"."""
+    """Keep a standing note, such as: tone "No exclamation marks". Or reword lesson-3."""
     services = open_home(invocation, create=True)
-    name = services.home.workflow_name(workflow)
-    set_note(services, name, key, text)
-    invocation.result = {"notes": services.store.memories.notes(name)}
-    invocation.say(f"Noted under {key}.")
+    actions.remember(services, services.home.workflow_name(workflow), key, text)
+    _changed(invocation, services, workflow, f"Noted under {key}.")
+
+
+@memory.command()
+@click.argument("key")
+@click.option("--off", is_flag=True, help="Unpin it.")
+@workflow_option
+@invoked
+def pin(invocation: Invocation, key: str, off: bool, workflow: str | None) -> None:
+    """Put a note or lesson first. No model changes or drops a pinned lesson."""
+    services = open_home(invocation)
+    actions.pin(services, services.home.workflow_name(workflow), key, not off)
+    _changed(invocation, services, workflow, f"{'Unpinned' if off else 'Pinned'} {key}.")
 
 
 @memory.command()
@@ -85,9 +129,7 @@ def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> N
 @workflow_option
 @invoked
 def forget(invocation: Invocation, key: str, workflow: str | None) -> None:
-    """Delete a note."""
+    """Delete a note, or a lesson, which is then not learnt again."""
     services = open_home(invocation)
-    name = services.home.workflow_name(workflow)
-    forget_note(services, name, key)
-    invocation.result = {"notes": services.store.memories.notes(name)}
-    invocation.say(f"Forgot {key}.")
+    actions.forget(services, services.home.workflow_name(workflow), key)
+    _changed(invocation, services, workflow, f"Forgot {key}.")

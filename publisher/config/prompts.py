@@ -18,7 +18,7 @@ STARTERS = Path(str(files("publisher.workflows")))
 BUILT_IN_PROMPTS = STARTERS / "daily" / "prompts"
 
 _OUR_TAGS = re.compile(
-    r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|view)\s*>)", re.I
+    r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|view|feedback)\s*>)", re.I
 )
 
 

@@ -10,7 +10,7 @@ from publisher.config.workflow import StepSettings
 from publisher.config.yaml_file import YamlFile
 
 FROM_VARIABLES = "default"
-_FAST_KINDS = ("pick", "check", "prepare")
+_FAST_KINDS = ("pick", "check", "prepare", "learn")
 
 
 @dataclass(frozen=True)

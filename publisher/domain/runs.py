@@ -20,7 +20,7 @@ class Run:
     wake_at: datetime | None
     hurried_at: datetime | None  # back-off waits that began before this are skipped
     fault: Fault | None
-    errand: str | None  # "revise" or "check", if it works on one article that is in review
+    errand: str | None  # "revise", "check" or "learn", if it is one step that follows a review
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from publisher.runtime.executor import Executor
 from publisher.runtime.schedule import Alarms
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.steps.delivery.upkeep import expire_drafts
+from publisher.steps.learn import queue_learning
 
 POLL_SECONDS = 0.5
 UPKEEP_SECONDS = 60
@@ -48,6 +49,7 @@ class Daemon:
         services = self._watch.services()
         for workflow in self._watch.workflows():
             expire_drafts(services, workflow)
+            queue_learning(services, workflow)
         services.store.deliveries.look_at_those_due()
 
     def _say_who_works(self, executor: Executor) -> None:

@@ -18,6 +18,7 @@ from publisher.steps.collect import collect
 from publisher.steps.context import StepContext
 from publisher.steps.deliver import deliver
 from publisher.steps.errands import ERRANDS
+from publisher.steps.learn import learn
 from publisher.steps.pick import pick
 from publisher.steps.prepare import prepare
 from publisher.steps.services import Services
@@ -59,8 +60,10 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
 
 
 def _steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
-    if run.errand and snapshot.errand:
+    if run.errand:
         context = StepContext(services, run, snapshot, StepSettings(name=run.errand))
+        if snapshot.errand is None:
+            return [Step(run.errand, partial(learn, context))]
         return [Step(run.errand, partial(ERRANDS[run.errand], context, snapshot.errand))]
     steps: list[Step] = []
     for settings in snapshot.settings.steps:

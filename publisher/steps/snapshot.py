@@ -35,6 +35,6 @@ def snapshot_of(services: Services, workflow: Workflow) -> Snapshot:
         workflow.settings.model_copy(update={"sources": ()}),
         dict(workflow.prompts),
         workflow.samples,
-        digest_of(services.store.memories, workflow.name, services.zone),
+        digest_of(services.store, workflow.name, services.zone),
         services.home.model is not None,
     )

@@ -1,24 +1,16 @@
-"""Notes, episodes and readership."""
+"""Notes, episodes, and the latest articles as memory recalls them."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select, update
 
 from publisher.domain.clock import Clock
+from publisher.domain.memories import Note
 from publisher.domain.runs import Episode
 from publisher.domain.states import ArticleStatus
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import articles, episodes, notes, readings
-
-
-@dataclass(frozen=True)
-class Reading:
-    subject: str  # tells one published article from another
-    article_id: int | None  # None for an article that we did not write
-    title: str
-    published: date | None
-    reads: int
 
 
 @dataclass(frozen=True)
@@ -27,7 +19,6 @@ class Written:
 
     id: int
     title: str
-    status: ArticleStatus
     created_at: datetime
     reason: str | None
     reads: int | None
@@ -47,10 +38,14 @@ class Memories:
         named = (notes.c.workflow == workflow) & (notes.c.key == key)
         return bool(self.db.change(delete(notes).where(named)))
 
-    def notes(self, workflow: str) -> dict[str, str]:
-        """The latest first."""
-        query = select(notes.c.key, notes.c.value).where(notes.c.workflow == workflow)
-        return dict(map(tuple, self.db.rows(query.order_by(notes.c.updated_at.desc()))))
+    def pin_note(self, workflow: str, key: str, pinned: bool) -> bool:
+        named = update(notes).filter_by(workflow=workflow, key=key)
+        return bool(self.db.change(named.values(pinned=pinned)))
+
+    def notes(self, workflow: str) -> list[Note]:
+        """The pinned first, then the latest."""
+        order = notes.c.pinned.desc(), notes.c.updated_at.desc()
+        return self.db.all(Note, select(notes).filter_by(workflow=workflow).order_by(*order))
 
     def save_episode(self, workflow: str, episode: Episode) -> None:
         with self.db.write() as connection:
@@ -60,23 +55,19 @@ class Memories:
         query = select(episodes).where(episodes.c.workflow == workflow)
         return self.db.all(Episode, query.order_by(episodes.c.run_id.desc()).limit(limit))
 
-    def readings(self, workflow: str, limit: int | None = None) -> list[Reading]:
-        """The most read first."""
-        query = select(readings).filter_by(workflow=workflow).where(readings.c.reads.is_not(None))
-        return self.db.all(Reading, query.order_by(readings.c.reads.desc()).limit(limit))
-
-    def written(
-        self, workflow: str, limit: int | None = None, status: ArticleStatus | None = None
-    ) -> list[Written]:
+    def written(self, workflow: str, limit: int) -> list[Written]:
         """The latest first."""
-        reads = select(func.max(readings.c.reads)).where(readings.c.article_id == articles.c.id)
-        columns = articles.c["id", "title", "status", "created_at", "reason"]
-        query = self._finished(select(*columns, reads.scalar_subquery().label("reads")), workflow)
-        if status:
-            query = query.where(articles.c.status == status)
-        return self.db.all(Written, query.limit(limit))
+        return self._latest(workflow, limit)
 
-    @staticmethod
-    def _finished(query: Select, workflow: str) -> Select:  # type: ignore[type-arg]
-        ours = (articles.c.workflow == workflow) & (articles.c.revision > 0) & ~articles.c.dry_run
-        return query.where(ours).order_by(articles.c.id.desc())
+    def rejected(self, workflow: str, limit: int) -> list[Written]:
+        """Those for which the editor gave a reason, the latest first."""
+        rejected = articles.c.status == ArticleStatus.REJECTED
+        return self._latest(workflow, limit, rejected, articles.c.reason.is_not(None))
+
+    def _latest(self, workflow: str, limit: int, *only: ColumnElement[bool]) -> list[Written]:
+        reads = select(func.max(readings.c.reads)).where(readings.c.article_id == articles.c.id)
+        columns = articles.c["id", "title", "created_at", "reason"]
+        query = select(*columns, reads.scalar_subquery().label("reads")).where(
+            articles.c.workflow == workflow, articles.c.revision > 0, ~articles.c.dry_run, *only
+        )
+        return self.db.all(Written, query.order_by(articles.c.id.desc()).limit(limit))

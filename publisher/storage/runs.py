@@ -75,6 +75,10 @@ class Runs:
         query = select(*_COLUMNS).order_by(runs.c.id.desc()).limit(limit)
         return self.db.all(Run, query.where(runs.c.workflow == workflow) if workflow else query)
 
+    def last_errand(self, workflow: str, errand: str) -> Run | None:
+        query = select(*_COLUMNS).filter_by(workflow=workflow, errand=errand)
+        return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
+
     def unfinished(self) -> list[Run]:
         return self.db.all(Run, select(*_COLUMNS).where(_UNFINISHED).order_by(runs.c.id))
 

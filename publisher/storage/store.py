@@ -14,6 +14,7 @@ from publisher.storage.deliveries import Deliveries
 from publisher.storage.figures import Figures
 from publisher.storage.images import Images
 from publisher.storage.items import Items
+from publisher.storage.lessons import Lessons
 from publisher.storage.memories import Memories
 from publisher.storage.memos import Memos
 from publisher.storage.readings import Readings
@@ -42,6 +43,7 @@ class Store:
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)
         self.memories = Memories(database, clock)
+        self.lessons = Lessons(database, clock)
         self.readings = Readings(database)
         self.audiences = Audiences(database)
         self.syncs = Syncs(database, clock)

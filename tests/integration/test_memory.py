@@ -1,31 +1,48 @@
-from datetime import date
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
 
 from publisher.actions import drafts
-from publisher.actions.memory import forget_note, set_note
+from publisher.actions.memory import forget, pin, remember, tomorrow
 from publisher.actions.metrics import import_reads
-from publisher.config.prompts import fill
+from publisher.domain.memories import Taught
 from publisher.domain.readings import ReadsRow
-from publisher.memory.digest import digest_of
+from publisher.llm.tokens import estimate_tokens
+from publisher.memory.digest import TOKENS
 from publisher.steps.recalling import recall_for
 from tests.support.agents import task_of
 from tests.support.newsroom import HEADLINES
 
 
 def imported(newsroom, *rows, **options):
-    rows = [ReadsRow(title, None, date(2026, 5, 1), reads) for title, reads in rows]
+    rows = [ReadsRow(title, None, newsroom.services.today, reads) for title, reads in rows]
     return import_reads(newsroom.services, None, rows, **options)
 
 
 def told(newsroom, workflow="daily"):
-    digest = digest_of(newsroom.store.memories, workflow, newsroom.services.zone)
-    return fill(newsroom.services.home.workflow().prompts, "en", "memory", memory=digest)
+    return next_day(newsroom, workflow).told["topic"]
+
+
+def next_day(newsroom, workflow="daily"):
+    return tomorrow(newsroom.services, replace(newsroom.services.home.workflow(), name=workflow))
+
+
+def history(newsroom, rows):
+    """One article a day until yesterday, each counted at the age of a week or today."""
+    today, dated = newsroom.services.today, []
+    for age, (title, reads, follows) in enumerate(reversed(rows), 1):
+        day = today - timedelta(age)
+        counted = min(day + timedelta(7), today)
+        dated.append(ReadsRow(title, None, day, reads, follows=follows, counted_on=counted))
+    import_reads(newsroom.services, None, dated)
 
 
 def test_the_next_runs_prompts_hold_titles_reads_reasons_and_notes(newsroom):
     read, rejected, unknown = newsroom.articles(newsroom.run())
     imported(newsroom, (read.title.upper() + "!", 4321))
     drafts.reject(newsroom.services, rejected.id, "mei", "Reads like an advert")
-    set_note(newsroom.services, "daily", "tone", "No exclamation marks")
+    remember(newsroom.services, "daily", "tone", "No exclamation marks")
     newsroom.model.chats.clear()
 
     newsroom.run()
@@ -58,29 +75,64 @@ def test_importing_twice_changes_nothing_and_missing_is_not_zero(newsroom):
     imported(newsroom, *rows)
     imported(newsroom, *rows)
 
-    assert told(newsroom) == "Most read:\n- 旧文：数据库选型 (900 reads)"
+    assert told(newsroom) == "Did best:\n- 旧文：数据库选型 (900 reads)"
 
 
 def test_memory_belongs_to_one_workflow(newsroom):
     newsroom.run()
-    set_note(newsroom.services, "daily", "tone", "Dry")
+    remember(newsroom.services, "daily", "tone", "Dry")
 
     assert "Dry" in told(newsroom) and told(newsroom, "other") == ""
 
 
-def test_the_digest_does_not_grow_with_history(newsroom):
-    imported(newsroom, *((f"Old article {n:04}", 1000 + n) for n in range(20)))
-    short = told(newsroom)
-    imported(newsroom, *((f"Old article {n:04}", 1000 + n) for n in range(2000)))
+def test_the_agents_are_told_what_did_best_and_worst_and_won_followers(newsroom):
+    usual = [(f"Usual article {n}", 1000 + n, None) for n in range(30)]
+    notable = [("A hit", 9000, 9), ("A flop", 40, 4), ("A slow burner", 800, 20)]
+    history(newsroom, usual[:10] + notable + usual[10:])
 
-    assert len(told(newsroom)) == len(short)
+    told = next_day(newsroom).told
+
+    assert "Did best:\n- A hit (9000 reads)" in told["topic"]
+    assert "Did worst:\n- A flop (40 reads)" in told["topic"]
+    assert "followers:\n- A slow burner (25.0 follows per 1,000 reads)" in told["topic"]
+    assert "most readers:\n- A hit" in told["publisher"]
+    assert "fewest:\n- A flop" in told["publisher"]
+
+
+@pytest.mark.parametrize(("language", "words"), [("zh", "鑫淼焱垚"), ("en", "Word ")])
+def test_the_digest_stays_within_its_tokens_however_full_memory_is(newsroom, language, words):
+    newsroom.configure(language=language)
+    for article in newsroom.articles(newsroom.run()):
+        drafts.reject(newsroom.services, article.id, "mei", words * 100)
+    history(newsroom, [(f"{n} {words * 20}", 10**6 + n * 7919 % 10**6, n) for n in range(400)])
+    for n in range(30):
+        remember(newsroom.services, "daily", f"note {n}", words * (n + 1))
+    lessons = [Taught(None, f"{n} {words * 10}", (1,)) for n in range(8)]
+    newsroom.store.lessons.learn("daily", 10**6, lessons)
+
+    coming = next_day(newsroom)
+
+    assert all(vars(coming.digest).values())
+    assert all(0 < estimate_tokens(text) < TOKENS for text in coming.told.values())
+
+
+def test_a_pinned_note_is_told_when_there_is_no_room_for_all(newsroom):
+    for key in ("oldest", "middle", "latest"):
+        remember(newsroom.services, "daily", key, "字" * 120)
+    assert list(next_day(newsroom).digest.notes) == ["latest", "middle"]
+
+    pin(newsroom.services, "daily", "oldest")
+
+    coming = next_day(newsroom)
+    assert list(coming.digest.notes) == ["oldest", "latest"]
+    assert [note.key for note in coming.notes if not coming.has_room_for(note)] == ["middle"]
 
 
 def test_recall_finds_two_character_chinese_words_and_forgets_deleted_notes(newsroom):
     imported(newsroom, ("国产芯片的下一步", 500), ("周末去哪里", 9000))
-    set_note(newsroom.services, "daily", "芯片", "少写参数")
-    set_note(newsroom.services, "daily", "芯片禁区", "不写传闻")
-    forget_note(newsroom.services, "daily", "芯片禁区")
+    remember(newsroom.services, "daily", "芯片", "少写参数")
+    remember(newsroom.services, "daily", "芯片禁区", "不写传闻")
+    forget(newsroom.services, "daily", "芯片禁区")
 
     found = recall_for(newsroom.services, "daily").search("芯片")
 

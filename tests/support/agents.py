@@ -16,6 +16,8 @@ _BODY = {
 
 def role_of(chat):
     task = task_of(chat)
+    if "<feedback>" in task:
+        return "tutor"
     if "<sentences>" in task:
         return "mender" if '"fixes"' in chat["messages"][0]["content"] else "checker"
     if "<article>" in task:
@@ -89,6 +91,9 @@ class Agents:
             "unsupported": [{"n": n, "reason": "The passages do not say so."} for n in false],
             "supported": [n for n in sentences if n not in false],
         }
+
+    def tutor(self, chat):
+        return {"lessons": []}
 
     def mender(self, chat):
         return {"fixes": []}

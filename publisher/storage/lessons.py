@@ -1,0 +1,92 @@
+"""Style lessons, and how far the editor's decisions have been studied for them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, Select, delete, insert, select, update
+
+from publisher.domain.clock import Clock
+from publisher.domain.memories import Lesson, Taught
+from publisher.domain.states import ArticleStatus
+from publisher.storage.database import Database, as_value, upsert
+from publisher.storage.tables import articles, events, lessons, studied
+
+MOST_LEARNT = 8  # beside those that are pinned
+_ARTICLES_KEPT = 50
+_DECISIONS = (ArticleStatus.APPROVED, ArticleStatus.REJECTED, "published")
+
+
+@dataclass(frozen=True)
+class Decision:
+    id: int  # of its event
+    article_id: int
+    action: str
+    detail: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Lessons:
+    db: Database
+    clock: Clock
+
+    def active(self, workflow: str) -> list[Lesson]:
+        """The pinned first, then those most lately confirmed."""
+        return self.db.all(Lesson, _active(workflow))
+
+    def deleted(self, workflow: str) -> list[str]:
+        """The latest first."""
+        query = select(lessons.c.text).filter_by(workflow=workflow, deleted=True)
+        return self.db.values(query.order_by(lessons.c.updated_at.desc()))
+
+    def change(self, workflow: str, lesson_id: int, **values: object) -> bool:
+        own = update(lessons).filter_by(workflow=workflow, id=lesson_id, deleted=False)
+        return bool(self.db.change(own.values(updated_at=self.clock(), **values)))
+
+    def unstudied(self, workflow: str, limit: int) -> list[Decision]:
+        """The earliest first."""
+        done = next(iter(self.db.values(_studied(workflow))), 0)
+        query = select(events).join(articles).order_by(events.c.id).limit(limit)
+        ours = articles.c.workflow == workflow, events.c.action.in_(_DECISIONS)
+        return self.db.all(Decision, query.where(events.c.id > done, *ours))
+
+    def revision_studied(self, decision: Decision) -> int:
+        """The latest that was approved before this decision; 0 if there is none."""
+        query = select(events.c.detail).filter_by(
+            article_id=decision.article_id, action=ArticleStatus.APPROVED
+        )
+        earlier = self.db.values(query.where(events.c.id < decision.id))
+        return max((int(detail["revision"]) for detail in earlier), default=0)
+
+    def learn(
+        self, workflow: str, up_to: int, taught: Sequence[Taught] = (), drop: Collection[int] = ()
+    ) -> None:
+        """Once for each `up_to`. What the editor has pinned or deleted meanwhile stays so."""
+        with self.db.write() as connection:
+            if (connection.scalar(_studied(workflow)) or 0) >= up_to:
+                return
+            upsert(connection, studied, [{"workflow": workflow, "event_id": up_to}])
+            learnt = {"workflow": workflow, "pinned": False, "deleted": False}
+            connection.execute(delete(lessons).filter_by(**learnt).where(lessons.c.id.in_(drop)))
+            for each in taught:
+                self._take(connection, workflow, each)
+            kept = list(connection.scalars(_active(workflow).filter_by(pinned=False)))
+            connection.execute(delete(lessons).where(lessons.c.id.in_(kept[MOST_LEARNT:])))
+
+    def _take(self, connection: Connection, workflow: str, taught: Taught) -> None:
+        values = {"text": taught.text, "articles": taught.articles, "updated_at": self.clock()}
+        if taught.id is None:
+            connection.execute(insert(lessons).values(workflow=workflow, **values))
+        elif row := connection.execute(_active(workflow).filter_by(id=taught.id)).first():
+            before = as_value(Lesson, row)
+            values["articles"] = sorted({*before.articles, *taught.articles})[-_ARTICLES_KEPT:]
+            values["text"] = before.text if before.pinned else taught.text
+            connection.execute(update(lessons).filter_by(id=taught.id).values(**values))
+
+
+def _active(workflow: str) -> Select:  # type: ignore[type-arg]
+    order = lessons.c.pinned.desc(), lessons.c.updated_at.desc(), lessons.c.id.desc()
+    return select(lessons).filter_by(workflow=workflow, deleted=False).order_by(*order)
+
+
+def _studied(workflow: str) -> Select:  # type: ignore[type-arg]
+    return select(studied.c.event_id).filter_by(workflow=workflow)
