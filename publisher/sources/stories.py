@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 
 from publisher.domain.stories import Collected, Story
@@ -17,18 +17,26 @@ _ROUGHNESS = 0.1  # words
 _TITLES_OF_A_PAGE = 3
 _PAGES_OF_A_STORY = 100
 
-_Page = list[Collected]  # the items with one identity, oldest first
+_Page = list[Collected]  # the items with one identity
 
 
-def group(items: Iterable[Collected]) -> list[Story]:
-    """The same stories, in the same order, whatever the order of the items."""
+def group(items: Iterable[Collected], sources: Sequence[str] = ()) -> list[Story]:
+    """The same stories, in the same order, whatever the order of the items.
+
+    The earliest of `sources` names a story, since ids only tell which feed answered first.
+    """
+    places = {source: place for place, source in enumerate(sources)}
+
+    def by_use(items: Iterable[Collected]) -> _Page:
+        return sorted(
+            items, key=lambda i: (not i.has_page, not i.lead, places.get(i.source, 0), i.id)
+        )
+
     pages: dict[str, _Page] = defaultdict(list)
     for item in sorted(items, key=lambda item: (item.dated, item.identity, item.id)):
         pages[item.identity].append(item)
-    stories = (
-        Story(tuple(sorted((item for page in same for item in pages[page]), key=_usefulness)))
-        for same in _same_events({identity: _wordings(page) for identity, page in pages.items()})
-    )
+    events = _same_events({identity: _wordings(by_use(page)) for identity, page in pages.items()})
+    stories = (Story(tuple(by_use(i for page in same for i in pages[page]))) for same in events)
     return sorted(stories, key=lambda story: story.id)
 
 
@@ -36,7 +44,7 @@ def _wordings(page: _Page) -> _Page:
     if len(page) == 1:
         return page
     by_title: dict[str, Collected] = {}
-    for item in sorted(page, key=_usefulness):
+    for item in page:
         by_title.setdefault(item.title, item)
     return list(by_title.values())[:_TITLES_OF_A_PAGE]
 
@@ -104,7 +112,3 @@ def _neighbours(place: int, terms: tuple[str, ...], holders: dict[str, list[int]
     del hits[place]
     best = sorted(hits, key=hits.__getitem__, reverse=True)[:_CANDIDATES]
     return [near for near in best if hits[near] > 1]
-
-
-def _usefulness(item: Collected) -> tuple[bool, bool, int]:
-    return not item.has_page, not item.lead, item.id

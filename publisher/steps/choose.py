@@ -111,7 +111,7 @@ def _opening(text: str) -> str:
 
 
 def _as_listed(context: StepContext, candidate: Candidate) -> dict[str, object]:
-    story = candidate.story
+    story, earlier = candidate.story, candidate.earlier
     dates = [item.published for item in story.items if item.published]
     return {
         "id": story.id,
@@ -119,8 +119,8 @@ def _as_listed(context: StepContext, candidate: Candidate) -> dict[str, object]:
         "lead": _opening(story.lead),
         "sources": [shorten(name, 24) for name in story.source_names[:_SOURCES_NAMED]],
         "day": max(dates).astimezone(context.services.zone).date() if dates else None,
-        "earlier": candidate.earlier,
-        "new": _opening(" ".join(candidate.earlier.new)) if candidate.earlier else "",
+        "earlier": earlier,
+        "new": _opening(" ".join(earlier.new)) if earlier else "",
     }
 
 

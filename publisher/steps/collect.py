@@ -17,7 +17,7 @@ from publisher.steps.polling import poll
 from publisher.steps.recalling import recall_in
 
 SHORTLIST_SIZE = 20
-_BROKEN_NAMED = 10
+_BROKEN_NAMED = _REPEATS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ def collect(context: StepContext, task: Task) -> Shortlist:
         # A scheduled run sits out a network outage; a person at the terminal is told at once.
         kind = TransientError if run.slot and broken else PermanentError
         raise kind(f"No source could be read. {first}", kind="sources")
-    candidates, forecast = _candidates(context)
+    candidates, forecast = _candidates(context, task)
     titles = context.snapshot.topic or " ".join(each.story.title for each in candidates)
     return Shortlist(context.settings.language or language_of(titles), candidates, forecast)
 
 
-def _candidates(context: StepContext) -> tuple[tuple[Candidate, ...], Forecast]:
+def _candidates(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...], Forecast]:
     sources = {source.key: source for source in context.sources}
     workflow, now = context.run.workflow, context.services.clock()
     covered = context.store.articles.covered(workflow)
@@ -63,7 +63,7 @@ def _candidates(context: StepContext) -> tuple[tuple[Candidate, ...], Forecast]:
     items = context.store.items.of_sources(workflow, list(sources))
     stories = [
         story
-        for story in group(item for item in items if wanted(item, sources[item.source]))
+        for story in group((i for i in items if wanted(i, sources[i.source])), list(sources))
         if any(
             item.identity not in covered and not (max_age and now - item.dated > max_age)
             for item in story.items
@@ -79,6 +79,19 @@ def _candidates(context: StepContext) -> tuple[tuple[Candidate, ...], Forecast]:
         best, forecast = rank(left, past, now, size, sources=sources, interests=interests)
         return best
 
-    comparison = Comparison(recall_in(context), covered, context.snapshot.uses_model)
+    comparison = Comparison(recall_in(context), covered)
     shortlist = comparison.shortlist(stories, best_of)
+    _note_recall(task, comparison)
     return tuple(Candidate(*each) for each in shortlist), forecast
+
+
+def _note_recall(task: Task, comparison: Comparison) -> None:
+    for story, earlier in comparison.repeats[:_REPEATS_NAMED]:
+        task.journal.note(
+            f"repeat {story.id}",
+            f"Left out “{story.title}”: it adds nothing to “{earlier.title}” of {earlier.day}.",
+        )
+    if (unnamed := len(comparison.repeats) - _REPEATS_NAMED) > 0:
+        task.journal.note("repeats", f"Left out {unnamed} more repeat(s).")
+    if problem := comparison.recall.problem:
+        task.journal.note("recall", f"Repeats were looked for by their words only. {problem}")

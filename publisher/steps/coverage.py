@@ -24,26 +24,19 @@ _UNPUBLISHED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED, ArticleStatus.WIT
 @dataclass(frozen=True)
 class _Finding:
     coverage: Coverage
-    known: Known
     strength: float
-    is_copy: bool  # under the very headline that we had, and not as a new report of that story
-
-    @property
-    def is_repeat(self) -> bool:
-        return self.coverage.certain and not self.coverage.new
 
 
 @dataclass(frozen=True)
 class Comparison:
     recall: Recall
     covered: Mapping[str, int]  # each covered identity, with its article
-    has_judge: bool  # a model sees the shortlist, and may find more in a story than its summary
     repeats: list[tuple[Story, Coverage]] = field(default_factory=list)  # those left out
 
     def shortlist(
         self, stories: Sequence[Story], best_of: Callable[[Sequence[Story]], Sequence[Story]]
     ) -> list[tuple[Story, Coverage | None]]:
-        """A plain repeat yields its place to the next story."""
+        """A repeat yields its place to the next story, so no model can choose it."""
         found: dict[int, _Finding | None] = {}
         dropped: set[int] = set()
         for _ in range(_ROUNDS):
@@ -51,25 +44,14 @@ class Comparison:
             unseen = [story for story in best if story.id not in found]
             for story, finding in zip(unseen, self._findings(unseen), strict=True):
                 found[story.id] = finding
-                if finding and finding.is_repeat and (finding.is_copy or not self.has_judge):
+                if finding and finding.coverage.certain and not finding.coverage.new:
                     dropped.add(story.id)
                     self.repeats.append((story, finding.coverage))
             if dropped.isdisjoint(story.id for story in best):
                 break
         kept = [story for story in best if story.id not in dropped]
-        shown = self._shown({s.id: finding for s in kept if (finding := found[s.id])})
+        shown = _shown({s.id: finding for s in kept if (finding := found[s.id])})
         return [(story, shown.get(story.id)) for story in kept]
-
-    def _shown(self, findings: Mapping[int, _Finding]) -> dict[int, Coverage]:
-        doubtful = (n for n, finding in findings.items() if not finding.coverage.certain)
-        weakest = sorted(doubtful, key=lambda n: -findings[n].strength)[MOST_DOUBTFUL:]
-        shown = {}
-        for story_id in findings.keys() - weakest:
-            coverage, known = findings[story_id].coverage, findings[story_id].known
-            new = self.recall.by_meaning(partial(known.not_meant, coverage.new))
-            facts = coverage.new if new is None else tuple(new)
-            shown[story_id] = replace(coverage, new=facts[:_FACTS_KEPT])
-        return shown
 
     def _findings(self, stories: Sequence[Story]) -> list[_Finding | None]:
         if not stories:
@@ -99,28 +81,26 @@ class Comparison:
     def _finding(
         self, story: Story, memo: Memo, strength: float, *, linked: bool = False
     ) -> _Finding:
-        documents, known = self._what_we_had(memo)
+        had = [item for item in story.items if item.identity in self.covered][:_ITEMS_READ]
         items = [item for item in story.items if item.identity not in self.covered][:_ITEMS_READ]
+        documents, known = self._what_we_had(memo, had)
         retold = [item for item in items if _retells(item, memo, documents)]
-        leads = (each for item in items for each in sentences_in(item.lead))
-        headlines = (item.title for item in items if item not in retold)
-        new = [each for each in leads if not known.holds(each)]
-        new += [each for each in headlines if not known.holds(each, is_headline=True)]
-        match = self.recall.index.store.memos.match(memo)
+        new = [each for item in items for each in sentences_in(item.lead) if not known.holds(each)]
+        new += [i.title for i in items if not known.holds(i.title, is_headline=i not in retold)]
+        new = list({title_key(each): each for each in new}.values())
+        unmeant = self.recall.by_meaning(partial(known.not_meant, new))
         coverage = Coverage(
             memo.article_id,
             memo.title,
             memo.day or items[0].dated.date(),
             memo.lead,
-            tuple({title_key(each): each for each in new}.values()),
+            tuple(new if unmeant is None else unmeant)[:_FACTS_KEPT],
             certain=linked or bool(retold),
-            unpublished=match.status in _UNPUBLISHED,
+            unpublished=self.recall.index.store.memos.match(memo).status in _UNPUBLISHED,
         )
-        had = {title_key(each) for each in (memo.title, memo.story)}
-        is_copy = not linked and all(title_key(item.title) in had for item in items)
-        return _Finding(coverage, known, strength, is_copy)
+        return _Finding(coverage, strength)
 
-    def _what_we_had(self, memo: Memo) -> tuple[list[Document], Known]:
+    def _what_we_had(self, memo: Memo, items: Sequence[Collected]) -> tuple[list[Document], Known]:
         store = self.recall.index.store
         ours: list[str] = []
         documents: list[Document] = []
@@ -134,8 +114,15 @@ class Comparison:
             [each.title, *sentences_in("\n\n".join(each.passages[:_PASSAGES_READ]))]
             for each in documents
         )
-        by_turns = chain.from_iterable(zip_longest(ours, *theirs))
+        summaries = [each for item in items for each in (item.title, *sentences_in(item.lead))]
+        by_turns = chain.from_iterable(zip_longest(ours, summaries, *theirs))
         return documents, Known(list(dict.fromkeys(filter(None, [*memo.lines[:2], *by_turns]))))
+
+
+def _shown(findings: Mapping[int, _Finding]) -> dict[int, Coverage]:
+    doubtful = (n for n, finding in findings.items() if not finding.coverage.certain)
+    weakest = sorted(doubtful, key=lambda n: -findings[n].strength)[MOST_DOUBTFUL:]
+    return {n: finding.coverage for n, finding in findings.items() if n not in weakest}
 
 
 def _retells(item: Collected, memo: Memo, documents: Sequence[Document]) -> bool:

@@ -1,6 +1,6 @@
 """The pick step: the topic agent chooses among the shortlisted stories."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -79,7 +79,7 @@ def _readable_picks(
                 task.journal.note(f"same {each.story_id}", same)
             elif evidence.documents:
                 topic = _topic(context, each, stories, evidence, shortlist)
-                topics.append(replace(topic, follows=_follow_up(each, earlier[each.story_id])))
+                topics.append(replace(topic, follows=_follow_up(each, topic.format, earlier)))
             else:
                 unreadable.append(f"“{stories[0].title}”: {' '.join(evidence.problems)}")
                 task.journal.note(f"unreadable {each.story_id}", f"Passed over {unreadable[-1]}")
@@ -88,9 +88,14 @@ def _readable_picks(
     return topics, unreadable
 
 
-def _follow_up(picked: Pick, earlier: Coverage | None) -> FollowUp | None:
+def _follow_up(
+    picked: Pick, form: Format, coverage: Mapping[int, Coverage | None]
+) -> FollowUp | None:
     """By saying what is new, the agent confirms that a mere resemblance is the same story."""
     judged = one_line(picked.new or "")
+    reports = [picked.story_id] if form is Format.ROUNDUP else picked.story_ids()
+    found = filter(None, map(coverage.get, reports))
+    earlier = max(found, key=lambda each: each.certain, default=None)
     if earlier is None or earlier.unpublished or not (earlier.certain or judged):
         return None
     new = (judged,) if judged else earlier.new
