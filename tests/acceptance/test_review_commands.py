@@ -57,3 +57,8 @@ def test_an_edit_names_a_misspelt_key_and_where_it_looked_for_an_image(home, add
     home.write("e.md", "---\ntitel: New\nSummary: Short\n---\n![](gone.png) They fly.\n")
     told = home.run("drafts", "edit", "1", "--file", "e.md").err
     assert "front matter: titel." in told and f"starts from {home.path}." in told
+
+
+def test_adding_the_same_body_twice_warns(home, added):
+    again = home.write("again.md", TEXT.replace("Notes", "More notes"))
+    assert "article 1 already has the same text" in home.run("drafts", "add", again).err

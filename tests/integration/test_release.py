@@ -207,11 +207,12 @@ def test_a_destination_that_is_down_is_left_alone_by_new_articles(newsroom, edit
 
 def test_a_refused_address_is_shown_before_any_token_is_spent(newsroom, wechat):
     newsroom.configure({"files": FILES, "mp": wechat.settings()})
-    wechat.fail("stable_token", errcode=40164, times=100)
+    wechat.whitelisted = False
 
     run = newsroom.run()
 
     assert run.status == "failed" and "no tokens were spent" in run.fault.message
+    assert f"Add {wechat.caller} to" in run.fault.message
     assert newsroom.model.chats == []
 
 
