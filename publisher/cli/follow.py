@@ -14,7 +14,6 @@ from publisher.domain.deliveries import Delivery
 from publisher.domain.journal import Entry
 from publisher.domain.runs import Run
 from publisher.engine.attempt import TASK_KINDS, standing_of
-from publisher.runtime.executor import Executor
 from publisher.steps.delivery.setbacks import SHORT_WAIT
 from publisher.steps.services import Services
 
@@ -43,6 +42,10 @@ def follow(
     deliveries: Callable[[], list[Delivery]] = list,
 ) -> None:
     """Returns when those runs and deliveries have ended, or have a long wait ahead."""
+    from publisher.runtime.executor import (
+        Executor,
+    )  # It brings every step; most commands need none.
+
     ours, stop = set(runs), stop_on_signals()
     progress = _Progress(invocation, services, ours)
     handed_over = False

@@ -9,17 +9,21 @@ from publisher.destinations.contract import Surroundings
 from publisher.destinations.wechat.api import Api
 from publisher.destinations.wordpress.rest_reading import RestReader
 from publisher.readership import view_plugins
-from publisher.readership.contract import Provider, ProviderKind
+from publisher.readership.contract import Provider
 from publisher.readership.umami import Umami
 from publisher.readership.wechat import WeChatStatistics
 from publisher.readership.wordpress import ViewCounter, WordPressStatistics
 
 
-def _wechat(settings: WeChatSettings, surroundings: Surroundings, zone: ZoneInfo) -> Provider:
+def wechat_readership(
+    settings: WeChatSettings, surroundings: Surroundings, zone: ZoneInfo
+) -> Provider:
     return WeChatStatistics(Api(settings, surroundings).read, surroundings.clock)
 
 
-def _wordpress(settings: WordPressSettings, surroundings: Surroundings, zone: ZoneInfo) -> Provider:
+def wordpress_readership(
+    settings: WordPressSettings, surroundings: Surroundings, zone: ZoneInfo
+) -> Provider:
     rest, views = RestReader(settings, surroundings.http), settings.views
     counter: ViewCounter
     if isinstance(views, UmamiSettings):
@@ -33,7 +37,3 @@ def _wordpress(settings: WordPressSettings, surroundings: Surroundings, zone: Zo
     else:
         counter = partial(view_plugins.whichever_is_installed, rest)
     return WordPressStatistics(rest, counter, zone, surroundings.clock)
-
-
-# By the type of destination.
-READERSHIP_KINDS: dict[str, ProviderKind] = {"wechat": _wechat, "wordpress": _wordpress}

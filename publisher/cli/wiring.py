@@ -3,25 +3,44 @@
 import getpass
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
+from threading import Lock
+from typing import Any
 
 from publisher.cli.invocation import Invocation
-from publisher.cli.readership_kinds import READERSHIP_KINDS
 from publisher.config.home import Home
 from publisher.destinations.contract import DestinationKind
-from publisher.destinations.markdown import MarkdownFolder
-from publisher.destinations.wechat import WeChat
-from publisher.destinations.wordpress import WordPress
 from publisher.domain.clock import Clock, system_clock
 from publisher.llm.openai_chat import OpenAIChat
+from publisher.readership.contract import ProviderKind
 from publisher.runtime.logs import log_to_console
 from publisher.steps.services import Services
 from publisher.storage.store import Store
 
+_importing = Lock()
+
+
+def _on_first_use(name: str) -> Callable[..., Any]:
+    """Most commands reach no destination, and each brings libraries that are slow to import."""
+
+    def make(*arguments: object) -> Any:
+        with _importing:
+            kind = resolve_name(name)
+        return kind(*arguments)
+
+    return make
+
+
 DESTINATION_KINDS: dict[str, DestinationKind] = {
-    "markdown": MarkdownFolder,
-    "wordpress": WordPress,
-    "wechat": WeChat,
+    "markdown": _on_first_use("publisher.destinations.markdown:MarkdownFolder"),
+    "wordpress": _on_first_use("publisher.destinations.wordpress:WordPress"),
+    "wechat": _on_first_use("publisher.destinations.wechat:WeChat"),
+}
+READERSHIP_KINDS: dict[str, ProviderKind] = {
+    "wordpress": _on_first_use("publisher.cli.readership_kinds:wordpress_readership"),
+    "wechat": _on_first_use("publisher.cli.readership_kinds:wechat_readership"),
 }
 
 

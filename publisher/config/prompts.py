@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import get_args
@@ -57,6 +58,12 @@ def load_prompts(overrides: Path) -> dict[str, str]:
     return prompts
 
 
+@lru_cache(maxsize=16)
+def _library_of(templates: frozenset[tuple[str, str]]) -> SandboxedEnvironment:
+    """Kept, so that a template is compiled once and not for every call."""
+    return _JINJA.overlay(loader=DictLoader(dict(templates)))
+
+
 def fill(prompts: Mapping[str, str], language: Language, name: str, **values: object) -> str:
     """One template may include another by its file's name."""
     own = {
@@ -65,7 +72,7 @@ def fill(prompts: Mapping[str, str], language: Language, name: str, **values: ob
         if key.startswith(f"{language}/")
     }
     try:
-        template = _JINJA.overlay(loader=DictLoader(own)).get_template(f"{name}.md")
+        template = _library_of(frozenset(own.items())).get_template(f"{name}.md")
         return template.render(values).strip()
     except TemplateError as error:
         raise SettingsError(
