@@ -1,5 +1,7 @@
+import gc
 import os
 import sys
+from pathlib import Path
 
 from hypothesis import settings
 
@@ -8,6 +10,9 @@ from tests.support.offline import sitecustomize  # noqa: F401  (refuses every ho
 # Many container images turn the bytecode cache off. Each command would then compile all it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# No test trusts a public certificate, and loading them all slows each new model client.
+os.environ.pop("SSL_CERT_FILE", None)
+os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent / "support" / "offline")
 
 pytest_plugins = [
     "tests.support.needs",
@@ -25,3 +30,10 @@ pytest_plugins = [
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    from tests.support.quick_databases import skip_syncing  # once bytecode may be written
+
+    skip_syncing()
+    gc.freeze()  # Otherwise each full collection walks every imported module.

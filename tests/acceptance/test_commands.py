@@ -1,4 +1,3 @@
-import subprocess
 import sys
 
 import pytest
@@ -8,14 +7,42 @@ from tests.support.newsroom import News
 from tests.support.web import Site
 
 ARTICLE = "# Notes from the harbour\n\nThe ferries now fly.\n"
+FOR_REAL_WORK = {
+    "PIL",
+    "alembic",
+    "apscheduler",
+    "bs4",
+    "css_inline",
+    "dateparser",
+    "flask",
+    "genai_prices",
+    "numpy",
+    "openai",
+    "trafilatura",
+    "wordpress_xmlrpc",
+}
+
+
+def imports_of(home, *arguments):
+    home.program = [sys.executable, "-X", "importtime", "-m", "publisher"]
+    result = home.run(*arguments)
+    return result.out, {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
 
 
 def test_help_imports_no_heavy_library(home):
-    probe = "import sys, publisher.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    shown, loaded = imports_of(home, "--help")
 
-    assert not {"sqlalchemy", "pydantic", "requests", "openai", "rich"} & set(loaded)
-    assert "drafts" in home.run("--help").out
+    assert "drafts" in shown and "click" in loaded
+    assert not {"sqlalchemy", "pydantic", "requests", "rich", *FOR_REAL_WORK} & loaded
+
+
+def test_listing_drafts_imports_nothing_that_only_a_run_or_a_delivery_needs(home):
+    home.run("drafts", "add", home.write("mine.md", ARTICLE))
+
+    shown, loaded = imports_of(home, "drafts", "list")
+
+    assert "Notes from the harbour" in shown and "sqlalchemy" in loaded
+    assert not FOR_REAL_WORK & loaded
 
 
 def test_with_nothing_set_up_a_feed_becomes_a_digest_that_can_be_approved(home, site):
@@ -65,7 +92,7 @@ def test_runs_show_gives_each_step_turn_and_tool_call(newsroom):
     )
 
     steps = {step["name"].split("/")[0]: step for step in shown["steps"]}
-    assert list(steps) == ["collect", "pick", "write", "prepare", "deliver"]
+    assert list(steps) == ["collect", "pick", "write", "prepare", "check", "deliver"]
     tools = {event["tool"] for event in steps["pick"]["events"] if event["kind"] == "tool"}
     assert tools == {"read_story", "recall_memory"}
     assert sum(step["tokens"] for step in steps.values()) == shown["tokens"] > 0

@@ -16,10 +16,9 @@ class Killer:
 
     def kill(self):
         self.process.kill()
-        self.process.wait()
 
     def run(self, *arguments):
-        with self.home.start(*arguments) as self.process:
+        with self.home.launch(*arguments) as self.process:
             _, err = self.process.communicate(timeout=120)
         assert self.process.returncode == -signal.SIGKILL, err
 

@@ -15,6 +15,8 @@ def test_from_real_feeds_to_a_live_post_and_back_into_the_prompt(
     home.workflow(language="zh", sources=[*feeds, weibo])
     home.use(model)
     agents = Agents(model)
+    package = agents.publisher
+    agents.publisher = lambda chat: package(chat) | {"digest": "事情的经过，以及它为何重要。"}
 
     first = home.json("run")
 

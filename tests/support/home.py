@@ -13,8 +13,11 @@ import pytest
 from publisher.cli.wiring import services_of
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
+from tests.support.forked import Forked
 from tests.support.needs import ROOT
+from tests.support.quick_databases import lay_empty_database
 
+_PROGRAM = (sys.executable, "-m", "publisher")
 _OURS = ("LLM_", "PUBLISHER_", "DATABASE_URL", "OPENAI_", "EDITOR", "VISUAL")
 
 
@@ -32,7 +35,7 @@ def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 
@@ -50,8 +53,8 @@ class Result:
 class TestHome:
     __test__ = False
 
-    def __init__(self, path, program=(sys.executable, "-m", "publisher")):
-        self.path = path
+    def __init__(self, path, program=_PROGRAM, forks=False):
+        self.path, self.forks = path, forks
         self.program = list(program)
         self.env = clean_environment()
         path.mkdir(parents=True, exist_ok=True)
@@ -81,9 +84,15 @@ class TestHome:
             command, cwd=self.path, env=self.env, stdin=subprocess.DEVNULL, text=True, **options
         )
 
+    def launch(self, *arguments, **options):
+        """As `start`, but forked where that can be. Its output is read once it has ended."""
+        if self.forks and tuple(self.program) == _PROGRAM:
+            return Forked(list(map(str, arguments)), self.path, self.env, **options)
+        return self.start(*arguments, **options)
+
     def run(self, *arguments, code=0):
         """Run the command to its end. It must exit with `code`, if given, and show no traceback."""
-        with self.start(*arguments) as process:
+        with self.launch(*arguments) as process:
             try:
                 out, err = process.communicate(timeout=180)
             finally:
@@ -99,7 +108,7 @@ class TestHome:
     def daemon(self, port=0):
         """`publisher serve`, logging to `self.log`. Killed at the end if it still runs."""
         self.log = self.path / "serve.log"
-        with self.log.open("w") as log, self.start("serve", "--port", port, stderr=log) as process:
+        with self.log.open("w") as log, self.launch("serve", "--port", port, stderr=log) as process:
             try:
                 wait_for(lambda: "daemon.started" in self.log.read_text() or process.poll())
                 assert process.poll() is None, self.log.read_text()
@@ -109,7 +118,9 @@ class TestHome:
 
     def services(self, clock=system_clock):
         """The same home, opened in this process, which is far quicker than a command."""
-        return services_of(Home.at(self.path, {}), clock)
+        home = Home.at(self.path, {})
+        lay_empty_database(home.data)
+        return services_of(home, clock)
 
     @property
     def markdown_files(self):
@@ -118,4 +129,4 @@ class TestHome:
 
 @pytest.fixture
 def home(tmp_path):
-    return TestHome(tmp_path / "home")
+    return TestHome(tmp_path / "home", forks=True)

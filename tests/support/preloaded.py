@@ -1,0 +1,28 @@
+"""Imports once what forked commands would each import for themselves."""
+
+import gc
+import pkgutil
+from importlib import import_module
+
+import publisher
+from tests.support.quick_databases import skip_syncing
+
+LIBRARIES = (
+    "alembic.command",
+    "alembic.config",
+    "budoux",
+    "docstring_parser",
+    "genai_prices.data",
+    "json_repair",
+    "openai.resources.chat",
+    "pytest",  # multiprocessing runs the imports of the parent's main module in each child
+    "sqlalchemy.dialects.sqlite",
+    "trafilatura",
+)
+OURS = [module.name for module in pkgutil.walk_packages(publisher.__path__, "publisher.")]
+
+for name in (*LIBRARIES, *OURS):
+    if not name.endswith((".__main__", ".migrations.env")):
+        import_module(name)
+skip_syncing()
+gc.freeze()  # A collection in a child would copy every page that it visits.
