@@ -39,12 +39,12 @@ def test_no_recorded_reply_is_bought_again(newsroom):
 
     newsroom.model.respond = die_once_at_each_call
     killer.run("run")
-    for _ in range(3):
+    for _ in range(4):
         killer.run("resume")
     [run] = home.json("resume")["runs"]
 
-    assert [role for role, _ in killed] == ["topic", "topic", "writer", "publisher"]
-    assert list(asked(newsroom.model).values()) == [2] * 4  # once in flight, once recorded
+    assert [role for role, _ in killed] == ["topic", "topic", "writer", "publisher", "checker"]
+    assert list(asked(newsroom.model).values()) == [2] * 5  # once in flight, once recorded
     assert run["status"] == "done" and len(home.markdown_files) == 1
 
 
