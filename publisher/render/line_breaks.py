@@ -15,6 +15,7 @@ _NUMERALS = "0123456789一二两三四五六七八九十百千万亿第"
 _PARTICLES = "的了吗呢吧们"
 _WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
 _LAST_RESORT = 20.0
+_RUN_ON = 0.6
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,18 @@ def break_lines(
                 slack = 1 - (edges[start + len(line)] - edges[start]) / width
                 if slack < 0:
                     break
-                flaws = before.flaws + slack**2 + costs[end]
+                flaws = before.flaws + slack**2 + costs[end] + _RUN_ON * _runs_on(line, costs[end])
                 if end not in further or flaws < further[end].flaws:
                     further[end] = Setting((*before.lines, line), flaws)
         if len(text) in further:
             whole.append(further.pop(len(text)))
         reached = further
     return min(whole, key=lambda setting: setting.flaws, default=None)
+
+
+def _runs_on(line: str, break_cost: float) -> bool:
+    """It ends one clause and breaks off in the next, as in 再降价：小团."""
+    return break_cost > 0 and any(mark in line[:-1] for mark in "，。：；！？")
 
 
 def _break_costs(text: str) -> list[float]:

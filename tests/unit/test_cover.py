@@ -45,6 +45,12 @@ def test_lines_break_between_phrases(title, width, lines):
     assert break_lines(title, [1] * len(title), width, 2).lines == lines
 
 
+def test_two_clauses_take_two_lines_rather_than_three_that_run_on():
+    card = Image.open(BytesIO(title_card("大模型再降价：小团队该不该换？", "zh")))
+    _, top, _, bottom = card.convert("L").point(lambda v: 255 * (v > 225)).getbbox()
+    assert bottom - top < 120
+
+
 def test_a_post_without_a_cover_has_its_title_card():
     assert cover_of(post_of("x")).data == title_card("大模型再降价", "zh")
 
