@@ -21,6 +21,7 @@ _REMARKS = {
     Remark.TIMED_HERE: "It goes out at {at} ({zone}), if `publisher serve` is running then.",
     Remark.EARLIER_TEXT: "Readers see an earlier text until you approve this one.",
     Remark.SENT_EARLIER_TEXT: "It went out with an earlier text, which only you can change there.",
+    Remark.HOLDS_EARLIER_TEXT: "It has an earlier text until `publisher drafts approve {id}`.",
     Remark.NOT_APPROVED_HERE: "It is not approved for here yet: `publisher drafts approve {id}`.",
     Remark.LEFT_BEHIND: "Someone worked on this draft there, so it was not removed.",
 }
@@ -103,7 +104,7 @@ def _delivery_json(services: Services, delivery: Delivery) -> dict[str, object]:
         "status": delivery.status,
         "public": delivery.public,
         "url": delivery.remote and delivery.remote.url,
-        "at": iso(services, delivery.release_at),
+        "at": iso(services, delivery.goes_out_at),
         "notes": delivery.remote.notes if delivery.remote else [],
         "error": delivery.fault and vars(delivery.fault),
         "retries": iso(services, delivery.due_at if delivery.fault else None),
@@ -125,6 +126,8 @@ def article_lines(services: Services, article: Article) -> str:
         meaning = _MEANINGS.get(delivery.status, delivery.status)
         if delivery.public and delivery.status is DeliveryStatus.HELD:
             meaning = "held, and public"
+        if delivery.vanished:
+            meaning = "sent or deleted"
         url = delivery.remote and delivery.remote.url
         lines.append(f"    {delivery.destination}: {meaning}  {url or ''}".rstrip())
         lines += [f"      - {detail}" for detail in _details(services, article, delivery)]
@@ -136,7 +139,7 @@ def _details(services: Services, article: Article, delivery: Delivery) -> Iterat
     if others := services.store.deliveries.sharing_a_draft(delivery):
         yield f"Bundled with article {', '.join(str(each.article_id) for each in others)}."
     for remark in remarks_on(article, delivery, services.clock()):
-        at = delivery.release_at and clock_time(services, delivery.release_at)
+        at = delivery.goes_out_at and clock_time(services, delivery.goes_out_at)
         yield _REMARKS[remark].format(id=article.id, at=at, zone=services.zone)
     if delivery.fault:
         yield delivery.fault.message

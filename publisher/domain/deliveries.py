@@ -110,6 +110,20 @@ class Delivery:
         return self.remote is not None and self.remote.status.public
 
     @property
+    def goes_out_at(self) -> datetime | None:
+        """Once the destination keeps the time, its word counts: a person can change it there."""
+        owed = self.approved_revision is not None and (
+            (self.released_revision, self.released_for) != (self.approved_revision, self.release_at)
+        )
+        kept = self.remote.goes_live_at if self.remote and self.public and not owed else None
+        return kept or self.release_at
+
+    @property
+    def vanished(self) -> bool:
+        """Its draft is gone, and nobody has said whether it was sent or deleted."""
+        return self.closed and self.status is DeliveryStatus.MANUAL
+
+    @property
     def answers(self) -> tuple[Answer, ...]:
         """The ways in which a person can settle it now."""
         if self.conflict:
@@ -128,13 +142,15 @@ class Remark(StrEnum):
     TIMED_HERE = "timed_here"
     EARLIER_TEXT = "earlier_text"
     SENT_EARLIER_TEXT = "sent_earlier_text"
+    HOLDS_EARLIER_TEXT = "holds_earlier_text"
     NOT_APPROVED_HERE = "not_approved_here"
     LEFT_BEHIND = "left_behind"
 
 
 def remarks_on(article: Article, delivery: Delivery, now: datetime) -> list[Remark]:
-    timed = delivery.release_at is not None and delivery.release_at > now and not delivery.fault
-    released = delivery.released_revision == delivery.approved_revision
+    timed = delivery.goes_out_at is not None and delivery.goes_out_at > now and not delivery.fault
+    released = delivery.approved_revision in (None, delivery.released_revision)
+    to_send = delivery.status is DeliveryStatus.MANUAL and not delivery.closed
     draft = delivery.status is DeliveryStatus.DRAFT
     stale = (
         delivery.status is DeliveryStatus.LIVE and delivery.released_revision != article.revision
@@ -147,6 +163,9 @@ def remarks_on(article: Article, delivery: Delivery, now: datetime) -> list[Rema
         and not delivery.closed
         and delivery.approved_revision != article.revision,
         Remark.SENT_EARLIER_TEXT: stale and delivery.closed,
+        Remark.HOLDS_EARLIER_TEXT: (to_send or delivery.status is DeliveryStatus.SCHEDULED)
+        and article.status is ArticleStatus.APPROVED
+        and article.revision not in (delivery.released_revision, delivery.approved_revision),
         Remark.NOT_APPROVED_HERE: draft
         and article.status is ArticleStatus.APPROVED
         and not delivery.approved_revision,

@@ -64,3 +64,4 @@ class Remote:
     notes: tuple[str, ...] = ()  # what the editor should know, or has left to do by hand
     details: Mapping[str, str] = field(default_factory=dict)  # the destination's own, kept for it
     settles_at: datetime | None = None  # when to look again at a post that is on its way out
+    goes_live_at: datetime | None = None  # by the destination's own schedule, whoever set it

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions.runs import catch_up
+from publisher.cli.views import article_lines
 from publisher.domain.errors import Refused
 from tests.support.web import DROP
 
@@ -30,6 +31,10 @@ def in_wordpress(wordpress):
 def at_wordpress(wordpress):
     [post] = wordpress.posts()
     return post["status"], post["content"]["raw"]
+
+
+def shown(newsroom, article):
+    return article_lines(newsroom.services, newsroom.store.articles.get(article))
 
 
 def test_their_edit_becomes_a_revision_and_reaches_the_other_drafts(
@@ -221,3 +226,37 @@ def test_a_month_of_watching_stays_far_inside_wechats_quota(newsroom, editor, we
         newsroom.work()
 
     assert newsroom.ahead > timedelta(days=30) and 20 < len(wechat.calls("draft/get")) < 100
+
+
+@pytest.mark.parametrize("word", [None, "soar"])
+def test_the_time_shown_is_the_one_that_wordpress_keeps(
+    newsroom, editor, article, in_wordpress, word
+):
+    editor.approve(article, at=newsroom.clock() + timedelta(days=1))
+    in_wordpress(word, date_gmt="2099-03-01T00:30:00")
+
+    editor.look(article)
+
+    assert "It goes live at 2099-03-01 08:30 (Asia/Shanghai)" in shown(newsroom, article)
+
+
+def test_drafts_that_lack_a_fix_made_to_the_scheduled_post_say_so(
+    newsroom, editor, article, in_wordpress, wechat
+):
+    at = (newsroom.clock() + timedelta(days=1)).replace(microsecond=0)
+    editor.approve(article, at=at)
+    in_wordpress("soar")
+
+    editor.look(article)
+    assert shown(newsroom, article).count("It has an earlier text") == 2
+    editor.approve(article, at=at)
+
+    assert "earlier text" not in shown(newsroom, article) and "soar" in str(wechat.drafts)
+
+
+def test_a_vanished_draft_is_not_called_unsent(newsroom, editor, article, wechat):
+    wechat.send(*wechat.drafts)
+
+    editor.look(article)
+
+    assert "mp: sent or deleted" in shown(newsroom, article)

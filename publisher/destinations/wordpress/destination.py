@@ -219,7 +219,9 @@ class WordPress(Destination):
             wait = min(max(late, _CRON_GRACE), _LONGEST_WAIT)
             settles_at = stored.date if stored.date > now else now + wait
             notes += (_MISSED,) if late >= _CRON_GRACE else ()
-        return Remote(str(stored.id), status, url, _fingerprint(stored), notes, details, settles_at)
+        at = stored.date if stored.status == "future" else None
+        fingerprint = _fingerprint(stored)
+        return Remote(str(stored.id), status, url, fingerprint, notes, details, settles_at, at)
 
 
 def _left_to_a_person(remote: Remote, stored: StoredPost) -> Remote:
