@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from publisher.actions.intake import settle_sent, shelves_of_others
+from publisher.actions.intake import shelves_of_others
 from publisher.actions.reading_changes import Changes
+from publisher.actions.sent_drafts import settle_sent
 from publisher.domain.articles import Article
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.readings import Reading

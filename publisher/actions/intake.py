@@ -2,28 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 
 from publisher.actions.reading_changes import Changes
-from publisher.config.fields import web_address
-from publisher.domain.deliveries import Answer, Delivery, Resolution
-from publisher.domain.errors import Refused
+from publisher.actions.sent_drafts import settle_sent
+from publisher.config.workflow import Workflow
 from publisher.domain.readings import Candidate, Reading
 from publisher.readership.contract import Counted
-from publisher.readership.identity import Shelf
+from publisher.readership.identity import Shelf, same_post
 from publisher.readership.matching import USUALLY_OUT_WITHIN, match
 from publisher.readership.totals import merged, reading_of
 from publisher.steps.services import Services
 from publisher.storage.readings import Book
 
-ACTOR = "readership"
-
 
 def take_in(
     services: Services,
-    workflow: str,
+    workflow: Workflow,
     destination: str,
     counts: Sequence[Counted],
     *,
@@ -32,21 +28,30 @@ def take_in(
     """The reading that each count went into; None for another workflow's article."""
     if not counts:
         return []
-    fresh = [reading_of(each, workflow, destination, services.today) for each in counts]
+    fresh = [reading_of(each, workflow.name, destination, services.today) for each in counts]
     days = [each.published for each in fresh if each.published]
     since = None
     if len(days) == len(fresh) and min(days).year > 1970:
         since = datetime.combine(min(days) - 2 * USUALLY_OUT_WITHIN, time(), services.zone)
     candidates = services.store.audiences.candidates(destination, since, services.zone)
+    only_site = sites_of(services, workflow) == [destination]
     with services.store.readings.editing() as book:
-        intake = _Intake(book, Changes(book), workflow, destination, book.resembling(fresh))
-        subjects = intake.fold(fresh, [each.row.counted_on is not None for each in counts])
+        intake = _Intake(book, Changes(book), workflow.name, destination, book.resembling(fresh))
+        days_known = [each.row.counted_on is not None for each in counts]
+        subjects = intake.fold(fresh, days_known, only_site)
         became = intake.match(subjects, candidates, services.today)
         if not dry_run:
             intake.changes.save()
     if not dry_run:
         settle_sent(services)
     return [became[subject] for subject in subjects]
+
+
+def sites_of(services: Services, workflow: Workflow) -> list[str]:
+    """Its destinations that have readers of their own, as a folder has not."""
+    known = services.home.destinations
+    names = (name for name in workflow.settings.destinations if name in known)
+    return [name for name in names if known[name].type != "markdown"]
 
 
 @dataclass
@@ -57,25 +62,33 @@ class _Intake:
     destination: str
     stored: Sequence[Reading]
 
-    def fold(self, fresh: Sequence[Reading], days_known: Sequence[bool]) -> list[str]:
+    def fold(
+        self, fresh: Sequence[Reading], days_known: Sequence[bool], only_site: bool
+    ) -> list[str]:
         """Returns the subject of the reading that each went into."""
         own = [each for each in self.stored if each.workflow == self.workflow]
         here = Shelf(each for each in own if each.destination == self.destination)
-        # The same table may be imported once with a destination and once without.
+        # A post may come in once with a destination and once without.
         aside = Shelf(each for each in own if bool(each.destination) != bool(self.destination))
         subjects = []
         for new, day_known in zip(fresh, days_known, strict=True):
             old, twin = here.find(new), aside.find(new)
-            if twin and twin.reads == new.reads and not old:
-                if self.destination:
-                    self.changes.drop(twin)
-                    new = replace(twin, subject=new.subject, destination=self.destination, id=None)
-                else:
-                    old = twin
+            free = twin and not old and twin.subject not in self.changes.after
+            if twin and free and same_post(twin, new, only_site=only_site):
+                old = self._moved_here(twin, new.subject) if self.destination else twin
             reading = merged(old, new, day_known=day_known) if old else new
             here.put(self.changes.put(reading, old))
             subjects.append(reading.subject)
         return subjects
+
+    def _moved_here(self, reading: Reading, subject: str) -> Reading:
+        self.changes.drop(reading)
+        moved = replace(reading, subject=subject, destination=self.destination, id=None)
+        if article_id := reading.article_id:
+            typed = self.book.of_articles([article_id], self.destination).get(article_id)
+            if typed:
+                return self.changes.put(merged(typed, moved), typed)
+        return self.changes.put(moved, None)
 
     def match(
         self, subjects: Sequence[str], candidates: Sequence[Candidate], today: date
@@ -119,30 +132,3 @@ def shelves_of_others(stored: Iterable[Reading], workflow: str, destination: str
         if each.workflow != workflow and same_place:
             others[each.workflow].append(each)
     return [Shelf(each) for each in others.values()]
-
-
-def settle_sent(services: Services) -> None:
-    """A draft that was left to a person, and has readers, was sent."""
-    deliveries = services.store.deliveries
-    proven = [pair for pair in services.store.audiences.proven_live() if _waits(services, pair[0])]
-    # A bundle is sent as one. Those with an address of their own go first, to keep it.
-    mates = [(mate, None) for each, _ in proven for mate in deliveries.sharing_a_draft(each)]
-    for delivery, url in (*proven, *(pair for pair in mates if _waits(services, pair[0]))):
-        with suppress(Refused):  # It has an answer already.
-            deliveries.ask(delivery, resolution=Resolution(Answer.LIVE, ACTOR, _link(url)))
-
-
-def _waits(services: Services, delivery: Delivery) -> bool:
-    return (
-        Answer.LIVE in delivery.answers
-        and not delivery.public
-        and delivery.destination in services.home.destinations
-        and services.destination(delivery.destination).sent_by_hand
-    )
-
-
-def _link(url: str | None) -> str | None:
-    try:
-        return url and web_address(url)
-    except ValueError:
-        return None

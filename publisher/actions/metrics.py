@@ -1,24 +1,29 @@
 """Readership that people bring: a table, or one article's reads."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from publisher.actions.intake import settle_sent, take_in
+from publisher.actions.intake import sites_of, take_in
 from publisher.actions.reading_changes import Changes
+from publisher.actions.sent_drafts import settle_sent
 from publisher.config.suggest import did_you_mean
+from publisher.config.workflow import Workflow
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.readings import Reading, ReadsRow
 from publisher.domain.states import DeliveryStatus
+from publisher.domain.text import shorten
 from publisher.net.http import host_of
 from publisher.readership.contract import Counted
 from publisher.readership.identity import WECHAT_HOST
+from publisher.readership.tables.cells import read_count
+from publisher.readership.tables.table import Skipped, Table
 from publisher.readership.totals import corrected, new_subject
 from publisher.steps.services import Services
 from publisher.storage.audiences import Unread
 
-ASKED_AFTER, ASKED_UNTIL = timedelta(days=7), timedelta(days=60)
-_MOST_READS = 10**12 - 1
+_ASKED_AFTER, _ASKED_UNTIL = timedelta(days=7), timedelta(days=60)
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,46 @@ class Imported:
     elsewhere: bool = False  # another workflow wrote it; any other row is kept as history
 
 
+@dataclass(frozen=True)
+class TableImport:
+    rows: list[Imported]
+    skipped: list[Skipped]
+    destination: str | None
+    choices: list[str]  # of destination, if there are several and the table does not say
+    # Each row is counted in one of these four.
+    ours: int
+    history: int
+    elsewhere: int
+    without_reads: int
+
+
+def import_table(
+    services: Services,
+    name: str | None,
+    table: Table,
+    *,
+    destination: str | None = None,
+    dry_run: bool = False,
+) -> TableImport:
+    """`table` is from `read_table`, or for an upload `parse_table`."""
+    rows = import_reads(services, name, table.rows, destination=destination, dry_run=dry_run)
+    here = [each for each in rows if not each.elsewhere]
+    counted = [each for each in here if each.row.reads is not None]
+    ours = sum(1 for each in counted if each.article_id)
+    where = rows[0].destination if rows else None
+    sites = sites_of(services, services.home.workflow(name))
+    return TableImport(
+        rows,
+        table.skipped,
+        where or None,
+        choices=sites if where == "" and len(sites) > 1 else [],
+        ours=ours,
+        history=len(counted) - ours,
+        elsewhere=len(rows) - len(here),
+        without_reads=len(here) - len(counted),
+    )
+
+
 def import_reads(
     services: Services,
     name: str | None,
@@ -38,7 +83,7 @@ def import_reads(
     destination: str | None = None,
     dry_run: bool = False,
 ) -> list[Imported]:
-    workflow = services.home.workflow_name(name)
+    workflow = services.home.workflow(name)
     where = _named(services, destination) if destination else _implied(services, workflow, rows)
     readings = take_in(services, workflow, where, [Counted(row) for row in rows], dry_run=dry_run)
     return [
@@ -50,17 +95,15 @@ def import_reads(
 
 
 def set_reads(
-    services: Services, article_id: int, reads: int, destination: str | None = None
+    services: Services, article_id: int, typed: str, destination: str | None = None
 ) -> Reading:
     """The destination need be named only if the article is out at several."""
-    store = services.store
+    store, reads = services.store, _count(typed)
     article = store.articles.get(article_id)
-    if not 0 <= reads <= _MOST_READS:
-        raise UsageError(f"{reads} is not a count of reads.")
     if article.dry_run or not article.revision:
         raise Refused(f"Article {article.id} was never finished for publishing, so has no readers.")
     where = _named(services, destination) if destination else _out_at(services, article.id)
-    where = where or _implied(services, article.workflow, ())
+    where = where or _implied(services, services.home.workflow(article.workflow), ())
     out = store.audiences.out_at(article.id, where) or article.created_at
     day = out.astimezone(services.zone).date()
     with store.readings.editing() as book:
@@ -77,8 +120,15 @@ def set_reads(
 def without_reads(services: Services, workflow: str | None = None) -> list[Unread]:
     """Articles that have been out for a week with no reads known. With no workflow, every one's."""
     now = services.clock()
-    between = now - ASKED_UNTIL, now - ASKED_AFTER
+    between = now - _ASKED_UNTIL, now - _ASKED_AFTER
     return services.store.audiences.unread(workflow, between, _folders(services))
+
+
+def _count(typed: str) -> int:
+    with suppress(ValueError):
+        if (count := read_count(typed)) is not None:
+            return count
+    raise UsageError(f"{shorten(typed, 60)!r} is not a count of reads. Write it as 1234 or 1.2万.")
 
 
 def _folders(services: Services) -> list[str]:
@@ -93,13 +143,12 @@ def _named(services: Services, typed: str) -> str:
     raise UsageError(f"publisher.yaml has no destination {typed!r}. {did_you_mean(typed, names)}")
 
 
-def _implied(services: Services, workflow: str, rows: Sequence[ReadsRow]) -> str:
+def _implied(services: Services, workflow: Workflow, rows: Sequence[ReadsRow]) -> str:
     """The one destination that the rows' addresses point to, or else that has readers at all."""
-    home, folders = services.home, _folders(services)
+    sites = {name: services.home.destinations[name] for name in sites_of(services, workflow)}
     hosts = {
         name: WECHAT_HOST if settings.type == "wechat" else _site(getattr(settings, "url", ""))
-        for name in home.workflow(workflow).settings.destinations
-        if name not in folders and (settings := home.destinations[name])
+        for name, settings in sites.items()
     }
     linked = {_site(row.url) for row in rows if row.url} - {""}
     found = [name for name, host in hosts.items() if host in linked or not linked]

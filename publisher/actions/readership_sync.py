@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
-from publisher.actions.intake import take_in
+from publisher.actions.intake import sites_of, take_in
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import Fault, OutsideError, TransientError
 from publisher.domain.readings import Reading
@@ -29,31 +29,52 @@ class Synced:
         """Figures that are late, or that this account never has, are nobody's fault."""
         return self.fault is not None and self.fault.kind not in (Unavailable.kind, NOT_READY)
 
+    @property
+    def status(self) -> str:
+        return "failed" if self.failed else "unavailable" if self.fault else "synced"
+
+    @property
+    def ours(self) -> int:
+        return sum(1 for each in self.readings if each.reads is not None and each.article_id)
+
+    @property
+    def history(self) -> int:
+        return sum(1 for each in self.readings if each.reads is not None and not each.article_id)
+
 
 def counting(services: Services, workflow: Workflow) -> list[str]:
     """Its destinations that can be asked for their readership."""
     known = services.home.destinations
-    names = (name for name in workflow.settings.destinations if name in known)
-    return [name for name in names if known[name].type in services.readership_kinds]
+    sites = sites_of(services, workflow)
+    return [name for name in sites if known[name].type in services.readership_kinds]
 
 
-def sync(services: Services, workflow: Workflow) -> list[Synced]:
-    return [_sync(services, workflow.name, each) for each in counting(services, workflow)]
+def to_sync(services: Services, name: str | None) -> list[tuple[Workflow, str]]:
+    """Pairs of a workflow and a destination. With no name, every workflow's."""
+    home = services.home
+    workflows = map(home.workflow, [name] if name else home.workflow_names())
+    return [(each, where) for each in workflows for where in counting(services, each)]
 
 
-def sync_if_due(services: Services, workflow: str, destination: str) -> Synced | None:
+def sync(services: Services, name: str | None = None) -> list[Synced]:
+    """One that fails does not stop the rest."""
+    return [_sync(services, workflow, where) for workflow, where in to_sync(services, name)]
+
+
+def sync_if_due(services: Services, workflow: Workflow, destination: str) -> Synced | None:
     """Once a day, however many processes ask."""
-    due = services.store.syncs.claim(workflow, destination, services.clock() + _TRY_AGAIN_AFTER)
+    until = services.clock() + _TRY_AGAIN_AFTER
+    due = services.store.syncs.claim(workflow.name, destination, until)
     return _sync(services, workflow, destination) if due else None
 
 
-def _sync(services: Services, workflow: str, destination: str) -> Synced:
+def _sync(services: Services, workflow: Workflow, destination: str) -> Synced:
     store, today, started = services.store, services.today, services.clock()
     since = today - _FURTHEST_BACK
-    if whole_on := store.syncs.whole_on(workflow, destination):
+    if whole_on := store.syncs.whole_on(workflow.name, destination):
         since = max(since, whole_on - _FOLLOWED_FOR)
     live = store.audiences.live(
-        workflow, destination, datetime.combine(since, time(), services.zone)
+        workflow.name, destination, datetime.combine(since, time(), services.zone)
     )
     counts: list[Counted] = []
     due_at, fault = next_ready(started), None
@@ -65,7 +86,7 @@ def _sync(services: Services, workflow: str, destination: str) -> Synced:
         if isinstance(error, TransientError):
             due_at = min(due_at, started + _TRY_AGAIN_AFTER)
     readings = tuple(filter(None, take_in(services, workflow, destination, counts)))
-    store.syncs.record(workflow, destination, due_at, None if fault else today)
+    store.syncs.record(workflow.name, destination, due_at, None if fault else today)
     counted = {each.article_id for each in readings if each.reads is not None}
     uncounted = tuple(each.article_id for each in live if each.article_id not in counted)
-    return Synced(workflow, destination, readings, uncounted, fault)
+    return Synced(workflow.name, destination, readings, uncounted, fault)

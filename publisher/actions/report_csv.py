@@ -9,7 +9,8 @@ from publisher.actions.report import Report, times_usual
 from publisher.domain.text import fold, one_line
 
 Cell = str | int | float | date | None
-_COLUMNS = "section name destination date sample reads follows times_usual rate usd"
+_COLUMNS = """section name destination date sample reads shares likes comments follows finish_rate
+    times_usual rate usd"""
 
 
 def report_csv(report: Report) -> bytes:
@@ -63,6 +64,10 @@ def _rows(report: Report) -> Iterator[dict[str, Cell]]:
             destination=result.destination,
             date=result.published,
             reads=result.reads,
+            shares=result.shares,
+            likes=result.likes,
+            comments=result.comments,
             follows=result.follows,
+            finish_rate=result.finish_rate,
             times_usual=times_usual(result),
         )

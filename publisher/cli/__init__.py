@@ -23,7 +23,7 @@ _COMMANDS = {
     "render": ("render", "Print a Markdown file as HTML for WeChat or WordPress."),
     "runs": ("runs", "See what each run did, and what it cost."),
     "sources": ("sources", "Add, test, poll, import and export feeds and hot lists."),
-    "metrics": ("metrics", "Bring in how many people read each article."),
+    "metrics": ("metrics", "Bring in how many people read each article, and see what worked."),
     "memory": ("memory", "See and change what the prompts are told."),
 }
 

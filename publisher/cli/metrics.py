@@ -1,29 +1,28 @@
 """`metrics`: readership."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from publisher.actions.metrics import import_reads
+from publisher.actions.metrics import TableImport, import_table
 from publisher.cli import readership, views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.readership_notices import (
     ask_the_editor,
     look_at_drafts,
-    say_where_they_went,
     see_settled,
 )
 from publisher.cli.report import report
-from publisher.cli.skipped_rows import tell_skipped
 from publisher.cli.wiring import open_home
-from publisher.readership.tables.table import read_table
+from publisher.readership.tables.table import Skipped, read_table
 
-_ROWS_SHOWN = 30
+_ROWS_SHOWN, _SKIPPED_SHOWN = 30, 20
 
 
 @click.group()
 def metrics() -> None:
-    """Bring in how many people read each article."""
+    """Bring in how many people read each article, and see what worked."""
 
 
 for command in (report, *readership.COMMANDS):
@@ -41,13 +40,11 @@ def import_(
 ) -> None:
     """Import a table of titles and reads. Importing it again changes nothing."""
     table = read_table(file)
-    services = open_home(invocation, create=not dry_run)
+    services = open_home(invocation, create=not dry_run, quietly=True)
     workflow = services.home.workflow_name(workflow)
     if not dry_run:
         look_at_drafts(invocation, services)
-    imported = import_reads(
-        services, workflow, table.rows, destination=destination, dry_run=dry_run
-    )
+    done = import_table(services, workflow, table, destination=destination, dry_run=dry_run)
     invocation.result = {
         "rows": [
             {
@@ -56,24 +53,58 @@ def import_(
                 "published": views.iso_day(services, each.row.published),
                 "reads": each.row.reads,
                 "article": str(each.article_id) if each.article_id else None,
+                "offered": list(map(str, each.offered)),
                 "destination": each.destination or None,
             }
-            for each in imported
-        ]
+            for each in done.rows
+        ],
+        "skipped": [vars(each) for each in done.skipped],
     }
-    shown = [
-        (each.article_id, each.row.published, each.row.reads, each.row.title or each.row.url)
-        for each in imported[:_ROWS_SHOWN]
-    ]
-    invocation.table(("Article", "Published", "Reads", "Title"), shown)
-    counted = [each for each in imported if each.row.reads is not None and not each.elsewhere]
-    ours = sum(1 for each in counted if each.article_id)
-    tell_skipped(invocation, table.skipped)
-    invocation.say(
-        f"{'Would import' if dry_run else 'Imported'} {len(counted)} of {len(imported)} row(s): "
-        f"{ours} for articles written here, {len(counted) - ours} as the account's history."
-    )
-    say_where_they_went(invocation, services, workflow, imported)
+    _say_rows(invocation, done)
+    _tell_skipped(invocation, done.skipped)
+    _say_where_they_went(invocation, done, "Would import" if dry_run else "Imported")
     if not dry_run:
         see_settled(invocation, services)
         ask_the_editor(invocation, services, workflow)
+
+
+def _say_rows(invocation: Invocation, done: TableImport) -> None:
+    shown = [
+        (
+            each.article_id or " ".join(f"{maybe}?" for maybe in each.offered) or None,
+            each.row.published,
+            None if each.row.reads is None else f"{each.row.reads:,}",
+            each.row.title or each.row.url,
+        )
+        for each in done.rows[:_ROWS_SHOWN]
+    ]
+    if shown:
+        invocation.table(("Article", "Published", "Reads", "Title"), shown)
+    if more := len(done.rows) - len(shown):
+        invocation.say(f"and {more:,} more; --json lists them all.")
+
+
+def _tell_skipped(invocation: Invocation, skipped: Sequence[Skipped]) -> None:
+    whole_rows_first = sorted(skipped, key=lambda each: each.column is not None)
+    for each in whole_rows_first[:_SKIPPED_SHOWN]:
+        invocation.tell(f"Skipped {each}")
+    if len(skipped) > _SKIPPED_SHOWN:
+        invocation.tell(f"Skipped {len(skipped) - _SKIPPED_SHOWN:,} more; --json lists them all.")
+
+
+def _say_where_they_went(invocation: Invocation, done: TableImport, verb: str) -> None:
+    invocation.say(
+        f"{verb} {done.ours + done.history:,} of {len(done.rows):,} row(s): "
+        f"{done.ours:,} for articles written here, {done.history:,} as the account's history."
+    )
+    if done.without_reads:
+        invocation.say(f"{done.without_reads:,} row(s) give no reads, so theirs stay unknown.")
+    if done.elsewhere:
+        invocation.say(f"{done.elsewhere:,} row(s) are another workflow's. Import it there too.")
+    if done.destination:
+        invocation.say(f"The table counts as the readers of {done.destination}.")
+    elif done.choices:
+        invocation.tell(
+            f"The table does not say whether these are the readers of {' or '.join(done.choices)}. "
+            "Import it again with --destination, to compare like with like and settle sent drafts."
+        )

@@ -9,7 +9,7 @@ from publisher.actions.metrics import set_reads, without_reads
 from publisher.actions.readership_sync import Synced
 from publisher.cli import views
 from publisher.cli.article_results import id_argument
-from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.invocation import ID, Invocation, invoked
 from publisher.cli.readership_notices import (
     ask_the_editor,
     doubts_json,
@@ -18,29 +18,27 @@ from publisher.cli.readership_notices import (
     unread_json,
 )
 from publisher.cli.wiring import editor_name, open_home
-from publisher.domain.errors import PublisherError, UsageError
+from publisher.domain.errors import PublisherError
 from publisher.domain.readings import Reading
-from publisher.readership.tables.cells import read_count
 from publisher.steps.services import Services
 
-_FIGURES = ("reads", "shares", "likes", "comments", "follows", "finish_rate")
+FIGURES = ("reads", "shares", "likes", "comments", "follows", "finish_rate")
+_any_workflow = click.option("--workflow", metavar="NAME", help="Default: every workflow.")
 _match_argument = click.argument("match_id", metavar="MATCH", type=ID)
 
 
 @click.command()
-@click.option("--workflow", metavar="NAME", help="Default: every workflow.")
+@_any_workflow
 @invoked
 def sync(invocation: Invocation, workflow: str | None) -> None:
     """Fetch reads from WeChat and WordPress now. The daemon does this daily."""
     services = open_home(invocation, quietly=True)
-    home = services.home
-    name = workflow and home.workflow_name(workflow)
-    workflows = [home.workflow(each) for each in ([name] if name else home.workflow_names())]
+    name = workflow and services.home.workflow_name(workflow)
     done: list[Synced] = []
-    if any(readership_sync.counting(services, each) for each in workflows):
+    if readership_sync.to_sync(services, name):
         services = open_home(invocation, create=True)
         look_at_drafts(invocation, services)
-        done = [synced for each in workflows for synced in readership_sync.sync(services, each)]
+        done = readership_sync.sync(services, name)
         see_settled(invocation, services)
     else:
         invocation.say(
@@ -51,8 +49,9 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
         "matches": doubts_json(services, doubtful_matches.doubts(services, name)),
         "unread": unread_json(services, without_reads(services, name)),
     }
+    several = len({each.workflow for each in done}) > 1
     for each in done:
-        invocation.say(_synced_lines(each, several=len(workflows) > 1))
+        invocation.say(_synced_lines(each, several=several))
     ask_the_editor(invocation, services, name)
     if faults := [each.fault for each in done if each.failed and each.fault]:
         raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
@@ -65,21 +64,17 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
 @invoked
 def set_(invocation: Invocation, article_id: int, reads: str, destination: str | None) -> None:
     """Type in one article's reads so far, such as 1234 or 1.2万."""
-    try:
-        count = read_count(reads)
-    except ValueError:
-        count = None
-    if count is None:
-        raise UsageError(f"{reads!r} is not a count of reads. Write it as 1234 or 1.2万.")
     services = open_home(invocation)
-    reading = set_reads(services, article_id, count, destination)
+    reading = set_reads(services, article_id, reads, destination)
     see_settled(invocation, services)
     invocation.result = _reading_json(services, reading)
-    invocation.say(f"Article {article_id} has {count:,} reads{_at(reading)}: {reading.title}")
+    invocation.say(
+        f"Article {article_id} has {reading.reads:,} reads{_at(reading)}: {reading.title}"
+    )
 
 
 @click.command()
-@workflow_option
+@_any_workflow
 @invoked
 def matches(invocation: Invocation, workflow: str | None) -> None:
     """List rows that may be articles written here, under another title or date."""
@@ -140,7 +135,7 @@ def _reading_json(services: Services, reading: Reading) -> dict[str, object]:
         "title": reading.title,
         "url": reading.url,
         "published": views.iso_day(services, reading.published),
-        **{name: getattr(reading, name) for name in _FIGURES},
+        **{name: getattr(reading, name) for name in FIGURES},
     }
 
 
@@ -148,7 +143,7 @@ def _synced_json(services: Services, synced: Synced) -> dict[str, object]:
     return {
         "workflow": synced.workflow,
         "destination": synced.destination,
-        "status": "failed" if synced.failed else "unavailable" if synced.fault else "synced",
+        "status": synced.status,
         "reason": synced.fault and synced.fault.message,
         "rows": [_reading_json(services, each) for each in synced.readings],
         "unavailable": list(map(str, synced.uncounted)),
@@ -157,11 +152,12 @@ def _synced_json(services: Services, synced: Synced) -> dict[str, object]:
 
 def _synced_lines(synced: Synced, *, several: bool) -> str:
     where = f"{synced.destination} for {synced.workflow}" if several else synced.destination
-    counted = [each for each in synced.readings if each.reads is not None]
-    ours = sum(1 for each in counted if each.article_id)
+    counted = synced.ours + synced.history
     said = []
     if counted:
-        said.append(f"reads of {ours} article(s) written here, and of {len(counted) - ours} more.")
+        said.append(
+            f"reads of {synced.ours} article(s) written here, and of {synced.history} more."
+        )
     if synced.fault and synced.failed:
         said.append("failed before the end." if counted else "failed.")
     elif synced.fault:

@@ -11,6 +11,7 @@ from publisher.actions.report import Readers, Report, times_usual
 from publisher.actions.report_csv import report_csv
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.readership import FIGURES
 from publisher.cli.wiring import open_home
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import Result
@@ -71,8 +72,7 @@ def _json(services: Services, made: Report) -> dict[str, object]:
                 "title": each.title,
                 "destination": each.destination or None,
                 "published": views.iso_day(services, each.published),
-                "reads": each.reads,
-                "follows": each.follows,
+                **{name: getattr(each, name) for name in FIGURES},
                 "times_usual": times_usual(each),
             }
             for each in results

@@ -44,6 +44,8 @@ def decode(saved: bytes, name: str, error: type[UsageError] = UsageError, *, adv
         preemptive_behaviour=False,
         language_threshold=1,  # Or English keys make a few words of GBK pass for cp1252.
     )
-    if (best := found.best()) is None or "\0" in str(best):
+    # The best come first, but rare characters in UTF-8 can score worse than their bytes in cp1252.
+    best = min(found, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
+    if best is None or "\0" in str(best):
         raise error(f"{name} is not text in a known encoding. {advice}")
     return str(best).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

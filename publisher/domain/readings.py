@@ -37,6 +37,10 @@ class Result:
     follows: int | None
     # The natural logarithm of its reads over those usual at its destination, at the same age.
     score: float | None  # None while there is too little to compare it with
+    shares: int | None = None
+    likes: int | None = None
+    comments: int | None = None
+    finish_rate: float | None = None
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,15 @@ def could_be_one(one: Reading, other: Reading) -> bool:
     return not (one.dated and other.dated) or one.published == other.published
 
 
+def same_post(one: Reading, other: Reading, *, only_site: bool) -> bool:
+    """Of two that a `Shelf` pairs, when one names no destination and may be a copy elsewhere."""
+    if one.post_id and one.post_id == other.post_id:
+        return True
+    if one.url_key and other.url_key:
+        return one.url_key.partition("/")[0] == other.url_key.partition("/")[0]
+    return only_site or one.reads == other.reads
+
+
 class Shelf:
     """Readings, found by id, then address, then title and date."""
 

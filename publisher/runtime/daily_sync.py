@@ -6,8 +6,8 @@ from threading import Thread
 
 import structlog
 
-from publisher.actions.intake import settle_sent
 from publisher.actions.readership_sync import Synced, counting, sync_if_due
+from publisher.actions.sent_drafts import settle_sent
 from publisher.config.workflow import Workflow
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.steps.services import Services
@@ -44,7 +44,7 @@ def _sync_all(services: Services, workflows: Sequence[Workflow]) -> None:
     for workflow in workflows:
         for destination in counting(services, workflow):
             try:
-                if synced := sync_if_due(services, workflow.name, destination):
+                if synced := sync_if_due(services, workflow, destination):
                     _report(synced)
                 settle_sent(services)  # A draft may be missed only after its row has come in.
             except Exception:  # One provider's fault must not stop the others.

@@ -116,7 +116,7 @@ class Figures:
 
 def _read_since(workflow: str, since: date | None) -> ColumnElement[bool]:
     known = (readings.c.workflow == workflow) & readings.c.reads.is_not(None)
-    return known & _from(readings.c.published, since)
+    return known & ~readings.c.contested & _from(readings.c.published, since)
 
 
 def _from(column: ColumnElement[Any], since: date | None) -> ColumnElement[bool]:

@@ -97,10 +97,6 @@ class Readings:
         order = readings.c.published.desc().nulls_last(), readings.c.id
         return self.db.all(Reading, query.order_by(*order))
 
-    def of_article(self, article_id: int) -> list[Reading]:
-        query = select(readings).filter_by(article_id=article_id)
-        return self.db.all(Reading, query.order_by(readings.c.destination))
-
 
 def _among(column: Column[Any], values: Collection[Any]) -> Iterator[ColumnElement[bool]]:
     ordered = sorted(values)

@@ -6,10 +6,11 @@ from math import log
 import pytest
 
 from publisher.actions import doubtful_matches
-from publisher.actions.metrics import set_reads, without_reads
+from publisher.actions.metrics import import_table, set_reads, without_reads
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
+from publisher.readership.tables.table import parse_table
 from tests.support.editor import OURS
 from tests.support.readers import Readers
 
@@ -178,6 +179,58 @@ def test_naming_the_destination_later_moves_the_rows(newsroom, editor, wechat, r
     assert editor.states(article)["mp"] == "live"
 
 
+@pytest.mark.parametrize(
+    ("sites", "first_url", "later_url", "expected"),
+    [
+        (["mp"], None, LONG, {"mp": 90}),
+        (["mp", "second"], LONG, LONG, {"mp": 90}),
+        (["mp", "second"], None, LONG, {"mp": 90, "": 50}),
+        (["mp"], "https://forum.example.com/p/1", LONG, {"mp": 90, "": 50}),
+    ],
+    ids=["the only site", "the same address", "either site", "a copy elsewhere"],
+)
+def test_history_from_before_an_account_was_set_up_is_not_counted_twice(
+    newsroom, wechat, readers, row, sites, first_url, later_url, expected
+):
+    newsroom.configure({"files": {"type": "markdown"}})
+    readers.bring(row("Old", 50, 9, first_url))
+    newsroom.configure(dict.fromkeys(sites, wechat.settings()))
+
+    readers.bring(row("Old", 90, 9, later_url), destination="mp")
+
+    assert {each.destination: each.reads for each in readers.results()} == expected
+
+
+def test_a_row_that_moves_to_a_destination_joins_the_reads_typed_there(
+    newsroom, wechat, readers, row, send
+):
+    article = send()
+    newsroom.configure({"mp": wechat.settings(), "second": wechat.settings()})
+    readers.bring(row(OURS.title, 100))
+    set_reads(newsroom.services, article, "80", "mp")
+
+    readers.bring(row(OURS.title, 100), destination="mp")
+
+    assert readers.reads() == {article: 100}
+
+
+def test_an_upload_accounts_for_every_row(newsroom, wechat, readers, send):
+    send()
+    newsroom.configure({"mp": wechat.settings(), "second": wechat.settings()})
+    saved = f"title,reads\n{OURS.title},9\nOld,5\nOlder,0\nUncounted,\nSlip,lots\n".encode()
+
+    done = import_table(newsroom.services, None, parse_table(saved, "upload.csv"))
+
+    assert (done.ours, done.history, done.without_reads, len(done.skipped)) == (1, 2, 1, 1)
+    assert (done.destination, done.choices) == (None, ["mp", "second"])
+
+
+@pytest.mark.parametrize("typed", ["", "-5", "1.5", "lots", "9" * 13])
+def test_what_is_no_count_is_refused(newsroom, editor, readers, typed):
+    with pytest.raises(UsageError, match="not a count"):
+        set_reads(newsroom.services, editor.add(), typed)
+
+
 def test_a_row_does_not_revive_a_post_that_is_gone(editor, readers, row, send):
     article = send()
     readers.bring(row(OURS.title, 100))
@@ -201,7 +254,7 @@ def test_reads_are_asked_for_after_seven_days_until_they_are_typed_in(
         (article, "mp")
     ]
 
-    set_reads(newsroom.services, article, 0)
+    set_reads(newsroom.services, article, "0")
     newsroom.work()
     assert without_reads(newsroom.services) == [] and readers.reads() == {article: 0}
     assert editor.states(article)["mp"] == "live"
@@ -211,10 +264,10 @@ def test_a_slip_in_typed_reads_is_put_right_and_a_table_carries_on(newsroom, rea
     article = send()
     readers.bring(*(row(f"Old {n}", 99, 100 + n) for n in range(5)))
     readers.wait(8)
-    set_reads(newsroom.services, article, 19_900)
+    set_reads(newsroom.services, article, "1.99万")
     readers.wait(1)
 
-    set_reads(newsroom.services, article, 199)
+    set_reads(newsroom.services, article, "199")
     assert readers.results()[0].score == pytest.approx(log(2))
 
     readers.bring(row(OURS.title, 250, 9))

@@ -149,18 +149,19 @@ def test_no_exported_cell_is_a_formula(newsroom, title, separator):
     whole = replace(whole, readers=replace(whole.readers, sources=[Group(title, 1, 1.0)]))
     rows = csv.reader(io.StringIO(report_csv(whole).decode("utf-8-sig")), delimiter=separator)
     cells = [cell for row in rows for cell in row]
-    assert sum(title[-2:].strip() in cell for cell in cells) >= 3
+    assert sum(cell.count(title[-2:].strip()) for cell in cells) >= 3
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@＝"))]
 
 
 def test_the_command_prints_saves_and_gives_json(newsroom, home):
-    read(newsroom, "大模型降价", 1234, 2)
+    read(newsroom, "大模型降价", 1234, 2, comments=3)
     shown = home.run("metrics", "report", "--csv", "report.csv").out
     assert "2.00×" in shown and "Approval rate: unknown" in shown
     saved = (home.path / "report.csv").read_bytes()
     *_, last = csv.DictReader(io.StringIO(saved.decode("utf-8-sig")))
     assert saved.startswith(b"\xef\xbb\xbf")
     assert (last["name"], last["reads"], last["follows"]) == ("大模型降价", "1234", "")
+    assert last["comments"] == "3"
     result = home.json("metrics", "report", "--all")
     assert result["readers"]["best"][0]["times_usual"] == pytest.approx(2)
     assert (result["since"], result["approval"]["rate"]) == (None, None)

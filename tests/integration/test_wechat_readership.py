@@ -5,6 +5,7 @@ import pytest
 
 from publisher.actions import doubtful_matches, drafts
 from publisher.actions.readership_sync import sync_if_due
+from publisher.actions.report import report
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.posts import Content
 from tests.support.editor import OURS
@@ -49,9 +50,10 @@ def test_an_article_published_by_api_is_found_by_its_id_whatever_it_is_called(
     statistics.own(OURS.title, 80)
     readers.wait(2)
 
-    assert readers.sync().fault is None
+    synced = readers.sync()
 
-    [reading] = newsroom.store.readings.of_article(article)
+    assert (synced.status, synced.ours, synced.history) == ("synced", 1, 1)
+    [reading] = (each for each in synced.readings if each.article_id == article)
     figures = reading.reads, reading.shares, reading.likes, reading.follows, reading.finish_rate
     assert figures == (750, 75, 37, 15, 0.42)
     assert readers.reads() == {article: 750, OURS.title: 60} and not readers.doubts()
@@ -220,7 +222,10 @@ def test_the_daily_sync_runs_once_a_day_and_again_only_for_late_figures(
     def synced_after(hours):
         newsroom.ahead += timedelta(hours=hours)
         newsroom.reopen()
-        return sync_if_due(newsroom.services, "daily", "mp") is not None
+        return (
+            sync_if_due(newsroom.services, newsroom.services.home.workflow("daily"), "mp")
+            is not None
+        )
 
     statistics.own("Yesterday's", 100, days_ago=1), statistics.own("Older", 100, days_ago=20)
     statistics.days_late = 1
@@ -256,6 +261,7 @@ def test_workflows_that_share_an_account_do_not_learn_from_each_others_articles(
         readers.sync(name)
     assert readers.reads("daily") == {ids["daily"]: 500, "Ours before": 64}
     assert not readers.doubts("daily")
+    assert report(newsroom.services, "daily").readers.reads == 564
 
     [doubt] = readers.doubts("weekly")
     doubtful_matches.accept(newsroom.services, doubt.reading.id, "mei")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, time, timedelta
 
 from sqlalchemy import select
 
-from publisher.actions import doubtful_matches
+from publisher.actions import doubtful_matches, sent_drafts
 from publisher.actions.metrics import import_reads
 from publisher.actions.readership_sync import sync
 from publisher.storage.tables import readings
@@ -24,9 +24,9 @@ class Readers:
 
     def sync(self, workflow=None):
         services = self.newsroom.services
-        services.store.deliveries.look_at_drafts()
+        sent_drafts.look_at_drafts(services)
         self.newsroom.work()
-        [synced] = sync(services, services.home.workflow(workflow))
+        [synced] = sync(services, workflow)
         self.newsroom.work()
         return synced
 

@@ -35,6 +35,11 @@ def test_any_usual_encoding_and_separator_gives_the_same_rows(read, encoding, se
     assert read(CLEAN.replace(",", separator).replace("\n", "\r\n"), encoding) == ROWS
 
 
+@pytest.mark.parametrize("title", ["果熬埂疙", "饕餮", "Café crème"])
+def test_utf_8_with_rare_characters_is_not_taken_for_another_encoding(read, title):
+    assert read(f"title,reads\n{title},1\n")[0].title == title
+
+
 def test_a_title_empty_rows_and_totals_are_passed_over(read):
     assert read("一月报表\n\n" + CLEAN.replace("\n", "\n,,\n") + "合计,,1234\n") == ROWS
 
