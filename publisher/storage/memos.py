@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, union_all
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, union_all
 
 from publisher.domain.articles import Article
 from publisher.domain.journal import from_json
@@ -22,6 +22,10 @@ _STILL_COUNTS = ~(
     select(readings.c.id)
     .where(readings.c.id == memos.c.reading_id, readings.c.article_id.is_not(None))
     .exists()
+)
+# A failed article's story is offered again, and must not pass for a repeat of it.
+_FAILED = exists().where(
+    articles.c.id == memos.c.article_id, articles.c.status == ArticleStatus.FAILED
 )
 
 
@@ -163,7 +167,7 @@ class Memos:
 
 
 def _indexed() -> Any:
-    return select(memos.c.id, memos.c.terms, *_FIELDS).where(_STILL_COUNTS)
+    return select(memos.c.id, memos.c.terms, *_FIELDS).where(_STILL_COUNTS, ~_FAILED)
 
 
 def _holders(workflow: str, term: str) -> Any:

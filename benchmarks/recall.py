@@ -1,0 +1,184 @@
+"""Times recall among 30,000 articles, and counts the repeats that it catches.
+
+    python -m benchmarks.recall [--model NAME] [TABLE.csv...]
+
+`--model` adds search by meaning with that sentence-transformers model. The tables need a `title`
+column; without them only the repeats are counted.
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+
+from sqlalchemy import insert
+
+from benchmarks.grouping import halves, read_titles
+from publisher.cli.wiring import services_of
+from publisher.config.home import Home
+from publisher.domain.clock import system_clock
+from publisher.domain.stories import Collected, Story
+from publisher.llm.embeddings import LocalEmbedder, Vector
+from publisher.memory.meaning import Meaning
+from publisher.memory.recall import Recall
+from publisher.steps.coverage import Comparison
+from publisher.steps.recalling import recall_for
+from publisher.steps.services import Services
+from publisher.storage import tables
+
+ARTICLES, DAYS, QUERIES, MOST_MILLISECONDS = 30_000, 3650, 100, 100
+EMBEDDED = 1000  # by the model itself; see `Padded`
+EVENTS = Path(__file__).parent / "data" / "repeats.txt"
+
+Text = tuple[str, str]  # a headline and a lead
+
+
+@dataclass
+class Padded:
+    """Saves half an hour of embedding: while `padding`, it adds noise to vectors made earlier."""
+
+    model: LocalEmbedder
+    made: list[Vector]
+    padding: bool = True
+    name, batch = "padded", 500
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        if not self.padding:
+            return self.model.embed(texts)
+        chance = random.Random(texts[0])
+        return [[x * (0.5 + chance.random()) for x in chance.choice(self.made)] for _ in texts]
+
+
+@contextmanager
+def home_with(texts: Sequence[Text], days: int) -> Iterator[Services]:
+    """An article for each text, spread over that many days up to yesterday."""
+    with tempfile.TemporaryDirectory() as folder:
+        services = services_of(Home.at(Path(folder), {}), system_clock)
+        rows = defaultdict(list)
+        for number, (title, lead) in enumerate(texts, 1):
+            at = services.clock() - timedelta(days=1 + days * (1 - number / len(texts)))
+            rows["articles"].append(
+                {"id": number, "workflow": "daily", "created_at": at, "dry_run": False}
+                | {"status": "approved", "origin": "model", "language": "en", "title": title}
+                | {"revision": 1}
+            )
+            rows["revisions"].append(
+                {"article_id": number, "number": 1, "title_key": title, "body_hash": ""}
+                | {"author": "", "origin": "model", "created_at": at, "notice": "", "report": {}}
+                | {"content": {"title": title, "markdown": lead}}
+            )
+        with services.store.database.write() as connection:
+            for name, each in rows.items():
+                connection.execute(insert(tables.metadata.tables[name]), each)
+        yield services
+
+
+def story_of(number: int, text: Text) -> Story:
+    url, now = f"https://news.example/{number}", system_clock()
+    return Story((Collected(number, "news", "News", url, *text, url, now, now),))
+
+
+def read_events() -> dict[str, list[Text]]:
+    events = defaultdict(list)
+    for line in EVENTS.read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            kind, _, text = line.partition(" ")
+            headline, _, lead = text.partition(" | ")
+            events[kind].append((headline, lead))
+    return events
+
+
+def outcomes(model: str | None) -> dict[str, Counter[str]]:
+    """What becomes of each kind of story, the day after all the articles were written."""
+    events, counts = read_events(), defaultdict(Counter)
+    with home_with(events.pop("wrote"), 0) as services:
+        recall = recall_for(services, "daily")
+        if model:
+            embedder = LocalEmbedder(model, services.home.path)
+            recall.meaning = Meaning(services.store, "daily", embedder)
+        for kind, texts in events.items():
+            for number, text in enumerate(texts, 1):
+                kept = Comparison(recall, {}).shortlist([story_of(number, text)], list)
+                if not kept:
+                    outcome = "left out"
+                elif (earlier := kept[0][1]) is None:
+                    outcome = "unmarked"
+                elif earlier.article_id != number:
+                    outcome = "marked with another article"
+                else:
+                    outcome = "marked, with new facts" if earlier.new else "marked, nothing new"
+                counts[kind][outcome] += 1
+        if recall.problem:
+            raise SystemExit(recall.problem)
+    return counts
+
+
+def made_up(titles: list[list[str]], count: int, chance: random.Random) -> list[Text]:
+    """Each joins halves of two real titles, over a lead of four more."""
+    texts = []
+    for table in chance.choices(titles, k=count):
+        one, other, *rest = chance.sample(table, 6)
+        texts.append((halves(one)[0] + halves(other)[1], " ".join(rest)))
+    return texts
+
+
+def milliseconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.process_time()
+    work(*arguments)
+    return (time.process_time() - start) * 1000
+
+
+def time_recall(name: str, recall: Recall, texts: Sequence[Text]) -> bool:
+    """Half of the queries are whole headlines, and half their first few characters."""
+    queries = [
+        title if n % 2 else halves(halves(title)[0])[0] for n, (title, _) in enumerate(texts)
+    ]
+    times = [milliseconds(recall.search, query) for query in queries]
+    slow = statistics.quantiles(times, n=20)[-1]
+    print(f"Search {name}: median {statistics.median(times):.0f} ms, 95th percentile {slow:.0f} ms")
+    day = [story_of(*each) for each in enumerate(texts[:20])]
+    spent = milliseconds(Comparison(recall, {}).shortlist, day, list)
+    print(f"  Comparing a day's {len(day)} stories: {spent:.0f} ms")
+    if recall.problem:
+        raise SystemExit(recall.problem)
+    return slow < MOST_MILLISECONDS
+
+
+def is_quick(titles: list[list[str]], model: str | None) -> bool:
+    chance = random.Random(0)
+    texts, asked = made_up(titles, ARTICLES, chance), made_up(titles, QUERIES, chance)
+    with home_with(texts, DAYS) as services:
+        recall = recall_for(services, "daily")
+        print(f"Indexing {ARTICLES:,} articles: {milliseconds(recall.index.catch_up) / 1000:.0f} s")
+        quick = time_recall("by words", recall, asked)
+        if model:
+            real = LocalEmbedder(model, services.home.path)
+            padded = Padded(real, real.embed([title for title, _ in texts[:EMBEDDED]]))
+            while Meaning(services.store, "daily", padded).catch_up(600):
+                pass
+            meaning = Meaning(services.store, "daily", replace(padded, padding=False))
+            quick &= time_recall("by words and meaning", Recall(recall.index, meaning), asked)
+    return quick
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", type=Path)
+    parser.add_argument("--model")
+    given = parser.parse_args()
+    for model in dict.fromkeys([None, given.model]):
+        print(f"With {model or 'words only'}")
+        for kind, counts in outcomes(model).items():
+            print(f"  {kind}: " + "; ".join(f"{n} {name}" for name, n in sorted(counts.items())))
+    return int(bool(given.tables) and not is_quick([*map(read_titles, given.tables)], given.model))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
