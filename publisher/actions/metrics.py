@@ -108,6 +108,8 @@ def set_reads(
     day = out.astimezone(services.zone).date()
     with store.readings.editing() as book:
         old = book.of_articles([article.id], where).get(article.id)
+        if not (old or destination):  # It may have come in a table that named no destination.
+            old = book.of_articles([article.id], "").get(article.id)
         blank = Reading(new_subject(), article.workflow, where, article.title, day)
         reading = corrected(old or replace(blank, article_id=article.id), reads, services.today)
         changes = Changes(book)

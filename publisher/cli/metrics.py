@@ -93,6 +93,9 @@ def _tell_skipped(invocation: Invocation, skipped: Sequence[Skipped]) -> None:
 
 
 def _say_where_they_went(invocation: Invocation, done: TableImport, verb: str) -> None:
+    if not done.rows:
+        invocation.say("The table has a header, and no articles under it.")
+        return
     invocation.say(
         f"{verb} {done.ours + done.history:,} of {len(done.rows):,} row(s): "
         f"{done.ours:,} for articles written here, {done.history:,} as the account's history."

@@ -185,4 +185,6 @@ def _section(
 
 
 def _times(ratio: float | None) -> str | None:
-    return None if ratio is None else f"{ratio:.2f}×"
+    if ratio is None:
+        return None
+    return "<0.01×" if ratio < 0.01 else f"{ratio:.2f}×"

@@ -214,6 +214,16 @@ def test_a_row_that_moves_to_a_destination_joins_the_reads_typed_there(
     assert readers.reads() == {article: 100}
 
 
+def test_typed_reads_correct_a_row_that_named_no_destination(newsroom, wechat, readers, row, send):
+    article = send()
+    newsroom.configure({"mp": wechat.settings(), "second": wechat.settings()})
+    readers.bring(row(OURS.title, 1000))
+
+    set_reads(newsroom.services, article, "100")
+
+    assert readers.reads() == {article: 100}
+
+
 def test_an_upload_accounts_for_every_row(newsroom, wechat, readers, send):
     send()
     newsroom.configure({"mp": wechat.settings(), "second": wechat.settings()})

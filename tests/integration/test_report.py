@@ -127,9 +127,12 @@ def test_an_automatic_release_is_no_approval_and_an_unknown_price_is_not_free(ne
 def test_failed_calls_lower_the_success_rate_and_leave_the_bill_alone(newsroom):
     newsroom.configure(topics=1)
     priced(newsroom, prices={"input": 100, "output": 100})
-    failures = [refusal(429, "Slow down", headers={"Retry-After": 1})]
+    failures = [refusal(429, "Slow down", headers={"Retry-After": 120})]
     newsroom.model.respond = lambda chat: failures.pop() if failures else newsroom.agents(chat)
     run = newsroom.run()
+    newsroom.ahead += timedelta(minutes=3)
+    newsroom.work()
+    run = newsroom.store.runs.get(run.id)
     asked, spend = len(newsroom.model.chats), newsroom.store.spending.of_run(run.id)
     [model] = made(newsroom).models
     assert (run.status, spend.calls) == ("done", asked - 1)
