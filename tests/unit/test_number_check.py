@@ -21,6 +21,9 @@ def table(rows):
 
 
 AGREE = table("""
+    He spoke during a September hearing. | He spoke in September.
+    Every March we print it. | It is printed in March.
+    Artemis 1 flies first, then Artemis 2 in 2022. | Artemis 2 定在 2022 年。
     12,000 users | 用户有 1.2 万。
     1.2万人 | 共一万二千人。
     12000人 | 共１２０００人。
@@ -212,3 +215,38 @@ def test_a_month_elsewhere_does_not_support_an_uncited_quarter():
     passages = ("Phone sales fell to a record low in Q1.", "The chairman retired in May.")
     assert [flag.doubted for flag in flags("Phone sales fell in Q2.", *passages)] == ["Q2"]
     assert flags("The chairman retired in Q2.", *passages) == []
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passage", "doubted"),
+    [
+        ("He spoke at a May hearing.", "He spoke at a September hearing.", "May"),
+        ("Artemis 1 定在 2022 年。", "Artemis 1 flies first, then Artemis 2 in 2022.", "Artemis 1"),
+        ("用户有五大痛点。[S1.1]", "先说用户的两大痛点。", "五"),
+    ],
+)
+def test_a_month_version_or_count_put_for_another_is_flagged(sentence, passage, doubted):
+    assert doubted in [flag.doubted for flag in flags(sentence, passage)]
+
+
+def test_a_version_from_another_passage_does_not_stand_in_for_the_cited_one():
+    passages = ("WP7 的界面出自一位设计总监。", "WP8 已经换用了新的内核。")
+
+    assert [flag.doubted for flag in flags("WP7 换了内核。[S1.2]", *passages)] == ["WP7"]
+    assert not flags("WP8 换了内核。[S1.2]", *passages)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passage"),
+    [
+        ("港口有两个泊位。", "建成大小邮轮泊位各1个。"),
+        ("京东主推两项成绩。", "活动从6.1开始，主推订单和销量。"),
+        ("两项指标不宜比较。", "引进顶尖人才28人，指标很高。"),
+    ],
+)
+def test_what_the_writer_counted_is_not_held_against_a_count_of_something_else(sentence, passage):
+    assert not flags(sentence + "[S1.1]", passage)
+
+
+def test_a_name_is_not_a_month():
+    assert not flags("Theresa May met April Jones at the March Hare.", "They met.")

@@ -11,7 +11,13 @@ from publisher.checks.contract import Passage, Subject
 from publisher.checks.numbers.agreement import in_base_units, measure_of, year_in
 from publisher.checks.numbers.amounts import Amount, amounts_in
 from publisher.checks.numbers.dates import Moment, moments_in
-from publisher.checks.numbers.evidence import Evidence, Mention, readable, words_of
+from publisher.checks.numbers.evidence import (
+    MOST_CANDIDATES,
+    Evidence,
+    Mention,
+    readable,
+    words_of,
+)
 from publisher.checks.numbers.setting import Claim, Places, Setting, are_alike
 from publisher.checks.sentences import Sentence
 from publisher.domain.flags import UNCHECKED, Flag
@@ -124,7 +130,9 @@ class _SentenceCheck:
             return [*stated]
         spellings = {claim.label, claim.label.removesuffix(".0"), claim.label + ".0"}
         named = versions and claim.name not in ("v", "version")
-        if spellings & (versions.keys() if named else self.evidence.labels):
+        if named and (spelt := sorted(spellings & versions.keys())):
+            return [each for label in spelt for each in versions[label][:MOST_CANDIDATES]]
+        if not named and spellings & self.evidence.labels:
             return [Mention(claim.label, None, 0), *stated]
         # "gave Apple 30 stores" only looks like a version.
         return [each for each in stated if claim.noun and each.amount.noun == claim.noun]
@@ -137,7 +145,7 @@ class _SentenceCheck:
             return max(alike, key=lambda each: len(said & each.fields), default=None)
         if versions := self.evidence.versions.get(claim.name):
             return max(
-                versions.values(),
+                (mentions[0] for mentions in versions.values()),
                 key=lambda each: SequenceMatcher(None, claim.label, each.amount.label).ratio(),
             )
         near = max(

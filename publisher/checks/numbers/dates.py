@@ -60,6 +60,10 @@ _SPELLINGS = [
         rf"(?:(?<=\bin )|(?<=\bof )|(?<=\bby )|(?<=\bto )|(?<=mid-)"
         r"|(?<=\b(?:last|next|this|from|late) )"
         rf"|(?<=\b(?:since|until|early) )|(?<=\bthrough ))(?!(?-i:may) [a-z]){_MONTH}",
+        # March, April, May, June and August are also names, so they need a word like "every".
+        r"(?:(?<=\ba )|(?<=\ban )|(?<=\b(?:its|the|his|her) )|(?<=\beach )|(?<=\b(?:every|their) )"
+        r"|(?=january|february|july|september|october|november|december))"
+        rf"(?=(?-i:[A-Z][a-z]+\b(?! [A-Z])))(?!(?:jan|mar)\b){_MONTH}",
         r"\b(?P<hour>1[0-2]|0?[1-9])(?:[:.](?P<minute>[0-5]\d))? ?(?P<part>[ap])\.?m\b",
         rf"(?:{_PART_OF_DAY} ?)?(?P<hour>2[0-4]|[01]?\d):(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)",
         rf"{_PART_OF_DAY} ?{_HOUR} ?[点时]{_ZH_MINUTE}",

@@ -59,7 +59,7 @@ class Evidence:
     def __init__(self, subject: Subject) -> None:
         self.amounts: list[Stated] = []
         self.dates: list[Dated] = []
-        self.versions: dict[str, dict[str, Stated]] = defaultdict(dict)
+        self.versions: dict[str, dict[str, list[Stated]]] = defaultdict(dict)
         self.labels: set[str] = set()
         self.in_passage: dict[Citation, list[Mention]] = defaultdict(list)
         self._supporting: dict[Amount, list[Stated]] = {}
@@ -142,7 +142,7 @@ class Evidence:
             amount = stated.amount
             self.labels.add(amount.label)
             if amount.name:
-                self.versions[amount.name].setdefault(amount.label, stated)
+                self.versions[amount.name].setdefault(amount.label, []).append(stated)
             if year := year_in(amount):
                 dates.append(Dated(amount.label, passage, amount.start, year))
         self.amounts += amounts

@@ -54,8 +54,19 @@ def are_alike(claim: Claim, mention: Mention) -> bool:
         return False
     if said.unit:
         return True
+    if claim.casual and not _could_be_miscounted(claim, source):
+        return False
     same_size = known.value / 20 <= said.value <= known.value * 20
     return same_size and not count_different_things(claim.noun, source.noun)
+
+
+def _could_be_miscounted(claim: Amount, source: Amount) -> bool:
+    """Writers sum up with 两项 or 三个, which only a count of the same thing contradicts."""
+    if source.readings[0].value % 1:
+        return False
+    if claim.readings[0].value > 3 or claim.noun.isascii() or source.noun.isascii():
+        return True
+    return claim.noun == source.noun or bool(set(claim.noun[1:]) & set(source.noun[1:]))
 
 
 def _says_less(rival: Mention, claim: Claim) -> bool:
@@ -78,6 +89,17 @@ def _states(claim: Claim, mention: Mention) -> bool:
         and (claim.hedge or isclose(in_base_units(said), in_base_units(known)))
         for said, known in product(claim.readings, mention.amount.readings)
     )
+
+
+def _is_version(claim: Claim) -> bool:
+    return isinstance(claim, Amount) and bool(claim.name)
+
+
+def _share_a_clause(one: Mention, other: Mention) -> bool:
+    if one.passage is None or one.passage != other.passage:
+        return False
+    start, end = sorted((one.start, other.start))
+    return end - start < _REACH and not _CLAUSE_END.search(one.passage.text, start, end + 1)
 
 
 def _words(text: str) -> frozenset[str]:
@@ -147,11 +169,27 @@ class Setting:
     def better_than_support(self, claim: Claim) -> Mention | None:
         support = self._support[claim]
         everywhere = len(support) >= MOST_CANDIDATES or any(not each.passage for each in support)
+        if partner := self._paired_instead(claim):
+            return partner
         if everywhere or not (rival := self.rival(claim)) or _says_less(rival, claim):
             return None
         said = _words_around(self._sentence.text, claim.start, claim.end)
         beaten = all(self._beats(claim, said, rival, each) for each in support)
         return rival if beaten else None
+
+    def _paired_instead(self, claim: Claim) -> Mention | None:
+        """Of a sentence's two figures, the sources may always give one with a different partner.
+
+        "Artemis 1, in 2022" against "Artemis 2 in 2022" needs no common language.
+        """
+        others = [other for other in self._support if other != claim]
+        if len(others) != 1 or not any(map(_is_version, self._support)):
+            return None
+        partners = self._support[others[0]][:_MOST_MENTIONS]
+        if any(_share_a_clause(a, b) for a, b in product(self._support[claim], partners)):
+            return None
+        rivals = (e for e in self._unused if are_alike(claim, e) and not _says_less(e, claim))
+        return next((e for e in rivals if any(_share_a_clause(e, p) for p in partners)), None)
 
     def _beats(self, claim: Claim, said: _Words, rival: Mention, equal: Mention) -> bool:
         ours, theirs = self._fit(claim, said, equal), self._fit(claim, said, rival)

@@ -184,7 +184,7 @@ def unit_at(text: str, position: int) -> tuple[tuple[Unit, ...], int]:
 
 COUNTERS = (
     "个人名位家次台辆架艘部款种项条件起例座所只头份张笔场"
-    "届期批套户枚颗门篇本轮层级类股栋间处支株棵宗列代核"
+    "届期批套户枚颗门篇本轮层级类股栋间处支株棵宗列代核大居室册卷集幅盏根片封"
 )
 _THINGS = {
     "people": "人 名 位 people person persons employees workers students men women children",
