@@ -8,6 +8,7 @@ tests/support/faulty.py. Exits 1 if a target is missed.
 
 import argparse
 import logging
+import os
 import sys
 import tempfile
 from collections import Counter
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from publisher.runtime.logs import log_to_console
 from tests.support.faulty import FAULTS, Ending, faulty_run
+from tests.support.quick_databases import skip_syncing
 
 LEAST_VALID = 0.99
 
@@ -24,6 +26,8 @@ def run_once(seed: int) -> Ending:
         ending = faulty_run(Path(folder), seed)
     if ending.draft != "valid" or ending.flagged:
         print(f"Seed {seed}: {ending.draft or 'no'} draft. {ending.detail}", file=sys.stderr)
+    if (seed + 1) % 25 == 0:
+        print(f"{seed + 1} runs made.", file=sys.stderr)
     return ending
 
 
@@ -41,6 +45,10 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=500)
     runs = parser.parse_args().runs
     log_to_console(logging.ERROR)
+    # Nothing here uses TLS or loses power, and each run would pay for both.
+    os.environ.pop("SSL_CERT_FILE", None)
+    os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent)
+    skip_syncing()
     endings = [run_once(seed) for seed in range(runs)]
     print_replies(endings)
     drafts = Counter(ending.draft for ending in endings)
