@@ -38,7 +38,7 @@ class Paraphrase:
 
     @property
     def language(self) -> Language:
-        return "zh" if self.text.endswith("。") else "en"
+        return "zh" if self.text.endswith(("。", "。”")) else "en"
 
     @property
     def group(self) -> str:
