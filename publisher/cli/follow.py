@@ -42,9 +42,7 @@ def follow(
     deliveries: Callable[[], list[Delivery]] = list,
 ) -> None:
     """Returns when those runs and deliveries have ended, or have a long wait ahead."""
-    from publisher.runtime.executor import (
-        Executor,
-    )  # It brings every step; most commands need none.
+    from publisher.runtime.executor import Executor  # It imports every step.
 
     ours, stop = set(runs), stop_on_signals()
     progress = _Progress(invocation, services, ours)

@@ -2,6 +2,7 @@
 
 import gc
 import pkgutil
+import sys
 from importlib import import_module
 
 import publisher
@@ -21,6 +22,7 @@ LIBRARIES = (
 )
 OURS = [module.name for module in pkgutil.walk_packages(publisher.__path__, "publisher.")]
 
+sys.dont_write_bytecode = False  # The fork server inherits the flag that pytest started with.
 for name in (*LIBRARIES, *OURS):
     if not name.endswith((".__main__", ".migrations.env")):
         import_module(name)

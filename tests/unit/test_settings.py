@@ -60,7 +60,8 @@ def test_the_sample_files_mean_what_they_say(home):
     assert blog.password.get_secret_value() == "abcd EFGH 1234" and mp.author == "编辑部"
     assert (workflow.schedule, workflow.topics, model.model) == ("0 8 * * 1-5", 3, "Qwen")
     assert [source.key for source in workflow.sources] == ["https://example.com/feed.xml", "weibo"]
-    assert [step.for_each for step in workflow.steps] == [None, None, "pick", "write", "prepare"]
+    follows = [step.for_each for step in workflow.steps]
+    assert follows == [None, None, "pick", "write", "prepare", "check"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
