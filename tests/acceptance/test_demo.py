@@ -1,6 +1,6 @@
 import subprocess
 
-from tests.support.agents import Agents
+from tests.support.agents import Agents, stories_in
 
 
 def test_the_demo_works_twice_and_its_next_steps_work_when_pasted(home):
@@ -17,7 +17,10 @@ def test_the_demo_works_twice_and_its_next_steps_work_when_pasted(home):
 
 def test_the_demo_uses_the_model_when_one_is_set(home, model):
     home.use(model)
-    Agents(model)
+    # The two stories about Fennelwick share their sources, and would make one article.
+    Agents(model).topic = lambda chat: Agents.picks(
+        [number for number, line in stories_in(chat).items() if "Fennelwick" not in line][:3]
+    )
 
     articles = home.json("demo")["articles"]
 
