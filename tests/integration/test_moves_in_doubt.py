@@ -6,6 +6,7 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.runs import catch_up
+from tests.support.editor import OURS
 from tests.support.web import DROP
 from tests.support.wechat_publishing import RUNNING
 from tests.support.wordpress_posts import writes_a_post
@@ -222,3 +223,17 @@ def test_a_correction_that_wechat_cannot_take_does_not_block_a_withdrawal(
     editor.withdraw(on_wechat)
 
     assert editor.states(on_wechat) == {"mp": "withdrawn"} and wechat.publications.live() == []
+
+
+def test_an_article_withdrawn_before_it_was_staged_is_staged_once_it_is_edited(
+    newsroom, editor, wechat
+):
+    newsroom.configure({"mp": wechat.settings()})
+    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+    drafts.approve(newsroom.services, article, "mei")
+    editor.withdraw(article)
+    assert not wechat.drafts
+
+    editor.edit(article, markdown=GLIDE)
+
+    assert editor.states(article) == {"mp": "draft"} and "glide" in str(wechat.drafts)

@@ -222,3 +222,35 @@ def test_several_accounts_of_a_kind_each_get_their_own_draft(newsroom, editor):
     editor.approve(editor.add())
 
     assert [len(list((newsroom.home.path / name).glob("*.md"))) for name in "ab"] == [1, 1]
+
+
+def test_an_edit_after_withdrawal_brings_back_only_a_draft_that_we_removed(
+    newsroom, editor, wordpress, wechat
+):
+    newsroom.configure({"blog": wordpress.settings(), "mp": wechat.settings()})
+    article = editor.add()
+    editor.approve(article)
+    editor.withdraw(article)
+    wordpress.api("DELETE", f"posts/{wordpress.posts()[0]['id']}")
+    editor.look(article)
+
+    editor.edit(article, title="Again")
+
+    assert titles_in(wechat) == [["Again"]]
+    assert [post["status"] for post in wordpress.posts()] == ["trash"]
+    editor.approve(article)
+    assert editor.states(article) == {"blog": "live", "mp": "manual"}
+    assert not newsroom.deliveries(article)["blog"].touched
+
+
+def test_a_draft_that_turns_out_to_be_there_starts_the_retries_afresh(newsroom, editor, wechat):
+    newsroom.configure({"mp": wechat.settings()})
+    wechat.fail("material/add_material", status=503, times=5)
+    wechat.fail("draft/add", DROP, after=True)
+    wechat.fail("draft/get", lambda: None)  # the look that finds it
+    wechat.fail("draft/get", status=503, times=2)
+    article = editor.add()
+
+    newsroom.work(patience=timedelta(hours=3))
+
+    assert editor.states(article)["mp"] == "draft" and len(wechat.drafts) == 1

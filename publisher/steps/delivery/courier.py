@@ -170,7 +170,8 @@ def _looked_for(case: Case, intent: Intent) -> Delivery:
         return case.not_found_yet(intent)
     # As a draft with unknown text, so that the next pass sees what has become of it since.
     unread = replace(found, status=DeliveryStatus.DRAFT, fingerprint="")
-    return case.seen(unread, intent=Intent(Move.UPDATE, intent.revision, writes_text=True))
+    rewrite = Intent(Move.UPDATE, intent.revision, writes_text=True)
+    return case.seen(unread, intent=rewrite, attempts=0)
 
 
 def _made(case: Case, move: Move) -> Delivery:
@@ -188,7 +189,8 @@ def _made(case: Case, move: Move) -> Delivery:
     writes_text = move in (Move.CREATE, Move.UPDATE) or (move is Move.RELEASE and stale)
     if writes_text and (problems := case.destination.problems(case.post(revision))):
         raise PermanentError(" ".join(problems), kind="limits")
-    if not case.intend(Intent(move, revision, writes_text)):
+    touched = delivery.touched and known is not None
+    if not case.intend(Intent(move, revision, writes_text), touched=touched):
         return case.again()
     if known is None:
         return case.moved(case.destination.create(case.post(revision)), staged_revision=revision)

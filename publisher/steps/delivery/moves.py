@@ -19,8 +19,11 @@ def next_move(article: Article, delivery: Delivery, keeps_time: bool, now: datet
     if article.status in (*UNWANTED, ArticleStatus.WITHDRAWN):
         return _retreat(article, delivery)
     if remote is None:
-        wanted = delivery.status is not DeliveryStatus.WITHDRAWN or delivery.approved_revision
-        return Move.CREATE if wanted else None
+        # An edit brings back a draft that we removed. One that they deleted needs an approval.
+        back = delivery.approved_revision or (
+            article.status is ArticleStatus.REVIEW and not delivery.touched
+        )
+        return Move.CREATE if back or delivery.status is not DeliveryStatus.WITHDRAWN else None
     if owes_release(delivery) and not waits_here(delivery, keeps_time, now):
         return None if in_transit(delivery, keeps_time) else Move.RELEASE
     if remote.status is DeliveryStatus.SCHEDULED and keeps_time and delivery.released_for:

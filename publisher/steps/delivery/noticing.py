@@ -40,7 +40,7 @@ def _gone(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
         vanished = replace(known, status=DeliveryStatus.MANUAL, notes=(_SENT_OR_DELETED,))
         return case.moved(vanished, closed=True, look_at=None)
     if given_up or case.article.status in UNWANTED:
-        return case.forgotten()
+        return replace(case.forgotten(), touched=True)
     if known.status is DeliveryStatus.WITHDRAWN:
         return None
     notes = (found.notes if found else ()) or ("Someone deleted it there, so it is left alone.",)
@@ -69,7 +69,8 @@ def _status_changed(case: Case, known: Remote, found: Remote) -> Delivery:
     if not found.status.public or known.status.public:
         return case.seen(found)
     if intent and intent.move is Move.RELEASE:
-        return case.seen(found)  # It is sent once more, as the first may have stopped half-way.
+        # It is sent once more, as the first may have stopped half-way.
+        return case.seen(found, attempts=0)
     _record_publication(case, case.someone_there)
     return case.moved(found, touched=True, released_revision=delivery.staged_revision)
 
