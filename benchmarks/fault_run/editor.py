@@ -71,11 +71,13 @@ class _Plan:
 
 
 class Editor:
-    def __init__(self, services: Services, servers: Servers, seed: int) -> None:
+    def __init__(self, services: Services, servers: Servers, seed: int, pause: float = 0) -> None:
+        """Before each step they wait for up to `pause` seconds."""
         self.stories: list[Story] = []
         self.done: Counter[str] = Counter()
         self.plans: list[_Plan] = []
         self._services, self._servers, self._seed = services, servers, seed
+        self._pause = pause
 
     def add(self) -> None:
         story = Story(len(self.stories) + 1)
@@ -83,7 +85,7 @@ class Editor:
         dice = random.Random(f"{self._seed} {story.number}")
         [plot] = dice.choices(list(PLOTS), list(PLOTS.values()))
         self.stories.append(story)
-        self.plans.append(_paused(_Plan(story, plot.split(), dice)))
+        self.plans.append(self._paused(_Plan(story, plot.split(), dice)))
         self.done["add"] += 1
 
     def work(self, busy: set[int]) -> None:
@@ -94,7 +96,7 @@ class Editor:
                 if step := self._take(plan.steps.pop(0), plan.story):
                     plan.story.steps.append(step)
                     self.done[step] += 1
-                if not _paused(plan).steps:
+                if not self._paused(plan).steps:
                     self.plans.remove(plan)
 
     def _take(self, step: str, story: Story) -> str | None:
@@ -138,11 +140,10 @@ class Editor:
                 return "send"
         return None
 
-
-def _paused(plan: _Plan) -> _Plan:
-    plan.not_before = time.time() + plan.dice.uniform(0, 6)
-    plan.hasty = plan.dice.random() < _HASTY
-    return plan
+    def _paused(self, plan: _Plan) -> _Plan:
+        plan.not_before = time.time() + plan.dice.uniform(0, self._pause)
+        plan.hasty = plan.dice.random() < _HASTY
+        return plan
 
 
 def _void(story: Story) -> None:

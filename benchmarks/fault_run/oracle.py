@@ -48,8 +48,10 @@ class Evidence:
 def verdicts(evidence: Evidence, lives: Lives) -> Iterator[tuple[str, str]]:
     """Each broken promise, as a key of `VERDICTS` and the reason."""
     story, claim = evidence.story, evidence.claim
-    if len(ids := {each.id for each in evidence.outings}) > 1:
+    if len(ids := {each.id for each in evidence.outings}) > _most_posts(evidence):
         yield "duplicate", f"{len(ids)} posts have been public"
+    elif len(evidence.holding(*_PUBLIC)) > 1:
+        yield "duplicate", "the withdrawn post is public beside its successor"
     for outing in evidence.outings:
         if not any(_covers(approval, outing, lives) for approval in story.approvals):
             yield "unapproved", f"revision {outing.revision} was made {outing.state}"
@@ -62,6 +64,13 @@ def verdicts(evidence: Evidence, lives: Lives) -> Iterator[tuple[str, str]]:
         yield "misreported", "it is called live, and is not"
     if not claim.asks:
         yield from _at_the_end(evidence)
+
+
+def _most_posts(evidence: Evidence) -> int:
+    """WeChat's API withdraws by deleting, so a later approval there must make a new post."""
+    steps = evidence.story.steps
+    comebacks = sum(step == "withdraw" and "approve" in steps[at:] for at, step in enumerate(steps))
+    return 1 + comebacks if evidence.destination == BY_API else 1
 
 
 def _covers(approval: Approval, outing: Copy, lives: Lives) -> bool:

@@ -32,6 +32,7 @@ class Size:
     faults: int  # Articles are added until this many have been injected,
     articles: int  # or there are this many.
     most_requests: int  # in one life of a process
+    longest_pause: float = 6  # seconds between two of the editor's steps
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def fault_run(
         home.settings(destinations=servers.settings())
         home.workflow(language="en", destinations=DESTINATIONS)
         services = home.services(servers.clock)
-        editor = Editor(services, servers, seed)
+        editor = Editor(services, servers, seed, size.longest_pause)
         daemons = [
             Daemon(home, command, f"{seed}-{number}", servers.requests, size.most_requests)
             for number, command in enumerate(commands)

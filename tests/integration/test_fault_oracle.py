@@ -9,6 +9,7 @@ from benchmarks.fault_run.editor import Approval, Story, text_of
 from benchmarks.fault_run.oracle import verdicts
 from benchmarks.fault_run.run import Outcome, evidence_of
 from benchmarks.fault_run.servers import BY_API, BY_HAND, DESTINATIONS, REST, XMLRPC, Servers
+from tests.support.wechat_publishing import DELETED
 
 
 class Scene:
@@ -60,6 +61,18 @@ def test_a_second_copy_is_seen_even_once_it_is_deleted(scene):
     drafts["another"] = next(iter(drafts.values()))
 
     assert scene.broken() == {(XMLRPC, "duplicate"), (BY_API, "duplicate"), (BY_HAND, "spare")}
+
+
+def test_wechats_second_post_is_a_duplicate_unless_the_first_was_withdrawn(scene):
+    publications = scene.servers.accounts[BY_API].publications.all
+    publications.append(replace(publications[0], article_id="another"))
+    scene.story.steps += ["withdraw", "approve"]
+    assert scene.broken() == {(BY_API, "duplicate")}
+
+    publications[0] = replace(publications[0], status=DELETED)
+    assert scene.broken() == set()
+    del scene.story.steps[-2:]
+    assert scene.broken() == {(BY_API, "duplicate")}
 
 
 def test_an_article_that_is_not_there_is_lost_whatever_the_product_says(scene):
