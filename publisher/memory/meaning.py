@@ -4,7 +4,6 @@ Nothing stays in memory. A search scans one bit for each dimension of every memo
 whole vectors of the nearest few.
 """
 
-import heapq
 import math
 import struct
 import time
@@ -69,13 +68,15 @@ class Meaning:
 
     def nearest(self, query: Vector) -> dict[int, float]:
         """The likeness of the nearest memos, by their ids."""
-        wanted, as_bits = int.from_bytes(packed(query)[0]), int.from_bytes
-        distances = [
-            ((wanted ^ as_bits(sketch)).bit_count(), -memo_id)
-            for memo_id, sketch in self.store.vectors.sketches(self.workflow, self._model)
-            if sketch
-        ]
-        near = self.vectors_of([-n for _, n in heapq.nsmallest(_READ_WHOLE, distances)])
+        import numpy as np  # slow to load
+
+        if not query:
+            return {}
+        ids, sketches = self.store.vectors.sketches(self.workflow, self._model)
+        wanted = np.frombuffer(packed(query)[0], np.uint8)
+        signs = np.frombuffer(sketches, np.uint8).reshape(len(ids), len(wanted))
+        order = np.bitwise_count(signs ^ wanted).sum(axis=1).argsort(kind="stable")
+        near = self.vectors_of([ids[place] for place in order[:_READ_WHOLE]])
         return {memo_id: self.likeness(query, vector) for memo_id, vector in near.items()}
 
     def vectors_of(self, memo_ids: Collection[int]) -> dict[int, Vector]:

@@ -72,6 +72,7 @@ class Memos:
         """All of the notes, if any has changed."""
         now = select(notes.c.key, notes.c.value).filter_by(workflow=workflow)
         indexed = select(memos.c.title, memos.c.lead).filter_by(workflow=workflow).where(_IS_NOTE)
+        indexed = indexed.filter_by(day=None)  # true of every note, and lets an index find them
         wanted, held = (set(map(tuple, self.db.rows(query))) for query in (now, indexed))
         return None if wanted == held else [Memo(key, lead=text) for key, text in sorted(wanted)]
 

@@ -1,6 +1,6 @@
 """Each memo's vector, under the model that made it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
@@ -34,9 +34,12 @@ class Vectors:
             rows = [own | {"memo_id": n, "sketch": made[n][0], "vector": made[n][1]} for n in kept]
             upsert(connection, vectors, rows)
 
-    def sketches(self, workflow: str, model: str) -> Sequence[tuple[int, bytes]]:
-        query = select(vectors.c.memo_id, vectors.c.sketch)
-        return self.db.rows(query.filter_by(workflow=workflow, model=model))
+    def sketches(self, workflow: str, model: str) -> tuple[list[int], bytes]:
+        """The memos that have one, the latest first, and their sketches end to end."""
+        query = select(vectors.c.memo_id, vectors.c.sketch).where(vectors.c.sketch != b"")
+        own = query.filter_by(workflow=workflow, model=model).order_by(vectors.c.memo_id.desc())
+        rows = self.db.rows(own)
+        return [row[0] for row in rows], b"".join([row[1] for row in rows])
 
     def get(self, model: str, memo_ids: Collection[int]) -> dict[int, bytes]:
         query = select(vectors.c.memo_id, vectors.c.vector).filter_by(model=model)
