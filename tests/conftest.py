@@ -26,6 +26,7 @@ pytest_plugins = [
     "tests.support.installed",
     "tests.support.model",
     "tests.support.newsroom",
+    "tests.support.desk",
 ]
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)

@@ -54,28 +54,52 @@ class _FrontMatter(BaseModel, extra="allow"):
 
 def read_article(text: str, name: str, base: Content) -> Content:
     """What the file does not state is taken from `base`."""
-    if len(_PASTED_IMAGE.sub("", text)) > MAX_CHARACTERS:
-        raise UsageError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+    _within_the_limit(text, name)
     if _AS_SHOWN.match(text):
         raise UsageError(
             f"{name} holds all that `drafts show` prints, not just the article. "
             "`publisher drafts show ID --markdown` prints a file to edit."
         )
     front, body = _front_matter(printable(text), name)
-    try:
-        heading, rest = split_title(body)
-    except RecursionError:
-        raise UsageError(f"{name} nests its Markdown marks too deeply to read.") from None
+    heading, rest = _title_and_rest(body, name)
     if heading and (not front.title or title_key(heading) == title_key(front.title)):
         body = rest
-    if not body.strip():
-        raise UsageError(f"{name} has no text beneath its title.")
     keys = front.model_fields_set & _FrontMatter.model_fields.keys()
     stated: dict[str, Any] = {key: getattr(front, key) for key in keys}
-    content = replace(base, **stated)
+    stated |= {"title": front.title or heading or base.title, "markdown": body}
+    return _tidied(replace(base, **stated), name)
+
+
+def typed_article(content: Content) -> Content:
+    """From the fields of a form, held to the same limits as a file."""
+    name = "The article"
+    fields = (content.title, content.digest, *content.tags, content.category or "")
+    body = printable(re.sub(r"\r\n?", "\n", content.markdown))
+    _within_the_limit("".join([body, *fields]), name)
+    _title_and_rest(body, name)
+    if not one_line(content.title):
+        raise UsageError("The article needs a title.")
+    return _tidied(replace(content, markdown=body), name)
+
+
+def _within_the_limit(text: str, name: str) -> None:
+    if len(_PASTED_IMAGE.sub("", text)) > MAX_CHARACTERS:
+        raise UsageError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+
+
+def _title_and_rest(body: str, name: str) -> tuple[str, str]:
+    try:
+        return split_title(body)
+    except RecursionError:
+        raise UsageError(f"{name} nests its Markdown marks too deeply to read.") from None
+
+
+def _tidied(content: Content, name: str) -> Content:
+    if not content.markdown.strip():
+        raise UsageError(f"{name} has no text beneath its title.")
     return Content(
-        title=one_line(front.title or heading or base.title),
-        markdown=body.strip("\n").rstrip() + "\n",
+        title=one_line(content.title),
+        markdown=content.markdown.strip("\n").rstrip() + "\n",
         digest=one_line(content.digest),
         tags=tuple(dict.fromkeys(filter(None, map(one_line, content.tags)))),
         category=one_line(content.category or "") or None,

@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from publisher.actions.runs import as_view
+from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Origin
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.flags import Report
+from publisher.domain.merging import merged
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus
@@ -22,10 +24,11 @@ from publisher.steps.services import Services
 from publisher.steps.snapshot import Errand
 from publisher.storage.review import Draft
 
+REASON_CHARACTERS = 5000
 FURTHEST_AHEAD = timedelta(days=366)
 OPEN = (ArticleStatus.REVIEW, ArticleStatus.APPROVED)
 # An edit or an approval brings these back.
-_REVIVABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
+CHANGEABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def add(
 
 def editable(services: Services, article_id: int) -> Article:
     article = services.store.articles.get(article_id)
-    require(article, _REVIVABLE, "edited")
+    require(article, CHANGEABLE, "edited")
     return article
 
 
@@ -70,12 +73,34 @@ def edit(
     services: Services, article: Article, content: Content, editor: str, folder: Path | None = None
 ) -> Edited:
     """An edit voids any approval."""
-    require(article, _REVIVABLE, "edited")
+    require(article, CHANGEABLE, "edited")
     content, image_problems = with_images_stored(services, content, folder)
-    content = completed(content, tightest_limits(services, _destinations(services, article)))
+    content = completed(content, limits_of(services, article))
     if content == services.store.articles.revision(article.id, article.revision).content:
         return Edited(False, image_problems)
     return Edited(True, image_problems, save_edit(services, article, content, editor))
+
+
+def edit_from(
+    services: Services, article_id: int, base: int, content: Content, editor: str
+) -> Edited:
+    """An edit of revision `base`, joined with whatever others have saved since."""
+    article, articles = editable(services, article_id), services.store.articles
+    latest = articles.revision(article.id, article.revision)
+    joined = merged(articles.revision(article.id, base).content, content, latest.content)
+    if joined is None:
+        raise Refused(
+            f"{latest.author} has changed the same part in the meantime, so nothing was saved.",
+            kind="conflict",
+        )
+    return edit(services, article, joined, editor)
+
+
+def restore(services: Services, article_id: int, number: int, editor: str) -> Edited:
+    """An earlier revision's text becomes the next revision, so the later ones stay."""
+    article = editable(services, article_id)
+    earlier = services.store.articles.revision(article.id, number)
+    return edit(services, article, earlier.content, editor)
 
 
 def check_again(services: Services, article_id: int, editor: str) -> Run:
@@ -96,6 +121,10 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
         raise Refused(f"Article {article.id} is a digest, which no model may reword. {by_hand}")
     workflow = services.home.workflow(article.workflow)
     return send_on_errand(services, workflow, "revise", Errand(article, editor, as_view(view)))
+
+
+def limits_of(services: Services, article: Article) -> FieldLimits:
+    return tightest_limits(services, _destinations(services, article))
 
 
 def problems_of(services: Services, article: Article) -> list[str]:
@@ -119,7 +148,7 @@ def approve(
 ) -> None:
     """Approving again repeats nothing, but retries a release that failed, or moves its time."""
     article = services.store.articles.get(article_id)
-    require(article, _REVIVABLE, "approved")
+    require(article, CHANGEABLE, "approved")
     latest = services.store.articles.revision(article.id, article.revision)
     if revision not in (None, article.revision):
         raise Refused(
@@ -150,7 +179,7 @@ def reject(services: Services, article_id: int, editor: str, reason: str) -> Non
             f"Article {article.id} is live at {', '.join(live)}, so it cannot be rejected. "
             f"`publisher drafts withdraw {article.id}` takes it down."
         )
-    services.store.review.decide(article, ArticleStatus.REJECTED, editor, one_line(reason) or None)
+    services.store.review.decide(article, ArticleStatus.REJECTED, editor, _as_reason(reason))
 
 
 def withdraw(services: Services, article_id: int, editor: str, reason: str = "") -> None:
@@ -162,7 +191,13 @@ def withdraw(services: Services, article_id: int, editor: str, reason: str = "")
                 f"`publisher drafts reject {article.id}` removes its drafts."
             )
         require(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdrawn")
-    services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, one_line(reason) or None)
+    services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, _as_reason(reason))
+
+
+def _as_reason(typed: str) -> str | None:
+    if len(reason := one_line(typed)) > REASON_CHARACTERS:
+        raise UsageError(f"A reason takes at most {REASON_CHARACTERS:,} characters.")
+    return reason or None
 
 
 def _destinations(services: Services, article: Article) -> list[str]:

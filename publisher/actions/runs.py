@@ -1,5 +1,6 @@
 """Starting and resuming runs. The executor does the work."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +24,7 @@ from publisher.steps.snapshot import snapshot_of
 
 TOPIC_CHARACTERS = 500
 VIEW_CHARACTERS = 5000
+_LINK = re.compile(r"https?://[^\s<>\"，。；）」】]+", re.IGNORECASE)
 
 
 def start_run(
@@ -48,6 +50,14 @@ def start_run(
         settings = snapshot.settings.model_copy(update={"formats": (format,)})
         snapshot = replace(snapshot, settings=settings)
     return services.store.runs.add(workflow.name, to_json(snapshot), dry_run=dry_run)
+
+
+def start_on_a_link(services: Services, name: str, pasted: str, topic: str | None = None) -> Run:
+    """For the desk, from which no file on this machine may be named."""
+    found = _LINK.search(pasted)  # Apps share a link with words around it.
+    if not found:
+        raise UsageError("That is not a link. Paste one that starts with https://.")
+    return start_run(services, name, [found[0]], topic=topic)
 
 
 def _located(services: Services, typed: str) -> str:

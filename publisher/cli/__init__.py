@@ -16,7 +16,7 @@ _COMMANDS = {
     "demo": ("demo", "Try the whole job offline, on sample feeds."),
     "run": ("run", "Run a workflow now."),
     "resume": ("run", "Carry on all unfinished work now."),
-    "serve": ("serve", "Run the schedule until stopped."),
+    "serve": ("serve", "Run the schedule and the review desk until stopped."),
     "schedule": ("serve", "Show the coming runs."),
     "drafts": ("drafts", "Review articles: show, edit, approve, reject, withdraw and more."),
     "check": ("check", "Check any article against its sources."),
@@ -25,6 +25,7 @@ _COMMANDS = {
     "sources": ("sources", "Add, test, poll, import and export feeds and hot lists."),
     "metrics": ("metrics", "Bring in how many people read each article, and see what worked."),
     "memory": ("memory", "See and change what the prompts are told."),
+    "editors": ("editors", "Say who may log in to the desk."),
 }
 
 

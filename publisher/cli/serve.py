@@ -12,11 +12,10 @@ from publisher.cli.follow import stop_on_signals
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.typed_times import moment_typed
 from publisher.cli.wiring import open_home, read_home, services_of
-from publisher.desk.server import make_app, serving
+from publisher.domain.timetable import Timetable
 from publisher.runtime.daemon import Daemon
 from publisher.runtime.logs import log_to_console
 from publisher.runtime.settings_watch import SettingsWatch
-from publisher.runtime.timetable import Timetable
 
 
 @click.command()
@@ -24,12 +23,23 @@ from publisher.runtime.timetable import Timetable
 @click.option("--port", default=8080, show_default=True, type=click.IntRange(0, 65535))
 @invoked
 def serve(invocation: Invocation, host: str, port: int) -> None:
-    """Run the schedule until SIGTERM or Ctrl-C, and finish whatever was left unfinished."""
+    """Run the schedule and the desk until SIGTERM or Ctrl-C, and finish any unfinished work."""
+    from publisher.desk.app import make_app
+    from publisher.desk.server import serving
+    from publisher.desk.site import Site
+
     stop = stop_on_signals()
     services = open_home(invocation, create=True)
-    daemon = Daemon(SettingsWatch(services, partial(read_home, invocation)))
+    watch = SettingsWatch(services, partial(read_home, invocation))
+    daemon = Daemon(watch)
+    app = make_app(Site(watch.services, watch.workflows, daemon.ailments, watch.mistakes))
     log_to_console(logging.INFO)
-    with serving(make_app(daemon.ailments), host, port):
+    with serving(app, host, port) as bound:
+        own = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        address = services.home.settings.desk.public_url or f"http://{own}:{bound}"
+        invocation.say(f"The desk is at {address}")
+        if not services.store.editors.all():
+            invocation.say("Nobody can log in yet. `publisher editors add NAME` makes a login.")
         daemon.serve(stop)
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 from tzlocal import get_localzone
 
 from publisher.config.covers import CoverSettings
+from publisher.config.desk import DeskSettings
 from publisher.config.destinations import AnyDestination
 from publisher.config.embeddings import EmbeddingSettings
 from publisher.config.fields import Section, Words, Zone
@@ -30,6 +31,7 @@ class Settings(Section):
     tiers: Tiers = Field(default_factory=Tiers)
     daily_cap: DailyCap = Field(default_factory=DailyCap)
     destinations: dict[str, AnyDestination] = Field(default_factory=dict)
+    desk: DeskSettings = Field(default_factory=DeskSettings)
     covers: CoverSettings | None = None
     embeddings: EmbeddingSettings | None = None
     search: SearchSettings | None = None

@@ -1,43 +1,44 @@
 """The daemon's web server."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Thread
 
 import structlog
 from flask import Flask
-from flask.typing import ResponseReturnValue
 from waitress.server import create_server
 
 from publisher.domain.errors import UsageError
 
+_THREADS = 8
+
 log = structlog.get_logger()
 
 
-def make_app(ailments: Callable[[], list[str]]) -> Flask:
-    app = Flask(__name__, static_folder=None)
-
-    @app.get("/healthz")
-    def health() -> ResponseReturnValue:
-        found = ailments()
-        return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
-
-    return app
-
-
 @contextmanager
-def serving(app: Flask, host: str, port: int) -> Iterator[None]:
+def serving(app: Flask, host: str, port: int) -> Iterator[int]:
+    """Gives the port that it listens on."""
     try:
-        server = create_server(app, host=host, port=port, ident="publisher")
+        server = create_server(
+            app,
+            host=host,
+            port=port,
+            ident="publisher",
+            threads=_THREADS,
+            # Twice the desk's own limit, so that a near miss gets a page and not a dropped line.
+            max_request_body_size=2 * app.config["MAX_CONTENT_LENGTH"],
+            clear_untrusted_proxy_headers=False,  # `safety` decides what to believe of them.
+        )
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or error
         raise UsageError(
             f"Cannot listen on {host}:{port}: {str(why).rstrip('.')}. "
             "Choose another --port or --host."
         ) from None
-    log.info("desk.listening", host=host, port=int(getattr(server, "effective_port", port)))
+    port = int(getattr(server, "effective_port", port))
+    log.info("desk.listening", host=host, port=port)
     Thread(target=server.run, name="desk", daemon=True).start()
     try:
-        yield
+        yield port
     finally:
         server.task_dispatcher.shutdown()

@@ -1,6 +1,7 @@
 """What checking an article found."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 
 UNCHECKED = "unchecked"  # the kind of flag raised when a check could not run
 
@@ -17,6 +18,12 @@ class Flag:
     passage: str | None = None
     sticky: bool = False  # code would not find it again, so it stays until its sentence changes
     accepted_by: str | None = None
+
+    @property
+    def key(self) -> str:
+        """The same for the same doubt about the same sentence, in any revision."""
+        identity = self.kind, self.sentence, self.doubted or self.reason
+        return sha256("\0".join(identity).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from publisher.config.workflow import Workflow
 from publisher.domain.errors import PublisherError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
-from publisher.runtime.timetable import Timetable
+from publisher.domain.timetable import Timetable
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 

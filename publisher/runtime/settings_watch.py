@@ -22,6 +22,7 @@ class SettingsWatch:
         self._services = services
         self._read_home = read_home
         self._lock = RLock()
+        self._mistakes: dict[str | None, str] = {}  # by workflow; None for the home's own files
         self._home_stamp = self._stamp(".env", "publisher.y*ml")
         self._workflows_stamp = self._stamp_of_workflows()
         home = services.home
@@ -34,8 +35,10 @@ class SettingsWatch:
                 self._home_stamp = stamp
                 try:
                     self._services = replace(self._services, home=self._read_home())
+                    self._mistakes.pop(None, None)
                 except UsageError as error:
                     log.error("settings.broken", error=str(error))
+                    self._mistakes[None] = str(error)
             return self._services
 
     def workflows(self) -> list[Workflow]:
@@ -43,9 +46,15 @@ class SettingsWatch:
             home, stamp = self.services().home, self._stamp_of_workflows()
             if stamp != self._workflows_stamp:
                 self._workflows_stamp = stamp
+                self._mistakes = {k: text for k, text in self._mistakes.items() if k is None}
                 found = (self._reread(home, name) for name in self._names(home))
                 self._workflows = {workflow.name: workflow for workflow in found if workflow}
             return list(self._workflows.values())
+
+    def mistakes(self) -> list[str]:
+        """In the files as they stand, in place of which the last good versions are used."""
+        with self._lock:
+            return list(self._mistakes.values())
 
     def _names(self, home: Home) -> list[str]:
         try:
@@ -59,6 +68,7 @@ class SettingsWatch:
             return home.workflow(name)
         except UsageError as error:
             log.error("workflow.broken", workflow=name, error=str(error))
+            self._mistakes[name] = str(error)
             return self._workflows.get(name)
 
     def _stamp_of_workflows(self) -> object:

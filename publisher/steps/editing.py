@@ -41,5 +41,6 @@ def save_edit(
 
 
 def send_on_errand(services: Services, workflow: Workflow, kind: str, errand: Errand) -> Run:
-    snapshot = replace(snapshot_of(services, workflow), errand=errand)
-    return services.store.runs.add(workflow.name, to_json(snapshot), errand=kind)
+    snapshot = to_json(replace(snapshot_of(services, workflow), errand=errand))
+    about = errand.article.id
+    return services.store.runs.add(workflow.name, snapshot, errand=kind, article_id=about)

@@ -36,8 +36,8 @@ class Examiner:
         by_code = check_by_code(subject)
         order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
         flags = [*by_code.flags, *(f for f in earlier.flags if f.sticky and f.sentence in order)]
-        accepted = {_identity(flag): flag.accepted_by for flag in earlier.flags}
-        flags = [replace(flag, accepted_by=accepted.get(_identity(flag))) for flag in flags]
+        accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
+        flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))
         if unjudged := self.unjudged(content, earlier):
             reason = failure or NOT_YET_JUDGED.format(count=len(unjudged))
@@ -80,10 +80,6 @@ def why_unjudged(report: Report) -> str | None:
     return next((flag.reason for flag in flags), None)
 
 
-def _identity(flag: Flag) -> tuple[str, str, str]:
-    return flag.kind, flag.sentence, flag.doubted or flag.reason
-
-
 def examiner_of(
     store: Store,
     article: Article,
@@ -96,8 +92,6 @@ def examiner_of(
     views = [article.view, *store.articles.views(article.id), view]
     if article.origin is Origin.DIGEST and article.topic:
         views.append(article.topic.title)  # The date in its title is the run's, not a source's.
-    if article.origin is Origin.DIGEST and article.topic:
-        views.append(article.topic.title)  # Code wrote it, with the day's date.
     blank = Subject(
         Content("", ""),
         sources,

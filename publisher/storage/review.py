@@ -1,6 +1,6 @@
 """Changes to an article under review. Each is one transaction, and wakes its deliveries."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
@@ -108,8 +108,27 @@ class Review:
         )
         with self.db.write() as connection:
             if not connection.scalar(approved):
-                statement = update(revisions).filter_by(article_id=article_id, number=revision)
-                connection.execute(statement.values(report=to_json(report)))
+                own = {"article_id": article_id, "number": revision}
+                stored = connection.scalar(select(revisions.c.report).filter_by(**own))
+                # A person may have accepted a flag while the model was at work.
+                by = {each.key: each.accepted_by for each in from_json(Report, stored).flags}
+                flags = (replace(f, accepted_by=by.get(f.key, f.accepted_by)) for f in report.flags)
+                merged = to_json(replace(report, flags=tuple(flags)))
+                connection.execute(update(revisions).filter_by(**own).values(report=merged))
+
+    def accept_flags(self, article: Article, actor: str, keys: Collection[str]) -> None:
+        """Those of the latest revision's open flags that have these keys."""
+        own = {"article_id": article.id, "number": article.revision}
+        with self.db.write() as connection:
+            self._write_if_unchanged(connection, article, status=article.status)
+            stored = connection.scalar(select(revisions.c.report).filter_by(**own))
+            report = from_json(Report, stored)
+            if named := [flag for flag in report.open_flags if flag.key in keys]:
+                flags = (replace(f, accepted_by=actor) if f in named else f for f in report.flags)
+                accepted = to_json(replace(report, flags=tuple(flags)))
+                connection.execute(update(revisions).filter_by(**own).values(report=accepted))
+                detail = {"revision": str(article.revision), "accepted_flags": str(len(named))}
+                self._record(connection, article, actor, "accepted", detail)
 
     def approve(
         self,
@@ -207,18 +226,21 @@ class Review:
     def _change(
         self, connection: Connection, seen: Article, status: ArticleStatus, **values: object
     ) -> None:
-        unchanged = (articles.c.revision == seen.revision) & (articles.c.status == seen.status)
-        statement = update(articles).where(articles.c.id == seen.id, unchanged)
-        if not connection.execute(statement.values(status=status, **values)).rowcount:
-            raise Refused(
-                f"Someone changed article {seen.id} in the meantime. Read it again first.",
-                kind="changed",
-            )
+        self._write_if_unchanged(connection, seen, status=status, **values)
         own = deliveries.c.article_id == seen.id
         if status is not ArticleStatus.APPROVED:
             void = update(deliveries).where(own).values(approved_revision=None, release_at=None)
             connection.execute(void)
         wake_deliveries(connection, own, self.clock())
+
+    def _write_if_unchanged(self, connection: Connection, seen: Article, **values: object) -> None:
+        unchanged = (articles.c.revision == seen.revision) & (articles.c.status == seen.status)
+        statement = update(articles).where(articles.c.id == seen.id, unchanged)
+        if not connection.execute(statement.values(**values)).rowcount:
+            raise Refused(
+                f"Someone changed article {seen.id} in the meantime. Read it again first.",
+                kind="changed",
+            )
 
     def _record(
         self, connection: Connection, article: Article, actor: str, action: str, detail: object

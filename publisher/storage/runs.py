@@ -33,9 +33,11 @@ class Runs:
         *,
         dry_run: bool = False,
         errand: str | None = None,
+        article_id: int | None = None,
     ) -> Run:
+        more = {"dry_run": dry_run, "errand": errand, "article_id": article_id}
         with self.db.write() as connection:
-            return self._insert(connection, workflow, snapshot, dry_run=dry_run, errand=errand)
+            return self._insert(connection, workflow, snapshot, **more)
 
     def add_for_slot(self, workflow: str, snapshot: JsonValue, slot: datetime) -> Run | None:
         """None if this slot, or a later one, has had its run."""
@@ -75,7 +77,8 @@ class Runs:
         query = select(*_COLUMNS).order_by(runs.c.id.desc()).limit(limit)
         return self.db.all(Run, query.where(runs.c.workflow == workflow) if workflow else query)
 
-    def last_errand(self, workflow: str, errand: str) -> Run | None:
+    def last_errand(self, workflow: str, errand: str | None) -> Run | None:
+        """With None, the last run that was no errand."""
         query = select(*_COLUMNS).filter_by(workflow=workflow, errand=errand)
         return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
 
@@ -123,6 +126,17 @@ class Runs:
     def entries(self, run_id: int, kinds: tuple[str, ...] = ()) -> list[Entry]:
         query = select(journal).where(journal.c.run_id == run_id).order_by(journal.c.id)
         return self.db.all(Entry, query.where(journal.c.kind.in_(kinds)) if kinds else query)
+
+    def outline(self, run_id: int, kinds: tuple[str, ...]) -> list[tuple[str, str]]:
+        """The key and kind of each such entry, without its data."""
+        query = select(journal.c.key, journal.c.kind).filter_by(run_id=run_id)
+        rows = self.db.rows(query.where(journal.c.kind.in_(kinds)).order_by(journal.c.id))
+        return [(key, kind) for key, kind in rows]
+
+    def errands_on(self, article_id: int) -> list[Run]:
+        """The earliest first."""
+        query = select(*_COLUMNS).filter_by(article_id=article_id).order_by(runs.c.id)
+        return self.db.all(Run, query)
 
     def _is_ready(self) -> ColumnElement[bool]:
         return _UNFINISHED & or_(runs.c.wake_at.is_(None), runs.c.wake_at <= self.clock())

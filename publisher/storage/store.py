@@ -11,6 +11,7 @@ from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.database import Database, StorageError
 from publisher.storage.deliveries import Deliveries
+from publisher.storage.editors import Editors
 from publisher.storage.figures import Figures
 from publisher.storage.images import Images
 from publisher.storage.items import Items
@@ -21,6 +22,7 @@ from publisher.storage.readings import Readings
 from publisher.storage.results import Results
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
+from publisher.storage.shelves import Shelves
 from publisher.storage.sources import Sources
 from publisher.storage.spending import Spending
 from publisher.storage.syncs import Syncs
@@ -39,6 +41,8 @@ class Store:
         self.sources = Sources(database, clock)
         self.items = Items(database, clock)
         self.articles = Articles(database, clock)
+        self.shelves = Shelves(database)
+        self.editors = Editors(database, clock)
         self.images = Images(database)
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)

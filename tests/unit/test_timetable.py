@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from publisher.runtime.timetable import Timetable
+from publisher.domain.timetable import Timetable
 
 NEW_YORK = ZoneInfo("America/New_York")
 

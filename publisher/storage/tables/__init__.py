@@ -2,6 +2,7 @@
 
 from publisher.storage.tables.collecting import documents, items, sources
 from publisher.storage.tables.columns import metadata
+from publisher.storage.tables.people import editors, login_attempts, logins
 from publisher.storage.tables.remembering import (
     episodes,
     lessons,
@@ -40,6 +41,7 @@ __all__ = [
     "covered",
     "deliveries",
     "documents",
+    "editors",
     "episodes",
     "events",
     "images",
@@ -47,6 +49,8 @@ __all__ = [
     "journal",
     "keepsakes",
     "lessons",
+    "login_attempts",
+    "logins",
     "memo_terms",
     "memo_vectors",
     "memos",

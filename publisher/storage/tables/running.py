@@ -5,6 +5,7 @@ from sqlalchemy import (
     Column,
     Float,
     ForeignKey,
+    Index,
     Integer,
     Table,
     Text,
@@ -27,6 +28,8 @@ runs = numbered(
     Column("hurried_at", Instant),
     Column("fault", Json),
     Column("errand", Text),
+    Column("article_id", Integer, index=True),  # that the errand works on
+    Index(None, "workflow", "errand"),
     UniqueConstraint("workflow", "slot"),
 )
 

@@ -1,0 +1,40 @@
+"""What an editor does about a flagged sentence: accept, rewrite or drop it."""
+
+from collections.abc import Collection
+
+from publisher.actions.drafts import Edited, edit, editable
+from publisher.checks.rewriting import with_sentences
+from publisher.domain.errors import Refused, UsageError
+from publisher.domain.text import one_line
+from publisher.steps.services import Services
+
+SENTENCE_CHARACTERS = 5000
+
+
+def accept(services: Services, article_id: int, keys: Collection[str], editor: str) -> None:
+    """A key names the very sentence that the editor saw, so it holds in a later revision too."""
+    services.store.review.accept_flags(editable(services, article_id), editor, keys)
+
+
+def rewrite(services: Services, article_id: int, key: str, typed: str, editor: str) -> Edited:
+    if not 0 < len(text := one_line(typed)) <= SENTENCE_CHARACTERS:
+        raise UsageError(f"A sentence takes 1 to {SENTENCE_CHARACTERS:,} characters.")
+    return _replace(services, article_id, key, text, editor)
+
+
+def drop(services: Services, article_id: int, key: str, editor: str) -> Edited:
+    return _replace(services, article_id, key, "", editor)
+
+
+def _replace(services: Services, article_id: int, key: str, text: str, editor: str) -> Edited:
+    article = editable(services, article_id)
+    latest = services.store.articles.revision(article.id, article.revision)
+    sentence = next((flag.sentence for flag in latest.report.flags if flag.key == key), None)
+    if not sentence:
+        raise Refused("Someone has changed that sentence in the meantime.", kind="changed")
+    content = with_sentences(latest.content, {sentence: text})
+    if content == latest.content and text != one_line(sentence):
+        raise Refused("That cannot be changed from here. Edit the article instead.")
+    if not content.markdown.strip():
+        raise Refused("That would leave the article empty. Reject it instead.")
+    return edit(services, article, content, editor)

@@ -1,0 +1,13 @@
+"""Pictures that an editor uploads."""
+
+from typing import IO
+
+from publisher.domain.images import Image
+from publisher.render.images import MOST_BYTES, image_of
+from publisher.steps.services import Services
+
+
+def upload(services: Services, file: IO[bytes]) -> Image:
+    image = image_of(file.read(MOST_BYTES + 1))
+    services.store.images.save(image)
+    return image

@@ -1,0 +1,78 @@
+"""`editors`: who may log in to the desk."""
+
+import sys
+
+import click
+
+from publisher.actions.editors import add_editor, new_password, remove_editor, reset_password
+from publisher.cli import views
+from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.wiring import open_home
+
+_own_password = click.option(
+    "--password-stdin",
+    "own",
+    is_flag=True,
+    help="Type a password, or pipe it in. Default: one is made up, and shown once.",
+)
+
+
+@click.group()
+def editors() -> None:
+    """Say who may log in to the desk."""
+
+
+@editors.command()
+@click.argument("name")
+@_own_password
+@invoked
+def add(invocation: Invocation, name: str, own: bool) -> None:
+    """Give an editor a login."""
+    store, password = open_home(invocation, create=True).store, _password(own)
+    _show(invocation, add_editor(store, name, password), None if own else password)
+
+
+@editors.command("reset-password")
+@click.argument("name")
+@_own_password
+@invoked
+def reset(invocation: Invocation, name: str, own: bool) -> None:
+    """Give an editor a new password, and log them out everywhere."""
+    store, password = open_home(invocation).store, _password(own)
+    reset_password(store, name, password)
+    _show(invocation, name, None if own else password)
+
+
+@editors.command()
+@click.argument("name")
+@invoked
+def remove(invocation: Invocation, name: str) -> None:
+    """End an editor's access at once. Their name stays in each article's history."""
+    remove_editor(open_home(invocation).store, name)
+    invocation.result = {"name": name}
+    invocation.say(f"Removed {name}.")
+
+
+@editors.command("list")
+@invoked
+def list_(invocation: Invocation) -> None:
+    """Show the editors."""
+    services = open_home(invocation)
+    found = services.store.editors.all()
+    added = [{"name": each.name, "added": views.iso(services, each.created_at)} for each in found]
+    invocation.result = {"editors": added}
+    names = "\n".join(each.name for each in found)
+    invocation.say(names or "There are none. `publisher editors add NAME` makes a login.")
+
+
+def _password(own: bool) -> str:
+    if not own:
+        return new_password()
+    if sys.stdin.isatty():
+        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return sys.stdin.readline()
+
+
+def _show(invocation: Invocation, name: str, password: str | None) -> None:
+    invocation.result = {"name": name, "password": password}
+    invocation.say(f"Name:     {name}\nPassword: {password or 'as you gave it'}")

@@ -1,0 +1,123 @@
+"""Puts the desk together. Each module in `pages` has a blueprint named `page`."""
+
+from functools import cache
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from secrets import token_hex
+
+import structlog
+from flask import Flask, g, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf import CSRFProtect
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException
+from werkzeug.routing import IntegerConverter, Map
+
+from publisher.actions.editors import LOGIN_LASTS
+from publisher.desk import login, pages, words
+from publisher.desk.formats import FILTERS
+from publisher.desk.forms import Submissions, status_of, typed, wants_json
+from publisher.desk.phrases import worded
+from publisher.desk.safety import Cookies, under_its_path, with_headers
+from publisher.desk.site import LARGEST_ID, Site
+from publisher.desk.words import _
+from publisher.domain.errors import PublisherError
+
+UPLOAD_MEGABYTES = 32
+_FORM_MEGABYTES = 4
+_STATIC = Path(__file__).parent / "static"
+
+log = structlog.get_logger()
+
+
+class _Id(IntegerConverter):
+    regex = r"[0-9]{1,10}"
+
+    def __init__(self, routes: Map) -> None:
+        super().__init__(routes, min=1, max=LARGEST_ID)
+
+
+def make_app(site: Site) -> Flask:
+    app = Flask(__name__)
+    app.config.update(
+        SECRET_KEY=site.services().store.editors.signing_key(),
+        SESSION_COOKIE_NAME="publisher",
+        SESSION_COOKIE_SAMESITE="Lax",  # Not Strict: a link in a message must find the login.
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=LOGIN_LASTS,
+        MAX_CONTENT_LENGTH=UPLOAD_MEGABYTES * 1_000_000,
+        MAX_FORM_MEMORY_SIZE=_FORM_MEGABYTES * 1_000_000,
+        SEND_FILE_MAX_AGE_DEFAULT=365 * 24 * 3600,
+        WTF_CSRF_CHECK_DEFAULT=False,  # `login` checks, so that a stale form is not lost.
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    app.extensions.update(site=site, submissions=Submissions())
+    app.session_interface = Cookies()
+    app.url_map.converters["id"] = _Id
+    CSRFProtect(app)
+    _set_up_templates(app)
+    app.before_request(_note_the_language)
+    app.after_request(with_headers)
+    app.register_error_handler(Exception, _problem)
+    app.register_blueprint(login.page)
+    for module in iter_modules(pages.__path__, f"{pages.__name__}."):
+        app.register_blueprint(import_module(module.name).page)
+
+    @app.get("/healthz")
+    def health() -> ResponseReturnValue:
+        found = site.ailments()
+        return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
+
+    app.wsgi_app = under_its_path(  # type: ignore[method-assign]
+        app.wsgi_app, lambda: site.services().home.settings.desk.public_url
+    )
+    return app
+
+
+def _set_up_templates(app: Flask) -> None:
+    jinja = app.jinja_env
+    jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
+    jinja.add_extension("jinja2.ext.i18n")
+    jinja.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
+    jinja.filters.update(FILTERS, worded=worded)
+    jinja.globals.update(
+        language=words.language,
+        typed=typed,
+        asset=lambda name: url_for("static", filename=name, v=_version_of(name)),
+        page_id=lambda: g.setdefault("page_id", token_hex(8)),
+    )
+
+
+@cache
+def _version_of(name: str) -> str:
+    return sha256((_STATIC / name).read_bytes()).hexdigest()[:8]
+
+
+def _note_the_language() -> None:
+    if request.args.get("language") in ("zh", "en"):
+        session["language"] = request.args["language"]
+
+
+def _problem(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, PublisherError):
+        message, status = str(error), status_of(error)
+    elif isinstance(error, HTTPException):
+        message, status = _explained(error.code), error.code or 400
+    else:
+        log.error("desk.crashed", path=request.path, exc_info=error)
+        message, status = _("Something went wrong on our side. The daemon's log has more."), 500
+    if wants_json():
+        return {"error": str(worded(message).striptags())}, status
+    return render_template("problem.html", message=message), status
+
+
+def _explained(status: int | None) -> str:
+    too_large = _("That is too large. A file may have 30 MB, and a text 200,000 characters.")
+    return {
+        403: _("That came from another site, so nothing was done."),
+        404: _("There is no such page."),
+        405: _("This address only takes a form, so nothing was done."),
+        413: too_large,
+    }.get(status or 0) or _("The request was incomplete, so nothing was done.")

@@ -1,0 +1,122 @@
+"""Logging in and out. What was typed under a login that has ended is carried across the next."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from flask import (
+    Blueprint,
+    abort,
+    current_app,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
+from itsdangerous import BadData, URLSafeSerializer
+
+from publisher.actions.editors import log_in, log_out, logged_in
+from publisher.desk.forms import PLUMBING, wants_json
+from publisher.desk.safety import client_address, is_from_our_own_page
+from publisher.desk.site import is_poll, services
+from publisher.desk.words import _
+from publisher.domain.errors import Refused
+
+page = Blueprint("login", __name__)
+
+_OPEN_TO_ALL = ("static", "health")
+_OWN_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
+
+
+@dataclass(frozen=True)
+class Unsent:
+    path: str
+    fields: list[tuple[str, str]]
+
+
+@page.before_app_request
+def admit() -> ResponseReturnValue | None:
+    if request.endpoint in _OPEN_TO_ALL:
+        return None
+    if request.method == "POST" and not is_from_our_own_page():
+        abort(403)
+    g.editor = logged_in(services().store, session["login"]) if "login" in session else None
+    if request.endpoint is None:
+        return None
+    welcome = g.editor or request.endpoint == "login.form"
+    if request.method == "POST":
+        return None if welcome and _has_its_token() else _interrupted()
+    if welcome:
+        return None
+    wanted = request.full_path.removesuffix("?")
+    return ("", 401) if is_poll() else redirect(url_for("login.form", next=wanted))
+
+
+@page.route("/login", methods=["GET", "POST"])
+def form() -> ResponseReturnValue:
+    if request.method != "POST":
+        return redirect(_next()) if g.editor else _form()
+    name, password = request.form.get("name", ""), request.form.get("password", "")
+    try:
+        token = log_in(services().store, name, password, client_address())
+    except Refused as error:
+        return _form(str(error)), 429 if error.kind == "too_many" else 401
+    session.permanent, session["login"] = True, token
+    g.editor = logged_in(services().store, token)
+    try:
+        unsent = Unsent(**json.loads(_signer().loads(request.form.get("unsent", ""))))
+    except BadData:
+        return redirect(_next(), 303)
+    return render_template("resend.html", unsent=unsent)
+
+
+@page.post("/logout")
+def leave() -> ResponseReturnValue:
+    log_out(services().store, session.pop("login"))
+    return redirect(url_for("login.form"), 303)
+
+
+def _has_its_token() -> bool:
+    try:
+        current_app.extensions["csrf"].protect()
+    except CSRFError:
+        return False
+    return True
+
+
+def _interrupted() -> ResponseReturnValue:
+    """The form is not acted on. The editor is shown it again, and may send it with one tap."""
+    if request.endpoint == "login.form":
+        return _form(_("This page was open too long, or cookies are off. Try again.")), 400
+    if request.endpoint == "login.leave" and not g.editor:
+        return redirect(url_for("login.form"), 303)
+    if wants_json():
+        return {"error": _("Your login has ended. Log in again in another tab, then retry.")}, 401
+    fields = [pair for pair in request.form.items(multi=True) if pair[0] not in PLUMBING]
+    unsent = Unsent(request.full_path.removesuffix("?"), fields)
+    if g.editor:
+        return render_template("resend.html", unsent=unsent), 400
+    message = _("Your login has ended. Log in again: what you typed is kept.")
+    return _form(message, _signer().dumps(json.dumps(vars(unsent), ensure_ascii=False))), 401
+
+
+def _form(problem: str | None = None, unsent: str | None = None) -> str:
+    return render_template(
+        "login.html",
+        problem=problem,
+        unsent=unsent or request.form.get("unsent", ""),
+        nobody=not services().store.editors.all(),
+    )
+
+
+def _next() -> str:
+    wanted = request.values.get("next", "")
+    return request.script_root + (wanted if _OWN_PATH.fullmatch(wanted) else "/")
+
+
+def _signer() -> URLSafeSerializer:
+    return URLSafeSerializer(current_app.config["SECRET_KEY"], "unsent form")

@@ -1,0 +1,128 @@
+"""Marks differences: between a sentence and its source, and between two revisions."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from markupsafe import Markup, escape
+
+from publisher.domain.citations import CITATION_GROUP
+from publisher.domain.flags import Flag
+from publisher.domain.text import HAN, fold, language_of, one_line
+from publisher.render.markdown import parse_inline, text_of
+
+Span = tuple[int, int]
+
+_TOKEN = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*|[^\W\d{HAN}]+|\s+|.", re.DOTALL)
+_QUOTED = re.compile("“([^“”]+)”")
+_MOST_TOKENS_COMPARED = 3000
+_LEAST_LIKENESS = 0.4
+_AROUND = 90
+
+
+def readable(sentence: str) -> str:
+    """Without Markdown's marks and citations."""
+    words = one_line(text_of(parse_inline(CITATION_GROUP.sub("", sentence))))
+    return re.sub(r" (?=[.,;:!?](?: |$))", "", words)
+
+
+def marked_sentence(flags: Sequence[Flag]) -> Markup:
+    """With the words in doubt marked; failing those, the words that its passage lacks."""
+    sentence = readable(flags[0].sentence)
+    spans = [span for flag in flags for span in _places(flag.doubted, sentence)]
+    unsupported = (flag.passage for flag in flags if flag.kind == "unsupported" and flag.passage)
+    if not spans and (passage := next(unsupported, None)):
+        spans = [ours for ours, _ in _differences(sentence, passage)]
+    return _with_marks(sentence, spans)
+
+
+def marked_passage(flags: Sequence[Flag]) -> Markup:
+    """The part around what the source says in place of the words in doubt, with that marked."""
+    passage, sentence = flags[0].passage or "", readable(flags[0].sentence)
+    spans: list[Span] = []
+    for flag in flags:
+        named = [words for words in _QUOTED.findall(flag.reason) if words != flag.doubted]
+        found = [span for words in named for span in _places(words, passage)]
+        found = found or (_places(flag.doubted, passage) if flag.kind == "copied" else [])
+        spans += found or _counterparts(sentence, _places(flag.doubted, sentence), passage)
+    reach = _AROUND * (1 if language_of(passage) == "zh" else 2)
+    start = max(min(spans)[0] - reach, 0) if spans else 0
+    end = max(spans)[1] + reach if spans else len(passage)
+    shown = _with_marks(passage[start:end], [(a - start, b - start) for a, b in spans])
+    return Markup("…" * (start > 0)) + shown + "…" * (end < len(passage))
+
+
+def changes(before: str, after: str) -> Iterator[Markup | None]:
+    """Each changed paragraph, with its words struck out and put in. None stands for the rest."""
+    old, new = (list(filter(str.strip, text.splitlines())) for text in (before, after))
+    for kind, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+        yield None if kind == "equal" else _reworded("\n".join(old[a:b]), "\n".join(new[c:d]))
+
+
+def _reworded(before: str, after: str) -> Markup:
+    pieces = []
+    for kind, (a, b), (c, d) in _aligned(before, after):
+        if kind == "equal":
+            pieces.append(escape(after[c:d]))
+        else:
+            pieces += [Markup("<del>{}</del>").format(before[a:b])] * (a < b)
+            pieces += [Markup("<ins>{}</ins>").format(after[c:d])] * (c < d)
+    return Markup().join(pieces)
+
+
+def _aligned(one: str, other: str) -> list[tuple[str, Span, Span]]:
+    first, second = (_TOKEN.findall(text) for text in (one, other))
+    if len(first) + len(second) > _MOST_TOKENS_COMPARED:
+        return [("replace", (0, len(one)), (0, len(other)))]
+    ours, theirs = _starts(first), _starts(second)
+    matcher = SequenceMatcher(str.isspace, first, second, autojunk=False)
+    return [
+        (kind, (ours[a], ours[b]), (theirs[c], theirs[d]))
+        for kind, a, b, c, d in matcher.get_opcodes()
+    ]
+
+
+def _starts(tokens: Sequence[str]) -> list[int]:
+    starts = [0]
+    for token in tokens:
+        starts.append(starts[-1] + len(token))
+    return starts
+
+
+def _differences(sentence: str, passage: str) -> list[tuple[Span, Span]]:
+    """None where the two are too unlike for a word-by-word comparison to say anything."""
+    aligned = _aligned(sentence, passage)
+    shared = sum(b - a for kind, (a, b), _ in aligned if kind == "equal")
+    if shared < _LEAST_LIKENESS * len(sentence):
+        return []
+    differing = ((ours, theirs) for kind, ours, theirs in aligned if kind != "equal")
+    return [pair for pair in differing if re.search(r"\w", sentence[slice(*pair[0])])]
+
+
+def _counterparts(sentence: str, doubted: Sequence[Span], passage: str) -> list[Span]:
+    return [
+        theirs
+        for (start, end), theirs in _differences(sentence, passage)
+        if not doubted or any(start < b and a < end for a, b in doubted)
+        if 0 < theirs[1] - theirs[0] <= 3 * (end - start) + 10
+    ]
+
+
+def _places(words: str, text: str) -> list[Span]:
+    """Not inside a longer number or word."""
+    if not (words := words.strip()):
+        return []
+    before = r"(?<![A-Za-z0-9])(?<![0-9][.,])" * (words[0].isascii() and words[0].isalnum())
+    after = r"(?![0-9]|[.,][0-9])" * words[-1].isdigit()
+    same_length = len(fold(text)) == len(text)
+    words, text = (fold(words), fold(text)) if same_length else (words, text)
+    return [found.span() for found in re.finditer(before + re.escape(words) + after, text)]
+
+
+def _with_marks(text: str, spans: Iterable[Span]) -> Markup:
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if (start := max(start, done)) < end:
+            pieces += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
+            done = end
+    return Markup().join([*pieces, escape(text[done:])])

@@ -1,0 +1,102 @@
+"""One article: its doubts first, then its text, and where it stands at each destination."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from flask import Blueprint, request
+from markupsafe import Markup
+
+from publisher.actions.drafts import problems_of
+from publisher.desk.article_frame import article_page
+from publisher.desk.marking import changes, marked_passage, marked_sentence
+from publisher.desk.reading_view import body_html
+from publisher.desk.site import is_poll, services
+from publisher.desk.standings import standing_of
+from publisher.domain.articles import Article, Revision
+from publisher.domain.citations import Citation, citations_in
+from publisher.domain.flags import Flag
+from publisher.domain.runs import Run
+from publisher.domain.states import ArticleStatus, RunStatus
+from publisher.domain.stories import Document
+
+page = Blueprint("article", __name__)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """One sentence, with all its flags."""
+
+    flags: list[Flag]
+    sentence: Markup
+    passages: list[tuple[str | None, Markup]]  # each with its citation
+
+
+@page.get("/articles/<id:article_id>")
+def show(article_id: int, **_: object) -> str:
+    ours = services()
+    store = ours.store
+    article = store.articles.get(article_id)
+    if not article.revision:
+        return article_page("unwritten", article)
+    revision = store.articles.revision(article.id, article.revision)
+    standings = [standing_of(ours, article, d) for d in store.deliveries.of_article(article.id)]
+    in_review = article.status is ArticleStatus.REVIEW
+    looking = in_review and request.method == "GET" and not is_poll()
+    if looking:  # Someone may have edited the draft where it lies.
+        store.deliveries.look_at(article.id)
+    sources = store.articles.sources(article.id)
+    others = store.shelves.articles(2, status=ArticleStatus.REVIEW)
+    return article_page(
+        "read",
+        article,
+        revision=revision,
+        doubts=list(_doubts(revision.report.open_flags)),
+        body=body_html(revision),
+        sources=list(_cited(sources, revision)),
+        standings=standings,
+        looking=looking and any(each.delivery.remote for each in standings),
+        changes=changes,
+        limits=problems_of(ours, article) if in_review else [],
+        errand=_errand(article, revision),
+        spend=store.spending.of_article(article.id),
+        readings=store.readings.of_article(article.id),
+        following=next((each for each in others if each.id != article.id), None),
+        home=ours.home,
+        suggested_time=f"{ours.today + timedelta(days=1)}T08:00",
+    )
+
+
+def _doubts(flags: Sequence[Flag]) -> Iterator[Doubt]:
+    by_sentence: dict[str, list[Flag]] = defaultdict(list)
+    for flag in flags:
+        by_sentence[flag.sentence or flag.key].append(flag)
+    for together in by_sentence.values():
+        by_passage: dict[str | None, list[Flag]] = defaultdict(list)
+        for flag in together:
+            if flag.passage:
+                by_passage[flag.citation].append(flag)
+        passages = [(citation, marked_passage(own)) for citation, own in by_passage.items()]
+        yield Doubt(together, marked_sentence(together), passages)
+
+
+def _cited(
+    sources: Sequence[Document], revision: Revision
+) -> Iterator[tuple[Document, list[tuple[Citation, str]]]]:
+    """Each source, with those of its passages that the article or a flag points at."""
+    marks = "".join(f"[{flag.citation}]" for flag in revision.report.flags if flag.citation)
+    wanted = set(citations_in(f"{revision.content.markdown}\n{marks}"))
+    for number, source in enumerate(sources, 1):
+        passages = ((Citation(number, n), text) for n, text in enumerate(source.passages, 1))
+        yield source, [each for each in passages if {each[0], Citation(number)} & wanted]
+
+
+def _errand(article: Article, revision: Revision) -> Run | None:
+    """The one under way; else a request for changes that failed since the latest revision."""
+    errands = services().store.runs.errands_on(article.id)
+    if under_way := [each for each in errands if not each.status.ended]:
+        return max(under_way, key=lambda each: each.errand == "revise")
+    last = next((each for each in reversed(errands) if each.errand == "revise"), None)
+    failed = last and last.status is RunStatus.FAILED and last.created_at > revision.created_at
+    return last if failed else None

@@ -1,0 +1,41 @@
+"""Pictures: uploading them, and showing the stored ones and covers."""
+
+from flask import Blueprint, Response, abort, request, url_for
+
+from publisher.actions.pictures import upload
+from publisher.desk.site import services
+from publisher.domain.images import SCHEME, STORED_IMAGE, Image
+from publisher.render.cover import cover_of
+from publisher.render.images import GIF, JPEG, PNG, WEBP, fitted
+from publisher.steps.posts import post_of
+
+page = Blueprint("images", __name__)
+
+_WIDEST, _MOST_BYTES = 1600, 2_000_000
+
+
+@page.post("/images")
+def add() -> dict[str, str]:
+    image = upload(services(), request.files["image"].stream)
+    url = url_for("images.show", image_id=image.id)
+    return {"id": image.id, "url": url, "markdown": f"![]({SCHEME}{image.id})"}
+
+
+@page.get("/images/<image_id>")
+def show(image_id: str) -> Response:
+    known = STORED_IMAGE.fullmatch(SCHEME + image_id)
+    if not (known and (image := services().store.images.get([image_id]).get(image_id))):
+        abort(404)
+    types = (JPEG, PNG, GIF, WEBP)
+    return _for_good(fitted(image, most_bytes=_MOST_BYTES, widest=_WIDEST, media_types=types))
+
+
+@page.get("/articles/<id:article_id>/revisions/<id:number>/cover")
+def cover(article_id: int, number: int) -> Response:
+    article = services().store.articles.get(article_id)
+    return _for_good(cover_of(post_of(services(), article, number)))
+
+
+def _for_good(image: Image) -> Response:
+    headers = {"Cache-Control": "private, max-age=86400"}
+    return Response(image.data, mimetype=image.media_type, headers=headers)

@@ -1,0 +1,45 @@
+"""An article as WeChat and WordPress will show it, in a frame where no script runs."""
+
+from flask import Blueprint, Response, render_template, url_for
+from markupsafe import Markup
+
+from publisher.desk.article_frame import article_page
+from publisher.desk.safety import PREVIEW_POLICY
+from publisher.desk.site import services
+from publisher.domain.articles import Article
+from publisher.domain.images import Placed
+from publisher.domain.posts import Post
+from publisher.render.images import embedded
+from publisher.render.wechat import wechat_html
+from publisher.render.wordpress import wordpress_html
+from publisher.steps.posts import post_of
+
+page = Blueprint("previews", __name__, url_prefix="/articles/<id:article_id>")
+
+
+@page.get("/<any(wechat, wordpress):kind>")
+def show(article_id: int, kind: str) -> str:
+    return article_page("preview", services().store.articles.get(article_id), kind=kind)
+
+
+@page.get("/revisions/<id:number>/<any(wechat, wordpress):kind>")
+def frame(article_id: int, number: int, kind: str) -> Response:
+    article = services().store.articles.get(article_id)
+    post = post_of(services(), article, number)
+    if kind == "wechat":
+        body = _for_wechat(article, post)
+    else:
+        placed = {each: Placed(url_for("images.show", image_id=each)) for each in post.images}
+        body = wordpress_html(post, placed)
+    html = render_template("article/frame.html", post=post, kind=kind, body=Markup(body))
+    return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
+
+
+def _for_wechat(article: Article, post: Post) -> str:
+    """In the theme of its own account, and with its images inside it, ready to be pasted."""
+    known = services().home.destinations
+    own = [each.destination for each in services().store.deliveries.of_article(article.id)]
+    for name in (*own, *known):
+        if name in known and known[name].type == "wechat":
+            return services().destination(name).html_to_paste(post)
+    return wechat_html(post, embedded(post))

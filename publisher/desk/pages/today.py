@@ -1,0 +1,109 @@
+"""Today: what waits for a person, what went out, and what comes next."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from flask import Blueprint, render_template, request, url_for
+
+from publisher.actions.metrics import without_reads
+from publisher.actions.runs import hurry_everything, start_on_a_link, start_run
+from publisher.actions.today import next_run, reads_yesterday
+from publisher.config.workflow import Workflow
+from publisher.desk.forms import Done, acts
+from publisher.desk.progress import Progress, progress_of
+from publisher.desk.site import PAGE_SIZE, services, site
+from publisher.desk.standings import standing_of
+from publisher.desk.words import _
+from publisher.domain.errors import Refused
+from publisher.domain.runs import Run
+from publisher.domain.source_health import SourceHealth
+from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.steps.daily_cap import cap_reached
+
+page = Blueprint("today", __name__)
+
+_WORKFLOWS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One workflow's part of the page."""
+
+    workflow: Workflow
+    next_run: datetime | None
+    latest: Progress | None
+    broken: list[SourceHealth]
+
+
+@page.get("/")
+def show() -> str:
+    ours, workflows = services(), site().workflows()
+    store, now = ours.store, ours.clock()
+    yesterday = datetime.combine(ours.today - timedelta(days=1), time(), ours.zone)
+    stuck = [
+        (each, standing_of(ours, store.articles.get(each.article_id), delivery))
+        for each in store.shelves.needing_a_person(PAGE_SIZE)
+        for delivery in store.deliveries.of_article(each.article_id)
+        if delivery.destination == each.destination
+    ]
+    return render_template(
+        "today.html",
+        today=ours.today,
+        home=ours.home,
+        troubles=[*site().ailments(), *site().mistakes()],
+        questions=[(q, store.runs.get(q.run_id)) for q in store.confirmations.open()],
+        waiting=store.shelves.articles(PAGE_SIZE + 1, status=ArticleStatus.REVIEW),
+        held=[pair for pair in stuck if pair[0].status is not DeliveryStatus.MANUAL],
+        to_send=[pair for pair in stuck if pair[0].status is DeliveryStatus.MANUAL],
+        out=store.shelves.out_since(yesterday, PAGE_SIZE),
+        timed=store.shelves.timed_after(now, PAGE_SIZE),
+        reads=reads_yesterday(ours, [each.name for each in workflows]),
+        unread=len(without_reads(ours)),
+        spend=store.spending.of_day(ours.today, ours.zone),
+        known_cost=store.spending.known_cost_of_day(ours.today, ours.zone),
+        capped=cap_reached(ours),
+        desks=[_desk(each) for each in _shown(workflows)],
+        workflows=workflows,
+        most=PAGE_SIZE,
+    )
+
+
+def _shown(workflows: list[Workflow]) -> list[Workflow]:
+    """Of very many, the one asked for comes first."""
+    asked = request.values.get("workflow") if len(workflows) > _WORKFLOWS_SHOWN else None
+    return sorted(workflows, key=lambda each: each.name != asked)[:_WORKFLOWS_SHOWN]
+
+
+def _desk(workflow: Workflow) -> Desk:
+    ours = services()
+    health = ours.store.sources.health(workflow.name)
+    known = (health.get(source.key) for source in workflow.settings.sources)
+    latest = _latest(workflow.name)
+    broken = [each for each in known if each and each.fault]
+    return Desk(workflow, next_run(ours, workflow), latest and progress_of(ours, latest), broken)
+
+
+def _latest(workflow: str) -> Run | None:
+    return services().store.runs.last_errand(workflow, None)
+
+
+@page.post("/run")
+@acts(show)
+def run() -> Done:
+    name = services().home.workflow_name(request.form.get("workflow"))
+    link, topic = (request.form.get(field, "").strip() for field in ("link", "topic"))
+    latest = _latest(name)
+    if not (link or topic) and latest and not (latest.finished_at or latest.wake_at):
+        raise Refused("A run is already under way.")
+    if link:
+        start_on_a_link(services(), name, link, topic or None)
+    else:
+        start_run(services(), name, topic=topic or None)
+    return Done(url_for("today.show", workflow=name, _anchor="runs"), _("The run has started."))
+
+
+@page.post("/resume")
+@acts(show)
+def resume() -> Done:
+    hurry_everything(services())
+    return Done(url_for("today.show"), _("Trying again now."))

@@ -1,0 +1,37 @@
+"""How far a run has come, step by step."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from publisher.domain.runs import Run
+from publisher.engine.attempt import TASK_KINDS
+from publisher.steps.services import Services
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    state: str  # one of the engine's kinds of task entry
+    done: int
+    tasks: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    run: Run
+    stages: list[Stage]
+    notes: list[str]
+    written: int
+
+
+def progress_of(services: Services, run: Run) -> Progress:
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for key, kind in services.store.runs.outline(run.id, TASK_KINDS):
+        kinds[key.partition("/")[0]].append(kind)
+    stages = [
+        Stage(name, min(found, key=TASK_KINDS.index), found.count("done"), len(found))
+        for name, found in kinds.items()
+    ]
+    notes = (str(entry.data) for entry in services.store.runs.entries(run.id, ("note",)))
+    written = sum(1 for article in services.store.articles.of_run(run.id) if article.revision)
+    return Progress(run, stages, list(dict.fromkeys(notes)), written)

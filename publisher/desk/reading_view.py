@@ -1,0 +1,84 @@
+"""An article's body for the editor to read: each citation a link, each doubted sentence marked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from flask import url_for
+from markdown_it.tree import SyntaxTreeNode
+from markupsafe import Markup, escape
+
+from publisher.checks.rewriting import with_sentences
+from publisher.desk.formats import web_address
+from publisher.domain.articles import Revision
+from publisher.domain.citations import citations_in
+from publisher.domain.images import STORED_IMAGE
+from publisher.render.markdown import parse, text_of
+
+# Noncharacters: no text holds them, and Markdown has no way to write them.
+_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
+_MARKS: Mapping[int, str] = {ord(_OPENS): '<span class="doubted">', ord(_CLOSES): "</span>"}
+_UNMARKED = dict.fromkeys(_MARKS)
+_BREAKS = {"softbreak": " ", "hardbreak": "<br>", "hr": "<hr>"}
+
+
+def body_html(revision: Revision) -> Markup:
+    content = replace(revision.content, markdown=revision.content.markdown.translate(_UNMARKED))
+    doubted = {
+        flag.sentence: f"{_OPENS}{flag.sentence}{_CLOSES}"
+        for flag in revision.report.open_flags
+        # Beside a table's bar or a star, the marks would change how the Markdown is read.
+        if flag.sentence and "|" not in flag.sentence and not _touches_emphasis(flag.sentence)
+    }
+    marked = with_sentences(content, doubted) if doubted else content
+    return Markup("".join(_html(parse(marked.markdown))))
+
+
+def _touches_emphasis(sentence: str) -> bool:
+    return sentence[0] in "*_~" or sentence[-1] in "*_~"
+
+
+def _html(node: SyntaxTreeNode) -> Iterator[str]:
+    match node.type:
+        case "text" | "text_special":
+            yield str(escape(node.content)).translate(_MARKS)
+        case "code_inline":
+            yield Markup("<code>{}</code>").format(node.content)
+        case "fence" | "code_block":
+            yield Markup('<pre tabindex="0"><code>{}</code></pre>').format(node.content)
+        case "citation":
+            link = Markup('<a class="citation" href="#{0}" data-passage>{1}</a>')
+            yield from (link.format(each, str(each)[1:]) for each in citations_in(node.markup))
+        case "image":
+            yield _image(node)
+        case kind if kind in _BREAKS:
+            yield _BREAKS[kind]
+        case _:
+            opening, closing = _tags(node)
+            yield opening
+            for child in node.children:
+                yield from _html(child)
+            yield closing
+
+
+def _tags(node: SyntaxTreeNode) -> tuple[str, str]:
+    if node.type in ("root", "inline") or node.hidden:
+        return "", ""
+    if node.type == "link":
+        target = web_address(str(node.attrs["href"]))
+        opening = Markup('<a href="{}" rel="noreferrer" target="_blank">').format(target)
+        return (opening, "</a>") if target else ("", "")
+    if node.type == "table":
+        return '<div class="scrolls" tabindex="0"><table>', "</table></div>"
+    if node.type == "ordered_list":
+        return Markup('<ol start="{}">').format(node.attrs.get("start", 1)), "</ol>"
+    tag = "h2" if node.tag == "h1" else node.tag
+    return f"<{tag}>", f"</{tag}>"
+
+
+def _image(node: SyntaxTreeNode) -> str:
+    """One that we do not hold is not fetched: that would tell its server who is reading."""
+    source, alt = str(node.attrs["src"]), text_of(node).translate(_UNMARKED)
+    if stored := STORED_IMAGE.fullmatch(source):
+        address = url_for("images.show", image_id=stored[1])
+        return Markup('<img src="{}" alt="{}" loading="lazy">').format(address, alt)
+    return Markup('<span class="missing-image">{} ({})</span>').format(alt, source[:120])

@@ -1,0 +1,81 @@
+"""Headers, cookies and addresses, also behind a proxy."""
+
+from collections.abc import Callable, Iterable
+from ipaddress import ip_address
+from urllib.parse import unquote, urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Response, request
+from flask.sessions import SecureCookieSessionInterface
+
+from publisher.desk.site import services
+
+_POLICY = (
+    "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+    "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+# With no script allowed, the same origin only lets the desk measure the preview and copy from it.
+PREVIEW_POLICY = (
+    "sandbox allow-same-origin; default-src 'none'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+    "X-Robots-Tag": "noindex",
+}
+
+
+def with_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    return response
+
+
+class Cookies(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        """One desk may be reached both ways. A forged header only makes the cookie stricter."""
+        proxied = request.headers.get("X-Forwarded-Proto", "").lower().startswith("https")
+        return proxied or (_public_url().startswith("https:") and request.host == _public_host())
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return request.script_root or "/"
+
+
+def under_its_path(app: WSGIApplication, public_url: Callable[[], str | None]) -> WSGIApplication:
+    """For a desk at `https://example.com/desk`, whether or not the proxy strips that part."""
+
+    def mounted(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        prefix = unquote(urlsplit(public_url() or "").path, "latin-1")
+        if f"{environ['PATH_INFO']}/".startswith(f"{prefix}/"):
+            environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
+        environ["SCRIPT_NAME"] = prefix
+        return app(environ, start)
+
+    return mounted
+
+
+def is_from_our_own_page() -> bool:
+    if told := request.headers.get("Sec-Fetch-Site"):  # Browsers send it only over HTTPS.
+        return told in ("same-origin", "none")
+    origin = request.headers.get("Origin")
+    ours = request.host, _public_host(), request.headers.get("X-Forwarded-Host")
+    return origin is None or origin.partition("://")[2] in filter(None, ours)
+
+
+def client_address() -> str:
+    """A proxy's word is taken only if the desk is set up to have one, and it is a near one."""
+    peer = request.remote_addr or ""
+    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
+    proxied = _public_url().startswith("https:") and peer and not ip_address(peer).is_global
+    return forwarded[:64] if proxied and forwarded else peer
+
+
+def _public_url() -> str:
+    return services().home.settings.desk.public_url or ""
+
+
+def _public_host() -> str:
+    return urlsplit(_public_url()).netloc

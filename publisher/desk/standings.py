@@ -1,0 +1,35 @@
+"""Where one delivery stands, with all that a page says about it."""
+
+from dataclasses import dataclass
+
+from publisher.domain.articles import Article
+from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on
+from publisher.domain.states import DeliveryStatus
+from publisher.steps.services import Services
+
+_UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)
+
+
+@dataclass(frozen=True)
+class Standing:
+    delivery: Delivery
+    kind: str | None  # of its destination; None if that is no longer configured
+    remarks: list[Remark]
+    bundled_with: list[int]
+    busy: bool  # the daemon is about to act on it, so what is shown may not last
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        open_ = self.delivery.status in _UNSETTLED and not self.delivery.resolution
+        return self.delivery.answers if open_ else ()
+
+
+def standing_of(services: Services, article: Article, delivery: Delivery) -> Standing:
+    now, settings = services.clock(), services.home.destinations.get(delivery.destination)
+    return Standing(
+        delivery,
+        settings.type if settings else None,
+        remarks_on(article, delivery, now),
+        [each.article_id for each in services.store.deliveries.sharing_a_draft(delivery)],
+        delivery.due_at is not None and delivery.due_at <= now,
+    )

@@ -1,0 +1,140 @@
+// The pages of an article work without this; it adds passages in place, uploads and copying.
+(() => {
+  const dialog = document.getElementById("passage");
+  const editor = document.getElementById("editor");
+  const preview = document.querySelector("iframe.preview");
+
+  function showPassage(link) {
+    const passage = document.getElementById(link.hash.slice(1));
+    const parts = passage ? [passage.closest("[data-source]").querySelector("[data-origin]"), passage] : [];
+    const copies = parts.map((part) => part.cloneNode(true));
+    for (const each of copies.flatMap((copy) => [copy, ...copy.querySelectorAll("[id]")])) each.removeAttribute("id");
+    dialog.querySelector("[data-content]").replaceChildren(...(passage ? copies : [dialog.dataset.missing]));
+    dialog.showModal();
+  }
+
+  function setUpReading() {
+    document.addEventListener("click", (event) => {
+      const link = event.target.closest("a[data-passage]");
+      if (link && dialog.showModal) {
+        event.preventDefault();
+        showPassage(link);
+      } else if (event.target === dialog) {
+        dialog.close();
+      }
+      for (const sheet of document.querySelectorAll(".sheet[open]")) sheet.open = sheet.contains(event.target);
+      const fold = event.target.closest(":is(.sheet, .opens) > summary")?.parentElement;
+      if (fold && !fold.open) {
+        event.preventDefault();
+        fold.open = true;
+        fold.querySelector("textarea, input:not([type=hidden])").focus();
+      }
+    });
+    document.addEventListener("keydown", (event) => {
+      const fold = event.key === "Escape" && !event.isComposing && event.target.closest(":is(.sheet, .opens)[open]");
+      if (!fold) return;
+      fold.open = false;
+      fold.querySelector("summary").focus();
+    });
+  }
+
+  async function upload(file) {
+    const status = document.getElementById("uploading");
+    const body = new FormData();
+    body.append("csrf_token", editor.elements.csrf_token.value);
+    body.append("image", file);
+    status.textContent = status.dataset.working;
+    status.className = "working";
+    const request = { method: "POST", body, headers: { Accept: "application/json" } };
+    const stored = await fetch(editor.elements.markdown.dataset.upload, request)
+      .then((reply) => reply.json())
+      .catch(() => ({ error: status.dataset.failed }));
+    status.textContent = stored.error || "";
+    status.className = "fault";
+    return stored.error ? null : stored;
+  }
+
+  function setUpEditing() {
+    const { markdown, cover, cover_file: coverFile } = editor.elements;
+    let unsaved = Boolean(document.querySelector("[role=alert]")), uploads = Promise.resolve(), pending = 0;
+    const take = (file, use) => {
+      pending += 1;
+      uploads = uploads.then(() => upload(file)).then((stored) => {
+        pending -= 1;
+        if (stored) use(stored);
+        unsaved ||= Boolean(stored);
+      });
+    };
+    const insert = (files) => files.forEach((file) => take(file, (stored) => {
+      markdown.setRangeText(`\n\n${stored.markdown}\n\n`, markdown.selectionEnd, markdown.selectionEnd, "end");
+    }));
+
+    for (const [kind, carrier] of [["paste", "clipboardData"], ["drop", "dataTransfer"]]) {
+      markdown.addEventListener(kind, (event) => {
+        const pictures = [...event[carrier].files].filter((file) => file.type.startsWith("image/"));
+        // Word and Excel put a picture of copied text beside the text itself.
+        if (!pictures.length || event[carrier].types.includes("text/rtf")) return;
+        event.preventDefault();
+        insert(pictures);
+      });
+    }
+    editor.querySelector("[data-insert]").addEventListener("change", ({ target }) => {
+      insert([...target.files]);
+      target.value = "";
+    });
+    coverFile.addEventListener("change", () => {
+      if (!coverFile.files.length) return;
+      take(coverFile.files[0], (stored) => {
+        cover.value = stored.id;
+        editor.querySelector("img.cover").src = stored.url;
+        if (editor.elements.title_card) editor.elements.title_card.checked = false;
+      });
+      coverFile.value = "";
+    });
+
+    const count = () => editor.querySelectorAll("output[data-limit]").forEach((output) => {
+      const length = [...output.nextElementSibling.value].length;
+      output.textContent = `${length} / ${output.dataset.limit}`;
+      output.classList.toggle("over", length > output.dataset.limit);
+    });
+    count();
+    editor.addEventListener("input", () => { unsaved = true; count(); });
+    editor.addEventListener("submit", (event) => {
+      event.preventDefault();
+      const send = () => { unsaved = false; editor.submit(); };
+      if (pending) uploads.then(send); else send();
+    });
+    addEventListener("beforeunload", (event) => { if (unsaved) event.preventDefault(); });
+  }
+
+  // navigator.clipboard needs HTTPS, and a desk on the office network has none.
+  function copyAsRichText(button) {
+    const post = preview.contentDocument.getElementById("post");
+    let copied = false;
+    const fill = (event) => {
+      event.clipboardData.setData("text/html", post.innerHTML);
+      event.clipboardData.setData("text/plain", post.innerText);
+      event.preventDefault();
+      copied = true;
+    };
+    if (post) {
+      getSelection().selectAllChildren(document.querySelector("h1")); // Safari needs a selection.
+      document.addEventListener("copy", fill);
+      document.execCommand("copy");
+      document.removeEventListener("copy", fill);
+      getSelection().removeAllRanges();
+    }
+    document.getElementById("copied").textContent = copied ? button.dataset.done : button.dataset.failed;
+  }
+
+  function setUpPreview() {
+    const fit = () => { preview.style.height = `${preview.contentDocument.documentElement.offsetHeight + 2}px`; };
+    addEventListener("load", fit);
+    addEventListener("resize", fit);
+    document.getElementById("copy")?.addEventListener("click", (event) => copyAsRichText(event.currentTarget));
+  }
+
+  if (dialog) setUpReading();
+  if (editor) setUpEditing();
+  if (preview) setUpPreview();
+})();

@@ -1,0 +1,46 @@
+"""The desk's two languages. English stands in the code, and Chinese in `locale/zh/*.po`."""
+
+from functools import cache
+from pathlib import Path
+
+from babel.messages.pofile import read_po
+from flask import request, session
+
+from publisher.domain.text import Language
+
+CHINESE = Path(__file__).parent / "locale" / "zh"
+
+
+def language() -> Language:
+    """The one that the editor chose, else their browser's."""
+    chosen = session.get("language") or request.accept_languages.best_match(("en", "zh"))
+    return "zh" if chosen == "zh" else "en"
+
+
+def gettext(message: str) -> str:
+    return _catalogue().get(message, message) if language() == "zh" else message
+
+
+def ngettext(singular: str, plural: str, count: int) -> str:
+    if language() == "zh":
+        return _catalogue().get(singular, plural)
+    return singular if count == 1 else plural
+
+
+_ = gettext
+
+
+@cache
+def _catalogue() -> dict[str, str]:
+    """Chinese has no plural, so one form serves."""
+    found = {}
+    for path in sorted(CHINESE.glob("*.po")):
+        with path.open("rb") as file:
+            for message in read_po(file, "zh", charset="utf-8"):
+                if message.id and message.string:
+                    found[_first(message.id)] = _first(message.string)
+    return found
+
+
+def _first(forms: str | tuple[str, ...] | list[str]) -> str:
+    return forms if isinstance(forms, str) else forms[0]

@@ -1,0 +1,42 @@
+"""Joins two people's changes to one article, where they touched different parts of it."""
+
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import Any
+
+from publisher.domain.posts import Content
+
+_Change = tuple[int, int, tuple[str, ...]]  # the lines from, up to, and what replaces them
+
+
+def merged(base: Content, ours: Content, theirs: Content) -> Content | None:
+    """None if both changed the same field, or the same line of the body, in different ways."""
+    changes: dict[str, Any] = {}
+    for name, own in vars(ours).items():
+        before, other = getattr(base, name), getattr(theirs, name)
+        if own in (before, other):
+            continue
+        if other == before:
+            changes[name] = own
+        elif name == "markdown" and (body := _merged_lines(before, own, other)) is not None:
+            changes[name] = body
+        else:
+            return None
+    return replace(theirs, **changes)
+
+
+def _merged_lines(base: str, ours: str, theirs: str) -> str | None:
+    lines = base.rstrip("\n").split("\n")
+    changes = sorted(_changes(lines, ours) | _changes(lines, theirs))
+    if any(later[0] < first[1] or later[0] == first[0] for first, later in pairwise(changes)):
+        return None
+    for start, end, new in reversed(changes):
+        lines[start:end] = new
+    return "\n".join(lines) + "\n"
+
+
+def _changes(lines: list[str], text: str) -> set[_Change]:
+    new = text.rstrip("\n").split("\n")
+    steps = SequenceMatcher(None, lines, new, autojunk=len(lines) > 1000).get_opcodes()
+    return {(a, b, tuple(new[c:d])) for kind, a, b, c, d in steps if kind != "equal"}

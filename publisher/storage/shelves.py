@@ -1,0 +1,94 @@
+"""Lists of articles, as the desk shows them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from sqlalchemy import ColumnElement, select
+
+from publisher.domain.flags import Report
+from publisher.domain.posts import Content
+from publisher.domain.readings import Reading
+from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.domain.text import Language
+from publisher.storage.database import Database
+from publisher.storage.tables import articles, deliveries, readings, revisions
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: int
+    workflow: str
+    status: ArticleStatus
+    language: Language
+    title: str
+    created_at: datetime
+    content: Content | None  # None until it is written
+    report: Report | None
+
+
+@dataclass(frozen=True)
+class Placement:
+    article_id: int
+    title: str
+    destination: str
+    status: DeliveryStatus
+    url: str | None
+    live_at: datetime | None
+    release_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Shelves:
+    db: Database
+
+    def articles(
+        self,
+        limit: int,
+        *,
+        workflow: str | None = None,
+        status: ArticleStatus | None = None,
+        words: str = "",
+        before: int | None = None,
+    ) -> list[Listed]:
+        """The latest first. A title must hold each of the `words`."""
+        only = [articles.c.title.icontains(word, autoescape=True) for word in words.split()]
+        only += [articles.c.workflow == workflow] if workflow else []
+        only += [articles.c.status == status] if status else []
+        only += [articles.c.id < before] if before else []
+        latest = (revisions.c.article_id == articles.c.id) & (
+            revisions.c.number == articles.c.revision
+        )
+        columns = articles.c["id", "workflow", "status", "language", "title", "created_at"]
+        query = select(*columns, revisions.c.content, revisions.c.report)
+        query = query.outerjoin(revisions, latest).where(~articles.c.dry_run, *only)
+        return self.db.all(Listed, query.order_by(articles.c.id.desc()).limit(limit))
+
+    def out_since(self, moment: datetime, limit: int) -> list[Placement]:
+        live = deliveries.c.status == DeliveryStatus.LIVE
+        recent = select(deliveries.c.id).where(deliveries.c.live_at >= moment)
+        return self._placements(limit, deliveries.c.id.in_(recent), live.is_(True))
+
+    def timed_after(self, moment: datetime, limit: int) -> list[Placement]:
+        coming = deliveries.c.status.in_((DeliveryStatus.SCHEDULED, DeliveryStatus.DRAFT))
+        return self._placements(limit, coming, deliveries.c.release_at > moment)
+
+    def needing_a_person(self, limit: int) -> list[Placement]:
+        """Those held, failed or left to be sent by hand, of articles that are still wanted."""
+        stuck = DeliveryStatus.HELD, DeliveryStatus.FAILED, DeliveryStatus.MANUAL
+        wanted = articles.c.status.in_((ArticleStatus.REVIEW, ArticleStatus.APPROVED))
+        held = deliveries.c.status == DeliveryStatus.HELD
+        open_ = held | (wanted & ~deliveries.c.closed)
+        return self._placements(limit, deliveries.c.status.in_(stuck), open_)
+
+    def read_since(self, day: date, workflows: list[str]) -> list[Reading]:
+        """Posts published since then whose reads are known."""
+        query = select(readings).where(readings.c.workflow.in_(workflows), ~readings.c.contested)
+        known = readings.c.published >= day, readings.c.reads.is_not(None)
+        return self.db.all(Reading, query.where(*known))
+
+    def _placements(self, limit: int, *only: ColumnElement[bool]) -> list[Placement]:
+        columns = deliveries.c["article_id", "destination", "status", "url", "live_at"]
+        query = select(*columns, deliveries.c.release_at, articles.c.title).join(articles)
+        return self.db.all(
+            Placement, query.where(*only).order_by(deliveries.c.id.desc()).limit(limit)
+        )

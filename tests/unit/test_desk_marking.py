@@ -1,0 +1,57 @@
+import pytest
+
+from publisher.desk.marking import changes, marked_passage, marked_sentence
+from publisher.domain.flags import Flag
+from publisher.domain.merging import merged
+from publisher.domain.posts import Content
+
+
+def test_a_wrong_figure_is_marked_beside_the_right_one_across_languages():
+    reason = "No source supports “5 亿美元”. The nearest that one has is “$3.5 billion”."
+    passage = "It raised $3.5 billion <today>."
+    flag = Flag(
+        "number",
+        "**公司**融资 5 亿美元，而非 15 亿美元[S1.1]。",
+        reason,
+        "5 亿美元",
+        "S1.1",
+        passage,
+    )
+
+    assert marked_sentence([flag]) == "公司融资 <mark>5 亿美元</mark>，而非 15 亿美元。"
+    assert marked_passage([flag]) == "It raised <mark>$3.5 billion</mark> &lt;today&gt;."
+
+
+def test_with_no_words_named_the_two_texts_are_compared():
+    passage = "The council delayed the ferry plan on Monday."
+    flag = Flag(
+        "unsupported", "The council approved the ferry plan [S1.1].", "No", "", "S1.1", passage
+    )
+
+    assert marked_sentence([flag]) == "The council <mark>approved</mark> the ferry plan."
+    assert marked_passage([flag]) == "The council <mark>delayed</mark> the ferry plan on Monday."
+
+
+def test_revisions_differ_by_the_word_and_by_the_character():
+    found = changes("Same.\n\n价格上涨 12.5% <b>", "Same.\n\n价格下跌 12.5% <b>")
+
+    assert list(found) == [None, "价格<del>上涨</del><ins>下跌</ins> 12.5% &lt;b&gt;"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "both"),
+    [
+        ("A b c", "a b C", "A b C"),
+        ("A b c", "a B c", "A B c"),
+        ("A b c", "A b C", "A b C"),
+        ("b c", "a b c d", "b c d"),
+        ("a X c", "a Y c", None),
+        ("a c", "a B c", None),
+        ("a b c x", "a b c y", None),
+    ],
+)
+def test_changes_to_different_lines_are_joined(ours, theirs, both):
+    def content(words):
+        return words and Content("Title", words.replace(" ", "\n") + "\n")
+
+    assert merged(content("a b c"), content(ours), content(theirs)) == content(both)
