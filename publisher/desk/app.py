@@ -32,6 +32,11 @@ _STATIC = Path(__file__).parent / "static"
 log = structlog.get_logger()
 
 
+class _App(Flask):
+    def log_exception(self, exc_info: object) -> None:
+        log.error("desk.crashed", path=request.path, exc_info=exc_info)
+
+
 class _Id(IntegerConverter):
     regex = r"[0-9]{1,10}"
 
@@ -40,7 +45,7 @@ class _Id(IntegerConverter):
 
 
 def make_app(site: Site) -> Flask:
-    app = Flask(__name__)
+    app = _App(__name__)
     app.config.update(
         SECRET_KEY=site.services().store.editors.signing_key(),
         SESSION_COOKIE_NAME="publisher",
@@ -60,7 +65,8 @@ def make_app(site: Site) -> Flask:
     _set_up_templates(app)
     app.before_request(_note_the_language)
     app.after_request(with_headers)
-    app.register_error_handler(Exception, _problem)
+    app.register_error_handler(PublisherError, _problem)
+    app.register_error_handler(HTTPException, _problem)
     app.register_blueprint(login.page)
     for module in iter_modules(pages.__path__, f"{pages.__name__}."):
         app.register_blueprint(import_module(module.name).page)
@@ -70,7 +76,7 @@ def make_app(site: Site) -> Flask:
         found = site.ailments()
         return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
 
-    app.wsgi_app = under_its_path(  # type: ignore[method-assign]
+    app.wsgi_app = under_its_path(  # type: ignore[assignment, method-assign]
         app.wsgi_app, lambda: site.services().home.settings.desk.public_url
     )
     return app
@@ -100,14 +106,11 @@ def _note_the_language() -> None:
         session["language"] = request.args["language"]
 
 
-def _problem(error: Exception) -> ResponseReturnValue:
+def _problem(error: PublisherError | HTTPException) -> ResponseReturnValue:
     if isinstance(error, PublisherError):
         message, status = str(error), status_of(error)
-    elif isinstance(error, HTTPException):
-        message, status = _explained(error.code), error.code or 400
     else:
-        log.error("desk.crashed", path=request.path, exc_info=error)
-        message, status = _("Something went wrong on our side. The daemon's log has more."), 500
+        message, status = _explained(error.code), error.code or 400
     if wants_json():
         return {"error": str(worded(message).striptags())}, status
     return render_template("problem.html", message=message), status
@@ -120,4 +123,5 @@ def _explained(status: int | None) -> str:
         404: _("There is no such page."),
         405: _("This address only takes a form, so nothing was done."),
         413: too_large,
+        500: _("Something went wrong on our side. The daemon's log has more."),
     }.get(status or 0) or _("The request was incomplete, so nothing was done.")

@@ -80,6 +80,9 @@ class Shelves:
         open_ = held | (wanted & ~deliveries.c.closed)
         return self._placements(limit, deliveries.c.status.in_(stuck), open_)
 
+    def readings_of(self, article_id: int) -> list[Reading]:
+        return self.db.all(Reading, select(readings).filter_by(article_id=article_id))
+
     def read_since(self, day: date, workflows: list[str]) -> list[Reading]:
         """Posts published since then whose reads are known."""
         query = select(readings).where(readings.c.workflow.in_(workflows), ~readings.c.contested)

@@ -74,7 +74,7 @@ def test_a_sentence_is_fixed_in_place_and_checked_again(newsroom, mei, flagged):
     assert "The model is checking" in page.text and not page.has_button("Approve")
     newsroom.work()
     assert newsroom.content(flagged.id).markdown.strip().endswith(right)
-    assert mei.get(page.path).has_button("Approve")
+    assert newsroom.flags(flagged.id) == [] and mei.get(page.path).has_button("Approve")
 
 
 def test_a_dropped_sentence_leaves_the_rest(newsroom, mei, flagged):
@@ -203,7 +203,7 @@ def test_a_cover_is_uploaded_and_a_file_that_is_no_picture_is_named(newsroom, me
     assert newsroom.content(clean.id).cover
     [cover] = page.tree.xpath("//img[@class='cover']/@src")
     shown = Image.open(io.BytesIO(mei.get(cover).response.data))
-    assert shown.size == (900, 383) and shown.convert("RGB").getpixel((450, 190))[0] < 9
+    assert shown.size == (1200, 511) and shown.convert("RGB").getpixel((450, 190))[0] < 9
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])

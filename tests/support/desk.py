@@ -81,7 +81,6 @@ class Visitor:
     def _open(self, method, path, headers=(), **options):
         options = {"follow_redirects": True, "headers": self.headers | dict(headers)} | options
         response = self.client.open(path, method=method, **options)
-        assert response.status_code != 500, response.text
         return Page(self, response)
 
 
@@ -91,6 +90,7 @@ class Desk:
     def __init__(self, newsroom):
         self.newsroom = newsroom
         self.app = make_app(Site(lambda: newsroom.services, self._workflows, list, list))
+        self.app.testing = True  # A crash is raised, not shown as a page.
 
     def _workflows(self):
         home = self.newsroom.services.home

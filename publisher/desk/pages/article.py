@@ -61,7 +61,7 @@ def show(article_id: int, **_: object) -> str:
         limits=problems_of(ours, article) if in_review else [],
         errand=_errand(article, revision),
         spend=store.spending.of_article(article.id),
-        readings=store.readings.of_article(article.id),
+        readings=store.shelves.readings_of(article.id),
         following=next((each for each in others if each.id != article.id), None),
         home=ours.home,
         suggested_time=f"{ours.today + timedelta(days=1)}T08:00",

@@ -80,7 +80,8 @@ def _desk(workflow: Workflow) -> Desk:
     known = (health.get(source.key) for source in workflow.settings.sources)
     latest = _latest(workflow.name)
     broken = [each for each in known if each and each.fault]
-    return Desk(workflow, next_run(ours, workflow), latest and progress_of(ours, latest), broken)
+    progress = progress_of(ours, latest) if latest else None
+    return Desk(workflow, next_run(ours, workflow), progress, broken)
 
 
 def _latest(workflow: str) -> Run | None:
