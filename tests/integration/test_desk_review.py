@@ -9,7 +9,7 @@ from publisher.actions import drafts
 from publisher.domain.posts import Content
 from tests.support.agents import Agents
 
-WRONG = "The trial starts with 40 schools [S1.2]."
+WRONG = "The trial starts with 40 schools [S1.1]."
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(2)">{{ 7*7 }}'
 
 
@@ -67,7 +67,7 @@ def test_a_doubt_comes_first_and_blocks_approval_until_accepted(newsroom, mei, f
 
 
 def test_a_sentence_is_fixed_in_place_and_checked_again(newsroom, mei, flagged):
-    right = "A wider trial is due in spring [S1.2]."
+    right = "A wider trial is due in spring [S1.1]."
 
     page = mei.get(f"/articles/{flagged.id}").press("Save the sentence", sentence=right)
 
