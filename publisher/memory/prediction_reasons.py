@@ -32,8 +32,8 @@ _WORDS = {
         "short": "with a headline this short",
         "long": "with a headline this long",
         "record": "{count} articles {which} had {times:.1f}× the usual reads.",
-        "expected": "Expect about {times:.1f}× the usual reads, judging by {count} article(s).",
-        "untried": "Too few of them are like it to name a reason.",
+        "expected": "Expect about {times:.1f}× the usual reads, judging by {count} article{s}.",
+        "untried": "Too few are like it to name a reason.",
         "nothing": "No article has reads to compare yet, so they played no part.",
         "space": " ",
     },
@@ -128,7 +128,8 @@ def in_words(outlook: Outlook | None, form: Record | None, language: Language) -
     words = _WORDS[language]
     if outlook is None:
         return words["nothing"]
-    sentences = [words["expected"].format(times=outlook.times, count=outlook.articles)]
+    plural = "" if outlook.articles == 1 else "s"
+    sentences = [words["expected"].format(times=outlook.times, count=outlook.articles, s=plural)]
     for record in filter(None, (outlook.record, form)):
         translated = record.kind == "format" and language == "zh"
         name = _FORMATS_IN_CHINESE[record.name] if translated else record.name

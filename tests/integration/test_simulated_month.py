@@ -5,6 +5,7 @@ import random
 import re
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from threading import Event, Thread
 
 from publisher.actions.metrics import import_reads
@@ -26,8 +27,14 @@ PLACES = ["Lisbon", "Osaka", "Nairobi", "Quito", "Perth", "Tallinn", "Chengdu", 
 
 
 class TopOfTheList(Agents):
+    numbers = count(1)
+
     def topic(self, chat):
         return self.picks(list(stories_in(chat))[:PICKS])
+
+    def writer(self, chat):
+        # Both workflows may write one story on one day, and a row of reads must name only one.
+        return super().writer(chat).replace("\n", f", part {next(self.numbers)}\n", 1)
 
 
 @contextmanager
@@ -109,7 +116,8 @@ def test_a_month_of_readers_shifts_the_picks_to_their_subject(home, site, model,
     assert control <= 0.45
 
     last = next(each for each in picked["read"][-1] if FAVOURITE in each.topic.title)
-    assert re.search(r"judging by \d\d article\(s\)\. \d+ articles ", last.topic.forecast)
+    assert re.search(r"judging by \d\d articles\. \d+ articles with “robots”", last.topic.forecast)
     assert last.topic.forecast in home.run("runs", "show", last.run_id).out
     assert "played no part" in picked["control"][-1][0].topic.forecast
-    print(last.topic.forecast, *map(task_of, agents.chats("topic")[-2:]))
+    hinted = ["Likely reads" in task_of(chat) for chat in agents.chats("topic")[-2:]]
+    assert sorted(hinted) == [False, True]
