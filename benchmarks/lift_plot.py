@@ -23,7 +23,7 @@ def plot(daily_gains: Mapping[str, Sequence[float]]) -> str:
     def y(lift: float) -> float:
         return round(_BOTTOM - (_BOTTOM - _TOP) * (2 * lift - low) / (high - low), 1)
 
-    heading = f"Lift over the past {WINDOW_DAYS} days (1× is chance; dashed: the held-out half)"
+    heading = f"Lift over the past {WINDOW_DAYS} days (1× is chance; dashed: the second half)"
     parts = [_text(_LEFT, 22, heading, "start"), _text(x(last / 2), _BOTTOM + 36, "Day")]
     for lift in (half / 2 for half in range(low, high + 1)):
         shade = "#555" if lift == 1 else "#ddd"
