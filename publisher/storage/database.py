@@ -68,6 +68,12 @@ class Database:
         with self._connect() as connection:
             return connection.execute(query).all()
 
+    def scan(self, query: Executable) -> Iterator[Any]:
+        """Holds few rows at once, since thousands would set off the garbage collector."""
+        with self._connect() as connection:
+            for part in connection.execute(query).partitions(100):
+                yield from part
+
     def values(self, query: Executable) -> list[Any]:
         return [row[0] for row in self.rows(query)]
 

@@ -38,8 +38,8 @@ class Vectors:
         """The memos that have one, the latest first, and their sketches end to end."""
         query = select(vectors.c.memo_id, vectors.c.sketch).where(vectors.c.sketch != b"")
         own = query.filter_by(workflow=workflow, model=model).order_by(vectors.c.memo_id.desc())
-        rows = self.db.rows(own)
-        return [row[0] for row in rows], b"".join([row[1] for row in rows])
+        found = dict(map(tuple, self.db.scan(own)))
+        return list(found), b"".join(found.values())
 
     def get(self, model: str, memo_ids: Collection[int]) -> dict[int, bytes]:
         query = select(vectors.c.memo_id, vectors.c.vector).filter_by(model=model)
