@@ -7,12 +7,18 @@ import shutil
 import tempfile
 from datetime import timedelta
 from email.utils import format_datetime
+from functools import partial
 from pathlib import Path
 
 import click
 
 from publisher.actions.article_files import article_file
+from publisher.actions.editors import add_editor, new_password
+from publisher.actions.memory import tomorrow
 from publisher.actions.runs import start_run
+from publisher.cli.demo_samples import EDITOR, add_planted_article, add_readership
+from publisher.cli.flag_views import flag_json, report_lines
+from publisher.cli.follow import follow
 from publisher.cli.init_answers import LANGUAGE, language_of_the_terminal
 from publisher.cli.invocation import Invocation, invoked
 from publisher.cli.run import raise_for_runs, see_through
@@ -47,28 +53,66 @@ def demo(invocation: Invocation, language: Language | None) -> None:
     variables = read_variables(Path(".env"), os.environ)
     model_from(variables, Path(".env"))  # A mistake is reported against the file that holds it.
     _start_afresh(invocation, path)
-    _write_home(path, language or language_of_the_terminal())
+    language = language or language_of_the_terminal()
+    _write_home(path, language)
     model_only = {name: value for name, value in variables.items() if name.startswith("LLM_")}
     services = services_of(Home.at(path, model_only))
     run = see_through(invocation, services, start_run(services, None))
     raise_for_runs([run])
-    _show(invocation, services, run, path)
+    _show_the_article(invocation, services, run)
+    planted = _show_the_checks(invocation, services, language)
+    _show_the_memory(invocation, services, language)
+    _show_what_next(invocation, services, run, planted, path)
 
 
-def _show(invocation: Invocation, services: Services, run: Run, path: Path) -> None:
-    written = [each for each in services.store.articles.of_run(run.id) if each.revision]
-    for article in written[:1]:
+def _show_the_article(invocation: Invocation, services: Services, run: Run) -> None:
+    for article in [each for each in services.store.articles.of_run(run.id) if each.revision][:1]:
         revision = services.store.articles.revision(article.id, article.revision)
-        invocation.say(f"\n{article_file(revision.content).rstrip()}")
-    program = program_as_invoked()
+        invocation.say(f"\n== 1. What the run wrote ==\n{article_file(revision.content).rstrip()}")
+
+
+def _show_the_checks(invocation: Invocation, services: Services, language: Language) -> int:
+    store, planted = services.store, add_planted_article(services, language)
+    checks = [each.id for each in store.runs.errands_on(planted)]
+    follow(invocation, services, checks, partial(store.deliveries.of_article, planted))
+    revision = store.articles.revision(planted, 1)
+    invocation.say("\n== 2. A sample article with three planted errors, put through the checks ==")
+    invocation.say("\n".join([revision.content.title, *report_lines(revision.report)]))
+    invocation.result["planted"] = {
+        "id": str(planted),
+        "flags": [flag_json(flag) for flag in revision.report.flags],
+    }
+    return planted
+
+
+def _show_the_memory(invocation: Invocation, services: Services, language: Language) -> None:
+    count = add_readership(services, language)
+    told = tomorrow(services, services.home.workflow()).told["topic"]
+    invocation.say(f"\n== 3. With {count} sample reads imported, tomorrow's topic agent is told ==")
+    invocation.say(told)
+    invocation.result["digest"] = told
+
+
+def _show_what_next(
+    invocation: Invocation, services: Services, run: Run, planted: int, path: Path
+) -> None:
+    program, password = program_as_invoked(), new_password()
     at_home = f"{program} --home {shlex.quote(str(path))}"
-    steps = {}
-    for article in written[:1]:
-        steps["Read it with its sources"] = f"{at_home} drafts show {article.id}"
-        steps["Approve it, which changes only its file"] = f"{at_home} drafts approve {article.id}"
+    login = {"name": add_editor(services.store, EDITOR, password), "password": password}
+    invocation.result["desk"] = login | {"command": f"{at_home} serve"}
+    steps = {"See the planted errors beside their sources": f"{at_home} drafts show {planted}"}
+    for article in [each for each in services.store.articles.of_run(run.id) if each.revision][:1]:
+        steps["Approve a draft, which changes only its file"] = (
+            f"{at_home} drafts approve {article.id}"
+        )
     steps["See what each step did"] = f"{at_home} runs show {run.id}"
     steps["Set up your own feeds and destinations"] = f"{program} init --home ~/newsroom"
-    invocation.say("\nEverything above is fictional. Next:")
+    invocation.say(
+        "\nEverything above is fictional. Open the review desk on it:\n"
+        f"    {at_home} serve\n"
+        f"  Then go to http://127.0.0.1:8080 and log in.\n"
+        f"    Name:     {EDITOR}\n    Password: {password}\n\nOr stay in the terminal:"
+    )
     for purpose, command in steps.items():  # No trailing comments: zsh takes them for arguments.
         invocation.say(f"  {purpose}:\n    {command}")
     if services.home.model is None:

@@ -1,18 +1,43 @@
 import subprocess
 
+import pytest
+
+from publisher.actions.editors import log_in
 from tests.support.agents import Agents, stories_in
+from tests.support.home import TestHome
 
 
 def test_the_demo_works_twice_and_its_next_steps_work_when_pasted(home):
     first, second = home.json("demo"), home.run("demo", "--language", "中文")
 
     assert [article["status"] for article in first["articles"]] == ["review"]
-    [digest] = (home.path / "publisher-demo/out").glob("*.md")
+    [digest] = [
+        path
+        for path in (home.path / "publisher-demo/out").glob("*.md")
+        if "故意写错" not in path.read_text()
+    ]
     assert "虚构" in digest.read_text() and "fictional" in digest.read_text()
-    assert len(list((home.path / "publisher-demo/earlier").glob("*/out/*.md"))) == 1
+    assert len(list((home.path / "publisher-demo/earlier").glob("*/out/*.md"))) == 2
     [approve] = [line for line in second.out.splitlines() if "drafts approve" in line]
     subprocess.run(approve, shell=True, check=True, cwd=home.path, env=home.env)
     assert "draft: false" in digest.read_text()
+
+
+@pytest.mark.parametrize(
+    ("language", "planted", "best"),
+    [
+        ("en", ["$21.5 million", "11", "Nobody will ever miss"], "really costs (4120 reads)"),
+        ("zh", ["5.3 亿元", "1500", "果园以后"], "多少钱（阅读 4120）"),
+    ],
+)
+def test_the_demo_catches_its_planted_errors_and_gives_a_login(home, language, planted, best):
+    shown = home.json("demo", "--language", language)
+
+    doubted = [flag["doubted"] for flag in shown["planted"]["flags"]]
+    assert len(doubted) == 3 and all(map(str.startswith, doubted, planted))
+    assert best in shown["digest"]
+    store = TestHome(home.path / "publisher-demo").services().store
+    assert log_in(store, shown["desk"]["name"], shown["desk"]["password"], "127.0.0.1")
 
 
 def test_the_demo_uses_the_model_when_one_is_set(home, model):

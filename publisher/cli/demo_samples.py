@@ -1,0 +1,58 @@
+"""What the demo adds to its run: an article with planted errors, and a readership."""
+
+from datetime import timedelta
+
+from publisher.actions import drafts
+from publisher.actions.article_files import read_article
+from publisher.actions.memory import remember
+from publisher.actions.metrics import import_table
+from publisher.cli.scaffold import rendered, write_new
+from publisher.domain.flags import Report
+from publisher.domain.posts import Content
+from publisher.domain.stories import Document
+from publisher.domain.text import Language
+from publisher.readership.tables.table import read_table
+from publisher.sources.passages import passages_of
+from publisher.steps.reports import examiner_of
+from publisher.steps.services import Services
+
+EDITOR = "demo"
+_ITS_SOURCE = {"en": "/port-merrow", "zh": "/yuanting-funding"}
+_NOTE = {"en": ("tone", "Plain words, no exclamation marks"), "zh": ("语气", "平实，不用感叹号")}
+
+
+def add_planted_article(services: Services, language: Language) -> int:
+    """Only the text is a sample: its flags are whatever the checks find in it."""
+    store, workflow = services.store, services.home.workflow()
+    content = read_article(rendered(f"demo-planted-{language}.md"), "The sample", Content("", ""))
+    digest = {"en": "Three things in it are wrong.", "zh": "文中有三处是错的。"}[language]
+    content = Content(content.title, content.markdown, digest)
+    article = store.articles.get(drafts.add(services, None, content, EDITOR).article_id)
+    items = store.items.of_sources(workflow.name, [each.key for each in workflow.settings.sources])
+    item = next(each for each in items if (each.url or "").endswith(_ITS_SOURCE[language]))
+    passages = passages_of(store.items.text_of(item.id))
+    source = Document(
+        item.title, item.url, item.source_name, item.published, services.clock(), passages
+    )
+    store.articles.add_source(
+        article.id, store.items.save_document(workflow.name, item.identity, source)
+    )
+    examiner = examiner_of(store, article, workflow.settings, services.home.model is not None)
+    store.review.save_report(article.id, article.revision, examiner.report(content, Report()))
+    if services.home.model:
+        drafts.check_again(services, article.id, EDITOR)
+    return article.id
+
+
+def add_readership(services: Services, language: Language) -> int:
+    """Returns how many rows were imported."""
+
+    def days_ago(days: int) -> str:
+        return (services.today - timedelta(days=days)).isoformat()
+
+    path = services.home.path / "sample-reads.csv"
+    write_new(path, rendered("demo-reads.csv", language=language, days_ago=days_ago))
+    table = read_table(path)
+    import_table(services, None, table)
+    remember(services, services.home.workflow_name(None), *_NOTE[language])
+    return len(table.rows)
