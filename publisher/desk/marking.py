@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN, fold, language_of, one_line
+from publisher.domain.text import HAN, fold, one_line
 from publisher.render.markdown import parse_inline, text_of
 
 Span = tuple[int, int]
@@ -17,7 +17,7 @@ _TOKEN = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*|[^\W\d{HAN}]+|\s+|.", re.DOTALL)
 _QUOTED = re.compile("“([^“”]+)”")
 _MOST_TOKENS_COMPARED = 3000
 _LEAST_LIKENESS = 0.4
-_AROUND = 90
+_SENTENCE_END = re.compile(r"[。！？]+[”」]?\s*|[.!?][\"”]?\s+(?=[\"“A-Z])")
 
 
 def readable(sentence: str) -> str:
@@ -37,7 +37,7 @@ def marked_sentence(flags: Sequence[Flag]) -> Markup:
 
 
 def marked_passage(flags: Sequence[Flag]) -> Markup:
-    """The part around what the source says in place of the words in doubt, with that marked."""
+    """The sentences that say something else in place of the words in doubt, with that marked."""
     passage, sentence = flags[0].passage or "", readable(flags[0].sentence)
     spans: list[Span] = []
     for flag in flags:
@@ -45,9 +45,9 @@ def marked_passage(flags: Sequence[Flag]) -> Markup:
         found = [span for words in named for span in _places(words, passage)]
         found = found or (_places(flag.doubted, passage) if flag.kind == "copied" else [])
         spans += found or _counterparts(sentence, _places(flag.doubted, sentence), passage)
-    reach = _AROUND * (1 if language_of(passage) == "zh" else 2)
-    start = max(min(spans)[0] - reach, 0) if spans else 0
-    end = max(spans)[1] + reach if spans else len(passage)
+    ends = [found.end() for found in _SENTENCE_END.finditer(passage)]
+    start = max((at for at in ends if spans and at <= min(spans)[0]), default=0)
+    end = min((at for at in ends if spans and at >= max(spans)[1]), default=len(passage))
     shown = _with_marks(passage[start:end], [(a - start, b - start) for a, b in spans])
     return Markup("…" * (start > 0)) + shown + "…" * (end < len(passage))
 
@@ -119,10 +119,20 @@ def _places(words: str, text: str) -> list[Span]:
     return [found.span() for found in re.finditer(before + re.escape(words) + after, text)]
 
 
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    """A character or two in common is chance, and would only break a mark into pieces."""
+    joined: list[Span] = []
+    for start, end in spans:
+        if joined and start <= joined[-1][1] + 2:
+            first, last = joined.pop()
+            start, end = first, max(last, end)
+        joined.append((start, end))
+    return joined
+
+
 def _with_marks(text: str, spans: Iterable[Span]) -> Markup:
     pieces, done = [], 0
-    for start, end in sorted(spans):
-        if (start := max(start, done)) < end:
-            pieces += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
-            done = end
+    for start, end in _joined(sorted(spans)):
+        pieces += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
+        done = end
     return Markup().join([*pieces, escape(text[done:])])

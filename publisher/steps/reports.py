@@ -95,7 +95,7 @@ def examiner_of(
     blank = Subject(
         Content("", ""),
         sources,
-        None if article.origin is Origin.DIGEST else article.language,  # It quotes as it finds.
+        article.language if article.origin is Origin.MODEL else None,  # Others may mix languages.
         settings.banned_words,
         tuple(dict.fromkeys(filter(None, views))),
         by_model=article.origin is Origin.MODEL,
