@@ -101,7 +101,7 @@ class FaultyAgents:
         return self.random.choice(
             [
                 text.replace('\\"', '"').replace("}", ",}"),
-                text.replace('"', "'"),
+                repr(json.loads(text)),
                 text.replace(', "', ' "', 1),
                 text[:-1],
                 "Certainly! I have looked at everything, and it all seems fine to me.",
