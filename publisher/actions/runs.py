@@ -100,10 +100,14 @@ def as_view(typed: str) -> str:
 
 def hurry_everything(services: Services) -> None:
     services.store.runs.hurry()
-    for name in services.home.destinations:
-        services.store.breakers.succeeded(breaker_of(services, name)[0])
+    wake_destinations(services)
     services.store.deliveries.hurry()
     catch_up(services)
+
+
+def wake_destinations(services: Services) -> None:
+    for name in services.home.destinations:
+        services.store.breakers.succeeded(breaker_of(services, name)[0])
 
 
 def catch_up(services: Services) -> None:

@@ -140,6 +140,6 @@ def say_why_it_waits(invocation: Invocation, services: Services, ended: Run) -> 
 
 
 def raise_for_runs(runs: list[Run]) -> None:
-    ended_badly = (RunStatus.PARTIAL, RunStatus.FAILED)
+    ended_badly = (RunStatus.PARTIAL, RunStatus.FAILED, RunStatus.CANCELLED)
     if faults := [each.fault for each in runs if each.fault and each.status in ended_badly]:
         raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)

@@ -10,9 +10,9 @@ import click
 from publisher.cli import views
 from publisher.cli.confirm import confirm
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
-from publisher.cli.run import say_why_it_waits
+from publisher.cli.run import raise_for_runs, say_what_is_next, say_why_it_waits, see_through
 from publisher.cli.task_names import task_name
-from publisher.cli.wiring import open_home
+from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.journal import Entry, from_json
 from publisher.domain.text import one_line, shorten
 from publisher.engine.attempt import TASK_KINDS, standing_of
@@ -26,7 +26,7 @@ _TEXTS = ("instructions", "task", "reasoning", "text", "arguments", "result")
 
 @click.group()
 def runs() -> None:
-    """See what each run did, and answer those that wait."""
+    """See what each run did; answer, retry or cancel one."""
 
 
 runs.add_command(confirm)
@@ -96,6 +96,34 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         invocation.say(f"    {views.spend_line(spent[article.id])}")
     say_why_it_waits(invocation, services, run)
     invocation.say(_today_line(services))
+
+
+@runs.command()
+@click.argument("run_id", metavar="ID", type=ID)
+@invoked
+def retry(invocation: Invocation, run_id: int) -> None:
+    """Do again what failed in a run. Good replies are not paid for twice."""
+    from publisher.actions.run_control import retry_run  # It imports every step.
+
+    services = open_home(invocation)
+    ended = see_through(invocation, services, retry_run(services, run_id))
+    say_what_is_next(invocation, services, ended)
+    raise_for_runs([ended])
+
+
+@runs.command()
+@click.argument("run_id", metavar="ID", type=ID)
+@invoked
+def cancel(invocation: Invocation, run_id: int) -> None:
+    """Stop a run. Its drafts stay, and its unwritten stories are offered again."""
+    from publisher.actions.run_control import cancel_run  # It imports every step.
+
+    services = open_home(invocation)
+    run = cancel_run(services, run_id, editor_name())
+    invocation.result = views.run_json(services, run)
+    invocation.say(f"Run {run.id} is cancelled. `publisher runs retry {run.id}` takes it up again.")
+    for article in services.store.articles.of_run(run.id):
+        invocation.say(views.article_lines(services, article))
 
 
 def _today_json(services: Services) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """One attempt at one task, and its record in the journal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -30,6 +30,18 @@ class Standing:
 
 def standing_of(entry: Entry | None) -> Standing:
     return from_json(Standing, entry.data) if entry else Standing()
+
+
+def tasks_in(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
+    """Each task's own entry, with all that was recorded beneath it, at any depth."""
+    tasks = {each.key: (each, list[Entry]()) for each in entries if each.kind in TASK_KINDS}
+    for entry in (each for each in entries if each.key not in tasks):
+        path = entry.key
+        while path and path not in tasks:
+            path = path.rpartition("/")[0]
+        if path:
+            tasks[path][1].append(entry)
+    return list(tasks.values())
 
 
 @dataclass

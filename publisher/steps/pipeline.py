@@ -45,7 +45,7 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
         return
     with structlog.contextvars.bound_contextvars(run=run.id, workflow=run.workflow):
         log.info("run.running")
-        steps = _steps(services, run, from_json(Snapshot, runs.snapshot(run.id)))
+        steps = steps_of(services, run, from_json(Snapshot, runs.snapshot(run.id)))
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
             outcome = advance(steps, journal, run.hurried_at)
@@ -59,7 +59,7 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
         log.info(f"run.{status}", error=fault and fault.message)
 
 
-def _steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+def steps_of(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
     if run.errand:
         context = StepContext(services, run, snapshot, StepSettings(name=run.errand))
         if snapshot.errand is None:
@@ -67,10 +67,29 @@ def _steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
         return [Step(run.errand, partial(ERRANDS[run.errand], context, snapshot.errand))]
     steps: list[Step] = []
     for settings in snapshot.settings.steps:
-        act = partial(STEP_KINDS[settings.kind], StepContext(services, run, snapshot, settings))
+        act = partial(_act, StepContext(services, run, snapshot, settings))
         needs = (steps[-1].name,) if steps and not settings.for_each else ()
         steps.append(Step(settings.name, act, needs, settings.for_each))
     return steps
+
+
+def _act(context: StepContext, task: Task) -> object:
+    """In a retried run, a failed article comes back with the first task that works on it."""
+    key, articles = task.journal.path.partition("/")[2], context.store.articles
+    for article in articles.of_run(context.run.id):
+        topic = article.topic
+        failed = article.status is ArticleStatus.FAILED
+        if (
+            failed
+            and topic
+            and topic.key == key
+            and not articles.revive(context.run, article.id, topic)
+        ):
+            task.journal.note(
+                "covered", f"Another run has covered “{topic.title}” in the meantime."
+            )
+            return None
+    return STEP_KINDS[context.step.kind](context, task)
 
 
 def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:
@@ -81,16 +100,24 @@ def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:
     for article in articles:
         if article.status is ArticleStatus.WRITING and article.topic:
             store.articles.fail(article.id, reasons.get(article.topic.key, "The run ended first."))
-    titles = tuple(article.title for article in articles if article.revision)
-    status = RunStatus.PARTIAL if titles and outcome.faults else outcome.status
+    written = any(article.revision for article in articles)
+    status = RunStatus.PARTIAL if written and outcome.faults else outcome.status
+    remember(services, run, status)
+    return status
+
+
+def remember(services: Services, run: Run, status: RunStatus) -> None:
+    """Leaves the run's episode in memory, in place of any from before a retry."""
+    store = services.store
     if not (run.dry_run or run.errand):
+        articles = store.articles.of_run(run.id)
+        titles = tuple(article.title for article in articles if article.revision)
         topics = tuple(article.topic.title for article in articles if article.topic)
         spend = store.spending.of_run(run.id)
         episode = Episode(
             run.id, services.clock(), status, topics, titles, spend.tokens, spend.cost
         )
         store.memories.save_episode(run.workflow, episode)
-    return status
 
 
 def _summary(outcome: Outcome) -> Fault | None:

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, delete, insert, select, update
 from publisher.domain.articles import Article, Event, Origin, Revision, Topic
 from publisher.domain.clock import Clock
 from publisher.domain.errors import NotFound
-from publisher.domain.journal import from_json, to_json
+from publisher.domain.journal import Interrupted, from_json, to_json
 from publisher.domain.runs import Run
-from publisher.domain.states import ArticleStatus
+from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.storage.database import Database, as_value, upsert
@@ -21,6 +21,7 @@ from publisher.storage.tables import (
     documents,
     events,
     revisions,
+    runs,
 )
 
 
@@ -32,13 +33,11 @@ class Articles:
     def start(self, run: Run, topic: Topic) -> Article | None:
         """The run's article on this topic, made once. None if another run has covered it."""
         ours = (articles.c.run_id == run.id) & (articles.c.run_key == topic.key)
-        taken = (covered.c.workflow == run.workflow) & covered.c.identity.in_(topic.covers)
         with self.db.write() as connection:
+            _stop_if_cancelled(connection, run)
             if row := connection.execute(select(articles).where(ours)).first():
                 return as_value(Article, row)
-            fresh = set(topic.covers) - set(
-                connection.scalars(select(covered.c.identity).where(taken))
-            )
+            fresh = set(topic.covers) - _covering(connection, run, topic).keys()
             if not fresh and not topic.ordered:
                 return None
             article = insert_article(
@@ -57,10 +56,22 @@ class Articles:
             numbered = enumerate(topic.documents, 1)
             sources = [own | {"number": n, "document_id": found} for n, found in numbered]
             upsert(connection, article_sources, sources)
-            if not run.dry_run:
-                rows = [own | {"workflow": run.workflow, "identity": each} for each in fresh]
-                upsert(connection, covered, rows)
+            _cover(connection, run, article.id, fresh)
             return article
+
+    def revive(self, run: Run, article_id: int, topic: Topic) -> bool:
+        """Take up a failed article again, unless another has covered its story since."""
+        change = update(articles).filter_by(id=article_id)
+        with self.db.write() as connection:
+            _stop_if_cancelled(connection, run)
+            taken = _covering(connection, run, topic)
+            fresh = set(topic.covers) - taken.keys()
+            if any(other > article_id for other in taken.values()) or not (fresh or topic.ordered):
+                connection.execute(change.values(reason="Another run has covered its story."))
+                return False
+            connection.execute(change.values(status=ArticleStatus.WRITING, reason=None))
+            _cover(connection, run, article_id, fresh)
+            return True
 
     def add_source(self, article_id: int, document_id: int) -> int:
         """The source's number in the article. Adding it again gives the same one."""
@@ -77,12 +88,7 @@ class Articles:
     def fail(self, article_id: int, reason: str) -> None:
         """Give up on an unwritten article, and offer its story again."""
         with self.db.write() as connection:
-            connection.execute(
-                update(articles)
-                .where(articles.c.id == article_id)
-                .values(status=ArticleStatus.FAILED, reason=reason)
-            )
-            connection.execute(delete(covered).where(covered.c.article_id == article_id))
+            fail_article(connection, article_id, reason)
 
     def covered(self, workflow: str) -> dict[str, int]:
         """Each covered identity, with the article that covered it."""
@@ -137,6 +143,30 @@ class Articles:
     def history(self, article_id: int) -> list[Event]:
         query = select(events).where(events.c.article_id == article_id).order_by(events.c.id)
         return self.db.all(Event, query)
+
+
+def _stop_if_cancelled(connection: Connection, run: Run) -> None:
+    """A story taken after the cancelling would never be freed."""
+    if connection.scalar(select(runs.c.status).filter_by(id=run.id)) == RunStatus.CANCELLED:
+        raise Interrupted
+
+
+def _covering(connection: Connection, run: Run, topic: Topic) -> dict[str, int]:
+    query = select(covered.c.identity, covered.c.article_id).filter_by(workflow=run.workflow)
+    rows = connection.execute(query.where(covered.c.identity.in_(topic.covers)))
+    return {row.identity: row.article_id for row in rows}
+
+
+def _cover(connection: Connection, run: Run, article_id: int, identities: set[str]) -> None:
+    if not run.dry_run:
+        own = {"article_id": article_id, "workflow": run.workflow}
+        upsert(connection, covered, [own | {"identity": each} for each in identities])
+
+
+def fail_article(connection: Connection, article_id: int, reason: str) -> None:
+    failing = update(articles).filter_by(id=article_id)
+    connection.execute(failing.values(status=ArticleStatus.FAILED, reason=reason))
+    connection.execute(delete(covered).where(covered.c.article_id == article_id))
 
 
 def insert_article(

@@ -16,7 +16,7 @@ from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import journal, runs, schedules
 
 _COLUMNS = [column for column in runs.c if column.name != "snapshot"]
-_UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
+UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
 # A clock set back by more than this was wrong before, and is not waited for.
 _LONGEST_SETBACK = timedelta(days=2)
 
@@ -83,7 +83,7 @@ class Runs:
         return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
 
     def unfinished(self) -> list[Run]:
-        return self.db.all(Run, select(*_COLUMNS).where(_UNFINISHED).order_by(runs.c.id))
+        return self.db.all(Run, select(*_COLUMNS).where(UNFINISHED).order_by(runs.c.id))
 
     def ready(self) -> list[Run]:
         """Those that an executor may take. `running` is among them: its executor may have died."""
@@ -117,11 +117,10 @@ class Runs:
             hurried = ours.where(runs.c.hurried_at.is_distinct_from(run.hurried_at))
             connection.execute(hurried.values(hurried_at=self.clock(), wake_at=None))
 
-    def hurry(self) -> None:
-        """End every back-off wait now."""
-        self.db.change(
-            update(runs).where(_UNFINISHED).values(hurried_at=self.clock(), wake_at=None)
-        )
+    def hurry(self, run_id: int | None = None) -> None:
+        """End its back-off waits now; by default, every run's."""
+        which = UNFINISHED if run_id is None else UNFINISHED & (runs.c.id == run_id)
+        self.db.change(update(runs).where(which).values(hurried_at=self.clock(), wake_at=None))
 
     def entries(self, run_id: int, kinds: tuple[str, ...] = ()) -> list[Entry]:
         query = select(journal).where(journal.c.run_id == run_id).order_by(journal.c.id)
@@ -139,7 +138,7 @@ class Runs:
         return self.db.all(Run, query)
 
     def _is_ready(self) -> ColumnElement[bool]:
-        return _UNFINISHED & or_(runs.c.wake_at.is_(None), runs.c.wake_at <= self.clock())
+        return UNFINISHED & or_(runs.c.wake_at.is_(None), runs.c.wake_at <= self.clock())
 
     def _insert(
         self, connection: Connection, workflow: str, snapshot: JsonValue, **more: object

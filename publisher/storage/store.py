@@ -26,6 +26,7 @@ from publisher.storage.shelves import Shelves
 from publisher.storage.sources import Sources
 from publisher.storage.spending import Spending
 from publisher.storage.syncs import Syncs
+from publisher.storage.turnarounds import Turnarounds
 from publisher.storage.vectors import Vectors
 
 DATABASE_FILE = "publisher.db"
@@ -35,6 +36,7 @@ class Store:
     def __init__(self, database: Database, clock: Clock) -> None:
         self.database = database
         self.runs = Runs(database, clock)
+        self.turnarounds = Turnarounds(database, clock)
         self.confirmations = Confirmations(database, clock)
         self.spending = Spending(database, clock)
         self.breakers = Breakers(database, clock)

@@ -1,0 +1,62 @@
+"""Retrying and cancelling runs."""
+
+from publisher.actions.runs import wake_destinations
+from publisher.domain.errors import Fault, Refused
+from publisher.domain.journal import from_json, to_json
+from publisher.domain.runs import Run
+from publisher.domain.states import RunStatus
+from publisher.engine.attempt import Standing
+from publisher.engine.redo import plan_redo
+from publisher.steps.pipeline import remember, steps_of
+from publisher.steps.services import Services
+from publisher.steps.snapshot import Snapshot
+from publisher.steps.spoilt import spoilt
+
+
+def can_retry(run: Run) -> bool:
+    backing_off = bool(run.wake_at and run.fault and run.fault.kind != "wait")
+    return backing_off or (run.status.ended and run.status is not RunStatus.DONE)
+
+
+def retry_run(services: Services, run_id: int) -> Run:
+    """Queues what failed, and what depends on it. A run that is backing off stops waiting."""
+    runs = services.store.runs
+    run = runs.get(run_id)
+    if not can_retry(run):
+        raise Refused(f"Run {run.id} is {run.status}, so it has nothing to retry.")
+    if run.status.ended:
+        snapshot = from_json(Snapshot, runs.snapshot(run.id))
+        _require_still_wanted(services, run, snapshot)
+        redo = plan_redo(steps_of(services, run, snapshot), runs.entries(run.id), spoilt)
+        wake_destinations(services)
+        services.store.turnarounds.reopen(run, redo.tasks, redo.moves, redo.reasons)
+    else:
+        runs.hurry(run.id)
+    return runs.get(run.id)
+
+
+def _require_still_wanted(services: Services, run: Run, snapshot: Snapshot) -> None:
+    """An errand works from how things stood when it was asked for."""
+    if snapshot.errand:
+        seen = snapshot.errand.article
+        now = services.store.articles.get(seen.id)
+        if (now.revision, now.status) != (seen.revision, seen.status):
+            raise Refused(
+                f"Article {seen.id} has changed since run {run.id}. Ask again from the article.",
+                kind="changed",
+            )
+    elif run.errand:
+        last = services.store.runs.last_errand(run.workflow, run.errand)
+        if last and last.id != run.id:
+            raise Refused(f"Run {last.id} has taken the place of run {run.id}.", kind="changed")
+
+
+def cancel_run(services: Services, run_id: int, editor: str) -> Run:
+    """Whoever is working on it stops at their next journal write. Drafts in review stay."""
+    runs = services.store.runs
+    run, fault = runs.get(run_id), Fault("cancelled", f"{editor} cancelled the run.")
+    if not services.store.turnarounds.cancel(run.id, fault, to_json(Standing(fault=fault))):
+        status = runs.get(run.id).status
+        raise Refused(f"Run {run.id} has already ended ({status}), so there is nothing to cancel.")
+    remember(services, run, RunStatus.CANCELLED)
+    return runs.get(run.id)

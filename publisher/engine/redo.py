@@ -1,0 +1,64 @@
+"""Works out how a journal must change for its failed tasks to be done again."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from publisher.domain.errors import Fault
+from publisher.domain.journal import Entry
+from publisher.engine.attempt import standing_of, tasks_in
+from publisher.engine.graph import Step
+
+_TRY = re.compile(r"try (\d+)/")
+_OUTDATED = "What it worked from was done again."
+
+# Given a task's fault and what it has recorded, the entries that would make it fail again.
+Spoilt = Callable[[Fault, Sequence[Entry]], Iterable[Entry]]
+
+
+@dataclass(frozen=True)
+class Redo:
+    """Nothing is lost: what must not be replayed moves to a branch such as `write/12/try 1`."""
+
+    tasks: list[str] = field(default_factory=list)  # whose own entries go
+    moves: dict[str, str] = field(default_factory=dict)  # new keys, by old
+    reasons: list[Entry] = field(default_factory=list)  # one to add for each task
+
+
+def plan_redo(steps: Sequence[Step], entries: Sequence[Entry], spoilt: Spoilt) -> Redo:
+    tasks = tasks_in(entries)
+    failed = {_step_of(task) for task, _ in tasks if task.kind == "failed"}
+    outdated = _outdated(steps, failed)
+    redo = Redo()
+    for task, recorded in tasks:
+        start = len(task.key) + 1
+        tries = [int(found[1]) for each in recorded if (found := _TRY.match(each.key, start))]
+        current = [each for each in recorded if not _TRY.match(each.key, start)]
+        fault = standing_of(task).fault
+        if _step_of(task) in outdated:
+            aside: Iterable[Entry] = current
+        elif fault:
+            aside = spoilt(fault, current)
+        else:
+            continue
+        branch = f"{task.key}/try {max(tries, default=0) + 1}"
+        reason, at = fault.message if fault else _OUTDATED, task.finished_at
+        redo.tasks.append(task.key)
+        redo.moves.update({each.key: f"{branch}/{each.key[start:]}" for each in aside})
+        redo.reasons.append(Entry(f"{branch}/end", "setback", reason, at, at))
+    return redo
+
+
+def _outdated(steps: Sequence[Step], failed: set[str]) -> set[str]:
+    """The steps that went ahead without the failed items. Other items' own tasks stand."""
+    changing, outdated = set(failed), set[str]()
+    for step in steps:
+        if changing.intersection(step.needs) or step.for_each in outdated:
+            outdated.add(step.name)
+        if step.name in outdated or step.for_each in changing:
+            changing.add(step.name)
+    return outdated
+
+
+def _step_of(task: Entry) -> str:
+    return task.key.partition("/")[0]
