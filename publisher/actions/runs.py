@@ -54,10 +54,14 @@ def start_run(
 
 def start_on_a_link(services: Services, name: str, pasted: str, topic: str | None = None) -> Run:
     """For the desk, from which no file on this machine may be named."""
+    return start_run(services, name, [link_in(services, pasted)], topic=topic)
+
+
+def link_in(services: Services, pasted: str) -> str:
     found = _LINK.search(pasted)  # Apps share a link with words around it.
     if not found:
         raise UsageError("That is not a link. Paste one that starts with https://.")
-    return start_run(services, name, [found[0]], topic=topic)
+    return _located(services, found[0])
 
 
 def _located(services: Services, typed: str) -> str:

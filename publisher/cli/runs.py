@@ -1,27 +1,23 @@
 """`runs`: the history of runs, from their journals."""
 
-import json
-from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
 import click
 
+from publisher.actions.timeline import PROMPT_TEXTS, Happening, TaskRecord, timeline
 from publisher.cli import views
 from publisher.cli.confirm import confirm
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
 from publisher.cli.run import raise_for_runs, say_what_is_next, say_why_it_waits, see_through
 from publisher.cli.task_names import task_name
 from publisher.cli.wiring import editor_name, open_home
-from publisher.domain.journal import Entry, from_json
+from publisher.domain.journal import Entry
 from publisher.domain.text import one_line, shorten
-from publisher.engine.attempt import TASK_KINDS, standing_of
-from publisher.llm.contract import Completion
 from publisher.steps.daily_cap import cap_reached
 from publisher.steps.services import Services
 
 _PREVIEW_CHARACTERS = 110
-_TEXTS = ("instructions", "task", "reasoning", "text", "arguments", "result")
 
 
 @click.group()
@@ -67,7 +63,8 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     services = open_home(invocation)
     run = services.store.runs.get(run_id)
     entries = services.store.runs.entries(run.id)
-    steps = _steps(services, entries)
+    tasks = timeline(entries)
+    steps = [_task_json(services, task) for task in tasks]
     articles = services.store.articles.of_run(run.id)
     spent = {article.id: services.store.spending.of_article(article.id) for article in articles}
     priced = [
@@ -80,14 +77,14 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     spend = views.spend_line(services.store.spending.of_run(run.id))
     started = views.clock_time(services, run.created_at)
     invocation.say(f"Run {run.id} of {run.workflow}, started {started}: {run.status}, {spend}.\n")
-    for step in steps:
-        tokens = f", {step['tokens']:,} tokens" if step["tokens"] else ""
-        name = task_name(step["name"], entries)
-        invocation.say(f"{name}: {step['status']}, {step['seconds']:.1f} s{tokens}")
-        for event in step["events"]:
-            invocation.say(indent(_event_lines(event, full), "    "))
-        if step["error"]:
-            invocation.say(f"    {step['error']['message']}")
+    for task in tasks:
+        tokens = f", {task.usage.tokens:,} tokens" if task.usage.tokens else ""
+        name = task_name(task.entry.key, entries)
+        invocation.say(f"{name}: {task.entry.kind}, {_seconds(task.entry):.1f} s{tokens}")
+        for happening in task.happenings:
+            invocation.say(indent(_happening_lines(happening, full), "    "))
+        if task.fault:
+            invocation.say(f"    {task.fault.message}")
     invocation.say()
     for article in articles:
         invocation.say(views.article_lines(services, article))
@@ -145,55 +142,47 @@ def _today_line(services: Services) -> str:
     return f"Today: {views.spend_line(spend)}. Daily cap: {' or '.join(caps) or 'none'}{reached}."
 
 
-def _steps(services: Services, entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    steps = []
-    for task in (entry for entry in entries if entry.kind in TASK_KINDS):
-        events: list[dict[str, Any]] = [
-            {"name": entry.key.removeprefix(f"{task.key}/"), "kind": entry.kind}
-            | _timing(services, entry)
-            | _particulars(entry)
-            for entry in entries
-            if entry.key.startswith(f"{task.key}/")
-        ]
-        fault = standing_of(task).fault
-        steps.append(
-            {"name": task.key, "status": task.kind, "error": fault and vars(fault)}
-            | _timing(services, task)
-            | {"tokens": sum(event.get("tokens", 0) for event in events), "events": events}
-        )
-    return steps
+def _task_json(services: Services, task: TaskRecord) -> dict[str, Any]:
+    events = [
+        {"name": each.name, "kind": each.entry.kind}
+        | _timing(services, each.entry)
+        | dict(each.particulars)
+        for each in task.happenings
+    ]
+    return (
+        {
+            "name": task.entry.key,
+            "status": task.entry.kind,
+            "error": task.fault and vars(task.fault),
+        }
+        | _timing(services, task.entry)
+        | {"tokens": task.usage.tokens, "events": events}
+    )
 
 
 def _timing(services: Services, entry: Entry) -> dict[str, Any]:
-    seconds = round((entry.finished_at - entry.started_at).total_seconds(), 3)
-    return {"started": views.iso(services, entry.started_at), "seconds": seconds}
+    return {"started": views.iso(services, entry.started_at), "seconds": _seconds(entry)}
 
 
-def _particulars(entry: Entry) -> dict[str, Any]:
-    if entry.kind == "turn":
-        turn = from_json(Completion, entry.data)
-        said = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
-        return said | vars(turn.usage) | {"tokens": turn.usage.tokens}
-    if isinstance(entry.data, dict):
-        return {"tool" if key == "name" else key: value for key, value in entry.data.items()}
-    return {"text": entry.data}
+def _seconds(entry: Entry) -> float:
+    return round((entry.finished_at - entry.started_at).total_seconds(), 3)
 
 
-def _event_lines(event: dict[str, Any], full: bool) -> str:
-    if event["kind"] == "note":
-        return f"! {event['text']}"
-    heading = f"{event['name']}: {event['seconds']:.1f} s"
-    if event["kind"] == "turn":
-        heading += f", {event['model']}, {event['input_tokens']:,} tokens in"
-        heading += f", {event['output_tokens']:,} out, {views.money(event['cost'])}"
-    elif event["kind"] == "tool":
-        heading += f", {event['tool']}{' failed' if event['failed'] else ''}"
-    elif event["kind"] == "prompt":
-        heading = f"{event['name']}: to the {event['agent']} agent"
+def _happening_lines(happening: Happening, full: bool) -> str:
+    kind, about, usage = happening.entry.kind, happening.particulars, happening.usage
+    if kind == "note":
+        return f"! {about['text']}"
+    heading = f"{happening.name}: {_seconds(happening.entry):.1f} s"
+    if kind == "turn":
+        heading += f", {about['model']}, {usage.input_tokens:,} tokens in"
+        heading += f", {usage.output_tokens:,} out, {views.money(usage.cost)}"
+    elif kind == "tool":
+        heading += f", {about['tool']}{' failed' if about['failed'] else ''}"
+    elif kind == "prompt":
+        heading = f"{happening.name}: to the {about['agent']} agent"
     lines = [heading]
-    for name in filter(event.get, _TEXTS if full else _TEXTS[2:]):
-        value = event[name]
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        shown = text if full else shorten(one_line(text), _PREVIEW_CHARACTERS)
-        lines.append(indent(f"{name}: {shown}", "    "))
+    for name, text in happening.texts.items():
+        if full or name not in PROMPT_TEXTS:
+            shown = text if full else shorten(one_line(text), _PREVIEW_CHARACTERS)
+            lines.append(indent(f"{name}: {shown}", "    "))
     return "\n".join(lines)

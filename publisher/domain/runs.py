@@ -21,6 +21,7 @@ class Run:
     hurried_at: datetime | None  # back-off waits that began before this are skipped
     fault: Fault | None
     errand: str | None  # "revise", "check" or "learn", if it is one step that follows a review
+    article_id: int | None = None  # that the errand works on
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ def topics_asked_about(asked: Confirmation) -> list[Topic]:
     return from_json(list[Topic], asked.question)
 
 
+def choices_made(asked: Confirmation) -> list[Choice]:
+    return from_json(list[Choice], asked.answer or [])
+
+
 def confirmed(context: StepContext, task: Task, topics: Sequence[Topic]) -> list[Topic]:
     """Silence never means yes: with no answer in time, nothing is written."""
     run, now = context.run, context.services.clock()
@@ -32,7 +36,7 @@ def confirmed(context: StepContext, task: Task, topics: Sequence[Topic]) -> list
             raise Wait(asked.expires_at, f"Its topics wait for `publisher runs confirm {run.id}`.")
         task.journal.note("nothing", "No topics today: nobody confirmed them within a day.")
         return []
-    offered, choices = topics_asked_about(asked), from_json(list[Choice], asked.answer)
+    offered, choices = topics_asked_about(asked), choices_made(asked)
     task.journal.note(
         "confirmed", f"{asked.answered_by} kept {len(choices)} of {len(offered)} topic(s)."
     )

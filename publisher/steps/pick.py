@@ -28,8 +28,13 @@ def pick(context: StepContext, task: Task) -> list[Topic]:
     if not context.step.confirm:
         return _topics(context, task)
     topics = task.journal.once("offered", "topics", list[Topic], partial(_topics, context, task))
-    # The editor's own topic needs no confirming, and a digest takes no view.
-    if not topics or context.snapshot.topic or not context.snapshot.uses_model:
+    # The editor's own topic or link needs no confirming, and a digest takes no view.
+    if (
+        not topics
+        or context.snapshot.topic
+        or pasted_links(context)
+        or not context.snapshot.uses_model
+    ):
         return topics
     return confirmed(context, task, topics)
 

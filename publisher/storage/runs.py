@@ -1,10 +1,12 @@
 """Runs, their journals, and the schedule's slots."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, Connection, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, func, insert, or_, select, update
 
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Fault, NotFound
@@ -13,7 +15,7 @@ from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import RunStatus
 from publisher.storage.database import Database, as_value, upsert
-from publisher.storage.tables import journal, runs, schedules
+from publisher.storage.tables import articles, journal, runs, schedules
 
 _COLUMNS = [column for column in runs.c if column.name != "snapshot"]
 UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
@@ -73,9 +75,31 @@ class Runs:
         found: JsonValue = self.db.values(select(runs.c.snapshot).where(runs.c.id == run_id))[0]
         return found
 
-    def latest(self, workflow: str | None, limit: int) -> list[Run]:
-        query = select(*_COLUMNS).order_by(runs.c.id.desc()).limit(limit)
-        return self.db.all(Run, query.where(runs.c.workflow == workflow) if workflow else query)
+    def latest(
+        self,
+        workflow: str | None,
+        limit: int,
+        *,
+        status: RunStatus | None = None,
+        words: str = "",
+        before: int | None = None,
+    ) -> list[Run]:
+        only = [_matching(words.split())] if words.strip() else []
+        only += [runs.c.workflow == workflow] if workflow else []
+        only += [runs.c.status == status] if status else []
+        only += [runs.c.id < before] if before else []
+        query = select(*_COLUMNS).where(*only).order_by(runs.c.id.desc()).limit(limit)
+        return self.db.all(Run, query)
+
+    def titles(self, run_ids: Sequence[int]) -> dict[int, list[str]]:
+        """Of the articles that each has started, or was sent to work on."""
+        own = select(articles.c.run_id, articles.c.title).where(articles.c.run_id.in_(run_ids))
+        errands = select(runs.c.id, articles.c.title).where(runs.c.id.in_(run_ids))
+        errands = errands.join(articles, articles.c.id == runs.c.article_id)
+        found: dict[int, list[str]] = {}
+        for run_id, title in (*self.db.rows(own.order_by(articles.c.id)), *self.db.rows(errands)):
+            found.setdefault(run_id, []).append(title)
+        return found
 
     def last_errand(self, workflow: str, errand: str | None) -> Run | None:
         """With None, the last run that was no errand."""
@@ -171,6 +195,20 @@ class RunEntries:
             if not connection.scalar(select(func.count()).where(ours)):
                 raise Interrupted
             upsert(connection, journal, [row], on=("run_id", "key"))
+
+
+def _matching(words: Sequence[str]) -> ColumnElement[bool]:
+    """A run's number, or words that all stand in its error or in one article's title."""
+    titled = [articles.c.title.icontains(word, autoescape=True) for word in words]
+    found = select(articles.c.id, articles.c.run_id).where(*titled).cte()
+    error = runs.c.fault["message"].as_string()
+    number = re.fullmatch(r"#?(\d{1,9})", " ".join(words))
+    return or_(
+        runs.c.id.in_([int(number[1])] if number else []),
+        runs.c.id.in_(select(found.c.run_id)),
+        runs.c.article_id.in_(select(found.c.id)),
+        and_(*(error.icontains(word, autoescape=True) for word in words)),
+    )
 
 
 def _without_secrets(value: JsonValue) -> JsonValue:

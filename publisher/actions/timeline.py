@@ -1,0 +1,94 @@
+"""A run's journal, read back as tasks and what happened in each."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from publisher.domain.errors import Fault
+from publisher.domain.journal import Entry, from_json
+from publisher.domain.text import one_line
+from publisher.engine.attempt import standing_of, tasks_in
+from publisher.llm.contract import Completion, Usage
+
+PROMPT_TEXTS = ("instructions", "task")
+TEXTS = (*PROMPT_TEXTS, "reasoning", "text", "arguments", "result")
+
+
+@dataclass(frozen=True)
+class Happening:
+    """A prompt, model turn, tool call, note, or anything else that a task recorded."""
+
+    entry: Entry
+    name: str  # its path within the task
+    particulars: Mapping[str, Any]
+    usage: Usage
+
+    @property
+    def branch(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Those of `TEXTS` that it has."""
+        found = {name: self.particulars[name] for name in TEXTS if self.particulars.get(name)}
+        return {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for name, value in found.items()
+        }
+
+
+@dataclass(frozen=True)
+class TaskRecord:
+    entry: Entry
+    title: str | None
+    fault: Fault | None
+    happenings: list[Happening]
+
+    @property
+    def step(self) -> str:
+        return self.entry.key.partition("/")[0]
+
+    @property
+    def usage(self) -> Usage:
+        return sum((each.usage for each in self.happenings), Usage())
+
+
+def timeline(entries: Sequence[Entry]) -> list[TaskRecord]:
+    """In the order in which the tasks began."""
+    titles = topic_titles(entries)
+    return [
+        TaskRecord(
+            task,
+            titles.get(task.key.partition("/")[2]),
+            standing_of(task).fault,
+            happenings(recorded, task.key),
+        )
+        for task, recorded in tasks_in(entries)
+    ]
+
+
+def happenings(entries: Sequence[Entry], within: str) -> list[Happening]:
+    return [_happening(entry, entry.key.removeprefix(f"{within}/")) for entry in entries]
+
+
+def topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
+    """By key, from the step that picked them: the 12 in `write/12` is a story's id."""
+    outputs = (standing_of(entry).output for entry in entries if entry.kind == "done")
+    return {
+        str(topic["key"]): one_line(str(topic["title"]))
+        for output in outputs
+        for topic in (output if isinstance(output, list) else ())
+        if isinstance(topic, dict) and topic.get("key") and "title" in topic
+    }
+
+
+def _happening(entry: Entry, name: str) -> Happening:
+    if entry.kind == "turn":
+        turn = from_json(Completion, entry.data)
+        said = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
+        spent = vars(turn.usage) | {"tokens": turn.usage.tokens}
+        return Happening(entry, name, said | spent, turn.usage)
+    data = entry.data if isinstance(entry.data, dict) else {"text": entry.data}
+    named = {"tool" if key == "name" else key: value for key, value in data.items()}
+    return Happening(entry, name, named, Usage())

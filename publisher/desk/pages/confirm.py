@@ -1,0 +1,58 @@
+"""What a run asks before it goes on: which of its topics to write."""
+
+from flask import Blueprint, render_template, request, url_for
+
+from publisher.actions.runs import confirm_topics, link_in, start_on_a_link
+from publisher.desk.forms import Done, acts
+from publisher.desk.site import editor, services
+from publisher.desk.words import _
+from publisher.domain.errors import UsageError
+from publisher.steps.confirm import choices_made, topics_asked_about
+
+page = Blueprint("confirm", __name__, url_prefix="/runs/<id:run_id>/confirm")
+
+
+@page.get("")
+def show(run_id: int) -> str:
+    store = services().store
+    run = store.runs.get(run_id)
+    waiting = next(iter(store.confirmations.open(run.id)), None)
+    asked = waiting or store.confirmations.last(run.id)
+    topics = topics_asked_about(asked) if asked else []
+    return render_template(
+        "confirm/page.html",
+        run=run,
+        asked=asked,
+        is_open=waiting is not None,
+        topics=[(each, list(map(store.items.document, each.documents))) for each in topics],
+        chosen={each.number: each for each in choices_made(asked)} if asked else {},
+    )
+
+
+@page.post("")
+@acts(show)
+def choose(run_id: int) -> Done:
+    ours, form = services(), request.form
+    keep = form.getlist("keep", type=int)
+    views = {
+        int(number): text
+        for name, text in form.items()
+        if (number := name.removeprefix("view-")).isdecimal() and len(number) < 4 and text.strip()
+    }
+    pasted = form.get("link", "").strip()
+    link = link_in(ours, pasted) if pasted else None  # A bad one must not close the question.
+    if not (keep or link):
+        raise UsageError(_("Choose a topic, paste a link, or skip today."))
+    confirm_topics(ours, run_id, editor(), keep, views)
+    if link is None:
+        return Done(url_for("runs.show", run_id=run_id), _("The writing has begun."))
+    own = start_on_a_link(ours, ours.store.runs.get(run_id).workflow, link)
+    message = _("Your link is being written in run %(number)d.") % {"number": own.id}
+    return Done(url_for("runs.show", run_id=run_id if keep else own.id), message)
+
+
+@page.post("/skip")
+@acts(show)
+def skip(run_id: int) -> Done:
+    confirm_topics(services(), run_id, editor(), [])
+    return Done(url_for("today.show"), _("Skipped. These stories may be offered again."))
