@@ -118,6 +118,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workflow", "key", name="pk_notes"),
     )
     op.create_table(
+        "paused_sources",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("workflow", "source", name="pk_paused_sources"),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),

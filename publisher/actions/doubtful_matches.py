@@ -18,12 +18,12 @@ class Doubt:
     articles: tuple[Article, ...]  # it is at most one of these
 
 
-def doubts(services: Services, workflow: str | None = None) -> list[Doubt]:
+def doubts(services: Services, workflow: str | None = None, most: int | None = None) -> list[Doubt]:
     """The latest first. With no workflow, every one's."""
     store = services.store
     return [
         Doubt(reading, tuple(map(store.articles.get, reading.offered)))
-        for reading in store.readings.doubtful(workflow)
+        for reading in store.readings.doubtful(workflow)[:most]
     ]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from publisher.config.prompts import fill
 from publisher.config.workflow import Workflow
-from publisher.domain.errors import NotFound, UsageError
+from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.memories import Digest, Lesson, Note
 from publisher.domain.text import Language, one_line
 from publisher.memory.digest import NOTE_CHARACTERS, digest_of
@@ -51,6 +51,35 @@ def remember(services: Services, workflow: str, key: str, text: str) -> None:
         _change_lesson(services, workflow, key, text=text, pinned=True)
     else:
         services.store.memories.set_note(workflow, key, _within("A note", text, NOTE_CHARACTERS))
+
+
+def add_note(services: Services, workflow: str, key: str, text: str) -> None:
+    """Unlike `remember`, never replaces anything."""
+    key, text = (
+        _within("A note's key", key, KEY_CHARACTERS),
+        _within("A note", text, NOTE_CHARACTERS),
+    )
+    if _LESSON_KEY.fullmatch(key) or not services.store.memories.add_note(workflow, key, text):
+        raise Refused("That name is taken. Choose another, or edit what is there.")
+
+
+def add_lesson(services: Services, workflow: str, text: str) -> None:
+    text = _within("A lesson", text, LESSON_CHARACTERS)
+    if text not in (each.text for each in services.store.lessons.active(workflow)):
+        services.store.lessons.add(workflow, text)
+
+
+def reword(services: Services, workflow: str, key: str, was: str, text: str) -> None:
+    """Only if the note or lesson still reads as it `was` when the editor saw it."""
+    store = services.store
+    if named := _LESSON_KEY.fullmatch(key):
+        text = _within("A lesson", text, LESSON_CHARACTERS)
+        done = store.lessons.reword(workflow, int(named[1]), was, text)
+    else:
+        text = _within("A note", text, NOTE_CHARACTERS)
+        done = store.memories.reword_note(workflow, key, was, text)
+    if not done:
+        raise Refused("It was changed or deleted meanwhile, so your text is not saved yet.")
 
 
 def pin(services: Services, workflow: str, key: str, pinned: bool = True) -> None:

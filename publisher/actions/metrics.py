@@ -1,6 +1,6 @@
 """Readership that people bring: a table, or one article's reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -117,6 +117,22 @@ def set_reads(
         changes.save()
     settle_sent(services)
     return reading
+
+
+def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) -> int:
+    """By article and destination. Blanks stay unknown, and one bad count stops them all."""
+    given = {place: text for place, text in typed.items() if text.strip()}
+    for text in given.values():
+        _count(text)
+    for (article_id, destination), text in given.items():
+        set_reads(services, article_id, text, destination or None)
+    return len(given)
+
+
+def too_new_to_ask(services: Services, workflow: str) -> list[Unread]:
+    """Articles that went out within the week, with no reads known."""
+    now = services.clock()
+    return services.store.audiences.unread(workflow, (now - _ASKED_AFTER, now), _folders(services))
 
 
 def without_reads(services: Services, workflow: str | None = None) -> list[Unread]:

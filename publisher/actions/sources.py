@@ -12,7 +12,8 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 
 from publisher.config.home import Home
-from publisher.config.sources import HOT_LISTS, SourceSettings, is_web_address
+from publisher.config.sources import HOT_LISTS, SourceSettings, is_web_address, type_named
+from publisher.config.workflow import Workflow
 from publisher.config.workflow_edit import (
     Entry,
     add_sources,
@@ -23,14 +24,14 @@ from publisher.config.workflow_edit import (
     without_variables,
 )
 from publisher.config.yaml_file import explain
-from publisher.domain.errors import TransientError, UsageError
+from publisher.domain.errors import NotFound, TransientError, UsageError
 from publisher.domain.secrets import redact
 from publisher.domain.source_health import Polled, SourceHealth
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
 from publisher.sources.contract import WrongShape
 from publisher.sources.discovery import find_feed, mistaken_type
-from publisher.sources.opml import Subscription, opml_text, read_opml, write_opml
+from publisher.sources.opml import Subscription, read_opml, write_opml
 from publisher.sources.reading import location_of, read_source
 from publisher.steps.polling import poll
 from publisher.steps.services import Services
@@ -39,6 +40,7 @@ T = TypeVar("T")
 
 _BARE_ADDRESS = re.compile(r"(localhost|(?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:[/?].*)?", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:xml|rss|atom|rdf|json|opml|html?|md|txt|ya?ml)$", re.IGNORECASE)
+_LONGEST_TYPED = 2000
 _IN_OPML = ("type", "url", "name")
 
 
@@ -85,6 +87,24 @@ def try_source(home: Home, typed: str, options: Entry) -> Listing:
 
 def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> Added:
     """Follows it only once it has been read."""
+    return _follow(home, workflow, _entries(typed, options))
+
+
+def add_from_the_web(home: Home, workflow: str, typed: str, name: str = "") -> Added:
+    """For the desk, from which no file on this machine and no variable may be named."""
+    typed, options = typed.strip(), _given({"name": literal_text(name)})
+    if max(len(typed), len(name)) > _LONGEST_TYPED:
+        raise UsageError(f"An address or a name may have {_LONGEST_TYPED:,} characters.")
+    if "${" in typed:
+        raise UsageError("An address with a variable can only be added by `publisher sources add`.")
+    if typed in HOT_LISTS:
+        return _follow(home, workflow, [{"type": typed, **options}])
+    if not (urls := [typed] if is_web_address(typed) else _with_schemes(typed)):
+        raise UsageError("That is not a web address. Give one that starts with https://.")
+    return _follow(home, workflow, [{"url": url, **options} for url in urls])
+
+
+def _follow(home: Home, workflow: str | None, entries: list[Entry]) -> Added:
     loaded = home.workflow(workflow)
     followed = {identity_of(source): source for source in loaded.settings.sources}
 
@@ -102,13 +122,13 @@ def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> 
         is_new = bool(add_sources(home, loaded.name, [entry]))
         return Added(source_of(entry, home), is_new, listing)
 
-    return _first_to_answer(_entries(typed, options), add)
+    return _first_to_answer(entries, add)
 
 
-def import_opml(home: Home, workflow: str | None, file: Path) -> Imported:
-    """Asks no site anything."""
+def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Imported:
+    """Asks no site anything. `file` is for messages."""
     name = home.workflow_name(workflow)
-    outline = read_opml(opml_text(file), str(file))
+    outline = read_opml(text, file)
     if not outline.feeds:
         why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
         raise UsageError(f"{file} lists no feed that can be followed. {why}.")
@@ -123,7 +143,7 @@ def import_opml(home: Home, workflow: str | None, file: Path) -> Imported:
 
 def export_opml(services: Services, workflow: str | None) -> Exported:
     name = services.home.workflow_name(workflow)
-    followed = list_sources(services, name)
+    followed = list_sources(services, services.home.workflow(name))
     spelt_out = without_variables(services.home, name)
     feeds, left_out = [], []
     settings: set[str] = set()
@@ -144,13 +164,45 @@ def export_opml(services: Services, workflow: str | None) -> Exported:
     return Exported(write_opml(name, feeds), len(feeds), tuple(left_out))
 
 
-def list_sources(services: Services, workflow: str | None) -> list[Followed]:
-    loaded = services.home.workflow(workflow)
-    health = services.store.sources.health(loaded.name)
-    return [
-        Followed(source, health.get(source.key) or SourceHealth(source.key))
-        for source in loaded.settings.sources
-    ]
+def list_sources(services: Services, workflow: Workflow) -> list[Followed]:
+    health = services.store.sources.health(workflow.name)
+    keyed = ((source.key, source) for source in workflow.settings.sources)
+    return [Followed(source, health.get(key) or SourceHealth(key)) for key, source in keyed]
+
+
+def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSettings:
+    """By its address or path, else by its name, or a hot list's."""
+    followed, wanted = list_sources(services, workflow), _spelling(typed)
+    if exact := [each.source for each in followed if each.health.source == typed]:
+        return exact[0]
+    paths = {os.path.normpath(start / typed) for start in (Path.cwd(), services.home.path)}
+    found = [
+        each
+        for each in followed
+        if wanted in map(_spelling, (each.health.source, location_of(each.source)))
+        or each.source.url in paths
+    ] or [each for each in followed if wanted in map(_spelling, _names(each))]
+    if len(keys := {each.health.source: each.source for each in found}) == 1:
+        return found[0].source
+    if keys:
+        raise UsageError(f"{typed!r} may be {' or '.join(list(keys)[:5])}. Name one of those.")
+    raise NotFound(f"{workflow.name} has no source {typed!r}. `publisher sources list` shows them.")
+
+
+def _spelling(typed: str) -> str:
+    return re.sub("^https?://", "", type_named(typed)).rstrip("/")
+
+
+def _names(followed: Followed) -> list[str]:
+    source = followed.source
+    hot_list = source.type if source.type in HOT_LISTS else None
+    return list(filter(None, (source.name, followed.health.name, hot_list)))
+
+
+def set_paused(services: Services, workflow: str, source: SourceSettings, paused: bool) -> None:
+    """A paused source is not polled, and its items are not offered."""
+    stored = services.store.sources
+    (stored.pause if paused else stored.resume)(workflow, source.key)
 
 
 def poll_now(
@@ -161,7 +213,12 @@ def poll_now(
     sources = {source.key: source for source in loaded.settings.sources}
     if not sources:
         raise UsageError(f"{loaded.name} has no sources. Add one with `publisher sources add`.")
-    polled = poll(services, loaded.name, loaded.settings.sources, force=force)
+    paused = services.store.sources.paused(loaded.name)
+    if not (active := [each for each in loaded.settings.sources if each.key not in paused]):
+        raise UsageError(
+            f"Every source of {loaded.name} is paused. Use `publisher sources resume`."
+        )
+    polled = poll(services, loaded.name, active, force=force)
     return [(sources[each.health.source], each) for each in polled]
 
 
@@ -186,11 +243,17 @@ def _entries(typed: str, options: Entry) -> list[Entry]:
         raise UsageError(f"{typed} is neither an address nor a path that can be read.") from None
     if named.type in HOT_LISTS and not (exists and "type" in options):
         return [{**options, "type": named.type}]
-    bare = _BARE_ADDRESS.fullmatch(typed)
-    if bare and not exists and not _FILE_NAME.search(bare[1]):
-        return [{"url": f"{scheme}://{typed}", **options} for scheme in ("https", "http")]
+    if not exists and (urls := _with_schemes(typed)):
+        return [{"url": url, **options} for url in urls]
     whole = os.path.normpath(path.absolute())  # One spelling, or `../notes` is followed twice.
     return [{**({"type": "folder"} if is_folder else {}), "url": whole, **options}]
+
+
+def _with_schemes(typed: str) -> list[str]:
+    """Empty unless it is an address that lacks only its scheme."""
+    bare = _BARE_ADDRESS.fullmatch(typed)
+    is_host = bare and not _FILE_NAME.search(bare[1])
+    return [f"{scheme}://{typed}" for scheme in ("https", "http")] if is_host else []
 
 
 def _first_to_answer(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:

@@ -1,6 +1,5 @@
 """`sources`: feeds, hot lists and folders."""
 
-from datetime import datetime
 from pathlib import Path
 
 import click
@@ -13,6 +12,7 @@ from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
 from publisher.domain.source_health import SourceHealth
 from publisher.domain.text import one_line
+from publisher.sources.opml import opml_text
 from publisher.steps.services import Services
 
 _type_option = click.option(
@@ -22,7 +22,7 @@ _type_option = click.option(
 
 @click.group()
 def sources() -> None:
-    """Add, test, poll, import and export feeds and hot lists."""
+    """Add, test, poll, pause, import and export feeds and hot lists."""
 
 
 @sources.command()
@@ -103,7 +103,7 @@ def add(
 @invoked
 def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Follow every feed in an OPML file. Importing it again changes nothing."""
-    imported = actions.import_opml(read_home(invocation), workflow, file)
+    imported = actions.import_opml(read_home(invocation), workflow, opml_text(file), str(file))
     invocation.result = dict(vars(imported))
     for row in imported.unusable:
         invocation.say(f"Skipped: {row}.")
@@ -131,12 +131,39 @@ def export(invocation: Invocation, workflow: str | None) -> None:
 def list_(invocation: Invocation, workflow: str | None) -> None:
     """Show each source, when it was last read, and what is wrong with it."""
     services = open_home(invocation)
-    followed = actions.list_sources(services, workflow)
+    followed = actions.list_sources(services, services.home.workflow(workflow))
     invocation.result = {"sources": [_as_json(services, f.source, f.health) for f in followed]}
     for each in followed:
         invocation.say(_as_lines(services, each.source, each.health))
     if not followed:
         invocation.say("No sources yet. Add one with `publisher sources add ADDRESS`.")
+
+
+@sources.command()
+@click.argument("source")
+@workflow_option
+@invoked
+def pause(invocation: Invocation, source: str, workflow: str | None) -> None:
+    """Stop reading a source and offering its items. Give its address or name."""
+    _set_paused(invocation, source, workflow, paused=True)
+
+
+@sources.command()
+@click.argument("source")
+@workflow_option
+@invoked
+def resume(invocation: Invocation, source: str, workflow: str | None) -> None:
+    """Read a paused source again."""
+    _set_paused(invocation, source, workflow, paused=False)
+
+
+def _set_paused(invocation: Invocation, typed: str, workflow: str | None, *, paused: bool) -> None:
+    services = open_home(invocation, create=True)
+    loaded = services.home.workflow(workflow)
+    source = actions.find_source(services, loaded, typed)
+    actions.set_paused(services, loaded.name, source, paused)
+    invocation.result = {"url": actions.address_of(source), "paused": paused}
+    invocation.say(f"{'Paused' if paused else 'Resumed'} {source.key}.")
 
 
 @sources.command()
@@ -169,19 +196,6 @@ def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
         raise PublisherError(f"No source could be read. {why}".strip(), kind="sources")
 
 
-def _resting_until(services: Services, health: SourceHealth) -> datetime | None:
-    until = health.resting_until
-    return until if until and until > services.clock() else None
-
-
-def _status(services: Services, health: SourceHealth) -> str:
-    if _resting_until(services, health):
-        return "resting"
-    if health.fault:
-        return "broken"
-    return "ok" if health.last_success else "new"
-
-
 def _as_json(services: Services, source: SourceSettings, health: SourceHealth) -> dict[str, object]:
     return {
         "url": actions.address_of(source),
@@ -191,12 +205,12 @@ def _as_json(services: Services, source: SourceSettings, health: SourceHealth) -
         "weight": source.weight,
         "include": source.include,
         "exclude": source.exclude,
-        "status": _status(services, health),
+        "status": health.status,
         "last_success": views.iso(services, health.last_success),
         "listed": health.listed if health.last_success else None,
         "failures": health.failures,
         "error": health.fault and vars(health.fault),
-        "retries": views.iso(services, _resting_until(services, health)),
+        "retries": views.iso(services, health.resting_until),
     }
 
 
@@ -208,9 +222,9 @@ def _as_lines(services: Services, source: SourceSettings, health: SourceHealth) 
         details = [f"Last read {when}, with {health.listed} item(s)."]
     if health.fault:
         details.append(f"Failed {health.failures} time(s) in a row: {health.fault.message}")
-    if until := _resting_until(services, health):
+    if until := health.resting_until:
         details.append(
             f"It is tried again from {views.clock_time(services, until)}; "
             "`publisher sources poll --force` does it now."
         )
-    return "\n    ".join([f"[{_status(services, health)}]  {label}", *details])
+    return "\n    ".join([f"[{health.status}]  {label}", *details])

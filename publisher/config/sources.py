@@ -43,11 +43,16 @@ def is_web_address(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
 
 
+def type_named(typed: str) -> str:
+    """In lower case, and under its own name if it is another name for a type."""
+    return str(_OTHER_NAMES.get(lower(typed), lower(typed)))
+
+
 def _known_type(typed: str) -> str:
-    name = _OTHER_NAMES.get(lower(typed), lower(typed))
+    name = type_named(typed)
     if name not in SOURCE_TYPES:
         raise ValueError(f"{typed!r} is not a type of source. {did_you_mean(name, SOURCE_TYPES)}")
-    return str(name)
+    return name
 
 
 class SourceSettings(Section):
@@ -70,7 +75,7 @@ class SourceSettings(Section):
     def _from_one_word(cls, given: Any) -> Any:
         if not isinstance(given, str):
             return given
-        name = _OTHER_NAMES.get(lower(given), lower(given))
+        name = type_named(given)
         return {"type": name} if name in HOT_LISTS else {"url": given}
 
     @field_validator("url")

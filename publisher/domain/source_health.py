@@ -15,6 +15,17 @@ class SourceHealth:
     fault: Fault | None = None  # of the latest attempt
     failures: int = 0  # in a row
     resting_until: datetime | None = None  # it is not asked again before this
+    paused: bool = False  # by a person
+
+    @property
+    def status(self) -> str:
+        if self.paused:
+            return "paused"
+        if self.resting_until:
+            return "resting"
+        if self.fault:
+            return "broken"
+        return "ok" if self.last_success else "new"
 
 
 @dataclass(frozen=True)

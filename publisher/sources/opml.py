@@ -9,7 +9,7 @@ from pathlib import Path
 
 import listparser
 
-from publisher.config.files import read_text
+from publisher.config.files import MAX_TEXT_BYTES, decode, read_bytes
 from publisher.domain.errors import UsageError
 from publisher.domain.text import one_line, shorten
 from publisher.sources.urls import web_link
@@ -38,9 +38,14 @@ class Outline:
 
 
 def opml_text(path: Path) -> str:
+    return decode_opml(read_bytes(path, limit=MAX_TEXT_BYTES), str(path))
+
+
+def decode_opml(saved: bytes, origin: str) -> str:
     """A few Chinese names are too little to tell an encoding by, so a declared one counts."""
-    text = read_text(path, advice="Export OPML from your feed reader.")
-    saved = path.read_bytes()
+    if len(saved) > MAX_TEXT_BYTES:
+        raise UsageError(f"{origin} is over the limit of {MAX_TEXT_BYTES / 1e6:g} MB. Split it.")
+    text = decode(saved, origin, advice="Export OPML from your feed reader.")
     is_utf8 = saved.decode(errors="ignore").encode() == saved
     if not is_utf8 and (declared := _DECLARED.match(saved)):
         with suppress(UnicodeError, LookupError):

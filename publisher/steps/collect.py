@@ -46,7 +46,7 @@ def collect(context: StepContext, task: Task) -> Shortlist:
     # The editor's own topic can still be searched for.
     searchable = context.snapshot.topic and not context.snapshot.sources
     if not any(each.served for each in polled) and not searchable:
-        first = broken[0][1].message if broken else "The workflow has none."
+        first = broken[0][1].message if broken else "The workflow has none, or all are paused."
         # A scheduled run sits out a network outage; a person at the terminal is told at once.
         kind = TransientError if run.slot and broken else PermanentError
         raise kind(f"No source could be read. {first}", kind="sources")

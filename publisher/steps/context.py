@@ -46,6 +46,13 @@ class StepContext:
 
     @cached_property
     def sources(self) -> Sequence[SourceSettings]:
+        """Those to poll and to take items from. One given with the command is never paused."""
+        paused = () if self.snapshot.sources else self.store.sources.paused(self.run.workflow)
+        return [source for source in self.all_sources if source.key not in paused]
+
+    @cached_property
+    def all_sources(self) -> Sequence[SourceSettings]:
+        """Paused ones too: their settings still hold for a story that was picked before."""
         if self.snapshot.sources:
             given = map(SourceSettings.model_validate, self.snapshot.sources)
             as_link = {"type": "link"}
@@ -54,7 +61,7 @@ class StepContext:
 
     @cached_property
     def http(self) -> Http:
-        return self.services.http_for(self.sources)
+        return self.services.http_for(self.all_sources)
 
     @cached_property
     def robots(self) -> Robots:

@@ -33,7 +33,7 @@ class Found:
 
 
 def lead_of(context: StepContext, collected: Collected) -> Lead:
-    allowed = all(each.read_pages for each in context.sources if each.key == collected.source)
+    allowed = all(each.read_pages for each in context.all_sources if each.key == collected.source)
     item = Item(
         str(collected.id),
         collected.title,

@@ -42,12 +42,17 @@ class Calls:
 class Figures:
     db: Database
 
-    def results(self, workflow: str, since: date | None) -> list[Result]:
-        """The latest published first."""
+    def results(
+        self, workflow: str, since: date | None, words: str = "", only: slice | None = None
+    ) -> list[Result]:
+        """The latest published first. A title must hold each of the `words`."""
         columns = (readings.c[field.name] for field in fields(Result))
-        query = select(*columns).where(_read_since(workflow, since))
+        held = (readings.c.title.icontains(word, autoescape=True) for word in words.split())
+        query = select(*columns).where(_read_since(workflow, since), *held)
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
-        return [Result(*row) for row in self.db.rows(query.order_by(*order))]
+        query = query.order_by(*order)
+        rows = self.db.rows(query.slice(only.start, only.stop) if only else query)
+        return [Result(*row) for row in rows]
 
     def has_results_outside(self, workflow: str, since: date) -> bool:
         query = select(readings.c.id).where(_read_since(workflow, None)).limit(1)

@@ -42,6 +42,15 @@ class Lessons:
         own = update(lessons).filter_by(workflow=workflow, id=lesson_id, deleted=False)
         return bool(self.db.change(own.values(updated_at=self.clock(), **values)))
 
+    def add(self, workflow: str, text: str) -> None:
+        """The editor's own, and so pinned."""
+        own = insert(lessons).values(workflow=workflow, text=text, pinned=True, articles=[])
+        self.db.change(own.values(updated_at=self.clock()))
+
+    def reword(self, workflow: str, lesson_id: int, was: str, text: str) -> bool:
+        own = update(lessons).filter_by(workflow=workflow, id=lesson_id, deleted=False, text=was)
+        return bool(self.db.change(own.values(text=text, pinned=True, updated_at=self.clock())))
+
     def unstudied(self, workflow: str, limit: int) -> list[Decision]:
         """The earliest first."""
         done = next(iter(self.db.values(_studied(workflow))), 0)

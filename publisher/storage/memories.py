@@ -1,9 +1,11 @@
 """Notes, episodes, and the latest articles as memory recalls them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
 
 from publisher.domain.clock import Clock
 from publisher.domain.memories import Note
@@ -34,6 +36,18 @@ class Memories:
         with self.db.write() as connection:
             upsert(connection, notes, [row])
 
+    def add_note(self, workflow: str, key: str, value: str) -> bool:
+        """False if the key is taken."""
+        row = {"workflow": workflow, "key": key, "value": value, "updated_at": self.clock()}
+        try:
+            return bool(self.db.change(insert(notes).values(row)))
+        except IntegrityError:
+            return False
+
+    def reword_note(self, workflow: str, key: str, was: str, value: str) -> bool:
+        unchanged = update(notes).filter_by(workflow=workflow, key=key, value=was)
+        return bool(self.db.change(unchanged.values(value=value, updated_at=self.clock())))
+
     def forget_note(self, workflow: str, key: str) -> bool:
         named = (notes.c.workflow == workflow) & (notes.c.key == key)
         return bool(self.db.change(delete(notes).where(named)))
@@ -54,6 +68,10 @@ class Memories:
     def episodes(self, workflow: str, limit: int) -> list[Episode]:
         query = select(episodes).where(episodes.c.workflow == workflow)
         return self.db.all(Episode, query.order_by(episodes.c.run_id.desc()).limit(limit))
+
+    def titles(self, article_ids: Collection[int]) -> dict[int, str]:
+        query = select(articles.c.id, articles.c.title).where(articles.c.id.in_(article_ids))
+        return {row.id: row.title for row in self.db.rows(query)}
 
     def written(self, workflow: str, limit: int) -> list[Written]:
         """The latest first."""

@@ -1,10 +1,12 @@
 """The state of each polled source, and how long what it gave is kept."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Delete, delete, exists, func, select
+from sqlalchemy import Delete, delete, exists, func, insert, select
+from sqlalchemy.exc import IntegrityError
 
 from publisher.domain.clock import Clock
 from publisher.domain.journal import to_json
@@ -13,7 +15,14 @@ from publisher.domain.source_state import SourceState
 from publisher.domain.states import RunStatus
 from publisher.storage.database import Database, upsert
 from publisher.storage.items import Rows, save_rows
-from publisher.storage.tables import article_sources, documents, items, runs, sources
+from publisher.storage.tables import (
+    article_sources,
+    documents,
+    items,
+    paused_sources,
+    runs,
+    sources,
+)
 
 KEPT = timedelta(days=30)
 # An entry that drops out of a feed for a while must not come back as news.
@@ -38,9 +47,23 @@ class Sources:
         return {state.source: state for state in self.db.all(SourceState, query)}
 
     def health(self, workflow: str) -> dict[str, SourceHealth]:
-        """By key. A source that was never polled is missing."""
-        now = self.clock()
-        return {key: state.health(now) for key, state in self.states(workflow).items()}
+        """By key. One that was never polled or paused is missing. A paused one has no fault."""
+        now, states = self.clock(), self.states(workflow)
+        found = {key: state.health(now) for key, state in states.items()}
+        for key in self.paused(workflow):
+            last = states.get(key) or SourceState(key)
+            found[key] = SourceHealth(key, last.name, last.last_success, last.listed, paused=True)
+        return found
+
+    def paused(self, workflow: str) -> set[str]:
+        return set(self.db.values(select(paused_sources.c.source).filter_by(workflow=workflow)))
+
+    def pause(self, workflow: str, source: str) -> None:
+        with suppress(IntegrityError):  # It is paused already.
+            self.db.change(insert(paused_sources).values(workflow=workflow, source=source))
+
+    def resume(self, workflow: str, source: str) -> None:
+        self.db.change(delete(paused_sources).filter_by(workflow=workflow, source=source))
 
     def record(self, workflow: str, batch: Sequence[Refreshed]) -> list[Polled]:
         """One transaction, so that no ETag is kept without the items that it stands for."""

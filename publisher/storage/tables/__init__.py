@@ -1,6 +1,6 @@
 """The schema. Every change to it needs a migration."""
 
-from publisher.storage.tables.collecting import documents, items, sources
+from publisher.storage.tables.collecting import documents, items, paused_sources, sources
 from publisher.storage.tables.columns import metadata
 from publisher.storage.tables.people import editors, login_attempts, logins
 from publisher.storage.tables.remembering import (
@@ -57,6 +57,7 @@ __all__ = [
     "metadata",
     "model_calls",
     "notes",
+    "paused_sources",
     "readings",
     "revisions",
     "runs",

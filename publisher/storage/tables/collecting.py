@@ -27,6 +27,9 @@ sources = Table(
     required("breakers", Json),
 )
 
+# Apart from `sources`, whose rows a poll overwrites and time deletes.
+paused_sources = Table("paused_sources", metadata, key("workflow"), key("source"))
+
 items = numbered(
     "items",
     required("workflow", Text),

@@ -1,0 +1,27 @@
+"""The scales of charts. Places are percentages, so that text keeps its size at any width."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import floor, log, log10
+
+_FURTHEST = log(4)  # times the usual, either way
+
+
+@dataclass(frozen=True)
+class Span:
+    start: float
+    length: float
+
+
+def axis_top(values: Sequence[int | None]) -> int:
+    """A round number that none exceeds, and whose half is whole."""
+    most = max(2, *(value or 0 for value in values), 0)
+    unit: int = 10 ** floor(log10(most))
+    tops = (unit * tenths // 10 for tenths in (10, 12, 16, 20, 30, 40, 50, 60, 80, 100))
+    return next(top for top in tops if top >= most and top % 2 == 0)
+
+
+def from_the_middle(times_usual: float) -> Span:
+    """Twice and half the usual reach equally far."""
+    reach = 50 * max(-1, min(1, log(times_usual) / _FURTHEST))
+    return Span(round(50 + min(reach, 0), 2), round(abs(reach), 2))

@@ -1,0 +1,163 @@
+"""The Sources page, and pausing."""
+
+import io
+from dataclasses import replace
+
+import pytest
+
+from publisher.actions import sources
+from publisher.domain.errors import NotFound, UsageError
+from publisher.sources.kinds import KINDS
+from tests.support.newsroom import HEADLINES, News
+
+NAMES = "//*[@id='sources']//h3"
+
+
+def followed(newsroom):
+    return newsroom.services.home.workflow().settings.sources
+
+
+def opml(*rows, encoding="utf-8"):
+    outlines = "".join(f'<outline type="rss" text="{name}" xmlUrl="{url}"/>' for name, url in rows)
+    text = f'<?xml version="1.0" encoding="{encoding}"?><opml><body>{outlines}</body></opml>'
+    return io.BytesIO(text.encode(encoding)), "订阅.opml"
+
+
+def test_the_broken_come_first_with_the_cause_and_no_secret(newsroom, site, mei):
+    gone = site.url.replace("//", "//hunter1@") + "/gone.xml?token=hunter2&auth=hunter3"
+    broken = {"url": gone, "cookie": "hunter4", "headers": {"X-Mine": "hunter5"}}
+    newsroom.configure(sources=[newsroom.news.url, broken])
+    sources.poll_now(newsroom.services, None)
+
+    page = mei.get("/sources")
+
+    first, second = page.texts("//*[@id='sources']/li")
+    assert "The site answers with an error. It failed 1 time." in first and "HTTP 404" in first
+    assert "Wire" in second and "4 items listed" in second
+    assert "hunter" not in page.response.text + page.follow("Export OPML").response.text
+    assert mei.get("/sources?q=hunter3").texts(NAMES) == []
+    assert page.follow("Working well 1").texts(NAMES) == ["Wire"]
+
+
+def test_a_paused_source_is_not_polled_or_offered_until_it_is_resumed(newsroom, site, mei):
+    other = News(site, "other", HEADLINES[4:5])
+    newsroom.configure(sources=[newsroom.news.url, other.url], topics=1)
+    sources.poll_now(newsroom.services, None)
+    site.requests.clear()
+
+    page = mei.get("/sources").press("Pause")
+    newsroom.without_model()
+    [digest] = newsroom.articles(newsroom.run())
+
+    assert page.texts(NAMES) == ["Other", "Wire"]
+    assert [each.title for each in newsroom.store.articles.sources(digest.id)] == HEADLINES[4:5]
+    assert len(sources.poll_now(newsroom.services, None)) == 1
+    assert not [each for each in site.requests if each.path.startswith("/wire")]
+
+    page.press("Resume reading")
+    assert len(sources.poll_now(newsroom.services, None)) == 2
+
+
+def test_a_paused_source_is_not_reported_as_broken_and_a_run_says_why_it_has_none(
+    newsroom, site, mei
+):
+    newsroom.configure(sources=[site.url + "/gone.xml"])
+    sources.poll_now(newsroom.services, None)
+    assert "1 source is broken" in mei.get("/").text
+
+    mei.get("/sources").press("Pause")
+
+    assert "is broken" not in mei.get("/").text
+    assert "paused" in newsroom.run().fault.message
+    with pytest.raises(UsageError, match="is paused"):
+        sources.poll_now(newsroom.services, None)
+
+
+def test_a_source_is_found_by_its_address_or_name(newsroom):
+    twins = [{"url": f"https://{host}.example/rss", "name": "Twin"} for host in "ab"]
+    newsroom.configure(sources=[*twins, "zhihu", {"type": "folder", "url": "notes"}])
+    services = newsroom.services
+
+    def place(typed):
+        found = sources.find_source(services, services.home.workflow(), typed)
+        return followed(newsroom).index(found)
+
+    assert list(map(place, ["https://a.example/rss", "B.example/rss/", "知乎", "notes"])) == [
+        0,
+        1,
+        2,
+        3,
+    ]
+    with pytest.raises(UsageError, match=r"a\.example/rss or https://b"):
+        place("twin")
+    with pytest.raises(NotFound):
+        place("c.example")
+
+
+def test_the_commands_pause_list_and_resume(newsroom, home):
+    def status():
+        return home.json("sources", "list")["sources"][0]["status"]
+
+    url = newsroom.news.url
+    assert home.json("sources", "pause", url)["paused"] and status() == "paused"
+    assert not home.json("sources", "resume", url)["paused"] and status() == "new"
+
+
+def test_a_feed_and_a_hot_list_are_added_once(newsroom, site, mei, monkeypatch):
+    hot = site.serve("/hot", [{"title": "Hot", "url": site.url + "/t/1", "replies": 3}])
+    monkeypatch.setitem(KINDS, "v2ex", replace(KINDS["v2ex"], default_url=hot))
+    url = News(site, "other").url
+
+    page = mei.get("/sources").press("Add the feed", address=f" {url} ", name="<b>${LLM_MODEL}")
+    assert "It lists 4 items." in page.text and page.texts(NAMES)[-1] == "<b>$ {LLM_MODEL}"
+    page = page.press("Add the feed", address=url + "/")
+    assert "on the list already" in page.text
+    page = page.press("Add the hot list", hot_list="v2ex")
+
+    assert [each.type for each in followed(newsroom)] == ["feed", "feed", "v2ex"]
+    assert "V2EX" not in page.texts("//option")
+
+
+def test_no_file_folder_or_variable_can_be_added(newsroom, home, site, mei):
+    home.write("notes/a.md", "# A private note\n\nIts text.")
+    notes, page = home.path / "notes", mei.get("/sources")
+    variables = "${LLM_BASE_URL}", newsroom.news.url + "?k=${LLM_MODEL}"
+
+    for typed in (str(notes), notes.as_uri(), "notes", "./notes/a.md", "a.md", "", *variables):
+        refused = page.press("Add the feed", address=typed)
+        assert refused.status == 400 and refused.tree.xpath("//*[@name='address']/@value") == [
+            typed
+        ]
+
+    assert page.press("Add the hot list", hot_list="folder").status == 400
+    assert len(followed(newsroom)) == 1 and not site.requests
+
+
+def test_opml_brings_no_file_or_variable_and_goes_out_again(newsroom, home, site, mei):
+    rows = [
+        ("科技", site.url + "/a"),
+        ("${LLM_MODEL}", site.url + "/${LLM_MODEL}"),
+        ("Local", (home.path / ".env").as_uri()),
+        ("Again", newsroom.news.url),
+    ]
+
+    page = mei.get("/sources").press("Import OPML", file=opml(*rows, encoding="gbk"))
+
+    assert "Feeds added: 2. Duplicates: 1. Unusable: 1." in page.text
+    assert [(each.name, each.url) for each in followed(newsroom)[1:]] == [
+        ("科技", site.url + "/a"),
+        ("$ {LLM_MODEL}", site.url + "/$%7BLLM_MODEL%7D"),
+    ]
+    assert page.follow("Export OPML").response.text.count("xmlUrl") == 3
+    assert "is not OPML" in page.press("Import OPML", file=(io.BytesIO(b"a,b"), "a.csv")).text
+    assert "Choose a file first." in page.press("Import OPML").text
+
+
+def test_a_long_list_is_paged_and_searched_and_a_pause_keeps_the_place(newsroom, site, mei):
+    newsroom.configure(sources=[{"url": f"{site.url}/{n}", "name": f"Feed {n}"} for n in range(35)])
+
+    second = mei.get("/sources").follow("Next page")
+
+    assert second.texts(NAMES) == [f"Feed {n}" for n in range(30, 35)]
+    assert second.press("Pause").texts(NAMES) == [f"Feed {n}" for n in (31, 32, 33, 34, 30)]
+    assert second.press("Search", q="FEED /17").texts(NAMES) == ["Feed 17"]
