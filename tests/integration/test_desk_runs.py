@@ -47,6 +47,7 @@ def test_a_failed_run_shows_what_the_agents_did_and_is_retried(newsroom, mei):
     assert page.texts("//li[@class='failed']/h3")[0].startswith("Write ")
     assert all(part in page.text for part in ("read_story", "Hmm, no title.", MARKUP, "tokens in"))
     assert not page.tree.xpath("//main//script | //*[@data-busy]") and "<stories>" not in page.text
+    assert page.texts("//li[@id='task-2']//b")[:3] == ["Agent: topic", "Turn 1", "Tool call"]
     assert "<stories>" in mei.get("/runs/1?full=pick").text
 
     assert page.press("Retry").tree.xpath("//*[@data-busy]")

@@ -16,12 +16,11 @@ from publisher.storage.tables.columns import Instant, Json, key, metadata, numbe
 
 runs = numbered(
     "runs",
-    required("workflow", Text),
+    required("workflow", Text, index=True),
     required("status", Text, index=True),
     Column("slot", Instant),
     required("dry_run", Boolean),
     required("epoch", Integer, default=0),
-    Column("snapshot", Json),
     required("created_at", Instant),
     Column("finished_at", Instant),
     Column("wake_at", Instant),
@@ -29,6 +28,7 @@ runs = numbered(
     Column("fault", Json),
     Column("errand", Text),
     Column("article_id", Integer, index=True),  # that the errand works on
+    Column("snapshot", Json),  # Last, since SQLite reads through it to reach any later column.
     Index(None, "workflow", "errand"),
     UniqueConstraint("workflow", "slot"),
 )
