@@ -131,7 +131,6 @@ def upgrade() -> None:
         sa.Column("slot", sa.DateTime()),
         sa.Column("dry_run", sa.Boolean(), nullable=False),
         sa.Column("epoch", sa.Integer(), nullable=False),
-        sa.Column("snapshot", sa.JSON()),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("finished_at", sa.DateTime()),
         sa.Column("wake_at", sa.DateTime()),
@@ -139,12 +138,14 @@ def upgrade() -> None:
         sa.Column("fault", sa.JSON()),
         sa.Column("errand", sa.Text()),
         sa.Column("article_id", sa.Integer()),
+        sa.Column("snapshot", sa.JSON()),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
         sa.UniqueConstraint("workflow", "slot", name="uq_runs_workflow_slot"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_runs_article_id", "runs", ["article_id"])
     op.create_index("ix_runs_status", "runs", ["status"])
+    op.create_index("ix_runs_workflow", "runs", ["workflow"])
     op.create_index("ix_runs_workflow_errand", "runs", ["workflow", "errand"])
     op.create_table(
         "schedules",
