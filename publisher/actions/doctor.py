@@ -1,16 +1,20 @@
-"""Tests each model, source and destination of a home, and publishes nothing."""
+"""Tests each model, source, destination and address for messages, and publishes nothing."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from publisher.actions.messages.sending import channels_of
+from publisher.actions.messages.writing import Writer
 from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
 from publisher.config.search import SearchSettings
 from publisher.config.sources import SourceSettings
-from publisher.domain.errors import PublisherError
+from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
 from publisher.llm.contract import ChatRequest, Sampling
+from publisher.notify.channel import Channel
+from publisher.notify.message import Message
 from publisher.sources.reading import read_source, with_fallbacks
 from publisher.sources.web_search import search_web
 from publisher.steps.daily_cap import cap_reached
@@ -24,7 +28,7 @@ _NO_MODEL = (
 
 @dataclass(frozen=True)
 class Examined:
-    kind: str  # model, workflow, source, search or destination
+    kind: str  # model, workflow, source, search, destination or notify
     name: str
     findings: list[Finding]
 
@@ -36,14 +40,44 @@ class Examined:
 _Test = tuple[str, str, Callable[[], list[Finding]]]
 
 
-def examine(services: Services, workflow: str | None = None) -> list[Examined]:
+def examine(
+    services: Services, workflow: str | None = None, *, notify: bool = False
+) -> list[Examined]:
+    """With `notify`, each address for messages is sent one."""
+
     def run(test: _Test) -> Examined:
         try:
             return Examined(test[0], test[1], test[2]())
         except PublisherError as error:
             return Examined(test[0], test[1], [Finding("failed", str(error))])
 
-    return in_parallel(run, list(_tests(services, workflow)))
+    return in_parallel(run, [*_tests(services, workflow), *_channels(services, workflow, notify)])
+
+
+def _channels(services: Services, only: str | None, send: bool) -> Iterator[_Test]:
+    home, channels, trial = services.home, channels_of(services), None
+    if send:
+        if not channels:
+            raise UsageError("There is nowhere to send a message. Set notify in publisher.yaml.")
+        trial = Writer(services, home.workflow(only or home.workflow_names()[0])).trial()
+    for channel in channels:
+        yield "notify", str(channel.number), partial(_channel, services, channel, trial)
+
+
+def _channel(services: Services, channel: Channel, trial: Message | None) -> list[Finding]:
+    service = channel.service()
+    if trial:
+        channel.send(trial)
+        findings = [Finding("ok", f"A message was handed to {service}. See that it arrived.")]
+    else:
+        advice = "`publisher doctor --notify` sends a test message."
+        findings = [Finding("ok", f"It is an address of {service}. {advice}")]
+        if error := services.store.messages.last_error(channel.key):
+            findings.append(Finding("limited", f"The last message was not sent. {error}"))
+    if not services.home.settings.desk.public_url:
+        advice = "Messages have no links. Set desk.public_url in publisher.yaml."
+        findings.append(Finding("limited", advice))
+    return findings
 
 
 def _tests(services: Services, only: str | None) -> Iterator[_Test]:

@@ -9,11 +9,12 @@ from publisher.domain.errors import PublisherError
 
 
 @click.command()
+@click.option("--notify", is_flag=True, help="Also send a test message to each address.")
 @workflow_option
 @invoked
-def doctor(invocation: Invocation, workflow: str | None) -> None:
+def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
     """Test the model, each source and each destination. Nothing is published."""
-    examined = examine(open_home(invocation, quietly=True), workflow)
+    examined = examine(open_home(invocation, quietly=True), workflow, notify=notify)
     invocation.result = {
         "checks": [
             {"kind": each.kind, "name": each.name} | vars(finding)

@@ -1,11 +1,14 @@
 """`run` and `resume`."""
 
+from contextlib import nullcontext
+
 import click
 
 from publisher.actions.runs import catch_up, hurry_everything, start_run
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.messages import sending_news
 from publisher.cli.readership_notices import ask_the_editor
 from publisher.cli.topic_views import topic_lines, topics_json
 from publisher.cli.wiring import open_home
@@ -51,9 +54,10 @@ def run(
         format=Format(format_) if format_ else None,
         dry_run=dry_run,
     )
-    if not dry_run:
-        catch_up(services)
-    ended = see_through(invocation, services, started)
+    with nullcontext() if dry_run else sending_news(invocation, services):
+        if not dry_run:
+            catch_up(services)
+        ended = see_through(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):
         command = f"runs confirm {left.id}" if topics_json(services, left) else "resume"
@@ -94,9 +98,10 @@ def resume(invocation: Invocation) -> None:
     run_ids = [each.id for each in store.runs.unfinished()]
     woken = {each.article_id for each in (*store.deliveries.unfinished(), *store.deliveries.held())}
     before = {each: views.article_lines(services, store.articles.get(each)) for each in woken}
-    follow(invocation, services, run_ids, store.deliveries.unfinished)
-    # An edit found just now is checked by a run of its own.
-    follow(invocation, services, [each.id for each in store.runs.ready() if each.errand])
+    with sending_news(invocation, services):
+        follow(invocation, services, run_ids, store.deliveries.unfinished)
+        # An edit found just now is checked by a run of its own.
+        follow(invocation, services, [each.id for each in store.runs.ready() if each.errand])
     article_ids = [
         each
         for each, lines in sorted(before.items())

@@ -11,6 +11,7 @@ from publisher.config.destinations import AnyDestination
 from publisher.config.embeddings import EmbeddingSettings
 from publisher.config.fields import Section, Words, Zone
 from publisher.config.models import DailyCap, ModelSettings, Tiers
+from publisher.config.notify import Addresses
 from publisher.config.search import SearchSettings
 from publisher.domain.errors import SettingsError
 
@@ -32,6 +33,7 @@ class Settings(Section):
     daily_cap: DailyCap = Field(default_factory=DailyCap)
     destinations: dict[str, AnyDestination] = Field(default_factory=dict)
     desk: DeskSettings = Field(default_factory=DeskSettings)
+    notify: Addresses = ()
     covers: CoverSettings | None = None
     embeddings: EmbeddingSettings | None = None
     search: SearchSettings | None = None

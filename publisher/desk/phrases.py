@@ -4,9 +4,17 @@ import re
 
 from markupsafe import Markup, escape
 
+from publisher.desk.words import language
+from publisher.phrases import Piece, pieces
+
 _COMMAND = re.compile(r"`([^`\n]+)`")
 
 
 def worded(message: object) -> Markup:
     """For errors, flags' reasons, notes and the like, which are made and stored in English."""
-    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(message))))
+    return Markup("".join(map(_html, pieces(str(message), language()))))
+
+
+def _html(piece: Piece) -> str:
+    text = str(escape(piece.text))
+    return text if piece.blank else _COMMAND.sub(r"<code>\1</code>", text)

@@ -8,6 +8,7 @@ import structlog
 from publisher.domain.errors import PublisherError
 from publisher.runtime.daily_sync import DailySync
 from publisher.runtime.executor import Executor
+from publisher.runtime.messenger import Messenger
 from publisher.runtime.schedule import Alarms
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.steps.delivery.upkeep import expire_drafts
@@ -25,6 +26,7 @@ class Daemon:
         self._watch = watch
         self._alarms = Alarms(watch.services, watch.workflows)
         self._daily_sync = DailySync(watch)
+        self._messenger = Messenger(watch)
         self._dispatched = time.monotonic()
         self._standing_by = False
         self._upkeep_due = 0.0
@@ -37,6 +39,7 @@ class Daemon:
                 # Not stop.wait(): the signal handler that sets it could find its lock held.
                 time.sleep(POLL_SECONDS)
             log.info("daemon.draining")
+        self._messenger.finish()
         log.info("daemon.stopped")
 
     def ailments(self) -> list[str]:
@@ -70,6 +73,7 @@ class Daemon:
                 self._keep_up()
             if executor.in_charge:
                 self._daily_sync.tick()
+                self._messenger.tick()
             self._dispatched = time.monotonic()
         except PublisherError as error:
             log.error("executor.failed", error=str(error))

@@ -18,6 +18,7 @@ from publisher.storage.items import Items
 from publisher.storage.lessons import Lessons
 from publisher.storage.memories import Memories
 from publisher.storage.memos import Memos
+from publisher.storage.messages import Messages
 from publisher.storage.readings import Readings
 from publisher.storage.results import Results
 from publisher.storage.review import Review
@@ -45,6 +46,7 @@ class Store:
         self.articles = Articles(database, clock)
         self.shelves = Shelves(database)
         self.editors = Editors(database, clock)
+        self.messages = Messages(database, clock)
         self.images = Images(database)
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)

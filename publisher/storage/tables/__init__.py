@@ -2,7 +2,7 @@
 
 from publisher.storage.tables.collecting import documents, items, paused_sources, sources
 from publisher.storage.tables.columns import metadata
-from publisher.storage.tables.people import editors, login_attempts, logins
+from publisher.storage.tables.people import editors, login_attempts, logins, messages
 from publisher.storage.tables.remembering import (
     episodes,
     lessons,
@@ -54,6 +54,7 @@ __all__ = [
     "memo_terms",
     "memo_vectors",
     "memos",
+    "messages",
     "metadata",
     "model_calls",
     "notes",

@@ -1,6 +1,6 @@
-"""Editors and their logins."""
+"""Editors, their logins, and the messages sent to them."""
 
-from sqlalchemy import ForeignKey, Table, Text
+from sqlalchemy import Column, ForeignKey, Integer, Table, Text
 
 from publisher.storage.tables.columns import Instant, key, metadata, numbered, required
 
@@ -19,6 +19,17 @@ logins = Table(
     key("token_hash"),
     required("editor", ForeignKey("editors.key", ondelete="CASCADE"), index=True),
     required("expires_at", Instant),
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    key("channel"),  # a hash of its address, which is a secret
+    key("key"),
+    required("attempts", Integer, default=0),
+    Column("due_at", Instant),  # None once it is handed over, or passed over as history
+    Column("tried_at", Instant),
+    Column("error", Text),
 )
 
 login_attempts = numbered(

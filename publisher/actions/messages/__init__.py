@@ -1,0 +1,1 @@
+"""Tells the editors what waits for them. The news is read off the database, and sent once."""

@@ -1,0 +1,117 @@
+"""What there is to tell just now. Each piece has a key, and one key is sent once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from functools import partial
+from hashlib import sha256
+
+from publisher.actions.messages.writing import Writer
+from publisher.config.workflow import Workflow
+from publisher.domain.articles import Article
+from publisher.domain.deliveries import Delivery, Hold
+from publisher.domain.errors import Fault
+from publisher.domain.runs import Run
+from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.notify.message import Message
+from publisher.steps.daily_cap import cap_reached
+from publisher.steps.services import Services
+
+_STILL_NEWS = timedelta(days=7)
+_MOST_RUNS = 50
+_MOST_DELIVERIES = 100
+# Drafts do not wait longer than this for the rest of their run.
+_LONG_WAIT = timedelta(minutes=10)
+_SUMMARY_AT = time(9)  # on Monday
+_PARTICULARS = re.compile(r"“.*?”|\(.*\)|\w*\d\w*")
+
+
+@dataclass(frozen=True)
+class News:
+    key: str
+    write: Callable[[], Message]
+
+
+def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
+    """Only what still holds, so that a message that comes late is not wrong."""
+    found: list[News] = []
+    stuck = _stuck(services)
+    for workflow in workflows:
+        writer = Writer(services, workflow)
+        found += _of_runs(services, workflow.name, writer)
+        found += _of_deliveries(
+            services, [pair for pair in stuck if pair[0].workflow == workflow.name], writer
+        )
+        found += _of_the_week(services, workflow.name, writer)
+    if workflows and (cap := cap_reached(services)):
+        write = partial(Writer(services, workflows[0]).cap_reached, cap)
+        found.append(News(f"cap/{services.today}/{cap}", write))
+    return list({news.key: news for news in found}.values())
+
+
+def _of_runs(services: Services, workflow: str, writer: Writer) -> Iterator[News]:
+    store, now = services.store, services.clock()
+    last_good = store.messages.last_good_run(workflow)
+    for run in store.messages.runs_since(workflow, now - _STILL_NEWS, _MOST_RUNS):
+        if run.status is RunStatus.WAITING:
+            for asked in store.confirmations.open(run.id):
+                yield News(f"confirm/{run.id}/{asked.task}", partial(writer.to_confirm, asked))
+        if run.status.ended or (run.wake_at and run.wake_at > now + _LONG_WAIT):
+            yield from _drafts(services, run, writer)
+        if run.id > last_good and run.fault and run.status in (RunStatus.FAILED, RunStatus.PARTIAL):
+            # One key until a run goes well, however many fail in this way.
+            key = f"failed/{workflow}/{last_good}/{_gist(run.fault)}"
+            yield News(key, partial(writer.run_failed, run, run.fault))
+
+
+def _drafts(services: Services, run: Run, writer: Writer) -> Iterator[News]:
+    written = [each for each in services.store.articles.of_run(run.id) if each.revision]
+    if waiting := [each for each in written if each.status is ArticleStatus.REVIEW]:
+        yield News(f"drafts/{run.id}/{len(written)}", partial(writer.drafts_ready, waiting))
+
+
+def _stuck(services: Services) -> list[tuple[Article, Delivery]]:
+    """A draft that could not be staged is left out: its run reports that."""
+    store = services.store
+    placed = store.shelves.needing_a_person(_MOST_DELIVERIES)
+    ids = sorted({each.article_id for each in placed if each.status is not DeliveryStatus.MANUAL})
+    return [
+        (store.articles.get(article_id), each)
+        for article_id in ids
+        for each in store.deliveries.of_article(article_id)
+        if each.status is DeliveryStatus.HELD
+        or (each.status is DeliveryStatus.FAILED and each.approved_revision)
+    ]
+
+
+def _of_deliveries(
+    services: Services, stuck: Sequence[tuple[Article, Delivery]], writer: Writer
+) -> Iterator[News]:
+    groups = defaultdict(list)
+    for article, delivery in stuck:
+        if not (fault := delivery.fault):
+            continue
+        # A destination that is down stops all of a day's articles, which is one piece of news.
+        if delivery.status is DeliveryStatus.FAILED or fault.kind == Hold.EXPORTED:
+            day = article.created_at.astimezone(services.zone).date()
+            which = f"{article.workflow}/{day}/{bool(delivery.approved_revision)}"
+        else:
+            which = f"{article.id}/{article.revision}"
+        groups[f"held/{delivery.destination}/{which}/{fault.kind}"].append((article, delivery))
+    for key, group in groups.items():
+        yield News(key, partial(writer.held, group))
+
+
+def _of_the_week(services: Services, workflow: str, writer: Writer) -> Iterator[News]:
+    monday = services.today - timedelta(days=services.today.weekday())
+    due = datetime.combine(monday, _SUMMARY_AT, services.zone)
+    if due <= services.clock() and services.store.messages.has_run_before(workflow, due):
+        yield News(f"week/{workflow}/{monday}", writer.week)
+
+
+def _gist(fault: Fault) -> str:
+    """Equal for faults that differ only in titles, numbers and a service's own words."""
+    opening = _PARTICULARS.sub("", fault.message.partition("\n")[0]).partition(". ")[0]
+    return f"{fault.kind}/{sha256(opening.encode()).hexdigest()[:8]}"

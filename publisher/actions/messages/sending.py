@@ -1,0 +1,55 @@
+"""Sends each piece of news to each channel once, however many processes try."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+
+from publisher.actions.messages.news import News, all_news
+from publisher.config.workflow import Workflow
+from publisher.domain.errors import PublisherError
+from publisher.notify.channel import Channel
+from publisher.steps.parallel import in_parallel
+from publisher.steps.services import Services
+
+BACK_OFF_MINUTES = (1, 5, 15, 60, 180)  # the last repeats while the news holds
+CLAIMED_FOR = timedelta(minutes=5)
+
+
+def channels_of(services: Services) -> list[Channel]:
+    urls = (each.get_secret_value() for each in services.home.settings.notify)
+    return [Channel(number, url) for number, url in enumerate(urls, 1)]
+
+
+def open_channels(services: Services, workflows: Sequence[Workflow]) -> None:
+    """Whatever has happened before a channel's first use is history, and is not sent to it."""
+    sent = services.store.messages
+    for channel in channels_of(services):
+        if not sent.is_open(channel.key):
+            sent.open(channel.key, [news.key for news in all_news(services, workflows)])
+
+
+def send_news(services: Services, workflows: Sequence[Workflow]) -> list[str]:
+    """Gives what went wrong, for each channel that failed."""
+    if not (channels := channels_of(services)):
+        return []
+    open_channels(services, workflows)
+    failures = in_parallel(partial(_send, services, all_news(services, workflows)), channels)
+    return list(filter(None, failures))
+
+
+def _send(services: Services, news: Sequence[News], channel: Channel) -> str | None:
+    """Stops at a failure, so that a dead service costs one wait. The rest go first next time."""
+    sent = services.store.messages
+    owed = sent.owed(channel.key, [each.key for each in news])
+    for each in (each for each in news if each.key in owed):
+        attempt = sent.claim(channel.key, each.key, services.clock() + CLAIMED_FOR)
+        if attempt is None:
+            continue
+        try:
+            channel.send(each.write())
+        except PublisherError as error:
+            wait = timedelta(minutes=BACK_OFF_MINUTES[min(attempt, len(BACK_OFF_MINUTES)) - 1])
+            sent.failed(channel.key, each.key, str(error), services.clock() + wait)
+            return f"A message to address {channel.number} was not sent. {error}"
+        sent.handed_over(channel.key, each.key)
+    return None

@@ -1,0 +1,26 @@
+"""Messages from commands that may be all there is: people run them from cron, with no daemon."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from publisher.actions.messages.sending import open_channels, send_news
+from publisher.cli.invocation import Invocation
+from publisher.config.workflow import Workflow
+from publisher.domain.errors import UsageError
+from publisher.steps.services import Services
+
+
+@contextmanager
+def sending_news(invocation: Invocation, services: Services) -> Iterator[None]:
+    """Sends, once the work inside is done, whatever no daemon has sent or is sending."""
+    workflows = list(_readable(services)) if services.home.settings.notify else []
+    open_channels(services, workflows)
+    yield
+    for failure in send_news(services, workflows):
+        invocation.tell(f"{failure} It is tried again later.")
+
+
+def _readable(services: Services) -> Iterator[Workflow]:
+    for name in services.home.workflow_names():
+        with suppress(UsageError):  # Another workflow's mistake does not stop this command.
+            yield services.home.workflow(name)

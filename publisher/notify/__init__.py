@@ -1,0 +1,1 @@
+"""Hands messages to chat and e-mail services."""

@@ -1,0 +1,44 @@
+"""A message, and its plain text."""
+
+from dataclasses import dataclass
+
+from publisher.domain.text import one_line, shorten
+
+# WeCom takes 2,048 bytes, title included, and counts what it refuses as sent.
+MOST_BYTES = 2000
+_TITLE_CHARACTERS = 100
+_LINE_CHARACTERS = 300
+# Several services read tags, links and mentions even in plain text, and have no way to escape them.
+_DISARMED = str.maketrans("<>@[]*`", "＜＞＠［］＊｀")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    link: str | None = None
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, (_plain(self.text, _LINE_CHARACTERS), self.link)))
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    lines: tuple[Line, ...]
+    closing: Line | None = None  # kept when the lines do not all fit
+
+    @property
+    def heading(self) -> str:
+        return _plain(self.title, _TITLE_CHARACTERS)
+
+    @property
+    def body(self) -> str:
+        shown, end = list(map(str, self.lines)), [str(self.closing)] if self.closing else []
+        while shown and len("\n\n".join([self.heading, *shown, *end]).encode()) > MOST_BYTES:
+            shown.pop()
+            end = end if "…" in end else ["…", *end]
+        return "\n\n".join([*shown, *end])
+
+
+def _plain(text: str, limit: int) -> str:
+    return shorten(one_line(text), limit).translate(_DISARMED)

@@ -1,0 +1,274 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from threading import Event
+
+import pytest
+
+from publisher.actions.doctor import examine
+from publisher.actions.messages.sending import CLAIMED_FOR, send_news
+from publisher.domain.errors import Fault, SettingsError
+from publisher.domain.states import DeliveryStatus
+from publisher.notify.channel import Channel
+from publisher.notify.message import Line, Message
+from publisher.storage.audiences import Unread
+from tests.support.home import wait_for
+from tests.support.web import Reply
+
+DESK = "https://desk.example.com/team"
+TOKEN = "0123456789abcdef0123456789abcdef"
+
+
+class Group:
+    """A chat group behind a webhook, and the newsroom that writes to it."""
+
+    def __init__(self, newsroom, path=f"/hook/{TOKEN}"):
+        self.newsroom, self.heard, self.answer = newsroom, [], lambda: "ok"
+        self.url = newsroom.site.serve(path, self._hear).replace("http:", "json:")
+        zone = newsroom.services.zone
+        wednesday = newsroom.services.today + timedelta(days=9 - newsroom.services.today.weekday())
+        newsroom.ahead = datetime.combine(wednesday, time(10), zone) - newsroom.clock()
+
+    def _hear(self, request):
+        answer = self.answer()
+        if answer == "ok":
+            self.heard.append("{title}\n{message}".format(**request.json()))
+        return answer
+
+    def join(self, **settings):
+        self.newsroom.home.settings(**{"notify": self.url, "desk": {"public_url": DESK}} | settings)
+        self.newsroom.reopen()
+        assert self.news() == []
+
+    def send(self):
+        services = self.newsroom.home.services(self.newsroom.clock)  # as after a restart
+        return send_news(services, [services.home.workflow()])
+
+    def news(self):
+        before = len(self.heard)
+        self.failures = self.send()
+        return self.heard[before:]
+
+
+@pytest.fixture
+def group(newsroom):
+    newsroom.configure(topics=2)
+    return Group(newsroom)
+
+
+def test_a_runs_drafts_are_announced_once_with_a_link_to_each(newsroom, group):
+    group.join()
+    articles = newsroom.articles(newsroom.run())
+
+    [message] = group.news()
+
+    assert message.startswith("publisher · daily: 2 drafts to review\n")
+    for each in articles:
+        assert f"{each.title} (no doubts)\n{DESK}/articles/{each.id}\n" in message
+    assert group.news() == []
+
+
+def test_history_and_dry_runs_are_not_announced(newsroom, group):
+    newsroom.run()
+    group.join()
+    newsroom.run(dry_run=True)
+
+    assert group.news() == []
+
+
+def test_topics_to_confirm_link_to_their_page_in_the_workflows_language(newsroom, group):
+    steps = ["collect", {"name": "pick", "confirm": True}, {"name": "write", "for_each": "pick"}]
+    steps.append({"name": "deliver", "for_each": "write"})
+    newsroom.configure(language="zh", steps=steps)
+    group.join()
+    run = newsroom.run()
+
+    [message] = group.news()
+
+    assert "等你确认\n1. " in message
+    assert message.endswith(f"{DESK}/runs/{run.id}/confirm")
+
+
+def test_a_fault_alerts_once_until_a_run_has_gone_well(newsroom, group):
+    newsroom.configure(language="zh")
+    newsroom.without_model()
+    group.join()
+    gone = newsroom.site.url + "/gone.xml"
+    failed = newsroom.run(gone)
+
+    [message] = group.news()
+    assert "所有信源都读取失败。" in message
+    assert message.endswith(f"{DESK}/runs/{failed.id}")
+    newsroom.run(gone)
+    assert group.news() == []
+
+    newsroom.run()
+    newsroom.run(gone)
+    assert ["运行失败" in each for each in group.news()] == [False, True]
+
+
+@pytest.mark.parametrize(("kind", "messages"), [("exported", 1), ("both_changed", 2)])
+def test_held_deliveries_with_one_cause_share_a_message(newsroom, group, kind, messages):
+    articles = newsroom.articles(newsroom.run())
+    group.join()
+    for article in articles:
+        with newsroom.store.deliveries.claim(newsroom.deliveries(article.id)["files"].id) as claim:
+            claim.save(replace(claim.read(), status=DeliveryStatus.HELD, fault=Fault(kind, "Why.")))
+
+    heard = group.news()
+
+    assert len(heard) == messages
+    assert re.findall(r"/articles/(\d+)", "".join(heard)) == [str(each.id) for each in articles]
+    assert group.news() == []
+
+
+def test_the_cap_is_announced_once(newsroom, group):
+    group.join(daily_cap={"tokens": 1})
+    newsroom.run()
+
+    [message] = group.news()
+
+    assert "The daily cap of 1 tokens is reached" in message
+    assert group.news() == []
+
+
+def test_monday_brings_one_summary_which_asks_for_missing_reads(newsroom, group, monkeypatch):
+    newsroom.run()
+    group.join()
+    unread = [Unread(1, "Ferries", "mp", newsroom.clock())]
+    monkeypatch.setattr("publisher.actions.messages.writing.without_reads", lambda *_: unread)
+    newsroom.ahead += timedelta(days=4, hours=22)
+    assert group.news() == []
+    newsroom.ahead += timedelta(hours=2)
+
+    [message] = group.news()
+
+    assert "0 approved, 0 rejected, 2 waiting" in message
+    assert "No reads are known" in message
+    assert f"{DESK}/readership\n\n· Ferries" in message
+    newsroom.ahead += timedelta(days=1)
+    assert group.news() == []
+
+
+def test_a_dead_webhook_is_retried_with_back_off_and_stops_no_other(newsroom, group):
+    other = Group(newsroom, "/other")
+    other.answer = lambda: Reply("down", 503)
+    group.join(notify=[other.url, group.url])
+    newsroom.run()
+
+    assert len(group.news()) == 1
+    assert "address 1 was not sent" in group.failures[0]
+    assert "503" in group.failures[0]
+    tried = []
+    for _ in range(7):
+        newsroom.ahead += timedelta(seconds=61)
+        tried.append(len(group.send()))
+    assert tried == [1, 0, 0, 0, 0, 1, 0]
+    told = [f.message for e in examine(newsroom.services) if e.kind == "notify" for f in e.findings]
+    assert sum("The last message was not sent" in each for each in told) == 1
+
+    other.answer = lambda: "ok"
+    newsroom.ahead += timedelta(minutes=15)
+    assert group.news() == []
+    assert other.heard == group.heard
+
+
+def test_a_second_sender_leaves_a_message_in_flight_alone(newsroom, group):
+    group.join()
+    newsroom.run()
+    arrived, go_on = Event(), Event()
+    group.answer = lambda: arrived.set() or (go_on.wait(20) and "ok")
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(group.send)
+        assert arrived.wait(20)
+        assert group.send() == []
+        go_on.set()
+
+    assert first.result() == []
+    assert len(group.heard) == 1
+
+
+def test_a_message_whose_sender_died_is_sent_by_the_next(newsroom, group):
+    group.join()
+    key = f"drafts/{newsroom.run().id}/2"
+    newsroom.store.messages.claim(Channel(1, group.url).key, key, newsroom.clock() + CLAIMED_FOR)
+
+    assert group.news() == []
+    newsroom.ahead += CLAIMED_FOR
+    assert len(group.news()) == 1
+
+
+def test_foreign_text_is_disarmed_and_a_long_message_keeps_its_closing_link():
+    title = '<at user_id="all">x</at> @all [a](b)\n<!channel>' + "长" * 80
+    message = Message("@all", (Line(title, f"{DESK}/articles/1"),) * 20, Line("Desk", DESK))
+    text = f"{message.heading}\r\n{message.body}"
+
+    assert not set("<>@[]") & set(text)
+    assert len(text.encode()) <= 2048
+    assert text.endswith(f"/articles/1\n\n…\n\nDesk\n{DESK}")
+
+
+@pytest.mark.parametrize(
+    ("copied", "path"),
+    [
+        ("https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={}", "/bot?key={key}"),
+        ("https://oapi.dingtalk.com/robot/send?access_token={}&secret=SECab", "/bot?key={token}"),
+        ("https://oapi.dingtalk.com/robot/send?access_token={}", "/bot?key={token}"),
+        ("https://open.feishu.cn/open-apis/bot/v2/hook/{}", "/bot?key={token}"),
+    ],
+)
+def test_a_copied_webhook_address_gets_plain_text(site, monkeypatch, copied, path):
+    channel = Channel(1, copied.format(TOKEN))
+    site.serve("/bot", {"code": 0})
+    monkeypatch.setattr(type(channel._plugin()), "notify_url", site.url + path)
+
+    channel.send(Message("待审", (Line("A & B_c", f"{DESK}/articles/1"),)))
+
+    [request] = site.requests
+    sent = request.json()
+    assert request.query["key"] == TOKEN
+    assert ("sign" in request.query) == ("secret" in copied)
+    assert (sent.get("msgtype") or sent["msg_type"]) == "text"
+    [text] = (sent.get("text") or sent["content"]).values()
+    assert text == f"待审\r\nA & B_c\n{DESK}/articles/1"
+
+
+def test_addresses_may_share_a_line_and_a_wrong_one_is_not_shown(home):
+    mail = "mailto://me:pw@example.com?to=a@example.com,b@example.com"
+    home.settings(notify=f" {mail}， wecombot://{TOKEN}\n")
+    urls = [each.get_secret_value() for each in home.services().home.settings.notify]
+    assert urls == [mail, f"wecombot://{TOKEN}"]
+
+    home.settings(notify="a-key-alone")
+    with pytest.raises(SettingsError, match="whole webhook address") as raised:
+        home.services()
+    assert "a-key-alone" not in str(raised.value)
+
+
+def test_doctor_sends_only_when_asked_and_shows_no_address(newsroom, group):
+    group.join(notify=[group.url, f"nosuch://{TOKEN}"])
+
+    checked = [each for each in examine(newsroom.services) if each.kind == "notify"]
+    assert [each.failed for each in checked] == [False, True]
+    assert group.heard == []
+    result = newsroom.home.run("doctor", "--notify", code=1)
+
+    assert ["A test message" in each for each in group.heard] == [True]
+    assert "address 2 is not one that apprise can use" in result.out
+    assert TOKEN not in result.out + result.err
+
+
+def test_run_sends_with_no_daemon_and_the_daemon_sends_only_what_is_new(newsroom, group):
+    home, newsroom.ahead = newsroom.home, timedelta()
+    home.settings(notify=group.url)
+    home.run("run")
+    assert ["2 drafts to review" in each for each in group.heard] == [True]
+
+    newsroom.run()
+    with home.daemon():
+        wait_for(lambda: len(group.heard) > 1)
+
+    assert [re.findall(r"(?m)^(\d+): ", each) for each in group.heard] == [["1", "2"], ["3", "4"]]
+    assert not any(TOKEN.encode() in file.read_bytes() for file in home.path.glob("data/*.db*"))
