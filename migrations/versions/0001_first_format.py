@@ -109,6 +109,16 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "messages",
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.DateTime()),
+        sa.Column("tried_at", sa.DateTime()),
+        sa.Column("error", sa.Text()),
+        sa.PrimaryKeyConstraint("channel", "key", name="pk_messages"),
+    )
+    op.create_table(
         "notes",
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
