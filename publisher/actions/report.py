@@ -183,9 +183,10 @@ def _scored(results: Iterable[Result], traits: Mapping[int, Traits]) -> list[_Sc
 def _subjects(scored: Sequence[_Scored]) -> Iterable[tuple[str, int]]:
     for position, article in enumerate(scored):
         yield from ((subject, position) for subject in article.traits.subjects)
-    untagged = ["" if article.traits.subjects else article.title for article in scored]
-    for term, positions in shared_terms(untagged, LEAST_FOR_A_SUBJECT).items():
-        yield from ((term, position) for position in positions)
+    untagged = [position for position, article in enumerate(scored) if not article.traits.subjects]
+    titles = [scored[position].title for position in untagged]
+    for term, holders in shared_terms(titles, LEAST_FOR_A_SUBJECT).items():
+        yield from ((term, untagged[holder]) for holder in holders)
 
 
 def _groups(

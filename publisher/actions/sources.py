@@ -40,6 +40,8 @@ T = TypeVar("T")
 
 _BARE_ADDRESS = re.compile(r"(localhost|(?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:[/?].*)?", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:xml|rss|atom|rdf|json|opml|html?|md|txt|ya?ml)$", re.IGNORECASE)
+# Beyond what `redact` hides: a login with no password, and names that are only sometimes a token's.
+_MAY_BE_SECRET = re.compile(r"^\w+://[^/?#]*@|[?&][\w-]*(?:auth|code|pass|pwd|session|sig)=", re.I)
 _LONGEST_TYPED = 2000
 _IN_OPML = ("type", "url", "name")
 
@@ -151,7 +153,7 @@ def export_opml(services: Services, workflow: str | None) -> Exported:
         source, url = each.source, each.source.url or ""
         if source.type != "feed" or not is_web_address(url):
             left_out.append(f"{source.key}: it is not a feed on the web")
-        elif url not in spelt_out or redact(url) != url or "@" in urlsplit(url).netloc:
+        elif url not in spelt_out or redact(url) != url or _MAY_BE_SECRET.search(url):
             host = urlsplit(url).hostname
             left_out.append(redact(f"A feed at {host}: its address has a secret or a variable"))
         else:

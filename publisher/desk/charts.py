@@ -14,11 +14,11 @@ class Span:
 
 
 def axis_top(values: Sequence[int | None]) -> int:
-    """A round number that none exceeds, and whose half is whole."""
-    most = max(2, *(value or 0 for value in values), 0)
+    """A round number that none exceeds."""
+    most = max(filter(None, values), default=1)
     unit: int = 10 ** floor(log10(most))
     tops = (unit * tenths // 10 for tenths in (10, 12, 16, 20, 30, 40, 50, 60, 80, 100))
-    return next(top for top in tops if top >= most and top % 2 == 0)
+    return next(top for top in tops if top >= most)
 
 
 def from_the_middle(times_usual: float) -> Span:

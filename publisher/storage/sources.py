@@ -48,12 +48,17 @@ class Sources:
 
     def health(self, workflow: str) -> dict[str, SourceHealth]:
         """By key. One that was never polled or paused is missing. A paused one has no fault."""
-        now, states = self.clock(), self.states(workflow)
-        found = {key: state.health(now) for key, state in states.items()}
-        for key in self.paused(workflow):
-            last = states.get(key) or SourceState(key)
-            found[key] = SourceHealth(key, last.name, last.last_success, last.listed, paused=True)
-        return found
+        now, ours = self.clock(), sources.c.workflow == workflow
+        plain = select(*sources.c["source", "name", "last_success", "listed"]).where(ours)
+        found = {row[0]: SourceHealth(*row) for row in self.db.rows(plain)}
+        paused = {
+            key: replace(found.get(key) or SourceHealth(key), paused=True)
+            for key in self.paused(workflow)
+        }
+        # Reading every breaker of a thousand sources would be most of a page's time.
+        failing = sources.c.breakers[(0, "fault", "kind")].as_string().is_not(None)
+        broken = self.db.all(SourceState, select(sources).where(ours, failing))
+        return found | {state.source: state.health(now) for state in broken} | paused
 
     def paused(self, workflow: str) -> set[str]:
         return set(self.db.values(select(paused_sources.c.source).filter_by(workflow=workflow)))

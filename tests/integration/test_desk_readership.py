@@ -36,9 +36,9 @@ def publish(editor, content=OURS):
 
 def test_scales():
     assert [axis_top(each) for each in ([None], [0], [3], [101, None], [9999])] == [
-        2,
-        2,
-        4,
+        1,
+        1,
+        3,
         120,
         10000,
     ]

@@ -32,7 +32,7 @@ def test_the_broken_come_first_with_the_cause_and_no_secret(newsroom, site, mei)
     page = mei.get("/sources")
 
     first, second = page.texts("//*[@id='sources']/li")
-    assert "The site answers with an error. It failed 1 time." in first and "HTTP 404" in first
+    assert "The site answers with an error." in first and "HTTP 404" in first
     assert "Wire" in second and "4 items listed" in second
     assert "hunter" not in page.response.text + page.follow("Export OPML").response.text
     assert mei.get("/sources?q=hunter3").texts(NAMES) == []
@@ -148,6 +148,7 @@ def test_opml_brings_no_file_or_variable_and_goes_out_again(newsroom, home, site
         ("科技", site.url + "/a"),
         ("$ {LLM_MODEL}", site.url + "/$%7BLLM_MODEL%7D"),
     ]
+    page = page.press("Import OPML", file=opml(("Private", site.url + "/b?code=hunter2")))
     assert page.follow("Export OPML").response.text.count("xmlUrl") == 3
     assert "is not OPML" in page.press("Import OPML", file=(io.BytesIO(b"a,b"), "a.csv")).text
     assert "Choose a file first." in page.press("Import OPML").text

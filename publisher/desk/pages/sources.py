@@ -17,6 +17,7 @@ from publisher.desk.uploads import uploaded_file
 from publisher.desk.words import _, ngettext
 from publisher.domain.errors import NotFound
 from publisher.domain.secrets import redact
+from publisher.net.http import host_of
 from publisher.sources.opml import decode_opml
 
 page = Blueprint("sources", __name__, url_prefix="/sources")
@@ -48,8 +49,9 @@ class Row:
     @property
     def name(self) -> str:
         source = self.followed.source
-        name = source.name or _hot_lists().get(source.type) or self.followed.health.name
-        return _discreet(name) if name else self.address.partition("://")[2] or self.address
+        hot_list = source.type in HOT_LISTS and _hot_lists().get(source.type)
+        name = source.name or hot_list or self.followed.health.name
+        return _discreet(name) if name else host_of(self.address) or self.address
 
     @property
     def problem(self) -> str | None:
