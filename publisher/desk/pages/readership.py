@@ -103,8 +103,8 @@ def type_in_missing() -> Done:
 @page.post("/articles")
 @acts(articles)
 def correct() -> Done:
-    here = {"q": words_asked() or None, "start": number_asked("start")}
-    return _save_reads(url_for("readership.articles", workflow=chosen_workflow().name, **here))
+    name, words, start = chosen_workflow().name, words_asked() or None, number_asked("start")
+    return _save_reads(url_for("readership.articles", workflow=name, q=words, start=start))
 
 
 def _save_reads(then: str) -> Done:
