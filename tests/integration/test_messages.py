@@ -146,7 +146,7 @@ def test_monday_brings_one_summary_which_asks_for_missing_reads(newsroom, group,
 
     assert "0 approved, 0 rejected, 2 waiting" in message
     assert "No reads are known" in message
-    assert f"{DESK}/readership\n\n· Ferries" in message
+    assert f"{DESK}/readership/missing?workflow=daily\n\n· Ferries" in message
     newsroom.ahead += timedelta(days=1)
     assert group.news() == []
 

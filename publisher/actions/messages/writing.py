@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
+from urllib.parse import urlencode
 
 from publisher.actions.metrics import without_reads
 from publisher.actions.report import Report, report
@@ -16,6 +17,7 @@ from publisher.domain.states import RunStatus
 from publisher.domain.text import Language, shorten
 from publisher.notify.message import Line, Message
 from publisher.phrases import reworded
+from publisher.steps.confirm import topics_asked_about
 from publisher.steps.services import Services
 from publisher.storage.confirmations import Confirmation
 
@@ -35,12 +37,11 @@ class Writer:
         return self._message(title, [self._draft(each) for each in articles])
 
     def to_confirm(self, asked: Confirmation) -> Message:
-        offered = asked.question if isinstance(asked.question, list) else []
-        titles = [each["title"] for each in offered if isinstance(each, dict) and "title" in each]
+        topics = enumerate(topics_asked_about(asked), 1)
         until = f"{asked.expires_at.astimezone(self.services.zone):%m-%d %H:%M}"
         return self._message(
             self._say("A run waits for your choice", "有一次运行等你确认"),
-            [Line(f"{n}. {_short(str(title))}") for n, title in enumerate(titles, 1)],
+            [Line(f"{number}. {_short(topic.title)}") for number, topic in topics],
             self._to(f"/runs/{asked.run_id}/confirm", f"Choose by {until}", f"请在 {until} 前确认"),
         )
 
@@ -106,7 +107,7 @@ class Writer:
     def _missing_reads(self) -> Iterator[Line]:
         if unread := without_reads(self.services, self.workflow.name):
             yield self._to(
-                "/readership",
+                f"/readership/missing?{urlencode({'workflow': self.workflow.name})}",
                 f"Out for over a week with no reads: {_some(len(unread), 'post')}. "
                 "Type them in or upload an export, so that the agents can learn from them.",
                 f"{len(unread)} 篇文章发出已超过一周，还没有阅读数。"
