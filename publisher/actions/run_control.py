@@ -7,7 +7,8 @@ from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.engine.attempt import Standing
 from publisher.engine.redo import plan_redo
-from publisher.steps.pipeline import remember, steps_of
+from publisher.steps.graph import steps_of
+from publisher.steps.pipeline import remember
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.steps.spoilt import spoilt

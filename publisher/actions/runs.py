@@ -39,7 +39,13 @@ def start_run(
     workflow = services.home.workflow(name)
     if topic is not None and not 0 < len(topic := one_line(topic)) <= TOPIC_CHARACTERS:
         raise UsageError(f"A topic takes 1 to {TOPIC_CHARACTERS} characters.")
-    if not (sources or topic or workflow.settings.sources):
+    shapes, steps = services.home.extensions.step_shapes, workflow.settings.steps
+    asking = next((step.name for step in steps if shapes[step.kind].uses_model), None)
+    if asking and services.home.model is None:
+        raise SettingsError(
+            f"The {asking} step needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env."
+        )
+    if workflow.settings.step_of("collect") and not (sources or topic or workflow.settings.sources):
         raise SettingsError(
             f"{services.home.workflow_file(workflow.name)}: sources: there are none. Run "
             "`publisher init` or `publisher sources add ADDRESS`, or pass one with --source."

@@ -9,8 +9,7 @@ from functools import partial
 from typing import Any
 
 from publisher.agent.errors import AgentFailed
-from publisher.agent.tools import Tool, ToolUse, in_background
-from publisher.domain.journal import Journal
+from publisher.agent.tools import Occasion, Tool, ToolUse, in_background
 from publisher.llm.contract import Call
 
 MOST_CALLS_A_TURN = 16
@@ -18,10 +17,11 @@ _REPEATED = "\n[You made this call before. Use this result; asking again ends th
 
 
 class ToolCalls:
-    def __init__(self, agent: str, tools: Sequence[Tool[..., Any]], journal: Journal) -> None:
+    def __init__(self, agent: str, tools: Sequence[Tool[..., Any]], occasion: Occasion) -> None:
         self._agent = agent
         self._tools = {tool.name: tool for tool in tools}
-        self._journal = journal
+        self._occasion = occasion
+        self._journal = occasion.journal
         self._asked: Counter[tuple[str, str]] = Counter()
         self._first: dict[tuple[str, str], Future[ToolUse]] = {}
 
@@ -38,7 +38,7 @@ class ToolCalls:
         running = []
         for call, name in zip(calls[:MOST_CALLS_A_TURN], names, strict=False):
             started = in_background(
-                partial(self._journal.once, name, "tool", ToolUse, self._work_for(call))
+                partial(self._journal.once, name, "tool", ToolUse, self._work_for(call, name))
             )
             self._first.setdefault(_identity(call), started)
             running.append(started)
@@ -49,13 +49,14 @@ class ToolCalls:
             uses.append(self._journal.once(name, "tool", ToolUse, refuse))
         return uses
 
-    def _work_for(self, call: Call) -> Callable[[], ToolUse]:
+    def _work_for(self, call: Call, name: str) -> Callable[[], ToolUse]:
         if earlier := self._first.get(_identity(call)):
             return lambda: replace(earlier.result(), result=earlier.result().result + _REPEATED)
         if call.name not in self._tools:
             known = ", ".join(self._tools) or "none"
             return partial(_refused, call, f"there is no tool {call.name}. The tools are: {known}.")
-        return partial(self._tools[call.name].use, call.arguments)
+        own = replace(self._occasion, journal=self._journal.within(name))
+        return partial(self._tools[call.name].use, call.arguments, own)
 
 
 def _refused(call: Call, problem: str) -> ToolUse:

@@ -1,6 +1,8 @@
 """A conversation's messages, and how they are cut down when they near their budget."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 from publisher.agent.summaries import summary_of
 from publisher.domain.journal import Journal, from_json
@@ -16,14 +18,16 @@ class Summary:
 class History:
     """Only the text of tool results ever changes, so the task stays and every call has its pair."""
 
-    def __init__(self, instructions: str, task: str, journal: Journal) -> None:
+    def __init__(self, instructions: str, said: Sequence[str], journal: Journal) -> None:
+        """`said` is the user's and the model's, by turns, and ends with the task."""
         self.messages: list[Message] = []
         self._journal = journal
         self._whole: dict[int, str] = {}
         self._turn = ""
         self._summaries = 0
         self.add({"role": "system", "content": instructions})
-        self.add({"role": "user", "content": task})
+        for role, text in zip(cycle(("user", "assistant")), said):
+            self.add({"role": role, "content": text})
 
     def add(self, message: Message) -> None:
         if message["role"] == "tool":

@@ -1,14 +1,15 @@
 """The agent loop: think, call tools, observe, repeat, until there is a valid answer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from publisher.agent.answers import is_json, read_answer, with_shape
 from publisher.agent.calls import ToolCalls
+from publisher.agent.effects import Confirm
 from publisher.agent.errors import AgentFailed, Blemish, in_words
 from publisher.agent.history import History
-from publisher.agent.tools import Tool
+from publisher.agent.tools import Occasion, Tool
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import mask_known
@@ -50,6 +51,7 @@ class Prompt:
     agent: str
     instructions: str
     task: str
+    earlier: tuple[str, ...] = ()  # questions and their answers, by turns
 
 
 @dataclass(frozen=True)
@@ -78,13 +80,27 @@ class Agent(Generic[T]):
         *,
         journal: Journal | None = None,
         check: Callable[[T], None] | None = None,
+        confirm: Confirm | None = None,
+        earlier: Sequence[str] = (),
     ) -> Answer[T]:
         """Work on `task`, repeating nothing that `journal` has recorded.
 
         `check` may raise `ValueError` to send an answer back with that message.
         """
         journal = journal or Journal()
-        conversation = _Conversation(self, task, journal, check)
+        return self.run_within(Occasion(journal, journal, confirm), task, check, earlier)
+
+    def run_within(
+        self,
+        occasion: Occasion,
+        task: str,
+        check: Callable[[T], None] | None = None,
+        earlier: Sequence[str] = (),
+    ) -> Answer[T]:
+        texts = (with_shape(self.instructions, self.output), task, *earlier)
+        instructions, task, *earlier = (mask_known(printable(text)) for text in texts)
+        prompt = Prompt(self.name, instructions, task, tuple(earlier))
+        conversation = _Conversation(self, prompt, occasion, check)
         final = {"limit"}
         for number in range(1, self.limits.restarts + 1):
             try:
@@ -96,25 +112,26 @@ class Agent(Generic[T]):
                     final.add(error.kind)
             # A model imitates its own bad turns, so a clean start does better than more repairs.
             spent = conversation
-            conversation = _Conversation(self, task, journal.within(f"restart {number}"), check)
+            afresh = replace(occasion, journal=occasion.journal.within(f"restart {number}"))
+            conversation = _Conversation(self, prompt, afresh, check)
             conversation.usage, conversation.seconds = spent.usage, spent.seconds
         return conversation.finish()
 
 
 class _Conversation(Generic[T]):
     def __init__(
-        self, agent: Agent[T], task: str, journal: Journal, check: Callable[[T], None] | None
+        self, agent: Agent[T], new: Prompt, occasion: Occasion, check: Callable[[T], None] | None
     ) -> None:
         self.agent = agent
-        self.journal = journal
+        self.journal = journal = occasion.journal
         self.check = check
-        self.calls = ToolCalls(agent.name, agent.tools, journal)
+        self.calls = ToolCalls(agent.name, agent.tools, occasion)
         self.usage = Usage()
         self.seconds = 0.0
         self.round = 1
         self.repairs = 0
-        prompt = journal.once("prompt", "prompt", Prompt, lambda: self._prompt(task))
-        self.history = History(prompt.instructions, prompt.task, journal)
+        prompt = journal.once("prompt", "prompt", Prompt, lambda: new)
+        self.history = History(prompt.instructions, (*prompt.earlier, prompt.task), journal)
 
     def finish(self) -> Answer[T]:
         turn = 0
@@ -125,10 +142,6 @@ class _Conversation(Generic[T]):
                 self._act(turn, completion)
             elif answer := self._accept(turn, completion):
                 return answer
-
-    def _prompt(self, task: str) -> Prompt:
-        instructions = with_shape(self.agent.instructions, self.agent.output)
-        return Prompt(self.agent.name, *(mask_known(printable(t)) for t in (instructions, task)))
 
     @property
     def _last_round(self) -> bool:

@@ -2,20 +2,23 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial, update_wrapper
-from threading import Thread
+from hashlib import sha256
+from threading import Lock, Thread
 from typing import Annotated, Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from publisher.agent.effects import UNKNOWN, Confirm, Effect, Withheld
 from publisher.agent.errors import in_words
 from publisher.agent.schema import compact_schema
 from publisher.domain.errors import PublisherError
-from publisher.domain.journal import to_json
+from publisher.domain.journal import Journal, to_json
 from publisher.domain.secrets import mask_known, redact
 from publisher.domain.text import one_line, printable
 
@@ -24,6 +27,7 @@ R = TypeVar("R")
 
 _TIMEOUT = 60.0
 _MAX_CHARS = 12_000
+_NAME = re.compile(r"\w{1,64}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -50,16 +54,38 @@ def in_background(work: Callable[[], R]) -> Future[R]:
     return future
 
 
+@dataclass(frozen=True)
+class Occasion:
+    """What a call is made within."""
+
+    journal: Journal = field(default_factory=Journal)  # the call's own branch
+    effects: Journal = field(default_factory=Journal)  # that of the outermost agent's whole run
+    confirm: Confirm | None = None
+    # One at a time: two spellings of a call may come in one turn, and a person answers in turn.
+    turn_to_act: Lock = field(default_factory=Lock)
+
+
+@dataclass(frozen=True)
+class Conduct:
+    timeout: float = _TIMEOUT
+    max_chars: int = _MAX_CHARS
+    side_effects: bool = False
+    confirm: bool = False
+    idempotent: bool = False
+
+
 class Tool(Generic[P, R]):
-    def __init__(self, function: Callable[P, R], timeout: float, max_chars: int) -> None:
+    def __init__(self, function: Callable[P, R], conduct: Conduct) -> None:
         update_wrapper(self, function)
         self.name = function.__name__
-        self.timeout = timeout
-        self.max_chars = max_chars
+        self.conduct = conduct
         self._function = function
-        self._parameters = inspect.signature(function).parameters
+        self._parameters = dict(inspect.signature(function).parameters)
+        self._wants_its_id = conduct.side_effects and bool(self._parameters.pop("request_id", None))
         if inspect.iscoroutinefunction(function):
             raise TypeError(f"The tool {self.name} must be a plain function, not async.")
+        if not _NAME.fullmatch(self.name):
+            raise TypeError(f"The name {self.name} must be of ASCII letters, digits and _.")
         for name, parameter in self._parameters.items():
             named = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
             if not named or parameter.annotation is parameter.empty:
@@ -82,25 +108,52 @@ class Tool(Generic[P, R]):
         function = {"name": self.name, "description": description, "parameters": parameters}
         return {"type": "function", "function": function}
 
-    def use(self, arguments: str) -> ToolUse:
+    def use(self, arguments: str, occasion: Occasion | None = None) -> ToolUse:
         """Run a model's call. Whatever goes wrong becomes a result that the model can act on."""
         try:
-            given = self._arguments.model_validate_json(arguments.strip() or "{}")
+            parsed = self._arguments.model_validate_json(arguments.strip() or "{}")
         except ValidationError as error:
             takes = ", ".join(self._parameters) or "no arguments"
             problem = f"wrong arguments ({in_words(error)}). {self.name} takes: {takes}."
             return self._failed(arguments, problem)
-        running = in_background(partial(self._text_from, given))
-        if not wait([running], self.timeout).done:
-            problem = f"no result after {self.timeout:g} seconds. Go on without it."
-            return self._failed(arguments, problem)
+        given = {name.removeprefix("given_"): value for name, value in parsed}
+        return self._perform(arguments, given, occasion or Occasion())
+
+    def _perform(self, arguments: str, given: dict[str, Any], occasion: Occasion) -> ToolUse:
+        if not self.conduct.side_effects:
+            return self._call(arguments, given)
+        plain = {name: to_json(value) for name, value in given.items()}
+        digest = sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
+        journal = occasion.effects.within(f"{self.name} {digest}")
+        effect = Effect(journal, self.name, plain, occasion.confirm)
+
+        def work() -> ToolUse:
+            conduct = self.conduct
+            try:
+                request_id = effect.begin(
+                    needs_a_yes=conduct.confirm, idempotent=conduct.idempotent
+                )
+            except Withheld as reason:
+                return self._failed(arguments, str(reason))
+            its_id = {"request_id": request_id} if self._wants_its_id else {}
+            return self._call(arguments, given | its_id)
+
+        with occasion.turn_to_act:
+            return journal.once("result", "effect result", ToolUse, work)
+
+    def _call(self, arguments: str, given: dict[str, Any]) -> ToolUse:
+        function: Callable[..., R] = self._function
+        running = in_background(lambda: _as_text(function(**given)))
+        if not wait([running], self.conduct.timeout).done:
+            advice = UNKNOWN if self.conduct.side_effects else "Go on without it."
+            late = f"no result after {self.conduct.timeout:g} seconds."
+            return self._failed(arguments, f"{late} {advice}")
         try:
-            text = running.result()
+            return self._gave(arguments, running.result())
         except PublisherError as error:
             return self._failed(arguments, str(error))
         except (Exception, SystemExit) as error:  # noqa: BLE001  (the tool boundary)
             return self._failed(arguments, f"{type(error).__name__}: {error}")
-        return ToolUse(self.name, arguments, self._cut(mask_known(text)), failed=False)
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:
@@ -116,27 +169,34 @@ class Tool(Generic[P, R]):
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         return create_model(self.name, __config__=config, **fields)
 
-    def _text_from(self, given: BaseModel) -> str:
-        function: Callable[..., R] = self._function
-        value = function(**{name.removeprefix("given_"): value for name, value in given})
-        if isinstance(value, str):
-            return value or "(empty)"
-        return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
+    def _gave(self, arguments: str, value: object) -> ToolUse:
+        return ToolUse(self.name, arguments, self._cut(mask_known(_as_text(value))), failed=False)
 
     def _failed(self, arguments: str, problem: str) -> ToolUse:
         return ToolUse(self.name, arguments, self._cut(redact(f"Error: {problem}")), failed=True)
 
     def _cut(self, text: str) -> str:
-        if (over := len(text) - self.max_chars) > 0:
-            text = f"{text[: self.max_chars]}\n[Cut: {over} more characters.]"
+        if (over := len(text) - self.conduct.max_chars) > 0:
+            text = f"{text[: self.conduct.max_chars]}\n[Cut: {over} more characters.]"
         return printable(text)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value or "(empty)"
+    return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
 
 
 @overload
 def tool(function: Callable[P, R], /) -> Tool[P, R]: ...
 @overload
 def tool(
-    *, timeout: float = ..., max_chars: int = ...
+    *,
+    timeout: float = ...,
+    max_chars: int = ...,
+    side_effects: bool = ...,
+    confirm: bool = ...,
+    idempotent: bool = ...,
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(
     function: Callable[P, R] | None = None,
@@ -144,8 +204,17 @@ def tool(
     *,
     timeout: float = _TIMEOUT,
     max_chars: int = _MAX_CHARS,
+    side_effects: bool = False,
+    confirm: bool = False,
+    idempotent: bool = False,
 ) -> Tool[P, R] | Callable[[Callable[P, R]], Tool[P, R]]:
-    """Make a tool. A call is abandoned after `timeout` seconds, and cut at `max_chars`."""
-    if function is None:
-        return partial(Tool, timeout=timeout, max_chars=max_chars)
-    return Tool(function, timeout, max_chars)
+    """Make a tool. A call is abandoned after `timeout` seconds, and cut at `max_chars`.
+
+    With `side_effects`, the same call is made once in an agent's run, and an argument named
+    `request_id` is filled in with an id that stays the same when the run is resumed. `confirm`
+    has a person agree first. `idempotent` says that a call which was cut short may simply be
+    sent again with that id; otherwise a person is asked. Each of the two implies `side_effects`.
+    """
+    acts = side_effects or confirm or idempotent
+    conduct = Conduct(timeout, max_chars, acts, confirm, idempotent)
+    return partial(Tool, conduct=conduct) if function is None else Tool(function, conduct)

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from publisher.config.destinations import DestinationSettings, MarkdownSettings
 from publisher.config.environment import model_from, read_variables
+from publisher.config.extensions import Extensions
 from publisher.config.models import ModelSettings
 from publisher.config.prompts import STARTERS, load_prompts
 from publisher.config.roster import Roster
 from publisher.config.settings import Settings
-from publisher.config.steps import check_steps
+from publisher.config.step_templates import StepTexts
+from publisher.config.steps import StepGraph
 from publisher.config.suggest import did_you_mean
 from publisher.config.voice import read_samples
 from publisher.config.workflow import Workflow, WorkflowSettings
@@ -26,6 +29,7 @@ class Home:
     settings: Settings
     roster: Roster
     variables: Mapping[str, str] = field(repr=False)
+    extensions: Extensions = field(default_factory=Extensions)
 
     @classmethod
     def at(cls, path: Path, environment: Mapping[str, str]) -> "Home":
@@ -89,13 +93,16 @@ class Home:
         file = YamlFile.at(path, self.variables)
         settings = file.read_as(WorkflowSettings, home=self.path)
         steps = settings.steps or _built_in_workflow().steps
-        self.roster.check(steps, file)
+        self.roster.check(settings, file)
+        graph, folder = StepGraph(steps, file, self.extensions.step_shapes), path.parent / "prompts"
+        texts = StepTexts(graph, settings.agents, self.extensions.tool_names, file, folder)
         complete = {
-            "steps": check_steps(steps, file),
+            "steps": texts.steps(),
+            "agents": texts.helpers(),
             "destinations": self._destinations_of(settings, file),
         }
         samples = read_samples(settings.voice_samples)
-        prompts = load_prompts(path.parent / "prompts")
+        prompts = load_prompts(folder, texts.used)
         return Workflow(name, settings.model_copy(update=complete), prompts, samples)
 
     def _destinations_of(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
@@ -109,6 +116,7 @@ class Home:
         return tuple(dict.fromkeys(names or self.settings.destinations or known))
 
 
+@cache
 def _built_in_workflow() -> WorkflowSettings:
     return YamlFile.at(STARTERS / "daily" / "workflow.yaml", {}).read_as(WorkflowSettings)
 

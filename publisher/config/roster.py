@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from publisher.config.fields import lower
 from publisher.config.models import ModelSettings, Tiers
+from publisher.config.step_settings import StepSettings
 from publisher.config.suggest import did_you_mean
-from publisher.config.workflow import StepSettings
-from publisher.config.yaml_file import YamlFile
+from publisher.config.workflow import WorkflowSettings
+from publisher.config.yaml_file import Place, YamlFile
 
 FROM_VARIABLES = "default"
 _FAST_KINDS = ("pick", "check", "prepare", "learn")
@@ -44,11 +45,15 @@ class Roster:
         names = self.tiers.get(wanted, [wanted])
         return {name: self.models[name] for name in names if name in self.models}
 
-    def check(self, steps: Sequence[StepSettings], file: YamlFile) -> None:
+    def check(self, workflow: WorkflowSettings, file: YamlFile) -> None:
         known = [*self.tiers, *self.models]
-        for index, step in enumerate(steps):
-            if step.model and lower(step.model) not in known:
-                raise file.error(("steps", index, "model"), _no_such_model(step.model, known))
+        named: dict[Place, str | None] = {
+            **{("steps", index): step.model for index, step in enumerate(workflow.steps)},
+            **{("agents", name): agent.model for name, agent in workflow.agents.items()},
+        }
+        for place, model in named.items():
+            if model and lower(model) not in known:
+                raise file.error((*place, "model"), _no_such_model(model, known))
 
 
 def _no_such_model(typed: str, known: list[str]) -> str:

@@ -1,55 +1,173 @@
-"""Checks that a workflow's steps fit together, before any token is spent."""
+"""Checks that a workflow's steps fit together, and works out what each one waits for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 
+from publisher.config.output_fields import is_list
+from publisher.config.step_settings import StepSettings
+from publisher.config.step_shapes import DATA, StepShape
 from publisher.config.suggest import did_you_mean
-from publisher.config.workflow import StepSettings
 from publisher.config.yaml_file import YamlFile
+from publisher.domain.errors import SettingsError
+
+MOST_STEPS = 100
+VARIABLES = ("item", "failures", "topic", "today", "language", "workflow", "memory")
+_ONLY_FOR_AGENTS = ("prompt", "instructions", "tools", "output", "cache")
+_TAKEN_OVER = ("needs", "for_each", "when")
 
 
-@dataclass(frozen=True)
-class StepShape:
-    takes: str | None  # what the step before it must give
-    gives: str
-    for_each: bool = False  # runs once for each thing that it takes
+class StepGraph:
+    """`steps` holds them complete, each after those that it needs, and the fallbacks last."""
 
+    def __init__(
+        self, typed: Sequence[StepSettings], file: YamlFile, shapes: Mapping[str, StepShape]
+    ) -> None:
+        self._file, self._shapes = file, shapes
+        self._places: dict[str, int] = {}
+        self.steps: dict[str, StepSettings] = {}
+        if len(typed) > MOST_STEPS:
+            raise file.error(("steps",), f"a workflow has at most {MOST_STEPS} steps.")
+        for index, step in enumerate(typed):
+            if step.name in self._places:
+                raise file.error(("steps", index), f"two steps are named {step.name}. Rename one.")
+            self._places[step.name] = index
+            self._check_alone(step)
+        self._typed = {step.name: step for step in typed}
+        stand_ins = self._fallbacks()
+        main = [step for step in typed if step.name not in stand_ins]
+        linked = {step.name: self._linked(step, main[:at], main) for at, step in enumerate(main)}
+        waits = {name: [*(s.needs or ()), *filter(None, [s.source])] for name, s in linked.items()}
+        for name in self._in_order(waits, "needs", "need each other"):
+            self.steps[name] = self._complete(linked[name])
+        self._check_articles_reach_review()
+        for step in list(self.steps.values()):
+            self._add_fallback_of(step)
 
-STEP_SHAPES = {
-    "collect": StepShape(None, "stories"),
-    "pick": StepShape("stories", "topics"),
-    "write": StepShape("topics", "articles", for_each=True),
-    "prepare": StepShape("articles", "articles", for_each=True),
-    "check": StepShape("articles", "articles", for_each=True),
-    "deliver": StepShape("articles", "drafts", for_each=True),
-}
+    def shape(self, step: StepSettings) -> StepShape:
+        return self._shapes[step.kind]
 
+    def place(self, step: StepSettings, *key: str) -> tuple[str | int, ...]:
+        return "steps", self._places[step.name], *key
 
-def check_steps(steps: Sequence[StepSettings], file: YamlFile) -> tuple[StepSettings, ...]:
-    """The steps, with each `for_each` filled in."""
-    checked: dict[str, StepSettings] = {}
-    for index, step in enumerate(steps):
-        place = ("steps", index)
-        if step.name in checked:
-            raise file.error(place, f"two steps are named {step.name}. Rename one.")
-        if step.kind not in STEP_SHAPES:
-            hint = did_you_mean(step.kind, STEP_SHAPES)
-            raise file.error(place, f"{step.kind!r} is not a kind of step. {hint}")
-        shape = STEP_SHAPES[step.kind]
-        if step.confirm and step.kind != "pick":
-            raise file.error((*place, "confirm"), "only a pick step can ask for confirmation.")
-        if step.for_each and not shape.for_each:
-            raise file.error((*place, "for_each"), f"a {step.kind} step runs once. Remove it.")
-        if step.for_each and step.for_each not in checked:
-            problem = f"no earlier step is named {step.for_each!r}."
-            hint = did_you_mean(step.for_each, checked)
-            raise file.error((*place, "for_each"), f"{problem} {hint}")
-        before = checked.get(step.for_each or steps[index - 1].name)
-        if shape.takes and (before is None or STEP_SHAPES[before.kind].gives != shape.takes):
-            kinds = " or ".join(k for k, other in STEP_SHAPES.items() if other.gives == shape.takes)
-            raise file.error(place, f"{step.kind} works on {shape.takes}. Put it after {kinds}.")
-        for_each = before.name if before and shape.for_each else None
-        checked[step.name] = step.model_copy(update={"for_each": for_each})
-    if STEP_SHAPES[steps[-1].kind].gives == "articles":
-        raise file.error(("steps",), "the articles would never reach review. End with deliver.")
-    return tuple(checked.values())
+    def _error(self, step: StepSettings, key: str | None, problem: str) -> SettingsError:
+        return self._file.error(self.place(step, *filter(None, [key])), problem)
+
+    def _check_alone(self, step: StepSettings) -> None:
+        if step.kind not in self._shapes:
+            hint = did_you_mean(step.kind, self._shapes)
+            own = "" if step.uses else " A step of your own needs a prompt, or uses: agent."
+            problem = f"{step.kind!r} is not a kind of step. {hint}{own}"
+            raise self._error(step, "uses" if step.uses else None, problem)
+        if step.name in VARIABLES:
+            raise self._error(step, "name", f"templates use {step.name} for another thing.")
+        for key in _ONLY_FOR_AGENTS if step.kind != "agent" else ():
+            if getattr(step, key):
+                raise self._error(step, key, f"only an agent step has it, not a {step.kind} step.")
+        if step.for_each is not None and self.shape(step).for_each == "never":
+            raise self._error(step, "for_each", f"a {step.kind} step runs once. Remove it.")
+
+    def _fallbacks(self) -> set[str]:
+        named: dict[str, list[str]] = {}
+        for step in (each for each in self._typed.values() if each.fallback):
+            other = self._named(step, "fallback", step.fallback or "", self._typed)
+            if [other.name] in named.values():
+                raise self._error(step, "fallback", f"{other.name} is already another's fallback.")
+            for key in (key for key in _TAKEN_OVER if getattr(other, key) is not None):
+                problem = f"as a fallback, it takes this from {step.name}. Remove it."
+                raise self._error(other, key, problem)
+            ours, theirs = self.shape(step), self.shape(other)
+            if ours.gives != theirs.gives or theirs.takes not in (None, ours.takes):
+                problem = f"{other.name} must take and give the same as {step.name}."
+                raise self._error(step, "fallback", problem)
+            named[step.name] = [other.name]
+        self._in_order(named, "fallback", "fall back on each other")
+        return {name for [name] in named.values()}
+
+    def _named(self, step: StepSettings, key: str, name: str, among: Iterable[str]) -> StepSettings:
+        if name in (known := list(among)):
+            return self._typed[name]
+        if name in self._typed:
+            raise self._error(step, key, f"{name} is a fallback. Name the step it stands in for.")
+        raise self._error(step, key, f"no step is named {name!r}. {did_you_mean(name, known)}")
+
+    def _linked(
+        self, step: StepSettings, before: Sequence[StepSettings], main: Sequence[StepSettings]
+    ) -> StepSettings:
+        """With what it needs directly. The step that gives what it takes comes first."""
+        names, shape = [each.name for each in main], self.shape(step)
+        needs = [self._named(step, "needs", name, names) for name in step.needs or ()]
+        source = step.source and self._named(step, "for_each", step.source, names)
+        if step.needs is None and not source:
+            needs = list(before[-1:])
+        for_each = step.for_each
+        if shape.takes:
+            candidates = [source] if source else [*needs, *reversed(before)]
+            giver = next((s for s in candidates if self.shape(s).gives == shape.takes), None)
+            if giver is None or for_each not in (None, giver.name):
+                kinds = " or ".join(k for k, s in self._shapes.items() if s.gives == shape.takes)
+                problem = f"{step.kind} works on {shape.takes}. Put it after {kinds}."
+                raise self._error(step, None, problem)
+            needs = [each for each in needs if each is not giver]
+            if shape.for_each == "always":
+                for_each = giver.name
+            else:
+                needs.insert(0, giver)
+        elif source:
+            self._check_is_a_list(step, source)
+        return step.model_copy(update={"needs": tuple(s.name for s in needs), "for_each": for_each})
+
+    def _check_is_a_list(self, step: StepSettings, source: StepSettings) -> None:
+        if source.kind != "agent" or (source.for_each is not None and not step.source_fields):
+            return
+        spelt: object = source.output
+        for name in step.source_fields:
+            spelt = spelt.get(name) if isinstance(spelt, dict) else None
+        if not is_list(spelt):
+            lists = [f"{source.name}.{k}" for k, v in (source.output or {}).items() if is_list(v)]
+            hint = f"Name {' or '.join(lists)}." if lists else f"Give {source.name} one in output."
+            raise self._error(step, "for_each", f"{step.for_each} is not a list. {hint}")
+
+    def _in_order(self, edges: Mapping[str, list[str]], key: str, what: str) -> list[str]:
+        try:
+            return list(TopologicalSorter(edges).static_order())
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            problem = f"these steps {what} in a cycle: {' → '.join(cycle)}."
+            first = self._typed[min(cycle, key=self._places.__getitem__)]
+            raise self._error(first, key, problem) from None
+
+    def _complete(self, step: StepSettings) -> StepSettings:
+        """An item moves on by itself, so a step never waits for the whole of the one it follows."""
+        needs = list(step.needs or ())
+        source = self.steps[step.source] if step.source else None
+        if source and (step.source_fields or source.for_each is None):
+            needs.append(source.name)
+        for name in list(needs):
+            needs += self._behind(self.steps[name])
+        needs += (source.needs or ()) if source else ()
+        return step.model_copy(update={"needs": tuple(dict.fromkeys(needs))})
+
+    def _behind(self, step: StepSettings) -> list[str]:
+        source = [step.source, *self._behind(self.steps[step.source])] if step.source else []
+        return [*(step.needs or ()), *source]
+
+    def _check_articles_reach_review(self) -> None:
+        takers = [each for each in self.steps.values() if self.shape(each).takes == "articles"]
+        for step in self.steps.values():
+            if self.shape(step).gives == "articles":
+                following = [each.name for each in takers if each.source == step.name]
+                if not following:
+                    problem = "the articles would never reach review. End with deliver."
+                    raise self._file.error(("steps",), problem)
+                if following[1:]:
+                    problem = f"{' and '.join(following)} both take its articles. Chain them."
+                    raise self._error(step, None, problem)
+
+    def _add_fallback_of(self, step: StepSettings) -> None:
+        if step.fallback:
+            other = self._typed[step.fallback]
+            if self.shape(step).gives == DATA and step.output and other.kind == "agent":
+                other = other.model_copy(update={"output": other.output or step.output})
+            inherited = {key: getattr(step, key) for key in ("needs", "for_each", "concurrency")}
+            self.steps[other.name] = other.model_copy(update=inherited)
+            self._add_fallback_of(self.steps[other.name])

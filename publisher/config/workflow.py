@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from publisher.config.fields import (
     Cron,
@@ -18,29 +18,10 @@ from publisher.config.fields import (
     lower,
 )
 from publisher.config.sources import SourceSettings
+from publisher.config.step_settings import AgentSettings, Name, StepSettings
 from publisher.domain.articles import Format
 
 FormatField = Annotated[Format, BeforeValidator(lower)]
-
-
-class StepSettings(Section):
-    name: str = Field(pattern=r"^[A-Za-z]\w*$")
-    uses: str | None = None  # the kind of step; by default its name
-    for_each: str | None = None
-    confirm: bool = False  # a person sees its result before the run goes on
-    model: str | None = None  # a tier or a name; by default the tier that suits its kind
-    temperature: float | None = Field(None, ge=0, le=2)
-    max_tokens: int | None = Field(None, ge=1)
-    max_rounds: int = Field(8, ge=1, le=50)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_one_word(cls, given: Any) -> Any:
-        return {"name": given} if isinstance(given, str) else given
-
-    @property
-    def kind(self) -> str:
-        return str(lower(self.uses or self.name))
 
 
 class WorkflowSettings(Section):
@@ -65,6 +46,7 @@ class WorkflowSettings(Section):
     sources: tuple[SourceSettings, ...] = ()
     destinations: Words = ()  # by default, all of the home's
     steps: tuple[StepSettings, ...] = ()  # by default, those of the built-in daily workflow
+    agents: dict[Name, AgentSettings] = Field(default_factory=dict)  # for use as tools
 
     @field_validator("sources", mode="before")
     @classmethod

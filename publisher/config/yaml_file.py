@@ -49,6 +49,7 @@ class YamlFile:
         self.name = name
         self._variables = variables
         self._lines: dict[Place, int] = {}
+        self._blocks: set[Place] = set()
         self._values = 0
         text = _BEFORE_VALUE.sub(
             lambda lead: lead[0].translate(_PLAIN_SPACES), _FENCE.sub("", text)
@@ -77,9 +78,12 @@ class YamlFile:
             place = (*error["loc"], cause.key) if isinstance(cause, UnknownKey) else error["loc"]
             raise self.error(place, explain(error)) from None
 
-    def error(self, place: Place, problem: str) -> SettingsError:
+    def error(self, place: Place, problem: str, *, within: int = 1) -> SettingsError:
+        """`within` is the line of the value, where that is a block of text."""
         known = (_tidy(place[:size]) for size in range(len(place), 0, -1))
         line = next((self._lines[part] for part in known if part in self._lines), None)
+        if line and _tidy(place) in self._blocks:
+            line += within
         where = f"{self.name}, line {line}" if line else self.name
         key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
         return SettingsError(": ".join(filter(None, [where, key, problem])))
@@ -101,6 +105,8 @@ class YamlFile:
         if str(node.tag).endswith(":null"):
             return None
         assert isinstance(node, ScalarNode)
+        if node.style in ("|", ">"):
+            self._blocks.add(_tidy(place))
         return node.value if self._variables is None else self._setting(node, place)
 
     def _setting(self, node: ScalarNode, place: Place) -> str:

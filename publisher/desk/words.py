@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from babel.messages.pofile import read_po
-from flask import request, session
+from flask import g, request, session
 
 from publisher.domain.text import Language
 
@@ -13,8 +13,9 @@ CHINESE = Path(__file__).parent / "locale" / "zh"
 
 def language() -> Language:
     """The one that the editor chose, else their browser's."""
-    chosen = session.get("language") or request.accept_languages.best_match(("en", "zh"))
-    return "zh" if chosen == "zh" else "en"
+    if "language" not in g:
+        g.language = session.get("language") or request.accept_languages.best_match(("en", "zh"))
+    return "zh" if g.language == "zh" else "en"
 
 
 def gettext(message: str) -> str:

@@ -49,6 +49,9 @@ class EntriesInMemory:
     def write(self, entry: Entry) -> None:
         self.entries[entry.key] = entry
 
+    def forget(self, key: str) -> None:
+        self.entries.pop(key, None)
+
 
 @cache
 def _adapter(shape: Any) -> TypeAdapter[Any]:

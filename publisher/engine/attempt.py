@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from publisher.domain.errors import Fault, PublisherError, TransientError
 from publisher.domain.journal import Entry, EntryStore, Interrupted, Journal, from_json
-from publisher.engine.graph import Wait
+from publisher.engine.graph import Halt, Wait
 
 TASK_KINDS = ("started", "waiting", "failed", "done")
 BACK_OFF_SECONDS = (5, 60, 300, 1800)
@@ -26,6 +26,7 @@ class Standing:
     fault: Fault | None = None
     until: datetime | None = None
     setbacks: int = 0
+    halted: bool = False
 
 
 def standing_of(entry: Entry | None) -> Standing:
@@ -70,6 +71,8 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
     watched = _Watched(journal.store)
     try:
         kind, standing = "done", Standing(output=work(replace(journal.within(name), store=watched)))
+    except Halt:
+        kind, standing = "done", Standing(halted=True)
     except Wait as wait:
         setbacks = 0 if watched.progressed else setbacks
         kind, standing = "waiting", Standing(None, Fault("wait", str(wait)), wait.until, setbacks)

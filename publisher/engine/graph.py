@@ -12,12 +12,22 @@ from publisher.domain.states import RunStatus
 
 
 @dataclass(frozen=True)
+class Failure:
+    """An item that a step went on without."""
+
+    step: str
+    item: JsonValue
+    error: str
+
+
+@dataclass(frozen=True)
 class Task:
     """One step, or one item of a step that fans out."""
 
     inputs: Mapping[str, JsonValue]  # the output of each step that it needs
     item: JsonValue
     journal: Journal
+    failures: tuple[Failure, ...] = ()  # in the steps that it needs
 
 
 @dataclass(frozen=True)
@@ -25,7 +35,9 @@ class Step:
     """With `for_each`, it runs once for each entry of that step's output.
 
     If that step fans out too, each item moves on as soon as it is ready. An item whose task
-    gives None or fails goes no further.
+    gives None or fails goes no further. `entries` is the other way to fan out: over a list
+    worked out from the step's inputs. A task that fails is handed to `fallback`, whose output
+    stands for its own.
     """
 
     name: str
@@ -33,6 +45,12 @@ class Step:
     needs: tuple[str, ...] = ()
     for_each: str | None = None
     concurrency: int = 8
+    entries: Callable[[Mapping[str, JsonValue]], JsonValue] | None = None
+    fallback: "Step | None" = None
+
+
+class Halt(Exception):
+    """Raised by a task that is not to go on. Nothing has failed, but what needs it does not run."""
 
 
 class Wait(Exception):

@@ -1,9 +1,10 @@
 """Works out how a journal must change for its failed tasks to be done again."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry
 from publisher.engine.attempt import standing_of, tasks_in
@@ -27,7 +28,10 @@ class Redo:
 
 def plan_redo(steps: Sequence[Step], entries: Sequence[Entry], spoilt: Spoilt) -> Redo:
     tasks = tasks_in(entries)
-    failed = {_step_of(task) for task, _ in tasks if task.kind == "failed"}
+    kinds = {task.key: task.kind for task, _ in tasks}
+    owners = {each.name: step for step in steps for each in _with_fallbacks(step)}
+    undone = {key for key in kinds if not _is_done(key, owners, kinds)}
+    failed = {owners[_step_of(key)].name for key in undone if kinds[key] == "failed"}
     outdated = _outdated(steps, failed)
     redo = Redo()
     for task, recorded in tasks:
@@ -35,16 +39,17 @@ def plan_redo(steps: Sequence[Step], entries: Sequence[Entry], spoilt: Spoilt) -
         tries = [int(found[1]) for each in recorded if (found := _TRY.match(each.key, start))]
         current = [each for each in recorded if not _TRY.match(each.key, start)]
         fault = standing_of(task).fault
-        if _step_of(task) in outdated:
+        if owners[_step_of(task.key)].name in outdated:
             aside: Iterable[Entry] = current
-        elif fault:
+        elif fault and task.key in undone:
             aside = spoilt(fault, current)
         else:
             continue
         branch = f"{task.key}/try {max(tries, default=0) + 1}"
         reason, at = fault.message if fault else _OUTDATED, task.finished_at
         redo.tasks.append(task.key)
-        redo.moves.update({each.key: f"{branch}/{each.key[start:]}" for each in aside})
+        moved = (each.key for each in aside if each.kind not in EFFECT_KINDS)
+        redo.moves.update({key: f"{branch}/{key[start:]}" for key in moved})
         redo.reasons.append(Entry(f"{branch}/end", "setback", reason, at, at))
     return redo
 
@@ -60,5 +65,15 @@ def _outdated(steps: Sequence[Step], failed: set[str]) -> set[str]:
     return outdated
 
 
-def _step_of(task: Entry) -> str:
-    return task.key.partition("/")[0]
+def _is_done(key: str, owners: Mapping[str, Step], kinds: Mapping[str, str]) -> bool:
+    """By its step, or by any fallback of that."""
+    item, chain = key.removeprefix(_step_of(key)), _with_fallbacks(owners[_step_of(key)])
+    return any(kinds.get(each.name + item) == "done" for each in chain)
+
+
+def _with_fallbacks(step: Step) -> list[Step]:
+    return [step, *_with_fallbacks(step.fallback)] if step.fallback else [step]
+
+
+def _step_of(key: str) -> str:
+    return key.partition("/")[0]

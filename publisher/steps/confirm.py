@@ -20,7 +20,8 @@ class Choice:
 
 
 def topics_asked_about(asked: Confirmation) -> list[Topic]:
-    return from_json(list[Topic], asked.question)
+    """There are none in a yes-or-no question."""
+    return from_json(list[Topic], asked.question) if isinstance(asked.question, list) else []
 
 
 def choices_made(asked: Confirmation) -> list[Choice]:

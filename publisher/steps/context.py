@@ -10,7 +10,8 @@ from publisher.agent.tools import Tool
 from publisher.config.models import ModelSettings
 from publisher.config.prompts import fill
 from publisher.config.sources import SourceSettings
-from publisher.config.workflow import StepSettings, WorkflowSettings
+from publisher.config.step_settings import StepSettings
+from publisher.config.workflow import WorkflowSettings
 from publisher.domain.errors import SettingsError
 from publisher.domain.runs import Run
 from publisher.domain.text import Language

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from publisher.config.workflow import StepSettings
+from publisher.config.step_settings import StepSettings
 from publisher.domain.articles import Origin
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import Journal

@@ -4,7 +4,7 @@ import pytest
 
 from publisher.config.home import Home
 from publisher.config.models import ModelSettings
-from publisher.config.workflow import StepSettings
+from publisher.config.step_settings import StepSettings
 from publisher.domain.errors import SettingsError
 
 THREE = "models:\n  Big: {model: b}\n  small: {model: s}\n  spare: {model: x}\n"

@@ -34,6 +34,11 @@ class Desk:
     latest: Progress | None
     broken: list[SourceHealth]
 
+    @property
+    def lacks_sources(self) -> bool:
+        settings = self.workflow.settings
+        return bool(settings.step_of("collect")) and not settings.sources
+
 
 @page.get("/")
 def show() -> str:

@@ -1,0 +1,100 @@
+"""The settings of one step, and of an agent that serves as a tool."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from publisher.config.fields import Section, Words, lower
+from publisher.config.output_fields import shape_of
+
+MOST_AT_ONCE = 32
+_NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
+_BRACED = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
+
+
+def _name(typed: str) -> str:
+    if not _NAME.fullmatch(typed):
+        raise ValueError("a name starts with a letter, and has only ASCII letters, digits and _.")
+    return typed
+
+
+def _bare(given: Any) -> Any:
+    """`{{ a.b }}` where `a.b` is meant."""
+    braced = isinstance(given, str) and _BRACED.fullmatch(given)
+    return braced[1].strip() if braced else given
+
+
+Name = Annotated[str, AfterValidator(_name)]
+
+
+class _OfAnAgent(Section):
+    model: str | None = None  # a tier or a name; by default the tier that suits its kind
+    temperature: float | None = Field(None, ge=0, le=2)
+    max_tokens: int | None = Field(None, ge=1)
+    max_rounds: int = Field(8, ge=1, le=50)
+    instructions: str | None = None
+    tools: Words = ()
+    output: dict[str, Any] | None = None  # each field's type; without it, the answer is text
+
+    @field_validator("output")
+    @classmethod
+    def _has_known_types(cls, given: dict[str, Any] | None) -> dict[str, Any] | None:
+        if given is not None:
+            shape_of(given)
+        return given
+
+
+class AgentSettings(_OfAnAgent):
+    description: str  # tells the calling agent what it is for
+
+
+class StepSettings(_OfAnAgent):
+    """Once checked, `needs` holds every step whose whole output it may use."""
+
+    name: Name
+    uses: str | None = None  # the kind of step; by default its name
+    needs: Words | None = None  # by default the step before it
+    for_each: Annotated[Any, BeforeValidator(_bare)] = None  # `step`, `step.field`, or a list
+    concurrency: int = Field(8, ge=1, le=MOST_AT_ONCE)
+    when: Annotated[str | None, BeforeValidator(_bare)] = None
+    fallback: str | None = None
+    confirm: Literal["before", "after"] | bool = False
+    prompt: str | None = None
+    cache: bool = False
+    options: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_word(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+    @field_validator("confirm", mode="before")
+    @classmethod
+    def _yes_no_or_when(cls, given: Any) -> Any:
+        yes = dict.fromkeys(("true", "yes", "on", True), True)
+        no = dict.fromkeys(("false", "no", "off", False), False)
+        known = yes | no | {"before": "before", "after": "after"}
+        if not isinstance(given, str | bool) or lower(given) not in known:
+            raise ValueError("it should be true, false, before or after.")
+        return known[lower(given)]
+
+    @field_validator("for_each")
+    @classmethod
+    def _a_step_or_a_list(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            raise ValueError("name a step, as in plan or plan.questions, or give a list.")
+        return given
+
+    @property
+    def kind(self) -> str:
+        return str(lower(self.uses or ("agent" if self.prompt else self.name)))
+
+    @property
+    def source(self) -> str | None:
+        """The step whose output it fans out over."""
+        return self.for_each.partition(".")[0] if isinstance(self.for_each, str) else None
+
+    @property
+    def source_fields(self) -> list[str]:
+        return self.for_each.split(".")[1:] if isinstance(self.for_each, str) else []

@@ -1,0 +1,158 @@
+"""Checks the templates, tools and options of a workflow's steps, and reads their prompt files."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from publisher.config.fields import UnknownKey
+from publisher.config.files import read_text
+from publisher.config.step_settings import AgentSettings, StepSettings
+from publisher.config.step_shapes import FIELDS
+from publisher.config.steps import VARIABLES, StepGraph
+from publisher.config.suggest import did_you_mean
+from publisher.config.templates import Known, Mistake, check_template
+from publisher.config.yaml_file import Place, YamlFile, explain
+from publisher.domain.errors import SettingsError
+
+_FILE_NAME = re.compile(r"(?:prompts/)?([\w.-]+\.md)", re.IGNORECASE)
+_OF_A_STEP = ("item", "failures")
+
+
+@dataclass
+class StepTexts:
+    graph: StepGraph
+    agents: Mapping[str, AgentSettings]
+    tools: Collection[str]
+    file: YamlFile
+    folder: Path  # of the prompt files
+    used: set[str] = field(default_factory=set)  # the names of those that were read
+
+    def steps(self) -> tuple[StepSettings, ...]:
+        """Each with its templates' text in place of their files' names."""
+        return tuple(map(self._step, self.graph.steps.values()))
+
+    def helpers(self) -> dict[str, AgentSettings]:
+        for name, agent in self.agents.items():
+            if name in self.tools:
+                raise self.file.error(("agents", name), "a tool has this name. Rename the agent.")
+            self._check_tools(("agents", name, "tools"), agent.tools)
+        try:
+            TopologicalSorter({name: each.tools for name, each in self.agents.items()}).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            problem = f"these agents call each other in a cycle: {' → '.join(cycle)}."
+            raise self.file.error(("agents", cycle[0], "tools"), problem) from None
+        known: Known = dict.fromkeys(name for name in VARIABLES if name not in _OF_A_STEP)
+        return {
+            name: agent.model_copy(update={"instructions": self._instructions(name, agent, known)})
+            for name, agent in self.agents.items()
+        }
+
+    def _instructions(self, name: str, agent: AgentSettings, known: Known) -> str:
+        typed = agent.instructions or self._own_file(name) or agent.description
+        return self._text(("agents", name, "instructions"), typed, known)
+
+    def _step(self, step: StepSettings) -> StepSettings:
+        known, texts = self._known_to(step), dict[str, Any]()
+        self._check_tools(self.graph.place(step, "tools"), step.tools)
+        if step.when is not None:
+            self._check(self.graph.place(step, "when"), f"{{{{ ({step.when}) }}}}", known)
+        if step.kind == "agent":
+            if not (prompt := step.prompt or self._own_file(step.name)):
+                problem = f"it needs a prompt, here or in prompts/{step.name}.md."
+                raise self.file.error(self.graph.place(step), problem)
+            for key, typed in {"prompt": prompt, "instructions": step.instructions}.items():
+                texts[key] = typed and self._text(self.graph.place(step, key), typed, known)
+        return step.model_copy(update=texts | {"options": self._options(step, known)})
+
+    def _options(self, step: StepSettings, known: Known) -> dict[str, Any]:
+        shape, place = self.graph.shape(step), self.graph.place(step, "options")
+        if shape.options is None:
+            if step.options:
+                raise self.file.error(place, f"a {step.kind} step has none. Remove them.")
+            return {}
+        try:
+            valid = shape.options.model_validate(step.options, context={"home": self.home})
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            cause = error.get("ctx", {}).get("error")
+            key = (cause.key,) if isinstance(cause, UnknownKey) else ()
+            raise self.file.error((*place, *error["loc"], *key), explain(error)) from None
+        return step.options | {
+            key: self._text((*place, key), typed, known)
+            for key in shape.templates
+            if (typed := getattr(valid, key))
+        }
+
+    @property
+    def home(self) -> Path:
+        return self.folder.parents[2]
+
+    def _known_to(self, step: StepSettings) -> Known:
+        steps = self.graph.steps
+        known: dict[str, Collection[str] | None] = dict.fromkeys(VARIABLES)
+        for other in (steps[name] for name in step.needs or ()):
+            known[other.name] = None if other.for_each is not None else self._fields(other)
+        if step.for_each is None:
+            del known["item"]
+        elif step.source:
+            known["item"] = self._fields_of_an_item(steps[step.source], step.source_fields)
+        return known
+
+    def _fields(self, step: StepSettings) -> Collection[str] | None:
+        return step.output if step.kind == "agent" else None
+
+    def _fields_of_an_item(self, source: StepSettings, path: list[str]) -> Collection[str] | None:
+        if not path:
+            return FIELDS.get(self.graph.shape(source).gives) or self._fields(source)
+        spelt: Any = source.output
+        for name in path:
+            spelt = spelt.get(name) if isinstance(spelt, dict) else None
+        return spelt[0] if isinstance(spelt, list) and isinstance(spelt[0], dict) else None
+
+    def _check_tools(self, place: Place, names: Collection[str]) -> None:
+        known = [*self.tools, *self.agents]
+        for index, name in enumerate(names):
+            if name not in known:
+                problem = f"there is no tool {name!r}. {did_you_mean(name, known)}"
+                raise self.file.error((*place, index), problem)
+
+    def _own_file(self, name: str) -> str | None:
+        return f"{name}.md" if self._path_of(f"{name}.md") else None
+
+    def _path_of(self, name: str) -> Path | None:
+        return next((p for p in self.folder.glob("*") if p.name.lower() == name.lower()), None)
+
+    def _text(self, place: Place, typed: str, known: Known) -> str:
+        """A template, or the name of a file in `prompts/` that holds one."""
+        if not (named := _FILE_NAME.fullmatch(typed)):
+            return self._check(place, typed, known)
+        if (path := self._path_of(named[1])) is None:
+            raise self.file.error(place, f"there is no file {self.folder / named[1]}.")
+        self.used.add(path.name)
+        text = read_text(path, SettingsError)
+        try:
+            check_template(text, known)
+        except Mistake as mistake:
+            raise SettingsError(f"{path}, line {mistake.line}: {self._advice(mistake)}") from None
+        return text
+
+    def _check(self, place: Place, text: str, known: Known) -> str:
+        try:
+            check_template(text, known)
+        except Mistake as mistake:
+            raise self.file.error(place, self._advice(mistake), within=mistake.line) from None
+        return text
+
+    def _advice(self, mistake: Mistake) -> str:
+        if mistake.undefined in self.graph.steps:
+            name = mistake.undefined
+            return f"{name} is undefined here: that step may not have ended. Add it to needs."
+        if mistake.undefined == "item":
+            return "item is undefined in a step that has no for_each."
+        return str(mistake)

@@ -1,0 +1,98 @@
+"""The template language of prompts: filling a template in, and finding its mistakes beforehand."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Any
+
+from jinja2 import StrictUndefined, Template, TemplateError, TemplateSyntaxError, meta, nodes
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from publisher.config.suggest import did_you_mean
+from publisher.domain.errors import SettingsError
+
+# Each variable, with its fields where those are known.
+Known = Mapping[str, Collection[str] | None]
+
+_OUR_TAGS = re.compile(
+    r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|view|feedback)\s*>)", re.I
+)
+
+
+class Mistake(Exception):
+    def __init__(self, line: int, problem: str, undefined: str | None = None) -> None:
+        super().__init__(problem)
+        self.line = line
+        self.undefined = undefined
+
+
+def inert(value: object) -> object:
+    """A page cannot close the tag that marks it as material, or pose as the editor."""
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    return _OUR_TAGS.sub("‹", value) if isinstance(value, str) else value
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """A field named `items` or `values` is the field, not the method."""
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
+
+JINJA = _Sandbox(
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=inert,
+    keep_trailing_newline=True,
+)
+JINJA.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+
+
+def check_template(text: str, known: Known) -> None:
+    tree, free = _parsed(text)
+    for name in tree.find_all(nodes.Name):
+        if name.name in free and name.name not in known:
+            hint = did_you_mean(name.name, known, f"It can use: {', '.join(sorted(known))}.")
+            raise Mistake(name.lineno, f"{name.name} is undefined. {hint}", name.name)
+    shadowed = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+    for use in tree.find_all(nodes.Getattr):
+        owner = use.node.name if isinstance(use.node, nodes.Name) else ""
+        fields = None if owner in shadowed else known.get(owner)
+        if fields is not None and use.attr not in (*fields, "items", "keys", "values", "get"):
+            hint = did_you_mean(use.attr, fields)
+            raise Mistake(use.lineno, f"{owner}.{use.attr} is undefined. {hint}")
+
+
+def variables_in(text: str) -> frozenset[str]:
+    return _parsed(text)[1]
+
+
+def filled(text: str, values: Mapping[str, object], where: str) -> str:
+    try:
+        return _compiled(text).render(values).strip()
+    except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
+        raise SettingsError(f"{where} could not be filled in: {error}.") from None
+
+
+def holds(condition: str, values: Mapping[str, object], where: str) -> bool:
+    return bool(filled(f"{{% if {condition} %}}yes{{% endif %}}", values, where))
+
+
+@lru_cache(maxsize=512)
+def _parsed(text: str) -> tuple[nodes.Template, frozenset[str]]:
+    try:
+        tree = JINJA.parse(text)
+        return tree, frozenset(meta.find_undeclared_variables(tree))
+    except TemplateSyntaxError as error:
+        raise Mistake(error.lineno, str(error.message)) from None
+    except RecursionError:
+        raise Mistake(1, "it is nested too deeply.") from None
+
+
+@lru_cache(maxsize=256)
+def _compiled(text: str) -> Template:
+    return JINJA.from_string(text)

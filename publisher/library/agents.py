@@ -1,0 +1,125 @@
+"""Agents and conversations."""
+
+import os
+from collections.abc import Sequence
+from contextvars import ContextVar
+from functools import cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from publisher.agent import loop
+from publisher.agent.delegation import AgentTool
+from publisher.agent.effects import Confirm
+from publisher.agent.errors import AgentFailed, in_words
+from publisher.agent.loop import Answer, Limits
+from publisher.agent.thread import DEFAULT_TOKENS, FEWEST_TOKENS, SUMMARISE, Notes, Thread
+from publisher.agent.tools import Tool
+from publisher.config.models import VARIABLES, ModelSettings
+from publisher.domain.errors import OutsideError, SettingsError
+from publisher.domain.journal import Journal, to_json
+from publisher.llm.contract import Sampling
+from publisher.llm.openai_chat import OpenAIChat
+from publisher.llm.text_protocol import AnyProtocol
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    T = typing_extensions.TypeVar("T", default=str)
+else:
+    T = TypeVar("T")
+
+# That of the workflow's step in which an agent is being run.
+step_journal: ContextVar[Journal | None] = ContextVar("step_journal", default=None)
+
+
+class Model:
+    """An OpenAI-compatible model. What is left out is read from the LLM_ variables."""
+
+    def __init__(
+        self, name: str | None = None, *, base_url: str | None = None, api_key: str | None = None
+    ) -> None:
+        found = {key: os.environ.get(variable, "").strip() for key, variable in VARIABLES.items()}
+        if base_url and base_url.rstrip("/") != found["base_url"].rstrip("/"):
+            found["api_key"] = ""  # One provider's key is never sent to another.
+        given = {"model": name, "base_url": base_url, "api_key": api_key}
+        settings = {key: given[key] or found[key] or None for key in given}
+        if not settings["model"]:
+            raise SettingsError("No model is named. Set LLM_MODEL, or pass model=Model(…).")
+        try:
+            self._settings = ModelSettings.model_validate(settings)
+        except ValidationError as error:
+            raise SettingsError(f"The model's {in_words(error)}") from None
+        self._chat = AnyProtocol(OpenAIChat(self._settings), self._settings, lambda _: None)
+
+
+class Agent(Generic[T]):
+    """Holds no conversation, so threads may share one. `output` is a pydantic model."""
+
+    def __init__(
+        self,
+        instructions: str,
+        *,
+        name: str = "agent",
+        tools: Sequence[Tool[..., Any]] = (),
+        output: type[T] | None = None,
+        model: Model | None = None,
+        max_rounds: int = 8,
+        temperature: float | None = None,
+    ) -> None:
+        if plain := [each for each in tools if not isinstance(each, Tool)]:
+            raise TypeError(f"{plain[0]!r} is no tool. Put @tool on it, or use agent.as_tool().")
+        self._instructions, self._name, self._tools = instructions, name, tuple(tools)
+        self._output, self._model = output, model
+        self._limits, self._sampling = Limits(max_rounds, restarts=1), Sampling(temperature)
+
+    def run(self, task: str, *, confirm: Confirm | None = None) -> Answer[T]:
+        """`confirm` is asked before each call that needs a yes. Without it, none is made."""
+        return self._loop.run(task, journal=_journal_for(self._name, task), confirm=confirm)
+
+    def conversation(
+        self, *, confirm: Confirm | None = None, max_tokens: int = DEFAULT_TOKENS
+    ) -> "Conversation[T]":
+        """What it remembers of earlier turns never takes more than `max_tokens` of a prompt."""
+        if max_tokens < FEWEST_TOKENS:
+            raise ValueError(f"max_tokens must be at least {FEWEST_TOKENS}.")
+        return Conversation(self._loop, confirm, max_tokens)
+
+    def as_tool(self, description: str) -> Tool[..., T]:
+        """For another agent, which calls it by this one's name."""
+        return AgentTool(self._loop, description)
+
+    @cached_property
+    def _loop(self) -> loop.Agent[T]:
+        chat = (self._model or Model())._chat
+        parts = self._instructions, self._tools, self._output, self._limits, self._sampling
+        return loop.Agent(self._name, chat, *parts)
+
+
+class Conversation(Generic[T]):
+    """Made by `Agent.conversation`."""
+
+    def __init__(self, agent: loop.Agent[T], confirm: Confirm | None, tokens: int) -> None:
+        self._agent, self._confirm, self._tokens = agent, confirm, tokens
+        self._thread = Thread()
+
+    def say(self, text: str) -> Answer[T]:
+        self._thread = self._thread.within(self._tokens, self._notes_on)
+        earlier, task = self._thread.leading_to(text)
+        journal = _journal_for(self._agent.name, *earlier, task)
+        answer = self._agent.run(task, journal=journal, confirm=self._confirm, earlier=earlier)
+        self._thread = self._thread.after(text, str(to_json(answer.value)))
+        return answer
+
+    def _notes_on(self, turns: str) -> Notes | None:
+        taker = loop.Agent("notes", self._agent.model, SUMMARISE, output=Notes)
+        try:
+            return taker.run(turns, journal=_journal_for("notes", turns)).value
+        except (AgentFailed, OutsideError):
+            return None
+
+
+def _journal_for(name: str, *said: str) -> Journal | None:
+    journal = step_journal.get()
+    return journal and journal.within(f"{name} {sha256(repr(said).encode()).hexdigest()[:12]}")

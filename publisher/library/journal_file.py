@@ -1,0 +1,43 @@
+"""A journal in one file of JSON lines. The last line for a key is the one that counts."""
+
+import json
+import os
+from pathlib import Path
+from threading import Lock
+
+from publisher.domain.errors import UsageError
+from publisher.domain.journal import EntriesInMemory, Entry, from_json, to_json
+
+
+class EntriesInFile(EntriesInMemory):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path, self._lock = path, Lock()
+        saved = path.read_bytes() if path.exists() else b""
+        *whole, torn = saved.split(b"\n")
+        try:
+            if not b'{"key"'.startswith(torn[:6]):
+                raise ValueError(torn)
+            for record in map(json.loads, whole):
+                if record.get("gone"):
+                    super().forget(record["key"])
+                else:
+                    super().write(from_json(Entry, record))
+        except (ValueError, AttributeError):
+            raise UsageError(f"{path} is not a journal. Name another file.") from None
+        if torn:  # A kill cut the last line short.
+            os.truncate(path, len(saved) - len(torn))
+
+    def write(self, entry: Entry) -> None:
+        self._append(to_json(entry))
+        super().write(entry)
+
+    def forget(self, key: str) -> None:
+        self._append({"key": key, "gone": True})
+        super().forget(key)
+
+    def _append(self, record: object) -> None:
+        with self._lock, self._path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+            file.flush()
+            os.fsync(file.fileno())

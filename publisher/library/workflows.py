@@ -1,0 +1,168 @@
+"""A graph of functions, on the engine that runs the daily job."""
+
+import inspect
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints, overload
+
+from filelock import FileLock, Timeout
+from pydantic import JsonValue
+
+from publisher.domain.errors import Fault, PermanentError, Refused
+from publisher.domain.journal import EntriesInMemory, Entry, Journal, from_json, to_json
+from publisher.engine.advance import advance
+from publisher.engine.graph import Step, Task
+from publisher.engine.redo import plan_redo
+from publisher.library.agents import step_journal
+from publisher.library.journal_file import EntriesInFile
+
+F = TypeVar("F", bound=Callable[..., object])
+
+_LONGEST_SLEEP_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str  # done, partial, failed; or waiting, if an outage outlasted a minute's retries
+    outputs: Mapping[str, Any]  # by step, as plain JSON values
+    errors: Mapping[str, str]  # by step, or as in `step/2` by item
+
+
+@dataclass(frozen=True)
+class _Declared:
+    function: Callable[..., object]
+    for_each: str | None
+    concurrency: int
+    when: Callable[..., object] | None
+    fallback: Callable[..., object] | None
+
+    @property
+    def wanted(self) -> dict[str, bool]:
+        """Each name that it draws on, and whether it must have a value."""
+        names = {self.for_each: True} if self.for_each else {}
+        for function in filter(None, (self.function, self.when, self.fallback)):
+            for name, each in inspect.signature(function).parameters.items():
+                if not (name == "item" and self.for_each):
+                    names[name] = names.get(name) or each.default is each.empty
+        return names
+
+
+class Workflow:
+    """A step's arguments name what it needs: earlier steps, inputs of the run, or `item`."""
+
+    def __init__(self) -> None:
+        self._steps: dict[str, _Declared] = {}
+
+    @overload
+    def step(self, function: F, /) -> F: ...
+    @overload
+    def step(
+        self,
+        /,
+        *,
+        for_each: str | None = None,
+        concurrency: int = 8,
+        when: Callable[..., object] | None = None,
+        fallback: Callable[..., object] | None = None,
+    ) -> Callable[[F], F]: ...
+    def step(
+        self,
+        function: F | None = None,
+        /,
+        *,
+        for_each: str | None = None,
+        concurrency: int = 8,
+        when: Callable[..., object] | None = None,
+        fallback: Callable[..., object] | None = None,
+    ) -> F | Callable[[F], F]:
+        """`for_each` names a step or input that is a list. `when` and `fallback` take arguments
+        as the step does; a step whose `when` is false gives None."""
+
+        def add(function: F) -> F:
+            name = function.__name__
+            if name in self._steps or inspect.iscoroutinefunction(function) or concurrency < 1:
+                raise ValueError(f"{name} must be a new name, not async, with concurrency over 0.")
+            if early := [other for other, each in self._steps.items() if name in each.wanted]:
+                raise ValueError(f"{early[0]} needs {name}, so declare {name} first.")
+            self._steps[name] = _Declared(function, for_each, concurrency, when, fallback)
+            return function
+
+        return add if function is None else add(function)
+
+    def run(self, *, journal: str | PathLike[str] | None = None, **inputs: object) -> Outcome:
+        """With a `journal` file, running again does only what is missing or has failed."""
+        given = {name: to_json(value) for name, value in inputs.items()}
+        steps = [self._step(name, each, given) for name, each in self._steps.items()]
+        with ExitStack() as held:
+            entries = _opened(Path(journal), held) if journal else EntriesInMemory()
+            kept = Journal(entries)
+            if kept.once(" inputs", "input", dict[str, JsonValue], lambda: given) != given:
+                raise Refused(f"{journal} is the journal of a run with other inputs.")
+            _reopen(steps, entries)
+            outcome = advance(steps, kept, kept.clock())
+            while outcome.wake_at:
+                pause = (outcome.wake_at - kept.clock()).total_seconds()
+                if pause > _LONGEST_SLEEP_SECONDS:
+                    break
+                time.sleep(max(pause, 0))
+                outcome = advance(steps, kept)
+        errors = {name: fault.message for name, fault in outcome.faults.items()}
+        return Outcome(outcome.status.value, outcome.outputs, errors)
+
+    def _step(self, name: str, declared: _Declared, given: Mapping[str, JsonValue]) -> Step:
+        others = self._steps.keys() - {name}
+        for wanted, required in declared.wanted.items():
+            if required and wanted not in (*others, *given):
+                raise TypeError(f"{name} needs {wanted}, which is neither a step nor an input.")
+
+        def act(function: Callable[..., object], task: Task) -> object:
+            values = {**given, **task.inputs} | ({"item": task.item} if declared.for_each else {})
+            reset = step_journal.set(task.journal)
+            try:
+                wanted = declared.when is None or _called(declared.when, values)
+                return _called(function, values) if wanted else None
+            finally:
+                step_journal.reset(reset)
+
+        def entries(outputs: Mapping[str, JsonValue]) -> JsonValue:
+            if isinstance(found := {**given, **outputs}[declared.for_each or ""], list | None):
+                return found
+            raise PermanentError(f"{declared.for_each} is not a list.", kind="for_each")
+
+        needs = tuple(each for each in declared.wanted if each in others)
+        step = Step(name, partial(act, declared.function), needs, None, declared.concurrency)
+        if other := declared.fallback:
+            stand_in = replace(step, name=f"{name} fallback", act=partial(act, other))
+            step = replace(step, fallback=stand_in)
+        return replace(step, entries=entries) if declared.for_each else step
+
+
+def _called(function: Callable[..., object], values: Mapping[str, JsonValue]) -> object:
+    """Values pass between steps as JSON, and get their types back from the annotations."""
+    hints, names = get_type_hints(function), inspect.signature(function).parameters
+    given = (name for name in names if name in values)
+    return function(**{name: from_json(hints.get(name, Any), values[name]) for name in given})
+
+
+def _opened(path: Path, held: ExitStack) -> EntriesInFile:
+    try:
+        held.enter_context(FileLock(f"{path}.lock", timeout=0))
+    except Timeout:
+        raise Refused(f"Another program is running on {path}.") from None
+    return EntriesInFile(path)
+
+
+def _reopen(steps: Sequence[Step], store: EntriesInMemory) -> None:
+    def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
+        return recorded if fault.kind in ("bad_answer", "loop", "limit") else ()
+
+    names = {each.name for step in steps for each in (step, step.fallback) if each}
+    ours = [each for each in store.entries.values() if each.key.partition("/")[0] in names]
+    redo = plan_redo(steps, ours, spoilt)
+    for key in (*redo.moves, *redo.tasks):
+        store.forget(key)

@@ -1,0 +1,209 @@
+import re
+import subprocess
+import sys
+from threading import Barrier
+
+import pytest
+from pydantic import BaseModel
+
+from publisher import Agent, Model, PublisherError, Workflow, tool
+from publisher.domain.journal import Interrupted
+from publisher.llm.tokens import estimate_tokens
+from tests.support.home import clean_environment
+from tests.support.model import calls
+from tests.support.needs import ROOT
+
+EXAMPLE = ROOT / "docs/examples/support.py"
+
+
+@pytest.fixture(autouse=True)
+def from_the_environment(model, monkeypatch):
+    for name, value in model.env.items():
+        monkeypatch.setenv(name, value)
+
+
+def told(chat):
+    return chat["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(("typed", "result"), [("y", "Refunded, with"), ("n", "declined")])
+def test_the_support_assistant_refunds_only_after_confirmation(model, typed, result):
+    model.script(
+        calls(("search_knowledge", {"words": "broken"}), ("look_up_order", {"order_id": "A1042"})),
+        calls(("refund", {"order_id": "A1042"})),
+        "That is settled.",
+    )
+
+    done = subprocess.run(
+        [sys.executable, EXAMPLE],
+        input=f"My kettle, order A1042, came broken.\n{typed}\n",
+        env=clean_environment() | model.env,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+
+    assert "Allow refund {'order_id': 'A1042'}" in done.stdout and "settled" in done.stdout
+    assert "refunded in full" in model.chats[1]["messages"][-2]["content"]
+    assert "kettle" in told(model.chats[1]) and result in told(model.chats[2])
+    assert "request_id" not in str(model.chats[0]["tools"])
+    assert len(EXAMPLE.read_text().splitlines()) < 60
+
+
+def test_the_examples_in_the_docs_run(model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    agent, workflow = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S
+    )
+    model.script(calls(("population", {"city": "Oslo"})), {"city": "Oslo", "people": 717000})
+    exec(agent, {"__name__": "example"})
+    model.respond = told
+    exec(workflow, {"__name__": "example"})
+
+    shown = capsys.readouterr().out
+    assert "717000 " in shown and "done Describe Oslo.\nDescribe Lima. {}" in shown
+
+
+@pytest.mark.parametrize(
+    "notes", [{"summary": "Talk. " * 900, "facts": ["x" * 900] * 50}, "Broken"]
+)
+def test_fifty_turns_stay_in_budget_and_keep_the_first_id_whatever_the_notes(model, notes):
+    model.respond = lambda chat: notes if "<turns>" in str(chat) else "A long answer. " * 40
+    conversation = Agent("Help.").conversation(max_tokens=1500)
+
+    conversation.say("Hello. My order is ZX-88417, and it is late.")
+    for turn in range(49):
+        conversation.say(f"第 {turn} 个问题：" + "再详细说说这件事。" * 8)
+
+    asked = [chat for chat in model.chats if "<turns>" not in str(chat)]
+    assert len(asked) == 50
+    assert max(estimate_tokens(chat["messages"][1:-1]) for chat in asked) <= 1500
+    assert "ZX-88417" in str(asked[-1]["messages"]) and "第 47 个问题" in str(asked[-1]["messages"])
+
+
+def test_one_agent_is_anothers_tool_and_only_its_answer_comes_back(model):
+    model.script(calls(("expert", {"task": "Why?"})), "Because.", "The expert says because.")
+    expert = Agent("Secret briefing.", name="expert").as_tool("Knows why.")
+
+    assert Agent("Ask.", tools=[expert]).run("Why?").value == "The expert says because."
+    assert told(model.chats[2]) == "Because." and "Secret" not in str(model.chats[2])
+
+
+def test_a_key_from_the_environment_is_not_sent_to_another_address(site):
+    with pytest.raises(PublisherError):
+        Agent("Hi.", model=Model("other", base_url=site.url)).run("Hi.")
+
+    assert site.requests and not any("stand-in" in str(each.headers) for each in site.requests)
+
+
+def paying(model, made, **options):
+    """A workflow whose tool is killed during its first call."""
+
+    @tool(**options)
+    def pay(amount: int, request_id: str) -> str:
+        """Pay."""
+        made.append(request_id)
+        if len(made) == 1:
+            raise Interrupted
+        return "Paid."
+
+    def workflow_with(confirm):
+        workflow = Workflow()
+        workflow.step(lambda: Agent("Pay.", tools=[pay]).run("Pay 5.", confirm=confirm).value)
+        return workflow
+
+    model.respond = lambda chat: (
+        told(chat) if chat["messages"][2:] else calls(("pay", {"amount": 5}))
+    )
+    return workflow_with
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "times", "result"),
+    [
+        ({"side_effects": True}, None, 1, "may or may not have taken effect"),
+        ({"side_effects": True}, False, 1, "may or may not have taken effect"),
+        ({"side_effects": True}, True, 2, "Paid."),
+        ({"idempotent": True}, None, 2, "Paid."),
+    ],
+)
+def test_a_call_cut_short_is_never_repeated_blindly(
+    model, tmp_path, options, answer, times, result
+):
+    made, journal = [], tmp_path / "run.jsonl"
+    workflow = paying(model, made, **options)(None if answer is None else lambda _: answer)
+    with pytest.raises(Interrupted):
+        workflow.run(journal=journal)
+
+    [output] = workflow.run(journal=journal).outputs.values()
+
+    assert result in output and len(made) == times and len(set(made)) == 1
+    assert len(model.chats) == 2
+
+
+def test_a_side_effect_is_not_repeated_by_a_looping_model_or_its_restart(model):
+    made = []
+
+    @tool(side_effects=True)
+    def pay(amount: int, note: str = "") -> None:
+        """Pay."""
+        made.append(amount)
+
+    model.respond = lambda _: calls(("pay", {"amount": 5}), ("pay", {"amount": "5", "note": ""}))
+
+    with pytest.raises(PublisherError, match="three times"):
+        Agent("Pay.", tools=[pay]).run("Pay 5.")
+    assert made == [5]
+
+
+class Count(BaseModel):
+    n: int
+
+
+def test_steps_branch_join_fall_back_and_redo_only_what_failed(tmp_path):
+    workflow, together, seen, broken = Workflow(), Barrier(2, timeout=20), [], {2}
+
+    @workflow.step
+    def numbers(most: int) -> list[Count]:
+        together.wait()
+        return [Count(n=n) for n in range(1, most + 1)]
+
+    @workflow.step(fallback=lambda: "spare")
+    def label() -> str:
+        together.wait()
+        raise OSError("No label.")
+
+    @workflow.step(for_each="numbers", when=lambda item: item["n"] != 4)
+    def squares(item: Count) -> int:
+        seen.append(item.n)
+        if item.n in broken:
+            raise PublisherError("Not two.")
+        return item.n**2
+
+    @workflow.step
+    def total(squares: list[int], label: str) -> str:
+        return f"{label} {sum(squares)}"
+
+    journal = tmp_path / "run.jsonl"
+    first = workflow.run(most=4, journal=journal)
+    broken.clear()
+    journal.write_bytes(journal.read_bytes() + b'{"key": "torn')
+    second = workflow.run(most=4, journal=journal)
+
+    assert (first.status, first.errors) == ("partial", {"squares/2": "Not two."})
+    assert (first.outputs["total"], second.outputs["total"]) == ("spare 10", "spare 14")
+    assert second.status == "done" and sorted(seen) == [1, 2, 2, 3]
+    with pytest.raises(PublisherError, match="other inputs"):
+        workflow.run(most=5, journal=journal)
+
+
+def test_a_missing_input_or_someone_elses_file_is_refused_before_any_step_runs(tmp_path):
+    workflow, theirs = Workflow(), tmp_path / "notes.txt"
+    workflow.step(lambda city: city)
+    theirs.write_text("My notes")
+
+    with pytest.raises(TypeError, match="city"):
+        workflow.run(town="Oslo")
+    with pytest.raises(PublisherError, match="not a journal"):
+        workflow.run(city="Oslo", journal=theirs)
+    assert theirs.read_text() == "My notes"

@@ -1,0 +1,252 @@
+import time
+from dataclasses import replace
+from datetime import timedelta
+from textwrap import dedent
+from threading import Barrier
+
+import pytest
+
+from publisher import tool
+from publisher.actions.run_control import retry_run
+from publisher.config.extensions import Extensions
+from publisher.domain.errors import SettingsError
+from tests.support.agents import role_of, task_of
+from tests.support.model import calls, refusal
+
+PLAN = """
+steps:
+  - name: plan
+    prompt: Plan {{ topic }}
+    output:
+      items: [{name: text, hard: boolean}]
+  - name: work
+    for_each: plan.items
+    concurrency: 2
+    when: item.name != "skip"
+    prompt: Work on {{ item.name }}
+  - name: join
+    prompt: "Join {{ work }} without {{ failures | map(attribute='item.name') | list }}"
+"""
+
+
+def declare(newsroom, text):
+    newsroom.home.write("workflows/daily/workflow.yaml", dedent(text).lstrip())
+
+
+def answer(newsroom, **by_first_word):
+    """By default, an agent answers with its prompt."""
+
+    def respond(chat):
+        if role_of(chat) != "probe":
+            return newsroom.agents(chat)
+        given = by_first_word.get(task_of(chat).split()[0], task_of)
+        return given(chat) if callable(given) else given
+
+    newsroom.model.respond = respond
+
+
+def prompts(newsroom, word):
+    return [task_of(chat) for chat in newsroom.model.chats if task_of(chat).startswith(word)]
+
+
+def planned(*names):
+    return {"items": [{"name": name, "hard": False} for name in names]}
+
+
+def test_a_fan_out_is_bounded_goes_on_past_a_failure_and_retries_only_that(newsroom):
+    declare(newsroom, PLAN)
+    busy, peaks, broken = set(), [], {"Work on b"}
+
+    def work(chat):
+        busy.add(task := task_of(chat))
+        time.sleep(0.05)
+        peaks.append(len(busy))
+        busy.discard(task)
+        return refusal(400, "No.") if task in broken else task[-1].upper()
+
+    answer(newsroom, Plan=planned("a", "b", "skip", "c", "d"), Work=work)
+    run = newsroom.run(topic="芯片")
+    assert run.status == "partial" and max(peaks) <= 2
+    broken.clear()
+    retry_run(newsroom.services, run.id)
+    newsroom.work()
+
+    assert newsroom.store.runs.get(run.id).status == "done"
+    assert prompts(newsroom, "Plan") == ["Plan 芯片"]
+    assert sorted(each[-1] for each in prompts(newsroom, "Work")) == list("abbcd")
+    assert prompts(newsroom, "Join") == [
+        'Join ["A", "C", "D"] without ["b"]',
+        'Join ["A", "B", "C", "D"] without []',
+    ]
+
+
+def test_nothing_is_joined_when_every_item_failed(newsroom):
+    declare(newsroom, PLAN)
+    answer(newsroom, Plan=planned("a", "b"), Work=refusal(400, "No."))
+
+    assert newsroom.run(topic="x").status == "failed" and not prompts(newsroom, "Join")
+
+
+def test_independent_steps_run_together_and_a_fallback_stands_in(newsroom):
+    declare(
+        newsroom,
+        """
+        steps:
+          - {name: both, needs: [left, right], prompt: "Both {{ left }} {{ right.n + 1 }}"}
+          - {name: left, needs: [], prompt: Left}
+          - {name: right, needs: [], prompt: Right, fallback: spare, output: {n: integer}}
+          - {name: spare, prompt: Spare}
+        """,
+    )
+    together = Barrier(2, timeout=20)
+    meeting = {"Left": "L", "Right": refusal(400, "No.")}
+    waits = {word: lambda _, r=reply: (together.wait(), r)[1] for word, reply in meeting.items()}
+    answer(newsroom, Spare={"n": "41"}, **waits)
+
+    assert newsroom.run().status == "done"
+    assert prompts(newsroom, "Both") == ["Both L 42"]
+
+
+def test_own_steps_see_the_built_in_ones_and_an_agent_is_a_tool(newsroom):
+    declare(
+        newsroom,
+        f"""
+        language: en
+        topics: 1
+        sources: [{newsroom.news.url}]
+        agents:
+          reader: {{description: Reads a page., tools: [read_page], output: {{gist: text}}}}
+        steps:
+          - collect
+          - {{name: survey, prompt: "Survey {{{{ collect[0].url }}}}", tools: reader}}
+          - pick
+          - write
+          - {{name: check, when: "item.title == 'never'"}}
+          - {{name: teaser, for_each: check, uses: agent}}
+          - deliver
+        """,
+    )
+    newsroom.home.write("workflows/daily/prompts/teaser.md", "Tease {{ item.title }}")
+
+    def by_tool(name, argument, then):
+        def respond(chat):
+            url, last = task_of(chat).split()[1], chat["messages"][-1]
+            given = {argument: f"Read {url}" if name == "reader" else url}
+            return then(last["content"]) if last["role"] == "tool" else calls((name, given))
+
+        return respond
+
+    gist = by_tool("read_page", "url", lambda page: {"gist": page[-40:]})
+    answer(newsroom, Survey=by_tool("reader", "task", str), Read=gist)
+    run = newsroom.run()
+
+    [article] = newsroom.articles(run)
+    assert (run.status, article.status) == ("done", "review")
+    assert prompts(newsroom, "Tease") == [f"Tease {article.title}"]
+    [_, surveyed] = [c for c in newsroom.model.chats if task_of(c).startswith("Survey")]
+    assert surveyed["messages"][-1]["content"].startswith('{"gist":"')
+    assert "results flatter it" in surveyed["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(("reply", "went_on"), [(True, 1), (False, 0), (None, 0)])
+def test_a_step_waits_for_a_yes_and_silence_is_no(newsroom, reply, went_on):
+    declare(newsroom, "steps: [{name: a, prompt: First, confirm: Yes}, {name: b, prompt: Second}]")
+    answer(newsroom)
+    run = newsroom.run()
+    [asked] = newsroom.store.confirmations.open(run.id)
+    assert run.status == "waiting" and asked.question["shown"] == "First"
+
+    if reply is None:
+        newsroom.ahead += timedelta(hours=25)
+    else:
+        newsroom.store.confirmations.answer(asked, reply, "mei")
+    newsroom.work()
+
+    assert newsroom.store.runs.get(run.id).status == "done"
+    assert (len(prompts(newsroom, "First")), len(prompts(newsroom, "Second"))) == (1, went_on)
+
+
+def test_a_tool_deep_in_a_run_waits_for_a_yes_and_a_retry_does_not_repeat_it(newsroom):
+    sent = []
+
+    @tool(confirm=True)
+    def send(to: str) -> str:
+        """Send it."""
+        sent.append(to)
+        return "Sent."
+
+    home = replace(newsroom.services.home, extensions=Extensions({"send": send}))
+    newsroom.services = replace(newsroom.services, home=home)
+    declare(
+        newsroom,
+        """
+        agents: {clerk: {description: Sends., tools: [send]}}
+        steps: [{name: a, prompt: Outer, tools: [clerk], max_rounds: 2}]
+        """,
+    )
+    answer(
+        newsroom,
+        Outer=calls(("clerk", {"task": "Inner"})),
+        Inner=lambda chat: "Done." if chat["messages"][2:] else calls(("send", {"to": "lin"})),
+    )
+    run = newsroom.run()
+    [asked] = newsroom.store.confirmations.open(run.id)
+    assert asked.question == {"about": "call", "name": "send", "shown": {"to": "lin"}} and not sent
+
+    newsroom.store.confirmations.answer(asked, True, "mei")
+    newsroom.work()
+    retry_run(newsroom.services, run.id)  # The outer agent never stopped calling.
+    newsroom.work()
+
+    assert sent == ["lin"] and len(prompts(newsroom, "Inner")) == 4
+
+
+def test_a_cached_step_is_bought_again_only_when_its_prompt_changes(newsroom):
+    declare(newsroom, "steps: [{name: a, for_each: [x, y], prompt: 'On {{ item }}', cache: true}]")
+    answer(newsroom)
+    newsroom.run()
+    declare(newsroom, "steps: [{name: a, for_each: [y, z], prompt: 'On {{ item }}', cache: true}]")
+
+    assert newsroom.run().status == "done"
+    assert sorted(prompts(newsroom, "On")) == ["On x", "On y", "On z"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("Plan {{ topic }}", "Plan\n    needs: join", 4, "cycle: plan → join → work → plan"),
+        ("Plan {{ topic }}", "Plan\n    tools: [serch]", 4, "Did you mean search?"),
+        ("Plan {{ topic }}", "|\n      One\n\n      {{ topik }}", 6, "Did you mean topic?"),
+        ("Plan {{ topic }}", "Plan {{ work }}", 3, "Add it to needs"),
+        ("Plan {{ topic }}", "Plan {{ item }}", 3, "no for_each"),
+        ("Plan {{ topic }}", "Plan {{ topic | nice }}", 3, "No filter named 'nice'"),
+        ("Plan {{ topic }}", "missing.md", 3, "there is no file"),
+        ("Plan {{ topic }}", "Plan\n    model: huge", 4, "names no model"),
+        ("Plan {{ topic }}", "Plan\n    fallback: plan", 4, "plan → plan"),
+        ("on {{ item.name }}", "on {{ item.nmae }}", 10, "item.nmae is undefined"),
+        ("on {{ item.name }}", "on {{ plan.item }}", 10, "Did you mean items?"),
+        ('!= "skip"', "!=", 9, "unexpected"),
+        ("plan.items", "plan", 7, "Name plan.items"),
+        ("plan.items", "plna.items", 7, "Did you mean plan?"),
+        ("hard: boolean", "hard: bolean", 4, "Did you mean boolean?"),
+        ("name: join", "name: topic", 11, "another thing"),
+        ("steps:", "agents: {a: {description: A, tools: a}}\nsteps:", 1, "a → a"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line_before_any_token_is_spent(
+    newsroom, old, new, line, words
+):
+    declare(newsroom, PLAN.replace(old, new))
+
+    with pytest.raises(SettingsError) as raised:
+        newsroom.run(topic="x")
+
+    assert f"workflow.yaml, line {line}:" in str(raised.value) and words in str(raised.value)
+    assert not newsroom.model.chats
+
+
+def test_a_mistake_in_a_prompt_file_is_named_with_that_files_line(newsroom):
+    newsroom.home.write("workflows/daily/prompts/write.md", "Write.\n{{ workflw.voice }}")
+
+    with pytest.raises(SettingsError, match=r"write\.md, line 2: workflw is undefined"):
+        newsroom.run()
