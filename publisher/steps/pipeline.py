@@ -46,9 +46,7 @@ def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:
     articles = store.articles.of_run(run.id)
     for article in articles:
         if article.status is ArticleStatus.WRITING and article.topic:
-            store.articles.fail(
-                article.id, reasons.get(article.topic.key, "It did not reach review.")
-            )
+            store.articles.fail(article.id, reasons.get(article.topic.key, "The run ended first."))
     written = any(article.revision for article in articles)
     status = RunStatus.PARTIAL if written and outcome.faults else outcome.status
     remember(services, run, status)

@@ -78,7 +78,7 @@ class WordPressSite:
         assert requests.get(f"{self.url}/empty.php", timeout=60).text == "emptied"
 
 
-def _free_port():
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
@@ -91,7 +91,7 @@ def started_wordpress():
     # Not pytest's own folder: the path of the database's socket must be short.
     with tempfile.TemporaryDirectory(prefix="wp", dir="/tmp") as folder:
         try:
-            command = [SCRIPT, folder, str(_free_port())]
+            command = [SCRIPT, folder, str(free_port())]
             started = subprocess.run(command, capture_output=True, text=True, timeout=240)
             if "missing apt packages" in started.stderr:
                 lacking("WordPress", INSTALL)
