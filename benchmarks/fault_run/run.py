@@ -12,7 +12,7 @@ from benchmarks.fault_run.daemon import Daemon
 from benchmarks.fault_run.editor import Editor, Story
 from benchmarks.fault_run.oracle import Claim, Evidence, Lives, verdicts
 from benchmarks.fault_run.servers import DESTINATIONS, Servers
-from publisher.actions.runs import hurry_everything
+from publisher.actions.runs import wake_destinations
 from publisher.domain.deliveries import Delivery
 from publisher.domain.states import DeliveryStatus
 from publisher.steps.delivery.courier import advance_delivery
@@ -112,7 +112,8 @@ def _storm(
         unfinished = services.store.deliveries.unfinished()
         backing_off = [each for each in unfinished if each.attempts and each.due_at > soon]
         if backing_off:
-            hurry_everything(services)
+            wake_destinations(services)
+            services.store.deliveries.hurry()
         busy = {each.article_id for each in unfinished if each.due_at <= soon or each.attempts}
         editor.work(busy)
         faults = sum(proxy.injected.total() for proxy in servers.proxies.values())

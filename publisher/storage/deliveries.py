@@ -101,7 +101,10 @@ class Deliveries:
         return self._where(deliveries.c.status == DeliveryStatus.HELD)
 
     def due(self) -> list[Delivery]:
-        return self._where((deliveries.c.due_at <= self.clock()) & deliveries.c.claim.is_(None))
+        """The longest due first, so that a round of looks cannot keep a release waiting."""
+        free = (deliveries.c.due_at <= self.clock()) & deliveries.c.claim.is_(None)
+        order = deliveries.c.due_at, deliveries.c.id
+        return self.db.all(Delivery, select(deliveries).where(free).order_by(*order))
 
     def add(self, article_id: int, destination: str) -> None:
         with self.db.write() as connection:

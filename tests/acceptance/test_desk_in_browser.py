@@ -48,7 +48,7 @@ class Day:
         return f"{article}\n\n{WRONG}" if "Marrow" in article else article
 
     def link(self, pattern):
-        found = wait_for(lambda: re.search(pattern, "\n".join(self.messages), re.DOTALL), 120)
+        found = wait_for(lambda: re.search(pattern, "\n".join(self.messages)), 120)
         return found["url"]
 
 
@@ -100,7 +100,7 @@ def test_the_day_on_a_phone_from_a_message_to_a_live_post(day, open_page, wordpr
     assert fits(page)
     page.get_by_role("button", name="Write what I chose").tap()
 
-    link = day.link(r"Quillon.*?(?P<url>http\S+/articles/\d+)")
+    link = day.link(r"Quillon.*\s+(?P<url>http\S+/articles/\d+)")
     page.goto(link)  # The first tap.
     assert not live_posts(wordpress) and fits(page)
     approve = page.get_by_role("button", name="Approve", exact=True)
@@ -157,7 +157,7 @@ def test_the_whole_review_by_keyboard_on_a_desktop(day, open_page, wordpress):
     press(page, "Run now")
     press(page, "A run waits for your choice")
     press(page, "Write what I chose")
-    day.link(r"Marrow.*?(?P<url>http\S+/articles/\d+)")
+    day.link(r"Marrow.*\s+(?P<url>http\S+/articles/\d+)")
     press(page, "Today")
     press(page, "Marrow Labs")
 
