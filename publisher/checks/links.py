@@ -8,6 +8,7 @@ from publisher.checks.addresses import addresses_in, page_of, pages_named_in
 from publisher.checks.contract import Subject
 from publisher.checks.sentences import Sentence, Typed, tree_of
 from publisher.domain.flags import Flag
+from publisher.domain.images import STORED_IMAGE
 
 _STAND_IN = re.compile(
     r"(?:(?:[\w-]+\.)*(?:localhost|example\.(?:com|org|net))|127\.0\.0\.1|0\.0\.0\.0|\[::1\])"
@@ -29,7 +30,7 @@ def unsupported_links(subject: Subject) -> Iterator[Flag]:
     allowed = own if subject.by_model else named
     for sentence in subject.sentences:
         for address in dict.fromkeys((*sentence.links, *addresses_in(sentence.text))):
-            if (page := page_of(address)) in allowed:
+            if STORED_IMAGE.fullmatch(address) or (page := page_of(address)) in allowed:
                 continue
             is_cut_short = address not in sentence.links and f"{address}…" in sentence.text
             if is_cut_short and not subject.by_model and address in support:

@@ -105,6 +105,10 @@ def test_any_other_link_is_flagged(form, address):
     assert doubted(unsupported_links, form.format(address), LINKED) == [address]
 
 
+def test_a_picture_that_we_hold_is_no_link():
+    assert doubted(unsupported_links, f"![](image:{'0' * 24})", EN, by_model=True) == []
+
+
 def test_a_model_may_link_only_to_a_source_itself_or_to_what_the_editor_gave():
     text = "[a](https://news.test/story) [b](https://git.test/lumo) https://mine.test/"
     found = doubted(unsupported_links, text, LINKED, by_model=True, views=["https://mine.test"])
