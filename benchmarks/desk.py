@@ -1,0 +1,183 @@
+"""Times every page of the desk with ten years of history, from `publisher serve` over HTTP.
+
+    python -m benchmarks.desk [--home FOLDER] [--requests N] TABLE.csv...
+
+The tables need a `title` column. `--home` keeps the history, about 1 GB, for another run that day.
+It fails if a page's 95th percentile is over 100 ms, of the time waited or of the daemon's CPU time.
+Linux only.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.cookiejar import CookieJar
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle, islice
+from pathlib import Path
+from threading import Thread
+from urllib.parse import quote, urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import lxml.html
+
+from benchmarks import decade
+from benchmarks.grouping import halves, read_titles
+from publisher.actions.editors import add_editor
+from publisher.cli.wiring import services_of
+from publisher.config.home import Home
+from publisher.steps.recalling import recall_for
+
+MOST_MILLISECONDS, IDLE_SECONDS, FEEDS = 100, 5, 100
+EDITOR = {"name": "mei", "password": "correct horse"}
+SETTINGS = """\
+destinations:
+  blog: {{type: wordpress, url: "{url}", user: mei, password: not-a-password}}
+  wechat: {{type: wechat, api_url: "{url}", app_id: wx0, secret: not-a-secret}}
+  files: {{type: markdown}}
+"""
+
+
+class Unavailable(BaseHTTPRequestHandler):
+    """Opening a draft makes the daemon look at its destinations, which are these."""
+
+    def do_GET(self) -> None:
+        self.send_error(503)
+
+    do_POST = do_GET
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+@contextmanager
+def home_at(folder: Path, titles: list[list[str]], articles: int) -> Iterator[Home]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Unavailable) as outside:
+        Thread(target=outside.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{outside.server_port}"
+        workflow = folder / "workflows" / decade.WORKFLOW / "workflow.yaml"
+        workflow.parent.mkdir(parents=True, exist_ok=True)
+        workflow.write_text(f"sources: {[f'{url}/{n}.xml' for n in range(FEEDS)]}\n")
+        (folder / "publisher.yaml").write_text(SETTINGS.format(url=url))
+        services = services_of(Home.at(folder, {}))
+        if not services.store.editors.all():
+            decade.fill(services, titles, articles)
+            recall_for(services, decade.WORKFLOW).index.catch_up()
+            add_editor(services.store, **EDITOR)
+        yield services.home
+        outside.shutdown()
+
+
+@dataclass
+class Daemon:
+    pid: int
+    url: str
+
+    def __post_init__(self) -> None:
+        self.browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
+        fields = dict(lxml.html.fromstring(self.get("/login")).forms[0].form_values())
+        self.browser.open(f"{self.url}/login", urlencode(fields | EDITOR).encode()).close()
+
+    def get(self, path: str) -> bytes:
+        with self.browser.open(self.url + path) as response:
+            if response.url != self.url + path:
+                raise SystemExit(f"{path} led to {response.url}.")
+            return bytes(response.read())
+
+    def cpu_time(self) -> float:
+        """Of all its threads. This is the clock that `clock_getcpuclockid` would name."""
+        return time.clock_gettime(~self.pid << 3 | 2)
+
+    def milliseconds(self, path: str) -> tuple[float, float]:
+        wall, cpu = time.perf_counter(), self.cpu_time()
+        self.get(path)
+        return (time.perf_counter() - wall) * 1000, (self.cpu_time() - cpu) * 1000
+
+
+@contextmanager
+def serving(home: Home) -> Iterator[Daemon]:
+    command = [sys.executable, "-m", "publisher", "--home", str(home.path), "serve", "--port", "0"]
+    # No key or proxy of the caller's may reach it.
+    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    with (
+        (home.path / "serve.log").open("w") as log,
+        subprocess.Popen(command, env=kept, stdout=subprocess.PIPE, stderr=log, text=True) as child,
+    ):
+        try:
+            if not (child.stdout and (said := child.stdout.readline())):
+                raise SystemExit(Path(log.name).read_text())
+            yield Daemon(child.pid, said.split()[-1])
+        finally:
+            child.terminate()
+
+
+def pages(titles: list[list[str]], articles: int) -> dict[str, list[str]]:
+    """Each with the addresses that are asked for in turn."""
+    runs, old = articles // decade.IN_A_RUN, range(3, articles - 3, articles // 90 * 3 or 3)
+    headlines = [title for pair in zip(*titles, strict=False) for title in pair][:20]
+    words = [part for title in headlines for part in (title, halves(halves(title)[0])[0])]
+    queries = [quote(each) for each in ("nowhere-to-be-found", "猫", *words)]
+    fixed = (
+        *("/", "/articles", "/articles?status=rejected", f"/articles?before={articles // 2}"),
+        *("/articles?status=review&workflow=daily", "/articles?status=expired&workflow=daily"),
+        *("/runs", "/runs?status=failed&workflow=daily", f"/runs/{runs}", f"/runs/{runs // 2}"),
+        *(f"/runs/{runs + 1}/confirm", "/sources", "/memory", "/readership"),
+        *("/readership?days=180", "/readership/articles", "/readership/missing"),
+        *(f"/readership/articles?start={articles}", f"/articles/{articles}", "/healthz"),
+    )
+    searched = "/articles", "/runs", "/readership/articles", "/memory"
+    tabs = "", "/edit", "/history", "/wechat", "/revisions/1/wechat", "/revisions/1/wordpress"
+    return (
+        {path: [path] for path in fixed}
+        | {f"{path}?q=…": [f"{path}?q={each}" for each in queries] for path in searched}
+        | {f"/articles/…{tab}": [f"/articles/{n}{tab}" for n in old] for tab in tabs}
+    )
+
+
+def slow(times: Sequence[float]) -> float:
+    return statistics.quantiles(times, n=20, method="inclusive")[-1]
+
+
+def too_slow(daemon: Daemon, asked: dict[str, list[str]], requests: int) -> list[str]:
+    print(f"{'ms':44}{'first':>7}{'CPU median':>12}{'CPU p95':>9}{'wall p95':>10}")
+    found = []
+    for name, paths in asked.items():
+        first = daemon.milliseconds(paths[-1])[1]  # compiles templates and queries
+        waited, cpu = zip(*map(daemon.milliseconds, islice(cycle(paths), requests)), strict=True)
+        middle = statistics.median(cpu)
+        print(f"{name:44}{first:7.0f}{middle:12.0f}{slow(cpu):9.0f}{slow(waited):10.0f}")
+        if max(slow(waited), slow(cpu)) > MOST_MILLISECONDS:
+            found.append(name)
+    return found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="+", type=Path)
+    parser.add_argument("--home", type=Path)
+    parser.add_argument("--articles", type=int, default=decade.ARTICLES)
+    parser.add_argument("--requests", type=int, default=40)
+    given = parser.parse_args()
+    titles = [*map(read_titles, given.tables)]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        home_at(given.home or Path(scratch), titles, given.articles) as home,
+        serving(home) as daemon,
+    ):
+        time.sleep(1)  # for its first upkeep
+        before = daemon.cpu_time()
+        time.sleep(IDLE_SECONDS)
+        print(f"Idle: {(daemon.cpu_time() - before) * 1000 / IDLE_SECONDS:.1f} ms of CPU a second")
+        missed = too_slow(daemon, pages(titles, given.articles), given.requests)
+    print(f"Over {MOST_MILLISECONDS} ms: {', '.join(missed) or 'none'}")
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
