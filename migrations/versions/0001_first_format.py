@@ -212,8 +212,13 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_articles_status", "articles", ["status"])
-    op.create_index("ix_articles_workflow", "articles", ["workflow"])
     op.create_index("ix_articles_workflow_created_at", "articles", ["workflow", "created_at"])
+    op.create_index(
+        "ix_articles_workflow_id_revision_dry_run",
+        "articles",
+        ["workflow", "id", "revision", "dry_run"],
+    )
+    op.create_index("ix_articles_workflow_status", "articles", ["workflow", "status"])
     op.create_table(
         "confirmations",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -330,6 +335,7 @@ def upgrade() -> None:
     op.create_index("ix_deliveries_look_at", "deliveries", ["look_at"])
     op.create_index("ix_deliveries_remote_id", "deliveries", ["remote_id"])
     op.create_index("ix_deliveries_status", "deliveries", ["status"])
+    op.create_index("ix_deliveries_status_live_at", "deliveries", ["status", "live_at"])
     op.create_index("ix_deliveries_url", "deliveries", ["url"])
     op.create_table(
         "events",
@@ -400,12 +406,18 @@ def upgrade() -> None:
         ),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_readings_article_id", "readings", ["article_id"])
-    op.create_index("ix_readings_doubtful", "readings", ["doubtful"])
+    op.create_index("ix_readings_article_id_workflow", "readings", ["article_id", "workflow"])
+    op.create_index(
+        "ix_readings_doubtful_workflow_published", "readings", ["doubtful", "workflow", "published"]
+    )
     op.create_index("ix_readings_post_id", "readings", ["post_id"])
     op.create_index("ix_readings_title_key", "readings", ["title_key"])
     op.create_index("ix_readings_url_key", "readings", ["url_key"])
-    op.create_index("ix_readings_workflow_published", "readings", ["workflow", "published"])
+    op.create_index(
+        "ix_readings_workflow_published_id_contested_reads_title",
+        "readings",
+        ["workflow", "published", "id", "contested", "reads", "title"],
+    )
     op.create_table(
         "revisions",
         sa.Column("article_id", sa.Integer(), nullable=False),
@@ -449,6 +461,10 @@ def upgrade() -> None:
     op.create_index("ix_memos_article_id_revision", "memos", ["article_id", "revision"])
     op.create_index("ix_memos_reading_id", "memos", ["reading_id"])
     op.create_index("ix_memos_workflow_day", "memos", ["workflow", "day"])
+    op.create_index(
+        "ix_memos_workflow_document_id_revision", "memos", ["workflow", "document_id", "revision"]
+    )
+    op.create_index("ix_memos_workflow_id_title", "memos", ["workflow", "id", "title"])
     op.create_table(
         "memo_vectors",
         sa.Column("memo_id", sa.Integer(), nullable=False),

@@ -1,7 +1,7 @@
 """Compares texts by meaning, and keeps the memos' vectors in step with the model.
 
-Nothing stays in memory. A search scans one bit for each dimension of every memo, then reads the
-whole vectors of the nearest few.
+A search scans one bit for each dimension of every memo, which is all that stays in memory, then
+reads the whole vectors of the nearest few.
 """
 
 import math
@@ -9,12 +9,12 @@ import struct
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 from statistics import fmean
 
 from publisher.domain.errors import PermanentError
-from publisher.llm.embeddings import Embedder, Vector
+from publisher.llm.embeddings import Embedder, LocalEmbedder, Vector
 from publisher.storage.store import Store
 
 MOST_EMBEDDED = 2000  # in one catching up
@@ -85,10 +85,9 @@ class Meaning:
 
     @cached_property
     def _gauge(self) -> list[Vector]:
-        made = [_unit(vector) for vector in self.embedder.embed(_UNRELATED)]
-        if len(set(map(len, made))) > 1 or not all(made) or len(set(made)) < len(made):
-            raise PermanentError(f"{self.embedder.name} sent vectors that tell no texts apart.")
-        return list(made)
+        # A provider may change the model behind a name, so it is asked each time.
+        local = isinstance(self.embedder, LocalEmbedder)
+        return (_kept_gauge_of if local else _gauge_of)(self.embedder)
 
     @cached_property
     def _floor(self) -> float:
@@ -107,6 +106,16 @@ class Meaning:
             # One refused text must not hold up the others for good.
             return [v for text in texts for v in self._batch([text])] if texts[1:] else [()]
         return [_unit(vector) for vector in made]
+
+
+def _gauge_of(embedder: Embedder) -> list[Vector]:
+    made = [_unit(vector) for vector in embedder.embed(_UNRELATED)]
+    if len(set(map(len, made))) > 1 or not all(made) or len(set(made)) < len(made):
+        raise PermanentError(f"{embedder.name} sent vectors that tell no texts apart.")
+    return list(made)
+
+
+_kept_gauge_of = lru_cache(maxsize=1)(_gauge_of)
 
 
 def packed(vector: Vector) -> tuple[bytes, bytes]:

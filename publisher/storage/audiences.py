@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, exists, func, or_, select
+from sqlalchemy import ColumnElement, exists, func, or_, select, union_all
 
 from publisher.domain.deliveries import Delivery
 from publisher.domain.readings import Candidate
@@ -93,14 +93,24 @@ class Audiences:
         copy = deliveries.c.destination.in_(folders)
         there = or_(copy, readings.c.destination.in_([deliveries.c.destination, ""]))
         counted = (readings.c.article_id == articles.c.id) & readings.c.reads.is_not(None) & there
-        which: ColumnElement[bool] = _OUT & _OUT_AT.between(*between) & ~exists().where(counted)
-        elsewhere = select(deliveries.c.article_id).where(_OUT, ~copy, between[0] <= _OUT_AT)
+        out = _out_since(between[0])
+        which = out & (between[1] >= _OUT_AT) & ~exists().where(counted)
+        elsewhere = select(deliveries.c.article_id).where(out, ~copy)
         which &= ~copy | articles.c.id.not_in(elsewhere.correlate(None))
         if workflow:
-            which &= articles.c.workflow == workflow
+            which &= (articles.c.workflow == workflow).is_(True)  # Its index would lead astray.
         columns = deliveries.c.article_id, articles.c.title, deliveries.c.destination
         query = select(*columns, _OUT_AT.label("out_at")).join_from(deliveries, articles)
         return self.db.all(Unread, query.where(which).order_by(_OUT_AT, deliveries.c.id))
+
+
+def _out_since(moment: datetime) -> ColumnElement[bool]:
+    """In two parts, since an index serves each and none serves `_OUT_AT`."""
+    maybe = deliveries.c.status.in_((DeliveryStatus.LIVE, DeliveryStatus.MANUAL))
+    out = select(deliveries.c.id).where(maybe, _OUT).correlate(None)
+    seen = out.where(deliveries.c.live_at >= moment)
+    unseen = out.where(deliveries.c.live_at.is_(None), deliveries.c.changed_at >= moment)
+    return deliveries.c.id.in_(union_all(seen, unseen))
 
 
 def _candidate(

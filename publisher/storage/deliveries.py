@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
@@ -17,6 +17,9 @@ from publisher.domain.states import DeliveryStatus
 from publisher.storage.database import Database
 from publisher.storage.tables import deliveries
 from publisher.storage.tables.columns import Instant
+
+# Unlike "is not null", a comparison with this makes SQLite use the column's index.
+_EVER = datetime.min.replace(tzinfo=UTC)
 
 
 def new_key() -> str:
@@ -95,7 +98,7 @@ class Deliveries:
         return sorted(found, key=lambda d: int(d.remote.details.get("index", 0)) if d.remote else 0)
 
     def unfinished(self) -> list[Delivery]:
-        return self._where(deliveries.c.due_at.is_not(None))
+        return self._where(deliveries.c.due_at > _EVER)
 
     def held(self) -> list[Delivery]:
         return self._where(deliveries.c.status == DeliveryStatus.HELD)
@@ -151,7 +154,7 @@ class Deliveries:
         self._look(deliveries.c.look_at <= self.clock())
 
     def look_at_drafts(self) -> None:
-        self._look(deliveries.c.look_at.is_not(None) & (deliveries.c.status != DeliveryStatus.LIVE))
+        self._look((deliveries.c.look_at > _EVER) & (deliveries.c.status != DeliveryStatus.LIVE))
 
     def look_at(self, article_id: int) -> None:
         self._look((deliveries.c.article_id == article_id) & deliveries.c.remote_id.is_not(None))
@@ -168,7 +171,9 @@ class Deliveries:
         self.db.change(update(deliveries).where(which).values(asked | more))
 
     def _where(self, condition: ColumnElement[bool]) -> list[Delivery]:
-        return self.db.all(Delivery, select(deliveries).where(condition).order_by(deliveries.c.id))
+        # Asked for this order, SQLite would read every delivery ever made, twice a second.
+        found = self.db.all(Delivery, select(deliveries).where(condition))
+        return sorted(found, key=lambda each: each.id)
 
 
 def add_deliveries(

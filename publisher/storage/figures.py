@@ -1,6 +1,7 @@
 """What a report is made from, for one workflow since a moment. With no moment, for all time."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from datetime import date, datetime
 from typing import Any
 
@@ -13,6 +14,8 @@ from publisher.storage.database import Database
 from publisher.storage.review import AUTOMATIC
 from publisher.storage.tables import articles, deliveries, events, readings, revisions, runs
 from publisher.storage.tables import model_calls as calls
+
+_TRAITS_KEPT, _AT_ONCE = 3000, 900
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,14 @@ class Calls:
 @dataclass(frozen=True)
 class Figures:
     db: Database
+    # By article and revision, which never changes. Finding its tags means reading all its text.
+    _traits: dict[tuple[int, int], Traits] = field(default_factory=dict, repr=False)
 
     def results(
         self, workflow: str, since: date | None, words: str = "", only: slice | None = None
     ) -> list[Result]:
         """The latest published first. A title must hold each of the `words`."""
-        columns = (readings.c[field.name] for field in fields(Result))
+        columns = (readings.c[each.name] for each in fields(Result))
         held = (readings.c.title.icontains(word, autoescape=True) for word in words.split())
         query = select(*columns).where(_read_since(workflow, since), *held)
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
@@ -61,24 +66,37 @@ class Figures:
 
     def traits(self, workflow: str, since: date | None) -> dict[int, Traits]:
         """Of our own articles among those results, by id."""
+        read = select(readings.c.article_id).where(_read_since(workflow, since))
+        query = select(articles.c.id, articles.c.revision).where(articles.c.id.in_(read))
+        latest, known = set(map(tuple, self.db.rows(query))), self._traits.copy()
+        unknown = sorted(article for article, _ in latest - known.keys())
+        for start in range(0, len(unknown), _AT_ONCE):
+            known |= self._traits_of(unknown[start : start + _AT_ONCE])
+        if len(known) > _TRAITS_KEPT:
+            self._traits.clear()
+        else:
+            self._traits.update(known)
+        return {key[0]: known[key] for key in latest if key in known}
+
+    def _traits_of(self, ids: Sequence[int]) -> dict[tuple[int, int], Traits]:
         content, topic = revisions.c.content, articles.c.topic
         latest = (revisions.c.article_id == articles.c.id) & (
             revisions.c.number == articles.c.revision
         )
         query = (
-            select(articles.c.id, articles.c.origin, topic["sources"], topic["format"].as_string())
+            select(*articles.c["id", "revision", "origin"], topic["sources"])
+            .add_columns(topic["format"].as_string())
             .add_columns(content["tags"], content["category"].as_string())
             .join_from(articles, revisions, latest)
         )
-        read = select(readings.c.article_id).where(_read_since(workflow, since))
-        rows = self.db.rows(query.where(articles.c.id.in_(read)))
+        rows = self.db.rows(query.where(articles.c.id.in_(ids)))
         return {
-            article: Traits(
+            (article, revision): Traits(
                 tuple(filter(None, (*(tags or ()), category))),
                 tuple(sources or ()),
                 origin if origin == Origin.DIGEST else format_,
             )
-            for article, origin, sources, format_, tags, category in rows
+            for article, revision, origin, sources, format_, tags, category in rows
         }
 
     def live_without_reads(self, workflow: str, since: datetime | None) -> int:

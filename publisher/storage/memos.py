@@ -42,6 +42,11 @@ class Memos:
 
     def articles_behind(self, workflow: str) -> list[int]:
         """Those whose latest revision has no memo."""
+        # Revisions only rise, and each article has one memo of the whole: equal sums mean none.
+        made = select(func.sum(articles.c.revision)).filter_by(workflow=workflow, dry_run=False)
+        held = select(func.sum(memos.c.revision)).filter_by(workflow=workflow, document_id=None)
+        if self.db.values(made) == self.db.values(held):
+            return []
         current = select(memos.c.id).where(
             memos.c.article_id == articles.c.id, memos.c.revision == articles.c.revision
         )
@@ -108,11 +113,13 @@ class Memos:
 
     def containing(self, workflow: str, text: str, limit: int) -> list[int]:
         """Reads every title: for what is no term, such as one Chinese character."""
-        holds = memos.c.title.icontains(text, autoescape=True) | (
-            _IS_NOTE & memos.c.lead.icontains(text, autoescape=True)
+        own = select(memos.c.id).filter_by(workflow=workflow)
+        titled = own.where(memos.c.title.icontains(text, autoescape=True))
+        noted = own.filter_by(day=None).where(
+            _IS_NOTE, memos.c.lead.icontains(text, autoescape=True)
         )
-        query = select(memos.c.id).filter_by(workflow=workflow).where(holds)
-        return self.db.values(query.order_by(memos.c.id.desc()).limit(limit))
+        found = self.db.values(titled.order_by(memos.c.id.desc()).limit(limit))
+        return sorted({*found, *self.db.values(noted)}, reverse=True)[:limit]
 
     def get(self, ids: Collection[int]) -> list[Indexed]:
         return self._read(_indexed().where(memos.c.id.in_(ids)))

@@ -1,6 +1,6 @@
 """How published articles did: the side of readership that learning and reports read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from sqlalchemy import select
 
@@ -15,7 +15,8 @@ class Results:
 
     def latest(self, workflow: str, limit: int) -> list[Result]:
         """Those whose reads are known, the latest published first."""
-        query = select(readings).filter_by(workflow=workflow).where(readings.c.reads.is_not(None))
-        query = query.where(~readings.c.contested)
+        query = select(*(readings.c[each.name] for each in fields(Result)))
+        query = query.filter_by(workflow=workflow, contested=False)
+        query = query.where(readings.c.reads.is_not(None))
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
-        return self.db.all(Result, query.order_by(*order).limit(limit))
+        return [Result(*row) for row in self.db.rows(query.order_by(*order).limit(limit))]

@@ -1,7 +1,8 @@
 """Each memo's vector, under the model that made it."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from array import array
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
@@ -9,10 +10,13 @@ from publisher.storage.database import Database, upsert
 from publisher.storage.tables import memo_vectors as vectors
 from publisher.storage.tables import memos
 
+Sketches = tuple[Sequence[int], bytes]
+
 
 @dataclass(frozen=True)
 class Vectors:
     db: Database
+    _kept: dict[str, tuple[object, Sketches]] = field(default_factory=dict, repr=False)
 
     def count(self, workflow: str, model: str) -> int:
         query = select(func.count()).select_from(vectors).filter_by(workflow=workflow, model=model)
@@ -34,12 +38,22 @@ class Vectors:
             rows = [own | {"memo_id": n, "sketch": made[n][0], "vector": made[n][1]} for n in kept]
             upsert(connection, vectors, rows)
 
-    def sketches(self, workflow: str, model: str) -> tuple[list[int], bytes]:
+    def sketches(self, workflow: str, model: str) -> Sketches:
         """The memos that have one, the latest first, and their sketches end to end."""
+        # A memo's text never changes and its id is never reused, so the ids tell of any change.
+        ids = vectors.c.memo_id
+        summary = select(func.count(), func.sum(ids), func.max(ids)).select_from(vectors)
+        stamp = model, *self.db.rows(summary.filter_by(workflow=workflow, model=model))[0]
+        kept = self._kept.get(workflow)
+        if kept is None or kept[0] != stamp:
+            kept = self._kept[workflow] = stamp, self._read_sketches(workflow, model)
+        return kept[1]
+
+    def _read_sketches(self, workflow: str, model: str) -> Sketches:
         query = select(vectors.c.memo_id, vectors.c.sketch).where(vectors.c.sketch != b"")
         own = query.filter_by(workflow=workflow, model=model).order_by(vectors.c.memo_id.desc())
         found = dict(map(tuple, self.db.scan(own)))
-        return list(found), b"".join(found.values())
+        return array("q", found), b"".join(found.values())
 
     def get(self, model: str, memo_ids: Collection[int]) -> dict[int, bytes]:
         query = select(vectors.c.memo_id, vectors.c.vector).filter_by(model=model)

@@ -63,7 +63,7 @@ readings = numbered(
     required("workflow", Text),
     required("destination", Text, default=""),
     required("subject", Text),
-    Column("article_id", ForeignKey("articles.id"), index=True),
+    Column("article_id", ForeignKey("articles.id")),
     required("title", Text),
     Column("url", Text),
     Column("published", Date),
@@ -79,12 +79,15 @@ readings = numbered(
     Column("follows", BigInteger),
     Column("finish_rate", Float),
     Column("score", Float),
-    required("doubtful", Boolean, default=False, index=True),
+    required("doubtful", Boolean, default=False),
     required("offered", Json, default=[]),
     required("declined", Json, default=[]),
     required("contested", Boolean, default=False),
     UniqueConstraint("workflow", "destination", "subject"),
-    Index(None, "workflow", "published"),
+    Index(None, "article_id", "workflow"),
+    Index(None, "doubtful", "workflow", "published"),
+    # A search of titles reads no whole row.
+    Index(None, "workflow", "published", "id", "contested", "reads", "title"),
 )
 
 syncs = Table(
@@ -111,6 +114,8 @@ memos = numbered(
     required("terms", Text),
     Index(None, "article_id", "revision"),
     Index(None, "workflow", "day"),
+    Index(None, "workflow", "id", "title"),
+    Index(None, "workflow", "document_id", "revision"),
 )
 
 memo_terms = Table(

@@ -16,7 +16,7 @@ from publisher.storage.tables.columns import Instant, Json, key, metadata, numbe
 
 articles = numbered(
     "articles",
-    required("workflow", Text, index=True),
+    required("workflow", Text),
     required("status", Text, index=True),
     required("origin", Text),
     required("language", Text),
@@ -30,6 +30,8 @@ articles = numbered(
     required("dry_run", Boolean, default=False),
     UniqueConstraint("run_id", "run_key"),
     Index(None, "workflow", "created_at"),
+    Index(None, "workflow", "status"),
+    Index(None, "workflow", "id", "revision", "dry_run"),  # Memory checks these at every search.
 )
 
 article_sources = Table(
@@ -115,6 +117,7 @@ deliveries = numbered(
     Column("live_at", Instant, index=True),
     Column("claim", Text),
     UniqueConstraint("article_id", "destination"),
+    Index(None, "status", "live_at"),
 )
 
 keepsakes = Table(
