@@ -144,7 +144,10 @@ class _Decade:
 
     def sources(self, number: int, topic: dict[str, Any], at: datetime) -> None:
         for place, identity in enumerate(topic["covers"]):
-            document, named = topic["documents"][place], {"workflow": WORKFLOW, "identity": identity}
+            document, named = (
+                topic["documents"][place],
+                {"workflow": WORKFLOW, "identity": identity},
+            )
             page = {"title": topic["angle"], "url": f"https://{identity}", "site": "news.example"}
             passages = self.text(number, _PARAGRAPHS)
             self.add("documents", id=document, read_at=at, passages=passages, **named, **page)
@@ -174,7 +177,9 @@ class _Decade:
     def delivery(self, number: int, where: str, status: str, revision: int, at: datetime) -> None:
         url, live = f"https://{where}.example/{number}", status == "live"
         row = {"status": status, "url": url, "remote_id": str(number), "changed_at": at}
-        row |= {"remote": {"id": str(number), "status": status, "url": url, "fingerprint": "0" * 64}}
+        row |= {
+            "remote": {"id": str(number), "status": status, "url": url, "fingerprint": "0" * 64}
+        }
         row |= dict.fromkeys(("approved_revision", "released_revision"), revision if live else None)
         row |= {"staged_revision": revision, "live_at": at if live else None}
         self.add("deliveries", article_id=number, destination=where, key=f"pub{number}", **row)

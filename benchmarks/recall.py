@@ -14,7 +14,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from publisher.domain.stories import Collected, Story
 from publisher.llm.embeddings import LocalEmbedder, Vector
+from publisher.memory.indexing import Index
 from publisher.memory.meaning import Meaning
 from publisher.memory.recall import Recall
 from publisher.steps.coverage import Comparison
@@ -42,16 +43,13 @@ Text = tuple[str, str]  # a headline and a lead
 
 @dataclass
 class Padded:
-    """Saves half an hour of embedding: while `padding`, it adds noise to vectors made earlier."""
+    """Saves half an hour of embedding, by adding noise to vectors made earlier."""
 
-    model: LocalEmbedder
+    name: str
     made: list[Vector]
-    padding: bool = True
-    name, batch = "padded", 500
+    batch = 500
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
-        if not self.padding:
-            return self.model.embed(texts)
         chance = random.Random(texts[0])
         return [[x * (0.5 + chance.random()) for x in chance.choice(self.made)] for _ in texts]
 
@@ -135,14 +133,45 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
     return (time.process_time() - start) * 1000
 
 
-def time_recall(name: str, recall: Recall, texts: Sequence[Text]) -> bool:
+def summary(name: str, times: Sequence[float]) -> float:
+    slow = statistics.quantiles(times, n=20)[-1]
+    print(f"{name}: median {statistics.median(times):.0f} ms, 95th percentile {slow:.0f} ms")
+    return slow
+
+
+@dataclass(frozen=True)
+class Timed(LocalEmbedder):
+    times: list[float] = field(default_factory=list, compare=False)
+
+    def embed(self, texts: Sequence[str]) -> list[Vector]:
+        start = time.process_time()
+        made = super().embed(texts)
+        self.times.append((time.process_time() - start) * 1000)
+        return made
+
+
+def time_recall(index: Index, model: Timed | None, texts: Sequence[Text]) -> bool:
     """Half of the queries are whole headlines, and half their first few characters."""
+
+    def fresh() -> Recall:
+        """As for each request to the desk."""
+        return Recall(index, model and Meaning(index.store, index.workflow, model))
+
+    def search(query: str) -> None:
+        if problem := fresh().search(query).problem:
+            raise SystemExit(problem)
+
     queries = [
         title if n % 2 else halves(halves(title)[0])[0] for n, (title, _) in enumerate(texts)
     ]
-    times = [milliseconds(recall.search, query) for query in queries]
-    slow = statistics.quantiles(times, n=20)[-1]
-    print(f"Search {name}: median {statistics.median(times):.0f} ms, 95th percentile {slow:.0f} ms")
+    print(f"First search: {milliseconds(search, queries[0]):.0f} ms")
+    times = [milliseconds(search, query) for query in queries]
+    slow = summary("Search by words and meaning" if model else "Search by words", times)
+    if model:
+        reading = model.times[-len(times) :]
+        summary("  The model reading the query", reading)
+        summary("  The rest", [whole - part for whole, part in zip(times, reading, strict=True)])
+    recall = fresh()
     day = [story_of(*each) for each in enumerate(texts[:20])]
     spent = milliseconds(Comparison(recall, {}).shortlist, day, list)
     print(f"  Comparing a day's {len(day)} stories: {spent:.0f} ms")
@@ -157,14 +186,13 @@ def is_quick(titles: list[list[str]], model: str | None) -> bool:
     with home_with(texts, DAYS) as services:
         recall = recall_for(services, "daily")
         print(f"Indexing {ARTICLES:,} articles: {milliseconds(recall.index.catch_up) / 1000:.0f} s")
-        quick = time_recall("by words", recall, asked)
+        quick = time_recall(recall.index, None, asked)
         if model:
-            real = LocalEmbedder(model, services.home.path)
-            padded = Padded(real, real.embed([title for title, _ in texts[:EMBEDDED]]))
+            real = Timed(model, services.home.path)
+            padded = Padded(real.name, real.embed([title for title, _ in texts[:EMBEDDED]]))
             while Meaning(services.store, "daily", padded).catch_up(600):
                 pass
-            meaning = Meaning(services.store, "daily", replace(padded, padding=False))
-            quick &= time_recall("by words and meaning", Recall(recall.index, meaning), asked)
+            quick &= time_recall(recall.index, real, asked)
     return quick
 
 
