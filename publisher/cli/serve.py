@@ -1,5 +1,6 @@
 """`serve` and `schedule`."""
 
+import gc
 import logging
 from functools import partial
 from heapq import merge
@@ -33,6 +34,7 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
     watch = SettingsWatch(services, partial(read_home, invocation))
     daemon = Daemon(watch)
     app = make_app(Site(watch.services, watch.workflows, daemon.ailments, watch.mistakes))
+    gc.freeze()  # Else a full collection walks every loaded library, in the middle of some page.
     log_to_console(logging.INFO)
     with serving(app, host, port) as bound:
         own = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
