@@ -15,7 +15,7 @@ from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line, printable
-from publisher.steps.confirm import Choice, topics_asked_about
+from publisher.steps.confirm import Choice, offering_topics, topics_asked_about
 from publisher.steps.delivery.setbacks import breaker_of
 from publisher.steps.delivery.upkeep import expire_drafts
 from publisher.steps.learn import queue_learning
@@ -89,7 +89,7 @@ def confirm_topics(
 ) -> None:
     """Topics are numbered from 1. By default all are kept."""
     run = services.store.runs.get(run_id)
-    asked = next(iter(services.store.confirmations.open(run.id)), None)
+    asked = offering_topics(services.store.confirmations.open(run.id))
     if asked is None:
         raise Refused(f"Run {run.id} is {run.status}, and waits for no confirmation.")
     numbers, views = range(1, len(topics_asked_about(asked)) + 1), views or {}

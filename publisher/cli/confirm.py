@@ -1,45 +1,94 @@
 """`runs confirm`."""
 
 import re
+from collections.abc import Sequence
+from typing import NoReturn
 
 import click
 
+from publisher.actions.questions import answer_questions, yes_or_no
 from publisher.actions.runs import confirm_topics
+from publisher.cli import views
 from publisher.cli.invocation import ID, Invocation, invoked
+from publisher.cli.question_views import put_questions
 from publisher.cli.run import raise_for_runs, say_what_is_next, see_through
 from publisher.cli.wiring import editor_name, open_home
-from publisher.domain.errors import UsageError
+from publisher.domain.errors import Refused, UsageError
+from publisher.domain.runs import Run
+from publisher.steps.confirm import offering_topics
+from publisher.steps.services import Services
 
 
 @click.command()
 @click.argument("run_id", metavar="ID", type=ID)
-@click.option("--only", metavar="N,N", help="Keep only these topics.")
+@click.option("--only", metavar="N,N", help="Answer only these questions, or keep these topics.")
 @click.option(
     "--view",
-    "views",
+    "given",
     type=(int, str),
     multiple=True,
     metavar="N TEXT",
     help="Your view on topic N. It becomes the article's argument.",
 )
-@click.option("--skip", is_flag=True, help="Write none of them.")
+@click.option("--skip", is_flag=True, help="Say no; of topics, write none.")
 @invoked
 def confirm(
     invocation: Invocation,
     run_id: int,
     only: str | None,
-    views: tuple[tuple[int, str], ...],
+    given: tuple[tuple[int, str], ...],
     skip: bool,
 ) -> None:
-    """Confirm the topics that a run has picked, and have them written."""
-    if skip and (only or views):
-        raise UsageError("--skip writes nothing, so it goes with neither --only nor --view.")
-    if only is not None and not re.fullmatch(r"\s*(?:\d{1,3}\b[\s,，、]*)+", only):
-        raise UsageError("--only takes topic numbers, as in --only 1,3.")
-    keep = [int(number) for number in re.findall(r"\d+", only or "")] if only or skip else None
-    joined = {n: "\n".join(text for other, text in views if other == n) for n, _ in views}
-    services = open_home(invocation)
-    confirm_topics(services, run_id, editor_name(), keep, joined)
-    ended = see_through(invocation, services, services.store.runs.get(run_id))
+    """Say yes to what a run asks: its topics, a step, a result or a tool's call."""
+    if only is not None and not re.fullmatch(r"\s*(?:\d{1,6}\b[\s,，、]*)+", only):
+        raise UsageError("--only takes the numbers of questions or topics, as in --only 1,3.")
+    numbers = [int(number) for number in re.findall(r"\d+", only or "")]
+    services, editor = open_home(invocation), editor_name()
+    run = services.store.runs.get(run_id)
+    waiting = services.store.confirmations.open(run.id)
+    offer = offering_topics(waiting)
+    if waiting and not offer:
+        if given:
+            raise UsageError(f"--view is for topics, and run {run.id} asks for a yes or a no.")
+        _answer(invocation, services, run, numbers, yes=not skip)
+    else:
+        if skip and (only or given):
+            raise UsageError("--skip writes nothing, so it goes with neither --only nor --view.")
+        # A run's only question cannot be mistaken for another, and its message lists the topics.
+        if offer and editor not in offer.printed_for and (offer.number > 1 or waiting[1:]):
+            _show_first(invocation, services, run)
+        joined = {n: "\n".join(text for other, text in given if other == n) for n, _ in given}
+        confirm_topics(services, run.id, editor, numbers if only or skip else None, joined)
+    ended = see_through(invocation, services, services.store.runs.get(run.id))
     say_what_is_next(invocation, services, ended)
     raise_for_runs([ended])
+
+
+def _answer(
+    invocation: Invocation, services: Services, run: Run, numbers: Sequence[int], *, yes: bool
+) -> None:
+    editor = editor_name()
+    waiting = {
+        each.record.number: each for each in yes_or_no(services.store.confirmations.open(run.id))
+    }
+    if unknown := [number for number in numbers if number not in waiting]:
+        raise UsageError(
+            f"Run {run.id} has no open question {unknown[0]}. "
+            f"`publisher runs show {run.id}` lists those that it has."
+        )
+    meant = [waiting[number] for number in dict.fromkeys(numbers or waiting)]
+    seen = [each for each in meant if editor in each.record.printed_for]
+    if not seen or (numbers and len(seen) < len(meant)):
+        _show_first(invocation, services, run)
+    answer_questions(services, run.id, editor, [each.record.id for each in seen], yes=yes)
+    for each in seen:
+        invocation.tell(f"{each.record.number}. {each.heading} {'Yes' if yes else 'No'}.")
+
+
+def _show_first(invocation: Invocation, services: Services, run: Run) -> NoReturn:
+    invocation.result = views.run_json(services, run) | put_questions(invocation, services, run)
+    raise Refused(
+        "Nothing was answered, as you had not been shown this yet. "
+        "Read it, then give the command again.",
+        kind="not_shown",
+    )

@@ -9,8 +9,8 @@ from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.messages import sending_news
+from publisher.cli.question_views import put_questions, show_outputs
 from publisher.cli.readership_notices import ask_the_editor
-from publisher.cli.topic_views import topic_lines, topics_json
 from publisher.cli.wiring import open_home
 from publisher.domain.articles import Format
 from publisher.domain.errors import PublisherError
@@ -60,7 +60,8 @@ def run(
         ended = see_through(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):
-        command = f"runs confirm {left.id}" if topics_json(services, left) else "resume"
+        asks = services.store.confirmations.open(left.id)
+        command = f"runs confirm {left.id}" if asks else "resume"
         invocation.tell(f"Run {left.id} is unfinished too: `publisher {command}` carries it on.")
     ask_the_editor(invocation, services, ended.workflow)
     say_what_is_next(invocation, services, ended)
@@ -83,8 +84,7 @@ def see_through(invocation: Invocation, services: Services, started: Run) -> Run
     soon = services.store.deliveries.unfinished
     follow(invocation, services, [started.id], lambda: [each for each in soon() if not each.fault])
     ended = services.store.runs.get(started.id)
-    invocation.result = views.run_json(services, ended)
-    _report(invocation, services, ended)
+    invocation.result = _report(invocation, services, ended)
     return ended
 
 
@@ -111,11 +111,9 @@ def resume(invocation: Invocation) -> None:
     runs = [store.runs.get(each) for each in run_ids]
     articles = [store.articles.get(each) for each in article_ids]
     invocation.result = {
-        "runs": [views.run_json(services, each) for each in runs],
+        "runs": [_report(invocation, services, each) for each in runs],
         "articles": [views.article_json(services, each) for each in articles],
     }
-    for each in runs:
-        _report(invocation, services, each)
     for article in (each for each in articles if each.run_id not in run_ids):
         invocation.say(views.article_lines(services, article))
     if not runs and not articles:
@@ -124,24 +122,27 @@ def resume(invocation: Invocation) -> None:
     views.raise_for_deliveries([d for a in article_ids for d in store.deliveries.of_article(a)])
 
 
-def _report(invocation: Invocation, services: Services, ended: Run) -> None:
+def _report(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
+    """Prints it, and gives the same as JSON."""
     articles = services.store.articles.of_run(ended.id)
     spend = views.spend_line(services.store.spending.of_run(ended.id))
     written = sum(1 for article in articles if article.revision)
     invocation.say(f"Run {ended.id}: {ended.status}. {written} article(s), {spend}.")
     for article in articles:
         invocation.say(views.article_lines(services, article))
-    say_why_it_waits(invocation, services, ended)
+    outputs = show_outputs(invocation, services, ended)
+    return views.run_json(services, ended) | outputs | say_why_it_waits(invocation, services, ended)
 
 
-def say_why_it_waits(invocation: Invocation, services: Services, ended: Run) -> None:
-    if topics := topics_json(services, ended):
-        invocation.say(topic_lines(ended, topics))
-    elif ended.wake_at and ended.fault:
+def say_why_it_waits(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
+    """Gives what it asks, as JSON."""
+    asked = put_questions(invocation, services, ended)
+    if not any(asked.values()) and ended.wake_at and ended.fault:
         invocation.say(ended.fault.message)
         when = views.clock_time(services, ended.wake_at)
         sooner = "" if ended.fault.kind == "wait" else "; `publisher resume` does it now"
         invocation.say(f"The daemon carries on at {when}{sooner}.")
+    return asked
 
 
 def raise_for_runs(runs: list[Run]) -> None:

@@ -9,6 +9,7 @@ from publisher.actions.timeline import PROMPT_TEXTS, Happening, TaskRecord, time
 from publisher.cli import views
 from publisher.cli.confirm import confirm
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
+from publisher.cli.question_views import show_outputs
 from publisher.cli.run import raise_for_runs, say_what_is_next, say_why_it_waits, see_through
 from publisher.cli.task_names import task_name
 from publisher.cli.wiring import editor_name, open_home
@@ -56,7 +57,7 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
 
 @runs.command()
 @click.argument("run_id", metavar="ID", type=ID)
-@click.option("--full", is_flag=True, help="Print prompts, replies and tool results whole.")
+@click.option("--full", is_flag=True, help="Print prompts, replies, results and outputs whole.")
 @invoked
 def show(invocation: Invocation, run_id: int, full: bool) -> None:
     """Show a run's steps, model turns and tool calls, with times and tokens."""
@@ -91,7 +92,8 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         if article.topic and article.topic.forecast:
             invocation.say(f"    Readers: {article.topic.forecast}")
         invocation.say(f"    {views.spend_line(spent[article.id])}")
-    say_why_it_waits(invocation, services, run)
+    invocation.result |= show_outputs(invocation, services, run, whole=full)
+    invocation.result |= say_why_it_waits(invocation, services, run)
     invocation.say(_today_line(services))
 
 

@@ -5,9 +5,10 @@ from typing import Any
 from publisher.domain.runs import Run
 from publisher.steps.confirm import topics_asked_about
 from publisher.steps.services import Services
+from publisher.storage.confirmations import Confirmation
 
 
-def topics_json(services: Services, run: Run) -> list[dict[str, Any]]:
+def topics_json(services: Services, offer: Confirmation | None) -> list[dict[str, Any]]:
     return [
         {
             "number": number,
@@ -22,8 +23,7 @@ def topics_json(services: Services, run: Run) -> list[dict[str, Any]]:
                 for each in map(services.store.items.document, topic.documents)
             ],
         }
-        for asked in services.store.confirmations.open(run.id)
-        for number, topic in enumerate(topics_asked_about(asked), 1)
+        for number, topic in enumerate(topics_asked_about(offer) if offer else (), 1)
     ]
 
 

@@ -9,6 +9,7 @@ from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on
 from publisher.domain.errors import PublisherError
 from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.steps.confirm import offering_topics
 from publisher.steps.services import Services
 
 _MEANINGS = {
@@ -68,7 +69,7 @@ def run_json(services: Services, run: Run) -> dict[str, object]:
         "finished": iso(services, run.finished_at),
         "resumes": iso(services, run.wake_at),
         "reason": run.fault and run.fault.message,
-        "topics": topics_json(services, run),
+        "topics": topics_json(services, offering_topics(services.store.confirmations.open(run.id))),
         "tokens": spend.tokens,
         "cost": spend.cost,
         "articles": [article_json(services, a) for a in services.store.articles.of_run(run.id)],

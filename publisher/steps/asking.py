@@ -32,13 +32,12 @@ def agreed(context: StepContext, task: Task, key: str, question: Question) -> bo
     path = journal.within(key).path
     asked = context.store.confirmations.ask(run.id, path, question, now + OPEN_FOR)
     if asked.answered_by is not None:
-        said = "confirmed" if asked.answer else "declined"
-        journal.note(f"{key} answered", f"{asked.answered_by} {said} {question.name}.")
+        who, what = asked.answered_by, question.name
+        said = f"{who} said yes to {what}." if asked.answer else f"{who} said no to {what}."
+        journal.note(f"{key} answered", said)
         return bool(asked.answer)
     if now < asked.expires_at:
-        raise Wait(
-            asked.expires_at, f"{question.name} waits for `publisher runs confirm {run.id}`."
-        )
+        raise Wait(asked.expires_at, f"A question waits for `publisher runs confirm {run.id}`.")
     journal.note(f"{key} answered", f"Nobody confirmed {question.name} within a day.")
     return False
 

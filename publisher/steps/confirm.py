@@ -24,6 +24,10 @@ def topics_asked_about(asked: Confirmation) -> list[Topic]:
     return from_json(list[Topic], asked.question) if isinstance(asked.question, list) else []
 
 
+def offering_topics(among: Sequence[Confirmation]) -> Confirmation | None:
+    return next((each for each in among if isinstance(each.question, list)), None)
+
+
 def choices_made(asked: Confirmation) -> list[Choice]:
     return from_json(list[Choice], asked.answer or [])
 

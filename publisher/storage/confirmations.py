@@ -1,29 +1,31 @@
 """Questions that a run puts to a person, and their answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import JsonValue
-from sqlalchemy import insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused
 from publisher.domain.journal import to_json
 from publisher.storage.database import Database, as_value
-from publisher.storage.runs import UNFINISHED
+from publisher.storage.runs import UNFINISHED, without_secrets
 from publisher.storage.tables import confirmations, runs
-
-_STILL_ASKED = confirmations.c.run_id.in_(select(runs.c.id).where(UNFINISHED))
 
 
 @dataclass(frozen=True)
 class Confirmation:
+    id: int
     run_id: int
+    number: int  # from 1 in each run; it does not change as others are answered
     task: str
     question: JsonValue
     expires_at: datetime
     answer: JsonValue
     answered_by: str | None
+    printed_for: tuple[str, ...]  # who has had it on the command line
 
 
 @dataclass(frozen=True)
@@ -32,42 +34,64 @@ class Confirmations:
     clock: Clock
 
     def ask(self, run_id: int, task: str, question: object, expires_at: datetime) -> Confirmation:
-        """Asking again gives the first question back, with its answer if it has one."""
-        key = {"run_id": run_id, "task": task}
+        """Asking the same again gives its answer, if it has one. A changed question is new."""
+        key, plain = {"run_id": run_id, "task": task}, without_secrets(to_json(question))
         with self.db.write() as connection:
             row = connection.execute(select(confirmations).filter_by(**key)).first()
+            # Topics are worked out afresh at each try, and the answer picks from the first list.
+            if row and (row.question == plain or isinstance(plain, list)):
+                return as_value(Confirmation, row)
+            highest = select(func.max(confirmations.c.number)).filter_by(run_id=run_id)
+            number = (connection.scalar(highest) or 0) + 1
+            connection.execute(delete(confirmations).filter_by(**key))
             new = insert(confirmations).values(
-                **key, question=to_json(question), expires_at=expires_at
+                **key, number=number, question=plain, expires_at=expires_at, printed_for=[]
             )
-            return as_value(
-                Confirmation, row or connection.execute(new.returning(confirmations)).one()
-            )
+            return as_value(Confirmation, connection.execute(new.returning(confirmations)).one())
 
     def open(self, run_id: int | None = None) -> list[Confirmation]:
-        query = select(confirmations).where(
-            confirmations.c.answered_by.is_(None),
-            confirmations.c.expires_at > self.clock(),
-            _STILL_ASKED,
+        """All of one run's; by default, the first of each run's."""
+        firsts = select(func.min(confirmations.c.id)).where(self._is_open())
+        which = (
+            confirmations.c.id.in_(firsts.group_by(confirmations.c.run_id))
+            if run_id is None
+            else self._is_open() & (confirmations.c.run_id == run_id)
         )
-        query = query if run_id is None else query.filter_by(run_id=run_id)
-        return self.db.all(Confirmation, query.order_by(confirmations.c.run_id))
+        return self.db.all(Confirmation, select(confirmations).where(which).order_by("id"))
 
-    def last(self, run_id: int) -> Confirmation | None:
+    def latest(self, run_id: int, limit: int) -> list[Confirmation]:
         query = select(confirmations).filter_by(run_id=run_id)
-        return self.db.first(Confirmation, query.order_by(confirmations.c.expires_at.desc()))
+        return self.db.all(Confirmation, query.order_by(confirmations.c.id.desc()).limit(limit))
+
+    def note_printed(self, printed: Sequence[Confirmation], person: str) -> None:
+        if new := [each for each in printed if person not in each.printed_for]:
+            with self.db.write() as connection:
+                for each in new:
+                    own = update(confirmations).filter_by(id=each.id)
+                    connection.execute(own.values(printed_for=[*each.printed_for, person]))
 
     def answer(self, asked: Confirmation, answer: object, editor: str) -> None:
-        """Wakes the run."""
+        self.answer_all([asked], answer, editor)
+
+    def answer_all(self, asked: Sequence[Confirmation], answer: object, editor: str) -> None:
+        """All of them or none. They are of one run, which it wakes."""
+        run_id = asked[0].run_id
         statement = (
             update(confirmations)
-            .filter_by(run_id=asked.run_id, task=asked.task, answered_by=None)
-            .where(_STILL_ASKED)
+            .where(confirmations.c.id.in_([each.id for each in asked]), self._is_open())
             .values(answer=to_json(answer), answered_by=editor)
         )
         with self.db.write() as connection:
-            if not connection.execute(statement).rowcount:
+            if connection.execute(statement).rowcount != len(asked):
                 raise Refused(
-                    f"Someone has just answered or cancelled run {asked.run_id}.", kind="changed"
+                    f"Someone has just answered or cancelled run {run_id}.", kind="changed"
                 )
-            wake = update(runs).filter_by(id=asked.run_id)
+            wake = update(runs).filter_by(id=run_id)
             connection.execute(wake.values(hurried_at=self.clock(), wake_at=None))
+
+    def _is_open(self) -> ColumnElement[bool]:
+        return (
+            confirmations.c.answered_by.is_(None)
+            & (confirmations.c.expires_at > self.clock())
+            & confirmations.c.run_id.in_(select(runs.c.id).where(UNFINISHED))
+        )

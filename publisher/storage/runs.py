@@ -170,7 +170,7 @@ class Runs:
         statement = insert(runs).values(
             workflow=workflow,
             status=RunStatus.QUEUED,
-            snapshot=_without_secrets(snapshot),
+            snapshot=without_secrets(snapshot),
             created_at=self.clock(),
             **more,
         )
@@ -189,7 +189,7 @@ class RunEntries:
         return self.db.first(Entry, query)
 
     def write(self, entry: Entry) -> None:
-        row = vars(entry) | {"run_id": self.run.id, "data": _without_secrets(entry.data)}
+        row = vars(entry) | {"run_id": self.run.id, "data": without_secrets(entry.data)}
         ours = (runs.c.id == self.run.id) & (runs.c.epoch == self.run.epoch)
         with self.db.write() as connection:
             if not connection.scalar(select(func.count()).where(ours)):
@@ -211,11 +211,11 @@ def _matching(words: Sequence[str]) -> ColumnElement[bool]:
     )
 
 
-def _without_secrets(value: JsonValue) -> JsonValue:
+def without_secrets(value: JsonValue) -> JsonValue:
     if isinstance(value, str):
         return mask_known(value)
     if isinstance(value, list):
-        return [_without_secrets(part) for part in value]
+        return [without_secrets(part) for part in value]
     if isinstance(value, dict):
-        return {key: _without_secrets(part) for key, part in value.items()}
+        return {key: without_secrets(part) for key, part in value.items()}
     return value

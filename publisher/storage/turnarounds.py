@@ -60,5 +60,5 @@ class Turnarounds:
                 connection.execute(update(journal).where(ours).filter_by(key=old).values(key=new))
             for entry in added:
                 connection.execute(insert(journal).values(**vars(entry), run_id=run.id))
-            connection.execute(unanswered.where(confirmations.c.task.in_(tasks)))
+            connection.execute(unanswered)
             wake_deliveries(connection, failed, self.clock())

@@ -55,9 +55,10 @@ def _of_runs(services: Services, workflow: str, writer: Writer) -> Iterator[News
     store, now = services.store, services.clock()
     last_good = store.messages.last_good_run(workflow)
     for run in store.messages.runs_since(workflow, now - _STILL_NEWS, _MOST_RUNS):
-        if run.status is RunStatus.WAITING:
-            for asked in store.confirmations.open(run.id):
-                yield News(f"confirm/{run.id}/{asked.task}", partial(writer.to_confirm, asked))
+        if run.status is RunStatus.WAITING and (asked := store.confirmations.open(run.id)):
+            # By the newest, answered or not, so that answering some does not announce the rest.
+            [newest] = store.confirmations.latest(run.id, 1)
+            yield News(f"confirm/{run.id}/{newest.id}", partial(writer.to_confirm, asked))
         if run.status.ended or (run.wake_at and run.wake_at > now + _LONG_WAIT):
             yield from _drafts(services, run, writer)
         if run.id > last_good and run.fault and run.status in (RunStatus.FAILED, RunStatus.PARTIAL):

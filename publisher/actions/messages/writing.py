@@ -1,5 +1,6 @@
 """The words of each message, in a workflow's language."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -7,6 +8,7 @@ from functools import cached_property
 from urllib.parse import urlencode
 
 from publisher.actions.metrics import without_reads
+from publisher.actions.questions import yes_or_no
 from publisher.actions.report import Report, report
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article
@@ -17,7 +19,7 @@ from publisher.domain.states import RunStatus
 from publisher.domain.text import Language, shorten
 from publisher.notify.message import Line, Message
 from publisher.phrases import reworded
-from publisher.steps.confirm import topics_asked_about
+from publisher.steps.confirm import offering_topics, topics_asked_about
 from publisher.steps.services import Services
 from publisher.storage.confirmations import Confirmation
 
@@ -36,12 +38,17 @@ class Writer:
         title = self._say(f"{_some(count, 'draft')} to review", f"{count} 篇稿件待审")
         return self._message(title, [self._draft(each) for each in articles])
 
-    def to_confirm(self, asked: Confirmation) -> Message:
-        topics = enumerate(topics_asked_about(asked), 1)
+    def to_confirm(self, waiting: Sequence[Confirmation]) -> Message:
+        """What a question is about stays on the desk: it may be long, or a customer's details."""
+        asked, offer, questions = waiting[0], offering_topics(waiting), yes_or_no(waiting)
+        topics = enumerate(topics_asked_about(offer) if offer else (), 1)
+        lines = [Line(f"{number}. {_short(topic.title)}") for number, topic in topics]
+        for heading, count in Counter(each.heading for each in questions).items():
+            lines.append(Line(reworded(heading, self._language) + f" ({count})" * (count > 1)))
         until = f"{asked.expires_at.astimezone(self.services.zone):%m-%d %H:%M}"
         return self._message(
             self._say("A run waits for your choice", "有一次运行等你确认"),
-            [Line(f"{number}. {_short(topic.title)}") for number, topic in topics],
+            lines,
             self._to(f"/runs/{asked.run_id}/confirm", f"Choose by {until}", f"请在 {until} 前确认"),
         )
 

@@ -1,13 +1,15 @@
-"""What a run asks before it goes on: which of its topics to write."""
+"""What a run asks before it goes on: which of its topics to write, or a yes or a no."""
 
 from flask import Blueprint, render_template, request, url_for
 
+from publisher.actions.outputs import readable
+from publisher.actions.questions import answer_questions, yes_or_no
 from publisher.actions.runs import confirm_topics, link_in, start_on_a_link
 from publisher.desk.forms import Done, acts
-from publisher.desk.site import editor, services
+from publisher.desk.site import PAGE_SIZE, editor, services
 from publisher.desk.words import _
 from publisher.domain.errors import UsageError
-from publisher.steps.confirm import choices_made, topics_asked_about
+from publisher.steps.confirm import choices_made, offering_topics, topics_asked_about
 
 page = Blueprint("confirm", __name__, url_prefix="/runs/<id:run_id>/confirm")
 
@@ -16,14 +18,20 @@ page = Blueprint("confirm", __name__, url_prefix="/runs/<id:run_id>/confirm")
 def show(run_id: int) -> str:
     store = services().store
     run = store.runs.get(run_id)
-    waiting = next(iter(store.confirmations.open(run.id)), None)
-    asked = waiting or store.confirmations.last(run.id)
+    waiting = store.confirmations.open(run.id)
+    earlier = [] if waiting else store.confirmations.latest(run.id, PAGE_SIZE)
+    asked, questions = offering_topics(waiting or earlier), yes_or_no(waiting)
     topics = topics_asked_about(asked) if asked else []
     return render_template(
         "confirm/page.html",
         run=run,
         asked=asked,
-        is_open=waiting is not None,
+        is_open=bool(waiting),
+        until=waiting[0].expires_at if waiting else None,
+        questions=questions[:PAGE_SIZE],
+        more=len(questions[PAGE_SIZE:]),
+        closed=yes_or_no(earlier[::-1]),
+        readable=readable,
         topics=[(each, list(map(store.items.document, each.documents))) for each in topics],
         chosen={each.number: each for each in choices_made(asked)} if asked else {},
     )
@@ -49,6 +57,17 @@ def choose(run_id: int) -> Done:
     own = start_on_a_link(ours, ours.store.runs.get(run_id).workflow, link)
     message = _("Your link is being written in run %(number)d.") % {"number": own.id}
     return Done(url_for("runs.show", run_id=run_id if keep else own.id), message)
+
+
+@page.post("/answer")
+@acts(show)
+def answer(run_id: int) -> Done:
+    ours, yes = services(), {"yes": True, "no": False}.get(request.form.get("answer", ""))
+    if yes is None:
+        raise UsageError(_("The request was incomplete, so nothing was done."))
+    answer_questions(ours, run_id, editor(), request.form.getlist("question", type=int), yes=yes)
+    after = "confirm.show" if ours.store.confirmations.open(run_id) else "runs.show"
+    return Done(url_for(after, run_id=run_id), _("You said yes.") if yes else _("You said no."))
 
 
 @page.post("/skip")

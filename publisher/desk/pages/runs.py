@@ -2,6 +2,7 @@
 
 from flask import Blueprint, render_template, request, url_for
 
+from publisher.actions.outputs import outputs_of, readable
 from publisher.actions.run_control import can_retry, cancel_run, retry_run
 from publisher.actions.timeline import timeline
 from publisher.desk.forms import Done, acts
@@ -51,7 +52,8 @@ def show(run_id: int) -> str:
         notes=list(dict.fromkeys(str(each.data) for each in entries if each.kind == "note")),
         articles=[(each, store.spending.of_article(each.id)) for each in articles],
         spend=store.spending.of_run(run.id),
-        questions=store.confirmations.open(run.id),
+        questions=store.confirmations.open(run.id)[:1],
+        outputs=[(each, readable(each.value)) for each in outputs_of(services(), run)],
         can_retry=can_retry(run),
         full=request.args.get("full"),
     )

@@ -33,15 +33,17 @@ runs = numbered(
     UniqueConstraint("workflow", "slot"),
 )
 
-confirmations = Table(
+confirmations = numbered(
     "confirmations",
-    metadata,
-    key("run_id", ForeignKey("runs.id")),
-    key("task"),
+    required("run_id", ForeignKey("runs.id")),
+    required("number", Integer),
+    required("task", Text),
     required("question", Json),
     required("expires_at", Instant),
     Column("answer", Json),
     Column("answered_by", Text),
+    required("printed_for", Json),
+    UniqueConstraint("run_id", "task"),
 )
 
 journal = numbered(

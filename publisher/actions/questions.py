@@ -1,0 +1,46 @@
+"""The yes-or-no questions that a run has open, and answering them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from publisher.domain.errors import Refused
+from publisher.steps.asking import Question, question_in
+from publisher.steps.services import Services
+from publisher.storage.confirmations import Confirmation
+
+_HEADINGS = {
+    "before": "Run the step {name}?",
+    "after": "Go on with this result of {name}?",
+    "call": "Let the agent call {name}?",
+    "again": "A call to {name} was cut short, and may have taken effect. Make it again?",
+}
+
+
+@dataclass(frozen=True)
+class Asked:
+    record: Confirmation
+    question: Question
+
+    @property
+    def heading(self) -> str:
+        return _HEADINGS[self.question.about].format(name=self.question.name)
+
+    @property
+    def task(self) -> str:
+        return self.record.task.rpartition("/")[0]
+
+
+def yes_or_no(records: Collection[Confirmation]) -> list[Asked]:
+    return [Asked(each, question) for each in records if (question := question_in(each))]
+
+
+def answer_questions(
+    services: Services, run_id: int, editor: str, shown: Collection[int], *, yes: bool
+) -> None:
+    """`shown` holds the ids of those that the editor saw. Any others stay open."""
+    confirmations, ids = services.store.confirmations, set(shown)
+    chosen = [each.record for each in yes_or_no(confirmations.open(run_id))]
+    chosen = [each for each in chosen if each.id in ids]
+    if not chosen or len(chosen) < len(ids):
+        raise Refused("That question is no longer open, so nothing was answered.", kind="changed")
+    confirmations.answer_all(chosen, yes, editor)

@@ -1,0 +1,67 @@
+"""What a run asks, and what its own steps gave, on the command line."""
+
+from collections.abc import Sequence
+from textwrap import indent
+
+from publisher.actions.outputs import outputs_of, readable
+from publisher.actions.questions import Asked, yes_or_no
+from publisher.cli.invocation import Invocation
+from publisher.cli.topic_views import topic_lines, topics_json
+from publisher.cli.wiring import editor_name
+from publisher.domain.runs import Run
+from publisher.domain.text import one_line, shorten
+from publisher.steps.confirm import offering_topics
+from publisher.steps.services import Services
+
+_PREVIEW_CHARACTERS = 200
+
+
+def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[str, object]:
+    """Prints them, notes who has seen them, and gives the same as JSON.
+
+    Topics come first and alone, so that a number in `--only` means one thing.
+    """
+    waiting = services.store.confirmations.open(run.id)
+    offer, asked = offering_topics(waiting), yes_or_no(waiting)
+    topics = topics_json(services, offer)
+    if offer:
+        invocation.say(topic_lines(run, topics))
+        if others := len(waiting) - 1:
+            invocation.say(f"After that, it has {others} more question(s).")
+        asked = []
+    elif asked:
+        invocation.say(_question_lines(run, asked))
+    printed = [offer] if offer else [each.record for each in asked]
+    services.store.confirmations.note_printed(printed, editor_name())
+    questions = [
+        {"number": each.record.number, "task": each.task} | vars(each.question) for each in asked
+    ]
+    return {"topics": topics, "questions": questions}
+
+
+def _question_lines(run: Run, asked: Sequence[Asked]) -> str:
+    lines = [f"Run {run.id} waits for your answer:"]
+    for each in asked:
+        where = "" if each.task == each.question.name else f" (in {each.task})"
+        lines += ["", f"{each.record.number}. {each.heading}{where}"]
+        if each.question.shown not in (None, {}):
+            lines.append(indent(readable(each.question.shown), "   │ ", lambda _: True))
+    command = f"`publisher runs confirm {run.id}`"
+    advice = f"{command} says yes. Add --skip to say no."
+    if len(asked) > 1:
+        some = f"--only {asked[0].record.number} to answer some and leave the rest open"
+        advice = f"{command} says yes to all {len(asked)}. Add --skip to say no, or {some}."
+    return "\n".join([*lines, "", advice])
+
+
+def show_outputs(
+    invocation: Invocation, services: Services, run: Run, *, whole: bool = False
+) -> dict[str, object]:
+    """Prints them, and gives the same as JSON. Those that later steps work from are cut short."""
+    outputs = outputs_of(services, run)
+    for each in outputs:
+        text = readable(each.value)
+        if not (whole or each.final):
+            text = shorten(one_line(text[: 2 * _PREVIEW_CHARACTERS]), _PREVIEW_CHARACTERS)
+        invocation.say(f"Output of {each.step}:\n{indent(text, '    ')}")
+    return {"outputs": {each.step: each.value for each in outputs}}

@@ -1,0 +1,155 @@
+import re
+from datetime import timedelta
+
+import pytest
+
+from publisher.actions.messages.news import all_news
+from publisher.actions.outputs import outputs_of, readable
+from publisher.actions.run_control import cancel_run, retry_run
+from tests.integration.test_own_workflows import answer, declare, prompts
+from tests.support.agents import role_of, task_of
+from tests.support.model import refusal
+from tests.support.needs import ROOT
+
+TALKS = """
+steps:
+  - {name: idea, for_each: [a, b, "<i>c"], prompt: "Idea {{ item }}", confirm: after}
+  - {name: talk, for_each: idea, prompt: "Talk on {{ item }}"}
+"""
+EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/workflows.md").read_text(), re.DOTALL)
+
+
+def waiting(newsroom, workflow=TALKS):
+    declare(newsroom, workflow)
+    answer(newsroom)
+    return newsroom.run()
+
+
+def number_of(questions, shown):
+    return next(each["number"] for each in questions if each["shown"] == shown)
+
+
+def test_the_command_answers_only_what_it_has_shown_and_prints_the_outputs(newsroom):
+    run, home = waiting(newsroom), newsroom.home
+
+    unseen = home.run("runs", "confirm", run.id, code=1)
+    assert "Go on with this result of idea? (in idea/2)\n   │ Idea b" in unseen.out
+    assert len(newsroom.store.confirmations.open(run.id)) == 3
+
+    asked = home.json("runs", "show", run.id)["questions"]
+    declined = number_of(asked, "Idea b")
+    left = home.json("runs", "confirm", run.id, "--only", declined, "--skip")["questions"]
+    assert left == [each for each in asked if each["number"] != declined]
+    assert "no open question" in home.run("runs", "confirm", run.id, "--only", declined, code=2).err
+
+    ended = home.run("runs", "confirm", run.id)
+    assert "Output of talk:\n    - Talk on Idea a\n    - Talk on Idea <i>c" in ended.out
+    assert home.json("runs", "show", run.id)["outputs"]["idea"] == ["Idea a", "Idea <i>c"]
+
+
+def test_a_question_that_came_later_stays_open(newsroom):
+    run, confirmations = waiting(newsroom), newsroom.store.confirmations
+    newsroom.home.run("runs", "show", run.id)
+    question = {"about": "call", "name": "refund", "shown": {"order": 7}}
+    late = confirmations.ask(run.id, "idea/1/x", question, newsroom.clock() + timedelta(hours=1))
+    confirmations.note_printed([late], "someone else")
+
+    newsroom.home.run("runs", "confirm", run.id, code=None)
+
+    [now] = confirmations.latest(run.id, 1)
+    assert (now.id, now.answered_by) == (late.id, None) and len(prompts(newsroom, "Talk")) == 3
+
+
+def test_the_desk_answers_one_or_all_on_the_page_and_refuses_a_stale_page(newsroom, mei):
+    run = waiting(newsroom)
+    assert len(mei.get("/").texts("//a[contains(@href, '/confirm')]")) == 1
+    page = mei.get(f"/runs/{run.id}").follow("A run waits")
+    shown = page.texts("//p[@class='said']")
+    assert sorted(shown) == ["Idea <i>c", "Idea a", "Idea b"]
+
+    rest = page.press("No, do not", shown.index("Idea a"))
+    assert page.press("Yes to all 3 above").status == 409
+    assert rest.press("Yes to all 2 above").path == f"/runs/{run.id}"
+    newsroom.work()
+
+    assert "- Talk on Idea b - Talk on Idea <i>c" in mei.get(f"/runs/{run.id}").text
+    assert "mei said no" in mei.get(f"/runs/{run.id}/confirm").text
+
+
+def test_a_yes_does_not_carry_over_to_a_result_that_a_retry_changed(newsroom):
+    declare(
+        newsroom,
+        """
+        steps:
+          - {name: part, for_each: [a, b], prompt: "Part {{ item }}"}
+          - {name: join, prompt: "Join {{ part }}", confirm: after}
+        """,
+    )
+    answer(newsroom, Part=lambda chat: "A" if task_of(chat) == "Part a" else refusal(400, "No."))
+    run, confirmations = newsroom.run(), newsroom.store.confirmations
+    confirmations.answer_all(confirmations.open(run.id), True, "mei")
+    newsroom.work()
+    answer(newsroom)
+    retry_run(newsroom.services, run.id)
+    newsroom.work()
+
+    [again] = confirmations.open(run.id)
+    assert again.question["shown"] == 'Join ["A", "Part b"]'
+
+
+def test_a_cancelled_run_asks_afresh_when_it_is_retried_days_later(newsroom):
+    run = waiting(newsroom)
+    cancel_run(newsroom.services, run.id, "mei")
+    newsroom.ahead += timedelta(days=2)
+    retry_run(newsroom.services, run.id)
+    newsroom.work()
+
+    assert len(newsroom.store.confirmations.open(run.id)) == 3
+
+
+def test_many_questions_make_one_message_in_the_workflows_language(newsroom):
+    run, services = waiting(newsroom, f"language: zh{TALKS}"), newsroom.services
+
+    def news():
+        found = all_news(services, [services.home.workflow(None)])
+        return [each for each in found if each.key.startswith("confirm")]
+
+    [first] = news()
+    assert [line.text for line in first.write().lines] == [
+        "采用 idea 的这个结果，继续往下做吗？ (3)"
+    ]
+    services.store.confirmations.answer(services.store.confirmations.open(run.id)[-1], True, "mei")
+    newsroom.work()
+    assert [each.key for each in news()] == [first.key]
+
+
+def test_outputs_keep_the_lists_order_and_a_fallback_stands_in_its_place(newsroom):
+    steps = "{name: a, for_each: [x, y, z], prompt: 'On {{ item }}', fallback: b}"
+    declare(newsroom, f"steps: [{steps}, {{name: b, prompt: Spare}}]")
+    answer(newsroom, On=lambda chat: refusal(400, "No.") if task_of(chat) == "On x" else "Fine")
+
+    [output] = outputs_of(newsroom.services, newsroom.run())
+    assert (output.step, output.value) == ("a", ["Spare", "Fine", "Fine"])
+
+
+def test_nested_values_read_as_an_outline():
+    value = {"to": "林", "body": "One\rTwo", "rows": [{"n": 0, "ok": False}], "none": []}
+    lines = ["to: 林", "body:", "  One", "  Two", "rows:", "  - n: 0", "    ok: false", "none: []"]
+    assert readable(value).splitlines() == lines
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+def test_each_example_in_the_reference_runs_to_its_end(newsroom, example):
+    declare(newsroom, f"language: en\ntopics: 1\nsources: [{newsroom.news.url}]\n{example}")
+    typed = {"questions": ["Why?", "How?"], "legal": True, "summary": "S", "urgent": False}
+    typed |= {"kind": "tip", "tasks": [{"what": "Reply", "minutes": 5}]}
+    newsroom.model.respond = lambda c: typed if role_of(c) == "probe" else newsroom.agents(c)
+
+    run = newsroom.run(topic=None if "collect" in example else "batteries")
+    if asked := newsroom.store.confirmations.open(run.id):
+        newsroom.store.confirmations.answer_all(asked, True, "mei")
+        newsroom.work()
+
+    assert newsroom.store.runs.get(run.id).status == "done"
+    last = re.findall(r"name: (\w+)", example)[-1]
+    assert outputs_of(newsroom.services, run)[-1].step == last
