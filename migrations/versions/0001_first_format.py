@@ -221,14 +221,19 @@ def upgrade() -> None:
     op.create_index("ix_articles_workflow_status", "articles", ["workflow", "status"])
     op.create_table(
         "confirmations",
+        sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("question", sa.JSON(), nullable=False),
         sa.Column("expires_at", sa.DateTime(), nullable=False),
         sa.Column("answer", sa.JSON()),
         sa.Column("answered_by", sa.Text()),
+        sa.Column("printed_for", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_confirmations_run_id"),
-        sa.PrimaryKeyConstraint("run_id", "task", name="pk_confirmations"),
+        sa.PrimaryKeyConstraint("id", name="pk_confirmations"),
+        sa.UniqueConstraint("run_id", "task", name="uq_confirmations_run_id_task"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "episodes",
