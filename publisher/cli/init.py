@@ -18,19 +18,22 @@ from publisher.cli.init_answers import (
     asked,
     completed,
 )
-from publisher.cli.init_files import copy_prompts, left_to_do, write_home
+from publisher.cli.init_files import copy_prompts, left_to_do, like_the_others, write_home
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.scaffold import program_as_invoked
 from publisher.cli.wiring import home_path, read_home
 from publisher.config.environment import read_variables
 from publisher.config.prompts import STARTERS
+from publisher.config.workflow import WorkflowSettings
 from publisher.domain.errors import UsageError
 
 _STARTERS = sorted(path.parent.name for path in STARTERS.glob("*/workflow.yaml"))
 
 
 @click.command()
-@click.option("--starter", type=click.Choice(_STARTERS, case_sensitive=False), help="To copy.")
+@click.option(
+    "--starter", type=click.Choice(_STARTERS, case_sensitive=False), help="Default: daily."
+)
 @click.option("--language", type=LANGUAGE, help="Of the articles. Default: the terminal's.")
 @click.option("--interests", type=WORDS, help="What your readers care about.")
 @click.option("--source", "sources", type=SOURCE, multiple=True, help="Replaces the usual feeds.")
@@ -57,7 +60,13 @@ def init(
     name = next((each for each in existing if each.lower() == name.lower()), name)
     written = []
     if name not in existing:
-        written = _make(invocation, path, name, starter or "daily", Answers(**flags))
+        given = Answers(**flags)
+        if starter == "report" and (given.sources or given.interests):
+            raise UsageError("A report reads a folder. Leave out --source and --interests.")
+        if existing:
+            like = "daily" if "daily" in existing else existing[0]
+            given = like_the_others(given, read_home(invocation).workflow_file(like))
+        written = _make(invocation, path, name, starter or "daily", given)
     elif _completes(path, Answers(**flags), prompts):
         written = _make(invocation, path, name, None, Answers(**flags))
     elif any(flags.values()):
@@ -65,15 +74,25 @@ def init(
             f"{path.absolute()} is set up, and init overwrites nothing. Edit its files."
         )
     home = read_home(invocation)
-    language = home.workflow(name).settings.language
+    settings = home.workflow(name).settings
     if prompts:
-        written += copy_prompts(path / "workflows" / name / "prompts", language)
+        written += copy_prompts(path / "workflows" / name / "prompts", settings.language)
     invocation.result = {"home": str(home.path), "written": [str(each) for each in written]}
     invocation.say("\n".join(f"Wrote {each}" for each in written) or "Already set up: no change.")
     program = program_as_invoked()
     program += f" --home {shlex.quote(str(path))}" if invocation.home else ""
     which = f" {shlex.quote(name)}" if len(home.workflow_names()) > 1 else ""
-    invocation.say(f"\nNext:\n  {program} run{which}\n  {program} drafts list\n  {program} serve")
+    invocation.say("\n  ".join(["\nNext:", *_next_steps(settings, program, which)]))
+
+
+def _next_steps(settings: WorkflowSettings, program: str, which: str) -> list[str]:
+    reading = settings.step_of("read_folder")
+    steps = [f"# Put your files in {reading.options.get('folder')}/, then:"] if reading else []
+    topic = ' --topic "…"' if settings.step_of("research") else ""
+    steps.append(f"{program} run{which}{topic}")
+    if settings.step_of("deliver"):
+        steps += [f"{program} drafts list", f"{program} serve"]
+    return steps
 
 
 def _completes(path: Path, given: Answers, prompts: bool) -> bool:
@@ -104,13 +123,14 @@ def _make(
         raise UsageError("LLM_MODEL is already set, in .env or the environment. Change it there.")
     if sys.stdin and sys.stdin.isatty():
         try:
-            given = asked(given, known, workflow=bool(starter), destinations=not has_settings)
+            given = asked(given, known, starter=starter, destinations=not has_settings)
         except click.Abort:
             invocation.tell("\nStopped. Nothing was written.")
             raise click.exceptions.Exit(130) from None
     answers = completed(given)
     known |= {variable: secret for variable, secret in answers.secrets.items() if secret}
     written = write_home(path, name, starter, answers, known)
-    for advice in left_to_do(answers, known):
+    needs_model = starter in ("deep-dive", "report") and read_home(invocation).model is None
+    for advice in left_to_do(answers, known, needs_model):
         invocation.tell(advice)
     return written

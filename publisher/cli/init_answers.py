@@ -81,7 +81,7 @@ class Answers:
 
     language: Language | None
     interests: tuple[str, ...] | None
-    sources: tuple[str, ...]  # none: the usual feeds of the language
+    sources: tuple[object, ...]  # as workflow.yaml spells them; none: the usual feeds
     provider: str | None
     base_url: str | None
     model: str | None
@@ -107,18 +107,20 @@ def completed(given: Answers) -> Answers:
 
 
 def asked(
-    given: Answers, known: Mapping[str, str], *, workflow: bool, destinations: bool
+    given: Answers, known: Mapping[str, str], *, starter: str | None, destinations: bool
 ) -> Answers:
     """Asks only what the flags and the `known` variables have left open."""
-    answers = _workflow(given) if workflow else given
+    answers = _workflow(given, starter) if starter else given
     answers = answers if "LLM_MODEL" in known else _model(answers, known)
     return _destinations(answers, known) if destinations else answers
 
 
-def _workflow(given: Answers) -> Answers:
+def _workflow(given: Answers, starter: str) -> Answers:
     language = given.language or _ask(
         "Language of the articles, zh or en", language_of_the_terminal(), LANGUAGE
     )
+    if starter == "report":  # It has a folder in place of sources and readers.
+        return replace(given, language=language)
     interests = given.interests or _ask("What do your readers care about? (a, b, c)", "", WORDS)
     sources = given.sources or _sources(language)
     return replace(given, language=language, interests=interests, sources=sources)

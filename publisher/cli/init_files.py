@@ -1,17 +1,26 @@
 """The files that `init` writes. Whatever lacks its secret is commented out, so the home runs."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from publisher.cli.init_answers import FEEDS, Answers, language_of_the_terminal
-from publisher.cli.scaffold import add_lines, rendered, variable_line, write_new
+import click
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from publisher.cli.init_answers import FEEDS, LANGUAGE, WORDS, Answers, language_of_the_terminal
+from publisher.cli.scaffold import add_lines, make_folder, rendered, variable_line, write_new
 from publisher.config.environment import read_variables
-from publisher.config.prompts import BUILT_IN_PROMPTS, STARTERS
+from publisher.config.fields import setting_name
+from publisher.config.files import read_text
+from publisher.config.home import DEFAULT_WORKFLOW
+from publisher.config.prompts import STARTERS
 from publisher.config.settings import Settings
 from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile
-from publisher.domain.errors import SettingsError
+from publisher.domain.errors import SettingsError, UsageError
 from publisher.domain.text import Language
 
 _SECRETS = ("LLM_API_KEY", "WP_APP_PASSWORD", "WECHAT_SECRET")
@@ -31,19 +40,46 @@ def write_home(
     written += add_lines(path / ".env", variables, private=True)
     if not any(path.glob("publisher.y*ml")):
         written += write_new(path / "publisher.yaml", settings)
-    if workflow:
-        written += write_new(path / "workflows" / name / "workflow.yaml", workflow)
+    if starter:
+        folder = path / "workflows" / name
+        if starter != DEFAULT_WORKFLOW:  # Its prompts are the built-in ones.
+            written += copy_prompts(folder / "prompts", answers.language, starter)
+        if starter == "report":
+            written += make_folder(path / "documents")
+        written += write_new(folder / "workflow.yaml", workflow)
     return written
 
 
-def copy_prompts(folder: Path, language: Language | None) -> list[Path]:
-    prompts = sorted((BUILT_IN_PROMPTS / (language or language_of_the_terminal())).glob("*.md"))
+def like_the_others(answers: Answers, file: Path) -> Answers:
+    """A new workflow starts from what another has, as it was typed: a secret stays a variable."""
+    try:
+        loaded = YAML(typ="safe", pure=True).load(read_text(file))
+    except (YAMLError, UsageError):  # A broken workflow is reported when it is run.
+        return answers
+    typed = {setting_name(str(k)): v for k, v in loaded.items()} if isinstance(loaded, dict) else {}
+    sources = typed.get("sources") or []
+    theirs = tuple(sources) if isinstance(sources, list) else (sources,)
+    inherited = replace(answers, sources=answers.sources or theirs)
+    for key, kind in (("language", LANGUAGE), ("interests", WORDS)):
+        if typed.get(key) and not getattr(answers, key):
+            with suppress(click.BadParameter):
+                inherited = replace(inherited, **{key: kind.convert(typed[key], None, None)})
+    return inherited
+
+
+def copy_prompts(
+    folder: Path, language: Language | None, starter: str = DEFAULT_WORKFLOW
+) -> list[Path]:
+    own = STARTERS / starter / "prompts" / (language or language_of_the_terminal())
+    prompts = sorted(own.glob("*.md"))
     return [new for p in prompts for new in write_new(folder / p.name, p.read_text("utf-8"))]
 
 
-def left_to_do(answers: Answers, known: Mapping[str, str]) -> list[str]:
+def left_to_do(answers: Answers, known: Mapping[str, str], needs_model: bool) -> list[str]:
     advice = []
-    if not answers.model and "LLM_MODEL" not in known:
+    if needs_model:
+        advice.append("This workflow needs a model. Fill in, and uncomment, LLM_* in .env.")
+    elif not answers.model and "LLM_MODEL" not in known:
         advice.append("With no model, runs make a digest. For articles, fill in LLM_* in .env.")
     elif answers.model and not _model_is_ready(answers, known):
         advice.append(
@@ -80,7 +116,7 @@ def _settings(answers: Answers, known: Mapping[str, str]) -> str:
 def _workflow(starter: str, answers: Answers) -> str:
     language = answers.language or language_of_the_terminal()
     return rendered(
-        "workflow.yaml",
+        f"{starter}.yaml",
         language=language,
         interests=answers.interests or [],
         sources=answers.sources or FEEDS[language].values(),

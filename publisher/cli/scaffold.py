@@ -18,7 +18,7 @@ _PLAIN = re.compile(r"(?!null$)\w[\w./:?=&%+-]*(?<!:)", re.IGNORECASE)
 def _as_yaml(value: object) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value):
         return value
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _commented(block: str, unless: bool) -> str:
@@ -48,6 +48,17 @@ def write_new(path: Path, text: str, mode: int = 0o666) -> list[Path]:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Use another --home.") from None
+    return [path]
+
+
+def make_folder(path: Path) -> list[Path]:
+    """The folder, unless it was already there."""
+    if path.is_dir():
+        return []
+    try:
+        path.mkdir()
+    except OSError as error:
+        raise UsageError(f"Cannot make {path}: {error.strerror}.") from None
     return [path]
 
 

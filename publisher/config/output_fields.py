@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
 
 from publisher.config.fields import listed
 from publisher.config.suggest import did_you_mean
 
-_PLAIN: dict[str, type] = {
+_PLAIN: dict[str, Any] = {
     **dict.fromkeys(("text", "string", "str"), str),
+    "nonempty text": Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)],
     **dict.fromkeys(("number", "float"), float),
     **dict.fromkeys(("integer", "int", "whole number"), int),
     **dict.fromkeys(("boolean", "bool"), bool),

@@ -5,6 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from publisher.config.step_options import (
+    ArticleOptions,
+    CollectOptions,
+    ReadFolderOptions,
+    ResearchOptions,
+    SaveOptions,
+)
+
 DATA = "data"
 BUILT_IN_TOOLS = ("search", "read_page", "recall_memory")
 # What a template sees of each thing in a built-in step's output.
@@ -28,11 +36,22 @@ class StepShape:
 
 
 STEP_SHAPES = {
-    "collect": StepShape(None, "stories", "never"),
+    "collect": StepShape(None, "stories", "never", options=CollectOptions),
     "pick": StepShape("stories", "topics", "never"),
     "write": StepShape("topics", "articles", "always"),
     "prepare": StepShape("articles", "articles", "always"),
     "check": StepShape("articles", "articles", "always"),
     "deliver": StepShape("articles", "drafts", "always", acts=True),
     "agent": StepShape(uses_model=True),
+    "read_folder": StepShape(for_each="never", options=ReadFolderOptions),
+    "research": StepShape(
+        for_each="never",
+        uses_model=True,
+        options=ResearchOptions,
+        templates=("planner", "researcher", "subject"),
+    ),
+    "article": StepShape(
+        None, "articles", "never", options=ArticleOptions, templates=("text", "title")
+    ),
+    "save": StepShape(acts=True, options=SaveOptions, templates=("name", "template")),
 }

@@ -11,7 +11,7 @@ from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError
 
 MOST_STEPS = 100
-VARIABLES = ("item", "failures", "topic", "today", "language", "workflow", "memory")
+VARIABLES = ("item", "failures", "topic", "today", "language", "workflow", "memory", "scheduled")
 _ONLY_FOR_AGENTS = ("prompt", "instructions", "tools", "output", "cache")
 _TAKEN_OVER = ("needs", "for_each", "when")
 

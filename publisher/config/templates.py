@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +14,8 @@ from publisher.domain.errors import SettingsError
 
 # Each variable, with its fields where those are known.
 Known = Mapping[str, Collection[str] | None]
+# What becomes of each value that a template puts in.
+Shown = Callable[[object], object]
 
 _OUR_TAGS = re.compile(
     r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|view|feedback)\s*>)", re.I
@@ -71,9 +73,9 @@ def variables_in(text: str) -> frozenset[str]:
     return _parsed(text)[1]
 
 
-def filled(text: str, values: Mapping[str, object], where: str) -> str:
+def filled(text: str, values: Mapping[str, object], where: str, shown: Shown = inert) -> str:
     try:
-        return _compiled(text).render(values).strip()
+        return _compiled(text, shown).render(values).strip()
     except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
         raise SettingsError(f"{where} could not be filled in: {error}.") from None
 
@@ -94,5 +96,5 @@ def _parsed(text: str) -> tuple[nodes.Template, frozenset[str]]:
 
 
 @lru_cache(maxsize=256)
-def _compiled(text: str) -> Template:
-    return JINJA.from_string(text)
+def _compiled(text: str, shown: Shown) -> Template:
+    return JINJA.overlay(finalize=shown).from_string(text)

@@ -26,8 +26,11 @@ class Progress:
 
 def progress_of(services: Services, run: Run) -> Progress:
     kinds: dict[str, list[str]] = defaultdict(list)
-    for key, kind in services.store.runs.outline(run.id, TASK_KINDS):
-        kinds[key.partition("/")[0]].append(kind)
+    tasks = dict(services.store.runs.outline(run.id, TASK_KINDS))
+    for key, kind in tasks.items():
+        step = key.partition("/")[0]
+        if key == step or tasks.get(step) != "done":  # It did without what failed within it.
+            kinds[step].append(kind)
     stages = [
         Stage(name, min(found, key=TASK_KINDS.index), found.count("done"), len(found))
         for name, found in kinds.items()

@@ -1,7 +1,8 @@
 """Citation marks. `[S2.5]` is passage 5 of the article's source 2, and `[S2]` the whole source."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 _ONE = r"S(\d{1,3})(?:\.(\d{1,4})(?: ?[-–] ?(?:S\d{1,3}\.|\d{1,3}\.)?(\d{1,4}))?)?"
 _MARK = rf"[\[【]\^?{_ONE}(?: ?[,，、;；] ?{_ONE})*[\]】]"
@@ -31,3 +32,13 @@ def citations_in(text: str) -> list[Citation]:
             end = max(start, min(int(last or first), start + _LONGEST_RANGE))
             found.extend(Citation(int(source), number) for number in range(start, end + 1))
     return list(dict.fromkeys(found))
+
+
+def renumbered(text: str, numbers: Mapping[int, int]) -> str:
+    """With new numbers for those sources. Any other citation stays, for the checks to find."""
+
+    def rewritten(group: re.Match[str]) -> str:
+        cited = citations_in(group[0])
+        return "".join(f"[{replace(c, source=numbers.get(c.source, c.source))}]" for c in cited)
+
+    return CITATION_GROUP.sub(rewritten, text)

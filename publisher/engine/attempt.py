@@ -75,7 +75,8 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
         kind, standing = "done", Standing(halted=True)
     except Wait as wait:
         setbacks = 0 if watched.progressed else setbacks
-        kind, standing = "waiting", Standing(None, Fault("wait", str(wait)), wait.until, setbacks)
+        fault = Fault(wait.kind, str(wait))
+        kind, standing = "waiting", Standing(None, fault, wait.until, setbacks)
     except Exception as error:  # The run's boundary: one task's failure must not end the others.
         if not isinstance(error, PublisherError):
             log.exception("task.crashed", task=name)

@@ -10,6 +10,9 @@ from publisher.domain.errors import Fault
 from publisher.domain.journal import Journal
 from publisher.domain.states import RunStatus
 
+# The kind of a fault that lies in the output of the first step that a task needs.
+BAD_INPUT = "bad_input"
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -56,9 +59,10 @@ class Halt(Exception):
 class Wait(Exception):
     """Raised by a task, to be run again from its journal at a later time."""
 
-    def __init__(self, until: datetime, reason: str) -> None:
+    def __init__(self, until: datetime, reason: str, kind: str = "wait") -> None:
         super().__init__(reason)
         self.until = until
+        self.kind = kind
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry
 from publisher.engine.attempt import standing_of, tasks_in
-from publisher.engine.graph import Step
+from publisher.engine.graph import BAD_INPUT, Step
 
 _TRY = re.compile(r"try (\d+)/")
 _OUTDATED = "What it worked from was done again."
@@ -31,8 +31,12 @@ def plan_redo(steps: Sequence[Step], entries: Sequence[Entry], spoilt: Spoilt) -
     kinds = {task.key: task.kind for task, _ in tasks}
     owners = {each.name: step for step in steps for each in _with_fallbacks(step)}
     undone = {key for key in kinds if not _is_done(key, owners, kinds)}
+    # A step that ran a graph of its own, and ended well, has done without what failed there.
+    undone -= {key for key in undone if kinds.get(_step_of(key)) == "done"}
     failed = {owners[_step_of(key)].name for key in undone if kinds[key] == "failed"}
-    outdated = _outdated(steps, failed)
+    faults = ((task.key, standing_of(task).fault) for task, _ in tasks if task.key in undone)
+    blaming = (owners[_step_of(key)] for key, fault in faults if fault and fault.kind == BAD_INPUT)
+    outdated = _outdated(steps, failed, {name for step in blaming for name in step.needs[:1]})
     redo = Redo()
     for task, recorded in tasks:
         start = len(task.key) + 1
@@ -54,9 +58,9 @@ def plan_redo(steps: Sequence[Step], entries: Sequence[Entry], spoilt: Spoilt) -
     return redo
 
 
-def _outdated(steps: Sequence[Step], failed: set[str]) -> set[str]:
-    """The steps that went ahead without the failed items. Other items' own tasks stand."""
-    changing, outdated = set(failed), set[str]()
+def _outdated(steps: Sequence[Step], failed: set[str], blamed: set[str]) -> set[str]:
+    """The blamed steps, and those that went ahead without failed items. Other items stand."""
+    changing, outdated = set(failed), set(blamed)
     for step in steps:
         if changing.intersection(step.needs) or step.for_each in outdated:
             outdated.add(step.name)

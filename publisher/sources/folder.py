@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -34,6 +34,9 @@ _CODE_OR_HEADING = re.compile(
     re.MULTILINE,
 )
 
+# Told of a file or folder that is passed over, and why.
+Skip = Callable[[Path, str], None]
+
 log = structlog.get_logger()
 
 
@@ -42,11 +45,11 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
     is_folder = os.path.isdir(path)  # noqa: PTH112  (`Path.is_dir` raises if access is denied)
     root = path if is_folder else path.parent
     items, problems, size = [], [], 0
-    for file in _documents(path) if is_folder else [path]:
+    for file in documents_in(path, _log_skipped) if is_folder else [path]:
         try:
-            item = _item(file, _legible(file.relative_to(root).as_posix()), zone)
+            item = read_document(file, legible(file.relative_to(root).as_posix()), zone)
         except PublisherError as problem:
-            problems.append(_legible(str(problem)))
+            problems.append(legible(str(problem)))
             log.warning("source.file_skipped", reason=problems[-1])
             continue
         if (size := size + len(item.text.encode())) > _MOST_BYTES:
@@ -56,7 +59,7 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
         items.append(item)
     if problems and not items:
         raise PermanentError(problems[0])
-    return Listing(_legible(path.name if is_folder else path.stem), tuple(items))
+    return Listing(legible(path.name if is_folder else path.stem), tuple(items))
 
 
 def is_too_wide(folder: Path) -> bool:
@@ -66,24 +69,29 @@ def is_too_wide(folder: Path) -> bool:
     return folder in wide or folder.parent in _FOLDERS_OF_HOMES
 
 
-def _documents(folder: Path) -> list[Path]:
+def _log_skipped(path: Path, reason: str) -> None:
+    if os.path.isdir(path):  # noqa: PTH112  (Pictures and the like beside the documents are usual.)
+        log.warning("source.file_skipped", reason=legible(reason))
+
+
+def documents_in(folder: Path, skip: Skip) -> list[Path]:
     if is_too_wide(resolved := folder.resolve()):
         raise PermanentError(
             f"{resolved} is a whole disk or a user's home, so private files could end up in "
             "articles. Name the folder that holds the documents."
         )
-    files = sorted(islice(_walk(folder), _MOST_FILES + 1))
+    files = sorted(islice(_walk(folder, skip), _MOST_FILES + 1))
     if len(files) > _MOST_FILES:
         raise PermanentError(f"{folder} holds over {_MOST_FILES:,} files. Name a smaller folder.")
     return files
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, skip: Skip) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
         reason = f"Cannot read {error.filename}: {error.strerror}. Check its permissions."
         if Path(error.filename) == folder:
             raise PermanentError(reason)
-        log.warning("source.file_skipped", reason=_legible(reason))
+        skip(Path(error.filename), reason)
 
     seen = 0
     for parent, folders, names in os.walk(folder, onerror=unreadable):
@@ -92,16 +100,22 @@ def _walk(folder: Path) -> Iterator[Path]:
                 f"{folder} holds over {_MOST_NAMES:,} files and folders. Name a smaller folder."
             )
         folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            if name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")):
-                file = Path(parent, name)
-                # Not a pipe, which would never end, nor a link that leads out of the folder.
-                is_inside = Path(os.path.realpath(file)).is_relative_to(folder.resolve())
-                if is_inside and os.path.isfile(file):  # noqa: PTH113
-                    yield file
+        for file in (Path(parent, name) for name in names if not name.startswith((".", "~$"))):
+            if not file.name.lower().endswith(_SUFFIXES):
+                skip(file, f"{file} is not Markdown, text or HTML.")
+            elif _is_a_file_in(folder, file):
+                yield file
+            else:
+                skip(file, f"{file} is not a file inside the folder.")
 
 
-def _item(file: Path, key: str, zone: ZoneInfo) -> Item:
+def _is_a_file_in(folder: Path, file: Path) -> bool:
+    """Not a pipe, which would never end, nor a link that leads out of the folder."""
+    is_inside = Path(os.path.realpath(file)).is_relative_to(folder.resolve())
+    return is_inside and os.path.isfile(file)  # noqa: PTH113
+
+
+def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     text = read_text(file)
     stated: dict[str, str] = {}
     if file.suffix.lower() in _HTML_SUFFIXES:
@@ -110,7 +124,7 @@ def _item(file: Path, key: str, zone: ZoneInfo) -> Item:
     else:
         stated, text = _front_matter(tidy_text(text), key)
         heading = _first_heading(text)
-    title = one_line(stated.get("title", "")) or one_line(heading) or _legible(file.stem)
+    title = one_line(stated.get("title", "")) or one_line(heading) or legible(file.stem)
     return Item(
         key,
         shorten(title, _LONGEST_TITLE),
@@ -142,6 +156,6 @@ def _first_heading(text: str) -> str:
     return ""
 
 
-def _legible(name: str) -> str:
+def legible(name: str) -> str:
     """A file's name may be in another encoding than the system's, as after unzipping."""
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,22 +1,30 @@
 """The collect step: read the sources, and shortlist the stories not yet covered."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from itertools import chain, zip_longest
 
+from publisher.config.sources import SourceSettings
+from publisher.config.step_options import CollectOptions
 from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.recall import Coverage
 from publisher.domain.stories import Story
 from publisher.domain.text import Language, language_of
 from publisher.engine.graph import Task
+from publisher.sources.ranking import shortlist as best_ranked
 from publisher.sources.ranking import wanted
 from publisher.sources.stories import group
 from publisher.steps.context import StepContext
 from publisher.steps.coverage import Comparison
 from publisher.steps.forecast import Forecast, past_of, rank
+from publisher.steps.options import options_of
 from publisher.steps.polling import poll
 from publisher.steps.recalling import recall_in
 
 SHORTLIST_SIZE = 20
+SHORTLIST_BY_DAY = 42
 _BROKEN_NAMED = _REPEATS_NAMED = 10
 
 
@@ -69,13 +77,15 @@ def _candidates(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...]
             for item in story.items
         )
     ]
-    size = max(SHORTLIST_SIZE, 3 * context.settings.topics)
+    by_day = options_of(context, CollectOptions).by_day
+    size = max(SHORTLIST_BY_DAY if by_day else SHORTLIST_SIZE, 3 * context.settings.topics)
     past = past_of(context.store, workflow, context.services.today)
     interests = context.settings.interests
     forecast = Forecast()
 
     def best_of(left: Sequence[Story]) -> Sequence[Story]:
         nonlocal forecast
+        left = _of_each_day(context, left, sources, size) if by_day else left
         best, forecast = rank(left, past, now, size, sources=sources, interests=interests)
         return best
 
@@ -83,6 +93,22 @@ def _candidates(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...]
     shortlist = comparison.shortlist(stories, best_of)
     _note_recall(task, comparison)
     return tuple(Candidate(*each) for each in shortlist), forecast
+
+
+def _of_each_day(
+    context: StepContext, stories: Sequence[Story], sources: Mapping[str, SourceSettings], size: int
+) -> list[Story]:
+    """The days take turns, the latest first, so that today's news cannot crowd out Monday's."""
+    days: dict[date, list[Story]] = defaultdict(list)
+    for story in stories:
+        latest = max(item.dated for item in story.items)
+        days[latest.astimezone(context.services.zone).date()].append(story)
+    now, interests = context.services.clock(), context.settings.interests
+    ranked = (
+        best_ranked(days[day], now, size, sources=sources, interests=interests)
+        for day in sorted(days, reverse=True)
+    )
+    return [story for story in chain.from_iterable(zip_longest(*ranked)) if story][:size]
 
 
 def _note_recall(task: Task, comparison: Comparison) -> None:

@@ -14,6 +14,7 @@ from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
 from publisher.engine.graph import Halt, Step, Task
 from publisher.steps.agent import agent
+from publisher.steps.article import article
 from publisher.steps.asking import Question, agreed
 from publisher.steps.check import check
 from publisher.steps.collect import collect
@@ -23,6 +24,9 @@ from publisher.steps.errands import ERRANDS
 from publisher.steps.learn import learn
 from publisher.steps.pick import pick
 from publisher.steps.prepare import prepare
+from publisher.steps.read_folder import read_folder
+from publisher.steps.research import research
+from publisher.steps.save import save
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.steps.variables import (
@@ -44,6 +48,10 @@ STEP_KINDS: dict[str, Callable[[StepContext, Task], object]] = {
     "check": check,
     "deliver": deliver,
     "agent": agent,
+    "read_folder": read_folder,
+    "research": research,
+    "article": article,
+    "save": save,
 }
 
 
@@ -131,11 +139,11 @@ def _works_on(context: StepContext, task: Task) -> JsonValue:
 def _revived(context: StepContext, task: Task) -> bool:
     """In a retried run, a failed article comes back with the first task that works on it."""
     key, articles = task.journal.path.partition("/")[2], context.store.articles
-    for article in articles.of_run(context.run.id) if key else ():
-        topic = article.topic
-        if article.status is not ArticleStatus.FAILED or not topic or topic.key != key:
+    for each in articles.of_run(context.run.id) if key else ():
+        topic = each.topic
+        if each.status is not ArticleStatus.FAILED or not topic or topic.key != key:
             continue
-        if not articles.revive(context.run, article.id, topic):
+        if not articles.revive(context.run, each.id, topic):
             task.journal.note(
                 "covered", f"Another run has covered “{topic.title}” in the meantime."
             )

@@ -1,13 +1,14 @@
 """How an article's sources are put before the writer, and its tools for reading more."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Any
 
 from publisher.agent.tools import Tool, tool
 from publisher.domain.stories import Document
-from publisher.domain.text import length_in_words
+from publisher.domain.text import Language, length_in_words
 from publisher.steps.context import StepContext
 from publisher.steps.evidence import read_leads
 from publisher.steps.leads import find_leads
@@ -55,12 +56,26 @@ def _shown(context: StepContext, number: int, document: Document, first: int, wo
 
 def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]:
     articles = context.store.articles
-    language = articles.get(article_id).language
+    article = articles.get(article_id)
+    sources, add = partial(articles.sources, article_id), partial(articles.add_source, article_id)
+    known = article.topic.covers if article.topic else ()
+    return tools_over(context, article.language, sources, add, known)
+
+
+def tools_over(
+    context: StepContext,
+    language: Language,
+    sources: Callable[[], list[Document]],
+    add: Callable[[int], int],
+    known: Collection[str] = (),
+    most: int = MOST_SOURCES,
+) -> list[Tool[..., Any]]:
+    """`add` takes a document's id and gives its number. `known` identities are not read again."""
 
     @tool(max_chars=12 * WORDS_PER_READ)
     def read_more(source: int, passage: int) -> str:
         """Read on in a long source, from this passage."""
-        documents = articles.sources(article_id)
+        documents = sources()
         if not 1 <= source <= len(documents):
             raise ValueError(f"The sources are numbered 1 to {len(documents)}.")
         document = documents[source - 1]
@@ -72,17 +87,16 @@ def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]
     @tool(timeout=120, max_chars=12 * WORDS_PER_READ)
     def search(query: str) -> str:
         """Read further sources, found by two or three keywords, if a key fact is missing."""
-        given = context.store.articles.get(article_id).topic
-        if len(articles.sources(article_id)) >= MOST_SOURCES:
+        if len(sources()) >= most:
             raise ValueError("The article has enough sources. Write from those.")
         found = find_leads(context, query)
-        leads = [lead for lead in found.leads if not (given and lead.identity in given.covers)]
+        leads = [lead for lead in found.leads if lead.identity not in known]
         evidence = read_leads(context, leads, _NEW_PER_SEARCH)
         if not evidence.documents:
             return found.problem or _NOTHING_MORE
         share = WORDS_PER_READ // len(evidence.documents)
-        numbers = [articles.add_source(article_id, each) for each in evidence.documents]
-        documents = articles.sources(article_id)
+        numbers = [add(each) for each in evidence.documents]
+        documents = sources()
         shown = [_shown(context, number, documents[number - 1], 1, share) for number in numbers]
         return context.prompt("sources", language, sources=shown)
 

@@ -7,6 +7,7 @@ from publisher.domain.errors import Fault
 from publisher.domain.flags import UNCHECKED
 from publisher.domain.journal import Entry, from_json
 from publisher.steps.evidence import Evidence
+from publisher.steps.researcher import UNANSWERED
 
 _OF_A_CONVERSATION = ("prompt", "turn", "tool", "repair")
 _RESTART = re.compile(r"/restart \d+$")
@@ -14,6 +15,8 @@ _RESTART = re.compile(r"/restart \d+$")
 
 def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
     """After an outage or a wrong key there are none: every reply so far was good."""
+    if fault.kind == UNANSWERED:
+        return recorded
     if fault.kind == "no_evidence":
         readings = (each for each in recorded if each.kind == "evidence")
         return [each for each in readings if not from_json(Evidence, each.data).documents]
@@ -23,7 +26,7 @@ def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
 
 
 def _first_bad(fault: Fault, recorded: Sequence[Entry]) -> int:
-    """The agent that spoke last is the one that failed."""
+    """The agent that spoke last is the one that failed: parallel agents have a task each."""
     keys = [each.key for each in recorded]
     spoken = [each.key for each in recorded if each.kind in _OF_A_CONVERSATION]
     if not spoken:

@@ -32,6 +32,7 @@ def run_variables(context: StepContext) -> dict[str, Any]:
         "language": context.settings.language,
         "workflow": context.settings,
         "memory": context.snapshot.memory,
+        "scheduled": context.run.slot is not None,
     }
 
 

@@ -63,7 +63,7 @@ def by_the_writer(
 
     def check(written: Written) -> None:
         if documents:
-            _cites(written)
+            require_citations(written)
         if article.origin is Origin.MODEL:
             _is_whole(written)
 
@@ -76,7 +76,7 @@ def _is_whole(written: Written) -> None:
         raise Blemish(flag.reason)
 
 
-def _cites(written: Written) -> None:
+def require_citations(written: Written) -> None:
     """A wrong citation is left to the checks: mending it costs less than writing again."""
     if not citations_in(written.markdown):
         raise ValueError("It cites nothing. Mark each fact with its passage, as in [S1.2].")

@@ -1,0 +1,58 @@
+"""The save step: a filled-in template, as a Markdown file in the home."""
+
+import os
+import re
+from pathlib import Path
+from uuid import uuid4
+
+from markupsafe import Markup
+
+from publisher.config.step_options import SaveOptions
+from publisher.config.templates import filled, inert
+from publisher.domain.errors import PermanentError
+from publisher.engine.graph import Task
+from publisher.render.markdown import escape_text
+from publisher.steps.context import StepContext
+from publisher.steps.options import options_of
+from publisher.steps.variables import fill_in, variables_of
+
+_LONGEST_NAME = 60  # Even at 4 bytes a character, file systems take it.
+
+
+def save(context: StepContext, task: Task) -> dict[str, str]:
+    options = options_of(context, SaveOptions)
+    where = f"The template of step {context.step.name}"
+    text = filled(options.template, variables_of(context, task), where, _as_text)
+    name = re.sub(r"[^\w.]+", "-", fill_in(context, task, options.name, "name"))
+    path = options.folder / f"{name[:_LONGEST_NAME].strip('.-') or context.step.name}.md"
+    if context.run.dry_run:
+        task.journal.note("saved", f"A dry run saves nothing. This one would have saved {path}.")
+    else:
+        _write(path, f"{text}\n")
+        task.journal.note("saved", f"Saved {path}.")
+    return {"path": str(path)}
+
+
+def _as_text(value: object) -> object:
+    """Only the template makes markup, unless it marks a value as `safe`."""
+    if isinstance(value, Markup):
+        return value
+    shown = inert(value) if isinstance(value, list | dict) else value
+    return "" if value is None else escape_text(str(shown))
+
+
+def _write(path: Path, text: str) -> None:
+    """A reader, or a kill, finds the old file or the whole new one."""
+    written = path.with_name(f".{uuid4().hex}.new")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with written.open("x", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            written.replace(path)
+        finally:
+            written.unlink(missing_ok=True)
+    except OSError as error:
+        raise PermanentError(f"Cannot save {path}: {error.strerror}.", kind="folder") from None
