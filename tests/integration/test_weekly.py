@@ -16,7 +16,7 @@ WEEK = ("Quillon", "Marrow", "Tessellate", "A harbour")
 @pytest.mark.parametrize(("language", "form"), [("en", "roundup of the week"), ("zh", "每周回顾")])
 def test_one_roundup_takes_in_stories_that_are_days_old(newsroom, language, form):
     start(newsroom, "weekly", language)
-    for entry, days in zip(newsroom.news.entries, (0, 3, 6, 9), strict=True):
+    for entry, days in zip(newsroom.news.entries, (1, 3, 6, 9), strict=True):
         entry["published"] = format_datetime(newsroom.clock() - timedelta(days=days))
     for number in range(60):  # Today's news alone would fill the shortlist.
         newsroom.news.add(sha256(bytes([number])).hexdigest()[:12], summary=f"Item {number}")
@@ -47,8 +47,8 @@ def test_the_schedule_collects_every_day_and_writes_on_friday(newsroom):
         newsroom.work()
         assert newsroom.store.runs.get(run.id).status == "done"
         wrote[f"{services.today:%a}"] = [each.topic.title[:7] for each in newsroom.articles(run)]
-        newsroom.news.entries.clear()  # By Friday the feed has dropped them.
         newsroom.news.add("Orchard robots pick their first full harvest")
+        del newsroom.news.entries[:-1]  # By Friday the feed has dropped the others.
         newsroom.agents.topic = lambda chat: newsroom.agents.picks([min(stories_in(chat))])
         newsroom.ahead += timedelta(days=1)
 
