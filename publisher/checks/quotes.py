@@ -16,13 +16,14 @@ from publisher.domain.text import language_of, length_in_words, shorten
 # In words or Chinese characters. Anything shorter is taken for a term or scare quotes.
 _ALWAYS_SPEECH = {"en": 5, "zh": 10}
 _SPEECH_IF_ATTRIBUTED = {"en": 3, "zh": 6}
+_SPEECH_IF_REPORTED = {"en": 2, "zh": 4}
 _SPEECH_IF_INTRODUCED = {"en": 2, "zh": 3}
 _WORD_LENGTH = {"en": 1, "zh": 2}
 _SAYS = (
     r"\b(?:said|says?|saying|told|wrote|writes|added|adds|stated|warned|admitted|argued|replied"
     r"|explained|noted|claimed|insisted|promised|according to|describ(?:ed|es)|call(?:ed|s) (?:it"
     r"|the|this|them))\b|(?<![来是小传])说(?!明)|表示|(?<![被简俗统堪名号])称(?![为作之])"
-    r"|指出|强调|写道|坦言|直言|回应|认为|透露|承认|告诉|感叹"
+    r"|指出|强调|写道|坦言|直言|回应|认为|透露|承认|告诉|感叹|形容"
 )
 _ATTRIBUTED = re.compile(_SAYS, re.IGNORECASE)
 _INTRODUCED = re.compile(rf"(?:{_SAYS})(?:道? ?[:：,，] ?| )$", re.IGNORECASE)
@@ -87,6 +88,7 @@ def _speech(sentence: Sentence, subject: Subject, sources: list[Wording]) -> Ite
             sentence.place == "quotation"
             or _is_speech(quote, before, after)
             or _resembles_speech(quote, sentence, subject)
+            or _is_in_reported_speech(quote, text[: found.start()], after, subject)
             or (not _TERM.search(before) and _is_a_word_away(quote, sources))
         ):
             yield quote.strip()
@@ -103,6 +105,17 @@ def _is_speech(quote: str, before: str, after: str) -> bool:
     if (_INTRODUCED.search(before) and not goes_on) or (is_sentence and _ATTRIBUTED.search(after)):
         return length >= _SPEECH_IF_INTRODUCED[language]
     return length >= (_SPEECH_IF_ATTRIBUTED if is_attributed else _ALWAYS_SPEECH)[language]
+
+
+def _is_in_reported_speech(quote: str, before: str, after: str, subject: Subject) -> bool:
+    """Even a short phrase is put in someone's mouth. Across languages it may be a term rendered."""
+    language = language_of(quote)
+    return (
+        length_in_words(quote) >= _SPEECH_IF_REPORTED[language]
+        and not _TERM.search(before)
+        and bool(_ATTRIBUTED.search(f"{before} {after}"))
+        and all(language_of(text) == language for text in subject.support[: len(subject.sources)])
+    )
 
 
 def _resembles_speech(quote: str, sentence: Sentence, subject: Subject) -> bool:

@@ -105,6 +105,14 @@ def test_any_other_link_is_flagged(form, address):
     assert doubted(unsupported_links, form.format(address), LINKED) == [address]
 
 
+def test_a_short_phrase_in_reported_speech_is_a_quotation_but_a_bare_term_is_not():
+    reported = "Quill said that what most worries the firm and its makers is “cheap parts”."
+
+    assert doubted(unsupported_quotes, reported, EN) == ["cheap parts"]
+    assert doubted(unsupported_quotes, "The firm fears “cheap parts”.", EN) == []
+    assert doubted(unsupported_quotes, "李默用“低价取胜”来形容对手。", ZH) == ["低价取胜"]
+
+
 def test_a_picture_that_we_hold_is_no_link():
     assert doubted(unsupported_links, f"![](image:{'0' * 24})", EN, by_model=True) == []
 
