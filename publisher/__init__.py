@@ -7,23 +7,49 @@ if TYPE_CHECKING:
     from publisher.agent.effects import Proposal as Proposal
     from publisher.agent.loop import Answer as Answer
     from publisher.agent.tools import tool as tool
+    from publisher.domain.errors import PermanentError as PermanentError
     from publisher.domain.errors import PublisherError as PublisherError
+    from publisher.domain.errors import TransientError as TransientError
+    from publisher.domain.posts import Content as Content
     from publisher.library.agents import Agent as Agent
     from publisher.library.agents import Conversation as Conversation
     from publisher.library.agents import Model as Model
     from publisher.library.workflows import Outcome as Outcome
     from publisher.library.workflows import Workflow as Workflow
+    from publisher.plugins.authoring import Doubt as Doubt
+    from publisher.plugins.authoring import Item as Item
+    from publisher.plugins.authoring import Options as Options
+    from publisher.plugins.authoring import Post as Post
+    from publisher.plugins.authoring import Reads as Reads
+    from publisher.plugins.authoring import check as check
+    from publisher.plugins.authoring import destination as destination
+    from publisher.plugins.authoring import readership_provider as readership_provider
+    from publisher.plugins.authoring import source as source
+    from publisher.plugins.authoring import step as step
 
 # Each is imported on first use, so that the command starts quickly.
 _MODULES = {
     "Agent": "library.agents",
     "Answer": "agent.loop",
+    "Content": "domain.posts",
     "Conversation": "library.agents",
+    "Doubt": "plugins.authoring",
+    "Item": "plugins.authoring",
     "Model": "library.agents",
+    "Options": "plugins.authoring",
     "Outcome": "library.workflows",
+    "PermanentError": "domain.errors",
+    "Post": "plugins.authoring",
     "Proposal": "agent.effects",
     "PublisherError": "domain.errors",
+    "Reads": "plugins.authoring",
+    "TransientError": "domain.errors",
     "Workflow": "library.workflows",
+    "check": "plugins.authoring",
+    "destination": "plugins.authoring",
+    "readership_provider": "plugins.authoring",
+    "source": "plugins.authoring",
+    "step": "plugins.authoring",
     "tool": "agent.tools",
 }
 

@@ -7,6 +7,7 @@ from functools import partial
 from publisher.actions.messages.sending import channels_of
 from publisher.actions.messages.writing import Writer
 from publisher.agent.tools import tool
+from publisher.config.extensions import PLUGIN, Extensions
 from publisher.config.models import ModelSettings
 from publisher.config.search import SearchSettings
 from publisher.config.sources import SourceSettings
@@ -28,7 +29,7 @@ _NO_MODEL = (
 
 @dataclass(frozen=True)
 class Examined:
-    kind: str  # model, workflow, source, search, destination or notify
+    kind: str  # plugin, model, workflow, source, search, destination or notify
     name: str
     findings: list[Finding]
 
@@ -51,7 +52,18 @@ def examine(
         except PublisherError as error:
             return Examined(test[0], test[1], [Finding("failed", str(error))])
 
-    return in_parallel(run, [*_tests(services, workflow), *_channels(services, workflow, notify)])
+    tests = [*_tests(services, workflow), *_channels(services, workflow, notify)]
+    examined = in_parallel(run, tests)
+    return [*_plugins(services.home.extensions), *examined]  # with what those tests showed of them
+
+
+def _plugins(extensions: Extensions) -> list[Examined]:
+    findings: dict[str, list[Finding]] = {}
+    for (role, name), part in extensions.parts.items():
+        findings.setdefault(part.where, []).append(Finding("ok", f"It adds the {role} {name}."))
+    for fault in extensions.faults():
+        findings.setdefault(fault.where, []).append(Finding("failed", fault.message))
+    return [Examined("plugin", where, found) for where, found in findings.items()]
 
 
 def _channels(services: Services, only: str | None, send: bool) -> Iterator[_Test]:
@@ -89,7 +101,14 @@ def _tests(services: Services, only: str | None) -> Iterator[_Test]:
     if home.settings.search:
         yield "search", home.settings.search.type, partial(_search, services, home.settings.search)
     names = [home.workflow_name(only)] if only else home.workflow_names()
-    workflows = [home.workflow(name) for name in names]
+    workflows = []
+    for name in names:
+        try:
+            workflows.append(home.workflow(name))
+        except UsageError as error:
+            if error.kind != PLUGIN:
+                raise
+            yield "workflow", name, partial(list, [Finding("failed", str(error))])
     for workflow in (each for each in workflows if not each.settings.sources):
         advice = "It has no sources. `publisher sources add ADDRESS` adds one."
         yield "workflow", workflow.name, partial(list, [Finding("limited", advice)])

@@ -54,7 +54,7 @@ def add(
     content, image_problems = with_images_stored(services, content, folder)
     twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
     content = completed(content, tightest_limits(services, destinations))
-    report = examiner_of_own_work(workflow.settings).report(content, Report())
+    report = examiner_of_own_work(services, workflow.settings).report(content, Report())
     draft = Draft(content, editor, Origin.EDITOR, report)
     route = route_of(services, destinations)
     if twins or image_problems:  # A person should see the warning before it goes out.

@@ -44,9 +44,7 @@ class Synced:
 
 def counting(services: Services, workflow: Workflow) -> list[str]:
     """Its destinations that can be asked for their readership."""
-    known = services.home.destinations
-    sites = sites_of(services, workflow)
-    return [name for name in sites if known[name].type in services.readership_kinds]
+    return list(filter(services.has_readership, sites_of(services, workflow)))
 
 
 def to_sync(services: Services, name: str | None) -> list[tuple[Workflow, str]]:

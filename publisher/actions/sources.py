@@ -75,7 +75,7 @@ class Exported:
 
 def address_of(source: SourceSettings) -> str:
     """Where it is read from, with any secret hidden."""
-    return redact(location_of(source))
+    return redact(location_of(source)) or source.key
 
 
 def try_source(home: Home, typed: str, options: Entry) -> Listing:
@@ -84,12 +84,12 @@ def try_source(home: Home, typed: str, options: Entry) -> Listing:
     def read(entry: Entry) -> Listing:
         return _read(_checked(entry, home), home)
 
-    return _first_to_answer(_entries(typed, options), read)
+    return _first_to_answer(_entries(home, typed, options), read)
 
 
 def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> Added:
     """Follows it only once it has been read."""
-    return _follow(home, workflow, _entries(typed, options))
+    return _follow(home, workflow, _entries(home, typed, options))
 
 
 def add_from_the_web(home: Home, workflow: str, typed: str, name: str = "") -> Added:
@@ -228,22 +228,24 @@ def _given(settings: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in settings.items() if value not in (None, "", [])}
 
 
-def _entries(typed: str, options: Entry) -> list[Entry]:
+def _entries(home: Home, typed: str, options: Entry) -> list[Entry]:
     """What was typed, as settings. A bare host gives two, to be tried in turn."""
     if not (typed := typed.strip()):
         raise UsageError("Give an address, a file, a folder or the name of a hot list.")
     options = _given(options)
+    if type_named(typed) in home.extensions.names("source"):
+        return [{**options, "type": type_named(typed)}]
     if "://" in typed or typed.startswith("${"):
         return [{"url": typed, **options}]
     try:
-        named = SourceSettings.model_validate(typed)
+        named = SourceSettings.model_validate(typed, context={"extensions": home.extensions})
         path = Path(named.url or typed)
         exists, is_folder = path.exists(), path.is_dir()
     except ValidationError as invalid:
         raise UsageError(f"{typed}: {explain(invalid.errors()[0])}") from None
     except (OSError, ValueError):
         raise UsageError(f"{typed} is neither an address nor a path that can be read.") from None
-    if named.type in HOT_LISTS and not (exists and "type" in options):
+    if not named.url and not (exists and "type" in options):
         return [{**options, "type": named.type}]
     if not exists and (urls := _with_schemes(typed)):
         return [{"url": url, **options} for url in urls]

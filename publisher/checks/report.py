@@ -16,6 +16,7 @@ from publisher.checks.placeholders import leftover_placeholders
 from publisher.checks.quotes import unsupported_quotes
 from publisher.checks.samples import broken_samples
 from publisher.checks.stock_phrases import stock_phrases
+from publisher.domain.errors import Fault
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.text import one_line, shorten
 
@@ -42,11 +43,12 @@ _NO_SOURCES = (
 )
 
 
-def check_by_code(subject: Subject) -> Report:
+def check_by_code(subject: Subject, added: Mapping[str, Check] | None = None) -> Report:
     """Flags come in the article's order, after any about the whole article."""
+    always = _ALWAYS | {f"plugin {name}": check for name, check in (added or {}).items()}
     if subject.sources:
-        return Report(run_checks(subject, _AGAINST_SOURCES | _ALWAYS))
-    return Report(run_checks(subject, _ALWAYS), (_NO_SOURCES,))
+        return Report(run_checks(subject, _AGAINST_SOURCES | always))
+    return Report(run_checks(subject, always), (_NO_SOURCES,))
 
 
 def run_checks(subject: Subject, checks: Mapping[str, Check]) -> tuple[Flag, ...]:
@@ -55,7 +57,7 @@ def run_checks(subject: Subject, checks: Mapping[str, Check]) -> tuple[Flag, ...
         try:
             flags.extend(check(subject))
         except Exception as error:  # noqa: BLE001  (a check that breaks must not read as a pass)
-            cause = shorten(one_line(f"{type(error).__name__}: {error}"), 200)
+            cause = shorten(one_line(Fault.of(error).message), 200)
             reason = f"The check of {name} failed ({cause}). Look at this yourself."
             flags.append(Flag(UNCHECKED, "", reason, name))
     distinct: dict[tuple[str, str, str], Flag] = {}

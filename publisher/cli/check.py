@@ -1,6 +1,8 @@
 """`check`: any article against text, Markdown or HTML files."""
 
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -8,10 +10,11 @@ import click
 
 from publisher.actions.article_files import read_article
 from publisher.actions.source_files import read_source_file
-from publisher.checks.contract import Subject
+from publisher.checks.contract import Check, Subject
 from publisher.checks.report import check_by_code
 from publisher.cli.flag_views import flag_json, report_lines
 from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.locating import home_path, read_plugins
 from publisher.config.files import read_text
 from publisher.domain.posts import Content
 from publisher.domain.text import Language
@@ -32,6 +35,16 @@ class _SeveralSources(click.Command):
             return super().parse_args(ctx, spread)
         except click.MissingParameter:  # The article came last, and was taken for a source.
             return super().parse_args(ctx, args)
+
+
+def _added_checks(invocation: Invocation) -> Mapping[str, Check]:
+    """The home's settings are read only if a plugin may need them."""
+    extensions = read_plugins(invocation)
+    if not (extensions.names("check") or extensions.broken):
+        return {}
+    from publisher.config.home import Home
+
+    return Home.at(home_path(invocation), os.environ, extensions).extensions.checks
 
 
 @click.command(cls=_SeveralSources)
@@ -68,7 +81,7 @@ def check(
         [word for words in banned for word in re.split("[,，、]", words)],
         source_links=[link for each in read for link in each.links],
     )
-    report = check_by_code(subject)
+    report = check_by_code(subject, _added_checks(invocation))
     invocation.result = {"flags": list(map(flag_json, report.flags)), "skipped": report.skipped}
     invocation.say("\n".join(report_lines(report)))
     if report.flags:

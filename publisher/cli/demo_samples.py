@@ -37,7 +37,7 @@ def add_planted_article(services: Services, language: Language) -> int:
     store.articles.add_source(
         article.id, store.items.save_document(workflow.name, item.identity, source)
     )
-    examiner = examiner_of(store, article, workflow.settings, services.home.model is not None)
+    examiner = examiner_of(services, article, workflow.settings, services.home.model is not None)
     store.review.save_report(article.id, article.revision, examiner.report(content, Report()))
     if services.home.model:
         drafts.check_again(services, article.id, EDITOR)

@@ -20,8 +20,9 @@ from publisher.cli.init_answers import (
 )
 from publisher.cli.init_files import copy_prompts, left_to_do, like_the_others, write_home
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.locating import home_path
 from publisher.cli.scaffold import program_as_invoked
-from publisher.cli.wiring import home_path, read_home
+from publisher.cli.wiring import read_home
 from publisher.config.environment import read_variables
 from publisher.config.prompts import STARTERS
 from publisher.config.workflow import WorkflowSettings

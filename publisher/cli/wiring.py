@@ -4,12 +4,12 @@ import getpass
 import logging
 import os
 from collections.abc import Callable
-from pathlib import Path
 from pkgutil import resolve_name
 from threading import Lock
 from typing import Any
 
 from publisher.cli.invocation import Invocation
+from publisher.cli.locating import home_path, read_plugins
 from publisher.config.home import Home
 from publisher.destinations.contract import DestinationKind
 from publisher.domain.clock import Clock, system_clock
@@ -44,12 +44,8 @@ READERSHIP_KINDS: dict[str, ProviderKind] = {
 }
 
 
-def home_path(invocation: Invocation) -> Path:
-    return invocation.home or Path(os.environ.get("PUBLISHER_HOME") or ".")
-
-
 def read_home(invocation: Invocation) -> Home:
-    return Home.at(home_path(invocation), os.environ)
+    return Home.at(home_path(invocation), os.environ, read_plugins(invocation))
 
 
 def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:

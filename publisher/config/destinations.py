@@ -2,10 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from publisher.config.extensions import CHECK_THE_NAME, Configured, Role, extensions_in
 from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower
 from publisher.config.suggest import did_you_mean
 from publisher.config.views import AnyViews, ViewsSettings
@@ -13,9 +14,49 @@ from publisher.config.views import AnyViews, ViewsSettings
 Theme = Literal["plain", "ink", "warm"]
 
 
+class FromAPlugin(Section):
+    type: Annotated[str, BeforeValidator(lower)]
+    options: dict[str, Any] = Field(default_factory=dict, repr=False)
+    _plugin: Configured
+
+    def make(self) -> Any:
+        return self._plugin.make()
+
+    def _found(self, role: Role, info: ValidationInfo) -> Self:
+        extensions = extensions_in(info)
+        if not (found := extensions.find(role, self.type, self.options, info.context)):
+            hint = did_you_mean(self.type, extensions.names(role), CHECK_THE_NAME)
+            raise ValueError(f"no plugin adds the {role} {self.type!r}. {hint}")
+        self._plugin = found
+        return self
+
+
+class ReadershipSettings(FromAPlugin):
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_word(cls, given: Any) -> Any:
+        return {"type": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _has_a_plugin(self, info: ValidationInfo) -> Self:
+        return self._found("readership provider", info)
+
+
 class DestinationSettings(Section):
     type: str
     release: Annotated[Literal["review", "auto"], BeforeValidator(lower)] = "review"
+
+
+class SiteSettings(DestinationSettings):
+    """Of a destination with readers of its own."""
+
+    readership: ReadershipSettings | None = None  # in place of its built-in provider
+
+
+class PluginDestinationSettings(FromAPlugin, SiteSettings):
+    @model_validator(mode="after")
+    def _has_a_plugin(self, info: ValidationInfo) -> Self:
+        return self._found("destination", info)
 
 
 class MarkdownSettings(DestinationSettings):
@@ -23,7 +64,7 @@ class MarkdownSettings(DestinationSettings):
     folder: HomePath = Field(Path("out"), validate_default=True)
 
 
-class WordPressSettings(DestinationSettings):
+class WordPressSettings(SiteSettings):
     type: str = "wordpress"
     url: WebAddress
     user: str
@@ -39,7 +80,7 @@ class WordPressSettings(DestinationSettings):
         return re.sub(r"(?<!/)/wp-(?:admin|login\.php)(?:[/?#].*)?$", "", given)
 
 
-class WeChatSettings(DestinationSettings):
+class WeChatSettings(SiteSettings):
     type: str = "wechat"
     app_id: str
     secret: Secret
@@ -75,7 +116,11 @@ def _of_its_type(given: Any, info: ValidationInfo) -> Any:
     if not isinstance(typed, str):
         raise ValueError(f"it needs a type: one of {', '.join(DESTINATION_SETTINGS)}.")
     if typed not in DESTINATION_SETTINGS:
-        raise ValueError(f"{typed!r} is not a type. {did_you_mean(typed, DESTINATION_SETTINGS)}")
+        extensions = extensions_in(info)
+        known = [*DESTINATION_SETTINGS, *extensions.names("destination")]
+        if typed not in known and not extensions.to_blame_for(typed):
+            raise ValueError(f"{typed!r} is not a type. {did_you_mean(typed, known)}")
+        return PluginDestinationSettings.model_validate(given, context=info.context)
     return DESTINATION_SETTINGS[typed].model_validate(rest, context=info.context)
 
 

@@ -1,10 +1,23 @@
 """What plugins add to a home."""
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
 
+from pydantic import BaseModel, ValidationError, ValidationInfo
+
+from publisher.config.fields import UnknownKey, setting_name
 from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES, StepShape
+from publisher.config.suggest import did_you_mean
+from publisher.config.yaml_file import YamlFile, explain
+from publisher.domain.errors import PermanentError
+
+PLUGIN = "plugin"  # the kind of error that a broken one causes
+CHECK_THE_NAME = "Check its name against the plugin's code."
+Role = Literal["tool", "step", "source", "destination", "check", "readership provider"]
+_A_CHECK = re.compile(r"@(?:\w+\.)?check\b|\bcheck as\b|\bcheck\(\w+\)\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -14,9 +27,56 @@ class StepKind:
 
 
 @dataclass(frozen=True)
+class Part:
+    """One thing that a plugin adds."""
+
+    where: str
+    make: Callable[[Any], Any]  # from its options, what the contract of its role asks for
+    options: type[BaseModel] | None = None
+    version: str = ""  # changes with its code
+    needs_url: bool = False
+
+    def given(self, typed: Mapping[str, Any], context: Any) -> "Configured":
+        return Configured(self, options_of(self.options, typed, context))
+
+
+@dataclass(frozen=True)
+class Configured:
+    part: Part
+    options: BaseModel | None = field(repr=False)
+
+    def make(self) -> Any:
+        return self.part.make(self.options)
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A plugin that could not be loaded. Only its text says what it would have added."""
+
+    where: str
+    message: str
+    text: str | None = field(default=None, repr=False)  # None if it cannot be read either
+
+    def may_add(self, name: str) -> bool:
+        defined = rf"(?:def|class) +{'_?'.join(map(re.escape, name.split('_')))}\b"
+        return self.text is None or bool(re.search(defined, self.text, re.IGNORECASE))
+
+    @property
+    def may_check(self) -> bool:
+        return self.text is None or bool(_A_CHECK.search(self.text))
+
+    def fail(self, *_: object) -> Any:
+        raise PermanentError(self.message, kind=PLUGIN)
+
+
+@dataclass(frozen=True)
 class Extensions:
     tools: Mapping[str, Any] = field(default_factory=dict)  # each a `Tool`
     steps: Mapping[str, StepKind] = field(default_factory=dict)
+    checks: Mapping[str, Any] = field(default_factory=dict)  # each a `Check`
+    parts: Mapping[tuple[Role, str], Part] = field(default_factory=dict)
+    broken: tuple[Broken, ...] = ()
+    failed_calls: Callable[[], list[Broken]] = list
 
     @property
     def step_shapes(self) -> dict[str, StepShape]:
@@ -25,3 +85,63 @@ class Extensions:
     @property
     def tool_names(self) -> list[str]:
         return [*BUILT_IN_TOOLS, *self.tools]
+
+    def names(self, role: Role) -> list[str]:
+        return [name for its_role, name in self.parts if its_role == role]
+
+    def faults(self) -> list[Broken]:
+        return [*self.broken, *self.failed_calls()]
+
+    def to_blame_for(self, missing: str) -> Broken | None:
+        return next((each for each in self.broken if each.may_add(missing)), None)
+
+    def find(
+        self, role: Role, name: str, typed: Mapping[str, Any], context: Any
+    ) -> Configured | None:
+        """What a broken plugin would have added is accepted here, and fails when it is used."""
+        if part := self.parts.get((role, name)):
+            return part.given(typed, context)
+        broken = self.to_blame_for(name)
+        return Configured(Part(broken.where, broken.fail), None) if broken else None
+
+    def set_up(self, typed: Mapping[str, Any], file: YamlFile, home: Path) -> "Extensions":
+        """With its tools and checks, whose options are under `plugins` in the home's settings."""
+        known = [*self.names("tool"), *self.names("check")]
+        for key in typed:
+            if setting_name(key) not in map(str.lower, known) and not self.to_blame_for(key):
+                hint = did_you_mean(key, known, CHECK_THE_NAME)
+                problem = f"no plugin adds such a tool or check. {hint}"
+                raise file.error(("plugins", key), problem)
+        given = {setting_name(key): options or {} for key, options in typed.items()}
+        made: dict[Role, dict[str, Any]] = {"tool": dict(self.tools), "check": {}}
+        broken = list(self.broken)
+        for (role, name), part in (each for each in self.parts.items() if each[0][0] in made):
+            try:
+                made[role][name] = part.given(given.get(name.lower(), {}), {"home": home}).make()
+            except ValueError as error:
+                mistake = file.error(("plugins", name), str(error).replace("options.", "", 1))
+                broken.append(Broken(part.where, str(mistake), f"@{role} def {name}"))
+        checks = {each.where: each.fail for each in broken if each.may_check} | made["check"]
+        return replace(self, tools=made["tool"], checks=checks, broken=tuple(broken))
+
+
+def extensions_in(info: ValidationInfo) -> Extensions:
+    return (info.context or {}).get("extensions") or Extensions()
+
+
+def options_of(
+    shape: type[BaseModel] | None, typed: Mapping[str, Any], context: Any
+) -> BaseModel | None:
+    """Raises `ValueError`, naming the option."""
+    if shape is None:
+        if typed:
+            raise ValueError("options: it has none. Remove them.")
+        return None
+    try:
+        return shape.model_validate(typed, context=context)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        cause = error.get("ctx", {}).get("error")
+        key = (cause.key,) if isinstance(cause, UnknownKey) else ()
+        place = ".".join(map(str, ("options", *error["loc"], *key)))
+        raise ValueError(f"{place}: {explain(error)}") from None

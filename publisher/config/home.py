@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from publisher.config.destinations import DestinationSettings, MarkdownSettings
 from publisher.config.environment import model_from, read_variables
-from publisher.config.extensions import Extensions
+from publisher.config.extensions import PLUGIN, Extensions
 from publisher.config.models import ModelSettings
 from publisher.config.prompts import STARTERS, load_prompts
 from publisher.config.roster import Roster
@@ -30,21 +31,33 @@ class Home:
     roster: Roster
     variables: Mapping[str, str] = field(repr=False)
     extensions: Extensions = field(default_factory=Extensions)
+    # A daemon's: by name, the workflows to use while their files have mistakes.
+    last_good: Mapping[str, Workflow] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def at(cls, path: Path, environment: Mapping[str, str]) -> "Home":
+    def at(
+        cls, path: Path, environment: Mapping[str, str], extensions: Extensions | None = None
+    ) -> "Home":
         """An empty folder is a home too: every setting has a default."""
         path = path.expanduser().absolute()
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file. The home is the folder that holds publisher.yaml.")
         variables = read_variables(path / ".env", environment)
         file = YamlFile.at(_yaml_in(path, "publisher"), variables)
-        settings = file.read_as(Settings, home=path)
+        extensions = extensions or Extensions()
+        settings = file.read_as(Settings, home=path, extensions=extensions)
         # Beside named models, a lone LLM_API_KEY is there for one of them to refer to.
         unused = settings.models and "LLM_MODEL" not in variables
         default = None if unused else model_from(variables, path / ".env")
         roster = Roster.of(settings.models, settings.tiers, default, file)
-        return cls(path, settings, roster, variables)
+        return cls(
+            path, settings, roster, variables, extensions.set_up(settings.plugins, file, path)
+        )
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """What validating a workflow or a source needs."""
+        return {"home": self.path, "extensions": self.extensions}
 
     @property
     def model(self) -> ModelSettings | None:
@@ -89,9 +102,18 @@ class Home:
 
     def workflow(self, typed: str | None = None) -> Workflow:
         name = self.workflow_name(typed)
+        try:
+            return self.read_workflow(name)
+        except UsageError:
+            if kept := self.last_good.get(name):
+                return kept
+            raise
+
+    def read_workflow(self, name: str) -> Workflow:
         path = self.workflow_file(name)
         file = YamlFile.at(path, self.variables)
-        settings = file.read_as(WorkflowSettings, home=self.path)
+        settings = file.read_as(WorkflowSettings, **self.context)
+        self._require_its_plugins(settings, file)
         steps = settings.steps or _built_in_workflow().steps
         self.roster.check(settings, file)
         graph, folder = StepGraph(steps, file, self.extensions.step_shapes), path.parent / "prompts"
@@ -104,6 +126,15 @@ class Home:
         samples = read_samples(settings.voice_samples)
         prompts = load_prompts(folder, texts.used)
         return Workflow(name, settings.model_copy(update=complete), prompts, samples)
+
+    def _require_its_plugins(self, settings: WorkflowSettings, file: YamlFile) -> None:
+        added, users = self.extensions, (*settings.steps, *settings.agents.values())
+        tools = {name for each in users for name in each.tools} - {*added.tool_names}
+        kinds = {step.kind for step in settings.steps} - {*added.step_shapes}
+        for name in sorted(kinds | tools - {*settings.agents}):
+            if broken := added.to_blame_for(name):
+                problem = f"{file.name} uses {name}, whose plugin is broken. {broken.message}"
+                raise SettingsError(problem, kind=PLUGIN)
 
     def _destinations_of(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
         known = list(self.destinations)

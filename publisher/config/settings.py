@@ -1,5 +1,6 @@
 """The schema of `publisher.yaml`."""
 
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -37,4 +38,5 @@ class Settings(Section):
     covers: CoverSettings | None = None
     embeddings: EmbeddingSettings | None = None
     search: SearchSettings | None = None
+    plugins: dict[str, dict[str, Any] | None] = Field(default_factory=dict, repr=False)
     trusted_hosts: Words = ()  # private hosts that links in feeds may point to

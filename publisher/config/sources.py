@@ -1,5 +1,7 @@
 """The settings of one source."""
 
+import json
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
@@ -7,6 +9,7 @@ from urllib.request import url2pathname
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
+from publisher.config.extensions import Configured, extensions_in
 from publisher.config.fields import (
     Secret,
     Section,
@@ -48,10 +51,11 @@ def type_named(typed: str) -> str:
     return str(_OTHER_NAMES.get(lower(typed), lower(typed)))
 
 
-def _known_type(typed: str) -> str:
-    name = type_named(typed)
-    if name not in SOURCE_TYPES:
-        raise ValueError(f"{typed!r} is not a type of source. {did_you_mean(name, SOURCE_TYPES)}")
+def _known_type(typed: str, info: ValidationInfo) -> str:
+    name, extensions = type_named(typed), extensions_in(info)
+    known = [*SOURCE_TYPES, *extensions.names("source")]
+    if name not in known and not extensions.to_blame_for(name):
+        raise ValueError(f"{typed!r} is not a type of source. {did_you_mean(name, known)}")
     return name
 
 
@@ -69,14 +73,19 @@ class SourceSettings(Section):
     cookie: Secret | None = None
     proxy: WebAddress | None = None
     fallback: "SourceSettings | None" = None  # read when this one is broken
+    options: dict[str, Any] = Field(default_factory=dict, repr=False)  # a plugin's own
+    _plugin: Configured | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _from_one_word(cls, given: Any) -> Any:
+    def _from_one_word(cls, given: Any, info: ValidationInfo) -> Any:
         if not isinstance(given, str):
             return given
-        name = type_named(given)
-        return {"type": name} if name in HOT_LISTS else {"url": given}
+        name, extensions = type_named(given), extensions_in(info)
+        plugged = ("source", name) in extensions.parts or (
+            name.isidentifier() and extensions.to_blame_for(name)
+        )
+        return {"type": name} if name in HOT_LISTS or plugged else {"url": given}
 
     @field_validator("url")
     @classmethod
@@ -90,14 +99,27 @@ class SourceSettings(Section):
         return str(in_home(Path(url), info))
 
     @model_validator(mode="after")
-    def _has_an_address(self) -> Self:
-        if self.type not in HOT_LISTS and not self.url:
+    def _has_an_address(self, info: ValidationInfo) -> Self:
+        if self.type not in SOURCE_TYPES:
+            self._plugin = extensions_in(info).find("source", self.type, self.options, info.context)
+        elif self.options:
+            raise ValueError(f"a {self.type} source has no options. Remove them.")
+        needs_url = self.plugin.part.needs_url if self.plugin else self.type not in HOT_LISTS
+        if needs_url and not self.url:
             raise ValueError(f"a {self.type} source needs a url: its web address, or a path.")
         return self
 
     @property
+    def plugin(self) -> Configured | None:
+        return None if self.type in SOURCE_TYPES else self._plugin
+
+    @property
     def key(self) -> str:
         """Names the source in the database and in messages, so it holds no secret."""
+        if self.plugin:
+            options = sha256(redact(json.dumps(self.options, sort_keys=True)).encode())
+            variant = f"#{options.hexdigest()[:6]}" if self.options else ""
+            return " ".join(filter(None, [self.type, redact(self.url or ""), variant]))
         if self.type not in (*HOT_LISTS, *AGGREGATORS):
             return redact(self.url or "")
         return " ".join(filter(None, [self.type, self.list, redact(self.url or "")]))

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from publisher.config.fields import UnknownKey
+from publisher.config.fields import UnknownKey, setting_name
 from publisher.config.files import read_text
 from publisher.config.step_settings import AgentSettings, StepSettings
 from publisher.config.step_shapes import FIELDS
@@ -83,10 +83,14 @@ class StepTexts:
             cause = error.get("ctx", {}).get("error")
             key = (cause.key,) if isinstance(cause, UnknownKey) else ()
             raise self.file.error((*place, *error["loc"], *key), explain(error)) from None
-        return step.options | {
+        except ValueError as error:
+            raise self.file.error(place, str(error)) from None
+        # As typed, since a run's snapshot keeps them and a variable may be secret.
+        options = {setting_name(k): self.file.as_typed(v) for k, v in step.options.items()}
+        return options | {
             key: self._text((*place, key), typed, known)
             for key in shape.templates
-            if (typed := getattr(valid, key))
+            if (typed := options.get(key) or getattr(valid, key))
         }
 
     @property

@@ -46,7 +46,7 @@ def literal_address(url: str) -> str:
 def source_of(entry: Entry, home: Home) -> SourceSettings:
     """The source that `entry` is once it has been read back from the file."""
     typed = YamlFile("The source", json.dumps(entry, ensure_ascii=False), home.variables)
-    return SourceSettings.model_validate(typed.data, context={"home": home.path})
+    return SourceSettings.model_validate(typed.data, context=home.context)
 
 
 def identity_of(source: SourceSettings) -> tuple[str, str | None, str]:
@@ -90,7 +90,7 @@ def _text_of(path: Path) -> str:
 
 
 def _settings_in(text: str, path: Path, home: Home) -> WorkflowSettings:
-    return YamlFile(str(path), text, home.variables).read_as(WorkflowSettings, home=home.path)
+    return YamlFile(str(path), text, home.variables).read_as(WorkflowSettings, **home.context)
 
 
 def _missing(

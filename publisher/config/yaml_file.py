@@ -51,6 +51,7 @@ class YamlFile:
         self._lines: dict[Place, int] = {}
         self._blocks: set[Place] = set()
         self._values = 0
+        self._typed: dict[str, str] = {}  # each value with a variable in it, by what it became
         text = _BEFORE_VALUE.sub(
             lambda lead: lead[0].translate(_PLAIN_SPACES), _FENCE.sub("", text)
         )
@@ -88,6 +89,14 @@ class YamlFile:
         key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
         return SettingsError(": ".join(filter(None, [where, key, problem])))
 
+    def as_typed(self, value: Any) -> Any:
+        """A part of `data`, with each `${NAME}` back in place of its value."""
+        if isinstance(value, dict):
+            return {key: self.as_typed(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self.as_typed, value))
+        return self._typed.get(value, value)
+
     def _plain(self, node: Node, place: Place) -> Any:
         self._values += 1
         if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
@@ -118,7 +127,10 @@ class YamlFile:
                 raise self.error(place, _SPACE_AFTER_KEY)
             if quoted := _CURLY_QUOTED.fullmatch(typed):
                 typed = quoted[1]
-        return _VARIABLE.sub(lambda found: self._expand(found, place), typed)
+        value = _VARIABLE.sub(lambda found: self._expand(found, place), typed)
+        if value != typed:
+            self._typed[value] = typed
+        return value
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}

@@ -9,10 +9,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from publisher.domain.clock import Clock
-from publisher.domain.errors import NeedsAPerson
+from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.net.http import Http
@@ -106,6 +106,18 @@ class Destination(ABC):
         """What this account may do, and how to fix what it can't. Publishes nothing."""
         self.check()
         return [Finding("ok", "It can be reached.")]
+
+
+@dataclass
+class OutOfOrder(Destination):
+    """Stands for one whose plugin is broken, so that only the deliveries to it fail."""
+
+    cause: PermanentError
+
+    def _fail(self, *_: object, **__: object) -> NoReturn:
+        raise self.cause
+
+    create = release = find = update = take_down = remove = check = _fail
 
 
 class Bundling(ABC):

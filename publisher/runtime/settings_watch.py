@@ -8,6 +8,7 @@ from threading import RLock
 
 import structlog
 
+from publisher.config.extensions import PLUGIN
 from publisher.config.home import Home
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import UsageError
@@ -15,26 +16,34 @@ from publisher.steps.services import Services
 
 log = structlog.get_logger()
 
+_OF_THE_HOME = (".env", "publisher.y*ml", "plugins/*.py")
+
 
 class SettingsWatch:
     def __init__(self, services: Services, read_home: Callable[[], Home]) -> None:
-        """Raises for a mistake that is there from the start."""
-        self._services = services
+        """Raises for a mistake that is there from the start, unless it is a plugin's."""
         self._read_home = read_home
         self._lock = RLock()
         self._mistakes: dict[str | None, str] = {}  # by workflow; None for the home's own files
-        self._home_stamp = self._stamp(".env", "publisher.y*ml")
+        self._workflows: dict[str, Workflow] = {}  # shared with each home, as its `last_good`
+        self._services = self._with(services, services.home)
+        self._home_stamp = self._stamp(*_OF_THE_HOME)
         self._workflows_stamp = self._stamp_of_workflows()
-        home = services.home
-        self._workflows = {name: home.workflow(name) for name in home.workflow_names()}
+        for name in services.home.workflow_names():
+            try:
+                self._workflows[name] = services.home.read_workflow(name)
+            except UsageError as error:
+                if error.kind != PLUGIN:
+                    raise
+                self._mistakes[name] = str(error)
 
     def services(self) -> Services:
         with self._lock:
-            stamp = self._stamp(".env", "publisher.y*ml")
+            stamp = self._stamp(*_OF_THE_HOME)
             if stamp != self._home_stamp:
                 self._home_stamp = stamp
                 try:
-                    self._services = replace(self._services, home=self._read_home())
+                    self._services = self._with(self._services, self._read_home())
                     self._mistakes.pop(None, None)
                 except UsageError as error:
                     log.error("settings.broken", error=str(error))
@@ -48,13 +57,23 @@ class SettingsWatch:
                 self._workflows_stamp = stamp
                 self._mistakes = {k: text for k, text in self._mistakes.items() if k is None}
                 found = (self._reread(home, name) for name in self._names(home))
-                self._workflows = {workflow.name: workflow for workflow in found if workflow}
-            return list(self._workflows.values())
+                good = {workflow.name: workflow for workflow in found if workflow}
+                self._workflows.update(good)
+                for gone in self._workflows.keys() - good.keys():
+                    del self._workflows[gone]
+            return [self._workflows[name] for name in sorted(self._workflows)]
 
     def mistakes(self) -> list[str]:
         """In the files as they stand, in place of which the last good versions are used."""
         with self._lock:
-            return list(self._mistakes.values())
+            self.workflows()
+            faults = self._services.home.extensions.faults()
+            return [*self._mistakes.values(), *(each.message for each in faults)]
+
+    def _with(self, services: Services, home: Home) -> Services:
+        for broken in home.extensions.broken:
+            log.error("plugin.broken", error=broken.message)
+        return replace(services, home=replace(home, last_good=self._workflows))
 
     def _names(self, home: Home) -> list[str]:
         try:
@@ -65,11 +84,12 @@ class SettingsWatch:
 
     def _reread(self, home: Home, name: str) -> Workflow | None:
         try:
-            return home.workflow(name)
+            return home.read_workflow(name)
         except UsageError as error:
             log.error("workflow.broken", workflow=name, error=str(error))
             self._mistakes[name] = str(error)
-            return self._workflows.get(name)
+            kept, kinds = self._workflows.get(name), home.extensions.step_shapes
+            return kept if kept and all(s.kind in kinds for s in kept.settings.steps) else None
 
     def _stamp_of_workflows(self) -> object:
         return self._home_stamp, self._stamp("workflows/*/workflow.y*ml", "workflows/*/prompts/*")

@@ -13,7 +13,7 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import keep_secret
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
-from publisher.sources.contract import Payload
+from publisher.sources.contract import Kind, Payload
 from publisher.sources.fetching import download_if_changed, load
 from publisher.sources.kinds import KINDS
 
@@ -24,13 +24,24 @@ _SECRET_HEADER = re.compile("auth|cookie|key|pass|secret|token", re.IGNORECASE)
 def read_source(source: SourceSettings, http: Http, zone: ZoneInfo) -> Listing:
     """Everything that the source lists now. A broken source raises a `PublisherError`."""
     zone = source.timezone or zone
+    if reads_itself(source):
+        return named(kind_of(source).parse(Payload(b"", ""), zone), source)
     if holds_documents(source):
         from publisher.sources.folder import read_folder
 
         return named(read_folder(Path(location_of(source)), zone), source)
     payload = fetch(source, http, system_clock(), {})[0]
     assert payload  # It was asked for unconditionally.
-    return named(KINDS[source.type].parse(payload, zone), source)
+    return named(kind_of(source).parse(payload, zone), source)
+
+
+def kind_of(source: SourceSettings) -> Kind:
+    """Raises for a plugin that is broken."""
+    return Kind(source.plugin.make()) if source.plugin else KINDS[source.type]
+
+
+def reads_itself(source: SourceSettings) -> bool:
+    return source.plugin is not None and not source.plugin.part.needs_url
 
 
 def named(listing: Listing, source: SourceSettings) -> Listing:
@@ -38,7 +49,7 @@ def named(listing: Listing, source: SourceSettings) -> Listing:
 
 
 def location_of(source: SourceSettings) -> str:
-    return source.url or KINDS[source.type].default_url
+    return source.url or ("" if source.plugin else KINDS[source.type].default_url)
 
 
 def with_fallbacks(source: SourceSettings) -> Iterator[SourceSettings]:
@@ -49,6 +60,8 @@ def with_fallbacks(source: SourceSettings) -> Iterator[SourceSettings]:
 
 def holds_documents(source: SourceSettings) -> bool:
     location = location_of(source)
+    if source.plugin:
+        return False
     if is_web_address(location):
         if source.type == "folder":
             raise PermanentError(f"{location} is no folder. Change the source's type.", kind="file")
@@ -61,7 +74,7 @@ def fetch(
     source: SourceSettings, http: Http, now: datetime, conditions: Mapping[str, str]
 ) -> tuple[Payload | None, Mapping[str, str]]:
     """As `download_if_changed`, from wherever and however the source says."""
-    kind, location = KINDS[source.type], location_of(source)
+    kind, location = kind_of(source), location_of(source)
     if not is_web_address(location):
         return load(Path(location)), {}
     return download_if_changed(

@@ -12,14 +12,15 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.source_state import Breaker, Edition, SourceState
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
-from publisher.sources.kinds import KINDS
 from publisher.sources.parsers import Parsers
 from publisher.sources.reading import (
     fetch,
     holds_documents,
+    kind_of,
     location_of,
     named,
     read_source,
+    reads_itself,
     with_fallbacks,
 )
 from publisher.sources.urls import identity_of
@@ -44,7 +45,7 @@ class Refresher:
         for place, source in enumerate(chain):
             settings = self._fingerprint(source)
             # Reading a file again troubles nobody.
-            force = self.force or not is_web_address(location_of(source))
+            force = self.force or not (reads_itself(source) or is_web_address(location_of(source)))
             if breakers[place].rests(self.clock(), settings, force=force):
                 continue
             try:
@@ -69,7 +70,7 @@ class Refresher:
 
     def _read(self, source: SourceSettings, known: Edition) -> tuple[Listing | None, Edition]:
         """No listing if it is the one that is stored."""
-        if holds_documents(source):
+        if reads_itself(source) or holds_documents(source):
             return read_source(source, self.http, self.zone), Edition(known.settings)
         payload, conditions = fetch(source, self.http, self.clock(), known.conditions)
         if payload is None:
@@ -78,7 +79,10 @@ class Refresher:
         edition = Edition(known.settings, body, dict(conditions))
         if body == known.body:
             return None, edition
-        listing = self.parsers.parse(KINDS[source.type], payload, source.timezone or self.zone)
+        kind, zone = kind_of(source), source.timezone or self.zone
+        # A plugin's code is loaded in this process alone.
+        here = source.plugin is not None
+        listing = kind.parse(payload, zone) if here else self.parsers.parse(kind, payload, zone)
         return named(listing, source), edition
 
     def _fingerprint(self, source: SourceSettings) -> str:
@@ -86,7 +90,8 @@ class Refresher:
         cookie = source.cookie and source.cookie.get_secret_value()
         asked = (source.url, source.list, source.headers, cookie, source.proxy)
         read = (source.type, source.name, str(source.timezone or self.zone))
-        return _hash(repr((asked, read)).encode())
+        plugin = source.plugin and (source.plugin.part.version, source.options)
+        return _hash(repr((asked, read, plugin)).encode())
 
 
 def _hash(data: bytes) -> str:

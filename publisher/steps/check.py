@@ -34,7 +34,7 @@ class Checker:
         self.article = article
         uses_model = context.snapshot.uses_model
         self.examiner: Examiner = examiner_of(
-            context.store, article, context.settings, uses_model, view
+            context.services, article, context.settings, uses_model, view
         )
 
     def with_mending(self, manuscript: Manuscript, spare: Content | None = None) -> Manuscript:

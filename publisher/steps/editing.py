@@ -26,7 +26,7 @@ def save_edit(
     earlier = services.store.articles.revisions(article.id)[: article.revision]
     workflow = services.home.workflow(article.workflow)
     has_model = services.home.model is not None
-    examiner = examiner_of(services.store, article, workflow.settings, has_model)
+    examiner = examiner_of(services, article, workflow.settings, has_model)
     report = examiner.report(content, earlier[-1].report)
     hands = hands_on(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)

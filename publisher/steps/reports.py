@@ -1,9 +1,9 @@
 """Keeps an article's report true as its text changes. Nothing here calls a model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import Check, Subject
 from publisher.checks.links import unsupported_links
 from publisher.checks.report import check_by_code
 from publisher.checks.rewriting import with_sentences, without_definitions, without_links
@@ -13,7 +13,7 @@ from publisher.domain.articles import Article, Origin
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.posts import Content
 from publisher.steps.judge import claims_in
-from publisher.storage.store import Store
+from publisher.steps.services import Services
 
 NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources yet."
 
@@ -22,6 +22,7 @@ NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources 
 class Examiner:
     blank: Subject  # the article's sources and rules, with no text
     not_judged: str | None  # why no model judges this article, if none does
+    added: Mapping[str, Check] = field(default_factory=dict)  # by plugins
 
     def subject(self, content: Content) -> Subject:
         return replace(self.blank, content=content)
@@ -33,7 +34,7 @@ class Examiner:
     def report(self, content: Content, earlier: Report, failure: str | None = None) -> Report:
         """Code checks are made afresh. Verdicts and acceptances stay with unchanged sentences."""
         subject = self.subject(content)
-        by_code = check_by_code(subject)
+        by_code = check_by_code(subject, self.added)
         order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
         flags = [*by_code.flags, *(f for f in earlier.flags if f.sticky and f.sentence in order)]
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
@@ -81,13 +82,14 @@ def why_unjudged(report: Report) -> str | None:
 
 
 def examiner_of(
-    store: Store,
+    services: Services,
     article: Article,
     settings: WorkflowSettings,
     has_model: bool,
     view: str | None = None,
 ) -> Examiner:
     """`view` is one that the editor has given, but that no revision holds yet."""
+    store = services.store
     sources = store.articles.sources(article.id)
     views = [article.view, *store.articles.views(article.id), view]
     if article.origin is Origin.DIGEST and article.topic:
@@ -100,13 +102,15 @@ def examiner_of(
         tuple(dict.fromkeys(filter(None, views))),
         by_model=article.origin is Origin.MODEL,
     )
-    return Examiner(blank, _why_not_judged(article.origin, sources, settings, has_model))
+    not_judged = _why_not_judged(article.origin, sources, settings, has_model)
+    return Examiner(blank, not_judged, services.home.extensions.checks)
 
 
-def examiner_of_own_work(settings: WorkflowSettings) -> Examiner:
+def examiner_of_own_work(services: Services, settings: WorkflowSettings) -> Examiner:
     """For an article that the editor is about to add."""
     blank = Subject(Content("", ""), banned_words=settings.banned_words)
-    return Examiner(blank, _why_not_judged(Origin.EDITOR, (), settings, has_model=True))
+    not_judged = _why_not_judged(Origin.EDITOR, (), settings, has_model=True)
+    return Examiner(blank, not_judged, services.home.extensions.checks)
 
 
 def _why_not_judged(

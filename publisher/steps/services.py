@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import cast
 from zoneinfo import ZoneInfo
 
+from publisher.config.destinations import PluginDestinationSettings, SiteSettings
 from publisher.config.home import Home
 from publisher.config.models import ModelSettings
 from publisher.config.sources import SourceSettings
-from publisher.destinations.contract import Destination, DestinationKind, Surroundings
+from publisher.destinations.contract import Destination, DestinationKind, OutOfOrder, Surroundings
 from publisher.domain.clock import Clock
-from publisher.domain.errors import SettingsError
+from publisher.domain.errors import PermanentError, SettingsError
 from publisher.llm.contract import Model
 from publisher.net.http import Http
 from publisher.readership.contract import Provider, ProviderKind
@@ -49,10 +51,22 @@ class Services:
         settings = self.home.destinations.get(name)
         if settings is None:
             raise SettingsError(f"publisher.yaml no longer has the destination {name}.")
+        if isinstance(settings, PluginDestinationSettings):
+            try:
+                return cast(Destination, settings.make())
+            except PermanentError as broken:
+                return OutOfOrder(broken)
         return self.destination_kinds[settings.type](settings, self._surroundings(settings.type))
+
+    def has_readership(self, destination: str) -> bool:
+        settings = self.home.destinations[destination]
+        own = isinstance(settings, SiteSettings) and settings.readership
+        return bool(own) or settings.type in self.readership_kinds
 
     def readership(self, destination: str) -> Provider:
         settings = self.home.destinations[destination]
+        if isinstance(settings, SiteSettings) and settings.readership:
+            return cast(Provider, settings.readership.make())
         kind = self.readership_kinds[settings.type]
         return kind(settings, self._surroundings(settings.type), self.zone)
 

@@ -91,7 +91,5 @@ def follows_item_by_item(context: StepContext, step: StepSettings) -> bool:
     if step.source is None or step.source_fields:
         return False
     source = step_named(context, step.source)
-    return source.for_each is not None or shape_of_step(context, source).gives in (
-        "topics",
-        "articles",
-    )
+    # Not by its shape, which a run that has lost a plugin can no longer look up.
+    return source.for_each is not None or source.kind == "pick"

@@ -1,0 +1,23 @@
+"""Finds the home and its plugins, without importing what only some commands need."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from publisher.cli.invocation import Invocation
+from publisher.config.extensions import Extensions
+from publisher.plugins.finding import Plugins
+
+_plugins = cache(Plugins)  # One for the process, since it keeps the last good versions.
+
+
+def home_path(invocation: Invocation) -> Path:
+    return invocation.home or Path(os.environ.get("PUBLISHER_HOME") or ".")
+
+
+def read_plugins(invocation: Invocation) -> Extensions:
+    """A command typed in another program's folder must not run that program's `plugins/`."""
+    path = home_path(invocation).expanduser().absolute()
+    named = bool(invocation.home or os.environ.get("PUBLISHER_HOME"))
+    is_home = named or any(path.glob("publisher.y*ml")) or any(path.glob("workflows/*/workflow.y*"))
+    return _plugins(path, with_files=is_home).read()

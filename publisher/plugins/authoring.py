@@ -1,0 +1,181 @@
+"""The decorators and values that a plugin's author uses."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated, Any, Protocol, TypeVar, overload
+
+from pydantic import ConfigDict, Field, SecretStr, ValidationInfo, field_validator, model_validator
+from pydantic.dataclasses import dataclass as validated
+
+from publisher.config.extensions import Role
+from publisher.config.fields import Section, in_home
+from publisher.domain.secrets import keep_secret
+from publisher.plugins.faults import in_words
+
+MARK = "__publisher_plugin__"
+_STEP_SECONDS = 600.0
+_CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+_Count = Annotated[int, Field(ge=0, lt=10**12)]
+
+
+class Options(Section):
+    """The base of a plugin's options. A `Path` starts at the home; a `SecretStr` is never shown."""
+
+    model_config = ConfigDict(validate_default=True)
+
+    @field_validator("*")
+    @classmethod
+    def _paths_and_secrets(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, SecretStr):
+            secret = keep_secret(value.get_secret_value())
+            if address := re.fullmatch("https?://[^/]+(/.+)", secret):
+                keep_secret(address[1])  # HTTP libraries name a webhook's path by itself.
+        return in_home(value, info) if isinstance(value, Path) else value
+
+    @classmethod
+    def model_validate(cls, *arguments: Any, **keywords: Any) -> Any:
+        """A fault in an author's own validator is reported as a mistake in the options."""
+        try:
+            return super().model_validate(*arguments, **keywords)
+        except ValueError:
+            raise
+        except (Exception, SystemExit) as error:  # noqa: BLE001  (the plugin boundary)
+            raise ValueError(f"its validator failed at {in_words(error)}") from None
+
+
+@validated(frozen=True, config=_CHECKED)
+class Item:
+    """One entry of a source, in plain text."""
+
+    title: str
+    url: str | None = None
+    text: str = ""
+    published: datetime | str | None = None
+    heat: float | None = None
+    key: str = ""  # stable within its source; by default its address
+
+
+@validated(frozen=True, config=_CHECKED)
+class Doubt:
+    """Something for the editor to look at: in each sentence with `words`, or in the article."""
+
+    reason: Annotated[str, Field(min_length=1)]
+    words: str = ""
+
+
+@validated(frozen=True, config=_CHECKED)
+class Reads:
+    """One post's running totals. Unknown is None, not 0."""
+
+    reads: _Count | None
+    id: str | None = None
+    url: str | None = None
+    title: str | None = None
+    published: date | None = None
+    shares: _Count | None = None
+    likes: _Count | None = None
+    comments: _Count | None = None
+    follows: _Count | None = None
+
+    @model_validator(mode="after")
+    def _names_its_post(self) -> "Reads":
+        if not (self.id or self.url or self.title):
+            raise ValueError("it needs an id, a url or a title.")
+        return self
+
+
+@dataclass(frozen=True)
+class Post:
+    """An article as it is to be published, with its sources, its notice and its images inside."""
+
+    key: str  # letters and digits; the same in every attempt at one delivery
+    title: str
+    digest: str
+    markdown: str
+    html: str
+    tags: tuple[str, ...]
+    category: str | None
+    slug: str
+    language: str
+    date: datetime
+
+
+class _Destination(Protocol):
+    def create(self, post: Post, /) -> str | int: ...
+
+    def release(self, id: str, post: Post, /) -> str: ...
+
+
+@dataclass(frozen=True)
+class Mark:
+    role: Role
+    side_effects: bool = False
+    idempotent: bool = False
+    timeout: float = 60
+    templates: tuple[str, ...] = ()
+
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., object])
+S = TypeVar("S", bound=Callable[..., Iterable[Item]])
+C = TypeVar("C", bound=Callable[..., Iterable[Doubt]])
+R = TypeVar("R", bound=Callable[..., Iterable[Reads]])
+D = TypeVar("D", bound=type[_Destination])
+
+
+def _marked(thing: T, mark: Mark) -> T:
+    setattr(thing, MARK, mark)
+    return thing
+
+
+def source(function: S, /) -> S:
+    """Gives `Item`s. It may take `page` (the bytes at the source's url), `url` and `options`."""
+    return _marked(function, Mark("source"))
+
+
+def check(function: C, /) -> C:
+    """Gives `Doubt`s. It may take `article`, `sentences`, `sources` and `options`."""
+    return _marked(function, Mark("check"))
+
+
+def readership_provider(function: R, /) -> R:
+    """Gives `Reads`. It may take `posts` (their addresses, by id), `since` and `options`."""
+    return _marked(function, Mark("readership provider", timeout=_STEP_SECONDS))
+
+
+def destination(kind: D, /) -> D:
+    """A class with `create` and `release`, and perhaps `find`, `update`, `remove`, `take_down`
+    and `check`. Its `__init__` may take `options`.
+    """
+    return _marked(kind, Mark("destination", timeout=120))
+
+
+@overload
+def step(function: F, /) -> F: ...
+@overload
+def step(
+    *,
+    side_effects: bool = ...,
+    idempotent: bool = ...,
+    timeout: float = ...,
+    templates: Sequence[str] = ...,
+) -> Callable[[F], F]: ...
+def step(
+    function: F | None = None,
+    /,
+    *,
+    side_effects: bool = False,
+    idempotent: bool = False,
+    timeout: float = _STEP_SECONDS,
+    templates: Sequence[str] = (),
+) -> F | Callable[[F], F]:
+    """Gives data from `inputs`, `item` and `options`; or takes `article` and gives it back changed.
+
+    With `side_effects` it may take `request_id`, and is repeated after a crash only if a person
+    agrees or it is `idempotent`. The options named in `templates` are filled in like a prompt.
+    """
+    mark = Mark("step", side_effects or idempotent, idempotent, timeout, tuple(templates))
+    return (lambda later: _marked(later, mark)) if function is None else _marked(function, mark)

@@ -1,0 +1,108 @@
+"""The boundary around a plugin's code: what it takes, how long it has, and what if it breaks."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+
+from publisher.agent.tools import in_background
+from publisher.config.extensions import PLUGIN, Part
+from publisher.domain.errors import OutsideError, PermanentError, TransientError
+from publisher.plugins.authoring import Mark, Options
+from publisher.plugins.faults import LastFault, Misfit, in_words, short_path
+
+T = TypeVar("T")
+
+MOST_RESULTS = 50_000
+
+
+def in_time(work: Callable[[], T], seconds: float) -> T:
+    running = in_background(work)
+    if not wait([running], seconds).done:
+        raise Misfit(f"it had not finished after {seconds:g} seconds.")
+    return running.result()
+
+
+def each_of(kind: type[T], given: Any) -> Iterator[T]:
+    wanted = f"It should return or yield {kind.__name__} values."
+    if not isinstance(given, Iterable) or isinstance(given, str | bytes | dict):
+        raise Misfit(f"it gave {type(given).__name__}. {wanted}")
+    for count, each in enumerate(given, 1):
+        if not isinstance(each, kind):
+            raise Misfit(f"it gave {type(each).__name__}. {wanted}")
+        if count > MOST_RESULTS:
+            raise Misfit(f"it gave more than {MOST_RESULTS:,} values.")
+        yield each
+
+
+def code_of(thing: Any) -> Any:
+    """A class's is that of its first method."""
+    members = vars(thing).values() if inspect.isclass(thing) else [inspect.unwrap(thing)]
+    return next((each.__code__ for each in members if inspect.isfunction(each)), None)
+
+
+@dataclass(frozen=True)
+class Code:
+    """A plugin's function or class."""
+
+    name: str
+    thing: Any
+    mark: Mark
+    file: str
+    line: int | None
+    last_fault: LastFault
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.thing).parameters)
+
+    @cached_property
+    def options(self) -> type[Options] | None:
+        if "options" not in self.parameters:
+            return None
+        function = self.thing.__init__ if inspect.isclass(self.thing) else self.thing
+        shape = get_type_hints(function).get("options")
+        if not (inspect.isclass(shape) and issubclass(shape, Options)):
+            raise self.misfit("must annotate options with a subclass of publisher.Options.")
+        shape.model_rebuild()
+        return shape
+
+    def misfit(self, problem: str) -> Misfit:
+        return Misfit(f"the {self.mark.role} {self.name} {problem}", self.line)
+
+    def may_take(self, *names: str) -> None:
+        if inspect.iscoroutinefunction(self.thing) or inspect.isasyncgenfunction(self.thing):
+            raise self.misfit("must be a plain function, not async.")
+        if unknown := [name for name in self.parameters if name not in names]:
+            raise self.misfit(f"cannot take {unknown[0]}. It may take: {', '.join(names)}.")
+
+    def part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> Part:
+        return Part(short_path(self.file), make, self.options, self.last_fault.version, needs_url)
+
+    def call(self, **offered: object) -> Any:
+        """With those that it asks for by name."""
+        return self.thing(**{name: offered[name] for name in self.parameters})
+
+    def guarded(
+        self,
+        work: Callable[[], T],
+        failure: type[OutsideError] = PermanentError,
+        *,
+        line: int | None = None,
+        method: str = "",
+    ) -> T:
+        """Raises `failure` for all but the two errors that say that nothing was changed."""
+        failed = f"The {self.mark.role} {self.name}{f'.{method}' * bool(method)} failed in "
+        try:
+            result = in_time(work, self.mark.timeout)
+        except (TransientError, PermanentError, KeyboardInterrupt):
+            raise
+        except BaseException as error:  # noqa: BLE001  (the plugin boundary)
+            message = in_words(error, self.file, line or self.line)
+            self.last_fault.keep(failed + message)
+            raise failure(message, kind=PLUGIN) from None
+        if (self.last_fault.read() or "").startswith(failed):
+            self.last_fault.clear()
+        return result

@@ -1,0 +1,66 @@
+"""Says where in a plugin something went wrong, and remembers it for other processes."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from traceback import extract_tb
+
+from pydantic import ValidationError
+
+from publisher.config.yaml_file import explain
+from publisher.domain.secrets import redact
+from publisher.domain.text import one_line, shorten
+
+
+class Misfit(Exception):
+    """A plugin is not written, or did not answer, as its role asks."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+def in_words(error: BaseException, file: str | None = None, line: int | None = None) -> str:
+    """With the last line of `file` that it passed through; by default, of any file."""
+    frames = [f for f in extract_tb(error.__traceback__) if file in (None, f.filename)]
+    if frames:
+        file, line = frames[-1].filename, frames[-1].lineno
+    problem = f"{type(error).__name__}: {error}"
+    if isinstance(error, Misfit):
+        problem, line = str(error), error.line or line
+    elif isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
+        problem, file, line = f"{type(error).__name__}: {error.msg}", error.filename, error.lineno
+    elif isinstance(error, ValidationError):  # Its own text repeats values, which may be secret.
+        first = error.errors()[0]
+        problem = f"{' '.join(map(str, (error.title, *first['loc'][:1])))}: {explain(first)}"
+    elif isinstance(error, SystemExit):
+        problem = f"it called sys.exit({error.code!r})."
+    where = short_path(file or "") + (f", line {line}" if line else "")
+    return f"{where}: {shorten(one_line(redact(problem)), 500)}"
+
+
+def short_path(file: str) -> str:
+    return "/".join(Path(file).parts[-2:])
+
+
+@dataclass(frozen=True)
+class LastFault:
+    """Of one part. It stands until a call succeeds or the part's code changes."""
+
+    path: Path
+    version: str
+
+    def read(self) -> str | None:
+        with suppress(OSError):
+            version, _, message = self.path.read_text("utf-8", "replace").partition("\n")
+            return message if version == self.version else None
+        return None
+
+    def keep(self, message: str) -> None:
+        with suppress(OSError):  # A home in which nothing has run has no folder for it.
+            self.path.parent.mkdir(exist_ok=True)
+            self.path.write_text(f"{self.version}\n{message}", "utf-8", "replace")
+
+    def clear(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()

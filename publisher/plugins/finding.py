@@ -1,0 +1,41 @@
+"""Finds a home's plugins. With none, nothing more is imported."""
+
+from importlib.metadata import EntryPoint, distributions
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from publisher.config.extensions import Extensions
+
+if TYPE_CHECKING:
+    from publisher.plugins.loading import Loader
+
+GROUP = "publisher.plugins"
+
+
+class Plugins:
+    """Read again, it runs only the files that changed, and keeps the last good version of each."""
+
+    def __init__(self, home: Path, *, with_files: bool = True) -> None:
+        self._home, self._with_files = home, with_files
+        self._entry_points = _entry_points()
+        self._loader: Loader | None = None
+        self._lock = Lock()
+
+    def read(self) -> Extensions:
+        found = (self._home / "plugins").glob("[!._]*.py") if self._with_files else ()
+        files = sorted(found)
+        if not (files or self._entry_points):
+            return Extensions()
+        from publisher.plugins.loading import Loader
+
+        with self._lock:
+            self._loader = self._loader or Loader(self._home / "data" / "plugin-faults")
+            return self._loader.load(self._entry_points, files)
+
+
+def _entry_points() -> list[EntryPoint]:
+    """Not `entry_points()`, which parses every package's, and fails with any one of them."""
+    ours = (each for each in distributions() if GROUP in (each.read_text("entry_points.txt") or ""))
+    points = {p.value: p for each in ours for p in each.entry_points.select(group=GROUP)}
+    return [points[value] for value in sorted(points)]

@@ -1,0 +1,161 @@
+"""Runs plugins' modules and gathers what they add. One that breaks leaves the others standing."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Collection, Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from importlib.metadata import EntryPoint
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from publisher.agent.tools import Tool
+from publisher.config.destinations import DESTINATION_SETTINGS
+from publisher.config.extensions import Broken, Extensions, Part, Role
+from publisher.config.sources import SOURCE_TYPES, type_named
+from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES
+from publisher.domain.flags import UNCHECKED
+from publisher.plugins.authoring import MARK, Mark
+from publisher.plugins.calling import Code, code_of, in_time
+from publisher.plugins.destinations import destination_part
+from publisher.plugins.faults import LastFault, Misfit, in_words, short_path
+from publisher.plugins.functions import check_part, readership_part, source_part, tool_part
+from publisher.plugins.steps import step_part
+
+_IMPORT_SECONDS = 30
+_FITTERS: dict[Role, Callable[[Code], Part]] = {
+    "step": step_part,
+    "source": source_part,
+    "destination": destination_part,
+    "check": check_part,
+    "readership provider": readership_part,
+}
+_BUILT_IN: dict[Role, Collection[str]] = {
+    "tool": BUILT_IN_TOOLS,
+    "step": STEP_SHAPES,
+    "source": SOURCE_TYPES,
+    "destination": DESTINATION_SETTINGS,
+    "check": (UNCHECKED, "cut_off", "link"),  # the kinds of flag that steps act on
+    "readership provider": DESTINATION_SETTINGS,
+}
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    version: str
+    added: Sequence[tuple[Code, Part]] = ()
+    broken: Broken | None = None
+
+
+class Loader:
+    def __init__(self, faults: Path) -> None:
+        self._faults = faults
+        self._loaded: dict[object, _Loaded] = {}
+
+    def load(self, entry_points: Sequence[EntryPoint], files: Sequence[Path]) -> Extensions:
+        installed = {p.value: self._loaded.get(p.value) or self._package(p) for p in entry_points}
+        self._loaded = {**installed, **{file: self._file(file) for file in files}}  # type: ignore[dict-item]
+        return _gathered(list(self._loaded.values()))
+
+    def _file(self, path: Path) -> _Loaded:
+        before, text = self._loaded.get(path), None
+        with suppress(OSError):  # Running it says why it cannot be read.
+            text = path.read_text("utf-8", "replace")
+        if before and before.version == _version(text):
+            return before
+        loaded = self._attempt(partial(_run, path), str(path), text)
+        if loaded.broken and before and before.added:
+            message = f"{loaded.broken.message} Its last good version is in use."
+            return _Loaded(loaded.version, before.added, Broken(loaded.broken.where, message, ""))
+        return loaded
+
+    def _package(self, point: EntryPoint) -> _Loaded:
+        file, text = point.value, None
+        with suppress(ImportError, OSError, ValueError, AttributeError):
+            top, *inner = point.module.split(".")
+            if spec := find_spec(top):
+                folders = [Path(each) for each in spec.submodule_search_locations or ()]
+                paths = [p for each in folders for p in sorted(each.rglob("*.py"))]
+                text = "\n".join(
+                    p.read_text("utf-8", "replace") for p in paths or [Path(str(spec.origin))]
+                )
+                own = (folder.joinpath(*inner).with_suffix(".py") for folder in folders)
+                file = str(next(filter(Path.exists, own), spec.origin or file))
+        return self._attempt(point.load, file, text)
+
+    def _attempt(self, load: Callable[[], object], file: str, text: str | None) -> _Loaded:
+        version = _version(text)
+        try:
+            with redirect_stdout(sys.stderr):  # A command's JSON must stay JSON.
+                added = in_time(lambda: self._added_by(load(), file, version), _IMPORT_SECONDS)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # noqa: BLE001  (the plugin boundary)
+            return _Loaded(version, broken=Broken(short_path(file), in_words(error, file), text))
+        return _Loaded(version, added)
+
+    def _added_by(self, loaded: object, file: str, version: str) -> list[tuple[Code, Part]]:
+        things = list(vars(loaded).values()) if isinstance(loaded, ModuleType) else [loaded]
+        added = []
+        for thing in {id(each): each for each in things}.values():
+            if isinstance(thing, Tool):
+                # The tool's own limit comes first, and tells the model what to do.
+                mark = Mark("tool", timeout=thing.conduct.timeout + 1)
+                code = self._code(vars(thing)["__wrapped__"], mark, file, version)
+                added.append((code, tool_part(code, thing.conduct)))
+            elif (inspect.isfunction(thing) or inspect.isclass(thing)) and MARK in vars(thing):
+                code = self._code(thing, vars(thing)[MARK], file, version)
+                added.append((code, _FITTERS[code.mark.role](code)))
+        if not added:
+            raise Misfit("it adds nothing. Decorate something, or start its name with _.")
+        return added
+
+    def _code(self, thing: Any, mark: Mark, file: str, version: str) -> Code:
+        name = thing.__name__
+        if mark.role != "tool":  # Types in settings are case-blind.
+            name = re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+        compiled = code_of(thing)
+        file, line = (compiled.co_filename, compiled.co_firstlineno) if compiled else (file, None)
+        last_fault = LastFault(self._faults / f"{mark.role} {name}", version)
+        return Code(name, thing, mark, file, line, last_fault)
+
+
+def _version(text: str | None) -> str:
+    return sha256(repr(text).encode()).hexdigest()[:16]
+
+
+def _run(path: Path) -> ModuleType:
+    """Not by import, whose cached bytecode can miss an edit made within the same second."""
+    module = ModuleType(f"publisher_plugin_{path.stem}")
+    module.__file__ = str(path)
+    compiled = compile(path.read_bytes(), path, "exec", dont_inherit=True)
+    sys.modules[module.__name__] = module  # Dataclasses and pydantic look there for its names.
+    exec(compiled, vars(module))
+    return module
+
+
+def _gathered(every: Sequence[_Loaded]) -> Extensions:
+    broken = [each.broken for each in every if each.broken]
+    codes: dict[tuple[Role, str], Code] = {}
+    parts: dict[tuple[Role, str], Part] = {}
+    for code, part in (pair for each in every for pair in each.added):
+        role, name = key = code.mark.role, code.name
+        built_in = (type_named(name) if role == "source" else name) in _BUILT_IN[role]
+        if not built_in and key not in codes:
+            codes[key], parts[key] = code, part
+        elif built_in or codes[key].thing is not code.thing:
+            owner = "a built-in one" if built_in else f"one in {parts[key].where}"
+            clash = in_words(code.misfit(f"has the name of {owner}. Rename it."), code.file)
+            broken.append(Broken(part.where, clash, f"@{role}"))
+
+    def failed_calls() -> list[Broken]:
+        last = ((parts[key].where, code.last_fault.read()) for key, code in codes.items())
+        return [Broken(where, message, "") for where, message in last if message]
+
+    steps = {name: part.make(None) for (role, name), part in parts.items() if role == "step"}
+    return Extensions(steps=steps, parts=parts, broken=tuple(broken), failed_calls=failed_calls)

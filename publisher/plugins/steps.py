@@ -1,0 +1,140 @@
+"""Fits a plugin's step to the engine."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from typing import Any
+
+from pydantic import JsonValue
+
+from publisher.agent.effects import Effect, Withheld
+from publisher.config.extensions import PLUGIN, Part, StepKind, options_of
+from publisher.config.step_shapes import StepShape
+from publisher.config.yaml_file import YamlFile
+from publisher.domain.articles import Manuscript
+from publisher.domain.errors import PermanentError, SettingsError, TransientError, UnknownOutcome
+from publisher.domain.journal import from_json, to_json
+from publisher.domain.posts import Content
+from publisher.domain.secrets import MASK, mask_known
+from publisher.engine.graph import Task
+from publisher.plugins.calling import Code
+from publisher.plugins.faults import Misfit
+from publisher.steps.asking import by_a_person
+from publisher.steps.context import StepContext
+from publisher.steps.variables import fill_in, variables_of
+
+_MOST_BYTES = 5_000_000
+
+
+def step_part(code: Code) -> Part:
+    mark, on_articles = code.mark, "article" in code.parameters
+    own = ["article" if on_articles else "item", "inputs", "options"]
+    code.may_take(*own, *["request_id"] * mark.side_effects)
+    fields = code.options.model_fields if code.options else {}
+    for name in mark.templates:
+        if name not in fields or fields[name].annotation is not str:
+            raise code.misfit(f"names {name!r} in templates, which is not one of its str options.")
+    shape = StepShape("articles", "articles", "always") if on_articles else StepShape()
+    shape = replace(shape, acts=mark.side_effects, options=code.options, templates=mark.templates)
+    return code.part(lambda _: StepKind(shape, partial(_act, code)))  # Options come with a task.
+
+
+def _act(code: Code, context: StepContext, task: Task) -> JsonValue:
+    values = variables_of(context, task)
+    manuscript = from_json(Manuscript, task.item) if "article" in code.parameters else None
+    offered = {
+        "inputs": {name: values[name] for name in task.inputs},
+        "item": values["item"],
+        "article": manuscript and manuscript.content,
+        "options": _options(code, context, task),
+    }
+
+    def work(request_id: str | None = None) -> JsonValue:
+        given = code.call(**offered, request_id=request_id)
+        return _as_data(_revised(manuscript, given) if manuscript else given)
+
+    if not code.mark.side_effects:
+        return code.guarded(work)
+    if context.run.dry_run:
+        task.journal.note(
+            "skipped", f"{context.step.name} has side effects, so a dry run skips it."
+        )
+        return task.item if manuscript else None
+    return _once(code, context, task, work)
+
+
+def _options(code: Code, context: StepContext, task: Task) -> object:
+    """Variables are put in before templates are filled, so that no page's text can name one."""
+    home, where = context.services.home, f"Step {context.step.name}"
+    typed = json.dumps(context.step.options, ensure_ascii=False)
+    if MASK in typed:  # A secret was spelt out in the file, and the snapshot does not keep it.
+        steps = home.workflow(context.run.workflow).settings.steps
+        now = next((each.options for each in steps if each.name == context.step.name), {})
+        typed = json.dumps(now, ensure_ascii=False)
+    given = YamlFile(where, typed, home.variables).data
+    for name in (name for name in code.mark.templates if name in given):
+        given[name] = fill_in(context, task, given[name], name)
+    try:
+        return options_of(code.options, given, {"home": home.path})
+    except ValueError as error:
+        raise SettingsError(f"{where}: {error}") from None
+
+
+def _once(
+    code: Code, context: StepContext, task: Task, work: Callable[[str], JsonValue]
+) -> JsonValue:
+    # By its item, since a retry can put another one in the same place of a list.
+    item = sha256(json.dumps(task.item, sort_keys=True).encode()).hexdigest()[:16]
+    journal = task.journal.within(f"{code.name} {item}")
+    shown = {"item": to_json(variables_of(context, task)["item"])} if task.item else {}
+    effect = Effect(journal, context.step.name, shown, by_a_person(context, task))
+
+    def attempt() -> JsonValue:
+        refused = journal.read("refused")
+        harmless = code.mark.idempotent or bool(refused and refused.data)
+        try:
+            request_id = effect.begin(needs_a_yes=False, idempotent=harmless)
+        except Withheld:
+            problem = "was cut short and not done again. It may or may not have taken effect."
+            raise PermanentError(f"{context.step.name} {problem}", kind=PLUGIN) from None
+        journal.write("refused", "effect", False)
+        try:
+            return code.guarded(partial(work, request_id), UnknownOutcome)
+        except (TransientError, PermanentError):
+            journal.write("refused", "effect", True)
+            raise
+
+    return journal.once("result", "effect result", JsonValue, attempt)  # type: ignore[arg-type]
+
+
+def _revised(manuscript: Manuscript, given: object) -> Manuscript:
+    if not isinstance(given, Content):
+        raise Misfit(f"it gave {type(given).__name__}. It should return the article, a Content.")
+    content = from_json(Content, vars(given))
+    if not (content.title.strip() and content.markdown.strip()):
+        raise Misfit("it gave an article with no title or no text.")
+    if content.cover not in (None, manuscript.content.cover):
+        raise Misfit("it gave the article a cover, which a step cannot do.")
+    return replace(manuscript, content=content)
+
+
+def _as_data(given: object) -> JsonValue:
+    """It goes into the journal and into prompts, so it may hold no secret."""
+    try:
+        plain = to_json(given)
+        size = len(json.dumps(plain, ensure_ascii=False).encode())
+    except ValueError as error:
+        raise Misfit(f"what it gave cannot be kept as JSON: {error}") from None
+    if size > _MOST_BYTES:
+        raise Misfit(f"it gave more than {_MOST_BYTES / 1e6:g} MB.")
+    return _masked(plain)
+
+
+def _masked(value: Any) -> JsonValue:
+    if isinstance(value, dict):
+        return {mask_known(key): _masked(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    return mask_known(value) if isinstance(value, str) else value

@@ -1,0 +1,351 @@
+from dataclasses import replace
+from datetime import timedelta
+from threading import Event
+
+import pytest
+
+from publisher.actions import drafts
+from publisher.actions.doctor import examine
+from publisher.actions.readership_sync import sync
+from publisher.actions.run_control import retry_run
+from publisher.actions.runs import start_run
+from publisher.actions.sources import add_source, poll_now, try_source
+from publisher.domain.errors import SettingsError
+from publisher.domain.journal import Interrupted
+from publisher.domain.posts import Content
+from publisher.runtime.settings_watch import SettingsWatch
+from publisher.sources import parsers
+from publisher.steps.pipeline import advance_run
+from publisher.storage.runs import RunEntries
+from tests.support.plugins import Intranet, add_examples, add_plugin, reopen
+from tests.support.web import DROP, Reply, Site
+
+TEXT = Content("A title", "Some plain words.")
+NUMBER = "@step\ndef number():\n    return {}\n"
+
+
+def failures(newsroom):
+    examined = (each for each in examine(newsroom.services) if each.kind == "plugin")
+    return [f.message for each in examined for f in each.findings if f.status == "failed"]
+
+
+def added(newsroom):
+    article = drafts.add(newsroom.services, None, TEXT, "mei").article_id
+    newsroom.work()
+    return article
+
+
+def output(newsroom, run, step):
+    return next(e.data["output"] for e in newsroom.store.runs.entries(run.id) if e.key == step)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("x = (", "line 2: SyntaxError: '(' was never closed"),
+        ("\nx = 1\nimport nowhere", "line 3: ModuleNotFoundError"),
+        ("raise SystemExit(0)", "line 2: it called sys.exit(0)."),
+        ("def forgotten(): ...", ": it adds nothing."),
+        ("@step\ndef write(): ...", "line 2: the step write has the name of a built-in one."),
+        ("@source\ndef rss(): ...", "line 2: the source rss has the name of a built-in one."),
+        (NUMBER.format(2), "line 2: the step number has the name of one in plugins/good.py."),
+        ("@step\ndef a(store): ...", "line 2: the step a cannot take store."),
+        ("@source\nasync def a(): ...", "line 2: the source a must be a plain function"),
+        ("@step\ndef a(options: dict): ...", "line 2: the step a must annotate options"),
+        ("@destination\nclass A:\n def create(self, post): ...", "method release(self, id, post)"),
+    ],
+)
+def test_a_plugin_that_cannot_load_is_named_and_the_others_work(newsroom, text, said):
+    add_plugin(newsroom.home, "good", NUMBER.format(1))
+    add_plugin(newsroom.home, "worse", text)
+    newsroom.home.workflow(steps=["number"])
+    read_home = reopen(newsroom)
+
+    [mistake] = SettingsWatch(newsroom.services, read_home).mistakes()
+    assert mistake.startswith("plugins/worse.py") and said in mistake
+    assert output(newsroom, newsroom.run(), "number") == 1
+    assert newsroom.flags(added(newsroom)) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("return 1 / 0", "line 4: ZeroDivisionError"),
+        ("return None", "line 2: it gave NoneType."),
+        ("yield 'Too long'", "line 2: it gave str."),
+        ("raise SystemExit", "line 4: it called sys.exit(None)."),
+        ("return (", "line 4: SyntaxError"),
+    ],
+)
+def test_a_broken_check_never_reads_as_a_pass(newsroom, body, said):
+    add_plugin(newsroom.home, "mine", f"@check\ndef mine():\n    {body}\n")
+    reopen(newsroom)
+
+    [flag] = newsroom.flags(added(newsroom))
+    assert flag.kind == "unchecked" and f"plugins/mine.py, {said}" in flag.reason
+    reopen(newsroom)  # As another process would.
+    [failure] = failures(newsroom)
+    assert said in failure
+
+
+def test_a_check_runs_in_a_run_and_after_an_edit(newsroom):
+    add_plugin(newsroom.home, "mine", "@check\ndef n(sources): yield Doubt(f'{len(sources)} read')")
+    add_examples(newsroom.home, "house_style")
+    newsroom.configure(topics=1)
+    reopen(newsroom)
+    [article] = newsroom.articles(newsroom.run())
+    assert [flag.reason for flag in newsroom.flags(article.id)] == ["1 read"]
+
+    long = f"{'Very ' * 70}long."
+    content = replace(newsroom.content(article.id), markdown=f"Short. {long}")
+    drafts.edit(newsroom.services, article, content, "mei")
+    assert [f.sentence for f in newsroom.flags(article.id) if f.kind == "long_sentence"] == [long]
+
+
+def test_only_what_uses_a_broken_file_fails(newsroom):
+    parts = "@step\ndef a(): ...\n@source\ndef b(): ...\n@destination\nclass MySite: ("
+    add_plugin(newsroom.home, "mine", parts)
+    newsroom.home.settings(destinations={"site": {"type": "my_site", "options": {"x": 1}}})
+    newsroom.home.workflow(sources=["b", newsroom.news.url])
+    newsroom.home.workflow("other", steps=["a"])
+    read_home = reopen(newsroom)
+
+    assert [w.name for w in SettingsWatch(newsroom.services, read_home).workflows()] == ["daily"]
+    with pytest.raises(SettingsError, match=r"uses a, whose plugin is broken.*mine.py, line 7"):
+        start_run(newsroom.services, "other")
+    assert [polled.served for _, polled in poll_now(newsroom.services, "daily")] == [False, True]
+    drafts.add(newsroom.services, "daily", TEXT, "mei")
+    newsroom.work()
+    stuck, copy = newsroom.deliveries(1).values()
+    assert (stuck.status, copy.status) == ("failed", "draft") and "line 7" in stuck.fault.message
+    failed = {each.kind for each in examine(newsroom.services) if each.failed}
+    assert failed == {"plugin", "workflow", "source", "destination"}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "said"),
+    [
+        ("publisher.yaml", "plugins:\n  long_sentense: {}", "line 2.*Did you mean long_sentence"),
+        ("publisher.yaml", "destinations:\n  a: {type: intranet}", "line 2.*url: it is missing"),
+        ("publisher.yaml", "destinations:\n  a: {type: intranot}", "line 2.*mean intranet"),
+        (None, "sources:\n- {type: releases}", "line 2.*needs a url"),
+        (None, "sources:\n- {type: releases, url: a, options: {x: 1}}", "line 2.*no such setting"),
+        (None, "sources:\n- {url: a, options: {x: 1}}", "line 2.*has no options"),
+        (None, "steps:\n- name: announce\n  options: {url: a, text: '{{ b }}'}", "line 3"),
+    ],
+)
+def test_a_wrong_option_is_reported_with_its_line(newsroom, file, text, said):
+    add_examples(newsroom.home, "house_style", "intranet", "releases", "announce")
+    newsroom.home.write(file or "workflows/daily/workflow.yaml", text)
+
+    with pytest.raises(SettingsError, match=said):
+        reopen(newsroom)().workflow()
+
+
+def test_sources_parse_here_when_others_are_parsed_elsewhere_and_again_once_edited(
+    newsroom, monkeypatch
+):
+    monkeypatch.setattr(parsers, "MANY", 0)
+    lines = "@source\ndef lines(page): return [Item(t, '/a') for t in page.decode().split({})]"
+    newsroom.home.workflow(sources=[{"type": "lines", "url": newsroom.site.serve("/l", "a b,c d")}])
+
+    for separator, listed in (("','", 2), ("' '", 3)):
+        add_plugin(newsroom.home, "mine", lines.format(separator))
+        reopen(newsroom)
+        [(_, polled)] = poll_now(newsroom.services, None)
+        assert polled.health.listed == listed
+
+
+def test_a_source_that_reads_for_itself_can_be_tried_and_added(newsroom):
+    add_plugin(newsroom.home, "mine", "@source\ndef own(): yield Item('A', published='2026-01-02')")
+    home = reopen(newsroom)()
+
+    [item] = try_source(home, "own", {}).items
+    assert item.published.astimezone(home.settings.timezone).isoformat()[:13] == "2026-01-02T00"
+    assert add_source(home, None, "own", {}).is_new
+    assert poll_now(newsroom.services, None)[-1][1].health.listed == 1
+
+
+@pytest.fixture
+def hook(newsroom):
+    """Answers with `replies` in turn, then accepts. Holds each message's request id."""
+    ids, replies = [], []
+
+    def answer(request):
+        ids.append(request.headers["Idempotency-Key"])
+        return replies.pop(0) if replies else "ok"
+
+    add_examples(newsroom.home, "announce")
+    options = {"url": newsroom.site.serve("/hook", answer), "text": "Hello"}
+    newsroom.home.workflow(steps=[{"name": "announce", "options": options}])
+    reopen(newsroom)
+    return ids, replies
+
+
+def test_a_refused_side_effect_is_tried_again_under_the_same_id(newsroom, hook):
+    ids, replies = hook
+    replies.append(Reply("", 429))
+
+    assert newsroom.run().status == "done"
+    assert len(ids) == 2 and len(set(ids)) == 1
+
+
+@pytest.mark.parametrize("agreed", [True, False])
+@pytest.mark.parametrize("crashes", [True, False])
+def test_a_side_effect_in_doubt_is_repeated_only_on_a_yes(newsroom, hook, crashes, agreed):
+    ids, replies = hook
+    run = start_run(newsroom.services, None)
+    if crashes:
+        with pytest.MonkeyPatch.context() as patch:  # The process ends before the result is kept.
+            patch.setattr("publisher.storage.runs.RunEntries.write", dying_at("effect result"))
+            advance_run(newsroom.services, run.id, Event())
+    else:
+        replies.append(DROP)
+        newsroom.work()
+        assert "announce.py, line 17" in newsroom.store.runs.get(run.id).fault.message
+        retry_run(newsroom.services, run.id)
+    newsroom.work()
+    [asked] = newsroom.store.confirmations.open(run.id)
+    assert asked.question["about"] == "again" and len(ids) == 1
+
+    newsroom.store.confirmations.answer(asked, agreed, "mei")
+    newsroom.work()
+    assert newsroom.store.runs.get(run.id).status == ("done" if agreed else "failed")
+    assert len(ids) == 1 + agreed and len(set(ids)) == 1
+
+
+def dying_at(kind):
+    write = RunEntries.write
+
+    def dying(self, entry):
+        if entry.kind == kind:
+            raise Interrupted
+        write(self, entry)
+
+    return dying
+
+
+def test_a_secret_address_stays_out_of_the_error_that_names_its_path(newsroom):
+    add_examples(newsroom.home, "announce")
+    with Site() as closed:
+        options = {"url": f"{closed.url}/hook-9876543210", "text": "Hello"}
+    newsroom.home.workflow(steps=[{"name": "announce", "options": options}])
+    reopen(newsroom)
+
+    message = newsroom.run().fault.message
+    assert "ConnectionError" in message and "9876543210" not in message
+
+
+def test_a_dry_run_has_no_side_effects(newsroom, hook):
+    assert newsroom.run(dry_run=True).status == "done" and hook[0] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [("return object()", "cannot be kept as JSON"), ("time.sleep(1)", "after 0.2 seconds")],
+)
+def test_a_step_that_misbehaves_fails_its_item_alone(newsroom, body, said):
+    text = f"import time\n@step(timeout=0.2)\ndef a(item):\n if item == 'x': {body}\n return item"
+    add_plugin(newsroom.home, "mine", text + "\n@step\ndef b(inputs): return inputs")
+    newsroom.home.workflow(steps=[{"name": "a", "for_each": ["x", "y"]}, "b"])
+    reopen(newsroom)
+
+    run = newsroom.run()
+    assert "plugins/mine.py, line 3" in run.fault.message and said in run.fault.message
+    assert output(newsroom, run, "b") == {"a": ["y"]}
+
+
+def test_a_draft_whose_reply_was_lost_is_found_and_an_edit_is_what_goes_out(newsroom):
+    intranet = Intranet(newsroom.site)
+    intranet.loses_replies = True
+    add_examples(newsroom.home, "intranet")
+    add_plugin(
+        newsroom.home,
+        "mine",
+        "@readership_provider\ndef half():\n yield Reads(7, id='1')\n yield Reads(-1, id='2')",
+    )
+    options = {"url": newsroom.site.url, "token": "0123456789"}
+    wiki = {"type": "intranet", "options": options, "readership": "half"}
+    newsroom.home.settings(destinations={"wiki": wiki})
+    reopen(newsroom)
+    article = newsroom.store.articles.get(added(newsroom))
+
+    drafts.edit(newsroom.services, article, replace(TEXT, markdown="Better words."), "mei")
+    drafts.approve(newsroom.services, article.id, "mei")
+    newsroom.work()
+    [page] = intranet.pages
+    assert page["public"] and "Better words." in page["html"]
+    assert newsroom.deliveries(article.id)["wiki"].remote.url == page["url"]
+
+    [synced] = sync(newsroom.services)
+    assert [(each.article_id, each.reads) for each in synced.readings] == [(article.id, 7)]
+    assert synced.failed and "mine.py, line 5" in synced.fault.message
+
+
+@pytest.mark.parametrize(("create", "release"), [("None", "''"), ("1 / 0", "''"), ("1", "False")])
+def test_a_broken_destination_never_reads_as_delivered(newsroom, create, release):
+    methods = f" def create(s, p): return {create}\n def release(s, i, p): return {release}"
+    add_plugin(newsroom.home, "mine", f"@destination\nclass Mine:\n{methods}")
+    newsroom.home.settings(destinations={"mine": {"type": "mine"}})
+    reopen(newsroom)
+    article = added(newsroom)
+    drafts.approve(newsroom.services, article, "mei")
+    newsroom.work(timedelta(seconds=4))
+
+    delivery = newsroom.deliveries(article)["mine"]
+    assert not delivery.public and f"mine.py, line {4 + (create == '1')}" in delivery.fault.message
+
+
+def test_doctor_is_content_once_the_call_that_failed_succeeds(newsroom):
+    methods = " def create(s, p): ...\n def release(s, i, p): ...\n def check(s): KEY.stat()"
+    key = "import pathlib\nKEY = pathlib.Path(__file__).with_name('key')\n"
+    add_plugin(newsroom.home, "mine", f"{key}@destination\nclass Mine:\n{methods}")
+    newsroom.home.settings(destinations={"mine": {"type": "mine"}})
+    reopen(newsroom)
+
+    assert "line 8: FileNotFoundError" in failures(newsroom)[0]
+    newsroom.home.write("plugins/key", "")
+    assert failures(newsroom) == []
+
+
+def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(newsroom):
+    home = newsroom.home
+    watch = SettingsWatch(newsroom.services, reopen(newsroom))
+
+    def result():  # As the desk starts a run.
+        mistakes, newsroom.services = watch.mistakes(), watch.services()
+        return output(newsroom, newsroom.run(), "number"), mistakes
+
+    add_plugin(home, "mine", NUMBER.format(1))
+    home.workflow(steps=["number"])
+    assert result() == (1, [])
+    add_plugin(home, "mine", NUMBER.format(22))
+    assert result() == (22, [])
+
+    add_plugin(home, "mine", NUMBER.format("("))
+    home.workflow(steps=["numbr"])
+    value, (of_workflow, of_plugin) = result()
+    assert value == 22 and "Did you mean number?" in of_workflow
+    assert "mine.py, line 4" in of_plugin and "last good version" in of_plugin
+
+    home.workflow(steps=["number"])
+    add_plugin(home, "mine", NUMBER.format("1 / 0"))
+    assert result()[0] is None and "failed in plugins/mine.py, line 4" in watch.mistakes()[0]
+    add_plugin(home, "mine", NUMBER.format(333))
+    assert result() == (333, [])
+
+    queued = start_run(newsroom.services, None)
+    (home.path / "plugins" / "mine.py").unlink()
+    assert watch.workflows() == []
+    newsroom.services = watch.services()
+    newsroom.work()
+    assert "No plugin provides" in newsroom.store.runs.get(queued.id).fault.message
+
+
+def test_a_run_collects_from_the_last_good_workflow(newsroom):
+    newsroom.configure(topics=1)
+    watch = SettingsWatch(newsroom.services, reopen(newsroom))
+    newsroom.home.write("workflows/daily/workflow.yaml", "sources: [")
+    newsroom.services = watch.services()
+
+    assert newsroom.run().status == "done" and len(watch.mistakes()) == 1

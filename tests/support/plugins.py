@@ -1,0 +1,47 @@
+"""Homes with plugins, and a stand-in for the site of the example destination."""
+
+from textwrap import dedent
+
+from publisher.cli.wiring import services_of
+from publisher.config.home import Home
+from publisher.plugins.finding import Plugins
+from tests.support.needs import ROOT
+from tests.support.web import DROP
+
+EXAMPLES = ROOT / "docs" / "examples" / "plugins"
+
+
+def add_examples(home, *names):
+    for name in names:
+        home.write(f"plugins/{name}.py", (EXAMPLES / f"{name}.py").read_text())
+
+
+def add_plugin(home, name, text):
+    """Its own text starts on line 2."""
+    home.write(f"plugins/{name}.py", "from publisher import *\n" + dedent(text).lstrip())
+
+
+def reopen(newsroom):
+    """With its plugins. Returns what a daemon rereads the home with."""
+    plugins = Plugins(newsroom.home.path)
+
+    def read_home():
+        return Home.at(newsroom.home.path, {}, plugins.read())
+
+    newsroom.services = services_of(read_home(), newsroom.clock)
+    return read_home
+
+
+class Intranet:
+    def __init__(self, site):
+        self.site, self.pages, self.loses_replies = site, [], False
+        site.serve("/pages", self._collection)
+
+    def _collection(self, request):
+        if request.method == "GET":
+            return [page for page in self.pages if page["key"] == request.query["key"]]
+        number = len(self.pages) + 1
+        page = request.json() | {"id": number, "url": f"{self.site.url}/read/{number}"}
+        self.pages.append(page)
+        self.site.serve(f"/pages/{number}", lambda asked: page.update(asked.json()) or page)
+        return DROP if self.loses_replies else page
