@@ -49,7 +49,7 @@ class Meaning:
 
     def likeness(self, one: Vector, other: Vector) -> float:
         """About 0 for unrelated texts and 1 for equal ones, whatever the model."""
-        return (_cosine(one, other) - self._floor) / (1 - self._floor) if one and other else 0
+        return self._scaled(_cosine(one, other)) if one and other else 0
 
     def catch_up(self, seconds: float) -> int:
         """Embed the latest memos that lack a vector, and count those left for next time."""
@@ -75,9 +75,11 @@ class Meaning:
         ids, sketches = self.store.vectors.sketches(self.workflow, self._model)
         wanted = np.frombuffer(packed(query)[0], np.uint8)
         signs = np.frombuffer(sketches, np.uint8).reshape(len(ids), len(wanted))
-        order = np.bitwise_count(signs ^ wanted).sum(axis=1).argsort(kind="stable")
-        near = self.vectors_of([ids[place] for place in order[:_READ_WHOLE]])
-        return {memo_id: self.likeness(query, vector) for memo_id, vector in near.items()}
+        order = np.bitwise_count(signs ^ wanted).sum(axis=1, dtype=np.uint16).argsort(kind="stable")
+        near = self.store.vectors.get(self._model, [ids[place] for place in order[:_READ_WHOLE]])
+        whole = np.frombuffer(b"".join(near.values()), "<f2").reshape(len(near), len(query))
+        cosines = (whole * np.array(query)).sum(axis=1)
+        return dict(zip(near, map(self._scaled, cosines.tolist()), strict=True))
 
     def vectors_of(self, memo_ids: Collection[int]) -> dict[int, Vector]:
         stored = self.store.vectors.get(self._model, memo_ids)
@@ -96,6 +98,9 @@ class Meaning:
     @cached_property
     def _model(self) -> str:
         return f"{self.embedder.name} ({len(self._gauge[0])})"
+
+    def _scaled(self, cosine: float) -> float:
+        return (cosine - self._floor) / (1 - self._floor)
 
     def _batch(self, texts: Sequence[str]) -> list[Vector]:
         try:

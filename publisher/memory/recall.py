@@ -50,14 +50,15 @@ class Recall:
                 scores[memo_id] = scores.get(memo_id, 0) + likeness
         articles: dict[object, Memo] = {}
         notes: list[Memo] = []
-        for each in sorted(memos.get(scores), key=lambda each: (-scores[each.id], -each.id)):
-            memo = each.memo
+        found = memos.without_terms(scores)
+        for memo in (found[n] for n in sorted(found, key=lambda n: (-scores[n], -n))):
             if memo.is_note:
                 notes.append(memo)
-            else:  # An imported article may have a row for each destination.
+            elif len(articles) < MOST_FOUND:
+                # An imported article may have a row for each destination.
                 articles.setdefault(memo.article_id or (title_key(memo.title), memo.day), memo)
         return Recalled(
-            tuple(map(memos.match, list(articles.values())[:MOST_FOUND])),
+            tuple(map(memos.match, articles.values())),
             {note.title: note.lead for note in notes[:MOST_FOUND]},
             self.meaning is not None,
             waiting or 0,
@@ -81,7 +82,7 @@ class Recall:
         sieved = memos.holding(workflow, known, _HOLDERS_OF_A_TERM, _SIEVED)
         sieved += memos.holding(workflow, known[:1], _SIEVED, _SIEVED // 4)
         scores = {}
-        for each in memos.get(sieved):
+        for each in memos.get(set(sieved)):
             share = sum(weights[term] for term in each.terms.intersection(weights)) / whole
             if share >= _LEAST_SHARE:
                 headline = self.index.terms_of(each.memo.lines[0])

@@ -64,9 +64,9 @@ class Database:
         with self.write() as connection:
             return connection.execute(statement).rowcount
 
-    def rows(self, query: Executable) -> Sequence[Any]:
+    def rows(self, query: Executable, bound: Mapping[str, Any] | None = None) -> Sequence[Any]:
         with self._connect() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, bound).all()
 
     def scan(self, query: Executable) -> Iterator[Any]:
         """Holds few rows at once, since thousands would set off the garbage collector."""

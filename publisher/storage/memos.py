@@ -1,8 +1,11 @@
 """The search index of memory: memos, the terms in them, and what they do not reflect yet."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date
+from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, union_all
@@ -27,6 +30,14 @@ _STILL_COUNTS = ~(
 _FAILED = exists().where(
     articles.c.id == memos.c.article_id, articles.c.status == ArticleStatus.FAILED
 )
+_PLAIN = select(memos.c.id, *_FIELDS).where(
+    memos.c.id.in_(bindparam("ids")), _STILL_COUNTS, ~_FAILED
+)
+_STATE = select(articles.c.status, articles.c.reason).filter_by(id=bindparam("article"))
+_READS = select(func.max(readings.c.reads)).where(
+    (readings.c.article_id == bindparam("article")) | (readings.c.id == bindparam("reading"))
+)
+_SLOTS = 16
 
 
 @dataclass(frozen=True)
@@ -96,20 +107,15 @@ class Memos:
 
     def frequencies(self, workflow: str, terms: Sequence[str], most: int) -> dict[str, int]:
         """How many memos hold each term, counting no further than `most`."""
-        counts = (
-            select(func.count()).select_from(_holders(workflow, term).limit(most).subquery())
-            for term in terms
-        )
-        row = self.db.rows(select(*(count.scalar_subquery() for count in counts)))[0]
-        return dict(zip(terms, row, strict=True))
+        size, bound = _slots(terms)
+        row = self.db.rows(_counting(size), bound | {"workflow": workflow, "most": most})[0]
+        return dict(zip(terms, row, strict=False))
 
     def holding(self, workflow: str, terms: Sequence[str], most: int, limit: int) -> list[int]:
         """The memos with most of the terms, among the latest `most` that hold each."""
-        latest = memo_terms.c.memo_id.desc()
-        parts = (_holders(workflow, term).order_by(latest).limit(most).subquery() for term in terms)
-        memo_id = union_all(*map(select, parts)).subquery().c.memo_id
-        query = select(memo_id).group_by(memo_id).order_by(func.count().desc(), memo_id.desc())
-        return self.db.values(query.limit(limit))
+        size, bound = _slots(terms)
+        bound |= {"workflow": workflow, "most": most, "limit": limit}
+        return [row[0] for row in self.db.rows(_ranking(size), bound)]
 
     def containing(self, workflow: str, text: str, limit: int) -> list[int]:
         """Reads every title: for what is no term, such as one Chinese character."""
@@ -124,6 +130,9 @@ class Memos:
     def get(self, ids: Collection[int]) -> list[Indexed]:
         return self._read(_indexed().where(memos.c.id.in_(ids)))
 
+    def without_terms(self, ids: Collection[int]) -> dict[int, Memo]:
+        return {n: Memo(*values) for n, *values in self.db.rows(_PLAIN, {"ids": list(ids)})}
+
     def since(self, workflow: str, day: date, limit: int) -> list[Indexed]:
         """The latest first."""
         query = _indexed().where(memos.c.workflow == workflow, memos.c.day >= day)
@@ -135,18 +144,16 @@ class Memos:
     def match(self, memo: Memo) -> Match:
         """With what may have changed since it was indexed."""
         status = reason = None
-        own = readings.c.id == memo.reading_id
+        own = {"article": memo.article_id, "reading": memo.reading_id}
         if memo.article_id:
-            own = readings.c.article_id == memo.article_id
-            state = select(articles.c.status, articles.c.reason).filter_by(id=memo.article_id)
-            status, reason = self.db.rows(state)[0]
+            status, reason = self.db.rows(_STATE, own)[0]
         return Match(
             memo.article_id,
             memo.title,
             memo.story if memo.document_id else None,
             memo.day,
             ArticleStatus(status) if status else None,
-            self.db.values(select(func.max(readings.c.reads)).where(own))[0],
+            self.db.rows(_READS, own)[0][0],
             (reason or "") if status == ArticleStatus.REJECTED else None,
         )
 
@@ -178,5 +185,26 @@ def _indexed() -> Any:
     return select(memos.c.id, memos.c.terms, *_FIELDS).where(_STILL_COUNTS, ~_FAILED)
 
 
-def _holders(workflow: str, term: str) -> Any:
-    return select(memo_terms.c.memo_id).filter_by(workflow=workflow, term=term)
+def _slots(terms: Sequence[str]) -> tuple[int, dict[str, Any]]:
+    """Building a query takes longer than running it, so a few sizes serve, with blanks to spare."""
+    size = math.ceil(len(terms) / _SLOTS) * _SLOTS
+    return size, {f"term{n}": term for n, term in zip_longest(range(size), terms)}
+
+
+def _holders(slot: int) -> Any:
+    own = {"workflow": bindparam("workflow"), "term": bindparam(f"term{slot}")}
+    return select(memo_terms.c.memo_id).filter_by(**own).limit(bindparam("most"))
+
+
+@lru_cache(maxsize=4)
+def _counting(size: int) -> Any:
+    counts = (select(func.count()).select_from(_holders(n).subquery()) for n in range(size))
+    return select(*(count.scalar_subquery() for count in counts))
+
+
+@lru_cache(maxsize=1)
+def _ranking(size: int) -> Any:
+    parts = (_holders(n).order_by(memo_terms.c.memo_id.desc()).subquery() for n in range(size))
+    memo_id = union_all(*map(select, parts)).subquery().c.memo_id
+    query = select(memo_id).group_by(memo_id).order_by(func.count().desc(), memo_id.desc())
+    return query.limit(bindparam("limit"))

@@ -84,7 +84,7 @@ readings = numbered(
     required("declined", Json, default=[]),
     required("contested", Boolean, default=False),
     UniqueConstraint("workflow", "destination", "subject"),
-    Index(None, "article_id", "workflow"),
+    Index(None, "article_id", "workflow", "reads"),
     Index(None, "doubtful", "workflow", "published"),
     # A search of titles reads no whole row.
     Index(None, "workflow", "published", "id", "contested", "reads", "title"),
