@@ -411,7 +411,9 @@ def upgrade() -> None:
         ),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_readings_article_id_workflow", "readings", ["article_id", "workflow"])
+    op.create_index(
+        "ix_readings_article_id_workflow_reads", "readings", ["article_id", "workflow", "reads"]
+    )
     op.create_index(
         "ix_readings_doubtful_workflow_published", "readings", ["doubtful", "workflow", "published"]
     )
