@@ -90,7 +90,7 @@ class StepTexts:
         return options | {
             key: self._text((*place, key), typed, known)
             for key in shape.templates
-            if (typed := options.get(key) or getattr(valid, key))
+            if (typed := getattr(valid, key))
         }
 
     @property

@@ -12,17 +12,17 @@ from pydantic import JsonValue
 from publisher.agent.effects import Effect, Withheld
 from publisher.config.extensions import PLUGIN, Part, StepKind, options_of
 from publisher.config.step_shapes import StepShape
-from publisher.config.yaml_file import YamlFile
 from publisher.domain.articles import Manuscript
 from publisher.domain.errors import PermanentError, SettingsError, TransientError, UnknownOutcome
 from publisher.domain.journal import from_json, to_json
 from publisher.domain.posts import Content
-from publisher.domain.secrets import MASK, mask_known
+from publisher.domain.secrets import mask_known
 from publisher.engine.graph import Task
 from publisher.plugins.calling import Code
 from publisher.plugins.faults import Misfit
 from publisher.steps.asking import by_a_person
 from publisher.steps.context import StepContext
+from publisher.steps.options import given_options
 from publisher.steps.variables import fill_in, variables_of
 
 _MOST_BYTES = 5_000_000
@@ -66,20 +66,13 @@ def _act(code: Code, context: StepContext, task: Task) -> JsonValue:
 
 
 def _options(code: Code, context: StepContext, task: Task) -> object:
-    """Variables are put in before templates are filled, so that no page's text can name one."""
-    home, where = context.services.home, f"Step {context.step.name}"
-    typed = json.dumps(context.step.options, ensure_ascii=False)
-    if MASK in typed:  # A secret was spelt out in the file, and the snapshot does not keep it.
-        steps = home.workflow(context.run.workflow).settings.steps
-        now = next((each.options for each in steps if each.name == context.step.name), {})
-        typed = json.dumps(now, ensure_ascii=False)
-    given = YamlFile(where, typed, home.variables).data
+    given = given_options(context)
     for name in (name for name in code.mark.templates if name in given):
         given[name] = fill_in(context, task, given[name], name)
     try:
-        return options_of(code.options, given, {"home": home.path})
+        return options_of(code.options, given, {"home": context.services.home.path})
     except ValueError as error:
-        raise SettingsError(f"{where}: {error}") from None
+        raise SettingsError(f"Step {context.step.name}: {error}") from None
 
 
 def _once(

@@ -26,9 +26,11 @@ class SettingsWatch:
         self._lock = RLock()
         self._mistakes: dict[str | None, str] = {}  # by workflow; None for the home's own files
         self._workflows: dict[str, Workflow] = {}  # shared with each home, as its `last_good`
-        self._services = self._with(services, services.home)
-        self._home_stamp = self._stamp(*_OF_THE_HOME)
-        self._workflows_stamp = self._stamp_of_workflows()
+        home = replace(services.home, last_good=self._workflows)
+        self._services = replace(services, home=home)
+        # None, so that an edit made while the daemon was starting is not missed.
+        self._home_stamp: object = None
+        self._workflows_stamp: object = None
         for name in services.home.workflow_names():
             try:
                 self._workflows[name] = services.home.read_workflow(name)
@@ -43,7 +45,7 @@ class SettingsWatch:
             if stamp != self._home_stamp:
                 self._home_stamp = stamp
                 try:
-                    self._services = self._with(self._services, self._read_home())
+                    self._use(self._read_home())
                     self._mistakes.pop(None, None)
                 except UsageError as error:
                     log.error("settings.broken", error=str(error))
@@ -70,10 +72,10 @@ class SettingsWatch:
             faults = self._services.home.extensions.faults()
             return [*self._mistakes.values(), *(each.message for each in faults)]
 
-    def _with(self, services: Services, home: Home) -> Services:
+    def _use(self, home: Home) -> None:
         for broken in home.extensions.broken:
             log.error("plugin.broken", error=broken.message)
-        return replace(services, home=replace(home, last_good=self._workflows))
+        self._services = replace(self._services, home=replace(home, last_good=self._workflows))
 
     def _names(self, home: Home) -> list[str]:
         try:

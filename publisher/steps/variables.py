@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from publisher.config.step_settings import StepSettings
-from publisher.config.step_shapes import DATA, FIELDS, StepShape
+from publisher.config.step_shapes import DATA, FIELDS, STEP_SHAPES, StepShape
 from publisher.config.templates import filled, holds
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import from_json, to_json
@@ -91,5 +91,6 @@ def follows_item_by_item(context: StepContext, step: StepSettings) -> bool:
     if step.source is None or step.source_fields:
         return False
     source = step_named(context, step.source)
-    # Not by its shape, which a run that has lost a plugin can no longer look up.
-    return source.for_each is not None or source.kind == "pick"
+    # A run may have lost a plugin, whose step gives articles only by fanning out.
+    gives = STEP_SHAPES.get(source.kind, StepShape()).gives
+    return source.for_each is not None or gives in ("topics", "articles")

@@ -2,8 +2,9 @@ import re
 
 from publisher.domain.clock import system_clock
 from tests.support.agents import role_of
+from tests.support.home import wait_for
 from tests.support.model import calls
-from tests.support.plugins import EXAMPLES, Intranet, add_examples
+from tests.support.plugins import EXAMPLES, Intranet, add_examples, add_plugin
 
 TOKEN = "wiki-token-0123456789"
 ARTICLE = f"# Title\n\nShort. {'Very ' * 70}long.\n"
@@ -60,6 +61,17 @@ def test_every_example_works_with_the_manuals_settings(newsroom):
     stored = b"".join(p.read_bytes() for p in (home.path / "data").rglob("*") if p.is_file())
     assert b"CHAT_HOOK" in stored
     assert TOKEN.encode() not in stored and b"hook-0123456789" not in stored
+
+
+def test_the_daemon_starts_beside_a_broken_plugin_and_takes_it_up_once_mended(home):
+    add_plugin(home, "mine", "@step\ndef number(): return (")
+    home.workflow(steps=["number"])
+
+    with home.daemon():
+        wait_for(lambda: "mine.py, line 3: SyntaxError" in home.log.read_text())
+        add_plugin(home, "mine", "@step\ndef number(): return 4100")
+        assert "4100" in home.run("run").out
+        assert "task.done" in home.log.read_text()
 
 
 def test_each_example_is_under_forty_lines():

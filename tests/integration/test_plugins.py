@@ -236,6 +236,20 @@ def test_a_secret_address_stays_out_of_the_error_that_names_its_path(newsroom):
     assert "ConnectionError" in message and "9876543210" not in message
 
 
+def test_a_variable_is_put_into_options_but_not_into_a_template_file(newsroom):
+    options = "class O(Options):\n text: str\n names: list[str]\n"
+    echo = "@step(templates=['text'])\ndef echo(options: O): return options"
+    add_plugin(newsroom.home, "mine", options + echo)
+    newsroom.home.write(".env", "WHO=mei\n")
+    newsroom.home.write("workflows/daily/prompts/text.md", "{{ topic }} ${WHO}")
+    given = {"text": "text.md", "names": ["${WHO}"]}
+    newsroom.home.workflow(steps=[{"name": "echo", "options": given}])
+    reopen(newsroom)
+
+    run = newsroom.run(topic="${WHO}")
+    assert output(newsroom, run, "echo") == {"text": "${WHO} ${WHO}", "names": ["mei"]}
+
+
 def test_a_dry_run_has_no_side_effects(newsroom, hook):
     assert newsroom.run(dry_run=True).status == "done" and hook[0] == []
 
