@@ -17,6 +17,7 @@ os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent / "support" / "offline")
 pytest_plugins = [
     "tests.support.needs",
     "tests.support.browser",
+    "tests.support.postgres",
     "tests.support.home",
     "tests.support.editor",
     "tests.support.web",

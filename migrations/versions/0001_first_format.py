@@ -16,7 +16,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "documents",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("identity", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
@@ -48,7 +48,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "items",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -79,7 +79,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "lessons",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("pinned", sa.Boolean(), nullable=False),
@@ -92,7 +92,7 @@ def upgrade() -> None:
     op.create_index("ix_lessons_workflow", "lessons", ["workflow"])
     op.create_table(
         "login_attempts",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("editor", sa.Text(), nullable=False),
         sa.Column("address", sa.Text(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
@@ -135,7 +135,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "runs",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("slot", sa.DateTime()),
@@ -193,7 +193,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "articles",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
@@ -201,7 +201,7 @@ def upgrade() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer()),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
         sa.Column("run_key", sa.Text()),
         sa.Column("topic", sa.JSON()),
         sa.Column("reason", sa.Text()),
@@ -221,8 +221,8 @@ def upgrade() -> None:
     op.create_index("ix_articles_workflow_status", "articles", ["workflow", "status"])
     op.create_table(
         "confirmations",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("question", sa.JSON(), nullable=False),
@@ -237,7 +237,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "episodes",
-        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
         sa.Column("outcome", sa.Text(), nullable=False),
@@ -251,8 +251,8 @@ def upgrade() -> None:
     op.create_index("ix_episodes_workflow", "episodes", ["workflow"])
     op.create_table(
         "journal",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("data", sa.JSON()),
@@ -276,9 +276,13 @@ def upgrade() -> None:
     op.create_index("ix_logins_editor", "logins", ["editor"])
     op.create_table(
         "article_sources",
-        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
         sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("document_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "document_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
         sa.ForeignKeyConstraint(
             ["article_id"], ["articles.id"], name="fk_article_sources_article_id"
         ),
@@ -292,15 +296,19 @@ def upgrade() -> None:
         "covered",
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("identity", sa.Text(), nullable=False),
-        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
         sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_covered_article_id"),
         sa.PrimaryKeyConstraint("workflow", "identity", name="pk_covered"),
     )
     op.create_index("ix_covered_article_id", "covered", ["article_id"])
     op.create_table(
         "deliveries",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
         sa.Column("destination", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
@@ -344,8 +352,10 @@ def upgrade() -> None:
     op.create_index("ix_deliveries_url", "deliveries", ["url"])
     op.create_table(
         "events",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
         sa.Column("at", sa.DateTime(), nullable=False),
         sa.Column("actor", sa.Text(), nullable=False),
         sa.Column("action", sa.Text(), nullable=False),
@@ -357,8 +367,8 @@ def upgrade() -> None:
     op.create_index("ix_events_article_id", "events", ["article_id"])
     op.create_table(
         "model_calls",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("address", sa.Text(), nullable=False),
@@ -366,7 +376,7 @@ def upgrade() -> None:
         sa.Column("output_tokens", sa.Integer(), nullable=False),
         sa.Column("cost", sa.Float()),
         sa.Column("at", sa.DateTime(), nullable=False),
-        sa.Column("article_id", sa.Integer()),
+        sa.Column("article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
         sa.Column("failure", sa.Text()),
         sa.Column("billed", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["article_id"], ["articles.id"], name="fk_model_calls_article_id"),
@@ -380,11 +390,11 @@ def upgrade() -> None:
     op.create_index("ix_model_calls_run_id", "model_calls", ["run_id"])
     op.create_table(
         "readings",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("destination", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
-        sa.Column("article_id", sa.Integer()),
+        sa.Column("article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("url", sa.Text()),
         sa.Column("published", sa.Date()),
@@ -427,7 +437,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "revisions",
-        sa.Column("article_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("title_key", sa.Text(), nullable=False),
         sa.Column("body_hash", sa.Text(), nullable=False),
@@ -445,12 +457,12 @@ def upgrade() -> None:
     op.create_index("ix_revisions_title_key", "revisions", ["title_key"])
     op.create_table(
         "memos",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
-        sa.Column("article_id", sa.Integer()),
+        sa.Column("article_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
         sa.Column("revision", sa.Integer()),
         sa.Column("document_id", sa.Integer()),
-        sa.Column("reading_id", sa.Integer()),
+        sa.Column("reading_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
         sa.Column("day", sa.Date()),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("story", sa.Text(), nullable=False),
@@ -474,7 +486,7 @@ def upgrade() -> None:
     op.create_index("ix_memos_workflow_id_title", "memos", ["workflow", "id", "title"])
     op.create_table(
         "memo_vectors",
-        sa.Column("memo_id", sa.Integer(), nullable=False),
+        sa.Column("memo_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("sketch", sa.LargeBinary(), nullable=False),

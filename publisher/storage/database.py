@@ -5,18 +5,30 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, event, inspect, text
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Row,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    text,
+)
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.pool import StaticPool
 
 from publisher.domain.errors import PublisherError
 from publisher.domain.journal import from_json
+from publisher.storage import postgres
 
 T = TypeVar("T")
 
@@ -36,26 +48,21 @@ class StorageError(PublisherError):
 
 
 class Database:
-    def __init__(self, path: Path | None) -> None:
-        """With no path, an empty database that leaves nothing on disk."""
-        self.path = path
+    def __init__(self, place: Path | URL | None) -> None:
+        """An SQLite file or a PostgreSQL address. With neither, an empty one in memory."""
+        self.url = place if isinstance(place, URL) else None
+        self.path = None if isinstance(place, URL) else place
+        self.name = postgres.name_of(self.url) if self.url else str(self.path)
+        self.engine = postgres.engine_for(self.url) if self.url else _sqlite_engine(self.path)
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
-        pool: dict[str, Any] = {"max_overflow": -1} if path else {"poolclass": StaticPool}
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(path) if path else None),
-            connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
-            json_serializer=partial(json.dumps, ensure_ascii=False),
-            hide_parameters=True,
-            **pool,
-        )
-        event.listen(self.engine, "connect", _configure)
         self._migrate()
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
+        """One at a time, across all processes, so what it reads stays true until it ends."""
         with self._writing, self._connect() as connection:
             # A transaction that starts as a reader cannot wait for the write lock.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql(postgres.BEGIN if self.url else "BEGIN IMMEDIATE")
             yield connection
             connection.commit()
 
@@ -93,7 +100,9 @@ class Database:
         except DBAPIError as error:
             code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
             advice = _ADVICE.get(code, "Check its permissions and the free space on its disk.")
-            message = f"Cannot use the database {self.path}: {error.orig}. {advice}"
+            advice = postgres.ADVICE if self.url else advice
+            why = str(error.orig).partition("\n")[0]  # Later lines may quote a row.
+            message = f"Cannot use the database {self.name}: {why}. {advice}"
             raise StorageError(message) from error
 
     def _migrate(self) -> None:
@@ -102,10 +111,10 @@ class Database:
         if found == SCHEMA:
             return
         if found and not (found.isdigit() and len(found) == len(SCHEMA)):
-            raise StorageError(f"{self.path} is another program's database. Move it away.")
+            raise StorageError(f"{self.name} is another program's database. Move it away.")
         if found and found > SCHEMA:
             raise StorageError(
-                f"{self.path} was written by a newer release (format {found}; this one reads up "
+                f"{self.name} was written by a newer release (format {found}; this one reads up "
                 f"to {SCHEMA}). Upgrade publisher."
             )
         from alembic import command
@@ -123,6 +132,19 @@ def _schema_of(connection: Connection) -> str | None:
         return None
     found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
     return found
+
+
+def _sqlite_engine(path: Path | None) -> Engine:
+    pool: dict[str, Any] = {"max_overflow": -1} if path else {"poolclass": StaticPool}
+    engine = create_engine(
+        URL.create("sqlite", database=str(path) if path else None),
+        connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
+        json_serializer=partial(json.dumps, ensure_ascii=False),
+        hide_parameters=True,
+        **pool,
+    )
+    event.listen(engine, "connect", _configure)
+    return engine
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
@@ -147,6 +169,6 @@ def upsert(
     """Insert rows, or update those that agree on `on` (the primary key), except for `keep`."""
     if rows:
         on = on or table.primary_key.columns.keys()
-        statement = insert(table)
+        statement = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
         changes = {name: statement.excluded[name] for name in rows[0] if name not in (*on, *keep)}
         connection.execute(statement.on_conflict_do_update(index_elements=on, set_=changes), rows)

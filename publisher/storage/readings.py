@@ -10,7 +10,7 @@ from sqlalchemy import Column, ColumnElement, Connection, bindparam, delete, sel
 
 from publisher.domain.readings import Reading
 from publisher.storage.database import Database, as_value, upsert
-from publisher.storage.tables import keepsakes, readings
+from publisher.storage.tables import readings
 
 _AT_ONCE = 900  # values in one query
 
@@ -85,8 +85,6 @@ class Readings:
     @contextmanager
     def editing(self) -> Iterator[Book]:
         with self.db.write() as connection:
-            # On PostgreSQL this row's lock keeps two imports from each adding the same post.
-            upsert(connection, keepsakes, [{"owner": "readings", "key": "lock", "value": ""}])
             yield Book(connection)
 
     def doubtful(self, workflow: str | None) -> list[Reading]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import Delete, delete, exists, func, insert, select
+from sqlalchemy import Delete, delete, exists, extract, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from publisher.domain.clock import Clock
@@ -28,6 +28,7 @@ KEPT = timedelta(days=30)
 # An entry that drops out of a feed for a while must not come back as news.
 KEPT_UNLISTED = timedelta(days=7)
 KEPT_UNPOLLED = timedelta(days=90)
+_DAY_SECONDS = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,6 @@ def _unused_documents(before: datetime) -> Delete:
         runs.c.workflow == documents.c.workflow,
         runs.c.status != RunStatus.DONE,
         func.coalesce(runs.c.finished_at, documents.c.read_at) >= documents.c.read_at,
-        func.julianday(runs.c.created_at) <= func.julianday(documents.c.read_at) + 1,
+        extract("epoch", runs.c.created_at) <= extract("epoch", documents.c.read_at) + _DAY_SECONDS,
     )
     return delete(documents).where(documents.c.read_at < before, ~is_cited, ~may_be_needed)

@@ -19,6 +19,7 @@ from publisher.storage.lessons import Lessons
 from publisher.storage.memories import Memories
 from publisher.storage.memos import Memos
 from publisher.storage.messages import Messages
+from publisher.storage.postgres import address_from
 from publisher.storage.readings import Readings
 from publisher.storage.results import Results
 from publisher.storage.review import Review
@@ -61,8 +62,15 @@ class Store:
         self.figures = Figures(database)
 
     @classmethod
-    def open(cls, folder: Path, clock: Clock, *, create: bool = True) -> "Store":
-        """Without `create`, a folder that has no database reads as empty and stays untouched."""
+    def open(
+        cls, folder: Path, clock: Clock, *, create: bool = True, url: str | None = None
+    ) -> "Store":
+        """On PostgreSQL if there is a `url`, else in the folder.
+
+        Without `create`, a folder that has no database reads as empty and stays untouched.
+        """
+        if url:
+            return cls(Database(address_from(url)), clock)
         path = folder / DATABASE_FILE
         if not create and not path.exists():
             return cls(Database(None), clock)

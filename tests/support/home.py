@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -53,10 +53,12 @@ class Result:
 class TestHome:
     __test__ = False
 
-    def __init__(self, path, program=_PROGRAM, forks=False):
+    def __init__(self, path, program=_PROGRAM, forks=False, database_url=None):
         self.path, self.forks = path, forks
         self.program = list(program)
-        self.env = clean_environment()
+        self.database = {"DATABASE_URL": database_url} if database_url else {}
+        self.env = clean_environment() | self.database
+        self._opened = []
         path.mkdir(parents=True, exist_ok=True)
 
     def write(self, name, content):
@@ -118,9 +120,16 @@ class TestHome:
 
     def services(self, clock=system_clock):
         """The same home, opened in this process, which is far quicker than a command."""
-        home = Home.at(self.path, {})
-        lay_empty_database(home.data)
-        return services_of(home, clock)
+        home = Home.at(self.path, self.database)
+        if not self.database:
+            lay_empty_database(home.data)
+        services = services_of(home, clock)
+        self._opened.append(services.store.database.engine)
+        return services
+
+    def close(self):
+        while self._opened:
+            self._opened.pop().dispose()
 
     @property
     def markdown_files(self):
@@ -128,5 +137,6 @@ class TestHome:
 
 
 @pytest.fixture
-def home(tmp_path):
-    return TestHome(tmp_path / "home", forks=True)
+def home(tmp_path, database_url):
+    with closing(TestHome(tmp_path / "home", forks=True, database_url=database_url)) as made:
+        yield made

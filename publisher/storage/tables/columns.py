@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Column,
     DateTime,
     Dialect,
@@ -38,6 +39,7 @@ metadata = MetaData(
     }
 )
 Json = JSON(none_as_null=True)
+_Id = BigInteger().with_variant(Integer, "sqlite")  # 64 bits in both
 
 
 def required(name: str, kind: Any, **options: Any) -> Column[Any]:
@@ -50,4 +52,4 @@ def key(name: str, kind: Any = Text) -> Column[Any]:
 
 def numbered(name: str, *parts: Any) -> Table:
     # People and journals remember ids, so a deleted row's id is never given out again.
-    return Table(name, metadata, key("id", Integer), *parts, sqlite_autoincrement=True)
+    return Table(name, metadata, key("id", _Id), *parts, sqlite_autoincrement=True)

@@ -1,0 +1,100 @@
+"""What is particular to keeping the store on PostgreSQL."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import make_url, select, update
+
+from publisher.domain.clock import system_clock
+from publisher.domain.errors import NotFound, SettingsError
+from publisher.domain.secrets import redact
+from publisher.storage import postgres as dialect
+from publisher.storage.database import Database, StorageError
+from publisher.storage.store import Store
+from publisher.storage.tables import runs
+from tests.support.postgres import PASSWORD
+
+
+def opened(url, folder):
+    return Store.open(folder, system_clock, url=url)
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql"])
+def test_database_url_in_the_env_file_selects_postgres(home, postgres, scheme):
+    opened(postgres, home.path).runs.add("daily", {})
+    home.write(".env", f"DATABASE_URL={postgres.replace('postgresql', scheme)}\n")
+
+    assert len(home.json("runs", "list")["runs"]) == 1
+    assert not list(home.path.rglob("*.db"))
+    assert redact(f"it is {PASSWORD}") == "it is [hidden]"
+
+
+@pytest.mark.parametrize(
+    "typed", ["mysql://a:hunter2@127.0.0.1/b", "hunter2", "postgres://a:x@hunter2@127.0.0.1/b"]
+)
+def test_an_address_of_another_shape_is_refused_unshown(tmp_path, typed):
+    with pytest.raises(SettingsError, match="DATABASE_URL must look like") as refused:
+        opened(typed, tmp_path)
+    assert "hunter2" not in str(refused.value)
+
+
+def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(dialect, "find_spec", lambda _: None)
+    with pytest.raises(SettingsError, match="needs the postgres extra"):
+        opened("postgres://a@127.0.0.1/b", tmp_path)
+
+
+def test_a_server_that_refuses_is_named_without_the_password(tmp_path, postgres):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        unreachable = f"postgres://a:hunter2@127.0.0.1:{deaf.getsockname()[1]}/b"
+        for url in (unreachable, postgres.replace(PASSWORD, "hunter2")):
+            with pytest.raises(StorageError, match=r"127\.0\.0\.1.*Check DATABASE_URL") as refused:
+                opened(url, tmp_path)
+            assert "hunter2" not in str(refused.value)
+
+
+def test_a_database_that_cannot_hold_chinese_is_refused(tmp_path, postgres_cluster):
+    postgres_cluster.sql("CREATE DATABASE latin ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
+    with pytest.raises(SettingsError, match="encoded as LATIN1"):
+        opened(postgres_cluster.url("latin"), tmp_path)
+
+
+def test_writers_take_turns_across_connections(tmp_path, postgres):
+    opened(postgres, tmp_path).runs.add("daily", {})
+
+    def count_up(database):
+        for _ in range(25):
+            with database.write() as connection:
+                epoch = connection.scalar(select(runs.c.epoch))
+                connection.execute(update(runs).values(epoch=epoch + 1))
+
+    databases = [Database(make_url(postgres)) for _ in range(4)]
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(count_up, databases))
+    assert databases[0].values(select(runs.c.epoch)) == [100]
+
+
+def test_a_failed_transaction_leaves_nothing(tmp_path, postgres):
+    store = opened(postgres, tmp_path)
+    store.runs.add("daily", {})
+    with pytest.raises(KeyError), store.database.write() as connection:
+        connection.execute(update(runs).values(epoch=5))
+        raise KeyError
+    assert store.runs.get(1).epoch == 0
+
+
+def test_nul_characters_and_huge_ids_are_no_fault(tmp_path, postgres):
+    store = opened(postgres, tmp_path)
+    store.memories.set_note("daily", "a\0b", "c\0d")
+    run = store.runs.add("daily", {"text": "a\0b", "code": r"\u0000", "both": "\\\0"})
+
+    assert [(n.key, n.value) for n in store.memories.notes("daily")] == [("a\ufffdb", "c\ufffdd")]
+    assert store.runs.snapshot(run.id) == {
+        "text": "a\ufffdb",
+        "code": r"\u0000",
+        "both": "\\\ufffd",
+    }
+    with pytest.raises(NotFound):
+        store.runs.get(2**40)
