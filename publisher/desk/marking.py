@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from markupsafe import Markup, escape
 
+from publisher.checks.quotations import QUOTED
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, fold, one_line
@@ -16,7 +17,7 @@ Span = tuple[int, int]
 _TOKEN = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*|[^\W\d{HAN}]+|\s+|.", re.DOTALL)
 _QUOTED = re.compile("“([^“”]+)”")
 _MOST_TOKENS_COMPARED = 3000
-_LEAST_LIKENESS = 0.4
+_LEAST_LIKENESS, _NEARLY_THE_SAME = 0.4, 0.7
 _SENTENCE_END = re.compile(r"[。！？]+[”」]?\s*|[.!?][\"”]?\s+(?=[\"“A-Z])")
 
 
@@ -44,6 +45,8 @@ def marked_passage(flags: Sequence[Flag]) -> Markup:
         named = [words for words in _QUOTED.findall(flag.reason) if words != flag.doubted]
         found = [span for words in named for span in _places(words, passage)]
         found = found or (_places(flag.doubted, passage) if flag.kind == "copied" else [])
+        if flag.kind == "quote" and not found:
+            found = _what_was_said(flag.doubted, passage)
         spans += found or _counterparts(sentence, _places(flag.doubted, sentence), passage)
     ends = [found.end() for found in _SENTENCE_END.finditer(passage)]
     start = max((at for at in ends if spans and at <= min(spans)[0]), default=0)
@@ -97,6 +100,16 @@ def _differences(sentence: str, passage: str) -> list[tuple[Span, Span]]:
         return []
     differing = ((ours, theirs) for kind, ours, theirs in aligned if kind != "equal")
     return [pair for pair in differing if re.search(r"\w", sentence[slice(*pair[0])])]
+
+
+def _what_was_said(quote: str, passage: str) -> list[Span]:
+    """The likest quotation there, whole, unless ours is so near it that the words can be marked."""
+
+    def likeness(said: re.Match[str]) -> float:
+        return SequenceMatcher(None, _TOKEN.findall(quote), _TOKEN.findall(said[0])).ratio()
+
+    likest = max(QUOTED.finditer(passage), key=likeness, default=None)
+    return [likest.span()] if likest and likeness(likest) < _NEARLY_THE_SAME else []
 
 
 def _counterparts(sentence: str, doubted: Sequence[Span], passage: str) -> list[Span]:

@@ -32,6 +32,16 @@ def test_with_no_words_named_the_two_texts_are_compared():
     assert marked_passage([flag]) == "The council <mark>delayed</mark> the ferry plan on Monday."
 
 
+def test_an_invented_quotation_stands_beside_the_real_one_and_a_near_one_beside_its_word():
+    passage = "“We will run a bus on those days,” she said."
+
+    def marked(quote):
+        return marked_passage([Flag("quote", f"“{quote}” she said.", "", quote, "S1", passage)])
+
+    assert marked("Nobody minds,") == "<mark>“We will run a bus on those days,”</mark> she said."
+    assert "a <mark>bus</mark> on" in marked("We will run a tram on those days,")
+
+
 def test_revisions_differ_by_the_word_and_by_the_character():
     found = changes("Same.\n\n价格上涨 12.5% <b>", "Same.\n\n价格下跌 12.5% <b>")
 

@@ -28,6 +28,7 @@
         event.preventDefault();
         fold.open = true;
         fold.querySelector("textarea, input:not([type=hidden])").focus();
+        if (fold.matches(".opens")) fold.scrollIntoView({ block: "nearest" });
       }
     });
     document.addEventListener("keydown", (event) => {

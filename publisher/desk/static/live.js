@@ -58,6 +58,4 @@
 
   document.addEventListener("submit", (event) => { sent = event.target.method === "post"; });
   addEventListener("pageshow", () => { sent = false; plan(); });
-  const current = document.querySelector(".masthead [aria-current]");
-  if (current) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 2;
 })();
