@@ -30,6 +30,7 @@ _OTHER_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _KINDS = {_MOBILE: "mobile", _AMERICAN: "phone", _IDENTITY: "identity"}
+NUMBER_PATTERNS = tuple(_KINDS)
 
 
 def personal_numbers(subject: Subject) -> Iterator[Flag]:

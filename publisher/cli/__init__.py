@@ -25,6 +25,7 @@ _COMMANDS = {
     "sources": ("sources", "Add, test, poll, import and export feeds and hot lists."),
     "metrics": ("metrics", "Bring in how many people read each article, and see what worked."),
     "memory": ("memory", "See and change what the prompts are told."),
+    "ask": ("ask", "Ask the assistant about your articles, readers and runs."),
     "editors": ("editors", "Say who may log in to the desk."),
 }
 

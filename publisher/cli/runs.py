@@ -83,7 +83,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         name = task_name(task.entry.key, entries)
         invocation.say(f"{name}: {task.entry.kind}, {_seconds(task.entry):.1f} s{tokens}")
         for happening in task.happenings:
-            invocation.say(indent(_happening_lines(happening, full), "    "))
+            invocation.say(indent(happening_lines(happening, full), "    "))
         if task.fault:
             invocation.say(f"    {task.fault.message}")
     invocation.say()
@@ -170,7 +170,7 @@ def _seconds(entry: Entry) -> float:
     return round((entry.finished_at - entry.started_at).total_seconds(), 3)
 
 
-def _happening_lines(happening: Happening, full: bool) -> str:
+def happening_lines(happening: Happening, full: bool) -> str:
     kind, about, usage = happening.entry.kind, happening.particulars, happening.usage
     if kind == "note":
         return f"! {about['text']}"

@@ -2,27 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 
-from publisher.agent.loop import Agent, Limits
+from publisher.agent.loop import Agent
 from publisher.agent.tools import Tool
-from publisher.config.models import ModelSettings
 from publisher.config.prompts import fill
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import StepSettings
 from publisher.config.workflow import WorkflowSettings
-from publisher.domain.errors import SettingsError
 from publisher.domain.runs import Run
 from publisher.domain.text import Language
 from publisher.engine.graph import Task
-from publisher.llm.contract import Sampling
-from publisher.llm.fallback import Chain, Link
-from publisher.llm.text_protocol import AnyProtocol
 from publisher.net.http import Http
 from publisher.sources.robots import Robots
-from publisher.steps.daily_cap import CappedModel
-from publisher.steps.metered import MeteredModel
+from publisher.steps.agent_maker import AgentMaker
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.storage.store import Store
@@ -94,27 +88,5 @@ class StepContext:
         article: int | None = None,
     ) -> Agent[T]:
         """With the step's models. Its calls are entered in the ledger under `article`."""
-        models = self.services.home.roster.chain_for(self.step)
-        if not models:
-            raise SettingsError(
-                f"The {self.step.name} step needs a model that is not configured now. "
-                "Set LLM_MODEL, or check models in publisher.yaml."
-            )
-        links = [self._link(task, article, *each) for each in models.items()]
-        chain = Chain(links, self.store.breakers, task.journal.note)
-        model = CappedModel(chain, self.services)
-        limits = Limits(self.step.max_rounds, restarts=2, context=links[0].settings.context)
-        sampling = Sampling(self.step.temperature, self.step.max_tokens)
-        return Agent(name, model, instructions, tools, output, limits, sampling)
-
-    def _link(self, task: Task, article: int | None, name: str, settings: ModelSettings) -> Link:
-        metered = MeteredModel(
-            self.services.connect_model(settings),
-            settings.base_url,
-            self.store.spending,
-            self.run.id,
-            task.journal.path,
-            article,
-        )
-        note = partial(task.journal.note, f"text protocol for {name}")
-        return Link(name, settings, AnyProtocol(metered, settings, note))
+        maker = AgentMaker(self.services, self.step, task.journal, self.run.id, article)
+        return maker.agent(name, instructions, output, tools)

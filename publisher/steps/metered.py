@@ -14,7 +14,7 @@ class MeteredModel:
     model: Model
     address: str
     spending: Spending
-    run_id: int
+    run_id: int | None
     task: str
     article: int | None = None
 

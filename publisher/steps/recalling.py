@@ -33,13 +33,17 @@ def recall_for(
 
 
 def recall_in(context: StepContext) -> Recall:
-    """Enters what a provider charges in the run's ledger."""
+    spent = recall_ledger(context.services, context.run.id, f"{context.step.name}/recall")
+    return recall_for(context.services, context.run.workflow, spent)
+
+
+def recall_ledger(services: Services, run_id: int | None, task: str) -> Callable[[Usage], None]:
+    """Enters what a provider charges in the ledger."""
 
     def spent(usage: Usage) -> None:
-        if settings := context.services.home.settings.embeddings:
+        if settings := services.home.settings.embeddings:
             model = settings.model, redact(settings.base_url)
-            task = f"{context.step.name}/recall"
-            call = Call(context.run.id, task, *model, usage.input_tokens, 0, usage.cost)
-            context.store.spending.record(call)
+            call = Call(run_id, task, *model, usage.input_tokens, 0, usage.cost)
+            services.store.spending.record(call)
 
-    return recall_for(context.services, context.run.workflow, spent)
+    return spent

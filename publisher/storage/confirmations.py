@@ -45,7 +45,7 @@ class Confirmations:
             number = (connection.scalar(highest) or 0) + 1
             connection.execute(delete(confirmations).filter_by(**key))
             new = insert(confirmations).values(
-                **key, number=number, question=plain, expires_at=expires_at, printed_for=[]
+                **key, number=number, question=plain, expires_at=expires_at
             )
             return as_value(Confirmation, connection.execute(new.returning(confirmations)).one())
 

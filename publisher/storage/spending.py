@@ -13,7 +13,7 @@ from publisher.storage.tables import model_calls as calls
 
 @dataclass(frozen=True)
 class Call:
-    run_id: int
+    run_id: int | None  # None for the assistant's
     task: str
     model: str
     address: str

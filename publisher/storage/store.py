@@ -9,6 +9,7 @@ from publisher.storage.articles import Articles
 from publisher.storage.audiences import Audiences
 from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
+from publisher.storage.conversations import Conversations
 from publisher.storage.database import Database, StorageError
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.editors import Editors
@@ -40,6 +41,7 @@ class Store:
         self.runs = Runs(database, clock)
         self.turnarounds = Turnarounds(database, clock)
         self.confirmations = Confirmations(database, clock)
+        self.conversations = Conversations(database, clock)
         self.spending = Spending(database, clock)
         self.breakers = Breakers(database, clock)
         self.sources = Sources(database, clock)

@@ -1,5 +1,6 @@
 """The schema. Every change to it needs a migration."""
 
+from publisher.storage.tables.asking import conversations, exchange_journal, exchanges
 from publisher.storage.tables.collecting import documents, items, paused_sources, sources
 from publisher.storage.tables.columns import metadata
 from publisher.storage.tables.people import editors, login_attempts, logins, messages
@@ -38,12 +39,15 @@ __all__ = [
     "articles",
     "breakers",
     "confirmations",
+    "conversations",
     "covered",
     "deliveries",
     "documents",
     "editors",
     "episodes",
     "events",
+    "exchange_journal",
+    "exchanges",
     "images",
     "items",
     "journal",

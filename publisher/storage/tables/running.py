@@ -36,13 +36,13 @@ runs = numbered(
 confirmations = numbered(
     "confirmations",
     required("run_id", ForeignKey("runs.id")),
-    required("number", Integer),
+    required("number", Integer, default=1),
     required("task", Text),
     required("question", Json),
     required("expires_at", Instant),
     Column("answer", Json),
     Column("answered_by", Text),
-    required("printed_for", Json),
+    required("printed_for", Json, default=list),
     UniqueConstraint("run_id", "task"),
 )
 
@@ -67,7 +67,7 @@ schedules = Table(
 
 model_calls = numbered(
     "model_calls",
-    required("run_id", ForeignKey("runs.id"), index=True),
+    Column("run_id", ForeignKey("runs.id"), index=True),  # None for the assistant's
     required("task", Text),
     required("model", Text),
     required("address", Text, index=True),

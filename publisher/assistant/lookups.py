@@ -1,0 +1,205 @@
+"""The assistant's ways to read our own data. None reads a file, a setting's secret or the web."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from publisher.actions.report import MOST_DAYS, report, times_usual
+from publisher.actions.timeline import timeline
+from publisher.actions.today import next_run
+from publisher.assistant.privacy import without_actors
+from publisher.domain.errors import Fault, UsageError
+from publisher.domain.readings import Result
+from publisher.domain.runs import Run
+from publisher.domain.states import ArticleStatus, RunStatus
+from publisher.steps.daily_cap import cap_reached
+from publisher.steps.recalling import recall_for, recall_ledger
+from publisher.steps.services import Services
+
+Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
+Facts = dict[str, Any]
+
+_LISTED = 15
+_PATH = re.compile(r"(https?://[^/\s]+)\S*")  # A private feed's path is its password.
+
+
+@dataclass(frozen=True)
+class Lookups:
+    """A method's docstring is what the model is told of it."""
+
+    services: Services
+
+    def overview(self) -> Facts:
+        """Each workflow's schedule, failing sources and standing notes, and today's spending."""
+        services = self.services
+        spend = services.store.spending.of_day(services.today, services.zone)
+        return {
+            "spent today": {"tokens": spend.tokens, "usd": spend.cost},
+            "daily cap": services.home.settings.daily_cap.model_dump(),
+            "cap reached": cap_reached(services) is not None,
+            "workflows": {name: self._workflow(name) for name in services.home.workflow_names()},
+        }
+
+    def performance(
+        self, days: Annotated[int, Field(ge=1, le=MOST_DAYS)] = 30, workflow: str | None = None
+    ) -> Facts:
+        """The best, worst and most read articles and subjects, approvals and costs.
+
+        Args:
+            days: How many days back, today included. For this month, give today's day of the month.
+        """
+        return {name: self._performance(name, days) for name in self._named(workflow)}
+
+    def search_coverage(self, query: str, workflow: str | None = None) -> Facts:
+        """Find what we have written on a subject, with each article's state and reads.
+
+        Args:
+            query: Two or three keywords, in the language of the articles.
+        """
+        found, spent = {}, recall_ledger(self.services, None, "assistant/recall")
+        for name in self._named(workflow):
+            recalled = recall_for(self.services, name, spent).search(query)
+            found[name] = {"articles": recalled.articles, "notes": recalled.notes}
+        return found
+
+    def list_articles(self, status: ArticleStatus | None = None, title: str = "") -> Facts:
+        """The latest articles. Drafts that wait for an editor have the status review.
+
+        Args:
+            title: Words that the title must hold.
+        """
+        found = self.services.store.shelves.articles(_LISTED + 1, status=status, words=title[:200])
+        listed = [
+            {"id": each.id, "title": each.title, "status": each.status, "workflow": each.workflow}
+            | {"begun": self._when(each.created_at)}
+            | {"open flags": each.report and len(each.report.open_flags)}
+            for each in found[:_LISTED]
+        ]
+        return {"articles": listed, "there are more": len(found) > _LISTED}
+
+    def read_article(self, article_id: Id) -> Facts:
+        """One article: its state, open flags, deliveries, reads and text."""
+        store = self.services.store
+        article = store.articles.get(article_id)
+        facts: Facts = {
+            "title": article.title,
+            "status": article.status,
+            "rejected or failed because": article.reason,
+            "picked because": article.topic and article.topic.reason,
+            "run": article.run_id,
+            "deliveries": [
+                {"to": each.destination, "status": each.status, "public": each.public}
+                | {"url": each.remote and each.remote.url, "error": _error(each.fault)}
+                for each in store.deliveries.of_article(article.id)
+            ],
+            "reads": {e.destination: e.reads for e in store.shelves.readings_of(article.id)},
+        }
+        if article.revision:
+            latest = store.articles.revision(article.id, article.revision)
+            flags = [{"in": e.sentence, "doubt": e.reason} for e in latest.report.open_flags]
+            facts |= {"open flags": flags, "text": latest.content.markdown}
+        return facts
+
+    def list_runs(self, status: RunStatus | None = None, workflow: str | None = None) -> Facts:
+        """The latest runs, newest first, each with its error if it had one."""
+        name = workflow and self.services.home.workflow_name(workflow)
+        found = self.services.store.runs.latest(name, _LISTED + 1, status=status)
+        listed = [self._run(each, 3) for each in found[:_LISTED]]
+        return {"runs": listed, "there are more": len(found) > _LISTED}
+
+    def read_run(self, run_id: Id) -> Facts:
+        """One run: how each step went and why any failed, its notes, articles and cost."""
+        store = self.services.store
+        run = store.runs.get(run_id)
+        entries, spend = store.runs.entries(run.id), store.spending.of_run(run.id)
+        notes = (without_actors(str(each.data)) for each in entries if each.kind == "note")
+        tasks = sorted(timeline(entries), key=lambda task: task.fault is None)
+        return self._run(run, 10) | {
+            "tokens": spend.tokens,
+            "usd": spend.cost,
+            "articles": [
+                {"id": each.id, "title": each.title, "status": each.status}
+                for each in store.articles.of_run(run.id)
+            ],
+            "notes": list(dict.fromkeys(notes))[:_LISTED],
+            "steps, the failed first": [
+                {"step": each.entry.key, "state": each.entry.kind, "error": _error(each.fault)}
+                for each in tasks
+            ],
+        }
+
+    def _named(self, workflow: str | None) -> list[str]:
+        home = self.services.home
+        return [home.workflow_name(workflow)] if workflow else home.workflow_names()
+
+    def _workflow(self, name: str) -> Facts:
+        store = self.services.store
+        try:
+            workflow = self.services.home.workflow(name)
+        except UsageError:  # The message may quote the file, which may hold a secret.
+            return {"problem": "Its file has a mistake, which `publisher doctor` names."}
+        health, sources = store.sources.health(name), workflow.settings.sources
+        return {
+            "next run": self._when(next_run(self.services, workflow)),
+            "destinations": workflow.settings.destinations,
+            "sources": len(sources),
+            "failing sources": [
+                {"name": known.name, "error": _PATH.sub(r"\1", known.fault.message)}
+                for known in (health.get(source.key) for source in sources)
+                if known and known.fault
+            ][:_LISTED],
+            "notes": {note.key: note.value for note in store.memories.notes(name)[:_LISTED]},
+        }
+
+    def _performance(self, name: str, days: int) -> Facts:
+        found = report(self.services, name, days)
+        readers = found.readers
+        return {
+            "published from": found.since,
+            "until": found.until,
+            "articles with known reads": readers.articles,
+            "live articles whose reads are unknown": readers.without_reads,
+            "reads": readers.reads,
+            "most read": list(map(_result, readers.most_read)),
+            "best against the usual": list(map(_result, readers.best)),
+            "worst against the usual": list(map(_result, readers.worst)),
+            "subjects": {
+                each.name: f"{each.times_usual:.2f} times the usual, over {each.articles} articles"
+                for each in readers.subjects
+            },
+            "approval": found.approval,
+            "cost": found.cost,
+        }
+
+    def _run(self, run: Run, error_lines: int) -> Facts:
+        return {
+            "id": run.id,
+            "workflow": run.workflow,
+            "kind": run.errand or ("dry run" if run.dry_run else "run"),
+            "status": run.status,
+            "started": self._when(run.created_at),
+            "carries on": self._when(run.wake_at),
+            "error": "\n".join((_error(run.fault) or "").splitlines()[:error_lines]) or None,
+        }
+
+    def _when(self, moment: datetime | None) -> str | None:
+        return f"{moment.astimezone(self.services.zone):%Y-%m-%d %H:%M}" if moment else None
+
+
+def _error(fault: Fault | None) -> str | None:
+    return without_actors(fault.message) if fault else None
+
+
+def _result(result: Result) -> Facts:
+    ratio = times_usual(result)
+    return {
+        "article": result.article_id,
+        "title": result.title,
+        "at": result.destination,
+        "published": result.published,
+        "reads": result.reads,
+        "times the usual": ratio and round(ratio, 2),
+    }

@@ -1,0 +1,53 @@
+"""Masks secrets and personal data, by code, in what the assistant reads and says."""
+
+import re
+from dataclasses import dataclass
+
+from publisher.checks.personal import NUMBER_PATTERNS
+from publisher.domain.secrets import MASK, redact
+from publisher.domain.text import printable
+from publisher.steps.services import Services
+
+# One for one, so that a place found in the narrowed text is the same place in the original.
+_NARROWED = {ord(c) + 0xFEE0: c for c in map(chr, range(0x21, 0x7F)) if c != ","} | {
+    ord(wide): narrow for wide, narrow in zip("\u3000\u00a0\u2011\u2013", "  --", strict=True)
+}
+# Wider than an article's check: masking an order's number by mistake costs little here.
+_PERSONAL = (
+    *NUMBER_PATTERNS,
+    re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@[A-Za-z\d-]+(?:\.[A-Za-z\d-]+)*\.[A-Za-z]{2,}", re.A),
+    re.compile(r"(?<!\d)(?:86)?1[3-9]\d[-. ]?\d{4}[-. ]?\d{4}(?!\d)"),
+    re.compile(r"(?<![\d-])(?:\(0\d{2,3}\) ?|0\d{2,3}[- ])\d{3,4}[- ]?\d{4}(?!\d)"),
+    re.compile(r"\+\d(?:[-() ]{0,2}\d){8,14}"),
+    re.compile(r"(?<!\d)\d{6}[- ]?(?:19|20)\d\d[01]\d[0-3]\d[- ]?\d{3}[\dXx](?!\d)"),
+)
+# The product's own records name who acted, perhaps by a login that it no longer knows.
+_ACTOR = re.compile(
+    r"^.+(?= (?:cancelled the run\.|kept \d+ of \d+ topic|said (?:yes|no) to \w+\.$))", re.M
+)
+
+
+@dataclass(frozen=True)
+class Masking:
+    patterns: tuple[re.Pattern[str], ...]
+
+    @classmethod
+    def of(cls, services: Services) -> "Masking":
+        logins = [each.name for each in services.store.editors.all()]
+        logins += [getattr(each, "user", "") for each in services.home.destinations.values()]
+        own = (
+            re.compile(rf"(?<![A-Za-z\d]){re.escape(login)}(?![A-Za-z\d])", re.IGNORECASE)
+            for login in filter(None, logins)
+        )
+        return cls((*_PERSONAL, *own))
+
+    def __call__(self, text: str) -> str:
+        text = redact(printable(text))
+        for pattern in self.patterns:
+            for found in reversed(list(pattern.finditer(text.translate(_NARROWED)))):
+                text = text[: found.start()] + MASK + text[found.end() :]
+        return text
+
+
+def without_actors(record: str) -> str:
+    return _ACTOR.sub(MASK, record)

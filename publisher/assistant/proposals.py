@@ -1,0 +1,116 @@
+"""What the assistant may propose, and doing it once the person has said yes."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+from threading import Lock
+from typing import Annotated
+
+from pydantic import Field
+
+from publisher.actions.drafts import reject
+from publisher.actions.runs import TOPIC_CHARACTERS, start_run
+from publisher.assistant.lookups import Id
+from publisher.assistant.privacy import Masking
+from publisher.domain.errors import PublisherError, Refused
+from publisher.domain.exchanges import Exchange, Proposal, RejectProposal, RunProposal
+from publisher.domain.states import ArticleStatus
+from publisher.domain.text import one_line
+from publisher.steps.services import Services
+
+_REASON_CHARACTERS = 500
+_PROPOSED = "Proposed. Nothing has been done: the person is asked to confirm it below your answer."
+
+
+@dataclass
+class Proposer:
+    """Serves one answer. A method's docstring is what the model is told of it."""
+
+    services: Services
+    mask: Masking
+    proposal: Proposal | None = None
+    _lock: Lock = field(default_factory=Lock)
+
+    def propose_run(
+        self,
+        workflow: str | None = None,
+        topic: Annotated[str, Field(max_length=TOPIC_CHARACTERS)] | None = None,
+    ) -> str:
+        """Propose to run a workflow now. Give a topic only if the person named one."""
+        name = self.services.home.workflow_name(workflow)
+        topic = self.mask(one_line(topic or "")) or None
+        return self._offer(RunProposal("run", name, topic, _of_workflow(self.services, name)))
+
+    def propose_rejection(
+        self, article_id: Id, reason: Annotated[str, Field(max_length=_REASON_CHARACTERS)]
+    ) -> str:
+        """Propose to reject a draft that is in review. The writing agents learn from the reason."""
+        article = self.services.store.articles.get(article_id)
+        if article.status is not ArticleStatus.REVIEW:
+            raise Refused(f"Article {article.id} is {article.status}, not in review.")
+        title, reason = self.mask(article.title), self.mask(one_line(reason))
+        standing = _of_article(self.services, article.id)
+        return self._offer(RejectProposal("reject", article.id, title, reason, standing))
+
+    def _offer(self, proposal: Proposal) -> str:
+        with self._lock:
+            if self.proposal not in (None, proposal):
+                raise Refused("An answer takes one proposal, and the first one stands.")
+            self.proposal = proposal
+        return _PROPOSED
+
+
+def in_words(proposal: Proposal) -> str:
+    """Made by code, so that what the person agrees to is what is done."""
+    if isinstance(proposal, RejectProposal):
+        why = f"\nIts reason: “{proposal.reason}”" if proposal.reason else ""
+        return f"Reject article {proposal.article}, “{proposal.title}”?{why}"
+    topic = f"\nIts topic: “{proposal.topic}”" if proposal.topic else ""
+    return f"Start a run of {proposal.workflow} now?{topic}"
+
+
+def decide(services: Services, exchange: Exchange, editor: str, *, yes: bool) -> int | None:
+    """Gives the id of the run that it started, if it did."""
+    conversations, proposal = services.store.conversations, exchange.proposal
+    if proposal is None:
+        raise Refused("That answer proposed nothing.")
+    if not conversations.decide(exchange.id, None, "accepted" if yes else "declined"):
+        raise Refused("That proposal has already been answered.", kind="changed")
+    if not yes:
+        return None
+    try:
+        if not exchange.is_on_offer(services.clock()) or not _still_stands(services, proposal):
+            raise Refused(
+                "That proposal is out of date, so nothing was done. Ask again.", kind="changed"
+            )
+        run_id = _carry_out(services, proposal, editor)
+    except PublisherError as error:
+        conversations.decide(
+            exchange.id, "accepted", "outdated" if error.kind == "changed" else "refused"
+        )
+        raise
+    conversations.decide(exchange.id, "accepted", "done", run_id)
+    return run_id
+
+
+def _carry_out(services: Services, proposal: Proposal, editor: str) -> int | None:
+    if isinstance(proposal, RunProposal):
+        return start_run(services, proposal.workflow, topic=proposal.topic).id
+    reject(services, proposal.article, editor, proposal.reason)
+    return None
+
+
+def _still_stands(services: Services, proposal: Proposal) -> bool:
+    if isinstance(proposal, RunProposal):
+        return proposal.standing == _of_workflow(services, proposal.workflow)
+    return proposal.standing == _of_article(services, proposal.article)
+
+
+def _of_workflow(services: Services, name: str) -> str:
+    last = services.store.runs.last_errand(name, None)
+    settings = services.home.workflow(name).settings.model_dump_json()
+    return f"{last and last.id} {sha256(settings.encode()).hexdigest()}"
+
+
+def _of_article(services: Services, article_id: int) -> str:
+    article = services.store.articles.get(article_id)
+    return f"{article.revision} {article.status}"

@@ -1,0 +1,152 @@
+"""`ask`: one question to the assistant, or a conversation."""
+
+import io
+import signal
+import sys
+from collections.abc import Iterator
+from functools import partial
+from textwrap import indent
+
+import click
+
+from publisher.assistant.answering import (
+    Asker,
+    answer,
+    reasoning_of,
+    require_a_model,
+    take_question,
+)
+from publisher.assistant.proposals import decide, in_words
+from publisher.cli import views
+from publisher.cli.follow import follow
+from publisher.cli.invocation import ID, Invocation, invoked
+from publisher.cli.messages import sending_news
+from publisher.cli.run import raise_for_runs, say_what_is_next, see_through
+from publisher.cli.runs import happening_lines
+from publisher.cli.wiring import editor_name, open_home, read_home, services_of
+from publisher.domain.errors import PublisherError, UsageError
+from publisher.domain.exchanges import Exchange, RejectProposal
+from publisher.llm.contract import Usage
+from publisher.steps.services import Services
+
+
+@click.command()
+@click.argument("words", metavar="[QUESTION]", nargs=-1)
+@click.option("--new", is_flag=True, help="Start a new conversation. Default: carry on your last.")
+@click.option("--reasoning", is_flag=True, help="Also print each model turn and tool call.")
+@click.option("--confirm", "confirmed", type=ID, help="Do what that answer proposed.")
+@invoked
+def ask(
+    invocation: Invocation,
+    words: tuple[str, ...],
+    new: bool,
+    reasoning: bool,
+    confirmed: int | None,
+) -> None:
+    """Ask about your articles, readers and runs. With no question, each line of input is one."""
+    asker = Asker("command", editor_name())
+    if confirmed:
+        if words or new:
+            raise UsageError("--confirm goes with neither a question nor --new.")
+        services = open_home(invocation)
+        exchange = services.store.conversations.get(asker.key, confirmed)
+        _carry_out(invocation, services, asker, exchange)
+        return
+    require_a_model(services_of(read_home(invocation), create=False))
+    services = open_home(invocation, create=True)
+    if words:
+        exchange = take_question(services, asker, " ".join(words), anew=new)
+        _ask(invocation, services, asker, exchange, reasoning)
+        return
+    if new:
+        services.store.conversations.start_anew(asker.key)
+    _converse(invocation, services, asker, reasoning)
+
+
+def _converse(invocation: Invocation, services: Services, asker: Asker, reasoning: bool) -> None:
+    answers = []
+    try:
+        for line in filter(str.strip, _lines(invocation)):
+            invocation.result = {}
+            try:
+                _ask(invocation, services, asker, take_question(services, asker, line), reasoning)
+            except PublisherError as error:
+                if not _at_a_terminal(invocation):
+                    raise
+                invocation.tell(f"Error: {error}")
+            answers.append(invocation.result)
+    finally:
+        invocation.result = {"answers": answers}
+
+
+def _lines(invocation: Invocation) -> Iterator[str]:
+    if not _at_a_terminal(invocation):
+        yield from io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace")
+        return
+    invocation.tell("Ask about your articles, readers and runs. Ctrl-D leaves.")
+    try:
+        while True:
+            yield click.prompt("\n>", prompt_suffix=" ")
+    except click.Abort:
+        invocation.tell("")
+
+
+def _at_a_terminal(invocation: Invocation) -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and not invocation.as_json
+
+
+def _ask(
+    invocation: Invocation, services: Services, asker: Asker, taken: Exchange, reasoning: bool
+) -> None:
+    exchange = answer(services, asker, taken)
+    happenings, proposal = reasoning_of(services, exchange), exchange.proposal
+    usage = sum((each.usage for each in happenings), Usage())
+    invocation.result = {
+        "id": str(exchange.id),
+        "question": exchange.question,
+        "answer": exchange.answer,
+        "proposal": proposal and {"action": proposal.action, "text": in_words(proposal)},
+        "tokens": usage.tokens,
+        "cost": usage.cost,
+        "events": [{"name": e.name, "kind": e.entry.kind, **e.particulars} for e in happenings],
+    }
+    for each in happenings if reasoning else ():
+        if each.entry.kind != "prompt":
+            invocation.say(indent(happening_lines(each, full=True), "    "))
+    if exchange.fault:
+        error = UsageError if exchange.fault.kind == "settings" else PublisherError
+        raise error(exchange.fault.message, kind=exchange.fault.kind)
+    invocation.say(exchange.answer or "")
+    if proposal is None:
+        return
+    invocation.say(f"\nProposed: {in_words(proposal)}")
+    if not _at_a_terminal(invocation):
+        invocation.say(f"Nothing is done yet. `publisher ask --confirm {exchange.id}` does it.")
+    elif click.confirm("Do it?"):
+        _carry_out(invocation, services, asker, exchange)
+    else:
+        decide(services, exchange, asker.name, yes=False)
+
+
+def _carry_out(
+    invocation: Invocation, services: Services, asker: Asker, exchange: Exchange
+) -> None:
+    store, proposal = services.store, exchange.proposal
+    run_id = decide(services, exchange, asker.name, yes=True)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        if run_id:
+            with sending_news(invocation, services):
+                ended = see_through(invocation, services, store.runs.get(run_id))
+            say_what_is_next(invocation, services, ended)
+            raise_for_runs([ended])
+        elif isinstance(proposal, RejectProposal):
+            its = partial(store.deliveries.of_article, proposal.article)
+            follow(invocation, services, deliveries=its)
+            article = store.articles.get(proposal.article)
+            invocation.result = views.article_json(services, article)
+            invocation.say(views.article_lines(services, article))
+            views.raise_for_deliveries(its())
+    finally:
+        for number, handler in handlers.items():  # Following took them, and the talk may go on.
+            signal.signal(number, handler)

@@ -1,0 +1,54 @@
+"""A question to the assistant, with its answer and what it proposed."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from publisher.domain.errors import Fault
+
+LONGEST_WAIT = timedelta(minutes=10)  # After this, whoever was answering is taken to have died.
+PROPOSAL_LASTS = timedelta(hours=1)
+
+# "accepted" lasts only while it is being done; "outdated" and "refused" mean that it was not.
+Decision = Literal["accepted", "done", "declined", "outdated", "refused"]
+
+
+@dataclass(frozen=True)
+class RunProposal:
+    action: Literal["run"]
+    workflow: str
+    topic: str | None
+    standing: str  # a digest of how things stood
+
+
+@dataclass(frozen=True)
+class RejectProposal:
+    action: Literal["reject"]
+    article: int
+    title: str
+    reason: str
+    standing: str
+
+
+Proposal = RunProposal | RejectProposal
+
+
+@dataclass(frozen=True)
+class Exchange:
+    id: int
+    conversation_id: int
+    question: str
+    asked_at: datetime
+    finished_at: datetime | None
+    answer: str | None
+    fault: Fault | None
+    proposal: Proposal | None
+    decision: Decision | None
+    run_id: int | None
+
+    def is_awaited(self, now: datetime) -> bool:
+        return self.finished_at is None and now < self.asked_at + LONGEST_WAIT
+
+    def is_on_offer(self, now: datetime) -> bool:
+        fresh = self.finished_at is not None and now < self.finished_at + PROPOSAL_LASTS
+        return fresh and self.proposal is not None and self.decision is None

@@ -1,0 +1,113 @@
+"""Conversations with the assistant. Each asker's latest is the one that goes on."""
+
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+from sqlalchemy import Select, func, insert, select, update
+
+from publisher.domain.clock import Clock
+from publisher.domain.errors import Fault, NotFound, Refused
+from publisher.domain.exchanges import LONGEST_WAIT, Decision, Exchange, Proposal
+from publisher.domain.journal import Entry, to_json
+from publisher.storage.database import Database, as_value, upsert
+from publisher.storage.runs import without_secrets
+from publisher.storage.tables import conversations, exchange_journal, exchanges
+
+MOST_AT_ONCE = 16
+_UNFINISHED = exchanges.c.finished_at.is_(None)
+
+
+@dataclass(frozen=True)
+class Conversations:
+    db: Database
+    clock: Clock
+
+    def start_anew(self, asker: str) -> None:
+        self.db.change(insert(conversations).values(asker=asker, thread={}))
+
+    def begin(self, asker: str, question: str) -> Exchange:
+        """One at a time in a conversation, since each answer builds on the last."""
+        now = self.clock()
+        awaited = select(exchanges.c.conversation_id).where(
+            _UNFINISHED, exchanges.c.asked_at > now - LONGEST_WAIT
+        )
+        first = insert(conversations).values(asker=asker, thread={}).returning(conversations.c.id)
+        with self.db.write() as connection:
+            current = connection.scalar(_current(asker)) or connection.scalar(first)
+            busy = connection.scalars(awaited).all()
+            if current in busy:
+                raise Refused(
+                    "Your last question is still being answered. "
+                    "Wait for it, or start a new conversation.",
+                    kind="busy",
+                )
+            if len(busy) >= MOST_AT_ONCE:
+                raise Refused("The assistant is busy. Ask again in a minute.", kind="busy")
+            new = insert(exchanges).values(conversation_id=current, question=question, asked_at=now)
+            return as_value(Exchange, connection.execute(new.returning(exchanges)).one())
+
+    def thread(self, conversation_id: int) -> JsonValue:
+        query = select(conversations.c.thread).filter_by(id=conversation_id)
+        found: JsonValue = self.db.values(query)[0]
+        return found
+
+    def answered(
+        self, exchange: Exchange, answer: str, proposal: Proposal | None, thread: object
+    ) -> None:
+        """An answer that comes after a later question is shown, but not remembered."""
+        own = update(exchanges).filter_by(id=exchange.id)
+        own = own.values(answer=answer, proposal=to_json(proposal), finished_at=self.clock())
+        later = select(exchanges.c.id).filter_by(conversation_id=exchange.conversation_id)
+        its = update(conversations).filter_by(id=exchange.conversation_id)
+        its = its.where(~later.where(exchanges.c.id > exchange.id).exists())
+        with self.db.write() as connection:
+            connection.execute(own)
+            connection.execute(its.values(thread=to_json(thread)))
+
+    def failed(self, exchange: Exchange, fault: Fault) -> None:
+        own = update(exchanges).filter_by(id=exchange.id).where(_UNFINISHED)
+        self.db.change(own.values(fault=to_json(fault), finished_at=self.clock()))
+
+    def get(self, asker: str, exchange_id: int) -> Exchange:
+        query = select(exchanges).join(conversations).where(conversations.c.asker == asker)
+        if found := self.db.first(Exchange, query.where(exchanges.c.id == exchange_id)):
+            return found
+        raise NotFound(f"You have had no answer numbered {exchange_id}.")
+
+    def latest(self, asker: str, limit: int, before: int | None = None) -> list[Exchange]:
+        """Of the conversation that goes on, the latest first."""
+        only = [exchanges.c.conversation_id == _current(asker).scalar_subquery()]
+        only += [exchanges.c.id < before] if before else []
+        query = select(exchanges).where(*only).order_by(exchanges.c.id.desc()).limit(limit)
+        return self.db.all(Exchange, query)
+
+    def decide(
+        self, exchange_id: int, was: Decision | None, now: Decision, run_id: int | None = None
+    ) -> bool:
+        own = update(exchanges).filter_by(id=exchange_id, decision=was)
+        return bool(self.db.change(own.values(decision=now, run_id=run_id)))
+
+    def entries(self, exchange_id: int) -> list[Entry]:
+        query = select(exchange_journal).filter_by(exchange_id=exchange_id)
+        return self.db.all(Entry, query.order_by(exchange_journal.c.id))
+
+
+def _current(asker: str) -> Select[int]:
+    return select(func.max(conversations.c.id)).where(conversations.c.asker == asker)
+
+
+@dataclass(frozen=True)
+class ExchangeEntries:
+    """An exchange's `EntryStore`."""
+
+    db: Database
+    exchange_id: int
+
+    def read(self, key: str) -> Entry | None:
+        query = select(exchange_journal).filter_by(exchange_id=self.exchange_id, key=key)
+        return self.db.first(Entry, query)
+
+    def write(self, entry: Entry) -> None:
+        row = vars(entry) | {"exchange_id": self.exchange_id, "data": without_secrets(entry.data)}
+        with self.db.write() as connection:
+            upsert(connection, exchange_journal, [row], on=("exchange_id", "key"))

@@ -1,0 +1,262 @@
+import json
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from threading import Event
+
+import pytest
+
+from publisher.actions.drafts import reject
+from publisher.actions.run_control import cancel_run
+from publisher.actions.runs import start_run
+from publisher.assistant.answering import THREAD_TOKENS, Asker, answer, take_question
+from publisher.assistant.privacy import Masking
+from publisher.assistant.proposals import decide
+from publisher.domain.errors import NotFound, Refused, UsageError
+from publisher.llm.tokens import estimate_tokens
+from tests.support.home import wait_for
+from tests.support.model import calls, refusal
+
+MEI = Asker("desk", "mei")
+
+
+def ask(newsroom, question="Well?"):
+    services = newsroom.services
+    return answer(services, MEI, take_question(services, MEI, question))
+
+
+def using(newsroom, name, **arguments):
+    """The model makes one call, and answers with its result."""
+
+    def respond(chat):
+        if not chat["messages"][0]["content"].startswith("You assist"):
+            return newsroom.agents(chat)
+        last = chat["messages"][-1]
+        return last["content"] if last["role"] == "tool" else calls((name, arguments))
+
+    newsroom.model.respond = respond
+
+
+def told(newsroom, name, **arguments):
+    using(newsroom, name, **arguments)
+    ask(newsroom)
+    return newsroom.model.chats[-1]["messages"][-1]["content"]
+
+
+def a_draft(newsroom):
+    newsroom.configure(topics=1)
+    [article] = newsroom.articles(newsroom.run())
+    return article
+
+
+def answered(newsroom):
+    wait_for(lambda: newsroom.store.conversations.latest(MEI.key, 1)[0].finished_at)
+
+
+def test_each_tool_tells_of_our_own_data(newsroom):
+    article = a_draft(newsroom)
+    newsroom.home.write("reads.csv", f"title,date,reads\nAn old hit,{newsroom.services.today},4321")
+    newsroom.home.run("metrics", "import", "reads.csv")
+    newsroom.model.respond = lambda _: refusal(401, "Wrong key.")
+    failed = newsroom.run()
+
+    assert "reads: 4321" in told(newsroom, "performance", days=7)
+    assert article.title in told(newsroom, "search_coverage", query=article.topic.title)
+    assert article.title in told(newsroom, "list_articles", status="review")
+    assert "This matters to readers" in told(newsroom, "read_article", article_id=article.id)
+    assert f"id: {failed.id}\n" in told(newsroom, "list_runs", status="failed")
+    assert "step: pick\n    state: failed" in told(newsroom, "read_run", run_id=failed.id)
+    assert "no run 99" in told(newsroom, "read_run", run_id=99)
+    newsroom.configure(sources=[f"{newsroom.site.url}/gone.xml"])
+    newsroom.run()
+    newsroom.store.memories.set_note("daily", "tone", "No hype.")
+    overview = told(newsroom, "overview")
+    assert "404" in overview and "tone: No hype." in overview and "gone.xml" not in overview
+
+
+def test_its_calls_are_counted_and_capped_but_are_no_runs(newsroom):
+    newsroom.home.settings(daily_cap={"tokens": 10})
+    newsroom.reopen()
+    using(newsroom, "overview")
+
+    assert ask(newsroom).fault.kind == "daily_cap"  # Reached between its two turns.
+    with pytest.raises(Refused, match="daily cap"):
+        ask(newsroom)
+    spend = newsroom.store.spending.of_day(newsroom.services.today, newsroom.services.zone)
+    assert spend.calls == len(newsroom.model.chats) == 1
+    assert newsroom.store.runs.latest(None, 5) == []
+
+
+def test_fifty_turns_stay_within_the_budget_and_keep_an_id_from_the_first(newsroom):
+    def respond(chat):
+        if chat["messages"][0]["content"].startswith("You keep the notes"):
+            return {"summary": "They talked. " * 900, "facts": ["A forgetful fact."] * 400}
+        if chat["messages"][-1]["content"] == "Which ticket was it?":
+            return " ".join(re.findall(r"TK-\d+", str(chat["messages"]))) or "I forget."
+        return "这是一段很长的回答。" * 40
+
+    newsroom.model.respond = respond
+    ask(newsroom, "Our ticket is TK-88231. Remember it.")
+    for turn in range(48):
+        ask(newsroom, f"And what about article {turn}, from week {turn + 100}?")
+    newsroom.reopen()
+
+    assert ask(newsroom, "Which ticket was it?").answer == "TK-88231"
+    asked = [chat["messages"][1:] for chat in newsroom.model.chats if "tools" in chat]
+    assert len(asked) == 50 and max(map(estimate_tokens, asked)) <= THREAD_TOKENS
+    assert "Remember it" not in str(asked[-1])
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        "13812345678",
+        "138-1234-5678",
+        "１３８１２３４５６７８",
+        "+86 138 1234 5678",
+        "010-65529988",
+        "(415) 555-2671",
+        "+49 30 901820",
+        "11010519491231002X",
+        "li.na+x@example.com.cn",
+        "MEI",
+    ],
+)
+def test_personal_data_is_masked_and_figures_are_not(newsroom, private):
+    newsroom.store.editors.add("mei", "hash")
+    figures = "，2026-12-25 08:00，阅读 1,381,234，run 12, meishi, TK-88231"
+
+    assert Masking.of(newsroom.services)(f"联系{private}{figures}") == f"联系[hidden]{figures}"
+
+
+def test_neither_the_model_nor_the_page_gets_personal_data_or_a_secret(newsroom, mei):
+    key, article = newsroom.model.api_key, a_draft(newsroom)
+    reject(newsroom.services, article.id, "mei", f"Ask mei on 13812345678 or a@b.org, key {key}")
+    cancelled = cancel_run(newsroom.services, start_run(newsroom.services, None).id, "former")
+
+    seen = told(newsroom, "read_article", article_id=article.id)
+    assert "Ask [hidden] on [hidden] or [hidden], key [hidden]" in seen
+    assert "[hidden] cancelled the run" in told(newsroom, "read_run", run_id=cancelled.id)
+    newsroom.model.script("Call 13912345678.")
+    exchange = ask(newsroom, f"Is {key} right?")
+    assert exchange.answer == "Call [hidden]." and key not in str(newsroom.model.chats)
+    assert "13912345678" not in mei.get("/ask").text + mei.get(f"/ask/{exchange.id}").text
+
+
+def test_it_has_no_way_to_approve(newsroom):
+    article = a_draft(newsroom)
+
+    assert "there is no tool approve" in told(newsroom, "approve", article_id=article.id)
+    assert newsroom.store.articles.get(article.id).status == "review"
+
+
+def test_a_proposed_run_starts_once_however_many_confirm_it(newsroom):
+    using(newsroom, "propose_run", topic="芯片")
+    exchange = ask(newsroom)
+    assert newsroom.store.runs.latest(None, 5) == []
+
+    with ThreadPoolExecutor(4) as pool:
+        tries = [pool.submit(decide, newsroom.services, exchange, "mei", yes=True) for _ in "1234"]
+
+    [run] = newsroom.store.runs.latest(None, 5)
+    assert [each.result() for each in tries if not each.exception()] == [run.id]
+    ask(newsroom)
+    assert f"done. It is run {run.id}." in newsroom.model.chats[-1]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize("change", ["another run", "settings", "time"])
+def test_a_proposed_run_lapses_when_things_change(newsroom, change):
+    using(newsroom, "propose_run")
+    exchange = ask(newsroom)
+    if change == "another run":
+        start_run(newsroom.services, None)
+    elif change == "settings":
+        newsroom.configure(topics=9)
+    else:
+        newsroom.ahead += timedelta(minutes=61)
+
+    with pytest.raises(Refused, match="out of date"):
+        decide(newsroom.services, exchange, "mei", yes=True)
+    assert len(newsroom.store.runs.latest(None, 5)) == (change == "another run")
+
+
+def test_the_command_proposes_and_rejects_only_the_draft_as_it_was(newsroom):
+    article, home = a_draft(newsroom), newsroom.home
+    using(newsroom, "propose_rejection", article_id=article.id, reason="Too dull.")
+    first = home.json("ask", "Reject", "it")
+    assert first["proposal"]["action"] == "reject"
+    home.write("new.md", f"# {article.title}\n\nA better text.")
+    home.run("drafts", "edit", article.id, "--file", "new.md", code=None)
+
+    assert "out of date" in home.run("ask", "--confirm", first["id"], code=1).err
+    second = home.run("ask", "--new", "--reasoning", "Reject the draft")
+    assert "propose_rejection" in second.out and "Its reason: “Too dull.”" in second.out
+    assert "Reject it" not in str(newsroom.model.chats[-1])
+    done = home.json("ask", "--confirm", re.search(r"--confirm (\d+)", second.out)[1])
+    assert (done["status"], done["reason"]) == ("rejected", "Too dull.")
+    with pytest.raises(NotFound):
+        newsroom.store.conversations.get(MEI.key, int(first["id"]))
+
+
+def test_the_desk_does_not_wait_for_a_slow_model_and_keeps_editors_apart(newsroom, desk, mei):
+    go = Event()
+    newsroom.model.respond = lambda _: go.wait(30) and "<b>Nothing</b> yet."
+    try:
+        page = mei.get("/ask").press("What did best this month?")
+        assert page.texts("//*[@data-busy]//*[@class='working']") == ["Looking it up…"]
+        early = page.press("Ask", question="And last month?")
+        assert early.status == 409 and early.texts("//textarea") == ["And last month?"]
+    finally:
+        go.set()
+    answered(newsroom)
+
+    page, lin = mei.get("/ask"), desk.editor("lin")
+    assert "<b>Nothing</b> yet." in page.text and not page.tree.xpath("//*[@data-busy]")
+    assert "Nothing" not in lin.get("/ask").text and lin.get("/ask/1").status == 404
+    assert "Nothing" not in page.press("New conversation").text
+
+
+@pytest.mark.parametrize(("button", "status"), [("同意", "rejected"), ("不同意", "review")])
+def test_the_desk_does_what_was_proposed_only_after_a_yes(newsroom, desk, button, status):
+    article, mei = a_draft(newsroom), desk.editor(language="zh")
+    using(newsroom, "propose_rejection", article_id=article.id, reason="太平淡。Really. No.")
+    mei.get("/ask").press("提问", question="退掉它")
+    answered(newsroom)
+    page = mei.get("/ask")
+    assert f"《{article.title}》退稿吗？ 理由：太平淡。Really. No." in page.text
+
+    assert not page.press(button).has_button("同意")
+    assert newsroom.store.articles.get(article.id).status == status
+
+
+def test_a_failed_or_abandoned_answer_does_not_block_the_next(newsroom, mei):
+    newsroom.model.script(refusal(400, "No."), "Fine.")
+    assert ask(newsroom).fault
+    take_question(newsroom.services, MEI, "Its process dies.")
+    newsroom.ahead += timedelta(minutes=11)
+
+    assert "The answer was cut short" in mei.get("/ask").text
+    assert ask(newsroom).answer == "Fine."
+    with pytest.raises(UsageError, match="1 to 4,000"):
+        ask(newsroom, "x" * 4001)
+
+
+def test_each_line_of_input_is_a_question_in_one_conversation(newsroom):
+    newsroom.model.script("One.", "Two.")
+    home, typed = newsroom.home, "\ufeff第一\r\n\r\nSecond".encode()
+    command = [*home.program, "ask", "--json"]
+    done = subprocess.run(
+        command, input=typed, cwd=home.path, env=home.env, capture_output=True, check=True
+    )
+
+    assert [each["answer"] for each in json.loads(done.stdout)["answers"]] == ["One.", "Two."]
+    said = [each["content"] for each in newsroom.model.chats[-1]["messages"][1:]]
+    assert said == ["第一", "One.", "Second"]
+
+
+def test_with_no_model_it_says_how_to_set_one(newsroom, mei):
+    newsroom.without_model()
+
+    assert "Set LLM_BASE_URL" in newsroom.home.run("ask", "Hello?", code=2).err
+    assert "Set LLM_BASE_URL" in mei.get("/ask").text
