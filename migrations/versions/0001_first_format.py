@@ -15,6 +15,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("service", name="pk_breakers"),
     )
     op.create_table(
+        "conversations",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("asker", sa.Text(), nullable=False),
+        sa.Column("thread", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_conversations"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_conversations_asker", "conversations", ["asker"])
+    op.create_table(
         "documents",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("workflow", sa.Text(), nullable=False),
@@ -250,6 +259,31 @@ def upgrade() -> None:
     )
     op.create_index("ix_episodes_workflow", "episodes", ["workflow"])
     op.create_table(
+        "exchanges",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "conversation_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("asked_at", sa.DateTime(), nullable=False),
+        sa.Column("finished_at", sa.DateTime()),
+        sa.Column("answer", sa.Text()),
+        sa.Column("fault", sa.JSON()),
+        sa.Column("proposal", sa.JSON()),
+        sa.Column("decision", sa.Text()),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name="fk_exchanges_conversation_id"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name="fk_exchanges_run_id", ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_exchanges"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_exchanges_conversation_id", "exchanges", ["conversation_id"])
+    op.create_index("ix_exchanges_finished_at", "exchanges", ["finished_at"])
+    op.create_table(
         "journal",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -366,9 +400,27 @@ def upgrade() -> None:
     )
     op.create_index("ix_events_article_id", "events", ["article_id"])
     op.create_table(
+        "exchange_journal",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "exchange_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("data", sa.JSON()),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["exchange_id"], ["exchanges.id"], name="fk_exchange_journal_exchange_id"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_exchange_journal"),
+        sa.UniqueConstraint("exchange_id", "key", name="uq_exchange_journal_exchange_id_key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "model_calls",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite")),
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("address", sa.Text(), nullable=False),
