@@ -55,7 +55,7 @@ def _first_draft(context: StepContext, task: Task, article: Article, written: Ma
         report = checker.report("last check", content, report)
     content = with_cover(context, task, article, content)
     directed, painted = bool(article.view), bool(content.cover)
-    notice = notice_of(context.settings, article.language, [article.origin], directed, painted)
+    notice = notice_of(context.settings, article, [article.origin], directed, painted)
     return Draft(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
 
 

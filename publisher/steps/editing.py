@@ -31,7 +31,7 @@ def save_edit(
     hands = hands_on(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)
     painted = keeps_painted_cover(earlier, content)
-    notice = notice_of(workflow.settings, article.language, hands, directed, painted)
+    notice = notice_of(workflow.settings, article, hands, directed, painted)
     draft = Draft(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
     if not examiner.unjudged(content, report):

@@ -39,9 +39,7 @@ def revise(context: StepContext, errand: Errand, task: Task) -> int:
     checked = checker.with_mending(Manuscript(article.id, content, before.report), before.content)
     hands = hands_on(earlier, checked.content.markdown, Origin.MODEL)
     painted = keeps_painted_cover(earlier, checked.content)
-    notice = notice_of(
-        context.settings, article.language, hands, directed=True, painted_cover=painted
-    )
+    notice = notice_of(context.settings, article, hands, directed=True, painted_cover=painted)
     author = f"{AUTHORS[Origin.MODEL]}, for {errand.editor}"
     draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, errand.view)
     saved = articles.revisions(article.id)[article.revision :]  # By this run, before a crash.

@@ -127,6 +127,12 @@ def test_a_branch_that_fails_twice_is_named_and_a_bad_draft_alone_is_redone(news
     assert {each.state for each in progress_of(newsroom.services, run).stages} == {"done"}
 
 
+def test_the_desk_names_each_question(newsroom, divers, mei):
+    headings = mei.get(f"/runs/{dive(newsroom).id}").texts("//ol//h3")
+
+    assert all(f"Research {each['question']}" in headings for each in PLAN)
+
+
 def test_with_no_answer_nothing_is_written(newsroom, divers):
     divers.researcher = lambda _: {"summary": None}
     run = dive(newsroom)

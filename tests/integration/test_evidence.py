@@ -177,7 +177,7 @@ def test_a_covered_story_returns_only_when_it_gains_an_item(newsroom):
     run = newsroom.run()
 
     chat = newsroom.agents.chats("topic")[-1]
-    assert len(stories_in(chat)) == 1 and "We covered this as" in task_of(chat)
+    assert len(stories_in(chat)) == 1 and "Covered on" in task_of(chat)
     assert len(sources_of(newsroom, run)) == 2
 
 

@@ -129,3 +129,17 @@ def test_an_article_keeps_only_the_files_that_it_cites(newsroom):
     assert [each.title for each in newsroom.store.articles.sources(article.id)] == ["c"]
     assert "on [S1]." in newsroom.content(article.id).markdown
     assert "citation" in [flag.kind for flag in newsroom.flags(article.id)]
+
+
+@pytest.mark.parametrize(
+    ("language", "notice"), [("en", "This article was written by AI."), ("zh", "本文由 AI 撰写。")]
+)
+def test_an_article_with_no_sources_claims_none(newsroom, language, notice):
+    text = {"name": "article", "options": {"text": "{{ say }}"}}
+    steps = [{"name": "say", "prompt": "Say"}, text, "check", "deliver"]
+    newsroom.configure(language=language, steps=steps)
+    newsroom.model.script(f"# Boats\n\n{'Acme sold many boats in March. ' * 10}")
+    [article] = newsroom.articles(newsroom.run())
+
+    revision = newsroom.revision(article.id)
+    assert revision.notice == notice and "has no sources" in revision.report.skipped[0]
