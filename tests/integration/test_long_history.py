@@ -1,0 +1,31 @@
+"""What the daemon asks all day long must not cost more as history grows."""
+
+import pytest
+from sqlalchemy import event
+
+from publisher.domain.clock import system_clock
+from publisher.storage.database import Database
+from publisher.storage.store import Store
+
+ROUNDS = {
+    "ready runs": lambda store: store.runs.ready(),
+    "due deliveries": lambda store: store.deliveries.due(),
+    "unfinished deliveries": lambda store: store.deliveries.unfinished(),
+    "looks that are due": lambda store: store.deliveries.look_at_those_due(),
+    "looks at drafts": lambda store: store.deliveries.look_at_drafts(),
+}
+
+
+@pytest.mark.parametrize("name", ROUNDS)
+def test_the_daemons_rounds_read_no_whole_table(name):
+    store, steps = Store(Database(None), system_clock), []
+
+    @event.listens_for(store.database.engine, "before_cursor_execute")
+    def explain(connection, cursor, statement, parameters, *_):
+        steps.extend(
+            row[3] for row in cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
+        )
+
+    ROUNDS[name](store)
+    assert steps
+    assert not [step for step in steps if step.startswith("SCAN")]
