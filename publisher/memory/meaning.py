@@ -88,8 +88,9 @@ class Meaning:
     @cached_property
     def _gauge(self) -> list[Vector]:
         # A provider may change the model behind a name, so it is asked each time.
-        local = isinstance(self.embedder, LocalEmbedder)
-        return (_kept_gauge_of if local else _gauge_of)(self.embedder)
+        if isinstance(self.embedder, LocalEmbedder):
+            return _kept_gauge_of(self.embedder)
+        return _gauge_of(self.embedder)
 
     @cached_property
     def _floor(self) -> float:

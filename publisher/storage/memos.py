@@ -192,7 +192,7 @@ def _slots(terms: Sequence[str]) -> tuple[int, dict[str, Any]]:
 
 
 def _holders(slot: int) -> Any:
-    own = {"workflow": bindparam("workflow"), "term": bindparam(f"term{slot}")}
+    own: dict[str, Any] = {"workflow": bindparam("workflow"), "term": bindparam(f"term{slot}")}
     return select(memo_terms.c.memo_id).filter_by(**own).limit(bindparam("most"))
 
 
