@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 from publisher.actions.runs import start_run
-from publisher.desk.server import make_app
+from publisher.desk.app import make_app
+from publisher.desk.site import Site
 from publisher.domain.clock import system_clock
 from publisher.runtime.daemon import Daemon
 from publisher.runtime.executor import Executor
@@ -104,8 +105,9 @@ def test_a_second_daemon_says_that_it_stands_by_and_then_that_it_took_over(newsr
 
 def test_health_is_503_with_the_cause_while_the_scheduler_is_not_running(newsroom):
     daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
+    site = Site(lambda: newsroom.services, list, daemon.ailments, list)
 
-    reply = make_app(daemon.ailments).test_client().get("/healthz")
+    reply = make_app(site).test_client().get("/healthz")
 
     assert reply.status_code == 503
     assert reply.json == {"status": "failing", "problems": ["the scheduler has stopped"]}
