@@ -22,6 +22,7 @@ from tests.support.home import TestHome
 from tests.support.wordpress import WordPressSite
 
 SERVE = ("serve", "--port", "0")
+WORKER = ("worker",)
 _ARTICLES_AT_ONCE = 20
 _STALLED_SECONDS = 120
 _CALM = timedelta(days=3)  # longer than any wait of the product's, shorter than a draft's life
@@ -67,9 +68,11 @@ def fault_run(
     size: Size,
     commands: Sequence[Sequence[str]] = (SERVE,),
     tell: Callable[[str], None] = lambda _: None,
+    database_url: str | None = None,
 ) -> Outcome:
     """Each of `commands` is kept running, and killed again and again. The site must be empty."""
-    servers, home = Servers(wordpress, folder), TestHome(folder / "home")
+    servers = Servers(wordpress, folder)
+    home = TestHome(folder / "home", database_url=database_url)
     with servers.behind_proxies(seed):
         home.settings(destinations=servers.settings())
         home.workflow(language="en", destinations=DESTINATIONS)

@@ -377,6 +377,7 @@ def upgrade() -> None:
         ),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_deliveries_claim", "deliveries", ["claim"])
     op.create_index("ix_deliveries_due_at", "deliveries", ["due_at"])
     op.create_index("ix_deliveries_live_at", "deliveries", ["live_at"])
     op.create_index("ix_deliveries_look_at", "deliveries", ["look_at"])

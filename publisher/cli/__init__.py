@@ -17,6 +17,7 @@ _COMMANDS = {
     "run": ("run", "Run a workflow now."),
     "resume": ("run", "Carry on all unfinished work now."),
     "serve": ("serve", "Run the schedule and the review desk until stopped."),
+    "worker": ("serve", "Share the work with other machines, on PostgreSQL."),
     "schedule": ("serve", "Show the coming runs."),
     "drafts": ("drafts", "Review articles: show, edit, approve, reject, withdraw and more."),
     "check": ("check", "Check any article against its sources."),

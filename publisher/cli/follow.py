@@ -42,12 +42,12 @@ def follow(
     deliveries: Callable[[], list[Delivery]] = list,
 ) -> None:
     """Returns when those runs and deliveries have ended, or have a long wait ahead."""
-    from publisher.runtime.executor import Executor  # It imports every step.
+    from publisher.runtime.executor import executor_for  # It imports every step.
 
     ours, stop = set(runs), stop_on_signals()
     progress = _Progress(invocation, services, ours)
     handed_over = False
-    with Executor(lambda: services, lambda run: run.id in ours) as executor:
+    with executor_for(lambda: services, lambda run: run.id in ours) as executor:
         while not stop.is_set():
             soon = services.clock() + SHORT_WAIT
             unfinished: list[Run] = services.store.runs.unfinished()

@@ -1,4 +1,4 @@
-"""`serve` and `schedule`."""
+"""`serve`, `worker` and `schedule`."""
 
 import gc
 import logging
@@ -43,6 +43,19 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
         if not services.store.editors.all():
             invocation.say("Nobody can log in yet. `publisher editors add NAME` makes a login.")
         daemon.serve(stop)
+
+
+@click.command()
+@invoked
+def worker(invocation: Invocation) -> None:
+    """Do what `serve` does, without the desk. On PostgreSQL, any number share the work."""
+    stop = stop_on_signals()
+    daemon = Daemon(
+        SettingsWatch(open_home(invocation, create=True), partial(read_home, invocation))
+    )
+    gc.freeze()
+    log_to_console(logging.INFO)
+    daemon.serve(stop)
 
 
 @click.command()

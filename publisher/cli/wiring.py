@@ -57,7 +57,7 @@ def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = F
     """Without `create`, a command in the wrong folder leaves nothing behind."""
     log_to_console(logging.ERROR)
     services = services_of(read_home(invocation), create=create)
-    if not (quietly or services.home.data.exists()):
+    if not (quietly or services.store.database.url or services.home.data.exists()):
         invocation.tell(f"Nothing has run in {services.home.path} yet. Is --home right?")
     return services
 

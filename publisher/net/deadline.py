@@ -50,10 +50,16 @@ class Deadline:
 class DeadlineAdapter(HTTPAdapter):
     """Serves one request under a deadline, and knows whether the request could have left."""
 
-    def __init__(self, deadline: Deadline, resolve: Callable[[str], str] | None) -> None:
+    def __init__(
+        self,
+        deadline: Deadline,
+        resolve: Callable[[str], str] | None,
+        last_check: Callable[[], None] | None = None,
+    ) -> None:
         """`resolve` chooses the address to connect to, and may refuse."""
         super().__init__()
         self.resolve = resolve
+        self.last_check = last_check
         self.deadline = deadline
         self.connected = False
 
@@ -77,6 +83,8 @@ class DeadlineAdapter(HTTPAdapter):
 
             def connect(self) -> None:
                 super().connect()
+                if adapter.last_check:
+                    adapter.last_check()
                 adapter.connected = True
 
         pool.ConnectionCls = Watched

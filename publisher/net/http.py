@@ -55,6 +55,8 @@ class Http:
 
     trusted: frozenset[str] = frozenset()  # "host" for any port, a CIDR range, or a `place_of`
     proxy: str | None = field(default=None, repr=False)  # for reads, in place of the environment's
+    # Called by `send` once it is connected. If it raises, the request never leaves.
+    last_check: Callable[[], None] | None = field(default=None, repr=False)
 
     def trusting(self, addresses: Iterable[str]) -> "Http":
         places = set()
@@ -105,7 +107,7 @@ class Http:
         place_of(url)
         with Deadline(seconds) as deadline:
             asked = requests.Request(method, url, **request)
-            return _exchange(asked, deadline, MAX_BYTES)
+            return _exchange(asked, deadline, MAX_BYTES, last_check=self.last_check)
 
 
 def host_of(url: str) -> str:
@@ -162,6 +164,7 @@ def _exchange(
     max_bytes: int,
     guard: Guard | None = None,
     proxy: str | None = None,
+    last_check: Callable[[], None] | None = None,
 ) -> Response:
     url = str(request.url)
     host = urlsplit(url).netloc.rpartition("@")[2]
@@ -171,7 +174,7 @@ def _exchange(
     )
     found = _route(url, proxy)
     proxy = select_proxy(url, found["proxies"])
-    adapter = DeadlineAdapter(deadline, guard.resolve if guard and not proxy else None)
+    adapter = DeadlineAdapter(deadline, guard.resolve if guard and not proxy else None, last_check)
     try:
         prepared = request.prepare()
         if not proxy:

@@ -2,17 +2,21 @@
 
 import time
 from threading import Event
+from typing import TYPE_CHECKING
 
 import structlog
 
 from publisher.domain.errors import PublisherError
 from publisher.runtime.daily_sync import DailySync
-from publisher.runtime.executor import Executor
+from publisher.runtime.executor import Executor, executor_for
 from publisher.runtime.messenger import Messenger
 from publisher.runtime.schedule import Alarms
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.steps.delivery.upkeep import expire_drafts
 from publisher.steps.learn import queue_learning
+
+if TYPE_CHECKING:
+    from publisher.runtime.worker import Worker
 
 POLL_SECONDS = 0.5
 UPKEEP_SECONDS = 60
@@ -32,7 +36,7 @@ class Daemon:
         self._upkeep_due = 0.0
 
     def serve(self, stop: Event) -> None:
-        with Executor(self._watch.services) as executor, self._alarms:
+        with executor_for(self._watch.services) as executor, self._alarms:
             log.info("daemon.started", home=str(self._watch.services().home.path))
             while not stop.is_set():
                 self._dispatch(executor)
@@ -63,11 +67,12 @@ class Daemon:
             log.warning("daemon.standing_by", reason=why)
         self._standing_by = not executor.in_charge
 
-    def _dispatch(self, executor: Executor) -> None:
+    def _dispatch(self, executor: "Executor | Worker") -> None:
         try:
             self._alarms.follow_edits()
             executor.dispatch()
-            self._say_who_works(executor)
+            if isinstance(executor, Executor):  # Workers all work, whichever is in charge.
+                self._say_who_works(executor)
             if executor.in_charge and time.monotonic() >= self._upkeep_due:
                 self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
                 self._keep_up()

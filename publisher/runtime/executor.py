@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from filelock import FileLock, Timeout
 
@@ -14,19 +14,38 @@ from publisher.steps.delivery.courier import advance_delivery
 from publisher.steps.pipeline import advance_run
 from publisher.steps.services import Services
 
+if TYPE_CHECKING:
+    from publisher.runtime.worker import Worker
+
 RUNS_AT_ONCE = 8
 DELIVERIES_AT_ONCE = 8
-_REST_AFTER_A_CRASH_SECONDS = 30
+REST_AFTER_A_CRASH_SECONDS = 30
+
+
+def executor_for(
+    services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
+) -> "Executor | Worker":
+    """A command says which runs it `takes`. A daemon takes all."""
+    if services().store.database.url is None:
+        return Executor(services, takes)
+    from publisher.runtime.worker import Worker  # It needs the postgres extra.
+
+    return Worker(services, takes)
+
+
+def lane_of(run: Run) -> str:
+    """By workflow, so that its next run knows what this one has covered."""
+    return f"run {run.id}" if run.errand else f"workflow {run.workflow}"
 
 
 class Executor:
-    """One process at a time holds the home's lock and does the work. The others only watch.
+    """On SQLite one process holds the home's lock and does the work. The others only watch.
 
     Leaving the `with` block drains: calls in flight finish and are recorded, and none is started.
     """
 
     def __init__(
-        self, services: Callable[[], Services], takes: Callable[[Run], bool] = lambda _: True
+        self, services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
     ) -> None:
         self._services = services
         self._takes = takes
@@ -62,9 +81,7 @@ class Executor:
         if not self.in_charge:
             return
         for run in filter(self._takes, services.store.runs.ready()):
-            # By workflow, so that its next run knows what this one has covered.
-            name = f"run {run.id}"
-            lane = name if run.errand else f"workflow {run.workflow}"
+            name, lane = f"run {run.id}", lane_of(run)
             if self._may_start(lane, name):
                 work = self._runs.submit(advance_run, services, run.id, self._stopping)
                 self._busy[lane] = name, work
@@ -82,5 +99,5 @@ class Executor:
             name, work = self._busy.pop(lane)
             error = work.exception()
             if isinstance(error, Exception):
-                self._resting_until[name] = time.monotonic() + _REST_AFTER_A_CRASH_SECONDS
+                self._resting_until[name] = time.monotonic() + REST_AFTER_A_CRASH_SECONDS
                 raise error

@@ -82,18 +82,22 @@ class Alarms:
         if wanted == self._set:
             return
         self._ring()
-        for name, _ in self._set.items() - wanted.items():
-            self._scheduler.remove_job(name)
+        # One alarm for each timetable, since hundreds of workflows may share it.
+        old, new = set(self._set.values()), set(wanted.values())
+        for timetable in old - new:
+            self._scheduler.remove_job(str(timetable))
+        for timetable in new - old:
+            trigger = _TimetableTrigger(timetable)
+            self._scheduler.add_job(self._ring, trigger, [timetable.cron], id=str(timetable))
         for name, timetable in wanted.items() - self._set.items():
-            self._scheduler.add_job(self._ring, _TimetableTrigger(timetable), [name], id=name)
             coming = next(timetable.after(services.clock())).astimezone(services.zone)
             log.info("schedule.set", workflow=name, next=coming.isoformat())
         self._set = wanted
 
-    def _ring(self, name: str | None = None) -> None:
-        """For one workflow, or for all. A run that cannot be queued is tried at the next sweep."""
+    def _ring(self, cron: str | None = None) -> None:
+        """For one schedule, or for all. A run that cannot be queued is tried at the next sweep."""
         for workflow in self._workflows():
-            if name in (None, workflow.name):
+            if cron in (None, workflow.settings.schedule):
                 try:
                     queue_due_run(self._services(), workflow)
                 except PublisherError as error:

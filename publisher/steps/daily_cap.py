@@ -28,6 +28,7 @@ class CappedModel:
                 f"The daily cap of {reached} is reached, so work waits until midnight. To go on "
                 "sooner, first raise daily_cap in publisher.yaml.",
             )
+        self.services.store.database.check_lease()
         return self.model.complete(request)
 
 

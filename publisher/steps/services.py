@@ -1,7 +1,7 @@
 """What steps, actions and the executor work with."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import cast
 from zoneinfo import ZoneInfo
@@ -72,4 +72,5 @@ class Services:
 
     def _surroundings(self, owner: str) -> Surroundings:
         keepsakes = StoredKeepsakes(self.store.database, self.clock, owner)
-        return Surroundings(self.http, keepsakes, self.clock)
+        http = replace(self.http, last_check=self.store.database.check_lease)
+        return Surroundings(http, keepsakes, self.clock)

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from importlib.resources import files
@@ -27,7 +29,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.pool import StaticPool
 
 from publisher.domain.errors import PublisherError
-from publisher.domain.journal import from_json
+from publisher.domain.journal import Interrupted, from_json
 from publisher.storage import postgres
 
 T = TypeVar("T")
@@ -47,7 +49,17 @@ class StorageError(PublisherError):
     kind = "storage"
 
 
+@dataclass(frozen=True)
+class Lease:
+    """A worker's right to one piece of work, which it loses if it falls silent."""
+
+    name: str
+    check: Callable[[Connection], None]  # raises `Interrupted` once it is lost
+
+
 class Database:
+    lease: Lease | None = None
+
     def __init__(self, place: Path | URL | None) -> None:
         """An SQLite file or a PostgreSQL address. With neither, an empty one in memory."""
         self.url = place if isinstance(place, URL) else None
@@ -57,12 +69,29 @@ class Database:
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
         self._migrate()
 
+    def under(self, lease: Lease) -> "Database":
+        """The same database, refusing every write once the lease is lost."""
+        leased = copy(self)
+        leased.lease = lease
+        return leased
+
+    def check_lease(self) -> None:
+        """Before anything is sent out. A lease that cannot be shown to hold is lost."""
+        if self.lease:
+            try:
+                with self.connect() as connection:
+                    self.lease.check(connection)
+            except StorageError as error:
+                raise Interrupted from error
+
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One at a time, across all processes, so what it reads stays true until it ends."""
-        with self._writing, self._connect() as connection:
+        with self._writing, self.connect() as connection:
             # A transaction that starts as a reader cannot wait for the write lock.
             connection.exec_driver_sql(postgres.BEGIN if self.url else "BEGIN IMMEDIATE")
+            if self.lease:
+                self.lease.check(connection)
             yield connection
             connection.commit()
 
@@ -72,12 +101,12 @@ class Database:
             return connection.execute(statement).rowcount
 
     def rows(self, query: Executable, bound: Mapping[str, Any] | None = None) -> Sequence[Any]:
-        with self._connect() as connection:
+        with self.connect() as connection:
             return connection.execute(query, bound).all()
 
     def scan(self, query: Executable) -> Iterator[Any]:
         """Holds few rows at once, since thousands would set off the garbage collector."""
-        with self._connect() as connection:
+        with self.connect() as connection:
             for part in connection.execute(query).partitions(100):
                 yield from part
 
@@ -91,7 +120,7 @@ class Database:
         return next(iter(self.all(shape, query)), None)
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def connect(self) -> Iterator[Connection]:
         try:
             with self.engine.connect() as connection:
                 yield connection
@@ -106,7 +135,7 @@ class Database:
             raise StorageError(message) from error
 
     def _migrate(self) -> None:
-        with self._connect() as connection:
+        with self.connect() as connection:
             found = _schema_of(connection)
         if found == SCHEMA:
             return

@@ -33,7 +33,7 @@ class Claim:
         self.db = db
         self.clock = clock
         self.id = delivery_id
-        self.token = secrets.token_hex(8)
+        self.token = f"{db.lease.name if db.lease else ''}:{secrets.token_hex(8)}"
 
     def read(self) -> Delivery:
         self._stored = self.db.all(Delivery, select(deliveries).filter_by(id=self.id))[0]

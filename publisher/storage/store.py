@@ -10,7 +10,7 @@ from publisher.storage.audiences import Audiences
 from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.conversations import Conversations
-from publisher.storage.database import Database, StorageError
+from publisher.storage.database import Database, Lease, StorageError
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.editors import Editors
 from publisher.storage.figures import Figures
@@ -37,7 +37,7 @@ DATABASE_FILE = "publisher.db"
 
 class Store:
     def __init__(self, database: Database, clock: Clock) -> None:
-        self.database = database
+        self.database, self._clock = database, clock
         self.runs = Runs(database, clock)
         self.turnarounds = Turnarounds(database, clock)
         self.confirmations = Confirmations(database, clock)
@@ -62,6 +62,13 @@ class Store:
         self.vectors = Vectors(database)
         self.results = Results(database)
         self.figures = Figures(database)
+
+    def under(self, lease: Lease) -> "Store":
+        """The same store, which takes no change once the lease is lost."""
+        leased = Store(self.database.under(lease), self._clock)
+        # A call was paid for whoever made it, and vectors are derived and slow to load.
+        leased.spending, leased.vectors = self.spending, self.vectors
+        return leased
 
     @classmethod
     def open(

@@ -9,6 +9,8 @@ import pytest
 from tests.support.agents import role_of
 from tests.support.web import DROP
 
+pytestmark = pytest.mark.both_databases
+
 
 class Killer:
     def __init__(self, home):

@@ -107,6 +107,19 @@ class TestHome:
         return self.run(*arguments, "--json", code=code).json
 
     @contextmanager
+    def worker(self, name):
+        """`publisher worker`, with its log in `.log`. Killed at the end if it still runs."""
+        path = self.path / f"{name}.log"
+        with path.open("w") as log, self.launch("worker", stderr=log) as process:
+            try:
+                process.log = path.read_text
+                wait_for(lambda: "worker.joined" in process.log() or process.poll())
+                assert process.poll() is None, process.log()
+                yield process
+            finally:
+                process.kill()
+
+    @contextmanager
     def daemon(self, port=0):
         """`publisher serve`, logging to `self.log`. Killed at the end if it still runs."""
         self.log = self.path / "serve.log"

@@ -17,6 +17,7 @@ LIBRARIES = (
     "json_repair",
     "openai.resources.chat",
     "pytest",  # multiprocessing runs the imports of the parent's main module in each child
+    "sqlalchemy.dialects.postgresql",
     "sqlalchemy.dialects.sqlite",
     "trafilatura",
 )

@@ -115,7 +115,7 @@ deliveries = numbered(
     Column("look_at", Instant, index=True),
     Column("changed_at", Instant),
     Column("live_at", Instant, index=True),
-    Column("claim", Text),
+    Column("claim", Text, index=True),
     UniqueConstraint("article_id", "destination"),
     Index(None, "status", "live_at"),
 )

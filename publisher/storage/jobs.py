@@ -1,0 +1,187 @@
+"""procrastinate's jobs, through which workers on PostgreSQL share runs and deliveries.
+
+A job only says whose turn it is: the tables of runs and deliveries say what is to be done. So a
+dead worker's jobs are dropped, and whatever is ready and has no job gets a new one.
+"""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import cast
+
+from procrastinate.jobs import Job, Status
+from procrastinate.schema import SchemaManager
+from sqlalchemy import Connection, func, inspect, update
+
+from publisher.storage.database import Database
+from publisher.storage.seats import Seat, manager_on, workers
+from publisher.storage.tables import deliveries
+
+_RESTED = -1  # the priority of a job that has crashed
+
+
+@dataclass(frozen=True)
+class Work:
+    kind: str  # "run" or "delivery"
+    id: int
+    lane: str  # One job at a time is done in a lane.
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.id}"
+
+
+@dataclass(frozen=True)
+class Turn:
+    job: int
+    kind: str
+    id: int
+
+
+class Jobs:
+    """As one worker sees them. A `guest` is a command, which works only while no one else does."""
+
+    def __init__(self, db: Database, *, guest: bool) -> None:
+        self._db, self._guest = db, guest
+        self.seat: Seat | None = None
+        self.eldest = False
+        with db.write() as connection:
+            if not inspect(connection).has_table("procrastinate_jobs"):
+                connection.exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))
+
+    def take(
+        self, ready: Sequence[Work], running: Collection[int], room: Mapping[str, int]
+    ) -> list[Turn]:
+        """Ends our jobs that are not `running`, queues what is `ready`, and takes what fits."""
+        with self._db.connect() as connection:
+            if not self._has_business(connection, ready, running, room):
+                return []
+        with self._db.write() as connection:
+            alive = self._muster(connection)
+            if self.seat is None:
+                return []
+            queued = self._clear(connection, running)
+            if self._guest and alive != [self.seat.id]:
+                return []
+            if self._guest:  # Nobody is there to do the rest, which would block its lanes.
+                _drop(connection, [job for job in queued if _is_unwanted(job, ready)])
+                queued = manager_on(connection).list_jobs()
+            _queue(connection, _missing(ready, queued))
+            return _fetch(connection, self.seat.id, room)
+
+    def rest(self, job_id: int, pause: timedelta) -> None:
+        """Put a job of ours back, behind the others of its lane."""
+        with self._db.write() as connection:
+            manager = manager_on(connection)
+            for job in manager.list_jobs(id=job_id, status="doing"):
+                asyncio.run(manager.retry_job(job, datetime.now(UTC) + pause, priority=_RESTED))
+            _release_claims(connection)
+
+    def leave(self) -> None:
+        """The others drop its jobs when they next look."""
+        seat, self.seat, self.eldest = self.seat, None, False
+        if seat:
+            seat.leave()
+
+    def _has_business(
+        self,
+        connection: Connection,
+        ready: Sequence[Work],
+        running: Collection[int],
+        room: Mapping[str, int],
+    ) -> bool:
+        """Most looks find nothing to do, and should not keep writers waiting."""
+        known = workers(connection)
+        if self.seat is None or not known.get(self.seat.id):
+            self.leave()
+            return not (self._guest and any(known.values()))
+        self.eldest = self.seat.id == min(known)
+        jobs = manager_on(connection).list_jobs()
+        taken = {job.lock for job in jobs if job.status == "doing"}
+        return (
+            not all(known.values())
+            or bool(_missing(ready, jobs))
+            or any(self._has_ended(job, running) for job in jobs)
+            or any(room[job.queue] and job.lock not in taken for job in jobs)
+        )
+
+    def _muster(self, connection: Connection) -> list[int]:
+        """Strikes off the dead, takes a seat if it may, and lists the living."""
+        known = workers(connection)
+        for dead in (worker for worker in known if not known[worker]):
+            asyncio.run(manager_on(connection).unregister_worker(dead))
+        alive = [worker for worker in known if known[worker]]
+        if self.seat and self.seat.id not in alive:
+            self.leave()
+        if self.seat is None and not (self._guest and alive):
+            self.seat = Seat(self._db, connection)
+            alive.append(self.seat.id)
+            _release_claims(connection)  # Those of a database that was copied here have no job.
+        self.eldest = self.seat is not None and self.seat.id == alive[0]
+        return alive
+
+    def _clear(self, connection: Connection, running: Collection[int]) -> list[Job]:
+        """Drops the jobs that nobody is working on any more, and lists the rest."""
+        jobs = manager_on(connection).list_jobs()
+        ended = [job for job in jobs if self._has_ended(job, running)]
+        if ended:
+            _drop(connection, ended)
+            _release_claims(connection)
+        return [job for job in jobs if job not in ended]
+
+    def _has_ended(self, job: Job, running: Collection[int]) -> bool:
+        done = self.seat is not None and job.worker_id == self.seat.id and job.id not in running
+        return job.status == "doing" and (done or job.worker_id is None)
+
+
+def _is_unwanted(job: Job, ready: Sequence[Work]) -> bool:
+    return job.status == "todo" and job.queueing_lock not in {work.name for work in ready}
+
+
+def _missing(ready: Sequence[Work], jobs: Sequence[Job]) -> list[Work]:
+    """The first of each lane that has no job, so that a run that is taken over keeps its place."""
+    queued = {job.queueing_lock for job in jobs}
+    lanes = {job.lock for job in jobs if job.priority != _RESTED}
+    firsts = {work.lane: work for work in reversed(ready) if work.name not in queued}
+    return [work for work in ready if firsts.get(work.lane) is work and work.lane not in lanes]
+
+
+def _queue(connection: Connection, missing: Sequence[Work]) -> None:
+    jobs = [
+        Job(
+            queue=work.kind,
+            task_name=work.kind,
+            task_kwargs={"id": work.id},
+            lock=work.lane,
+            queueing_lock=work.name,
+        )
+        for work in missing
+    ]
+    if jobs:
+        manager_on(connection).batch_defer_jobs(jobs)
+
+
+def _fetch(connection: Connection, worker: int, room: Mapping[str, int]) -> list[Turn]:
+    turns = []
+    for kind, most in room.items():
+        for _ in range(most):
+            job = asyncio.run(manager_on(connection).fetch_job([kind], worker))
+            if job is None:
+                break
+            turns.append(Turn(cast(int, job.id), kind, cast(int, job.task_kwargs["id"])))
+    return turns
+
+
+def _drop(connection: Connection, jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        asyncio.run(manager_on(connection).finish_job(job, Status.SUCCEEDED, delete_job=True))
+
+
+def _release_claims(connection: Connection) -> None:
+    """Those of jobs that are over. A claim begins with the id of the job that made it."""
+    doing = [str(job.id) for job in manager_on(connection).list_jobs(status="doing")]
+    orphaned = deliveries.c.claim.is_not(None) & func.split_part(deliveries.c.claim, ":", 1).not_in(
+        doing
+    )
+    connection.execute(update(deliveries).where(orphaned).values(claim=None))

@@ -1,0 +1,195 @@
+"""Real worker processes that share one PostgreSQL database."""
+
+import os
+import signal
+from collections import Counter
+from contextlib import contextmanager
+from datetime import timedelta
+from threading import Event
+
+import pytest
+
+from publisher.actions.runs import start_run
+from publisher.domain.clock import system_clock
+from tests.support.home import wait_for
+
+pytestmark = pytest.mark.on_postgres
+
+ARTICLE = "# Ferries\n\nThe harbour's ferries now fly on foils.\n"
+
+
+class Gate:
+    """Keeps the first caller waiting until it is opened."""
+
+    def __init__(self):
+        self.reached, self.opened = Event(), Event()
+
+    def __call__(self):
+        if not self.reached.is_set():
+            self.reached.set()
+            self.opened.wait(60)
+
+
+def gate_before_the_writer(agents):
+    gate, write = Gate(), agents.writer
+    agents.writer = lambda chat: gate() or write(chat)
+    return gate
+
+
+def finished(newsroom, run_id):
+    wait_for(lambda: newsroom.store.runs.get(run_id).finished_at)
+    return newsroom.store.runs.get(run_id)
+
+
+@pytest.fixture
+def frozen(postgres_cluster, database_url):
+    """Stops the only worker, and spares the test the wait for its heartbeat to grow old."""
+
+    @contextmanager
+    def freeze(worker):
+        os.kill(worker.pid, signal.SIGSTOP)
+        aged = "UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 minute'"
+        postgres_cluster.sql(aged, database_url)
+        yield
+        os.kill(worker.pid, signal.SIGCONT)
+        wait_for(lambda: "worker.lost_work" in worker.log())
+
+    return freeze
+
+
+def test_a_slot_is_fired_once_and_each_worker_takes_eight_runs(newsroom):
+    home, slot, may_answer = newsroom.home, system_clock() - timedelta(hours=1), Event()
+    local = slot.astimezone(newsroom.services.zone)
+    cron, runs = f"{local.minute} {local.hour} * * *", newsroom.store.runs
+    newsroom.ahead = -timedelta(days=5)
+    for name in (f"account-{number}" for number in range(18)):
+        home.workflow(name, schedule=cron, steps=[{"name": "greet", "prompt": "Say hello."}])
+        runs.scheduled_since(name, f"{cron} Asia/Shanghai")
+    newsroom.model.respond = lambda _: may_answer.wait(60) and "Hello."
+
+    with home.worker("one") as one, home.daemon():
+        wait_for(lambda: len(newsroom.model.chats) >= 16)
+        assert Counter(run.status for run in runs.unfinished()) == {"running": 16, "queued": 2}
+        assert one.log().count("run.running") == home.log.read_text().count("run.running") == 8
+        may_answer.set()
+        wait_for(lambda: not runs.unfinished())
+
+    assert [(run.status, run.epoch) for run in runs.latest(None, 99)] == [("done", 1)] * 18
+
+
+def test_a_killed_workers_run_is_taken_over_before_its_workflows_next_run(newsroom):
+    newsroom.configure(topics=1)
+    home, gate = newsroom.home, gate_before_the_writer(newsroom.agents)
+    first, second = (start_run(newsroom.services, None).id for _ in range(2))
+    with home.worker("one") as one:
+        assert gate.reached.wait(60)
+        with home.worker("two"):
+            assert newsroom.store.runs.get(second).status == "queued"
+            one.kill()
+            runs = [finished(newsroom, run) for run in (first, second)]
+    gate.opened.set()
+
+    assert [(run.status, run.epoch) for run in runs] == [("done", 2), ("done", 1)]
+    assert runs[0].finished_at < runs[1].finished_at
+    assert [len(newsroom.agents.chats(role)) for role in ("topic", "writer")] == [4, 3]
+    assert len(home.markdown_files) == 2
+
+
+def test_a_frozen_worker_that_wakes_changes_nothing_and_works_on(newsroom, frozen):
+    newsroom.configure(topics=1)
+    home, store, gate = newsroom.home, newsroom.store, gate_before_the_writer(newsroom.agents)
+    run_id = start_run(newsroom.services, None).id
+
+    def record():
+        [article] = store.articles.of_run(run_id)
+        own = article, store.articles.revisions(article.id), store.articles.history(article.id)
+        return store.runs.get(run_id), store.runs.entries(run_id), own, len(newsroom.model.chats)
+
+    with home.worker("one") as one:
+        assert gate.reached.wait(60)
+        with frozen(one), home.worker("two"):
+            assert finished(newsroom, run_id).status == "done"
+            before = record()
+            gate.opened.set()
+        assert record() == before
+        assert store.spending.of_run(run_id).calls == len(newsroom.model.chats)
+        assert finished(newsroom, start_run(newsroom.services, None).id).status == "done"
+
+
+def test_a_worker_frozen_just_before_it_posts_never_sends_the_post(newsroom, wechat, frozen):
+    newsroom.configure({"mp": wechat.settings()})
+    home, gate = newsroom.home, Gate()
+    wechat.fail("material/add_material", gate, after=True)  # the last call before draft/add
+    with (
+        home.worker("one") as one,
+        home.launch("drafts", "add", home.write("a.md", ARTICLE)) as add,
+    ):
+        assert gate.reached.wait(60)
+        add.kill()
+        with frozen(one), home.worker("two"):
+            wait_for(lambda: newsroom.deliveries(1)["mp"].status == "draft")
+            gate.opened.set()
+
+    assert len(wechat.calls("draft/add")) == len(wechat.drafts) == 1
+    assert len(wechat.calls("stable_token")) == 1
+
+
+def test_sigterm_drains_and_another_worker_buys_nothing_again(newsroom):
+    newsroom.configure(topics=1)
+    home, gate = newsroom.home, gate_before_the_writer(newsroom.agents)
+    run_id = start_run(newsroom.services, None).id
+    with home.worker("one") as one:
+        assert gate.reached.wait(60)
+        with home.worker("two"):
+            one.terminate()
+            wait_for(lambda: "daemon.draining" in one.log())
+            gate.opened.set()
+            assert one.wait(60) == 0
+            assert finished(newsroom, run_id).status == "done"
+    assert [len(newsroom.agents.chats(role)) for role in ("writer", "publisher")] == [1, 1]
+
+
+def test_a_worker_that_loses_the_database_carries_its_run_on(
+    newsroom, postgres_cluster, database_url
+):
+    newsroom.configure(topics=1)
+    gate, run_id = gate_before_the_writer(newsroom.agents), start_run(newsroom.services, None).id
+    with newsroom.home.worker("one") as one:
+        assert gate.reached.wait(60)
+        postgres_cluster.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid != pg_backend_pid()",
+            database_url,
+        )
+        wait_for(lambda: one.log().count("worker.joined") == 2)
+        gate.opened.set()
+        assert finished(newsroom, run_id).status == "done"
+    assert len(newsroom.home.markdown_files) == 1
+
+
+def test_the_daily_cap_counts_what_another_worker_spent(newsroom):
+    home = newsroom.home
+    home.workflow(steps=[{"name": "greet", "prompt": "Say hello."}])
+    home.settings(daily_cap={"tokens": 1})
+    newsroom.model.respond = lambda _: "Hello."
+    with home.worker("one"):
+        assert home.json("run")["status"] == "done"
+    with home.worker("two"):
+        assert home.json("run")["status"] == "waiting"
+    assert len(newsroom.model.chats) == 1
+
+
+def test_commands_hand_their_work_to_a_worker_and_do_it_themselves_without_one(newsroom):
+    newsroom.configure(topics=2)
+    home = newsroom.home
+    with home.worker("one") as one:
+        result = home.run("run", "--json")
+        first, second = (article["id"] for article in result.json["articles"])
+        home.run("drafts", "approve", first)
+        assert "Following it" in result.err and "run.done" in one.log()
+        assert "delivery.live" in one.log()
+
+    home.run("drafts", "approve", second)
+
+    assert newsroom.deliveries(int(second))["files"].status == "live"
+    assert not (home.path / "data").exists()
