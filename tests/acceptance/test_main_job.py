@@ -1,7 +1,17 @@
-"""The whole job, from a wheel installed outside the checkout, on real feeds and real WordPress."""
+"""The whole job, installed outside the checkout, on real feeds and real WordPress."""
+
+import pytest
 
 from tests.support.agents import Agents, stories_in, task_of
 from tests.support.feeds import serve_real_feed
+from tests.support.installed import git_url, install
+
+
+@pytest.fixture(params=["wheel", "git URL"])
+def installed(request, real_data, tmp_path):
+    from_git = request.param == "git URL"
+    source = git_url(tmp_path / "project") if from_git else request.getfixturevalue("wheel")
+    return install(source, tmp_path / "env")
 
 
 def test_from_real_feeds_to_a_live_post_and_back_into_the_prompt(

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
@@ -18,7 +17,7 @@ _OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation")
 def copy_of_the_project(folder):
     for name in SHIPPED:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -28,9 +27,11 @@ def install(requirement, folder):
     venv.create(folder, symlinks=True)
     [packages] = folder.glob("lib/python*/site-packages")
     # A folder named in a .pth file is put on the path, and its own .pth files are not read.
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(str(Path(pytest.__file__).parents[1]))
     pip = [folder / "bin/python", "-m", "pip", "install", "--ignore-installed"]
     subprocess.run([*pip, *_OFFLINE, requirement], check=True, cwd=folder)
+    where = [folder / "bin/python", "-c", "import publisher; print(publisher.__file__)"]
+    assert subprocess.check_output(where, cwd=folder, text=True).startswith(str(packages))
     return folder / "bin/publisher"
 
 
@@ -42,6 +43,9 @@ def wheel(tmp_path_factory):
     return built
 
 
-@pytest.fixture(scope="session")
-def installed(wheel, tmp_path_factory) -> Path:
-    return install(wheel, tmp_path_factory.mktemp("installed"))
+def git_url(folder):
+    project = copy_of_the_project(folder)
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
+        subprocess.run([*git, *command], check=True, cwd=project)
+    return f"git+{project.as_uri()}"

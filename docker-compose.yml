@@ -1,0 +1,63 @@
+# Settings go in .env: start from .env.example. The manual's page is docs/install.md.
+name: publisher
+
+x-logging: &logging
+  driver: json-file
+  options: {max-size: 10m, max-file: "5"}
+
+x-publisher: &publisher
+  build:
+    context: .
+    args:
+      BASE_IMAGE: ${BASE_IMAGE:-python:3.11-slim}
+      PIP_INDEX_URL: ${PIP_INDEX_URL:-}
+  env_file: .env
+  environment:
+    PGPASSWORD: ${POSTGRES_PASSWORD:-}  # apart from DATABASE_URL, where it would need escaping
+  volumes:
+    - ${HOME_FOLDER:-home}:/newsroom
+  restart: unless-stopped
+  init: true
+  # A stop waits for the model calls in flight, and each may take 3 minutes.
+  stop_grace_period: 4m
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging: *logging
+
+services:
+  daemon:
+    <<: *publisher
+    ports:
+      - ${DESK_ADDRESS:-127.0.0.1:8080}:8080
+    depends_on:
+      database: {condition: service_healthy, required: false}
+
+  worker:
+    <<: *publisher
+    profiles: [postgres]
+    command: [publisher, worker]
+    scale: ${WORKERS:-2}
+    healthcheck: {disable: true}  # The image's check asks the desk, and a worker has none.
+    depends_on:
+      daemon: {condition: service_healthy}  # It makes the home and upgrades the database.
+
+  database:
+    profiles: [postgres]
+    image: ${POSTGRES_IMAGE:-postgres:15}
+    environment:
+      POSTGRES_USER: publisher
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}  # Empty: PostgreSQL refuses its first start.
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP: while it sets itself up, it answers on its socket and then restarts.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, publisher]
+      interval: 5s
+      start_period: 1m
+    restart: unless-stopped
+    stop_grace_period: 1m
+    logging: *logging
+
+volumes:
+  home:
+  database:
