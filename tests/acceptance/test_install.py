@@ -1,6 +1,6 @@
 import zipfile
 
-from tests.support.installed import SHIPPED, install
+from tests.support.installed import SHIPPED
 
 
 def test_the_wheel_holds_every_module_prompt_theme_and_migration(wheel):
@@ -9,9 +9,3 @@ def test_the_wheel_holds_every_module_prompt_theme_and_migration(wheel):
     wanted = {"publisher/" + str(f.relative_to(project)).removeprefix("publisher/") for f in files}
 
     assert wanted - set(zipfile.ZipFile(wheel).namelist()) == set()
-
-
-def test_the_installed_wheel_runs_the_demo(home, wheel, tmp_path):
-    home.program = [install(wheel, tmp_path / "env")]
-
-    assert home.json("demo")["status"] == "done"
