@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from operator import eq
 
-from publisher.domain.articles import Origin
+from publisher.domain.articles import Origin, Revision
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
@@ -51,17 +51,22 @@ def _feedback(store: Store, first: Decision, last: Decision) -> Feedback | None:
     if revisions[0].origin is not Origin.MODEL:
         return None
     studied = store.lessons.revision_studied(first)
-    by_model = max(each.number for each in revisions if each.origin is Origin.MODEL)
-    before, after = revisions[max(by_model, studied) - 1].content, revisions[-1].content
     reason = last.detail.get("reason") if last.action == ArticleStatus.REJECTED else None
     feedback = Feedback(
         last.article_id,
-        shorten(after.title, _CHARACTERS),
+        shorten(revisions[-1].content.title, _CHARACTERS),
         reason and shorten(reason, _CHARACTERS),
         tuple(shorten(one_line(r.view), _CHARACTERS) for r in revisions[studied:] if r.view)[-3:],
-        tuple(changes_between(before, after))[:_CHANGES_AN_ARTICLE],
+        tuple(_by_hand(revisions[max(studied, 1) - 1 :]))[:_CHANGES_AN_ARTICLE],
     )
     return feedback if reason or feedback.requests or feedback.changes else None
+
+
+def _by_hand(revisions: Sequence[Revision]) -> Iterator[Change]:
+    """Each spell of editing as one, the latest first. What the writer reworked is left out."""
+    starts = [n for n, each in enumerate(revisions) if not n or each.origin is Origin.MODEL]
+    for start, end in reversed(list(pairwise([*starts, len(revisions)]))):
+        yield from changes_between(revisions[start].content, revisions[end - 1].content)
 
 
 def changes_between(before: Content, after: Content) -> Iterator[Change]:

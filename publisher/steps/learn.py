@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from publisher.agent.errors import AgentFailed
 from publisher.config.workflow import Workflow
@@ -33,6 +33,8 @@ _ADDRESS = re.compile(r"://|www\.|\w\.(?:com|cn|net|org|io)\b", re.IGNORECASE)
 
 
 class Drawn(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
     id: int | None = None
     text: str = Field(min_length=2, max_length=LESSON_CHARACTERS)
     articles: list[int] = Field(min_length=1)

@@ -141,3 +141,27 @@ def test_a_change_late_in_a_long_sentence_is_still_shown():
     [change] = changes_between(before, after)
 
     assert change == Change("body", f"…{start[-40:]}赋能。", f"…{start[-40:]}帮助。")
+
+
+def test_edits_made_before_the_writer_reworked_it_are_studied_too(newsroom, written):
+    article = written[0]
+    cut = newsroom.content(article.id).markdown.replace("This matters to readers, and the", "The")
+    drafts.edit(
+        newsroom.services, article, replace(newsroom.content(article.id), markdown=cut), "mei"
+    )
+    newsroom.work()
+    drafts.revise(newsroom.services, article.id, "Say that it is overdue", "mei")
+    newsroom.work()
+    edit_and_approve(newsroom, article.id, title="A plainer title")
+
+    study(newsroom)
+
+    [asked] = map(task_of, newsroom.agents.chats("tutor"))
+    assert "Now: The sources set out" in asked and "Now: A plainer title" in asked
+    assert asked.count("Say that it is overdue") == 1
+
+
+def test_a_blank_lesson_is_not_kept(newsroom, written):
+    taught_by(newsroom, written[0], "   ")
+
+    assert texts(newsroom) == []
