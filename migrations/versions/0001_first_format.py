@@ -379,6 +379,13 @@ def upgrade() -> None:
     )
     op.create_index("ix_deliveries_claim", "deliveries", ["claim"])
     op.create_index("ix_deliveries_due_at", "deliveries", ["due_at"])
+    op.create_index(
+        "ix_deliveries_faulty",
+        "deliveries",
+        ["id"],
+        sqlite_where=sa.text("fault IS NOT NULL"),
+        postgresql_where=sa.text("fault IS NOT NULL"),
+    )
     op.create_index("ix_deliveries_live_at", "deliveries", ["live_at"])
     op.create_index("ix_deliveries_look_at", "deliveries", ["look_at"])
     op.create_index("ix_deliveries_remote_id", "deliveries", ["remote_id"])

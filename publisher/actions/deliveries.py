@@ -44,8 +44,8 @@ def resolve(
         )
     try:
         url = url and web_address(url.strip())
-    except ValueError as error:
-        raise UsageError(f"--url: {error}") from None
+    except ValueError:
+        raise UsageError("That is not a web address.") from None
     store = services.store.deliveries
     store.ask(delivery, resolution=Resolution(answer, editor, url))
     as_one = answer is Answer.LIVE or (answer is Answer.GONE and delivery.closed)

@@ -8,6 +8,7 @@ from publisher.checks.sentences import sentences_of, tree_of
 from publisher.domain.posts import Content
 
 _ONLY_MARKERS = re.compile(r"(?:[\s>]|[-*+#]|\d{1,9}[.)])*")
+_TABLE_RULE = re.compile(r"[ \t]*\r?\n(?=.*\|)(?=.*-)[-|: \t]+\r?$", re.MULTILINE)
 
 
 def with_sentences(content: Content, changes: Mapping[str, str]) -> Content:
@@ -16,7 +17,9 @@ def with_sentences(content: Content, changes: Mapping[str, str]) -> Content:
     for start, raw in reversed(list(_located(content))):
         if raw in changes:
             before, after = markdown[:start], markdown[start + len(raw) :]
-            if not changes[raw]:
+            if not changes[raw] and "|" in raw and (rule := _TABLE_RULE.match(after)):
+                before += "|" + " |" * len(re.findall("-+", rule[0]))  # A table needs its head.
+            elif not changes[raw]:
                 before, after = _closing_the_gap(before, after)
             markdown = before + changes[raw] + after
     title = changes.get(content.title) or content.title

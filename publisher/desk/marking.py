@@ -24,7 +24,7 @@ _SENTENCE_END = re.compile(r"[。！？]+[”」]?\s*|[.!?][\"”]?\s+(?=[\"“A
 def readable(sentence: str) -> str:
     """Without Markdown's marks and citations."""
     words = one_line(text_of(parse_inline(CITATION_GROUP.sub("", sentence))))
-    return re.sub(r" (?=[.,;:!?](?: |$))", "", words) or one_line(sentence)
+    return re.sub(r" (?=[.,;:!?](?: |$))", "", words).strip("| ") or one_line(sentence)
 
 
 def marked_sentence(flags: Sequence[Flag]) -> Markup:

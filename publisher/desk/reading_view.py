@@ -1,5 +1,6 @@
 """An article's body for the editor to read: each citation a link, each doubted sentence marked."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -18,23 +19,26 @@ from publisher.render.markdown import parse, text_of
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"
 _MARKS: Mapping[int, str] = {ord(_OPENS): '<span class="doubted">', ord(_CLOSES): "</span>"}
 _UNMARKED = dict.fromkeys(_MARKS)
+_CELL = re.compile(r"[^|\s](?:[^|]*[^|\s])?")  # of a table's row; any other sentence is one
 _BREAKS = {"softbreak": " ", "hardbreak": "<br>", "hr": "<hr>"}
 
 
 def body_html(revision: Revision) -> Markup:
     content = replace(revision.content, markdown=revision.content.markdown.translate(_UNMARKED))
     doubted = {
-        flag.sentence: f"{_OPENS}{flag.sentence}{_CLOSES}"
+        flag.sentence: _CELL.sub(_marked, flag.sentence)
         for flag in revision.report.open_flags
-        # Beside a table's bar or a star, the marks would change how the Markdown is read.
-        if flag.sentence and "|" not in flag.sentence and not _touches_emphasis(flag.sentence)
+        if flag.sentence
     }
     marked = with_sentences(content, doubted) if doubted else content
     return Markup("".join(_html(parse(marked.markdown))))
 
 
-def _touches_emphasis(sentence: str) -> bool:
-    return sentence[0] in "*_~" or sentence[-1] in "*_~"
+def _marked(cell: re.Match[str]) -> str:
+    """Beside a star, or with a bar in code or a link, marks would change how Markdown is read."""
+    text = cell[0]
+    split = "|" in cell.string and re.search(r"[`\\]|\]\(", cell.string)
+    return text if split or text[0] in "*_~" or text[-1] in "*_~" else f"{_OPENS}{text}{_CLOSES}"
 
 
 def _html(node: SyntaxTreeNode) -> Iterator[str]:

@@ -17,6 +17,7 @@ class Standing:
     remarks: list[Remark]
     bundled_with: list[int]
     busy: bool  # the daemon is about to act on it, so what is shown may not last
+    timed: bool  # it is to go out at a time that has not come
 
     @property
     def answers(self) -> tuple[Answer, ...]:
@@ -32,4 +33,5 @@ def standing_of(services: Services, article: Article, delivery: Delivery) -> Sta
         remarks_on(article, delivery, now),
         [each.article_id for each in services.store.deliveries.sharing_a_draft(delivery)],
         delivery.due_at is not None and delivery.due_at <= now,
+        delivery.goes_out_at is not None and delivery.goes_out_at > now,
     )

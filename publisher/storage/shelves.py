@@ -80,6 +80,14 @@ class Shelves:
         open_ = held | (wanted & ~deliveries.c.closed)
         return self._placements(limit, deliveries.c.status.in_(stuck), open_)
 
+    def set_back(self, limit: int) -> list[Placement]:
+        """Not held or failed, yet a release, a change or a withdrawal has not got through."""
+        public = deliveries.c.status.in_((DeliveryStatus.LIVE, DeliveryStatus.SCHEDULED))
+        private = deliveries.c.status.in_((DeliveryStatus.PENDING, DeliveryStatus.DRAFT))
+        owed = private & deliveries.c.approved_revision.is_not(None)
+        faulty = select(deliveries.c.id).where(deliveries.c.fault.is_not(None)).correlate(None)
+        return self._placements(limit, deliveries.c.id.in_(faulty), public | owed)
+
     def readings_of(self, article_id: int) -> list[Reading]:
         return self.db.all(Reading, select(readings).filter_by(article_id=article_id))
 

@@ -6,22 +6,27 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from flask import Blueprint, request
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from publisher.actions.drafts import problems_of
+from publisher.checks.sentences import Place, sentences_of
 from publisher.desk.article_frame import article_page
 from publisher.desk.marking import changes, marked_passage, marked_sentence
 from publisher.desk.reading_view import body_html
 from publisher.desk.site import is_poll, services
-from publisher.desk.standings import standing_of
+from publisher.desk.standings import Standing, standing_of
 from publisher.domain.articles import Article, Revision
 from publisher.domain.citations import Citation, citations_in
 from publisher.domain.flags import Flag
+from publisher.domain.journal import from_json
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.stories import Document
+from publisher.steps.snapshot import Snapshot
 
 page = Blueprint("article", __name__)
+
+_ENDS_A_REQUEST = ("edited", "approved", "rejected", "withdrawn")
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Doubt:
     flags: list[Flag]
     sentence: Markup
     passages: list[tuple[str | None, Markup]]  # each with its citation
+    places: list[Place]  # where it stands; none for a line of code, which is no sentence
 
 
 @page.get("/articles/<id:article_id>")
@@ -48,27 +54,45 @@ def show(article_id: int, **_: object) -> str:
         store.deliveries.look_at(article.id)
     sources = store.articles.sources(article.id)
     others = store.shelves.articles(2, status=ArticleStatus.REVIEW)
+    errand = _errand(article)
     return article_page(
         "read",
         article,
         revision=revision,
-        doubts=list(_doubts(revision.report.open_flags)),
+        doubts=list(_doubts(revision)),
         body=body_html(revision),
         sources=list(_cited(sources, revision)),
         standings=standings,
         looking=looking and any(each.delivery.remote for each in standings),
         changes=changes,
         limits=problems_of(ours, article) if in_review else [],
-        errand=_errand(article, revision),
+        errand=errand,
+        failed_request=_asked_in(errand) if errand and errand.finished_at else "",
         spend=store.spending.of_article(article.id),
         readings=store.shelves.readings_of(article.id),
         following=next((each for each in others if each.id != article.id), None),
         home=ours.home,
-        suggested_time=f"{ours.today + timedelta(days=1)}T08:00",
+        suggested_time=_suggested_time(standings),
     )
 
 
-def _doubts(flags: Sequence[Flag]) -> Iterator[Doubt]:
+def _suggested_time(standings: Sequence[Standing]) -> str:
+    """The one that is set; else tomorrow morning."""
+    ours = services()
+    for each in standings:
+        if each.timed and (at := each.delivery.goes_out_at):
+            return f"{at.astimezone(ours.zone):%Y-%m-%dT%H:%M}"
+    return f"{ours.today + timedelta(days=1)}T08:00"
+
+
+def _asked_in(run: Run) -> str:
+    errand = from_json(Snapshot, services().store.runs.snapshot(run.id)).errand
+    return (errand and errand.view) or ""
+
+
+def _doubts(revision: Revision) -> Iterator[Doubt]:
+    flags = revision.report.open_flags
+    sentences = sentences_of(revision.content) if flags else []
     by_sentence: dict[str, list[Flag]] = defaultdict(list)
     for flag in flags:
         by_sentence[flag.sentence or flag.key].append(flag)
@@ -78,7 +102,9 @@ def _doubts(flags: Sequence[Flag]) -> Iterator[Doubt]:
             if flag.passage:
                 by_passage[flag.citation].append(flag)
         passages = [(citation, marked_passage(own)) for citation, own in by_passage.items()]
-        yield Doubt(together, marked_sentence(together), passages)
+        places = [each.place for each in sentences if each.raw == together[0].sentence]
+        shown = marked_sentence(together) if places else escape(together[0].sentence)
+        yield Doubt(together, shown, passages, places)
 
 
 def _cited(
@@ -92,11 +118,14 @@ def _cited(
         yield source, [each for each in passages if {each[0], Citation(number)} & wanted]
 
 
-def _errand(article: Article, revision: Revision) -> Run | None:
-    """The one under way; else a request for changes that failed since the latest revision."""
+def _errand(article: Article) -> Run | None:
+    """The one under way; else a request for changes that failed, if nothing has come after it."""
     errands = services().store.runs.errands_on(article.id)
     if under_way := [each for each in errands if not each.status.ended]:
         return max(under_way, key=lambda each: each.errand == "revise")
     last = next((each for each in reversed(errands) if each.errand == "revise"), None)
-    failed = last and last.status is RunStatus.FAILED and last.created_at > revision.created_at
-    return last if failed else None
+    if not last or last.status is not RunStatus.FAILED:
+        return None
+    events = services().store.articles.history(article.id)
+    moved_on = any(e.at > last.created_at and e.action in _ENDS_A_REQUEST for e in events)
+    return None if moved_on else last

@@ -1,5 +1,7 @@
 """Who wrote, changed and approved an article; comparing and restoring its revisions."""
 
+from datetime import datetime
+
 from flask import Blueprint, url_for
 
 from publisher.actions import drafts
@@ -28,7 +30,15 @@ def show(article_id: int) -> str:
         if before[name].strip() != after[name].strip()
     }
     events = articles.history(article.id)
-    return article_page("history", article, events=events, old=old, new=new, changed=differences)
+    return article_page(
+        "history",
+        article,
+        events=events,
+        old=old,
+        new=new,
+        changed=differences,
+        instant=datetime.fromisoformat,
+    )
 
 
 def _fields(content: Content) -> dict[str, str]:

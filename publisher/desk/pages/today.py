@@ -11,7 +11,7 @@ from publisher.actions.today import next_run, reads_yesterday
 from publisher.config.workflow import Workflow
 from publisher.desk.forms import Done, acts
 from publisher.desk.progress import Progress, progress_of
-from publisher.desk.site import PAGE_SIZE, services, site
+from publisher.desk.site import PAGE_SIZE, number_asked, services, site
 from publisher.desk.standings import standing_of
 from publisher.desk.words import _
 from publisher.domain.errors import Refused
@@ -47,7 +47,7 @@ def show() -> str:
     yesterday = datetime.combine(ours.today - timedelta(days=1), time(), ours.zone)
     stuck = [
         (each, standing_of(ours, store.articles.get(each.article_id), delivery))
-        for each in store.shelves.needing_a_person(PAGE_SIZE)
+        for each in (*store.shelves.needing_a_person(PAGE_SIZE), *store.shelves.set_back(PAGE_SIZE))
         for delivery in store.deliveries.of_article(each.article_id)
         if delivery.destination == each.destination
     ]
@@ -55,7 +55,8 @@ def show() -> str:
         "today.html",
         today=ours.today,
         home=ours.home,
-        troubles=[*site().ailments(), *site().mistakes()],
+        ailments=site().ailments(),
+        mistakes=site().mistakes(),
         questions=[(q, store.runs.get(q.run_id)) for q in store.confirmations.open()],
         waiting=store.shelves.articles(PAGE_SIZE + 1, status=ArticleStatus.REVIEW),
         held=[pair for pair in stuck if pair[0].status is not DeliveryStatus.MANUAL],
@@ -112,4 +113,6 @@ def run() -> Done:
 @acts(show)
 def resume() -> Done:
     hurry_everything(services())
-    return Done(url_for("today.show"), _("Trying again now."))
+    article = number_asked("article")
+    back = url_for("article.show", article_id=article) if article else url_for("today.show")
+    return Done(back, _("Trying again now."))

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 from publisher.storage.tables.columns import Instant, Json, key, metadata, numbered, required
@@ -86,6 +87,8 @@ events = numbered(
     required("detail", Json),
 )
 
+_FAULTY = text("fault IS NOT NULL")
+
 deliveries = numbered(
     "deliveries",
     required("article_id", ForeignKey("articles.id")),
@@ -118,6 +121,7 @@ deliveries = numbered(
     Column("claim", Text, index=True),
     UniqueConstraint("article_id", "destination"),
     Index(None, "status", "live_at"),
+    Index("ix_deliveries_faulty", "id", sqlite_where=_FAULTY, postgresql_where=_FAULTY),
 )
 
 keepsakes = Table(

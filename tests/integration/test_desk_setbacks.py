@@ -1,0 +1,154 @@
+"""The desk when a day does not go smoothly."""
+
+from datetime import timedelta
+
+import pytest
+
+from publisher.actions import drafts
+from publisher.domain.errors import PermanentError, TransientError
+from tests.support.agents import Agents
+from tests.support.model import refusal
+
+WRONG = "The trial starts with 40 schools [S1.1]."
+TABLE = "| Plan 2031 | Price |\n|---|:-:|\n| Basic | $99 [S1.1] |\n| Pro | free |"
+
+
+def written(newsroom, extra="", destinations=None):
+    """The id and the address of one new article."""
+    newsroom.configure(destinations, topics=1)
+    newsroom.agents.writer = lambda chat: f"{Agents.writer(newsroom.agents, chat)}\n\n{extra}"
+    [article] = newsroom.articles(newsroom.run())
+    return article.id, f"/articles/{article.id}"
+
+
+def break_destination(newsroom, article, monkeypatch, error):
+    def read(*_):
+        raise error
+
+    [name] = newsroom.deliveries(article)
+    monkeypatch.setattr(type(newsroom.services.destination(name)), "read", read)
+
+
+def test_an_approval_that_has_not_got_through_shows_on_today(newsroom, mei, monkeypatch):
+    article, path = written(newsroom)
+    with monkeypatch.context() as patch:
+        break_destination(newsroom, article, patch, TransientError("It is busy."))
+        mei.get(path).press("Approve")
+        newsroom.work()
+
+    assert "It is busy. The next try is" in mei.get("/").texts("//*[@id='waiting']")[0]
+    assert mei.get(path).press("Try again now").path == path
+    newsroom.work()
+    assert mei.get("/").texts("//h1") == ["Nothing waits for you"]
+
+
+def test_a_post_that_could_not_be_taken_down_shows_on_today(newsroom, mei, monkeypatch):
+    article, path = written(newsroom)
+    mei.get(path).press("Approve")
+    newsroom.work()
+    with monkeypatch.context() as patch:
+        break_destination(newsroom, article, patch, PermanentError("Wrong password."))
+        mei.get(path).press("Take it down")
+        newsroom.work()
+
+    today = mei.get("/")
+    assert "Live Wrong password." in today.texts("//*[@id='waiting']")[0]
+    today.press("Try again now")
+    newsroom.work()
+    assert not any(each.public for each in newsroom.deliveries(article).values())
+
+
+def test_a_time_is_moved_from_where_it_stands_or_given_up(newsroom, mei):
+    article, path = written(newsroom)
+    at = f"{newsroom.services.today + timedelta(days=5)}T09:30"
+    mei.get(path).press("Approve for then", at=at)
+    newsroom.work()
+
+    page = mei.get(path)
+    assert page.tree.xpath("//input[@name='at']/@value") == [at]
+    assert "09:30" in page.follow("History").text.partition("To go out")[2][:20]
+    page.press("Let it go out now")
+    newsroom.work()
+    assert [each.status for each in newsroom.deliveries(article).values()] == ["live"]
+
+
+def test_a_request_that_failed_is_kept_until_the_article_is_decided(newsroom, mei):
+    _, path = written(newsroom)
+    newsroom.agents.reviser = lambda _: refusal(400, "No")
+    mei.get(path).press("Send to the writer", view="Say why it matters")
+    newsroom.work()
+
+    page = mei.get(path)
+    assert page.texts("//textarea[@name='view']") == ["Say why it matters"]
+    assert "could not make your changes" in page.text
+    assert "could not make your changes" not in page.press("Approve").text
+
+
+def test_a_request_for_an_article_that_was_rejected_meanwhile_is_shown_again(newsroom, mei):
+    article, path = written(newsroom)
+    page = mei.get(path)
+    drafts.reject(newsroom.services, article, "li", "")
+
+    assert "My long view" in page.press("Send to the writer", view="My long view").text
+
+
+def test_when_both_sides_changed_their_digest_is_shown_too(newsroom, mei, wechat):
+    article, path = written(newsroom, destinations={"mp": wechat.settings()})
+    form = mei.get(f"{path}/edit")
+    wechat.edit(*wechat.place_of(newsroom.content(article).title), digest="Zebras")
+    form.press("Save", title="Our title")
+    newsroom.work()
+
+    page = mei.get(path)
+    assert "Zebras" in page.texts("//*[@id='destinations']//ins")[0]
+    page.press("Take their text")
+    newsroom.work()
+    assert "mei took the text from mp" in mei.get(f"{path}/history").text
+
+
+def test_what_was_sent_by_hand_is_taken_down_by_hand(newsroom, mei, wechat):
+    _, path = written(newsroom, destinations={"mp": wechat.settings()})
+    mei.get(path).press("Approve")
+    newsroom.work()
+    refused = mei.get(path).press("I have published it", url="not one")
+    assert refused.texts("//*[@role='alert']") == ["That is not a web address."]
+    assert refused.tree.xpath("//input[@name='url']/@value") == ["not one"]
+
+    for label in ("I have published it", "Take it down", "I have taken it down"):
+        mei.get(path).press(label)
+        newsroom.work()
+
+    assert mei.get("/").texts("//h1") == ["Nothing waits for you"]
+
+
+def test_a_line_of_code_is_shown_as_typed_and_leads_to_the_editor(newsroom, mei):
+    _, path = written(newsroom, "```python\ndef __init__(*a, *b:\n```")
+
+    page = mei.get(path)
+
+    assert page.texts("//*[@id='doubts']//figure//code") == ["def __init__(*a, *b:"]
+    assert page.texts("//*[@id='doubts']//*[@class='buttons']/*") == ["Edit", "Accept"]
+
+
+@pytest.mark.parametrize(
+    ("nth", "cells"),
+    [(0, ["", "", "Basic", "$99 1.1", "Pro", "free"]), (1, ["Plan 2031", "Price", "Pro", "free"])],
+)
+def test_a_doubted_row_is_marked_and_dropping_it_leaves_a_table(newsroom, mei, nth, cells):
+    page = mei.get(written(newsroom, TABLE)[1])
+    assert page.texts("//table//*[@class='doubted']") == ["Plan 2031", "Price", "Basic", "$99 1.1"]
+
+    assert page.press("Drop", nth).texts("//article//th | //article//td") == cells
+
+
+def test_a_doubt_says_where_it_stands_and_how_often(newsroom, mei):
+    _, path = written(newsroom, f"{WRONG}\n\n- {WRONG}")
+
+    page = mei.get(f"{path}/edit").press("Save", title="Now 900 towns", digest="In 63 lands.")
+
+    assert page.texts("//*[@id='doubts']//figure[1]/figcaption") == [
+        "The title says",
+        "The digest says",
+        "The article says · in 2 places, which change together",
+    ]
+    assert "40 schools" not in page.press("Drop", -1).text
