@@ -154,6 +154,7 @@ def test_the_image_installs_makes_its_home_takes_commands_drains_and_restarts(
     assert not any(model.api_key.encode() in content for content in files.values())
     image.run(["python3", "-c", "import publisher.render.cover as c; c.title_card('封面', 'zh')"])
     image.run(["python3", "-c", "import procrastinate, psycopg"])
+    image.run(["publisher", "worker", "--help"])
 
 
 def test_systemd_accepts_the_unit_and_gives_it_time_to_drain(tmp_path):
