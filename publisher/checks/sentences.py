@@ -17,6 +17,7 @@ from publisher.render.markdown import parse, parse_inline, text_of
 Place = Literal["title", "digest", "heading", "paragraph", "item", "quotation", "row"]
 
 _PLACES: dict[str, Place] = {"blockquote": "quotation", "heading": "heading", "list_item": "item"}
+_ARTICLES_AT_ONCE = 8
 _CLOSERS = r"[”’」』）)\"'*_]*+"
 _END = re.compile(
     rf"(?:[。！？][。！？!?]*+{_CLOSERS}|(?<=[{HAN}])[!?]++{_CLOSERS}"
@@ -70,7 +71,7 @@ class Typed:
         return self.between(self.start_of(number), self.start_of(number + 1)).strip()
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=_ARTICLES_AT_ONCE)
 def tree_of(markdown: str) -> SyntaxTreeNode:
     """Several checks read the same tree, and none changes it."""
     return parse(markdown)
@@ -78,6 +79,12 @@ def tree_of(markdown: str) -> SyntaxTreeNode:
 
 def sentences_of(content: Content) -> list[Sentence]:
     """The title, the digest, and the body outside its code blocks."""
+    return list(_sentences_of(Content(content.title, content.markdown, digest=content.digest)))
+
+
+@lru_cache(maxsize=_ARTICLES_AT_ONCE)
+def _sentences_of(content: Content) -> list[Sentence]:
+    """Checking and delivering one text asks for them many times."""
     fields: dict[Place, str] = {"title": content.title, "digest": content.digest}
     found = [Sentence(text, text, place, shown=text) for place, text in fields.items() if text]
     typed = Typed(content.markdown)

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from threading import Lock
 from typing import Any
 
@@ -39,7 +40,6 @@ class OpenAIChat:
         self._pauses = pauses
         self._sleep = sleep
         self._seconds = settings.timeout.total_seconds()
-        self._endpoint: Any = None
 
     def complete(self, request: ChatRequest) -> Completion:
         for pause in self._pauses:
@@ -54,7 +54,7 @@ class OpenAIChat:
         return self._attempt(request)
 
     def _attempt(self, request: ChatRequest) -> Completion:
-        endpoint = self._load()
+        endpoint = self._endpoint()
         import httpx2
         import openai
 
@@ -82,32 +82,16 @@ class OpenAIChat:
             raise self._broken(error) from None
         return completion_of(self._settings, request, body.decode("utf-8-sig", "replace"))
 
-    def _load(self) -> Any:
+    def _endpoint(self) -> Any:
         with loading:
-            if self._endpoint is None:
-                self._endpoint = self.client().chat.completions.with_streaming_response
-            return self._endpoint
+            return self.client().chat.completions.with_streaming_response
 
     def client(self) -> Any:
-        import openai
-
         secret = self._settings.api_key
         key = secret.get_secret_value() if secret else "none"
         if not (key.isascii() and key.isprintable()):
             raise wrong_key(self._settings)
-        # The SDK fills these from OPENAI_* variables, which were not meant for this provider.
-        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-        ambient = [line.partition(":")[0].strip() for line in custom]
-        headers: dict[str, Any] = dict.fromkeys(
-            ["OpenAI-Organization", "OpenAI-Project", *ambient], openai.omit
-        )
-        return openai.OpenAI(
-            api_key=key,
-            base_url=self._settings.base_url,
-            default_headers=headers | {"Authorization": f"Bearer {key}"},
-            max_retries=0,
-            timeout=openai.Timeout(self._seconds, connect=min(self._seconds, _CONNECT_SECONDS)),
-        )
+        return _client(self._settings.base_url, key, self._seconds)
 
     def _broken(self, cause: BaseException) -> TransientError:
         import httpx2
@@ -129,3 +113,23 @@ class OpenAIChat:
             f"The model at {self._settings.base_url} did not answer in {self._seconds:g} seconds. "
             f"Try again later, or raise {self._settings.place_of('timeout')}."
         )
+
+
+@lru_cache(maxsize=32)
+def _client(address: str, key: str, seconds: float) -> Any:
+    """Shared, since a new one loads every certificate and opens a new connection."""
+    import openai
+
+    # The SDK fills these from OPENAI_* variables, which were not meant for this provider.
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    ambient = [line.partition(":")[0].strip() for line in custom]
+    headers: dict[str, Any] = dict.fromkeys(
+        ["OpenAI-Organization", "OpenAI-Project", *ambient], openai.omit
+    )
+    return openai.OpenAI(
+        api_key=key,
+        base_url=address,
+        default_headers=headers | {"Authorization": f"Bearer {key}"},
+        max_retries=0,
+        timeout=openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+    )

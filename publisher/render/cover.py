@@ -48,7 +48,7 @@ def cover_of(post: Post) -> StoredImage:
 def title_card(title: str, language: Language) -> bytes:
     """A PNG image. The same title always gives the same card."""
     font = ImageFont.truetype(str(FONT_PATH), 100, index=_SIMPLIFIED_CHINESE_FACE)
-    text = _drawable(one_line(title), font)
+    text = _drawable(one_line(title), font.font_variant(size=_SIZES[-1]))
     if language == "en":
         text = text.translate(_NARROW_QUOTES)
     ground, rings, accent = _PALETTES[crc32(text.encode()) % len(_PALETTES)]

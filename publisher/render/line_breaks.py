@@ -14,6 +14,7 @@ _ENDS_A_CLAUSE = "，。、：；！？—｜"
 _NUMERALS = "0123456789一二两三四五六七八九十百千万亿第"
 _PARTICLES = "的了吗呢吧们"
 _WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
+_STOP = re.compile("[，。：；！？]")
 _LAST_RESORT = 20.0
 _RUN_ON = 0.6
 
@@ -51,10 +52,11 @@ def break_lines(
 
 def _runs_on(line: str, break_cost: float) -> bool:
     """It ends one clause and breaks off in the next, as in 再降价：小团."""
-    return break_cost > 0 and any(mark in line[:-1] for mark in "，。：；！？")
+    return break_cost > 0 and bool(_STOP.search(line, 0, len(line) - 1))
 
 
-def _break_costs(text: str) -> list[float]:
+@lru_cache(maxsize=8)
+def _break_costs(text: str) -> Sequence[float]:
     """What it costs to start a line at each position."""
     phrase_ends = _phrase_ends(text)
     costs = [0.0]
@@ -83,7 +85,6 @@ def _break_costs(text: str) -> list[float]:
     return [*costs, 0.0]
 
 
-@lru_cache(maxsize=8)
 def _phrase_ends(text: str) -> frozenset[int]:
     import budoux
 
