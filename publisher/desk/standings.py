@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on
-from publisher.domain.states import DeliveryStatus
+from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.steps.services import Services
 
 _UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)
@@ -18,6 +18,7 @@ class Standing:
     bundled_with: list[int]
     busy: bool  # the daemon is about to act on it, so what is shown may not last
     timed: bool  # it is to go out at a time that has not come
+    still_up: bool  # the article is withdrawn, and taking it down here has failed
 
     @property
     def answers(self) -> tuple[Answer, ...]:
@@ -34,4 +35,5 @@ def standing_of(services: Services, article: Article, delivery: Delivery) -> Sta
         [each.article_id for each in services.store.deliveries.sharing_a_draft(delivery)],
         delivery.due_at is not None and delivery.due_at <= now,
         delivery.goes_out_at is not None and delivery.goes_out_at > now,
+        article.status is ArticleStatus.WITHDRAWN and delivery.public and bool(delivery.fault),
     )

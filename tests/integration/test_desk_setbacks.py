@@ -52,7 +52,7 @@ def test_a_post_that_could_not_be_taken_down_shows_on_today(newsroom, mei, monke
         newsroom.work()
 
     today = mei.get("/")
-    assert "Live Wrong password." in today.texts("//*[@id='waiting']")[0]
+    assert "is still up here. Wrong password." in today.texts("//*[@id='waiting']")[0]
     today.press("Try again now")
     newsroom.work()
     assert not any(each.public for each in newsroom.deliveries(article).values())
