@@ -20,7 +20,7 @@ class Proposal:
     tool: str
     arguments: dict[str, JsonValue]
     request_id: str
-    doubts: int = 0  # how often it was begun before, with nobody knowing how that ended
+    cut_short: int = 0  # how often it was begun before, with nobody knowing how that ended
 
 
 # Answers for a person, or raises to suspend the agent until one has answered.
@@ -54,8 +54,8 @@ class Effect:
         journal.write(f"begun {attempt}", "effect", self.tool)
         return request_id
 
-    def _agreed(self, name: str, request_id: str, doubts: int = 0) -> bool:
+    def _agreed(self, name: str, request_id: str, cut_short: int = 0) -> bool:
         if (confirm := self.confirm) is None:
             raise Withheld("it needs a person's confirmation, and there is nobody to ask.")
-        proposal = Proposal(self.tool, self.arguments, request_id, doubts)
+        proposal = Proposal(self.tool, self.arguments, request_id, cut_short)
         return self.journal.once(name, "effect", bool, lambda: bool(confirm(proposal)))

@@ -1,10 +1,10 @@
 """One attempt at one task, and its record in the journal."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-import structlog
 from pydantic import JsonValue
 
 from publisher.domain.errors import Fault, PublisherError, TransientError
@@ -15,7 +15,8 @@ TASK_KINDS = ("started", "waiting", "failed", "done")
 BACK_OFF_SECONDS = (5, 60, 300, 1800)
 LONGEST_BACK_OFF_SECONDS = 6 * 3600
 
-log = structlog.get_logger()
+# Not structlog: in a program that has not set it up, it prints, local variables and all.
+log = logging.getLogger("publisher")
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,10 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
         kind, standing = "waiting", Standing(None, fault, wait.until, setbacks)
     except Exception as error:  # The run's boundary: one task's failure must not end the others.
         if not isinstance(error, PublisherError):
-            log.exception("task.crashed", task=name)
+            log.exception("task.crashed", extra={"task": name})
         kind, standing = _after(error, 0 if watched.progressed else setbacks, journal.clock())
-    log.info(f"task.{kind}", task=name, error=standing.fault and standing.fault.message)
+    problem = standing.fault and standing.fault.message
+    log.info("task.%s", kind, extra={"task": name, "error": problem})
     return journal.write(name, kind, standing, before.started_at if before else started)
 
 

@@ -1,10 +1,12 @@
 """Agents and conversations."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from contextvars import ContextVar
 from functools import cached_property
 from hashlib import sha256
+from itertools import count
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import ValidationError
@@ -30,8 +32,21 @@ if TYPE_CHECKING:
 else:
     T = TypeVar("T")
 
-# That of the workflow's step in which an agent is being run.
-step_journal: ContextVar[Journal | None] = ContextVar("step_journal", default=None)
+
+class StepJournal:
+    """Gives each run of an agent in one attempt at a step a branch of its own."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._runs: defaultdict[str, count[int]] = defaultdict(lambda: count(1))
+
+    def branch(self, name: str, said: Sequence[str]) -> Journal:
+        """Not by instructions: those may hold the time, and a resumed run must find its calls."""
+        key = f"{name} {sha256(repr(said).encode()).hexdigest()[:12]}"
+        return self._journal.within(f"{key} {next(self._runs[key])}")
+
+
+step_journal: ContextVar[StepJournal | None] = ContextVar("step_journal", default=None)
 
 
 class Model:
@@ -79,12 +94,12 @@ class Agent(Generic[T]):
         return self._loop.run(task, journal=_journal_for(self._name, task), confirm=confirm)
 
     def conversation(
-        self, *, confirm: Confirm | None = None, max_tokens: int = DEFAULT_TOKENS
+        self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_TOKENS
     ) -> "Conversation[T]":
-        """What it remembers of earlier turns never takes more than `max_tokens` of a prompt."""
-        if max_tokens < FEWEST_TOKENS:
-            raise ValueError(f"max_tokens must be at least {FEWEST_TOKENS}.")
-        return Conversation(self._loop, confirm, max_tokens)
+        """What it remembers of earlier turns takes at most `memory_tokens` of a prompt."""
+        if memory_tokens < FEWEST_TOKENS:
+            raise ValueError(f"memory_tokens must be at least {FEWEST_TOKENS}.")
+        return Conversation(self._loop, confirm, memory_tokens)
 
     def as_tool(self, description: str) -> Tool[..., T]:
         """For another agent, which calls it by this one's name."""
@@ -121,5 +136,5 @@ class Conversation(Generic[T]):
 
 
 def _journal_for(name: str, *said: str) -> Journal | None:
-    journal = step_journal.get()
-    return journal and journal.within(f"{name} {sha256(repr(said).encode()).hexdigest()[:12]}")
+    step = step_journal.get()
+    return step.branch(name, said) if step else None

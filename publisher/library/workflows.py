@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints, overload
+from typing import Any, Literal, TypeVar, cast, get_type_hints, overload
 
 from filelock import FileLock, Timeout
 from pydantic import JsonValue
@@ -18,17 +18,19 @@ from publisher.domain.journal import EntriesInMemory, Entry, Journal, from_json,
 from publisher.engine.advance import advance
 from publisher.engine.graph import Step, Task
 from publisher.engine.redo import plan_redo
-from publisher.library.agents import step_journal
+from publisher.library.agents import StepJournal, step_journal
 from publisher.library.journal_file import EntriesInFile
 
 F = TypeVar("F", bound=Callable[..., object])
+
+_Status = Literal["done", "partial", "failed", "waiting"]
 
 _LONGEST_SLEEP_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Outcome:
-    status: str  # done, partial, failed; or waiting, if an outage outlasted a minute's retries
+    status: _Status  # waiting, if an outage outlasted a minute's retries
     outputs: Mapping[str, Any]  # by step, as plain JSON values
     errors: Mapping[str, str]  # by step, or as in `step/2` by item
 
@@ -112,7 +114,7 @@ class Workflow:
                 time.sleep(max(pause, 0))
                 outcome = advance(steps, kept)
         errors = {name: fault.message for name, fault in outcome.faults.items()}
-        return Outcome(outcome.status.value, outcome.outputs, errors)
+        return Outcome(cast("_Status", outcome.status.value), outcome.outputs, errors)
 
     def _step(self, name: str, declared: _Declared, given: Mapping[str, JsonValue]) -> Step:
         others = self._steps.keys() - {name}
@@ -122,7 +124,7 @@ class Workflow:
 
         def act(function: Callable[..., object], task: Task) -> object:
             values = {**given, **task.inputs} | ({"item": task.item} if declared.for_each else {})
-            reset = step_journal.set(task.journal)
+            reset = step_journal.set(StepJournal(task.journal))
             try:
                 wanted = declared.when is None or _called(declared.when, values)
                 return _called(function, values) if wanted else None

@@ -70,7 +70,7 @@ class Loader:
             return before
         loaded = self._attempt(partial(_run, path), str(path), text)
         if loaded.broken and before and before.added:
-            message = f"{loaded.broken.message} Its last good version is in use."
+            message = f"{loaded.broken.message.removesuffix('.')}. Its last good version is in use."
             return _Loaded(loaded.version, before.added, Broken(loaded.broken.where, message, ""))
         return loaded
 

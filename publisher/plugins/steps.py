@@ -81,7 +81,7 @@ def _once(
     # By its item, since a retry can put another one in the same place of a list.
     item = sha256(json.dumps(task.item, sort_keys=True).encode()).hexdigest()[:16]
     journal = task.journal.within(f"{code.name} {item}")
-    shown = {"item": to_json(variables_of(context, task)["item"])} if task.item else {}
+    shown = {"item": to_json(variables_of(context, task)["item"])} if task.item is not None else {}
     effect = Effect(journal, context.step.name, shown, by_a_person(context, task))
 
     def attempt() -> JsonValue:

@@ -14,6 +14,7 @@ def log_to_console(level: int) -> None:
     """`level` applies to our own records. Libraries are heard only when they fail."""
     context: list[Any] = [
         structlog.contextvars.merge_contextvars,
+        structlog.stdlib.ExtraAdder(["task", "error"]),
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper(fmt="iso", key="at"),
         structlog.processors.format_exc_info,

@@ -45,8 +45,8 @@ def agreed(context: StepContext, task: Task, key: str, question: Question) -> bo
 def by_a_person(context: StepContext, task: Task) -> Confirm:
     def confirm(proposal: Proposal) -> bool:
         question = Question(
-            "again" if proposal.doubts else "call", proposal.tool, proposal.arguments
+            "again" if proposal.cut_short else "call", proposal.tool, proposal.arguments
         )
-        return agreed(context, task, f"{proposal.request_id} {proposal.doubts}", question)
+        return agreed(context, task, f"{proposal.request_id} {proposal.cut_short}", question)
 
     return confirm

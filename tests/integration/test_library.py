@@ -1,3 +1,4 @@
+import logging
 import re
 import subprocess
 import sys
@@ -69,7 +70,7 @@ def test_the_examples_in_the_docs_run(model, tmp_path, monkeypatch, capsys):
 )
 def test_fifty_turns_stay_in_budget_and_keep_the_first_id_whatever_the_notes(model, notes):
     model.respond = lambda chat: notes if "<turns>" in str(chat) else "A long answer. " * 40
-    conversation = Agent("Help.").conversation(max_tokens=1500)
+    conversation = Agent("Help.").conversation(memory_tokens=1500)
 
     conversation.say("Hello. My order is ZX-88417, and it is late.")
     for turn in range(49):
@@ -207,3 +208,36 @@ def test_a_missing_input_or_someone_elses_file_is_refused_before_any_step_runs(t
     with pytest.raises(PublisherError, match="not a journal"):
         workflow.run(city="Oslo", journal=theirs)
     assert theirs.read_text() == "My notes"
+
+
+def test_each_run_of_an_agent_in_a_step_has_its_own_answer_and_is_bought_once(model, tmp_path):
+    workflow, french, german, failing = Workflow(), Agent("French"), Agent("German"), [True]
+    model.respond = lambda chat: f"{chat['messages'][0]['content']} {len(model.chats)}"
+
+    @workflow.step
+    def versions() -> list[str]:
+        found = [agent.run("Hello").value for agent in (french, german, german)]
+        if failing:
+            raise PublisherError("Not yet.")
+        return found
+
+    assert workflow.run(journal=tmp_path / "run.jsonl").status == "failed"
+    failing.clear()
+    outcome = workflow.run(journal=tmp_path / "run.jsonl")
+
+    assert outcome.outputs["versions"] == ["French 1", "German 2", "German 3"]
+
+
+def test_a_workflow_prints_nothing_and_logs_no_local_variable(capsys, caplog):
+    workflow = Workflow()
+
+    @workflow.step
+    def pay(card: str) -> None:
+        raise KeyError("declined")
+
+    with caplog.at_level(logging.INFO, "publisher"):
+        workflow.run(card="4111" * 4)
+
+    assert capsys.readouterr().out == ""
+    assert caplog.messages == ["task.crashed", "task.failed"]
+    assert "declined" in caplog.text and "41114111" not in caplog.text
