@@ -18,6 +18,7 @@ from publisher.steps.snapshot import Snapshot
 @dataclass(frozen=True)
 class Output:
     step: str
+    kind: str
     value: JsonValue  # of a step that fans out, a list of what its items have given so far
     final: bool  # no other step works from it
 
@@ -37,7 +38,7 @@ def outputs_of(services: Services, run: Run) -> list[Output]:
             continue
         if given := _given(_with_fallbacks(step, steps), done):
             value = given[0] if step.for_each is None else given
-            found.append(Output(step.name, value, step.name not in used))
+            found.append(Output(step.name, step.kind, value, step.name not in used))
     return found
 
 

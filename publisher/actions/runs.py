@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from publisher.config.sources import SourceSettings
+from publisher.config.step_templates import step_that_needs_a_topic
 from publisher.config.yaml_file import explain
 from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
@@ -40,6 +41,8 @@ def start_run(
     if topic is not None and not 0 < len(topic := one_line(topic)) <= TOPIC_CHARACTERS:
         raise UsageError(f"A topic takes 1 to {TOPIC_CHARACTERS} characters.")
     shapes, steps = services.home.extensions.step_shapes, workflow.settings.steps
+    if topic is None and (needy := step_that_needs_a_topic(steps, shapes)):
+        raise UsageError(f"The {needy} step uses a topic. Start the run with a topic (--topic).")
     asking = next((step.name for step in steps if shapes[step.kind].uses_model), None)
     if asking and services.home.model is None:
         raise SettingsError(

@@ -1,19 +1,16 @@
-"""What a run asks, and what its own steps gave, on the command line."""
+"""What a run asks, on the command line."""
 
 from collections.abc import Sequence
 from textwrap import indent
 
-from publisher.actions.outputs import outputs_of, readable
+from publisher.actions.outputs import readable
 from publisher.actions.questions import Asked, yes_or_no
 from publisher.cli.invocation import Invocation
 from publisher.cli.topic_views import topic_lines, topics_json
 from publisher.cli.wiring import editor_name
 from publisher.domain.runs import Run
-from publisher.domain.text import one_line, shorten
 from publisher.steps.confirm import offering_topics
 from publisher.steps.services import Services
-
-_PREVIEW_CHARACTERS = 200
 
 
 def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[str, object]:
@@ -52,16 +49,3 @@ def _question_lines(run: Run, asked: Sequence[Asked]) -> str:
         some = f"--only {asked[0].record.number} to answer some and leave the rest open"
         advice = f"{command} says yes to all {len(asked)}. Add --skip to say no, or {some}."
     return "\n".join([*lines, "", advice])
-
-
-def show_outputs(
-    invocation: Invocation, services: Services, run: Run, *, whole: bool = False
-) -> dict[str, object]:
-    """Prints them, and gives the same as JSON. Those that later steps work from are cut short."""
-    outputs = outputs_of(services, run)
-    for each in outputs:
-        text = readable(each.value)
-        if not (whole or each.final):
-            text = shorten(one_line(text[: 2 * _PREVIEW_CHARACTERS]), _PREVIEW_CHARACTERS)
-        invocation.say(f"Output of {each.step}:\n{indent(text, '    ')}")
-    return {"outputs": {each.step: each.value for each in outputs}}

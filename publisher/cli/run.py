@@ -4,13 +4,15 @@ from contextlib import nullcontext
 
 import click
 
+from publisher.actions.outputs import outputs_of
 from publisher.actions.runs import catch_up, hurry_everything, start_run
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.messages import sending_news
-from publisher.cli.question_views import put_questions, show_outputs
+from publisher.cli.question_views import put_questions
 from publisher.cli.readership_notices import ask_the_editor
+from publisher.cli.run_results import headline, show_outputs
 from publisher.cli.wiring import open_home
 from publisher.domain.articles import Format
 from publisher.domain.errors import PublisherError
@@ -124,13 +126,11 @@ def resume(invocation: Invocation) -> None:
 
 def _report(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
     """Prints it, and gives the same as JSON."""
-    articles = services.store.articles.of_run(ended.id)
-    spend = views.spend_line(services.store.spending.of_run(ended.id))
-    written = sum(1 for article in articles if article.revision)
-    invocation.say(f"Run {ended.id}: {ended.status}. {written} article(s), {spend}.")
-    for article in articles:
+    given = outputs_of(services, ended)
+    invocation.say(headline(services, ended, given))
+    for article in services.store.articles.of_run(ended.id):
         invocation.say(views.article_lines(services, article))
-    outputs = show_outputs(invocation, services, ended)
+    outputs = show_outputs(invocation, ended, given)
     return views.run_json(services, ended) | outputs | say_why_it_waits(invocation, services, ended)
 
 

@@ -5,12 +5,14 @@ from typing import Any
 
 import click
 
+from publisher.actions.outputs import outputs_of
 from publisher.actions.timeline import PROMPT_TEXTS, Happening, TaskRecord, timeline
+from publisher.agent.effects import EFFECT_KINDS
 from publisher.cli import views
 from publisher.cli.confirm import confirm
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
-from publisher.cli.question_views import show_outputs
 from publisher.cli.run import raise_for_runs, say_what_is_next, say_why_it_waits, see_through
+from publisher.cli.run_results import show_outputs
 from publisher.cli.task_names import task_name
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.journal import Entry
@@ -83,7 +85,8 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         name = task_name(task.entry.key, entries)
         invocation.say(f"{name}: {task.entry.kind}, {_seconds(task.entry):.1f} s{tokens}")
         for happening in task.happenings:
-            invocation.say(indent(happening_lines(happening, full), "    "))
+            if full or happening.entry.kind not in EFFECT_KINDS:
+                invocation.say(indent(happening_lines(happening, full), "    "))
         if task.fault:
             invocation.say(f"    {task.fault.message}")
     invocation.say()
@@ -92,7 +95,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         if article.topic and article.topic.forecast:
             invocation.say(f"    Readers: {article.topic.forecast}")
         invocation.say(f"    {views.spend_line(spent[article.id])}")
-    invocation.result |= show_outputs(invocation, services, run, whole=full)
+    invocation.result |= show_outputs(invocation, run, outputs_of(services, run), whole=full)
     invocation.result |= say_why_it_waits(invocation, services, run)
     invocation.say(_today_line(services))
 

@@ -49,6 +49,8 @@ def _type_of(name: str, spelt: object) -> Any:
         return shape_of(spelt)
     if isinstance(spelt, list) and len(spelt) == 1:
         return list[_type_of(name, spelt[0])]  # type: ignore[misc]
+    if spelt is None:
+        raise ValueError(f"{name} has no type. Inside {{ }}, put quotes around one of a, b.")
     if not isinstance(spelt, str):
         raise ValueError(f"{name} needs one type. {_KINDS}")
     if found := _LIST.fullmatch(spelt := spelt.strip()):

@@ -20,8 +20,8 @@ class ReadFolderOptions(Section):
 
 class SaveOptions(Section):
     folder: HomePath
-    name: str = Field(min_length=1)
-    template: str = Field(min_length=1)
+    file: str = Field(min_length=1)
+    text: str = Field(min_length=1)
 
     @field_validator("folder")
     @classmethod
@@ -33,7 +33,7 @@ class SaveOptions(Section):
             raise ValueError(f"{kept} is for publisher's own files. Name another, as in reports.")
         return folder
 
-    @field_validator("name")
+    @field_validator("file")
     @classmethod
     def _without_suffix(cls, name: str) -> str:
         return name[:-3] if name.lower().endswith(".md") else name

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from publisher.config.fields import Section, Words, lower
+from publisher.config.fields import Section, listed, lower
 from publisher.config.output_fields import shape_of
+from publisher.config.step_shapes import STEP_SHAPES
 
 MOST_AT_ONCE = 32
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
@@ -25,7 +26,14 @@ def _bare(given: Any) -> Any:
     return braced[1].strip() if braced else given
 
 
+def _names(given: Any) -> Any:
+    """YAML reads `[a，b]` as one entry."""
+    are_texts = isinstance(given, list) and all(isinstance(each, str) for each in given)
+    return listed(",".join(given) if are_texts else given)
+
+
 Name = Annotated[str, AfterValidator(_name)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 
 
 class _OfAnAgent(Section):
@@ -34,12 +42,14 @@ class _OfAnAgent(Section):
     max_tokens: int | None = Field(None, ge=1)
     max_rounds: int = Field(8, ge=1, le=50)
     instructions: str | None = None
-    tools: Words = ()
+    tools: Names = ()
     output: dict[str, Any] | None = None  # each field's type; without it, the answer is text
 
-    @field_validator("output")
+    @field_validator("output", mode="before")
     @classmethod
-    def _has_known_types(cls, given: dict[str, Any] | None) -> dict[str, Any] | None:
+    def _has_known_types(cls, given: Any) -> Any:
+        if not isinstance(given, dict | None):
+            raise ValueError("name each field, as in {items: list of text}. For text, remove it.")
         if given is not None:
             shape_of(given)
         return given
@@ -54,7 +64,7 @@ class StepSettings(_OfAnAgent):
 
     name: Name
     uses: str | None = None  # the kind of step; by default its name
-    needs: Words | None = None  # by default the step before it
+    needs: Names | None = None  # by default the step before it
     for_each: Annotated[Any, BeforeValidator(_bare)] = None  # `step`, `step.field`, or a list
     concurrency: int = Field(8, ge=1, le=MOST_AT_ONCE)
     when: Annotated[str | None, BeforeValidator(_bare)] = None
@@ -68,6 +78,16 @@ class StepSettings(_OfAnAgent):
     @classmethod
     def _from_one_word(cls, given: Any) -> Any:
         return {"name": given} if isinstance(given, str) else given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _options_are_beneath_options(cls, given: Any) -> Any:
+        kind = (given.get("uses") or given.get("name")) if isinstance(given, dict) else None
+        shape = STEP_SHAPES.get(str(kind))
+        for key in shape.options.model_fields if shape and shape.options else ():
+            if key in given and "prompt" not in given:
+                raise ValueError(f"{key} is an option of {kind}. Put it under options.")
+        return given
 
     @field_validator("confirm", mode="before")
     @classmethod

@@ -53,5 +53,5 @@ STEP_SHAPES = {
     "article": StepShape(
         None, "articles", "never", options=ArticleOptions, templates=("text", "title")
     ),
-    "save": StepShape(acts=True, options=SaveOptions, templates=("name", "template")),
+    "save": StepShape(acts=True, options=SaveOptions, templates=("file", "text")),
 }

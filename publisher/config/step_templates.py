@@ -1,7 +1,7 @@
 """Checks the templates, tools and options of a workflow's steps, and reads their prompt files."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -12,15 +12,27 @@ from pydantic import ValidationError
 from publisher.config.fields import UnknownKey, setting_name
 from publisher.config.files import read_text
 from publisher.config.step_settings import AgentSettings, StepSettings
-from publisher.config.step_shapes import FIELDS
+from publisher.config.step_shapes import FIELDS, StepShape
 from publisher.config.steps import VARIABLES, StepGraph
 from publisher.config.suggest import did_you_mean
-from publisher.config.templates import Known, Mistake, check_template
+from publisher.config.templates import Known, Mistake, always_prints, check_template
 from publisher.config.yaml_file import Place, YamlFile, explain
 from publisher.domain.errors import SettingsError
 
 _FILE_NAME = re.compile(r"(?:prompts/)?([\w.-]+\.md)", re.IGNORECASE)
 _OF_A_STEP = ("item", "failures")
+
+
+def step_that_needs_a_topic(
+    steps: Sequence[StepSettings], shapes: Mapping[str, StepShape]
+) -> str | None:
+    stand_ins = {step.fallback for step in steps}
+    for step in (each for each in steps if each.when is None and each.name not in stand_ins):
+        options = map(step.options.get, shapes[step.kind].templates)
+        texts = filter(None, (step.prompt, step.instructions, *options))
+        if any(always_prints(text, "topic") for text in texts):
+            return step.name
+    return None
 
 
 @dataclass
@@ -61,7 +73,7 @@ class StepTexts:
         known, texts = self._known_to(step), dict[str, Any]()
         self._check_tools(self.graph.place(step, "tools"), step.tools)
         if step.when is not None:
-            self._check(self.graph.place(step, "when"), f"{{{{ ({step.when}) }}}}", known)
+            self._check_condition(self.graph.place(step, "when"), step.when, known)
         if step.kind == "agent":
             if not (prompt := step.prompt or self._own_file(step.name)):
                 problem = f"it needs a prompt, here or in prompts/{step.name}.md."
@@ -101,7 +113,8 @@ class StepTexts:
         steps = self.graph.steps
         known: dict[str, Collection[str] | None] = dict.fromkeys(VARIABLES)
         for other in (steps[name] for name in step.needs or ()):
-            known[other.name] = None if other.for_each is not None else self._fields(other)
+            is_a_list = other.for_each is not None or self.graph.shape(other).gives in FIELDS
+            known[other.name] = () if is_a_list else self._fields(other)
         if step.for_each is None:
             del known["item"]
         elif step.source:
@@ -109,7 +122,9 @@ class StepTexts:
         return known
 
     def _fields(self, step: StepSettings) -> Collection[str] | None:
-        return step.output if step.kind == "agent" else None
+        if step.kind != "agent":
+            return None
+        return step.output or (None if step.fallback else ())  # Its fallback may have fields.
 
     def _fields_of_an_item(self, source: StepSettings, path: list[str]) -> Collection[str] | None:
         if not path:
@@ -152,6 +167,14 @@ class StepTexts:
         except Mistake as mistake:
             raise self.file.error(place, self._advice(mistake), within=mistake.line) from None
         return text
+
+    def _check_condition(self, place: Place, condition: str, known: Known) -> None:
+        try:
+            check_template(f"{{{{ ({condition}) }}}}", known)
+        except Mistake as mistake:
+            example = "A condition reads like: plan.kind == 'tip' and not plan.urgent"
+            problem = f"{self._advice(mistake).removesuffix('.')}. {example}"
+            raise self.file.error(place, problem, within=mistake.line) from None
 
     def _advice(self, mistake: Mistake) -> str:
         if mistake.undefined in self.graph.steps:

@@ -124,7 +124,8 @@ class StepGraph:
             spelt = spelt.get(name) if isinstance(spelt, dict) else None
         if not is_list(spelt):
             lists = [f"{source.name}.{k}" for k, v in (source.output or {}).items() if is_list(v)]
-            hint = f"Name {' or '.join(lists)}." if lists else f"Give {source.name} one in output."
+            new = f"Give {source.name} an output such as items: list of text, and name that field."
+            hint = f"Name {' or '.join(lists)}." if lists else new
             raise self._error(step, "for_each", f"{step.for_each} is not a list. {hint}")
 
     def _in_order(self, edges: Mapping[str, list[str]], key: str, what: str) -> list[str]:

@@ -12,7 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from publisher.config.suggest import did_you_mean
 from publisher.domain.errors import SettingsError
 
-# Each variable, with its fields where those are known.
+# Each variable, with its fields where those are known. Text and lists have none.
 Known = Mapping[str, Collection[str] | None]
 # What becomes of each value that a template puts in.
 Shown = Callable[[object], object]
@@ -61,11 +61,13 @@ def check_template(text: str, known: Known) -> None:
             hint = did_you_mean(name.name, known, f"It can use: {', '.join(sorted(known))}.")
             raise Mistake(name.lineno, f"{name.name} is undefined. {hint}", name.name)
     shadowed = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
-    for use in tree.find_all(nodes.Getattr):
+    methods = {id(call.node) for call in tree.find_all(nodes.Call)}
+    for use in (each for each in tree.find_all(nodes.Getattr) if id(each) not in methods):
         owner = use.node.name if isinstance(use.node, nodes.Name) else ""
         fields = None if owner in shadowed else known.get(owner)
-        if fields is not None and use.attr not in (*fields, "items", "keys", "values", "get"):
-            hint = did_you_mean(use.attr, fields)
+        if fields is not None and use.attr not in fields:
+            plain = f"{owner} is text or a list, with no fields. Use it whole, or loop over it."
+            hint = did_you_mean(use.attr, fields) if fields else plain
             raise Mistake(use.lineno, f"{owner}.{use.attr} is undefined. {hint}")
 
 
@@ -73,7 +75,20 @@ def variables_in(text: str) -> frozenset[str]:
     return _parsed(text)[1]
 
 
-def filled(text: str, values: Mapping[str, object], where: str, shown: Shown = inert) -> str:
+def always_prints(text: str, name: str) -> bool:
+    """As a plain `{{ name }}`, outside any condition or loop."""
+    outputs = (each for each in _parsed(text)[0].body if isinstance(each, nodes.Output))
+    printed = (part for each in outputs for part in each.nodes if isinstance(part, nodes.Name))
+    return name in variables_in(text) and any(part.name == name for part in printed)
+
+
+def _blank_or_inert(value: object) -> object:
+    return "" if value is None else inert(value)
+
+
+def filled(
+    text: str, values: Mapping[str, object], where: str, shown: Shown = _blank_or_inert
+) -> str:
     try:
         return _compiled(text, shown).render(values).strip()
     except (TemplateError, TypeError, ValueError, ArithmeticError) as error:

@@ -168,6 +168,8 @@ class YamlFile:
             fix = "Close the quote. Put a value with a backslash in single quotes."
         elif "\t" in nearby:
             fix = "Use spaces, not tabs."
+        elif re.search(r"^[ -]*\w+: +\{\{", nearby, re.MULTILINE):
+            fix = "Put quotes around a value that starts with {{."
         elif re.search(r"^\s*[\w-]+：", nearby, re.MULTILINE):
             fix = "Use an ASCII colon and a space after each key, not '：'."
         else:

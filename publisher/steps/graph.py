@@ -11,6 +11,7 @@ from publisher.config.step_shapes import DATA
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
+from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus
 from publisher.engine.graph import Halt, Step, Task
 from publisher.steps.agent import agent
@@ -30,6 +31,7 @@ from publisher.steps.save import save
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.steps.variables import (
+    fill_in,
     follows_item_by_item,
     is_wanted,
     shape_of_step,
@@ -130,8 +132,14 @@ def _ask(context: StepContext, task: Task, question: Question) -> None:
 
 
 def _works_on(context: StepContext, task: Task) -> JsonValue:
+    """Where a step sends or saves a text, that text is what a person agrees to."""
+    own, shape = context.step, shape_of_step(context)
+    if own.prompt:
+        return mask_known(fill_in(context, task, own.prompt, "prompt"))
+    if shape.acts and (keys := [key for key in shape.templates if own.options.get(key)]):
+        return {key: mask_known(fill_in(context, task, own.options[key], key)) for key in keys}
     values = variables_of(context, task)
-    if context.step.for_each is not None:
+    if own.for_each is not None:
         return to_json(values["item"])
     return {name: values[name] for name in list(task.inputs)[:1]}
 

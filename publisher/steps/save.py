@@ -21,9 +21,9 @@ _LONGEST_NAME = 60  # Even at 4 bytes a character, file systems take it.
 
 def save(context: StepContext, task: Task) -> dict[str, str]:
     options = options_of(context, SaveOptions)
-    where = f"The template of step {context.step.name}"
-    text = filled(options.template, variables_of(context, task), where, _as_text)
-    name = re.sub(r"[^\w.]+", "-", fill_in(context, task, options.name, "name"))
+    where = f"The text of step {context.step.name}"
+    text = filled(options.text, variables_of(context, task), where, _as_text)
+    name = re.sub(r"[^\w.]+", "-", fill_in(context, task, options.file, "file"))
     path = options.folder / f"{name[:_LONGEST_NAME].strip('.-') or context.step.name}.md"
     if context.run.dry_run:
         task.journal.note("saved", f"A dry run saves nothing. This one would have saved {path}.")

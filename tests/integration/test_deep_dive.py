@@ -172,3 +172,13 @@ def test_the_editors_links_reach_every_researcher_and_are_one_source(newsroom, d
 
 def test_with_no_topic_no_token_is_spent(newsroom, divers):
     assert "--topic" in dive(newsroom, topic=None).fault.message and not newsroom.model.chats
+
+
+def test_the_result_names_the_questions_that_were_dropped(newsroom, divers):
+    newsroom.news.entries.pop()  # the hydrofoils
+    planning(divers, PLAN[1], {"id": 2, "question": "Zeppelins fly where?"})
+
+    said = newsroom.home.run("run", "deep-dive", "--topic", "New machines").out
+
+    assert "Run 1: done, with 1 question(s) unanswered. 1 article(s)" in said
+    assert "\nUnanswered: Zeppelins fly where?\n" in said

@@ -84,7 +84,7 @@ def test_a_dry_run_saves_nothing_and_an_empty_folder_costs_nothing(newsroom):
 
 
 def saving(newsroom, **options):
-    options = {"folder": "notes", "name": "{{ say }}.md", "template": "{{ say | safe }}"} | options
+    options = {"folder": "notes", "file": "{{ say }}.md", "text": "{{ say | safe }}"} | options
     newsroom.configure(
         steps=[{"name": "say", "prompt": "Say"}, {"name": "save", "options": options}]
     )
@@ -143,3 +143,18 @@ def test_an_article_with_no_sources_claims_none(newsroom, language, notice):
 
     revision = newsroom.revision(article.id)
     assert revision.notice == notice and "has no sources" in revision.report.skipped[0]
+
+
+def test_the_command_says_what_was_skipped_and_where_the_report_is(newsroom):
+    start(newsroom, "report")
+    newsroom.home.write("documents/a.md", GUIDE)
+    newsroom.home.write("documents/b.txt", "")
+    extracting(newsroom)
+
+    dry = newsroom.home.run("run", "report", "--dry-run").out
+    said = newsroom.home.run("run", "report").out.splitlines()
+
+    [file] = newsroom.home.path.glob("reports/*")
+    assert dry.endswith(f"A dry run, so not saved: {file}\n")
+    assert said[:2] == ["Run 2: done. No model calls.", "Skipped: b.txt has no text."]
+    assert said[-1] == f"Saved {file}"

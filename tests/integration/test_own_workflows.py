@@ -9,7 +9,7 @@ import pytest
 from publisher import tool
 from publisher.actions.run_control import retry_run
 from publisher.config.extensions import Extensions
-from publisher.domain.errors import SettingsError
+from publisher.domain.errors import SettingsError, UsageError
 from tests.support.agents import role_of, task_of
 from tests.support.model import calls, refusal
 
@@ -229,6 +229,12 @@ def test_a_cached_step_is_bought_again_only_when_its_prompt_changes(newsroom):
         ("plan.items", "plan", 7, "Name plan.items"),
         ("plan.items", "plna.items", 7, "Did you mean plan?"),
         ("hard: boolean", "hard: bolean", 4, "Did you mean boolean?"),
+        ("Plan {{ topic }}", "{{ topic }} is new", 3, "Put quotes around"),
+        ("Join {{ work }}", "Join {{ work.output }}", 12, "work is text or a list"),
+        ('!= "skip"', '= "skip"', 9, "plan.kind == 'tip'"),
+        ("hard: boolean", "hard: one of a, b", 4, "put quotes around one of"),
+        ("\n      items: [{name: text, hard: boolean}]", " list of text", 4, "name each field"),
+        ("- name: join", "- {name: save, folder: a}\n  - name: join", 11, "under options"),
         ("name: join", "name: topic", 11, "another thing"),
         ("steps:", "agents: {a: {description: A, tools: a}}\nsteps:", 1, "a → a"),
     ],
@@ -250,3 +256,32 @@ def test_a_mistake_in_a_prompt_file_is_named_with_that_files_line(newsroom):
 
     with pytest.raises(SettingsError, match=r"write\.md, line 2: workflw is undefined"):
         newsroom.run()
+
+
+def test_a_field_of_a_text_is_refused_and_its_methods_are_not(newsroom):
+    workflow = "steps: [{name: a, prompt: One}, {name: b, prompt: 'Two {{ a.output }}'}]"
+    declare(newsroom, workflow)
+    answer(newsroom)
+    with pytest.raises(SettingsError, match=r"a\.output is undefined"):
+        newsroom.run()
+
+    declare(newsroom, workflow.replace("output", "upper()"))
+    newsroom.run()
+    assert prompts(newsroom, "Two") == ["Two ONE"]
+
+
+def test_a_missing_topic_costs_nothing_and_none_is_never_put_to_the_model(newsroom):
+    workflow = """
+        steps:
+          - {name: a, prompt: First}
+          - {name: b, when: topic, prompt: "On {{ topic }}"}
+          - {name: c, needs: [a，b], prompt: "Last {{ a }}{{ b }}{{ topic }}."}
+        """
+    declare(newsroom, workflow)
+    answer(newsroom)
+    with pytest.raises(UsageError, match="The c step uses a topic"):
+        newsroom.run()
+    assert not newsroom.model.chats
+
+    declare(newsroom, workflow.replace("{{ topic }}.", "{{ topic or '' }}."))
+    assert newsroom.run().status == "done" and prompts(newsroom, "Last") == ["Last First."]

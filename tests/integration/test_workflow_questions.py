@@ -153,3 +153,23 @@ def test_each_example_in_the_reference_runs_to_its_end(newsroom, example):
     assert newsroom.store.runs.get(run.id).status == "done"
     last = re.findall(r"name: (\w+)", example)[-1]
     assert outputs_of(newsroom.services, run)[-1].step == last
+
+
+def test_a_question_before_a_step_shows_the_text_that_would_go_out(newsroom):
+    run = waiting(
+        newsroom,
+        """
+        steps:
+          - {name: idea, prompt: Idea}
+          - {name: aside, when: "false", prompt: Never}
+          - {name: talk, prompt: "Talk on {{ idea }}", confirm: before}
+          - name: save
+            needs: aside
+            confirm: true
+            options: {folder: a, file: b, text: "{{ idea }}!"}
+        """,
+    )
+
+    asked = {e.question["name"]: e.question for e in newsroom.store.confirmations.open(run.id)}
+    assert asked["talk"]["shown"] == "Talk on Idea"
+    assert asked["save"]["shown"] == {"file": "b", "text": "Idea!"}

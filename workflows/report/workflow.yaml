@@ -15,5 +15,5 @@ steps:
   - name: save             # one Markdown file, with a table of contents
     options:
       folder: reports
-      name: "{{ read.name }}-{{ today }}"
-      template: report.md
+      file: "{{ read.name }}-{{ today }}"
+      text: report.md
