@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.product
 	@$(BIN)/publisher demo
@@ -16,6 +16,10 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# PUBLISHER_TEST_DATA names the recorded data. ONLY="year desk" chooses some.
+bench: .venv/.test .venv/.bench
+	@$(BIN)/python -m benchmarks $(ONLY)
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "publisher needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
@@ -27,6 +31,6 @@ $(BIN)/pip:
 	@$(INSTALL) -e .
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.product
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.product
 	@$(INSTALL) -e '.[$*]'
 	@touch $@

@@ -1,4 +1,4 @@
-"""A home for timing: recorded Chinese feeds and pages, and a model that writes at full length."""
+"""For timing: a home with recorded Chinese feeds and pages, and a model that writes at length."""
 
 import re
 import tempfile
@@ -65,6 +65,9 @@ class SlowAgents(Agents):
         paragraphs = ("".join(sentences[start : start + 3]) for start in range(0, SENTENCES, 3))
         return "\n\n".join([super().writer(chat).partition("\n")[0], *paragraphs])
 
+    def publisher(self, chat: dict[str, Any]) -> object:
+        return super().publisher(chat) | {"digest": "事情的经过，以及它为何重要。"}
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -88,3 +91,8 @@ def workload(data: Path, articles: int, seconds_a_call: float) -> Iterator[Workl
         home.workflow(language="zh", sources=web.feeds, topics=articles)
         home.use(model)
         yield Workload(home, SlowAgents(model, seconds_a_call), wechat)
+
+
+def resident_megabytes(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"VmRSS:\s+(\d+) kB", status)[1]) * 1024 / 1e6

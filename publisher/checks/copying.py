@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
 from publisher.checks.addresses import ADDRESS
@@ -95,6 +96,7 @@ def _keys(text: str) -> list[str]:
     return [_key(word) for word in WORD.findall(text)]
 
 
+@lru_cache(maxsize=8192)
 def _key(word: str) -> str:
     return plain(word).replace("’", "'")
 

@@ -8,9 +8,9 @@ from markdown_it.tree import SyntaxTreeNode
 
 from publisher.checks.addresses import addresses_in
 from publisher.checks.contract import Subject
-from publisher.checks.sentences import Typed, tree_of
+from publisher.checks.sentences import Typed
 from publisher.domain.flags import Flag
-from publisher.render.markdown import text_of
+from publisher.render.markdown import parse, text_of
 
 _FINISHED = re.compile(r"(?:[.!?。！？…~～][”’\"'」』*_ ]{0,4}|[”」』\"）)】\]》])$")
 _HANGING = re.compile(r"(?:[,，、:：(（“「\[【]|\b(?:the|an|and|or|of|with|because))$")
@@ -23,7 +23,7 @@ _SIGN_OFF = re.compile(
 
 
 def cut_off(subject: Subject) -> Iterator[Flag]:
-    tree, typed = tree_of(subject.content.markdown), Typed(subject.content.markdown)
+    tree, typed = parse(subject.content.markdown), Typed(subject.content.markdown)
     blocks = [node for node in tree.walk() if node.type in ("inline", "fence", "code_block", "hr")]
     if not blocks:
         yield Flag("cut_off", subject.content.title, "The article has no text.")

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from publisher.checks.sentences import sentences_of, tree_of
+from publisher.checks.sentences import sentences_of
 from publisher.domain.posts import Content
+from publisher.render.markdown import parse
 
 _ONLY_MARKERS = re.compile(r"(?:[\s>]|[-*+#]|\d{1,9}[.)])*")
 _TABLE_RULE = re.compile(r"[ \t]*\r?\n(?=.*\|)(?=.*-)[-|: \t]+\r?$", re.MULTILINE)
@@ -29,7 +30,7 @@ def with_sentences(content: Content, changes: Mapping[str, str]) -> Content:
 
 def _located(content: Content) -> Iterator[tuple[int, str]]:
     lines = content.markdown.split("\n")
-    for node in tree_of(content.markdown).walk():
+    for node in parse(content.markdown).walk():
         if node.type in ("fence", "code_block") and node.map:  # A sample may repeat a sentence.
             lines[slice(*node.map)] = ["\0" * len(line) for line in lines[slice(*node.map)]]
     prose, cursor = "\n".join(lines), 0

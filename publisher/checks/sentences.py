@@ -71,12 +71,6 @@ class Typed:
         return self.between(self.start_of(number), self.start_of(number + 1)).strip()
 
 
-@lru_cache(maxsize=_ARTICLES_AT_ONCE)
-def tree_of(markdown: str) -> SyntaxTreeNode:
-    """Several checks read the same tree, and none changes it."""
-    return parse(markdown)
-
-
 def sentences_of(content: Content) -> list[Sentence]:
     """The title, the digest, and the body outside its code blocks."""
     return list(_sentences_of(Content(content.title, content.markdown, digest=content.digest)))
@@ -88,7 +82,7 @@ def _sentences_of(content: Content) -> list[Sentence]:
     fields: dict[Place, str] = {"title": content.title, "digest": content.digest}
     found = [Sentence(text, text, place, shown=text) for place, text in fields.items() if text]
     typed = Typed(content.markdown)
-    for node in tree_of(content.markdown).walk():
+    for node in parse(content.markdown).walk():
         if node.type == "tr" and node.map:
             found.append(_sentence(typed.line(node.map[0]), node, "row"))
         elif node.type == "inline" and node.parent and node.parent.type not in ("td", "th"):

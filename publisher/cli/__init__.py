@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when that command is used."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -55,6 +57,7 @@ def publisher() -> None:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Or Python spends half a second collecting, just before it exits.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -79,11 +79,14 @@ def _drawable(title: str, font: ImageFont.FreeTypeFont) -> str:
 def _fit(text: str, font: ImageFont.FreeTypeFont, leading: float) -> tuple[int, tuple[str, ...]]:
     """The size and lines that best trade large type against good breaks."""
     advances = [font.getlength(letter) / font.size for letter in text]
-    choices = []
+    choices: list[tuple[float, int, tuple[str, ...]]] = []
     for size in _SIZES:
+        smallness = 130 / min(size, 64) - size / 1000
+        if choices and smallness > min(choices)[0]:  # Not even flawless lines would win now.
+            break
         most_lines = int(_TEXT_HEIGHT / (size * leading))
         if setting := break_lines(text, advances, _TEXT_WIDTH / size, most_lines):
-            choices.append((setting.flaws + 130 / min(size, 64) - size / 1000, size, setting.lines))
+            choices.append((setting.flaws + smallness, size, setting.lines))
     if not choices:
         return _fit(shorten(text, len(text) * 3 // 4), font, leading)
     return min(choices)[1:]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from types import MappingProxyType
 
 from markdown_it import MarkdownIt
@@ -19,6 +20,7 @@ from publisher.render.image_syntax import SAFE_LINK, local_images
 SOURCES_HEADING = {"zh": "参考来源", "en": "Sources"}
 NONE_PLACED: Mapping[str, Placed] = MappingProxyType({})
 
+_TEXTS_KEPT = 16
 _INLINE_MARKUP = re.compile(
     r"""[`\[\]|]
     | \\(?![A-Za-z0-9])
@@ -104,8 +106,12 @@ def _tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Tok
     return _PARSER.parse(printable(markdown), {"numbers": numbers})
 
 
+@lru_cache(maxsize=_TEXTS_KEPT)
 def parse(markdown: str) -> SyntaxTreeNode:
-    """Raw HTML stays text. Marks become "citation" nodes, their numbers in `meta["sources"]`."""
+    """Raw HTML stays text. Marks become "citation" nodes, their numbers in `meta["sources"]`.
+
+    Checks and destinations all read the same tree, so none may change it.
+    """
     return SyntaxTreeNode(_tokens(markdown))
 
 
@@ -137,6 +143,7 @@ def _escape_line_start(line: str) -> str:
     return _BLOCK_MARKUP.sub(r"\g<0>\\", line)
 
 
+@lru_cache(maxsize=_TEXTS_KEPT)
 def plain_text(markdown: str) -> str:
     """The words alone, with a blank line between paragraphs."""
     paragraphs = _paragraphs(SyntaxTreeNode(_tokens(markdown, {})))

@@ -1,6 +1,8 @@
 """The check step: code and a model look for unsupported claims, and the writer mends them."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 
 from publisher.domain.articles import Article, Manuscript, Origin
@@ -85,7 +87,9 @@ class Checker:
             return agent.run(request, journal=journal, check=complete).value
 
         sentences = self.examiner.unjudged(content, earlier)
-        flags = judge(self.examiner.subject(content), ask, sentences)
+        with ThreadPoolExecutor(1) as meanwhile:
+            by_code = meanwhile.submit(copy_context().run, self.examiner.by_code, content)
+            flags = judge(self.examiner.subject(content), ask, sentences)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
-        return self.examiner.report(content, known)
+        return self.examiner.report(content, known, by_code=by_code.result())

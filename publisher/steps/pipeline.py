@@ -11,6 +11,7 @@ from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance
 from publisher.engine.graph import Outcome
 from publisher.steps.graph import steps_of
+from publisher.steps.loading import load_ahead
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.storage.runs import RunEntries
@@ -25,7 +26,10 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
         return
     with structlog.contextvars.bound_contextvars(run=run.id, workflow=run.workflow):
         log.info("run.running")
-        steps = steps_of(services, run, from_json(Snapshot, runs.snapshot(run.id)))
+        snapshot = from_json(Snapshot, runs.snapshot(run.id))
+        if snapshot.uses_model and not run.errand:
+            load_ahead(any(each.type == "wechat" for each in services.home.destinations.values()))
+        steps = steps_of(services, run, snapshot)
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
             outcome = advance(steps, journal, run.hurried_at)

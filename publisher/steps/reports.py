@@ -31,10 +31,19 @@ class Examiner:
         claims = [] if self.not_judged else claims_in(self.subject(content))
         return [sentence for sentence in claims if sentence.raw not in report.judged]
 
-    def report(self, content: Content, earlier: Report, failure: str | None = None) -> Report:
+    def by_code(self, content: Content) -> Report:
+        return check_by_code(self.subject(content), self.added)
+
+    def report(
+        self,
+        content: Content,
+        earlier: Report,
+        failure: str | None = None,
+        by_code: Report | None = None,
+    ) -> Report:
         """Code checks are made afresh. Verdicts and acceptances stay with unchanged sentences."""
         subject = self.subject(content)
-        by_code = check_by_code(subject, self.added)
+        by_code = by_code or self.by_code(content)
         order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
         flags = [*by_code.flags, *(f for f in earlier.flags if f.sticky and f.sentence in order)]
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}

@@ -6,13 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 from itertools import takewhile
 
 from publisher.checks.contract import Passage, Subject
 from publisher.checks.numbers import agreement
 from publisher.checks.numbers.agreement import year_in
 from publisher.checks.numbers.amounts import Amount, Reading, amounts_in
-from publisher.checks.numbers.dates import Fields, fields_of, implied, moments_in, relative_dates
+from publisher.checks.numbers.dates import (
+    Fields,
+    Moment,
+    fields_of,
+    implied,
+    moments_in,
+    relative_dates,
+)
 from publisher.checks.numbers.numerals import plain
 from publisher.domain.citations import Citation
 
@@ -53,6 +61,13 @@ def words_of(amount: Amount, text: str) -> str:
     lead = text[max(0, amount.start - len(amount.name) - 1) : amount.start]
     place = lead.lower().find(amount.name) if amount.name else -1
     return (lead[place:] if place >= 0 else "") + text[amount.start : amount.end].strip()
+
+
+@lru_cache(maxsize=1024)
+def _found_in(text: str) -> tuple[tuple[Moment, ...], tuple[Amount, ...]]:
+    """Every check of an article reads the same passages."""
+    moments, rest = moments_in(readable(text))
+    return tuple(moments), tuple(amounts_in(rest))
 
 
 class Evidence:
@@ -129,15 +144,13 @@ class Evidence:
             self._by_date[fields].append(dated)
 
     def _read_text(self, text: str, passage: Passage | None) -> list[Dated]:
-        moments, rest = moments_in(readable(text))
+        moments, figures = _found_in(text)
         dates = [
             Dated(text[moment.start : moment.end], passage, moment.start, fields)
             for moment in moments
             for fields in moment.readings
         ]
-        amounts = [
-            Stated(words_of(each, text), passage, each.start, each) for each in amounts_in(rest)
-        ]
+        amounts = [Stated(words_of(each, text), passage, each.start, each) for each in figures]
         for stated in amounts:
             amount = stated.amount
             self.labels.add(amount.label)

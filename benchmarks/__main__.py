@@ -1,0 +1,67 @@
+"""Runs every benchmark, or those named, one after another: python -m benchmarks [NAME...]
+
+PUBLISHER_TEST_DATA names the recorded data. It goes on past a miss, and exits 1 unless all held.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+# What each needs of the data, as patterns. Any other benchmark takes no argument.
+NEEDS = {
+    "desk": "engagement/*.csv",
+    "footprint": "",
+    "grounding": "",
+    "grouping": "engagement/*.csv",
+    "learning": "engagement/*.csv",
+    "poll": "feeds",
+    "recall": "engagement/*.csv",
+    "replay": "engagement/hn_*.csv",
+    "run_time": "",
+    "tokens": "",
+    "year": "engagement/hn_*.csv",
+}
+
+
+def names() -> list[str]:
+    files = sorted(FOLDER.glob("[!_]*.py"))
+    return [file.stem for file in files if '== "__main__":' in file.read_text(encoding="utf-8")]
+
+
+def outcome_of(name: str) -> str:
+    arguments: list[Path] = []
+    if name in NEEDS:
+        if not (given := os.environ.get("PUBLISHER_TEST_DATA")):
+            return "not run: set PUBLISHER_TEST_DATA"
+        data = Path(given).resolve()
+        arguments = sorted(data.glob(NEEDS[name])) if NEEDS[name] else [data]
+        if not (arguments and data.is_dir()):
+            return f"not run: there is no {data / NEEDS[name]}"
+    command = [sys.executable, "-m", f"benchmarks.{name}", *arguments]
+    status = subprocess.run(command, cwd=FOLDER.parent, check=False).returncode
+    return f"missed a target or failed (exit {status})" if status else "ok"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(names()))
+    chosen = parser.parse_args().names or names()
+    if unknown := [name for name in chosen if name not in names()]:
+        parser.error(f"there is no {unknown[0]}. Choose from {', '.join(names())}.")
+    results = []
+    for name in chosen:
+        print(f"\n== {name}", flush=True)
+        began = time.monotonic()
+        results.append((name, outcome_of(name), time.monotonic() - began))
+    print("\n== Summary")
+    for name, outcome, seconds in results:
+        print(f"{name:<16}{seconds:6.0f} s  {outcome}")
+    return int(any(outcome != "ok" for _, outcome, _ in results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

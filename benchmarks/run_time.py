@@ -1,0 +1,84 @@
+"""How much longer a run takes than its longest chain of model calls, at 2 s a call.
+
+    python -m benchmarks.run_time DATA [--rounds 3]
+
+DATA holds `feeds/` and `pages/`. Needs the `test` extra. Each round times `publisher run` from its
+start to its exit, and a daemon's run from being queued to its end. Exits 1 if a target is missed.
+"""
+
+import argparse
+import os
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+from benchmarks.workload import Workload, workload
+from publisher.actions.runs import start_run
+from publisher.domain.runs import Run
+from publisher.steps.services import Services
+from publisher.storage.tables import model_calls
+
+SECONDS_A_CALL = 2
+MOST_TIMES, GRACE_SECONDS = 1.15, 1
+
+
+def chain_of(services: Services, run: Run, articles: int) -> float:
+    """The calls that chose the topics, and then those of the article that took the most."""
+    query = model_calls.select().filter_by(run_id=run.id)
+    calls = Counter(call.article_id for call in services.store.database.rows(query))
+    choosing = calls.pop(None)
+    if run.status != "done" or len(calls) != articles:
+        sys.exit(f"The run is {run.status}, with {len(calls)} articles: {run.fault}")
+    return SECONDS_A_CALL * (choosing + max(calls.values()))
+
+
+def by_command(load: Workload, services: Services) -> tuple[Run, float]:
+    began = time.monotonic()
+    run_id = int(load.home.json("run")["run"])
+    return services.store.runs.get(run_id), time.monotonic() - began
+
+
+def in_daemon(load: Workload, services: Services) -> tuple[Run, float]:
+    """After a dry run, since a daemon loads its libraries once in its life."""
+    with load.home.daemon():
+        load.agents.seconds = 0
+        finished(services, start_run(services, None, dry_run=True))
+        load.agents.seconds = SECONDS_A_CALL
+        run = finished(services, start_run(services, None))
+    return run, (run.finished_at - run.created_at).total_seconds()
+
+
+def finished(services: Services, run: Run) -> Run:
+    while not (run := services.store.runs.get(run.id)).finished_at:
+        time.sleep(0.2)
+    return run
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    given, missed = parser.parse_args(), False
+    for way in (in_daemon, by_command):
+        for articles in (3, 8):
+            times, chains = [], []
+            for _ in range(given.rounds):
+                with workload(given.data, articles, SECONDS_A_CALL) as load:
+                    services = load.home.services()
+                    run, seconds = way(load, services)
+                    times.append(seconds)
+                    chains.append(chain_of(services, run, articles))
+            most = MOST_TIMES * min(chains) + GRACE_SECONDS
+            missed |= median(times) > most
+            print(
+                f"{way.__name__.replace('_', ' ')}, {articles} articles: {median(times):.1f} s "
+                f"({min(times):.1f} to {max(times):.1f}); chain {min(chains)} s, "
+                f"target {most:.1f} s; load {os.getloadavg()[0]:.1f}"
+            )
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,123 @@
+"""A year of daily runs in one process, on a simulated clock: the last month against the second.
+
+    python -m benchmarks.year TABLE.csv [--months 12]
+
+The table has the columns title and reads, and 20 rows for each day. Every day the feed gains those
+titles, three articles are written, two are approved and one is rejected with a reason, yesterday's
+reads come in, and a lesson is drawn. Needs Linux and the `test` extra. Exits 1 on a missed target.
+"""
+
+import argparse
+import csv
+import gc
+import json
+import logging
+import os
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, fields
+from datetime import timedelta
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.workload import resident_megabytes
+from publisher.actions.drafts import approve, reject
+from publisher.actions.metrics import import_reads
+from publisher.domain.readings import ReadsRow
+from publisher.runtime.logs import log_to_console
+from publisher.steps.learn import queue_learning
+from tests.support.agents import Agents, task_of
+from tests.support.feeds import rss
+from tests.support.home import TestHome
+from tests.support.model import ModelStandIn
+from tests.support.newsroom import Newsroom
+from tests.support.web import Site
+
+DAYS_A_MONTH, NEW_A_DAY, ARTICLES = 30, 20, 3
+MOST_GROWTH = 0.2
+
+
+@dataclass(frozen=True)
+class Day:
+    megabytes: float
+    seconds: float
+    cpu_seconds: float
+    prompt_characters: int  # of every request in the run
+
+
+class Learners(Agents):
+    def tutor(self, chat: dict[str, Any]) -> object:
+        """A new lesson every day, so that they pile up."""
+        text = re.search(r"Too much like (.+)", task_of(chat))[1][:100]
+        return {"lessons": [{"text": f"Avoid: {text}", "articles": [self.rejected]}]}
+
+
+def one_day(room: Newsroom, rows: list[dict[str, str]]) -> Day:
+    room.ahead += timedelta(days=1)
+    for row in rows:
+        room.news.add(row["title"], published=room.clock(), guid=row["title"])
+    began, cpu = time.perf_counter(), time.process_time()
+    run = room.run()
+    seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
+    if run.status != "done" or len(room.articles(run)) != ARTICLES:
+        sys.exit(f"Run {run.id} is {run.status}: {run.fault} {room.notes(run)}")
+    sent = sum(len(json.dumps(chat, ensure_ascii=False)) for chat in room.model.chats)
+    return Day(resident_megabytes(os.getpid()), seconds, cpu, sent)
+
+
+def days_of(room: Newsroom, rows: list[dict[str, str]], days: int) -> Iterator[Day]:
+    reads = {row["title"]: int(row["reads"]) for row in rows}
+    counted: list[ReadsRow] = []
+    services = room.services
+    for day in range(days):
+        yield one_day(room, rows[day * NEW_A_DAY : (day + 1) * NEW_A_DAY])
+        import_reads(services, "daily", counted)
+        *liked, other = room.articles(room.store.runs.latest(None, 1)[0])
+        for article in liked:
+            approve(services, article.id, "mei", accept_flags=True)
+        reject(services, other.id, "mei", f"Too much like {other.topic.title}")
+        room.agents.rejected = other.id
+        counted = [
+            ReadsRow(each.title, None, services.today, reads.get(each.topic.title, 1))
+            for each in liked
+        ]
+        queue_learning(services, services.home.workflow())
+        room.work()
+        for kept in (room.model.chats, room.model.requests, room.site.requests):
+            kept.clear()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("table", type=Path)
+    parser.add_argument("--months", type=int, default=12)
+    given = parser.parse_args()
+    with given.table.open(encoding="utf-8-sig", newline="") as table:
+        rows = list(csv.DictReader(table))
+    if given.months < 3 or len(rows) < given.months * DAYS_A_MONTH * NEW_A_DAY:
+        parser.error(f"give at least 3 months, and {NEW_A_DAY} rows for each day")
+    log_to_console(logging.ERROR)
+    gc.freeze()  # As the daemon does.
+    names, months = [field.name for field in fields(Day)], []
+    with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:
+        room = Newsroom(TestHome(Path(folder)), site, model)
+        room.agents = Learners(model)
+        site.serve("/wire.xml", lambda _: rss("Wire", room.news.entries[-2 * NEW_A_DAY :]))
+        days = days_of(room, rows, given.months * DAYS_A_MONTH)
+        print("month", *(f"{name:>18}" for name in names), " load")
+        for month in range(1, given.months + 1):
+            measured = [astuple(next(days)) for _ in range(DAYS_A_MONTH)]
+            months.append([median(column) for column in zip(*measured, strict=True)])
+            load = f"{os.getloadavg()[0]:5.1f}"
+            print(f"{month:5}", *(f"{each:18.3f}" for each in months[-1]), load, flush=True)
+    growth = [last / second - 1 for second, last in zip(months[1], months[-1], strict=True)]
+    print("grown", *(f"{each:+18.1%}" for each in growth))
+    return int(max(growth) > MOST_GROWTH)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
