@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from publisher.agent.effects import Proposal as Proposal
     from publisher.agent.loop import Answer as Answer
+    from publisher.agent.tools import Tool as Tool
     from publisher.agent.tools import tool as tool
     from publisher.domain.errors import PermanentError as PermanentError
     from publisher.domain.errors import PublisherError as PublisherError
@@ -43,6 +44,7 @@ _MODULES = {
     "Proposal": "agent.effects",
     "PublisherError": "domain.errors",
     "Reads": "plugins.authoring",
+    "Tool": "agent.tools",
     "TransientError": "domain.errors",
     "Workflow": "library.workflows",
     "check": "plugins.authoring",
