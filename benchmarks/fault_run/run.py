@@ -113,11 +113,12 @@ def _storm(
                 daemon.kill_if_due()
         soon = services.clock() + SHORT_WAIT
         unfinished = services.store.deliveries.unfinished()
-        backing_off = [each for each in unfinished if each.attempts and each.due_at > soon]
-        if backing_off:
+        # A held delivery cannot be hurried, and waits for the calm.
+        retrying = [d for d in unfinished if d.attempts and d.status is not DeliveryStatus.HELD]
+        if any(each.due_at > soon for each in retrying):
             wake_destinations(services)
             services.store.deliveries.hurry()
-        busy = {each.article_id for each in unfinished if each.due_at <= soon or each.attempts}
+        busy = {each.article_id for each in unfinished if each.due_at <= soon or each in retrying}
         editor.work(busy)
         faults = sum(proxy.injected.total() for proxy in servers.proxies.values())
         in_hand = busy | {plan.story.article_id for plan in editor.plans}
