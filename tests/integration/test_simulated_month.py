@@ -115,8 +115,9 @@ def test_a_month_of_readers_shifts_the_picks_to_their_subject(home, site, model,
     assert read >= 0.7
     assert control <= 0.45
 
-    last = next(each for each in picked["read"][-1] if FAVOURITE in each.topic.title)
-    assert re.search(r"judging by \d\d articles\. \d+ articles with “robots”", last.topic.forecast)
+    # Not on the last day: once nearly every pick is the favourite, it has become the usual.
+    reason = re.compile(r"judging by \d+ articles\. \d+ articles with “robots”")
+    last = next(a for day in picked["read"][::-1] for a in day if reason.search(a.topic.forecast))
     assert last.topic.forecast in home.run("runs", "show", last.run_id).out
     assert "played no part" in picked["control"][-1][0].topic.forecast
     hinted = ["Likely reads" in task_of(chat) for chat in agents.chats("topic")[-2:]]

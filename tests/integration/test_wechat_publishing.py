@@ -150,17 +150,18 @@ def test_a_publication_whose_reply_was_lost_is_found(editor, wechat, article, de
     assert (delivery().status, delivery().remote.url) == ("live", made.url())
 
 
-def test_a_request_that_never_arrived_ends_as_a_draft_that_can_be_approved_again(
+def test_a_request_that_surely_never_arrived_is_made_again_under_the_same_approval(
     newsroom, editor, wechat, article, delivery
 ):
     wechat.fail("freepublish/submit", DROP)
     editor.approve(article)
     assert "don't send it yourself" in told(delivery())
+    newsroom.ahead += timedelta(minutes=50)
+    newsroom.work()
+    assert len(wechat.calls("freepublish/submit")) == 1
 
     newsroom.work(patience=HOURS)
 
-    assert delivery().status == "draft" and "never took effect" in told(delivery())
-    editor.approve(article)
     assert delivery().status == "live" and len(wechat.publications.all) == 1
 
 
