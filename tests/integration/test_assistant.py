@@ -54,6 +54,7 @@ def answered(newsroom):
     wait_for(lambda: newsroom.store.conversations.latest(MEI.key, 1)[0].finished_at)
 
 
+@pytest.mark.both_databases
 def test_each_tool_tells_of_our_own_data(newsroom):
     article = a_draft(newsroom)
     newsroom.home.write("reads.csv", f"title,date,reads\nAn old hit,{newsroom.services.today},4321")

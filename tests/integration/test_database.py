@@ -69,6 +69,7 @@ def test_two_processes_can_open_a_new_home_at_once(home):
         assert {one.stdout.read(), other.stdout.read()} == {"1\n", "2\n"}
 
 
+@pytest.mark.both_databases
 def test_an_executor_that_lost_its_run_can_neither_write_nor_end_it(home):
     store = home.services().store
     run_id = store.runs.add("daily", {}).id

@@ -1,5 +1,7 @@
 """The Memory page."""
 
+import pytest
+
 from publisher.actions import memory
 from publisher.domain.memories import Taught
 from tests.support.editor import OURS
@@ -13,6 +15,7 @@ def lessons(newsroom):
     return [(each.text, each.pinned) for each in newsroom.store.lessons.active("daily")]
 
 
+@pytest.mark.both_databases
 def test_the_page_shows_word_for_word_what_the_next_run_is_told(newsroom, model, mei):
     newsroom.configure(topics=1)
     page = mei.get("/memory").press(

@@ -34,6 +34,7 @@ def publish(editor, content=OURS):
     return article
 
 
+@pytest.mark.both_databases
 def test_scales():
     assert [axis_top(each) for each in ([None], [0], [3], [101, None], [9999])] == [
         1,

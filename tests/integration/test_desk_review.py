@@ -40,6 +40,7 @@ def picture():
     return io.BytesIO(file.getvalue()), "照片.png"
 
 
+@pytest.mark.both_databases
 def test_a_clean_draft_is_approved_with_one_tap_and_then_shown_as_it_stands(newsroom, mei, clean):
     page = mei.get("/").follow(clean.title)
     assert status(newsroom, clean) == "review"

@@ -1,6 +1,8 @@
 from datetime import timedelta
 from threading import Event
 
+import pytest
+
 from publisher.actions.run_control import cancel_run
 from publisher.actions.runs import confirm_topics, start_run
 from publisher.agent.loop import Prompt
@@ -20,6 +22,7 @@ def asking(newsroom):
     return newsroom.run()
 
 
+@pytest.mark.both_databases
 def test_runs_are_paged_filtered_and_found_by_number_or_error(newsroom, mei):
     assert "no runs yet" in mei.get("/runs").text
     for number in range(32):

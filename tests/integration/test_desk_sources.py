@@ -23,6 +23,7 @@ def opml(*rows, encoding="utf-8"):
     return io.BytesIO(text.encode(encoding)), "订阅.opml"
 
 
+@pytest.mark.both_databases
 def test_the_broken_come_first_with_the_cause_and_no_secret(newsroom, site, mei):
     gone = site.url.replace("//", "//hunter1@") + "/gone.xml?token=hunter2&auth=hunter3"
     broken = {"url": gone, "cookie": "hunter4", "headers": {"X-Mine": "hunter5"}}

@@ -30,6 +30,7 @@ def configure(newsroom, spare, priced=None, **settings):
     newsroom.reopen()
 
 
+@pytest.mark.both_databases
 def test_the_writer_gets_the_strong_tier_and_the_others_the_fast(newsroom, spare):
     configure(newsroom, spare, tiers={"strong": "main", "fast": "spare"})
     run = newsroom.run()

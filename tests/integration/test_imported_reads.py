@@ -47,6 +47,7 @@ def send(editor, wechat, readers):
     return by_hand
 
 
+@pytest.mark.both_databases
 def test_importing_again_or_an_older_table_changes_nothing(readers, row, send):
     send()
     table = [row(f"Old {n}", 100 + n, 10 + n, shares=n) for n in range(9)]

@@ -42,6 +42,7 @@ def texts(newsroom, workflow="daily"):
     return [each.text for each in newsroom.store.lessons.active(workflow)]
 
 
+@pytest.mark.both_databases
 def test_edits_and_reasons_become_lessons_that_only_the_writer_is_told(newsroom, written):
     edited, rejected, untouched = written
     body = newsroom.content(edited.id).markdown.replace("This matters to readers, and the", "The")

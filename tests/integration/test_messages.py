@@ -57,6 +57,7 @@ def group(newsroom):
     return Group(newsroom)
 
 
+@pytest.mark.both_databases
 def test_a_runs_drafts_are_announced_once_with_a_link_to_each(newsroom, group):
     group.join()
     articles = newsroom.articles(newsroom.run())

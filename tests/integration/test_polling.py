@@ -55,6 +55,7 @@ def poller(home):
     return Poller(home)
 
 
+@pytest.mark.both_databases
 def test_each_distinct_source_gets_one_result_in_order(poller, site):
     good, page = site.serve("/a", feed("A", "B")), site.serve("/b", "<html>Log in</html>")
     polled = poller.all([page, good, page, "http://bad host/", site.url + "/gone"])

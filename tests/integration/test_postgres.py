@@ -76,6 +76,14 @@ def test_writers_take_turns_across_connections(tmp_path, postgres):
     assert databases[0].values(select(runs.c.epoch)) == [100]
 
 
+def test_several_can_open_an_empty_database_at_once(home, postgres_cluster):
+    with postgres_cluster.database(migrated=False) as url:
+        home.env["DATABASE_URL"] = url
+        with ThreadPoolExecutor() as threads:
+            listed = list(threads.map(lambda _: home.json("runs", "list"), range(3)))
+    assert [each["runs"] for each in listed] == [[]] * 3
+
+
 def test_a_failed_transaction_leaves_nothing(tmp_path, postgres):
     store = opened(postgres, tmp_path)
     store.runs.add("daily", {})

@@ -86,6 +86,7 @@ def test_a_repeat_never_reaches_the_topic_agent_and_the_run_says_so(newsroom, co
     )
 
 
+@pytest.mark.both_databases
 def test_a_digest_leaves_out_a_repeat_too(newsroom, covered):
     newsroom.without_model()
     covered.later.add(FERRIES, summary="A wider trial starts in spring.")

@@ -28,6 +28,7 @@ def made(newsroom, **options):
     return report(newsroom.services, "daily", **options)
 
 
+@pytest.mark.both_databases
 def test_with_nothing_known_nothing_is_zero(newsroom):
     read(newsroom, "No count yet", None)
     empty = made(newsroom)

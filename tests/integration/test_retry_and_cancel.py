@@ -36,6 +36,7 @@ def failed_in_writing(newsroom):
     return run
 
 
+@pytest.mark.both_databases
 def test_a_retry_buys_only_the_article_that_failed_and_keeps_the_record(newsroom):
     newsroom.configure(topics=2)
     agents, good, first = newsroom.agents, newsroom.agents.writer, {}

@@ -37,6 +37,7 @@ def send(editor, wechat, readers):
     return by_hand
 
 
+@pytest.mark.both_databases
 def test_an_article_published_by_api_is_found_by_its_id_whatever_it_is_called(
     newsroom, editor, wechat, readers, statistics
 ):

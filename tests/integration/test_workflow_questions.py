@@ -29,6 +29,7 @@ def number_of(questions, shown):
     return next(each["number"] for each in questions if each["shown"] == shown)
 
 
+@pytest.mark.both_databases
 def test_the_command_answers_only_what_it_has_shown_and_prints_the_outputs(newsroom):
     run, home = waiting(newsroom), newsroom.home
 
