@@ -3,7 +3,7 @@
 from publisher.actions.runs import wake_destinations
 from publisher.domain.errors import Fault, Refused
 from publisher.domain.journal import from_json, to_json
-from publisher.domain.runs import Run
+from publisher.domain.runs import PRUNED, RESTORED, Run
 from publisher.domain.states import RunStatus
 from publisher.engine.attempt import Standing
 from publisher.engine.redo import plan_redo
@@ -16,13 +16,22 @@ from publisher.steps.spoilt import spoilt
 
 def can_retry(run: Run) -> bool:
     backing_off = bool(run.wake_at and run.fault and run.fault.kind != "wait")
-    return backing_off or (run.status.ended and run.status is not RunStatus.DONE)
+    fell_short = run.status.ended and run.status is not RunStatus.DONE
+    return backing_off or (fell_short and not _why_closed(run))
+
+
+def _why_closed(run: Run) -> str | None:
+    if run.fault and run.fault.kind == RESTORED:
+        return run.fault.message
+    return PRUNED if run.pruned else None
 
 
 def retry_run(services: Services, run_id: int) -> Run:
     """Queues what failed, and what depends on it. A run that is backing off stops waiting."""
     runs = services.store.runs
     run = runs.get(run_id)
+    if why := _why_closed(run):
+        raise Refused(f"Run {run.id} cannot be retried. {why} Start a new run.")
     if not can_retry(run):
         raise Refused(f"Run {run.id} is {run.status}, so it has nothing to retry.")
     if run.status.ended:

@@ -124,7 +124,7 @@ def wake_destinations(services: Services) -> None:
 
 
 def catch_up(services: Services) -> None:
-    """What the daemon would have done by now: expire old drafts, look at the rest, and learn."""
+    """What the daemon would have done by now: expire old drafts, look at the rest, learn, prune."""
     for name in services.home.workflow_names():
         with suppress(UsageError):  # A broken workflow is reported when it is run.
             workflow = services.home.workflow(name)
@@ -132,3 +132,4 @@ def catch_up(services: Services) -> None:
             queue_learning(services, workflow)
     services.store.deliveries.look_at_drafts()
     services.store.deliveries.look_at_those_due()
+    services.store.retention.prune(services.home.settings.retention)

@@ -30,6 +30,7 @@ _COMMANDS = {
     "memory": ("memory", "See and change what the prompts are told."),
     "ask": ("ask", "Ask the assistant about your articles, readers and runs."),
     "editors": ("editors", "Say who may log in to the desk."),
+    "db": ("db", "Upgrade, back up, restore or move the database."),
 }
 
 

@@ -16,6 +16,7 @@ from publisher.cli.run_results import show_outputs
 from publisher.cli.task_names import task_name
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.journal import Entry
+from publisher.domain.runs import PRUNED
 from publisher.domain.text import one_line, shorten
 from publisher.steps.daily_cap import cap_reached
 from publisher.steps.services import Services
@@ -80,6 +81,8 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     spend = views.spend_line(services.store.spending.of_run(run.id))
     started = views.clock_time(services, run.created_at)
     invocation.say(f"Run {run.id} of {run.workflow}, started {started}: {run.status}, {spend}.\n")
+    if run.pruned:
+        invocation.say(PRUNED)
     for task in tasks:
         tokens = f", {task.usage.tokens:,} tokens" if task.usage.tokens else ""
         name = task_name(task.entry.key, entries)

@@ -64,6 +64,7 @@ def run_json(services: Services, run: Run) -> dict[str, object]:
         "workflow": run.workflow,
         "status": run.status,
         "dry_run": run.dry_run,
+        "pruned": run.pruned,
         "slot": iso(services, run.slot),
         "started": iso(services, run.created_at),
         "finished": iso(services, run.finished_at),

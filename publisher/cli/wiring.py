@@ -15,7 +15,7 @@ from publisher.destinations.contract import DestinationKind
 from publisher.domain.clock import Clock, system_clock
 from publisher.llm.openai_chat import OpenAIChat
 from publisher.readership.contract import ProviderKind
-from publisher.runtime.logs import log_to_console
+from publisher.runtime.logs import log_to_console, log_to_file
 from publisher.steps.services import Services
 from publisher.storage.store import Store
 
@@ -53,10 +53,17 @@ def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True)
     return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat, READERSHIP_KINDS)
 
 
+def start_logging(home: Home) -> None:
+    log_to_console(logging.ERROR)
+    if home.settings.log_file:
+        log_to_file(home.settings.log_file)
+
+
 def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = False) -> Services:
     """Without `create`, a command in the wrong folder leaves nothing behind."""
-    log_to_console(logging.ERROR)
-    services = services_of(read_home(invocation), create=create)
+    home = read_home(invocation)
+    start_logging(home)
+    services = services_of(home, create=create)
     if not (quietly or services.store.database.url or services.home.data.exists()):
         invocation.tell(f"Nothing has run in {services.home.path} yet. Is --home right?")
     return services

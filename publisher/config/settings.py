@@ -1,5 +1,6 @@
 """The schema of `publisher.yaml`."""
 
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -10,9 +11,10 @@ from publisher.config.covers import CoverSettings
 from publisher.config.desk import DeskSettings
 from publisher.config.destinations import AnyDestination
 from publisher.config.embeddings import EmbeddingSettings
-from publisher.config.fields import Section, Words, Zone
+from publisher.config.fields import Duration, HomePath, Section, Words, Zone
 from publisher.config.models import DailyCap, ModelSettings, Tiers
 from publisher.config.notify import Addresses
+from publisher.config.operations import BackupCount, Heartbeat
 from publisher.config.search import SearchSettings
 from publisher.domain.errors import SettingsError
 
@@ -40,3 +42,7 @@ class Settings(Section):
     search: SearchSettings | None = None
     plugins: dict[str, dict[str, Any] | None] = Field(default_factory=dict, repr=False)
     trusted_hosts: Words = ()  # private hosts that links in feeds may point to
+    log_file: HomePath | None = None
+    heartbeat: Heartbeat | None = None
+    backups: BackupCount = 3
+    retention: Duration = timedelta(days=90)

@@ -16,7 +16,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter, Map
 
 from publisher.actions.editors import LOGIN_LASTS
-from publisher.desk import login, pages, words
+from publisher.desk import login, monitoring, pages, words
 from publisher.desk.formats import FILTERS
 from publisher.desk.forms import Submissions, status_of, typed, wants_json
 from publisher.desk.phrases import worded
@@ -68,14 +68,9 @@ def make_app(site: Site) -> Flask:
     app.register_error_handler(PublisherError, _problem)
     app.register_error_handler(HTTPException, _problem)
     app.register_blueprint(login.page)
+    app.register_blueprint(monitoring.page)
     for module in iter_modules(pages.__path__, f"{pages.__name__}."):
         app.register_blueprint(import_module(module.name).page)
-
-    @app.get("/healthz")
-    def health() -> ResponseReturnValue:
-        found = site.ailments()
-        return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
-
     app.wsgi_app = under_its_path(  # type: ignore[assignment, method-assign]
         app.wsgi_app, lambda: site.services().home.settings.desk.public_url
     )

@@ -28,7 +28,7 @@ from publisher.domain.errors import Refused
 
 page = Blueprint("login", __name__)
 
-_OPEN_TO_ALL = ("static", "health")
+_OPEN_TO_ALL = ("static", "monitoring.health", "monitoring.metrics")
 _OWN_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
 
 

@@ -40,6 +40,12 @@ class Refused(PublisherError):
     kind = "refused"
 
 
+class StorageError(PublisherError):
+    """The database failed. Work stops where it is, as after a kill, and is resumed later."""
+
+    kind = "storage"
+
+
 class OutsideError(PublisherError):
     """Another service failed. Always raised as one of the three classes below."""
 

@@ -6,6 +6,9 @@ from datetime import datetime
 from publisher.domain.errors import Fault
 from publisher.domain.states import RunStatus
 
+PRUNED = "Its steps and outputs were deleted, as it ended longer ago than the retention setting."
+RESTORED = "restored"  # the kind of fault or flag on work that may have been done after a backup
+
 
 @dataclass(frozen=True)
 class Run:
@@ -22,6 +25,7 @@ class Run:
     fault: Fault | None
     errand: str | None  # "revise", "check" or "learn", if it is one step that follows a review
     article_id: int | None = None  # that the errand works on
+    pruned: bool = False  # its journal and snapshot are gone, as it is past the retention
 
 
 @dataclass(frozen=True)

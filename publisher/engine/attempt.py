@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from pydantic import JsonValue
+from structlog.contextvars import bind_contextvars
 
-from publisher.domain.errors import Fault, PublisherError, TransientError
+from publisher.domain.errors import Fault, PublisherError, StorageError, TransientError
 from publisher.domain.journal import Entry, EntryStore, Interrupted, Journal, from_json
 from publisher.engine.graph import Halt, Wait
 
@@ -69,6 +70,8 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
     before = journal.read(name)
     setbacks = standing_of(before).setbacks
     started = journal.write(name, "started", Standing(setbacks=setbacks)).started_at
+    bind_contextvars(step=name.partition("/")[0], task=name)
+    log.info("step.started")
     watched = _Watched(journal.store)
     try:
         kind, standing = "done", Standing(output=work(replace(journal.within(name), store=watched)))
@@ -78,13 +81,17 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
         setbacks = 0 if watched.progressed else setbacks
         fault = Fault(wait.kind, str(wait))
         kind, standing = "waiting", Standing(None, fault, wait.until, setbacks)
+    except StorageError:  # No fault of the task's, which stays open.
+        raise
     except Exception as error:  # The run's boundary: one task's failure must not end the others.
         if not isinstance(error, PublisherError):
-            log.exception("task.crashed", extra={"task": name})
+            log.exception("step.crashed")
         kind, standing = _after(error, 0 if watched.progressed else setbacks, journal.clock())
+    entry = journal.write(name, kind, standing, before.started_at if before else started)
+    seconds = round((entry.finished_at - started).total_seconds(), 3)
     problem = standing.fault and standing.fault.message
-    log.info("task.%s", kind, extra={"task": name, "error": problem})
-    return journal.write(name, kind, standing, before.started_at if before else started)
+    log.info("step.%s", kind, extra={"seconds": seconds, "error": problem})
+    return entry
 
 
 def _after(error: Exception, setbacks: int, now: datetime) -> tuple[str, Standing]:

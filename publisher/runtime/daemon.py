@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import structlog
 
-from publisher.domain.errors import PublisherError
+from publisher.domain.errors import PublisherError, StorageError
 from publisher.runtime.daily_sync import DailySync
 from publisher.runtime.executor import Executor, executor_for
+from publisher.runtime.housekeeping import Housekeeping
 from publisher.runtime.messenger import Messenger
 from publisher.runtime.schedule import Alarms
 from publisher.runtime.settings_watch import SettingsWatch
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.5
 UPKEEP_SECONDS = 60
 _STALLED_SECONDS = 60
+_PROBE_SECONDS = 15
 
 log = structlog.get_logger()
 
@@ -31,7 +33,11 @@ class Daemon:
         self._alarms = Alarms(watch.services, watch.workflows)
         self._daily_sync = DailySync(watch)
         self._messenger = Messenger(watch)
+        self._housekeeping = Housekeeping(watch.services)
         self._dispatched = time.monotonic()
+        self._database_failing = False
+        self._probe_due = 0.0
+        self._last_error: str | None = None
         self._standing_by = False
         self._upkeep_due = 0.0
 
@@ -49,8 +55,29 @@ class Daemon:
     def ailments(self) -> list[str]:
         """Empty when it is healthy."""
         stalled = time.monotonic() - self._dispatched > _STALLED_SECONDS
-        checks = {"the scheduler has stopped": not self._alarms.running, "no work starts": stalled}
+        checks = {
+            "the scheduler has stopped": not self._alarms.running,
+            "no work starts": stalled,
+            "the database is failing": self._database_failing,
+        }
         return [ailment for ailment, present in checks.items() if present]
+
+    def _probe(self) -> None:
+        """An idle daemon writes nothing else, and would not notice a full disk or a lock."""
+        if time.monotonic() >= self._probe_due:
+            self._watch.services().store.vitals.prove_writable()
+            self._probe_due, self._last_error = time.monotonic() + _PROBE_SECONDS, None
+            if self._database_failing:
+                self._database_failing = False
+                log.info("database.recovered")
+
+    def _report(self, error: PublisherError) -> None:
+        failing = isinstance(error, StorageError)
+        if failing:
+            self._database_failing, self._probe_due = True, time.monotonic() + _PROBE_SECONDS
+        if str(error) != self._last_error:  # It would be said twice a second.
+            self._last_error = str(error)
+            log.error("database.failed" if failing else "executor.failed", error=str(error))
 
     def _keep_up(self) -> None:
         services = self._watch.services()
@@ -69,6 +96,7 @@ class Daemon:
 
     def _dispatch(self, executor: "Executor | Worker") -> None:
         try:
+            self._probe()
             self._alarms.follow_edits()
             executor.dispatch()
             if isinstance(executor, Executor):  # Workers all work, whichever is in charge.
@@ -79,8 +107,9 @@ class Daemon:
             if executor.in_charge:
                 self._daily_sync.tick()
                 self._messenger.tick()
+                self._housekeeping.tick()
             self._dispatched = time.monotonic()
         except PublisherError as error:
-            log.error("executor.failed", error=str(error))
+            self._report(error)
         except Exception:  # The daemon outlives any one piece of work.
             log.exception("executor.crashed")

@@ -1,37 +1,68 @@
-"""Logs: one JSON object a line on standard error, with secrets masked."""
+"""Logs: one JSON object a line, with secrets masked, on standard error and perhaps in a file."""
 
 import json
 import logging
 import sys
+from pathlib import Path
 from typing import Any
 
 import structlog
 
+from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import redact
+
+FILE_BYTES = 10_000_000
+OLD_FILES = 5
+_CONTEXT: list[Any] = [
+    structlog.contextvars.merge_contextvars,
+    structlog.stdlib.add_log_level,
+    structlog.processors.TimeStamper(fmt="iso", key="at"),
+    structlog.processors.format_exc_info,
+]
+_handlers: dict[str, logging.Handler] = {}
 
 
 def log_to_console(level: int) -> None:
     """`level` applies to our own records. Libraries are heard only when they fail."""
-    context: list[Any] = [
-        structlog.contextvars.merge_contextvars,
-        structlog.stdlib.ExtraAdder(["task", "error"]),
-        structlog.stdlib.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso", key="at"),
-        structlog.processors.format_exc_info,
-    ]
     structlog.configure(
-        processors=[*context, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        processors=[*_CONTEXT, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=lambda *_: logging.getLogger("publisher"),
     )
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(
-        structlog.stdlib.ProcessorFormatter(processor=_as_line, foreign_pre_chain=context)
-    )
-    logging.basicConfig(handlers=[handler], level=max(level, logging.ERROR), force=True)
+    _use("console", logging.StreamHandler(sys.stderr), level)
+    logging.getLogger().setLevel(logging.ERROR)
     logging.captureWarnings(True)
-    logging.getLogger("publisher").setLevel(level)
+    logging.raiseExceptions = False  # A full disk would add a traceback to every line.
+    logging.getLogger("publisher").setLevel(logging.INFO)
     # It logs an error for every page without an article, which we report in our own words.
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
+
+
+def log_to_file(path: Path) -> None:
+    # The standard handler loses lines when two processes share a file and one rotates it.
+    from concurrent_log_handler import ConcurrentRotatingFileHandler
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("a").close()
+    except OSError as error:
+        raise SettingsError(
+            f"publisher.yaml: log_file: cannot write to {path}: {error.strerror}."
+        ) from None
+    handler = ConcurrentRotatingFileHandler(
+        path, maxBytes=FILE_BYTES, backupCount=OLD_FILES, encoding="utf-8"
+    )
+    _use("file", handler, logging.INFO)
+
+
+def _use(name: str, handler: logging.Handler, level: int) -> None:
+    handler.setLevel(level)
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(
+            processor=_as_line, foreign_pre_chain=[structlog.stdlib.ExtraAdder(), *_CONTEXT]
+        )
+    )
+    _handlers[name] = handler
+    logging.getLogger().handlers = list(_handlers.values())
 
 
 def _as_line(_logger: object, _method: str, record: Any) -> str:

@@ -1,5 +1,6 @@
 """APScheduler is the alarm clock: all that it does is insert a run for a slot."""
 
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -31,10 +32,7 @@ def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
     slot = timetable.latest(runs.scheduled_since(workflow.name, str(timetable)), services.clock())
     if slot is None:
         return None
-    run = runs.add_for_slot(workflow.name, to_json(snapshot_of(services, workflow)), slot)
-    if run:
-        log.info("run.queued", run=run.id, workflow=workflow.name, slot=slot.isoformat())
-    return run
+    return runs.add_for_slot(workflow.name, to_json(snapshot_of(services, workflow)), slot)
 
 
 class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
@@ -54,6 +52,7 @@ class Alarms:
         self._services = services
         self._workflows = workflows
         self._set: dict[str, Timetable] = {}
+        self._swept = time.monotonic()
         defaults = {"misfire_grace_time": None, "coalesce": True}
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
 
@@ -69,7 +68,8 @@ class Alarms:
 
     @property
     def running(self) -> bool:
-        return bool(self._scheduler.running)
+        """APScheduler says that it runs even when its thread has died."""
+        return self._scheduler.running and time.monotonic() - self._swept < 3 * SWEEP_SECONDS
 
     def follow_edits(self) -> None:
         """Set, move and remove alarms until they match the settings."""
@@ -102,3 +102,4 @@ class Alarms:
                     queue_due_run(self._services(), workflow)
                 except PublisherError as error:
                     log.error("schedule.failed", workflow=workflow.name, error=str(error))
+        self._swept = time.monotonic()

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from structlog.contextvars import bind_contextvars
+
 from publisher.config.step_options import ArticleOptions
 from publisher.domain.articles import Manuscript, Topic
 from publisher.domain.citations import citations_in, renumbered
@@ -44,6 +46,7 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
     articles = context.store.articles
     made = articles.start(context.run, topic)
     assert made is not None  # An ordered topic is never passed over.
+    bind_contextvars(article=made.id)
     # After a retry the article exists already, with the sources of the earlier text.
     numbers = {n: articles.add_source(made.id, d) for n, d in zip(cited, documents, strict=True)}
     content = Content(written.title, renumbered(written.markdown, numbers))

@@ -9,6 +9,7 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.journal import from_json
 from publisher.domain.states import DeliveryStatus
 from publisher.engine.graph import Task, Wait
+from publisher.steps.after_restore import with_doubt_of_a_repeat
 from publisher.steps.check import Checker
 from publisher.steps.context import StepContext
 from publisher.steps.covers import with_cover
@@ -53,6 +54,7 @@ def _first_draft(context: StepContext, task: Task, article: Article, written: Ma
         report = checker.examiner.report(content, report, failure)
     else:
         report = checker.report("last check", content, report)
+    report = with_doubt_of_a_repeat(context.services, article, report)
     content = with_cover(context, task, article, content)
     directed, painted = bool(article.view), bool(content.cover)
     notice = notice_of(context.settings, article, [article.origin], directed, painted)

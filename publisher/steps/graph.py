@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from pydantic import JsonValue
+from structlog.contextvars import bind_contextvars
 
 from publisher.config.step_settings import StepSettings
 from publisher.config.step_shapes import DATA
@@ -149,9 +150,10 @@ def _revived(context: StepContext, task: Task) -> bool:
     key, articles = task.journal.path.partition("/")[2], context.store.articles
     for each in articles.of_run(context.run.id) if key else ():
         topic = each.topic
-        if each.status is not ArticleStatus.FAILED or not topic or topic.key != key:
+        if not topic or topic.key != key:
             continue
-        if not articles.revive(context.run, each.id, topic):
+        bind_contextvars(article=each.id)
+        if each.status is ArticleStatus.FAILED and not articles.revive(context.run, each.id, topic):
             task.journal.note(
                 "covered", f"Another run has covered “{topic.title}” in the meantime."
             )

@@ -11,6 +11,7 @@ from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance
 from publisher.engine.graph import Outcome
 from publisher.steps.graph import steps_of
+from publisher.steps.heartbeat import send_heartbeat
 from publisher.steps.loading import load_ahead
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
@@ -24,7 +25,8 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
     run = runs.claim(run_id)
     if run is None:
         return
-    with structlog.contextvars.bound_contextvars(run=run.id, workflow=run.workflow):
+    ids = {"run": run.id, "workflow": run.workflow, "article": run.article_id}
+    with structlog.contextvars.bound_contextvars(**ids):
         log.info("run.running")
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
         if snapshot.uses_model and not run.errand:
@@ -41,6 +43,8 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
         fault = _summary(outcome)
         runs.leave(run, status, fault, outcome.wake_at)
         log.info(f"run.{status}", error=fault and fault.message)
+        if run.slot and status is RunStatus.DONE:
+            send_heartbeat(services)
 
 
 def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:

@@ -45,7 +45,8 @@ class Examiner:
         subject = self.subject(content)
         by_code = by_code or self.by_code(content)
         order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
-        flags = [*by_code.flags, *(f for f in earlier.flags if f.sticky and f.sentence in order)]
+        staying = (f for f in earlier.flags if f.sticky and (f.sentence in order or not f.sentence))
+        flags = [*by_code.flags, *staying]
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
         flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))

@@ -4,6 +4,7 @@ import re
 from typing import Self
 
 from pydantic import BaseModel
+from structlog.contextvars import bind_contextvars
 
 from publisher.agent.errors import Blemish
 from publisher.checks.contract import Subject
@@ -44,6 +45,7 @@ def write(context: StepContext, task: Task) -> Manuscript | None:
     if article is None:
         task.journal.note("covered", f"Another run has covered “{topic.title}” in the meantime.")
         return None
+    bind_contextvars(article=article.id)
     if topic.origin is Origin.DIGEST:
         documents = context.store.articles.sources(article.id)
         return Manuscript(article.id, write_digest(topic, documents))

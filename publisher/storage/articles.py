@@ -13,6 +13,7 @@ from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
+from publisher.storage.changes import announce_on_article
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import (
     article_sources,
@@ -70,6 +71,7 @@ class Articles:
                 connection.execute(change.values(reason="Another run has covered its story."))
                 return False
             connection.execute(change.values(status=ArticleStatus.WRITING, reason=None))
+            announce_on_article(connection, "article.writing", article_id)
             _cover(connection, run, article_id, fresh)
             return True
 
@@ -166,6 +168,7 @@ def _cover(connection: Connection, run: Run, article_id: int, identities: set[st
 def fail_article(connection: Connection, article_id: int, reason: str) -> None:
     failing = update(articles).filter_by(id=article_id)
     connection.execute(failing.values(status=ArticleStatus.FAILED, reason=reason))
+    announce_on_article(connection, "article.failed", article_id, error=reason)
     connection.execute(delete(covered).where(covered.c.article_id == article_id))
 
 
@@ -187,4 +190,6 @@ def insert_article(
         created_at=clock(),
         **more,
     )
-    return as_value(Article, connection.execute(statement.returning(articles)).one())
+    article = as_value(Article, connection.execute(statement.returning(articles)).one())
+    announce_on_article(connection, "article.writing", article.id)
+    return article

@@ -8,7 +8,6 @@ from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from importlib.resources import files
 from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
@@ -22,31 +21,18 @@ from sqlalchemy import (
     Table,
     create_engine,
     event,
-    inspect,
-    text,
 )
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.pool import StaticPool
 
-from publisher.domain.errors import PublisherError
+from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, from_json
 from publisher.storage import postgres
+from publisher.storage.changes import logged_afterwards
+from publisher.storage.failures import BUSY_SECONDS, explained
+from publisher.storage.upgrading import format_of, is_behind, migrate
 
 T = TypeVar("T")
-
-# The newest migration. Knowing it spares every command the import of Alembic.
-SCHEMA = "0001"
-BUSY_SECONDS = 30
-_DAMAGED = "Restore it from a backup, or move it away to start with an empty one."
-_ADVICE = {
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
-    sqlite3.SQLITE_BUSY: "Close the other program that is writing to it.",
-}
-
-
-class StorageError(PublisherError):
-    kind = "storage"
 
 
 @dataclass(frozen=True)
@@ -60,14 +46,16 @@ class Lease:
 class Database:
     lease: Lease | None = None
 
-    def __init__(self, place: Path | URL | None) -> None:
+    def __init__(
+        self, place: Path | URL | None, before_upgrade: Callable[[], object] = lambda: None
+    ) -> None:
         """An SQLite file or a PostgreSQL address. With neither, an empty one in memory."""
         self.url = place if isinstance(place, URL) else None
         self.path = None if isinstance(place, URL) else place
         self.name = postgres.name_of(self.url) if self.url else str(self.path)
         self.engine = postgres.engine_for(self.url) if self.url else _sqlite_engine(self.path)
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
-        self._migrate()
+        self._upgrade(before_upgrade)
 
     def under(self, lease: Lease) -> "Database":
         """The same database, refusing every write once the lease is lost."""
@@ -87,7 +75,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One at a time, across all processes, so what it reads stays true until it ends."""
-        with self._writing, self.connect() as connection:
+        with self._writing, self.connect() as connection, logged_afterwards(connection):
             # A transaction that starts as a reader cannot wait for the write lock.
             connection.exec_driver_sql(postgres.BEGIN if self.url else "BEGIN IMMEDIATE")
             if self.lease:
@@ -127,40 +115,17 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
-            advice = _ADVICE.get(code, "Check its permissions and the free space on its disk.")
-            advice = postgres.ADVICE if self.url else advice
-            why = str(error.orig).partition("\n")[0]  # Later lines may quote a row.
-            message = f"Cannot use the database {self.name}: {why}. {advice}"
-            raise StorageError(message) from error
+            raise explained(self.name, error.orig) from error
 
-    def _migrate(self) -> None:
+    def _upgrade(self, before: Callable[[], object]) -> None:
         with self.connect() as connection:
-            found = _schema_of(connection)
-        if found == SCHEMA:
-            return
-        if found and not (found.isdigit() and len(found) == len(SCHEMA)):
-            raise StorageError(f"{self.name} is another program's database. Move it away.")
-        if found and found > SCHEMA:
-            raise StorageError(
-                f"{self.name} was written by a newer release (format {found}; this one reads up "
-                f"to {SCHEMA}). Upgrade publisher."
-            )
-        from alembic import command
-        from alembic.config import Config
-
-        with self.write() as connection:
-            config = Config(attributes={"connection": connection})
-            location = str(files("publisher.migrations")).replace("%", "%%")
-            config.set_main_option("script_location", location)
-            command.upgrade(config, "head")
-
-
-def _schema_of(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
-    return found
+            found = format_of(connection)
+        if is_behind(self.name, found):
+            if found:
+                self.engine.dispose()  # It may check that nothing has the database open.
+                before()
+            with self.write() as connection:
+                migrate(connection)
 
 
 def _sqlite_engine(path: Path | None) -> Engine:

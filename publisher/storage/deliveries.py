@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,9 +11,10 @@ from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, s
 
 from publisher.domain.clock import Clock
 from publisher.domain.deliveries import Bundle, Delivery, Resolution
-from publisher.domain.errors import Refused
+from publisher.domain.errors import Refused, StorageError
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
+from publisher.storage.changes import announce_on_article
 from publisher.storage.database import Database
 from publisher.storage.tables import deliveries
 from publisher.storage.tables.columns import Instant
@@ -54,6 +55,11 @@ class Claim:
                 statement = update(deliveries).where(claim._held).values(claim._changes(each))
                 if not connection.execute(statement).rowcount:
                     raise Interrupted
+                if (each.status, each.fault) != (claim._stored.status, claim._stored.fault):
+                    error = each.fault and each.fault.message
+                    announce_delivery(
+                        connection, each.article_id, each.destination, each.status, error
+                    )
                 claim._stored = each
 
     def release(self) -> None:
@@ -85,6 +91,7 @@ class Claim:
 class Deliveries:
     db: Database
     clock: Clock
+    _unreleased: set[Claim] = field(default_factory=set)  # since the database was failing
 
     def of_article(self, article_id: int) -> list[Delivery]:
         return self._where(deliveries.c.article_id == article_id)
@@ -105,6 +112,9 @@ class Deliveries:
 
     def due(self) -> list[Delivery]:
         """The longest due first, so that a round of looks cannot keep a release waiting."""
+        for claim in self._unreleased.copy():
+            claim.release()
+            self._unreleased.discard(claim)
         free = (deliveries.c.due_at <= self.clock()) & deliveries.c.claim.is_(None)
         order = deliveries.c.due_at, deliveries.c.id
         return self.db.all(Delivery, select(deliveries).where(free).order_by(*order))
@@ -139,7 +149,11 @@ class Deliveries:
         try:
             yield claim
         finally:
-            claim.release()
+            try:
+                claim.release()
+            except StorageError:
+                self._unreleased.add(claim)
+                raise
 
     def release_claims(self) -> None:
         """For a new executor: whoever held them is dead."""
@@ -191,6 +205,18 @@ def add_deliveries(
                 due_at=due_at,
             )
         )
+        announce_delivery(connection, article_id, destination, DeliveryStatus.PENDING)
+
+
+def announce_delivery(
+    connection: Connection,
+    article_id: int,
+    destination: str,
+    status: DeliveryStatus,
+    error: str | None = None,
+) -> None:
+    facts = {"destination": destination, "status": status, "error": error}
+    announce_on_article(connection, f"delivery.{status}", article_id, **facts)
 
 
 def wake_deliveries(connection: Connection, which: ColumnElement[bool], now: datetime) -> None:

@@ -16,6 +16,7 @@ from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language, one_line, title_key
 from publisher.storage.articles import insert_article
+from publisher.storage.changes import announce_on_article
 from publisher.storage.database import Database
 from publisher.storage.deliveries import add_deliveries, wake_deliveries
 from publisher.storage.tables import articles, deliveries, events, revisions
@@ -250,6 +251,7 @@ class Review:
                 article_id=article.id, at=self.clock(), actor=actor, action=action, detail=detail
             )
         )
+        announce_on_article(connection, f"article.{action}", article.id, by=actor)
 
 
 def _hash(markdown: str) -> str:

@@ -14,6 +14,7 @@ from publisher.domain.journal import Entry, Interrupted, to_json
 from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import RunStatus
+from publisher.storage.changes import announce
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import articles, journal, runs, schedules
 
@@ -174,7 +175,11 @@ class Runs:
             created_at=self.clock(),
             **more,
         )
-        return as_value(Run, connection.execute(statement.returning(*_COLUMNS)).one())
+        run = as_value(Run, connection.execute(statement.returning(*_COLUMNS)).one())
+        facts = {"errand": run.errand, "article": run.article_id}
+        slot = run.slot and run.slot.isoformat()
+        announce(connection, "run.queued", run=run.id, workflow=workflow, slot=slot, **facts)
+        return run
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,12 @@ from publisher.domain.text import Language
 from publisher.storage.database import Database
 from publisher.storage.tables import articles, deliveries, readings, revisions
 
+STUCK = DeliveryStatus.HELD, DeliveryStatus.FAILED, DeliveryStatus.MANUAL
+WANTED = articles.c.status.in_((ArticleStatus.REVIEW, ArticleStatus.APPROVED))
+NEEDS_A_PERSON = deliveries.c.status.in_(STUCK) & (
+    (deliveries.c.status == DeliveryStatus.HELD) | (WANTED & ~deliveries.c.closed)
+)
+
 
 @dataclass(frozen=True)
 class Listed:
@@ -74,11 +80,7 @@ class Shelves:
 
     def needing_a_person(self, limit: int) -> list[Placement]:
         """Those held, failed or left to be sent by hand, of articles that are still wanted."""
-        stuck = DeliveryStatus.HELD, DeliveryStatus.FAILED, DeliveryStatus.MANUAL
-        wanted = articles.c.status.in_((ArticleStatus.REVIEW, ArticleStatus.APPROVED))
-        held = deliveries.c.status == DeliveryStatus.HELD
-        open_ = held | (wanted & ~deliveries.c.closed)
-        return self._placements(limit, deliveries.c.status.in_(stuck), open_)
+        return self._placements(limit, NEEDS_A_PERSON)
 
     def set_back(self, limit: int) -> list[Placement]:
         """Not held or failed, yet a release, a change or a withdrawal has not got through."""

@@ -107,6 +107,7 @@ def _unused_documents(before: datetime) -> Delete:
     may_be_needed = exists().where(
         runs.c.workflow == documents.c.workflow,
         runs.c.status != RunStatus.DONE,
+        ~runs.c.pruned,
         func.coalesce(runs.c.finished_at, documents.c.read_at) >= documents.c.read_at,
         extract("epoch", runs.c.created_at) <= extract("epoch", documents.c.read_at) + _DAY_SECONDS,
     )

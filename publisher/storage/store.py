@@ -1,18 +1,22 @@
 """Everything stored, by noun."""
 
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
+from sqlalchemy import URL
 
 from publisher.domain.clock import Clock
+from publisher.domain.errors import SettingsError, StorageError
 from publisher.storage.articles import Articles
 from publisher.storage.audiences import Audiences
+from publisher.storage.backups import back_up, backups_in, new_name
 from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.conversations import Conversations
-from publisher.storage.database import Database, Lease, StorageError
+from publisher.storage.database import Database, Lease
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.editors import Editors
+from publisher.storage.exclusive import opening, require_unused
 from publisher.storage.figures import Figures
 from publisher.storage.images import Images
 from publisher.storage.items import Items
@@ -23,6 +27,7 @@ from publisher.storage.messages import Messages
 from publisher.storage.postgres import address_from
 from publisher.storage.readings import Readings
 from publisher.storage.results import Results
+from publisher.storage.retention import Retention
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
 from publisher.storage.shelves import Shelves
@@ -31,8 +36,10 @@ from publisher.storage.spending import Spending
 from publisher.storage.syncs import Syncs
 from publisher.storage.turnarounds import Turnarounds
 from publisher.storage.vectors import Vectors
+from publisher.storage.vitals import Vitals
 
 DATABASE_FILE = "publisher.db"
+MOVED_FILE = "moved-to-postgresql"
 
 
 class Store:
@@ -62,6 +69,8 @@ class Store:
         self.vectors = Vectors(database)
         self.results = Results(database)
         self.figures = Figures(database)
+        self.vitals = Vitals(database, clock)
+        self.retention = Retention(database, clock)
 
     def under(self, lease: Lease) -> "Store":
         """The same store, which takes no change once the lease is lost."""
@@ -78,15 +87,36 @@ class Store:
 
         Without `create`, a folder that has no database reads as empty and stays untouched.
         """
-        if url:
-            return cls(Database(address_from(url)), clock)
-        path = folder / DATABASE_FILE
-        if not create and not path.exists():
+        place = place_of(folder, url)
+        backing_up = partial(before_upgrade, place, folder, clock)
+        if isinstance(place, URL):
+            return cls(Database(place, backing_up), clock)
+        if (folder / MOVED_FILE).exists():
+            raise SettingsError(
+                f"This home has moved to PostgreSQL, so set DATABASE_URL. {place} is out of "
+                f"date; to use it all the same, delete {folder / MOVED_FILE}."
+            )
+        if not create and not place.exists():
             return cls(Database(None), clock)
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # SQLite does not wait for the lock while two first connections switch it to WAL.
-            with FileLock(folder / "opening.lock"):
-                return cls(Database(path), clock)
-        except OSError as error:
-            raise StorageError(f"Cannot write to {folder}: {error.strerror}.") from None
+        # SQLite does not wait for the lock while two first connections switch it to WAL.
+        with opening(folder):
+            return cls(Database(place, backing_up), clock)
+
+
+def place_of(folder: Path, url: str | None) -> Path | URL:
+    return address_from(url) if url else folder / DATABASE_FILE
+
+
+def before_upgrade(
+    place: Path | URL, folder: Path, clock: Clock, *, backup: bool = True
+) -> Path | None:
+    require_unused(place)  # by the earlier release, which cannot read the new format
+    if not backup:
+        return None
+    try:
+        return back_up(place, new_name(backups_in(folder), "before-upgrade", clock(), place))
+    except StorageError as error:
+        raise StorageError(
+            f"The database needs an upgrade, which begins with a backup. {error} If you have a "
+            "backup of your own, run `publisher db upgrade --no-backup`."
+        ) from None

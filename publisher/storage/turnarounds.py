@@ -12,6 +12,7 @@ from publisher.domain.journal import Entry, to_json
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.storage.articles import fail_article
+from publisher.storage.changes import announce
 from publisher.storage.database import Database
 from publisher.storage.deliveries import wake_deliveries
 from publisher.storage.runs import UNFINISHED
@@ -34,6 +35,7 @@ class Turnarounds:
         with self.db.write() as connection:
             if not connection.execute(ending.values(epoch=runs.c.epoch + 1, wake_at=None)).rowcount:
                 return False
+            announce(connection, "run.cancelled", run=run_id, error=fault.message)
             connection.execute(tasks.values(kind="failed", data=standing, finished_at=now))
             for article_id in connection.scalars(unwritten).all():
                 fail_article(connection, article_id, fault.message)
@@ -55,6 +57,7 @@ class Turnarounds:
         with self.db.write() as connection:
             if not connection.execute(queuing.values(epoch=run.epoch + 1)).rowcount:
                 raise Refused(f"Someone has just retried run {run.id}.", kind="changed")
+            announce(connection, "run.queued", run=run.id, workflow=run.workflow, retry=True)
             connection.execute(delete(journal).where(ours, journal.c.key.in_(tasks)))
             for old, new in moves.items():
                 connection.execute(update(journal).where(ours).filter_by(key=old).values(key=new))

@@ -10,11 +10,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, Journal
 from publisher.domain.states import RunStatus
-from publisher.storage.database import SCHEMA, Database, StorageError
+from publisher.storage.database import Database
 from publisher.storage.runs import RunEntries
 from publisher.storage.tables import metadata
+from publisher.storage.upgrading import SCHEMA
 from tests.support.needs import ROOT
 
 OPENER = """

@@ -7,10 +7,10 @@ import pytest
 from sqlalchemy import make_url, select, update
 
 from publisher.domain.clock import system_clock
-from publisher.domain.errors import NotFound, SettingsError
+from publisher.domain.errors import NotFound, SettingsError, StorageError
 from publisher.domain.secrets import redact
 from publisher.storage import postgres as dialect
-from publisher.storage.database import Database, StorageError
+from publisher.storage.database import Database
 from publisher.storage.store import Store
 from publisher.storage.tables import runs
 from tests.support.postgres import PASSWORD

@@ -13,6 +13,7 @@ from publisher.domain.errors import (
     PermanentError,
     PublisherError,
     Refused,
+    StorageError,
     TransientError,
     UnknownOutcome,
 )
@@ -41,7 +42,6 @@ def advance_delivery(services: Services, delivery_id: int) -> None:
             return
         for passes in range(1, _MOST_PASSES + 1):
             case = Case.of(services, claim)
-            before = case.delivery
             after = _weighed(case)
             if passes == _MOST_PASSES:
                 case.delivery = after
@@ -49,10 +49,6 @@ def advance_delivery(services: Services, delivery_id: int) -> None:
             if after.fault:
                 setbacks.keep_a_copy(services, after)
             claim.save(after)
-            if (after.status, after.fault) != (before.status, before.fault):
-                error = after.fault and after.fault.message
-                where = {"article": after.article_id, "destination": after.destination}
-                log.info(f"delivery.{after.status}", **where, error=error)
             if after.due_at is None or after.due_at > services.clock():
                 return
 
@@ -64,6 +60,8 @@ def _weighed(case: Case) -> Delivery:
         return _next(case)
     except UnknownOutcome as error:
         return setbacks.set_back(case, error)
+    except StorageError:  # The move may have been made, so its intent must stay as it is stored.
+        raise
     except Refused:  # The article changed under us.
         return case.again()
     except PublisherError as error:

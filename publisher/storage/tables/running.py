@@ -22,12 +22,13 @@ runs = numbered(
     required("dry_run", Boolean),
     required("epoch", Integer, default=0),
     required("created_at", Instant),
-    Column("finished_at", Instant),
+    Column("finished_at", Instant, index=True),
     Column("wake_at", Instant),
     Column("hurried_at", Instant),
     Column("fault", Json),
     Column("errand", Text),
     Column("article_id", Integer, index=True),  # that the errand works on
+    required("pruned", Boolean, default=False),
     Column("snapshot", Json),  # Last, since SQLite reads through it to reach any later column.
     Index(None, "workflow", "errand"),
     UniqueConstraint("workflow", "slot"),

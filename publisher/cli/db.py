@@ -1,0 +1,148 @@
+"""`db`: upgrading, backing up, restoring and moving the database."""
+
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import click
+from sqlalchemy import URL
+
+from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.wiring import read_home, start_logging
+from publisher.config.home import Home
+from publisher.domain.clock import system_clock
+from publisher.domain.errors import Refused, UsageError
+from publisher.storage.backups import back_up, backups_in, new_name
+from publisher.storage.catching_up import CaughtUp, Known, catch_up
+from publisher.storage.database import Database
+from publisher.storage.exclusive import opening, require_unused
+from publisher.storage.moving import move
+from publisher.storage.postgres import address_from, name_of
+from publisher.storage.restoring import restore as restore_file
+from publisher.storage.store import DATABASE_FILE, before_upgrade, place_of
+from publisher.storage.upgrading import SCHEMA
+
+P = TypeVar("P", bound=Path | URL)
+
+_BY_PG_RESTORE = (
+    "This home is on PostgreSQL. Stop the daemon and the workers, restore the dump into an empty "
+    "database with `pg_restore --single-transaction --no-owner --dbname NAME FILE`, point "
+    "DATABASE_URL at it, and run `publisher db restore --in-place` before starting them again."
+)
+
+
+@click.group()
+def db() -> None:
+    """Upgrade, back up, restore or move the database."""
+
+
+@db.command()
+@click.option("--no-backup", is_flag=True, help="Go without the backup that is made first.")
+@invoked
+def upgrade(invocation: Invocation, no_backup: bool) -> None:
+    """Bring the database to this release's format. Any other command does so too."""
+    home, place = _home_and_place(invocation)
+    _existing(place)
+    made: list[Path | None] = []
+
+    def prepare() -> None:
+        made.append(before_upgrade(place, home.data, system_clock, backup=not no_backup))
+
+    with opening(home.data):
+        Database(place, prepare)
+    backup = next(iter(made), None)
+    invocation.result = {"format": SCHEMA, "upgraded": bool(made), "backup": backup and str(backup)}
+    invocation.say(f"{'Upgraded to' if made else 'The database is up to date:'} format {SCHEMA}.")
+    if backup:
+        invocation.say(f"It was first backed up to {backup}.")
+
+
+@db.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@invoked
+def backup(invocation: Invocation, file: Path | None) -> None:
+    """Copy the database to FILE, or into a folder (data/backups). Safe while the daemon runs."""
+    home, place = _home_and_place(invocation)
+    target = file.expanduser().absolute() if file else backups_in(home.data)
+    if file is None or target.is_dir():
+        target = new_name(target, "manual", system_clock(), place)
+    size = back_up(_existing(place), target).stat().st_size
+    invocation.result = {"file": str(target), "bytes": size}
+    invocation.say(f"Backed up to {target} ({size / 1e6:,.1f} MB).")
+
+
+@db.command()
+@click.argument(
+    "file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option(
+    "--in-place",
+    is_flag=True,
+    help="The database was put back by other means, such as pg_restore or a disk snapshot.",
+)
+@invoked
+def restore(invocation: Invocation, file: Path | None, in_place: bool) -> None:
+    """Go back to the backup in FILE, and hold whatever may have been sent since."""
+    home, place = _home_and_place(invocation)
+    if in_place == bool(file):
+        raise UsageError(f"Give either a backup or --in-place. {backups_in(home.data)} has ours.")
+    if file is None:
+        with opening(home.data):
+            require_unused(_existing(place))
+            caught_up, kept = catch_up(_opened(home, place), Known(), system_clock()), None
+    elif isinstance(place, URL):
+        raise Refused(_BY_PG_RESTORE)
+    else:
+        restored = restore_file(file, place, system_clock())
+        caught_up, kept = restored.caught_up, restored.kept
+        invocation.say(f"Restored {file}." + (f" What it replaced is in {kept}." if kept else ""))
+    invocation.result = {"kept": kept and str(kept)} | vars(caught_up)
+    _say_what_waits(invocation, caught_up)
+
+
+@db.command()
+@click.argument("url", required=False)
+@invoked
+def copy(invocation: Invocation, url: str | None) -> None:
+    """Move the SQLite database to the empty PostgreSQL database at URL (or DATABASE_URL)."""
+    home, _ = _home_and_place(invocation)
+    if not (typed := url or home.variables.get("DATABASE_URL")):
+        raise UsageError("Give the address of a PostgreSQL database, or set DATABASE_URL.")
+    path, target = home.data / DATABASE_FILE, address_from(typed)
+    with opening(_existing(path).parent):
+        _opened(home, path).engine.dispose()
+    counts = move(path, target)
+    invocation.result = {"rows": counts}
+    rows = sum(counts.values())
+    invocation.say(f"Copied {rows:,} rows of {len(counts)} tables to {name_of(target)}.")
+    if address_from(home.variables.get("DATABASE_URL", "postgresql://")) != target:
+        invocation.say("Now set DATABASE_URL to that address in .env.")
+
+
+def _home_and_place(invocation: Invocation) -> tuple[Home, Path | URL]:
+    home = read_home(invocation)
+    start_logging(home)
+    return home, place_of(home.data, home.variables.get("DATABASE_URL"))
+
+
+def _existing(place: P) -> P:
+    if isinstance(place, Path) and not place.exists():
+        raise UsageError(f"There is no database at {place}. Is --home right?")
+    return place
+
+
+def _opened(home: Home, place: Path | URL) -> Database:
+    return Database(place, partial(before_upgrade, place, home.data, system_clock))
+
+
+def _say_what_waits(invocation: Invocation, caught_up: CaughtUp) -> None:
+    invocation.say(
+        "So that nothing is posted twice:\n"
+        f"  {caught_up.runs_cancelled} unfinished run(s) were cancelled, and missed runs skipped.\n"
+        f"  {caught_up.deliveries_held} deliveries are held. Look for each at its destination, "
+        "then settle it on the desk or with `publisher drafts resolve`.\n"
+        "  New articles on stories from before now will be flagged."
+    )
+    if caught_up.articles_lost:
+        invocation.say(f"Of {caught_up.articles_lost} later article(s), only the titles remain.")
+    invocation.say("Editors and passwords are as in the backup: see `publisher editors list`.")

@@ -1,0 +1,112 @@
+"""The Prometheus metrics. All are read from the database, so every process gives the same."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import product
+
+from prometheus_client import CollectorRegistry, Gauge
+
+from publisher.actions.sources import list_sources
+from publisher.config.workflow import Workflow
+from publisher.domain.states import RunStatus
+from publisher.steps.services import Services
+from publisher.storage.backups import last_backup_time
+from publisher.storage.shelves import STUCK
+
+RECENT = timedelta(hours=24)
+_SOURCE_STATUSES = ("ok", "new", "broken", "resting", "paused")
+# Name: its labels, and what it says. A label is a name from the settings or a fixed word.
+GAUGES = {
+    "healthy": ("", "1 while /healthz answers 200."),
+    "runs": ("workflow status", "Runs that are unfinished, or ended in the last 24 hours."),
+    "oldest_unfinished_run_timestamp_seconds": ("workflow", "When it was queued."),
+    "last_done_run_timestamp_seconds": ("workflow", "When a run last ended as done."),
+    "recent_step_mean_seconds": ("workflow step", "In runs that ended in the last 24 hours."),
+    "recent_step_max_seconds": ("workflow step", "In runs that ended in the last 24 hours."),
+    "recent_tokens": ("workflow direction", "Billed in the last 24 hours."),
+    "recent_cost_usd": ("workflow", "Of the last 24 hours' calls whose price is known."),
+    "recent_unpriced_calls": ("workflow", "Calls of the last 24 hours that the cost leaves out."),
+    "sources": ("workflow status", "Sources, by how their last poll went."),
+    "drafts_waiting": ("workflow", "Articles in review."),
+    "oldest_draft_timestamp_seconds": ("workflow", "When the oldest in review was begun."),
+    "deliveries_waiting": ("workflow destination status", "Deliveries that need a person."),
+    "last_backup_timestamp_seconds": ("", "When the daemon last made its daily backup."),
+}
+
+
+class Gauges:
+    """A gauge that is never set is left out, as an unknown value is not zero."""
+
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        self._made: dict[str, Gauge] = {}
+
+    def set(self, name: str, value: float | datetime | None, *labels: str) -> None:
+        if value is None:
+            return
+        if name not in self._made:
+            names, meaning = GAUGES[name]
+            gauge = Gauge(name, meaning, names.split(), "publisher", registry=self.registry)
+            self._made[name] = gauge
+        gauge = self._made[name].labels(*labels) if labels else self._made[name]
+        gauge.set(value.timestamp() if isinstance(value, datetime) else value)
+
+
+def measured(services: Services, workflows: Sequence[Workflow]) -> Gauges:
+    gauges, since = Gauges(), services.clock() - RECENT
+    for workflow in workflows:
+        _start_at_zero(gauges, workflow)
+        _of_sources(gauges, services, workflow)
+        done_at = services.store.vitals.last_done(workflow.name)
+        gauges.set("last_done_run_timestamp_seconds", done_at, workflow.name)
+    _of_runs(gauges, services, since)
+    _of_spending(gauges, services, since)
+    _of_reviewing(gauges, services)
+    if services.store.database.path:
+        gauges.set("last_backup_timestamp_seconds", last_backup_time(services.home.data))
+    return gauges
+
+
+def _start_at_zero(gauges: Gauges, workflow: Workflow) -> None:
+    for status in RunStatus:
+        gauges.set("runs", 0, workflow.name, status)
+    for direction in ("input", "output"):
+        gauges.set("recent_tokens", 0, workflow.name, direction)
+    for name in ("recent_cost_usd", "recent_unpriced_calls", "drafts_waiting"):
+        gauges.set(name, 0, workflow.name)
+    for place in product(workflow.settings.destinations, STUCK):
+        gauges.set("deliveries_waiting", 0, workflow.name, *place)
+
+
+def _of_sources(gauges: Gauges, services: Services, workflow: Workflow) -> None:
+    counts = Counter(each.health.status for each in list_sources(services, workflow))
+    for status in _SOURCE_STATUSES:
+        gauges.set("sources", counts[status], workflow.name, status)
+
+
+def _of_runs(gauges: Gauges, services: Services, since: datetime) -> None:
+    vitals = services.store.vitals
+    for each in sorted(vitals.runs(since), key=lambda count: count.earliest, reverse=True):
+        gauges.set("runs", each.count, each.workflow, each.status)
+        if not each.status.ended:
+            gauges.set("oldest_unfinished_run_timestamp_seconds", each.earliest, each.workflow)
+    for labels, seconds in vitals.step_seconds(since).items():
+        gauges.set("recent_step_mean_seconds", sum(seconds) / len(seconds), *labels)
+        gauges.set("recent_step_max_seconds", max(seconds), *labels)
+
+
+def _of_spending(gauges: Gauges, services: Services, since: datetime) -> None:
+    for each in services.store.vitals.usage(since):
+        gauges.set("recent_tokens", each.input_tokens, each.workflow, "input")
+        gauges.set("recent_tokens", each.output_tokens, each.workflow, "output")
+        gauges.set("recent_cost_usd", each.cost, each.workflow)
+        gauges.set("recent_unpriced_calls", each.unpriced, each.workflow)
+
+
+def _of_reviewing(gauges: Gauges, services: Services) -> None:
+    for drafts in services.store.vitals.drafts():
+        gauges.set("drafts_waiting", drafts.count, drafts.workflow)
+        gauges.set("oldest_draft_timestamp_seconds", drafts.earliest, drafts.workflow)
+    for each in services.store.vitals.stuck_deliveries():
+        gauges.set("deliveries_waiting", each.count, each.workflow, each.destination, each.status)

@@ -1,0 +1,49 @@
+"""`/healthz` and `/metrics`. They need no login, so they show no title, address or error text."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from threading import Lock
+
+from flask import Blueprint, Response, current_app
+from flask.typing import ResponseReturnValue
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from publisher.desk.gauges import Gauges, measured
+from publisher.desk.site import services, site
+from publisher.domain.errors import StorageError
+
+# Anyone may ask, so asking often must not keep the database busy.
+FRESH_FOR = timedelta(seconds=5)
+
+page = Blueprint("monitoring", __name__)
+
+
+@dataclass
+class _Latest:
+    lock: Lock = field(default_factory=Lock)
+    at: datetime | None = None
+    text: bytes = b""
+
+
+@page.get("/healthz")
+def health() -> ResponseReturnValue:
+    found = site().ailments()
+    return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
+
+
+@page.get("/metrics")
+def metrics() -> Response:
+    latest, clock = current_app.extensions.setdefault("metrics", _Latest()), services().clock
+    with latest.lock:
+        if latest.at is None or abs(clock() - latest.at) > FRESH_FOR:
+            latest.text, latest.at = _exposition(), clock()
+        return Response(latest.text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _exposition() -> bytes:
+    try:
+        gauges, healthy = measured(services(), site().workflows()), not site().ailments()
+    except StorageError:  # The daemon logs the cause.
+        gauges, healthy = Gauges(), False
+    gauges.set("healthy", healthy)
+    return generate_latest(gauges.registry)

@@ -1,0 +1,158 @@
+"""A restored database is behind the world: work that it has yet to do may have been done since.
+
+So none of that work goes on by itself. What the replaced database knew, if it can still be read,
+makes this more exact, but is not relied on.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from publisher.domain.errors import Fault
+from publisher.domain.journal import to_json
+from publisher.domain.runs import RESTORED
+from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.storage.changes import announce
+from publisher.storage.database import Database, upsert
+from publisher.storage.deliveries import add_deliveries, announce_delivery
+from publisher.storage.runs import UNFINISHED
+from publisher.storage.shelves import WANTED
+from publisher.storage.tables import (
+    articles,
+    covered,
+    deliveries,
+    journal,
+    keepsakes,
+    logins,
+    runs,
+    schedules,
+)
+
+_MARK = {"owner": "database", "key": "restored at"}
+_RUN = Fault(RESTORED, "The database was restored from a backup, and it may have run since.")
+_DELIVERY = Fault(
+    RESTORED,
+    "The database was restored from a backup, and this may have been sent since. "
+    "Look for it there first.",
+)
+_LOST = "It was written after the backup that was restored, so its text is not here."
+
+
+@dataclass(frozen=True)
+class Known:
+    """By the database that is being replaced."""
+
+    articles: Sequence[Any] = ()
+    covered: Sequence[Any] = ()
+    sent: Sequence[Any] = ()
+    keepsakes: Sequence[Any] = ()
+
+    @classmethod
+    def by(cls, connection: Connection) -> "Known":
+        named = articles.c["id", "workflow", "origin", "language", "title", "created_at", "dry_run"]
+        out = deliveries.c.live_at.is_not(None) | deliveries.c.released_revision.is_not(None)
+        queries = (
+            select(*named).order_by(articles.c.id),
+            select(covered),
+            select(*deliveries.c["article_id", "destination", "remote_id"]).where(out),
+            select(keepsakes),
+        )
+        return cls(*(connection.execute(query).all() for query in queries))
+
+
+@dataclass(frozen=True)
+class CaughtUp:
+    runs_cancelled: int
+    deliveries_held: int
+    articles_lost: int
+
+
+def catch_up(db: Database, known: Known, now: datetime) -> CaughtUp:
+    with db.write() as connection:
+        cancelled = _cancel_runs(connection, now)
+        kept, lost = _keep_stories_covered(connection, known)
+        held = _hold_deliveries(connection, _sent_since(connection, known, kept), now)
+        # Among them is the record of every request to publish on WeChat.
+        upsert(connection, keepsakes, [row._asdict() for row in known.keepsakes])
+        upsert(connection, keepsakes, [_MARK | {"value": now.isoformat(), "expires_at": None}])
+        connection.execute(update(schedules).where(schedules.c.since < now).values(since=now))
+        connection.execute(delete(logins))  # Some have been ended since.
+    return CaughtUp(cancelled, held, lost)
+
+
+def restored_at(db: Database) -> datetime | None:
+    found = db.values(select(keepsakes.c.value).filter_by(**_MARK))
+    return datetime.fromisoformat(found[0]) if found else None
+
+
+def _cancel_runs(connection: Connection, now: datetime) -> int:
+    """Unlike a person's cancelling, this leaves their stories covered."""
+    ids = connection.scalars(select(runs.c.id).where(UNFINISHED)).all()
+    ended = {"status": RunStatus.CANCELLED, "fault": to_json(_RUN), "finished_at": now}
+    cancelling = update(runs).where(runs.c.id.in_(ids))
+    connection.execute(cancelling.values(**ended, wake_at=None, epoch=runs.c.epoch + 1))
+    open_tasks = journal.c.run_id.in_(ids) & journal.c.kind.in_(("started", "waiting"))
+    failed = {"kind": "failed", "data": {"fault": to_json(_RUN)}}
+    connection.execute(update(journal).where(open_tasks).values(failed))
+    unwritten = update(articles).filter_by(status=ArticleStatus.WRITING)
+    connection.execute(unwritten.values(status=ArticleStatus.FAILED, reason=_RUN.message))
+    for run_id in ids:
+        announce(connection, "run.cancelled", run=run_id, error=_RUN.message)
+    return len(ids)
+
+
+def _keep_stories_covered(connection: Connection, known: Known) -> tuple[set[int], int]:
+    """A later article leaves its title behind. Gives the ids in both, and how many were later."""
+    here = set(map(tuple, connection.execute(select(articles.c.id, articles.c.created_at))))
+    kept = {row.id for row in known.articles if (row.id, row.created_at) in here}
+    ids = {each: each for each in kept}
+    for row in (row for row in known.articles if row.id not in kept):
+        values = row._asdict() | {"status": ArticleStatus.FAILED, "reason": _LOST}
+        del values["id"]  # In order, they get the same ids again.
+        adding = insert(articles).values(values).returning(articles.c.id)
+        ids[row.id] = connection.execute(adding).scalar_one()
+    stories = [row._asdict() | {"article_id": ids[row.article_id]} for row in known.covered]
+    upsert(connection, covered, stories)
+    return kept, len(ids) - len(kept)
+
+
+def _sent_since(connection: Connection, known: Known, kept: set[int]) -> list[int]:
+    """The deliveries that went out as a post which this database does not know of."""
+    places = select(*deliveries.c["article_id", "destination", "remote_id"])
+    here = set(map(tuple, connection.execute(places)))
+    found = []
+    for row in known.sent:
+        if row.article_id in kept and tuple(row) not in here:
+            add_deliveries(connection, row.article_id, [row.destination], due_at=None)
+            own = {"article_id": row.article_id, "destination": row.destination}
+            found += connection.scalars(select(deliveries.c.id).filter_by(**own)).all()
+    return found
+
+
+def _hold_deliveries(connection: Connection, sent_since: Sequence[int], now: datetime) -> int:
+    doubted = (_owes_a_move() | deliveries.c.id.in_(sent_since)) & ~deliveries.c.closed
+    holding = update(deliveries).where(doubted, deliveries.c.status != DeliveryStatus.HELD)
+    holding = holding.values(status=DeliveryStatus.HELD, fault=to_json(_DELIVERY), due_at=None)
+    held = connection.execute(holding.returning(*deliveries.c["article_id", "destination"])).all()
+    for row in held:
+        announce_delivery(connection, *row, DeliveryStatus.HELD, _DELIVERY.message)
+    # An answer or a bundle that was still to be carried out is void too.
+    asked = deliveries.c.resolution.is_not(None) | deliveries.c.bundle.is_not(None)
+    connection.execute(update(deliveries).where(asked).values(resolution=None, bundle=None))
+    watched = update(deliveries).where(deliveries.c.look_at.is_not(None))
+    connection.execute(watched.values(look_at=now))
+    return len(held)
+
+
+def _owes_a_move() -> ColumnElement[bool]:
+    """Of those that could make a post, or make one public."""
+    c = deliveries.c
+    wanted = c.article_id.in_(select(articles.c.id).where(WANTED))
+    unreleased = c.approved_revision.is_not(None) & (
+        c.approved_revision.is_distinct_from(c.released_revision)
+        | (c.release_at.is_distinct_from(c.released_for) & (c.status != DeliveryStatus.LIVE))
+    )
+    return wanted & (c.remote_id.is_(None) | unreleased | c.intent.is_not(None))

@@ -1,0 +1,92 @@
+"""Puts a backup in the place of a home's SQLite database."""
+
+import shutil
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import URL, Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from publisher.domain.errors import Refused, StorageError
+from publisher.storage.backups import backups_in, copy_sqlite, new_name
+from publisher.storage.catching_up import CaughtUp, Known, catch_up
+from publisher.storage.database import Database
+from publisher.storage.exclusive import opening, require_unused
+from publisher.storage.upgrading import format_of, is_behind
+
+
+@dataclass(frozen=True)
+class Restored:
+    kept: Path | None  # the database that it replaced
+    caught_up: CaughtUp
+
+
+def restore(backup: Path, path: Path, now: datetime) -> Restored:
+    """The backup is made ready beside the database, and takes its place in one step."""
+    with opening(path.parent), TemporaryDirectory(dir=path.parent, prefix=".restoring-") as folder:
+        require_unused(path)
+        ready = Path(folder, path.name)
+        _copy_if_sound(backup, ready)
+        database = Database(ready)
+        try:
+            caught_up = catch_up(database, _known_by(path), now)
+        finally:
+            database.engine.dispose()
+        if _log_of(ready).exists():  # SQLite says nothing when it cannot empty its log on closing.
+            raise StorageError(f"{path.parent} has no room for the restored database.")
+        kept = _keep(path, now) if path.exists() else None
+        for stale in (_log_of(path), Path(f"{path}-shm")):
+            stale.unlink(missing_ok=True)
+        ready.replace(path)
+    return Restored(kept, caught_up)
+
+
+def _copy_if_sound(backup: Path, copy: Path) -> None:
+    copy.touch(mode=0o600)
+    try:
+        copy_sqlite(backup, copy)
+    except sqlite3.Error as error:
+        raise Refused(f"Cannot restore {backup}: {error}. Nothing was changed.") from None
+    with _as_it_is(copy) as connection:
+        found = format_of(connection)
+    if found is None:
+        raise Refused(f"{backup} is no backup of a publisher database. Nothing was changed.")
+    is_behind(str(backup), found)
+
+
+def _known_by(path: Path) -> Known:
+    """Nothing, if it is lost or damaged."""
+    if not path.exists():
+        return Known()
+    try:
+        with _as_it_is(path) as connection:
+            sound = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok"
+            return Known.by(connection) if sound else Known()
+    except DBAPIError:
+        return Known()
+
+
+def _keep(path: Path, now: datetime) -> Path:
+    """Byte for byte, since it may be damaged."""
+    kept = new_name(backups_in(path.parent), "before-restore", now, path)
+    kept.parent.mkdir(mode=0o700, exist_ok=True)
+    try:
+        shutil.copy(path, kept)
+        if _log_of(path).exists():
+            shutil.copy(_log_of(path), _log_of(kept))
+    except OSError:
+        kept.unlink(missing_ok=True)
+        raise
+    return kept
+
+
+def _as_it_is(path: Path) -> Connection:
+    """Unlike `Database`, it upgrades nothing."""
+    return create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool).connect()
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path}-wal")

@@ -1,0 +1,41 @@
+"""Brings a database to this release's format, or refuses it."""
+
+from importlib.resources import files
+
+from sqlalchemy import Connection, inspect, text
+
+from publisher.domain.errors import StorageError
+
+# The newest migration. Knowing it spares every command the import of Alembic.
+SCHEMA = "0001"
+MIGRATIONS = files("publisher.migrations")
+
+
+def format_of(connection: Connection) -> str | None:
+    """None for an empty database."""
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return found
+
+
+def is_behind(name: str, found: str | None) -> bool:
+    """Raises for a format that this release cannot read."""
+    if found and not (found.isdigit() and len(found) == len(SCHEMA)):
+        raise StorageError(f"{name} is another program's database. Move it away.")
+    if found and found > SCHEMA:
+        raise StorageError(
+            f"{name} was written by a newer release (format {found}; this one reads up "
+            f"to {SCHEMA}). Upgrade publisher."
+        )
+    return found != SCHEMA
+
+
+def migrate(connection: Connection) -> None:
+    """Within the connection's transaction, so that it is all or nothing."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,274 @@
+"""Backups, and going back to one without posting anything twice."""
+
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from datetime import timedelta
+from threading import Event, Thread
+
+import pytest
+
+from publisher.actions import drafts
+from publisher.actions.run_control import retry_run
+from publisher.actions.runs import hurry_everything, start_run
+from publisher.domain.errors import Refused, StorageError
+from publisher.runtime.housekeeping import keep_house
+from publisher.runtime.schedule import queue_due_run
+from publisher.storage import backups
+from publisher.storage.restoring import restore
+from tests.support.editor import OURS
+from tests.support.home import wait_for
+from tests.support.postgres import PASSWORD, programs
+
+AUTO = {"files": {"type": "markdown", "folder": "out", "release": "auto"}}
+either_way = pytest.mark.parametrize("lost", [False, True], ids=["replacing", "lost"])
+
+
+def back_up(newsroom):
+    return backups.back_up(newsroom.store.database.path, newsroom.home.path / "backup.db")
+
+
+def go_back(newsroom, lost):
+    path = newsroom.store.database.path
+    newsroom.home.close()
+    if lost:
+        shutil.rmtree(path.parent)
+    restored = restore(newsroom.home.path / "backup.db", path, newsroom.clock())
+    newsroom.reopen()
+    hurry_everything(newsroom.services)
+    newsroom.work(patience=timedelta(days=2))
+    return restored.caught_up
+
+
+def live_files(home):
+    return [file for file in home.markdown_files if "draft: false" in file.read_text("utf-8")]
+
+
+def names_in(folder):
+    return sorted(file.name.rpartition("-")[0] for file in folder.glob("*"))
+
+
+def test_a_backup_made_amid_writes_is_one_moment_and_private(newsroom):
+    store, stop = newsroom.store, Event()
+
+    def write():
+        while not stop.is_set():
+            drafts.add(newsroom.services, None, OURS, "mei")
+
+    (writer := Thread(target=write)).start()
+    try:
+        wait_for(lambda: store.articles.latest(None, (), 1))
+        file = back_up(newsroom)
+    finally:
+        stop.set()
+        writer.join()
+    with closing(sqlite3.connect(file)) as copy:
+        tables = ("articles", "revisions", "deliveries")
+        [count] = {copy.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables}
+    assert count and file.stat().st_mode & 0o077 == 0
+
+
+def test_the_daemon_keeps_the_latest_daily_backups_and_touches_no_other(newsroom):
+    folder = newsroom.home.path / "data" / "backups"
+    backups.back_up(newsroom.store.database.path, folder / "manual-1.db")
+    for _ in range(10):
+        newsroom.ahead += timedelta(hours=12)
+        keep_house(newsroom.services)
+    assert names_in(folder) == ["daily", "daily", "daily", "manual"]
+    assert newsroom.clock() - backups.last_backup_time(folder.parent) < timedelta(hours=13)
+
+
+def test_a_backup_without_room_is_refused_and_the_old_ones_stay(newsroom, monkeypatch):
+    path = newsroom.store.database.path
+    first = backups.keep_daily_backups(path, 1, newsroom.clock())
+    monkeypatch.setattr(backups, "_SPARE_BYTES", shutil.disk_usage(path).total)
+    with pytest.raises(StorageError, match="Make room"):
+        backups.keep_daily_backups(path, 1, newsroom.clock() + timedelta(days=2))
+    assert list(first.parent.iterdir()) == [first]
+
+
+def test_the_commands_back_up_beside_the_daemon_and_restore_once_it_has_stopped(newsroom, editor):
+    home, first = newsroom.home, editor.add()
+    newsroom.store.database.engine.dispose()
+    with home.daemon():
+        file = home.json("db", "backup")["file"]
+        assert "exists already" in home.run("db", "backup", file, code=1).err
+        assert "is in use. Stop the daemon" in home.run("db", "restore", file, code=1).err
+        wait_for(lambda: "backup.made" in home.log.read_text())
+    editor.reject(first)
+    newsroom.store.database.engine.dispose()
+
+    kept = home.json("db", "restore", file)["kept"]
+    assert editor.status(first) == "review"
+    newsroom.store.database.engine.dispose()
+    assert "So that nothing is posted twice" in home.run("db", "restore", kept).out
+    assert editor.status(first) == "rejected"
+
+
+def as_newer(file):
+    with closing(sqlite3.connect(file, isolation_level=None)) as connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+
+
+def with_a_hole(file):
+    whole = file.read_bytes()
+    file.write_bytes(whole[:40960] + bytes(8192) + whole[49152:])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "told"),
+    [
+        (lambda file: file.write_bytes(file.read_bytes()[:-9000]), "malformed|damaged"),
+        (with_a_hole, "malformed|damaged"),
+        (lambda file: file.write_text("PGDMP" * 99), "not a database"),
+        (lambda file: file.write_bytes(b""), "no backup of a publisher database"),
+        (as_newer, r"backup\.db was written by a newer release"),
+    ],
+)
+def test_a_bad_backup_is_refused_and_nothing_changes(newsroom, editor, spoil, told):
+    editor.add()
+    spoil(file := back_up(newsroom))
+    newsroom.home.close()
+    before = (path := newsroom.store.database.path).read_bytes()
+    with pytest.raises((Refused, StorageError), match=told):
+        restore(file, path, newsroom.clock())
+    assert path.read_bytes() == before and not list(path.parent.glob(".restoring*"))
+
+
+def test_a_damaged_database_is_replaced_and_kept_as_it_was(newsroom, editor):
+    article, path = editor.add(), newsroom.store.database.path
+    file = back_up(newsroom)
+    newsroom.home.close()
+    path.write_bytes(b"damaged" * 999)
+    assert restore(file, path, newsroom.clock()).kept.read_bytes() == b"damaged" * 999
+    assert editor.status(article) == "review"
+
+
+@pytest.fixture
+def account(newsroom, wechat):
+    wechat.verified, wechat.clock = True, newsroom.clock
+    newsroom.configure({"mp": wechat.settings() | {"publish": True}})
+    return wechat
+
+
+@either_way
+def test_an_article_on_its_way_out_is_held_and_not_published_again(newsroom, editor, account, lost):
+    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+    drafts.approve(newsroom.services, article, "mei")
+    back_up(newsroom)
+    newsroom.work(patience=timedelta(hours=1))
+    assert editor.states(article) == {"mp": "live"}
+
+    assert go_back(newsroom, lost).deliveries_held == 1
+
+    assert editor.states(article) == {"mp": "held"}
+    editor.resolve(article, "live")
+    assert editor.states(article) == {"mp": "live"}
+    assert len(account.calls("draft/add")) == len(account.calls("freepublish/submit")) == 1
+
+
+def test_a_held_article_that_never_went_out_does_so_on_a_persons_word(newsroom, editor, account):
+    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+    drafts.approve(newsroom.services, article, "mei")
+    back_up(newsroom)
+    go_back(newsroom, lost=True)
+    editor.resolve(article, "retry")
+    assert len(account.calls("freepublish/submit")) == 1
+
+
+@either_way
+def test_a_draft_that_was_published_since_is_not_when_approved_again(
+    newsroom, editor, account, lost
+):
+    article = editor.add()
+    back_up(newsroom)
+    editor.approve(article)
+    newsroom.work(patience=timedelta(hours=1))
+
+    go_back(newsroom, lost)
+    editor.approve(article)
+
+    assert len(account.calls("draft/add")) == len(account.calls("freepublish/submit")) == 1
+
+
+@either_way
+def test_an_approval_whose_post_was_withdrawn_since_releases_nothing(newsroom, editor, lost):
+    article = editor.add()
+    drafts.approve(newsroom.services, article, "mei")
+    back_up(newsroom)
+    newsroom.work()
+    editor.withdraw(article)
+
+    go_back(newsroom, lost)
+
+    assert editor.states(article) == {"files": "held"} and live_files(newsroom.home) == []
+
+
+def test_an_expired_article_that_came_back_and_went_out_since_is_held(newsroom, editor, account):
+    article = editor.add()
+    newsroom.ahead += timedelta(days=8)
+    hurry_everything(newsroom.services)
+    newsroom.work()
+    back_up(newsroom)
+    editor.approve(article)
+    newsroom.work(patience=timedelta(hours=1))
+
+    go_back(newsroom, lost=False)
+    editor.approve(article)
+
+    assert editor.states(article)["mp"] == "held"
+    assert len(account.calls("freepublish/submit")) == 1
+
+
+@either_way
+def test_runs_since_the_backup_are_not_repeated_nor_their_stories_released(newsroom, editor, lost):
+    newsroom.configure(AUTO, topics=2, schedule="0 8 * * *")
+    workflow = newsroom.services.home.workflow()
+    queue_due_run(newsroom.services, workflow)
+    in_flight = start_run(newsroom.services, None)
+    back_up(newsroom)
+    newsroom.ahead += timedelta(days=1)
+    assert queue_due_run(newsroom.services, workflow)
+    newsroom.work()
+    assert len(posted := live_files(newsroom.home)) == 4
+
+    caught_up = go_back(newsroom, lost)
+
+    assert (caught_up.runs_cancelled, caught_up.articles_lost) == (1, 0 if lost else 4)
+    assert queue_due_run(newsroom.services, workflow) is None
+    with pytest.raises(Refused, match=r"cannot be retried.*restored"):
+        retry_run(newsroom.services, in_flight.id)
+    again = newsroom.articles(newsroom.run())
+    assert live_files(newsroom.home) == posted and len(again) == (2 if lost else 0)
+    for article in again:
+        editor.edit(article.id, digest="An edit does not settle the doubt.")
+        assert [flag.kind for flag in newsroom.flags(article.id)] == ["restored"]
+
+
+def test_news_from_after_a_restore_is_released_as_ever(newsroom):
+    newsroom.configure(AUTO, topics=1)
+    back_up(newsroom)
+    go_back(newsroom, lost=True)
+    newsroom.ahead += timedelta(hours=2)
+    newsroom.news.entries.clear()
+    newsroom.news.add("Lantern makes a quiet heat pump", published=newsroom.clock())
+    newsroom.run()
+    assert len(live_files(newsroom.home)) == 1
+
+
+@pytest.mark.on_postgres
+def test_postgres_is_dumped_and_after_pg_restore_is_made_safe(newsroom, postgres_cluster):
+    home = newsroom.home
+    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+    made = home.run("db", "backup", "--json")
+    refused = home.run("db", "restore", made.json["file"], code=1)
+    assert "pg_restore" in refused.err and PASSWORD not in made.out + made.err + refused.err
+    assert "is in use" in home.run("db", "restore", "--in-place", code=1).err
+
+    with postgres_cluster.database(migrated=False) as url:
+        options = ["--single-transaction", "--no-owner", "--dbname", url, made.json["file"]]
+        subprocess.run([programs() / "pg_restore", *options], check=True)
+        home.env["DATABASE_URL"] = url
+        assert home.json("db", "restore", "--in-place")["deliveries_held"] == 1
+        assert home.json("drafts", "show", article)["deliveries"][0]["status"] == "held"

@@ -1,0 +1,95 @@
+"""A full disk and a locked database: a clear error, and nothing lost or sent twice."""
+
+import resource
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import event
+
+from publisher.actions import drafts
+from publisher.actions.runs import start_run
+from publisher.domain.errors import StorageError
+from publisher.storage import database
+from tests.support.editor import OURS
+
+
+@pytest.fixture
+def other(newsroom, monkeypatch):
+    """Another program's connection, which ours waits only briefly for."""
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
+    newsroom.reopen()
+    path = newsroom.store.database.path
+    with closing(sqlite3.connect(path, check_same_thread=False)) as connection:
+        yield connection
+
+
+def test_a_command_past_a_real_size_limit_says_so_and_resume_finishes_its_run(newsroom):
+    home = newsroom.home
+    newsroom.configure(topics=1)
+    size = newsroom.store.database.path.stat().st_size + 100_000
+
+    def limited():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    with home.start("run", preexec_fn=limited) as process:
+        _, told = process.communicate(timeout=120)
+
+    assert process.returncode == 1 and "Traceback" not in told, told
+    assert "may be full" in told and "Nothing saved is lost" in told
+    assert newsroom.store.runs.entries(1)
+    newsroom.work()
+    assert newsroom.store.runs.get(1).status == "done" and len(home.markdown_files) == 1
+
+
+def test_a_full_database_refuses_a_change_whole(newsroom, editor):
+    store, article = newsroom.store, editor.add()
+
+    def full(connection, *_):
+        connection.execute("PRAGMA max_page_count = 1")  # as many as it has
+
+    event.listen(store.database.engine, "checkout", full)
+    with pytest.raises(StorageError, match=r"disk is full.*Make room"):
+        editor.edit(article, markdown="The ferries now fly far. " * 2000)
+    assert newsroom.content(article).markdown == OURS.markdown
+    assert len(store.articles.history(article)) == 1
+
+
+def test_a_lock_in_the_middle_of_a_step_does_not_fail_the_run(newsroom, other):
+    newsroom.configure(topics=1)
+    write, lifts = newsroom.agents.writer, newsroom.store.database.engine
+    newsroom.agents.writer = lambda chat: other.execute("BEGIN IMMEDIATE") and write(chat)
+    event.listen(lifts, "handle_error", lambda _: other.rollback())
+    run = start_run(newsroom.services, None)
+
+    with pytest.raises(StorageError, match=r"locked.*Close the other program"):
+        newsroom.work()
+    newsroom.agents.writer = write
+    newsroom.work()
+
+    assert newsroom.store.runs.get(run.id).status == "done"
+    assert len(newsroom.agents.chats("topic")) == 2 and len(newsroom.home.markdown_files) == 1
+
+
+@pytest.mark.parametrize("briefly", [True, False])
+def test_a_lock_just_after_a_draft_was_made_makes_no_second_one(
+    newsroom, editor, wechat, other, monkeypatch, briefly
+):
+    newsroom.configure({"mp": wechat.settings()})
+    answer = wechat.answer
+
+    def locking(request):
+        if request.path.endswith("draft/add"):
+            other.execute("BEGIN IMMEDIATE")
+        return answer(request)
+
+    monkeypatch.setattr(wechat, "answer", locking)
+    if briefly:
+        event.listen(newsroom.store.database.engine, "handle_error", lambda _: other.rollback())
+    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+    with pytest.raises(StorageError, match="locked"):
+        newsroom.work()
+    other.rollback()
+    newsroom.work()
+
+    assert editor.states(article) == {"mp": "draft"} and len(wechat.drafts) == 1

@@ -1,0 +1,210 @@
+"""Logs, health, metrics and the heartbeat."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from ruamel.yaml import YAML
+from sqlalchemy import event
+
+from publisher.actions.runs import start_run
+from publisher.desk.gauges import GAUGES, measured
+from publisher.domain.errors import Refused
+from publisher.domain.states import DeliveryStatus
+from publisher.runtime import daemon as daemon_module
+from publisher.runtime import schedule
+from publisher.runtime.daemon import Daemon
+from publisher.runtime.executor import Executor
+from publisher.runtime.housekeeping import keep_house
+from publisher.runtime.settings_watch import SettingsWatch
+from publisher.storage import database
+from tests.support.needs import ROOT
+from tests.support.newsroom import HEADLINES
+from tests.support.web import Reply
+
+RULES = ROOT / "docs" / "examples" / "alerts.yml"
+
+
+def scraped(desk):
+    desk.newsroom.ahead += timedelta(seconds=6)
+    page = desk.visitor().get("/metrics")
+    assert (page.status, page.path) == (200, "/metrics")
+    families = text_string_to_metric_families(page.response.text)
+    return [sample for family in families for sample in family.samples]
+
+
+def value(samples, name, **labels):
+    named = (each for each in samples if each.name == f"publisher_{name}")
+    return next((each.value for each in named if labels.items() <= each.labels.items()), None)
+
+
+@pytest.fixture
+def busy(newsroom, wechat):
+    """A done run, a failed one, one to come, a broken source and a held delivery."""
+    sources = [newsroom.news.url, f"{newsroom.site.url}/missing.xml"]
+    newsroom.configure(topics=2, sources=sources)
+    newsroom.run()
+    newsroom.configure({"mp": wechat.settings()}, sources=sources)
+    newsroom.run(f"{newsroom.site.url}/nothing")
+    with newsroom.store.deliveries.claim(1) as claim:
+        claim.save(replace(claim.read(), status=DeliveryStatus.HELD))
+    start_run(newsroom.services, None)
+    keep_house(newsroom.services)
+
+
+@pytest.mark.both_databases
+def test_metrics_need_no_login_and_agree_with_the_database(newsroom, desk, busy):
+    samples, spent = scraped(desk), newsroom.store.spending.of_run(1)
+
+    statuses = ("done", "failed", "queued", "partial")
+    assert [value(samples, "runs", workflow="daily", status=s) for s in statuses] == [1, 1, 1, 0]
+    tokens = [value(samples, "recent_tokens", direction=way) for way in ("input", "output")]
+    assert sum(tokens) == spent.tokens and min(tokens) > 0
+    assert value(samples, "recent_unpriced_calls") == spent.calls
+    assert [value(samples, "sources", status=s) for s in ("ok", "broken", "new")] == [1, 1, 0]
+    assert value(samples, "drafts_waiting") == 2 and value(samples, "healthy") == 1
+    assert value(samples, "deliveries_waiting", destination="files", status="held") == 1
+    assert value(samples, "deliveries_waiting", destination="mp", status="held") == 0
+    finished = newsroom.store.runs.get(1).finished_at.timestamp()
+    assert value(samples, "last_done_run_timestamp_seconds") == finished
+    tasks = [e for e in newsroom.store.runs.entries(1, ("done",)) if e.key.startswith("write/")]
+    longest = max(each.finished_at - each.started_at for each in tasks).total_seconds()
+    assert value(samples, "recent_step_max_seconds", step="write") == longest
+    text = str(samples)
+    assert not [each for each in (*HEADLINES, "127.0.0.1", "missing") if each in text]
+
+    newsroom.ahead += timedelta(hours=25)
+    later = scraped(desk)
+    assert [value(later, "runs", status=s) for s in statuses] == [0, 0, 1, 0]
+    assert value(later, "recent_tokens") == 0 and value(later, "recent_step_max_seconds") is None
+    assert value(later, "last_done_run_timestamp_seconds") == finished
+
+
+def test_the_alert_rules_and_the_manual_name_real_metrics_and_labels(desk, busy):
+    samples = scraped(desk)
+    assert {each.name for each in samples} == {f"publisher_{name}" for name in GAUGES}
+    manual = (ROOT / "docs" / "operations.md").read_text("utf-8")
+    assert set(re.findall(r"`(publisher_\w+)`", manual)) == {each.name for each in samples}
+    [group] = YAML(typ="safe").load(RULES)["groups"]
+    for rule in group["rules"]:
+        [name] = set(re.findall(r"publisher_\w+", rule["expr"]))
+        own = [each.labels for each in samples if each.name == name]
+        grouped = re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", rule["expr"])))
+        assert own and set(grouped) <= own[0].keys(), rule
+        assert set(re.findall(r"\$labels\.(\w+)", str(rule["annotations"]))) <= set(grouped), rule
+        for label, choices in re.findall(r'(\w+)=~"(.*?)"', rule["expr"]):
+            assert set(choices.split("|")) <= {each[label] for each in own}, rule
+
+
+def test_metrics_read_no_whole_table(newsroom):
+    steps = []
+
+    @event.listens_for(newsroom.store.database.engine, "before_cursor_execute")
+    def explain(connection, cursor, statement, parameters, *_):
+        plan = cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
+        steps.extend(row[3] for row in plan)
+
+    measured(newsroom.services, [newsroom.services.home.workflow()])
+    assert steps and not [step for step in steps if step.startswith("SCAN")]
+
+
+def test_metrics_say_only_that_it_is_unhealthy_when_the_database_fails(newsroom, desk):
+    with closing(sqlite3.connect(newsroom.store.database.path)) as connection:
+        connection.execute("DROP TABLE model_calls")
+    assert [(each.name, each.value) for each in scraped(desk)] == [("publisher_healthy", 0)]
+
+
+def test_health_follows_the_database_the_executor_and_the_scheduler(newsroom, monkeypatch):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
+    monkeypatch.setattr(daemon_module, "_PROBE_SECONDS", 0)
+    newsroom.home.settings(backups=0)
+    newsroom.reopen()
+    daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
+    with Executor(lambda: newsroom.services) as executor, daemon._alarms:
+        daemon._dispatch(executor)
+        assert daemon.ailments() == []
+        with closing(sqlite3.connect(newsroom.store.database.path)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            daemon._dispatch(executor)
+            assert daemon.ailments() == ["the database is failing"]
+        daemon._dispatch(executor)
+        assert daemon.ailments() == []
+
+        monkeypatch.setattr(daemon_module, "_STALLED_SECONDS", 0)
+        monkeypatch.setattr(schedule, "SWEEP_SECONDS", 0)
+        assert daemon.ailments() == ["the scheduler has stopped", "no work starts"]
+
+
+def test_every_state_change_is_in_the_log_file_whichever_process_made_it(newsroom):
+    home = newsroom.home
+    newsroom.configure(topics=1)
+    home.settings(log_file="logs/publisher.log")
+    assert "{" not in home.run("run").err
+    home.run("drafts", "approve", 1)
+
+    text = (home.path / "logs" / "publisher.log").read_text("utf-8")
+    records = [json.loads(line) for line in text.splitlines()]
+
+    def events(kind, **facts):
+        own = (r for r in records if facts.items() <= r.items() and r["at"] and r["run"] == 1)
+        return [r["event"].partition(".")[2] for r in own if r["event"].startswith(kind)]
+
+    assert events("run.", workflow="daily") == ["queued", "running", "done"]
+    assert events("article.", article=1) == ["writing", "written", "approved"]
+    assert events("delivery.", article=1, destination="files") == ["pending", "draft", "live"]
+    for step in ("write", "prepare", "check", "deliver"):
+        assert events("step.", step=step) == ["started", "done"]
+        assert "done" in events("step.", step=step, article=1)
+    assert newsroom.model.api_key not in text
+
+
+def test_a_change_from_the_desk_is_logged_and_a_refused_one_is_not(newsroom, editor, mei, caplog):
+    article = editor.add()
+    stale = newsroom.store.articles.get(article)
+    caplog.set_level("INFO", "publisher")
+    mei.get(f"/articles/{article}").press("Approve")
+    with pytest.raises(Refused):
+        newsroom.store.review.approve(stale, "lin", ["elsewhere"])
+    [logged] = caplog.messages
+    assert "article.approved" in logged and "mei" in logged
+
+
+def test_a_log_file_that_cannot_be_written_is_named(home):
+    home.settings(log_file="publisher.yaml/log")
+    assert "log_file: cannot write to" in home.run("runs", "list", code=2).err
+
+
+def scheduled_run(newsroom):
+    workflow = newsroom.services.home.workflow()
+    schedule.queue_due_run(newsroom.services, workflow)
+    newsroom.ahead += timedelta(days=1)
+    run = schedule.queue_due_run(newsroom.services, workflow)
+    newsroom.work()
+    return newsroom.store.runs.get(run.id)
+
+
+def test_the_heartbeat_follows_only_a_scheduled_run_that_is_done(newsroom, site):
+    newsroom.configure(topics=1, schedule="0 8 * * *")
+    newsroom.home.settings(heartbeat=site.serve("/ping/abc/", "OK"))
+    newsroom.reopen()
+
+    def pings():
+        return sum(request.path == "/ping/abc/" for request in site.requests)
+
+    assert newsroom.run().status == "done" and pings() == 0
+    assert scheduled_run(newsroom).status == "done" and pings() == 1
+    site.serve("/ping/abc/", Reply("Down", 500))
+    assert scheduled_run(newsroom).status == "done" and pings() == 2
+    newsroom.model.api_key = "another"
+    assert scheduled_run(newsroom).status == "failed" and pings() == 2
+
+
+def test_a_heartbeat_that_is_no_address_is_refused_without_being_shown(home):
+    home.settings(heartbeat="hc.example/secret-token")
+    told = home.run("runs", "list", code=2).err
+    assert "heartbeat" in told and "not a web address" in told and "secret-token" not in told

@@ -1,0 +1,80 @@
+"""What is deleted as it ages, and what never is."""
+
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from publisher.runtime.housekeeping import keep_house
+from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.tables import keepsakes
+
+STEPS = [{"name": "collect"}, {"name": "pick", "confirm": True}]
+
+
+def after(newsroom, days):
+    newsroom.ahead += timedelta(days=days)
+    keep_house(newsroom.services)
+
+
+@pytest.mark.both_databases
+def test_an_old_run_loses_its_journal_and_its_article_nothing(newsroom, editor):
+    newsroom.configure(topics=1)
+    store, run = newsroom.store, newsroom.run()
+    [article] = newsroom.articles(run)
+    cost, sources = store.spending.of_article(article.id), store.articles.sources(article.id)
+
+    after(newsroom, 89)
+    assert store.runs.entries(run.id) and not store.runs.get(run.id).pruned
+    after(newsroom, 2)
+    store.sources.prune()
+
+    assert store.runs.get(run.id).pruned
+    assert (store.runs.entries(run.id), store.runs.snapshot(run.id)) == ([], None)
+    assert store.spending.of_article(article.id) == cost
+    assert store.articles.sources(article.id) == sources
+    assert editor.revise(article.id, "Say more about the trial.").status == "done"
+    editor.approve(article.id, accept_flags=True)
+    assert editor.states(article.id) == {"files": "live"}
+
+
+def test_an_unfinished_run_is_left_whole_however_old(newsroom):
+    newsroom.configure(steps=STEPS)
+    run = newsroom.run()
+    entries = newsroom.store.runs.entries(run.id)
+    assert run.status == "waiting" and entries
+
+    after(newsroom, 400)
+
+    assert newsroom.store.runs.entries(run.id) == entries
+    assert newsroom.store.runs.snapshot(run.id) and newsroom.store.confirmations.latest(run.id, 1)
+
+
+def test_a_pruned_run_says_so_and_cannot_be_retried(newsroom, mei):
+    newsroom.home.settings(retention="2d")
+    newsroom.reopen()
+    run = newsroom.run(f"{newsroom.site.url}/nothing")
+    assert mei.get(f"/runs/{run.id}").has_button("Retry")
+
+    after(newsroom, 3)
+
+    page = mei.get(f"/runs/{run.id}")
+    assert "steps and outputs were deleted" in page.text and not page.has_button("Retry")
+    assert "steps and outputs were deleted" in newsroom.home.run("runs", "show", run.id).out
+    assert "cannot be retried" in newsroom.home.run("runs", "retry", run.id, code=1).err
+
+
+def test_only_expired_keepsakes_and_old_messages_go(newsroom):
+    store, now = newsroom.store, newsroom.clock()
+    kept = StoredKeepsakes(store.database, newsroom.clock, "wechat")
+    for key, days in (("token", 1), ("later", 500), ("submission", None)):
+        kept.put(key, "value", days and now + timedelta(days=days))
+    store.messages.open("channel", [])
+    for key, days in (("old", 80), ("new", 20)):
+        store.messages.claim("channel", key, now)
+        store.messages.handed_over("channel", key)
+        after(newsroom, days)
+
+    assert sorted(store.database.values(select(keepsakes.c.key))) == ["later", "submission"]
+    assert store.messages.owed("channel", ["old", "new"]) == {"old"}
+    assert store.messages.is_open("channel")
