@@ -157,12 +157,14 @@ def upgrade() -> None:
         sa.Column("fault", sa.JSON()),
         sa.Column("errand", sa.Text()),
         sa.Column("article_id", sa.Integer()),
+        sa.Column("pruned", sa.Boolean(), nullable=False),
         sa.Column("snapshot", sa.JSON()),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
         sa.UniqueConstraint("workflow", "slot", name="uq_runs_workflow_slot"),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_runs_article_id", "runs", ["article_id"])
+    op.create_index("ix_runs_finished_at", "runs", ["finished_at"])
     op.create_index("ix_runs_status", "runs", ["status"])
     op.create_index("ix_runs_workflow", "runs", ["workflow"])
     op.create_index("ix_runs_workflow_errand", "runs", ["workflow", "errand"])
