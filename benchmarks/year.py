@@ -28,6 +28,7 @@ from benchmarks.workload import resident_megabytes
 from publisher.actions.drafts import approve, reject
 from publisher.actions.metrics import import_reads
 from publisher.domain.readings import ReadsRow
+from publisher.runtime.allocator import return_large_blocks
 from publisher.runtime.logs import log_to_console
 from publisher.steps.learn import queue_learning
 from tests.support.agents import Agents, task_of
@@ -101,7 +102,8 @@ def main() -> int:
     if given.months < 3 or len(rows) < given.months * DAYS_A_MONTH * NEW_A_DAY:
         parser.error(f"give at least 3 months, and {NEW_A_DAY} rows for each day")
     log_to_console(logging.ERROR)
-    gc.freeze()  # As the daemon does.
+    return_large_blocks()  # The daemon does both.
+    gc.freeze()
     names, months = [field.name for field in fields(Day)], []
     with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:
         room = Newsroom(TestHome(Path(folder)), site, model)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import structlog
 
 from publisher.domain.errors import PublisherError, StorageError
+from publisher.runtime.allocator import return_large_blocks
 from publisher.runtime.daily_sync import DailySync
 from publisher.runtime.executor import Executor, executor_for
 from publisher.runtime.housekeeping import Housekeeping
@@ -42,6 +43,7 @@ class Daemon:
         self._upkeep_due = 0.0
 
     def serve(self, stop: Event) -> None:
+        return_large_blocks()
         with executor_for(self._watch.services) as executor, self._alarms:
             log.info("daemon.started", home=str(self._watch.services().home.path))
             while not stop.is_set():
