@@ -10,7 +10,7 @@ RUN python3 -m venv /opt/publisher \
     && /opt/publisher/bin/pip install --no-cache-dir -c constraints.txt '.[postgres]' \
     && install -m 755 deploy/publisher-start /opt/publisher/bin
 
-# No system package is needed: the CJK font and PostgreSQL's client come as Python packages.
+# No system package is needed: the CJK font and PostgreSQL's driver come as Python packages.
 FROM ${BASE_IMAGE}
 RUN useradd --uid 1000 --create-home publisher && install -d -o publisher -m 700 /newsroom
 COPY --from=build /opt/publisher /opt/publisher
