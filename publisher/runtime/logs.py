@@ -19,6 +19,7 @@ _CONTEXT: list[Any] = [
     structlog.processors.TimeStamper(fmt="iso", key="at"),
     structlog.processors.format_exc_info,
 ]
+_EXTRAS = structlog.stdlib.ExtraAdder(["seconds", "error"])
 _handlers: dict[str, logging.Handler] = {}
 
 
@@ -58,7 +59,7 @@ def _use(name: str, handler: logging.Handler, level: int) -> None:
     handler.setLevel(level)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
-            processor=_as_line, foreign_pre_chain=[structlog.stdlib.ExtraAdder(), *_CONTEXT]
+            processor=_as_line, foreign_pre_chain=[_EXTRAS, *_CONTEXT]
         )
     )
     _handlers[name] = handler

@@ -71,7 +71,7 @@ def test_the_daemon_starts_beside_a_broken_plugin_and_takes_it_up_once_mended(ho
         wait_for(lambda: "mine.py, line 3: SyntaxError" in home.log.read_text())
         add_plugin(home, "mine", "@step\ndef number(): return 4100")
         assert "4100" in home.run("run").out
-        assert "task.done" in home.log.read_text()
+        assert "step.done" in home.log.read_text()
 
 
 def test_each_example_is_under_forty_lines():

@@ -239,5 +239,5 @@ def test_a_workflow_prints_nothing_and_logs_no_local_variable(capsys, caplog):
         workflow.run(card="4111" * 4)
 
     assert capsys.readouterr().out == ""
-    assert caplog.messages == ["task.crashed", "task.failed"]
+    assert caplog.messages == ["step.started", "step.crashed", "step.failed"]
     assert "declined" in caplog.text and "41114111" not in caplog.text

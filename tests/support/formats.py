@@ -1,0 +1,133 @@
+"""Kept databases of each released format. Run as a module, it makes that of today's format.
+
+Make one when a format is released, and never again. All content is model-written and fictional.
+"""
+
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from datetime import timedelta
+from io import BytesIO
+from pathlib import Path
+from threading import Event
+
+from PIL import Image
+from sqlalchemy import select
+
+from publisher.actions import editors, memory, metrics, pictures
+from publisher.actions.runs import confirm_topics, start_run
+from publisher.assistant.answering import Asker, answer, take_question
+from publisher.domain.errors import Refused, Unreachable
+from publisher.domain.readings import ReadsRow
+from publisher.runtime.schedule import queue_due_run
+from publisher.steps.learn import queue_learning
+from publisher.steps.pipeline import advance_run
+from publisher.storage.store import DATABASE_FILE
+from publisher.storage.tables import memos, metadata
+from publisher.storage.upgrading import SCHEMA
+from tests.support.editor import Editor
+from tests.support.home import TestHome
+from tests.support.model import ModelStandIn
+from tests.support.needs import ROOT
+from tests.support.newsroom import Newsroom
+from tests.support.web import Site
+
+FORMATS = ROOT / "tests" / "formats"
+PASSWORD = "correct horse"
+_HOME = "/HOME"
+_STEPS = [
+    {"name": "collect"},
+    {"name": "pick", "confirm": True},
+    {"name": "write", "for_each": "pick"},
+    {"name": "prepare", "for_each": "write"},
+    {"name": "check", "for_each": "prepare"},
+    {"name": "deliver", "for_each": "check"},
+]
+
+
+def lay(kept, home):
+    """Puts a kept database, and the files that it delivered, in a home that nothing has open."""
+    shutil.rmtree(home.path / "data", ignore_errors=True)
+    (home.path / "data").mkdir()
+    shutil.copytree(kept / "out", home.path / "out")
+    with closing(sqlite3.connect(home.path / "data" / DATABASE_FILE)) as connection:
+        dump = (kept / "database.sql").read_text("utf-8")
+        connection.executescript(dump.replace(_HOME, str(home.path)))
+
+
+def _long_ago(newsroom):
+    services, editor = newsroom.services, Editor(newsroom)
+    published, rejected = newsroom.articles(newsroom.run())
+    editor.approve(published.id)
+    editor.reject(rejected.id, "开头太慢")
+    lesson = {"text": "Open with the news.", "articles": [rejected.id]}
+    newsroom.agents.tutor = lambda _: {"lessons": [lesson]}
+    queue_learning(services, services.home.workflow())
+    newsroom.work()
+    metrics.import_reads(services, None, [ReadsRow("港口小镇的新渡轮", None, services.today, 1200)])
+
+
+def _odds_and_ends(newsroom):
+    services, store, now = newsroom.services, newsroom.store, newsroom.clock()
+    memory.remember(services, "daily", "tone", "平实，不夸张")
+    editors.add_editor(store, "mei", PASSWORD)
+    editors.log_in(store, "mei", PASSWORD, "127.0.0.1")
+    with suppress(Refused):
+        editors.log_in(store, "lin", "not the password", "127.0.0.1")
+    store.vitals.prove_writable()
+    Image.new("RGB", (40, 40), "teal").save(picture := BytesIO(), "PNG")
+    pictures.upload(services, BytesIO(picture.getvalue()))
+    store.sources.pause("daily", "https://paused.example/feed.xml")
+    store.breakers.failed("destination blog", "settings", Unreachable("It cannot be reached."))
+    store.messages.open("channel", ["drafts/1/2"])
+    store.syncs.record("daily", "blog", now + timedelta(days=1), services.today)
+    memo = store.database.values(select(memos.c.id))[0]
+    store.vectors.save("daily", "small", {memo: (b"\0\xff" * 4, b"\0\1" * 8)})
+    queue_due_run(services, services.home.workflow())
+    asker = Asker("desk", "mei")
+    newsroom.model.script("One draft waits.")
+    answer(services, asker, take_question(services, asker, "What waits?"))
+    newsroom.model.respond = newsroom.agents
+
+
+def _stopped_after_writing(newsroom):
+    run, stopping, write = start_run(newsroom.services, None), Event(), newsroom.agents.writer
+    newsroom.work()
+    confirm_topics(newsroom.services, run.id, "mei")
+    newsroom.agents.writer = lambda chat: stopping.set() or write(chat)
+    advance_run(newsroom.services, run.id, stopping)
+    newsroom.store.runs.claim(run.id)  # as a kill leaves it
+
+
+def fill(newsroom):
+    newsroom.ahead = -timedelta(days=100)
+    newsroom.configure(topics=2)
+    _long_ago(newsroom)
+    newsroom.ahead = timedelta()
+    newsroom.store.retention.prune(timedelta(days=90))
+    newsroom.configure(topics=1, schedule="0 8 * * *")
+    newsroom.run()
+    _odds_and_ends(newsroom)
+    newsroom.configure(topics=1, schedule="0 8 * * *", steps=_STEPS)
+    _stopped_after_writing(newsroom)
+    rows = newsroom.store.database.rows
+    empty = [name for name, table in metadata.tables.items() if not rows(select(table).limit(1))]
+    assert not empty, f"Give these tables a row: {empty}"
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:
+        with closing(TestHome(Path(folder, "home"))) as home:
+            fill(Newsroom(home, site, model))
+        with closing(sqlite3.connect(home.path / "data" / DATABASE_FILE)) as connection:
+            dump = "\n".join(connection.iterdump()).replace(str(home.path), _HOME)
+        shutil.rmtree(kept := FORMATS / SCHEMA, ignore_errors=True)
+        shutil.copytree(home.path / "out", kept / "out")
+        heading = "-- Made by tests/support/formats.py. Model-written, and fictional."
+        (kept / "database.sql").write_text(f"{heading}\n{dump}\n", "utf-8")
+    print(f"Wrote {kept}")
+
+
+if __name__ == "__main__":
+    main()
