@@ -123,7 +123,7 @@ def _sent_since(connection: Connection, known: Known, kept: set[int]) -> list[in
     """The deliveries that went out as a post which this database does not know of."""
     places = select(*deliveries.c["article_id", "destination", "remote_id"])
     here = set(map(tuple, connection.execute(places)))
-    found = []
+    found: list[int] = []
     for row in known.sent:
         if row.article_id in kept and tuple(row) not in here:
             add_deliveries(connection, row.article_id, [row.destination], due_at=None)
@@ -137,8 +137,8 @@ def _hold_deliveries(connection: Connection, sent_since: Sequence[int], now: dat
     holding = update(deliveries).where(doubted, deliveries.c.status != DeliveryStatus.HELD)
     holding = holding.values(status=DeliveryStatus.HELD, fault=to_json(_DELIVERY), due_at=None)
     held = connection.execute(holding.returning(*deliveries.c["article_id", "destination"])).all()
-    for row in held:
-        announce_delivery(connection, *row, DeliveryStatus.HELD, _DELIVERY.message)
+    for article, place in held:
+        announce_delivery(connection, article, place, DeliveryStatus.HELD, _DELIVERY.message)
     # An answer or a bundle that was still to be carried out is void too.
     asked = deliveries.c.resolution.is_not(None) | deliveries.c.bundle.is_not(None)
     connection.execute(update(deliveries).where(asked).values(resolution=None, bundle=None))

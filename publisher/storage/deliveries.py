@@ -56,7 +56,7 @@ class Claim:
                 if not connection.execute(statement).rowcount:
                     raise Interrupted
                 if (each.status, each.fault) != (claim._stored.status, claim._stored.fault):
-                    error = each.fault and each.fault.message
+                    error = each.fault.message if each.fault else None
                     announce_delivery(
                         connection, each.article_id, each.destination, each.status, error
                     )
