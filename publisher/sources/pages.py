@@ -70,7 +70,13 @@ def parse_page(payload: Payload) -> Page:
         raise NoArticle(f"{payload.origin} is {media_type}. Only web pages and text can be read.")
     import trafilatura
 
-    found = trafilatura.bare_extraction(payload.body, include_comments=False, with_metadata=True)
+    found = trafilatura.bare_extraction(
+        payload.body,
+        include_comments=False,
+        with_metadata=True,
+        # Only the title is used. A thorough search for the date loads 200 languages, for good.
+        date_extraction_params={"extensive_search": False},
+    )
     if found is None or isinstance(found, dict):
         return Page("", "", payload.origin)
     return Page(one_line(found.title or ""), _text_of(found.body), payload.origin)
