@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from publisher.actions.drafts import OPEN, require
+from publisher.actions.drafts import require
 from publisher.config.fields import web_address
 from publisher.destinations.contract import Bundling
 from publisher.domain.deliveries import Answer, Bundle, Delivery, Resolution
 from publisher.domain.errors import Refused, UsageError
-from publisher.domain.states import DeliveryStatus
+from publisher.domain.states import OPEN, DeliveryStatus
 from publisher.steps.delivery.bundles import can_be_bundled
 from publisher.steps.services import Services
 

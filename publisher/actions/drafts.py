@@ -13,7 +13,7 @@ from publisher.domain.flags import Report
 from publisher.domain.merging import merged
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
-from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.domain.text import language_of, one_line
 from publisher.steps.editing import save_edit, send_on_errand
 from publisher.steps.images import with_images_stored
@@ -26,7 +26,6 @@ from publisher.storage.review import Draft
 
 REASON_CHARACTERS = 5000
 FURTHEST_AHEAD = timedelta(days=366)
-OPEN = (ArticleStatus.REVIEW, ArticleStatus.APPROVED)
 # An edit or an approval brings these back.
 CHANGEABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
 

@@ -12,13 +12,12 @@ from publisher.checks.quotations import QUOTED
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import WORD, plain
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN, shorten
+from publisher.domain.text import HAN_CHARACTER, shorten
 
 # A Chinese character weighs 1 and a word 2. Names, figures, titles, code and quotations weigh 0.
 _TOO_LONG = 30
 _WORTH_A_FLAG = 8  # of one sentence's share in a run
 _WINDOW = 8  # words in a row that must match
-_HAN = re.compile(f"[{HAN}]")
 _TITLE = re.compile(r"《[^《》]{1,200}+》")
 
 _Window = tuple[str, ...]
@@ -74,7 +73,7 @@ def _words(sentence: Sentence, index: int) -> Iterator[_Word]:
     for found in WORD.finditer(text):
         if sentence.place == "quotation" or found.start() in free:
             weight = 0
-        elif _HAN.match(found[0]):
+        elif HAN_CHARACTER.match(found[0]):
             weight = 1
         else:
             weight = 2 if found[0].islower() or (not found.start() and found[0].istitle()) else 0

@@ -8,10 +8,8 @@ from publisher.checks.contract import Subject
 from publisher.checks.quotations import own_words
 from publisher.checks.wording import Wording
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN, Language, length_in_words
+from publisher.domain.text import HAN, HAN_CHARACTER, LANGUAGE_NAMES, Language, length_in_words
 
-_NAMES = {"zh": "Chinese", "en": "English"}
-_HAN = re.compile(f"[{HAN}]")
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 _WORD = re.compile(rf"[^\W\d_{HAN}]+")
 _NOT_LATIN = re.compile(r"[^\W\d_\x00-\u024f]")
@@ -32,10 +30,12 @@ def wrong_language(subject: Subject) -> Iterator[Flag]:
     whole = "\n".join(text for _, text in texts)
     if _is_foreign(whole, language, is_title=False):
         first = (foreign or subject.sentences)[0]
-        yield Flag("language", first.raw, f"The article is not in {_NAMES[language]}.", first.text)
+        yield Flag(
+            "language", first.raw, f"The article is not in {LANGUAGE_NAMES[language]}.", first.text
+        )
         return
     for sentence in foreign:
-        reason = f"This is not in {_NAMES[language]}, the article's language."
+        reason = f"This is not in {LANGUAGE_NAMES[language]}, the article's language."
         yield Flag("language", sentence.raw, reason, sentence.text)
 
 
@@ -43,7 +43,7 @@ def _is_foreign(text: str, language: Language, is_title: bool) -> bool:
     """Names are often in the other script, so capitalised words count for little."""
     words = _WORD.findall(text)
     if language == "zh":
-        han = len(_HAN.findall(text))
+        han = len(HAN_CHARACTER.findall(text))
         if len(_KANA_OR_HANGUL.findall(text)) > max(5, han / 2):
             return True
         if is_title and not han:

@@ -11,11 +11,10 @@ from publisher.checks.quotations import GAP
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import Wording, plain
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN, Language, language_of
+from publisher.domain.text import HAN_CHARACTER, Language, language_of
 
 _LATIN = "A-Za-z0-9À-ÖØ-öø-ž"
 _WORD = re.compile(rf"[{_LATIN}]++(?:(?:(?<=\d)\.|(?<=[A-Za-z])-)\d[{_LATIN}]*+)*+")
-_HAN = re.compile(f"[{HAN}]")
 _TITLE = re.compile(r"《([^《》]{1,200}+)》")
 _MODEL = re.compile(r"(?![vV]\d|(?:US|RMB|HK|FY|CNY|USD|Top|TOP)\d)(?:[a-z]+|.*[A-Z].*?)\d")
 _OPENS = re.compile(rf"(?:^|[.!?:|“\"‘(—–{GAP}])[\W\d]*$")
@@ -66,11 +65,11 @@ def _unknown(sentence: Sentence, known: _Known, languages: set[Language]) -> Ite
     for address in sorted(set(addresses_in(text)), key=len, reverse=True):
         text = text.replace(address, GAP)
     for title in _TITLE.findall(text):
-        may_be_translated = "en" in languages and _HAN.search(title)
+        may_be_translated = "en" in languages and HAN_CHARACTER.search(title)
         if not may_be_translated and title not in known.wording:
             yield title
     text = unicodedata.normalize("NFKC", _TITLE.sub(GAP, text))
-    in_chinese = bool(_HAN.search(text))
+    in_chinese = bool(HAN_CHARACTER.search(text))
     # Headings capitalise any word, and English spells a Chinese source's names its own way.
     capitals_tell = sentence.place not in ("title", "heading", "row") and "zh" not in languages
     label = _LABEL.match(sentence.raw)

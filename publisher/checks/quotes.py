@@ -11,7 +11,7 @@ from publisher.checks.quotations import QUOTED
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import Wording, words_of
 from publisher.domain.flags import Flag
-from publisher.domain.text import language_of, length_in_words, shorten
+from publisher.domain.text import LANGUAGE_NAMES, language_of, length_in_words, shorten
 
 # In words or Chinese characters. Anything shorter is taken for a term or scare quotes.
 _ALWAYS_SPEECH = {"en": 5, "zh": 10}
@@ -39,7 +39,6 @@ _CALLOUT = re.compile(
     re.IGNORECASE,
 )
 _SIGNATURE = re.compile(r"(?:^|(?<=[\s。！？”]))(?:[—―–]{1,2}|--) ?[^—。！？]{1,80}$")
-_LANGUAGES = {"zh": "Chinese", "en": "English"}
 
 
 def unsupported_quotes(subject: Subject) -> Iterator[Flag]:
@@ -144,7 +143,7 @@ def _is_a_word_away(quote: str, sources: list[Wording]) -> bool:
 def _reason(quote: str, languages: set[str]) -> str:
     shown, language = shorten(quote, 60), language_of(quote)
     if languages and language not in languages:
-        other = _LANGUAGES[min(languages)]
+        other = LANGUAGE_NAMES[min(languages)]
         return (
             f"“{shown}” may be translated from a source in {other}, and a translation cannot be "
             "matched word for word. Compare it yourself, or report the speech indirectly."

@@ -1,6 +1,5 @@
 """What `init` and `demo` share: templates, and writing files without losing any."""
 
-import json
 import re
 import shlex
 import shutil
@@ -10,15 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from publisher.config.files import read_text
+from publisher.config.yaml_file import as_yaml
 from publisher.domain.errors import UsageError
-
-_PLAIN = re.compile(r"(?!null$)\w[\w./:?=&%+-]*(?<!:)", re.IGNORECASE)
-
-
-def _as_yaml(value: object) -> str:
-    if isinstance(value, str) and _PLAIN.fullmatch(value):
-        return value
-    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _commented(block: str, unless: bool) -> str:
@@ -31,7 +23,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(yaml=_as_yaml, commented=_commented)
+_TEMPLATES.filters.update(yaml=as_yaml, commented=_commented)
 
 
 def rendered(template: str, **values: object) -> str:

@@ -30,7 +30,7 @@ class UmamiSettings(ViewsSettings):
         return self
 
 
-_TYPES: dict[str, type[Section]] = {
+VIEWS_SETTINGS: dict[str, type[Section]] = {
     "auto": ViewsSettings,
     "wp-postviews": ViewsSettings,
     "post-views-counter": ViewsSettings,
@@ -46,11 +46,13 @@ def _of_its_type(given: Any) -> Any:
     rest = {key: value for key, value in given.items() if lower(key) != "type"}
     typed = next((str(lower(value)) for key, value in given.items() if key not in rest), None)
     if typed is None:
-        raise ValueError(f"it needs a type: one of {', '.join(_TYPES)}.")
+        raise ValueError(f"it needs a type: one of {', '.join(VIEWS_SETTINGS)}.")
     name = "-".join(typed.replace("_", " ").split())
-    if name not in _TYPES:
-        raise ValueError(f"{typed!r} is not a counter of views. {did_you_mean(name, _TYPES)}")
-    return _TYPES[name].model_validate(rest | {"type": name})
+    if name not in VIEWS_SETTINGS:
+        raise ValueError(
+            f"{typed!r} is not a counter of views. {did_you_mean(name, VIEWS_SETTINGS)}"
+        )
+    return VIEWS_SETTINGS[name].model_validate(rest | {"type": name})
 
 
 AnyViews = Annotated[ViewsSettings, BeforeValidator(_of_its_type)]

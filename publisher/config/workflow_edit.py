@@ -23,14 +23,13 @@ from publisher.config.files import MAX_TEXT_BYTES, read_text
 from publisher.config.home import Home
 from publisher.config.sources import SourceSettings
 from publisher.config.workflow import WorkflowSettings
-from publisher.config.yaml_file import YamlFile
+from publisher.config.yaml_file import YamlFile, as_yaml
 from publisher.domain.errors import Refused, SettingsError
 from publisher.domain.text import one_line
 
 Entry = Mapping[str, object]  # one source's settings, as they are to be written
 
 _LOCK_SECONDS = 60
-_PLAIN = re.compile(r"(?!null$)\w[\w./:?=&%+-]*(?<!:)", re.IGNORECASE)
 _BLANK_OR_COMMENT = re.compile(r"\s*(#.*)?")
 
 
@@ -174,19 +173,14 @@ def _block(entries: list[Entry], indent: int) -> str:
     margin = " " * indent
     written = []
     for entry in entries:
-        pairs = f"\n{margin}  ".join(f"{key}: {_scalar(value)}" for key, value in entry.items())
-        written.append(f"{margin}- {_scalar(entry['url']) if list(entry) == ['url'] else pairs}\n")
+        pairs = f"\n{margin}  ".join(f"{key}: {as_yaml(value)}" for key, value in entry.items())
+        written.append(f"{margin}- {as_yaml(entry['url']) if list(entry) == ['url'] else pairs}\n")
     return "".join(written)
 
 
 def _flow(entries: list[Entry], indent: int) -> str:
     short = (entry["url"] if list(entry) == ["url"] else entry for entry in entries)
     return f",\n{' ' * indent}".join(json.dumps(each, ensure_ascii=False) for each in short)
-
-
-def _scalar(value: object) -> str:
-    plain = isinstance(value, str) and _PLAIN.fullmatch(value)
-    return str(value) if plain else json.dumps(value, ensure_ascii=False)
 
 
 def _save(path: Path, text: str) -> None:

@@ -1,5 +1,6 @@
 """Reads YAML into settings, and reports each mistake with its file, line, key and fix."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,6 +22,7 @@ Place = tuple[str | int, ...]
 
 MAX_VALUES = 200_000
 MAX_DEPTH = 30
+_NEEDS_NO_QUOTES = re.compile(r"(?!null$)\w[\w./:?=&%+-]*(?<!:)", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$\{\s*(\w+)\s*\}")
 _SECRET_NAME = re.compile("KEY|SECRET|PASS|TOKEN|COOKIE", re.IGNORECASE)
 _KEY_WITH_VALUE = re.compile(r"(?:^|\s)[\w-]+ ?(?:：|=|:(?!//))")
@@ -191,3 +193,10 @@ def explain(error: ErrorDetails) -> str:
     if kind in _EXPECTED and problem in ("type", "parsing"):
         return f"it should be {_EXPECTED[kind]}."
     return re.sub(r"^\w+ should", "it should", error["msg"]) + "."
+
+
+def as_yaml(value: object) -> str:
+    """On one line, and quoted only where it must be."""
+    if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,15 +1,14 @@
 """Times, amounts and addresses as pages show them."""
 
-import re
 from datetime import date, datetime
 
 from babel.dates import format_date
 
 from publisher.desk.site import services
 from publisher.desk.words import _, language
+from publisher.render.image_syntax import WEB_ADDRESS
 
 _DAYS = {"zh": ("M月d日", "y年M月d日"), "en": ("d MMM", "d MMM y")}
-_WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
 
 def day(when: date | datetime) -> str:
@@ -40,7 +39,7 @@ def money(usd: float | None) -> str:
 
 def web_address(url: str | None) -> str | None:
     """None unless it is safe as a link's target."""
-    return url if url and _WEB_ADDRESS.match(url) else None
+    return url if url and WEB_ADDRESS.match(url) else None
 
 
 FILTERS = {each.__name__: each for each in (day, moment, full_day, number, money, web_address)}

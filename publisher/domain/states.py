@@ -27,6 +27,9 @@ class ArticleStatus(StrEnum):
     FAILED = "failed"
 
 
+OPEN = (ArticleStatus.REVIEW, ArticleStatus.APPROVED)  # still wanted at its destinations
+
+
 class DeliveryStatus(StrEnum):
     """Only a delivery says what is public."""
 

@@ -5,9 +5,10 @@ import unicodedata
 from typing import Literal
 
 Language = Literal["zh", "en"]
+LANGUAGE_NAMES = {"zh": "Chinese", "en": "English"}
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-_HAN_CHARACTER = re.compile(f"[{HAN}]")
+HAN_CHARACTER = re.compile(f"[{HAN}]")
 _WORD = re.compile(rf"[^\W_{HAN}]+(?:[.'][^\W_{HAN}]+)*[+#]*")
 _HAN_RUN_OR_WORD = re.compile(f"([{HAN}]+)|{_WORD.pattern}")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -56,8 +57,8 @@ def title_key(title: str) -> str:
 
 def length_in_words(text: str) -> int:
     """Length as editors count it: a Chinese character or an English word is one."""
-    return len(_HAN_CHARACTER.findall(text)) + len(_WORD.findall(text))
+    return len(HAN_CHARACTER.findall(text)) + len(_WORD.findall(text))
 
 
 def language_of(text: str) -> Language:
-    return "zh" if len(_HAN_CHARACTER.findall(text)) > len(_WORD.findall(text)) else "en"
+    return "zh" if len(HAN_CHARACTER.findall(text)) > len(_WORD.findall(text)) else "en"

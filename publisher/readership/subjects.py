@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from publisher.domain.text import HAN, fold, terms
+from publisher.domain.text import HAN_CHARACTER, fold, terms
 
 _LONGEST = 200
-_HAN = re.compile(f"[{HAN}]")
 _EMPTY_HAN = re.compile(
     "为什么|为何|什么|怎么|如何|这个|这些|一个|我们|你们|他们|自己|没有|不是|就是|还是|可以"
     "|已经|[的了是吗呢吧啊被把与和你我他她这那]"
@@ -33,7 +32,9 @@ def shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
     found: dict[frozenset[int], str] = {}
     for term, held in holders.items():
         if len(held) >= least and len(term) > 1 and term not in _EMPTY and not term[0].isdigit():
-            name = _whole(term, plain[min(held)], held, holders) if _HAN.match(term) else term
+            name = (
+                _whole(term, plain[min(held)], held, holders) if HAN_CHARACTER.match(term) else term
+            )
             # Terms that always come together are one finding.
             known = found.setdefault(frozenset(held), name)
             if name not in known.split():
@@ -52,4 +53,4 @@ def _whole(pair: str, title: str, held: set[int], holders: dict[str, set[int]]) 
 
 
 def _is_shared(pair: str, held: set[int], holders: dict[str, set[int]]) -> bool:
-    return bool(_HAN.match(pair)) and held <= holders.get(pair, set())
+    return bool(HAN_CHARACTER.match(pair)) and held <= holders.get(pair, set())

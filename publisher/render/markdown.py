@@ -249,7 +249,7 @@ def _write_block(node: SyntaxTreeNode) -> str:
             words = _write_inline(node.children[0]).replace("  \n", " ").replace("\n", " ")
             return "#" * int(node.tag[1]) + " " + _CLOSING_HASHES.sub(r"\\", words.strip())
         case "fence" | "code_block":
-            fence = _backticks_around(node.content, 3)
+            fence = backticks_around(node.content, 3)
             code = node.content.removesuffix("\n")
             return f"{fence}{code_language(node)}\n{code}\n{fence}"
         case "blockquote":
@@ -310,7 +310,7 @@ def _write_span(node: SyntaxTreeNode, in_table: bool) -> str:
         case "citation":
             return "".join(f"[{number}]" for number in node.meta["sources"])
         case "code_inline":
-            ticks = _backticks_around(node.content, 1)
+            ticks = backticks_around(node.content, 1)
             code = node.content.replace("|", "\\|") if in_table else node.content
             pad = " " if code.strip() and code != code.strip("` ") else ""
             return f"{ticks}{pad}{code}{pad}{ticks}"
@@ -338,5 +338,5 @@ def _link_target(url: str) -> str:
     return re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", url.replace(" ", "%20"))
 
 
-def _backticks_around(code: str, fewest: int) -> str:
+def backticks_around(code: str, fewest: int) -> str:
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])

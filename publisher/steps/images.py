@@ -78,14 +78,6 @@ def with_images_stored(
     return replace(content, markdown=_showing(content.markdown, shown), cover=cover), problems
 
 
-def store_image(services: Services, location: str, folder: Path | None) -> str:
-    """The id of the picture at a path, at an address or in the store."""
-    try:
-        return _store(services, services.http, _cover_location(location), folder)
-    except UsageError as error:
-        raise UsageError(f"Cannot use the image {_named(location)}. {error}") from None
-
-
 def _cover_location(cover: str) -> str:
     return SCHEME + cover if STORED_IMAGE.fullmatch(SCHEME + cover) else cover.strip()
 

@@ -8,13 +8,13 @@ from sqlalchemy import ColumnElement, select
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content
 from publisher.domain.readings import Reading
-from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.domain.text import Language
 from publisher.storage.database import Database
 from publisher.storage.tables import articles, deliveries, readings, revisions
 
 STUCK = DeliveryStatus.HELD, DeliveryStatus.FAILED, DeliveryStatus.MANUAL
-WANTED = articles.c.status.in_((ArticleStatus.REVIEW, ArticleStatus.APPROVED))
+WANTED = articles.c.status.in_(OPEN)
 NEEDS_A_PERSON = deliveries.c.status.in_(STUCK) & (
     (deliveries.c.status == DeliveryStatus.HELD) | (WANTED & ~deliveries.c.closed)
 )

@@ -6,10 +6,9 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
 from publisher.render.images import image_of
-from publisher.steps.images import store_image, with_images_stored
+from publisher.steps.images import with_images_stored
 from tests.support.web import Site
 
 Image.new("RGB", (8, 8), "red").save(_saved := BytesIO(), "PNG")
@@ -77,9 +76,7 @@ def test_what_cannot_be_stored_stays_as_typed_and_is_listed(services, folder, lo
     typed = Content("T", f"![a]({location}) ![b]({location})", cover=location)
     content, (image, cover) = with_images_stored(services, typed, folder)
     assert content == Content("T", typed.markdown)
-    assert location in image and why in image and cover.startswith("The cover")
-    with pytest.raises(UsageError, match=why):
-        store_image(services, location, folder)
+    assert location in image and why in image and cover.startswith("The cover") and why in cover
 
 
 def test_no_file_is_read_without_a_folder(services, folder):
@@ -100,7 +97,6 @@ def test_a_private_address_is_fetched_only_if_trusted_and_then_once(services):
 
 
 def test_a_cover_becomes_a_bare_id(services, folder):
-    assert store_image(services, "my pics/图 (1).png", folder) == ID
-    for cover in (ID, f"image:{ID}", "my pics/图 (1).png"):
+    for cover in ("my pics/图 (1).png", ID, f"image:{ID}"):  # The first stores it.
         stored = with_images_stored(services, Content("T", "x", cover=cover), folder)
         assert stored == (Content("T", "x", cover=ID), [])

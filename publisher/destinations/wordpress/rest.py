@@ -7,7 +7,7 @@ from typing import Any
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Endpoint, Rejection, saved_meanwhile
-from publisher.destinations.wordpress.rest_replies import Reply
+from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply
 from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,
     PAGE,
@@ -29,7 +29,6 @@ _POST_FIELDS = {
 }
 _MEDIA_FIELDS = {"_fields": "id,source_url"}
 _TO_CREATE: dict[Taxonomy, str] = {"tags": "edit_posts", "categories": "manage_categories"}
-_HEADERS = {"Accept": "application/json", "Cache-Control": "no-cache"}
 _ADVICE = (
     "Check that `url` in publisher.yaml is the site's home address, and that no firewall, "
     "security plugin or maintenance page blocks the REST API."
@@ -117,7 +116,7 @@ class RestTransport:
         """Asked without credentials, so that it answers when they are wrong."""
         endpoint = Endpoint(f"{self._settings.url}/?rest_route=/", _ADVICE)
         query = {"_fields": "name,gmt_offset,timezone_string,authentication"}
-        response = endpoint.send(self._http, "GET", params=query, headers=_HEADERS)
+        response = endpoint.send(self._http, "GET", params=query, headers=FRESH_JSON)
         return Reply(response, endpoint, self._settings.user)
 
     def _posts(self, condition: Mapping[str, str]) -> list[StoredPost]:
@@ -149,7 +148,7 @@ class RestTransport:
         # Unlike /wp-json/, this form works with every permalink style.
         endpoint = Endpoint(f"{settings.url}/?rest_route=/wp/v2/{route}", _ADVICE, changes_post)
         auth = (settings.user.encode(), settings.password.get_secret_value().encode())
-        response = endpoint.send(self._http, method, auth=auth, headers=_HEADERS, **request)
+        response = endpoint.send(self._http, method, auth=auth, headers=FRESH_JSON, **request)
         return Reply(response, endpoint, settings.user)
 
 

@@ -6,12 +6,11 @@ from typing import Any, TypeVar
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Endpoint
-from publisher.destinations.wordpress.rest_replies import Reply
+from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply
 from publisher.net.http import Http
 
 T = TypeVar("T")
 
-_HEADERS = {"Accept": "application/json", "Cache-Control": "no-cache"}
 _ADVICE = "Readership comes by the REST API, whatever the `transport`. See that nothing blocks it."
 
 
@@ -30,7 +29,7 @@ class RestReader:
         anonymous = settings.transport == "xmlrpc" and not route.startswith("jetpack/")
         login = (settings.user.encode(), settings.password.get_secret_value().encode())
         response = endpoint.send(
-            self.http, "GET", params=query, headers=_HEADERS, auth=None if anonymous else login
+            self.http, "GET", params=query, headers=FRESH_JSON, auth=None if anonymous else login
         )
         if b'{"code":"rest_no_route"' in response.body:
             return None

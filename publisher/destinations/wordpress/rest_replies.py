@@ -19,6 +19,7 @@ from publisher.net.http import Response
 
 T = TypeVar("T")
 
+FRESH_JSON = {"Accept": "application/json", "Cache-Control": "no-cache"}
 HEADER_FIX = (
     'On Apache, add `SetEnvIf Authorization "(.*)" HTTP_AUTHORIZATION=$1` to .htaccess; '
     "or set `transport: xmlrpc`."

@@ -13,13 +13,13 @@ from bs4.element import NavigableString, PreformattedString
 from markdownify import MarkdownConverter
 
 from publisher.domain.text import one_line, printable
-from publisher.render.markdown import escape_text
+from publisher.render.image_syntax import SAFE_LINK
+from publisher.render.markdown import backticks_around, escape_text
 
 _SAME_AS = {"b": "strong", "i": "em", "del": "s", "strike": "s", "figure": "div"}
 _EMPHASIS = {"strong": "**", "em": "*", "s": "~~"}
 _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _LINES = ["p", "li", "td", "th", *_HEADINGS]
-_WEB = re.compile(r"https?://|mailto:", re.IGNORECASE)
 SHOWN_MARK = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
 _MARKER = re.compile(r"\s*(?:([•●·▪])|([◦○])|(\d{1,9}\.)(?!\d))\s*")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060]")
@@ -154,19 +154,19 @@ class _Converter(MarkdownConverter):
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         address, words = str(el.get("href", "")).strip(), text.strip()
-        if not words or "_noformat" in parent_tags or not _WEB.match(address):
+        if not words or "_noformat" in parent_tags or not SAFE_LINK.match(address):
             return text
         return text.replace(words, _edged(f"[{words}]({_target(address)})"), 1)
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         address = _address(el)
-        theirs = _target(address) if _WEB.match(address) else None
+        theirs = _target(address) if SAFE_LINK.match(address) else None
         source = self._images.get(address, self._images.get(image_identity(address), theirs))
         return f"![{escape_text(one_line(str(el.get('alt', ''))))}]({source})" if source else ""
 
     def convert_iframe(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         address = _address(el)
-        return f"<{_target(address)}>" if _WEB.match(address) else text
+        return f"<{_target(address)}>" if SAFE_LINK.match(address) else text
 
     convert_video = convert_audio = convert_iframe
 
@@ -175,7 +175,7 @@ class _Converter(MarkdownConverter):
             return text
         code = re.sub("\n", " ", el.get_text())
         code = code.replace("|", "\\|") if parent_tags & {"td", "th"} else code
-        ticks, pad = _backticks(code, 1), " " if code != code.strip("` ") else ""
+        ticks, pad = backticks_around(code, 1), " " if code != code.strip("` ") else ""
         return f"{ticks}{pad}{code}{pad}{ticks}"
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
@@ -183,7 +183,7 @@ class _Converter(MarkdownConverter):
         # WeChat's own code box has a `code` element for each line.
         code = "\n".join(map(_code_in, lines)) if len(lines) > 1 else _code_in(el)
         named = re.search(r"language-([\w+#.-]+)", " ".join(el.get_attribute_list("class", None)))
-        fence, code = _backticks(code, 3), code.strip("\n")
+        fence, code = backticks_around(code, 3), code.strip("\n")
         return f"\n\n{fence}{named[1] if named else ''}\n{code}\n{fence}\n\n" if code else ""
 
     def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> str:
@@ -213,7 +213,3 @@ def _edged(markdown: str) -> str:
 
 def _target(address: str) -> str:
     return re.sub(r"[\s<>()\\|]", lambda found: quote(found[0]), address)
-
-
-def _backticks(code: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -18,7 +18,7 @@ from publisher.domain.errors import (
     UnknownOutcome,
 )
 from publisher.domain.posts import Release, Remote
-from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.steps.delivery import setbacks
 from publisher.steps.delivery.bundles import bundled
 from publisher.steps.delivery.case import Case
@@ -122,7 +122,7 @@ def _read_and_moved(case: Case, move: Move | None) -> Delivery:
 def _out_of_our_hands(case: Case) -> Delivery:
     delivery = case.delivery
     if delivery.fault and delivery.fault.kind == Hold.EXPORTED:
-        if case.article.status in setbacks.WANTED:
+        if case.article.status in OPEN:
             write_export(case)  # The article has changed.
         else:
             remove_export(case)

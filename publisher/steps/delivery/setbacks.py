@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from publisher.domain.deliveries import Delivery, Hold
 from publisher.domain.errors import Fault, OutsideError
-from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.domain.states import OPEN, DeliveryStatus
 from publisher.steps.delivery.case import Case
 from publisher.steps.delivery.exports import write_export
 from publisher.steps.services import Services
@@ -15,7 +15,6 @@ BACK_OFF_SECONDS = (2, 5, 60, 300, 900, 1800)
 QUICK_RETRIES = 2
 # A retry due within this time is waited for. A later one goes on after a run or command has ended.
 SHORT_WAIT = timedelta(seconds=10)
-WANTED = (ArticleStatus.REVIEW, ArticleStatus.APPROVED)
 
 
 def breaker_of(services: Services, destination: str) -> tuple[str, str]:
@@ -45,7 +44,7 @@ def set_back(case: Case, error: OutsideError) -> Delivery:
 def postponed(case: Case, fault: Fault, until: datetime) -> Delivery:
     attempts = case.delivery.attempts
     if attempts >= len(BACK_OFF_SECONDS):
-        return _exported(case, fault) if case.article.status in WANTED else failed(case, fault)
+        return _exported(case, fault) if case.article.status in OPEN else failed(case, fault)
     due_at = max(until, case.now + timedelta(seconds=BACK_OFF_SECONDS[attempts]))
     return replace(case.delivery, attempts=attempts + 1, fault=fault, due_at=due_at)
 
