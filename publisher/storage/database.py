@@ -30,7 +30,7 @@ from publisher.domain.journal import Interrupted, from_json
 from publisher.storage import postgres
 from publisher.storage.changes import logged_afterwards
 from publisher.storage.failures import BUSY_SECONDS, explained
-from publisher.storage.upgrading import format_of, is_behind, migrate
+from publisher.storage.upgrading import format_of, is_behind, migrate, migrate_sqlite
 
 T = TypeVar("T")
 
@@ -124,8 +124,13 @@ class Database:
             if found:
                 self.engine.dispose()  # It may check that nothing has the database open.
                 before()
-            with self.write() as connection:
-                migrate(connection)
+            with self.connect() as connection:
+                if self.url:
+                    connection.exec_driver_sql(postgres.BEGIN)
+                    migrate(connection)
+                    connection.commit()
+                else:
+                    migrate_sqlite(connection)
 
 
 def _sqlite_engine(path: Path | None) -> Engine:

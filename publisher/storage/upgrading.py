@@ -39,3 +39,17 @@ def migrate(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")
+
+
+def migrate_sqlite(connection: Connection) -> None:
+    """With foreign keys on, rebuilding a table would delete the rows that refer to it."""
+    connection.exec_driver_sql("PRAGMA foreign_keys=OFF")  # It does nothing inside a transaction.
+    try:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        migrate(connection)
+        if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise StorageError(f"The upgrade was undone: it would break rows of {orphan[0]}.")
+        connection.commit()
+    finally:
+        connection.rollback()
+        connection.exec_driver_sql("PRAGMA foreign_keys=ON")

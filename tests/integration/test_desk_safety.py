@@ -21,7 +21,7 @@ def status(newsroom, draft):
 
 def every_address(app):
     for rule in app.url_map.iter_rules():
-        if rule.endpoint not in ("static", "health", "monitoring.metrics", "login.form"):
+        if rule.rule not in ("/static/<path:filename>", "/healthz", "/metrics", "/login"):
             values = {name: "wechat" if name == "kind" else 1 for name in rule.arguments}
             for method in rule.methods & {"GET", "POST"}:
                 yield method, rule.build(values)[1]

@@ -47,12 +47,12 @@ def test_a_post_that_could_not_be_taken_down_shows_on_today(newsroom, mei, monke
     mei.get(path).press("Approve")
     newsroom.work()
     with monkeypatch.context() as patch:
-        break_destination(newsroom, article, patch, PermanentError("Wrong password."))
+        break_destination(newsroom, article, patch, PermanentError("It was refused."))
         mei.get(path).press("Take it down")
         newsroom.work()
 
     today = mei.get("/")
-    assert "is still up here. Wrong password." in today.texts("//*[@id='waiting']")[0]
+    assert "is still up here. It was refused." in today.texts("//*[@id='waiting']")[0]
     today.press("Try again now")
     newsroom.work()
     assert not any(each.public for each in newsroom.deliveries(article).values())

@@ -91,6 +91,13 @@ def test_an_upgrade_that_fails_changes_nothing(newsroom, today, next_release):
     assert not is_upgraded(today)
 
 
+def test_an_upgrade_that_would_orphan_rows_is_undone(newsroom, today, next_release):
+    next_release("DELETE FROM editors")  # With foreign keys on, their logins would silently go.
+    with pytest.raises(StorageError, match="would break rows of logins"):
+        newsroom.reopen()
+    assert not is_upgraded(today)
+
+
 def test_no_upgrade_beside_the_old_release_or_without_a_backup(
     newsroom, today, next_release, monkeypatch
 ):

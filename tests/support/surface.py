@@ -110,11 +110,14 @@ def _placeholder(found):
     return f"<{words[1]}>" if words else "*"
 
 
+_MADE_BY_US = ("Conversation", "Tool")  # Their constructors are internal, as the manual says.
+
+
 def _exports():
     for name in publisher.__all__:
         thing, path = getattr(publisher, name), f"export {name}"
-        yield from _with_parameters(thing, path)
-        for member, value in _members(thing) if isinstance(thing, type) else ():
+        yield from [path] if name in _MADE_BY_US else _with_parameters(thing, path)
+        for member, value in _members(thing) if isinstance(thing, type) and name != "Tool" else ():
             yield from _with_parameters(value, f"{path}.{member}")
 
 
