@@ -13,8 +13,10 @@ from typing import Any
 from sqlalchemy import insert
 
 from benchmarks.grouping import halves
+from publisher.domain.journal import to_json
 from publisher.domain.text import language_of
 from publisher.steps.services import Services
+from publisher.steps.snapshot import snapshot_of
 from publisher.storage import tables
 
 ARTICLES, DAYS, IN_A_RUN = 30_000, 3650, 3
@@ -50,6 +52,7 @@ class _Decade:
         self.paragraphs = [[_paragraph(each, self.chance) for _ in range(2000)] for each in titles]
         self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.events = 0
+        self.snapshot = to_json(snapshot_of(services, services.home.workflow(WORKFLOW)))
 
     def add(self, table: str, **row: Any) -> None:
         self.rows[table].append(row)
@@ -80,7 +83,8 @@ class _Decade:
         topics = {number: self.topic(number) for number in numbers}
         names = [topic["title"] for topic in topics.values()]
         own = {"workflow": WORKFLOW, "dry_run": False, "created_at": at, "slot": at}
-        snapshot = {"prompts": self.text(run, 10)}
+        own["pruned"] = pruned = run <= runs - _JOURNALLED
+        snapshot = None if pruned else self.snapshot
         self.add("runs", id=run, status="done", finished_at=at, snapshot=snapshot, **own)
         told = {"workflow": WORKFLOW, "outcome": "done", "topics": names, "titles": names}
         self.add("episodes", run_id=run, at=at, tokens=60_000, cost=0.03, **told)
@@ -88,7 +92,7 @@ class _Decade:
         for number, topic in topics.items():
             self.article(number, run, topic, at, waiting=run == runs)
             self.calls(run, f"write/{number}", number, at)
-        if run > runs - _JOURNALLED:
+        if not pruned:
             self.journal(run, list(topics.values()), at)
 
     def calls(self, run: int, task: str, article: int | None, at: datetime) -> None:

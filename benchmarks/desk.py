@@ -37,6 +37,7 @@ from publisher.steps.recalling import recall_for
 MOST_MILLISECONDS, IDLE_SECONDS, FEEDS = 100, 5, 100
 EDITOR = {"name": "mei", "password": "correct horse"}
 SETTINGS = """\
+backups: 0
 destinations:
   blog: {{type: wordpress, url: "{url}", user: mei, password: not-a-password}}
   wechat: {{type: wechat, api_url: "{url}", app_id: wx0, secret: not-a-secret}}
