@@ -379,7 +379,13 @@ def upgrade() -> None:
         ),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_deliveries_claim", "deliveries", ["claim"])
+    op.create_index(
+        "ix_deliveries_claimed",
+        "deliveries",
+        ["claim"],
+        sqlite_where=sa.text("claim IS NOT NULL"),
+        postgresql_where=sa.text("claim IS NOT NULL"),
+    )
     op.create_index("ix_deliveries_due_at", "deliveries", ["due_at"])
     op.create_index(
         "ix_deliveries_faulty",

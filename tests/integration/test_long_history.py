@@ -29,3 +29,4 @@ def test_the_daemons_rounds_read_no_whole_table(name):
     ROUNDS[name](store)
     assert steps
     assert not [step for step in steps if step.startswith("SCAN")]
+    assert not [step for step in steps if "(claim=?)" in step]  # Nearly every row is unclaimed.

@@ -87,6 +87,7 @@ events = numbered(
     required("detail", Json),
 )
 
+_CLAIMED = text("claim IS NOT NULL")
 _FAULTY = text("fault IS NOT NULL")
 
 deliveries = numbered(
@@ -118,10 +119,12 @@ deliveries = numbered(
     Column("look_at", Instant, index=True),
     Column("changed_at", Instant),
     Column("live_at", Instant, index=True),
-    Column("claim", Text, index=True),
+    Column("claim", Text),
     UniqueConstraint("article_id", "destination"),
     Index(None, "status", "live_at"),
     Index("ix_deliveries_faulty", "id", sqlite_where=_FAULTY, postgresql_where=_FAULTY),
+    # With the unclaimed in it, SQLite would read them all to find the few that are due.
+    Index("ix_deliveries_claimed", "claim", sqlite_where=_CLAIMED, postgresql_where=_CLAIMED),
 )
 
 keepsakes = Table(
