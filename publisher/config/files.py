@@ -1,6 +1,11 @@
-"""Reads a text file as its author's editor or spreadsheet saved it."""
+"""Reads a text file as its author's editor or spreadsheet saved it, and writes a file whole."""
 
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from charset_normalizer import from_bytes
 
@@ -49,3 +54,25 @@ def decode(saved: bytes, name: str, error: type[UsageError] = UsageError, *, adv
     if best is None or "\0" in str(best):
         raise error(f"{name} is not text in a known encoding. {advice}")
     return str(best).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader, or a kill, finds the old file or all of the new one. Raises `OSError`."""
+    with written_aside(path, data) as aside:
+        aside.replace(path)
+
+
+@contextmanager
+def written_aside(path: Path, data: bytes) -> Iterator[Path]:
+    """A hidden file beside `path`, with its permissions. It goes unless the caller renames it."""
+    aside = path.with_name(f".{uuid4().hex}.tmp")
+    try:
+        with aside.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, aside)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield aside
+    finally:
+        aside.unlink(missing_ok=True)

@@ -6,9 +6,7 @@ would re-indent it, and put new entries below the comment that heads the next se
 
 import codecs
 import json
-import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +17,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from publisher.config.fields import setting_name
-from publisher.config.files import MAX_TEXT_BYTES, read_text
+from publisher.config.files import MAX_TEXT_BYTES, read_text, write_whole
 from publisher.config.home import Home
 from publisher.config.sources import SourceSettings
 from publisher.config.workflow import WorkflowSettings
@@ -189,14 +187,4 @@ def _save(path: Path, text: str) -> None:
     old = path.read_bytes() if path.exists() else b""
     encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
     ending = "\r\n" if b"\r" in old else "\n"
-    written = path.with_name(f".{path.name}.new")
-    try:
-        with written.open("w", encoding=encoding, newline=ending) as file:
-            if path.exists():
-                shutil.copymode(path, written)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        written.replace(path)
-    finally:
-        written.unlink(missing_ok=True)
+    write_whole(path, text.replace("\n", ending).encode(encoding))

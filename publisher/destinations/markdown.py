@@ -5,7 +5,6 @@ import itertools
 import os
 import re
 import tempfile
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,6 +14,7 @@ from typing import Any
 from slugify import slugify
 
 from publisher.config.destinations import MarkdownSettings
+from publisher.config.files import write_whole, written_aside
 from publisher.destinations import front_matter
 from publisher.destinations.contract import Destination, Surroundings
 from publisher.domain.errors import PermanentError
@@ -46,7 +46,7 @@ class MarkdownFolder(Destination):
                 if os.path.lexists(path):
                     continue
                 text = _document(post, placed, _fields(post, path, placed, draft=True))
-                with self._written_aside(text.encode()) as aside:
+                with written_aside(path, text.encode()) as aside:
                     if _claim(path, aside):
                         return _remote(path, text)
 
@@ -136,7 +136,7 @@ class MarkdownFolder(Destination):
             elif "cover" in entries and Path(str(fields.get("cover"))).name in earlier:
                 del fields["cover"]  # They chose theirs after this one was given.
             text = _document(post, placed, fields, entries)
-            self._write(path, text.encode(errors="surrogateescape"))
+            write_whole(path, text.encode(errors="surrogateescape"))
             for name in earlier:
                 if name not in text and Placed(f"./{name}") not in placed.values():
                     (self._folder / name).unlink(missing_ok=True)
@@ -149,7 +149,7 @@ class MarkdownFolder(Destination):
             with self._explaining_failures():
                 text = path.read_bytes().decode(errors="surrogateescape")
                 flipped = front_matter.with_draft(text, draft)
-                self._write(path, flipped.encode(errors="surrogateescape"))
+                write_whole(path, flipped.encode(errors="surrogateescape"))
         return self._existing(remote)
 
     def _image_files(self, key: str) -> list[Path]:
@@ -169,24 +169,8 @@ class MarkdownFolder(Destination):
         placed = {image.id: self._place_of(post, image) for image in images}
         for image in images:
             if not (path := self._folder / placed[image.id].url).exists():
-                self._write(path, _for_web(image).data)
+                write_whole(path, _for_web(image).data)
         return placed
-
-    def _write(self, path: Path, data: bytes) -> None:
-        with self._written_aside(data) as aside:
-            aside.replace(path)
-
-    @contextmanager
-    def _written_aside(self, data: bytes) -> Iterator[Path]:
-        aside = self._folder / f".{uuid.uuid4().hex}.tmp"
-        try:
-            with aside.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            yield aside
-        finally:
-            aside.unlink(missing_ok=True)
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:

@@ -1,12 +1,11 @@
 """The save step: a filled-in template, as a Markdown file in the home."""
 
-import os
 import re
 from pathlib import Path
-from uuid import uuid4
 
 from markupsafe import Markup
 
+from publisher.config.files import write_whole
 from publisher.config.step_options import SaveOptions
 from publisher.config.templates import filled, inert
 from publisher.domain.errors import PermanentError
@@ -42,17 +41,8 @@ def _as_text(value: object) -> object:
 
 
 def _write(path: Path, text: str) -> None:
-    """A reader, or a kill, finds the old file or the whole new one."""
-    written = path.with_name(f".{uuid4().hex}.new")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with written.open("x", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            written.replace(path)
-        finally:
-            written.unlink(missing_ok=True)
+        write_whole(path, text.encode())
     except OSError as error:
         raise PermanentError(f"Cannot save {path}: {error.strerror}.", kind="folder") from None
