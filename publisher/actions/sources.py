@@ -1,4 +1,4 @@
-"""What a person can do with sources: try one, follow more, and see how reading them goes."""
+"""What a person can do with sources: try one, follow more or fewer, and see how reading them goes."""
 
 import os
 import re
@@ -20,6 +20,7 @@ from publisher.config.workflow_edit import (
     identity_of,
     literal_address,
     literal_text,
+    remove_source,
     source_of,
     without_variables,
 )
@@ -205,6 +206,12 @@ def set_paused(services: Services, workflow: str, source: SourceSettings, paused
     """A paused source is not polled, and its items are not offered."""
     stored = services.store.sources
     (stored.pause if paused else stored.resume)(workflow, source.key)
+
+
+def stop_following(services: Services, workflow: str, source: SourceSettings) -> None:
+    """Its pause goes too, or it would come back paused. Its items are no longer offered."""
+    remove_source(services.home, workflow, source.key)
+    services.store.sources.resume(workflow, source.key)
 
 
 def poll_now(

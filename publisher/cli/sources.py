@@ -22,7 +22,7 @@ _type_option = click.option(
 
 @click.group()
 def sources() -> None:
-    """Add, test, poll, pause, import and export feeds and hot lists."""
+    """Add, remove, test, poll, pause, import and export feeds and hot lists."""
 
 
 @sources.command()
@@ -95,6 +95,20 @@ def add(
         invocation.say(f"Added {title} ({url}) to {file}. It lists {len(listing.items)} item(s).")
     else:
         invocation.say(f"{url} is already followed. To change its settings, edit {file}.")
+
+
+@sources.command()
+@click.argument("source")
+@workflow_option
+@invoked
+def remove(invocation: Invocation, source: str, workflow: str | None) -> None:
+    """Take a source, with its settings, out of the workflow. Give its address or name."""
+    services = open_home(invocation, quietly=True)
+    loaded = services.home.workflow(workflow)
+    found = actions.find_source(services, loaded, source)
+    actions.stop_following(services, loaded.name, found)
+    invocation.result = {"url": actions.address_of(found), "removed": True}
+    invocation.say(f"Removed {found.key} from {services.home.workflow_file(loaded.name)}.")
 
 
 @sources.command("import")

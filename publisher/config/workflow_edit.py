@@ -1,20 +1,23 @@
-"""Adds sources to `workflow.yaml`, and leaves the rest of the file as its author typed it.
+"""Adds and removes sources in `workflow.yaml`, and leaves the rest as its author typed it.
 
-New text is spliced in where the YAML parser says the list ends. Dumping the parsed document
-would re-indent it, and put new entries below the comment that heads the next setting.
+Text is spliced in, or cut out, where the YAML parser says. Dumping the parsed document would
+re-indent it, and put new entries below the comment that heads the next setting.
 """
 
 import codecs
 import json
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.tokens import BlockEntryToken, FlowEntryToken
 
 from publisher.config.fields import setting_name
 from publisher.config.files import MAX_TEXT_BYTES, read_text, write_whole
@@ -29,6 +32,14 @@ Entry = Mapping[str, object]  # one source's settings, as they are to be written
 
 _LOCK_SECONDS = 60
 _BLANK_OR_COMMENT = re.compile(r"\s*(#.*)?")
+_GAP = "[ \t\xa0\u3000]"
+# What a cut, marked by zeros, takes with it: the first of these that fits.
+_CUTS = (
+    (rf"(?m)^{_GAP}*\0(?:{_GAP}|\0)*\n", ""),  # a line with nothing else
+    (rf"(?m)^({_GAP}*)\0(?:{_GAP}|\0)*", r"\1"),  # the start of a line, but not its indent
+    (rf"(?m)(?:{_GAP}*\0)+(?={_GAP}+#|{_GAP}*$)", ""),  # its end, but not a comment's space
+    (rf"\0(?:{_GAP}|\0)*", ""),
+)
 
 
 def literal_text(text: str) -> str:
@@ -65,21 +76,40 @@ def without_variables(home: Home, workflow: str) -> set[str]:
 def add_sources(home: Home, workflow: str, entries: Sequence[Entry]) -> list[Entry]:
     """Adds those that the workflow lacks, all or none, and returns them."""
     path = home.workflow_file(workflow)
+    with _changing(path, home):
+        text = _text_of(path)
+        before = _settings_in(text, path, home)
+        new = _missing(before.sources, entries, home)
+        if new:
+            wanted = (*before.sources, *(source for _, source in new))
+            expected = before.model_copy(update={"sources": wanted})
+            _save(path, _with(text, [entry for entry, _ in new], expected, path, home))
+    return [entry for entry, _ in new]
+
+
+def remove_source(home: Home, workflow: str, key: str) -> None:
+    """Removes every entry with that key. Their comments stay."""
+    path = home.workflow_file(workflow)
+    with _changing(path, home):
+        text = _text_of(path)
+        before = _settings_in(text, path, home)
+        places = [place for place, source in enumerate(before.sources) if source.key == key]
+        if places:
+            kept = tuple(source for source in before.sources if source.key != key)
+            expected = before.model_copy(update={"sources": kept})
+            _save(path, _without(text, places, expected, path, home))
+
+
+@contextmanager
+def _changing(path: Path, home: Home) -> Iterator[None]:
     try:
         home.data.mkdir(parents=True, exist_ok=True)
         with FileLock(home.data / "settings.lock", timeout=_LOCK_SECONDS):
-            text = _text_of(path)
-            before = _settings_in(text, path, home)
-            new = _missing(before.sources, entries, home)
-            if new:
-                wanted = (*before.sources, *(source for _, source in new))
-                expected = before.model_copy(update={"sources": wanted})
-                _save(path, _edited(text, [entry for entry, _ in new], expected, path, home))
+            yield
     except Timeout:
         raise Refused(f"Another command is still changing {path}. Try again.") from None
     except OSError as error:
         raise SettingsError(f"Cannot write {error.filename or path}: {error.strerror}.") from None
-    return [entry for entry, _ in new]
 
 
 def _text_of(path: Path) -> str:
@@ -103,11 +133,11 @@ def _missing(
     return new
 
 
-def _edited(
+def _with(
     text: str, entries: list[Entry], expected: WorkflowSettings, path: Path, home: Home
 ) -> str:
     with suppress(YAMLError, SettingsError):
-        edited = _spliced(text if text.endswith("\n") or not text else text + "\n", entries)
+        edited = _spliced(_ended(text), entries)
         if len(edited.encode()) + edited.count("\n") > MAX_TEXT_BYTES:
             raise Refused(f"{path} would be over {MAX_TEXT_BYTES / 1e6:g} MB. Add fewer sources.")
         if _settings_in(edited, path, home) == expected:
@@ -118,16 +148,71 @@ def _edited(
     )
 
 
-def _spliced(text: str, entries: list[Entry]) -> str:
-    # What `YamlFile` forgives in pasted text, mended without moving any character.
-    tidy = re.sub("(?m)^```", "###", re.sub("[\xa0\u3000]", " ", text))
+def _without(
+    text: str, places: list[int], expected: WorkflowSettings, path: Path, home: Home
+) -> str:
+    with suppress(YAMLError, SettingsError):
+        edited = reduce(_cut, reversed(places), _ended(text))
+        if _settings_in(edited, path, home) == expected:
+            return edited
+    raise SettingsError(
+        f"{path}: sources: it cannot be taken out of the list as that is written, so the file is "
+        "unchanged. Delete the entry in the file."
+    )
+
+
+def _ended(text: str) -> str:
+    return text if text.endswith("\n") or not text else text + "\n"
+
+
+def _tidy(text: str) -> str:
+    """What `YamlFile` forgives in pasted text, mended without moving any character."""
+    return re.sub("(?m)^```", "###", re.sub("[\xa0\u3000]", " ", text))
+
+
+def _parser() -> YAML:
     yaml = YAML(typ="safe", pure=True)
     yaml.composer.warn_double_anchors = False
-    root = yaml.compose(tidy)
+    return yaml
+
+
+def _sources_in(root: MappingNode) -> tuple[Node, Node] | None:
+    return next((pair for pair in root.value if setting_name(pair[0].value) == "sources"), None)
+
+
+def _is_null(node: Node) -> bool:
+    return str(node.tag).endswith(":null")
+
+
+def _cut(text: str, place: int) -> str:
+    """Takes out the tokens of one entry. Comments lie between tokens, and so are left."""
+    tidy = _tidy(text)
+    if not (found := _sources_in(_parser().compose(tidy))):  # They are merged in, by `<<`.
+        return text
+    listed = found[1].value if isinstance(found[1], SequenceNode) else [found[1]]
+    entry = [node for node in listed if not _is_null(node)][place]
+    tokens = [each for each in _parser().scan(tidy) if each.end_mark.index > each.start_mark.index]
+    starts = [each.start_mark.index for each in tokens]
+    first, end = (bisect_left(starts, mark.index) for mark in (entry.start_mark, entry.end_mark))
+    if entry is not found[1]:  # Its dash goes too, or one comma.
+        if end < len(tokens) and isinstance(tokens[end], FlowEntryToken):
+            end += 1
+        elif isinstance(tokens[first - 1], BlockEntryToken | FlowEntryToken):
+            first -= 1
+    for token in tokens[first:end]:
+        start, stop = token.start_mark.index, token.end_mark.index
+        text = text[:start] + re.sub(".", "\0", text[start:stop]) + text[stop:]
+    for pattern, left in _CUTS:
+        text = re.sub(pattern, left, text)
+    return text
+
+
+def _spliced(text: str, entries: list[Entry]) -> str:
+    tidy = _tidy(text)
+    root = _parser().compose(tidy)
     if not isinstance(root, MappingNode):
         return f"{text}sources:\n{_block(entries, 2)}"
-    found = next((pair for pair in root.value if setting_name(pair[0].value) == "sources"), None)
-    if found:
+    if found := _sources_in(root):
         return _extended(text, tidy, found[0], found[1], entries, in_braces=bool(root.flow_style))
     if root.flow_style:
         at = root.value[-1][1].end_mark.index if root.value else root.start_mark.index + 1
@@ -156,7 +241,7 @@ def _extended(
         one_row = value.start_mark.line == value.end_mark.line and len(entries) == 1
         gap = " " if one_row else "\n" + " " * indent
         return f"{text[:at]},{gap}{_flow(entries, indent)}{text[at:]}"
-    if isinstance(value, ScalarNode) and not str(value.tag).endswith(":null"):
+    if isinstance(value, ScalarNode) and not _is_null(value):
         only = json.dumps(value.value, ensure_ascii=False)
         return f"{text[:start]}[{only}, {_flow(entries, indent)}]{text[end:]}"
     if start == end:  # A value left out has no place of its own.

@@ -1,4 +1,4 @@
-"""The Sources page, and pausing."""
+"""The Sources page, pausing and removing."""
 
 import io
 from dataclasses import replace
@@ -102,6 +102,33 @@ def test_the_commands_pause_list_and_resume(newsroom, home):
     url = newsroom.news.url
     assert home.json("sources", "pause", url)["paused"] and status() == "paused"
     assert not home.json("sources", "resume", url)["paused"] and status() == "new"
+
+
+def test_a_removed_source_is_not_offered_and_cannot_be_removed_twice(newsroom, site, mei):
+    other = News(site, "other", HEADLINES[4:5])
+    newsroom.configure(sources=[newsroom.news.url, other.url], topics=1)
+    sources.poll_now(newsroom.services, None)
+    stale = mei.get("/sources")
+
+    page = mei.get("/sources").press("Remove the source")
+    newsroom.without_model()
+    [digest] = newsroom.articles(newsroom.run())
+
+    assert page.texts(NAMES) == ["Other"]
+    assert [each.title for each in newsroom.store.articles.sources(digest.id)] == HEADLINES[4:5]
+    assert stale.press("Remove the source").status == 404
+    assert [each.url for each in followed(newsroom)] == [other.url]
+
+
+def test_a_source_removed_by_command_does_not_come_back_paused(newsroom, home):
+    url = newsroom.news.url
+    sources.set_paused(newsroom.services, "daily", followed(newsroom)[0], True)
+
+    removed = home.json("sources", "remove", url)
+
+    assert (removed["url"], removed["removed"], followed(newsroom)) == (url, True, ())
+    sources.add_source(newsroom.services.home, None, url, {})
+    assert len(sources.poll_now(newsroom.services, None)) == 1
 
 
 def test_a_feed_and_a_hot_list_are_added_once(newsroom, site, mei, monkeypatch):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from publisher.config.home import Home
-from publisher.config.workflow_edit import add_sources, literal_text
+from publisher.config.workflow_edit import add_sources, literal_text, remove_source
 from publisher.domain.errors import SettingsError
 
 FILE = "workflows/daily/workflow.yaml"
@@ -114,3 +114,57 @@ def test_any_name_is_read_back_as_text(tmp_path_factory, parts, before):
     home, name = Home.at(path, {"TOKEN": "s3cret-value"}), literal_text("".join(parts))
     add_sources(home, "daily", [{"url": NEW, "name": name}])
     assert home.workflow().settings.sources[-1].name == name
+
+
+def remove(home, key=OLD):
+    remove_source(Home.at(home.path, {"TOKEN": "s3cret-value"}), "daily", key)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("sources:\n  - OLD", "sources:\n"),
+        ("sources:\n- OLD\n- NEW\n- OLD\ntopics: 2\n", "sources:\n- NEW\ntopics: 2\n"),
+        ("sources:\n  -\n  - NEW\n  - OLD\n", "sources:\n  -\n  - NEW\n"),
+        (
+            "# 来源\nsources:\n  # a\n  - OLD  # b\n\n  # c\n  - NEW?t=${TOKEN}  # d\n",
+            "# 来源\nsources:\n  # a\n  # b\n\n  # c\n  - NEW?t=${TOKEN}  # d\n",
+        ),
+        (
+            "sources:\n  - url: OLD\n    # a\n    name: '😀 # no'\n    include:\n      - x  # b\n"
+            "    fallback: {type: weibo}\n    cookie:\n\n# c\ntopics: 2\n",
+            "sources:\n    # a\n      # b\n\n# c\ntopics: 2\n",
+        ),
+        ("sources:\n  - url: OLD\n    name: >\n      a\n      b\n  - NEW\n", "sources:\n  - NEW\n"),
+        ("```yaml\nsources:\n\xa0\xa0- OLD\n```\n", "```yaml\nsources:\n```\n"),
+        ("sources: OLD  # one\n", "sources:  # one\n"),
+        ("sources: [OLD]\n", "sources: []\n"),
+        ("sources: [OLD, weibo]\n", "sources: [weibo]\n"),
+        ("sources: [weibo, {url: 'OLD'}]  # c\n", "sources: [weibo]  # c\n"),
+        ("sources: [weibo, OLD, zhihu]\n", "sources: [weibo, zhihu]\n"),
+        (
+            '{"sources": [\n  "NEW",  # a\n  "OLD"\n], "topics": 2}\n',
+            '{"sources": [\n  "NEW"  # a\n], "topics": 2}\n',
+        ),
+        ("sources: [NEW]", "sources: [NEW]"),
+    ],
+)
+def test_only_the_source_is_removed_and_every_comment_stays(home, before, after):
+    file = home.write(FILE, before.replace("OLD", OLD).replace("NEW", NEW))
+    remove(home)
+    assert file.read_text() == after.replace("NEW", NEW)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"sources:\n  - &a {OLD}\n  - {{type: weibo, fallback: *a}}\n",
+        f"interests: &a [{OLD}]\nsources: *a\n",
+        f"<<: {{sources: [{OLD}]}}\n",
+    ],
+)
+def test_a_removal_that_would_change_other_settings_is_refused(home, text):
+    file = home.write(FILE, text)
+    with pytest.raises(SettingsError, match="the file is unchanged"):
+        remove(home)
+    assert file.read_text() == text

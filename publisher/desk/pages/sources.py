@@ -9,7 +9,7 @@ from io import BytesIO
 from flask import Blueprint, Response, render_template, request, send_file, url_for
 
 from publisher.actions import sources as actions
-from publisher.config.sources import HOT_LISTS
+from publisher.config.sources import HOT_LISTS, SourceSettings
 from publisher.desk.forms import Done, acts
 from publisher.desk.site import chosen_workflow, number_asked, services, site
 from publisher.desk.slices import slice_of, span_asked, words_asked
@@ -135,22 +135,29 @@ def add() -> Done:
 @page.post("/pause")
 @acts(show)
 def pause() -> Done:
-    _set_paused(True)
+    actions.set_paused(services(), chosen_workflow().name, _chosen(), True)
     return _back(_("Paused. It is not read, and its items are not offered."))
 
 
 @page.post("/resume")
 @acts(show)
 def resume() -> Done:
-    _set_paused(False)
+    actions.set_paused(services(), chosen_workflow().name, _chosen(), False)
     return _back(_("Resumed. The next run reads it."))
 
 
-def _set_paused(paused: bool) -> None:
+@page.post("/remove")
+@acts(show)
+def remove() -> Done:
+    actions.stop_following(services(), chosen_workflow().name, _chosen())
+    return _back(_("Removed. The articles written from it are kept."))
+
+
+def _chosen() -> SourceSettings:
     row = next((row for row in _rows() if row.id == request.form.get("source")), None)
     if row is None:
         raise NotFound(_("That source is no longer on the list."))
-    actions.set_paused(services(), chosen_workflow().name, row.followed.source, paused)
+    return row.followed.source
 
 
 def _back(message: str) -> Done:
