@@ -7,10 +7,12 @@ from functools import partial
 from publisher.actions.messages.sending import channels_of
 from publisher.actions.messages.writing import Writer
 from publisher.agent.tools import tool
-from publisher.config.extensions import PLUGIN, Extensions
+from publisher.config.extensions import Extensions
+from publisher.config.home import Home
 from publisher.config.models import ModelSettings
 from publisher.config.search import SearchSettings
 from publisher.config.sources import SourceSettings
+from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
 from publisher.llm.contract import ChatRequest, Sampling
@@ -25,6 +27,7 @@ from publisher.steps.services import Services
 _NO_MODEL = (
     "None is configured, so runs make a digest. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL."
 )
+_PAUSED = "It is paused, so it was not read. `publisher sources resume` starts it again."
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,49 @@ def examine(
         except PublisherError as error:
             return Examined(test[0], test[1], [Finding("failed", str(error))])
 
-    tests = [*_tests(services, workflow), *_channels(services, workflow, notify)]
+    workflows, unreadable = _workflows(services.home, workflow)
+    active = {each.name: _active_sources(services, each) for each in workflows}
+    tests = [
+        *_models(services),
+        *_searches(services),
+        *_sources(services, workflows, set().union(*active.values())),
+        *_destinations(services, workflows, every=not workflow),
+        *_channels(services, workflows, notify),
+    ]
     examined = in_parallel(run, tests)
-    return [*_plugins(services.home.extensions), *examined]  # with what those tests showed of them
+    broken = {each.name for each in examined if each.kind == "source" and each.failed}
+    starved = [
+        Examined("workflow", each.name, [finding])
+        for each in workflows
+        if (finding := _nothing_to_read(each, active[each.name], broken))
+    ]
+    # Plugins are looked at last, with what those tests showed of them.
+    return [*_plugins(services.home.extensions), *examined, *unreadable, *starved]
+
+
+def _workflows(home: Home, only: str | None) -> tuple[list[Workflow], list[Examined]]:
+    """Those that load, and what is wrong with the others."""
+    workflows, unreadable = [], []
+    for name in [home.workflow_name(only)] if only else home.workflow_names():
+        try:
+            workflows.append(home.workflow(name))
+        except UsageError as error:
+            unreadable.append(Examined("workflow", name, [Finding("failed", str(error))]))
+    return workflows, unreadable
+
+
+def _active_sources(services: Services, workflow: Workflow) -> set[str]:
+    keys = {source.key for source in workflow.settings.sources}
+    return keys - services.store.sources.paused(workflow.name)
+
+
+def _nothing_to_read(workflow: Workflow, active: set[str], broken: set[str]) -> Finding | None:
+    """As in a run, a broken source among working ones is no failure."""
+    if not workflow.settings.sources:
+        return Finding("limited", "It has no sources. `publisher sources add ADDRESS` adds one.")
+    if not active:
+        return Finding("limited", "All of its sources are paused, so a run has nothing to read.")
+    return Finding("failed", "None of its sources can be read.") if active <= broken else None
 
 
 def _plugins(extensions: Extensions) -> list[Examined]:
@@ -66,12 +109,14 @@ def _plugins(extensions: Extensions) -> list[Examined]:
     return [Examined("plugin", where, found) for where, found in findings.items()]
 
 
-def _channels(services: Services, only: str | None, send: bool) -> Iterator[_Test]:
-    home, channels, trial = services.home, channels_of(services), None
+def _channels(services: Services, workflows: list[Workflow], send: bool) -> Iterator[_Test]:
+    channels, trial = channels_of(services), None
     if send:
         if not channels:
             raise UsageError("There is nowhere to send a message. Set notify in publisher.yaml.")
-        trial = Writer(services, home.workflow(only or home.workflow_names()[0])).trial()
+        # A workflow only decides the message's language.
+        workflow = workflows[0] if workflows else Workflow("", WorkflowSettings(), {})
+        trial = Writer(services, workflow).trial()
     for channel in channels:
         yield "notify", str(channel.number), partial(_channel, services, channel, trial)
 
@@ -92,31 +137,32 @@ def _channel(services: Services, channel: Channel, trial: Message | None) -> lis
     return findings
 
 
-def _tests(services: Services, only: str | None) -> Iterator[_Test]:
+def _models(services: Services) -> Iterator[_Test]:
     home = services.home
     for name, model in home.roster.models.items():
         yield "model", name, partial(_model, services, model)
     if not home.model:
         yield "model", "none", lambda: [Finding("limited", _NO_MODEL)]
-    if home.settings.search:
-        yield "search", home.settings.search.type, partial(_search, services, home.settings.search)
-    names = [home.workflow_name(only)] if only else home.workflow_names()
-    workflows = []
-    for name in names:
-        try:
-            workflows.append(home.workflow(name))
-        except UsageError as error:
-            if error.kind != PLUGIN:
-                raise
-            yield "workflow", name, partial(list, [Finding("failed", str(error))])
-    for workflow in (each for each in workflows if not each.settings.sources):
-        advice = "It has no sources. `publisher sources add ADDRESS` adds one."
-        yield "workflow", workflow.name, partial(list, [Finding("limited", advice)])
-    sources = {each.key: each for w in workflows for each in w.settings.sources}
+
+
+def _searches(services: Services) -> Iterator[_Test]:
+    if search := services.home.settings.search:
+        yield "search", search.type, partial(_search, services, search)
+
+
+def _sources(services: Services, workflows: list[Workflow], active: set[str]) -> Iterator[_Test]:
+    """One that every workflow has paused is not read."""
+    sources = {each.key: each for workflow in workflows for each in workflow.settings.sources}
     for key, source in sources.items():
-        yield "source", key, partial(_source, services, source)
+        if key in active:
+            yield "source", key, partial(_source, services, source)
+        else:
+            yield "source", key, lambda: [Finding("limited", _PAUSED)]
+
+
+def _destinations(services: Services, workflows: list[Workflow], *, every: bool) -> Iterator[_Test]:
     used = [name for each in workflows for name in each.settings.destinations]
-    for name in dict.fromkeys(used if only else [*home.settings.destinations, *used]):
+    for name in dict.fromkeys([*services.home.settings.destinations, *used] if every else used):
         yield "destination", name, partial(_destination, services, name)
 
 

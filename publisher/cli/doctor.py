@@ -27,12 +27,11 @@ def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
         for finding in each.findings:
             invocation.say(f"  {finding.status:<8} {finding.message}")
     failed = [each for each in examined if each.failed]
-    # As in a run, a broken source among working ones is no failure.
-    reading = any(each.kind == "source" and not each.failed for each in examined)
-    if fatal := [each for each in failed if not (reading and each.kind == "source")]:
+    # A workflow fails when none of its sources can be read.
+    if fatal := [each for each in failed if each.kind != "source"]:
         names = ", ".join(f"{each.kind} {each.name}" for each in fatal)
         raise PublisherError(f"These need fixing: {names}.", kind="doctor")
-    if empty := [each.name for each in examined if each.kind == "workflow"]:
-        invocation.say(f"\nAdd sources to {', '.join(empty)}, or run with --source.")
+    if idle := ", ".join(each.name for each in examined if each.kind == "workflow"):
+        invocation.say(f"\nAdd sources to {idle}, resume any paused ones, or run with --source.")
         return
     invocation.say(f"\nReady to run{f', without {len(failed)} broken source(s)' * bool(failed)}.")

@@ -1,3 +1,6 @@
+from publisher.actions.doctor import examine
+
+
 def findings(result, kind):
     return [(each["status"], each["message"]) for each in result["checks"] if each["kind"] == kind]
 
@@ -32,3 +35,38 @@ def test_a_workflow_with_no_sources_is_not_called_ready(newsroom):
     newsroom.configure(sources=[])
     said = newsroom.home.run("doctor").out
     assert "Add sources to daily" in said and "Ready" not in said
+
+
+def test_a_workflow_that_cannot_run_fails_and_the_others_are_still_tested(newsroom):
+    newsroom.without_model()
+    newsroom.home.write("workflows/broken/workflow.yaml", "topics: many\n")
+    newsroom.home.write("workflows/cut/workflow.yaml", f"sources: {newsroom.site.url}/gone.xml\n")
+
+    result = newsroom.home.run("doctor", code=1)
+
+    assert "need fixing: workflow broken, workflow cut." in result.err
+    assert "line 1: topics" in result.out and "It lists 4 item(s)" in result.out
+
+
+def test_a_test_message_is_sent_although_no_workflow_loads(newsroom):
+    newsroom.home.settings(notify=newsroom.site.serve("/hook", {}).replace("http:", "json:"))
+    newsroom.home.write("workflows/daily/workflow.yaml", "topics: many\n")
+    newsroom.without_model()
+
+    examined = examine(newsroom.services, notify=True)
+
+    assert [each.kind for each in examined if each.failed] == ["workflow"]
+    assert [each.path for each in newsroom.site.requests] == ["/hook"]
+
+
+def test_a_paused_source_is_not_read_unless_another_workflow_follows_it(newsroom):
+    newsroom.without_model()
+    newsroom.store.sources.pause("daily", newsroom.news.url)
+
+    said = newsroom.home.run("doctor").out
+
+    assert "It is paused" in said and "Ready" not in said
+    assert newsroom.site.requests == []
+    newsroom.home.write("workflows/other/workflow.yaml", f"sources: {newsroom.news.url}\n")
+    [source] = [each for each in examine(newsroom.services) if each.kind == "source"]
+    assert source.findings[0].status == "ok"
