@@ -182,8 +182,7 @@ def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSet
     found = [
         each
         for each in followed
-        if wanted in map(_spelling, (each.health.source, location_of(each.source)))
-        or each.source.url in paths
+        if wanted in map(_spelling, _addresses(each)) or each.source.url in paths
     ] or [each for each in followed if wanted in map(_spelling, _names(each))]
     if len(keys := {each.health.source: each.source for each in found}) == 1:
         return found[0].source
@@ -194,6 +193,10 @@ def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSet
 
 def _spelling(typed: str) -> str:
     return re.sub("^https?://", "", type_named(typed)).rstrip("/")
+
+
+def _addresses(followed: Followed) -> list[str]:
+    return [followed.health.source, location_of(followed.source), address_of(followed.source)]
 
 
 def _names(followed: Followed) -> list[str]:

@@ -1,6 +1,7 @@
 """The settings of one source."""
 
 import json
+import re
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -40,6 +41,7 @@ _OTHER_NAMES = {
     "kr36": "36kr",
     "dailyhotapi": "dailyhot",
 }
+_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
 
 def is_web_address(location: str) -> bool:
@@ -116,10 +118,23 @@ class SourceSettings(Section):
     @property
     def key(self) -> str:
         """Names the source in the database and in messages, so it holds no secret."""
+        url = _without_secrets(self.url or "")
         if self.plugin:
-            options = sha256(redact(json.dumps(self.options, sort_keys=True)).encode())
-            variant = f"#{options.hexdigest()[:6]}" if self.options else ""
-            return " ".join(filter(None, [self.type, redact(self.url or ""), variant]))
+            variant = (
+                _mark(redact(json.dumps(self.options, sort_keys=True))) if self.options else ""
+            )
+            return " ".join(filter(None, [self.type, url, variant]))
         if self.type not in (*HOT_LISTS, *AGGREGATORS):
-            return redact(self.url or "")
-        return " ".join(filter(None, [self.type, self.list, redact(self.url or "")]))
+            return url
+        return " ".join(filter(None, [self.type, self.list, url]))
+
+
+def _without_secrets(url: str) -> str:
+    """Two feeds may differ only in what is hidden, such as a token, so a mark tells them apart."""
+    if (shown := redact(url)) == url:
+        return url
+    return f"{shown} {_mark(_LOGIN.sub('', url))}"  # A password could be guessed from its hash.
+
+
+def _mark(text: str) -> str:
+    return f"#{sha256(text.encode()).hexdigest()[:6]}"

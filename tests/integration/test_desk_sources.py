@@ -95,6 +95,19 @@ def test_a_source_is_found_by_its_address_or_name(newsroom):
         place("c.example")
 
 
+def test_feeds_that_differ_only_in_a_token_are_two_sources(newsroom, site):
+    urls = [f"{newsroom.news.url}?token=hunter{number}" for number in (1, 2)]
+    newsroom.configure(sources=urls)
+    services = newsroom.services
+
+    polled = sources.poll_now(services, None)
+    second = sources.find_source(services, services.home.workflow(), polled[1][1].health.source)
+    sources.stop_following(services, "daily", second)
+
+    assert len(site.requests) == 2 and "hunter" not in second.key
+    assert [each.url for each in followed(newsroom)] == urls[:1]
+
+
 def test_the_commands_pause_list_and_resume(newsroom, home):
     def status():
         return home.json("sources", "list")["sources"][0]["status"]
