@@ -13,7 +13,7 @@ from publisher.domain.errors import UsageError
 from publisher.domain.stories import Document
 from publisher.render.markdown import parse, plain_text
 from publisher.sources.contract import Payload
-from publisher.sources.folder import read_folder
+from publisher.sources.folder import read_document
 from publisher.sources.markup import text_of_html
 from publisher.sources.pages import parse_page
 from publisher.sources.passages import passages_of
@@ -65,7 +65,7 @@ def _values(tree: etree._Element, path: str) -> list[str]:
 
 
 def _text(path: Path) -> SourceFile:
-    item = read_folder(path, ZoneInfo("UTC")).items[0]
+    item = read_document(path, path.name, ZoneInfo("UTC"))
     text, links = item.text, []
     if path.suffix.lower() in (".md", ".markdown"):
         nodes = (node for node in parse(text).walk() if node.type in ("link", "image"))

@@ -1,4 +1,4 @@
-"""What a person can do with sources: try one, follow more or fewer, and see how reading them goes."""
+"""What a person can do with sources: try, follow or drop one, and see how reading them goes."""
 
 import os
 import re

@@ -11,7 +11,7 @@ from publisher.domain.citations import Citation
 from publisher.domain.flags import Flag
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
-from publisher.domain.text import Language, terms
+from publisher.domain.text import Language, language_of, terms
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,16 @@ class Subject:
         """Each source's whole text, with its title and site, and each of the editor's views."""
         whole = ("\n".join((each.title, each.site, *each.passages)) for each in self.sources)
         return [*whole, *self.views]
+
+    @cached_property
+    def source_languages(self) -> list[Language]:
+        return [language_of(text) for text in self.support[: len(self.sources)]]
+
+    def languages_behind(self, sentence: Sentence) -> set[Language]:
+        """Those of the sources that it cites; if it cites none, of them all."""
+        cited = {each.source for each in sentence.citations or sentence.nearby}
+        languages = self.source_languages
+        return {each for n, each in enumerate(languages, 1) if n in cited} or set(languages)
 
     def cited(self, citations: Sequence[Citation]) -> list[Passage]:
         return [

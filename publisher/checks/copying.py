@@ -8,7 +8,7 @@ from itertools import groupby
 
 from publisher.checks.addresses import ADDRESS
 from publisher.checks.contract import Passage, Subject
-from publisher.checks.quotations import QUOTED
+from publisher.checks.quotation_marks import QUOTED
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import WORD, plain
 from publisher.domain.flags import Flag

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from publisher.checks.addresses import ADDRESS
 from publisher.checks.contract import Subject
-from publisher.checks.quotations import own_words
+from publisher.checks.quotation_marks import own_words
 from publisher.checks.wording import Wording
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, HAN_CHARACTER, LANGUAGE_NAMES, Language, length_in_words

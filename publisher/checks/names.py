@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from publisher.checks.addresses import addresses_in
 from publisher.checks.common_names import COMMON, IN_CHINESE
 from publisher.checks.contract import Subject
-from publisher.checks.quotations import GAP
+from publisher.checks.quotation_marks import GAP
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import Wording, plain
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN_CHARACTER, Language, language_of
+from publisher.domain.text import HAN_CHARACTER, Language
 
 _LATIN = "A-Za-z0-9À-ÖØ-öø-ž"
 _WORD = re.compile(rf"[{_LATIN}]++(?:(?:(?<=\d)\.|(?<=[A-Za-z])-)\d[{_LATIN}]*+)*+")
@@ -52,11 +52,8 @@ class _Known:
 
 def unsupported_names(subject: Subject) -> Iterator[Flag]:
     known = _Known(subject)
-    languages = [language_of(text) for text in subject.support[: len(subject.sources)]]
     for sentence in subject.sentences:
-        cited = {each.source for each in sentence.citations or sentence.nearby}
-        drawn_on = {each for n, each in enumerate(languages, 1) if n in cited} or set(languages)
-        for name in _unknown(sentence, known, drawn_on):
+        for name in _unknown(sentence, known, subject.languages_behind(sentence)):
             yield subject.flag("name", sentence, f"No source mentions “{name}”.", name)
 
 

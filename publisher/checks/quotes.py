@@ -7,11 +7,11 @@ from itertools import product
 
 from publisher.checks.contract import Subject
 from publisher.checks.numbers.amounts import SMALL_WORDS
-from publisher.checks.quotations import QUOTED
+from publisher.checks.quotation_marks import QUOTED
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import Wording, words_of
 from publisher.domain.flags import Flag
-from publisher.domain.text import LANGUAGE_NAMES, language_of, length_in_words, shorten
+from publisher.domain.text import LANGUAGE_NAMES, Language, language_of, length_in_words, shorten
 
 # In words or Chinese characters. Anything shorter is taken for a term or scare quotes.
 _ALWAYS_SPEECH = {"en": 5, "zh": 10}
@@ -43,7 +43,6 @@ _SIGNATURE = re.compile(r"(?:^|(?<=[\s。！？”]))(?:[—―–]{1,2}|--) ?[^
 
 def unsupported_quotes(subject: Subject) -> Iterator[Flag]:
     sources = [Wording(text) for text in subject.support]
-    languages = [language_of(text) for text in subject.support[: len(subject.sources)]]
     in_callout = False
     for sentence in subject.sentences:
         is_block = sentence.place == "quotation"
@@ -56,9 +55,8 @@ def unsupported_quotes(subject: Subject) -> Iterator[Flag]:
             quotes = list(_speech(sentence, subject, sources))
         for quote in quotes:
             if not _is_in(quote, sources):
-                cited = {each.source for each in sentence.citations or sentence.nearby}
-                spoken = [each for n, each in enumerate(languages, 1) if n in cited] or languages
-                yield subject.flag("quote", sentence, _reason(quote, set(spoken)), quote)
+                reason = _reason(quote, subject.languages_behind(sentence))
+                yield subject.flag("quote", sentence, reason, quote)
 
 
 def _is_in(quote: str, sources: list[Wording]) -> bool:
@@ -113,7 +111,7 @@ def _is_in_reported_speech(quote: str, before: str, after: str, subject: Subject
         length_in_words(quote) >= _SPEECH_IF_REPORTED[language]
         and not _TERM.search(before)
         and bool(_ATTRIBUTED.search(f"{before} {after}"))
-        and all(language_of(text) == language for text in subject.support[: len(subject.sources)])
+        and all(each == language for each in subject.source_languages)
     )
 
 
@@ -140,7 +138,7 @@ def _is_a_word_away(quote: str, sources: list[Wording]) -> bool:
     return False
 
 
-def _reason(quote: str, languages: set[str]) -> str:
+def _reason(quote: str, languages: set[Language]) -> str:
     shown, language = shorten(quote, 60), language_of(quote)
     if languages and language not in languages:
         other = LANGUAGE_NAMES[min(languages)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from publisher.checks.contract import Subject
-from publisher.checks.quotations import own_words
+from publisher.checks.quotation_marks import own_words
 from publisher.domain.flags import Flag
 
 _CHATTER = re.compile(

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from markupsafe import Markup, escape
 
-from publisher.checks.quotations import QUOTED
+from publisher.checks.quotation_marks import QUOTED
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, fold, one_line

@@ -1,23 +1,30 @@
-"""What entries of every format of feed share: each gets a title and a key of its own."""
+"""What every format of feed shares: it gets a name, and each entry a title and its own key."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from publisher.domain.stories import Item
 from publisher.domain.text import one_line, shorten
+from publisher.sources.contract import LONGEST_TITLE, Payload
 from publisher.sources.urls import short_hash
 
-_LONGEST_TITLE = 500
 _LONGEST_MADE_UP_TITLE = 80
+
+
+def feed_name(title: str, base: str, payload: Payload) -> str:
+    name = one_line(title) or urlsplit(base).hostname or Path(payload.origin).stem
+    return shorten(name, LONGEST_TITLE)
 
 
 def entry_item(
     key: str, title: str, url: str | None, published: datetime | None, text: str, label: str = ""
 ) -> Item | None:
     """None if the entry is blank. `label` names what else it holds, such as a picture."""
-    key, title, label = one_line(key), shorten(one_line(title), _LONGEST_TITLE), one_line(label)
+    key, title, label = one_line(key), shorten(one_line(title), LONGEST_TITLE), one_line(label)
     if not (key or title or url or published or text or label):
         return None
     title = title or shorten(one_line(text) or label, _LONGEST_MADE_UP_TITLE) or url or "(untitled)"

@@ -2,20 +2,18 @@
 
 import re
 from io import BytesIO
-from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 from xml.sax import SAXException
 from zoneinfo import ZoneInfo
 
 import feedparser
 
 from publisher.domain.stories import Item, Listing
-from publisher.domain.text import one_line, shorten
+from publisher.domain.text import one_line
 from publisher.sources import xml_reader
 from publisher.sources.contract import Kind, Payload, WrongShape
 from publisher.sources.dates import read_date
-from publisher.sources.entries import distinct, entry_item
+from publisher.sources.entries import distinct, entry_item, feed_name
 from publisher.sources.json_feed import is_json, parse_json_feed
 from publisher.sources.markup import (
     line_of_html,
@@ -28,7 +26,6 @@ from publisher.sources.urls import web_link
 
 feedparser.api.PREFERRED_XML_PARSERS.insert(0, xml_reader.__name__)
 
-_LONGEST_NAME = 500
 _WEB_PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body|script)[\s>]", re.IGNORECASE)
 _CHARACTER_NUMBER = re.compile(rb"&#(?:[xX]([0-9a-fA-F]{4,16})|([0-9]{5,16}));")
 
@@ -40,8 +37,7 @@ def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
     base = web_link(payload.origin) or _own_address(parsed.feed)
     is_atom = parsed.version.startswith("atom")
     items = [_item(entry, base, zone, is_atom) for entry in parsed.entries]
-    name = _title(parsed.feed, is_atom) or urlsplit(base).hostname or Path(payload.origin).stem
-    return Listing(shorten(name, _LONGEST_NAME), tuple(distinct(items)))
+    return Listing(feed_name(_title(parsed.feed, is_atom), base, payload), tuple(distinct(items)))
 
 
 def _parse_xml(payload: Payload) -> Any:

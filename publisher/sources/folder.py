@@ -15,18 +15,15 @@ from publisher.config.files import read_text
 from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
-from publisher.sources.contract import Payload
+from publisher.sources.contract import DOCUMENT_SUFFIXES, HTML_SUFFIXES, LONGEST_TITLE, Payload
 from publisher.sources.dates import read_date
 from publisher.sources.markup import text_of_html, tidy_text
 from publisher.sources.pages import parse_page
 from publisher.sources.urls import web_link
 
-_HTML_SUFFIXES = (".html", ".htm")
-_SUFFIXES = (".md", ".markdown", ".txt", *_HTML_SUFFIXES)
 _MOST_FILES = 5_000
 _MOST_NAMES = 100_000  # of any kind: a tree with few documents can still take long to walk
 _MOST_BYTES = 100_000_000
-_LONGEST_TITLE = 500
 _FOLDERS_OF_HOMES = (Path("/home"), Path("/Users"))
 _FRONT_MATTER = re.compile(r"\s*---\n((?:#.*\n|\n)*+[\w-]+ *:(?s:.{0,20000}?)\n)---(?:\n|\Z)")
 _CODE_OR_HEADING = re.compile(
@@ -101,7 +98,7 @@ def _walk(folder: Path, skip: Skip) -> Iterator[Path]:
             )
         folders[:] = [name for name in folders if not name.startswith(".")]
         for file in (Path(parent, name) for name in names if not name.startswith((".", "~$"))):
-            if not file.name.lower().endswith(_SUFFIXES):
+            if not file.name.lower().endswith(DOCUMENT_SUFFIXES):
                 skip(file, f"{file} is not Markdown, text or HTML.")
             elif _is_a_file_in(folder, file):
                 yield file
@@ -118,7 +115,7 @@ def _is_a_file_in(folder: Path, file: Path) -> bool:
 def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     text = read_text(file)
     stated: dict[str, str] = {}
-    if file.suffix.lower() in _HTML_SUFFIXES:
+    if file.suffix.lower() in HTML_SUFFIXES:
         page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"))
         heading, text = page.title, page.text or text_of_html(text)
     else:
@@ -127,7 +124,7 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     title = one_line(stated.get("title", "")) or one_line(heading) or legible(file.stem)
     return Item(
         key,
-        shorten(title, _LONGEST_TITLE),
+        shorten(title, LONGEST_TITLE),
         web_link(stated.get("url", "")),
         read_date(stated.get("date", ""), zone),
         text=text.strip("\n"),

@@ -2,16 +2,13 @@
 
 import json
 from email.message import Message
-from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from publisher.domain.stories import Item, Listing
-from publisher.domain.text import one_line
 from publisher.sources.contract import Payload, WrongShape
 from publisher.sources.dates import read_date
-from publisher.sources.entries import distinct, entry_item
+from publisher.sources.entries import distinct, entry_item, feed_name
 from publisher.sources.markup import picture_label, text_of_html, tidy_text, unescape_entities
 from publisher.sources.urls import web_link
 
@@ -26,11 +23,10 @@ def parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
     homes = (payload.origin, _field(feed, "feed_url"), _field(feed, "home_page_url"))
     base = next(filter(None, map(web_link, homes)), "")
     entries = [entry for entry in feed["items"] if isinstance(entry, dict)]
-    name = one_line(_field(feed, "title")) or urlsplit(base).hostname or Path(payload.origin).stem
     items = tuple(distinct(_item(entry, base, zone) for entry in entries))
     if feed["items"] and not items:
         raise WrongShape(f"{payload.origin} lists nothing that is a JSON Feed item. Check it.")
-    return Listing(name, items)
+    return Listing(feed_name(_field(feed, "title"), base, payload), items)
 
 
 def _load(payload: Payload) -> Any:

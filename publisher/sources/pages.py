@@ -35,7 +35,6 @@ _WALL = re.compile(
 class Page:
     title: str  # empty if it has none; a feed's title for the same page is more often right
     text: str
-    url: str  # after any redirects
 
 
 class NoArticle(PermanentError):
@@ -65,7 +64,7 @@ def parse_page(payload: Payload) -> Page:
     if payload.body.startswith(b"%PDF-"):
         media_type = "application/pdf"
     if media_type in _PLAIN_TYPES:
-        return Page("", tidy_text(str(from_bytes(payload.body).best() or "")), payload.origin)
+        return Page("", tidy_text(str(from_bytes(payload.body).best() or "")))
     if media_type and media_type not in _HTML_TYPES:
         raise NoArticle(f"{payload.origin} is {media_type}. Only web pages and text can be read.")
     import trafilatura
@@ -78,8 +77,8 @@ def parse_page(payload: Payload) -> Page:
         date_extraction_params={"extensive_search": False},
     )
     if found is None or isinstance(found, dict):
-        return Page("", "", payload.origin)
-    return Page(one_line(found.title or ""), _text_of(found.body), payload.origin)
+        return Page("", "")
+    return Page(one_line(found.title or ""), _text_of(found.body))
 
 
 def _text_of(body: etree._Element) -> str:

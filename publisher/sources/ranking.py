@@ -8,12 +8,11 @@ from datetime import datetime, timedelta
 from types import MappingProxyType
 
 from publisher.config.sources import SourceSettings
-from publisher.domain.stories import Collected, Item, Story
-from publisher.domain.text import fold, one_line
+from publisher.domain.stories import Collected, Story
+from publisher.domain.text import fold
 from publisher.sources.keywords import mentions
 from publisher.sources.urls import site_of
 
-_LEAD_CHARACTERS = 300
 _SAME_SOURCE_PENALTY = 0.15
 _ECHO = 0.25  # of a report, for a source that repeats a site already counted
 
@@ -65,12 +64,11 @@ def shortlist(
     return [story for _, story in sorted(spread, key=_best_first)[:size]]
 
 
-def wanted(item: Item | Collected, source: SourceSettings) -> bool:
+def wanted(item: Collected, source: SourceSettings) -> bool:
     """Whether the title and lead hold an `include` word, if any are set, and no `exclude` word."""
     if not (source.include or source.exclude):
         return True
-    lead = item.lead if isinstance(item, Collected) else one_line(item.text[: 2 * _LEAD_CHARACTERS])
-    text = fold(f"{item.title}\0{lead[:_LEAD_CHARACTERS]}")
+    text = fold(f"{item.title}\0{item.lead}")
     if any(mentions(text, word) for word in source.exclude):
         return False
     return not source.include or any(mentions(text, word) for word in source.include)

@@ -1,5 +1,6 @@
 """Reads one configured source, of any kind."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -13,11 +14,10 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import keep_secret
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
-from publisher.sources.contract import Kind, Payload
+from publisher.sources.contract import DOCUMENT_SUFFIXES, Kind, Payload
 from publisher.sources.fetching import download_if_changed, load
 from publisher.sources.kinds import KINDS
 
-_DOCUMENTS = (".md", ".markdown", ".txt", ".html", ".htm")
 _SECRET_HEADER = re.compile("auth|cookie|key|pass|secret|token", re.IGNORECASE)
 
 
@@ -66,8 +66,9 @@ def holds_documents(source: SourceSettings) -> bool:
         if source.type == "folder":
             raise PermanentError(f"{location} is no folder. Change the source's type.", kind="file")
         return False
-    is_document = source.type in ("feed", "link") and location.lower().endswith(_DOCUMENTS)
-    return source.type == "folder" or is_document or Path(location).is_dir()
+    is_document = source.type in ("feed", "link") and location.lower().endswith(DOCUMENT_SUFFIXES)
+    is_folder = os.path.isdir(location)  # noqa: PTH112  (`Path.is_dir` raises if access is denied)
+    return source.type == "folder" or is_document or is_folder
 
 
 def fetch(

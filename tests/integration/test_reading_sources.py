@@ -96,7 +96,7 @@ def test_real_feeds_are_read_and_link_only_to_the_site_that_serves_them(site, re
 
 def test_a_page_gives_its_article_without_the_menus(site, http):
     page = read_page(site.serve("/a", article_page("Faster", PARAGRAPHS)), http)
-    assert (page.title, page.url) == ("Faster", site.url + "/a")
+    assert page.title == "Faster"
     assert page.text.removeprefix("Faster\n\n") == "\n\n".join(PARAGRAPHS)
 
 
@@ -126,3 +126,16 @@ def test_plain_text_is_a_page(site, http):
 def test_a_page_with_no_article_gives_the_reason(site, http, reply, why):
     with pytest.raises(PublisherError, match=why):
         read_page(site.serve("/a", reply), http)
+
+
+def test_a_path_that_cannot_be_looked_at_is_a_broken_source(tmp_path, read):
+    with pytest.raises(PermanentError, match="Cannot read"):
+        read(str(tmp_path / ("x" * 300)))
+
+
+@pytest.mark.parametrize("kind", ["feed", "dailyhot"])
+def test_an_endless_name_is_cut_short(site, read, kind):
+    rows = [{"title": "T", "url": "https://a.example/1"}]
+    reply = {"version": "https://jsonfeed.org/version/1", "title": "长" * 9000}
+    url = site.serve("/list", reply | {"items": rows, "data": rows})
+    assert len(read(url, type=kind).name) < 600

@@ -1,7 +1,7 @@
 import pytest
 
 from publisher.config.sources import SourceSettings
-from publisher.domain.stories import Item, Story
+from publisher.domain.stories import Story
 from publisher.sources.ranking import shortlist, wanted
 from tests.support.collected import NOW, collected
 
@@ -82,14 +82,13 @@ def test_one_source_does_not_fill_the_list():
     ],
 )
 def test_words_match_whole_in_either_language(word, title, found):
-    assert wanted(Item("1", title), source(include=[word])) is found
-    assert wanted(Item("1", title), source(exclude=[word])) is not found
+    assert wanted(collected(title), source(include=[word])) is found
+    assert wanted(collected(title), source(exclude=[word])) is not found
 
 
-def test_exclude_wins_and_only_the_title_and_lead_count():
+def test_exclude_wins_and_the_lead_counts_too():
     settings = source(include=["robot"], exclude=["sponsored"])
 
-    assert not wanted(Item("1", "Robots", text="Sponsored post"), settings)
-    assert wanted(Item("1", "Robots", text="word " * 100 + "sponsored"), settings)
+    assert not wanted(collected("Robots", lead="Sponsored post"), settings)
     assert wanted(collected("Harvest", lead="A robot did it."), settings)
-    assert wanted(Item("1", "Anything"), source())
+    assert wanted(collected("Anything"), source())

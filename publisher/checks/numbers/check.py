@@ -15,8 +15,8 @@ from publisher.checks.numbers.evidence import (
     MOST_CANDIDATES,
     Evidence,
     Mention,
+    as_written,
     readable,
-    words_of,
 )
 from publisher.checks.numbers.setting import Claim, Places, Setting, are_alike
 from publisher.checks.sentences import Sentence
@@ -89,7 +89,7 @@ class _SentenceCheck:
         doubted: set[str] = set()
         for claim in self.support:
             if isinstance(claim, Amount):
-                words = words_of(claim, self.text)
+                words = as_written(claim, self.text)
             else:
                 words = self.text[claim.start : claim.end]
             if words not in doubted and (doubt := self._doubt(claim, words)):

@@ -56,7 +56,7 @@ def readable(text: str) -> str:
     return _ADDRESS.sub(lambda found: "\0" * len(found[0]), plain(text))
 
 
-def words_of(amount: Amount, text: str) -> str:
+def as_written(amount: Amount, text: str) -> str:
     """A version comes with its product's name."""
     lead = text[max(0, amount.start - len(amount.name) - 1) : amount.start]
     place = lead.lower().find(amount.name) if amount.name else -1
@@ -150,7 +150,7 @@ class Evidence:
             for moment in moments
             for fields in moment.readings
         ]
-        amounts = [Stated(words_of(each, text), passage, each.start, each) for each in figures]
+        amounts = [Stated(as_written(each, text), passage, each.start, each) for each in figures]
         for stated in amounts:
             amount = stated.amount
             self.labels.add(amount.label)

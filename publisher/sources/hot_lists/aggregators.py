@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from publisher.domain.errors import TransientError
 from publisher.domain.stories import Item, Listing
-from publisher.domain.text import one_line
-from publisher.sources.contract import Kind, Payload
+from publisher.domain.text import one_line, shorten
+from publisher.sources.contract import LONGEST_TITLE, Kind, Payload
 from publisher.sources.hot_lists.rows import json_of, listing, read_time, row_item
 
 _OLDEST_CACHE = timedelta(hours=6)  # Neither caches a working list for more than an hour.
@@ -50,7 +50,8 @@ def parse_newsnow(payload: Payload, zone: ZoneInfo) -> Listing:
 
 
 def _named(found: Listing, name: object) -> Listing:
-    return replace(found, name=f"{one_line(str(name))} ({found.name})") if name else found
+    title = shorten(one_line(str(name or "")), LONGEST_TITLE)
+    return replace(found, name=f"{title} ({found.name})") if title else found
 
 
 def _refuse_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:

@@ -13,14 +13,13 @@ from lxml import etree, html
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import fold, one_line, shorten, title_key
-from publisher.sources.contract import Payload, WrongShape
+from publisher.sources.contract import LONGEST_TITLE, Payload, WrongShape
 from publisher.sources.dates import read_date
 from publisher.sources.markup import tidy_text
 from publisher.sources.urls import web_link
 
 # What reaching into a reply of another shape raises.
 _MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, RecursionError, etree.LxmlError)
-_LONGEST_TITLE = 500
 _UNITS = {"": 1, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "m": 10**6, "亿": 10**8}
 _HEAT = re.compile(
     rf"(?:\D+ |\W+|热度:?)?(\d[\d,]{{0,18}}(?:\.\d+)?) ?({'|'.join(_UNITS)})\+? ?"
@@ -84,7 +83,7 @@ def row_item(
     text: str | None = None,
     published: datetime | None = None,
 ) -> Item:
-    title = shorten(one_line(title), _LONGEST_TITLE)
+    title = shorten(one_line(title), LONGEST_TITLE)
     if not title or not (url := web_link(link)):
         raise ValueError("A row has a title and a link.")
     has_page = not _SEARCH_OR_TOPIC.match(url)
