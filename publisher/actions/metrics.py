@@ -8,7 +8,7 @@ from datetime import timedelta
 from publisher.actions.intake import sites_of, take_in
 from publisher.actions.reading_changes import Changes
 from publisher.actions.sent_drafts import settle_sent
-from publisher.config.suggest import did_you_mean
+from publisher.config.suggest import did_you_mean, spelt_as_in
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.readings import Reading, ReadsRow
@@ -155,8 +155,7 @@ def _folders(services: Services) -> list[str]:
 
 def _named(services: Services, typed: str) -> str:
     names = list(services.home.destinations)
-    alike = (name for name in names if name.lower() == typed.strip().lower())
-    if name := typed if typed in names else next(alike, None):
+    if name := spelt_as_in(typed.strip(), names):
         return name
     raise UsageError(f"publisher.yaml has no destination {typed!r}. {did_you_mean(typed, names)}")
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from publisher.config.fields import Secret, Section, WebAddress, lower
-from publisher.config.models import Dollars, ModelSettings
+from publisher.config.models import DEFAULT_BASE_URL, Dollars, ModelSettings
 
 
 def _size(typed: Any) -> str:
@@ -22,7 +22,7 @@ class _CoverModel(ModelSettings):
 
 class CoverSettings(Section):
     model: str
-    base_url: WebAddress = "https://api.openai.com/v1"
+    base_url: WebAddress = DEFAULT_BASE_URL
     api_key: Secret | None = None
     style: str = Field("a calm editorial illustration in a few flat colours", max_length=1000)
     size: Annotated[str, BeforeValidator(_size)] = "1536x864"

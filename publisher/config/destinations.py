@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from publisher.config.extensions import CHECK_THE_NAME, Configured, Role, extensions_in
-from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower
+from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower, type_and_rest
 from publisher.config.suggest import did_you_mean
 from publisher.config.views import AnyViews, ViewsSettings
 
@@ -108,13 +108,10 @@ DESTINATION_SETTINGS: dict[str, type[DestinationSettings]] = {
 }
 
 
-def _of_its_type(given: Any, info: ValidationInfo) -> Any:
+def _destination(given: Any, info: ValidationInfo) -> Any:
     if not isinstance(given, dict):
         return given
-    rest = {key: value for key, value in given.items() if lower(key) != "type"}
-    typed = next((lower(value) for key, value in given.items() if key not in rest), None)
-    if not isinstance(typed, str):
-        raise ValueError(f"it needs a type: one of {', '.join(DESTINATION_SETTINGS)}.")
+    typed, rest = type_and_rest(given, DESTINATION_SETTINGS)
     if typed not in DESTINATION_SETTINGS:
         extensions = extensions_in(info)
         known = [*DESTINATION_SETTINGS, *extensions.names("destination")]
@@ -124,4 +121,4 @@ def _of_its_type(given: Any, info: ValidationInfo) -> Any:
     return DESTINATION_SETTINGS[typed].model_validate(rest, context=info.context)
 
 
-AnyDestination = Annotated[DestinationSettings, BeforeValidator(_of_its_type)]
+AnyDestination = Annotated[DestinationSettings, BeforeValidator(_destination)]

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from publisher.config.fields import Duration, Secret, Section, WebAddress
-from publisher.config.models import Dollars, ModelSettings, Prices
+from publisher.config.models import DEFAULT_BASE_URL, Dollars, ModelSettings, Prices
 
 
 class _EmbeddingModel(ModelSettings):
@@ -17,7 +17,7 @@ class _EmbeddingModel(ModelSettings):
 class EmbeddingSettings(Section):
     model: str = Field(min_length=1)
     local: bool = False  # run here by sentence-transformers
-    base_url: WebAddress = "https://api.openai.com/v1"
+    base_url: WebAddress = DEFAULT_BASE_URL
     api_key: Secret | None = None
     timeout: Duration = timedelta(seconds=20)
     price: Dollars | None = None  # of a million tokens

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, ValidationInfo
 
-from publisher.config.fields import UnknownKey, setting_name
+from publisher.config.fields import setting_name
 from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES, StepShape
 from publisher.config.suggest import did_you_mean
-from publisher.config.yaml_file import YamlFile, explain
+from publisher.config.yaml_file import YamlFile, first_mistake
 from publisher.domain.errors import PermanentError
 
 PLUGIN = "plugin"  # the kind of error that a broken one causes
@@ -140,8 +140,6 @@ def options_of(
     try:
         return shape.model_validate(typed, context=context)
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        cause = error.get("ctx", {}).get("error")
-        key = (cause.key,) if isinstance(cause, UnknownKey) else ()
-        place = ".".join(map(str, ("options", *error["loc"], *key)))
-        raise ValueError(f"{place}: {explain(error)}") from None
+        place, problem = first_mistake(invalid)
+        key = ".".join(map(str, ("options", *place)))
+        raise ValueError(f"{key}: {problem}") from None

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -61,6 +62,15 @@ class Section(BaseModel):
 def lower(value: Any) -> Any:
     """A keyword, however it was typed: ` WordPress`, `ｚｈ`."""
     return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
+
+
+def type_and_rest(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dict[str, Any]]:
+    """Of a section whose `type` says which other keys it has."""
+    rest = {key: value for key, value in given.items() if lower(key) != "type"}
+    typed = next((lower(value) for key, value in given.items() if key not in rest), None)
+    if not isinstance(typed, str):
+        raise ValueError(f"it needs a type: one of {', '.join(known)}.")
+    return typed, rest
 
 
 def _language(value: Any) -> Any:

@@ -15,7 +15,7 @@ from publisher.config.roster import Roster
 from publisher.config.settings import Settings
 from publisher.config.step_templates import StepTexts
 from publisher.config.steps import StepGraph
-from publisher.config.suggest import did_you_mean
+from publisher.config.suggest import did_you_mean, spelt_as_in
 from publisher.config.voice import read_samples
 from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.config.yaml_file import YamlFile
@@ -93,7 +93,7 @@ class Home:
             if len(names) > 1:
                 raise UsageError(f"This home has several workflows. Name one: {', '.join(names)}.")
             return names[0]
-        if name := _spelt_as_in(typed, names):
+        if name := spelt_as_in(typed, names):
             return name
         raise UsageError(f"{self.path} has no workflow {typed!r}. {did_you_mean(typed, names)}")
 
@@ -140,7 +140,7 @@ class Home:
         known = list(self.destinations)
         names = []
         for index, typed in enumerate(settings.destinations):
-            if not (name := _spelt_as_in(typed, known)):
+            if not (name := spelt_as_in(typed, known)):
                 problem = f"publisher.yaml has no destination {typed!r}."
                 raise file.error(("destinations", index), f"{problem} {did_you_mean(typed, known)}")
             names.append(name)
@@ -150,12 +150,6 @@ class Home:
 @cache
 def _built_in_workflow() -> WorkflowSettings:
     return YamlFile.at(STARTERS / "daily" / "workflow.yaml", {}).read_as(WorkflowSettings)
-
-
-def _spelt_as_in(typed: str, names: list[str]) -> str | None:
-    if typed in names:
-        return typed
-    return next((name for name in names if name.lower() == typed.lower()), None)
 
 
 def _yaml_in(folder: Path, stem: str) -> Path:

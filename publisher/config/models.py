@@ -13,6 +13,7 @@ from publisher.config.fields import Duration, Secret, Section, WebAddress, Words
 
 Provider = Literal["openai", "deepseek", "qwen", "gemini", "ollama", "other"]
 
+DEFAULT_BASE_URL = "https://api.openai.com/v1"
 VARIABLES = {"model": "LLM_MODEL", "base_url": "LLM_BASE_URL", "api_key": "LLM_API_KEY"}
 _DOMAINS: dict[str, Provider] = {
     ".openai.com": "openai",
@@ -62,7 +63,7 @@ class Prices(Section):
 
 class ModelSettings(Section):
     model: str
-    base_url: WebAddress = "https://api.openai.com/v1"
+    base_url: WebAddress = DEFAULT_BASE_URL
     api_key: Secret | None = None  # local servers need none
     timeout: Duration = timedelta(minutes=3)
     provider: Annotated[Provider | None, BeforeValidator(lower)] = None

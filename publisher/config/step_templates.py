@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from publisher.config.fields import UnknownKey, setting_name
+from publisher.config.fields import setting_name
 from publisher.config.files import read_text
 from publisher.config.step_settings import AgentSettings, StepSettings
 from publisher.config.step_shapes import FIELDS, StepShape
 from publisher.config.steps import VARIABLES, StepGraph
 from publisher.config.suggest import did_you_mean
 from publisher.config.templates import Known, Mistake, always_prints, check_template
-from publisher.config.yaml_file import Place, YamlFile, explain
+from publisher.config.yaml_file import Place, YamlFile, first_mistake
 from publisher.domain.errors import SettingsError
 
 _FILE_NAME = re.compile(r"(?:prompts/)?([\w.-]+\.md)", re.IGNORECASE)
@@ -91,10 +91,8 @@ class StepTexts:
         try:
             valid = shape.options.model_validate(step.options, context={"home": self.home})
         except ValidationError as invalid:
-            error = invalid.errors()[0]
-            cause = error.get("ctx", {}).get("error")
-            key = (cause.key,) if isinstance(cause, UnknownKey) else ()
-            raise self.file.error((*place, *error["loc"], *key), explain(error)) from None
+            within, problem = first_mistake(invalid)
+            raise self.file.error((*place, *within), problem) from None
         except ValueError as error:
             raise self.file.error(place, str(error)) from None
         # As typed, since a run's snapshot keeps them and a variable may be secret.

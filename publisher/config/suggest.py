@@ -1,7 +1,13 @@
-"""Advice for a name that was misspelt."""
+"""What was meant by a name in another case, or misspelt."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+
+
+def spelt_as_in(typed: str, names: Collection[str]) -> str | None:
+    if typed in names:
+        return typed
+    return next((name for name in names if name.lower() == typed.lower()), None)
 
 
 def did_you_mean(

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from publisher.config.fields import Secret, Section, WebAddress, lower
+from publisher.config.fields import Secret, Section, WebAddress, type_and_rest
 from publisher.config.suggest import did_you_mean
 
 
@@ -39,14 +39,11 @@ VIEWS_SETTINGS: dict[str, type[Section]] = {
 }
 
 
-def _of_its_type(given: Any) -> Any:
+def _counter(given: Any) -> Any:
     given = {"type": given} if isinstance(given, str) else given
     if not isinstance(given, dict):
         return given
-    rest = {key: value for key, value in given.items() if lower(key) != "type"}
-    typed = next((str(lower(value)) for key, value in given.items() if key not in rest), None)
-    if typed is None:
-        raise ValueError(f"it needs a type: one of {', '.join(VIEWS_SETTINGS)}.")
+    typed, rest = type_and_rest(given, VIEWS_SETTINGS)
     name = "-".join(typed.replace("_", " ").split())
     if name not in VIEWS_SETTINGS:
         raise ValueError(
@@ -55,4 +52,4 @@ def _of_its_type(given: Any) -> Any:
     return VIEWS_SETTINGS[name].model_validate(rest | {"type": name})
 
 
-AnyViews = Annotated[ViewsSettings, BeforeValidator(_of_its_type)]
+AnyViews = Annotated[ViewsSettings, BeforeValidator(_counter)]

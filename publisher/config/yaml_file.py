@@ -76,10 +76,7 @@ class YamlFile:
         try:
             return shape.model_validate(self.data, context=context)
         except ValidationError as invalid:
-            error = invalid.errors()[0]
-            cause = error.get("ctx", {}).get("error")
-            place = (*error["loc"], cause.key) if isinstance(cause, UnknownKey) else error["loc"]
-            raise self.error(place, explain(error)) from None
+            raise self.error(*first_mistake(invalid)) from None
 
     def error(self, place: Place, problem: str, *, within: int = 1) -> SettingsError:
         """`within` is the line of the value, where that is a block of text."""
@@ -181,6 +178,14 @@ class YamlFile:
 
 def _tidy(place: Place) -> Place:
     return tuple(setting_name(part) if isinstance(part, str) else part for part in place)
+
+
+def first_mistake(invalid: ValidationError) -> tuple[Place, str]:
+    """Where it is, and what is wrong there."""
+    error = invalid.errors()[0]
+    cause = error.get("ctx", {}).get("error")
+    key = (cause.key,) if isinstance(cause, UnknownKey) else ()
+    return (*error["loc"], *key), explain(error)
 
 
 def explain(error: ErrorDetails) -> str:
