@@ -1,8 +1,9 @@
-"""One page of a long list that is counted from its start, and the words it is searched by."""
+"""Long lists: what one is searched and filtered by, and a page of one counted from its start."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from enum import StrEnum
+from typing import Any, Generic, TypeVar
 
 from flask import request
 
@@ -23,6 +24,15 @@ class Slice(Generic[T]):
 
 def words_asked() -> str:
     return one_line(request.args.get("q", ""))[:_QUERY_CHARACTERS]
+
+
+def filters_asked(statuses: type[StrEnum]) -> dict[str, Any]:
+    """By their names in the query, with None for each that is not set."""
+    return {
+        "q": words_asked() or None,
+        "status": request.args.get("status", type=statuses),
+        "workflow": one_line(request.args.get("workflow", "")) or None,
+    }
 
 
 def span_asked() -> slice:

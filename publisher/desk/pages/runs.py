@@ -7,23 +7,22 @@ from publisher.actions.run_control import can_retry, cancel_run, retry_run
 from publisher.actions.timeline import timeline
 from publisher.desk.forms import Done, acts
 from publisher.desk.site import PAGE_SIZE, editor, number_asked, services, site
+from publisher.desk.slices import filters_asked
 from publisher.desk.words import _
 from publisher.domain.states import RunStatus
-from publisher.domain.text import one_line
 
 page = Blueprint("runs", __name__, url_prefix="/runs")
-
-_QUERY_CHARACTERS = 100
 
 
 @page.get("")
 def index() -> str:
-    store = services().store
-    words = one_line(request.args.get("q", ""))[:_QUERY_CHARACTERS]
-    status = request.args.get("status", type=RunStatus)
-    workflow = one_line(request.args.get("workflow", "")) or None
+    store, asked = services().store, filters_asked(RunStatus)
     found = store.runs.latest(
-        workflow, PAGE_SIZE + 1, status=status, words=words, before=number_asked("before")
+        asked["workflow"],
+        PAGE_SIZE + 1,
+        status=asked["status"],
+        words=asked["q"] or "",
+        before=number_asked("before"),
     )
     shown = found[:PAGE_SIZE]
     return render_template(
@@ -31,7 +30,7 @@ def index() -> str:
         runs=[(run, store.spending.of_run(run.id)) for run in shown],
         titles=store.runs.titles([run.id for run in shown]),
         before=shown[-1].id if len(found) > PAGE_SIZE else None,
-        asked={"q": words or None, "status": status, "workflow": workflow},
+        asked=asked,
         statuses=list(RunStatus),
         workflows=site().workflows(),
     )

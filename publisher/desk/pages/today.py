@@ -26,7 +26,7 @@ _WORKFLOWS_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Desk:
+class Card:
     """One workflow's part of the page."""
 
     workflow: Workflow
@@ -68,7 +68,7 @@ def show() -> str:
         spend=store.spending.of_day(ours.today, ours.zone),
         known_cost=store.spending.known_cost_of_day(ours.today, ours.zone),
         capped=cap_reached(ours),
-        desks=[_desk(each) for each in _shown(workflows)],
+        cards=[_card(each) for each in _shown(workflows)],
         workflows=workflows,
         most=PAGE_SIZE,
     )
@@ -80,14 +80,14 @@ def _shown(workflows: list[Workflow]) -> list[Workflow]:
     return sorted(workflows, key=lambda each: each.name != asked)[:_WORKFLOWS_SHOWN]
 
 
-def _desk(workflow: Workflow) -> Desk:
+def _card(workflow: Workflow) -> Card:
     ours = services()
     health = ours.store.sources.health(workflow.name)
     known = (health.get(source.key) for source in workflow.settings.sources)
     latest = _latest(workflow.name)
     broken = [each for each in known if each and each.fault]
     progress = progress_of(ours, latest) if latest else None
-    return Desk(workflow, next_run(ours, workflow), progress, broken)
+    return Card(workflow, next_run(ours, workflow), progress, broken)
 
 
 def _latest(workflow: str) -> Run | None:
