@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import product
 from typing import get_args
 
 import click
@@ -35,12 +36,46 @@ def flags_of(command):
     return {flag for each in options for flag in (*each.opts, *each.secondary_opts)}
 
 
-def test_every_command_is_in_the_reference_and_every_flag_in_the_manual():
-    reference = (ROOT / "docs/commands.md").read_text()
+def flags_in(text):
+    return set(re.findall(r"--[a-z][a-z-]*", text))
 
-    assert [name for name, _ in commands() if f"`{name}" not in reference] == []
-    flags = {(name, flag) for name, command in commands() for flag in flags_of(command)}
-    assert sorted(each for each in flags if not re.search(rf"{each[1]}\b", MANUAL)) == []
+
+def described_flags(page, names):
+    """With their command: that of their table row, or else the first that their section shows."""
+    command = re.compile(rf"(?m)(?:^publisher |`(?:publisher )?)({'|'.join(names)})(?![\w-])")
+    for section in re.findall(r"(?ms)(?:^```.*?^```\n|^(?!#)[^\n]*\n)+", page):
+        # A table headed with a group of commands leaves the group's name out of its rows.
+        if group := re.search(r"(?m)^\| `publisher (\w+)` \|", section):
+            section = re.sub(r"(?m)^\| `", f"| `{group[1]} ", section)
+        rest = []
+        for line in section.splitlines():
+            own = command.findall(line.split("|")[1]) if line.startswith("|") else []
+            yield from product(own, flags_in(line))
+            rest += [] if own else [line]
+        yield from product(command.findall("\n".join(rest))[:1], flags_in("\n".join(rest)))
+
+
+def test_every_command_is_in_the_reference_and_every_flag_is_described_with_its_command():
+    reference, known = (ROOT / "docs/commands.md").read_text(), dict(commands())
+    of_every_command = flags_in(reference.partition("\n## ")[0])
+    described = {pair for page in PAGES for pair in described_flags(page.read_text(), known)}
+
+    assert [name for name in known if f"`{name}" not in reference] == []
+    flags = {(name, flag) for name in known for flag in flags_of(known[name]) - of_every_command}
+    assert sorted(flags - described) == []
+
+
+def test_a_flag_described_with_another_command_does_not_count():
+    page = (
+        "# Runs\n| `run [--topic T]` | Unlike `serve` |\n| `serve` | Takes --port |\n"
+        "# Asking\n`publisher ask` may `run`.\n\n| `--new` | Anew |\n# Else\nUse --force.\n"
+    )
+
+    assert set(described_flags(page, ["run", "serve", "ask"])) == {
+        ("run", "--topic"),
+        ("serve", "--port"),
+        ("ask", "--new"),
+    }
 
 
 def keys_of(kind):
