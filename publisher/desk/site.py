@@ -7,6 +7,7 @@ from typing import cast
 from flask import current_app, g, request, session
 
 from publisher.config.workflow import Workflow
+from publisher.desk.words import _
 from publisher.domain.errors import NotFound
 from publisher.steps.services import Services
 
@@ -42,8 +43,10 @@ def chosen_workflow() -> Workflow:
     known = {each.name: each for each in site().workflows()}
     if (named := request.values.get("workflow")) in known:
         session["workflow"] = named
-    elif named or not known:
-        raise NotFound(f"There is no workflow {named or 'that can be read'}.")
+    elif named:
+        raise NotFound(_("There is no workflow %(name)s.") % {"name": named})
+    elif not known:
+        raise NotFound(_("There is no workflow that can be read."))
     return known.get(session.get("workflow", "")) or next(iter(known.values()))
 
 

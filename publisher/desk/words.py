@@ -14,7 +14,9 @@ CHINESE = Path(__file__).parent / "locale" / "zh"
 def language() -> Language:
     """The one that the editor chose, else their browser's."""
     if "language" not in g:
-        g.language = session.get("language") or request.accept_languages.best_match(("en", "zh"))
+        # Not `best_match`, which prefers the exact "en" of "zh-CN,en;q=0.5" to its first choice.
+        wanted = (tag.lower().partition("-")[0] for tag in request.accept_languages.values())
+        g.language = session.get("language") or next((t for t in wanted if t in ("en", "zh")), "en")
     return "zh" if g.language == "zh" else "en"
 
 

@@ -115,6 +115,16 @@ def test_a_doubtful_match_is_settled(newsroom, editor, readers, mei, answer):
     assert not page.has_button(answer)
 
 
+def test_a_match_is_in_the_history_in_chinese(newsroom, editor, readers, desk, mei):
+    article = publish(editor)
+    readers.bring(ReadsRow(OURS.title, None, ago(newsroom, 400), 100))
+    mei.get("/readership").press("It is this one")
+
+    history = desk.editor("lin", "zh").get(f"/articles/{article}/history")
+
+    assert "mei 把它对应到了一行阅读数据" in history.text
+
+
 def test_older_posts_are_paged_and_in_the_download_of_all_time(newsroom, readers, mei):
     readers.bring(*(ReadsRow(f"Old {n}", None, ago(newsroom, 400 + n), n) for n in range(31)))
 

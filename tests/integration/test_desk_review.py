@@ -172,6 +172,16 @@ def test_changes_asked_for_in_words_can_be_compared_and_undone(newsroom, mei, cl
     assert third.content == first.content
 
 
+def test_the_history_names_the_writer_and_who_asked_it_in_chinese(newsroom, desk, mei, clean):
+    newsroom.agents.writer = lambda chat: f"{Agents.writer(newsroom.agents, chat)}\n\nOur view."
+    mei.get(f"/articles/{clean.id}").press("Send to the writer", view="Add our view")
+    newsroom.work()
+
+    history = desk.editor("lin", "zh").get(f"/articles/{clean.id}/history")
+
+    assert "撰稿智能体（应 mei 的要求）" in history.text
+
+
 def test_approving_for_later_uses_the_homes_time_zone(newsroom, mei, clean):
     day = newsroom.services.today + timedelta(days=2)
 

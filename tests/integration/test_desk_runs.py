@@ -94,6 +94,15 @@ def test_topics_are_chosen_with_a_view_and_a_link_of_ones_own(newsroom, mei):
     assert not page.has_button("Skip today")
 
 
+def test_an_editors_view_is_not_taken_for_a_message_of_ours(newsroom, mei):
+    run, view = asking(newsroom), "Choose from the two bids."
+    mei.get("/").follow("A run waits").press("Write what I chose", keep="1", **{"view-1": view})
+    newsroom.work()
+
+    [article] = newsroom.articles(run)
+    assert view in mei.get(f"/articles/{article.id}").texts("//dd")
+
+
 def test_choosing_nothing_is_refused_and_skipping_writes_nothing(newsroom, mei):
     run = asking(newsroom)
 

@@ -155,6 +155,14 @@ def test_it_works_behind_an_https_proxy_under_a_path(desk, newsroom, mei, draft,
     assert status(newsroom, draft) == "approved"
 
 
+@pytest.mark.parametrize(
+    ("accepted", "button"),
+    [("zh-CN,en;q=0.5", "登录"), ("en-US,zh;q=0.5", "Log in"), ("ja,zh-TW;q=0.5", "登录")],
+)
+def test_the_browsers_first_choice_counts_whatever_its_region(desk, accepted, button):
+    assert desk.visitor(**{"Accept-Language": accepted}).get("/login").has_button(button)
+
+
 def test_the_language_follows_the_browser_until_one_is_chosen(desk):
     visitor = desk.visitor(**{"Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8"})
     assert visitor.get("/login").has_button("登录")

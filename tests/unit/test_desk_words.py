@@ -1,3 +1,4 @@
+import ast
 import re
 from collections import Counter
 
@@ -34,3 +35,12 @@ def test_a_translation_keeps_the_blanks_of_its_original():
         assert sorted(re.findall(r"%\(\w+\).", english)) == sorted(
             re.findall(r"%\(\w+\).", chinese)
         )
+
+
+def test_no_page_raises_a_message_past_the_translations():
+    paths = [DESK / "site.py", *DESK.glob("pages/*.py")]
+    nodes = (node for path in paths for node in ast.walk(ast.parse(path.read_text("utf-8"))))
+    errors = [n.exc for n in nodes if isinstance(n, ast.Raise) and isinstance(n.exc, ast.Call)]
+    bare = (e for e in errors if e.args and isinstance(e.args[0], ast.Constant | ast.JoinedStr))
+
+    assert errors and list(map(ast.unparse, bare)) == []

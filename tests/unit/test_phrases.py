@@ -92,6 +92,8 @@ def test_reworded_advice_has_chinese_too():
         ),
         ("blog: http://b answered HTTP 500.", "blog：http://b 返回了 HTTP 500。"),
         ("There is no run 9. `publisher runs list` shows them.", "没有第 9 次运行。"),
+        ("a.xls, row 5: '很多' is not a count.", "a.xls 第 5 行：'很多' 不是计数。"),
+        ("sheet 'S', row 5: it is a row of totals.", "工作表 'S' 第 5 行：这是合计行。"),
         ("title", "title"),
         ("Too dull: really.  No.\n太平淡。 重写", "Too dull: really.  No.\n太平淡。 重写"),
     ],

@@ -23,7 +23,7 @@ def _back(article_id: int, message: str | None, anchor: str | None = None) -> Do
 @acts(show)
 def approve(article_id: int) -> Done:
     if (revision := number_asked("revision")) is None:
-        raise UsageError("An approval must name the revision that was read.")
+        raise UsageError(_("An approval must name the revision that was read."))
     at = _time_typed() if "at" in request.form else None
     drafts.approve(services(), article_id, editor(), revision, at=at)
     return _back(article_id, _("Approved."))
@@ -34,7 +34,7 @@ def _time_typed() -> datetime:
         typed = datetime.fromisoformat(request.form["at"])
         return typed.replace(tzinfo=typed.tzinfo or services().zone).astimezone(UTC)
     except (ValueError, OverflowError):
-        raise UsageError("Choose a day and a time.") from None
+        raise UsageError(_("Choose a day and a time.")) from None
 
 
 @page.post("/reject")
@@ -91,7 +91,7 @@ def drop(article_id: int) -> Done:
 @acts(show)
 def resolve(article_id: int) -> Done:
     if (answer := request.form.get("answer", type=Answer)) is None:
-        raise UsageError("Choose one of the answers.")
+        raise UsageError(_("Choose one of the answers."))
     delivery = deliveries.unsettled(services(), article_id, request.form["destination"])
     url = request.form.get("url", "").strip() if answer is Answer.LIVE else None
     deliveries.resolve(services(), delivery, answer, editor(), url or None)

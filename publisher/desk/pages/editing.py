@@ -38,7 +38,7 @@ def show(article_id: int) -> str:
 @acts(show)
 def save(article_id: int) -> Done:
     if (base := number_asked("revision")) is None:
-        raise UsageError("An edit must name the revision that it started from.")
+        raise UsageError(_("An edit must name the revision that it started from."))
     before = services().store.articles.revision(article_id, base).content
     edited = drafts.edit_from(services(), article_id, base, _typed_over(before), editor())
     message = _("Saved.") if edited.changed else _("Nothing was changed.")

@@ -101,7 +101,7 @@ def run() -> Done:
     link, topic = (request.form.get(field, "").strip() for field in ("link", "topic"))
     latest = _latest(name)
     if not (link or topic) and latest and not (latest.finished_at or latest.wake_at):
-        raise Refused("A run is already under way.")
+        raise Refused(_("A run is already under way."))
     if link:
         start_on_a_link(services(), name, link, topic or None)
     else:
