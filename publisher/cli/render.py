@@ -15,7 +15,8 @@ from publisher.domain.posts import Content, Post
 from publisher.domain.text import language_of
 from publisher.render.image_syntax import WEB_ADDRESS
 from publisher.render.images import image_sources
-from publisher.render.wechat import stylesheet_of, wechat_html
+from publisher.render.styles import stylesheet_of
+from publisher.render.wechat import wechat_html
 from publisher.render.wordpress import wordpress_html
 
 _FILE = click.Path(path_type=Path)

@@ -120,12 +120,17 @@ def parse_inline(markdown: str) -> SyntaxTreeNode:
     return SyntaxTreeNode(_PARSER.parseInline(printable(markdown), {"numbers": None}))
 
 
+def lines_of(markdown: str) -> list[str]:
+    """As the parser numbers them. `splitlines` knows more line ends than it does."""
+    return re.split(r"\r\n|[\r\n]", markdown)
+
+
 def split_title(markdown: str) -> tuple[str, str]:
     """The words of an opening top-level heading, if there is one, and the Markdown after it."""
     blocks = parse(markdown).children
     if not blocks or blocks[0].tag != "h1" or not blocks[0].map:
         return "", markdown
-    lines = re.split(r"\r\n|[\r\n]", markdown)
+    lines = lines_of(markdown)
     return one_line(text_of(blocks[0])), "\n".join(lines[blocks[0].map[1] :]).lstrip("\n")
 
 

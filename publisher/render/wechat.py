@@ -21,10 +21,8 @@ from publisher.render.markdown import (
     source_numbers,
     text_of,
 )
-from publisher.render.styles import styled, stylesheet_of
+from publisher.render.styles import styled
 from publisher.render.wechat_code import listing
-
-__all__ = ["stylesheet_of", "visible", "wechat_html"]
 
 # The title is the page's first-level heading, and a phone has room for three more sizes.
 _HEADINGS = {"h1": "h2", "h2": "h2", "h3": "h3"}

@@ -6,7 +6,8 @@ import pytest
 
 from publisher.config.destinations import Theme
 from publisher.domain.errors import SettingsError
-from publisher.render.wechat import stylesheet_of, wechat_html
+from publisher.render.styles import stylesheet_of
+from publisher.render.wechat import wechat_html
 from tests.support.rich_article import post_of, rich_post
 
 THEMES = get_args(Theme)

@@ -19,7 +19,8 @@ from publisher.domain.images import Placed
 from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.render.images import embedded
-from publisher.render.wechat import stylesheet_of, wechat_html
+from publisher.render.styles import stylesheet_of
+from publisher.render.wechat import wechat_html
 
 _CANNOT_CHANGE = (
     "It was already published on WeChat, or handed in for that, and the API cannot change it. "
@@ -189,7 +190,7 @@ class WeChat(Destination, Bundling):
         return wechat_html(post, placed, self._settings.theme, self._css())
 
     def _css(self) -> str:
-        return stylesheet_of(self._settings.css) if self._settings.css else ""
+        return stylesheet_of(self._settings.css)
 
 
 def _shown(submission: Submission, remote: Remote) -> Remote:

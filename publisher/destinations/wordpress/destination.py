@@ -19,7 +19,7 @@ from publisher.destinations.wordpress.rest import RestTransport
 from publisher.destinations.wordpress.rewrite import (
     PLACED,
     Rewrite,
-    digest,
+    hash_of,
     marker,
     marker_block,
     standing_notes,
@@ -250,4 +250,4 @@ def _slug_of(stored: StoredPost) -> str:
 def _fingerprint(stored: StoredPost) -> str:
     text = [stored.title, stored.content, stored.excerpt, _slug_of(stored)]
     held_as = None if stored.status in _STATUSES else stored.status
-    return digest([text, stored.tags, stored.categories, stored.featured_media, held_as])
+    return hash_of([text, stored.tags, stored.categories, stored.featured_media, held_as])

@@ -27,12 +27,12 @@ _SINGULAR = {"tags": "tag", "categories": "category"}
 
 
 class _Sent(NamedTuple):
-    meant: str  # a digest, as is `left`
+    meant: str  # a hash, as is `left`
     left: str
     notes: list[str]  # on what had to be left out
 
 
-def digest(value: object) -> str:
+def hash_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
 
 
@@ -50,7 +50,7 @@ def standing_notes(details: Mapping[str, str], stored: StoredPost) -> tuple[str,
     return tuple(
         note
         for name in _FIELDS
-        if (sent := _sent(details, name)) and sent.left == digest(getattr(stored, name))
+        if (sent := _sent(details, name)) and sent.left == hash_of(getattr(stored, name))
         for note in sent.notes
     )
 
@@ -86,25 +86,25 @@ class Rewrite:
 
     def details_after(self, saved: StoredPost) -> dict[str, str]:
         sent = {
-            name: json.dumps(_Sent(meant, digest(getattr(saved, name)), notes))
+            name: json.dumps(_Sent(meant, hash_of(getattr(saved, name)), notes))
             for name, (meant, notes) in self._meant.items()
         }
         return {**self.details, **sent, PLACED: packed(self._placed)}
 
     def _send(self, name: str, meant: object, value: object, notes: list[str]) -> None:
         self._values[name] = value
-        self._meant[name] = (digest(meant), notes)
+        self._meant[name] = (hash_of(meant), notes)
 
     def _is_due(self, name: str, meant: object) -> bool:
         """Ours is new, or part of it was left out and nobody has seen to that there."""
         sent = _sent(self.details, name)
-        if sent is None or sent.meant != digest(meant):
+        if sent is None or sent.meant != hash_of(meant):
             return True
         return bool(sent.notes) and not self._is_theirs(name)
 
     def _is_theirs(self, name: str) -> bool:
         sent = _sent(self.details, name)
-        return bool(sent and self.stored and sent.left != digest(getattr(self.stored, name)))
+        return bool(sent and self.stored and sent.left != hash_of(getattr(self.stored, name)))
 
     def _plain(self, name: str, text: str) -> None:
         if self._is_due(name, text):

@@ -2,6 +2,9 @@
 
 Rendering loses things: passage numbers, the way Markdown was typed, and in WeChat whole
 structures. So the remote text is compared with what we rendered, and only what differs is taken.
+
+`conversion` turns both into Markdown, `leaves` cuts that into blocks, `alignment` and `merge` pair
+those with the typed ones, and `wording` and `writing` put the result together.
 """
 
 import re
@@ -19,14 +22,14 @@ from publisher.render.reading_back.merge import merged
 def markdown_from_html(theirs: str, ours: str, post: Post, placed: Mapping[str, Placed]) -> str:
     """`theirs` is the body as the destination holds it, and `ours` what we render for `post`."""
     # WeChat's editor rewrites tags of its own accord, so there only a change of words counts.
-    tags_count = "<!-- wp:" in ours or "style=" not in ours
+    markup_matters = "<!-- wp:" in ours or "style=" not in ours
     addresses: dict[str, str | None] = {}
-    if not tags_count:  # It also drops every image that was not uploaded to it.
+    if not markup_matters:  # It also drops every image that was not uploaded to it.
         addresses = dict.fromkeys(image_addresses(ours))
     addresses |= {place.url: SCHEME + image for image, place in placed.items()}
     with _refusing_deep_nesting():
-        before, after = (to_markdown(html, addresses, tags_count) for html in (ours, theirs))
-        return merged(post, before, after, tags_count)
+        before, after = (to_markdown(html, addresses, markup_matters) for html in (ours, theirs))
+        return merged(post, before, after, markup_matters)
 
 
 def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, Placed]) -> str:
@@ -38,7 +41,7 @@ def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, Placed
 
     before, after = map(with_stored_images, (published_markdown(post, placed), theirs))
     with _refusing_deep_nesting():
-        return merged(post, before, after, tags_count=True)
+        return merged(post, before, after, markup_matters=True)
 
 
 @contextmanager

@@ -27,18 +27,18 @@ _UNSEEN = re.compile("[\u00ad\u200b\u2060]")
 _EDGE = "\x01"
 
 
-def to_markdown(html: str, images: Mapping[str, str | None], tags_count: bool) -> str:
+def to_markdown(html: str, images: Mapping[str, str | None], markup_matters: bool) -> str:
     """`images` says what to write for an image's address, or to leave the image out."""
     soup = BeautifulSoup(f"<body>{printable(html)}</body>", "lxml")
     _tidy(soup)
-    if not tags_count:
+    if not markup_matters:
         _recognise_listings(soup)
         _recognise_items(soup)
     for wrapper in soup.find_all(["span", "font"]):
         wrapper.unwrap()
     _join_neighbours(soup)
     soup.smooth()
-    if tags_count:
+    if markup_matters:
         _restore_line_ends(soup)
     markdown = _Converter(images).convert_soup(soup)
     markdown = re.sub(rf"!(?={_EDGE}\[)|(?<=\]{_EDGE})\(", r"\\\g<0>", markdown)

@@ -13,7 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.text import one_line
 from publisher.render.figures import picture_in
-from publisher.render.markdown import parse, parse_inline
+from publisher.render.markdown import lines_of, parse, parse_inline
 from publisher.render.reading_back.conversion import SHOWN_MARK, image_identity
 
 _PREFIX = re.compile(r"(?:\s*(?:>|[-+*](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
@@ -45,10 +45,6 @@ class Leaf:
     @property
     def shape(self) -> tuple[object, ...]:
         return self.within, self.is_item, self.level
-
-
-def lines_of(markdown: str) -> list[str]:
-    return re.split(r"\r\n|[\r\n]", markdown)
 
 
 def leaves_of(markdown: str) -> list[Leaf]:
@@ -139,18 +135,18 @@ def sentences_of(passage: str) -> list[str]:
 
 
 def _squeezed(passage: str) -> str:
-    return "".join(reading(passage, tags_count=True).split())
+    return "".join(reading(passage, markup_matters=True).split())
 
 
 @lru_cache(maxsize=4096)
-def reading(passage: str, tags_count: bool) -> str:
+def reading(passage: str, markup_matters: bool) -> str:
     """What a reader gets: equal for two passages that differ only in how they are written."""
     passage = re.sub(r"(?<!\\)\\\n", "\n", passage)
-    return one_line(_read(parse_inline(passage), tags_count))
+    return one_line(_read(parse_inline(passage), markup_matters))
 
 
-def _read(node: SyntaxTreeNode, tags_count: bool) -> str:
-    inner = "".join(_read(child, tags_count) for child in node.children)
+def _read(node: SyntaxTreeNode, markup_matters: bool) -> str:
+    inner = "".join(_read(child, markup_matters) for child in node.children)
     match node.type:
         case "root" | "inline":
             return inner
@@ -159,31 +155,31 @@ def _read(node: SyntaxTreeNode, tags_count: bool) -> str:
         case "citation":
             return node.markup
         case "image":
-            described = f"⟦{inner}|{node.attrs.get('title', '')}⟧" if tags_count else ""
+            described = f"⟦{inner}|{node.attrs.get('title', '')}⟧" if markup_matters else ""
             return f"⟦{image_identity(str(node.attrs['src']))}⟧{described}"
         case "link":
             return f"⟦a⟧{inner}⟦{unquote(str(node.attrs['href']))}⟧"
-        case "em" | "strong" | "s" | "code_inline" if tags_count:
+        case "em" | "strong" | "s" | "code_inline" if markup_matters:
             return f"⟦{node.tag}⟧{inner or node.content}⟦/⟧"
     return inner or node.content
 
 
-def key_of(leaf: Leaf, tags_count: bool) -> str:
+def key_of(leaf: Leaf, markup_matters: bool) -> str:
     """Equal for two leaves if nobody changed anything between them."""
     if leaf.kind == "code" and "\n" in leaf.text.strip():
         words = "\n".join(line.rstrip() for line in leaf.text.strip("\n").split("\n"))
     elif leaf.kind in ("code", "rule"):
         words = one_line(leaf.text)
     else:
-        words = "\t".join(reading(passage, tags_count) for passage in passages_of(leaf))
-    if tags_count:
+        words = "\t".join(reading(passage, markup_matters) for passage in passages_of(leaf))
+    if markup_matters:
         return f"{leaf.kind}{leaf.shape}{words}"
     return leaf.prefix.strip() + words if leaf.within == ("1",) else words
 
 
 def gist(passage: str) -> str:
     """Its letters and digits, which are the same before and after rendering."""
-    words = CITATION_GROUP.sub("", reading(passage, tags_count=False))
+    words = CITATION_GROUP.sub("", reading(passage, markup_matters=False))
     return re.sub(rf"⟦.*?⟧|{SHOWN_MARK}|[\W_]", _picture_or_nothing, words)
 
 

@@ -20,29 +20,28 @@ from publisher.render.reading_back.wording import Wording
 from publisher.render.reading_back.writing import Part, Writer
 
 
-def merged(post: Post, before: str, after: str, tags_count: bool) -> str:
+def merged(post: Post, before: str, after: str, markup_matters: bool) -> str:
     """`before` is the post as we rendered it and `after` as it is now, both as Markdown."""
     source = post.content.markdown
     own, ours, theirs = map(leaves_of, (source, before, after))
-    if [key_of(leaf, tags_count) for leaf in ours] == [key_of(leaf, tags_count) for leaf in theirs]:
+    if _keys(ours, markup_matters) == _keys(theirs, markup_matters):
         return source
     origins = rendered_from(list(map(gist_of, own)), list(map(gist_of, ours)))
     typed = {ours[index]: own[origin] for index, origin in sorted(origins.items())}
-    parts = _parts(ours, theirs, typed, tags_count)
+    parts = _parts(ours, theirs, typed, markup_matters)
     if not parts:
         return ""
     left = [part.own if part.same and part.caption is None else None for part in parts]
     if left == list(typed.values()):
         return source
-    wording = Wording(post, typed, {part.ours for part in parts if part.same}, tags_count)
-    return Writer(source, after, list(typed.values()), parts, tags_count).document(wording)
+    wording = Wording(post, typed, {part.ours for part in parts if part.same}, markup_matters)
+    return Writer(source, after, list(typed.values()), parts, markup_matters).document(wording)
 
 
 def _parts(
-    ours: list[Leaf], theirs: list[Leaf], typed: dict[Leaf, Leaf], tags_count: bool
+    ours: list[Leaf], theirs: list[Leaf], typed: dict[Leaf, Leaf], markup_matters: bool
 ) -> list[Part]:
     """Their leaves, less what we added in rendering: captions, the sources and the notice."""
-    keys = [[key_of(leaf, tags_count) for leaf in leaves] for leaves in (ours, theirs)]
     old, new = ([_words(leaf) for leaf in leaves] for leaves in (ours, theirs))
     body = {index for index, leaf in enumerate(ours) if leaf in typed}
     captions = {
@@ -50,7 +49,7 @@ def _parts(
         for at in body
         if at + 1 not in body and [_title(typed[ours[at]])] == old[at + 1 : at + 2]
     }
-    kept = unchanged(keys[0], keys[1])
+    kept = unchanged(_keys(ours, markup_matters), _keys(theirs, markup_matters))
     pairs = kept | reworded(old, new, kept)
     pairs |= replaced(len(theirs), pairs, body | captions)
     now = {was: new[index] for index, was in pairs.items()}
@@ -70,6 +69,10 @@ def _parts(
             plain = replace(leaf, text=escape_text(added), prefix="", within=(), level=0)
             parts.append(Part(replace(plain, kind="paragraph")))
     return parts
+
+
+def _keys(leaves: list[Leaf], markup_matters: bool) -> list[str]:
+    return [key_of(leaf, markup_matters) for leaf in leaves]
 
 
 def _title(leaf: Leaf) -> str | None:

@@ -24,11 +24,11 @@ _GAP = re.compile(r"(?P<hard>(?: {2,}|\\)\n)\s*\Z|\s+\Z")
 
 class Wording:
     def __init__(
-        self, post: Post, typed: Mapping[Leaf, Leaf], kept: Set[Leaf | None], tags_count: bool
+        self, post: Post, typed: Mapping[Leaf, Leaf], kept: Set[Leaf | None], markup_matters: bool
     ) -> None:
         """`typed` gives the article's own leaf for each rendered one; `kept` were not changed."""
         self._kept = kept
-        self._tags_count = tags_count
+        self._markup_matters = markup_matters
         self._sources = {shown: source for source, shown in source_numbers(post).items()}
         self._sentences = {ours: list(self._pairs(ours, own)) for ours, own in typed.items()}
         nodes = list(parse(post.content.markdown).walk())
@@ -38,7 +38,7 @@ class Wording:
         shown = " ".join(reading(text, False) for leaf in typed for text in passages_of(leaf))
         self._footnotes = [
             (label, found[1], address)
-            for label, address in ([] if tags_count else links)
+            for label, address in ([] if markup_matters else links)
             if label and (found := re.search(rf"{re.escape(label)}\[(\d+)\]", shown))
         ]
 
@@ -50,7 +50,7 @@ class Wording:
         gists = [gist(sentence) for sentence in typed], [gist(sentence) for sentence in rendered]
         for index, source in rendered_from(*gists).items():
             if gists[0][source] == gists[1][index] or len(rendered) == len(typed):
-                yield reading(rendered[index], self._tags_count), typed[source]
+                yield reading(rendered[index], self._markup_matters), typed[source]
 
     def of(self, theirs: Leaf, was: Leaf | None) -> str:
         """Sentences are sought first in the rendered leaf that it `was`, then in any."""
@@ -66,7 +66,7 @@ class Wording:
     def _passage(self, passage: str, known: list[tuple[str, str]]) -> str:
         written = ""
         for sentence in sentences_of(passage):
-            read = reading(sentence, self._tags_count)
+            read = reading(sentence, self._markup_matters)
             if pair := next((pair for pair in known if pair[0] == read), None):
                 known.remove(pair)
                 known.append(pair)  # A sentence that stands twice may cite two passages.

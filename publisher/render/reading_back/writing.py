@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-from publisher.render.markdown import escape_text, parse
-from publisher.render.reading_back.leaves import Leaf, leaves_of, lines_of
+from publisher.render.markdown import backticks_around, escape_text, lines_of, parse
+from publisher.render.reading_back.leaves import Leaf, leaves_of
 from publisher.render.reading_back.wording import Wording
 
 _TITLE = re.compile(r"""\s+(?:"(?:[^"\\]|\\.)*"|'[^']*')(?=\s*\))""")
@@ -33,10 +33,10 @@ class Part:
 
 class Writer:
     def __init__(
-        self, source: str, after: str, own: list[Leaf], parts: list[Part], tags_count: bool
+        self, source: str, after: str, own: list[Leaf], parts: list[Part], markup_matters: bool
     ) -> None:
         self._lines, self._after = lines_of(source), after
-        self._parts, self._tags_count = parts, tags_count
+        self._parts, self._markup_matters = parts, markup_matters
         self._follows = dict(zip(own, [None, *own], strict=False))
         # What stands before each leaf and shows nothing, such as the definitions of links.
         ends = [0, *(leaf.end for leaf in own)]
@@ -99,13 +99,13 @@ class Writer:
                     return other.in_place.prefix
         earlier = self._parts[index - 1] if index else None
         if earlier and theirs.is_item and previous.strip("> "):
-            nested = not self._tags_count and theirs.within == ("+",) != earlier.theirs.within
+            nested = not self._markup_matters and theirs.within == ("+",) != earlier.theirs.within
             if nested or theirs.within[:-1] == earlier.theirs.within:
                 marker = _LAST_MARKER.search(theirs.prefix)
                 return _indent(previous) + (marker[0].replace("+", "-") if marker else "")
         later = next((p.in_place for p in self._parts[index + 1 :] if p.in_place), None)
         quoted = earlier and earlier.own and later and earlier.own.block == later.block
-        if quoted and not self._tags_count and not theirs.within and ">" in previous:
+        if quoted and not self._markup_matters and not theirs.within and ">" in previous:
             return _indent(previous)
         return theirs.prefix
 
@@ -127,7 +127,7 @@ class Writer:
             and self._is_tight(index)
         ):
             return []
-        together = part.theirs.block == earlier.theirs.block or not self._tags_count
+        together = part.theirs.block == earlier.theirs.block or not self._markup_matters
         quotes = re.match(r"[> ]*>", _indent(prefix))
         return [
             quotes[0] if together and quotes and _indent(previous).startswith(quotes[0]) else ""
@@ -165,7 +165,7 @@ def _indent(prefix: str) -> str:
 def _written(leaf: Leaf, prefix: str) -> list[str]:
     lines = leaf.text.split("\n")
     if leaf.kind == "code":
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", leaf.text))])
+        fence = backticks_around(leaf.text, 3)
         lines = [fence + leaf.language.replace("`", ""), *lines, fence]
     elif leaf.kind == "heading":
         lines = ["#" * leaf.level + " " + " ".join(line.strip() for line in lines)]
