@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from publisher.actions import drafts
 from publisher.actions.runs import hurry_everything
 from tests.support.editor import OURS
 from tests.support.web import DROP
@@ -218,6 +219,37 @@ def test_withdrawal_deletes_what_was_published_from_here(
     editor.withdraw(article)
 
     assert (delivery().status, delivery().fault, live_titles(wechat)) == ("withdrawn", None, [])
+
+
+@pytest.mark.parametrize("reply_is_lost", [False, True])
+def test_an_approval_straight_after_a_withdrawal_publishes_it_anew(
+    newsroom, editor, wechat, article, delivery, reply_is_lost
+):
+    editor.approve(article)
+    wechat.fail("freepublish/delete", DROP, after=True, times=int(reply_is_lost))
+    drafts.withdraw(newsroom.services, article, "mei")
+    newsroom.work(patience=timedelta())
+    assert live_titles(wechat) == []
+
+    editor.approve(article)
+
+    assert (delivery().status, delivery().fault) == ("live", None)
+    assert live_titles(wechat) == [OURS.title]
+    assert delivery().remote.url == wechat.publications.all[1].url()
+
+
+def test_a_deletion_that_never_arrived_leaves_it_published_once(
+    newsroom, editor, wechat, article, delivery
+):
+    editor.approve(article)
+    wechat.fail("freepublish/delete", DROP)
+    drafts.withdraw(newsroom.services, article, "mei")
+    newsroom.work(patience=timedelta())
+
+    editor.approve(article)
+
+    assert delivery().status == "live" and live_titles(wechat) == [OURS.title]
+    assert len(wechat.publications.all) == 1
 
 
 def test_withdrawal_during_wechats_review_says_how_to_finish_it(editor, wechat, article, delivery):

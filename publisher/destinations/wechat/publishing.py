@@ -67,6 +67,8 @@ class Publishing:
     def follow(self, remote: Remote, at_once: bool = False) -> Submission | None:
         """The request to publish it, looked at again if that is due. None if none took effect."""
         known, now = self._submissions.of(remote), self._clock().timestamp()
+        if known and known.maybe_deleted:
+            return self._submissions.keep(remote, self._deleted_or_not(known))
         if not known or not known.under_way or (now < known.next_look and not at_once):
             return known
         pause = _PAUSES[min(known.looks + 1, len(_PAUSES) - 1)]
@@ -97,18 +99,24 @@ class Publishing:
                 "It was not published from here, so it cannot be taken down from here. "
                 "If it was sent, delete it under 发表记录 at mp.weixin.qq.com."
             )
+        # Nothing else asks about a live article, so a lost reply would leave it live in our books.
+        self._submissions.keep(remote, replace(known, maybe_deleted=True))
         try:
             self._api.write("freepublish/delete", {"article_id": known.article_id, "index": 1})
         except PermanentError:
-            if not self._is_deleted(known):
+            self._submissions.keep(remote, known)
+            if self._deleted_or_not(known).status == DeliveryStatus.LIVE:
                 raise
-        deleted = replace(known, status=DeliveryStatus.WITHDRAWN, note=notes.TAKEN_DOWN)
-        return self._submissions.keep(remote, deleted).shown_on(remote)
+        return self._submissions.keep(remote, _deleted(known)).shown_on(remote)
 
-    def _is_deleted(self, known: Submission) -> bool:
+    def _deleted_or_not(self, known: Submission) -> Submission:
         asked = {"article_id": known.article_id}
         answer = self._quota.read("freepublish/getarticle", asked, ("news_item", list))
-        return bool(answer and all(item.get("is_deleted") for item in answer["news_item"][:1]))
+        if answer is None:
+            return known
+        if all(item.get("is_deleted") for item in answer["news_item"][:1]):
+            return _deleted(known)
+        return replace(known, maybe_deleted=False)
 
     def _asked_about(self, known: Submission) -> Submission:
         asked = {"publish_id": known.publish_id}
@@ -164,6 +172,11 @@ class Publishing:
     def _put_off(self, known: Submission, note: str) -> Submission:
         renewed = self._quota.renewed_at().timestamp()
         return replace(known, next_look=renewed, note=f"{note} {notes.OUT_OF_LOOKS}")
+
+
+def _deleted(known: Submission) -> Submission:
+    gone = DeliveryStatus.WITHDRAWN
+    return replace(known, status=gone, note=notes.TAKEN_DOWN, maybe_deleted=False)
 
 
 def _live(known: Submission, published: Answer, url: str) -> Submission:

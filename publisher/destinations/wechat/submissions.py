@@ -32,6 +32,7 @@ class Submission:
     msg_data_id: str = ""
     article_id: str = ""
     url: str = ""
+    maybe_deleted: bool = False  # a request to delete it has had no answer
 
     @property
     def under_way(self) -> bool:

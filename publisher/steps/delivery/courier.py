@@ -205,6 +205,8 @@ def _taken_down(case: Case, known: Remote) -> Delivery:
         waited = case.now - (case.delivery.changed_at or case.now)
         due_at = case.now + min(max(waited, _SOONEST_RECALL), _LATEST_RECALL)
         return case.held(error.kind, str(error), intent=None, due_at=due_at)
+    if private.status is DeliveryStatus.WITHDRAWN:  # Deleted for good, so an approval starts anew.
+        return case.forgotten()
     return case.moved(private, released_revision=None, released_for=None)
 
 
