@@ -56,15 +56,13 @@ def failed(case: Case, fault: Fault) -> Delivery:
 
 
 def _exported(case: Case, fault: Fault) -> Delivery:
-    try:
-        page = write_export(case)
-    except OSError as error:
-        return failed(case, replace(fault, message=f"{fault.message} No export either: {error}"))
+    page = write_export(case)
+    files = f" It is also in {page}, with the Markdown and cover beside it." if page else ""
     doubt = " Look there first: the last request may have got through." * bool(case.delivery.intent)
     return case.held(
         Hold.EXPORTED,
-        f"It has stayed out of reach: {fault.message} To post it by hand, open {page} and copy "
-        f"it; the Markdown and cover are beside it.{doubt} Nothing more is sent until you say.",
+        f"It has stayed out of reach: {fault.message} To post it by hand, copy its export from the "
+        f"article's page on the desk.{files}{doubt} Nothing more is sent until you say.",
     )
 
 

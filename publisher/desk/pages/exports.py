@@ -1,0 +1,45 @@
+"""An article to paste by hand into a destination that stays down, made from the database."""
+
+from flask import Blueprint, Response, abort, request
+
+from publisher.desk.article_frame import article_page
+from publisher.desk.safety import PREVIEW_POLICY
+from publisher.desk.site import services
+from publisher.domain.posts import Post
+from publisher.steps.delivery.exports import exported_markdown, exported_page
+from publisher.steps.posts import post_of
+
+page = Blueprint("exports", __name__, url_prefix="/articles/<id:article_id>")
+
+
+@page.get("/export")
+def show(article_id: int) -> str:
+    article = services().store.articles.get(article_id)
+    return article_page("export", article, destination=_destination(article_id))
+
+
+@page.get("/revisions/<id:number>/export.html")
+def as_page(article_id: int, number: int) -> Response:
+    destination = services().destination(_destination(article_id))
+    html = exported_page(_post(article_id, number), destination)
+    return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
+
+
+@page.get("/revisions/<id:number>/export.md")
+def as_markdown(article_id: int, number: int) -> Response:
+    markdown = exported_markdown(_post(article_id, number))
+    headers = {"Content-Disposition": f"attachment; filename={article_id}.md"}
+    return Response(markdown, mimetype="text/markdown", headers=headers)
+
+
+def _post(article_id: int, number: int) -> Post:
+    return post_of(services(), services().store.articles.get(article_id), number)
+
+
+def _destination(article_id: int) -> str:
+    name = request.args.get("destination", "")
+    if name not in (
+        each.destination for each in services().store.deliveries.of_article(article_id)
+    ):
+        abort(404)
+    return name
