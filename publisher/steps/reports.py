@@ -71,7 +71,7 @@ class Examiner:
         removed = tuple(
             Flag(
                 "link",
-                changes[flag.sentence] or content.title,
+                changes[flag.sentence],  # Of a lone image nothing is left, so it flags the article.
                 f"The writer linked to {flag.doubted}, which is no source's address. The link was "
                 "removed; a page may have asked for it.",
                 sticky=True,
