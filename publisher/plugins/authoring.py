@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeVar, overload
@@ -101,6 +101,8 @@ class Post:
     slug: str
     language: str
     date: datetime
+    cover: bytes = field(repr=False)  # its own picture, or else a card with its title
+    cover_type: str  # "image/jpeg" or "image/png"
 
 
 class _Destination(Protocol):

@@ -117,10 +117,11 @@ class _Fitted(Destination):
         )
 
     def _shown(self, post: Post) -> authoring.Post:
+        from publisher.render.cover import cover_of
         from publisher.render.images import embedded
         from publisher.render.markdown import published_markdown
 
-        content = post.content
+        content, cover = post.content, cover_of(post)
         return authoring.Post(
             post.key,
             content.title,
@@ -132,6 +133,8 @@ class _Fitted(Destination):
             content.slug,
             post.language,
             post.date,
+            cover.data,
+            cover.media_type,
         )
 
 

@@ -13,6 +13,8 @@ from publisher.actions.sources import add_source, poll_now, try_source
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import Interrupted
 from publisher.domain.posts import Content
+from publisher.render.cover import title_card
+from publisher.render.images import image_of
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.sources import parsers
 from publisher.steps.pipeline import advance_run
@@ -308,6 +310,30 @@ def test_a_broken_destination_never_reads_as_delivered(newsroom, create, release
 
     delivery = newsroom.deliveries(article)["mine"]
     assert not delivery.public and f"mine.py, line {4 + (create == '1')}" in delivery.fault.message
+
+
+def test_a_destination_is_given_the_title_card_and_then_the_chosen_cover(newsroom, editor):
+    plugin = """
+        import pathlib
+        @destination
+        class Mine:
+            def create(self, post):
+                name = post.cover_type.replace("/", ".")
+                pathlib.Path(__file__).with_name(name).write_bytes(post.cover)
+                return 1
+            def update(self, id, post): self.create(post)
+            def release(self, id, post): ...
+    """
+    add_plugin(newsroom.home, "mine", plugin)
+    newsroom.home.settings(destinations={"mine": {"type": "mine"}})
+    reopen(newsroom)
+    newsroom.store.images.save(chosen := image_of(title_card("Another picture", "en")))
+
+    editor.edit(added(newsroom), cover=chosen.id)
+
+    card, own = (newsroom.home.path / "plugins" / f"image.{end}" for end in ("png", "jpeg"))
+    assert card.read_bytes() == title_card(TEXT.title, "en")
+    assert image_of(own.read_bytes()).media_type == "image/jpeg"
 
 
 def test_doctor_is_content_once_the_call_that_failed_succeeds(newsroom):
