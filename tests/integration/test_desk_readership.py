@@ -69,6 +69,14 @@ def test_an_upload_is_charted_and_a_week_with_no_reads_known_is_not_zero(newsroo
     assert page.press("Upload the table", file=table("no table")).status == 400
 
 
+def test_a_skipped_row_is_explained_in_chinese(desk):
+    page = desk.editor(language="zh").get("/readership")
+
+    page = page.press("上传表格", file=table("标题,阅读量\n甲,100\n乙,很多\n"))
+
+    assert "第 3 行：'很多' 不是计数。" in page.text
+
+
 def test_subjects_are_shown_with_their_sample_sizes(newsroom, readers, mei):
     hits = [ReadsRow(f"Robots {n}", None, ago(newsroom, 20 + n), 900) for n in range(3)]
     readers.bring(*hits, *(ReadsRow(str(n), None, ago(newsroom, 18 + n), 300) for n in range(12)))

@@ -15,8 +15,9 @@ from publisher.desk.forms import Done, acts
 from publisher.desk.site import chosen_workflow, editor, number_asked, services, site
 from publisher.desk.slices import slice_of, span_asked, words_asked
 from publisher.desk.uploads import uploaded_file
-from publisher.desk.words import _, ngettext
+from publisher.desk.words import _, language, ngettext
 from publisher.domain.errors import Refused
+from publisher.phrases import reworded
 from publisher.readership.tables.table import parse_table
 
 page = Blueprint("readership", __name__, url_prefix="/readership")
@@ -144,7 +145,7 @@ def _left_out(done: metrics.TableImport) -> tuple[str, ...]:
         )
         warnings.append(told % {"num": count})
     if done.skipped:
-        first = " ".join(map(str, done.skipped[:_SKIPPED_NAMED]))
+        first = " ".join(reworded(str(each), language()) for each in done.skipped[:_SKIPPED_NAMED])
         told = _("Rows or cells skipped: %(num)d. %(first)s")
         warnings.append(told % {"num": len(done.skipped), "first": first})
     return tuple(warnings)
