@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from publisher.agent.effects import UNKNOWN, Confirm, Effect, Withheld
 from publisher.agent.errors import in_words
 from publisher.agent.schema import compact_schema
-from publisher.domain.errors import PublisherError
+from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
 from publisher.domain.secrets import mask_known, redact
 from publisher.domain.text import one_line, printable
@@ -150,6 +150,8 @@ class Tool(Generic[P, R]):
             return self._failed(arguments, f"{late} {advice}")
         try:
             return self._gave(arguments, running.result())
+        except StorageError:  # Recorded as a result, it would outlast the outage.
+            raise
         except PublisherError as error:
             return self._failed(arguments, str(error))
         except (Exception, SystemExit) as error:  # noqa: BLE001  (the tool boundary)

@@ -6,6 +6,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from publisher.agent.tools import tool
+from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted
 from publisher.domain.secrets import keep_secret
 
@@ -99,12 +100,13 @@ def test_an_exception_becomes_a_result_without_secrets(kind):
     assert use.result == f"Error: {kind.__name__}: https://a.example/?token=[hidden] failed"
 
 
-def test_an_interruption_is_not_a_failure_of_the_tool():
+@pytest.mark.parametrize("kind", [Interrupted, StorageError])
+def test_an_interruption_or_a_failing_database_is_not_a_failure_of_the_tool(kind):
     @tool
     def read() -> str:
-        raise Interrupted
+        raise kind("Stop here.")
 
-    with pytest.raises(Interrupted):
+    with pytest.raises(kind):
         read.use("{}")
 
 
