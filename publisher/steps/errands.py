@@ -65,8 +65,12 @@ def _reworked(context: StepContext, errand: Errand, task: Task, earlier: list[Re
     if digest_by is not Origin.MODEL:
         return content
     apart = replace(task, journal=task.journal.within("prepare"))
-    fresh = packaged(context.as_step("prepare"), apart, errand.article, content)
-    return replace(content, digest=fresh.digest)
+
+    def fresh() -> str:
+        return packaged(context.as_step("prepare"), apart, errand.article, content).digest
+
+    # An outage keeps the old digest. The check is asked about that one, so a later try keeps it.
+    return replace(content, digest=apart.journal.once("digest", "result", str, fresh))
 
 
 ERRANDS = {"check": check_again, "revise": revise}

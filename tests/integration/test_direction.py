@@ -120,6 +120,24 @@ def test_a_revision_takes_the_editors_view_as_a_source_and_voids_approval(newsro
     assert VIEW not in newsroom.home.markdown_files[0].read_text()
 
 
+def test_a_revision_that_outlasts_an_outage_enters_review_as_it_was_checked(newsroom):
+    article = one_article(newsroom)
+    digest, packaging = newsroom.content(article).digest, newsroom.agents.publisher
+    busy = refusal(429, "Busy.", headers={"Retry-After": "30"})
+
+    def checker(chat):
+        del newsroom.agents.checker
+        newsroom.agents.publisher = lambda chat: packaging(chat) | {"digest": "No model saw this."}
+        return busy
+
+    newsroom.agents.publisher, newsroom.agents.checker = lambda _: busy, checker
+    drafts.revise(newsroom.services, article, VIEW, "mei")
+    newsroom.work(patience=timedelta(hours=1))
+
+    assert VIEW in newsroom.content(article).markdown
+    assert (newsroom.content(article).digest, newsroom.flags(article)) == (digest, [])
+
+
 def test_a_revision_never_overwrites_an_edit_made_meanwhile(newsroom, editor):
     article = one_article(newsroom)
     started = drafts.revise(newsroom.services, article, VIEW, "mei")
