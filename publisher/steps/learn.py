@@ -84,7 +84,9 @@ def learn(context: StepContext, task: Task) -> list[Taught]:
             # The same texts would fail again, and hold up all that come after them.
             store.lessons.learn(workflow, homework.up_to)
         raise
-    taught = _worth_keeping(answer.lessons, homework.lessons, store.lessons.deleted(workflow))
+    # As they are now, so that a run resumed after storing its lessons does not double them.
+    known, deleted = store.lessons.active(workflow), store.lessons.deleted(workflow)
+    taught = _worth_keeping(answer.lessons, known, deleted)
     store.lessons.learn(workflow, homework.up_to, taught, answer.drop)
     return taught
 

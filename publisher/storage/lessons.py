@@ -69,10 +69,9 @@ class Lessons:
     def learn(
         self, workflow: str, up_to: int, taught: Sequence[Taught] = (), drop: Collection[int] = ()
     ) -> None:
-        """Once for each `up_to`. What the editor has pinned or deleted meanwhile stays so."""
+        """What the editor has pinned or deleted meanwhile stays so."""
         with self.db.write() as connection:
-            if (connection.scalar(_studied(workflow)) or 0) >= up_to:
-                return
+            up_to = max(up_to, connection.scalar(_studied(workflow)) or 0)
             upsert(connection, studied, [{"workflow": workflow, "event_id": up_to}])
             learnt = {"workflow": workflow, "pinned": False, "deleted": False}
             connection.execute(delete(lessons).filter_by(**learnt).where(lessons.c.id.in_(drop)))

@@ -5,10 +5,13 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.memory import forget, pin, remember
+from publisher.actions.run_control import retry_run
 from publisher.domain.errors import NotFound
+from publisher.domain.journal import Interrupted
 from publisher.domain.posts import Content
 from publisher.memory.feedback import Change, changes_between
 from publisher.steps.learn import queue_learning
+from publisher.storage.lessons import Lessons
 from tests.support.agents import task_of
 
 PLAIN = "Open with the news, not with why it matters."
@@ -133,6 +136,30 @@ def test_a_lesson_cannot_smuggle_in_a_link_or_hold_up_later_ones(newsroom, writt
 
     assert texts(newsroom) == [PLAIN]
     assert written[0].title not in task_of(newsroom.agents.chats("tutor")[-1])
+
+
+def test_a_retry_keeps_the_lessons_that_it_draws(newsroom, written):
+    run = taught_by(newsroom, written[0], "See https://example.com")
+    newsroom.agents.tutor = lambda _: {"lessons": [{"text": PLAIN, "articles": [written[0].id]}]}
+
+    retry_run(newsroom.services, run.id)
+    newsroom.work()
+
+    assert (run.status, texts(newsroom)) == ("failed", [PLAIN])
+
+
+def test_a_stop_just_after_lessons_are_stored_does_not_double_them(newsroom, written, monkeypatch):
+    learn = Lessons.learn
+
+    def learn_and_stop(*arguments):
+        learn(*arguments)
+        monkeypatch.setattr(Lessons, "learn", learn)
+        raise Interrupted
+
+    monkeypatch.setattr(Lessons, "learn", learn_and_stop)
+    run = taught_by(newsroom, written[0], PLAIN)
+
+    assert (run.status, run.epoch, texts(newsroom)) == ("done", 2, [PLAIN])
 
 
 def test_a_change_late_in_a_long_sentence_is_still_shown():
