@@ -42,6 +42,7 @@ class Board:
         self._yielded: dict[str, Keyed] = {}  # what each step has given so far
         self._failures: dict[str, list[Failure]] = {}
         self._lists: dict[str, Keyed] = {}
+        self._idle: set[str] = set()  # finished steps that had no item to work on
         self._made_good: set[str] = set()  # failed tasks whose fallback did the work
 
     def open_tasks(self) -> list[Ready]:
@@ -76,11 +77,14 @@ class Board:
             return Outcome(RunStatus.WAITING, self._outputs, waits, wake_at)
         if not faults:
             return Outcome(RunStatus.DONE, self._outputs, faults)
+        status = RunStatus.PARTIAL if self._has_a_result() else RunStatus.FAILED
+        return Outcome(status, self._outputs, faults)
+
+    def _has_a_result(self) -> bool:
+        """One of the last steps gave something; or each did its work, which may give nothing."""
         needed = {name for step in self._steps for name in (*step.needs, step.for_each)}
-        some_result = any(output for name, output in self._outputs.items() if name not in needed)
-        return Outcome(
-            RunStatus.PARTIAL if some_result else RunStatus.FAILED, self._outputs, faults
-        )
+        last = {step.name for step in self._steps} - needed
+        return any(map(self._outputs.get, last)) or last <= self._outputs.keys() - self._idle
 
     def _once(self, task: Ready) -> list[Ready]:
         ended = self._settled(task)
@@ -114,6 +118,8 @@ class Board:
         complete = not unfinished and (step.entries or step.for_each in self._outputs)
         if complete and not 0 < stopped == len(items):
             self._outputs[step.name] = list(results.values())
+            if not items:
+                self._idle.add(step.name)
         return unfinished
 
     def _items(self, whole: Ready) -> Keyed:

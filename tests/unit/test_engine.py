@@ -70,6 +70,14 @@ def test_a_run_with_no_result_has_failed_but_one_with_no_items_is_done(journal):
     assert advance(line(lambda task: task.item, items=[]), Journal()).status == "done"
 
 
+def test_a_run_is_partial_if_its_last_step_did_its_work_and_gave_nothing():
+    sent = line(raising(PermanentError("No.")), lambda _: None)
+    counted = [*sent[:2], Step("count", lambda _: 0, needs=("first",))]
+    assert advance(sent, Journal()).status == advance(counted, Journal()).status == "partial"
+    never_reached = line(raising(PermanentError("No.")), items=["b", None])
+    assert advance(never_reached, Journal()).status == "failed"
+
+
 def test_a_step_waits_for_all_that_it_needs_and_is_skipped_if_that_fails(journal):
     join = Step("join", lambda task: "".join(task.inputs["second"]), needs=("second",))
     steps = [*line(lambda task: None if task.item == "b" else task.item), join]
