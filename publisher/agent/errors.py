@@ -1,6 +1,6 @@
 """How an agent's run fails, and how a mistake is put to the model."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ValidationError
 
@@ -8,13 +8,16 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.secrets import redact
 from publisher.domain.text import printable, shorten
 
+_Failure = Literal["bad_answer", "limit", "loop"]
+# A fault of one of these kinds lies in the recorded replies, so replaying them would fail again.
+AGENT_FAILURES: tuple[str, ...] = get_args(_Failure)
 _MOST_PROBLEMS = 8
 
 
 class AgentFailed(PublisherError):
     """The model was reached, but the run ended without a usable answer."""
 
-    def __init__(self, message: str, *, kind: Literal["bad_answer", "limit", "loop"]) -> None:
+    def __init__(self, message: str, *, kind: _Failure) -> None:
         super().__init__(message, kind=kind)
 
 

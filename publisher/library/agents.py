@@ -1,5 +1,6 @@
 """Agents and conversations."""
 
+import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from hashlib import sha256
 from itertools import count
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from publisher.agent import loop
 from publisher.agent.delegation import AgentTool
@@ -85,6 +86,8 @@ class Agent(Generic[T]):
     ) -> None:
         if plain := [each for each in tools if not isinstance(each, Tool)]:
             raise TypeError(f"{plain[0]!r} is no tool. Put @tool on it, or use agent.as_tool().")
+        if output not in (None, str) and BaseModel not in getattr(output, "__mro__", ()):
+            raise TypeError(f"output must be a pydantic model, not {output!r}.")
         self._instructions, self._name, self._tools = instructions, name, tuple(tools)
         self._output, self._model = output, model
         self._limits, self._sampling = Limits(max_rounds, restarts=1), Sampling(temperature)
@@ -124,7 +127,9 @@ class Conversation(Generic[T]):
         earlier, task = self._thread.leading_to(text)
         journal = _journal_for(self._agent.name, *earlier, task)
         answer = self._agent.run(task, journal=journal, confirm=self._confirm, earlier=earlier)
-        self._thread = self._thread.after(text, str(to_json(answer.value)))
+        value = to_json(answer.value)
+        said = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        self._thread = self._thread.after(text, said)
         return answer
 
     def _notes_on(self, turns: str) -> Notes | None:

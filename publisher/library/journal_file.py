@@ -37,7 +37,8 @@ class EntriesInFile(EntriesInMemory):
         super().forget(key)
 
     def _append(self, record: object) -> None:
-        with self._lock, self._path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+        line = json.dumps(record, ensure_ascii=False) + "\n"
+        with self._lock, self._path.open("ab") as file:
+            file.write(line.encode(errors="backslashreplace"))  # A file's name may not be UTF-8.
             file.flush()
             os.fsync(file.fileno())

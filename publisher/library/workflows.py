@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeVar, cast, get_type_hints, overload
 from filelock import FileLock, Timeout
 from pydantic import JsonValue
 
+from publisher.agent.errors import AGENT_FAILURES
 from publisher.domain.errors import Fault, PermanentError, Refused
 from publisher.domain.journal import EntriesInMemory, Entry, Journal, from_json, to_json
 from publisher.engine.advance import advance
@@ -161,10 +162,11 @@ def _opened(path: Path, held: ExitStack) -> EntriesInFile:
 
 def _reopen(steps: Sequence[Step], store: EntriesInMemory) -> None:
     def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
-        return recorded if fault.kind in ("bad_answer", "loop", "limit") else ()
+        return recorded if fault.kind in AGENT_FAILURES else ()
 
     names = {each.name for step in steps for each in (step, step.fallback) if each}
     ours = [each for each in store.entries.values() if each.key.partition("/")[0] in names]
     redo = plan_redo(steps, ours, spoilt)
-    for key in (*redo.moves, *redo.tasks):
+    # The failed task goes after those that followed it: a kill must not leave them looking sound.
+    for key in (*redo.moves, *reversed(redo.tasks)):
         store.forget(key)

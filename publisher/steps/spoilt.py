@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from publisher.agent.errors import AGENT_FAILURES
 from publisher.domain.errors import Fault
 from publisher.domain.flags import UNCHECKED
 from publisher.domain.journal import Entry, from_json
@@ -20,7 +21,7 @@ def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
     if fault.kind == "no_evidence":
         readings = (each for each in recorded if each.kind == "evidence")
         return [each for each in readings if not from_json(Evidence, each.data).documents]
-    if fault.kind not in ("bad_answer", "loop", "limit", UNCHECKED):
+    if fault.kind not in (*AGENT_FAILURES, UNCHECKED):
         return ()
     return recorded[_first_bad(fault, recorded) :]
 

@@ -1,4 +1,5 @@
 import logging
+import os
 import re
 import subprocess
 import sys
@@ -161,6 +162,20 @@ class Count(BaseModel):
     n: int
 
 
+def test_a_conversation_shows_the_model_its_earlier_answers_as_json(model):
+    model.script({"n": 1}, {"n": 2})
+    conversation = Agent("Count.", output=Count).conversation()
+
+    assert [conversation.say("Next.").value.n for _ in range(2)] == [1, 2]
+    assert model.chats[1]["messages"][2]["content"] == '{"n": 1}'
+
+
+@pytest.mark.parametrize("output", [int, list[str], Count(n=1)])
+def test_an_output_that_is_no_pydantic_model_is_refused_at_once(output):
+    with pytest.raises(TypeError, match="pydantic model"):
+        Agent("Count.", output=output)
+
+
 def test_steps_branch_join_fall_back_and_redo_only_what_failed(tmp_path):
     workflow, together, seen, broken = Workflow(), Barrier(2, timeout=20), [], {2}
 
@@ -196,6 +211,34 @@ def test_steps_branch_join_fall_back_and_redo_only_what_failed(tmp_path):
     assert second.status == "done" and sorted(seen) == [1, 2, 2, 3]
     with pytest.raises(PublisherError, match="other inputs"):
         workflow.run(most=5, journal=journal)
+
+
+def test_a_kill_while_failures_are_reopened_leaves_no_stale_result(tmp_path):
+    workflow, journal, divisors = Workflow(), tmp_path / "run.jsonl", {1: 1, 2: 0}
+
+    @workflow.step(for_each="numbers")
+    def shares(item: int) -> int:
+        return item // divisors[item]
+
+    @workflow.step
+    def total(shares: list[int]) -> int:
+        return sum(shares)
+
+    assert workflow.run(numbers=[1, 2], journal=journal).outputs["total"] == 1
+    kept, divisors[2] = len(journal.read_bytes().splitlines()), 1
+    workflow.run(numbers=[1, 2], journal=journal)
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[: kept + 1]))
+
+    assert workflow.run(numbers=[1, 2], journal=journal).outputs["total"] == 3
+
+
+def test_a_journal_keeps_a_file_name_that_is_not_utf_8(tmp_path):
+    workflow, names = Workflow(), [os.fsdecode("稿件.md".encode("gbk"))]
+    workflow.step(lambda: names[0])
+
+    outcomes = [workflow.run(journal=tmp_path / "run.jsonl") for _ in range(2)]
+
+    assert [list(each.outputs.values()) for each in outcomes] == [names, names]
 
 
 def test_a_missing_input_or_someone_elses_file_is_refused_before_any_step_runs(tmp_path):
