@@ -1,23 +1,22 @@
 """Texts as vectors, from a provider's /embeddings or from sentence-transformers."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import Any, Protocol
 
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
 from publisher.config.models import ModelSettings
-from publisher.domain.errors import PermanentError, TransientError
+from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import redact
 from publisher.domain.text import one_line, shorten
 from publisher.llm.contract import Usage
-from publisher.llm.failures import failure_of, wrong_address
 from publisher.llm.openai_chat import OpenAIChat, loading
 from publisher.llm.prices import cost_of
+from publisher.llm.reading import read_reply
 
 Vector = Sequence[float]
 
@@ -67,11 +66,9 @@ class ProviderEmbedder:
         return 10 if self.settings.preset == "qwen" else 32  # DashScope refuses more.
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
-        body = self._ask(texts)
-        try:
-            reply = _Reply.model_validate_json(body)
-        except ValidationError:
-            raise failure_of(self.settings, 200, body[:5000].decode(errors="replace")) from None
+        asked = {"model": self.settings.model, "input": list(texts), "encoding_format": "float"}
+        send = partial(self._endpoint.create, **asked)
+        reply = read_reply(self.settings, send, _Reply, _LARGEST_REPLY)
         if self.spent:
             usage = Usage(reply.usage.total_tokens if reply.usage else 0, 0)
             self.spent(replace(usage, cost=cost_of(usage, self.settings)))
@@ -85,33 +82,6 @@ class ProviderEmbedder:
     def _endpoint(self) -> Any:
         with loading:
             return OpenAIChat(self.settings).client().embeddings.with_streaming_response
-
-    def _ask(self, texts: Sequence[str]) -> bytearray:
-        endpoint, settings = self._endpoint, self.settings
-        import httpx2
-        import openai
-
-        ends = time.monotonic() + settings.timeout.total_seconds()
-        asked = {"model": settings.model, "input": list(texts), "encoding_format": "float"}
-        body = bytearray()
-        try:
-            with endpoint.create(**asked) as response:
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if time.monotonic() > ends:
-                        raise self._silent("it is too slow")
-                    if len(body) > _LARGEST_REPLY:
-                        raise wrong_address(settings, "its reply is over 16 MB")
-        except openai.APIStatusError as error:
-            raise failure_of(settings, error.status_code, error.response.text) from None
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            raise self._silent(error.__cause__ or error) from None
-        return body
-
-    def _silent(self, why: object) -> TransientError:
-        return TransientError(
-            f"{self.name} gave no answer ({why}). Check {self.settings.place_of('base_url')}."
-        )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,47 @@
+"""Reads the reply of an embedding or image model, within its time and size."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from publisher.config.models import ModelSettings
+from publisher.domain.errors import TransientError
+from publisher.llm.failures import failure_of, wrong_address
+
+T = TypeVar("T", bound=BaseModel)
+
+
+def read_reply(
+    settings: ModelSettings, send: Callable[[], Any], shape: type[T], most_bytes: int
+) -> T:
+    """`send` calls one of the SDK's streaming endpoints. It is called once."""
+    import httpx2
+    import openai
+
+    ends = time.monotonic() + settings.timeout.total_seconds()
+    body = bytearray()
+    try:
+        with send() as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if time.monotonic() > ends:
+                    raise _silent(settings, "it is too slow")
+                if len(body) > most_bytes:
+                    raise wrong_address(settings, f"its reply is over {most_bytes / 1e6:.0f} MB")
+    except openai.APIStatusError as error:
+        raise failure_of(settings, error.status_code, error.response.text) from None
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        raise _silent(settings, error.__cause__ or error) from None
+    try:
+        return shape.model_validate_json(body)
+    except ValidationError:
+        raise failure_of(settings, 200, body[:5000].decode(errors="replace")) from None
+
+
+def _silent(settings: ModelSettings, why: object) -> TransientError:
+    return TransientError(
+        f"{settings.model} at {settings.base_url} gave no answer ({why}). "
+        f"Check {settings.place_of('base_url')}."
+    )
