@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -39,6 +40,11 @@ class StepContext:
     def settings(self) -> WorkflowSettings:
         return self.snapshot.settings
 
+    @property
+    def today(self) -> date:
+        """The day on which the run began, so that a resumed run says the same."""
+        return self.run.created_at.astimezone(self.services.zone).date()
+
     @cached_property
     def sources(self) -> Sequence[SourceSettings]:
         """Those to poll and to take items from. One given with the command is never paused."""
@@ -73,7 +79,7 @@ class StepContext:
             "workflow": self.settings,
             "samples": self.snapshot.samples,
             "memory": self.snapshot.memory,
-            "today": self.run.created_at.astimezone(self.services.zone).date(),
+            "today": self.today,
         }
         return fill(self.snapshot.prompts, language, name, **shared, **values)
 

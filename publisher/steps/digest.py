@@ -1,7 +1,6 @@
 """With no model: a digest of the top stories, made of attributed excerpts and links."""
 
 import re
-from datetime import date
 from functools import partial
 
 from publisher.domain.articles import Origin, Topic
@@ -37,8 +36,7 @@ def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
     stories = [candidate.story for candidate in shortlist.candidates[:DIGEST_STORIES]]
     documents = in_parallel(partial(_document, context), (story.items[0] for story in stories))
     covers = dict.fromkeys(item.identity for story in stories for item in story.items)
-    day: date = context.run.created_at.astimezone(context.services.zone).date()
-    title = _WORDS[shortlist.language]["title"].format(day=day)
+    title = _WORDS[shortlist.language]["title"].format(day=context.today)
     reason = "No model is configured."
     return Topic(
         "digest",

@@ -19,7 +19,7 @@ from publisher.steps.filtered import is_filtered
 from publisher.steps.leads import lead_of
 from publisher.steps.options import options_of
 from publisher.steps.ordered import MOST_LINKS, pasted_links
-from publisher.steps.questions import Planner, Question
+from publisher.steps.planner import Planner, Question
 from publisher.steps.researcher import UNANSWERED, Finding, Pile, Researcher
 from publisher.steps.variables import fill_in
 

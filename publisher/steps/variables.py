@@ -28,7 +28,7 @@ def step_named(context: StepContext, name: str) -> StepSettings:
 def run_variables(context: StepContext) -> dict[str, Any]:
     return {
         "topic": context.snapshot.topic,
-        "today": context.run.created_at.astimezone(context.services.zone).date(),
+        "today": context.today,
         "language": context.settings.language,
         "workflow": context.settings,
         "memory": context.snapshot.memory,
