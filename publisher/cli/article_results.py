@@ -15,6 +15,8 @@ from publisher.domain.deliveries import Delivery
 from publisher.domain.posts import Content
 from publisher.steps.services import Services
 
+_COUNTS = ("revision", "accepted_flags")  # An event stores each of its details as text.
+
 id_argument = click.argument("article_id", metavar="ID", type=ID)
 
 
@@ -97,7 +99,7 @@ def in_full(services: Services, article: Article) -> dict[str, object]:
             ],
             "history": [
                 {"at": views.iso(services, event.at), "by": event.actor, "action": event.action}
-                | dict(event.detail)
+                | {name: int(v) if name in _COUNTS else v for name, v in event.detail.items()}
                 for event in articles.history(article.id)
             ],
         }

@@ -22,7 +22,7 @@ from publisher.cli.follow import follow
 from publisher.cli.invocation import ID, Invocation, invoked
 from publisher.cli.messages import sending_news
 from publisher.cli.run import raise_for_runs, say_what_is_next, see_through
-from publisher.cli.runs import happening_lines
+from publisher.cli.runs import happening_json, happening_lines
 from publisher.cli.wiring import editor_name, open_home, read_home, services_of
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.exchanges import Exchange, RejectProposal
@@ -108,7 +108,7 @@ def _ask(
         "proposal": proposal and {"action": proposal.action, "text": in_words(proposal)},
         "tokens": usage.tokens,
         "cost": usage.cost,
-        "events": [{"name": e.name, "kind": e.entry.kind, **e.particulars} for e in happenings],
+        "events": list(map(happening_json, happenings)),
     }
     for each in happenings if reasoning else ():
         if each.entry.kind != "prompt":

@@ -114,14 +114,24 @@ def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> N
 
 @memory.command()
 @click.argument("key")
-@click.option("--off", is_flag=True, help="Unpin it.")
 @workflow_option
 @invoked
-def pin(invocation: Invocation, key: str, off: bool, workflow: str | None) -> None:
+def pin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Put a note or lesson first. No model changes or drops a pinned lesson."""
     services = open_home(invocation)
-    actions.pin(services, services.home.workflow_name(workflow), key, not off)
-    _changed(invocation, services, workflow, f"{'Unpinned' if off else 'Pinned'} {key}.")
+    actions.pin(services, services.home.workflow_name(workflow), key, True)
+    _changed(invocation, services, workflow, f"Pinned {key}.")
+
+
+@memory.command()
+@click.argument("key")
+@workflow_option
+@invoked
+def unpin(invocation: Invocation, key: str, workflow: str | None) -> None:
+    """Let a pinned note or lesson take its turn with the others again."""
+    services = open_home(invocation)
+    actions.pin(services, services.home.workflow_name(workflow), key, False)
+    _changed(invocation, services, workflow, f"Unpinned {key}.")
 
 
 @memory.command()

@@ -22,6 +22,16 @@ from publisher.steps.daily_cap import cap_reached
 from publisher.steps.services import Services
 
 _PREVIEW_CHARACTERS = 110
+# The rest of a journal is internal, so scripts are not given it to rely on.
+_PUBLIC_FIELDS = {
+    "prompt": ("agent", "instructions", "task"),
+    "turn": (
+        *("model", "reasoning", "text"),
+        *("tokens", "input_tokens", "cached_tokens", "output_tokens", "cost"),
+    ),
+    "tool": ("tool", "arguments", "result", "failed"),
+    "note": ("text",),
+}
 
 
 @click.group()
@@ -151,12 +161,7 @@ def _today_line(services: Services) -> str:
 
 
 def _task_json(services: Services, task: TaskRecord) -> dict[str, Any]:
-    events = [
-        {"name": each.name, "kind": each.entry.kind}
-        | _timing(services, each.entry)
-        | dict(each.particulars)
-        for each in task.happenings
-    ]
+    events = [happening_json(each) | _timing(services, each.entry) for each in task.happenings]
     return (
         {
             "name": task.entry.key,
@@ -166,6 +171,12 @@ def _task_json(services: Services, task: TaskRecord) -> dict[str, Any]:
         | _timing(services, task.entry)
         | {"tokens": task.usage.tokens, "events": events}
     )
+
+
+def happening_json(happening: Happening) -> dict[str, Any]:
+    kind = happening.entry.kind
+    fields = {name: happening.particulars.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
+    return {"name": happening.name, "kind": kind} | fields
 
 
 def _timing(services: Services, entry: Entry) -> dict[str, Any]:

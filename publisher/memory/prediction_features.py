@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from publisher.domain.text import HAN, terms
+from publisher.domain.text import HAN, HAN_CHARACTER, terms
 from publisher.memory.prediction import Traits
 
 _TERMS = 0.1
@@ -28,7 +28,6 @@ _LONGEST_TITLE = 200
 _MOST_SOURCES = 20
 _BANDS = np.arange(1.5, 7, 0.5)  # of the logarithm of a length
 _COMMON = 24  # stories; above this, a dense column is cheaper than listing the pairs
-_HAN = re.compile(f"[{HAN}]")
 _SHAPE_RULES = [
     (re.compile(pattern), mark)
     for pattern, mark in (("[a-z]+", "a"), ("[A-Z]+", "A"), (r"\d+", "0"), (f"[{HAN}]+", "H"))
@@ -99,7 +98,7 @@ def _features(story: Traits) -> tuple[NDArray[np.uint32], Matrix]:
 
 def _pieces(word: str) -> Iterable[str]:
     """What “robot” shares with “robots”, and 降价 with 涨价."""
-    if _HAN.match(word):
+    if HAN_CHARACTER.match(word):
         return word
     padded = f" {word} "
     return (padded[start : start + 4] for start in range(max(len(padded) - 3, 1)))

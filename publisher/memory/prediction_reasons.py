@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Literal
 
 from publisher.domain.articles import Format
-from publisher.domain.text import HAN, Language, fold, shorten, terms
+from publisher.domain.text import HAN_CHARACTER, Language, fold, shorten, terms
 from publisher.memory.prediction import Example, Traits
 
 Kind = Literal["term", "source", "format", "short", "long"]
@@ -18,7 +18,6 @@ _FEWEST = 3  # articles behind a reason
 _CLEAR = 2  # standard errors from the usual
 _LEAST_SPREAD = 0.3
 _NAME_CHARACTERS = 40
-_HAN = re.compile(f"[{HAN}]")
 # The model may use these, but as a reason they would tell an editor nothing.
 _SAYS_NOTHING = re.compile(
     r".|\d+|an|the|and|or|but|of|to|in|on|at|by|for|from|with|as|into|is|are|was|were|be|has|have"
@@ -147,7 +146,7 @@ def _terms(title: str) -> dict[str, None]:
 
 def _whole(term: str, story: Traits, alike: Sequence[Example]) -> str:
     """A pair of Chinese characters, grown to all that the titles share: 机器 becomes 机器人."""
-    if not _HAN.match(term):
+    if not HAN_CHARACTER.match(term):
         return term
     title, titles = fold(story.title), [fold(each.traits.title) for each in alike]
     start = title.index(term)
@@ -156,8 +155,8 @@ def _whole(term: str, story: Traits, alike: Sequence[Example]) -> str:
     def shared(text: str) -> bool:
         return all(text in each for each in titles)
 
-    while _HAN.match(title, end) and shared(title[start : end + 1]):
+    while HAN_CHARACTER.match(title, end) and shared(title[start : end + 1]):
         end += 1
-    while start and _HAN.match(title, start - 1) and shared(title[start - 1 : end]):
+    while start and HAN_CHARACTER.match(title, start - 1) and shared(title[start - 1 : end]):
         start -= 1
     return title[start:end]

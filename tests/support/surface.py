@@ -32,6 +32,14 @@ def public_names():
     return names - _ALWAYS_REFUSED
 
 
+def commands_that_act():
+    """Those that are not a group of others, as typed after `publisher`."""
+    lines = _commands(program, "publisher")
+    paths = {line.removeprefix("command ") for line in lines if not re.search(" [-<]", line)}
+    leaves = (path for path in paths if not any(each.startswith(f"{path} ") for each in paths))
+    return {path.removeprefix("publisher ") for path in leaves}
+
+
 def _commands(command, path):
     context = click.Context(command)
     yield f"command {path}"

@@ -1,0 +1,184 @@
+"""Users' scripts rely on every field that `--json` prints, so one tour of the commands lists them."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from tests.support.editor import OURS
+from tests.support.feeds import rss
+from tests.support.model import calls
+from tests.support.needs import ROOT
+from tests.support.surface import commands_that_act
+from tests.support.wechat_statistics import Statistics
+
+FILE = "tests/public_json.txt"
+# They run until stopped, or need PostgreSQL.
+NOT_TOURED = {"serve", "worker", "db copy"}
+# Their keys are the user's own words, or a model's.
+FREE_FORM = {"notes", "outputs", "failures", "shown", "arguments", "answer"}
+IDS = {"id", "run", "article"}
+CONFIRMING = [
+    {"name": "collect"},
+    {"name": "pick", "confirm": True},
+    {"name": "write", "for_each": "pick"},
+    {"name": "prepare", "for_each": "write"},
+    {"name": "deliver", "for_each": "prepare", "confirm": True},
+]
+
+
+class Tour:
+    def __init__(self, home):
+        self.home, self.fields = home, set()
+
+    def __call__(self, command, *arguments, code=0):
+        printed = self.home.json(*command.split(), *arguments, code=code)
+        self.fields |= {(command, *each) for each in fields_in(printed, "")}
+        return printed
+
+
+def fields_in(value, place):
+    if isinstance(value, list):
+        for each in value:
+            yield from fields_in(each, f"{place}[]")
+    for name, inner in value.items() if isinstance(value, dict) else ():
+        yield place or ".", name
+        if name in IDS:
+            assert isinstance(inner, str | None), f"{place}.{name} is an id, so it is a string"
+        if name == "revision":
+            assert isinstance(inner, int | None), f"{place}.revision is a number"
+        if name not in FREE_FORM:
+            yield from fields_in(inner, f"{place}.{name}")
+
+
+def listed():
+    for line in (ROOT / FILE).read_text().splitlines():
+        where, names = line.split(": ")
+        yield from ((*where.rsplit(" ", 1), name) for name in names.split())
+
+
+def as_lines(fields):
+    names = defaultdict(list)
+    for command, place, name in sorted(fields):
+        names[f"{command} {place}"].append(name)
+    return "\n".join(f"{where}: {' '.join(each)}" for where, each in names.items())
+
+
+def without_a_home(tour, home):
+    article = home.write("article.md", "# Ferries\n\nThe town bought 12 ferries last year.")
+    source = home.write("source.txt", "The town bought 14 ferries last year.")
+    tour("check", article, "--source", source, code=1)
+    tour("render", article, "--for", "wechat")
+    tour("init", "--home", home.path.with_name("another"))
+    tour("demo", "--home", home.path.with_name("demo"))
+
+
+def following(tour, newsroom):
+    entry = {"title": "Tides", "link": "https://news.example/tides", "summary": "They turn."}
+    feed = newsroom.site.serve("/more.xml", rss("More", [entry]))
+    tour("sources test", feed)
+    tour("sources add", feed)
+    tour("sources poll")
+    tour("sources pause", feed)
+    tour("sources resume", feed)
+    tour("sources list")
+    tour("sources import", newsroom.home.write("feeds.opml", tour("sources export")["opml"]))
+    #RM
+    tour("schedule")
+    tour("doctor")
+
+
+def running(tour, newsroom):
+    run = tour("run")["run"]
+    tour("runs list")
+    tour("runs show", run)
+    tour("runs cancel", run)
+    tour("runs retry", run)
+    tour("resume")
+    tour("runs confirm", run)
+    tour("runs show", run)
+    article = tour("runs confirm", run)["articles"][0]["id"]
+    tour("runs show", run)
+    return article
+
+
+def reviewing(tour, newsroom, article):
+    write = newsroom.home.write
+    tour("drafts revise", article, "Ferries matter more than they seem to.")
+    tour("drafts edit", article, "--file", write("new.md", "# Ferries\n\nIt bought 12 of them."))
+    tour("drafts check", article)
+    tour("drafts list")
+    tour("drafts approve", article, code=1)
+    own = tour("drafts add", write("own.md", "# Tides\n\nThey turn twice a day."))["id"]
+    tour("drafts bundle", article, own)
+    tour("drafts reject", own, "--reason", "Too slow")
+    tour("drafts approve", article, "--accept-flags")
+    tour("drafts resolve", article, "--live")
+    tour("drafts show", article)
+    tour("metrics set", article, "120", "--destination", "mp")
+    tour("drafts withdraw", article, code=1)  # What was sent by hand comes down by hand.
+
+
+def counting(tour, newsroom):
+    first, second = tour("metrics sync")["matches"]
+    tour("metrics matches")
+    tour("metrics accept", first["id"], "--article", first["articles"][0]["id"])
+    tour("metrics decline", second["id"])
+    today = newsroom.services.today
+    rows = [f"Ferry news {n},{today - timedelta(days=20 + n)},{100 * n}" for n in range(1, 9)]
+    table = "\n".join(["title,published,reads", *rows, f"Tides,{today},lots"])
+    tour("metrics import", newsroom.home.write("reads.csv", table), "--destination", "mp")
+    tour("metrics report")
+
+
+def remembering(tour, newsroom):
+    tour("memory set", "tone", "Plain words about ferries")
+    tour("memory pin", "tone")
+    tour("memory show")
+    tour("memory search", "ferries")
+    tour("memory unpin", "tone")
+    tour("memory forget", "tone")
+    newsroom.model.script(calls(("propose_run", {})), "I have proposed a run.")
+    tour("ask", "Start a run")
+
+
+def administering(tour):
+    tour("editors add", "mei")
+    tour("editors reset-password", "mei")
+    tour("editors list")
+    tour("editors remove", "mei")
+    tour("db upgrade")
+    tour("db restore", tour("db backup")["file"])
+
+
+@pytest.fixture
+def sent_under_other_titles(newsroom, editor, wechat):
+    newsroom.ahead, wechat.clock = timedelta(days=-9), newsroom.clock
+    destinations = {"mp": wechat.settings(), "files": {"type": "markdown", "folder": "out"}}
+    newsroom.configure(destinations, topics=1, schedule="0 8 1 1 *", steps=CONFIRMING)
+    statistics = Statistics(wechat)
+    for title, retitled in (("Harbour news", "渡轮起飞了"), ("Orchard news", "果园丰收了")):
+        editor.approve(article := editor.add(replace(OURS, title=title)))
+        statistics.read(wechat.send(wechat.place_of(title)[0]), 64, title=retitled)
+        editor.look(article)
+    newsroom.ahead = timedelta()
+
+
+@pytest.mark.usefixtures("sent_under_other_titles")
+def test_every_command_prints_the_listed_fields_and_no_others(home, newsroom):
+    tour = Tour(home)
+    without_a_home(tour, home)
+    following(tour, newsroom)
+    article = running(tour, newsroom)
+    newsroom.agents.tutor = lambda _: {"lessons": [{"text": "Be brief.", "articles": [article]}]}
+    reviewing(tour, newsroom, article)
+    counting(tour, newsroom)
+    remembering(tour, newsroom)
+    home.close()
+    administering(tour)
+
+    gone, new = set(listed()) - tour.fields, tour.fields - set(listed())
+    assert not gone, f"Print these again. Never remove a field from {FILE}:\n{as_lines(gone)}"
+    assert not new, f"Add these to {FILE}:\n{as_lines(new)}"
+    assert {command for command, *_ in tour.fields} == commands_that_act() - NOT_TOURED
