@@ -30,6 +30,7 @@ from publisher.actions.metrics import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.runtime.allocator import return_large_blocks
 from publisher.runtime.logs import log_to_console
+from publisher.runtime.tuning import tune_the_process
 from publisher.steps.learn import queue_learning
 from tests.support.agents import Agents, task_of
 from tests.support.feeds import rss
@@ -40,6 +41,7 @@ from tests.support.web import Site
 
 DAYS_A_MONTH, NEW_A_DAY, ARTICLES = 30, 20, 3
 MOST_GROWTH = 0.2
+_DAYS_ON_THE_SITE = 40  # longer than a collected item is kept
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,17 @@ def days_of(room: Newsroom, rows: list[dict[str, str]], days: int) -> Iterator[D
         ]
         queue_learning(services, services.home.workflow())
         room.work()
-        for kept in (room.model.chats, room.model.requests, room.site.requests):
-            kept.clear()
+        room.store.retention.prune(services.home.settings.retention)
+        forget_the_past(room, day)
+
+
+def forget_the_past(room: Newsroom, day: int) -> None:
+    """The stand-ins share this process, and what they pile up is not the product's memory."""
+    for kept in (room.model.chats, room.model.requests, room.site.requests):
+        kept.clear()
+    for number in range(max(day - _DAYS_ON_THE_SITE, 0) * NEW_A_DAY)[-NEW_A_DAY:]:
+        del room.site.pages[f"/wire/{number}"]
+        room.news.entries[number] = None
 
 
 def main() -> int:
@@ -102,7 +113,8 @@ def main() -> int:
     if given.months < 3 or len(rows) < given.months * DAYS_A_MONTH * NEW_A_DAY:
         parser.error(f"give at least 3 months, and {NEW_A_DAY} rows for each day")
     log_to_console(logging.ERROR)
-    return_large_blocks()  # The daemon does both.
+    tune_the_process()  # The daemon does all three.
+    return_large_blocks()
     gc.freeze()
     names, months = [field.name for field in fields(Day)], []
     with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:

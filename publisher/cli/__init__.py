@@ -1,7 +1,5 @@
 """The command line. A command's module is imported only when that command is used."""
 
-import atexit
-import gc
 import io
 import sys
 from importlib import import_module
@@ -10,6 +8,7 @@ import click
 
 from publisher.cli.invocation import Invocation, common_options
 from publisher.domain.errors import Fault, PublisherError, UsageError
+from publisher.runtime.tuning import tune_the_process
 
 # Name: its module, and its line in the help.
 _COMMANDS = {
@@ -58,7 +57,7 @@ def publisher() -> None:
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # Or Python spends half a second collecting, just before it exits.
+    tune_the_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

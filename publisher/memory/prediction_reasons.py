@@ -1,10 +1,13 @@
 """Says why a story should do well or badly, in figures that an editor can check."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import exp, sqrt
+from operator import attrgetter
 from statistics import fmean
 from typing import Literal
 
@@ -83,8 +86,14 @@ class Past:
     def __init__(self, examples: Sequence[Example]) -> None:
         self._examples = examples
         self._spread = max(sqrt(fmean([each.score**2 for each in examples])), _LEAST_SPREAD)
-        self._lengths = [each.traits.length for each in examples]
-        self._terms = [_terms(each.traits.title) for each in examples]
+        self._by_length = sorted(examples, key=lambda each: each.traits.length)
+        self._by_term: defaultdict[str, list[Example]] = defaultdict(list)
+        self._by_source: defaultdict[str, list[Example]] = defaultdict(list)
+        for each in examples:
+            for term in _terms(each.traits.title):
+                self._by_term[term].append(each)
+            for name in set(each.traits.sources):
+                self._by_source[name].append(each)
 
     def outlook(self, story: Traits, score: float) -> Outlook:
         agreeing = [each for each in self._records(story) if each and each.errors * score > 0]
@@ -101,15 +110,13 @@ class Past:
 
     def _records(self, story: Traits) -> Iterator[Record | None]:
         for term in _terms(story.title):
-            pairs = zip(self._examples, self._terms, strict=True)
-            if len(alike := [each for each, own in pairs if term in own]) >= _FEWEST:
+            if len(alike := self._by_term[term]) >= _FEWEST:
                 yield self._record("term", _whole(term, story, alike), alike)
         for name in story.sources:
-            alike = [each for each in self._examples if name in each.traits.sources]
-            yield self._record("source", name, alike)
-        sized, length = list(zip(self._examples, self._lengths, strict=True)), story.length
-        shorter = [each for each, size in sized if size <= length]
-        longer = [each for each, size in sized if size >= length]
+            yield self._record("source", name, self._by_source[name])
+        sized, length = self._by_length, attrgetter("traits.length")
+        shorter = sized[: bisect_right(sized, story.length, key=length)]
+        longer = sized[bisect_left(sized, story.length, key=length) :]
         if 3 * len(shorter) <= len(sized):
             yield self._record("short", "", shorter)
         if 3 * len(longer) <= len(sized):

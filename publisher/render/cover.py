@@ -4,6 +4,7 @@ WeChat shows a cover whole in some places and as its central square in others, s
 inside that square and the sides hold only ornament.
 """
 
+from functools import lru_cache
 from io import BytesIO
 from zlib import crc32
 
@@ -45,6 +46,7 @@ def cover_of(post: Post) -> StoredImage:
     return image_of(encoded(ImageOps.fit(upright(own), size), JPEG))
 
 
+@lru_cache(maxsize=32)  # A run draws its cards ahead of their delivery.
 def title_card(title: str, language: Language) -> bytes:
     """A PNG image. The same title always gives the same card."""
     font = ImageFont.truetype(str(FONT_PATH), 100, index=_SIMPLIFIED_CHINESE_FACE)

@@ -1,7 +1,6 @@
 """The check step: code and a model look for unsupported claims, and the writer mends them."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from publisher.domain.flags import Report
 from publisher.domain.journal import from_json
 from publisher.domain.posts import Content
 from publisher.engine.graph import Task
+from publisher.steps.ahead import draw_ahead, while_the_model_thinks
 from publisher.steps.context import StepContext
 from publisher.steps.judge import Verdicts, judge
 from publisher.steps.mend import mend
@@ -87,8 +87,9 @@ class Checker:
             return agent.run(request, journal=journal, check=complete).value
 
         sentences = self.examiner.unjudged(content, earlier)
-        with ThreadPoolExecutor(1) as meanwhile:
+        with while_the_model_thinks() as meanwhile:
             by_code = meanwhile.submit(copy_context().run, self.examiner.by_code, content)
+            meanwhile.submit(draw_ahead, context, content, language)
             flags = judge(self.examiner.subject(content), ask, sentences)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)

@@ -10,9 +10,9 @@ from publisher.domain.runs import Episode, Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance
 from publisher.engine.graph import Outcome
+from publisher.steps.ahead import load_ahead
 from publisher.steps.graph import steps_of
 from publisher.steps.heartbeat import send_heartbeat
-from publisher.steps.loading import load_ahead
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.storage.runs import RunEntries

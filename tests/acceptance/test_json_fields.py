@@ -1,4 +1,4 @@
-"""Users' scripts rely on every field that `--json` prints, so one tour of the commands lists them."""
+"""Scripts rely on every field that `--json` prints, so one tour of the commands lists them."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -84,7 +84,7 @@ def following(tour, newsroom):
     tour("sources resume", feed)
     tour("sources list")
     tour("sources import", newsroom.home.write("feeds.opml", tour("sources export")["opml"]))
-    #RM
+    tour("sources remove", feed)
     tour("schedule")
     tour("doctor")
 

@@ -5,6 +5,7 @@ import pytest
 
 from publisher.actions.runs import hurry_everything, start_run
 from publisher.domain.errors import SettingsError
+from publisher.render.cover import title_card
 from publisher.steps.pipeline import advance_run
 from tests.support.agents import stories_in, task_of
 from tests.support.model import Says, refusal
@@ -291,3 +292,13 @@ def test_with_no_model_it_makes_one_digest_that_says_so(newsroom):
     assert "no AI model wrote any of it" in text and "<script" not in text.split("---")[2]
     assert f"> {HEADLINES[0]}. The summary adds" in text
     assert f"Source: [Wire]({newsroom.site.url}/wire/0)" in text
+
+
+def test_a_title_card_is_drawn_during_the_check_and_not_again(newsroom, wechat):
+    newsroom.configure({"mp": wechat.settings()}, topics=1)
+    title_card.cache_clear()
+
+    [article] = newsroom.articles(newsroom.run())
+
+    assert newsroom.deliveries(article.id)["mp"].status == "draft"
+    assert (title_card.cache_info().misses, title_card.cache_info().hits) == (1, 1)
