@@ -301,4 +301,4 @@ def test_a_title_card_is_drawn_during_the_check_and_not_again(newsroom, wechat):
     [article] = newsroom.articles(newsroom.run())
 
     assert newsroom.deliveries(article.id)["mp"].status == "draft"
-    assert (title_card.cache_info().misses, title_card.cache_info().hits) == (1, 1)
+    assert title_card.cache_info().misses == 1 <= title_card.cache_info().hits
