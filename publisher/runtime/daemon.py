@@ -8,10 +8,8 @@ import structlog
 
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.runtime.allocator import return_large_blocks
-from publisher.runtime.daily_sync import DailySync
+from publisher.runtime.chores import daemons_chores
 from publisher.runtime.executor import Executor, executor_for
-from publisher.runtime.housekeeping import Housekeeping
-from publisher.runtime.messenger import Messenger
 from publisher.runtime.schedule import Alarms
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.steps.delivery.upkeep import expire_drafts
@@ -32,9 +30,7 @@ class Daemon:
     def __init__(self, watch: SettingsWatch) -> None:
         self._watch = watch
         self._alarms = Alarms(watch.services, watch.workflows)
-        self._daily_sync = DailySync(watch)
-        self._messenger = Messenger(watch)
-        self._housekeeping = Housekeeping(watch.services)
+        self._chores = daemons_chores()
         self._dispatched = time.monotonic()
         self._database_failing = False
         self._probe_due = 0.0
@@ -51,7 +47,8 @@ class Daemon:
                 # Not stop.wait(): the signal handler that sets it could find its lock held.
                 time.sleep(POLL_SECONDS)
             log.info("daemon.draining")
-        self._messenger.finish()
+        for chore in self._chores:
+            chore.finish()
         log.info("daemon.stopped")
 
     def ailments(self) -> list[str]:
@@ -107,9 +104,8 @@ class Daemon:
                 self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
                 self._keep_up()
             if executor.in_charge:
-                self._daily_sync.tick()
-                self._messenger.tick()
-                self._housekeeping.tick()
+                for chore in self._chores:
+                    chore.start_if_due(self._watch)
             self._dispatched = time.monotonic()
         except PublisherError as error:
             self._report(error)

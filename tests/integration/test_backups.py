@@ -13,7 +13,7 @@ from publisher.actions import drafts
 from publisher.actions.run_control import retry_run
 from publisher.actions.runs import hurry_everything, start_run
 from publisher.domain.errors import Refused, StorageError
-from publisher.runtime.housekeeping import keep_house
+from publisher.runtime.chores import keep_house
 from publisher.runtime.schedule import queue_due_run
 from publisher.storage import backups
 from publisher.storage.restoring import restore

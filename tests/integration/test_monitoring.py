@@ -18,9 +18,9 @@ from publisher.domain.errors import Refused
 from publisher.domain.states import DeliveryStatus
 from publisher.runtime import daemon as daemon_module
 from publisher.runtime import schedule
+from publisher.runtime.chores import keep_house
 from publisher.runtime.daemon import Daemon
 from publisher.runtime.executor import Executor
-from publisher.runtime.housekeeping import keep_house
 from publisher.runtime.settings_watch import SettingsWatch
 from publisher.storage import database
 from tests.support.needs import ROOT
