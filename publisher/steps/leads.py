@@ -9,7 +9,6 @@ from publisher.sources.relevance import query_terms, relevance
 from publisher.sources.urls import identity_of
 from publisher.sources.web_search import search_web
 from publisher.steps.context import StepContext
-from publisher.storage.item_search import items_holding
 
 MOST_LEADS = 6
 _SIEVED = 40
@@ -69,7 +68,7 @@ def distinct(leads: list[Lead]) -> list[Lead]:
 
 def _collected(context: StepContext, query: str) -> list[Lead]:
     wanted, sources = query_terms(query), [source.key for source in context.sources]
-    sieved = items_holding(context.store.database, context.run.workflow, sources, wanted, _SIEVED)
+    sieved = context.store.items.holding(context.run.workflow, sources, wanted, _SIEVED)
     leads = [lead_of(context, each) for each in sieved if each.has_page or each.lead]
     scored = [(relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])

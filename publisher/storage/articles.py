@@ -25,6 +25,8 @@ from publisher.storage.tables import (
     runs,
 )
 
+IS_LATEST = (revisions.c.article_id == articles.c.id) & (revisions.c.number == articles.c.revision)
+
 
 @dataclass(frozen=True)
 class Articles:

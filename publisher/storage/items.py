@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import reduce
 from hashlib import sha256
+from operator import add
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, case, insert, select, update
 
-from publisher.domain.clock import Clock
 from publisher.domain.stories import Collected, Document, Item, Listing
 from publisher.domain.text import one_line, shorten
 from publisher.storage.database import Database, upsert
@@ -68,20 +69,32 @@ def save_rows(
 @dataclass(frozen=True)
 class Items:
     db: Database
-    clock: Clock
-
-    def save(
-        self, workflow: str, source: str, listing: Listing, identify: Callable[[Item], str]
-    ) -> None:
-        now, rows = self.clock(), rows_of(listing, identify, ranked=False)
-        with self.db.write() as connection:
-            save_rows(connection, workflow, source, rows, now, now)
 
     def of_sources(self, workflow: str, sources: Sequence[str]) -> list[Collected]:
         query = select(*_WITHOUT_TEXT).where(
             items.c.workflow == workflow, items.c.source.in_(sources)
         )
         return self.db.all(Collected, query.order_by(items.c.id))
+
+    def holding(
+        self, workflow: str, sources: Sequence[str], terms: Sequence[str], limit: int
+    ) -> list[Collected]:
+        """Those with the most of the terms, a title counting for more than a body."""
+        if not terms:
+            return []
+        points = (
+            case(
+                (items.c.title.icontains(term, autoescape=True), 2),
+                (items.c.text.icontains(term, autoescape=True), 1),
+                else_=0,
+            )
+            for term in terms
+        )
+        score = reduce(add, points).label("score")
+        query = select(*_WITHOUT_TEXT, score).where(
+            items.c.workflow == workflow, items.c.source.in_(sources)
+        )
+        return self.db.all(Collected, query.order_by(score.desc(), items.c.id.desc()).limit(limit))
 
     def text_of(self, item_id: int) -> str:
         return "".join(self.db.values(select(items.c.text).where(items.c.id == item_id)))

@@ -1,4 +1,4 @@
-"""The small values that destinations share across processes."""
+"""The small values that processes share, such as a destination's token."""
 
 from dataclasses import dataclass
 from datetime import datetime

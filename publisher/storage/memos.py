@@ -15,11 +15,12 @@ from publisher.domain.journal import from_json
 from publisher.domain.posts import Content
 from publisher.domain.recall import Match, Memo
 from publisher.domain.states import ArticleStatus
+from publisher.storage.articles import IS_LATEST
 from publisher.storage.database import Database, as_value
 from publisher.storage.tables import articles, memo_terms, memos, notes, readings, revisions
 
 _FIELDS = [memos.c[each.name] for each in fields(Memo)]
-_IS_NOTE = memos.c.article_id.is_(None) & memos.c.reading_id.is_(None)
+IS_NOTE = memos.c.article_id.is_(None) & memos.c.reading_id.is_(None)
 # An imported row may turn out to be one of our articles, which has a memo of its own.
 _STILL_COUNTS = ~(
     select(readings.c.id)
@@ -66,10 +67,7 @@ class Memos:
         return sorted(self.db.values(written))
 
     def texts_of(self, article_ids: Collection[int]) -> list[tuple[Article, Content]]:
-        latest = (revisions.c.article_id == articles.c.id) & (
-            revisions.c.number == articles.c.revision
-        )
-        query = select(articles, revisions.c.content).join(revisions, latest)
+        query = select(articles, revisions.c.content).join(revisions, IS_LATEST)
         rows = self.db.rows(query.where(articles.c.id.in_(article_ids)).order_by(articles.c.id))
         return [(as_value(Article, row), from_json(Content, row.content)) for row in rows]
 
@@ -87,7 +85,7 @@ class Memos:
     def notes_behind(self, workflow: str) -> list[Memo] | None:
         """All of the notes, if any has changed."""
         now = select(notes.c.key, notes.c.value).filter_by(workflow=workflow)
-        indexed = select(memos.c.title, memos.c.lead).filter_by(workflow=workflow).where(_IS_NOTE)
+        indexed = select(memos.c.title, memos.c.lead).filter_by(workflow=workflow).where(IS_NOTE)
         indexed = indexed.filter_by(day=None)  # true of every note, and lets an index find them
         wanted, held = (set(map(tuple, self.db.rows(query))) for query in (now, indexed))
         return None if wanted == held else [Memo(key, lead=text) for key, text in sorted(wanted)]
@@ -100,7 +98,7 @@ class Memos:
         self._replace(workflow, old, fresh)
 
     def replace_notes(self, workflow: str, fresh: Mapping[Memo, Collection[str]]) -> None:
-        self._replace(workflow, (memos.c.workflow == workflow) & _IS_NOTE, fresh)
+        self._replace(workflow, (memos.c.workflow == workflow) & IS_NOTE, fresh)
 
     def count(self, workflow: str) -> int:
         return int(self.db.values(select(func.count()).where(memos.c.workflow == workflow))[0])
@@ -122,7 +120,7 @@ class Memos:
         own = select(memos.c.id).filter_by(workflow=workflow)
         titled = own.where(memos.c.title.icontains(text, autoescape=True))
         noted = own.filter_by(day=None).where(
-            _IS_NOTE, memos.c.lead.icontains(text, autoescape=True)
+            IS_NOTE, memos.c.lead.icontains(text, autoescape=True)
         )
         found = self.db.values(titled.order_by(memos.c.id.desc()).limit(limit))
         return sorted({*found, *self.db.values(noted)}, reverse=True)[:limit]

@@ -10,6 +10,7 @@ from publisher.domain.clock import Clock
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.storage.database import Database
+from publisher.storage.runs import RUN_COLUMNS
 from publisher.storage.tables import messages, runs
 
 _OPENED = "opened"  # the key of a channel's first row
@@ -62,8 +63,7 @@ class Messages:
 
     def runs_since(self, workflow: str, moment: datetime, limit: int) -> list[Run]:
         """Those of the latest `limit` that go on, or ended since then. The earliest first."""
-        columns = (column for column in runs.c if column.name != "snapshot")
-        query = select(*columns).where(_real(workflow)).order_by(runs.c.id.desc()).limit(limit)
+        query = select(*RUN_COLUMNS).where(_real(workflow)).order_by(runs.c.id.desc()).limit(limit)
         latest = reversed(self.db.all(Run, query))
         return [run for run in latest if (run.finished_at or moment) >= moment]
 

@@ -15,7 +15,7 @@ from publisher.domain.journal import from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language, one_line, title_key
-from publisher.storage.articles import insert_article
+from publisher.storage.articles import IS_LATEST, insert_article
 from publisher.storage.changes import announce_on_article
 from publisher.storage.database import Database
 from publisher.storage.deliveries import add_deliveries, wake_deliveries
@@ -91,15 +91,14 @@ class Review:
 
     def unreviewed_since(self, workflow: str, moment: datetime) -> list[Article]:
         """In review, unchanged since then, and never let out anywhere."""
-        latest = (revisions.c.article_id == articles.c.id) & (
-            revisions.c.number == articles.c.revision
-        )
         out = select(deliveries.c.id).where(
             deliveries.c.article_id == articles.c.id,
             deliveries.c.released_revision.is_not(None) | deliveries.c.live_at.is_not(None),
         )
         query = select(articles).filter_by(workflow=workflow, status=ArticleStatus.REVIEW)
-        old = query.join(revisions, latest).where(revisions.c.created_at <= moment, ~out.exists())
+        old = query.join(revisions, IS_LATEST).where(
+            revisions.c.created_at <= moment, ~out.exists()
+        )
         return self.db.all(Article, old)
 
     def save_report(self, article_id: int, revision: int, report: Report) -> None:

@@ -18,7 +18,7 @@ from publisher.storage.changes import announce
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import articles, journal, runs, schedules
 
-_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
+RUN_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
 UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
 # A clock set back by more than this was wrong before, and is not waited for.
 _LONGEST_SETBACK = timedelta(days=2)
@@ -68,7 +68,7 @@ class Runs:
         return since
 
     def get(self, run_id: int) -> Run:
-        if run := self.db.first(Run, select(*_COLUMNS).where(runs.c.id == run_id)):
+        if run := self.db.first(Run, select(*RUN_COLUMNS).where(runs.c.id == run_id)):
             return run
         raise NotFound(f"There is no run {run_id}. `publisher runs list` shows them.")
 
@@ -89,7 +89,7 @@ class Runs:
         only += [runs.c.workflow == workflow] if workflow else []
         only += [runs.c.status == status] if status else []
         only += [runs.c.id < before] if before else []
-        query = select(*_COLUMNS).where(*only).order_by(runs.c.id.desc()).limit(limit)
+        query = select(*RUN_COLUMNS).where(*only).order_by(runs.c.id.desc()).limit(limit)
         return self.db.all(Run, query)
 
     def titles(self, run_ids: Sequence[int]) -> dict[int, list[str]]:
@@ -104,15 +104,15 @@ class Runs:
 
     def last_errand(self, workflow: str, errand: str | None) -> Run | None:
         """With None, the last run that was no errand."""
-        query = select(*_COLUMNS).filter_by(workflow=workflow, errand=errand)
+        query = select(*RUN_COLUMNS).filter_by(workflow=workflow, errand=errand)
         return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
 
     def unfinished(self) -> list[Run]:
-        return self.db.all(Run, select(*_COLUMNS).where(UNFINISHED).order_by(runs.c.id))
+        return self.db.all(Run, select(*RUN_COLUMNS).where(UNFINISHED).order_by(runs.c.id))
 
     def ready(self) -> list[Run]:
         """Those that an executor may take. `running` is among them: its executor may have died."""
-        query = select(*_COLUMNS).where(self._is_ready()).order_by(runs.c.id)
+        query = select(*RUN_COLUMNS).where(self._is_ready()).order_by(runs.c.id)
         return self.db.all(Run, query)
 
     def claim(self, run_id: int) -> Run | None:
@@ -121,7 +121,7 @@ class Runs:
             update(runs)
             .where(runs.c.id == run_id, self._is_ready())
             .values(status=RunStatus.RUNNING, epoch=runs.c.epoch + 1, wake_at=None, fault=None)
-            .returning(*_COLUMNS)
+            .returning(*RUN_COLUMNS)
         )
         with self.db.write() as connection:
             row = connection.execute(statement).first()
@@ -159,7 +159,7 @@ class Runs:
 
     def errands_on(self, article_id: int) -> list[Run]:
         """The earliest first."""
-        query = select(*_COLUMNS).filter_by(article_id=article_id).order_by(runs.c.id)
+        query = select(*RUN_COLUMNS).filter_by(article_id=article_id).order_by(runs.c.id)
         return self.db.all(Run, query)
 
     def _is_ready(self) -> ColumnElement[bool]:
@@ -175,7 +175,7 @@ class Runs:
             created_at=self.clock(),
             **more,
         )
-        run = as_value(Run, connection.execute(statement.returning(*_COLUMNS)).one())
+        run = as_value(Run, connection.execute(statement.returning(*RUN_COLUMNS)).one())
         facts = {"errand": run.errand, "article": run.article_id}
         slot = run.slot and run.slot.isoformat()
         announce(connection, "run.queued", run=run.id, workflow=workflow, slot=slot, **facts)

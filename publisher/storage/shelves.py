@@ -10,6 +10,7 @@ from publisher.domain.posts import Content
 from publisher.domain.readings import Reading
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.domain.text import Language
+from publisher.storage.articles import IS_LATEST
 from publisher.storage.database import Database
 from publisher.storage.tables import articles, deliveries, readings, revisions
 
@@ -61,12 +62,9 @@ class Shelves:
         only += [articles.c.workflow == workflow] if workflow else []
         only += [articles.c.status == status] if status else []
         only += [articles.c.id < before] if before else []
-        latest = (revisions.c.article_id == articles.c.id) & (
-            revisions.c.number == articles.c.revision
-        )
         columns = articles.c["id", "workflow", "status", "language", "title", "created_at"]
         query = select(*columns, revisions.c.content, revisions.c.report)
-        query = query.outerjoin(revisions, latest).where(~articles.c.dry_run, *only)
+        query = query.outerjoin(revisions, IS_LATEST).where(~articles.c.dry_run, *only)
         return self.db.all(Listed, query.order_by(articles.c.id.desc()).limit(limit))
 
     def out_since(self, moment: datetime, limit: int) -> list[Placement]:

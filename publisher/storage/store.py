@@ -52,7 +52,7 @@ class Store:
         self.spending = Spending(database, clock)
         self.breakers = Breakers(database, clock)
         self.sources = Sources(database, clock)
-        self.items = Items(database, clock)
+        self.items = Items(database)
         self.articles = Articles(database, clock)
         self.shelves = Shelves(database)
         self.editors = Editors(database, clock)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import func, select
 
 from publisher.storage.database import Database, upsert
+from publisher.storage.memos import IS_NOTE
 from publisher.storage.tables import memo_vectors as vectors
 from publisher.storage.tables import memos
 
@@ -26,8 +27,7 @@ class Vectors:
         """The memos with no vector from this model: notes, then the latest."""
         made = select(vectors.c.memo_id).filter_by(workflow=workflow, model=model)
         query = select(memos.c.id).filter_by(workflow=workflow).where(memos.c.id.not_in(made))
-        is_note = memos.c.article_id.is_(None) & memos.c.reading_id.is_(None)
-        order = is_note.desc(), memos.c.day.desc().nulls_last(), memos.c.id.desc()
+        order = IS_NOTE.desc(), memos.c.day.desc().nulls_last(), memos.c.id.desc()
         return self.db.values(query.order_by(*order).limit(limit))
 
     def save(self, workflow: str, model: str, made: Mapping[int, tuple[bytes, bytes]]) -> None:
