@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from threading import Event
 from typing import TYPE_CHECKING, Self
 
@@ -75,9 +74,7 @@ class Executor:
         self._reap()
         services = self._services()
         if not self.in_charge:
-            with suppress(Timeout):
-                self._lock.acquire(blocking=False)
-                services.store.deliveries.release_claims()
+            self._take_charge_if_free(services)
         if not self.in_charge:
             return
         for run in filter(self._takes, services.store.runs.ready()):
@@ -90,6 +87,17 @@ class Executor:
             if self._may_start(name, name):
                 work = self._deliveries.submit(advance_delivery, services, delivery.id)
                 self._busy[name] = name, work
+
+    def _take_charge_if_free(self, services: Services) -> None:
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            return
+        try:
+            services.store.deliveries.release_claims()
+        except Exception:
+            self._lock.release()  # Or the dead executor's deliveries would stay claimed for good.
+            raise
 
     def _may_start(self, lane: str, name: str) -> bool:
         return lane not in self._busy and self._resting_until.get(name, 0) <= time.monotonic()

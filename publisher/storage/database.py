@@ -23,6 +23,7 @@ from sqlalchemy import (
     event,
 )
 from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.pool import StaticPool
 
 from publisher.domain.errors import StorageError
@@ -116,6 +117,8 @@ class Database:
             raise
         except DBAPIError as error:
             raise explained(self.name, error.orig) from error
+        except PoolTimeout as error:  # Every connection waits on a server that does not answer.
+            raise explained(self.name, TimeoutError("no connection came free")) from error
 
     def _upgrade(self, before: Callable[[], object]) -> None:
         with self.connect() as connection:

@@ -5,13 +5,16 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event, update
 
 from publisher.actions import drafts
 from publisher.actions.runs import start_run
 from publisher.domain.errors import StorageError
+from publisher.runtime.executor import Executor
 from publisher.storage import database
+from publisher.storage.tables import deliveries
 from tests.support.editor import OURS
+from tests.support.home import wait_for
 
 
 @pytest.fixture
@@ -93,3 +96,17 @@ def test_a_lock_just_after_a_draft_was_made_makes_no_second_one(
     newsroom.work()
 
     assert editor.states(article) == {"mp": "draft"} and len(wechat.drafts) == 1
+
+
+def test_an_executor_that_starts_on_a_locked_database_still_frees_a_dead_ones_claims(
+    newsroom, editor, other
+):
+    article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+    newsroom.store.database.change(update(deliveries).values(claim=":of a killed daemon"))
+    with Executor(lambda: newsroom.services) as executor:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(StorageError):
+            executor.dispatch()
+        other.rollback()
+        executor.dispatch()
+        wait_for(lambda: editor.states(article) == {"files": "draft"}, 20)

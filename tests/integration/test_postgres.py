@@ -2,6 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from sqlalchemy import make_url, select, update
@@ -91,6 +92,16 @@ def test_a_failed_transaction_leaves_nothing(tmp_path, postgres):
         connection.execute(update(runs).values(epoch=5))
         raise KeyError
     assert store.runs.get(1).epoch == 0
+
+
+def test_having_no_free_connection_is_a_failure_of_the_database(tmp_path, postgres):
+    """Any other error would end a worker's heartbeat for good, and fail its runs."""
+    store = opened(postgres, tmp_path)
+    store.database.engine.pool._timeout = 0.01
+    with pytest.raises(StorageError, match="no connection came free"), ExitStack() as held:
+        for _ in range(11):
+            held.enter_context(store.database.connect())
+    assert store.runs.unfinished() == []
 
 
 def test_nul_characters_and_huge_ids_are_no_fault(tmp_path, postgres):
