@@ -1,6 +1,5 @@
 """`db`: upgrading, backing up, restoring and moving the database."""
 
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,12 +13,11 @@ from publisher.domain.clock import system_clock
 from publisher.domain.errors import Refused, UsageError
 from publisher.storage.backups import back_up, backups_in, new_name
 from publisher.storage.catching_up import CaughtUp, Known, catch_up
-from publisher.storage.database import Database
 from publisher.storage.exclusive import opening, require_unused
 from publisher.storage.moving import move
+from publisher.storage.places import DATABASE_FILE, open_database, place_of
 from publisher.storage.postgres import address_from, name_of
 from publisher.storage.restoring import restore as restore_file
-from publisher.storage.store import DATABASE_FILE, before_upgrade, place_of
 from publisher.storage.upgrading import SCHEMA
 
 P = TypeVar("P", bound=Path | URL)
@@ -43,16 +41,11 @@ def upgrade(invocation: Invocation, no_backup: bool) -> None:
     """Bring the database to this release's format. Any other command does so too."""
     home, place = _home_and_place(invocation)
     _existing(place)
-    made: list[Path | None] = []
-
-    def prepare() -> None:
-        made.append(before_upgrade(place, home.data, system_clock, backup=not no_backup))
-
     with opening(home.data):
-        Database(place, prepare)
-    backup = next(iter(made), None)
-    invocation.result = {"format": SCHEMA, "upgraded": bool(made), "backup": backup and str(backup)}
-    invocation.say(f"{'Upgraded to' if made else 'The database is up to date:'} format {SCHEMA}.")
+        done = open_database(place, home.data, system_clock, backup=not no_backup).upgrade
+    backup = done and done.backup
+    invocation.result = {"format": SCHEMA, "upgraded": bool(done), "backup": backup and str(backup)}
+    invocation.say(f"{'Upgraded to' if done else 'The database is up to date:'} format {SCHEMA}.")
     if backup:
         invocation.say(f"It was first backed up to {backup}.")
 
@@ -89,7 +82,8 @@ def restore(invocation: Invocation, file: Path | None, in_place: bool) -> None:
     if file is None:
         with opening(home.data):
             require_unused(_existing(place))
-            caught_up, kept = catch_up(_opened(home, place), Known(), system_clock()), None
+            database = open_database(place, home.data, system_clock)
+            caught_up, kept = catch_up(database, Known(), system_clock()), None
     elif isinstance(place, URL):
         raise Refused(_BY_PG_RESTORE)
     else:
@@ -105,17 +99,18 @@ def restore(invocation: Invocation, file: Path | None, in_place: bool) -> None:
 @invoked
 def copy(invocation: Invocation, url: str | None) -> None:
     """Move the SQLite database to the empty PostgreSQL database at URL (or DATABASE_URL)."""
-    home, _ = _home_and_place(invocation)
-    if not (typed := url or home.variables.get("DATABASE_URL")):
+    home = read_home(invocation)
+    start_logging(home)
+    own = home.variables.get("DATABASE_URL")
+    if not (typed := url or own):
         raise UsageError("Give the address of a PostgreSQL database, or set DATABASE_URL.")
-    path, target = home.data / DATABASE_FILE, address_from(typed)
-    with opening(_existing(path).parent):
-        _opened(home, path).engine.dispose()
-    counts = move(path, target)
+    target = address_from(typed)
+    is_set = own and address_from(own) == target
+    counts = move(_existing(home.data / DATABASE_FILE), target, system_clock)
     invocation.result = {"rows": counts}
     rows = sum(counts.values())
     invocation.say(f"Copied {rows:,} rows of {len(counts)} tables to {name_of(target)}.")
-    if address_from(home.variables.get("DATABASE_URL", "postgresql://")) != target:
+    if not is_set:
         invocation.say("Now set DATABASE_URL to that address in .env.")
 
 
@@ -129,10 +124,6 @@ def _existing(place: P) -> P:
     if isinstance(place, Path) and not place.exists():
         raise UsageError(f"There is no database at {place}. Is --home right?")
     return place
-
-
-def _opened(home: Home, place: Path | URL) -> Database:
-    return Database(place, partial(before_upgrade, place, home.data, system_clock))
 
 
 def _say_what_waits(invocation: Invocation, caught_up: CaughtUp) -> None:

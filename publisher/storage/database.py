@@ -44,19 +44,27 @@ class Lease:
     check: Callable[[Connection], None]  # raises `Interrupted` once it is lost
 
 
+@dataclass(frozen=True)
+class Upgrade:
+    backup: Path | None
+
+
 class Database:
     lease: Lease | None = None
 
     def __init__(
-        self, place: Path | URL | None, before_upgrade: Callable[[], object] = lambda: None
+        self, place: Path | URL | None, before_upgrade: Callable[[], Path | None] = lambda: None
     ) -> None:
-        """An SQLite file or a PostgreSQL address. With neither, an empty one in memory."""
+        """An SQLite file or a PostgreSQL address. With neither, an empty one in memory.
+
+        `before_upgrade` gives the backup that it made, if any.
+        """
         self.url = place if isinstance(place, URL) else None
         self.path = None if isinstance(place, URL) else place
         self.name = postgres.name_of(self.url) if self.url else str(self.path)
         self.engine = postgres.engine_for(self.url) if self.url else _sqlite_engine(self.path)
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
-        self._upgrade(before_upgrade)
+        self.upgrade = self._bring_up_to_date(before_upgrade)  # None if it needed none
 
     def under(self, lease: Lease) -> "Database":
         """The same database, refusing every write once the lease is lost."""
@@ -120,20 +128,36 @@ class Database:
         except PoolTimeout as error:  # Every connection waits on a server that does not answer.
             raise explained(self.name, TimeoutError("no connection came free")) from error
 
-    def _upgrade(self, before: Callable[[], object]) -> None:
+    def _bring_up_to_date(self, before_upgrade: Callable[[], Path | None]) -> Upgrade | None:
+        found = self._format()
+        if not is_behind(self.name, found):
+            return None
+        if found is None:
+            self._migrate()
+            return None
+        self.engine.dispose()  # The check that nothing has the database open would find us.
+        backup = before_upgrade()
+        try:
+            self._migrate()
+        except Exception:
+            # A service that is restarted after each failure would fill the disk with copies.
+            if backup and self._format() == found:
+                backup.unlink()
+            raise
+        return Upgrade(backup)
+
+    def _format(self) -> str | None:
         with self.connect() as connection:
-            found = format_of(connection)
-        if is_behind(self.name, found):
-            if found:
-                self.engine.dispose()  # It may check that nothing has the database open.
-                before()
-            with self.connect() as connection:
-                if self.url:
-                    connection.exec_driver_sql(postgres.BEGIN)
-                    migrate(connection)
-                    connection.commit()
-                else:
-                    migrate_sqlite(connection)
+            return format_of(connection)
+
+    def _migrate(self) -> None:
+        with self.connect() as connection:
+            if self.url:
+                connection.exec_driver_sql(postgres.BEGIN)
+                migrate(connection)
+                connection.commit()
+            else:
+                migrate_sqlite(connection)
 
 
 def _sqlite_engine(path: Path | None) -> Engine:

@@ -4,21 +4,21 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, func, insert, select, text
 
+from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused, StorageError
-from publisher.storage.database import Database
 from publisher.storage.exclusive import opening, require_unused
-from publisher.storage.store import MOVED_FILE
+from publisher.storage.places import MOVED_FILE, open_database
 from publisher.storage.tables import metadata
 
 _ROWS_AT_ONCE = 200  # A row may hold a picture.
 
 
-def move(path: Path, url: URL) -> dict[str, int]:
+def move(path: Path, url: URL, clock: Clock) -> dict[str, int]:
     """Gives each table's number of rows. The file stays, but the home no longer opens it."""
     with opening(path.parent):
         require_unused(path)
         require_unused(url)
-        source, target = Database(path), Database(url)
+        source, target = (open_database(each, path.parent, clock) for each in (path, url))
         mark = path.with_name(MOVED_FILE)
         try:
             with source.write() as reading, target.write() as writing:

@@ -1,22 +1,19 @@
 """Everything stored, by noun."""
 
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy import URL
 
 from publisher.domain.clock import Clock
-from publisher.domain.errors import SettingsError, StorageError
 from publisher.storage.articles import Articles
 from publisher.storage.audiences import Audiences
-from publisher.storage.backups import back_up, backups_in, new_name
 from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.conversations import Conversations
 from publisher.storage.database import Database, Lease
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.editors import Editors
-from publisher.storage.exclusive import opening, require_unused
+from publisher.storage.exclusive import opening
 from publisher.storage.figures import Figures
 from publisher.storage.images import Images
 from publisher.storage.items import Items
@@ -24,7 +21,7 @@ from publisher.storage.lessons import Lessons
 from publisher.storage.memories import Memories
 from publisher.storage.memos import Memos
 from publisher.storage.messages import Messages
-from publisher.storage.postgres import address_from
+from publisher.storage.places import open_database, place_of
 from publisher.storage.readings import Readings
 from publisher.storage.results import Results
 from publisher.storage.retention import Retention
@@ -37,9 +34,6 @@ from publisher.storage.syncs import Syncs
 from publisher.storage.turnarounds import Turnarounds
 from publisher.storage.vectors import Vectors
 from publisher.storage.vitals import Vitals
-
-DATABASE_FILE = "publisher.db"
-MOVED_FILE = "moved-to-postgresql"
 
 
 class Store:
@@ -88,35 +82,10 @@ class Store:
         Without `create`, a folder that has no database reads as empty and stays untouched.
         """
         place = place_of(folder, url)
-        backing_up = partial(before_upgrade, place, folder, clock)
         if isinstance(place, URL):
-            return cls(Database(place, backing_up), clock)
-        if (folder / MOVED_FILE).exists():
-            raise SettingsError(
-                f"This home has moved to PostgreSQL, so set DATABASE_URL. {place} is out of "
-                f"date; to use it all the same, delete {folder / MOVED_FILE}."
-            )
+            return cls(open_database(place, folder, clock), clock)
         if not create and not place.exists():
             return cls(Database(None), clock)
         # SQLite does not wait for the lock while two first connections switch it to WAL.
         with opening(folder):
-            return cls(Database(place, backing_up), clock)
-
-
-def place_of(folder: Path, url: str | None) -> Path | URL:
-    return address_from(url) if url else folder / DATABASE_FILE
-
-
-def before_upgrade(
-    place: Path | URL, folder: Path, clock: Clock, *, backup: bool = True
-) -> Path | None:
-    require_unused(place)  # by the earlier release, which cannot read the new format
-    if not backup:
-        return None
-    try:
-        return back_up(place, new_name(backups_in(folder), "before-upgrade", clock(), place))
-    except StorageError as error:
-        raise StorageError(
-            f"The database needs an upgrade, which begins with a backup. {error} If you have a "
-            "backup of your own, run `publisher db upgrade --no-backup`."
-        ) from None
+            return cls(open_database(place, folder, clock), clock)

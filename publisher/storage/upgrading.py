@@ -38,7 +38,7 @@ def migrate(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, SCHEMA)
 
 
 def migrate_sqlite(connection: Connection) -> None:

@@ -29,8 +29,9 @@ print(Store.open(pathlib.Path(sys.argv[1]), system_clock).runs.add("daily", {}).
 """
 
 
-def test_the_migrations_yield_exactly_the_tables(tmp_path):
-    with Database(tmp_path / "a.db").engine.connect() as connection:
+@pytest.mark.both_databases
+def test_the_migrations_yield_exactly_the_tables(home):
+    with home.services().store.database.connect() as connection:
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
         assert compare_metadata(context, metadata) == []
 

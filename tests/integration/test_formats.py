@@ -1,20 +1,22 @@
 """Databases of earlier releases: opening them, upgrading them, and moving them to PostgreSQL."""
 
+import re
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import make_url, select
+from sqlalchemy import URL, NullPool, create_engine, inspect, make_url, select
 
 from publisher.actions.editors import log_in
 from publisher.domain.errors import Refused, StorageError
 from publisher.storage import backups, upgrading
 from publisher.storage.database import Database
-from publisher.storage.store import DATABASE_FILE
+from publisher.storage.places import DATABASE_FILE
 from publisher.storage.tables import metadata
-from tests.support.formats import FORMATS, PASSWORD, lay
+from tests.support.formats import FORMATS, PASSWORD, copy_to_postgres, lay
 from tests.support.needs import ROOT
 
 NEXT = """
@@ -29,9 +31,13 @@ def upgrade():
 def go_back_to(kept, newsroom):
     newsroom.home.close()
     lay(kept, newsroom.home)
-    with closing(sqlite3.connect(newsroom.home.path / "data" / DATABASE_FILE)) as connection:
+    file = newsroom.home.path / "data" / DATABASE_FILE
+    if url := newsroom.store.database.url:
+        copy_to_postgres(file, url, kept.name)
+    with closing(sqlite3.connect(file)) as connection:
         [last] = connection.execute("SELECT max(finished_at) FROM journal").fetchone()
     newsroom.ahead = datetime.fromisoformat(last).replace(tzinfo=UTC) - datetime.now(UTC)
+    return url or file
 
 
 def finish(newsroom, editor):
@@ -48,47 +54,83 @@ def finish(newsroom, editor):
 
 @pytest.fixture
 def today(newsroom):
-    go_back_to(FORMATS / upgrading.SCHEMA, newsroom)
-    return newsroom.home.path / "data" / DATABASE_FILE
+    """The place of a database in today's format."""
+    return go_back_to(FORMATS / upgrading.SCHEMA, newsroom)
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize("kept", sorted(FORMATS.iterdir()), ids=lambda folder: folder.name)
 def test_a_kept_database_opens_its_run_finishes_and_its_draft_goes_out(newsroom, editor, kept):
-    go_back_to(kept, newsroom)
+    place = go_back_to(kept, newsroom)
     newsroom.reopen()
-    assert any(contents(newsroom.store.database.path).values())
+    assert any((found := contents(place)).values())
+    assert found == contents(newsroom.home.path / "data" / DATABASE_FILE)  # as SQLite upgrades it
     finish(newsroom, editor)
 
 
 @pytest.fixture
-def next_release(today, tmp_path, monkeypatch):
+def next_release(home, today, tmp_path, monkeypatch):
     def install(statement="SELECT 1"):
         folder = shutil.copytree(ROOT / "migrations", tmp_path / "migrations")
         (folder / "versions" / "9000.py").write_text(NEXT.format(upgrading.SCHEMA, statement))
         monkeypatch.setattr(upgrading, "MIGRATIONS", folder)
         monkeypatch.setattr(upgrading, "SCHEMA", "9000")
+        patch = f"u.MIGRATIONS, u.SCHEMA = {str(folder)!r}, '9000'"
+        program = f"from publisher import cli; import publisher.storage.upgrading as u; {patch}"
+        home.program = [sys.executable, "-c", f"{program}; cli.main()"]
 
     return install
 
 
-def is_upgraded(path):
-    with closing(sqlite3.connect(path)) as connection:
-        return bool(connection.execute("SELECT 1 FROM sqlite_master WHERE name='later'").fetchall())
+def is_upgraded(place):
+    url = place.set(drivername="postgresql+psycopg") if isinstance(place, URL) else None
+    return inspect(create_engine(url or f"sqlite:///{place}", poolclass=NullPool)).has_table(
+        "later"
+    )
 
 
+def backups_of(home):
+    return list(home.path.glob("data/backups/*"))
+
+
+@pytest.mark.both_databases
 def test_an_upgrade_backs_up_first_and_the_work_goes_on(newsroom, editor, today, next_release):
     next_release()
     newsroom.reopen()
-    [backup] = today.parent.glob("backups/before-upgrade-*.db")
-    assert is_upgraded(today) and not is_upgraded(backup)
+    [backup] = backups_of(newsroom.home)
+    assert backup.name.startswith("before-upgrade-") and is_upgraded(today)
+    assert b"alembic_version" in (saved := backup.read_bytes()) and b"later (" not in saved
     finish(newsroom, editor)
 
 
-def test_an_upgrade_that_fails_changes_nothing(newsroom, today, next_release):
+@pytest.mark.both_databases
+def test_an_upgrade_that_fails_changes_nothing_and_piles_up_no_backups(
+    newsroom, today, next_release
+):
     next_release("SELECT * FROM nowhere")
     with pytest.raises(StorageError, match="nowhere"):
         newsroom.reopen()
-    assert not is_upgraded(today)
+    assert not is_upgraded(today) and backups_of(newsroom.home) == []
+
+
+@pytest.mark.on_postgres
+def test_with_no_pg_dump_the_daemon_says_what_to_do_and_that_works(newsroom, today, next_release):
+    home, before = newsroom.home, contents(today)
+    next_release()
+    home.env["PATH"] = str(home.path)
+
+    told = home.run("serve", "--port", 0, code=1).err
+
+    advised = re.findall("`(.*?)`", told)
+    assert advised == ["pg_dump --format custom", "publisher db upgrade --no-backup"]
+    assert advised[1] in (ROOT / "docs" / "install.md").read_text("utf-8")
+    assert not is_upgraded(today) and backups_of(home) == []
+    assert home.json(*advised[1].split()[1:]) == {
+        "format": "9000",
+        "upgraded": True,
+        "backup": None,
+    }
+    assert is_upgraded(today) and backups_of(home) == [] and contents(today) == before
 
 
 def test_an_upgrade_that_would_orphan_rows_is_undone(newsroom, today, next_release):
@@ -103,7 +145,7 @@ def test_no_upgrade_beside_the_old_release_or_without_a_backup(
 ):
     old = Database(today)
     next_release()
-    with pytest.raises(Refused, match="Stop the daemon"):
+    with pytest.raises(Refused, match=r"needs an upgraded database.*Stop the daemon"):
         newsroom.reopen()
     old.engine.dispose()
     monkeypatch.setattr(backups, "_SPARE_BYTES", shutil.disk_usage(today).total)
@@ -131,7 +173,8 @@ def test_a_home_moves_to_postgres_whole_and_only_once(newsroom, editor, today, p
     assert counts.keys() == metadata.tables.keys() and all(counts.values())
     assert contents(make_url(postgres)) == contents(today)
     assert "is in use: it has rows" in home.run("db", "copy", postgres, code=1).err
-    assert "has moved to PostgreSQL" in home.run("runs", "list", code=2).err
+    for command in ("runs list", "db backup"):  # A backup would be of the stale file.
+        assert "has moved to PostgreSQL" in home.run(*command.split(), code=2).err
     home.database = {"DATABASE_URL": postgres}
     newsroom.reopen()
     finish(newsroom, editor)

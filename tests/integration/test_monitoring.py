@@ -1,6 +1,7 @@
 """Logs, health, metrics and the heartbeat."""
 
 import json
+import os
 import re
 import sqlite3
 from contextlib import closing
@@ -172,6 +173,20 @@ def test_a_change_from_the_desk_is_logged_and_a_refused_one_is_not(newsroom, edi
         newsroom.store.review.approve(stale, "lin", ["elsewhere"])
     [logged] = caplog.messages
     assert "article.approved" in logged and "mei" in logged
+
+
+def test_a_full_log_file_is_rotated_and_the_oldest_of_five_is_dropped(home):
+    home.settings(log_file="logs/a.log")
+    home.workflow(sources=["feed.xml"])
+    for number in range(1, 6):
+        home.write(f"logs/a.log.{number}", str(number))
+    os.truncate(log := home.write("logs/a.log", "0"), 10_000_000)
+
+    home.run("drafts", "add", home.write("own.md", "# Ferries\n\nThey now fly.\n"))
+
+    old = sorted(log.parent.glob("a.log.*"))
+    assert [file.read_bytes()[:1] for file in old] == [b"0", b"1", b"2", b"3", b"4"]
+    assert json.loads(log.read_text("utf-8").splitlines()[0])["event"] == "article.writing"
 
 
 def test_a_log_file_that_cannot_be_written_is_named(home):

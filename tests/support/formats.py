@@ -11,9 +11,10 @@ from datetime import timedelta
 from io import BytesIO
 from pathlib import Path
 from threading import Event
+from unittest.mock import patch
 
 from PIL import Image
-from sqlalchemy import select
+from sqlalchemy import MetaData, NullPool, create_engine, func, insert, null, select
 
 from publisher.actions import editors, memory, metrics, pictures
 from publisher.actions.runs import confirm_topics, start_run
@@ -23,9 +24,10 @@ from publisher.domain.readings import ReadsRow
 from publisher.runtime.schedule import queue_due_run
 from publisher.steps.learn import queue_learning
 from publisher.steps.pipeline import advance_run
-from publisher.storage.store import DATABASE_FILE
+from publisher.storage import upgrading
+from publisher.storage.database import Database
+from publisher.storage.places import DATABASE_FILE
 from publisher.storage.tables import memos, metadata
-from publisher.storage.upgrading import SCHEMA
 from tests.support.editor import Editor
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
@@ -54,6 +56,29 @@ def lay(kept, home):
     with closing(sqlite3.connect(home.path / "data" / DATABASE_FILE)) as connection:
         dump = (kept / "database.sql").read_text("utf-8")
         connection.executescript(dump.replace(_HOME, str(home.path)))
+
+
+def copy_to_postgres(path, url, revision):
+    """Makes that database what the release of that format would have left, with the file's rows.
+
+    Tables are read from the two databases, since today's may differ from those of that format.
+    """
+    source = create_engine(f"sqlite:///{path}", poolclass=NullPool)
+    target = create_engine(url.set(drivername="postgresql+psycopg"), poolclass=NullPool)
+    with target.begin() as writing:
+        writing.exec_driver_sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    with patch.object(upgrading, "SCHEMA", revision):
+        Database(url).engine.dispose()
+    with source.connect() as reading, target.begin() as writing:
+        (kept := MetaData()).reflect(reading)
+        (made := MetaData()).reflect(writing)
+        for name in (each.name for each in kept.sorted_tables if each.name != "alembic_version"):
+            for row in reading.execute(select(kept.tables[name])).mappings():
+                # A plain None would be stored as JSON's null.
+                values = {key: null() if value is None else value for key, value in row.items()}
+                writing.execute(insert(made.tables[name]).values(values))
+        for name, highest in reading.exec_driver_sql("SELECT name, seq FROM sqlite_sequence"):
+            writing.execute(select(func.setval(func.pg_get_serial_sequence(name, "id"), highest)))
 
 
 def _long_ago(newsroom):
@@ -122,7 +147,7 @@ def main():
             fill(Newsroom(home, site, model))
         with closing(sqlite3.connect(home.path / "data" / DATABASE_FILE)) as connection:
             dump = "\n".join(connection.iterdump()).replace(str(home.path), _HOME)
-        shutil.rmtree(kept := FORMATS / SCHEMA, ignore_errors=True)
+        shutil.rmtree(kept := FORMATS / upgrading.SCHEMA, ignore_errors=True)
         shutil.copytree(home.path / "out", kept / "out")
         heading = "-- Made by tests/support/formats.py. Model-written, and fictional."
         (kept / "database.sql").write_text(f"{heading}\n{dump}\n", "utf-8")

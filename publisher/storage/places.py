@@ -1,0 +1,54 @@
+"""Where a home's database is, and opening it with the care that an upgrade needs."""
+
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import URL
+
+from publisher.domain.clock import Clock
+from publisher.domain.errors import Refused, SettingsError, StorageError
+from publisher.storage.backups import back_up, backups_in, new_name
+from publisher.storage.database import Database
+from publisher.storage.exclusive import require_unused
+from publisher.storage.postgres import address_from
+
+DATABASE_FILE = "publisher.db"
+MOVED_FILE = "moved-to-postgresql"
+
+
+def place_of(folder: Path, url: str | None) -> Path | URL:
+    """PostgreSQL if there is a `url`, else a file in the folder."""
+    if url:
+        return address_from(url)
+    if (folder / MOVED_FILE).exists():
+        raise SettingsError(
+            f"This home has moved to PostgreSQL, so set DATABASE_URL. {folder / DATABASE_FILE} is "
+            f"out of date; to use it all the same, delete {folder / MOVED_FILE}."
+        )
+    return folder / DATABASE_FILE
+
+
+def open_database(
+    place: Path | URL, folder: Path, clock: Clock, *, backup: bool = True
+) -> Database:
+    """One of an older format is backed up into the home's data `folder`, and upgraded."""
+    return Database(place, partial(_before_upgrade, place, folder, clock, backup))
+
+
+def _before_upgrade(place: Path | URL, folder: Path, clock: Clock, backup: bool) -> Path | None:
+    try:
+        require_unused(place)  # by the earlier release, which cannot read the new format
+    except Refused as error:
+        raise Refused(
+            f"This release needs an upgraded database. {error}", kind=error.kind
+        ) from None
+    if not backup:
+        return None
+    try:
+        return back_up(place, new_name(backups_in(folder), "before-upgrade", clock(), place))
+    except StorageError as error:
+        raise StorageError(
+            f"The database needs an upgrade, which begins with a backup. {error} Nothing was "
+            "changed. To use a backup of your own instead, stop the daemon and any workers, make "
+            "it, run `publisher db upgrade --no-backup`, and start them again."
+        ) from None
