@@ -35,9 +35,8 @@ services:
   worker:
     <<: *publisher
     profiles: [postgres]
-    command: [publisher, worker]
+    command: [publisher, worker, --port, "8080"]  # where the image's health check asks
     scale: ${WORKERS:-2}
-    healthcheck: {disable: true}  # The image's check asks the desk, and a worker has none.
     depends_on:
       daemon: {condition: service_healthy}  # It makes the home and upgrades the database.
 

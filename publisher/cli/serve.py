@@ -2,6 +2,7 @@
 
 import gc
 import logging
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from heapq import merge
 from itertools import islice, repeat
@@ -37,7 +38,8 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
     gc.freeze()  # Else a full collection walks every loaded library, in the middle of some page.
     log_to_console(logging.INFO)
     with serving(app, host, port) as bound:
-        own = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        own = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # "::" takes no IPv4.
+        own = f"[{own}]" if ":" in own else own
         address = services.home.settings.desk.public_url or f"http://{own}:{bound}"
         invocation.say(f"The desk is at {address}")
         if not services.store.editors.all():
@@ -46,8 +48,9 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
 
 
 @click.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="Serve /healthz there, on 127.0.0.1.")
 @invoked
-def worker(invocation: Invocation) -> None:
+def worker(invocation: Invocation, port: int | None) -> None:
     """Do what `serve` does, without the desk. On PostgreSQL, any number share the work."""
     stop = stop_on_signals()
     daemon = Daemon(
@@ -55,7 +58,15 @@ def worker(invocation: Invocation) -> None:
     )
     gc.freeze()
     log_to_console(logging.INFO)
-    daemon.serve(stop)
+    with nullcontext() if port is None else _serving_health(daemon, port):
+        daemon.serve(stop)
+
+
+def _serving_health(daemon: Daemon, port: int) -> AbstractContextManager[int]:
+    from publisher.desk.monitoring import health_app
+    from publisher.desk.server import serving
+
+    return serving(health_app(daemon.ailments), "127.0.0.1", port, "worker")
 
 
 @click.command()

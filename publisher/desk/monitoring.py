@@ -1,10 +1,11 @@
 """`/healthz` and `/metrics`. They need no login, so they show no title, address or error text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from threading import Lock
 
-from flask import Blueprint, Response, current_app
+from flask import Blueprint, Flask, Response, current_app
 from flask.typing import ResponseReturnValue
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -27,7 +28,18 @@ class _Latest:
 
 @page.get("/healthz")
 def health() -> ResponseReturnValue:
-    found = site().ailments()
+    return _verdict(site().ailments())
+
+
+def health_app(ailments: Callable[[], list[str]]) -> Flask:
+    """For a worker, which has no desk."""
+    app = Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = 1000
+    app.add_url_rule("/healthz", "health", lambda: _verdict(ailments()))
+    return app
+
+
+def _verdict(found: list[str]) -> ResponseReturnValue:
     return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
 
 

@@ -16,7 +16,7 @@ log = structlog.get_logger()
 
 
 @contextmanager
-def serving(app: Flask, host: str, port: int) -> Iterator[int]:
+def serving(app: Flask, host: str, port: int, name: str = "desk") -> Iterator[int]:
     """Gives the port that it listens on."""
     try:
         server = create_server(
@@ -33,11 +33,11 @@ def serving(app: Flask, host: str, port: int) -> Iterator[int]:
         why = getattr(error, "strerror", None) or error
         raise UsageError(
             f"Cannot listen on {host}:{port}: {str(why).rstrip('.')}. "
-            "Choose another --port or --host."
+            f"Choose another --port{'' if host == '127.0.0.1' else ' or --host'}."
         ) from None
     port = int(getattr(server, "effective_port", port))
-    log.info("desk.listening", host=host, port=port)
-    Thread(target=server.run, name="desk", daemon=True).start()
+    log.info(f"{name}.listening", host=host, port=port)
+    Thread(target=server.run, name=name, daemon=True).start()
     try:
         yield port
     finally:

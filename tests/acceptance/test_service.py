@@ -66,7 +66,10 @@ def test_the_examples_options_add_postgresql_workers_mirrors_and_a_folder(tmp_pa
     services = composed(tmp_path, uncommented)
     daemon, worker, database = map(services.get, ("daemon", "worker", "database"))
 
-    assert (worker["command"], worker["scale"]) == (["publisher", "worker"], 2)
+    image = dict(instructions())
+    assert worker["command"] == ["publisher", "worker", "--port", image["EXPOSE"]]
+    assert f"'127.0.0.1', {image['EXPOSE']})" in image["HEALTHCHECK"]
+    assert worker["scale"] == 2 and "healthcheck" not in worker  # so the image's applies
     for key in ("build", "environment", "volumes", "stop_grace_period"):
         assert worker[key] == daemon[key]
     assert daemon["environment"]["DATABASE_URL"] == "postgresql://publisher@database/publisher"

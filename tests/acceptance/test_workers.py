@@ -1,10 +1,12 @@
 """Real worker processes that share one PostgreSQL database."""
 
+import json
 import os
 import signal
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import timedelta
+from http.client import HTTPConnection
 from threading import Event
 
 import pytest
@@ -193,3 +195,23 @@ def test_commands_hand_their_work_to_a_worker_and_do_it_themselves_without_one(n
 
     assert newsroom.deliveries(int(second))["files"].status == "live"
     assert not (home.path / "data").exists()
+
+
+def test_a_worker_given_a_port_serves_only_its_health(newsroom, postgres_cluster, database_url):
+    with newsroom.home.worker("one", "--port", 0) as worker:
+        [listening] = (line for line in worker.log().splitlines() if "worker.listening" in line)
+        where = json.loads(listening)
+
+        def get(path):
+            with closing(HTTPConnection(where["host"], where["port"], timeout=20)) as connection:
+                connection.request("GET", path)
+                reply = connection.getresponse()
+                return reply.status, reply.read()
+
+        assert where["host"] == "127.0.0.1"
+        assert [get(path)[0] for path in ("/healthz", "/metrics", "/login")] == [200, 404, 404]
+        postgres_cluster.sql("ALTER TABLE runs RENAME TO gone", database_url)
+        wait_for(lambda: get("/healthz")[0] == 503)
+        assert json.loads(get("/healthz")[1])["problems"] == ["the database is failing"]
+        worker.terminate()
+        assert worker.wait(60) == 0

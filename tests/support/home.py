@@ -107,10 +107,10 @@ class TestHome:
         return self.run(*arguments, "--json", code=code).json
 
     @contextmanager
-    def worker(self, name):
+    def worker(self, name, *flags):
         """`publisher worker`, with its log in `.log`. Killed at the end if it still runs."""
         path = self.path / f"{name}.log"
-        with path.open("w") as log, self.launch("worker", stderr=log) as process:
+        with path.open("w") as log, self.launch("worker", *flags, stderr=log) as process:
             try:
                 process.log = path.read_text
                 wait_for(lambda: "worker.joined" in process.log() or process.poll())
