@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from publisher.library.agents import Model as Model
     from publisher.library.workflows import Outcome as Outcome
     from publisher.library.workflows import Workflow as Workflow
+    from publisher.llm.contract import Usage as Usage
     from publisher.plugins.authoring import Doubt as Doubt
     from publisher.plugins.authoring import Item as Item
     from publisher.plugins.authoring import Options as Options
@@ -46,6 +47,7 @@ _MODULES = {
     "Reads": "plugins.authoring",
     "Tool": "agent.tools",
     "TransientError": "domain.errors",
+    "Usage": "llm.contract",
     "Workflow": "library.workflows",
     "check": "plugins.authoring",
     "destination": "plugins.authoring",

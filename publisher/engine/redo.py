@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.errors import Fault
-from publisher.domain.journal import Entry
+from publisher.domain.journal import Entry, Journal
 from publisher.engine.attempt import standing_of, tasks_in
 from publisher.engine.graph import BAD_INPUT, Step
 
@@ -56,6 +56,10 @@ def plan_redo(steps: Sequence[Step], entries: Sequence[Entry], spoilt: Spoilt) -
         redo.moves.update({key: f"{branch}/{key[start:]}" for key in moved})
         redo.reasons.append(Entry(f"{branch}/end", "setback", reason, at, at))
     return redo
+
+
+def is_being_redone(task: Journal) -> bool:
+    return task.read("try 1/end") is not None
 
 
 def _outdated(steps: Sequence[Step], failed: set[str], blamed: set[str]) -> set[str]:

@@ -97,9 +97,14 @@ class Workflow:
 
         return add if function is None else add(function)
 
-    def run(self, *, journal: str | PathLike[str] | None = None, **inputs: object) -> Outcome:
+    def run(
+        self,
+        inputs: Mapping[str, object] | None = None,
+        *,
+        journal: str | PathLike[str] | None = None,
+    ) -> Outcome:
         """With a `journal` file, running again does only what is missing or has failed."""
-        given = {name: to_json(value) for name, value in inputs.items()}
+        given = {name: to_json(value) for name, value in (inputs or {}).items()}
         steps = [self._step(name, each, given) for name, each in self._steps.items()]
         with ExitStack() as held:
             entries = _opened(Path(journal), held) if journal else EntriesInMemory()

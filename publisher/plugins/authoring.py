@@ -87,7 +87,7 @@ class Reads:
         return self
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Post:
     """An article as it is to be published, with its sources, its notice and its images inside."""
 

@@ -123,18 +123,18 @@ class _Fitted(Destination):
 
         content, cover = post.content, cover_of(post)
         return authoring.Post(
-            post.key,
-            content.title,
-            content.digest,
-            published_markdown(post, embedded(post)),
-            self.html_to_paste(post),
-            content.tags,
-            content.category,
-            content.slug,
-            post.language,
-            post.date,
-            cover.data,
-            cover.media_type,
+            key=post.key,
+            title=content.title,
+            digest=content.digest,
+            markdown=published_markdown(post, embedded(post)),
+            html=self.html_to_paste(post),
+            tags=content.tags,
+            category=content.category,
+            slug=content.slug,
+            language=post.language,
+            date=post.date,
+            cover=cover.data,
+            cover_type=cover.media_type,
         )
 
 

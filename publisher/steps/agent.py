@@ -18,6 +18,7 @@ from publisher.config.step_settings import StepSettings
 from publisher.config.templates import filled
 from publisher.domain.errors import SettingsError
 from publisher.engine.graph import Task
+from publisher.engine.redo import is_being_redone
 from publisher.steps.asking import by_a_person
 from publisher.steps.context import StepContext
 from publisher.steps.toolbox import built_in_tools
@@ -46,7 +47,8 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     models = [each.model for each in services.home.roster.chain_for(step).values()]
     asked = json.dumps([instructions, prompt, step.output, step.tools, models[:1]])
     key = sha256(asked.encode()).hexdigest()
-    earlier = kept.get(key)
+    # The kept answer may be the very one that a later step refused.
+    earlier = None if is_being_redone(task.journal) else kept.get(key)
     answer: JsonValue = ask() if earlier is None else json.loads(earlier)
     kept.put(key, json.dumps(answer), services.clock() + _KEPT_SINCE_LAST_USE)
     return answer

@@ -201,16 +201,16 @@ def test_steps_branch_join_fall_back_and_redo_only_what_failed(tmp_path):
         return f"{label} {sum(squares)}"
 
     journal = tmp_path / "run.jsonl"
-    first = workflow.run(most=4, journal=journal)
+    first = workflow.run({"most": 4}, journal=journal)
     broken.clear()
     journal.write_bytes(journal.read_bytes() + b'{"key": "torn')
-    second = workflow.run(most=4, journal=journal)
+    second = workflow.run({"most": 4}, journal=journal)
 
     assert (first.status, first.errors) == ("partial", {"squares/2": "Not two."})
     assert (first.outputs["total"], second.outputs["total"]) == ("spare 10", "spare 14")
     assert second.status == "done" and sorted(seen) == [1, 2, 2, 3]
     with pytest.raises(PublisherError, match="other inputs"):
-        workflow.run(most=5, journal=journal)
+        workflow.run({"most": 5}, journal=journal)
 
 
 def test_a_kill_while_failures_are_reopened_leaves_no_stale_result(tmp_path):
@@ -224,12 +224,12 @@ def test_a_kill_while_failures_are_reopened_leaves_no_stale_result(tmp_path):
     def total(shares: list[int]) -> int:
         return sum(shares)
 
-    assert workflow.run(numbers=[1, 2], journal=journal).outputs["total"] == 1
+    assert workflow.run({"numbers": [1, 2]}, journal=journal).outputs["total"] == 1
     kept, divisors[2] = len(journal.read_bytes().splitlines()), 1
-    workflow.run(numbers=[1, 2], journal=journal)
+    workflow.run({"numbers": [1, 2]}, journal=journal)
     journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[: kept + 1]))
 
-    assert workflow.run(numbers=[1, 2], journal=journal).outputs["total"] == 3
+    assert workflow.run({"numbers": [1, 2]}, journal=journal).outputs["total"] == 3
 
 
 def test_a_journal_keeps_a_file_name_that_is_not_utf_8(tmp_path):
@@ -247,9 +247,9 @@ def test_a_missing_input_or_someone_elses_file_is_refused_before_any_step_runs(t
     theirs.write_text("My notes")
 
     with pytest.raises(TypeError, match="city"):
-        workflow.run(town="Oslo")
+        workflow.run({"town": "Oslo"})
     with pytest.raises(PublisherError, match="not a journal"):
-        workflow.run(city="Oslo", journal=theirs)
+        workflow.run({"city": "Oslo"}, journal=theirs)
     assert theirs.read_text() == "My notes"
 
 
@@ -279,7 +279,7 @@ def test_a_workflow_prints_nothing_and_logs_no_local_variable(capsys, caplog):
         raise KeyError("declined")
 
     with caplog.at_level(logging.INFO, "publisher"):
-        workflow.run(card="4111" * 4)
+        workflow.run({"card": "4111" * 4})
 
     assert capsys.readouterr().out == ""
     assert caplog.messages == ["step.started", "step.crashed", "step.failed"]

@@ -211,6 +211,28 @@ def test_a_cached_step_is_bought_again_only_when_its_prompt_changes(newsroom):
     assert sorted(prompts(newsroom, "On")) == ["On x", "On y", "On z"]
 
 
+def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(newsroom):
+    declare(
+        newsroom,
+        """
+        steps:
+          - {name: draft, prompt: Write, cache: true}
+          - {name: article, options: {text: "{{ draft }}"}}
+          - {name: deliver, for_each: article}
+        """,
+    )
+    good = "# Ferries\n\n" + "The harbour town has replaced its ferries with hydrofoils. " * 4
+    newsroom.model.script("Sorry.", good)
+    run = newsroom.run()
+    assert run.status == "failed"
+
+    retry_run(newsroom.services, run.id)
+    newsroom.work()
+
+    assert [each.title for each in newsroom.articles(run)] == ["Ferries"]
+    assert len(newsroom.model.chats) == 2
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line", "words"),
     [
