@@ -56,7 +56,7 @@ def _require_still_wanted(services: Services, run: Run, snapshot: Snapshot) -> N
                 kind="changed",
             )
     elif run.errand:
-        last = services.store.runs.last_errand(run.workflow, run.errand)
+        last = services.store.runs.last(run.workflow, errand=run.errand)
         if last and last.id != run.id:
             raise Refused(f"Run {last.id} has taken the place of run {run.id}.", kind="changed")
 

@@ -106,7 +106,7 @@ def _still_stands(services: Services, proposal: Proposal) -> bool:
 
 
 def _of_workflow(services: Services, name: str) -> str:
-    last = services.store.runs.last_errand(name, None)
+    last = services.store.runs.last(name)
     settings = services.home.workflow(name).settings.model_dump_json()
     return f"{last and last.id} {sha256(settings.encode()).hexdigest()}"
 

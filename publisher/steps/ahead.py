@@ -1,5 +1,6 @@
 """Slow work that a run does while it waits for its sources and its model, not when it needs it."""
 
+import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from publisher.domain.text import Language
 from publisher.llm.openai_chat import loading
 from publisher.steps.context import StepContext
 
-_LATER = ("genai_prices.data", "trafilatura")
+_LATER = ("genai_prices.data", "trafilatura", "publisher.checks.report")
 _FOR_WECHAT = ("publisher.render.cover", "budoux")
 _SECONDS_FOR_CALLS_TO_LEAVE = 0.4
 
@@ -27,6 +28,7 @@ def load_ahead(wechat: bool) -> None:
 def _load(*names: str) -> None:
     with loading:
         import_module("openai.resources.chat")
+    time.sleep(_SECONDS_FOR_CALLS_TO_LEAVE)
     for name in names:
         import_module(name)
 

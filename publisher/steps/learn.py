@@ -58,7 +58,7 @@ def queue_learning(services: Services, workflow: Workflow) -> Run | None:
     store = services.store
     if services.home.model is None:
         return None
-    last = store.runs.last_errand(workflow.name, LEARN)
+    last = store.runs.last(workflow.name, errand=LEARN)
     if last and not last.finished_at:
         return None
     failed_at = last.finished_at if last and last.status is RunStatus.FAILED else None

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from publisher.checks.contract import Check, Subject
 from publisher.checks.links import unsupported_links
-from publisher.checks.report import check_by_code
 from publisher.checks.rewriting import with_sentences, without_definitions, without_links
 from publisher.checks.sentences import Sentence
 from publisher.config.workflow import WorkflowSettings
@@ -32,7 +32,9 @@ class Examiner:
         return [sentence for sentence in claims if sentence.raw not in report.judged]
 
     def by_code(self, content: Content) -> Report:
-        return check_by_code(self.subject(content), self.added)
+        if self.added:  # A plugin's check may answer differently next time.
+            return _checked(self.blank, content, self.added)
+        return _checked_lately(self.blank, content)
 
     def report(
         self,
@@ -85,6 +87,16 @@ class Examiner:
         return list(unsupported_links(self.subject(content)))
 
 
+def _checked(blank: Subject, content: Content, added: Mapping[str, Check] | None = None) -> Report:
+    from publisher.checks.report import check_by_code  # Its patterns are slow to compile.
+
+    return check_by_code(replace(blank, content=content), added)
+
+
+# A run checks each article's last text again as it enters review.
+_checked_lately = lru_cache(maxsize=16)(_checked)
+
+
 def why_unjudged(report: Report) -> str | None:
     """A code check that broke is flagged in the same way, but names itself in `doubted`."""
     flags = (flag for flag in report.flags if flag.kind == UNCHECKED and not flag.doubted)
@@ -106,7 +118,7 @@ def examiner_of(
         views.append(article.topic.title)  # The date in its title is the run's, not a source's.
     blank = Subject(
         Content("", ""),
-        sources,
+        tuple(sources),
         article.language if article.origin is Origin.MODEL else None,  # Others may mix languages.
         settings.banned_words,
         tuple(dict.fromkeys(filter(None, views))),

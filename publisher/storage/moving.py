@@ -8,6 +8,7 @@ from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused, StorageError
 from publisher.storage.exclusive import opening, require_unused
 from publisher.storage.places import MOVED_FILE, open_database
+from publisher.storage.postgres import name_of
 from publisher.storage.tables import metadata
 
 _ROWS_AT_ONCE = 200  # A row may hold a picture.
@@ -15,11 +16,12 @@ _ROWS_AT_ONCE = 200  # A row may hold a picture.
 
 def move(path: Path, url: URL, clock: Clock) -> dict[str, int]:
     """Gives each table's number of rows. The file stays, but the home no longer opens it."""
+    mark = path.with_name(MOVED_FILE)
     with opening(path.parent):
+        _require_current(mark, url)
         require_unused(path)
         require_unused(url)
         source, target = (open_database(each, path.parent, clock) for each in (path, url))
-        mark = path.with_name(MOVED_FILE)
         try:
             with source.write() as reading, target.write() as writing:
                 _require_empty(writing, target.name)
@@ -33,6 +35,15 @@ def move(path: Path, url: URL, clock: Clock) -> dict[str, int]:
             source.engine.dispose()
             target.engine.dispose()
     return counts
+
+
+def _require_current(mark: Path, url: URL) -> None:
+    """A copy that was killed may be made again, but only to where it was going."""
+    if mark.exists() and (moved := mark.read_text("utf-8").strip()) != name_of(url):
+        raise Refused(
+            f"This home has moved to {moved}, so its SQLite file is out of date. Nothing was "
+            f"copied. Move that database with pg_dump, or delete {mark} to copy the old data."
+        )
 
 
 def _count(connection: Connection, table: Table) -> int:

@@ -102,8 +102,8 @@ class Runs:
             found.setdefault(run_id, []).append(title)
         return found
 
-    def last_errand(self, workflow: str, errand: str | None) -> Run | None:
-        """With None, the last run that was no errand."""
+    def last(self, workflow: str, *, errand: str | None = None) -> Run | None:
+        """The last errand of that kind; with none, the last run of the workflow's own steps."""
         query = select(*RUN_COLUMNS).filter_by(workflow=workflow, errand=errand)
         return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
 

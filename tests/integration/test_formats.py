@@ -166,13 +166,17 @@ def contents(place):
     return {name: sorted(map(repr, rows)) for name, rows in found.items()}
 
 
-def test_a_home_moves_to_postgres_whole_and_only_once(newsroom, editor, today, postgres):
+def test_a_home_moves_to_postgres_whole_and_only_once(
+    newsroom, editor, today, postgres, postgres_cluster
+):
     home = newsroom.home
     counts = home.json("db", "copy", postgres)["rows"]
 
     assert counts.keys() == metadata.tables.keys() and all(counts.values())
     assert contents(make_url(postgres)) == contents(today)
     assert "is in use: it has rows" in home.run("db", "copy", postgres, code=1).err
+    with postgres_cluster.database(migrated=False) as another:
+        assert "out of date" in home.run("db", "copy", another, code=1).err
     for command in ("runs list", "db backup"):  # A backup would be of the stale file.
         assert "has moved to PostgreSQL" in home.run(*command.split(), code=2).err
     home.database = {"DATABASE_URL": postgres}

@@ -221,7 +221,7 @@ def test_a_retry_asks_again_for_a_cached_text_that_could_not_become_an_article(n
           - {name: deliver, for_each: article}
         """,
     )
-    good = "# Ferries\n\n" + "The harbour town has replaced its ferries with hydrofoils. " * 4
+    good = "# Ferries\n\n" + "The harbour town has replaced its ferries with hydrofoils. " * 9
     newsroom.model.script("Sorry.", good)
     run = newsroom.run()
     assert run.status == "failed"

@@ -91,7 +91,7 @@ def _card(workflow: Workflow) -> Card:
 
 
 def _latest(workflow: str) -> Run | None:
-    return services().store.runs.last_errand(workflow, None)
+    return services().store.runs.last(workflow)
 
 
 @page.post("/run")
