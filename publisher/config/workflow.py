@@ -53,6 +53,20 @@ class WorkflowSettings(Section):
     def _one_is_a_list(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) and len(given.split()) == 1 else given
 
+    @field_validator("sources")
+    @classmethod
+    def _can_be_told_apart(cls, sources: tuple[SourceSettings, ...]) -> tuple[SourceSettings, ...]:
+        """A source is read once under its key, which holds no secret."""
+        asked: dict[str, object] = {}
+        for each in sources:
+            how = each.url, each.options, each.headers, each.cookie
+            if asked.setdefault(each.key, how) != how:
+                raise ValueError(
+                    f"{each.key} is listed twice, with different secrets or headers, and only one "
+                    "would be read. Remove one, or end one's url with a mark such as #second."
+                )
+        return sources
+
     def step_of(self, kind: str) -> StepSettings | None:
         return next((step for step in self.steps if step.kind == kind), None)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from publisher.actions import sources
-from publisher.domain.errors import NotFound, UsageError
+from publisher.domain.errors import NotFound, SettingsError, UsageError
 from publisher.sources.kinds import KINDS
 from tests.support.newsroom import HEADLINES, News
 
@@ -106,6 +106,18 @@ def test_feeds_that_differ_only_in_a_token_are_two_sources(newsroom, site):
 
     assert len(site.requests) == 2 and "hunter" not in second.key
     assert [each.url for each in followed(newsroom)] == urls[:1]
+
+
+def test_sources_that_differ_only_in_a_cookie_are_refused_until_one_is_marked(newsroom, site):
+    first, second = ({"url": newsroom.news.url, "cookie": f"user={n}"} for n in ("mei", "lin"))
+    newsroom.configure(sources=[first, second])
+    with pytest.raises(SettingsError, match="is listed twice"):
+        newsroom.services.home.workflow()
+
+    newsroom.configure(sources=[first, second | {"url": f"{newsroom.news.url}#second"}])
+    sources.poll_now(newsroom.services, None)
+
+    assert {each.headers["Cookie"] for each in site.requests} == {"user=mei", "user=lin"}
 
 
 def test_the_commands_pause_list_and_resume(newsroom, home):
