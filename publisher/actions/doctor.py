@@ -22,6 +22,7 @@ from publisher.sources.reading import read_source, with_fallbacks
 from publisher.sources.web_search import search_web
 from publisher.steps.daily_cap import cap_reached
 from publisher.steps.parallel import in_parallel
+from publisher.steps.polling import WHEN_NONE_CAN_BE_READ
 from publisher.steps.services import Services
 
 _NO_MODEL = (
@@ -97,7 +98,9 @@ def _nothing_to_read(workflow: Workflow, active: set[str], broken: set[str]) -> 
         return Finding("limited", "It has no sources. `publisher sources add ADDRESS` adds one.")
     if not active:
         return Finding("limited", "All of its sources are paused, so a run has nothing to read.")
-    return Finding("failed", "None of its sources can be read.") if active <= broken else None
+    if active <= broken:
+        return Finding("failed", f"None of its sources can be read. {WHEN_NONE_CAN_BE_READ}")
+    return None
 
 
 def _plugins(extensions: Extensions) -> list[Examined]:

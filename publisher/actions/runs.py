@@ -51,7 +51,8 @@ def start_run(
     if workflow.settings.step_of("collect") and not (sources or topic or workflow.settings.sources):
         raise SettingsError(
             f"{services.home.workflow_file(workflow.name)}: sources: there are none. Run "
-            "`publisher init` or `publisher sources add ADDRESS`, or pass one with --source."
+            "`publisher sources add ADDRESS` (in a new home, `publisher init`), or pass one "
+            "with --source."
         )
     given = tuple(_located(services, typed) for typed in sources)
     snapshot = replace(snapshot_of(services, workflow), sources=given, topic=topic)

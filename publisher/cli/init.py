@@ -20,7 +20,7 @@ from publisher.cli.init_answers import (
 )
 from publisher.cli.init_files import copy_prompts, left_to_do, like_the_others, write_home
 from publisher.cli.invocation import Invocation, invoked, workflow_option
-from publisher.cli.locating import home_path
+from publisher.cli.locating import home_path, require_no_source_folder
 from publisher.cli.scaffold import program_as_invoked
 from publisher.cli.wiring import read_home
 from publisher.config.environment import read_variables
@@ -55,6 +55,7 @@ def init(
     At a terminal it asks for what the flags leave open. Secrets go in .env, never in flags.
     """
     path = home_path(invocation).expanduser()
+    require_no_source_folder(path)
     existing = sorted(file.parent.name for file in path.glob("workflows/*/workflow.y*ml"))
     name = workflow or starter or (read_home(invocation).workflow_name(None) if existing else None)
     name = name or "daily"
@@ -90,9 +91,9 @@ def _next_steps(settings: WorkflowSettings, program: str, which: str) -> list[st
     reading = settings.step_of("read_folder")
     steps = [f"# Put your files in {reading.options.get('folder')}/, then:"] if reading else []
     topic = ' --topic "…"' if settings.step_of("research") else ""
-    steps.append(f"{program} run{which}{topic}")
+    steps += [f"{program} doctor", f"{program} run{which}{topic}"]
     if settings.step_of("deliver"):
-        steps += [f"{program} drafts list", f"{program} serve"]
+        steps += [f"{program} drafts list", f"{program} editors add NAME", f"{program} serve"]
     return steps
 
 

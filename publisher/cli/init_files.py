@@ -120,7 +120,7 @@ def _workflow(starter: str, answers: Answers) -> str:
         language=language,
         interests=answers.interests or [],
         sources=answers.sources or FEEDS[language].values(),
-        names={source: name for name, source in FEEDS[language].items()},
+        names={} if answers.sources else {source: name for name, source in FEEDS[language].items()},
         steps=(STARTERS / starter / "workflow.yaml").read_text(encoding="utf-8"),
     )
 

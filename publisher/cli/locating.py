@@ -6,6 +6,7 @@ from pathlib import Path
 
 from publisher.cli.invocation import Invocation
 from publisher.config.extensions import Extensions
+from publisher.domain.errors import UsageError
 from publisher.plugins.finding import Plugins
 
 _plugins = cache(Plugins)  # One for the process, since it keeps the last good versions.
@@ -19,5 +20,17 @@ def read_plugins(invocation: Invocation) -> Extensions:
     """A command typed in another program's folder must not run that program's `plugins/`."""
     path = home_path(invocation).expanduser().absolute()
     named = bool(invocation.home or os.environ.get("PUBLISHER_HOME"))
-    is_home = named or any(path.glob("publisher.y*ml")) or any(path.glob("workflows/*/workflow.y*"))
-    return _plugins(path, with_files=is_home).read()
+    return _plugins(path, with_files=named or is_set_up(path)).read()
+
+
+def is_set_up(path: Path) -> bool:
+    return any(path.glob("publisher.y*ml")) or any(path.glob("workflows/*/workflow.y*"))
+
+
+def require_no_source_folder(path: Path) -> None:
+    """Its `workflows/` would pass for a home's, and commands would edit the starters."""
+    if (path.expanduser() / "publisher" / "cli" / "locating.py").exists():
+        raise UsageError(
+            f"{path.absolute()} holds publisher's own source, so it cannot be a home. "
+            "Change to another folder, or name one with --home."
+        )

@@ -7,7 +7,7 @@ import click
 from publisher.actions import sources as actions
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
-from publisher.cli.wiring import open_home, read_home, services_of
+from publisher.cli.wiring import open_home, read_home, read_settings, services_of
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
 from publisher.domain.source_health import SourceHealth
@@ -32,7 +32,7 @@ def sources() -> None:
 @invoked
 def test(invocation: Invocation, source: str, type_: str | None, timezone: str | None) -> None:
     """Read one address, file, folder or hot list, whole. Nothing is stored."""
-    home = read_home(invocation)
+    home = read_settings(invocation)
     listing = actions.try_source(home, source, {"type": type_, "timezone": timezone})
     items = [
         {

@@ -9,7 +9,7 @@ from threading import Lock
 from typing import Any
 
 from publisher.cli.invocation import Invocation
-from publisher.cli.locating import home_path, read_plugins
+from publisher.cli.locating import home_path, is_set_up, read_plugins, require_no_source_folder
 from publisher.config.home import Home
 from publisher.destinations.contract import DestinationKind
 from publisher.domain.clock import Clock, system_clock
@@ -44,8 +44,14 @@ READERSHIP_KINDS: dict[str, ProviderKind] = {
 }
 
 
-def read_home(invocation: Invocation) -> Home:
+def read_settings(invocation: Invocation) -> Home:
+    """For a command that needs no home, and so works in any folder."""
     return Home.at(home_path(invocation), os.environ, read_plugins(invocation))
+
+
+def read_home(invocation: Invocation) -> Home:
+    require_no_source_folder(home_path(invocation))
+    return read_settings(invocation)
 
 
 def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:
@@ -63,6 +69,10 @@ def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = F
     """Without `create`, a command in the wrong folder leaves nothing behind."""
     home = read_home(invocation)
     start_logging(home)
+    if create and not (
+        home.data.exists() or is_set_up(home.path) or "DATABASE_URL" in home.variables
+    ):
+        invocation.tell(f"Starting a new home in {home.path}. For one that you have, use --home.")
     services = services_of(home, create=create)
     if not (quietly or services.store.database.url or services.home.data.exists()):
         invocation.tell(f"Nothing has run in {services.home.path} yet. Is --home right?")

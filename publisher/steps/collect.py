@@ -20,7 +20,7 @@ from publisher.steps.context import StepContext
 from publisher.steps.coverage import Comparison
 from publisher.steps.forecast import Forecast, past_of, rank
 from publisher.steps.options import options_of
-from publisher.steps.polling import poll
+from publisher.steps.polling import WHEN_NONE_CAN_BE_READ, poll
 from publisher.steps.recalling import recall_in
 
 SHORTLIST_SIZE = 20
@@ -54,7 +54,9 @@ def collect(context: StepContext, task: Task) -> Shortlist:
     # The editor's own topic can still be searched for.
     searchable = context.snapshot.topic and not context.snapshot.sources
     if not any(each.served for each in polled) and not searchable:
-        first = broken[0][1].message if broken else "The workflow has none, or all are paused."
+        first = "The workflow has none, or all are paused."
+        if broken:
+            first = f"{broken[0][1].message} {WHEN_NONE_CAN_BE_READ}"
         # A scheduled run sits out a network outage; a person at the terminal is told at once.
         kind = TransientError if run.slot and broken else PermanentError
         raise kind(f"No source could be read. {first}", kind="sources")

@@ -13,6 +13,10 @@ from publisher.sources.refreshing import Refresher
 from publisher.steps.services import Services
 from publisher.storage.sources import Refreshed
 
+WHEN_NONE_CAN_BE_READ = (
+    "Check the network, set HTTPS_PROXY, or follow others with `publisher sources add`."
+)
+
 
 def poll(
     services: Services, workflow: str, sources: Sequence[SourceSettings], *, force: bool = False

@@ -144,3 +144,28 @@ def test_it_completes_a_home_that_adding_a_source_began(home):
 
     assert [os.path.split(each)[1] for each in written] == [".gitignore", ".env", "publisher.yaml"]
     assert workflow.read_text() == before and loaded(home).model.model == "tiny"
+
+
+def test_one_of_the_usual_feeds_is_removed_by_the_name_that_init_gave_it(home):
+    home.run("init", "--language", "en")
+
+    home.run("sources", "remove", "ars technica")
+
+    assert "Ars" not in (home.path / "workflows/daily/workflow.yaml").read_text()
+    assert len(home.json("sources", "list")["sources"]) == 4
+
+
+def test_a_clone_of_the_source_is_no_home_but_commands_that_need_none_work_there(home):
+    home.write("publisher/cli/locating.py", "")
+    feed = home.write("feed.xml", FEED)
+
+    for command in (["init"], ["sources", "add", feed], ["editors", "add", "mei"]):
+        assert "publisher's own source" in home.run(*command, code=2).err
+
+    assert home.json("sources", "test", feed)["items"][0]["title"] == "Ferries go electric"
+    assert sorted(each.name for each in home.path.iterdir()) == ["feed.xml", "publisher"]
+
+
+def test_a_command_that_starts_a_home_in_a_bare_folder_says_so_once(home):
+    assert "Starting a new home" in home.run("editors", "add", "mei").err
+    assert "Starting a new home" not in home.run("editors", "add", "lin").err

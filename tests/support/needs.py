@@ -20,5 +20,5 @@ def real_data():
     """Other people's feeds, pages and tables, which may not be committed."""
     folder = os.environ.get("PUBLISHER_TEST_DATA")
     if not folder:
-        pytest.skip("needs recorded feeds and pages: set PUBLISHER_TEST_DATA to their folder")
+        pytest.skip("needs others' feeds and pages, which we may not hand on (PUBLISHER_TEST_DATA)")
     return Path(folder).resolve()
