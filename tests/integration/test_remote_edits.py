@@ -108,6 +108,18 @@ def test_when_both_sides_changed_a_person_chooses(
     assert word in at_wordpress(wordpress)[1] and word in newsroom.content(article).markdown
 
 
+@pytest.mark.parametrize("word", ["fly", "soar"])
+def test_a_file_that_they_made_live_is_seen_to_be_at_the_first_look(newsroom, editor, word):
+    article = editor.add()
+    [file] = newsroom.home.markdown_files
+    file.write_text(file.read_text().replace("draft: true", "draft: false").replace("fly", word))
+
+    editor.look(article)
+
+    assert editor.states(article) == {"files": "live"} and editor.status(article) == "approved"
+    assert word in newsroom.content(article).markdown
+
+
 def test_a_post_that_they_unpublished_stays_down_until_it_is_approved_again(
     editor, article, in_wordpress, wordpress
 ):

@@ -20,7 +20,10 @@ def noticed(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
     if found is None or found.status is DeliveryStatus.WITHDRAWN:
         return _gone(case, known, found)
     if found.fingerprint != known.fingerprint:
-        return _text_changed(case, known, found)
+        after = _text_changed(case, known, found)
+        if after and after.remote and after.remote.status is not found.status and not after.fault:
+            return replace(after, look_at=case.now)  # Its status has changed too.
+        return after
     if found.status is not known.status:
         return _status_changed(case, known, found)
     return None
