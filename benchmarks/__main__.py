@@ -25,11 +25,14 @@ NEEDS = {
     "tokens": "",
     "year": "engagement/hn_*.csv",
 }
+# A benchmark that is run a second time, with these arguments.
+VARIANTS = {"postgres_faults": ["delivery_faults", "--workers", "3"]}
 
 
 def names() -> list[str]:
     files = sorted(FOLDER.glob("[!_]*.py"))
-    return [file.stem for file in files if '== "__main__":' in file.read_text(encoding="utf-8")]
+    runnable = (file for file in files if '== "__main__":' in file.read_text(encoding="utf-8"))
+    return [*(file.stem for file in runnable), *VARIANTS]
 
 
 def outcome_of(name: str) -> str:
@@ -41,7 +44,8 @@ def outcome_of(name: str) -> str:
         arguments = sorted(data.glob(NEEDS[name])) if NEEDS[name] else [data]
         if not (arguments and data.is_dir()):
             return f"not run: there is no {data / NEEDS[name]}"
-    command = [sys.executable, "-m", f"benchmarks.{name}", *arguments]
+    module, *options = VARIANTS.get(name, [name])
+    command = [sys.executable, "-m", f"benchmarks.{module}", *options, *arguments]
     status = subprocess.run(command, cwd=FOLDER.parent, check=False).returncode
     return f"missed a target or failed (exit {status})" if status else "ok"
 
