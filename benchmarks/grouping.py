@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import mean
 
 from publisher.domain.stories import Collected
+from publisher.runtime.tuning import tune_the_process
 from publisher.sources.stories import group
 
 SMALL, LARGE = 2_000, 20_000
@@ -64,6 +65,7 @@ def seconds_for_few(items: list[Collected]) -> float:
 def main() -> int:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
+    tune_the_process()  # as every command does
     items = make_items([read_titles(Path(name)) for name in sys.argv[1:]])
     rounds = [(seconds_for_few(items), seconds(items)) for _ in range(ROUNDS)]
     small, large = map(min, zip(*rounds, strict=True))

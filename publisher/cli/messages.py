@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from publisher.actions.messages.sending import open_channels, send_news
 from publisher.cli.invocation import Invocation
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import UsageError
@@ -13,7 +12,12 @@ from publisher.steps.services import Services
 @contextmanager
 def sending_news(invocation: Invocation, services: Services) -> Iterator[None]:
     """Sends, once the work inside is done, whatever no daemon has sent or is sending."""
-    workflows = list(_readable(services)) if services.home.settings.notify else []
+    if not services.home.settings.notify:
+        yield
+        return
+    from publisher.actions.messages.sending import open_channels, send_news
+
+    workflows = list(_readable(services))
     open_channels(services, workflows)
     yield
     for failure in send_news(services, workflows):

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from publisher.checks.numbers.amounts import amounts_in
-from publisher.checks.numbers.numerals import plain
 from publisher.checks.sentences import sentences_of
 from publisher.domain.posts import Content
 from publisher.memory.meaning import Meaning
@@ -71,6 +69,10 @@ class Known:
 
 def _figures_in(sentence: str, only_claims: bool) -> list[set[float | str]]:
     """The values that each could have, so that 4000万 is 40 million."""
+    # Their patterns are slow to compile, and many runs meet no story that they have had before.
+    from publisher.checks.numbers.amounts import amounts_in
+    from publisher.checks.numbers.numerals import plain
+
     return [
         {reading.value for reading in amount.readings} or {amount.label}
         for amount in amounts_in(plain(sentence))

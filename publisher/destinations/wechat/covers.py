@@ -11,10 +11,8 @@ from publisher.destinations.wechat.api import Api
 from publisher.destinations.wechat.ledger import Ledger
 from publisher.domain.images import Image
 from publisher.domain.posts import Post
-from publisher.render.images import JPEG, PNG, fitted
+from publisher.render.images import PNG
 
-_MOST_BYTES = 9_900_000
-_WIDEST = 1800
 _PNG_ENDING = 12  # the bytes of its last chunk
 
 
@@ -39,9 +37,7 @@ class Covers:
     def upload(self, post: Post) -> str:
         from publisher.render.cover import cover_of  # Pillow is slow to import.
 
-        image = fitted(
-            cover_of(post), most_bytes=_MOST_BYTES, widest=_WIDEST, media_types=(JPEG, PNG)
-        )
+        image = cover_of(post)  # a small JPEG or PNG, well within WeChat's limits
         cover = self._api.add_to_library(f"cover-{post.key}", _stamped(image, post.key))
         self._ledger.put("covers", post.key, {**self.uploaded(post.key), cover: _subject(post)})
         self._ledger.put("cover", cover, post.key)
