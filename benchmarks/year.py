@@ -29,6 +29,7 @@ from publisher.actions.drafts import approve, reject
 from publisher.actions.metrics import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.runtime.allocator import return_large_blocks
+from publisher.runtime.chores import keep_house
 from publisher.runtime.logs import log_to_console
 from publisher.runtime.tuning import tune_the_process
 from publisher.steps.learn import queue_learning
@@ -90,7 +91,7 @@ def days_of(room: Newsroom, rows: list[dict[str, str]], days: int) -> Iterator[D
         ]
         queue_learning(services, services.home.workflow())
         room.work()
-        room.store.retention.prune(services.home.settings.retention)
+        keep_house(services)
         forget_the_past(room, day)
 
 
@@ -119,6 +120,8 @@ def main() -> int:
     names, months = [field.name for field in fields(Day)], []
     with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:
         room = Newsroom(TestHome(Path(folder)), site, model)
+        room.home.settings(backups=0)
+        room.reopen()
         room.agents = Learners(model)
         site.serve("/wire.xml", lambda _: rss("Wire", room.news.entries[-2 * NEW_A_DAY :]))
         days = days_of(room, rows, given.months * DAYS_A_MONTH)

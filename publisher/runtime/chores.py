@@ -1,5 +1,6 @@
 """What the daemon does now and then, each on a thread of its own."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -60,7 +61,7 @@ def daemons_chores() -> list[Chore]:
 
 
 def keep_house(services: Services) -> None:
-    """Backs up if one is due, and prunes even if that fails."""
+    """Backs up if one is due, and prunes and frees memory even if that fails."""
     with _logged_as("backup"):
         path, count = services.store.database.path, services.home.settings.backups
         if path and count and (made := keep_daily_backups(path, count, services.clock())):
@@ -68,6 +69,7 @@ def keep_house(services: Services) -> None:
     with _logged_as("pruning"):
         if pruned := services.store.retention.prune(services.home.settings.retention):
             log.info("pruning.done", runs=pruned)
+    gc.collect()  # At the threshold in `tuning`, Python would leave old garbage for months.
 
 
 @contextmanager

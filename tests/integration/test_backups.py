@@ -1,8 +1,10 @@
 """Backups, and going back to one without posting anything twice."""
 
+import gc
 import shutil
 import sqlite3
 import subprocess
+import weakref
 from contextlib import closing
 from datetime import timedelta
 from threading import Event, Thread
@@ -67,6 +69,19 @@ def test_a_backup_made_amid_writes_is_one_moment_and_private(newsroom):
         tables = ("articles", "revisions", "deliveries")
         [count] = {copy.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables}
     assert count and file.stat().st_mode & 0o077 == 0
+
+
+def test_housekeeping_frees_garbage_that_has_outlived_a_collection(newsroom):
+    def cycle():
+        pass
+
+    cycle.itself, alive = cycle, weakref.ref(cycle)
+    gc.collect()
+    del cycle
+
+    keep_house(newsroom.services)
+
+    assert alive() is None
 
 
 def test_the_daemon_keeps_the_latest_daily_backups_and_touches_no_other(newsroom):
