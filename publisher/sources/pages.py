@@ -43,15 +43,15 @@ class NoArticle(PermanentError):
     kind = "no_article"
 
 
-def read_page(url: str, http: Http, robots: Robots | None = None, title: str = "") -> Page:
+def read_page(url: str, http: Http, robots: Robots | None = None) -> Page:
     """Raises a `PublisherError` with the reason when there is no article text."""
     headers = {"Accept": "text/html, text/plain;q=0.9, */*;q=0.5"}
     permit = (robots or Robots(http)).permit
-    return article_in(download(url, http, headers=headers, before_hop=permit), title)
+    return article_in(download(url, http, headers=headers, before_hop=permit))
 
 
-def article_in(payload: Payload, title: str = "") -> Page:
-    page, url = parse_page(payload, title), payload.origin
+def article_in(payload: Payload) -> Page:
+    page, url = parse_page(payload), payload.origin
     if length_in_words(page.text) <= _LONGEST_WALL and _WALL.search(page.text):
         raise NoArticle(f"{url} shows a login, a robot check or an error instead of the article.")
     if not is_substantial(page.text, page.title):
@@ -59,13 +59,12 @@ def article_in(payload: Payload, title: str = "") -> Page:
     return page
 
 
-def parse_page(payload: Payload, title: str = "") -> Page:
-    """Give the `title` if it is known: looking for it is a quarter of the work."""
+def parse_page(payload: Payload) -> Page:
     media_type = payload.content_type.partition(";")[0].strip().lower()
     if payload.body.startswith(b"%PDF-"):
         media_type = "application/pdf"
     if media_type in _PLAIN_TYPES:
-        return Page(title, tidy_text(str(from_bytes(payload.body).best() or "")))
+        return Page("", tidy_text(str(from_bytes(payload.body).best() or "")))
     if media_type and media_type not in _HTML_TYPES:
         raise NoArticle(f"{payload.origin} is {media_type}. Only web pages and text can be read.")
     import trafilatura
@@ -73,13 +72,13 @@ def parse_page(payload: Payload, title: str = "") -> Page:
     found = trafilatura.bare_extraction(
         payload.body,
         include_comments=False,
-        with_metadata=not title,
+        with_metadata=True,
         # Only the title is used. A thorough search for the date loads 200 languages, for good.
         date_extraction_params={"extensive_search": False},
     )
     if found is None or isinstance(found, dict):
-        return Page(title, "")
-    return Page(title or one_line(found.title or ""), _text_of(found.body))
+        return Page("", "")
+    return Page(one_line(found.title or ""), _text_of(found.body))
 
 
 def _text_of(body: etree._Element) -> str:

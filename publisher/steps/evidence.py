@@ -84,9 +84,8 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
     problem = f"{lead.site} gives only its title."
     if item.url and item.has_page and (prefer_page or not text):
         try:
-            page = read_page(item.url, context.http, context.robots, item.title)
             # A feed that carries whole articles is often cleaner than what a page yields.
-            text = max(text, page.text, key=len)
+            text = max(text, read_page(item.url, context.http, context.robots).text, key=len)
         except PublisherError as error:
             problem = str(error)
     if not text:

@@ -8,6 +8,7 @@ from publisher.domain.errors import SettingsError
 from publisher.render.cover import title_card
 from publisher.steps.pipeline import advance_run
 from tests.support.agents import stories_in, task_of
+from tests.support.feeds import article_page
 from tests.support.model import Says, refusal
 from tests.support.newsroom import HEADLINES, News
 from tests.support.web import Reply
@@ -92,6 +93,16 @@ def test_an_items_own_text_serves_when_its_page_cannot_be_read(newsroom):
 
     assert newsroom.run().status == "done"
     assert all("The summary adds" in task_of(chat) for chat in newsroom.agents.chats("writer"))
+
+
+def test_a_page_with_only_its_own_headline_is_no_evidence_whatever_the_feed_calls_it(newsroom):
+    headline = "长三角多家港口宣布明年起全面改用电动水翼渡轮并下调跨江票价"
+    page = newsroom.site.serve("/bare", article_page(headline, [headline]))
+    newsroom.news.entries[:] = [{"title": "港口改用电动渡轮", "link": page}]
+
+    run = newsroom.run()
+
+    assert run.status == "failed" and newsroom.articles(run) == []
 
 
 def test_titles_alone_make_no_article_and_the_reason_is_given(newsroom):
