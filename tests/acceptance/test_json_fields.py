@@ -134,10 +134,10 @@ def counting(tour, newsroom):
 
 def remembering(tour, newsroom):
     tour("memory set", "tone", "Plain words about ferries")
-    tour("memory pin", "tone")
+    assert tour("memory pin", "tone")["pinned"] == ["tone"]
     tour("memory show")
     tour("memory search", "ferries")
-    tour("memory unpin", "tone")
+    assert tour("memory unpin", "tone")["pinned"] == []
     tour("memory forget", "tone")
     newsroom.model.script(calls(("propose_run", {})), "I have proposed a run.")
     tour("ask", "Start a run")

@@ -1,8 +1,9 @@
 import pytest
 
 from publisher.config.sources import SourceSettings
-from publisher.domain.stories import Story
+from publisher.domain.stories import Item, Listing, Story
 from publisher.sources.ranking import shortlist, wanted
+from publisher.storage.items import rows_of
 from tests.support.collected import NOW, collected
 
 
@@ -92,3 +93,10 @@ def test_exclude_wins_and_the_lead_counts_too():
     assert not wanted(collected("Robots", lead="Sponsored post"), settings)
     assert wanted(collected("Harvest", lead="A robot did it."), settings)
     assert wanted(collected("Anything"), source())
+
+
+def test_a_word_past_the_lead_does_not_count():
+    listing = Listing("Wire", (Item("1", "Robots", text="word " * 100 + "sponsored"),))
+    [row] = rows_of(listing, lambda item: item.key, ranked=False).values()
+
+    assert wanted(collected("Robots", lead=row["lead"]), source(exclude=["sponsored"]))
