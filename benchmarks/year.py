@@ -99,7 +99,8 @@ def forget_the_past(room: Newsroom, day: int) -> None:
     """The stand-ins share this process, and what they pile up is not the product's memory."""
     for kept in (room.model.chats, room.model.requests, room.site.requests):
         kept.clear()
-    for number in range(max(day - _DAYS_ON_THE_SITE, 0) * NEW_A_DAY)[-NEW_A_DAY:]:
+    oldest_kept = (day - _DAYS_ON_THE_SITE) * NEW_A_DAY
+    for number in range(max(oldest_kept - NEW_A_DAY, 0), oldest_kept):
         del room.site.pages[f"/wire/{number}"]
         room.news.entries[number] = None
 

@@ -24,7 +24,7 @@ _COMMANDS = {
     "check": ("check", "Check any article against its sources."),
     "render": ("render", "Print a Markdown file as HTML for WeChat or WordPress."),
     "runs": ("runs", "See what each run did, and what it cost."),
-    "sources": ("sources", "Add, test, poll, import and export feeds and hot lists."),
+    "sources": ("sources", "Add, remove, test, poll, import and export feeds and hot lists."),
     "metrics": ("metrics", "Bring in how many people read each article, and see what worked."),
     "memory": ("memory", "See and change what the prompts are told."),
     "ask": ("ask", "Ask the assistant about your articles, readers and runs."),

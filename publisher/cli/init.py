@@ -25,6 +25,7 @@ from publisher.cli.scaffold import program_as_invoked
 from publisher.cli.wiring import read_home
 from publisher.config.environment import read_variables
 from publisher.config.prompts import STARTERS
+from publisher.config.suggest import spelt_as_in
 from publisher.config.workflow import WorkflowSettings
 from publisher.domain.errors import UsageError
 
@@ -59,7 +60,7 @@ def init(
     existing = sorted(file.parent.name for file in path.glob("workflows/*/workflow.y*ml"))
     name = workflow or starter or (read_home(invocation).workflow_name(None) if existing else None)
     name = name or "daily"
-    name = next((each for each in existing if each.lower() == name.lower()), name)
+    name = spelt_as_in(name, existing) or name
     written = []
     if name not in existing:
         given = Answers(**flags)

@@ -4,15 +4,16 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Any
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import TransientError, Unreachable
 from publisher.llm.contract import ChatRequest, Completion
-from publisher.llm.failures import failure_of, wrong_address, wrong_key
+from publisher.llm.failures import failure_of, wrong_key
 from publisher.llm.presets import body_of
+from publisher.llm.reading import read_body
 from publisher.llm.replies import completion_of
 
 _CONNECT_SECONDS = 10
@@ -60,17 +61,9 @@ class OpenAIChat:
 
         fields = body_of(self._settings, request)
         required = {name: fields.pop(name) for name in ("model", "messages")}
-        ends = time.monotonic() + self._seconds
-        body = bytearray()
+        send = partial(endpoint.create, **required, extra_body=fields)
         try:
-            with endpoint.create(**required, extra_body=fields) as response:
-                # A busy provider drips blank lines, so the timeout of one read never fires.
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if time.monotonic() > ends:
-                        raise self._timed_out()
-                    if len(body) > _LARGEST_REPLY:
-                        raise wrong_address(self._settings, "its reply is over 8 MB")
+            body = read_body(self._settings, send, _LARGEST_REPLY, self._timed_out())
         except openai.APIStatusError as error:
             wait = error.response.headers.get("Retry-After", "")
             seconds = float(wait) if re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", wait) else None

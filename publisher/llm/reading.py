@@ -1,4 +1,4 @@
-"""Reads the reply of an embedding or image model, within its time and size."""
+"""Reads a model's reply, within its time and size."""
 
 import time
 from collections.abc import Callable
@@ -13,23 +13,32 @@ from publisher.llm.failures import failure_of, wrong_address
 T = TypeVar("T", bound=BaseModel)
 
 
+def read_body(
+    settings: ModelSettings, send: Callable[[], Any], most_bytes: int, too_slow: TransientError
+) -> bytearray:
+    """`send` calls one of the SDK's streaming endpoints, once. Its errors are the caller's."""
+    ends = time.monotonic() + settings.timeout.total_seconds()
+    body = bytearray()
+    with send() as response:
+        # A busy provider drips blank lines, so the timeout of one read never fires.
+        for chunk in response.iter_bytes():
+            body += chunk
+            if time.monotonic() > ends:
+                raise too_slow
+            if len(body) > most_bytes:
+                raise wrong_address(settings, f"its reply is over {most_bytes / 1e6:.0f} MB")
+    return body
+
+
 def read_reply(
     settings: ModelSettings, send: Callable[[], Any], shape: type[T], most_bytes: int
 ) -> T:
-    """`send` calls one of the SDK's streaming endpoints. It is called once."""
+    """Of an embedding or image model. A chat tells more kinds of failure apart."""
     import httpx2
     import openai
 
-    ends = time.monotonic() + settings.timeout.total_seconds()
-    body = bytearray()
     try:
-        with send() as response:
-            for chunk in response.iter_bytes():
-                body += chunk
-                if time.monotonic() > ends:
-                    raise _silent(settings, "it is too slow")
-                if len(body) > most_bytes:
-                    raise wrong_address(settings, f"its reply is over {most_bytes / 1e6:.0f} MB")
+        body = read_body(settings, send, most_bytes, _silent(settings, "it is too slow"))
     except openai.APIStatusError as error:
         raise failure_of(settings, error.status_code, error.response.text) from None
     except (openai.APIConnectionError, httpx2.HTTPError) as error:

@@ -18,7 +18,7 @@ The rest serve several:
     What a step is given      services, context, snapshot, options, variables
     Calling models            agent_maker, metered, daily_cap, recalling, patience
     Runs of one step          errands, editing, learn
-    Around a run              asking, spoilt, heartbeat, loading, parallel
+    Around a run              asking, spoilt, heartbeat, ahead, parallel
 
 A task may be run again from its start at any time. So whatever a prompt is built from must come
 out the same each time, or be recorded with `task.journal.once`.

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, func, select, true
 from publisher.domain.articles import Origin
 from publisher.domain.readings import Result
 from publisher.domain.states import ArticleStatus
+from publisher.storage.articles import IS_LATEST
 from publisher.storage.database import Database
 from publisher.storage.review import AUTOMATIC
 from publisher.storage.tables import articles, deliveries, events, readings, revisions, runs
@@ -80,14 +81,11 @@ class Figures:
 
     def _traits_of(self, ids: Sequence[int]) -> dict[tuple[int, int], Traits]:
         content, topic = revisions.c.content, articles.c.topic
-        latest = (revisions.c.article_id == articles.c.id) & (
-            revisions.c.number == articles.c.revision
-        )
         query = (
             select(*articles.c["id", "revision", "origin"], topic["sources"])
             .add_columns(topic["format"].as_string())
             .add_columns(content["tags"], content["category"].as_string())
-            .join_from(articles, revisions, latest)
+            .join_from(articles, revisions, IS_LATEST)
         )
         rows = self.db.rows(query.where(articles.c.id.in_(ids)))
         return {
