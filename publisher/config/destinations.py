@@ -84,7 +84,7 @@ class WeChatSettings(SiteSettings):
     type: str = "wechat"
     app_id: str
     secret: Secret
-    author: str = Field("", max_length=8)
+    author: str = Field("", max_length=16)
     api_url: WebAddress = "https://api.weixin.qq.com"
     publish: bool = False  # by API, once a person approves
     theme: Annotated[Theme, BeforeValidator(lower)] = "plain"

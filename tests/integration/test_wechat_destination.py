@@ -8,7 +8,13 @@ from PIL import Image
 
 from publisher.config.destinations import WeChatSettings
 from publisher.destinations.wechat import WeChat
-from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
+from publisher.domain.errors import (
+    CredentialsError,
+    NeedsAPerson,
+    PermanentError,
+    TransientError,
+    UnknownOutcome,
+)
 from publisher.domain.posts import Content, Post, Reference, Release, Remote
 from publisher.domain.secrets import mask_known
 from tests.support.keepsakes import surroundings
@@ -200,6 +206,58 @@ def test_an_update_keeps_the_editors_cover_and_comment_setting(wechat, account):
     wechat.drafts[remote.id][0] |= theirs
     account.update(remote, post(title="新的标题"))
     assert wechat.drafts[remote.id][0].items() >= (theirs | {"title": "新的标题"}).items()
+
+
+def their_picture():
+    Image.new("RGB", (900, 383), "teal").save(saved := BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+def test_a_cover_that_comes_back_with_no_id_stays_through_edits(wechat, account):
+    remote = account.create(post())
+    wechat.upload_cover(remote.id, their_picture())
+    wechat.edit(remote.id, pic_crop_1_1="0_0_0.5_1")
+    for title in ("新的标题", "更新的标题"):
+        remote = account.update(remote, post(title=title))
+        [article] = wechat.drafts[remote.id]
+        assert (article["title"], article["pic_crop_1_1"]) == (title, "0_0_0.5_1")
+        assert wechat.materials[article["thumb_media_id"]] == their_picture()
+    assert len(wechat.calls("material/add_material")) == 2
+
+
+def test_a_cover_that_comes_back_with_no_id_stays_in_a_bundle(wechat, account):
+    remotes = [account.create(post()), account.create(post("k2", title="二", markdown="别的。"))]
+    wechat.upload_cover(remotes[1].id, their_picture(), 0)
+    joined = account.join(remotes, [])
+    assert wechat.materials[wechat.drafts[joined[1].id][1]["thumb_media_id"]] == their_picture()
+    assert account.find_joined(remotes) == joined
+
+
+@pytest.mark.parametrize(
+    ("served", "error"),
+    [
+        (None, NeedsAPerson),
+        (Reply("", 404), NeedsAPerson),
+        ("<html>", NeedsAPerson),
+        (Reply("", 503), TransientError),
+        (DROP, TransientError),
+    ],
+)
+def test_a_cover_that_cannot_be_read_is_never_replaced(wechat, account, served, error):
+    remote = account.create(post())
+    wechat.upload_cover(remote.id, served)
+    if served is None:
+        wechat.edit(remote.id, thumb_url="")
+    with pytest.raises(error):
+        account.update(remote, post(title="新的标题"))
+    with pytest.raises(error):
+        account.join([remote], [])
+    assert not wechat.calls("draft/update") and list(wechat.drafts) == [remote.id]
+
+
+def test_a_byline_of_sixteen_characters_is_sent(wechat):
+    remote = connect(wechat, author="名" * 16).create(post())
+    assert wechat.drafts[remote.id][0]["author"] == "名" * 16
 
 
 def test_an_update_spares_an_article_put_in_front(wechat, account):

@@ -139,7 +139,7 @@ def test_what_wechat_would_refuse_blocks_approval_until_it_is_mended(
 
 def test_too_long_an_author_is_refused_in_the_settings(newsroom, wechat):
     with pytest.raises(SettingsError, match="author"):
-        newsroom.configure({"mp": wechat.settings() | {"author": "名" * 9}})
+        newsroom.configure({"mp": wechat.settings() | {"author": "名" * 17}})
 
 
 def test_a_timed_approval_puts_beijing_time_in_the_checklist(newsroom, editor):

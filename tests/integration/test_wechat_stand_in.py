@@ -33,7 +33,7 @@ def draft(**changes):
     ("changes", "code"),
     [
         ({"title": "题" * 33}, 45003),
-        ({"author": "名" * 9}, 45110),
+        ({"author": "名" * 17}, 45110),
         ({"digest": "摘" * 121}, 45004),
         ({"content": "文" * 20_000}, 45002),
         ({"content": '<a href="#top">上</a>'}, 45166),

@@ -180,6 +180,24 @@ def test_examining_says_what_each_role_may_not_do_and_writes_nothing(wordpress, 
     assert wordpress.posts() == wordpress.api("GET", "tags") == []
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "return new WP_Error('rest_user_cannot_view', 'No.', ['status' => 401]);",
+        "return new WP_Error('rest_no_route', 'No.', ['status' => 404]);",
+        "status_header(403); exit('<html>Forbidden</html>');",
+        "header('Location: /', true, 302); exit;",
+    ],
+)
+def test_a_site_that_hides_its_users_is_limited_and_takes_posts(wordpress, blog, refusal):
+    wordpress.plugin(f"""add_filter('rest_pre_dispatch', function ($result, $server, $request) {{
+            if (str_contains($request->get_route(), '/users')) {{ {refusal} }}
+            return $result; }}, 9, 3);
+        add_filter('xmlrpc_methods', fn($all) => array_diff_key($all, ['wp.getProfile' => 1]));""")
+    assert [finding.status for finding in blog.examine()] == ["ok", "limited"]
+    assert blog.release(blog.create(post()), post(), NOW).status == "live"
+
+
 def test_application_passwords_that_are_off_over_http_are_named(wordpress, blog):
     wordpress.plugin(PASSWORDS_OFF)
     assert "only over https" in failure(blog)

@@ -99,6 +99,11 @@ class WeChatStandIn(Site):
                 article["thumb_media_id"] = self._their_cover()
             self._updated[media_id] = int(self.clock().timestamp())
 
+    def upload_cover(self, media_id, picture, index=0):
+        """Choose a cover in the website's editor, which may then give its address and no id."""
+        address = self.serve(f"/mmbiz_png/{token_hex(8)}/0", picture)
+        self.edit(media_id, index, thumb_media_id="", thumb_url=address)
+
     def add_article(self, media_id, title, index=0, **fields):
         """Put an article of the person's own into a draft."""
         with self._lock:
@@ -141,6 +146,8 @@ class WeChatStandIn(Site):
         with self._lock:
             waiting = self._faults[request.path]
             fault, after = waiting.popleft() if waiting else (None, False)
+        if request.path.startswith("/mmbiz_"):
+            return super().answer(request)
         usual = self._usual(request) if after else None
         spoilt = fault() if callable(fault) else fault
         return spoilt if isinstance(spoilt, Reply) else usual or self._usual(request)

@@ -63,7 +63,7 @@ def stored_article(sent, account):
     require(all(isinstance(value, str) for value in article.values()), 47001, "data format error")
     require(article["title"] and article["content"], 44004, "empty content")
     require(len(article["title"]) <= 32, 45003, "title size out of limit")
-    require(len(article["author"]) <= 8, 45110, "author size out of limit")
+    require(len(article["author"]) <= 16, 45110, "author size out of limit")
     digest = article["digest"].encode() if account.counts_digest_in_bytes else article["digest"]
     require(len(digest) <= 120, 45004, "description size out of limit")
     source = article["content_source_url"]

@@ -55,6 +55,20 @@ class Api:
         request = _as_file(image.id, image)
         return str(self._harmless("media/uploadimg", ("url", str), request)["url"])
 
+    def download(self, url: str) -> bytes:
+        """Fetch a picture from WeChat's image host, which needs no token."""
+        http = self._surroundings.http.trusting([self._settings.api_url])
+        try:
+            response = http.get(url)
+        except UnknownOutcome as error:
+            raise TransientError(str(error)) from None
+        answered = f"{url} answered with HTTP {response.status}"
+        if response.status in (408, 429) or response.status >= 500:
+            raise TransientError(f"{answered}.")
+        if response.status != 200:
+            raise PermanentError(f"{answered}.")
+        return response.body
+
     def _harmless(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
         try:
             return self._authorised(call, needs, request)

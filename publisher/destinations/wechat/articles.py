@@ -61,9 +61,9 @@ def set_there(held: Article, same_cover: bool) -> Article:
 
 
 def copy_of(held: Article) -> Article:
-    """An article that was read back, as it must be sent to arrive the same."""
+    """An article that was read back, as it must be sent to arrive the same, but for its cover."""
     return {
-        **{field: held.get(field) or "" for field in ("title", "digest", "thumb_media_id")},
+        **{field: held.get(field) or "" for field in ("title", "digest")},
         **set_there(held, same_cover=True),
         "content": _IMAGE_TAG.sub(_with_source, held.get("content") or ""),
     }

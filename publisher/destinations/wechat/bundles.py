@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 
-from publisher.destinations.wechat import articles, notes
+from publisher.destinations.wechat import notes
 from publisher.destinations.wechat.articles import Article
 from publisher.destinations.wechat.drafts import DraftBox, key_of, seen
 from publisher.destinations.wechat.ledger import Ledger
@@ -71,7 +71,7 @@ class Bundles:
         for remote, (media_id, at) in zip((*remotes, *dropped), (*places, *left), strict=True):
             if at is not None:  # By this the old drafts are known to be all ours, and removed.
                 self._box.remember(key_of(remote), drafts[media_id], at)
-        return [articles.copy_of(drafts[media_id][at]) for media_id, at in places]
+        return [self._box.copy_article(drafts[media_id][at]) for media_id, at in places]
 
     def _as_held(self, remote: Remote, held: Sequence[Article]) -> Remote:
         place = self._box.place(remote, held)

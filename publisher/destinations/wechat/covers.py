@@ -8,12 +8,15 @@ from dataclasses import replace
 from zlib import crc32
 
 from publisher.destinations.wechat.api import Api
+from publisher.destinations.wechat.articles import Article
 from publisher.destinations.wechat.ledger import Ledger
+from publisher.domain.errors import NeedsAPerson, PermanentError, UsageError
 from publisher.domain.images import Image
 from publisher.domain.posts import Post
-from publisher.render.images import PNG
+from publisher.render.images import JPEG, PNG, fitted, image_of
 
 _PNG_ENDING = 12  # the bytes of its last chunk
+MAX_COVER_BYTES = 10_000_000
 
 
 class Covers:
@@ -42,6 +45,27 @@ class Covers:
         self._ledger.put("covers", post.key, {**self.uploaded(post.key), cover: _subject(post)})
         self._ledger.put("cover", cover, post.key)
         return cover
+
+    def media_id_of(self, held: Article) -> str:
+        """Return an id that keeps the article's present cover when it is sent again.
+
+        A cover chosen on WeChat's site may come back with only an address. Every write needs an
+        id, so that picture is copied into the library. The copy does not count as ours.
+        """
+        if cover := held.get("thumb_media_id"):
+            return str(cover)
+        try:
+            image = image_of(self._api.download(held.get("thumb_url") or ""))
+            image = fitted(
+                image, most_bytes=MAX_COVER_BYTES, widest=image.width, media_types=(JPEG, PNG)
+            )
+        except (PermanentError, UsageError) as error:
+            raise NeedsAPerson(
+                f"The cover of “{held.get('title')}” cannot be read from WeChat, so its draft was "
+                "left alone. In the draft box (草稿箱), choose the cover from the picture library "
+                "(图片库)."
+            ) from error
+        return self._api.add_to_library(f"cover-{image.id}", image)
 
 
 def _subject(post: Post) -> str:

@@ -85,6 +85,10 @@ class DraftBox:
     def add(self, sent: Sequence[Article]) -> str:
         return str(self._api.write("draft/add", {"articles": sent}, ("media_id", str))["media_id"])
 
+    def copy_article(self, held: Article) -> Article:
+        """Return an article that was read back, ready to be sent in another draft."""
+        return {**articles.copy_of(held), "thumb_media_id": self._covers.media_id_of(held)}
+
     def create(self, post: Post, article: Article) -> Remote:
         def add(article: Article) -> str:
             self.remember(post.key, [article], 0)
@@ -117,8 +121,13 @@ class DraftBox:
         cover, kept = held[index].get("thumb_media_id"), self._covers.kept(post)
         # A cover chosen there gives way only to an image chosen here since.
         newly_chosen = post.content.cover and not kept
-        theirs = cover and cover not in self._covers.uploaded(post.key) and not newly_chosen
-        article = {**article, **articles.set_there(held[index], bool(theirs) or cover == kept)}
+        theirs = cover not in self._covers.uploaded(post.key) and not newly_chosen
+        if theirs and not cover:
+            cover = self._covers.media_id_of(held[index])
+            held = self.require(remote)  # The copy leaves time to reorder.
+            index = self.locate(remote, held)
+        same_cover = theirs or (kept is not None and cover == kept)
+        article = {**article, **articles.set_there(held[index], same_cover)}
         if theirs:
             article = {**article, "thumb_media_id": cover}
 

@@ -13,11 +13,22 @@ from publisher.net.http import Http
 def findings(site: Transport, settings: WordPressSettings, http: Http) -> list[Finding]:
     try:
         site.check()
-        account = site.account()
     except CredentialsError as error:
         return [Finding("failed", _why_not_logged_in(settings, http) or str(error))]
     except OutsideError as error:
         return [Finding("failed", str(error))]
+    try:
+        account = site.account()
+    except OutsideError:
+        # The check proved the login and the right to write posts. Delivery needs no more.
+        return [
+            Finding("ok", f"Signed in to {settings.url} as {settings.user}, who may write posts."),
+            Finding(
+                "limited",
+                "The site does not tell this user's role or its own time zone; security plugins "
+                f"often hide them. Check in WordPress that {settings.user} is an Author or higher.",
+            ),
+        ]
     roles = ", ".join(account.roles) or "no role"
     return [
         Finding("ok", f"Signed in to {settings.url} as {settings.user} ({roles})."),
