@@ -56,7 +56,8 @@ def _page(markup: str, path: Path) -> SourceFile:
     targets = _values(tree, "//a/@href | //img/@src | //img/@data-src")
     links = tuple(web_link(target, url or "") or target for target in targets)
     passages = passages_of(page.text or text_of_html(markup))
-    return SourceFile(Document(page.title, url, site, None, system_clock(), passages), links)
+    document = Document(page.title, url, site, page.published, system_clock(), passages)
+    return SourceFile(document, links)
 
 
 def _values(tree: etree._Element, path: str) -> list[str]:

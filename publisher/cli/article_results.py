@@ -94,7 +94,13 @@ def in_full(services: Services, article: Article) -> dict[str, object]:
             "skipped": revision.report.skipped if revision else [],
             "notice": (revision and revision.notice) or None,
             "sources": [
-                {"number": number, "title": source.title, "url": source.url, "site": source.site}
+                {
+                    "number": number,
+                    "title": source.title,
+                    "url": source.url,
+                    "site": source.site,
+                    "published": views.iso_day(services, source.day(services.zone)),
+                }
                 for number, source in enumerate(articles.sources(article.id), 1)
             ],
             "history": [

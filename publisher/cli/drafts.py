@@ -94,7 +94,8 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
         if revision.notice:
             invocation.say(f"{revision.notice}\n")
     for number, source in enumerate(services.store.articles.sources(article.id), 1):
-        invocation.say(f"[S{number}] {source.title} · {source.site}  {source.url or ''}".rstrip())
+        origin = f"{source.site}, {source.day(services.zone) or 'date unknown'}"
+        invocation.say(f"[S{number}] {source.title} · {origin}  {source.url or ''}".rstrip())
 
 
 @drafts.command()

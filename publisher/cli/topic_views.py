@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from publisher.cli import views
 from publisher.domain.runs import Run
 from publisher.steps.confirm import topics_asked_about
 from publisher.steps.services import Services
@@ -19,7 +20,12 @@ def topics_json(services: Services, offer: Confirmation | None) -> list[dict[str
             "format": topic.format,
             "follows": topic.follows and {"title": topic.follows.title, "new": topic.follows.new},
             "sources": [
-                {"title": each.title, "site": each.site, "url": each.url}
+                {
+                    "title": each.title,
+                    "site": each.site,
+                    "url": each.url,
+                    "published": views.iso_day(services, each.day(services.zone)),
+                }
                 for each in map(services.store.items.document, topic.documents)
             ],
         }
@@ -36,9 +42,9 @@ def topic_lines(run: Run, topics: list[dict[str, Any]]) -> str:
             lines.append(f"   Follows “{follows['title']}”. New: {' '.join(follows['new']) or '-'}")
         lines.append(f"   Picked because: {topic['reason']}")
         lines += [f"   Readers: {topic['forecast']}"] if topic["forecast"] else []
-        lines += [
-            f"   - {each['site']}  {each['url'] or each['title']}" for each in topic["sources"]
-        ]
+        for each in topic["sources"]:
+            day = (each["published"] or "").partition("T")[0] or "date unknown"
+            lines.append(f"   - {each['site']}, {day}  {each['url'] or each['title']}")
     return "\n".join(
         [
             *lines,

@@ -1,5 +1,6 @@
 """Reads a text file as its author's editor or spreadsheet saved it, and writes a file whole."""
 
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from publisher.domain.errors import UsageError
 
 MAX_TEXT_BYTES = 5_000_000
 # With every encoding on offer, a short GBK file is taken for Big5, Korean or Japanese.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+USUAL_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -42,18 +43,24 @@ def read_bytes(path: Path, error: type[UsageError] = UsageError, *, limit: int) 
 
 
 def decode(saved: bytes, name: str, error: type[UsageError] = UsageError, *, advice: str) -> str:
+    text = best_decoding(saved, USUAL_ENCODINGS)
+    if text is None or "\0" in text:
+        raise error(f"{name} is not text in a known encoding. {advice}")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def best_decoding(saved: bytes, encodings: list[str]) -> str | None:
+    """None if the bytes are valid in none of the encodings."""
     found = from_bytes(
         saved,
-        cp_isolation=_ENCODINGS,
-        threshold=1,
+        cp_isolation=encodings,
+        threshold=math.inf,  # However odd the text looks, it is not refused.
         preemptive_behaviour=False,
         language_threshold=1,  # Or English keys make a few words of GBK pass for cp1252.
     )
     # The best come first, but rare characters in UTF-8 can score worse than their bytes in cp1252.
     best = min(found, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    if best is None or "\0" in str(best):
-        raise error(f"{name} is not text in a known encoding. {advice}")
-    return str(best).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return None if best is None else str(best).lstrip("\ufeff")
 
 
 def write_whole(path: Path, data: bytes) -> None:

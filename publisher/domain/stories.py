@@ -1,7 +1,7 @@
 """What sources yield, and the evidence read from them."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import date, datetime, tzinfo
 
 
 @dataclass(frozen=True)
@@ -81,3 +81,10 @@ class Document:
     published: datetime | None
     read_at: datetime
     passages: tuple[str, ...]
+
+    def day(self, zone: tzinfo) -> date | None:
+        """The day of its publication, if that is known."""
+        return self.published.astimezone(zone).date() if self.published else None
+
+    def in_zone(self, zone: tzinfo) -> "Document":
+        return replace(self, published=self.published and self.published.astimezone(zone))

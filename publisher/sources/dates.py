@@ -42,10 +42,14 @@ _MONTH_FIRST = re.compile(
     rf"(?:[a-z]+,? )?(?P<month>{'|'.join(_MONTHS)}) (?P<day>\d\d?),? "
     rf"(?P<year>\d{{4}})(?!\d){_CLOCK}"
 )
-_USUAL = (_YEAR_FIRST, _RFC_822, _MONTH_FIRST)
+_ZONE_BEFORE_YEAR = re.compile(  # as Weibo, Twitter and `date` write it
+    rf"(?:[a-z]+,? )?(?P<month>{'|'.join(_MONTHS)}) (?P<day>\d\d?){_CLOCK} (?P<year>\d{{4}})"
+)
+_USUAL = (_YEAR_FIRST, _RFC_822, _MONTH_FIRST, _ZONE_BEFORE_YEAR)
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _LANGUAGES = ["en", "zh", "zh-Hant", "ja", "de", "fr", "es", "it", "pt", "ru"]
 _LONGEST = 80
+_MAX_ZONE_ERROR = timedelta(days=1)  # Many feeds give their local time as GMT.
 _YEARS = range(1971, 2200)  # 1970 and 0001 are what programs write when they have no date.
 
 
@@ -68,6 +72,11 @@ def read_date(written: str, zone: ZoneInfo) -> datetime | None:
     if moment is None or moment.year not in _YEARS:
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def unless_future(published: datetime | None, now: datetime) -> datetime | None:
+    """A date that has not come yet is a mistake, so the true one is unknown."""
+    return published if published and published <= now + _MAX_ZONE_ERROR else None
 
 
 def _from_parts(parts: re.Match[str], zone: ZoneInfo) -> datetime:

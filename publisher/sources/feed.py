@@ -1,6 +1,7 @@
 """RSS and Atom, and the way in to JSON Feed."""
 
 import re
+from html.entities import html5
 from io import BytesIO
 from typing import Any
 from xml.sax import SAXException
@@ -11,6 +12,7 @@ import feedparser
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line
 from publisher.sources import xml_reader
+from publisher.sources.charsets import text_of
 from publisher.sources.contract import Kind, Payload, WrongShape
 from publisher.sources.dates import read_date
 from publisher.sources.entries import distinct, entry_item, feed_name
@@ -27,7 +29,11 @@ from publisher.sources.urls import web_link
 feedparser.api.PREFERRED_XML_PARSERS.insert(0, xml_reader.__name__)
 
 _WEB_PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body|script)[\s>]", re.IGNORECASE)
-_CHARACTER_NUMBER = re.compile(rb"&#(?:[xX]([0-9a-fA-F]{4,16})|([0-9]{5,16}));")
+_CHARACTER_NUMBER = re.compile(r"&#(?:[xX]([0-9a-fA-F]{4,16})|([0-9]{5,16}));")
+_CDATA_OR_AMPERSAND = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:lt|gt|amp|quot|#[0-9]+|#[xX][0-9a-fA-F]+);)(\w+;)?",
+    re.DOTALL,
+)
 
 
 def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
@@ -41,11 +47,12 @@ def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
 
 
 def _parse_xml(payload: Payload) -> Any:
-    body = _CHARACTER_NUMBER.sub(_without_surrogate, payload.body.lstrip())
+    text = _CHARACTER_NUMBER.sub(_without_surrogate, text_of(payload).lstrip())
+    body = _escape_bare_ampersands(text).encode(errors="replace")
     try:
         parsed = feedparser.parse(
             BytesIO(body),  # Bare bytes would be tried as the name of a file.
-            response_headers={"content-type": payload.content_type or "application/xml"},
+            response_headers={"content-type": "application/xml; charset=utf-8"},
             sanitize_html=False,
             resolve_relative_uris=False,
         )
@@ -58,10 +65,21 @@ def _parse_xml(payload: Payload) -> Any:
     return parsed
 
 
-def _without_surrogate(number: re.Match[bytes]) -> bytes:
+def _escape_bare_ampersands(text: str) -> str:
+    """Left to feedparser, `AT&T` becomes `AT&T;`, and `?a=1&copy=3` becomes `?a=1©=3`."""
+    declared = {f"{name};" for name in re.findall(r"<!ENTITY\s+(\w+)", text)}
+
+    def escaped(found: re.Match[str]) -> str:
+        is_meant = found[0][0] == "<" or found[1] in html5 or found[1] in declared
+        return found[0] if is_meant else f"&amp;{found[0][1:]}"
+
+    return _CDATA_OR_AMPERSAND.sub(escaped, text)
+
+
+def _without_surrogate(number: re.Match[str]) -> str:
     """Some sites write an emoji as two UTF-16 halves, on which feedparser drops the whole feed."""
     code = int(number[1], 16) if number[1] else int(number[2])
-    return b"" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else number[0]
+    return "" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else number[0]
 
 
 def _why_no_feed(parsed: Any, body: bytes) -> str | None:

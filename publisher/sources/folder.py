@@ -116,17 +116,17 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     text = read_text(file)
     stated: dict[str, str] = {}
     if file.suffix.lower() in HTML_SUFFIXES:
-        page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"))
-        heading, text = page.title, page.text or text_of_html(text)
+        page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"), zone)
+        heading, text, published = page.title, page.text or text_of_html(text), page.published
     else:
         stated, text = _front_matter(tidy_text(text), key)
-        heading = _first_heading(text)
+        heading, published = _first_heading(text), read_date(stated.get("date", ""), zone)
     title = one_line(stated.get("title", "")) or one_line(heading) or legible(file.stem)
     return Item(
         key,
         shorten(title, LONGEST_TITLE),
         web_link(stated.get("url", "")),
-        read_date(stated.get("date", ""), zone),
+        published,
         text=text.strip("\n"),
         has_page=False,
     )

@@ -1,11 +1,11 @@
 """JSON Feed 1.0 and 1.1."""
 
 import json
-from email.message import Message
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from publisher.domain.stories import Item, Listing
+from publisher.sources.charsets import text_of
 from publisher.sources.contract import Payload, WrongShape
 from publisher.sources.dates import read_date
 from publisher.sources.entries import distinct, entry_item, feed_name
@@ -30,15 +30,9 @@ def parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
 
 
 def _load(payload: Payload) -> Any:
-    header = Message()
-    header["content-type"] = payload.content_type
     try:
-        try:
-            feed = json.loads(payload.body, strict=False)
-        except UnicodeDecodeError:  # JSON should be Unicode, but the server may declare otherwise.
-            text = payload.body.decode(header.get_content_charset("utf-8"), "replace")
-            feed = json.loads(text, strict=False)
-    except (ValueError, LookupError, RecursionError):
+        feed = json.loads(text_of(payload), strict=False)
+    except (ValueError, RecursionError):
         raise WrongShape(f"{payload.origin} is damaged or cut-off JSON. Try again later.") from None
     is_feed = isinstance(feed, dict) and isinstance(feed.get("items"), list)
     if not is_feed or "jsonfeed.org" not in _field(feed, "version"):

@@ -37,6 +37,8 @@ def _could_be_one_event(one: Collected, other: Collected) -> bool:
     apart = abs(one.dated - other.dated)
     if apart > _ONE_EVENT:
         return False
+    if one.url and (one.source, one.url) == (other.source, other.url):
+        return False  # entries of one feed that share a link
     if not (one.has_page and other.has_page) or site_of(one.url) != site_of(other.url):
         return True
     # A site does not list one report twice in a feed, however alike its titles are.
@@ -117,7 +119,7 @@ def _share_more_than_a_name(short: Headline, long: Headline) -> bool:
 def _is_only_the_subject(short: Headline, long: Headline) -> bool:
     """A hot list carries a show or a place by name, and beside it many things about it."""
     mine, theirs = (" ".join(unit.text for unit in each.units) for each in (short, long))
-    return short.weight <= _LONGEST_NAME and mine != theirs and mine in theirs
+    return mine != theirs and mine in theirs
 
 
 def _is_title_case(headline: Headline) -> bool:

@@ -18,10 +18,10 @@ def parse_link(payload: Payload, zone: ZoneInfo) -> Listing:
         is_page = "html" in payload.content_type or b"<html" in payload.body[:4096].lower()
         if not is_page and not payload.content_type.startswith("text/plain"):
             raise
-    page, url = article_in(payload), web_link(payload.origin)
+    page, url = article_in(payload, zone), web_link(payload.origin)
     title = page.title or shorten(one_line(page.text), 80)
     site = (urlsplit(url).hostname or "").removeprefix("www.") if url else title
-    return Listing(site, (Item("link", title, url, text=page.text),))
+    return Listing(site, (Item("link", title, url, page.published, text=page.text),))
 
 
 LINK = Kind(parse_link)

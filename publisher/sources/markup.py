@@ -2,11 +2,14 @@
 
 import html
 import re
+from html.entities import html5
 
 from lxml import etree
 from lxml.html import defs
 
 from publisher.domain.text import one_line, printable
+from publisher.sources.boilerplate import remove_related
+from publisher.sources.figures import preserve_figures
 
 _HIDDEN = ("script", "style", "head", "template", "svg", "iframe", "noscript", "button", "select")
 _BLOCKS = {
@@ -18,15 +21,18 @@ _BREAKING_TAG = re.compile(rf"<(?:br|{'|'.join(sorted(_BLOCKS))})[\s/>]", re.IGN
 _BARE_TAG = re.compile(r"<([A-Za-z][\w.]*+)(?![-:])[^<>=/]{0,80}(?=[<>])|<([A-Za-z]\w*+)(?=::)")
 _CLOSING_TAG = re.compile(r"</(\w+)")
 _CDATA = re.compile(r"\A\s*<!\[CDATA\[(.*)\]\]>\s*\Z", re.DOTALL)
-_ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&(#?\w+;)")
+_PARAMETER = re.compile(r"&(?=\w+=)")  # An HTML parser reads `&copy=3` as `©=3`.
 
 
 def text_of_html(markup: str) -> str:
     markup = _CDATA.sub(r"\1", printable(markup))
     if not _BREAKING_TAG.search(markup):  # Plain text passed off as HTML: its lines are meant.
         markup = markup.replace("\n", "<br>")
-    root = _tree(_escape_false_tags(markup))
+    root = _tree(_escape_false_tags(_PARAMETER.sub("&amp;", markup)))
     etree.strip_elements(root, *_HIDDEN, with_tail=False)
+    remove_related(root)
+    preserve_figures(root)
     return text_of_tree(root)
 
 
@@ -43,7 +49,11 @@ def picture_label(markup: str) -> str:
 
 def unescape_entities(text: str) -> str:
     """Unlike `html.unescape`, it leaves `&copy=1` alone."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+    def character(entity: re.Match[str]) -> str:
+        return html.unescape(entity[0]) if "#" in entity[0] else html5.get(entity[1], entity[0])
+
+    return _ENTITY.sub(character, text)
 
 
 def tidy_text(text: str) -> str:

@@ -1,17 +1,25 @@
 """The article on a web page, without the menus and adverts around it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
-from charset_normalizer import from_bytes
 from lxml import etree
 
+from publisher.domain.clock import system_clock
 from publisher.domain.errors import PermanentError
-from publisher.domain.text import length_in_words, one_line
+from publisher.domain.text import one_line, printable
 from publisher.net.http import Http
+from publisher.sources.boilerplate import remove_link_lists, remove_related, without_contacts
+from publisher.sources.charsets import text_of
 from publisher.sources.contract import Payload
+from publisher.sources.dates import unless_future
 from publisher.sources.fetching import download
+from publisher.sources.figures import preserve_figures, text_in
 from publisher.sources.markup import text_of_tree, tidy_text
+from publisher.sources.notices import is_notice
+from publisher.sources.page_dates import published_on
 from publisher.sources.passages import is_substantial
 from publisher.sources.robots import Robots
 
@@ -19,22 +27,15 @@ _PLAIN_TYPES = ("text/plain", "text/markdown")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _AS_HTML = {"head": "h2", "list": "ul", "item": "li", "quote": "blockquote", "lb": "br"}
 _AS_HTML |= {"row": "tr", "cell": "td"}
-_LONGEST_WALL = 80  # words; a longer text with these phrases is an article about them
-_WALL = re.compile(
-    r"(?:enable|turn on) (?:javascript|js|cookies)|javascript is (?:disabled|required)"
-    r"|(?:log|sign) ?in to (?:continue|read|view)|subscribe to (?:continue|read)"
-    r"|(?:verify|verifying|confirm) (?:that )?you are (?:a )?human|are you a robot"
-    r"|checking your browser|access denied|page not found"
-    r"|请先?登录|登录后(?:查看|继续|阅读)|[启开][用启] ?javascript|环境异常|完成验证|输入验证码"
-    r"|页面不存在|内容已被(?:发布者)?删除",
-    re.IGNORECASE,
-)
+_BODY_CLASS = re.compile(r"(?:article|story|post|entry)[-_]*(?:body|content|text)", re.IGNORECASE)
+_UTC = ZoneInfo("UTC")
 
 
 @dataclass(frozen=True)
 class Page:
     title: str  # empty if it has none; a feed's title for the same page is more often right
     text: str
+    published: datetime | None = None
 
 
 class NoArticle(PermanentError):
@@ -43,42 +44,83 @@ class NoArticle(PermanentError):
     kind = "no_article"
 
 
-def read_page(url: str, http: Http, robots: Robots | None = None) -> Page:
-    """Raises a `PublisherError` with the reason when there is no article text."""
+def read_page(
+    url: str, http: Http, robots: Robots | None = None, zone: ZoneInfo = _UTC, title: str = ""
+) -> Page:
+    """Raises a `PublisherError` with the reason when there is no article text.
+
+    `title` is the one that the link promised, if any. `zone` is that of a date which names none.
+    """
     headers = {"Accept": "text/html, text/plain;q=0.9, */*;q=0.5"}
     permit = (robots or Robots(http)).permit
-    return article_in(download(url, http, headers=headers, before_hop=permit))
+    return article_in(download(url, http, headers=headers, before_hop=permit), zone, title)
 
 
-def article_in(payload: Payload) -> Page:
-    page, url = parse_page(payload), payload.origin
-    if length_in_words(page.text) <= _LONGEST_WALL and _WALL.search(page.text):
-        raise NoArticle(f"{url} shows a login, a robot check or an error instead of the article.")
-    if not is_substantial(page.text, page.title):
+def article_in(payload: Payload, zone: ZoneInfo, title: str = "") -> Page:
+    page, url = parse_page(payload, zone), payload.origin
+    text = without_contacts(page.text)
+    if not is_substantial(text, page.title):
         raise NoArticle(f"{url} has no article text. It may need JavaScript or a login.")
-    return page
+    if is_notice(text, title or page.title):
+        raise NoArticle(f"{url} shows a login, a robot check or an error instead of the article.")
+    published = unless_future(page.published, payload.read_at or system_clock())
+    return replace(page, text=text, published=published)
 
 
-def parse_page(payload: Payload) -> Page:
+def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
     media_type = payload.content_type.partition(";")[0].strip().lower()
     if payload.body.startswith(b"%PDF-"):
         media_type = "application/pdf"
     if media_type in _PLAIN_TYPES:
-        return Page("", tidy_text(str(from_bytes(payload.body).best() or "")))
+        return Page("", tidy_text(text_of(payload)))
     if media_type and media_type not in _HTML_TYPES:
         raise NoArticle(f"{payload.origin} is {media_type}. Only web pages and text can be read.")
     import trafilatura
 
+    if (tree := trafilatura.load_html(printable(text_of(payload)))) is None:
+        return Page("", "")
+    published = published_on(tree, zone)
+    _prepare(tree)
     found = trafilatura.bare_extraction(
-        payload.body,
+        tree,
         include_comments=False,
         with_metadata=True,
-        # Only the title is used. A thorough search for the date loads 200 languages, for good.
+        # Only the title is used: its date has no zone, and may be any that the page mentions.
+        # A thorough search for the date loads 200 languages, for good.
         date_extraction_params={"extensive_search": False},
     )
     if found is None or isinstance(found, dict):
-        return Page("", "")
-    return Page(one_line(found.title or ""), _text_of(found.body))
+        return Page("", "", published)
+    return Page(one_line(found.title or ""), _text_of(found.body), published)
+
+
+def _prepare(tree: etree._Element) -> None:
+    """Removes what trafilatura would wrongly keep, and renames what it would wrongly drop."""
+    remove_related(tree)
+    preserve_figures(tree)
+    remove_link_lists(tree)
+    for time in tree.iter("time"):
+        if next(time.iterancestors("p", "li", "td", "th", "dd", "dt"), None) is not None:
+            time.tag = "span"
+    for figure in tree.iter("figure"):
+        if next(figure.iter("pre", "blockquote"), None) is not None:
+            figure.tag = "div"
+    for cell in tree.iter("td"):
+        for each in list(cell.iter("ul", "ol", "li")):
+            each.tag = "p" if each.tag == "li" else "div"
+    _join_parts(tree)
+
+
+def _join_parts(tree: etree._Element) -> None:
+    """Some sites cut the body into like boxes, between adverts. trafilatura reads the first."""
+    if (article := tree.find(".//article")) is None:
+        return
+    firsts: dict[str, etree._Element] = {}
+    for box in list(article.iter("div", "section")):
+        if _BODY_CLASS.search(name := box.get("class", "")) and box.find("p") is not None:
+            first = firsts.setdefault(name, box)
+            if first is not box and next(box.iterancestors("article"), None) is article:
+                first.extend(box)
 
 
 def _text_of(body: etree._Element) -> str:
@@ -92,6 +134,6 @@ def _text_of(body: etree._Element) -> str:
 
 
 def _is_code_block(code: etree._Element, body: etree._Element) -> bool:
-    text = etree.tostring(code, method="text", encoding="unicode", with_tail=False)
+    text = text_in(code)
     stands_alone = code.getparent() is body and not (code.tail or "").strip()
     return stands_alone or "\n" in text.strip() or code.find(".//lb") is not None

@@ -9,30 +9,40 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from publisher.config.sources import SourceSettings, is_web_address
-from publisher.domain.clock import system_clock
+from publisher.domain.clock import Clock, system_clock
 from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import keep_secret
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
 from publisher.sources.contract import DOCUMENT_SUFFIXES, Kind, Payload
+from publisher.sources.dates import unless_future
 from publisher.sources.fetching import download_if_changed, load
 from publisher.sources.kinds import KINDS
 
 _SECRET_HEADER = re.compile("auth|cookie|key|pass|secret|token", re.IGNORECASE)
 
 
-def read_source(source: SourceSettings, http: Http, zone: ZoneInfo) -> Listing:
+def read_source(
+    source: SourceSettings, http: Http, zone: ZoneInfo, clock: Clock = system_clock
+) -> Listing:
     """Everything that the source lists now. A broken source raises a `PublisherError`."""
     zone = source.timezone or zone
     if reads_itself(source):
-        return named(kind_of(source).parse(Payload(b"", ""), zone), source)
-    if holds_documents(source):
+        listing = kind_of(source).parse(Payload(b"", ""), zone)
+    elif holds_documents(source):
         from publisher.sources.folder import read_folder
 
-        return named(read_folder(Path(location_of(source)), zone), source)
-    payload = fetch(source, http, system_clock(), {})[0]
-    assert payload  # It was asked for unconditionally.
-    return named(kind_of(source).parse(payload, zone), source)
+        listing = read_folder(Path(location_of(source)), zone)
+    else:
+        payload = fetch(source, http, clock(), {})[0]
+        assert payload  # It was asked for unconditionally.
+        listing = kind_of(source).parse(payload, zone)
+    return without_future_dates(named(listing, source), clock())
+
+
+def without_future_dates(listing: Listing, now: datetime) -> Listing:
+    items = (replace(item, published=unless_future(item.published, now)) for item in listing.items)
+    return replace(listing, items=tuple(items))
 
 
 def kind_of(source: SourceSettings) -> Kind:

@@ -22,10 +22,13 @@ from publisher.sources.reading import (
     read_source,
     reads_itself,
     with_fallbacks,
+    without_future_dates,
 )
 from publisher.sources.urls import identity_of
 from publisher.storage.items import rows_of
 from publisher.storage.sources import Refreshed
+
+_PARSER_VERSION = 2  # Raise it to have unchanged feeds parsed again.
 
 log = structlog.get_logger()
 
@@ -71,7 +74,7 @@ class Refresher:
     def _read(self, source: SourceSettings, known: Edition) -> tuple[Listing | None, Edition]:
         """No listing if it is the one that is stored."""
         if reads_itself(source) or holds_documents(source):
-            return read_source(source, self.http, self.zone), Edition(known.settings)
+            return read_source(source, self.http, self.zone, self.clock), Edition(known.settings)
         payload, conditions = fetch(source, self.http, self.clock(), known.conditions)
         if payload is None:
             return None, known
@@ -83,7 +86,7 @@ class Refresher:
         # A plugin's code is loaded in this process alone.
         here = source.plugin is not None
         listing = kind.parse(payload, zone) if here else self.parsers.parse(kind, payload, zone)
-        return named(listing, source), edition
+        return without_future_dates(named(listing, source), self.clock()), edition
 
     def _fingerprint(self, source: SourceSettings) -> str:
         """Of every setting that can change what is read, or mend a failure."""
@@ -91,7 +94,7 @@ class Refresher:
         asked = (source.url, source.list, source.headers, cookie, source.proxy)
         read = (source.type, source.name, str(source.timezone or self.zone))
         plugin = source.plugin and (source.plugin.part.version, source.options)
-        return _hash(repr((asked, read, plugin)).encode())
+        return _hash(repr((asked, read, plugin, _PARSER_VERSION)).encode())
 
 
 def _hash(data: bytes) -> str:

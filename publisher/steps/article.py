@@ -84,5 +84,7 @@ def _sources(context: StepContext, task: Task) -> Sequence[Callable[[], int]]:
 
 def _stored(context: StepContext, file: File) -> int:
     now = context.services.clock()
-    document = Document(file.title, file.url, file.name, None, now, passages_of(file.text))
+    document = Document(
+        file.title, file.url, file.name, file.published, now, passages_of(file.text)
+    )
     return context.store.items.save_document(context.run.workflow, "", document)

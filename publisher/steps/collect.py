@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from itertools import chain, zip_longest
 
 from publisher.config.sources import SourceSettings
@@ -19,10 +19,12 @@ from publisher.sources.stories import group
 from publisher.steps.context import StepContext
 from publisher.steps.coverage import Comparison
 from publisher.steps.forecast import Forecast, past_of, rank
+from publisher.steps.leads import pasted_links
 from publisher.steps.options import options_of
 from publisher.steps.polling import WHEN_NONE_CAN_BE_READ, poll
 from publisher.steps.recalling import recall_in
 
+MAX_UNLISTED = timedelta(days=7)  # An item that no poll has seen for longer is not news.
 SHORTLIST_SIZE = 20
 SHORTLIST_BY_DAY = 42
 _BROKEN_NAMED = _REPEATS_NAMED = 10
@@ -69,8 +71,9 @@ def _candidates(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...]
     sources = {source.key: source for source in context.sources}
     workflow, now = context.run.workflow, context.services.clock()
     covered = context.store.articles.covered(workflow)
-    max_age = context.settings.max_age
-    items = context.store.items.of_sources(workflow, list(sources))
+    max_age = None if pasted_links(context) else context.settings.max_age
+    listed_since = None if max_age else now - MAX_UNLISTED
+    items = context.store.items.of_sources(workflow, list(sources), listed_since)
     stories = [
         story
         for story in group((i for i in items if wanted(i, sources[i.source])), list(sources))

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from publisher.domain.errors import PublisherError
 from publisher.domain.stories import Document, Story
+from publisher.sources.boilerplate import without_contacts
+from publisher.sources.dates import unless_future
+from publisher.sources.notices import is_notice
 from publisher.sources.pages import read_page
 from publisher.sources.passages import is_substantial, passages_of
 from publisher.steps.context import StepContext
@@ -15,6 +18,7 @@ from publisher.steps.parallel import in_parallel
 
 MOST_DOCUMENTS = 3
 _STILL_CURRENT = timedelta(hours=12)
+_MAX_DATE_GAP = timedelta(days=2)  # A page often gives only a day, in its own zone.
 
 
 @dataclass(frozen=True)
@@ -80,15 +84,37 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
     identity = lead.identity if item.has_page and prefer_page else ""
     if identity and (known := items.document_read_since(workflow, identity, now - _STILL_CURRENT)):
         return Evidence((known,), (lead.identity,))
-    text = item.text if is_substantial(item.text, item.title) else ""
-    problem = f"{lead.site} gives only its title."
+    text, problem = _own_text(lead)
+    published = unless_future(item.published, now)
     if item.url and item.has_page and (prefer_page or not text):
         try:
-            # A feed that carries whole articles is often cleaner than what a page yields.
-            text = max(text, read_page(item.url, context.http, context.robots).text, key=len)
+            zone = context.services.zone
+            page = read_page(item.url, context.http, context.robots, zone, item.title)
         except PublisherError as error:
-            problem = str(error)
+            problem = f"{problem} {error}" if item.text else str(error)
+        else:
+            # A feed that carries whole articles is often cleaner than what a page yields.
+            text = max(text, page.text, key=len)
+            published = _first_published(published, page.published)
     if not text:
         return Evidence(problems=(problem,))
-    document = Document(item.title, item.url, lead.site, item.published, now, passages_of(text))
+    published = published and min(published, now)
+    document = Document(item.title, item.url, lead.site, published, now, passages_of(text))
     return Evidence((items.save_document(workflow, identity, document),), (lead.identity,))
+
+
+def _own_text(lead: Lead) -> tuple[str, str]:
+    """The item's text if that is evidence, or else why it is not."""
+    text = lead.item.text if lead.is_file else without_contacts(lead.item.text)
+    if not is_substantial(text, lead.item.title):
+        return "", f"{lead.site} gives only its title."
+    if not lead.is_file and is_notice(text, lead.item.title):
+        return "", f"The text that {lead.site} gives is not about its title."
+    return text, ""
+
+
+def _first_published(listed: datetime | None, on_page: datetime | None) -> datetime | None:
+    """A list that links to an old page gives the day of the link, not that of the page."""
+    if listed and on_page and listed - on_page > _MAX_DATE_GAP:
+        return on_page
+    return listed or on_page

@@ -1,10 +1,12 @@
 """Finds what might be read about a subject: among the collected items, then on the web."""
 
+from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from publisher.domain.errors import OutsideError
-from publisher.domain.stories import Collected, Item
+from publisher.domain.stories import Collected, Item, Story
+from publisher.sources.reading import holds_documents
 from publisher.sources.relevance import query_terms, relevance
 from publisher.sources.urls import identity_of
 from publisher.sources.web_search import search_web
@@ -23,6 +25,7 @@ class Lead:
     site: str
     item: Item  # `has_page` is false if its page may not be read
     snippet: str
+    is_file: bool = False  # of the user's own, which is evidence whatever it says
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Found:
 
 
 def lead_of(context: StepContext, collected: Collected) -> Lead:
-    allowed = all(each.read_pages for each in context.all_sources if each.key == collected.source)
+    sources = [each for each in context.all_sources if each.key == collected.source]
+    allowed = all(each.read_pages for each in sources)
     item = Item(
         str(collected.id),
         collected.title,
@@ -41,7 +45,18 @@ def lead_of(context: StepContext, collected: Collected) -> Lead:
         text=context.store.items.text_of(collected.id),
         has_page=collected.has_page and allowed,
     )
-    return Lead(collected.identity, collected.source_name, item, collected.lead)
+    is_file = any(map(holds_documents, sources))
+    return Lead(collected.identity, collected.source_name, item, collected.lead, is_file)
+
+
+def pasted_links(context: StepContext) -> Story | None:
+    """What `--source` named, if each of them is one article rather than a list."""
+    if not context.snapshot.sources:
+        return None
+    keys = [source.key for source in context.sources]
+    items = context.store.items.of_sources(context.run.workflow, keys)
+    single = set(Counter(item.source for item in items).values()) == {1}
+    return Story(tuple(items)) if single else None
 
 
 def find_leads(context: StepContext, query: str) -> Found:

@@ -1,6 +1,5 @@
 """Topics that the editor chose, with `run --topic` or by pasting links."""
 
-from collections import Counter
 from dataclasses import replace
 
 from publisher.domain.articles import Format, Origin, Topic
@@ -12,16 +11,6 @@ from publisher.steps.evidence import Evidence, read_leads, search_for
 from publisher.steps.leads import lead_of
 
 MOST_LINKS = 8
-
-
-def pasted_links(context: StepContext) -> Story | None:
-    """What `--source` named, if each of them is one article rather than a list."""
-    if not context.snapshot.sources:
-        return None
-    keys = [source.key for source in context.sources]
-    items = context.store.items.of_sources(context.run.workflow, keys)
-    single = set(Counter(item.source for item in items).values()) == {1}
-    return Story(tuple(items)) if single else None
 
 
 def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:

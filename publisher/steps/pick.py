@@ -18,7 +18,8 @@ from publisher.steps.context import StepContext
 from publisher.steps.delivery.preflight import check_destinations
 from publisher.steps.digest import digest_topic
 from publisher.steps.evidence import MOST_DOCUMENTS, Evidence, gather, gather_for_article
-from publisher.steps.ordered import ordered_topic, pasted_links
+from publisher.steps.leads import pasted_links
+from publisher.steps.ordered import ordered_topic
 from publisher.steps.parallel import in_parallel
 
 MOST_ROUNDS = 3

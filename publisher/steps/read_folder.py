@@ -1,6 +1,7 @@
 """The read_folder step: the text of each document in a folder, and why any was skipped."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from publisher.config.sources import is_web_address
@@ -9,6 +10,7 @@ from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.text import length_in_words
 from publisher.engine.graph import Task
 from publisher.phrases import reworded
+from publisher.sources.dates import unless_future
 from publisher.sources.folder import documents_in, legible, read_document
 from publisher.steps.context import StepContext
 from publisher.steps.options import options_of
@@ -25,6 +27,7 @@ class File:
     title: str
     url: str | None
     text: str
+    published: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -85,4 +88,5 @@ def _file(context: StepContext, folder: Path, path: Path, number: int, longest: 
         raise UsageError(f"{name} has no text.")
     if length > longest or len(item.text) > longest * _CHARACTERS_IN_A_WORD:
         raise UsageError(f"{name} is longer than max_length ({longest:,}). Split it.")
-    return File(name.replace("/", " > "), number, name, item.title, item.url, item.text)
+    key, published = name.replace("/", " > "), unless_future(item.published, context.run.created_at)
+    return File(key, number, name, item.title, item.url, item.text, published)

@@ -49,8 +49,7 @@ def _shown(context: StepContext, number: int, document: Document, first: int, wo
             continues_at = place
             break
         lines.append(f"[S{number}.{place}] {passage}")
-    published = document.published
-    day = published.astimezone(context.services.zone).date() if published else None
+    day = document.day(context.services.zone)
     return Shown(number, document.title, document.site, day, "\n".join(lines), continues_at)
 
 

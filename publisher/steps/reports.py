@@ -118,7 +118,7 @@ def examiner_of(
         views.append(article.topic.title)  # The date in its title is the run's, not a source's.
     blank = Subject(
         Content("", ""),
-        tuple(sources),
+        tuple(each.in_zone(services.zone) for each in sources),  # the days that the writer saw
         article.language if article.origin is Origin.MODEL else None,  # Others may mix languages.
         settings.banned_words,
         tuple(dict.fromkeys(filter(None, views))),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from threading import Semaphore
 
@@ -16,9 +17,9 @@ from publisher.steps.context import StepContext
 from publisher.steps.delivery.preflight import check_destinations
 from publisher.steps.evidence import Evidence, read_leads
 from publisher.steps.filtered import is_filtered
-from publisher.steps.leads import lead_of
+from publisher.steps.leads import lead_of, pasted_links
 from publisher.steps.options import options_of
-from publisher.steps.ordered import MOST_LINKS, pasted_links
+from publisher.steps.ordered import MOST_LINKS
 from publisher.steps.planner import Planner, Question
 from publisher.steps.researcher import UNANSWERED, Finding, Pile, Researcher
 from publisher.steps.variables import fill_in
@@ -31,6 +32,7 @@ class Source:
     site: str
     url: str | None
     document: int
+    day: date | None = None  # of its publication
 
 
 @dataclass(frozen=True)
@@ -130,8 +132,9 @@ def _gathered(
         task.journal.note(f"unanswered {number}", f"Went on without an answer to “{title}”.")
     pile = Pile(context)
     answers = pile.take_in(from_json(Finding, each) for each in found)
+    zone = context.services.zone
     sources = [
-        Source(number, each.title, each.site, each.url, pile.ids[number - 1])
+        Source(number, each.title, each.site, each.url, pile.ids[number - 1], each.day(zone))
         for number, each in enumerate(pile.documents(), 1)
     ]
     return Research(subject, answers, unanswered, sources)

@@ -1,6 +1,6 @@
 """Collected items, and the documents read from them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
@@ -8,20 +8,22 @@ from hashlib import sha256
 from operator import add
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, case, insert, select, update
+from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
 from publisher.domain.stories import Collected, Document, Item, Listing
 from publisher.domain.text import one_line, shorten
 from publisher.storage.database import Database, upsert
+from publisher.storage.item_matching import Rows, match_rows
 from publisher.storage.tables import documents, items
+from publisher.storage.tables import sources as source_states
 
 LEAD_CHARACTERS = 300
 _WITHOUT_TEXT = [column for column in items.c if column.name != "text"]
-_STORED = select(items.c.id, items.c.key, items.c.digest, items.c.last_listed).where(
-    items.c.workflow == bindparam("workflow"), items.c.source == bindparam("source")
+_STORED = (
+    select(*_WITHOUT_TEXT)
+    .where(items.c.workflow == bindparam("workflow"), items.c.source == bindparam("source"))
+    .order_by(items.c.id)
 )
-
-Rows = Mapping[str, Mapping[str, Any]]  # by key
 
 
 def rows_of(listing: Listing, identify: Callable[[Item], str], *, ranked: bool) -> Rows:
@@ -52,6 +54,7 @@ def save_rows(
     """
     own = {"workflow": workflow, "source": source}
     stored = connection.execute(_STORED, own).all()
+    rows = match_rows(rows, [row._mapping for row in stored])
     listed = {row.key: row for row in stored if row.last_listed is None}
     if left := [{"left": row.id} for key, row in listed.items() if key not in rows]:
         # What has left a hot list is no longer hot.
@@ -70,10 +73,18 @@ def save_rows(
 class Items:
     db: Database
 
-    def of_sources(self, workflow: str, sources: Sequence[str]) -> list[Collected]:
+    def of_sources(
+        self, workflow: str, sources: Sequence[str], listed_since: datetime | None = None
+    ) -> list[Collected]:
+        """`listed_since` leaves out those that no poll has seen since then."""
         query = select(*_WITHOUT_TEXT).where(
             items.c.workflow == workflow, items.c.source.in_(sources)
         )
+        if listed_since:
+            state = source_states.c
+            own = (state.workflow == items.c.workflow) & (state.source == items.c.source)
+            last_seen = func.coalesce(items.c.last_listed, state.last_served)
+            query = query.join(source_states, own).where(last_seen >= listed_since)
         return self.db.all(Collected, query.order_by(items.c.id))
 
     def holding(

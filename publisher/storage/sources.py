@@ -14,7 +14,8 @@ from publisher.domain.source_health import Polled, SourceHealth
 from publisher.domain.source_state import SourceState
 from publisher.domain.states import RunStatus
 from publisher.storage.database import Database, upsert
-from publisher.storage.items import Rows, save_rows
+from publisher.storage.item_matching import Rows
+from publisher.storage.items import save_rows
 from publisher.storage.tables import (
     article_sources,
     documents,

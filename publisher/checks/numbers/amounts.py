@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from publisher.checks.numbers.numerals import ARABIC, CHINESE, ENGLISH, read_numeral
+from publisher.checks.numbers.numerals import ARABIC, CHINESE, ENGLISH, POWER, read_numeral
 from publisher.checks.numbers.units import (
     COUNTERS,
     LETTERS,
@@ -49,7 +49,7 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth":
 _RANK_WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _RANKS = {word: rank for rank, word in enumerate(_RANK_WORDS.split(), 1)}
 _MULTIPLES = {"twice": 2, "doubl": 2, "tripl": 3, "quadrupl": 4, "翻倍": 2, "翻番": 2, "翻一番": 2}
-_ANY = rf"(?:{ARABIC}|{CHINESE}|{ENGLISH})"
+_ANY = rf"(?:{POWER}|{ARABIC}|{CHINESE}|{ENGLISH})"
 _AMOUNT = re.compile(
     r"(?P<dotted>\d{1,9}(?:\.\d{1,9}){2,5})"
     rf"|(?P<whole>{CHINESE}|\d{{1,4}})分之(?P<part>{ARABIC}|{CHINESE})"
@@ -77,7 +77,7 @@ _BEFORE: dict[Hedge, str] = {
     r"|\b(?:(?:more|no less|no fewer|greater) than|over|above|at least|upwards of"
     r"|exceed(?:s|ed|ing)?|topp(?:ed|ing)|(?:sur)?passed)",
     "nearly": r"(?<![最附])近|几乎|\b(?:nearly|almost|close to|approaching)",
-    "about": r"约[为有合]?|大概|差不多|(?<![\d%万亿])(?<![\d%万亿] )~|≈"
+    "about": r"约[为有合]?|大概|差不多|(?<![\d%万亿~])(?<![\d%万亿] )~(?!~)|≈"
     r"|\b(?:about|around|roughly|approximately|some|estimated)",
 }
 _HEDGE_BEFORE = re.compile(

@@ -3,11 +3,15 @@
 import re
 from dataclasses import dataclass
 
+from publisher.domain.text import fold
+
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，；"}
 _SAME_LENGTH = _FULL_WIDTH | str.maketrans(
     "萬億兩點噸歲個時週號幾數餘約過幣歐鎊○〇￥￡–−‑〜\u00a0\u2009\u202f\u3000",
     "万亿两点吨岁个时周号几数余约过币欧镑零零¥£---~    ",
 )
+
+_FORMULA_INDEX = re.compile(r"(?<=[A-Za-z])[₀-₉]++(?!\d)")  # CO₂ is also typed CO2.
 
 _ONES = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -43,6 +47,11 @@ _SMALL = (
 _SCALE = r"(?:hundred|thousand|million|billion|trillion|dozen)\b"
 DECIMAL = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,30})(?:\.\d{1,15})?"
 _HAN_SCALE = r"(?:[多余]?[十百千万亿](?![瓦克米卡赫伏焦兆帕]|分)|万(?=[瓦克米卡赫伏分]))"
+_POWER = re.compile(
+    r"(?:(?P<factor>\d{1,3}(?:\.\d{1,15})?) ?[×x*·] ?)?(?P<base>10|2)"
+    r"(?P<exponent>\^-?\d{1,2}(?!\.?\d)|\^[({]-?\d{1,2}[)}]|⁻?[⁰¹²³⁴-⁹]{1,2}(?![⁰¹²³⁴-⁹]))"
+)
+POWER = re.sub(r"\?P<\w+>", "?:", _POWER.pattern)
 ARABIC = (
     rf"{DECIMAL}(?: ?{_HAN_SCALE}{{1,3}}(?:(?<=[万亿])\d{{1,4}}[千万]{{1,2}}|(?<=万)\d{{4}}(?!\d))?"
     rf"|(?i:(?:[ -]?{_SCALE}){{1,2}}| ?(?:bn|mn|mln|trn|tn)\b))?"
@@ -65,11 +74,18 @@ class Numeral:
 
 def plain(text: str) -> str:
     """Without full-width and traditional forms, and with every character still in its place."""
-    return text.translate(_SAME_LENGTH)
+    return _FORMULA_INDEX.sub(lambda index: fold(index[0]), text.translate(_SAME_LENGTH))
 
 
 def read_numeral(words: str) -> Numeral:
-    """Reads whatever ARABIC, CHINESE or ENGLISH matches, and a letter for a scale after it."""
+    """Reads whatever POWER, ARABIC, CHINESE or ENGLISH matches, and a scale's letter after it."""
+    if power := _POWER.match(words):
+        factor = read_numeral(power["factor"] or "1")
+        scale = float(power["base"]) ** int(
+            fold(power["exponent"]).strip("^(){}").replace("−", "-")
+        )
+        step = factor.step * scale if power["base"] == "10" else min(scale, 1)
+        return Numeral(float(f"{factor.value * scale:.15g}"), step)
     words = re.sub("[,多余]", "", words.lower())
     words = re.sub(rf"([{HAN_DIGITS}]{{3,}})(?![十百千])", lambda run: _digits(run[1]), words)
     decimals = re.search(rf"\.(\d+)|点([{HAN_DIGITS}]+)", words)

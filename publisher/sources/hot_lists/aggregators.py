@@ -82,4 +82,8 @@ def _newsnow_address(url: str, name: str | None) -> str:
 
 
 DAILYHOT = Kind(parse_dailyhot, advice={404: _ADVICE}, address=_dailyhot_address)
-NEWSNOW = Kind(parse_newsnow, advice={404: _ADVICE}, address=_newsnow_address)
+NEWSNOW = Kind(
+    parse_newsnow,
+    advice={404: _ADVICE, 500: f"NewsNow has no such list, or cannot read it now. {_ADVICE}"},
+    address=_newsnow_address,
+)

@@ -1,0 +1,26 @@
+"""The text of a feed or a page."""
+
+from email.message import Message
+
+import webencodings
+from bs4.dammit import EncodingDetector
+
+from publisher.config.files import USUAL_ENCODINGS, best_decoding
+from publisher.sources.contract import Payload
+
+_SUPERSETS = {"gbk": "gb18030"}  # Sites that declare GBK use its successor's characters.
+
+
+def text_of(payload: Payload) -> str:
+    """In a charset that the server or the document declares, unless it is valid UTF-8."""
+    header = Message()
+    header["content-type"] = payload.content_type
+    stated = EncodingDetector.find_declared_encoding(payload.body[:8192].lstrip(), is_html=True)
+    labels = (header.get_content_charset(), stated)
+    known = filter(None, (webencodings.lookup(label) for label in labels if label))
+    declared = [_SUPERSETS.get(each.name, each.codec_info.name) for each in known]
+    encodings = ["utf_8", "utf_16", *declared] if declared else [*USUAL_ENCODINGS, "big5"]
+    text = best_decoding(payload.body, encodings)
+    if text is None:  # A few damaged bytes should cost only their own characters.
+        return payload.body.decode(next(iter(declared), "utf_8"), "replace")
+    return text
