@@ -2,12 +2,14 @@
 
 import math
 import random
-import subprocess
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Self
 
-from tests.support.home import TestHome
+from tests.support.forked import Forked
+
+Launch = Callable[..., Forked]  # as `TestHome.launch`, on the run's clock
 
 
 class Daemon:
@@ -15,18 +17,18 @@ class Daemon:
 
     def __init__(
         self,
-        home: TestHome,
+        launch: Launch,
         command: Sequence[str],
-        seed: str,
+        log: Path,
         requests: Callable[[], int],
         most_requests: int,
     ) -> None:
+        """The name of its `log` seeds its dice."""
         self.kills = 0
         self.lives: list[tuple[float, float]] = []  # from its start to its death
-        self._home, self._command = home, command
-        self._random = random.Random(seed)
+        self._launch, self._command, self._log = launch, command, log
+        self._random = random.Random(log.stem)
         self._requests, self._most_requests = requests, most_requests
-        self._log = home.path / f"{seed}.log"
 
     def __enter__(self) -> Self:
         self._start()
@@ -47,9 +49,8 @@ class Daemon:
         self._dies_at = self._requests() + self._random.randint(1, self._most_requests)
         self.lives.append((time.time(), math.inf))
         with self._log.open("a") as log:
-            self._process = self._home.start(*self._command, stdout=subprocess.DEVNULL, stderr=log)
+            self._process = self._launch(*self._command, stderr=log)
 
     def _kill(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self._process.close()
         self.lives[-1] = self.lives[-1][0], time.time()

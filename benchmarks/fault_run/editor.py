@@ -1,64 +1,47 @@
 """A simulated editor, who keeps their own record of what they decided and when."""
 
-import math
+import json
 import random
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Self
 
+from benchmarks.fault_run.daemon import Launch
+from benchmarks.fault_run.proxy import LATE
 from benchmarks.fault_run.servers import BY_HAND, Servers
+from benchmarks.fault_run.stories import EDITOR, Approval, Instruction, Report, Story, text_of
 from publisher.actions import drafts
 from publisher.domain.errors import Refused
-from publisher.domain.posts import Content
 from publisher.domain.states import DeliveryStatus
 from publisher.steps.services import Services
+from tests.support.forked import Forked
 
 # What follows adding an article, and how many in a hundred go that way.
 PLOTS = {
-    "approve": 12,
-    "approve send": 10,
-    "edit approve": 10,
-    "edit edit approve send": 10,
-    "edit": 4,
-    "reject": 5,
-    "edit reject": 5,
-    "approve edit": 7,
-    "approve edit approve": 7,
-    "approve reject": 5,
-    "approve withdraw": 6,
-    "approve withdraw edit": 4,
-    "approve withdraw approve": 3,
-    "approve edit approve withdraw": 3,
-    "schedule": 2,
-    "schedule edit": 3,
-    "schedule approve": 2,
-    "schedule reject": 2,
+    "approve": 5,
+    "approve send": 5,
+    "edit approve": 8,
+    "edit edit approve send": 8,
+    "edit": 2,
+    "reject": 3,
+    "edit reject": 4,
+    "approve edit": 6,
+    "approve edit approve": 9,
+    "approve reject": 6,
+    "approve withdraw": 14,
+    "approve withdraw edit": 5,
+    "approve withdraw approve": 8,
+    "approve edit approve withdraw": 6,
+    "schedule": 1,
+    "schedule edit": 4,
+    "schedule approve": 3,
+    "schedule reject": 3,
 }
-_HASTY = 0.5  # the share of steps that do not wait for the last one to be delivered
-_NAME = "mei"
-
-
-@dataclass
-class Approval:
-    revision: int
-    given: float
-    timed: bool = False
-    voided: float = math.inf
-
-
-@dataclass
-class Story:
-    number: int
-    article_id: int = 0
-    revision: int = 1
-    approvals: list[Approval] = field(default_factory=list)
-    decision: str | None = None  # the last of approve, schedule, reject and withdraw
-    steps: list[str] = field(default_factory=list)  # those taken
-
-    @property
-    def approved(self) -> bool:
-        return bool(self.approvals) and self.approvals[-1].voided == math.inf
+# How a step is timed, and how many in a hundred are. Hasty ones do not wait for the last to be
+# delivered. Unlucky ones do, unless one of its writes is held up: then they overtake it.
+_PACES = {"patient": 15, "hasty": 20, "unlucky": 65}
 
 
 @dataclass
@@ -67,37 +50,91 @@ class _Plan:
     steps: list[str]
     dice: random.Random
     not_before: float = 0
-    hasty: bool = False
+    pace: str = "patient"
+    command: Forked | None = None  # that they are waiting for
 
 
 class Editor:
-    def __init__(self, services: Services, servers: Servers, seed: int, pause: float = 0) -> None:
-        """Before each step they wait for up to `pause` seconds."""
+    """Instructions are given in this process, so that the moment of each is known.
+
+    A withdrawal or rejection is then repeated with the real command, to hear what that says.
+    """
+
+    def __init__(
+        self, services: Services, servers: Servers, launch: Launch, seed: int, pause: float
+    ) -> None:
+        """Before each step they wait for up to `pause` seconds of the scaled clock."""
         self.stories: list[Story] = []
         self.done: Counter[str] = Counter()
         self.plans: list[_Plan] = []
-        self._services, self._servers, self._seed = services, servers, seed
-        self._pause = pause
+        self.command_lives: list[tuple[float, float]] = []
+        self._services, self._servers, self._launch = services, servers, launch
+        self._seed, self._pause = seed, pause
 
-    def add(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for plan in self.plans:
+            if plan.command:
+                plan.command.close()
+
+    def add(self) -> Story:
         story = Story(len(self.stories) + 1)
-        story.article_id = drafts.add(self._services, None, text_of(story), _NAME).article_id
+        text = text_of(story.number, 1)
+        story.article_id = drafts.add(self._services, None, text, EDITOR).article_id
         dice = random.Random(f"{self._seed} {story.number}")
         [plot] = dice.choices(list(PLOTS), list(PLOTS.values()))
         self.stories.append(story)
-        self.plans.append(self._paused(_Plan(story, plot.split(), dice)))
+        self.plans.append(plan := _Plan(story, plot.split(), dice))
+        self._rest(plan)
         self.done["add"] += 1
+        return story
 
     def work(self, busy: set[int]) -> None:
         """`busy` holds the articles that are still being delivered."""
-        for plan in list(self.plans):
-            waits = plan.story.article_id in busy and (not plan.hasty or plan.steps[0] == "send")
-            if time.time() >= plan.not_before and not waits:
-                if step := self._take(plan.steps.pop(0), plan.story):
-                    plan.story.steps.append(step)
-                    self.done[step] += 1
-                if not self._paused(plan).steps:
-                    self.plans.remove(plan)
+        for plan in self.plans:
+            if plan.command:
+                if plan.command.poll() is not None:
+                    self._hear(plan)
+            elif self._is_due(plan, plan.story.article_id in busy):
+                self._advance(plan)
+        self.plans = [plan for plan in self.plans if plan.steps or plan.command]
+
+    def _is_due(self, plan: _Plan, busy: bool) -> bool:
+        pace = "patient" if plan.steps[0] == "send" else plan.pace
+        if pace == "unlucky" and self._is_held_up(plan.story):
+            return True
+        return self._servers.clock.elapsed() >= plan.not_before and (pace == "hasty" or not busy)
+
+    def _is_held_up(self, story: Story) -> bool:
+        """Whether a change to one of its posts, sent since the last instruction, is yet to land."""
+        since = story.instructions[-1].at if story.instructions else 0
+        deliveries = self._services.store.deliveries.of_article(story.article_id)
+        posts = {each.remote.id for each in deliveries if each.remote}
+        return any(
+            each.fault in LATE and each.sent_at > since and each.call.post_id in posts
+            for each in self._servers.in_flight()
+        )
+
+    def _advance(self, plan: _Plan) -> None:
+        story, began = plan.story, time.time()
+        self._rest(plan)
+        try:
+            step = self._take(plan.steps.pop(0), story)
+        except Refused:  # The product has changed the article by itself, which the oracle sees.
+            self.done["refused"] += 1
+            return
+        if step is None:
+            return
+        if step != "send" and story.approved:
+            story.approvals[-1].voided = time.time()
+        if step in ("approve", "schedule"):
+            story.approvals.append(Approval(story.revision, began, timed=step == "schedule"))
+        story.instructions.append(Instruction(step, story.revision, began))
+        self.done[step] += 1
+        if step in ("reject", "withdraw"):
+            plan.command = self._launch("drafts", step, story.article_id, "--json")
 
     def _take(self, step: str, story: Story) -> str | None:
         """Returns the step that was taken."""
@@ -105,55 +142,52 @@ class Editor:
         if step == "send":
             return self._send(story)
         if step in ("approve", "schedule"):
-            approval = Approval(story.revision, time.time(), timed=step == "schedule")
-            at = services.clock() + timedelta(days=60) if approval.timed else None
-            drafts.approve(services, article_id, _NAME, accept_flags=True, at=at)
-            _void(story)
-            story.approvals.append(approval)
-            story.decision = step
+            at = services.clock() + timedelta(days=60) if step == "schedule" else None
+            drafts.approve(services, article_id, EDITOR, accept_flags=True, at=at)
             return step
         if step == "edit":
+            text = text_of(story.number, story.revision + 1)
+            drafts.edit(services, drafts.editable(services, article_id), text, EDITOR)
             story.revision += 1
-            drafts.edit(services, drafts.editable(services, article_id), text_of(story), _NAME)
-        else:
-            story.decision = step = self._give_up(step, article_id)
-        _void(story)
-        return step
+            return step
+        return self._give_up(step, article_id)
 
     def _give_up(self, step: str, article_id: int) -> str:
         if step == "reject":
             try:
-                drafts.reject(self._services, article_id, _NAME, "")
+                drafts.reject(self._services, article_id, EDITOR, "")
                 return step
             except Refused:  # It is live, and the refusal says to withdraw it.
                 pass
-        drafts.withdraw(self._services, article_id, _NAME)
+        drafts.withdraw(self._services, article_id, EDITOR)
         return "withdraw"
 
     def _send(self, story: Story) -> str | None:
         """Only if `drafts show` would say that it is ready."""
-        for each in self._services.store.deliveries.of_article(story.article_id):
-            ready = each.status is DeliveryStatus.MANUAL and not each.fault
-            if each.destination == BY_HAND and ready:
-                self._servers.send_by_hand(story.number)
-                self._services.store.deliveries.look_at(story.article_id)
-                return "send"
-        return None
+        deliveries = self._services.store.deliveries
+        [ours] = (d for d in deliveries.of_article(story.article_id) if d.destination == BY_HAND)
+        ready = ours.status is DeliveryStatus.MANUAL and not ours.fault
+        if not (ready and self._servers.accounts[BY_HAND].send_story(story.number)):
+            return None
+        deliveries.look_at(story.article_id)
+        return "send"
 
-    def _paused(self, plan: _Plan) -> _Plan:
-        plan.not_before = time.time() + plan.dice.uniform(0, self._pause)
-        plan.hasty = plan.dice.random() < _HASTY
-        return plan
+    def _hear(self, plan: _Plan) -> None:
+        with plan.command as command:
+            out, err = command.communicate()
+        if "Traceback" in err:
+            raise RuntimeError(f"A command crashed:\n{err}")
+        down = frozenset(
+            each["destination"]
+            for each in json.loads(out).get("deliveries", ())
+            if command.returncode == 0
+            or (each["status"] == DeliveryStatus.WITHDRAWN and not each.get("may_be_live"))
+        )
+        plan.story.reports.append(Report(time.time(), command.returncode, down))
+        self.command_lives.append((plan.story.instructions[-1].at, time.time()))
+        plan.command = None
+        self._rest(plan)
 
-
-def _void(story: Story) -> None:
-    if story.approved:
-        story.approvals[-1].voided = time.time()
-
-
-def text_of(story: Story) -> Content:
-    title = f"Story {story.number}" + ("：渡轮起飞" if story.revision > 2 else "")
-    body = (
-        f"This is version {story.revision} of story {story.number}.\n\n**渡轮（水翼）**开航了。\n"
-    )
-    return Content(title, body, tags=("ferries",) if story.number % 3 == 0 else ())
+    def _rest(self, plan: _Plan) -> None:
+        plan.not_before = self._servers.clock.elapsed() + plan.dice.uniform(0, self._pause)
+        [plan.pace] = plan.dice.choices(list(_PACES), list(_PACES.values()))

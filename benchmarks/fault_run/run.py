@@ -2,18 +2,22 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
+from benchmarks.fault_run.clock import ScaledClock, install_clock
 from benchmarks.fault_run.daemon import Daemon
-from benchmarks.fault_run.editor import Editor, Story
-from benchmarks.fault_run.oracle import Claim, Evidence, Lives, verdicts
-from benchmarks.fault_run.servers import DESTINATIONS, Servers
+from benchmarks.fault_run.editor import Editor
+from benchmarks.fault_run.evidence import Witness
+from benchmarks.fault_run.exchanges import Exchange
+from benchmarks.fault_run.oracle import Evidence, Lives, verdicts
+from benchmarks.fault_run.proxy import CACHED, FAULTS
+from benchmarks.fault_run.servers import DESTINATIONS, REST, Servers
 from publisher.actions.runs import wake_destinations
-from publisher.domain.deliveries import Delivery
 from publisher.domain.states import DeliveryStatus
 from publisher.steps.delivery.courier import advance_delivery
 from publisher.steps.delivery.setbacks import SHORT_WAIT
@@ -23,34 +27,53 @@ from tests.support.wordpress import WordPressSite
 
 SERVE = ("serve", "--port", "0")
 WORKER = ("worker",)
-_ARTICLES_AT_ONCE = 20
+_ARTICLES_AT_ONCE = 16
 _STALLED_SECONDS = 120
-_CALM = timedelta(days=3)  # longer than any wait of the product's, shorter than a draft's life
+# The clock's jumps in the calm: short while a write is on its way, and then long.
+_SHORT_JUMP_SECONDS, _LONG_JUMP_SECONDS = 30, 1200
+_CALM_SECONDS = 36 * 3600  # Longer than any wait of the product's; two are within a draft's life.
 
 
 @dataclass(frozen=True)
 class Size:
-    faults: int  # Articles are added until this many have been injected,
-    articles: int  # or there are this many.
+    articles: int
     most_requests: int  # in one life of a process
-    longest_pause: float = 6  # seconds between two of the editor's steps
+    longest_pause: float = 60  # scaled seconds between two of the editor's steps
+    speed: float = 12  # of the scaled clock
+    faults: Collection[str] = FAULTS
+
+
+@dataclass(frozen=True)
+class Violation:
+    verdict: str
+    reason: str
+    evidence: Evidence
+
+    def __repr__(self) -> str:
+        story, name = self.evidence.story, self.evidence.destination
+        return f"Story {story.number} ({' '.join(story.steps)}), {name}: {self.reason}"
 
 
 @dataclass(frozen=True)
 class Outcome:
-    faults: dict[str, Counter[str]]  # by destination
+    clock: ScaledClock
+    exchanges: list[Exchange]
+    cached: int  # replies that the cache kept
+    timeouts: int
     kills: int
-    requests: int
     steps: Counter[str]
-    evidence: list[Evidence]
+    at_rest: list[Evidence]  # once the product had nothing more to do
+    evidence: list[Evidence]  # once it had then looked at every post again
     lives: Lives
 
-    def broken(self) -> list[tuple[str, str]]:
-        return [
-            (verdict, f"Story {e.story.number} ({' '.join(e.story.steps)}), {e.destination}: {why}")
-            for e in self.evidence
-            for verdict, why in verdicts(e, self.lives)
-        ]
+    def violations(self) -> list[Violation]:
+        """At most one of each kind for a delivery."""
+        found = {
+            (verdict, each.story.number, each.destination): Violation(verdict, reason, each)
+            for each in self.at_rest + self.evidence
+            for verdict, reason in verdicts(each, self.lives)
+        }
+        return list(found.values())
 
     @property
     def asking(self) -> list[Evidence]:
@@ -71,29 +94,45 @@ def fault_run(
     database_url: str | None = None,
 ) -> Outcome:
     """Each of `commands` is kept running, and killed again and again. The site must be empty."""
-    servers = Servers(wordpress, folder)
-    home = TestHome(folder / "home", database_url=database_url)
-    with servers.behind_proxies(seed):
+    clock, timeouts = ScaledClock(size.speed), folder / "timeouts"
+    timeouts.touch()
+    servers = Servers(wordpress, folder, clock)
+    home = TestHome(folder / "home", forks=True, database_url=database_url)
+    launch = partial(home.launch, prepare=partial(install_clock, clock, timeouts))
+    with closing(home), servers.behind_proxies(seed):
         home.settings(destinations=servers.settings())
         home.workflow(language="en", destinations=DESTINATIONS)
-        services = home.services(servers.clock)
-        editor = Editor(services, servers, seed, size.longest_pause)
+        services = home.services(clock)
+        editor = Editor(services, servers, launch, seed, size.longest_pause)
+        witness = Witness(services, servers)
         daemons = [
-            Daemon(home, command, f"{seed}-{number}", servers.requests, size.most_requests)
-            for number, command in enumerate(commands)
+            Daemon(launch, each, folder / f"{seed}-{at}.log", servers.requests, size.most_requests)
+            for at, each in enumerate(commands)
         ]
+        servers.inject(size.faults)
         with ExitStack() as running:
-            for daemon in daemons:
-                running.enter_context(daemon)
-            _storm(services, servers, editor, daemons, size, tell)
-        _calm(services, servers, editor)
+            for each in (*daemons, editor):
+                running.enter_context(each)
+            _storm(services, servers, editor, witness, daemons, size, tell)
+
+        tell("calming down")
+        servers.inject({CACHED}.intersection(size.faults))
+        services.store.deliveries.release_claims()
+        _calm(services, servers, witness)
+        at_rest = witness.gather(editor.stories)
+        for story in editor.stories:
+            services.store.deliveries.look_at(story.article_id)
+        _calm(services, servers, witness)
         return Outcome(
-            {name: proxy.injected for name, proxy in servers.proxies.items()},
+            clock,
+            servers.exchanges(),
+            len(servers.proxies[REST].cache),
+            timeouts.stat().st_size,
             sum(daemon.kills for daemon in daemons),
-            servers.requests(),
             editor.done,
-            evidence_of(services, servers, editor.stories),
-            [life for daemon in daemons for life in daemon.lives],
+            at_rest,
+            witness.gather(editor.stories),
+            [life for daemon in daemons for life in daemon.lives] + editor.command_lives,
         )
 
 
@@ -101,71 +140,51 @@ def _storm(
     services: Services,
     servers: Servers,
     editor: Editor,
+    witness: Witness,
     daemons: list[Daemon],
     size: Size,
     tell: Callable[[str], None],
 ) -> None:
-    last_requests, moved_at = 0, time.monotonic()
-    while True:
+    last_requests, moved_at, in_hand = 0, time.monotonic(), set()
+    while len(editor.stories) < size.articles or in_hand:
         for _ in range(10):
             time.sleep(0.03)
             for daemon in daemons:
                 daemon.kill_if_due()
-        soon = services.clock() + SHORT_WAIT
-        unfinished = services.store.deliveries.unfinished()
-        # A held delivery cannot be hurried, and waits for the calm.
-        retrying = [d for d in unfinished if d.attempts and d.status is not DeliveryStatus.HELD]
-        if any(each.due_at > soon for each in retrying):
-            wake_destinations(services)
-            services.store.deliveries.hurry()
-        busy = {each.article_id for each in unfinished if each.due_at <= soon or each in retrying}
+        witness.watch()
+        busy = _hurry(services)
         editor.work(busy)
-        faults = sum(proxy.injected.total() for proxy in servers.proxies.values())
         in_hand = busy | {plan.story.article_id for plan in editor.plans}
-        if faults < size.faults and len(editor.stories) < size.articles:
-            if len(in_hand) < _ARTICLES_AT_ONCE:
-                editor.add()
-                tell(f"{len(editor.stories)} articles, {faults} faults")
-        elif not in_hand:
-            return
+        if len(editor.stories) < size.articles and len(in_hand) < _ARTICLES_AT_ONCE:
+            in_hand.add(editor.add().article_id)
+            tell(f"{len(editor.stories)} articles, {servers.requests()} requests")
         if servers.requests() > last_requests:
             last_requests, moved_at = servers.requests(), time.monotonic()
         elif time.monotonic() - moved_at > _STALLED_SECONDS:
-            raise RuntimeError(f"Nothing is being delivered, and these wait: {unfinished}")
+            waiting = services.store.deliveries.unfinished()
+            raise RuntimeError(f"Nothing is being delivered, and these wait: {waiting}")
 
 
-def _calm(services: Services, servers: Servers, editor: Editor) -> None:
-    """In this process and with no faults, so that waits of an hour or a day can be jumped."""
-    for proxy in servers.proxies.values():
-        proxy.spoiling = False
-        proxy.let_late_writes_land(time.time())
-    store, end = services.store.deliveries, services.clock() + _CALM
-    store.release_claims()
-    for story in editor.stories:
-        store.look_at(story.article_id)
-    while (due := min((each.due_at for each in store.unfinished()), default=end)) < end:
-        servers.ahead += max(due - services.clock(), timedelta())
-        for delivery in store.due():
-            advance_delivery(services, delivery.id)
+def _hurry(services: Services) -> set[int]:
+    """Skips long back-offs, as `resume` does. Returns the articles that are being delivered."""
+    soon = services.clock() + SHORT_WAIT
+    unfinished = [each for each in services.store.deliveries.unfinished() if each.due_at]
+    # A held delivery cannot be hurried, and waits for the calm.
+    retrying = [d for d in unfinished if d.attempts and d.status is not DeliveryStatus.HELD]
+    if any(each.due_at > soon for each in retrying):
+        wake_destinations(services)
+        services.store.deliveries.hurry()
+    return {each.article_id for each in unfinished if each.due_at <= soon or each in retrying}
 
 
-def evidence_of(services: Services, servers: Servers, stories: list[Story]) -> list[Evidence]:
-    copies, outings, found = servers.copies(), servers.outings(), []
-    for story in stories:
-        revision = services.store.articles.get(story.article_id).revision
-        said = {d.destination: d for d in services.store.deliveries.of_article(story.article_id)}
-        for name in DESTINATIONS:
-            now, ever = (
-                [copy for copy in each if (copy.story, copy.destination) == (story.number, name)]
-                for each in (copies, outings)
-            )
-            claim = Claim(said[name].status, revision, _asks(said[name]))
-            found.append(Evidence(story, name, now, ever, claim))
-    return found
-
-
-def _asks(delivery: Delivery) -> str | None:
-    """Sending a WeChat draft by hand is the plan, and not a call for help."""
-    if delivery.fault or delivery.status in (DeliveryStatus.HELD, DeliveryStatus.FAILED):
-        return delivery.fault.message if delivery.fault else delivery.status
-    return None
+def _calm(services: Services, servers: Servers, witness: Witness) -> None:
+    """In this process and with no new faults, so that waits of an hour or a day can be jumped."""
+    clock = servers.clock
+    end = clock.elapsed() + _CALM_SECONDS
+    with ThreadPoolExecutor(4) as threads:
+        while clock.elapsed() < end:
+            servers.wait_for_landings()
+            due = [each.id for each in services.store.deliveries.due()]
+            list(threads.map(partial(advance_delivery, services), due))
+            witness.watch()
+            clock.skip(_SHORT_JUMP_SECONDS if servers.in_flight() else _LONG_JUMP_SECONDS)

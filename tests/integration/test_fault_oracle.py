@@ -4,11 +4,17 @@ import time
 from dataclasses import replace
 
 import pytest
+import requests
 
-from benchmarks.fault_run.editor import Approval, Story, text_of
+from benchmarks.fault_run.clock import ScaledClock
+from benchmarks.fault_run.evidence import Witness
 from benchmarks.fault_run.oracle import verdicts
-from benchmarks.fault_run.run import Outcome, evidence_of
+from benchmarks.fault_run.proxy import CACHED, LATE, LATEST_SECONDS
+from benchmarks.fault_run.report import history
 from benchmarks.fault_run.servers import BY_API, BY_HAND, DESTINATIONS, REST, XMLRPC, Servers
+from benchmarks.fault_run.stories import Approval, Instruction, Report, Story, text_of
+from publisher.steps.delivery.courier import advance_delivery
+from tests.support.home import wait_for
 from tests.support.wechat_publishing import DELETED
 
 
@@ -16,31 +22,40 @@ class Scene:
     """Story 1 is at its second revision, which is approved and delivered everywhere."""
 
     def __init__(self, newsroom, editor, servers):
-        self.newsroom, self.servers, self.site = newsroom, servers, servers.wordpress
-        self.story = Story(1, decision="approve", steps=["edit", "approve"])
-        self.story.article_id = editor.add(text_of(self.story))
-        self.story.revision = 2
-        editor.edit(self.story.article_id, markdown=text_of(self.story).markdown)
+        self.servers, self.site = servers, servers.wordpress
+        self.witness = Witness(newsroom.services, servers)
+        self.story = Story(1, editor.add(text_of(1, 1)), revision=2)
+        second = text_of(1, 2)
+        editor.edit(self.story.article_id, markdown=second.markdown, digest=second.digest)
+        self.record("edit", "approve")
         self.story.approvals.append(Approval(2, time.time()))
         editor.approve(self.story.article_id, accept_flags=True)
 
+    def record(self, *steps):
+        """In the editor's record alone."""
+        self.story.instructions += [Instruction(step, 2, time.time()) for step in steps]
+
     def evidence(self):
-        return evidence_of(self.newsroom.services, self.servers, [self.story])
+        return {each.destination: each for each in self.witness.gather([self.story])}
 
     def broken(self, lives=()):
-        return {(e.destination, v) for e in self.evidence() for v, _ in verdicts(e, lives)}
+        return {(name, v) for name, e in self.evidence().items() for v, _ in verdicts(e, lives)}
 
     def post(self, destination):
         [found] = (each for each in self.servers.copies() if each.destination == destination)
         return f"posts/{found.id}"
 
+    def relayed(self, method, **request):
+        """A request about the REST destination's post, through its proxy."""
+        site = self.servers.settings()[REST]
+        url = f"{site['url']}/?rest_route=/wp/v2/{self.post(REST)}"
+        return requests.request(method, url, auth=(site["user"], site["password"]), **request)
+
 
 @pytest.fixture
 def scene(newsroom, editor, wordpress, tmp_path):
-    servers = Servers(wordpress, tmp_path)
+    servers = Servers(wordpress, tmp_path, ScaledClock(speed=0))
     with servers.behind_proxies(0):
-        for proxy in servers.proxies.values():
-            proxy.spoiling = False
         newsroom.configure(servers.settings())
         made = Scene(newsroom, editor, servers)
         assert made.broken() == set()
@@ -55,33 +70,32 @@ def test_a_second_copy_is_seen_even_once_it_is_deleted(scene):
     text = {"title": "Story 1", "content": "This is version 2"}
     second = scene.site.api("POST", "posts", **text, status="publish")
     scene.site.api("DELETE", f"posts/{second['id']}", force=True)
-    publications = scene.servers.accounts[BY_API].publications.all
-    publications.append(replace(publications[0], article_id="another"))
     drafts = scene.servers.accounts[BY_HAND].drafts
-    drafts["another"] = next(iter(drafts.values()))
-
-    assert scene.broken() == {(XMLRPC, "duplicate"), (BY_API, "duplicate"), (BY_HAND, "spare")}
-
-
-def test_wechats_second_post_is_a_duplicate_unless_the_first_was_withdrawn(scene):
+    drafts["another draft"] = next(iter(drafts.values()))
     publications = scene.servers.accounts[BY_API].publications.all
     publications.append(replace(publications[0], article_id="another"))
-    scene.story.steps += ["withdraw", "approve"]
-    assert scene.broken() == {(BY_API, "duplicate")}
+    seen = {(XMLRPC, "duplicate"), (BY_HAND, "spare")}
+    assert scene.broken() == seen | {(BY_API, "duplicate")}
 
     publications[0] = replace(publications[0], status=DELETED)
-    assert scene.broken() == set()
-    del scene.story.steps[-2:]
-    assert scene.broken() == {(BY_API, "duplicate")}
+    assert (BY_API, "duplicate") in scene.broken()
+    scene.record("withdraw", "approve")  # which on WeChat does take a second post
+    assert (BY_API, "duplicate") not in scene.broken()
+    publications[0] = replace(publications[1], article_id=publications[0].article_id)
+    assert (BY_API, "duplicate") in scene.broken()
 
 
-def test_an_article_that_is_not_there_is_lost_whatever_the_product_says(scene):
+def test_a_post_that_is_not_as_asked_is_seen_whatever_the_product_says(scene):
+    scene.site.api("POST", scene.post(REST), excerpt=text_of(1, 1).digest)
+    assert scene.broken() == {(REST, "stale")}
+
     scene.site.api("DELETE", scene.post(REST), force=True)
     scene.site.api("POST", scene.post(XMLRPC), status="draft")
     scene.servers.accounts[BY_HAND].edit(scene.post(BY_HAND)[6:], replace=("sion 2", "sion 1"))
     scene.servers.accounts[BY_API].publications.all.clear()
 
-    assert scene.broken() == everywhere("lost") | everywhere("misreported", BY_HAND)
+    wrong = {(REST, "lost"), (XMLRPC, "stale"), (BY_HAND, "stale"), (BY_API, "lost")}
+    assert scene.broken() == wrong | everywhere("misreported", BY_HAND)
 
 
 def test_an_unapproved_revision_is_seen_even_once_it_is_corrected(scene):
@@ -103,17 +117,49 @@ def test_the_editors_record_decides_what_was_approved(scene):
     story.approvals = [replace(approval, given=voided - 1, voided=voided)]
     assert scene.broken(lives=[(0, voided + 5)]) == unapproved
     assert scene.broken(lives=[(0, time.time())]) == set()  # The release was under way.
-    story.approvals, story.decision = [replace(approval, voided=time.time())], "reject"
-    story.steps.append("reject")
-    assert scene.broken() == unapproved | {(BY_HAND, "spare")}
-    story.revision = 1
-    assert scene.broken() >= everywhere("misreported")
+    story.approvals = [replace(approval, voided=time.time())]
+    scene.record("reject")
+    assert scene.broken() == everywhere("left up", BY_HAND) | {(BY_HAND, "spare")}
+    story.reports.append(Report(time.time(), 0, frozenset([REST, BY_HAND])))
+    assert scene.broken() & everywhere("premature") == {(REST, "premature")}
 
 
-def test_a_held_delivery_is_not_settled(scene, editor):
-    editor.edit(scene.story.article_id, title="Story 1, corrected")
-    editor.approve(scene.story.article_id, accept_flags=True)
+def test_what_the_product_credits_to_a_person_is_a_mistake(scene, newsroom):
+    scene.site.api("POST", scene.post(REST), content="This is version 2, and more.")
+    deliveries = newsroom.services.store.deliveries
+    deliveries.look_at(scene.story.article_id)
+    for each in deliveries.due():
+        advance_delivery(newsroom.services, each.id)
 
-    outcome = Outcome({}, 0, 0, {}, scene.evidence(), [])
+    assert scene.broken() & everywhere("mistaken") == {(REST, "mistaken")}
 
-    assert [each.destination for each in outcome.asking] == [BY_API] and outcome.settled == 0.75
+
+@pytest.mark.parametrize("fault", LATE)
+def test_a_late_release_makes_a_report_of_withdrawal_false(scene, fault, monkeypatch):
+    monkeypatch.setattr("benchmarks.fault_run.proxy.SPOILT_WRITES", 1)
+    servers = scene.servers
+    scene.site.api("POST", scene.post(REST), status="draft")
+    servers.inject([fault])
+    with pytest.raises(requests.RequestException):
+        scene.relayed("POST", json={"status": "publish"}, timeout=0.5).raise_for_status()
+    wait_for(servers.in_flight)
+    scene.record("withdraw")
+    scene.story.reports.append(Report(time.time(), 0, frozenset([REST])))
+    assert not scene.broken() & {(REST, "premature"), (REST, "left up")}
+
+    servers.clock.skip(LATEST_SECONDS)
+    servers.wait_for_landings()
+
+    assert scene.broken() >= {(REST, "premature"), (REST, "left up")}
+    *_, sent, withdrawn, said, landed, _ = history(scene.evidence()[REST], servers.clock)
+    assert sent.endswith(f"publish [{fault}]") and "EDITOR withdraw" in withdrawn
+    assert "exits 0: down here" in said and landed.endswith("is live, revision 2")
+
+
+def test_the_cache_ignores_no_cache(scene):
+    scene.servers.inject([CACHED])
+    scene.relayed("GET")
+    scene.site.api("POST", scene.post(REST), status="draft")
+
+    assert scene.relayed("GET", headers={"Cache-Control": "no-cache"}).json()["status"] == "publish"
+    assert scene.relayed("GET", params={"another": "address"}).json()["status"] == "draft"

@@ -15,7 +15,7 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["tests.support.preloaded"])
 
 
-def _be_the_command(arguments, folder, env, out, err):
+def _be_the_command(arguments, folder, env, out, err, prepare):
     from tests.support.offline import sitecustomize  # noqa: F401
 
     for stream, path in ((sys.stdout, out), (sys.stderr, err)):
@@ -24,6 +24,8 @@ def _be_the_command(arguments, folder, env, out, err):
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
+    if prepare:
+        prepare()
     sys.argv[1:] = arguments
     runpy.run_module("publisher", run_name="__main__", alter_sys=True)
 
@@ -31,13 +33,14 @@ def _be_the_command(arguments, folder, env, out, err):
 class Forked:
     """As much of `subprocess.Popen` as tests use."""
 
-    def __init__(self, arguments, folder, env, stderr=None):
+    def __init__(self, arguments, folder, env, stderr=None, prepare=None):
+        """`prepare` is called in the new process, before the command."""
         self._streams = tempfile.TemporaryDirectory()
         self._out = Path(self._streams.name, "out")
         self._err = Path(stderr.name if stderr else self._out.with_name("err"))
         self._out.touch()
         self._err.touch()
-        given = (arguments, folder, env, self._out, self._err)
+        given = (arguments, folder, env, self._out, self._err, prepare)
         self._process = _PROCESSES.Process(target=_be_the_command, args=given)
         self._process.start()
         self.pid, self.kill = self._process.pid, self._process.kill
@@ -57,10 +60,13 @@ class Forked:
         self.wait(timeout)
         return self._out.read_text("utf-8"), self._err.read_text("utf-8")
 
+    def close(self):
+        self.kill()
+        self.wait()
+        self._streams.cleanup()
+
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.kill()
-        self.wait()
-        self._streams.cleanup()
+        self.close()

@@ -1,5 +1,6 @@
 """A real WordPress on loopback, started once for each pytest process."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -26,7 +27,8 @@ echo 'emptied';
 
 
 class WordPressSite:
-    def __init__(self, folder):
+    def __init__(self, folder, workers):
+        self.workers = workers  # PHP's: how many requests it serves at once
         self._env = dict(line.split("=", 1) for line in (folder / "env").read_text().splitlines())
         self._site = folder / "site"
         self._plugins = []
@@ -85,18 +87,19 @@ def free_port():
 
 
 @contextmanager
-def started_wordpress():
+def started_wordpress(workers=4):
     if not shutil.which("dpkg-query"):
         lacking("WordPress", INSTALL)
     # Not pytest's own folder: the path of the database's socket must be short.
     with tempfile.TemporaryDirectory(prefix="wp", dir="/tmp") as folder:
         try:
             command = [SCRIPT, folder, str(free_port())]
-            started = subprocess.run(command, capture_output=True, text=True, timeout=240)
+            env = os.environ | {"WP_UP_WORKERS": str(workers)}
+            started = subprocess.run(command, env=env, capture_output=True, text=True, timeout=240)
             if "missing apt packages" in started.stderr:
                 lacking("WordPress", INSTALL)
             assert started.returncode == 0, started.stderr
-            yield WordPressSite(Path(folder))
+            yield WordPressSite(Path(folder), workers)
         finally:
             subprocess.run([SCRIPT, "--stop", folder], check=True, timeout=60)
 
