@@ -1,23 +1,28 @@
-"""One address for messages, reached through apprise."""
+"""One address for messages: a group robot, or any other service that apprise knows."""
 
 import logging
 import re
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs
 
-from publisher.domain.errors import SettingsError, TransientError
+from publisher.domain.errors import OutsideError, SettingsError, TransientError
+from publisher.domain.secrets import redact
 from publisher.domain.text import one_line, shorten
 from publisher.notify.message import Message
+from publisher.notify.robots import ROBOTS, Credentials, Robot
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
 LONGEST_SECONDS = 30
-# The webhook addresses that people copy. apprise itself knows WeCom's and Lark's.
+_IMPLICIT_TLS_PORT = 465
+# The webhook addresses that people copy. apprise itself knows WeCom's.
 _COPIED = {
     r"https?://oapi\.dingtalk\.com/robot/send\?access_token=(\w+)&?(.*)": r"dingtalk://\1/?\2",
-    r"https?://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)/?\??(.*)": r"feishu://\1/?\2",
+    r"https?://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)/?[?&]?(.*)": r"feishu://\1/?\2",
+    r"https?://open\.larksuite\.com/open-apis/bot/v2/hook/([\w-]+)/?[?&]?(.*)": r"lark://\1/?\2",
 }
 
 
@@ -36,35 +41,71 @@ class Channel:
         return str(self._plugin().service_name)
 
     def send(self, message: Message) -> None:
-        from apprise import Apprise, NotifyFormat
+        plugin = self._plugin()
+        if robot := ROBOTS.get(str(plugin.secure_protocol)):
+            refusal = self._send_to_robot(robot, plugin, message)
+        else:
+            refusal = _send_with_apprise(plugin, message)
+        if refusal:
+            # Masked first: a cut secret would not be.
+            why = shorten(one_line(redact(refusal)), 300)
+            raise TransientError(f"{plugin.service_name} did not take the message. {why}")
 
-        plugin, said = self._plugin(), []
-        with Apprise(plugin).notify(
-            message.body,
-            message.heading,
-            body_format=NotifyFormat.TEXT,
-            timeout=LONGEST_SECONDS,
-            log_callback=lambda entry, _: said.append(entry.message),
-            log_level=logging.WARNING,
-        ) as taken:
-            if not taken:
-                failure = TransientError(one_line(said[0]) if said else "It gave no answer.")
-                why = shorten(str(failure), 300)  # Masked first: a cut secret would not be.
-                raise TransientError(f"{plugin.service_name} did not take the message. {why}")
+    def _send_to_robot(self, robot: Robot, plugin: Any, message: Message) -> str | None:
+        credentials = Credentials(
+            getattr(plugin, "token", None) or plugin.key,
+            getattr(plugin, "secret", None) or self._option("secret"),
+            tuple(getattr(plugin, "targets", ())),
+        )
+        try:
+            return robot.send(f"{message.heading}\n{message.body}", credentials, LONGEST_SECONDS)
+        except OutsideError as error:
+            return str(error)
+
+    def _option(self, name: str) -> str | None:
+        return next(iter(parse_qs(self._apprise_url().partition("?")[2]).get(name, ())), None)
+
+    def _apprise_url(self) -> str:
+        for copied, own in _COPIED.items():
+            if found := re.fullmatch(copied, self.url, re.IGNORECASE):
+                return found.expand(own).rstrip("?")
+        return self.url
 
     def _plugin(self) -> "NotifyBase":
         from apprise import Apprise  # It loads over a hundred plugins.
 
         # Its records may quote the address, and we report each failure in our own words.
         logging.getLogger("apprise").propagate = False
-        url = self.url
-        for copied, own in _COPIED.items():
-            if found := re.fullmatch(copied, url, re.IGNORECASE):
-                url = found.expand(own).rstrip("?")
-        if (plugin := Apprise.instantiate(url)) is None:
+        if (plugin := Apprise.instantiate(self._apprise_url())) is None:
             raise SettingsError(
                 f"publisher.yaml: notify: address {self.number} is not one that apprise can use. "
                 "Copy the bot's whole webhook address again, or find the service's form at "
                 "appriseit.com/services. A webhook of your own is written jsons://HOST/PATH."
             )
+        if plugin.secure_protocol == "mailtos":
+            _match_tls_to_port(plugin, self._option("mode"))
         return plugin
+
+
+def _match_tls_to_port(mail: Any, chosen_mode: str | None) -> None:
+    """apprise tries STARTTLS on any port, and so waits for a greeting that 465 never sends."""
+    if typed := re.fullmatch(r"([^:]+):(\d+)", mail.smtp_host):
+        mail.smtp_host, mail.port = typed[1], int(typed[2])
+    if mail.port == _IMPLICIT_TLS_PORT and not chosen_mode:
+        mail.secure_mode = "ssl"
+
+
+def _send_with_apprise(plugin: "NotifyBase", message: Message) -> str | None:
+    """Returns the reason if it was not sent."""
+    from apprise import Apprise, NotifyFormat
+
+    said: list[str] = []
+    with Apprise(plugin).notify(
+        message.body,
+        message.heading,
+        body_format=NotifyFormat.TEXT,
+        timeout=LONGEST_SECONDS,
+        log_callback=lambda entry, _: said.append(entry.message),
+        log_level=logging.WARNING,
+    ) as taken:
+        return None if taken else next(filter(None, said), "It gave no answer.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from publisher.domain.text import one_line, shorten
 
-# WeCom takes 2,048 bytes, title included, and counts what it refuses as sent.
+# WeCom takes 2,048 bytes, title included.
 MOST_BYTES = 2000
 _TITLE_CHARACTERS = 100
 _LINE_CHARACTERS = 300

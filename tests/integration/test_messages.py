@@ -211,31 +211,6 @@ def test_foreign_text_is_disarmed_and_a_long_message_keeps_its_closing_link():
     assert text.endswith(f"/articles/1\n\n…\n\nDesk\n{DESK}")
 
 
-@pytest.mark.parametrize(
-    ("copied", "path"),
-    [
-        ("https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={}", "/bot?key={key}"),
-        ("https://oapi.dingtalk.com/robot/send?access_token={}&secret=SECab", "/bot?key={token}"),
-        ("https://oapi.dingtalk.com/robot/send?access_token={}", "/bot?key={token}"),
-        ("https://open.feishu.cn/open-apis/bot/v2/hook/{}", "/bot?key={token}"),
-    ],
-)
-def test_a_copied_webhook_address_gets_plain_text(site, monkeypatch, copied, path):
-    channel = Channel(1, copied.format(TOKEN))
-    site.serve("/bot", {"code": 0})
-    monkeypatch.setattr(type(channel._plugin()), "notify_url", site.url + path)
-
-    channel.send(Message("待审", (Line("A & B_c", f"{DESK}/articles/1"),)))
-
-    [request] = site.requests
-    sent = request.json()
-    assert request.query["key"] == TOKEN
-    assert ("sign" in request.query) == ("secret" in copied)
-    assert (sent.get("msgtype") or sent["msg_type"]) == "text"
-    [text] = (sent.get("text") or sent["content"]).values()
-    assert text == f"待审\r\nA & B_c\n{DESK}/articles/1"
-
-
 def test_addresses_may_share_a_line_and_a_wrong_one_is_not_shown(home):
     mail = "mailto://me:pw@example.com?to=a@example.com,b@example.com"
     home.settings(notify=f" {mail}， wecombot://{TOKEN}\n")

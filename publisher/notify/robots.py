@@ -1,0 +1,105 @@
+"""Sends to the group robots of WeCom, DingTalk, Feishu and Lark.
+
+apprise parses their addresses but does not send: it URL-encodes DingTalk's signature twice, cannot
+sign for Feishu, and takes an error under HTTP 200 from WeCom or DingTalk for success.
+"""
+
+import hmac
+import time
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from publisher.net.http import Http, Response
+
+_KEYWORD = "Set the robot's keyword to publisher."
+_SIGNATURE = "Add the robot's signing secret to the address as secret=…, and check the clock."
+_ALLOWLIST = "Add this machine's address to the robot's allowlist."
+
+
+@dataclass(frozen=True)
+class Credentials:
+    token: str = field(repr=False)
+    secret: str | None = field(repr=False)  # if the robot wants its messages signed
+    mentioned: tuple[str, ...] = ()  # phone numbers, on DingTalk
+
+
+@dataclass(frozen=True)
+class Robot:
+    url: str  # with a blank for the token
+    build_request: Callable[[str, Credentials], dict[str, Any]]
+    advice: Mapping[str, str] = field(default_factory=dict)  # by error code
+
+    def send(self, text: str, credentials: Credentials, seconds: float) -> str | None:
+        """Returns the reason if the robot refused the message."""
+        url, request = self.url.format(credentials.token), self.build_request(text, credentials)
+        return self._find_refusal(Http().send("POST", url, seconds=seconds, **request))
+
+    def _find_refusal(self, response: Response) -> str | None:
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        code = _first_of(body, "errcode", "code", "StatusCode")
+        if code is None or (code == "0" and response.status != 200):
+            return f"It answered HTTP {response.status}, without confirming the message."
+        if code == "0":
+            return None
+        words = _first_of(body, "errmsg", "msg", "StatusMessage") or "no reason given"
+        return f"{self.advice.get(code, '')} It answered error {code}: {words}".strip()
+
+
+def _first_of(body: object, *names: str) -> str | None:
+    if not isinstance(body, dict):
+        return None
+    return next((str(body[name]) for name in names if name in body), None)
+
+
+def _sign(key: str, message: str) -> str:
+    return b64encode(hmac.digest(key.encode(), message.encode(), "sha256")).decode()
+
+
+def _build_wecom_request(text: str, _: Credentials) -> dict[str, Any]:
+    return {"json": {"msgtype": "text", "text": {"content": text}}}
+
+
+def _build_dingtalk_request(text: str, credentials: Credentials) -> dict[str, Any]:
+    at = {"atMobiles": credentials.mentioned, "isAtAll": False}
+    request: dict[str, Any] = {"json": {"msgtype": "text", "text": {"content": text}, "at": at}}
+    if secret := credentials.secret:
+        timestamp = str(round(time.time() * 1000))
+        request["params"] = {
+            "timestamp": timestamp,
+            "sign": _sign(secret, f"{timestamp}\n{secret}"),
+        }
+    return request
+
+
+def _build_feishu_request(text: str, credentials: Credentials) -> dict[str, Any]:
+    body = {"msg_type": "text", "content": {"text": text}}
+    if secret := credentials.secret:
+        timestamp = str(round(time.time()))
+        # Unlike DingTalk, Feishu makes this string the key, and signs an empty message.
+        body |= {"timestamp": timestamp, "sign": _sign(f"{timestamp}\n{secret}", "")}
+    return {"json": body}
+
+
+_FEISHU_ADVICE = {"19021": _SIGNATURE, "19022": _ALLOWLIST, "19024": _KEYWORD}
+# By apprise's scheme.
+ROBOTS = {
+    "wecombot": Robot(
+        "https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={}", _build_wecom_request
+    ),
+    "dingtalk": Robot(
+        "https://oapi.dingtalk.com/robot/send?access_token={}",
+        _build_dingtalk_request,
+        {"310000": "Check the robot's security settings: its keyword, secret or allowlist."},
+    ),
+    "feishu": Robot(
+        "https://open.feishu.cn/open-apis/bot/v2/hook/{}", _build_feishu_request, _FEISHU_ADVICE
+    ),
+    "lark": Robot(
+        "https://open.larksuite.com/open-apis/bot/v2/hook/{}", _build_feishu_request, _FEISHU_ADVICE
+    ),
+}
