@@ -3,11 +3,14 @@
 import socket
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from threading import Timer
-from typing import Any, Self
+from threading import Thread, Timer
+from typing import Any, Self, TypeVar
 
 from requests.adapters import HTTPAdapter
+
+T = TypeVar("T")
 
 
 class Deadline:
@@ -33,6 +36,26 @@ class Deadline:
     @property
     def left(self) -> float:
         return max(self._ends - time.monotonic(), 0.001)
+
+    def call(self, work: Callable[[], T], discard: Callable[[T], None] = lambda _: None) -> T:
+        """Runs work that nothing can interrupt, such as a DNS lookup, on a thread of its own.
+
+        Raises `TimeoutError` when time is up. A result that comes later is passed to `discard`.
+        """
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        Thread(target=run, name="connect", daemon=True).start()
+        try:
+            return outcome.result(self.left)
+        except TimeoutError:
+            outcome.add_done_callback(lambda late: late.exception() or discard(late.result()))
+            raise
 
     def watch(self, connected: socket.socket) -> None:
         # A duplicate, because TLS takes over the original's descriptor.
@@ -71,6 +94,11 @@ class DeadlineAdapter(HTTPAdapter):
             _dns_host: str
 
             def _new_conn(self) -> socket.socket:
+                opened = adapter.deadline.call(self._open_socket, socket.socket.close)
+                adapter.deadline.watch(opened)
+                return opened
+
+            def _open_socket(self) -> socket.socket:
                 name = self._dns_host
                 if adapter.resolve:
                     self._dns_host = adapter.resolve(name)
@@ -78,7 +106,6 @@ class DeadlineAdapter(HTTPAdapter):
                     opened: socket.socket = super()._new_conn()
                 finally:
                     self._dns_host = name  # The Host header and TLS go by the name.
-                adapter.deadline.watch(opened)
                 return opened
 
             def connect(self) -> None:

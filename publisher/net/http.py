@@ -183,7 +183,7 @@ def _exchange(
             found["proxies"] = {"all": proxy}
             host += f" through the proxy {proxy.rpartition('@')[2]}"
             if guard:
-                guard.check_for_proxy(host_of(str(prepared.url)))
+                deadline.call(lambda: guard.check_for_proxy(host_of(str(prepared.url))))
         with adapter.send(prepared, timeout=deadline.left, **found) as reply:
             body = _read(reply, max_bytes, host)
     except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:

@@ -2,10 +2,11 @@
 
 import socket
 from dataclasses import replace
+from threading import Event
 
 import pytest
 
-from publisher.domain.errors import PermanentError
+from publisher.domain.errors import PermanentError, Unreachable
 from publisher.net.guard import Guard
 from publisher.net.http import Http
 from tests.support.web import Reply, Site
@@ -102,3 +103,24 @@ def test_each_hop_is_announced_before_it_is_requested(site):
     )
     assert hops == [(start, 0), (site.url + "/b", 1)]
     assert [(r.method, r.body) for r in site.requests] == [("POST", b'{"n": 1}'), ("GET", b"")]
+
+
+@pytest.mark.parametrize("way", ["read", "read through a proxy", "write"])
+def test_a_name_lookup_that_hangs_ends_at_the_deadline_and_nothing_is_sent(site, monkeypatch, way):
+    given_up, answered = Event(), Event()
+
+    def resolve(host, port, *_, **__):
+        given_up.wait(20)
+        answered.set()
+        return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", port))]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    http = Http(frozenset({"127.0.0.0/8"}), site.url if "proxy" in way else None)
+    url = site.serve("/", "hello").replace("127.0.0.1", "slow.test")
+
+    with pytest.raises(Unreachable, match=r"no answer within 0\.2 seconds"):
+        http.send("POST", url, seconds=0.2) if way == "write" else http.get(url, seconds=0.2)
+
+    assert not answered.is_set()
+    given_up.set()
+    assert answered.wait(20) and site.requests == []
