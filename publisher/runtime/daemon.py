@@ -97,6 +97,7 @@ class Daemon:
         try:
             self._probe()
             self._alarms.follow_edits()
+            self._alarms.sweep_if_due()
             executor.dispatch()
             if isinstance(executor, Executor):  # Workers all work, whichever is in charge.
                 self._say_who_works(executor)

@@ -16,7 +16,7 @@ from publisher.domain.timetable import Timetable
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 
-# An alarm set before the machine slept or its clock was set rings late. This catches the slot.
+# An alarm set before the machine slept or its clock was set rings late. A sweep catches the slot.
 SWEEP_SECONDS = 60
 
 log = structlog.get_logger()
@@ -57,8 +57,7 @@ class Alarms:
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
 
     def __enter__(self) -> "Alarms":
-        self._scheduler.add_job(self._ring, "interval", seconds=SWEEP_SECONDS)
-        self._ring()
+        self._sweep()
         self.follow_edits()
         self._scheduler.start()
         return self
@@ -68,8 +67,12 @@ class Alarms:
 
     @property
     def running(self) -> bool:
-        """APScheduler says that it runs even when its thread has died."""
         return self._scheduler.running and time.monotonic() - self._swept < 3 * SWEEP_SECONDS
+
+    def sweep_if_due(self) -> None:
+        """Not an APScheduler job: its intervals stall when the clock is set back."""
+        if time.monotonic() - self._swept >= SWEEP_SECONDS:
+            self._sweep()
 
     def follow_edits(self) -> None:
         """Set, move and remove alarms until they match the settings."""
@@ -81,7 +84,7 @@ class Alarms:
         }
         if wanted == self._set:
             return
-        self._ring()
+        self._sweep()
         # One alarm for each timetable, since hundreds of workflows may share it.
         old, new = set(self._set.values()), set(wanted.values())
         for timetable in old - new:
@@ -94,6 +97,10 @@ class Alarms:
             log.info("schedule.set", workflow=name, next=coming.isoformat())
         self._set = wanted
 
+    def _sweep(self) -> None:
+        self._ring()
+        self._swept = time.monotonic()
+
     def _ring(self, cron: str | None = None) -> None:
         """For one schedule, or for all. A run that cannot be queued is tried at the next sweep."""
         for workflow in self._workflows():
@@ -102,4 +109,3 @@ class Alarms:
                     queue_due_run(self._services(), workflow)
                 except PublisherError as error:
                     log.error("schedule.failed", workflow=workflow.name, error=str(error))
-        self._swept = time.monotonic()

@@ -1,15 +1,17 @@
 """One run for each slot, whatever happens to the daemon or the clock."""
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from threading import Barrier
+from datetime import UTC, datetime, timedelta
+from threading import Barrier, Event, Thread
 
 import pytest
 from pydantic import ValidationError
 
 from publisher.actions.runs import start_run
+from publisher.runtime import daemon, schedule
 from publisher.runtime.executor import Executor
 from publisher.runtime.schedule import queue_due_run
+from publisher.runtime.settings_watch import SettingsWatch
 from tests.support.home import wait_for
 
 
@@ -56,6 +58,31 @@ def test_a_clock_that_was_far_ahead_does_not_silence_the_schedule(home):
 def test_a_clock_that_was_far_behind_repeats_no_slot(home):
     queued = restarts(home, "20T07:00", "20T08:00", "01T00:00", "20T09:00", "21T08:00")
     assert queued == [None, "20T08:00", None, None, "21T08:00"]
+
+
+def test_sweeps_go_on_and_the_daemon_stays_healthy_when_the_clock_is_set_back(home, monkeypatch):
+    class SystemTime(datetime):
+        behind = timedelta()
+
+        @classmethod
+        def now(cls, zone):
+            return datetime.now(zone) - cls.behind
+
+    monkeypatch.setattr("apscheduler.schedulers.base.datetime", SystemTime)
+    monkeypatch.setattr(schedule, "SWEEP_SECONDS", 0.5)
+    monkeypatch.setattr(daemon, "POLL_SECONDS", 0.02)
+    sweeps, stop = [], Event()
+    monkeypatch.setattr(schedule, "queue_due_run", lambda services, _: sweeps.append(services))
+    services = home.services(lambda: SystemTime.now(UTC))
+    running = daemon.Daemon(SettingsWatch(services, lambda: services.home))
+    (thread := Thread(target=running.serve, args=[stop])).start()
+    try:
+        wait_for(lambda: not running.ailments())
+        SystemTime.behind, before = timedelta(hours=1), len(sweeps)
+        wait_for(lambda: len(sweeps) > before + 1 and not running.ailments(), 20)
+    finally:
+        stop.set()
+        thread.join()
 
 
 def test_the_repeated_hour_in_autumn_gets_one_run(home):
