@@ -17,6 +17,7 @@ from publisher.storage.exclusive import opening, require_unused
 from publisher.storage.moving import move
 from publisher.storage.places import DATABASE_FILE, open_database, place_of
 from publisher.storage.postgres import address_from, name_of
+from publisher.storage.restoring import read_replaced
 from publisher.storage.restoring import restore as restore_file
 from publisher.storage.upgrading import SCHEMA
 
@@ -25,7 +26,8 @@ P = TypeVar("P", bound=Path | URL)
 _BY_PG_RESTORE = (
     "This home is on PostgreSQL. Stop the daemon and the workers, restore the dump into an empty "
     "database with `pg_restore --single-transaction --no-owner --dbname NAME FILE`, point "
-    "DATABASE_URL at it, and run `publisher db restore --in-place` before starting them again."
+    "DATABASE_URL at it, and run `publisher db restore --in-place --replaced OLD_URL` before "
+    "starting them again."
 )
 
 
@@ -73,17 +75,27 @@ def backup(invocation: Invocation, file: Path | None) -> None:
     is_flag=True,
     help="The database was put back by other means, such as pg_restore or a disk snapshot.",
 )
+@click.option(
+    "--replaced",
+    metavar="URL|FILE",
+    help="With --in-place: the database that was in use until now. Its editors are carried over.",
+)
 @invoked
-def restore(invocation: Invocation, file: Path | None, in_place: bool) -> None:
+def restore(
+    invocation: Invocation, file: Path | None, in_place: bool, replaced: str | None
+) -> None:
     """Go back to the backup in FILE, and hold whatever may have been sent since."""
     home, place = _home_and_place(invocation)
     if in_place == bool(file):
         raise UsageError(f"Give either a backup or --in-place. {backups_in(home.data)} has ours.")
+    if replaced and not in_place:
+        raise UsageError("--replaced goes with --in-place.")
     if file is None:
+        known = _read_named(replaced, place) if replaced else Known()
         with opening(home.data):
             require_unused(_existing(place))
             database = open_database(place, home.data, system_clock)
-            caught_up, kept = catch_up(database, Known(), system_clock()), None
+            caught_up, kept = catch_up(database, known, system_clock()), None
     elif isinstance(place, URL):
         raise Refused(_BY_PG_RESTORE)
     else:
@@ -126,6 +138,17 @@ def _existing(place: P) -> P:
     return place
 
 
+def _read_named(typed: str, current: Path | URL) -> Known:
+    place = address_from(typed) if "://" in typed else Path(typed).expanduser().absolute()
+    if place == current:
+        raise UsageError("--replaced names the restored database. Name the one in use before it.")
+    known = read_replaced(place)
+    if known.accounts is None:
+        name = name_of(place) if isinstance(place, URL) else place
+        raise Refused(f"Cannot read {name}. Nothing was changed. If it is lost, omit --replaced.")
+    return known
+
+
 def _say_what_waits(invocation: Invocation, caught_up: CaughtUp) -> None:
     invocation.say(
         "So that nothing is posted twice:\n"
@@ -136,4 +159,10 @@ def _say_what_waits(invocation: Invocation, caught_up: CaughtUp) -> None:
     )
     if caught_up.articles_lost:
         invocation.say(f"Of {caught_up.articles_lost} later article(s), only the titles remain.")
-    invocation.say("Editors and passwords are as in the backup: see `publisher editors list`.")
+    if caught_up.editors_carried_over:
+        invocation.say("Editors and passwords were carried over. Everyone is logged out.")
+    else:
+        invocation.say(
+            "Editors and passwords are as in the backup, so repeat any later removal or reset: "
+            "see `publisher editors list`."
+        )

@@ -63,8 +63,8 @@ def measured(services: Services, workflows: Sequence[Workflow]) -> Gauges:
     _of_runs(gauges, services, since)
     _of_spending(gauges, services, since)
     _of_reviewing(gauges, services)
-    if services.store.database.path:
-        gauges.set("last_backup_timestamp_seconds", last_backup_time(services.home.data))
+    if place := services.store.database.place:
+        gauges.set("last_backup_timestamp_seconds", last_backup_time(place, services.home.data))
     return gauges
 
 

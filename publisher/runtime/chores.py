@@ -63,8 +63,9 @@ def daemons_chores() -> list[Chore]:
 def keep_house(services: Services) -> None:
     """Backs up if one is due, and prunes and frees memory even if that fails."""
     with _logged_as("backup"):
-        path, count = services.store.database.path, services.home.settings.backups
-        if path and count and (made := keep_daily_backups(path, count, services.clock())):
+        place, home = services.store.database.place, services.home
+        count, now = home.settings.backups, services.clock()
+        if place and count and (made := keep_daily_backups(place, home.data, count, now)):
             log.info("backup.made", file=str(made))
     with _logged_as("pruning"):
         if pruned := services.store.retention.prune(services.home.settings.retention):

@@ -12,9 +12,12 @@ from pathlib import Path
 from tempfile import mkstemp
 
 from sqlalchemy import URL
+from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, StorageError
-from publisher.storage.failures import BUSY_SECONDS
+from publisher.storage.database import connect_as_is
+from publisher.storage.failures import BUSY_SECONDS, explained
+from publisher.storage.postgres import name_of
 
 DAILY = "daily"
 _BETWEEN_BACKUPS = timedelta(days=1)
@@ -26,8 +29,12 @@ def backups_in(data: Path) -> Path:
     return data / "backups"
 
 
+def ending_for(place: Path | URL) -> str:
+    return "dump" if isinstance(place, URL) else "db"
+
+
 def new_name(folder: Path, occasion: str, now: datetime, place: Path | URL) -> Path:
-    ending = "dump" if isinstance(place, URL) else "db"
+    ending = ending_for(place)
     numbers = chain([""], (f"-{number}" for number in count(2)))
     names = (folder / f"{occasion}-{now.astimezone(UTC):{_STAMP}}{n}.{ending}" for n in numbers)
     return next(name for name in names if not name.exists())
@@ -39,10 +46,10 @@ def back_up(place: Path | URL, target: Path) -> Path:
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _written_aside(target) as aside:
+            _require_room(place, target.parent)
             if isinstance(place, URL):
                 _dump(place, aside)
             else:
-                _require_room(place, target.parent)
                 copy_sqlite(place, aside)
     except (OSError, sqlite3.Error) as error:
         why = getattr(error, "strerror", None) or error
@@ -60,40 +67,55 @@ def copy_sqlite(source: Path, empty: Path) -> None:
         reading.execute("VACUUM INTO ?", [str(empty)])
 
 
-def keep_daily_backups(path: Path, most: int, now: datetime) -> Path | None:
+def keep_daily_backups(place: Path | URL, data: Path, most: int, now: datetime) -> Path | None:
     """The one that it made, if one was due. Older ones go only after that."""
-    folder = backups_in(path.parent)
-    if any(abs(now - at) < _BETWEEN_BACKUPS for at in _daily_backups(folder)):
+    folder = backups_in(data)
+    existing = _daily_backups(folder, ending_for(place))
+    if any(abs(now - at) < _BETWEEN_BACKUPS for at in existing):
         return None
-    try:
-        for unfinished in folder.glob(f".{DAILY}-*.part*"):
-            unfinished.unlink()
-        earlier = [file for _, file in sorted(_daily_backups(folder).items(), reverse=True)]
-        made = back_up(path, new_name(folder, DAILY, now, path))
-        for old in earlier[most - 1 :]:
-            old.unlink()
-    except OSError as error:
-        raise StorageError(f"Cannot tidy {folder}: {error.strerror}.") from None
+    discard(folder, f".{DAILY}-*.part*")
+    earlier = [file.name for _, file in sorted(existing.items(), reverse=True)]
+    made = back_up(place, new_name(folder, DAILY, now, place))
+    discard(folder, *earlier[most - 1 :])
     return made
 
 
-def last_backup_time(data: Path) -> datetime | None:
-    return max(_daily_backups(backups_in(data)), default=None)
+def discard(folder: Path, *patterns: str) -> None:
+    try:
+        for file in [file for pattern in patterns for file in folder.glob(pattern)]:
+            file.unlink()
+    except OSError as error:
+        raise StorageError(f"Cannot tidy {folder}: {error.strerror}.") from None
 
 
-def _daily_backups(folder: Path) -> dict[datetime, Path]:
+def last_backup_time(place: Path | URL, data: Path) -> datetime | None:
+    return max(_daily_backups(backups_in(data), ending_for(place)), default=None)
+
+
+def _daily_backups(folder: Path, ending: str) -> dict[datetime, Path]:
     """By the time in each name. A file that someone has renamed is theirs."""
-    files = folder.glob(f"{DAILY}-{'[0-9]' * 8}T{'[0-9]' * 6}Z.db")
+    files = folder.glob(f"{DAILY}-{'[0-9]' * 8}T{'[0-9]' * 6}Z.{ending}")
     return {datetime.fromisoformat(file.stem.partition("-")[2]): file for file in files}
 
 
-def _require_room(source: Path, folder: Path) -> None:
-    needed, free = source.stat().st_size + _SPARE_BYTES, shutil.disk_usage(folder).free
+def _require_room(place: Path | URL, folder: Path) -> None:
+    size = _measure_tables(place) if isinstance(place, URL) else place.stat().st_size
+    needed, free = size + _SPARE_BYTES, shutil.disk_usage(folder).free
     if free < needed:
         raise StorageError(
             f"A backup needs {needed / 1e6:,.0f} MB free in {folder}, which has "
             f"{free / 1e6:,.0f} MB. Make room, or back up to another disk."
         )
+
+
+def _measure_tables(url: URL) -> int:
+    """In bytes. Their dump, being compressed, is seldom larger."""
+    query = "SELECT coalesce(sum(pg_table_size(relid)), 0) FROM pg_stat_user_tables"
+    try:
+        with connect_as_is(url) as connection:
+            return int(connection.exec_driver_sql(query).scalar_one())
+    except DBAPIError as error:
+        raise explained(name_of(url), error.orig) from error
 
 
 @contextmanager

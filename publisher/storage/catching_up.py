@@ -18,6 +18,7 @@ from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.storage.changes import announce
 from publisher.storage.database import Database, upsert
 from publisher.storage.deliveries import add_deliveries, announce_delivery
+from publisher.storage.editors import Accounts, is_signing_key
 from publisher.storage.runs import UNFINISHED
 from publisher.storage.shelves import WANTED
 from publisher.storage.tables import (
@@ -49,6 +50,7 @@ class Known:
     covered: Sequence[Any] = ()
     sent: Sequence[Any] = ()
     keepsakes: Sequence[Any] = ()
+    accounts: Accounts | None = None
 
     @classmethod
     def by(cls, connection: Connection) -> "Known":
@@ -60,7 +62,8 @@ class Known:
             select(*deliveries.c["article_id", "destination", "remote_id"]).where(out),
             select(keepsakes),
         )
-        return cls(*(connection.execute(query).all() for query in queries))
+        found, stories, sent, values = (connection.execute(query).all() for query in queries)
+        return cls(found, stories, sent, values, Accounts.read(connection))
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class CaughtUp:
     runs_cancelled: int
     deliveries_held: int
     articles_lost: int
+    editors_carried_over: bool
 
 
 def catch_up(db: Database, known: Known, now: datetime) -> CaughtUp:
@@ -75,12 +79,15 @@ def catch_up(db: Database, known: Known, now: datetime) -> CaughtUp:
         cancelled = _cancel_runs(connection, now)
         kept, lost = _keep_stories_covered(connection, known)
         held = _hold_deliveries(connection, _sent_since(connection, known, kept), now)
+        if known.accounts:
+            known.accounts.carry_into(connection)
         # Among them is the record of every request to publish on WeChat.
-        upsert(connection, keepsakes, [row._asdict() for row in known.keepsakes])
+        values = (row._asdict() for row in known.keepsakes)
+        upsert(connection, keepsakes, [each for each in values if not is_signing_key(each)])
         upsert(connection, keepsakes, [_MARK | {"value": now.isoformat(), "expires_at": None}])
         connection.execute(update(schedules).where(schedules.c.since < now).values(since=now))
         connection.execute(delete(logins))  # Some have been ended since.
-    return CaughtUp(cancelled, held, lost)
+    return CaughtUp(cancelled, held, lost, known.accounts is not None)
 
 
 def restored_at(db: Database) -> datetime | None:

@@ -59,6 +59,7 @@ class Database:
 
         `before_upgrade` gives the backup that it made, if any.
         """
+        self.place = place
         self.url = place if isinstance(place, URL) else None
         self.path = None if isinstance(place, URL) else place
         self.name = postgres.name_of(self.url) if self.url else str(self.path)
@@ -140,7 +141,6 @@ class Database:
         try:
             self._migrate()
         except Exception:
-            # A service that is restarted after each failure would fill the disk with copies.
             if backup and self._format() == found:
                 backup.unlink()
             raise
@@ -158,6 +158,20 @@ class Database:
                 connection.commit()
             else:
                 migrate_sqlite(connection)
+
+
+@contextmanager
+def connect_as_is(place: Path | URL) -> Iterator[Connection]:
+    """Unlike `Database`, it upgrades nothing."""
+    if isinstance(place, URL):
+        engine = postgres.engine_for(place)
+    else:
+        engine = create_engine(URL.create("sqlite", database=str(place)))
+    try:
+        with engine.connect() as connection:
+            yield connection
+    finally:
+        engine.dispose()
 
 
 def _sqlite_engine(path: Path | None) -> Engine:

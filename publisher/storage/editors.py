@@ -1,17 +1,20 @@
 """Editors, their logins, and their failed attempts to log in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from secrets import token_hex
+from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from publisher.domain.clock import Clock
 from publisher.domain.text import fold
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import editors, keepsakes, login_attempts, logins
+
+_SIGNING_KEY = {"owner": "desk", "key": "signing key"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,9 @@ class Editors:
         """False if the name is taken."""
         row = {"key": fold(name), "name": name, "password_hash": password_hash}
         try:
-            self.db.change(insert(editors).values(**row, created_at=self.clock()))
+            with self.db.write() as connection:
+                connection.execute(insert(editors).values(**row, created_at=self.clock()))
+                _make_signing_key(connection)  # A restore tells related databases by it.
         except IntegrityError:
             return False
         return True
@@ -86,8 +91,38 @@ class Editors:
 
     def signing_key(self) -> str:
         """Made once for each database."""
-        own = {"owner": "desk", "key": "signing key"}
         with self.db.write() as connection:
-            row = own | {"value": token_hex(32), "expires_at": None}
-            upsert(connection, keepsakes, [row], keep=("value",))
-            return str(connection.scalar(select(keepsakes.c.value).filter_by(**own)))
+            _make_signing_key(connection)
+            return str(_read_signing_key(connection))
+
+
+@dataclass(frozen=True)
+class Accounts:
+    """Who may log in according to one database, to be carried into a restored one."""
+
+    rows: Sequence[Mapping[str, Any]]
+    signing_key: str | None
+
+    @classmethod
+    def read(cls, connection: Connection) -> "Accounts":
+        rows = connection.execute(select(editors)).mappings()
+        return cls([dict(row) for row in rows], _read_signing_key(connection))
+
+    def carry_into(self, connection: Connection) -> None:
+        # A database that was started afresh, as after a lost disk, has removed nobody.
+        if _read_signing_key(connection) in (None, self.signing_key):
+            connection.execute(delete(editors))
+        upsert(connection, editors, self.rows)
+
+
+def is_signing_key(keepsake: Mapping[str, Any]) -> bool:
+    return _SIGNING_KEY.items() <= keepsake.items()
+
+
+def _make_signing_key(connection: Connection) -> None:
+    row = _SIGNING_KEY | {"value": token_hex(32), "expires_at": None}
+    upsert(connection, keepsakes, [row], keep=("value",))
+
+
+def _read_signing_key(connection: Connection) -> str | None:
+    return connection.scalar(select(keepsakes.c.value).filter_by(**_SIGNING_KEY))

@@ -7,8 +7,8 @@ from sqlalchemy import URL
 
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused, SettingsError, StorageError
-from publisher.storage.backups import back_up, backups_in, new_name
-from publisher.storage.database import Database
+from publisher.storage.backups import back_up, backups_in, discard, ending_for, new_name
+from publisher.storage.database import Database, Upgrade
 from publisher.storage.exclusive import require_unused
 from publisher.storage.postgres import address_from
 
@@ -32,10 +32,16 @@ def open_database(
     place: Path | URL, folder: Path, clock: Clock, *, backup: bool = True
 ) -> Database:
     """One of an older format is backed up into the home's data `folder`, and upgraded."""
-    return Database(place, partial(_before_upgrade, place, folder, clock, backup))
+    # One name for every attempt, or a service that is killed in each would fill the disk.
+    pending = backups_in(folder) / f"before-upgrade-unfinished.{ending_for(place)}"
+    database = Database(place, partial(_before_upgrade, place, pending if backup else None))
+    if database.upgrade and backup:
+        name = new_name(pending.parent, "before-upgrade", clock(), place)
+        database.upgrade = Upgrade(pending.rename(name))
+    return database
 
 
-def _before_upgrade(place: Path | URL, folder: Path, clock: Clock, backup: bool) -> Path | None:
+def _before_upgrade(place: Path | URL, backup: Path | None) -> Path | None:
     try:
         require_unused(place)  # by the earlier release, which cannot read the new format
     except Refused as error:
@@ -45,7 +51,8 @@ def _before_upgrade(place: Path | URL, folder: Path, clock: Clock, backup: bool)
     if not backup:
         return None
     try:
-        return back_up(place, new_name(backups_in(folder), "before-upgrade", clock(), place))
+        discard(backup.parent, backup.name, f".{backup.name}.*.part*")
+        return back_up(place, backup)
     except StorageError as error:
         raise StorageError(
             f"The database needs an upgrade, which begins with a backup. {error} Nothing was "

@@ -2,18 +2,20 @@
 
 import shutil
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import URL, Connection, NullPool, create_engine
+from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, StorageError
 from publisher.storage.backups import backups_in, copy_sqlite, new_name
 from publisher.storage.catching_up import CaughtUp, Known, catch_up
-from publisher.storage.database import Database
+from publisher.storage.database import Database, connect_as_is
+from publisher.storage.editors import Accounts
 from publisher.storage.exclusive import opening, require_unused
 from publisher.storage.upgrading import format_of, is_behind
 
@@ -32,7 +34,7 @@ def restore(backup: Path, path: Path, now: datetime) -> Restored:
         _copy_if_sound(backup, ready)
         database = Database(ready)
         try:
-            caught_up = catch_up(database, _known_by(path), now)
+            caught_up = catch_up(database, read_replaced(path), now)
         finally:
             database.engine.dispose()
         if _log_of(ready).exists():  # SQLite says nothing when it cannot empty its log on closing.
@@ -50,23 +52,26 @@ def _copy_if_sound(backup: Path, copy: Path) -> None:
         copy_sqlite(backup, copy)
     except sqlite3.Error as error:
         raise Refused(f"Cannot restore {backup}: {error}. Nothing was changed.") from None
-    with _as_it_is(copy) as connection:
+    with connect_as_is(copy) as connection:
         found = format_of(connection)
     if found is None:
         raise Refused(f"{backup} is no backup of a publisher database. Nothing was changed.")
     is_behind(str(backup), found)
 
 
-def _known_by(path: Path) -> Known:
-    """Nothing, if it is lost or damaged."""
-    if not path.exists():
-        return Known()
-    try:
-        with _as_it_is(path) as connection:
-            sound = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok"
-            return Known.by(connection) if sound else Known()
-    except DBAPIError:
-        return Known()
+def read_replaced(place: Path | URL) -> Known:
+    """Nothing, if it is lost. If it is damaged, its editors at most."""
+    known = Known()
+    if isinstance(place, URL) or place.exists():
+        with suppress(DBAPIError), connect_as_is(place) as connection:
+            known = Known(accounts=Accounts.read(connection))
+            if isinstance(place, URL) or _is_sound(connection):
+                known = Known.by(connection)
+    return known
+
+
+def _is_sound(connection: Connection) -> bool:
+    return bool(connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok")
 
 
 def _keep(path: Path, now: datetime) -> Path:
@@ -81,11 +86,6 @@ def _keep(path: Path, now: datetime) -> Path:
         kept.unlink(missing_ok=True)
         raise
     return kept
-
-
-def _as_it_is(path: Path) -> Connection:
-    """Unlike `Database`, it upgrades nothing."""
-    return create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool).connect()
 
 
 def _log_of(path: Path) -> Path:

@@ -12,6 +12,7 @@ from threading import Event, Thread
 import pytest
 
 from publisher.actions import drafts
+from publisher.actions.editors import add_editor, log_in, remove_editor, reset_password
 from publisher.actions.run_control import retry_run
 from publisher.actions.runs import hurry_everything, start_run
 from publisher.domain.errors import Refused, StorageError
@@ -84,22 +85,23 @@ def test_housekeeping_frees_garbage_that_has_outlived_a_collection(newsroom):
     assert alive() is None
 
 
+@pytest.mark.both_databases
 def test_the_daemon_keeps_the_latest_daily_backups_and_touches_no_other(newsroom):
-    folder = newsroom.home.path / "data" / "backups"
-    backups.back_up(newsroom.store.database.path, folder / "manual-1.db")
+    folder, place = newsroom.home.path / "data" / "backups", newsroom.store.database.place
+    backups.back_up(place, folder / "manual-1.db")
     for _ in range(10):
         newsroom.ahead += timedelta(hours=12)
         keep_house(newsroom.services)
     assert names_in(folder) == ["daily", "daily", "daily", "manual"]
-    assert newsroom.clock() - backups.last_backup_time(folder.parent) < timedelta(hours=13)
+    assert newsroom.clock() - backups.last_backup_time(place, folder.parent) < timedelta(hours=13)
 
 
 def test_a_backup_without_room_is_refused_and_the_old_ones_stay(newsroom, monkeypatch):
     path = newsroom.store.database.path
-    first = backups.keep_daily_backups(path, 1, newsroom.clock())
+    first = backups.keep_daily_backups(path, path.parent, 1, newsroom.clock())
     monkeypatch.setattr(backups, "_SPARE_BYTES", shutil.disk_usage(path).total)
     with pytest.raises(StorageError, match="Make room"):
-        backups.keep_daily_backups(path, 1, newsroom.clock() + timedelta(days=2))
+        backups.keep_daily_backups(path, path.parent, 1, newsroom.clock() + timedelta(days=2))
     assert list(first.parent.iterdir()) == [first]
 
 
@@ -158,6 +160,54 @@ def test_a_damaged_database_is_replaced_and_kept_as_it_was(newsroom, editor):
     path.write_bytes(b"damaged" * 999)
     assert restore(file, path, newsroom.clock()).kept.read_bytes() == b"damaged" * 999
     assert editor.status(article) == "review"
+
+
+def names_of_editors(newsroom):
+    return [each.name for each in newsroom.store.editors.all()]
+
+
+@pytest.mark.parametrize("damaged", [False, True], ids=["sound", "damaged elsewhere"])
+def test_a_restore_undoes_no_removal_and_no_password_reset(newsroom, damaged):
+    add_editor(newsroom.store, "mei", "leaked password")
+    add_editor(newsroom.store, "lin", "has since left")
+    back_up(newsroom)
+    remove_editor(newsroom.store, "lin")
+    reset_password(newsroom.store, "mei", "a new password")
+    newsroom.store.editors.add("wen", "hash")
+    if damaged:
+        newsroom.home.close()
+        wipe_table(newsroom.store.database.path, "articles")
+
+    assert go_back(newsroom, lost=False).editors_carried_over
+
+    assert names_of_editors(newsroom) == ["mei", "wen"]
+    assert log_in(newsroom.store, "mei", "a new password", "127.0.0.1")
+
+
+def wipe_table(path, name):
+    with closing(sqlite3.connect(path)) as connection:
+        [size] = connection.execute("PRAGMA page_size").fetchone()
+        query = "SELECT rootpage FROM sqlite_master WHERE name = ?"
+        [page] = connection.execute(query, [name]).fetchone()
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+
+
+def test_a_database_started_afresh_takes_no_editor_from_the_backup(newsroom):
+    newsroom.store.editors.add("mei", "hash")
+    back_up(newsroom)
+    newsroom.home.close()
+    shutil.rmtree(newsroom.home.path / "data")
+    newsroom.reopen()
+    newsroom.store.editors.add("admin", "hash")
+
+    go_back(newsroom, lost=False)
+    assert names_of_editors(newsroom) == ["admin", "mei"]
+
+    remove_editor(newsroom.store, "mei")
+    go_back(newsroom, lost=False)
+    assert names_of_editors(newsroom) == ["admin"]
 
 
 @pytest.fixture
@@ -276,7 +326,9 @@ def test_news_from_after_a_restore_is_released_as_ever(newsroom):
 def test_postgres_is_dumped_and_after_pg_restore_is_made_safe(newsroom, postgres_cluster):
     home = newsroom.home
     article = drafts.add(newsroom.services, None, OURS, "mei").article_id
+    newsroom.store.editors.add("lin", "hash")
     made = home.run("db", "backup", "--json")
+    remove_editor(newsroom.store, "lin")
     refused = home.run("db", "restore", made.json["file"], code=1)
     assert "pg_restore" in refused.err and PASSWORD not in made.out + made.err + refused.err
     assert "is in use" in home.run("db", "restore", "--in-place", code=1).err
@@ -284,6 +336,9 @@ def test_postgres_is_dumped_and_after_pg_restore_is_made_safe(newsroom, postgres
     with postgres_cluster.database(migrated=False) as url:
         options = ["--single-transaction", "--no-owner", "--dbname", url, made.json["file"]]
         subprocess.run([programs() / "pg_restore", *options], check=True)
-        home.env["DATABASE_URL"] = url
-        assert home.json("db", "restore", "--in-place")["deliveries_held"] == 1
+        old, home.env["DATABASE_URL"] = home.env["DATABASE_URL"], url
+        restoring = ("db", "restore", "--in-place", "--replaced")
+        assert "Nothing was changed" in home.run(*restoring, f"{old}_gone", code=1).err
+        assert home.json(*restoring, old)["deliveries_held"] == 1
+        assert home.json("editors", "list") == {"editors": []}
         assert home.json("drafts", "show", article)["deliveries"][0]["status"] == "held"

@@ -113,6 +113,23 @@ def test_an_upgrade_that_fails_changes_nothing_and_piles_up_no_backups(
     assert not is_upgraded(today) and backups_of(newsroom.home) == []
 
 
+def test_upgrades_that_are_killed_leave_one_backup(newsroom, today, next_release, monkeypatch):
+    def kill(_):
+        raise SystemExit
+
+    next_release()
+    with monkeypatch.context() as patch:
+        patch.setattr(upgrading, "migrate", kill)
+        for _ in range(3):
+            with pytest.raises(SystemExit):
+                newsroom.reopen()
+            [left] = backups_of(newsroom.home)
+    left.with_name(f".{left.name}.killed.part").touch()
+    newsroom.reopen()
+    [backup] = backups_of(newsroom.home)
+    assert is_upgraded(today) and re.fullmatch(r"before-upgrade-\d+T\d+Z\.db", backup.name)
+
+
 @pytest.mark.on_postgres
 def test_with_no_pg_dump_the_daemon_says_what_to_do_and_that_works(newsroom, today, next_release):
     home, before = newsroom.home, contents(today)
