@@ -2,22 +2,34 @@
 
 import gc
 import logging
-from contextlib import AbstractContextManager, nullcontext
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from heapq import merge
 from itertools import islice, repeat
+from threading import Event
 
 import click
+import structlog
 
 from publisher.cli import views
 from publisher.cli.follow import stop_on_signals
 from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.locating import home_path
 from publisher.cli.typed_times import moment_typed
 from publisher.cli.wiring import open_home, read_home, services_of
+from publisher.config.access import require_access
+from publisher.domain.errors import SettingsError
 from publisher.domain.timetable import Timetable
 from publisher.runtime.daemon import Daemon
 from publisher.runtime.logs import log_to_console
 from publisher.runtime.settings_watch import SettingsWatch
+
+_RETRY_SECONDS = 1
+_WAITING = "It starts by itself once this is corrected."
+
+log = structlog.get_logger()
 
 
 @click.command()
@@ -31,9 +43,8 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
     from publisher.desk.site import Site
 
     stop = stop_on_signals()
-    services = open_home(invocation, create=True)
-    watch = SettingsWatch(services, partial(read_home, invocation))
-    daemon = Daemon(watch)
+    watch = _wait_for_settings(invocation, stop, host, port)
+    services, daemon = watch.services(), Daemon(watch)
     app = make_app(Site(watch.services, watch.workflows, daemon.ailments, watch.mistakes))
     gc.freeze()  # Else a full collection walks every loaded library, in the middle of some page.
     log_to_console(logging.INFO)
@@ -53,13 +64,50 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
 def worker(invocation: Invocation, port: int | None) -> None:
     """Do what `serve` does, without the desk. On PostgreSQL, any number share the work."""
     stop = stop_on_signals()
-    daemon = Daemon(
-        SettingsWatch(open_home(invocation, create=True), partial(read_home, invocation))
-    )
+    daemon = Daemon(_wait_for_settings(invocation, stop, "127.0.0.1", port))
     gc.freeze()
     log_to_console(logging.INFO)
     with nullcontext() if port is None else _serving_health(daemon, port):
         daemon.serve(stop)
+
+
+def _wait_for_settings(
+    invocation: Invocation, stop: Event, host: str, port: int | None
+) -> SettingsWatch:
+    """Exiting would have a service restarted for ever, with no container to correct them in."""
+    mistakes: list[str] = []
+    with ExitStack() as standby:
+        while not stop.is_set():
+            try:
+                return _watch_home(invocation)
+            except SettingsError as error:
+                if mistakes[-1:] != [str(error)]:
+                    mistakes.append(str(error))
+                    log_to_console(logging.INFO)
+                    log.error("daemon.waiting", error=str(error), reason=_WAITING)
+                    if len(mistakes) == 1 and port is not None:
+                        standby.enter_context(_serving_standby(lambda: mistakes[-1], host, port))
+            time.sleep(_RETRY_SECONDS)
+    raise click.exceptions.Exit
+
+
+def _watch_home(invocation: Invocation) -> SettingsWatch:
+    require_access(home_path(invocation).expanduser().absolute())
+    services = open_home(invocation, create=True)
+    try:
+        return SettingsWatch(services, partial(read_home, invocation))
+    except SettingsError:
+        services.store.database.engine.dispose()
+        raise
+
+
+def _serving_standby(
+    mistake: Callable[[], str], host: str, port: int
+) -> AbstractContextManager[int]:
+    from publisher.desk.server import serving
+    from publisher.desk.standby import standby_app
+
+    return serving(standby_app(mistake), host, port, "standby")
 
 
 def _serving_health(daemon: Daemon, port: int) -> AbstractContextManager[int]:

@@ -35,6 +35,9 @@ def read_bytes(path: Path, error: type[UsageError] = UsageError, *, limit: int) 
     try:
         with path.open("rb") as file:
             saved = file.read(limit + 1)
+    except PermissionError:
+        advice = f"Run this as its owner, or take it over: sudo chown {os.getuid()} {path}"
+        raise error(f"Cannot read {path}: Permission denied. {advice}") from None
     except OSError as problem:
         raise error(f"Cannot read {path}: {problem.strerror}. Check the path.") from None
     if len(saved) > limit:

@@ -26,6 +26,7 @@ _HEADERS = {
     "Cache-Control": "no-store",
     "X-Robots-Tag": "noindex",
 }
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via")
 
 
 def with_headers(response: Response) -> Response:
@@ -63,6 +64,12 @@ def is_from_our_own_page() -> bool:
     origin = request.headers.get("Origin")
     ours = request.host, _public_host(), request.headers.get("X-Forwarded-Host")
     return origin is None or origin.partition("://")[2] in filter(None, ours)
+
+
+def is_from_private_network() -> bool:
+    """Not through a proxy, which may pass on anyone's request."""
+    peer, proxied = request.remote_addr, any(name in request.headers for name in _PROXY_HEADERS)
+    return bool(peer and not proxied and not ip_address(peer).is_global)
 
 
 def client_address() -> str:

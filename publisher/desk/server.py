@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from threading import Thread
+from typing import Any
 
 import structlog
 from flask import Flask
 from waitress.server import create_server
+from waitress.trigger import trigger as Trigger
+from waitress.wasyncore import close_all
 
 from publisher.domain.errors import UsageError
 
 _THREADS = 8
+_CLOSING_SECONDS = 5
 
 log = structlog.get_logger()
 
@@ -18,9 +23,11 @@ log = structlog.get_logger()
 @contextmanager
 def serving(app: Flask, host: str, port: int, name: str = "desk") -> Iterator[int]:
     """Gives the port that it listens on."""
+    sockets: dict[int, Any] = {}
     try:
         server = create_server(
             app,
+            map=sockets,
             host=host,
             port=port,
             ident="publisher",
@@ -37,8 +44,11 @@ def serving(app: Flask, host: str, port: int, name: str = "desk") -> Iterator[in
         ) from None
     port = int(getattr(server, "effective_port", port))
     log.info(f"{name}.listening", host=host, port=port)
-    Thread(target=server.run, name=name, daemon=True).start()
+    trigger = next(each for each in sockets.values() if isinstance(each, Trigger))
+    (thread := Thread(target=server.run, name=name, daemon=True)).start()
     try:
         yield port
     finally:
         server.task_dispatcher.shutdown()
+        trigger.pull_trigger(partial(close_all, sockets))  # Only its own thread may close them.
+        thread.join(_CLOSING_SECONDS)

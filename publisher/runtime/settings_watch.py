@@ -21,7 +21,7 @@ _OF_THE_HOME = (".env", "publisher.y*ml", "plugins/*.py")
 
 class SettingsWatch:
     def __init__(self, services: Services, read_home: Callable[[], Home]) -> None:
-        """Raises for a mistake that is there from the start, unless it is a plugin's."""
+        """Raises if no workflow can be read, unless a plugin is to blame."""
         self._read_home = read_home
         self._lock = RLock()
         self._mistakes: dict[str | None, str] = {}  # by workflow; None for the home's own files
@@ -31,13 +31,15 @@ class SettingsWatch:
         # None, so that an edit made while the daemon was starting is not missed.
         self._home_stamp: object = None
         self._workflows_stamp: object = None
+        errors = []
         for name in services.home.workflow_names():
             try:
                 self._workflows[name] = services.home.read_workflow(name)
             except UsageError as error:
-                if error.kind != PLUGIN:
-                    raise
+                errors.append(error)
                 self._mistakes[name] = str(error)
+        if not self._workflows and (own := [each for each in errors if each.kind != PLUGIN]):
+            raise own[0]
 
     def services(self) -> Services:
         with self._lock:

@@ -2,10 +2,14 @@
 
 import json
 import re
+import socket
 from datetime import timedelta
 from threading import Event
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
+
+import pytest
+import requests
 
 from publisher.actions.runs import start_run
 from publisher.desk.app import make_app
@@ -51,6 +55,47 @@ def test_it_follows_edits_keeps_the_last_good_settings_and_fires_by_itself(newsr
         assert health(home)["status"] == "ok"
         daemon.terminate()
         assert daemon.wait(60) == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "mistake", "told"),
+    [
+        ("publisher.yaml", "timezon: UTC", "Did you mean timezone"),
+        ("workflows/daily/workflow.yaml", "shedule: 0 8 * * *", "Did you mean schedule"),
+    ],
+)
+def test_a_mistake_at_the_start_is_shown_until_it_is_corrected(home, file, mistake, told):
+    home.write(file, mistake)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    browser = requests.Session()
+    browser.trust_env = False
+
+    with browser, home.daemon(port, until="standby.listening"):
+        page = browser.get(address := f"http://127.0.0.1:{port}/articles/1")
+        assert page.status_code == 503 and told in page.text and file in page.text
+        assert told not in browser.get(address, headers={"X-Forwarded-For": "192.0.2.1"}).text
+        assert browser.get(f"http://127.0.0.1:{port}/healthz").status_code == 503
+        home.write(file, "")
+        wait_for(lambda: logged(home, "daemon.started"))
+        assert health(home)["status"] == "ok"
+    [waiting] = logged(home, "daemon.waiting")
+    assert told in waiting["error"]
+
+
+def test_a_daemon_that_waits_for_its_settings_stops_when_asked(home):
+    home.write(".env", "no value")
+    with home.daemon(until="standby.listening") as daemon:
+        daemon.terminate()
+        assert daemon.wait(60) == 0
+
+
+def test_one_workflows_mistake_does_not_keep_the_others_from_starting(newsroom):
+    newsroom.home.workflow()
+    newsroom.home.workflow("weekly", shedule="0 8 * * 1")
+    watch = SettingsWatch(newsroom.services, lambda: newsroom.services.home)
+    [mistake] = watch.mistakes()
+    assert [each.name for each in watch.workflows()] == ["daily"] and "weekly" in mistake
 
 
 def test_sigterm_during_a_model_call_drains_and_a_restart_buys_nothing_again(newsroom):

@@ -120,12 +120,12 @@ class TestHome:
                 process.kill()
 
     @contextmanager
-    def daemon(self, port=0):
+    def daemon(self, port=0, until="daemon.started"):
         """`publisher serve`, logging to `self.log`. Killed at the end if it still runs."""
         self.log = self.path / "serve.log"
         with self.log.open("w") as log, self.launch("serve", "--port", port, stderr=log) as process:
             try:
-                wait_for(lambda: "daemon.started" in self.log.read_text() or process.poll())
+                wait_for(lambda: until in self.log.read_text() or process.poll())
                 assert process.poll() is None, self.log.read_text()
                 yield process
             finally:
