@@ -47,14 +47,18 @@ class Deadline:
         def run() -> None:
             try:
                 outcome.set_result(work())
-            except BaseException as error:
+            except Exception as error:  # noqa: BLE001  (It is raised again below.)
                 outcome.set_exception(error)
+
+        def discard_late(late: Future[T]) -> None:
+            if not late.exception():
+                discard(late.result())
 
         Thread(target=run, name="connect", daemon=True).start()
         try:
             return outcome.result(self.left)
         except TimeoutError:
-            outcome.add_done_callback(lambda late: late.exception() or discard(late.result()))
+            outcome.add_done_callback(discard_late)
             raise
 
     def watch(self, connected: socket.socket) -> None:

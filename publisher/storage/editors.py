@@ -125,4 +125,5 @@ def _make_signing_key(connection: Connection) -> None:
 
 
 def _read_signing_key(connection: Connection) -> str | None:
-    return connection.scalar(select(keepsakes.c.value).filter_by(**_SIGNING_KEY))
+    key: str | None = connection.scalar(select(keepsakes.c.value).filter_by(**_SIGNING_KEY))
+    return key

@@ -113,17 +113,15 @@ def test_an_upgrade_that_fails_changes_nothing_and_piles_up_no_backups(
     assert not is_upgraded(today) and backups_of(newsroom.home) == []
 
 
-def test_upgrades_that_are_killed_leave_one_backup(newsroom, today, next_release, monkeypatch):
-    def kill(_):
-        raise SystemExit
-
+def test_upgrades_that_are_killed_leave_one_backup(newsroom, today, next_release, tmp_path):
     next_release()
-    with monkeypatch.context() as patch:
-        patch.setattr(upgrading, "migrate", kill)
-        for _ in range(3):
-            with pytest.raises(SystemExit):
-                newsroom.reopen()
-            [left] = backups_of(newsroom.home)
+    migration = tmp_path / "migrations" / "versions" / "9000.py"
+    sound = migration.read_text()
+    migration.write_text(f"{sound}    import os; os.kill(os.getpid(), 9)")
+    for _ in range(2):
+        newsroom.home.run("db", "upgrade", code=-9)
+        [left] = backups_of(newsroom.home)
+    migration.write_text(sound)
     left.with_name(f".{left.name}.killed.part").touch()
     newsroom.reopen()
     [backup] = backups_of(newsroom.home)
@@ -140,7 +138,7 @@ def test_with_no_pg_dump_the_daemon_says_what_to_do_and_that_works(newsroom, tod
 
     advised = re.findall("`(.*?)`", told)
     assert advised == ["pg_dump --format custom", "publisher db upgrade --no-backup"]
-    assert advised[1] in (ROOT / "docs" / "install.md").read_text("utf-8")
+    assert advised[1] in (ROOT / "docs" / "operations.md").read_text("utf-8")
     assert not is_upgraded(today) and backups_of(home) == []
     assert home.json(*advised[1].split()[1:]) == {
         "format": "9000",
