@@ -10,10 +10,11 @@ from flask.typing import ResponseReturnValue
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from publisher.desk.gauges import Gauges, measured
+from publisher.desk.safety import is_from_private_network
 from publisher.desk.site import services, site
 from publisher.domain.errors import StorageError
 
-# Anyone may ask, so asking often must not keep the database busy.
+# It needs no login, so asking often must not keep the database busy.
 FRESH_FOR = timedelta(seconds=5)
 
 page = Blueprint("monitoring", __name__)
@@ -45,6 +46,9 @@ def _verdict(found: list[str]) -> ResponseReturnValue:
 
 @page.get("/metrics")
 def metrics() -> Response:
+    if not is_from_private_network():  # They give names, and what is spent.
+        refusal = "Metrics are served only to a private network, and not through a proxy.\n"
+        return Response(refusal, 403, mimetype="text/plain")
     latest, clock = current_app.extensions.setdefault("metrics", _Latest()), services().clock
     with latest.lock:
         if latest.at is None or abs(clock() - latest.at) > FRESH_FOR:

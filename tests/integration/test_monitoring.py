@@ -86,6 +86,23 @@ def test_metrics_need_no_login_and_agree_with_the_database(newsroom, desk, busy)
     assert value(later, "last_done_run_timestamp_seconds") == finished
 
 
+@pytest.mark.parametrize(
+    ("peer", "headers", "status"),
+    [
+        ("172.18.0.3", {}, 200),
+        ("::ffff:192.168.1.9", {}, 200),
+        ("93.184.216.34", {}, 403),
+        ("::ffff:93.184.216.34", {}, 403),
+        ("127.0.0.1", {"X-Forwarded-For": "10.0.0.1"}, 403),
+        ("127.0.0.1", {"Forwarded": "for=192.0.2.1"}, 403),
+    ],
+)
+def test_metrics_are_served_only_to_a_private_network(desk, peer, headers, status):
+    client = desk.app.test_client()  # In this process: the peer's address is only a label.
+    reply = client.get("/metrics", headers=headers, environ_base={"REMOTE_ADDR": peer})
+    assert reply.status_code == status and ("daily" in reply.text) == (status == 200)
+
+
 def test_the_alert_rules_and_the_manual_name_real_metrics_and_labels(desk, busy):
     samples = scraped(desk)
     assert {each.name for each in samples} == {f"publisher_{name}" for name in GAUGES}
