@@ -3,8 +3,10 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
 from hypothesis import settings
 
+from publisher.domain import secrets
 from tests.support.offline import sitecustomize  # noqa: F401  (refuses every host but loopback)
 
 # Many container images turn the bytecode cache off. Each command would then compile all it imports.
@@ -39,3 +41,9 @@ def pytest_collection_finish():
 
     skip_syncing()
     gc.freeze()  # Otherwise each full collection walks every imported module.
+
+
+@pytest.fixture(autouse=True)
+def forget_short_secrets():
+    """One test's password may be a word in another's error."""
+    secrets._short_patterns.clear()

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pydantic import ValidationError
 
 from publisher.domain.errors import PublisherError
-from publisher.domain.secrets import redact
+from publisher.domain.secrets import redact_error
 from publisher.domain.text import printable, shorten
 
 _Failure = Literal["bad_answer", "limit", "loop"]
@@ -35,4 +35,4 @@ def in_words(error: ValueError) -> str:
             message = problem["msg"].removeprefix("Value error, ")
             problems.append(f"{place}: {message}" if place else message)
         words = "; ".join(problems)
-    return shorten(printable(redact(words)), 4000)
+    return shorten(printable(redact_error(words)), 4000)

@@ -19,7 +19,7 @@ from publisher.agent.errors import in_words
 from publisher.agent.schema import compact_schema
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
-from publisher.domain.secrets import mask_known, redact
+from publisher.domain.secrets import mask_known, redact_error
 from publisher.domain.text import one_line, printable
 
 P = ParamSpec("P")
@@ -175,7 +175,9 @@ class Tool(Generic[P, R]):
         return ToolUse(self.name, arguments, self._cut(mask_known(_as_text(value))), failed=False)
 
     def _failed(self, arguments: str, problem: str) -> ToolUse:
-        return ToolUse(self.name, arguments, self._cut(redact(f"Error: {problem}")), failed=True)
+        return ToolUse(
+            self.name, arguments, self._cut(redact_error(f"Error: {problem}")), failed=True
+        )
 
     def _cut(self, text: str) -> str:
         if (over := len(text) - self.conduct.max_chars) > 0:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from publisher.domain.secrets import redact
+from publisher.domain.secrets import redact_error
 
 
 class PublisherError(Exception):
@@ -11,7 +11,7 @@ class PublisherError(Exception):
     kind = "error"
 
     def __init__(self, message: str, *, kind: str | None = None) -> None:
-        super().__init__(redact(message))
+        super().__init__(redact_error(message))
         if kind:
             self.kind = kind
 
@@ -103,4 +103,4 @@ class Fault:
     def of(cls, error: BaseException) -> "Fault":
         if isinstance(error, PublisherError):
             return cls(error.kind, str(error))
-        return cls("internal", redact(f"{type(error).__name__}: {error}"))
+        return cls("internal", redact_error(f"{type(error).__name__}: {error}"))

@@ -4,21 +4,33 @@ import re
 from urllib.parse import quote, quote_plus
 
 MASK = "[hidden]"
-# Shorter values are placeholders such as "ollama"; masking them would damage ordinary text.
-_SHORTEST_SECRET = 8
+# A shorter value, such as "ollama" or "123456", may stand in an article by chance.
+_SHORTEST_UNIQUE = 8
 _IN_ADDRESS = re.compile(
     r"(?P<query>[?&][\w-]*(?:token|secret|key|password|sign|signature)=)[^&\s'\"]+"
     r"|(?P<user>://[^/\s:@]+:)[^/\s@]+(?=@)",
     re.IGNORECASE,
 )
+_BEFORE_A_VALUE = r"(?:(?<=[=：'\"“‘])|(?<=: )|(?<=Bearer ))"
 _known: set[str] = set()
+_short_patterns: set[str] = set()
 
 
 def keep_secret(value: str) -> str:
     """Mask `value` from now on, in this process, and hand it back."""
-    if len(value) >= _SHORTEST_SECRET:
-        _known.update({value, quote(value, safe=""), quote_plus(value)})
+    forms = {value, quote(value, safe=""), quote_plus(value)}
+    if len(value) >= _SHORTEST_UNIQUE:
+        _known.update(forms)
+    elif value:
+        _short_patterns.update(map(_pattern_for_short, forms))
     return value
+
+
+def _pattern_for_short(secret: str) -> str:
+    """Masking a word or a small number in our own prose would garble it, and give it away."""
+    if secret.isalpha() or len(secret) < 4:
+        return rf"{_BEFORE_A_VALUE}{re.escape(secret)}(?=$|[&;'\"”’)，。]|[.,](?:\s|$))"
+    return rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])"
 
 
 def mask_known(text: str) -> str:
@@ -31,3 +43,11 @@ def mask_known(text: str) -> str:
 def redact(text: str) -> str:
     """Mask known secrets, and whatever looks like one inside an address."""
     return _IN_ADDRESS.sub(lambda found: (found["query"] or found["user"]) + MASK, mask_known(text))
+
+
+def redact_error(message: str) -> str:
+    """As `redact`, and short secrets too, which a service may repeat when it refuses one."""
+    message = redact(message)
+    for pattern in sorted(_short_patterns.copy(), key=len, reverse=True):
+        message = re.sub(pattern, MASK, message)
+    return message

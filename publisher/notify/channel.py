@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs
 
 from publisher.domain.errors import OutsideError, SettingsError, TransientError
-from publisher.domain.secrets import redact
+from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
 from publisher.notify.message import Message
 from publisher.notify.robots import ROBOTS, Credentials, Robot
@@ -48,7 +48,7 @@ class Channel:
             refusal = _send_with_apprise(plugin, message)
         if refusal:
             # Masked first: a cut secret would not be.
-            why = shorten(one_line(redact(refusal)), 300)
+            why = shorten(one_line(redact_error(refusal)), 300)
             raise TransientError(f"{plugin.service_name} did not take the message. {why}")
 
     def _send_to_robot(self, robot: Robot, plugin: Any, message: Message) -> str | None:

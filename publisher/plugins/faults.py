@@ -8,7 +8,7 @@ from traceback import extract_tb
 from pydantic import ValidationError
 
 from publisher.config.yaml_file import explain
-from publisher.domain.secrets import redact
+from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
 
 
@@ -36,7 +36,7 @@ def in_words(error: BaseException, file: str | None = None, line: int | None = N
     elif isinstance(error, SystemExit):
         problem = f"it called sys.exit({error.code!r})."
     where = short_path(file or "") + (f", line {line}" if line else "")
-    return f"{where}: {shorten(one_line(redact(problem)), 500)}"
+    return f"{where}: {shorten(one_line(redact_error(problem)), 500)}"
 
 
 def short_path(file: str) -> str:

@@ -1,5 +1,6 @@
 """No mistake in the settings makes an error repeat a secret."""
 
+import json
 import traceback
 from uuid import uuid4
 
@@ -8,6 +9,7 @@ import pytest
 from publisher.config.home import Home
 from publisher.domain.errors import PublisherError, SettingsError
 from publisher.domain.secrets import keep_secret, mask_known, redact
+from publisher.runtime.logs import _as_line
 
 BLOG = "destinations:\n  blog:\n    url: https://blog.example.com\n    type: wordpress\n"
 
@@ -63,6 +65,26 @@ def test_a_secret_is_masked_in_its_url_encoded_forms(secret):
 def test_credentials_in_an_address_are_masked_and_the_rest_is_kept():
     masked = redact("https://me:pw@example.com/a?page=2&access_token=abc")
     assert masked == "https://me:[hidden]@example.com/a?page=2&access_token=[hidden]"
+
+
+@pytest.mark.parametrize(
+    ("short", "said", "shown"),
+    [
+        ("sk-123", "The key sk-123 is unknown", "The key [hidden] is unknown"),
+        ("654321", "密码654321错误", "密码[hidden]错误"),
+        ("p@ss 1", "GET /?auth=p%40ss+1 failed", "GET /?auth=[hidden] failed"),
+        ("hunter", "Incorrect API key provided: hunter.", "Incorrect API key provided: [hidden]."),
+        ("hunter", '{"password":"hunter"}', '{"password":"[hidden]"}'),
+        ("ollama", "http://ollama:11434 failed: ollama pull it", None),
+        ("1", "publisher.yaml, line 1: it is over 1 MB.", None),
+    ],
+)
+def test_a_short_secret_is_masked_in_errors_and_in_the_log(home, short, said, shown):
+    home.write("publisher.yaml", f"{BLOG}    user: me\n    password: '{short}'")
+    Home.at(home.path, {})
+    assert str(PublisherError(said)) == (shown or said)
+    assert json.loads(_as_line(None, "", {"error": said})) == {"error": shown or said}
+    assert mask_known(said) == said  # as for an article
 
 
 def test_a_short_placeholder_key_does_not_damage_text():
