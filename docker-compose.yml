@@ -11,9 +11,11 @@ x-publisher: &publisher
     args:
       BASE_IMAGE: ${BASE_IMAGE:-python:3.11-slim}
       PIP_INDEX_URL: ${PIP_INDEX_URL:-}
+      POSTGRES_IMAGE: ${DATABASE_URL:+${POSTGRES_IMAGE:-postgres:15}}  # for its pg_dump
   env_file: .env
   environment:
     PGPASSWORD: ${POSTGRES_PASSWORD:-}  # apart from DATABASE_URL, where it would need escaping
+    PIP_INDEX_URL: ""  # For the build alone: it may hold a password.
   volumes:
     - ${HOME_FOLDER:-home}:/newsroom
   restart: unless-stopped

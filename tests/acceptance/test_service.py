@@ -50,7 +50,15 @@ def test_the_example_gives_one_daemon_on_loopback_with_one_volume_and_time_to_dr
     assert (volume["type"], volume["target"]) == ("volume", image["VOLUME"])
     assert image["USER"] == "publisher" and "user" not in daemon
     assert f"BASE_IMAGE={daemon['build']['args']['BASE_IMAGE']}" == instructions()[0][1]
+    assert not daemon["build"]["args"]["POSTGRES_IMAGE"]  # which SQLite need not download
     assert int(re.fullmatch(r"(\d+)m0s", daemon["stop_grace_period"])[1]) * 60 > MODEL_TIMEOUT
+
+
+def test_a_mirrors_password_reaches_the_build_and_no_container(tmp_path):
+    mirror = "https://me:hunter2@mirror.example.com/simple"
+    services = composed(tmp_path, example_with(PIP_INDEX_URL=mirror, COMPOSE_PROFILES="postgres"))
+    assert services["daemon"]["build"]["args"]["PIP_INDEX_URL"] == mirror
+    assert ["hunter2" in str(each["environment"]) for each in services.values()] == [False] * 3
 
 
 def test_an_env_file_saved_on_windows_means_the_same(tmp_path):
@@ -78,7 +86,8 @@ def test_the_examples_options_add_postgresql_workers_mirrors_and_a_folder(tmp_pa
     assert daemon["depends_on"]["database"]["condition"] == "service_healthy"
     assert "ports" not in worker | database
     mirrored = [*daemon["build"]["args"].values(), database["image"]]
-    assert ["mirror.example.com" in each for each in mirrored] == [True] * 3
+    assert ["mirror.example.com" in each for each in mirrored] == [True] * 4
+    assert daemon["build"]["args"]["POSTGRES_IMAGE"] == database["image"]
     assert daemon["volumes"][0]["source"] == str(tmp_path / "newsroom")
 
 
@@ -86,14 +95,15 @@ def test_the_examples_options_add_postgresql_workers_mirrors_and_a_folder(tmp_pa
 def image():
     # Not in tmp_path, which no other user may enter.
     with tempfile.TemporaryDirectory() as root, Mirror() as mirror:
-        yield Image(Path(root)).build(PIP_INDEX_URL=mirror.url)
+        # By a name, and so as a proxy, because pip trusts plain HTTP on loopback anyway.
+        yield Image(Path(root)).build(mirror.url, PIP_INDEX_URL="http://me:pw@mirror.test:81/")
 
 
 @contextmanager
-def container(image, environment, log):
+def container(image, environment, log, until="daemon.started"):
     with log.open("w") as file, image.start(None, environment, stdout=file) as process:
         try:
-            wait_for(lambda: "daemon.started" in log.read_text() or process.poll(), 180)
+            wait_for(lambda: until in log.read_text() or process.poll(), 180)
             assert process.poll() is None, log.read_text()
             yield process
         finally:
@@ -149,7 +159,12 @@ def test_the_image_installs_makes_its_home_takes_commands_drains_and_restarts(
     )
     workflow.write_text(workflow.read_text().replace('schedule: "', '# schedule: "'))
     files = {path: path.read_bytes() for path in (workflow, home / "publisher.yaml", home / ".env")}
-    with container(image, environment | {"PUBLISHER_INIT": "--language zh"}, log):
+    (home / "workflows").chmod(0)  # as if root had made it
+    environment["PUBLISHER_INIT"] = "--language zh"
+    with container(image, environment, log, until="standby.listening"):
+        assert f"sudo chown -R {image.user.pw_uid} {home}" in log.read_text()
+        assert "the settings have a mistake" in image.run(image.health_check, code=1)
+        (home / "workflows").chmod(0o700)
         wait_for(lambda: "run.done" in log.read_text(), 120)
         assert len(in_container("drafts", "list")["articles"]) == len(agents.chats("writer")) == 3
     assert "Made a home" not in log.read_text() and "Nobody can log in" not in log.read_text()
@@ -158,6 +173,7 @@ def test_the_image_installs_makes_its_home_takes_commands_drains_and_restarts(
     image.run(["python3", "-c", "import publisher.render.cover as c; c.title_card('封面', 'zh')"])
     image.run(["python3", "-c", "import procrastinate, psycopg"])
     image.run(["publisher", "worker", "--help"])
+    assert "(PostgreSQL)" in image.run([image.root / "opt/postgres/bin/pg_dump", "--version"])
 
 
 def test_systemd_accepts_the_unit_and_gives_it_time_to_drain(tmp_path):

@@ -1,7 +1,7 @@
 """Follows the Dockerfile with no Docker engine, in a folder that stands for the image's root.
 
 Its commands run as a user who is not root, with only the variables that the file sets. Three things
-differ from a real build: the system's Python stands for the base image, absolute paths are moved
+differ from a real build: this system stands for the base images, absolute paths are moved
 into the folder, and the desk listens on a free loopback port.
 """
 
@@ -20,7 +20,7 @@ from tests.support.needs import ROOT, lacking
 from tests.support.web import Reply, Site
 
 _TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "publisher-service"
-_ABSOLUTE = re.compile(r"(?<![\w.])/(?:source|opt/publisher|newsroom)\b")
+_ABSOLUTE = re.compile(r"(?<![\w.])/(?:source|opt/publisher|opt/postgres|newsroom)\b")
 
 
 def service_tool(name):
@@ -60,8 +60,9 @@ class Image:
         shutil.copytree(ROOT / "tests/support/offline", root / "offline")
         self._new_stage()
 
-    def build(self, **arguments):
-        self.arguments = arguments
+    def build(self, proxy, **arguments):
+        """Docker passes a proxy to every RUN."""
+        self.proxy, self.arguments = proxy, arguments
         for keyword, rest in instructions():
             self._follow(keyword, self._moved(rest))
         return self
@@ -116,12 +117,19 @@ class Image:
                 self.own(self.folder)
             case "COPY" if rest == ". .":
                 self._copy_context()
-            case "COPY":  # From the first stage, of which nothing else is left.
-                assert rest.split() == ["--from=build", *[f"{self.root}/opt/publisher"] * 2]
-                shutil.rmtree(self.root / "source")
+            case "COPY" if rest.startswith("--from="):  # Nothing else is left of that stage.
+                _, source, copy = rest.split()
+                assert source == copy and Path(copy).exists()
+                shutil.rmtree(self.root / "source", ignore_errors=True)
+            case "COPY":
+                name, folder = rest.split()
+                assert f"!{name}\n" in (ROOT / ".dockerignore").read_text()
+                self.own(self.root)
+                self.own(Path(folder))
+                shutil.copy(ROOT / name, folder)
             case "RUN" if not rest.startswith("useradd"):  # That takes root.
                 # Compiling every library would triple the time.
-                self.run(["sh", "-c", rest], {"PIP_COMPILE": "no"})
+                self.run(["sh", "-c", rest], {"PIP_COMPILE": "no", "http_proxy": self.proxy})
             case "HEALTHCHECK":
                 self.health_check = ["sh", "-c", rest.partition(" CMD ")[2]]
             case "CMD":
