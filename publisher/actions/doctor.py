@@ -23,6 +23,7 @@ from publisher.sources.web_search import search_web
 from publisher.steps.daily_cap import cap_reached
 from publisher.steps.parallel import in_parallel
 from publisher.steps.polling import WHEN_NONE_CAN_BE_READ
+from publisher.steps.renamed import describe_rename, possible_renames
 from publisher.steps.services import Services
 
 _NO_MODEL = (
@@ -72,8 +73,12 @@ def examine(
         for each in workflows
         if (finding := _nothing_to_read(each, active[each.name], broken))
     ]
+    renamed = [
+        Examined("workflow", new, [Finding("failed", describe_rename(old, new))])
+        for old, new in possible_renames(services, [each.name for each in workflows])
+    ]
     # Plugins are looked at last, with what those tests showed of them.
-    return [*_plugins(services.home.extensions), *examined, *unreadable, *starved]
+    return [*_plugins(services.home.extensions), *examined, *unreadable, *starved, *renamed]
 
 
 def _workflows(home: Home, only: str | None) -> tuple[list[Workflow], list[Examined]]:

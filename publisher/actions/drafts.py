@@ -19,6 +19,7 @@ from publisher.steps.editing import save_edit, send_on_errand
 from publisher.steps.images import with_images_stored
 from publisher.steps.metadata import completed, tightest_limits
 from publisher.steps.posts import post_of, route_of
+from publisher.steps.renamed import last_known_workflow, require_no_open_rename
 from publisher.steps.reports import examiner_of_own_work
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Errand
@@ -49,6 +50,7 @@ def add(
 ) -> Added:
     """Images may be files only if `folder` says where their paths start."""
     workflow = services.home.workflow(name)
+    require_no_open_rename(services, workflow.name)
     destinations = workflow.settings.destinations
     content, image_problems = with_images_stored(services, content, folder)
     twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
@@ -106,7 +108,7 @@ def check_again(services: Services, article_id: int, editor: str) -> Run:
     """For when the check by model could not be made."""
     article = services.store.articles.get(article_id)
     require(article, OPEN, "checked again")
-    workflow = services.home.workflow(article.workflow)
+    workflow = last_known_workflow(services, article.workflow)
     return send_on_errand(services, workflow, "check", Errand(article, editor))
 
 
@@ -118,7 +120,7 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
         raise Refused(f"Revising needs a model, and none is configured. {by_hand}")
     if article.origin is Origin.DIGEST:
         raise Refused(f"Article {article.id} is a digest, which no model may reword. {by_hand}")
-    workflow = services.home.workflow(article.workflow)
+    workflow = last_known_workflow(services, article.workflow)
     return send_on_errand(services, workflow, "revise", Errand(article, editor, as_view(view)))
 
 

@@ -13,6 +13,7 @@ from publisher.readership.contract import Counted
 from publisher.readership.identity import Shelf, same_post
 from publisher.readership.matching import USUALLY_OUT_WITHIN, match
 from publisher.readership.totals import merged, reading_of
+from publisher.steps.renamed import require_no_open_rename
 from publisher.steps.services import Services
 from publisher.storage.readings import Book
 
@@ -26,6 +27,7 @@ def take_in(
     dry_run: bool = False,
 ) -> list[Reading | None]:
     """The reading that each count went into; None for another workflow's article."""
+    require_no_open_rename(services, workflow.name)
     if not counts:
         return []
     fresh = [reading_of(each, workflow.name, destination, services.today) for each in counts]

@@ -20,6 +20,7 @@ from publisher.readership.identity import WECHAT_HOST
 from publisher.readership.tables.cells import read_count
 from publisher.readership.tables.table import Skipped, Table
 from publisher.readership.totals import corrected, new_subject
+from publisher.steps.renamed import last_known_workflow
 from publisher.steps.services import Services
 from publisher.storage.audiences import Unread
 
@@ -103,7 +104,7 @@ def set_reads(
     if article.dry_run or not article.revision:
         raise Refused(f"Article {article.id} was never finished for publishing, so has no readers.")
     where = _named(services, destination) if destination else _out_at(services, article.id)
-    where = where or _implied(services, services.home.workflow(article.workflow), ())
+    where = where or _implied(services, last_known_workflow(services, article.workflow), ())
     out = store.audiences.out_at(article.id, where) or article.created_at
     day = out.astimezone(services.zone).date()
     with store.readings.editing() as book:

@@ -9,6 +9,7 @@ from publisher.domain.errors import Fault, OutsideError, TransientError
 from publisher.domain.readings import Reading
 from publisher.readership.contract import Counted, Unavailable
 from publisher.readership.wechat import NOT_READY, next_ready
+from publisher.steps.renamed import rename_question
 from publisher.steps.services import Services
 
 _FOLLOWED_FOR = timedelta(days=31)  # WeChat counts an article for 30 days
@@ -63,7 +64,9 @@ def sync_if_due(services: Services, workflow: Workflow, destination: str) -> Syn
     """Once a day, however many processes ask."""
     until = services.clock() + _TRY_AGAIN_AFTER
     due = services.store.syncs.claim(workflow.name, destination, until)
-    return _sync(services, workflow, destination) if due else None
+    if not due or rename_question(services, workflow.name):
+        return None
+    return _sync(services, workflow, destination)
 
 
 def _sync(services: Services, workflow: Workflow, destination: str) -> Synced:

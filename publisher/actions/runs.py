@@ -20,6 +20,7 @@ from publisher.steps.confirm import Choice, offering_topics, topics_asked_about
 from publisher.steps.delivery.setbacks import breaker_of
 from publisher.steps.delivery.upkeep import expire_drafts
 from publisher.steps.learn import queue_learning
+from publisher.steps.renamed import require_no_open_rename
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 
@@ -38,6 +39,7 @@ def start_run(
     dry_run: bool = False,
 ) -> Run:
     workflow = services.home.workflow(name)
+    require_no_open_rename(services, workflow.name)
     if topic is not None and not 0 < len(topic := one_line(topic)) <= TOPIC_CHARACTERS:
         raise UsageError(f"A topic takes 1 to {TOPIC_CHARACTERS} characters.")
     shapes, steps = services.home.extensions.step_shapes, workflow.settings.steps

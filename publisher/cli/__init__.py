@@ -24,6 +24,7 @@ _COMMANDS = {
     "check": ("check", "Check any article against its sources."),
     "render": ("render", "Print a Markdown file as HTML for WeChat or WordPress."),
     "runs": ("runs", "See what each run did, and what it cost."),
+    "workflows": ("workflows", "Rename a workflow with its memory, or retire a deleted one."),
     "sources": ("sources", "Add, remove, test, poll, import and export feeds and hot lists."),
     "metrics": ("metrics", "Bring in how many people read each article, and see what worked."),
     "memory": ("memory", "See and change what the prompts are told."),

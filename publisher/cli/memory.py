@@ -11,6 +11,7 @@ from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import language_of
 from publisher.steps.recalling import recall_for
+from publisher.steps.renamed import rename_question
 from publisher.steps.services import Services
 
 _EPISODES_SHOWN = 10
@@ -37,6 +38,8 @@ def show(invocation: Invocation, workflow: str | None) -> None:
         for each in episodes
     ]
     told = [f"== The {agent} agent is told ==\n{t}" for agent, t in tomorrow.told.items() if t]
+    if question := rename_question(services, services.home.workflow_name(workflow)):
+        invocation.tell(question)
     invocation.say("\n\n".join(told) or "Memory is empty.")
     entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
     if entries:

@@ -13,6 +13,7 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.timetable import Timetable
+from publisher.steps.renamed import require_no_open_rename
 from publisher.steps.services import Services
 from publisher.steps.snapshot import snapshot_of
 
@@ -32,6 +33,7 @@ def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
     slot = timetable.latest(runs.scheduled_since(workflow.name, str(timetable)), services.clock())
     if slot is None:
         return None
+    require_no_open_rename(services, workflow.name)
     return runs.add_for_slot(workflow.name, to_json(snapshot_of(services, workflow)), slot)
 
 

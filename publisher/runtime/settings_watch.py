@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from threading import RLock
 
@@ -12,6 +13,7 @@ from publisher.config.extensions import PLUGIN
 from publisher.config.home import Home
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import UsageError
+from publisher.steps.renamed import describe_rename, possible_renames
 from publisher.steps.services import Services
 
 log = structlog.get_logger()
@@ -72,7 +74,8 @@ class SettingsWatch:
         with self._lock:
             self.workflows()
             faults = self._services.home.extensions.faults()
-            return [*self._mistakes.values(), *(each.message for each in faults)]
+            renames = starmap(describe_rename, possible_renames(self._services, self._workflows))
+            return [*self._mistakes.values(), *(each.message for each in faults), *renames]
 
     def _use(self, home: Home) -> None:
         for broken in home.extensions.broken:

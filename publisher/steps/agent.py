@@ -24,6 +24,7 @@ from publisher.steps.context import StepContext
 from publisher.steps.toolbox import built_in_tools
 from publisher.steps.variables import fill_in, run_variables
 from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.workflows import cache_owner
 
 _KEPT_SINCE_LAST_USE = timedelta(days=400)
 _INSTRUCTIONS = {
@@ -43,7 +44,9 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     if not step.cache:
         return ask()
     services = context.services
-    kept = StoredKeepsakes(context.store.database, services.clock, f"cache {context.run.workflow}")
+    kept = StoredKeepsakes(
+        context.store.database, services.clock, cache_owner(context.run.workflow)
+    )
     models = [each.model for each in services.home.roster.chain_for(step).values()]
     asked = json.dumps([instructions, prompt, step.output, step.tools, models[:1]])
     key = sha256(asked.encode()).hexdigest()

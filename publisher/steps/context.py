@@ -18,6 +18,7 @@ from publisher.engine.graph import Task
 from publisher.net.http import Http
 from publisher.sources.robots import Robots
 from publisher.steps.agent_maker import AgentMaker
+from publisher.steps.renamed import last_known_workflow
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.storage.store import Store
@@ -58,6 +59,8 @@ class StepContext:
             given = map(SourceSettings.model_validate, self.snapshot.sources)
             as_link = {"type": "link"}
             return [s.model_copy(update=as_link) if s.type == "feed" else s for s in given]
+        if self.run.errand:
+            return last_known_workflow(self.services, self.run.workflow).settings.sources
         return self.services.home.workflow(self.run.workflow).settings.sources
 
     @cached_property

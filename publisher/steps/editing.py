@@ -8,6 +8,7 @@ from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.steps.notices import hands_on, keeps_painted_cover, notice_of
+from publisher.steps.renamed import last_known_workflow
 from publisher.steps.reports import examiner_of
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Errand, snapshot_of
@@ -24,7 +25,7 @@ def save_edit(
 ) -> Run | None:
     """It is saved before any model is asked. Returns the run that will judge its new sentences."""
     earlier = services.store.articles.revisions(article.id)[: article.revision]
-    workflow = services.home.workflow(article.workflow)
+    workflow = last_known_workflow(services, article.workflow)
     has_model = services.home.model is not None
     examiner = examiner_of(services, article, workflow.settings, has_model)
     report = examiner.report(content, earlier[-1].report)

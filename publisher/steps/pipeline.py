@@ -1,5 +1,6 @@
 """The one entry point that advances a run until it ends or must wait."""
 
+from datetime import timedelta
 from threading import Event
 
 import structlog
@@ -13,9 +14,12 @@ from publisher.engine.graph import Outcome
 from publisher.steps.ahead import load_ahead
 from publisher.steps.graph import steps_of
 from publisher.steps.heartbeat import send_heartbeat
+from publisher.steps.renamed import RENAMED, rename_question
 from publisher.steps.services import Services
 from publisher.steps.snapshot import Snapshot
 from publisher.storage.runs import RunEntries
+
+_RECHECK = timedelta(minutes=5)
 
 log = structlog.get_logger()
 
@@ -28,6 +32,13 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
     ids = {"run": run.id, "workflow": run.workflow, "article": run.article_id}
     with structlog.contextvars.bound_contextvars(**ids):
         log.info("run.running")
+        if not run.errand and (question := rename_question(services, run.workflow)):
+            # It needs its folder's sources, and would fail without them.
+            runs.leave(
+                run, RunStatus.WAITING, Fault(RENAMED, question), services.clock() + _RECHECK
+            )
+            log.warning("run.waiting", error=question)
+            return
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
         if snapshot.uses_model and not run.errand:
             load_ahead(any(each.type == "wechat" for each in services.home.destinations.values()))

@@ -34,12 +34,14 @@ from publisher.storage.syncs import Syncs
 from publisher.storage.turnarounds import Turnarounds
 from publisher.storage.vectors import Vectors
 from publisher.storage.vitals import Vitals
+from publisher.storage.workflows import Workflows
 
 
 class Store:
     def __init__(self, database: Database, clock: Clock) -> None:
         self.database, self._clock = database, clock
         self.runs = Runs(database, clock)
+        self.workflows = Workflows(database)
         self.turnarounds = Turnarounds(database, clock)
         self.confirmations = Confirmations(database, clock)
         self.conversations = Conversations(database, clock)

@@ -1,5 +1,6 @@
 """Scripts rely on every field that `--json` prints, so one tour of the commands lists them."""
 
+import shutil
 from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
@@ -148,6 +149,9 @@ def administering(tour):
     tour("editors reset-password", "mei")
     tour("editors list")
     tour("editors remove", "mei")
+    tour("workflows rename", "daily", "harbour")
+    shutil.rmtree(tour.home.path / "workflows" / "harbour")
+    tour("workflows retire", "harbour")
     tour("db upgrade")
     tour("db restore", tour("db backup")["file"])
 

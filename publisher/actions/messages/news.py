@@ -17,6 +17,7 @@ from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.notify.message import Message
 from publisher.steps.daily_cap import cap_reached
+from publisher.steps.renamed import describe_rename, possible_renames
 from publisher.steps.services import Services
 
 _STILL_NEWS = timedelta(days=7)
@@ -38,6 +39,7 @@ def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
     """Only what still holds, so that a message that comes late is not wrong."""
     found: list[News] = []
     stuck = _stuck(services)
+    renames = possible_renames(services, [each.name for each in workflows])
     for workflow in workflows:
         writer = Writer(services, workflow)
         found += _of_runs(services, workflow.name, writer)
@@ -45,6 +47,11 @@ def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
             services, [pair for pair in stuck if pair[0].workflow == workflow.name], writer
         )
         found += _of_the_week(services, workflow.name, writer)
+        found += [
+            News(f"renamed/{old}/{new}", partial(writer.stopped, describe_rename(old, new)))
+            for old, new in renames
+            if new == workflow.name
+        ]
     if workflows and (cap := cap_reached(services)):
         write = partial(Writer(services, workflows[0]).cap_reached, cap)
         found.append(News(f"cap/{services.today}/{cap}", write))

@@ -63,6 +63,10 @@ class Writer:
         )
         return self._message(title, [self._why(fault)], closing)
 
+    def stopped(self, why: str) -> Message:
+        title = self._say("It cannot run", "无法运行")
+        return self._message(title, [self._why(Fault("settings", why))])
+
     def held(self, stuck: Sequence[tuple[Article, Delivery]]) -> Message:
         first = stuck[0][1]
         where = first.destination

@@ -1,0 +1,55 @@
+"""Renaming a workflow with its memory, and saying that one was deleted."""
+
+from pathlib import Path
+
+from publisher.config.suggest import did_you_mean, spelt_as_in
+from publisher.domain.errors import Refused, UsageError
+from publisher.domain.text import one_line
+from publisher.steps.renamed import RENAMED
+from publisher.steps.services import Services
+
+
+def rename_workflow(services: Services, typed: str, new: str) -> tuple[str, str]:
+    """Move its memory, and its folder unless that was renamed by hand. Return both names."""
+    home, store = services.home, services.store
+    old = _known_name(services, typed)
+    folders = [name for name in home.workflow_names() if home.workflow_file(name).exists()]
+    if old in folders:
+        store.workflows.require_movable(old, new)
+        # The folder goes first: if the rest fails, it is as if it had been renamed by hand.
+        _rename_folder(home.workflow_file(old).parent, new)
+    else:
+        new = home.workflow_name(new)
+    store.workflows.rename(old, new)
+    for run in store.runs.unfinished():
+        if run.fault and run.fault.kind == RENAMED:
+            store.runs.hurry(run.id)
+    return old, new
+
+
+def retire_workflow(services: Services, typed: str) -> str:
+    """Record that its folder was deleted on purpose. Nothing stored is removed."""
+    name = _known_name(services, typed)
+    if name in services.home.workflow_names():
+        raise Refused(f"Workflow {name} is still in use. Remove its folder first.")
+    services.store.workflows.retire(name)
+    return name
+
+
+def _known_name(services: Services, typed: str) -> str:
+    names = sorted({*services.store.workflows.remembered(), *services.home.workflow_names()})
+    if name := typed if typed in names else spelt_as_in(typed, names):
+        return name
+    raise UsageError(f"There is no workflow {typed!r}. {did_you_mean(typed, names)}")
+
+
+def _rename_folder(folder: Path, name: str) -> None:
+    if not name or name != one_line(name) or name.startswith(".") or set(name) & set("/\\"):
+        raise UsageError(f"{name!r} cannot be the name of a workflow's folder.")
+    target = folder.with_name(name)
+    try:
+        if target.exists():
+            raise Refused(f"{target} is already there. Remove {folder} if it has taken its place.")
+        folder.rename(target)
+    except OSError as error:
+        raise UsageError(f"Cannot rename {folder}: {error.strerror}.") from None

@@ -1,0 +1,33 @@
+"""`workflows`: renaming and retiring."""
+
+import click
+
+from publisher.actions.workflows import rename_workflow, retire_workflow
+from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.wiring import open_home
+
+
+@click.group()
+def workflows() -> None:
+    """Rename a workflow with its memory, or retire a deleted one."""
+
+
+@workflows.command()
+@click.argument("old")
+@click.argument("new")
+@invoked
+def rename(invocation: Invocation, old: str, new: str) -> None:
+    """Rename a workflow with all that it remembers. Its folder may be renamed already."""
+    old, new = rename_workflow(open_home(invocation), old, new)
+    invocation.result = {"workflow": new, "was": old}
+    invocation.say(f"{old} is now {new}, with its articles, memory, readership and runs.")
+
+
+@workflows.command()
+@click.argument("name")
+@invoked
+def retire(invocation: Invocation, name: str) -> None:
+    """Say that a workflow's folder was deleted, not renamed. Its articles and memory stay."""
+    name = retire_workflow(open_home(invocation), name)
+    invocation.result = {"workflow": name}
+    invocation.say(f"Retired {name}. Its articles stay, and new workflows start with no memory.")
