@@ -17,7 +17,7 @@ from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.domain.text import language_of, one_line
 from publisher.steps.editing import save_edit, send_on_errand
 from publisher.steps.images import with_images_stored
-from publisher.steps.metadata import completed, tightest_limits
+from publisher.steps.metadata import completed, follow_body, tightest_limits
 from publisher.steps.posts import post_of, route_of
 from publisher.steps.renamed import last_known_workflow, require_no_open_rename
 from publisher.steps.reports import examiner_of_own_work
@@ -76,7 +76,7 @@ def edit(
     """An edit voids any approval."""
     require(article, CHANGEABLE, "edited")
     content, image_problems = with_images_stored(services, content, folder)
-    content = completed(content, limits_of(services, article))
+    content = completed(_follow_body(services, article, content), limits_of(services, article))
     if content == services.store.articles.revision(article.id, article.revision).content:
         return Edited(False, image_problems)
     return Edited(True, image_problems, save_edit(services, article, content, editor))
@@ -160,6 +160,11 @@ def approve(
     if at and not services.clock() < at < services.clock() + FURTHEST_AHEAD:
         shown = f"{at.astimezone(services.zone):%Y-%m-%d %H:%M %z}"
         raise UsageError(f"{shown} is in the past, or more than a year away.")
+    if (renewed := _follow_body(services, article, latest.content)) != latest.content:
+        # An earlier release stored the edit, and left the digest of the old opening with it.
+        save_edit(services, article, renewed, editor)
+        approve(services, article.id, editor, latest.number + 1, accept_flags=accept_flags, at=at)
+        return
     if problems := problems_of(services, article):
         fix = f"Fix it with `publisher drafts edit {article.id}`."
         raise Refused(" ".join([*problems, fix]), kind="limits")
@@ -193,6 +198,11 @@ def withdraw(services: Services, article_id: int, editor: str, reason: str = "")
             )
         require(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdrawn")
     services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, _as_reason(reason))
+
+
+def _follow_body(services: Services, article: Article, content: Content) -> Content:
+    earlier = (each.content for each in services.store.articles.revisions(article.id))
+    return follow_body(content, earlier, limits_of(services, article))
 
 
 def _as_reason(typed: str) -> str | None:

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from dataclasses import replace
+from functools import cached_property
 
+from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Manuscript, Origin
 from publisher.domain.errors import PublisherError
 from publisher.domain.flags import Report
@@ -14,7 +16,7 @@ from publisher.steps.ahead import draw_ahead, while_the_model_thinks
 from publisher.steps.context import StepContext
 from publisher.steps.judge import Verdicts, judge
 from publisher.steps.mend import mend
-from publisher.steps.metadata import completed, tightest_limits
+from publisher.steps.metadata import completed, follow_body, tightest_limits
 from publisher.steps.patience import or_else
 from publisher.steps.reports import Examiner, examiner_of
 
@@ -48,6 +50,10 @@ class Checker:
             self.context.as_step("write"), self.task, self.article, subject, report, spare
         )
         if mended != content:
+            # The writer may have reworded the digest too. One made from the body still follows it.
+            followed = follow_body(replace(mended, digest=content.digest), [content], self._limits)
+            if followed.digest != content.digest:
+                mended = followed
             content, report = self.tidied(mended, report)
             report = self.report("second check", content, report)
         return Manuscript(self.article.id, content, report)
@@ -56,8 +62,12 @@ class Checker:
         """The text as it would enter review."""
         if self.article.origin is Origin.MODEL:
             content, report = self.examiner.without_stray_links(content, report)
-        limits = tightest_limits(self.context.services, self.context.settings.destinations)
-        return completed(content, limits), report
+        content = follow_body(content, self.examiner.revisions, self._limits)
+        return completed(content, self._limits), report
+
+    @cached_property
+    def _limits(self) -> FieldLimits:
+        return tightest_limits(self.context.services, self.context.settings.destinations)
 
     def report(self, name: str, content: Content, earlier: Report) -> Report:
         """Recorded whole, since what follows was asked on the strength of it."""

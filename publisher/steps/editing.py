@@ -7,6 +7,7 @@ from publisher.domain.articles import Article, Origin
 from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
+from publisher.steps.metadata import follow_body, tightest_limits
 from publisher.steps.notices import hands_on, keeps_painted_cover, notice_of
 from publisher.steps.renamed import last_known_workflow
 from publisher.steps.reports import examiner_of
@@ -28,6 +29,8 @@ def save_edit(
     workflow = last_known_workflow(services, article.workflow)
     has_model = services.home.model is not None
     examiner = examiner_of(services, article, workflow.settings, has_model)
+    limits = tightest_limits(services, workflow.settings.destinations)
+    content = follow_body(content, examiner.revisions, limits)
     report = examiner.report(content, earlier[-1].report)
     hands = hands_on(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)

@@ -9,6 +9,7 @@ from publisher.domain.posts import Content
 from publisher.engine.graph import Task
 from publisher.steps.check import Checker
 from publisher.steps.context import StepContext
+from publisher.steps.metadata import is_made_from
 from publisher.steps.notices import AUTHORS, hands_on, keeps_painted_cover, notice_of
 from publisher.steps.prepare import packaged
 from publisher.steps.reports import why_unjudged
@@ -61,8 +62,8 @@ def _reworked(context: StepContext, errand: Errand, task: Task, earlier: list[Re
         earlier_views=views,
     )
     content = replace(before, title=written.title, markdown=written.markdown)
-    digest_by = next(each.origin for each in earlier if each.content.digest == before.digest)
-    if digest_by is not Origin.MODEL:
+    first = next(each for each in earlier if each.content.digest == before.digest)
+    if first.origin is not Origin.MODEL or is_made_from(before.digest, first.content.markdown):
         return content
     apart = replace(task, journal=task.journal.within("prepare"))
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from publisher.checks.contract import Check, Subject
 from publisher.checks.links import unsupported_links
+from publisher.checks.outdated_digest import check_digest
 from publisher.checks.rewriting import with_sentences, without_definitions, without_links
 from publisher.checks.sentences import Sentence
 from publisher.config.workflow import WorkflowSettings
@@ -13,6 +14,7 @@ from publisher.domain.articles import Article, Origin
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.posts import Content
 from publisher.steps.judge import claims_in
+from publisher.steps.metadata import body_summed_up
 from publisher.steps.services import Services
 
 NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources yet."
@@ -23,6 +25,7 @@ class Examiner:
     blank: Subject  # the article's sources and rules, with no text
     not_judged: str | None  # why no model judges this article, if none does
     added: Mapping[str, Check] = field(default_factory=dict)  # by plugins
+    revisions: Sequence[Content] = ()  # the article's stored texts, the first one first
 
     def subject(self, content: Content) -> Subject:
         return replace(self.blank, content=content)
@@ -48,7 +51,8 @@ class Examiner:
         by_code = by_code or self.by_code(content)
         order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
         staying = (f for f in earlier.flags if f.sticky and (f.sentence in order or not f.sentence))
-        flags = [*by_code.flags, *staying]
+        digest = check_digest(content, body_summed_up(content, self.revisions))
+        flags = [*by_code.flags, *digest.flags, *staying]
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
         flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))
@@ -57,7 +61,7 @@ class Examiner:
             flags.insert(0, Flag(UNCHECKED, "", reason))
         skipped = [f"The check by model was not made: {self.not_judged}"] if self.not_judged else []
         judged = tuple(raw for raw in earlier.judged if raw in order)
-        return Report(tuple(flags), (*by_code.skipped, *skipped), judged)
+        return Report(tuple(flags), (*digest.skipped, *by_code.skipped, *skipped), judged)
 
     def without_stray_links(self, content: Content, report: Report) -> tuple[Content, Report]:
         """For a model's text. A link that a page talked it into never reaches even a draft."""
@@ -113,7 +117,8 @@ def examiner_of(
     """`view` is one that the editor has given, but that no revision holds yet."""
     store = services.store
     sources = store.articles.sources(article.id)
-    views = [article.view, *store.articles.views(article.id), view]
+    revisions = store.articles.revisions(article.id)
+    views = [article.view, *(each.view for each in revisions), view]
     if article.origin is Origin.DIGEST and article.topic:
         views.append(article.topic.title)  # The date in its title is the run's, not a source's.
     blank = Subject(
@@ -125,7 +130,8 @@ def examiner_of(
         by_model=article.origin is Origin.MODEL,
     )
     not_judged = _why_not_judged(article.origin, sources, settings, has_model)
-    return Examiner(blank, not_judged, services.home.extensions.checks)
+    texts = [each.content for each in revisions]
+    return Examiner(blank, not_judged, services.home.extensions.checks, texts)
 
 
 def examiner_of_own_work(services: Services, settings: WorkflowSettings) -> Examiner:

@@ -135,10 +135,6 @@ class Articles:
         query = select(revisions).filter_by(article_id=article_id).order_by(revisions.c.number)
         return self.db.all(Revision, query)
 
-    def views(self, article_id: int) -> list[str]:
-        """What the editor has asked the writer for."""
-        return [each.view for each in self.revisions(article_id) if each.view]
-
     def sources(self, article_id: int) -> list[Document]:
         """In the order that citations number them."""
         query = select(documents).join(article_sources).order_by(article_sources.c.number)

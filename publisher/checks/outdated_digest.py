@@ -1,0 +1,50 @@
+"""Compares a digest with the body that it was written for, once that body has changed."""
+
+import re
+from itertools import groupby
+
+from publisher.domain.flags import Flag, Report
+from publisher.domain.posts import Content
+from publisher.domain.text import HAN_CHARACTER, terms
+from publisher.render.markdown import plain_text
+
+MAX_WORDS_NAMED = 5
+
+
+def check_digest(content: Content, summed_up: str) -> Report:
+    """Flag a digest that repeats words which the body has lost since it was `summed_up`.
+
+    Code cannot tell whether any other change bears on the digest, so it is shown with no flag.
+    """
+    if not content.digest or summed_up == content.markdown:
+        return Report()
+    before, after = plain_text(summed_up), plain_text(content.markdown)
+    if before == after:
+        return Report()
+    if lost := _lost_words(content.digest, set(terms(before)) - set(terms(after))):
+        words = ", ".join(lost[:MAX_WORDS_NAMED])
+        reason = f"The digest still says “{words}”, which the text no longer does."
+        return Report((Flag("digest", content.digest, reason),))
+    shown = f"The text has changed since its digest was written: “{content.digest}”."
+    return Report(skipped=(shown,))
+
+
+def _lost_words(digest: str, lost: set[str]) -> list[str]:
+    """Return the digest's words whose terms are lost, as the digest spells them."""
+    words = []
+    runs = groupby(terms(digest), lambda term: (term in lost, bool(HAN_CHARACTER.match(term))))
+    for (is_lost, is_chinese), group in runs:
+        run = list(group)
+        if is_lost and not is_chinese:
+            words += run
+        elif is_lost and len(run) > 1:  # A lone pair of characters may only straddle two words.
+            words.append(_joined(run))
+    found = ((word, re.search(re.escape(word), digest, re.IGNORECASE)) for word in words)
+    return list(dict.fromkeys(match[0] if match else word for word, match in found))
+
+
+def _joined(pairs: list[str]) -> str:
+    text = pairs[0]
+    for pair in pairs[1:]:
+        text += pair[1:] if text[-1] == pair[0] else f" {pair}"
+    return text
