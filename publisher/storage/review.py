@@ -184,9 +184,10 @@ class Review:
         route: Route,
         due_at: datetime | None,
     ) -> None:
-        automatic = () if draft.report.flags else route.automatic
+        reason = _why_not_automatic(draft) if route.automatic else None
+        automatic = () if draft.report.flags or reason else route.automatic
         status = ArticleStatus.APPROVED if automatic else ArticleStatus.REVIEW
-        self._revise(connection, article, draft, status)
+        self._revise(connection, article, draft, status, reason)
         add_deliveries(connection, article.id, route.destinations, due_at)
         for name in automatic:
             approved = update(deliveries).filter_by(article_id=article.id, destination=name)
@@ -251,6 +252,13 @@ class Review:
             )
         )
         announce_on_article(connection, f"article.{action}", article.id, by=actor)
+
+
+def _why_not_automatic(draft: Draft) -> str | None:
+    """An editor's own text and a digest of quotations make no claim of a model's to check."""
+    if draft.origin is Origin.MODEL and draft.report.skipped:
+        return " ".join(["It was not released automatically.", *draft.report.skipped])
+    return None
 
 
 def _hash(markdown: str) -> str:

@@ -6,7 +6,9 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions.runs import hurry_everything
+from publisher.cli.views import article_lines
 from publisher.domain.errors import Refused, SettingsError, UsageError
+from publisher.phrases import reworded
 from tests.support.editor import OURS
 from tests.support.web import DROP
 
@@ -115,6 +117,28 @@ def test_release_auto_lets_out_only_unflagged_articles_and_never_on_wechat(
     assert wechat.calls("freepublish/submit") == []
     with pytest.raises(SettingsError, match="WeChat's rules"):
         newsroom.configure({"mp": account | {"release": "auto"}})
+
+
+def test_a_skipped_check_stops_an_automatic_release_and_says_so(newsroom, editor):
+    steps = ["collect", "pick", "write", "prepare", "deliver"]
+    newsroom.configure({"files": FILES | {"release": "auto"}}, topics=1, steps=steps)
+
+    [article] = newsroom.articles(newsroom.run())
+
+    assert article.status == "review" and editor.states(article.id) == {"files": "draft"}
+    why = "It was not released automatically. The check by model was not made: the workflow has no"
+    assert why in article_lines(newsroom.services, article)
+    assert reworded(article.reason, "zh").endswith("工作流里没有核查这一步。")
+    editor.approve(article.id)
+    assert editor.states(article.id) == {"files": "live"}
+    assert newsroom.store.articles.get(article.id).reason is None
+
+
+def test_what_no_model_wrote_needs_no_check_by_model_to_go_out(newsroom, editor):
+    newsroom.configure({"files": FILES | {"release": "auto"}})
+    newsroom.without_model()
+    [digest] = newsroom.articles(newsroom.run())
+    assert editor.states(digest.id) == editor.states(editor.add()) == {"files": "live"}
 
 
 def test_approval_reaches_a_destination_that_was_added_since(newsroom, editor, wechat):
