@@ -1,9 +1,10 @@
 """The text of a feed or a page."""
 
+import codecs
 from email.message import Message
 
 import webencodings
-from bs4.dammit import EncodingDetector
+from charset_normalizer.utils import any_specified_encoding
 
 from publisher.config.files import USUAL_ENCODINGS, best_decoding
 from publisher.sources.contract import Payload
@@ -15,8 +16,8 @@ def text_of(payload: Payload) -> str:
     """In a charset that the server or the document declares, unless it is valid UTF-8."""
     header = Message()
     header["content-type"] = payload.content_type
-    stated = EncodingDetector.find_declared_encoding(payload.body[:8192].lstrip(), is_html=True)
-    labels = (header.get_content_charset(), stated)
+    stated = any_specified_encoding(payload.body)
+    labels = (header.get_content_charset(), stated and codecs.lookup(stated).name.replace("_", "-"))
     known = filter(None, (webencodings.lookup(label) for label in labels if label))
     declared = [_SUPERSETS.get(each.name, each.codec_info.name) for each in known]
     encodings = ["utf_8", "utf_16", *declared] if declared else [*USUAL_ENCODINGS, "big5"]

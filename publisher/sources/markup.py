@@ -11,7 +11,17 @@ from publisher.domain.text import one_line, printable
 from publisher.sources.boilerplate import remove_related
 from publisher.sources.figures import preserve_figures
 
-_HIDDEN = ("script", "style", "head", "template", "svg", "iframe", "noscript", "button", "select")
+HIDDEN_TAGS = (
+    "script",
+    "style",
+    "head",
+    "template",
+    "svg",
+    "iframe",
+    "noscript",
+    "button",
+    "select",
+)
 _BLOCKS = {
     *("address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div"),
     *("dl", "dt", "figcaption", "figure", "footer", "h1", "h2", "h3", "h4", "h5", "h6", "header"),
@@ -30,7 +40,7 @@ def text_of_html(markup: str) -> str:
     if not _BREAKING_TAG.search(markup):  # Plain text passed off as HTML: its lines are meant.
         markup = markup.replace("\n", "<br>")
     root = _tree(_escape_false_tags(_PARAMETER.sub("&amp;", markup)))
-    etree.strip_elements(root, *_HIDDEN, with_tail=False)
+    etree.strip_elements(root, *HIDDEN_TAGS, with_tail=False)
     remove_related(root)
     preserve_figures(root)
     return text_of_tree(root)

@@ -17,7 +17,7 @@ from publisher.sources.contract import Payload
 from publisher.sources.dates import unless_future
 from publisher.sources.fetching import download
 from publisher.sources.figures import preserve_figures, text_in
-from publisher.sources.markup import text_of_tree, tidy_text
+from publisher.sources.markup import HIDDEN_TAGS, text_of_tree, tidy_text
 from publisher.sources.notices import is_notice
 from publisher.sources.page_dates import published_on
 from publisher.sources.passages import is_substantial
@@ -91,7 +91,20 @@ def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
     )
     if found is None or isinstance(found, dict):
         return Page("", "", published)
-    return Page(one_line(found.title or ""), _text_of(found.body), published)
+    text = _text_of(found.body)
+    return Page(one_line(found.title or ""), _short_page(tree, text) or text, published)
+
+
+def _short_page(tree: etree._Element, extracted: str) -> str | None:
+    """Under 250 characters, trafilatura gives the headline, menus and cells as one line."""
+    headlines = filter(None, (one_line(text_in(each)) for each in tree.iter("h1", "h2")))
+    if "\n" in extracted or not any(each in extracted for each in headlines):
+        return None
+    etree.strip_elements(tree, *HIDDEN_TAGS, "nav", "aside", "footer", with_tail=False)
+    texts = (text_of_tree(each) for tag in ("article", "main", "body") for each in tree.iter(tag))
+    text = next(filter(None, texts), "")
+    # Far more or less text means that it had found the article, in a busy page or in a script.
+    return text if len(extracted) / 2 <= len(text) <= 2 * len(extracted) else None
 
 
 def _prepare(tree: etree._Element) -> None:

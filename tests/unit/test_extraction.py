@@ -14,7 +14,7 @@ from publisher.sources.dates import read_date
 from publisher.sources.feed import parse_feed
 from publisher.sources.markup import text_of_html
 from publisher.sources.notices import is_notice
-from publisher.sources.pages import article_in, parse_page
+from publisher.sources.pages import NoArticle, article_in, parse_page
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
@@ -76,6 +76,20 @@ def row(cell):
 )
 def test_a_figure_is_neither_changed_nor_lost(read, markup, text):
     assert text in read(markup)
+
+
+@pytest.mark.parametrize("box", ["article", "div"])
+def test_a_short_page_keeps_its_lines_and_its_headline_vouches_for_nothing(box):
+    def read(body):
+        markup = (
+            f"<html><body><nav>首页</nav><{box}><h1>白鹭港换用渡轮</h1>{body}</{box}></body></html>"
+        )
+        return article_in(Payload(markup.encode(), ""), ZONE).text
+
+    fares = "<p>白鹭港三条航线的新票价</p><table><tr><td>12</td><td>34</td></tr></table>"
+    assert read(fares) == "白鹭港换用渡轮\n\n白鹭港三条航线的新票价\n\n12 | 34"
+    with pytest.raises(NoArticle, match="instead of the article"):
+        read("<p>本篇仅向付费读者开放，开通之后即可畅读全部报道。</p>")
 
 
 def test_a_body_cut_into_boxes_is_read_to_its_end():
