@@ -37,13 +37,15 @@ class Daemon:
     def __exit__(self, *_: object) -> None:
         self._kill()
 
-    def kill_if_due(self) -> None:
+    def is_due_to_die(self) -> bool:
         if self._process.poll() is not None:
             raise RuntimeError(f"It stopped by itself:\n{self._log.read_text()[-3000:]}")
-        if self._requests() >= self._dies_at:
-            self._kill()
-            self.kills += 1
-            self._start()
+        return self._requests() >= self._dies_at
+
+    def restart(self) -> None:
+        self._kill()
+        self.kills += 1
+        self._start()
 
     def _start(self) -> None:
         self._dies_at = self._requests() + self._random.randint(1, self._most_requests)

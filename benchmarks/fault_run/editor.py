@@ -42,6 +42,7 @@ PLOTS = {
 # How a step is timed, and how many in a hundred are. Hasty ones do not wait for the last to be
 # delivered. Unlucky ones do, unless one of its writes is held up: then they overtake it.
 _PACES = {"patient": 15, "hasty": 20, "unlucky": 65}
+_AGAIN = "run the command again"
 
 
 @dataclass
@@ -75,9 +76,15 @@ class Editor:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.kill_commands()
+
+    def kill_commands(self) -> None:
+        """Each is run again a little later."""
         for plan in self.plans:
             if plan.command:
-                plan.command.close()
+                self._end_command(plan)
+                plan.steps.insert(0, _AGAIN)
+                plan.pace = "hasty"
 
     def add(self) -> Story:
         story = Story(len(self.stories) + 1)
@@ -118,26 +125,32 @@ class Editor:
         )
 
     def _advance(self, plan: _Plan) -> None:
-        story, began = plan.story, time.time()
+        step = plan.steps.pop(0)
+        if step == _AGAIN or self._instruct(step, plan.story) in ("reject", "withdraw"):
+            plan.command = self._launch(
+                "drafts", plan.story.decision, plan.story.article_id, "--json"
+            )
         self._rest(plan)
+
+    def _instruct(self, step: str, story: Story) -> str | None:
+        """Takes a step and records it. Returns the step that was taken."""
+        began = time.time()
         try:
-            step = self._take(plan.steps.pop(0), story)
+            step = self._take(step, story)
         except Refused:  # The product has changed the article by itself, which the oracle sees.
             self.done["refused"] += 1
-            return
+            return None
         if step is None:
-            return
+            return None
         if step != "send" and story.approved:
             story.approvals[-1].voided = time.time()
         if step in ("approve", "schedule"):
             story.approvals.append(Approval(story.revision, began, timed=step == "schedule"))
         story.instructions.append(Instruction(step, story.revision, began))
         self.done[step] += 1
-        if step in ("reject", "withdraw"):
-            plan.command = self._launch("drafts", step, story.article_id, "--json")
+        return step
 
     def _take(self, step: str, story: Story) -> str | None:
-        """Returns the step that was taken."""
         services, article_id = self._services, story.article_id
         if step == "send":
             return self._send(story)
@@ -173,17 +186,21 @@ class Editor:
         return "send"
 
     def _hear(self, plan: _Plan) -> None:
-        with plan.command as command:
-            out, err = command.communicate()
+        out, err = plan.command.communicate()
+        exit_code = plan.command.returncode
         if "Traceback" in err:
             raise RuntimeError(f"A command crashed:\n{err}")
         down = frozenset(
             each["destination"]
             for each in json.loads(out).get("deliveries", ())
-            if command.returncode == 0
+            if exit_code == 0
             or (each["status"] == DeliveryStatus.WITHDRAWN and not each.get("may_be_live"))
         )
-        plan.story.reports.append(Report(time.time(), command.returncode, down))
+        plan.story.reports.append(Report(time.time(), exit_code, down))
+        self._end_command(plan)
+
+    def _end_command(self, plan: _Plan) -> None:
+        plan.command.close()
         self.command_lives.append((plan.story.instructions[-1].at, time.time()))
         plan.command = None
         self._rest(plan)

@@ -149,8 +149,9 @@ def _storm(
     while len(editor.stories) < size.articles or in_hand:
         for _ in range(10):
             time.sleep(0.03)
-            for daemon in daemons:
-                daemon.kill_if_due()
+            for daemon in filter(Daemon.is_due_to_die, daemons):
+                editor.kill_commands()  # One would take over the work, and so escape every kill.
+                daemon.restart()
         witness.watch()
         busy = _hurry(services)
         editor.work(busy)
