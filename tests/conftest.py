@@ -26,6 +26,7 @@ pytest_plugins = [
     "tests.support.wechat",
     "tests.support.wordpress",
     "tests.support.wordpress_posts",
+    "tests.support.late_writes",
     "tests.support.installed",
     "tests.support.model",
     "tests.support.newsroom",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from publisher.actions.drafts import require
 from publisher.config.fields import web_address
 from publisher.destinations.contract import Bundling
-from publisher.domain.deliveries import Answer, Bundle, Delivery, Resolution
+from publisher.domain.deliveries import Answer, Bundle, Delivery, Hold, Resolution
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.states import OPEN, DeliveryStatus
 from publisher.steps.delivery.bundles import can_be_bundled
@@ -42,6 +42,8 @@ def resolve(
         raise Refused(
             f"--{answer} does not apply at {delivery.destination}. Choose from {choices}."
         )
+    if answer is not Answer.LIVE:
+        _require_no_release_pending(services, delivery, answer)
     try:
         url = url and web_address(url.strip())
     except ValueError:
@@ -53,6 +55,18 @@ def resolve(
     for other in others:
         store.ask(other, resolution=Resolution(answer, editor))
     return [each.article_id for each in (delivery, *others)]
+
+
+def _require_no_release_pending(services: Services, delivery: Delivery, answer: Answer) -> None:
+    """For an answer that gives up the post, which nobody would then watch."""
+    deadlines = [write.deadline for write in delivery.pending_writes if write.publishes]
+    trashed = delivery.remote is not None and delivery.remote.status is DeliveryStatus.WITHDRAWN
+    gives_up = answer is Answer.GONE or trashed or delivery.is_held(Hold.OTHER_SITE)
+    if gives_up and deadlines and (until := max(deadlines)) > services.clock():
+        raise Refused(
+            "A request to publish it has had no answer, and can still land until "
+            f"{until.astimezone(services.zone):%H:%M}. Settle it after that."
+        )
 
 
 def bundle(services: Services, article_ids: Sequence[int], destination: str | None) -> None:

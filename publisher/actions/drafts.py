@@ -190,7 +190,8 @@ def reject(services: Services, article_id: int, editor: str, reason: str) -> Non
 
 def withdraw(services: Services, article_id: int, editor: str, reason: str = "") -> None:
     article = services.store.articles.get(article_id)
-    if not any(each.public for each in services.store.deliveries.of_article(article.id)):
+    deliveries = services.store.deliveries.of_article(article.id)
+    if not any(each.public or each.may_be_live for each in deliveries):
         if article.status is ArticleStatus.REVIEW:
             raise Refused(
                 f"Article {article.id} is not out anywhere. "

@@ -11,6 +11,7 @@ from publisher.actions.report import MOST_DAYS, report, times_usual
 from publisher.actions.timeline import timeline
 from publisher.actions.today import next_run
 from publisher.assistant.privacy import without_actors
+from publisher.domain.deliveries import shown_status
 from publisher.domain.errors import Fault, UsageError
 from publisher.domain.readings import Result
 from publisher.domain.runs import Run
@@ -84,16 +85,18 @@ class Lookups:
         """One article: its state, open flags, deliveries, reads and text."""
         store = self.services.store
         article = store.articles.get(article_id)
+        deliveries = store.deliveries.of_article(article.id)
         facts: Facts = {
             "title": article.title,
-            "status": article.status,
+            "status": shown_status(article.status, deliveries),
             "rejected or failed because": article.reason,
             "picked because": article.topic and article.topic.reason,
             "run": article.run_id,
             "deliveries": [
                 {"to": each.destination, "status": each.status, "public": each.public}
                 | {"url": each.remote and each.remote.url, "error": _error(each.fault)}
-                for each in store.deliveries.of_article(article.id)
+                | {"may be live": each.may_be_live}
+                for each in deliveries
             ],
             "reads": {e.destination: e.reads for e in store.shelves.readings_of(article.id)},
         }

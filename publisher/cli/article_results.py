@@ -13,11 +13,21 @@ from publisher.cli.invocation import ID, Invocation
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery
 from publisher.domain.posts import Content
+from publisher.steps.delivery.moves import owes_release
+from publisher.steps.delivery.setbacks import SHORT_WAIT
 from publisher.steps.services import Services
 
 _COUNTS = ("revision", "accepted_flags")  # An event stores each of its details as text.
 
 id_argument = click.argument("article_id", metavar="ID", type=ID)
+
+
+def look_before_recalling(invocation: Invocation, services: Services, article_id: int) -> None:
+    """Unless a release is still owed: looking would carry it out, just before it is called off."""
+    deliveries = services.store.deliveries.of_article(article_id)
+    soon = services.clock() + SHORT_WAIT
+    if not any(owes_release(each) and each.due_at and each.due_at <= soon for each in deliveries):
+        look_first(invocation, services, article_id)
 
 
 def look_first(invocation: Invocation, services: Services, *article_ids: int) -> None:
@@ -29,7 +39,7 @@ def look_first(invocation: Invocation, services: Services, *article_ids: int) ->
 
     def looking() -> list[Delivery]:
         deliveries = (d for each in article_ids for d in store.deliveries.of_article(each))
-        return [each for each in deliveries if not each.fault]
+        return [each for each in deliveries if each.due_at and not each.fault]
 
     if looking():
         follow(invocation, services, deliveries=looking)

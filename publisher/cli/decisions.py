@@ -6,7 +6,7 @@ import click
 
 from publisher.actions import deliveries, drafts
 from publisher.cli import views
-from publisher.cli.article_results import deliver, id_argument, look_first
+from publisher.cli.article_results import deliver, id_argument, look_before_recalling, look_first
 from publisher.cli.follow import follow
 from publisher.cli.invocation import ID, Invocation, invoked
 from publisher.cli.typed_times import moment_typed
@@ -49,7 +49,7 @@ def approve(
 def reject(invocation: Invocation, article_id: int, reason: str) -> None:
     """Reject an article, and remove the drafts that nobody has touched."""
     services = open_home(invocation)
-    look_first(invocation, services, article_id)
+    look_before_recalling(invocation, services, article_id)
     drafts.reject(services, article_id, editor_name(), reason)
     deliver(invocation, services, [article_id])
     _learn(invocation, services, article_id)
@@ -74,7 +74,7 @@ def _learn(invocation: Invocation, services: Services, article_id: int) -> None:
 def withdraw(invocation: Invocation, article_id: int, reason: str) -> None:
     """Take a live or scheduled article down. Approving it again puts it back."""
     services = open_home(invocation)
-    look_first(invocation, services, article_id)
+    look_before_recalling(invocation, services, article_id)
     drafts.withdraw(services, article_id, editor_name(), reason)
     deliver(invocation, services, [article_id])
 

@@ -9,7 +9,14 @@ import click
 from publisher.actions import drafts as actions
 from publisher.actions.article_files import article_file, ignored_keys, read_article
 from publisher.cli import views
-from publisher.cli.article_results import deliver, id_argument, in_full, look_first, say_conflicts
+from publisher.cli.article_results import (
+    deliver,
+    id_argument,
+    in_full,
+    look_before_recalling,
+    look_first,
+    say_conflicts,
+)
 from publisher.cli.decisions import approve, bundle, reject, resolve, withdraw
 from publisher.cli.flag_views import report_lines
 from publisher.cli.follow import follow
@@ -19,6 +26,7 @@ from publisher.cli.run import raise_for_runs, say_why_it_waits
 from publisher.cli.wiring import editor_name, open_home
 from publisher.config.files import read_text
 from publisher.domain.articles import Article
+from publisher.domain.deliveries import shown_status
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
@@ -51,17 +59,19 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
     if not articles:
         invocation.say("No articles. `publisher run` makes some.")
         return
-    rows = [
-        (a.id, views.clock_time(services, a.created_at), a.status, _where(services, a), a.title)
-        for a in articles
-    ]
+    rows = [_row(services, each) for each in articles]
     invocation.table(("ID", "Made", "Status", "Deliveries", "Title"), rows)
     ask_the_editor(invocation, services, name)
 
 
-def _where(services: Services, article: Article) -> str:
+def _row(services: Services, article: Article) -> tuple[object, ...]:
     deliveries = services.store.deliveries.of_article(article.id)
-    return ", ".join(f"{each.destination}: {each.status}" for each in deliveries)
+    where = ", ".join(
+        f"{each.destination}: {'may be live' if each.may_be_live else each.status}"
+        for each in deliveries
+    )
+    made = views.clock_time(services, article.created_at)
+    return article.id, made, shown_status(article.status, deliveries), where, article.title
 
 
 @drafts.command()
@@ -124,7 +134,7 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     """Edit an article in $EDITOR, or from a file. It then needs approving again."""
     services = open_home(invocation)
     if not file:  # A file was written without sight of any edit there, so that must not be adopted.
-        look_first(invocation, services, article_id)
+        look_before_recalling(invocation, services, article_id)
     article = actions.editable(services, article_id)
     current = services.store.articles.revision(article.id, article.revision).content
     text = read_text(file) if file else _typed_in_editor(article_file(current))

@@ -53,7 +53,9 @@ def follow(
             unfinished: list[Run] = services.store.runs.unfinished()
             busy = any(run.id in ours and (run.wake_at or soon) <= soon for run in unfinished)
             progress.show()
-            if not busy and not any(each.due_at and each.due_at <= soon for each in deliveries()):
+            # With no daemon, a write that is a few seconds late is seen only by waiting for it.
+            times = (each.due_at if each.fault else each.next_at for each in deliveries())
+            if not busy and not any(at and at <= soon for at in times):
                 return
             executor.dispatch()
             if not executor.in_charge and not handed_over:

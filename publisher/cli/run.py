@@ -108,7 +108,7 @@ def resume(invocation: Invocation) -> None:
         each
         for each, lines in sorted(before.items())
         if lines != views.article_lines(services, store.articles.get(each))
-        or any(delivery.fault or delivery.due_at for delivery in store.deliveries.of_article(each))
+        or any(d.fault or d.due_at or d.may_be_live for d in store.deliveries.of_article(each))
     ]
     runs = [store.runs.get(each) for each in run_ids]
     articles = [store.articles.get(each) for each in article_ids]

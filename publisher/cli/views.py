@@ -5,8 +5,8 @@ from datetime import date, datetime, time
 
 from publisher.cli.topic_views import topics_json
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on
-from publisher.domain.errors import PublisherError
+from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on, shown_status
+from publisher.domain.errors import Fault, PublisherError
 from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.steps.confirm import offering_topics
@@ -18,6 +18,10 @@ _MEANINGS = {
     DeliveryStatus.MANUAL: "not sent; left for you to do",
 }
 _REMARKS = {
+    Remark.MAY_BE_LIVE: (
+        "A request to publish it has had no answer, and can still land. The daemon watches for "
+        "it; without one, run `publisher resume`."
+    ),
     Remark.TIMED_THERE: "It goes live at {at} ({zone}).",
     Remark.TIMED_HERE: "It goes out at {at} ({zone}), if `publisher serve` is running then.",
     Remark.EARLIER_TEXT: "Readers see an earlier text until you approve this one.",
@@ -82,7 +86,7 @@ def article_json(services: Services, article: Article) -> dict[str, object]:
     return {
         "id": str(article.id),
         "title": article.title,
-        "status": article.status,
+        "status": shown_status(article.status, deliveries),
         "workflow": article.workflow,
         "revision": article.revision or None,
         "created": iso(services, article.created_at),
@@ -105,6 +109,7 @@ def _delivery_json(services: Services, delivery: Delivery) -> dict[str, object]:
         "destination": delivery.destination,
         "status": delivery.status,
         "public": delivery.public,
+        "may_be_live": delivery.may_be_live,
         "url": delivery.remote and delivery.remote.url,
         "at": iso(services, delivery.goes_out_at),
         "notes": delivery.remote.notes if delivery.remote else [],
@@ -119,15 +124,18 @@ def _delivery_json(services: Services, delivery: Delivery) -> dict[str, object]:
 
 
 def article_lines(services: Services, article: Article) -> str:
-    lines = [f"{article.id}  [{article.status}]  {article.title}"]
+    deliveries = services.store.deliveries.of_article(article.id)
+    lines = [f"{article.id}  [{shown_status(article.status, deliveries)}]  {article.title}"]
     if article.reason:
         lines.append(f"    {article.reason}")
     if article.status is ArticleStatus.REVIEW and (count := open_flags(services, article)):
         lines.append(f"    {count} flag(s) to look at before approval")
-    for delivery in services.store.deliveries.of_article(article.id):
+    for delivery in deliveries:
         meaning = _MEANINGS.get(delivery.status, delivery.status)
         if delivery.public and delivery.status is DeliveryStatus.HELD:
             meaning = "held, and public"
+        if delivery.may_be_live:
+            meaning = "may be live"
         if delivery.vanished:
             meaning = "sent or deleted"
         url = delivery.remote and delivery.remote.url
@@ -161,6 +169,8 @@ def ways_to_settle(delivery: Delivery) -> str:
 
 def raise_for_deliveries(deliveries: list[Delivery]) -> None:
     """A command succeeds only if every destination did."""
-    if faults := [(each, each.fault) for each in deliveries if each.fault]:
+    doubt = Fault("may_be_live", "It may be live: a request to publish it has had no answer.")
+    troubled = [each for each in deliveries if each.fault or each.may_be_live]
+    if faults := [(each, each.fault or doubt) for each in troubled]:
         lines = (f"Article {d.article_id} at {d.destination}: {f.message}" for d, f in faults)
         raise PublisherError("\n".join(lines), kind=faults[0][1].kind)

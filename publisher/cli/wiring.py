@@ -56,6 +56,7 @@ def read_home(invocation: Invocation) -> Home:
 
 def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:
     store = Store.open(home.data, clock, create=create, url=home.variables.get("DATABASE_URL"))
+    store.sites.follow_settings(home.sites)
     return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat, READERSHIP_KINDS)
 
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
@@ -12,6 +13,7 @@ from publisher.config.suggest import did_you_mean
 from publisher.config.views import AnyViews, ViewsSettings
 
 Theme = Literal["plain", "ink", "warm"]
+_HOST = re.compile(r"^https?://(?:[^/@]*@)?([^/?#]+)")
 
 
 class FromAPlugin(Section):
@@ -46,6 +48,10 @@ class DestinationSettings(Section):
     type: str
     release: Annotated[Literal["review", "auto"], BeforeValidator(lower)] = "review"
 
+    def identity(self, home: Path) -> str:
+        """What tells its site, account or folder from every other of its type."""
+        return ""
+
 
 class SiteSettings(DestinationSettings):
     """Of a destination with readers of its own."""
@@ -58,10 +64,19 @@ class PluginDestinationSettings(FromAPlugin, SiteSettings):
     def _has_a_plugin(self, info: ValidationInfo) -> Self:
         return self._found("destination", info)
 
+    def identity(self, home: Path) -> str:
+        """The hosts in its options, without any login or path that could be a secret."""
+        addresses = (each for each in self.options.values() if isinstance(each, str))
+        return " ".join(sorted({host for each in addresses for host in _HOST.findall(each)}))
+
 
 class MarkdownSettings(DestinationSettings):
     type: str = "markdown"
     folder: HomePath = Field(Path("out"), validate_default=True)
+
+    def identity(self, home: Path) -> str:
+        inside = self.folder.is_relative_to(home)  # so that a home can be moved whole
+        return (self.folder.relative_to(home) if inside else self.folder).as_posix()
 
 
 class WordPressSettings(SiteSettings):
@@ -78,6 +93,9 @@ class WordPressSettings(SiteSettings):
     def _without_the_dashboard(cls, given: str) -> str:
         """People copy the address of the page on which they made the password."""
         return re.sub(r"(?<!/)/wp-(?:admin|login\.php)(?:[/?#].*)?$", "", given)
+
+    def identity(self, home: Path) -> str:
+        return "".join(_HOST.findall(self.url)) + urlsplit(self.url).path
 
 
 class WeChatSettings(SiteSettings):
@@ -99,6 +117,9 @@ class WeChatSettings(SiteSettings):
                 "Remove the line."
             )
         return given
+
+    def identity(self, home: Path) -> str:
+        return self.app_id
 
 
 DESTINATION_SETTINGS: dict[str, type[DestinationSettings]] = {

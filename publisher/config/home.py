@@ -75,6 +75,14 @@ class Home:
         return {self.markdown_folder: MarkdownSettings(folder=self.path / "out"), **configured}
 
     @property
+    def sites(self) -> dict[str, str]:
+        """By each destination's name, its type and the site, account or folder that it means."""
+        return {
+            name: f"{settings.type} {settings.identity(self.path)}"
+            for name, settings in self.destinations.items()
+        }
+
+    @property
     def markdown_folder(self) -> str:
         """The destination that takes an article when another one fails."""
         configured = self.settings.destinations

@@ -22,6 +22,7 @@ from publisher.desk.forms import Submissions, status_of, typed, wants_json
 from publisher.desk.phrases import worded
 from publisher.desk.safety import Cookies, under_its_path, with_headers
 from publisher.desk.site import LARGEST_ID, Site
+from publisher.desk.standings import status_shown
 from publisher.desk.words import _
 from publisher.domain.errors import PublisherError
 
@@ -86,6 +87,7 @@ def _set_up_templates(app: Flask) -> None:
     jinja.globals.update(
         language=words.language,
         typed=typed,
+        status_shown=status_shown,
         asset=lambda name: url_for("static", filename=name, v=_version_of(name)),
         page_id=lambda: g.setdefault("page_id", token_hex(8)),
     )

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from publisher.desk.site import services
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on
+from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on, shown_status
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.steps.services import Services
+from publisher.storage.shelves import Listed
 
 _UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)
 
@@ -26,14 +28,21 @@ class Standing:
         return self.delivery.answers if open_ else ()
 
 
-def standing_of(services: Services, article: Article, delivery: Delivery) -> Standing:
-    now, settings = services.clock(), services.home.destinations.get(delivery.destination)
+def standing_of(ours: Services, article: Article, delivery: Delivery) -> Standing:
+    now, settings = ours.clock(), ours.home.destinations.get(delivery.destination)
     return Standing(
         delivery,
         settings.type if settings else None,
         remarks_on(article, delivery, now),
-        [each.article_id for each in services.store.deliveries.sharing_a_draft(delivery)],
+        [each.article_id for each in ours.store.deliveries.sharing_a_draft(delivery)],
         delivery.due_at is not None and delivery.due_at <= now,
         delivery.goes_out_at is not None and delivery.goes_out_at > now,
         article.status is ArticleStatus.WITHDRAWN and delivery.public and bool(delivery.fault),
     )
+
+
+def status_shown(article: Article | Listed) -> str:
+    """For a template. Only a withdrawn article's deliveries are read."""
+    if article.status is not ArticleStatus.WITHDRAWN:
+        return article.status
+    return shown_status(article.status, services().store.deliveries.of_article(article.id))

@@ -3,12 +3,15 @@
 A destination makes single attempts and keeps no state of its own: the caller records intent,
 retries, and decides what an unknown outcome means. Each method raises `TransientError` or
 `PermanentError` only if the post is surely unchanged, and `UnknownOutcome` otherwise.
+
+A request with no answer can land at any later time. So a write stamps its id in the post, and
+`Remote.write_id` tells which write the post holds.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NoReturn, Protocol
 
 from publisher.domain.clock import Clock
@@ -52,6 +55,9 @@ class Destination(ABC):
     limits = FieldLimits()
     keeps_time = False  # it takes `Release.at`; otherwise the release waits here for its time
     sent_by_hand = False  # a draft that is gone may have been sent
+    publishes = True  # `release` can make a post public
+    can_read = True  # `read` asks the destination, and does not just repeat what was known
+    write_deadline = timedelta(hours=1)  # how long an unanswered request is given to land
 
     @abstractmethod
     def create(self, post: Post) -> Remote:
@@ -69,6 +75,15 @@ class Destination(ABC):
         """What an earlier `create` of this same post made, if it can be seen yet."""
         raise NeedsAPerson("Its draft may or may not have been made. Look for it there.")
 
+    def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+        """The drafts of this post, other than `known`, that a late request has made."""
+        return []
+
+    def owns(self, remote: Remote, post: Post) -> bool:
+        """Whether a post that was made under other settings is here, and is surely the same."""
+        found = self.find(post)
+        return found is not None and found.id == remote.id
+
     def read(self, remote: Remote) -> Remote | None:
         """The post as it stands now, with the notes that still hold; None if it is gone."""
         return remote
@@ -80,16 +95,22 @@ class Destination(ABC):
         """
         return None
 
+    def overwritten_text(
+        self, before: Remote, post: Post, write_ids: Collection[str]
+    ) -> Content | None:
+        """What a person saved after `before` was read, if one of those writes has replaced it."""
+        return None
+
     def update(self, remote: Remote, post: Post) -> Remote:
         """Replace the text of a private draft. Safe to repeat."""
         raise NeedsAPerson("Its draft cannot be changed from here. Change it there.")
 
-    def take_down(self, remote: Remote) -> Remote:
+    def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         """Make a live or scheduled post private again, with its text as it is. Safe to repeat."""
         raise NeedsAPerson("It cannot be taken down from here. Take it down there.")
 
-    def remove(self, remote: Remote) -> None:
-        """Take a draft away. Safe to repeat."""
+    def remove(self, remote: Remote, *, erase: bool = False) -> None:
+        """Take a draft away; with `erase`, so that no write can bring it back. Safe to repeat."""
         raise NeedsAPerson("Its draft cannot be removed from here. Remove it there.")
 
     def html_to_paste(self, post: Post) -> str:
@@ -117,7 +138,7 @@ class OutOfOrder(Destination):
     def _fail(self, *_: object, **__: object) -> NoReturn:
         raise self.cause
 
-    create = release = find = update = take_down = remove = check = _fail
+    create = release = find = owns = update = take_down = remove = check = _fail
 
 
 class Bundling(ABC):

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ _ENDINGS = {JPEG: "jpg", PNG: "png", GIF: "gif", WEBP: "webp"}
 
 
 class MarkdownFolder(Destination):
+    write_deadline = timedelta()  # A write to a file ends with its process.
+
     def __init__(self, settings: MarkdownSettings, surroundings: Surroundings) -> None:
         self._folder = settings.folder
 
@@ -88,10 +91,10 @@ class MarkdownFolder(Destination):
             return self._rewrite(self._existing(remote), post, draft=False)
         return self._flip(self._existing(remote), draft=False)
 
-    def take_down(self, remote: Remote) -> Remote:
+    def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         return self._flip(self._existing(remote), draft=True)
 
-    def remove(self, remote: Remote) -> None:
+    def remove(self, remote: Remote, *, erase: bool = False) -> None:
         with self._explaining_failures():
             if self.read(remote):
                 # Images first: once the file has gone, nothing tells that they are unused.

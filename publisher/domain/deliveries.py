@@ -1,5 +1,6 @@
 """One article's way to one destination."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -22,13 +23,35 @@ class Move(StrEnum):
 
 
 @dataclass(frozen=True)
-class Intent:
-    """Recorded before a move is sent, and cleared once its outcome is known."""
+class Write:
+    """One attempt at a move, recorded before it is sent."""
 
+    id: str  # stamped in the post, so that what is read back is known to be ours
     move: Move
-    revision: int
+    revision: int  # whose text the post then holds
+    key: str  # the delivery's, which changes once its post is gone
+    sent_at: datetime
+    deadline: datetime  # it is taken not to land after this
     writes_text: bool = False
-    first_looked: datetime | None = None  # and found nothing
+    publishes: bool = False
+    release_at: datetime | None = None
+    pending: bool = True  # false once it was refused, or was not there after its deadline
+    stale: bool = False  # a different write was sent since, or a person has changed the post
+
+    @property
+    def effect(self) -> tuple[bool, int, datetime | None]:
+        """Writes with the same effect can land in any order."""
+        return self.move is Move.RELEASE, self.revision, self.release_at
+
+
+@dataclass(frozen=True)
+class Undone:
+    """How a post stood until a stale write landed on it."""
+
+    remote: Remote
+    staged_revision: int | None
+    released_revision: int | None
+    released_for: datetime | None
 
 
 class Hold(StrEnum):
@@ -37,6 +60,7 @@ class Hold(StrEnum):
     BOTH_CHANGED = "both_changed"
     GONE = "gone"
     EXPORTED = "exported"
+    OTHER_SITE = "other_site"
 
 
 class Answer(StrEnum):
@@ -62,6 +86,7 @@ class Conflict:
 
     remote: Remote
     content: Content | None  # None if its text cannot be read back
+    overwritten: bool = False  # a write of ours has replaced their text there
 
 
 @dataclass(frozen=True)
@@ -87,6 +112,7 @@ class Delivery:
     bundle: Bundle | None = None
     asked: int = 0  # raised by every request, so that none is missed
     # What is there.
+    site: str | None = None  # the site, account or folder that it belongs to
     remote: Remote | None = None
     staged_revision: int | None = None  # the text that the remote post holds
     released_revision: int | None = None
@@ -96,18 +122,43 @@ class Delivery:
     conflict: Conflict | None = None
     leftovers: tuple[Remote, ...] = ()  # drafts that a bundle has replaced
     # What comes next.
-    intent: Intent | None = None
+    intent: Write | None = None  # the latest write, until its move is known to be complete
+    unconfirmed: tuple[Write, ...] = ()  # never answered, and not seen in the post since
+    undone: Undone | None = None  # to be put back
     insist: bool = False
     attempts: int = 0  # failures in a row
     fault: Fault | None = None
     due_at: datetime | None = None  # None when there is nothing to do
     look_at: datetime | None = None  # when to see whether a person has changed it
+    watch_at: datetime | None = None  # when to see whether a pending write has landed
     changed_at: datetime | None = None
 
     @property
     def public(self) -> bool:
         """Live or about to be, whatever has gone wrong since."""
         return self.remote is not None and self.remote.status.public
+
+    def is_held(self, why: Hold) -> bool:
+        return self.fault is not None and self.fault.kind == why
+
+    @property
+    def pending_writes(self) -> list[Write]:
+        return [write for write in self.unconfirmed if write.pending]
+
+    @property
+    def may_be_live(self) -> bool:
+        """Not known to be live, but a request to publish it has had no answer."""
+        if self.remote is None or self.remote.status is DeliveryStatus.LIVE:
+            return False
+        return self.remote.in_doubt or any(
+            write.publishes and not (self.public and write.release_at)
+            for write in self.pending_writes
+        )
+
+    @property
+    def next_at(self) -> datetime | None:
+        """When it next needs any attention."""
+        return min(filter(None, (self.due_at, self.watch_at)), default=None)
 
     @property
     def goes_out_at(self) -> datetime | None:
@@ -117,6 +168,10 @@ class Delivery:
         )
         kept = self.remote.goes_live_at if self.remote and self.public and not owed else None
         return kept or self.release_at
+
+    @property
+    def place_in_bundle(self) -> int:
+        return int(self.remote.details.get("index", 0)) if self.remote else 0
 
     @property
     def vanished(self) -> bool:
@@ -138,6 +193,7 @@ class Delivery:
 class Remark(StrEnum):
     """What an editor should know about a delivery, beyond its status."""
 
+    MAY_BE_LIVE = "may_be_live"
     TIMED_THERE = "timed_there"
     TIMED_HERE = "timed_here"
     EARLIER_TEXT = "earlier_text"
@@ -145,6 +201,12 @@ class Remark(StrEnum):
     HOLDS_EARLIER_TEXT = "holds_earlier_text"
     NOT_APPROVED_HERE = "not_approved_here"
     LEFT_BEHIND = "left_behind"
+
+
+def shown_status(status: ArticleStatus, deliveries: Iterable[Delivery]) -> str:
+    """An article is not called withdrawn until it is known to be down everywhere."""
+    up = status is ArticleStatus.WITHDRAWN and any(d.public or d.may_be_live for d in deliveries)
+    return "withdrawing" if up else status
 
 
 def remarks_on(article: Article, delivery: Delivery, now: datetime) -> list[Remark]:
@@ -156,6 +218,8 @@ def remarks_on(article: Article, delivery: Delivery, now: datetime) -> list[Rema
         delivery.status is DeliveryStatus.LIVE and delivery.released_revision != article.revision
     )
     unwanted = article.status in (ArticleStatus.REJECTED, ArticleStatus.EXPIRED)
+    if delivery.may_be_live:
+        return [Remark.MAY_BE_LIVE]
     applies = {
         Remark.TIMED_THERE: timed and released and delivery.status is DeliveryStatus.SCHEDULED,
         Remark.TIMED_HERE: timed and not released,

@@ -21,6 +21,11 @@ class Content:
     slug: str = ""
     cover: str | None = None  # the id of a stored image; by default, a card with the title
 
+    @property
+    def words(self) -> tuple[str, str, str]:
+        """What a person's edit at a destination can change."""
+        return self.title, self.digest, self.markdown.strip()
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -42,6 +47,9 @@ class Post:
     notice: str = ""  # the closing statement of how the article was made; plain text
     images: Mapping[str, Image] = field(default_factory=dict)  # the body's and the cover, by id
     unedited: bool = False  # no editor has changed its body or given a view
+    write_id: str = ""  # letters and digits, to be stamped in the post
+    # After a stale write: the `Remote.details` from before it, whose fields are to be put back.
+    restores: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,3 +73,5 @@ class Remote:
     details: Mapping[str, str] = field(default_factory=dict)  # the destination's own, kept for it
     settles_at: datetime | None = None  # when to look again at a post that is on its way out
     goes_live_at: datetime | None = None  # by the destination's own schedule, whoever set it
+    write_id: str = ""  # the stamp that it bears, if any
+    in_doubt: bool = False  # the destination is following a request to publish that had no answer

@@ -54,6 +54,7 @@ def _fits(method: Any, arguments: int) -> bool:
 class _Fitted(Destination):
     code: Code
     options: object
+    can_read = False
 
     def create(self, post: Post) -> Remote:
         return Remote(self._call("create", _an_id, self._shown(post)), DeliveryStatus.DRAFT)
@@ -73,19 +74,22 @@ class _Fitted(Destination):
         found = self._call("find", lambda id: None if id is None else _an_id(id), self._shown(post))
         return Remote(found, DeliveryStatus.DRAFT) if found else None
 
+    def owns(self, remote: Remote, post: Post) -> bool:
+        return self._has("find") and super().owns(remote, post)
+
     def update(self, remote: Remote, post: Post) -> Remote:
         if not self._has("update"):
             return super().update(remote, post)
         self._call("update", _nothing, remote.id, self._shown(post))
         return remote
 
-    def take_down(self, remote: Remote) -> Remote:
+    def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         if not self._has("take_down"):
             return super().take_down(remote)
         self._call("take_down", _nothing, remote.id)
         return replace(remote, status=DeliveryStatus.DRAFT, url=None)
 
-    def remove(self, remote: Remote) -> None:
+    def remove(self, remote: Remote, *, erase: bool = False) -> None:
         if not self._has("remove"):
             return super().remove(remote)
         self._call("remove", _nothing, remote.id)

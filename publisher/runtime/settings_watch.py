@@ -80,6 +80,7 @@ class SettingsWatch:
     def _use(self, home: Home) -> None:
         for broken in home.extensions.broken:
             log.error("plugin.broken", error=broken.message)
+        self._services.store.sites.follow_settings(home.sites)
         self._services = replace(self._services, home=replace(home, last_good=self._workflows))
 
     def _names(self, home: Home) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
 
 from publisher.domain.clock import Clock
-from publisher.domain.deliveries import Bundle, Delivery, Resolution
+from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution
 from publisher.domain.errors import Refused, StorageError
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
@@ -102,10 +102,10 @@ class Deliveries:
             return []
         same = (deliveries.c.remote_id == delivery.remote.id) & (deliveries.c.id != delivery.id)
         found = self._where(same & (deliveries.c.destination == delivery.destination))
-        return sorted(found, key=lambda d: int(d.remote.details.get("index", 0)) if d.remote else 0)
+        return sorted(found, key=lambda each: each.place_in_bundle)
 
     def unfinished(self) -> list[Delivery]:
-        return self._where(deliveries.c.due_at > _EVER)
+        return self._where((deliveries.c.due_at > _EVER) | (deliveries.c.watch_at > _EVER))
 
     def held(self) -> list[Delivery]:
         return self._where(deliveries.c.status == DeliveryStatus.HELD)
@@ -115,9 +115,10 @@ class Deliveries:
         for claim in self._unreleased.copy():
             claim.release()
             self._unreleased.discard(claim)
-        free = (deliveries.c.due_at <= self.clock()) & deliveries.c.claim.is_(None)
-        order = deliveries.c.due_at, deliveries.c.id
-        return self.db.all(Delivery, select(deliveries).where(free).order_by(*order))
+        now = self.clock()
+        due = (deliveries.c.due_at <= now) | (deliveries.c.watch_at <= now)
+        found = self._where(due & deliveries.c.claim.is_(None))
+        return sorted(found, key=lambda each: each.next_at or now)
 
     def add(self, article_id: int, destination: str) -> None:
         with self.db.write() as connection:
@@ -160,9 +161,15 @@ class Deliveries:
         self.db.change(update(deliveries).where(deliveries.c.claim.is_not(None)).values(claim=None))
 
     def hurry(self) -> None:
-        """Try again now whatever is backing off or has failed."""
+        """Try again now whatever is backing off or has failed, and look for pending writes."""
         stuck = deliveries.c.fault.is_not(None) & (deliveries.c.status != DeliveryStatus.HELD)
-        self._wake(stuck)
+        elsewhere = [each.id for each in self.held() if each.is_held(Hold.OTHER_SITE)]
+        self._wake(stuck | deliveries.c.id.in_(elsewhere))
+        watched = update(deliveries).where(deliveries.c.watch_at > _EVER)
+        self.db.change(watched.values(watch_at=self.clock()))
+
+    def wake(self, delivery_id: int) -> None:
+        self._wake(deliveries.c.id == delivery_id)
 
     def look_at_those_due(self) -> None:
         self._look(deliveries.c.look_at <= self.clock())

@@ -28,6 +28,7 @@ from publisher.storage.retention import Retention
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
 from publisher.storage.shelves import Shelves
+from publisher.storage.sites import Sites
 from publisher.storage.sources import Sources
 from publisher.storage.spending import Spending
 from publisher.storage.syncs import Syncs
@@ -56,6 +57,7 @@ class Store:
         self.images = Images(database)
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)
+        self.sites = Sites(database, clock)
         self.memories = Memories(database, clock)
         self.lessons = Lessons(database, clock)
         self.readings = Readings(database)

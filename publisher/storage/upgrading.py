@@ -7,7 +7,7 @@ from sqlalchemy import Connection, inspect, text
 from publisher.domain.errors import StorageError
 
 # The newest migration. Knowing it spares every command the import of Alembic.
-SCHEMA = "0001"
+SCHEMA = "0002"
 MIGRATIONS = files("publisher.migrations")
 
 

@@ -32,7 +32,9 @@ print(Store.open(pathlib.Path(sys.argv[1]), system_clock).runs.add("daily", {}).
 @pytest.mark.both_databases
 def test_the_migrations_yield_exactly_the_tables(home):
     with home.services().store.database.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        # PostgreSQL cannot compare two values of JSON.
+        defaults = connection.dialect.name == "sqlite"
+        context = MigrationContext.configure(connection, opts={"compare_server_default": defaults})
         assert compare_metadata(context, metadata) == []
 
 

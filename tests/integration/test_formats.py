@@ -62,9 +62,9 @@ def today(newsroom):
 @pytest.mark.parametrize("kept", sorted(FORMATS.iterdir()), ids=lambda folder: folder.name)
 def test_a_kept_database_opens_its_run_finishes_and_its_draft_goes_out(newsroom, editor, kept):
     place = go_back_to(kept, newsroom)
-    newsroom.reopen()
     assert any((found := contents(place)).values())
     assert found == contents(newsroom.home.path / "data" / DATABASE_FILE)  # as SQLite upgrades it
+    newsroom.reopen()
     finish(newsroom, editor)
 
 

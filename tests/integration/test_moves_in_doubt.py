@@ -7,105 +7,17 @@ import pytest
 from publisher.actions import drafts
 from publisher.actions.runs import catch_up
 from tests.support.editor import OURS
+from tests.support.late_writes import DRIFT, GLIDE, edit_there, there
 from tests.support.web import DROP
 from tests.support.wechat_publishing import RUNNING
 from tests.support.wordpress_posts import writes_a_post
 
-GLIDE, DRIFT = "The ferries now glide.\n", "The ferries now drift.\n"
 HOURS = timedelta(hours=3)
 
 
 @pytest.fixture
-def article(newsroom, editor, wordpress, relay):
-    newsroom.configure({"blog": wordpress.settings() | {"url": relay.url, "featured_image": False}})
-    return editor.add()
-
-
-@pytest.fixture
-def on_wechat(newsroom, editor, wechat):
-    wechat.verified, wechat.clock = True, newsroom.clock
-    newsroom.configure({"mp": wechat.settings() | {"publish": True}})
-    return editor.add()
-
-
-@pytest.fixture
-def hasty(newsroom, editor):
-    """The editor, going on at once without waiting for a retry."""
-
-    def act(action, *arguments, **options):
-        work = newsroom.work
-        newsroom.work = lambda: work(patience=timedelta())
-        getattr(editor, action)(*arguments, **options)
-        del newsroom.work
-
-    return act
-
-
-@pytest.fixture
-def late(newsroom, relay):
-    """`late()` drops the next write, which lands 2.5 seconds later. It returns a way to land it."""
-    waiting = []
-
-    def land():
-        while waiting:
-            waiting.pop()[1]()
-
-    def afterwards(request, forward):
-        if waiting and newsroom.clock() >= waiting[0][0]:
-            land()
-        return forward()
-
-    def hold_back(request, forward):
-        if not writes_a_post(request):
-            return forward()
-        waiting.append((newsroom.clock() + timedelta(seconds=2.5), forward))
-        relay.meddle = afterwards
-        return DROP
-
-    def arm():
-        relay.meddle = hold_back
-        return land
-
-    return arm
-
-
-def there(wordpress):
-    [post] = wordpress.posts()
-    words = ("fly", "glide", "drift", "sink")
-    return post["status"], next(word for word in words if word in post["content"]["raw"])
-
-
-def edit_there(wordpress):
-    [post] = wordpress.posts()
-    sunk = post["content"]["raw"].replace("fly", "sink")
-    wordpress.api("POST", f"posts/{post['id']}", content=sunk)
-
-
-def test_a_late_update_does_not_land_on_the_approved_text(
-    newsroom, article, wordpress, hasty, late
-):
-    land = late()
-    hasty("edit", article, markdown=GLIDE)
-    hasty("edit", article, markdown=DRIFT)
-    hasty("approve", article)
-
-    newsroom.work()
-    land()
-
-    assert there(wordpress) == ("publish", "drift")
-
-
-def test_a_late_release_does_not_outlast_a_withdrawal(
-    newsroom, editor, article, wordpress, hasty, late
-):
-    land = late()
-    hasty("approve", article)
-    hasty("withdraw", article)
-
-    newsroom.work()
-    land()
-
-    assert there(wordpress) == ("draft", "fly") and editor.status(article) == "withdrawn"
+def article(on_wordpress):
+    return on_wordpress
 
 
 def test_an_edit_does_not_cancel_a_withdrawal_that_is_yet_to_be_made(

@@ -8,6 +8,7 @@ from publisher.actions.runs import catch_up
 from publisher.cli.views import article_lines
 from publisher.domain.errors import Refused
 from tests.support.web import DROP
+from tests.support.wordpress_posts import content_of
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def in_wordpress(wordpress):
 
 def at_wordpress(wordpress):
     [post] = wordpress.posts()
-    return post["status"], post["content"]["raw"]
+    return post["status"], content_of(post)
 
 
 def shown(newsroom, article):

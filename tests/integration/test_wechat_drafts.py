@@ -66,6 +66,7 @@ def test_a_retry_uploads_no_image_again(wechat, add):
 
 def test_each_account_gets_its_own_copy_of_an_image(newsroom, wechat, add):
     with type(wechat)() as other:
+        other.app_id = "wxfedcba9876543210"
         newsroom.configure({"mp": wechat.settings(), "other": other.settings()})
 
         add("![a](photo.jpg)\n")

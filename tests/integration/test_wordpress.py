@@ -15,6 +15,7 @@ from tests.support.wordpress_posts import (
     AS_IT_IS,
     NOW,
     PLAIN_LINKS,
+    content_of,
     illustrated,
     names,
     picture,
@@ -57,7 +58,9 @@ def test_publish_edit_and_publish_again_leaves_one_post(wordpress, connect, role
     draft = blog.create(post())
     assert draft.url == f"{wordpress.url}/wp-admin/post.php?post={draft.id}&action=edit"
     assert statuses(wordpress) == ["draft"]
-    assert blog.read(draft) == blog.create(post()) == draft
+    assert blog.read(draft) == draft
+    again = blog.create(post())
+    assert (again.id, again.fingerprint) == (draft.id, draft.fingerprint)
     live = blog.release(draft, post(), NOW)
     assert live.url == wordpress.url + (f"/?p={draft.id}" if plain_links else "/a-slug/")
     wordpress.api("POST", f"posts/{draft.id}", date_gmt="2020-01-01T00:00:00")
@@ -135,7 +138,7 @@ def test_an_old_draft_goes_out_dated_by_the_sites_clock_with_a_persons_text(word
     wordpress.api("POST", f"posts/{draft.id}", date_gmt="2020-01-01T00:00:00", content="Mine")
     assert blog.release(draft, post(title="Ours"), AS_IT_IS).status == "live"
     [stored] = wordpress.posts()
-    assert (stored["title"]["raw"], stored["content"]["raw"]) == ("Title", "Mine")
+    assert (stored["title"]["raw"], content_of(stored)) == ("Title", "Mine")
     assert age(stored) < timedelta(minutes=1)
 
 
@@ -160,7 +163,7 @@ def test_taking_down_leaves_a_draft_with_its_text(wordpress, blog, how):
         blog.remove(public)
     assert blog.take_down(public) == blog.take_down(public) == blog.read(public)
     [stored] = wordpress.posts()
-    assert (stored["status"], stored["content"]["raw"]) == ("draft", "Mine \\ <b>too</b>")
+    assert (stored["status"], content_of(stored)) == ("draft", "Mine \\ <b>too</b>")
     assert requests.get(f"{wordpress.url}/?p={public.id}", timeout=9).status_code == 404
 
 

@@ -88,7 +88,7 @@ class Newsroom:
             for delivery in self.store.deliveries.due():
                 advance_delivery(self.services, delivery.id)
             times = [run.wake_at or self.clock() for run in self.store.runs.unfinished()]
-            times += [delivery.due_at for delivery in self.store.deliveries.unfinished()]
+            times += [delivery.next_at for delivery in self.store.deliveries.unfinished()]
             if not times or min(times) > self.clock() + patience:
                 return
             self.ahead += max(min(times) - self.clock(), timedelta())

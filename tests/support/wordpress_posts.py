@@ -1,6 +1,7 @@
 """Articles for the WordPress destination, and ways to get between it and the site."""
 
 import html
+import re
 from datetime import UTC, datetime
 from io import BytesIO
 
@@ -42,6 +43,11 @@ def without(*capabilities):
     return f"add_filter('user_has_cap', fn($all) => [{denied}] + $all);"
 
 
+def content_of(stored):
+    """Without its stamp, which each write changes."""
+    return re.sub(r'<span data-publisher="[^"]*"></span>', "", stored["content"]["raw"])
+
+
 def statuses(wordpress):
     return [stored["status"] for stored in wordpress.posts()]
 
@@ -52,7 +58,9 @@ def names(wordpress, route, ids):
 
 def writes_a_post(request):
     if request.path == "/xmlrpc.php":
-        return b"wp.newPost" in request.body or b"wp.editPost" in request.body
+        return any(
+            call in request.body for call in (b"wp.newPost", b"wp.editPost", b"wp.deletePost")
+        )
     return request.method == "POST" and "/posts" in request.query["rest_route"]
 
 

@@ -48,7 +48,7 @@ def reject(article_id: int) -> Done:
 @acts(show)
 def withdraw(article_id: int) -> Done:
     drafts.withdraw(services(), article_id, editor(), request.form.get("reason", ""))
-    return _back(article_id, _("Withdrawn. Each destination below says when it is down."))
+    return _back(article_id, _("Taking it down. Each destination below says when it is down."))
 
 
 @page.post("/revise")

@@ -12,8 +12,9 @@ from publisher.config.workflow import Workflow
 from publisher.desk.forms import Done, acts
 from publisher.desk.progress import Progress, progress_of
 from publisher.desk.site import PAGE_SIZE, number_asked, services, site
-from publisher.desk.standings import standing_of
+from publisher.desk.standings import Standing, standing_of
 from publisher.desk.words import _
+from publisher.domain.articles import Article
 from publisher.domain.errors import Refused
 from publisher.domain.runs import Run
 from publisher.domain.source_health import SourceHealth
@@ -45,12 +46,7 @@ def show() -> str:
     ours, workflows = services(), site().workflows()
     store, now = ours.store, ours.clock()
     yesterday = datetime.combine(ours.today - timedelta(days=1), time(), ours.zone)
-    stuck = [
-        (each, standing_of(ours, store.articles.get(each.article_id), delivery))
-        for each in (*store.shelves.needing_a_person(PAGE_SIZE), *store.shelves.set_back(PAGE_SIZE))
-        for delivery in store.deliveries.of_article(each.article_id)
-        if delivery.destination == each.destination
-    ]
+    stuck = _unsettled()
     return render_template(
         "today.html",
         today=ours.today,
@@ -59,8 +55,8 @@ def show() -> str:
         mistakes=site().mistakes(),
         questions=[(q, store.runs.get(q.run_id)) for q in store.confirmations.open()],
         waiting=store.shelves.articles(PAGE_SIZE + 1, status=ArticleStatus.REVIEW),
-        held=[pair for pair in stuck if pair[0].status is not DeliveryStatus.MANUAL],
-        to_send=[pair for pair in stuck if pair[0].status is DeliveryStatus.MANUAL],
+        held=[pair for pair in stuck if pair[1].delivery.status is not DeliveryStatus.MANUAL],
+        to_send=[pair for pair in stuck if pair[1].delivery.status is DeliveryStatus.MANUAL],
         out=store.shelves.out_since(yesterday, PAGE_SIZE),
         timed=store.shelves.timed_after(now, PAGE_SIZE),
         reads=reads_yesterday(ours, [each.name for each in workflows]),
@@ -72,6 +68,22 @@ def show() -> str:
         workflows=workflows,
         most=PAGE_SIZE,
     )
+
+
+def _unsettled() -> list[tuple[Article, Standing]]:
+    """The deliveries that may be live, need a person, or have not got through."""
+    ours = services()
+    store = ours.store
+    doubted = [each for each in store.deliveries.unfinished() if each.may_be_live]
+    stuck = [
+        delivery
+        for each in (*store.shelves.needing_a_person(PAGE_SIZE), *store.shelves.set_back(PAGE_SIZE))
+        for delivery in store.deliveries.of_article(each.article_id)
+        if delivery.destination == each.destination
+    ]
+    once = {each.id: each for each in (*doubted, *stuck)}.values()
+    articles = [store.articles.get(each.article_id) for each in once]
+    return [(a, standing_of(ours, a, each)) for a, each in zip(articles, once, strict=True)]
 
 
 def _shown(workflows: list[Workflow]) -> list[Workflow]:

@@ -29,7 +29,7 @@ class Api:
     def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
         self._settings = settings
         self._surroundings = surroundings
-        self.account = f"{settings.app_id}@{settings.api_url}"
+        self._account = f"{settings.app_id}@{settings.api_url}"
 
     def write(self, call: str, body: Answer, needs: tuple[str, type] = ("errcode", int)) -> Answer:
         """Change a draft or publish it. The only calls whose outcome can be unknown."""
@@ -89,7 +89,7 @@ class Api:
         )
 
     def _token(self, rejected: str | None) -> str:
-        key, keepsakes = f"token:{self.account}", self._surroundings.keepsakes
+        key, keepsakes = f"token:{self._account}", self._surroundings.keepsakes
         with _token_locks.setdefault(key, threading.Lock()):
             if (kept := keepsakes.get(key)) and kept != rejected:
                 return keep_secret(kept)

@@ -31,6 +31,7 @@ _SET_THERE = (
     "pic_crop_235_1",
     "pic_crop_1_1",
 )
+_STAMP = re.compile(r'<section\b[^<>]* data-publisher="pub:\w+:(\w+)"')
 _IMAGE_TAG = re.compile(r"""<img\b(?:"[^"]*"|'[^']*'|[^'">])*>""", re.IGNORECASE)
 
 
@@ -44,8 +45,19 @@ def article_of(post: Post, author: str, html: str) -> Article:
         "title": _line(post.content.title),
         "author": author,
         "digest": digest,
-        "content": html,
+        "content": _stamped(html, post),
     }
+
+
+def _stamped(html: str, post: Post) -> str:
+    if not post.write_id:
+        return html
+    return html.replace("<section", f'<section data-publisher="pub:{post.key}:{post.write_id}"', 1)
+
+
+def write_id_of(article: Article) -> str:
+    stamp = _STAMP.search(article.get("content") or "")
+    return stamp[1] if stamp else ""
 
 
 def with_short_digest(article: Article) -> Article:

@@ -40,10 +40,11 @@ class WeChat(Destination, Bundling):
 
     def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
         self.keeps_time = not settings.publish  # A person is simply told the time.
+        self.publishes = settings.publish
         self._settings = settings
         self._clock = surroundings.clock
         self._api = Api(settings, surroundings)
-        ledger = Ledger(surroundings.keepsakes, self._api.account)
+        ledger = Ledger(surroundings.keepsakes, settings.app_id)
         self._box = DraftBox(self._api, ledger)
         self._pictures = pictures.Pictures(self._api, ledger)
         self._bundles = bundles.Bundles(self._box, ledger)
@@ -62,6 +63,9 @@ class WeChat(Destination, Bundling):
     def find(self, post: Post) -> Remote | None:
         return self._box.find(post)
 
+    def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+        return self._box.find_copies(post.key, known)
+
     def read(self, remote: Remote) -> Remote | None:
         """Never publishes. A request to publish that took no effect reads as a draft again."""
         submission = self._publishing.follow(remote)
@@ -74,7 +78,8 @@ class WeChat(Destination, Bundling):
             return _shown(submission, remote)
         if remote.status is DeliveryStatus.SCHEDULED:
             told = (notes.NEVER_ARRIVED,)
-            remote = replace(remote, status=DeliveryStatus.DRAFT, notes=told, settles_at=None)
+            draft = replace(remote, status=DeliveryStatus.DRAFT, in_doubt=False)
+            remote = replace(draft, notes=told, settles_at=None)
         found = self._box.read(remote)
         if found and found.fingerprint != remote.fingerprint:
             found = notes.without_reminders(found)
@@ -129,10 +134,10 @@ class WeChat(Destination, Bundling):
                 raise
             return _left_to_a_person(draft, post, how, f"It was not published. {error}")
 
-    def take_down(self, remote: Remote) -> Remote:
+    def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         return self._publishing.take_down(remote)
 
-    def remove(self, remote: Remote) -> None:
+    def remove(self, remote: Remote, *, erase: bool = False) -> None:
         """The whole draft, with every article of ours in it."""
         submission = self._publishing.follow(remote)
         if submission and submission.under_way:

@@ -7,6 +7,7 @@ of the `former` drafts that the article was in.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
+from itertools import islice
 
 from publisher.destinations.wechat import articles, notes
 from publisher.destinations.wechat.api import Api
@@ -115,6 +116,17 @@ class DraftBox:
             )
         return None
 
+    def find_copies(self, key: str, known: Remote | None) -> list[Remote]:
+        """Among the newest drafts, where one that has just been made must be."""
+        covers, details = self._covers.uploaded(key), known.details if known else {"key": key}
+        copies = (
+            self.read(Remote(media_id, DeliveryStatus.DRAFT, details=details))
+            for media_id, held in islice(self.listed(), PAGE)
+            if not (known and known.id == media_id)
+            if any(article.get("thumb_media_id") in covers for article in held)
+        )
+        return list(filter(None, copies))
+
     def update(self, remote: Remote, post: Post, article: Article) -> Remote:
         held = self.require(remote)
         index = self.locate(remote, held)
@@ -214,4 +226,5 @@ def seen(remote: Remote, held: Sequence[Article], index: int) -> Remote:
     """The remote, as the article at that index stands."""
     place = {"index": str(index), "articles": str(len(held))}
     details = {**remote.details, **asdict(Marks.of(held, index)), **place}
-    return replace(remote, fingerprint=articles.fingerprint(held[index]), details=details)
+    fingerprint, write_id = articles.fingerprint(held[index]), articles.write_id_of(held[index])
+    return replace(remote, fingerprint=fingerprint, details=details, write_id=write_id)

@@ -48,6 +48,7 @@ class Publishing:
             title=remote.details["title"],
             reminders=" ".join(notes.reminders(post)),
             insisted=insisted,
+            write_id=post.write_id,
         )
         self._submissions.keep(remote, intent)
         try:
@@ -67,7 +68,11 @@ class Publishing:
     def follow(self, remote: Remote, at_once: bool = False) -> Submission | None:
         """The request to publish it, looked at again if that is due. None if none took effect."""
         known, now = self._submissions.of(remote), self._clock().timestamp()
-        if known and known.maybe_deleted:
+        if known and known.status == DeliveryStatus.LIVE and known.article_id:
+            if not known.maybe_deleted and now < known.next_look:
+                return known
+            # Each check doubles the wait for the next, which keeps them within the quota.
+            known = replace(known, next_look=now + max(now - known.sent_at, _PATIENCE))
             return self._submissions.keep(remote, self._deleted_or_not(known))
         if not known or not known.under_way or (now < known.next_look and not at_once):
             return known
@@ -99,8 +104,9 @@ class Publishing:
                 "It was not published from here, so it cannot be taken down from here. "
                 "If it was sent, delete it under 发表记录 at mp.weixin.qq.com."
             )
-        # Nothing else asks about a live article, so a lost reply would leave it live in our books.
-        self._submissions.keep(remote, replace(known, maybe_deleted=True))
+        # A live article is rarely asked about, so a lost reply would leave it live in our books.
+        now = self._clock().timestamp()
+        self._submissions.keep(remote, replace(known, maybe_deleted=True, delete_sent_at=now))
         try:
             self._api.write("freepublish/delete", {"article_id": known.article_id, "index": 1})
         except PermanentError:
@@ -116,7 +122,8 @@ class Publishing:
             return known
         if all(item.get("is_deleted") for item in answer["news_item"][:1]):
             return _deleted(known)
-        return replace(known, maybe_deleted=False)
+        waited = self._clock().timestamp() - known.delete_sent_at
+        return replace(known, maybe_deleted=known.maybe_deleted and waited < _PATIENCE)
 
     def _asked_about(self, known: Submission) -> Submission:
         asked = {"publish_id": known.publish_id}
@@ -185,6 +192,7 @@ def _live(known: Submission, published: Answer, url: str) -> Submission:
         known,
         status=DeliveryStatus.LIVE,
         needs_a_person=False,
+        next_look=known.next_look + _PATIENCE,
         article_id=str(published.get("article_id") or ""),
         msg_data_id=known.msg_data_id or in_address,
         url=url,

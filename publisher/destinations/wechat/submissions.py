@@ -33,6 +33,8 @@ class Submission:
     article_id: str = ""
     url: str = ""
     maybe_deleted: bool = False  # a request to delete it has had no answer
+    delete_sent_at: float = 0  # the latest such request
+    write_id: str = ""
 
     @property
     def under_way(self) -> bool:
@@ -61,6 +63,8 @@ class Submission:
             notes=said,
             details=details,
             settles_at=datetime.fromtimestamp(self.next_look, UTC) if self.under_way else None,
+            write_id=self.write_id or remote.write_id,
+            in_doubt=self.in_doubt,
         )
 
 

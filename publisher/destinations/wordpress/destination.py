@@ -2,30 +2,33 @@
 
 A create whose reply is lost can land late, so it only ever makes a placeholder draft that carries
 the delivery's key. The text, and publishing, are edits by id, which are safe to repeat.
+Every edit sends the whole text with its stamp, so a post always tells which write it holds.
 """
 
 import html
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise, takewhile
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.contract import Destination, Surroundings
-from publisher.destinations.wordpress.endpoint import Rejection
+from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
 from publisher.destinations.wordpress.examination import findings
+from publisher.destinations.wordpress.last_seen import (
+    hash_text,
+    is_same_post,
+    last_seen,
+    record_seen,
+    slug_of,
+)
 from publisher.destinations.wordpress.media import MediaLibrary, unpacked
 from publisher.destinations.wordpress.rest import RestTransport
-from publisher.destinations.wordpress.rewrite import (
-    PLACED,
-    Rewrite,
-    hash_of,
-    marker,
-    marker_block,
-    standing_notes,
-)
-from publisher.destinations.wordpress.transport import Changes, StoredPost, Transport
+from publisher.destinations.wordpress.rewrite import PLACED, Rewrite, hash_of, standing_notes
+from publisher.destinations.wordpress.stamps import add_stamp, keys_in, marker_block, remove_marker
+from publisher.destinations.wordpress.transport import Changes, StoredPost, StoredText, Transport
 from publisher.destinations.wordpress.xml_rpc import XmlRpcTransport
+from publisher.domain.deliveries import Hold
 from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError, UnknownOutcome
 from publisher.domain.findings import Finding
 from publisher.domain.images import Placed
@@ -43,6 +46,7 @@ _STATUSES = {
     "trash": DeliveryStatus.WITHDRAWN,
 }
 _PUBLIC = ("publish", "future")
+_RESTORED = ("excerpt", "slug", "tags", "categories", "featured_media")
 _CRON_GRACE, _LONGEST_WAIT = timedelta(minutes=2), timedelta(hours=1)
 _MISSED = (
     "Its time has passed, but WordPress's cron has not published it. Publish it there, and see "
@@ -75,12 +79,13 @@ class WordPress(Destination):
         # Reading first also shows a wrong address or password while nothing is in doubt.
         if earlier := self.find(post):
             return self.update(earlier, post)
-        rewrite = Rewrite(self._site, self._library, post, None, {})
-        changes = rewrite.changes(featured_image=self._settings.featured_image)
-        # With all but the text in the placeholder, a draft that has its text lacks nothing.
-        placeholder = self._site.add(
-            replace(changes, content=marker_block(post), slug=post.key, status="draft")
+        rewrite = Rewrite(self._site, self._library, post, None, {"key": post.key})
+        changes = replace(
+            rewrite.changes(featured_image=self._settings.featured_image), status="draft"
         )
+        # With all but the text in the placeholder, a draft that has its text lacks nothing.
+        empty = add_stamp(marker_block(post.key), post.key, "")
+        placeholder = self._site.add(replace(changes, content=empty, slug=post.key))
         try:
             saved = self._site.edit(placeholder, changes)
         except OutsideError as error:
@@ -90,12 +95,22 @@ class WordPress(Destination):
         return self._remote(saved, rewrite.details_after(saved))
 
     def find(self, post: Post) -> Remote | None:
-        ours = [
-            stored
+        return next(iter(self.find_copies(post, None)), None)
+
+    def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+        ours = {
+            stored.id: stored
             for stored in self._site.search(f"pub:{post.key}", slug=post.key)
-            if marker(post) in stored.content or _slug_of(stored) == post.key
-        ]
-        return self._remote(min(ours, key=lambda stored: stored.id), {}) if ours else None
+            if post.key in (*keys_in(stored.content, stored.stamp), slug_of(stored))
+            if not (known and known.id == str(stored.id))
+        }
+        return [self._remote(ours[post_id], {"key": post.key}) for post_id in sorted(ours)]
+
+    def owns(self, remote: Remote, post: Post) -> bool:
+        try:
+            return remote.id.isdecimal() and self._stored(remote) is not None
+        except NeedsAPerson:
+            return False
 
     def read(self, remote: Remote) -> Remote | None:
         stored = self._stored(remote)
@@ -106,16 +121,26 @@ class WordPress(Destination):
 
     def their_text(self, remote: Remote, post: Post) -> Content | None:
         stored = self._stored(remote)
-        if stored is None:
+        return self._read_back(stored, remote, post) if stored else None
+
+    def overwritten_text(
+        self, before: Remote, post: Post, write_ids: Collection[str]
+    ) -> Content | None:
+        """WordPress has no conditional write, but keeps what a write replaced as a revision."""
+        if not (seen := last_seen(before.details)):
             return None
-        ours, body = post.content, _without_marker(stored.content, post)
-        placed = self._placed_in(body, remote, post)
-        return replace(
-            ours,
-            title=_theirs_or(ours.title, stored.title),
-            digest=_theirs_or(ours.digest, stored.excerpt),
-            markdown=body and markdown_from_html(body, wordpress_html(post, placed), post, placed),
+        since = takewhile(
+            lambda each: (
+                each.modified >= seen.modified
+                and (hash_text(each) != seen.text or each.stamp.write_id in write_ids)
+            ),
+            self._site.revisions(int(before.id)),
         )
+        saves = [(each, each.stamp.write_id in write_ids) for each in since]
+        for (_, by_us), (replaced, also_by_us) in pairwise(saves):
+            if by_us and not also_by_us:
+                return self._read_back(replaced, before, post)
+        return None
 
     def update(self, remote: Remote, post: Post) -> Remote:
         stored = self._ours_to_change(remote)
@@ -123,7 +148,9 @@ class WordPress(Destination):
             unchanged = self._remote(stored, remote.details)
             note = "The post is no longer a draft, so it was not changed."
             return replace(unchanged, notes=(*unchanged.notes, note))
-        return self._remote(*self._rewritten(stored, remote, post, Changes()))
+        # With its status, so that a late write cannot put this text before readers.
+        private = stored.status if stored.status in ("draft", "pending") else None
+        return self._remote(*self._rewritten(stored, remote, post, Changes(status=private)))
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
         stored, details = self._ours_to_change(remote), remote.details
@@ -137,46 +164,72 @@ class WordPress(Destination):
         if how.rewrite:
             stored, details = self._rewritten(stored, remote, post, going)
         elif going.status:
-            stored = self._site.edit(stored, going)
+            stored = self._set_status(stored, remote, going, post.write_id)
         return _left_to_a_person(self._remote(stored, details), stored)
 
-    def take_down(self, remote: Remote) -> Remote:
+    def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         stored = self._stored(remote)
         if stored is None:
             return Remote(remote.id, DeliveryStatus.WITHDRAWN, details=remote.details)
+        _require_same_write(stored, remote)
         if stored.status in _PUBLIC:
-            stored = self._site.edit(stored, Changes(status="draft"))
+            stored = self._set_status(stored, remote, Changes(status="draft"), write_id)
         if stored.status in _PUBLIC:
             raise NeedsAPerson(f"{self._url} kept post {remote.id} public. Take it down there.")
         return self._remote(stored, remote.details)
 
-    def remove(self, remote: Remote) -> None:
+    def remove(self, remote: Remote, *, erase: bool = False) -> None:
         stored = self._stored(remote)
-        if stored is None or stored.status == "trash":
+        if stored is None:
             return
-        if stored.status != "draft":
+        _require_same_write(stored, remote)
+        if stored.status not in ("draft", "trash"):
             raise NeedsAPerson(
                 f"Post {remote.id} at {self._url} is no longer a draft (its status is "
                 f"{stored.status}), so it was not removed."
             )
-        self._site.trash(stored.id)
+        if erase:
+            self._site.erase(stored.id)
+        elif stored.status == "draft":
+            self._site.trash(stored.id)
 
     def _going_public(self, how: Release) -> Changes:
         if how.at and how.at > self._clock():
             return Changes(status="future", date=how.at)
         return Changes(status="publish", date="now")
 
+    def _set_status(
+        self, stored: StoredPost, remote: Remote, going: Changes, write_id: str
+    ) -> StoredPost:
+        content = add_stamp(stored.content, remote.details["key"], write_id)
+        whole = replace(going, title=stored.title, content=content, excerpt=stored.excerpt)
+        return self._site.edit(stored, whole)
+
     def _rewritten(
         self, stored: StoredPost, remote: Remote, post: Post, going: Changes
     ) -> tuple[StoredPost, Mapping[str, str]]:
-        rewrite = Rewrite(self._site, self._library, post, stored, remote.details)
+        before, should_hold = last_seen(post.restores), stored
+        put_back = {name: getattr(before, name) for name in _RESTORED} if before else {}
+        if before and before.published and going.status != "future":
+            going = replace(going, date=before.published)
+            should_hold = replace(should_hold, status="publish")
+        should_hold = replace(should_hold, **put_back)
+        rewrite = Rewrite(self._site, self._library, post, should_hold, remote.details)
         changes = rewrite.changes(featured_image=self._settings.featured_image)
-        saved = self._site.edit(stored, replace(changes, status=going.status, date=going.date))
+        undone = {
+            name: value
+            for name, value in put_back.items()
+            if getattr(changes, name) is None and value != getattr(stored, name)
+        }
+        saved = self._site.edit(
+            stored, replace(changes, status=going.status, date=going.date, **undone)
+        )
         return saved, rewrite.details_after(saved)
 
     def _stored(self, remote: Remote) -> StoredPost | None:
+        """Raises unless the post with that id proves to be ours."""
         try:
-            return self._site.get(int(remote.id))
+            stored = self._site.get(int(remote.id))
         except Rejection as rejection:
             if rejection.kind != "forbidden":
                 raise
@@ -184,6 +237,20 @@ class WordPress(Destination):
                 f"{self._settings.user} may no longer edit post {remote.id} at {self._url}. Make "
                 "that user its author again, with the Author role or higher, or finish it there."
             ) from rejection
+        if stored and not (is_same_post(stored, remote) or self._once_had_key(stored, remote)):
+            raise NeedsAPerson(
+                f"Post {remote.id} at {self._url} is not the one that was made for this article, "
+                "so it was left alone.",
+                kind=Hold.OTHER_SITE,
+            )
+        return stored
+
+    def _once_had_key(self, stored: StoredPost, remote: Remote) -> bool:
+        """A person may have rewritten every field at once."""
+        return not keys_in(stored.content, stored.stamp) and any(
+            remote.details["key"] in keys_in(each.content, each.stamp)
+            for each in self._site.revisions(stored.id)
+        )
 
     def _ours_to_change(self, remote: Remote) -> StoredPost:
         stored = self._stored(remote)
@@ -198,7 +265,18 @@ class WordPress(Destination):
                 f"Someone made post {remote.id} private at {self._url}, so it was left alone. "
                 "Publish it there, or make it a draft again."
             )
+        _require_same_write(stored, remote)
         return stored
+
+    def _read_back(self, stored: StoredText, remote: Remote, post: Post) -> Content:
+        ours, body = post.content, remove_marker(stored.content, post.key)
+        placed = self._placed_in(body, remote, post)
+        return replace(
+            ours,
+            title=_theirs_or(ours.title, stored.title),
+            digest=_theirs_or(ours.digest, stored.excerpt),
+            markdown=body and markdown_from_html(body, wordpress_html(post, placed), post, placed),
+        )
 
     def _placed_in(self, body: str, remote: Remote, post: Post) -> dict[str, Placed]:
         """A draft that was adopted, or whose last reply was lost, has pictures not on record."""
@@ -219,9 +297,23 @@ class WordPress(Destination):
             wait = min(max(late, _CRON_GRACE), _LONGEST_WAIT)
             settles_at = stored.date if stored.date > now else now + wait
             notes += (_MISSED,) if late >= _CRON_GRACE else ()
-        at = stored.date if stored.status == "future" else None
-        fingerprint = _fingerprint(stored)
-        return Remote(str(stored.id), status, url, fingerprint, notes, details, settles_at, at)
+        return Remote(
+            str(stored.id),
+            status,
+            url,
+            _fingerprint(stored),
+            notes,
+            record_seen(details, stored),
+            settles_at,
+            goes_live_at=stored.date if stored.status == "future" else None,
+            write_id=stored.stamp.write_id,
+        )
+
+
+def _require_same_write(stored: StoredPost, remote: Remote) -> None:
+    """A late write that has landed since the caller's reading must be seen before the next."""
+    if stored.stamp.write_id not in ("", remote.write_id):
+        raise saved_meanwhile(stored.id)
 
 
 def _left_to_a_person(remote: Remote, stored: StoredPost) -> Remote:
@@ -233,21 +325,12 @@ def _left_to_a_person(remote: Remote, stored: StoredPost) -> Remote:
     return replace(remote, status=DeliveryStatus.MANUAL, notes=notes)
 
 
-def _without_marker(content: str, post: Post) -> str:
-    block = rf"<!-- wp:html -->\s*{re.escape(marker(post))}\s*<!-- /wp:html -->"
-    return re.sub(block, "", content).replace(marker(post), "").strip()
-
-
 def _theirs_or(ours: str, stored: str) -> str:
     theirs = one_line(html.unescape(stored))
     return ours if theirs == one_line(ours) else theirs
 
 
-def _slug_of(stored: StoredPost) -> str:
-    return stored.slug.partition("__trashed")[0]
-
-
 def _fingerprint(stored: StoredPost) -> str:
-    text = [stored.title, stored.content, stored.excerpt, _slug_of(stored)]
+    text = [stored.title, stored.content, stored.excerpt, slug_of(stored)]
     held_as = None if stored.status in _STATUSES else stored.status
     return hash_of([text, stored.tags, stored.categories, stored.featured_media, held_as])

@@ -7,13 +7,15 @@ from typing import Any
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Endpoint, Rejection, saved_meanwhile
-from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply
+from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply, uncached
+from publisher.destinations.wordpress.stamps import split_stamp
 from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,
     PAGE,
     Account,
     Changes,
     StoredPost,
+    StoredText,
     Taxonomy,
     term_key,
     utc_offset,
@@ -26,6 +28,11 @@ _POST_FIELDS = {
     "context": "edit",
     "_fields": "id,status,link,slug,title.raw,content.raw,excerpt.raw,tags,categories,"
     "featured_media,date_gmt,modified_gmt",
+}
+_REVISION_FIELDS = {
+    "context": "edit",
+    "per_page": 6,
+    "_fields": "id,slug,title,content,excerpt,modified_gmt",  # This route takes no `title.raw`.
 }
 _MEDIA_FIELDS = {"_fields": "id,source_url"}
 _TO_CREATE: dict[Taxonomy, str] = {"tags": "edit_posts", "categories": "manage_categories"}
@@ -59,13 +66,17 @@ class RestTransport:
             raise saved_meanwhile(seen.id)
         return self._write(f"posts/{seen.id}", changes)
 
+    def revisions(self, post_id: int) -> list[StoredText]:
+        found = self._get(f"posts/{post_id}/revisions", _REVISION_FIELDS)
+        return found.value(
+            lambda all: [_text(r) for r in _listed(all) if "autosave" not in r["slug"]]
+        )
+
     def trash(self, post_id: int) -> None:
-        query = {**_POST_FIELDS, "_method": "DELETE"}  # Firewalls often allow only GET and POST.
-        try:
-            self._send("POST", f"posts/{post_id}", True, params=query, json={}).value(_post)
-        except Rejection as rejection:
-            if rejection.code not in ("rest_already_trashed", "rest_post_invalid_id"):
-                raise
+        self._delete(post_id, {})
+
+    def erase(self, post_id: int) -> None:
+        self._delete(post_id, {"force": "true"})
 
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
         query = {"search": name, "per_page": PAGE, "_fields": "id,name"}
@@ -116,7 +127,7 @@ class RestTransport:
         """Asked without credentials, so that it answers when they are wrong."""
         endpoint = Endpoint(f"{self._settings.url}/?rest_route=/", _ADVICE)
         query = {"_fields": "name,gmt_offset,timezone_string,authentication"}
-        response = endpoint.send(self._http, "GET", params=query, headers=FRESH_JSON)
+        response = endpoint.send(self._http, "GET", params=uncached(query), headers=FRESH_JSON)
         return Reply(response, endpoint, self._settings.user)
 
     def _posts(self, condition: Mapping[str, str]) -> list[StoredPost]:
@@ -140,8 +151,17 @@ class RestTransport:
             fields["date_gmt"] = None if date == "now" else f"{date.astimezone(UTC):%FT%T}"
         return self._send("POST", route, True, params=_POST_FIELDS, json=fields).value(_post)
 
+    def _delete(self, post_id: int, query: Mapping[str, str]) -> None:
+        query = {**query, "_method": "DELETE"}  # Firewalls often allow only GET and POST.
+        try:
+            reply = self._send("POST", f"posts/{post_id}", True, params=query, json={})
+            reply.value(lambda gone: int(gone.get("previous", gone)["id"]))
+        except Rejection as rejection:
+            if rejection.code not in ("rest_already_trashed", "rest_post_invalid_id"):
+                raise
+
     def _get(self, route: str, query: Mapping[str, object]) -> Reply:
-        return self._send("GET", route, params=query)
+        return self._send("GET", route, params=uncached(query))
 
     def _send(self, method: str, route: str, changes_post: bool = False, **request: Any) -> Reply:
         settings = self._settings
@@ -158,18 +178,26 @@ def _listed(value: Any) -> list[Any]:
     return value
 
 
+def _text(fields: Any) -> StoredText:
+    content, stamp = split_stamp(fields["content"]["raw"])
+    return StoredText(
+        title=fields["title"]["raw"],
+        content=content,
+        excerpt=fields.get("excerpt", {}).get("raw", ""),  # A site can switch it off.
+        stamp=stamp,
+        modified=datetime.fromisoformat(fields["modified_gmt"]).replace(tzinfo=UTC),
+    )
+
+
 def _post(fields: Any) -> StoredPost:
     return StoredPost(
+        **vars(_text(fields)),
         id=int(fields["id"]),
         status=fields["status"],
         link=fields["link"],
         slug=fields["slug"],
-        title=fields["title"]["raw"],
-        content=fields["content"]["raw"],
         date=datetime.fromisoformat(fields["date_gmt"]).replace(tzinfo=UTC),
-        modified=datetime.fromisoformat(fields["modified_gmt"]).replace(tzinfo=UTC),
-        excerpt=fields.get("excerpt", {}).get("raw", ""),  # A site can switch these four off.
-        tags=tuple(sorted(fields.get("tags", ()))),
+        tags=tuple(sorted(fields.get("tags", ()))),  # A site can switch these three off.
         categories=tuple(sorted(fields.get("categories", ()))),
         featured_media=int(fields.get("featured_media", 0)),
     )

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Endpoint
-from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply
+from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply, uncached
 from publisher.net.http import Http
 
 T = TypeVar("T")
@@ -29,7 +29,11 @@ class RestReader:
         anonymous = settings.transport == "xmlrpc" and not route.startswith("jetpack/")
         login = (settings.user.encode(), settings.password.get_secret_value().encode())
         response = endpoint.send(
-            self.http, "GET", params=query, headers=FRESH_JSON, auth=None if anonymous else login
+            self.http,
+            "GET",
+            params=uncached(query),
+            headers=FRESH_JSON,
+            auth=None if anonymous else login,
         )
         if b'{"code":"rest_no_route"' in response.body:
             return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +27,11 @@ HEADER_FIX = (
 )
 _JSON_START = re.compile(r'(?:\[\s*)?\{\s*"(?:id|code|name)"')
 _EMPTY_LIST_LAST = re.compile(r"\[\](?:\s*<!--(?:(?!-->).){0,2000}-->)*\s*\Z", re.DOTALL)
+
+
+def uncached(query: Mapping[str, object]) -> dict[str, object]:
+    """With a value that no cache has seen: some keep REST replies in spite of `no-cache`."""
+    return {**query, "fresh": secrets.token_hex(6)}
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 
 from publisher.destinations.wordpress.endpoint import Rejection
 from publisher.destinations.wordpress.media import MediaLibrary, packed
+from publisher.destinations.wordpress.stamps import add_stamp, marker_block
 from publisher.destinations.wordpress.transport import Changes, StoredPost, Taxonomy, Transport
 from publisher.domain.images import Placed
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line
 from publisher.render.cover import cover_of
 from publisher.render.images import body_images
-from publisher.render.wordpress import block, wordpress_html, wordpress_text
+from publisher.render.wordpress import wordpress_html, wordpress_text
 
 PLACED = "images"  # the detail that says where the body's pictures were
 _FIELDS = ("content", "excerpt", "slug", "tags", "categories", "featured_media")
@@ -36,13 +37,9 @@ def hash_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
 
 
-def marker(post: Post) -> str:
-    return f"<!-- pub:{post.key} -->"
-
-
-def marker_block(post: Post) -> str:
-    """Outside a block, the editor would show the marker as an empty Classic block."""
-    return block("html", marker(post))
+def left_as_sent(details: Mapping[str, str], stored: StoredPost, name: str) -> bool:
+    sent = _sent(details, name)
+    return sent is not None and sent.left == hash_of(getattr(stored, name))
 
 
 def standing_notes(details: Mapping[str, str], stored: StoredPost) -> tuple[str, ...]:
@@ -50,7 +47,7 @@ def standing_notes(details: Mapping[str, str], stored: StoredPost) -> tuple[str,
     return tuple(
         note
         for name in _FIELDS
-        if (sent := _sent(details, name)) and sent.left == hash_of(getattr(stored, name))
+        if (sent := _sent(details, name)) and left_as_sent(details, stored, name)
         for note in sent.notes
     )
 
@@ -82,6 +79,8 @@ class Rewrite:
         self._terms("categories", (content.category or "",))
         if featured_image:
             self._cover()
+        # The excerpt is always sent, so that a late write leaves one revision's text, whole.
+        self._values.setdefault("excerpt", self.stored and self.stored.excerpt)
         return Changes(title=html.escape(one_line(content.title), quote=False), **self._values)
 
     def details_after(self, saved: StoredPost) -> dict[str, str]:
@@ -117,8 +116,8 @@ class Rewrite:
                 self._placed[image.id] = self.library.place(image, alt)
             except Rejection as rejection:
                 notes.append(f'The picture "{alt or image.id}" was left out. {rejection}')
-        body = f"{wordpress_html(self.post, self._placed)}\n\n{marker_block(self.post)}"
-        self._send("content", body, body, notes)
+        body = f"{wordpress_html(self.post, self._placed)}\n\n{marker_block(self.post.key)}"
+        self._send("content", body, add_stamp(body, self.post.key, self.post.write_id), notes)
 
     def _terms(self, taxonomy: Taxonomy, names: tuple[str, ...]) -> None:
         wanted = list(dict.fromkeys(filter(None, map(one_line, names))))

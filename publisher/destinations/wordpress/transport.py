@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
+from publisher.destinations.wordpress.stamps import Stamp
 from publisher.domain.images import Image, Placed
 from publisher.domain.text import fold
 
@@ -24,25 +25,32 @@ class Changes:
     tags: tuple[int, ...] | None = None
     categories: tuple[int, ...] | None = None
     featured_media: int | None = None
-    status: Literal["draft", "publish", "future"] | None = None
+    status: str | None = None
     # "now" is by the site's clock. Ours, if a minute ahead, would schedule the post.
     date: datetime | Literal["now"] | None = None
 
 
 @dataclass(frozen=True)
-class StoredPost:
+class StoredText:
+    """What a post holds, or one of its revisions."""
+
+    title: str
+    content: str  # without its stamp
+    excerpt: str
+    stamp: Stamp
+    modified: datetime
+
+
+@dataclass(frozen=True)
+class StoredPost(StoredText):
     id: int
     status: str  # WordPress's own word
     link: str
-    title: str
-    content: str
-    excerpt: str
     slug: str
     tags: tuple[int, ...]  # in rising order, as are the categories
     categories: tuple[int, ...]
     featured_media: int  # 0 for none
     date: datetime
-    modified: datetime
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,13 @@ class Transport(Protocol):
     def edit(self, seen: StoredPost, changes: Changes) -> StoredPost:
         """Raises `TransientError` if the post has been saved since it was seen."""
 
+    def revisions(self, post_id: int) -> list[StoredText]:
+        """The latest few at least, newest first, without autosaves."""
+
     def trash(self, post_id: int) -> None: ...
+
+    def erase(self, post_id: int) -> None:
+        """Delete it for good, in the trash or not."""
 
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Creates the term if it is missing; None if WordPress won't let this user."""

@@ -10,12 +10,14 @@ from wordpress_xmlrpc.methods import media, options, posts, taxonomies, users
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
+from publisher.destinations.wordpress.stamps import split_stamp
 from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,
     PAGE,
     Account,
     Changes,
     StoredPost,
+    StoredText,
     Taxonomy,
     term_key,
     utc_offset,
@@ -68,6 +70,14 @@ class XmlRpcTransport:
                 raise saved_meanwhile(seen.id) from rejection
             raise
         return self._read_back(seen.id)
+
+    def revisions(self, post_id: int) -> list[StoredText]:
+        asked = posts.GetRevisions(post_id, ["post"])
+        return self._call(asked, lambda found: [_text(revision) for revision in found])
+
+    def erase(self, post_id: int) -> None:
+        for _ in ("into the trash", "out of it"):
+            self.trash(post_id)
 
     def trash(self, post_id: int) -> None:
         try:
@@ -163,20 +173,23 @@ def _struct(changes: Changes) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def _text(fields: Any) -> StoredText:
+    content, stamp = split_stamp(fields["post_content"])
+    modified = _time(fields["post_modified_gmt"])
+    return StoredText(fields["post_title"], content, fields["post_excerpt"], stamp, modified)
+
+
 def _post(fields: Any) -> StoredPost:
     def terms(kind: str) -> tuple[int, ...]:
         return tuple(sorted(int(t["term_id"]) for t in fields["terms"] if t["taxonomy"] == kind))
 
     return StoredPost(
+        **vars(_text(fields)),
         id=int(fields["post_id"]),
         status=fields["post_status"],
         link=fields["link"],
         slug=fields["post_name"],
-        title=fields["post_title"],
-        content=fields["post_content"],
-        excerpt=fields["post_excerpt"],
         date=_time(fields["post_date_gmt"]),
-        modified=_time(fields["post_modified_gmt"]),
         tags=terms("post_tag"),
         categories=terms("category"),
         featured_media=int((fields["post_thumbnail"] or {}).get("attachment_id") or 0),

@@ -7,10 +7,11 @@ from dataclasses import replace
 from datetime import timedelta
 
 from publisher.destinations.contract import Bundling
-from publisher.domain.deliveries import Bundle, Delivery, Intent, Move
+from publisher.domain.deliveries import Bundle, Delivery, Move
 from publisher.domain.errors import NeedsAPerson
 from publisher.domain.posts import Remote
 from publisher.domain.states import DeliveryStatus
+from publisher.steps.delivery import writes
 from publisher.steps.delivery.case import Case
 
 BUNDLED = (DeliveryStatus.DRAFT, DeliveryStatus.MANUAL, DeliveryStatus.SCHEDULED)
@@ -41,16 +42,22 @@ def _joined(case: Case, bundle: Bundle, members: list[Case], dropped: list[Case]
     edited = [(destination.read(old) or old).fingerprint != old.fingerprint for old in olds]
     if intent and intent.move is Move.BUNDLE:
         if (joined := destination.find_joined(olds)) is None:
-            return case.not_found_yet(intent)
+            return case.again(intent=None)
     else:
         bundle = replace(bundle, staged=tuple(each.delivery.staged_revision for each in members))
-        if not case.intend(Intent(Move.BUNDLE, case.article.revision), bundle=bundle):
+        if not (write := case.intend(Move.BUNDLE, case.article.revision, bundle=bundle)):
             return case.again()
         joined = destination.join(olds, leaving)
+        case.delivery = writes.confirm(case.delivery, write)
     after = {each.delivery.id: (each.claim, each.forgotten()) for each in dropped}
-    for each, new, staged, unseen in zip(members, joined, bundle.staged, edited, strict=True):
-        remote = replace(new, fingerprint="") if unseen else new
-        after[each.delivery.id] = each.claim, each.moved(remote, staged_revision=staged)
+    for each, old, new, staged, unseen in zip(
+        members, olds, joined, bundle.staged, edited, strict=True
+    ):
+        # So too a late write. Those still on their way are aimed at a draft that is about to go.
+        remote = replace(new, write_id=old.write_id, fingerprint="" if unseen else new.fingerprint)
+        moved = each.moved(remote, staged_revision=staged)
+        moved = writes.mark(moved, lambda write: not writes.makes_a_draft(write), pending=False)
+        after[each.delivery.id] = each.claim, moved
     leftovers = tuple({old.id: old for old in (*olds, *leaving)}.values())
     own = replace(after.pop(case.delivery.id)[1], bundle=None, leftovers=leftovers)
     case.claim.save(own, *after.values())

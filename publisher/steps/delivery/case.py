@@ -1,23 +1,22 @@
 """One delivery with its article and destination, and the states that it can be left in."""
 
+import secrets
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from publisher.destinations.contract import Destination
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Delivery, Intent, Move
+from publisher.domain.deliveries import Delivery, Move, Write
 from publisher.domain.errors import Fault
 from publisher.domain.posts import Post, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.steps.delivery.moves import SOONEST_LOOK, next_move
+from publisher.steps.delivery import writes
+from publisher.steps.delivery.moves import SOONEST_LOOK, before_undone, correction, next_move
 from publisher.steps.posts import post_of
 from publisher.steps.services import Services
 from publisher.storage.deliveries import Claim, new_key
-
-# A request that timed out can land later, so one empty look proves nothing.
-BETWEEN_LOOKS = timedelta(seconds=3)
 
 
 @dataclass
@@ -47,13 +46,17 @@ class Case:
 
     @property
     def move(self) -> Move | None:
-        if self._withdrawal_is_owed():
-            return Move.TAKE_DOWN
-        return next_move(self.article, self.delivery, self.destination.keeps_time, self.now)
+        if self.delivery.undone:
+            return correction(self.delivery, self._move_of(before_undone(self.delivery)), self.now)
+        return self._move_of(self.delivery)
 
-    def _withdrawal_is_owed(self) -> bool:
+    def _move_of(self, delivery: Delivery) -> Move | None:
+        if self._withdrawal_is_owed(delivery):
+            return Move.TAKE_DOWN
+        return next_move(self.article, delivery, self.destination.keeps_time, self.now)
+
+    def _withdrawal_is_owed(self, delivery: Delivery) -> bool:
         """An edit returns a withdrawn article to review, perhaps before it has come down."""
-        delivery = self.delivery
         let_out = delivery.public and (delivery.released_revision or delivery.intent)
         if not (let_out and self.article.status is ArticleStatus.REVIEW):
             return False
@@ -68,12 +71,33 @@ class Case:
     def post(self, revision: int) -> Post:
         return post_of(self.services, self.article, revision, self.delivery.key)
 
-    def intend(self, intent: Intent, **changes: Any) -> bool:
-        """False if more has been asked meanwhile, in which case nothing may be sent."""
-        intending = replace(self.delivery, intent=intent, **changes)
-        if recorded := self.claim.intend(intending):
-            self.delivery = intending
-        return recorded
+    def intend(
+        self,
+        move: Move,
+        revision: int,
+        *,
+        writes_text: bool = False,
+        release_at: datetime | None = None,
+        **changes: Any,
+    ) -> Write | None:
+        """Record a write before it is sent. None if more has been asked meanwhile: send nothing."""
+        write = Write(
+            secrets.token_hex(4),
+            move,
+            revision,
+            self.delivery.key,
+            self.now,
+            self.now + self.destination.write_deadline,
+            writes_text,
+            publishes=move is Move.RELEASE and self.destination.publishes,
+            release_at=release_at,
+        )
+        site = self.services.home.sites[self.delivery.destination]
+        intending = replace(writes.add_write(self.delivery, write), site=site, **changes)
+        if not self.claim.intend(intending):
+            return None
+        self.delivery = intending
+        return write
 
     def again(self, **changes: Any) -> Delivery:
         """To be weighed again at once."""
@@ -103,21 +127,12 @@ class Case:
             old.approved_revision,
             old.release_at,
             asked=old.asked,
+            site=old.site,
             leftovers=old.leftovers,
+            unconfirmed=tuple(filter(writes.makes_a_draft, old.pending_writes)),
             due_at=self.now,
         )
 
     def held(self, kind: str, why: str, **changes: Any) -> Delivery:
         fault = Fault(kind, why)
         return self.again(status=DeliveryStatus.HELD, fault=fault, **{"due_at": None} | changes)
-
-    def not_found_yet(self, intent: Intent) -> Delivery:
-        """After two empty looks, well apart, the request may be sent again."""
-        return self.waiting_for(intent) or self.again(intent=None)
-
-    def waiting_for(self, intent: Intent) -> Delivery | None:
-        """None once a request in doubt has had time to land, and so cannot overtake the next."""
-        first = intent.first_looked or self.now
-        if self.now >= first + BETWEEN_LOOKS:
-            return None
-        return self.again(intent=replace(intent, first_looked=first), due_at=first + BETWEEN_LOOKS)

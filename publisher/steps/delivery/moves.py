@@ -15,7 +15,10 @@ WATCHED_FOR = timedelta(days=30)
 
 
 def next_move(article: Article, delivery: Delivery, keeps_time: bool, now: datetime) -> Move | None:
-    remote = delivery.remote
+    remote, intent = delivery.remote, delivery.intent
+    # A removal that has had no answer could land on whatever came next, so it is finished first.
+    if intent and intent.move is Move.REMOVE and not (delivery.public or delivery.touched):
+        return Move.REMOVE
     if article.status in (*UNWANTED, ArticleStatus.WITHDRAWN):
         return _retreat(article, delivery)
     if remote is None:
@@ -26,13 +29,16 @@ def next_move(article: Article, delivery: Delivery, keeps_time: bool, now: datet
         return Move.CREATE if back or delivery.status is not DeliveryStatus.WITHDRAWN else None
     if owes_release(delivery) and not waits_here(delivery, keeps_time, now):
         return None if in_transit(delivery, keeps_time) else Move.RELEASE
+    cut_short = intent is not None and intent.writes_text
+    half_released = intent and cut_short and intent.revision == delivery.approved_revision
+    if half_released and delivery.released_revision == delivery.approved_revision:
+        return None if in_transit(delivery, keeps_time) else Move.RELEASE
     if remote.status is DeliveryStatus.SCHEDULED and keeps_time and delivery.released_for:
         return Move.TAKE_DOWN if article.status is ArticleStatus.REVIEW else None
     # A live post changes only on the next approval, and so does a draft that is ready to send.
     sendable = remote.status is DeliveryStatus.MANUAL and article.status is ArticleStatus.APPROVED
     if delivery.public or sendable or remote.status is DeliveryStatus.WITHDRAWN:
         return None
-    cut_short = delivery.intent is not None and delivery.intent.writes_text
     return Move.UPDATE if delivery.staged_revision != article.revision or cut_short else None
 
 
@@ -43,6 +49,46 @@ def _retreat(article: Article, delivery: Delivery) -> Move | None:
         return None
     ready_to_send = delivery.remote.status is DeliveryStatus.MANUAL
     return Move.REMOVE if article.status in UNWANTED or ready_to_send else None
+
+
+def before_undone(delivery: Delivery) -> Delivery:
+    """As it would be had the stale write never landed."""
+    if not delivery.undone:
+        return delivery
+    return replace(delivery, **vars(delivery.undone), undone=None, intent=None)
+
+
+def correction(delivery: Delivery, wanted: Move | None, now: datetime) -> Move | None:
+    """The move after a stale write, given the one that was `wanted` without it."""
+    before = before_undone(delivery)
+    if not (before.remote and delivery.remote):
+        return wanted
+    was_out = before.public or before.remote.status is DeliveryStatus.MANUAL
+    if wanted is Move.RELEASE or (wanted is None and was_out):
+        _, at = release_due(delivery, now)
+        too_soon = at and at > now and delivery.remote.status is DeliveryStatus.LIVE
+        return Move.TAKE_DOWN if too_soon else Move.RELEASE
+    if delivery.public:
+        return Move.TAKE_DOWN
+    if wanted is Move.REMOVE or before.remote.status is DeliveryStatus.WITHDRAWN:
+        return Move.REMOVE
+    overwritten = delivery.remote.fingerprint != before.remote.fingerprint
+    return Move.UPDATE if wanted is Move.UPDATE or overwritten else None
+
+
+def release_due(delivery: Delivery, now: datetime) -> tuple[int | None, datetime | None]:
+    """The revision that a release puts out, and its time: as approved, or else as it was."""
+    before = before_undone(delivery)
+    if not (delivery.undone and before.remote):
+        return delivery.approved_revision, delivery.release_at
+    live = before.remote.status is DeliveryStatus.LIVE
+    waits = live and delivery.release_at is not None and delivery.release_at > now
+    if owes_release(before) and not waits:
+        return delivery.approved_revision, delivery.release_at
+    at = before.released_for
+    if live and at and at > now:  # A person brought it forward there.
+        at = None
+    return before.staged_revision, before.remote.goes_live_at or at
 
 
 def owes_release(delivery: Delivery) -> bool:
@@ -68,13 +114,15 @@ def waits_here(delivery: Delivery, keeps_time: bool, now: datetime) -> bool:
 
 def at_rest(article: Article, delivery: Delivery, keeps_time: bool, now: datetime) -> Delivery:
     """A delivery that needs no move: what it is called, and when it next needs attention."""
-    rested = replace(delivery, intent=None, insist=False, attempts=0, fault=None, due_at=None)
+    rested = replace(delivery, intent=None, undone=None, insist=False, attempts=0)
+    rested = replace(rested, fault=None, due_at=None)
     if (remote := delivery.remote) is None:
         return replace(rested, status=DeliveryStatus.WITHDRAWN, look_at=None)
     if waits_here(delivery, keeps_time, now) and not in_transit(delivery, keeps_time):
         status = DeliveryStatus.LIVE if delivery.public else DeliveryStatus.SCHEDULED
         return replace(rested, status=status, due_at=delivery.release_at)
-    if article.status is ArticleStatus.WITHDRAWN and remote.status is DeliveryStatus.DRAFT:
+    down = remote.status is DeliveryStatus.DRAFT and not delivery.may_be_live
+    if article.status is ArticleStatus.WITHDRAWN and down:
         return replace(rested, status=DeliveryStatus.WITHDRAWN)
     if remote.status is DeliveryStatus.FAILED:
         return replace(rested, status=remote.status, fault=Fault("refused", " ".join(remote.notes)))

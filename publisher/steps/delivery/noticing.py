@@ -1,11 +1,13 @@
-"""What has happened to a remote post since we last saw it. A person's work is never undone."""
+"""What a person has done to a remote post since we last saw it. Their work is never undone."""
 
 from dataclasses import replace
 
 from publisher.domain.deliveries import Conflict, Delivery, Hold, Move
 from publisher.domain.posts import Content, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.steps.delivery import writes
 from publisher.steps.delivery.case import Case
+from publisher.steps.delivery.late_writes import take_in_write
 from publisher.steps.delivery.moves import UNWANTED, in_transit
 from publisher.steps.editing import save_edit
 from publisher.steps.images import with_images_stored
@@ -17,6 +19,14 @@ _SENT_OR_DELETED = (
 
 def noticed(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
     """The delivery with one change taken in; None if there is none."""
+    if landed := take_in_write(case, known, found):
+        return landed
+    if after := _changed_by_a_person(case, known, found):
+        return replace(writes.mark(after, lambda _: True, stale=True), undone=None)
+    return None
+
+
+def _changed_by_a_person(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
     if found is None or found.status is DeliveryStatus.WITHDRAWN:
         return _gone(case, known, found)
     if found.fingerprint != known.fingerprint:
@@ -29,26 +39,26 @@ def noticed(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
     return None
 
 
-def _was_ours(case: Case, *moves: Move) -> bool:
-    return case.delivery.intent is not None and case.delivery.intent.move in moves
-
-
 def _gone(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
-    given_up = case.article.status in (ArticleStatus.REJECTED, ArticleStatus.WITHDRAWN)
-    if _was_ours(case, Move.REMOVE, Move.TAKE_DOWN):
-        return case.forgotten()
-    if found is None and case.destination.sent_by_hand and not known.status.public:
+    delivery, by_hand = case.delivery, case.destination.sent_by_hand
+    sent = {write.move for write in delivery.unconfirmed if write.pending or not write.stale}
+    # A write that is still on its way would bring a post back from the trash.
+    revivable = found is not None and not by_hand and writes.may_revive(delivery)
+    if Move.REMOVE in sent or (Move.TAKE_DOWN in sent and by_hand):
+        return None if revivable and case.move is Move.REMOVE else case.forgotten()
+    if found is None and by_hand and not known.status.public:
         if case.article.status is ArticleStatus.REJECTED:
             return case.forgotten()
         vanished = replace(known, status=DeliveryStatus.MANUAL, notes=(_SENT_OR_DELETED,))
         return case.moved(vanished, closed=True, look_at=None)
-    if given_up or case.article.status in UNWANTED:
+    if case.article.status in (*UNWANTED, ArticleStatus.WITHDRAWN) and not revivable:
         return replace(case.forgotten(), touched=True)
     if known.status is DeliveryStatus.WITHDRAWN:
         return None
     notes = (found.notes if found else ()) or ("Someone deleted it there, so it is left alone.",)
     gone = replace(known, status=DeliveryStatus.WITHDRAWN, url=None, notes=notes, settles_at=None)
-    return _unreleased(case.moved(gone)) if known.status.public else case.moved(gone)
+    after = case.moved(replace(gone, in_doubt=False), touched=delivery.touched or revivable)
+    return _unreleased(after) if known.status.public else after
 
 
 def _unreleased(delivery: Delivery) -> Delivery:
@@ -59,21 +69,15 @@ def _unreleased(delivery: Delivery) -> Delivery:
 
 
 def _status_changed(case: Case, known: Remote, found: Remote) -> Delivery:
-    delivery, intent = case.delivery, case.delivery.intent
+    delivery = case.delivery
     if found.status is DeliveryStatus.DRAFT and in_transit(delivery, case.destination.keeps_time):
         # Our request never arrived, so an approval that still stands is still owed.
         return case.moved(found, released_revision=None, released_for=None)
     if found.status is DeliveryStatus.FAILED or (known.status.public and not found.status.public):
-        touched = found.status is DeliveryStatus.DRAFT and not _was_ours(case, Move.TAKE_DOWN)
-        after = case.moved(found, touched=delivery.touched or touched)
-        if _was_ours(case, Move.TAKE_DOWN):  # A newer approval than the one that it undid stands.
-            return replace(after, released_revision=None, released_for=None)
-        return _unreleased(after)
+        touched = delivery.touched or found.status is DeliveryStatus.DRAFT
+        return _unreleased(case.moved(found, touched=touched))
     if not found.status.public or known.status.public:
         return case.seen(found)
-    if intent and intent.move is Move.RELEASE:
-        # It is sent once more, as the first may have stopped half-way.
-        return case.seen(found, attempts=0)
     _record_publication(case, case.someone_there)
     return case.moved(found, touched=True, released_revision=delivery.staged_revision)
 
@@ -95,34 +99,33 @@ def _record_publication(case: Case, actor: str, *, current: bool | None = None) 
 
 def sent_by_hand(case: Case, actor: str, url: str | None) -> Delivery:
     known = case.delivery.remote or Remote("", DeliveryStatus.LIVE)
-    exported = case.delivery.fault is not None and case.delivery.fault.kind == Hold.EXPORTED
+    exported = case.delivery.is_held(Hold.EXPORTED)
     revision = case.article.revision if exported else case.delivery.staged_revision
     _record_publication(case, actor, current=revision == case.article.revision)
     url = url or (known.url if known.status is DeliveryStatus.LIVE else None)
     live = replace(known, status=DeliveryStatus.LIVE, url=url, notes=(), settles_at=None)
-    return case.moved(live, closed=True, look_at=None, released_revision=revision)
+    after = case.moved(live, closed=True, look_at=None, released_revision=revision)
+    return replace(after, unconfirmed=(), undone=None)
 
 
 def _text_changed(case: Case, known: Remote, found: Remote) -> Delivery | None:
     """Takes in the text alone. A change of status is noticed on the next pass."""
-    delivery, intent = case.delivery, case.delivery.intent
-    same_status = replace(known, fingerprint=found.fingerprint, details=found.details)
-    written = intent.revision if intent and intent.writes_text else None
-    bases = [number for number in dict.fromkeys((written, delivery.staged_revision)) if number]
-    theirs = None
-    for number in bases:
-        post = case.post(number)
-        theirs = case.destination.their_text(found, post)
-        if theirs is None and intent:
-            return case.seen(same_status, staged_revision=number)
-        if theirs and _words(theirs) == _words(post.content):
-            touched = delivery.touched or intent is None  # Perhaps only its layout, or its tags.
-            return case.seen(same_status, staged_revision=number, touched=touched)
-    if not bases or (theirs and not theirs.markdown.strip() and not delivery.staged_revision):
+    delivery = case.delivery
+    same_status = replace(
+        known, fingerprint=found.fingerprint, details=found.details, write_id=found.write_id
+    )
+    if not (base := delivery.staged_revision or (delivery.intent and delivery.intent.revision)):
+        return case.seen(same_status)
+    post = case.post(base)
+    theirs = case.destination.their_text(found, post)
+    if not delivery.staged_revision and not (theirs and theirs.markdown.strip()):
         return case.seen(same_status)  # It has yet to get its text.
+    if theirs and theirs.words == post.content.words:  # Only its layout, or its tags.
+        touched = delivery.touched or bool(known.fingerprint)
+        return case.seen(same_status, staged_revision=base, touched=touched)
     if case.article.status is ArticleStatus.REJECTED and not found.status.public:
         return case.seen(same_status, touched=True)
-    return _edited_there(case, found, same_status, theirs, bases[-1])
+    return _edited_there(case, found, same_status, theirs, base)
 
 
 def _edited_there(
@@ -130,11 +133,8 @@ def _edited_there(
 ) -> Delivery | None:
     latest = case.post(case.article.revision).content
     if theirs:
-        own_site = getattr(case.services.home.destinations[case.delivery.destination], "url", None)
-        theirs, _ = with_images_stored(
-            case.services, theirs, None, trusting=filter(None, [own_site])
-        )
-    if theirs and _words(theirs) == _words(latest):
+        theirs = store_their_images(case, theirs)
+    if theirs and theirs.words == latest.words:
         return case.moved(same_status, staged_revision=case.article.revision, touched=True)
     if theirs and theirs.markdown.strip() and base == case.article.revision:
         return adopted(case, found, theirs, case.someone_there)
@@ -154,16 +154,25 @@ def _edited_there(
     )
 
 
+def store_their_images(case: Case, theirs: Content) -> Content:
+    own_site = getattr(case.services.home.destinations[case.delivery.destination], "url", None)
+    return with_images_stored(case.services, theirs, None, trusting=filter(None, [own_site]))[0]
+
+
+def save_their_text(case: Case, theirs: Content, author: str, *, already_out: bool) -> None:
+    latest = case.post(case.article.revision).content
+    content = replace(latest, title=theirs.title, digest=theirs.digest, markdown=theirs.markdown)
+    save_edit(case.services, case.article, content, author, already_out=already_out)
+    case.article = case.services.store.articles.get(case.article.id)
+
+
 def adopted(case: Case, found: Remote, theirs: Content, author: str) -> Delivery:
     """Their text becomes the article's next revision."""
     delivery = case.delivery
     out = found.status.public or found.status is DeliveryStatus.MANUAL
-    latest = case.post(case.article.revision).content
-    content = replace(latest, title=theirs.title, digest=theirs.digest, markdown=theirs.markdown)
     # Working on a shelved draft does not bring the article back; approving it does.
     shelved = case.article.status in (ArticleStatus.EXPIRED, ArticleStatus.WITHDRAWN)
-    save_edit(case.services, case.article, content, author, already_out=out or shelved)
-    case.article = case.services.store.articles.get(delivery.article_id)
+    save_their_text(case, theirs, author, already_out=out or shelved)
     number = case.article.revision
     if found.status.public and delivery.released_revision is None:
         _record_publication(case, case.someone_there, current=True)
@@ -171,7 +180,3 @@ def adopted(case: Case, found: Remote, theirs: Content, author: str) -> Delivery
     if not out:
         return after
     return replace(after, approved_revision=None, release_at=None, released_revision=number)
-
-
-def _words(content: Content) -> tuple[str, str, str]:
-    return content.title, content.digest, content.markdown.strip()

@@ -2,11 +2,16 @@
 
 from dataclasses import replace
 
-from publisher.domain.deliveries import Answer, Delivery, Resolution
+from publisher.domain.deliveries import Answer, Delivery, Hold, Resolution
 from publisher.domain.states import DeliveryStatus
 from publisher.steps.delivery.case import Case
 from publisher.steps.delivery.exports import remove_export
-from publisher.steps.delivery.noticing import adopted, sent_by_hand
+from publisher.steps.delivery.noticing import (
+    adopted,
+    save_their_text,
+    sent_by_hand,
+    store_their_images,
+)
 
 
 def resolved(case: Case, resolution: Resolution) -> Delivery:
@@ -26,15 +31,20 @@ def resolved(case: Case, resolution: Resolution) -> Delivery:
 
 def _after(case: Case, resolution: Resolution) -> Delivery:
     delivery, known = case.delivery, case.delivery.remote
-    if conflict := delivery.conflict:
+    status = known.status if known else DeliveryStatus.PENDING
+    if (conflict := delivery.conflict) and conflict.overwritten:
+        if resolution.answer is Answer.THEIRS and conflict.content:
+            theirs = store_their_images(case, conflict.content)
+            save_their_text(case, theirs, case.someone_there, already_out=False)
+        return case.again(status=status)
+    if conflict:
         if resolution.answer is Answer.THEIRS and conflict.content:
             return adopted(case, conflict.remote, conflict.content, case.someone_there)
         return case.moved(conflict.remote)  # Its text is stale, so the next move overwrites it.
     if resolution.answer is Answer.LIVE:
         return replace(sent_by_hand(case, resolution.by, resolution.url), bundle=None, leftovers=())
     if resolution.answer is Answer.GONE:
-        return replace(case.forgotten(), closed=True, leftovers=())
-    if delivery.closed or (known and known.status is DeliveryStatus.WITHDRAWN):
+        return replace(case.forgotten(), closed=True, leftovers=(), unconfirmed=())
+    if delivery.closed or status is DeliveryStatus.WITHDRAWN or delivery.is_held(Hold.OTHER_SITE):
         return case.forgotten(DeliveryStatus.PENDING)
-    status = known.status if known else DeliveryStatus.PENDING
     return case.again(status=status, insist=True, attempts=0)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 
-from publisher.domain.deliveries import Delivery, Hold
+from publisher.domain.deliveries import Delivery, Hold, Move
 from publisher.domain.errors import Fault, OutsideError
 from publisher.domain.states import OPEN, DeliveryStatus
 from publisher.steps.delivery.case import Case
@@ -44,7 +44,9 @@ def set_back(case: Case, error: OutsideError) -> Delivery:
 def postponed(case: Case, fault: Fault, until: datetime) -> Delivery:
     attempts = case.delivery.attempts
     if attempts >= len(BACK_OFF_SECONDS):
-        return _exported(case, fault) if case.article.status in OPEN else failed(case, fault)
+        if case.move is not Move.TAKE_DOWN:
+            return _exported(case, fault) if case.article.status in OPEN else failed(case, fault)
+        attempts = len(BACK_OFF_SECONDS) - 1  # A post that should be down is never given up on.
     due_at = max(until, case.now + timedelta(seconds=BACK_OFF_SECONDS[attempts]))
     return replace(case.delivery, attempts=attempts + 1, fault=fault, due_at=due_at)
 

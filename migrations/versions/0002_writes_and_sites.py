@@ -1,0 +1,86 @@
+"""A delivery knows its site and its unconfirmed writes."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_Json = sa.JSON(none_as_null=True)
+deliveries = sa.table(
+    "deliveries",
+    sa.column("id"),
+    sa.column("key"),
+    sa.column("staged_revision"),
+    sa.column("release_at", sa.DateTime()),
+    *(sa.column(name, _Json) for name in ("remote", "conflict", "intent", "unconfirmed")),
+)
+keepsakes = sa.table("keepsakes", sa.column("owner"), sa.column("key"))
+
+
+def upgrade() -> None:
+    op.add_column("deliveries", sa.Column("site", sa.Text()))
+    op.add_column(
+        "deliveries", sa.Column("unconfirmed", sa.JSON(), nullable=False, server_default="[]")
+    )
+    op.add_column("deliveries", sa.Column("undone", sa.JSON()))
+    op.add_column("deliveries", sa.Column("watch_at", sa.DateTime()))
+    op.create_index("ix_deliveries_watch_at", "deliveries", ["watch_at"])
+    _upgrade_deliveries(op.get_bind())
+    _key_wechat_records_by_app_id(op.get_bind())
+
+
+def _upgrade_deliveries(connection: sa.Connection) -> None:
+    """Each remote post carries its delivery's key, and each intent becomes a pending write."""
+    for row in connection.execute(sa.select(deliveries)).all():
+        values: dict[str, Any] = {}
+        if row.remote and "key" not in row.remote["details"]:
+            values["remote"] = _with_key(row.remote, row.key)
+        if row.conflict:
+            values["conflict"] = row.conflict | {
+                "remote": _with_key(row.conflict["remote"], row.key)
+            }
+        if row.intent:
+            write = _write_of(row)
+            values |= {"intent": write, "unconfirmed": [write]}
+        if values:
+            connection.execute(
+                sa.update(deliveries).where(deliveries.c.id == row.id).values(values)
+            )
+
+
+def _with_key(remote: dict[str, Any], key: str) -> dict[str, Any]:
+    return remote | {"details": {"key": key} | remote["details"]}
+
+
+def _write_of(row: sa.Row[Any]) -> dict[str, Any]:
+    now, move = datetime.now(UTC), row.intent["move"]
+    releases, keeps_text = move == "release", move in ("take_down", "remove")
+    at = row.release_at if releases else None
+    return {
+        "id": "unstamped",
+        "move": move,
+        "revision": (keeps_text and row.staged_revision) or row.intent["revision"],
+        "key": row.key,
+        "sent_at": now.isoformat(),
+        "deadline": (now + timedelta(hours=1)).isoformat(),
+        "writes_text": row.intent["writes_text"],
+        "publishes": releases,
+        "release_at": at and at.replace(tzinfo=UTC).isoformat(),
+    }
+
+
+def _key_wechat_records_by_app_id(connection: sa.Connection) -> None:
+    """They were kept by `api_url` too, so a new proxy lost them. Only the token still is."""
+    of_wechat = keepsakes.c.owner == "wechat"
+    keys = set(connection.scalars(sa.select(keepsakes.c.key).where(of_wechat)))
+    for old in sorted(keys):
+        new = re.sub(r"^(?!token:)(\w+:[^@:]+)@.*(:[^:]+)$", r"\1\2", old)
+        if new not in keys:
+            keys.add(new)
+            named = of_wechat & (keepsakes.c.key == old)
+            connection.execute(sa.update(keepsakes).where(named).values(key=new))

@@ -1,0 +1,50 @@
+"""The marks in a post's content that say which delivery it is, and which write it holds.
+
+The key is in a comment. The stamp is an empty span, which outlasts plugins that strip comments.
+"""
+
+import re
+from typing import NamedTuple
+
+from publisher.render.wordpress import block
+
+_STAMP = re.compile(r'<span data-publisher="pub:(\w+):(\w*)"\s*></span>')
+_KEY = re.compile(r"<!-- pub:(\w+) -->")
+
+
+class Stamp(NamedTuple):
+    key: str = ""
+    write_id: str = ""
+
+
+def marker(key: str) -> str:
+    return f"<!-- pub:{key} -->"
+
+
+def marker_block(key: str) -> str:
+    """Outside a block, the editor would show the marker as an empty Classic block."""
+    return block("html", marker(key))
+
+
+def add_stamp(content: str, key: str, write_id: str) -> str:
+    # In a post made without blocks, one block would switch off WordPress's own paragraphs.
+    if marker(key) not in content and "<!-- wp:" in content:
+        content += f"\n\n{marker_block(key)}"
+    before, found, after = content.rpartition(marker(key))
+    span = f'<span data-publisher="pub:{key}:{write_id}"></span>'
+    return before + found + span + after if found else content + span
+
+
+def split_stamp(content: str) -> tuple[str, Stamp]:
+    """The content without its stamp, and the stamp."""
+    stamps = _STAMP.findall(content)
+    return _STAMP.sub("", content), Stamp(*stamps[-1]) if stamps else Stamp()
+
+
+def keys_in(content: str, stamp: Stamp) -> set[str]:
+    return {*_KEY.findall(content), stamp.key} - {""}
+
+
+def remove_marker(content: str, key: str) -> str:
+    whole = rf"<!-- wp:html -->\s*(?:{re.escape(marker(key))})?\s*<!-- /wp:html -->"
+    return re.sub(whole, "", content).replace(marker(key), "").strip()

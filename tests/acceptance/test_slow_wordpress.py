@@ -1,0 +1,103 @@
+"""A command is killed while WordPress is still saving its write, which lands after the next."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from tests.support.home import wait_for
+from tests.support.late_writes import done_by_people_there, there
+
+
+class SlowSave:
+    """The next save waits inside PHP, after it has read the post, until it is let go."""
+
+    def __init__(self, wordpress, home):
+        self._home, self._wordpress = home, wordpress
+        self._begun, self._go, self._done = (home.path / name for name in ("begun", "go", "done"))
+
+    def kill_during(self, *arguments):
+        self._wordpress.plugin(f"""
+            add_filter('wp_insert_post_data', function ($data) {{
+                if (file_exists('{self._begun}')) return $data;
+                ignore_user_abort(true);
+                touch('{self._begun}');
+                register_shutdown_function('touch', '{self._done}');
+                for ($i = 0; $i < 1200 && !file_exists('{self._go}'); $i++) usleep(100000);
+                return $data;
+            }});
+        """)
+        with self._home.launch(*arguments) as process:
+            wait_for(self._begun.exists)
+            process.kill()
+
+    def land(self):
+        self._go.touch()
+        wait_for(self._done.exists)
+
+
+@pytest.fixture
+def article(newsroom, editor, wordpress):
+    newsroom.configure({"blog": wordpress.settings() | {"featured_image": False}})
+    return editor.add()
+
+
+@pytest.fixture
+def slow(wordpress, home):
+    return SlowSave(wordpress, home)
+
+
+def test_a_killed_release_that_lands_after_a_withdrawal_ends_down(
+    newsroom, editor, home, wordpress, article, slow
+):
+    slow.kill_during("drafts", "approve", str(article))
+
+    with home.launch("drafts", "withdraw", str(article)) as withdrawing:
+        wait_for(lambda: newsroom.deliveries(article)["blog"].watch_at)
+        assert there(wordpress) == ("draft", "fly") and withdrawing.poll() is None
+        slow.land()
+        said, _ = withdrawing.communicate(timeout=60)
+
+    assert withdrawing.returncode == 0 and "[withdrawn]" in said
+    assert there(wordpress) == ("draft", "fly") and done_by_people_there(newsroom, article) == []
+
+
+def test_a_withdrawal_that_is_not_yet_sure_says_so_and_fails(
+    newsroom, editor, home, wordpress, article, slow
+):
+    slow.kill_during("drafts", "approve", str(article))
+    age_writes(newsroom)
+
+    unsure = home.run("drafts", "withdraw", str(article), code=1)
+
+    assert "may be live" in unsure.out and "withdrawn" not in unsure.out + unsure.err
+    slow.land()
+    home.run("resume")
+    assert there(wordpress) == ("draft", "fly") and editor.status(article) == "withdrawn"
+
+
+def test_a_killed_edit_that_lands_after_an_approval_is_known_as_ours(
+    newsroom, editor, home, wordpress, article, slow
+):
+    second = home.write("second.md", "# Notes from the harbour\n\nThe ferries now glide.\n")
+    slow.kill_during("drafts", "edit", str(article), "--file", str(second))
+    newsroom.store.deliveries.release_claims()
+    editor.edit(article, markdown="The ferries now drift.\n")
+    editor.approve(article, accept_flags=True)
+
+    slow.land()
+    assert there(wordpress) == ("draft", "glide")
+    home.run("resume")
+
+    assert there(wordpress) == ("publish", "drift")
+    assert done_by_people_there(newsroom, article) == []
+
+
+def age_writes(newsroom):
+    """As if the kill were minutes ago, so that the command does not wait for the write."""
+    newsroom.store.deliveries.release_claims()
+    with newsroom.store.deliveries.claim(1) as claim:
+        delivery = claim.read()
+        [write] = delivery.unconfirmed
+        older = replace(write, sent_at=write.sent_at - timedelta(minutes=5))
+        claim.save(replace(delivery, unconfirmed=(older,)))

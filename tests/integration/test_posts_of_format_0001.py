@@ -1,0 +1,87 @@
+"""Posts and unanswered writes from format 0001, which had no stamps and knew no sites."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from publisher.storage.places import DATABASE_FILE
+from tests.support.late_writes import GLIDE, done_by_people_there, there, through
+from tests.support.web import DROP
+from tests.support.wordpress_posts import content_of, writes_a_post
+
+AS_IN_0001 = """
+    DROP INDEX ix_deliveries_watch_at;
+    ALTER TABLE deliveries DROP site;
+    ALTER TABLE deliveries DROP unconfirmed;
+    ALTER TABLE deliveries DROP undone;
+    ALTER TABLE deliveries DROP watch_at;
+    UPDATE deliveries SET remote = json_remove(remote, '$.write_id', '$.in_doubt');
+    UPDATE deliveries SET remote = json_remove(remote, '$.details.key', '$.details.seen')
+        WHERE destination = 'blog';
+    UPDATE deliveries SET intent = json_object('move', intent ->> 'move',
+        'revision', intent ->> 'revision', 'writes_text', json(intent -> 'writes_text'))
+        WHERE intent IS NOT NULL;
+    DELETE FROM keepsakes WHERE owner = 'destinations';
+    UPDATE keepsakes SET key = replace(key, ':{app}:', ':{app}@{api}:') WHERE owner = 'wechat';
+    UPDATE alembic_version SET version_num = '0001';
+"""
+NO_STAMPS = "add_filter('content_save_pre', fn($c) => preg_replace('/<.?span.*?>/', '', $c));"
+NO_COMMENTS = "add_filter('content_save_pre', fn($c) => preg_replace('/<!--.*?-->/s', '', $c));"
+
+
+def upgrade(newsroom, app="none", api=""):
+    newsroom.home.close()
+    with closing(sqlite3.connect(newsroom.home.path / "data" / DATABASE_FILE)) as connection:
+        connection.executescript(AS_IN_0001.format(app=app, api=api))
+    newsroom.reopen()
+
+
+@pytest.fixture
+def no_stamps(wordpress):
+    return wordpress.plugin(NO_STAMPS)
+
+
+@pytest.mark.parametrize("plugin", ["", NO_COMMENTS], ids=["plain", "no comments"])
+def test_a_post_with_no_stamp_proves_to_be_ours_at_a_new_address(
+    newsroom, editor, wordpress, relay, no_stamps, plugin
+):
+    wordpress.plugin(plugin)
+    newsroom.configure({"blog": wordpress.settings() | {"featured_image": False}})
+    article = editor.add()
+    [post] = wordpress.posts()
+    assert content_of(post) == post["content"]["raw"]
+    no_stamps.unlink()
+    upgrade(newsroom)
+
+    newsroom.configure({"blog": through(relay, wordpress)})
+    editor.edit(article, markdown=GLIDE)
+    editor.approve(article)
+
+    assert (
+        there(wordpress) == ("publish", "glide") and done_by_people_there(newsroom, article) == []
+    )
+
+
+def test_a_release_that_was_in_doubt_at_the_upgrade_is_known_as_ours(
+    no_stamps, newsroom, editor, wordpress, relay, on_wordpress, hasty
+):
+    relay.meddle = lambda request, forward: (forward(), DROP)[writes_a_post(request)]
+    hasty("approve", on_wordpress)
+    upgrade(newsroom)
+    assert newsroom.deliveries(on_wordpress)["blog"].may_be_live
+    relay.meddle = lambda request, forward: forward()
+
+    editor.withdraw(on_wordpress)
+
+    assert there(wordpress) == ("draft", "fly") and editor.status(on_wordpress) == "withdrawn"
+    assert done_by_people_there(newsroom, on_wordpress) == []
+
+
+def test_what_was_published_on_wechat_can_still_be_withdrawn(newsroom, editor, wechat, on_wechat):
+    editor.approve(on_wechat)
+    upgrade(newsroom, wechat.app_id, wechat.url)
+
+    editor.withdraw(on_wechat)
+
+    assert wechat.publications.live() == [] and editor.states(on_wechat) == {"mp": "withdrawn"}
