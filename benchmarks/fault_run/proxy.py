@@ -13,6 +13,7 @@ from benchmarks.fault_run.clock import ScaledClock
 from benchmarks.fault_run.exchanges import (
     POST_WRITES,
     READ,
+    UPLOAD,
     Exchange,
     call_of,
     revision_in,
@@ -22,7 +23,16 @@ from tests.support.web import DROP, Reply, Request, Site
 
 EXCHANGE = "X-Exchange"  # a request's number, by which a server's record names it
 GATE = "X-Gate"  # a file: PHP does not save the post while it is there
-SPOILT_WRITES, SPOILT_READS = 0.35, 0.05
+# The share of each kind of request that is spoilt: more of the rare ones, which can do most harm.
+SPOILT = {
+    READ: 0.05,
+    UPLOAD: 0.25,
+    "create": 0.35,
+    "update": 0.35,
+    "publish": 0.55,
+    "unpublish": 0.55,
+    "trash": 0.55,
+}
 LATEST_SECONDS = 300
 LATE_IN_RELAY, LATE_IN_PHP = LATE = ("late in relay", "late in PHP")
 CACHED = "cached"
@@ -108,7 +118,7 @@ class FaultyProxy(Site):
                 revision_in(text),
             )
             self.exchanges.append(exchange)
-        if kinds and dice.random() < (SPOILT_READS if call.kind == READ else SPOILT_WRITES):
+        if kinds and dice.random() < SPOILT[call.kind]:
             [exchange.fault] = dice.choices(kinds, [_WEIGHTS[each] for each in kinds])
         return exchange, dice
 

@@ -27,7 +27,7 @@ from tests.support.wordpress import WordPressSite
 
 SERVE = ("serve", "--port", "0")
 WORKER = ("worker",)
-_ARTICLES_AT_ONCE = 16
+_ARTICLES_AT_ONCE = 12
 _STALLED_SECONDS = 120
 # The clock's jumps in the calm: short while a write is on its way, and then long.
 _SHORT_JUMP_SECONDS, _LONG_JUMP_SECONDS = 30, 1200

@@ -9,7 +9,7 @@ import requests
 from benchmarks.fault_run.clock import ScaledClock
 from benchmarks.fault_run.evidence import Witness
 from benchmarks.fault_run.oracle import verdicts
-from benchmarks.fault_run.proxy import CACHED, LATE, LATEST_SECONDS
+from benchmarks.fault_run.proxy import CACHED, LATE, LATEST_SECONDS, SPOILT
 from benchmarks.fault_run.report import history
 from benchmarks.fault_run.servers import BY_API, BY_HAND, DESTINATIONS, REST, XMLRPC, Servers
 from benchmarks.fault_run.stories import Approval, Instruction, Report, Story, text_of
@@ -136,7 +136,7 @@ def test_what_the_product_credits_to_a_person_is_a_mistake(scene, newsroom):
 
 @pytest.mark.parametrize("fault", LATE)
 def test_a_late_release_makes_a_report_of_withdrawal_false(scene, fault, monkeypatch):
-    monkeypatch.setattr("benchmarks.fault_run.proxy.SPOILT_WRITES", 1)
+    monkeypatch.setitem(SPOILT, "publish", 1)
     servers = scene.servers
     scene.site.api("POST", scene.post(REST), status="draft")
     servers.inject([fault])
