@@ -20,8 +20,9 @@ x-publisher: &publisher
     - ${HOME_FOLDER:-home}:/newsroom
   restart: unless-stopped
   init: true
-  # A stop waits for the model calls in flight, and each may take 3 minutes.
-  stop_grace_period: 4m
+  extra_hosts: ["host.docker.internal:host-gateway"]  # for a model on this machine
+  # A stop waits for the model calls in flight, and each may take 30 minutes.
+  stop_grace_period: 31m
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   logging: *logging

@@ -67,6 +67,8 @@ class Exchange:
 class CountingModel(ModelStandIn):
     """Counts what crosses HTTP. `agent_of` names the agent that a chat belongs to."""
 
+    streams = False
+
     def __init__(self, encoding: tiktoken.Encoding, agent_of: Any) -> None:
         super().__init__()
         self.encoding, self.agent_of = encoding, agent_of

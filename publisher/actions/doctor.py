@@ -1,30 +1,31 @@
 """Tests each model, source, destination and address for messages, and publishes nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from publisher.actions.messages.sending import channels_of
 from publisher.actions.messages.writing import Writer
-from publisher.agent.tools import tool
+from publisher.actions.model_trial import try_model
+from publisher.agent.tools import Tool
 from publisher.config.extensions import Extensions
 from publisher.config.home import Home
-from publisher.config.models import ModelSettings
 from publisher.config.search import SearchSettings
 from publisher.config.sources import SourceSettings
+from publisher.config.step_settings import StepSettings
 from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
-from publisher.llm.contract import ChatRequest, Sampling
 from publisher.notify.channel import Channel
 from publisher.notify.message import Message
 from publisher.sources.reading import read_source, with_fallbacks
 from publisher.sources.web_search import search_web
-from publisher.steps.daily_cap import cap_reached
 from publisher.steps.parallel import in_parallel
 from publisher.steps.polling import WHEN_NONE_CAN_BE_READ
 from publisher.steps.renamed import describe_rename, possible_renames
 from publisher.steps.services import Services
+from publisher.steps.shapes import Shape, shapes_of
 
 _NO_MODEL = (
     "None is configured, so runs make a digest. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL."
@@ -47,7 +48,11 @@ _Test = tuple[str, str, Callable[[], list[Finding]]]
 
 
 def examine(
-    services: Services, workflow: str | None = None, *, notify: bool = False
+    services: Services,
+    workflow: str | None = None,
+    *,
+    notify: bool = False,
+    assistant_tools: Sequence[Tool[..., Any]] = (),
 ) -> list[Examined]:
     """With `notify`, each address for messages is sent one."""
 
@@ -59,8 +64,14 @@ def examine(
 
     workflows, unreadable = _workflows(services.home, workflow)
     active = {each.name: _active_sources(services, each) for each in workflows}
+    shapes = _assistant_shapes(assistant_tools)
+    for each in workflows:
+        try:
+            shapes += shapes_of(services, each)
+        except UsageError as error:
+            unreadable.append(Examined("workflow", each.name, [Finding("failed", str(error))]))
     tests = [
-        *_models(services),
+        *_models(services, shapes),
         *_searches(services),
         *_sources(services, workflows, set().union(*active.values())),
         *_destinations(services, workflows, every=not workflow),
@@ -145,10 +156,18 @@ def _channel(services: Services, channel: Channel, trial: Message | None) -> lis
     return findings
 
 
-def _models(services: Services) -> Iterator[_Test]:
+def _assistant_shapes(tools: Sequence[Tool[..., Any]]) -> list[tuple[StepSettings, Shape]]:
+    step = StepSettings(name="assistant")
+    return [(step, Shape.of(step, tools, json=False))]
+
+
+def _models(services: Services, shapes: list[tuple[StepSettings, Shape]]) -> Iterator[_Test]:
     home = services.home
     for name, model in home.roster.models.items():
-        yield "model", name, partial(_model, services, model)
+        own = [shape for step, shape in shapes if name in home.roster.chain_for(step)]
+        # A model that no step uses yet is tried as if all did.
+        distinct = {repr(shape): shape for shape in own or [shape for _, shape in shapes]}
+        yield "model", name, partial(try_model, services, model, list(distinct.values()))
     if not home.model:
         yield "model", "none", lambda: [Finding("limited", _NO_MODEL)]
 
@@ -172,38 +191,6 @@ def _destinations(services: Services, workflows: list[Workflow], *, every: bool)
     used = [name for each in workflows for name in each.settings.destinations]
     for name in dict.fromkeys([*services.home.settings.destinations, *used] if every else used):
         yield "destination", name, partial(_destination, services, name)
-
-
-@tool
-def get_time() -> str:
-    """Tell the time."""
-    return "noon"
-
-
-def _model(services: Services, settings: ModelSettings) -> list[Finding]:
-    """One short call, with a tool, since agents need to call them."""
-    asked = [{"role": "user", "content": "Call get_time."}]
-    tools = () if settings.protocol == "text" else (get_time.schema,)
-    request = ChatRequest(asked, tools, Sampling(max_tokens=1000))
-    try:
-        reply = services.connect_model(settings).complete(request)
-    except PublisherError as error:
-        if error.kind != "no_tools":
-            raise
-        return [
-            Finding("limited", f"{settings.model} takes no tools, so the text protocol is used.")
-        ]
-    findings = [Finding("ok", f"{settings.model} answers{' and calls tools' * bool(reply.calls)}.")]
-    if tools and not reply.calls:
-        advice = "It did not call the tool that it was asked to. If runs fail, set protocol: text."
-        findings.append(Finding("limited", advice))
-    if reply.usage.cost is None:
-        findings.append(
-            Finding("limited", "Its price is unknown. Set prices to have costs counted.")
-        )
-    if reached := cap_reached(services):
-        findings.append(Finding("limited", reached))
-    return findings
 
 
 def _search(services: Services, settings: SearchSettings) -> list[Finding]:

@@ -7,9 +7,11 @@ from publisher.domain.runs import PRUNED, RESTORED, Run
 from publisher.domain.states import RunStatus
 from publisher.engine.attempt import Standing
 from publisher.engine.redo import plan_redo
+from publisher.steps.finish import finishing_steps
 from publisher.steps.graph import steps_of
 from publisher.steps.pipeline import remember
 from publisher.steps.services import Services
+from publisher.steps.shortfalls import next_round
 from publisher.steps.snapshot import Snapshot
 from publisher.steps.spoilt import spoilt
 
@@ -36,10 +38,13 @@ def retry_run(services: Services, run_id: int) -> Run:
         raise Refused(f"Run {run.id} is {run.status}, so it has nothing to retry.")
     if run.status.ended:
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
-        _require_still_wanted(services, run, snapshot)
-        redo = plan_redo(steps_of(services, run, snapshot), runs.entries(run.id), spoilt)
+        steps = [*steps_of(services, run, snapshot), *finishing_steps(services, run, snapshot)]
+        redo = plan_redo(steps, runs.entries(run.id), spoilt)
+        if (run.errand, "done") not in runs.outline(run.id, ("done",)):
+            _require_still_wanted(services, run, snapshot)
+        added = [*redo.reasons, *next_round(services.store, run)]
         wake_destinations(services)
-        services.store.turnarounds.reopen(run, redo.tasks, redo.moves, redo.reasons)
+        services.store.turnarounds.reopen(run, redo.tasks, redo.moves, added)
     else:
         runs.hurry(run.id)
     return runs.get(run.id)
@@ -62,7 +67,7 @@ def _require_still_wanted(services: Services, run: Run, snapshot: Snapshot) -> N
 
 
 def cancel_run(services: Services, run_id: int, editor: str) -> Run:
-    """Whoever is working on it stops at their next journal write. Drafts in review stay."""
+    """No new call starts. Drafts in review stay, and replies in flight are kept for a retry."""
     runs = services.store.runs
     run, fault = runs.get(run_id), Fault("cancelled", f"{editor} cancelled the run.")
     if not services.store.turnarounds.cancel(run.id, fault, to_json(Standing(fault=fault))):

@@ -11,6 +11,12 @@ from publisher.llm.contract import Completion
 
 _OBJECT_START = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|//|/\*|\})""")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"', re.DOTALL)
+# How models spell a tool call when their server fails to read it as one.
+_TOOL_MARKUP = re.compile(
+    r"<[\s/]*[|｜]+\s*(?:DSML|tool[_▁ ]?calls?)|<(?:\w+:)?(?:tool_calls?|function_calls)>"
+    r"|<function=\w|<invoke name=|\[TOOL_CALLS\]"
+)
+_CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _LONGEST_TO_MEND = 100_000
 
 
@@ -30,9 +36,18 @@ def read_answer(completion: Completion, output: Any) -> Any:
         raise ValueError("It was cut off at the length limit, so it must be shorter.")
     if not (text := completion.text):
         raise ValueError("It is empty.")
+    if _has_tool_markup(text, output):
+        raise ValueError("It holds a tool call written as text. Call the tool, or only answer.")
     if is_json(output):
         return _validated(text, output)
     return text if output in (None, str) else output.from_text(text)
+
+
+def _has_tool_markup(text: str, output: Any) -> bool:
+    """An answer may be about such markup, and quote it as code or in a JSON string."""
+    if not _TOOL_MARKUP.search(text):
+        return False
+    return bool(_TOOL_MARKUP.search((_STRING if is_json(output) else _CODE).sub("", text)))
 
 
 def _validated(text: str, output: type[BaseModel]) -> BaseModel:

@@ -34,7 +34,7 @@ class Limits:
 
     rounds: int = 8  # model turns, not counting repairs
     tokens: int = 200_000
-    seconds: float = 900  # of work; time spent stopped does not count
+    seconds: float = 7200  # of work; time spent stopped does not count
     repairs: int = 2
     restarts: int = 0  # new conversations after a loop or, once only, after the last repair
     context: int = 64_000  # the tokens that one request and its reply may hold

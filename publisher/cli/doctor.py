@@ -3,6 +3,10 @@
 import click
 
 from publisher.actions.doctor import examine
+from publisher.assistant.lookups import Lookups
+from publisher.assistant.privacy import Masking
+from publisher.assistant.proposals import Proposer
+from publisher.assistant.toolkit import tools_of
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.wiring import open_home
 from publisher.domain.errors import PublisherError
@@ -14,7 +18,10 @@ from publisher.domain.errors import PublisherError
 @invoked
 def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
     """Test the model, each source and each destination. Nothing is published."""
-    examined = examine(open_home(invocation, quietly=True), workflow, notify=notify)
+    services = open_home(invocation, quietly=True)
+    mask = Masking.of(services)
+    tools = tools_of(Lookups(services), Proposer(services, mask), mask)
+    examined = examine(services, workflow, notify=notify, assistant_tools=tools)
     invocation.result = {
         "checks": [
             {"kind": each.kind, "name": each.name} | vars(finding)

@@ -21,8 +21,15 @@ PROVIDERS = {
     "qwen": ("https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen3.8-flash"),
     "openai": ("https://api.openai.com/v1", "gpt-6-luna"),
     "gemini": ("https://generativelanguage.googleapis.com/v1beta/openai", "gemini-3.8-flash"),
+    "kimi": ("https://api.moonshot.cn/v1", "kimi-k2.6"),
+    "glm": ("https://open.bigmodel.cn/api/paas/v4", "glm-5.3-flash"),
+    "volcengine": ("https://ark.cn-beijing.volces.com/api/v3", ""),  # Each account opens its own.
+    "openrouter": ("https://openrouter.ai/api/v1", "deepseek/deepseek-v4.1-flash"),
+    "anthropic": ("https://api.anthropic.com/v1", "claude-haiku-5-5"),
     "ollama": ("http://127.0.0.1:11434/v1", ""),
+    "lmstudio": ("http://127.0.0.1:1234/v1", ""),
 }
+KEYLESS = ("ollama", "lmstudio")
 FEEDS = {
     "zh": {
         "36氪": "https://www.36kr.com/feed",
@@ -158,7 +165,7 @@ def _model(answers: Answers, known: Mapping[str, str]) -> Answers:
     address = answers.base_url or address or _ask("Its OpenAI-compatible address", None, ADDRESS)
     model = answers.model or _ask("Model name", model or None)
     answers = replace(answers, provider=provider, base_url=address, model=model)
-    if provider == "ollama":
+    if provider in KEYLESS:
         return answers
     return _with_secret(answers, known, "LLM_API_KEY", "API key")
 

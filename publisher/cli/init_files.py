@@ -10,7 +10,14 @@ import click
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from publisher.cli.init_answers import FEEDS, LANGUAGE, WORDS, Answers, language_of_the_terminal
+from publisher.cli.init_answers import (
+    FEEDS,
+    KEYLESS,
+    LANGUAGE,
+    WORDS,
+    Answers,
+    language_of_the_terminal,
+)
 from publisher.cli.scaffold import add_lines, make_folder, rendered, variable_line, write_new
 from publisher.config.environment import read_variables
 from publisher.config.fields import setting_name
@@ -127,7 +134,7 @@ def _workflow(starter: str, answers: Answers) -> str:
 
 def _model_is_ready(answers: Answers, known: Mapping[str, str]) -> bool:
     local = urlsplit(answers.base_url or "").hostname in ("localhost", "127.0.0.1", "::1")
-    return local or answers.provider == "ollama" or "LLM_API_KEY" in known
+    return local or answers.provider in KEYLESS or "LLM_API_KEY" in known
 
 
 def _variable_lines(

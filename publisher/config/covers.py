@@ -1,11 +1,12 @@
 """The settings of the image model that paints covers."""
 
 import re
+from datetime import timedelta
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from publisher.config.fields import Secret, Section, WebAddress, lower
+from publisher.config.fields import Duration, Secret, Section, WebAddress, lower
 from publisher.config.models import DEFAULT_BASE_URL, Dollars, ModelSettings
 
 
@@ -16,6 +17,8 @@ def _size(typed: Any) -> str:
 
 
 class _CoverModel(ModelSettings):
+    timeout: Duration = timedelta(minutes=3)
+
     def place_of(self, key: str) -> str:
         return f"covers.{key} in publisher.yaml"
 

@@ -65,7 +65,7 @@ class ModelSettings(Section):
     model: str
     base_url: WebAddress = DEFAULT_BASE_URL
     api_key: Secret | None = None  # local servers need none
-    timeout: Duration = timedelta(minutes=3)
+    timeout: Duration = timedelta(minutes=10)  # of silence; some models think without a sign
     provider: Annotated[Provider | None, BeforeValidator(lower)] = None
     protocol: Annotated[Literal["tools", "text"] | None, BeforeValidator(lower)] = None
     context: Annotated[Tokens, Field(ge=1000)] = 64_000
@@ -90,6 +90,11 @@ class ModelSettings(Section):
         if self._name:
             return f"models.{self._name}.{key} in publisher.yaml"
         return VARIABLES.get(key) or f"{key} for this model, under models in publisher.yaml"
+
+    @property
+    def longest_reply(self) -> timedelta:
+        """How long a chat's reply that keeps arriving is waited for."""
+        return 3 * self.timeout
 
     @property
     def preset(self) -> Provider:

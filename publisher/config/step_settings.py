@@ -58,6 +58,9 @@ class _OfAnAgent(Section):
 class AgentSettings(_OfAnAgent):
     description: str  # tells the calling agent what it is for
 
+    def as_step(self, name: str) -> "StepSettings":
+        return StepSettings(name=name, uses="agent", **self.model_dump(exclude={"description"}))
+
 
 class StepSettings(_OfAnAgent):
     """Once checked, `needs` holds every step whose whole output it may use."""

@@ -22,9 +22,9 @@ from publisher.agent.tools import Tool
 from publisher.config.models import VARIABLES, ModelSettings
 from publisher.domain.errors import OutsideError, SettingsError
 from publisher.domain.journal import Journal, to_json
+from publisher.llm.adaptive import AdaptiveModel, InMemory
 from publisher.llm.contract import Sampling
 from publisher.llm.openai_chat import OpenAIChat
-from publisher.llm.text_protocol import AnyProtocol
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -67,7 +67,7 @@ class Model:
             self._settings = ModelSettings.model_validate(settings)
         except ValidationError as error:
             raise SettingsError(f"The model's {in_words(error)}") from None
-        self._chat = AnyProtocol(OpenAIChat(self._settings), self._settings, lambda _: None)
+        self._chat = AdaptiveModel(OpenAIChat(self._settings), self._settings, InMemory())
 
 
 class Agent(Generic[T]):

@@ -31,6 +31,7 @@ class ChatRequest:
     tools: Sequence[dict[str, Any]] = ()  # each as `Tool.schema` gives it
     sampling: Sampling = field(default_factory=Sampling)
     wants_json: bool = False
+    workarounds: frozenset[str] = frozenset()  # for what the provider has refused before
 
 
 @dataclass(frozen=True)
@@ -117,10 +118,14 @@ class Completion:
 
     @property
     def _content(self) -> str:
-        content = self.message.get("content") or ""
-        if isinstance(content, list):
-            return "".join(str(part.get("text") or "") for part in content)
-        return str(content)
+        return text_of(self.message.get("content"))
+
+
+def text_of(content: object) -> str:
+    """A message's content is text, or a list of parts."""
+    if isinstance(content, list):
+        return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
+    return str(content or "")
 
 
 def _well_formed(call: Call) -> dict[str, str]:

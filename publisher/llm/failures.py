@@ -6,26 +6,31 @@ from urllib.parse import urlsplit
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import CredentialsError, OutsideError, PermanentError, TransientError
-from publisher.domain.secrets import redact
-from publisher.domain.text import one_line, shorten
+from publisher.domain.secrets import MASK, redact
+from publisher.domain.text import one_line, printable, shorten
 from publisher.llm.contract import Usage
 
 # Providers disagree on statuses and on the shape of the body, so the whole body is searched.
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](?:balance|user_quota)|credit_balance_exhausted|spend_limit_exceeded"
     r'|exceeded_current_quota|arrearage|"code": "?1113\b|余额不足'
+    r"|credit balance is too low|credits are depleted|freetieronly|accountoverdue"
 )
 _FILTERED = re.compile(
     r'content exists risk|data_?inspection_?failed|content_(?:filter|policy)|"code": "?1301\b'
+    r"|sensitivecontentdetected|requires moderation|input was flagged"
 )
 _TOO_LONG = re.compile(
     r"context[_ ](?:length|size|window)|prompt is too long|range of input length"
-    r"|input token count|exceeded model token limit"
+    r"|input token count|exceeded model token limit|exceeds max length"
+    r'|"code": "?1261\b'
 )
+# OpenAI says this with a 429, though no wait would let the request through.
+_OVER_THE_RATE_LIMIT = re.compile(r"request too large")
 _WRONG_KEY = re.compile(r"api[_ ]key[_ ](?:is )?(?:not valid|invalid|expired)|valid[_ ]api[_ ]key")
 _WRONG_MODEL = re.compile(
     r'model_not_found|\bmodels?\b(?:(?!": ).){0,100}?not (?:found|exist)|(?:invalid|unknown) model'
-    r"|supported api model names|模型不存在"
+    r"|supported api model names|模型不存在|not a valid model|no models loaded"
 )
 _NO_TOOLS = re.compile(
     r"(?:not support|unsupported|no endpoints found that support|unrecognized request argument)"
@@ -34,6 +39,16 @@ _NO_TOOLS = re.compile(
     r"(?:not (?:supported|enabled)|unsupported)"
     r"|enable-auto-tool-choice|requires --jinja|不支持.{0,6}(?:工具|函数|tool|function)"
 )
+_SHORTEST_KEY = 8  # A shorter one is a placeholder, such as "ollama".
+
+
+class BadRequest(PermanentError):
+    """The provider refused the request's form, so another form may pass."""
+
+    def __init__(self, message: str, said: str, words: str, *, kind: str | None = None) -> None:
+        super().__init__(message, kind=kind)
+        self.said = said  # for people
+        self.words = words  # for matching
 
 
 class Filtered(PermanentError):
@@ -43,10 +58,10 @@ class Filtered(PermanentError):
     usage: Usage | None = None
 
 
-def wrong_key(settings: ModelSettings) -> CredentialsError:
+def wrong_key(settings: ModelSettings, said: str) -> CredentialsError:
     problem = "is wrong" if settings.api_key else "is missing"
     return CredentialsError(
-        f"The API key for the model at {settings.base_url} {problem}. "
+        f"The API key for the model at {settings.base_url} {problem} ({said}). "
         f"Set {settings.place_of('api_key')} to a key from that provider."
     )
 
@@ -73,22 +88,36 @@ def filtered(settings: ModelSettings, said: str) -> Filtered:
     )
 
 
+def too_long(settings: ModelSettings, said: str) -> PermanentError:
+    return PermanentError(
+        f"The prompt is too long for {settings.model} ({said}). "
+        "Use a model with a larger context, or fewer sources.",
+        kind="context",
+    )
+
+
+def broke_off(settings: ModelSettings, why: str) -> TransientError:
+    return TransientError(
+        f"The model at {settings.base_url} broke off its answer ({why}). Try again later."
+    )
+
+
 def failure_of(
     settings: ModelSettings, status: int, body: str, retry_after: float | None = None
 ) -> OutsideError:
     """The error that a response without a completion stands for."""
     words, said = _read(body)
+    said = shorten(_without_key(settings, said), 300) or "an empty reply"
     where = f"The model's provider at {settings.base_url}"
     busy = status in (408, 409, 429) or status >= 500
     if not busy and body.lstrip().startswith("<"):
         return wrong_address(settings, f"it answered HTTP {status} with a web page")
-    # What the provider said is left out here, because it often quotes part of the key.
     if status == 401 or _WRONG_KEY.search(words):
-        return wrong_key(settings)
+        return wrong_key(settings, said)
     if named := _named_refusal(settings, status, words, said, busy):
         return named
     if status in (404, 405) or 300 <= status < 400:
-        return wrong_address(settings, f"it answered HTTP {status}")
+        return wrong_address(settings, f"it answered HTTP {status}: {said}")
     if busy or status < 300:
         problem = "is limiting the rate of requests" if status == 429 else "gave no answer"
         return TransientError(
@@ -101,38 +130,39 @@ def failure_of(
             f"{where} refused access ({said}). Check that the key in "
             f"{settings.place_of('api_key')} may use {settings.model} from here."
         )
-    return PermanentError(f"{where} refused the request (HTTP {status}: {said}).")
+    return BadRequest(f"{where} refused the request (HTTP {status}: {said}).", said, words)
 
 
 def _named_refusal(
     settings: ModelSettings, status: int, words: str, said: str, busy: bool
 ) -> PermanentError | None:
     where = f"The model's provider at {settings.base_url}"
+    if _FILTERED.search(words):  # First, since a filter may quote the material, whatever it says.
+        return filtered(settings, said)
     if status == 402 or _is_out_of_credit(settings, words):
         return PermanentError(
             f"{where} says that the account has no credit left ({said}). Top it up.",
             kind="no_credit",
         )
-    if _FILTERED.search(words):
-        return filtered(settings, said)
     if _NO_TOOLS.search(words):  # Whatever the status: llama.cpp says so with a 500.
-        return PermanentError(
+        return BadRequest(
             f"{settings.model} takes no tool calls ({said}). "
             f"Set {settings.place_of('protocol')} to text.",
+            said,
+            words,
             kind="no_tools",
         )
-    if "model_not_found" in words or (not busy and _WRONG_MODEL.search(words)):
+    names_a_model = re.search(rf"\bmodel|{re.escape(settings.model.lower())}", words)
+    about_the_model = "model_not_found" in words or (status == 404 and names_a_model)
+    if about_the_model or (not busy and _WRONG_MODEL.search(words)):
         return PermanentError(
             f"{where} has no model named {settings.model!r} ({said}). "
             f"Check {settings.place_of('model')}.",
             kind="model_name",
         )
-    if not busy and (status == 413 or _TOO_LONG.search(words)):
-        return PermanentError(
-            f"The prompt is too long for {settings.model} ({said}). "
-            "Use a model with a larger context, or fewer sources.",
-            kind="context",
-        )
+    overflows = not busy and (status == 413 or _TOO_LONG.search(words))
+    if overflows or _OVER_THE_RATE_LIMIT.search(words):
+        return too_long(settings, said)
     return None
 
 
@@ -151,7 +181,24 @@ def _read(body: str) -> tuple[str, str]:
         said = "a web page" if body.lstrip().startswith("<") else body
     if isinstance(said, list) and said:
         said = said[0]
-    for key in ("error", "message"):
-        if isinstance(said, dict):
-            said = said.get(key) or said
-    return body[:5000].lower(), shorten(one_line(redact(str(said))), 300) or "an empty reply"
+    if isinstance(said, dict):
+        said = said.get("error") or said
+    if isinstance(said, dict):
+        # OpenRouter passes on the words of the provider behind it.
+        metadata = said.get("metadata")
+        upstream = metadata.get("raw") if isinstance(metadata, dict) else None
+        said = f"{said.get('message') or said} {upstream or ''}"
+    return body[:5000].lower(), one_line(printable(redact(str(said))[:5000]))
+
+
+def _without_key(settings: ModelSettings, said: str) -> str:
+    """Providers quote a key whole, or its two ends around asterisks."""
+    key = settings.api_key.get_secret_value() if settings.api_key else ""
+    if len(key) < _SHORTEST_KEY:
+        return said
+
+    def masked(word: re.Match[str]) -> str:
+        quotes_it = "**" in word[0] or key[:6] in word[0] or word[0].endswith(key[-4:])
+        return MASK if quotes_it else word[0]
+
+    return re.sub(r"[\w*-]+(?:\.+[\w*-]+)*", masked, said.replace(key, MASK), flags=re.ASCII)

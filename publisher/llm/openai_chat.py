@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from threading import Lock
 from typing import Any
 
@@ -12,13 +12,19 @@ from publisher.config.models import ModelSettings
 from publisher.domain.errors import TransientError, Unreachable
 from publisher.llm.contract import ChatRequest, Completion
 from publisher.llm.failures import failure_of, wrong_key
+from publisher.llm.ollama import require_whole
 from publisher.llm.presets import body_of
-from publisher.llm.reading import read_body
+from publisher.llm.reading import read_chunks
 from publisher.llm.replies import completion_of
+from publisher.llm.streaming import join_events
 
 _CONNECT_SECONDS = 10
 _LONGEST_PAUSE = 20  # A longer wait is the caller's to schedule.
 _LARGEST_REPLY = 8_000_000
+_LARGEST_STREAM = 100_000_000  # Each token comes in an envelope of some 300 bytes.
+_OLLAMA_ELSEWHERE = (
+    " From a container, Ollama is at host.docker.internal, if OLLAMA_HOST lets it listen there."
+)
 
 loading = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
 
@@ -61,9 +67,10 @@ class OpenAIChat:
 
         fields = body_of(self._settings, request)
         required = {name: fields.pop(name) for name in ("model", "messages")}
-        send = partial(endpoint.create, **required, extra_body=fields)
+        deadline = time.monotonic() + self._settings.longest_reply.total_seconds()
         try:
-            body = read_body(self._settings, send, _LARGEST_REPLY, self._timed_out())
+            with endpoint.create(**required, extra_body=fields) as response:
+                body = self._read(response, deadline)
         except openai.APIStatusError as error:
             wait = error.response.headers.get("Retry-After", "")
             seconds = float(wait) if re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", wait) else None
@@ -73,7 +80,26 @@ class OpenAIChat:
             raise self._broken(error.__cause__ or error) from None
         except httpx2.HTTPError as error:
             raise self._broken(error) from None
-        return completion_of(self._settings, request, body.decode("utf-8-sig", "replace"))
+        completion = completion_of(self._settings, request, body)
+        if self._settings.preset == "ollama":
+            require_whole(self._settings, self.client(), request, completion.usage)
+        return completion
+
+    def _read(self, response: Any, deadline: float) -> str:
+        """A server may answer in one piece, though it was asked to stream."""
+        import httpx2
+
+        kind = response.headers.get("Content-Type", "")
+        streams = kind.lower().startswith("text/event-stream")
+        max_bytes = _LARGEST_STREAM if streams else _LARGEST_REPLY
+        too_slow = self._timed_out(self._settings.longest_reply.total_seconds())
+        chunks = read_chunks(self._settings, response, deadline, max_bytes, too_slow)
+        if not streams:
+            return b"".join(chunks).decode("utf-8-sig", "replace")
+        bounded = httpx2.Response(
+            200, headers={"Content-Type": kind}, content=chunks, request=response.http_request
+        )
+        return join_events(self._settings, (event.data for event in httpx2.EventSource(bounded)))
 
     def _endpoint(self) -> Any:
         with loading:
@@ -83,7 +109,7 @@ class OpenAIChat:
         secret = self._settings.api_key
         key = secret.get_secret_value() if secret else "none"
         if not (key.isascii() and key.isprintable()):
-            raise wrong_key(self._settings)
+            raise wrong_key(self._settings, "it has characters that no key has")
         return _client(self._settings.base_url, key, self._seconds)
 
     def _broken(self, cause: BaseException) -> TransientError:
@@ -94,16 +120,17 @@ class OpenAIChat:
             return Unreachable(
                 f"Cannot connect to the model at {address} ({cause}). "
                 f"Check {self._settings.place_of('base_url')}, and that the server is running."
+                + (_OLLAMA_ELSEWHERE if self._settings.preset == "ollama" else "")
             )
         if isinstance(cause, httpx2.TimeoutException):
-            return self._timed_out()
+            return self._timed_out(self._seconds)
         return TransientError(
             f"The connection to the model at {address} broke ({cause}). Try again later."
         )
 
-    def _timed_out(self) -> TransientError:
+    def _timed_out(self, seconds: float) -> TransientError:
         return _TimedOut(
-            f"The model at {self._settings.base_url} did not answer in {self._seconds:g} seconds. "
+            f"The model at {self._settings.base_url} did not answer in {seconds:g} seconds. "
             f"Try again later, or raise {self._settings.place_of('timeout')}."
         )
 

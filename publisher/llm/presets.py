@@ -7,6 +7,7 @@ from typing import Any
 from publisher.config.models import ModelSettings
 from publisher.domain.secrets import redact
 from publisher.llm.contract import ORIGIN, ChatRequest, Message
+from publisher.llm.workarounds import apply_workarounds
 
 # These refuse `max_tokens`, and a temperature while they reason.
 _OPENAI_REASONER = re.compile(r"o\d|gpt-(?:[5-9]|[12]\d)\b")
@@ -43,13 +44,17 @@ def body_of(settings: ModelSettings, request: ChatRequest) -> dict[str, Any]:
         "reasoning_effort": effort,
         "temperature": None if reasoner and not effort else sampling.temperature,
         cap: sampling.max_tokens,
+        # Only a stream shows that a slow reply is still arriving.
+        "stream": True,
+        "stream_options": {"include_usage": True},
     }
     if preset == "qwen":
-        body["enable_thinking"] = False  # Some of its models think only when streaming.
+        body["enable_thinking"] = False  # Thinking is billed as output, and is slow.
     if preset == "deepseek" and (sampling.temperature is not None or sampling.max_tokens):
         # While it thinks it ignores the temperature, and may spend the whole cap on thoughts.
         body["thinking"] = {"type": "disabled"}
-    return {key: value for key, value in (body | settings.extra_body).items() if value is not None}
+    body = apply_workarounds(body, request.workarounds) | settings.extra_body
+    return {key: value for key, value in body.items() if value is not None}
 
 
 def _history(settings: ModelSettings, messages: Sequence[Message]) -> list[Message]:

@@ -1,7 +1,7 @@
 """Reads a model's reply, within its time and size."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -13,21 +13,22 @@ from publisher.llm.failures import failure_of, wrong_address
 T = TypeVar("T", bound=BaseModel)
 
 
-def read_body(
-    settings: ModelSettings, send: Callable[[], Any], most_bytes: int, too_slow: TransientError
-) -> bytearray:
-    """`send` calls one of the SDK's streaming endpoints, once. Its errors are the caller's."""
-    ends = time.monotonic() + settings.timeout.total_seconds()
-    body = bytearray()
-    with send() as response:
-        # A busy provider drips blank lines, so the timeout of one read never fires.
-        for chunk in response.iter_bytes():
-            body += chunk
-            if time.monotonic() > ends:
-                raise too_slow
-            if len(body) > most_bytes:
-                raise wrong_address(settings, f"its reply is over {most_bytes / 1e6:.0f} MB")
-    return body
+def read_chunks(
+    settings: ModelSettings,
+    response: Any,
+    deadline: float,
+    max_bytes: int,
+    too_slow: TransientError,
+) -> Iterator[bytes]:
+    """`response` is from one of the SDK's streaming endpoints. Its errors are the caller's."""
+    size = 0
+    # A busy provider drips blank lines, so the timeout of one read never fires.
+    for chunk in response.iter_bytes():
+        if time.monotonic() > deadline:
+            raise too_slow
+        if (size := size + len(chunk)) > max_bytes:
+            raise wrong_address(settings, f"its reply is over {max_bytes / 1e6:.0f} MB")
+        yield chunk
 
 
 def read_reply(
@@ -37,8 +38,11 @@ def read_reply(
     import httpx2
     import openai
 
+    deadline = time.monotonic() + settings.timeout.total_seconds()
+    too_slow = _silent(settings, "it is too slow")
     try:
-        body = read_body(settings, send, most_bytes, _silent(settings, "it is too slow"))
+        with send() as response:
+            body = b"".join(read_chunks(settings, response, deadline, most_bytes, too_slow))
     except openai.APIStatusError as error:
         raise failure_of(settings, error.status_code, error.response.text) from None
     except (openai.APIConnectionError, httpx2.HTTPError) as error:

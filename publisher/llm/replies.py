@@ -6,15 +6,15 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from publisher.config.models import ModelSettings
-from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.text import one_line, shorten
 from publisher.llm.contract import ChatRequest, Completion, Usage
-from publisher.llm.failures import failure_of, filtered
+from publisher.llm.failures import broke_off, failure_of, filtered, too_long
 from publisher.llm.presets import origin_of
 from publisher.llm.prices import cost_of
 from publisher.llm.tokens import estimate_tokens
 
 _FILTERED = ("content_filter", "sensitive")
+_OVERFLOWED = "model_context_window_exceeded"
 _ABANDONED = ("aborted", "error", "insufficient_system_resource", "network_error")
 
 
@@ -45,9 +45,9 @@ def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> C
     message = reply.choices[0].message.model_dump(exclude_unset=True)
     reason = reply.choices[0].finish_reason
     if reason in _ABANDONED:
-        raise TransientError(
-            f"The model at {settings.base_url} broke off its answer ({reason}). Try again later."
-        )
+        raise broke_off(settings, reason)
+    if reason == _OVERFLOWED:
+        raise too_long(settings, reason)
     expected = estimate_tokens([request.messages, request.tools])
     usage = _usage(reply.usage, expected, message)
     usage = replace(usage, cost=cost_of(usage, settings))
@@ -56,12 +56,6 @@ def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> C
         error = filtered(settings, shorten(one_line(str(message.get("refusal") or reason)), 300))
         error.usage = usage
         raise error
-    if settings.preset == "ollama" and _was_cut(usage.input_tokens, expected):
-        raise PermanentError(
-            f"Ollama read only {usage.input_tokens:,} tokens of a prompt of about {expected:,}. "
-            "Restart it with OLLAMA_CONTEXT_LENGTH=32768 or more.",
-            kind="context",
-        )
     return Completion(settings.model, message, reason, usage, origin_of(settings))
 
 
@@ -76,15 +70,6 @@ def _usage(reported: Any, expected: int, message: dict[str, Any]) -> Usage:
         received or estimate_tokens(message),
         min(cached or _count(reported, "prompt_cache_hit_tokens"), sent),
     )
-
-
-def _was_cut(read: int, expected: int) -> bool:
-    """Ollama drops what does not fit without a word, and the model then writes without sources.
-
-    It shows in a count that just fills a context, or is less than any tokenizer would give.
-    """
-    fills_a_context = any(abs(read - 2**power) <= 4 for power in range(11, 18))
-    return (fills_a_context and read < expected) or 1000 < read < 0.4 * expected
 
 
 def _count(usage: Any, *path: str) -> int:

@@ -2,14 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from publisher.config.models import ModelSettings
-from publisher.domain.errors import PermanentError
 from publisher.llm.contract import ChatRequest, Completion, Message, Model
-from publisher.llm.presets import takes_tools
 
 _RULES = """
 
@@ -42,31 +39,12 @@ _TITLE = re.compile(r"^# ", re.MULTILINE)
 _FENCED = re.compile(r"\A(`{3,})(?:text)?\n(.*)\n\1\Z", re.DOTALL)
 
 
-@dataclass
-class AnyProtocol:
-    """Uses the model's tool calls if it has them, and text if not."""
+def involves_tools(request: ChatRequest) -> bool:
+    return bool(request.tools) or any(each["role"] == "tool" for each in request.messages)
 
-    model: Model
-    settings: ModelSettings
-    on_switch: Callable[[str], None]
-    _refused: bool = False
 
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    def complete(self, request: ChatRequest) -> Completion:
-        if not request.tools and not any(each["role"] == "tool" for each in request.messages):
-            return self.model.complete(request)
-        if takes_tools(self.settings) and not self._refused:
-            try:
-                return self.model.complete(request)
-            except PermanentError as error:
-                if error.kind != "no_tools" or self.settings.protocol:
-                    raise
-            self._refused = True
-            self.on_switch(f"{self.name} takes no tool calls, so it was given its tools as text.")
-        return _as_calls(self.model.complete(_as_text(request)))
+def complete_as_text(model: Model, request: ChatRequest) -> Completion:
+    return _as_calls(model.complete(_as_text(request)))
 
 
 def _as_text(request: ChatRequest) -> ChatRequest:
@@ -74,7 +52,8 @@ def _as_text(request: ChatRequest) -> ChatRequest:
     if request.tools:
         tools = (json.dumps(tool["function"], ensure_ascii=False) for tool in request.tools)
         messages[0]["content"] += _RULES.format(tools="\n".join(tools))
-    return ChatRequest(messages, (), request.sampling, request.wants_json and not request.tools)
+    wants_json = request.wants_json and not request.tools
+    return replace(request, messages=messages, tools=(), wants_json=wants_json)
 
 
 def _transcript(history: Sequence[Message]) -> list[Message]:

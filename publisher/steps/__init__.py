@@ -16,7 +16,9 @@ Each kind has a module of its name, and these help it:
 The rest serve several:
 
     What a step is given      services, context, snapshot, options, variables
-    Calling models            agent_maker, metered, daily_cap, recalling, patience
+    Calling models            agent_maker, metered, daily_cap, recalling, patience, shortening
+    Work left undone          shortfalls, finish
+    For doctor                shapes
     Runs of one step          errands, editing, learn
     Around a run              asking, spoilt, heartbeat, ahead, parallel
 

@@ -14,7 +14,6 @@ from publisher.agent.delegation import AgentTool
 from publisher.agent.loop import Agent
 from publisher.agent.tools import Tool
 from publisher.config.output_fields import shape_of
-from publisher.config.step_settings import StepSettings
 from publisher.config.templates import filled
 from publisher.domain.errors import SettingsError
 from publisher.engine.graph import Task
@@ -66,17 +65,17 @@ def _ask(context: StepContext, task: Task, instructions: str, prompt: str) -> Js
 def _made(context: StepContext, task: Task, instructions: str) -> Agent[Any]:
     step = context.step
     output = shape_of(step.output) if step.output else str
-    return context.agent(task, step.name, instructions, output, _tools(context, task, step.tools))
+    return context.agent(
+        task, step.name, instructions, output, tools_named(context, task, step.tools)
+    )
 
 
-def _tools(context: StepContext, task: Task, names: Sequence[str]) -> list[Tool[..., Any]]:
+def tools_named(context: StepContext, task: Task, names: Sequence[str]) -> list[Tool[..., Any]]:
     known = {**context.services.home.extensions.tools, **built_in_tools(context)}
     found: list[Tool[..., Any]] = []
     for name in dict.fromkeys(names):
         if helper := context.settings.agents.get(name):
-            own = StepSettings(
-                name=name, uses="agent", **helper.model_dump(exclude={"description"})
-            )
+            own = helper.as_step(name)
             where = f"The instructions of agent {name}"
             instructions = filled(own.instructions or "", run_variables(context), where)
             made = _made(replace(context, step=own), task, instructions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from datetime import timedelta
 from typing import Any, TypeVar
 
 from publisher.agent.loop import Agent, Limits
@@ -11,14 +11,37 @@ from publisher.config.models import ModelSettings
 from publisher.config.step_settings import StepSettings
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import Journal
+from publisher.llm.adaptive import AdaptiveModel
 from publisher.llm.contract import Sampling
 from publisher.llm.fallback import Chain, Link
-from publisher.llm.text_protocol import AnyProtocol
+from publisher.llm.presets import origin_of
 from publisher.steps.daily_cap import CappedModel
 from publisher.steps.metered import MeteredModel
 from publisher.steps.services import Services
+from publisher.storage.keepsakes import StoredKeepsakes
 
 T = TypeVar("T")
+
+_WORKAROUNDS_EXPIRE = timedelta(days=30)  # A provider may come to accept what it refused.
+
+
+@dataclass(frozen=True)
+class StoredWorkarounds:
+    """One model's `Cache`, which every process of the home shares."""
+
+    services: Services
+    settings: ModelSettings
+
+    def get(self) -> str | None:
+        return self._store.get(origin_of(self.settings))
+
+    def put(self, value: str) -> None:
+        expires_at = self.services.clock() + _WORKAROUNDS_EXPIRE
+        self._store.put(origin_of(self.settings), value, expires_at)
+
+    @property
+    def _store(self) -> StoredKeepsakes:
+        return StoredKeepsakes(self.services.store.database, self.services.clock, "workarounds")
 
 
 @dataclass(frozen=True)
@@ -54,5 +77,5 @@ class AgentMaker:
             self.journal.path,
             self.article,
         )
-        note = partial(self.journal.note, f"text protocol for {name}")
-        return Link(name, settings, AnyProtocol(metered, settings, note))
+        cache = StoredWorkarounds(self.services, settings)
+        return Link(name, settings, AdaptiveModel(metered, settings, cache, self.journal.note))

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Manuscript, Origin
 from publisher.domain.errors import PublisherError
-from publisher.domain.flags import Report
-from publisher.domain.journal import from_json
+from publisher.domain.flags import Flag, Report
+from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.engine.graph import Task
 from publisher.steps.ahead import draw_ahead, while_the_model_thinks
@@ -19,6 +19,8 @@ from publisher.steps.mend import mend
 from publisher.steps.metadata import completed, follow_body, tightest_limits
 from publisher.steps.patience import or_else
 from publisher.steps.reports import Examiner, examiner_of
+from publisher.steps.shortening import shorten_until_accepted
+from publisher.steps.shortfalls import record_shortfall
 
 
 def check(context: StepContext, task: Task) -> Manuscript:
@@ -71,36 +73,42 @@ class Checker:
 
     def report(self, name: str, content: Content, earlier: Report) -> Report:
         """Recorded whole, since what follows was asked on the strength of it."""
+        journal = self.task.journal.within(name)
 
         def unchecked(error: PublisherError) -> Report:
-            failure = f"The check by model could not be made. {error}"
+            what = "The check by model could not be made."
+            failure = record_shortfall(journal, self.article.id, "check", what, error)
             return self.examiner.report(content, earlier, failure)
 
         def work() -> Report:
-            journal = self.task.journal.within(name)
-            return or_else(journal, lambda: self._judged(name, content, earlier), unchecked)
+            return or_else(journal, lambda: self._judged(journal, content, earlier), unchecked)
 
         return self.task.journal.once(name, "report", Report, work)
 
-    def _judged(self, name: str, content: Content, earlier: Report) -> Report:
+    def _judged(self, journal: Journal, content: Content, earlier: Report) -> Report:
         context, language = self.context, self.article.language
 
         def ask(
-            batch: int, values: Mapping[str, object], complete: Callable[[Verdicts], None]
+            branch: Journal,
+            batch: int,
+            values: Mapping[str, object],
+            complete: Callable[[Verdicts], None],
         ) -> Verdicts:
             instructions = context.prompt("check", language)
             agent = context.agent(
                 self.task, "checker", instructions, Verdicts, article=self.article.id
             )
-            journal = self.task.journal.within(f"{name}/batch {batch}")
             request = context.prompt("check.task", language, **values)
-            return agent.run(request, journal=journal, check=complete).value
+            return agent.run(request, journal=branch.within(f"batch {batch}"), check=complete).value
+
+        def in_batches(branch: Journal, divisor: int) -> list[Flag]:
+            return judge(self.examiner.subject(content), partial(ask, branch), sentences, divisor)
 
         sentences = self.examiner.unjudged(content, earlier)
         with while_the_model_thinks() as meanwhile:
             by_code = meanwhile.submit(copy_context().run, self.examiner.by_code, content)
             meanwhile.submit(draw_ahead, context, content, language)
-            flags = judge(self.examiner.subject(content), ask, sentences)
+            flags = shorten_until_accepted(journal, in_batches)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
         return self.examiner.report(content, known, by_code=by_code.result())

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from publisher.agent.tools import Tool, tool
 from publisher.domain.articles import Format, Topic
 from publisher.domain.errors import PermanentError
+from publisher.domain.journal import Journal
 from publisher.domain.text import Language, fold, language_of, shorten
 from publisher.engine.graph import Task
 from publisher.steps.collect import Candidate
@@ -18,6 +19,7 @@ from publisher.steps.filtered import is_filtered, refused_among
 from publisher.steps.forecast import Forecast
 from publisher.steps.leads import find_leads
 from publisher.steps.recalling import recall_in
+from publisher.steps.shortening import shorten_until_accepted
 
 MOST_IN_A_ROUNDUP = 6
 _LEAD_CHARACTERS = {"zh": 50, "en": 130}
@@ -61,7 +63,9 @@ class Chooser:
         if journal.read(name) is None:
             try:
                 return self._ask(
-                    f"choice {attempt}", taken, _tools(self.context, self.language, self.offered)
+                    f"choice {attempt}",
+                    taken,
+                    topic_tools(self.context, self.language, self.offered),
                 )
             except PermanentError as error:
                 if not is_filtered(error):
@@ -88,12 +92,16 @@ class Chooser:
         stories = [_as_listed(context, each) for each in self.offered.values()]
         instructions = context.prompt("pick", self.language)
         readers = {"outlooks": self.forecast.hints(), "format_records": self.forecast.formats}
-        request = context.prompt(
-            "pick.task", self.language, count=count, stories=stories, taken=taken, **readers
-        )
         agent = context.agent(self.task, "topic", instructions, Picks, tools)
-        answer = agent.run(request, journal=self.task.journal.within(name), check=check)
-        return answer.value.topics[:count]
+
+        def ask(journal: Journal, divisor: int) -> Picks:
+            best = stories[: max(len(stories) // divisor, count)]
+            request = context.prompt(
+                "pick.task", self.language, count=count, stories=best, taken=taken, **readers
+            )
+            return agent.run(request, journal=journal, check=check).value
+
+        return shorten_until_accepted(self.task.journal.within(name), ask).topics[:count]
 
     def _refused(self) -> list[int]:
         agent = self.context.agent(self.task, "topic", "Answer with only the word OK.", str)
@@ -124,7 +132,7 @@ def _as_listed(context: StepContext, candidate: Candidate) -> dict[str, object]:
     }
 
 
-def _tools(
+def topic_tools(
     context: StepContext, language: Language, offered: Mapping[int, Candidate]
 ) -> list[Tool[..., Any]]:
     @tool(timeout=90)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from math import ceil
 from zlib import crc32
 
 from pydantic import BaseModel, Field
@@ -51,12 +52,15 @@ def claims_in(subject: Subject) -> list[Sentence]:
     return [each for each in distinct.values() if length_in_words(each.text) >= _FEWEST_WORDS]
 
 
-def judge(subject: Subject, ask: Ask, sentences: Sequence[Sentence] | None = None) -> list[Flag]:
+def judge(
+    subject: Subject, ask: Ask, sentences: Sequence[Sentence] | None = None, divisor: int = 1
+) -> list[Flag]:
     """Raises `AgentFailed` unless every sentence got a verdict that can be believed."""
     claims = claims_in(subject) if sentences is None else list(sentences)
+    size = ceil(min(len(claims), SENTENCES_A_CALL) / divisor) or 1
     flags: list[Flag] = []
-    for number, start in enumerate(range(0, len(claims), SENTENCES_A_CALL), 1):
-        flags += _judge_batch(subject, ask, number, claims[start : start + SENTENCES_A_CALL])
+    for number, start in enumerate(range(0, len(claims), size), 1):
+        flags += _judge_batch(subject, ask, number, claims[start : start + size])
     return flags
 
 

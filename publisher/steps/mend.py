@@ -17,6 +17,7 @@ from publisher.steps.context import StepContext
 from publisher.steps.judge import passages_for
 from publisher.steps.metadata import plain_field, tightest_limits
 from publisher.steps.patience import or_else
+from publisher.steps.shortfalls import record_shortfall
 
 # Past these, a patched article would only look sound, so the editor sees it as it is.
 MOST_MENDED = 20
@@ -51,7 +52,8 @@ def mend(
     journal = task.journal.within("mend")
 
     def unmended(error: PublisherError) -> Content:
-        journal.note("failed", f"The flags of “{subject.content.title}” were not mended. {error}")
+        what = f"The flags of “{subject.content.title}” were not mended."
+        journal.note("failed", record_shortfall(journal, article.id, "mend", what, error))
         return subject.content
 
     def mended() -> Content:

@@ -1,5 +1,6 @@
 """The one entry point that advances a run until it ends or must wait."""
 
+from dataclasses import replace
 from datetime import timedelta
 from threading import Event
 
@@ -12,10 +13,12 @@ from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance
 from publisher.engine.graph import Outcome
 from publisher.steps.ahead import load_ahead
+from publisher.steps.finish import finishing_steps
 from publisher.steps.graph import steps_of
 from publisher.steps.heartbeat import send_heartbeat
 from publisher.steps.renamed import RENAMED, rename_question
 from publisher.steps.services import Services
+from publisher.steps.shortfalls import open_shortfalls
 from publisher.steps.snapshot import Snapshot
 from publisher.storage.runs import RunEntries
 
@@ -42,10 +45,9 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
         if snapshot.uses_model and not run.errand:
             load_ahead(any(each.type == "wechat" for each in services.home.destinations.values()))
-        steps = steps_of(services, run, snapshot)
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
-            outcome = advance(steps, journal, run.hurried_at)
+            outcome = _advance(services, run, snapshot, journal)
         except Interrupted:
             runs.leave(run, RunStatus.QUEUED, None, None)
             log.info("run.interrupted")
@@ -56,6 +58,24 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
         log.info(f"run.{status}", error=fault and fault.message)
         if run.slot and status is RunStatus.DONE:
             send_heartbeat(services)
+
+
+def _advance(services: Services, run: Run, snapshot: Snapshot, journal: Journal) -> Outcome:
+    outcome = advance(steps_of(services, run, snapshot), journal, run.hurried_at)
+    if not outcome.status.ended:
+        return outcome
+    faults = dict(outcome.faults)
+    for step in finishing_steps(services, run, snapshot):
+        finished = advance([step], journal, run.hurried_at)
+        if not finished.status.ended:
+            return finished
+        faults |= finished.faults
+    for each in open_shortfalls(services.store, run):
+        faults[f"no {each.work} for article {each.article}"] = each.fault
+    fell_short = faults and outcome.status is RunStatus.DONE
+    return replace(
+        outcome, status=RunStatus.PARTIAL if fell_short else outcome.status, faults=faults
+    )
 
 
 def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:

@@ -3,9 +3,11 @@
 import json
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 from pydantic import BaseModel, Field
 
+from publisher.agent.tools import Tool
 from publisher.domain.text import one_line, title_key
 from publisher.engine.graph import Task
 from publisher.steps.context import StepContext
@@ -37,7 +39,7 @@ class Planner:
 
     def plan(self, task: Task, most: int, **more: object) -> list[Question]:
         """Each question comes after those that it needs."""
-        tools = [built_in_tools(self.context)["search"]]
+        tools = planner_tools(self.context)
         agent = self.context.agent(task, "planner", self.instructions, Plan, tools)
         request = {"subject": self.subject, "most_questions": most, **more}
 
@@ -47,6 +49,10 @@ class Planner:
         asked = json.dumps(request, ensure_ascii=False)
         answer = agent.run(asked, journal=task.journal.within("planner"), check=check)
         return _in_order(answer.value, most)
+
+
+def planner_tools(context: StepContext) -> list[Tool[..., Any]]:
+    return [built_in_tools(context)["search"]]
 
 
 def _in_order(plan: Plan, most: int) -> list[Question]:

@@ -15,6 +15,7 @@ from publisher.render.markdown import plain_text
 from publisher.steps.context import StepContext
 from publisher.steps.metadata import plain_field, tightest_limits
 from publisher.steps.patience import or_else
+from publisher.steps.shortfalls import record_shortfall
 
 MOST_TAGS = 5
 _NAME_CHARACTERS = 40
@@ -44,7 +45,8 @@ def prepare(context: StepContext, task: Task) -> Manuscript:
 def packaged(context: StepContext, task: Task, article: Article, content: Content) -> Content:
     def as_written(error: PublisherError) -> Content:
         # The article is written and paid for, and an editor can retitle it in seconds.
-        task.journal.note("unprepared", f"“{content.title}” keeps the writer's title. {error}")
+        journal, what = task.journal, f"“{content.title}” keeps the writer's title."
+        journal.note("unprepared", record_shortfall(journal, article.id, "prepare", what, error))
         return content
 
     return or_else(

@@ -30,9 +30,11 @@ class Shown:
     continues_at: int | None  # the first passage left out
 
 
-def shown_sources(context: StepContext, documents: Sequence[Document]) -> list[Shown]:
+def shown_sources(
+    context: StepContext, documents: Sequence[Document], divisor: int = 1
+) -> list[Shown]:
     sizes = [sum(map(length_in_words, document.passages)) for document in documents]
-    shares, left = {}, WORDS_SHOWN
+    shares, left = {}, min(sum(sizes), WORDS_SHOWN) // divisor
     # Shortest first, so that what a short source does not need goes to the longer ones.
     for done, index in enumerate(sorted(range(len(documents)), key=sizes.__getitem__)):
         shares[index] = min(sizes[index], left // (len(documents) - done))

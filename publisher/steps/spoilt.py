@@ -9,6 +9,7 @@ from publisher.domain.flags import UNCHECKED
 from publisher.domain.journal import Entry, from_json
 from publisher.steps.evidence import Evidence
 from publisher.steps.researcher import UNANSWERED
+from publisher.steps.shortening import TOO_LONG
 
 _OF_A_CONVERSATION = ("prompt", "turn", "tool", "repair")
 _RESTART = re.compile(r"/restart \d+$")
@@ -18,6 +19,8 @@ def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
     """After an outage or a wrong key there are none: every reply so far was good."""
     if fault.kind == UNANSWERED:
         return recorded
+    if fault.kind == "context":  # The model may be another by now, so start from the whole task.
+        return [each for each in recorded if each.kind == TOO_LONG]
     if fault.kind == "no_evidence":
         readings = (each for each in recorded if each.kind == "evidence")
         return [each for each in readings if not from_json(Evidence, each.data).documents]

@@ -11,7 +11,7 @@ from publisher.checks.contract import Subject
 from publisher.checks.cut_off import cut_off
 from publisher.domain.articles import Article, Manuscript, Origin, Topic
 from publisher.domain.citations import citations_in
-from publisher.domain.journal import from_json
+from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.domain.text import length_in_words, one_line, printable
 from publisher.engine.graph import Task
@@ -19,6 +19,7 @@ from publisher.render.markdown import split_title
 from publisher.steps.context import StepContext
 from publisher.steps.digest import write_digest
 from publisher.steps.reading_tools import reading_tools, shown_sources
+from publisher.steps.shortening import shorten_until_accepted
 
 SHORTEST_ARTICLE = 40
 _WRAPPED = re.compile(r"\A(`{3,})(?:markdown|md)?\n(.*)\n\1\Z", re.DOTALL)
@@ -59,8 +60,6 @@ def by_the_writer(
     documents = context.store.articles.sources(article.id)
     tools = reading_tools(context, article.id) if documents else []
     instructions = context.prompt("write", article.language)
-    shown = shown_sources(context, documents)
-    request = context.prompt(prompt, article.language, sources=shown, **values)
     agent = context.agent(task, "writer", instructions, Written, tools, article=article.id)
 
     def check(written: Written) -> None:
@@ -69,7 +68,12 @@ def by_the_writer(
         if article.origin is Origin.MODEL:
             _is_whole(written)
 
-    return agent.run(request, journal=task.journal, check=check).value
+    def ask(journal: Journal, divisor: int) -> Written:
+        shown = shown_sources(context, documents, divisor)
+        request = context.prompt(prompt, article.language, sources=shown, **values)
+        return agent.run(request, journal=journal, check=check).value
+
+    return shorten_until_accepted(task.journal, ask)
 
 
 def _is_whole(written: Written) -> None:

@@ -22,6 +22,7 @@ RUN_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
 UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
 # A clock set back by more than this was wrong before, and is not waited for.
 _LONGEST_SETBACK = timedelta(days=2)
+_PAID_KINDS = ("turn", "cover", "effect result")
 
 
 @dataclass(frozen=True)
@@ -197,9 +198,24 @@ class RunEntries:
         row = vars(entry) | {"run_id": self.run.id, "data": without_secrets(entry.data)}
         ours = (runs.c.id == self.run.id) & (runs.c.epoch == self.run.epoch)
         with self.db.write() as connection:
-            if not connection.scalar(select(func.count()).where(ours)):
-                raise Interrupted
-            upsert(connection, journal, [row], on=("run_id", "key"))
+            held = connection.scalar(select(func.count()).where(ours))
+            if held or self._keeps_late(connection, entry):
+                upsert(connection, journal, [row], on=("run_id", "key"))
+        if not held:
+            raise Interrupted
+
+    def _keeps_late(self, connection: Connection, entry: Entry) -> bool:
+        """A result that was paid for and arrives after a cancel is kept for the retry.
+
+        Not once another executor is at work, nor if a retry has set its conversation aside.
+        """
+        status = connection.scalar(select(runs.c.status).where(runs.c.id == self.run.id))
+        if entry.kind not in _PAID_KINDS or status not in (RunStatus.CANCELLED, RunStatus.QUEUED):
+            return False
+        branch = journal.c.key.startswith(f"{entry.key.rpartition('/')[0]}/", autoescape=True)
+        beside = select(journal.c.key).where(journal.c.run_id == self.run.id, branch)
+        keys = connection.scalars(beside).all()
+        return bool(keys) and entry.key not in keys
 
 
 def _matching(words: Sequence[str]) -> ColumnElement[bool]:

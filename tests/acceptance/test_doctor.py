@@ -6,7 +6,6 @@ def findings(result, kind):
 
 
 def test_doctor_tests_everything_and_leaves_nothing_behind(newsroom, wordpress, wechat):
-    newsroom.model.script("It is noon.")
     gone = f"{newsroom.site.url}/gone.xml"
     destinations = {"blog": wordpress.settings(), "mp": wechat.settings()}
     newsroom.configure(destinations, sources=[newsroom.news.url, gone])

@@ -181,7 +181,7 @@ def test_the_time_limit_counts_work_and_not_downtime(agent, model):
     journal = Journal(clock=lambda: now[0])
 
     def slowly(_):
-        now[0] += timedelta(seconds=400)
+        now[0] += timedelta(seconds=3000)
         if len(model.chats) == 1:
             journal.stopping.set()
         return reading(len(model.chats))
@@ -191,7 +191,7 @@ def test_the_time_limit_counts_work_and_not_downtime(agent, model):
         agent.run("Go", journal=journal)
     journal.stopping.clear()
     now[0] += timedelta(days=3)
-    assert "900 seconds" in str(failure(agent, journal=journal))
+    assert "7200 seconds" in str(failure(agent, journal=journal))
     assert len(model.chats) == 3
 
 

@@ -10,9 +10,9 @@ from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError
 from publisher.domain.journal import EntriesInMemory, Journal
+from publisher.llm.adaptive import AdaptiveModel, InMemory
 from publisher.llm.contract import ChatRequest, Sampling
 from publisher.llm.openai_chat import OpenAIChat
-from publisher.llm.text_protocol import AnyProtocol
 from tests.support.model import Says, calls, refusal
 from tests.support.web import Reply
 
@@ -41,7 +41,7 @@ def read(source: int) -> str:
 
 def writer(model, **changes):
     settings = ModelSettings(**model.settings | changes)
-    chat = AnyProtocol(OpenAIChat(settings, pauses=()), settings, lambda _: None)
+    chat = AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemory())
     return Agent("writer", chat, "Write.", [read])
 
 
@@ -54,7 +54,7 @@ def results(chat):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), list(permutations(["openai", "deepseek", "qwen", "gemini", "text"], 2))
+    ("first", "second"), list(permutations(["openai", "deepseek", "kimi", "gemini", "text"], 2))
 )
 def test_a_conversation_begun_on_one_provider_is_accepted_by_another(model, first, second):
     def on(provider):
@@ -116,6 +116,25 @@ def test_a_prompt_that_ollama_cut_in_silence_is_an_error(model):
     with pytest.raises(PermanentError, match="OLLAMA_CONTEXT_LENGTH"):
         writer(model).run("字" * 8000)
     assert writer(model).run("字" * 8000).value == "Whole"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "read", "written"),
+    [([2000], 600, 2), ([1600, 8, 1200], 325, 2), ([1600], 400, 300)],
+    ids=["a cut message", "a dropped message", "no room for the reply"],
+)
+def test_ollamas_own_context_length_shows_a_cut_of_any_size(model, sizes, read, written):
+    model.provider = "ollama"
+    usage = {"prompt_tokens": read, "completion_tokens": written}
+    model.respond = lambda _: Reply({"choices": [{"message": {"content": "Hi"}}], "usage": usage})
+    said = [{"role": "user", "content": "x" * size} for size in sizes]
+    request = ChatRequest([{"role": "system", "content": "Write."}, *said])
+
+    model.serve("/api/ps", {"models": [{"name": "stand-in:latest", "context_length": 600}]})
+    with pytest.raises(PermanentError, match="OLLAMA_CONTEXT_LENGTH"):
+        writer(model).model.complete(request)
+    model.serve("/api/ps", {"models": [{"name": "stand-in:latest", "context_length": 6000}]})
+    assert writer(model).model.complete(request).text == "Hi"
 
 
 def test_own_prices_count_cached_tokens_apart(model):

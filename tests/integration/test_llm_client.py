@@ -157,8 +157,8 @@ def test_a_short_retry_after_is_waited_for_and_a_long_one_handed_on(model):
     assert pauses == [7]
 
 
-@pytest.mark.parametrize("gap", [0.05, 2], ids=["drip", "silence"])
-def test_a_slow_answer_times_out(model, gap):
+@pytest.mark.parametrize(("gap", "limit"), [(0.05, 1.2), (2, 0.4)], ids=["drip", "silence"])
+def test_a_slow_answer_times_out(model, gap, limit):
     def blank_lines():
         for _ in range(100):
             time.sleep(gap)
@@ -167,7 +167,7 @@ def test_a_slow_answer_times_out(model, gap):
     model.respond = lambda _: Reply(blank_lines())
     error = failure(client(model, timeout="0.4s"))
     assert (error.kind, len(model.chats)) == ("transient", 1)
-    assert "0.4 seconds" in str(error)
+    assert f"{limit} seconds" in str(error)
 
 
 @pytest.mark.parametrize(

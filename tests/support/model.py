@@ -1,14 +1,16 @@
 """A strict stand-in for an OpenAI-compatible chat endpoint."""
 
 import json
-import re
 from collections import deque
 from dataclasses import dataclass, field
 from itertools import count
 
 import pytest
 
+from tests.support.providers import PROVIDERS, refusal, turns
 from tests.support.web import Reply, Site
+
+STREAM = {"Content-Type": "text/event-stream; charset=utf-8"}
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,14 @@ def calls(*wanted, **extra):
     return Calls(wanted, extra)
 
 
-def refusal(status, message, code=None, headers=None):
-    error = {"message": message, "type": "invalid_request_error", "code": code}
-    return Reply({"error": error}, status, headers or {})
-
-
 class ModelStandIn(Site):
     """`respond` maps a chat to text, a dict (sent as JSON), `Calls`, `Says`, a `Reply` or DROP."""
 
     api_key = "sk-stand-in-0123456789"
     model = "stand-in"
-    provider = None  # a name in `_RULES` adds that provider's own refusals
+    provider = None  # a name in `PROVIDERS` adds that provider's own refusals
     takes_tools = True
+    streams = True  # when it is asked to
 
     def __init__(self):
         super().__init__()
@@ -58,7 +56,7 @@ class ModelStandIn(Site):
     def settings(self):
         """Its entry under `models` in publisher.yaml."""
         given = {"model": self.model, "base_url": self.base_url, "api_key": self.api_key}
-        return given | {"provider": self.provider}
+        return given | {"provider": self.provider and PROVIDERS[self.provider].preset}
 
     def script(self, *replies):
         """Give these replies in order, and refuse any further request."""
@@ -66,6 +64,8 @@ class ModelStandIn(Site):
         self.respond = lambda _: left.popleft() if left else refusal(400, "The script has ended.")
 
     def answer(self, request):
+        if request.path in self.pages:
+            return super().answer(request)
         if (request.method, request.path) != ("POST", "/v1/chat/completions"):
             return refusal(404, f"Invalid URL ({request.method} {request.path})")
         given = request.headers.get("Authorization", "")
@@ -78,13 +78,20 @@ class ModelStandIn(Site):
             )
         if problem := _wrong_parameter(chat) or _wrong_message(chat["messages"]):
             return refusal(400, problem)
-        if not self.takes_tools and ("tools" in chat or _turns(chat, "tool")):
+        if not self.takes_tools and ("tools" in chat or turns(chat, "tool")):
             return refusal(400, f"registry.ollama.ai/library/{self.model} does not support tools")
-        if self.provider and (problem := _RULES[self.provider](chat)):
+        for problem in PROVIDERS[self.provider].form(chat) if self.provider else ():
             return refusal(400, problem)
+        streams, options = chat.pop("stream", False), chat.pop("stream_options", {})
         self.chats.append(chat)
         reply = self.respond(chat)
-        return reply if isinstance(reply, Reply) else Reply(self._completion(chat, reply))
+        if isinstance(reply, Reply):
+            return reply
+        completion = self._completion(chat, reply)
+        if streams and self.streams:
+            events = b"".join(map(event, _chunks(completion, options.get("include_usage"))))
+            return Reply(events + event("[DONE]"), headers=STREAM)
+        return Reply(completion)
 
     def _completion(self, chat, reply):
         if isinstance(reply, Calls):
@@ -116,6 +123,34 @@ class ModelStandIn(Site):
             call["id"] += "_" + "f" * 40
             call["extra_content"] = {"google": {"thought_signature": "signed"}}
         return call
+
+
+def event(data):
+    return f"data: {_as_text(data)}\n\n".encode()
+
+
+def delta(finish_reason=None, **fields):
+    return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish_reason}]}
+
+
+def _chunks(completion, with_usage):
+    """The content, and each call's arguments, come in two pieces."""
+    [choice] = completion["choices"]
+    message = dict(choice["message"])
+    wanted, content = message.pop("tool_calls", ()), message.get("content")
+    if isinstance(content, str):
+        yield delta(**message | {"content": content[:9]})
+        yield delta(content=content[9:])
+    else:
+        yield delta(**message)
+    for index, call in enumerate(wanted):
+        arguments = _as_text(call["function"]["arguments"])
+        opening = call["function"] | {"arguments": arguments[:5]}
+        yield delta(tool_calls=[call | {"index": index, "function": opening}])
+        yield delta(tool_calls=[{"index": index, "function": {"arguments": arguments[5:]}}])
+    yield delta(choice["finish_reason"])
+    if with_usage:
+        yield {"choices": [], "usage": completion["usage"]}
 
 
 def _as_text(value):
@@ -156,57 +191,6 @@ def _wrong_message(messages):
         if not message.get("content") and not message.get("tool_calls"):
             return "A message needs content or tool calls."
     return f"These tool calls have no tool message: {awaited}" if awaited else None
-
-
-def _turns(chat, role):
-    return [message for message in chat["messages"] if message["role"] == role]
-
-
-def _calls_in(chat):
-    return [call for turn in _turns(chat, "assistant") for call in turn.get("tool_calls", ())]
-
-
-def _openai(chat):
-    fields = {name for part in (chat, *chat["messages"], *_calls_in(chat)) for name in part}
-    foreign = {"max_tokens", "thinking", "enable_thinking", "reasoning_content", "extra_content"}
-    if unknown := fields & foreign:
-        return f"Unknown parameter: {unknown}"
-    if any(len(call["id"]) > 40 for call in _calls_in(chat)):
-        return "Invalid 'tool_calls[0].id': string too long."
-    if not all(re.fullmatch(r"[\w-]+", c["function"]["name"], re.ASCII) for c in _calls_in(chat)):
-        return "Invalid 'tool_calls[0].function.name': string does not match pattern."
-    return None
-
-
-def _deepseek(chat):
-    thinks = chat.get("thinking") != {"type": "disabled"}
-    unreasoned = any("reasoning_content" not in turn for turn in _turns(chat, "assistant"))
-    if thinks and "tools" in chat and unreasoned:
-        return "The reasoning_content in the thinking mode must be passed back to the API."
-    return None
-
-
-def _qwen(chat):
-    if chat.get("enable_thinking") is not False:
-        return "parameter.enable_thinking must be set to false for non-streaming calls"
-    return None
-
-
-def _gemini(chat):
-    for call in _calls_in(chat):
-        signature = call.get("extra_content", {}).get("google", {}).get("thought_signature")
-        if signature not in ("signed", "skip_thought_signature_validator"):
-            return "Function call is missing a thought_signature."
-    return None
-
-
-_RULES = {
-    "openai": _openai,
-    "deepseek": _deepseek,
-    "qwen": _qwen,
-    "gemini": _gemini,
-    "ollama": lambda _: None,
-}
 
 
 @pytest.fixture

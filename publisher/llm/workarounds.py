@@ -1,0 +1,104 @@
+"""The changes to a request that get it past a refusal, and which of them a refusal calls for."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from publisher.config.models import ModelSettings
+from publisher.llm.contract import ChatRequest, Completion, Message
+
+# Workarounds are stored, and shown to people, as these words.
+TOOLS_AS_TEXT = "tools as text"
+_OTHER_CAP = "the other name for max_tokens"
+_BLANK_REASONING = "reasoning_content on every turn"
+_NO_REASONING = "no reasoning_content"
+_OMIT = "no {}"
+_RENAME = "another name for the tool {}"
+
+# Each field that a request can do without, and what a refusal may call it.
+_OPTIONAL = {
+    "response_format": r"response.format|json.(?:object|schema|mode)",
+    "temperature": r"temperature",
+    "enable_thinking": r"thinking",
+    "thinking": r"thinking",
+    "reasoning_effort": r"reasoning.effort",
+    "stream_options": r"\bstream|include_usage",
+    "stream": r"\bstream",
+}
+_CAPS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+_UNKNOWN = re.compile(r"unsupported|not supported|unknown|unrecognized|not permitted|不支持")
+_ABOUT_A_NAME = re.compile(r"(?:tool|function)[ _.]?name|reserved|工具名|函数名")
+_ALIAS = "-tool"  # No tool's own name has a hyphen.
+
+
+def named_by(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[str]:
+    """Those that a refusal's `words`, in lower case, point to. The likeliest comes first."""
+    found = []
+    if _ABOUT_A_NAME.search(words):
+        names = (tool["function"]["name"] for tool in body.get("tools", ()))
+        said = set(re.findall(r"\w+", words, re.ASCII))
+        found += [_RENAME.format(name) for name in names if name.lower() in said]
+    if "reasoning_content" in words:
+        found.append(_NO_REASONING if _UNKNOWN.search(words) else _BLANK_REASONING)
+    ours = _our_fields(settings, body)
+    if _UNKNOWN.search(words) and any(cap in ours and cap in words for cap in _CAPS):
+        found.append(_OTHER_CAP)
+    named = (name for name, called in _OPTIONAL.items() if re.search(called, words))
+    return found + [_OMIT.format(name) for name in named if name in ours]
+
+
+def guesses(settings: ModelSettings, body: dict[str, Any]) -> list[str]:
+    """For a refusal that names nothing. Streaming is too widely supported to be suspected."""
+    ours = _our_fields(settings, body)
+    return [_OMIT.format(name) for name in _OPTIONAL if name in ours and "stream" not in name]
+
+
+def _our_fields(settings: ModelSettings, body: dict[str, Any]) -> set[str]:
+    """What the operator put in `extra_body` is not ours to drop."""
+    return body.keys() - settings.extra_body.keys()
+
+
+def apply_workarounds(body: dict[str, Any], workarounds: frozenset[str]) -> dict[str, Any]:
+    body = {name: value for name, value in body.items() if _OMIT.format(name) not in workarounds}
+    if "stream" not in body:
+        body.pop("stream_options", None)
+    if _OTHER_CAP in workarounds:
+        body = {_CAPS.get(name, name): value for name, value in body.items()}
+    if body.get("tools"):
+        body["tools"] = [_with_alias(tool, workarounds) for tool in body["tools"]]
+    return body | {"messages": [_adapt_turn(each, workarounds) for each in body["messages"]]}
+
+
+def _adapt_turn(message: Message, workarounds: frozenset[str]) -> Message:
+    if message["role"] != "assistant":
+        return message
+    message = dict(message)
+    if calls := message.get("tool_calls"):
+        message["tool_calls"] = [_with_alias(call, workarounds) for call in calls]
+    if _NO_REASONING in workarounds:
+        message.pop("reasoning_content", None)
+    elif _BLANK_REASONING in workarounds:  # Kimi refuses an empty one too.
+        message["reasoning_content"] = message.get("reasoning_content") or " "
+    return message
+
+
+def _with_alias(tool_or_call: dict[str, Any], workarounds: frozenset[str]) -> dict[str, Any]:
+    name = tool_or_call.get("function", {}).get("name")
+    if _RENAME.format(name) not in workarounds:
+        return tool_or_call
+    return _renamed(tool_or_call, name + _ALIAS)
+
+
+def restore_names(completion: Completion, request: ChatRequest) -> Completion:
+    """So that agents, the journal and other models know each tool by its own name only."""
+    calls = []
+    for call in completion.message.get("tool_calls") or ():
+        name = str(call["function"].get("name")).removesuffix(_ALIAS)
+        calls.append(_renamed(call, name) if _RENAME.format(name) in request.workarounds else call)
+    if not calls:
+        return completion
+    return replace(completion, message=completion.message | {"tool_calls": calls})
+
+
+def _renamed(tool_or_call: dict[str, Any], name: str) -> dict[str, Any]:
+    return tool_or_call | {"function": tool_or_call["function"] | {"name": name}}
