@@ -18,7 +18,7 @@ from publisher.runtime.tuning import tune_the_process
 from publisher.sources.stories import group
 
 SMALL, LARGE = 2_000, 20_000
-MOST_TIMES_AS_LONG = 15
+MOST_TIMES_AS_LONG = 12
 ROUNDS = 3
 NOW = datetime(2026, 8, 22, tzinfo=UTC)
 

@@ -2,12 +2,15 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, field_validator, model_validator
 from ruamel.yaml import YAML
 
+from publisher.checks.sentences import check_limits
 from publisher.config.fields import Words, setting_name
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError, UsageError
@@ -15,10 +18,10 @@ from publisher.domain.images import SCHEME, STORED_IMAGE
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line, printable, title_key
+from publisher.render.limits import OverLimit, check_fields
 from publisher.render.markdown import split_title
 
-MAX_CHARACTERS = 200_000
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*(\n\s*[\w#].*?\n|\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*(\n\s*+[\w#].*?\n|\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _PASTED_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+", re.ASCII)
 _AS_SHOWN = re.compile(rf"\d+  \[(?:{'|'.join(ArticleStatus)})\]  ")
 
@@ -54,14 +57,15 @@ class _FrontMatter(BaseModel, extra="allow"):
 
 def read_article(text: str, name: str, base: Content) -> Content:
     """What the file does not state is taken from `base`."""
-    _within_the_limit(text, name)
     if _AS_SHOWN.match(text):
         raise UsageError(
             f"{name} holds all that `drafts show` prints, not just the article. "
             "`publisher drafts show ID --markdown` prints a file to edit."
         )
-    front, body = _front_matter(printable(text), name)
-    heading, rest = _title_and_rest(body, name)
+    text = printable(text)
+    front, body = _front_matter(text, name)
+    _check_body(body, name, base.markdown)
+    heading, rest = split_title(_trimmed(body))
     if heading and (not front.title or title_key(heading) == title_key(front.title)):
         body = rest
     keys = front.model_fields_set & _FrontMatter.model_fields.keys()
@@ -70,28 +74,36 @@ def read_article(text: str, name: str, base: Content) -> Content:
     return _tidied(replace(base, **stated), name)
 
 
-def typed_article(content: Content) -> Content:
-    """From the fields of a form, held to the same limits as a file."""
+def typed_article(content: Content, stored: str = "") -> Content:
+    """From the fields of a form, held to the same limits as a file. `stored` is the last body."""
     name = "The article"
     fields = (content.title, content.digest, *content.tags, content.category or "")
     body = printable(re.sub(r"\r\n?", "\n", content.markdown))
-    _within_the_limit("".join([body, *fields]), name)
-    _title_and_rest(body, name)
+    with _refusing(name):
+        check_fields("".join(fields))
+    _check_body(body, name, stored)
     if not one_line(content.title):
         raise UsageError("The article needs a title.")
     return _tidied(replace(content, markdown=body), name)
 
 
-def _within_the_limit(text: str, name: str) -> None:
-    if len(_PASTED_IMAGE.sub("", text)) > MAX_CHARACTERS:
-        raise UsageError(f"{name} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+def _check_body(body: str, name: str, stored: str) -> None:
+    """A body that was stored before a limit was set can still get a new title."""
+    if body.strip() != stored.strip():
+        with _refusing(name):
+            check_limits(_trimmed(_PASTED_IMAGE.sub("", body)))
 
 
-def _title_and_rest(body: str, name: str) -> tuple[str, str]:
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
     try:
-        return split_title(body)
-    except RecursionError:
-        raise UsageError(f"{name} nests its Markdown marks too deeply to read.") from None
+        yield
+    except OverLimit as error:
+        raise UsageError(error.about(name)) from None
+
+
+def _trimmed(markdown: str) -> str:
+    return markdown.strip("\n").rstrip() + "\n"
 
 
 def _tidied(content: Content, name: str) -> Content:
@@ -99,7 +111,7 @@ def _tidied(content: Content, name: str) -> Content:
         raise UsageError(f"{name} has no text beneath its title.")
     return Content(
         title=one_line(content.title),
-        markdown=content.markdown.strip("\n").rstrip() + "\n",
+        markdown=_trimmed(content.markdown),
         digest=one_line(content.digest),
         tags=tuple(dict.fromkeys(filter(None, map(one_line, content.tags)))),
         category=one_line(content.category or "") or None,
@@ -118,6 +130,8 @@ def _front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
     # Prose between two rules is not front matter.
     if not found or (found[1].strip() and not re.search(r"^[\w-]+ *:", found[1], re.MULTILINE)):
         return _FrontMatter(), text
+    with _refusing(name):
+        check_fields(_PASTED_IMAGE.sub("", found[1]))
     try:
         file = YamlFile(name, found[1])
         if not isinstance(file.data, dict):

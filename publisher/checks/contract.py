@@ -1,6 +1,6 @@
 """What a check is given. A check is a function from a `Subject` to flags."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +12,8 @@ from publisher.domain.flags import Flag
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.domain.text import Language, language_of, terms
+
+_MAX_HOLDERS = 200  # A term in more passages than this says little, and is slow to count.
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,10 @@ class Subject:
         return {each for n, each in enumerate(languages, 1) if n in cited} or set(languages)
 
     def cited(self, citations: Sequence[Citation]) -> list[Passage]:
-        return [
-            passage
-            for passage in self.passages
-            if passage.citation in citations or Citation(passage.citation.source) in citations
-        ]
+        return [self.passages[place] for place in sorted(self._cited_places(citations))]
+
+    def _cited_places(self, citations: Sequence[Citation]) -> set[int]:
+        return {place for citation in citations for place in self._places.get(citation, ())}
 
     def nearest(self, sentence: Sentence) -> Passage | None:
         """The cited passage most like the sentence; if it cites none, the likest of all."""
@@ -75,15 +76,17 @@ class Subject:
         return self._nearest[sentence]
 
     def _likest(self, sentence: Sentence) -> Passage | None:
-        wanted = set(terms(sentence.text))
-
-        def likeness(passage: Passage) -> float:
-            return sum(self._rarity[term] for term in wanted & self._terms[passage.citation])
-
-        if cited := self.cited(sentence.citations) or self.cited(sentence.nearby):
-            return max(cited, key=likeness)
-        best = max(self.passages, key=likeness, default=None)
-        return best if best and likeness(best) else None
+        cited = self._cited_places(sentence.citations) or self._cited_places(sentence.nearby)
+        holders = [self._holders.get(term, []) for term in set(terms(sentence.text))]
+        scores: dict[int, float] = defaultdict(float)
+        for places in sorted(filter(None, holders), key=len):
+            if len(places) > _MAX_HOLDERS and scores:
+                break
+            rarity = log(1 + len(self.passages) / len(places))
+            for place in cited.intersection(places) if cited else places:
+                scores[place] += rarity
+        best = max(sorted(scores), key=scores.__getitem__, default=min(cited, default=None))
+        return None if best is None else self.passages[best]
 
     def flag(
         self,
@@ -102,13 +105,22 @@ class Subject:
         return {}
 
     @cached_property
-    def _terms(self) -> dict[Citation, set[str]]:
-        return {passage.citation: set(terms(passage.text)) for passage in self.passages}
+    def _places(self) -> dict[Citation, list[int]]:
+        """Where in `passages` each citation points."""
+        places = defaultdict(list)
+        for place, passage in enumerate(self.passages):
+            places[passage.citation].append(place)
+            places[Citation(passage.citation.source)].append(place)
+        return places
 
     @cached_property
-    def _rarity(self) -> dict[str, float]:
-        counts = Counter(term for found in self._terms.values() for term in found)
-        return {term: log(1 + len(self.passages) / count) for term, count in counts.items()}
+    def _holders(self) -> dict[str, list[int]]:
+        """Where in `passages` each term occurs."""
+        holders = defaultdict(list)
+        for place, passage in enumerate(self.passages):
+            for term in set(terms(passage.text)):
+                holders[term].append(place)
+        return holders
 
 
 Check = Callable[[Subject], Iterable[Flag]]

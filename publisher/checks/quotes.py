@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import product
 
 from publisher.checks.contract import Subject
@@ -10,6 +9,7 @@ from publisher.checks.numbers.amounts import SMALL_WORDS
 from publisher.checks.quotation_marks import QUOTED
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import Wording, words_of
+from publisher.domain.diff import Matcher
 from publisher.domain.flags import Flag
 from publisher.domain.text import LANGUAGE_NAMES, Language, language_of, length_in_words, shorten
 
@@ -77,15 +77,16 @@ def _speech(sentence: Sentence, subject: Subject, sources: list[Wording]) -> Ite
     text = sentence.shown
     for found in QUOTED.finditer(text):
         quote = found[0][1:].removesuffix(found[0][-1] if found[0][-1] in '”」』＂"’' else "")
-        if any(found[0] in code for code in sentence.code):
+        if any(found[0] in code for code in sentence.code) or _is_in(quote, sources):
             continue
-        before = text[max(0, found.start() - 40) : found.start()]
+        clauses = text[max(0, found.start() - 400) : found.start()]
+        before = clauses[-40:]
         after = text[found.end() : found.end() + 30]
         if (
             sentence.place == "quotation"
             or _is_speech(quote, before, after)
             or _resembles_speech(quote, sentence, subject)
-            or _is_in_reported_speech(quote, text[: found.start()], after, subject)
+            or _is_in_reported_speech(quote, clauses, after, subject)
             or (not _TERM.search(before) and _is_a_word_away(quote, sources))
         ):
             yield quote.strip()
@@ -121,7 +122,7 @@ def _resembles_speech(quote: str, sentence: Sentence, subject: Subject) -> bool:
     if len(words) < 3 or not (passage := subject.nearest(sentence)):
         return False
     theirs = (words_of(found[0]) for found in QUOTED.finditer(passage.text))
-    return any(0.65 < SequenceMatcher(None, words, each).ratio() < 1 for each in theirs)
+    return any(0.65 < Matcher(words, each).ratio() < 1 for each in theirs)
 
 
 def _is_a_word_away(quote: str, sources: list[Wording]) -> bool:

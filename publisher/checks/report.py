@@ -1,6 +1,7 @@
 """Runs every check that needs no model."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from publisher.checks.banned import banned_words
 from publisher.checks.citations import missing_citations
@@ -19,6 +20,8 @@ from publisher.checks.stock_phrases import stock_phrases
 from publisher.domain.errors import Fault
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.text import one_line, shorten
+
+MAX_FLAGS = 200  # from one check
 
 # Each by what it looks at, in the editor's words.
 _AGAINST_SOURCES: dict[str, Check] = {
@@ -55,7 +58,11 @@ def run_checks(subject: Subject, checks: Mapping[str, Check]) -> tuple[Flag, ...
     flags: list[Flag] = []
     for name, check in checks.items():
         try:
-            flags.extend(check(subject))
+            found = iter(check(subject))
+            flags.extend(islice(found, MAX_FLAGS))
+            if next(found, None):
+                reason = f"The check of {name} stopped after {MAX_FLAGS} flags."
+                flags.append(Flag(UNCHECKED, "", reason, name))
         except Exception as error:  # noqa: BLE001  (a check that breaks must not read as a pass)
             cause = shorten(one_line(Fault.of(error).message), 200)
             reason = f"The check of {name} failed ({cause}). Look at this yourself."

@@ -9,6 +9,7 @@ from publisher.domain.posts import Content
 from publisher.render.markdown import parse
 
 _ONLY_MARKERS = re.compile(r"(?:[\s>]|[-*+#]|\d{1,9}[.)])*")
+_DEFINITION = re.compile(r"^ *\[[^\[\]\n]*\]: *+<?(\S+?)>?(?: .*)?$\n?", re.MULTILINE)
 _TABLE_RULE = re.compile(r"[ \t]*\r?\n(?=.*\|)(?=.*-)[-|: \t]+\r?$", re.MULTILINE)
 
 
@@ -64,6 +65,5 @@ def without_links(text: str, urls: Sequence[str]) -> str:
 
 def without_definitions(markdown: str, urls: Sequence[str]) -> str:
     """Lines such as `[label]: address`, which make links of `[words][label]` elsewhere."""
-    for url in map(re.escape, filter(None, urls)):
-        markdown = re.sub(rf"(?m)^ *\[[^\[\]\n]*\]: *<?{url}>?(?: .*)?$\n?", "", markdown)
-    return markdown
+    unwanted = set(urls)
+    return _DEFINITION.sub(lambda found: "" if found[1] in unwanted else found[0], markdown)

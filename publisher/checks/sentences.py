@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -12,12 +12,14 @@ from markdown_it.tree import SyntaxTreeNode
 from publisher.domain.citations import CITATION_GROUP, Citation, citations_in
 from publisher.domain.posts import Content
 from publisher.domain.text import HAN, one_line, printable
-from publisher.render.markdown import parse, parse_inline, text_of
+from publisher.render.limits import MAX_SENTENCE_CHARACTERS, check_sentence
+from publisher.render.markdown import check_markdown, parse, parse_inline, text_of
 
 Place = Literal["title", "digest", "heading", "paragraph", "item", "quotation", "row"]
 
 _PLACES: dict[str, Place] = {"blockquote": "quotation", "heading": "heading", "list_item": "item"}
 _ARTICLES_AT_ONCE = 8
+_MAX_NEARBY = 100
 _CLOSERS = r"[”’」』）)\"'*_]*+"
 _END = re.compile(
     rf"(?:[。！？][。！？!?]*+{_CLOSERS}|(?<=[{HAN}])[!?]++{_CLOSERS}"
@@ -56,7 +58,9 @@ class Typed:
         self._markdown = markdown
         self.clean = printable(markdown)
         dropped = {character for character in set(markdown) if not printable(character)}
-        self._kept = [index for index, each in enumerate(markdown) if each not in dropped]
+        self._kept: Sequence[int] = range(len(markdown))
+        if dropped:
+            self._kept = [index for index, each in enumerate(markdown) if each not in dropped]
         breaks = (found.end() for found in re.finditer(r"\r\n?|\n", self.clean))
         self._lines = [0, *breaks, len(self.clean)]
 
@@ -71,18 +75,26 @@ class Typed:
         return self.between(self.start_of(number), self.start_of(number + 1)).strip()
 
 
+def check_limits(markdown: str) -> None:
+    """Raises `OverLimit` if the text is past any limit on a new article."""
+    check_markdown(markdown)
+    if any(len(block) > MAX_SENTENCE_CHARACTERS for block in markdown.split("\n\n")):
+        for sentence in _body_sentences(markdown):
+            check_sentence(sentence.raw)
+
+
 def sentences_of(content: Content) -> list[Sentence]:
     """The title, the digest, and the body outside its code blocks."""
-    return list(_sentences_of(Content(content.title, content.markdown, digest=content.digest)))
+    fields: dict[Place, str] = {"title": content.title, "digest": content.digest}
+    found = [Sentence(text, text, place, shown=text) for place, text in fields.items() if text]
+    return found + _body_sentences(content.markdown)
 
 
 @lru_cache(maxsize=_ARTICLES_AT_ONCE)
-def _sentences_of(content: Content) -> list[Sentence]:
+def _body_sentences(markdown: str) -> list[Sentence]:
     """Checking and delivering one text asks for them many times."""
-    fields: dict[Place, str] = {"title": content.title, "digest": content.digest}
-    found = [Sentence(text, text, place, shown=text) for place, text in fields.items() if text]
-    typed = Typed(content.markdown)
-    for node in parse(content.markdown).walk():
+    typed, found = Typed(markdown), []
+    for node in parse(markdown).walk():
         if node.type == "tr" and node.map:
             found.append(_sentence(typed.line(node.map[0]), node, "row"))
         elif node.type == "inline" and node.parent and node.parent.type not in ("td", "th"):
@@ -102,7 +114,7 @@ def _paragraph(inline: SyntaxTreeNode, typed: Typed) -> list[Sentence]:
     ]
     _add_defined_links(found, inline)
     nearby = tuple(dict.fromkeys(citation for each in found for citation in each.citations))
-    return [replace(each, nearby=nearby) for each in found]
+    return [replace(each, nearby=nearby[:_MAX_NEARBY]) for each in found]
 
 
 def _add_defined_links(found: list[Sentence], inline: SyntaxTreeNode) -> None:

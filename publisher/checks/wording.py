@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from functools import cached_property
 from itertools import accumulate
 
 from publisher.domain.text import HAN, fold
 
 # A Chinese character, a number or a run of letters. The decimal point is no punctuation.
 WORD = re.compile(rf"[{HAN}]|\d+(?:[.．]\d+)*|[^\W\d_{HAN}]+(?:['’][a-z]{{1,2}}\b)?")
+_MAX_PLACES = 500
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -25,7 +28,7 @@ class Wording:
     def __init__(self, text: str) -> None:
         words = words_of(text)
         self._letters = "".join(words)
-        self._spaced = f" {' '.join(words)} "
+        self._words = words
         self._edges = {0, *accumulate(map(len, words))}
 
     def __contains__(self, text: str) -> bool:
@@ -33,11 +36,24 @@ class Wording:
 
     def has_around_a_gap(self, before: list[str], after: list[str], widest: int) -> bool:
         """Whether the two runs of words occur with at most `widest` others between them."""
-        head, tail = ("".join(f"{word} " for word in run) for run in (before, after))
-        if f" {head}" not in self._spaced or f" {tail}" not in self._spaced:
-            return False
-        pattern = rf" {re.escape(head)}(?:\S+ ){{0,{widest}}}{re.escape(tail)}"
-        return bool(re.search(pattern, self._spaced))
+        return any(self._has_run([*before, *[None] * gap, *after]) for gap in range(widest + 1))
+
+    def _has_run(self, run: list[str | None]) -> bool:
+        """None stands for any word. It is looked for wherever its rarest word is."""
+        words = [(offset, word) for offset, word in enumerate(run) if word]
+        shift, rarest = min(words, key=lambda each: len(self._places.get(each[1], ())))
+        return any(
+            all(self._words[at - shift + offset] == word for offset, word in words)
+            for at in self._places.get(rarest, [])[:_MAX_PLACES]
+            if 0 <= at - shift <= len(self._words) - len(run)
+        )
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for at, word in enumerate(self._words):
+            places[word].append(at)
+        return places
 
     def end_of(self, text: str, start: int = 0, *, cut: bool = False) -> int | None:
         """Whole words only: "possible" is not in "impossible". With `cut`, the last may be part."""

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from publisher.domain.errors import Fault
-from publisher.domain.text import one_line, printable
+from publisher.domain.text import escape_controls, one_line, printable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,7 +44,7 @@ class Invocation:
             self.tell(f"Error: {fault.message}")
         if self.as_json and (fault or self.result):
             result = self.result | ({"error": vars(fault)} if fault else {})
-            click.echo(json.dumps(result, ensure_ascii=False, indent=2))
+            click.echo(escape_controls(json.dumps(result, ensure_ascii=False, indent=2)))
 
 
 def _set_home(context: click.Context, _: click.Parameter, value: Path | None) -> None:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 
 from markupsafe import Markup, escape
 
 from publisher.checks.quotation_marks import QUOTED
 from publisher.domain.citations import CITATION_GROUP
+from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, fold, one_line
 from publisher.render.markdown import parse_inline, text_of
@@ -58,7 +58,7 @@ def marked_passage(flags: Sequence[Flag]) -> Markup:
 def changes(before: str, after: str) -> Iterator[Markup | None]:
     """Each changed paragraph, with its words struck out and put in. None stands for the rest."""
     old, new = (list(filter(str.strip, text.splitlines())) for text in (before, after))
-    for kind, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
+    for kind, a, b, c, d in Matcher(old, new, spare=ONCE_AN_ARTICLE).get_opcodes():
         yield None if kind == "equal" else _reworded("\n".join(old[a:b]), "\n".join(new[c:d]))
 
 
@@ -78,7 +78,7 @@ def _aligned(one: str, other: str) -> list[tuple[str, Span, Span]]:
     if len(first) + len(second) > _MOST_TOKENS_COMPARED:
         return [("replace", (0, len(one)), (0, len(other)))]
     ours, theirs = _starts(first), _starts(second)
-    matcher = SequenceMatcher(str.isspace, first, second, autojunk=False)
+    matcher = Matcher(first, second, str.isspace, autojunk=False)
     return [
         (kind, (ours[a], ours[b]), (theirs[c], theirs[d]))
         for kind, a, b, c, d in matcher.get_opcodes()
@@ -106,7 +106,7 @@ def _what_was_said(quote: str, passage: str) -> list[Span]:
     """The likest quotation there, whole, unless ours is so near it that the words can be marked."""
 
     def likeness(said: re.Match[str]) -> float:
-        return SequenceMatcher(None, _TOKEN.findall(quote), _TOKEN.findall(said[0])).ratio()
+        return Matcher(_TOKEN.findall(quote), _TOKEN.findall(said[0])).ratio()
 
     likest = max(QUOTED.finditer(passage), key=likeness, default=None)
     return [likest.span()] if likest and likeness(likest) < _NEARLY_THE_SAME else []

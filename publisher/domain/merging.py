@@ -1,10 +1,10 @@
 """Joins two people's changes to one article, where they touched different parts of it."""
 
 from dataclasses import replace
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Any
 
+from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
 from publisher.domain.posts import Content
 
 _Change = tuple[int, int, tuple[str, ...]]  # the lines from, up to, and what replaces them
@@ -38,5 +38,5 @@ def _merged_lines(base: str, ours: str, theirs: str) -> str | None:
 
 def _changes(lines: list[str], text: str) -> set[_Change]:
     new = text.rstrip("\n").split("\n")
-    steps = SequenceMatcher(None, lines, new, autojunk=len(lines) > 1000).get_opcodes()
+    steps = Matcher(lines, new, autojunk=len(lines) > 1000, spare=ONCE_AN_ARTICLE).get_opcodes()
     return {(a, b, tuple(new[c:d])) for kind, a, b, c, d in steps if kind != "equal"}

@@ -11,7 +11,10 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 HAN_CHARACTER = re.compile(f"[{HAN}]")
 _WORD = re.compile(rf"[^\W_{HAN}]+(?:[.'][^\W_{HAN}]+)*[+#]*")
 _HAN_RUN_OR_WORD = re.compile(f"([{HAN}]+)|{_WORD.pattern}")
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+# The second line reorders the text around it: U+202E shows "gpj.exe" as "exe.jpg".
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff\u202a-\u202e\u2066-\u2069]"
+)
 
 
 def fold(text: str) -> str:
@@ -20,8 +23,13 @@ def fold(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Drop control characters, which terminals obey and XML and databases refuse."""
+    """Drop control characters, which terminals and browsers obey and XML and databases refuse."""
     return _CONTROL.sub("", text)
+
+
+def escape_controls(json_text: str) -> str:
+    """JSON that means the same, with no character that a terminal would obey."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def one_line(text: str) -> str:

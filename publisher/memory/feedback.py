@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import pairwise, takewhile
 from operator import eq
 
 from publisher.domain.articles import Origin, Revision
 from publisher.domain.citations import CITATION_GROUP
+from publisher.domain.diff import Matcher
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line, shorten
@@ -74,7 +74,7 @@ def changes_between(before: Content, after: Content) -> Iterator[Change]:
         if getattr(before, place) != getattr(after, place):
             yield _change(place, getattr(before, place), getattr(after, place))
     old, new = _sentences(before.markdown), _sentences(after.markdown)
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+    for kind, start, end, new_start, new_end in Matcher(old, new).get_opcodes():
         if kind != "equal":
             yield _change("body", " ".join(old[start:end]), " ".join(new[new_start:new_end]))
 

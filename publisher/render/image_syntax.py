@@ -17,6 +17,7 @@ WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 # A path has no scheme, though it may have a drive letter.
 _PATH = re.compile(r"[A-Za-z]:(?:/|%5C)|(?!//)[^:/]*(?:/|$)")
 _PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?)$", re.IGNORECASE)
+_MAX_DEFINITION_LINES = 5
 
 _State = TypeVar("_State", StateBlock, StateInline)
 
@@ -38,8 +39,17 @@ class _ForDefinitions(MarkdownIt):
 def local_images(parser: MarkdownIt) -> None:
     """A plugin. The parser has one test for every address, so two rules borrow another's."""
     parser.inline.ruler.at("image", _judged_by(_ForImages(), parser, image))
-    parser.block.ruler.at("reference", _judged_by(_ForDefinitions(), parser, reference))
+    parser.block.ruler.at("reference", _judged_by(_ForDefinitions(), parser, _definition))
     parser.core.ruler.after("inline", "unlink_files", _unlink_files)
+
+
+def _definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """The library's rule reads on to the next blank line, once for each definition of a list."""
+    last, state.lineMax = state.lineMax, min(state.lineMax, line + _MAX_DEFINITION_LINES)
+    try:
+        return reference(state, line, end, silent)
+    finally:
+        state.lineMax = last
 
 
 def _judged_by(

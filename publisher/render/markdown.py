@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from types import MappingProxyType
 
@@ -16,6 +17,7 @@ from publisher.domain.images import STORED_IMAGE, Placed
 from publisher.domain.posts import Post, Reference
 from publisher.domain.text import one_line, printable
 from publisher.render.image_syntax import SAFE_LINK, local_images
+from publisher.render.limits import Budget, OverLimit, bounded, check_length
 
 SOURCES_HEADING = {"zh": "参考来源", "en": "Sources"}
 NONE_PLACED: Mapping[str, Placed] = MappingProxyType({})
@@ -95,15 +97,43 @@ def _split_at_marks(token: Token, numbers: Mapping[int, int] | None) -> Iterator
         yield token.copy(content=token.content[start:])
 
 
+def _drop_decoded_controls(state: StateCore) -> None:
+    """`&#x202E;`, or `%1B` in an address that is shown, becomes a character only in parsing."""
+    tokens = [token for block in state.tokens for token in block.children or ()]
+    for token in tokens:
+        token.content = printable(token.content)
+        if "title" in token.attrs:
+            token.attrs["title"] = printable(str(token.attrs["title"]))
+        tokens += token.children or ()
+
+
 # This preset is CommonMark with tables and strikethrough.
-_PARSER = _Parser("js-default", {"html": False}).use(cjk_friendly).use(local_images)
+_PARSER = _Parser("js-default", {"html": False}).use(bounded).use(cjk_friendly).use(local_images)
 _PARSER.core.ruler.before("inline", "cited_definitions", _forget_cited_definitions)
 _PARSER.core.ruler.before("text_join", "citations", _mark_citations)
+_PARSER.core.ruler.push("controls", _drop_decoded_controls)
+
+
+def check_markdown(markdown: str) -> None:
+    """Raises `OverLimit` if the text is too long, or too costly to lay out."""
+    check_length(markdown)
+    _strict_tokens(markdown)
+
+
+@lru_cache(maxsize=_TEXTS_KEPT)
+def _strict_tokens(markdown: str) -> list[Token]:
+    return _PARSER.parse(printable(markdown), {"numbers": None, "budget": Budget(strict=True)})
 
 
 def _tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Token]:
-    """With `numbers`, marks are renumbered, and those it doesn't name are dropped."""
-    return _PARSER.parse(printable(markdown), {"numbers": numbers})
+    """With `numbers`, marks are renumbered, and those it doesn't name are dropped.
+
+    The tokens may be cached, so none may be changed.
+    """
+    if numbers is None or not CITATION_GROUP.search(printable(markdown)):
+        with suppress(OverLimit):
+            return _strict_tokens(markdown)
+    return _PARSER.parse(printable(markdown), {"numbers": numbers, "budget": Budget()})
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)
@@ -117,7 +147,8 @@ def parse(markdown: str) -> SyntaxTreeNode:
 
 def parse_inline(markdown: str) -> SyntaxTreeNode:
     """As `parse`, for a piece of a paragraph."""
-    return SyntaxTreeNode(_PARSER.parseInline(printable(markdown), {"numbers": None}))
+    env = {"numbers": None, "budget": Budget()}
+    return SyntaxTreeNode(_PARSER.parseInline(printable(markdown), env))
 
 
 def lines_of(markdown: str) -> list[str]:
@@ -127,11 +158,11 @@ def lines_of(markdown: str) -> list[str]:
 
 def split_title(markdown: str) -> tuple[str, str]:
     """The words of an opening top-level heading, if there is one, and the Markdown after it."""
-    blocks = parse(markdown).children
-    if not blocks or blocks[0].tag != "h1" or not blocks[0].map:
+    heading = _tokens(markdown)[:3]
+    if not heading or heading[0].tag != "h1" or not heading[0].map:
         return "", markdown
-    lines = lines_of(markdown)
-    return one_line(text_of(blocks[0])), "\n".join(lines[blocks[0].map[1] :]).lstrip("\n")
+    rest = "\n".join(lines_of(markdown)[heading[0].map[1] :]).lstrip("\n")
+    return one_line(text_of(SyntaxTreeNode(heading))), rest
 
 
 def escape_text(text: str) -> str:
@@ -193,16 +224,18 @@ def body_tree(post: Post, placed: Mapping[str, Placed]) -> SyntaxTreeNode:
 
 def _placing(tokens: list[Token], post: Post, placed: Mapping[str, Placed]) -> list[Token]:
     """A stored image gains `remote_id` and `image` in `meta`, or becomes its alt text."""
-    for spans in filter(None, (block.children for block in tokens)):
-        for index, span in enumerate(spans):
-            if not (stored := STORED_IMAGE.fullmatch(str(span.attrs.get("src", "")))):
-                continue
-            if place := placed.get(stored[1]):
-                span.attrs["src"] = place.url
-                span.meta = {"remote_id": place.remote_id, "image": post.images.get(stored[1])}
-            else:
-                spans[index] = Token("text", "", 0, content=text_of(SyntaxTreeNode([span])))
-    return tokens
+
+    def place(token: Token) -> Token:
+        if token.type == "inline" and any(span.type == "image" for span in token.children or ()):
+            return token.copy(children=list(map(place, token.children or ())))
+        if not (stored := STORED_IMAGE.fullmatch(str(token.attrs.get("src", "")))):
+            return token
+        if not (at := placed.get(stored[1])):
+            return Token("text", "", 0, content=text_of(SyntaxTreeNode([token])))
+        meta = {"remote_id": at.remote_id, "image": post.images.get(stored[1])}
+        return token.copy(attrs=token.attrs | {"src": at.url}, meta=meta)
+
+    return list(map(place, tokens))
 
 
 def published_tree(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> SyntaxTreeNode:

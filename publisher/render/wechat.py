@@ -31,7 +31,7 @@ _BULLETS = "•◦"
 _DEEPEST = 8  # in tokens; deeper wrappers leave a phone no room, and WeChat limits them
 _LONG_CELL = 30  # in Latin letters; a shorter cell stays on one line
 # Reported to make WeChat refuse a draft. Joiners stay: emoji and several scripts need them.
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060-\u2065]")
 _WIDE = f"[{HAN}\u3000-\u303f\uff00-\uffef]"
 # Chinese may break anywhere, and a note's number should not start a line.
 _BEFORE_A_NUMBER = re.compile(rf"{_WIDE}<sup>\[\d+(?:,\d+){{0,3}}\]</sup>")
@@ -64,6 +64,7 @@ class _Page:
             if source.number in self._numbers:
                 label = " · ".join(dict.fromkeys(filter(None, (source.title, source.site))))
                 self._notes[self._numbers[source.number]] = (label, source.url or "")
+        self._noted = {unquote(url): number for number, (_, url) in reversed(self._notes.items())}
 
     def children(self, node: SyntaxTreeNode) -> str:
         return "".join(map(self._node, node.children))
@@ -157,8 +158,7 @@ class _Page:
             return html
         if unquote(label) == unquote(address.removeprefix("mailto:")):
             return f'<span class="link">{html}</span>'
-        known = (n for n, (_, noted) in self._notes.items() if unquote(noted) == unquote(address))
-        number = next(known, max(self._notes, default=0) + 1)
+        number = self._noted.setdefault(unquote(address), len(self._notes) + 1)
         self._notes.setdefault(number, (label, address))
         return f'<span class="link">{html}</span>{_superscript([number])}'
 

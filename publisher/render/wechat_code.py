@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 from html import escape
 
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token, is_token_subtype
-from pygments.util import ClassNotFound
 
+# In characters. Many lexers read on to the end of the line, or of the code, from each word.
+MAX_HIGHLIGHTED, MAX_HIGHLIGHTED_LINE = 10_000, 500
+
+# For any other name, Pygments would search every installed package for a plugin.
+_LANGUAGES = {name for _, names, _, _ in get_all_lexers(plugins=False) for name in names}
 _CLASSES = (
     (Token.Comment, "comment"),
     (Token.Keyword, "keyword"),
@@ -23,13 +27,14 @@ _CLASSES = (
 
 def listing(code: str, language: str) -> str:
     """A sideways-scrolling box whose colours are classes for the theme to fill in."""
-    runs: list[tuple[str, str]] = []
+    groups: list[tuple[str, list[str]]] = []
     for name, text in _pieces(code.expandtabs(4), language):
         # Joining neighbours saves markup, and leaves no blank span for the editor to drop.
-        if runs and (name == runs[-1][0] or not text.strip()):
-            runs[-1] = (runs[-1][0], runs[-1][1] + text)
+        if groups and (name == groups[-1][0] or not text.strip()):
+            groups[-1][1].append(text)
         else:
-            runs.append((name, text))
+            groups.append((name, [text]))
+    runs = [(name, "".join(texts)) for name, texts in groups]
     if runs:
         runs[-1] = (runs[-1][0], runs[-1][1].removesuffix("\n"))
     body = "".join(
@@ -40,10 +45,10 @@ def listing(code: str, language: str) -> str:
 
 
 def _pieces(code: str, language: str) -> Iterable[tuple[str, str]]:
-    try:
-        tokens = list(get_lexer_by_name(language, stripnl=False).get_tokens(code))
-    except ClassNotFound:
+    too_long = len(code) > MAX_HIGHLIGHTED or max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE
+    if too_long or language.lower() not in _LANGUAGES:
         return [("", code)]
+    tokens = list(get_lexer_by_name(language, stripnl=False).get_tokens(code))
     if "".join(text for _, text in tokens) != code:  # A few lexers drop what they can't read.
         return [("", code)]
     return [

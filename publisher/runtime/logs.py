@@ -10,6 +10,7 @@ import structlog
 
 from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import redact_error
+from publisher.domain.text import escape_controls
 
 FILE_BYTES = 10_000_000
 OLD_FILES = 5
@@ -69,4 +70,5 @@ def _use(name: str, handler: logging.Handler, level: int) -> None:
 def _as_line(_logger: object, _method: str, record: Any) -> str:
     known = {key: value for key, value in record.items() if value is not None}
     masked = {key: redact_error(v) if isinstance(v, str) else v for key, v in known.items()}
-    return json.dumps(masked, ensure_ascii=False, default=lambda value: redact_error(str(value)))
+    line = json.dumps(masked, ensure_ascii=False, default=lambda value: redact_error(str(value)))
+    return escape_controls(line)

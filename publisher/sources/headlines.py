@@ -4,12 +4,11 @@ import re
 import sys
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise, repeat
 from typing import NamedTuple
 
-from publisher.domain.text import HAN
+from publisher.domain.text import HAN, HAN_CHARACTER
 
 _LETTERS = rf"[^\W\d_{HAN}]+"
 _TOKEN = re.compile(rf"([{HAN}]+)|(\d+(?:[.,]\d+)*|{_LETTERS}(?:['’][a-z]+)?(?:\+\+|#(?!\w))?)")
@@ -52,9 +51,9 @@ _HAN_NUMBER = re.compile(
     "(?<=第)[零一二三四五六七八九十百]+|(?<=周|期)[一二三四五六日]"
     "|[一二三四五六七八九十]+(?=季度|月|号|代|审)"
 )
-_COUNTING_WORD = re.compile(
-    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july|august"
-    r"|(?:septem|octo|novem|decem)ber|second|third|fourth|ii|iii|iv"
+_NUMBER = re.compile(
+    r"\d.*|(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july"
+    r"|august|(?:septem|octo|novem|decem)ber|second|third|fourth|ii|iii|iv"
 )
 # Verbs whose two sides cannot change places. In the passive they do.
 _ONE_WAY = re.compile(
@@ -75,13 +74,18 @@ class Unit(NamedTuple):
     is_name: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Headline:
+class Headline(NamedTuple):
     units: tuple[Unit, ...]
     terms: frozenset[str]
-    numbers: frozenset[str]  # versions, amounts, dates and places in a series
-    turns: frozenset[str]
     weight: float
+    numbers: frozenset[str]  # versions, amounts, dates and places in a series
+    text: str
+
+
+class Stance(NamedTuple):
+    """What can set two headlines apart, however many words they share."""
+
+    turns: frozenset[str]
     is_roundup: bool
     doer: set[str]  # the terms before a one-way verb, if there is one
     done_to: set[str]
@@ -107,7 +111,7 @@ def words_in(terms: Collection[str]) -> float:
 def read_headline(title: str) -> Headline:
     text = _plain(title)
     quoted = [match.span() for match in _QUOTED_NAME.finditer(text)]
-    in_chinese = re.search(f"[{HAN}]", text) is not None
+    in_chinese = not text.isascii() and HAN_CHARACTER.search(text) is not None
     units: list[Unit] = []
     for match in _TOKEN.finditer(text):
         run, word = match.groups()
@@ -116,19 +120,32 @@ def read_headline(title: str) -> Headline:
             pairs = _pairs(run)
             around = [(pairs[0],), *pairwise(pairs), (pairs[-1],)]
             units += map(Unit, run, around, repeat(0.5), repeat(is_name))
-        elif stem := _stem(word):
-            is_name = (in_chinese or not word.islower()) and stem not in _SAME_MEANING
-            units.append(Unit(stem, (stem,), 1, is_name))
+        elif unit := _word_unit(word, in_chinese):
+            units.append(unit)
     terms = frozenset([unit.terms[-1] for unit in units])
-    numbers = {term for term in terms if term[0].isdigit()}
-    numbers.update(filter(_COUNTING_WORD.fullmatch, terms))
-    numbers.update(_HAN_DIGITS.get(number, number) for number in _HAN_NUMBER.findall(text))
-    turns = (terms & _TURN_WORDS).union(_TURN.findall(text))
-    weight = sum(unit.weight for unit in units)
-    is_roundup = text.count(";") > 1 or (text.count("/") > 1 and weight > 15)
-    return Headline(
-        tuple(units), terms, frozenset(numbers), turns, weight, is_roundup, *_sides(text)
-    )
+    numbers = set(filter(_NUMBER.fullmatch, terms))
+    if in_chinese:
+        numbers.update(_HAN_DIGITS.get(number, number) for number in _HAN_NUMBER.findall(text))
+    weight = sum([unit.weight for unit in units])
+    return Headline(tuple(units), terms, weight, frozenset(numbers), text)
+
+
+@lru_cache(maxsize=32_768)
+def _word_unit(word: str, in_chinese: bool) -> Unit | None:
+    stem = _stem(word)
+    is_name = (in_chinese or not word.islower()) and stem not in _SAME_MEANING
+    return Unit(stem, (stem,), 1, is_name) if stem else None
+
+
+def read_stance(headline: Headline) -> Stance:
+    text = headline.text
+    turns = (headline.terms & _TURN_WORDS).union(_TURN.findall(text))
+    is_roundup = text.count(";") > 1 or (text.count("/") > 1 and headline.weight > 15)
+    return Stance(turns, is_roundup, *_sides(text))
+
+
+def turns_in(text: str) -> frozenset[str]:
+    return read_stance(read_headline(text)).turns
 
 
 def _sides(text: str) -> tuple[set[str], set[str]]:

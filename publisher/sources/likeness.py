@@ -4,14 +4,14 @@ The verdict depends on the two items alone. Weights taken from the other items w
 when there are few, and would let an unrelated feed change a story.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from functools import lru_cache
 from itertools import groupby, product
 from typing import NamedTuple
 
 from publisher.domain.stories import Collected
-from publisher.sources.headlines import Headline, Unit, read_headline
+from publisher.sources.headlines import Headline, Stance, Unit, read_headline, read_stance
 from publisher.sources.urls import site_of
 
 _ONE_EVENT = timedelta(days=3)
@@ -20,7 +20,7 @@ _LEAST_SHARED = 3  # words
 _LONGEST_NAME = 4  # words
 _SHORTEST_CLAUSE = 3  # words
 
-Leads = Mapping[int, tuple[str, ...]]  # the key terms of each item's lead, by its id
+Leads = Mapping[int, str]  # the key terms of each item's lead, with spaces between, by its id
 
 _headline = lru_cache(maxsize=512)(read_headline)
 
@@ -49,20 +49,24 @@ def likeness(one: Collected, other: Collected, leads: Leads) -> float:
     """0 for different events; otherwise up to 1, the more of their titles they share."""
     if not _could_be_one_event(one, other):
         return 0
-    one, other = sorted((one, other), key=lambda item: (_headline(item.title).weight, item.title))
     short, long = _headline(one.title), _headline(other.title)
-    if _contradict(short, long):
+    if (long.weight, other.title) < (short.weight, one.title):
+        one, other, short, long = other, one, long, short
+    if short.numbers - long.numbers and long.numbers - short.numbers:
         return 0
     shared = _weight(_found(short, long.terms))
     if shared < 2 or (not (one.has_page or other.has_page) and _is_only_the_subject(short, long)):
         return 0
     # A lead only vouches for words of the other title, so two equal boilerplates prove nothing.
-    in_long, in_short = long.terms.union(leads[other.id]), short.terms.union(leads[one.id])
+    in_long = long.terms.union(leads[other.id].split())
+    in_short = short.terms.union(leads[one.id].split())
     told, retold = _weight(_found(short, in_long)), _weight(_found(long, in_short))
     alike = _is_retold(short, told, long, retold, has_page=one.has_page) or (
         retold > shared and _is_retold(long, retold, short, told, has_page=True)
     )
     if not alike or _swap_a_word(_gaps(short, long, in_long), _gaps(long, short, in_short)):
+        return 0
+    if _contradict(read_stance(short), read_stance(long)):
         return 0
     return 2 * shared / (short.weight + long.weight) if _share_more_than_a_name(short, long) else 0
 
@@ -85,10 +89,9 @@ def _is_retold(
     return told >= enough and retold >= (0.5 if has_page else 0.25) * other.weight
 
 
-def _contradict(one: Headline, other: Headline) -> bool:
+def _contradict(one: Stance, other: Stance) -> bool:
     return (
-        bool(one.numbers - other.numbers and other.numbers - one.numbers)
-        or bool(one.doer & other.done_to and other.doer & one.done_to)
+        bool(one.doer & other.done_to and other.doer & one.done_to)
         or one.turns != other.turns
         or one.is_roundup != other.is_roundup
     )
@@ -98,8 +101,8 @@ def _found(headline: Headline, terms: frozenset[str]) -> list[Unit]:
     return [unit for unit in headline.units if not terms.isdisjoint(unit.terms)]
 
 
-def _weight(units: list[Unit]) -> float:
-    return sum(unit.weight for unit in units)
+def _weight(units: Iterable[Unit]) -> float:
+    return sum([unit.weight for unit in units])
 
 
 def _share_more_than_a_name(short: Headline, long: Headline) -> bool:
@@ -138,17 +141,13 @@ def _swap_a_word(mine: list[_Gap], theirs: list[_Gap]) -> bool:
 
 def _gaps(headline: Headline, other: Headline, with_lead: frozenset[str]) -> list[_Gap]:
     """The stretches of a headline that the other title lacks, unless its lead has all of one."""
-    runs = [
-        list(units)
-        for _, units in groupby(headline.units, lambda unit: other.terms.isdisjoint(unit.terms))
-    ]
-    return [
-        _Gap(
-            before=runs[place - 1][-1].text if place else "",
-            after=runs[place + 1][0].text if place + 1 < len(runs) else "",
-            is_name=any(unit.is_name for unit in missing),
-            is_clause=_weight(units) >= _SHORTEST_CLAUSE,
-        )
-        for place, units in enumerate(runs)
-        if (missing := [unit for unit in units if with_lead.isdisjoint(unit.terms)])
-    ]
+    gaps, units, start = [], headline.units, 0
+    for is_lacking, run in groupby([other.terms.isdisjoint(unit.terms) for unit in units]):
+        end = start + len(list(run))
+        lacking = units[start:end] if is_lacking else ()
+        if missing := [unit.is_name for unit in lacking if with_lead.isdisjoint(unit.terms)]:
+            before = units[start - 1].text if start else ""
+            after = units[end].text if end < len(units) else ""
+            gaps.append(_Gap(before, after, any(missing), _weight(lacking) >= _SHORTEST_CLAUSE))
+        start = end
+    return gaps

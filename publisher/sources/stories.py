@@ -10,7 +10,8 @@ from publisher.sources.headlines import key_terms, words_in
 from publisher.sources.likeness import Leads, least_retold, likeness
 
 # These bound the work for one item, which keeps the whole near-linear.
-_RAREST_TERMS = 8
+_FEWEST_TERMS, _RAREST_TERMS = 3, 8
+_MAX_NEARBY = 30  # Commoner terms are looked up only while the rarer ones have found fewer.
 _NEIGHBOURS = 12  # earlier, and as many later, for each term
 _CANDIDATES = 6
 _ROUGHNESS = 0.1  # words
@@ -52,7 +53,7 @@ def _wordings(page: _Page) -> _Page:
 def _same_events(pages: dict[str, _Page]) -> Iterable[list[str]]:
     """Joins the most alike first, and only if every page is like every other: no chains."""
     items = list(chain.from_iterable(pages.values()))
-    leads = {item.id: tuple(key_terms(item.lead)) for item in items}  # far smaller than sets
+    leads = {item.id: " ".join(key_terms(item.lead)) for item in items}  # far smaller than sets
     links = sorted(
         (-score, one.identity, other.identity)
         for one, other in _candidates(items, leads)
@@ -82,22 +83,25 @@ def _candidates(items: list[Collected], leads: Leads) -> Iterator[tuple[Collecte
             holders[term].append(place)
     enough = [least_retold(words_in(own)) - _ROUGHNESS for own in terms]
 
-    def retold(title: int, by: int) -> bool:
-        found = set(terms[title]).intersection(terms[by] + leads[items[by].id])
+    def retold(title: int, by: int, shared: set[str]) -> bool:
+        # A term may be found inside a longer one, which only costs a close look.
+        found = shared.union(filter(leads[items[by].id].__contains__, terms[title]))
         return len(found) >= enough[title] and words_in(found) >= enough[title]
 
-    seen: set[tuple[int, int]] = set()
+    chosen: list[list[int]] = []
     for place, item in enumerate(items):
         own_terms = set(terms[place])
-        for near in _neighbours(place, terms[place], holders):
-            other, pair = items[near], (place, near) if place < near else (near, place)
-            if pair in seen:
+        chosen.append(_neighbours(place, terms[place], holders))
+        for near in chosen[place]:
+            if near < place and place in chosen[near]:
                 continue
-            seen.add(pair)
-            if 3 * len(own_terms.intersection(terms[near])) < min(len(own_terms), len(terms[near])):
+            shared = own_terms.intersection(terms[near])
+            if 3 * len(shared) < min(len(own_terms), len(terms[near])):
                 continue
-            if item.identity != other.identity and (retold(place, near) or retold(near, place)):
-                yield item, other
+            if item.identity != items[near].identity and (
+                retold(place, near, shared) or retold(near, place, shared)
+            ):
+                yield item, items[near]
 
 
 def _neighbours(place: int, terms: tuple[str, ...], holders: dict[str, list[int]]) -> list[int]:
@@ -105,10 +109,12 @@ def _neighbours(place: int, terms: tuple[str, ...], holders: dict[str, list[int]
     if len(by_rarity) < 2:
         return []
     nearby: list[int] = []
-    for _, term in by_rarity[:_RAREST_TERMS]:
-        at = bisect_left(holders[term], place)
+    for used, (count, term) in enumerate(by_rarity[:_RAREST_TERMS]):
+        if used >= _FEWEST_TERMS and len(nearby) + min(count, 2 * _NEIGHBOURS) > _MAX_NEARBY:
+            break
+        at = bisect_left(holders[term], place) if count > _NEIGHBOURS else 0
         nearby += holders[term][max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
     hits = Counter(nearby)
     del hits[place]
-    best = sorted(hits, key=hits.__getitem__, reverse=True)[:_CANDIDATES]
-    return [near for near in best if hits[near] > 1]
+    repeated = [near for near, count in hits.items() if count > 1]
+    return sorted(repeated, key=hits.__getitem__, reverse=True)[:_CANDIDATES]

@@ -8,7 +8,7 @@ from publisher.checks.sentences import sentences_of
 from publisher.domain.posts import Content
 from publisher.memory.meaning import Meaning
 from publisher.render.markdown import escape_text
-from publisher.sources.headlines import key_terms, read_headline, words_in
+from publisher.sources.headlines import key_terms, turns_in, words_in
 
 _MOST_UNKNOWN = 0.25  # of a retold sentence's words
 _LEAST_LIKENESS = 0.75
@@ -33,13 +33,13 @@ class Known:
         terms = key_terms(sentence)
         spare = 0 if is_headline else _MOST_UNKNOWN * words_in(terms)
         unknown = words_in(terms) - words_in(terms & self._terms)
-        turns = read_headline(sentence).turns
+        turns = turns_in(sentence)
         return unknown <= spare and turns <= self._turns and self._has_figures_of(sentence)
 
     def not_meant(self, sentences: Sequence[str], meaning: Meaning) -> list[str]:
         """Those that we did not have in other words or in the other language either."""
         # Vectors barely tell one figure from another, or a plan from its cancellation.
-        doubtful = [s for s in sentences if self._has_figures_of(s) and not read_headline(s).turns]
+        doubtful = [s for s in sentences if self._has_figures_of(s) and not turns_in(s)]
         if not doubtful:
             return list(sentences)
         vectors = meaning.embed([*doubtful, *self.sentences[:_EMBEDDED]])
@@ -60,7 +60,7 @@ class Known:
 
     @cached_property
     def _turns(self) -> set[str]:
-        return {turn for each in self.sentences[:_EMBEDDED] for turn in read_headline(each).turns}
+        return {turn for each in self.sentences[:_EMBEDDED] for turn in turns_in(each)}
 
     @cached_property
     def _figures(self) -> set[float | str]:

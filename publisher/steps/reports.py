@@ -1,5 +1,6 @@
 """Keeps an article's report true as its text changes. Nothing here calls a model."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -70,7 +71,10 @@ class Examiner:
         if not stray:
             return content, report
         urls = [flag.doubted for flag in stray]
-        changes = {flag.sentence: without_links(flag.sentence, urls).strip() for flag in stray}
+        within = defaultdict(list)
+        for flag in stray:
+            within[flag.sentence].append(flag.doubted)
+        changes = {raw: without_links(raw, found).strip() for raw, found in within.items()}
         content = with_sentences(content, changes)
         content = replace(content, markdown=without_definitions(content.markdown, urls))
         left = {flag.doubted for flag in self._link_flags(content)}

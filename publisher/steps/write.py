@@ -9,6 +9,7 @@ from structlog.contextvars import bind_contextvars
 from publisher.agent.errors import Blemish
 from publisher.checks.contract import Subject
 from publisher.checks.cut_off import cut_off
+from publisher.checks.sentences import check_limits
 from publisher.domain.articles import Article, Manuscript, Origin, Topic
 from publisher.domain.citations import citations_in
 from publisher.domain.journal import Journal, from_json
@@ -32,7 +33,9 @@ class Written(BaseModel):
     @classmethod
     def from_text(cls, text: str) -> Self:
         # Markdown is answered bare: inside JSON, one unescaped quote would spoil the article.
-        title, body = split_title(_WRAPPED.sub(r"\2", printable(text).strip()))
+        markdown = _WRAPPED.sub(r"\2", printable(text).strip())
+        check_limits(markdown)
+        title, body = split_title(markdown)
         if not title:
             raise ValueError("Start with the title, on a line that begins with '# '.")
         if length_in_words(body) < SHORTEST_ARTICLE:

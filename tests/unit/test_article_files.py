@@ -2,10 +2,11 @@
 
 import pytest
 
-from publisher.actions.article_files import MAX_CHARACTERS, article_file, read_article
+from publisher.actions.article_files import article_file, read_article
 from publisher.config.files import read_text
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
+from publisher.render.limits import MAX_CHARACTERS
 
 BODY = "第一段，讲电池回收。\n\n    indented code\n"
 

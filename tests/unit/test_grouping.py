@@ -1,7 +1,9 @@
 import random
+from collections import Counter
 
 import pytest
 
+from publisher.sources import stories
 from publisher.sources.stories import group
 from tests.support.collected import collected
 
@@ -167,3 +169,16 @@ def test_neither_order_nor_unrelated_items_change_a_story():
     mixed = group(chance.sample(items + noise, len(items) + len(noise)))
 
     assert mixed == group(items) + group(noise)
+
+
+def test_a_title_of_common_words_is_held_against_only_a_few_others(monkeypatch):
+    chance, looked_at = random.Random(0), []
+    words = ["".join(chance.choices("bcdfgklmnprt", k=6)) for _ in range(150)]
+    monkeypatch.setattr(
+        stories, "Counter", lambda near: looked_at.append(len(near)) or Counter(near)
+    )
+
+    group([collected(" ".join(chance.sample(words, 10))) for _ in range(1000)])
+
+    assert len(looked_at) == 1000
+    assert max(looked_at) <= 75  # Each of a title's ten words is in about 67 others.

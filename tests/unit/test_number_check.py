@@ -180,11 +180,6 @@ def test_yesterday_supports_no_date_when_the_source_has_none():
     assert flags("3 月 11 日发布。", "昨天发布", published=None)
 
 
-def test_past_the_most_flags_the_check_says_that_it_stopped():
-    found = flags("\n\n".join(f"It cost ${n}." for n in range(300)), "Nothing.")
-    assert [flag.kind for flag in found] == ["number"] * 200 + ["unchecked"]
-
-
 def test_any_jumble_of_figures_supports_itself():
     words = "0 1 3 12 31 2024 0.5 1,000 9.9.9 分之 季度 May half a one million to"
     pieces = [

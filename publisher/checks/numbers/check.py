@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import islice
 from math import isclose
 
@@ -20,10 +19,10 @@ from publisher.checks.numbers.evidence import (
 )
 from publisher.checks.numbers.setting import Claim, Places, Setting, are_alike
 from publisher.checks.sentences import Sentence
+from publisher.domain.diff import Matcher
 from publisher.domain.flags import UNCHECKED, Flag
 
 KIND = "number"
-MOST_FLAGS = 200
 
 _COUNT = r"(?:\d{1,2}|[一二两三四五六七八九十]{1,3}|two|three|four|five|six|seven|eight|nine|ten)"
 _NUMBERING = re.compile(
@@ -53,14 +52,12 @@ class _Doubt:
 def unsupported_numbers(subject: Subject) -> Iterator[Flag]:
     evidence = Evidence(subject)
     places = Places(subject, evidence)
-    flags = (
-        subject.flag(KIND, sentence, each.reason, each.words, each.passage)
-        for sentence in subject.sentences
-        for each in _SentenceCheck(evidence, places, sentence).doubts()
-    )
-    yield from islice(flags, MOST_FLAGS)
-    if next(flags, None):
-        yield Flag(UNCHECKED, "", f"The number check stopped after {MOST_FLAGS} flags.")
+    for sentence in subject.sentences:
+        for each in _SentenceCheck(evidence, places, sentence).doubts():
+            yield subject.flag(KIND, sentence, each.reason, each.words, each.passage)
+    if places.ran_out:
+        reason = "There are too many figures to tell whether each is said of the right thing."
+        yield Flag(UNCHECKED, "", reason, KIND)
 
 
 def _claims_in(sentence: Sentence) -> list[Claim]:
@@ -141,16 +138,15 @@ class _SentenceCheck:
         """What the writer most likely meant, from anywhere in the sources."""
         if isinstance(claim, Moment):
             said = claim.readings[0]
-            alike = (each for each in self.evidence.dates if are_alike(claim, each))
+            alike = (each for each in self.evidence.dates.values() if are_alike(claim, each))
             return max(alike, key=lambda each: len(said & each.fields), default=None)
         if versions := self.evidence.versions.get(claim.name):
             return max(
-                (mentions[0] for mentions in versions.values()),
-                key=lambda each: SequenceMatcher(None, claim.label, each.amount.label).ratio(),
+                (mentions[0] for mentions in islice(versions.values(), MOST_CANDIDATES)),
+                key=lambda each: Matcher(claim.label, each.amount.label).ratio(),
             )
-        near = max(
-            self.evidence.amounts, key=lambda each: _likeness(claim, each.amount), default=None
-        )
+        around = self.evidence.around(claim)
+        near = max(around, key=lambda each: _likeness(claim, each.amount), default=None)
         return near if near and _likeness(claim, near.amount) > 0.5 else None
 
 

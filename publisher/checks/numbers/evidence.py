@@ -73,7 +73,7 @@ def _found_in(text: str) -> tuple[tuple[Moment, ...], tuple[Amount, ...]]:
 class Evidence:
     def __init__(self, subject: Subject) -> None:
         self.amounts: list[Stated] = []
-        self.dates: list[Dated] = []
+        self.dates: dict[Fields, Dated] = {}  # the first mention of each
         self.versions: dict[str, dict[str, list[Stated]]] = defaultdict(dict)
         self.labels: set[str] = set()
         self.in_passage: dict[Citation, list[Mention]] = defaultdict(list)
@@ -94,6 +94,7 @@ class Evidence:
                 entry = (agreement.in_base_units(reading), reading, stated)
                 self._by_measure[agreement.measure_of(reading)].append(entry)
                 self._by_figure[reading.value].append(entry)
+        self._order = {stated: place for place, stated in enumerate(self.amounts)}
         for entries in self._by_measure.values():
             entries.sort(key=lambda entry: entry[0])
 
@@ -114,6 +115,17 @@ class Evidence:
                 one_has_unit = said.unit or known.unit
                 if one_has_unit and agreement.lends_figure(claim, said, stated.amount, known):
                     yield stated
+
+    def around(self, claim: Amount) -> list[Stated]:
+        """The amounts nearest to it in size, or with its figure, in the sources' order."""
+        if not claim.readings:
+            return self.amounts
+        said = claim.readings[0]
+        entries = self._by_measure.get(agreement.measure_of(said), [])
+        at = bisect_left(entries, agreement.in_base_units(said), key=lambda entry: entry[0])
+        near = entries[max(at - MOST_CANDIDATES, 0) : at + MOST_CANDIDATES]
+        near += self._by_figure.get(said.value, [])[:MOST_CANDIDATES]
+        return sorted({stated for _, _, stated in near}, key=self._order.__getitem__)
 
     def dating(self, readings: Iterable[Fields]) -> list[Mention]:
         return [each for said in readings for each in self._by_date.get(said, [])[:MOST_CANDIDATES]]
@@ -159,7 +171,8 @@ class Evidence:
             if year := year_in(amount):
                 dates.append(Dated(amount.label, passage, amount.start, year))
         self.amounts += amounts
-        self.dates += dates
+        for dated in dates:
+            self.dates.setdefault(dated.fields, dated)
         if passage:
             self.in_passage[passage.citation] = [*amounts, *dates]
         return list(dates)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from publisher.domain.text import fold
 
@@ -77,6 +78,7 @@ def plain(text: str) -> str:
     return _FORMULA_INDEX.sub(lambda index: fold(index[0]), text.translate(_SAME_LENGTH))
 
 
+@lru_cache(maxsize=32_768)
 def read_numeral(words: str) -> Numeral:
     """Reads whatever POWER, ARABIC, CHINESE or ENGLISH matches, and a scale's letter after it."""
     if power := _POWER.match(words):

@@ -33,7 +33,11 @@ _LEAD_INDIRECT = 0.7  # by which it must beat support that only implies the clai
 _MOST_PASSAGES = 24
 _MOST_MENTIONS = 60
 _REACH = 160
+# How many figures of the sources may be looked at as rivals, in one article.
+_SPARE_LOOKS = 100_000
+_LOOKS_PER_CLAIM = 10
 
+_LETTER = re.compile(r"[^\W\d]")
 _SENTENCE_END = re.compile(r"[。！？\n]|[.!?](?=\s)")
 _CLAUSE_END = re.compile(r"[。！？；，\n]|[.!?;,](?=\s)")
 _Words = tuple[frozenset[str], frozenset[str]]  # of a figure's clause, and of its sentence
@@ -103,6 +107,8 @@ def _share_a_clause(one: Mention, other: Mention) -> bool:
 
 
 def _words(text: str) -> frozenset[str]:
+    if not _LETTER.search(text):
+        return frozenset()
     found = (each for each in terms(text) if each not in SMALL_WORDS and not each[0].isdigit())
     return frozenset(each[:5] for each in found if len(each) > 1)  # a crude stem
 
@@ -110,10 +116,10 @@ def _words(text: str) -> frozenset[str]:
 def _words_around(text: str, start: int, end: int) -> _Words:
     before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
     clause, sentence = (
-        _words(f"{stop.split(before)[-1]} {stop.split(after)[0]}")
-        for stop in (_CLAUSE_END, _SENTENCE_END)
+        f"{stop.split(before)[-1]} {stop.split(after)[0]}" for stop in (_CLAUSE_END, _SENTENCE_END)
     )
-    return clause, sentence
+    words = _words(sentence)
+    return words if clause == sentence else _words(clause), words
 
 
 class Places:
@@ -123,14 +129,19 @@ class Places:
         self.mentions = evidence.in_passage
         self._holding: dict[str, list[Citation]] = defaultdict(list)
         self.language = {each.citation: language_of(each.text) for each in subject.passages}
+        self.looks_left = _SPARE_LOOKS
+        self.ran_out = False
         self._around: dict[Mention, _Words] = {}
+        self._weights: dict[frozenset[str], float] = {}
         for passage in subject.passages:
             for word in _words(passage.text):
                 self._holding[word].append(passage.citation)
 
     def weight(self, words: frozenset[str]) -> float:
-        counts = sorted(len(self._holding.get(word, ())) for word in words)  # for a steady sum
-        return sum(1 / (1 + log(count)) for count in counts if count)
+        if words not in self._weights:
+            counts = (len(self._holding.get(word, ())) for word in words)
+            self._weights[words] = fsum(1 / (1 + log(count)) for count in counts if count)
+        return self._weights[words]
 
     def most_like(self, text: str) -> list[Citation]:
         scores: Counter[Citation] = Counter()
@@ -159,44 +170,77 @@ class Setting:
         self._support = support
         self._language = "zh" if re.search(f"[{HAN}]", sentence.text) else "en"
         self._cited = (sentence.citations or sentence.nearby)[:_MOST_PASSAGES]
+        # A figure that the sources state once places a sentence better than a common one.
+        self._telling = {claim: len(found) ** -0.5 for claim, found in support.items() if found}
+        self._all_telling = fsum(self._telling.values())
+        places.looks_left += _LOOKS_PER_CLAIM * len(support)
 
     def rival(self, claim: Claim) -> Mention | None:
         """The likeliest figure of the claim's kind there, among those it leaves unused."""
         said = _words_around(self._sentence.text, claim.start, claim.end)
-        rivals = (each for each in self._unused if are_alike(claim, each))
-        return max(rivals, key=lambda each: self._fit(claim, said, each), default=None)
+        return max(self._rivals(claim), key=lambda each: self._fit(claim, said, each), default=None)
+
+    def _rivals(self, claim: Claim) -> list[Mention]:
+        if self._places.looks_left <= 0:
+            self._places.ran_out = True
+            return []
+        self._places.looks_left -= len(self._unused)
+        return [each for each in self._unused if are_alike(claim, each)]
 
     def better_than_support(self, claim: Claim) -> Mention | None:
         support = self._support[claim]
         everywhere = len(support) >= MOST_CANDIDATES or any(not each.passage for each in support)
         if partner := self._paired_instead(claim):
             return partner
-        if everywhere or not (rival := self.rival(claim)) or _says_less(rival, claim):
+        if everywhere:
             return None
         said = _words_around(self._sentence.text, claim.start, claim.end)
-        beaten = all(self._beats(claim, said, rival, each) for each in support)
+        if self._is_unbeatable(claim, said):
+            return None
+        if not (rival := self.rival(claim)) or _says_less(rival, claim):
+            return None
+        fit = self._fit(claim, said, rival), self._clause_fit(said, rival)
+        beaten = all(self._beats(claim, said, fit, e, e.passage == rival.passage) for e in support)
         return rival if beaten else None
+
+    def _is_unbeatable(self, claim: Claim, said: _Words) -> bool:
+        """Whether even a rival that fitted in every way would lose. It saves looking for one."""
+        clause, sentence = map(self._places.weight, said)
+        beside = self._all_telling - self._telling[claim]
+        pointed = _CITED * bool(self._cited) + _BESIDE_ANOTHER_FIGURE * beside
+        best = pointed + (sentence + clause) / 2, clause
+        equal = max(self._support[claim], key=self._company)
+        return not (
+            self._beats(claim, said, best, equal, near=False)
+            or (clause > _LEAD and self._beats(claim, said, best, equal, near=True))
+        )
+
+    def _company(self, mention: Mention) -> int:
+        """How many of the sentence's figures its passage has."""
+        return len(self._anchors[mention.passage.citation]) if mention.passage else 0
 
     def _paired_instead(self, claim: Claim) -> Mention | None:
         """Of a sentence's two figures, the sources may always give one with a different partner.
 
         "Artemis 1, in 2022" against "Artemis 2 in 2022" needs no common language.
         """
-        others = [other for other in self._support if other != claim]
-        if len(others) != 1 or not any(map(_is_version, self._support)):
+        if len(self._support) != 2 or not any(map(_is_version, self._support)):
             return None
-        partners = self._support[others[0]][:_MOST_MENTIONS]
+        [partners] = (each[:_MOST_MENTIONS] for key, each in self._support.items() if key != claim)
         if any(_share_a_clause(a, b) for a, b in product(self._support[claim], partners)):
             return None
-        rivals = (e for e in self._unused if are_alike(claim, e) and not _says_less(e, claim))
+        rivals = (each for each in self._rivals(claim) if not _says_less(each, claim))
         return next((e for e in rivals if any(_share_a_clause(e, p) for p in partners)), None)
 
-    def _beats(self, claim: Claim, said: _Words, rival: Mention, equal: Mention) -> bool:
-        ours, theirs = self._fit(claim, said, equal), self._fit(claim, said, rival)
-        if equal.passage and (equal.passage == rival.passage or self._is_cited(equal.passage)):
+    def _beats(
+        self, claim: Claim, said: _Words, fit: tuple[float, float], equal: Mention, near: bool
+    ) -> bool:
+        """`fit` is the rival's, in all and by its clause. If `near`, the two share a passage."""
+        ours, (theirs, their_clause) = self._fit(claim, said, equal), fit
+        if equal.passage and (near or self._is_cited(equal.passage)):
             # Here only the clauses tell two figures apart, and only in one language.
             comparable = self._places.language[equal.passage.citation] == self._language
-            clause_lead = self._clause_fit(said, rival) - 2 * self._clause_fit(said, equal)
+            clause_lead = their_clause - 2 * self._clause_fit(said, equal)
             return comparable and theirs > ours and clause_lead > _LEAD
         if not _states(claim, equal):
             return theirs - ours > _LEAD_INDIRECT
@@ -214,28 +258,27 @@ class Setting:
         citation = mention.passage.citation
         shared = self._places.weight(said[1] & self._places.around(mention)[1])
         others = {
-            other
-            for other, start in self._anchors.get(citation, [])[:_MOST_MENTIONS]
-            if other != claim and abs(start - mention.start) < _REACH
+            id(other): telling  # A claim is slow to hash.
+            for other, start, telling in self._anchors.get(citation, [])[:_MOST_MENTIONS]
+            if other is not claim and abs(start - mention.start) < _REACH
         }
-        # A figure that the sources state once places a sentence better than a common one.
-        beside = fsum(len(self._support[other]) ** -0.5 for other in others)
+        beside = fsum(others.values())
         pointed = _CITED * self._is_cited(mention.passage) + _BESIDE_ANOTHER_FIGURE * beside
         return pointed + (shared + self._clause_fit(said, mention)) / 2
 
     @cached_property
-    def _anchors(self) -> dict[Citation, list[tuple[Claim, int]]]:
+    def _anchors(self) -> dict[Citation, list[tuple[Claim, int, float]]]:
         """Where the sentence's figures stand, which needs no common language."""
-        anchors: dict[Citation, list[tuple[Claim, int]]] = defaultdict(list)
-        for claim, support in self._support.items():
-            for each in dict.fromkeys(support):
+        anchors: dict[Citation, list[tuple[Claim, int, float]]] = defaultdict(list)
+        for claim, telling in self._telling.items():
+            for each in dict.fromkeys(self._support[claim]):
                 if each.passage:
-                    anchors[each.passage.citation].append((claim, each.start))
+                    anchors[each.passage.citation].append((claim, each.start, telling))
         return anchors
 
     @cached_property
     def _unused(self) -> list[Mention]:
-        used = {(home, start) for home, found in self._anchors.items() for _, start in found}
+        used = {(home, start) for home, found in self._anchors.items() for _, start, _ in found}
         cited = [each for each in self._cited if each in self._places.mentions]
         homes = cited or [*self._places.most_like(self._sentence.text), *self._anchors]
         return [

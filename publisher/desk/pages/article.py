@@ -92,7 +92,9 @@ def _asked_in(run: Run) -> str:
 
 def _doubts(revision: Revision) -> Iterator[Doubt]:
     flags = revision.report.open_flags
-    sentences = sentences_of(revision.content) if flags else []
+    places_of: dict[str, list[Place]] = defaultdict(list)
+    for sentence in sentences_of(revision.content) if flags else ():
+        places_of[sentence.raw].append(sentence.place)
     by_sentence: dict[str, list[Flag]] = defaultdict(list)
     for flag in flags:
         by_sentence[flag.sentence or flag.key].append(flag)
@@ -102,7 +104,7 @@ def _doubts(revision: Revision) -> Iterator[Doubt]:
             if flag.passage:
                 by_passage[flag.citation].append(flag)
         passages = [(citation, marked_passage(own)) for citation, own in by_passage.items()]
-        places = [each.place for each in sentences if each.raw == together[0].sentence]
+        places = places_of[together[0].sentence]
         shown = marked_sentence(together) if places else escape(together[0].sentence)
         yield Doubt(together, shown, passages, places)
 

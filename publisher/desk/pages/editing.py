@@ -60,6 +60,6 @@ def _typed_over(before: Content) -> Content:
         slug=form.get("slug", before.slug),
         cover=None if "title_card" in form and not file else cover,
     )
-    content = typed_article(typed)
+    content = typed_article(typed, before.markdown)
     same_body = content.markdown.strip() == before.markdown.strip()
     return replace(content, markdown=before.markdown) if same_body else content

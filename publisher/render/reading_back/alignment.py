@@ -1,8 +1,8 @@
 """Which piece of one text became which piece of another."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
+from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
 from publisher.domain.text import terms
 
 _ALIKE = 0.5
@@ -16,7 +16,7 @@ def rendered_from(sources: Sequence[str], rendered: Sequence[str]) -> dict[int, 
             break
         pairs[len(pairs)] = len(pairs)
     same = len(pairs)
-    matcher = SequenceMatcher(None, sources[same:], rendered[same:], autojunk=False)
+    matcher = Matcher(sources[same:], rendered[same:], autojunk=False, spare=ONCE_AN_ARTICLE)
     for _, *ends in matcher.get_opcodes():
         first, last, start, end = (same + index for index in ends)
         if last - first == end - start:
@@ -30,12 +30,12 @@ def rendered_from(sources: Sequence[str], rendered: Sequence[str]) -> dict[int, 
 
 
 def _shared(one: str, other: str) -> float:
-    return SequenceMatcher(None, one, other, autojunk=False).ratio()
+    return Matcher(one, other, autojunk=False).ratio()
 
 
 def unchanged(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
     """For each piece of `after` that is also in `before`, where it was. It may have moved."""
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    matcher = Matcher(before, after, autojunk=False, spare=ONCE_AN_ARTICLE)
     pairs = {
         new + n: old + n for old, new, size in matcher.get_matching_blocks() for n in range(size)
     }

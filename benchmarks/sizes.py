@@ -1,0 +1,142 @@
+"""What the largest articles cost: python -m benchmarks.sizes [INPUT...] [--uses USE...]
+
+Each input of `tests/support/large_articles.py` is rendered, checked against itself, added, and
+saved on the desk, each in a new process. Then an ordinary article is timed at two sizes. Needs
+Linux and the `test` extra. Exits 1 if a target is missed.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+from publisher.actions import drafts
+from publisher.actions.article_files import read_article
+from publisher.checks.report import check_by_code
+from publisher.domain.clock import system_clock
+from publisher.domain.posts import Content, Post
+from publisher.render.limits import MAX_CHARACTERS
+from publisher.render.wechat import wechat_html
+from publisher.render.wordpress import wordpress_html
+from publisher.runtime.tuning import tune_the_process
+from publisher.sources.passages import passages_of
+from tests.support.checking import source, subject
+from tests.support.desk import Desk
+from tests.support.home import TestHome
+from tests.support.large_articles import LARGE, ordinary
+
+MAX_SECONDS, MAX_MEGABYTES, MAX_RATIO = 10, 500, 12
+GIVE_UP_SECONDS = 40
+ROUNDS = 3
+USES = {
+    "wechat": ["publisher", "render", "article.md", "--for", "wechat"],
+    "wordpress": ["publisher", "render", "article.md", "--for", "wordpress"],
+    "check": ["publisher", "check", "article.md", "--source", "source.md", "--language", "en"],
+    "add": ["publisher", "drafts", "add", "article.md"],
+    "desk": ["benchmarks.sizes", "--save-on-desk"],
+}
+
+
+def save_on_desk(folder: Path) -> int:
+    """Pastes the article over a short one, and opens the page that follows and the history."""
+    services = TestHome(folder).services()
+    added = drafts.add(services, None, Content("A title", "A few words.\n"), "mei")
+    editor = Desk(SimpleNamespace(services=services, store=services.store)).editor()
+    address = f"/articles/{added.article_id}"
+    text = (folder / "article.md").read_text("utf-8")
+    if (page := editor.get(f"{address}/edit").press("Save", markdown=text)).path != address:
+        print(*page.texts("//*[@role='alert']"), file=sys.stderr)
+        return 2
+    return int(editor.get(f"{address}/history").status != 200)
+
+
+def measure(text: str, use: str) -> tuple[float, float, str]:
+    """CPU seconds and peak megabytes, with the process's start, and the error if it gave one."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as errors:
+        home = TestHome(Path(folder))
+        home.settings(destinations={"files": {"type": "markdown", "folder": "out"}})
+        home.workflow(destinations=["files"])
+        home.services()
+        home.close()
+        home.write("article.md", text)
+        home.write("source.md", text)
+        home.env["PYTHONPATH"] += f"{os.pathsep}{Path(__file__).parent.parent}"
+        command = [sys.executable, "-m", *USES[use]]
+        streams = {"stdout": subprocess.DEVNULL, "stderr": errors}
+        with subprocess.Popen(command, cwd=folder, env=home.env, **streams) as process:
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (GIVE_UP_SECONDS,) * 2)
+            _, status, usage = os.wait4(process.pid, 0)
+        errors.seek(0)
+        said, code = errors.read(), os.waitstatus_to_exitcode(status)
+    error = said.strip().splitlines()[-1] if code == 2 else ""
+    if code not in (0, 2, int(use == "check")) or "Traceback" in said:
+        error = f"BROKE with {code}: {said[-200:]}"
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, error
+
+
+def ends_soon(name: str, uses: list[str]) -> bool:
+    text = LARGE[name](MAX_CHARACTERS - 1000)
+    costs = {use: measure(text, use) for use in uses}
+    held = all(
+        seconds <= MAX_SECONDS and megabytes <= MAX_MEGABYTES and not error.startswith("BROKE")
+        for seconds, megabytes, error in costs.values()
+    )
+    figures = "  ".join(f"{use} {s:.1f} s {mb:.0f} MB" for use, (s, mb, _) in costs.items())
+    errors = dict.fromkeys(error for _, _, error in costs.values() if error)
+    print(f"{name}: {figures}{'' if held else '  MISSED'}", *errors, sep="\n    ", flush=True)
+    return held
+
+
+def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
+    """Read, laid out twice and checked against itself. A new seed meets no cached parse."""
+    text = ordinary(size, language, seed)
+    start = time.process_time()
+    content = read_article(text, "It", Content("A title", ""))
+    post = Post("", content, language, system_clock())
+    wechat_html(post)
+    wordpress_html(post)
+    check_by_code(subject(content.markdown, source("\n\n".join(passages_of(text)))))
+    return time.process_time() - start
+
+
+def grows_in_step(language: str) -> bool:
+    small, large = 5_000, 50_000
+    seconds_for_ordinary(small, language, seed=0)  # Patterns are compiled on first use.
+    rounds = [
+        (
+            sum(seconds_for_ordinary(small, language, 100 * n + part) for part in range(10)) / 10,
+            seconds_for_ordinary(large, language, n),
+        )
+        for n in range(1, 1 + ROUNDS)
+    ]
+    few, many = map(min, zip(*rounds, strict=True))
+    print(
+        f"Ordinary, {language}: {small:,} characters {few:.2f} s, {large:,} {many:.2f} s, "
+        f"ratio {many / few:.1f} (at most {MAX_RATIO})",
+        flush=True,
+    )
+    return many / few <= MAX_RATIO
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("inputs", nargs="*", metavar="INPUT", help=", ".join([*LARGE, "ordinary"]))
+    parser.add_argument("--uses", nargs="+", choices=USES, default=list(USES))
+    parser.add_argument("--save-on-desk", action="store_true", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    tune_the_process()  # as every command does
+    if given.save_on_desk:
+        return save_on_desk(Path.cwd())
+    names = given.inputs or [*LARGE, "ordinary"]
+    held = [ends_soon(name, given.uses) for name in names if name != "ordinary"]
+    held += [grows_in_step(language) for language in ("zh", "en") if "ordinary" in names]
+    return int(not all(held))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,231 @@
+"""Limits on an article's Markdown, and a parser plugin that keeps the work in step with the text.
+
+A strict parse raises `OverLimit`. Any other parse must give a tree, since the text may have been
+stored before the limit was: it shows the part that would be costly to lay out as it was typed.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from markdown_it import MarkdownIt
+from markdown_it.parser_inline import ParserInline
+from markdown_it.rules_block import StateBlock, paragraph, table
+from markdown_it.rules_core import StateCore, block
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markdown_it.utils import EnvType
+
+MAX_CHARACTERS = 200_000
+MAX_SENTENCES = 10_000  # a line that ends none counts as one
+MAX_SENTENCE_CHARACTERS = 10_000  # each flag holds its whole sentence
+MAX_FIELD_CHARACTERS = 20_000  # of the title, digest, tags and other front matter together
+MAX_MARKS = 20_000
+MAX_NESTING = 20
+MAX_COLUMNS = 100
+MAX_CELLS = 10_000
+MAX_ADDRESS_CHARACTERS = 1_000_000  # a definition's count each time that it is used
+
+# The parser reads ahead from each `[`, and from each line that starts a quotation.
+_STEPS_PER_CHARACTER = 3
+_STEPS_PER_LINE = 10
+_SPARE_STEPS = 200
+_MAX_PENDING = 1000  # characters
+
+_SENTENCE_START = re.compile(r"(?:^|(?<=[\r\n。！？])|(?<=[.!?])[ \t])[ \t]*+[^\s。！？]")
+_MARK = re.compile(r"[*_~`\[\]<&\\]")
+_PLAIN = re.compile(r"(?:[^\n!*_~`\[\]<&\\]++|!(?!\[))++")
+_OPEN_LINKS = re.compile(r"(?:\]\([^\s)\]]*+){6}")  # The parser reads each one's address anew.
+_CONTAINERS = ("blockquote_open", "list_item_open")
+_TOO_MANY_OPEN = "The article has a paragraph with too many brackets open at once."
+_TOO_DEEP = (
+    f"The article nests its Markdown marks too deeply to read. The limit is {MAX_NESTING} levels."
+)
+
+
+class OverLimit(ValueError):
+    """Names the limit that an article is past."""
+
+    def about(self, name: str) -> str:
+        return name + str(self).removeprefix("The article")
+
+
+@dataclass
+class Budget:
+    """What one parse may still use. It is `env["budget"]`."""
+
+    strict: bool = False
+    nesting: int = MAX_NESTING
+    cells: int = MAX_CELLS
+    addresses: int = MAX_ADDRESS_CHARACTERS
+    steps: int = 0
+
+    def exceed(self, problem: str) -> None:
+        if self.strict:
+            raise OverLimit(problem)
+
+
+def check_length(markdown: str) -> None:
+    """The limits that need no parse."""
+    if len(markdown) > MAX_CHARACTERS:
+        raise OverLimit(f"The article is longer than the limit of {MAX_CHARACTERS:,} characters.")
+    if len(_SENTENCE_START.findall(markdown)) > MAX_SENTENCES:
+        raise OverLimit(
+            f"The article has more than the limit of {MAX_SENTENCES:,} sentences and lines."
+        )
+
+
+def check_fields(fields: str) -> None:
+    if len(fields) > MAX_FIELD_CHARACTERS:
+        limit = f"{MAX_FIELD_CHARACTERS:,}"
+        raise OverLimit(
+            f"The article has more than the limit of {limit} characters outside its body."
+        )
+
+
+def check_sentence(sentence: str) -> None:
+    if len(sentence) > MAX_SENTENCE_CHARACTERS:
+        raise OverLimit(
+            f"The article has a sentence, heading or table row of {len(sentence):,} characters. "
+            f"The limit is {MAX_SENTENCE_CHARACTERS:,}."
+        )
+
+
+def bounded(parser: MarkdownIt) -> None:
+    """A plugin, to be used before any other that changes an inline rule."""
+    ends_a_block = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.before("table", "limits", _guard_block, {"alt": ends_a_block})
+    parser.core.ruler.at("block", _parse_blocks)
+    parser.core.ruler.at("inline", _parse_spans)
+    parser.inline = _InlineParser()
+    parser.inline.ruler.at("text", _plain_text)
+    parser.inline.ruler2.before("fragments_join", "join_text", _join_text)
+
+
+def _parse_blocks(state: StateCore) -> None:
+    budget: Budget = state.env["budget"]
+    budget.steps = _SPARE_STEPS + _STEPS_PER_LINE * state.src.count("\n")
+    try:
+        block(state)
+    except OverLimit:
+        if budget.strict:
+            raise
+        state.tokens.clear()
+        budget.nesting = 0
+        block(state)
+
+
+def _guard_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    budget: Budget = state.env["budget"]
+    if silent:
+        budget.steps -= 1
+        if budget.steps < 0 < budget.nesting:
+            raise OverLimit("The article has too many lines of a quotation without their `>`.")
+        return False
+    # Past its own limit on nesting, the parser would drop the text without a word.
+    if budget.nesting and _depth(state) <= budget.nesting:
+        return False
+    budget.exceed(_TOO_DEEP)
+    return paragraph(state, line, end, silent)
+
+
+def _depth(state: StateBlock) -> int:
+    """How many quotations and list items are open. A list takes two of the parser's levels."""
+    kinds = state.env.setdefault("containers", {})
+    for token in reversed(state.tokens):
+        if token.nesting != 1:
+            break
+        kinds[token.level] = token.type
+    return sum(kinds.get(level) in _CONTAINERS for level in range(state.level))
+
+
+def _table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Short rows are filled up with empty cells, so a few characters can make a great many."""
+    if not table(state, line, end, True):
+        return False
+    budget: Budget = state.env["budget"]
+    columns = len(re.findall("-+", state.src[state.bMarks[line + 1] : state.eMarks[line + 1]]))
+    if columns > MAX_COLUMNS:
+        budget.exceed(
+            f"The article has a table of {columns:,} columns. The limit is {MAX_COLUMNS}."
+        )
+        return False
+    if silent or budget.cells < 0:
+        return budget.cells >= 0
+    table(state, line, min(end, line + 2 + budget.cells // columns), False)
+    budget.cells -= columns * (state.line - line - 1)
+    if budget.cells < 0:
+        budget.exceed(f"The article has more than the limit of {MAX_CELLS:,} table cells.")
+    return True
+
+
+def _parse_spans(state: StateCore) -> None:
+    budget: Budget = state.env["budget"]
+    passages = [token for token in state.tokens if token.type == "inline"]
+    if budget.strict:
+        marks = sum(len(_MARK.findall(passage.content)) for passage in passages)
+        if marks + sum(token.type in _CONTAINERS for token in state.tokens) > MAX_MARKS:
+            raise OverLimit(f"The article has more than the limit of {MAX_MARKS:,} Markdown marks.")
+    for passage in passages:
+        budget.steps = _SPARE_STEPS + _STEPS_PER_CHARACTER * len(passage.content)
+        try:
+            passage.children = state.md.inline.parse(passage.content, state.md, state.env, [])
+        except OverLimit:
+            if budget.strict:
+                raise
+            passage.children = [Token("text", "", 0, content=passage.content)]
+
+
+class _InlineParser(ParserInline):
+    def skipToken(self, state: StateInline) -> None:
+        _take_steps(state.env["budget"], 1)
+        super().skipToken(state)
+
+    def parse(self, src: str, md: MarkdownIt, env: EnvType, tokens: list[Token]) -> list[Token]:
+        """It is called again for an image's alt text, which may hold another image."""
+        budget: Budget = env["budget"]
+        _take_steps(budget, len(src))
+        if _OPEN_LINKS.search(src):
+            raise OverLimit(_TOO_MANY_OPEN)
+        for token in super().parse(src, md, env, tokens):
+            if token.level > MAX_NESTING:
+                raise OverLimit(_TOO_DEEP)
+            if token.attrs:
+                budget.addresses -= sum(len(str(value)) for value in token.attrs.values())
+                if budget.addresses < 0:
+                    limit = f"{MAX_ADDRESS_CHARACTERS:,}"
+                    raise OverLimit(
+                        f"The article has more than the limit of {limit} characters of addresses."
+                    )
+        return tokens
+
+
+def _take_steps(budget: Budget, steps: int) -> None:
+    budget.steps -= steps
+    if budget.steps < 0:
+        raise OverLimit(_TOO_MANY_OPEN)
+
+
+def _plain_text(state: StateInline, silent: bool) -> bool:
+    """The library's rule stops at all punctuation, and each stop copies the text so far."""
+    found = _PLAIN.match(state.src, state.pos, state.posMax)
+    if not silent and len(state.pending) > _MAX_PENDING and state.src[state.pos] != "\n":
+        state.pushPending()  # Not at a line's end, whose rule looks there for two spaces.
+    if not found:
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
+def _join_text(state: StateInline) -> None:
+    """The library joins unused marks two at a time, and keeps each of the partial results."""
+    joined: list[Token] = []
+    for is_text, group in groupby(state.tokens, lambda token: token.type == "text"):
+        run = list(group)
+        if is_text:
+            run[-1].content = "".join(token.content for token in run)
+        joined += run[-1:] if is_text else run
+    state.tokens[:] = joined
