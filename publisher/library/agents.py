@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from contextvars import ContextVar
 from functools import cached_property
 from hashlib import sha256
 from itertools import count
+from threading import Lock
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -39,12 +39,33 @@ class StepJournal:
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._runs: defaultdict[str, count[int]] = defaultdict(lambda: count(1))
+        self._taken: set[str] = set()
+        self._lock = Lock()
 
-    def branch(self, name: str, said: Sequence[str]) -> Journal:
-        """Not by instructions: those may hold the time, and a resumed run must find its calls."""
-        key = f"{name} {sha256(repr(said).encode()).hexdigest()[:12]}"
-        return self._journal.within(f"{key} {next(self._runs[key])}")
+    def branch(self, name: str, instructions: str, said: Sequence[str]) -> Journal:
+        """Take the branch recorded for these instructions, or else the next in order.
+
+        Threads may arrive in another order when resumed. But instructions may hold the time, and
+        an agent whose instructions have changed must still find its calls.
+        """
+        journal, mark = self._journal, _hash(instructions)
+        names = (f"{name} {_hash(said)} {number}" for number in count(1))
+        with self._lock:
+            free = []
+            for branch in (each for each in names if each not in self._taken):
+                free.append(branch)
+                recorded = journal.read(f"{branch} instructions")
+                if recorded is None or recorded.data == mark:
+                    break
+            chosen = free[-1] if recorded else free[0]
+            self._taken.add(chosen)
+            # Of this kind, it outlives a retry together with the calls that it leads to.
+            journal.once(f"{chosen} instructions", "effect", str, lambda: mark)
+        return journal.within(chosen)
+
+
+def _hash(value: object) -> str:
+    return sha256(repr(value).encode()).hexdigest()[:12]
 
 
 step_journal: ContextVar[StepJournal | None] = ContextVar("step_journal", default=None)
@@ -94,7 +115,7 @@ class Agent(Generic[T]):
 
     def run(self, task: str, *, confirm: Confirm | None = None) -> Answer[T]:
         """`confirm` is asked before each call that needs a yes. Without it, none is made."""
-        return self._loop.run(task, journal=_journal_for(self._name, task), confirm=confirm)
+        return self._loop.run(task, journal=_journal_for(self._loop, task), confirm=confirm)
 
     def conversation(
         self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_TOKENS
@@ -125,7 +146,7 @@ class Conversation(Generic[T]):
     def say(self, text: str) -> Answer[T]:
         self._thread = self._thread.within(self._tokens, self._notes_on)
         earlier, task = self._thread.leading_to(text)
-        journal = _journal_for(self._agent.name, *earlier, task)
+        journal = _journal_for(self._agent, *earlier, task)
         answer = self._agent.run(task, journal=journal, confirm=self._confirm, earlier=earlier)
         value = to_json(answer.value)
         said = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -135,11 +156,11 @@ class Conversation(Generic[T]):
     def _notes_on(self, turns: str) -> Notes | None:
         taker = loop.Agent("notes", self._agent.model, SUMMARISE, output=Notes)
         try:
-            return taker.run(turns, journal=_journal_for("notes", turns)).value
+            return taker.run(turns, journal=_journal_for(taker, turns)).value
         except (AgentFailed, OutsideError):
             return None
 
 
-def _journal_for(name: str, *said: str) -> Journal | None:
+def _journal_for(agent: loop.Agent[Any], *said: str) -> Journal | None:
     step = step_journal.get()
-    return step.branch(name, said) if step else None
+    return step.branch(agent.name, agent.instructions, said) if step else None

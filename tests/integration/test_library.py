@@ -271,6 +271,30 @@ def test_each_run_of_an_agent_in_a_step_has_its_own_answer_and_is_bought_once(mo
     assert outcome.outputs["versions"] == ["French 1", "German 2", "German 3"]
 
 
+@pytest.mark.parametrize(
+    ("resumed", "answers"),
+    [
+        (["German", "French"], ["German", "French"]),
+        (["French at 9", "German"], ["French", "German"]),
+    ],
+)
+def test_resumed_agents_keep_their_own_answers_in_any_order(model, tmp_path, resumed, answers):
+    workflow, attempts = Workflow(), [resumed, ["French", "German"]]
+    model.respond = lambda chat: chat["messages"][0]["content"]
+
+    @workflow.step
+    def versions() -> list[str]:
+        found = [Agent(instructions).run("Hello").value for instructions in attempts.pop()]
+        if attempts:
+            raise PublisherError("Not yet.")
+        return found
+
+    workflow.run(journal=tmp_path / "run.jsonl")
+
+    assert workflow.run(journal=tmp_path / "run.jsonl").outputs["versions"] == answers
+    assert len(model.chats) == 2
+
+
 def test_a_workflow_prints_nothing_and_logs_no_local_variable(capsys, caplog):
     workflow = Workflow()
 
