@@ -16,6 +16,7 @@ from tests.support.late_writes import (
     there,
     through,
 )
+from tests.support.plugins import add_plugin, reopen
 from tests.support.web import DROP, Reply
 from tests.support.wechat_publishing import DELETED
 from tests.support.wordpress_posts import names, writes_a_post
@@ -429,3 +430,34 @@ def test_an_article_that_was_deleted_in_wechat_stops_being_called_live(
     editor.look(on_wechat)
 
     assert editor.states(on_wechat) == {"mp": "withdrawn"}
+
+
+def test_a_plugins_release_with_no_answer_is_undone_at_once_and_at_its_deadline(
+    newsroom, editor, hasty
+):
+    state = newsroom.home.write("state", "private")
+    add_plugin(
+        newsroom.home,
+        "mine",
+        f"""
+        from pathlib import Path
+        @destination
+        class Mine:
+            def create(self, post): return "1"
+            def release(self, id, post):
+                Path({str(state)!r}).write_text("public")
+                raise TimeoutError
+            def take_down(self, id): Path({str(state)!r}).write_text("private")
+        """,
+    )
+    newsroom.home.settings(destinations={"mine": {"type": "mine"}})
+    reopen(newsroom)
+    article = editor.add()
+    hasty("approve", article)
+
+    editor.withdraw(article)
+
+    assert state.read_text() == "private" and "may be live" in shown(newsroom, article)
+    state.write_text("public")
+    newsroom.work(patience=PAST_THE_DEADLINE)
+    assert state.read_text() == "private" and "[withdrawn]" in shown(newsroom, article)

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from publisher.actions.runs import catch_up, hurry_everything
 from publisher.storage.tables import syncs
 from tests.support.late_writes import GLIDE, done_by_people_there, there, through
+from tests.support.web import Reply
 from tests.support.wechat import WeChatStandIn
 
 
@@ -174,3 +175,15 @@ def test_a_new_api_address_is_the_same_wechat_account(newsroom, editor, wechat, 
     editor.withdraw(on_wechat)
 
     assert wechat.publications.live() == []
+
+
+def test_a_new_address_that_is_down_is_no_fault_while_nothing_is_owed(
+    newsroom, editor, article, wordpress, relay
+):
+    relay.meddle = lambda request, forward: Reply("", 503)
+    newsroom.configure({"blog": through(relay, wordpress)})
+
+    editor.look(article)
+
+    assert editor.states(article) == {"blog": "draft"}
+    assert not newsroom.deliveries(article)["blog"].fault

@@ -76,18 +76,18 @@ def _landed(case: Case, write: Write, known: Remote, found: Remote) -> Delivery:
         if write.stale:
             return case.again(remote=found)
         return _completed(case, write, known, found)
-    left = _as_left_by(case, write, found)
+    left = _as_left_by(case, write, known, found)
     after = (_undone_by if write.stale else _completed)(case, write, known, left)
     # Whatever a person did on top of it is for the next look.
     return after if left == found else replace(after, look_at=case.now)
 
 
-def _as_left_by(case: Case, write: Write, found: Remote) -> Remote:
+def _as_left_by(case: Case, write: Write, known: Remote, found: Remote) -> Remote:
     theirs = case.destination.their_text(found, case.post(write.revision))
     if theirs and not _has_words_of(case, theirs, write.revision):
         found = replace(found, fingerprint="")
-    published_since = found.status.public and write.move is not Move.RELEASE
-    if published_since or found.status is DeliveryStatus.WITHDRAWN:
+    published = found.status.public and not known.status.public
+    if (published and write.move is not Move.RELEASE) or found.status is DeliveryStatus.WITHDRAWN:
         return replace(found, status=DeliveryStatus.DRAFT)
     return found
 

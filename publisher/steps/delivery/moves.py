@@ -17,7 +17,8 @@ WATCHED_FOR = timedelta(days=30)
 def next_move(article: Article, delivery: Delivery, keeps_time: bool, now: datetime) -> Move | None:
     remote, intent = delivery.remote, delivery.intent
     # A removal that has had no answer could land on whatever came next, so it is finished first.
-    if intent and intent.move is Move.REMOVE and not (delivery.public or delivery.touched):
+    removing = any(write.move is Move.REMOVE for write in delivery.pending_writes)
+    if removing and not (delivery.public or delivery.touched):
         return Move.REMOVE
     if article.status in (*UNWANTED, ArticleStatus.WITHDRAWN):
         return _retreat(article, delivery)
@@ -72,7 +73,10 @@ def correction(delivery: Delivery, wanted: Move | None, now: datetime) -> Move |
         return Move.TAKE_DOWN
     if wanted is Move.REMOVE or before.remote.status is DeliveryStatus.WITHDRAWN:
         return Move.REMOVE
-    overwritten = delivery.remote.fingerprint != before.remote.fingerprint
+    overwritten = (
+        delivery.staged_revision != before.staged_revision
+        or delivery.remote.fingerprint != before.remote.fingerprint
+    )
     return Move.UPDATE if wanted is Move.UPDATE or overwritten else None
 
 

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from publisher.domain.deliveries import Answer, Delivery, Hold
-from publisher.domain.errors import TransientError
+from publisher.domain.errors import OutsideError, TransientError
+from publisher.domain.posts import Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.steps.delivery.case import Case
-from publisher.steps.delivery.moves import next_look
+from publisher.steps.delivery.moves import at_rest, next_look
 
 
 def is_at_its_site(case: Case) -> bool:
@@ -23,26 +24,37 @@ def check_site(case: Case) -> Delivery | None:
         return None
     if delivery.destination not in sites:
         return _follow_to_new_name(case)
-    if case.destination.owns(known, case.post(case.article.revision)):
+    idle = not (case.move or delivery.intent or delivery.fault)
+    try:
+        moved = case.destination.owns(known, case.post(case.article.revision))
+    except OutsideError:
+        if not idle:
+            raise
+        return _look_later(case, known)
+    if moved:
         if delivery.is_held(Hold.OTHER_SITE):
             case.delivery = replace(delivery, status=known.status, fault=None, resolution=None)
         return case.again(site=sites[delivery.destination], look_at=case.now)
-    if answer:
-        return None
-    if delivery.site == sites[delivery.destination]:  # Held, as another post has its id.
+    return None if answer else _not_there(case, known, idle=idle)
+
+
+def _not_there(case: Case, known: Remote, *, idle: bool) -> Delivery:
+    delivery, site = case.delivery, case.services.home.sites[case.delivery.destination]
+    if delivery.site == site:  # It stays held, as another post has its id.
         return replace(delivery, due_at=None)
-    was, now = (
-        str(site).partition(" ")[2] for site in (delivery.site, sites[delivery.destination])
-    )
+    was, now = (str(each).partition(" ")[2] for each in (delivery.site, site))
     why = (
         f"Its post is at {was}, and {delivery.destination} now points to {now}, which does not "
         "have it. Nothing there was changed."
     )
-    if known.status is DeliveryStatus.LIVE and not (case.move or delivery.fault):
-        # Nothing is owed, so a new site does not fill Today with the old one's posts.
-        noted = replace(known, notes=(why,))
-        return case.again(remote=noted, due_at=None, look_at=next_look(delivery, case.now))
+    if idle and known.status is DeliveryStatus.LIVE:  # Or Today would fill with old posts.
+        return _look_later(case, replace(known, notes=(why,)))
     return case.held(Hold.OTHER_SITE, f"{why} Point it back to carry on.")
+
+
+def _look_later(case: Case, known: Remote) -> Delivery:
+    later = replace(case.delivery, remote=known, look_at=next_look(case.delivery, case.now))
+    return at_rest(case.article, later, case.destination.keeps_time, case.now)
 
 
 def _follow_to_new_name(case: Case) -> Delivery | None:
