@@ -134,4 +134,4 @@ def _retells(item: Collected, memo: Memo, documents: Sequence[Document]) -> bool
         return True
     # As if from one feed, so that a site's recurring column is never taken for a repeat.
     ours = (replace(item, id=-1, title=t, url=url, has_page=bool(url)) for t, url in had)
-    return any(likeness(item, each, {item.id: (), -1: ()}) for each in ours)
+    return any(likeness(item, each, {item.id: "", -1: ""}) for each in ours)
