@@ -10,7 +10,7 @@ from publisher.checks.addresses import addresses_in
 from publisher.checks.contract import Subject
 from publisher.checks.sentences import Typed
 from publisher.domain.flags import Flag
-from publisher.render.markdown import parse, text_of
+from publisher.render.markdown import blocks_of, text_of
 
 _FINISHED = re.compile(r"(?:[.!?。！？…~～][”’\"'」』*_ ]{0,4}|[”」』\"）)】\]》])$")
 _HANGING = re.compile(r"(?:[,，、:：(（“「\[【]|\b(?:the|an|and|or|of|with|because))$")
@@ -23,8 +23,8 @@ _SIGN_OFF = re.compile(
 
 
 def cut_off(subject: Subject) -> Iterator[Flag]:
-    tree, typed = parse(subject.content.markdown), Typed(subject.content.markdown)
-    blocks = [node for node in tree.walk() if node.type in ("inline", "fence", "code_block", "hr")]
+    nodes, typed = blocks_of(subject.content.markdown), Typed(subject.content.markdown)
+    blocks = [node for node in nodes if node.type in ("inline", "fence", "code_block", "hr")]
     if not blocks:
         yield Flag("cut_off", subject.content.title, "The article has no text.")
         return

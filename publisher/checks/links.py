@@ -9,7 +9,7 @@ from publisher.checks.contract import Subject
 from publisher.checks.sentences import Sentence, Typed
 from publisher.domain.flags import Flag
 from publisher.domain.images import STORED_IMAGE
-from publisher.render.markdown import parse
+from publisher.render.markdown import blocks_of
 
 _STAND_IN = re.compile(
     r"(?:(?:[\w-]+\.)*(?:localhost|example\.(?:com|org|net))|127\.0\.0\.1|0\.0\.0\.0|\[::1\])"
@@ -53,7 +53,7 @@ def _in_code(subject: Subject) -> Iterator[tuple[Sentence, str]]:
     for sentence in subject.sentences:
         yield from ((sentence, address) for address in addresses_in(" ".join(sentence.code)))
     typed = Typed(subject.content.markdown)
-    for node in parse(subject.content.markdown).walk():
+    for node in blocks_of(subject.content.markdown):
         if node.type in ("fence", "code_block") and node.map:
             first = node.map[0] + (node.type == "fence")
             for number, line in enumerate(node.content.split("\n"), first):

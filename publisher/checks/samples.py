@@ -15,7 +15,7 @@ from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 from publisher.checks.contract import Subject
 from publisher.checks.sentences import Typed
 from publisher.domain.flags import UNCHECKED, Flag
-from publisher.render.markdown import code_language, parse
+from publisher.render.markdown import blocks_of, code_language
 
 _LONGEST = 50_000
 _DEEPEST = 100
@@ -35,7 +35,7 @@ class _Fault:
 
 def broken_samples(subject: Subject) -> Iterator[Flag]:
     typed = Typed(subject.content.markdown)
-    for node in parse(subject.content.markdown).walk():
+    for node in blocks_of(subject.content.markdown):
         tag = code_language(node).lower() if node.type == "fence" else ""
         if tag not in _PARSERS or not node.map:
             continue

@@ -13,7 +13,7 @@ from publisher.domain.citations import CITATION_GROUP, Citation, citations_in
 from publisher.domain.posts import Content
 from publisher.domain.text import HAN, one_line, printable
 from publisher.render.limits import MAX_SENTENCE_CHARACTERS, check_sentence
-from publisher.render.markdown import check_markdown, parse, parse_inline, text_of
+from publisher.render.markdown import blocks_of, check_markdown, parse_inline, text_of
 
 Place = Literal["title", "digest", "heading", "paragraph", "item", "quotation", "row"]
 
@@ -94,7 +94,7 @@ def sentences_of(content: Content) -> list[Sentence]:
 def _body_sentences(markdown: str) -> list[Sentence]:
     """Checking and delivering one text asks for them many times."""
     typed, found = Typed(markdown), []
-    for node in parse(markdown).walk():
+    for node in blocks_of(markdown):
         if node.type == "tr" and node.map:
             found.append(_sentence(typed.line(node.map[0]), node, "row"))
         elif node.type == "inline" and node.parent and node.parent.type not in ("td", "th"):
@@ -170,15 +170,16 @@ def _sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
     links: list[str] = []
     marks: list[str] = []
     for node in tree.walk():
-        if node.type in ("text", "text_special", "code_inline"):
-            pieces.append((node.content, node.type == "code_inline"))
-        elif node.type == "citation":
+        kind = node.type
+        if kind in ("text", "text_special", "code_inline"):
+            pieces.append((node.content, kind == "code_inline"))
+        elif kind == "citation":
             marks.append(node.markup)
-        elif node.type in ("link", "image"):
+        elif kind in ("link", "image"):
             links.append(_target(node))
-        elif node.type in ("softbreak", "hardbreak"):
+        elif kind in ("softbreak", "hardbreak"):
             pieces.append((" ", False))
-        elif node.type in ("td", "th"):
+        elif kind in ("td", "th"):
             pieces.append((" | ", False))
     text = _tidy("".join(" " if is_code else piece for piece, is_code in pieces))
     shown = _tidy("".join(piece for piece, _ in pieces))

@@ -145,6 +145,17 @@ def parse(markdown: str) -> SyntaxTreeNode:
     return SyntaxTreeNode(_tokens(markdown))
 
 
+@lru_cache(maxsize=_TEXTS_KEPT)
+def blocks_of(markdown: str) -> list[SyntaxTreeNode]:
+    """Every node of `parse` but those inside an "inline" one, in order."""
+    blocks, waiting = [], [parse(markdown)]
+    while waiting:
+        blocks.append(node := waiting.pop())
+        if node.type != "inline":
+            waiting += reversed(node.children)
+    return blocks
+
+
 def parse_inline(markdown: str) -> SyntaxTreeNode:
     """As `parse`, for a piece of a paragraph."""
     env = {"numbers": None, "budget": Budget()}

@@ -103,6 +103,9 @@ _NAME = re.compile(r"(?<![A-Za-z])([A-Za-z]{1,30})([ -]?)(?:(?:version |v)(?<=\W
 _DOTTED_NAME = re.compile(r"(?<![A-Za-z])(?!NO)([A-Z]{2,5})\.$")  # ID.3
 _SUFFIX = re.compile(r"[A-Za-z]{1,8}(?![A-Za-z])")
 _RANGE = re.compile(r" ?(?:-|~|—{1,2}|至|到|to|and|or|或) ?")
+_AND_MORE = re.compile(" ?[多余]|来(?=[个人名家岁年天])")
+_BETWEEN = re.compile("个(多|半)(月|小时|世纪)")
+_RANK_SIGN = re.compile(r"(?:第|\bNo\.|#) ?$")
 _GROWTH = re.compile(r"(?:增[长加]?|[提上]?[高升涨]|多|翻)了?(?:约|近|超过?|逾)? ?$")
 _IDIOM = re.compile(
     r"(?:十分|万一|三方|三天打鱼|十字|百分比|万万|千万(?=[别不要记])|万分|百分百|三心二意|一五一十|十万火急|千千万万|十万八千里"
@@ -206,17 +209,18 @@ def _number(match: re.Match[str]) -> Amount:
     text, words, (start, end) = match.string, match["number"], match.span()
     numeral = read_numeral(words)
     bare = Reading(numeral.value, numeral.step)
-    more = re.compile(" ?[多余]|来(?=[个人名家岁年天])").match(text, end)
-    hedge: Hedge = "over" if more or re.search("[多余]", words) else ""
+    more = _AND_MORE.match(text, end)
+    hedge: Hedge = "over" if more or "多" in words or "余" in words else ""
     units, end = unit_at(text, more.end() if more else end)
-    if between := re.compile("个(多|半)(月|小时|世纪)").match(text, end):
+    if between := _BETWEEN.match(text, end):
         units, end = unit_at("个" + between[2], 0)[0], between.end()
         hedge = "over" if between[1] == "多" else hedge
         bare = bare if hedge else Reading(bare.value + 0.5, 0.5)
     if match["sign"] and (not units or units[0].measure in ("dollar", "yuan", "duration")):
         named = units and units[0].measure != "duration" and match["sign"] in "$¥"
         units = units if named else SIGNS[match["sign"]]
-    amount = Amount(start, end, tuple(replace(bare, unit=each) for each in units) or (bare,), hedge)
+    readings = tuple(Reading(bare.value, bare.step, each) for each in units) or (bare,)
+    amount = Amount(start, end, readings, hedge)
     if words[0].isdigit():
         amount = _in_digits(amount, match)
     amount = _in_context(amount, text)
@@ -268,7 +272,7 @@ def _in_context(amount: Amount, text: str) -> Amount:
         if first.unit:
             return replace(amount, readings=readings)
         return replace(amount, end=amount.end + len(" times"), readings=(*readings, first))
-    if re.search(r"(?:第|\bNo\.|#) ?$", text[max(0, amount.start - 5) : amount.start]):
+    if _RANK_SIGN.search(text[max(0, amount.start - 5) : amount.start]):
         return replace(amount, readings=(replace(first, unit=RANK), first), name="")
     noun = None if first.unit else _NOUN.match(text, amount.end)
     if noun and (word := noun[0].strip(" -")) not in SMALL_WORDS:

@@ -4,10 +4,11 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from itertools import takewhile
+from operator import itemgetter
 
 from publisher.checks.contract import Passage, Subject
 from publisher.checks.numbers import agreement
@@ -49,6 +50,7 @@ class Dated(Mention):
 
 
 _Entry = tuple[float, Reading, Stated]
+_SIZE = itemgetter(0)
 
 
 def readable(text: str) -> str:
@@ -77,7 +79,7 @@ class Evidence:
         self.versions: dict[str, dict[str, list[Stated]]] = defaultdict(dict)
         self.labels: set[str] = set()
         self.in_passage: dict[Citation, list[Mention]] = defaultdict(list)
-        self._supporting: dict[Amount, list[Stated]] = {}
+        self._supporting: dict[object, list[Stated]] = {}
         self._by_date: dict[Fields, list[Mention]] = defaultdict(list)
         for number, source in enumerate(subject.sources, 1):
             passages = [
@@ -96,18 +98,18 @@ class Evidence:
                 self._by_figure[reading.value].append(entry)
         self._order = {stated: place for place, stated in enumerate(self.amounts)}
         for entries in self._by_measure.values():
-            entries.sort(key=lambda entry: entry[0])
+            entries.sort(key=_SIZE)
 
     def supporting(self, claim: Amount) -> list[Stated]:
-        key = replace(claim, start=0, end=0)
-        if key not in self._supporting:
-            self._supporting[key] = list(dict.fromkeys(self._matching(claim)))
-        return self._supporting[key]
+        key = claim.readings, claim.hedge, claim.noun, claim.name
+        if (found := self._supporting.get(key)) is None:
+            found = self._supporting[key] = list(dict.fromkeys(self._matching(claim)))
+        return found
 
     def _matching(self, claim: Amount) -> Iterator[Stated]:
         for said in claim.readings:
             low, high = agreement.honest_range(claim, said)
-            for start in (agreement.in_base_units(said), low):
+            for start in dict.fromkeys((agreement.in_base_units(said), low)):
                 for _, known, stated in self._between(agreement.measure_of(said), start, high):
                     if agreement.fits(claim, said, stated.amount, known):
                         yield stated
@@ -122,7 +124,7 @@ class Evidence:
             return self.amounts
         said = claim.readings[0]
         entries = self._by_measure.get(agreement.measure_of(said), [])
-        at = bisect_left(entries, agreement.in_base_units(said), key=lambda entry: entry[0])
+        at = bisect_left(entries, agreement.in_base_units(said), key=_SIZE)
         near = entries[max(at - MOST_CANDIDATES, 0) : at + MOST_CANDIDATES]
         near += self._by_figure.get(said.value, [])[:MOST_CANDIDATES]
         return sorted({stated for _, _, stated in near}, key=self._order.__getitem__)
@@ -132,7 +134,7 @@ class Evidence:
 
     def _between(self, measure: str, low: float, high: float) -> Iterator[_Entry]:
         entries = self._by_measure.get(measure, [])
-        first = bisect_left(entries, low, key=lambda entry: entry[0])
+        first = bisect_left(entries, low, key=_SIZE)
         return takewhile(lambda entry: entry[0] <= high, entries[first : first + MOST_CANDIDATES])
 
     def _read(self, texts: list[tuple[str, Passage | None]], published: date | None) -> None:
