@@ -89,6 +89,7 @@ class MarkdownFolder(Destination):
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
         if how.rewrite:
             return self._rewrite(self._existing(remote), post, draft=False)
+        self._set_digest(self._existing(remote), one_line(post.content.digest))
         return self._flip(self._existing(remote), draft=False)
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
@@ -144,6 +145,15 @@ class MarkdownFolder(Destination):
                 if name not in text and Placed(f"./{name}") not in placed.values():
                     (self._folder / name).unlink(missing_ok=True)
         return self._existing(remote)
+
+    def _set_digest(self, remote: Remote, digest: str) -> None:
+        path = self._folder / remote.id
+        with self._explaining_failures():
+            front, body = front_matter.split(path.read_bytes().decode(errors="surrogateescape"))
+            stated = front_matter.values(front)
+            if stated and " ".join(stated.get("description", ())) != digest:
+                head = front_matter.written({"description": digest}, front_matter.entries(front))
+                write_whole(path, (head + body).encode(errors="surrogateescape"))
 
     def _flip(self, remote: Remote, *, draft: bool) -> Remote:
         """Every other byte stays as it is."""

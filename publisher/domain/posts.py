@@ -57,7 +57,9 @@ class Release:
     """How a post is to go public."""
 
     at: datetime | None = None  # a time to come; only for a destination that `keeps_time`
-    rewrite: bool = True  # false if it holds this text already, perhaps in a person's own layout
+    # False if it holds this title and body already, perhaps in a person's own layout. Then only
+    # the digest is sent, if that has followed their edit.
+    rewrite: bool = True
     insist: bool = False  # a person has made sure that an attempt in doubt did not go out
 
 

@@ -170,3 +170,48 @@ def test_only_words_that_the_text_has_lost_raise_a_flag(digest, before, after, w
     named = [flag.reason.split("“")[1].split("”")[0] for flag in report.flags]
     assert named == ([words] if words else [])
     assert bool(report.skipped) is not bool(words)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_it_follows_an_edit_in_wordpress_and_their_layout_stays(newsroom, editor, wordpress, live):
+    newsroom.configure({"blog": wordpress.settings() | {"featured_image": False}})
+    article = editor.add(WRONG)
+    if live:
+        editor.approve(article)
+    [post] = wordpress.posts()
+    theirs = post["content"]["raw"].replace("bought 12", 'bought <b style="color:red">14</b>')
+    wordpress.api("POST", f"posts/{post['id']}", content=theirs)
+
+    editor.look(article)
+    editor.approve(article)
+
+    [post] = wordpress.posts()
+    assert post["status"] == "publish" and "color:red" in post["content"]["raw"]
+    assert post["excerpt"]["raw"].startswith("The town bought 14 ferries.")
+
+
+def test_it_follows_an_edit_in_wechat_and_their_layout_stays(newsroom, editor, wechat):
+    newsroom.configure({"mp": wechat.settings()})
+    article = editor.add(WRONG)
+    wechat.edit(
+        *wechat.place_of("Ferries"), replace=("t 12", 't <span style="color:red">14</span>')
+    )
+
+    editor.look(article)
+    editor.approve(article)
+
+    [[draft]] = wechat.drafts.values()
+    assert "color:red" in draft["content"] and draft["digest"].startswith("The town bought 14")
+    assert draft["content"].count("data-publisher") == 1
+
+
+def test_it_follows_an_edit_in_the_markdown_file(newsroom, editor):
+    article = editor.add(WRONG)
+    [file] = newsroom.home.markdown_files
+    head, _, body = file.read_text().rpartition("bought 12")
+    file.write_text(f"{head}bought 14{body}")
+
+    editor.look(article)
+    editor.approve(article)
+
+    assert "bought 12" not in live_file(newsroom)

@@ -31,7 +31,7 @@ _SET_THERE = (
     "pic_crop_235_1",
     "pic_crop_1_1",
 )
-_STAMP = re.compile(r'<section\b[^<>]* data-publisher="pub:\w+:(\w+)"')
+_STAMP = re.compile(r'(?P<tag><\w[^<>]*) data-publisher="pub:\w+:(?P<id>\w+)"')
 _IMAGE_TAG = re.compile(r"""<img\b(?:"[^"]*"|'[^']*'|[^'">])*>""", re.IGNORECASE)
 
 
@@ -52,18 +52,29 @@ def article_of(post: Post, author: str, html: str) -> Article:
 def _stamped(html: str, post: Post) -> str:
     if not post.write_id:
         return html
-    return html.replace("<section", f'<section data-publisher="pub:{post.key}:{post.write_id}"', 1)
+    stamp = f' data-publisher="pub:{post.key}:{post.write_id}"'
+    return re.sub(r"<\w+", lambda tag: tag[0] + stamp, _STAMP.sub(r"\g<tag>", html), count=1)
+
+
+def with_digest(held: Article, digest: str, post: Post) -> Article:
+    """An article that was read back, to be sent again with only its digest changed."""
+    copy = copy_of(held)
+    return {**copy, "digest": digest, "content": _stamped(copy["content"], post)}
 
 
 def write_id_of(article: Article) -> str:
     stamp = _STAMP.search(article.get("content") or "")
-    return stamp[1] if stamp else ""
+    return stamp["id"] if stamp else ""
 
 
 def with_short_digest(article: Article) -> Article:
     """For accounts that count the digest's limit in bytes."""
     fitting = article["digest"].encode()[: _DIGEST_BYTES - 2].decode(errors="ignore")
     return {**article, "digest": shorten(article["digest"], len(fitting))}
+
+
+def has_digest(held: Article, ours: Article) -> bool:
+    return (held.get("digest") or "") in (ours["digest"], with_short_digest(ours)["digest"])
 
 
 def set_there(held: Article, same_cover: bool) -> Article:

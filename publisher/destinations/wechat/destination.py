@@ -93,11 +93,10 @@ class WeChat(Destination, Bundling):
         placed = self._pictures.uploaded(post)
         theirs, ours = held[self._box.locate(remote, held)], self._article(post, placed)
         title, digest = theirs.get("title") or "", theirs.get("digest") or ""
-        our_digests = (ours["digest"], articles.with_short_digest(ours)["digest"])
         return replace(
             post.content,
             title=post.content.title if title == ours["title"] else title,
-            digest=post.content.digest if digest in our_digests else digest,
+            digest=post.content.digest if articles.has_digest(theirs, ours) else digest,
             markdown=markdown_from_html(theirs.get("content") or "", ours["content"], post, placed),
         )
 
@@ -121,7 +120,8 @@ class WeChat(Destination, Bundling):
             # The attempt took the draft with it, and a person has seen that nothing went out.
             remote = self.find(post) or self.create(post)
             how = replace(how, rewrite=True)
-        draft = self._rewritten(remote, post) if how.rewrite else self._as_it_is(remote)
+        remote = self._rewritten(remote, post) if how.rewrite else self._with_digest(remote, post)
+        draft = remote if how.rewrite else self._as_it_is(remote)
         self._publishing.forget(remote)
         if not self._settings.publish or how.at or notes.is_bundled(draft):
             return _left_to_a_person(draft, post, how)
@@ -182,6 +182,15 @@ class WeChat(Destination, Bundling):
     def _rewritten(self, remote: Remote, post: Post) -> Remote:
         keyed = replace(remote, details={**remote.details, "key": post.key})
         return self._box.update(keyed, post, self._article(post, self._pictures.upload(post)))
+
+    def _with_digest(self, remote: Remote, post: Post) -> Remote:
+        """Send the digest alone, if it has followed an edit that was made there."""
+        held = self._box.require(remote)
+        theirs, ours = held[self._box.locate(remote, held)], self._article(post, {})
+        just_edited = articles.fingerprint(theirs) != remote.fingerprint
+        if just_edited or not post.content.digest or articles.has_digest(theirs, ours):
+            return remote
+        return self._box.update(remote, post, articles.with_digest(theirs, ours["digest"], post))
 
     def _as_it_is(self, remote: Remote) -> Remote:
         held = self._box.require(remote)

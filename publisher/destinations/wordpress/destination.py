@@ -36,7 +36,7 @@ from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.render.reading_back import markdown_from_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.wordpress import wordpress_html, wordpress_text
 
 # Any other status (pending, private, a plugin's own) is not public, and is someone else's doing.
 _STATUSES = {
@@ -163,8 +163,11 @@ class WordPress(Destination):
         going = self._going_public(how) if stored.status in ("draft", "future") else Changes()
         if how.rewrite:
             stored, details = self._rewritten(stored, remote, post, going)
+        elif _theirs_or(digest := post.content.digest, stored.excerpt) != digest:
+            changes = replace(going, excerpt=wordpress_text(one_line(digest)))
+            stored = self._keep_text(stored, remote, changes, post.write_id)
         elif going.status:
-            stored = self._set_status(stored, remote, going, post.write_id)
+            stored = self._keep_text(stored, remote, going, post.write_id)
         return _left_to_a_person(self._remote(stored, details), stored)
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
@@ -173,7 +176,7 @@ class WordPress(Destination):
             return Remote(remote.id, DeliveryStatus.WITHDRAWN, details=remote.details)
         _require_same_write(stored, remote)
         if stored.status in _PUBLIC:
-            stored = self._set_status(stored, remote, Changes(status="draft"), write_id)
+            stored = self._keep_text(stored, remote, Changes(status="draft"), write_id)
         if stored.status in _PUBLIC:
             raise NeedsAPerson(f"{self._url} kept post {remote.id} public. Take it down there.")
         return self._remote(stored, remote.details)
@@ -198,11 +201,13 @@ class WordPress(Destination):
             return Changes(status="future", date=how.at)
         return Changes(status="publish", date="now")
 
-    def _set_status(
-        self, stored: StoredPost, remote: Remote, going: Changes, write_id: str
+    def _keep_text(
+        self, stored: StoredPost, remote: Remote, changes: Changes, write_id: str
     ) -> StoredPost:
+        """Make these changes, and send the post's own text back with a new stamp."""
         content = add_stamp(stored.content, remote.details["key"], write_id)
-        whole = replace(going, title=stored.title, content=content, excerpt=stored.excerpt)
+        excerpt = stored.excerpt if changes.excerpt is None else changes.excerpt
+        whole = replace(changes, title=stored.title, content=content, excerpt=excerpt)
         return self._site.edit(stored, whole)
 
     def _rewritten(

@@ -179,4 +179,6 @@ def adopted(case: Case, found: Remote, theirs: Content, author: str) -> Delivery
     after = case.moved(found, staged_revision=number, touched=True, conflict=None)
     if not out:
         return after
-    return replace(after, approved_revision=None, release_at=None, released_revision=number)
+    # A digest that has followed their edit reaches readers on the next approval.
+    released = number if case.post(number).content.digest == theirs.digest else number - 1
+    return replace(after, approved_revision=None, release_at=None, released_revision=released)

@@ -53,7 +53,7 @@ def _new_draft_needed(case: Case, move: Move) -> Bundle | None:
         return Bundle(tuple(each.id for each in others), (delivery.id,)) if others else None
     revision, _ = release_due(delivery, case.now)
     at_risk = any(
-        write.writes_text and write.move is not Move.CREATE and write.revision != revision
+        write.move in (Move.UPDATE, Move.RELEASE) and write.revision != revision
         for write in delivery.pending_writes
     )
     members = sorted([delivery, *others], key=lambda each: each.place_in_bundle)
