@@ -112,6 +112,14 @@ _PARSER = _Parser("js-default", {"html": False}).use(bounded).use(cjk_friendly).
 _PARSER.core.ruler.before("inline", "cited_definitions", _forget_cited_definitions)
 _PARSER.core.ruler.before("text_join", "citations", _mark_citations)
 _PARSER.core.ruler.push("controls", _drop_decoded_controls)
+# markdown-it builds its rule tables on first use, and another thread would see them half built.
+for _ruler in (
+    _PARSER.core.ruler,
+    _PARSER.block.ruler,
+    _PARSER.inline.ruler,
+    _PARSER.inline.ruler2,
+):
+    _ruler.getRules("")
 
 
 def check_markdown(markdown: str) -> None:

@@ -99,7 +99,7 @@ def test_independent_steps_run_together_and_a_fallback_stands_in(newsroom):
         """,
     )
     together = Barrier(2, timeout=20)
-    meeting = {"Left": "L", "Right": refusal(400, "No.")}
+    meeting = {"Left": "L", "Right": refusal(402, "Insufficient Balance")}
     waits = {word: lambda _, r=reply: (together.wait(), r)[1] for word, reply in meeting.items()}
     answer(newsroom, Spare={"n": "41"}, **waits)
 

@@ -1,3 +1,5 @@
+import inspect
+import runpy
 from datetime import UTC, datetime
 
 import pytest
@@ -117,3 +119,9 @@ def test_wordpress_lists_nest_as_blocks_and_fall_back_to_html_for_code():
     assert nested.count("<!-- wp:list-item -->") == 2
     with_code = wordpress_html(post("- a\n  ```\n   b\n  ```", ()))
     assert with_code.count("<!-- wp:") == 1 and "<code> b</code></pre>" in with_code
+
+
+def test_the_shared_parser_is_complete_before_any_thread_can_use_it():
+    parser = runpy.run_path(inspect.getfile(parse.__wrapped__))["_PARSER"]
+    rulers = parser.core.ruler, parser.block.ruler, parser.inline.ruler, parser.inline.ruler2
+    assert all(ruler.__cache__ for ruler in rulers)
