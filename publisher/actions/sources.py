@@ -29,11 +29,13 @@ from publisher.domain.errors import NotFound, TransientError, UsageError
 from publisher.domain.secrets import redact
 from publisher.domain.source_health import Polled, SourceHealth
 from publisher.domain.stories import Listing
+from publisher.net.hosts import AT_ONCE
 from publisher.net.http import Http
 from publisher.sources.contract import WrongShape
 from publisher.sources.discovery import find_feed, mistaken_type
 from publisher.sources.opml import Subscription, read_opml, write_opml
 from publisher.sources.reading import location_of, read_source
+from publisher.steps.parallel import in_parallel
 from publisher.steps.polling import poll
 from publisher.steps.services import Services
 
@@ -135,12 +137,22 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
     if not outline.feeds:
         why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
         raise UsageError(f"{file} lists no feed that can be followed. {why}.")
-    entries = [
-        _given({"url": literal_address(feed.url), "name": literal_text(feed.name)})
-        for feed in outline.feeds
-    ]
+    # A followed host is trusted, so a stranger's file must not bring a private one.
+    http = _http(home, *home.workflow(name).settings.sources)
+    private = in_parallel(lambda feed: http.is_private(feed.url), outline.feeds, AT_ONCE)
+    entries, skipped = [], list(outline.unusable)
+    for feed, is_private in zip(outline.feeds, private, strict=True):
+        if is_private:
+            host = urlsplit(feed.url).hostname
+            skipped.append(
+                f"{host} is a private address. To allow it, add it to trusted_hosts in "
+                "publisher.yaml"
+            )
+        else:
+            url, title = literal_address(feed.url), literal_text(feed.name)
+            entries.append(_given({"url": url, "name": title}))
     added = len(add_sources(home, name, entries))
-    unusable = tuple(map(redact, outline.unusable))
+    unusable = tuple(map(redact, skipped))
     return Imported(added, outline.repeated + len(entries) - added, unusable)
 
 
@@ -301,10 +313,10 @@ def _zone(home: Home, source: SourceSettings) -> ZoneInfo:
     return source.timezone or home.settings.timezone
 
 
-def _http(home: Home, source: SourceSettings) -> Http:
-    """Trusts the address that was typed, and nothing that its reply points to."""
+def _http(home: Home, *sources: SourceSettings) -> Http:
+    """Trusts the addresses that were typed, and nothing that their replies point to."""
     http = Http(frozenset(host.lower() for host in home.settings.trusted_hosts))
-    return http.trusting(filter(is_web_address, [location_of(source)]))
+    return http.trusting(filter(is_web_address, map(location_of, sources)))
 
 
 def _read(source: SourceSettings, home: Home) -> Listing:

@@ -65,6 +65,15 @@ class Http:
                 places.add(place_of(address))
         return replace(self, trusted=self.trusted | places)
 
+    def is_private(self, url: str) -> bool:
+        """Whether the address is one that a read would refuse. Only its name is looked up."""
+        try:
+            if not {place_of(url), host_of(url)} & self.trusted:
+                Guard(self.trusted).check_for_proxy(host_of(url))
+        except PermanentError as refused:
+            return refused.kind == "private_address"
+        return False
+
     def get(
         self,
         url: str,

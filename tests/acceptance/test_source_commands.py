@@ -88,6 +88,16 @@ def test_opml_goes_out_without_secrets_and_comes_back(home):
     assert (back["url"], back["name"]) == (public["url"], "酷 & 壳$ {PAID}")
 
 
+def test_an_opml_file_brings_no_private_address_that_is_not_trusted(home, site):
+    home.write("subs.opml", f'<opml><body><outline xmlUrl="{site.url}/feed"/></body></opml>')
+
+    refused = home.json("sources", "import", "subs.opml")
+
+    assert refused["added"] == 0 and "127.0.0.1 is a private address" in refused["unusable"][0]
+    home.settings(trusted_hosts=["127.0.0.1"])
+    assert home.json("sources", "import", "subs.opml")["added"] == 1 and not site.requests
+
+
 def test_a_broken_source_is_shown_and_fails_a_poll_only_if_all_are(home, site):
     busy = site.serve("/busy", Reply("", 429, {"Retry-After": 600}))
     home.workflow(sources=[site.serve("/feed", FEED), busy])
