@@ -21,10 +21,10 @@ class Content:
     slug: str = ""
     cover: str | None = None  # the id of a stored image; by default, a card with the title
 
-    @property
-    def words(self) -> tuple[str, str, str]:
-        """What a person's edit at a destination can change."""
-        return self.title, self.digest, self.markdown.strip()
+
+def same_words(one: Content, other: Content) -> bool:
+    """Compare what a person's edit at a destination can change."""
+    return len({(each.title, each.digest, each.markdown.strip()) for each in (one, other)}) == 1
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import structlog
 
 from publisher.domain.deliveries import Conflict, Delivery, Move, Undone, Write
 from publisher.domain.errors import OutsideError, PermanentError
-from publisher.domain.posts import Content, Remote
+from publisher.domain.posts import Content, Remote, same_words
 from publisher.domain.states import DeliveryStatus
 from publisher.steps.delivery import writes
 from publisher.steps.delivery.case import Case
@@ -173,7 +173,7 @@ def _is_untouched(case: Case, spare: Remote, key: str) -> bool:
 
 
 def _has_words_of(case: Case, theirs: Content, revision: int) -> bool:
-    return theirs.words == case.post(revision).content.words
+    return same_words(theirs, case.post(revision).content)
 
 
 def _looks_the_same(known: Remote, found: Remote) -> bool:

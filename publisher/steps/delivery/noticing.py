@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from publisher.domain.deliveries import Conflict, Delivery, Hold, Move
-from publisher.domain.posts import Content, Remote
+from publisher.domain.posts import Content, Remote, same_words
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.steps.delivery import writes
 from publisher.steps.delivery.case import Case
@@ -120,7 +120,7 @@ def _text_changed(case: Case, known: Remote, found: Remote) -> Delivery | None:
     theirs = case.destination.their_text(found, post)
     if not delivery.staged_revision and not (theirs and theirs.markdown.strip()):
         return case.seen(same_status)  # It has yet to get its text.
-    if theirs and theirs.words == post.content.words:  # Only its layout, or its tags.
+    if theirs and same_words(theirs, post.content):  # Only its layout, or its tags.
         touched = delivery.touched or bool(known.fingerprint)
         return case.seen(same_status, staged_revision=base, touched=touched)
     if case.article.status is ArticleStatus.REJECTED and not found.status.public:
@@ -134,7 +134,7 @@ def _edited_there(
     latest = case.post(case.article.revision).content
     if theirs:
         theirs = store_their_images(case, theirs)
-    if theirs and theirs.words == latest.words:
+    if theirs and same_words(theirs, latest):
         return case.moved(same_status, staged_revision=case.article.revision, touched=True)
     if theirs and theirs.markdown.strip() and base == case.article.revision:
         return adopted(case, found, theirs, case.someone_there)
