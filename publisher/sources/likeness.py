@@ -58,8 +58,8 @@ def likeness(one: Collected, other: Collected, leads: Leads) -> float:
     if shared < 2 or (not (one.has_page or other.has_page) and _is_only_the_subject(short, long)):
         return 0
     # A lead only vouches for words of the other title, so two equal boilerplates prove nothing.
-    in_long = long.terms.union(leads[other.id].split())
-    in_short = short.terms.union(leads[one.id].split())
+    in_long = long.terms | _in_lead(short.terms - long.terms, leads[other.id])
+    in_short = short.terms | _in_lead(long.terms - short.terms, leads[one.id])
     told, retold = _weight(_found(short, in_long)), _weight(_found(long, in_short))
     alike = _is_retold(short, told, long, retold, has_page=one.has_page) or (
         retold > shared and _is_retold(long, retold, short, told, has_page=True)
@@ -69,6 +69,11 @@ def likeness(one: Collected, other: Collected, leads: Leads) -> float:
     if _contradict(read_stance(short), read_stance(long)):
         return 0
     return 2 * shared / (short.weight + long.weight) if _share_more_than_a_name(short, long) else 0
+
+
+def _in_lead(terms: frozenset[str], lead: str) -> set[str]:
+    spaced = f" {lead} "
+    return {term for term in terms if f" {term} " in spaced}
 
 
 def least_retold(words: float) -> float:

@@ -144,6 +144,14 @@ def test_with_too_many_figures_to_place_the_check_says_so(monkeypatch):
     assert (last.kind, last.reason[:26]) == ("unchecked", "There are too many figures")
 
 
+def test_past_the_limit_on_figures_the_check_says_that_it_stopped(monkeypatch):
+    monkeypatch.setattr("publisher.checks.numbers.check.MAX_FIGURES", 20)
+
+    [flag] = check_against_itself(table_of_figures(500)).flags
+
+    assert flag.reason == "The check of numbers stopped at the limit of 20 figures."
+
+
 def test_a_check_stops_after_200_flags_and_says_so():
     article = subject("\n\n".join(f"It cost ${n}." for n in range(300)), "Nothing.")
 

@@ -23,6 +23,7 @@ from publisher.domain.diff import Matcher
 from publisher.domain.flags import UNCHECKED, Flag
 
 KIND = "number"
+MAX_FIGURES = 10_000
 
 _COUNT = r"(?:\d{1,2}|[一二两三四五六七八九十]{1,3}|two|three|four|five|six|seven|eight|nine|ten)"
 _NUMBERING = re.compile(
@@ -52,8 +53,14 @@ class _Doubt:
 def unsupported_numbers(subject: Subject) -> Iterator[Flag]:
     evidence = Evidence(subject)
     places = Places(subject, evidence)
+    figures = 0
     for sentence in subject.sentences:
-        for each in _SentenceCheck(evidence, places, sentence).doubts():
+        check = _SentenceCheck(evidence, places, sentence)
+        if (figures := figures + len(check.support)) > MAX_FIGURES:
+            reason = f"The check of numbers stopped at the limit of {MAX_FIGURES:,} figures."
+            yield Flag(UNCHECKED, "", reason, KIND)
+            return
+        for each in check.doubts():
             yield subject.flag(KIND, sentence, each.reason, each.words, each.passage)
     if places.ran_out:
         reason = "There are too many figures to tell whether each is said of the right thing."
