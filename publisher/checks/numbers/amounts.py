@@ -101,6 +101,7 @@ SMALL_WORDS = frozenset(
 _NOUN = re.compile(rf" ?([{COUNTERS}][{HAN}]{{0,2}})|[ -]([a-z]{{2,20}})\b| ?(用户|员工|学生|参数)")
 _NAME = re.compile(r"(?<![A-Za-z])([A-Za-z]{1,30})([ -]?)(?:(?:version |v)(?<=\W.)|version )?$")
 _DOTTED_NAME = re.compile(r"(?<![A-Za-z])(?!NO)([A-Z]{2,5})\.$")  # ID.3
+_WORDY = re.compile("[A-Za-z本]")
 _SUFFIX = re.compile(r"[A-Za-z]{1,8}(?![A-Za-z])")
 _RANGE = re.compile(r" ?(?:-|~|—{1,2}|至|到|to|and|or|或) ?")
 _AND_MORE = re.compile(" ?[多余]|来(?=[个人名家岁年天])")
@@ -235,9 +236,10 @@ def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
     suffix = glued[0].lower() if glued else ""
     name = "" if match["sign"] else _name_before(text, amount.start)
     joined = text[amount.start - 1 : amount.start] != " "
-    if name and (joined or not first.unit or suffix == "x"):
-        amount = replace(amount, name=name)
-    amount = replace(amount, label=words + suffix)
+    name = name if joined or not first.unit or suffix == "x" else ""
+    amount = Amount(
+        amount.start, amount.end, amount.readings, amount.hedge, name=name, label=words + suffix
+    )
     if not glued or amount.end > match.end():
         return amount
     if suffix in ("st", "nd", "rd", "th"):
@@ -254,6 +256,8 @@ def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
 
 
 def _name_before(text: str, start: int) -> str:
+    if not _WORDY.search(text, max(0, start - 8), start):  # The patterns below are slow to fail.
+        return ""
     if dotted := _DOTTED_NAME.search(text, max(0, start - 8), start):
         return dotted[1].lower()
     found = _NAME.search(text, max(0, start - 40), start)

@@ -109,7 +109,7 @@ class Evidence:
     def _matching(self, claim: Amount) -> Iterator[Stated]:
         for said in claim.readings:
             low, high = agreement.honest_range(claim, said)
-            for start in dict.fromkeys((agreement.in_base_units(said), low)):
+            for start in (agreement.in_base_units(said), low):
                 for _, known, stated in self._between(agreement.measure_of(said), start, high):
                     if agreement.fits(claim, said, stated.amount, known):
                         yield stated

@@ -107,14 +107,14 @@ def _share_a_clause(one: Mention, other: Mention) -> bool:
 
 
 def _words(text: str) -> frozenset[str]:
-    if not _LETTER.search(text):
-        return frozenset()
     found = (each for each in terms(text) if each not in SMALL_WORDS and not each[0].isdigit())
     return frozenset(each[:5] for each in found if len(each) > 1)  # a crude stem
 
 
 def _words_around(text: str, start: int, end: int) -> _Words:
     before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
+    if not _LETTER.search(before + after):  # as in a table of figures
+        return frozenset(), frozenset()
     clause, sentence = (
         f"{stop.split(before)[-1]} {stop.split(after)[0]}" for stop in (_CLAUSE_END, _SENTENCE_END)
     )
@@ -250,13 +250,13 @@ class Setting:
         return passage.citation in self._cited
 
     def _clause_fit(self, said: _Words, mention: Mention) -> float:
-        return self._places.weight(said[0] & self._places.around(mention)[0])
+        return self._places.weight(said[0] and said[0] & self._places.around(mention)[0])
 
     def _fit(self, claim: Claim, said: _Words, mention: Mention) -> float:
         if mention.passage is None:
             return 0
         citation = mention.passage.citation
-        shared = self._places.weight(said[1] & self._places.around(mention)[1])
+        shared = self._places.weight(said[1] and said[1] & self._places.around(mention)[1])
         others = {
             id(other): telling  # A claim is slow to hash.
             for other, start, telling in self._anchors.get(citation, [])[:_MOST_MENTIONS]
