@@ -61,6 +61,7 @@ class Hold(StrEnum):
     GONE = "gone"
     EXPORTED = "exported"
     OTHER_SITE = "other_site"
+    PUBLISHING = "publishing"  # it is to come down, and cannot until it is out
 
 
 class Answer(StrEnum):

@@ -1,9 +1,11 @@
 """A write that lands minutes late is known as ours, and the last instruction holds."""
 
 from datetime import timedelta
+from itertools import count
 
 import pytest
 
+from publisher.actions import drafts
 from publisher.actions.runs import catch_up
 from publisher.cli.views import article_json, article_lines
 from publisher.domain.errors import Refused
@@ -18,7 +20,7 @@ from tests.support.late_writes import (
 )
 from tests.support.plugins import add_plugin, reopen
 from tests.support.web import DROP, Reply
-from tests.support.wechat_publishing import DELETED
+from tests.support.wechat_publishing import DELETED, RUNNING
 from tests.support.wordpress_posts import names, writes_a_post
 
 STRIP_COMMENTS = "add_filter('content_save_pre', fn($c) => preg_replace('/<!--.*?-->/s', '', $c));"
@@ -214,6 +216,36 @@ def test_the_spare_draft_of_a_late_create_is_removed(newsroom, editor, wordpress
     assert there(wordpress) == ("publish", "fly")
 
 
+def test_a_spare_draft_that_is_being_removed_is_not_taken_for_the_real_one(
+    newsroom, editor, wordpress, relay, hasty, late
+):
+    newsroom.configure({"blog": through(relay, wordpress)})
+    land_create = late()
+    article = hasty("add")
+    drafts.approve(newsroom.services, article, "mei")
+    editor.withdraw(article)
+    land_removal = late()
+    land_create()
+
+    editor.approve(article)
+    land_removal()
+
+    assert there(wordpress) == ("publish", "fly")
+
+
+def test_a_write_is_still_ours_when_a_read_fails_just_after_it_is_seen(
+    newsroom, article, wordpress, relay, hasty, late
+):
+    land, reads = late(), count()
+    hasty("approve", article)
+    land(then_work=False)
+    relay.meddle = lambda request, forward: Reply("", 500) if next(reads) == 1 else forward()
+
+    newsroom.work()
+
+    assert there(wordpress) == ("publish", "fly") and done_by_people_there(newsroom, article) == []
+
+
 def test_a_persons_edit_that_a_late_write_replaced_is_offered_back(
     newsroom, editor, article, wordpress, late
 ):
@@ -405,6 +437,21 @@ def test_a_lost_request_to_publish_on_wechat_may_be_live(newsroom, editor, wecha
     editor.approve(on_wechat)
 
     assert "may be live" in shown(newsroom, on_wechat)
+
+
+def test_an_approval_ends_the_wait_to_take_down_what_wechat_may_be_publishing(
+    newsroom, editor, wechat, on_wechat
+):
+    wechat.fail("freepublish/submit", DROP, after=True)
+    wechat.publications.outcome = RUNNING
+    editor.approve(on_wechat)
+    editor.withdraw(on_wechat)
+
+    editor.approve(on_wechat)
+    wechat.publications.finish()
+    newsroom.work(patience=PAST_THE_DEADLINE)
+
+    assert len(wechat.publications.live()) == 1 and editor.states(on_wechat) == {"mp": "live"}
 
 
 def test_a_late_wechat_delete_does_not_outlast_a_new_approval(

@@ -61,12 +61,13 @@ def hasty(newsroom, editor):
 
 
 def _lander(newsroom, held):
-    def land(after=timedelta(minutes=7)):
+    def land(then_work=True):
         """Lands it, and lets the next watch come round."""
-        newsroom.ahead += after
+        newsroom.ahead += timedelta(minutes=7)
         held.pop()()
         newsroom.ahead += timedelta(minutes=5)
-        newsroom.work()
+        if then_work:
+            newsroom.work()
 
     return land
 

@@ -122,7 +122,9 @@ def _read_and_moved(case: Case, move: Move | None) -> Delivery:
 def _out_of_our_hands(case: Case) -> Delivery:
     delivery, known = case.delivery, case.delivery.remote
     must_come_down = known and delivery.public and not delivery.closed
-    if known and must_come_down and case.move is Move.TAKE_DOWN:
+    if known and (
+        delivery.is_held(Hold.PUBLISHING) or (must_come_down and case.move is Move.TAKE_DOWN)
+    ):
         # No open question keeps a post up. If it is still open afterwards, it is asked again.
         if delivery.is_held(Hold.EXPORTED):
             remove_export(case)

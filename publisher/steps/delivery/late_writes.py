@@ -15,6 +15,7 @@ from publisher.domain.posts import Content, Remote, same_words
 from publisher.domain.states import DeliveryStatus
 from publisher.steps.delivery import writes
 from publisher.steps.delivery.case import Case
+from publisher.storage.deliveries import new_key
 
 log = structlog.get_logger()
 
@@ -28,10 +29,20 @@ def take_in_write(case: Case, known: Remote, found: Remote | None) -> Delivery |
     if not (write := _write_in(case, known, found)):
         return None
     log.info("delivery.write_seen", article=case.article.id, move=write.move, stale=write.stale)
+    if write.revision == case.delivery.staged_revision and _looks_the_same(known, found):
+        left = None
+    else:
+        left = _as_left_by(case, write, known, found)
     keep_overwritten_edit(case, known, write)
-    if found.write_id:  # Without a stamp, a person may have done the same, so it is still awaited.
+    # Only now that no read can fail: a write that was confirmed and not taken in would pass for a
+    # person's. Without a stamp, a person may have done the same, so it is still awaited.
+    if found.write_id:
         case.delivery = writes.confirm(case.delivery, write)
-    return _landed(case, write, known, found)
+    if left is None:
+        return case.again(remote=found) if write.stale else _completed(case, write, known, found)
+    after = (_undone_by if write.stale else _completed)(case, write, known, left)
+    # Whatever a person did on top of it is for the next look.
+    return after if left == found else replace(after, look_at=case.now)
 
 
 def _write_in(case: Case, known: Remote, found: Remote) -> Write | None:
@@ -69,17 +80,6 @@ def _assume_the_worst(case: Case, known: Remote) -> Delivery | None:
             found = replace(known, status=DeliveryStatus.LIVE if write.publishes else status)
             return _undone_by(case, write, known, found)
     return None
-
-
-def _landed(case: Case, write: Write, known: Remote, found: Remote) -> Delivery:
-    if write.revision == case.delivery.staged_revision and _looks_the_same(known, found):
-        if write.stale:
-            return case.again(remote=found)
-        return _completed(case, write, known, found)
-    left = _as_left_by(case, write, known, found)
-    after = (_undone_by if write.stale else _completed)(case, write, known, left)
-    # Whatever a person did on top of it is for the next look.
-    return after if left == found else replace(after, look_at=case.now)
 
 
 def _as_left_by(case: Case, write: Write, known: Remote, found: Remote) -> Remote:
@@ -151,8 +151,12 @@ def keep_overwritten_edit(case: Case, before: Remote, write: Write) -> None:
         case.delivery = replace(delivery, conflict=conflict, touched=True)
 
 
-def remove_spare_drafts(case: Case) -> None:
-    """Those that a late request has made beside the real one, unless someone has worked on them."""
+def remove_spare_drafts(case: Case) -> Delivery | None:
+    """Those that a late request has made, unless someone has worked on them.
+
+    Returns the delivery if it must first give up its key: a removal can land late too, so a
+    spare must never be found again and taken for the real draft.
+    """
     delivery = case.delivery
     makers = {each.key: each for each in delivery.pending_writes if writes.makes_a_draft(each)}
     for key, write in makers.items():
@@ -161,7 +165,10 @@ def remove_spare_drafts(case: Case) -> None:
         with suppress(PermanentError):
             for spare in case.destination.find_copies(post, known):
                 if spare.status is DeliveryStatus.DRAFT and _is_untouched(case, spare, key):
+                    if key == delivery.key and not known:
+                        return replace(delivery, key=new_key(), watch_at=case.now)
                     case.destination.remove(spare, erase=True)
+    return None
 
 
 def _is_untouched(case: Case, spare: Remote, key: str) -> bool:

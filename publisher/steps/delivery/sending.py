@@ -124,7 +124,7 @@ def _take_down(case: Case, write: Write, known: Remote, found: Remote) -> Delive
         case.delivery = writes.confirm(case.delivery, write)
         waited = case.now - (case.delivery.changed_at or case.now)
         due_at = case.now + min(max(waited, _SOONEST_RECALL), _LATEST_RECALL)
-        return case.held(error.kind, str(error), intent=None, due_at=due_at)
+        return case.held(Hold.PUBLISHING, str(error), intent=None, due_at=due_at)
     if private.status is DeliveryStatus.WITHDRAWN:  # Deleted for good, so an approval starts anew.
         return case.forgotten()
     if found.fingerprint == known.fingerprint:

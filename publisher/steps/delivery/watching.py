@@ -36,8 +36,9 @@ def _look(case: Case) -> Delivery:
     found = known and case.destination.read(known)
     if known and (landed := take_in_write(case, known, found)):
         return landed
-    if not (before.intent and writes.makes_a_draft(before.intent)):  # That one is still wanted.
-        remove_spare_drafts(case)
+    awaits_its_draft = before.intent and writes.makes_a_draft(before.intent)
+    if not awaits_its_draft and (rekeyed := remove_spare_drafts(case)):
+        return rekeyed
     after = writes.mark(before, lambda write: write.deadline <= began, pending=False)
     if case.destination.sent_by_hand:  # It follows a request to publish itself: `Remote.in_doubt`.
         after = writes.mark(after, lambda _: True, publishes=False)
