@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.support.agents import role_of
+from tests.support.late_writes import age_writes
 from tests.support.web import DROP
 
 pytestmark = pytest.mark.both_databases
@@ -82,6 +83,7 @@ def test_kills_while_wordpress_stores_and_publishes_leave_one_live_post(newsroom
     plugin = kill_when_wordpress_saves(wordpress, home, "draft")
     killer.run("run")
     plugin.unlink()
+    age_writes(newsroom)
     [article] = home.json("resume")["runs"][0]["articles"]
     [draft] = wordpress.posts()
     assert (draft["status"], draft["title"]["raw"]) == ("draft", article["title"])

@@ -1,12 +1,9 @@
 """A command is killed while WordPress is still saving its write, which lands after the next."""
 
-from dataclasses import replace
-from datetime import timedelta
-
 import pytest
 
 from tests.support.home import wait_for
-from tests.support.late_writes import done_by_people_there, there
+from tests.support.late_writes import age_writes, done_by_people_there, there
 
 
 class SlowSave:
@@ -91,13 +88,3 @@ def test_a_killed_edit_that_lands_after_an_approval_is_known_as_ours(
 
     assert there(wordpress) == ("publish", "drift")
     assert done_by_people_there(newsroom, article) == []
-
-
-def age_writes(newsroom):
-    """As if the kill were minutes ago, so that the command does not wait for the write."""
-    newsroom.store.deliveries.release_claims()
-    with newsroom.store.deliveries.claim(1) as claim:
-        delivery = claim.read()
-        [write] = delivery.unconfirmed
-        older = replace(write, sent_at=write.sent_at - timedelta(minutes=5))
-        claim.save(replace(delivery, unconfirmed=(older,)))

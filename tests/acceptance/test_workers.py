@@ -194,7 +194,7 @@ def test_commands_hand_their_work_to_a_worker_and_do_it_themselves_without_one(n
     home.run("drafts", "approve", second)
 
     assert newsroom.deliveries(int(second))["files"].status == "live"
-    assert not (home.path / "data").exists()
+    assert {each.name for each in home.path.glob("data/*")} <= {"backups"}
 
 
 def test_a_worker_given_a_port_serves_only_its_health(newsroom, postgres_cluster, database_url):

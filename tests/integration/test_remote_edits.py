@@ -258,7 +258,7 @@ def test_drafts_that_lack_a_fix_made_to_the_scheduled_post_say_so(
 ):
     at = (newsroom.clock() + timedelta(days=1)).replace(microsecond=0)
     editor.approve(article, at=at)
-    in_wordpress("soar")
+    in_wordpress("soar", excerpt="They soar.")
 
     editor.look(article)
     assert shown(newsroom, article).count("It has an earlier text") == 2

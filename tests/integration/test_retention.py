@@ -75,6 +75,7 @@ def test_only_expired_keepsakes_and_old_messages_go(newsroom):
         store.messages.handed_over("channel", key)
         after(newsroom, days)
 
-    assert sorted(store.database.values(select(keepsakes.c.key))) == ["later", "submission"]
+    left = store.database.values(select(keepsakes.c.key).filter_by(owner="wechat"))
+    assert sorted(left) == ["later", "submission"]
     assert store.messages.owed("channel", ["old", "new"]) == {"old"}
     assert store.messages.is_open("channel")

@@ -1,5 +1,6 @@
 """One article on a site, and ways to make its writes land late."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -27,6 +28,15 @@ def edit_there(wordpress):
 def done_by_people_there(newsroom, article_id):
     history = newsroom.store.articles.history(article_id)
     return [event.action for event in history if event.actor.startswith("someone at")]
+
+
+def age_writes(newsroom):
+    """As if the kill were minutes ago, so that no command waits for its write."""
+    newsroom.store.deliveries.release_claims()
+    with newsroom.store.deliveries.claim(1) as claim:
+        delivery, ago = claim.read(), timedelta(minutes=5)
+        older = tuple(replace(each, sent_at=each.sent_at - ago) for each in delivery.unconfirmed)
+        claim.save(replace(delivery, unconfirmed=older))
 
 
 def through(relay, wordpress, **settings):

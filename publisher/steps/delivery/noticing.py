@@ -21,9 +21,10 @@ def noticed(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
     """The delivery with one change taken in; None if there is none."""
     if landed := take_in_write(case, known, found):
         return landed
-    if after := _changed_by_a_person(case, known, found):
+    after = _changed_by_a_person(case, known, found)
+    if after and after.staged_revision:  # Not a placeholder that has only just been found.
         return replace(writes.mark(after, lambda _: True, stale=True), undone=None)
-    return None
+    return after
 
 
 def _changed_by_a_person(case: Case, known: Remote, found: Remote | None) -> Delivery | None:
