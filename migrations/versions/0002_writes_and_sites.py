@@ -15,6 +15,7 @@ deliveries = sa.table(
     "deliveries",
     sa.column("id"),
     sa.column("key"),
+    sa.column("site"),
     sa.column("staged_revision"),
     sa.column("release_at", sa.DateTime()),
     *(sa.column(name, _Json) for name in ("remote", "conflict", "intent", "unconfirmed")),
@@ -40,6 +41,8 @@ def _upgrade_deliveries(connection: sa.Connection) -> None:
         values: dict[str, Any] = {}
         if row.remote and "key" not in row.remote["details"]:
             values["remote"] = _with_key(row.remote, row.key)
+        if row.remote and (site := _wordpress_site_of(row.remote)):
+            values["site"] = site
         if row.conflict:
             values["conflict"] = row.conflict | {
                 "remote": _with_key(row.conflict["remote"], row.key)
@@ -51,6 +54,14 @@ def _upgrade_deliveries(connection: sa.Connection) -> None:
             connection.execute(
                 sa.update(deliveries).where(deliveries.c.id == row.id).values(values)
             )
+
+
+def _wordpress_site_of(remote: dict[str, Any]) -> str | None:
+    """From the post's own link, since the settings may have changed with the upgrade."""
+    if not (remote["id"].isdecimal() and remote["fingerprint"]):
+        return None
+    link = re.match(r"https?://(.+?(?=/wp-admin/)|[^/]+)", remote["url"] or "")
+    return f"wordpress {link[1]}" if link else None
 
 
 def _with_key(remote: dict[str, Any], key: str) -> dict[str, Any]:

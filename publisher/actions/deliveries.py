@@ -24,6 +24,8 @@ def unsettled(services: Services, article_id: int, destination: str | None) -> D
         deliveries = named
     settleable = [each for each in deliveries if each.answers]
     waiting = [d for d in settleable if d.fault or d.status is DeliveryStatus.MANUAL] or settleable
+    for each in () if waiting else deliveries:
+        _require_no_release_pending(services, each, Answer.GONE)
     if not waiting:
         states = ", ".join(f"{each.status} at {each.destination}" for each in deliveries)
         raise Refused(f"Article {article.id} has nothing to settle: it is {states}.")

@@ -97,9 +97,8 @@ def resolve(
     answers = [each for each in Answer if flags[each] or (url and each is Answer.LIVE)]
     delivery = deliveries.unsettled(services, article_id, destination)
     if len(answers) != 1:
-        raise UsageError(
-            f"Say how to settle it at {delivery.destination}: {views.ways_to_settle(delivery)}"
-        )
+        ways = views.ways_to_settle(services.store.articles.get(article_id), delivery)
+        raise UsageError(f"Say how to settle it at {delivery.destination}: {ways}")
     deliver(
         invocation, services, deliveries.resolve(services, delivery, answers[0], editor_name(), url)
     )

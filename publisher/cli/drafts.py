@@ -67,8 +67,7 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
 def _row(services: Services, article: Article) -> tuple[object, ...]:
     deliveries = services.store.deliveries.of_article(article.id)
     where = ", ".join(
-        f"{each.destination}: {'may be live' if each.may_be_live else each.status}"
-        for each in deliveries
+        f"{each.destination}: {views.state_of(each) or each.status}" for each in deliveries
     )
     made = views.clock_time(services, article.created_at)
     return article.id, made, shown_status(article.status, deliveries), where, article.title

@@ -19,8 +19,8 @@ _MEANINGS = {
 }
 _REMARKS = {
     Remark.MAY_BE_LIVE: (
-        "A request to publish it has had no answer, and can still land. The daemon watches for "
-        "it; without one, run `publisher resume`."
+        "A request to publish it has had no answer, and is given an hour to land. The daemon "
+        "watches for it; without one, each `publisher resume` looks once more."
     ),
     Remark.TIMED_THERE: "It goes live at {at} ({zone}).",
     Remark.TIMED_HERE: "It goes out at {at} ({zone}), if `publisher serve` is running then.",
@@ -36,6 +36,10 @@ _ANSWERS = {
     Answer.RETRY: "to send it again",
     Answer.THEIRS: "to take their text",
     Answer.OURS: "to overwrite it with ours",
+}
+_ANSWERS_WHILE_UP = {
+    Answer.GONE: "if you have taken it down yourself",
+    Answer.RETRY: "to try again",
 }
 
 
@@ -131,17 +135,20 @@ def article_lines(services: Services, article: Article) -> str:
     if article.status is ArticleStatus.REVIEW and (count := open_flags(services, article)):
         lines.append(f"    {count} flag(s) to look at before approval")
     for delivery in deliveries:
-        meaning = _MEANINGS.get(delivery.status, delivery.status)
-        if delivery.public and delivery.status is DeliveryStatus.HELD:
-            meaning = "held, and public"
-        if delivery.may_be_live:
-            meaning = "may be live"
-        if delivery.vanished:
-            meaning = "sent or deleted"
+        meaning = state_of(delivery) or _MEANINGS.get(delivery.status, delivery.status)
         url = delivery.remote and delivery.remote.url
         lines.append(f"    {delivery.destination}: {meaning}  {url or ''}".rstrip())
         lines += [f"      - {detail}" for detail in _details(services, article, delivery)]
     return "\n".join(lines)
+
+
+def state_of(delivery: Delivery) -> str | None:
+    """What to call it, where its status alone would mislead."""
+    if delivery.may_be_live:
+        return "may be live"
+    if delivery.public and delivery.status is DeliveryStatus.HELD:
+        return "held, and public"
+    return "sent or deleted" if delivery.vanished else None
 
 
 def _details(services: Services, article: Article, delivery: Delivery) -> Iterator[str]:
@@ -159,11 +166,13 @@ def _details(services: Services, article: Article, delivery: Delivery) -> Iterat
         elif delivery.status is not DeliveryStatus.HELD:
             yield "Once that is fixed, `publisher resume` tries again."
     if delivery.status in (DeliveryStatus.HELD, DeliveryStatus.MANUAL):
-        yield f"Then: {ways_to_settle(delivery)}"
+        yield f"Then: {ways_to_settle(article, delivery)}"
 
 
-def ways_to_settle(delivery: Delivery) -> str:
-    ways = ", ".join(f"--{answer} {_ANSWERS[answer]}" for answer in delivery.answers)
+def ways_to_settle(article: Article, delivery: Delivery) -> str:
+    still_up = delivery.public and article.status is ArticleStatus.WITHDRAWN
+    meanings = _ANSWERS | _ANSWERS_WHILE_UP if still_up else _ANSWERS
+    ways = ", ".join(f"--{answer} {meanings[answer]}" for answer in delivery.answers)
     return f"`publisher drafts resolve {delivery.article_id}` with {ways}."
 
 

@@ -186,6 +186,8 @@ class Delivery:
             return (Answer.THEIRS, Answer.OURS) if self.conflict.content else (Answer.OURS,)
         if self.closed and self.public:
             return (Answer.GONE,)
+        if self.public and self.is_held(Hold.OTHER_SITE):
+            return (Answer.GONE, Answer.RETRY)
         if self.closed or self.status in (DeliveryStatus.HELD, DeliveryStatus.FAILED):
             return (Answer.LIVE, Answer.GONE, Answer.RETRY)
         return (Answer.LIVE, Answer.GONE) if self.status is DeliveryStatus.MANUAL else ()

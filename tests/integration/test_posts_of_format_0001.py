@@ -7,7 +7,7 @@ import pytest
 
 from publisher.storage.places import DATABASE_FILE
 from tests.support.late_writes import GLIDE, done_by_people_there, there, through
-from tests.support.web import DROP
+from tests.support.web import DROP, Reply
 from tests.support.wordpress_posts import content_of, writes_a_post
 
 AS_IN_0001 = """
@@ -61,6 +61,20 @@ def test_a_post_with_no_stamp_proves_to_be_ours_at_a_new_address(
     assert (
         there(wordpress) == ("publish", "glide") and done_by_people_there(newsroom, article) == []
     )
+
+
+def test_a_post_is_not_called_deleted_when_the_address_changed_with_the_upgrade(
+    newsroom, editor, wordpress, relay
+):
+    newsroom.configure({"blog": wordpress.settings() | {"featured_image": False}})
+    editor.approve(article := editor.add())
+    relay.meddle = lambda *_: Reply('{"code": "rest_post_invalid_id", "message": "No."}', 404)
+    newsroom.home.settings(destinations={"blog": through(relay, wordpress)})
+    upgrade(newsroom)
+
+    editor.withdraw(article)
+
+    assert newsroom.deliveries(article)["blog"].fault.kind == "other_site"
 
 
 def test_a_release_that_was_in_doubt_at_the_upgrade_is_known_as_ours(

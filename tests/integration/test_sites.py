@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from publisher.actions.runs import catch_up, hurry_everything
+from publisher.cli.views import article_lines
 from publisher.storage.tables import syncs
 from tests.support.late_writes import GLIDE, done_by_people_there, there, through
 from tests.support.web import Reply
@@ -86,6 +87,23 @@ def test_an_article_held_for_another_site_can_be_sent_there_afresh(
     editor.resolve(article, "retry")
 
     assert there(wordpress) == ("publish", "fly")
+
+
+def test_trying_again_does_not_give_up_a_withdrawal_that_is_held_for_another_site(
+    newsroom, editor, article, wordpress, other_site
+):
+    editor.approve(article)
+    other_site("draft")
+    editor.withdraw(article)
+
+    editor.resolve(article, "retry")
+
+    lines = article_lines(newsroom.services, newsroom.store.articles.get(article))
+    assert "[withdrawing]" in lines and "--gone if you have taken it down yourself" in lines
+    assert lines.count("now points to") == 1
+    newsroom.configure({"blog": direct(wordpress)})
+    newsroom.work()
+    assert wordpress.posts()[0]["status"] == "draft"
 
 
 def test_the_old_sites_live_posts_ask_for_nobody(newsroom, editor, article, wordpress, relay):

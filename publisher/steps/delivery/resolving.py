@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from publisher.domain.deliveries import Answer, Delivery, Hold, Resolution
-from publisher.domain.states import DeliveryStatus
+from publisher.domain.states import OPEN, DeliveryStatus
 from publisher.steps.delivery.case import Case
 from publisher.steps.delivery.exports import remove_export
 from publisher.steps.delivery.noticing import (
@@ -45,6 +45,8 @@ def _after(case: Case, resolution: Resolution) -> Delivery:
         return replace(sent_by_hand(case, resolution.by, resolution.url), bundle=None, leftovers=())
     if resolution.answer is Answer.GONE:
         return replace(case.forgotten(), closed=True, leftovers=(), unconfirmed=())
-    if delivery.closed or status is DeliveryStatus.WITHDRAWN or delivery.is_held(Hold.OTHER_SITE):
+    # A post that has yet to come down at its own site is not given up by trying again.
+    afresh = delivery.is_held(Hold.OTHER_SITE) and case.article.status in OPEN
+    if delivery.closed or status is DeliveryStatus.WITHDRAWN or afresh:
         return case.forgotten(DeliveryStatus.PENDING)
     return case.again(status=status, insist=True, attempts=0)

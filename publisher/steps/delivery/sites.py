@@ -49,7 +49,8 @@ def _not_there(case: Case, known: Remote, *, idle: bool) -> Delivery:
     )
     if idle and known.status is DeliveryStatus.LIVE:  # Or Today would fill with old posts.
         return _look_later(case, replace(known, notes=(why,)))
-    return case.held(Hold.OTHER_SITE, f"{why} Point it back to carry on.")
+    said_once = replace(known, notes=tuple(note for note in known.notes if note != why))
+    return case.held(Hold.OTHER_SITE, f"{why} Point it back to carry on.", remote=said_once)
 
 
 def _look_later(case: Case, known: Remote) -> Delivery:
