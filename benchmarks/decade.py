@@ -13,10 +13,10 @@ from typing import Any
 from sqlalchemy import insert
 
 from benchmarks.grouping import halves
+from publisher.app import Services
 from publisher.domain.journal import to_json
 from publisher.domain.text import language_of
-from publisher.steps.services import Services
-from publisher.steps.snapshot import snapshot_of
+from publisher.runs.snapshot import snapshot_of
 from publisher.storage import tables
 
 ARTICLES, DAYS, IN_A_RUN = 30_000, 3650, 3

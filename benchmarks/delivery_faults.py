@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks.fault_run.proxy import FAULTS
 from benchmarks.fault_run.report import print_outcome
 from benchmarks.fault_run.run import SERVE, WORKER, Size, fault_run
-from publisher.runtime.logs import log_to_console
+from publisher.jobs.logs import log_to_console
 from tests.support.postgres import running_cluster
 from tests.support.wordpress import started_wordpress
 

@@ -30,9 +30,9 @@ import lxml.html
 from benchmarks import decade
 from benchmarks.grouping import halves, read_titles
 from publisher.actions.editors import add_editor
-from publisher.cli.wiring import services_of
+from publisher.app import services_of
 from publisher.config.home import Home
-from publisher.steps.recalling import recall_for
+from publisher.pipeline.recall import recall_for
 
 MOST_MILLISECONDS, IDLE_SECONDS, FEEDS = 100, 5, 100
 EDITOR = {"name": "mei", "password": "correct horse"}

@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from publisher.runtime.logs import log_to_console
+from publisher.jobs.logs import log_to_console
 from tests.support.faulty import FAULTS, Ending, faulty_run
 from tests.support.quick_databases import skip_syncing
 

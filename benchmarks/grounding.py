@@ -30,10 +30,10 @@ from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.llm.openai_chat import OpenAIChat
+from publisher.pipeline.judge import Verdicts, judge
 from publisher.sources.contract import Payload
 from publisher.sources.pages import parse_page
 from publisher.sources.passages import passages_of
-from publisher.steps.judge import Verdicts, judge
 
 LEAST_CAUGHT, MOST_FALSE_ALARMS, LEAST_INVENTED = 0.95, 0.05, 0.53
 READ_AT = datetime(2026, 1, 1, tzinfo=UTC)

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean
 
 from publisher.domain.stories import Collected
-from publisher.runtime.tuning import tune_the_process
+from publisher.jobs.tuning import tune_the_process
 from publisher.sources.stories import group
 
 SMALL, LARGE = 2_000, 20_000

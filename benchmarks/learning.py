@@ -28,7 +28,7 @@ from benchmarks.replay import (
 )
 from publisher.domain.readings import Result
 from publisher.memory.prediction import examples_of
-from publisher.steps.forecast import rank
+from publisher.pipeline.forecast import rank
 
 SEEDS = range(10)
 NEW_USERS, HISTORY = 100, 300

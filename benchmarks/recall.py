@@ -21,7 +21,7 @@ from pathlib import Path
 from sqlalchemy import insert
 
 from benchmarks.grouping import halves, read_titles
-from publisher.cli.wiring import services_of
+from publisher.app import Services, services_of
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from publisher.domain.stories import Collected, Story
@@ -29,9 +29,8 @@ from publisher.llm.embeddings import LocalEmbedder, Vector
 from publisher.memory.indexing import Index
 from publisher.memory.meaning import Meaning
 from publisher.memory.recall import Recall
-from publisher.steps.coverage import Comparison
-from publisher.steps.recalling import recall_for
-from publisher.steps.services import Services
+from publisher.pipeline.coverage import Comparison
+from publisher.pipeline.recall import recall_for
 from publisher.storage import tables
 
 ARTICLES, DAYS, QUERIES, MOST_MILLISECONDS = 30_000, 3650, 100, 100

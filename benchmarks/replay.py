@@ -20,8 +20,8 @@ from publisher.domain.articles import Topic
 from publisher.domain.readings import Result
 from publisher.domain.stories import Collected, Story
 from publisher.memory.prediction import examples_of
+from publisher.pipeline.forecast import rank
 from publisher.readership.comparing import REACH, Curve, score_at
-from publisher.steps.forecast import rank
 
 CANDIDATES, PICKS, WARM_UP_DAYS = 20, 3, 30
 START = datetime(2026, 1, 1, tzinfo=UTC)

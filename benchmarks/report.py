@@ -10,10 +10,9 @@ from pathlib import Path
 from sqlalchemy import insert
 
 from publisher.actions.report import DEFAULT_DAYS, report
-from publisher.cli.wiring import services_of
+from publisher.app import Services, services_of
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
-from publisher.steps.services import Services
 from publisher.storage import tables
 
 ARTICLES, DAYS, CALLS_EACH = 30_000, 3650, 10

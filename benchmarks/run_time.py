@@ -16,8 +16,8 @@ from statistics import median
 
 from benchmarks.workload import Workload, workload
 from publisher.actions.runs import start_run
+from publisher.app import Services
 from publisher.domain.runs import Run
-from publisher.steps.services import Services
 from publisher.storage.tables import model_calls
 
 SECONDS_A_CALL = 2

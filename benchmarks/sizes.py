@@ -20,10 +20,10 @@ from publisher.actions.article_files import read_article
 from publisher.checks.report import check_by_code
 from publisher.domain.clock import system_clock
 from publisher.domain.posts import Content, Post
+from publisher.jobs.tuning import tune_the_process
 from publisher.render.limits import MAX_CHARACTERS
 from publisher.render.wechat import wechat_html
 from publisher.render.wordpress import wordpress_html
-from publisher.runtime.tuning import tune_the_process
 from publisher.sources.passages import passages_of
 from tests.support.checking import source, subject
 from tests.support.desk import Desk

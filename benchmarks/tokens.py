@@ -23,8 +23,8 @@ from langchain_openai import ChatOpenAI
 
 from benchmarks import plain_agents
 from publisher.domain.citations import CITATION_GROUP
+from publisher.jobs.logs import log_to_console
 from publisher.net.http import Http
-from publisher.runtime.logs import log_to_console
 from publisher.sources.pages import read_page
 from tests.support.agents import Agents, role_of, sentences_in, stories_in, task_of
 from tests.support.feeds import serve_real_feed

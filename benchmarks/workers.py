@@ -17,7 +17,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from publisher.domain.states import RunStatus
-from publisher.runtime.executor import RUNS_AT_ONCE
+from publisher.jobs.executor import RUNS_AT_ONCE
 from tests.support.home import TestHome, wait_for
 from tests.support.model import ModelStandIn
 from tests.support.postgres import running_cluster

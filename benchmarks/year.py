@@ -28,11 +28,11 @@ from benchmarks.workload import resident_megabytes
 from publisher.actions.drafts import approve, reject
 from publisher.actions.metrics import import_reads
 from publisher.domain.readings import ReadsRow
-from publisher.runtime.allocator import return_large_blocks
-from publisher.runtime.chores import keep_house
-from publisher.runtime.logs import log_to_console
-from publisher.runtime.tuning import tune_the_process
-from publisher.steps.learn import queue_learning
+from publisher.jobs.allocator import return_large_blocks
+from publisher.jobs.logs import log_to_console
+from publisher.jobs.maintenance import keep_house
+from publisher.jobs.tuning import tune_the_process
+from publisher.pipeline.learn import queue_learning
 from tests.support.agents import Agents, task_of
 from tests.support.feeds import rss
 from tests.support.home import TestHome

@@ -13,9 +13,9 @@ from benchmarks.fault_run.proxy import LATE
 from benchmarks.fault_run.servers import BY_HAND, Servers
 from benchmarks.fault_run.stories import EDITOR, Approval, Instruction, Report, Story, text_of
 from publisher.actions import drafts
+from publisher.app import Services
 from publisher.domain.errors import Refused
 from publisher.domain.states import DeliveryStatus
-from publisher.steps.services import Services
 from tests.support.forked import Forked
 
 # What follows adding an article, and how many in a hundred go that way.

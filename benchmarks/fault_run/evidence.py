@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from benchmarks.fault_run.oracle import Claim, Evidence
 from benchmarks.fault_run.servers import DESTINATIONS, Servers
 from benchmarks.fault_run.stories import Story
+from publisher.app import Services
 from publisher.domain.deliveries import Delivery, Hold
 from publisher.domain.states import DeliveryStatus
-from publisher.steps.services import Services
 
 _CREDITS = {"edited": "edit", "published": "publication"}
 

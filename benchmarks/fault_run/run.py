@@ -18,10 +18,10 @@ from benchmarks.fault_run.oracle import Evidence, Lives, verdicts
 from benchmarks.fault_run.proxy import CACHED, FAULTS
 from benchmarks.fault_run.servers import DESTINATIONS, REST, Servers
 from publisher.actions.runs import wake_destinations
+from publisher.app import Services
+from publisher.delivery.advance import advance_delivery
+from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.states import DeliveryStatus
-from publisher.steps.delivery.courier import advance_delivery
-from publisher.steps.delivery.setbacks import SHORT_WAIT
-from publisher.steps.services import Services
 from tests.support.home import TestHome
 from tests.support.wordpress import WordPressSite
 

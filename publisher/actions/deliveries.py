@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from publisher.actions.drafts import require
+from publisher.app import Services
 from publisher.config.fields import web_address
+from publisher.delivery.bundles import can_be_bundled
 from publisher.destinations.contract import Bundling
 from publisher.domain.deliveries import Answer, Bundle, Delivery, Hold, Resolution
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.states import OPEN, DeliveryStatus
-from publisher.steps.delivery.bundles import can_be_bundled
-from publisher.steps.services import Services
 
 
 def unsettled(services: Services, article_id: int, destination: str | None) -> Delivery:

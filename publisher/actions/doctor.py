@@ -9,6 +9,7 @@ from publisher.actions.messages.sending import channels_of
 from publisher.actions.messages.writing import Writer
 from publisher.actions.model_trial import try_model
 from publisher.agent.tools import Tool
+from publisher.app import Services
 from publisher.config.extensions import Extensions
 from publisher.config.home import Home
 from publisher.config.search import SearchSettings
@@ -17,15 +18,14 @@ from publisher.config.step_settings import StepSettings
 from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
+from publisher.domain.parallel import in_parallel
 from publisher.notify.channel import Channel
 from publisher.notify.message import Message
+from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ
+from publisher.pipeline.request_shapes import Shape, shapes_of
+from publisher.runs.renamed_workflows import describe_rename, possible_renames
 from publisher.sources.reading import read_source, with_fallbacks
 from publisher.sources.web_search import search_web
-from publisher.steps.parallel import in_parallel
-from publisher.steps.polling import WHEN_NONE_CAN_BE_READ
-from publisher.steps.renamed import describe_rename, possible_renames
-from publisher.steps.services import Services
-from publisher.steps.shapes import Shape, shapes_of
 
 _NO_MODEL = (
     "None is configured, so runs make a digest. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL."

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from publisher.actions.intake import shelves_of_others
 from publisher.actions.reading_changes import Changes
 from publisher.actions.sent_drafts import settle_sent
+from publisher.app import Services
 from publisher.domain.articles import Article
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.readings import Reading
-from publisher.steps.services import Services
 from publisher.storage.readings import Book
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from publisher.actions.drafts import Edited, edit, editable
+from publisher.app import Services
 from publisher.checks.rewriting import with_sentences
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.text import one_line
-from publisher.steps.services import Services
 
 SENTENCE_CHARACTERS = 5000
 

@@ -6,6 +6,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from publisher.actions.runs import as_view
+from publisher.app import Services
+from publisher.articles.editing import save_edit, send_on_errand
+from publisher.articles.images import with_images_stored
+from publisher.articles.metadata import completed, follow_body, tightest_limits
+from publisher.articles.posts import post_of, route_of
+from publisher.articles.reports import examiner_of_own_work
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Origin
 from publisher.domain.errors import Refused, UsageError
@@ -15,14 +21,8 @@ from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.domain.text import language_of, one_line
-from publisher.steps.editing import save_edit, send_on_errand
-from publisher.steps.images import with_images_stored
-from publisher.steps.metadata import completed, follow_body, tightest_limits
-from publisher.steps.posts import post_of, route_of
-from publisher.steps.renamed import last_known_workflow, require_no_open_rename
-from publisher.steps.reports import examiner_of_own_work
-from publisher.steps.services import Services
-from publisher.steps.snapshot import Errand
+from publisher.runs.renamed_workflows import last_known_workflow, require_no_open_rename
+from publisher.runs.snapshot import Errand
 from publisher.storage.review import Draft
 
 REASON_CHARACTERS = 5000

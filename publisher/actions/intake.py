@@ -7,14 +7,14 @@ from datetime import date, datetime, time
 
 from publisher.actions.reading_changes import Changes
 from publisher.actions.sent_drafts import settle_sent
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.readings import Candidate, Reading
 from publisher.readership.contract import Counted
 from publisher.readership.identity import Shelf, same_post
 from publisher.readership.matching import USUALLY_OUT_WITHIN, match
 from publisher.readership.totals import merged, reading_of
-from publisher.steps.renamed import require_no_open_rename
-from publisher.steps.services import Services
+from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.storage.readings import Book
 
 

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass
 
+from publisher.app import Services
 from publisher.config.prompts import fill
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.memories import Digest, Lesson, Note
 from publisher.domain.text import Language, one_line
 from publisher.memory.digest import NOTE_CHARACTERS, digest_of
-from publisher.steps.learn import LESSON_CHARACTERS
-from publisher.steps.services import Services
+from publisher.pipeline.learn import LESSON_CHARACTERS
 
 KEY_CHARACTERS = 40
 _LESSON_KEY = re.compile(r"lesson[-_ ]?([0-9]{1,9})", re.IGNORECASE)

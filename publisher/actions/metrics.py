@@ -8,6 +8,7 @@ from datetime import timedelta
 from publisher.actions.intake import sites_of, take_in
 from publisher.actions.reading_changes import Changes
 from publisher.actions.sent_drafts import settle_sent
+from publisher.app import Services
 from publisher.config.suggest import did_you_mean, spelt_as_in
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import Refused, UsageError
@@ -20,8 +21,7 @@ from publisher.readership.identity import WECHAT_HOST
 from publisher.readership.tables.cells import read_count
 from publisher.readership.tables.table import Skipped, Table
 from publisher.readership.totals import corrected, new_subject
-from publisher.steps.renamed import last_known_workflow
-from publisher.steps.services import Services
+from publisher.runs.renamed_workflows import last_known_workflow
 from publisher.storage.audiences import Unread
 
 _ASKED_AFTER, _ASKED_UNTIL = timedelta(days=7), timedelta(days=60)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from publisher.app import Services
 from publisher.config.models import ModelSettings
 from publisher.domain.findings import Finding
+from publisher.domain.parallel import in_parallel
 from publisher.llm.adaptive import AdaptiveModel, InMemory
 from publisher.llm.contract import ChatRequest, Completion, Message, Model, Usage
 from publisher.llm.workarounds import TOOLS_AS_TEXT
-from publisher.steps.agent_maker import StoredWorkarounds
-from publisher.steps.daily_cap import cap_reached
-from publisher.steps.parallel import in_parallel
-from publisher.steps.services import Services
-from publisher.steps.shapes import Shape
+from publisher.pipeline.agents import StoredWorkarounds
+from publisher.pipeline.request_shapes import Shape
+from publisher.runs.daily_cap import cap_reached
 
 _INSTRUCTIONS = "This tests the connection. Be as brief as you can."
 _ANSWERS = {True: 'Answer with the JSON object {"ok": true}.', False: "Answer with the word OK."}

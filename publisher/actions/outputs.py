@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from publisher.app import Services
 from publisher.config.step_settings import StepSettings
 from publisher.config.step_shapes import DATA
 from publisher.domain.journal import Entry, from_json
 from publisher.domain.runs import Run
 from publisher.engine.attempt import standing_of
-from publisher.steps.services import Services
-from publisher.steps.snapshot import Snapshot
+from publisher.runs.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

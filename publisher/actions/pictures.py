@@ -2,9 +2,9 @@
 
 from typing import IO
 
+from publisher.app import Services
 from publisher.domain.images import Image
 from publisher.render.images import MOST_BYTES, image_of
-from publisher.steps.services import Services
 
 
 def upload(services: Services, file: IO[bytes]) -> Image:

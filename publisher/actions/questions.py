@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from publisher.app import Services
 from publisher.domain.errors import Refused
-from publisher.steps.asking import Question, question_in
-from publisher.steps.services import Services
+from publisher.pipeline.questions import Question, question_in
 from publisher.storage.confirmations import Confirmation
 
 _HEADINGS = {

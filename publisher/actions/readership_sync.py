@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from publisher.actions.intake import sites_of, take_in
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import Fault, OutsideError, TransientError
 from publisher.domain.readings import Reading
 from publisher.readership.contract import Counted, Unavailable
 from publisher.readership.wechat import NOT_READY, next_ready
-from publisher.steps.renamed import rename_question
-from publisher.steps.services import Services
+from publisher.runs.renamed_workflows import rename_question
 
 _FOLLOWED_FOR = timedelta(days=31)  # WeChat counts an article for 30 days
 _FURTHEST_BACK = timedelta(days=90)

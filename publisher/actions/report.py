@@ -8,12 +8,12 @@ from functools import cache
 from math import exp
 from statistics import fmean
 
+from publisher.app import Services
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import Result
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
 from publisher.readership.subjects import shared_terms
-from publisher.steps.services import Services
 from publisher.storage.figures import Calls, Outcomes, Traits
 
 DEFAULT_DAYS = 90

@@ -1,19 +1,19 @@
 """Retrying and cancelling runs."""
 
 from publisher.actions.runs import wake_destinations
+from publisher.app import Services
 from publisher.domain.errors import Fault, Refused
 from publisher.domain.journal import from_json, to_json
 from publisher.domain.runs import PRUNED, RESTORED, Run
 from publisher.domain.states import RunStatus
 from publisher.engine.attempt import Standing
 from publisher.engine.redo import plan_redo
-from publisher.steps.finish import finishing_steps
-from publisher.steps.graph import steps_of
-from publisher.steps.pipeline import remember
-from publisher.steps.services import Services
-from publisher.steps.shortfalls import next_round
-from publisher.steps.snapshot import Snapshot
-from publisher.steps.spoilt import spoilt
+from publisher.pipeline.advance import remember
+from publisher.pipeline.discard import spoilt
+from publisher.pipeline.finish import finishing_steps
+from publisher.pipeline.graph import steps_of
+from publisher.pipeline.shortfalls import next_round
+from publisher.runs.snapshot import Snapshot
 
 
 def can_retry(run: Run) -> bool:

@@ -8,21 +8,21 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from publisher.app import Services
+from publisher.articles.expiry import expire_drafts
 from publisher.config.sources import SourceSettings
 from publisher.config.step_templates import step_that_needs_a_topic
 from publisher.config.yaml_file import explain
+from publisher.delivery.retries import breaker_of
 from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line, printable
-from publisher.steps.confirm import Choice, offering_topics, topics_asked_about
-from publisher.steps.delivery.setbacks import breaker_of
-from publisher.steps.delivery.upkeep import expire_drafts
-from publisher.steps.learn import queue_learning
-from publisher.steps.renamed import require_no_open_rename
-from publisher.steps.services import Services
-from publisher.steps.snapshot import snapshot_of
+from publisher.pipeline.confirm import Choice, offering_topics, topics_asked_about
+from publisher.pipeline.learn import queue_learning
+from publisher.runs.renamed_workflows import require_no_open_rename
+from publisher.runs.snapshot import snapshot_of
 
 TOPIC_CHARACTERS = 500
 VIEW_CHARACTERS = 5000

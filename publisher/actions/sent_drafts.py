@@ -6,10 +6,10 @@ Like other actions, these only ask. Whoever runs the executor carries out `await
 from collections.abc import Iterable
 from contextlib import suppress
 
+from publisher.app import Services
 from publisher.config.fields import web_address
 from publisher.domain.deliveries import Answer, Delivery, Resolution
 from publisher.domain.errors import Refused
-from publisher.steps.services import Services
 
 _ACTOR = "readership"
 

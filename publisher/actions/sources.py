@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
 
+from publisher.app import Services
 from publisher.config.home import Home
 from publisher.config.sources import HOT_LISTS, SourceSettings, is_web_address, type_named
 from publisher.config.workflow import Workflow
@@ -26,18 +27,17 @@ from publisher.config.workflow_edit import (
 )
 from publisher.config.yaml_file import explain
 from publisher.domain.errors import NotFound, TransientError, UsageError
+from publisher.domain.parallel import in_parallel
 from publisher.domain.secrets import redact
 from publisher.domain.source_health import Polled, SourceHealth
 from publisher.domain.stories import Listing
 from publisher.net.hosts import AT_ONCE
 from publisher.net.http import Http
+from publisher.pipeline.polling import poll
 from publisher.sources.contract import WrongShape
 from publisher.sources.discovery import find_feed, mistaken_type
 from publisher.sources.opml import Subscription, read_opml, write_opml
 from publisher.sources.reading import location_of, read_source
-from publisher.steps.parallel import in_parallel
-from publisher.steps.polling import poll
-from publisher.steps.services import Services
 
 T = TypeVar("T")
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.readings import Reading
 from publisher.domain.timetable import Timetable
-from publisher.steps.services import Services
 
 _STILL_READ = timedelta(days=30)
 

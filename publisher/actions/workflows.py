@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from publisher.app import Services
 from publisher.config.suggest import did_you_mean, spelt_as_in
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.text import one_line
-from publisher.steps.renamed import RENAMED
-from publisher.steps.services import Services
+from publisher.runs.renamed_workflows import RENAMED
 
 
 def rename_workflow(services: Services, typed: str, new: str) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from publisher.actions.timeline import Happening, happenings
 from publisher.agent.errors import AgentFailed
 from publisher.agent.loop import Agent
 from publisher.agent.thread import SUMMARISE, Notes, Thread
+from publisher.app import Services
 from publisher.assistant.lookups import Lookups
 from publisher.assistant.privacy import Masking
 from publisher.assistant.proposals import Proposer, in_words
@@ -28,9 +29,8 @@ from publisher.domain.journal import Journal, from_json
 from publisher.domain.secrets import redact
 from publisher.domain.text import fold, printable
 from publisher.engine.graph import Wait
-from publisher.steps.agent_maker import AgentMaker
-from publisher.steps.daily_cap import cap_reached
-from publisher.steps.services import Services
+from publisher.pipeline.agents import AgentMaker
+from publisher.runs.daily_cap import cap_reached
 from publisher.storage.conversations import ExchangeEntries
 
 QUESTION_CHARACTERS = 4000

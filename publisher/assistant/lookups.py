@@ -10,15 +10,15 @@ from pydantic import Field
 from publisher.actions.report import MOST_DAYS, report, times_usual
 from publisher.actions.timeline import timeline
 from publisher.actions.today import next_run
+from publisher.app import Services
 from publisher.assistant.privacy import without_actors
 from publisher.domain.deliveries import shown_status
 from publisher.domain.errors import Fault, UsageError
 from publisher.domain.readings import Result
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
-from publisher.steps.daily_cap import cap_reached
-from publisher.steps.recalling import recall_for, recall_ledger
-from publisher.steps.services import Services
+from publisher.pipeline.recall import recall_for, recall_ledger
+from publisher.runs.daily_cap import cap_reached
 
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Facts = dict[str, Any]

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from publisher.app import Services
 from publisher.checks.personal import NUMBER_PATTERNS
 from publisher.domain.secrets import MASK, redact
 from publisher.domain.text import printable
-from publisher.steps.services import Services
 
 # One for one, so that a place found in the narrowed text is the same place in the original.
 _NARROWED = {ord(c) + 0xFEE0: c for c in map(chr, range(0x21, 0x7F)) if c != ","} | {

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from publisher.actions.drafts import reject
 from publisher.actions.runs import TOPIC_CHARACTERS, start_run
+from publisher.app import Services
 from publisher.assistant.lookups import Id
 from publisher.assistant.privacy import Masking
 from publisher.domain.errors import PublisherError, Refused
 from publisher.domain.exchanges import Exchange, Proposal, RejectProposal, RunProposal
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line
-from publisher.steps.services import Services
 
 _REASON_CHARACTERS = 500
 _PROPOSED = "Proposed. Nothing has been done: the person is asked to confirm it below your answer."

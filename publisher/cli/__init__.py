@@ -8,7 +8,7 @@ import click
 
 from publisher.cli.invocation import Invocation, common_options
 from publisher.domain.errors import Fault, PublisherError, UsageError
-from publisher.runtime.tuning import tune_the_process
+from publisher.jobs.tuning import tune_the_process
 
 # Name: its module, and its line in the help.
 _COMMANDS = {

@@ -6,16 +6,16 @@ from difflib import unified_diff
 import click
 
 from publisher.actions.article_files import article_file
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.flag_views import flag_json, report_lines
 from publisher.cli.follow import follow
 from publisher.cli.invocation import ID, Invocation
+from publisher.delivery.moves import owes_release
+from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery
 from publisher.domain.posts import Content
-from publisher.steps.delivery.moves import owes_release
-from publisher.steps.delivery.setbacks import SHORT_WAIT
-from publisher.steps.services import Services
 
 _COUNTS = ("revision", "accepted_flags")  # An event stores each of its details as text.
 

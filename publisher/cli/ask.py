@@ -9,6 +9,7 @@ from textwrap import indent
 
 import click
 
+from publisher.app import Services, services_of
 from publisher.assistant.answering import (
     Asker,
     answer,
@@ -23,11 +24,10 @@ from publisher.cli.invocation import ID, Invocation, invoked
 from publisher.cli.messages import sending_news
 from publisher.cli.run import raise_for_runs, say_what_is_next, see_through
 from publisher.cli.runs import happening_json, happening_lines
-from publisher.cli.wiring import editor_name, open_home, read_home, services_of
+from publisher.cli.wiring import editor_name, open_home, read_home
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.exchanges import Exchange, RejectProposal
 from publisher.llm.contract import Usage
-from publisher.steps.services import Services
 
 
 @click.command()

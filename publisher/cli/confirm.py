@@ -8,6 +8,7 @@ import click
 
 from publisher.actions.questions import answer_questions, yes_or_no
 from publisher.actions.runs import confirm_topics
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.invocation import ID, Invocation, invoked
 from publisher.cli.question_views import put_questions
@@ -15,8 +16,7 @@ from publisher.cli.run import raise_for_runs, say_what_is_next, see_through
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.runs import Run
-from publisher.steps.confirm import offering_topics
-from publisher.steps.services import Services
+from publisher.pipeline.confirm import offering_topics
 
 
 @click.command()

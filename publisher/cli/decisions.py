@@ -5,6 +5,7 @@ from contextlib import suppress
 import click
 
 from publisher.actions import deliveries, drafts
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.article_results import deliver, id_argument, look_before_recalling, look_first
 from publisher.cli.follow import follow
@@ -13,8 +14,7 @@ from publisher.cli.typed_times import moment_typed
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.deliveries import Answer
 from publisher.domain.errors import UsageError
-from publisher.steps.learn import queue_learning
-from publisher.steps.services import Services
+from publisher.pipeline.learn import queue_learning
 
 _destination_option = click.option("--destination", metavar="NAME", help="If there are several.")
 

@@ -16,6 +16,7 @@ from publisher.actions.article_files import article_file
 from publisher.actions.editors import add_editor, new_password
 from publisher.actions.memory import tomorrow
 from publisher.actions.runs import start_run
+from publisher.app import Services, services_of
 from publisher.cli.demo_samples import EDITOR, add_planted_article, add_readership
 from publisher.cli.flag_views import flag_json, report_lines
 from publisher.cli.follow import follow
@@ -23,15 +24,13 @@ from publisher.cli.init_answers import LANGUAGE, language_of_the_terminal
 from publisher.cli.invocation import Invocation, invoked
 from publisher.cli.run import raise_for_runs, see_through
 from publisher.cli.scaffold import program_as_invoked, rendered, write_new
-from publisher.cli.wiring import services_of
 from publisher.config.environment import model_from, read_variables
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from publisher.domain.errors import UsageError
 from publisher.domain.runs import Run
 from publisher.domain.text import Language
-from publisher.runtime.logs import log_to_console
-from publisher.steps.services import Services
+from publisher.jobs.logs import log_to_console
 
 _MARKER, _EARLIER = ".demo", "earlier"
 _WORKFLOW = """\

@@ -6,6 +6,8 @@ from publisher.actions import drafts
 from publisher.actions.article_files import read_article
 from publisher.actions.memory import remember
 from publisher.actions.metrics import import_table
+from publisher.app import Services
+from publisher.articles.reports import examiner_of
 from publisher.cli.scaffold import rendered, write_new
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content
@@ -13,8 +15,6 @@ from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.readership.tables.table import read_table
 from publisher.sources.passages import passages_of
-from publisher.steps.reports import examiner_of
-from publisher.steps.services import Services
 
 EDITOR = "demo"
 _ITS_SOURCE = {"en": "/port-merrow", "zh": "/yuanting-funding"}

@@ -8,6 +8,7 @@ import click
 
 from publisher.actions import drafts as actions
 from publisher.actions.article_files import article_file, ignored_keys, read_article
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.article_results import (
     deliver,
@@ -31,7 +32,6 @@ from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
-from publisher.steps.services import Services
 
 
 @click.group()

@@ -8,14 +8,14 @@ from threading import Event
 
 import click
 
+from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.cli.task_names import task_name
+from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.deliveries import Delivery
 from publisher.domain.journal import Entry
 from publisher.domain.runs import Run
 from publisher.engine.attempt import TASK_KINDS, standing_of
-from publisher.steps.delivery.setbacks import SHORT_WAIT
-from publisher.steps.services import Services
 
 _POLL_SECONDS = 0.1
 _SHOWN_KINDS = (*TASK_KINDS, "note")
@@ -42,7 +42,7 @@ def follow(
     deliveries: Callable[[], list[Delivery]] = list,
 ) -> None:
     """Returns when those runs and deliveries have ended, or have a long wait ahead."""
-    from publisher.runtime.executor import executor_for  # It imports every step.
+    from publisher.jobs.executor import executor_for  # It imports every step.
 
     ours, stop = set(runs), stop_on_signals()
     progress = _Progress(invocation, services, ours)

@@ -28,7 +28,7 @@ def is_set_up(path: Path) -> bool:
 
 
 def require_no_source_folder(path: Path) -> None:
-    """Its `workflows/` would pass for a home's, and commands would edit the starters."""
+    """Refuse a clone of this project, where a home's keys and data could be committed."""
     if (path.expanduser() / "publisher" / "cli" / "locating.py").exists():
         raise UsageError(
             f"{path.absolute()} holds publisher's own source, so it cannot be a home. "

@@ -3,6 +3,7 @@
 import click
 
 from publisher.actions import memory as actions
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.wiring import open_home
@@ -10,9 +11,8 @@ from publisher.config.prompts import fill
 from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import language_of
-from publisher.steps.recalling import recall_for
-from publisher.steps.renamed import rename_question
-from publisher.steps.services import Services
+from publisher.pipeline.recall import recall_for
+from publisher.runs.renamed_workflows import rename_question
 
 _EPISODES_SHOWN = 10
 

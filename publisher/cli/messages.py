@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import UsageError
-from publisher.steps.services import Services
 
 
 @contextmanager

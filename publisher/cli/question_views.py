@@ -5,12 +5,12 @@ from textwrap import indent
 
 from publisher.actions.outputs import readable
 from publisher.actions.questions import Asked, yes_or_no
+from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.cli.topic_views import topic_lines, topics_json
 from publisher.cli.wiring import editor_name
 from publisher.domain.runs import Run
-from publisher.steps.confirm import offering_topics
-from publisher.steps.services import Services
+from publisher.pipeline.confirm import offering_topics
 
 
 def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[str, object]:

@@ -7,6 +7,7 @@ import click
 from publisher.actions import doubtful_matches, readership_sync
 from publisher.actions.metrics import set_reads, without_reads
 from publisher.actions.readership_sync import Synced
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.article_results import id_argument
 from publisher.cli.invocation import ID, Invocation, invoked
@@ -20,7 +21,6 @@ from publisher.cli.readership_notices import (
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.errors import PublisherError
 from publisher.domain.readings import Reading
-from publisher.steps.services import Services
 
 FIGURES = ("reads", "shares", "likes", "comments", "follows", "finish_rate")
 _any_workflow = click.option("--workflow", metavar="NAME", help="Default: every workflow.")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from publisher.actions import sent_drafts
 from publisher.actions.doubtful_matches import Doubt, doubts
 from publisher.actions.metrics import without_reads
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation
-from publisher.steps.services import Services
 from publisher.storage.audiences import Unread
 
 _SHOWN = 5

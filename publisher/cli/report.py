@@ -9,13 +9,13 @@ import click
 from publisher.actions import report as reports
 from publisher.actions.report import Readers, Report, times_usual
 from publisher.actions.report_csv import report_csv
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.readership import FIGURES
 from publisher.cli.wiring import open_home
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import Result
-from publisher.steps.services import Services
 
 _WEEKS_SHOWN = 14
 

@@ -6,6 +6,7 @@ import click
 
 from publisher.actions.outputs import outputs_of
 from publisher.actions.runs import catch_up, hurry_everything, start_run
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation, invoked, workflow_option
@@ -18,7 +19,6 @@ from publisher.domain.articles import Format
 from publisher.domain.errors import PublisherError
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
-from publisher.steps.services import Services
 
 
 @click.command()

@@ -6,13 +6,13 @@ from textwrap import indent
 from typing import Any
 
 from publisher.actions.outputs import Output, readable
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.invocation import Invocation
 from publisher.domain.journal import from_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line, shorten
-from publisher.steps.services import Services
-from publisher.steps.snapshot import Snapshot
+from publisher.runs.snapshot import Snapshot
 
 _PREVIEW_CHARACTERS = 200
 _SKIPPED_FILES_NAMED = 5

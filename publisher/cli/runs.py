@@ -8,6 +8,7 @@ import click
 from publisher.actions.outputs import outputs_of
 from publisher.actions.timeline import PROMPT_TEXTS, Happening, TaskRecord, timeline
 from publisher.agent.effects import EFFECT_KINDS
+from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.confirm import confirm
 from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
@@ -18,8 +19,7 @@ from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.journal import Entry
 from publisher.domain.runs import PRUNED
 from publisher.domain.text import one_line, shorten
-from publisher.steps.daily_cap import cap_reached
-from publisher.steps.services import Services
+from publisher.runs.daily_cap import cap_reached
 
 _PREVIEW_CHARACTERS = 110
 # The rest of a journal is internal, so scripts are not given it to rely on.

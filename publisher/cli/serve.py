@@ -13,18 +13,19 @@ from threading import Event
 import click
 import structlog
 
+from publisher.app import services_of
 from publisher.cli import views
 from publisher.cli.follow import stop_on_signals
 from publisher.cli.invocation import Invocation, invoked, workflow_option
 from publisher.cli.locating import home_path
 from publisher.cli.typed_times import moment_typed
-from publisher.cli.wiring import open_home, read_home, services_of
+from publisher.cli.wiring import open_home, read_home
 from publisher.config.access import require_access
 from publisher.domain.errors import SettingsError
 from publisher.domain.timetable import Timetable
-from publisher.runtime.daemon import Daemon
-from publisher.runtime.logs import log_to_console
-from publisher.runtime.settings_watch import SettingsWatch
+from publisher.jobs.daemon import Daemon
+from publisher.jobs.logs import log_to_console
+from publisher.jobs.settings_watch import SettingsWatch
 
 _RETRY_SECONDS = 1
 _WAITING = "It starts by itself once this is corrected."

@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from publisher.actions import sources as actions
+from publisher.app import Services, services_of
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, invoked, workflow_option
-from publisher.cli.wiring import open_home, read_home, read_settings, services_of
+from publisher.cli.wiring import open_home, read_home, read_settings
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
 from publisher.domain.source_health import SourceHealth
 from publisher.domain.text import one_line
 from publisher.sources.opml import opml_text
-from publisher.steps.services import Services
 
 _type_option = click.option(
     "--type", "type_", metavar="TYPE", help="What it is, such as weibo. Default: a feed."

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from publisher.app import Services
 from publisher.cli import views
 from publisher.domain.runs import Run
-from publisher.steps.confirm import topics_asked_about
-from publisher.steps.services import Services
+from publisher.pipeline.confirm import topics_asked_about
 from publisher.storage.confirmations import Confirmation
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import date, datetime, time
 
+from publisher.app import Services
 from publisher.cli.topic_views import topics_json
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on, shown_status
 from publisher.domain.errors import Fault, PublisherError
 from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.steps.confirm import offering_topics
-from publisher.steps.services import Services
+from publisher.pipeline.confirm import offering_topics
 
 _MEANINGS = {
     DeliveryStatus.PENDING: "not there yet",

@@ -8,9 +8,9 @@ from itertools import product
 from prometheus_client import CollectorRegistry, Gauge
 
 from publisher.actions.sources import list_sources
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.states import RunStatus
-from publisher.steps.services import Services
 from publisher.storage.backups import last_backup_time
 from publisher.storage.shelves import STUCK
 

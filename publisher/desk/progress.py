@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from publisher.app import Services
 from publisher.domain.runs import Run
 from publisher.engine.attempt import TASK_KINDS
-from publisher.steps.services import Services
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import cast
 
 from flask import current_app, g, request, session
 
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.desk.words import _
 from publisher.domain.errors import NotFound
-from publisher.steps.services import Services
 
 LARGEST_ID = 2**31 - 1
 PAGE_SIZE = 30

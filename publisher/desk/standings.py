@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from publisher.app import Services
 from publisher.desk.site import services
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on, shown_status
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.steps.services import Services
 from publisher.storage.shelves import Listed
 
 _UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)

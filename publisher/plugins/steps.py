@@ -18,12 +18,11 @@ from publisher.domain.journal import from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.secrets import mask_known
 from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext, given_options
+from publisher.pipeline.custom.variables import fill_in, variables_of
+from publisher.pipeline.questions import by_a_person
 from publisher.plugins.calling import Code
 from publisher.plugins.faults import Misfit
-from publisher.steps.asking import by_a_person
-from publisher.steps.context import StepContext
-from publisher.steps.options import given_options
-from publisher.steps.variables import fill_in, variables_of
 
 _MOST_BYTES = 5_000_000
 

@@ -1,11 +1,11 @@
 """U+202E reverses the text after it, and U+009B starts a terminal's escape sequence."""
 
+from publisher.articles.metadata import plain_field
 from publisher.domain.clock import system_clock
 from publisher.domain.posts import Content, Post
+from publisher.jobs.logs import _as_line
+from publisher.pipeline.write import Written
 from publisher.render.wordpress import wordpress_html
-from publisher.runtime.logs import _as_line
-from publisher.steps.metadata import plain_field
-from publisher.steps.write import Written
 
 CONTROLS = "\u202e\u009b"
 

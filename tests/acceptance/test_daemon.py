@@ -15,9 +15,9 @@ from publisher.actions.runs import start_run
 from publisher.desk.app import make_app
 from publisher.desk.site import Site
 from publisher.domain.clock import system_clock
-from publisher.runtime.daemon import Daemon
-from publisher.runtime.executor import Executor
-from publisher.runtime.settings_watch import SettingsWatch
+from publisher.jobs.daemon import Daemon
+from publisher.jobs.executor import Executor
+from publisher.jobs.settings_watch import SettingsWatch
 from tests.support.home import wait_for
 
 EVERY_SECOND = "* * * * * *"

@@ -16,8 +16,8 @@ from publisher.actions.editors import add_editor, log_in, remove_editor, reset_p
 from publisher.actions.run_control import retry_run
 from publisher.actions.runs import hurry_everything, start_run
 from publisher.domain.errors import Refused, StorageError
-from publisher.runtime.chores import keep_house
-from publisher.runtime.schedule import queue_due_run
+from publisher.jobs.maintenance import keep_house
+from publisher.jobs.schedule import queue_due_run
 from publisher.storage import backups
 from publisher.storage.restoring import restore
 from tests.support.editor import OURS

@@ -5,8 +5,8 @@ import pytest
 
 from publisher.actions.runs import hurry_everything, start_run
 from publisher.domain.errors import SettingsError
+from publisher.pipeline.advance import advance_run
 from publisher.render.cover import title_card
-from publisher.steps.pipeline import advance_run
 from tests.support.agents import stories_in, task_of
 from tests.support.feeds import article_page
 from tests.support.model import Says, refusal

@@ -39,7 +39,7 @@ def test_the_migrations_yield_exactly_the_tables(home):
 
 
 def test_the_known_format_is_the_newest_migration():
-    assert ScriptDirectory(str(ROOT / "migrations")).get_heads() == [SCHEMA]
+    assert ScriptDirectory(str(ROOT / "publisher" / "migrations")).get_heads() == [SCHEMA]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from sqlalchemy import event, update
 from publisher.actions import drafts
 from publisher.actions.runs import start_run
 from publisher.domain.errors import StorageError
-from publisher.runtime.executor import Executor
+from publisher.jobs.executor import Executor
 from publisher.storage import database
 from publisher.storage.tables import deliveries
 from tests.support.editor import OURS

@@ -13,7 +13,7 @@ from benchmarks.fault_run.proxy import CACHED, LATE, LATEST_SECONDS, SPOILT
 from benchmarks.fault_run.report import history
 from benchmarks.fault_run.servers import BY_API, BY_HAND, DESTINATIONS, REST, XMLRPC, Servers
 from benchmarks.fault_run.stories import Approval, Instruction, Report, Story, text_of
-from publisher.steps.delivery.courier import advance_delivery
+from publisher.delivery.advance import advance_delivery
 from tests.support.home import wait_for
 from tests.support.wechat_publishing import DELETED
 

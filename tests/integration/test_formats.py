@@ -71,7 +71,7 @@ def test_a_kept_database_opens_its_run_finishes_and_its_draft_goes_out(newsroom,
 @pytest.fixture
 def next_release(home, today, tmp_path, monkeypatch):
     def install(statement="SELECT 1"):
-        folder = shutil.copytree(ROOT / "migrations", tmp_path / "migrations")
+        folder = shutil.copytree(ROOT / "publisher" / "migrations", tmp_path / "migrations")
         (folder / "versions" / "9000.py").write_text(NEXT.format(upgrading.SCHEMA, statement))
         monkeypatch.setattr(upgrading, "MIGRATIONS", folder)
         monkeypatch.setattr(upgrading, "SCHEMA", "9000")

@@ -10,7 +10,7 @@ from publisher.domain.errors import NotFound
 from publisher.domain.journal import Interrupted
 from publisher.domain.posts import Content
 from publisher.memory.feedback import Change, changes_between
-from publisher.steps.learn import queue_learning
+from publisher.pipeline.learn import queue_learning
 from publisher.storage.lessons import Lessons
 from tests.support.agents import task_of
 

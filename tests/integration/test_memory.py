@@ -10,7 +10,7 @@ from publisher.domain.memories import Taught
 from publisher.domain.readings import ReadsRow
 from publisher.llm.tokens import estimate_tokens
 from publisher.memory.digest import TOKENS
-from publisher.steps.recalling import recall_for
+from publisher.pipeline.recall import recall_for
 from tests.support.agents import task_of
 from tests.support.newsroom import HEADLINES
 

@@ -10,6 +10,7 @@ from datetime import timedelta
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from publisher.runtime import daemon as daemon_module
 from ruamel.yaml import YAML
 from sqlalchemy import event
 
@@ -17,12 +18,11 @@ from publisher.actions.runs import start_run
 from publisher.desk.gauges import GAUGES, measured
 from publisher.domain.errors import Refused
 from publisher.domain.states import DeliveryStatus
-from publisher.runtime import daemon as daemon_module
-from publisher.runtime import schedule
-from publisher.runtime.chores import keep_house
-from publisher.runtime.daemon import Daemon
-from publisher.runtime.executor import Executor
-from publisher.runtime.settings_watch import SettingsWatch
+from publisher.jobs import schedule
+from publisher.jobs.daemon import Daemon
+from publisher.jobs.executor import Executor
+from publisher.jobs.maintenance import keep_house
+from publisher.jobs.settings_watch import SettingsWatch
 from publisher.storage import database
 from tests.support.needs import ROOT
 from tests.support.newsroom import HEADLINES

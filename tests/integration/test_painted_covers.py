@@ -8,8 +8,8 @@ from publisher.domain.articles import Origin
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import Journal
 from publisher.engine.graph import Task
-from publisher.steps.context import StepContext
-from publisher.steps.covers import with_cover
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.covers import with_cover
 from tests.support.rich_article import chart
 from tests.support.web import DROP, Reply, Site
 

@@ -13,11 +13,11 @@ from publisher.actions.sources import add_source, poll_now, try_source
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import Interrupted
 from publisher.domain.posts import Content
+from publisher.jobs.settings_watch import SettingsWatch
+from publisher.pipeline.advance import advance_run
 from publisher.render.cover import title_card
 from publisher.render.images import image_of
-from publisher.runtime.settings_watch import SettingsWatch
 from publisher.sources import parsers
-from publisher.steps.pipeline import advance_run
 from publisher.storage.runs import RunEntries
 from tests.support.plugins import Intranet, add_examples, add_plugin, reopen
 from tests.support.web import DROP, Reply, Site

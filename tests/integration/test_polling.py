@@ -9,13 +9,13 @@ import pytest
 from sqlalchemy import insert, select, text
 
 from publisher.config.sources import SourceSettings
+from publisher.domain.parallel import in_parallel
 from publisher.domain.source_state import FIRST_REST, TRIPS_AFTER
 from publisher.domain.stories import Document, Item, Listing
 from publisher.net.hosts import AT_ONCE, PER_HOST
+from publisher.pipeline.polling import poll
 from publisher.sources.parsers import MANY
 from publisher.sources.urls import identity_of
-from publisher.steps.parallel import in_parallel
-from publisher.steps.polling import poll
 from publisher.storage import tables
 from publisher.storage.items import rows_of
 from tests.support.feeds import rss

@@ -8,7 +8,7 @@ from publisher.actions import drafts
 from publisher.actions.metrics import import_reads
 from publisher.domain.errors import SettingsError
 from publisher.domain.readings import ReadsRow
-from publisher.steps.recalling import recall_for
+from publisher.pipeline.recall import recall_for
 from tests.support.agents import stories_in, task_of
 from tests.support.embeddings import EmbeddingsStandIn, real_model
 from tests.support.model import refusal

@@ -14,9 +14,9 @@ from publisher.actions.messages.news import all_news
 from publisher.actions.runs import start_run
 from publisher.actions.workflows import rename_workflow, retire_workflow
 from publisher.domain.errors import Refused, UsageError
+from publisher.jobs.schedule import queue_due_run
+from publisher.jobs.settings_watch import SettingsWatch
 from publisher.phrases import reworded
-from publisher.runtime.schedule import queue_due_run
-from publisher.runtime.settings_watch import SettingsWatch
 from publisher.storage.tables import keepsakes, messages, metadata
 from publisher.storage.workflows import cache_owner
 from tests.support.editor import OURS

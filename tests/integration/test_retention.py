@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from publisher.runtime.chores import keep_house
+from publisher.jobs.maintenance import keep_house
 from publisher.storage.keepsakes import StoredKeepsakes
 from publisher.storage.tables import keepsakes
 

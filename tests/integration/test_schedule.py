@@ -8,10 +8,10 @@ import pytest
 from pydantic import ValidationError
 
 from publisher.actions.runs import start_run
-from publisher.runtime import daemon, schedule
-from publisher.runtime.executor import Executor
-from publisher.runtime.schedule import queue_due_run
-from publisher.runtime.settings_watch import SettingsWatch
+from publisher.jobs import daemon, schedule
+from publisher.jobs.executor import Executor
+from publisher.jobs.schedule import queue_due_run
+from publisher.jobs.settings_watch import SettingsWatch
 from tests.support.home import wait_for
 
 

@@ -10,8 +10,8 @@ from threading import Event, Thread
 
 from publisher.actions.metrics import import_reads
 from publisher.domain.readings import ReadsRow
-from publisher.runtime import daemon, schedule
-from publisher.runtime.settings_watch import SettingsWatch
+from publisher.jobs import daemon, schedule
+from publisher.jobs.settings_watch import SettingsWatch
 from tests.support.agents import Agents, stories_in, task_of
 from tests.support.feeds import rss
 from tests.support.home import wait_for

@@ -6,9 +6,9 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
+from publisher.articles.images import with_images_stored
 from publisher.domain.posts import Content
 from publisher.render.images import image_of
-from publisher.steps.images import with_images_stored
 from tests.support.web import Site
 
 Image.new("RGB", (8, 8), "red").save(_saved := BytesIO(), "PNG")

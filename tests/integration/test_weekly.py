@@ -6,7 +6,7 @@ import pytest
 
 from publisher.actions.runs import start_run
 from publisher.domain.journal import to_json
-from publisher.steps.snapshot import snapshot_of
+from publisher.runs.snapshot import snapshot_of
 from tests.support.agents import stories_in, task_of
 from tests.support.starters import start
 

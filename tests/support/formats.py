@@ -21,9 +21,9 @@ from publisher.actions.runs import confirm_topics, start_run
 from publisher.assistant.answering import Asker, answer, take_question
 from publisher.domain.errors import Refused, Unreachable
 from publisher.domain.readings import ReadsRow
-from publisher.runtime.schedule import queue_due_run
-from publisher.steps.learn import queue_learning
-from publisher.steps.pipeline import advance_run
+from publisher.jobs.schedule import queue_due_run
+from publisher.pipeline.advance import advance_run
+from publisher.pipeline.learn import queue_learning
 from publisher.storage import upgrading
 from publisher.storage.database import Database
 from publisher.storage.places import DATABASE_FILE

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from publisher.cli.wiring import services_of
+from publisher.app import services_of
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from tests.support.forked import Forked

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.needs import ROOT
 
-SHIPPED = ("publisher", "workflows", "migrations")
+SHIPPED = ("publisher",)
 _OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation")
 
 

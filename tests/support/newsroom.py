@@ -6,10 +6,10 @@ from threading import Event
 import pytest
 
 from publisher.actions.runs import start_run
+from publisher.delivery.advance import advance_delivery
+from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.clock import system_clock
-from publisher.steps.delivery.courier import advance_delivery
-from publisher.steps.delivery.setbacks import SHORT_WAIT
-from publisher.steps.pipeline import advance_run
+from publisher.pipeline.advance import advance_run
 from tests.support.agents import Agents
 from tests.support.feeds import article_page, rss
 

@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from publisher.cli.wiring import services_of
+from publisher.app import services_of
 from publisher.config.home import Home
 from publisher.plugins.finding import Plugins
 from tests.support.needs import ROOT

@@ -6,10 +6,10 @@ from publisher.checks.contract import Subject
 from publisher.checks.placeholders import leftover_placeholders
 from publisher.checks.report import check_by_code, run_checks
 from publisher.cli.flag_views import report_lines
+from publisher.pipeline.digest import write_digest
 from publisher.sources.contract import Payload
 from publisher.sources.feed import parse_feed
 from publisher.sources.passages import passages_of
-from publisher.steps.digest import write_digest
 from tests.support.checking import source, subject
 
 EVIDENCE = "Norvik sold 12,000 phones.\n\nIts shops are closed."

@@ -8,8 +8,8 @@ from publisher.domain.readings import Result
 from publisher.domain.stories import Story
 from publisher.memory.prediction import MOST_EXAMPLES, Example, Traits, examples_of
 from publisher.memory.prediction_model import predict
+from publisher.pipeline.forecast import rank
 from publisher.sources.ranking import shortlist
-from publisher.steps.forecast import rank
 from tests.support.collected import NOW, collected
 
 TODAY = NOW.date()

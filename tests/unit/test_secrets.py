@@ -9,7 +9,7 @@ import pytest
 from publisher.config.home import Home
 from publisher.domain.errors import PublisherError, SettingsError
 from publisher.domain.secrets import keep_secret, mask_known, redact
-from publisher.runtime.logs import _as_line
+from publisher.jobs.logs import _as_line
 
 BLOG = "destinations:\n  blog:\n    url: https://blog.example.com\n    type: wordpress\n"
 

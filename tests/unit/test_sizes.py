@@ -18,12 +18,12 @@ from publisher.domain.errors import UsageError
 from publisher.domain.merging import merged
 from publisher.domain.posts import Content, Post
 from publisher.phrases import reworded
+from publisher.pipeline.write import Written
 from publisher.render.limits import Budget, bounded
 from publisher.render.markdown import plain_text
 from publisher.render.wechat import wechat_html
 from publisher.render.wordpress import wordpress_html
 from publisher.sources.passages import passages_of
-from publisher.steps.write import Written
 from tests.support.checking import source, subject
 from tests.support.large_articles import LARGE, filled, table_head, table_of_figures
 

@@ -9,6 +9,7 @@ from functools import partial
 from hashlib import sha256
 
 from publisher.actions.messages.writing import Writer
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Hold
@@ -16,9 +17,8 @@ from publisher.domain.errors import Fault
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.notify.message import Message
-from publisher.steps.daily_cap import cap_reached
-from publisher.steps.renamed import describe_rename, possible_renames
-from publisher.steps.services import Services
+from publisher.runs.daily_cap import cap_reached
+from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
 _STILL_NEWS = timedelta(days=7)
 _MOST_RUNS = 50

@@ -5,11 +5,11 @@ from datetime import timedelta
 from functools import partial
 
 from publisher.actions.messages.news import News, all_news
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import PublisherError
+from publisher.domain.parallel import in_parallel
 from publisher.notify.channel import Channel
-from publisher.steps.parallel import in_parallel
-from publisher.steps.services import Services
 
 BACK_OFF_MINUTES = (1, 5, 15, 60, 180)  # the last repeats while the news holds
 CLAIMED_FOR = timedelta(minutes=5)

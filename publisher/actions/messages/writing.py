@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from publisher.actions.metrics import without_reads
 from publisher.actions.questions import yes_or_no
 from publisher.actions.report import Report, report
+from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery
@@ -19,8 +20,7 @@ from publisher.domain.states import RunStatus
 from publisher.domain.text import Language, shorten
 from publisher.notify.message import Line, Message
 from publisher.phrases import reworded
-from publisher.steps.confirm import offering_topics, topics_asked_about
-from publisher.steps.services import Services
+from publisher.pipeline.confirm import offering_topics, topics_asked_about
 from publisher.storage.confirmations import Confirmation
 
 _TITLE_CHARACTERS = 80

@@ -22,7 +22,7 @@ from publisher.domain.journal import from_json
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.stories import Document
-from publisher.steps.snapshot import Snapshot
+from publisher.runs.snapshot import Snapshot
 
 page = Blueprint("article", __name__)
 

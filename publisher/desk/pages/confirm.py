@@ -9,7 +9,7 @@ from publisher.desk.forms import Done, acts
 from publisher.desk.site import PAGE_SIZE, editor, services
 from publisher.desk.words import _
 from publisher.domain.errors import UsageError
-from publisher.steps.confirm import choices_made, offering_topics, topics_asked_about
+from publisher.pipeline.confirm import choices_made, offering_topics, topics_asked_about
 
 page = Blueprint("confirm", __name__, url_prefix="/runs/<id:run_id>/confirm")
 

@@ -2,12 +2,12 @@
 
 from flask import Blueprint, Response, abort, request
 
+from publisher.articles.posts import post_of
+from publisher.delivery.exports import exported_markdown, exported_page
 from publisher.desk.article_frame import article_page
 from publisher.desk.safety import PREVIEW_POLICY
 from publisher.desk.site import services
 from publisher.domain.posts import Post
-from publisher.steps.delivery.exports import exported_markdown, exported_page
-from publisher.steps.posts import post_of
 
 page = Blueprint("exports", __name__, url_prefix="/articles/<id:article_id>")
 

@@ -3,11 +3,11 @@
 from flask import Blueprint, Response, abort, request, url_for
 
 from publisher.actions.pictures import upload
+from publisher.articles.posts import post_of
 from publisher.desk.site import services
 from publisher.domain.images import SCHEME, STORED_IMAGE, Image
 from publisher.render.cover import cover_of
 from publisher.render.images import GIF, JPEG, PNG, WEBP, fitted
-from publisher.steps.posts import post_of
 
 page = Blueprint("images", __name__)
 

@@ -8,8 +8,8 @@ from publisher.desk.site import chosen_workflow, number_asked, services, site
 from publisher.desk.slices import slice_of, span_asked, words_asked
 from publisher.desk.words import _, language
 from publisher.memory.digest import NOTE_CHARACTERS
-from publisher.steps.learn import LESSON_CHARACTERS
-from publisher.steps.recalling import recall_for
+from publisher.pipeline.learn import LESSON_CHARACTERS
+from publisher.pipeline.recall import recall_for
 
 page = Blueprint("memory", __name__, url_prefix="/memory")
 

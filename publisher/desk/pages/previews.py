@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, render_template, url_for
 from markupsafe import Markup
 
+from publisher.articles.posts import post_of
 from publisher.desk.article_frame import article_page
 from publisher.desk.safety import PREVIEW_POLICY
 from publisher.desk.site import services
@@ -12,7 +13,6 @@ from publisher.domain.posts import Post
 from publisher.render.images import embedded
 from publisher.render.wechat import wechat_html
 from publisher.render.wordpress import wordpress_html
-from publisher.steps.posts import post_of
 
 page = Blueprint("previews", __name__, url_prefix="/articles/<id:article_id>")
 

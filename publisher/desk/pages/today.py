@@ -19,7 +19,7 @@ from publisher.domain.errors import Refused
 from publisher.domain.runs import Run
 from publisher.domain.source_health import SourceHealth
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.steps.daily_cap import cap_reached
+from publisher.runs.daily_cap import cap_reached
 
 page = Blueprint("today", __name__)
 

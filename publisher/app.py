@@ -1,0 +1,112 @@
+"""Puts the application together for one home: its settings, store, destinations and models."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from pkgutil import resolve_name
+from threading import Lock
+from typing import Any, cast
+from zoneinfo import ZoneInfo
+
+from publisher.config.destinations import PluginDestinationSettings, SiteSettings
+from publisher.config.home import Home
+from publisher.config.models import ModelSettings
+from publisher.config.sources import SourceSettings
+from publisher.destinations.contract import Destination, DestinationKind, OutOfOrder, Surroundings
+from publisher.domain.clock import Clock, system_clock
+from publisher.domain.errors import PermanentError, SettingsError
+from publisher.llm.contract import Model
+from publisher.llm.openai_chat import OpenAIChat
+from publisher.net.http import Http
+from publisher.readership.contract import Provider, ProviderKind
+from publisher.sources.reading import location_of, with_fallbacks
+from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.store import Store
+
+_importing = Lock()
+
+
+def _on_first_use(name: str) -> Callable[..., Any]:
+    """Most commands reach no destination, and each brings libraries that are slow to import."""
+
+    def make(*arguments: object) -> Any:
+        with _importing:
+            kind = resolve_name(name)
+        return kind(*arguments)
+
+    return make
+
+
+DESTINATION_KINDS: dict[str, DestinationKind] = {
+    "markdown": _on_first_use("publisher.destinations.markdown:MarkdownFolder"),
+    "wordpress": _on_first_use("publisher.destinations.wordpress:WordPress"),
+    "wechat": _on_first_use("publisher.destinations.wechat:WeChat"),
+}
+READERSHIP_KINDS: dict[str, ProviderKind] = {
+    "wordpress": _on_first_use("publisher.destinations.wordpress.readership:wordpress_readership"),
+    "wechat": _on_first_use("publisher.destinations.wechat.readership:wechat_readership"),
+}
+
+
+@dataclass(frozen=True)
+class Services:
+    """What steps, actions and jobs work with."""
+
+    home: Home
+    store: Store
+    clock: Clock
+    destination_kinds: Mapping[str, DestinationKind]
+    connect_model: Callable[[ModelSettings], Model]
+    readership_kinds: Mapping[str, ProviderKind]  # by the type of destination
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.home.settings.timezone
+
+    @property
+    def today(self) -> date:
+        return self.clock().astimezone(self.zone).date()
+
+    @property
+    def http(self) -> Http:
+        return Http(frozenset(host.lower() for host in self.home.settings.trusted_hosts))
+
+    def http_for(self, sources: Iterable[SourceSettings]) -> Http:
+        """Also trusts the hosts of these sources and their fallbacks, which the operator chose."""
+        chosen = (each for source in sources for each in with_fallbacks(source))
+        return self.http.trusting(map(location_of, chosen))
+
+    def destination(self, name: str) -> Destination:
+        settings = self.home.destinations.get(name)
+        if settings is None:
+            raise SettingsError(f"publisher.yaml no longer has the destination {name}.")
+        if isinstance(settings, PluginDestinationSettings):
+            try:
+                return cast(Destination, settings.make())
+            except PermanentError as broken:
+                return OutOfOrder(broken)
+        return self.destination_kinds[settings.type](settings, self._surroundings(settings.type))
+
+    def has_readership(self, destination: str) -> bool:
+        settings = self.home.destinations[destination]
+        own = isinstance(settings, SiteSettings) and settings.readership
+        return bool(own) or settings.type in self.readership_kinds
+
+    def readership(self, destination: str) -> Provider:
+        settings = self.home.destinations[destination]
+        if isinstance(settings, SiteSettings) and settings.readership:
+            return cast(Provider, settings.readership.make())
+        kind = self.readership_kinds[settings.type]
+        return kind(settings, self._surroundings(settings.type), self.zone)
+
+    def _surroundings(self, owner: str) -> Surroundings:
+        keepsakes = StoredKeepsakes(self.store.database, self.clock, owner)
+        http = replace(self.http, last_check=self.store.database.check_lease)
+        return Surroundings(http, keepsakes, self.clock)
+
+
+def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:
+    """Open the home's database. Without `create`, a home that has none reads as empty."""
+    store = Store.open(home.data, clock, create=create, url=home.variables.get("DATABASE_URL"))
+    store.sites.follow_settings(home.sites)
+    return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat, READERSHIP_KINDS)

@@ -1,0 +1,50 @@
+"""Saves a person's text as an article's next revision, wherever they typed it."""
+
+from dataclasses import replace
+
+from publisher.app import Services
+from publisher.articles.metadata import follow_body, tightest_limits
+from publisher.articles.notices import hands_on, keeps_painted_cover, notice_of
+from publisher.articles.reports import examiner_of
+from publisher.config.workflow import Workflow
+from publisher.domain.articles import Article, Origin
+from publisher.domain.journal import to_json
+from publisher.domain.posts import Content
+from publisher.domain.runs import Run
+from publisher.runs.renamed_workflows import last_known_workflow
+from publisher.runs.snapshot import Errand, snapshot_of
+from publisher.storage.review import Draft
+
+
+def save_edit(
+    services: Services,
+    article: Article,
+    content: Content,
+    editor: str,
+    *,
+    already_out: bool = False,
+) -> Run | None:
+    """It is saved before any model is asked. Returns the run that will judge its new sentences."""
+    earlier = services.store.articles.revisions(article.id)[: article.revision]
+    workflow = last_known_workflow(services, article.workflow)
+    has_model = services.home.model is not None
+    examiner = examiner_of(services, article, workflow.settings, has_model)
+    limits = tightest_limits(services, workflow.settings.destinations)
+    content = follow_body(content, examiner.revisions, limits)
+    report = examiner.report(content, earlier[-1].report)
+    hands = hands_on(earlier, content.markdown, Origin.EDITOR)
+    directed = any(each.view for each in earlier)
+    painted = keeps_painted_cover(earlier, content)
+    notice = notice_of(workflow.settings, article, hands, directed, painted)
+    draft = Draft(content, editor, Origin.EDITOR, report, notice)
+    services.store.review.revise(article, draft, already_out=already_out)
+    if not examiner.unjudged(content, report):
+        return None
+    edited = services.store.articles.get(article.id)
+    return send_on_errand(services, workflow, "check", Errand(edited, editor))
+
+
+def send_on_errand(services: Services, workflow: Workflow, kind: str, errand: Errand) -> Run:
+    snapshot = to_json(replace(snapshot_of(services, workflow), errand=errand))
+    about = errand.article.id
+    return services.store.runs.add(workflow.name, snapshot, errand=kind, article_id=about)

@@ -1,0 +1,64 @@
+"""An article's digest and slug, where no agent or editor has supplied them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from slugify import slugify
+
+from publisher.app import Services
+from publisher.destinations.contract import FieldLimits
+from publisher.domain.citations import CITATION_GROUP
+from publisher.domain.posts import Content
+from publisher.domain.text import one_line, shorten
+from publisher.render.markdown import plain_text
+
+_SLUG_CHARACTERS = 60
+_OWN_DIGEST_CHARACTERS = 200
+
+
+def tightest_limits(services: Services, destinations: Iterable[str]) -> FieldLimits:
+    limits = [services.destination(name).limits for name in destinations]
+    return FieldLimits(min(each.title for each in limits), min(each.digest for each in limits))
+
+
+def plain_field(text: str) -> str:
+    """A title, digest or tag as a model gave it."""
+    return one_line(CITATION_GROUP.sub("", text))
+
+
+def body_summed_up(content: Content, earlier: Iterable[Content]) -> str:
+    """Return the body that this digest first stood with."""
+    return next((each for each in earlier if each.digest == content.digest), content).markdown
+
+
+def is_made_from(digest: str, markdown: str) -> bool:
+    """Tell whether a digest is this body's opening, at any length that `completed` may choose."""
+    opening, digest = one_line(plain_text(markdown)), one_line(digest)
+    kept = digest.removesuffix("…")
+    return bool(kept) and (digest == opening or (kept != digest and opening.startswith(kept)))
+
+
+def follow_body(content: Content, earlier: Iterable[Content], limits: FieldLimits) -> Content:
+    """Make the digest again, if it was made from an earlier body whose opening has changed."""
+    summed_up = body_summed_up(content, earlier)
+    if (
+        summed_up == content.markdown
+        or not is_made_from(content.digest, summed_up)
+        or is_made_from(content.digest, content.markdown)
+    ):
+        return content
+    return replace(content, digest=_opening(content.markdown, limits))
+
+
+def _opening(markdown: str, limits: FieldLimits) -> str:
+    return shorten(one_line(plain_text(markdown)), min(limits.digest, _OWN_DIGEST_CHARACTERS))
+
+
+def completed(content: Content, limits: FieldLimits) -> Content:
+    digest = content.digest or _opening(content.markdown, limits)
+    # ASCII, as WordPress cuts a Chinese slug at 22 characters.
+    slugs = (
+        slugify(text, max_length=_SLUG_CHARACTERS, word_boundary=True)
+        for text in (content.slug, content.title, "article")
+    )
+    return replace(content, digest=digest, slug=next(filter(None, slugs)))

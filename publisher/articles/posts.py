@@ -1,0 +1,42 @@
+"""Makes the post that a destination receives from one revision of an article."""
+
+from collections.abc import Sequence
+
+from publisher.app import Services
+from publisher.articles.notices import hands_on
+from publisher.domain.articles import Article, Origin
+from publisher.domain.images import STORED_IMAGE
+from publisher.domain.posts import Post, Reference
+from publisher.storage.review import Route
+
+
+def post_of(services: Services, article: Article, number: int, key: str = "") -> Post:
+    articles = services.store.articles
+    revision = articles.revision(article.id, number)
+    # A digest names its sources as it goes.
+    sources = [] if article.origin is Origin.DIGEST else articles.sources(article.id)
+    references = tuple(
+        Reference(place, document.title, document.url, document.site)
+        for place, document in enumerate(sources, 1)
+    )
+    date = article.created_at.astimezone(services.zone)
+    content = revision.content
+    ids = [*STORED_IMAGE.findall(content.markdown), *filter(None, [content.cover])]
+    earlier = articles.revisions(article.id)[: number - 1]
+    hands = hands_on(earlier, content.markdown, revision.origin)
+    return Post(
+        key,
+        content,
+        article.language,
+        date,
+        references,
+        revision.notice,
+        services.store.images.get(ids),
+        unedited=Origin.EDITOR not in hands and not any(r.view for r in (*earlier, revision)),
+    )
+
+
+def route_of(services: Services, destinations: Sequence[str]) -> Route:
+    known = services.home.destinations
+    automatic = [name for name in destinations if name in known and known[name].release == "auto"]
+    return Route(destinations, automatic)

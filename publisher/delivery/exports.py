@@ -1,0 +1,78 @@
+"""An article to paste by hand, for a destination that stays down: on the desk, and as files."""
+
+from contextlib import suppress
+from html import escape
+from mimetypes import guess_extension
+from pathlib import Path
+
+import structlog
+from slugify import slugify
+
+from publisher.delivery.attempt import Case
+from publisher.destinations.contract import Destination
+from publisher.domain.errors import SettingsError
+from publisher.domain.posts import Post
+from publisher.render.images import embedded
+from publisher.render.markdown import escape_text, published_markdown
+
+_PAGE = """<!doctype html>
+<html lang="{language}">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>img {{ max-width: 100% }}</style>
+<body id="post" style="max-width: 677px; margin: 2em auto; padding: 0 1em">
+{body}
+</body>
+</html>
+"""
+
+log = structlog.get_logger()
+
+
+def exported_page(post: Post, destination: Destination) -> str:
+    """The body in that destination's layout, with its images inside it."""
+    title, body = escape(post.content.title), destination.html_to_paste(post)
+    return _PAGE.format(language=post.language, title=title, body=body)
+
+
+def exported_markdown(post: Post) -> str:
+    return f"# {escape_text(post.content.title)}\n\n{published_markdown(post, embedded(post))}"
+
+
+def write_export(case: Case) -> Path | None:
+    """The latest revision as a page, as Markdown, and its cover. Returns the page.
+
+    None if they cannot be written. That must not end the hold: a retry could repeat a paste.
+    """
+    from publisher.render.cover import cover_of  # Pillow is slow to import.
+
+    post, stem = case.post(case.article.revision), _stem(case)
+    cover = cover_of(post)
+    remove_export(case)  # An earlier cover may have another ending.
+    try:
+        files = {
+            ".html": exported_page(post, case.destination).encode(),
+            ".md": exported_markdown(post).encode(),
+            f".cover{guess_extension(cover.media_type)}": cover.data,
+        }
+        stem.parent.mkdir(exist_ok=True)
+        for ending, data in files.items():
+            Path(f"{stem}{ending}").write_bytes(data)
+    except (OSError, SettingsError) as error:
+        log.warning("delivery.not_exported", article=case.article.id, error=str(error))
+        remove_export(case)  # A full disk leaves a file cut short.
+        return None
+    return Path(f"{stem}.html")
+
+
+def remove_export(case: Case) -> None:
+    stem = _stem(case)
+    for path in stem.parent.glob(f"{stem.name}.*"):
+        with suppress(OSError):  # A spare file is no reason to fail a delivery.
+            path.unlink()
+
+
+def _stem(case: Case) -> Path:
+    name = slugify(case.delivery.destination, allow_unicode=True)
+    return case.services.home.path / "exports" / f"{case.article.id}-{name}"

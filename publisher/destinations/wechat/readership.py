@@ -1,0 +1,15 @@
+"""Connects WeChat's statistics to the account's API."""
+
+from zoneinfo import ZoneInfo
+
+from publisher.config.destinations import WeChatSettings
+from publisher.destinations.contract import Surroundings
+from publisher.destinations.wechat.api import Api
+from publisher.readership.contract import Provider
+from publisher.readership.wechat import WeChatStatistics
+
+
+def wechat_readership(
+    settings: WeChatSettings, surroundings: Surroundings, zone: ZoneInfo
+) -> Provider:
+    return WeChatStatistics(Api(settings, surroundings).read, surroundings.clock)

@@ -1,0 +1,31 @@
+"""Connects a site's view counter to its REST API."""
+
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from publisher.config.destinations import WordPressSettings
+from publisher.config.views import JetpackSettings, UmamiSettings
+from publisher.destinations.contract import Surroundings
+from publisher.destinations.wordpress.rest_reading import RestReader
+from publisher.readership import view_plugins
+from publisher.readership.contract import Provider
+from publisher.readership.umami import Umami
+from publisher.readership.wordpress import ViewCounter, WordPressStatistics
+
+
+def wordpress_readership(
+    settings: WordPressSettings, surroundings: Surroundings, zone: ZoneInfo
+) -> Provider:
+    rest, views = RestReader(settings, surroundings.http), settings.views
+    counter: ViewCounter
+    if isinstance(views, UmamiSettings):
+        counter = Umami(views, surroundings.http, surroundings.clock)
+    elif isinstance(views, JetpackSettings):
+        counter = partial(view_plugins.jetpack, rest, views.site_id)
+    elif views.type == "wp-postviews":
+        counter = view_plugins.wp_postviews
+    elif views.type == "post-views-counter":
+        counter = partial(view_plugins.post_views_counter, rest)
+    else:
+        counter = partial(view_plugins.whichever_is_installed, rest)
+    return WordPressStatistics(rest, counter, zone, surroundings.clock)

@@ -1,0 +1,1 @@
+"""Runs due work: the daemon, its schedule and maintenance, the executor and the worker."""

@@ -1,0 +1,114 @@
+"""The daemon: the schedule and the executor, until it is told to stop."""
+
+import time
+from threading import Event
+from typing import TYPE_CHECKING
+
+import structlog
+
+from publisher.articles.expiry import expire_drafts
+from publisher.domain.errors import PublisherError, StorageError
+from publisher.jobs.allocator import return_large_blocks
+from publisher.jobs.executor import Executor, executor_for
+from publisher.jobs.maintenance import daemons_chores
+from publisher.jobs.schedule import Alarms
+from publisher.jobs.settings_watch import SettingsWatch
+from publisher.pipeline.learn import queue_learning
+
+if TYPE_CHECKING:
+    from publisher.jobs.worker import Worker
+
+POLL_SECONDS = 0.5
+UPKEEP_SECONDS = 60
+_STALLED_SECONDS = 60
+_PROBE_SECONDS = 15
+
+log = structlog.get_logger()
+
+
+class Daemon:
+    def __init__(self, watch: SettingsWatch) -> None:
+        self._watch = watch
+        self._alarms = Alarms(watch.services, watch.workflows)
+        self._chores = daemons_chores()
+        self._dispatched = time.monotonic()
+        self._database_failing = False
+        self._probe_due = 0.0
+        self._last_error: str | None = None
+        self._standing_by = False
+        self._upkeep_due = 0.0
+
+    def serve(self, stop: Event) -> None:
+        return_large_blocks()
+        with executor_for(self._watch.services) as executor, self._alarms:
+            log.info("daemon.started", home=str(self._watch.services().home.path))
+            while not stop.is_set():
+                self._dispatch(executor)
+                # Not stop.wait(): the signal handler that sets it could find its lock held.
+                time.sleep(POLL_SECONDS)
+            log.info("daemon.draining")
+        for chore in self._chores:
+            chore.finish()
+        log.info("daemon.stopped")
+
+    def ailments(self) -> list[str]:
+        """Empty when it is healthy."""
+        stalled = time.monotonic() - self._dispatched > _STALLED_SECONDS
+        checks = {
+            "the scheduler has stopped": not self._alarms.running,
+            "no work starts": stalled,
+            "the database is failing": self._database_failing,
+        }
+        return [ailment for ailment, present in checks.items() if present]
+
+    def _probe(self) -> None:
+        """An idle daemon writes nothing else, and would not notice a full disk or a lock."""
+        if time.monotonic() >= self._probe_due:
+            self._watch.services().store.vitals.prove_writable()
+            self._probe_due, self._last_error = time.monotonic() + _PROBE_SECONDS, None
+            if self._database_failing:
+                self._database_failing = False
+                log.info("database.recovered")
+
+    def _report(self, error: PublisherError) -> None:
+        failing = isinstance(error, StorageError)
+        if failing:
+            self._database_failing, self._probe_due = True, time.monotonic() + _PROBE_SECONDS
+        if str(error) != self._last_error:  # It would be said twice a second.
+            self._last_error = str(error)
+            log.error("database.failed" if failing else "executor.failed", error=str(error))
+
+    def _keep_up(self) -> None:
+        services = self._watch.services()
+        for workflow in self._watch.workflows():
+            expire_drafts(services, workflow)
+            queue_learning(services, workflow)
+        services.store.deliveries.look_at_those_due()
+
+    def _say_who_works(self, executor: Executor) -> None:
+        if self._standing_by and executor.in_charge:
+            log.info("daemon.took_over")
+        elif not (self._standing_by or executor.in_charge):
+            why = "Another publisher process works in this home. This one takes over when it stops."
+            log.warning("daemon.standing_by", reason=why)
+        self._standing_by = not executor.in_charge
+
+    def _dispatch(self, executor: "Executor | Worker") -> None:
+        try:
+            self._probe()
+            self._alarms.follow_edits()
+            self._alarms.sweep_if_due()
+            executor.dispatch()
+            if isinstance(executor, Executor):  # Workers all work, whichever is in charge.
+                self._say_who_works(executor)
+            if executor.in_charge and time.monotonic() >= self._upkeep_due:
+                self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
+                self._keep_up()
+            if executor.in_charge:
+                for chore in self._chores:
+                    chore.start_if_due(self._watch)
+            self._dispatched = time.monotonic()
+        except PublisherError as error:
+            self._report(error)
+        except Exception:  # The daemon outlives any one piece of work.
+            log.exception("executor.crashed")

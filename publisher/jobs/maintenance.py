@@ -1,0 +1,113 @@
+"""What the daemon does now and then, each on a thread of its own."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from threading import Thread
+
+import structlog
+
+from publisher.actions.messages.sending import send_news
+from publisher.actions.readership_sync import Synced, counting, sync_if_due
+from publisher.actions.sent_drafts import settle_sent
+from publisher.app import Services
+from publisher.config.workflow import Workflow
+from publisher.domain.errors import PublisherError
+from publisher.jobs.settings_watch import SettingsWatch
+from publisher.storage.backups import keep_daily_backups
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Chore:
+    name: str  # of its events in the log
+    work: Callable[[Services, Sequence[Workflow]], None]
+    every: timedelta
+    awaited: bool = False  # by a daemon that is stopping
+    _thread: Thread | None = field(default=None, init=False)
+    _began: datetime | None = field(default=None, init=False)
+
+    def start_if_due(self, watch: SettingsWatch) -> None:
+        services = watch.services()
+        now, busy = services.clock(), self._thread and self._thread.is_alive()
+        if busy or (self._began and abs(now - self._began) < self.every):
+            return
+        self._began = now
+        self._thread = Thread(
+            target=self._do, args=(services, watch.workflows()), name=self.name, daemon=True
+        )
+        self._thread.start()
+
+    def finish(self) -> None:
+        if self.awaited and self._thread:
+            self._thread.join()
+
+    def _do(self, services: Services, workflows: Sequence[Workflow]) -> None:
+        with _logged_as(self.name):
+            self.work(services, workflows)
+
+
+def daemons_chores() -> list[Chore]:
+    """Most may be cut off: a sync's claim lapses, and a backup is named only once it is whole."""
+    return [
+        Chore("readership", _sync_readership, timedelta(minutes=1)),
+        # A message in flight must be recorded, or it would be sent again.
+        Chore("message", _send_messages, timedelta(seconds=10), awaited=True),
+        Chore("housekeeping", lambda services, _: keep_house(services), timedelta(hours=1)),
+    ]
+
+
+def keep_house(services: Services) -> None:
+    """Backs up if one is due, and prunes and frees memory even if that fails."""
+    with _logged_as("backup"):
+        place, home = services.store.database.place, services.home
+        count, now = home.settings.backups, services.clock()
+        if place and count and (made := keep_daily_backups(place, home.data, count, now)):
+            log.info("backup.made", file=str(made))
+    with _logged_as("pruning"):
+        if pruned := services.store.retention.prune(services.home.settings.retention):
+            log.info("pruning.done", runs=pruned)
+    gc.collect()  # At the threshold in `tuning`, Python would leave old garbage for months.
+
+
+@contextmanager
+def _logged_as(name: str, **facts: str) -> Iterator[None]:
+    """A failure goes no further. The next round starts afresh."""
+    try:
+        yield
+    except PublisherError as error:
+        log.error(f"{name}.failed", **facts, error=str(error))
+    except Exception:
+        log.exception(f"{name}.crashed", **facts)
+
+
+def _send_messages(services: Services, workflows: Sequence[Workflow]) -> None:
+    for failure in send_news(services, workflows):
+        log.error("message.failed", error=failure)
+
+
+def _sync_readership(services: Services, workflows: Sequence[Workflow]) -> None:
+    for workflow in workflows:
+        for destination in counting(services, workflow):
+            with _logged_as("readership", workflow=workflow.name, destination=destination):
+                if synced := sync_if_due(services, workflow, destination):
+                    _report(synced)
+                settle_sent(services)  # A draft may be missed only after its row has come in.
+
+
+def _report(synced: Synced) -> None:
+    facts = {
+        "workflow": synced.workflow,
+        "destination": synced.destination,
+        "posts": len(synced.readings),
+        "in_doubt": sum(1 for each in synced.readings if each.offered),
+    }
+    if synced.fault is None:
+        log.info("readership.synced", **facts)
+    elif synced.failed:
+        log.error("readership.failed", **facts, error=synced.fault.message)
+    else:
+        log.info("readership.unavailable", **facts, reason=synced.fault.message)

@@ -1,0 +1,113 @@
+"""APScheduler is the alarm clock: all that it does is insert a run for a slot."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import structlog
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
+
+from publisher.app import Services
+from publisher.config.workflow import Workflow
+from publisher.domain.errors import PublisherError
+from publisher.domain.journal import to_json
+from publisher.domain.runs import Run
+from publisher.domain.timetable import Timetable
+from publisher.runs.renamed_workflows import require_no_open_rename
+from publisher.runs.snapshot import snapshot_of
+
+# An alarm set before the machine slept or its clock was set rings late. A sweep catches the slot.
+SWEEP_SECONDS = 60
+
+log = structlog.get_logger()
+
+
+def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
+    """Queue the latest slot that has come, unless it has had its run. Earlier ones are let go."""
+    runs, cron = services.store.runs, workflow.settings.schedule
+    if cron is None:
+        runs.scheduled_since(workflow.name, "")  # Switched on again, it owes nothing for the gap.
+        return None
+    timetable = Timetable(cron, services.zone)
+    slot = timetable.latest(runs.scheduled_since(workflow.name, str(timetable)), services.clock())
+    if slot is None:
+        return None
+    require_no_open_rename(services, workflow.name)
+    return runs.add_for_slot(workflow.name, to_json(snapshot_of(services, workflow)), slot)
+
+
+class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
+    """APScheduler's own cron trigger counts weekdays from Monday, and fires twice in autumn."""
+
+    def __init__(self, timetable: Timetable) -> None:
+        self.timetable = timetable
+
+    def get_next_fire_time(
+        self, previous_fire_time: datetime | None, now: datetime
+    ) -> datetime | None:
+        return next(self.timetable.after(max(previous_fire_time or now, now)), None)
+
+
+class Alarms:
+    def __init__(self, services: Callable[[], Services], workflows: Callable[[], list[Workflow]]):
+        self._services = services
+        self._workflows = workflows
+        self._set: dict[str, Timetable] = {}
+        self._swept = time.monotonic()
+        defaults = {"misfire_grace_time": None, "coalesce": True}
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
+
+    def __enter__(self) -> "Alarms":
+        self._sweep()
+        self.follow_edits()
+        self._scheduler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scheduler.shutdown()
+
+    @property
+    def running(self) -> bool:
+        return self._scheduler.running and time.monotonic() - self._swept < 3 * SWEEP_SECONDS
+
+    def sweep_if_due(self) -> None:
+        """Not an APScheduler job: its intervals stall when the clock is set back."""
+        if time.monotonic() - self._swept >= SWEEP_SECONDS:
+            self._sweep()
+
+    def follow_edits(self) -> None:
+        """Set, move and remove alarms until they match the settings."""
+        services = self._services()
+        wanted = {
+            workflow.name: Timetable(workflow.settings.schedule, services.zone)
+            for workflow in self._workflows()
+            if workflow.settings.schedule
+        }
+        if wanted == self._set:
+            return
+        self._sweep()
+        # One alarm for each timetable, since hundreds of workflows may share it.
+        old, new = set(self._set.values()), set(wanted.values())
+        for timetable in old - new:
+            self._scheduler.remove_job(str(timetable))
+        for timetable in new - old:
+            trigger = _TimetableTrigger(timetable)
+            self._scheduler.add_job(self._ring, trigger, [timetable.cron], id=str(timetable))
+        for name, timetable in wanted.items() - self._set.items():
+            coming = next(timetable.after(services.clock())).astimezone(services.zone)
+            log.info("schedule.set", workflow=name, next=coming.isoformat())
+        self._set = wanted
+
+    def _sweep(self) -> None:
+        self._ring()
+        self._swept = time.monotonic()
+
+    def _ring(self, cron: str | None = None) -> None:
+        """For one schedule, or for all. A run that cannot be queued is tried at the next sweep."""
+        for workflow in self._workflows():
+            if cron in (None, workflow.settings.schedule):
+                try:
+                    queue_due_run(self._services(), workflow)
+                except PublisherError as error:
+                    log.error("schedule.failed", workflow=workflow.name, error=str(error))

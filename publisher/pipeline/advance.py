@@ -1,0 +1,127 @@
+"""The one entry point that advances a run until it ends or must wait."""
+
+from dataclasses import replace
+from datetime import timedelta
+from threading import Event
+
+import structlog
+
+from publisher.app import Services
+from publisher.domain.errors import Fault, OutsideError
+from publisher.domain.journal import Interrupted, Journal, from_json
+from publisher.domain.runs import Episode, Run
+from publisher.domain.states import ArticleStatus, RunStatus
+from publisher.engine.advance import advance
+from publisher.engine.graph import Outcome
+from publisher.pipeline.finish import finishing_steps
+from publisher.pipeline.graph import steps_of
+from publisher.pipeline.shortfalls import open_shortfalls
+from publisher.pipeline.warm_up import load_ahead
+from publisher.runs.renamed_workflows import RENAMED, rename_question
+from publisher.runs.snapshot import Snapshot
+from publisher.storage.runs import RunEntries
+
+_RECHECK = timedelta(minutes=5)
+
+log = structlog.get_logger()
+
+
+def advance_run(services: Services, run_id: int, stopping: Event) -> None:
+    runs = services.store.runs
+    run = runs.claim(run_id)
+    if run is None:
+        return
+    ids = {"run": run.id, "workflow": run.workflow, "article": run.article_id}
+    with structlog.contextvars.bound_contextvars(**ids):
+        log.info("run.running")
+        if not run.errand and (question := rename_question(services, run.workflow)):
+            # It needs its folder's sources, and would fail without them.
+            runs.leave(
+                run, RunStatus.WAITING, Fault(RENAMED, question), services.clock() + _RECHECK
+            )
+            log.warning("run.waiting", error=question)
+            return
+        snapshot = from_json(Snapshot, runs.snapshot(run.id))
+        if snapshot.uses_model and not run.errand:
+            load_ahead(any(each.type == "wechat" for each in services.home.destinations.values()))
+        journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
+        try:
+            outcome = _advance(services, run, snapshot, journal)
+        except Interrupted:
+            runs.leave(run, RunStatus.QUEUED, None, None)
+            log.info("run.interrupted")
+            return
+        status = _conclude(services, run, outcome) if outcome.status.ended else outcome.status
+        fault = _summary(outcome)
+        runs.leave(run, status, fault, outcome.wake_at)
+        log.info(f"run.{status}", error=fault and fault.message)
+        if run.slot and status is RunStatus.DONE:
+            send_heartbeat(services)
+
+
+def _advance(services: Services, run: Run, snapshot: Snapshot, journal: Journal) -> Outcome:
+    outcome = advance(steps_of(services, run, snapshot), journal, run.hurried_at)
+    if not outcome.status.ended:
+        return outcome
+    faults = dict(outcome.faults)
+    for step in finishing_steps(services, run, snapshot):
+        finished = advance([step], journal, run.hurried_at)
+        if not finished.status.ended:
+            return finished
+        faults |= finished.faults
+    for each in open_shortfalls(services.store, run):
+        faults[f"no {each.work} for article {each.article}"] = each.fault
+    fell_short = faults and outcome.status is RunStatus.DONE
+    return replace(
+        outcome, status=RunStatus.PARTIAL if fell_short else outcome.status, faults=faults
+    )
+
+
+def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:
+    """Safe to repeat: the run counts as ended only afterwards."""
+    store = services.store
+    reasons = {task.partition("/")[2]: fault.message for task, fault in outcome.faults.items()}
+    articles = store.articles.of_run(run.id)
+    for article in articles:
+        if article.status is ArticleStatus.WRITING and article.topic:
+            store.articles.fail(article.id, reasons.get(article.topic.key, "The run ended first."))
+    written = any(article.revision for article in articles)
+    status = RunStatus.PARTIAL if written and outcome.faults else outcome.status
+    remember(services, run, status)
+    return status
+
+
+def remember(services: Services, run: Run, status: RunStatus) -> None:
+    """Leaves the run's episode in memory, in place of any from before a retry."""
+    store = services.store
+    if not (run.dry_run or run.errand):
+        articles = store.articles.of_run(run.id)
+        titles = tuple(article.title for article in articles if article.revision)
+        topics = tuple(article.topic.title for article in articles if article.topic)
+        spend = store.spending.of_run(run.id)
+        episode = Episode(
+            run.id, services.clock(), status, topics, titles, spend.tokens, spend.cost
+        )
+        store.memories.save_episode(run.workflow, episode)
+
+
+def _summary(outcome: Outcome) -> Fault | None:
+    faults = list(dict.fromkeys(outcome.faults.values()))
+    return Fault(faults[0].kind, "\n".join(fault.message for fault in faults)) if faults else None
+
+
+_SECONDS = 10
+
+
+def send_heartbeat(services: Services) -> None:
+    if (address := services.home.settings.heartbeat) is None:
+        return
+    try:
+        status = services.http.send("GET", address.get_secret_value(), seconds=_SECONDS).status
+    except OutsideError as error:
+        log.warning("heartbeat.failed", error=str(error))
+        return
+    if 200 <= status < 300:
+        log.info("heartbeat.sent")
+    else:
+        log.warning("heartbeat.failed", error=f"The monitor answered {status}. Check heartbeat.")

@@ -1,0 +1,130 @@
+"""Builds agents whose calls fall back to other models, are recorded, and obey the daily cap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from publisher.agent.loop import Agent, Limits
+from publisher.agent.tools import Tool
+from publisher.app import Services
+from publisher.config.models import ModelSettings
+from publisher.config.step_settings import StepSettings
+from publisher.domain.errors import OutsideError, PermanentError, SettingsError, Unreachable
+from publisher.domain.journal import Journal
+from publisher.domain.secrets import redact
+from publisher.llm.adaptive import AdaptiveModel
+from publisher.llm.contract import ChatRequest, Completion, Model, Sampling, Usage
+from publisher.llm.failures import Filtered
+from publisher.llm.fallback import Chain, Link
+from publisher.llm.presets import origin_of
+from publisher.runs.daily_cap import CappedModel
+from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.spending import Call, Spending
+
+
+@dataclass(frozen=True)
+class MeteredModel:
+    model: Model
+    address: str
+    spending: Spending
+    run_id: int | None
+    task: str
+    article: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    def complete(self, request: ChatRequest) -> Completion:
+        try:
+            completion = self.model.complete(request)
+        except Unreachable as error:
+            self._record(None, error.kind)
+            if self.spending.has_answered(redact(self.address)):
+                raise
+            # An address that has never worked is more likely mistyped than down.
+            raise PermanentError(str(error), kind="model_address") from None
+        except OutsideError as error:
+            self._record(error.usage if isinstance(error, Filtered) else None, error.kind)
+            raise
+        self._record(completion.usage)
+        return completion
+
+    def _record(self, billed: Usage | None, failure: str | None = None) -> None:
+        usage = billed or Usage()
+        self.spending.record(
+            Call(
+                self.run_id,
+                self.task,
+                self.name,
+                redact(self.address),
+                usage.input_tokens,
+                usage.output_tokens,
+                usage.cost,
+                self.article,
+                failure,
+                billed is not None,
+            )
+        )
+
+
+T = TypeVar("T")
+
+_WORKAROUNDS_EXPIRE = timedelta(days=30)  # A provider may come to accept what it refused.
+
+
+@dataclass(frozen=True)
+class StoredWorkarounds:
+    """One model's `Cache`, which every process of the home shares."""
+
+    services: Services
+    settings: ModelSettings
+
+    def get(self) -> str | None:
+        return self._store.get(origin_of(self.settings))
+
+    def put(self, value: str) -> None:
+        expires_at = self.services.clock() + _WORKAROUNDS_EXPIRE
+        self._store.put(origin_of(self.settings), value, expires_at)
+
+    @property
+    def _store(self) -> StoredKeepsakes:
+        return StoredKeepsakes(self.services.store.database, self.services.clock, "workarounds")
+
+
+@dataclass(frozen=True)
+class AgentMaker:
+    services: Services
+    step: StepSettings
+    journal: Journal
+    run_id: int | None = None
+    article: int | None = None
+
+    def agent(
+        self, name: str, instructions: str, output: type[T], tools: Sequence[Tool[..., Any]] = ()
+    ) -> Agent[T]:
+        models = self.services.home.roster.chain_for(self.step)
+        if not models:
+            raise SettingsError(
+                f"The {self.step.name} step needs a model that is not configured now. "
+                "Set LLM_MODEL, or check models in publisher.yaml."
+            )
+        links = [self._link(*each) for each in models.items()]
+        chain = Chain(links, self.services.store.breakers, self.journal.note)
+        model = CappedModel(chain, self.services)
+        limits = Limits(self.step.max_rounds, restarts=2, context=links[0].settings.context)
+        sampling = Sampling(self.step.temperature, self.step.max_tokens)
+        return Agent(name, model, instructions, tools, output, limits, sampling)
+
+    def _link(self, name: str, settings: ModelSettings) -> Link:
+        metered = MeteredModel(
+            self.services.connect_model(settings),
+            settings.base_url,
+            self.services.store.spending,
+            self.run_id,
+            self.journal.path,
+            self.article,
+        )
+        cache = StoredWorkarounds(self.services, settings)
+        return Link(name, settings, AdaptiveModel(metered, settings, cache, self.journal.note))

@@ -1,0 +1,113 @@
+"""The check step: code and a model look for unsupported claims, and the writer mends them."""
+
+from collections.abc import Callable, Mapping
+from contextvars import copy_context
+from dataclasses import replace
+from functools import cached_property, partial
+
+from publisher.articles.metadata import completed, follow_body, tightest_limits
+from publisher.articles.reports import Examiner, examiner_of
+from publisher.destinations.contract import FieldLimits
+from publisher.domain.articles import Article, Manuscript, Origin
+from publisher.domain.errors import PublisherError
+from publisher.domain.flags import Flag, Report
+from publisher.domain.journal import Journal, from_json
+from publisher.domain.posts import Content
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.fallbacks import or_else, shorten_until_accepted
+from publisher.pipeline.judge import Verdicts, judge
+from publisher.pipeline.mend import mend
+from publisher.pipeline.shortfalls import record_shortfall
+from publisher.pipeline.warm_up import draw_ahead, while_the_model_thinks
+
+
+def check(context: StepContext, task: Task) -> Manuscript:
+    manuscript = from_json(Manuscript, task.item)
+    article = context.store.articles.get(manuscript.article)
+    if article.origin is not Origin.MODEL:
+        return manuscript
+    return Checker(context, task, article).with_mending(manuscript)
+
+
+class Checker:
+    def __init__(
+        self, context: StepContext, task: Task, article: Article, view: str | None = None
+    ) -> None:
+        self.context = context.as_step("check")
+        self.task = task
+        self.article = article
+        uses_model = context.snapshot.uses_model
+        self.examiner: Examiner = examiner_of(
+            context.services, article, context.settings, uses_model, view
+        )
+
+    def with_mending(self, manuscript: Manuscript, spare: Content | None = None) -> Manuscript:
+        """The writer may not mend a sentence that also stands in `spare`."""
+        content, report = self.tidied(manuscript.content, manuscript.report)
+        report = self.report("first check", content, report)
+        subject = self.examiner.subject(content)
+        mended = mend(
+            self.context.as_step("write"), self.task, self.article, subject, report, spare
+        )
+        if mended != content:
+            # The writer may have reworded the digest too. One made from the body still follows it.
+            followed = follow_body(replace(mended, digest=content.digest), [content], self._limits)
+            if followed.digest != content.digest:
+                mended = followed
+            content, report = self.tidied(mended, report)
+            report = self.report("second check", content, report)
+        return Manuscript(self.article.id, content, report)
+
+    def tidied(self, content: Content, report: Report) -> tuple[Content, Report]:
+        """The text as it would enter review."""
+        if self.article.origin is Origin.MODEL:
+            content, report = self.examiner.without_stray_links(content, report)
+        content = follow_body(content, self.examiner.revisions, self._limits)
+        return completed(content, self._limits), report
+
+    @cached_property
+    def _limits(self) -> FieldLimits:
+        return tightest_limits(self.context.services, self.context.settings.destinations)
+
+    def report(self, name: str, content: Content, earlier: Report) -> Report:
+        """Recorded whole, since what follows was asked on the strength of it."""
+        journal = self.task.journal.within(name)
+
+        def unchecked(error: PublisherError) -> Report:
+            what = "The check by model could not be made."
+            failure = record_shortfall(journal, self.article.id, "check", what, error)
+            return self.examiner.report(content, earlier, failure)
+
+        def work() -> Report:
+            return or_else(journal, lambda: self._judged(journal, content, earlier), unchecked)
+
+        return self.task.journal.once(name, "report", Report, work)
+
+    def _judged(self, journal: Journal, content: Content, earlier: Report) -> Report:
+        context, language = self.context, self.article.language
+
+        def ask(
+            branch: Journal,
+            batch: int,
+            values: Mapping[str, object],
+            complete: Callable[[Verdicts], None],
+        ) -> Verdicts:
+            instructions = context.prompt("check", language)
+            agent = context.agent(
+                self.task, "checker", instructions, Verdicts, article=self.article.id
+            )
+            request = context.prompt("check.task", language, **values)
+            return agent.run(request, journal=branch.within(f"batch {batch}"), check=complete).value
+
+        def in_batches(branch: Journal, divisor: int) -> list[Flag]:
+            return judge(self.examiner.subject(content), partial(ask, branch), sentences, divisor)
+
+        sentences = self.examiner.unjudged(content, earlier)
+        with while_the_model_thinks() as meanwhile:
+            by_code = meanwhile.submit(copy_context().run, self.examiner.by_code, content)
+            meanwhile.submit(draw_ahead, context, content, language)
+            flags = shorten_until_accepted(journal, in_batches)
+        judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
+        known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
+        return self.examiner.report(content, known, by_code=by_code.result())

@@ -1,0 +1,127 @@
+"""The collect step: read the sources, and shortlist the stories not yet covered."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from itertools import chain, zip_longest
+
+from publisher.config.sources import SourceSettings
+from publisher.config.step_options import CollectOptions
+from publisher.domain.errors import PermanentError, TransientError
+from publisher.domain.recall import Coverage
+from publisher.domain.stories import Story
+from publisher.domain.text import Language, language_of
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext, options_of
+from publisher.pipeline.coverage import Comparison
+from publisher.pipeline.forecast import Forecast, past_of, rank
+from publisher.pipeline.leads import pasted_links
+from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ, poll
+from publisher.pipeline.recall import recall_in
+from publisher.sources.ranking import shortlist as best_ranked
+from publisher.sources.ranking import wanted
+from publisher.sources.stories import group
+
+MAX_UNLISTED = timedelta(days=7)  # An item that no poll has seen for longer is not news.
+SHORTLIST_SIZE = 20
+SHORTLIST_BY_DAY = 42
+_BROKEN_NAMED = _REPEATS_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Candidate:
+    story: Story
+    earlier: Coverage | None = None
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    language: Language
+    candidates: tuple[Candidate, ...]
+    forecast: Forecast = field(default_factory=Forecast)
+
+
+def collect(context: StepContext, task: Task) -> Shortlist:
+    run = context.run
+    polled = poll(context.services, run.workflow, context.sources, force=run.slot is None)
+    broken = [(each, each.health.fault) for each in polled if each.health.fault]
+    for number, (each, fault) in enumerate(broken[:_BROKEN_NAMED], 1):
+        instead = " Its fallback was read instead." if each.served else ""
+        message = f"Source {each.health.source} is broken: {fault.message}{instead}"
+        task.journal.note(f"source {number}", message)
+    if (unnamed := len(broken) - _BROKEN_NAMED) > 0:
+        task.journal.note("sources", f"So are {unnamed} more: see `publisher sources list`.")
+    # The editor's own topic can still be searched for.
+    searchable = context.snapshot.topic and not context.snapshot.sources
+    if not any(each.served for each in polled) and not searchable:
+        first = "The workflow has none, or all are paused."
+        if broken:
+            first = f"{broken[0][1].message} {WHEN_NONE_CAN_BE_READ}"
+        # A scheduled run sits out a network outage; a person at the terminal is told at once.
+        kind = TransientError if run.slot and broken else PermanentError
+        raise kind(f"No source could be read. {first}", kind="sources")
+    candidates, forecast = _candidates(context, task)
+    titles = context.snapshot.topic or " ".join(each.story.title for each in candidates)
+    return Shortlist(context.settings.language or language_of(titles), candidates, forecast)
+
+
+def _candidates(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...], Forecast]:
+    sources = {source.key: source for source in context.sources}
+    workflow, now = context.run.workflow, context.services.clock()
+    covered = context.store.articles.covered(workflow)
+    max_age = None if pasted_links(context) else context.settings.max_age
+    listed_since = None if max_age else now - MAX_UNLISTED
+    items = context.store.items.of_sources(workflow, list(sources), listed_since)
+    stories = [
+        story
+        for story in group((i for i in items if wanted(i, sources[i.source])), list(sources))
+        if any(
+            item.identity not in covered and not (max_age and now - item.dated > max_age)
+            for item in story.items
+        )
+    ]
+    by_day = options_of(context, CollectOptions).by_day
+    size = max(SHORTLIST_BY_DAY if by_day else SHORTLIST_SIZE, 3 * context.settings.topics)
+    past = past_of(context.store, workflow, context.services.today)
+    interests = context.settings.interests
+    forecast = Forecast()
+
+    def best_of(left: Sequence[Story]) -> Sequence[Story]:
+        nonlocal forecast
+        left = _of_each_day(context, left, sources, size) if by_day else left
+        best, forecast = rank(left, past, now, size, sources=sources, interests=interests)
+        return best
+
+    comparison = Comparison(recall_in(context), covered)
+    shortlist = comparison.shortlist(stories, best_of)
+    _note_recall(task, comparison)
+    return tuple(Candidate(*each) for each in shortlist), forecast
+
+
+def _of_each_day(
+    context: StepContext, stories: Sequence[Story], sources: Mapping[str, SourceSettings], size: int
+) -> list[Story]:
+    """The days take turns, the latest first, so that today's news cannot crowd out Monday's."""
+    days: dict[date, list[Story]] = defaultdict(list)
+    for story in stories:
+        latest = max(item.dated for item in story.items)
+        days[latest.astimezone(context.services.zone).date()].append(story)
+    now, interests = context.services.clock(), context.settings.interests
+    ranked = (
+        best_ranked(days[day], now, size, sources=sources, interests=interests)
+        for day in sorted(days, reverse=True)
+    )
+    return [story for story in chain.from_iterable(zip_longest(*ranked)) if story][:size]
+
+
+def _note_recall(task: Task, comparison: Comparison) -> None:
+    for story, earlier in comparison.repeats[:_REPEATS_NAMED]:
+        task.journal.note(
+            f"repeat {story.id}",
+            f"Left out “{story.title}”: it adds nothing to “{earlier.title}” of {earlier.day}.",
+        )
+    if (unnamed := len(comparison.repeats) - _REPEATS_NAMED) > 0:
+        task.journal.note("repeats", f"Left out {unnamed} more repeat(s).")
+    if problem := comparison.recall.problem:
+        task.journal.note("recall", f"Repeats were looked for by their words only. {problem}")

@@ -1,0 +1,122 @@
+"""What one step of one run works with."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Any, TypeVar
+
+from publisher.agent.loop import Agent
+from publisher.agent.tools import Tool
+from publisher.app import Services
+from publisher.config.prompts import fill
+from publisher.config.sources import SourceSettings
+from publisher.config.step_settings import StepSettings
+from publisher.config.workflow import WorkflowSettings
+from publisher.config.yaml_file import YamlFile
+from publisher.domain.runs import Run
+from publisher.domain.secrets import MASK
+from publisher.domain.text import Language
+from publisher.engine.graph import Task
+from publisher.net.http import Http
+from publisher.pipeline.agents import AgentMaker
+from publisher.runs.renamed_workflows import last_known_workflow
+from publisher.runs.snapshot import Snapshot
+from publisher.sources.robots import Robots
+from publisher.storage.store import Store
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class StepContext:
+    services: Services
+    run: Run
+    snapshot: Snapshot
+    step: StepSettings
+
+    @property
+    def store(self) -> Store:
+        return self.services.store
+
+    @property
+    def settings(self) -> WorkflowSettings:
+        return self.snapshot.settings
+
+    @property
+    def today(self) -> date:
+        """The day on which the run began, so that a resumed run says the same."""
+        return self.run.created_at.astimezone(self.services.zone).date()
+
+    @cached_property
+    def sources(self) -> Sequence[SourceSettings]:
+        """Those to poll and to take items from. One given with the command is never paused."""
+        paused = () if self.snapshot.sources else self.store.sources.paused(self.run.workflow)
+        return [source for source in self.all_sources if source.key not in paused]
+
+    @cached_property
+    def all_sources(self) -> Sequence[SourceSettings]:
+        """Paused ones too: their settings still hold for a story that was picked before."""
+        if self.snapshot.sources:
+            given = map(SourceSettings.model_validate, self.snapshot.sources)
+            as_link = {"type": "link"}
+            return [s.model_copy(update=as_link) if s.type == "feed" else s for s in given]
+        if self.run.errand:
+            return last_known_workflow(self.services, self.run.workflow).settings.sources
+        return self.services.home.workflow(self.run.workflow).settings.sources
+
+    @cached_property
+    def http(self) -> Http:
+        return self.services.http_for(self.all_sources)
+
+    @cached_property
+    def robots(self) -> Robots:
+        return Robots(self.http)
+
+    def as_step(self, kind: str) -> "StepContext":
+        """With the model settings of the workflow's step of that kind."""
+        if self.step.kind == kind:
+            return self
+        return replace(self, step=self.settings.step_of(kind) or StepSettings(name=kind))
+
+    def prompt(self, name: str, language: Language, **values: object) -> str:
+        shared = {
+            "workflow": self.settings,
+            "samples": self.snapshot.samples,
+            "memory": self.snapshot.memory,
+            "today": self.today,
+        }
+        return fill(self.snapshot.prompts, language, name, **shared, **values)
+
+    def agent(
+        self,
+        task: Task,
+        name: str,
+        instructions: str,
+        output: type[T],
+        tools: Sequence[Tool[..., Any]] = (),
+        *,
+        article: int | None = None,
+    ) -> Agent[T]:
+        """With the step's models. Its calls are entered in the ledger under `article`."""
+        maker = AgentMaker(self.services, self.step, task.journal, self.run.id, article)
+        return maker.agent(name, instructions, output, tools)
+
+
+def options_of(context: StepContext, shape: type[T]) -> T:
+    home = context.services.home.path
+    return shape.model_validate(given_options(context), context={"home": home})
+
+
+def given_options(context: StepContext) -> dict[str, Any]:
+    """With the variables and secrets that a run's snapshot does not keep."""
+    home, step = context.services.home, context.step
+    if MASK in json.dumps(step.options):  # A secret was spelt out in the file.
+        steps = home.workflow(context.run.workflow).settings.steps
+        step = next((each for each in steps if each.name == step.name), step)
+    # A template has its variables already, and may be a file in which `${…}` is only text.
+    templates = home.extensions.step_shapes[context.step.kind].templates
+    plain = {name: value for name, value in step.options.items() if name not in templates}
+    typed = json.dumps(plain, ensure_ascii=False)
+    return step.options | YamlFile(f"Step {step.name}", typed, home.variables).data

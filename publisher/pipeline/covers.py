@@ -1,0 +1,73 @@
+"""Buys an article its cover from an image model. Without one, it has the title card."""
+
+from dataclasses import replace
+from functools import partial
+
+from publisher.config.covers import CoverSettings
+from publisher.domain.articles import Article, Origin
+from publisher.domain.errors import PublisherError, Refused
+from publisher.domain.journal import Journal
+from publisher.domain.posts import Content
+from publisher.domain.secrets import redact
+from publisher.domain.text import one_line
+from publisher.engine.graph import Task
+from publisher.llm.images import paint
+from publisher.pipeline.context import StepContext
+from publisher.render.images import image_of
+from publisher.runs.daily_cap import cap_reached
+from publisher.storage.spending import Call
+
+_PROMPT = """A wide cover picture for an article. Style: {style}.
+Show one simple subject in the very middle: the edges will be cut off, at times to a square.
+Show no letters, numbers or logos and no real person, and do not imitate a news photograph.
+The article's title: {title}
+Its summary: {digest}"""
+
+
+def with_cover(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+    settings = context.services.home.settings.covers
+    if settings is None or article.origin is not Origin.MODEL or content.cover:
+        return content
+    journal = task.journal.within(f"cover {article.id}")
+
+    def cover() -> str:
+        try:
+            _check_budget(context, settings)
+            return _bought(context, journal, settings, article, content)
+        except PublisherError as error:
+            journal.note("title card", f"“{content.title}” has a title card as its cover. {error}")
+            return ""
+
+    return replace(content, cover=journal.once("picture", "cover", str, cover) or None)
+
+
+def _check_budget(context: StepContext, settings: CoverSettings) -> None:
+    if reached := cap_reached(context.services):
+        raise Refused(f"The daily cap of {reached} is reached.")
+    if context.services.home.settings.daily_cap.usd is not None and settings.price is None:
+        raise Refused("daily_cap.usd cannot count pictures. Set covers.price in publisher.yaml.")
+
+
+def _bought(
+    context: StepContext,
+    journal: Journal,
+    settings: CoverSettings,
+    article: Article,
+    content: Content,
+) -> str:
+    if journal.read("asked"):
+        raise Refused("The run stopped while a picture was on order, and it may have been billed.")
+    title, digest = one_line(content.title), one_line(content.digest or content.title)
+    prompt = _PROMPT.format(style=settings.style, title=title, digest=digest)
+    journal.write("asked", "cover", prompt)
+    record = context.store.spending.record
+    call = partial(Call, context.run.id, journal.path, settings.model, redact(settings.base_url))
+    try:
+        painting = paint(settings, prompt)
+    except PublisherError as error:
+        record(call(0, 0, None, article.id, error.kind, billed=False))
+        raise
+    record(call(painting.input_tokens, painting.output_tokens, settings.price, article.id))
+    image = image_of(painting.picture(context.services.http.trusting([settings.base_url])))
+    context.store.images.save(image)
+    return image.id

@@ -1,0 +1,1 @@
+"""The kinds of step that users' own workflows are built from."""

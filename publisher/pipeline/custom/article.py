@@ -1,0 +1,89 @@
+"""The article step: text from earlier steps becomes an article, with the sources that it cites."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from structlog.contextvars import bind_contextvars
+
+from publisher.config.step_options import ArticleOptions
+from publisher.domain.articles import Manuscript, Topic
+from publisher.domain.citations import citations_in, renumbered
+from publisher.domain.errors import PermanentError
+from publisher.domain.journal import from_json
+from publisher.domain.posts import Content
+from publisher.domain.stories import Document
+from publisher.domain.text import language_of, one_line
+from publisher.engine.graph import BAD_INPUT, Task
+from publisher.pipeline.context import StepContext, options_of
+from publisher.pipeline.custom.read_folder import File, Folder
+from publisher.pipeline.custom.research import Research
+from publisher.pipeline.custom.variables import fill_in, step_named
+from publisher.pipeline.write import Written, require_citations
+from publisher.render.markdown import escape_text, split_title
+from publisher.sources.passages import passages_of
+
+
+def article(context: StepContext, task: Task) -> list[dict[str, object]]:
+    sources = _sources(context, task)
+    written = _written(context, task, must_cite=bool(sources))
+    cited = sorted({each.source for each in citations_in(written.markdown)})
+    cited = [number for number in cited if 1 <= number <= len(sources)]
+    documents = [
+        task.journal.once(f"source {number}", "source", int, sources[number - 1])
+        for number in cited
+    ]
+    topic = Topic(
+        context.step.name,
+        context.snapshot.topic or written.title,
+        "",
+        "The editor asked for it.",
+        context.settings.language or language_of(written.markdown),
+        (),
+        tuple(documents),
+        ordered=True,
+    )
+    articles = context.store.articles
+    made = articles.start(context.run, topic)
+    assert made is not None  # An ordered topic is never passed over.
+    bind_contextvars(article=made.id)
+    # After a retry the article exists already, with the sources of the earlier text.
+    numbers = {n: articles.add_source(made.id, d) for n, d in zip(cited, documents, strict=True)}
+    content = Content(written.title, renumbered(written.markdown, numbers))
+    # The tasks that follow go by its key and title.
+    return [vars(Manuscript(made.id, content)) | {"key": topic.key, "title": written.title}]
+
+
+def _written(context: StepContext, task: Task, *, must_cite: bool) -> Written:
+    options = options_of(context, ArticleOptions)
+    text = fill_in(context, task, options.text, "text")
+    if title := one_line(fill_in(context, task, options.title or "", "title")):
+        text = f"# {escape_text(title)}\n\n{split_title(text)[1]}"
+    try:
+        written = Written.from_text(text)
+        if must_cite:
+            require_citations(written)
+    except ValueError as error:
+        by_agent = any(step_named(context, name).kind == "agent" for name in list(task.inputs)[:1])
+        raise PermanentError(
+            f"The text cannot become an article. {error}", kind=BAD_INPUT if by_agent else "text"
+        ) from None
+    return written
+
+
+def _sources(context: StepContext, task: Task) -> Sequence[Callable[[], int]]:
+    """Those of the nearest step that has any. Each gives the id of its stored document."""
+    for name, output in task.inputs.items():
+        step = step_named(context, name)
+        if output and step.kind == "research":
+            return [partial(int, each.document) for each in from_json(Research, output).sources]
+        if output and step.kind == "read_folder":
+            return [partial(_stored, context, each) for each in from_json(Folder, output).documents]
+    return ()
+
+
+def _stored(context: StepContext, file: File) -> int:
+    now = context.services.clock()
+    document = Document(
+        file.title, file.url, file.name, file.published, now, passages_of(file.text)
+    )
+    return context.store.items.save_document(context.run.workflow, "", document)

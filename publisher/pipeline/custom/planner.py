@@ -1,0 +1,79 @@
+"""The planner: it splits a subject into a graph of questions, and replaces one that failed."""
+
+import json
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from publisher.agent.tools import Tool
+from publisher.domain.text import one_line, title_key
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.custom.toolbox import built_in_tools
+
+
+class Planned(BaseModel):
+    id: int
+    question: str = Field(min_length=2, max_length=300)
+    needs: list[int] | None = None
+
+
+class Plan(BaseModel):
+    questions: list[Planned] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Question:
+    key: str  # the name of its task
+    title: str
+    needs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Planner:
+    context: StepContext
+    instructions: str
+    subject: str
+
+    def plan(self, task: Task, most: int, **more: object) -> list[Question]:
+        """Each question comes after those that it needs."""
+        tools = planner_tools(self.context)
+        agent = self.context.agent(task, "planner", self.instructions, Plan, tools)
+        request = {"subject": self.subject, "most_questions": most, **more}
+
+        def check(plan: Plan) -> None:
+            _in_order(plan, most)
+
+        asked = json.dumps(request, ensure_ascii=False)
+        answer = agent.run(asked, journal=task.journal.within("planner"), check=check)
+        return _in_order(answer.value, most)
+
+
+def planner_tools(context: StepContext) -> list[Tool[..., Any]]:
+    return [built_in_tools(context)["search"]]
+
+
+def _in_order(plan: Plan, most: int) -> list[Question]:
+    """A `ValueError` tells the planner what to mend."""
+    by_id = {each.id: each for each in plan.questions}
+    if len(plan.questions) > most:
+        raise ValueError(f"It has {len(plan.questions)} questions, and the most is {most}.")
+    if len(by_id) < len(plan.questions):
+        raise ValueError("Two questions have the same id.")
+    if len({title_key(each.question) for each in plan.questions}) < len(by_id):
+        raise ValueError("A question is asked twice.")
+    needs = {each.id: list(dict.fromkeys(each.needs or ())) for each in plan.questions}
+    if unknown := [n for needed in needs.values() for n in needed if n not in by_id]:
+        raise ValueError(f"No question has the id {unknown[0]}.")
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        cycle = " → ".join(map(str, error.args[1]))
+        raise ValueError(f"These questions need each other in a cycle: {cycle}.") from None
+    keys = {n: f"question {place}" for place, n in enumerate(order, 1)}
+    return [
+        Question(keys[n], one_line(by_id[n].question), tuple(keys[each] for each in needs[n]))
+        for n in order
+    ]

@@ -1,0 +1,91 @@
+"""The read_folder step: the text of each document in a folder, and why any was skipped."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from publisher.config.sources import is_web_address
+from publisher.config.step_options import ReadFolderOptions
+from publisher.domain.errors import PermanentError, PublisherError, UsageError
+from publisher.domain.text import length_in_words
+from publisher.engine.graph import Task
+from publisher.phrases import reworded
+from publisher.pipeline.context import StepContext, options_of
+from publisher.sources.dates import unless_future
+from publisher.sources.folder import documents_in, legible, read_document
+
+MOST_CHARACTERS = 20_000_000  # The run's journal holds them all.
+_CHARACTERS_IN_A_WORD = 20  # at most, on average, in anything meant to be read
+
+
+@dataclass(frozen=True)
+class File:
+    key: str  # names its task in a step that fans out
+    number: int  # by which an article cites it
+    name: str
+    title: str
+    url: str | None
+    text: str
+    published: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Folder:
+    name: str
+    documents: list[File]
+    skipped: list[Skipped]
+
+
+def read_folder(context: StepContext, task: Task) -> Folder:
+    options = options_of(context, ReadFolderOptions)
+    folder = _given_folder(context) or options.folder
+    documents: list[File] = []
+    reasons: dict[str, str] = {}
+
+    def skip(path: Path, reason: str) -> None:
+        name = legible(path.relative_to(folder).as_posix())
+        reasons[name] = legible(reason).replace(legible(str(path)), name)
+
+    size = 0
+    for path in documents_in(folder, skip):
+        try:
+            documents.append(_file(context, folder, path, len(documents) + 1, options.max_length))
+        except PublisherError as error:
+            skip(path, str(error))
+            continue
+        if (size := size + len(documents[-1].text)) > MOST_CHARACTERS:
+            problem = f"{folder} holds over {MOST_CHARACTERS:,} characters. Name a smaller folder."
+            raise PermanentError(problem, kind="folder")
+    if not documents:
+        why = next(iter(reasons.values()), "Put Markdown, text or HTML files there.")
+        raise PermanentError(f"{folder} has no document that can be read. {why}", kind="folder")
+    if reasons:
+        task.journal.note("skipped", f"Skipped {len(reasons)} file(s) that could not be read.")
+    language = context.settings.language or "en"
+    skipped = [Skipped(name, reworded(reasons[name], language)) for name in sorted(reasons)]
+    return Folder(legible(folder.name), documents, skipped)
+
+
+def _given_folder(context: StepContext) -> Path | None:
+    """`--source` is for the collect step, if the workflow has one."""
+    given = () if context.settings.step_of("collect") else context.snapshot.sources
+    if given and (given[1:] or is_web_address(given[0]) or not Path(given[0]).is_dir()):
+        raise UsageError("--source: this workflow reads one folder. Name that.")
+    return Path(given[0]) if given else None
+
+
+def _file(context: StepContext, folder: Path, path: Path, number: int, longest: int) -> File:
+    name = legible(path.relative_to(folder).as_posix())
+    item = read_document(path, name, context.services.zone)
+    if not (length := length_in_words(item.text)):
+        raise UsageError(f"{name} has no text.")
+    if length > longest or len(item.text) > longest * _CHARACTERS_IN_A_WORD:
+        raise UsageError(f"{name} is longer than max_length ({longest:,}). Split it.")
+    key, published = name.replace("/", " > "), unless_future(item.published, context.run.created_at)
+    return File(key, number, name, item.title, item.url, item.text, published)

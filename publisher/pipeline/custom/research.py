@@ -1,0 +1,139 @@
+"""The research step: a planner's graph of questions, answered on the engine within one task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from threading import Semaphore
+
+from publisher.agent.errors import AgentFailed
+from publisher.config.step_options import ResearchOptions
+from publisher.domain.errors import PermanentError, PublisherError, UsageError
+from publisher.domain.journal import from_json
+from publisher.domain.text import language_of, one_line
+from publisher.engine.advance import advance
+from publisher.engine.graph import Outcome, Step, Task, Wait
+from publisher.pipeline.context import StepContext, options_of
+from publisher.pipeline.custom.planner import Planner, Question
+from publisher.pipeline.custom.researcher import UNANSWERED, Finding, Pile, Researcher
+from publisher.pipeline.custom.variables import fill_in
+from publisher.pipeline.evidence import Evidence, read_leads
+from publisher.pipeline.fallbacks import is_filtered
+from publisher.pipeline.leads import lead_of, pasted_links
+from publisher.pipeline.preflight import check_destinations
+from publisher.pipeline.requested_topics import MOST_LINKS
+
+
+@dataclass(frozen=True)
+class Source:
+    number: int
+    title: str
+    site: str
+    url: str | None
+    document: int
+    day: date | None = None  # of its publication
+
+
+@dataclass(frozen=True)
+class Research:
+    subject: str
+    answers: list[dict[str, str]]
+    unanswered: list[str]
+    sources: list[Source]
+
+
+def research(context: StepContext, task: Task) -> Research:
+    options = options_of(context, ResearchOptions)
+    if not (subject := one_line(fill_in(context, task, options.subject, "subject"))):
+        raise UsageError("There is nothing to research. Start the run with a topic (--topic).")
+    if context.settings.step_of("deliver"):
+        check_destinations(context, task)
+    planner = Planner(context, fill_in(context, task, options.planner, "planner"), subject)
+    planned = _advance(context, task, [Step("plan", partial(planner.plan, most=options.questions))])
+    questions = from_json(list[Question], planned.outputs["plan"])
+    researcher = Researcher(
+        context,
+        fill_in(context, task, options.researcher, "researcher"),
+        subject,
+        context.settings.language or language_of(subject),
+        task.journal.once("links", "evidence", Evidence, partial(_linked, context)).documents,
+    )
+    branches = _Branches(planner, researcher, questions, Semaphore(context.step.concurrency))
+    steps = [Step(each.key, partial(branches.follow, each), each.needs) for each in questions]
+    return _gathered(context, task, subject, questions, _advance(context, task, steps))
+
+
+def _linked(context: StepContext) -> Evidence:
+    links = pasted_links(context)
+    leads = [lead_of(context, item) for item in links.items] if links else []
+    return read_leads(context, leads, MOST_LINKS)
+
+
+def _advance(context: StepContext, task: Task, steps: Sequence[Step]) -> Outcome:
+    """Only a question with no answer can be done without. An outage stops the whole step."""
+    outcome = advance(steps, task.journal, context.run.hurried_at)
+    for fault in outcome.faults.values():
+        if outcome.wake_at:
+            raise Wait(outcome.wake_at, fault.message, fault.kind)
+        if fault.kind != UNANSWERED:
+            raise PermanentError(fault.message, kind=fault.kind)
+    return outcome
+
+
+@dataclass(frozen=True)
+class _Branches:
+    planner: Planner
+    researcher: Researcher
+    questions: Sequence[Question]
+    turns: Semaphore
+
+    def follow(self, question: Question, task: Task) -> Finding:
+        with self.turns:
+            if task.journal.read("failure") is None:
+                try:
+                    return self.researcher.answer(task, question.title)
+                except PublisherError as error:
+                    task.journal.write("failure", "setback", _dead_end(error))
+            try:
+                return self._once_more(question, task)
+            except PublisherError as error:
+                raise PermanentError(_dead_end(error), kind=UNANSWERED) from None
+
+    def _once_more(self, question: Question, task: Task) -> Finding:
+        failure = task.journal.read("failure")
+        failed = {"question": question.title, "why": failure and failure.data}
+        others = [each.title for each in self.questions if each != question]
+        [new] = self.planner.plan(task, 1, failed=failed, other_questions=others)
+        task.journal.note("replanned", f"“{question.title}” was planned again as “{new.title}”.")
+        afresh = replace(task, journal=task.journal.within("second question"))
+        return self.researcher.answer(afresh, new.title)
+
+
+def _dead_end(error: PublisherError) -> str:
+    """Why the question failed. An error that another question would meet too is raised again."""
+    if isinstance(error, AgentFailed) or error.kind == UNANSWERED or is_filtered(error):
+        return str(error)
+    raise error
+
+
+def _gathered(
+    context: StepContext, task: Task, subject: str, questions: Sequence[Question], outcome: Outcome
+) -> Research:
+    found = [outcome.outputs[each.key] for each in questions if each.key in outcome.outputs]
+    if not found:
+        raise PermanentError(
+            f"No question about “{subject}” could be answered. "
+            "Add sources on it, or set up a web search.",
+            kind="no_evidence",
+        )
+    unanswered = [each.title for each in questions if each.key not in outcome.outputs]
+    for number, title in enumerate(unanswered, 1):
+        task.journal.note(f"unanswered {number}", f"Went on without an answer to “{title}”.")
+    pile = Pile(context)
+    answers = pile.take_in(from_json(Finding, each) for each in found)
+    zone = context.services.zone
+    sources = [
+        Source(number, each.title, each.site, each.url, pile.ids[number - 1], each.day(zone))
+        for number, each in enumerate(pile.documents(), 1)
+    ]
+    return Research(subject, answers, unanswered, sources)

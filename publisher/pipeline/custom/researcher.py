@@ -1,0 +1,112 @@
+"""A researcher: it reads about one question, and hands back only a cited summary."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from threading import Lock
+
+from pydantic import BaseModel
+
+from publisher.domain.citations import citations_in, renumbered
+from publisher.domain.errors import PermanentError
+from publisher.domain.journal import Journal, from_json
+from publisher.domain.stories import Document
+from publisher.domain.text import Language, length_in_words, printable
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.reading_tools import MOST_SOURCES, shown_sources, tools_over
+
+UNANSWERED = "unanswered"
+LONGEST_SUMMARY = 600  # Chinese characters or English words
+
+
+class Summary(BaseModel):
+    summary: str | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    summary: str
+    documents: dict[int, int]  # the id of each one that the summary cites, by its number there
+
+
+class Pile:
+    """Documents, numbered as they come. With a journal, the numbers outlive the process."""
+
+    def __init__(self, context: StepContext, journal: Journal | None = None) -> None:
+        self._items, self._journal, self._lock = context.store.items, journal, Lock()
+        entry = journal.read("sources") if journal else None
+        self.ids = from_json(list[int], entry.data) if entry else []
+
+    def documents(self) -> list[Document]:
+        return [self._items.document(each) for each in self.ids]
+
+    def add(self, document_id: int) -> int:
+        """Its number. A text that two researchers read at once, and both stored, has one."""
+        new = self._items.document(document_id)
+        with self._lock:
+            for number, known in enumerate(self.documents(), 1):
+                if replace(known, read_at=new.read_at) == new:
+                    return number
+            self.ids.append(document_id)
+            if self._journal:
+                self._journal.write("sources", "source", self.ids)
+            return len(self.ids)
+
+    def take_in(self, findings: Iterable[Finding]) -> list[dict[str, str]]:
+        """Each question with its summary, which now cites by this pile's numbers."""
+        answers = []
+        for each in findings:
+            numbers = {number: self.add(found) for number, found in each.documents.items()}
+            summary = renumbered(each.summary, numbers)
+            answers.append({"question": each.question, "summary": summary})
+        return answers
+
+
+@dataclass(frozen=True)
+class Researcher:
+    context: StepContext
+    instructions: str
+    subject: str
+    language: Language
+    given: Sequence[int]  # the documents that the editor linked to
+
+    def answer(self, task: Task, question: str) -> Finding:
+        """`task.inputs` are the findings that this question builds on."""
+        context, pile = self.context, Pile(self.context, task.journal)
+        linked = len({pile.add(each) for each in self.given})
+        earlier = [from_json(Finding, each) for each in task.inputs.values()]
+        known = pile.take_in(earlier)
+        inherited = linked + sum(len(each.documents) for each in earlier)
+        asked = {"subject": self.subject, "question": question, "earlier_answers": known}
+        shown = shown_sources(context, pile.documents()[:linked])
+        sources = context.prompt("sources", self.language, sources=shown)
+        request = f"{json.dumps(asked, ensure_ascii=False)}\n{sources}"
+        tools = tools_over(
+            context, self.language, pile.documents, pile.add, most=inherited + MOST_SOURCES
+        )
+        agent = context.agent(task, "researcher", self.instructions, Summary, tools)
+
+        def check(answer: Summary) -> None:
+            if (answer.summary or "").strip():
+                _check(answer.summary or "", pile.documents())
+
+        summary = agent.run(request, journal=task.journal, check=check).value.summary
+        if not (summary := printable(summary or "").strip()):
+            raise PermanentError(f"No source answers “{question}”.", kind=UNANSWERED)
+        cited = {each.source: pile.ids[each.source - 1] for each in citations_in(summary)}
+        return Finding(question, summary, cited)
+
+
+def _check(summary: str, documents: Sequence[Document]) -> None:
+    if (length := length_in_words(summary)) > LONGEST_SUMMARY:
+        raise ValueError(f"The summary has {length} words; the most is {LONGEST_SUMMARY}.")
+    if not (citations := citations_in(summary)):
+        raise ValueError(
+            "It cites nothing. Mark each fact with its passage, as in [S1.2], or give null."
+        )
+    for each in citations:
+        known = 1 <= each.source <= len(documents)
+        if not (known and 1 <= (each.passage or 0) <= len(documents[each.source - 1].passages)):
+            raise ValueError(f"[{each}] is not a passage of your sources. Cite only what you read.")

@@ -1,0 +1,47 @@
+"""The save step: a filled-in template, as a Markdown file in the home."""
+
+import re
+from pathlib import Path
+
+from markupsafe import Markup
+
+from publisher.config.files import write_whole
+from publisher.config.step_options import SaveOptions
+from publisher.config.templates import filled, inert
+from publisher.domain.errors import PermanentError
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext, options_of
+from publisher.pipeline.custom.variables import fill_in, variables_of
+from publisher.render.markdown import escape_text
+
+_LONGEST_NAME = 60  # Even at 4 bytes a character, file systems take it.
+
+
+def save(context: StepContext, task: Task) -> dict[str, str]:
+    options = options_of(context, SaveOptions)
+    where = f"The text of step {context.step.name}"
+    text = filled(options.text, variables_of(context, task), where, _as_text)
+    name = re.sub(r"[^\w.]+", "-", fill_in(context, task, options.file, "file"))
+    path = options.folder / f"{name[:_LONGEST_NAME].strip('.-') or context.step.name}.md"
+    if context.run.dry_run:
+        task.journal.note("saved", f"A dry run saves nothing. This one would have saved {path}.")
+    else:
+        _write(path, f"{text}\n")
+        task.journal.note("saved", f"Saved {path}.")
+    return {"path": str(path)}
+
+
+def _as_text(value: object) -> object:
+    """Only the template makes markup, unless it marks a value as `safe`."""
+    if isinstance(value, Markup):
+        return value
+    shown = inert(value) if isinstance(value, list | dict) else value
+    return "" if value is None else escape_text(str(shown))
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, text.encode())
+    except OSError as error:
+        raise PermanentError(f"Cannot save {path}: {error.strerror}.", kind="folder") from None

@@ -1,0 +1,96 @@
+"""What a step's templates and conditions can use. Internal values are shown by stable fields."""
+
+from typing import Any
+
+from pydantic import JsonValue
+
+from publisher.config.step_settings import StepSettings
+from publisher.config.step_shapes import DATA, FIELDS, STEP_SHAPES, StepShape
+from publisher.config.templates import filled, holds
+from publisher.domain.errors import SettingsError
+from publisher.domain.journal import from_json, to_json
+from publisher.engine.graph import Task
+from publisher.pipeline.collect import Shortlist
+from publisher.pipeline.context import StepContext
+
+
+def shape_of_step(context: StepContext, step: StepSettings | None = None) -> StepShape:
+    kind = (step or context.step).kind
+    if shape := context.services.home.extensions.step_shapes.get(kind):
+        return shape
+    raise SettingsError(f"No plugin provides the step {kind} now. `publisher doctor` lists them.")
+
+
+def step_named(context: StepContext, name: str) -> StepSettings:
+    return next(each for each in context.settings.steps if each.name == name)
+
+
+def run_variables(context: StepContext) -> dict[str, Any]:
+    return {
+        "topic": context.snapshot.topic,
+        "today": context.today,
+        "language": context.settings.language,
+        "workflow": context.settings,
+        "memory": context.snapshot.memory,
+        "scheduled": context.run.slot is not None,
+    }
+
+
+def variables_of(context: StepContext, task: Task) -> dict[str, Any]:
+    outputs = {name: shown(context, name, output) for name, output in task.inputs.items()}
+    failures = [
+        {"step": each.step, "item": _shown_item(context, each.step, each.item), "error": each.error}
+        for each in task.failures
+    ]
+    item = _shown_item(context, context.step.name, task.item)
+    return outputs | run_variables(context) | {"item": item, "failures": failures}
+
+
+def fill_in(context: StepContext, task: Task, template: str, key: str) -> str:
+    return filled(template, variables_of(context, task), f"The {key} of step {context.step.name}")
+
+
+def is_wanted(context: StepContext, task: Task) -> bool:
+    when, where = context.step.when, f"The when of step {context.step.name}"
+    return when is None or holds(when, variables_of(context, task), where)
+
+
+def shown(context: StepContext, name: str, output: JsonValue) -> JsonValue:
+    """A step's whole output."""
+    gives = shape_of_step(context, step_named(context, name)).gives
+    if gives == DATA or output is None:
+        return output
+    if gives == "stories":
+        stories = (each.story for each in from_json(Shortlist, output).candidates)
+        rows = ((s.id, s.title, s.lead, s.items[0].url, s.source_names) for s in stories)
+        return to_json([dict(zip(FIELDS[gives], row, strict=True)) for row in rows])
+    return [shown_one(context, gives, each) for each in from_json(list[JsonValue], output)]
+
+
+def shown_one(context: StepContext, gives: str, thing: Any) -> JsonValue:
+    if gives == DATA or thing is None:
+        return to_json(thing)
+    if gives == "articles":
+        thing = thing["content"] | {"id": thing["article"]}
+    elif gives == "drafts":
+        thing = vars(context.store.articles.get(thing))
+    return to_json({name: thing[name] for name in FIELDS[gives]})
+
+
+def _shown_item(context: StepContext, name: str, item: JsonValue) -> JsonValue:
+    step = step_named(context, name)
+    if not follows_item_by_item(context, step):
+        return item
+    return shown_one(
+        context, shape_of_step(context, step_named(context, step.for_each)).gives, item
+    )
+
+
+def follows_item_by_item(context: StepContext, step: StepSettings) -> bool:
+    """Its items are those of its source, as that made them and under the same keys."""
+    if step.source is None or step.source_fields:
+        return False
+    source = step_named(context, step.source)
+    # A run may have lost a plugin, whose step gives articles only by fanning out.
+    gives = STEP_SHAPES.get(source.kind, StepShape()).gives
+    return source.for_each is not None or gives in ("topics", "articles")

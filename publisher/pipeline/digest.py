@@ -1,0 +1,81 @@
+"""With no model: a digest of the top stories, made of attributed excerpts and links."""
+
+import re
+from functools import partial
+
+from publisher.domain.articles import Origin, Topic
+from publisher.domain.parallel import in_parallel
+from publisher.domain.posts import Content
+from publisher.domain.stories import Collected, Document
+from publisher.domain.text import language_of, one_line, shorten
+from publisher.pipeline.collect import Shortlist
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.evidence import read_lead
+from publisher.pipeline.leads import lead_of
+from publisher.render.markdown import escape_text, link_to
+
+DIGEST_STORIES = 8
+_EXCERPT_CHARACTERS = {"zh": 120, "en": 300}
+_SENTENCE_END = re.compile(r"[。！？][”’」）]?|[.!?][\"”’)]?(?= [A-Z\"“])")
+_WORDS = {
+    "zh": {
+        "title": "{day.year}年{day.month}月{day.day}日资讯摘要",
+        "opening": "这是一份按新鲜度和热度自动排序的摘要。引文照录自来源，未经 AI 改写。",
+        "source": "来源：",
+    },
+    "en": {
+        "title": "News digest, {day.day} {day:%B %Y}",
+        "opening": "An automatic digest, ranked by freshness and attention. "
+        "Excerpts are quoted from their sources; no AI model wrote any of it.",
+        "source": "Source: ",
+    },
+}
+
+
+def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
+    stories = [candidate.story for candidate in shortlist.candidates[:DIGEST_STORIES]]
+    documents = in_parallel(partial(_document, context), (story.items[0] for story in stories))
+    covers = dict.fromkeys(item.identity for story in stories for item in story.items)
+    title = _WORDS[shortlist.language]["title"].format(day=context.today)
+    reason = "No model is configured."
+    return Topic(
+        "digest",
+        title,
+        "",
+        reason,
+        shortlist.language,
+        tuple(covers),
+        tuple(documents),
+        Origin.DIGEST,
+    )
+
+
+def _document(context: StepContext, item: Collected) -> int:
+    """A story with no text is still worth its headline and link."""
+    if found := read_lead(context, lead_of(context, item), prefer_page=False).documents:
+        return found[0]
+    bare = Document(
+        item.title, item.url, item.source_name, item.published, context.services.clock(), ()
+    )
+    return context.store.items.save_document(context.run.workflow, "", bare)
+
+
+def write_digest(topic: Topic, documents: list[Document]) -> Content:
+    words = _WORDS[topic.language]
+    blocks = [words["opening"]]
+    for rank, document in enumerate(documents, 1):
+        blocks.append(f"## {rank}. {escape_text(one_line(document.title))}")
+        if excerpt := _excerpt(document):
+            blocks.append(f"> {escape_text(excerpt)}")
+        blocks.append(words["source"] + link_to(document.site, document.url))
+    headlines = ("；" if topic.language == "zh" else "; ").join(d.title for d in documents[:3])
+    return Content(topic.title, "\n\n".join(blocks) + "\n", digest=headlines, slug="digest")
+
+
+def _excerpt(document: Document) -> str:
+    text = one_line(" ".join(document.passages[:3]).partition("```")[0])
+    limit = _EXCERPT_CHARACTERS[language_of(text)]
+    if len(text) <= limit:
+        return text
+    ends = [end.end() for end in _SENTENCE_END.finditer(text[: limit + 2])]
+    return text[: ends[-1]] if ends and ends[-1] > limit / 3 else shorten(text, limit)

@@ -1,0 +1,120 @@
+"""Turns stories and leads into documents that an article can cite."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from publisher.domain.errors import PublisherError
+from publisher.domain.parallel import in_parallel
+from publisher.domain.stories import Document, Story
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.leads import MOST_LEADS, Lead, distinct, find_leads, lead_of
+from publisher.sources.boilerplate import without_contacts
+from publisher.sources.dates import unless_future
+from publisher.sources.notices import is_notice
+from publisher.sources.pages import read_page
+from publisher.sources.passages import is_substantial, passages_of
+
+MOST_DOCUMENTS = 3
+_STILL_CURRENT = timedelta(hours=12)
+_MAX_DATE_GAP = timedelta(days=2)  # A page often gives only a day, in its own zone.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    documents: tuple[int, ...] = ()
+    identities: tuple[str, ...] = ()  # of the leads that gave them
+    problems: tuple[str, ...] = ()  # why the others gave none
+
+    def __add__(self, more: "Evidence") -> "Evidence":
+        return Evidence(
+            self.documents + more.documents,
+            self.identities + more.identities,
+            tuple(dict.fromkeys(self.problems + more.problems)),
+        )
+
+
+def gather_for_article(context: StepContext, story: Story, query: str | None) -> Evidence:
+    """One report makes a thin article, so with a web search at hand it looks for a second."""
+    return gather(context, story, query, enough=2 if context.services.home.settings.search else 1)
+
+
+def gather(
+    context: StepContext,
+    story: Story,
+    query: str | None = None,
+    *,
+    enough: int = 1,
+    most: int = MOST_DOCUMENTS,
+) -> Evidence:
+    """The story's own pages. A hot-search phrase has none, so it is searched for."""
+    leads = distinct([lead_of(context, item) for item in story.items[: 2 * MOST_LEADS]])
+    own = read_leads(context, leads[:MOST_LEADS], most)
+    if len(own.documents) >= enough and any(lead.item.has_page for lead in leads):
+        return own
+    known = [lead.identity for lead in leads]
+    return own + search_for(context, query or story.title, known, most - len(own.documents))
+
+
+def search_for(
+    context: StepContext, query: str, known: Sequence[str] = (), most: int = MOST_DOCUMENTS
+) -> Evidence:
+    found = find_leads(context, query)
+    leads = [lead for lead in found.leads if lead.identity not in known]
+    problem = found.problem or (None if leads else "A search found nothing more.")
+    evidence = read_leads(context, leads, most)
+    return evidence + Evidence(problems=(problem,) if problem else ())
+
+
+def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MOST_DOCUMENTS) -> Evidence:
+    """Fetches no more pages than it needs."""
+    evidence = Evidence()
+    while leads and (lacking := most - len(evidence.documents)) > 0:
+        batch, leads = leads[:lacking], leads[lacking:]
+        evidence = sum(in_parallel(partial(read_lead, context), batch), evidence)
+    return evidence
+
+
+def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> Evidence:
+    """Its page; failing that, its own text."""
+    items, workflow, now = context.store.items, context.run.workflow, context.services.clock()
+    item = lead.item
+    # Only pages are worth remembering, and a file's text may have changed under the same title.
+    identity = lead.identity if item.has_page and prefer_page else ""
+    if identity and (known := items.document_read_since(workflow, identity, now - _STILL_CURRENT)):
+        return Evidence((known,), (lead.identity,))
+    text, problem = _own_text(lead)
+    published = unless_future(item.published, now)
+    if item.url and item.has_page and (prefer_page or not text):
+        try:
+            zone = context.services.zone
+            page = read_page(item.url, context.http, context.robots, zone, item.title)
+        except PublisherError as error:
+            problem = f"{problem} {error}" if item.text else str(error)
+        else:
+            # A feed that carries whole articles is often cleaner than what a page yields.
+            text = max(text, page.text, key=len)
+            published = _first_published(published, page.published)
+    if not text:
+        return Evidence(problems=(problem,))
+    published = published and min(published, now)
+    document = Document(item.title, item.url, lead.site, published, now, passages_of(text))
+    return Evidence((items.save_document(workflow, identity, document),), (lead.identity,))
+
+
+def _own_text(lead: Lead) -> tuple[str, str]:
+    """The item's text if that is evidence, or else why it is not."""
+    text = lead.item.text if lead.is_file else without_contacts(lead.item.text)
+    if not is_substantial(text, lead.item.title):
+        return "", f"{lead.site} gives only its title."
+    if not lead.is_file and is_notice(text, lead.item.title):
+        return "", f"The text that {lead.site} gives is not about its title."
+    return text, ""
+
+
+def _first_published(listed: datetime | None, on_page: datetime | None) -> datetime | None:
+    """A list that links to an old page gives the day of the link, not that of the page."""
+    if listed and on_page and listed - on_page > _MAX_DATE_GAP:
+        return on_page
+    return listed or on_page

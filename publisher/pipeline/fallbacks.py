@@ -1,0 +1,67 @@
+"""What a step does when a model call fails: go on without it, send less, or drop a headline."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from publisher.agent.errors import AgentFailed
+from publisher.domain.errors import OutsideError, PermanentError, PublisherError, TransientError
+from publisher.domain.journal import Journal
+
+T = TypeVar("T")
+
+SETBACKS_SAT_OUT = 2
+
+
+def or_else(journal: Journal, work: Callable[[], T], instead: Callable[[PublisherError], T]) -> T:
+    try:
+        return work()
+    except TransientError as error:
+        names = (f"setback {number}" for number in range(1, SETBACKS_SAT_OUT + 1))
+        if unused := next((name for name in names if journal.read(name) is None), None):
+            journal.write(unused, "setback", str(error))
+            raise
+        return instead(error)
+    except (AgentFailed, OutsideError) as error:
+        return instead(error)
+
+
+TOO_LONG = "too long"  # the kind of entry that marks a refused size
+_DIVISORS = (1, 2, 4, 8)
+
+
+def shorten_until_accepted(journal: Journal, ask: Callable[[Journal, int], T]) -> T:
+    """`ask` is given a branch for its conversation, and the number to divide its material by."""
+
+    def ask_with(divisor: int) -> T:
+        return ask(journal if divisor == 1 else journal.within(f"1 in {divisor}"), divisor)
+
+    for divisor in _DIVISORS[:-1]:
+        if journal.read(name := f"refused 1 in {divisor}") is None:
+            try:
+                return ask_with(divisor)
+            except PermanentError as error:
+                if error.kind != "context":
+                    raise
+                journal.write(name, TOO_LONG, str(error))
+                journal.note("shortened", f"The model was given less to read at once. {error}")
+    return ask_with(_DIVISORS[-1])
+
+
+def is_filtered(error: Exception) -> bool:
+    return isinstance(error, PermanentError) and error.kind == "content_filter"
+
+
+def refused_among(things: Sequence[T], show: Callable[[Sequence[T]], object]) -> list[T]:
+    """By halving, so that one in fifty costs about a dozen short calls, half of them unbilled."""
+    try:
+        show(things)
+    except AgentFailed:
+        return []  # It answered, however badly.
+    except PermanentError as error:
+        if not is_filtered(error):
+            raise
+        if len(things) == 1:
+            return list(things)
+        half = len(things) // 2
+        return refused_among(things[:half], show) + refused_among(things[half:], show)
+    return []

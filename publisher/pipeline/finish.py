@@ -1,0 +1,88 @@
+"""A retry's last step: prepare, check and mend the drafts that entered review without that."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from pydantic import JsonValue
+
+from publisher.app import Services
+from publisher.articles.metadata import is_made_from
+from publisher.articles.notices import AUTHORS
+from publisher.config.step_settings import StepSettings
+from publisher.domain.articles import Article, Manuscript, Origin, Revision
+from publisher.domain.journal import from_json, to_json
+from publisher.domain.posts import Content
+from publisher.domain.runs import Run
+from publisher.domain.states import ArticleStatus
+from publisher.engine.graph import Step, Task
+from publisher.pipeline.check import Checker
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.deliver import deliver
+from publisher.pipeline.prepare import packaged
+from publisher.pipeline.shortfalls import Shortfall, rounds_of
+from publisher.runs.snapshot import Snapshot
+from publisher.storage.review import Draft, Route
+
+_PREPARED = ("title", "digest", "tags", "category", "slug")
+
+
+def finishing_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+    """One for each retry that found shortfalls. They run in turn, after the workflow's steps."""
+    context = StepContext(services, run, snapshot, StepSettings(name="finish"))
+    return [
+        Step(f"finish {number}", partial(_finish, context, each), entries=partial(_articles, each))
+        for number, each in enumerate(rounds_of(services.store, run), 1)
+    ]
+
+
+def _articles(shortfalls: Sequence[Shortfall], _inputs: object) -> JsonValue:
+    return to_json(list(dict.fromkeys(each.article for each in shortfalls)))
+
+
+def _finish(context: StepContext, shortfalls: Sequence[Shortfall], task: Task) -> int:
+    article = context.store.articles.get(from_json(int, task.item))
+    if not article.revision or not (article.status is ArticleStatus.REVIEW or article.dry_run):
+        return article.id  # An approval or a rejection stands.
+    revisions = context.store.articles.revisions(article.id)[: article.revision]
+    latest = revisions[-1]
+    content = latest.content
+    if any((each.article, each.work) == (article.id, "prepare") for each in shortfalls):
+        content = _prepare(context, task, article, revisions)
+    # If an editor saves meanwhile, the next attempt must not replay the check of the old text.
+    of_this_text = replace(task, journal=task.journal.within(f"revision {latest.number}"))
+    edited = (each.content for each in revisions[::-1] if each.origin is not Origin.MODEL)
+    checked = Checker(context, of_this_text, article).with_mending(
+        Manuscript(article.id, content, latest.report), spare=next(edited, None)
+    )
+    _save(context, article, latest, checked)
+    return deliver(context, replace(task, item=to_json(checked)))
+
+
+def _prepare(
+    context: StepContext, task: Task, article: Article, revisions: Sequence[Revision]
+) -> Content:
+    """A field that has been changed since this run wrote it is left alone."""
+    errand, now = context.snapshot.errand, revisions[-1].content
+    written = revisions[errand.article.revision if errand else 0].content
+    apart = replace(task, journal=task.journal.within("prepare"))
+    ask = partial(packaged, context.as_step("prepare"), apart, article, now)
+    prepared = apart.journal.once("result", "result", Content, ask)
+    names = ("digest",) if errand else _PREPARED  # A revision renews only the digest.
+    untouched = [name for name in names if getattr(now, name) == getattr(written, name)]
+    if is_made_from(now.digest, now.markdown):  # It followed an edit of the body.
+        untouched.append("digest")
+    return replace(now, **{name: getattr(prepared, name) for name in untouched})
+
+
+def _save(context: StepContext, article: Article, latest: Revision, checked: Manuscript) -> None:
+    review = context.store.review
+    draft = Draft(
+        checked.content, AUTHORS[Origin.MODEL], Origin.MODEL, checked.report, latest.notice
+    )
+    if checked.content == latest.content:
+        review.save_report(article.id, latest.number, checked.report)
+    elif article.dry_run:
+        review.submit(article, draft, Route((), ()))
+    else:
+        review.revise(article, draft)

@@ -1,0 +1,161 @@
+"""Turns a workflow's settings into the engine's steps, with their conditions and confirmations."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from pydantic import JsonValue
+from structlog.contextvars import bind_contextvars
+
+from publisher.app import Services
+from publisher.config.step_settings import StepSettings
+from publisher.config.step_shapes import DATA
+from publisher.domain.errors import PermanentError
+from publisher.domain.journal import to_json
+from publisher.domain.runs import Run
+from publisher.domain.secrets import mask_known
+from publisher.domain.states import ArticleStatus
+from publisher.engine.graph import Halt, Step, Task
+from publisher.pipeline.check import check
+from publisher.pipeline.collect import collect
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.custom.agent import agent
+from publisher.pipeline.custom.article import article
+from publisher.pipeline.custom.read_folder import read_folder
+from publisher.pipeline.custom.research import research
+from publisher.pipeline.custom.save import save
+from publisher.pipeline.custom.variables import (
+    fill_in,
+    follows_item_by_item,
+    is_wanted,
+    shape_of_step,
+    shown,
+    shown_one,
+    step_named,
+    variables_of,
+)
+from publisher.pipeline.deliver import deliver
+from publisher.pipeline.follow_ups import ERRANDS
+from publisher.pipeline.learn import learn
+from publisher.pipeline.pick import pick
+from publisher.pipeline.prepare import prepare
+from publisher.pipeline.questions import Question, agreed
+from publisher.pipeline.write import write
+from publisher.runs.snapshot import Snapshot
+
+STEP_KINDS: dict[str, Callable[[StepContext, Task], object]] = {
+    "collect": collect,
+    "pick": pick,
+    "write": write,
+    "prepare": prepare,
+    "check": check,
+    "deliver": deliver,
+    "agent": agent,
+    "read_folder": read_folder,
+    "research": research,
+    "article": article,
+    "save": save,
+}
+
+
+def steps_of(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+    if run.errand:
+        context = StepContext(services, run, snapshot, StepSettings(name=run.errand))
+        if snapshot.errand is None:
+            return [Step(run.errand, partial(learn, context))]
+        return [Step(run.errand, partial(ERRANDS[run.errand], context, snapshot.errand))]
+    every = snapshot.settings.steps
+    stand_ins = {each.fallback for each in every}
+    main = (each for each in every if each.name not in stand_ins)
+    return [_step(StepContext(services, run, snapshot, each)) for each in main]
+
+
+def _step(context: StepContext) -> Step:
+    own = context.step
+    follows = follows_item_by_item(context, own)
+    fallback = own.fallback and _step(replace(context, step=step_named(context, own.fallback)))
+    return Step(
+        own.name,
+        partial(_act, context),
+        own.needs or (),
+        own.source if follows else None,
+        own.concurrency,
+        None if follows or own.for_each is None else partial(_entries, context),
+        fallback or None,
+    )
+
+
+def _entries(context: StepContext, inputs: Mapping[str, JsonValue]) -> JsonValue:
+    """Of a step that fanned out itself, the lists of all its items are joined."""
+    own = context.step
+    if own.source is None:
+        return to_json(own.for_each)
+    output = shown(context, own.source, inputs[own.source])
+    several = step_named(context, own.source).for_each is not None
+    entries: list[JsonValue] = []
+    for found in output if several and isinstance(output, list) else [output]:
+        for name in own.source_fields:
+            if isinstance(found, dict) and name not in found:
+                raise PermanentError(f"{own.source} gave no {name}.", kind="for_each")
+            found = found[name] if isinstance(found, dict) else found
+        if not isinstance(found, list | None):
+            raise PermanentError(f"{own.for_each} is not a list.", kind="for_each")
+        entries += found or []
+    return entries
+
+
+def _act(context: StepContext, task: Task) -> object:
+    own, shape = context.step, shape_of_step(context)
+    if not _revived(context, task):
+        return None
+    if not is_wanted(context, task):
+        task.journal.note("skipped", f"{own.name} was skipped: it runs when {own.when}")
+        if shape.gives in (DATA, shape.takes):
+            return None if shape.gives == DATA else task.item
+        raise Halt
+    when = ("before" if shape.acts else "after") if own.confirm is True else own.confirm
+    if when == "before":
+        _ask(context, task, Question("before", own.name, _works_on(context, task)))
+    act = STEP_KINDS.get(own.kind) or context.services.home.extensions.steps[own.kind].act
+    if when != "after" or own.kind == "pick":  # It asks in its own way.
+        return act(context, task)
+    result = task.journal.once("result", "result", JsonValue, lambda: to_json(act(context, task)))  # type: ignore[arg-type]
+    whole = own.for_each is None
+    seen = shown(context, own.name, result) if whole else shown_one(context, shape.gives, result)
+    if result is not None:
+        _ask(context, task, Question("after", own.name, seen))
+    return result
+
+
+def _ask(context: StepContext, task: Task, question: Question) -> None:
+    if not agreed(context, task, "confirm", question):
+        raise Halt
+
+
+def _works_on(context: StepContext, task: Task) -> JsonValue:
+    """Where a step sends or saves a text, that text is what a person agrees to."""
+    own, shape = context.step, shape_of_step(context)
+    if own.prompt:
+        return mask_known(fill_in(context, task, own.prompt, "prompt"))
+    if shape.acts and (keys := [key for key in shape.templates if own.options.get(key)]):
+        return {key: mask_known(fill_in(context, task, own.options[key], key)) for key in keys}
+    values = variables_of(context, task)
+    if own.for_each is not None:
+        return to_json(values["item"])
+    return {name: values[name] for name in list(task.inputs)[:1]}
+
+
+def _revived(context: StepContext, task: Task) -> bool:
+    """In a retried run, a failed article comes back with the first task that works on it."""
+    key, articles = task.journal.path.partition("/")[2], context.store.articles
+    for each in articles.of_run(context.run.id) if key else ():
+        topic = each.topic
+        if not topic or topic.key != key:
+            continue
+        bind_contextvars(article=each.id)
+        if each.status is ArticleStatus.FAILED and not articles.revive(context.run, each.id, topic):
+            task.journal.note(
+                "covered", f"Another run has covered “{topic.title}” in the meantime."
+            )
+            return False
+    return True

@@ -1,0 +1,148 @@
+"""The pick step: the topic agent chooses among the shortlisted stories."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from publisher.domain.articles import FollowUp, Format, Topic
+from publisher.domain.errors import PermanentError
+from publisher.domain.journal import from_json
+from publisher.domain.parallel import in_parallel
+from publisher.domain.recall import Coverage
+from publisher.domain.stories import Story
+from publisher.domain.text import one_line
+from publisher.engine.graph import Task
+from publisher.pipeline.collect import Shortlist
+from publisher.pipeline.confirm import confirmed
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.digest import digest_topic
+from publisher.pipeline.evidence import MOST_DOCUMENTS, Evidence, gather, gather_for_article
+from publisher.pipeline.leads import pasted_links
+from publisher.pipeline.preflight import check_destinations
+from publisher.pipeline.requested_topics import ordered_topic
+from publisher.pipeline.topic_agent import Chooser, Pick
+
+MOST_ROUNDS = 3
+
+
+def pick(context: StepContext, task: Task) -> list[Topic]:
+    if not context.step.confirm:
+        return _topics(context, task)
+    topics = task.journal.once("offered", "topics", list[Topic], partial(_topics, context, task))
+    # The editor's own topic or link needs no confirming, and a digest takes no view.
+    if (
+        not topics
+        or context.snapshot.topic
+        or pasted_links(context)
+        or not context.snapshot.uses_model
+    ):
+        return topics
+    return confirmed(context, task, topics)
+
+
+def _topics(context: StepContext, task: Task) -> list[Topic]:
+    shortlist = from_json(Shortlist, next(iter(task.inputs.values())))
+    if context.snapshot.uses_model and (shortlist.candidates or context.snapshot.topic):
+        check_destinations(context, task)
+    links = pasted_links(context)
+    if context.snapshot.topic or (links and shortlist.candidates and context.snapshot.uses_model):
+        return [ordered_topic(context, shortlist, links)]
+    if not shortlist.candidates:
+        task.journal.note("nothing", "No topics today: the sources have no story left to cover.")
+        return []
+    if not context.snapshot.uses_model:
+        return [digest_topic(context, shortlist)]
+    topics, unreadable = _readable_picks(context, task, shortlist)
+    if unreadable and not topics:
+        raise PermanentError(
+            f"No article was written: no chosen story has a readable source. {unreadable[0]}",
+            kind="no_evidence",
+        )
+    if not topics:
+        task.journal.note("nothing", "No topics today: the topic agent found none worth writing.")
+    return topics
+
+
+def _readable_picks(
+    context: StepContext, task: Task, shortlist: Shortlist
+) -> tuple[list[Topic], list[str]]:
+    """A pick with no evidence yields its place, and the agent chooses again from the rest."""
+    offered = {candidate.story.id: candidate for candidate in shortlist.candidates}
+    earlier = {story_id: candidate.earlier for story_id, candidate in offered.items()}
+    chooser = Chooser(context, task, shortlist.language, offered, shortlist.forecast)
+    topics: list[Topic] = []
+    unreadable: list[str] = []
+    for attempt in range(1, MOST_ROUNDS + 1):
+        chosen = [
+            (each, [offered.pop(n).story for n in each.story_ids()])
+            for each in chooser.choose(attempt, topics)
+        ]
+        found = in_parallel(lambda pair: _evidence(context, task, *pair), chosen)
+        for (each, stories), evidence in zip(chosen, found, strict=True):
+            taken = {identity for topic in topics for identity in topic.covers}
+            if evidence.documents and taken.issuperset(evidence.identities):
+                same = f"“{stories[0].title}” has the same sources as another topic."
+                task.journal.note(f"same {each.story_id}", same)
+            elif evidence.documents:
+                topic = _topic(context, each, stories, evidence, shortlist)
+                topics.append(replace(topic, follows=_follow_up(each, topic.format, earlier)))
+            else:
+                unreadable.append(f"“{stories[0].title}”: {' '.join(evidence.problems)}")
+                task.journal.note(f"unreadable {each.story_id}", f"Passed over {unreadable[-1]}")
+        if not offered or all(evidence.documents for evidence in found):
+            break
+    return topics, unreadable
+
+
+def _follow_up(
+    picked: Pick, form: Format, coverage: Mapping[int, Coverage | None]
+) -> FollowUp | None:
+    """By saying what is new, the agent confirms that a mere resemblance is the same story."""
+    judged = one_line(picked.new or "")
+    reports = [picked.story_id] if form is Format.ROUNDUP else picked.story_ids()
+    found = filter(None, map(coverage.get, reports))
+    earlier = max(found, key=lambda each: each.certain, default=None)
+    if earlier is None or earlier.unpublished or not (earlier.certain or judged):
+        return None
+    new = (judged,) if judged else earlier.new
+    return FollowUp(earlier.article_id, earlier.title, earlier.day, earlier.said, new)
+
+
+def _evidence(context: StepContext, task: Task, picked: Pick, stories: list[Story]) -> Evidence:
+    def work() -> Evidence:
+        if len(stories) == 1 or picked.format_among(context.settings.formats) is not Format.ROUNDUP:
+            return gather_for_article(context, _as_one(stories), picked.search)
+        return sum(in_parallel(partial(gather, context, most=1), stories), Evidence())
+
+    return task.journal.once(f"evidence {picked.story_id}", "evidence", Evidence, work)
+
+
+def _as_one(stories: Sequence[Story]) -> Story:
+    """In an order that gives each of them a place among the few items that are read."""
+    first, *others = stories
+    ahead = first.items[: max(1, MOST_DOCUMENTS - len(others))]
+    every = (item for story in stories for item in story.items)
+    return Story(tuple(dict.fromkeys([*ahead, *(each.items[0] for each in others), *every])))
+
+
+def _topic(
+    context: StepContext,
+    picked: Pick,
+    stories: Sequence[Story],
+    evidence: Evidence,
+    shortlist: Shortlist,
+) -> Topic:
+    identities = [item.identity for story in stories for item in story.items]
+    form = picked.format_among(context.settings.formats)
+    return Topic(
+        str(picked.story_id),
+        " / ".join(each.title for each in stories) if form is Format.ROUNDUP else stories[0].title,
+        one_line(picked.angle),
+        one_line(picked.reason),
+        shortlist.language,
+        tuple(dict.fromkeys([*identities, *evidence.identities])),
+        tuple(dict.fromkeys(evidence.documents)),
+        format=form,
+        sources=tuple(dict.fromkeys(name for story in stories for name in story.source_names)),
+        forecast=shortlist.forecast.why(picked.story_id, form, shortlist.language),
+    )

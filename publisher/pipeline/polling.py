@@ -1,0 +1,49 @@
+"""Brings a workflow's stored items up to date with its sources."""
+
+from collections.abc import Sequence
+
+from publisher.app import Services
+from publisher.config.sources import SourceSettings, is_web_address
+from publisher.domain.source_health import Polled
+from publisher.domain.source_state import SourceState
+from publisher.net.hosts import across_hosts
+from publisher.net.http import host_of
+from publisher.sources.parsers import Parsers
+from publisher.sources.reading import location_of
+from publisher.sources.refreshing import Refresher
+from publisher.storage.sources import Refreshed
+
+WHEN_NONE_CAN_BE_READ = (
+    "Check the network, set HTTPS_PROXY, or follow others with `publisher sources add`."
+)
+
+
+def poll(
+    services: Services, workflow: str, sources: Sequence[SourceSettings], *, force: bool = False
+) -> list[Polled]:
+    """One result for each distinct source key, in order. A broken source raises nothing.
+
+    `force`, for a person who asks by hand, ignores our breaker but not a server's Retry-After.
+    """
+    distinct: dict[str, SourceSettings] = {}
+    for source in sources:
+        distinct.setdefault(source.key, source)
+    stored = services.store.sources
+    states = stored.states(workflow)
+    polled: dict[str, Polled] = {}
+    with Parsers() as parsers:
+        http = services.http_for(sources)
+        refresher = Refresher(http, services.zone, services.clock, parsers, force)
+
+        def refresh(key: str) -> Refreshed:
+            return refresher.refresh(distinct[key], states.get(key) or SourceState(key))
+
+        for batch in across_hosts(refresh, distinct, lambda key: _host(distinct[key])):
+            polled |= {each.health.source: each for each in stored.record(workflow, batch)}
+    stored.prune()
+    return [polled[key] for key in distinct]
+
+
+def _host(source: SourceSettings) -> str:
+    location = location_of(source)
+    return host_of(location) if is_web_address(location) else ""

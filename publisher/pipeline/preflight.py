@@ -1,0 +1,36 @@
+"""The cheap checks that a run makes before it spends tokens."""
+
+from publisher.domain.errors import Fault, OutsideError, PermanentError
+from publisher.domain.parallel import in_parallel
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext
+
+
+def check_destinations(context: StepContext, task: Task) -> None:
+    """Stops the run if every site and account refuses us. One that works is reason to go on."""
+    services = context.services
+    kinds = services.home.destinations
+    names = [n for n in context.settings.destinations if n in kinds and kinds[n].type != "markdown"]
+    if context.run.dry_run or not names:
+        return
+
+    def refusal(name: str) -> Fault | None:
+        try:
+            services.destination(name).check()
+        except PermanentError as error:
+            return Fault(error.kind, f"{name}: {error}")
+        except OutsideError:
+            pass  # It may well be back by the time the articles are written.
+        return None
+
+    def work() -> list[Fault]:
+        faults = [fault for fault in in_parallel(refusal, names) if fault]
+        if len(faults) == len(names):
+            message = " ".join(fault.message for fault in faults)
+            raise PermanentError(
+                f"{message} Nothing was written, and no tokens were spent.", kind=faults[0].kind
+            )
+        return faults
+
+    for number, fault in enumerate(task.journal.once("preflight", "check", list[Fault], work), 1):
+        task.journal.note(f"destination {number}", fault.message)

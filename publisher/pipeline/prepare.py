@@ -1,0 +1,87 @@
+"""The prepare step: the publisher agent chooses title, digest, tags, category and slug."""
+
+from dataclasses import replace
+from functools import partial
+
+from pydantic import BaseModel, Field
+
+from publisher.articles.metadata import plain_field, tightest_limits
+from publisher.domain.articles import Article, Manuscript, Origin
+from publisher.domain.errors import PublisherError
+from publisher.domain.journal import from_json
+from publisher.domain.posts import Content
+from publisher.domain.text import fold, shorten
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.fallbacks import or_else
+from publisher.pipeline.shortfalls import record_shortfall
+from publisher.render.markdown import plain_text
+
+MOST_TAGS = 5
+_NAME_CHARACTERS = 40
+_OPENING_CHARACTERS = {"zh": 450, "en": 1300}
+
+
+class Packaging(BaseModel):
+    title: str = Field(min_length=2)
+    digest: str = Field(min_length=2)
+    tags: list[str]
+    category: str | None = None
+    slug: str
+
+
+def prepare(context: StepContext, task: Task) -> Manuscript:
+    manuscript = from_json(Manuscript, task.item)
+    article = context.store.articles.get(manuscript.article)
+    limits = tightest_limits(context.services, context.settings.destinations)
+    content = manuscript.content
+    if article.origin is Origin.MODEL:
+        content = packaged(context, task, article, content)
+    return replace(
+        manuscript, content=replace(content, digest=shorten(content.digest, limits.digest))
+    )
+
+
+def packaged(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+    def as_written(error: PublisherError) -> Content:
+        # The article is written and paid for, and an editor can retitle it in seconds.
+        journal, what = task.journal, f"“{content.title}” keeps the writer's title."
+        journal.note("unprepared", record_shortfall(journal, article.id, "prepare", what, error))
+        return content
+
+    return or_else(
+        task.journal, partial(_by_the_agent, context, task, article, content), as_written
+    )
+
+
+def _by_the_agent(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+    language = article.language
+    limits = tightest_limits(context.services, context.settings.destinations)
+    categories = {fold(name): name for name in context.settings.categories}
+
+    def check(answer: Packaging) -> None:
+        for name, limit in vars(limits).items():
+            if (length := len(plain_field(getattr(answer, name)))) > limit:
+                raise ValueError(f"The {name} has {length} characters; the most is {limit}.")
+        if categories and answer.category and fold(answer.category) not in categories:
+            raise ValueError(f"The category must be one of: {', '.join(categories.values())}.")
+
+    opening = shorten(plain_text(content.markdown), _OPENING_CHARACTERS[language])
+    instructions = context.prompt("prepare", language, limits=limits)
+    request = context.prompt("prepare.task", language, title=content.title, opening=opening)
+    agent = context.agent(task, "publisher", instructions, Packaging, article=article.id)
+    answer = agent.run(request, journal=task.journal, check=check).value
+    tags = {fold(tag): tag for tag in map(_name, answer.tags) if tag}
+    category = _name(answer.category or "")
+    return replace(
+        content,
+        title=plain_field(answer.title) or content.title,
+        digest=plain_field(answer.digest),
+        tags=tuple(tags.values())[:MOST_TAGS],
+        category=categories.get(fold(category), category) or None,
+        slug=answer.slug,
+    )
+
+
+def _name(text: str) -> str:
+    return shorten(plain_field(text).lstrip("#"), _NAME_CHARACTERS)

@@ -1,0 +1,52 @@
+"""Puts a yes-or-no question to a person: about a step, its result, or a tool's call."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import JsonValue
+
+from publisher.agent.effects import Confirm, Proposal
+from publisher.domain.journal import from_json
+from publisher.engine.graph import Task, Wait
+from publisher.pipeline.confirm import OPEN_FOR
+from publisher.pipeline.context import StepContext
+from publisher.storage.confirmations import Confirmation
+
+
+@dataclass(frozen=True)
+class Question:
+    # Before a step, after it, before a call, or before repeating a call that was cut short.
+    about: Literal["before", "after", "call", "again"]
+    name: str  # of the step or the tool
+    shown: JsonValue  # what the step works on, its result, or the call's arguments
+
+
+def question_in(asked: Confirmation) -> Question | None:
+    """None if it offers topics."""
+    return from_json(Question, asked.question) if isinstance(asked.question, dict) else None
+
+
+def agreed(context: StepContext, task: Task, key: str, question: Question) -> bool:
+    """Silence never means yes: with no answer in time, it is no."""
+    run, now, journal = context.run, context.services.clock(), task.journal
+    path = journal.within(key).path
+    asked = context.store.confirmations.ask(run.id, path, question, now + OPEN_FOR)
+    if asked.answered_by is not None:
+        who, what = asked.answered_by, question.name
+        said = f"{who} said yes to {what}." if asked.answer else f"{who} said no to {what}."
+        journal.note(f"{key} answered", said)
+        return bool(asked.answer)
+    if now < asked.expires_at:
+        raise Wait(asked.expires_at, f"A question waits for `publisher runs confirm {run.id}`.")
+    journal.note(f"{key} answered", f"Nobody confirmed {question.name} within a day.")
+    return False
+
+
+def by_a_person(context: StepContext, task: Task) -> Confirm:
+    def confirm(proposal: Proposal) -> bool:
+        question = Question(
+            "again" if proposal.cut_short else "call", proposal.tool, proposal.arguments
+        )
+        return agreed(context, task, f"{proposal.request_id} {proposal.cut_short}", question)
+
+    return confirm

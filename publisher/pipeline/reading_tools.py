@@ -1,0 +1,104 @@
+"""How an article's sources are put before the writer, and its tools for reading more."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from typing import Any
+
+from publisher.agent.tools import Tool, tool
+from publisher.domain.stories import Document
+from publisher.domain.text import Language, length_in_words
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.evidence import read_leads
+from publisher.pipeline.leads import find_leads
+
+WORDS_SHOWN = 6000  # of all sources together; the writer can ask for the rest
+WORDS_PER_READ = 1500
+MOST_SOURCES = 10
+_NEW_PER_SEARCH = 2
+_NOTHING_MORE = "Nothing more was found. Try once with fewer keywords, or write from what you have."
+
+
+@dataclass(frozen=True)
+class Shown:
+    number: int
+    title: str
+    site: str
+    day: date | None
+    text: str  # labelled passages
+    continues_at: int | None  # the first passage left out
+
+
+def shown_sources(
+    context: StepContext, documents: Sequence[Document], divisor: int = 1
+) -> list[Shown]:
+    sizes = [sum(map(length_in_words, document.passages)) for document in documents]
+    shares, left = {}, min(sum(sizes), WORDS_SHOWN) // divisor
+    # Shortest first, so that what a short source does not need goes to the longer ones.
+    for done, index in enumerate(sorted(range(len(documents)), key=sizes.__getitem__)):
+        shares[index] = min(sizes[index], left // (len(documents) - done))
+        left -= shares[index]
+    return [_shown(context, n + 1, each, 1, shares[n]) for n, each in enumerate(documents)]
+
+
+def _shown(context: StepContext, number: int, document: Document, first: int, words: int) -> Shown:
+    lines: list[str] = []
+    continues_at = None
+    for place, passage in enumerate(document.passages[first - 1 :], first):
+        words -= length_in_words(passage)
+        if lines and words < 0:
+            continues_at = place
+            break
+        lines.append(f"[S{number}.{place}] {passage}")
+    day = document.day(context.services.zone)
+    return Shown(number, document.title, document.site, day, "\n".join(lines), continues_at)
+
+
+def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]:
+    articles = context.store.articles
+    article = articles.get(article_id)
+    sources, add = partial(articles.sources, article_id), partial(articles.add_source, article_id)
+    known = article.topic.covers if article.topic else ()
+    return tools_over(context, article.language, sources, add, known)
+
+
+def tools_over(
+    context: StepContext,
+    language: Language,
+    sources: Callable[[], list[Document]],
+    add: Callable[[int], int],
+    known: Collection[str] = (),
+    most: int = MOST_SOURCES,
+) -> list[Tool[..., Any]]:
+    """`add` takes a document's id and gives its number. `known` identities are not read again."""
+
+    @tool(max_chars=12 * WORDS_PER_READ)
+    def read_more(source: int, passage: int) -> str:
+        """Read on in a long source, from this passage."""
+        documents = sources()
+        if not 1 <= source <= len(documents):
+            raise ValueError(f"The sources are numbered 1 to {len(documents)}.")
+        document = documents[source - 1]
+        if not 1 <= passage <= len(document.passages):
+            raise ValueError(f"Source {source} has passages 1 to {len(document.passages)}.")
+        shown = _shown(context, source, document, passage, WORDS_PER_READ)
+        return context.prompt("sources", language, sources=[shown])
+
+    @tool(timeout=120, max_chars=12 * WORDS_PER_READ)
+    def search(query: str) -> str:
+        """Read further sources, found by two or three keywords, if a key fact is missing."""
+        if len(sources()) >= most:
+            raise ValueError("The article has enough sources. Write from those.")
+        found = find_leads(context, query)
+        leads = [lead for lead in found.leads if lead.identity not in known]
+        evidence = read_leads(context, leads, _NEW_PER_SEARCH)
+        if not evidence.documents:
+            return found.problem or _NOTHING_MORE
+        share = WORDS_PER_READ // len(evidence.documents)
+        numbers = [add(each) for each in evidence.documents]
+        documents = sources()
+        shown = [_shown(context, number, documents[number - 1], 1, share) for number in numbers]
+        return context.prompt("sources", language, sources=shown)
+
+    return [read_more, search]

@@ -1,0 +1,49 @@
+"""Puts recall together for a workflow, with the home's embedding model if it has one."""
+
+from collections.abc import Callable
+
+from publisher.app import Services
+from publisher.domain.secrets import redact
+from publisher.llm.contract import Usage
+from publisher.llm.embeddings import Embedder, LocalEmbedder, ProviderEmbedder
+from publisher.memory.indexing import Index
+from publisher.memory.meaning import Meaning
+from publisher.memory.recall import Recall
+from publisher.pipeline.context import StepContext
+from publisher.runs.daily_cap import cap_reached
+from publisher.sources.headlines import key_terms
+from publisher.storage.spending import Call
+
+
+def recall_for(
+    services: Services, workflow: str, spent: Callable[[Usage], None] | None = None
+) -> Recall:
+    index = Index(services.store, workflow, services.zone, key_terms)
+    settings = services.home.settings.embeddings
+    if settings is None:
+        return Recall(index)
+    embedder: Embedder
+    if settings.local:
+        embedder = LocalEmbedder(settings.model, services.home.path)
+    elif reached := cap_reached(services):
+        return Recall(index, problem=f"The daily cap of {reached} is reached.")
+    else:
+        embedder = ProviderEmbedder(settings.connection, spent)
+    return Recall(index, Meaning(services.store, workflow, embedder))
+
+
+def recall_in(context: StepContext) -> Recall:
+    spent = recall_ledger(context.services, context.run.id, f"{context.step.name}/recall")
+    return recall_for(context.services, context.run.workflow, spent)
+
+
+def recall_ledger(services: Services, run_id: int | None, task: str) -> Callable[[Usage], None]:
+    """Enters what a provider charges in the ledger."""
+
+    def spent(usage: Usage) -> None:
+        if settings := services.home.settings.embeddings:
+            model = settings.model, redact(settings.base_url)
+            call = Call(run_id, task, *model, usage.input_tokens, 0, usage.cost)
+            services.store.spending.record(call)
+
+    return spent

@@ -1,0 +1,71 @@
+"""The forms of request that a workflow's agents send, for `doctor` to try."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from publisher.agent.tools import Tool
+from publisher.app import Services
+from publisher.config.step_settings import StepSettings
+from publisher.config.workflow import Workflow
+from publisher.domain.journal import Journal
+from publisher.domain.runs import Run
+from publisher.domain.states import RunStatus
+from publisher.engine.graph import Task
+from publisher.llm.contract import Sampling
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.custom.agent import tools_named
+from publisher.pipeline.custom.planner import planner_tools
+from publisher.pipeline.reading_tools import tools_over
+from publisher.pipeline.topic_agent import topic_tools
+from publisher.runs.snapshot import snapshot_of
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A request without its words."""
+
+    tools: tuple[dict[str, Any], ...]
+    wants_json: bool
+    sampling: Sampling
+
+    @classmethod
+    def of(cls, step: StepSettings, tools: Sequence[Tool[..., Any]], *, json: bool) -> "Shape":
+        sampling = Sampling(step.temperature, step.max_tokens)
+        return cls(tuple(tool.schema for tool in tools), json, sampling)
+
+
+def shapes_of(services: Services, workflow: Workflow) -> Iterator[tuple[StepSettings, Shape]]:
+    """Each with the step whose models get it."""
+    now = services.clock()
+    unstarted = Run(
+        0, workflow.name, RunStatus.QUEUED, None, True, 0, now, None, None, None, None, None
+    )
+    learn = StepSettings(name="learn")
+    context = StepContext(services, unstarted, snapshot_of(services, workflow), learn)
+    steps = list(workflow.settings.steps)
+    steps += [helper.as_step(name) for name, helper in workflow.settings.agents.items()]
+    if workflow.settings.step_of("deliver"):  # A review can ask for these, in any workflow.
+        steps += [learn, context.as_step("write").step]
+    for step in steps:
+        for tools, json in _agents(replace(context, step=step)):
+            yield step, Shape.of(step, tools, json=json)
+
+
+def _agents(context: StepContext) -> list[tuple[Sequence[Tool[..., Any]], bool]]:
+    """The tools of each agent that the step makes, and whether it answers in JSON."""
+    step, language = context.step, context.settings.language or "en"
+    reading = tools_over(context, language, list, int)
+    match step.kind:
+        case "pick":
+            return [(topic_tools(context, language, {}), True)]
+        case "write":  # The second one mends.
+            return [(reading, False), ((), True)]
+        case "prepare" | "check" | "learn":
+            return [((), True)]
+        case "research":
+            return [(planner_tools(context), True), (reading, True)]
+        case "agent":
+            tools = tools_named(context, Task({}, None, Journal()), step.tools)
+            return [(tools, bool(step.output))]
+    return []

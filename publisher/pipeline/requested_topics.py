@@ -1,0 +1,52 @@
+"""Topics that the editor chose, with `run --topic` or by pasting links."""
+
+from dataclasses import replace
+
+from publisher.domain.articles import Format, Origin, Topic
+from publisher.domain.errors import PermanentError
+from publisher.domain.stories import Story
+from publisher.pipeline.collect import Shortlist
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.evidence import Evidence, read_leads, search_for
+from publisher.pipeline.leads import lead_of
+
+MOST_LINKS = 8
+
+
+def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:
+    subject = context.snapshot.topic
+    if links:
+        leads = [lead_of(context, item) for item in links.items]
+        evidence = read_leads(context, leads, MOST_LINKS)
+    else:
+        evidence = search_for(context, subject or "")
+    title = subject or (links.title if links else "")
+    if not evidence.documents:
+        raise _asking_for_a_link(title, evidence)
+    topic = Topic(
+        "ordered",
+        title,
+        subject or "",
+        "The editor asked for it.",
+        shortlist.language,
+        evidence.identities,
+        evidence.documents,
+        ordered=subject is not None,
+        format=_format(context, evidence),
+        sources=tuple(links.source_names) if links else (),
+    )
+    return topic if context.snapshot.uses_model else replace(topic, origin=Origin.DIGEST)
+
+
+def _format(context: StepContext, evidence: Evidence) -> Format:
+    allowed = context.settings.formats
+    one_link = len(evidence.documents) == 1 and not context.snapshot.topic
+    return Format.RETELLING if one_link and Format.RETELLING in allowed else allowed[0]
+
+
+def _asking_for_a_link(title: str, evidence: Evidence) -> PermanentError:
+    return PermanentError(
+        f"Nothing readable was found on “{title}”. {' '.join(evidence.problems)} "
+        "Give a link to write from: add --source URL.",
+        kind="no_evidence",
+    )

@@ -1,0 +1,167 @@
+"""The topic agent: what it is shown, its tools, and what it may answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from publisher.agent.tools import Tool, tool
+from publisher.domain.articles import Format, Topic
+from publisher.domain.errors import PermanentError
+from publisher.domain.journal import Journal
+from publisher.domain.text import Language, fold, language_of, shorten
+from publisher.engine.graph import Task
+from publisher.pipeline.collect import Candidate
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.evidence import gather
+from publisher.pipeline.fallbacks import is_filtered, refused_among, shorten_until_accepted
+from publisher.pipeline.forecast import Forecast
+from publisher.pipeline.leads import find_leads
+from publisher.pipeline.recall import recall_in
+
+MOST_IN_A_ROUNDUP = 6
+_LEAD_CHARACTERS = {"zh": 50, "en": 130}
+_SAMPLE_CHARACTERS = 1200
+_SOURCES_NAMED = 4
+
+
+class Pick(BaseModel):
+    story_id: int
+    angle: str = Field(min_length=2)
+    reason: str = Field(min_length=2)
+    format: str | None = None
+    also: list[int] | None = None
+    search: str | None = None
+    new: str | None = None
+
+    def format_among(self, allowed: Sequence[Format]) -> Format:
+        """The workflow's first, if the agent named none of them."""
+        named = fold(self.format or "").strip()
+        return next((each for each in allowed if each == named), allowed[0])
+
+    def story_ids(self) -> list[int]:
+        """A roundup's stories, or the reports of one event that grouping left apart."""
+        return list(dict.fromkeys([self.story_id, *(self.also or [])]))[:MOST_IN_A_ROUNDUP]
+
+
+class Picks(BaseModel):
+    topics: list[Pick]
+
+
+@dataclass(frozen=True)
+class Chooser:
+    context: StepContext
+    task: Task
+    language: Language
+    offered: dict[int, Candidate]  # loses the stories that a content filter refuses
+    forecast: Forecast
+
+    def choose(self, attempt: int, taken: Sequence[Topic]) -> list[Pick]:
+        journal, name = self.task.journal, f"filtered {attempt}"
+        if journal.read(name) is None:
+            try:
+                return self._ask(
+                    f"choice {attempt}",
+                    taken,
+                    topic_tools(self.context, self.language, self.offered),
+                )
+            except PermanentError as error:
+                if not is_filtered(error):
+                    raise
+        for story_id in journal.once(name, "filtered", list[int], self._refused):
+            title = self.offered.pop(story_id).story.title
+            journal.note(f"refused {story_id}", f"The model's content filter refused “{title}”.")
+        # With no tools, as it may have been a page that they fetched.
+        return self._ask(f"choice {attempt} again", taken, []) if self.offered else []
+
+    def _ask(self, name: str, taken: Sequence[Topic], tools: list[Tool[..., Any]]) -> list[Pick]:
+        context = self.context
+        count = context.settings.topics - len(taken)
+
+        def check(answer: Picks) -> None:
+            ids = [n for each in answer.topics for n in each.story_ids()]
+            if unknown := [story_id for story_id in ids if story_id not in self.offered]:
+                raise ValueError(
+                    f"No listed story has the id {unknown[0]}. Use only the listed ids."
+                )
+            if len(set(ids)) < len(ids):
+                raise ValueError("A story was chosen twice.")
+
+        stories = [_as_listed(context, each) for each in self.offered.values()]
+        instructions = context.prompt("pick", self.language)
+        readers = {"outlooks": self.forecast.hints(), "format_records": self.forecast.formats}
+        agent = context.agent(self.task, "topic", instructions, Picks, tools)
+
+        def ask(journal: Journal, divisor: int) -> Picks:
+            best = stories[: max(len(stories) // divisor, count)]
+            request = context.prompt(
+                "pick.task", self.language, count=count, stories=best, taken=taken, **readers
+            )
+            return agent.run(request, journal=journal, check=check).value
+
+        return shorten_until_accepted(self.task.journal.within(name), ask).topics[:count]
+
+    def _refused(self) -> list[int]:
+        agent = self.context.agent(self.task, "topic", "Answer with only the word OK.", str)
+
+        def show(ids: Sequence[int]) -> None:
+            listed = (_as_listed(self.context, self.offered[each]) for each in ids)
+            lines = "\n".join(f"{each['title']} {each['lead']}" for each in listed)
+            agent.run(lines, journal=self.task.journal.within(f"probe {ids[0]}+{len(ids)}"))
+
+        return refused_among(list(self.offered), show)
+
+
+def _opening(text: str) -> str:
+    return shorten(text, _LEAD_CHARACTERS[language_of(text)])
+
+
+def _as_listed(context: StepContext, candidate: Candidate) -> dict[str, object]:
+    story, earlier = candidate.story, candidate.earlier
+    dates = [item.published for item in story.items if item.published]
+    return {
+        "id": story.id,
+        "title": shorten(story.title, 150),
+        "lead": _opening(story.lead),
+        "sources": [shorten(name, 24) for name in story.source_names[:_SOURCES_NAMED]],
+        "day": max(dates).astimezone(context.services.zone).date() if dates else None,
+        "earlier": earlier,
+        "new": _opening(" ".join(earlier.new)) if earlier else "",
+    }
+
+
+def topic_tools(
+    context: StepContext, language: Language, offered: Mapping[int, Candidate]
+) -> list[Tool[..., Any]]:
+    @tool(timeout=90)
+    def read_story(story_id: int) -> str:
+        """Read the start of a listed story's sources."""
+        if story_id not in offered:
+            raise ValueError(f"No listed story has the id {story_id}.")
+        evidence = gather(context, offered[story_id].story)
+        if not evidence.documents:
+            return f"Nothing readable: {' '.join(evidence.problems)}"
+        documents = map(context.store.items.document, evidence.documents)
+        share = _SAMPLE_CHARACTERS // len(evidence.documents)
+        return "\n\n".join(
+            f"{each.title} ({each.site})\n{shorten(' '.join(each.passages), share)}"
+            for each in documents
+        )
+
+    @tool
+    def recall_memory(query: str) -> str:
+        """Search this account's past articles, their reads, and the editor's notes."""
+        found = recall_in(context).search(query)
+        return context.prompt("recall", language, found=found)
+
+    @tool
+    def search(query: str) -> str:
+        """See which reports match two or three keywords."""
+        found = find_leads(context, query)
+        lines = [
+            f"- {each.item.title} ({each.site}) {_opening(each.snippet)}" for each in found.leads
+        ]
+        return "\n".join(filter(None, [*lines, found.problem])) or "Nothing was found."
+
+    return [read_story, search, recall_memory]

@@ -1,0 +1,91 @@
+"""The write step: the writer agent turns one topic's sources into a cited article."""
+
+import re
+from typing import Self
+
+from pydantic import BaseModel
+from structlog.contextvars import bind_contextvars
+
+from publisher.agent.errors import Blemish
+from publisher.checks.contract import Subject
+from publisher.checks.cut_off import cut_off
+from publisher.checks.sentences import check_limits
+from publisher.domain.articles import Article, Manuscript, Origin, Topic
+from publisher.domain.citations import citations_in
+from publisher.domain.journal import Journal, from_json
+from publisher.domain.posts import Content
+from publisher.domain.text import length_in_words, one_line, printable
+from publisher.engine.graph import Task
+from publisher.pipeline.context import StepContext
+from publisher.pipeline.digest import write_digest
+from publisher.pipeline.fallbacks import shorten_until_accepted
+from publisher.pipeline.reading_tools import reading_tools, shown_sources
+from publisher.render.markdown import split_title
+
+SHORTEST_ARTICLE = 40
+_WRAPPED = re.compile(r"\A(`{3,})(?:markdown|md)?\n(.*)\n\1\Z", re.DOTALL)
+
+
+class Written(BaseModel):
+    title: str
+    markdown: str
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        # Markdown is answered bare: inside JSON, one unescaped quote would spoil the article.
+        markdown = _WRAPPED.sub(r"\2", printable(text).strip())
+        check_limits(markdown)
+        title, body = split_title(markdown)
+        if not title:
+            raise ValueError("Start with the title, on a line that begins with '# '.")
+        if length_in_words(body) < SHORTEST_ARTICLE:
+            raise ValueError("The article's body is missing, or far too short.")
+        return cls(title=one_line(title), markdown=body)
+
+
+def write(context: StepContext, task: Task) -> Manuscript | None:
+    topic = from_json(Topic, task.item)
+    article = context.store.articles.start(context.run, topic)
+    if article is None:
+        task.journal.note("covered", f"Another run has covered “{topic.title}” in the meantime.")
+        return None
+    bind_contextvars(article=article.id)
+    if topic.origin is Origin.DIGEST:
+        documents = context.store.articles.sources(article.id)
+        return Manuscript(article.id, write_digest(topic, documents))
+    written = by_the_writer(context, task, article, "write.task", topic=topic)
+    return Manuscript(article.id, Content(written.title, written.markdown))
+
+
+def by_the_writer(
+    context: StepContext, task: Task, article: Article, prompt: str, **values: object
+) -> Written:
+    documents = context.store.articles.sources(article.id)
+    tools = reading_tools(context, article.id) if documents else []
+    instructions = context.prompt("write", article.language)
+    agent = context.agent(task, "writer", instructions, Written, tools, article=article.id)
+
+    def check(written: Written) -> None:
+        if documents:
+            require_citations(written)
+        if article.origin is Origin.MODEL:
+            _is_whole(written)
+
+    def ask(journal: Journal, divisor: int) -> Written:
+        shown = shown_sources(context, documents, divisor)
+        request = context.prompt(prompt, article.language, sources=shown, **values)
+        return agent.run(request, journal=journal, check=check).value
+
+    return shorten_until_accepted(task.journal, ask)
+
+
+def _is_whole(written: Written) -> None:
+    """Not every provider says when it has cut a reply short."""
+    for flag in cut_off(Subject(Content(written.title, written.markdown))):
+        raise Blemish(flag.reason)
+
+
+def require_citations(written: Written) -> None:
+    """A wrong citation is left to the checks: mending it costs less than writing again."""
+    if not citations_in(written.markdown):
+        raise ValueError("It cites nothing. Mark each fact with its passage, as in [S1.2].")

@@ -1,0 +1,1 @@
+"""What a run is started from, and what can hold it back."""

@@ -1,0 +1,56 @@
+"""Parks work once the day's spending has reached its cap."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from publisher.app import Services
+from publisher.domain.errors import SettingsError
+from publisher.engine.graph import Wait
+from publisher.llm.contract import ChatRequest, Completion, Model
+from publisher.llm.prices import is_priced
+
+
+@dataclass(frozen=True)
+class CappedModel:
+    model: Model
+    services: Services
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    def complete(self, request: ChatRequest) -> Completion:
+        _refuse_unpriced(self.services)
+        today = self.services.today
+        if reached := cap_reached(self.services):
+            raise Wait(
+                datetime.combine(today + timedelta(days=1), time(), self.services.zone),
+                f"The daily cap of {reached} is reached, so work waits until midnight. To go on "
+                "sooner, first raise daily_cap in publisher.yaml.",
+            )
+        self.services.store.database.check_lease()
+        return self.model.complete(request)
+
+
+def cap_reached(services: Services) -> str | None:
+    """The cap that today's calls have reached, in words."""
+    cap, spending = services.home.settings.daily_cap, services.store.spending
+    day = services.today, services.zone
+    if cap.tokens is not None and spending.of_day(*day).tokens >= cap.tokens:
+        return f"{cap.tokens:,} tokens"
+    if cap.usd is not None and spending.known_cost_of_day(*day) >= cap.usd:
+        return f"${cap.usd:g}"
+    return None
+
+
+def _refuse_unpriced(services: Services) -> None:
+    """Looks at every model, so that a run stops at its first call and not after paying for some."""
+    if services.home.settings.daily_cap.usd is None:
+        return
+    for settings in services.home.roster.models.values():
+        if not is_priced(settings):
+            raise SettingsError(
+                f"publisher.yaml: daily_cap.usd: the price of {settings.model} is unknown, so this "
+                f"cap would never be reached. Set {settings.place_of('prices')}, or use "
+                "daily_cap.tokens instead."
+            )

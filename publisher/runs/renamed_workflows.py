@@ -1,0 +1,58 @@
+"""Notices a workflow's folder that was renamed or deleted. Its memory is stored under its name.
+
+A folder that has gone, beside one with no history, may have been renamed. Only a person knows, so
+the new workflow does nothing until one has said.
+"""
+
+import shlex
+from collections.abc import Collection
+
+from publisher.app import Services
+from publisher.config.workflow import Workflow
+from publisher.domain.errors import UsageError
+from publisher.domain.journal import from_json
+from publisher.runs.snapshot import Snapshot
+
+RENAMED = "renamed"  # the kind of error
+
+
+def possible_renames(services: Services, names: Collection[str]) -> list[tuple[str, str]]:
+    """Pair each name that has lost its folder with each of `names` that has no history."""
+    stored = services.store.workflows
+    new_names = stored.without_history(names)
+    if not new_names:
+        return []
+    gone = sorted(stored.remembered() - set(services.home.workflow_names()))
+    return [(old, new) for old in gone if not stored.is_retired(old) for new in new_names]
+
+
+def rename_question(services: Services, name: str) -> str:
+    """Say what a person must settle about this name, old or new. Empty if there is nothing."""
+    names = services.home.workflow_names()
+    pairs = possible_renames(services, [name] if name in names else names)
+    return "\n".join(describe_rename(*pair) for pair in pairs if name in pair)
+
+
+def describe_rename(old: str, new: str) -> str:
+    return (
+        f"Workflow {old} has a memory but no folder, and {new} is new. "
+        f"If it was renamed, run `publisher workflows rename {shlex.join([old, new])}`. "
+        f"If it was deleted, run `publisher workflows retire {shlex.quote(old)}`."
+    )
+
+
+def require_no_open_rename(services: Services, name: str) -> None:
+    if question := rename_question(services, name):
+        raise UsageError(question, kind=RENAMED)
+
+
+def last_known_workflow(services: Services, name: str) -> Workflow:
+    """Read the workflow of an article, which can be corrected even after its folder has gone."""
+    home, runs = services.home, services.store.runs
+    if name in home.workflow_names():
+        return home.workflow(name)
+    for run in runs.latest(name, 1):
+        if not run.pruned:
+            kept = from_json(Snapshot, runs.snapshot(run.id))
+            return Workflow(name, kept.settings, kept.prompts, kept.samples)
+    return home.read_workflow(name)  # With no file, every setting has its default.

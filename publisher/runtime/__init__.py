@@ -1,1 +1,0 @@
-"""The daemon, its schedule and its executor."""

@@ -1,1 +1,0 @@
-"""Brings each remote post into line with its article, once, and never over a person's work."""
