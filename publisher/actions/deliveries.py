@@ -95,7 +95,7 @@ def bundle(services: Services, article_ids: Sequence[int], destination: str | No
 def _account(services: Services, article_id: int, typed: str | None) -> tuple[str, int]:
     names = [each.destination for each in services.store.deliveries.of_article(article_id)]
     accounts = [
-        (name, found.most_in_a_bundle)
+        (name, found.max_bundle_size)
         for name in names
         if name in services.home.destinations and (typed or name).lower() == name.lower()
         if isinstance(found := services.destination(name), Bundling)

@@ -13,7 +13,7 @@ from publisher.articles.expiry import expire_drafts
 from publisher.config.sources import SourceSettings
 from publisher.config.step_templates import step_that_needs_a_topic
 from publisher.config.yaml_file import explain
-from publisher.delivery.retries import breaker_of
+from publisher.delivery.retries import breaker_key
 from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
@@ -123,7 +123,7 @@ def hurry_everything(services: Services) -> None:
 
 def wake_destinations(services: Services) -> None:
     for name in services.home.destinations:
-        services.store.breakers.succeeded(breaker_of(services, name)[0])
+        services.store.breakers.succeeded(breaker_key(services, name)[0])
 
 
 def catch_up(services: Services) -> None:

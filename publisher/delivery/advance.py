@@ -6,12 +6,12 @@ import structlog
 
 from publisher.app import Services
 from publisher.delivery import retries, writes
-from publisher.delivery.attempt import Case
-from publisher.delivery.bundles import bundled
+from publisher.delivery.attempt import DeliveryAttempt
+from publisher.delivery.bundles import make_bundle
 from publisher.delivery.exports import remove_export, write_export
-from publisher.delivery.moves import at_rest, next_look, wants_a_look
-from publisher.delivery.remote_changes import noticed
-from publisher.delivery.resolutions import resolved
+from publisher.delivery.moves import come_to_rest, is_look_due, next_look_at
+from publisher.delivery.remote_changes import apply_remote_change
+from publisher.delivery.resolutions import apply_resolution
 from publisher.delivery.sending import make_move
 from publisher.delivery.sites import check_site
 from publisher.delivery.watching import schedule_watch, watch_writes
@@ -38,138 +38,151 @@ log = structlog.get_logger()
 
 
 def advance_delivery(services: Services, delivery_id: int) -> None:
-    """Returns when the delivery is settled or must wait, or at once if someone else has it."""
+    """Work on a delivery until it is settled or must wait. Do nothing if it is claimed."""
     with services.store.deliveries.claim(delivery_id) as claim:
         if claim is None:
             return
         for passes in range(1, _MOST_PASSES + 1):
-            case = Case.of(services, claim)
-            watch_at = case.delivery.watch_at
-            after = watch_writes(case) if watch_at and watch_at <= case.now else _weighed(case)
+            attempt = DeliveryAttempt.load(services, claim)
+            now, watch_at = attempt.now, attempt.delivery.watch_at
+            after = watch_writes(attempt) if watch_at and watch_at <= now else _run_pass(attempt)
             if passes == _MOST_PASSES:
-                case.delivery = after
-                after = retries.postponed(case, Fault("unsettled", "It keeps changing."), case.now)
+                attempt.delivery, unsettled = after, Fault("unsettled", "It keeps changing.")
+                after = retries.schedule_retry(attempt, unsettled, attempt.now)
             if after.fault:
-                retries.keep_a_copy(services, after)
-            after = schedule_watch(after, case.now)
+                retries.add_markdown_copy(services, after)
+            after = schedule_watch(after, attempt.now)
             claim.save(after)
             if after.next_at is None or after.next_at > services.clock():
                 return
 
 
-def _weighed(case: Case) -> Delivery:
-    """The delivery after one look or one move, however that went."""
-    intent = case.delivery.intent
+def _run_pass(attempt: DeliveryAttempt) -> Delivery:
+    """Make one look or one move, and turn any error into a retry, a hold or a failure."""
+    intent = attempt.delivery.intent
     try:
-        return _next(case)
+        return _dispatch(attempt)
     except UnknownOutcome as error:
-        return retries.set_back(case, error)
+        return retries.retry_after_error(attempt, error)
     except StorageError:  # The move may have been made, so its intent must stay as it is stored.
         raise
     except Refused:  # The article changed under us.
-        return case.again()
+        return attempt.with_changes()
     except PublisherError as error:
-        if (refused := case.delivery.intent) and refused != intent:  # It will not land later.
-            not_awaited = writes.mark(case.delivery, lambda w: w.id == refused.id, pending=False)
-            case.delivery = replace(not_awaited, intent=intent)
+        if (refused := attempt.delivery.intent) and refused != intent:  # It will not land later.
+            not_awaited = writes.mark(attempt.delivery, lambda w: w.id == refused.id, pending=False)
+            attempt.delivery = replace(not_awaited, intent=intent)
         if isinstance(error, TransientError):
-            return retries.set_back(case, error)
-        if case.delivery.bundle and not intent:
-            case.delivery = replace(case.delivery, bundle=None)
+            return retries.retry_after_error(attempt, error)
+        if attempt.delivery.bundle and not intent:
+            attempt.delivery = replace(attempt.delivery, bundle=None)
         if isinstance(error, NeedsAPerson):
-            return case.held(error.kind, str(error))
-        return retries.failed(case, Fault.of(error))
+            return attempt.with_hold(error.kind, str(error))
+        return retries.mark_failed(attempt, Fault.of(error))
     except Exception as error:  # A fault of ours: the intent stays, as the outcome is unknown.
-        log.exception("delivery.crashed", article=case.article.id)
-        return retries.failed(case, Fault.of(error))
+        log.exception("delivery.crashed", article=attempt.article.id)
+        return retries.mark_failed(attempt, Fault.of(error))
 
 
-def _next(case: Case) -> Delivery:
-    delivery, intent = case.delivery, case.delivery.intent
-    if elsewhere := check_site(case):
+def _dispatch(attempt: DeliveryAttempt) -> Delivery:
+    """Choose what this pass does, and do it."""
+    delivery, intent = attempt.delivery, attempt.delivery.intent
+    if elsewhere := check_site(attempt):
         return elsewhere
     if delivery.resolution:
-        return resolved(case, delivery.resolution)
+        return apply_resolution(attempt, delivery.resolution)
     if delivery.status is DeliveryStatus.HELD or delivery.closed:
-        return _out_of_our_hands(case)
-    move = case.move
+        return _tend_held(attempt)
+    move = attempt.move
     if not (move or intent or delivery.bundle or delivery.leftovers):
-        return _watched(case)
-    if resting := retries.resting_until(case):
-        return retries.postponed(case, resting[1], resting[0])
+        return _poll_and_rest(attempt)
+    if open_breaker := retries.breaker_open_until(attempt):
+        until, fault = open_breaker
+        return retries.schedule_retry(attempt, fault, until)
     if delivery.leftovers:
-        case.destination.remove(delivery.leftovers[0])
-        return case.again(leftovers=delivery.leftovers[1:], attempts=0, fault=None)
+        attempt.destination.remove(delivery.leftovers[0])
+        return attempt.with_changes(leftovers=delivery.leftovers[1:], attempts=0, fault=None)
     if intent and intent.move is Move.CREATE and not delivery.remote:
-        return _looked_for(case, intent)
+        return _find_lost_draft(attempt, intent)
     if delivery.bundle and (intent is None or intent.move is Move.BUNDLE):
-        return bundled(case, delivery.bundle)
-    return _read_and_moved(case, move)
+        return make_bundle(attempt, delivery.bundle)
+    return _read_then_move(attempt, move)
 
 
-def _read_and_moved(case: Case, move: Move | None) -> Delivery:
-    known = case.delivery.remote
-    found = known and case.destination.read(known)
-    if known and (change := noticed(case, known, found)):
+def _read_then_move(attempt: DeliveryAttempt, move: Move | None) -> Delivery:
+    """Read the post, and make the move unless the post has changed."""
+    known = attempt.delivery.remote
+    found = known and attempt.destination.read(known)
+    if known and (change := apply_remote_change(attempt, known, found)):
         return change
     if move is None:  # The move in doubt is no longer wanted, and has not landed so far.
-        return case.again(intent=None)
-    after = make_move(case, move, found or known)
-    case.services.store.breakers.succeeded(retries.breaker_of(case.services, after.destination)[0])
+        return attempt.with_changes(intent=None)
+    after = make_move(attempt, move, found or known)
+    breaker, _ = retries.breaker_key(attempt.services, after.destination)
+    attempt.services.store.breakers.succeeded(breaker)
     return after
 
 
-def _out_of_our_hands(case: Case) -> Delivery:
-    delivery, known = case.delivery, case.delivery.remote
+def _tend_held(attempt: DeliveryAttempt) -> Delivery:
+    """Do what is still ours to do for a delivery that is held or closed."""
+    delivery, known = attempt.delivery, attempt.delivery.remote
     must_come_down = known and delivery.public and not delivery.closed
     if known and (
-        delivery.is_held(Hold.PUBLISHING) or (must_come_down and case.move is Move.TAKE_DOWN)
+        delivery.is_held(Hold.PUBLISHING) or (must_come_down and attempt.move is Move.TAKE_DOWN)
     ):
         # No open question keeps a post up. If it is still open afterwards, it is asked again.
         if delivery.is_held(Hold.EXPORTED):
-            remove_export(case)
+            remove_export(attempt)
         kept = delivery.conflict if delivery.conflict and delivery.conflict.overwritten else None
-        return case.again(status=known.status, fault=None, conflict=kept)
+        return attempt.with_changes(status=known.status, fault=None, conflict=kept)
     if delivery.is_held(Hold.EXPORTED):
-        if case.article.status not in OPEN:
-            remove_export(case)
-            return case.again(status=known.status if known else DeliveryStatus.PENDING, fault=None)
-        write_export(case)  # The article has changed.
-    if delivery.closed and delivery.public and case.article.status is ArticleStatus.WITHDRAWN:
-        return case.held(NeedsAPerson.kind, "It was sent by hand, so take it down there by hand.")
+        if attempt.article.status not in OPEN:
+            remove_export(attempt)
+            status = known.status if known else DeliveryStatus.PENDING
+            return attempt.with_changes(status=status, fault=None)
+        write_export(attempt)  # The article has changed.
+    if delivery.closed and delivery.public and attempt.article.status is ArticleStatus.WITHDRAWN:
+        return attempt.with_hold(
+            NeedsAPerson.kind, "It was sent by hand, so take it down there by hand."
+        )
     return replace(delivery, due_at=None)
 
 
-def _watched(case: Case) -> Delivery:
-    """Nothing is owed, so a destination that cannot be read just now is no fault."""
-    known = case.delivery.remote
-    if known and wants_a_look(case.delivery, case.now):
-        case.delivery = replace(case.delivery, look_at=next_look(case.delivery, case.now))
+def _poll_and_rest(attempt: DeliveryAttempt) -> Delivery:
+    """Read the post if that is due, for a delivery that needs no move. A failure is no fault."""
+    known = attempt.delivery.remote
+    if known and is_look_due(attempt.delivery, attempt.now):
+        look_at = next_look_at(attempt.delivery, attempt.now)
+        attempt.delivery = replace(attempt.delivery, look_at=look_at)
         try:
-            if not retries.resting_until(case):
-                found = case.destination.read(known)
-                if change := noticed(case, known, found):
+            if not retries.breaker_open_until(attempt):
+                found = attempt.destination.read(known)
+                if change := apply_remote_change(attempt, known, found):
                     return change
                 if found and found.status is known.status:
-                    case.delivery = replace(case.delivery, remote=found)
+                    attempt.delivery = replace(attempt.delivery, remote=found)
         except NeedsAPerson:
             raise
         except OutsideError as error:
-            log.info("delivery.unseen", article=case.article.id, error=str(error))
-    case.delivery = at_rest(case.article, case.delivery, case.destination.keeps_time, case.now)
-    return case.held(Hold.BOTH_CHANGED, _OVERWRITTEN) if case.delivery.conflict else case.delivery
+            log.info("delivery.unseen", article=attempt.article.id, error=str(error))
+    attempt.delivery = come_to_rest(
+        attempt.article, attempt.delivery, attempt.destination.supports_scheduling, attempt.now
+    )
+    if attempt.delivery.conflict:
+        return attempt.with_hold(Hold.BOTH_CHANGED, _OVERWRITTEN)
+    return attempt.delivery
 
 
-def _looked_for(case: Case, intent: Write) -> Delivery:
-    """If it is not there, it is made again. One that lands later still is removed as a spare."""
+def _find_lost_draft(attempt: DeliveryAttempt, intent: Write) -> Delivery:
+    """Look for the draft of a create that had no answer. If it is not there, it is made again."""
     try:
-        found = case.destination.find(case.post(intent.revision))
+        found = attempt.destination.find(attempt.build_post(intent.revision))
     except NeedsAPerson:
-        if not case.delivery.insist:
+        if not attempt.delivery.insist:
             raise
-        return case.again(intent=None, insist=False)
+        return attempt.with_changes(intent=None, insist=False)
     if found is None:
-        return case.again(intent=None)
+        return attempt.with_changes(intent=None)
     # As a draft with unknown text, so that the next pass sees what has become of it since.
     unread = replace(found, status=DeliveryStatus.DRAFT, fingerprint="", write_id="")
-    return case.seen(unread, attempts=0)
+    return attempt.with_post(unread, attempts=0)

@@ -1,4 +1,4 @@
-"""One delivery with its article and destination, and the states that it can be left in."""
+"""One pass over a delivery: what it works with, and the states that it can leave."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from typing import Any
 from publisher.app import Services
 from publisher.articles.posts import post_of
 from publisher.delivery import writes
-from publisher.delivery.moves import SOONEST_LOOK, before_undone, correction, next_move
+from publisher.delivery.moves import MIN_LOOK_INTERVAL, Situation, decide_move
 from publisher.destinations.contract import Destination
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Move, Write
@@ -20,14 +20,17 @@ from publisher.storage.deliveries import Claim, new_key
 
 
 @dataclass
-class Case:
+class DeliveryAttempt:
+    """A claimed delivery with its article. Methods that return a `Delivery` save nothing."""
+
     services: Services
     claim: Claim
     delivery: Delivery
     article: Article
 
     @classmethod
-    def of(cls, services: Services, claim: Claim) -> "Case":
+    def load(cls, services: Services, claim: Claim) -> "DeliveryAttempt":
+        """Read the claimed delivery and its article."""
         # In this order, so that `asked` is never newer than the article that it stands for.
         delivery = claim.read()
         return cls(services, claim, delivery, services.store.articles.get(delivery.article_id))
@@ -41,24 +44,23 @@ class Case:
         return self.services.clock()
 
     @property
-    def someone_there(self) -> str:
+    def remote_actor(self) -> str:
+        """The name under which a change made at the destination is recorded."""
         return f"someone at {self.delivery.destination}"
 
     @property
     def move(self) -> Move | None:
-        if self.delivery.undone:
-            return correction(self.delivery, self._move_of(before_undone(self.delivery)), self.now)
-        return self._move_of(self.delivery)
+        """The move that the delivery needs now, if any."""
+        article, scheduling = self.article, self.destination.supports_scheduling
+        stands = article.status is ArticleStatus.REVIEW and self._was_last_withdrawn()
+        return decide_move(
+            Situation(article.status, article.revision, stands, self.delivery, scheduling, self.now)
+        )
 
-    def _move_of(self, delivery: Delivery) -> Move | None:
-        if self._withdrawal_is_owed(delivery):
-            return Move.TAKE_DOWN
-        return next_move(self.article, delivery, self.destination.keeps_time, self.now)
-
-    def _withdrawal_is_owed(self, delivery: Delivery) -> bool:
-        """An edit returns a withdrawn article to review, perhaps before it has come down."""
-        let_out = delivery.public and (delivery.released_revision or delivery.intent)
-        if not (let_out and self.article.status is ArticleStatus.REVIEW):
+    def _was_last_withdrawn(self) -> bool:
+        """Tell whether a withdrawal is the latest decision that bears on this destination."""
+        delivery = self.delivery
+        if not (delivery.public or delivery.undone):  # It cannot matter, so spare the query.
             return False
         decisions = [
             event.action
@@ -68,7 +70,8 @@ class Case:
         ]
         return decisions[-1:] == [ArticleStatus.WITHDRAWN]
 
-    def post(self, revision: int) -> Post:
+    def build_post(self, revision: int) -> Post:
+        """Build that revision as the destination receives it."""
         return post_of(self.services, self.article, revision, self.delivery.key)
 
     def intend(
@@ -99,24 +102,25 @@ class Case:
         self.delivery = intending
         return write
 
-    def again(self, **changes: Any) -> Delivery:
-        """To be weighed again at once."""
+    def with_changes(self, **changes: Any) -> Delivery:
+        """Return the delivery with these changes, due for another pass at once."""
         return replace(replace(self.delivery, due_at=self.now), **changes)
 
-    def seen(self, remote: Remote, **changes: Any) -> Delivery:
-        """With the post as it now stands there."""
+    def with_post(self, remote: Remote, **changes: Any) -> Delivery:
+        """Return the delivery with the post as it now stands there."""
         fresh = {
             "status": remote.status,
             "changed_at": self.now,
-            "look_at": self.now + SOONEST_LOOK,
+            "look_at": self.now + MIN_LOOK_INTERVAL,
         }
-        return self.again(**(fresh | {"remote": remote} | changes))
+        return self.with_changes(**(fresh | {"remote": remote} | changes))
 
-    def moved(self, remote: Remote, **changes: Any) -> Delivery:
-        return self.seen(remote, intent=None, attempts=0, fault=None, **changes)
+    def with_move_done(self, remote: Remote, **changes: Any) -> Delivery:
+        """As `with_post`, and with no write or failure outstanding."""
+        return self.with_post(remote, intent=None, attempts=0, fault=None, **changes)
 
-    def forgotten(self, status: DeliveryStatus = DeliveryStatus.WITHDRAWN) -> Delivery:
-        """With no remote post, and a new key, so that the old one is never found again."""
+    def without_post(self, status: DeliveryStatus = DeliveryStatus.WITHDRAWN) -> Delivery:
+        """Return the delivery with no post, and a new key, so the old one is never found again."""
         old = self.delivery
         return Delivery(
             old.id,
@@ -133,6 +137,9 @@ class Case:
             due_at=self.now,
         )
 
-    def held(self, kind: str, why: str, **changes: Any) -> Delivery:
+    def with_hold(self, kind: str, why: str, **changes: Any) -> Delivery:
+        """Return the delivery held for a person, with the reason."""
         fault = Fault(kind, why)
-        return self.again(status=DeliveryStatus.HELD, fault=fault, **{"due_at": None} | changes)
+        return self.with_changes(
+            status=DeliveryStatus.HELD, fault=fault, **{"due_at": None} | changes
+        )

@@ -8,7 +8,7 @@ from pathlib import Path
 import structlog
 from slugify import slugify
 
-from publisher.delivery.attempt import Case
+from publisher.delivery.attempt import DeliveryAttempt
 from publisher.destinations.contract import Destination
 from publisher.domain.errors import SettingsError
 from publisher.domain.posts import Post
@@ -30,49 +30,52 @@ _PAGE = """<!doctype html>
 log = structlog.get_logger()
 
 
-def exported_page(post: Post, destination: Destination) -> str:
-    """The body in that destination's layout, with its images inside it."""
+def render_export_page(post: Post, destination: Destination) -> str:
+    """Return a page with the body in that destination's layout, and its images inside it."""
     title, body = escape(post.content.title), destination.html_to_paste(post)
     return _PAGE.format(language=post.language, title=title, body=body)
 
 
-def exported_markdown(post: Post) -> str:
+def render_export_markdown(post: Post) -> str:
+    """Return the article as one Markdown file, with its images inside it."""
     return f"# {escape_text(post.content.title)}\n\n{published_markdown(post, embedded(post))}"
 
 
-def write_export(case: Case) -> Path | None:
+def write_export(attempt: DeliveryAttempt) -> Path | None:
     """The latest revision as a page, as Markdown, and its cover. Returns the page.
 
     None if they cannot be written. That must not end the hold: a retry could repeat a paste.
     """
     from publisher.render.cover import cover_of  # Pillow is slow to import.
 
-    post, stem = case.post(case.article.revision), _stem(case)
+    post, stem = attempt.build_post(attempt.article.revision), _export_stem(attempt)
     cover = cover_of(post)
-    remove_export(case)  # An earlier cover may have another ending.
+    remove_export(attempt)  # An earlier cover may have another ending.
     try:
         files = {
-            ".html": exported_page(post, case.destination).encode(),
-            ".md": exported_markdown(post).encode(),
+            ".html": render_export_page(post, attempt.destination).encode(),
+            ".md": render_export_markdown(post).encode(),
             f".cover{guess_extension(cover.media_type)}": cover.data,
         }
         stem.parent.mkdir(exist_ok=True)
         for ending, data in files.items():
             Path(f"{stem}{ending}").write_bytes(data)
     except (OSError, SettingsError) as error:
-        log.warning("delivery.not_exported", article=case.article.id, error=str(error))
-        remove_export(case)  # A full disk leaves a file cut short.
+        log.warning("delivery.not_exported", article=attempt.article.id, error=str(error))
+        remove_export(attempt)  # A full disk leaves a file cut short.
         return None
     return Path(f"{stem}.html")
 
 
-def remove_export(case: Case) -> None:
-    stem = _stem(case)
+def remove_export(attempt: DeliveryAttempt) -> None:
+    """Delete the delivery's exported files."""
+    stem = _export_stem(attempt)
     for path in stem.parent.glob(f"{stem.name}.*"):
         with suppress(OSError):  # A spare file is no reason to fail a delivery.
             path.unlink()
 
 
-def _stem(case: Case) -> Path:
-    name = slugify(case.delivery.destination, allow_unicode=True)
-    return case.services.home.path / "exports" / f"{case.article.id}-{name}"
+def _export_stem(attempt: DeliveryAttempt) -> Path:
+    """Return the path of the delivery's exported files, without an ending."""
+    name = slugify(attempt.delivery.destination, allow_unicode=True)
+    return attempt.services.home.path / "exports" / f"{attempt.article.id}-{name}"

@@ -1,72 +1,110 @@
 """Decides, with no I/O, what a delivery needs next."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Move
 from publisher.domain.errors import Fault
+from publisher.domain.posts import Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 
 UNWANTED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED)
 # Looks thin out as a post ages, which keeps them within WeChat's 500 readings a day.
-SOONEST_LOOK, LATEST_LOOK = timedelta(minutes=10), timedelta(hours=12)
+MIN_LOOK_INTERVAL, MAX_LOOK_INTERVAL = timedelta(minutes=10), timedelta(hours=12)
 WATCHED_FOR = timedelta(days=30)
 
 
-def next_move(article: Article, delivery: Delivery, keeps_time: bool, now: datetime) -> Move | None:
-    remote, intent = delivery.remote, delivery.intent
+@dataclass(frozen=True)
+class Situation:
+    """Everything that the next move depends on."""
+
+    # What is wanted. The delivery holds the approval and its time.
+    article_status: ArticleStatus
+    revision: int  # the article's latest
+    withdrawal_stands: bool  # nobody has approved or published it since it was last withdrawn
+    # What was sent, and what is there.
+    delivery: Delivery
+    supports_scheduling: bool
+    now: datetime
+
+
+def decide_move(situation: Situation) -> Move | None:
+    """Return the one change that brings the post nearer to what is wanted, if it needs any."""
+    delivery = situation.delivery
+    if not delivery.undone:
+        return _decide_ordinary_move(situation)
+    wanted = _decide_ordinary_move(replace(situation, delivery=before_undone(delivery)))
+    return _decide_correction(delivery, wanted, situation.now)
+
+
+def _decide_ordinary_move(situation: Situation) -> Move | None:
+    delivery, status = situation.delivery, situation.article_status
     # A removal that has had no answer could land on whatever came next, so it is finished first.
     removing = any(write.move is Move.REMOVE for write in delivery.pending_writes)
     if removing and not (delivery.public or delivery.touched):
         return Move.REMOVE
-    if article.status in (*UNWANTED, ArticleStatus.WITHDRAWN):
-        return _retreat(article, delivery)
-    if remote is None:
+    if status in (*UNWANTED, ArticleStatus.WITHDRAWN):
+        return _decide_removal(delivery, status)
+    if delivery.remote is None:
         # An edit brings back a draft that we removed. One that they deleted needs an approval.
         back = delivery.approved_revision or (
-            article.status is ArticleStatus.REVIEW and not delivery.touched
+            status is ArticleStatus.REVIEW and not delivery.touched
         )
         return Move.CREATE if back or delivery.status is not DeliveryStatus.WITHDRAWN else None
-    if owes_release(delivery) and not waits_here(delivery, keeps_time, now):
-        return None if in_transit(delivery, keeps_time) else Move.RELEASE
-    cut_short = intent is not None and intent.writes_text
-    half_released = intent and cut_short and intent.revision == delivery.approved_revision
-    if half_released and delivery.released_revision == delivery.approved_revision:
-        return None if in_transit(delivery, keeps_time) else Move.RELEASE
-    if remote.status is DeliveryStatus.SCHEDULED and keeps_time and delivery.released_for:
-        return Move.TAKE_DOWN if article.status is ArticleStatus.REVIEW else None
-    # A live post changes only on the next approval, and so does a draft that is ready to send.
-    sendable = remote.status is DeliveryStatus.MANUAL and article.status is ArticleStatus.APPROVED
-    if delivery.public or sendable or remote.status is DeliveryStatus.WITHDRAWN:
-        return None
-    return Move.UPDATE if delivery.staged_revision != article.revision or cut_short else None
+    return _decide_change(situation, delivery.remote)
 
 
-def _retreat(article: Article, delivery: Delivery) -> Move | None:
+def _decide_removal(delivery: Delivery, status: ArticleStatus) -> Move | None:
+    """Decide for an article that is withdrawn, rejected or expired."""
     if delivery.public:
         return Move.TAKE_DOWN
     if delivery.remote is None or delivery.touched:
         return None
     ready_to_send = delivery.remote.status is DeliveryStatus.MANUAL
-    return Move.REMOVE if article.status in UNWANTED or ready_to_send else None
+    return Move.REMOVE if status in UNWANTED or ready_to_send else None
+
+
+def _decide_change(situation: Situation, remote: Remote) -> Move | None:
+    """Decide for an article that is in review or approved, and has a post."""
+    delivery, scheduling = situation.delivery, situation.supports_scheduling
+    intent, in_review = delivery.intent, situation.article_status is ArticleStatus.REVIEW
+    # An edit returns a withdrawn article to review, perhaps before it has come down.
+    let_out = delivery.public and (delivery.released_revision or intent)
+    if let_out and in_review and situation.withdrawal_stands:
+        return Move.TAKE_DOWN
+    half_written = intent.revision if intent and intent.writes_text else None
+    half_released = half_written and (
+        half_written == delivery.approved_revision == delivery.released_revision
+    )
+    due = owes_release(delivery) and not waits_here(delivery, scheduling, situation.now)
+    if due or half_released:
+        return None if in_transit(delivery, scheduling) else Move.RELEASE
+    if remote.status is DeliveryStatus.SCHEDULED and scheduling and delivery.released_for:
+        return Move.TAKE_DOWN if in_review else None
+    # A live post changes only on the next approval, and so does a draft that is ready to send.
+    approved = situation.article_status is ArticleStatus.APPROVED
+    sendable = remote.status is DeliveryStatus.MANUAL and approved
+    if delivery.public or sendable or remote.status is DeliveryStatus.WITHDRAWN:
+        return None
+    return Move.UPDATE if delivery.staged_revision != situation.revision or half_written else None
 
 
 def before_undone(delivery: Delivery) -> Delivery:
-    """As it would be had the stale write never landed."""
+    """Return the delivery as it would be if no stale write had landed."""
     if not delivery.undone:
         return delivery
     return replace(delivery, **vars(delivery.undone), undone=None, intent=None)
 
 
-def correction(delivery: Delivery, wanted: Move | None, now: datetime) -> Move | None:
-    """The move after a stale write, given the one that was `wanted` without it."""
+def _decide_correction(delivery: Delivery, wanted: Move | None, now: datetime) -> Move | None:
+    """Decide the move after a stale write, given the one that was `wanted` without it."""
     before = before_undone(delivery)
     if not (before.remote and delivery.remote):
         return wanted
     was_out = before.public or before.remote.status is DeliveryStatus.MANUAL
     if wanted is Move.RELEASE or (wanted is None and was_out):
-        _, at = release_due(delivery, now)
+        _, at = release_to_send(delivery, now)
         too_soon = at and at > now and delivery.remote.status is DeliveryStatus.LIVE
         return Move.TAKE_DOWN if too_soon else Move.RELEASE
     if delivery.public:
@@ -80,7 +118,7 @@ def correction(delivery: Delivery, wanted: Move | None, now: datetime) -> Move |
     return Move.UPDATE if wanted is Move.UPDATE or overwritten else None
 
 
-def release_due(delivery: Delivery, now: datetime) -> tuple[int | None, datetime | None]:
+def release_to_send(delivery: Delivery, now: datetime) -> tuple[int | None, datetime | None]:
     """The revision that a release puts out, and its time: as approved, or else as it was."""
     before = before_undone(delivery)
     if not (delivery.undone and before.remote):
@@ -96,6 +134,7 @@ def release_due(delivery: Delivery, now: datetime) -> tuple[int | None, datetime
 
 
 def owes_release(delivery: Delivery) -> bool:
+    """Tell whether an approved revision, or its new time, has yet to be sent."""
     if delivery.approved_revision is None:
         return False
     live = delivery.remote is not None and delivery.remote.status is DeliveryStatus.LIVE
@@ -103,26 +142,33 @@ def owes_release(delivery: Delivery) -> bool:
     return delivery.released_revision != delivery.approved_revision or retimed
 
 
-def in_transit(delivery: Delivery, keeps_time: bool) -> bool:
-    """Handed in for publishing, with the result yet to come."""
+def in_transit(delivery: Delivery, supports_scheduling: bool) -> bool:
+    """Tell whether the post was handed in for publishing, with the result yet to come."""
     remote = delivery.remote
-    return remote is not None and remote.status is DeliveryStatus.SCHEDULED and not keeps_time
+    return (
+        remote is not None and remote.status is DeliveryStatus.SCHEDULED and not supports_scheduling
+    )
 
 
-def waits_here(delivery: Delivery, keeps_time: bool, now: datetime) -> bool:
-    """Giving a live post a later date would take it offline, so its next text waits here too."""
+def waits_here(delivery: Delivery, supports_scheduling: bool, now: datetime) -> bool:
+    """Tell whether a timed release must wait with us, and not at the destination."""
+    # Giving a live post a later date would take it offline.
     live = delivery.remote is not None and delivery.remote.status is DeliveryStatus.LIVE
     later = delivery.release_at is not None and delivery.release_at > now
-    return later and owes_release(delivery) and (live or not keeps_time)
+    return later and owes_release(delivery) and (live or not supports_scheduling)
 
 
-def at_rest(article: Article, delivery: Delivery, keeps_time: bool, now: datetime) -> Delivery:
-    """A delivery that needs no move: what it is called, and when it next needs attention."""
+def come_to_rest(
+    article: Article, delivery: Delivery, supports_scheduling: bool, now: datetime
+) -> Delivery:
+    """Give a delivery that needs no move its status, and the time when it is next due."""
     rested = replace(delivery, intent=None, undone=None, insist=False, attempts=0)
     rested = replace(rested, fault=None, due_at=None)
     if (remote := delivery.remote) is None:
         return replace(rested, status=DeliveryStatus.WITHDRAWN, look_at=None)
-    if waits_here(delivery, keeps_time, now) and not in_transit(delivery, keeps_time):
+    if waits_here(delivery, supports_scheduling, now) and not in_transit(
+        delivery, supports_scheduling
+    ):
         status = DeliveryStatus.LIVE if delivery.public else DeliveryStatus.SCHEDULED
         return replace(rested, status=status, due_at=delivery.release_at)
     down = remote.status is DeliveryStatus.DRAFT and not delivery.may_be_live
@@ -136,15 +182,17 @@ def at_rest(article: Article, delivery: Delivery, keeps_time: bool, now: datetim
     return replace(rested, status=remote.status)
 
 
-def wants_a_look(delivery: Delivery, now: datetime) -> bool:
+def is_look_due(delivery: Delivery, now: datetime) -> bool:
+    """Tell whether it is time to read the post again."""
     if delivery.remote is None:
         return False
     times = (delivery.look_at, delivery.remote.settles_at)
     return delivery.intent is not None or any(time and time <= now for time in times)
 
 
-def next_look(delivery: Delivery, now: datetime) -> datetime | None:
+def next_look_at(delivery: Delivery, now: datetime) -> datetime | None:
+    """Return when to read the post next, or None once it has been unchanged for long enough."""
     quiet = now - (delivery.changed_at or now)
     if quiet > WATCHED_FOR and delivery.status is not DeliveryStatus.SCHEDULED:
         return None
-    return now + min(max(quiet / 4, SOONEST_LOOK), LATEST_LOOK)
+    return now + min(max(quiet / 4, MIN_LOOK_INTERVAL), MAX_LOOK_INTERVAL)

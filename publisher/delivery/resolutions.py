@@ -2,25 +2,26 @@
 
 from dataclasses import replace
 
-from publisher.delivery.attempt import Case
+from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.exports import remove_export
 from publisher.delivery.remote_changes import (
-    adopted,
+    adopt_their_text,
+    close_as_sent_by_hand,
     save_their_text,
-    sent_by_hand,
     store_their_images,
 )
 from publisher.domain.deliveries import Answer, Delivery, Hold, Resolution
 from publisher.domain.states import OPEN, DeliveryStatus
 
 
-def resolved(case: Case, resolution: Resolution) -> Delivery:
-    if resolution.answer not in case.delivery.answers:  # It moved on before its turn came.
-        return case.again(resolution=None)
-    after = _after(case, resolution)
-    remove_export(case)
-    case.services.store.review.record(
-        case.article,
+def apply_resolution(attempt: DeliveryAttempt, resolution: Resolution) -> Delivery:
+    """Carry out a person's answer, and note it in the article's history."""
+    if resolution.answer not in attempt.delivery.answers:  # It moved on before its turn came.
+        return attempt.with_changes(resolution=None)
+    after = _apply_answer(attempt, resolution)
+    remove_export(attempt)
+    attempt.services.store.review.record(
+        attempt.article,
         resolution.by,
         "resolved",
         destination=after.destination,
@@ -29,24 +30,31 @@ def resolved(case: Case, resolution: Resolution) -> Delivery:
     return replace(after, resolution=None, conflict=None, fault=None)
 
 
-def _after(case: Case, resolution: Resolution) -> Delivery:
-    delivery, known = case.delivery, case.delivery.remote
+def _apply_answer(attempt: DeliveryAttempt, resolution: Resolution) -> Delivery:
+    """Return the delivery as the answer leaves it."""
+    delivery, known = attempt.delivery, attempt.delivery.remote
     status = known.status if known else DeliveryStatus.PENDING
     if (conflict := delivery.conflict) and conflict.overwritten:
         if resolution.answer is Answer.THEIRS and conflict.content:
-            theirs = store_their_images(case, conflict.content)
-            save_their_text(case, theirs, case.someone_there, already_out=False)
-        return case.again(status=status)
+            theirs = store_their_images(attempt, conflict.content)
+            save_their_text(attempt, theirs, attempt.remote_actor, already_out=False)
+        return attempt.with_changes(status=status)
     if conflict:
         if resolution.answer is Answer.THEIRS and conflict.content:
-            return adopted(case, conflict.remote, conflict.content, case.someone_there)
-        return case.moved(conflict.remote)  # Its text is stale, so the next move overwrites it.
+            return adopt_their_text(
+                attempt, conflict.remote, conflict.content, attempt.remote_actor
+            )
+        return attempt.with_move_done(
+            conflict.remote
+        )  # Its text is stale, so the next move overwrites it.
     if resolution.answer is Answer.LIVE:
-        return replace(sent_by_hand(case, resolution.by, resolution.url), bundle=None, leftovers=())
+        return replace(
+            close_as_sent_by_hand(attempt, resolution.by, resolution.url), bundle=None, leftovers=()
+        )
     if resolution.answer is Answer.GONE:
-        return replace(case.forgotten(), closed=True, leftovers=(), unconfirmed=())
+        return replace(attempt.without_post(), closed=True, leftovers=(), unconfirmed=())
     # A post that has yet to come down at its own site is not given up by trying again.
-    afresh = delivery.is_held(Hold.OTHER_SITE) and case.article.status in OPEN
+    afresh = delivery.is_held(Hold.OTHER_SITE) and attempt.article.status in OPEN
     if delivery.closed or status is DeliveryStatus.WITHDRAWN or afresh:
-        return case.forgotten(DeliveryStatus.PENDING)
-    return case.again(status=status, insist=True, attempts=0)
+        return attempt.without_post(DeliveryStatus.PENDING)
+    return attempt.with_changes(status=status, insist=True, attempts=0)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 
 from publisher.app import Services
-from publisher.delivery.attempt import Case
+from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.exports import write_export
 from publisher.domain.deliveries import Delivery, Hold, Move
 from publisher.domain.errors import Fault, OutsideError
@@ -17,59 +17,68 @@ QUICK_RETRIES = 2
 SHORT_WAIT = timedelta(seconds=10)
 
 
-def breaker_of(services: Services, destination: str) -> tuple[str, str]:
+def breaker_key(services: Services, destination: str) -> tuple[str, str]:
+    """Return the name of a destination's circuit breaker, and a hash of its settings."""
     settings = repr(services.home.destinations.get(destination))
     return f"destination {destination}", sha256(settings.encode()).hexdigest()[:16]
 
 
-def resting_until(case: Case) -> tuple[datetime, Fault] | None:
-    """While a destination is down, only an approval and the quick retries try it."""
-    delivery = case.delivery
+def breaker_open_until(attempt: DeliveryAttempt) -> tuple[datetime, Fault] | None:
+    """Return when the open breaker closes, and why it opened. Approvals and quick retries pass."""
+    delivery = attempt.delivery
     if delivery.attempts <= QUICK_RETRIES and (delivery.attempts or delivery.approved_revision):
         return None
-    breaker = case.services.store.breakers.resting(*breaker_of(case.services, delivery.destination))
+    breaker = attempt.services.store.breakers.resting(
+        *breaker_key(attempt.services, delivery.destination)
+    )
     if not (breaker and breaker.fault):
         return None
     return max(filter(None, (breaker.open_until, breaker.asked_until))), breaker.fault
 
 
-def set_back(case: Case, error: OutsideError) -> Delivery:
-    delivery, services = case.delivery, case.services
+def retry_after_error(attempt: DeliveryAttempt, error: OutsideError) -> Delivery:
+    """Count a transient failure against the breaker, and schedule a retry."""
+    delivery, services = attempt.delivery, attempt.services
     if delivery.attempts >= QUICK_RETRIES:
-        services.store.breakers.failed(*breaker_of(services, delivery.destination), error)
+        services.store.breakers.failed(*breaker_key(services, delivery.destination), error)
     asked = timedelta(seconds=min(getattr(error, "retry_after", None) or 0, 86_400))
-    return postponed(case, Fault.of(error), case.now + asked)
+    return schedule_retry(attempt, Fault.of(error), attempt.now + asked)
 
 
-def postponed(case: Case, fault: Fault, until: datetime) -> Delivery:
-    attempts = case.delivery.attempts
+def schedule_retry(attempt: DeliveryAttempt, fault: Fault, until: datetime) -> Delivery:
+    """Back off until the next retry, or give up after the last."""
+    attempts = attempt.delivery.attempts
     if attempts >= len(BACK_OFF_SECONDS):
-        if case.move is not Move.TAKE_DOWN:
-            return _exported(case, fault) if case.article.status in OPEN else failed(case, fault)
+        if attempt.move is not Move.TAKE_DOWN:
+            give_up = _export_and_hold if attempt.article.status in OPEN else mark_failed
+            return give_up(attempt, fault)
         attempts = len(BACK_OFF_SECONDS) - 1  # A post that should be down is never given up on.
-    due_at = max(until, case.now + timedelta(seconds=BACK_OFF_SECONDS[attempts]))
-    return replace(case.delivery, attempts=attempts + 1, fault=fault, due_at=due_at)
+    due_at = max(until, attempt.now + timedelta(seconds=BACK_OFF_SECONDS[attempts]))
+    return replace(attempt.delivery, attempts=attempts + 1, fault=fault, due_at=due_at)
 
 
-def failed(case: Case, fault: Fault) -> Delivery:
+def mark_failed(attempt: DeliveryAttempt, fault: Fault) -> Delivery:
+    """Record a failure that is not retried until someone asks."""
     # A post that is live says so, whatever has failed since.
-    status = case.delivery.status if case.delivery.public else DeliveryStatus.FAILED
-    return replace(case.delivery, status=status, fault=fault, due_at=None, attempts=0)
+    status = attempt.delivery.status if attempt.delivery.public else DeliveryStatus.FAILED
+    return replace(attempt.delivery, status=status, fault=fault, due_at=None, attempts=0)
 
 
-def _exported(case: Case, fault: Fault) -> Delivery:
-    page = write_export(case)
+def _export_and_hold(attempt: DeliveryAttempt, fault: Fault) -> Delivery:
+    """Write the article out for posting by hand, and hold the delivery."""
+    page = write_export(attempt)
     files = f" It is also in {page}, with the Markdown and cover beside it." if page else ""
-    doubt = " Look there first: the last request may have got through." * bool(case.delivery.intent)
-    return case.held(
+    in_doubt = attempt.delivery.intent is not None
+    doubt = " Look there first: the last request may have got through." if in_doubt else ""
+    return attempt.with_hold(
         Hold.EXPORTED,
         f"It has stayed out of reach: {fault.message} To post it by hand, copy its export from the "
         f"article's page on the desk.{files}{doubt} Nothing more is sent until you say.",
     )
 
 
-def keep_a_copy(services: Services, stuck: Delivery) -> None:
-    """In the Markdown folder, unless a quick retry may yet succeed."""
+def add_markdown_copy(services: Services, stuck: Delivery) -> None:
+    """Also deliver a stuck article to the Markdown folder, unless a quick retry may succeed."""
     kinds = services.home.destinations
     deliveries = services.store.deliveries.of_article(stuck.article_id)
     types = {kinds[each.destination].type for each in deliveries if each.destination in kinds}

@@ -2,44 +2,51 @@
 
 from dataclasses import replace
 
-from publisher.delivery.attempt import Case
-from publisher.delivery.moves import at_rest, next_look
+from publisher.delivery.attempt import DeliveryAttempt
+from publisher.delivery.moves import come_to_rest, next_look_at
 from publisher.domain.deliveries import Answer, Delivery, Hold
 from publisher.domain.errors import OutsideError, TransientError
 from publisher.domain.posts import Remote
 from publisher.domain.states import DeliveryStatus
 
 
-def is_at_its_site(case: Case) -> bool:
-    delivery = case.delivery
-    same = delivery.site == case.services.home.sites.get(delivery.destination)
+def is_at_its_site(attempt: DeliveryAttempt) -> bool:
+    """Tell whether the settings still point to the site that holds the delivery's post."""
+    delivery = attempt.delivery
+    same = delivery.site == attempt.services.home.sites.get(delivery.destination)
     return delivery.remote is None or (same and not delivery.is_held(Hold.OTHER_SITE))
 
 
-def check_site(case: Case) -> Delivery | None:
-    """None if its post can be read and written. Else it follows the site, or is held."""
-    delivery, known, sites = case.delivery, case.delivery.remote, case.services.home.sites
+def check_site(attempt: DeliveryAttempt) -> Delivery | None:
+    """If the settings point elsewhere, follow our site there or hold. Otherwise return None."""
+    delivery, known, sites = attempt.delivery, attempt.delivery.remote, attempt.services.home.sites
     answer = delivery.resolution and delivery.resolution.answer
-    if not known or delivery.closed or is_at_its_site(case) or answer not in (None, Answer.RETRY):
+    if (
+        not known
+        or delivery.closed
+        or is_at_its_site(attempt)
+        or answer not in (None, Answer.RETRY)
+    ):
         return None
     if delivery.destination not in sites:
-        return _follow_to_new_name(case)
-    idle = not (case.move or delivery.intent or delivery.fault)
+        return _follow_to_new_name(attempt)
+    idle = not (attempt.move or delivery.intent or delivery.fault)
     try:
-        moved = case.destination.owns(known, case.post(case.article.revision))
+        moved = attempt.destination.owns(known, attempt.build_post(attempt.article.revision))
     except OutsideError:
         if not idle:
             raise
-        return _look_later(case, known)
+        return _look_later(attempt, known)
     if moved:
         if delivery.is_held(Hold.OTHER_SITE):
-            case.delivery = replace(delivery, status=known.status, fault=None, resolution=None)
-        return case.again(site=sites[delivery.destination], look_at=case.now)
-    return None if answer else _not_there(case, known, idle=idle)
+            attempt.delivery = replace(delivery, status=known.status, fault=None, resolution=None)
+        return attempt.with_changes(site=sites[delivery.destination], look_at=attempt.now)
+    return None if answer else _hold_for_other_site(attempt, known, idle=idle)
 
 
-def _not_there(case: Case, known: Remote, *, idle: bool) -> Delivery:
-    delivery, site = case.delivery, case.services.home.sites[case.delivery.destination]
+def _hold_for_other_site(attempt: DeliveryAttempt, known: Remote, *, idle: bool) -> Delivery:
+    """Hold a delivery whose post is not at the site that the settings now point to."""
+    delivery, site = attempt.delivery, attempt.services.home.sites[attempt.delivery.destination]
     if delivery.site == site:  # It stays held, as another post has its id.
         return replace(delivery, due_at=None)
     was, now = (str(each).partition(" ")[2] for each in (delivery.site, site))
@@ -48,41 +55,46 @@ def _not_there(case: Case, known: Remote, *, idle: bool) -> Delivery:
         "have it. Nothing there was changed."
     )
     if idle and known.status is DeliveryStatus.LIVE:  # Or Today would fill with old posts.
-        return _look_later(case, replace(known, notes=(why,)))
+        return _look_later(attempt, replace(known, notes=(why,)))
     said_once = replace(known, notes=tuple(note for note in known.notes if note != why))
-    return case.held(Hold.OTHER_SITE, f"{why} Point it back to carry on.", remote=said_once)
+    return attempt.with_hold(Hold.OTHER_SITE, f"{why} Point it back to carry on.", remote=said_once)
 
 
-def _look_later(case: Case, known: Remote) -> Delivery:
-    later = replace(case.delivery, remote=known, look_at=next_look(case.delivery, case.now))
-    return at_rest(case.article, later, case.destination.keeps_time, case.now)
+def _look_later(attempt: DeliveryAttempt, known: Remote) -> Delivery:
+    """Leave the delivery at rest until its next ordinary look."""
+    later = replace(
+        attempt.delivery, remote=known, look_at=next_look_at(attempt.delivery, attempt.now)
+    )
+    return come_to_rest(
+        attempt.article, later, attempt.destination.supports_scheduling, attempt.now
+    )
 
 
-def _follow_to_new_name(case: Case) -> Delivery | None:
-    """A destination that was renamed and moved at once is known by holding the post."""
-    delivery, services = case.delivery, case.services
+def _follow_to_new_name(attempt: DeliveryAttempt) -> Delivery | None:
+    """Rename a destination that is gone from the settings to the one that holds its post."""
+    delivery, services = attempt.delivery, attempt.services
     for name in services.home.sites:
-        if _holds_post_of(case, name, delivery):
+        if _holds_post_of(attempt, name, delivery):
             services.store.sites.rename(delivery.destination, name)
-            case.delivery = case.claim.read()
-            return case.again() if case.delivery.destination == name else None
+            attempt.delivery = attempt.claim.read()
+            return attempt.with_changes() if attempt.delivery.destination == name else None
     return None
 
 
-def require_no_earlier_post(case: Case) -> None:
-    """Before a post is made: the site may have it already, under a name that is gone."""
-    services, name = case.services, case.delivery.destination
-    for other in services.store.deliveries.of_article(case.article.id):
-        if other.destination not in services.home.sites and _holds_post_of(case, name, other):
+def require_no_earlier_post(attempt: DeliveryAttempt) -> None:
+    """Raise if the site already has this article, under a name that is gone."""
+    services, name = attempt.services, attempt.delivery.destination
+    for other in services.store.deliveries.of_article(attempt.article.id):
+        if other.destination not in services.home.sites and _holds_post_of(attempt, name, other):
             services.store.deliveries.wake(other.id)
             raise TransientError(
                 f"It already has this article, which was sent there as {other.destination}."
             )
 
 
-def _holds_post_of(case: Case, name: str, delivery: Delivery) -> bool:
-    kind = case.services.home.destinations[name].type
+def _holds_post_of(attempt: DeliveryAttempt, name: str, delivery: Delivery) -> bool:
+    kind = attempt.services.home.destinations[name].type
     if not delivery.remote or (delivery.site and not delivery.site.startswith(f"{kind} ")):
         return False
-    post = replace(case.post(case.article.revision), key=delivery.key)
-    return case.services.destination(name).owns(delivery.remote, post)
+    post = replace(attempt.build_post(attempt.article.revision), key=delivery.key)
+    return attempt.services.destination(name).owns(delivery.remote, post)

@@ -6,8 +6,8 @@ from datetime import datetime
 import structlog
 
 from publisher.delivery import writes
-from publisher.delivery.attempt import Case
-from publisher.delivery.late_writes import remove_spare_drafts, take_in_write
+from publisher.delivery.attempt import DeliveryAttempt
+from publisher.delivery.late_writes import apply_landed_write, remove_spare_drafts
 from publisher.delivery.retries import SHORT_WAIT
 from publisher.delivery.sites import is_at_its_site
 from publisher.domain.deliveries import Delivery
@@ -17,30 +17,33 @@ from publisher.domain.states import DeliveryStatus
 log = structlog.get_logger()
 
 
-def watch_writes(case: Case) -> Delivery:
-    """One look. It counts as no attempt, and a write is given up only after one that succeeds."""
-    case.delivery = replace(case.delivery, watch_at=None)
+def watch_writes(attempt: DeliveryAttempt) -> Delivery:
+    """Look once for the pending writes. A failed look is no fault, and gives none of them up."""
+    attempt.delivery = replace(attempt.delivery, watch_at=None)
     try:
-        return _look(case) if is_at_its_site(case) else case.delivery
+        return _look_for_writes(attempt) if is_at_its_site(attempt) else attempt.delivery
     except StorageError:
         raise
     except PublisherError as error:
-        log.info("delivery.unseen", article=case.article.id, error=str(error))
+        log.info("delivery.unseen", article=attempt.article.id, error=str(error))
     except Exception:  # A fault of ours, which must not stop the delivery's other work.
-        log.exception("delivery.crashed", article=case.article.id)
-    return case.delivery
+        log.exception("delivery.crashed", article=attempt.article.id)
+    return attempt.delivery
 
 
-def _look(case: Case) -> Delivery:
-    began, before, known = case.now, case.delivery, case.delivery.remote
-    found = known and case.destination.read(known)
-    if known and (landed := take_in_write(case, known, found)):
+def _look_for_writes(attempt: DeliveryAttempt) -> Delivery:
+    """Apply a write that has landed, remove spare drafts, and give up overdue writes."""
+    began, before, known = attempt.now, attempt.delivery, attempt.delivery.remote
+    found = known and attempt.destination.read(known)
+    if known and (landed := apply_landed_write(attempt, known, found)):
         return landed
     awaits_its_draft = before.intent and writes.makes_a_draft(before.intent)
-    if not awaits_its_draft and (rekeyed := remove_spare_drafts(case)):
+    if not awaits_its_draft and (rekeyed := remove_spare_drafts(attempt)):
         return rekeyed
     after = writes.mark(before, lambda write: write.deadline <= began, pending=False)
-    if case.destination.sent_by_hand:  # It follows a request to publish itself: `Remote.in_doubt`.
+    if (
+        attempt.destination.sent_by_hand
+    ):  # It follows a request to publish itself: `Remote.in_doubt`.
         after = writes.mark(after, lambda _: True, publishes=False)
     changed = known and (
         not found or (found.status, found.fingerprint) != (known.status, known.fingerprint)
@@ -52,7 +55,8 @@ def _look(case: Case) -> Delivery:
 
 
 def schedule_watch(delivery: Delivery, now: datetime) -> Delivery:
-    if not (watch_at := writes.next_watch(delivery, now)):
+    """Set when to look for the pending writes next."""
+    if not (watch_at := writes.next_watch_at(delivery, now)):
         return replace(delivery, watch_at=None)
     if delivery.fault and delivery.due_at and delivery.due_at <= now + SHORT_WAIT:
         return replace(delivery, watch_at=None)  # A quick retry looks first, and comes as soon.

@@ -8,12 +8,12 @@ from publisher.domain.deliveries import Delivery, Move, Write
 
 # Writes that are no longer awaited are kept too, so that one is still known if it does land.
 MAX_UNAWAITED = 20
-SOONEST_WATCH, LATEST_URGENT_WATCH = timedelta(seconds=2), timedelta(minutes=5)
-SOONEST_IDLE_WATCH, LATEST_WATCH = timedelta(minutes=1), timedelta(hours=1)
+MIN_URGENT_INTERVAL, MAX_URGENT_INTERVAL = timedelta(seconds=2), timedelta(minutes=5)
+MIN_INTERVAL, MAX_INTERVAL = timedelta(minutes=1), timedelta(hours=1)
 
 
 def add_write(delivery: Delivery, write: Write) -> Delivery:
-    """It becomes the intent, and makes stale every write with another effect."""
+    """Make this the latest write, and mark every write with another effect as stale."""
     earlier = mark(delivery, lambda each: each.effect != write.effect, stale=True).unconfirmed
     dropped = [each for each in earlier if not each.pending][:-MAX_UNAWAITED]
     kept = (each for each in earlier if each not in dropped)
@@ -21,12 +21,13 @@ def add_write(delivery: Delivery, write: Write) -> Delivery:
 
 
 def confirm(delivery: Delivery, write: Write) -> Delivery:
-    """It was answered, or was seen in the post. Either way it cannot land again."""
+    """Drop a write that was answered or seen in the post, since it cannot land again."""
     others = tuple(each for each in delivery.unconfirmed if each.id != write.id)
     return replace(delivery, unconfirmed=others)
 
 
 def mark(delivery: Delivery, which: Callable[[Write], bool], **changes: bool) -> Delivery:
+    """Set these flags on each unconfirmed write that `which` chooses."""
     marked = (replace(w, **changes) if which(w) else w for w in delivery.unconfirmed)  # type: ignore[arg-type]
     return replace(delivery, unconfirmed=tuple(marked))
 
@@ -40,17 +41,17 @@ def may_revive(delivery: Delivery) -> bool:
     return any(write.move is not Move.REMOVE for write in delivery.pending_writes)
 
 
-def next_watch(delivery: Delivery, now: datetime) -> datetime | None:
-    """Often while a pending write could do harm, and less often as it ages."""
+def next_watch_at(delivery: Delivery, now: datetime) -> datetime | None:
+    """Return when to look next: often while a write could do harm, and less as it ages."""
     if delivery.closed:
         return None
     times = []
     for write in delivery.pending_writes:
         age, overdue = now - write.sent_at, write.deadline <= now
         if delivery.may_be_live or (write.stale and delivery.remote):
-            longest = LATEST_WATCH if overdue else LATEST_URGENT_WATCH
-            wait = min(max(age / 4, SOONEST_WATCH), longest)
+            longest = MAX_INTERVAL if overdue else MAX_URGENT_INTERVAL
+            wait = min(max(age / 4, MIN_URGENT_INTERVAL), longest)
         else:
-            wait = min(max(age, SOONEST_IDLE_WATCH), LATEST_WATCH)
+            wait = min(max(age, MIN_INTERVAL), MAX_INTERVAL)
         times.append(now + wait if overdue else min(now + wait, write.deadline))
     return min(times, default=None)

@@ -53,7 +53,9 @@ class Destination(ABC):
     """Only `create` and `release` are required. What is left out falls to a person."""
 
     limits = FieldLimits()
-    keeps_time = False  # it takes `Release.at`; otherwise the release waits here for its time
+    supports_scheduling = (
+        False  # it takes `Release.at`; otherwise the release waits here for its time
+    )
     sent_by_hand = False  # a draft that is gone may have been sent
     publishes = True  # `release` can make a post public
     can_read = True  # `read` asks the destination, and does not just repeat what was known
@@ -144,7 +146,7 @@ class OutOfOrder(Destination):
 class Bundling(ABC):
     """A destination whose drafts can hold several articles."""
 
-    most_in_a_bundle: int
+    max_bundle_size: int
 
     @abstractmethod
     def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:

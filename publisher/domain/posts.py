@@ -56,7 +56,7 @@ class Post:
 class Release:
     """How a post is to go public."""
 
-    at: datetime | None = None  # a time to come; only for a destination that `keeps_time`
+    at: datetime | None = None  # a time to come; only for a destination that `supports_scheduling`
     # False if it holds this title and body already, perhaps in a person's own layout. Then only
     # the digest is sent, if that has followed their edit.
     rewrite: bool = True

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, abort, request
 
 from publisher.articles.posts import post_of
-from publisher.delivery.exports import exported_markdown, exported_page
+from publisher.delivery.exports import render_export_markdown, render_export_page
 from publisher.desk.article_frame import article_page
 from publisher.desk.safety import PREVIEW_POLICY
 from publisher.desk.site import services
@@ -21,13 +21,13 @@ def show(article_id: int) -> str:
 @page.get("/revisions/<id:number>/export.html")
 def as_page(article_id: int, number: int) -> Response:
     destination = services().destination(_destination(article_id))
-    html = exported_page(_post(article_id, number), destination)
+    html = render_export_page(_post(article_id, number), destination)
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
 
 
 @page.get("/revisions/<id:number>/export.md")
 def as_markdown(article_id: int, number: int) -> Response:
-    markdown = exported_markdown(_post(article_id, number))
+    markdown = render_export_markdown(_post(article_id, number))
     headers = {"Content-Disposition": f"attachment; filename={article_id}.md"}
     return Response(markdown, mimetype="text/markdown", headers=headers)
 

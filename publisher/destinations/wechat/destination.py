@@ -36,10 +36,10 @@ _IN_DOUBT = (
 class WeChat(Destination, Bundling):
     limits = articles.LIMITS
     sent_by_hand = True
-    most_in_a_bundle = bundles.MOST
+    max_bundle_size = bundles.MOST
 
     def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
-        self.keeps_time = not settings.publish  # A person is simply told the time.
+        self.supports_scheduling = not settings.publish  # A person is simply told the time.
         self.publishes = settings.publish
         self._settings = settings
         self._clock = surroundings.clock

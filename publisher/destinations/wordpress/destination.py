@@ -55,7 +55,7 @@ _MISSED = (
 
 
 class WordPress(Destination):
-    keeps_time = True
+    supports_scheduling = True
 
     def __init__(self, settings: WordPressSettings, surroundings: Surroundings) -> None:
         self._settings = settings
