@@ -22,7 +22,7 @@ from publisher.jobs.logs import log_to_console
 from tests.support.postgres import running_cluster
 from tests.support.wordpress import started_wordpress
 
-LEAST_SETTLED = 0.95
+MIN_SETTLED = 0.95
 PHP_WORKERS = 16
 
 
@@ -62,7 +62,7 @@ def main() -> int:
         outcome = fault_run(wordpress, folder, given.seed, size, commands, tell, url)
     print(f"Seed {given.seed}, {time.monotonic() - began:.0f} seconds.".ljust(40))
     print_outcome(outcome)
-    return int(bool(outcome.violations()) or outcome.settled < LEAST_SETTLED)
+    return int(bool(outcome.violations()) or outcome.settled < MIN_SETTLED)
 
 
 if __name__ == "__main__":

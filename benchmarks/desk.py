@@ -34,7 +34,7 @@ from publisher.app import services_of
 from publisher.config.home import Home
 from publisher.pipeline.recall import recall_for
 
-MOST_MILLISECONDS, IDLE_SECONDS, FEEDS = 100, 5, 100
+MAX_MILLISECONDS, IDLE_SECONDS, FEEDS = 100, 5, 100
 EDITOR = {"name": "mei", "password": "correct horse"}
 SETTINGS = """\
 backups: 0
@@ -153,7 +153,7 @@ def too_slow(daemon: Daemon, asked: dict[str, list[str]], requests: int) -> list
         waited, cpu = zip(*map(daemon.milliseconds, islice(cycle(paths), requests)), strict=True)
         middle = statistics.median(cpu)
         print(f"{name:44}{first:7.0f}{middle:12.0f}{slow(cpu):9.0f}{slow(waited):10.0f}")
-        if max(slow(waited), slow(cpu)) > MOST_MILLISECONDS:
+        if max(slow(waited), slow(cpu)) > MAX_MILLISECONDS:
             found.append(name)
     return found
 
@@ -176,7 +176,7 @@ def main() -> int:
         time.sleep(IDLE_SECONDS)
         print(f"Idle: {(daemon.cpu_time() - before) * 1000 / IDLE_SECONDS:.1f} ms of CPU a second")
         missed = too_slow(daemon, pages(titles, given.articles), given.requests)
-    print(f"Over {MOST_MILLISECONDS} ms: {', '.join(missed) or 'none'}")
+    print(f"Over {MAX_MILLISECONDS} ms: {', '.join(missed) or 'none'}")
     return int(bool(missed))
 
 

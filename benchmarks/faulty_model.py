@@ -18,7 +18,7 @@ from publisher.jobs.logs import log_to_console
 from tests.support.faulty import FAULTS, Ending, faulty_run
 from tests.support.quick_databases import skip_syncing
 
-LEAST_VALID = 0.99
+MIN_VALID = 0.99
 
 
 def run_once(seed: int) -> Ending:
@@ -54,7 +54,7 @@ def main() -> int:
     drafts = Counter(ending.draft for ending in endings)
     unflagged = sum(ending.draft == "broken" and not ending.flagged for ending in endings)
     for name, count in {
-        f"Valid draft (target: {LEAST_VALID:.0%})": drafts["valid"],
+        f"Valid draft (target: {MIN_VALID:.0%})": drafts["valid"],
         "Sound, but under the writer's title": drafts["untitled"],
         "Broken and flagged": drafts["broken"] - unflagged,
         "Broken and unflagged (target: 0)": unflagged,
@@ -62,7 +62,7 @@ def main() -> int:
         "Flagged, of any kind": sum(ending.flagged for ending in endings),
     }.items():
         print(f"{name:<38}{count:>5}{count / runs:>8.1%}")
-    return int(drafts["valid"] < LEAST_VALID * runs or unflagged > 0)
+    return int(drafts["valid"] < MIN_VALID * runs or unflagged > 0)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ import requests
 from benchmarks.workload import resident_megabytes, workload
 from publisher.actions.editors import add_editor, new_password
 
-MOST_SHARE, MOST_MEGABYTES, MOST_CPU = 0.1, 200, 0.01
+MAX_SHARE, MAX_MEGABYTES, MAX_CPU = 0.1, 200, 0.01
 ROUNDS = 7
 PAGES = ("", "articles", "articles/1", "runs", "runs/1", "readership", "sources", "memory")
 
@@ -39,7 +39,7 @@ def starts_quickly(peer_python: str) -> bool:
     _, *rounds = [(seconds_of(*ours), seconds_of(*peer)) for _ in range(1 + ROUNDS)]
     own, other = map(median, zip(*rounds, strict=True))
     print(f"--help: {own:.3f} s; LangChain: {other:.2f} s; share {own / other:.3f}")
-    return own <= MOST_SHARE * other
+    return own <= MAX_SHARE * other
 
 
 def cpu_seconds(pid: int) -> float:
@@ -74,7 +74,7 @@ def idles_lightly(data: Path, seconds: float) -> bool:
             share = (cpu_seconds(daemon.pid) - before) / seconds
             megabytes = resident_megabytes(daemon.pid)
     print(f"Idle: {megabytes:.0f} MB, {share:.2%} of a core; load {os.getloadavg()[0]:.1f}")
-    return megabytes < MOST_MEGABYTES and share < MOST_CPU
+    return megabytes < MAX_MEGABYTES and share < MAX_CPU
 
 
 def main() -> int:

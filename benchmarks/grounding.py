@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.planting import Paraphrase, read_paraphrases
 from publisher.agent.loop import Agent
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.report import check_by_code
 from publisher.config.home import Home
 from publisher.config.prompts import fill, load_prompts
@@ -35,11 +35,11 @@ from publisher.sources.contract import Payload
 from publisher.sources.pages import parse_page
 from publisher.sources.passages import passages_of
 
-LEAST_CAUGHT, MOST_FALSE_ALARMS, LEAST_INVENTED = 0.95, 0.05, 0.53
+MIN_CAUGHT, MAX_FALSE_ALARMS, MIN_INVENTED = 0.95, 0.05, 0.53
 READ_AT = datetime(2026, 1, 1, tzinfo=UTC)
 HALVES = ("development", "held-out")
 
-Checker = Callable[[Subject], Sequence[Flag]]
+Checker = Callable[[CheckInput], Sequence[Flag]]
 
 
 @dataclass
@@ -69,10 +69,10 @@ class Planted:
 
     def meets_targets(self, row: str) -> bool:
         caught, alarms = self.caught[row].share, self.alarms[row].share
-        return caught >= LEAST_CAUGHT and alarms <= MOST_FALSE_ALARMS
+        return caught >= MIN_CAUGHT and alarms <= MAX_FALSE_ALARMS
 
 
-def by_code(subject: Subject) -> Sequence[Flag]:
+def by_code(subject: CheckInput) -> Sequence[Flag]:
     return check_by_code(subject).flags
 
 
@@ -84,7 +84,7 @@ class WithModel:
     prompts: Mapping[str, str]
     failures: Counter[str] = field(default_factory=Counter)
 
-    def __call__(self, subject: Subject) -> Sequence[Flag]:
+    def __call__(self, subject: CheckInput) -> Sequence[Flag]:
         language = subject.language or "en"
         shared = {"today": READ_AT.date()}
 
@@ -124,8 +124,8 @@ def page(data: Path, name: str) -> Document:
     return document(found.title, found.text)
 
 
-def article(sentence: str, source: Document, language: Language) -> Subject:
-    return Subject(Content("", sentence.strip()), [source], language)
+def article(sentence: str, source: Document, language: Language) -> CheckInput:
+    return CheckInput(Content("", sentence.strip()), [source], language)
 
 
 def planted(
@@ -216,7 +216,7 @@ def report_public(options: argparse.Namespace, check: Checker) -> bool:
         caught, alarms = qags(options.data / "grounding" / f"{name}.jsonl", check, options.limit)
         balanced = (caught.share + 1 - alarms.share) / 2
         print(f"  {name:11} balanced accuracy {balanced:.1%}, caught {caught}, alarms {alarms}")
-    enough = tallies["invented, flagged"].share >= LEAST_INVENTED
+    enough = tallies["invented, flagged"].share >= MIN_INVENTED
     return enough and not tallies["real, number flag"].hits
 
 

@@ -18,7 +18,7 @@ from publisher.jobs.tuning import tune_the_process
 from publisher.sources.stories import group
 
 SMALL, LARGE = 2_000, 20_000
-MOST_TIMES_AS_LONG = 12
+MAX_TIMES_AS_LONG = 12
 ROUNDS = 3
 NOW = datetime(2026, 8, 22, tzinfo=UTC)
 
@@ -74,8 +74,8 @@ def main() -> int:
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     print(f"{SMALL:,} items: {small:.2f} s")
     print(f"{LARGE:,} items: {large:.2f} s, {len(stories):,} stories, {peak:.0f} MB at the peak")
-    print(f"Ratio: {large / small:.1f} (at most {MOST_TIMES_AS_LONG})")
-    return int(large / small > MOST_TIMES_AS_LONG)
+    print(f"Ratio: {large / small:.1f} (at most {MAX_TIMES_AS_LONG})")
+    return int(large / small > MAX_TIMES_AS_LONG)
 
 
 if __name__ == "__main__":

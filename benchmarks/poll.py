@@ -23,7 +23,7 @@ from reader import make_reader
 
 HOSTS = [f"127.0.0.{n}" for n in range(1, 33)]
 DELAY = 0.2
-FIRST_RATIO, UNCHANGED_RATIO, MOST_MB = 2.5, 1.0, 300
+FIRST_RATIO, UNCHANGED_RATIO, MAX_MB = 2.5, 1.0, 300
 READER = """
 import sys, reader
 with reader.make_reader(sys.argv[1]) as feeds:
@@ -113,7 +113,7 @@ def compare(urls: list[str], folder: Path) -> bool:
         print(
             f"{name:10}{ratio:.2f} times as fast (target {target}); load {os.getloadavg()[0]:.1f}"
         )
-        met &= ratio >= target and ours.megabytes < MOST_MB
+        met &= ratio >= target and ours.megabytes < MAX_MB
     we_have = stored(folder / "data" / "publisher.db", "items", "source")
     they_have = stored(folder / "reader.db", "entries", "feed")
     print(f"(entries, feeds with any) stored: publisher {we_have}, reader {they_have}")

@@ -33,7 +33,7 @@ from publisher.pipeline.coverage import Comparison
 from publisher.pipeline.recall import recall_for
 from publisher.storage import tables
 
-ARTICLES, DAYS, QUERIES, MOST_MILLISECONDS = 30_000, 3650, 100, 100
+ARTICLES, DAYS, QUERIES, MAX_MILLISECONDS = 30_000, 3650, 100, 100
 EMBEDDED = 1000  # by the model itself; see `Padded`
 EVENTS = Path(__file__).parent / "data" / "repeats.txt"
 
@@ -176,7 +176,7 @@ def time_recall(index: Index, model: Timed | None, texts: Sequence[Text]) -> boo
     print(f"  Comparing a day's {len(day)} stories: {spent:.0f} ms")
     if recall.problem:
         raise SystemExit(recall.problem)
-    return slow < MOST_MILLISECONDS
+    return slow < MAX_MILLISECONDS
 
 
 def is_quick(titles: list[list[str]], model: str | None) -> bool:

@@ -21,7 +21,7 @@ from publisher.domain.runs import Run
 from publisher.storage.tables import model_calls
 
 SECONDS_A_CALL = 2
-MOST_TIMES, GRACE_SECONDS = 1.15, 1
+MAX_TIMES, GRACE_SECONDS = 1.15, 1
 
 
 def chain_of(services: Services, run: Run, articles: int) -> float:
@@ -70,7 +70,7 @@ def main() -> int:
                     run, seconds = way(load, services)
                     times.append(seconds)
                     chains.append(chain_of(services, run, articles))
-            most = MOST_TIMES * min(chains) + GRACE_SECONDS
+            most = MAX_TIMES * min(chains) + GRACE_SECONDS
             missed |= median(times) > most
             print(
                 f"{way.__name__.replace('_', ' ')}, {articles} articles: {median(times):.1f} s "

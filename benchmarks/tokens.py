@@ -33,7 +33,7 @@ from tests.support.model import ModelStandIn, calls, refusal
 from tests.support.newsroom import Newsroom
 from tests.support.web import Reply, Request, Site
 
-MOST_TOKENS, MOST_SHARE = 15_000, 0.6
+MAX_TOKENS, MAX_SHARE = 15_000, 0.6
 FEEDS = ("zh_ifanr", "zh_geekpark", "zh_techweb")
 PAGES = ("zh_thepaper", "zh_gbk_3", "zh_people_finance")
 ARTICLE = (Path(__file__).parent / "data" / "article.md").read_text(encoding="utf-8").strip()
@@ -228,12 +228,12 @@ def main() -> int:
     whole = material.characters_in("".join(material.pages.values()))
     print(f"\nThe article has {length:,} characters and cites {len(cited)} passages.")
     print(f"The pages have {whole:,} characters.")
-    print(f"Checked: {checked:,.0f} tokens (target: at most {MOST_TOKENS:,})")
+    print(f"Checked: {checked:,.0f} tokens (target: at most {MAX_TOKENS:,})")
     print(
         f"Without the model check: {unchecked:,.0f} tokens, {unchecked / plain:.1%} of the peer's "
-        f"(target: at most {MOST_SHARE:.0%})"
+        f"(target: at most {MAX_SHARE:.0%})"
     )
-    return int(checked > MOST_TOKENS or unchecked > MOST_SHARE * plain)
+    return int(checked > MAX_TOKENS or unchecked > MAX_SHARE * plain)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from tests.support.model import ModelStandIn
 from tests.support.postgres import running_cluster
 
 CALL_SECONDS = 2
-WORKERS, LEAST_SPEED_UP = 3, 2.5
+WORKERS, MIN_SPEED_UP = 3, 2.5
 _NOTICE = timedelta(seconds=25)  # for the workers to read the workflows before they are due
 
 
@@ -90,8 +90,8 @@ def main() -> int:
                 flush=True,
             )
     speed_up = seconds[1] / seconds[WORKERS]
-    print(f"{WORKERS} workers are {speed_up:.2f} times as fast as one (target {LEAST_SPEED_UP}).")
-    return int(speed_up < LEAST_SPEED_UP)
+    print(f"{WORKERS} workers are {speed_up:.2f} times as fast as one (target {MIN_SPEED_UP}).")
+    return int(speed_up < MIN_SPEED_UP)
 
 
 if __name__ == "__main__":

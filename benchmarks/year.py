@@ -41,7 +41,7 @@ from tests.support.newsroom import Newsroom
 from tests.support.web import Site
 
 DAYS_A_MONTH, NEW_A_DAY, ARTICLES = 30, 20, 3
-MOST_GROWTH = 0.2
+MAX_GROWTH = 0.2
 _DAYS_ON_THE_SITE = 40  # longer than a collected item is kept
 
 
@@ -134,7 +134,7 @@ def main() -> int:
             print(f"{month:5}", *(f"{each:18.3f}" for each in months[-1]), load, flush=True)
     growth = [last / second - 1 for second, last in zip(months[1], months[-1], strict=True)]
     print("grown", *(f"{each:+18.1%}" for each in growth))
-    return int(max(growth) > MOST_GROWTH)
+    return int(max(growth) > MAX_GROWTH)
 
 
 if __name__ == "__main__":

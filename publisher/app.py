@@ -12,7 +12,12 @@ from publisher.config.destinations import PluginDestinationSettings, SiteSetting
 from publisher.config.home import Home
 from publisher.config.models import ModelSettings
 from publisher.config.sources import SourceSettings
-from publisher.destinations.contract import Destination, DestinationKind, OutOfOrder, Surroundings
+from publisher.destinations.contract import (
+    Destination,
+    DestinationContext,
+    DestinationKind,
+    OutOfOrder,
+)
 from publisher.domain.clock import Clock, system_clock
 from publisher.domain.errors import PermanentError, SettingsError
 from publisher.llm.contract import Model
@@ -20,7 +25,7 @@ from publisher.llm.openai_chat import OpenAIChat
 from publisher.net.http import Http
 from publisher.readership.contract import Provider, ProviderKind
 from publisher.sources.reading import location_of, with_fallbacks
-from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.store import Store
 
 _importing = Lock()
@@ -85,7 +90,9 @@ class Services:
                 return cast(Destination, settings.make())
             except PermanentError as broken:
                 return OutOfOrder(broken)
-        return self.destination_kinds[settings.type](settings, self._surroundings(settings.type))
+        return self.destination_kinds[settings.type](
+            settings, self._destination_context(settings.type)
+        )
 
     def has_readership(self, destination: str) -> bool:
         settings = self.home.destinations[destination]
@@ -97,12 +104,12 @@ class Services:
         if isinstance(settings, SiteSettings) and settings.readership:
             return cast(Provider, settings.readership.make())
         kind = self.readership_kinds[settings.type]
-        return kind(settings, self._surroundings(settings.type), self.zone)
+        return kind(settings, self._destination_context(settings.type), self.zone)
 
-    def _surroundings(self, owner: str) -> Surroundings:
-        keepsakes = StoredKeepsakes(self.store.database, self.clock, owner)
+    def _destination_context(self, owner: str) -> DestinationContext:
+        key_values = DatabaseKeyValueStore(self.store.database, self.clock, owner)
         http = replace(self.http, last_check=self.store.database.check_lease)
-        return Surroundings(http, keepsakes, self.clock)
+        return DestinationContext(http, key_values, self.clock)
 
 
 def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:

@@ -7,7 +7,7 @@ from publisher.app import Services
 from publisher.config.fields import web_address
 from publisher.delivery.bundles import can_be_bundled
 from publisher.destinations.contract import Bundling
-from publisher.domain.deliveries import Answer, Bundle, Delivery, Hold, Resolution
+from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution, Settlement
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.states import OPEN, DeliveryStatus
 
@@ -25,7 +25,7 @@ def unsettled(services: Services, article_id: int, destination: str | None) -> D
     settleable = [each for each in deliveries if each.answers]
     waiting = [d for d in settleable if d.fault or d.status is DeliveryStatus.MANUAL] or settleable
     for each in () if waiting else deliveries:
-        _require_no_release_pending(services, each, Answer.GONE)
+        _require_no_release_pending(services, each, Settlement.GONE)
     if not waiting:
         states = ", ".join(f"{each.status} at {each.destination}" for each in deliveries)
         raise Refused(f"Article {article.id} has nothing to settle: it is {states}.")
@@ -36,7 +36,7 @@ def unsettled(services: Services, article_id: int, destination: str | None) -> D
 
 
 def resolve(
-    services: Services, delivery: Delivery, answer: Answer, editor: str, url: str | None = None
+    services: Services, delivery: Delivery, answer: Settlement, editor: str, url: str | None = None
 ) -> list[int]:
     """Returns the articles that it settles: a bundle is sent or deleted as one."""
     if answer not in delivery.answers:
@@ -44,7 +44,7 @@ def resolve(
         raise Refused(
             f"--{answer} does not apply at {delivery.destination}. Choose from {choices}."
         )
-    if answer is not Answer.LIVE:
+    if answer is not Settlement.LIVE:
         _require_no_release_pending(services, delivery, answer)
     try:
         url = url and web_address(url.strip())
@@ -52,18 +52,18 @@ def resolve(
         raise UsageError("That is not a web address.") from None
     store = services.store.deliveries
     store.ask(delivery, resolution=Resolution(answer, editor, url))
-    as_one = answer is Answer.LIVE or (answer is Answer.GONE and delivery.closed)
+    as_one = answer is Settlement.LIVE or (answer is Settlement.GONE and delivery.closed)
     others = [each for each in store.sharing_a_draft(delivery) if as_one and answer in each.answers]
     for other in others:
         store.ask(other, resolution=Resolution(answer, editor))
     return [each.article_id for each in (delivery, *others)]
 
 
-def _require_no_release_pending(services: Services, delivery: Delivery, answer: Answer) -> None:
+def _require_no_release_pending(services: Services, delivery: Delivery, answer: Settlement) -> None:
     """For an answer that gives up the post, which nobody would then watch."""
     deadlines = [write.deadline for write in delivery.pending_writes if write.publishes]
     trashed = delivery.remote is not None and delivery.remote.status is DeliveryStatus.WITHDRAWN
-    gives_up = answer is Answer.GONE or trashed or delivery.is_held(Hold.OTHER_SITE)
+    gives_up = answer is Settlement.GONE or trashed or delivery.is_held(Hold.OTHER_SITE)
     if gives_up and deadlines and (until := max(deadlines)) > services.clock():
         raise Refused(
             "A request to publish it has had no answer, and can still land until "

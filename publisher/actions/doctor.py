@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from publisher.actions.messages.sending import channels_of
-from publisher.actions.messages.writing import Writer
+from publisher.actions.messages.writing import MessageWriter
 from publisher.actions.model_trial import try_model
 from publisher.agent.tools import Tool
 from publisher.app import Services
@@ -135,7 +135,7 @@ def _channels(services: Services, workflows: list[Workflow], send: bool) -> Iter
             raise UsageError("There is nowhere to send a message. Set notify in publisher.yaml.")
         # A workflow only decides the message's language.
         workflow = workflows[0] if workflows else Workflow("", WorkflowSettings(), {})
-        trial = Writer(services, workflow).trial()
+        trial = MessageWriter(services, workflow).trial()
     for channel in channels:
         yield "notify", str(channel.number), partial(_channel, services, channel, trial)
 

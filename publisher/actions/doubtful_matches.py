@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from publisher.actions.intake import shelves_of_others
-from publisher.actions.reading_changes import Changes
+from publisher.actions.reading_changes import ReadingChanges
 from publisher.actions.sent_drafts import settle_sent
 from publisher.app import Services
 from publisher.domain.articles import Article
@@ -13,16 +13,18 @@ from publisher.storage.readings import Book
 
 
 @dataclass(frozen=True)
-class Doubt:
+class DoubtfulMatch:
     reading: Reading  # its id is the match's
     articles: tuple[Article, ...]  # it is at most one of these
 
 
-def doubts(services: Services, workflow: str | None = None, most: int | None = None) -> list[Doubt]:
+def doubts(
+    services: Services, workflow: str | None = None, most: int | None = None
+) -> list[DoubtfulMatch]:
     """The latest first. With no workflow, every one's."""
     store = services.store
     return [
-        Doubt(reading, tuple(map(store.articles.get, reading.offered)))
+        DoubtfulMatch(reading, tuple(map(store.articles.get, reading.offered)))
         for reading in store.readings.doubtful(workflow)[:most]
     ]
 
@@ -40,9 +42,9 @@ def accept(
     article = store.articles.get(article_id or reading.offered[0])
     if article.workflow != reading.workflow or article.dry_run or not article.revision:
         raise UsageError(f"Article {article.id} is not a finished article of {reading.workflow}.")
-    out = store.audiences.out_at(article.id, reading.destination) or article.created_at
+    out = store.readership_queries.out_at(article.id, reading.destination) or article.created_at
     with store.readings.editing() as book:
-        reading, changes = _waiting(book, match_id), Changes(book)
+        reading, changes = _waiting(book, match_id), ReadingChanges(book)
         held = book.of_articles([article.id], reading.destination).get(article.id)
         if held and held.post_id and reading.post_id:
             raise UsageError(f"Article {article.id} is already matched, with {held.title!r}.")

@@ -11,7 +11,7 @@ from publisher.articles.editing import save_edit, send_on_errand
 from publisher.articles.images import with_images_stored
 from publisher.articles.metadata import completed, follow_body, tightest_limits
 from publisher.articles.posts import post_of, route_of
-from publisher.articles.reports import examiner_of_own_work
+from publisher.articles.reports import report_builder_for_own_work
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Origin
 from publisher.domain.errors import Refused, UsageError
@@ -26,13 +26,13 @@ from publisher.runs.snapshot import Errand
 from publisher.storage.review import Draft
 
 REASON_CHARACTERS = 5000
-FURTHEST_AHEAD = timedelta(days=366)
+MAX_SCHEDULE_AHEAD = timedelta(days=366)
 # An edit or an approval brings these back.
 CHANGEABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
 
 
 @dataclass(frozen=True)
-class Added:
+class AddedArticle:
     article_id: int
     same_body_as: Sequence[int]
     image_problems: Sequence[str]
@@ -47,7 +47,7 @@ class Edited:
 
 def add(
     services: Services, name: str | None, content: Content, editor: str, folder: Path | None = None
-) -> Added:
+) -> AddedArticle:
     """Images may be files only if `folder` says where their paths start."""
     workflow = services.home.workflow(name)
     require_no_open_rename(services, workflow.name)
@@ -55,13 +55,13 @@ def add(
     content, image_problems = with_images_stored(services, content, folder)
     twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
     content = completed(content, tightest_limits(services, destinations))
-    report = examiner_of_own_work(services, workflow.settings).report(content, Report())
+    report = report_builder_for_own_work(services, workflow.settings).report(content, Report())
     draft = Draft(content, editor, Origin.EDITOR, report)
     route = route_of(services, destinations)
     if twins or image_problems:  # A person should see the warning before it goes out.
         route = replace(route, automatic=())
     added = services.store.review.add(workflow.name, language_of(content.markdown), draft, route)
-    return Added(added, twins, image_problems)
+    return AddedArticle(added, twins, image_problems)
 
 
 def editable(services: Services, article_id: int) -> Article:
@@ -157,7 +157,7 @@ def approve(
             f"not {revision}. Read it again first.",
             kind="changed",
         )
-    if at and not services.clock() < at < services.clock() + FURTHEST_AHEAD:
+    if at and not services.clock() < at < services.clock() + MAX_SCHEDULE_AHEAD:
         shown = f"{at.astimezone(services.zone):%Y-%m-%d %H:%M %z}"
         raise UsageError(f"{shown} is in the past, or more than a year away.")
     if (renewed := _follow_body(services, article, latest.content)) != latest.content:

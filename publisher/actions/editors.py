@@ -16,7 +16,7 @@ from publisher.storage.store import Store
 
 LOGIN_LASTS = timedelta(days=30)
 NAME_CHARACTERS = 40
-SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 200
+MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 8, 200
 _WINDOW = timedelta(minutes=15)
 _BY_NAME_AND_ADDRESS, _BY_ADDRESS, _BY_NAME = 5, 20, 30
 _EASY_TO_TYPE = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -81,8 +81,10 @@ def log_out(store: Store, token: str) -> None:
 
 
 def _hashed(password: str) -> str:
-    if not SHORTEST_PASSWORD <= len(kept := _as_kept(password)) <= LONGEST_PASSWORD:
-        raise UsageError(f"A password takes {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters.")
+    if not MIN_PASSWORD_LENGTH <= len(kept := _as_kept(password)) <= MAX_PASSWORD_LENGTH:
+        raise UsageError(
+            f"A password takes {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters."
+        )
     return generate_password_hash(kept)
 
 

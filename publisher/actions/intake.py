@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 
-from publisher.actions.reading_changes import Changes
+from publisher.actions.reading_changes import ReadingChanges
 from publisher.actions.sent_drafts import settle_sent
 from publisher.app import Services
 from publisher.config.workflow import Workflow
-from publisher.domain.readings import Candidate, Reading
+from publisher.domain.readings import MatchCandidate, Reading
 from publisher.readership.contract import Counted
 from publisher.readership.identity import Shelf, same_post
 from publisher.readership.matching import USUALLY_OUT_WITHIN, match
@@ -35,10 +35,12 @@ def take_in(
     since = None
     if len(days) == len(fresh) and min(days).year > 1970:
         since = datetime.combine(min(days) - 2 * USUALLY_OUT_WITHIN, time(), services.zone)
-    candidates = services.store.audiences.candidates(destination, since, services.zone)
+    candidates = services.store.readership_queries.candidates(destination, since, services.zone)
     only_site = sites_of(services, workflow) == [destination]
     with services.store.readings.editing() as book:
-        intake = _Intake(book, Changes(book), workflow.name, destination, book.resembling(fresh))
+        intake = _Intake(
+            book, ReadingChanges(book), workflow.name, destination, book.resembling(fresh)
+        )
         days_known = [each.row.counted_on is not None for each in counts]
         subjects = intake.fold(fresh, days_known, only_site)
         became = intake.match(subjects, candidates, services.today)
@@ -59,7 +61,7 @@ def sites_of(services: Services, workflow: Workflow) -> list[str]:
 @dataclass
 class _Intake:
     book: Book
-    changes: Changes
+    changes: ReadingChanges
     workflow: str
     destination: str
     stored: Sequence[Reading]
@@ -93,7 +95,7 @@ class _Intake:
         return self.changes.put(moved, None)
 
     def match(
-        self, subjects: Sequence[str], candidates: Sequence[Candidate], today: date
+        self, subjects: Sequence[str], candidates: Sequence[MatchCandidate], today: date
     ) -> dict[str, Reading | None]:
         readings = list(filter(None, map(self.changes.after.get, dict.fromkeys(subjects))))
         became: dict[str, Reading | None] = {each.subject: each for each in readings}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from publisher.actions.intake import sites_of, take_in
-from publisher.actions.reading_changes import Changes
+from publisher.actions.reading_changes import ReadingChanges
 from publisher.actions.sent_drafts import settle_sent
 from publisher.app import Services
 from publisher.config.suggest import did_you_mean, spelt_as_in
@@ -19,16 +19,16 @@ from publisher.net.http import host_of
 from publisher.readership.contract import Counted
 from publisher.readership.identity import WECHAT_HOST
 from publisher.readership.tables.cells import read_count
-from publisher.readership.tables.table import Skipped, Table
+from publisher.readership.tables.table import SkippedRow, Table
 from publisher.readership.totals import corrected, new_subject
 from publisher.runs.renamed_workflows import last_known_workflow
-from publisher.storage.audiences import Unread
+from publisher.storage.readership_queries import Unread
 
 _ASKED_AFTER, _ASKED_UNTIL = timedelta(days=7), timedelta(days=60)
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedRow:
     row: ReadsRow
     destination: str  # empty if it could not be told
     article_id: int | None  # None: not one of this workflow's
@@ -38,8 +38,8 @@ class Imported:
 
 @dataclass(frozen=True)
 class TableImport:
-    rows: list[Imported]
-    skipped: list[Skipped]
+    rows: list[ImportedRow]
+    skipped: list[SkippedRow]
     destination: str | None
     choices: list[str]  # of destination, if there are several and the table does not say
     # Each row is counted in one of these four.
@@ -83,14 +83,14 @@ def import_reads(
     *,
     destination: str | None = None,
     dry_run: bool = False,
-) -> list[Imported]:
+) -> list[ImportedRow]:
     workflow = services.home.workflow(name)
     where = _named(services, destination) if destination else _implied(services, workflow, rows)
     readings = take_in(services, workflow, where, [Counted(row) for row in rows], dry_run=dry_run)
     return [
-        Imported(row, where, reading.article_id, reading.offered)
+        ImportedRow(row, where, reading.article_id, reading.offered)
         if reading
-        else Imported(row, where, None, elsewhere=True)
+        else ImportedRow(row, where, None, elsewhere=True)
         for row, reading in zip(rows, readings, strict=True)
     ]
 
@@ -105,7 +105,7 @@ def set_reads(
         raise Refused(f"Article {article.id} was never finished for publishing, so has no readers.")
     where = _named(services, destination) if destination else _out_at(services, article.id)
     where = where or _implied(services, last_known_workflow(services, article.workflow), ())
-    out = store.audiences.out_at(article.id, where) or article.created_at
+    out = store.readership_queries.out_at(article.id, where) or article.created_at
     day = out.astimezone(services.zone).date()
     with store.readings.editing() as book:
         old = book.of_articles([article.id], where).get(article.id)
@@ -113,7 +113,7 @@ def set_reads(
             old = book.of_articles([article.id], "").get(article.id)
         blank = Reading(new_subject(), article.workflow, where, article.title, day)
         reading = corrected(old or replace(blank, article_id=article.id), reads, services.today)
-        changes = Changes(book)
+        changes = ReadingChanges(book)
         changes.put(reading, old)
         changes.save()
     settle_sent(services)
@@ -133,14 +133,16 @@ def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) 
 def too_new_to_ask(services: Services, workflow: str) -> list[Unread]:
     """Articles that went out within the week, with no reads known."""
     now = services.clock()
-    return services.store.audiences.unread(workflow, (now - _ASKED_AFTER, now), _folders(services))
+    return services.store.readership_queries.unread(
+        workflow, (now - _ASKED_AFTER, now), _folders(services)
+    )
 
 
 def without_reads(services: Services, workflow: str | None = None) -> list[Unread]:
     """Articles that have been out for a week with no reads known. With no workflow, every one's."""
     now = services.clock()
     between = now - _ASKED_UNTIL, now - _ASKED_AFTER
-    return services.store.audiences.unread(workflow, between, _folders(services))
+    return services.store.readership_queries.unread(workflow, between, _folders(services))
 
 
 def _count(typed: str) -> int:

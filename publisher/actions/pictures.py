@@ -4,10 +4,10 @@ from typing import IO
 
 from publisher.app import Services
 from publisher.domain.images import Image
-from publisher.render.images import MOST_BYTES, image_of
+from publisher.render.images import MAX_BYTES, image_of
 
 
 def upload(services: Services, file: IO[bytes]) -> Image:
-    image = image_of(file.read(MOST_BYTES + 1))
+    image = image_of(file.read(MAX_BYTES + 1))
     services.store.images.save(image)
     return image

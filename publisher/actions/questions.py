@@ -17,7 +17,7 @@ _HEADINGS = {
 
 
 @dataclass(frozen=True)
-class Asked:
+class OpenQuestion:
     record: Confirmation
     question: Question
 
@@ -30,8 +30,8 @@ class Asked:
         return self.record.task.rpartition("/")[0]
 
 
-def yes_or_no(records: Collection[Confirmation]) -> list[Asked]:
-    return [Asked(each, question) for each in records if (question := question_in(each))]
+def yes_or_no(records: Collection[Confirmation]) -> list[OpenQuestion]:
+    return [OpenQuestion(each, question) for each in records if (question := question_in(each))]
 
 
 def answer_questions(

@@ -13,7 +13,7 @@ from publisher.readership.wechat import NOT_READY, next_ready
 from publisher.runs.renamed_workflows import rename_question
 
 _FOLLOWED_FOR = timedelta(days=31)  # WeChat counts an article for 30 days
-_FURTHEST_BACK = timedelta(days=90)
+_MAX_LOOKBACK = timedelta(days=90)
 _TRY_AGAIN_AFTER = timedelta(hours=3)
 
 
@@ -71,10 +71,10 @@ def sync_if_due(services: Services, workflow: Workflow, destination: str) -> Syn
 
 def _sync(services: Services, workflow: Workflow, destination: str) -> Synced:
     store, today, started = services.store, services.today, services.clock()
-    since = today - _FURTHEST_BACK
+    since = today - _MAX_LOOKBACK
     if whole_on := store.syncs.whole_on(workflow.name, destination):
         since = max(since, whole_on - _FOLLOWED_FOR)
-    live = store.audiences.live(
+    live = store.readership_queries.live(
         workflow.name, destination, datetime.combine(since, time(), services.zone)
     )
     counts: list[Counted] = []

@@ -13,7 +13,7 @@ from publisher.readership.totals import merged
 from publisher.storage.readings import Book
 
 
-class Changes:
+class ReadingChanges:
     def __init__(self, book: Book) -> None:
         self._book = book
         self._before: dict[str, Reading | None] = {}

@@ -14,17 +14,17 @@ from publisher.domain.readings import Result
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
 from publisher.readership.subjects import shared_terms
-from publisher.storage.figures import Calls, Outcomes, Traits
+from publisher.storage.report_queries import ArticleTraits, ModelCalls, Outcomes
 
 DEFAULT_DAYS = 90
-MOST_DAYS = 36_500
-LEAST_FOR_A_SUBJECT = 3  # articles
+MAX_DAYS = 36_500
+MIN_FOR_A_SUBJECT = 3  # articles
 _ARTICLES_AT_EACH_END = 5
 _GROUPS_AT_EACH_END = 6
 # Groups are ordered as if each had this many more articles that did as usual, so that three
 # lucky articles do not outrank thirty good ones.
 _DOUBT = 5
-_NO_TRAITS = Traits()
+_NO_TRAITS = ArticleTraits()
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class ModelRecord:
 
 
 @dataclass(frozen=True)
-class Report:
+class WorkflowReport:
     workflow: str
     since: date | None
     until: date
@@ -101,17 +101,19 @@ class Report:
     models: list[ModelRecord]
 
 
-def report(services: Services, name: str | None, days: int | None = DEFAULT_DAYS) -> Report:
+def report(services: Services, name: str | None, days: int | None = DEFAULT_DAYS) -> WorkflowReport:
     """Of the last `days`, today included, or with None of all time."""
-    if days is not None and not 1 <= days <= MOST_DAYS:
-        raise UsageError(f"A report covers from 1 to {MOST_DAYS:,} days.")
+    if days is not None and not 1 <= days <= MAX_DAYS:
+        raise UsageError(f"A report covers from 1 to {MAX_DAYS:,} days.")
     workflow, today = services.home.workflow_name(name), services.today
     since = today - timedelta(days=days - 1) if days else None
     start = datetime.combine(since, time(), services.zone) if since else None
-    approval = _approval(services.store.figures.outcomes(workflow, start))
-    calls = services.store.figures.calls(workflow, start)
+    approval = _approval(services.store.report_queries.outcomes(workflow, start))
+    calls = services.store.report_queries.calls(workflow, start)
     readers = _readers(services, workflow, since, start)
-    return Report(workflow, since, today, readers, approval, _cost(calls, approval), _models(calls))
+    return WorkflowReport(
+        workflow, since, today, readers, approval, _cost(calls, approval), _models(calls)
+    )
 
 
 def times_usual(result: Result) -> float | None:
@@ -121,7 +123,7 @@ def times_usual(result: Result) -> float | None:
 def _readers(
     services: Services, workflow: str, since: date | None, start: datetime | None
 ) -> Readers:
-    figures = services.store.figures
+    figures = services.store.report_queries
     results = figures.results(workflow, since)
     ranked = sorted((r for r in results if r.score is not None), key=lambda r: -(r.score or 0))
     followed = [result for result in results if result.follows is not None]
@@ -138,7 +140,7 @@ def _readers(
         best=[r for r in ranked[:_ARTICLES_AT_EACH_END] if (r.score or 0) > 0],
         worst=[r for r in ranked[::-1][:_ARTICLES_AT_EACH_END] if (r.score or 0) < 0],
         most_read=sorted(results, key=lambda result: -result.reads)[:_ARTICLES_AT_EACH_END],
-        subjects=_groups(_subjects(scored), scored, LEAST_FOR_A_SUBJECT),
+        subjects=_groups(_subjects(scored), scored, MIN_FOR_A_SUBJECT),
         sources=_groups(((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored),
         formats=_groups(((a.traits.format or "", n) for n, a in enumerate(scored)), scored),
         weeks=_weeks(results, services.today),
@@ -150,7 +152,7 @@ def _readers(
 @dataclass(frozen=True)
 class _Scored:
     title: str
-    traits: Traits
+    traits: ArticleTraits
     score: float  # the mean over its destinations
 
 
@@ -166,7 +168,7 @@ def _reads(results: Sequence[Result]) -> int | None:
     return sum(result.reads for result in results) if results else None
 
 
-def _scored(results: Iterable[Result], traits: Mapping[int, Traits]) -> list[_Scored]:
+def _scored(results: Iterable[Result], traits: Mapping[int, ArticleTraits]) -> list[_Scored]:
     by_article = defaultdict(list)
     for result in results:
         by_article[_identity(result)].append(result)
@@ -185,7 +187,7 @@ def _subjects(scored: Sequence[_Scored]) -> Iterable[tuple[str, int]]:
         yield from ((subject, position) for subject in article.traits.subjects)
     untagged = [position for position, article in enumerate(scored) if not article.traits.subjects]
     titles = [scored[position].title for position in untagged]
-    for term, holders in shared_terms(titles, LEAST_FOR_A_SUBJECT).items():
+    for term, holders in shared_terms(titles, MIN_FOR_A_SUBJECT).items():
         yield from ((term, untagged[holder]) for holder in holders)
 
 
@@ -211,7 +213,7 @@ def _weeks(results: Sequence[Result], today: date) -> list[Week]:
     by_monday = defaultdict(list)
     for result in results:
         # A mistyped year would otherwise add thousands of empty weeks.
-        if (day := result.published) and 0 <= (today - day).days <= MOST_DAYS:
+        if (day := result.published) and 0 <= (today - day).days <= MAX_DAYS:
             by_monday[day - timedelta(days=day.weekday())].append(result)
     if not by_monday:
         return []
@@ -238,19 +240,19 @@ def _approval(outcomes: Sequence[Outcomes]) -> Approval:
     )
 
 
-def _usd(calls: Sequence[Calls]) -> float | None:
+def _usd(calls: Sequence[ModelCalls]) -> float | None:
     if any(each.unpriced for each in calls):
         return None
     return sum((each.known_cost for each in calls), 0.0)
 
 
-def _cost(calls: Sequence[Calls], approval: Approval) -> Cost:
+def _cost(calls: Sequence[ModelCalls], approval: Approval) -> Cost:
     usd, articles = _usd(calls), approval.approved + approval.automatic
     share = usd / articles if usd is not None and articles else None
     return Cost(usd, sum(each.unpriced for each in calls), articles, share)
 
 
-def _models(calls: Sequence[Calls]) -> list[ModelRecord]:
+def _models(calls: Sequence[ModelCalls]) -> list[ModelRecord]:
     records = []
     for model in sorted({each.model for each in calls}):
         own = [each for each in calls if each.model == model]

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from datetime import date
 
-from publisher.actions.report import Report, times_usual
+from publisher.actions.report import WorkflowReport, times_usual
 from publisher.domain.text import fold, one_line
 
 Cell = str | int | float | date | None
@@ -13,7 +13,7 @@ _COLUMNS = """section name destination date sample reads shares likes comments f
     times_usual rate usd"""
 
 
-def report_csv(report: Report) -> bytes:
+def report_csv(report: WorkflowReport) -> bytes:
     """Starts with a byte-order mark, without which Excel garbles Chinese. Unknown is empty."""
     text = io.StringIO()
     writer = csv.DictWriter(text, _COLUMNS.split())
@@ -35,7 +35,7 @@ def _as_text(text: str) -> str:
     return f"'{text}" if fold(text).lstrip(' "').startswith(("=", "+", "-", "@")) else text
 
 
-def _rows(report: Report) -> Iterator[dict[str, Cell]]:
+def _rows(report: WorkflowReport) -> Iterator[dict[str, Cell]]:
     def row(section: str, name: str, sample: int | None, **cells: Cell) -> dict[str, Cell]:
         return {"section": section, "name": name, "sample": sample, **cells}
 

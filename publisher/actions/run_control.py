@@ -6,7 +6,7 @@ from publisher.domain.errors import Fault, Refused
 from publisher.domain.journal import from_json, to_json
 from publisher.domain.runs import PRUNED, RESTORED, Run
 from publisher.domain.states import RunStatus
-from publisher.engine.attempt import Standing
+from publisher.engine.attempt import TaskState
 from publisher.engine.redo import plan_redo
 from publisher.pipeline.advance import remember
 from publisher.pipeline.discard import spoilt
@@ -44,7 +44,7 @@ def retry_run(services: Services, run_id: int) -> Run:
             _require_still_wanted(services, run, snapshot)
         added = [*redo.reasons, *next_round(services.store, run)]
         wake_destinations(services)
-        services.store.turnarounds.reopen(run, redo.tasks, redo.moves, added)
+        services.store.runs.reopen(run, redo.tasks, redo.moves, added)
     else:
         runs.hurry(run.id)
     return runs.get(run.id)
@@ -70,7 +70,7 @@ def cancel_run(services: Services, run_id: int, editor: str) -> Run:
     """No new call starts. Drafts in review stay, and replies in flight are kept for a retry."""
     runs = services.store.runs
     run, fault = runs.get(run_id), Fault("cancelled", f"{editor} cancelled the run.")
-    if not services.store.turnarounds.cancel(run.id, fault, to_json(Standing(fault=fault))):
+    if not services.store.runs.cancel(run.id, fault, to_json(TaskState(fault=fault))):
         status = runs.get(run.id).status
         raise Refused(f"Run {run.id} has already ended ({status}), so there is nothing to cancel.")
     remember(services, run, RunStatus.CANCELLED)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from publisher.app import Services
 from publisher.config.fields import web_address
-from publisher.domain.deliveries import Answer, Delivery, Resolution
+from publisher.domain.deliveries import Delivery, Resolution, Settlement
 from publisher.domain.errors import Refused
 
 _ACTOR = "readership"
@@ -39,17 +39,21 @@ def settled_live(services: Services, earlier: Iterable[Delivery]) -> list[Delive
 def settle_sent(services: Services) -> None:
     """A draft that was left to a person, and has readers, was sent."""
     deliveries = services.store.deliveries
-    proven = [pair for pair in services.store.audiences.proven_live() if _waits(services, pair[0])]
+    proven = [
+        pair
+        for pair in services.store.readership_queries.proven_live()
+        if _waits(services, pair[0])
+    ]
     # A bundle is sent as one. Those with an address of their own go first, to keep it.
     mates = [(mate, None) for each, _ in proven for mate in deliveries.sharing_a_draft(each)]
     for delivery, url in (*proven, *(pair for pair in mates if _waits(services, pair[0]))):
         with suppress(Refused):  # It has an answer already.
-            deliveries.ask(delivery, resolution=Resolution(Answer.LIVE, _ACTOR, _link(url)))
+            deliveries.ask(delivery, resolution=Resolution(Settlement.LIVE, _ACTOR, _link(url)))
 
 
 def _waits(services: Services, delivery: Delivery) -> bool:
     return (
-        Answer.LIVE in delivery.answers
+        Settlement.LIVE in delivery.answers
         and not delivery.public
         and delivery.destination in services.home.destinations
         and services.destination(delivery.destination).sent_by_hand

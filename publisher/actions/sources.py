@@ -45,7 +45,7 @@ _BARE_ADDRESS = re.compile(r"(localhost|(?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:[/?].*)?
 _FILE_NAME = re.compile(r"\.(?:xml|rss|atom|rdf|json|opml|html?|md|txt|ya?ml)$", re.IGNORECASE)
 # Beyond what `redact` hides: a login with no password, and names that are only sometimes a token's.
 _MAY_BE_SECRET = re.compile(r"^\w+://[^/?#]*@|[?&][\w-]*(?:auth|code|pass|pwd|session|sig)=", re.I)
-_LONGEST_TYPED = 2000
+_MAX_TYPED_LENGTH = 2000
 _IN_OPML = ("type", "url", "name")
 
 
@@ -56,14 +56,14 @@ class Followed:
 
 
 @dataclass(frozen=True)
-class Added:
+class AddedSource:
     source: SourceSettings
     is_new: bool
     listing: Listing | None = None  # None if it was not read, being there already
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedFeeds:
     added: int
     duplicates: int  # repeated in the file, or followed already
     unusable: tuple[str, ...]
@@ -90,16 +90,16 @@ def try_source(home: Home, typed: str, options: Entry) -> Listing:
     return _first_to_answer(_entries(home, typed, options), read)
 
 
-def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> Added:
+def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> AddedSource:
     """Follows it only once it has been read."""
     return _follow(home, workflow, _entries(home, typed, options))
 
 
-def add_from_the_web(home: Home, workflow: str, typed: str, name: str = "") -> Added:
+def add_from_the_web(home: Home, workflow: str, typed: str, name: str = "") -> AddedSource:
     """For the desk, from which no file on this machine and no variable may be named."""
     typed, options = typed.strip(), _given({"name": literal_text(name)})
-    if max(len(typed), len(name)) > _LONGEST_TYPED:
-        raise UsageError(f"An address or a name may have {_LONGEST_TYPED:,} characters.")
+    if max(len(typed), len(name)) > _MAX_TYPED_LENGTH:
+        raise UsageError(f"An address or a name may have {_MAX_TYPED_LENGTH:,} characters.")
     if "${" in typed:
         raise UsageError("An address with a variable can only be added by `publisher sources add`.")
     if typed in HOT_LISTS:
@@ -109,14 +109,14 @@ def add_from_the_web(home: Home, workflow: str, typed: str, name: str = "") -> A
     return _follow(home, workflow, [{"url": url, **options} for url in urls])
 
 
-def _follow(home: Home, workflow: str | None, entries: list[Entry]) -> Added:
+def _follow(home: Home, workflow: str | None, entries: list[Entry]) -> AddedSource:
     loaded = home.workflow(workflow)
     followed = {identity_of(source): source for source in loaded.settings.sources}
 
-    def add(entry: Entry) -> Added:
+    def add(entry: Entry) -> AddedSource:
         source = _checked(entry, home)
         if identity_of(source) in followed:
-            return Added(followed[identity_of(source)], is_new=False)
+            return AddedSource(followed[identity_of(source)], is_new=False)
         # An address with a variable is kept as typed, so that its secret stays out of the file.
         is_site = source.url == entry.get("url") and is_web_address(source.url or "")
         if source.type == "feed" and source.url and is_site:
@@ -125,12 +125,12 @@ def _follow(home: Home, workflow: str | None, entries: list[Entry]) -> Added:
         else:
             entry, listing = _from_the_home(entry, home), _read(source, home)
         is_new = bool(add_sources(home, loaded.name, [entry]))
-        return Added(source_of(entry, home), is_new, listing)
+        return AddedSource(source_of(entry, home), is_new, listing)
 
     return _first_to_answer(entries, add)
 
 
-def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Imported:
+def import_opml(home: Home, workflow: str | None, text: str, file: str) -> ImportedFeeds:
     """Asks no site anything. `file` is for messages."""
     name = home.workflow_name(workflow)
     outline = read_opml(text, file)
@@ -153,7 +153,7 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
             entries.append(_given({"url": url, "name": title}))
     added = len(add_sources(home, name, entries))
     unusable = tuple(map(redact, skipped))
-    return Imported(added, outline.repeated + len(entries) - added, unusable)
+    return ImportedFeeds(added, outline.repeated + len(entries) - added, unusable)
 
 
 def export_opml(services: Services, workflow: str | None) -> Exported:

@@ -27,7 +27,9 @@ def reads_yesterday(services: Services, workflows: Sequence[str]) -> list[DayOfR
     """The most read first. A post counts only if its totals before and after that day are known."""
     yesterday = services.today - timedelta(days=1)
     found = []
-    for reading in services.store.shelves.read_since(yesterday - _STILL_READ, list(workflows)):
+    for reading in services.store.article_queries.read_since(
+        yesterday - _STILL_READ, list(workflows)
+    ):
         after = reading.totals.get(yesterday)
         new = reading.published == yesterday
         before = 0 if new else reading.totals.get(yesterday - timedelta(days=1))

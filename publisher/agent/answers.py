@@ -17,7 +17,7 @@ _TOOL_MARKUP = re.compile(
     r"|<function=\w|<invoke name=|\[TOOL_CALLS\]"
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
-_LONGEST_TO_MEND = 100_000
+_MAX_REPAIR_LENGTH = 100_000
 
 
 def is_json(output: Any) -> bool:
@@ -74,7 +74,7 @@ def _decoded(text: str) -> object:
     except ValueError as error:
         problem = ValueError(f"Its JSON is broken or unfinished ({error}).")
     # Mending closes what was cut short and drops what it can't read: either would lose content.
-    if len(rest) > _LONGEST_TO_MEND or (_is_open(rest) and _is_open(_STRING.sub("", rest))):
+    if len(rest) > _MAX_REPAIR_LENGTH or (_is_open(rest) and _is_open(_STRING.sub("", rest))):
         raise problem
     import json_repair
 

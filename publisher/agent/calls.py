@@ -10,9 +10,9 @@ from typing import Any
 
 from publisher.agent.errors import AgentFailed
 from publisher.agent.tools import Occasion, Tool, ToolUse, in_background
-from publisher.llm.contract import Call
+from publisher.llm.contract import ToolCall
 
-MOST_CALLS_A_TURN = 16
+MAX_CALLS_A_TURN = 16
 _REPEATED = "\n[You made this call before. Use this result; asking again ends the task.]"
 
 
@@ -25,9 +25,9 @@ class ToolCalls:
         self._asked: Counter[tuple[str, str]] = Counter()
         self._first: dict[tuple[str, str], Future[ToolUse]] = {}
 
-    def run(self, calls: Sequence[Call], names: Sequence[str]) -> list[ToolUse]:
+    def run(self, calls: Sequence[ToolCall], names: Sequence[str]) -> list[ToolUse]:
         """Each call's outcome, recorded under its name as soon as it is known."""
-        for call in calls[:MOST_CALLS_A_TURN]:
+        for call in calls[:MAX_CALLS_A_TURN]:
             self._asked[_identity(call)] += 1
             if self._asked[_identity(call)] >= 3:
                 raise AgentFailed(
@@ -36,7 +36,7 @@ class ToolCalls:
                     kind="loop",
                 )
         running = []
-        for call, name in zip(calls[:MOST_CALLS_A_TURN], names, strict=False):
+        for call, name in zip(calls[:MAX_CALLS_A_TURN], names, strict=False):
             started = in_background(
                 partial(self._journal.once, name, "tool", ToolUse, self._work_for(call, name))
             )
@@ -44,12 +44,12 @@ class ToolCalls:
             running.append(started)
         wait(running)  # If one is interrupted, the others still get recorded.
         uses = [started.result() for started in running]
-        for call, name in list(zip(calls, names, strict=True))[MOST_CALLS_A_TURN:]:
-            refuse = partial(_refused, call, f"at most {MOST_CALLS_A_TURN} calls run in one turn.")
+        for call, name in list(zip(calls, names, strict=True))[MAX_CALLS_A_TURN:]:
+            refuse = partial(_refused, call, f"at most {MAX_CALLS_A_TURN} calls run in one turn.")
             uses.append(self._journal.once(name, "tool", ToolUse, refuse))
         return uses
 
-    def _work_for(self, call: Call, name: str) -> Callable[[], ToolUse]:
+    def _work_for(self, call: ToolCall, name: str) -> Callable[[], ToolUse]:
         if earlier := self._first.get(_identity(call)):
             return lambda: replace(earlier.result(), result=earlier.result().result + _REPEATED)
         if call.name not in self._tools:
@@ -59,11 +59,11 @@ class ToolCalls:
         return partial(self._tools[call.name].use, call.arguments, own)
 
 
-def _refused(call: Call, problem: str) -> ToolUse:
+def _refused(call: ToolCall, problem: str) -> ToolUse:
     return ToolUse(call.name, call.arguments, f"Error: {problem}", failed=True)
 
 
-def _identity(call: Call) -> tuple[str, str]:
+def _identity(call: ToolCall) -> tuple[str, str]:
     """Equal for calls that differ only in spacing or in the order of their arguments."""
     try:
         return call.name, json.dumps(json.loads(call.arguments), sort_keys=True)

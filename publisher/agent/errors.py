@@ -11,7 +11,7 @@ from publisher.domain.text import printable, shorten
 _Failure = Literal["bad_answer", "limit", "loop"]
 # A fault of one of these kinds lies in the recorded replies, so replaying them would fail again.
 AGENT_FAILURES: tuple[str, ...] = get_args(_Failure)
-_MOST_PROBLEMS = 8
+_MAX_PROBLEMS = 8
 
 
 class AgentFailed(PublisherError):
@@ -21,7 +21,7 @@ class AgentFailed(PublisherError):
         super().__init__(message, kind=kind)
 
 
-class Blemish(ValueError):
+class SoftValidationError(ValueError):
     """Raised by a check for an answer that is worth a repair, but better than none."""
 
 
@@ -30,7 +30,7 @@ def in_words(error: ValueError) -> str:
     words = str(error)
     if isinstance(error, ValidationError):
         problems = []
-        for problem in error.errors()[:_MOST_PROBLEMS]:
+        for problem in error.errors()[:_MAX_PROBLEMS]:
             place = ".".join(map(str, problem["loc"]))
             message = problem["msg"].removeprefix("Value error, ")
             problems.append(f"{place}: {message}" if place else message)

@@ -10,7 +10,7 @@ from publisher.llm.contract import Message
 
 
 @dataclass(frozen=True)
-class Summary:
+class HistorySummary:
     text: str
     results: dict[int, str]  # by the message's place in the conversation
 
@@ -38,7 +38,7 @@ class History:
         """Apply the summaries that an earlier attempt made before this turn."""
         self._turn, self._summaries = turn, 0
         while entry := self._journal.read(self._next_name):
-            self._apply(from_json(Summary, entry.data))
+            self._apply(from_json(HistorySummary, entry.data))
 
     def shrink(self, *, latest_too: bool = False) -> bool:
         """Take the mildest step that is left. False if there is none."""
@@ -53,7 +53,7 @@ class History:
                 < len(self.messages[place]["content"])
             }
             if results:
-                summary = Summary(f"Shortened {len(results)} tool result(s).", results)
+                summary = HistorySummary(f"Shortened {len(results)} tool result(s).", results)
                 self._journal.write(self._next_name, "summary", summary)
                 self._apply(summary)
                 return True
@@ -63,7 +63,7 @@ class History:
     def _next_name(self) -> str:
         return f"{self._turn} summary {self._summaries + 1}"
 
-    def _apply(self, summary: Summary) -> None:
+    def _apply(self, summary: HistorySummary) -> None:
         self._summaries += 1
         for place, text in summary.results.items():
             self.messages[place] = self.messages[place] | {"content": text}

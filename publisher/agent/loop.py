@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from publisher.agent.answers import is_json, read_answer, with_shape
 from publisher.agent.calls import ToolCalls
 from publisher.agent.effects import Confirm
-from publisher.agent.errors import AgentFailed, Blemish, in_words
+from publisher.agent.errors import AgentFailed, SoftValidationError, in_words
 from publisher.agent.history import History
 from publisher.agent.tools import Occasion, Tool
 from publisher.domain.errors import PermanentError
@@ -206,7 +206,7 @@ class _Conversation(Generic[T]):
                     self.check(value)
                 return Answer(value, self.usage)
             except ValueError as error:
-                if is_last and isinstance(error, Blemish):
+                if is_last and isinstance(error, SoftValidationError):
                     return Answer(value, self.usage)
                 problem = in_words(error)
             if is_last:

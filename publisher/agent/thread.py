@@ -10,7 +10,7 @@ from publisher.domain.text import one_line, shorten
 from publisher.llm.tokens import estimate_tokens
 
 DEFAULT_TOKENS = 3000
-FEWEST_TOKENS = 600
+MIN_TOKENS = 600
 SUMMARISE = (
     "You keep the notes of a long conversation. Merge the notes so far with the turns that follow "
     "them. In `summary`, say briefly what was asked, found and decided. In `facts`, list what may "

@@ -5,7 +5,7 @@ from dataclasses import replace
 from publisher.app import Services
 from publisher.articles.metadata import follow_body, tightest_limits
 from publisher.articles.notices import hands_on, keeps_painted_cover, notice_of
-from publisher.articles.reports import examiner_of
+from publisher.articles.reports import report_builder_for
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article, Origin
 from publisher.domain.journal import to_json
@@ -28,17 +28,17 @@ def save_edit(
     earlier = services.store.articles.revisions(article.id)[: article.revision]
     workflow = last_known_workflow(services, article.workflow)
     has_model = services.home.model is not None
-    examiner = examiner_of(services, article, workflow.settings, has_model)
+    report_builder = report_builder_for(services, article, workflow.settings, has_model)
     limits = tightest_limits(services, workflow.settings.destinations)
-    content = follow_body(content, examiner.revisions, limits)
-    report = examiner.report(content, earlier[-1].report)
+    content = follow_body(content, report_builder.revisions, limits)
+    report = report_builder.report(content, earlier[-1].report)
     hands = hands_on(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)
     painted = keeps_painted_cover(earlier, content)
     notice = notice_of(workflow.settings, article, hands, directed, painted)
     draft = Draft(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
-    if not examiner.unjudged(content, report):
+    if not report_builder.unjudged(content, report):
         return None
     edited = services.store.articles.get(article.id)
     return send_on_errand(services, workflow, "check", Errand(edited, editor))

@@ -15,10 +15,10 @@ from publisher.domain.images import SCHEME, STORED_IMAGE
 from publisher.domain.posts import Content
 from publisher.domain.text import one_line, shorten
 from publisher.net.http import Http
-from publisher.render.images import MOST_BYTES, image_of, image_sources
+from publisher.render.images import MAX_BYTES, image_of, image_sources
 from publisher.render.markdown import escape_text
 
-MOST_IMAGES = 200
+MAX_IMAGES = 200
 
 # Wider than CommonMark: editors write paths with spaces, Obsidian embeds and Typora's `<img>`.
 _TITLE = r"""(?:[ ]{1,9}(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'))?[ \r]{0,9}"""
@@ -60,13 +60,13 @@ def with_images_stored(
     http, mentions = services.http.trusting(trusting), _images_in(content.markdown)
     locations = list(dict.fromkeys(mention.location for mention in mentions))
     stored, problems, cover = {}, [], None
-    for location in locations[:MOST_IMAGES]:
+    for location in locations[:MAX_IMAGES]:
         try:
             stored[location] = _store(services, http, location, folder)
         except UsageError as error:
             problems.append(f"The image {_named(location)} was not taken in. {error}")
-    if locations[MOST_IMAGES:]:
-        problems.append(f"Only the first {MOST_IMAGES} images were taken in.")
+    if locations[MAX_IMAGES:]:
+        problems.append(f"Only the first {MAX_IMAGES} images were taken in.")
     if content.cover:
         try:
             cover = _store(services, http, _cover_location(content.cover), folder)
@@ -148,7 +148,7 @@ def _decoded(uri: str) -> bytes:
 
 def _downloaded(http: Http, url: str) -> bytes:
     try:
-        reply = http.get(url, max_bytes=MOST_BYTES)
+        reply = http.get(url, max_bytes=MAX_BYTES)
     except OutsideError as error:
         raise UsageError(str(error)) from None
     if reply.status != 200:
@@ -162,7 +162,7 @@ def _read(location: str, folder: Path | None) -> bytes:
     try:
         if path := next((path for path in _paths(location, folder) if path.is_file()), None):
             with path.open("rb") as file:
-                return file.read(MOST_BYTES + 1)
+                return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise UsageError(f"It cannot be read: {error.strerror}.") from None
     raise UsageError(f"There is no such file. A relative path starts from {folder}.")

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from publisher.app import Services
 from publisher.articles.metadata import body_summed_up
-from publisher.checks.contract import Check, Subject
+from publisher.checks.contract import Check, CheckInput
 from publisher.checks.links import unsupported_links
 from publisher.checks.outdated_digest import check_digest
 from publisher.checks.rewriting import with_sentences, without_definitions, without_links
@@ -18,18 +18,18 @@ from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.posts import Content
 from publisher.domain.text import length_in_words
 
-_FEWEST_WORDS = 3
+_MIN_WORDS = 3
 NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources yet."
 
 
 @dataclass(frozen=True)
-class Examiner:
-    blank: Subject  # the article's sources and rules, with no text
+class ReportBuilder:
+    blank: CheckInput  # the article's sources and rules, with no text
     not_judged: str | None  # why no model judges this article, if none does
     added: Mapping[str, Check] = field(default_factory=dict)  # by plugins
     revisions: Sequence[Content] = ()  # the article's stored texts, the first one first
 
-    def subject(self, content: Content) -> Subject:
+    def subject(self, content: Content) -> CheckInput:
         return replace(self.blank, content=content)
 
     def unjudged(self, content: Content, report: Report) -> list[Sentence]:
@@ -96,7 +96,9 @@ class Examiner:
         return list(unsupported_links(self.subject(content)))
 
 
-def _checked(blank: Subject, content: Content, added: Mapping[str, Check] | None = None) -> Report:
+def _checked(
+    blank: CheckInput, content: Content, added: Mapping[str, Check] | None = None
+) -> Report:
     from publisher.checks.report import check_by_code  # Its patterns are slow to compile.
 
     return check_by_code(replace(blank, content=content), added)
@@ -112,13 +114,13 @@ def why_unjudged(report: Report) -> str | None:
     return next((flag.reason for flag in flags), None)
 
 
-def examiner_of(
+def report_builder_for(
     services: Services,
     article: Article,
     settings: WorkflowSettings,
     has_model: bool,
     view: str | None = None,
-) -> Examiner:
+) -> ReportBuilder:
     """`view` is one that the editor has given, but that no revision holds yet."""
     store = services.store
     sources = store.articles.sources(article.id)
@@ -126,7 +128,7 @@ def examiner_of(
     views = [article.view, *(each.view for each in revisions), view]
     if article.origin is Origin.DIGEST and article.topic:
         views.append(article.topic.title)  # The date in its title is the run's, not a source's.
-    blank = Subject(
+    blank = CheckInput(
         Content("", ""),
         tuple(each.in_zone(services.zone) for each in sources),  # the days that the writer saw
         article.language if article.origin is Origin.MODEL else None,  # Others may mix languages.
@@ -136,14 +138,14 @@ def examiner_of(
     )
     not_judged = _why_not_judged(article.origin, sources, settings, has_model)
     texts = [each.content for each in revisions]
-    return Examiner(blank, not_judged, services.home.extensions.checks, texts)
+    return ReportBuilder(blank, not_judged, services.home.extensions.checks, texts)
 
 
-def examiner_of_own_work(services: Services, settings: WorkflowSettings) -> Examiner:
+def report_builder_for_own_work(services: Services, settings: WorkflowSettings) -> ReportBuilder:
     """For an article that the editor is about to add."""
-    blank = Subject(Content("", ""), banned_words=settings.banned_words)
+    blank = CheckInput(Content("", ""), banned_words=settings.banned_words)
     not_judged = _why_not_judged(Origin.EDITOR, (), settings, has_model=True)
-    return Examiner(blank, not_judged, services.home.extensions.checks)
+    return ReportBuilder(blank, not_judged, services.home.extensions.checks)
 
 
 def _why_not_judged(
@@ -158,7 +160,7 @@ def _why_not_judged(
     return None if settings.step_of("check") else "the workflow has no check step."
 
 
-def claims_in(subject: Subject) -> list[Sentence]:
+def claims_in(subject: CheckInput) -> list[Sentence]:
     """Anything long enough to assert something. The model tells fact from opinion."""
     distinct = {sentence.raw: sentence for sentence in subject.sentences}
-    return [each for each in distinct.values() if length_in_words(each.text) >= _FEWEST_WORDS]
+    return [each for each in distinct.values() if length_in_words(each.text) >= _MIN_WORDS]

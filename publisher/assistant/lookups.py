@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from publisher.actions.report import MOST_DAYS, report, times_usual
+from publisher.actions.report import MAX_DAYS, report, times_usual
 from publisher.actions.timeline import timeline
 from publisher.actions.today import next_run
 from publisher.app import Services
@@ -45,7 +45,7 @@ class Lookups:
         }
 
     def performance(
-        self, days: Annotated[int, Field(ge=1, le=MOST_DAYS)] = 30, workflow: str | None = None
+        self, days: Annotated[int, Field(ge=1, le=MAX_DAYS)] = 30, workflow: str | None = None
     ) -> Facts:
         """The best, worst and most read articles and subjects, approvals and costs.
 
@@ -72,7 +72,9 @@ class Lookups:
         Args:
             title: Words that the title must hold.
         """
-        found = self.services.store.shelves.articles(_LISTED + 1, status=status, words=title[:200])
+        found = self.services.store.article_queries.articles(
+            _LISTED + 1, status=status, words=title[:200]
+        )
         listed = [
             {"id": each.id, "title": each.title, "status": each.status, "workflow": each.workflow}
             | {"begun": self._when(each.created_at)}
@@ -98,7 +100,9 @@ class Lookups:
                 | {"may be live": each.may_be_live}
                 for each in deliveries
             ],
-            "reads": {e.destination: e.reads for e in store.shelves.readings_of(article.id)},
+            "reads": {
+                e.destination: e.reads for e in store.article_queries.readings_of(article.id)
+            },
         }
         if article.revision:
             latest = store.articles.revision(article.id, article.revision)

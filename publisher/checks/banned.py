@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, fold
 
@@ -11,7 +11,7 @@ _LETTER = rf"[^\W_{HAN}]"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060]")
 
 
-def banned_words(subject: Subject) -> Iterator[Flag]:
+def banned_words(subject: CheckInput) -> Iterator[Flag]:
     words = {_folded(word): word.strip() for word in subject.banned_words}
     patterns = {word: _pattern(folded) for folded, word in words.items() if folded}
     for sentence in subject.sentences if patterns else ():

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.domain.citations import Citation
 from publisher.domain.flags import Flag
 
 
-def missing_citations(subject: Subject) -> Iterator[Flag]:
+def missing_citations(subject: CheckInput) -> Iterator[Flag]:
     for sentence in subject.sentences:
         for citation in sentence.citations:
             if problem := _problem(citation, subject):
@@ -15,7 +15,7 @@ def missing_citations(subject: Subject) -> Iterator[Flag]:
                 yield subject.flag("citation", sentence, reason, str(citation))
 
 
-def _problem(citation: Citation, subject: Subject) -> str | None:
+def _problem(citation: Citation, subject: CheckInput) -> str | None:
     if not 1 <= citation.source <= len(subject.sources):
         return f"there is no source {citation.source}"
     count = len(subject.sources[citation.source - 1].passages)

@@ -1,4 +1,4 @@
-"""What a check is given. A check is a function from a `Subject` to flags."""
+"""What a check is given. A check is a function from a `CheckInput` to flags."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -23,7 +23,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Subject:
+class CheckInput:
     """An article, with everything that it may draw on."""
 
     content: Content
@@ -123,4 +123,4 @@ class Subject:
         return holders
 
 
-Check = Callable[[Subject], Iterable[Flag]]
+Check = Callable[[CheckInput], Iterable[Flag]]

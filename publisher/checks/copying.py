@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from publisher.checks.addresses import ADDRESS
-from publisher.checks.contract import Passage, Subject
+from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.quotation_marks import QUOTED
 from publisher.checks.sentences import Sentence
 from publisher.checks.wording import WORD, plain
@@ -32,7 +32,7 @@ class _Word:
     end: int
 
 
-def copied_runs(subject: Subject) -> Iterator[Flag]:
+def copied_runs(subject: CheckInput) -> Iterator[Flag]:
     words = [w for index, each in enumerate(subject.sentences) for w in _words(each, index)]
     windows = list(_windows([word.key for word in words]))
     origins = _origins(subject.passages, set(windows))
@@ -52,7 +52,7 @@ def copied_runs(subject: Subject) -> Iterator[Flag]:
                 yield _flag(subject, words[share[0]], words[share[-1]], passage)
 
 
-def _flag(subject: Subject, first: _Word, last: _Word, passage: Passage) -> Flag:
+def _flag(subject: CheckInput, first: _Word, last: _Word, passage: Passage) -> Flag:
     sentence = subject.sentences[first.sentence]
     copied = sentence.shown[first.start : last.end]
     reason = (

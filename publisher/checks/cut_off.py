@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from markdown_it.tree import SyntaxTreeNode
 
 from publisher.checks.addresses import addresses_in
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import Typed
 from publisher.domain.flags import Flag
 from publisher.render.markdown import blocks_of, text_of
@@ -22,7 +22,7 @@ _SIGN_OFF = re.compile(
 )
 
 
-def cut_off(subject: Subject) -> Iterator[Flag]:
+def cut_off(subject: CheckInput) -> Iterator[Flag]:
     nodes, typed = blocks_of(subject.content.markdown), Typed(subject.content.markdown)
     blocks = [node for node in nodes if node.type in ("inline", "fence", "code_block", "hr")]
     if not blocks:

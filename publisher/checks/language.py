@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from publisher.checks.addresses import ADDRESS
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.quotation_marks import own_words
-from publisher.checks.wording import Wording
+from publisher.checks.wording import SearchableText
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, HAN_CHARACTER, LANGUAGE_NAMES, Language, length_in_words
 
@@ -20,10 +20,12 @@ _ENGLISH = re.compile(
 _LONG_ENOUGH = 40  # words, among which English always has some of its commonest
 
 
-def wrong_language(subject: Subject) -> Iterator[Flag]:
+def wrong_language(subject: CheckInput) -> Iterator[Flag]:
     if not (language := subject.language):
         return
-    titles = Wording("\n".join(f"{source.title} {source.site}" for source in subject.sources))
+    titles = SearchableText(
+        "\n".join(f"{source.title} {source.site}" for source in subject.sources)
+    )
     texts = [(each, _ASIDE.sub(" ", own_words(each))) for each in subject.sentences]
     texts = [(each, text) for each, text in texts if not (each.links and text in titles)]
     foreign = [each for each, text in texts if _is_foreign(text, language, each.place == "title")]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from publisher.checks.addresses import addresses_in, page_of, pages_named_in
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import Sentence, Typed
 from publisher.domain.flags import Flag
 from publisher.domain.images import STORED_IMAGE
@@ -23,7 +23,7 @@ _PLANTED = (
 )
 
 
-def unsupported_links(subject: Subject) -> Iterator[Flag]:
+def unsupported_links(subject: CheckInput) -> Iterator[Flag]:
     own = {page_of(source.url) for source in subject.sources if source.url}
     own |= _pages("\n".join(subject.views))
     support = "\n".join(subject.support)
@@ -48,7 +48,7 @@ def _pages(text: str) -> set[str]:
     return pages_named_in(text) | {f"mailto:{each.lower()}" for each in _EMAIL.findall(text)}
 
 
-def _in_code(subject: Subject) -> Iterator[tuple[Sentence, str]]:
+def _in_code(subject: CheckInput) -> Iterator[tuple[Sentence, str]]:
     """In a code block, the line stands for the sentence."""
     for sentence in subject.sentences:
         yield from ((sentence, address) for address in addresses_in(" ".join(sentence.code)))

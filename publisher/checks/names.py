@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from publisher.checks.addresses import addresses_in
 from publisher.checks.common_names import COMMON, IN_CHINESE
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.quotation_marks import GAP
 from publisher.checks.sentences import Sentence
-from publisher.checks.wording import Wording, plain
+from publisher.checks.wording import SearchableText, plain
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN_CHARACTER, Language
 
@@ -25,10 +25,10 @@ _ENDINGS = ("s", "es", "n", "an", "ian", "ese")
 
 
 class _Known:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: CheckInput) -> None:
         addresses = (source.url or "" for source in subject.sources)
         text = "\n".join((*subject.support, *addresses))
-        self.wording = Wording(text)
+        self.wording = SearchableText(text)
         self._initials = " ".join({_initials(phrase) for phrase in _PHRASE.findall(text)})
         self._acronyms = set(re.findall(r"[A-Z]{2,}", text))
         self._translated = {name for name, chinese in IN_CHINESE.items() if chinese in text}
@@ -50,7 +50,7 @@ class _Known:
         return word in self._initials or any(form in self.wording for form in forms)
 
 
-def unsupported_names(subject: Subject) -> Iterator[Flag]:
+def unsupported_names(subject: CheckInput) -> Iterator[Flag]:
     known = _Known(subject)
     for sentence in subject.sentences:
         for name in _unknown(sentence, known, subject.languages_behind(sentence)):

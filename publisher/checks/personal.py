@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.domain.flags import Flag
 
 _START, _END = r"(?<![0-9A-Za-z_/=$¥€£#])(?<!\d[.,-])", r"(?![0-9A-Za-z_]|[.,-]\d)"
@@ -33,7 +33,7 @@ _KINDS = {_MOBILE: "mobile", _AMERICAN: "phone", _IDENTITY: "identity"}
 NUMBER_PATTERNS = tuple(_KINDS)
 
 
-def personal_numbers(subject: Subject) -> Iterator[Flag]:
+def personal_numbers(subject: CheckInput) -> Iterator[Flag]:
     for sentence in subject.sentences:
         # Folding would make the comma between two numbers look like a thousands separator.
         text = " ".join((sentence.text, *sentence.code)).replace("，", "， ")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.domain.flags import Flag
 from publisher.domain.text import fold
 
@@ -26,7 +26,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def leftover_placeholders(subject: Subject) -> Iterator[Flag]:
+def leftover_placeholders(subject: CheckInput) -> Iterator[Flag]:
     support = fold("\n".join(subject.support))
     for sentence in subject.sentences:
         for found in _PLACEHOLDER.finditer(sentence.text):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.numbers.amounts import SMALL_WORDS
 from publisher.checks.quotation_marks import QUOTED
 from publisher.checks.sentences import Sentence
-from publisher.checks.wording import Wording, words_of
+from publisher.checks.wording import SearchableText, words_of
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import Flag
 from publisher.domain.text import LANGUAGE_NAMES, Language, language_of, length_in_words, shorten
@@ -41,8 +41,8 @@ _CALLOUT = re.compile(
 _SIGNATURE = re.compile(r"(?:^|(?<=[\s。！？”]))(?:[—―–]{1,2}|--) ?[^—。！？]{1,80}$")
 
 
-def unsupported_quotes(subject: Subject) -> Iterator[Flag]:
-    sources = [Wording(text) for text in subject.support]
+def unsupported_quotes(subject: CheckInput) -> Iterator[Flag]:
+    sources = [SearchableText(text) for text in subject.support]
     in_callout = False
     for sentence in subject.sentences:
         is_block = sentence.place == "quotation"
@@ -59,11 +59,11 @@ def unsupported_quotes(subject: Subject) -> Iterator[Flag]:
                 yield subject.flag("quote", sentence, reason, quote)
 
 
-def _is_in(quote: str, sources: list[Wording]) -> bool:
+def _is_in(quote: str, sources: list[SearchableText]) -> bool:
     return any(quote in source or _is_abridged(quote, source) for source in sources)
 
 
-def _is_abridged(quote: str, source: Wording) -> bool:
+def _is_abridged(quote: str, source: SearchableText) -> bool:
     """The parts around ellipses and bracketed notes must come in the source's order."""
     parts = _OMISSION.split(re.sub(r"\[([A-Za-z])\](?=[a-z])", r"\1", quote))
     position: int | None = 0
@@ -73,7 +73,9 @@ def _is_abridged(quote: str, source: Wording) -> bool:
     return position is not None
 
 
-def _speech(sentence: Sentence, subject: Subject, sources: list[Wording]) -> Iterator[str]:
+def _speech(
+    sentence: Sentence, subject: CheckInput, sources: list[SearchableText]
+) -> Iterator[str]:
     text = sentence.shown
     for found in QUOTED.finditer(text):
         quote = found[0][1:].removesuffix(found[0][-1] if found[0][-1] in '”」』＂"’' else "")
@@ -105,7 +107,7 @@ def _is_speech(quote: str, before: str, after: str) -> bool:
     return length >= (_SPEECH_IF_ATTRIBUTED if is_attributed else _ALWAYS_SPEECH)[language]
 
 
-def _is_in_reported_speech(quote: str, before: str, after: str, subject: Subject) -> bool:
+def _is_in_reported_speech(quote: str, before: str, after: str, subject: CheckInput) -> bool:
     """Even a short phrase is put in someone's mouth. Across languages it may be a term rendered."""
     language = language_of(quote)
     return (
@@ -116,7 +118,7 @@ def _is_in_reported_speech(quote: str, before: str, after: str, subject: Subject
     )
 
 
-def _resembles_speech(quote: str, sentence: Sentence, subject: Subject) -> bool:
+def _resembles_speech(quote: str, sentence: Sentence, subject: CheckInput) -> bool:
     """A short phrase is a quotation after all if the source quotes nearly the same one."""
     words = words_of(quote)
     if len(words) < 3 or not (passage := subject.nearest(sentence)):
@@ -125,7 +127,7 @@ def _resembles_speech(quote: str, sentence: Sentence, subject: Subject) -> bool:
     return any(0.65 < Matcher(words, each).ratio() < 1 for each in theirs)
 
 
-def _is_a_word_away(quote: str, sources: list[Wording]) -> bool:
+def _is_a_word_away(quote: str, sources: list[SearchableText]) -> bool:
     """A source's phrase with one word changed, added or dropped is a misquotation, not a term."""
     words, language = words_of(quote), language_of(quote)
     widest = _WORD_LENGTH[language]

@@ -5,7 +5,7 @@ from itertools import islice
 
 from publisher.checks.banned import banned_words
 from publisher.checks.citations import missing_citations
-from publisher.checks.contract import Check, Subject
+from publisher.checks.contract import Check, CheckInput
 from publisher.checks.copying import copied_runs
 from publisher.checks.cut_off import cut_off
 from publisher.checks.language import wrong_language
@@ -46,7 +46,7 @@ _NO_SOURCES = (
 )
 
 
-def check_by_code(subject: Subject, added: Mapping[str, Check] | None = None) -> Report:
+def check_by_code(subject: CheckInput, added: Mapping[str, Check] | None = None) -> Report:
     """Flags come in the article's order, after any about the whole article."""
     always = _ALWAYS | {f"plugin {name}": check for name, check in (added or {}).items()}
     if subject.sources:
@@ -54,7 +54,7 @@ def check_by_code(subject: Subject, added: Mapping[str, Check] | None = None) ->
     return Report(run_checks(subject, always), (_NO_SOURCES,))
 
 
-def run_checks(subject: Subject, checks: Mapping[str, Check]) -> tuple[Flag, ...]:
+def run_checks(subject: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, ...]:
     flags: list[Flag] = []
     for name, check in checks.items():
         try:
@@ -74,7 +74,7 @@ def run_checks(subject: Subject, checks: Mapping[str, Check]) -> tuple[Flag, ...
     return tuple(sorted(distinct.values(), key=lambda flag: places[flag.sentence]))
 
 
-def _place(subject: Subject, sentence: str) -> int:
+def _place(subject: CheckInput, sentence: str) -> int:
     content = subject.content
     opening = ("", content.title, content.digest)
     if sentence in opening:

@@ -12,13 +12,13 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import Typed
 from publisher.domain.flags import UNCHECKED, Flag
 from publisher.render.markdown import blocks_of, code_language
 
-_LONGEST = 50_000
-_DEEPEST = 100
+_MAX_LENGTH = 50_000
+_MAX_DEPTH = 100
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _DOTS = r"(?:\.\.\.|…+)"
 _TEMPLATE = r"\$?\{\{[^{}\n]{0,200}+\}\}|\$\{[^{}\n]{1,200}+\}|<[^\W\d][\w -]{0,60}+>"
@@ -33,7 +33,7 @@ class _Fault:
     message: str
 
 
-def broken_samples(subject: Subject) -> Iterator[Flag]:
+def broken_samples(subject: CheckInput) -> Iterator[Flag]:
     typed = Typed(subject.content.markdown)
     for node in blocks_of(subject.content.markdown):
         tag = code_language(node).lower() if node.type == "fence" else ""
@@ -42,7 +42,7 @@ def broken_samples(subject: Subject) -> Iterator[Flag]:
         name, fault_in = _PARSERS[tag]
         lines = [typed.line(number) for number in range(*node.map)]
         try:
-            if len(node.content) > _LONGEST:
+            if len(node.content) > _MAX_LENGTH:
                 raise MemoryError
             fault = fault_in(textwrap.dedent(node.content))
         except (RecursionError, MemoryError):
@@ -130,7 +130,7 @@ def _yaml_as_is(code: str) -> _Fault | None:
     try:
         for event in YAML(typ="safe", pure=True).parse(code):
             depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
-            if depth > _DEEPEST:
+            if depth > _MAX_DEPTH:
                 raise RecursionError
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)

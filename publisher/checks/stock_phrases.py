@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.quotation_marks import own_words
 from publisher.domain.flags import Flag
 
@@ -35,7 +35,7 @@ _REASONS = {
 }
 
 
-def stock_phrases(subject: Subject) -> Iterator[Flag]:
+def stock_phrases(subject: CheckInput) -> Iterator[Flag]:
     for sentence in subject.sentences:
         text = own_words(sentence)
         for pattern, reason in _REASONS.items():

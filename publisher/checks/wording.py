@@ -22,7 +22,7 @@ def plain(text: str) -> str:
     return _ACCENT.sub("", unicodedata.normalize("NFD", fold(text)))
 
 
-class Wording:
+class SearchableText:
     """A text to look for words in."""
 
     def __init__(self, text: str) -> None:

@@ -10,7 +10,7 @@ import click
 
 from publisher.actions.article_files import read_article
 from publisher.actions.source_files import read_source_file
-from publisher.checks.contract import Check, Subject
+from publisher.checks.contract import Check, CheckInput
 from publisher.checks.report import check_by_code
 from publisher.cli.flag_views import flag_json, report_lines
 from publisher.cli.invocation import Invocation, invoked
@@ -74,7 +74,7 @@ def check(
     """Check an article against its sources, with no model. Exits with 1 if anything is flagged."""
     content = read_article(read_text(file), str(file), Content("", ""))
     read = [read_source_file(path) for path in sources]
-    subject = Subject(
+    subject = CheckInput(
         content,
         [each.document for each in read],
         language,

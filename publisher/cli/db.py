@@ -11,10 +11,10 @@ from publisher.cli.wiring import read_home, start_logging
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from publisher.domain.errors import Refused, UsageError
+from publisher.storage.after_restore import CaughtUp, ReplacedRecords, catch_up
 from publisher.storage.backups import back_up, backups_in, new_name
-from publisher.storage.catching_up import CaughtUp, Known, catch_up
+from publisher.storage.copy_to_postgres import move
 from publisher.storage.exclusive import opening, require_unused
-from publisher.storage.moving import move
 from publisher.storage.places import DATABASE_FILE, open_database, place_of
 from publisher.storage.postgres import address_from, name_of
 from publisher.storage.restoring import read_replaced
@@ -91,7 +91,7 @@ def restore(
     if replaced and not in_place:
         raise UsageError("--replaced goes with --in-place.")
     if file is None:
-        known = _read_named(replaced, place) if replaced else Known()
+        known = _read_named(replaced, place) if replaced else ReplacedRecords()
         with opening(home.data):
             require_unused(_existing(place))
             database = open_database(place, home.data, system_clock)
@@ -138,7 +138,7 @@ def _existing(place: P) -> P:
     return place
 
 
-def _read_named(typed: str, current: Path | URL) -> Known:
+def _read_named(typed: str, current: Path | URL) -> ReplacedRecords:
     place = address_from(typed) if "://" in typed else Path(typed).expanduser().absolute()
     if place == current:
         raise UsageError("--replaced names the restored database. Name the one in use before it.")

@@ -12,7 +12,7 @@ from publisher.cli.follow import follow
 from publisher.cli.invocation import ID, Invocation, invoked
 from publisher.cli.typed_times import moment_typed
 from publisher.cli.wiring import editor_name, open_home
-from publisher.domain.deliveries import Answer
+from publisher.domain.deliveries import Settlement
 from publisher.domain.errors import UsageError
 from publisher.pipeline.learn import queue_learning
 
@@ -94,7 +94,7 @@ def resolve(
 ) -> None:
     """Settle a delivery that is held, or left for you to send."""
     services = open_home(invocation)
-    answers = [each for each in Answer if flags[each] or (url and each is Answer.LIVE)]
+    answers = [each for each in Settlement if flags[each] or (url and each is Settlement.LIVE)]
     delivery = deliveries.unsettled(services, article_id, destination)
     if len(answers) != 1:
         ways = views.ways_to_settle(services.store.articles.get(article_id), delivery)

@@ -7,7 +7,7 @@ from publisher.actions.article_files import read_article
 from publisher.actions.memory import remember
 from publisher.actions.metrics import import_table
 from publisher.app import Services
-from publisher.articles.reports import examiner_of
+from publisher.articles.reports import report_builder_for
 from publisher.cli.scaffold import rendered, write_new
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content
@@ -37,8 +37,10 @@ def add_planted_article(services: Services, language: Language) -> int:
     store.articles.add_source(
         article.id, store.items.save_document(workflow.name, item.identity, source)
     )
-    examiner = examiner_of(services, article, workflow.settings, services.home.model is not None)
-    store.review.save_report(article.id, article.revision, examiner.report(content, Report()))
+    report_builder = report_builder_for(
+        services, article, workflow.settings, services.home.model is not None
+    )
+    store.review.save_report(article.id, article.revision, report_builder.report(content, Report()))
     if services.home.model:
         drafts.check_again(services, article.id, EDITOR)
     return article.id

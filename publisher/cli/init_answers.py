@@ -50,7 +50,7 @@ FEEDS = {
 }
 
 
-class Setting(click.ParamType[Any]):
+class SettingType(click.ParamType[Any]):
     """A flag or an answer, read as the settings files read it."""
 
     def __init__(self, name: str, shape: Any) -> None:
@@ -71,10 +71,10 @@ def _source(typed: str) -> str:
     return source.url or source.type
 
 
-SOURCE = Setting("url", Annotated[str, AfterValidator(_source)])
-LANGUAGE = Setting("zh|en", LanguageField)
-ADDRESS = Setting("url", WebAddress)
-WORDS = Setting("a,b", Words)
+SOURCE = SettingType("url", Annotated[str, AfterValidator(_source)])
+LANGUAGE = SettingType("zh|en", LanguageField)
+ADDRESS = SettingType("url", WebAddress)
+WORDS = SettingType("a,b", Words)
 
 
 def language_of_the_terminal() -> Language:

@@ -15,7 +15,7 @@ from publisher.cli.readership_notices import (
 )
 from publisher.cli.report import report
 from publisher.cli.wiring import open_home
-from publisher.readership.tables.table import Skipped, read_table
+from publisher.readership.tables.table import SkippedRow, read_table
 
 _ROWS_SHOWN, _SKIPPED_SHOWN = 30, 20
 
@@ -84,7 +84,7 @@ def _say_rows(invocation: Invocation, done: TableImport) -> None:
         invocation.say(f"and {more:,} more; --json lists them all.")
 
 
-def _tell_skipped(invocation: Invocation, skipped: Sequence[Skipped]) -> None:
+def _tell_skipped(invocation: Invocation, skipped: Sequence[SkippedRow]) -> None:
     whole_rows_first = sorted(skipped, key=lambda each: each.column is not None)
     for each in whole_rows_first[:_SKIPPED_SHOWN]:
         invocation.tell(f"Skipped {each}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from publisher.actions.outputs import readable
-from publisher.actions.questions import Asked, yes_or_no
+from publisher.actions.questions import OpenQuestion, yes_or_no
 from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.cli.topic_views import topic_lines, topics_json
@@ -36,7 +36,7 @@ def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[
     return {"topics": topics, "questions": questions}
 
 
-def _question_lines(run: Run, asked: Sequence[Asked]) -> str:
+def _question_lines(run: Run, asked: Sequence[OpenQuestion]) -> str:
     lines = [f"Run {run.id} waits for your answer:"]
     for each in asked:
         where = "" if each.task == each.question.name else f" (in {each.task})"

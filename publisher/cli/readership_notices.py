@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from publisher.actions import sent_drafts
-from publisher.actions.doubtful_matches import Doubt, doubts
+from publisher.actions.doubtful_matches import DoubtfulMatch, doubts
 from publisher.actions.metrics import without_reads
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.follow import follow
 from publisher.cli.invocation import Invocation
-from publisher.storage.audiences import Unread
+from publisher.storage.readership_queries import Unread
 
 _SHOWN = 5
 
@@ -41,7 +41,7 @@ def ask_the_editor(invocation: Invocation, services: Services, workflow: str | N
         invocation.tell("Use `publisher metrics set ID READS`, or `publisher metrics import FILE`.")
 
 
-def doubts_json(services: Services, found: Sequence[Doubt]) -> list[dict[str, object]]:
+def doubts_json(services: Services, found: Sequence[DoubtfulMatch]) -> list[dict[str, object]]:
     return [
         {
             "id": str(doubt.reading.id),

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from publisher.actions import report as reports
-from publisher.actions.report import Readers, Report, times_usual
+from publisher.actions.report import Readers, WorkflowReport, times_usual
 from publisher.actions.report_csv import report_csv
 from publisher.app import Services
 from publisher.cli import views
@@ -23,7 +23,7 @@ _WEEKS_SHOWN = 14
 @click.command()
 @click.option(
     "--days",
-    type=click.IntRange(1, reports.MOST_DAYS),
+    type=click.IntRange(1, reports.MAX_DAYS),
     metavar="N",
     help=f"The last N days. Default: {reports.DEFAULT_DAYS}.",
 )
@@ -64,7 +64,7 @@ def report(
     _say_production(invocation, made)
 
 
-def _json(services: Services, made: Report) -> dict[str, object]:
+def _json(services: Services, made: WorkflowReport) -> dict[str, object]:
     def listed(results: Sequence[Result]) -> list[dict[str, object]]:
         return [
             {
@@ -140,7 +140,7 @@ def _say_what_worked(invocation: Invocation, readers: Readers) -> None:
         invocation.say("--csv and --json have the earlier weeks.")
 
 
-def _say_production(invocation: Invocation, made: Report) -> None:
+def _say_production(invocation: Invocation, made: WorkflowReport) -> None:
     approval, cost = made.approval, made.cost
     decided = approval.approved + approval.rejected
     rate = "unknown, since no article was approved or rejected"

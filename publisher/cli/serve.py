@@ -46,7 +46,7 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
     stop = stop_on_signals()
     watch = _wait_for_settings(invocation, stop, host, port)
     services, daemon = watch.services(), Daemon(watch)
-    app = make_app(Site(watch.services, watch.workflows, daemon.ailments, watch.mistakes))
+    app = make_app(Site(watch.services, watch.workflows, daemon.health_problems, watch.mistakes))
     gc.freeze()  # Else a full collection walks every loaded library, in the middle of some page.
     log_to_console(logging.INFO)
     with serving(app, host, port) as bound:
@@ -115,7 +115,7 @@ def _serving_health(daemon: Daemon, port: int) -> AbstractContextManager[int]:
     from publisher.desk.monitoring import health_app
     from publisher.desk.server import serving
 
-    return serving(health_app(daemon.ailments), "127.0.0.1", port, "worker")
+    return serving(health_app(daemon.health_problems), "127.0.0.1", port, "worker")
 
 
 @click.command()

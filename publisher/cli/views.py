@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from publisher.app import Services
 from publisher.cli.topic_views import topics_json
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on, shown_status
+from publisher.domain.deliveries import Delivery, Remark, Settlement, remarks_on, shown_status
 from publisher.domain.errors import Fault, PublisherError
 from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
@@ -31,15 +31,15 @@ _REMARKS = {
     Remark.LEFT_BEHIND: "Someone worked on this draft there, so it was not removed.",
 }
 _ANSWERS = {
-    Answer.LIVE: "if you have published it",
-    Answer.GONE: "if it is not to be there",
-    Answer.RETRY: "to send it again",
-    Answer.THEIRS: "to take their text",
-    Answer.OURS: "to overwrite it with ours",
+    Settlement.LIVE: "if you have published it",
+    Settlement.GONE: "if it is not to be there",
+    Settlement.RETRY: "to send it again",
+    Settlement.THEIRS: "to take their text",
+    Settlement.OURS: "to overwrite it with ours",
 }
 _ANSWERS_WHILE_UP = {
-    Answer.GONE: "if you have taken it down yourself",
-    Answer.RETRY: "to try again",
+    Settlement.GONE: "if you have taken it down yourself",
+    Settlement.RETRY: "to try again",
 }
 
 

@@ -27,7 +27,7 @@ class StepKind:
 
 
 @dataclass(frozen=True)
-class Part:
+class PluginPart:
     """One thing that a plugin adds."""
 
     where: str
@@ -42,7 +42,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Configured:
-    part: Part
+    part: PluginPart
     options: BaseModel | None = field(repr=False)
 
     def make(self) -> Any:
@@ -74,7 +74,7 @@ class Extensions:
     tools: Mapping[str, Any] = field(default_factory=dict)  # each a `Tool`
     steps: Mapping[str, StepKind] = field(default_factory=dict)
     checks: Mapping[str, Any] = field(default_factory=dict)  # each a `Check`
-    parts: Mapping[tuple[Role, str], Part] = field(default_factory=dict)
+    parts: Mapping[tuple[Role, str], PluginPart] = field(default_factory=dict)
     broken: tuple[Broken, ...] = ()
     failed_calls: Callable[[], list[Broken]] = list
 
@@ -102,7 +102,7 @@ class Extensions:
         if part := self.parts.get((role, name)):
             return part.given(typed, context)
         broken = self.to_blame_for(name)
-        return Configured(Part(broken.where, broken.fail), None) if broken else None
+        return Configured(PluginPart(broken.where, broken.fail), None) if broken else None
 
     def set_up(self, typed: Mapping[str, Any], file: YamlFile, home: Path) -> "Extensions":
         """With its tools and checks, whose options are under `plugins` in the home's settings."""

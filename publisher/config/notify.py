@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from publisher.config.fields import Secret
 from publisher.domain.secrets import keep_secret
 
-MOST_ADDRESSES = 20
+MAX_ADDRESSES = 20
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
 # A comma alone does not part them: one address may list its recipients.
 _BETWEEN = re.compile(rf"[\s,，、;；]{{1,20}}(?={_SCHEME})")
@@ -34,5 +34,5 @@ def _address(value: SecretStr) -> SecretStr:
 Addresses = Annotated[
     tuple[Annotated[Secret, AfterValidator(_address)], ...],
     BeforeValidator(_listed),
-    Field(max_length=MOST_ADDRESSES),
+    Field(max_length=MAX_ADDRESSES),
 ]

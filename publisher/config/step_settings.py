@@ -9,7 +9,7 @@ from publisher.config.fields import Section, listed, lower
 from publisher.config.output_fields import shape_of
 from publisher.config.step_shapes import STEP_SHAPES
 
-MOST_AT_ONCE = 32
+MAX_AT_ONCE = 32
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 _BRACED = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
 
@@ -69,7 +69,7 @@ class StepSettings(_OfAnAgent):
     uses: str | None = None  # the kind of step; by default its name
     needs: Names | None = None  # by default the step before it
     for_each: Annotated[Any, BeforeValidator(_bare)] = None  # `step`, `step.field`, or a list
-    concurrency: int = Field(8, ge=1, le=MOST_AT_ONCE)
+    concurrency: int = Field(8, ge=1, le=MAX_AT_ONCE)
     when: Annotated[str | None, BeforeValidator(_bare)] = None
     fallback: str | None = None
     confirm: Literal["before", "after"] | bool = False

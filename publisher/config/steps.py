@@ -10,7 +10,7 @@ from publisher.config.suggest import did_you_mean
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError
 
-MOST_STEPS = 100
+MAX_STEPS = 100
 VARIABLES = ("item", "failures", "topic", "today", "language", "workflow", "memory", "scheduled")
 _ONLY_FOR_AGENTS = ("prompt", "instructions", "tools", "output", "cache")
 _TAKEN_OVER = ("needs", "for_each", "when")
@@ -25,8 +25,8 @@ class StepGraph:
         self._file, self._shapes = file, shapes
         self._places: dict[str, int] = {}
         self.steps: dict[str, StepSettings] = {}
-        if len(typed) > MOST_STEPS:
-            raise file.error(("steps",), f"a workflow has at most {MOST_STEPS} steps.")
+        if len(typed) > MAX_STEPS:
+            raise file.error(("steps",), f"a workflow has at most {MAX_STEPS} steps.")
         for index, step in enumerate(typed):
             if step.name in self._places:
                 raise file.error(("steps", index), f"two steps are named {step.name}. Rename one.")

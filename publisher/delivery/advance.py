@@ -29,7 +29,7 @@ from publisher.domain.errors import (
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 
 # More passes than any delivery needs, in case a destination never gives the same answer twice.
-_MOST_PASSES = 25
+_MAX_PASSES = 25
 _OVERWRITTEN = (
     "Someone edited it there just as our text arrived, which replaced theirs. Both are kept here."
 )
@@ -42,11 +42,11 @@ def advance_delivery(services: Services, delivery_id: int) -> None:
     with services.store.deliveries.claim(delivery_id) as claim:
         if claim is None:
             return
-        for passes in range(1, _MOST_PASSES + 1):
+        for passes in range(1, _MAX_PASSES + 1):
             attempt = DeliveryAttempt.load(services, claim)
             now, watch_at = attempt.now, attempt.delivery.watch_at
             after = watch_writes(attempt) if watch_at and watch_at <= now else _run_pass(attempt)
-            if passes == _MOST_PASSES:
+            if passes == _MAX_PASSES:
                 attempt.delivery, unsettled = after, Fault("unsettled", "It keeps changing.")
                 after = retries.schedule_retry(attempt, unsettled, attempt.now)
             if after.fault:

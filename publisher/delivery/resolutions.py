@@ -10,7 +10,7 @@ from publisher.delivery.remote_changes import (
     save_their_text,
     store_their_images,
 )
-from publisher.domain.deliveries import Answer, Delivery, Hold, Resolution
+from publisher.domain.deliveries import Delivery, Hold, Resolution, Settlement
 from publisher.domain.states import OPEN, DeliveryStatus
 
 
@@ -35,23 +35,23 @@ def _apply_answer(attempt: DeliveryAttempt, resolution: Resolution) -> Delivery:
     delivery, known = attempt.delivery, attempt.delivery.remote
     status = known.status if known else DeliveryStatus.PENDING
     if (conflict := delivery.conflict) and conflict.overwritten:
-        if resolution.answer is Answer.THEIRS and conflict.content:
+        if resolution.answer is Settlement.THEIRS and conflict.content:
             theirs = store_their_images(attempt, conflict.content)
             save_their_text(attempt, theirs, attempt.remote_actor, already_out=False)
         return attempt.with_changes(status=status)
     if conflict:
-        if resolution.answer is Answer.THEIRS and conflict.content:
+        if resolution.answer is Settlement.THEIRS and conflict.content:
             return adopt_their_text(
                 attempt, conflict.remote, conflict.content, attempt.remote_actor
             )
         return attempt.with_move_done(
             conflict.remote
         )  # Its text is stale, so the next move overwrites it.
-    if resolution.answer is Answer.LIVE:
+    if resolution.answer is Settlement.LIVE:
         return replace(
             close_as_sent_by_hand(attempt, resolution.by, resolution.url), bundle=None, leftovers=()
         )
-    if resolution.answer is Answer.GONE:
+    if resolution.answer is Settlement.GONE:
         return replace(attempt.without_post(), closed=True, leftovers=(), unconfirmed=())
     # A post that has yet to come down at its own site is not given up by trying again.
     afresh = delivery.is_held(Hold.OTHER_SITE) and attempt.article.status in OPEN

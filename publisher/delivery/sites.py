@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.moves import come_to_rest, next_look_at
-from publisher.domain.deliveries import Answer, Delivery, Hold
+from publisher.domain.deliveries import Delivery, Hold, Settlement
 from publisher.domain.errors import OutsideError, TransientError
 from publisher.domain.posts import Remote
 from publisher.domain.states import DeliveryStatus
@@ -25,7 +25,7 @@ def check_site(attempt: DeliveryAttempt) -> Delivery | None:
         not known
         or delivery.closed
         or is_at_its_site(attempt)
-        or answer not in (None, Answer.RETRY)
+        or answer not in (None, Settlement.RETRY)
     ):
         return None
     if delivery.destination not in sites:

@@ -18,10 +18,10 @@ from werkzeug.routing import IntegerConverter, Map
 from publisher.actions.editors import LOGIN_LASTS
 from publisher.desk import login, monitoring, pages, words
 from publisher.desk.formats import FILTERS
-from publisher.desk.forms import Submissions, status_of, typed, wants_json
+from publisher.desk.forms import RecentSubmissions, status_of, typed, wants_json
 from publisher.desk.phrases import worded
 from publisher.desk.safety import Cookies, under_its_path, with_headers
-from publisher.desk.site import LARGEST_ID, Site
+from publisher.desk.site import MAX_ID, Site
 from publisher.desk.standings import status_shown
 from publisher.desk.words import _
 from publisher.domain.errors import PublisherError
@@ -42,7 +42,7 @@ class _Id(IntegerConverter):
     regex = r"[0-9]{1,10}"
 
     def __init__(self, routes: Map) -> None:
-        super().__init__(routes, min=1, max=LARGEST_ID)
+        super().__init__(routes, min=1, max=MAX_ID)
 
 
 def make_app(site: Site) -> Flask:
@@ -59,7 +59,7 @@ def make_app(site: Site) -> Flask:
         WTF_CSRF_CHECK_DEFAULT=False,  # `login` checks, so that a stale form is not lost.
         WTF_CSRF_TIME_LIMIT=None,
     )
-    app.extensions.update(site=site, submissions=Submissions())
+    app.extensions.update(site=site, submissions=RecentSubmissions())
     app.session_interface = Cookies()
     app.url_map.converters["id"] = _Id
     CSRFProtect(app)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import floor, log, log10
 
-_FURTHEST = log(4)  # times the usual, either way
+_MAX_LOG_RATIO = log(4)  # times the usual, either way
 
 
 @dataclass(frozen=True)
@@ -23,5 +23,5 @@ def axis_top(values: Sequence[int | None]) -> int:
 
 def from_the_middle(times_usual: float) -> Span:
     """Twice and half the usual reach equally far."""
-    reach = 50 * max(-1, min(1, log(times_usual) / _FURTHEST))
+    reach = 50 * max(-1, min(1, log(times_usual) / _MAX_LOG_RATIO))
     return Span(round(50 + min(reach, 0), 2), round(abs(reach), 2))

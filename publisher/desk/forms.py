@@ -36,7 +36,7 @@ class _Submission:
     done: Done | None = None
 
 
-class Submissions:
+class RecentSubmissions:
     """Those of the last minutes. A repeat waits for the first, and is given its result."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ def acts(back: View) -> Callable[[Callable[..., Done]], View]:
     def decorate(action: Callable[..., Done]) -> View:
         @wraps(action)
         def view(**arguments: Any) -> ResponseReturnValue:
-            submissions: Submissions = current_app.extensions["submissions"]
+            submissions: RecentSubmissions = current_app.extensions["submissions"]
             try:
                 done = submissions.once(_identity(), lambda: action(**arguments))
             except PublisherError as error:

@@ -11,8 +11,8 @@ from publisher.actions.sources import list_sources
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.states import RunStatus
+from publisher.storage.article_queries import STUCK
 from publisher.storage.backups import last_backup_time
-from publisher.storage.shelves import STUCK
 
 RECENT = timedelta(hours=24)
 _SOURCE_STATUSES = ("ok", "new", "broken", "resting", "paused")
@@ -58,7 +58,7 @@ def measured(services: Services, workflows: Sequence[Workflow]) -> Gauges:
     for workflow in workflows:
         _start_at_zero(gauges, workflow)
         _of_sources(gauges, services, workflow)
-        done_at = services.store.vitals.last_done(workflow.name)
+        done_at = services.store.health_queries.last_done(workflow.name)
         gauges.set("last_done_run_timestamp_seconds", done_at, workflow.name)
     _of_runs(gauges, services, since)
     _of_spending(gauges, services, since)
@@ -86,7 +86,7 @@ def _of_sources(gauges: Gauges, services: Services, workflow: Workflow) -> None:
 
 
 def _of_runs(gauges: Gauges, services: Services, since: datetime) -> None:
-    vitals = services.store.vitals
+    vitals = services.store.health_queries
     for each in sorted(vitals.runs(since), key=lambda count: count.earliest, reverse=True):
         gauges.set("runs", each.count, each.workflow, each.status)
         if not each.status.ended:
@@ -97,7 +97,7 @@ def _of_runs(gauges: Gauges, services: Services, since: datetime) -> None:
 
 
 def _of_spending(gauges: Gauges, services: Services, since: datetime) -> None:
-    for each in services.store.vitals.usage(since):
+    for each in services.store.health_queries.usage(since):
         gauges.set("recent_tokens", each.input_tokens, each.workflow, "input")
         gauges.set("recent_tokens", each.output_tokens, each.workflow, "output")
         gauges.set("recent_cost_usd", each.cost, each.workflow)
@@ -105,8 +105,8 @@ def _of_spending(gauges: Gauges, services: Services, since: datetime) -> None:
 
 
 def _of_reviewing(gauges: Gauges, services: Services) -> None:
-    for drafts in services.store.vitals.drafts():
+    for drafts in services.store.health_queries.drafts():
         gauges.set("drafts_waiting", drafts.count, drafts.workflow)
         gauges.set("oldest_draft_timestamp_seconds", drafts.earliest, drafts.workflow)
-    for each in services.store.vitals.stuck_deliveries():
+    for each in services.store.health_queries.stuck_deliveries():
         gauges.set("deliveries_waiting", each.count, each.workflow, each.destination, each.status)

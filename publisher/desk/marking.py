@@ -16,8 +16,8 @@ Span = tuple[int, int]
 
 _TOKEN = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*|[^\W\d{HAN}]+|\s+|.", re.DOTALL)
 _QUOTED = re.compile("“([^“”]+)”")
-_MOST_TOKENS_COMPARED = 3000
-_LEAST_LIKENESS, _NEARLY_THE_SAME = 0.4, 0.7
+_MAX_TOKENS_COMPARED = 3000
+_MIN_LIKENESS, _NEARLY_THE_SAME = 0.4, 0.7
 _SENTENCE_END = re.compile(r"[。！？]+[”」]?\s*|[.!?][\"”]?\s+(?=[\"“A-Z])")
 
 
@@ -75,7 +75,7 @@ def _reworded(before: str, after: str) -> Markup:
 
 def _aligned(one: str, other: str) -> list[tuple[str, Span, Span]]:
     first, second = (_TOKEN.findall(text) for text in (one, other))
-    if len(first) + len(second) > _MOST_TOKENS_COMPARED:
+    if len(first) + len(second) > _MAX_TOKENS_COMPARED:
         return [("replace", (0, len(one)), (0, len(other)))]
     ours, theirs = _starts(first), _starts(second)
     matcher = Matcher(first, second, str.isspace, autojunk=False)
@@ -96,7 +96,7 @@ def _differences(sentence: str, passage: str) -> list[tuple[Span, Span]]:
     """None where the two are too unlike for a word-by-word comparison to say anything."""
     aligned = _aligned(sentence, passage)
     shared = sum(b - a for kind, (a, b), _ in aligned if kind == "equal")
-    if shared < _LEAST_LIKENESS * len(sentence):
+    if shared < _MIN_LIKENESS * len(sentence):
         return []
     differing = ((ours, theirs) for kind, ours, theirs in aligned if kind != "equal")
     return [pair for pair in differing if re.search(r"\w", sentence[slice(*pair[0])])]

@@ -29,14 +29,14 @@ class _Latest:
 
 @page.get("/healthz")
 def health() -> ResponseReturnValue:
-    return _verdict(site().ailments())
+    return _verdict(site().health_problems())
 
 
-def health_app(ailments: Callable[[], list[str]]) -> Flask:
+def health_app(health_problems: Callable[[], list[str]]) -> Flask:
     """For a worker, which has no desk."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 1000
-    app.add_url_rule("/healthz", "health", lambda: _verdict(ailments()))
+    app.add_url_rule("/healthz", "health", lambda: _verdict(health_problems()))
     return app
 
 
@@ -58,7 +58,7 @@ def metrics() -> Response:
 
 def _exposition() -> bytes:
     try:
-        gauges, healthy = measured(services(), site().workflows()), not site().ailments()
+        gauges, healthy = measured(services(), site().workflows()), not site().health_problems()
     except StorageError:  # The daemon logs the cause.
         gauges, healthy = Gauges(), False
     gauges.set("healthy", healthy)

@@ -11,7 +11,7 @@ from publisher.config.workflow import Workflow
 from publisher.desk.words import _
 from publisher.domain.errors import NotFound
 
-LARGEST_ID = 2**31 - 1
+MAX_ID = 2**31 - 1
 PAGE_SIZE = 30
 
 
@@ -19,7 +19,7 @@ PAGE_SIZE = 30
 class Site:
     services: Callable[[], Services]
     workflows: Callable[[], list[Workflow]]  # the last good version of each
-    ailments: Callable[[], list[str]]  # empty while the daemon is healthy
+    health_problems: Callable[[], list[str]]  # empty while the daemon is healthy
     mistakes: Callable[[], list[str]]  # in settings files, which the daemon is ignoring
 
 
@@ -53,7 +53,7 @@ def chosen_workflow() -> Workflow:
 def number_asked(name: str) -> int | None:
     """From the query or the form; None unless it could be an id."""
     number = request.values.get(name, type=int)
-    return number if number and 0 < number <= LARGEST_ID else None
+    return number if number and 0 < number <= MAX_ID else None
 
 
 def is_poll() -> bool:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from publisher.app import Services
 from publisher.desk.site import services
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Answer, Delivery, Remark, remarks_on, shown_status
+from publisher.domain.deliveries import Delivery, Remark, Settlement, remarks_on, shown_status
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.storage.shelves import Listed
+from publisher.storage.article_queries import ListedArticle
 
 _UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)
 
 
 @dataclass(frozen=True)
-class Standing:
+class DeliveryView:
     delivery: Delivery
     kind: str | None  # of its destination; None if that is no longer configured
     remarks: list[Remark]
@@ -23,14 +23,14 @@ class Standing:
     still_up: bool  # the article is withdrawn, and taking it down here has failed
 
     @property
-    def answers(self) -> tuple[Answer, ...]:
+    def answers(self) -> tuple[Settlement, ...]:
         open_ = self.delivery.status in _UNSETTLED and not self.delivery.resolution
         return self.delivery.answers if open_ else ()
 
 
-def standing_of(ours: Services, article: Article, delivery: Delivery) -> Standing:
+def standing_of(ours: Services, article: Article, delivery: Delivery) -> DeliveryView:
     now, settings = ours.clock(), ours.home.destinations.get(delivery.destination)
-    return Standing(
+    return DeliveryView(
         delivery,
         settings.type if settings else None,
         remarks_on(article, delivery, now),
@@ -41,7 +41,7 @@ def standing_of(ours: Services, article: Article, delivery: Delivery) -> Standin
     )
 
 
-def status_shown(article: Article | Listed) -> str:
+def status_shown(article: Article | ListedArticle) -> str:
     """For a template. Only a withdrawn article's deliveries are read."""
     if article.status is not ArticleStatus.WITHDRAWN:
         return article.status

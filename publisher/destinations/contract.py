@@ -29,7 +29,7 @@ class FieldLimits:
     digest: int = 300
 
 
-class Keepsakes(Protocol):
+class KeyValueStore(Protocol):
     """Small values that one destination shares across processes: tokens, uploaded images."""
 
     def get(self, key: str) -> str | None:
@@ -41,11 +41,11 @@ class Keepsakes(Protocol):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class DestinationContext:
     """What a destination is built with, beside its settings."""
 
     http: Http
-    keepsakes: Keepsakes
+    key_values: KeyValueStore
     clock: Clock
 
 
@@ -160,5 +160,5 @@ class Bundling(ABC):
         """What an earlier `join` of them made, if it can be seen yet."""
 
 
-# Called with the destination's settings and its `Surroundings`. Makes no request.
+# Called with the destination's settings and its `DestinationContext`. Makes no request.
 DestinationKind = Callable[..., Destination]

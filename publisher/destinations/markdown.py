@@ -17,7 +17,7 @@ from slugify import slugify
 from publisher.config.destinations import MarkdownSettings
 from publisher.config.files import write_whole, written_aside
 from publisher.destinations import front_matter
-from publisher.destinations.contract import Destination, Surroundings
+from publisher.destinations.contract import Destination, DestinationContext
 from publisher.domain.errors import PermanentError
 from publisher.domain.findings import Finding
 from publisher.domain.images import Image, Placed
@@ -27,14 +27,14 @@ from publisher.domain.text import one_line
 from publisher.render.images import GIF, JPEG, PNG, WEBP, body_images, fitted
 from publisher.render.markdown import published_markdown
 
-_LONGEST_SLUG_BYTES = 200  # File systems allow 255 in a name.
+_MAX_SLUG_BYTES = 200  # File systems allow 255 in a name.
 _ENDINGS = {JPEG: "jpg", PNG: "png", GIF: "gif", WEBP: "webp"}
 
 
 class MarkdownFolder(Destination):
     write_deadline = timedelta()  # A write to a file ends with its process.
 
-    def __init__(self, settings: MarkdownSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: MarkdownSettings, context: DestinationContext) -> None:
         self._folder = settings.folder
 
     def create(self, post: Post) -> Remote:
@@ -233,7 +233,7 @@ def _remote(path: Path, text: str) -> Remote:
 def _slug(post: Post) -> str:
     for words in (post.content.slug, post.content.title):
         if slug := slugify(one_line(words), allow_unicode=True):
-            return slug.encode()[:_LONGEST_SLUG_BYTES].decode(errors="ignore").rstrip("-")
+            return slug.encode()[:_MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-")
     return "article"
 
 

@@ -8,7 +8,7 @@ _ONE = r"S(\d{1,3})(?:\.(\d{1,4})(?: ?[-–] ?(?:S\d{1,3}\.|\d{1,3}\.)?(\d{1,4})
 _MARK = rf"[\[【]\^?{_ONE}(?: ?[,，、;；] ?{_ONE})*[\]】]"
 # Models also write `[S1.2, S2.1]`, `[S1.2-4]` and full-width brackets. Neighbours form one group.
 CITATION_GROUP = re.compile(rf"{_MARK}(?: ?{_MARK})*", re.IGNORECASE)
-_LONGEST_RANGE = 20
+_MAX_RANGE = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def citations_in(text: str) -> list[Citation]:
                 found.append(Citation(int(source)))
                 continue
             start = int(first)
-            end = max(start, min(int(last or first), start + _LONGEST_RANGE))
+            end = max(start, min(int(last or first), start + _MAX_RANGE))
             found.extend(Citation(int(source), number) for number in range(start, end + 1))
     return list(dict.fromkeys(found))
 

@@ -64,7 +64,7 @@ class Hold(StrEnum):
     PUBLISHING = "publishing"  # it is to come down, and cannot until it is out
 
 
-class Answer(StrEnum):
+class Settlement(StrEnum):
     """How a person settles a delivery."""
 
     LIVE = "live"  # they published or sent it themselves
@@ -76,7 +76,7 @@ class Answer(StrEnum):
 
 @dataclass(frozen=True)
 class Resolution:
-    answer: Answer
+    answer: Settlement
     by: str
     url: str | None = None
 
@@ -180,17 +180,21 @@ class Delivery:
         return self.closed and self.status is DeliveryStatus.MANUAL
 
     @property
-    def answers(self) -> tuple[Answer, ...]:
+    def answers(self) -> tuple[Settlement, ...]:
         """The ways in which a person can settle it now."""
         if self.conflict:
-            return (Answer.THEIRS, Answer.OURS) if self.conflict.content else (Answer.OURS,)
+            return (
+                (Settlement.THEIRS, Settlement.OURS)
+                if self.conflict.content
+                else (Settlement.OURS,)
+            )
         if self.closed and self.public:
-            return (Answer.GONE,)
+            return (Settlement.GONE,)
         if self.public and self.is_held(Hold.OTHER_SITE):
-            return (Answer.GONE, Answer.RETRY)
+            return (Settlement.GONE, Settlement.RETRY)
         if self.closed or self.status in (DeliveryStatus.HELD, DeliveryStatus.FAILED):
-            return (Answer.LIVE, Answer.GONE, Answer.RETRY)
-        return (Answer.LIVE, Answer.GONE) if self.status is DeliveryStatus.MANUAL else ()
+            return (Settlement.LIVE, Settlement.GONE, Settlement.RETRY)
+        return (Settlement.LIVE, Settlement.GONE) if self.status is DeliveryStatus.MANUAL else ()
 
 
 class Remark(StrEnum):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from publisher.domain.errors import Fault
 
-LONGEST_WAIT = timedelta(minutes=10)  # After this, whoever was answering is taken to have died.
+MAX_WAIT = timedelta(minutes=10)  # After this, whoever was answering is taken to have died.
 PROPOSAL_LASTS = timedelta(hours=1)
 
 # "accepted" lasts only while it is being done; "outdated" and "refused" mean that it was not.
@@ -47,7 +47,7 @@ class Exchange:
     run_id: int | None
 
     def is_awaited(self, now: datetime) -> bool:
-        return self.finished_at is None and now < self.asked_at + LONGEST_WAIT
+        return self.finished_at is None and now < self.asked_at + MAX_WAIT
 
     def is_on_offer(self, now: datetime) -> bool:
         fresh = self.finished_at is not None and now < self.finished_at + PROPOSAL_LASTS

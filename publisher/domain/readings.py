@@ -80,7 +80,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class MatchCandidate:
     """An article of ours, as a row about one destination might show it."""
 
     article_id: int

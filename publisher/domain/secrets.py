@@ -5,7 +5,7 @@ from urllib.parse import quote, quote_plus
 
 MASK = "[hidden]"
 # A shorter value, such as "ollama" or "123456", may stand in an article by chance.
-_SHORTEST_UNIQUE = 8
+_MIN_UNIQUE_LENGTH = 8
 _IN_ADDRESS = re.compile(
     r"(?P<query>[?&][\w-]*(?:token|secret|key|password|sign|signature)=)[^&\s'\"]+"
     r"|(?P<user>://[^/\s:@]+:)[^/\s@]+(?=@)",
@@ -19,7 +19,7 @@ _short_patterns: set[str] = set()
 def keep_secret(value: str) -> str:
     """Mask `value` from now on, in this process, and hand it back."""
     forms = {value, quote(value, safe=""), quote_plus(value)}
-    if len(value) >= _SHORTEST_UNIQUE:
+    if len(value) >= _MIN_UNIQUE_LENGTH:
         _known.update(forms)
     elif value:
         _short_patterns.update(map(_pattern_for_short, forms))

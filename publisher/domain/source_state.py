@@ -8,8 +8,8 @@ from publisher.domain.source_health import SourceHealth
 
 TRIPS_AFTER = 3
 FIRST_REST = timedelta(minutes=5)
-LONGEST_REST = timedelta(hours=6)
-LONGEST_RETRY_AFTER = timedelta(days=1)
+MAX_BACK_OFF = timedelta(hours=6)
+MAX_RETRY_AFTER = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,15 @@ class Breaker:
         after = Breaker(settings, Fault.of(error), failures)
         if failures >= TRIPS_AFTER:
             rest = FIRST_REST * 2 ** min(failures - TRIPS_AFTER, 10)
-            after = replace(after, open_until=now + min(rest, LONGEST_REST))
+            after = replace(after, open_until=now + min(rest, MAX_BACK_OFF))
         if asked := getattr(error, "retry_after", None):
-            seconds = min(asked, LONGEST_RETRY_AFTER.total_seconds())
+            seconds = min(asked, MAX_RETRY_AFTER.total_seconds())
             after = replace(after, asked_until=now + timedelta(seconds=seconds))
         return after
 
 
 @dataclass(frozen=True)
-class Edition:
+class CacheValidators:
     """Tells whether a reply is the one whose items are stored."""
 
     settings: str = ""  # a hash of those under which it was read
@@ -52,7 +52,7 @@ class SourceState:
     last_success: datetime | None = None
     last_served: datetime | None = None  # by it or a fallback
     listed: int = 0
-    edition: Edition = field(default_factory=Edition)
+    edition: CacheValidators = field(default_factory=CacheValidators)
     breakers: tuple[Breaker, ...] = ()  # its own, then those of its fallbacks
 
     def health(self, now: datetime) -> SourceHealth:

@@ -10,16 +10,18 @@ from pydantic import JsonValue
 from publisher.domain.journal import Entry, Journal, to_json
 from publisher.engine.attempt import attempt
 from publisher.engine.board import Board, Ready
-from publisher.engine.graph import Outcome, Step, Task
+from publisher.engine.graph import GraphResult, Step, Task
 
-_MOST_THREADS = 64
+_MAX_THREADS = 64
 
 
-def advance(steps: Sequence[Step], journal: Journal, hurried_at: datetime | None = None) -> Outcome:
+def advance(
+    steps: Sequence[Step], journal: Journal, hurried_at: datetime | None = None
+) -> GraphResult:
     """`steps` come after the steps that they need. Waits begun before `hurried_at` are skipped."""
     board = Board(steps, journal, hurried_at)
     running: dict[Future[Entry], Ready] = {}
-    with ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="task") as pool:
+    with ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="task") as pool:
         while True:
             wake_times = []
             for task in board.open_tasks():

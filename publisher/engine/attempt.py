@@ -14,14 +14,14 @@ from publisher.engine.graph import Halt, Wait
 
 TASK_KINDS = ("started", "waiting", "failed", "done")
 BACK_OFF_SECONDS = (5, 60, 300, 1800)
-LONGEST_BACK_OFF_SECONDS = 6 * 3600
+MAX_BACK_OFF_SECONDS = 6 * 3600
 
 # Not structlog: in a program that has not set it up, it prints, local variables and all.
 log = logging.getLogger("publisher")
 
 
 @dataclass(frozen=True)
-class Standing:
+class TaskState:
     """Where a task stands. Its entry has one of the `TASK_KINDS`."""
 
     output: JsonValue = None
@@ -31,8 +31,8 @@ class Standing:
     halted: bool = False
 
 
-def standing_of(entry: Entry | None) -> Standing:
-    return from_json(Standing, entry.data) if entry else Standing()
+def standing_of(entry: Entry | None) -> TaskState:
+    return from_json(TaskState, entry.data) if entry else TaskState()
 
 
 def tasks_in(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
@@ -69,18 +69,21 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
         raise Interrupted
     before = journal.read(name)
     setbacks = standing_of(before).setbacks
-    started = journal.write(name, "started", Standing(setbacks=setbacks)).started_at
+    started = journal.write(name, "started", TaskState(setbacks=setbacks)).started_at
     bind_contextvars(step=name.partition("/")[0], task=name)
     log.info("step.started")
     watched = _Watched(journal.store)
     try:
-        kind, standing = "done", Standing(output=work(replace(journal.within(name), store=watched)))
+        kind, standing = (
+            "done",
+            TaskState(output=work(replace(journal.within(name), store=watched))),
+        )
     except Halt:
-        kind, standing = "done", Standing(halted=True)
+        kind, standing = "done", TaskState(halted=True)
     except Wait as wait:
         setbacks = 0 if watched.progressed else setbacks
         fault = Fault(wait.kind, str(wait))
-        kind, standing = "waiting", Standing(None, fault, wait.until, setbacks)
+        kind, standing = "waiting", TaskState(None, fault, wait.until, setbacks)
     except StorageError:  # No fault of the task's, which stays open.
         raise
     except Exception as error:  # The run's boundary: one task's failure must not end the others.
@@ -94,9 +97,9 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
     return entry
 
 
-def _after(error: Exception, setbacks: int, now: datetime) -> tuple[str, Standing]:
+def _after(error: Exception, setbacks: int, now: datetime) -> tuple[str, TaskState]:
     if not isinstance(error, TransientError) or setbacks == len(BACK_OFF_SECONDS):
-        return "failed", Standing(fault=Fault.of(error))
-    asked = min(error.retry_after or 0, LONGEST_BACK_OFF_SECONDS)
+        return "failed", TaskState(fault=Fault.of(error))
+    asked = min(error.retry_after or 0, MAX_BACK_OFF_SECONDS)
     until = now + timedelta(seconds=max(BACK_OFF_SECONDS[setbacks], asked))
-    return "waiting", Standing(None, Fault.of(error), until, setbacks + 1)
+    return "waiting", TaskState(None, Fault.of(error), until, setbacks + 1)

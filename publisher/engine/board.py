@@ -11,10 +11,10 @@ from pydantic import JsonValue
 from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.journal import Entry, Journal
 from publisher.domain.states import RunStatus
-from publisher.engine.attempt import Standing, standing_of
-from publisher.engine.graph import Failure, Outcome, Step, Task
+from publisher.engine.attempt import TaskState, standing_of
+from publisher.engine.graph import Failure, GraphResult, Step, Task
 
-MOST_ITEMS = 5000
+MAX_ITEMS = 5000
 
 Keyed = dict[str, JsonValue]
 
@@ -37,7 +37,7 @@ class Board:
         self._steps = steps
         self._journal = journal
         self._entries: dict[str, Entry | None] = {}
-        self._standings: dict[str, Standing] = {}
+        self._standings: dict[str, TaskState] = {}
         self._outputs: dict[str, JsonValue] = {}  # of each step that is wholly finished
         self._yielded: dict[str, Keyed] = {}  # what each step has given so far
         self._failures: dict[str, list[Failure]] = {}
@@ -69,16 +69,16 @@ class Board:
             return None
         return self._standings[name].until
 
-    def outcome(self, wake_at: datetime | None) -> Outcome:
+    def outcome(self, wake_at: datetime | None) -> GraphResult:
         standing = (pair for pair in self._standings.items() if pair[0] not in self._made_good)
         faults = {name: each.fault for name, each in standing if each.fault}
         if wake_at:
             waits = {name: fault for name, fault in faults.items() if self._kind(name) == "waiting"}
-            return Outcome(RunStatus.WAITING, self._outputs, waits, wake_at)
+            return GraphResult(RunStatus.WAITING, self._outputs, waits, wake_at)
         if not faults:
-            return Outcome(RunStatus.DONE, self._outputs, faults)
+            return GraphResult(RunStatus.DONE, self._outputs, faults)
         status = RunStatus.PARTIAL if self._has_a_result() else RunStatus.FAILED
-        return Outcome(status, self._outputs, faults)
+        return GraphResult(status, self._outputs, faults)
 
     def _has_a_result(self) -> bool:
         """One of the last steps gave something; or each did its work, which may give nothing."""
@@ -129,12 +129,12 @@ class Board:
         items = (
             self._lists[step.name] if step.entries else self._yielded.get(step.for_each or "", {})
         )
-        if len(items) > MOST_ITEMS:
-            problem = f"{step.name} has {len(items):,} items, and the most is {MOST_ITEMS:,}."
+        if len(items) > MAX_ITEMS:
+            problem = f"{step.name} has {len(items):,} items, and the most is {MAX_ITEMS:,}."
             raise PermanentError(problem, kind="for_each")
         return items
 
-    def _settled(self, task: Ready) -> Ready | Standing:
+    def _settled(self, task: Ready) -> Ready | TaskState:
         """How it ended; or what must run for it, which may be its fallback."""
         kind, other = self._kind(task.name), task.step.fallback
         if kind not in ("done", "failed"):
@@ -143,7 +143,7 @@ class Board:
             return self._standings[task.name]
         name = other.name + task.name.removeprefix(task.step.name)
         ended = self._settled(replace(task, step=other, name=name))
-        if isinstance(ended, Standing) and not ended.fault:
+        if isinstance(ended, TaskState) and not ended.fault:
             self._made_good.add(task.name)
         return ended
 

@@ -66,7 +66,7 @@ class Wait(Exception):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GraphResult:
     status: RunStatus
     outputs: Mapping[str, JsonValue]  # by step
     faults: Mapping[str, Fault]  # by task: why it failed, or why it waits

@@ -51,7 +51,7 @@ class Daemon:
             chore.finish()
         log.info("daemon.stopped")
 
-    def ailments(self) -> list[str]:
+    def health_problems(self) -> list[str]:
         """Empty when it is healthy."""
         stalled = time.monotonic() - self._dispatched > _STALLED_SECONDS
         checks = {
@@ -64,7 +64,7 @@ class Daemon:
     def _probe(self) -> None:
         """An idle daemon writes nothing else, and would not notice a full disk or a lock."""
         if time.monotonic() >= self._probe_due:
-            self._watch.services().store.vitals.prove_writable()
+            self._watch.services().store.health_queries.prove_writable()
             self._probe_due, self._last_error = time.monotonic() + _PROBE_SECONDS, None
             if self._database_failing:
                 self._database_failing = False

@@ -59,7 +59,7 @@ class Worker:
     @property
     def in_charge(self) -> bool:
         """True for one worker, which does what needs doing only once."""
-        return self._jobs.eldest
+        return self._jobs.is_leader
 
     def dispatch(self) -> None:
         self._reap()

@@ -17,7 +17,7 @@ from publisher.agent.delegation import AgentTool
 from publisher.agent.effects import Confirm
 from publisher.agent.errors import AgentFailed, in_words
 from publisher.agent.loop import Answer, Limits
-from publisher.agent.thread import DEFAULT_TOKENS, FEWEST_TOKENS, SUMMARISE, Notes, Thread
+from publisher.agent.thread import DEFAULT_TOKENS, MIN_TOKENS, SUMMARISE, Notes, Thread
 from publisher.agent.tools import Tool
 from publisher.config.models import VARIABLES, ModelSettings
 from publisher.domain.errors import OutsideError, SettingsError
@@ -121,8 +121,8 @@ class Agent(Generic[T]):
         self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_TOKENS
     ) -> "Conversation[T]":
         """What it remembers of earlier turns takes at most `memory_tokens` of a prompt."""
-        if memory_tokens < FEWEST_TOKENS:
-            raise ValueError(f"memory_tokens must be at least {FEWEST_TOKENS}.")
+        if memory_tokens < MIN_TOKENS:
+            raise ValueError(f"memory_tokens must be at least {MIN_TOKENS}.")
         return Conversation(self._loop, confirm, memory_tokens)
 
     def as_tool(self, description: str) -> Tool[..., T]:

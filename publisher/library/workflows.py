@@ -26,7 +26,7 @@ F = TypeVar("F", bound=Callable[..., object])
 
 _Status = Literal["done", "partial", "failed", "waiting"]
 
-_LONGEST_SLEEP_SECONDS = 60
+_MAX_SLEEP_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Workflow:
             outcome = advance(steps, kept, kept.clock())
             while outcome.wake_at:
                 pause = (outcome.wake_at - kept.clock()).total_seconds()
-                if pause > _LONGEST_SLEEP_SECONDS:
+                if pause > _MAX_SLEEP_SECONDS:
                     break
                 time.sleep(max(pause, 0))
                 outcome = advance(steps, kept)

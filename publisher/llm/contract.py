@@ -58,7 +58,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     id: str
     name: str
     arguments: str  # as the model wrote them, so not always JSON
@@ -84,8 +84,8 @@ class Completion:
         return (found["opened"] or found["unopened"] or "").strip() if found else ""
 
     @property
-    def calls(self) -> tuple[Call, ...]:
-        calls: list[Call] = []
+    def calls(self) -> tuple[ToolCall, ...]:
+        calls: list[ToolCall] = []
         for place, raw in enumerate(self.message.get("tool_calls") or (), 1):
             function = raw.get("function") or {}
             arguments = function.get("arguments") or "{}"
@@ -94,7 +94,7 @@ class Completion:
             call_id = str(raw.get("id") or "")
             if not call_id or any(call.id == call_id for call in calls):
                 call_id = f"{call_id or 'call'}_{place}"
-            calls.append(Call(call_id, str(function.get("name") or "unnamed"), arguments))
+            calls.append(ToolCall(call_id, str(function.get("name") or "unnamed"), arguments))
         return tuple(calls)
 
     def for_history(self) -> Message:
@@ -128,7 +128,7 @@ def text_of(content: object) -> str:
     return str(content or "")
 
 
-def _well_formed(call: Call) -> dict[str, str]:
+def _well_formed(call: ToolCall) -> dict[str, str]:
     try:
         usable = isinstance(json.loads(call.arguments), dict)
     except (ValueError, RecursionError):

@@ -20,8 +20,8 @@ from publisher.llm.reading import read_reply
 
 Vector = Sequence[float]
 
-MOST_DIMENSIONS = 8192
-_LARGEST_REPLY = 16_000_000
+MAX_DIMENSIONS = 8192
+_MAX_REPLY_BYTES = 16_000_000
 _running = Lock()  # A tokenizer cannot be shared by threads.
 
 
@@ -40,7 +40,7 @@ class Embedder(Protocol):
 
 class _Embedding(BaseModel):
     index: int = 0  # Some providers leave out an index of 0, or every index.
-    embedding: list[FiniteFloat] = Field(min_length=1, max_length=MOST_DIMENSIONS)
+    embedding: list[FiniteFloat] = Field(min_length=1, max_length=MAX_DIMENSIONS)
 
 
 class _Tokens(BaseModel):
@@ -68,7 +68,7 @@ class ProviderEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         asked = {"model": self.settings.model, "input": list(texts), "encoding_format": "float"}
         send = partial(self._endpoint.create, **asked)
-        reply = read_reply(self.settings, send, _Reply, _LARGEST_REPLY)
+        reply = read_reply(self.settings, send, _Reply, _MAX_REPLY_BYTES)
         if self.spent:
             usage = Usage(reply.usage.total_tokens if reply.usage else 0, 0)
             self.spent(replace(usage, cost=cost_of(usage, self.settings)))

@@ -39,7 +39,7 @@ _NO_TOOLS = re.compile(
     r"(?:not (?:supported|enabled)|unsupported)"
     r"|enable-auto-tool-choice|requires --jinja|不支持.{0,6}(?:工具|函数|tool|function)"
 )
-_SHORTEST_KEY = 8  # A shorter one is a placeholder, such as "ollama".
+_MIN_KEY_LENGTH = 8  # A shorter one is a placeholder, such as "ollama".
 
 
 class BadRequest(PermanentError):
@@ -194,7 +194,7 @@ def _read(body: str) -> tuple[str, str]:
 def _without_key(settings: ModelSettings, said: str) -> str:
     """Providers quote a key whole, or its two ends around asterisks."""
     key = settings.api_key.get_secret_value() if settings.api_key else ""
-    if len(key) < _SHORTEST_KEY:
+    if len(key) < _MIN_KEY_LENGTH:
         return said
 
     def masked(word: re.Match[str]) -> str:

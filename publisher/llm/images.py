@@ -11,7 +11,7 @@ from publisher.domain.errors import PermanentError
 from publisher.llm.openai_chat import OpenAIChat, loading
 from publisher.llm.reading import read_reply
 from publisher.net.http import Http, host_of
-from publisher.render.images import MOST_BYTES
+from publisher.render.images import MAX_BYTES
 
 
 class _Picture(BaseModel):
@@ -44,7 +44,7 @@ class Painting:
                 return b64decode((self.base64 or "").rpartition(",")[2])  # It may be a data: URI.
             except ValueError:
                 raise PermanentError("The image model sent a garbled picture.") from None
-        response = http.get(self.url, seconds=60, max_bytes=MOST_BYTES)
+        response = http.get(self.url, seconds=60, max_bytes=MAX_BYTES)
         if response.status != 200:
             host = host_of(self.url)
             raise PermanentError(f"{host} did not hand over the picture (HTTP {response.status}).")
@@ -57,6 +57,6 @@ def paint(settings: CoverSettings, prompt: str) -> Painting:
     with loading:
         endpoint = OpenAIChat(connection).client().images.with_streaming_response
     send = partial(endpoint.generate, model=settings.model, prompt=prompt, size=settings.size)
-    reply = read_reply(connection, send, _Reply, MOST_BYTES * 3 // 2)  # Base64 is longer.
+    reply = read_reply(connection, send, _Reply, MAX_BYTES * 3 // 2)  # Base64 is longer.
     usage, first = reply.usage or _Tokens(), reply.data[0]
     return Painting(usage.input_tokens or 0, usage.output_tokens or 0, first.url, first.b64_json)

@@ -19,9 +19,9 @@ from publisher.llm.replies import completion_of
 from publisher.llm.streaming import join_events
 
 _CONNECT_SECONDS = 10
-_LONGEST_PAUSE = 20  # A longer wait is the caller's to schedule.
-_LARGEST_REPLY = 8_000_000
-_LARGEST_STREAM = 100_000_000  # Each token comes in an envelope of some 300 bytes.
+_MAX_PAUSE = 20  # A longer wait is the caller's to schedule.
+_MAX_REPLY_BYTES = 8_000_000
+_MAX_STREAM_BYTES = 100_000_000  # Each token comes in an envelope of some 300 bytes.
 _OLLAMA_ELSEWHERE = (
     " From a container, Ollama is at host.docker.internal, if OLLAMA_HOST lets it listen there."
 )
@@ -55,7 +55,7 @@ class OpenAIChat:
             except (Unreachable, _TimedOut):
                 raise
             except TransientError as error:
-                if (error.retry_after or 0) > _LONGEST_PAUSE:
+                if (error.retry_after or 0) > _MAX_PAUSE:
                     raise
                 self._sleep(max(pause, error.retry_after or 0))
         return self._attempt(request)
@@ -91,7 +91,7 @@ class OpenAIChat:
 
         kind = response.headers.get("Content-Type", "")
         streams = kind.lower().startswith("text/event-stream")
-        max_bytes = _LARGEST_STREAM if streams else _LARGEST_REPLY
+        max_bytes = _MAX_STREAM_BYTES if streams else _MAX_REPLY_BYTES
         too_slow = self._timed_out(self._settings.longest_reply.total_seconds())
         chunks = read_chunks(self._settings, response, deadline, max_bytes, too_slow)
         if not streams:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from publisher.domain.memories import Digest, Remembered
 from publisher.domain.readings import Result
 from publisher.domain.text import one_line, shorten, title_key
-from publisher.storage.memories import Written
+from publisher.storage.memories import RememberedArticle
 from publisher.storage.store import Store
 
 TOKENS = 600
@@ -18,7 +18,7 @@ _BESIDE_A_NOTE, _BESIDE_A_TITLE = 4, 16  # a line's bullet, date and figures
 _TITLE_TOKENS, _REASON_TOKENS = 32, 70
 _RECENT, _BEST, _WORST, _FOLLOWED, _REJECTED = 12, 5, 3, 2, 4
 _RESULTS_COMPARED = 200
-_FEWEST_READS_FOR_A_RATE = 100
+_MIN_READS_FOR_A_RATE = 100
 
 
 @dataclass
@@ -45,7 +45,7 @@ def digest_of(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
     ]
     rest = room.left + TOKENS - _HEADINGS - _FOR_NOTES - _FOR_REJECTIONS
     written = [_ours(each, zone) for each in memories.written(workflow, _RECENT)]
-    results = store.results.latest(workflow, _RESULTS_COMPARED)
+    results = store.readings.latest_results(workflow, _RESULTS_COMPARED)
     recent, best, worst, followed = _in_turns(_Room(rest), written, *_notable(results))
     room = _Room(rest)
     lessons = [each.text for each in store.lessons.active(workflow)]
@@ -67,7 +67,7 @@ def _notable(results: Sequence[Result]) -> list[list[Remembered]]:
     best = _top(above if scored else results, _BEST, lambda each: each.score or each.reads)
     praised = {each.title for each in best}
     below = [each for each in scored if (each.score or 0) < 0 and _title(each.title) not in praised]
-    won = [each for each in results if each.follows and each.reads >= _FEWEST_READS_FOR_A_RATE]
+    won = [each for each in results if each.follows and each.reads >= _MIN_READS_FOR_A_RATE]
     return [
         best,
         _top(below, _WORST, lambda each: -(each.score or 0)),
@@ -94,7 +94,7 @@ def _in_turns(room: _Room, *lists: Sequence[Remembered]) -> list[tuple[Remembere
     return list(map(tuple, kept))
 
 
-def _ours(article: Written, zone: ZoneInfo) -> Remembered:
+def _ours(article: RememberedArticle, zone: ZoneInfo) -> Remembered:
     return Remembered(
         _title(article.title),
         article.created_at.astimezone(zone).date(),

@@ -15,7 +15,7 @@ from publisher.storage.store import Store
 _CHUNK = 500  # in one transaction
 _LEAD_CHARACTERS = {"zh": 120, "en": 300}
 _OPENING_CHARACTERS = 2000
-_LONGEST_TERM = 40
+_MAX_TERM_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,12 @@ class Index:
 
     def terms_of(self, text: str) -> set[str]:
         lines = text.splitlines()
-        return {term for line in lines for term in self.split(line) if len(term) <= _LONGEST_TERM}
+        return {
+            term for line in lines for term in self.split(line) if len(term) <= _MAX_TERM_LENGTH
+        }
 
     def catch_up(self) -> None:
-        memos, workflow = self.store.memos, self.workflow
+        memos, workflow = self.store.search_index, self.workflow
         history = memos.history_behind(workflow)
         for start in range(0, len(history), _CHUNK):
             memos.replace(workflow, self._with_terms(history[start : start + _CHUNK]))

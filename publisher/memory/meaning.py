@@ -17,7 +17,7 @@ from publisher.domain.errors import PermanentError
 from publisher.llm.embeddings import Embedder, LocalEmbedder, Vector
 from publisher.storage.store import Store
 
-MOST_EMBEDDED = 2000  # in one catching up
+MAX_EMBEDDED = 2000  # in one catching up
 _READ_WHOLE = 200
 _CHARACTERS = 600
 # Some models put unrelated texts at a cosine of 0, and others at 0.7. These show which.
@@ -54,11 +54,11 @@ class Meaning:
     def catch_up(self, seconds: float) -> int:
         """Embed the latest memos that lack a vector, and count those left for next time."""
         store, workflow, ends = self.store, self.workflow, time.monotonic() + seconds
-        waiting = store.memos.count(workflow) - store.vectors.count(workflow, self._model)
-        missing = store.vectors.missing(workflow, self._model, MOST_EMBEDDED) if waiting else []
+        waiting = store.search_index.count(workflow) - store.vectors.count(workflow, self._model)
+        missing = store.vectors.missing(workflow, self._model, MAX_EMBEDDED) if waiting else []
         for start in range(0, len(missing), self.embedder.batch):
             ids = missing[start : start + self.embedder.batch]
-            texts = {each.id: each.memo.text for each in store.memos.get(ids)}
+            texts = {each.id: each.memo.text for each in store.search_index.get(ids)}
             made = dict(zip(texts, self.embed(list(texts.values())), strict=True))
             store.vectors.save(workflow, self._model, {n: packed(made.get(n, ())) for n in ids})
             waiting -= len(ids)

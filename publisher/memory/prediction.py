@@ -9,13 +9,13 @@ from statistics import fmean
 from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.readings import Result
 
-MOST_EXAMPLES = 1000  # the fit takes their square in memory and their cube in time
+MAX_EXAMPLES = 1000  # the fit takes their square in memory and their cube in time
 HALF_LIFE_DAYS = 270
-_LONGEST = 300
+_MAX_LENGTH = 300
 
 
 @dataclass(frozen=True)
-class Traits:
+class StoryTraits:
     """What is known of a story before it is written. Imported history has only a title."""
 
     title: str
@@ -25,12 +25,12 @@ class Traits:
     @property
     def length(self) -> int:
         """In bytes, which puts a Chinese title near an English one that says as much."""
-        return min(len(self.title.encode(errors="replace")), _LONGEST)
+        return min(len(self.title.encode(errors="replace")), _MAX_LENGTH)
 
 
 @dataclass(frozen=True)
 class Example:
-    traits: Traits
+    traits: StoryTraits
     score: float  # the logarithm of its reads over the usual
     weight: float  # 1 when new
 
@@ -46,7 +46,7 @@ class Prediction:
 def examples_of(
     results: Iterable[Result], topics: Mapping[int, Topic], today: date
 ) -> list[Example]:
-    """The first `MOST_EXAMPLES`. An article counts once, however many destinations it went to."""
+    """The first `MAX_EXAMPLES`. An article counts once, however many destinations it went to."""
     by_article: defaultdict[object, list[Result]] = defaultdict(list)
     for result in results:
         if result.score is not None:
@@ -58,8 +58,12 @@ def examples_of(
         if topic and topic.origin is Origin.DIGEST:
             continue  # Its title is a date, and it holds many stories.
         # The story's title and not the article's, as that is what tomorrow's stories have.
-        traits = Traits(topic.title, topic.sources, topic.format) if topic else Traits(first.title)
+        traits = (
+            StoryTraits(topic.title, topic.sources, topic.format)
+            if topic
+            else StoryTraits(first.title)
+        )
         age = max((today - first.published).days, 0) if first.published else HALF_LIFE_DAYS
         score = fmean([each.score or 0 for each in same])
         examples.append(Example(traits, score, 0.5 ** min(age / HALF_LIFE_DAYS, 20)))
-    return examples[:MOST_EXAMPLES]
+    return examples[:MAX_EXAMPLES]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from publisher.domain.text import HAN, HAN_CHARACTER, terms
-from publisher.memory.prediction import Traits
+from publisher.memory.prediction import StoryTraits
 
 _TERMS = 0.1
 _PIECES = 0.1
@@ -24,8 +24,8 @@ _FORMAT = 0.05
 _LENGTH_SLOPE = 0.15
 _LENGTH_BAND = 0.04
 
-_LONGEST_TITLE = 200
-_MOST_SOURCES = 20
+_MAX_TITLE_LENGTH = 200
+_MAX_SOURCES = 20
 _BANDS = np.arange(1.5, 7, 0.5)  # of the logarithm of a length
 _COMMON = 24  # stories; above this, a dense column is cheaper than listing the pairs
 _SHAPE_RULES = [
@@ -36,7 +36,7 @@ _SHAPE_RULES = [
 Matrix = NDArray[np.float64]
 
 
-def covariance(stories: Sequence[Traits]) -> Matrix:
+def covariance(stories: Sequence[StoryTraits]) -> Matrix:
     features = [_features(each) for each in stories]
     rows = np.repeat(np.arange(len(stories)), [len(keys) for keys, _ in features])
     keys = np.concatenate([keys for keys, _ in features])
@@ -67,7 +67,7 @@ def _add_pairs(
         np.add.at(total.reshape(-1), cells.ravel(), (of[:, :, None] * of[:, None, :]).ravel())
 
 
-def _lengths(stories: Sequence[Traits]) -> Matrix:
+def _lengths(stories: Sequence[StoryTraits]) -> Matrix:
     """A slope, and overlapping bands for a taste that is no straight line."""
     size = np.log([max(each.length, 1) for each in stories])[:, None]
     bands = np.exp(-(((size - _BANDS) / 0.5) ** 2))
@@ -76,16 +76,16 @@ def _lengths(stories: Sequence[Traits]) -> Matrix:
 
 
 @lru_cache(maxsize=2048)
-def _features(story: Traits) -> tuple[NDArray[np.uint32], Matrix]:
+def _features(story: StoryTraits) -> tuple[NDArray[np.uint32], Matrix]:
     """Each kind shares its variance among its features, so a long title claims no more."""
-    title = story.title[:_LONGEST_TITLE]
+    title = story.title[:_MAX_TITLE_LENGTH]
     words = terms(title)
     kinds = [
         (_TERMS, set(words)),
         (_PIECES, {piece for word in words for piece in _pieces(word)}),
         (_SHAPES, set(map(_shape, title.split()))),
         (_ENDS, {f"^{words[0]}", f"{words[-1]}$"} if words else set()),
-        (_SOURCE, set(story.sources[:_MOST_SOURCES])),
+        (_SOURCE, set(story.sources[:_MAX_SOURCES])),
         (_FORMAT, {story.format.value} if story.format else set()),
     ]
     found = {

@@ -7,25 +7,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from publisher.memory.prediction import Example, Prediction, Traits
+from publisher.memory.prediction import Example, Prediction, StoryTraits
 from publisher.memory.prediction_features import Matrix, covariance
 
 _LEVEL = 0.3  # the variance of what all articles share
-_MOST_DEVIATIONS = 2  # so that one runaway article does not become a rule
+_MAX_DEVIATIONS = 2  # so that one runaway article does not become a rule
 _CURIOSITY = 9
 _HALF_TRUSTED_AT = 10  # articles
 # Until the scores show their own spread, it is as if a few had shown this one.
 _USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 1.0, 5
 
 
-def predict(examples: Sequence[Example], stories: Sequence[Traits]) -> list[Prediction]:
+def predict(examples: Sequence[Example], stories: Sequence[StoryTraits]) -> list[Prediction]:
     """Needs at least one example and one story."""
     known = len(examples)
     weights = np.array([each.weight for each in examples])
     scores = np.array([each.score for each in examples])
     squares = weights @ scores**2 + _USUAL_SPREAD_WEIGHT * _USUAL_SPREAD**2
     spread = np.sqrt(squares / (weights.sum() + _USUAL_SPREAD_WEIGHT))
-    outcomes = np.clip(scores / spread, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    outcomes = np.clip(scores / spread, -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
     prior = covariance([*(each.traits for each in examples), *stories])
     prior += _LEVEL

@@ -13,13 +13,13 @@ from typing import Literal
 
 from publisher.domain.articles import Format
 from publisher.domain.text import HAN_CHARACTER, Language, fold, shorten, terms
-from publisher.memory.prediction import Example, Traits
+from publisher.memory.prediction import Example, StoryTraits
 
 Kind = Literal["term", "source", "format", "short", "long"]
 
-_FEWEST = 3  # articles behind a reason
+_MIN_ARTICLES = 3  # articles behind a reason
 _CLEAR = 2  # standard errors from the usual
-_LEAST_SPREAD = 0.3
+_MIN_SPREAD = 0.3
 _NAME_CHARACTERS = 40
 # The model may use these, but as a reason they would tell an editor nothing.
 _SAYS_NOTHING = re.compile(
@@ -85,7 +85,7 @@ class Outlook:
 class Past:
     def __init__(self, examples: Sequence[Example]) -> None:
         self._examples = examples
-        self._spread = max(sqrt(fmean([each.score**2 for each in examples])), _LEAST_SPREAD)
+        self._spread = max(sqrt(fmean([each.score**2 for each in examples])), _MIN_SPREAD)
         self._by_length = sorted(examples, key=lambda each: each.traits.length)
         self._by_term: defaultdict[str, list[Example]] = defaultdict(list)
         self._by_source: defaultdict[str, list[Example]] = defaultdict(list)
@@ -95,7 +95,7 @@ class Past:
             for name in set(each.traits.sources):
                 self._by_source[name].append(each)
 
-    def outlook(self, story: Traits, score: float) -> Outlook:
+    def outlook(self, story: StoryTraits, score: float) -> Outlook:
         agreeing = [each for each in self._records(story) if each and each.errors * score > 0]
         best = max(agreeing, key=lambda each: abs(each.errors), default=None)
         return Outlook(exp(score), len(self._examples), best)
@@ -108,9 +108,9 @@ class Past:
         )
         return [each for each in found if each and each.is_clear]
 
-    def _records(self, story: Traits) -> Iterator[Record | None]:
+    def _records(self, story: StoryTraits) -> Iterator[Record | None]:
         for term in _terms(story.title):
-            if len(alike := self._by_term[term]) >= _FEWEST:
+            if len(alike := self._by_term[term]) >= _MIN_ARTICLES:
                 yield self._record("term", _whole(term, story, alike), alike)
         for name in story.sources:
             yield self._record("source", name, self._by_source[name])
@@ -123,7 +123,7 @@ class Past:
             yield self._record("long", "", longer)
 
     def _record(self, kind: Kind, name: str, alike: Sequence[Example]) -> Record | None:
-        if len(alike) < _FEWEST:
+        if len(alike) < _MIN_ARTICLES:
             return None
         mean = fmean([each.score for each in alike])
         errors = mean * sqrt(sum(each.weight for each in alike)) / self._spread
@@ -151,7 +151,7 @@ def _terms(title: str) -> dict[str, None]:
     return dict.fromkeys(each for each in terms(title[:200]) if not _SAYS_NOTHING.fullmatch(each))
 
 
-def _whole(term: str, story: Traits, alike: Sequence[Example]) -> str:
+def _whole(term: str, story: StoryTraits, alike: Sequence[Example]) -> str:
     """A pair of Chinese characters, grown to all that the titles share: 机器 becomes 机器人."""
     if not HAN_CHARACTER.match(term):
         return term

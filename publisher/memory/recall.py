@@ -13,12 +13,12 @@ from publisher.memory.meaning import Meaning
 
 T = TypeVar("T")
 
-MOST_FOUND = 6
+MAX_FOUND = 6
 _QUERY_CHARACTERS = 300
 _RAREST_TERMS = 16
 _HOLDERS_OF_A_TERM = 2000
 _SIEVED = 100
-_LEAST_SHARE, _LEAST_LIKENESS = 0.3, 0.3
+_MIN_SHARE, _MIN_LIKENESS = 0.3, 0.3
 _SECONDS_TO_EMBED = 5
 
 
@@ -41,12 +41,12 @@ class Recall:
         if not query:
             return Recalled((), {})
         self.index.catch_up()
-        memos = self.index.store.memos
+        memos = self.index.store.search_index
         scores = self._by_words(query)
         waiting = self.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
         near = self.by_meaning(lambda meaning: meaning.nearest(*meaning.embed([query]))) or {}
         for memo_id, likeness in near.items():
-            if likeness >= _LEAST_LIKENESS:
+            if likeness >= _MIN_LIKENESS:
                 scores[memo_id] = scores.get(memo_id, 0) + likeness
         articles: dict[object, Memo] = {}
         notes: list[Memo] = []
@@ -54,12 +54,12 @@ class Recall:
         for memo in (found[n] for n in sorted(found, key=lambda n: (-scores[n], -n))):
             if memo.is_note:
                 notes.append(memo)
-            elif len(articles) < MOST_FOUND:
+            elif len(articles) < MAX_FOUND:
                 # An imported article may have a row for each destination.
                 articles.setdefault(memo.article_id or (title_key(memo.title), memo.day), memo)
         return Recalled(
             tuple(map(memos.match, articles.values())),
-            {note.title: note.lead for note in notes[:MOST_FOUND]},
+            {note.title: note.lead for note in notes[:MAX_FOUND]},
             self.meaning is not None,
             waiting or 0,
             self.problem,
@@ -67,7 +67,7 @@ class Recall:
 
     def _by_words(self, query: str) -> dict[int, float]:
         """The share of the query that each memo holds. A rare term counts for more."""
-        memos, workflow = self.index.store.memos, self.index.workflow
+        memos, workflow = self.index.store.search_index, self.index.workflow
         wanted = sorted(self.index.terms_of(query))
         if all(len(term) == 1 for term in wanted):
             return dict.fromkeys(memos.containing(workflow, fold(query), _SIEVED), 1)
@@ -84,7 +84,7 @@ class Recall:
         scores = {}
         for each in memos.get(set(sieved)):
             share = sum(weights[term] for term in each.terms.intersection(weights)) / whole
-            if share >= _LEAST_SHARE:
+            if share >= _MIN_SHARE:
                 headline = self.index.terms_of(each.memo.lines[0])
                 in_headline = sum(weights[term] for term in headline.intersection(weights)) / whole
                 scores[each.id] = 0.8 * share + 0.2 * in_headline

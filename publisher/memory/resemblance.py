@@ -12,16 +12,16 @@ from datetime import date, timedelta
 from publisher.domain.text import language_of
 from publisher.memory.meaning import Meaning
 from publisher.memory.recall import Recall
-from publisher.storage.memos import Indexed
+from publisher.storage.search_index import Indexed
 
 LATELY = timedelta(days=30)
-_MOST_COMPARED = 1000
+_MAX_COMPARED = 1000
 _SECONDS_TO_EMBED = 30
-_LEAST_BY_WORDS, _LEAST_BY_NAMES, _LEAST_BY_MEANING = 0.2, 0.5, 0.55
+_MIN_BY_WORDS, _MIN_BY_NAMES, _MIN_BY_MEANING = 0.2, 0.5, 0.55
 
 
 @dataclass(frozen=True)
-class Asked:
+class StoryQuery:
     headline: str
     lead: str
     day: date
@@ -37,12 +37,12 @@ class Resemblance:
     strength: float  # 1 is just enough to be shortlisted
 
 
-def resemblances(recall: Recall, stories: Sequence[Asked]) -> list[Resemblance | None]:
+def resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Resemblance | None]:
     index = recall.index
     index.catch_up()
     recall.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
     first = min((story.day for story in stories), default=date.max)
-    recent = index.store.memos.since(index.workflow, _lately(first), _MOST_COMPARED)
+    recent = index.store.search_index.since(index.workflow, _lately(first), _MAX_COMPARED)
     if not recent:
         return [None] * len(stories)
     terms = [index.terms_of(story.text) for story in stories]
@@ -52,7 +52,7 @@ def resemblances(recall: Recall, stories: Sequence[Asked]) -> list[Resemblance |
     languages = {each.id: language_of(each.memo.text) for each in recent}
     meant = recall.by_meaning(lambda meaning: _by_meaning(meaning, stories, recent))
 
-    def closest(place: int, story: Asked) -> Resemblance | None:
+    def closest(place: int, story: StoryQuery) -> Resemblance | None:
         own, language = terms[place], language_of(story.text)
         headline, size = index.terms_of(story.headline), _weight(own, weights)
 
@@ -61,11 +61,11 @@ def resemblances(recall: Recall, stories: Sequence[Asked]) -> list[Resemblance |
             if len(own & each.terms) > 1:
                 whole = _weight(own & each.terms, weights) / math.sqrt(size * sizes[each.id])
                 retold = _weight(headline & each.terms, weights) / (_weight(headline, weights) + 1)
-                words = (whole + retold) / 2 / _LEAST_BY_WORDS / 1.3
+                words = (whole + retold) / 2 / _MIN_BY_WORDS / 1.3
             if language != languages[each.id]:
                 chinese, other = (own, each.terms) if language == "zh" else (each.terms, own)
-                words = max(words, _by_names(chinese, other, weights) / _LEAST_BY_NAMES)
-            meaning = meant[place].get(each.id, 0) / _LEAST_BY_MEANING if meant else 0
+                words = max(words, _by_names(chinese, other, weights) / _MIN_BY_NAMES)
+            meaning = meant[place].get(each.id, 0) / _MIN_BY_MEANING if meant else 0
             return max(words, meaning) + 0.25 * min(words, meaning)
 
         near = (each for each in recent if (each.memo.day or date.min) >= _lately(story.day))
@@ -97,7 +97,7 @@ def _by_names(
 
 
 def _by_meaning(
-    meaning: Meaning, stories: Sequence[Asked], recent: Sequence[Indexed]
+    meaning: Meaning, stories: Sequence[StoryQuery], recent: Sequence[Indexed]
 ) -> list[dict[int, float]]:
     asked = meaning.embed([story.text for story in stories])
     found: list[dict[int, float]] = [{} for _ in stories]

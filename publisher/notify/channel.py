@@ -16,7 +16,7 @@ from publisher.notify.robots import ROBOTS, Credentials, Robot
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
-LONGEST_SECONDS = 30
+MAX_SECONDS = 30
 _IMPLICIT_TLS_PORT = 465
 # The webhook addresses that people copy. apprise itself knows WeCom's.
 _COPIED = {
@@ -58,7 +58,7 @@ class Channel:
             tuple(getattr(plugin, "targets", ())),
         )
         try:
-            return robot.send(f"{message.heading}\n{message.body}", credentials, LONGEST_SECONDS)
+            return robot.send(f"{message.heading}\n{message.body}", credentials, MAX_SECONDS)
         except OutsideError as error:
             return str(error)
 
@@ -104,7 +104,7 @@ def _send_with_apprise(plugin: "NotifyBase", message: Message) -> str | None:
         message.body,
         message.heading,
         body_format=NotifyFormat.TEXT,
-        timeout=LONGEST_SECONDS,
+        timeout=MAX_SECONDS,
         log_callback=lambda entry, _: said.append(entry.message),
         log_level=logging.WARNING,
     ) as taken:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from publisher.domain.text import one_line, shorten
 
 # WeCom takes 2,048 bytes, title included.
-MOST_BYTES = 2000
+MAX_BYTES = 2000
 _TITLE_CHARACTERS = 100
 _LINE_CHARACTERS = 300
 # Several services read tags, links and mentions even in plain text, and have no way to escape them.
@@ -13,7 +13,7 @@ _DISARMED = str.maketrans("<>@[]*`", "＜＞＠［］＊｀")
 
 
 @dataclass(frozen=True)
-class Line:
+class MessageLine:
     text: str
     link: str | None = None
 
@@ -24,8 +24,8 @@ class Line:
 @dataclass(frozen=True)
 class Message:
     title: str
-    lines: tuple[Line, ...]
-    closing: Line | None = None  # kept when the lines do not all fit
+    lines: tuple[MessageLine, ...]
+    closing: MessageLine | None = None  # kept when the lines do not all fit
 
     @property
     def heading(self) -> str:
@@ -34,7 +34,7 @@ class Message:
     @property
     def body(self) -> str:
         shown, end = list(map(str, self.lines)), [str(self.closing)] if self.closing else []
-        while shown and len("\n\n".join([self.heading, *shown, *end]).encode()) > MOST_BYTES:
+        while shown and len("\n\n".join([self.heading, *shown, *end]).encode()) > MAX_BYTES:
             shown.pop()
             end = end if "…" in end else ["…", *end]
         return "\n\n".join([*shown, *end])

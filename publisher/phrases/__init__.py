@@ -18,8 +18,8 @@ from publisher.domain.text import Language
 
 FOLDER = Path(__file__).parent
 BLANK = re.compile(r"\{(\w+)(:t)?\}")
-_LONGEST_SENTENCE = 1000
-_DEEPEST = 6
+_MAX_SENTENCE_LENGTH = 1000
+_MAX_DEPTH = 6
 # A full stop inside quotation marks or brackets ends no sentence of ours.
 _ASIDE_OR_GAP = re.compile(
     r"“(?:[^“”\n]|“[^“”\n]*”)*”|\((?:[^()\n]|\([^()\n]*\))*\)|(?P<gap>(?<=[.!?])\s+|\n)"
@@ -84,7 +84,7 @@ def _sentences(message: str) -> Iterator[tuple[str, str]]:
 
 
 def _worded(sentence: str, language: Language, depth: int) -> list[Piece] | None:
-    if len(sentence) > _LONGEST_SENTENCE or depth > _DEEPEST:
+    if len(sentence) > _MAX_SENTENCE_LENGTH or depth > _MAX_DEPTH:
         return None
     for pattern in _patterns(language, inside=depth > 0):
         if (values := pattern.filled_from(sentence)) is None:

@@ -12,7 +12,7 @@ from publisher.domain.journal import Interrupted, Journal, from_json
 from publisher.domain.runs import Episode, Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance
-from publisher.engine.graph import Outcome
+from publisher.engine.graph import GraphResult
 from publisher.pipeline.finish import finishing_steps
 from publisher.pipeline.graph import steps_of
 from publisher.pipeline.shortfalls import open_shortfalls
@@ -59,7 +59,7 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
             send_heartbeat(services)
 
 
-def _advance(services: Services, run: Run, snapshot: Snapshot, journal: Journal) -> Outcome:
+def _advance(services: Services, run: Run, snapshot: Snapshot, journal: Journal) -> GraphResult:
     outcome = advance(steps_of(services, run, snapshot), journal, run.hurried_at)
     if not outcome.status.ended:
         return outcome
@@ -77,7 +77,7 @@ def _advance(services: Services, run: Run, snapshot: Snapshot, journal: Journal)
     )
 
 
-def _conclude(services: Services, run: Run, outcome: Outcome) -> RunStatus:
+def _conclude(services: Services, run: Run, outcome: GraphResult) -> RunStatus:
     """Safe to repeat: the run counts as ended only afterwards."""
     store = services.store
     reasons = {task.partition("/")[2]: fault.message for task, fault in outcome.faults.items()}
@@ -105,7 +105,7 @@ def remember(services: Services, run: Run, status: RunStatus) -> None:
         store.memories.save_episode(run.workflow, episode)
 
 
-def _summary(outcome: Outcome) -> Fault | None:
+def _summary(outcome: GraphResult) -> Fault | None:
     faults = list(dict.fromkeys(outcome.faults.values()))
     return Fault(faults[0].kind, "\n".join(fault.message for fault in faults)) if faults else None
 

@@ -19,8 +19,8 @@ from publisher.llm.failures import Filtered
 from publisher.llm.fallback import Chain, Link
 from publisher.llm.presets import origin_of
 from publisher.runs.daily_cap import CappedModel
-from publisher.storage.keepsakes import StoredKeepsakes
-from publisher.storage.spending import Call, Spending
+from publisher.storage.key_values import DatabaseKeyValueStore
+from publisher.storage.spending import LedgerEntry, Spending
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class MeteredModel:
     def _record(self, billed: Usage | None, failure: str | None = None) -> None:
         usage = billed or Usage()
         self.spending.record(
-            Call(
+            LedgerEntry(
                 self.run_id,
                 self.task,
                 self.name,
@@ -89,8 +89,10 @@ class StoredWorkarounds:
         self._store.put(origin_of(self.settings), value, expires_at)
 
     @property
-    def _store(self) -> StoredKeepsakes:
-        return StoredKeepsakes(self.services.store.database, self.services.clock, "workarounds")
+    def _store(self) -> DatabaseKeyValueStore:
+        return DatabaseKeyValueStore(
+            self.services.store.database, self.services.clock, "workarounds"
+        )
 
 
 @dataclass(frozen=True)

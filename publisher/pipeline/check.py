@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from publisher.articles.metadata import completed, follow_body, tightest_limits
-from publisher.articles.reports import Examiner, examiner_of
+from publisher.articles.reports import ReportBuilder, report_builder_for
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Manuscript, Origin
 from publisher.domain.errors import PublisherError
@@ -15,7 +15,7 @@ from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.fallbacks import or_else, shorten_until_accepted
+from publisher.pipeline.fallbacks import shorten_until_accepted, with_fallback
 from publisher.pipeline.judge import Verdicts, judge
 from publisher.pipeline.mend import mend
 from publisher.pipeline.shortfalls import record_shortfall
@@ -38,7 +38,7 @@ class Checker:
         self.task = task
         self.article = article
         uses_model = context.snapshot.uses_model
-        self.examiner: Examiner = examiner_of(
+        self.report_builder: ReportBuilder = report_builder_for(
             context.services, article, context.settings, uses_model, view
         )
 
@@ -46,7 +46,7 @@ class Checker:
         """The writer may not mend a sentence that also stands in `spare`."""
         content, report = self.tidied(manuscript.content, manuscript.report)
         report = self.report("first check", content, report)
-        subject = self.examiner.subject(content)
+        subject = self.report_builder.subject(content)
         mended = mend(
             self.context.as_step("write"), self.task, self.article, subject, report, spare
         )
@@ -62,8 +62,8 @@ class Checker:
     def tidied(self, content: Content, report: Report) -> tuple[Content, Report]:
         """The text as it would enter review."""
         if self.article.origin is Origin.MODEL:
-            content, report = self.examiner.without_stray_links(content, report)
-        content = follow_body(content, self.examiner.revisions, self._limits)
+            content, report = self.report_builder.without_stray_links(content, report)
+        content = follow_body(content, self.report_builder.revisions, self._limits)
         return completed(content, self._limits), report
 
     @cached_property
@@ -77,10 +77,12 @@ class Checker:
         def unchecked(error: PublisherError) -> Report:
             what = "The check by model could not be made."
             failure = record_shortfall(journal, self.article.id, "check", what, error)
-            return self.examiner.report(content, earlier, failure)
+            return self.report_builder.report(content, earlier, failure)
 
         def work() -> Report:
-            return or_else(journal, lambda: self._judged(journal, content, earlier), unchecked)
+            return with_fallback(
+                journal, lambda: self._judged(journal, content, earlier), unchecked
+            )
 
         return self.task.journal.once(name, "report", Report, work)
 
@@ -101,13 +103,15 @@ class Checker:
             return agent.run(request, journal=branch.within(f"batch {batch}"), check=complete).value
 
         def in_batches(branch: Journal, divisor: int) -> list[Flag]:
-            return judge(self.examiner.subject(content), partial(ask, branch), sentences, divisor)
+            return judge(
+                self.report_builder.subject(content), partial(ask, branch), sentences, divisor
+            )
 
-        sentences = self.examiner.unjudged(content, earlier)
+        sentences = self.report_builder.unjudged(content, earlier)
         with while_the_model_thinks() as meanwhile:
-            by_code = meanwhile.submit(copy_context().run, self.examiner.by_code, content)
+            by_code = meanwhile.submit(copy_context().run, self.report_builder.by_code, content)
             meanwhile.submit(draw_ahead, context, content, language)
             flags = shorten_until_accepted(journal, in_batches)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
-        return self.examiner.report(content, known, by_code=by_code.result())
+        return self.report_builder.report(content, known, by_code=by_code.result())

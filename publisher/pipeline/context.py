@@ -7,6 +7,8 @@ from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
 from publisher.agent.loop import Agent
 from publisher.agent.tools import Tool
 from publisher.app import Services
@@ -27,6 +29,7 @@ from publisher.sources.robots import Robots
 from publisher.storage.store import Store
 
 T = TypeVar("T")
+OptionsT = TypeVar("OptionsT", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class StepContext:
         return maker.agent(name, instructions, output, tools)
 
 
-def options_of(context: StepContext, shape: type[T]) -> T:
+def options_of(context: StepContext, shape: type[OptionsT]) -> OptionsT:
     home = context.services.home.path
     return shape.model_validate(given_options(context), context={"home": home})
 

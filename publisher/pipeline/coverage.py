@@ -13,13 +13,13 @@ from publisher.domain.stories import Collected, Document, Story
 from publisher.domain.text import title_key
 from publisher.memory.meaning import Meaning
 from publisher.memory.recall import Recall
-from publisher.memory.resemblance import Asked, resemblances
+from publisher.memory.resemblance import StoryQuery, resemblances
 from publisher.render.markdown import escape_text
 from publisher.sources.headlines import key_terms, turns_in, words_in
 from publisher.sources.likeness import likeness
 
-_MOST_UNKNOWN = 0.25  # of a retold sentence's words
-_LEAST_LIKENESS = 0.75
+_MAX_UNKNOWN = 0.25  # of a retold sentence's words
+_MIN_LIKENESS = 0.75
 _EMBEDDED = 16  # of the sentences that we had: a summary retells only the first few
 
 
@@ -28,7 +28,7 @@ def sentences_in(text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Known:
+class CoveredSentences:
     """The sentences of an article and of its sources, the most prominent first.
 
     A doubtful sentence counts as new: the topic agent can dismiss it, but cannot see one left out.
@@ -39,7 +39,7 @@ class Known:
     def holds(self, sentence: str, *, is_headline: bool = False) -> bool:
         """In a headline, one other word can make another event."""
         terms = key_terms(sentence)
-        spare = 0 if is_headline else _MOST_UNKNOWN * words_in(terms)
+        spare = 0 if is_headline else _MAX_UNKNOWN * words_in(terms)
         unknown = words_in(terms) - words_in(terms & self._terms)
         turns = turns_in(sentence)
         return unknown <= spare and turns <= self._turns and self._has_figures_of(sentence)
@@ -55,7 +55,7 @@ class Known:
         retold = {
             sentence
             for sentence, vector in zip(doubtful, vectors, strict=False)
-            if any(meaning.likeness(vector, each) >= _LEAST_LIKENESS for each in ours)
+            if any(meaning.likeness(vector, each) >= _MIN_LIKENESS for each in ours)
         }
         return [sentence for sentence in sentences if sentence not in retold]
 
@@ -88,7 +88,7 @@ def _figures_in(sentence: str, only_claims: bool) -> list[set[float | str]]:
     ]
 
 
-MOST_DOUBTFUL = 6  # mere resemblances put to the topic agent in one run
+MAX_DOUBTFUL = 6  # mere resemblances put to the topic agent in one run
 _ROUNDS = 3
 _ITEMS_READ, _PASSAGES_READ, _FACTS_KEPT = 4, 20, 4
 _UNPUBLISHED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED, ArticleStatus.WITHDRAWN)
@@ -131,7 +131,7 @@ class Comparison:
             return []
         zone = self.recall.index.zone
         asked = [
-            Asked(s.title, s.lead, max(item.dated for item in s.items).astimezone(zone).date())
+            StoryQuery(s.title, s.lead, max(item.dated for item in s.items).astimezone(zone).date())
             for s in stories
         ]
         findings: list[_Finding | None] = []
@@ -147,7 +147,7 @@ class Comparison:
     def _on_its_earlier_items(self, story: Story) -> Memo | None:
         earlier = [self.covered[i.identity] for i in story.items if i.identity in self.covered]
         index = self.recall.index
-        own = index.store.memos.of_articles([max(earlier)]) if earlier else []
+        own = index.store.search_index.of_articles([max(earlier)]) if earlier else []
         terms = index.terms_of("\n".join(item.title for item in story.items))
         return max(own, key=lambda each: len(each.terms & terms)).memo if own else None
 
@@ -169,11 +169,13 @@ class Comparison:
             memo.lead,
             tuple(new if unmeant is None else unmeant)[:_FACTS_KEPT],
             certain=linked or bool(retold),
-            unpublished=self.recall.index.store.memos.match(memo).status in _UNPUBLISHED,
+            unpublished=self.recall.index.store.search_index.match(memo).status in _UNPUBLISHED,
         )
         return _Finding(coverage, strength)
 
-    def _what_we_had(self, memo: Memo, items: Sequence[Collected]) -> tuple[list[Document], Known]:
+    def _what_we_had(
+        self, memo: Memo, items: Sequence[Collected]
+    ) -> tuple[list[Document], CoveredSentences]:
         store = self.recall.index.store
         ours: list[str] = []
         documents: list[Document] = []
@@ -189,12 +191,14 @@ class Comparison:
         )
         summaries = [each for item in items for each in (item.title, *sentences_in(item.lead))]
         by_turns = chain.from_iterable(zip_longest(ours, summaries, *theirs))
-        return documents, Known(list(dict.fromkeys(filter(None, [*memo.lines[:2], *by_turns]))))
+        return documents, CoveredSentences(
+            list(dict.fromkeys(filter(None, [*memo.lines[:2], *by_turns])))
+        )
 
 
 def _shown(findings: Mapping[int, _Finding]) -> dict[int, Coverage]:
     doubtful = (n for n, finding in findings.items() if not finding.coverage.certain)
-    weakest = sorted(doubtful, key=lambda n: -findings[n].strength)[MOST_DOUBTFUL:]
+    weakest = sorted(doubtful, key=lambda n: -findings[n].strength)[MAX_DOUBTFUL:]
     return {n: finding.coverage for n, finding in findings.items() if n not in weakest}
 
 

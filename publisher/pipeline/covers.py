@@ -15,7 +15,7 @@ from publisher.llm.images import paint
 from publisher.pipeline.context import StepContext
 from publisher.render.images import image_of
 from publisher.runs.daily_cap import cap_reached
-from publisher.storage.spending import Call
+from publisher.storage.spending import LedgerEntry
 
 _PROMPT = """A wide cover picture for an article. Style: {style}.
 Show one simple subject in the very middle: the edges will be cut off, at times to a square.
@@ -61,7 +61,9 @@ def _bought(
     prompt = _PROMPT.format(style=settings.style, title=title, digest=digest)
     journal.write("asked", "cover", prompt)
     record = context.store.spending.record
-    call = partial(Call, context.run.id, journal.path, settings.model, redact(settings.base_url))
+    call = partial(
+        LedgerEntry, context.run.id, journal.path, settings.model, redact(settings.base_url)
+    )
     try:
         painting = paint(settings, prompt)
     except PublisherError as error:

@@ -22,7 +22,7 @@ from publisher.engine.graph import Task, Wait
 from publisher.pipeline.check import Checker
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.covers import with_cover
-from publisher.storage.catching_up import restored_at
+from publisher.storage.after_restore import restored_at
 from publisher.storage.review import Draft
 
 
@@ -55,7 +55,7 @@ def _first_draft(context: StepContext, task: Task, article: Article, written: Ma
     checker = Checker(context, task, article)
     content, report = checker.tidied(written.content, written.report)
     if failure := why_unjudged(report):
-        report = checker.examiner.report(content, report, failure)
+        report = checker.report_builder.report(content, report, failure)
     else:
         report = checker.report("last check", content, report)
     report = with_doubt_of_a_repeat(context.services, article, report)

@@ -9,14 +9,14 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.parallel import in_parallel
 from publisher.domain.stories import Document, Story
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.leads import MOST_LEADS, Lead, distinct, find_leads, lead_of
+from publisher.pipeline.leads import MAX_LEADS, Lead, distinct, find_leads, lead_of
 from publisher.sources.boilerplate import without_contacts
 from publisher.sources.dates import unless_future
 from publisher.sources.notices import is_notice
 from publisher.sources.pages import read_page
 from publisher.sources.passages import is_substantial, passages_of
 
-MOST_DOCUMENTS = 3
+MAX_DOCUMENTS = 3
 _STILL_CURRENT = timedelta(hours=12)
 _MAX_DATE_GAP = timedelta(days=2)  # A page often gives only a day, in its own zone.
 
@@ -46,11 +46,11 @@ def gather(
     query: str | None = None,
     *,
     enough: int = 1,
-    most: int = MOST_DOCUMENTS,
+    most: int = MAX_DOCUMENTS,
 ) -> Evidence:
     """The story's own pages. A hot-search phrase has none, so it is searched for."""
-    leads = distinct([lead_of(context, item) for item in story.items[: 2 * MOST_LEADS]])
-    own = read_leads(context, leads[:MOST_LEADS], most)
+    leads = distinct([lead_of(context, item) for item in story.items[: 2 * MAX_LEADS]])
+    own = read_leads(context, leads[:MAX_LEADS], most)
     if len(own.documents) >= enough and any(lead.item.has_page for lead in leads):
         return own
     known = [lead.identity for lead in leads]
@@ -58,7 +58,7 @@ def gather(
 
 
 def search_for(
-    context: StepContext, query: str, known: Sequence[str] = (), most: int = MOST_DOCUMENTS
+    context: StepContext, query: str, known: Sequence[str] = (), most: int = MAX_DOCUMENTS
 ) -> Evidence:
     found = find_leads(context, query)
     leads = [lead for lead in found.leads if lead.identity not in known]
@@ -67,7 +67,7 @@ def search_for(
     return evidence + Evidence(problems=(problem,) if problem else ())
 
 
-def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MOST_DOCUMENTS) -> Evidence:
+def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MAX_DOCUMENTS) -> Evidence:
     """Fetches no more pages than it needs."""
     evidence = Evidence()
     while leads and (lacking := most - len(evidence.documents)) > 0:

@@ -9,14 +9,16 @@ from publisher.domain.journal import Journal
 
 T = TypeVar("T")
 
-SETBACKS_SAT_OUT = 2
+MAX_RETRIES_BEFORE_FALLBACK = 2
 
 
-def or_else(journal: Journal, work: Callable[[], T], instead: Callable[[PublisherError], T]) -> T:
+def with_fallback(
+    journal: Journal, work: Callable[[], T], instead: Callable[[PublisherError], T]
+) -> T:
     try:
         return work()
     except TransientError as error:
-        names = (f"setback {number}" for number in range(1, SETBACKS_SAT_OUT + 1))
+        names = (f"setback {number}" for number in range(1, MAX_RETRIES_BEFORE_FALLBACK + 1))
         if unused := next((name for name in names if journal.read(name) is None), None):
             journal.write(unused, "setback", str(error))
             raise

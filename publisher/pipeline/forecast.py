@@ -9,14 +9,14 @@ from publisher.config.sources import SourceSettings
 from publisher.domain.articles import Format
 from publisher.domain.stories import Story
 from publisher.domain.text import Language
-from publisher.memory.prediction import MOST_EXAMPLES, Example, Traits, examples_of
+from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, examples_of
 from publisher.memory.prediction_reasons import Outlook, Past, Record, in_words
 from publisher.sources.ranking import shortlist
 from publisher.storage.store import Store
 
-_MOST_STORIES = 300  # the best by the other signals
-_MOST_RESULTS = 3 * MOST_EXAMPLES  # an article has one for each destination
-_MOST_HINTS = 5
+_MAX_STORIES = 300  # the best by the other signals
+_MAX_RESULTS = 3 * MAX_EXAMPLES  # an article has one for each destination
+_MAX_HINTS = 5
 _WORTH_A_HINT = 1.15  # times the usual reads, either way
 
 
@@ -34,7 +34,7 @@ class Forecast:
             for story_id, each in self.outlooks.items()
             if each.record and each.record.is_clear
         }
-        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_HINTS]
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MAX_HINTS]
         return {each: self.outlooks[each] for each in largest if sizes[each] >= _WORTH_A_HINT}
 
     def why(self, story_id: int, form: Format, language: Language) -> str:
@@ -43,7 +43,7 @@ class Forecast:
 
 
 def past_of(store: Store, workflow: str, today: date) -> list[Example]:
-    results = store.results.latest(workflow, _MOST_RESULTS)
+    results = store.readings.latest_results(workflow, _MAX_RESULTS)
     topics = store.articles.topics({each.article_id for each in results if each.article_id})
     return examples_of(results, topics, today)
 
@@ -58,12 +58,12 @@ def rank(
     interests: Sequence[str] = (),
 ) -> tuple[list[Story], Forecast]:
     """The shortlist, and what to expect of each story on it."""
-    pool = shortlist(stories, now, max(size, _MOST_STORIES), sources=sources, interests=interests)
+    pool = shortlist(stories, now, max(size, _MAX_STORIES), sources=sources, interests=interests)
     if not (pool and examples):
         return pool[:size], Forecast()
     from publisher.memory.prediction_model import predict  # numpy is slow to load
 
-    traits = {story.id: Traits(story.title, tuple(story.source_names)) for story in pool}
+    traits = {story.id: StoryTraits(story.title, tuple(story.source_names)) for story in pool}
     predicted = dict(zip(traits, predict(examples, list(traits.values())), strict=True))
     promise = {story_id: each.promise for story_id, each in predicted.items()}
     best = shortlist(pool, now, size, sources=sources, interests=interests, promise=promise)

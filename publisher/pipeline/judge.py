@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from publisher.agent.errors import AgentFailed
 from publisher.articles.reports import claims_in
-from publisher.checks.contract import Passage, Subject
+from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.sentences import Sentence
 from publisher.domain.flags import Flag
 from publisher.domain.text import language_of, one_line, shorten
@@ -47,7 +47,7 @@ Ask = Callable[[int, Mapping[str, object], Callable[[Verdicts], None]], Verdicts
 
 
 def judge(
-    subject: Subject, ask: Ask, sentences: Sequence[Sentence] | None = None, divisor: int = 1
+    subject: CheckInput, ask: Ask, sentences: Sequence[Sentence] | None = None, divisor: int = 1
 ) -> list[Flag]:
     """Raises `AgentFailed` unless every sentence got a verdict that can be believed."""
     claims = claims_in(subject) if sentences is None else list(sentences)
@@ -58,7 +58,7 @@ def judge(
     return flags
 
 
-def _judge_batch(subject: Subject, ask: Ask, number: int, claims: list[Sentence]) -> list[Flag]:
+def _judge_batch(subject: CheckInput, ask: Ask, number: int, claims: list[Sentence]) -> list[Flag]:
     decoy, place = _decoy(subject, claims)
     listed = dict(enumerate([*claims[:place], decoy, *claims[place:]], 1))
 
@@ -90,7 +90,7 @@ def _judge_batch(subject: Subject, ask: Ask, number: int, claims: list[Sentence]
     ]
 
 
-def passages_for(subject: Subject, sentences: Sequence[Sentence]) -> list[Passage]:
+def passages_for(subject: CheckInput, sentences: Sequence[Sentence]) -> list[Passage]:
     """What the sentences cite, whole, and the likeliest passage for each that cites nothing."""
     wanted: set[Passage | None] = set()
     for sentence in sentences:
@@ -102,7 +102,7 @@ def passages_for(subject: Subject, sentences: Sequence[Sentence]) -> list[Passag
     return [passage for passage in subject.passages if passage in wanted]
 
 
-def _decoy(subject: Subject, claims: Sequence[Sentence]) -> tuple[Sentence, int]:
+def _decoy(subject: CheckInput, claims: Sequence[Sentence]) -> tuple[Sentence, int]:
     """Chosen from the text, so that a resumed run asks the same question."""
     seed = crc32("".join(each.raw for each in claims).encode())
     decoys = _DECOYS[subject.language or language_of(subject.content.markdown)]

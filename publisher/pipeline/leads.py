@@ -12,9 +12,9 @@ from publisher.sources.relevance import query_terms, relevance
 from publisher.sources.urls import identity_of
 from publisher.sources.web_search import search_web
 
-MOST_LEADS = 6
+MAX_LEADS = 6
 _SIEVED = 40
-_LEAST_RELEVANCE = 0.55
+_MIN_RELEVANCE = 0.55
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Lead:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundLeads:
     leads: tuple[Lead, ...]
     problem: str | None = None  # why the web could not be searched
 
@@ -59,10 +59,10 @@ def pasted_links(context: StepContext) -> Story | None:
     return Story(tuple(items)) if single else None
 
 
-def find_leads(context: StepContext, query: str) -> Found:
+def find_leads(context: StepContext, query: str) -> FoundLeads:
     leads, problem = _collected(context, query), None
     if settings := context.services.home.settings.search:
-        leads = leads[: MOST_LEADS // 2]
+        leads = leads[: MAX_LEADS // 2]
         try:
             hits = search_web(settings, query, context.http, context.services.zone)
         except OutsideError as error:
@@ -70,7 +70,7 @@ def find_leads(context: StepContext, query: str) -> Found:
         for hit in hits:
             site = (urlsplit(hit.item.url or "").hostname or "").removeprefix("www.")
             leads.append(Lead(identity_of(hit.item), site, hit.item, hit.snippet))
-    return Found(tuple(distinct(leads)[:MOST_LEADS]), problem)
+    return FoundLeads(tuple(distinct(leads)[:MAX_LEADS]), problem)
 
 
 def distinct(leads: list[Lead]) -> list[Lead]:
@@ -87,4 +87,4 @@ def _collected(context: StepContext, query: str) -> list[Lead]:
     leads = [lead_of(context, each) for each in sieved if each.has_page or each.lead]
     scored = [(relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])
-    return [lead for score, lead in ranked if score >= _LEAST_RELEVANCE]
+    return [lead for score, lead in ranked if score >= _MIN_RELEVANCE]

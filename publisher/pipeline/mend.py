@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from publisher.articles.metadata import plain_field, tightest_limits
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.rewriting import with_sentences
 from publisher.checks.sentences import Sentence, sentences_of
 from publisher.domain.articles import Article
@@ -15,13 +15,13 @@ from publisher.domain.posts import Content
 from publisher.domain.text import length_in_words, one_line
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.fallbacks import or_else
+from publisher.pipeline.fallbacks import with_fallback
 from publisher.pipeline.judge import passages_for
 from publisher.pipeline.shortfalls import record_shortfall
 
 # Past these, a patched article would only look sound, so the editor sees it as it is.
-MOST_MENDED = 20
-_MOST_FLAGGED_SHARE = 0.5
+MAX_MENDED = 20
+_MAX_FLAGGED_SHARE = 0.5
 _ROOM_TO_GROW = 60  # words, beyond twice the sentence
 
 
@@ -38,7 +38,7 @@ def mend(
     context: StepContext,
     task: Task,
     article: Article,
-    subject: Subject,
+    subject: CheckInput,
     report: Report,
     spare: Content | None = None,
 ) -> Content:
@@ -47,7 +47,7 @@ def mend(
     doubted -= {flag.sentence for flag in report.open_flags if flag.kind == "cut_off"}
     doubted -= {sentence.raw for sentence in sentences_of(spare)} if spare else set()
     flagged = list({each.raw: each for each in subject.sentences if each.raw in doubted}.values())
-    if not 0 < len(flagged) <= min(MOST_MENDED, _MOST_FLAGGED_SHARE * len(subject.sentences)):
+    if not 0 < len(flagged) <= min(MAX_MENDED, _MAX_FLAGGED_SHARE * len(subject.sentences)):
         return subject.content
     journal = task.journal.within("mend")
 
@@ -60,14 +60,14 @@ def mend(
         changes = _changes(context, task, article, subject, report, flagged)
         return with_sentences(subject.content, changes)
 
-    return journal.once("text", "mended", Content, lambda: or_else(journal, mended, unmended))
+    return journal.once("text", "mended", Content, lambda: with_fallback(journal, mended, unmended))
 
 
 def _changes(
     context: StepContext,
     task: Task,
     article: Article,
-    subject: Subject,
+    subject: CheckInput,
     report: Report,
     flagged: Sequence[Sentence],
 ) -> dict[str, str]:

@@ -16,13 +16,13 @@ from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.confirm import confirmed
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.digest import digest_topic
-from publisher.pipeline.evidence import MOST_DOCUMENTS, Evidence, gather, gather_for_article
+from publisher.pipeline.evidence import MAX_DOCUMENTS, Evidence, gather, gather_for_article
 from publisher.pipeline.leads import pasted_links
 from publisher.pipeline.preflight import check_destinations
 from publisher.pipeline.requested_topics import ordered_topic
 from publisher.pipeline.topic_agent import Chooser, Pick
 
-MOST_ROUNDS = 3
+MAX_ROUNDS = 3
 
 
 def pick(context: StepContext, task: Task) -> list[Topic]:
@@ -72,7 +72,7 @@ def _readable_picks(
     chooser = Chooser(context, task, shortlist.language, offered, shortlist.forecast)
     topics: list[Topic] = []
     unreadable: list[str] = []
-    for attempt in range(1, MOST_ROUNDS + 1):
+    for attempt in range(1, MAX_ROUNDS + 1):
         chosen = [
             (each, [offered.pop(n).story for n in each.story_ids()])
             for each in chooser.choose(attempt, topics)
@@ -120,7 +120,7 @@ def _evidence(context: StepContext, task: Task, picked: Pick, stories: list[Stor
 def _as_one(stories: Sequence[Story]) -> Story:
     """In an order that gives each of them a place among the few items that are read."""
     first, *others = stories
-    ahead = first.items[: max(1, MOST_DOCUMENTS - len(others))]
+    ahead = first.items[: max(1, MAX_DOCUMENTS - len(others))]
     every = (item for story in stories for item in story.items)
     return Story(tuple(dict.fromkeys([*ahead, *(each.items[0] for each in others), *every])))
 

@@ -13,11 +13,11 @@ from publisher.domain.posts import Content
 from publisher.domain.text import fold, shorten
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.fallbacks import or_else
+from publisher.pipeline.fallbacks import with_fallback
 from publisher.pipeline.shortfalls import record_shortfall
 from publisher.render.markdown import plain_text
 
-MOST_TAGS = 5
+MAX_TAGS = 5
 _NAME_CHARACTERS = 40
 _OPENING_CHARACTERS = {"zh": 450, "en": 1300}
 
@@ -49,7 +49,7 @@ def packaged(context: StepContext, task: Task, article: Article, content: Conten
         journal.note("unprepared", record_shortfall(journal, article.id, "prepare", what, error))
         return content
 
-    return or_else(
+    return with_fallback(
         task.journal, partial(_by_the_agent, context, task, article, content), as_written
     )
 
@@ -77,7 +77,7 @@ def _by_the_agent(context: StepContext, task: Task, article: Article, content: C
         content,
         title=plain_field(answer.title) or content.title,
         digest=plain_field(answer.digest),
-        tags=tuple(tags.values())[:MOST_TAGS],
+        tags=tuple(tags.values())[:MAX_TAGS],
         category=categories.get(fold(category), category) or None,
         slug=answer.slug,
     )

@@ -15,7 +15,7 @@ from publisher.pipeline.leads import find_leads
 
 WORDS_SHOWN = 6000  # of all sources together; the writer can ask for the rest
 WORDS_PER_READ = 1500
-MOST_SOURCES = 10
+MAX_SOURCES = 10
 _NEW_PER_SEARCH = 2
 _NOTHING_MORE = "Nothing more was found. Try once with fewer keywords, or write from what you have."
 
@@ -69,7 +69,7 @@ def tools_over(
     sources: Callable[[], list[Document]],
     add: Callable[[int], int],
     known: Collection[str] = (),
-    most: int = MOST_SOURCES,
+    most: int = MAX_SOURCES,
 ) -> list[Tool[..., Any]]:
     """`add` takes a document's id and gives its number. `known` identities are not read again."""
 

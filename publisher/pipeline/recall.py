@@ -12,7 +12,7 @@ from publisher.memory.recall import Recall
 from publisher.pipeline.context import StepContext
 from publisher.runs.daily_cap import cap_reached
 from publisher.sources.headlines import key_terms
-from publisher.storage.spending import Call
+from publisher.storage.spending import LedgerEntry
 
 
 def recall_for(
@@ -43,7 +43,7 @@ def recall_ledger(services: Services, run_id: int | None, task: str) -> Callable
     def spent(usage: Usage) -> None:
         if settings := services.home.settings.embeddings:
             model = settings.model, redact(settings.base_url)
-            call = Call(run_id, task, *model, usage.input_tokens, 0, usage.cost)
+            call = LedgerEntry(run_id, task, *model, usage.input_tokens, 0, usage.cost)
             services.store.spending.record(call)
 
     return spent

@@ -10,14 +10,14 @@ from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import Evidence, read_leads, search_for
 from publisher.pipeline.leads import lead_of
 
-MOST_LINKS = 8
+MAX_LINKS = 8
 
 
 def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:
     subject = context.snapshot.topic
     if links:
         leads = [lead_of(context, item) for item in links.items]
-        evidence = read_leads(context, leads, MOST_LINKS)
+        evidence = read_leads(context, leads, MAX_LINKS)
     else:
         evidence = search_for(context, subject or "")
     title = subject or (links.title if links else "")

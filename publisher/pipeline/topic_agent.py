@@ -20,7 +20,7 @@ from publisher.pipeline.forecast import Forecast
 from publisher.pipeline.leads import find_leads
 from publisher.pipeline.recall import recall_in
 
-MOST_IN_A_ROUNDUP = 6
+MAX_ROUNDUP_STORIES = 6
 _LEAD_CHARACTERS = {"zh": 50, "en": 130}
 _SAMPLE_CHARACTERS = 1200
 _SOURCES_NAMED = 4
@@ -42,7 +42,7 @@ class Pick(BaseModel):
 
     def story_ids(self) -> list[int]:
         """A roundup's stories, or the reports of one event that grouping left apart."""
-        return list(dict.fromkeys([self.story_id, *(self.also or [])]))[:MOST_IN_A_ROUNDUP]
+        return list(dict.fromkeys([self.story_id, *(self.also or [])]))[:MAX_ROUNDUP_STORIES]
 
 
 class Picks(BaseModel):

@@ -6,8 +6,8 @@ from typing import Self
 from pydantic import BaseModel
 from structlog.contextvars import bind_contextvars
 
-from publisher.agent.errors import Blemish
-from publisher.checks.contract import Subject
+from publisher.agent.errors import SoftValidationError
+from publisher.checks.contract import CheckInput
 from publisher.checks.cut_off import cut_off
 from publisher.checks.sentences import check_limits
 from publisher.domain.articles import Article, Manuscript, Origin, Topic
@@ -22,7 +22,7 @@ from publisher.pipeline.fallbacks import shorten_until_accepted
 from publisher.pipeline.reading_tools import reading_tools, shown_sources
 from publisher.render.markdown import split_title
 
-SHORTEST_ARTICLE = 40
+MIN_ARTICLE_LENGTH = 40
 _WRAPPED = re.compile(r"\A(`{3,})(?:markdown|md)?\n(.*)\n\1\Z", re.DOTALL)
 
 
@@ -38,7 +38,7 @@ class Written(BaseModel):
         title, body = split_title(markdown)
         if not title:
             raise ValueError("Start with the title, on a line that begins with '# '.")
-        if length_in_words(body) < SHORTEST_ARTICLE:
+        if length_in_words(body) < MIN_ARTICLE_LENGTH:
             raise ValueError("The article's body is missing, or far too short.")
         return cls(title=one_line(title), markdown=body)
 
@@ -81,8 +81,8 @@ def by_the_writer(
 
 def _is_whole(written: Written) -> None:
     """Not every provider says when it has cut a reply short."""
-    for flag in cut_off(Subject(Content(written.title, written.markdown))):
-        raise Blemish(flag.reason)
+    for flag in cut_off(CheckInput(Content(written.title, written.markdown))):
+        raise SoftValidationError(flag.reason)
 
 
 def require_citations(written: Written) -> None:

@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
 from publisher.agent.tools import in_background
-from publisher.config.extensions import PLUGIN, Part
+from publisher.config.extensions import PLUGIN, PluginPart
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
 from publisher.plugins.authoring import Mark, Options
 from publisher.plugins.faults import LastFault, Misfit, in_words, short_path
 
 T = TypeVar("T")
 
-MOST_RESULTS = 50_000
+MAX_RESULTS = 50_000
 
 
 def in_time(work: Callable[[], T], seconds: float) -> T:
@@ -32,8 +32,8 @@ def each_of(kind: type[T], given: Any) -> Iterator[T]:
     for count, each in enumerate(given, 1):
         if not isinstance(each, kind):
             raise Misfit(f"it gave {type(each).__name__}. {wanted}")
-        if count > MOST_RESULTS:
-            raise Misfit(f"it gave more than {MOST_RESULTS:,} values.")
+        if count > MAX_RESULTS:
+            raise Misfit(f"it gave more than {MAX_RESULTS:,} values.")
         yield each
 
 
@@ -78,8 +78,10 @@ class Code:
         if unknown := [name for name in self.parameters if name not in names]:
             raise self.misfit(f"cannot take {unknown[0]}. It may take: {', '.join(names)}.")
 
-    def part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> Part:
-        return Part(short_path(self.file), make, self.options, self.last_fault.version, needs_url)
+    def part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> PluginPart:
+        return PluginPart(
+            short_path(self.file), make, self.options, self.last_fault.version, needs_url
+        )
 
     def call(self, **offered: object) -> Any:
         """With those that it asks for by name."""

@@ -1,4 +1,4 @@
-"""Fits a plugin's destination to the courier's contract."""
+"""Fits a plugin's destination to the contract in `destinations`."""
 
 import inspect
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from publisher.config.extensions import Part
+from publisher.config.extensions import PluginPart
 from publisher.destinations.contract import Destination
 from publisher.domain.errors import NeedsAPerson, PermanentError, UnknownOutcome
 from publisher.domain.findings import Finding
@@ -28,7 +28,7 @@ _METHODS = {
 }
 
 
-def destination_part(code: Code) -> Part:
+def destination_part(code: Code) -> PluginPart:
     if not inspect.isclass(code.thing):
         raise code.misfit("must be a class.")
     code.may_take("options")

@@ -9,8 +9,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from publisher.agent.tools import Conduct, Tool
-from publisher.checks.contract import Subject
-from publisher.config.extensions import Part
+from publisher.checks.contract import CheckInput
+from publisher.config.extensions import PluginPart
 from publisher.domain import stories
 from publisher.domain.errors import OutsideError
 from publisher.domain.flags import Flag
@@ -28,7 +28,7 @@ from publisher.sources.entries import distinct, entry_item
 from publisher.sources.urls import web_link
 
 
-def tool_part(code: Code, conduct: Conduct) -> Part:
+def tool_part(code: Code, conduct: Conduct) -> PluginPart:
     signature = inspect.signature(code.thing)
     for_the_model = [each for name, each in signature.parameters.items() if name != "options"]
 
@@ -48,7 +48,7 @@ def tool_part(code: Code, conduct: Conduct) -> Part:
     return code.part(make)
 
 
-def source_part(code: Code) -> Part:
+def source_part(code: Code) -> PluginPart:
     code.may_take("page", "url", "options")
 
     def read(options: object, payload: Payload, zone: ZoneInfo) -> stories.Listing:
@@ -75,10 +75,10 @@ def _item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None:
     return item and replace(item, heat=given.heat)
 
 
-def check_part(code: Code) -> Part:
+def check_part(code: Code) -> PluginPart:
     code.may_take("article", "sentences", "sources", "options")
 
-    def check(options: object, subject: Subject) -> list[Flag]:
+    def check(options: object, subject: CheckInput) -> list[Flag]:
         offered = {
             "article": subject.content,
             "sentences": [each.text for each in subject.sentences],
@@ -90,14 +90,14 @@ def check_part(code: Code) -> Part:
     return code.part(lambda options: partial(check, options))
 
 
-def _flags(kind: str, doubt: Doubt, subject: Subject) -> list[Flag]:
+def _flags(kind: str, doubt: Doubt, subject: CheckInput) -> list[Flag]:
     words, reason = doubt.words, one_line(mask_known(doubt.reason))
     holding = [s.raw for s in subject.sentences if words and (words in s.text or words in s.raw)]
     # With no `doubted`, two reasons to doubt one sentence stay two flags.
     return [Flag(kind, sentence, reason) for sentence in holding or [""]]
 
 
-def readership_part(code: Code) -> Part:
+def readership_part(code: Code) -> PluginPart:
     code.may_take("posts", "since", "options")
     return code.part(partial(_Provider, code))
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from publisher.agent.tools import Tool
 from publisher.config.destinations import DESTINATION_SETTINGS
-from publisher.config.extensions import Broken, Extensions, Part, Role
+from publisher.config.extensions import Broken, Extensions, PluginPart, Role
 from publisher.config.sources import SOURCE_TYPES, type_named
 from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES
 from publisher.domain.flags import UNCHECKED
@@ -28,7 +28,7 @@ from publisher.plugins.functions import check_part, readership_part, source_part
 from publisher.plugins.steps import step_part
 
 _IMPORT_SECONDS = 30
-_FITTERS: dict[Role, Callable[[Code], Part]] = {
+_FITTERS: dict[Role, Callable[[Code], PluginPart]] = {
     "step": step_part,
     "source": source_part,
     "destination": destination_part,
@@ -48,7 +48,7 @@ _BUILT_IN: dict[Role, Collection[str]] = {
 @dataclass(frozen=True)
 class _Loaded:
     version: str
-    added: Sequence[tuple[Code, Part]] = ()
+    added: Sequence[tuple[Code, PluginPart]] = ()
     broken: Broken | None = None
 
 
@@ -99,7 +99,7 @@ class Loader:
             return _Loaded(version, broken=Broken(short_path(file), in_words(error, file), text))
         return _Loaded(version, added)
 
-    def _added_by(self, loaded: object, file: str, version: str) -> list[tuple[Code, Part]]:
+    def _added_by(self, loaded: object, file: str, version: str) -> list[tuple[Code, PluginPart]]:
         things = list(vars(loaded).values()) if isinstance(loaded, ModuleType) else [loaded]
         added = []
         for thing in {id(each): each for each in things}.values():
@@ -142,7 +142,7 @@ def _run(path: Path) -> ModuleType:
 def _gathered(every: Sequence[_Loaded]) -> Extensions:
     broken = [each.broken for each in every if each.broken]
     codes: dict[tuple[Role, str], Code] = {}
-    parts: dict[tuple[Role, str], Part] = {}
+    parts: dict[tuple[Role, str], PluginPart] = {}
     for code, part in (pair for each in every for pair in each.added):
         role, name = key = code.mark.role, code.name
         built_in = (type_named(name) if role == "source" else name) in _BUILT_IN[role]

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from publisher.agent.effects import Effect, Withheld
-from publisher.config.extensions import PLUGIN, Part, StepKind, options_of
+from publisher.config.extensions import PLUGIN, PluginPart, StepKind, options_of
 from publisher.config.step_shapes import StepShape
 from publisher.domain.articles import Manuscript
 from publisher.domain.errors import PermanentError, SettingsError, TransientError, UnknownOutcome
@@ -24,10 +24,10 @@ from publisher.pipeline.questions import by_a_person
 from publisher.plugins.calling import Code
 from publisher.plugins.faults import Misfit
 
-_MOST_BYTES = 5_000_000
+_MAX_BYTES = 5_000_000
 
 
-def step_part(code: Code) -> Part:
+def step_part(code: Code) -> PluginPart:
     mark, on_articles = code.mark, "article" in code.parameters
     own = ["article" if on_articles else "item", "inputs", "options"]
     code.may_take(*own, *["request_id"] * mark.side_effects)
@@ -119,8 +119,8 @@ def _as_data(given: object) -> JsonValue:
         size = len(json.dumps(plain, ensure_ascii=False).encode())
     except ValueError as error:
         raise Misfit(f"what it gave cannot be kept as JSON: {error}") from None
-    if size > _MOST_BYTES:
-        raise Misfit(f"it gave more than {_MOST_BYTES / 1e6:g} MB.")
+    if size > _MAX_BYTES:
+        raise Misfit(f"it gave more than {_MAX_BYTES / 1e6:g} MB.")
     return _masked(plain)
 
 

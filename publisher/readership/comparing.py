@@ -8,8 +8,8 @@ from math import log
 from statistics import median
 
 REACH = 40  # places on either side in which neighbours are sought
-_ENOUGH, _FEWEST = 20, 5
-_FURTHEST_DAYS = 180
+_ENOUGH, _MIN_ = 20, 5
+_MAX_DAYS = 180
 # Most reads come in the first week, so later totals compare fairly when nothing closer is known.
 _SETTLED_DAYS = 7
 _UNKNOWN_AGE = 10_000
@@ -59,7 +59,7 @@ def score_at(curves: Sequence[Curve], place: int) -> float | None:
     for age, total in zip(reversed(own.ages), reversed(own.totals), strict=True):
         for roughly in (False, True) if age >= _SETTLED_DAYS else (False,):
             usual = _totals_at(_neighbours(curves, place), age, roughly)
-            if len(usual) >= _FEWEST:
+            if len(usual) >= _MIN_:
                 return log((1 + total) / (1 + median(usual)))
     return None
 
@@ -71,7 +71,7 @@ def _neighbours(curves: Sequence[Curve], place: int) -> Iterable[Curve]:
         for at in (place - step, place + step):
             if 0 <= at < len(curves):
                 other = curves[at].published
-                if not (day and other) or abs((day - other).days) <= _FURTHEST_DAYS:
+                if not (day and other) or abs((day - other).days) <= _MAX_DAYS:
                     yield curves[at]
 
 

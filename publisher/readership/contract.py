@@ -9,7 +9,7 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
 
-_MOST_DIGITS = 12
+_MAX_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,6 @@ ProviderKind = Callable[..., Provider]
 def whole_number(value: object) -> int | None:
     """A count in a service's reply, which may be a string. None for anything else."""
     digits = str(value)
-    if digits.isascii() and digits.isdigit() and len(digits) <= _MOST_DIGITS:
+    if digits.isascii() and digits.isdigit() and len(digits) <= _MAX_DIGITS:
         return int(digits)
     return None

@@ -9,11 +9,11 @@ from publisher.domain.text import title_key
 from publisher.domain.urls import path_and_query
 
 WECHAT_HOST = "mp.weixin.qq.com"
-_LONGEST_KEY = 500  # characters; PostgreSQL cannot index a much longer value
+_MAX_KEY_LENGTH = 500  # characters; PostgreSQL cannot index a much longer value
 
 
 def key_of_title(title: str) -> str:
-    return (title_key(title) or title)[:_LONGEST_KEY]
+    return (title_key(title) or title)[:_MAX_KEY_LENGTH]
 
 
 def key_of_url(url: str) -> str:
@@ -22,8 +22,8 @@ def key_of_url(url: str) -> str:
         parts = urlsplit(url.strip().replace("&amp;", "&"))
         host = (parts.hostname or "").removeprefix("www.")
     except ValueError:
-        return url[:_LONGEST_KEY]
-    return f"{host}{path_and_query(host, parts)}"[:_LONGEST_KEY]
+        return url[:_MAX_KEY_LENGTH]
+    return f"{host}{path_and_query(host, parts)}"[:_MAX_KEY_LENGTH]
 
 
 def message_id_in(url: str) -> str | None:

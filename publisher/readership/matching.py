@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from heapq import nlargest
 
-from publisher.domain.readings import Candidate, Reading
+from publisher.domain.readings import MatchCandidate, Reading
 from publisher.domain.text import terms
 from publisher.readership.identity import could_be_one, key_of_title, key_of_url, message_id_in
 
@@ -14,7 +14,7 @@ USUALLY_OUT_WITHIN = timedelta(days=30)
 _ZONES_APART = timedelta(days=1)
 _SENT_ON_A_TIMER = timedelta(days=2)  # its draft goes before it does
 _ASKED_FOR = timedelta(days=90)  # nobody remembers older articles well enough to be asked
-_MOST_OFFERS = 8  # for one article: as many as one WeChat message holds
+_MAX_OFFERS = 8  # for one article: as many as one WeChat message holds
 # The share of two titles' terms that are common to both.
 _ALIKE, _ALIKE_WITH_NO_OTHER_SIGN = 0.3, 0.6
 
@@ -23,13 +23,13 @@ _ALIKE, _ALIKE_WITH_NO_OTHER_SIGN = 0.3, 0.6
 class Matches:
     """By each reading's subject."""
 
-    sure: dict[str, Candidate] = field(default_factory=dict)
-    doubtful: dict[str, list[Candidate]] = field(default_factory=lambda: defaultdict(list))
+    sure: dict[str, MatchCandidate] = field(default_factory=dict)
+    doubtful: dict[str, list[MatchCandidate]] = field(default_factory=lambda: defaultdict(list))
 
 
 def match(
     readings: Sequence[Reading],
-    candidates: Sequence[Candidate],
+    candidates: Sequence[MatchCandidate],
     held: Mapping[int, Reading],
     today: date,
 ) -> Matches:
@@ -45,7 +45,7 @@ class _Matcher:
     def __init__(
         self,
         readings: Sequence[Reading],
-        candidates: Sequence[Candidate],
+        candidates: Sequence[MatchCandidate],
         held: Mapping[int, Reading],
         today: date,
     ) -> None:
@@ -86,7 +86,7 @@ class _Matcher:
                 if len(free) == 1:
                     self._settle(*free[0])
                 else:
-                    self.found.doubtful[subject] += [each for _, each in free[-_MOST_OFFERS:]]
+                    self.found.doubtful[subject] += [each for _, each in free[-_MAX_OFFERS:]]
 
     def by_resemblance(self) -> None:
         recent = [
@@ -104,7 +104,7 @@ class _Matcher:
                     self.found.doubtful[reading.subject].append(candidate)
 
     def _resembling(
-        self, candidate: Candidate, rows: Sequence[tuple[Reading, frozenset[str]]]
+        self, candidate: MatchCandidate, rows: Sequence[tuple[Reading, frozenset[str]]]
     ) -> list[Reading]:
         """The row most like it; failing that, those from the days in which it went out."""
         titles = {frozenset(terms(title)) for title in candidate.titles}
@@ -124,17 +124,17 @@ class _Matcher:
                 same_days.append(reading)
         if alike:
             return [max(alike, key=lambda pair: pair[0])[1]]
-        return nlargest(_MOST_OFFERS, same_days, key=lambda each: each.published or date.min)
+        return nlargest(_MAX_OFFERS, same_days, key=lambda each: each.published or date.min)
 
     def _unmatched(self) -> list[Reading]:
         sure = self.found.sure
         return [r for r in self._readings if r.article_id is None and r.subject not in sure]
 
-    def _settle(self, reading: Reading, candidate: Candidate) -> None:
+    def _settle(self, reading: Reading, candidate: MatchCandidate) -> None:
         self.found.sure[reading.subject] = candidate
         self._taken.add(candidate.article_id)
 
-    def _free(self, reading: Reading, candidate: Candidate) -> bool:
+    def _free(self, reading: Reading, candidate: MatchCandidate) -> bool:
         article_id = candidate.article_id
         if article_id in self._taken or article_id in reading.declined:
             return False
@@ -142,11 +142,11 @@ class _Matcher:
             return False
         return article_id not in self._held or could_be_one(self._held[article_id], reading)
 
-    def _in_time(self, reading: Reading, candidate: Candidate) -> bool:
+    def _in_time(self, reading: Reading, candidate: MatchCandidate) -> bool:
         first, last = self._days_of(candidate)
         return reading.published is None or first <= reading.published <= last
 
-    def _days_of(self, candidate: Candidate) -> tuple[date, date]:
+    def _days_of(self, candidate: MatchCandidate) -> tuple[date, date]:
         if candidate.out_by:
             last = candidate.out_by + _SENT_ON_A_TIMER
         elif candidate.sendable:
@@ -156,11 +156,11 @@ class _Matcher:
         return candidate.made - _ZONES_APART, last
 
 
-def _id_of(candidate: Candidate) -> str | None:
+def _id_of(candidate: MatchCandidate) -> str | None:
     return candidate.post_id or next(filter(None, map(message_id_in, candidate.urls)), None)
 
 
-def _rank(reading: Reading, candidate: Candidate) -> tuple[bool, bool, bool, bool, int]:
+def _rank(reading: Reading, candidate: MatchCandidate) -> tuple[bool, bool, bool, bool, int]:
     """Of articles with one title, the lowest is the likeliest. A tie is a doubt."""
     day = reading.published
     return (

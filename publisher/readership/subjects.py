@@ -7,7 +7,7 @@ from itertools import groupby
 
 from publisher.domain.text import HAN_CHARACTER, fold, terms
 
-_LONGEST = 200
+_MAX_LENGTH = 200
 _EMPTY_HAN = re.compile(
     "为什么|为何|什么|怎么|如何|这个|这些|一个|我们|你们|他们|自己|没有|不是|就是|还是|可以"
     "|已经|[的了是吗呢吧啊被把与和你我他她这那]"
@@ -24,7 +24,7 @@ _EMPTY = frozenset(_EMPTY_ENGLISH.split())
 
 def shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
     """Each term that at least `least` titles hold, with their positions."""
-    plain = [_EMPTY_HAN.sub(" ", fold(title[:_LONGEST]).replace("’", "'")) for title in titles]
+    plain = [_EMPTY_HAN.sub(" ", fold(title[:_MAX_LENGTH]).replace("’", "'")) for title in titles]
     holders: dict[str, set[int]] = defaultdict(set)
     for position, title in enumerate(plain):
         for term in terms("" if "://" in title else title):

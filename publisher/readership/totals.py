@@ -11,7 +11,7 @@ from publisher.readership.contract import Counted
 from publisher.readership.identity import key_of_title, key_of_url, message_id_in
 
 _COUNTS = ("shares", "likes", "comments", "follows")
-_LONGEST_TITLE = 300
+_MAX_TITLE_LENGTH = 300
 _DAYS_KEPT = 45  # past this age only the latest total is kept
 
 
@@ -29,7 +29,7 @@ def reading_of(counted: Counted, workflow: str, destination: str, today: date) -
         new_subject(),
         workflow,
         destination,
-        shorten(title or url or counted.post_id or "", _LONGEST_TITLE),
+        shorten(title or url or counted.post_id or "", _MAX_TITLE_LENGTH),
         row.published,
         post_id=counted.post_id or message_id_in(url),
         url_key=key_of_url(url) or None,

@@ -15,7 +15,7 @@ from publisher.net.http import Http
 from publisher.readership.contract import Unavailable, whole_number
 from publisher.readership.wordpress import Published
 
-_PAGE, _MOST_PATHS = 500, 50_000
+_PAGE, _MAX_PATHS = 500, 50_000
 _CHECK = "Check `views` in publisher.yaml, and that it is Umami 3."
 
 
@@ -41,7 +41,7 @@ class Umami:
         route = f"websites/{quote(self.settings.website_id, safe='')}/metrics/expanded"
         query = {"type": "path", "startAt": start, "endAt": end, "limit": _PAGE}
         headers, views = self._credentials(), Counter[str]()
-        for offset in range(0, _MOST_PATHS, _PAGE):
+        for offset in range(0, _MAX_PATHS, _PAGE):
             rows = self._ask("GET", route, params={**query, "offset": offset}, headers=headers)
             try:
                 for row in rows:

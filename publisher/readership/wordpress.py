@@ -17,7 +17,7 @@ from publisher.readership.contract import Counted, whole_number
 
 T = TypeVar("T")
 
-_PAGE, _MOST_POSTS = 100, 2000
+_PAGE, _MAX_POSTS = 100, 2000
 _FIELDS = "id,link,title.rendered,date_gmt,excerpt.protected,views"
 
 
@@ -75,7 +75,7 @@ class WordPressStatistics:
     def _published(self, since: date) -> list[Published]:
         query = {"after": f"{since}T00:00:00", "per_page": _PAGE, "_fields": _FIELDS}
         posts: list[Published] = []
-        for offset in range(0, _MOST_POSTS, _PAGE):
+        for offset in range(0, _MAX_POSTS, _PAGE):
             answer = self.rest.get("wp/v2/posts", {**query, "offset": offset}, _posts)
             if answer is None:
                 raise PermanentError("The site's REST API lists no posts. A plugin may block it.")

@@ -21,7 +21,7 @@ WIDTH, HEIGHT = 900, 383
 _TEXT_WIDTH, _TEXT_HEIGHT = 335, 270
 _SIZES = (88, 76, *range(64, 21, -2))
 _LEADING = {"zh": 1.36, "en": 1.24}
-_LONGEST_TITLE = 120
+_MAX_TITLE_LENGTH = 120
 _SIMPLIFIED_CHINESE_FACE = 2
 _SCALE = 2  # Drawn large and reduced, because Pillow doesn't smooth shapes.
 _INK = "#fbf8f1"
@@ -75,7 +75,7 @@ def _drawable(title: str, font: ImageFont.FreeTypeFont) -> str:
     box = bytes(font.getmask("\U0010ffff"))
     missing = {letter for letter in set(title) if bytes(font.getmask(letter)) == box}
     kept = "".join(letter for letter in title if letter not in missing | {"\ufe0f", "\u200d"})
-    return shorten(one_line(kept), _LONGEST_TITLE)
+    return shorten(one_line(kept), _MAX_TITLE_LENGTH)
 
 
 def _fit(text: str, font: ImageFont.FreeTypeFont, leading: float) -> tuple[int, tuple[str, ...]]:

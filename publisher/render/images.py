@@ -17,21 +17,21 @@ from publisher.render.markdown import parse, text_of
 if TYPE_CHECKING:  # Pillow is slow to import, and most commands open no picture.
     from PIL.Image import Image as Pixels
 
-MOST_BYTES = 30_000_000
-MOST_PIXELS = 64_000_000
+MAX_BYTES = 30_000_000
+MAX_PIXELS = 64_000_000
 
 JPEG, PNG, GIF, WEBP = "image/jpeg", "image/png", "image/gif", "image/webp"
 _FORMATS = {JPEG: "JPEG", PNG: "PNG", GIF: "GIF", WEBP: "WEBP"}
 _READABLE = (*_FORMATS.values(), "AVIF", "BMP", "TIFF")
 _PRIVATE = {"exif", "xmp", "XML:com.adobe.xmp", "photoshop", "comment", "mp"}
 _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
-_LONGEST_SIDE = 16_383  # what WebP can hold
+_MAX_SIDE = 16_383  # what WebP can hold
 
 
 def image_of(data: bytes) -> Image:
     """Known by its bytes, and measured the way up that it is shown."""
-    if len(data) > MOST_BYTES:
-        raise UsageError(f"The picture is over {MOST_BYTES // 10**6} MB. Save a smaller copy.")
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"The picture is over {MAX_BYTES // 10**6} MB. Save a smaller copy.")
     pixels = _opened(data)
     width, height = pixels.size
     if pixels.getexif().get(_ORIENTATION) in _SIDEWAYS:
@@ -48,12 +48,12 @@ def _opened(data: bytes) -> "Pixels":
     from PIL import UnidentifiedImageError
 
     too_large = UsageError(
-        f"The picture has over {MOST_PIXELS // 10**6} million pixels. Save a smaller copy."
+        f"The picture has over {MAX_PIXELS // 10**6} million pixels. Save a smaller copy."
     )
     try:
         with warnings.catch_warnings(action="ignore"):
             pixels = Pillow.open(BytesIO(data), formats=_READABLE)
-            if pixels.width * pixels.height > MOST_PIXELS:
+            if pixels.width * pixels.height > MAX_PIXELS:
                 raise too_large
             pixels.load()
             pixels.getexif()
@@ -81,7 +81,7 @@ def fitted(image: Image, *, most_bytes: int, widest: int, media_types: Collectio
     lossless_first = image.media_type in (PNG, GIF) or still.mode == "RGBA"
     order = (PNG, JPEG, WEBP, GIF) if lossless_first else (JPEG, WEBP, PNG, GIF)
     kinds = [kind for kind in order if kind in media_types][:2]
-    scale = min(1, widest / still.width, _LONGEST_SIDE / max(still.size))
+    scale = min(1, widest / still.width, _MAX_SIDE / max(still.size))
     while scale * max(still.size) >= 1:
         size = (max(1, round(still.width * scale)), max(1, round(still.height * scale)))
         smaller = still.resize(size, reducing_gap=3)

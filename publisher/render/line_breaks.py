@@ -20,21 +20,21 @@ _RUN_ON = 0.6
 
 
 @dataclass(frozen=True)
-class Setting:
+class LineLayout:
     lines: tuple[str, ...]
     flaws: float  # grows with ragged lines and awkward breaks
 
 
 def break_lines(
     text: str, advances: Sequence[float], width: float, most_lines: int
-) -> Setting | None:
+) -> LineLayout | None:
     """The best setting, given each character's width. None if the text can't fit."""
     edges = [0.0, *accumulate(advances)]
     costs = _break_costs(text)
-    reached = {0: Setting((), 0.0)}  # by where the next line starts
-    whole: list[Setting] = []
+    reached = {0: LineLayout((), 0.0)}  # by where the next line starts
+    whole: list[LineLayout] = []
     for _ in range(most_lines):
-        further: dict[int, Setting] = {}
+        further: dict[int, LineLayout] = {}
         for start, before in reached.items():
             for end in range(start + 1, len(text) + 1):
                 line = text[start:end].rstrip()
@@ -43,7 +43,7 @@ def break_lines(
                     break
                 flaws = before.flaws + slack**2 + costs[end] + _RUN_ON * _runs_on(line, costs[end])
                 if end not in further or flaws < further[end].flaws:
-                    further[end] = Setting((*before.lines, line), flaws)
+                    further[end] = LineLayout((*before.lines, line), flaws)
         if len(text) in further:
             whole.append(further.pop(len(text)))
         reached = further

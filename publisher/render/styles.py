@@ -13,9 +13,9 @@ import tinycss2
 from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
 
-MOST_BYTES = 200_000
-_LONGEST_VALUE = 500
-_DEEPEST = 8  # brackets within brackets, or variables within variables
+MAX_BYTES = 200_000
+_MAX_VALUE_LENGTH = 500
+_MAX_DEPTH = 8  # brackets within brackets, or variables within variables
 
 # Tags that WeChat's editor spoils, and what stands in for each.
 _STAND_INS = {
@@ -47,7 +47,7 @@ def stylesheet_of(path: Path | None) -> str:
     """The user's CSS, or a `SettingsError` that names the line at fault."""
     if path is None:
         return ""
-    css = read_text(path, SettingsError, limit=MOST_BYTES)
+    css = read_text(path, SettingsError, limit=MAX_BYTES)
     try:
         _stylesheet("plain", css)
     except SettingsError as error:
@@ -128,8 +128,8 @@ def _declarations(block: list[Node]) -> Iterator[Node]:
 
 def _every(tokens: Iterable[Node], depth: int = 0) -> Iterator[Node]:
     for token in tokens:
-        if depth > _DEEPEST:
-            _refuse(token, f"brackets nest more than {_DEEPEST} deep.")
+        if depth > _MAX_DEPTH:
+            _refuse(token, f"brackets nest more than {_MAX_DEPTH} deep.")
         yield token
         yield from _every(getattr(token, "arguments", getattr(token, "content", ())), depth + 1)
 
@@ -139,15 +139,15 @@ def _value(tokens: list[Node], variables: Mapping[str, list[Node]], depth: int =
     for token in tokens:
         if token.type != "function":
             written += " " if token.type == "whitespace" else token.serialize()
-        elif depth > _DEEPEST:
-            _refuse(token, f"variables refer to one another more than {_DEEPEST} deep.")
+        elif depth > _MAX_DEPTH:
+            _refuse(token, f"variables refer to one another more than {_MAX_DEPTH} deep.")
         elif token.lower_name == "var":
             # Spaced, so that two harmless halves cannot join into the name of a function.
             written += f" {_value(_meant_by(token, variables), variables, depth + 1)} "
         else:
             written += f"{token.lower_name}({_value(token.arguments, variables, depth + 1)})"
-        if len(written) > _LONGEST_VALUE:
-            _refuse(token, f"a value is longer than {_LONGEST_VALUE} characters.")
+        if len(written) > _MAX_VALUE_LENGTH:
+            _refuse(token, f"a value is longer than {_MAX_VALUE_LENGTH} characters.")
     return " ".join(written.split())
 
 

@@ -28,7 +28,7 @@ from publisher.render.wechat_code import listing
 _HEADINGS = {"h1": "h2", "h2": "h2", "h3": "h3"}
 _PLAIN_TAGS = {"strong", "em", "s", "thead", "tbody", "tr"}
 _BULLETS = "•◦"
-_DEEPEST = 8  # in tokens; deeper wrappers leave a phone no room, and WeChat limits them
+_MAX_DEPTH = 8  # in tokens; deeper wrappers leave a phone no room, and WeChat limits them
 _LONG_CELL = 30  # in Latin letters; a shorter cell stays on one line
 # Reported to make WeChat refuse a draft. Joiners stay: emoji and several scripts need them.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060-\u2065]")
@@ -85,7 +85,7 @@ class _Page:
             case "heading":
                 tag = _HEADINGS.get(node.tag, "h4")
                 return f'<{tag}><span class="words">{self.children(node)}</span></{tag}>'
-            case "blockquote" if node.level >= _DEEPEST:
+            case "blockquote" if node.level >= _MAX_DEPTH:
                 return self.children(node)
             case "blockquote":
                 return f'<section class="quote">{self.children(node)}</section>'
@@ -138,9 +138,9 @@ class _Page:
             lead = self.children(blocks.pop(0)) if blocks and blocks[0].type == "paragraph" else ""
             html += f'<p class="item"><span class="marker">{marker}</span>{lead}</p>'
             rest = "".join(map(self._node, blocks))
-            indented = rest and node.level < _DEEPEST
+            indented = rest and node.level < _MAX_DEPTH
             html += f'<section class="nested">{rest}</section>' if indented else rest
-        if node.level > _DEEPEST:
+        if node.level > _MAX_DEPTH:
             return html
         two_digits = node.type == "ordered_list" and number > 9
         return f'<section class="list{" long-list" * two_digits}">{html}</section>'

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from publisher.domain.errors import PermanentError
 from publisher.domain.stories import Listing
 
-LONGEST_TITLE = 500  # of an item or a listing
+MAX_TITLE_LENGTH = 500  # of an item or a listing
 HTML_SUFFIXES = (".html", ".htm")
 DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt", *HTML_SUFFIXES)
 

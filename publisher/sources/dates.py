@@ -48,7 +48,7 @@ _ZONE_BEFORE_YEAR = re.compile(  # as Weibo, Twitter and `date` write it
 _USUAL = (_YEAR_FIRST, _RFC_822, _MONTH_FIRST, _ZONE_BEFORE_YEAR)
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _LANGUAGES = ["en", "zh", "zh-Hant", "ja", "de", "fr", "es", "it", "pt", "ru"]
-_LONGEST = 80
+_MAX_LENGTH = 80
 _MAX_ZONE_ERROR = timedelta(days=1)  # Many feeds give their local time as GMT.
 _YEARS = range(1971, 2200)  # 1970 and 0001 are what programs write when they have no date.
 
@@ -56,7 +56,7 @@ _YEARS = range(1971, 2200)  # 1970 and 0001 are what programs write when they ha
 def read_date(written: str, zone: ZoneInfo) -> datetime | None:
     """`zone` is that of a date which names none, and settles what `CST` means."""
     text = one_line(fold(written))
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_LENGTH:
         return None
     try:
         if usual := next(filter(None, (form.fullmatch(text) for form in _USUAL)), None):

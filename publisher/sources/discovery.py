@@ -19,7 +19,7 @@ from publisher.sources.fetching import download, load
 from publisher.sources.kinds import KINDS
 from publisher.sources.urls import web_link
 
-_MOST_LINKS = 5
+_MAX_LINKS = 5
 _USUAL_PATHS = ("feed", "feed.xml", "atom.xml", "rss.xml", "index.xml", "rss", "feed.json")
 _FEED_TYPE = re.compile(r"rss|atom|rdf|feed\+json|^(?:text|application)/(?:xml|json)", re.I)
 _COMMENTS = re.compile(r"\bcomments?\b|评论", re.IGNORECASE)
@@ -27,12 +27,12 @@ _COMMENTS_PATH = re.compile(r"[/=]comments?\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundFeed:
     url: str
     listing: Listing
 
 
-def find_feed(address: str, http: Http, zone: ZoneInfo) -> Found:
+def find_feed(address: str, http: Http, zone: ZoneInfo) -> FoundFeed:
     """The first that can be read of: the address, the feeds its page names, the usual paths."""
     try:
         page = download(address, http, headers=KINDS["feed"].headers)
@@ -44,7 +44,7 @@ def find_feed(address: str, http: Http, zone: ZoneInfo) -> Found:
             return found
         raise
     try:
-        return Found(address, KINDS["feed"].parse(page, zone))
+        return FoundFeed(address, KINDS["feed"].parse(page, zone))
     except WrongShape:
         if name := _hot_list_type(page, zone):
             raise _needs_type(address, name) from None
@@ -83,14 +83,14 @@ def _hot_list_type(payload: Payload, zone: ZoneInfo) -> str | None:
 
 def _first_readable(
     urls: list[str], http: Http, zone: ZoneInfo, failures: list[OutsideError]
-) -> Found | None:
+) -> FoundFeed | None:
     silent = set()
     for url in urls:
         if urlsplit(url).netloc in silent:
             continue
         try:
             payload = download(url, http, headers=KINDS["feed"].headers)
-            return Found(url, KINDS["feed"].parse(payload, zone))
+            return FoundFeed(url, KINDS["feed"].parse(payload, zone))
         except OutsideError as error:
             failures.append(error)
             if isinstance(error, TransientError) and error.kind != "http_status":
@@ -120,7 +120,7 @@ def _named_feeds(page: Payload) -> tuple[list[str], set[str]]:
     # Counted, since the word may be in the site's own name, and so in every title.
     fewest = min(marks.values(), default=0)
     named = [url for url, count in marks.items() if count == fewest < 2]
-    return named[:_MOST_LINKS], {url.rstrip("/") for url in marks if url not in named}
+    return named[:_MAX_LINKS], {url.rstrip("/") for url in marks if url not in named}
 
 
 def _usual_places(page: str) -> Iterator[str]:

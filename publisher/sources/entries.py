@@ -9,25 +9,27 @@ from urllib.parse import urlsplit
 
 from publisher.domain.stories import Item
 from publisher.domain.text import one_line, shorten
-from publisher.sources.contract import LONGEST_TITLE, Payload
+from publisher.sources.contract import MAX_TITLE_LENGTH, Payload
 from publisher.sources.urls import short_hash
 
-_LONGEST_MADE_UP_TITLE = 80
+_MAX_MADE_UP_TITLE_LENGTH = 80
 
 
 def feed_name(title: str, base: str, payload: Payload) -> str:
     name = one_line(title) or urlsplit(base).hostname or Path(payload.origin).stem
-    return shorten(name, LONGEST_TITLE)
+    return shorten(name, MAX_TITLE_LENGTH)
 
 
 def entry_item(
     key: str, title: str, url: str | None, published: datetime | None, text: str, label: str = ""
 ) -> Item | None:
     """None if the entry is blank. `label` names what else it holds, such as a picture."""
-    key, title, label = one_line(key), shorten(one_line(title), LONGEST_TITLE), one_line(label)
+    key, title, label = one_line(key), shorten(one_line(title), MAX_TITLE_LENGTH), one_line(label)
     if not (key or title or url or published or text or label):
         return None
-    title = title or shorten(one_line(text) or label, _LONGEST_MADE_UP_TITLE) or url or "(untitled)"
+    title = (
+        title or shorten(one_line(text) or label, _MAX_MADE_UP_TITLE_LENGTH) or url or "(untitled)"
+    )
     return Item(key or url or short_hash(title + text), title, url, published, text=text)
 
 

@@ -15,15 +15,15 @@ from publisher.config.files import read_text
 from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
-from publisher.sources.contract import DOCUMENT_SUFFIXES, HTML_SUFFIXES, LONGEST_TITLE, Payload
+from publisher.sources.contract import DOCUMENT_SUFFIXES, HTML_SUFFIXES, MAX_TITLE_LENGTH, Payload
 from publisher.sources.dates import read_date
 from publisher.sources.markup import text_of_html, tidy_text
 from publisher.sources.pages import parse_page
 from publisher.sources.urls import web_link
 
-_MOST_FILES = 5_000
-_MOST_NAMES = 100_000  # of any kind: a tree with few documents can still take long to walk
-_MOST_BYTES = 100_000_000
+_MAX_FILES = 5_000
+_MAX_NAMES = 100_000  # of any kind: a tree with few documents can still take long to walk
+_MAX_BYTES = 100_000_000
 _FOLDERS_OF_HOMES = (Path("/home"), Path("/Users"))
 _FRONT_MATTER = re.compile(r"\s*---\n((?:#.*\n|\n)*+[\w-]+ *:(?s:.{0,20000}?)\n)---(?:\n|\Z)")
 _CODE_OR_HEADING = re.compile(
@@ -49,9 +49,9 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
             problems.append(legible(str(problem)))
             log.warning("source.file_skipped", reason=problems[-1])
             continue
-        if (size := size + len(item.text.encode())) > _MOST_BYTES:
+        if (size := size + len(item.text.encode())) > _MAX_BYTES:
             raise PermanentError(
-                f"{path} holds over {_MOST_BYTES / 1e6:g} MB of text. Name a smaller folder."
+                f"{path} holds over {_MAX_BYTES / 1e6:g} MB of text. Name a smaller folder."
             )
         items.append(item)
     if problems and not items:
@@ -77,9 +77,9 @@ def documents_in(folder: Path, skip: Skip) -> list[Path]:
             f"{resolved} is a whole disk or a user's home, so private files could end up in "
             "articles. Name the folder that holds the documents."
         )
-    files = sorted(islice(_walk(folder, skip), _MOST_FILES + 1))
-    if len(files) > _MOST_FILES:
-        raise PermanentError(f"{folder} holds over {_MOST_FILES:,} files. Name a smaller folder.")
+    files = sorted(islice(_walk(folder, skip), _MAX_FILES + 1))
+    if len(files) > _MAX_FILES:
+        raise PermanentError(f"{folder} holds over {_MAX_FILES:,} files. Name a smaller folder.")
     return files
 
 
@@ -92,9 +92,9 @@ def _walk(folder: Path, skip: Skip) -> Iterator[Path]:
 
     seen = 0
     for parent, folders, names in os.walk(folder, onerror=unreadable):
-        if (seen := seen + len(folders) + len(names)) > _MOST_NAMES:
+        if (seen := seen + len(folders) + len(names)) > _MAX_NAMES:
             raise PermanentError(
-                f"{folder} holds over {_MOST_NAMES:,} files and folders. Name a smaller folder."
+                f"{folder} holds over {_MAX_NAMES:,} files and folders. Name a smaller folder."
             )
         folders[:] = [name for name in folders if not name.startswith(".")]
         for file in (Path(parent, name) for name in names if not name.startswith((".", "~$"))):
@@ -124,7 +124,7 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     title = one_line(stated.get("title", "")) or one_line(heading) or legible(file.stem)
     return Item(
         key,
-        shorten(title, LONGEST_TITLE),
+        shorten(title, MAX_TITLE_LENGTH),
         web_link(stated.get("url", "")),
         published,
         text=text.strip("\n"),

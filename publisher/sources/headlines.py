@@ -62,10 +62,10 @@ _ONE_WAY = re.compile(
     re.IGNORECASE,
 )
 _PASSIVE = re.compile("[被遭]")
-_LONGEST = 300
+_MAX_LENGTH = 300
 
 
-class Unit(NamedTuple):
+class HeadlineToken(NamedTuple):
     """A word, a number or a Chinese character."""
 
     text: str
@@ -75,7 +75,7 @@ class Unit(NamedTuple):
 
 
 class Headline(NamedTuple):
-    units: tuple[Unit, ...]
+    units: tuple[HeadlineToken, ...]
     terms: frozenset[str]
     weight: float
     numbers: frozenset[str]  # versions, amounts, dates and places in a series
@@ -112,14 +112,14 @@ def read_headline(title: str) -> Headline:
     text = _plain(title)
     quoted = [match.span() for match in _QUOTED_NAME.finditer(text)]
     in_chinese = not text.isascii() and HAN_CHARACTER.search(text) is not None
-    units: list[Unit] = []
+    units: list[HeadlineToken] = []
     for match in _TOKEN.finditer(text):
         run, word = match.groups()
         if run:
             is_name = any(start < match.start() < end for start, end in quoted)
             pairs = _pairs(run)
             around = [(pairs[0],), *pairwise(pairs), (pairs[-1],)]
-            units += map(Unit, run, around, repeat(0.5), repeat(is_name))
+            units += map(HeadlineToken, run, around, repeat(0.5), repeat(is_name))
         elif unit := _word_unit(word, in_chinese):
             units.append(unit)
     terms = frozenset([unit.terms[-1] for unit in units])
@@ -131,10 +131,10 @@ def read_headline(title: str) -> Headline:
 
 
 @lru_cache(maxsize=32_768)
-def _word_unit(word: str, in_chinese: bool) -> Unit | None:
+def _word_unit(word: str, in_chinese: bool) -> HeadlineToken | None:
     stem = _stem(word)
     is_name = (in_chinese or not word.islower()) and stem not in _SAME_MEANING
-    return Unit(stem, (stem,), 1, is_name) if stem else None
+    return HeadlineToken(stem, (stem,), 1, is_name) if stem else None
 
 
 def read_stance(headline: Headline) -> Stance:
@@ -156,7 +156,7 @@ def _sides(text: str) -> tuple[set[str], set[str]]:
 
 
 def _plain(text: str) -> str:
-    text = text[:_LONGEST]
+    text = text[:_MAX_LENGTH]
     if text.isascii():
         return text
     text = _HAN_FILLER.sub("", unicodedata.normalize("NFKC", text))

@@ -11,14 +11,14 @@ from itertools import groupby, product
 from typing import NamedTuple
 
 from publisher.domain.stories import Collected
-from publisher.sources.headlines import Headline, Stance, Unit, read_headline, read_stance
+from publisher.sources.headlines import Headline, HeadlineToken, Stance, read_headline, read_stance
 from publisher.sources.urls import site_of
 
 _ONE_EVENT = timedelta(days=3)
 _ONE_EDITION = timedelta(hours=12)  # beyond this, one site's like titles are a recurring column
-_LEAST_SHARED = 3  # words
-_LONGEST_NAME = 4  # words
-_SHORTEST_CLAUSE = 3  # words
+_MIN_SHARED = 3  # words
+_MAX_NAME_LENGTH = 4  # words
+_MIN_CLAUSE_LENGTH = 3  # words
 
 Leads = Mapping[int, str]  # the key terms of each item's lead, with spaces between, by its id
 
@@ -78,7 +78,7 @@ def _in_lead(terms: frozenset[str], lead: str) -> set[str]:
 
 def least_retold(words: float) -> float:
     """How many words of a title another item must hold to have any chance of being like it."""
-    return max(_LEAST_SHARED, min(0.85 * words, max(_LONGEST_NAME, 0.7 * words)))
+    return max(_MIN_SHARED, min(0.85 * words, max(_MAX_NAME_LENGTH, 0.7 * words)))
 
 
 def _is_retold(
@@ -90,7 +90,7 @@ def _is_retold(
     if told >= 0.85 * headline.weight:
         return retold >= (0.4 if has_page else 0.2) * other.weight
     # Scores and sizes recur by chance, so they do not make up for missing words.
-    enough = _LONGEST_NAME + len(headline.numbers & other.numbers)
+    enough = _MAX_NAME_LENGTH + len(headline.numbers & other.numbers)
     return told >= enough and retold >= (0.5 if has_page else 0.25) * other.weight
 
 
@@ -102,11 +102,11 @@ def _contradict(one: Stance, other: Stance) -> bool:
     )
 
 
-def _found(headline: Headline, terms: frozenset[str]) -> list[Unit]:
+def _found(headline: Headline, terms: frozenset[str]) -> list[HeadlineToken]:
     return [unit for unit in headline.units if not terms.isdisjoint(unit.terms)]
 
 
-def _weight(units: Iterable[Unit]) -> float:
+def _weight(units: Iterable[HeadlineToken]) -> float:
     return sum([unit.weight for unit in units])
 
 
@@ -119,7 +119,7 @@ def _share_more_than_a_name(short: Headline, long: Headline) -> bool:
         return True
     # In Title Case every word looks like a name, so the other title decides, or sheer length.
     if _is_title_case(short) and _is_title_case(long):
-        return _weight(mine) > _LONGEST_NAME
+        return _weight(mine) > _MAX_NAME_LENGTH
     plain = theirs if _is_title_case(short) else mine if _is_title_case(long) else []
     return _weight([unit for unit in plain if not unit.is_name]) >= 1
 
@@ -153,6 +153,6 @@ def _gaps(headline: Headline, other: Headline, with_lead: frozenset[str]) -> lis
         if missing := [unit.is_name for unit in lacking if with_lead.isdisjoint(unit.terms)]:
             before = units[start - 1].text if start else ""
             after = units[end].text if end < len(units) else ""
-            gaps.append(_Gap(before, after, any(missing), _weight(lacking) >= _SHORTEST_CLAUSE))
+            gaps.append(_Gap(before, after, any(missing), _weight(lacking) >= _MIN_CLAUSE_LENGTH))
         start = end
     return gaps

@@ -15,8 +15,8 @@ from publisher.domain.text import one_line, shorten
 from publisher.sources.urls import web_link
 
 MAX_FEEDS = 10_000
-_LONGEST_NAME = 200
-_LONGEST_ADDRESS = 4000
+_MAX_NAME_LENGTH = 200
+_MAX_ADDRESS_LENGTH = 4000
 _PROLOG = re.compile(r"<\?xml[^<>]*>|<!--.*?(?:-->|\Z)", re.DOTALL)
 _DECLARED = re.compile(rb"""\s*<\?xml[^<>]*encoding=["']([\w-]+)""")
 _ADDRESS = re.compile(r"""(\sxmlUrl\s*=\s*)("[^"]*"|'[^']*')""", re.IGNORECASE)
@@ -68,9 +68,9 @@ def read_opml(text: str, origin: str) -> Outline:
     feeds, unusable = [], []
     for row in parsed["feeds"]:
         url = web_link(re.sub("(?i)^feed:(?=//)", "http:", row["url"]).removeprefix("feed:"))
-        if url and len(url) <= _LONGEST_ADDRESS:
+        if url and len(url) <= _MAX_ADDRESS_LENGTH:
             name = "" if row["title"] == row["url"] else row["title"]
-            feeds.append(Subscription(url, shorten(one_line(name), _LONGEST_NAME)))
+            feeds.append(Subscription(url, shorten(one_line(name), _MAX_NAME_LENGTH)))
         else:
             unusable.append(_why(row, "its address is not an http(s) one"))
     unusable += [_why(row, "it is a link or another list, not a feed") for row in parsed["lists"]]
@@ -94,7 +94,7 @@ def _blank_rows(text: str) -> int:
 
 def _why(row: dict[str, str], reason: str) -> str:
     label = one_line(f"{row['title']} ({row['url']})" if row["title"] else row["url"])
-    return f"{shorten(label, _LONGEST_NAME)}: {reason}"
+    return f"{shorten(label, _MAX_NAME_LENGTH)}: {reason}"
 
 
 def write_opml(title: str, feeds: Iterable[Subscription]) -> str:

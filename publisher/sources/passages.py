@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from publisher.domain.text import fold, length_in_words, one_line
 
 # Lengths are in Chinese characters or English words.
-_SHORTEST = 60
-_LONGEST = 150
-_SHORTEST_TAIL = 20
-_LEAST_EVIDENCE = 8
+_MIN_LENGTH = 60
+_MAX_LENGTH = 150
+_MIN_TAIL_LENGTH = 20
+_MIN_EVIDENCE = 8
 
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
 # Where a long paragraph may be cut, best first: sentences, lines, clauses, words, anywhere.
@@ -54,7 +54,7 @@ def passages_of(text: str) -> tuple[str, ...]:
             if passages and _belongs(piece, passages[-1], starts_paragraph=position == 0):
                 piece = _joined(passages.pop(), piece)
             passages.append(piece)
-    if len(passages) > 1 and passages[-1].length < _SHORTEST_TAIL:
+    if len(passages) > 1 and passages[-1].length < _MIN_TAIL_LENGTH:
         passages[-2:] = [_joined(*passages[-2:])]
     return tuple(passage.text.rstrip() for passage in passages)
 
@@ -66,13 +66,13 @@ def is_substantial(text: str, title: str) -> bool:
     if words := re.findall(r"[^\W_]+", fold(title)):
         repeat = r"[\W_]*+".join(map(re.escape, words))
         rest = re.sub(rf"(?<![a-z0-9]){repeat}(?![a-z0-9])", " ", rest)
-    return length_in_words(rest) >= _LEAST_EVIDENCE
+    return length_in_words(rest) >= _MIN_EVIDENCE
 
 
 def _belongs(piece: _Piece, passage: _Piece, *, starts_paragraph: bool) -> bool:
-    if passage.length + piece.length > _LONGEST:
+    if passage.length + piece.length > _MAX_LENGTH:
         return False
-    return not starts_paragraph or passage.length < _SHORTEST
+    return not starts_paragraph or passage.length < _MIN_LENGTH
 
 
 def _joined(first: _Piece, second: _Piece) -> _Piece:
@@ -102,7 +102,7 @@ def _blocks(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _short_parts(text: str, level: int = 0) -> Iterator[str]:
-    if level == len(_CUTS) or length_in_words(text) <= _LONGEST:
+    if level == len(_CUTS) or length_in_words(text) <= _MAX_LENGTH:
         yield text
         return
     start = 0

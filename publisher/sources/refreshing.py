@@ -9,7 +9,7 @@ import structlog
 from publisher.config.sources import AGGREGATORS, HOT_LISTS, SourceSettings, is_web_address
 from publisher.domain.clock import Clock
 from publisher.domain.errors import PublisherError
-from publisher.domain.source_state import Breaker, Edition, SourceState
+from publisher.domain.source_state import Breaker, CacheValidators, SourceState
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
 from publisher.sources.parsers import Parsers
@@ -52,7 +52,11 @@ class Refresher:
             if breakers[place].rests(self.clock(), settings, force=force):
                 continue
             try:
-                known = state.edition if state.edition.settings == settings else Edition(settings)
+                known = (
+                    state.edition
+                    if state.edition.settings == settings
+                    else CacheValidators(settings)
+                )
                 listing, edition = self._read(source, known)
                 ranked = source.type in (*HOT_LISTS, *AGGREGATORS)
                 listing = listing and named(listing, primary)
@@ -71,15 +75,19 @@ class Refresher:
             return Refreshed(state, served=True, rows=rows)
         return Refreshed(replace(state, breakers=tuple(breakers)), served=False)
 
-    def _read(self, source: SourceSettings, known: Edition) -> tuple[Listing | None, Edition]:
+    def _read(
+        self, source: SourceSettings, known: CacheValidators
+    ) -> tuple[Listing | None, CacheValidators]:
         """No listing if it is the one that is stored."""
         if reads_itself(source) or holds_documents(source):
-            return read_source(source, self.http, self.zone, self.clock), Edition(known.settings)
+            return read_source(source, self.http, self.zone, self.clock), CacheValidators(
+                known.settings
+            )
         payload, conditions = fetch(source, self.http, self.clock(), known.conditions)
         if payload is None:
             return None, known
         body = _hash(f"{payload.origin} {payload.content_type} ".encode() + payload.body)
-        edition = Edition(known.settings, body, dict(conditions))
+        edition = CacheValidators(known.settings, body, dict(conditions))
         if body == known.body:
             return None, edition
         kind, zone = kind_of(source), source.timezone or self.zone

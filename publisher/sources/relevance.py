@@ -5,7 +5,7 @@ import re
 from publisher.domain.text import terms
 from publisher.sources.passages import passages_of
 
-MOST_TERMS = 24
+MAX_TERMS = 24
 _FUNCTION_WORDS = re.compile(
     r"a|an|and|are|as|at|be|by|can|do|does|for|from|how|in|is|it|its|new|of|on|or|that|the|this"
     r"|to|what|when|why|will|with|.?[的了吗呢是].?|如何|怎么|什么|为何|为什|正式|最新"
@@ -15,7 +15,7 @@ _HAS_DIGIT = re.compile(r"\d")
 
 def query_terms(query: str) -> list[str]:
     telling = (term for term in terms(query) if not _FUNCTION_WORDS.fullmatch(term))
-    return list(dict.fromkeys(telling))[:MOST_TERMS]
+    return list(dict.fromkeys(telling))[:MAX_TERMS]
 
 
 def relevance(wanted: list[str], title: str, text: str) -> float:

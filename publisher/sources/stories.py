@@ -10,7 +10,7 @@ from publisher.sources.headlines import key_terms, words_in
 from publisher.sources.likeness import Leads, least_retold, likeness
 
 # These bound the work for one item, which keeps the whole near-linear.
-_FEWEST_TERMS, _RAREST_TERMS = 3, 8
+_MIN_TERMS, _RAREST_TERMS = 3, 8
 _MAX_NEARBY = 30  # Commoner terms are looked up only while the rarer ones have found fewer.
 _NEIGHBOURS = 12  # earlier, and as many later, for each term
 _CANDIDATES = 6
@@ -110,7 +110,7 @@ def _neighbours(place: int, terms: tuple[str, ...], holders: dict[str, list[int]
         return []
     nearby: list[int] = []
     for used, (count, term) in enumerate(by_rarity[:_RAREST_TERMS]):
-        if used >= _FEWEST_TERMS and len(nearby) + min(count, 2 * _NEIGHBOURS) > _MAX_NEARBY:
+        if used >= _MIN_TERMS and len(nearby) + min(count, 2 * _NEIGHBOURS) > _MAX_NEARBY:
             break
         at = bisect_left(holders[term], place) if count > _NEIGHBOURS else 0
         nearby += holders[term][max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]

@@ -14,7 +14,7 @@ from publisher.sources.dates import read_date
 from publisher.sources.markup import tidy_text
 from publisher.sources.urls import web_link
 
-MOST_HITS = 6
+MAX_HITS = 6
 _SECONDS = 30
 
 
@@ -50,7 +50,7 @@ _SERVICES = {
         "https://api.tavily.com",
         "/search",
         lambda query: {
-            "json": {"query": query, "max_results": MOST_HITS, "include_raw_content": "text"}
+            "json": {"query": query, "max_results": MAX_HITS, "include_raw_content": "text"}
         },
         lambda reply: reply["results"],
         ("title", "content", "raw_content", "published_date"),
@@ -60,7 +60,7 @@ _SERVICES = {
         "Bocha",
         "https://api.bochaai.com",
         "/v1/web-search",
-        lambda query: {"json": {"query": query, "summary": True, "count": MOST_HITS}},
+        lambda query: {"json": {"query": query, "summary": True, "count": MAX_HITS}},
         lambda reply: (reply["data"].get("webPages") or {"value": []})["value"],
         ("name", "snippet", "summary", "datePublished"),
         "The account is probably out of credit.",
@@ -80,7 +80,7 @@ def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo)
         raise TransientError(str(error)) from None
     _refuse_failure(service, reply)
     try:
-        return list(_hits(service, reply.json(), zone))[:MOST_HITS]
+        return list(_hits(service, reply.json(), zone))[:MAX_HITS]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise PermanentError(
             f"{url} did not answer as {service.name} does. Check search.url in publisher.yaml.",

@@ -13,7 +13,7 @@ from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
-from publisher.storage.changes import announce_on_article
+from publisher.storage.change_log import announce_on_article
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import (
     article_sources,

@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, StorageError
 from publisher.storage.database import connect_as_is
-from publisher.storage.failures import BUSY_SECONDS, explained
+from publisher.storage.errors import BUSY_SECONDS, explained
 from publisher.storage.postgres import name_of
 
 DAILY = "daily"

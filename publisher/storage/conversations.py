@@ -7,13 +7,13 @@ from sqlalchemy import Select, func, insert, select, update
 
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Fault, NotFound, Refused
-from publisher.domain.exchanges import LONGEST_WAIT, Decision, Exchange, Proposal
+from publisher.domain.exchanges import MAX_WAIT, Decision, Exchange, Proposal
 from publisher.domain.journal import Entry, to_json
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.runs import without_secrets
 from publisher.storage.tables import conversations, exchange_journal, exchanges
 
-MOST_AT_ONCE = 16
+MAX_AT_ONCE = 16
 _UNFINISHED = exchanges.c.finished_at.is_(None)
 
 
@@ -29,7 +29,7 @@ class Conversations:
         """One at a time in a conversation, since each answer builds on the last."""
         now = self.clock()
         awaited = select(exchanges.c.conversation_id).where(
-            _UNFINISHED, exchanges.c.asked_at > now - LONGEST_WAIT
+            _UNFINISHED, exchanges.c.asked_at > now - MAX_WAIT
         )
         first = insert(conversations).values(asker=asker, thread={}).returning(conversations.c.id)
         with self.db.write() as connection:
@@ -41,7 +41,7 @@ class Conversations:
                     "Wait for it, or start a new conversation.",
                     kind="busy",
                 )
-            if len(busy) >= MOST_AT_ONCE:
+            if len(busy) >= MAX_AT_ONCE:
                 raise Refused("The assistant is busy. Ask again in a minute.", kind="busy")
             new = insert(exchanges).values(conversation_id=current, question=question, asked_at=now)
             return as_value(Exchange, connection.execute(new.returning(exchanges)).one())

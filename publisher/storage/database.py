@@ -29,8 +29,8 @@ from sqlalchemy.pool import StaticPool
 from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, from_json
 from publisher.storage import postgres
-from publisher.storage.changes import logged_afterwards
-from publisher.storage.failures import BUSY_SECONDS, explained
+from publisher.storage.change_log import logged_afterwards
+from publisher.storage.errors import BUSY_SECONDS, explained
 from publisher.storage.upgrading import format_of, is_behind, migrate, migrate_sqlite
 
 T = TypeVar("T")

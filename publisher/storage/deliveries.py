@@ -14,7 +14,7 @@ from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution
 from publisher.domain.errors import Refused, StorageError
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
-from publisher.storage.changes import announce_on_article
+from publisher.storage.change_log import announce_on_article
 from publisher.storage.database import Database
 from publisher.storage.tables import deliveries
 from publisher.storage.tables.columns import Instant

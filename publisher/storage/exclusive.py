@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, StorageError
 from publisher.storage import postgres
-from publisher.storage.failures import code_of, explained
+from publisher.storage.errors import code_of, explained
 
 _PATIENCE = 1  # second, for a connection that is just closing
 

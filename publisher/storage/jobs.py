@@ -15,8 +15,8 @@ from procrastinate.schema import SchemaManager
 from sqlalchemy import Connection, func, inspect, update
 
 from publisher.storage.database import Database
-from publisher.storage.seats import Seat, manager_on, workers
 from publisher.storage.tables import deliveries
+from publisher.storage.worker_leases import WorkerLease, manager_on, workers
 
 _RESTED = -1  # the priority of a job that has crashed
 
@@ -44,8 +44,8 @@ class Jobs:
 
     def __init__(self, db: Database, *, guest: bool) -> None:
         self._db, self._guest = db, guest
-        self.seat: Seat | None = None
-        self.eldest = False
+        self.seat: WorkerLease | None = None
+        self.is_leader = False
         with db.write() as connection:
             if not inspect(connection).has_table("procrastinate_jobs"):
                 connection.exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))
@@ -58,7 +58,7 @@ class Jobs:
             if not self._has_business(connection, ready, running, room):
                 return []
         with self._db.write() as connection:
-            alive = self._muster(connection)
+            alive = self._remove_dead_workers(connection)
             if self.seat is None:
                 return []
             queued = self._clear(connection, running)
@@ -80,7 +80,7 @@ class Jobs:
 
     def leave(self) -> None:
         """The others drop its jobs when they next look."""
-        seat, self.seat, self.eldest = self.seat, None, False
+        seat, self.seat, self.is_leader = self.seat, None, False
         if seat:
             seat.leave()
 
@@ -96,7 +96,7 @@ class Jobs:
         if self.seat is None or not known.get(self.seat.id):
             self.leave()
             return not (self._guest and any(known.values()))
-        self.eldest = self.seat.id == min(known)
+        self.is_leader = self.seat.id == min(known)
         jobs = manager_on(connection).list_jobs()
         taken = {job.lock for job in jobs if job.status == "doing"}
         return (
@@ -106,7 +106,7 @@ class Jobs:
             or any(room[job.queue] and job.lock not in taken for job in jobs)
         )
 
-    def _muster(self, connection: Connection) -> list[int]:
+    def _remove_dead_workers(self, connection: Connection) -> list[int]:
         """Strikes off the dead, takes a seat if it may, and lists the living."""
         known = workers(connection)
         for dead in (worker for worker in known if not known[worker]):
@@ -115,10 +115,10 @@ class Jobs:
         if self.seat and self.seat.id not in alive:
             self.leave()
         if self.seat is None and not (self._guest and alive):
-            self.seat = Seat(self._db, connection)
+            self.seat = WorkerLease(self._db, connection)
             alive.append(self.seat.id)
             _release_claims(connection)  # Those of a database that was copied here have no job.
-        self.eldest = self.seat is not None and self.seat.id == alive[0]
+        self.is_leader = self.seat is not None and self.seat.id == alive[0]
         return alive
 
     def _clear(self, connection: Connection, running: Collection[int]) -> list[Job]:

@@ -11,7 +11,7 @@ from publisher.domain.states import ArticleStatus
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import articles, events, lessons, studied
 
-MOST_LEARNT = 8  # beside those that are pinned
+MAX_LEARNT = 8  # beside those that are pinned
 _ARTICLES_KEPT = 50
 _DECISIONS = (ArticleStatus.APPROVED, ArticleStatus.REJECTED, "published")
 
@@ -78,7 +78,7 @@ class Lessons:
             for each in taught:
                 self._take(connection, workflow, each)
             kept = list(connection.scalars(_active(workflow).filter_by(pinned=False)))
-            connection.execute(delete(lessons).where(lessons.c.id.in_(kept[MOST_LEARNT:])))
+            connection.execute(delete(lessons).where(lessons.c.id.in_(kept[MAX_LEARNT:])))
 
     def _take(self, connection: Connection, workflow: str, taught: Taught) -> None:
         values = {"text": taught.text, "articles": taught.articles, "updated_at": self.clock()}

@@ -16,7 +16,7 @@ from publisher.storage.tables import articles, episodes, notes, readings
 
 
 @dataclass(frozen=True)
-class Written:
+class RememberedArticle:
     """One of our articles, with its reads where known."""
 
     id: int
@@ -73,19 +73,21 @@ class Memories:
         query = select(articles.c.id, articles.c.title).where(articles.c.id.in_(article_ids))
         return {row.id: row.title for row in self.db.rows(query)}
 
-    def written(self, workflow: str, limit: int) -> list[Written]:
+    def written(self, workflow: str, limit: int) -> list[RememberedArticle]:
         """The latest first."""
         return self._latest(workflow, limit)
 
-    def rejected(self, workflow: str, limit: int) -> list[Written]:
+    def rejected(self, workflow: str, limit: int) -> list[RememberedArticle]:
         """Those for which the editor gave a reason, the latest first."""
         rejected = articles.c.status == ArticleStatus.REJECTED
         return self._latest(workflow, limit, rejected, articles.c.reason.is_not(None))
 
-    def _latest(self, workflow: str, limit: int, *only: ColumnElement[bool]) -> list[Written]:
+    def _latest(
+        self, workflow: str, limit: int, *only: ColumnElement[bool]
+    ) -> list[RememberedArticle]:
         reads = select(func.max(readings.c.reads)).where(readings.c.article_id == articles.c.id)
         columns = articles.c["id", "title", "created_at", "reason"]
         query = select(*columns, reads.scalar_subquery().label("reads")).where(
             articles.c.workflow == workflow, articles.c.revision > 0, ~articles.c.dry_run, *only
         )
-        return self.db.all(Written, query.order_by(articles.c.id.desc()).limit(limit))
+        return self.db.all(RememberedArticle, query.order_by(articles.c.id.desc()).limit(limit))

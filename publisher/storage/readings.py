@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, bindparam, delete, select, update
 
-from publisher.domain.readings import Reading
+from publisher.domain.readings import Reading, Result
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import readings
 
@@ -94,6 +94,14 @@ class Readings:
             query = query.filter_by(workflow=workflow)
         order = readings.c.published.desc().nulls_last(), readings.c.id
         return self.db.all(Reading, query.order_by(*order))
+
+    def latest_results(self, workflow: str, limit: int) -> list[Result]:
+        """Those whose reads are known, the latest published first."""
+        query = select(*(readings.c[each.name] for each in fields(Result)))
+        query = query.filter_by(workflow=workflow, contested=False)
+        query = query.where(readings.c.reads.is_not(None))
+        order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
+        return [Result(*row) for row in self.db.rows(query.order_by(*order).limit(limit))]
 
 
 def _among(column: Column[Any], values: Collection[Any]) -> Iterator[ColumnElement[bool]]:

@@ -12,8 +12,8 @@ from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, StorageError
+from publisher.storage.after_restore import CaughtUp, ReplacedRecords, catch_up
 from publisher.storage.backups import backups_in, copy_sqlite, new_name
-from publisher.storage.catching_up import CaughtUp, Known, catch_up
 from publisher.storage.database import Database, connect_as_is
 from publisher.storage.editors import Accounts
 from publisher.storage.exclusive import opening, require_unused
@@ -59,14 +59,14 @@ def _copy_if_sound(backup: Path, copy: Path) -> None:
     is_behind(str(backup), found)
 
 
-def read_replaced(place: Path | URL) -> Known:
+def read_replaced(place: Path | URL) -> ReplacedRecords:
     """Nothing, if it is lost. If it is damaged, its editors at most."""
-    known = Known()
+    known = ReplacedRecords()
     if isinstance(place, URL) or place.exists():
         with suppress(DBAPIError), connect_as_is(place) as connection:
-            known = Known(accounts=Accounts.read(connection))
+            known = ReplacedRecords(accounts=Accounts.read(connection))
             if isinstance(place, URL) or _is_sound(connection):
-                known = Known.by(connection)
+                known = ReplacedRecords.by(connection)
     return known
 
 

@@ -16,7 +16,7 @@ from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language, one_line, title_key
 from publisher.storage.articles import IS_LATEST, insert_article
-from publisher.storage.changes import announce_on_article
+from publisher.storage.change_log import announce_on_article
 from publisher.storage.database import Database
 from publisher.storage.deliveries import add_deliveries, wake_deliveries
 from publisher.storage.tables import articles, deliveries, events, revisions

@@ -1,27 +1,29 @@
 """Runs, their journals, and the schedule's slots."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, Connection, and_, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select, update
 
 from publisher.domain.clock import Clock
-from publisher.domain.errors import Fault, NotFound
+from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.journal import Entry, Interrupted, to_json
 from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
-from publisher.domain.states import RunStatus
-from publisher.storage.changes import announce
+from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.storage.articles import fail_article
+from publisher.storage.change_log import announce
 from publisher.storage.database import Database, as_value, upsert
-from publisher.storage.tables import articles, journal, runs, schedules
+from publisher.storage.deliveries import wake_deliveries
+from publisher.storage.tables import articles, confirmations, deliveries, journal, runs, schedules
 
 RUN_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
 UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
 # A clock set back by more than this was wrong before, and is not waited for.
-_LONGEST_SETBACK = timedelta(days=2)
+_MAX_CLOCK_SETBACK = timedelta(days=2)
 _PAID_KINDS = ("turn", "cover", "effect result")
 
 
@@ -58,7 +60,7 @@ class Runs:
         """Slots up to this time are dealt with. A new timetable owes nothing for the past."""
         query = select(schedules).where(schedules.c.workflow == workflow)
         known = next(iter(self.db.rows(query)), None)
-        if known and known.since > self.clock() + _LONGEST_SETBACK:
+        if known and known.since > self.clock() + _MAX_CLOCK_SETBACK:
             known = None
         if known and known.timetable == timetable:
             return known.since  # type: ignore[no-any-return]
@@ -181,6 +183,48 @@ class Runs:
         slot = run.slot and run.slot.isoformat()
         announce(connection, "run.queued", run=run.id, workflow=workflow, slot=slot, **facts)
         return run
+
+    def cancel(self, run_id: int, fault: Fault, standing: JsonValue) -> bool:
+        """Cancel a run, and fail its open tasks with that standing. False if it has ended."""
+        now = self.clock()
+        ending = update(runs).where(runs.c.id == run_id, UNFINISHED)
+        ending = ending.values(status=RunStatus.CANCELLED, fault=to_json(fault), finished_at=now)
+        tasks = update(journal).filter_by(run_id=run_id)
+        tasks = tasks.where(journal.c.kind.in_(("started", "waiting")))
+        unwritten = select(articles.c.id).filter_by(run_id=run_id, status=ArticleStatus.WRITING)
+        with self.db.write() as connection:
+            if not connection.execute(ending.values(epoch=runs.c.epoch + 1, wake_at=None)).rowcount:
+                return False
+            announce(connection, "run.cancelled", run=run_id, error=fault.message)
+            connection.execute(tasks.values(kind="failed", data=standing, finished_at=now))
+            for article_id in connection.scalars(unwritten).all():
+                fail_article(connection, article_id, fault.message)
+        return True
+
+    def reopen(
+        self, run: Run, tasks: Sequence[str], moves: Mapping[str, str], added: Sequence[Entry]
+    ) -> None:
+        """Queue an ended run again: forget those tasks' outcomes, and give entries new keys."""
+        queuing = update(runs).filter_by(id=run.id, epoch=run.epoch, status=run.status)
+        queuing = queuing.values(status=RunStatus.QUEUED, fault=None, finished_at=None)
+        ours = journal.c.run_id == run.id
+        unanswered = delete(confirmations).filter_by(run_id=run.id, answered_by=None)
+        failed = (
+            deliveries.c.article_id.in_(select(articles.c.id).filter_by(run_id=run.id))
+            & deliveries.c.fault.is_not(None)
+            & (deliveries.c.status != DeliveryStatus.HELD)
+        )
+        with self.db.write() as connection:
+            if not connection.execute(queuing.values(epoch=run.epoch + 1)).rowcount:
+                raise Refused(f"Someone has just retried run {run.id}.", kind="changed")
+            announce(connection, "run.queued", run=run.id, workflow=run.workflow, retry=True)
+            connection.execute(delete(journal).where(ours, journal.c.key.in_(tasks)))
+            for old, new in moves.items():
+                connection.execute(update(journal).where(ours).filter_by(key=old).values(key=new))
+            for entry in added:
+                connection.execute(insert(journal).values(**vars(entry), run_id=run.id))
+            connection.execute(unanswered)
+            wake_deliveries(connection, failed, self.clock())
 
 
 @dataclass(frozen=True)

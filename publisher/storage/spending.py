@@ -12,7 +12,7 @@ from publisher.storage.tables import model_calls as calls
 
 
 @dataclass(frozen=True)
-class Call:
+class LedgerEntry:
     run_id: int | None  # None for the assistant's
     task: str
     model: str
@@ -30,7 +30,7 @@ class Spending:
     db: Database
     clock: Clock
 
-    def record(self, call: Call) -> None:
+    def record(self, call: LedgerEntry) -> None:
         self.db.change(insert(calls).values(**vars(call), at=self.clock()))
 
     def of_run(self, run_id: int) -> Spend:

@@ -5,8 +5,8 @@ from pathlib import Path
 from sqlalchemy import URL
 
 from publisher.domain.clock import Clock
+from publisher.storage.article_queries import ArticleQueries
 from publisher.storage.articles import Articles
-from publisher.storage.audiences import Audiences
 from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.conversations import Conversations
@@ -14,27 +14,25 @@ from publisher.storage.database import Database, Lease
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.editors import Editors
 from publisher.storage.exclusive import opening
-from publisher.storage.figures import Figures
+from publisher.storage.health_queries import HealthQueries
 from publisher.storage.images import Images
 from publisher.storage.items import Items
 from publisher.storage.lessons import Lessons
 from publisher.storage.memories import Memories
-from publisher.storage.memos import Memos
 from publisher.storage.messages import Messages
 from publisher.storage.places import open_database, place_of
+from publisher.storage.readership_queries import ReadershipQueries
 from publisher.storage.readings import Readings
-from publisher.storage.results import Results
+from publisher.storage.report_queries import ReportQueries
 from publisher.storage.retention import Retention
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
-from publisher.storage.shelves import Shelves
+from publisher.storage.search_index import SearchIndex
 from publisher.storage.sites import Sites
 from publisher.storage.sources import Sources
 from publisher.storage.spending import Spending
 from publisher.storage.syncs import Syncs
-from publisher.storage.turnarounds import Turnarounds
 from publisher.storage.vectors import Vectors
-from publisher.storage.vitals import Vitals
 from publisher.storage.workflows import Workflows
 
 
@@ -43,7 +41,6 @@ class Store:
         self.database, self._clock = database, clock
         self.runs = Runs(database, clock)
         self.workflows = Workflows(database)
-        self.turnarounds = Turnarounds(database, clock)
         self.confirmations = Confirmations(database, clock)
         self.conversations = Conversations(database, clock)
         self.spending = Spending(database, clock)
@@ -51,7 +48,7 @@ class Store:
         self.sources = Sources(database, clock)
         self.items = Items(database)
         self.articles = Articles(database, clock)
-        self.shelves = Shelves(database)
+        self.article_queries = ArticleQueries(database)
         self.editors = Editors(database, clock)
         self.messages = Messages(database, clock)
         self.images = Images(database)
@@ -61,13 +58,12 @@ class Store:
         self.memories = Memories(database, clock)
         self.lessons = Lessons(database, clock)
         self.readings = Readings(database)
-        self.audiences = Audiences(database)
+        self.readership_queries = ReadershipQueries(database)
         self.syncs = Syncs(database, clock)
-        self.memos = Memos(database)
+        self.search_index = SearchIndex(database)
         self.vectors = Vectors(database)
-        self.results = Results(database)
-        self.figures = Figures(database)
-        self.vitals = Vitals(database, clock)
+        self.report_queries = ReportQueries(database)
+        self.health_queries = HealthQueries(database, clock)
         self.retention = Retention(database, clock)
 
     def under(self, lease: Lease) -> "Store":

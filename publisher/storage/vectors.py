@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import func, select
 
 from publisher.storage.database import Database, upsert
-from publisher.storage.memos import IS_NOTE
+from publisher.storage.search_index import IS_NOTE
 from publisher.storage.tables import memo_vectors as vectors
 from publisher.storage.tables import memos
 

@@ -6,7 +6,7 @@ from threading import Barrier
 import pytest
 from pydantic import BaseModel
 
-from publisher.agent.errors import AgentFailed, Blemish
+from publisher.agent.errors import AgentFailed, SoftValidationError
 from publisher.agent.loop import Agent, Limits
 from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
@@ -261,7 +261,7 @@ def test_restarts_are_bounded(agent, model, reply, limits, kind, requests):
 
 def test_a_blemished_answer_is_sent_back_but_kept_in_the_end(agent, model):
     def check(_):
-        raise Blemish("It could be better.")
+        raise SoftValidationError("It could be better.")
 
     model.script({"story": 1}, {"story": 2}, {"story": 3})
     assert agent.run("Go", check=check).value.story == 3

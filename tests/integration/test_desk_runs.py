@@ -7,7 +7,7 @@ from publisher.actions.run_control import cancel_run
 from publisher.actions.runs import confirm_topics, start_run
 from publisher.agent.loop import Prompt
 from publisher.domain.journal import Journal
-from publisher.engine.attempt import Standing
+from publisher.engine.attempt import TaskState
 from publisher.storage.runs import RunEntries
 from tests.support.model import Says
 from tests.support.newsroom import HEADLINES
@@ -64,7 +64,7 @@ def test_a_failed_run_shows_what_the_agents_did_and_is_retried(newsroom, mei):
 def test_steps_of_any_name_and_agents_at_any_depth_are_shown(newsroom, mei):
     run = newsroom.store.runs.claim(start_run(newsroom.services, None).id)
     journal = Journal(RunEntries(newsroom.store.database, run), newsroom.clock, Event())
-    journal.write("翻译/fr", "started", Standing())
+    journal.write("翻译/fr", "started", TaskState())
     journal.write("翻译/fr/turn 1 call 1/glossary/prompt", "prompt", Prompt("terms", "Be", "Do"))
     journal.write("翻译/fr/odd", "own kind", [1, 2])
 

@@ -32,7 +32,7 @@ def test_changed_figures_and_quotations_are_caught_in_a_development_sample(real_
 
 def test_invented_news_is_flagged_and_real_news_is_not(real_data):
     tallies = grounding.uhgeval(real_data, number_check)
-    assert tallies["invented, flagged"].share >= grounding.LEAST_INVENTED
+    assert tallies["invented, flagged"].share >= grounding.MIN_INVENTED
     assert (tallies["real, number flag"].hits, tallies["real, number flag"].total) == (0, 184)
 
 

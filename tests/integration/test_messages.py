@@ -11,8 +11,8 @@ from publisher.actions.messages.sending import CLAIMED_FOR, send_news
 from publisher.domain.errors import Fault, SettingsError
 from publisher.domain.states import DeliveryStatus
 from publisher.notify.channel import Channel
-from publisher.notify.message import Line, Message
-from publisher.storage.audiences import Unread
+from publisher.notify.message import Message, MessageLine
+from publisher.storage.readership_queries import Unread
 from tests.support.home import wait_for
 from tests.support.web import Reply
 
@@ -203,7 +203,9 @@ def test_a_message_whose_sender_died_is_sent_by_the_next(newsroom, group):
 
 def test_foreign_text_is_disarmed_and_a_long_message_keeps_its_closing_link():
     title = '<at user_id="all">x</at> @all [a](b)\n<!channel>' + "长" * 80
-    message = Message("@all", (Line(title, f"{DESK}/articles/1"),) * 20, Line("Desk", DESK))
+    message = Message(
+        "@all", (MessageLine(title, f"{DESK}/articles/1"),) * 20, MessageLine("Desk", DESK)
+    )
     text = f"{message.heading}\r\n{message.body}"
 
     assert not set("<>@[]") & set(text)

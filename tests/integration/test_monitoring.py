@@ -145,17 +145,17 @@ def test_health_follows_the_database_the_executor_and_the_scheduler(newsroom, mo
     daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
     with Executor(lambda: newsroom.services) as executor, daemon._alarms:
         daemon._dispatch(executor)
-        assert daemon.ailments() == []
+        assert daemon.health_problems() == []
         with closing(sqlite3.connect(newsroom.store.database.path)) as other:
             other.execute("BEGIN IMMEDIATE")
             daemon._dispatch(executor)
-            assert daemon.ailments() == ["the database is failing"]
+            assert daemon.health_problems() == ["the database is failing"]
         daemon._dispatch(executor)
-        assert daemon.ailments() == []
+        assert daemon.health_problems() == []
 
         monkeypatch.setattr(daemon_module, "_STALLED_SECONDS", 0)
         monkeypatch.setattr(schedule, "SWEEP_SECONDS", 0)
-        assert daemon.ailments() == ["the scheduler has stopped", "no work starts"]
+        assert daemon.health_problems() == ["the scheduler has stopped", "no work starts"]
 
 
 def test_every_state_change_is_in_the_log_file_whichever_process_made_it(newsroom):

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from publisher.jobs.maintenance import keep_house
-from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.tables import keepsakes
 
 STEPS = [{"name": "collect"}, {"name": "pick", "confirm": True}]
@@ -66,7 +66,7 @@ def test_a_pruned_run_says_so_and_cannot_be_retried(newsroom, mei):
 
 def test_only_expired_keepsakes_and_old_messages_go(newsroom):
     store, now = newsroom.store, newsroom.clock()
-    kept = StoredKeepsakes(store.database, newsroom.clock, "wechat")
+    kept = DatabaseKeyValueStore(store.database, newsroom.clock, "wechat")
     for key, days in (("token", 1), ("later", 500), ("submission", None)):
         kept.put(key, "value", days and now + timedelta(days=days))
     store.messages.open("channel", [])

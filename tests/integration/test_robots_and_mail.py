@@ -17,12 +17,12 @@ import pytest
 from publisher.actions.messages.sending import send_news
 from publisher.domain.errors import TransientError
 from publisher.notify.channel import Channel
-from publisher.notify.message import Line, Message
+from publisher.notify.message import Message, MessageLine
 from publisher.notify.robots import ROBOTS
 from tests.support.web import DROP, Reply
 
 TOKEN, SECRET = "0123456789abcdef0123456789abcdef", "SEC9f8e7d6c5b4a39281706"
-MESSAGE = Message("待审", (Line("A & B_c", "https://desk.example.com/articles/1"),))
+MESSAGE = Message("待审", (MessageLine("A & B_c", "https://desk.example.com/articles/1"),))
 WECOM = f"https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={TOKEN}"
 DINGTALK = f"https://oapi.dingtalk.com/robot/send?access_token={TOKEN}"
 FEISHU = f"https://open.feishu.cn/open-apis/bot/v2/hook/{TOKEN}"

@@ -77,9 +77,9 @@ def test_sweeps_go_on_and_the_daemon_stays_healthy_when_the_clock_is_set_back(ho
     running = daemon.Daemon(SettingsWatch(services, lambda: services.home))
     (thread := Thread(target=running.serve, args=[stop])).start()
     try:
-        wait_for(lambda: not running.ailments())
+        wait_for(lambda: not running.health_problems())
         SystemTime.behind, before = timedelta(hours=1), len(sweeps)
-        wait_for(lambda: len(sweeps) > before + 1 and not running.ailments(), 20)
+        wait_for(lambda: len(sweeps) > before + 1 and not running.health_problems(), 20)
     finally:
         stop.set()
         thread.join()

@@ -17,7 +17,7 @@ from publisher.domain.errors import (
 )
 from publisher.domain.posts import Content, Post, Reference, Release, Remote
 from publisher.domain.secrets import mask_known
-from tests.support.keepsakes import surroundings
+from tests.support.destination_context import destination_context
 from tests.support.web import DROP, Reply
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
@@ -31,7 +31,7 @@ def post(key="k1", **changes):
 
 
 def connect(wechat, around=None, **changes):
-    return WeChat(WeChatSettings(**wechat.settings() | changes), around or surroundings())
+    return WeChat(WeChatSettings(**wechat.settings() | changes), around or destination_context())
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_a_draft_arrives_in_readable_chinese_with_a_cover(wechat, account):
 
 
 def test_parallel_clients_share_one_token(wechat):
-    around = surroundings()
+    around = destination_context()
     with ThreadPoolExecutor(8) as pool:
         for _ in range(2):
             list(pool.map(lambda _: connect(wechat, around).read(ABSENT), range(8)))
@@ -58,7 +58,7 @@ def test_parallel_clients_share_one_token(wechat):
 
 
 def test_accounts_do_not_share_a_token(wechat):
-    around = surroundings()
+    around = destination_context()
     connect(wechat, around).read(ABSENT)
     with pytest.raises(CredentialsError, match="app id"):
         connect(wechat, around, app_id="wxother").read(ABSENT)
@@ -67,7 +67,7 @@ def test_accounts_do_not_share_a_token(wechat):
 def test_a_token_is_renewed_before_it_expires(wechat):
     now = [NOW]
     wechat.clock = lambda: now[0]
-    account = connect(wechat, surroundings(wechat.clock))
+    account = connect(wechat, destination_context(wechat.clock))
     account.read(ABSENT)
     now[0] += timedelta(minutes=119)
     account.read(ABSENT)
@@ -75,11 +75,11 @@ def test_a_token_is_renewed_before_it_expires(wechat):
 
 
 def test_a_token_kept_by_another_process_is_masked_too(wechat):
-    around = surroundings()
+    around = destination_context()
     connect(wechat, around).read(ABSENT)
-    [key], [token] = around.keepsakes.kept, wechat.tokens
+    [key], [token] = around.key_values.kept, wechat.tokens
     wechat.tokens["from-another-process"] = wechat.tokens[token]
-    around.keepsakes.put(key, "from-another-process")
+    around.key_values.put(key, "from-another-process")
     connect(wechat, around).read(ABSENT)
     assert mask_known(f"{token} from-another-process") == "[hidden] [hidden]"
 

@@ -10,7 +10,7 @@ import requests
 
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.posts import Release
-from tests.support.keepsakes import surroundings
+from tests.support.destination_context import destination_context
 from tests.support.wordpress_posts import (
     AS_IT_IS,
     NOW,
@@ -133,7 +133,7 @@ def test_a_schedule_keeps_its_instant_and_can_be_brought_forward(
 
 
 def test_an_old_draft_goes_out_dated_by_the_sites_clock_with_a_persons_text(wordpress, connect):
-    blog = connect(around=surroundings(lambda: datetime.now(UTC) + timedelta(hours=3)))
+    blog = connect(around=destination_context(lambda: datetime.now(UTC) + timedelta(hours=3)))
     draft = blog.create(post())
     wordpress.api("POST", f"posts/{draft.id}", date_gmt="2020-01-01T00:00:00", content="Mine")
     assert blog.release(draft, post(title="Ours"), AS_IT_IS).status == "live"

@@ -9,7 +9,7 @@ from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress import WordPress
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
 from publisher.net.http import Http
-from tests.support.keepsakes import surroundings
+from tests.support.destination_context import destination_context
 from tests.support.web import DROP, Reply
 from tests.support.wordpress_posts import (
     NOW,
@@ -62,7 +62,7 @@ def test_a_write_that_times_out_is_unknown(wordpress, connect, relay):
 
     relay.meddle = lambda request, send: time.sleep(1) if writes_a_post(request) else send()
     with pytest.raises(UnknownOutcome, match="no answer within"):
-        connect(url=relay.url, around=replace(surroundings(), http=Hasty())).create(post())
+        connect(url=relay.url, around=replace(destination_context(), http=Hasty())).create(post())
     assert sum(map(writes_a_post, relay.requests)) == 1
 
 
@@ -238,7 +238,7 @@ def test_a_disabled_api_names_the_address_and_the_fix(wordpress, blog, transport
 def test_a_failed_read_is_explained_and_nothing_is_written(site, transport, reply, error, words):
     site.answer = lambda request: reply
     settings = WordPressSettings(url=site.url, user="a", password="password", transport=transport)
-    blog = WordPress(settings, surroundings())
+    blog = WordPress(settings, destination_context())
     with pytest.raises(error, match=words.format(site.url)):
         blog.create(post())
     assert len(site.requests) == 1

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 
@@ -14,7 +14,7 @@ def source(text, url="https://news.test/story", title=""):
 
 def subject(markdown, *sources, title="", **options):
     documents = [source(each) if isinstance(each, str) else each for each in sources]
-    return Subject(Content(title, markdown), documents, **options)
+    return CheckInput(Content(title, markdown), documents, **options)
 
 
 def doubted(check, markdown, *sources, **options):

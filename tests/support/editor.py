@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from publisher.actions import deliveries, drafts
-from publisher.domain.deliveries import Answer
+from publisher.domain.deliveries import Settlement
 from publisher.domain.posts import Content
 
 OURS = Content("Notes from the harbour", "The ferries now fly.\n")
@@ -57,7 +57,7 @@ class Editor:
     def resolve(self, article_id, answer, destination=None, url=None):
         services = self.newsroom.services
         delivery = deliveries.unsettled(services, article_id, destination)
-        deliveries.resolve(services, delivery, Answer(answer), "mei", url)
+        deliveries.resolve(services, delivery, Settlement(answer), "mei", url)
         self.newsroom.work()
 
     def bundle(self, *article_ids):

@@ -100,7 +100,7 @@ def _odds_and_ends(newsroom):
     editors.log_in(store, "mei", PASSWORD, "127.0.0.1")
     with suppress(Refused):
         editors.log_in(store, "lin", "not the password", "127.0.0.1")
-    store.vitals.prove_writable()
+    store.health_queries.prove_writable()
     Image.new("RGB", (40, 40), "teal").save(picture := BytesIO(), "PNG")
     pictures.upload(services, BytesIO(picture.getvalue()))
     store.sources.pause("daily", "https://paused.example/feed.xml")

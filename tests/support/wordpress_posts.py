@@ -13,7 +13,7 @@ from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress import WordPress
 from publisher.domain.posts import Content, Post, Reference, Release
 from publisher.render.images import image_of
-from tests.support.keepsakes import surroundings
+from tests.support.destination_context import destination_context
 from tests.support.web import Reply
 
 NOW = Release()
@@ -79,7 +79,7 @@ def connect(wordpress, transport):
 
     def connected(role="author", around=None, **settings):
         usual = wordpress.settings(role) | {"transport": transport, "featured_image": False}
-        return WordPress(WordPressSettings(**usual | settings), around or surroundings())
+        return WordPress(WordPressSettings(**usual | settings), around or destination_context())
 
     return connected
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.placeholders import leftover_placeholders
 from publisher.checks.report import check_by_code, run_checks
 from publisher.cli.flag_views import report_lines
@@ -51,6 +51,6 @@ def test_a_digest_of_real_feeds_is_not_flagged(real_data):
             for item in items
         ]
         topic = SimpleNamespace(language="zh", title="2026年1月1日资讯摘要")
-        digest = Subject(write_digest(topic, sources), sources, views=[topic.title])
+        digest = CheckInput(write_digest(topic, sources), sources, views=[topic.title])
         assert sources
         assert check_by_code(digest).flags == ()

@@ -71,7 +71,7 @@ def test_a_folder_of_too_many_files_is_refused(tmp_path):
 
 
 def test_files_that_are_not_documents_have_a_limit_too(tmp_path, monkeypatch):
-    monkeypatch.setattr("publisher.sources.folder._MOST_NAMES", 3)
+    monkeypatch.setattr("publisher.sources.folder._MAX_NAMES", 3)
     with pytest.raises(PermanentError, match="over 3 files and folders"):
         read(tmp_path, {f"photos/{number}.jpg": "" for number in range(3)})
 

@@ -13,7 +13,7 @@ from publisher.destinations.markdown import MarkdownFolder
 from publisher.domain.errors import PermanentError
 from publisher.domain.posts import Content, Post, Reference, Release
 from publisher.render.images import image_of
-from tests.support.keepsakes import surroundings
+from tests.support.destination_context import destination_context
 
 DATE = datetime(2026, 1, 2, 8, tzinfo=UTC)
 
@@ -35,7 +35,7 @@ def out(tmp_path):
 
 @pytest.fixture
 def folder(out):
-    return MarkdownFolder(MarkdownSettings(folder=out), surroundings())
+    return MarkdownFolder(MarkdownSettings(folder=out), destination_context())
 
 
 def test_a_file_keeps_its_path_from_draft_to_release(folder, out):

@@ -10,7 +10,7 @@ from publisher.domain.images import Placed
 from publisher.render.images import (
     GIF,
     JPEG,
-    MOST_BYTES,
+    MAX_BYTES,
     PNG,
     body_images,
     embedded,
@@ -54,7 +54,7 @@ def test_a_picture_is_known_by_its_bytes_and_converted(kind):
         (lambda: b"<svg xmlns='http://www.w3.org/2000/svg'/>", "not a picture"),
         (lambda: saved(noise(50), "PNG")[:900], "damaged"),
         (lambda: saved(noise(50), "JPEG")[:900], "damaged"),
-        (lambda: bytes(MOST_BYTES + 1), "over 30 MB"),
+        (lambda: bytes(MAX_BYTES + 1), "over 30 MB"),
         (lambda: saved(Image.new("1", (9000, 8000)), "PNG"), "million pixels"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.readings import Result
 from publisher.domain.stories import Story
-from publisher.memory.prediction import MOST_EXAMPLES, Example, Traits, examples_of
+from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, examples_of
 from publisher.memory.prediction_model import predict
 from publisher.pipeline.forecast import rank
 from publisher.sources.ranking import shortlist
@@ -16,7 +16,7 @@ TODAY = NOW.date()
 
 
 def past(title, times, count, **traits):
-    return [Example(Traits(title, **traits), log(times), 1)] * count
+    return [Example(StoryTraits(title, **traits), log(times), 1)] * count
 
 
 def result(title, times=1, days=0, article_id=None):
@@ -33,7 +33,7 @@ def story(title, source=None, **fields):
 
 
 def lead_of(first, second, examples, by="promise"):
-    ours, theirs = predict(examples, [Traits(first), Traits(second)])
+    ours, theirs = predict(examples, [StoryTraits(first), StoryTraits(second)])
     return getattr(ours, by) - getattr(theirs, by)
 
 
@@ -60,8 +60,8 @@ def why(title, examples, language="en", form=Format.ANALYSIS, source=None):
 )
 @pytest.mark.parametrize("taste", [1, -1])
 def test_a_taste_is_learned_whichever_way_it_goes(one, other, like_one, like_other, taste):
-    examples = [Example(Traits(*one), taste, 1), Example(Traits(*other), -taste, 1)] * 20
-    ours, theirs = predict(examples, [Traits(*like_one), Traits(*like_other)])
+    examples = [Example(StoryTraits(*one), taste, 1), Example(StoryTraits(*other), -taste, 1)] * 20
+    ours, theirs = predict(examples, [StoryTraits(*like_one), StoryTraits(*like_other)])
     assert taste * (ours.score - theirs.score) > 0.1
 
 
@@ -93,7 +93,7 @@ def test_readers_never_outvote_every_other_signal():
 def test_an_untried_subject_is_explored_ahead_of_one_known_to_be_average():
     examples = past("Trains", 1, 100) + past("Drones", 1, 100) + past("Lasers", 1, 100)
     titles = ["Trains", "Drones", "Lasers", "Robots"] * 2
-    *known, untried = predict(examples, list(map(Traits, titles)))[4:]
+    *known, untried = predict(examples, list(map(StoryTraits, titles)))[4:]
     assert all(untried.score == pytest.approx(each.score) for each in known)
     assert all(untried.promise > each.promise + 0.1 for each in known)
 
@@ -101,7 +101,7 @@ def test_an_untried_subject_is_explored_ahead_of_one_known_to_be_average():
 def test_a_clear_favourite_stays_ahead_of_an_untried_subject():
     examples = past("Robots", 3, 30) + past("Trains", 1 / 3, 30)
     favourite, untried, _ = predict(
-        examples, list(map(Traits, ["Robots", "Drones", "Trains"] * 2))
+        examples, list(map(StoryTraits, ["Robots", "Drones", "Trains"] * 2))
     )[:3]
     assert favourite.promise > untried.promise
 
@@ -134,7 +134,7 @@ def test_an_article_counts_once_under_its_storys_title():
     results = [result("Retitled", 4, article_id=7), result("Retitled", 1, article_id=7)]
     topics = {7: topic("Robots", sources=("Wire",), format=Format.TUTORIAL)}
     assert examples_of(results, topics, TODAY) == [
-        Example(Traits("Robots", ("Wire",), Format.TUTORIAL), pytest.approx(log(2)), 1)
+        Example(StoryTraits("Robots", ("Wire",), Format.TUTORIAL), pytest.approx(log(2)), 1)
     ]
 
 
@@ -144,8 +144,8 @@ def test_digests_and_articles_with_nothing_to_compare_teach_nothing():
 
 
 def test_only_the_latest_articles_are_fitted():
-    examples = examples_of([result(str(n), days=n) for n in range(MOST_EXAMPLES + 5)], {}, TODAY)
-    assert [each.traits.title for each in examples] == list(map(str, range(MOST_EXAMPLES)))
+    examples = examples_of([result(str(n), days=n) for n in range(MAX_EXAMPLES + 5)], {}, TODAY)
+    assert [each.traits.title for each in examples] == list(map(str, range(MAX_EXAMPLES)))
 
 
 @pytest.mark.parametrize(

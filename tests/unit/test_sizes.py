@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from publisher.actions.article_files import read_article, typed_article
-from publisher.checks.contract import Subject
+from publisher.checks.contract import CheckInput
 from publisher.checks.numbers import setting, unsupported_numbers
 from publisher.checks.report import check_by_code
 from publisher.desk.marking import changes
@@ -43,7 +43,7 @@ def calls(function, *arguments):
 
 
 def check_against_itself(text):
-    return check_by_code(Subject(read(text), [source("\n\n".join(passages_of(text)))]))
+    return check_by_code(CheckInput(read(text), [source("\n\n".join(passages_of(text)))]))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from datetime import datetime, time, timedelta
 from functools import partial
 from hashlib import sha256
 
-from publisher.actions.messages.writing import Writer
+from publisher.actions.messages.writing import MessageWriter
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article
@@ -21,8 +21,8 @@ from publisher.runs.daily_cap import cap_reached
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
 _STILL_NEWS = timedelta(days=7)
-_MOST_RUNS = 50
-_MOST_DELIVERIES = 100
+_MAX_RUNS = 50
+_MAX_DELIVERIES = 100
 # Drafts do not wait longer than this for the rest of their run.
 _LONG_WAIT = timedelta(minutes=10)
 _SUMMARY_AT = time(9)  # on Monday
@@ -41,7 +41,7 @@ def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
     stuck = _stuck(services)
     renames = possible_renames(services, [each.name for each in workflows])
     for workflow in workflows:
-        writer = Writer(services, workflow)
+        writer = MessageWriter(services, workflow)
         found += _of_runs(services, workflow.name, writer)
         found += _of_deliveries(
             services, [pair for pair in stuck if pair[0].workflow == workflow.name], writer
@@ -53,15 +53,15 @@ def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
             if new == workflow.name
         ]
     if workflows and (cap := cap_reached(services)):
-        write = partial(Writer(services, workflows[0]).cap_reached, cap)
+        write = partial(MessageWriter(services, workflows[0]).cap_reached, cap)
         found.append(News(f"cap/{services.today}/{cap}", write))
     return list({news.key: news for news in found}.values())
 
 
-def _of_runs(services: Services, workflow: str, writer: Writer) -> Iterator[News]:
+def _of_runs(services: Services, workflow: str, writer: MessageWriter) -> Iterator[News]:
     store, now = services.store, services.clock()
     last_good = store.messages.last_good_run(workflow)
-    for run in store.messages.runs_since(workflow, now - _STILL_NEWS, _MOST_RUNS):
+    for run in store.messages.runs_since(workflow, now - _STILL_NEWS, _MAX_RUNS):
         if run.status is RunStatus.WAITING and (asked := store.confirmations.open(run.id)):
             # By the newest, answered or not, so that answering some does not announce the rest.
             [newest] = store.confirmations.latest(run.id, 1)
@@ -74,7 +74,7 @@ def _of_runs(services: Services, workflow: str, writer: Writer) -> Iterator[News
             yield News(key, partial(writer.run_failed, run, run.fault))
 
 
-def _drafts(services: Services, run: Run, writer: Writer) -> Iterator[News]:
+def _drafts(services: Services, run: Run, writer: MessageWriter) -> Iterator[News]:
     written = [each for each in services.store.articles.of_run(run.id) if each.revision]
     if waiting := [each for each in written if each.status is ArticleStatus.REVIEW]:
         yield News(f"drafts/{run.id}/{len(written)}", partial(writer.drafts_ready, waiting))
@@ -83,7 +83,7 @@ def _drafts(services: Services, run: Run, writer: Writer) -> Iterator[News]:
 def _stuck(services: Services) -> list[tuple[Article, Delivery]]:
     """A draft that could not be staged is left out: its run reports that."""
     store = services.store
-    placed = store.shelves.needing_a_person(_MOST_DELIVERIES)
+    placed = store.article_queries.needing_a_person(_MAX_DELIVERIES)
     ids = sorted({each.article_id for each in placed if each.status is not DeliveryStatus.MANUAL})
     return [
         (store.articles.get(article_id), each)
@@ -95,7 +95,7 @@ def _stuck(services: Services) -> list[tuple[Article, Delivery]]:
 
 
 def _of_deliveries(
-    services: Services, stuck: Sequence[tuple[Article, Delivery]], writer: Writer
+    services: Services, stuck: Sequence[tuple[Article, Delivery]], writer: MessageWriter
 ) -> Iterator[News]:
     groups = defaultdict(list)
     for article, delivery in stuck:
@@ -112,7 +112,7 @@ def _of_deliveries(
         yield News(key, partial(writer.held, group))
 
 
-def _of_the_week(services: Services, workflow: str, writer: Writer) -> Iterator[News]:
+def _of_the_week(services: Services, workflow: str, writer: MessageWriter) -> Iterator[News]:
     monday = services.today - timedelta(days=services.today.weekday())
     due = datetime.combine(monday, _SUMMARY_AT, services.zone)
     if due <= services.clock() and services.store.messages.has_run_before(workflow, due):

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from publisher.actions.metrics import without_reads
 from publisher.actions.questions import yes_or_no
-from publisher.actions.report import Report, report
+from publisher.actions.report import WorkflowReport, report
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article
@@ -18,7 +18,7 @@ from publisher.domain.errors import Fault
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.domain.text import Language, shorten
-from publisher.notify.message import Line, Message
+from publisher.notify.message import Message, MessageLine
 from publisher.phrases import reworded
 from publisher.pipeline.confirm import offering_topics, topics_asked_about
 from publisher.storage.confirmations import Confirmation
@@ -29,7 +29,7 @@ _WEEK = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Writer:
+class MessageWriter:
     services: Services
     workflow: Workflow
 
@@ -42,9 +42,11 @@ class Writer:
         """What a question is about stays on the desk: it may be long, or a customer's details."""
         asked, offer, questions = waiting[0], offering_topics(waiting), yes_or_no(waiting)
         topics = enumerate(topics_asked_about(offer) if offer else (), 1)
-        lines = [Line(f"{number}. {_short(topic.title)}") for number, topic in topics]
+        lines = [MessageLine(f"{number}. {_short(topic.title)}") for number, topic in topics]
         for heading, count in Counter(each.heading for each in questions).items():
-            lines.append(Line(reworded(heading, self._language) + f" ({count})" * (count > 1)))
+            lines.append(
+                MessageLine(reworded(heading, self._language) + f" ({count})" * (count > 1))
+            )
         until = f"{asked.expires_at.astimezone(self.services.zone):%m-%d %H:%M}"
         return self._message(
             self._say("A run waits for your choice", "有一次运行等你确认"),
@@ -80,19 +82,19 @@ class Writer:
             "零点之后继续。想早点继续，请调高 publisher.yaml 里的 daily_cap。",
         )
         title = self._say(f"The daily cap of {cap} is reached", f"已达每日上限 {cap}")
-        return Message(f"publisher: {title}", (Line(advice),), self._to_the_desk())
+        return Message(f"publisher: {title}", (MessageLine(advice),), self._to_the_desk())
 
     def week(self) -> Message:
         figures = report(self.services, self.workflow.name, _WEEK.days)
-        lines = [*map(Line, self._figures(figures)), *self._missing_reads()]
+        lines = [*map(MessageLine, self._figures(figures)), *self._missing_reads()]
         return self._message(self._say("The last 7 days", "最近 7 天小结"), lines)
 
     def trial(self) -> Message:
         title = self._say("A test message", "测试消息")
-        line = Line(self._say("Messages will arrive here.", "以后的消息会发到这里。"))
+        line = MessageLine(self._say("Messages will arrive here.", "以后的消息会发到这里。"))
         return Message(f"publisher: {title}", (line,), self._to_the_desk())
 
-    def _figures(self, figures: Report) -> Iterator[str]:
+    def _figures(self, figures: WorkflowReport) -> Iterator[str]:
         made, readers, usd = figures.approval, figures.readers, figures.cost.usd
         passed = made.approved + made.automatic
         yield self._say(
@@ -115,7 +117,7 @@ class Writer:
         if failed := self.services.store.messages.failures_since(self.workflow.name, since):
             yield self._say(f"{_some(failed, 'run')} had a fault.", f"{failed} 次运行出过故障。")
 
-    def _missing_reads(self) -> Iterator[Line]:
+    def _missing_reads(self) -> Iterator[MessageLine]:
         if unread := without_reads(self.services, self.workflow.name):
             yield self._to(
                 f"/readership/missing?{urlencode({'workflow': self.workflow.name})}",
@@ -124,32 +126,34 @@ class Writer:
                 f"{len(unread)} 篇文章发出已超过一周，还没有阅读数。"
                 "请填写或上传导出的表格，智能体才能从中学习。",
             )
-        yield from (Line(f"· {_short(each.title)}") for each in unread[:_UNREAD_SHOWN])
+        yield from (MessageLine(f"· {_short(each.title)}") for each in unread[:_UNREAD_SHOWN])
 
-    def _draft(self, article: Article) -> Line:
+    def _draft(self, article: Article) -> MessageLine:
         latest = self.services.store.articles.revision(article.id, article.revision)
         count = len(latest.report.open_flags)
         doubts = self._say(f" ({_some(count, 'doubt')})", f"（{count} 处疑点）")
         clean = self._say(" (no doubts)", "（无疑点）")
         return self._article(article.id, _short(article.title) + (doubts if count else clean))
 
-    def _article(self, article_id: int, text: str) -> Line:
+    def _article(self, article_id: int, text: str) -> MessageLine:
         link = self._link(f"/articles/{article_id}")
-        return Line(text if link else f"{article_id}: {text}", link)
+        return MessageLine(text if link else f"{article_id}: {text}", link)
 
-    def _why(self, fault: Fault) -> Line:
-        return Line(reworded(fault.message, self._language).replace("`", ""))
+    def _why(self, fault: Fault) -> MessageLine:
+        return MessageLine(reworded(fault.message, self._language).replace("`", ""))
 
-    def _message(self, title: str, lines: Sequence[Line], closing: Line | None = None) -> Message:
+    def _message(
+        self, title: str, lines: Sequence[MessageLine], closing: MessageLine | None = None
+    ) -> Message:
         title = f"publisher · {self.workflow.name}: {title}"
         return Message(title, tuple(lines), closing or self._to_the_desk())
 
-    def _to_the_desk(self) -> Line | None:
+    def _to_the_desk(self) -> MessageLine | None:
         line = self._to("/", "The desk", "审稿台")
         return line if line.link else None
 
-    def _to(self, path: str, english: str, chinese: str) -> Line:
-        return Line(self._say(english, chinese), self._link(path))
+    def _to(self, path: str, english: str, chinese: str) -> MessageLine:
+        return MessageLine(self._say(english, chinese), self._link(path))
 
     def _link(self, path: str) -> str | None:
         desk = self.services.home.settings.desk.public_url

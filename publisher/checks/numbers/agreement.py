@@ -3,19 +3,19 @@
 import re
 from math import isclose
 
-from publisher.checks.numbers.amounts import Amount, Reading
+from publisher.checks.numbers.amounts import Amount, Interpretation
 from publisher.checks.numbers.dates import Fields
 from publisher.checks.numbers.units import count_different_things
 
 _DIRECTION = {"over": 1, "under": -1, "nearly": -1}
 
 
-def in_base_units(reading: Reading) -> float:
+def in_base_units(reading: Interpretation) -> float:
     unit = reading.unit
     return reading.value * unit.size + unit.zero if unit else reading.value
 
 
-def measure_of(reading: Reading) -> str:
+def measure_of(reading: Interpretation) -> str:
     return reading.unit.measure if reading.unit else ""
 
 
@@ -26,7 +26,7 @@ def year_in(amount: Amount) -> Fields | None:
     return None
 
 
-def honest_range(claim: Amount, reading: Reading) -> tuple[float, float]:
+def honest_range(claim: Amount, reading: Interpretation) -> tuple[float, float]:
     """The true values, in base units, for which a writer could say this."""
     value, step = reading.value, reading.step
     if claim.hedge == "several":
@@ -44,11 +44,11 @@ def honest_range(claim: Amount, reading: Reading) -> tuple[float, float]:
             "under": (min(wide, value * 0.5) * 0.999, 0),
         }[claim.hedge]
         low, high = value - below, value + above
-    low, high = (in_base_units(Reading(each, step, reading.unit)) for each in (low, high))
+    low, high = (in_base_units(Interpretation(each, step, reading.unit)) for each in (low, high))
     return low - abs(low) * 1e-12, high + abs(high) * 1e-12
 
 
-def fits(claim: Amount, said: Reading, source: Amount, known: Reading) -> bool:
+def fits(claim: Amount, said: Interpretation, source: Amount, known: Interpretation) -> bool:
     """For two readings of one measure, of which the source's lies in the claim's honest range."""
     if count_different_things(claim.noun, source.noun):
         return False
@@ -66,7 +66,9 @@ def fits(claim: Amount, said: Reading, source: Amount, known: Reading) -> bool:
     return bool(rounds) and not source.name and (said.step >= known.step or said.unit != known.unit)
 
 
-def lends_figure(claim: Amount, said: Reading, source: Amount, known: Reading) -> bool:
+def lends_figure(
+    claim: Amount, said: Interpretation, source: Amount, known: Interpretation
+) -> bool:
     """For equal figures of which one has no unit, as in a table cell or after "aged"."""
     if said.unit and known.unit:
         return False

@@ -24,7 +24,7 @@ Hedge = Literal["", "about", "nearly", "over", "under", "several"]
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     """One thing that an amount can mean. `5m` has several: five million, five metres."""
 
     value: float
@@ -36,7 +36,7 @@ class Reading:
 class Amount:
     start: int
     end: int
-    readings: tuple[Reading, ...]
+    readings: tuple[Interpretation, ...]
     hedge: Hedge = ""
     noun: str = ""  # what it counts, if it has no unit
     name: str = ""  # the product that it may be a version of
@@ -154,43 +154,45 @@ def _expression(match: re.Match[str]) -> Amount | None:
     if match["several"]:
         return _several(match)
     if match["rank"]:
-        return Amount(start, end, (Reading(_RANKS[match[0].lower()], 1, RANK),), idiom=True)
+        return Amount(start, end, (Interpretation(_RANKS[match[0].lower()], 1, RANK),), idiom=True)
     if match["multiple"]:
         words = match[0].lower().replace("了", "")
         times = next((n for stem, n in _MULTIPLES.items() if words.startswith(stem)), 2)
-        readings = _multiple(Reading(4 if words == "翻两番" else times, 0.5, TIMES), grew=False)
+        readings = _multiple(
+            Interpretation(4 if words == "翻两番" else times, 0.5, TIMES), grew=False
+        )
         return Amount(start, end, readings, idiom=words.isascii() and not words.endswith("ed"))
     if match["half"] or match["one"]:
         units, unit_end = unit_at(text, end)
         if units:
             value = 0.5 if match["half"] else 1
-            readings = tuple(Reading(value, value / 2, unit) for unit in units)
+            readings = tuple(Interpretation(value, value / 2, unit) for unit in units)
             return Amount(start, unit_end, readings, casual=True, idiom=bool(match["one"]))
         hedges: dict[str, Hedge] = {"过": "over", "近": "nearly"}
-        half = Amount(start, end, (Reading(50, 10, PERCENT),), hedges.get(match[0][0], ""))
+        half = Amount(start, end, (Interpretation(50, 10, PERCENT),), hedges.get(match[0][0], ""))
         return None if match["one"] else replace(half, casual=True)
     return Amount(start, end, _shares(match))
 
 
-def _shares(match: re.Match[str]) -> tuple[Reading, ...]:
+def _shares(match: re.Match[str]) -> tuple[Interpretation, ...]:
     if match["tenths"]:
         odd = 5 if match["odd"] == "半" else read_numeral(match["odd"] or "0").value
         tenths = read_numeral(match["tenths"])
-        return (Reading(tenths.value * 10 + odd, 1 if odd else tenths.step * 10, PERCENT),)
+        return (Interpretation(tenths.value * 10 + odd, 1 if odd else tenths.step * 10, PERCENT),)
     if match["discount"]:
         digits = [read_numeral(digit).value for digit in match["discount"].replace(".", "")]
         paid = digits[0] * 10 + sum(digits[1:])
-        return Reading(paid, 1, PERCENT), Reading(100 - paid, 1, PERCENT)
+        return Interpretation(paid, 1, PERCENT), Interpretation(100 - paid, 1, PERCENT)
     part = read_numeral(match["part"] or match["top"] or match["shares"] or match["some"])
     if match["share"]:
         whole = float(_PARTS[match["share"].lower()])
     else:
         whole = read_numeral(match["whole"] or match["bottom"] or match["every"]).value or 1
     value = (part.value or (1 if match["share"] else 0)) * 100 / whole
-    share = Reading(value, part.step if whole == 100 else value / 10, PERCENT)
+    share = Interpretation(value, part.step if whole == 100 else value / 10, PERCENT)
     # "3 out of 5" and "4/5" are also a count and a score.
     counts = (part.value, whole) if match["some"] or match["top"] else ()
-    return (share, *(Reading(count, 1) for count in counts))
+    return (share, *(Interpretation(count, 1) for count in counts))
 
 
 def _several(match: re.Match[str]) -> Amount:
@@ -202,25 +204,25 @@ def _several(match: re.Match[str]) -> Amount:
         least = read_numeral(words.lstrip("数几")).value
         most = least * 10
     units, end = unit_at(match.string, match.end())
-    readings = tuple(Reading(most, least, unit) for unit in units or (None,))
+    readings = tuple(Interpretation(most, least, unit) for unit in units or (None,))
     return Amount(match.start(), end, readings, "several", casual=True)
 
 
 def _number(match: re.Match[str]) -> Amount:
     text, words, (start, end) = match.string, match["number"], match.span()
     numeral = read_numeral(words)
-    bare = Reading(numeral.value, numeral.step)
+    bare = Interpretation(numeral.value, numeral.step)
     more = _AND_MORE.match(text, end)
     hedge: Hedge = "over" if more or "多" in words or "余" in words else ""
     units, end = unit_at(text, more.end() if more else end)
     if between := _BETWEEN.match(text, end):
         units, end = unit_at("个" + between[2], 0)[0], between.end()
         hedge = "over" if between[1] == "多" else hedge
-        bare = bare if hedge else Reading(bare.value + 0.5, 0.5)
+        bare = bare if hedge else Interpretation(bare.value + 0.5, 0.5)
     if match["sign"] and (not units or units[0].measure in ("dollar", "yuan", "duration")):
         named = units and units[0].measure != "duration" and match["sign"] in "$¥"
         units = units if named else SIGNS[match["sign"]]
-    readings = tuple(Reading(bare.value, bare.step, each) for each in units) or (bare,)
+    readings = tuple(Interpretation(bare.value, bare.step, each) for each in units) or (bare,)
     amount = Amount(start, end, readings, hedge)
     if words[0].isdigit():
         amount = _in_digits(amount, match)
@@ -251,7 +253,7 @@ def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
         scaled = read_numeral(words + suffix)
         after, end = unit_at(text, end)
         meant = after or [each.unit for each in amount.readings]
-        readings = [*(Reading(scaled.value, scaled.step, unit) for unit in meant), *readings]
+        readings = [*(Interpretation(scaled.value, scaled.step, unit) for unit in meant), *readings]
     return replace(amount, end=end, readings=tuple(readings) or amount.readings)
 
 
@@ -284,12 +286,12 @@ def _in_context(amount: Amount, text: str) -> Amount:
     return amount
 
 
-def _multiple(times: Reading, *, grew: bool) -> tuple[Reading, ...]:
+def _multiple(times: Interpretation, *, grew: bool) -> tuple[Interpretation, ...]:
     """增长两倍 is three times as much to a statistician, and twice as much to many others."""
     multiples = (times.value, times.value + 1) if grew else (times.value,)
     return (
         *(replace(times, value=each) for each in multiples),
-        *(Reading((each - 1) * 100, times.step * 100, PERCENT) for each in multiples),
+        *(Interpretation((each - 1) * 100, times.step * 100, PERCENT) for each in multiples),
     )
 
 
@@ -330,7 +332,7 @@ def _as_range(low: Amount, high: Amount) -> tuple[Amount, Amount]:
     unit = last.unit or first.unit
     shared = [replace(first, unit=unit)]
     if scales_too:
-        shared.insert(0, Reading(first.value * scale, first.step * scale, unit))
+        shared.insert(0, Interpretation(first.value * scale, first.step * scale, unit))
     low = replace(low, readings=(*shared, *low.readings[1:]), noun=low.noun or high.noun)
     if not (last.unit or high.noun):
         high = replace(high, readings=(replace(last, unit=unit), *high.readings))

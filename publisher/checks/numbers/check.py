@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from itertools import islice
 from math import isclose
 
-from publisher.checks.contract import Passage, Subject
+from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.numbers.agreement import in_base_units, measure_of, year_in
 from publisher.checks.numbers.amounts import Amount, amounts_in
 from publisher.checks.numbers.dates import Moment, moments_in
 from publisher.checks.numbers.evidence import (
-    MOST_CANDIDATES,
-    Evidence,
+    MAX_CANDIDATES,
     Mention,
+    SourceFigures,
     as_written,
     readable,
 )
-from publisher.checks.numbers.setting import Claim, Places, Setting, are_alike
+from publisher.checks.numbers.setting import Claim, Places, SourceContext, are_alike
 from publisher.checks.sentences import Sentence
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import UNCHECKED, Flag
@@ -50,8 +50,8 @@ class _Doubt:
     passage: Passage | None = None
 
 
-def unsupported_numbers(subject: Subject) -> Iterator[Flag]:
-    evidence = Evidence(subject)
+def unsupported_numbers(subject: CheckInput) -> Iterator[Flag]:
+    evidence = SourceFigures(subject)
     places = Places(subject, evidence)
     figures = 0
     for sentence in subject.sentences:
@@ -81,13 +81,13 @@ def _blank(found: re.Match[str]) -> str:
 
 
 class _SentenceCheck:
-    def __init__(self, evidence: Evidence, places: Places, sentence: Sentence) -> None:
+    def __init__(self, evidence: SourceFigures, places: Places, sentence: Sentence) -> None:
         self.evidence = evidence
         self.text = sentence.text
         self.is_quoted = sentence.place == "quotation"  # The quote check holds it to its words.
         claims = [self._as_meant(claim) for claim in _claims_in(sentence)]
         self.support = {claim: self._support(claim) for claim in claims}
-        self.setting = Setting(places, sentence, self.support)
+        self.setting = SourceContext(places, sentence, self.support)
 
     def doubts(self) -> Iterator[_Doubt]:
         doubted: set[str] = set()
@@ -135,7 +135,7 @@ class _SentenceCheck:
         spellings = {claim.label, claim.label.removesuffix(".0"), claim.label + ".0"}
         named = versions and claim.name not in ("v", "version")
         if named and (spelt := sorted(spellings & versions.keys())):
-            return [each for label in spelt for each in versions[label][:MOST_CANDIDATES]]
+            return [each for label in spelt for each in versions[label][:MAX_CANDIDATES]]
         if not named and spellings & self.evidence.labels:
             return [Mention(claim.label, None, 0), *stated]
         # "gave Apple 30 stores" only looks like a version.
@@ -149,7 +149,7 @@ class _SentenceCheck:
             return max(alike, key=lambda each: len(said & each.fields), default=None)
         if versions := self.evidence.versions.get(claim.name):
             return max(
-                (mentions[0] for mentions in islice(versions.values(), MOST_CANDIDATES)),
+                (mentions[0] for mentions in islice(versions.values(), MAX_CANDIDATES)),
                 key=lambda each: Matcher(claim.label, each.amount.label).ratio(),
             )
         around = self.evidence.around(claim)

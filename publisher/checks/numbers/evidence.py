@@ -10,10 +10,10 @@ from functools import lru_cache
 from itertools import takewhile
 from operator import itemgetter
 
-from publisher.checks.contract import Passage, Subject
+from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.numbers import agreement
 from publisher.checks.numbers.agreement import year_in
-from publisher.checks.numbers.amounts import Amount, Reading, amounts_in
+from publisher.checks.numbers.amounts import Amount, Interpretation, amounts_in
 from publisher.checks.numbers.dates import (
     Fields,
     Moment,
@@ -25,8 +25,8 @@ from publisher.checks.numbers.dates import (
 from publisher.checks.numbers.numerals import plain
 from publisher.domain.citations import Citation
 
-MOST_CANDIDATES = 60  # keeps a page of one repeated number from making each look-up slow
-_MOST_AROUND = 12
+MAX_CANDIDATES = 60  # keeps a page of one repeated number from making each look-up slow
+_MAX_AROUND = 12
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]+")
 
 
@@ -49,7 +49,7 @@ class Dated(Mention):
     fields: Fields
 
 
-_Entry = tuple[float, Reading, Stated]
+_Entry = tuple[float, Interpretation, Stated]
 _SIZE = itemgetter(0)
 
 
@@ -72,8 +72,8 @@ def _found_in(text: str) -> tuple[tuple[Moment, ...], tuple[Amount, ...]]:
     return tuple(moments), tuple(amounts_in(rest))
 
 
-class Evidence:
-    def __init__(self, subject: Subject) -> None:
+class SourceFigures:
+    def __init__(self, subject: CheckInput) -> None:
         self.amounts: list[Stated] = []
         self.dates: dict[Fields, Dated] = {}  # the first mention of each
         self.versions: dict[str, dict[str, list[Stated]]] = defaultdict(dict)
@@ -113,7 +113,7 @@ class Evidence:
                 for _, known, stated in self._between(agreement.measure_of(said), start, high):
                     if agreement.fits(claim, said, stated.amount, known):
                         yield stated
-            for _, known, stated in self._by_figure.get(said.value, [])[:MOST_CANDIDATES]:
+            for _, known, stated in self._by_figure.get(said.value, [])[:MAX_CANDIDATES]:
                 one_has_unit = said.unit or known.unit
                 if one_has_unit and agreement.lends_figure(claim, said, stated.amount, known):
                     yield stated
@@ -125,17 +125,17 @@ class Evidence:
         said = claim.readings[0]
         entries = self._by_measure.get(agreement.measure_of(said), [])
         at = bisect_left(entries, agreement.in_base_units(said), key=_SIZE)
-        near = entries[max(at - MOST_CANDIDATES, 0) : at + MOST_CANDIDATES]
-        near += self._by_figure.get(said.value, [])[:MOST_CANDIDATES]
+        near = entries[max(at - MAX_CANDIDATES, 0) : at + MAX_CANDIDATES]
+        near += self._by_figure.get(said.value, [])[:MAX_CANDIDATES]
         return sorted({stated for _, _, stated in near}, key=self._order.__getitem__)
 
     def dating(self, readings: Iterable[Fields]) -> list[Mention]:
-        return [each for said in readings for each in self._by_date.get(said, [])[:MOST_CANDIDATES]]
+        return [each for said in readings for each in self._by_date.get(said, [])[:MAX_CANDIDATES]]
 
     def _between(self, measure: str, low: float, high: float) -> Iterator[_Entry]:
         entries = self._by_measure.get(measure, [])
         first = bisect_left(entries, low, key=_SIZE)
-        return takewhile(lambda entry: entry[0] <= high, entries[first : first + MOST_CANDIDATES])
+        return takewhile(lambda entry: entry[0] <= high, entries[first : first + MAX_CANDIDATES])
 
     def _read(self, texts: list[tuple[str, Passage | None]], published: date | None) -> None:
         earlier: Fields = frozenset()
@@ -147,7 +147,7 @@ class Evidence:
                 dates += (Dated("", None, 0, each) for each in relative_dates(text, published))
             # "On the 5th" and "in March" take what they leave out from the dates around them.
             around = dict.fromkeys(part for each in dates for part in sorted(each.fields))
-            here = frozenset([p for p in around if p[0] in ("year", "month")][:_MOST_AROUND])
+            here = frozenset([p for p in around if p[0] in ("year", "month")][:_MAX_AROUND])
             named = {name for name, _ in here}
             earlier = here | {part for part in earlier if part[0] not in named}
             for each in dates:

@@ -11,11 +11,11 @@ from functools import cached_property
 from itertools import product
 from math import fsum, isclose, log
 
-from publisher.checks.contract import Passage, Subject
+from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.numbers.agreement import in_base_units, measure_of, year_in
 from publisher.checks.numbers.amounts import SMALL_WORDS, Amount
 from publisher.checks.numbers.dates import Moment
-from publisher.checks.numbers.evidence import MOST_CANDIDATES, Dated, Evidence, Mention, Stated
+from publisher.checks.numbers.evidence import MAX_CANDIDATES, Dated, Mention, SourceFigures, Stated
 from publisher.checks.numbers.units import count_different_things
 from publisher.checks.sentences import Sentence
 from publisher.domain.citations import Citation
@@ -30,8 +30,8 @@ _LEAD = 1.5  # by which a rival must beat twice the best support
 _LEAD_UNCITED = 0.9
 _LEAD_INDIRECT = 0.7  # by which it must beat support that only implies the claim
 # Bounds that keep the work for each claim constant.
-_MOST_PASSAGES = 24
-_MOST_MENTIONS = 60
+_MAX_PASSAGES = 24
+_MAX_MENTIONS = 60
 _REACH = 160
 # How many figures of the sources may be looked at as rivals, in one article.
 _SPARE_LOOKS = 100_000
@@ -125,7 +125,7 @@ def _words_around(text: str, start: int, end: int) -> _Words:
 class Places:
     """The sources' passages, by citation and by word."""
 
-    def __init__(self, subject: Subject, evidence: Evidence) -> None:
+    def __init__(self, subject: CheckInput, evidence: SourceFigures) -> None:
         self.mentions = evidence.in_passage
         self._holding: dict[str, list[Citation]] = defaultdict(list)
         self.language = {each.citation: language_of(each.text) for each in subject.passages}
@@ -147,8 +147,8 @@ class Places:
         scores: Counter[Citation] = Counter()
         for word in sorted(_words(text)):
             holding = self._holding.get(word, [])
-            if len(holding) <= _MOST_PASSAGES:
-                scores.update(dict.fromkeys(holding, _MOST_PASSAGES // max(len(holding), 1)))
+            if len(holding) <= _MAX_PASSAGES:
+                scores.update(dict.fromkeys(holding, _MAX_PASSAGES // max(len(holding), 1)))
         return [citation for citation, _ in scores.most_common(2)]
 
     def around(self, mention: Mention) -> _Words:
@@ -159,7 +159,7 @@ class Places:
         return self._around[mention]
 
 
-class Setting:
+class SourceContext:
     """Where in the sources one sentence points. `support` is what equals each of its claims."""
 
     def __init__(
@@ -169,7 +169,7 @@ class Setting:
         self._sentence = sentence
         self._support = support
         self._language = "zh" if re.search(f"[{HAN}]", sentence.text) else "en"
-        self._cited = (sentence.citations or sentence.nearby)[:_MOST_PASSAGES]
+        self._cited = (sentence.citations or sentence.nearby)[:_MAX_PASSAGES]
         # A figure that the sources state once places a sentence better than a common one.
         self._telling = {claim: len(found) ** -0.5 for claim, found in support.items() if found}
         self._all_telling = fsum(self._telling.values())
@@ -189,7 +189,7 @@ class Setting:
 
     def better_than_support(self, claim: Claim) -> Mention | None:
         support = self._support[claim]
-        everywhere = len(support) >= MOST_CANDIDATES or any(not each.passage for each in support)
+        everywhere = len(support) >= MAX_CANDIDATES or any(not each.passage for each in support)
         if partner := self._paired_instead(claim):
             return partner
         if everywhere:
@@ -226,7 +226,7 @@ class Setting:
         """
         if len(self._support) != 2 or not any(map(_is_version, self._support)):
             return None
-        [partners] = (each[:_MOST_MENTIONS] for key, each in self._support.items() if key != claim)
+        [partners] = (each[:_MAX_MENTIONS] for key, each in self._support.items() if key != claim)
         if any(_share_a_clause(a, b) for a, b in product(self._support[claim], partners)):
             return None
         rivals = (each for each in self._rivals(claim) if not _says_less(each, claim))
@@ -259,7 +259,7 @@ class Setting:
         shared = self._places.weight(said[1] and said[1] & self._places.around(mention)[1])
         others = {
             id(other): telling  # A claim is slow to hash.
-            for other, start, telling in self._anchors.get(citation, [])[:_MOST_MENTIONS]
+            for other, start, telling in self._anchors.get(citation, [])[:_MAX_MENTIONS]
             if other is not claim and abs(start - mention.start) < _REACH
         }
         beside = fsum(others.values())
@@ -283,7 +283,7 @@ class Setting:
         homes = cited or [*self._places.most_like(self._sentence.text), *self._anchors]
         return [
             each
-            for home in list(dict.fromkeys(homes))[:_MOST_PASSAGES]
-            for each in self._places.mentions[home][:_MOST_MENTIONS]
+            for home in list(dict.fromkeys(homes))[:_MAX_PASSAGES]
+            for each in self._places.mentions[home][:_MAX_MENTIONS]
             if (home, each.start) not in used
         ]

@@ -14,7 +14,7 @@ from publisher.desk.article_frame import article_page
 from publisher.desk.marking import changes, marked_passage, marked_sentence
 from publisher.desk.reading_view import body_html
 from publisher.desk.site import is_poll, services
-from publisher.desk.standings import Standing, standing_of
+from publisher.desk.standings import DeliveryView, standing_of
 from publisher.domain.articles import Article, Revision
 from publisher.domain.citations import Citation, citations_in
 from publisher.domain.flags import Flag
@@ -30,7 +30,7 @@ _ENDS_A_REQUEST = ("edited", "approved", "rejected", "withdrawn")
 
 
 @dataclass(frozen=True)
-class Doubt:
+class FlaggedSentence:
     """One sentence, with all its flags."""
 
     flags: list[Flag]
@@ -53,7 +53,7 @@ def show(article_id: int, **_: object) -> str:
     if looking:  # Someone may have edited the draft where it lies.
         store.deliveries.look_at(article.id)
     sources = store.articles.sources(article.id)
-    others = store.shelves.articles(2, status=ArticleStatus.REVIEW)
+    others = store.article_queries.articles(2, status=ArticleStatus.REVIEW)
     errand = _errand(article)
     return article_page(
         "read",
@@ -69,14 +69,14 @@ def show(article_id: int, **_: object) -> str:
         errand=errand,
         failed_request=_asked_in(errand) if errand and errand.finished_at else "",
         spend=store.spending.of_article(article.id),
-        readings=store.shelves.readings_of(article.id),
+        readings=store.article_queries.readings_of(article.id),
         following=next((each for each in others if each.id != article.id), None),
         home=ours.home,
         suggested_time=_suggested_time(standings),
     )
 
 
-def _suggested_time(standings: Sequence[Standing]) -> str:
+def _suggested_time(standings: Sequence[DeliveryView]) -> str:
     """The one that is set; else tomorrow morning."""
     ours = services()
     for each in standings:
@@ -90,7 +90,7 @@ def _asked_in(run: Run) -> str:
     return (errand and errand.view) or ""
 
 
-def _doubts(revision: Revision) -> Iterator[Doubt]:
+def _doubts(revision: Revision) -> Iterator[FlaggedSentence]:
     flags = revision.report.open_flags
     places_of: dict[str, list[Place]] = defaultdict(list)
     for sentence in sentences_of(revision.content) if flags else ():
@@ -106,7 +106,7 @@ def _doubts(revision: Revision) -> Iterator[Doubt]:
         passages = [(citation, marked_passage(own)) for citation, own in by_passage.items()]
         places = places_of[together[0].sentence]
         shown = marked_sentence(together) if places else escape(together[0].sentence)
-        yield Doubt(together, shown, passages, places)
+        yield FlaggedSentence(together, shown, passages, places)
 
 
 def _cited(

@@ -12,7 +12,7 @@ page = Blueprint("articles", __name__)
 @page.get("/articles")
 def show() -> str:
     asked = filters_asked(ArticleStatus)
-    found = services().store.shelves.articles(
+    found = services().store.article_queries.articles(
         PAGE_SIZE + 1,
         workflow=asked["workflow"],
         status=asked["status"],

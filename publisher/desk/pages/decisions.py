@@ -9,7 +9,7 @@ from publisher.desk.forms import Done, acts
 from publisher.desk.pages.article import show
 from publisher.desk.site import editor, number_asked, services
 from publisher.desk.words import _
-from publisher.domain.deliveries import Answer
+from publisher.domain.deliveries import Settlement
 from publisher.domain.errors import UsageError
 
 page = Blueprint("decisions", __name__, url_prefix="/articles/<id:article_id>")
@@ -90,10 +90,10 @@ def drop(article_id: int) -> Done:
 @page.post("/resolve")
 @acts(show)
 def resolve(article_id: int) -> Done:
-    if (answer := request.form.get("answer", type=Answer)) is None:
+    if (answer := request.form.get("answer", type=Settlement)) is None:
         raise UsageError(_("Choose one of the answers."))
     delivery = deliveries.unsettled(services(), article_id, request.form["destination"])
-    url = request.form.get("url", "").strip() if answer is Answer.LIVE else None
+    url = request.form.get("url", "").strip() if answer is Settlement.LIVE else None
     deliveries.resolve(services(), delivery, answer, editor(), url or None)
     if request.form.get("from") == "today":
         return Done(url_for("today.show"), _("Noted."))

@@ -11,7 +11,7 @@ from publisher.render.images import GIF, JPEG, PNG, WEBP, fitted
 
 page = Blueprint("images", __name__)
 
-_WIDEST, _MOST_BYTES = 1600, 2_000_000
+_MAX_WIDTH, _MAX_BYTES = 1600, 2_000_000
 
 
 @page.post("/images")
@@ -27,7 +27,7 @@ def show(image_id: str) -> Response:
     if not (known and (image := services().store.images.get([image_id]).get(image_id))):
         abort(404)
     types = (JPEG, PNG, GIF, WEBP)
-    return _for_good(fitted(image, most_bytes=_MOST_BYTES, widest=_WIDEST, media_types=types))
+    return _for_good(fitted(image, most_bytes=_MAX_BYTES, widest=_MAX_WIDTH, media_types=types))
 
 
 @page.get("/articles/<id:article_id>/revisions/<id:number>/cover")

@@ -64,7 +64,7 @@ def show() -> str:
 
 @page.get("/articles")
 def articles() -> str:
-    words, figures = words_asked(), services().store.figures
+    words, figures = words_asked(), services().store.report_queries
     found = figures.results(chosen_workflow().name, None, words, span_asked())
     return _render("articles", results=slice_of(found), words=words)
 

@@ -12,7 +12,7 @@ from publisher.config.workflow import Workflow
 from publisher.desk.forms import Done, acts
 from publisher.desk.progress import Progress, progress_of
 from publisher.desk.site import PAGE_SIZE, number_asked, services, site
-from publisher.desk.standings import Standing, standing_of
+from publisher.desk.standings import DeliveryView, standing_of
 from publisher.desk.words import _
 from publisher.domain.articles import Article
 from publisher.domain.errors import Refused
@@ -51,14 +51,14 @@ def show() -> str:
         "today.html",
         today=ours.today,
         home=ours.home,
-        ailments=site().ailments(),
+        health_problems=site().health_problems(),
         mistakes=site().mistakes(),
         questions=[(q, store.runs.get(q.run_id)) for q in store.confirmations.open()],
-        waiting=store.shelves.articles(PAGE_SIZE + 1, status=ArticleStatus.REVIEW),
+        waiting=store.article_queries.articles(PAGE_SIZE + 1, status=ArticleStatus.REVIEW),
         held=[pair for pair in stuck if pair[1].delivery.status is not DeliveryStatus.MANUAL],
         to_send=[pair for pair in stuck if pair[1].delivery.status is DeliveryStatus.MANUAL],
-        out=store.shelves.out_since(yesterday, PAGE_SIZE),
-        timed=store.shelves.timed_after(now, PAGE_SIZE),
+        out=store.article_queries.out_since(yesterday, PAGE_SIZE),
+        timed=store.article_queries.timed_after(now, PAGE_SIZE),
         reads=reads_yesterday(ours, [each.name for each in workflows]),
         unread=len(without_reads(ours)),
         spend=store.spending.of_day(ours.today, ours.zone),
@@ -70,14 +70,17 @@ def show() -> str:
     )
 
 
-def _unsettled() -> list[tuple[Article, Standing]]:
+def _unsettled() -> list[tuple[Article, DeliveryView]]:
     """The deliveries that may be live, need a person, or have not got through."""
     ours = services()
     store = ours.store
     doubted = [each for each in store.deliveries.unfinished() if each.may_be_live]
     stuck = [
         delivery
-        for each in (*store.shelves.needing_a_person(PAGE_SIZE), *store.shelves.set_back(PAGE_SIZE))
+        for each in (
+            *store.article_queries.needing_a_person(PAGE_SIZE),
+            *store.article_queries.set_back(PAGE_SIZE),
+        )
         for delivery in store.deliveries.of_article(each.article_id)
         if delivery.destination == each.destination
     ]

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from publisher.config.destinations import WeChatSettings
-from publisher.destinations.contract import Surroundings
+from publisher.destinations.contract import DestinationContext
 from publisher.destinations.wechat.refusals import STALE_TOKEN, refusal
 from publisher.domain.errors import PermanentError, TransientError, UnknownOutcome
 from publisher.domain.images import Image
@@ -26,9 +26,9 @@ class Api:
     `needs` names the field, and its type, without which a reply is no proof of success.
     """
 
-    def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: WeChatSettings, context: DestinationContext) -> None:
         self._settings = settings
-        self._surroundings = surroundings
+        self._context = context
         self._account = f"{settings.app_id}@{settings.api_url}"
 
     def write(self, call: str, body: Answer, needs: tuple[str, type] = ("errcode", int)) -> Answer:
@@ -57,7 +57,7 @@ class Api:
 
     def download(self, url: str) -> bytes:
         """Fetch a picture from WeChat's image host, which needs no token."""
-        http = self._surroundings.http.trusting([self._settings.api_url])
+        http = self._context.http.trusting([self._settings.api_url])
         try:
             response = http.get(url)
         except UnknownOutcome as error:
@@ -89,16 +89,16 @@ class Api:
         )
 
     def _token(self, rejected: str | None) -> str:
-        key, keepsakes = f"token:{self._account}", self._surroundings.keepsakes
+        key, key_values = f"token:{self._account}", self._context.key_values
         with _token_locks.setdefault(key, threading.Lock()):
-            if (kept := keepsakes.get(key)) and kept != rejected:
+            if (kept := key_values.get(key)) and kept != rejected:
                 return keep_secret(kept)
-            keepsakes.drop(key)
-            asked_at = self._surroundings.clock()
+            key_values.drop(key)
+            asked_at = self._context.clock()
             answer = self._ask_for_token()
             token = keep_secret(answer["access_token"])
             life = timedelta(seconds=int(answer.get("expires_in", 0)))
-            keepsakes.put(key, token, asked_at + life - _RENEW_EARLY)
+            key_values.put(key, token, asked_at + life - _RENEW_EARLY)
             return token
 
     def _ask_for_token(self) -> Answer:
@@ -118,7 +118,7 @@ class Api:
         url = self._settings.api_url + (call if call.startswith("/") else f"/cgi-bin/{call}")
         method = "POST" if request.keys() & {"data", "files"} else "GET"
         try:
-            response = self._surroundings.http.send(method, url, **request)
+            response = self._context.http.send(method, url, **request)
         except PermanentError as error:
             if error.kind == "too_large":  # It was the reply, so the request has arrived.
                 raise UnknownOutcome(str(error)) from None

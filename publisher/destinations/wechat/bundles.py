@@ -11,7 +11,7 @@ from publisher.destinations.wechat.ledger import Ledger
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.posts import Remote
 
-MOST = 8
+MAX_ARTICLES = 8
 
 
 class Bundles:
@@ -20,9 +20,10 @@ class Bundles:
         self._ledger = ledger
 
     def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
-        if not 1 <= len(remotes) <= MOST:
+        if not 1 <= len(remotes) <= MAX_ARTICLES:
             raise PermanentError(
-                f"A WeChat draft holds 1 to {MOST} articles, not {len(remotes)}.", kind="limits"
+                f"A WeChat draft holds 1 to {MAX_ARTICLES} articles, not {len(remotes)}.",
+                kind="limits",
             )
         sent = self._gathered(remotes, dropped)
         intent = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from publisher.config.destinations import WeChatSettings
-from publisher.destinations.contract import Bundling, Destination, Surroundings
+from publisher.destinations.contract import Bundling, Destination, DestinationContext
 from publisher.destinations.wechat import articles, bundles, examination, notes, pictures
 from publisher.destinations.wechat.api import Api
 from publisher.destinations.wechat.articles import Article
@@ -36,15 +36,15 @@ _IN_DOUBT = (
 class WeChat(Destination, Bundling):
     limits = articles.LIMITS
     sent_by_hand = True
-    max_bundle_size = bundles.MOST
+    max_bundle_size = bundles.MAX_ARTICLES
 
-    def __init__(self, settings: WeChatSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: WeChatSettings, context: DestinationContext) -> None:
         self.supports_scheduling = not settings.publish  # A person is simply told the time.
         self.publishes = settings.publish
         self._settings = settings
-        self._clock = surroundings.clock
-        self._api = Api(settings, surroundings)
-        ledger = Ledger(surroundings.keepsakes, settings.app_id)
+        self._clock = context.clock
+        self._api = Api(settings, context)
+        ledger = Ledger(context.key_values, settings.app_id)
         self._box = DraftBox(self._api, ledger)
         self._pictures = pictures.Pictures(self._api, ledger)
         self._bundles = bundles.Bundles(self._box, ledger)

@@ -4,23 +4,23 @@ import json
 from datetime import datetime
 from typing import Any
 
-from publisher.destinations.contract import Keepsakes
+from publisher.destinations.contract import KeyValueStore
 
 
 class Ledger:
-    def __init__(self, keepsakes: Keepsakes, account: str) -> None:
-        self._keepsakes = keepsakes
+    def __init__(self, key_values: KeyValueStore, account: str) -> None:
+        self._key_values = key_values
         self._account = account
 
     def get(self, kind: str, name: str) -> Any:
         """The JSON value that was put, or None."""
-        return json.loads(self._keepsakes.get(self._key(kind, name)) or "null")
+        return json.loads(self._key_values.get(self._key(kind, name)) or "null")
 
     def put(self, kind: str, name: str, value: object, expires_at: datetime | None = None) -> None:
-        self._keepsakes.put(self._key(kind, name), json.dumps(value), expires_at)
+        self._key_values.put(self._key(kind, name), json.dumps(value), expires_at)
 
     def drop(self, kind: str, name: str) -> None:
-        self._keepsakes.drop(self._key(kind, name))
+        self._key_values.drop(self._key(kind, name))
 
     def _key(self, kind: str, name: str) -> str:
         return f"{kind}:{self._account}:{name}"

@@ -9,8 +9,8 @@ from publisher.domain.posts import Post
 from publisher.domain.text import one_line, shorten
 from publisher.render.images import JPEG, PNG, body_images, fitted, image_sources
 
-_MOST_BYTES = 999_999
-_WIDEST = 1080  # pixels across a phone
+_MAX_BYTES = 999_999
+_MAX_WIDTH = 1080  # pixels across a phone
 _ADDRESS_TO_COME = "http://mmbiz.qpic.cn/".ljust(200, "x")
 
 
@@ -24,7 +24,9 @@ class Pictures:
         placed = self.uploaded(post)
         for image, _ in body_images(post):
             if image.id not in placed:
-                fit = fitted(image, most_bytes=_MOST_BYTES, widest=_WIDEST, media_types=(JPEG, PNG))
+                fit = fitted(
+                    image, most_bytes=_MAX_BYTES, widest=_MAX_WIDTH, media_types=(JPEG, PNG)
+                )
                 placed[image.id] = Placed(self._api.upload_for_body(fit))
                 self._ledger.put("image", image.id, placed[image.id].url)
         return placed

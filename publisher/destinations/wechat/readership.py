@@ -3,13 +3,13 @@
 from zoneinfo import ZoneInfo
 
 from publisher.config.destinations import WeChatSettings
-from publisher.destinations.contract import Surroundings
+from publisher.destinations.contract import DestinationContext
 from publisher.destinations.wechat.api import Api
 from publisher.readership.contract import Provider
 from publisher.readership.wechat import WeChatStatistics
 
 
 def wechat_readership(
-    settings: WeChatSettings, surroundings: Surroundings, zone: ZoneInfo
+    settings: WeChatSettings, context: DestinationContext, zone: ZoneInfo
 ) -> Provider:
-    return WeChatStatistics(Api(settings, surroundings).read, surroundings.clock)
+    return WeChatStatistics(Api(settings, context).read, context.clock)

@@ -12,7 +12,7 @@ from datetime import timedelta
 from itertools import pairwise, takewhile
 
 from publisher.config.destinations import WordPressSettings
-from publisher.destinations.contract import Destination, Surroundings
+from publisher.destinations.contract import Destination, DestinationContext
 from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
 from publisher.destinations.wordpress.examination import findings
 from publisher.destinations.wordpress.last_seen import (
@@ -26,7 +26,12 @@ from publisher.destinations.wordpress.media import MediaLibrary, unpacked
 from publisher.destinations.wordpress.rest import RestTransport
 from publisher.destinations.wordpress.rewrite import PLACED, Rewrite, hash_of, standing_notes
 from publisher.destinations.wordpress.stamps import add_stamp, keys_in, marker_block, remove_marker
-from publisher.destinations.wordpress.transport import Changes, StoredPost, StoredText, Transport
+from publisher.destinations.wordpress.transport import (
+    PostChanges,
+    StoredPost,
+    StoredText,
+    Transport,
+)
 from publisher.destinations.wordpress.xml_rpc import XmlRpcTransport
 from publisher.domain.deliveries import Hold
 from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError, UnknownOutcome
@@ -47,7 +52,7 @@ _STATUSES = {
 }
 _PUBLIC = ("publish", "future")
 _RESTORED = ("excerpt", "slug", "tags", "categories", "featured_media")
-_CRON_GRACE, _LONGEST_WAIT = timedelta(minutes=2), timedelta(hours=1)
+_CRON_GRACE, _MAX_WAIT = timedelta(minutes=2), timedelta(hours=1)
 _MISSED = (
     "Its time has passed, but WordPress's cron has not published it. Publish it there, and see "
     "that wp-cron.php is run every minute."
@@ -57,14 +62,14 @@ _MISSED = (
 class WordPress(Destination):
     supports_scheduling = True
 
-    def __init__(self, settings: WordPressSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: WordPressSettings, context: DestinationContext) -> None:
         self._settings = settings
         self._url = settings.url
-        self._http = surroundings.http
-        self._clock = surroundings.clock
+        self._http = context.http
+        self._clock = context.clock
         protocol = RestTransport if settings.transport == "rest" else XmlRpcTransport
-        self._site: Transport = protocol(settings, surroundings.http)
-        self._library = MediaLibrary(self._site, settings.url, surroundings.keepsakes)
+        self._site: Transport = protocol(settings, context.http)
+        self._library = MediaLibrary(self._site, settings.url, context.key_values)
 
     def problems(self, post: Post) -> list[str]:
         return [] if one_line(post.content.title) else ["The article has no title."]
@@ -150,7 +155,7 @@ class WordPress(Destination):
             return replace(unchanged, notes=(*unchanged.notes, note))
         # With its status, so that a late write cannot put this text before readers.
         private = stored.status if stored.status in ("draft", "pending") else None
-        return self._remote(*self._rewritten(stored, remote, post, Changes(status=private)))
+        return self._remote(*self._rewritten(stored, remote, post, PostChanges(status=private)))
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
         stored, details = self._ours_to_change(remote), remote.details
@@ -160,7 +165,7 @@ class WordPress(Destination):
                 "To publish it, restore it there first.",
                 kind="gone",
             )
-        going = self._going_public(how) if stored.status in ("draft", "future") else Changes()
+        going = self._going_public(how) if stored.status in ("draft", "future") else PostChanges()
         if how.rewrite:
             stored, details = self._rewritten(stored, remote, post, going)
         elif _theirs_or(digest := post.content.digest, stored.excerpt) != digest:
@@ -176,7 +181,7 @@ class WordPress(Destination):
             return Remote(remote.id, DeliveryStatus.WITHDRAWN, details=remote.details)
         _require_same_write(stored, remote)
         if stored.status in _PUBLIC:
-            stored = self._keep_text(stored, remote, Changes(status="draft"), write_id)
+            stored = self._keep_text(stored, remote, PostChanges(status="draft"), write_id)
         if stored.status in _PUBLIC:
             raise NeedsAPerson(f"{self._url} kept post {remote.id} public. Take it down there.")
         return self._remote(stored, remote.details)
@@ -196,13 +201,13 @@ class WordPress(Destination):
         elif stored.status == "draft":
             self._site.trash(stored.id)
 
-    def _going_public(self, how: Release) -> Changes:
+    def _going_public(self, how: Release) -> PostChanges:
         if how.at and how.at > self._clock():
-            return Changes(status="future", date=how.at)
-        return Changes(status="publish", date="now")
+            return PostChanges(status="future", date=how.at)
+        return PostChanges(status="publish", date="now")
 
     def _keep_text(
-        self, stored: StoredPost, remote: Remote, changes: Changes, write_id: str
+        self, stored: StoredPost, remote: Remote, changes: PostChanges, write_id: str
     ) -> StoredPost:
         """Make these changes, and send the post's own text back with a new stamp."""
         content = add_stamp(stored.content, remote.details["key"], write_id)
@@ -211,7 +216,7 @@ class WordPress(Destination):
         return self._site.edit(stored, whole)
 
     def _rewritten(
-        self, stored: StoredPost, remote: Remote, post: Post, going: Changes
+        self, stored: StoredPost, remote: Remote, post: Post, going: PostChanges
     ) -> tuple[StoredPost, Mapping[str, str]]:
         before, should_hold = last_seen(post.restores), stored
         put_back = {name: getattr(before, name) for name in _RESTORED} if before else {}
@@ -299,7 +304,7 @@ class WordPress(Destination):
         if stored.status == "future":
             now = self._clock()
             late = now - stored.date
-            wait = min(max(late, _CRON_GRACE), _LONGEST_WAIT)
+            wait = min(max(late, _CRON_GRACE), _MAX_WAIT)
             settles_at = stored.date if stored.date > now else now + wait
             notes += (_MISSED,) if late >= _CRON_GRACE else ()
         return Remote(

@@ -4,23 +4,23 @@ import json
 from collections.abc import Mapping
 from dataclasses import astuple
 
-from publisher.destinations.contract import Keepsakes
+from publisher.destinations.contract import KeyValueStore
 from publisher.destinations.wordpress.endpoint import Rejection
 from publisher.destinations.wordpress.transport import Transport
 from publisher.domain.errors import PermanentError
 from publisher.domain.images import Image, Placed
 from publisher.render.images import GIF, JPEG, PNG, fitted
 
-MOST_BYTES = 2_000_000  # PHP's default limit on an upload
-WIDEST = 2048
+MAX_BYTES = 2_000_000  # PHP's default limit on an upload
+MAX_WIDTH = 2048
 _SUFFIXES = {JPEG: "jpg", PNG: "png", GIF: "gif"}
 
 
 class MediaLibrary:
-    def __init__(self, site: Transport, url: str, keepsakes: Keepsakes) -> None:
+    def __init__(self, site: Transport, url: str, key_values: KeyValueStore) -> None:
         self._site = site
         self._url = url
-        self._keepsakes = keepsakes
+        self._key_values = key_values
 
     def place(self, image: Image, alt: str) -> Placed:
         """Raises `Rejection` if the site will not have it."""
@@ -30,15 +30,15 @@ class MediaLibrary:
             or self._site.find_media(image.id)  # The reply to its upload may have been lost.
             or self._upload(image, alt)
         )
-        self._keepsakes.put(self._key(image.id), json.dumps(astuple(placed)))
+        self._key_values.put(self._key(image.id), json.dumps(astuple(placed)))
         return placed
 
     def last_seen(self, image_id: str) -> Placed | None:
-        kept = self._keepsakes.get(self._key(image_id))
+        kept = self._key_values.get(self._key(image_id))
         return Placed(*json.loads(kept)) if kept else None
 
     def _upload(self, image: Image, alt: str) -> Placed:
-        small = fitted(image, most_bytes=MOST_BYTES, widest=WIDEST, media_types=_SUFFIXES)
+        small = fitted(image, most_bytes=MAX_BYTES, widest=MAX_WIDTH, media_types=_SUFFIXES)
         try:
             return self._site.upload(small, f"{image.id}.{_SUFFIXES[small.media_type]}", alt)
         except Rejection:

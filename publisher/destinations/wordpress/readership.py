@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from publisher.config.destinations import WordPressSettings
 from publisher.config.views import JetpackSettings, UmamiSettings
-from publisher.destinations.contract import Surroundings
+from publisher.destinations.contract import DestinationContext
 from publisher.destinations.wordpress.rest_reading import RestReader
 from publisher.readership import view_plugins
 from publisher.readership.contract import Provider
@@ -14,12 +14,12 @@ from publisher.readership.wordpress import ViewCounter, WordPressStatistics
 
 
 def wordpress_readership(
-    settings: WordPressSettings, surroundings: Surroundings, zone: ZoneInfo
+    settings: WordPressSettings, context: DestinationContext, zone: ZoneInfo
 ) -> Provider:
-    rest, views = RestReader(settings, surroundings.http), settings.views
+    rest, views = RestReader(settings, context.http), settings.views
     counter: ViewCounter
     if isinstance(views, UmamiSettings):
-        counter = Umami(views, surroundings.http, surroundings.clock)
+        counter = Umami(views, context.http, context.clock)
     elif isinstance(views, JetpackSettings):
         counter = partial(view_plugins.jetpack, rest, views.site_id)
     elif views.type == "wp-postviews":
@@ -28,4 +28,4 @@ def wordpress_readership(
         counter = partial(view_plugins.post_views_counter, rest)
     else:
         counter = partial(view_plugins.whichever_is_installed, rest)
-    return WordPressStatistics(rest, counter, zone, surroundings.clock)
+    return WordPressStatistics(rest, counter, zone, context.clock)

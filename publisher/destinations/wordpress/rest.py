@@ -13,7 +13,7 @@ from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,
     PAGE,
     Account,
-    Changes,
+    PostChanges,
     StoredPost,
     StoredText,
     Taxonomy,
@@ -58,10 +58,10 @@ class RestTransport:
     def search(self, text: str, slug: str) -> list[StoredPost]:
         return self._posts({"search": text}) + self._posts({"slug": f"{slug},{slug}__trashed"})
 
-    def add(self, changes: Changes) -> StoredPost:
+    def add(self, changes: PostChanges) -> StoredPost:
         return self._write("posts", changes)
 
-    def edit(self, seen: StoredPost, changes: Changes) -> StoredPost:
+    def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
         if self.get(seen.id) != seen:  # REST has no conditional write, so a short race remains.
             raise saved_meanwhile(seen.id)
         return self._write(f"posts/{seen.id}", changes)
@@ -145,7 +145,7 @@ class RestTransport:
             )
         return posts
 
-    def _write(self, route: str, changes: Changes) -> StoredPost:
+    def _write(self, route: str, changes: PostChanges) -> StoredPost:
         fields = {name: value for name, value in asdict(changes).items() if value is not None}
         if date := fields.pop("date", None):
             fields["date_gmt"] = None if date == "now" else f"{date.astimezone(UTC):%FT%T}"

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from publisher.destinations.wordpress.endpoint import Rejection
 from publisher.destinations.wordpress.media import MediaLibrary, packed
 from publisher.destinations.wordpress.stamps import add_stamp, marker_block
-from publisher.destinations.wordpress.transport import Changes, StoredPost, Taxonomy, Transport
+from publisher.destinations.wordpress.transport import PostChanges, StoredPost, Taxonomy, Transport
 from publisher.domain.images import Placed
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line
@@ -69,7 +69,7 @@ class Rewrite:
     _meant: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
     _placed: dict[str, Placed] = field(default_factory=dict)
 
-    def changes(self, *, featured_image: bool) -> Changes:
+    def changes(self, *, featured_image: bool) -> PostChanges:
         content = self.post.content
         self._body()
         self._plain("excerpt", wordpress_text(one_line(content.digest)))
@@ -81,7 +81,7 @@ class Rewrite:
             self._cover()
         # The excerpt is always sent, so that a late write leaves one revision's text, whole.
         self._values.setdefault("excerpt", self.stored and self.stored.excerpt)
-        return Changes(title=html.escape(one_line(content.title), quote=False), **self._values)
+        return PostChanges(title=html.escape(one_line(content.title), quote=False), **self._values)
 
     def details_after(self, saved: StoredPost) -> dict[str, str]:
         sent = {

@@ -15,7 +15,7 @@ PAGE = 100
 
 
 @dataclass(frozen=True)
-class Changes:
+class PostChanges:
     """A field that is None is left as it stands."""
 
     title: str | None = None
@@ -70,9 +70,9 @@ class Transport(Protocol):
     def search(self, text: str, slug: str) -> list[StoredPost]:
         """Posts of any status, trash included, that hold the text or have the slug."""
 
-    def add(self, changes: Changes) -> StoredPost: ...
+    def add(self, changes: PostChanges) -> StoredPost: ...
 
-    def edit(self, seen: StoredPost, changes: Changes) -> StoredPost:
+    def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
         """Raises `TransientError` if the post has been saved since it was seen."""
 
     def revisions(self, post_id: int) -> list[StoredText]:

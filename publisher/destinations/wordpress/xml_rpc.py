@@ -15,14 +15,14 @@ from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,
     PAGE,
     Account,
-    Changes,
+    PostChanges,
     StoredPost,
     StoredText,
     Taxonomy,
     term_key,
     utc_offset,
 )
-from publisher.destinations.wordpress.xml_rpc_calls import Calls
+from publisher.destinations.wordpress.xml_rpc_calls import XmlRpcClient
 from publisher.domain.errors import CredentialsError, OutsideError, UnknownOutcome
 from publisher.domain.images import Image, Placed
 from publisher.domain.text import printable
@@ -31,12 +31,12 @@ from publisher.net.http import Http
 _TAXONOMIES: dict[Taxonomy, str] = {"tags": "post_tag", "categories": "category"}
 _PUBLISHING_ROLES = {"administrator", "editor", "author"}
 _OTHER_ROLES = {"contributor", "subscriber"}
-_MOST_SCHEDULED = 5000
+_MAX_SCHEDULED = 5000
 
 
 class XmlRpcTransport:
     def __init__(self, settings: WordPressSettings, http: Http) -> None:
-        self._call = Calls(settings, http).make
+        self._call = XmlRpcClient(settings, http).make
 
     def get(self, post_id: int) -> StoredPost | None:
         try:
@@ -47,7 +47,7 @@ class XmlRpcTransport:
             raise
         # A scheduled post is reported as published. Only a live one can have a pretty link.
         if stored.status == "publish" and f"p={post_id}" in stored.link:
-            scheduled = self._slugs(post_status="future", number=_MOST_SCHEDULED)
+            scheduled = self._slugs(post_status="future", number=_MAX_SCHEDULED)
             return replace(stored, status="future") if post_id in scheduled else stored
         return stored
 
@@ -58,10 +58,10 @@ class XmlRpcTransport:
         named = {each for each in newest if newest[each] in (slug, f"{slug}__trashed")}
         return list(filter(None, map(self.get, named.union(holding))))
 
-    def add(self, changes: Changes) -> StoredPost:
+    def add(self, changes: PostChanges) -> StoredPost:
         return self._read_back(self._call(posts.NewPost(_struct(changes)), int))
 
-    def edit(self, seen: StoredPost, changes: Changes) -> StoredPost:
+    def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
         struct = _struct(changes) | {"if_not_modified_since": DateTime(seen.modified)}
         try:
             self._call(posts.EditPost(seen.id, struct), _confirmed)
@@ -154,7 +154,7 @@ class XmlRpcTransport:
         return stored
 
 
-def _struct(changes: Changes) -> dict[str, object]:
+def _struct(changes: PostChanges) -> dict[str, object]:
     """Not the library's `WordPressPost`, which would send a default for what is left out."""
     fields: dict[str, object] = {
         "post_title": changes.title,

@@ -56,7 +56,7 @@ class _Wire:
             raise endpoint.unusable(response) from None
 
 
-class Calls:
+class XmlRpcClient:
     def __init__(self, settings: WordPressSettings, http: Http) -> None:
         self._settings = settings
         self._http = http

@@ -22,7 +22,7 @@ from publisher.pipeline.context import StepContext
 from publisher.pipeline.custom.toolbox import built_in_tools
 from publisher.pipeline.custom.variables import fill_in, run_variables
 from publisher.pipeline.questions import by_a_person
-from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.workflows import cache_owner
 
 _KEPT_SINCE_LAST_USE = timedelta(days=400)
@@ -43,7 +43,7 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     if not step.cache:
         return ask()
     services = context.services
-    kept = StoredKeepsakes(
+    kept = DatabaseKeyValueStore(
         context.store.database, services.clock, cache_owner(context.run.workflow)
     )
     models = [each.model for each in services.home.roster.chain_for(step).values()]

@@ -25,7 +25,7 @@ class Plan(BaseModel):
 
 
 @dataclass(frozen=True)
-class Question:
+class ResearchQuestion:
     key: str  # the name of its task
     title: str
     needs: tuple[str, ...]
@@ -37,7 +37,7 @@ class Planner:
     instructions: str
     subject: str
 
-    def plan(self, task: Task, most: int, **more: object) -> list[Question]:
+    def plan(self, task: Task, most: int, **more: object) -> list[ResearchQuestion]:
         """Each question comes after those that it needs."""
         tools = planner_tools(self.context)
         agent = self.context.agent(task, "planner", self.instructions, Plan, tools)
@@ -55,7 +55,7 @@ def planner_tools(context: StepContext) -> list[Tool[..., Any]]:
     return [built_in_tools(context)["search"]]
 
 
-def _in_order(plan: Plan, most: int) -> list[Question]:
+def _in_order(plan: Plan, most: int) -> list[ResearchQuestion]:
     """A `ValueError` tells the planner what to mend."""
     by_id = {each.id: each for each in plan.questions}
     if len(plan.questions) > most:
@@ -74,6 +74,8 @@ def _in_order(plan: Plan, most: int) -> list[Question]:
         raise ValueError(f"These questions need each other in a cycle: {cycle}.") from None
     keys = {n: f"question {place}" for place, n in enumerate(order, 1)}
     return [
-        Question(keys[n], one_line(by_id[n].question), tuple(keys[each] for each in needs[n]))
+        ResearchQuestion(
+            keys[n], one_line(by_id[n].question), tuple(keys[each] for each in needs[n])
+        )
         for n in order
     ]

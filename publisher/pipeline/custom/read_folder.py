@@ -14,7 +14,7 @@ from publisher.pipeline.context import StepContext, options_of
 from publisher.sources.dates import unless_future
 from publisher.sources.folder import documents_in, legible, read_document
 
-MOST_CHARACTERS = 20_000_000  # The run's journal holds them all.
+MAX_CHARACTERS = 20_000_000  # The run's journal holds them all.
 _CHARACTERS_IN_A_WORD = 20  # at most, on average, in anything meant to be read
 
 
@@ -30,7 +30,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedFile:
     name: str
     reason: str
 
@@ -39,7 +39,7 @@ class Skipped:
 class Folder:
     name: str
     documents: list[File]
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
 
 
 def read_folder(context: StepContext, task: Task) -> Folder:
@@ -59,8 +59,8 @@ def read_folder(context: StepContext, task: Task) -> Folder:
         except PublisherError as error:
             skip(path, str(error))
             continue
-        if (size := size + len(documents[-1].text)) > MOST_CHARACTERS:
-            problem = f"{folder} holds over {MOST_CHARACTERS:,} characters. Name a smaller folder."
+        if (size := size + len(documents[-1].text)) > MAX_CHARACTERS:
+            problem = f"{folder} holds over {MAX_CHARACTERS:,} characters. Name a smaller folder."
             raise PermanentError(problem, kind="folder")
     if not documents:
         why = next(iter(reasons.values()), "Put Markdown, text or HTML files there.")
@@ -68,7 +68,7 @@ def read_folder(context: StepContext, task: Task) -> Folder:
     if reasons:
         task.journal.note("skipped", f"Skipped {len(reasons)} file(s) that could not be read.")
     language = context.settings.language or "en"
-    skipped = [Skipped(name, reworded(reasons[name], language)) for name in sorted(reasons)]
+    skipped = [SkippedFile(name, reworded(reasons[name], language)) for name in sorted(reasons)]
     return Folder(legible(folder.name), documents, skipped)
 
 

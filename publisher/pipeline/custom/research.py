@@ -12,16 +12,16 @@ from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.journal import from_json
 from publisher.domain.text import language_of, one_line
 from publisher.engine.advance import advance
-from publisher.engine.graph import Outcome, Step, Task, Wait
+from publisher.engine.graph import GraphResult, Step, Task, Wait
 from publisher.pipeline.context import StepContext, options_of
-from publisher.pipeline.custom.planner import Planner, Question
-from publisher.pipeline.custom.researcher import UNANSWERED, Finding, Pile, Researcher
+from publisher.pipeline.custom.planner import Planner, ResearchQuestion
+from publisher.pipeline.custom.researcher import UNANSWERED, Pile, Researcher, ResearchFinding
 from publisher.pipeline.custom.variables import fill_in
 from publisher.pipeline.evidence import Evidence, read_leads
 from publisher.pipeline.fallbacks import is_filtered
 from publisher.pipeline.leads import lead_of, pasted_links
 from publisher.pipeline.preflight import check_destinations
-from publisher.pipeline.requested_topics import MOST_LINKS
+from publisher.pipeline.requested_topics import MAX_LINKS
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def research(context: StepContext, task: Task) -> Research:
         check_destinations(context, task)
     planner = Planner(context, fill_in(context, task, options.planner, "planner"), subject)
     planned = _advance(context, task, [Step("plan", partial(planner.plan, most=options.questions))])
-    questions = from_json(list[Question], planned.outputs["plan"])
+    questions = from_json(list[ResearchQuestion], planned.outputs["plan"])
     researcher = Researcher(
         context,
         fill_in(context, task, options.researcher, "researcher"),
@@ -66,10 +66,10 @@ def research(context: StepContext, task: Task) -> Research:
 def _linked(context: StepContext) -> Evidence:
     links = pasted_links(context)
     leads = [lead_of(context, item) for item in links.items] if links else []
-    return read_leads(context, leads, MOST_LINKS)
+    return read_leads(context, leads, MAX_LINKS)
 
 
-def _advance(context: StepContext, task: Task, steps: Sequence[Step]) -> Outcome:
+def _advance(context: StepContext, task: Task, steps: Sequence[Step]) -> GraphResult:
     """Only a question with no answer can be done without. An outage stops the whole step."""
     outcome = advance(steps, task.journal, context.run.hurried_at)
     for fault in outcome.faults.values():
@@ -84,10 +84,10 @@ def _advance(context: StepContext, task: Task, steps: Sequence[Step]) -> Outcome
 class _Branches:
     planner: Planner
     researcher: Researcher
-    questions: Sequence[Question]
+    questions: Sequence[ResearchQuestion]
     turns: Semaphore
 
-    def follow(self, question: Question, task: Task) -> Finding:
+    def follow(self, question: ResearchQuestion, task: Task) -> ResearchFinding:
         with self.turns:
             if task.journal.read("failure") is None:
                 try:
@@ -99,7 +99,7 @@ class _Branches:
             except PublisherError as error:
                 raise PermanentError(_dead_end(error), kind=UNANSWERED) from None
 
-    def _once_more(self, question: Question, task: Task) -> Finding:
+    def _once_more(self, question: ResearchQuestion, task: Task) -> ResearchFinding:
         failure = task.journal.read("failure")
         failed = {"question": question.title, "why": failure and failure.data}
         others = [each.title for each in self.questions if each != question]
@@ -117,7 +117,11 @@ def _dead_end(error: PublisherError) -> str:
 
 
 def _gathered(
-    context: StepContext, task: Task, subject: str, questions: Sequence[Question], outcome: Outcome
+    context: StepContext,
+    task: Task,
+    subject: str,
+    questions: Sequence[ResearchQuestion],
+    outcome: GraphResult,
 ) -> Research:
     found = [outcome.outputs[each.key] for each in questions if each.key in outcome.outputs]
     if not found:
@@ -130,7 +134,7 @@ def _gathered(
     for number, title in enumerate(unanswered, 1):
         task.journal.note(f"unanswered {number}", f"Went on without an answer to “{title}”.")
     pile = Pile(context)
-    answers = pile.take_in(from_json(Finding, each) for each in found)
+    answers = pile.take_in(from_json(ResearchFinding, each) for each in found)
     zone = context.services.zone
     sources = [
         Source(number, each.title, each.site, each.url, pile.ids[number - 1], each.day(zone))

@@ -14,10 +14,10 @@ from publisher.domain.stories import Document
 from publisher.domain.text import Language, length_in_words, printable
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.reading_tools import MOST_SOURCES, shown_sources, tools_over
+from publisher.pipeline.reading_tools import MAX_SOURCES, shown_sources, tools_over
 
 UNANSWERED = "unanswered"
-LONGEST_SUMMARY = 600  # Chinese characters or English words
+MAX_SUMMARY_LENGTH = 600  # Chinese characters or English words
 
 
 class Summary(BaseModel):
@@ -25,7 +25,7 @@ class Summary(BaseModel):
 
 
 @dataclass(frozen=True)
-class Finding:
+class ResearchFinding:
     question: str
     summary: str
     documents: dict[int, int]  # the id of each one that the summary cites, by its number there
@@ -54,7 +54,7 @@ class Pile:
                 self._journal.write("sources", "source", self.ids)
             return len(self.ids)
 
-    def take_in(self, findings: Iterable[Finding]) -> list[dict[str, str]]:
+    def take_in(self, findings: Iterable[ResearchFinding]) -> list[dict[str, str]]:
         """Each question with its summary, which now cites by this pile's numbers."""
         answers = []
         for each in findings:
@@ -72,11 +72,11 @@ class Researcher:
     language: Language
     given: Sequence[int]  # the documents that the editor linked to
 
-    def answer(self, task: Task, question: str) -> Finding:
+    def answer(self, task: Task, question: str) -> ResearchFinding:
         """`task.inputs` are the findings that this question builds on."""
         context, pile = self.context, Pile(self.context, task.journal)
         linked = len({pile.add(each) for each in self.given})
-        earlier = [from_json(Finding, each) for each in task.inputs.values()]
+        earlier = [from_json(ResearchFinding, each) for each in task.inputs.values()]
         known = pile.take_in(earlier)
         inherited = linked + sum(len(each.documents) for each in earlier)
         asked = {"subject": self.subject, "question": question, "earlier_answers": known}
@@ -84,7 +84,7 @@ class Researcher:
         sources = context.prompt("sources", self.language, sources=shown)
         request = f"{json.dumps(asked, ensure_ascii=False)}\n{sources}"
         tools = tools_over(
-            context, self.language, pile.documents, pile.add, most=inherited + MOST_SOURCES
+            context, self.language, pile.documents, pile.add, most=inherited + MAX_SOURCES
         )
         agent = context.agent(task, "researcher", self.instructions, Summary, tools)
 
@@ -96,12 +96,12 @@ class Researcher:
         if not (summary := printable(summary or "").strip()):
             raise PermanentError(f"No source answers “{question}”.", kind=UNANSWERED)
         cited = {each.source: pile.ids[each.source - 1] for each in citations_in(summary)}
-        return Finding(question, summary, cited)
+        return ResearchFinding(question, summary, cited)
 
 
 def _check(summary: str, documents: Sequence[Document]) -> None:
-    if (length := length_in_words(summary)) > LONGEST_SUMMARY:
-        raise ValueError(f"The summary has {length} words; the most is {LONGEST_SUMMARY}.")
+    if (length := length_in_words(summary)) > MAX_SUMMARY_LENGTH:
+        raise ValueError(f"The summary has {length} words; the most is {MAX_SUMMARY_LENGTH}.")
     if not (citations := citations_in(summary)):
         raise ValueError(
             "It cites nothing. Mark each fact with its passage, as in [S1.2], or give null."

@@ -14,7 +14,7 @@ from publisher.pipeline.context import StepContext, options_of
 from publisher.pipeline.custom.variables import fill_in, variables_of
 from publisher.render.markdown import escape_text
 
-_LONGEST_NAME = 60  # Even at 4 bytes a character, file systems take it.
+_MAX_NAME_LENGTH = 60  # Even at 4 bytes a character, file systems take it.
 
 
 def save(context: StepContext, task: Task) -> dict[str, str]:
@@ -22,7 +22,7 @@ def save(context: StepContext, task: Task) -> dict[str, str]:
     where = f"The text of step {context.step.name}"
     text = filled(options.text, variables_of(context, task), where, _as_text)
     name = re.sub(r"[^\w.]+", "-", fill_in(context, task, options.file, "file"))
-    path = options.folder / f"{name[:_LONGEST_NAME].strip('.-') or context.step.name}.md"
+    path = options.folder / f"{name[:_MAX_NAME_LENGTH].strip('.-') or context.step.name}.md"
     if context.run.dry_run:
         task.journal.note("saved", f"A dry run saves nothing. This one would have saved {path}.")
     else:

@@ -26,7 +26,7 @@ _GROUPED = re.compile(
     r"([1-9]\d{0,2}([,.'’ ])\d{3}(?:\2\d{3})*|\d\d?(?:,\d\d)+,\d{3})(?:(?!\2)[.,](\d+))?"
 )
 _RATE = re.compile(r"((?:\d{0,3}[.,]\d+|\d{1,3})(?:e[-+]?\d\d?)?) ?(%?)")
-_MOST_READS = 10**12
+_MAX_READS = 10**12
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)\b")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
 _SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
@@ -49,7 +49,7 @@ def read_count(cell: str) -> int | None:
         digits = _without_grouping(found[1].strip(), has_unit=bool(found[2]))
         if re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", digits):
             count = Decimal(digits) * _UNITS[found[2]]
-            if count < _MOST_READS and count == int(count):
+            if count < _MAX_READS and count == int(count):
                 return int(count)
     raise ValueError("is not a count. Write a whole number, or leave the cell empty.")
 

@@ -31,7 +31,7 @@ _SAVE_AGAIN = "Open it in a spreadsheet, and save the table as xlsx or CSV UTF-8
 
 
 @dataclass(frozen=True)
-class Line:
+class SheetRow:
     number: int  # as a spreadsheet shows it
     cells: Sequence[str]
 
@@ -42,8 +42,8 @@ class Line:
 @dataclass(frozen=True)
 class Sheet:
     name: str | None  # only in a workbook that has several
-    header: Line
-    body: Sequence[Line]  # with no empty rows
+    header: SheetRow
+    body: Sequence[SheetRow]  # with no empty rows
 
 
 class _OpenQuote(UsageError):
@@ -141,7 +141,7 @@ def _unpacked_size(saved: bytes) -> int:
         return 0
 
 
-def _tidied(rows: Iterable[tuple[int, Sequence[str]]], file: str) -> Iterator[Line]:
+def _tidied(rows: Iterable[tuple[int, Sequence[str]]], file: str) -> Iterator[SheetRow]:
     lines = size = 0
     for number, cells in rows:
         if any(cells):
@@ -149,10 +149,10 @@ def _tidied(rows: Iterable[tuple[int, Sequence[str]]], file: str) -> Iterator[Li
             if lines > MAX_ROWS or size > MAX_CELLS:
                 raise _too_many(file)
             if any(tidy := [cell and one_line(cell) for cell in cells]):
-                yield Line(number, tidy)
+                yield SheetRow(number, tidy)
 
 
-def _header_among(lines: Iterator[Line]) -> Line | None:
+def _header_among(lines: Iterator[SheetRow]) -> SheetRow | None:
     return next((line for line in islice(lines, _HEADER_WITHIN) if is_header(line.cells)), None)
 
 

@@ -13,7 +13,7 @@ from publisher.domain.text import one_line, shorten, title_key
 from publisher.readership.tables import cells
 from publisher.readership.tables.channels import totals_only
 from publisher.readership.tables.columns import columns_of, table_span
-from publisher.readership.tables.sheets import Line, Sheet, sheets_of
+from publisher.readership.tables.sheets import Sheet, SheetRow, sheets_of
 
 MAX_BYTES = 50_000_000
 MAX_UNREADABLE = 1_000  # rows
@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedRow:
     sheet: str | None
     row: int
     reason: str
@@ -37,7 +37,7 @@ class Skipped:
 @dataclass(frozen=True)
 class Table:
     rows: list[ReadsRow]
-    skipped: list[Skipped]
+    skipped: list[SkippedRow]
 
 
 def read_table(path: Path) -> Table:
@@ -53,8 +53,8 @@ def parse_table(saved: bytes, name: str) -> Table:
     if len(saved) > MAX_BYTES:
         raise UsageError(f"{name} is over the limit of {MAX_BYTES / 1e6:g} MB. Split it.")
     rows: list[ReadsRow] = []
-    skipped: list[Skipped] = []
-    unreadable: list[Skipped] = []
+    skipped: list[SkippedRow] = []
+    unreadable: list[SkippedRow] = []
     for sheet in sheets_of(saved, name):
         reader = _SheetReader(sheet, name, unreadable)
         rows += reader.rows()
@@ -65,11 +65,11 @@ def parse_table(saved: bytes, name: str) -> Table:
 
 
 class _SheetReader:
-    def __init__(self, sheet: Sheet, file: str, unreadable: list[Skipped]) -> None:
+    def __init__(self, sheet: Sheet, file: str, unreadable: list[SkippedRow]) -> None:
         self.sheet, self.file, self.unreadable = sheet, file, unreadable
-        self.skipped: list[Skipped] = []
+        self.skipped: list[SkippedRow] = []
         self.span = table_span(sheet.header.cells)
-        self.header = Line(sheet.header.number, sheet.header.cells[self.span])
+        self.header = SheetRow(sheet.header.number, sheet.header.cells[self.span])
         try:
             self.columns = columns_of(self.header.cells)
         except ValueError as error:
@@ -91,14 +91,14 @@ class _SheetReader:
             except ValueError as error:
                 self._give_up(line, str(error))
 
-    def _body(self) -> Iterator[Line]:
+    def _body(self) -> Iterator[SheetRow]:
         width = max(position for position, heading in enumerate(self.header.cells) if heading) + 1
         for whole in self.sheet.body:
-            line = Line(whole.number, whole.cells[self.span])
+            line = SheetRow(whole.number, whole.cells[self.span])
             if not any(line.cells) or line.cells == self.header.cells:
                 continue
             if reason := self._why_no_article(line):
-                self.skipped.append(Skipped(self.sheet.name, line.number, reason))
+                self.skipped.append(SkippedRow(self.sheet.name, line.number, reason))
             elif extra := next(filter(None, line.cells[width:]), None):
                 raise self._refusal(
                     line,
@@ -108,7 +108,7 @@ class _SheetReader:
             else:
                 yield line
 
-    def _why_no_article(self, line: Line) -> str | None:
+    def _why_no_article(self, line: SheetRow) -> str | None:
         columns = self.columns
         first, *others = filter(None, line.cells)
         is_dated = line.cell(columns.published) not in ("", first, "-")
@@ -120,7 +120,7 @@ class _SheetReader:
         return None
 
     def _row(
-        self, line: Line, day: cells.DayReader, rate: Callable[[str], float | None]
+        self, line: SheetRow, day: cells.DayReader, rate: Callable[[str], float | None]
     ) -> ReadsRow:
         columns = self.columns
         title, url = line.cell(columns.title), line.cell(columns.url)
@@ -141,7 +141,7 @@ class _SheetReader:
             counted_on=self._read(line, columns.counted_on, day),
         )
 
-    def _read(self, line: Line, position: int | None, reader: Callable[[str], Value]) -> Value:
+    def _read(self, line: SheetRow, position: int | None, reader: Callable[[str], Value]) -> Value:
         try:
             return reader(line.cell(position))
         except ValueError as error:
@@ -151,18 +151,18 @@ class _SheetReader:
             raise ValueError(problem) from None
 
     def _extra(
-        self, line: Line, position: int | None, reader: Callable[[str], Value]
+        self, line: SheetRow, position: int | None, reader: Callable[[str], Value]
     ) -> Value | None:
         """A bad one does not cost the row its reads: "Comments" may well hold remarks."""
         try:
             return None if position is None else self._read(line, position, reader)
         except ValueError as error:
             heading = self.header.cell(position)
-            self.skipped.append(Skipped(self.sheet.name, line.number, str(error), heading))
+            self.skipped.append(SkippedRow(self.sheet.name, line.number, str(error), heading))
             return None
 
-    def _give_up(self, line: Line, reason: str) -> None:
-        self.skipped.append(Skipped(self.sheet.name, line.number, reason))
+    def _give_up(self, line: SheetRow, reason: str) -> None:
+        self.skipped.append(SkippedRow(self.sheet.name, line.number, reason))
         self.unreadable.append(self.skipped[-1])
         if len(self.unreadable) > MAX_UNREADABLE:
             raise UsageError(
@@ -170,7 +170,7 @@ class _SheetReader:
                 f"The first is {self.unreadable[0]}"
             )
 
-    def _refusal(self, line: Line, problem: str) -> UsageError:
+    def _refusal(self, line: SheetRow, problem: str) -> UsageError:
         return UsageError(f"{self.file}, {_place(self.sheet.name, line.number)}: {problem}")
 
 

@@ -17,7 +17,7 @@ from publisher.render.reading_back.leaves import (
     reading,
 )
 from publisher.render.reading_back.wording import Wording
-from publisher.render.reading_back.writing import Part, Writer
+from publisher.render.reading_back.writing import MarkdownWriter, MergedLeaf
 
 
 def merged(post: Post, before: str, after: str, markup_matters: bool) -> str:
@@ -35,12 +35,14 @@ def merged(post: Post, before: str, after: str, markup_matters: bool) -> str:
     if left == list(typed.values()):
         return source
     wording = Wording(post, typed, {part.ours for part in parts if part.same}, markup_matters)
-    return Writer(source, after, list(typed.values()), parts, markup_matters).document(wording)
+    return MarkdownWriter(source, after, list(typed.values()), parts, markup_matters).document(
+        wording
+    )
 
 
 def _parts(
     ours: list[Leaf], theirs: list[Leaf], typed: dict[Leaf, Leaf], markup_matters: bool
-) -> list[Part]:
+) -> list[MergedLeaf]:
     """Their leaves, less what we added in rendering: captions, the sources and the notice."""
     old, new = ([_words(leaf) for leaf in leaves] for leaves in (ours, theirs))
     body = {index for index, leaf in enumerate(ours) if leaf in typed}
@@ -60,14 +62,14 @@ def _parts(
         if was in body:
             recaptioned = was + 1 in captions and now.get(was + 1) != old[was + 1]
             caption = now.get(was + 1, "") if recaptioned and picture_of(leaf.text) else None
-            parts.append(Part(leaf, ours[was], typed[ours[was]], index in kept, caption))
+            parts.append(MergedLeaf(leaf, ours[was], typed[ours[was]], index in kept, caption))
         elif index in kept or (was in captions and pairs.get(index - 1) == was - 1):
             continue
         elif was <= max(body | captions, default=-1) or index < body_ends:
-            parts.append(Part(leaf))
+            parts.append(MergedLeaf(leaf))
         elif new[index].startswith(old[was]) and (added := new[index][len(old[was]) :].strip()):
             plain = replace(leaf, text=escape_text(added), prefix="", within=(), level=0)
-            parts.append(Part(replace(plain, kind="paragraph")))
+            parts.append(MergedLeaf(replace(plain, kind="paragraph")))
     return parts
 
 

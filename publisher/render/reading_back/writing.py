@@ -13,7 +13,7 @@ _LAST_MARKER = re.compile(r"(?:[-+*]|\d+[.)])\s+$")
 
 
 @dataclass(frozen=True)
-class Part:
+class MergedLeaf:
     """One leaf of the result."""
 
     theirs: Leaf
@@ -31,9 +31,14 @@ class Part:
         return self.own if self.same or alike else None
 
 
-class Writer:
+class MarkdownWriter:
     def __init__(
-        self, source: str, after: str, own: list[Leaf], parts: list[Part], markup_matters: bool
+        self,
+        source: str,
+        after: str,
+        own: list[Leaf],
+        parts: list[MergedLeaf],
+        markup_matters: bool,
     ) -> None:
         self._lines, self._after = lines_of(source), after
         self._parts, self._markup_matters = parts, markup_matters
@@ -58,7 +63,7 @@ class Writer:
                 lines += ["", text]
         return "\n".join(lines).strip("\n") + "\n"
 
-    def _leaf(self, part: Part, prefix: str, wording: Wording) -> list[str]:
+    def _leaf(self, part: MergedLeaf, prefix: str, wording: Wording) -> list[str]:
         own = part.in_place
         if own and part.same and part.caption is None and prefix == own.prefix:
             return self._lines[own.start : own.end]

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from publisher.domain.errors import TransientError
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
-from publisher.sources.contract import LONGEST_TITLE, Kind, Payload
+from publisher.sources.contract import MAX_TITLE_LENGTH, Kind, Payload
 from publisher.sources.hot_lists.rows import json_of, listing, read_time, row_item
 
 _OLDEST_CACHE = timedelta(hours=6)  # Neither caches a working list for more than an hour.
@@ -50,7 +50,7 @@ def parse_newsnow(payload: Payload, zone: ZoneInfo) -> Listing:
 
 
 def _named(found: Listing, name: object) -> Listing:
-    title = shorten(one_line(str(name or "")), LONGEST_TITLE)
+    title = shorten(one_line(str(name or "")), MAX_TITLE_LENGTH)
     return replace(found, name=f"{title} ({found.name})") if title else found
 
 

@@ -13,7 +13,7 @@ from lxml import etree, html
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import fold, one_line, shorten, title_key
-from publisher.sources.contract import LONGEST_TITLE, Payload, WrongShape
+from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, WrongShape
 from publisher.sources.dates import read_date
 from publisher.sources.markup import tidy_text
 from publisher.sources.urls import web_link
@@ -83,7 +83,7 @@ def row_item(
     text: str | None = None,
     published: datetime | None = None,
 ) -> Item:
-    title = shorten(one_line(title), LONGEST_TITLE)
+    title = shorten(one_line(title), MAX_TITLE_LENGTH)
     if not title or not (url := web_link(link)):
         raise ValueError("A row has a title and a link.")
     has_page = not _SEARCH_OR_TOPIC.match(url)

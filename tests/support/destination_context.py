@@ -1,6 +1,6 @@
 """What a destination is built with, without a database."""
 
-from publisher.destinations.contract import Surroundings
+from publisher.destinations.contract import DestinationContext
 from publisher.domain.clock import system_clock
 from publisher.net.http import Http
 
@@ -21,5 +21,5 @@ class Keepsakes:
         self.kept.pop(key, None)
 
 
-def surroundings(clock=system_clock):
-    return Surroundings(Http(), Keepsakes(clock), clock)
+def destination_context(clock=system_clock):
+    return DestinationContext(Http(), Keepsakes(clock), clock)

@@ -15,12 +15,12 @@ from publisher.domain.errors import Fault
 from publisher.domain.journal import to_json
 from publisher.domain.runs import RESTORED
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
-from publisher.storage.changes import announce
+from publisher.storage.article_queries import WANTED
+from publisher.storage.change_log import announce
 from publisher.storage.database import Database, upsert
 from publisher.storage.deliveries import add_deliveries, announce_delivery
 from publisher.storage.editors import Accounts, is_signing_key
 from publisher.storage.runs import UNFINISHED
-from publisher.storage.shelves import WANTED
 from publisher.storage.tables import (
     articles,
     covered,
@@ -43,7 +43,7 @@ _LOST = "It was written after the backup that was restored, so its text is not h
 
 
 @dataclass(frozen=True)
-class Known:
+class ReplacedRecords:
     """By the database that is being replaced."""
 
     articles: Sequence[Any] = ()
@@ -53,7 +53,7 @@ class Known:
     accounts: Accounts | None = None
 
     @classmethod
-    def by(cls, connection: Connection) -> "Known":
+    def by(cls, connection: Connection) -> "ReplacedRecords":
         named = articles.c["id", "workflow", "origin", "language", "title", "created_at", "dry_run"]
         out = deliveries.c.live_at.is_not(None) | deliveries.c.released_revision.is_not(None)
         queries = (
@@ -74,7 +74,7 @@ class CaughtUp:
     editors_carried_over: bool
 
 
-def catch_up(db: Database, known: Known, now: datetime) -> CaughtUp:
+def catch_up(db: Database, known: ReplacedRecords, now: datetime) -> CaughtUp:
     with db.write() as connection:
         cancelled = _cancel_runs(connection, now)
         kept, lost = _keep_stories_covered(connection, known)
@@ -111,7 +111,7 @@ def _cancel_runs(connection: Connection, now: datetime) -> int:
     return len(ids)
 
 
-def _keep_stories_covered(connection: Connection, known: Known) -> tuple[set[int], int]:
+def _keep_stories_covered(connection: Connection, known: ReplacedRecords) -> tuple[set[int], int]:
     """A later article leaves its title behind. Gives the ids in both, and how many were later."""
     here = set(map(tuple, connection.execute(select(articles.c.id, articles.c.created_at))))
     kept = {row.id for row in known.articles if (row.id, row.created_at) in here}
@@ -126,7 +126,7 @@ def _keep_stories_covered(connection: Connection, known: Known) -> tuple[set[int
     return kept, len(ids) - len(kept)
 
 
-def _sent_since(connection: Connection, known: Known, kept: set[int]) -> list[int]:
+def _sent_since(connection: Connection, known: ReplacedRecords, kept: set[int]) -> list[int]:
     """The deliveries that went out as a post which this database does not know of."""
     places = select(*deliveries.c["article_id", "destination", "remote_id"])
     here = set(map(tuple, connection.execute(places)))

@@ -9,10 +9,10 @@ from sqlalchemy import func, select
 
 from publisher.domain.clock import Clock
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.storage.article_queries import NEEDS_A_PERSON
 from publisher.storage.database import Database
-from publisher.storage.keepsakes import StoredKeepsakes
+from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.runs import UNFINISHED
-from publisher.storage.shelves import NEEDS_A_PERSON
 from publisher.storage.tables import articles, deliveries, journal, runs
 from publisher.storage.tables import model_calls as calls
 
@@ -26,7 +26,7 @@ class RunCount:
 
 
 @dataclass(frozen=True)
-class Usage:
+class WorkflowUsage:
     workflow: str
     input_tokens: int
     output_tokens: int
@@ -53,13 +53,13 @@ _COUNT = func.count().label("count")
 
 
 @dataclass(frozen=True)
-class Vitals:
+class HealthQueries:
     db: Database
     clock: Clock
 
     def prove_writable(self) -> None:
         """A full disk or a lock still lets every read through."""
-        StoredKeepsakes(self.db, self.clock, "daemon").put("pulse", token_hex(8))
+        DatabaseKeyValueStore(self.db, self.clock, "daemon").put("pulse", token_hex(8))
 
     def runs(self, ended_since: datetime) -> list[RunCount]:
         """With all that are unfinished."""
@@ -92,12 +92,14 @@ class Vitals:
                 found[task.workflow, step].append(seconds)
         return found
 
-    def usage(self, since: datetime) -> list[Usage]:
+    def usage(self, since: datetime) -> list[WorkflowUsage]:
         sums = (func.sum(c).label(c.name) for c in calls.c["input_tokens", "output_tokens", "cost"])
         unpriced = (func.count() - func.count(calls.c.cost)).label("unpriced")
         recent = calls.c.id.in_(select(calls.c.id).where(calls.c.at >= since))
         query = select(runs.c.workflow, *sums, unpriced).join_from(calls, runs)
-        return self.db.all(Usage, query.where(recent, calls.c.billed).group_by(runs.c.workflow))
+        return self.db.all(
+            WorkflowUsage, query.where(recent, calls.c.billed).group_by(runs.c.workflow)
+        )
 
     def drafts(self) -> list[DraftCount]:
         earliest = func.min(articles.c.created_at).label("earliest")

@@ -62,7 +62,7 @@ def workers(connection: Connection) -> dict[int, bool]:
     return dict(map(tuple, connection.execute(_WORKERS)))
 
 
-class Seat:
+class WorkerLease:
     """One worker's place among the others. Once lost, it is never regained: take a new one."""
 
     def __init__(self, db: Database, writing: Connection) -> None:

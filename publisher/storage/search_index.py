@@ -49,7 +49,7 @@ class Indexed:
 
 
 @dataclass(frozen=True)
-class Memos:
+class SearchIndex:
     db: Database
 
     def articles_behind(self, workflow: str) -> list[int]:

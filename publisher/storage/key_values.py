@@ -11,7 +11,7 @@ from publisher.storage.tables import keepsakes
 
 
 @dataclass(frozen=True)
-class StoredKeepsakes:
+class DatabaseKeyValueStore:
     db: Database
     clock: Clock
     owner: str

@@ -20,7 +20,7 @@ _TRAITS_KEPT, _AT_ONCE = 3000, 900
 
 
 @dataclass(frozen=True)
-class Traits:
+class ArticleTraits:
     subjects: tuple[str, ...] = ()  # its tags and category
     sources: tuple[str, ...] = ()
     format: str | None = None
@@ -34,7 +34,7 @@ class Outcomes:
 
 
 @dataclass(frozen=True)
-class Calls:
+class ModelCalls:
     model: str
     failure: str | None
     calls: int
@@ -43,10 +43,10 @@ class Calls:
 
 
 @dataclass(frozen=True)
-class Figures:
+class ReportQueries:
     db: Database
     # By article and revision, which never changes. Finding its tags means reading all its text.
-    _traits: dict[tuple[int, int], Traits] = field(default_factory=dict, repr=False)
+    _traits: dict[tuple[int, int], ArticleTraits] = field(default_factory=dict, repr=False)
 
     def results(
         self, workflow: str, since: date | None, words: str = "", only: slice | None = None
@@ -65,7 +65,7 @@ class Figures:
         outside = readings.c.published < since, readings.c.published.is_(None)
         return any(self.db.rows(query.where(each)) for each in outside)
 
-    def traits(self, workflow: str, since: date | None) -> dict[int, Traits]:
+    def traits(self, workflow: str, since: date | None) -> dict[int, ArticleTraits]:
         """Of our own articles among those results, by id."""
         read = select(readings.c.article_id).where(_read_since(workflow, since))
         query = select(articles.c.id, articles.c.revision).where(articles.c.id.in_(read))
@@ -79,7 +79,7 @@ class Figures:
             self._traits.update(known)
         return {key[0]: known[key] for key in latest if key in known}
 
-    def _traits_of(self, ids: Sequence[int]) -> dict[tuple[int, int], Traits]:
+    def _traits_of(self, ids: Sequence[int]) -> dict[tuple[int, int], ArticleTraits]:
         content, topic = revisions.c.content, articles.c.topic
         query = (
             select(*articles.c["id", "revision", "origin"], topic["sources"])
@@ -89,7 +89,7 @@ class Figures:
         )
         rows = self.db.rows(query.where(articles.c.id.in_(ids)))
         return {
-            (article, revision): Traits(
+            (article, revision): ArticleTraits(
                 tuple(filter(None, (*(tags or ()), category))),
                 tuple(sources or ()),
                 origin if origin == Origin.DIGEST else format_,
@@ -122,7 +122,7 @@ class Figures:
         rows = self.db.rows(select(*each.c, func.count()).group_by(*each.c))
         return [Outcomes(ArticleStatus(status), bool(auto), count) for status, auto, count in rows]
 
-    def calls(self, workflow: str, since: datetime | None) -> list[Calls]:
+    def calls(self, workflow: str, since: datetime | None) -> list[ModelCalls]:
         """By model, and by how they failed."""
         ours = select(runs.c.id).where(runs.c.id == calls.c.run_id, runs.c.workflow == workflow)
         query = select(
@@ -132,7 +132,9 @@ class Figures:
             func.count().filter(calls.c.billed, calls.c.cost.is_(None)),
             func.coalesce(func.sum(calls.c.cost), 0.0),
         ).where(ours.exists(), _from(calls.c.at, since))
-        return [Calls(*row) for row in self.db.rows(query.group_by(calls.c.model, calls.c.failure))]
+        return [
+            ModelCalls(*row) for row in self.db.rows(query.group_by(calls.c.model, calls.c.failure))
+        ]
 
 
 def _read_since(workflow: str, since: date | None) -> ColumnElement[bool]:

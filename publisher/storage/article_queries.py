@@ -22,7 +22,7 @@ NEEDS_A_PERSON = deliveries.c.status.in_(STUCK) & (
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedArticle:
     id: int
     workflow: str
     status: ArticleStatus
@@ -45,7 +45,7 @@ class Placement:
 
 
 @dataclass(frozen=True)
-class Shelves:
+class ArticleQueries:
     db: Database
 
     def articles(
@@ -56,7 +56,7 @@ class Shelves:
         status: ArticleStatus | None = None,
         words: str = "",
         before: int | None = None,
-    ) -> list[Listed]:
+    ) -> list[ListedArticle]:
         """The latest first. A title must hold each of the `words`."""
         only = [articles.c.title.icontains(word, autoescape=True) for word in words.split()]
         only += [articles.c.workflow == workflow] if workflow else []
@@ -65,7 +65,7 @@ class Shelves:
         columns = articles.c["id", "workflow", "status", "language", "title", "created_at"]
         query = select(*columns, revisions.c.content, revisions.c.report)
         query = query.outerjoin(revisions, IS_LATEST).where(~articles.c.dry_run, *only)
-        return self.db.all(Listed, query.order_by(articles.c.id.desc()).limit(limit))
+        return self.db.all(ListedArticle, query.order_by(articles.c.id.desc()).limit(limit))
 
     def out_since(self, moment: datetime, limit: int) -> list[Placement]:
         live = deliveries.c.status == DeliveryStatus.LIVE

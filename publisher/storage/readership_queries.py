@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, exists, func, or_, select, union_all
 
 from publisher.domain.deliveries import Delivery
-from publisher.domain.readings import Candidate
+from publisher.domain.readings import MatchCandidate
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.storage.database import Database, as_value
 from publisher.storage.tables import articles, deliveries, readings, revisions
@@ -32,12 +32,12 @@ class Unread:
 
 
 @dataclass(frozen=True)
-class Audiences:
+class ReadershipQueries:
     db: Database
 
     def candidates(
         self, destination: str, since: datetime | None, zone: ZoneInfo
-    ) -> list[Candidate]:
+    ) -> list[MatchCandidate]:
         """Every workflow's articles that may have gone out since then, there or ("") anywhere."""
         which = (articles.c.revision > 0) & ~articles.c.dry_run
         if since:
@@ -115,7 +115,7 @@ def _out_since(moment: datetime) -> ColumnElement[bool]:
 
 def _candidate(
     article: Any, titles: Sequence[str], posts: Sequence[Any], destination: str, zone: ZoneInfo
-) -> Candidate:
+) -> MatchCandidate:
     def day(moment: datetime) -> date:
         return moment.astimezone(zone).date()
 
@@ -126,7 +126,7 @@ def _candidate(
     numbered = (p.remote_id for p in there if destination and (p.remote_id or "").isdecimal())
     ids = (*(post.msgid for post in there), *numbered)
     sendable = any(post.status in _WITH_A_PERSON and not post.closed for post in there)
-    return Candidate(
+    return MatchCandidate(
         article.id,
         article.workflow,
         tuple(titles),
