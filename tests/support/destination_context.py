@@ -5,7 +5,7 @@ from publisher.domain.clock import system_clock
 from publisher.net.http import Http
 
 
-class Keepsakes:
+class KeyValuesInMemory:
     def __init__(self, clock=system_clock):
         self.clock = clock
         self.kept = {}  # key -> (value, expiry)
@@ -22,4 +22,4 @@ class Keepsakes:
 
 
 def destination_context(clock=system_clock):
-    return DestinationContext(Http(), Keepsakes(clock), clock)
+    return DestinationContext(Http(), KeyValuesInMemory(clock), clock)
