@@ -16,6 +16,7 @@ def test_every_cited_test_exists():
 
 
 def test_every_promise_cites_a_test():
-    promises = re.findall(r"^\| (?!Promise).*", PAGE, re.MULTILINE)
+    tables = PAGE.partition("\n## Promises\n")[2]
+    promises = re.findall(r"^\| (?!Promise).*", tables, re.MULTILINE)
     assert promises
     assert [row for row in promises if not CITATION.search(row)] == []
