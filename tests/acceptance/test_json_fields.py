@@ -183,6 +183,8 @@ def test_every_command_prints_the_listed_fields_and_no_others(home, newsroom):
     administering(tour)
 
     gone, new = set(listed()) - tour.fields, tour.fields - set(listed())
-    assert not gone, f"Print these again. Never remove a field from {FILE}:\n{as_lines(gone)}"
+    assert not gone, (
+        f"Print these again, or give the upgrade step in CHANGELOG.md:\n{as_lines(gone)}"
+    )
     assert not new, f"Add these to {FILE}:\n{as_lines(new)}"
     assert {command for command, *_ in tour.fields} == commands_that_act() - NOT_TOURED

@@ -39,6 +39,18 @@ def any_site(request, wordpress):
     wordpress.plugin(request.param)
 
 
+def land_slowly(wordpress, land):
+    """WordPress dates a write by when it began, so a slow one is dated before those it follows."""
+    backdating = wordpress.plugin("""
+        add_filter('wp_insert_post_data', fn($post) => array_fill_keys(
+            ['post_date', 'post_date_gmt', 'post_modified', 'post_modified_gmt'],
+            '2020-01-01 00:00:00'
+        ) + $post);
+    """)
+    land(then_work=False)
+    backdating.unlink()
+
+
 def shown(newsroom, article):
     return article_lines(newsroom.services, newsroom.store.articles.get(article))
 
@@ -255,11 +267,25 @@ def test_a_persons_edit_that_a_late_write_replaced_is_offered_back(
     [post] = wordpress.posts()
     wordpress.api("POST", f"posts/{post['id']}", content="<p>The ferries now sink.</p>")
 
-    land()
+    land_slowly(wordpress, land)
+    newsroom.work()
 
     assert there(wordpress) == ("draft", "drift") and editor.states(article) == {"blog": "held"}
     editor.resolve(article, "theirs")
     assert there(wordpress) == ("draft", "sink") and editor.states(article) == {"blog": "draft"}
+
+
+def test_our_own_text_is_not_offered_back_when_a_slow_write_is_dated_before_it(
+    newsroom, editor, article, wordpress, hasty, late
+):
+    land = late()
+    hasty("approve", article)
+    editor.edit(article, markdown=GLIDE)
+    land_slowly(wordpress, land)
+
+    newsroom.work()
+
+    assert there(wordpress) == ("draft", "glide") and editor.states(article) == {"blog": "draft"}
 
 
 def test_a_persons_edit_at_the_moment_of_a_write_is_offered_back(

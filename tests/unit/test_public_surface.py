@@ -17,13 +17,13 @@ def present():
 def test_no_public_name_is_gone(present):
     gone = "\n".join(sorted(set(LISTED) - present))
 
-    assert not gone, f"Make these work again. Never remove a name from {FILE}:\n{gone}"
+    assert not gone, f"Make these work again, or give the upgrade step in CHANGELOG.md:\n{gone}"
 
 
 def test_every_public_name_is_listed(present):
     new = "\n".join(sorted(present - set(LISTED)))
 
-    assert not new, f"Add these new names to {FILE}, and never remove one:\n{new}"
+    assert not new, f"Add these new names to {FILE}:\n{new}"
 
 
 def test_the_list_is_sorted_and_has_each_name_once():

@@ -134,16 +134,15 @@ class WordPress(Destination):
         """WordPress has no conditional write, but keeps what a write replaced as a revision."""
         if not (seen := last_seen(before.details)):
             return None
-        since = takewhile(
-            lambda each: (
-                each.modified >= seen.modified
-                and (hash_text(each) != seen.text or each.stamp.write_id in write_ids)
-            ),
-            self._site.revisions(int(before.id)),
-        )
-        saves = [(each, each.stamp.write_id in write_ids) for each in since]
-        for (_, by_us), (replaced, also_by_us) in pairwise(saves):
-            if by_us and not also_by_us:
+
+        def is_newer(each: StoredText) -> bool:
+            ours = each.stamp.write_id in write_ids  # A slow write is dated by when it began.
+            return ours or (each.modified >= seen.modified and hash_text(each) != seen.text)
+
+        for newer, replaced in pairwise(takewhile(is_newer, self._site.revisions(int(before.id)))):
+            # A person saves with the stamp that they opened.
+            by_a_person = replaced.stamp.write_id in ("", before.write_id)
+            if newer.stamp.write_id in write_ids and by_a_person:
                 return self._read_back(replaced, before, post)
         return None
 

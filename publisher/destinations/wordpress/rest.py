@@ -32,6 +32,7 @@ _POST_FIELDS = {
 _REVISION_FIELDS = {
     "context": "edit",
     "per_page": 6,
+    "orderby": "id",
     "_fields": "id,slug,title,content,excerpt,modified_gmt",  # This route takes no `title.raw`.
 }
 _MEDIA_FIELDS = {"_fields": "id,source_url"}

@@ -76,7 +76,7 @@ class Transport(Protocol):
         """Raises `TransientError` if the post has been saved since it was seen."""
 
     def revisions(self, post_id: int) -> list[StoredText]:
-        """The latest few at least, newest first, without autosaves."""
+        """The latest few at least, the last saved first, without autosaves."""
 
     def trash(self, post_id: int) -> None: ...
 

@@ -73,7 +73,8 @@ class XmlRpcTransport:
 
     def revisions(self, post_id: int) -> list[StoredText]:
         asked = posts.GetRevisions(post_id, ["post"])
-        return self._call(asked, lambda found: [_text(revision) for revision in found])
+        by_id = self._call(asked, lambda found: {int(r["post_id"]): _text(r) for r in found})
+        return [by_id[each] for each in sorted(by_id, reverse=True)]
 
     def erase(self, post_id: int) -> None:
         for _ in ("into the trash", "out of it"):
