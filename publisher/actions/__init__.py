@@ -1,1 +1,1 @@
-"""What a person can ask for."""
+"""The operations that a person can ask for, by command or on the desk."""

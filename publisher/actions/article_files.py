@@ -1,4 +1,4 @@
-"""An article as the Markdown file that an editor writes or edits."""
+"""Converts between an article and a Markdown file with YAML front matter."""
 
 import io
 import re
@@ -23,11 +23,14 @@ from publisher.render.markdown import split_title
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*(\n\s*+[\w#].*?\n|\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _PASTED_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+", re.ASCII)
-_AS_SHOWN = re.compile(rf"\d+  \[(?:{'|'.join(ArticleStatus)})\]  ")
+_DRAFTS_SHOW_HEADER = re.compile(rf"\d+  \[(?:{'|'.join(ArticleStatus)})\]  ")
 
 
 class _FrontMatter(BaseModel, extra="allow"):
-    """Other keys are left alone: files come from Hugo, Hexo and Obsidian."""
+    """The front matter keys that set an article's fields.
+
+    Other keys are allowed, since files come from Hugo, Hexo and Obsidian.
+    """
 
     title: str = ""
     digest: str = Field("", validation_alias=AliasChoices("digest", "description", "summary"))
@@ -38,80 +41,94 @@ class _FrontMatter(BaseModel, extra="allow"):
 
     @model_validator(mode="before")
     @classmethod
-    def _any_case(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _normalize_keys(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Normalize the spelling of each key, and turn empty values into empty strings."""
         return {setting_name(key): value or "" for key, value in given.items()}
 
     @field_validator("category", mode="before")
     @classmethod
-    def _first_of_a_list(cls, given: Any) -> Any:
+    def _first_category(cls, given: Any) -> Any:
         return given[0] if isinstance(given, list) else given
 
     @field_validator("cover", mode="before")
     @classmethod
-    def _as_themes_have_it(cls, given: Any) -> Any:
-        """Hugo's themes put it under `image`, and Hexo's write `false` for none."""
+    def _unwrap_cover(cls, given: Any) -> Any:
+        """Extract the cover's path from the forms that blog themes use.
+
+        Hugo's themes put it under `image`, and Hexo's write `false` for none.
+        """
         while given and isinstance(given, list | dict):
             given = given[0] if isinstance(given, list) else given.get("image")
         return "" if not given or str(given).lower() == "false" else given
 
 
 def read_article(text: str, name: str, base: Content) -> Content:
-    """What the file does not state is taken from `base`."""
-    if _AS_SHOWN.match(text):
+    """Parse and validate a Markdown file's text as an article's content.
+
+    Fields that the file does not state are taken from `base`. `name` is for error messages.
+    """
+    if _DRAFTS_SHOW_HEADER.match(text):
         raise UsageError(
             f"{name} holds all that `drafts show` prints, not just the article. "
             "`publisher drafts show ID --markdown` prints a file to edit."
         )
     text = printable(text)
-    front, body = _front_matter(text, name)
+    front, body = _split_front_matter(text, name)
     _check_body(body, name, base.markdown)
-    heading, rest = split_title(_trimmed(body))
+    heading, rest = split_title(_trim_blank_lines(body))
     if heading and (not front.title or title_key(heading) == title_key(front.title)):
         body = rest
     keys = front.model_fields_set & _FrontMatter.model_fields.keys()
     stated: dict[str, Any] = {key: getattr(front, key) for key in keys}
     stated |= {"title": front.title or heading or base.title, "markdown": body}
-    return _tidied(replace(base, **stated), name)
+    return _normalize_content(replace(base, **stated), name)
 
 
 def typed_article(content: Content, stored: str = "") -> Content:
-    """From the fields of a form, held to the same limits as a file. `stored` is the last body."""
+    """Validate and normalize content typed into a form, under the same limits as a file.
+
+    `stored` is the body of the last revision.
+    """
     name = "The article"
     fields = (content.title, content.digest, *content.tags, content.category or "")
     body = printable(re.sub(r"\r\n?", "\n", content.markdown))
-    with _refusing(name):
+    with _over_limit_as_usage_error(name):
         check_fields("".join(fields))
     _check_body(body, name, stored)
     if not one_line(content.title):
         raise UsageError("The article needs a title.")
-    return _tidied(replace(content, markdown=body), name)
+    return _normalize_content(replace(content, markdown=body), name)
 
 
 def _check_body(body: str, name: str, stored: str) -> None:
-    """A body that was stored before a limit was set can still get a new title."""
+    """Raise UsageError if the body is over a limit, unless it is the same as the stored one.
+
+    A body that was stored before a limit was set can still get a new title.
+    """
     if body.strip() != stored.strip():
-        with _refusing(name):
-            check_limits(_trimmed(_PASTED_IMAGE.sub("", body)))
+        with _over_limit_as_usage_error(name):
+            check_limits(_trim_blank_lines(_PASTED_IMAGE.sub("", body)))
 
 
 @contextmanager
-def _refusing(name: str) -> Iterator[None]:
+def _over_limit_as_usage_error(name: str) -> Iterator[None]:
     try:
         yield
     except OverLimit as error:
         raise UsageError(error.about(name)) from None
 
 
-def _trimmed(markdown: str) -> str:
+def _trim_blank_lines(markdown: str) -> str:
     return markdown.strip("\n").rstrip() + "\n"
 
 
-def _tidied(content: Content, name: str) -> Content:
+def _normalize_content(content: Content, name: str) -> Content:
+    """Normalize each field's whitespace and drop repeated tags. Raise if the body is empty."""
     if not content.markdown.strip():
         raise UsageError(f"{name} has no text beneath its title.")
     return Content(
         title=one_line(content.title),
-        markdown=_trimmed(content.markdown),
+        markdown=_trim_blank_lines(content.markdown),
         digest=one_line(content.digest),
         tags=tuple(dict.fromkeys(filter(None, map(one_line, content.tags)))),
         category=one_line(content.category or "") or None,
@@ -121,16 +138,17 @@ def _tidied(content: Content, name: str) -> Content:
 
 
 def ignored_keys(text: str) -> list[str]:
-    """Those of a readable article's front matter that set nothing."""
-    return list(_front_matter(printable(text), "")[0].model_extra or ())
+    """Return the front matter keys that set no field. The text must be a valid article file."""
+    return list(_split_front_matter(printable(text), "")[0].model_extra or ())
 
 
-def _front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
+def _split_front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
+    """Return the parsed front matter, which is empty if there is none, and the text after it."""
     found = _FRONT_MATTER.match(text)
     # Prose between two rules is not front matter.
     if not found or (found[1].strip() and not re.search(r"^[\w-]+ *:", found[1], re.MULTILINE)):
         return _FrontMatter(), text
-    with _refusing(name):
+    with _over_limit_as_usage_error(name):
         check_fields(_PASTED_IMAGE.sub("", found[1]))
     try:
         file = YamlFile(name, found[1])
@@ -142,6 +160,7 @@ def _front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
 
 
 def article_file(content: Content) -> str:
+    """Return the content as the text of a Markdown file with YAML front matter."""
     yaml, front = YAML(), io.StringIO()
     yaml.width = 10_000
     fields = {key: value for key, value in vars(content).items() if key != "markdown"}

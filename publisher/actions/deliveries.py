@@ -1,4 +1,4 @@
-"""What a person can ask of a delivery: settle it, or bundle it with others."""
+"""Lets a person resolve a stuck delivery, or bundle several drafts into one."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,10 @@ from publisher.domain.states import OPEN, DeliveryStatus
 
 
 def unsettled(services: Services, article_id: int, destination: str | None) -> Delivery:
-    """The destination need be named only if several wait."""
+    """Return the article's one delivery that a person can resolve, or raise.
+
+    The destination need be named only if several wait.
+    """
     article = services.store.articles.get(article_id)
     deliveries = services.store.deliveries.of_article(article.id)
     if destination:
@@ -38,7 +41,10 @@ def unsettled(services: Services, article_id: int, destination: str | None) -> D
 def resolve(
     services: Services, delivery: Delivery, answer: Settlement, editor: str, url: str | None = None
 ) -> list[int]:
-    """Returns the articles that it settles: a bundle is sent or deleted as one."""
+    """Record an editor's answer for a stuck delivery, such as that its post is live or gone.
+
+    Returns the ids of the articles that it settles, since a bundle is sent or deleted as one.
+    """
     if answer not in delivery.answers:
         choices = ", ".join(f"--{each}" for each in delivery.answers)
         raise Refused(
@@ -60,7 +66,10 @@ def resolve(
 
 
 def _require_no_release_pending(services: Services, delivery: Delivery, answer: Settlement) -> None:
-    """For an answer that gives up the post, which nobody would then watch."""
+    """Refuse an answer that gives up the post while a request to publish it can still land.
+
+    Nobody would be watching the post if it then went live.
+    """
     deadlines = [write.deadline for write in delivery.pending_writes if write.publishes]
     trashed = delivery.remote is not None and delivery.remote.status is DeliveryStatus.WITHDRAWN
     gives_up = answer is Settlement.GONE or trashed or delivery.is_held(Hold.OTHER_SITE)
@@ -72,16 +81,16 @@ def _require_no_release_pending(services: Services, delivery: Delivery, answer: 
 
 
 def bundle(services: Services, article_ids: Sequence[int], destination: str | None) -> None:
-    """The first article leads."""
+    """Ask for the articles' drafts to be joined into one multi-article draft, led by the first."""
     store = services.store
     if len(set(article_ids)) < len(article_ids):
         raise UsageError("An article is named twice.")
     for article_id in article_ids:
         require(store.articles.get(article_id), OPEN, "bundled")
-    name, most = _account(services, article_ids[0], destination)
+    name, most = _find_bundling_destination(services, article_ids[0], destination)
     if not 2 <= len(article_ids) <= most:
         raise UsageError(f"A bundle takes 2 to {most} articles.")
-    members = [_draft_at(services, article_id, name) for article_id in article_ids]
+    members = [_find_draft_to_bundle(services, article_id, name) for article_id in article_ids]
     for member in members:
         for other in store.deliveries.sharing_a_draft(member):
             if other.article_id not in article_ids:
@@ -92,7 +101,10 @@ def bundle(services: Services, article_ids: Sequence[int], destination: str | No
     store.deliveries.ask(members[0], bundle=Bundle(tuple(each.id for each in members)))
 
 
-def _account(services: Services, article_id: int, typed: str | None) -> tuple[str, int]:
+def _find_bundling_destination(
+    services: Services, article_id: int, typed: str | None
+) -> tuple[str, int]:
+    """Return the name and largest bundle size of the article's one destination that can bundle."""
     names = [each.destination for each in services.store.deliveries.of_article(article_id)]
     accounts = [
         (name, found.max_bundle_size)
@@ -110,7 +122,8 @@ def _account(services: Services, article_id: int, typed: str | None) -> tuple[st
     return accounts[0]
 
 
-def _draft_at(services: Services, article_id: int, name: str) -> Delivery:
+def _find_draft_to_bundle(services: Services, article_id: int, name: str) -> Delivery:
+    """Return the article's delivery at the named destination. Refuse if it cannot be bundled."""
     for delivery in services.store.deliveries.of_article(article_id):
         if delivery.destination == name and can_be_bundled(delivery) and not delivery.fault:
             return delivery

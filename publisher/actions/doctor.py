@@ -34,7 +34,9 @@ _PAUSED = "It is paused, so it was not read. `publisher sources resume` starts i
 
 
 @dataclass(frozen=True)
-class Examined:
+class Diagnosis:
+    """The findings about one tested thing, such as a model or a source."""
+
     kind: str  # plugin, model, workflow, source, search, destination or notify
     name: str
     findings: list[Finding]
@@ -53,63 +55,78 @@ def examine(
     *,
     notify: bool = False,
     assistant_tools: Sequence[Tool[..., Any]] = (),
-) -> list[Examined]:
-    """With `notify`, each address for messages is sent one."""
+) -> list[Diagnosis]:
+    """Test the home's plugins, models, sources, destinations and channels; return the findings.
 
-    def run(test: _Test) -> Examined:
+    `workflow` limits the tests to one workflow. With `notify`, each channel is sent a test message.
+    """
+
+    def run(test: _Test) -> Diagnosis:
         try:
-            return Examined(test[0], test[1], test[2]())
+            return Diagnosis(test[0], test[1], test[2]())
         except PublisherError as error:
-            return Examined(test[0], test[1], [Finding("failed", str(error))])
+            return Diagnosis(test[0], test[1], [Finding("failed", str(error))])
 
-    workflows, unreadable = _workflows(services.home, workflow)
+    workflows, unreadable = _load_workflows(services.home, workflow)
     active = {each.name: _active_sources(services, each) for each in workflows}
     shapes = _assistant_shapes(assistant_tools)
     for each in workflows:
         try:
             shapes += shapes_of(services, each)
         except UsageError as error:
-            unreadable.append(Examined("workflow", each.name, [Finding("failed", str(error))]))
+            unreadable.append(Diagnosis("workflow", each.name, [Finding("failed", str(error))]))
     tests = [
-        *_models(services, shapes),
-        *_searches(services),
-        *_sources(services, workflows, set().union(*active.values())),
-        *_destinations(services, workflows, every=not workflow),
-        *_channels(services, workflows, notify),
+        *_model_tests(services, shapes),
+        *_search_tests(services),
+        *_source_tests(services, workflows, set().union(*active.values())),
+        *_destination_tests(services, workflows, every=not workflow),
+        *_channel_tests(services, workflows, notify),
     ]
     examined = in_parallel(run, tests)
     broken = {each.name for each in examined if each.kind == "source" and each.failed}
     starved = [
-        Examined("workflow", each.name, [finding])
+        Diagnosis("workflow", each.name, [finding])
         for each in workflows
-        if (finding := _nothing_to_read(each, active[each.name], broken))
+        if (finding := _check_has_readable_source(each, active[each.name], broken))
     ]
     renamed = [
-        Examined("workflow", new, [Finding("failed", describe_rename(old, new))])
+        Diagnosis("workflow", new, [Finding("failed", describe_rename(old, new))])
         for old, new in possible_renames(services, [each.name for each in workflows])
     ]
     # Plugins are looked at last, with what those tests showed of them.
-    return [*_plugins(services.home.extensions), *examined, *unreadable, *starved, *renamed]
+    return [
+        *_diagnose_plugins(services.home.extensions),
+        *examined,
+        *unreadable,
+        *starved,
+        *renamed,
+    ]
 
 
-def _workflows(home: Home, only: str | None) -> tuple[list[Workflow], list[Examined]]:
-    """Those that load, and what is wrong with the others."""
+def _load_workflows(home: Home, only: str | None) -> tuple[list[Workflow], list[Diagnosis]]:
+    """Return the workflows that load, and a failed diagnosis for each that does not."""
     workflows, unreadable = [], []
     for name in [home.workflow_name(only)] if only else home.workflow_names():
         try:
             workflows.append(home.workflow(name))
         except UsageError as error:
-            unreadable.append(Examined("workflow", name, [Finding("failed", str(error))]))
+            unreadable.append(Diagnosis("workflow", name, [Finding("failed", str(error))]))
     return workflows, unreadable
 
 
 def _active_sources(services: Services, workflow: Workflow) -> set[str]:
+    """Return the keys of the workflow's sources that are not paused."""
     keys = {source.key for source in workflow.settings.sources}
     return keys - services.store.sources.paused(workflow.name)
 
 
-def _nothing_to_read(workflow: Workflow, active: set[str], broken: set[str]) -> Finding | None:
-    """As in a run, a broken source among working ones is no failure."""
+def _check_has_readable_source(
+    workflow: Workflow, active: set[str], broken: set[str]
+) -> Finding | None:
+    """Return a finding if the workflow has no active, working source; otherwise None.
+
+    As in a run, a broken source among working ones is no failure.
+    """
     if not workflow.settings.sources:
         return Finding("limited", "It has no sources. `publisher sources add ADDRESS` adds one.")
     if not active:
@@ -119,16 +136,18 @@ def _nothing_to_read(workflow: Workflow, active: set[str], broken: set[str]) -> 
     return None
 
 
-def _plugins(extensions: Extensions) -> list[Examined]:
+def _diagnose_plugins(extensions: Extensions) -> list[Diagnosis]:
+    """Report what each plugin adds and the faults recorded for it."""
     findings: dict[str, list[Finding]] = {}
     for (role, name), part in extensions.parts.items():
         findings.setdefault(part.where, []).append(Finding("ok", f"It adds the {role} {name}."))
     for fault in extensions.faults():
         findings.setdefault(fault.where, []).append(Finding("failed", fault.message))
-    return [Examined("plugin", where, found) for where, found in findings.items()]
+    return [Diagnosis("plugin", where, found) for where, found in findings.items()]
 
 
-def _channels(services: Services, workflows: list[Workflow], send: bool) -> Iterator[_Test]:
+def _channel_tests(services: Services, workflows: list[Workflow], send: bool) -> Iterator[_Test]:
+    """Yield a test for each notification channel. With `send`, each test sends a message."""
     channels, trial = channels_of(services), None
     if send:
         if not channels:
@@ -137,10 +156,11 @@ def _channels(services: Services, workflows: list[Workflow], send: bool) -> Iter
         workflow = workflows[0] if workflows else Workflow("", WorkflowSettings(), {})
         trial = MessageWriter(services, workflow).trial()
     for channel in channels:
-        yield "notify", str(channel.number), partial(_channel, services, channel, trial)
+        yield "notify", str(channel.number), partial(_test_channel, services, channel, trial)
 
 
-def _channel(services: Services, channel: Channel, trial: Message | None) -> list[Finding]:
+def _test_channel(services: Services, channel: Channel, trial: Message | None) -> list[Finding]:
+    """Send the test message if there is one; otherwise report the channel's last error."""
     service = channel.service()
     if trial:
         channel.send(trial)
@@ -157,11 +177,13 @@ def _channel(services: Services, channel: Channel, trial: Message | None) -> lis
 
 
 def _assistant_shapes(tools: Sequence[Tool[..., Any]]) -> list[tuple[StepSettings, Shape]]:
+    """Return the form of model request that the assistant sends, paired with its step settings."""
     step = StepSettings(name="assistant")
     return [(step, Shape.of(step, tools, json=False))]
 
 
-def _models(services: Services, shapes: list[tuple[StepSettings, Shape]]) -> Iterator[_Test]:
+def _model_tests(services: Services, shapes: list[tuple[StepSettings, Shape]]) -> Iterator[_Test]:
+    """Yield a test for each configured model, using the forms of request that it will be sent."""
     home = services.home
     for name, model in home.roster.models.items():
         own = [shape for step, shape in shapes if name in home.roster.chain_for(step)]
@@ -172,33 +194,41 @@ def _models(services: Services, shapes: list[tuple[StepSettings, Shape]]) -> Ite
         yield "model", "none", lambda: [Finding("limited", _NO_MODEL)]
 
 
-def _searches(services: Services) -> Iterator[_Test]:
+def _search_tests(services: Services) -> Iterator[_Test]:
+    """Yield a test of the web search service, if one is configured."""
     if search := services.home.settings.search:
-        yield "search", search.type, partial(_search, services, search)
+        yield "search", search.type, partial(_test_search, services, search)
 
 
-def _sources(services: Services, workflows: list[Workflow], active: set[str]) -> Iterator[_Test]:
-    """One that every workflow has paused is not read."""
+def _source_tests(
+    services: Services, workflows: list[Workflow], active: set[str]
+) -> Iterator[_Test]:
+    """Yield a test for each source. One that every workflow has paused is not read."""
     sources = {each.key: each for workflow in workflows for each in workflow.settings.sources}
     for key, source in sources.items():
         if key in active:
-            yield "source", key, partial(_source, services, source)
+            yield "source", key, partial(_test_source, services, source)
         else:
             yield "source", key, lambda: [Finding("limited", _PAUSED)]
 
 
-def _destinations(services: Services, workflows: list[Workflow], *, every: bool) -> Iterator[_Test]:
+def _destination_tests(
+    services: Services, workflows: list[Workflow], *, every: bool
+) -> Iterator[_Test]:
+    """Yield a test for each destination that the workflows use, or with `every` for all."""
     used = [name for each in workflows for name in each.settings.destinations]
     for name in dict.fromkeys([*services.home.settings.destinations, *used] if every else used):
-        yield "destination", name, partial(_destination, services, name)
+        yield "destination", name, partial(_test_destination, services, name)
 
 
-def _search(services: Services, settings: SearchSettings) -> list[Finding]:
+def _test_search(services: Services, settings: SearchSettings) -> list[Finding]:
+    """Run one web search and report how many results it gave."""
     hits = search_web(settings, "news", services.http, services.zone)
     return [Finding("ok" if hits else "limited", f"A search gave {len(hits)} result(s).")]
 
 
-def _source(services: Services, source: SourceSettings) -> list[Finding]:
+def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
+    """Read the source, or its fallbacks if it fails, and report how many items it lists."""
     problems: list[str] = []
     for each in with_fallbacks(source):
         try:
@@ -212,5 +242,6 @@ def _source(services: Services, source: SourceSettings) -> list[Finding]:
     return [Finding("failed", problem) for problem in problems]
 
 
-def _destination(services: Services, name: str) -> list[Finding]:
+def _test_destination(services: Services, name: str) -> list[Finding]:
+    """Run the destination's own self-test and return its findings."""
     return services.destination(name).examine()

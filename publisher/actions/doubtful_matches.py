@@ -1,4 +1,4 @@
-"""Rows of readership that may be articles of ours, for the editor to settle."""
+"""Lets an editor accept or decline uncertain matches between readership rows and articles."""
 
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,8 @@ from publisher.storage.readings import Book
 
 @dataclass(frozen=True)
 class DoubtfulMatch:
+    """A post's readership record, and the articles that it may belong to."""
+
     reading: Reading  # its id is the match's
     articles: tuple[Article, ...]  # it is at most one of these
 
@@ -21,7 +23,7 @@ class DoubtfulMatch:
 def doubts(
     services: Services, workflow: str | None = None, most: int | None = None
 ) -> list[DoubtfulMatch]:
-    """The latest first. With no workflow, every one's."""
+    """Return up to `most` uncertain readership matches, latest first, of one workflow or all."""
     store = services.store
     return [
         DoubtfulMatch(reading, tuple(map(store.articles.get, reading.offered)))
@@ -32,10 +34,13 @@ def doubts(
 def accept(
     services: Services, match_id: int, editor: str, article_id: int | None = None
 ) -> Reading:
-    """The article need be named only if several were offered, or it is none of those."""
+    """Link an uncertainly matched readership record to an article, and return the linked record.
+
+    The article need be named only if several were offered, or it is none of those.
+    """
     store = services.store
     with store.readings.editing() as book:
-        reading = _waiting(book, match_id)
+        reading = _get_doubtful_reading(book, match_id)
         if article_id is None and len(reading.offered) > 1:
             choices = " or ".join(map(str, reading.offered))
             raise UsageError(f"Match {match_id} may be article {choices}. Name one with --article.")
@@ -44,7 +49,7 @@ def accept(
         raise UsageError(f"Article {article.id} is not a finished article of {reading.workflow}.")
     out = store.readership_queries.out_at(article.id, reading.destination) or article.created_at
     with store.readings.editing() as book:
-        reading, changes = _waiting(book, match_id), ReadingChanges(book)
+        reading, changes = _get_doubtful_reading(book, match_id), ReadingChanges(book)
         held = book.of_articles([article.id], reading.destination).get(article.id)
         if held and held.post_id and reading.post_id:
             raise UsageError(f"Article {article.id} is already matched, with {held.title!r}.")
@@ -61,14 +66,18 @@ def accept(
 
 
 def decline(services: Services, match_id: int) -> Reading:
-    """It stays as the account's history, and is not offered for those articles again."""
+    """Record that a readership record belongs to none of the articles offered for it.
+
+    It stays as the account's history, and is not offered for those articles again.
+    """
     with services.store.readings.editing() as book:
-        reading = _waiting(book, match_id)
+        reading = _get_doubtful_reading(book, match_id)
         book.put([replace(reading, offered=(), declined=reading.declined + reading.offered)])
     return reading
 
 
-def _waiting(book: Book, match_id: int) -> Reading:
+def _get_doubtful_reading(book: Book, match_id: int) -> Reading:
+    """Return the reading with this id. Raise NotFound unless its match is still in doubt."""
     reading = book.get(match_id)
     if reading is None or not reading.offered:
         raise NotFound(f"No match {match_id} is in doubt. `publisher metrics matches` lists them.")

@@ -1,4 +1,4 @@
-"""Review: adding, changing and deciding on articles. The executor delivers the result."""
+"""Adds, edits, approves, rejects and withdraws articles. The executor delivers the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from publisher.runs.renamed_workflows import last_known_workflow, require_no_ope
 from publisher.runs.snapshot import Errand
 from publisher.storage.review import Draft
 
-REASON_CHARACTERS = 5000
+MAX_REASON_LENGTH = 5000
 MAX_SCHEDULE_AHEAD = timedelta(days=366)
 # An edit or an approval brings these back.
 CHANGEABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
@@ -40,6 +40,8 @@ class AddedArticle:
 
 @dataclass(frozen=True)
 class Edited:
+    """Whether an edit changed the article, and what followed from it."""
+
     changed: bool
     image_problems: Sequence[str]
     checking: Run | None = None  # has a model judge the changed sentences
@@ -48,7 +50,10 @@ class Edited:
 def add(
     services: Services, name: str | None, content: Content, editor: str, folder: Path | None = None
 ) -> AddedArticle:
-    """Images may be files only if `folder` says where their paths start."""
+    """Check an editor's own article and add it to the named workflow for review and delivery.
+
+    Images may be files only if `folder` says where their paths start.
+    """
     workflow = services.home.workflow(name)
     require_no_open_rename(services, workflow.name)
     destinations = workflow.settings.destinations
@@ -65,6 +70,7 @@ def add(
 
 
 def editable(services: Services, article_id: int) -> Article:
+    """Return the article, or raise Refused if its status does not allow an edit."""
     article = services.store.articles.get(article_id)
     require(article, CHANGEABLE, "edited")
     return article
@@ -73,10 +79,13 @@ def editable(services: Services, article_id: int) -> Article:
 def edit(
     services: Services, article: Article, content: Content, editor: str, folder: Path | None = None
 ) -> Edited:
-    """An edit voids any approval."""
+    """Save the content as the article's next revision, unless nothing changed.
+
+    An edit voids any approval.
+    """
     require(article, CHANGEABLE, "edited")
     content, image_problems = with_images_stored(services, content, folder)
-    content = completed(_follow_body(services, article, content), limits_of(services, article))
+    content = completed(_refresh_digest(services, article, content), limits_of(services, article))
     if content == services.store.articles.revision(article.id, article.revision).content:
         return Edited(False, image_problems)
     return Edited(True, image_problems, save_edit(services, article, content, editor))
@@ -85,7 +94,10 @@ def edit(
 def edit_from(
     services: Services, article_id: int, base: int, content: Content, editor: str
 ) -> Edited:
-    """An edit of revision `base`, joined with whatever others have saved since."""
+    """Save an edit of revision `base`, merged with whatever others have saved since.
+
+    Raises Refused if both changed the same part.
+    """
     article, articles = editable(services, article_id), services.store.articles
     latest = articles.revision(article.id, article.revision)
     joined = merged(articles.revision(article.id, base).content, content, latest.content)
@@ -98,14 +110,14 @@ def edit_from(
 
 
 def restore(services: Services, article_id: int, number: int, editor: str) -> Edited:
-    """An earlier revision's text becomes the next revision, so the later ones stay."""
+    """Save an earlier revision's content as the next revision, so that the later ones stay."""
     article = editable(services, article_id)
     earlier = services.store.articles.revision(article.id, number)
     return edit(services, article, earlier.content, editor)
 
 
 def check_again(services: Services, article_id: int, editor: str) -> Run:
-    """For when the check by model could not be made."""
+    """Queue a run that repeats the model's check of an article, for when it could not be made."""
     article = services.store.articles.get(article_id)
     require(article, OPEN, "checked again")
     workflow = last_known_workflow(services, article.workflow)
@@ -113,7 +125,10 @@ def check_again(services: Services, article_id: int, editor: str) -> Run:
 
 
 def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
-    """Has the writer rework the article. The result needs approving, as any edit does."""
+    """Queue a run in which the writer agent reworks the article as `view` asks.
+
+    The result needs approving, as any edit does.
+    """
     article = editable(services, article_id)
     by_hand = f"`publisher drafts edit {article.id}` changes it by hand."
     if services.home.model is None:
@@ -125,15 +140,16 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
 
 
 def limits_of(services: Services, article: Article) -> FieldLimits:
-    return tightest_limits(services, _destinations(services, article))
+    """Return the tightest limits that the article's destinations put on its fields."""
+    return tightest_limits(services, _destination_names(services, article))
 
 
 def problems_of(services: Services, article: Article) -> list[str]:
-    """Why a destination would refuse the latest revision."""
+    """Return the reasons for which the article's destinations would refuse its latest revision."""
     post = post_of(services, article, article.revision)
     return [
         f"{name}: {problem}"
-        for name in _destinations(services, article)
+        for name in _destination_names(services, article)
         for problem in services.destination(name).problems(post)
     ]
 
@@ -147,7 +163,11 @@ def approve(
     accept_flags: bool = False,
     at: datetime | None = None,
 ) -> None:
-    """Approving again repeats nothing, but retries a release that failed, or moves its time."""
+    """Approve the article's latest revision for release, now or at the time `at`.
+
+    Refuses if `revision` is given and is no longer the latest. Approving again repeats nothing, but
+    retries a release that failed, or moves its time.
+    """
     article = services.store.articles.get(article_id)
     require(article, CHANGEABLE, "approved")
     latest = services.store.articles.revision(article.id, article.revision)
@@ -160,7 +180,7 @@ def approve(
     if at and not services.clock() < at < services.clock() + MAX_SCHEDULE_AHEAD:
         shown = f"{at.astimezone(services.zone):%Y-%m-%d %H:%M %z}"
         raise UsageError(f"{shown} is in the past, or more than a year away.")
-    if (renewed := _follow_body(services, article, latest.content)) != latest.content:
+    if (renewed := _refresh_digest(services, article, latest.content)) != latest.content:
         # An earlier release stored the edit, and left the digest of the old opening with it.
         save_edit(services, article, renewed, editor)
         approve(services, article.id, editor, latest.number + 1, accept_flags=accept_flags, at=at)
@@ -169,10 +189,13 @@ def approve(
         fix = f"Fix it with `publisher drafts edit {article.id}`."
         raise Refused(" ".join([*problems, fix]), kind="limits")
     accepting = latest.report.open_flags if accept_flags else ()
-    services.store.review.approve(article, editor, _destinations(services, article), accepting, at)
+    services.store.review.approve(
+        article, editor, _destination_names(services, article), accepting, at
+    )
 
 
 def reject(services: Services, article_id: int, editor: str, reason: str) -> None:
+    """Mark the article rejected, so that its drafts are removed. Refuse if it is live anywhere."""
     article = services.store.articles.get(article_id)
     require(article, (*OPEN, ArticleStatus.REJECTED, ArticleStatus.EXPIRED), "rejected")
     deliveries = services.store.deliveries.of_article(article.id)
@@ -185,10 +208,11 @@ def reject(services: Services, article_id: int, editor: str, reason: str) -> Non
             f"Article {article.id} is live at {', '.join(live)}, so it cannot be rejected. "
             f"`publisher drafts withdraw {article.id}` takes it down."
         )
-    services.store.review.decide(article, ArticleStatus.REJECTED, editor, _as_reason(reason))
+    services.store.review.decide(article, ArticleStatus.REJECTED, editor, _validate_reason(reason))
 
 
 def withdraw(services: Services, article_id: int, editor: str, reason: str = "") -> None:
+    """Mark an approved or published article withdrawn, so that its posts are taken down."""
     article = services.store.articles.get(article_id)
     deliveries = services.store.deliveries.of_article(article.id)
     if not any(each.public or each.may_be_live for each in deliveries):
@@ -198,22 +222,28 @@ def withdraw(services: Services, article_id: int, editor: str, reason: str = "")
                 f"`publisher drafts reject {article.id}` removes its drafts."
             )
         require(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdrawn")
-    services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, _as_reason(reason))
+    services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, _validate_reason(reason))
 
 
-def _follow_body(services: Services, article: Article, content: Content) -> Content:
+def _refresh_digest(services: Services, article: Article, content: Content) -> Content:
+    """Regenerate the digest if it was made from an earlier body whose opening has changed."""
     earlier = (each.content for each in services.store.articles.revisions(article.id))
     return follow_body(content, earlier, limits_of(services, article))
 
 
-def _as_reason(typed: str) -> str | None:
-    if len(reason := one_line(typed)) > REASON_CHARACTERS:
-        raise UsageError(f"A reason takes at most {REASON_CHARACTERS:,} characters.")
+def _validate_reason(typed: str) -> str | None:
+    """Return the reason on one line, or None if it is empty. Raise if it is too long."""
+    if len(reason := one_line(typed)) > MAX_REASON_LENGTH:
+        raise UsageError(f"A reason takes at most {MAX_REASON_LENGTH:,} characters.")
     return reason or None
 
 
-def _destinations(services: Services, article: Article) -> list[str]:
-    """Those it has, and any that its workflow has gained before it first went out."""
+def _destination_names(services: Services, article: Article) -> list[str]:
+    """Return the names of the configured destinations that the article goes to.
+
+    These are the ones it has deliveries for, and, until it is first released, any that its workflow
+    has gained. With none, it goes to the Markdown folder.
+    """
     deliveries = services.store.deliveries.of_article(article.id)
     names = [each.destination for each in deliveries]
     never_out = not any(each.released_revision for each in deliveries)
@@ -226,6 +256,10 @@ def _destinations(services: Services, article: Article) -> list[str]:
 
 
 def require(article: Article, allowed: Sequence[ArticleStatus], done: str) -> None:
+    """Raise Refused if the article's status is not allowed, or it is from a dry run.
+
+    `done` is the action's past participle, for the message.
+    """
     if article.status not in allowed or article.dry_run:
         why = f" ({article.reason.rstrip('.')})" if article.reason else ""
         raise Refused(

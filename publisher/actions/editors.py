@@ -1,4 +1,4 @@
-"""Who may use the desk, and logging in."""
+"""Manages the editors' accounts, passwords and logins for the desk."""
 
 import secrets
 from collections.abc import Sequence
@@ -15,22 +15,23 @@ from publisher.storage.editors import Attempt
 from publisher.storage.store import Store
 
 LOGIN_LASTS = timedelta(days=30)
-NAME_CHARACTERS = 40
+MAX_NAME_LENGTH = 40
 MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 8, 200
-_WINDOW = timedelta(minutes=15)
+_RATE_LIMIT_WINDOW = timedelta(minutes=15)
 _BY_NAME_AND_ADDRESS, _BY_ADDRESS, _BY_NAME = 5, 20, 30
-_EASY_TO_TYPE = "abcdefghjkmnpqrstuvwxyz23456789"
+_PASSWORD_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def new_password() -> str:
-    return "-".join("".join(secrets.choice(_EASY_TO_TYPE) for _ in range(4)) for _ in range(4))
+    """Generate a random password that is easy to type."""
+    return "-".join("".join(secrets.choice(_PASSWORD_ALPHABET) for _ in range(4)) for _ in range(4))
 
 
 def add_editor(store: Store, name: str, password: str) -> str:
-    """Returns the name as it is kept."""
-    if not 0 < len(name := one_line(name)) <= NAME_CHARACTERS:
-        raise UsageError(f"An editor's name takes 1 to {NAME_CHARACTERS} characters.")
-    if not store.editors.add(name, _hashed(password)):
+    """Create an editor's account, and return the name as it is stored."""
+    if not 0 < len(name := one_line(name)) <= MAX_NAME_LENGTH:
+        raise UsageError(f"An editor's name takes 1 to {MAX_NAME_LENGTH} characters.")
+    if not store.editors.add(name, _hash_password(password)):
         raise Refused(
             f"There is already an editor {name}. "
             "`publisher editors reset-password` gives them a new password."
@@ -39,7 +40,7 @@ def add_editor(store: Store, name: str, password: str) -> str:
 
 
 def reset_password(store: Store, name: str, password: str) -> None:
-    if not store.editors.set_password(one_line(name), _hashed(password)):
+    if not store.editors.set_password(one_line(name), _hash_password(password)):
         raise _no_such_editor(name)
 
 
@@ -49,10 +50,13 @@ def remove_editor(store: Store, name: str) -> None:
 
 
 def log_in(store: Store, name: str, password: str, address: str) -> str:
-    """Returns the token of the new login."""
-    attempt = Attempt(fold(one_line(name))[: 4 * NAME_CHARACTERS], address)
+    """Check the password, start a login session and return its token.
 
-    def allowed(failed: Sequence[Attempt]) -> bool:
+    Failed attempts are rate limited by name and by the client's `address`.
+    """
+    attempt = Attempt(fold(one_line(name))[: 4 * MAX_NAME_LENGTH], address)
+
+    def is_under_rate_limit(failed: Sequence[Attempt]) -> bool:
         return (
             failed.count(attempt) < _BY_NAME_AND_ADDRESS
             and sum(each.address == attempt.address for each in failed) < _BY_ADDRESS
@@ -60,45 +64,53 @@ def log_in(store: Store, name: str, password: str, address: str) -> str:
         )
 
     now = store.editors.clock()
-    if not store.editors.attempt(attempt, now - _WINDOW, allowed):
+    if not store.editors.attempt(attempt, now - _RATE_LIMIT_WINDOW, is_under_rate_limit):
         raise Refused("Too many failed attempts. Try again in 15 minutes.", kind="too_many")
     editor = store.editors.get(attempt.editor)
     # An unknown name takes as long as a known one, so that timing gives no name away.
-    right = check_password_hash(editor.password_hash if editor else _decoy(), _as_kept(password))
+    right = check_password_hash(
+        editor.password_hash if editor else _decoy_hash(), _normalize_password(password)
+    )
     if not (editor and right):
         raise Refused("That name and password do not match.", kind="credentials")
     token = secrets.token_urlsafe(32)
-    store.editors.log_in(attempt, _fingerprint(token), now + LOGIN_LASTS)
+    store.editors.log_in(attempt, _hash_token(token), now + LOGIN_LASTS)
     return token
 
 
 def logged_in(store: Store, token: str) -> str | None:
-    return store.editors.logged_in(_fingerprint(token))
+    """Return the name of the editor who is logged in with this token, or None."""
+    return store.editors.logged_in(_hash_token(token))
 
 
 def log_out(store: Store, token: str) -> None:
-    store.editors.log_out(_fingerprint(token))
+    store.editors.log_out(_hash_token(token))
 
 
-def _hashed(password: str) -> str:
-    if not MIN_PASSWORD_LENGTH <= len(kept := _as_kept(password)) <= MAX_PASSWORD_LENGTH:
+def _hash_password(password: str) -> str:
+    """Validate the password's length and return its hash."""
+    if not MIN_PASSWORD_LENGTH <= len(kept := _normalize_password(password)) <= MAX_PASSWORD_LENGTH:
         raise UsageError(
             f"A password takes {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters."
         )
     return generate_password_hash(kept)
 
 
-def _as_kept(password: str) -> str:
-    """Phones add a space after a pasted word, and Chinese keyboards type full-width marks."""
+def _normalize_password(password: str) -> str:
+    """Apply NFKC to the password and strip the spaces around it.
+
+    Phones add a space after a pasted word, and Chinese keyboards type full-width marks.
+    """
     return normalize("NFKC", password).strip()
 
 
 @cache
-def _decoy() -> str:
+def _decoy_hash() -> str:
+    """Return a random password's hash, to check against when the editor's name is unknown."""
     return generate_password_hash(new_password())
 
 
-def _fingerprint(token: str) -> str:
+def _hash_token(token: str) -> str:
     return sha256(token.encode()).hexdigest()
 
 

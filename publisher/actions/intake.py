@@ -1,4 +1,4 @@
-"""Takes counts into a workflow's readings: folds, matches, scores, and settles what they prove."""
+"""Stores incoming read counts as readings, and matches the readings to articles."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,10 @@ def take_in(
     *,
     dry_run: bool = False,
 ) -> list[Reading | None]:
-    """The reading that each count went into; None for another workflow's article."""
+    """Merge read counts into the workflow's stored readings, and match those to articles.
+
+    Returns the reading that each count went into, or None if it is another workflow's article.
+    """
     require_no_open_rename(services, workflow.name)
     if not counts:
         return []
@@ -42,8 +45,8 @@ def take_in(
             book, ReadingChanges(book), workflow.name, destination, book.resembling(fresh)
         )
         days_known = [each.row.counted_on is not None for each in counts]
-        subjects = intake.fold(fresh, days_known, only_site)
-        became = intake.match(subjects, candidates, services.today)
+        subjects = intake.merge_readings(fresh, days_known, only_site)
+        became = intake.match_to_articles(subjects, candidates, services.today)
         if not dry_run:
             intake.changes.save()
     if not dry_run:
@@ -52,7 +55,7 @@ def take_in(
 
 
 def sites_of(services: Services, workflow: Workflow) -> list[str]:
-    """Its destinations that have readers of their own, as a folder has not."""
+    """Return the names of the workflow's destinations that have readers: all but folders."""
     known = services.home.destinations
     names = (name for name in workflow.settings.destinations if name in known)
     return [name for name in names if known[name].type != "markdown"]
@@ -60,16 +63,21 @@ def sites_of(services: Services, workflow: Workflow) -> list[str]:
 
 @dataclass
 class _Intake:
+    """One batch of counts being merged and matched, for one workflow and destination."""
+
     book: Book
     changes: ReadingChanges
     workflow: str
     destination: str
     stored: Sequence[Reading]
 
-    def fold(
+    def merge_readings(
         self, fresh: Sequence[Reading], days_known: Sequence[bool], only_site: bool
     ) -> list[str]:
-        """Returns the subject of the reading that each went into."""
+        """Merge each fresh reading into the stored one for the same post, or add it as new.
+
+        Returns the subject (the key) of the reading that each went into.
+        """
         own = [each for each in self.stored if each.workflow == self.workflow]
         here = Shelf(each for each in own if each.destination == self.destination)
         # A post may come in once with a destination and once without.
@@ -79,13 +87,14 @@ class _Intake:
             old, twin = here.find(new), aside.find(new)
             free = twin and not old and twin.subject not in self.changes.after
             if twin and free and same_post(twin, new, only_site=only_site):
-                old = self._moved_here(twin, new.subject) if self.destination else twin
+                old = self._assign_destination(twin, new.subject) if self.destination else twin
             reading = merged(old, new, day_known=day_known) if old else new
             here.put(self.changes.put(reading, old))
             subjects.append(reading.subject)
         return subjects
 
-    def _moved_here(self, reading: Reading, subject: str) -> Reading:
+    def _assign_destination(self, reading: Reading, subject: str) -> Reading:
+        """Move a reading with no destination to this one, merging it with its article's here."""
         self.changes.drop(reading)
         moved = replace(reading, subject=subject, destination=self.destination, id=None)
         if article_id := reading.article_id:
@@ -94,9 +103,14 @@ class _Intake:
                 return self.changes.put(merged(typed, moved), typed)
         return self.changes.put(moved, None)
 
-    def match(
+    def match_to_articles(
         self, subjects: Sequence[str], candidates: Sequence[MatchCandidate], today: date
     ) -> dict[str, Reading | None]:
+        """Link each reading to its article if that is certain, or else note the likely ones.
+
+        Returns the readings by subject. One that is another workflow's is dropped, and maps to
+        None.
+        """
         readings = list(filter(None, map(self.changes.after.get, dict.fromkeys(subjects))))
         became: dict[str, Reading | None] = {each.subject: each for each in readings}
         shelves = shelves_of_others(self.stored, self.workflow, self.destination)
@@ -129,7 +143,7 @@ class _Intake:
 
 
 def shelves_of_others(stored: Iterable[Reading], workflow: str, destination: str) -> list[Shelf]:
-    """One for each other workflow that reads the same account."""
+    """Return an index of readings for each other workflow that reads the same account."""
     others = defaultdict(list)
     for each in stored:
         same_place = each.destination == destination or not (each.destination and destination)

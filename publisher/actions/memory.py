@@ -14,91 +14,104 @@ from publisher.pipeline.learn import LESSON_CHARACTERS
 
 KEY_CHARACTERS = 40
 _LESSON_KEY = re.compile(r"lesson[-_ ]?([0-9]{1,9})", re.IGNORECASE)
-_TOLD_BY = {"topic": "memory", "writer": "lessons", "publisher": "titles"}
+_MEMORY_PROMPT_BY_AGENT = {"topic": "memory", "writer": "lessons", "publisher": "titles"}
 
 
 @dataclass(frozen=True)
 class Tomorrow:
+    """What the next run's agents will be told from memory, with all the notes and lessons."""
+
     told: dict[str, str]  # by agent, word for word
     digest: Digest
     notes: list[Note]
     lessons: list[Lesson]
 
     def has_room_for(self, entry: Note | Lesson) -> bool:
+        """Return whether the note or lesson fits in the digest that the agents are given."""
         if isinstance(entry, Note):
             return entry.key in self.digest.notes
         return entry.text in self.digest.lessons
 
 
 def tomorrow(services: Services, workflow: Workflow, language: Language | None = None) -> Tomorrow:
-    """`language` serves for a workflow that has none of its own."""
+    """Render the memory text that each agent will be given in the workflow's next run.
+
+    `language` serves for a workflow that has none of its own.
+    """
     store = services.store
     digest = digest_of(store, workflow.name, services.zone)
     language = workflow.settings.language or language or "en"
     told = {
         agent: fill(workflow.prompts, language, name, memory=digest, workflow=workflow.settings)
-        for agent, name in _TOLD_BY.items()
+        for agent, name in _MEMORY_PROMPT_BY_AGENT.items()
     }
     notes, lessons = store.memories.notes(workflow.name), store.lessons.active(workflow.name)
     return Tomorrow(told, digest, notes, lessons)
 
 
 def remember(services: Services, workflow: str, key: str, text: str) -> None:
-    """Sets a note, or rewords a lesson, which pins it."""
-    key, text = _within("A note's key", key, KEY_CHARACTERS), one_line(text)
+    """Create or replace the note with this key. For a lesson's key, reword and pin that lesson."""
+    key, text = _validate_length("A note's key", key, KEY_CHARACTERS), one_line(text)
     if _LESSON_KEY.fullmatch(key):
-        text = _within("A lesson", text, LESSON_CHARACTERS)
+        text = _validate_length("A lesson", text, LESSON_CHARACTERS)
         _change_lesson(services, workflow, key, text=text, pinned=True)
     else:
-        services.store.memories.set_note(workflow, key, _within("A note", text, NOTE_CHARACTERS))
+        services.store.memories.set_note(
+            workflow, key, _validate_length("A note", text, NOTE_CHARACTERS)
+        )
 
 
 def add_note(services: Services, workflow: str, key: str, text: str) -> None:
-    """Unlike `remember`, never replaces anything."""
+    """Add a note. Raise Refused if its key is taken, or has the form of a lesson's."""
     key, text = (
-        _within("A note's key", key, KEY_CHARACTERS),
-        _within("A note", text, NOTE_CHARACTERS),
+        _validate_length("A note's key", key, KEY_CHARACTERS),
+        _validate_length("A note", text, NOTE_CHARACTERS),
     )
     if _LESSON_KEY.fullmatch(key) or not services.store.memories.add_note(workflow, key, text):
         raise Refused("That name is taken. Choose another, or edit what is there.")
 
 
 def add_lesson(services: Services, workflow: str, text: str) -> None:
-    text = _within("A lesson", text, LESSON_CHARACTERS)
+    """Add a style lesson, unless an active one has the same text."""
+    text = _validate_length("A lesson", text, LESSON_CHARACTERS)
     if text not in (each.text for each in services.store.lessons.active(workflow)):
         services.store.lessons.add(workflow, text)
 
 
 def reword(services: Services, workflow: str, key: str, was: str, text: str) -> None:
-    """Only if the note or lesson still reads as it `was` when the editor saw it."""
+    """Replace a note's or lesson's text. Refuse if it no longer reads as it `was` when shown."""
     store = services.store
     if named := _LESSON_KEY.fullmatch(key):
-        text = _within("A lesson", text, LESSON_CHARACTERS)
+        text = _validate_length("A lesson", text, LESSON_CHARACTERS)
         done = store.lessons.reword(workflow, int(named[1]), was, text)
     else:
-        text = _within("A note", text, NOTE_CHARACTERS)
+        text = _validate_length("A note", text, NOTE_CHARACTERS)
         done = store.memories.reword_note(workflow, key, was, text)
     if not done:
         raise Refused("It was changed or deleted meanwhile, so your text is not saved yet.")
 
 
 def pin(services: Services, workflow: str, key: str, pinned: bool = True) -> None:
+    """Pin or unpin the note or lesson with this key."""
     if not services.store.memories.pin_note(workflow, one_line(key), pinned):
         _change_lesson(services, workflow, key, pinned=pinned)
 
 
 def forget(services: Services, workflow: str, key: str) -> None:
+    """Delete the note or lesson with this key."""
     if not services.store.memories.forget_note(workflow, one_line(key)):
         _change_lesson(services, workflow, key, deleted=True)
 
 
 def _change_lesson(services: Services, workflow: str, key: str, **values: object) -> None:
+    """Set these values on the lesson that the key names, or raise NotFound."""
     named = _LESSON_KEY.fullmatch(one_line(key))
     if not (named and services.store.lessons.change(workflow, int(named[1]), **values)):
         raise NotFound(f"There is no note or lesson {key!r}. `publisher memory show` lists them.")
 
 
-def _within(what: str, typed: str, limit: int) -> str:
+def _validate_length(what: str, typed: str, limit: int) -> str:
+    """Return the text on one line. Raise UsageError if it is empty or longer than `limit`."""
     if not 0 < len(text := one_line(typed)) <= limit:
         raise UsageError(f"{what} takes 1 to {limit} characters, not {len(text)}.")
     return text

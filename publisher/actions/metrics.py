@@ -1,4 +1,4 @@
-"""Readership that people bring: a table, or one article's reads."""
+"""Stores read counts that people supply: an imported table, or one article's typed count."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -29,6 +29,8 @@ _ASKED_AFTER, _ASKED_UNTIL = timedelta(days=7), timedelta(days=60)
 
 @dataclass(frozen=True)
 class ImportedRow:
+    """One row of an imported table, and the article that it was matched to."""
+
     row: ReadsRow
     destination: str  # empty if it could not be told
     article_id: int | None  # None: not one of this workflow's
@@ -38,6 +40,8 @@ class ImportedRow:
 
 @dataclass(frozen=True)
 class TableImport:
+    """The outcome of importing a table of read counts."""
+
     rows: list[ImportedRow]
     skipped: list[SkippedRow]
     destination: str | None
@@ -57,7 +61,10 @@ def import_table(
     destination: str | None = None,
     dry_run: bool = False,
 ) -> TableImport:
-    """`table` is from `read_table`, or for an upload `parse_table`."""
+    """Import a parsed table of read counts into the named workflow, and tally the outcomes.
+
+    `table` is from `read_table`, or for an upload `parse_table`.
+    """
     rows = import_reads(services, name, table.rows, destination=destination, dry_run=dry_run)
     here = [each for each in rows if not each.elsewhere]
     counted = [each for each in here if each.row.reads is not None]
@@ -84,8 +91,16 @@ def import_reads(
     destination: str | None = None,
     dry_run: bool = False,
 ) -> list[ImportedRow]:
+    """Store rows of read counts in the named workflow, and return what each was matched to.
+
+    With no `destination`, it is inferred from the rows' addresses.
+    """
     workflow = services.home.workflow(name)
-    where = _named(services, destination) if destination else _implied(services, workflow, rows)
+    where = (
+        _resolve_destination_name(services, destination)
+        if destination
+        else _infer_destination(services, workflow, rows)
+    )
     readings = take_in(services, workflow, where, [Counted(row) for row in rows], dry_run=dry_run)
     return [
         ImportedRow(row, where, reading.article_id, reading.offered)
@@ -98,13 +113,22 @@ def import_reads(
 def set_reads(
     services: Services, article_id: int, typed: str, destination: str | None = None
 ) -> Reading:
-    """The destination need be named only if the article is out at several."""
-    store, reads = services.store, _count(typed)
+    """Store a read count that an editor typed for an article, and return its reading.
+
+    The destination need be named only if the article is out at several.
+    """
+    store, reads = services.store, _parse_count(typed)
     article = store.articles.get(article_id)
     if article.dry_run or not article.revision:
         raise Refused(f"Article {article.id} was never finished for publishing, so has no readers.")
-    where = _named(services, destination) if destination else _out_at(services, article.id)
-    where = where or _implied(services, last_known_workflow(services, article.workflow), ())
+    where = (
+        _resolve_destination_name(services, destination)
+        if destination
+        else _published_destination(services, article.id)
+    )
+    where = where or _infer_destination(
+        services, last_known_workflow(services, article.workflow), ()
+    )
     out = store.readership_queries.out_at(article.id, where) or article.created_at
     day = out.astimezone(services.zone).date()
     with store.readings.editing() as book:
@@ -121,66 +145,84 @@ def set_reads(
 
 
 def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) -> int:
-    """By article and destination. Blanks stay unknown, and one bad count stops them all."""
+    """Store typed read counts, keyed by article and destination, and return how many.
+
+    Blanks are skipped, and one bad count stops them all.
+    """
     given = {place: text for place, text in typed.items() if text.strip()}
     for text in given.values():
-        _count(text)
+        _parse_count(text)
     for (article_id, destination), text in given.items():
         set_reads(services, article_id, text, destination or None)
     return len(given)
 
 
 def too_new_to_ask(services: Services, workflow: str) -> list[Unread]:
-    """Articles that went out within the week, with no reads known."""
+    """Return the articles that went out within the last week and have no read count yet."""
     now = services.clock()
     return services.store.readership_queries.unread(
-        workflow, (now - _ASKED_AFTER, now), _folders(services)
+        workflow, (now - _ASKED_AFTER, now), _markdown_destinations(services)
     )
 
 
 def without_reads(services: Services, workflow: str | None = None) -> list[Unread]:
-    """Articles that have been out for a week with no reads known. With no workflow, every one's."""
+    """Return the articles that went out 7 to 60 days ago and still have no read count.
+
+    With no workflow, all workflows are covered.
+    """
     now = services.clock()
     between = now - _ASKED_UNTIL, now - _ASKED_AFTER
-    return services.store.readership_queries.unread(workflow, between, _folders(services))
+    return services.store.readership_queries.unread(
+        workflow, between, _markdown_destinations(services)
+    )
 
 
-def _count(typed: str) -> int:
+def _parse_count(typed: str) -> int:
+    """Parse a typed read count such as 1234 or 1.2万, or raise UsageError."""
     with suppress(ValueError):
         if (count := read_count(typed)) is not None:
             return count
     raise UsageError(f"{shorten(typed, 60)!r} is not a count of reads. Write it as 1234 or 1.2万.")
 
 
-def _folders(services: Services) -> list[str]:
+def _markdown_destinations(services: Services) -> list[str]:
     return [name for name, each in services.home.destinations.items() if each.type == "markdown"]
 
 
-def _named(services: Services, typed: str) -> str:
+def _resolve_destination_name(services: Services, typed: str) -> str:
+    """Return the configured spelling of a typed destination name, or raise UsageError."""
     names = list(services.home.destinations)
     if name := spelt_as_in(typed.strip(), names):
         return name
     raise UsageError(f"publisher.yaml has no destination {typed!r}. {did_you_mean(typed, names)}")
 
 
-def _implied(services: Services, workflow: Workflow, rows: Sequence[ReadsRow]) -> str:
-    """The one destination that the rows' addresses point to, or else that has readers at all."""
+def _infer_destination(services: Services, workflow: Workflow, rows: Sequence[ReadsRow]) -> str:
+    """Return the one destination that the rows' addresses point to, or "" if that is unclear.
+
+    If no row has an address, it is the workflow's only destination with readers.
+    """
     sites = {name: services.home.destinations[name] for name in sites_of(services, workflow)}
     hosts = {
-        name: WECHAT_HOST if settings.type == "wechat" else _site(getattr(settings, "url", ""))
+        name: WECHAT_HOST if settings.type == "wechat" else _bare_host(getattr(settings, "url", ""))
         for name, settings in sites.items()
     }
-    linked = {_site(row.url) for row in rows if row.url} - {""}
+    linked = {_bare_host(row.url) for row in rows if row.url} - {""}
     found = [name for name, host in hosts.items() if host in linked or not linked]
     return found[0] if len(found) == 1 else ""
 
 
-def _site(url: str) -> str:
+def _bare_host(url: str) -> str:
+    """Return the URL's host without "www.", or "" if it is not a URL."""
     return host_of(url).removeprefix("www.") if "//" in url else ""
 
 
-def _out_at(services: Services, article_id: int) -> str | None:
-    folders = _folders(services)
+def _published_destination(services: Services, article_id: int) -> str | None:
+    """Return the one site that the article is out at, or else goes to; None if it has no site.
+
+    Raises UsageError if there are several.
+    """
+    folders = _markdown_destinations(services)
     sites = [
         each
         for each in services.store.deliveries.of_article(article_id)

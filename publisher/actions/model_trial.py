@@ -21,7 +21,11 @@ _ANSWERS = {True: 'Answer with the JSON object {"ok": true}.', False: "Answer wi
 def try_model(
     services: Services, settings: ModelSettings, shapes: Sequence[Shape]
 ) -> list[Finding]:
-    """Finds the model's workarounds afresh, and leaves them for runs. Raises any other error."""
+    """Send the model a short test of each form of request, and return the findings.
+
+    The workarounds that the model needs are found afresh and stored for runs. Any other error is
+    raised.
+    """
     learnt, notes = InMemory(), dict[str, str]()
     model = AdaptiveModel(services.connect_model(settings), settings, learnt, notes.__setitem__)
     trial = _Trial(model)
@@ -46,11 +50,17 @@ def try_model(
 
 @dataclass(frozen=True)
 class _Trial:
+    """Holds test conversations with a model and collects its replies."""
+
     model: Model
     replies: list[Completion] = field(default_factory=list)
 
     def converse(self, shape: Shape) -> None:
-        """As an agent does: a first turn, one after a tool's result, and a last without tools."""
+        """Hold one test conversation in the given form of request.
+
+        It goes as an agent's does: a first turn, one after a tool's result, and a last without
+        tools.
+        """
         task = _ANSWERS[shape.wants_json]
         if shape.tools:
             name = shape.tools[0]["function"]["name"]
@@ -58,7 +68,7 @@ class _Trial:
         said = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": task}]
         reply = self._ask(said, shape, with_tools=True)
         if shape.tools:
-            turn = reply if reply.calls else _made_up_call(name)
+            turn = reply if reply.calls else _fake_tool_call(name)
             results = ({"role": "tool", "tool_call_id": c.id, "content": "OK"} for c in turn.calls)
             said += [turn.for_history(), *results]
             self._ask(said, shape, with_tools=True)
@@ -66,12 +76,16 @@ class _Trial:
             self._ask([*said, last], shape, with_tools=False)
 
     def _ask(self, messages: list[Message], shape: Shape, *, with_tools: bool) -> Completion:
+        """Send one request to the model, and record and return its reply."""
         tools = shape.tools if with_tools else ()
         reply = self.model.complete(ChatRequest(messages, tools, shape.sampling, shape.wants_json))
         self.replies.append(reply)
         return reply
 
 
-def _made_up_call(name: str) -> Completion:
-    """It is sent as another model's turn would be, after a fallback."""
+def _fake_tool_call(name: str) -> Completion:
+    """Build a model turn that calls the named tool, for when the model did not call it.
+
+    It is sent as another model's turn would be, after a fallback.
+    """
     return Completion("", {"tool_calls": [{"function": {"name": name}}]}, None, Usage())

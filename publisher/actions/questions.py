@@ -18,26 +18,34 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class OpenQuestion:
+    """A yes-or-no question that a run has asked, with its stored confirmation record."""
+
     record: Confirmation
     question: Question
 
     @property
     def heading(self) -> str:
+        """The question as a sentence for the editor."""
         return _HEADINGS[self.question.about].format(name=self.question.name)
 
     @property
     def task(self) -> str:
+        """The journal key of the task that asked the question."""
         return self.record.task.rpartition("/")[0]
 
 
 def yes_or_no(records: Collection[Confirmation]) -> list[OpenQuestion]:
+    """Return the confirmation records that are yes-or-no questions, each with its question."""
     return [OpenQuestion(each, question) for each in records if (question := question_in(each))]
 
 
 def answer_questions(
     services: Services, run_id: int, editor: str, shown: Collection[int], *, yes: bool
 ) -> None:
-    """`shown` holds the ids of those that the editor saw. Any others stay open."""
+    """Answer yes or no to the run's open questions whose ids are in `shown`.
+
+    Any others stay open. If one in `shown` is no longer open, nothing is answered.
+    """
     confirmations, ids = services.store.confirmations, set(shown)
     chosen = [each.record for each in yes_or_no(confirmations.open(run_id))]
     chosen = [each for each in chosen if each.id in ids]

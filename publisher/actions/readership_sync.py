@@ -12,13 +12,15 @@ from publisher.readership.contract import Counted, Unavailable
 from publisher.readership.wechat import NOT_READY, next_ready
 from publisher.runs.renamed_workflows import rename_question
 
-_FOLLOWED_FOR = timedelta(days=31)  # WeChat counts an article for 30 days
+_COUNTING_PERIOD = timedelta(days=31)  # WeChat counts an article for 30 days
 _MAX_LOOKBACK = timedelta(days=90)
-_TRY_AGAIN_AFTER = timedelta(hours=3)
+_RETRY_DELAY = timedelta(hours=3)
 
 
 @dataclass(frozen=True)
 class Synced:
+    """The outcome of fetching one workflow's read counts from one destination."""
+
     workflow: str
     destination: str
     readings: tuple[Reading, ...]
@@ -27,7 +29,10 @@ class Synced:
 
     @property
     def failed(self) -> bool:
-        """Figures that are late, or that this account never has, are nobody's fault."""
+        """Whether a real error cut the sync short.
+
+        Figures that are late, or that this account never has, are nobody's fault.
+        """
         return self.fault is not None and self.fault.kind not in (Unavailable.kind, NOT_READY)
 
     @property
@@ -36,44 +41,55 @@ class Synced:
 
     @property
     def ours(self) -> int:
+        """The number of readings with a read count that are matched to an article."""
         return sum(1 for each in self.readings if each.reads is not None and each.article_id)
 
     @property
     def history(self) -> int:
+        """The number of readings with a read count that are matched to no article."""
         return sum(1 for each in self.readings if each.reads is not None and not each.article_id)
 
 
 def counting(services: Services, workflow: Workflow) -> list[str]:
-    """Its destinations that can be asked for their readership."""
+    """Return the names of the workflow's destinations whose read counts can be fetched."""
     return list(filter(services.has_readership, sites_of(services, workflow)))
 
 
 def to_sync(services: Services, name: str | None) -> list[tuple[Workflow, str]]:
-    """Pairs of a workflow and a destination. With no name, every workflow's."""
+    """Return the (workflow, destination) pairs to sync, for the named workflow or for all."""
     home = services.home
     workflows = map(home.workflow, [name] if name else home.workflow_names())
     return [(each, where) for each in workflows for where in counting(services, each)]
 
 
 def sync(services: Services, name: str | None = None) -> list[Synced]:
-    """One that fails does not stop the rest."""
-    return [_sync(services, workflow, where) for workflow, where in to_sync(services, name)]
+    """Fetch and store read counts for the named workflow, or for all.
+
+    A destination that fails does not stop the rest.
+    """
+    return [
+        _sync_destination(services, workflow, where) for workflow, where in to_sync(services, name)
+    ]
 
 
 def sync_if_due(services: Services, workflow: Workflow, destination: str) -> Synced | None:
-    """Once a day, however many processes ask."""
-    until = services.clock() + _TRY_AGAIN_AFTER
+    """Fetch a destination's read counts if its daily sync is due; otherwise return None.
+
+    The sync is claimed first, so it runs once however many processes ask.
+    """
+    until = services.clock() + _RETRY_DELAY
     due = services.store.syncs.claim(workflow.name, destination, until)
     if not due or rename_question(services, workflow.name):
         return None
-    return _sync(services, workflow, destination)
+    return _sync_destination(services, workflow, destination)
 
 
-def _sync(services: Services, workflow: Workflow, destination: str) -> Synced:
+def _sync_destination(services: Services, workflow: Workflow, destination: str) -> Synced:
+    """Fetch and store one destination's recent read counts, and record when to sync next."""
     store, today, started = services.store, services.today, services.clock()
     since = today - _MAX_LOOKBACK
     if whole_on := store.syncs.whole_on(workflow.name, destination):
-        since = max(since, whole_on - _FOLLOWED_FOR)
+        since = max(since, whole_on - _COUNTING_PERIOD)
     live = store.readership_queries.live(
         workflow.name, destination, datetime.combine(since, time(), services.zone)
     )
@@ -85,7 +101,7 @@ def _sync(services: Services, workflow: Workflow, destination: str) -> Synced:
     except OutsideError as error:
         fault = Fault.of(error)
         if isinstance(error, TransientError):
-            due_at = min(due_at, started + _TRY_AGAIN_AFTER)
+            due_at = min(due_at, started + _RETRY_DELAY)
     readings = tuple(filter(None, take_in(services, workflow, destination, counts)))
     store.syncs.record(workflow.name, destination, due_at, None if fault else today)
     counted = {each.article_id for each in readings if each.reads is not None}

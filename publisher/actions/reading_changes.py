@@ -14,24 +14,32 @@ from publisher.storage.readings import Book
 
 
 class ReadingChanges:
+    """Collects changes to readings in memory, then saves them and updates the affected scores."""
+
     def __init__(self, book: Book) -> None:
         self._book = book
         self._before: dict[str, Reading | None] = {}
         self.after: dict[str, Reading | None] = {}
 
     def put(self, reading: Reading, before: Reading | None) -> Reading:
+        """Stage a new or changed reading and return it. `before` is its stored version, if any."""
         self._before.setdefault(reading.subject, before)
         self.after[reading.subject] = reading
         return reading
 
     def drop(self, reading: Reading) -> None:
+        """Stage the deletion of a reading."""
         self._before.setdefault(reading.subject, reading)
         self.after[reading.subject] = None
 
     def link(
         self, reading: Reading, article_id: int, held: Reading | None, title: str, day: date
     ) -> Reading:
-        """`held` is the article's reading there so far. `day` stands in for an unknown date."""
+        """Stage a reading's match to an article, and return the matched reading.
+
+        `held` is the article's existing reading at that destination, which it is merged into. `day`
+        stands in for an unknown date.
+        """
         linked = replace(reading, article_id=article_id, offered=(), contested=False)
         if held:
             self.drop(reading)
@@ -41,6 +49,7 @@ class ReadingChanges:
         return self.put(replace(linked, published=linked.published or day), held or reading)
 
     def save(self) -> None:
+        """Write the staged changes, and recompute the scores of readings published near them."""
         self._withdraw_offers()
         pairs = [(self._before[key], after) for key, after in self.after.items()]
         pairs = [(before, after) for before, after in pairs if before != after]
@@ -53,7 +62,7 @@ class ReadingChanges:
             self._rescore(workflow, destination, days)
 
     def _withdraw_offers(self) -> None:
-        """An article whose row has just come in is no other row."""
+        """Remove each newly matched article from the candidates of readings still in doubt."""
         found = defaultdict(set)
         for subject, after in self.after.items():
             before = self._before[subject]
@@ -66,6 +75,7 @@ class ReadingChanges:
                     self.put(replace(now, offered=left), stored)
 
     def _rescore(self, workflow: str, destination: str, days: Iterable[date]) -> None:
+        """Recompute and store the scores of readings published on or near these days."""
         places = self._book.in_order(workflow, destination)
         order = [place.published or date.min for place in places]
         stale: set[int] = set()

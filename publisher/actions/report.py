@@ -1,4 +1,4 @@
-"""What worked with readers, and what it took to make. Unknown is None, never 0."""
+"""Builds a workflow's report of readership, approvals and cost. Unknown is None, never 0."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,12 +23,14 @@ _ARTICLES_AT_EACH_END = 5
 _GROUPS_AT_EACH_END = 6
 # Groups are ordered as if each had this many more articles that did as usual, so that three
 # lucky articles do not outrank thirty good ones.
-_DOUBT = 5
+_PRIOR_ARTICLES = 5
 _NO_TRAITS = ArticleTraits()
 
 
 @dataclass(frozen=True)
 class Group:
+    """How the articles of one subject, source or format did, compared with the usual reads."""
+
     name: str
     articles: int  # those with a score
     times_usual: float  # a geometric mean
@@ -36,6 +38,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Week:
+    """The articles published in one week, and their reads."""
+
     monday: date
     articles: int  # published that week, with known reads
     reads: int | None  # all that they have had since
@@ -43,6 +47,8 @@ class Week:
 
 @dataclass(frozen=True)
 class Readers:
+    """The readership section of a report."""
+
     articles: int  # with known reads; one that went to two destinations counts once
     scored: int  # those of them that can be compared with the usual
     without_reads: int  # live, and not among them
@@ -75,6 +81,8 @@ class Approval:
 
 @dataclass(frozen=True)
 class Cost:
+    """What the period's model calls cost, in all and for each approved article."""
+
     usd: float | None  # None if any call's price is unknown
     unpriced_calls: int
     articles: int  # approved, by a person or automatically
@@ -83,6 +91,8 @@ class Cost:
 
 @dataclass(frozen=True)
 class ModelRecord:
+    """One model's calls, failures and cost in the period."""
+
     model: str
     calls: int
     success_rate: float
@@ -102,78 +112,94 @@ class WorkflowReport:
 
 
 def report(services: Services, name: str | None, days: int | None = DEFAULT_DAYS) -> WorkflowReport:
-    """Of the last `days`, today included, or with None of all time."""
+    """Build the workflow's report for the last `days`, today included, or with None all time."""
     if days is not None and not 1 <= days <= MAX_DAYS:
         raise UsageError(f"A report covers from 1 to {MAX_DAYS:,} days.")
     workflow, today = services.home.workflow_name(name), services.today
     since = today - timedelta(days=days - 1) if days else None
     start = datetime.combine(since, time(), services.zone) if since else None
-    approval = _approval(services.store.report_queries.outcomes(workflow, start))
+    approval = _summarize_approval(services.store.report_queries.outcomes(workflow, start))
     calls = services.store.report_queries.calls(workflow, start)
-    readers = _readers(services, workflow, since, start)
+    readers = _summarize_readership(services, workflow, since, start)
     return WorkflowReport(
-        workflow, since, today, readers, approval, _cost(calls, approval), _models(calls)
+        workflow,
+        since,
+        today,
+        readers,
+        approval,
+        _summarize_cost(calls, approval),
+        _summarize_models(calls),
     )
 
 
 def times_usual(result: Result) -> float | None:
+    """Return a post's reads as a multiple of the usual, or None if it has no score."""
     return None if result.score is None else exp(result.score)
 
 
-def _readers(
+def _summarize_readership(
     services: Services, workflow: str, since: date | None, start: datetime | None
 ) -> Readers:
+    """Build the report's readership section from the posts published since the given day."""
     figures = services.store.report_queries
     results = figures.results(workflow, since)
     ranked = sorted((r for r in results if r.score is not None), key=lambda r: -(r.score or 0))
     followed = [result for result in results if result.follows is not None]
     their_reads = sum(result.reads for result in followed)
     follows = sum(result.follows or 0 for result in followed)
-    scored = _scored(ranked, figures.traits(workflow, since))
+    scored = _average_by_article(ranked, figures.traits(workflow, since))
     return Readers(
-        articles=_count(results),
+        articles=_count_articles(results),
         scored=len(scored),
         without_reads=figures.live_without_reads(workflow, start),
-        reads=_reads(results),
+        reads=_total_reads(results),
         follows_per_read=follows / their_reads if their_reads else None,
-        follows_articles=_count(followed),
+        follows_articles=_count_articles(followed),
         best=[r for r in ranked[:_ARTICLES_AT_EACH_END] if (r.score or 0) > 0],
         worst=[r for r in ranked[::-1][:_ARTICLES_AT_EACH_END] if (r.score or 0) < 0],
         most_read=sorted(results, key=lambda result: -result.reads)[:_ARTICLES_AT_EACH_END],
-        subjects=_groups(_subjects(scored), scored, MIN_FOR_A_SUBJECT),
-        sources=_groups(((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored),
-        formats=_groups(((a.traits.format or "", n) for n, a in enumerate(scored)), scored),
-        weeks=_weeks(results, services.today),
+        subjects=_rank_groups(_subject_positions(scored), scored, MIN_FOR_A_SUBJECT),
+        sources=_rank_groups(
+            ((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored
+        ),
+        formats=_rank_groups(((a.traits.format or "", n) for n, a in enumerate(scored)), scored),
+        weeks=_weekly_totals(results, services.today),
         results=results,
         more_outside=since is not None and figures.has_results_outside(workflow, since),
     )
 
 
 @dataclass(frozen=True)
-class _Scored:
+class _ScoredArticle:
     title: str
     traits: ArticleTraits
     score: float  # the mean over its destinations
 
 
-def _identity(result: Result) -> object:
+def _article_key(result: Result) -> object:
+    """Return a key that is the same for one article's results at every destination."""
     return result.article_id or (result.title, result.published)
 
 
-def _count(results: Iterable[Result]) -> int:
-    return len(set(map(_identity, results)))
+def _count_articles(results: Iterable[Result]) -> int:
+    """Count the distinct articles among the results."""
+    return len(set(map(_article_key, results)))
 
 
-def _reads(results: Sequence[Result]) -> int | None:
+def _total_reads(results: Sequence[Result]) -> int | None:
+    """Sum the results' reads, or return None if there are no results."""
     return sum(result.reads for result in results) if results else None
 
 
-def _scored(results: Iterable[Result], traits: Mapping[int, ArticleTraits]) -> list[_Scored]:
+def _average_by_article(
+    results: Iterable[Result], traits: Mapping[int, ArticleTraits]
+) -> list[_ScoredArticle]:
+    """Group the results by article, and give each article its traits and its mean score."""
     by_article = defaultdict(list)
     for result in results:
-        by_article[_identity(result)].append(result)
+        by_article[_article_key(result)].append(result)
     return [
-        _Scored(
+        _ScoredArticle(
             each[0].title,
             traits.get(each[0].article_id or 0, _NO_TRAITS),
             fmean([result.score or 0 for result in each]),
@@ -182,7 +208,8 @@ def _scored(results: Iterable[Result], traits: Mapping[int, ArticleTraits]) -> l
     ]
 
 
-def _subjects(scored: Sequence[_Scored]) -> Iterable[tuple[str, int]]:
+def _subject_positions(scored: Sequence[_ScoredArticle]) -> Iterable[tuple[str, int]]:
+    """Yield (subject, article's position) pairs. Untagged articles use terms their titles share."""
     for position, article in enumerate(scored):
         yield from ((subject, position) for subject in article.traits.subjects)
     untagged = [position for position, article in enumerate(scored) if not article.traits.subjects]
@@ -191,10 +218,13 @@ def _subjects(scored: Sequence[_Scored]) -> Iterable[tuple[str, int]]:
         yield from ((term, untagged[holder]) for holder in holders)
 
 
-def _groups(
-    named: Iterable[tuple[str, int]], scored: Sequence[_Scored], least: int = 1
+def _rank_groups(
+    named: Iterable[tuple[str, int]], scored: Sequence[_ScoredArticle], least: int = 1
 ) -> list[Group]:
-    """`named` pairs a group's name with an article's position. Of many, both ends are kept."""
+    """Rank the groups of `least` or more articles by score, keeping only the best and the worst.
+
+    `named` pairs a group's name with an article's position in `scored`.
+    """
     spellings: dict[str, str] = {}
     spelling = cache(lambda name: spellings.setdefault(fold(name), name))
     scores: dict[str, dict[int, float]] = defaultdict(dict)
@@ -202,14 +232,14 @@ def _groups(
         scores[spelling(name)][position] = scored[position].score
     ranked = sorted(
         ((name, each.values()) for name, each in scores.items() if name and len(each) >= least),
-        key=lambda group: (-sum(group[1]) / (len(group[1]) + _DOUBT), group[0]),
+        key=lambda group: (-sum(group[1]) / (len(group[1]) + _PRIOR_ARTICLES), group[0]),
     )
     del ranked[_GROUPS_AT_EACH_END:-_GROUPS_AT_EACH_END]
     return [Group(one_line(name), len(each), exp(fmean(each))) for name, each in ranked]
 
 
-def _weeks(results: Sequence[Result], today: date) -> list[Week]:
-    """From the first with a result to the last."""
+def _weekly_totals(results: Sequence[Result], today: date) -> list[Week]:
+    """Total the articles and reads of each week, from the first with a result to the last."""
     by_monday = defaultdict(list)
     for result in results:
         # A mistyped year would otherwise add thousands of empty weeks.
@@ -219,10 +249,14 @@ def _weeks(results: Sequence[Result], today: date) -> list[Week]:
         return []
     first, last = min(by_monday), max(by_monday)
     mondays = (first + timedelta(days=days) for days in range(0, (last - first).days + 1, 7))
-    return [Week(day, _count(by_monday[day]), _reads(by_monday[day])) for day in mondays]
+    return [
+        Week(day, _count_articles(by_monday[day]), _total_reads(by_monday[day])) for day in mondays
+    ]
 
 
-def _approval(outcomes: Sequence[Outcomes]) -> Approval:
+def _summarize_approval(outcomes: Sequence[Outcomes]) -> Approval:
+    """Count the articles by outcome, and work out the approval rate."""
+
     def count(*statuses: ArticleStatus) -> int:
         return sum(each.articles for each in outcomes if each.status in statuses)
 
@@ -240,24 +274,29 @@ def _approval(outcomes: Sequence[Outcomes]) -> Approval:
     )
 
 
-def _usd(calls: Sequence[ModelCalls]) -> float | None:
+def _total_usd(calls: Sequence[ModelCalls]) -> float | None:
+    """Sum the cost of the calls, or return None if any call's price is unknown."""
     if any(each.unpriced for each in calls):
         return None
     return sum((each.known_cost for each in calls), 0.0)
 
 
-def _cost(calls: Sequence[ModelCalls], approval: Approval) -> Cost:
-    usd, articles = _usd(calls), approval.approved + approval.automatic
+def _summarize_cost(calls: Sequence[ModelCalls], approval: Approval) -> Cost:
+    """Work out the calls' total cost, and the cost of each approved article."""
+    usd, articles = _total_usd(calls), approval.approved + approval.automatic
     share = usd / articles if usd is not None and articles else None
     return Cost(usd, sum(each.unpriced for each in calls), articles, share)
 
 
-def _models(calls: Sequence[ModelCalls]) -> list[ModelRecord]:
+def _summarize_models(calls: Sequence[ModelCalls]) -> list[ModelRecord]:
+    """Total the calls, failures and cost of each model."""
     records = []
     for model in sorted({each.model for each in calls}):
         own = [each for each in calls if each.model == model]
         total = sum(each.calls for each in own)
         failures = Counter({each.failure: each.calls for each in own if each.failure})
         rate = (total - failures.total()) / total
-        records.append(ModelRecord(model, total, rate, dict(failures.most_common()), _usd(own)))
+        records.append(
+            ModelRecord(model, total, rate, dict(failures.most_common()), _total_usd(own))
+        )
     return records

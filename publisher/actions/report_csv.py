@@ -14,28 +14,37 @@ _COLUMNS = """section name destination date sample reads shares likes comments f
 
 
 def report_csv(report: WorkflowReport) -> bytes:
-    """Starts with a byte-order mark, without which Excel garbles Chinese. Unknown is empty."""
+    """Return the report as UTF-8 CSV, with unknown values left empty.
+
+    It starts with a byte-order mark, without which Excel garbles Chinese.
+    """
     text = io.StringIO()
     writer = csv.DictWriter(text, _COLUMNS.split())
     writer.writeheader()
-    writer.writerows({key: _safe(cell) for key, cell in row.items()} for row in _rows(report))
+    writer.writerows(
+        {key: _sanitize_cell(cell) for key, cell in row.items()} for row in _csv_rows(report)
+    )
     return text.getvalue().encode("utf-8-sig")
 
 
-def _safe(cell: Cell) -> Cell:
+def _sanitize_cell(cell: Cell) -> Cell:
+    """Round a float, and escape any text that a spreadsheet would run as a formula."""
     if isinstance(cell, float):
         return round(cell, 6)
     if not isinstance(cell, str):
         return cell
     # In much of Europe a spreadsheet splits on semicolons, so a cell may start after any of them.
-    return ";".join(map(_as_text, one_line(cell).split(";")))
+    return ";".join(map(_escape_formula, one_line(cell).split(";")))
 
 
-def _as_text(text: str) -> str:
+def _escape_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would read as a formula."""
     return f"'{text}" if fold(text).lstrip(' "').startswith(("=", "+", "-", "@")) else text
 
 
-def _rows(report: WorkflowReport) -> Iterator[dict[str, Cell]]:
+def _csv_rows(report: WorkflowReport) -> Iterator[dict[str, Cell]]:
+    """Yield the report's CSV rows, section by section."""
+
     def row(section: str, name: str, sample: int | None, **cells: Cell) -> dict[str, Cell]:
         return {"section": section, "name": name, "sample": sample, **cells}
 

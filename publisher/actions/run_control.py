@@ -17,22 +17,27 @@ from publisher.runs.snapshot import Snapshot
 
 
 def can_retry(run: Run) -> bool:
+    """Return whether the run is backing off after a fault, or ended short and can be reopened."""
     backing_off = bool(run.wake_at and run.fault and run.fault.kind != "wait")
     fell_short = run.status.ended and run.status is not RunStatus.DONE
-    return backing_off or (fell_short and not _why_closed(run))
+    return backing_off or (fell_short and not _cannot_retry_reason(run))
 
 
-def _why_closed(run: Run) -> str | None:
+def _cannot_retry_reason(run: Run) -> str | None:
+    """Return why the run can never be retried (a restored backup, or pruning), or None."""
     if run.fault and run.fault.kind == RESTORED:
         return run.fault.message
     return PRUNED if run.pruned else None
 
 
 def retry_run(services: Services, run_id: int) -> Run:
-    """Queues what failed, and what depends on it. A run that is backing off stops waiting."""
+    """Queue a run's failed tasks again, with those that depend on them, and return the run.
+
+    A run that is backing off just stops waiting.
+    """
     runs = services.store.runs
     run = runs.get(run_id)
-    if why := _why_closed(run):
+    if why := _cannot_retry_reason(run):
         raise Refused(f"Run {run.id} cannot be retried. {why} Start a new run.")
     if not can_retry(run):
         raise Refused(f"Run {run.id} is {run.status}, so it has nothing to retry.")
@@ -41,7 +46,7 @@ def retry_run(services: Services, run_id: int) -> Run:
         steps = [*steps_of(services, run, snapshot), *finishing_steps(services, run, snapshot)]
         redo = plan_redo(steps, runs.entries(run.id), spoilt)
         if (run.errand, "done") not in runs.outline(run.id, ("done",)):
-            _require_still_wanted(services, run, snapshot)
+            _require_not_superseded(services, run, snapshot)
         added = [*redo.reasons, *next_round(services.store, run)]
         wake_destinations(services)
         services.store.runs.reopen(run, redo.tasks, redo.moves, added)
@@ -50,8 +55,11 @@ def retry_run(services: Services, run_id: int) -> Run:
     return runs.get(run.id)
 
 
-def _require_still_wanted(services: Services, run: Run, snapshot: Snapshot) -> None:
-    """An errand works from how things stood when it was asked for."""
+def _require_not_superseded(services: Services, run: Run, snapshot: Snapshot) -> None:
+    """Refuse to retry a follow-up run whose article has changed, or that a newer run replaced.
+
+    Such a run works from how things stood when it was asked for.
+    """
     if snapshot.errand:
         seen = snapshot.errand.article
         now = services.store.articles.get(seen.id)
@@ -67,7 +75,10 @@ def _require_still_wanted(services: Services, run: Run, snapshot: Snapshot) -> N
 
 
 def cancel_run(services: Services, run_id: int, editor: str) -> Run:
-    """No new call starts. Drafts in review stay, and replies in flight are kept for a retry."""
+    """Cancel an unfinished run, so that it starts no new call, and return it.
+
+    Drafts in review stay, and replies in flight are kept for a retry.
+    """
     runs = services.store.runs
     run, fault = runs.get(run_id), Fault("cancelled", f"{editor} cancelled the run.")
     if not services.store.runs.cancel(run.id, fault, to_json(TaskState(fault=fault))):

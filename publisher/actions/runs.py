@@ -25,7 +25,7 @@ from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.runs.snapshot import snapshot_of
 
 TOPIC_CHARACTERS = 500
-VIEW_CHARACTERS = 5000
+MAX_VIEW_LENGTH = 5000
 _LINK = re.compile(r"https?://[^\s<>\"，。；）」】]+", re.IGNORECASE)
 
 
@@ -38,6 +38,7 @@ def start_run(
     format: Format | None = None,
     dry_run: bool = False,
 ) -> Run:
+    """Validate the request and queue a run of the named workflow, with a snapshot of settings."""
     workflow = services.home.workflow(name)
     require_no_open_rename(services, workflow.name)
     if topic is not None and not 0 < len(topic := one_line(topic)) <= TOPIC_CHARACTERS:
@@ -56,7 +57,7 @@ def start_run(
             "`publisher sources add ADDRESS` (in a new home, `publisher init`), or pass one "
             "with --source."
         )
-    given = tuple(_located(services, typed) for typed in sources)
+    given = tuple(_resolve_source(services, typed) for typed in sources)
     snapshot = replace(snapshot_of(services, workflow), sources=given, topic=topic)
     if format:
         settings = snapshot.settings.model_copy(update={"formats": (format,)})
@@ -65,19 +66,26 @@ def start_run(
 
 
 def start_on_a_link(services: Services, name: str, pasted: str, topic: str | None = None) -> Run:
-    """For the desk, from which no file on this machine may be named."""
+    """Queue a run whose source is the web link in the pasted text.
+
+    This is for the desk, from which no file on this machine may be named.
+    """
     return start_run(services, name, [link_in(services, pasted)], topic=topic)
 
 
 def link_in(services: Services, pasted: str) -> str:
+    """Return the first web link in pasted text, validated as a source, or raise UsageError."""
     found = _LINK.search(pasted)  # Apps share a link with words around it.
     if not found:
         raise UsageError("That is not a link. Paste one that starts with https://.")
-    return _located(services, found[0])
+    return _resolve_source(services, found[0])
 
 
-def _located(services: Services, typed: str) -> str:
-    """A file's whole path, since the daemon that reads it has another current folder."""
+def _resolve_source(services: Services, typed: str) -> str:
+    """Validate a typed source, and return its URL, its absolute path or its type's name.
+
+    A path is made absolute since the daemon that reads it has another current folder.
+    """
     start = Path.cwd() if Path(typed).exists() else services.home.path
     try:
         source = SourceSettings.model_validate(typed, context={"home": start})
@@ -93,7 +101,10 @@ def confirm_topics(
     keep: Sequence[int] | None = None,
     views: Mapping[int, str] | None = None,
 ) -> None:
-    """Topics are numbered from 1. By default all are kept."""
+    """Record which of a waiting run's topics to write, and the editor's view on any of them.
+
+    Topics are numbered from 1. By default all are kept.
+    """
     run = services.store.runs.get(run_id)
     asked = offering_topics(services.store.confirmations.open(run.id))
     if asked is None:
@@ -109,12 +120,14 @@ def confirm_topics(
 
 
 def as_view(typed: str) -> str:
-    if not 0 < len(view := printable(typed).strip()) <= VIEW_CHARACTERS:
-        raise UsageError(f"A view or request takes 1 to {VIEW_CHARACTERS:,} characters.")
+    """Return an editor's instruction to the writer, cleaned. Raise if it is empty or too long."""
+    if not 0 < len(view := printable(typed).strip()) <= MAX_VIEW_LENGTH:
+        raise UsageError(f"A view or request takes 1 to {MAX_VIEW_LENGTH:,} characters.")
     return view
 
 
 def hurry_everything(services: Services) -> None:
+    """End the back-off of every run, delivery and destination, and do overdue maintenance."""
     services.store.runs.hurry()
     wake_destinations(services)
     services.store.deliveries.hurry()
@@ -122,12 +135,16 @@ def hurry_everything(services: Services) -> None:
 
 
 def wake_destinations(services: Services) -> None:
+    """Close every destination's circuit breaker, so that it is tried again at once."""
     for name in services.home.destinations:
         services.store.breakers.succeeded(breaker_key(services, name)[0])
 
 
 def catch_up(services: Services) -> None:
-    """What the daemon would have done by now: expire old drafts, look at the rest, learn, prune."""
+    """Do the upkeep that the daemon would have done by now.
+
+    It expires old drafts, queues learning, has remote drafts and due posts read again, and prunes.
+    """
     for name in services.home.workflow_names():
         with suppress(UsageError):  # A broken workflow is reported when it is run.
             workflow = services.home.workflow(name)

@@ -1,6 +1,7 @@
-"""Drafts that a person sends. One that is gone helps to match a row; a row shows that it was sent.
+"""Finds out which drafts a person has published by hand, and marks them live.
 
-Like other actions, these only ask. Whoever runs the executor carries out `awaited`.
+A draft that is gone helps to match a readership row, and a row shows that it was sent. Like other
+actions, these only store requests, which the executor carries out.
 """
 
 from collections.abc import Iterable
@@ -15,18 +16,21 @@ _ACTOR = "readership"
 
 
 def look_at_drafts(services: Services) -> None:
-    """Best done, and waited for, before a sync or an import."""
+    """Ask for each remote draft to be read again, to see whether it is still there.
+
+    Best done, and waited for, before a sync or an import.
+    """
     services.store.deliveries.look_at_drafts()
 
 
 def awaited(services: Services) -> list[Delivery]:
-    """Those with a look or an answer still to be carried out."""
+    """Return the unfinished deliveries that have a remote read or a resolution to carry out."""
     unfinished = services.store.deliveries.unfinished()
     return [each for each in unfinished if each.resolution or not each.fault]
 
 
 def settled_live(services: Services, earlier: Iterable[Delivery]) -> list[Delivery]:
-    """Of those that were awaited, the ones that an answer has since made live."""
+    """Return the `earlier` deliveries whose pending resolution has since made them live."""
     return [
         now
         for before in earlier
@@ -37,21 +41,27 @@ def settled_live(services: Services, earlier: Iterable[Delivery]) -> list[Delive
 
 
 def settle_sent(services: Services) -> None:
-    """A draft that was left to a person, and has readers, was sent."""
+    """Resolve as live each hand-sent draft that has readers, and the rest of its bundle."""
     deliveries = services.store.deliveries
     proven = [
         pair
         for pair in services.store.readership_queries.proven_live()
-        if _waits(services, pair[0])
+        if _awaits_manual_send(services, pair[0])
     ]
     # A bundle is sent as one. Those with an address of their own go first, to keep it.
     mates = [(mate, None) for each, _ in proven for mate in deliveries.sharing_a_draft(each)]
-    for delivery, url in (*proven, *(pair for pair in mates if _waits(services, pair[0]))):
+    for delivery, url in (
+        *proven,
+        *(pair for pair in mates if _awaits_manual_send(services, pair[0])),
+    ):
         with suppress(Refused):  # It has an answer already.
-            deliveries.ask(delivery, resolution=Resolution(Settlement.LIVE, _ACTOR, _link(url)))
+            deliveries.ask(
+                delivery, resolution=Resolution(Settlement.LIVE, _ACTOR, _valid_url_or_none(url))
+            )
 
 
-def _waits(services: Services, delivery: Delivery) -> bool:
+def _awaits_manual_send(services: Services, delivery: Delivery) -> bool:
+    """Return whether the delivery is a draft that a person sends, not yet known to be live."""
     return (
         Settlement.LIVE in delivery.answers
         and not delivery.public
@@ -60,7 +70,7 @@ def _waits(services: Services, delivery: Delivery) -> bool:
     )
 
 
-def _link(url: str | None) -> str | None:
+def _valid_url_or_none(url: str | None) -> str | None:
     try:
         return url and web_address(url)
     except ValueError:

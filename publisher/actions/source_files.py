@@ -28,11 +28,17 @@ _OWN_ADDRESS = "//link[@rel='canonical']/@href | //meta[@property='og:url']/@con
 
 @dataclass(frozen=True)
 class SourceFile:
+    """A local file's text as a source document, and the links in it."""
+
     document: Document
     links: tuple[str, ...]  # the targets of its links and images
 
 
 def read_source_file(path: Path) -> SourceFile:
+    """Read a text, Markdown or HTML file as a source to check an article against.
+
+    Raises UsageError for a web address, another format, or a file with no text.
+    """
     if path.parts[:1] in (("http:",), ("https:",)):
         raise UsageError("--source takes files, not addresses. Save the page, and give that file.")
     text = read_text(path, advice=_ADVICE)
@@ -40,7 +46,7 @@ def read_source_file(path: Path) -> SourceFile:
         raise UsageError(f"{path} is a PDF, RTF or single-file web archive. {_ADVICE}")
     is_html = path.suffix.lower() in _HTML_SUFFIXES or _HTML.match(text)
     try:
-        source = _page(text, path) if is_html else _text(path)
+        source = _parse_html_source(text, path) if is_html else _read_text_source(path)
     except RecursionError:
         raise UsageError(f"{path} nests its markup too deeply to read.") from None
     if not source.document.passages:
@@ -48,24 +54,26 @@ def read_source_file(path: Path) -> SourceFile:
     return source
 
 
-def _page(markup: str, path: Path) -> SourceFile:
+def _parse_html_source(markup: str, path: Path) -> SourceFile:
+    """Extract a saved web page's text, title, own address and links."""
     page = parse_page(Payload(markup.encode(), str(path), "text/html; charset=utf-8"))
     tree = etree.HTML(f"{markup}<p>".encode(), etree.HTMLParser(encoding="utf-8"))
-    url = next(filter(None, map(web_link, _values(tree, _OWN_ADDRESS))), None)
-    site = "".join(_values(tree, "//meta[@property='og:site_name']/@content")[:1])
-    targets = _values(tree, "//a/@href | //img/@src | //img/@data-src")
+    url = next(filter(None, map(web_link, _xpath_strings(tree, _OWN_ADDRESS))), None)
+    site = "".join(_xpath_strings(tree, "//meta[@property='og:site_name']/@content")[:1])
+    targets = _xpath_strings(tree, "//a/@href | //img/@src | //img/@data-src")
     links = tuple(web_link(target, url or "") or target for target in targets)
     passages = passages_of(page.text or text_of_html(markup))
     document = Document(page.title, url, site, page.published, system_clock(), passages)
     return SourceFile(document, links)
 
 
-def _values(tree: etree._Element, path: str) -> list[str]:
+def _xpath_strings(tree: etree._Element, path: str) -> list[str]:
     found = tree.xpath(path)
     return [str(each) for each in found] if isinstance(found, list) else []
 
 
-def _text(path: Path) -> SourceFile:
+def _read_text_source(path: Path) -> SourceFile:
+    """Read a plain text or Markdown file as a source, with the links of the Markdown."""
     item = read_document(path, path.name, ZoneInfo("UTC"))
     text, links = item.text, []
     if path.suffix.lower() in (".md", ".markdown"):

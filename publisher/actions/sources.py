@@ -1,4 +1,4 @@
-"""What a person can do with sources: try, follow or drop one, and see how reading them goes."""
+"""Tries, adds, pauses, removes, imports, exports and polls a workflow's sources."""
 
 import os
 import re
@@ -51,6 +51,8 @@ _IN_OPML = ("type", "url", "name")
 
 @dataclass(frozen=True)
 class Followed:
+    """A workflow's source, with the record of how polling it has gone."""
+
     source: SourceSettings
     health: SourceHealth
 
@@ -70,75 +72,92 @@ class ImportedFeeds:
 
 
 @dataclass(frozen=True)
-class Exported:
+class ExportedFeeds:
+    """An OPML export: its text, its number of feeds, and notes on what was left out."""
+
     opml: str
     feeds: int
     left_out: tuple[str, ...]
 
 
 def address_of(source: SourceSettings) -> str:
-    """Where it is read from, with any secret hidden."""
+    """Return the URL or path that the source is read from, with any secret hidden."""
     return redact(location_of(source)) or source.key
 
 
 def try_source(home: Home, typed: str, options: Entry) -> Listing:
-    """All that it lists now. `options` are settings of a source; nothing is stored."""
+    """Read a typed source once and return all that it lists, storing nothing.
+
+    `options` are further settings of the source.
+    """
 
     def read(entry: Entry) -> Listing:
-        return _read(_checked(entry, home), home)
+        return _read_listing(_validate_entry(entry, home), home)
 
-    return _first_to_answer(_entries(home, typed, options), read)
+    return _try_in_turn(_candidate_entries(home, typed, options), read)
 
 
 def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> AddedSource:
-    """Follows it only once it has been read."""
-    return _follow(home, workflow, _entries(home, typed, options))
+    """Add a typed source to the workflow's settings, once it has been read successfully."""
+    return _add_first_readable(home, workflow, _candidate_entries(home, typed, options))
 
 
 def add_from_the_web(home: Home, workflow: str, typed: str, name: str = "") -> AddedSource:
-    """For the desk, from which no file on this machine and no variable may be named."""
-    typed, options = typed.strip(), _given({"name": literal_text(name)})
+    """Add a web address or a hot list as a source, refusing local files and variables.
+
+    This is for the desk, from which neither may be named.
+    """
+    typed, options = typed.strip(), _drop_empty_values({"name": literal_text(name)})
     if max(len(typed), len(name)) > _MAX_TYPED_LENGTH:
         raise UsageError(f"An address or a name may have {_MAX_TYPED_LENGTH:,} characters.")
     if "${" in typed:
         raise UsageError("An address with a variable can only be added by `publisher sources add`.")
     if typed in HOT_LISTS:
-        return _follow(home, workflow, [{"type": typed, **options}])
-    if not (urls := [typed] if is_web_address(typed) else _with_schemes(typed)):
+        return _add_first_readable(home, workflow, [{"type": typed, **options}])
+    if not (urls := [typed] if is_web_address(typed) else _urls_for_bare_address(typed)):
         raise UsageError("That is not a web address. Give one that starts with https://.")
-    return _follow(home, workflow, [{"url": url, **options} for url in urls])
+    return _add_first_readable(home, workflow, [{"url": url, **options} for url in urls])
 
 
-def _follow(home: Home, workflow: str | None, entries: list[Entry]) -> AddedSource:
+def _add_first_readable(home: Home, workflow: str | None, entries: list[Entry]) -> AddedSource:
+    """Add to the workflow the first of the candidate entries that can be read.
+
+    A site's address is replaced with its feed's. A source already followed is not read again.
+    """
     loaded = home.workflow(workflow)
     followed = {identity_of(source): source for source in loaded.settings.sources}
 
     def add(entry: Entry) -> AddedSource:
-        source = _checked(entry, home)
+        source = _validate_entry(entry, home)
         if identity_of(source) in followed:
             return AddedSource(followed[identity_of(source)], is_new=False)
         # An address with a variable is kept as typed, so that its secret stays out of the file.
         is_site = source.url == entry.get("url") and is_web_address(source.url or "")
         if source.type == "feed" and source.url and is_site:
-            found = find_feed(source.url, _http(home, source), _zone(home, source))
+            found = find_feed(
+                source.url, _http_client_for(home, source), _timezone_of(home, source)
+            )
             entry, listing = {**entry, "url": literal_address(found.url)}, found.listing
         else:
-            entry, listing = _from_the_home(entry, home), _read(source, home)
+            entry, listing = _relativize_path(entry, home), _read_listing(source, home)
         is_new = bool(add_sources(home, loaded.name, [entry]))
         return AddedSource(source_of(entry, home), is_new, listing)
 
-    return _first_to_answer(entries, add)
+    return _try_in_turn(entries, add)
 
 
 def import_opml(home: Home, workflow: str | None, text: str, file: str) -> ImportedFeeds:
-    """Asks no site anything. `file` is for messages."""
+    """Add an OPML file's feeds to the workflow without fetching them, skipping private hosts.
+
+    `file` is the file's name, for messages.
+    """
     name = home.workflow_name(workflow)
     outline = read_opml(text, file)
     if not outline.feeds:
         why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
         raise UsageError(f"{file} lists no feed that can be followed. {why}.")
     # A followed host is trusted, so a stranger's file must not bring a private one.
-    http = _http(home, *home.workflow(name).settings.sources)
+    http = _http_client_for(home, *home.workflow(name).settings.sources)
     private = in_parallel(lambda feed: http.is_private(feed.url), outline.feeds, AT_ONCE)
     entries, skipped = [], list(outline.unusable)
     for feed, is_private in zip(outline.feeds, private, strict=True):
@@ -150,13 +169,14 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
             )
         else:
             url, title = literal_address(feed.url), literal_text(feed.name)
-            entries.append(_given({"url": url, "name": title}))
+            entries.append(_drop_empty_values({"url": url, "name": title}))
     added = len(add_sources(home, name, entries))
     unusable = tuple(map(redact, skipped))
     return ImportedFeeds(added, outline.repeated + len(entries) - added, unusable)
 
 
-def export_opml(services: Services, workflow: str | None) -> Exported:
+def export_opml(services: Services, workflow: str | None) -> ExportedFeeds:
+    """Export the workflow's web feeds as OPML, leaving out any whose address may hold a secret."""
     name = services.home.workflow_name(workflow)
     followed = list_sources(services, services.home.workflow(name))
     spelt_out = without_variables(services.home, name)
@@ -176,26 +196,30 @@ def export_opml(services: Services, workflow: str | None) -> Exported:
             settings |= source.model_fields_set
     if lost := sorted(settings.difference(_IN_OPML)):
         left_out.append(f"These settings, which OPML has no place for: {', '.join(lost)}")
-    return Exported(write_opml(name, feeds), len(feeds), tuple(left_out))
+    return ExportedFeeds(write_opml(name, feeds), len(feeds), tuple(left_out))
 
 
 def list_sources(services: Services, workflow: Workflow) -> list[Followed]:
+    """Return the workflow's sources, each with its polling health."""
     health = services.store.sources.health(workflow.name)
     keyed = ((source.key, source) for source in workflow.settings.sources)
     return [Followed(source, health.get(key) or SourceHealth(key)) for key, source in keyed]
 
 
 def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSettings:
-    """By its address or path, else by its name, or a hot list's."""
-    followed, wanted = list_sources(services, workflow), _spelling(typed)
+    """Return the workflow's source with the typed address or path, or else with that name.
+
+    Raises if none matches, or several do.
+    """
+    followed, wanted = list_sources(services, workflow), _normalize_for_lookup(typed)
     if exact := [each.source for each in followed if each.health.source == typed]:
         return exact[0]
     paths = {os.path.normpath(start / typed) for start in (Path.cwd(), services.home.path)}
     found = [
         each
         for each in followed
-        if wanted in map(_spelling, _addresses(each)) or each.source.url in paths
-    ] or [each for each in followed if wanted in map(_spelling, _names(each))]
+        if wanted in map(_normalize_for_lookup, _lookup_addresses(each)) or each.source.url in paths
+    ] or [each for each in followed if wanted in map(_normalize_for_lookup, _lookup_names(each))]
     if len(keys := {each.health.source: each.source for each in found}) == 1:
         return found[0].source
     if keys:
@@ -203,28 +227,34 @@ def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSet
     raise NotFound(f"{workflow.name} has no source {typed!r}. `publisher sources list` shows them.")
 
 
-def _spelling(typed: str) -> str:
+def _normalize_for_lookup(typed: str) -> str:
+    """Normalize a source's address or name for comparison, dropping the scheme and last slash."""
     return re.sub("^https?://", "", type_named(typed)).rstrip("/")
 
 
-def _addresses(followed: Followed) -> list[str]:
+def _lookup_addresses(followed: Followed) -> list[str]:
+    """Return the forms of a source's address by which a person may refer to it."""
     return [followed.health.source, location_of(followed.source), address_of(followed.source)]
 
 
-def _names(followed: Followed) -> list[str]:
+def _lookup_names(followed: Followed) -> list[str]:
+    """Return the names by which a person may refer to a source."""
     source = followed.source
     hot_list = source.type if source.type in HOT_LISTS else None
     return list(filter(None, (source.name, followed.health.name, hot_list)))
 
 
 def set_paused(services: Services, workflow: str, source: SourceSettings, paused: bool) -> None:
-    """A paused source is not polled, and its items are not offered."""
+    """Pause or resume a source. A paused source is not polled, and its items are not offered."""
     stored = services.store.sources
     (stored.pause if paused else stored.resume)(workflow, source.key)
 
 
 def stop_following(services: Services, workflow: str, source: SourceSettings) -> None:
-    """Its pause goes too, or it would come back paused. Its items are no longer offered."""
+    """Remove the source from the workflow's settings, so that its items are no longer offered.
+
+    Its pause is cleared too, or it would come back paused.
+    """
     remove_source(services.home, workflow, source.key)
     services.store.sources.resume(workflow, source.key)
 
@@ -232,7 +262,10 @@ def stop_following(services: Services, workflow: str, source: SourceSettings) ->
 def poll_now(
     services: Services, workflow: str | None, *, force: bool = False
 ) -> list[tuple[SourceSettings, Polled]]:
-    """With `force`, a resting source is asked too."""
+    """Poll the workflow's unpaused sources, and return each with its result.
+
+    With `force`, a source that is backing off is polled too.
+    """
     loaded = services.home.workflow(workflow)
     sources = {source.key: source for source in loaded.settings.sources}
     if not sources:
@@ -246,15 +279,18 @@ def poll_now(
     return [(sources[each.health.source], each) for each in polled]
 
 
-def _given(settings: Mapping[str, object]) -> dict[str, object]:
+def _drop_empty_values(settings: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in settings.items() if value not in (None, "", [])}
 
 
-def _entries(home: Home, typed: str, options: Entry) -> list[Entry]:
-    """What was typed, as settings. A bare host gives two, to be tried in turn."""
+def _candidate_entries(home: Home, typed: str, options: Entry) -> list[Entry]:
+    """Turn a typed address, path or type name into source settings to try in turn.
+
+    A bare host gives two, for https and http. Anything else gives one.
+    """
     if not (typed := typed.strip()):
         raise UsageError("Give an address, a file, a folder or the name of a hot list.")
-    options = _given(options)
+    options = _drop_empty_values(options)
     if type_named(typed) in home.extensions.names("source"):
         return [{**options, "type": type_named(typed)}]
     if "://" in typed or typed.startswith("${"):
@@ -269,20 +305,24 @@ def _entries(home: Home, typed: str, options: Entry) -> list[Entry]:
         raise UsageError(f"{typed} is neither an address nor a path that can be read.") from None
     if not named.url and not (exists and "type" in options):
         return [{**options, "type": named.type}]
-    if not exists and (urls := _with_schemes(typed)):
+    if not exists and (urls := _urls_for_bare_address(typed)):
         return [{"url": url, **options} for url in urls]
     whole = os.path.normpath(path.absolute())  # One spelling, or `../notes` is followed twice.
     return [{**({"type": "folder"} if is_folder else {}), "url": whole, **options}]
 
 
-def _with_schemes(typed: str) -> list[str]:
-    """Empty unless it is an address that lacks only its scheme."""
+def _urls_for_bare_address(typed: str) -> list[str]:
+    """Return the https and http URLs for an address with no scheme, or [] for other text."""
     bare = _BARE_ADDRESS.fullmatch(typed)
     is_host = bare and not _FILE_NAME.search(bare[1])
     return [f"{scheme}://{typed}" for scheme in ("https", "http")] if is_host else []
 
 
-def _first_to_answer(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:
+def _try_in_turn(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:
+    """Return `attempt`'s result for the first entry that can be reached.
+
+    Only a transient error with no HTTP status moves on to the next entry.
+    """
     for entry in entries[:-1]:
         try:
             return attempt(entry)
@@ -292,7 +332,8 @@ def _first_to_answer(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:
     return attempt(entries[-1])
 
 
-def _checked(entry: Entry, home: Home) -> SourceSettings:
+def _validate_entry(entry: Entry, home: Home) -> SourceSettings:
+    """Parse an entry as source settings, raising UsageError if it is invalid."""
     try:
         return source_of(entry, home)
     except ValidationError as invalid:
@@ -301,26 +342,31 @@ def _checked(entry: Entry, home: Home) -> SourceSettings:
         raise UsageError(f"{where}: {explain(error)}") from None
 
 
-def _from_the_home(entry: Entry, home: Home) -> Entry:
-    """A path inside the home is written relative to it, so that the home can be moved."""
+def _relativize_path(entry: Entry, home: Home) -> Entry:
+    """Make the entry's path relative to the home if it is inside it, so the home can be moved."""
     path = Path(str(entry.get("url", "")))
     if path.is_absolute() and (path := path.resolve()).is_relative_to(home.path.resolve()):
         return {**entry, "url": f"./{path.relative_to(home.path.resolve()).as_posix()}"}
     return entry
 
 
-def _zone(home: Home, source: SourceSettings) -> ZoneInfo:
+def _timezone_of(home: Home, source: SourceSettings) -> ZoneInfo:
+    """Return the source's time zone, or else the home's."""
     return source.timezone or home.settings.timezone
 
 
-def _http(home: Home, *sources: SourceSettings) -> Http:
-    """Trusts the addresses that were typed, and nothing that their replies point to."""
+def _http_client_for(home: Home, *sources: SourceSettings) -> Http:
+    """Return an HTTP client that trusts the configured hosts and these sources' addresses.
+
+    It trusts nothing that their replies point to.
+    """
     http = Http(frozenset(host.lower() for host in home.settings.trusted_hosts))
     return http.trusting(filter(is_web_address, map(location_of, sources)))
 
 
-def _read(source: SourceSettings, home: Home) -> Listing:
-    http, zone = _http(home, source), _zone(home, source)
+def _read_listing(source: SourceSettings, home: Home) -> Listing:
+    """Read what the source lists. If its type was assumed wrongly, raise an error that says so."""
+    http, zone = _http_client_for(home, source), _timezone_of(home, source)
     try:
         return read_source(source, http, zone)
     except WrongShape as error:

@@ -26,11 +26,12 @@ class Happening:
 
     @property
     def branch(self) -> str:
+        """The event's path within its task, without the last part."""
         return self.name.rpartition("/")[0]
 
     @property
     def texts(self) -> dict[str, str]:
-        """Those of `TEXTS` that it has."""
+        """The event's long texts, such as its prompt, reply or tool result, by name."""
         found = {name: self.particulars[name] for name in TEXTS if self.particulars.get(name)}
         return {
             name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -40,6 +41,8 @@ class Happening:
 
 @dataclass(frozen=True)
 class TaskRecord:
+    """One task of a run, with its fault and the events that it recorded."""
+
     entry: Entry
     title: str | None
     fault: Fault | None
@@ -47,15 +50,17 @@ class TaskRecord:
 
     @property
     def step(self) -> str:
+        """The name of the step that the task belongs to."""
         return self.entry.key.partition("/")[0]
 
     @property
     def usage(self) -> Usage:
+        """The tokens and cost of all the task's events."""
         return sum((each.usage for each in self.happenings), Usage())
 
 
 def timeline(entries: Sequence[Entry]) -> list[TaskRecord]:
-    """In the order in which the tasks began."""
+    """Group a run's journal entries into tasks with their events, in the order they began."""
     titles = topic_titles(entries)
     return [
         TaskRecord(
@@ -69,11 +74,15 @@ def timeline(entries: Sequence[Entry]) -> list[TaskRecord]:
 
 
 def happenings(entries: Sequence[Entry], within: str) -> list[Happening]:
-    return [_happening(entry, entry.key.removeprefix(f"{within}/")) for entry in entries]
+    """Convert journal entries to events, named by their paths under the key `within`."""
+    return [_parse_event(entry, entry.key.removeprefix(f"{within}/")) for entry in entries]
 
 
 def topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
-    """By key, from the step that picked them: the 12 in `write/12` is a story's id."""
+    """Return the titles of the topics that the run picked, by topic key.
+
+    The key is a story's id, such as the 12 in the task `write/12`.
+    """
     outputs = (standing_of(entry).output for entry in entries if entry.kind == "done")
     return {
         str(topic["key"]): one_line(str(topic["title"]))
@@ -83,7 +92,8 @@ def topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
     }
 
 
-def _happening(entry: Entry, name: str) -> Happening:
+def _parse_event(entry: Entry, name: str) -> Happening:
+    """Convert one journal entry to an event, with its token usage if it is a model turn."""
     if entry.kind == "turn":
         turn = from_json(Completion, entry.data)
         said = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}

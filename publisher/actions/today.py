@@ -1,4 +1,4 @@
-"""The state of the newsroom at a glance."""
+"""Figures for the desk's overview: the next scheduled run, and yesterday's reads."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,26 +9,32 @@ from publisher.config.workflow import Workflow
 from publisher.domain.readings import Reading
 from publisher.domain.timetable import Timetable
 
-_STILL_READ = timedelta(days=30)
+_MAX_POST_AGE = timedelta(days=30)
 
 
 @dataclass(frozen=True)
 class DayOfReads:
+    """The reads that one post gained in one day."""
+
     reading: Reading
     reads: int
 
 
 def next_run(services: Services, workflow: Workflow) -> datetime | None:
+    """Return the time of the workflow's next scheduled run, or None if it has no schedule."""
     cron = workflow.settings.schedule
     return next(Timetable(cron, services.zone).after(services.clock()), None) if cron else None
 
 
 def reads_yesterday(services: Services, workflows: Sequence[str]) -> list[DayOfReads]:
-    """The most read first. A post counts only if its totals before and after that day are known."""
+    """Return the reads that each recent post gained yesterday, the most read first.
+
+    A post counts only if its totals before and after that day are known.
+    """
     yesterday = services.today - timedelta(days=1)
     found = []
     for reading in services.store.article_queries.read_since(
-        yesterday - _STILL_READ, list(workflows)
+        yesterday - _MAX_POST_AGE, list(workflows)
     ):
         after = reading.totals.get(yesterday)
         new = reading.published == yesterday

@@ -1,4 +1,4 @@
-"""Renaming a workflow with its memory, and saying that one was deleted."""
+"""Renames a workflow together with its stored data, or records that one was deleted."""
 
 from pathlib import Path
 
@@ -10,9 +10,12 @@ from publisher.runs.renamed_workflows import RENAMED
 
 
 def rename_workflow(services: Services, typed: str, new: str) -> tuple[str, str]:
-    """Move its memory, and its folder unless that was renamed by hand. Return both names."""
+    """Rename a workflow's stored data and its folder, and return the old and new names.
+
+    A folder that was already renamed by hand is left as it is.
+    """
     home, store = services.home, services.store
-    old = _known_name(services, typed)
+    old = _resolve_workflow_name(services, typed)
     folders = [name for name in home.workflow_names() if home.workflow_file(name).exists()]
     if old in folders:
         store.workflows.require_movable(old, new)
@@ -28,15 +31,19 @@ def rename_workflow(services: Services, typed: str, new: str) -> tuple[str, str]
 
 
 def retire_workflow(services: Services, typed: str) -> str:
-    """Record that its folder was deleted on purpose. Nothing stored is removed."""
-    name = _known_name(services, typed)
+    """Record that a workflow's folder was deleted on purpose, and return its name.
+
+    Nothing stored is removed.
+    """
+    name = _resolve_workflow_name(services, typed)
     if name in services.home.workflow_names():
         raise Refused(f"Workflow {name} is still in use. Remove its folder first.")
     services.store.workflows.retire(name)
     return name
 
 
-def _known_name(services: Services, typed: str) -> str:
+def _resolve_workflow_name(services: Services, typed: str) -> str:
+    """Return the exact name of the current or former workflow that was typed, or raise."""
     names = sorted({*services.store.workflows.remembered(), *services.home.workflow_names()})
     if name := typed if typed in names else spelt_as_in(typed, names):
         return name

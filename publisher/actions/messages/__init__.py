@@ -1,1 +1,1 @@
-"""Tells the editors what waits for them. The news is read off the database, and sent once."""
+"""Notifies editors of what waits for them. News is derived from the database, and sent once."""

@@ -1,4 +1,4 @@
-"""What there is to tell just now. Each piece has a key, and one key is sent once."""
+"""Finds the events that editors should be notified of. Each has a key, and is sent once."""
 
 import re
 from collections import defaultdict
@@ -20,33 +20,38 @@ from publisher.notify.message import Message
 from publisher.runs.daily_cap import cap_reached
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
-_STILL_NEWS = timedelta(days=7)
+_MAX_NEWS_AGE = timedelta(days=7)
 _MAX_RUNS = 50
 _MAX_DELIVERIES = 100
 # Drafts do not wait longer than this for the rest of their run.
 _LONG_WAIT = timedelta(minutes=10)
 _SUMMARY_AT = time(9)  # on Monday
-_PARTICULARS = re.compile(r"“.*?”|\(.*\)|\w*\d\w*")
+_VARIABLE_PARTS = re.compile(r"“.*?”|\(.*\)|\w*\d\w*")
 
 
 @dataclass(frozen=True)
 class News:
+    """An event to notify editors of: a key to deduplicate by, and a builder of its message."""
+
     key: str
     write: Callable[[], Message]
 
 
 def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
-    """Only what still holds, so that a message that comes late is not wrong."""
+    """Return every event that editors should be notified of now, whether or not it was sent.
+
+    Only what still holds is returned, so that a message that comes late is not wrong.
+    """
     found: list[News] = []
-    stuck = _stuck(services)
+    stuck = _stuck_deliveries(services)
     renames = possible_renames(services, [each.name for each in workflows])
     for workflow in workflows:
         writer = MessageWriter(services, workflow)
-        found += _of_runs(services, workflow.name, writer)
-        found += _of_deliveries(
+        found += _run_news(services, workflow.name, writer)
+        found += _delivery_news(
             services, [pair for pair in stuck if pair[0].workflow == workflow.name], writer
         )
-        found += _of_the_week(services, workflow.name, writer)
+        found += _weekly_summary_news(services, workflow.name, writer)
         found += [
             News(f"renamed/{old}/{new}", partial(writer.stopped, describe_rename(old, new)))
             for old, new in renames
@@ -58,30 +63,35 @@ def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
     return list({news.key: news for news in found}.values())
 
 
-def _of_runs(services: Services, workflow: str, writer: MessageWriter) -> Iterator[News]:
+def _run_news(services: Services, workflow: str, writer: MessageWriter) -> Iterator[News]:
+    """Yield news of the workflow's recent runs: open confirmations, drafts ready and failures."""
     store, now = services.store, services.clock()
     last_good = store.messages.last_good_run(workflow)
-    for run in store.messages.runs_since(workflow, now - _STILL_NEWS, _MAX_RUNS):
+    for run in store.messages.runs_since(workflow, now - _MAX_NEWS_AGE, _MAX_RUNS):
         if run.status is RunStatus.WAITING and (asked := store.confirmations.open(run.id)):
             # By the newest, answered or not, so that answering some does not announce the rest.
             [newest] = store.confirmations.latest(run.id, 1)
             yield News(f"confirm/{run.id}/{newest.id}", partial(writer.to_confirm, asked))
         if run.status.ended or (run.wake_at and run.wake_at > now + _LONG_WAIT):
-            yield from _drafts(services, run, writer)
+            yield from _draft_news(services, run, writer)
         if run.id > last_good and run.fault and run.status in (RunStatus.FAILED, RunStatus.PARTIAL):
             # One key until a run goes well, however many fail in this way.
-            key = f"failed/{workflow}/{last_good}/{_gist(run.fault)}"
+            key = f"failed/{workflow}/{last_good}/{_fault_fingerprint(run.fault)}"
             yield News(key, partial(writer.run_failed, run, run.fault))
 
 
-def _drafts(services: Services, run: Run, writer: MessageWriter) -> Iterator[News]:
+def _draft_news(services: Services, run: Run, writer: MessageWriter) -> Iterator[News]:
+    """Yield one piece of news if any of the run's articles wait for review."""
     written = [each for each in services.store.articles.of_run(run.id) if each.revision]
     if waiting := [each for each in written if each.status is ArticleStatus.REVIEW]:
         yield News(f"drafts/{run.id}/{len(written)}", partial(writer.drafts_ready, waiting))
 
 
-def _stuck(services: Services) -> list[tuple[Article, Delivery]]:
-    """A draft that could not be staged is left out: its run reports that."""
+def _stuck_deliveries(services: Services) -> list[tuple[Article, Delivery]]:
+    """Return the deliveries that are held, or failed after approval, each with its article.
+
+    A draft that could not be staged is left out: its run reports that.
+    """
     store = services.store
     placed = store.article_queries.needing_a_person(_MAX_DELIVERIES)
     ids = sorted({each.article_id for each in placed if each.status is not DeliveryStatus.MANUAL})
@@ -94,9 +104,10 @@ def _stuck(services: Services) -> list[tuple[Article, Delivery]]:
     ]
 
 
-def _of_deliveries(
+def _delivery_news(
     services: Services, stuck: Sequence[tuple[Article, Delivery]], writer: MessageWriter
 ) -> Iterator[News]:
+    """Yield news of stuck deliveries, grouping those that have the same cause."""
     groups = defaultdict(list)
     for article, delivery in stuck:
         if not (fault := delivery.fault):
@@ -112,14 +123,17 @@ def _of_deliveries(
         yield News(key, partial(writer.held, group))
 
 
-def _of_the_week(services: Services, workflow: str, writer: MessageWriter) -> Iterator[News]:
+def _weekly_summary_news(
+    services: Services, workflow: str, writer: MessageWriter
+) -> Iterator[News]:
+    """Yield this week's summary once it is due, if the workflow had run before then."""
     monday = services.today - timedelta(days=services.today.weekday())
     due = datetime.combine(monday, _SUMMARY_AT, services.zone)
     if due <= services.clock() and services.store.messages.has_run_before(workflow, due):
         yield News(f"week/{workflow}/{monday}", writer.week)
 
 
-def _gist(fault: Fault) -> str:
-    """Equal for faults that differ only in titles, numbers and a service's own words."""
-    opening = _PARTICULARS.sub("", fault.message.partition("\n")[0]).partition(". ")[0]
+def _fault_fingerprint(fault: Fault) -> str:
+    """Return a key shared by faults that differ only in titles, numbers and a service's words."""
+    opening = _VARIABLE_PARTS.sub("", fault.message.partition("\n")[0]).partition(". ")[0]
     return f"{fault.kind}/{sha256(opening.encode()).hexdigest()[:8]}"

@@ -16,12 +16,13 @@ CLAIMED_FOR = timedelta(minutes=5)
 
 
 def channels_of(services: Services) -> list[Channel]:
+    """Return a channel for each notification address in the settings, numbered from 1."""
     urls = (each.get_secret_value() for each in services.home.settings.notify)
     return [Channel(number, url) for number, url in enumerate(urls, 1)]
 
 
 def open_channels(services: Services, workflows: Sequence[Workflow]) -> None:
-    """Whatever has happened before a channel's first use is history, and is not sent to it."""
+    """Register each new channel, marking all current news as sent so that it gets no backlog."""
     sent = services.store.messages
     for channel in channels_of(services):
         if not sent.is_open(channel.key):
@@ -29,16 +30,21 @@ def open_channels(services: Services, workflows: Sequence[Workflow]) -> None:
 
 
 def send_news(services: Services, workflows: Sequence[Workflow]) -> list[str]:
-    """Gives what went wrong, for each channel that failed."""
+    """Send each channel the news that it has not had. Return an error for each that failed."""
     if not (channels := channels_of(services)):
         return []
     open_channels(services, workflows)
-    failures = in_parallel(partial(_send, services, all_news(services, workflows)), channels)
+    failures = in_parallel(
+        partial(_send_to_channel, services, all_news(services, workflows)), channels
+    )
     return list(filter(None, failures))
 
 
-def _send(services: Services, news: Sequence[News], channel: Channel) -> str | None:
-    """Stops at a failure, so that a dead service costs one wait. The rest go first next time."""
+def _send_to_channel(services: Services, news: Sequence[News], channel: Channel) -> str | None:
+    """Claim and send the channel's unsent news. Return an error message, or None if all went.
+
+    Stops at a failure, so that a dead service costs one wait. The rest go first next time.
+    """
     sent = services.store.messages
     owed = sent.owed(channel.key, [each.key for each in news])
     for each in (each for each in news if each.key in owed):
