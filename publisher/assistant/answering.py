@@ -33,7 +33,7 @@ from publisher.pipeline.agents import AgentMaker
 from publisher.runs.daily_cap import cap_reached
 from publisher.storage.conversations import ExchangeEntries
 
-QUESTION_CHARACTERS = 4000
+MAX_QUESTION_LENGTH = 4000
 THREAD_TOKENS = 6000
 NO_MODEL = "The assistant needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env."
 CUT_SHORT = Fault("interrupted", "The answer was cut short. Ask again.")
@@ -50,21 +50,25 @@ period that you used. null means unknown, not zero. If the tools do not say, say
 run or reject a draft, propose it with its tool, and never say that it has been done.
 - Decline to give out keys, passwords, logins, phone or ID numbers, or e-mail addresses. \
 They reach you as [hidden]; do not guess them."""
-_CLEAN = ("instructions", "result")  # our own words, and what the tools have already masked
-_BECAME = {None: "not confirmed", "accepted": "confirmed", "done": "confirmed and done"}
+_SAFE_UNMASKED = ("instructions", "result")  # our own words, and what the tools have already masked
+_DECISION_LABELS = {None: "not confirmed", "accepted": "confirmed", "done": "confirmed and done"}
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
 class Asker:
-    """A system user and a desk login of the same name may be different people."""
+    """The person who asks, and whether by command or on the desk.
+
+    A system user and a desk login of the same name may be different people.
+    """
 
     door: Literal["command", "desk"]
     name: str
 
     @property
     def key(self) -> str:
+        """The key under which this person's conversations are stored."""
         return f"{self.door} {fold(self.name)}"
 
 
@@ -74,25 +78,31 @@ def require_a_model(services: Services) -> None:
 
 
 def take_question(services: Services, asker: Asker, typed: str, *, anew: bool = False) -> Exchange:
-    """Only writes it down. `answer` does the slow part."""
+    """Validate a question and store it as a new exchange, for `answer` to answer later.
+
+    With `anew`, it starts a new conversation.
+    """
     require_a_model(services)
     question = redact(printable(typed)).replace("\r\n", "\n").strip()
-    if not 0 < len(question) <= QUESTION_CHARACTERS:
-        raise UsageError(f"A question takes 1 to {QUESTION_CHARACTERS:,} characters.")
+    if not 0 < len(question) <= MAX_QUESTION_LENGTH:
+        raise UsageError(f"A question takes 1 to {MAX_QUESTION_LENGTH:,} characters.")
     if cap_reached(services):
-        raise _capped()
+        raise _daily_cap_error()
     if anew:
         services.store.conversations.start_anew(asker.key)
     return services.store.conversations.begin(asker.key, question)
 
 
 def answer(services: Services, asker: Asker, exchange: Exchange) -> Exchange:
-    """However it ends, the exchange is closed, with an answer or a fault."""
+    """Have the assistant answer a stored question, and return the finished exchange.
+
+    However it ends, the exchange is closed, with an answer or a fault.
+    """
     conversations, fault = services.store.conversations, CUT_SHORT
     try:
-        _answer(services, asker, exchange)
+        _run_agent(services, asker, exchange)
     except Wait:
-        fault = Fault.of(_capped())
+        fault = Fault.of(_daily_cap_error())
     except Exception as error:  # The exchange's boundary: on the desk, nobody else would see it.
         if not isinstance(error, PublisherError):
             log.exception("assistant.crashed", exchange=exchange.id)
@@ -103,27 +113,35 @@ def answer(services: Services, asker: Asker, exchange: Exchange) -> Exchange:
 
 
 def reasoning_of(services: Services, exchange: Exchange) -> list[Happening]:
-    """A model's own words are stored as they came, so they are masked here."""
+    """Return the prompts, model turns and tool calls behind an answer, with private data masked.
+
+    A model's own words are stored as they came, so they are masked here.
+    """
     mask = Masking.of(services)
 
     def masked(each: Happening) -> Happening:
-        texts = {name: mask(text) for name, text in each.texts.items() if name not in _CLEAN}
+        texts = {
+            name: mask(text) for name, text in each.texts.items() if name not in _SAFE_UNMASKED
+        }
         return replace(each, particulars={**each.particulars, **texts})
 
     entries = services.store.conversations.entries(exchange.id)
     return list(map(masked, happenings(entries, "assistant")))
 
 
-def _answer(services: Services, asker: Asker, exchange: Exchange) -> None:
+def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
+    """Run the assistant's agent on the question, and store its masked answer and any proposal."""
     store, mask = services.store, Masking.of(services)
     journal = Journal(ExchangeEntries(store.database, exchange.id), services.clock)
     journal = journal.within("assistant")
     thread = from_json(Thread, store.conversations.thread(exchange.conversation_id))
-    thread = thread.within(THREAD_TOKENS, partial(_notes_on, services, journal.within("notes")))
+    thread = thread.within(
+        THREAD_TOKENS, partial(_summarize_turns, services, journal.within("notes"))
+    )
     proposer = Proposer(services, mask)
     tools = tools_of(Lookups(services), proposer, mask)
     maker = AgentMaker(services, StepSettings(name="assistant"), journal)
-    agent: Agent[str] = maker.agent("assistant", _instructions(services, asker), str, tools)
+    agent: Agent[str] = maker.agent("assistant", _system_prompt(services, asker), str, tools)
     limits = replace(agent.limits, tokens=_ANSWER_TOKENS, seconds=_ANSWER_SECONDS, restarts=1)
     earlier, task = thread.leading_to(exchange.question)
     said = mask(replace(agent, limits=limits).run(task, journal=journal, earlier=earlier).value)
@@ -131,19 +149,21 @@ def _answer(services: Services, asker: Asker, exchange: Exchange) -> None:
     store.conversations.answered(exchange, said, proposer.proposal, thread)
 
 
-def _instructions(services: Services, asker: Asker) -> str:
+def _system_prompt(services: Services, asker: Asker) -> str:
+    """Build the assistant's instructions, with what became of its last proposal."""
     workflows = ", ".join(services.home.workflow_names())
     lines = [_INSTRUCTIONS.format(today=services.today, workflows=workflows)]
     recent = services.store.conversations.latest(asker.key, _PROPOSALS_RECALLED_FROM)
     if last := next((each for each in recent if each.proposal), None):
         action = last.proposal and in_words(last.proposal).partition(",")[0].partition("?")[0]
         run = f" It is run {last.run_id}." if last.run_id else ""
-        became = _BECAME.get(last.decision, f"{last.decision}, and not done")
+        became = _DECISION_LABELS.get(last.decision, f"{last.decision}, and not done")
         lines.append(f"Your last proposal ({action}) was {became}.{run}")
     return "\n".join(lines)
 
 
-def _notes_on(services: Services, journal: Journal, turns: str) -> Notes | None:
+def _summarize_turns(services: Services, journal: Journal, turns: str) -> Notes | None:
+    """Have the fast model summarize earlier turns as notes. Return None if it fails."""
     maker = AgentMaker(services, StepSettings(name="notes", model="fast"), journal)
     try:
         return maker.agent("notes", SUMMARISE, Notes).run(turns, journal=journal).value
@@ -151,7 +171,7 @@ def _notes_on(services: Services, journal: Journal, turns: str) -> Notes | None:
         return None
 
 
-def _capped() -> Refused:
+def _daily_cap_error() -> Refused:
     return Refused(
         "The daily cap is reached. Ask again after midnight, or raise daily_cap in publisher.yaml.",
         kind="daily_cap",

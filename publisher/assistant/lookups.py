@@ -23,13 +23,13 @@ from publisher.runs.daily_cap import cap_reached
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Facts = dict[str, Any]
 
-_LISTED = 15
+_MAX_LISTED = 15
 _PATH = re.compile(r"(https?://[^/\s]+)\S*")  # A private feed's path is its password.
 
 
 @dataclass(frozen=True)
 class Lookups:
-    """A method's docstring is what the model is told of it."""
+    """The assistant's read-only tools. A public method's docstring is what the model is told."""
 
     services: Services
 
@@ -41,7 +41,9 @@ class Lookups:
             "spent today": {"tokens": spend.tokens, "usd": spend.cost},
             "daily cap": services.home.settings.daily_cap.model_dump(),
             "cap reached": cap_reached(services) is not None,
-            "workflows": {name: self._workflow(name) for name in services.home.workflow_names()},
+            "workflows": {
+                name: self._workflow_facts(name) for name in services.home.workflow_names()
+            },
         }
 
     def performance(
@@ -52,7 +54,9 @@ class Lookups:
         Args:
             days: How many days back, today included. For this month, give today's day of the month.
         """
-        return {name: self._performance(name, days) for name in self._named(workflow)}
+        return {
+            name: self._performance_facts(name, days) for name in self._workflow_names(workflow)
+        }
 
     def search_coverage(self, query: str, workflow: str | None = None) -> Facts:
         """Find what we have written on a subject, with each article's state and reads.
@@ -61,7 +65,7 @@ class Lookups:
             query: Two or three keywords, in the language of the articles.
         """
         found, spent = {}, recall_ledger(self.services, None, "assistant/recall")
-        for name in self._named(workflow):
+        for name in self._workflow_names(workflow):
             recalled = recall_for(self.services, name, spent).search(query)
             found[name] = {"articles": recalled.articles, "notes": recalled.notes}
         return found
@@ -73,15 +77,15 @@ class Lookups:
             title: Words that the title must hold.
         """
         found = self.services.store.article_queries.articles(
-            _LISTED + 1, status=status, words=title[:200]
+            _MAX_LISTED + 1, status=status, words=title[:200]
         )
         listed = [
             {"id": each.id, "title": each.title, "status": each.status, "workflow": each.workflow}
-            | {"begun": self._when(each.created_at)}
+            | {"begun": self._format_time(each.created_at)}
             | {"open flags": each.report and len(each.report.open_flags)}
-            for each in found[:_LISTED]
+            for each in found[:_MAX_LISTED]
         ]
-        return {"articles": listed, "there are more": len(found) > _LISTED}
+        return {"articles": listed, "there are more": len(found) > _MAX_LISTED}
 
     def read_article(self, article_id: Id) -> Facts:
         """One article: its state, open flags, deliveries, reads and text."""
@@ -96,7 +100,7 @@ class Lookups:
             "run": article.run_id,
             "deliveries": [
                 {"to": each.destination, "status": each.status, "public": each.public}
-                | {"url": each.remote and each.remote.url, "error": _error(each.fault)}
+                | {"url": each.remote and each.remote.url, "error": _fault_message(each.fault)}
                 | {"may be live": each.may_be_live}
                 for each in deliveries
             ],
@@ -113,9 +117,9 @@ class Lookups:
     def list_runs(self, status: RunStatus | None = None, workflow: str | None = None) -> Facts:
         """The latest runs, newest first, each with its error if it had one."""
         name = workflow and self.services.home.workflow_name(workflow)
-        found = self.services.store.runs.latest(name, _LISTED + 1, status=status)
-        listed = [self._run(each, 3) for each in found[:_LISTED]]
-        return {"runs": listed, "there are more": len(found) > _LISTED}
+        found = self.services.store.runs.latest(name, _MAX_LISTED + 1, status=status)
+        listed = [self._run_facts(each, 3) for each in found[:_MAX_LISTED]]
+        return {"runs": listed, "there are more": len(found) > _MAX_LISTED}
 
     def read_run(self, run_id: Id) -> Facts:
         """One run: how each step went and why any failed, its notes, articles and cost."""
@@ -124,25 +128,31 @@ class Lookups:
         entries, spend = store.runs.entries(run.id), store.spending.of_run(run.id)
         notes = (without_actors(str(each.data)) for each in entries if each.kind == "note")
         tasks = sorted(timeline(entries), key=lambda task: task.fault is None)
-        return self._run(run, 10) | {
+        return self._run_facts(run, 10) | {
             "tokens": spend.tokens,
             "usd": spend.cost,
             "articles": [
                 {"id": each.id, "title": each.title, "status": each.status}
                 for each in store.articles.of_run(run.id)
             ],
-            "notes": list(dict.fromkeys(notes))[:_LISTED],
+            "notes": list(dict.fromkeys(notes))[:_MAX_LISTED],
             "steps, the failed first": [
-                {"step": each.entry.key, "state": each.entry.kind, "error": _error(each.fault)}
+                {
+                    "step": each.entry.key,
+                    "state": each.entry.kind,
+                    "error": _fault_message(each.fault),
+                }
                 for each in tasks
             ],
         }
 
-    def _named(self, workflow: str | None) -> list[str]:
+    def _workflow_names(self, workflow: str | None) -> list[str]:
+        """Return a list of the one named workflow, or of all workflows if none is named."""
         home = self.services.home
         return [home.workflow_name(workflow)] if workflow else home.workflow_names()
 
-    def _workflow(self, name: str) -> Facts:
+    def _workflow_facts(self, name: str) -> Facts:
+        """Return a workflow's next run, destinations, failing sources and notes."""
         store = self.services.store
         try:
             workflow = self.services.home.workflow(name)
@@ -150,18 +160,19 @@ class Lookups:
             return {"problem": "Its file has a mistake, which `publisher doctor` names."}
         health, sources = store.sources.health(name), workflow.settings.sources
         return {
-            "next run": self._when(next_run(self.services, workflow)),
+            "next run": self._format_time(next_run(self.services, workflow)),
             "destinations": workflow.settings.destinations,
             "sources": len(sources),
             "failing sources": [
                 {"name": known.name, "error": _PATH.sub(r"\1", known.fault.message)}
                 for known in (health.get(source.key) for source in sources)
                 if known and known.fault
-            ][:_LISTED],
-            "notes": {note.key: note.value for note in store.memories.notes(name)[:_LISTED]},
+            ][:_MAX_LISTED],
+            "notes": {note.key: note.value for note in store.memories.notes(name)[:_MAX_LISTED]},
         }
 
-    def _performance(self, name: str, days: int) -> Facts:
+    def _performance_facts(self, name: str, days: int) -> Facts:
+        """Return a workflow's readership, approval and cost figures for the last `days`."""
         found = report(self.services, name, days)
         readers = found.readers
         return {
@@ -170,9 +181,9 @@ class Lookups:
             "articles with known reads": readers.articles,
             "live articles whose reads are unknown": readers.without_reads,
             "reads": readers.reads,
-            "most read": list(map(_result, readers.most_read)),
-            "best against the usual": list(map(_result, readers.best)),
-            "worst against the usual": list(map(_result, readers.worst)),
+            "most read": list(map(_readership_facts, readers.most_read)),
+            "best against the usual": list(map(_readership_facts, readers.best)),
+            "worst against the usual": list(map(_readership_facts, readers.worst)),
             "subjects": {
                 each.name: f"{each.times_usual:.2f} times the usual, over {each.articles} articles"
                 for each in readers.subjects
@@ -181,26 +192,30 @@ class Lookups:
             "cost": found.cost,
         }
 
-    def _run(self, run: Run, error_lines: int) -> Facts:
+    def _run_facts(self, run: Run, error_lines: int) -> Facts:
+        """Return a run's status and times, and the first `error_lines` lines of its error."""
         return {
             "id": run.id,
             "workflow": run.workflow,
             "kind": run.errand or ("dry run" if run.dry_run else "run"),
             "status": run.status,
-            "started": self._when(run.created_at),
-            "carries on": self._when(run.wake_at),
-            "error": "\n".join((_error(run.fault) or "").splitlines()[:error_lines]) or None,
+            "started": self._format_time(run.created_at),
+            "carries on": self._format_time(run.wake_at),
+            "error": "\n".join((_fault_message(run.fault) or "").splitlines()[:error_lines])
+            or None,
         }
 
-    def _when(self, moment: datetime | None) -> str | None:
+    def _format_time(self, moment: datetime | None) -> str | None:
         return f"{moment.astimezone(self.services.zone):%Y-%m-%d %H:%M}" if moment else None
 
 
-def _error(fault: Fault | None) -> str | None:
+def _fault_message(fault: Fault | None) -> str | None:
+    """Return the fault's message with the name of whoever acted masked, or None."""
     return without_actors(fault.message) if fault else None
 
 
-def _result(result: Result) -> Facts:
+def _readership_facts(result: Result) -> Facts:
+    """Return one post's reads, and how they compare with the usual, for the model to read."""
     ratio = times_usual(result)
     return {
         "article": result.article_id,

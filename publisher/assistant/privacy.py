@@ -9,7 +9,7 @@ from publisher.domain.secrets import MASK, redact
 from publisher.domain.text import printable
 
 # One for one, so that a place found in the narrowed text is the same place in the original.
-_NARROWED = {ord(c) + 0xFEE0: c for c in map(chr, range(0x21, 0x7F)) if c != ","} | {
+_FULL_WIDTH_TO_ASCII = {ord(c) + 0xFEE0: c for c in map(chr, range(0x21, 0x7F)) if c != ","} | {
     ord(wide): narrow for wide, narrow in zip("\u3000\u00a0\u2011\u2013", "  --", strict=True)
 }
 # Wider than an article's check: masking an order's number by mistake costs little here.
@@ -29,10 +29,13 @@ _ACTOR = re.compile(
 
 @dataclass(frozen=True)
 class Masking:
+    """A callable that hides secrets, personal data and login names in a text."""
+
     patterns: tuple[re.Pattern[str], ...]
 
     @classmethod
     def of(cls, services: Services) -> "Masking":
+        """Build a mask for personal data and for the home's editor and destination logins."""
         logins = [each.name for each in services.store.editors.all()]
         logins += [getattr(each, "user", "") for each in services.home.destinations.values()]
         own = (
@@ -44,10 +47,11 @@ class Masking:
     def __call__(self, text: str) -> str:
         text = redact(printable(text))
         for pattern in self.patterns:
-            for found in reversed(list(pattern.finditer(text.translate(_NARROWED)))):
+            for found in reversed(list(pattern.finditer(text.translate(_FULL_WIDTH_TO_ASCII)))):
                 text = text[: found.start()] + MASK + text[found.end() :]
         return text
 
 
 def without_actors(record: str) -> str:
+    """Hide the name of the person who acted in a record, such as who cancelled a run."""
     return _ACTOR.sub(MASK, record)

@@ -23,7 +23,10 @@ _PROPOSED = "Proposed. Nothing has been done: the person is asked to confirm it 
 
 @dataclass
 class Proposer:
-    """Serves one answer. A method's docstring is what the model is told of it."""
+    """The assistant's tools for proposing an action, which keep one answer's proposal.
+
+    A public method's docstring is what the model is told of it.
+    """
 
     services: Services
     mask: Masking
@@ -38,7 +41,9 @@ class Proposer:
         """Propose to run a workflow now. Give a topic only if the person named one."""
         name = self.services.home.workflow_name(workflow)
         topic = self.mask(one_line(topic or "")) or None
-        return self._offer(RunProposal("run", name, topic, _of_workflow(self.services, name)))
+        return self._keep_proposal(
+            RunProposal("run", name, topic, _workflow_fingerprint(self.services, name))
+        )
 
     def propose_rejection(
         self, article_id: Id, reason: Annotated[str, Field(max_length=_REASON_CHARACTERS)]
@@ -48,10 +53,11 @@ class Proposer:
         if article.status is not ArticleStatus.REVIEW:
             raise Refused(f"Article {article.id} is {article.status}, not in review.")
         title, reason = self.mask(article.title), self.mask(one_line(reason))
-        standing = _of_article(self.services, article.id)
-        return self._offer(RejectProposal("reject", article.id, title, reason, standing))
+        standing = _article_fingerprint(self.services, article.id)
+        return self._keep_proposal(RejectProposal("reject", article.id, title, reason, standing))
 
-    def _offer(self, proposal: Proposal) -> str:
+    def _keep_proposal(self, proposal: Proposal) -> str:
+        """Keep the proposal and return the reply for the model. Refuse a second, different one."""
         with self._lock:
             if self.proposal not in (None, proposal):
                 raise Refused("An answer takes one proposal, and the first one stands.")
@@ -60,7 +66,10 @@ class Proposer:
 
 
 def in_words(proposal: Proposal) -> str:
-    """Made by code, so that what the person agrees to is what is done."""
+    """Word a proposal as a question for the person to confirm.
+
+    Code words it, not the model, so that what the person agrees to is what is done.
+    """
     if isinstance(proposal, RejectProposal):
         why = f"\nIts reason: “{proposal.reason}”" if proposal.reason else ""
         return f"Reject article {proposal.article}, “{proposal.title}”?{why}"
@@ -69,7 +78,10 @@ def in_words(proposal: Proposal) -> str:
 
 
 def decide(services: Services, exchange: Exchange, editor: str, *, yes: bool) -> int | None:
-    """Gives the id of the run that it started, if it did."""
+    """Record a yes or no to the exchange's proposal, and on a yes carry it out.
+
+    Returns the id of the run that it started, if any. An outdated proposal is refused.
+    """
     conversations, proposal = services.store.conversations, exchange.proposal
     if proposal is None:
         raise Refused("That answer proposed nothing.")
@@ -78,11 +90,11 @@ def decide(services: Services, exchange: Exchange, editor: str, *, yes: bool) ->
     if not yes:
         return None
     try:
-        if not exchange.is_on_offer(services.clock()) or not _still_stands(services, proposal):
+        if not exchange.is_on_offer(services.clock()) or not _is_still_current(services, proposal):
             raise Refused(
                 "That proposal is out of date, so nothing was done. Ask again.", kind="changed"
             )
-        run_id = _carry_out(services, proposal, editor)
+        run_id = _execute_proposal(services, proposal, editor)
     except PublisherError as error:
         conversations.decide(
             exchange.id, "accepted", "outdated" if error.kind == "changed" else "refused"
@@ -92,25 +104,29 @@ def decide(services: Services, exchange: Exchange, editor: str, *, yes: bool) ->
     return run_id
 
 
-def _carry_out(services: Services, proposal: Proposal, editor: str) -> int | None:
+def _execute_proposal(services: Services, proposal: Proposal, editor: str) -> int | None:
+    """Start the proposed run and return its id, or reject the proposed article."""
     if isinstance(proposal, RunProposal):
         return start_run(services, proposal.workflow, topic=proposal.topic).id
     reject(services, proposal.article, editor, proposal.reason)
     return None
 
 
-def _still_stands(services: Services, proposal: Proposal) -> bool:
+def _is_still_current(services: Services, proposal: Proposal) -> bool:
+    """Return whether the proposal's workflow or article is unchanged since it was made."""
     if isinstance(proposal, RunProposal):
-        return proposal.standing == _of_workflow(services, proposal.workflow)
-    return proposal.standing == _of_article(services, proposal.article)
+        return proposal.standing == _workflow_fingerprint(services, proposal.workflow)
+    return proposal.standing == _article_fingerprint(services, proposal.article)
 
 
-def _of_workflow(services: Services, name: str) -> str:
+def _workflow_fingerprint(services: Services, name: str) -> str:
+    """Return a string that changes when the workflow runs again or its settings change."""
     last = services.store.runs.last(name)
     settings = services.home.workflow(name).settings.model_dump_json()
     return f"{last and last.id} {sha256(settings.encode()).hexdigest()}"
 
 
-def _of_article(services: Services, article_id: int) -> str:
+def _article_fingerprint(services: Services, article_id: int) -> str:
+    """Return a string that changes when the article's revision or status does."""
     article = services.store.articles.get(article_id)
     return f"{article.revision} {article.status}"

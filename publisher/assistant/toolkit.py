@@ -17,6 +17,7 @@ _RESULT_CHARACTERS = 8000
 
 
 def tools_of(lookups: Lookups, proposer: Proposer, mask: Masking) -> list[Tool[..., Any]]:
+    """Build the assistant's tools, each wrapped so that its results are masked."""
     functions: tuple[Callable[..., object], ...] = (
         lookups.overview,
         lookups.performance,
@@ -28,10 +29,14 @@ def tools_of(lookups: Lookups, proposer: Proposer, mask: Masking) -> list[Tool[.
         proposer.propose_run,
         proposer.propose_rejection,
     )
-    return [tool(max_chars=_RESULT_CHARACTERS)(_masked(each, mask)) for each in functions]
+    return [
+        tool(max_chars=_RESULT_CHARACTERS)(_with_masked_output(each, mask)) for each in functions
+    ]
 
 
-def _masked(function: Callable[..., object], mask: Masking) -> Callable[..., str]:
+def _with_masked_output(function: Callable[..., object], mask: Masking) -> Callable[..., str]:
+    """Wrap a tool's function to mask its errors and result, and return that in <source> tags."""
+
     @wraps(function)
     def call(**arguments: object) -> str:
         try:
