@@ -34,7 +34,9 @@ _COMMANDS = {
 }
 
 
-class _Commands(click.Group):
+class _LazyCommandGroup(click.Group):
+    """A click group that imports a command's module only when that command is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -50,7 +52,7 @@ class _Commands(click.Group):
             formatter.write_dl([(name, line) for name, (_, line) in _COMMANDS.items()])
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="publisher-daemon", message="publisher %(version)s")
 @common_options
 def publisher() -> None:
@@ -58,6 +60,7 @@ def publisher() -> None:
 
 
 def main() -> None:
+    """Run the command line, and turn its outcome into a message and an exit code."""
     tune_the_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,4 +1,4 @@
-"""What every `drafts` command ends with: the work seen through, and the article as it stands."""
+"""Shared parts of the `drafts` commands: waiting for deliveries, and printing an article."""
 
 from collections.abc import Sequence
 from difflib import unified_diff
@@ -17,13 +17,16 @@ from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery
 from publisher.domain.posts import Content
 
-_COUNTS = ("revision", "accepted_flags")  # An event stores each of its details as text.
+_INTEGER_DETAILS = ("revision", "accepted_flags")  # An event stores each of its details as text.
 
 id_argument = click.argument("article_id", metavar="ID", type=ID)
 
 
 def look_before_recalling(invocation: Invocation, services: Services, article_id: int) -> None:
-    """Unless a release is still owed: looking would carry it out, just before it is called off."""
+    """Pull in changes made to the article's remote posts, unless a release is about to be sent.
+
+    Reading the posts would carry out that release, just before it is called off.
+    """
     deliveries = services.store.deliveries.of_article(article_id)
     soon = services.clock() + SHORT_WAIT
     if not any(owes_release(each) and each.due_at and each.due_at <= soon for each in deliveries):
@@ -31,7 +34,7 @@ def look_before_recalling(invocation: Invocation, services: Services, article_id
 
 
 def look_first(invocation: Invocation, services: Services, *article_ids: int) -> None:
-    """Takes in what people have done to these articles' posts where they are."""
+    """Read these articles' remote posts, take in any edits made there, and report those."""
     store = services.store
     before = {each: store.articles.get(each).revision for each in article_ids}
     for article_id in article_ids:
@@ -49,10 +52,11 @@ def look_first(invocation: Invocation, services: Services, *article_ids: int) ->
                 f"Article {article_id} was edited by {revision.author}. "
                 f"That text is now revision {revision.number}."
             )
-    _see_checks_through(invocation, services)
+    _wait_for_check_runs(invocation, services)
 
 
-def _see_checks_through(invocation: Invocation, services: Services) -> None:
+def _wait_for_check_runs(invocation: Invocation, services: Services) -> None:
+    """Wait for any queued runs that check an edited article."""
     if checks := [run.id for run in services.store.runs.ready() if run.errand == "check"]:
         follow(invocation, services, checks)
 
@@ -60,7 +64,10 @@ def _see_checks_through(invocation: Invocation, services: Services) -> None:
 def deliver(
     invocation: Invocation, services: Services, ids: Sequence[int], *, with_flags: bool = False
 ) -> None:
-    """The JSON is of the first article."""
+    """Wait for these articles' deliveries, print the articles, and raise if a delivery failed.
+
+    The JSON result is of the first article.
+    """
     store = services.store
 
     def deliveries() -> list[Delivery]:
@@ -68,7 +75,7 @@ def deliver(
         return own + [other for each in own for other in store.deliveries.sharing_a_draft(each)]
 
     follow(invocation, services, deliveries=deliveries)
-    _see_checks_through(invocation, services)
+    _wait_for_check_runs(invocation, services)
     articles = [store.articles.get(each) for each in ids]
     invocation.result = in_full(services, articles[0])
     for article in articles:
@@ -81,6 +88,7 @@ def deliver(
 
 
 def say_conflicts(invocation: Invocation, services: Services, article: Article) -> None:
+    """Print a diff of our text against each conflicting edit made at a destination."""
     for delivery in services.store.deliveries.of_article(article.id):
         if delivery.conflict and delivery.conflict.content:
             ours = services.store.articles.revision(article.id, article.revision).content
@@ -92,6 +100,7 @@ def say_conflicts(invocation: Invocation, services: Services, article: Article) 
 
 
 def in_full(services: Services, article: Article) -> dict[str, object]:
+    """Return the article as JSON, with its latest content, flags, sources and history."""
     articles = services.store.articles
     revision = articles.revision(article.id, article.revision) if article.revision else None
     content = vars(revision.content) if revision else dict.fromkeys(vars(Content("", "")))
@@ -115,7 +124,10 @@ def in_full(services: Services, article: Article) -> dict[str, object]:
             ],
             "history": [
                 {"at": views.iso(services, event.at), "by": event.actor, "action": event.action}
-                | {name: int(v) if name in _COUNTS else v for name, v in event.detail.items()}
+                | {
+                    name: int(v) if name in _INTEGER_DETAILS else v
+                    for name, v in event.detail.items()
+                }
                 for event in articles.history(article.id)
             ],
         }

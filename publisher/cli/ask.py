@@ -50,13 +50,13 @@ def ask(
             raise UsageError("--confirm goes with neither a question nor --new.")
         services = open_home(invocation)
         exchange = services.store.conversations.get(asker.key, confirmed)
-        _carry_out(invocation, services, asker, exchange)
+        _confirm_proposal(invocation, services, asker, exchange)
         return
     require_a_model(services_of(read_home(invocation), create=False))
     services = open_home(invocation, create=True)
     if words:
         exchange = take_question(services, asker, " ".join(words), anew=new)
-        _ask(invocation, services, asker, exchange, reasoning)
+        _answer_and_print(invocation, services, asker, exchange, reasoning)
         return
     if new:
         services.store.conversations.start_anew(asker.key)
@@ -64,14 +64,17 @@ def ask(
 
 
 def _converse(invocation: Invocation, services: Services, asker: Asker, reasoning: bool) -> None:
+    """Answer each line of input as a question. At a terminal, an error does not end the talk."""
     answers = []
     try:
-        for line in filter(str.strip, _lines(invocation)):
+        for line in filter(str.strip, _read_questions(invocation)):
             invocation.result = {}
             try:
-                _ask(invocation, services, asker, take_question(services, asker, line), reasoning)
+                _answer_and_print(
+                    invocation, services, asker, take_question(services, asker, line), reasoning
+                )
             except PublisherError as error:
-                if not _at_a_terminal(invocation):
+                if not _is_interactive(invocation):
                     raise
                 invocation.tell(f"Error: {error}")
             answers.append(invocation.result)
@@ -79,8 +82,9 @@ def _converse(invocation: Invocation, services: Services, asker: Asker, reasonin
         invocation.result = {"answers": answers}
 
 
-def _lines(invocation: Invocation) -> Iterator[str]:
-    if not _at_a_terminal(invocation):
+def _read_questions(invocation: Invocation) -> Iterator[str]:
+    """Yield lines of input, from a prompt at a terminal or else from standard input."""
+    if not _is_interactive(invocation):
         yield from io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace")
         return
     invocation.tell("Ask about your articles, readers and runs. Ctrl-D leaves.")
@@ -91,13 +95,14 @@ def _lines(invocation: Invocation) -> Iterator[str]:
         invocation.tell("")
 
 
-def _at_a_terminal(invocation: Invocation) -> bool:
+def _is_interactive(invocation: Invocation) -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty() and not invocation.as_json
 
 
-def _ask(
+def _answer_and_print(
     invocation: Invocation, services: Services, asker: Asker, taken: Exchange, reasoning: bool
 ) -> None:
+    """Have the assistant answer a stored question, print that, and offer any action it proposes."""
     exchange = answer(services, asker, taken)
     happenings, proposal = reasoning_of(services, exchange), exchange.proposal
     usage = sum((each.usage for each in happenings), Usage())
@@ -120,17 +125,18 @@ def _ask(
     if proposal is None:
         return
     invocation.say(f"\nProposed: {in_words(proposal)}")
-    if not _at_a_terminal(invocation):
+    if not _is_interactive(invocation):
         invocation.say(f"Nothing is done yet. `publisher ask --confirm {exchange.id}` does it.")
     elif click.confirm("Do it?"):
-        _carry_out(invocation, services, asker, exchange)
+        _confirm_proposal(invocation, services, asker, exchange)
     else:
         decide(services, exchange, asker.name, yes=False)
 
 
-def _carry_out(
+def _confirm_proposal(
     invocation: Invocation, services: Services, asker: Asker, exchange: Exchange
 ) -> None:
+    """Accept the exchange's proposal, wait for the run or rejection, and print the result."""
     store, proposal = services.store, exchange.proposal
     run_id = decide(services, exchange, asker.name, yes=True)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}

@@ -22,7 +22,9 @@ from publisher.domain.text import Language
 _FILE = click.Path(path_type=Path)
 
 
-class _SeveralSources(click.Command):
+class _MultiSourceCommand(click.Command):
+    """A click command whose `--source` option takes several files in a row."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Reads `--source A B` as `--source A --source B`, which keeps the sources in order."""
         spread: list[str] = []
@@ -37,8 +39,11 @@ class _SeveralSources(click.Command):
             return super().parse_args(ctx, args)
 
 
-def _added_checks(invocation: Invocation) -> Mapping[str, Check]:
-    """The home's settings are read only if a plugin may need them."""
+def _plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
+    """Return the checks that plugins add, by name.
+
+    The home's settings are read only if a plugin may need them.
+    """
     extensions = read_plugins(invocation)
     if not (extensions.names("check") or extensions.broken):
         return {}
@@ -47,7 +52,7 @@ def _added_checks(invocation: Invocation) -> Mapping[str, Check]:
     return Home.at(home_path(invocation), os.environ, extensions).extensions.checks
 
 
-@click.command(cls=_SeveralSources)
+@click.command(cls=_MultiSourceCommand)
 @click.argument("file", type=_FILE)
 @click.option(
     "--source",
@@ -81,7 +86,7 @@ def check(
         [word for words in banned for word in re.split("[,，、]", words)],
         source_links=[link for each in read for link in each.links],
     )
-    report = check_by_code(subject, _added_checks(invocation))
+    report = check_by_code(subject, _plugin_checks(invocation))
     invocation.result = {"flags": list(map(flag_json, report.flags)), "skipped": report.skipped}
     invocation.say("\n".join(report_lines(report)))
     if report.flags:

@@ -1,4 +1,4 @@
-"""`runs confirm`."""
+"""`runs confirm`: answers what a waiting run asks."""
 
 import re
 from collections.abc import Sequence
@@ -50,13 +50,13 @@ def confirm(
     if waiting and not offer:
         if given:
             raise UsageError(f"--view is for topics, and run {run.id} asks for a yes or a no.")
-        _answer(invocation, services, run, numbers, yes=not skip)
+        _answer_yes_no(invocation, services, run, numbers, yes=not skip)
     else:
         if skip and (only or given):
             raise UsageError("--skip writes nothing, so it goes with neither --only nor --view.")
         # A run's only question cannot be mistaken for another, and its message lists the topics.
         if offer and editor not in offer.printed_for and (offer.number > 1 or waiting[1:]):
-            _show_first(invocation, services, run)
+            _show_questions_and_refuse(invocation, services, run)
         joined = {n: "\n".join(text for other, text in given if other == n) for n, _ in given}
         confirm_topics(services, run.id, editor, numbers if only or skip else None, joined)
     ended = see_through(invocation, services, services.store.runs.get(run.id))
@@ -64,9 +64,13 @@ def confirm(
     raise_for_runs([ended])
 
 
-def _answer(
+def _answer_yes_no(
     invocation: Invocation, services: Services, run: Run, numbers: Sequence[int], *, yes: bool
 ) -> None:
+    """Answer the run's yes-or-no questions with these numbers, or with none given, all of them.
+
+    Only questions that this editor has been shown are answered.
+    """
     editor = editor_name()
     waiting = {
         each.record.number: each for each in yes_or_no(services.store.confirmations.open(run.id))
@@ -79,13 +83,14 @@ def _answer(
     meant = [waiting[number] for number in dict.fromkeys(numbers or waiting)]
     seen = [each for each in meant if editor in each.record.printed_for]
     if not seen or (numbers and len(seen) < len(meant)):
-        _show_first(invocation, services, run)
+        _show_questions_and_refuse(invocation, services, run)
     answer_questions(services, run.id, editor, [each.record.id for each in seen], yes=yes)
     for each in seen:
         invocation.tell(f"{each.record.number}. {each.heading} {'Yes' if yes else 'No'}.")
 
 
-def _show_first(invocation: Invocation, services: Services, run: Run) -> NoReturn:
+def _show_questions_and_refuse(invocation: Invocation, services: Services, run: Run) -> NoReturn:
+    """Print the run's questions, then raise Refused because the editor had not yet seen them."""
     invocation.result = views.run_json(services, run) | put_questions(invocation, services, run)
     raise Refused(
         "Nothing was answered, as you had not been shown this yet. "

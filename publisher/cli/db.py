@@ -41,8 +41,8 @@ def db() -> None:
 @invoked
 def upgrade(invocation: Invocation, no_backup: bool) -> None:
     """Bring the database to this release's format. Any other command does so too."""
-    home, place = _home_and_place(invocation)
-    _existing(place)
+    home, place = _home_and_database(invocation)
+    _require_exists(place)
     with opening(home.data):
         done = open_database(place, home.data, system_clock, backup=not no_backup).upgrade
     backup = done and done.backup
@@ -57,11 +57,11 @@ def upgrade(invocation: Invocation, no_backup: bool) -> None:
 @invoked
 def backup(invocation: Invocation, file: Path | None) -> None:
     """Copy the database to FILE, or into a folder (data/backups). Safe while the daemon runs."""
-    home, place = _home_and_place(invocation)
+    home, place = _home_and_database(invocation)
     target = file.expanduser().absolute() if file else backups_in(home.data)
     if file is None or target.is_dir():
         target = new_name(target, "manual", system_clock(), place)
-    size = back_up(_existing(place), target).stat().st_size
+    size = back_up(_require_exists(place), target).stat().st_size
     invocation.result = {"file": str(target), "bytes": size}
     invocation.say(f"Backed up to {target} ({size / 1e6:,.1f} MB).")
 
@@ -85,15 +85,15 @@ def restore(
     invocation: Invocation, file: Path | None, in_place: bool, replaced: str | None
 ) -> None:
     """Go back to the backup in FILE, and hold whatever may have been sent since."""
-    home, place = _home_and_place(invocation)
+    home, place = _home_and_database(invocation)
     if in_place == bool(file):
         raise UsageError(f"Give either a backup or --in-place. {backups_in(home.data)} has ours.")
     if replaced and not in_place:
         raise UsageError("--replaced goes with --in-place.")
     if file is None:
-        known = _read_named(replaced, place) if replaced else ReplacedRecords()
+        known = _read_replaced_database(replaced, place) if replaced else ReplacedRecords()
         with opening(home.data):
-            require_unused(_existing(place))
+            require_unused(_require_exists(place))
             database = open_database(place, home.data, system_clock)
             caught_up, kept = catch_up(database, known, system_clock()), None
     elif isinstance(place, URL):
@@ -103,7 +103,7 @@ def restore(
         caught_up, kept = restored.caught_up, restored.kept
         invocation.say(f"Restored {file}." + (f" What it replaced is in {kept}." if kept else ""))
     invocation.result = {"kept": kept and str(kept)} | vars(caught_up)
-    _say_what_waits(invocation, caught_up)
+    _print_restore_summary(invocation, caught_up)
 
 
 @db.command()
@@ -118,7 +118,7 @@ def copy(invocation: Invocation, url: str | None) -> None:
         raise UsageError("Give the address of a PostgreSQL database, or set DATABASE_URL.")
     target = address_from(typed)
     is_set = own and address_from(own) == target
-    counts = move(_existing(home.data / DATABASE_FILE), target, system_clock)
+    counts = move(_require_exists(home.data / DATABASE_FILE), target, system_clock)
     invocation.result = {"rows": counts}
     rows = sum(counts.values())
     invocation.say(f"Copied {rows:,} rows of {len(counts)} tables to {name_of(target)}.")
@@ -126,19 +126,22 @@ def copy(invocation: Invocation, url: str | None) -> None:
         invocation.say("Now set DATABASE_URL to that address in .env.")
 
 
-def _home_and_place(invocation: Invocation) -> tuple[Home, Path | URL]:
+def _home_and_database(invocation: Invocation) -> tuple[Home, Path | URL]:
+    """Read the home and start logging. Return it with its database's path or URL."""
     home = read_home(invocation)
     start_logging(home)
     return home, place_of(home.data, home.variables.get("DATABASE_URL"))
 
 
-def _existing(place: P) -> P:
+def _require_exists(place: P) -> P:
+    """Return the database's path or URL. Raise UsageError if it is a file that does not exist."""
     if isinstance(place, Path) and not place.exists():
         raise UsageError(f"There is no database at {place}. Is --home right?")
     return place
 
 
-def _read_named(typed: str, current: Path | URL) -> ReplacedRecords:
+def _read_replaced_database(typed: str, current: Path | URL) -> ReplacedRecords:
+    """Read the records to carry over from the database that `--replaced` names."""
     place = address_from(typed) if "://" in typed else Path(typed).expanduser().absolute()
     if place == current:
         raise UsageError("--replaced names the restored database. Name the one in use before it.")
@@ -149,7 +152,8 @@ def _read_named(typed: str, current: Path | URL) -> ReplacedRecords:
     return known
 
 
-def _say_what_waits(invocation: Invocation, caught_up: CaughtUp) -> None:
+def _print_restore_summary(invocation: Invocation, caught_up: CaughtUp) -> None:
+    """Print what a restore cancelled, held and lost, and what the editor must now do."""
     invocation.say(
         "So that nothing is posted twice:\n"
         f"  {caught_up.runs_cancelled} unfinished run(s) were cancelled, and missed runs skipped.\n"

@@ -39,7 +39,7 @@ def approve(
     look_first(invocation, services, article_id)
     drafts.approve(services, article_id, editor_name(), seen, accept_flags=accept_flags, at=moment)
     deliver(invocation, services, [article_id])
-    _learn(invocation, services, article_id)
+    _learn_lessons(invocation, services, article_id)
 
 
 @click.command()
@@ -52,11 +52,14 @@ def reject(invocation: Invocation, article_id: int, reason: str) -> None:
     look_before_recalling(invocation, services, article_id)
     drafts.reject(services, article_id, editor_name(), reason)
     deliver(invocation, services, [article_id])
-    _learn(invocation, services, article_id)
+    _learn_lessons(invocation, services, article_id)
 
 
-def _learn(invocation: Invocation, services: Services, article_id: int) -> None:
-    """The decision stands whatever becomes of this, so it changes no exit code."""
+def _learn_lessons(invocation: Invocation, services: Services, article_id: int) -> None:
+    """Run any due learning for the article's workflow, and print the new style lessons.
+
+    The editor's decision stands whatever becomes of this, so it changes no exit code.
+    """
     name = services.store.articles.get(article_id).workflow
     before = {each.text for each in services.store.lessons.active(name)}
     with suppress(UsageError):  # A broken or removed workflow is reported when it is run.

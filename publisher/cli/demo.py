@@ -51,26 +51,27 @@ def demo(invocation: Invocation, language: Language | None) -> None:
     path = (invocation.home or Path("publisher-demo")).expanduser()
     variables = read_variables(Path(".env"), os.environ)
     model_from(variables, Path(".env"))  # A mistake is reported against the file that holds it.
-    _start_afresh(invocation, path)
+    _prepare_demo_folder(invocation, path)
     language = language or language_of_the_terminal()
-    _write_home(path, language)
+    _write_demo_home(path, language)
     model_only = {name: value for name, value in variables.items() if name.startswith("LLM_")}
     services = services_of(Home.at(path, model_only))
     run = see_through(invocation, services, start_run(services, None))
     raise_for_runs([run])
-    _show_the_article(invocation, services, run)
-    planted = _show_the_checks(invocation, services, language)
-    _show_the_memory(invocation, services, language)
-    _show_what_next(invocation, services, run, planted, path)
+    _print_first_article(invocation, services, run)
+    planted = _demonstrate_checks(invocation, services, language)
+    _demonstrate_memory(invocation, services, language)
+    _print_next_steps(invocation, services, run, planted, path)
 
 
-def _show_the_article(invocation: Invocation, services: Services, run: Run) -> None:
+def _print_first_article(invocation: Invocation, services: Services, run: Run) -> None:
     for article in [each for each in services.store.articles.of_run(run.id) if each.revision][:1]:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(f"\n== 1. What the run wrote ==\n{article_file(revision.content).rstrip()}")
 
 
-def _show_the_checks(invocation: Invocation, services: Services, language: Language) -> int:
+def _demonstrate_checks(invocation: Invocation, services: Services, language: Language) -> int:
+    """Add the sample article with planted errors, print its flags, and return its id."""
     store, planted = services.store, add_planted_article(services, language)
     checks = [each.id for each in store.runs.errands_on(planted)]
     follow(invocation, services, checks, partial(store.deliveries.of_article, planted))
@@ -84,7 +85,8 @@ def _show_the_checks(invocation: Invocation, services: Services, language: Langu
     return planted
 
 
-def _show_the_memory(invocation: Invocation, services: Services, language: Language) -> None:
+def _demonstrate_memory(invocation: Invocation, services: Services, language: Language) -> None:
+    """Import sample read counts, and print what the topic agent will be told of them."""
     count = add_readership(services, language)
     told = tomorrow(services, services.home.workflow()).told["topic"]
     invocation.say(f"\n== 3. With {count} sample reads imported, tomorrow's topic agent is told ==")
@@ -92,9 +94,10 @@ def _show_the_memory(invocation: Invocation, services: Services, language: Langu
     invocation.result["digest"] = told
 
 
-def _show_what_next(
+def _print_next_steps(
     invocation: Invocation, services: Services, run: Run, planted: int, path: Path
 ) -> None:
+    """Create the demo's desk login, and print it with the commands to try next."""
     program, password = program_as_invoked(), new_password()
     at_home = f"{program} --home {shlex.quote(str(path))}"
     login = {"name": add_editor(services.store, EDITOR, password), "password": password}
@@ -118,7 +121,8 @@ def _show_what_next(
         invocation.say("Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL, and the demo writes articles.")
 
 
-def _start_afresh(invocation: Invocation, path: Path) -> None:
+def _prepare_demo_folder(invocation: Invocation, path: Path) -> None:
+    """Mark the folder as a demo's, moving any earlier demo aside. Refuse a folder in other use."""
     if path.exists() and not (path / _MARKER).exists() and (path.is_file() or any(path.iterdir())):
         raise UsageError(f"{path} is in use, and is not a demo. Name an empty folder with --home.")
     write_new(path / _MARKER, "Each `publisher demo` moves what it finds here into earlier/.\n")
@@ -130,7 +134,8 @@ def _start_afresh(invocation: Invocation, path: Path) -> None:
         invocation.tell(f"The last demo was moved to {aside}.")
 
 
-def _feed(language: Language) -> str:
+def _render_sample_feed(language: Language) -> str:
+    """Return the XML of the language's fictional feed, dated relative to now."""
     now = system_clock()
 
     def hours_ago(hours: int) -> str:
@@ -143,7 +148,8 @@ def _feed(language: Language) -> str:
     return rendered(f"demo-{language}.xml", hours_ago=hours_ago, day_before=day_before)
 
 
-def _write_home(path: Path, language: Language) -> None:
-    write_new(path / "feeds/zh.xml", _feed("zh"))
-    write_new(path / "feeds/en.xml", _feed("en"))
+def _write_demo_home(path: Path, language: Language) -> None:
+    """Write the demo's two feeds and its workflow file."""
+    write_new(path / "feeds/zh.xml", _render_sample_feed("zh"))
+    write_new(path / "feeds/en.xml", _render_sample_feed("en"))
     write_new(path / "workflows/daily/workflow.yaml", _WORKFLOW.format(language=language))

@@ -17,19 +17,22 @@ from publisher.readership.tables.table import read_table
 from publisher.sources.passages import passages_of
 
 EDITOR = "demo"
-_ITS_SOURCE = {"en": "/port-merrow", "zh": "/yuanting-funding"}
+_SOURCE_URL_SUFFIX = {"en": "/port-merrow", "zh": "/yuanting-funding"}
 _NOTE = {"en": ("tone", "Plain words, no exclamation marks"), "zh": ("语气", "平实，不用感叹号")}
 
 
 def add_planted_article(services: Services, language: Language) -> int:
-    """Only the text is a sample: its flags are whatever the checks find in it."""
+    """Add and check the demo's sample article, which has deliberate errors. Return its id.
+
+    Only the text is a sample: its flags are whatever the checks find in it.
+    """
     store, workflow = services.store, services.home.workflow()
     content = read_article(rendered(f"demo-planted-{language}.md"), "The sample", Content("", ""))
     digest = {"en": "Three things in it are wrong.", "zh": "文中有三处是错的。"}[language]
     content = Content(content.title, content.markdown, digest)
     article = store.articles.get(drafts.add(services, None, content, EDITOR).article_id)
     items = store.items.of_sources(workflow.name, [each.key for each in workflow.settings.sources])
-    item = next(each for each in items if (each.url or "").endswith(_ITS_SOURCE[language]))
+    item = next(each for each in items if (each.url or "").endswith(_SOURCE_URL_SUFFIX[language]))
     passages = passages_of(store.items.text_of(item.id))
     source = Document(
         item.title, item.url, item.source_name, item.published, services.clock(), passages
@@ -47,7 +50,7 @@ def add_planted_article(services: Services, language: Language) -> int:
 
 
 def add_readership(services: Services, language: Language) -> int:
-    """Returns how many rows were imported."""
+    """Import the demo's sample read counts, add a sample note, and return the number of rows."""
 
     def days_ago(days: int) -> str:
         return (services.today - timedelta(days=days)).isoformat()

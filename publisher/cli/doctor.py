@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""`doctor`: tests the model, sources and destinations, and prints the findings."""
 
 import click
 

@@ -59,12 +59,13 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
     if not articles:
         invocation.say("No articles. `publisher run` makes some.")
         return
-    rows = [_row(services, each) for each in articles]
+    rows = [_article_row(services, each) for each in articles]
     invocation.table(("ID", "Made", "Status", "Deliveries", "Title"), rows)
     ask_the_editor(invocation, services, name)
 
 
-def _row(services: Services, article: Article) -> tuple[object, ...]:
+def _article_row(services: Services, article: Article) -> tuple[object, ...]:
+    """Return the article's row for the `drafts list` table."""
     deliveries = services.store.deliveries.of_article(article.id)
     where = ", ".join(
         f"{each.destination}: {views.state_of(each) or each.status}" for each in deliveries
@@ -136,7 +137,7 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
         look_before_recalling(invocation, services, article_id)
     article = actions.editable(services, article_id)
     current = services.store.articles.revision(article.id, article.revision).content
-    text = read_text(file) if file else _typed_in_editor(article_file(current))
+    text = read_text(file) if file else _edit_in_text_editor(article_file(current))
     try:
         content = read_article(text, str(file or "The edited text"), current)
         edited = actions.edit(
@@ -171,7 +172,7 @@ def revise(invocation: Invocation, article_id: int, request: str) -> None:
     services = open_home(invocation)
     look_first(invocation, services, article_id)
     started = actions.revise(services, article_id, request, editor_name())
-    _see_errand_through(invocation, services, article_id, started)
+    _wait_for_follow_up_run(invocation, services, article_id, started)
 
 
 @drafts.command()
@@ -181,12 +182,13 @@ def check(invocation: Invocation, article_id: int) -> None:
     """Check an article again, as when the model could not be reached."""
     services = open_home(invocation)
     started = actions.check_again(services, article_id, editor_name())
-    _see_errand_through(invocation, services, article_id, started)
+    _wait_for_follow_up_run(invocation, services, article_id, started)
 
 
-def _see_errand_through(
+def _wait_for_follow_up_run(
     invocation: Invocation, services: Services, article_id: int, started: Run
 ) -> None:
+    """Wait for a revise or check run, print its article, and raise if the run failed."""
     follow(invocation, services, [started.id])
     ended = services.store.runs.get(started.id)
     deliver(invocation, services, [article_id], with_flags=True)
@@ -195,7 +197,8 @@ def _see_errand_through(
     raise_for_runs([ended])
 
 
-def _typed_in_editor(text: str) -> str:
+def _edit_in_text_editor(text: str) -> str:
+    """Open the text in the user's text editor, and return it as edited."""
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise UsageError("There is no terminal to edit in. Pass --file, or set EDITOR.")
     edited = click.edit(text, extension=".md", require_save=False)

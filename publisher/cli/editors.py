@@ -28,8 +28,8 @@ def editors() -> None:
 @invoked
 def add(invocation: Invocation, name: str, own: bool) -> None:
     """Give an editor a login."""
-    store, password = open_home(invocation, create=True).store, _password(own)
-    _show(invocation, add_editor(store, name, password), None if own else password)
+    store, password = open_home(invocation, create=True).store, _read_or_generate_password(own)
+    _print_login(invocation, add_editor(store, name, password), None if own else password)
 
 
 @editors.command("reset-password")
@@ -38,9 +38,9 @@ def add(invocation: Invocation, name: str, own: bool) -> None:
 @invoked
 def reset(invocation: Invocation, name: str, own: bool) -> None:
     """Give an editor a new password, and log them out everywhere."""
-    store, password = open_home(invocation).store, _password(own)
+    store, password = open_home(invocation).store, _read_or_generate_password(own)
     reset_password(store, name, password)
-    _show(invocation, name, None if own else password)
+    _print_login(invocation, name, None if own else password)
 
 
 @editors.command()
@@ -65,7 +65,8 @@ def list_(invocation: Invocation) -> None:
     invocation.say(names or "There are none. `publisher editors add NAME` makes a login.")
 
 
-def _password(own: bool) -> str:
+def _read_or_generate_password(own: bool) -> str:
+    """With `own`, read a password from a prompt or standard input; otherwise generate one."""
     if not own:
         return new_password()
     if sys.stdin.isatty():
@@ -73,6 +74,7 @@ def _password(own: bool) -> str:
     return sys.stdin.readline()
 
 
-def _show(invocation: Invocation, name: str, password: str | None) -> None:
+def _print_login(invocation: Invocation, name: str, password: str | None) -> None:
+    """Print an editor's name, and the password if one was generated."""
     invocation.result = {"name": name, "password": password}
     invocation.say(f"Name:     {name}\nPassword: {password or 'as you gave it'}")

@@ -1,4 +1,4 @@
-"""What checking found, as JSON and as lines of text."""
+"""Formats an article's flags as JSON and as lines of text."""
 
 from publisher.domain.flags import Flag, Report
 from publisher.domain.text import one_line
@@ -16,14 +16,15 @@ def flag_json(flag: Flag) -> dict[str, object]:
     }
 
 
-def _reason(flag: Flag) -> str:
+def _format_reason(flag: Flag) -> str:
+    """Return the flag's reason on one line, with who accepted it if anyone did."""
     return one_line(
         flag.reason + (f" (Accepted by {flag.accepted_by}.)" if flag.accepted_by else "")
     )
 
 
 def report_lines(report: Report) -> list[str]:
-    """Each flagged sentence once, with its reasons and passages; then what was not checked."""
+    """Format a check report: each flagged sentence with its reasons, then the skipped checks."""
     by_sentence: dict[str, list[Flag]] = {}
     for flag in report.flags:
         by_sentence.setdefault(flag.sentence, []).append(flag)
@@ -32,6 +33,6 @@ def report_lines(report: Report) -> list[str]:
     for number, (sentence, flags) in enumerate(by_sentence.items(), 1):
         passages = {flag.citation: flag.passage for flag in flags if flag.passage}
         lines += ["", f"{number}. {one_line(sentence) or 'The whole article'}"]
-        lines += [f"   {flag.kind}: {_reason(flag)}" for flag in flags]
+        lines += [f"   {flag.kind}: {_format_reason(flag)}" for flag in flags]
         lines += [f"   [{citation}] {one_line(text)}" for citation, text in passages.items()]
     return [*lines, "", *report.skipped] if report.skipped else lines

@@ -1,4 +1,4 @@
-"""Sees queued work through: does it, or watches the daemon do it."""
+"""Waits for queued work, doing it in this process unless a daemon does, and prints progress."""
 
 import os
 import signal
@@ -22,16 +22,19 @@ _SHOWN_KINDS = (*TASK_KINDS, "note")
 
 
 def stop_on_signals() -> Event:
-    """The first SIGTERM or Ctrl-C asks for a clean stop. The second leaves at once."""
+    """Install handlers for SIGTERM and Ctrl-C, and return the event that they set.
+
+    The first signal asks for a clean stop. The second exits at once.
+    """
     stop = Event()
 
-    def asked(*_: object) -> None:
+    def handle_signal(*_: object) -> None:
         if stop.is_set():
             os._exit(130)  # As safe as a kill: the journal has everything that finished.
         stop.set()
 
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, asked)
+        signal.signal(number, handle_signal)
     return stop
 
 
@@ -41,18 +44,21 @@ def follow(
     runs: Iterable[int] = (),
     deliveries: Callable[[], list[Delivery]] = list,
 ) -> None:
-    """Returns when those runs and deliveries have ended, or have a long wait ahead."""
+    """Wait until these runs and deliveries end or face a long wait, printing their progress.
+
+    The work is done in this process, unless another process is in charge of the home.
+    """
     from publisher.jobs.executor import executor_for  # It imports every step.
 
     ours, stop = set(runs), stop_on_signals()
-    progress = _Progress(invocation, services, ours)
+    progress = _ProgressPrinter(invocation, services, ours)
     handed_over = False
     with executor_for(lambda: services, lambda run: run.id in ours) as executor:
         while not stop.is_set():
             soon = services.clock() + SHORT_WAIT
             unfinished: list[Run] = services.store.runs.unfinished()
             busy = any(run.id in ours and (run.wake_at or soon) <= soon for run in unfinished)
-            progress.show()
+            progress.print_new()
             # With no daemon, a write that is a few seconds late is seen only by waiting for it.
             times = (each.due_at if each.fault else each.next_at for each in deliveries())
             if not busy and not any(at and at <= soon for at in times):
@@ -67,7 +73,9 @@ def follow(
     raise click.Abort
 
 
-class _Progress:
+class _ProgressPrinter:
+    """Prints the task events and notes of some runs as they reach the journal."""
+
     def __init__(self, invocation: Invocation, services: Services, runs: set[int]) -> None:
         self._invocation = invocation
         self._services = services
@@ -75,25 +83,28 @@ class _Progress:
         self._said: set[str] = set()
         self._shown = {(run, entry.key, entry.finished_at) for run, entry in self._entries()}
 
-    def show(self) -> None:
+    def print_new(self) -> None:
+        """Print the journal entries that have appeared since the last call."""
         entries = self._entries()
         for run, entry in entries:
             if (mark := (run, entry.key, entry.finished_at)) not in self._shown:
                 self._shown.add(mark)
                 name = task_name(entry.key, (each for of, each in entries if of == run))
-                line = _line(entry, name)
+                line = _progress_line(entry, name)
                 # Every call that falls back leaves the same note.
                 if entry.kind != "note" or line not in self._said:
                     self._said.add(line)
                     self._invocation.tell(f"  {line}")
 
     def _entries(self) -> list[tuple[int, Entry]]:
+        """Return the runs' task and note entries as (run id, entry) pairs, oldest first."""
         entries = self._services.store.runs.entries
         found = [(run, entry) for run in self._runs for entry in entries(run, _SHOWN_KINDS)]
         return sorted(found, key=lambda pair: pair[1].finished_at)
 
 
-def _line(entry: Entry, name: str) -> str:
+def _progress_line(entry: Entry, name: str) -> str:
+    """Format a journal entry as one line of progress for the task called `name`."""
     if entry.kind == "note":
         return f"! {entry.data}"
     if entry.kind == "started":

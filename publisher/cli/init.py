@@ -69,9 +69,9 @@ def init(
         if existing:
             like = "daily" if "daily" in existing else existing[0]
             given = like_the_others(given, read_home(invocation).workflow_file(like))
-        written = _make(invocation, path, name, starter or "daily", given)
-    elif _completes(path, Answers(**flags), prompts):
-        written = _make(invocation, path, name, None, Answers(**flags))
+        written = _ask_and_write_home(invocation, path, name, starter or "daily", given)
+    elif _should_complete_home(path, Answers(**flags), prompts):
+        written = _ask_and_write_home(invocation, path, name, None, Answers(**flags))
     elif any(flags.values()):
         raise UsageError(
             f"{path.absolute()} is set up, and init overwrites nothing. Edit its files."
@@ -89,6 +89,7 @@ def init(
 
 
 def _next_steps(settings: WorkflowSettings, program: str, which: str) -> list[str]:
+    """Return the commands to suggest after `init`, according to the workflow's steps."""
     reading = settings.step_of("read_folder")
     steps = [f"# Put your files in {reading.options.get('folder')}/, then:"] if reading else []
     topic = ' --topic "…"' if settings.step_of("research") else ""
@@ -98,8 +99,11 @@ def _next_steps(settings: WorkflowSettings, program: str, which: str) -> list[st
     return steps
 
 
-def _completes(path: Path, given: Answers, prompts: bool) -> bool:
-    """`sources add` in an empty folder makes a workflow, but not the rest of a home."""
+def _should_complete_home(path: Path, given: Answers, prompts: bool) -> bool:
+    """Return whether `init` should write the rest of a home that has only a workflow.
+
+    `sources add` in an empty folder makes a workflow, but not the rest of a home.
+    """
     if any(path.glob("publisher.y*ml")):
         return False
     if given.language or given.interests or given.sources:
@@ -110,10 +114,13 @@ def _completes(path: Path, given: Answers, prompts: bool) -> bool:
     return not prompts or any(vars(given).values())
 
 
-def _make(
+def _ask_and_write_home(
     invocation: Invocation, path: Path, name: str, starter: str | None, given: Answers
 ) -> list[Path]:
-    """With no `starter`, the workflow is there already."""
+    """Ask for any missing answers, write the home's files, and return their paths.
+
+    With no `starter`, the workflow is there already.
+    """
     if not name.replace("-", "").replace("_", "").isalnum():
         raise UsageError(f"--workflow: {name!r} must be letters, digits, - and _ only.")
     if (path / ".env").is_dir():

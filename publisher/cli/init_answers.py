@@ -1,4 +1,4 @@
-"""What `init` needs to know, and asking a person for it."""
+"""The answers that `init` needs, and the prompts that ask for them."""
 
 import os
 from collections.abc import Mapping
@@ -51,7 +51,7 @@ FEEDS = {
 
 
 class SettingType(click.ParamType[Any]):
-    """A flag or an answer, read as the settings files read it."""
+    """A click type that validates a flag or an answer as the settings files would."""
 
     def __init__(self, name: str, shape: Any) -> None:
         self.name = name
@@ -64,27 +64,29 @@ class SettingType(click.ParamType[Any]):
             self.fail(explain(invalid.errors()[0]), param, ctx)
 
 
-def _source(typed: str) -> str:
+def _validate_source(typed: str) -> str:
+    """Return a typed source's URL, path or type name. Raise ValueError if it is none of those."""
     source = SourceSettings.model_validate(typed.strip())
     if source.url and not is_web_address(source.url) and not Path(source.url).is_file():
         raise ValueError(f"{typed!r} is neither an http(s) address, a file nor weibo.")
     return source.url or source.type
 
 
-SOURCE = SettingType("url", Annotated[str, AfterValidator(_source)])
+SOURCE = SettingType("url", Annotated[str, AfterValidator(_validate_source)])
 LANGUAGE = SettingType("zh|en", LanguageField)
 ADDRESS = SettingType("url", WebAddress)
 WORDS = SettingType("a,b", Words)
 
 
 def language_of_the_terminal() -> Language:
+    """Return "zh" if the locale is Chinese, and otherwise "en"."""
     locale = os.environ.get("LC_ALL") or os.environ.get("LANG") or ""
     return "zh" if locale.lower().startswith("zh") else "en"
 
 
 @dataclass(frozen=True)
 class Answers:
-    """None is not yet answered."""
+    """The choices given to `init`, by flag or at a prompt. None means not yet answered."""
 
     language: Language | None
     interests: tuple[str, ...] | None
@@ -99,7 +101,7 @@ class Answers:
 
 
 def completed(given: Answers) -> Answers:
-    """With the provider's defaults filled in."""
+    """Check that the answers fit together, and fill in the provider's default URL and model."""
     if bool(given.wordpress_url) != bool(given.wordpress_user):
         raise UsageError("Give --wordpress-url and --wordpress-user together.")
     address, model = PROVIDERS.get(given.provider or "", (None, None))
@@ -116,67 +118,73 @@ def completed(given: Answers) -> Answers:
 def asked(
     given: Answers, known: Mapping[str, str], *, starter: str | None, destinations: bool
 ) -> Answers:
-    """Asks only what the flags and the `known` variables have left open."""
-    answers = _workflow(given, starter) if starter else given
-    answers = answers if "LLM_MODEL" in known else _model(answers, known)
-    return _destinations(answers, known) if destinations else answers
+    """Prompt for whatever the flags and the `known` variables leave open; return all answers."""
+    answers = _prompt_for_workflow(given, starter) if starter else given
+    answers = answers if "LLM_MODEL" in known else _prompt_for_model(answers, known)
+    return _prompt_for_destinations(answers, known) if destinations else answers
 
 
-def _workflow(given: Answers, starter: str) -> Answers:
-    language = given.language or _ask(
+def _prompt_for_workflow(given: Answers, starter: str) -> Answers:
+    """Prompt for the language, interests and sources, where they are not yet given."""
+    language = given.language or _prompt(
         "Language of the articles, zh or en", language_of_the_terminal(), LANGUAGE
     )
     if starter == "report":  # It has a folder in place of sources and readers.
         return replace(given, language=language)
-    interests = given.interests or _ask("What do your readers care about? (a, b, c)", "", WORDS)
-    sources = given.sources or _sources(language)
+    interests = given.interests or _prompt("What do your readers care about? (a, b, c)", "", WORDS)
+    sources = given.sources or _prompt_for_sources(language)
     return replace(given, language=language, interests=interests, sources=sources)
 
 
-def _ask(question: str, default: str | None = None, kind: Any = str, **more: Any) -> Any:
+def _prompt(question: str, default: str | None = None, kind: Any = str, **more: Any) -> Any:
+    """Prompt for one value on standard error, and return it converted to `kind`."""
     return click.prompt(question, default, type=kind, show_default=bool(default), err=True, **more)
 
 
-def _with_secret(
+def _prompt_for_secret(
     answers: Answers, known: Mapping[str, str], variable: str, question: str
 ) -> Answers:
+    """Prompt for a secret with hidden input and add it to the answers, unless it is already set."""
     if variable in known:
         return answers
-    typed = _ask(f"{question} (hidden; Enter to fill in .env later)", "", hide_input=True)
+    typed = _prompt(f"{question} (hidden; Enter to fill in .env later)", "", hide_input=True)
     return replace(answers, secrets=answers.secrets | {variable: typed.strip()})
 
 
-def _sources(language: Language) -> tuple[str, ...]:
+def _prompt_for_sources(language: Language) -> tuple[str, ...]:
+    """Prompt for feed addresses. Return none if the user accepts the default sources."""
     if click.confirm(f"Start with these sources: {', '.join(FEEDS[language])}?", True, err=True):
         return ()
-    own = [_ask("A feed's address", None, SOURCE)]
+    own = [_prompt("A feed's address", None, SOURCE)]
     while click.confirm("Add another?", err=True):
-        own.append(_ask("Its address", None, SOURCE))
+        own.append(_prompt("Its address", None, SOURCE))
     return tuple(own)
 
 
-def _model(answers: Answers, known: Mapping[str, str]) -> Answers:
+def _prompt_for_model(answers: Answers, known: Mapping[str, str]) -> Answers:
+    """Prompt for the model's provider, address, name and API key, where not yet given."""
     choices = click.Choice([*PROVIDERS, "other", "none"], case_sensitive=False)
     provider = answers.provider or ("other" if answers.base_url else None)
-    provider = provider or _ask("Model provider; with none, runs make a digest", "none", choices)
+    provider = provider or _prompt("Model provider; with none, runs make a digest", "none", choices)
     if provider == "none":
         return replace(answers, provider=provider)
     address, model = PROVIDERS.get(provider, ("", ""))
-    address = answers.base_url or address or _ask("Its OpenAI-compatible address", None, ADDRESS)
-    model = answers.model or _ask("Model name", model or None)
+    address = answers.base_url or address or _prompt("Its OpenAI-compatible address", None, ADDRESS)
+    model = answers.model or _prompt("Model name", model or None)
     answers = replace(answers, provider=provider, base_url=address, model=model)
     if provider in KEYLESS:
         return answers
-    return _with_secret(answers, known, "LLM_API_KEY", "API key")
+    return _prompt_for_secret(answers, known, "LLM_API_KEY", "API key")
 
 
-def _destinations(answers: Answers, known: Mapping[str, str]) -> Answers:
+def _prompt_for_destinations(answers: Answers, known: Mapping[str, str]) -> Answers:
+    """Ask whether to use WordPress and WeChat, and prompt for the credentials of each."""
     if answers.wordpress_url or click.confirm("Stage drafts in WordPress?", err=True):
-        url = answers.wordpress_url or _ask("The site's address", None, ADDRESS)
-        user = answers.wordpress_user or _ask("User name")
+        url = answers.wordpress_url or _prompt("The site's address", None, ADDRESS)
+        user = answers.wordpress_user or _prompt("User name")
         answers = replace(answers, wordpress_url=url, wordpress_user=user)
-        answers = _with_secret(answers, known, "WP_APP_PASSWORD", "Application password")
+        answers = _prompt_for_secret(answers, known, "WP_APP_PASSWORD", "Application password")
     if answers.wechat_app_id or click.confirm("Stage drafts in a WeChat account?", err=True):
-        answers = replace(answers, wechat_app_id=answers.wechat_app_id or _ask("AppID"))
-        answers = _with_secret(answers, known, "WECHAT_SECRET", "AppSecret")
+        answers = replace(answers, wechat_app_id=answers.wechat_app_id or _prompt("AppID"))
+        answers = _prompt_for_secret(answers, known, "WECHAT_SECRET", "AppSecret")
     return answers

@@ -36,13 +36,19 @@ _SECRETS = ("LLM_API_KEY", "WP_APP_PASSWORD", "WECHAT_SECRET")
 def write_home(
     path: Path, name: str, starter: str | None, answers: Answers, known: Mapping[str, str]
 ) -> list[Path]:
-    """The files made or added to. `known` is every variable that will be set."""
-    settings, workflow = _settings(answers, known), _workflow(starter, answers) if starter else ""
+    """Write a home's settings, .env and workflow, and return the files made or added to.
+
+    `known` is every variable that will be set. With no `starter`, no workflow is written.
+    """
+    settings, workflow = (
+        _render_settings(answers, known),
+        _render_workflow(starter, answers) if starter else "",
+    )
     # Read back first: a second `init` would not replace a file with a mistake in it.
     YamlFile("publisher.yaml", settings, known).read_as(Settings, home=path)
     if workflow:
         YamlFile("workflow.yaml", workflow, known).read_as(WorkflowSettings, home=path)
-    variables = _variable_lines(answers, known, read_variables(path / ".env", {}))
+    variables = _env_file_lines(answers, known, read_variables(path / ".env", {}))
     written = add_lines(path / ".gitignore", [".env", "data/"])
     written += add_lines(path / ".env", variables, private=True)
     if not any(path.glob("publisher.y*ml")):
@@ -58,7 +64,10 @@ def write_home(
 
 
 def like_the_others(answers: Answers, file: Path) -> Answers:
-    """A new workflow starts from what another has, as it was typed: a secret stays a variable."""
+    """Fill in unanswered sources, language and interests from an existing workflow's file.
+
+    They are taken as typed, so that a secret stays a variable.
+    """
     try:
         loaded = YAML(typ="safe", pure=True).load(read_text(file))
     except (YAMLError, UsageError):  # A broken workflow is reported when it is run.
@@ -77,18 +86,20 @@ def like_the_others(answers: Answers, file: Path) -> Answers:
 def copy_prompts(
     folder: Path, language: Language | None, starter: str = DEFAULT_WORKFLOW
 ) -> list[Path]:
+    """Copy a starter's prompts into the folder, overwriting none. Return the files written."""
     own = STARTERS / starter / "prompts" / (language or language_of_the_terminal())
     prompts = sorted(own.glob("*.md"))
     return [new for p in prompts for new in write_new(folder / p.name, p.read_text("utf-8"))]
 
 
 def left_to_do(answers: Answers, known: Mapping[str, str], needs_model: bool) -> list[str]:
+    """Return advice on the model settings and secrets that the user must still fill in."""
     advice = []
     if needs_model:
         advice.append("This workflow needs a model. Fill in, and uncomment, LLM_* in .env.")
     elif not answers.model and "LLM_MODEL" not in known:
         advice.append("With no model, runs make a digest. For articles, fill in LLM_* in .env.")
-    elif answers.model and not _model_is_ready(answers, known):
+    elif answers.model and not _is_model_ready(answers, known):
         advice.append(
             "Runs make a digest until you fill in LLM_API_KEY in .env, "
             "and uncomment LLM_BASE_URL and LLM_MODEL there."
@@ -106,7 +117,8 @@ def left_to_do(answers: Answers, known: Mapping[str, str], needs_model: bool) ->
     return advice
 
 
-def _settings(answers: Answers, known: Mapping[str, str]) -> str:
+def _render_settings(answers: Answers, known: Mapping[str, str]) -> str:
+    """Return the text of publisher.yaml for these answers."""
     try:
         zone = Settings().timezone.key
     except SettingsError:
@@ -120,7 +132,8 @@ def _settings(answers: Answers, known: Mapping[str, str]) -> str:
     )
 
 
-def _workflow(starter: str, answers: Answers) -> str:
+def _render_workflow(starter: str, answers: Answers) -> str:
+    """Return the text of workflow.yaml for this starter and these answers."""
     language = answers.language or language_of_the_terminal()
     return rendered(
         f"{starter}.yaml",
@@ -132,16 +145,18 @@ def _workflow(starter: str, answers: Answers) -> str:
     )
 
 
-def _model_is_ready(answers: Answers, known: Mapping[str, str]) -> bool:
+def _is_model_ready(answers: Answers, known: Mapping[str, str]) -> bool:
+    """Return whether the chosen model has its API key, or needs none."""
     local = urlsplit(answers.base_url or "").hostname in ("localhost", "127.0.0.1", "::1")
     return local or answers.provider in KEYLESS or "LLM_API_KEY" in known
 
 
-def _variable_lines(
+def _env_file_lines(
     answers: Answers, known: Mapping[str, str], saved: Mapping[str, str]
 ) -> list[str]:
+    """Return the lines to add to .env: the model's settings, and the secrets not yet saved."""
     lines = ["# The model and the secrets. Keep this file out of version control."]
-    off = "# " if answers.model and not _model_is_ready(answers, known) else ""
+    off = "# " if answers.model and not _is_model_ready(answers, known) else ""
     for name, value in (("LLM_BASE_URL", answers.base_url), ("LLM_MODEL", answers.model)):
         if name not in known:
             lines.append(off + variable_line(name, value or ""))

@@ -1,4 +1,4 @@
-"""One use of the command: its common options, and where its result goes."""
+"""The state of one run of a command: its common options, and how it prints."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -16,21 +16,29 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 @dataclass
 class Invocation:
-    """Results go to standard output, as text or as one JSON object; all else to standard error."""
+    """The common options and the output of one run of a command.
+
+    Results go to standard output, as text or as one JSON object; all else to standard error.
+    """
 
     home: Path | None = None
     as_json: bool = False
     result: dict[str, object] = field(default_factory=dict)
 
     def say(self, text: str = "") -> None:
+        """Print a result to standard output, unless JSON was asked for."""
         if not self.as_json:
             click.echo(printable(text))
 
     def tell(self, text: str) -> None:
+        """Print progress or a warning to standard error."""
         click.echo(printable(text), err=True)
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        """The last column is never cut, and may wrap."""
+        """Print the rows as aligned columns, unless JSON was asked for.
+
+        The last column is never cut, and may wrap.
+        """
         from rich.cells import cell_len
 
         lines = [[one_line("-" if c is None else str(c)) for c in row] for row in (headings, *rows)]
@@ -40,6 +48,7 @@ class Invocation:
             self.say("  ".join(padded).rstrip())
 
     def finish(self, fault: Fault | None, *, told: bool = False) -> None:
+        """Print the error, unless already `told`, and then the JSON result if it was asked for."""
         if fault and not told:
             self.tell(f"Error: {fault.message}")
         if self.as_json and (fault or self.result):
@@ -48,12 +57,16 @@ class Invocation:
 
 
 def _set_home(context: click.Context, _: click.Parameter, value: Path | None) -> None:
+    """Store the `--home` option's value on the invocation."""
     if value:
         context.ensure_object(Invocation).home = value
 
 
 def common_options(function: F) -> F:
-    """Accepted both before and after a command's name."""
+    """Add `--home` and `--json` to a command or group.
+
+    They are accepted both before and after a command's name.
+    """
     home = click.option(
         "--home",
         type=click.Path(path_type=Path),
@@ -66,7 +79,7 @@ def common_options(function: F) -> F:
 
 
 def invoked(function: F) -> Callable[..., Any]:
-    """Gives a command the common options, and the `Invocation` as its first argument."""
+    """Give a command the common options, and the `Invocation` as its first argument."""
     return common_options(click.pass_obj(function))
 
 

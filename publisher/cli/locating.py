@@ -13,17 +13,22 @@ _plugins = cache(Plugins)  # One for the process, since it keeps the last good v
 
 
 def home_path(invocation: Invocation) -> Path:
+    """Return the home folder: `--home`, else PUBLISHER_HOME, else the current folder."""
     return invocation.home or Path(os.environ.get("PUBLISHER_HOME") or ".")
 
 
 def read_plugins(invocation: Invocation) -> Extensions:
-    """A command typed in another program's folder must not run that program's `plugins/`."""
+    """Load the installed plugins, and those in `plugins/` if the home is named or set up.
+
+    A command typed in another program's folder must not run that program's `plugins/`.
+    """
     path = home_path(invocation).expanduser().absolute()
     named = bool(invocation.home or os.environ.get("PUBLISHER_HOME"))
     return _plugins(path, with_files=named or is_set_up(path)).read()
 
 
 def is_set_up(path: Path) -> bool:
+    """Return whether the folder has a publisher.yaml or a workflow file."""
     return any(path.glob("publisher.y*ml")) or any(path.glob("workflows/*/workflow.y*"))
 
 

@@ -28,7 +28,7 @@ def memory() -> None:
 def show(invocation: Invocation, workflow: str | None) -> None:
     """Show what the next run's agents will be told, the notes and lessons, and the latest runs."""
     services = open_home(invocation)
-    tomorrow = _report(invocation, services, workflow)
+    tomorrow = _set_memory_result(invocation, services, workflow)
     episodes = services.store.memories.episodes(
         services.home.workflow_name(workflow), _EPISODES_SHOWN
     )
@@ -44,7 +44,9 @@ def show(invocation: Invocation, workflow: str | None) -> None:
     entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
     if entries:
         invocation.say()
-        invocation.table(("Key", "State", "From", "Text"), [_row(tomorrow, e) for e in entries])
+        invocation.table(
+            ("Key", "State", "From", "Text"), [_memory_row(tomorrow, e) for e in entries]
+        )
     if episodes:
         rows = [
             (e.run_id, e.outcome, e.tokens, views.money(e.cost), " | ".join(e.titles))
@@ -54,14 +56,18 @@ def show(invocation: Invocation, workflow: str | None) -> None:
         invocation.table(("Run", "Outcome", "Tokens", "Cost", "Titles"), rows)
 
 
-def _row(tomorrow: actions.Tomorrow, entry: Note | Lesson) -> tuple[str, ...]:
+def _memory_row(tomorrow: actions.Tomorrow, entry: Note | Lesson) -> tuple[str, ...]:
+    """Return a note's or lesson's row for the `memory show` table."""
     state = "pinned, " * entry.pinned + ("told" if tomorrow.has_room_for(entry) else "no room")
     if isinstance(entry, Note):
         return entry.key, state, "you", entry.value
     return entry.key, state, f"{len(entry.articles)} article(s)", entry.text
 
 
-def _report(invocation: Invocation, services: Services, workflow: str | None) -> actions.Tomorrow:
+def _set_memory_result(
+    invocation: Invocation, services: Services, workflow: str | None
+) -> actions.Tomorrow:
+    """Set the command's JSON result to a preview of the workflow's memory, and return that."""
     tomorrow = actions.tomorrow(services, services.home.workflow(workflow))
     entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
     invocation.result = {
@@ -78,8 +84,11 @@ def _report(invocation: Invocation, services: Services, workflow: str | None) ->
     return tomorrow
 
 
-def _changed(invocation: Invocation, services: Services, workflow: str | None, done: str) -> None:
-    _report(invocation, services, workflow)
+def _print_change(
+    invocation: Invocation, services: Services, workflow: str | None, done: str
+) -> None:
+    """Print `done`, set the JSON result, and warn of any notes or lessons that do not fit."""
+    _set_memory_result(invocation, services, workflow)
     invocation.say(done)
     if isinstance(left := invocation.result["no_room"], list) and left:
         invocation.tell(
@@ -112,7 +121,7 @@ def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> N
     """Keep a standing note, such as: tone "No exclamation marks". Or reword lesson-3."""
     services = open_home(invocation, create=True)
     actions.remember(services, services.home.workflow_name(workflow), key, text)
-    _changed(invocation, services, workflow, f"Noted under {key}.")
+    _print_change(invocation, services, workflow, f"Noted under {key}.")
 
 
 @memory.command()
@@ -123,7 +132,7 @@ def pin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Put a note or lesson first. No model changes or drops a pinned lesson."""
     services = open_home(invocation)
     actions.pin(services, services.home.workflow_name(workflow), key, True)
-    _changed(invocation, services, workflow, f"Pinned {key}.")
+    _print_change(invocation, services, workflow, f"Pinned {key}.")
 
 
 @memory.command()
@@ -134,7 +143,7 @@ def unpin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Let a pinned note or lesson take its turn with the others again."""
     services = open_home(invocation)
     actions.pin(services, services.home.workflow_name(workflow), key, False)
-    _changed(invocation, services, workflow, f"Unpinned {key}.")
+    _print_change(invocation, services, workflow, f"Unpinned {key}.")
 
 
 @memory.command()
@@ -145,4 +154,4 @@ def forget(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Delete a note, or a lesson, which is then not learnt again."""
     services = open_home(invocation)
     actions.forget(services, services.home.workflow_name(workflow), key)
-    _changed(invocation, services, workflow, f"Forgot {key}.")
+    _print_change(invocation, services, workflow, f"Forgot {key}.")

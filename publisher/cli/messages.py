@@ -1,4 +1,4 @@
-"""Messages from commands that may be all there is: people run them from cron, with no daemon."""
+"""Sends notifications from commands, since people run them from cron with no daemon."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,20 +11,21 @@ from publisher.domain.errors import UsageError
 
 @contextmanager
 def sending_news(invocation: Invocation, services: Services) -> Iterator[None]:
-    """Sends, once the work inside is done, whatever no daemon has sent or is sending."""
+    """Run the `with` block, then send the notifications that no daemon has sent or is sending."""
     if not services.home.settings.notify:
         yield
         return
     from publisher.actions.messages.sending import open_channels, send_news
 
-    workflows = list(_readable(services))
+    workflows = list(_loadable_workflows(services))
     open_channels(services, workflows)
     yield
     for failure in send_news(services, workflows):
         invocation.tell(f"{failure} It is tried again later.")
 
 
-def _readable(services: Services) -> Iterator[Workflow]:
+def _loadable_workflows(services: Services) -> Iterator[Workflow]:
+    """Yield the home's workflows, skipping any whose file has a mistake."""
     for name in services.home.workflow_names():
         with suppress(UsageError):  # Another workflow's mistake does not stop this command.
             yield services.home.workflow(name)

@@ -60,15 +60,16 @@ def import_(
         ],
         "skipped": [vars(each) for each in done.skipped],
     }
-    _say_rows(invocation, done)
-    _tell_skipped(invocation, done.skipped)
-    _say_where_they_went(invocation, done, "Would import" if dry_run else "Imported")
+    _print_imported_rows(invocation, done)
+    _warn_of_skipped(invocation, done.skipped)
+    _print_import_summary(invocation, done, "Would import" if dry_run else "Imported")
     if not dry_run:
         see_settled(invocation, services)
         ask_the_editor(invocation, services, workflow)
 
 
-def _say_rows(invocation: Invocation, done: TableImport) -> None:
+def _print_imported_rows(invocation: Invocation, done: TableImport) -> None:
+    """Print the first imported rows as a table, with the article that each was matched to."""
     shown = [
         (
             each.article_id or " ".join(f"{maybe}?" for maybe in each.offered) or None,
@@ -84,7 +85,8 @@ def _say_rows(invocation: Invocation, done: TableImport) -> None:
         invocation.say(f"and {more:,} more; --json lists them all.")
 
 
-def _tell_skipped(invocation: Invocation, skipped: Sequence[SkippedRow]) -> None:
+def _warn_of_skipped(invocation: Invocation, skipped: Sequence[SkippedRow]) -> None:
+    """Print the first skipped rows and cells to standard error, whole rows first."""
     whole_rows_first = sorted(skipped, key=lambda each: each.column is not None)
     for each in whole_rows_first[:_SKIPPED_SHOWN]:
         invocation.tell(f"Skipped {each}")
@@ -92,7 +94,8 @@ def _tell_skipped(invocation: Invocation, skipped: Sequence[SkippedRow]) -> None
         invocation.tell(f"Skipped {len(skipped) - _SKIPPED_SHOWN:,} more; --json lists them all.")
 
 
-def _say_where_they_went(invocation: Invocation, done: TableImport, verb: str) -> None:
+def _print_import_summary(invocation: Invocation, done: TableImport, verb: str) -> None:
+    """Print how many rows were matched, kept as history or left out, and for which destination."""
     if not done.rows:
         invocation.say("The table has a header, and no articles under it.")
         return

@@ -1,4 +1,4 @@
-"""What a run asks, on the command line."""
+"""Prints the questions that a waiting run asks."""
 
 from collections.abc import Sequence
 from textwrap import indent
@@ -14,7 +14,7 @@ from publisher.pipeline.confirm import offering_topics
 
 
 def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[str, object]:
-    """Prints them, notes who has seen them, and gives the same as JSON.
+    """Print the run's open questions, record that this editor saw them, and return them as JSON.
 
     Topics come first and alone, so that a number in `--only` means one thing.
     """
@@ -27,7 +27,7 @@ def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[
             invocation.say(f"After that, it has {others} more question(s).")
         asked = []
     elif asked:
-        invocation.say(_question_lines(run, asked))
+        invocation.say(_format_questions(run, asked))
     printed = [offer] if offer else [each.record for each in asked]
     services.store.confirmations.note_printed(printed, editor_name())
     questions = [
@@ -36,7 +36,8 @@ def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[
     return {"topics": topics, "questions": questions}
 
 
-def _question_lines(run: Run, asked: Sequence[OpenQuestion]) -> str:
+def _format_questions(run: Run, asked: Sequence[OpenQuestion]) -> str:
+    """Format a run's yes-or-no questions as text, with how to answer them."""
     lines = [f"Run {run.id} waits for your answer:"]
     for each in asked:
         where = "" if each.task == each.question.name else f" (in {each.task})"

@@ -51,7 +51,7 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
     }
     several = len({each.workflow for each in done}) > 1
     for each in done:
-        invocation.say(_synced_lines(each, several=several))
+        invocation.say(_format_sync_result(each, several=several))
     ask_the_editor(invocation, services, name)
     if faults := [each.fault for each in done if each.failed and each.fault]:
         raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
@@ -69,7 +69,7 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
     see_settled(invocation, services)
     invocation.result = _reading_json(services, reading)
     invocation.say(
-        f"Article {article_id} has {reading.reads:,} reads{_at(reading)}: {reading.title}"
+        f"Article {article_id} has {reading.reads:,} reads{_place_suffix(reading)}: {reading.title}"
     )
 
 
@@ -86,7 +86,7 @@ def matches(invocation: Invocation, workflow: str | None) -> None:
         reads = "reads unavailable" if reading.reads is None else f"{reading.reads:,} reads"
         invocation.say(
             f"Match {reading.id}: {reading.title} "
-            f"({reading.published or 'no date'}, {reads}{_at(reading)})"
+            f"({reading.published or 'no date'}, {reads}{_place_suffix(reading)})"
         )
         for article in doubt.articles:
             made = article.created_at.astimezone(services.zone).date()
@@ -107,7 +107,9 @@ def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
     reading = doubtful_matches.accept(services, match_id, editor_name(), article)
     see_settled(invocation, services)
     invocation.result = _reading_json(services, reading)
-    invocation.say(f"Article {reading.article_id} went out{_at(reading)} as: {reading.title}")
+    invocation.say(
+        f"Article {reading.article_id} went out{_place_suffix(reading)} as: {reading.title}"
+    )
 
 
 @click.command()
@@ -124,7 +126,8 @@ def decline(invocation: Invocation, match_id: int) -> None:
 COMMANDS: Sequence[click.Command] = (sync, set_, matches, accept, decline)
 
 
-def _at(reading: Reading) -> str:
+def _place_suffix(reading: Reading) -> str:
+    """Return " at NAME" for the reading's destination, or "" if it has none."""
     return f" at {reading.destination}" if reading.destination else ""
 
 
@@ -150,7 +153,8 @@ def _synced_json(services: Services, synced: Synced) -> dict[str, object]:
     }
 
 
-def _synced_lines(synced: Synced, *, several: bool) -> str:
+def _format_sync_result(synced: Synced, *, several: bool) -> str:
+    """Format one destination's sync result as text. With `several`, name the workflow too."""
     where = f"{synced.destination} for {synced.workflow}" if several else synced.destination
     counted = synced.ours + synced.history
     said = []

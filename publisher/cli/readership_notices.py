@@ -1,4 +1,4 @@
-"""What readership asks of the editor, and of the drafts that it settles."""
+"""Shared parts of the readership commands: settling sent drafts, and reminding the editor."""
 
 from collections.abc import Sequence
 
@@ -15,11 +15,13 @@ _SHOWN = 5
 
 
 def look_at_drafts(invocation: Invocation, services: Services) -> None:
+    """Read each remote draft again and wait for that, to learn which were sent or deleted."""
     sent_drafts.look_at_drafts(services)
     see_settled(invocation, services)
 
 
 def see_settled(invocation: Invocation, services: Services) -> None:
+    """Wait for pending reads and resolutions of deliveries, and report those that became live."""
     if awaited := sent_drafts.awaited(services):
         follow(invocation, services, deliveries=lambda: sent_drafts.awaited(services))
     for each in sent_drafts.settled_live(services, awaited):
@@ -27,6 +29,7 @@ def see_settled(invocation: Invocation, services: Services) -> None:
 
 
 def ask_the_editor(invocation: Invocation, services: Services, workflow: str | None) -> None:
+    """Remind the editor of readership matches in doubt, and of week-old posts with no reads."""
     if found := doubts(services, workflow):
         invocation.tell(
             f"{len(found)} row(s) of readership may be articles written here. "
@@ -42,6 +45,7 @@ def ask_the_editor(invocation: Invocation, services: Services, workflow: str | N
 
 
 def doubts_json(services: Services, found: Sequence[DoubtfulMatch]) -> list[dict[str, object]]:
+    """Return uncertain readership matches as JSON, each with its candidate articles."""
     return [
         {
             "id": str(doubt.reading.id),
@@ -58,6 +62,7 @@ def doubts_json(services: Services, found: Sequence[DoubtfulMatch]) -> list[dict
 
 
 def unread_json(services: Services, unread: Sequence[Unread]) -> list[dict[str, object]]:
+    """Return the posts that have no read count as JSON."""
     return [
         {
             "id": str(each.article_id),

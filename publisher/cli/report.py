@@ -55,16 +55,16 @@ def report(
             raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
         invocation.tell(f"Saved {file}.")
     if invocation.as_json:
-        invocation.result = _json(services, made)
+        invocation.result = _report_json(services, made)
         return
     period = f"{made.since} to {made.until}" if made.since else "all time"
     invocation.say(f"{made.workflow}, {period}\n")
-    _say_totals(invocation, made.readers)
-    _say_what_worked(invocation, made.readers)
-    _say_production(invocation, made)
+    _print_totals(invocation, made.readers)
+    _print_rankings(invocation, made.readers)
+    _print_approval_and_cost(invocation, made)
 
 
-def _json(services: Services, made: WorkflowReport) -> dict[str, object]:
+def _report_json(services: Services, made: WorkflowReport) -> dict[str, object]:
     def listed(results: Sequence[Result]) -> list[dict[str, object]]:
         return [
             {
@@ -98,7 +98,8 @@ def _json(services: Services, made: WorkflowReport) -> dict[str, object]:
     }
 
 
-def _say_totals(invocation: Invocation, readers: Readers) -> None:
+def _print_totals(invocation: Invocation, readers: Readers) -> None:
+    """Print the report's total reads and follows, and what they leave out."""
     if readers.reads is None:
         invocation.say("No reads are known. `metrics sync` and `metrics import` bring them in.")
     else:
@@ -117,30 +118,40 @@ def _say_totals(invocation: Invocation, readers: Readers) -> None:
         invocation.say("Older or undated articles are left out; --all includes them.")
 
 
-def _say_what_worked(invocation: Invocation, readers: Readers) -> None:
+def _print_rankings(invocation: Invocation, readers: Readers) -> None:
+    """Print tables of the best and worst articles, subjects, sources, formats and recent weeks."""
     lists = {"Best articles": readers.best, "Worst articles": readers.worst}
     for heading, results in (
         lists if any(lists.values()) else {"Most read": readers.most_read}
     ).items():
         rows = [
-            (_times(times_usual(r)), f"{r.reads:,}", r.published, r.destination or None, r.title)
+            (
+                _format_ratio(times_usual(r)),
+                f"{r.reads:,}",
+                r.published,
+                r.destination or None,
+                r.title,
+            )
             for r in results
         ]
-        _section(invocation, ("vs usual", "Reads", "Published", "At", heading), rows)
+        _print_table(invocation, ("vs usual", "Reads", "Published", "At", heading), rows)
     kinds = {"Subject": readers.subjects, "Source": readers.sources, "Format": readers.formats}
     for heading, groups in kinds.items():
-        measured = [(_times(group.times_usual), group.articles, group.name) for group in groups]
-        _section(invocation, ("vs usual", "Articles", heading), measured)
+        measured = [
+            (_format_ratio(group.times_usual), group.articles, group.name) for group in groups
+        ]
+        _print_table(invocation, ("vs usual", "Articles", heading), measured)
     weeks = [
         (week.monday, week.articles, None if week.reads is None else f"{week.reads:,}")
         for week in readers.weeks[-_WEEKS_SHOWN:]
     ]
-    _section(invocation, ("Week of", "Articles", "Their reads"), weeks)
+    _print_table(invocation, ("Week of", "Articles", "Their reads"), weeks)
     if len(readers.weeks) > _WEEKS_SHOWN:
         invocation.say("--csv and --json have the earlier weeks.")
 
 
-def _say_production(invocation: Invocation, made: WorkflowReport) -> None:
+def _print_approval_and_cost(invocation: Invocation, made: WorkflowReport) -> None:
+    """Print the approval rate, the cost per approved article, and each model's record."""
     approval, cost = made.approval, made.cost
     decided = approval.approved + approval.rejected
     rate = "unknown, since no article was approved or rejected"
@@ -173,18 +184,20 @@ def _say_production(invocation: Invocation, made: WorkflowReport) -> None:
         )
         for model in made.models
     ]
-    _section(invocation, ("Model", "Calls", "Answered", "Cost", "Failures"), models)
+    _print_table(invocation, ("Model", "Calls", "Answered", "Cost", "Failures"), models)
 
 
-def _section(
+def _print_table(
     invocation: Invocation, headings: Sequence[str], rows: Sequence[Sequence[object]]
 ) -> None:
+    """Print a blank line and a table, unless there are no rows."""
     if rows:
         invocation.say()
         invocation.table(headings, rows)
 
 
-def _times(ratio: float | None) -> str | None:
+def _format_ratio(ratio: float | None) -> str | None:
+    """Format a ratio as in "1.25×". None stays None."""
     if ratio is None:
         return None
     return "<0.01×" if ratio < 0.01 else f"{ratio:.2f}×"

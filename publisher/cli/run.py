@@ -1,4 +1,4 @@
-"""`run` and `resume`."""
+"""`run` and `resume`, and the helpers that wait for a run and print its outcome."""
 
 from contextlib import nullcontext
 
@@ -71,6 +71,7 @@ def run(
 
 
 def say_what_is_next(invocation: Invocation, services: Services, ended: Run) -> None:
+    """Suggest the commands to show and approve the run's first written article, if it has one."""
     articles = services.store.articles.of_run(ended.id)
     if shown := next((each for each in articles if each.revision), None):
         review = shown.status is ArticleStatus.REVIEW
@@ -79,6 +80,7 @@ def say_what_is_next(invocation: Invocation, services: Services, ended: Run) -> 
 
 
 def see_through(invocation: Invocation, services: Services, started: Run) -> Run:
+    """Wait until the run ends or must wait, print its outcome, and return it as it then stands."""
     model = services.home.model
     how = f"with {model.model}" if model else "with no model configured, so it makes a digest"
     invocation.tell(f"Run {started.id} of {started.workflow}, {how}.")
@@ -86,7 +88,7 @@ def see_through(invocation: Invocation, services: Services, started: Run) -> Run
     soon = services.store.deliveries.unfinished
     follow(invocation, services, [started.id], lambda: [each for each in soon() if not each.fault])
     ended = services.store.runs.get(started.id)
-    invocation.result = _report(invocation, services, ended)
+    invocation.result = _print_outcome(invocation, services, ended)
     return ended
 
 
@@ -113,7 +115,7 @@ def resume(invocation: Invocation) -> None:
     runs = [store.runs.get(each) for each in run_ids]
     articles = [store.articles.get(each) for each in article_ids]
     invocation.result = {
-        "runs": [_report(invocation, services, each) for each in runs],
+        "runs": [_print_outcome(invocation, services, each) for each in runs],
         "articles": [views.article_json(services, each) for each in articles],
     }
     for article in (each for each in articles if each.run_id not in run_ids):
@@ -124,8 +126,8 @@ def resume(invocation: Invocation) -> None:
     views.raise_for_deliveries([d for a in article_ids for d in store.deliveries.of_article(a)])
 
 
-def _report(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
-    """Prints it, and gives the same as JSON."""
+def _print_outcome(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
+    """Print the run's status, articles, outputs and questions, and return the same as JSON."""
     given = outputs_of(services, ended)
     invocation.say(headline(services, ended, given))
     for article in services.store.articles.of_run(ended.id):
@@ -135,7 +137,7 @@ def _report(invocation: Invocation, services: Services, ended: Run) -> dict[str,
 
 
 def say_why_it_waits(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
-    """Gives what it asks, as JSON."""
+    """Print the run's open questions, or else why it is paused. Return the questions as JSON."""
     asked = put_questions(invocation, services, ended)
     if not any(asked.values()) and ended.wake_at and ended.fault:
         invocation.say(ended.fault.message)
@@ -146,6 +148,7 @@ def say_why_it_waits(invocation: Invocation, services: Services, ended: Run) -> 
 
 
 def raise_for_runs(runs: list[Run]) -> None:
+    """Raise PublisherError if any of the runs failed, partly failed or was cancelled."""
     ended_badly = (RunStatus.PARTIAL, RunStatus.FAILED, RunStatus.CANCELLED)
     if faults := [each.fault for each in runs if each.fault and each.status in ended_badly]:
         raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)

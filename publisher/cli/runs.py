@@ -96,7 +96,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     for task in tasks:
         tokens = f", {task.usage.tokens:,} tokens" if task.usage.tokens else ""
         name = task_name(task.entry.key, entries)
-        invocation.say(f"{name}: {task.entry.kind}, {_seconds(task.entry):.1f} s{tokens}")
+        invocation.say(f"{name}: {task.entry.kind}, {_duration_seconds(task.entry):.1f} s{tokens}")
         for happening in task.happenings:
             if full or happening.entry.kind not in EFFECT_KINDS:
                 invocation.say(indent(happening_lines(happening, full), "    "))
@@ -142,6 +142,7 @@ def cancel(invocation: Invocation, run_id: int) -> None:
 
 
 def _today_json(services: Services) -> dict[str, Any]:
+    """Return today's spending and the daily cap as JSON."""
     spend = services.store.spending.of_day(services.today, services.zone)
     return {
         "tokens": spend.tokens,
@@ -152,6 +153,7 @@ def _today_json(services: Services) -> dict[str, Any]:
 
 
 def _today_line(services: Services) -> str:
+    """Return a line that states today's spending and the daily cap."""
     spend = services.store.spending.of_day(services.today, services.zone)
     cap = services.home.settings.daily_cap
     caps = [] if cap.tokens is None else [f"{cap.tokens:,} tokens"]
@@ -161,37 +163,40 @@ def _today_line(services: Services) -> str:
 
 
 def _task_json(services: Services, task: TaskRecord) -> dict[str, Any]:
-    events = [happening_json(each) | _timing(services, each.entry) for each in task.happenings]
+    events = [happening_json(each) | _timing_json(services, each.entry) for each in task.happenings]
     return (
         {
             "name": task.entry.key,
             "status": task.entry.kind,
             "error": task.fault and vars(task.fault),
         }
-        | _timing(services, task.entry)
+        | _timing_json(services, task.entry)
         | {"tokens": task.usage.tokens, "events": events}
     )
 
 
 def happening_json(happening: Happening) -> dict[str, Any]:
+    """Return the public fields of a task's event, such as a model turn or tool call, as JSON."""
     kind = happening.entry.kind
     fields = {name: happening.particulars.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
     return {"name": happening.name, "kind": kind} | fields
 
 
-def _timing(services: Services, entry: Entry) -> dict[str, Any]:
-    return {"started": views.iso(services, entry.started_at), "seconds": _seconds(entry)}
+def _timing_json(services: Services, entry: Entry) -> dict[str, Any]:
+    """Return a journal entry's start time and duration as JSON."""
+    return {"started": views.iso(services, entry.started_at), "seconds": _duration_seconds(entry)}
 
 
-def _seconds(entry: Entry) -> float:
+def _duration_seconds(entry: Entry) -> float:
     return round((entry.finished_at - entry.started_at).total_seconds(), 3)
 
 
 def happening_lines(happening: Happening, full: bool) -> str:
+    """Format a task's event as text. Unless `full`, omit prompts and shorten the other texts."""
     kind, about, usage = happening.entry.kind, happening.particulars, happening.usage
     if kind == "note":
         return f"! {about['text']}"
-    heading = f"{happening.name}: {_seconds(happening.entry):.1f} s"
+    heading = f"{happening.name}: {_duration_seconds(happening.entry):.1f} s"
     if kind == "turn":
         heading += f", {about['model']}, {usage.input_tokens:,} tokens in"
         heading += f", {usage.output_tokens:,} out, {views.money(usage.cost)}"

@@ -27,11 +27,12 @@ _TEMPLATES.filters.update(yaml=as_yaml, commented=_commented)
 
 
 def rendered(template: str, **values: object) -> str:
+    """Render one of the Jinja templates from which `init` and `demo` make their files."""
     return _TEMPLATES.get_template(f"{template}.jinja").render(values).rstrip() + "\n"
 
 
 def write_new(path: Path, text: str, mode: int = 0o666) -> list[Path]:
-    """The file, unless it was already there."""
+    """Write a file unless it exists. Return [path] if it was written, and otherwise []."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
@@ -44,7 +45,7 @@ def write_new(path: Path, text: str, mode: int = 0o666) -> list[Path]:
 
 
 def make_folder(path: Path) -> list[Path]:
-    """The folder, unless it was already there."""
+    """Make a folder unless it exists. Return [path] if it was made, and otherwise []."""
     if path.is_dir():
         return []
     try:
@@ -55,7 +56,10 @@ def make_folder(path: Path) -> list[Path]:
 
 
 def add_lines(path: Path, lines: list[str], *, private: bool = False) -> list[Path]:
-    """The file, unless it already had them all."""
+    """Append the lines that a file lacks. Return [path] if any were added, and otherwise [].
+
+    With `private`, only its owner may read the file.
+    """
     write_new(path, "", 0o600 if private else 0o666)
     before = read_text(path) if path.stat().st_size else ""
     missing = "".join(f"{line}\n" for line in lines if line not in before.splitlines())
@@ -77,6 +81,7 @@ def add_lines(path: Path, lines: list[str], *, private: bool = False) -> list[Pa
 
 
 def variable_line(name: str, value: str) -> str:
+    """Return a `NAME=value` line for .env, with the value quoted if it needs that."""
     if re.fullmatch(r"[\w./:-]*", value):
         return f"{name}={value}"
     escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
@@ -84,7 +89,10 @@ def variable_line(name: str, value: str) -> str:
 
 
 def program_as_invoked() -> str:
-    """For commands to paste. After `make demo`, the program is not on the PATH."""
+    """Return the shell command that starts this program, for printing commands to paste.
+
+    After `make demo`, the program is not on the PATH.
+    """
     program = Path(sys.argv[0])
     if program.suffix == ".py":
         return f"{shlex.quote(sys.executable)} -m publisher"

@@ -1,4 +1,4 @@
-"""`serve`, `worker` and `schedule`."""
+"""`serve`, `worker` and `schedule`: running the daemon, and listing its coming runs."""
 
 import gc
 import logging
@@ -75,7 +75,10 @@ def worker(invocation: Invocation, port: int | None) -> None:
 def _wait_for_settings(
     invocation: Invocation, stop: Event, host: str, port: int | None
 ) -> SettingsWatch:
-    """Exiting would have a service restarted for ever, with no container to correct them in."""
+    """Retry opening the home until its settings are valid, serving a standby page meanwhile.
+
+    Exiting would have a service restarted for ever, with no container to correct them in.
+    """
     mistakes: list[str] = []
     with ExitStack() as standby:
         while not stop.is_set():
@@ -93,6 +96,7 @@ def _wait_for_settings(
 
 
 def _watch_home(invocation: Invocation) -> SettingsWatch:
+    """Open the home, and return a watcher that reloads its settings when they change."""
     require_access(home_path(invocation).expanduser().absolute())
     services = open_home(invocation, create=True)
     try:
@@ -105,6 +109,7 @@ def _watch_home(invocation: Invocation) -> SettingsWatch:
 def _serving_standby(
     mistake: Callable[[], str], host: str, port: int
 ) -> AbstractContextManager[int]:
+    """Return a context manager that runs the standby server while the settings are invalid."""
     from publisher.desk.server import serving
     from publisher.desk.standby import standby_app
 
@@ -112,6 +117,7 @@ def _serving_standby(
 
 
 def _serving_health(daemon: Daemon, port: int) -> AbstractContextManager[int]:
+    """Return a context manager that serves the daemon's /healthz on 127.0.0.1."""
     from publisher.desk.monitoring import health_app
     from publisher.desk.server import serving
 

@@ -146,9 +146,9 @@ def list_(invocation: Invocation, workflow: str | None) -> None:
     """Show each source, when it was last read, and what is wrong with it."""
     services = open_home(invocation)
     followed = actions.list_sources(services, services.home.workflow(workflow))
-    invocation.result = {"sources": [_as_json(services, f.source, f.health) for f in followed]}
+    invocation.result = {"sources": [_source_json(services, f.source, f.health) for f in followed]}
     for each in followed:
-        invocation.say(_as_lines(services, each.source, each.health))
+        invocation.say(_format_source(services, each.source, each.health))
     if not followed:
         invocation.say("No sources yet. Add one with `publisher sources add ADDRESS`.")
 
@@ -172,6 +172,7 @@ def resume(invocation: Invocation, source: str, workflow: str | None) -> None:
 
 
 def _set_paused(invocation: Invocation, typed: str, workflow: str | None, *, paused: bool) -> None:
+    """Pause or resume the typed source, and print the result."""
     services = open_home(invocation, create=True)
     loaded = services.home.workflow(workflow)
     source = actions.find_source(services, loaded, typed)
@@ -194,13 +195,13 @@ def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
         "broken": len(polled) - read,
         "new_items": new,
         "sources": [
-            _as_json(services, source, p.health) | {"read": p.served, "new_items": p.new_items}
+            _source_json(services, source, p.health) | {"read": p.served, "new_items": p.new_items}
             for source, p in polled
         ],
     }
     for source, each in polled:
         if each.health.fault:
-            invocation.say(_as_lines(services, source, each.health))
+            invocation.say(_format_source(services, source, each.health))
             if each.served:
                 invocation.say("    Its fallback was read instead.")
     invocation.say(f"Read {read} of {len(polled)} source(s): {new} new item(s).")
@@ -210,7 +211,10 @@ def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
         raise PublisherError(f"No source could be read. {why}".strip(), kind="sources")
 
 
-def _as_json(services: Services, source: SourceSettings, health: SourceHealth) -> dict[str, object]:
+def _source_json(
+    services: Services, source: SourceSettings, health: SourceHealth
+) -> dict[str, object]:
+    """Return a source's settings and polling health as JSON."""
     return {
         "url": actions.address_of(source),
         "type": source.type,
@@ -228,7 +232,8 @@ def _as_json(services: Services, source: SourceSettings, health: SourceHealth) -
     }
 
 
-def _as_lines(services: Services, source: SourceSettings, health: SourceHealth) -> str:
+def _format_source(services: Services, source: SourceSettings, health: SourceHealth) -> str:
+    """Format a source as text: its status, its last read and any failure."""
     label = "  ".join(dict.fromkeys(filter(None, [source.name or health.name, source.key])))
     details = ["Never read."]
     if health.last_success:

@@ -10,6 +10,7 @@ _TITLE_CHARACTERS = 50
 
 
 def task_name(task: str, entries: Iterable[Entry]) -> str:
+    """Return a task's display name: its step and its topic's title, or else its key."""
     step, _, key = task.partition("/")
     title = topic_titles(list(entries)).get(key)
     return f"{step} “{shorten(title, _TITLE_CHARACTERS)}”" if title else task

@@ -10,6 +10,7 @@ from publisher.storage.confirmations import Confirmation
 
 
 def topics_json(services: Services, offer: Confirmation | None) -> list[dict[str, Any]]:
+    """Return the topics that a confirmation offers as JSON, numbered from 1, with their sources."""
     return [
         {
             "number": number,
@@ -34,6 +35,7 @@ def topics_json(services: Services, offer: Confirmation | None) -> list[dict[str
 
 
 def topic_lines(run: Run, topics: list[dict[str, Any]]) -> str:
+    """Format the topics from `topics_json` as text, with how to confirm them."""
     lines = ["These topics wait for you:"]
     for topic in topics:
         lines += ["", f"{topic['number']}. {topic['title']} ({topic['format']})"]

@@ -1,4 +1,4 @@
-"""A time typed on the command line."""
+"""Parses a time typed on the command line."""
 
 import re
 from datetime import datetime
@@ -10,7 +10,10 @@ from publisher.sources.dates import read_date
 
 
 def moment_typed(option: str, typed: str, zone: ZoneInfo, *, needs_hour: bool = False) -> datetime:
-    """With no offset, it is in the home's zone."""
+    """Parse an option's date and time, taking it to be in `zone` if it has no offset.
+
+    With `needs_hour`, a date alone is refused.
+    """
     moment = read_date(typed, zone)
     has_hour = re.search(r"\d(?::\d|\s*(?:[ap]\.?m|[点时]))|t\d", fold(typed))
     if moment is None or (needs_hour and not has_hour):

@@ -12,7 +12,7 @@ from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.pipeline.confirm import offering_topics
 
-_MEANINGS = {
+_STATUS_LABELS = {
     DeliveryStatus.PENDING: "not there yet",
     DeliveryStatus.DRAFT: "draft",
     DeliveryStatus.MANUAL: "not sent; left for you to do",
@@ -44,28 +44,34 @@ _ANSWERS_WHILE_UP = {
 
 
 def iso(services: Services, moment: datetime | None) -> str | None:
+    """Format a time as ISO 8601 in the home's time zone. None stays None."""
     return moment.astimezone(services.zone).isoformat(timespec="seconds") if moment else None
 
 
 def iso_day(services: Services, day: date | None) -> str | None:
+    """Format the start of a day as ISO 8601 in the home's time zone. None stays None."""
     return iso(services, datetime.combine(day, time(), services.zone) if day else None)
 
 
 def clock_time(services: Services, moment: datetime) -> str:
+    """Format a time as "2027-03-01 08:00", in the home's time zone."""
     return f"{moment.astimezone(services.zone):%Y-%m-%d %H:%M}"
 
 
 def money(cost: float | None) -> str:
+    """Format a cost in dollars, or say that the price is unknown."""
     return "price unknown" if cost is None else f"${cost:.4f}"
 
 
 def spend_line(spend: Spend) -> str:
+    """Format the number of model calls, their tokens and their cost as one line."""
     if not spend.calls:
         return "no model calls"
     return f"{spend.calls} model calls, {spend.tokens:,} tokens, {money(spend.cost)}"
 
 
 def run_json(services: Services, run: Run) -> dict[str, object]:
+    """Return a run as JSON, with its spending, its articles and any topics to confirm."""
     spend = services.store.spending.of_run(run.id)
     return {
         "run": str(run.id),
@@ -86,6 +92,7 @@ def run_json(services: Services, run: Run) -> dict[str, object]:
 
 
 def article_json(services: Services, article: Article) -> dict[str, object]:
+    """Return an article's status and deliveries as JSON, without its text."""
     deliveries = services.store.deliveries.of_article(article.id)
     return {
         "id": str(article.id),
@@ -96,12 +103,13 @@ def article_json(services: Services, article: Article) -> dict[str, object]:
         "created": iso(services, article.created_at),
         "reason": article.reason,
         "forecast": article.topic and article.topic.forecast,
-        "open_flags": open_flags(services, article),
+        "open_flags": count_open_flags(services, article),
         "deliveries": [_delivery_json(services, each) for each in deliveries],
     }
 
 
-def open_flags(services: Services, article: Article) -> int | None:
+def count_open_flags(services: Services, article: Article) -> int | None:
+    """Count the latest revision's unaccepted flags, or return None if there is no revision."""
     if not article.revision:
         return None
     return len(services.store.articles.revision(article.id, article.revision).report.open_flags)
@@ -128,22 +136,23 @@ def _delivery_json(services: Services, delivery: Delivery) -> dict[str, object]:
 
 
 def article_lines(services: Services, article: Article) -> str:
+    """Format an article's id, status and title as text, with the state of each delivery."""
     deliveries = services.store.deliveries.of_article(article.id)
     lines = [f"{article.id}  [{shown_status(article.status, deliveries)}]  {article.title}"]
     if article.reason:
         lines.append(f"    {article.reason}")
-    if article.status is ArticleStatus.REVIEW and (count := open_flags(services, article)):
+    if article.status is ArticleStatus.REVIEW and (count := count_open_flags(services, article)):
         lines.append(f"    {count} flag(s) to look at before approval")
     for delivery in deliveries:
-        meaning = state_of(delivery) or _MEANINGS.get(delivery.status, delivery.status)
+        meaning = state_of(delivery) or _STATUS_LABELS.get(delivery.status, delivery.status)
         url = delivery.remote and delivery.remote.url
         lines.append(f"    {delivery.destination}: {meaning}  {url or ''}".rstrip())
-        lines += [f"      - {detail}" for detail in _details(services, article, delivery)]
+        lines += [f"      - {detail}" for detail in _delivery_details(services, article, delivery)]
     return "\n".join(lines)
 
 
 def state_of(delivery: Delivery) -> str | None:
-    """What to call it, where its status alone would mislead."""
+    """Return a label for a delivery whose status alone would mislead, or else None."""
     if delivery.may_be_live:
         return "may be live"
     if delivery.public and delivery.status is DeliveryStatus.HELD:
@@ -151,7 +160,8 @@ def state_of(delivery: Delivery) -> str | None:
     return "sent or deleted" if delivery.vanished else None
 
 
-def _details(services: Services, article: Article, delivery: Delivery) -> Iterator[str]:
+def _delivery_details(services: Services, article: Article, delivery: Delivery) -> Iterator[str]:
+    """Yield lines on a delivery's notes, bundle and fault, and on what the editor can do next."""
     yield from delivery.remote.notes if delivery.remote else ()
     if others := services.store.deliveries.sharing_a_draft(delivery):
         yield f"Bundled with article {', '.join(str(each.article_id) for each in others)}."
@@ -170,6 +180,7 @@ def _details(services: Services, article: Article, delivery: Delivery) -> Iterat
 
 
 def ways_to_settle(article: Article, delivery: Delivery) -> str:
+    """Return a sentence that lists the `drafts resolve` options that apply to the delivery."""
     still_up = delivery.public and article.status is ArticleStatus.WITHDRAWN
     meanings = _ANSWERS | _ANSWERS_WHILE_UP if still_up else _ANSWERS
     ways = ", ".join(f"--{answer} {meanings[answer]}" for answer in delivery.answers)
@@ -177,7 +188,10 @@ def ways_to_settle(article: Article, delivery: Delivery) -> str:
 
 
 def raise_for_deliveries(deliveries: list[Delivery]) -> None:
-    """A command succeeds only if every destination did."""
+    """Raise PublisherError if any delivery has a fault, or an unanswered request to publish.
+
+    A command succeeds only if every destination did.
+    """
     doubt = Fault("may_be_live", "It may be live: a request to publish it has had no answer.")
     troubled = [each for each in deliveries if each.fault or each.may_be_live]
     if faults := [(each, each.fault or doubt) for each in troubled]:
