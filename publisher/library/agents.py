@@ -35,7 +35,7 @@ else:
 
 
 class StepJournal:
-    """Gives each run of an agent in one attempt at a step a branch of its own."""
+    """A step's journal, which gives each agent run in one attempt a branch of its own."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
@@ -43,13 +43,13 @@ class StepJournal:
         self._lock = Lock()
 
     def branch(self, name: str, instructions: str, said: Sequence[str]) -> Journal:
-        """Take the branch recorded for these instructions, or else the next in order.
+        """Return the journal branch recorded for these instructions, or else the next free one.
 
-        Threads may arrive in another order when resumed. But instructions may hold the time, and
-        an agent whose instructions have changed must still find its calls.
+        Threads may arrive in another order when resumed. But instructions may hold the time, and an
+        agent whose instructions have changed must still find its calls.
         """
-        journal, mark = self._journal, _hash(instructions)
-        names = (f"{name} {_hash(said)} {number}" for number in count(1))
+        journal, mark = self._journal, _short_hash(instructions)
+        names = (f"{name} {_short_hash(said)} {number}" for number in count(1))
         with self._lock:
             free = []
             for branch in (each for each in names if each not in self._taken):
@@ -64,7 +64,7 @@ class StepJournal:
         return journal.within(chosen)
 
 
-def _hash(value: object) -> str:
+def _short_hash(value: object) -> str:
     return sha256(repr(value).encode()).hexdigest()[:12]
 
 
@@ -144,7 +144,7 @@ class Conversation(Generic[T]):
         self._thread = Thread()
 
     def say(self, text: str) -> Answer[T]:
-        self._thread = self._thread.within(self._tokens, self._notes_on)
+        self._thread = self._thread.within(self._tokens, self._summarize_turns)
         earlier, task = self._thread.leading_to(text)
         journal = _journal_for(self._agent, *earlier, task)
         answer = self._agent.run(task, journal=journal, confirm=self._confirm, earlier=earlier)
@@ -153,7 +153,8 @@ class Conversation(Generic[T]):
         self._thread = self._thread.after(text, said)
         return answer
 
-    def _notes_on(self, turns: str) -> Notes | None:
+    def _summarize_turns(self, turns: str) -> Notes | None:
+        """Have the model summarize earlier turns as notes. Return None if it fails."""
         taker = loop.Agent("notes", self._agent.model, SUMMARISE, output=Notes)
         try:
             return taker.run(turns, journal=_journal_for(taker, turns)).value
@@ -162,5 +163,6 @@ class Conversation(Generic[T]):
 
 
 def _journal_for(agent: loop.Agent[Any], *said: str) -> Journal | None:
+    """Return a journal branch for this agent run, or None outside a workflow's step."""
     step = step_journal.get()
     return step.branch(agent.name, agent.instructions, said) if step else None

@@ -10,7 +10,10 @@ from publisher.domain.journal import EntriesInMemory, Entry, from_json, to_json
 
 
 class EntriesInFile(EntriesInMemory):
+    """Journal entries held in memory, and appended to a file so that they survive a crash."""
+
     def __init__(self, path: Path) -> None:
+        """Load the file's entries, cutting off a last line that a kill left incomplete."""
         super().__init__()
         self._path, self._lock = path, Lock()
         saved = path.read_bytes() if path.exists() else b""
@@ -33,10 +36,12 @@ class EntriesInFile(EntriesInMemory):
         super().write(entry)
 
     def forget(self, key: str) -> None:
+        """Delete an entry, by appending a line that marks its key as gone."""
         self._append({"key": key, "gone": True})
         super().forget(key)
 
     def _append(self, record: object) -> None:
+        """Append one JSON line to the file, and sync it to disk."""
         line = json.dumps(record, ensure_ascii=False) + "\n"
         with self._lock, self._path.open("ab") as file:
             file.write(line.encode(errors="backslashreplace"))  # A file's name may not be UTF-8.

@@ -37,7 +37,9 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class _Declared:
+class _StepDeclaration:
+    """A step's function and options, as given to `Workflow.step`."""
+
     function: Callable[..., object]
     for_each: str | None
     concurrency: int
@@ -45,8 +47,8 @@ class _Declared:
     fallback: Callable[..., object] | None
 
     @property
-    def wanted(self) -> dict[str, bool]:
-        """Each name that it draws on, and whether it must have a value."""
+    def dependencies(self) -> dict[str, bool]:
+        """The names of the steps and inputs that it uses, each with whether it is required."""
         names = {self.for_each: True} if self.for_each else {}
         for function in filter(None, (self.function, self.when, self.fallback)):
             for name, each in inspect.signature(function).parameters.items():
@@ -59,7 +61,7 @@ class Workflow:
     """A step's arguments name what it needs: earlier steps, inputs of the run, or `item`."""
 
     def __init__(self) -> None:
-        self._steps: dict[str, _Declared] = {}
+        self._steps: dict[str, _StepDeclaration] = {}
 
     @overload
     def step(self, function: F, /) -> F: ...
@@ -90,9 +92,9 @@ class Workflow:
             name = function.__name__
             if name in self._steps or inspect.iscoroutinefunction(function) or concurrency < 1:
                 raise ValueError(f"{name} must be a new name, not async, with concurrency over 0.")
-            if early := [other for other, each in self._steps.items() if name in each.wanted]:
+            if early := [other for other, each in self._steps.items() if name in each.dependencies]:
                 raise ValueError(f"{early[0]} needs {name}, so declare {name} first.")
-            self._steps[name] = _Declared(function, for_each, concurrency, when, fallback)
+            self._steps[name] = _StepDeclaration(function, for_each, concurrency, when, fallback)
             return function
 
         return add if function is None else add(function)
@@ -105,13 +107,13 @@ class Workflow:
     ) -> Outcome:
         """With a `journal` file, running again does only what is missing or has failed."""
         given = {name: to_json(value) for name, value in (inputs or {}).items()}
-        steps = [self._step(name, each, given) for name, each in self._steps.items()]
+        steps = [self._build_step(name, each, given) for name, each in self._steps.items()]
         with ExitStack() as held:
-            entries = _opened(Path(journal), held) if journal else EntriesInMemory()
+            entries = _open_journal_file(Path(journal), held) if journal else EntriesInMemory()
             kept = Journal(entries)
             if kept.once(" inputs", "input", dict[str, JsonValue], lambda: given) != given:
                 raise Refused(f"{journal} is the journal of a run with other inputs.")
-            _reopen(steps, entries)
+            _reset_failed_tasks(steps, entries)
             outcome = advance(steps, kept, kept.clock())
             while outcome.wake_at:
                 pause = (outcome.wake_at - kept.clock()).total_seconds()
@@ -122,9 +124,12 @@ class Workflow:
         errors = {name: fault.message for name, fault in outcome.faults.items()}
         return Outcome(cast("_Status", outcome.status.value), outcome.outputs, errors)
 
-    def _step(self, name: str, declared: _Declared, given: Mapping[str, JsonValue]) -> Step:
+    def _build_step(
+        self, name: str, declared: _StepDeclaration, given: Mapping[str, JsonValue]
+    ) -> Step:
+        """Convert a declared step to an engine step, checking that what it requires exists."""
         others = self._steps.keys() - {name}
-        for wanted, required in declared.wanted.items():
+        for wanted, required in declared.dependencies.items():
             if required and wanted not in (*others, *given):
                 raise TypeError(f"{name} needs {wanted}, which is neither a step nor an input.")
 
@@ -132,8 +137,8 @@ class Workflow:
             values = {**given, **task.inputs} | ({"item": task.item} if declared.for_each else {})
             reset = step_journal.set(StepJournal(task.journal))
             try:
-                wanted = declared.when is None or _called(declared.when, values)
-                return _called(function, values) if wanted else None
+                wanted = declared.when is None or _call_with_values(declared.when, values)
+                return _call_with_values(function, values) if wanted else None
             finally:
                 step_journal.reset(reset)
 
@@ -142,7 +147,7 @@ class Workflow:
                 return found
             raise PermanentError(f"{declared.for_each} is not a list.", kind="for_each")
 
-        needs = tuple(each for each in declared.wanted if each in others)
+        needs = tuple(each for each in declared.dependencies if each in others)
         step = Step(name, partial(act, declared.function), needs, None, declared.concurrency)
         if other := declared.fallback:
             stand_in = replace(step, name=f"{name} fallback", act=partial(act, other))
@@ -150,14 +155,18 @@ class Workflow:
         return replace(step, entries=entries) if declared.for_each else step
 
 
-def _called(function: Callable[..., object], values: Mapping[str, JsonValue]) -> object:
-    """Values pass between steps as JSON, and get their types back from the annotations."""
+def _call_with_values(function: Callable[..., object], values: Mapping[str, JsonValue]) -> object:
+    """Call the function with the values that its parameters name, converted to their types.
+
+    Values pass between steps as JSON, and get their types back from the annotations.
+    """
     hints, names = get_type_hints(function), inspect.signature(function).parameters
     given = (name for name in names if name in values)
     return function(**{name: from_json(hints.get(name, Any), values[name]) for name in given})
 
 
-def _opened(path: Path, held: ExitStack) -> EntriesInFile:
+def _open_journal_file(path: Path, held: ExitStack) -> EntriesInFile:
+    """Lock and load a journal file. The lock lasts until `held` is closed."""
     try:
         held.enter_context(FileLock(f"{path}.lock", timeout=0))
     except Timeout:
@@ -165,13 +174,15 @@ def _opened(path: Path, held: ExitStack) -> EntriesInFile:
     return EntriesInFile(path)
 
 
-def _reopen(steps: Sequence[Step], store: EntriesInMemory) -> None:
-    def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
+def _reset_failed_tasks(steps: Sequence[Step], store: EntriesInMemory) -> None:
+    """Remove failed tasks and their dependents from the journal, so that they run again."""
+
+    def entries_to_discard(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
         return recorded if fault.kind in AGENT_FAILURES else ()
 
     names = {each.name for step in steps for each in (step, step.fallback) if each}
     ours = [each for each in store.entries.values() if each.key.partition("/")[0] in names]
-    redo = plan_redo(steps, ours, spoilt)
+    redo = plan_redo(steps, ours, entries_to_discard)
     # The failed task goes after those that followed it: a kill must not leave them looking sound.
     for key in (*redo.moves, *reversed(redo.tasks)):
         store.forget(key)
