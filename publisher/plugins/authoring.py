@@ -28,7 +28,8 @@ class Options(Section):
 
     @field_validator("*")
     @classmethod
-    def _paths_and_secrets(cls, value: Any, info: ValidationInfo) -> Any:
+    def _resolve_paths_and_hide_secrets(cls, value: Any, info: ValidationInfo) -> Any:
+        """Resolve a path against the home, and register a secret so that it is never shown."""
         if isinstance(value, SecretStr):
             secret = keep_secret(value.get_secret_value())
             if address := re.fullmatch("https?://[^/]+(/.+)", secret):
@@ -37,7 +38,7 @@ class Options(Section):
 
     @classmethod
     def model_validate(cls, *arguments: Any, **keywords: Any) -> Any:
-        """A fault in an author's own validator is reported as a mistake in the options."""
+        """Validate the options, reporting a crash in the author's validator as a ValueError."""
         try:
             return super().model_validate(*arguments, **keywords)
         except ValueError:
@@ -81,7 +82,7 @@ class Reads:
     follows: _Count | None = None
 
     @model_validator(mode="after")
-    def _names_its_post(self) -> "Reads":
+    def _require_post_identifier(self) -> "Reads":
         if not (self.id or self.url or self.title):
             raise ValueError("it needs an id, a url or a title.")
         return self
@@ -106,6 +107,8 @@ class Post:
 
 
 class _Destination(Protocol):
+    """The methods that a plugin's destination class must have."""
+
     def create(self, post: Post, /) -> str | int: ...
 
     def release(self, id: str, post: Post, /) -> str: ...
@@ -113,6 +116,8 @@ class _Destination(Protocol):
 
 @dataclass(frozen=True)
 class Mark:
+    """What a decorator records on a plugin's function or class: its role and how to run it."""
+
     role: Role
     side_effects: bool = False
     idempotent: bool = False
@@ -128,31 +133,32 @@ R = TypeVar("R", bound=Callable[..., Iterable[Reads]])
 D = TypeVar("D", bound=type[_Destination])
 
 
-def _marked(thing: T, mark: Mark) -> T:
+def _attach_mark(thing: T, mark: Mark) -> T:
+    """Store the mark on a plugin's function or class, and return that function or class."""
     setattr(thing, MARK, mark)
     return thing
 
 
 def source(function: S, /) -> S:
     """Gives `Item`s. It may take `page` (the bytes at the source's url), `url` and `options`."""
-    return _marked(function, Mark("source"))
+    return _attach_mark(function, Mark("source"))
 
 
 def check(function: C, /) -> C:
     """Gives `Doubt`s. It may take `article`, `sentences`, `sources` and `options`."""
-    return _marked(function, Mark("check"))
+    return _attach_mark(function, Mark("check"))
 
 
 def readership_provider(function: R, /) -> R:
     """Gives `Reads`. It may take `posts` (their addresses, by id), `since` and `options`."""
-    return _marked(function, Mark("readership provider", timeout=_STEP_SECONDS))
+    return _attach_mark(function, Mark("readership provider", timeout=_STEP_SECONDS))
 
 
 def destination(kind: D, /) -> D:
     """A class with `create` and `release`, and perhaps `find`, `update`, `remove`, `take_down`
     and `check`. Its `__init__` may take `options`.
     """
-    return _marked(kind, Mark("destination", timeout=120))
+    return _attach_mark(kind, Mark("destination", timeout=120))
 
 
 @overload
@@ -180,4 +186,8 @@ def step(
     agrees or it is `idempotent`. The options named in `templates` are filled in like a prompt.
     """
     mark = Mark("step", side_effects or idempotent, idempotent, timeout, tuple(templates))
-    return (lambda later: _marked(later, mark)) if function is None else _marked(function, mark)
+    return (
+        (lambda later: _attach_mark(later, mark))
+        if function is None
+        else _attach_mark(function, mark)
+    )

@@ -1,4 +1,4 @@
-"""The boundary around a plugin's code: what it takes, how long it has, and what if it breaks."""
+"""Calls a plugin's code with the arguments it asks for, a time limit and error handling."""
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +19,7 @@ MAX_RESULTS = 50_000
 
 
 def in_time(work: Callable[[], T], seconds: float) -> T:
+    """Run `work` in a background thread and return its result. Raise if it takes too long."""
     running = in_background(work)
     if not wait([running], seconds).done:
         raise Misfit(f"it had not finished after {seconds:g} seconds.")
@@ -26,6 +27,7 @@ def in_time(work: Callable[[], T], seconds: float) -> T:
 
 
 def each_of(kind: type[T], given: Any) -> Iterator[T]:
+    """Yield a plugin's results, raising if one is not a `kind` or there are too many."""
     wanted = f"It should return or yield {kind.__name__} values."
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | dict):
         raise Misfit(f"it gave {type(given).__name__}. {wanted}")
@@ -38,14 +40,14 @@ def each_of(kind: type[T], given: Any) -> Iterator[T]:
 
 
 def code_of(thing: Any) -> Any:
-    """A class's is that of its first method."""
+    """Return the code object of a function, or of a class's first method; None if it has none."""
     members = vars(thing).values() if inspect.isclass(thing) else [inspect.unwrap(thing)]
     return next((each.__code__ for each in members if inspect.isfunction(each)), None)
 
 
 @dataclass(frozen=True)
 class Code:
-    """A plugin's function or class."""
+    """A plugin's function or class, with its role and its place in its file."""
 
     name: str
     thing: Any
@@ -56,10 +58,12 @@ class Code:
 
     @cached_property
     def parameters(self) -> list[str]:
+        """The names of the arguments that the function or class takes."""
         return list(inspect.signature(self.thing).parameters)
 
     @cached_property
     def options(self) -> type[Options] | None:
+        """The `Options` subclass that annotates its `options` argument, or None if it has none."""
         if "options" not in self.parameters:
             return None
         function = self.thing.__init__ if inspect.isclass(self.thing) else self.thing
@@ -70,21 +74,24 @@ class Code:
         return shape
 
     def misfit(self, problem: str) -> Misfit:
+        """Build the error that says that this function or class breaks its role's contract."""
         return Misfit(f"the {self.mark.role} {self.name} {problem}", self.line)
 
     def may_take(self, *names: str) -> None:
+        """Raise if the plugin's code is async, or takes an argument that is not in `names`."""
         if inspect.iscoroutinefunction(self.thing) or inspect.isasyncgenfunction(self.thing):
             raise self.misfit("must be a plain function, not async.")
         if unknown := [name for name in self.parameters if name not in names]:
             raise self.misfit(f"cannot take {unknown[0]}. It may take: {', '.join(names)}.")
 
     def part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> PluginPart:
+        """Build the `PluginPart` that registers this code. `make` builds it from its options."""
         return PluginPart(
             short_path(self.file), make, self.options, self.last_fault.version, needs_url
         )
 
     def call(self, **offered: object) -> Any:
-        """With those that it asks for by name."""
+        """Call the plugin's code with those of the offered arguments that it asks for by name."""
         return self.thing(**{name: offered[name] for name in self.parameters})
 
     def guarded(
@@ -95,7 +102,11 @@ class Code:
         line: int | None = None,
         method: str = "",
     ) -> T:
-        """Raises `failure` for all but the two errors that say that nothing was changed."""
+        """Run `work` within the plugin's time limit, recording a crash and raising it as `failure`.
+
+        TransientError and PermanentError pass through, since they say that nothing was changed. A
+        success clears the recorded crash.
+        """
         failed = f"The {self.mark.role} {self.name}{f'.{method}' * bool(method)} failed in "
         try:
             result = in_time(work, self.mark.timeout)

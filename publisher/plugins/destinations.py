@@ -29,19 +29,23 @@ _METHODS = {
 
 
 def destination_part(code: Code) -> PluginPart:
+    """Validate a plugin's destination class, and wrap it as a part that can be registered."""
     if not inspect.isclass(code.thing):
         raise code.misfit("must be a class.")
     code.may_take("options")
     required = ["create", "release", *["update"] * hasattr(code.thing, "find")]
     for name, takes in _METHODS.items():
         method = getattr(code.thing, name, None)
-        if (method or name in required) and not _fits(method, 1 + len(takes)):
+        if (method or name in required) and not _is_plain_method(method, 1 + len(takes)):
             raise code.misfit(f"needs a plain method {name}({', '.join(('self', *takes))}).")
-    return code.part(partial(_Fitted, code))
+    return code.part(partial(_PluginDestination, code))
 
 
-def _fits(method: Any, arguments: int) -> bool:
-    """Calling an async method or a generator would do nothing, and look like success."""
+def _is_plain_method(method: Any, arguments: int) -> bool:
+    """Return whether the method takes this many arguments, and is neither async nor a generator.
+
+    Calling an async method or a generator would do nothing, and look like success.
+    """
     lazy = inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction
     try:
         inspect.signature(method).bind(*range(arguments))
@@ -51,66 +55,75 @@ def _fits(method: Any, arguments: int) -> bool:
 
 
 @dataclass
-class _Fitted(Destination):
+class _PluginDestination(Destination):
+    """Adapts a plugin's class to `Destination`, with defaults for the methods that it lacks."""
+
     code: Code
     options: object
     can_read = False
 
     def create(self, post: Post) -> Remote:
-        return Remote(self._call("create", _an_id, self._shown(post)), DeliveryStatus.DRAFT)
+        return Remote(
+            self._call("create", _validate_id, self._to_plugin_post(post)), DeliveryStatus.DRAFT
+        )
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
         if how.rewrite:  # Here, so that no author can forget it and publish an older text.
             self.update(remote, post)
-        url = self._call("release", _an_address, remote.id, self._shown(post))
+        url = self._call("release", _validate_url, remote.id, self._to_plugin_post(post))
         return replace(remote, status=DeliveryStatus.LIVE, url=url)
 
     def find(self, post: Post) -> Remote | None:
-        if not self._has("find"):
+        if not self._has_method("find"):
             try:
                 return super().find(post)
             except NeedsAPerson as doubt:
                 raise NeedsAPerson(f"{doubt} {self.code.last_fault.read() or ''}".strip()) from None
-        found = self._call("find", lambda id: None if id is None else _an_id(id), self._shown(post))
+        found = self._call(
+            "find", lambda id: None if id is None else _validate_id(id), self._to_plugin_post(post)
+        )
         return Remote(found, DeliveryStatus.DRAFT) if found else None
 
     def owns(self, remote: Remote, post: Post) -> bool:
-        return self._has("find") and super().owns(remote, post)
+        return self._has_method("find") and super().owns(remote, post)
 
     def update(self, remote: Remote, post: Post) -> Remote:
-        if not self._has("update"):
+        if not self._has_method("update"):
             return super().update(remote, post)
-        self._call("update", _nothing, remote.id, self._shown(post))
+        self._call("update", _require_none, remote.id, self._to_plugin_post(post))
         return remote
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
-        if not self._has("take_down"):
+        if not self._has_method("take_down"):
             return super().take_down(remote)
-        self._call("take_down", _nothing, remote.id)
+        self._call("take_down", _require_none, remote.id)
         return replace(remote, status=DeliveryStatus.DRAFT, url=None)
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
-        if not self._has("remove"):
+        if not self._has_method("remove"):
             return super().remove(remote)
-        self._call("remove", _nothing, remote.id)
+        self._call("remove", _require_none, remote.id)
         return None
 
     def check(self) -> None:
-        if self._has("check"):
-            self._call("check", _nothing)
+        if self._has_method("check"):
+            self._call("check", _require_none)
         else:
             self.code.guarded(partial(self.code.call, options=self.options), method="check")
 
     def examine(self) -> list[Finding]:
         findings = super().examine()
         untested = Finding("limited", "Its plugin has no check method, so it was not tried.")
-        return findings if self._has("check") else [untested]
+        return findings if self._has_method("check") else [untested]
 
-    def _has(self, method: str) -> bool:
+    def _has_method(self, method: str) -> bool:
         return hasattr(self.code.thing, method)
 
     def _call(self, method: str, read: Callable[[object], Any], *arguments: object) -> Any:
-        """On a new object each time, as each call has a thread of its own."""
+        """Call one of the plugin's methods, guarded, and return its result as validated by `read`.
+
+        Each call is on a new object, as each has a thread of its own.
+        """
         code, writes = self.code, method not in ("find", "check")
         compiled = code_of(getattr(code.thing, method))
         return code.guarded(
@@ -120,7 +133,8 @@ class _Fitted(Destination):
             method=method,
         )
 
-    def _shown(self, post: Post) -> authoring.Post:
+    def _to_plugin_post(self, post: Post) -> authoring.Post:
+        """Convert an internal post to the rendered `Post` that a plugin is given."""
         from publisher.render.cover import cover_of
         from publisher.render.images import embedded
         from publisher.render.markdown import published_markdown
@@ -142,19 +156,24 @@ class _Fitted(Destination):
         )
 
 
-def _an_id(given: object) -> str:
+def _validate_id(given: object) -> str:
+    """Return a plugin's result as a draft's id, or raise if it is not one."""
     if isinstance(given, bool) or not isinstance(given, str | int) or not str(given).strip():
         raise Misfit(f"it gave {given!r:.60}. It should return the draft's id.")
     return str(given)
 
 
-def _an_address(given: object) -> str:
+def _validate_url(given: object) -> str:
+    """Return a plugin's result as a post's web address, or raise if it is not one."""
     if not (isinstance(given, str) and (url := web_link(given))):
         raise Misfit(f"it gave {given!r:.60}. It should return the post's http(s) address.")
     return url
 
 
-def _nothing(given: object) -> None:
-    """An author who returns False, or a reply, may mean that it failed."""
+def _require_none(given: object) -> None:
+    """Raise if a plugin's method returned anything.
+
+    An author who returns False, or a reply, may mean that it failed.
+    """
     if given is not None:
         raise Misfit(f"it gave {given!r:.60}. It should return nothing, and raise if it fails.")

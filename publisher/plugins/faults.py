@@ -21,7 +21,10 @@ class Misfit(Exception):
 
 
 def in_words(error: BaseException, file: str | None = None, line: int | None = None) -> str:
-    """With the last line of `file` that it passed through; by default, of any file."""
+    """Describe an exception in one line, with its file and line number and no secrets.
+
+    The line is the last one of `file` that it passed through; by default, of any file.
+    """
     frames = [f for f in extract_tb(error.__traceback__) if file in (None, f.filename)]
     if frames:
         file, line = frames[-1].filename, frames[-1].lineno
@@ -40,23 +43,29 @@ def in_words(error: BaseException, file: str | None = None, line: int | None = N
 
 
 def short_path(file: str) -> str:
+    """Return the last two parts of a path, such as "plugins/feed.py"."""
     return "/".join(Path(file).parts[-2:])
 
 
 @dataclass(frozen=True)
 class LastFault:
-    """Of one part. It stands until a call succeeds or the part's code changes."""
+    """A file that holds one plugin part's latest failure, for other processes to read.
+
+    It stands until a call succeeds or the part's code changes.
+    """
 
     path: Path
     version: str
 
     def read(self) -> str | None:
+        """Return the stored message, or None if there is none for this version of the code."""
         with suppress(OSError):
             version, _, message = self.path.read_text("utf-8", "replace").partition("\n")
             return message if version == self.version else None
         return None
 
     def keep(self, message: str) -> None:
+        """Store the message with the code's version, ignoring a failure to write."""
         with suppress(OSError):  # A home in which nothing has run has no folder for it.
             self.path.parent.mkdir(exist_ok=True)
             self.path.write_text(f"{self.version}\n{message}", "utf-8", "replace")

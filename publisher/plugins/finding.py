@@ -14,7 +14,7 @@ GROUP = "publisher.plugins"
 
 
 class Plugins:
-    """Read again, it runs only the files that changed, and keeps the last good version of each."""
+    """Finds and loads a home's plugins, from installed packages and its `plugins/` folder."""
 
     def __init__(self, home: Path, *, with_files: bool = True) -> None:
         self._home, self._with_files = home, with_files
@@ -23,6 +23,10 @@ class Plugins:
         self._lock = Lock()
 
     def read(self) -> Extensions:
+        """Load the plugins and return what they add.
+
+        Called again, it runs only the files that changed, and keeps the last good version of each.
+        """
         found = (self._home / "plugins").glob("[!._]*.py") if self._with_files else ()
         files = sorted(found)
         if not (files or self._entry_points):
@@ -35,7 +39,10 @@ class Plugins:
 
 
 def _entry_points() -> list[EntryPoint]:
-    """Not `entry_points()`, which parses every package's, and fails with any one of them."""
+    """Return the plugin entry points of the installed packages.
+
+    Not `entry_points()`, which parses every package's, and fails with any one of them.
+    """
     ours = (each for each in distributions() if GROUP in (each.read_text("entry_points.txt") or ""))
     points = {p.value: p for each in ours for p in each.entry_points.select(group=GROUP)}
     return [points[value] for value in sorted(points)]

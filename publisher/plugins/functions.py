@@ -29,6 +29,7 @@ from publisher.sources.urls import web_link
 
 
 def tool_part(code: Code, conduct: Conduct) -> PluginPart:
+    """Wrap a plugin's function as an agent's tool, hiding its `options` argument from the model."""
     signature = inspect.signature(code.thing)
     for_the_model = [each for name, each in signature.parameters.items() if name != "options"]
 
@@ -49,6 +50,7 @@ def tool_part(code: Code, conduct: Conduct) -> PluginPart:
 
 
 def source_part(code: Code) -> PluginPart:
+    """Validate a plugin's source function, and wrap it as a reader that returns a listing."""
     code.may_take("page", "url", "options")
 
     def read(options: object, payload: Payload, zone: ZoneInfo) -> stories.Listing:
@@ -56,7 +58,9 @@ def source_part(code: Code) -> PluginPart:
 
         def work() -> stories.Listing:
             given = each_of(Item, code.call(page=page, url=url, options=options))
-            return stories.Listing(code.name, tuple(distinct(_item(i, url, zone) for i in given)))
+            return stories.Listing(
+                code.name, tuple(distinct(_convert_item(i, url, zone) for i in given))
+            )
 
         return code.guarded(work)
 
@@ -65,7 +69,8 @@ def source_part(code: Code) -> PluginPart:
     return code.part(lambda options: partial(read, options), needs_url="page" in code.parameters)
 
 
-def _item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None:
+def _convert_item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None:
+    """Convert a plugin's `Item` to an internal one, parsing its date and resolving its URL."""
     when = given.published
     if isinstance(when, datetime):
         when = when.isoformat()
@@ -76,6 +81,7 @@ def _item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None:
 
 
 def check_part(code: Code) -> PluginPart:
+    """Validate a plugin's check function, and wrap it as a check that returns flags."""
     code.may_take("article", "sentences", "sources", "options")
 
     def check(options: object, subject: CheckInput) -> list[Flag]:
@@ -85,12 +91,13 @@ def check_part(code: Code) -> PluginPart:
             "sources": ["\n\n".join(each.passages) for each in subject.sources],
         }
         doubts = code.guarded(lambda: list(each_of(Doubt, code.call(**offered, options=options))))
-        return [flag for doubt in doubts for flag in _flags(code.name, doubt, subject)]
+        return [flag for doubt in doubts for flag in _doubt_to_flags(code.name, doubt, subject)]
 
     return code.part(lambda options: partial(check, options))
 
 
-def _flags(kind: str, doubt: Doubt, subject: CheckInput) -> list[Flag]:
+def _doubt_to_flags(kind: str, doubt: Doubt, subject: CheckInput) -> list[Flag]:
+    """Return a flag for each sentence that has the doubt's words, or else one for the article."""
     words, reason = doubt.words, one_line(mask_known(doubt.reason))
     holding = [s.raw for s in subject.sentences if words and (words in s.text or words in s.raw)]
     # With no `doubted`, two reasons to doubt one sentence stay two flags.
@@ -98,16 +105,20 @@ def _flags(kind: str, doubt: Doubt, subject: CheckInput) -> list[Flag]:
 
 
 def readership_part(code: Code) -> PluginPart:
+    """Validate a plugin's readership function, and wrap it as a provider of read counts."""
     code.may_take("posts", "since", "options")
-    return code.part(partial(_Provider, code))
+    return code.part(partial(_PluginReadership, code))
 
 
 @dataclass(frozen=True)
-class _Provider:
+class _PluginReadership:
+    """Adapts a plugin's function to a provider of read counts."""
+
     code: Code
     options: object
 
     def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
+        """Yield the plugin's counts for the live posts; if it fails, yield those so far first."""
         posts = {each.details.get("msgid", each.id): each.url for each in live}
         given: list[Reads] = []
 
@@ -118,11 +129,12 @@ class _Provider:
         try:
             self.code.guarded(work)
         except OutsideError:
-            yield from map(_counted, given.copy())
+            yield from map(_convert_reads, given.copy())
             raise
-        yield from map(_counted, given)
+        yield from map(_convert_reads, given)
 
 
-def _counted(given: Reads) -> Counted:
+def _convert_reads(given: Reads) -> Counted:
+    """Convert a plugin's `Reads` to an internal count."""
     counts = given.reads, given.shares, given.likes, given.comments, given.follows
     return Counted(ReadsRow(given.title, given.url, given.published, *counts), given.id)

@@ -28,7 +28,7 @@ from publisher.plugins.functions import check_part, readership_part, source_part
 from publisher.plugins.steps import step_part
 
 _IMPORT_SECONDS = 30
-_FITTERS: dict[Role, Callable[[Code], PluginPart]] = {
+_ADAPTER_BY_ROLE: dict[Role, Callable[[Code], PluginPart]] = {
     "step": step_part,
     "source": source_part,
     "destination": destination_part,
@@ -46,35 +46,46 @@ _BUILT_IN: dict[Role, Collection[str]] = {
 
 
 @dataclass(frozen=True)
-class _Loaded:
+class _LoadedPlugin:
+    """The result of loading one plugin file or package: what it adds, and any error."""
+
     version: str
     added: Sequence[tuple[Code, PluginPart]] = ()
     broken: Broken | None = None
 
 
 class Loader:
+    """Loads plugin files and packages, and caches each until it changes."""
+
     def __init__(self, faults: Path) -> None:
         self._faults = faults
-        self._loaded: dict[object, _Loaded] = {}
+        self._loaded: dict[object, _LoadedPlugin] = {}
 
     def load(self, entry_points: Sequence[EntryPoint], files: Sequence[Path]) -> Extensions:
-        installed = {p.value: self._loaded.get(p.value) or self._package(p) for p in entry_points}
-        self._loaded = {**installed, **{file: self._file(file) for file in files}}  # type: ignore[dict-item]
-        return _gathered(list(self._loaded.values()))
+        """Load new packages and new or changed files, and return all that the plugins add."""
+        installed = {
+            p.value: self._loaded.get(p.value) or self._load_package(p) for p in entry_points
+        }
+        self._loaded = {**installed, **{file: self._load_file(file) for file in files}}  # type: ignore[dict-item]
+        return _merge_plugins(list(self._loaded.values()))
 
-    def _file(self, path: Path) -> _Loaded:
+    def _load_file(self, path: Path) -> _LoadedPlugin:
+        """Load a plugin file unless it is unchanged. If broken, keep its last good version."""
         before, text = self._loaded.get(path), None
         with suppress(OSError):  # Running it says why it cannot be read.
             text = path.read_text("utf-8", "replace")
-        if before and before.version == _version(text):
+        if before and before.version == _source_hash(text):
             return before
-        loaded = self._attempt(partial(_run, path), str(path), text)
+        loaded = self._try_load(partial(_execute_file, path), str(path), text)
         if loaded.broken and before and before.added:
             message = f"{loaded.broken.message.removesuffix('.')}. Its last good version is in use."
-            return _Loaded(loaded.version, before.added, Broken(loaded.broken.where, message, ""))
+            return _LoadedPlugin(
+                loaded.version, before.added, Broken(loaded.broken.where, message, "")
+            )
         return loaded
 
-    def _package(self, point: EntryPoint) -> _Loaded:
+    def _load_package(self, point: EntryPoint) -> _LoadedPlugin:
+        """Load an installed plugin from its entry point, reading its source to version it."""
         file, text = point.value, None
         with suppress(ImportError, OSError, ValueError, AttributeError):
             top, *inner = point.module.split(".")
@@ -86,36 +97,43 @@ class Loader:
                 )
                 own = (folder.joinpath(*inner).with_suffix(".py") for folder in folders)
                 file = str(next(filter(Path.exists, own), spec.origin or file))
-        return self._attempt(point.load, file, text)
+        return self._try_load(point.load, file, text)
 
-    def _attempt(self, load: Callable[[], object], file: str, text: str | None) -> _Loaded:
-        version = _version(text)
+    def _try_load(self, load: Callable[[], object], file: str, text: str | None) -> _LoadedPlugin:
+        """Run `load` within a time limit, and return the parts that it adds or else its error."""
+        version = _source_hash(text)
         try:
             with redirect_stdout(sys.stderr):  # A command's JSON must stay JSON.
-                added = in_time(lambda: self._added_by(load(), file, version), _IMPORT_SECONDS)
+                added = in_time(lambda: self._collect_parts(load(), file, version), _IMPORT_SECONDS)
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # noqa: BLE001  (the plugin boundary)
-            return _Loaded(version, broken=Broken(short_path(file), in_words(error, file), text))
-        return _Loaded(version, added)
+            return _LoadedPlugin(
+                version, broken=Broken(short_path(file), in_words(error, file), text)
+            )
+        return _LoadedPlugin(version, added)
 
-    def _added_by(self, loaded: object, file: str, version: str) -> list[tuple[Code, PluginPart]]:
+    def _collect_parts(
+        self, loaded: object, file: str, version: str
+    ) -> list[tuple[Code, PluginPart]]:
+        """Find the decorated functions and classes in a loaded plugin, and wrap each as a part."""
         things = list(vars(loaded).values()) if isinstance(loaded, ModuleType) else [loaded]
         added = []
         for thing in {id(each): each for each in things}.values():
             if isinstance(thing, Tool):
                 # The tool's own limit comes first, and tells the model what to do.
                 mark = Mark("tool", timeout=thing.conduct.timeout + 1)
-                code = self._code(vars(thing)["__wrapped__"], mark, file, version)
+                code = self._describe_code(vars(thing)["__wrapped__"], mark, file, version)
                 added.append((code, tool_part(code, thing.conduct)))
             elif (inspect.isfunction(thing) or inspect.isclass(thing)) and MARK in vars(thing):
-                code = self._code(thing, vars(thing)[MARK], file, version)
-                added.append((code, _FITTERS[code.mark.role](code)))
+                code = self._describe_code(thing, vars(thing)[MARK], file, version)
+                added.append((code, _ADAPTER_BY_ROLE[code.mark.role](code)))
         if not added:
             raise Misfit("it adds nothing. Decorate something, or start its name with _.")
         return added
 
-    def _code(self, thing: Any, mark: Mark, file: str, version: str) -> Code:
+    def _describe_code(self, thing: Any, mark: Mark, file: str, version: str) -> Code:
+        """Pair a plugin's function or class with its registered name, location and fault file."""
         name = thing.__name__
         if mark.role != "tool":  # Types in settings are case-blind.
             name = re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
@@ -125,12 +143,15 @@ class Loader:
         return Code(name, thing, mark, file, line, last_fault)
 
 
-def _version(text: str | None) -> str:
+def _source_hash(text: str | None) -> str:
     return sha256(repr(text).encode()).hexdigest()[:16]
 
 
-def _run(path: Path) -> ModuleType:
-    """Not by import, whose cached bytecode can miss an edit made within the same second."""
+def _execute_file(path: Path) -> ModuleType:
+    """Execute a Python file as a new module, and return the module.
+
+    It is not imported, since cached bytecode can miss an edit made within the same second.
+    """
     module = ModuleType(f"publisher_plugin_{path.stem}")
     module.__file__ = str(path)
     compiled = compile(path.read_bytes(), path, "exec", dont_inherit=True)
@@ -139,7 +160,8 @@ def _run(path: Path) -> ModuleType:
     return module
 
 
-def _gathered(every: Sequence[_Loaded]) -> Extensions:
+def _merge_plugins(every: Sequence[_LoadedPlugin]) -> Extensions:
+    """Combine the loaded plugins into `Extensions`, reporting parts whose names are taken."""
     broken = [each.broken for each in every if each.broken]
     codes: dict[tuple[Role, str], Code] = {}
     parts: dict[tuple[Role, str], PluginPart] = {}

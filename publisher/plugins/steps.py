@@ -28,6 +28,7 @@ _MAX_BYTES = 5_000_000
 
 
 def step_part(code: Code) -> PluginPart:
+    """Validate a plugin's step function, and wrap it as a kind of workflow step."""
     mark, on_articles = code.mark, "article" in code.parameters
     own = ["article" if on_articles else "item", "inputs", "options"]
     code.may_take(*own, *["request_id"] * mark.side_effects)
@@ -37,22 +38,28 @@ def step_part(code: Code) -> PluginPart:
             raise code.misfit(f"names {name!r} in templates, which is not one of its str options.")
     shape = StepShape("articles", "articles", "always") if on_articles else StepShape()
     shape = replace(shape, acts=mark.side_effects, options=code.options, templates=mark.templates)
-    return code.part(lambda _: StepKind(shape, partial(_act, code)))  # Options come with a task.
+    return code.part(
+        lambda _: StepKind(shape, partial(_run_step, code))
+    )  # Options come with a task.
 
 
-def _act(code: Code, context: StepContext, task: Task) -> JsonValue:
+def _run_step(code: Code, context: StepContext, task: Task) -> JsonValue:
+    """Run a plugin's step on one task, and return its output as JSON.
+
+    A step with side effects is skipped in a dry run.
+    """
     values = variables_of(context, task)
     manuscript = from_json(Manuscript, task.item) if "article" in code.parameters else None
     offered = {
         "inputs": {name: values[name] for name in task.inputs},
         "item": values["item"],
         "article": manuscript and manuscript.content,
-        "options": _options(code, context, task),
+        "options": _step_options(code, context, task),
     }
 
     def work(request_id: str | None = None) -> JsonValue:
         given = code.call(**offered, request_id=request_id)
-        return _as_data(_revised(manuscript, given) if manuscript else given)
+        return _to_safe_json(_apply_revision(manuscript, given) if manuscript else given)
 
     if not code.mark.side_effects:
         return code.guarded(work)
@@ -61,10 +68,11 @@ def _act(code: Code, context: StepContext, task: Task) -> JsonValue:
             "skipped", f"{context.step.name} has side effects, so a dry run skips it."
         )
         return task.item if manuscript else None
-    return _once(code, context, task, work)
+    return _run_side_effect_once(code, context, task, work)
 
 
-def _options(code: Code, context: StepContext, task: Task) -> object:
+def _step_options(code: Code, context: StepContext, task: Task) -> object:
+    """Fill in the step's template options for this task, and validate all its options."""
     given = given_options(context)
     for name in (name for name in code.mark.templates if name in given):
         given[name] = fill_in(context, task, given[name], name)
@@ -74,9 +82,13 @@ def _options(code: Code, context: StepContext, task: Task) -> object:
         raise SettingsError(f"Step {context.step.name}: {error}") from None
 
 
-def _once(
+def _run_side_effect_once(
     code: Code, context: StepContext, task: Task, work: Callable[[str], JsonValue]
 ) -> JsonValue:
+    """Run a step that has side effects, journalled so that a crash does not repeat it unasked.
+
+    An interrupted call is made again only if it is idempotent or a person agrees.
+    """
     # By its item, since a retry can put another one in the same place of a list.
     item = sha256(json.dumps(task.item, sort_keys=True).encode()).hexdigest()[:16]
     journal = task.journal.within(f"{code.name} {item}")
@@ -101,7 +113,8 @@ def _once(
     return journal.once("result", "effect result", JsonValue, attempt)  # type: ignore[arg-type]
 
 
-def _revised(manuscript: Manuscript, given: object) -> Manuscript:
+def _apply_revision(manuscript: Manuscript, given: object) -> Manuscript:
+    """Validate the article that a plugin's step returned, and put it in the manuscript."""
     if not isinstance(given, Content):
         raise Misfit(f"it gave {type(given).__name__}. It should return the article, a Content.")
     content = from_json(Content, vars(given))
@@ -112,8 +125,11 @@ def _revised(manuscript: Manuscript, given: object) -> Manuscript:
     return replace(manuscript, content=content)
 
 
-def _as_data(given: object) -> JsonValue:
-    """It goes into the journal and into prompts, so it may hold no secret."""
+def _to_safe_json(given: object) -> JsonValue:
+    """Convert a step's result to JSON within the size limit, with known secrets masked.
+
+    It goes into the journal and into prompts, so it may hold no secret.
+    """
     try:
         plain = to_json(given)
         size = len(json.dumps(plain, ensure_ascii=False).encode())
@@ -121,12 +137,13 @@ def _as_data(given: object) -> JsonValue:
         raise Misfit(f"what it gave cannot be kept as JSON: {error}") from None
     if size > _MAX_BYTES:
         raise Misfit(f"it gave more than {_MAX_BYTES / 1e6:g} MB.")
-    return _masked(plain)
+    return _mask_secrets(plain)
 
 
-def _masked(value: Any) -> JsonValue:
+def _mask_secrets(value: Any) -> JsonValue:
+    """Mask known secrets in every key and string of a JSON value."""
     if isinstance(value, dict):
-        return {mask_known(key): _masked(each) for key, each in value.items()}
+        return {mask_known(key): _mask_secrets(each) for key, each in value.items()}
     if isinstance(value, list):
-        return list(map(_masked, value))
+        return list(map(_mask_secrets, value))
     return mask_known(value) if isinstance(value, str) else value
