@@ -27,6 +27,7 @@ log = structlog.get_logger()
 
 
 def advance_run(services: Services, run_id: int, stopping: Event) -> None:
+    """Claim a run, run its steps until it ends or must wait, and store its new status."""
     runs = services.store.runs
     run = runs.claim(run_id)
     if run is None:
@@ -46,20 +47,24 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
             load_ahead(any(each.type == "wechat" for each in services.home.destinations.values()))
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
-            outcome = _advance(services, run, snapshot, journal)
+            outcome = _run_steps(services, run, snapshot, journal)
         except Interrupted:
             runs.leave(run, RunStatus.QUEUED, None, None)
             log.info("run.interrupted")
             return
-        status = _conclude(services, run, outcome) if outcome.status.ended else outcome.status
-        fault = _summary(outcome)
+        status = _finalize_run(services, run, outcome) if outcome.status.ended else outcome.status
+        fault = _combine_faults(outcome)
         runs.leave(run, status, fault, outcome.wake_at)
         log.info(f"run.{status}", error=fault and fault.message)
         if run.slot and status is RunStatus.DONE:
             send_heartbeat(services)
 
 
-def _advance(services: Services, run: Run, snapshot: Snapshot, journal: Journal) -> GraphResult:
+def _run_steps(services: Services, run: Run, snapshot: Snapshot, journal: Journal) -> GraphResult:
+    """Run the workflow's steps, then any that make up for skipped work, and return the result.
+
+    Work that is still skipped turns a run that is done into a partial one.
+    """
     outcome = advance(steps_of(services, run, snapshot), journal, run.hurried_at)
     if not outcome.status.ended:
         return outcome
@@ -77,8 +82,11 @@ def _advance(services: Services, run: Run, snapshot: Snapshot, journal: Journal)
     )
 
 
-def _conclude(services: Services, run: Run, outcome: GraphResult) -> RunStatus:
-    """Safe to repeat: the run counts as ended only afterwards."""
+def _finalize_run(services: Services, run: Run, outcome: GraphResult) -> RunStatus:
+    """Fail the run's unfinished articles, save it to memory, and return its final status.
+
+    It is safe to repeat: the run counts as ended only afterwards.
+    """
     store = services.store
     reasons = {task.partition("/")[2]: fault.message for task, fault in outcome.faults.items()}
     articles = store.articles.of_run(run.id)
@@ -92,7 +100,10 @@ def _conclude(services: Services, run: Run, outcome: GraphResult) -> RunStatus:
 
 
 def remember(services: Services, run: Run, status: RunStatus) -> None:
-    """Leaves the run's episode in memory, in place of any from before a retry."""
+    """Save the run's topics, titles and cost to memory, replacing any from before a retry.
+
+    Dry runs and follow-up runs are not saved.
+    """
     store = services.store
     if not (run.dry_run or run.errand):
         articles = store.articles.of_run(run.id)
@@ -105,19 +116,23 @@ def remember(services: Services, run: Run, status: RunStatus) -> None:
         store.memories.save_episode(run.workflow, episode)
 
 
-def _summary(outcome: GraphResult) -> Fault | None:
+def _combine_faults(outcome: GraphResult) -> Fault | None:
+    """Merge the distinct faults of a run into one, or return None if it has none."""
     faults = list(dict.fromkeys(outcome.faults.values()))
     return Fault(faults[0].kind, "\n".join(fault.message for fault in faults)) if faults else None
 
 
-_SECONDS = 10
+_HEARTBEAT_TIMEOUT_SECONDS = 10
 
 
 def send_heartbeat(services: Services) -> None:
+    """Ping the monitor at the `heartbeat` address, if one is set. A failure is only logged."""
     if (address := services.home.settings.heartbeat) is None:
         return
     try:
-        status = services.http.send("GET", address.get_secret_value(), seconds=_SECONDS).status
+        status = services.http.send(
+            "GET", address.get_secret_value(), seconds=_HEARTBEAT_TIMEOUT_SECONDS
+        ).status
     except OutsideError as error:
         log.warning("heartbeat.failed", error=str(error))
         return

@@ -25,6 +25,8 @@ from publisher.storage.spending import LedgerEntry, Spending
 
 @dataclass(frozen=True)
 class MeteredModel:
+    """Wraps a model, to record every call's tokens, cost and failure in the spending ledger."""
+
     model: Model
     address: str
     spending: Spending
@@ -37,6 +39,7 @@ class MeteredModel:
         return self.model.name
 
     def complete(self, request: ChatRequest) -> Completion:
+        """Call the model, and record the call whether it succeeds or fails."""
         try:
             completion = self.model.complete(request)
         except Unreachable as error:
@@ -52,6 +55,7 @@ class MeteredModel:
         return completion
 
     def _record(self, billed: Usage | None, failure: str | None = None) -> None:
+        """Add one call to the spending ledger. `billed` is None if it was not charged for."""
         usage = billed or Usage()
         self.spending.record(
             LedgerEntry(
@@ -76,7 +80,7 @@ _WORKAROUNDS_EXPIRE = timedelta(days=30)  # A provider may come to accept what i
 
 @dataclass(frozen=True)
 class StoredWorkarounds:
-    """One model's `Cache`, which every process of the home shares."""
+    """Caches one model's workarounds in the database, for every process of the home."""
 
     services: Services
     settings: ModelSettings
@@ -97,6 +101,8 @@ class StoredWorkarounds:
 
 @dataclass(frozen=True)
 class AgentMaker:
+    """Builds agents that use one step's models and settings."""
+
     services: Services
     step: StepSettings
     journal: Journal
@@ -106,20 +112,22 @@ class AgentMaker:
     def agent(
         self, name: str, instructions: str, output: type[T], tools: Sequence[Tool[..., Any]] = ()
     ) -> Agent[T]:
+        """Build an agent on the step's fallback chain of models, under the daily cap."""
         models = self.services.home.roster.chain_for(self.step)
         if not models:
             raise SettingsError(
                 f"The {self.step.name} step needs a model that is not configured now. "
                 "Set LLM_MODEL, or check models in publisher.yaml."
             )
-        links = [self._link(*each) for each in models.items()]
+        links = [self._build_link(*each) for each in models.items()]
         chain = Chain(links, self.services.store.breakers, self.journal.note)
         model = CappedModel(chain, self.services)
         limits = Limits(self.step.max_rounds, restarts=2, context=links[0].settings.context)
         sampling = Sampling(self.step.temperature, self.step.max_tokens)
         return Agent(name, model, instructions, tools, output, limits, sampling)
 
-    def _link(self, name: str, settings: ModelSettings) -> Link:
+    def _build_link(self, name: str, settings: ModelSettings) -> Link:
+        """Connect one model of the fallback chain, with metering and workarounds."""
         metered = MeteredModel(
             self.services.connect_model(settings),
             settings.base_url,

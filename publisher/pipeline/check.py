@@ -23,6 +23,7 @@ from publisher.pipeline.warm_up import draw_ahead, while_the_model_thinks
 
 
 def check(context: StepContext, task: Task) -> Manuscript:
+    """Run the check step: flag a model's unsupported claims, and have the writer mend them."""
     manuscript = from_json(Manuscript, task.item)
     article = context.store.articles.get(manuscript.article)
     if article.origin is not Origin.MODEL:
@@ -31,6 +32,8 @@ def check(context: StepContext, task: Task) -> Manuscript:
 
 
 class Checker:
+    """Runs the checks by code and by model on one article, within a task."""
+
     def __init__(
         self, context: StepContext, task: Task, article: Article, view: str | None = None
     ) -> None:
@@ -43,7 +46,10 @@ class Checker:
         )
 
     def with_mending(self, manuscript: Manuscript, spare: Content | None = None) -> Manuscript:
-        """The writer may not mend a sentence that also stands in `spare`."""
+        """Check the manuscript, have the writer mend flagged sentences, and check any changes.
+
+        The writer may not mend a sentence that also stands in `spare`.
+        """
         content, report = self.tidied(manuscript.content, manuscript.report)
         report = self.report("first check", content, report)
         subject = self.report_builder.subject(content)
@@ -60,7 +66,7 @@ class Checker:
         return Manuscript(self.article.id, content, report)
 
     def tidied(self, content: Content, report: Report) -> tuple[Content, Report]:
-        """The text as it would enter review."""
+        """Ready the text for review: remove a model's stray links, and fill in digest and slug."""
         if self.article.origin is Origin.MODEL:
             content, report = self.report_builder.without_stray_links(content, report)
         content = follow_body(content, self.report_builder.revisions, self._limits)
@@ -68,25 +74,32 @@ class Checker:
 
     @cached_property
     def _limits(self) -> FieldLimits:
+        """Return the longest title and digest that all the workflow's destinations accept."""
         return tightest_limits(self.context.services, self.context.settings.destinations)
 
     def report(self, name: str, content: Content, earlier: Report) -> Report:
-        """Recorded whole, since what follows was asked on the strength of it."""
+        """Check the content by code and by model, and record the report under `name`.
+
+        If the model fails, the report says so. It is recorded whole, since what follows was asked
+        on the strength of it.
+        """
         journal = self.task.journal.within(name)
 
-        def unchecked(error: PublisherError) -> Report:
+        def report_without_model(error: PublisherError) -> Report:
+            """Record that the model's check failed, and report on the code checks alone."""
             what = "The check by model could not be made."
             failure = record_shortfall(journal, self.article.id, "check", what, error)
             return self.report_builder.report(content, earlier, failure)
 
         def work() -> Report:
             return with_fallback(
-                journal, lambda: self._judged(journal, content, earlier), unchecked
+                journal, lambda: self._run_checks(journal, content, earlier), report_without_model
             )
 
         return self.task.journal.once(name, "report", Report, work)
 
-    def _judged(self, journal: Journal, content: Content, earlier: Report) -> Report:
+    def _run_checks(self, journal: Journal, content: Content, earlier: Report) -> Report:
+        """Have the model judge the new sentences while the code checks run, and merge the flags."""
         context, language = self.context, self.article.language
 
         def ask(
@@ -95,6 +108,7 @@ class Checker:
             values: Mapping[str, object],
             complete: Callable[[Verdicts], None],
         ) -> Verdicts:
+            """Ask the checker agent for its verdicts on one batch of sentences."""
             instructions = context.prompt("check", language)
             agent = context.agent(
                 self.task, "checker", instructions, Verdicts, article=self.article.id
@@ -102,7 +116,8 @@ class Checker:
             request = context.prompt("check.task", language, **values)
             return agent.run(request, journal=branch.within(f"batch {batch}"), check=complete).value
 
-        def in_batches(branch: Journal, divisor: int) -> list[Flag]:
+        def judge_in_batches(branch: Journal, divisor: int) -> list[Flag]:
+            """Judge the sentences in batches whose size is divided by `divisor`."""
             return judge(
                 self.report_builder.subject(content), partial(ask, branch), sentences, divisor
             )
@@ -111,7 +126,7 @@ class Checker:
         with while_the_model_thinks() as meanwhile:
             by_code = meanwhile.submit(copy_context().run, self.report_builder.by_code, content)
             meanwhile.submit(draw_ahead, context, content, language)
-            flags = shorten_until_accepted(journal, in_batches)
+            flags = shorten_until_accepted(journal, judge_in_batches)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
         return self.report_builder.report(content, known, by_code=by_code.result())

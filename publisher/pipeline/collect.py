@@ -31,18 +31,23 @@ _BROKEN_NAMED = _REPEATS_NAMED = 10
 
 @dataclass(frozen=True)
 class Candidate:
+    """A shortlisted story, with any earlier article that covered it."""
+
     story: Story
     earlier: Coverage | None = None
 
 
 @dataclass(frozen=True)
 class Shortlist:
+    """The output of the collect step: the stories that topics are picked from."""
+
     language: Language
     candidates: tuple[Candidate, ...]
     forecast: Forecast = field(default_factory=Forecast)
 
 
 def collect(context: StepContext, task: Task) -> Shortlist:
+    """Run the collect step: poll the sources, and shortlist the best stories not yet covered."""
     run = context.run
     polled = poll(context.services, run.workflow, context.sources, force=run.slot is None)
     broken = [(each, each.health.fault) for each in polled if each.health.fault]
@@ -61,12 +66,16 @@ def collect(context: StepContext, task: Task) -> Shortlist:
         # A scheduled run sits out a network outage; a person at the terminal is told at once.
         kind = TransientError if run.slot and broken else PermanentError
         raise kind(f"No source could be read. {first}", kind="sources")
-    candidates, forecast = _candidates(context, task)
+    candidates, forecast = _shortlist_stories(context, task)
     titles = context.snapshot.topic or " ".join(each.story.title for each in candidates)
     return Shortlist(context.settings.language or language_of(titles), candidates, forecast)
 
 
-def _candidates(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...], Forecast]:
+def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...], Forecast]:
+    """Group stored items into stories, drop the old and covered ones, and rank the rest.
+
+    Returns the best of them, and the forecast of their reads.
+    """
     sources = {source.key: source for source in context.sources}
     workflow, now = context.run.workflow, context.services.clock()
     covered = context.store.articles.covered(workflow)
@@ -88,21 +97,25 @@ def _candidates(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...]
     forecast = Forecast()
 
     def best_of(left: Sequence[Story]) -> Sequence[Story]:
+        """Rank these stories and return the best, keeping their forecast."""
         nonlocal forecast
-        left = _of_each_day(context, left, sources, size) if by_day else left
+        left = _best_of_each_day(context, left, sources, size) if by_day else left
         best, forecast = rank(left, past, now, size, sources=sources, interests=interests)
         return best
 
-    comparison = Comparison(recall_in(context), covered)
-    shortlist = comparison.shortlist(stories, best_of)
-    _note_recall(task, comparison)
+    repeat_filter = Comparison(recall_in(context), covered)
+    shortlist = repeat_filter.shortlist(stories, best_of)
+    _note_repeats(task, repeat_filter)
     return tuple(Candidate(*each) for each in shortlist), forecast
 
 
-def _of_each_day(
+def _best_of_each_day(
     context: StepContext, stories: Sequence[Story], sources: Mapping[str, SourceSettings], size: int
 ) -> list[Story]:
-    """The days take turns, the latest first, so that today's news cannot crowd out Monday's."""
+    """Choose `size` stories by taking each day's best in turn, the latest day first.
+
+    So today's news cannot crowd out Monday's.
+    """
     days: dict[date, list[Story]] = defaultdict(list)
     for story in stories:
         latest = max(item.dated for item in story.items)
@@ -115,13 +128,14 @@ def _of_each_day(
     return [story for story in chain.from_iterable(zip_longest(*ranked)) if story][:size]
 
 
-def _note_recall(task: Task, comparison: Comparison) -> None:
-    for story, earlier in comparison.repeats[:_REPEATS_NAMED]:
+def _note_repeats(task: Task, repeat_filter: Comparison) -> None:
+    """Note in the journal the stories left out as repeats, and any failure of embeddings."""
+    for story, earlier in repeat_filter.repeats[:_REPEATS_NAMED]:
         task.journal.note(
             f"repeat {story.id}",
             f"Left out “{story.title}”: it adds nothing to “{earlier.title}” of {earlier.day}.",
         )
-    if (unnamed := len(comparison.repeats) - _REPEATS_NAMED) > 0:
+    if (unnamed := len(repeat_filter.repeats) - _REPEATS_NAMED) > 0:
         task.journal.note("repeats", f"Left out {unnamed} more repeat(s).")
-    if problem := comparison.recall.problem:
+    if problem := repeat_filter.recall.problem:
         task.journal.note("recall", f"Repeats were looked for by their words only. {problem}")

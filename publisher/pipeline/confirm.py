@@ -15,25 +15,32 @@ OPEN_FOR = timedelta(hours=24)
 
 @dataclass(frozen=True)
 class Choice:
+    """A topic that the editor kept, by its number, with any direction for the writer."""
+
     number: int
     view: str | None = None
 
 
 def topics_asked_about(asked: Confirmation) -> list[Topic]:
-    """There are none in a yes-or-no question."""
+    """Return the topics that a confirmation offers. A yes-or-no question has none."""
     return from_json(list[Topic], asked.question) if isinstance(asked.question, list) else []
 
 
 def offering_topics(among: Sequence[Confirmation]) -> Confirmation | None:
+    """Return the first of these confirmations that offers topics, or None."""
     return next((each for each in among if isinstance(each.question, list)), None)
 
 
 def choices_made(asked: Confirmation) -> list[Choice]:
+    """Return the editor's choices among the topics that a confirmation offered."""
     return from_json(list[Choice], asked.answer or [])
 
 
 def confirmed(context: StepContext, task: Task, topics: Sequence[Topic]) -> list[Topic]:
-    """Silence never means yes: with no answer in time, nothing is written."""
+    """Ask the editor which topics to write, and return those that they kept.
+
+    Raises `Wait` while the question is open. With no answer in time, none are kept.
+    """
     run, now = context.run, context.services.clock()
     asked = context.store.confirmations.ask(run.id, task.journal.path, topics, now + OPEN_FOR)
     if asked.answered_by is None:

@@ -1,4 +1,4 @@
-"""What one step of one run works with."""
+"""Gives a step its run, settings, sources, prompts and agents."""
 
 import json
 from collections.abc import Sequence
@@ -34,6 +34,8 @@ OptionsT = TypeVar("OptionsT", bound=BaseModel)
 
 @dataclass(frozen=True)
 class StepContext:
+    """What one step of one run works with: the services, the run's snapshot, and its settings."""
+
     services: Services
     run: Run
     snapshot: Snapshot
@@ -45,22 +47,29 @@ class StepContext:
 
     @property
     def settings(self) -> WorkflowSettings:
+        """Return the workflow's settings, as they were when the run was queued."""
         return self.snapshot.settings
 
     @property
     def today(self) -> date:
-        """The day on which the run began, so that a resumed run says the same."""
+        """Return the day on which the run was queued, so that a resumed run says the same."""
         return self.run.created_at.astimezone(self.services.zone).date()
 
     @cached_property
     def sources(self) -> Sequence[SourceSettings]:
-        """Those to poll and to take items from. One given with the command is never paused."""
+        """Return the sources to poll and take items from, without paused ones.
+
+        One given with the command is never paused.
+        """
         paused = () if self.snapshot.sources else self.store.sources.paused(self.run.workflow)
         return [source for source in self.all_sources if source.key not in paused]
 
     @cached_property
     def all_sources(self) -> Sequence[SourceSettings]:
-        """Paused ones too: their settings still hold for a story that was picked before."""
+        """Return the sources given with the command, or else the workflow's, paused ones too.
+
+        A paused source's settings still hold for a story that was picked before.
+        """
         if self.snapshot.sources:
             given = map(SourceSettings.model_validate, self.snapshot.sources)
             as_link = {"type": "link"}
@@ -71,19 +80,22 @@ class StepContext:
 
     @cached_property
     def http(self) -> Http:
+        """Return an HTTP client that trusts the hosts of the run's sources."""
         return self.services.http_for(self.all_sources)
 
     @cached_property
     def robots(self) -> Robots:
+        """Return the robots.txt checker for the pages that this step reads."""
         return Robots(self.http)
 
     def as_step(self, kind: str) -> "StepContext":
-        """With the model settings of the workflow's step of that kind."""
+        """Return this context with the settings of the workflow's step of that kind."""
         if self.step.kind == kind:
             return self
         return replace(self, step=self.settings.step_of(kind) or StepSettings(name=kind))
 
     def prompt(self, name: str, language: Language, **values: object) -> str:
+        """Render the named prompt in this language, with `values` and the shared variables."""
         shared = {
             "workflow": self.settings,
             "samples": self.snapshot.samples,
@@ -102,18 +114,22 @@ class StepContext:
         *,
         article: int | None = None,
     ) -> Agent[T]:
-        """With the step's models. Its calls are entered in the ledger under `article`."""
+        """Build an agent on the step's models. Its costs are recorded against `article`."""
         maker = AgentMaker(self.services, self.step, task.journal, self.run.id, article)
         return maker.agent(name, instructions, output, tools)
 
 
 def options_of(context: StepContext, shape: type[OptionsT]) -> OptionsT:
+    """Validate the step's options against the pydantic model `shape`, and return them."""
     home = context.services.home.path
     return shape.model_validate(given_options(context), context={"home": home})
 
 
 def given_options(context: StepContext) -> dict[str, Any]:
-    """With the variables and secrets that a run's snapshot does not keep."""
+    """Return the step's options, with `${…}` variables and secrets filled in.
+
+    A run's snapshot does not keep those.
+    """
     home, step = context.services.home, context.step
     if MASK in json.dumps(step.options):  # A secret was spelt out in the file.
         steps = home.workflow(context.run.workflow).settings.steps

@@ -1,4 +1,4 @@
-"""Sets the day's stories against what we wrote lately: what is a repeat, and what is new."""
+"""Compares the day's stories with recent articles, to drop repeats and find what is new."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,6 +24,7 @@ _EMBEDDED = 16  # of the sentences that we had: a summary retells only the first
 
 
 def sentences_in(text: str) -> list[str]:
+    """Split plain text into sentences."""
     return [each.text for each in sentences_of(Content("", escape_text(text)))]
 
 
@@ -37,15 +38,18 @@ class CoveredSentences:
     sentences: Sequence[str]
 
     def holds(self, sentence: str, *, is_headline: bool = False) -> bool:
-        """In a headline, one other word can make another event."""
+        """Tell whether these sentences already cover the words and figures of `sentence`.
+
+        A headline must match in full, since one other word can make another event.
+        """
         terms = key_terms(sentence)
         spare = 0 if is_headline else _MAX_UNKNOWN * words_in(terms)
         unknown = words_in(terms) - words_in(terms & self._terms)
         turns = turns_in(sentence)
         return unknown <= spare and turns <= self._turns and self._has_figures_of(sentence)
 
-    def not_meant(self, sentences: Sequence[str], meaning: Meaning) -> list[str]:
-        """Those that we did not have in other words or in the other language either."""
+    def without_paraphrases(self, sentences: Sequence[str], meaning: Meaning) -> list[str]:
+        """Drop the sentences that only reword or translate a covered one, going by embeddings."""
         # Vectors barely tell one figure from another, or a plan from its cancellation.
         doubtful = [s for s in sentences if self._has_figures_of(s) and not turns_in(s)]
         if not doubtful:
@@ -60,23 +64,30 @@ class CoveredSentences:
         return [sentence for sentence in sentences if sentence not in retold]
 
     def _has_figures_of(self, sentence: str) -> bool:
+        """Tell whether every figure that the sentence claims is among the covered ones."""
         return all(not figure.isdisjoint(self._figures) for figure in _figures_in(sentence, True))
 
     @cached_property
     def _terms(self) -> set[str]:
+        """Return the key terms of all the covered sentences."""
         return {term for sentence in self.sentences for term in key_terms(sentence)}
 
     @cached_property
     def _turns(self) -> set[str]:
+        """Return the words of denial, delay and the like in the leading covered sentences."""
         return {turn for each in self.sentences[:_EMBEDDED] for turn in turns_in(each)}
 
     @cached_property
     def _figures(self) -> set[float | str]:
+        """Return every value that a figure in the covered sentences could have."""
         return {v for each in self.sentences for figure in _figures_in(each, False) for v in figure}
 
 
 def _figures_in(sentence: str, only_claims: bool) -> list[set[float | str]]:
-    """The values that each could have, so that 4000万 is 40 million."""
+    """Return the possible values of each figure in a sentence, so that 4000万 is 40 million.
+
+    `only_claims` leaves out idioms and casual numbers.
+    """
     # Their patterns are slow to compile, and many runs meet no story that they have had before.
     from publisher.checks.numbers.amounts import amounts_in
     from publisher.checks.numbers.numerals import plain
@@ -96,12 +107,16 @@ _UNPUBLISHED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED, ArticleStatus.WIT
 
 @dataclass(frozen=True)
 class _Finding:
+    """The earlier coverage that a story matches, and the strength of the match."""
+
     coverage: Coverage
     strength: float
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Shortlists stories, leaving out those that add nothing to a recent article."""
+
     recall: Recall
     covered: Mapping[str, int]  # each covered identity, with its article
     repeats: list[tuple[Story, Coverage]] = field(default_factory=list)  # those left out
@@ -109,13 +124,16 @@ class Comparison:
     def shortlist(
         self, stories: Sequence[Story], best_of: Callable[[Sequence[Story]], Sequence[Story]]
     ) -> list[tuple[Story, Coverage | None]]:
-        """A repeat yields its place to the next story, so no model can choose it."""
+        """Return the best stories that are not repeats, each with any earlier coverage of it.
+
+        A repeat yields its place to the next story, so no model can choose it.
+        """
         found: dict[int, _Finding | None] = {}
         dropped: set[int] = set()
         for _ in range(_ROUNDS):
             best = best_of([story for story in stories if story.id not in dropped])
             unseen = [story for story in best if story.id not in found]
-            for story, finding in zip(unseen, self._findings(unseen), strict=True):
+            for story, finding in zip(unseen, self._find_coverage(unseen), strict=True):
                 found[story.id] = finding
                 if finding and finding.coverage.certain and not finding.coverage.new:
                     dropped.add(story.id)
@@ -123,10 +141,11 @@ class Comparison:
             if dropped.isdisjoint(story.id for story in best):
                 break
         kept = [story for story in best if story.id not in dropped]
-        shown = _shown({s.id: finding for s in kept if (finding := found[s.id])})
+        shown = _coverage_to_show({s.id: finding for s in kept if (finding := found[s.id])})
         return [(story, shown.get(story.id)) for story in kept]
 
-    def _findings(self, stories: Sequence[Story]) -> list[_Finding | None]:
+    def _find_coverage(self, stories: Sequence[Story]) -> list[_Finding | None]:
+        """Find, for each story, the earlier article that shares its items or resembles it."""
         if not stories:
             return []
         zone = self.recall.index.zone
@@ -136,32 +155,34 @@ class Comparison:
         ]
         findings: list[_Finding | None] = []
         for story, alike in zip(stories, resemblances(self.recall, asked), strict=True):
-            if memo := self._on_its_earlier_items(story):
-                findings.append(self._finding(story, memo, 0, linked=True))
+            if memo := self._memo_sharing_items(story):
+                findings.append(self._compare(story, memo, 0, linked=True))
             else:
                 findings.append(
-                    self._finding(story, alike.to.memo, alike.strength) if alike else None
+                    self._compare(story, alike.to.memo, alike.strength) if alike else None
                 )
         return findings
 
-    def _on_its_earlier_items(self, story: Story) -> Memo | None:
+    def _memo_sharing_items(self, story: Story) -> Memo | None:
+        """Return the memo of the latest article written from any of this story's items, or None."""
         earlier = [self.covered[i.identity] for i in story.items if i.identity in self.covered]
         index = self.recall.index
         own = index.store.search_index.of_articles([max(earlier)]) if earlier else []
         terms = index.terms_of("\n".join(item.title for item in story.items))
         return max(own, key=lambda each: len(each.terms & terms)).memo if own else None
 
-    def _finding(
+    def _compare(
         self, story: Story, memo: Memo, strength: float, *, linked: bool = False
     ) -> _Finding:
+        """Work out what the story adds to an earlier article, and whether it is surely the same."""
         had = [item for item in story.items if item.identity in self.covered][:_ITEMS_READ]
         items = [item for item in story.items if item.identity not in self.covered][:_ITEMS_READ]
-        documents, known = self._what_we_had(memo, had)
-        retold = [item for item in items if _retells(item, memo, documents)]
+        documents, known = self._load_covered(memo, had)
+        retold = [item for item in items if _is_same_story(item, memo, documents)]
         new = [each for item in items for each in sentences_in(item.lead) if not known.holds(each)]
         new += [i.title for i in items if not known.holds(i.title, is_headline=i not in retold)]
         new = list({title_key(each): each for each in new}.values())
-        unmeant = self.recall.by_meaning(partial(known.not_meant, new))
+        unmeant = self.recall.by_meaning(partial(known.without_paraphrases, new))
         coverage = Coverage(
             memo.article_id,
             memo.title,
@@ -173,9 +194,10 @@ class Comparison:
         )
         return _Finding(coverage, strength)
 
-    def _what_we_had(
+    def _load_covered(
         self, memo: Memo, items: Sequence[Collected]
     ) -> tuple[list[Document], CoveredSentences]:
+        """Load an earlier article's sources, and the sentences that it and they already cover."""
         store = self.recall.index.store
         ours: list[str] = []
         documents: list[Document] = []
@@ -196,14 +218,18 @@ class Comparison:
         )
 
 
-def _shown(findings: Mapping[int, _Finding]) -> dict[int, Coverage]:
+def _coverage_to_show(findings: Mapping[int, _Finding]) -> dict[int, Coverage]:
+    """Choose the matches to show the topic agent: all certain ones, and the strongest others."""
     doubtful = (n for n, finding in findings.items() if not finding.coverage.certain)
     weakest = sorted(doubtful, key=lambda n: -findings[n].strength)[MAX_DOUBTFUL:]
     return {n: finding.coverage for n, finding in findings.items() if n not in weakest}
 
 
-def _retells(item: Collected, memo: Memo, documents: Sequence[Document]) -> bool:
-    """Whether grouping would have joined it to our story, had they come on one day."""
+def _is_same_story(item: Collected, memo: Memo, documents: Sequence[Document]) -> bool:
+    """Tell whether an item reports the same story as an earlier article.
+
+    It does if grouping would have joined them, had they come on one day.
+    """
     first_url = documents[0].url if documents else None
     had = [(each.title, each.url) for each in documents]
     had += [(title, first_url) for title in (memo.story, memo.title) if title]

@@ -1,4 +1,4 @@
-"""Buys an article its cover from an image model. Without one, it has the title card."""
+"""Generates an article's cover with an image model. Without one, it has the title card."""
 
 from dataclasses import replace
 from functools import partial
@@ -25,36 +25,46 @@ Its summary: {digest}"""
 
 
 def with_cover(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+    """Add a generated cover to a model's article that has none, if covers are set up.
+
+    If that fails, the content is left with no cover, and the journal says why.
+    """
     settings = context.services.home.settings.covers
     if settings is None or article.origin is not Origin.MODEL or content.cover:
         return content
     journal = task.journal.within(f"cover {article.id}")
 
-    def cover() -> str:
+    def try_generate() -> str:
+        """Return the id of a newly generated cover, or "" after noting why there is none."""
         try:
             _check_budget(context, settings)
-            return _bought(context, journal, settings, article, content)
+            return _generate_cover(context, journal, settings, article, content)
         except PublisherError as error:
             journal.note("title card", f"“{content.title}” has a title card as its cover. {error}")
             return ""
 
-    return replace(content, cover=journal.once("picture", "cover", str, cover) or None)
+    return replace(content, cover=journal.once("picture", "cover", str, try_generate) or None)
 
 
 def _check_budget(context: StepContext, settings: CoverSettings) -> None:
+    """Raise `Refused` if the daily cap is reached, or cannot count a picture's price."""
     if reached := cap_reached(context.services):
         raise Refused(f"The daily cap of {reached} is reached.")
     if context.services.home.settings.daily_cap.usd is not None and settings.price is None:
         raise Refused("daily_cap.usd cannot count pictures. Set covers.price in publisher.yaml.")
 
 
-def _bought(
+def _generate_cover(
     context: StepContext,
     journal: Journal,
     settings: CoverSettings,
     article: Article,
     content: Content,
 ) -> str:
+    """Order a cover from the image model, record its cost, store it, and return its id.
+
+    An order that was interrupted is not repeated, since it may have been billed.
+    """
     if journal.read("asked"):
         raise Refused("The run stopped while a picture was on order, and it may have been billed.")
     title, digest = one_line(content.title), one_line(content.digest or content.title)

@@ -27,18 +27,23 @@ from publisher.storage.review import Draft
 
 
 def deliver(context: StepContext, task: Task) -> int:
+    """Run the deliver step: put the article in review, and create its draft at each destination.
+
+    Returns the article's id. Waits for a delivery that will be retried soon, and raises if one has
+    failed.
+    """
     manuscript = from_json(Manuscript, task.item)
     services = context.services
     article = context.store.articles.get(manuscript.article)
     if not article.revision:
-        draft = _first_draft(context, task, article, manuscript)
+        draft = _build_first_draft(context, task, article, manuscript)
         context.store.review.submit(
             article, draft, route_of(services, context.settings.destinations)
         )
-    deliveries = _staged(context, article.id)
+    deliveries = _advance_due_deliveries(context, article.id)
     now = services.clock()
     for delivery in deliveries:
-        retry_at = _due(delivery, now)
+        retry_at = _due_at(delivery, now)
         if retry_at and retry_at <= now + SHORT_WAIT:
             why = delivery.fault.message if delivery.fault else "Staging the draft."
             raise Wait(
@@ -50,31 +55,40 @@ def deliver(context: StepContext, task: Task) -> int:
     return article.id
 
 
-def _first_draft(context: StepContext, task: Task, article: Article, written: Manuscript) -> Draft:
-    """Whatever the workflow's steps were, the report is of the very text that enters review."""
+def _build_first_draft(
+    context: StepContext, task: Task, article: Article, written: Manuscript
+) -> Draft:
+    """Build an article's first revision: tidy and check the text, and add its cover and notice.
+
+    Whatever the workflow's steps were, the report is of the very text that enters review.
+    """
     checker = Checker(context, task, article)
     content, report = checker.tidied(written.content, written.report)
     if failure := why_unjudged(report):
         report = checker.report_builder.report(content, report, failure)
     else:
         report = checker.report("last check", content, report)
-    report = with_doubt_of_a_repeat(context.services, article, report)
+    report = flag_possible_repeat(context.services, article, report)
     content = with_cover(context, task, article, content)
     directed, painted = bool(article.view), bool(content.cover)
     notice = notice_of(context.settings, article, [article.origin], directed, painted)
     return Draft(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
 
 
-def _due(delivery: Delivery, now: datetime) -> datetime | None:
-    """A new delivery has no due time, so that the run and not the executor starts it."""
+def _due_at(delivery: Delivery, now: datetime) -> datetime | None:
+    """Return when a delivery should next be attempted: now for a new one, or None if never.
+
+    A new delivery has no due time, so that the run and not the executor starts it.
+    """
     return delivery.due_at or (now if delivery.status is DeliveryStatus.PENDING else None)
 
 
-def _staged(context: StepContext, article_id: int) -> list[Delivery]:
+def _advance_due_deliveries(context: StepContext, article_id: int) -> list[Delivery]:
+    """Attempt each of the article's due deliveries once, and return all its deliveries."""
     tried: set[int] = set()
     while True:  # A failure may add a delivery: the copy in the Markdown folder.
         deliveries, now = context.store.deliveries.of_article(article_id), context.services.clock()
-        due = {each.id for each in deliveries if (at := _due(each, now)) and at <= now} - tried
+        due = {each.id for each in deliveries if (at := _due_at(each, now)) and at <= now} - tried
         if not due:
             return deliveries
         in_parallel(partial(advance_delivery, context.services), due)
@@ -84,8 +98,11 @@ def _staged(context: StepContext, article_id: int) -> list[Delivery]:
 _UNDATED_FOR = timedelta(days=7)  # so long, an item with no date may be from before the restore
 
 
-def with_doubt_of_a_repeat(services: Services, article: Article, report: Report) -> Report:
-    """Flags an article whose story was already news when the database was restored."""
+def flag_possible_repeat(services: Services, article: Article, report: Report) -> Report:
+    """Add a flag to the report if the story was already news when the database was restored.
+
+    The backup may have missed an article on it.
+    """
     restored, topic = restored_at(services.store.database), article.topic
     if restored is None or topic is None or topic.ordered:
         return report

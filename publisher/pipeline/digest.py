@@ -1,4 +1,4 @@
-"""With no model: a digest of the top stories, made of attributed excerpts and links."""
+"""Writes a digest of the top stories from attributed excerpts and links, with no model."""
 
 import re
 from functools import partial
@@ -33,8 +33,11 @@ _WORDS = {
 
 
 def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
+    """Build the one topic of a run with no model: a digest of the top shortlisted stories."""
     stories = [candidate.story for candidate in shortlist.candidates[:DIGEST_STORIES]]
-    documents = in_parallel(partial(_document, context), (story.items[0] for story in stories))
+    documents = in_parallel(
+        partial(_store_document, context), (story.items[0] for story in stories)
+    )
     covers = dict.fromkeys(item.identity for story in stories for item in story.items)
     title = _WORDS[shortlist.language]["title"].format(day=context.today)
     reason = "No model is configured."
@@ -50,8 +53,11 @@ def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
     )
 
 
-def _document(context: StepContext, item: Collected) -> int:
-    """A story with no text is still worth its headline and link."""
+def _store_document(context: StepContext, item: Collected) -> int:
+    """Store an item as a source for the digest, and return the document's id.
+
+    A story with no text is still worth its headline and link.
+    """
     if found := read_lead(context, lead_of(context, item), prefer_page=False).documents:
         return found[0]
     bare = Document(
@@ -61,6 +67,7 @@ def _document(context: StepContext, item: Collected) -> int:
 
 
 def write_digest(topic: Topic, documents: list[Document]) -> Content:
+    """Compose a news digest in Markdown: a headline, excerpt and link for each document."""
     words = _WORDS[topic.language]
     blocks = [words["opening"]]
     for rank, document in enumerate(documents, 1):
@@ -73,6 +80,7 @@ def write_digest(topic: Topic, documents: list[Document]) -> Content:
 
 
 def _excerpt(document: Document) -> str:
+    """Return a document's opening, cut at the end of a sentence where possible."""
     text = one_line(" ".join(document.passages[:3]).partition("```")[0])
     limit = _EXCERPT_CHARACTERS[language_of(text)]
     if len(text) <= limit:

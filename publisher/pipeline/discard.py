@@ -1,4 +1,4 @@
-"""Which of a failed task's records caused the failure, and so must not be replayed."""
+"""Finds the journal entries that made a task fail, and so must not be replayed on a retry."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,10 @@ _RESTART = re.compile(r"/restart \d+$")
 
 
 def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
-    """After an outage or a wrong key there are none: every reply so far was good."""
+    """Return a failed task's journal entries that would make it fail again if replayed.
+
+    After an outage or a wrong key there are none: every reply so far was good.
+    """
     if fault.kind == UNANSWERED:
         return recorded
     if fault.kind == "context":  # The model may be another by now, so start from the whole task.
@@ -26,11 +29,14 @@ def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
         return [each for each in readings if not from_json(Evidence, each.data).documents]
     if fault.kind not in (*AGENT_FAILURES, UNCHECKED):
         return ()
-    return recorded[_first_bad(fault, recorded) :]
+    return recorded[_first_bad_index(fault, recorded) :]
 
 
-def _first_bad(fault: Fault, recorded: Sequence[Entry]) -> int:
-    """The agent that spoke last is the one that failed: parallel agents have a task each."""
+def _first_bad_index(fault: Fault, recorded: Sequence[Entry]) -> int:
+    """Return the index of the first entry to discard from a failed agent's conversation.
+
+    The agent that spoke last is the one that failed: parallel agents have a task each.
+    """
     keys = [each.key for each in recorded]
     spoken = [each.key for each in recorded if each.kind in _OF_A_CONVERSATION]
     if not spoken:

@@ -23,6 +23,8 @@ _MAX_DATE_GAP = timedelta(days=2)  # A page often gives only a day, in its own z
 
 @dataclass(frozen=True)
 class Evidence:
+    """The stored documents that were read for a topic, and why other leads gave none."""
+
     documents: tuple[int, ...] = ()
     identities: tuple[str, ...] = ()  # of the leads that gave them
     problems: tuple[str, ...] = ()  # why the others gave none
@@ -36,7 +38,10 @@ class Evidence:
 
 
 def gather_for_article(context: StepContext, story: Story, query: str | None) -> Evidence:
-    """One report makes a thin article, so with a web search at hand it looks for a second."""
+    """Read and store a story's sources, seeking at least two if a web search is set up.
+
+    One report makes a thin article.
+    """
     return gather(context, story, query, enough=2 if context.services.home.settings.search else 1)
 
 
@@ -48,7 +53,10 @@ def gather(
     enough: int = 1,
     most: int = MAX_DOCUMENTS,
 ) -> Evidence:
-    """The story's own pages. A hot-search phrase has none, so it is searched for."""
+    """Read and store a story's own pages, and search for more if they are not `enough`.
+
+    A hot-search phrase has no page, so it is always searched for.
+    """
     leads = distinct([lead_of(context, item) for item in story.items[: 2 * MAX_LEADS]])
     own = read_leads(context, leads[:MAX_LEADS], most)
     if len(own.documents) >= enough and any(lead.item.has_page for lead in leads):
@@ -60,6 +68,7 @@ def gather(
 def search_for(
     context: StepContext, query: str, known: Sequence[str] = (), most: int = MAX_DOCUMENTS
 ) -> Evidence:
+    """Search for the query, and read and store up to `most` results that are not `known`."""
     found = find_leads(context, query)
     leads = [lead for lead in found.leads if lead.identity not in known]
     problem = found.problem or (None if leads else "A search found nothing more.")
@@ -68,7 +77,7 @@ def search_for(
 
 
 def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MAX_DOCUMENTS) -> Evidence:
-    """Fetches no more pages than it needs."""
+    """Read leads in order until `most` have given a document, fetching no more than that needs."""
     evidence = Evidence()
     while leads and (lacking := most - len(evidence.documents)) > 0:
         batch, leads = leads[:lacking], leads[lacking:]
@@ -77,7 +86,10 @@ def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MAX_DOCU
 
 
 def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> Evidence:
-    """Its page; failing that, its own text."""
+    """Store a lead's page, or failing that its own text, as a document that can be cited.
+
+    A page that was read lately is not fetched again.
+    """
     items, workflow, now = context.store.items, context.run.workflow, context.services.clock()
     item = lead.item
     # Only pages are worth remembering, and a file's text may have changed under the same title.
@@ -95,7 +107,7 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
         else:
             # A feed that carries whole articles is often cleaner than what a page yields.
             text = max(text, page.text, key=len)
-            published = _first_published(published, page.published)
+            published = _publication_date(published, page.published)
     if not text:
         return Evidence(problems=(problem,))
     published = published and min(published, now)
@@ -104,7 +116,7 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
 
 
 def _own_text(lead: Lead) -> tuple[str, str]:
-    """The item's text if that is evidence, or else why it is not."""
+    """Return the text that came with a lead and "", or "" and why that text is not evidence."""
     text = lead.item.text if lead.is_file else without_contacts(lead.item.text)
     if not is_substantial(text, lead.item.title):
         return "", f"{lead.site} gives only its title."
@@ -113,8 +125,11 @@ def _own_text(lead: Lead) -> tuple[str, str]:
     return text, ""
 
 
-def _first_published(listed: datetime | None, on_page: datetime | None) -> datetime | None:
-    """A list that links to an old page gives the day of the link, not that of the page."""
+def _publication_date(listed: datetime | None, on_page: datetime | None) -> datetime | None:
+    """Choose a publication date: the listed one, unless the page's own is much earlier.
+
+    A list that links to an old page gives the day of the link, not that of the page.
+    """
     if listed and on_page and listed - on_page > _MAX_DATE_GAP:
         return on_page
     return listed or on_page

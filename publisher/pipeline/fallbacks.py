@@ -15,6 +15,10 @@ MAX_RETRIES_BEFORE_FALLBACK = 2
 def with_fallback(
     journal: Journal, work: Callable[[], T], instead: Callable[[PublisherError], T]
 ) -> T:
+    """Return `work()`, or `instead(error)` if the model or agent fails.
+
+    A transient error is raised the first two times, so that the engine retries the task.
+    """
     try:
         return work()
     except TransientError as error:
@@ -32,7 +36,10 @@ _DIVISORS = (1, 2, 4, 8)
 
 
 def shorten_until_accepted(journal: Journal, ask: Callable[[Journal, int], T]) -> T:
-    """`ask` is given a branch for its conversation, and the number to divide its material by."""
+    """Call `ask` with less and less material, until the prompt fits the model's context.
+
+    `ask` is given a branch for its conversation, and the number to divide its material by.
+    """
 
     def ask_with(divisor: int) -> T:
         return ask(journal if divisor == 1 else journal.within(f"1 in {divisor}"), divisor)
@@ -50,11 +57,15 @@ def shorten_until_accepted(journal: Journal, ask: Callable[[Journal, int], T]) -
 
 
 def is_filtered(error: Exception) -> bool:
+    """Tell whether the error is a refusal by the provider's content filter."""
     return isinstance(error, PermanentError) and error.kind == "content_filter"
 
 
 def refused_among(things: Sequence[T], show: Callable[[Sequence[T]], object]) -> list[T]:
-    """By halving, so that one in fifty costs about a dozen short calls, half of them unbilled."""
+    """Find which of `things` a content filter refuses, by sending halves of them to `show`.
+
+    One in fifty costs about a dozen short calls, half of them unbilled.
+    """
     try:
         show(things)
     except AgentFailed:

@@ -28,19 +28,28 @@ _PREPARED = ("title", "digest", "tags", "category", "slug")
 
 
 def finishing_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
-    """One for each retry that found shortfalls. They run in turn, after the workflow's steps."""
+    """Build the steps that do the preparing, checking and mending that a run skipped.
+
+    There is one for each retry that found shortfalls. They run in turn, after the workflow's steps.
+    """
     context = StepContext(services, run, snapshot, StepSettings(name="finish"))
     return [
-        Step(f"finish {number}", partial(_finish, context, each), entries=partial(_articles, each))
+        Step(
+            f"finish {number}",
+            partial(_finish_article, context, each),
+            entries=partial(_article_ids, each),
+        )
         for number, each in enumerate(rounds_of(services.store, run), 1)
     ]
 
 
-def _articles(shortfalls: Sequence[Shortfall], _inputs: object) -> JsonValue:
+def _article_ids(shortfalls: Sequence[Shortfall], _inputs: object) -> JsonValue:
+    """List the distinct ids of the articles that have these shortfalls."""
     return to_json(list(dict.fromkeys(each.article for each in shortfalls)))
 
 
-def _finish(context: StepContext, shortfalls: Sequence[Shortfall], task: Task) -> int:
+def _finish_article(context: StepContext, shortfalls: Sequence[Shortfall], task: Task) -> int:
+    """Do the work that one draft went without, then save and deliver it. Return its id."""
     article = context.store.articles.get(from_json(int, task.item))
     if not article.revision or not (article.status is ArticleStatus.REVIEW or article.dry_run):
         return article.id  # An approval or a rejection stands.
@@ -48,21 +57,24 @@ def _finish(context: StepContext, shortfalls: Sequence[Shortfall], task: Task) -
     latest = revisions[-1]
     content = latest.content
     if any((each.article, each.work) == (article.id, "prepare") for each in shortfalls):
-        content = _prepare(context, task, article, revisions)
+        content = _prepare_again(context, task, article, revisions)
     # If an editor saves meanwhile, the next attempt must not replay the check of the old text.
     of_this_text = replace(task, journal=task.journal.within(f"revision {latest.number}"))
     edited = (each.content for each in revisions[::-1] if each.origin is not Origin.MODEL)
     checked = Checker(context, of_this_text, article).with_mending(
         Manuscript(article.id, content, latest.report), spare=next(edited, None)
     )
-    _save(context, article, latest, checked)
+    _save_checked(context, article, latest, checked)
     return deliver(context, replace(task, item=to_json(checked)))
 
 
-def _prepare(
+def _prepare_again(
     context: StepContext, task: Task, article: Article, revisions: Sequence[Revision]
 ) -> Content:
-    """A field that has been changed since this run wrote it is left alone."""
+    """Have the publisher agent choose a draft's title, digest and other metadata after all.
+
+    A field that has been changed since this run wrote it is left alone.
+    """
     errand, now = context.snapshot.errand, revisions[-1].content
     written = revisions[errand.article.revision if errand else 0].content
     apart = replace(task, journal=task.journal.within("prepare"))
@@ -75,7 +87,10 @@ def _prepare(
     return replace(now, **{name: getattr(prepared, name) for name in untouched})
 
 
-def _save(context: StepContext, article: Article, latest: Revision, checked: Manuscript) -> None:
+def _save_checked(
+    context: StepContext, article: Article, latest: Revision, checked: Manuscript
+) -> None:
+    """Save the checked text as a new revision, or only its report if the text is unchanged."""
     review = context.store.review
     draft = Draft(
         checked.content, AUTHORS[Origin.MODEL], Origin.MODEL, checked.report, latest.notice

@@ -1,4 +1,4 @@
-"""Runs of one step, on an article that is already in review."""
+"""Follow-up runs: single steps that check or revise an article already in review."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ from publisher.storage.review import Draft
 
 
 def check_again(context: StepContext, errand: Errand, task: Task) -> int:
-    """Has the model judge the sentences that it has not seen."""
+    """Have the model judge an edited article's new sentences, and save the report."""
     article = errand.article
     revision = context.store.articles.revision(article.id, article.revision)
     report = Checker(context, task, article).report("check", revision.content, revision.report)
@@ -30,17 +30,17 @@ def check_again(context: StepContext, errand: Errand, task: Task) -> int:
 
 
 def revise(context: StepContext, errand: Errand, task: Task) -> int:
-    """Has the writer rework the article as the editor asked."""
+    """Have the writer rework the article as the editor asked, then check and save the revision."""
     article, articles = errand.article, context.store.articles
     earlier = articles.revisions(article.id)[: article.revision]
     before = earlier[-1]
-    content = _reworked(context, errand, task, earlier)
+    content = _rewrite(context, errand, task, earlier)
     checker = Checker(context, task, article, errand.view)
     # What stood before, the editor has read, and perhaps wrote.
     checked = checker.with_mending(Manuscript(article.id, content, before.report), before.content)
-    hands = hands_on(earlier, checked.content.markdown, Origin.MODEL)
+    authors = hands_on(earlier, checked.content.markdown, Origin.MODEL)
     painted = keeps_painted_cover(earlier, checked.content)
-    notice = notice_of(context.settings, article, hands, directed=True, painted_cover=painted)
+    notice = notice_of(context.settings, article, authors, directed=True, painted_cover=painted)
     author = f"{AUTHORS[Origin.MODEL]}, for {errand.editor}"
     draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, errand.view)
     saved = articles.revisions(article.id)[article.revision :]  # By this run, before a crash.
@@ -49,7 +49,8 @@ def revise(context: StepContext, errand: Errand, task: Task) -> int:
     return article.id
 
 
-def _reworked(context: StepContext, errand: Errand, task: Task, earlier: list[Revision]) -> Content:
+def _rewrite(context: StepContext, errand: Errand, task: Task, earlier: list[Revision]) -> Content:
+    """Have the writer agent rewrite the article, and renew its digest if a model wrote that."""
     before = earlier[-1].content
     views = [each.view for each in earlier if each.view]
     written = by_the_writer(
@@ -67,11 +68,12 @@ def _reworked(context: StepContext, errand: Errand, task: Task, earlier: list[Re
         return content
     apart = replace(task, journal=task.journal.within("prepare"))
 
-    def fresh() -> str:
+    def new_digest() -> str:
+        """Ask the publisher agent for a digest of the rewritten text."""
         return packaged(context.as_step("prepare"), apart, errand.article, content).digest
 
     # An outage keeps the old digest. The check is asked about that one, so a later try keeps it.
-    return replace(content, digest=apart.journal.once("digest", "result", str, fresh))
+    return replace(content, digest=apart.journal.once("digest", "result", str, new_digest))
 
 
 ERRANDS = {"check": check_again, "revise": revise}

@@ -1,4 +1,4 @@
-"""Joins what readers did with earlier articles to the ranking of today's stories."""
+"""Ranks today's stories with a forecast of their reads, learned from earlier articles."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,13 +22,16 @@ _WORTH_A_HINT = 1.15  # times the usual reads, either way
 
 @dataclass(frozen=True)
 class Forecast:
-    """Empty while no article has reads to compare."""
+    """The reads expected of each shortlisted story, and how each format has done.
+
+    It is empty while no article has reads to compare.
+    """
 
     outlooks: dict[int, Outlook] = field(default_factory=dict)  # by story id
     formats: tuple[Record, ...] = ()
 
     def hints(self) -> dict[int, Outlook]:
-        """The few that are worth the topic agent's tokens."""
+        """Return the few clearest and largest forecasts, by story id, to show the topic agent."""
         sizes = {
             story_id: max(each.times, 1 / each.times)
             for story_id, each in self.outlooks.items()
@@ -38,11 +41,13 @@ class Forecast:
         return {each: self.outlooks[each] for each in largest if sizes[each] >= _WORTH_A_HINT}
 
     def why(self, story_id: int, form: Format, language: Language) -> str:
+        """Explain to the editor the reads expected of this story in this format."""
         record = next((each for each in self.formats if each.name == form), None)
         return in_words(self.outlooks.get(story_id), record, language)
 
 
 def past_of(store: Store, workflow: str, today: date) -> list[Example]:
+    """Load a workflow's past articles and their reads, as training examples for the forecast."""
     results = store.readings.latest_results(workflow, _MAX_RESULTS)
     topics = store.articles.topics({each.article_id for each in results if each.article_id})
     return examples_of(results, topics, today)
@@ -57,7 +62,7 @@ def rank(
     sources: Mapping[str, SourceSettings] = MappingProxyType({}),
     interests: Sequence[str] = (),
 ) -> tuple[list[Story], Forecast]:
-    """The shortlist, and what to expect of each story on it."""
+    """Return the best `size` stories, with predicted reads counted in, and their forecast."""
     pool = shortlist(stories, now, max(size, _MAX_STORIES), sources=sources, interests=interests)
     if not (pool and examples):
         return pool[:size], Forecast()

@@ -59,6 +59,7 @@ STEP_KINDS: dict[str, Callable[[StepContext, Task], object]] = {
 
 
 def steps_of(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+    """Build the engine's steps for a run: the workflow's, or the single step of a follow-up run."""
     if run.errand:
         context = StepContext(services, run, snapshot, StepSettings(name=run.errand))
         if snapshot.errand is None:
@@ -67,26 +68,32 @@ def steps_of(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
     every = snapshot.settings.steps
     stand_ins = {each.fallback for each in every}
     main = (each for each in every if each.name not in stand_ins)
-    return [_step(StepContext(services, run, snapshot, each)) for each in main]
+    return [_build_step(StepContext(services, run, snapshot, each)) for each in main]
 
 
-def _step(context: StepContext) -> Step:
+def _build_step(context: StepContext) -> Step:
+    """Build one engine step from its settings, with its fan-out and fallback."""
     own = context.step
     follows = follows_item_by_item(context, own)
-    fallback = own.fallback and _step(replace(context, step=step_named(context, own.fallback)))
+    fallback = own.fallback and _build_step(
+        replace(context, step=step_named(context, own.fallback))
+    )
     return Step(
         own.name,
-        partial(_act, context),
+        partial(_run_step, context),
         own.needs or (),
         own.source if follows else None,
         own.concurrency,
-        None if follows or own.for_each is None else partial(_entries, context),
+        None if follows or own.for_each is None else partial(_for_each_items, context),
         fallback or None,
     )
 
 
-def _entries(context: StepContext, inputs: Mapping[str, JsonValue]) -> JsonValue:
-    """Of a step that fanned out itself, the lists of all its items are joined."""
+def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> JsonValue:
+    """Return the list that the step's `for_each` names.
+
+    If that comes from a step that fanned out itself, the lists of all its items are joined.
+    """
     own = context.step
     if own.source is None:
         return to_json(own.for_each)
@@ -104,9 +111,10 @@ def _entries(context: StepContext, inputs: Mapping[str, JsonValue]) -> JsonValue
     return entries
 
 
-def _act(context: StepContext, task: Task) -> object:
+def _run_step(context: StepContext, task: Task) -> object:
+    """Run one task of a step, applying its `when` condition and any confirmation by a person."""
     own, shape = context.step, shape_of_step(context)
-    if not _revived(context, task):
+    if not _revive_article(context, task):
         return None
     if not is_wanted(context, task):
         task.journal.note("skipped", f"{own.name} was skipped: it runs when {own.when}")
@@ -115,7 +123,7 @@ def _act(context: StepContext, task: Task) -> object:
         raise Halt
     when = ("before" if shape.acts else "after") if own.confirm is True else own.confirm
     if when == "before":
-        _ask(context, task, Question("before", own.name, _works_on(context, task)))
+        _confirm_or_halt(context, task, Question("before", own.name, _preview_input(context, task)))
     act = STEP_KINDS.get(own.kind) or context.services.home.extensions.steps[own.kind].act
     if when != "after" or own.kind == "pick":  # It asks in its own way.
         return act(context, task)
@@ -123,17 +131,21 @@ def _act(context: StepContext, task: Task) -> object:
     whole = own.for_each is None
     seen = shown(context, own.name, result) if whole else shown_one(context, shape.gives, result)
     if result is not None:
-        _ask(context, task, Question("after", own.name, seen))
+        _confirm_or_halt(context, task, Question("after", own.name, seen))
     return result
 
 
-def _ask(context: StepContext, task: Task, question: Question) -> None:
+def _confirm_or_halt(context: StepContext, task: Task, question: Question) -> None:
+    """Ask a person the question, and raise `Halt` unless they say yes."""
     if not agreed(context, task, "confirm", question):
         raise Halt
 
 
-def _works_on(context: StepContext, task: Task) -> JsonValue:
-    """Where a step sends or saves a text, that text is what a person agrees to."""
+def _preview_input(context: StepContext, task: Task) -> JsonValue:
+    """Return what a person is shown when asked to confirm a step before it runs.
+
+    Where a step sends or saves a text, that text is what a person agrees to.
+    """
     own, shape = context.step, shape_of_step(context)
     if own.prompt:
         return mask_known(fill_in(context, task, own.prompt, "prompt"))
@@ -145,8 +157,11 @@ def _works_on(context: StepContext, task: Task) -> JsonValue:
     return {name: values[name] for name in list(task.inputs)[:1]}
 
 
-def _revived(context: StepContext, task: Task) -> bool:
-    """In a retried run, a failed article comes back with the first task that works on it."""
+def _revive_article(context: StepContext, task: Task) -> bool:
+    """Reopen this task's article if it failed before a retry. Return whether the task may go on.
+
+    It may not if another run has covered the topic in the meantime.
+    """
     key, articles = task.journal.path.partition("/")[2], context.store.articles
     for each in articles.of_run(context.run.id) if key else ():
         topic = each.topic

@@ -1,4 +1,4 @@
-"""The check by model: each sentence is judged against the passages that it cites."""
+"""Has a model judge each sentence against the passages that it cites."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -49,7 +49,10 @@ Ask = Callable[[int, Mapping[str, object], Callable[[Verdicts], None]], Verdicts
 def judge(
     subject: CheckInput, ask: Ask, sentences: Sequence[Sentence] | None = None, divisor: int = 1
 ) -> list[Flag]:
-    """Raises `AgentFailed` unless every sentence got a verdict that can be believed."""
+    """Have a model judge the sentences in batches, and flag those that sources do not support.
+
+    Raises `AgentFailed` unless every sentence got a verdict that can be believed.
+    """
     claims = claims_in(subject) if sentences is None else list(sentences)
     size = ceil(min(len(claims), SENTENCES_A_CALL) / divisor) or 1
     flags: list[Flag] = []
@@ -59,10 +62,14 @@ def judge(
 
 
 def _judge_batch(subject: CheckInput, ask: Ask, number: int, claims: list[Sentence]) -> list[Flag]:
-    decoy, place = _decoy(subject, claims)
+    """Have a model judge one batch of sentences, and flag the unsupported ones.
+
+    A false decoy joins the batch. If the model passes it, `AgentFailed` is raised.
+    """
+    decoy, place = _make_decoy(subject, claims)
     listed = dict(enumerate([*claims[:place], decoy, *claims[place:]], 1))
 
-    def complete(verdicts: Verdicts) -> None:
+    def require_all_verdicts(verdicts: Verdicts) -> None:
         given = {*verdicts.supported, *verdicts.no_claim, *(d.n for d in verdicts.unsupported)}
         if missing := sorted(listed.keys() - given):
             raise ValueError(f"Every sentence needs a verdict. These have none: {missing}.")
@@ -76,7 +83,7 @@ def _judge_batch(subject: CheckInput, ask: Ask, number: int, claims: list[Senten
             for n, each in listed.items()
         ],
     }
-    doubts = {each.n: each.reason for each in ask(number, values, complete).unsupported}
+    doubts = {each.n: each.reason for each in ask(number, values, require_all_verdicts).unsupported}
     if doubts.pop(place + 1, None) is None:
         raise AgentFailed(
             "The model passed a false sentence that was put in to test it, so its verdicts were "
@@ -91,7 +98,7 @@ def _judge_batch(subject: CheckInput, ask: Ask, number: int, claims: list[Senten
 
 
 def passages_for(subject: CheckInput, sentences: Sequence[Sentence]) -> list[Passage]:
-    """What the sentences cite, whole, and the likeliest passage for each that cites nothing."""
+    """Return the source passages needed to judge these sentences: those cited, and the nearest."""
     wanted: set[Passage | None] = set()
     for sentence in sentences:
         cited = subject.cited(sentence.citations or sentence.nearby)
@@ -102,8 +109,11 @@ def passages_for(subject: CheckInput, sentences: Sequence[Sentence]) -> list[Pas
     return [passage for passage in subject.passages if passage in wanted]
 
 
-def _decoy(subject: CheckInput, claims: Sequence[Sentence]) -> tuple[Sentence, int]:
-    """Chosen from the text, so that a resumed run asks the same question."""
+def _make_decoy(subject: CheckInput, claims: Sequence[Sentence]) -> tuple[Sentence, int]:
+    """Make a false sentence to test the model with, and choose its place in the batch.
+
+    Both are derived from the text, so that a resumed run asks the same question.
+    """
     seed = crc32("".join(each.raw for each in claims).encode())
     decoys = _DECOYS[subject.language or language_of(subject.content.markdown)]
     text = decoys[seed % len(decoys)].format(n=13 + seed % 83)

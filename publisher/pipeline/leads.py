@@ -13,13 +13,13 @@ from publisher.sources.urls import identity_of
 from publisher.sources.web_search import search_web
 
 MAX_LEADS = 6
-_SIEVED = 40
+_MAX_CANDIDATES = 40
 _MIN_RELEVANCE = 0.55
 
 
 @dataclass(frozen=True)
 class Lead:
-    """Something that may give evidence."""
+    """A collected item or search result that may be read as a source."""
 
     identity: str
     site: str
@@ -30,11 +30,14 @@ class Lead:
 
 @dataclass(frozen=True)
 class FoundLeads:
+    """The results of a search for leads."""
+
     leads: tuple[Lead, ...]
     problem: str | None = None  # why the web could not be searched
 
 
 def lead_of(context: StepContext, collected: Collected) -> Lead:
+    """Turn a collected item into a lead, honouring its source's `read_pages` setting."""
     sources = [each for each in context.all_sources if each.key == collected.source]
     allowed = all(each.read_pages for each in sources)
     item = Item(
@@ -50,7 +53,10 @@ def lead_of(context: StepContext, collected: Collected) -> Lead:
 
 
 def pasted_links(context: StepContext) -> Story | None:
-    """What `--source` named, if each of them is one article rather than a list."""
+    """Return the links given with `--source` as one story, if each is a single article.
+
+    Returns None if there are none, or if any is a list such as a feed.
+    """
     if not context.snapshot.sources:
         return None
     keys = [source.key for source in context.sources]
@@ -60,7 +66,8 @@ def pasted_links(context: StepContext) -> Story | None:
 
 
 def find_leads(context: StepContext, query: str) -> FoundLeads:
-    leads, problem = _collected(context, query), None
+    """Search the collected items for the query, and the web too if a search is set up."""
+    leads, problem = _search_collected_items(context, query), None
     if settings := context.services.home.settings.search:
         leads = leads[: MAX_LEADS // 2]
         try:
@@ -74,17 +81,18 @@ def find_leads(context: StepContext, query: str) -> FoundLeads:
 
 
 def distinct(leads: list[Lead]) -> list[Lead]:
-    """The first lead to each page."""
+    """Keep only the first lead to each page."""
     firsts: dict[str, Lead] = {}
     for lead in leads:
         firsts.setdefault(lead.identity, lead)
     return list(firsts.values())
 
 
-def _collected(context: StepContext, query: str) -> list[Lead]:
+def _search_collected_items(context: StepContext, query: str) -> list[Lead]:
+    """Return leads for the collected items that are relevant to the query, the best first."""
     wanted, sources = query_terms(query), [source.key for source in context.sources]
-    sieved = context.store.items.holding(context.run.workflow, sources, wanted, _SIEVED)
-    leads = [lead_of(context, each) for each in sieved if each.has_page or each.lead]
+    candidates = context.store.items.holding(context.run.workflow, sources, wanted, _MAX_CANDIDATES)
+    leads = [lead_of(context, each) for each in candidates if each.has_page or each.lead]
     scored = [(relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])
     return [lead for score, lead in ranked if score >= _MIN_RELEVANCE]

@@ -1,4 +1,4 @@
-"""The errand that distils the editor's changes and reasons into style lessons."""
+"""The follow-up run that distils the editor's changes and reasons into style lessons."""
 
 import re
 from collections.abc import Sequence
@@ -46,7 +46,9 @@ class Conclusions(BaseModel):
 
 
 @dataclass(frozen=True)
-class Homework:
+class FeedbackBatch:
+    """The editor's feedback that is yet to be studied, with the current and deleted lessons."""
+
     up_to: int  # the last event that it covers
     feedback: list[Feedback]
     lessons: list[Lesson]
@@ -54,7 +56,11 @@ class Homework:
 
 
 def queue_learning(services: Services, workflow: Workflow) -> Run | None:
-    """None if there is nothing to learn, or no model to learn it with, or it is under way."""
+    """Queue a run that draws style lessons from the editor's new feedback, and return it.
+
+    Returns None if there is nothing to learn or no model, or if such a run is under way or failed
+    lately.
+    """
     store = services.store
     if services.home.model is None:
         return None
@@ -64,72 +70,85 @@ def queue_learning(services: Services, workflow: Workflow) -> Run | None:
     failed_at = last.finished_at if last and last.status is RunStatus.FAILED else None
     if failed_at and services.clock() < failed_at + _AFTER_A_FAILURE:
         return None
-    while (homework := _homework(store, workflow.name)).up_to:
-        if homework.feedback:
+    while (batch := _next_feedback_batch(store, workflow.name)).up_to:
+        if batch.feedback:
             snapshot = to_json(snapshot_of(services, workflow))
             return store.runs.add(workflow.name, snapshot, errand=LEARN)
-        store.lessons.learn(workflow.name, homework.up_to)
+        store.lessons.learn(workflow.name, batch.up_to)
     return None
 
 
 def learn(context: StepContext, task: Task) -> list[Taught]:
+    """Have a model draw style lessons from the editor's new feedback, and store them."""
     store, workflow = context.store, context.run.workflow
-    homework = task.journal.once("feedback", "input", Homework, lambda: _homework(store, workflow))
-    if not homework.feedback:
+    batch = task.journal.once(
+        "feedback", "input", FeedbackBatch, lambda: _next_feedback_batch(store, workflow)
+    )
+    if not batch.feedback:
         return []
     try:
-        answer = _ask(context, task, homework)
+        answer = _ask_for_lessons(context, task, batch)
     except (AgentFailed, PermanentError) as error:
         if isinstance(error, AgentFailed) or is_filtered(error):
             # The same texts would fail again, and hold up all that come after them.
-            store.lessons.learn(workflow, homework.up_to)
+            store.lessons.learn(workflow, batch.up_to)
         raise
     # As they are now, so that a run resumed after storing its lessons does not double them.
     known, deleted = store.lessons.active(workflow), store.lessons.deleted(workflow)
-    taught = _worth_keeping(answer.lessons, known, deleted)
-    store.lessons.learn(workflow, homework.up_to, taught, answer.drop)
+    taught = _deduplicate_lessons(answer.lessons, known, deleted)
+    store.lessons.learn(workflow, batch.up_to, taught, answer.drop)
     return taught
 
 
-def _homework(store: Store, workflow: str) -> Homework:
+def _next_feedback_batch(store: Store, workflow: str) -> FeedbackBatch:
+    """Load the next batch of the editor's feedback that has not been studied."""
     decisions = store.lessons.unstudied(workflow, _DECISIONS_A_CALL)
     if not decisions:
-        return Homework(0, [], [], [])
+        return FeedbackBatch(0, [], [], [])
     deleted = store.lessons.deleted(workflow)[:_DELETED_SHOWN]
     feedback = feedback_in(store, decisions)
-    return Homework(decisions[-1].id, feedback, store.lessons.active(workflow), deleted)
+    return FeedbackBatch(decisions[-1].id, feedback, store.lessons.active(workflow), deleted)
 
 
-def _ask(context: StepContext, task: Task, homework: Homework) -> Conclusions:
+def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> Conclusions:
+    """Ask the tutor agent which lessons to add, change or drop, given this feedback."""
+
     def check(answer: Conclusions) -> None:
+        """Reject a lesson that names an unknown lesson or article, or holds a web address."""
         for each in answer.lessons:
-            if each.id is not None and each.id not in {known.id for known in homework.lessons}:
+            if each.id is not None and each.id not in {known.id for known in batch.lessons}:
                 raise ValueError(f"There is no lesson {each.id}. A new lesson has no id.")
-            if not set(each.articles) <= {given.article for given in homework.feedback}:
+            if not set(each.articles) <= {given.article for given in batch.feedback}:
                 raise ValueError("Name only the articles that are listed.")
             if _ADDRESS.search(each.text):
                 raise ValueError("A lesson is about style, and holds no web address.")
 
-    titles = " ".join(each.title for each in homework.feedback)
+    titles = " ".join(each.title for each in batch.feedback)
     language = context.settings.language or language_of(titles)
     agent = context.agent(task, "tutor", context.prompt("learn", language), Conclusions)
-    request = context.prompt("learn.task", language, **vars(homework))
+    request = context.prompt("learn.task", language, **vars(batch))
     return agent.run(request, journal=task.journal, check=check).value
 
 
-def _worth_keeping(
+def _deduplicate_lessons(
     drawn: Sequence[Drawn], known: Sequence[Lesson], deleted: Sequence[str]
 ) -> list[Taught]:
-    """One that the editor deleted stays out, and one that we have is confirmed, not doubled."""
+    """Drop new lessons that repeat a deleted one or each other, and match the rest to known ones.
+
+    A lesson that we already have is then confirmed, not doubled.
+    """
     kept: list[Taught] = []
     for each in drawn:
         text = one_line(each.text)
-        if not any(_alike(text, other) for other in [*deleted, *(k.text for k in kept)]):
-            same = each.id or next((other.id for other in known if _alike(text, other.text)), None)
+        if not any(_is_same_lesson(text, other) for other in [*deleted, *(k.text for k in kept)]):
+            same = each.id or next(
+                (other.id for other in known if _is_same_lesson(text, other.text)), None
+            )
             kept.append(Taught(same, text, tuple(sorted(set(each.articles)))))
     return kept
 
 
-def _alike(one: str, other: str) -> bool:
+def _is_same_lesson(one: str, other: str) -> bool:
+    """Tell whether two lessons share most of their terms."""
     first, second = set(terms(one)), set(terms(other))
     return len(first & second) >= _SAME_LESSON * len(first | second)

@@ -1,4 +1,4 @@
-"""The writer's one chance to mend flagged sentences. Code applies the fixes, and only those."""
+"""Gives the writer one chance to rewrite flagged sentences, and applies only those fixes."""
 
 from collections.abc import Sequence
 
@@ -42,6 +42,11 @@ def mend(
     report: Report,
     spare: Content | None = None,
 ) -> Content:
+    """Have the writer agent rewrite the flagged sentences, and return the patched content.
+
+    Sentences that also stand in `spare` are left alone. Nothing changes if too many are flagged, or
+    if the model fails.
+    """
     doubted = {flag.sentence for flag in report.open_flags}
     # With its last sentence tidied, an article that was cut off would pass for a whole one.
     doubted -= {flag.sentence for flag in report.open_flags if flag.kind == "cut_off"}
@@ -51,19 +56,23 @@ def mend(
         return subject.content
     journal = task.journal.within("mend")
 
-    def unmended(error: PublisherError) -> Content:
+    def keep_unmended(error: PublisherError) -> Content:
+        """Record that mending failed, and return the content unchanged."""
         what = f"The flags of “{subject.content.title}” were not mended."
         journal.note("failed", record_shortfall(journal, article.id, "mend", what, error))
         return subject.content
 
-    def mended() -> Content:
-        changes = _changes(context, task, article, subject, report, flagged)
+    def apply_fixes() -> Content:
+        """Ask the writer for its fixes, and return the content with them applied."""
+        changes = _ask_for_fixes(context, task, article, subject, report, flagged)
         return with_sentences(subject.content, changes)
 
-    return journal.once("text", "mended", Content, lambda: with_fallback(journal, mended, unmended))
+    return journal.once(
+        "text", "mended", Content, lambda: with_fallback(journal, apply_fixes, keep_unmended)
+    )
 
 
-def _changes(
+def _ask_for_fixes(
     context: StepContext,
     task: Task,
     article: Article,
@@ -71,13 +80,16 @@ def _changes(
     report: Report,
     flagged: Sequence[Sentence],
 ) -> dict[str, str]:
+    """Ask the writer agent to fix the flagged sentences, and return the new texts by the old."""
     numbered = dict(enumerate(flagged, 1))
     limits = vars(tightest_limits(context.services, context.settings.destinations))
 
     def tidy(fix: Fix) -> str:
+        """Put a fix on one line, and strip citation marks if it is for the title or digest."""
         return plain_field(fix.text) if numbered[fix.n].place in limits else one_line(fix.text)
 
     def check(answer: Fixes) -> None:
+        """Reject a fix that is too long, or that names no listed sentence."""
         for fix in answer.fixes:
             if not (old := numbered.get(fix.n)):
                 raise ValueError(f"The sentences are numbered 1 to {len(numbered)}.")

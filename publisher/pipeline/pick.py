@@ -26,9 +26,12 @@ MAX_ROUNDS = 3
 
 
 def pick(context: StepContext, task: Task) -> list[Topic]:
+    """Run the pick step: choose the topics, and have the editor confirm them if required."""
     if not context.step.confirm:
-        return _topics(context, task)
-    topics = task.journal.once("offered", "topics", list[Topic], partial(_topics, context, task))
+        return _choose_topics(context, task)
+    topics = task.journal.once(
+        "offered", "topics", list[Topic], partial(_choose_topics, context, task)
+    )
     # The editor's own topic or link needs no confirming, and a digest takes no view.
     if (
         not topics
@@ -40,7 +43,8 @@ def pick(context: StepContext, task: Task) -> list[Topic]:
     return confirmed(context, task, topics)
 
 
-def _topics(context: StepContext, task: Task) -> list[Topic]:
+def _choose_topics(context: StepContext, task: Task) -> list[Topic]:
+    """Return the editor's own topic, a digest if there is no model, or the topic agent's picks."""
     shortlist = from_json(Shortlist, next(iter(task.inputs.values())))
     if context.snapshot.uses_model and (shortlist.candidates or context.snapshot.topic):
         check_destinations(context, task)
@@ -52,7 +56,7 @@ def _topics(context: StepContext, task: Task) -> list[Topic]:
         return []
     if not context.snapshot.uses_model:
         return [digest_topic(context, shortlist)]
-    topics, unreadable = _readable_picks(context, task, shortlist)
+    topics, unreadable = _pick_readable_topics(context, task, shortlist)
     if unreadable and not topics:
         raise PermanentError(
             f"No article was written: no chosen story has a readable source. {unreadable[0]}",
@@ -63,10 +67,13 @@ def _topics(context: StepContext, task: Task) -> list[Topic]:
     return topics
 
 
-def _readable_picks(
+def _pick_readable_topics(
     context: StepContext, task: Task, shortlist: Shortlist
 ) -> tuple[list[Topic], list[str]]:
-    """A pick with no evidence yields its place, and the agent chooses again from the rest."""
+    """Have the agent pick topics and read their sources, picking again for any with none.
+
+    Returns the topics, and a message for each pick that had nothing readable.
+    """
     offered = {candidate.story.id: candidate for candidate in shortlist.candidates}
     earlier = {story_id: candidate.earlier for story_id, candidate in offered.items()}
     chooser = Chooser(context, task, shortlist.language, offered, shortlist.forecast)
@@ -77,15 +84,15 @@ def _readable_picks(
             (each, [offered.pop(n).story for n in each.story_ids()])
             for each in chooser.choose(attempt, topics)
         ]
-        found = in_parallel(lambda pair: _evidence(context, task, *pair), chosen)
+        found = in_parallel(lambda pair: _read_sources(context, task, *pair), chosen)
         for (each, stories), evidence in zip(chosen, found, strict=True):
             taken = {identity for topic in topics for identity in topic.covers}
             if evidence.documents and taken.issuperset(evidence.identities):
                 same = f"“{stories[0].title}” has the same sources as another topic."
                 task.journal.note(f"same {each.story_id}", same)
             elif evidence.documents:
-                topic = _topic(context, each, stories, evidence, shortlist)
-                topics.append(replace(topic, follows=_follow_up(each, topic.format, earlier)))
+                topic = _build_topic(context, each, stories, evidence, shortlist)
+                topics.append(replace(topic, follows=_earlier_article(each, topic.format, earlier)))
             else:
                 unreadable.append(f"“{stories[0].title}”: {' '.join(evidence.problems)}")
                 task.journal.note(f"unreadable {each.story_id}", f"Passed over {unreadable[-1]}")
@@ -94,10 +101,13 @@ def _readable_picks(
     return topics, unreadable
 
 
-def _follow_up(
+def _earlier_article(
     picked: Pick, form: Format, coverage: Mapping[int, Coverage | None]
 ) -> FollowUp | None:
-    """By saying what is new, the agent confirms that a mere resemblance is the same story."""
+    """Return the earlier article that this pick follows up, with what is new, or None.
+
+    By saying what is new, the agent confirms that a mere resemblance is the same story.
+    """
     judged = one_line(picked.new or "")
     reports = [picked.story_id] if form is Format.ROUNDUP else picked.story_ids()
     found = filter(None, map(coverage.get, reports))
@@ -108,30 +118,36 @@ def _follow_up(
     return FollowUp(earlier.article_id, earlier.title, earlier.day, earlier.said, new)
 
 
-def _evidence(context: StepContext, task: Task, picked: Pick, stories: list[Story]) -> Evidence:
+def _read_sources(context: StepContext, task: Task, picked: Pick, stories: list[Story]) -> Evidence:
+    """Read and store the sources of one pick, or replay them from the journal."""
+
     def work() -> Evidence:
         if len(stories) == 1 or picked.format_among(context.settings.formats) is not Format.ROUNDUP:
-            return gather_for_article(context, _as_one(stories), picked.search)
+            return gather_for_article(context, _merge_stories(stories), picked.search)
         return sum(in_parallel(partial(gather, context, most=1), stories), Evidence())
 
     return task.journal.once(f"evidence {picked.story_id}", "evidence", Evidence, work)
 
 
-def _as_one(stories: Sequence[Story]) -> Story:
-    """In an order that gives each of them a place among the few items that are read."""
+def _merge_stories(stories: Sequence[Story]) -> Story:
+    """Merge several stories about one event into one story.
+
+    The items are ordered so that each story has a place among the few that are read.
+    """
     first, *others = stories
     ahead = first.items[: max(1, MAX_DOCUMENTS - len(others))]
     every = (item for story in stories for item in story.items)
     return Story(tuple(dict.fromkeys([*ahead, *(each.items[0] for each in others), *every])))
 
 
-def _topic(
+def _build_topic(
     context: StepContext,
     picked: Pick,
     stories: Sequence[Story],
     evidence: Evidence,
     shortlist: Shortlist,
 ) -> Topic:
+    """Build a `Topic` from the agent's pick, its stories and their evidence."""
     identities = [item.identity for story in stories for item in story.items]
     form = picked.format_among(context.settings.formats)
     return Topic(

@@ -21,9 +21,10 @@ WHEN_NONE_CAN_BE_READ = (
 def poll(
     services: Services, workflow: str, sources: Sequence[SourceSettings], *, force: bool = False
 ) -> list[Polled]:
-    """One result for each distinct source key, in order. A broken source raises nothing.
+    """Fetch the sources and store their items. Return one result for each distinct source.
 
-    `force`, for a person who asks by hand, ignores our breaker but not a server's Retry-After.
+    Results are in order, and a broken source raises nothing. `force`, for a person who asks by
+    hand, ignores our breaker but not a server's Retry-After.
     """
     distinct: dict[str, SourceSettings] = {}
     for source in sources:
@@ -45,5 +46,6 @@ def poll(
 
 
 def _host(source: SourceSettings) -> str:
+    """Return the host of a source's address, or "" if it is not on the web."""
     location = location_of(source)
     return host_of(location) if is_web_address(location) else ""

@@ -7,7 +7,10 @@ from publisher.pipeline.context import StepContext
 
 
 def check_destinations(context: StepContext, task: Task) -> None:
-    """Stops the run if every site and account refuses us. One that works is reason to go on."""
+    """Test the run's remote destinations, and raise if every one refuses us for good.
+
+    One that works is reason to go on; the others' faults are noted in the journal.
+    """
     services = context.services
     kinds = services.home.destinations
     names = [n for n in context.settings.destinations if n in kinds and kinds[n].type != "markdown"]
@@ -15,6 +18,7 @@ def check_destinations(context: StepContext, task: Task) -> None:
         return
 
     def refusal(name: str) -> Fault | None:
+        """Test one destination, and return its fault if that is permanent."""
         try:
             services.destination(name).check()
         except PermanentError as error:

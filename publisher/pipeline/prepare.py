@@ -31,6 +31,7 @@ class Packaging(BaseModel):
 
 
 def prepare(context: StepContext, task: Task) -> Manuscript:
+    """Run the prepare step: have an agent choose the title, digest, tags, category and slug."""
     manuscript = from_json(Manuscript, task.item)
     article = context.store.articles.get(manuscript.article)
     limits = tightest_limits(context.services, context.settings.destinations)
@@ -43,23 +44,33 @@ def prepare(context: StepContext, task: Task) -> Manuscript:
 
 
 def packaged(context: StepContext, task: Task, article: Article, content: Content) -> Content:
-    def as_written(error: PublisherError) -> Content:
+    """Return the content with the title, digest, tags, category and slug that an agent chose.
+
+    If the agent fails, the content is returned as it is, and the shortfall is recorded.
+    """
+
+    def keep_as_written(error: PublisherError) -> Content:
+        """Record that preparing failed, and return the content unchanged."""
         # The article is written and paid for, and an editor can retitle it in seconds.
         journal, what = task.journal, f"“{content.title}” keeps the writer's title."
         journal.note("unprepared", record_shortfall(journal, article.id, "prepare", what, error))
         return content
 
     return with_fallback(
-        task.journal, partial(_by_the_agent, context, task, article, content), as_written
+        task.journal, partial(_ask_for_metadata, context, task, article, content), keep_as_written
     )
 
 
-def _by_the_agent(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+def _ask_for_metadata(
+    context: StepContext, task: Task, article: Article, content: Content
+) -> Content:
+    """Ask the publisher agent for the article's metadata, and return the content with it."""
     language = article.language
     limits = tightest_limits(context.services, context.settings.destinations)
     categories = {fold(name): name for name in context.settings.categories}
 
     def check(answer: Packaging) -> None:
+        """Reject a title or digest that is too long, or a category that is not listed."""
         for name, limit in vars(limits).items():
             if (length := len(plain_field(getattr(answer, name)))) > limit:
                 raise ValueError(f"The {name} has {length} characters; the most is {limit}.")
@@ -71,8 +82,8 @@ def _by_the_agent(context: StepContext, task: Task, article: Article, content: C
     request = context.prompt("prepare.task", language, title=content.title, opening=opening)
     agent = context.agent(task, "publisher", instructions, Packaging, article=article.id)
     answer = agent.run(request, journal=task.journal, check=check).value
-    tags = {fold(tag): tag for tag in map(_name, answer.tags) if tag}
-    category = _name(answer.category or "")
+    tags = {fold(tag): tag for tag in map(_clean_label, answer.tags) if tag}
+    category = _clean_label(answer.category or "")
     return replace(
         content,
         title=plain_field(answer.title) or content.title,
@@ -83,5 +94,6 @@ def _by_the_agent(context: StepContext, task: Task, article: Article, content: C
     )
 
 
-def _name(text: str) -> str:
+def _clean_label(text: str) -> str:
+    """Clean up and shorten a tag or category that a model gave."""
     return shorten(plain_field(text).lstrip("#"), _NAME_CHARACTERS)

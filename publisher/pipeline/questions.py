@@ -15,6 +15,8 @@ from publisher.storage.confirmations import Confirmation
 
 @dataclass(frozen=True)
 class Question:
+    """A yes-or-no question for a person, about a step or a tool call."""
+
     # Before a step, after it, before a call, or before repeating a call that was cut short.
     about: Literal["before", "after", "call", "again"]
     name: str  # of the step or the tool
@@ -22,12 +24,15 @@ class Question:
 
 
 def question_in(asked: Confirmation) -> Question | None:
-    """None if it offers topics."""
+    """Return a stored confirmation's yes-or-no question, or None if it offers topics instead."""
     return from_json(Question, asked.question) if isinstance(asked.question, dict) else None
 
 
 def agreed(context: StepContext, task: Task, key: str, question: Question) -> bool:
-    """Silence never means yes: with no answer in time, it is no."""
+    """Ask a person the question, and return whether they said yes.
+
+    Raises `Wait` while it is open. With no answer in time, it is no.
+    """
     run, now, journal = context.run, context.services.clock(), task.journal
     path = journal.within(key).path
     asked = context.store.confirmations.ask(run.id, path, question, now + OPEN_FOR)
@@ -43,6 +48,8 @@ def agreed(context: StepContext, task: Task, key: str, question: Question) -> bo
 
 
 def by_a_person(context: StepContext, task: Task) -> Confirm:
+    """Return the callback by which an agent asks a person to confirm a tool call."""
+
     def confirm(proposal: Proposal) -> bool:
         question = Question(
             "again" if proposal.cut_short else "call", proposal.tool, proposal.arguments

@@ -1,4 +1,4 @@
-"""How an article's sources are put before the writer, and its tools for reading more."""
+"""Lays out an article's sources for the writer agent, and builds its tools for reading more."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,9 @@ _NOTHING_MORE = "Nothing more was found. Try once with fewer keywords, or write 
 
 
 @dataclass(frozen=True)
-class Shown:
+class SourceExcerpt:
+    """The part of one source that a prompt shows."""
+
     number: int
     title: str
     site: str
@@ -32,17 +34,24 @@ class Shown:
 
 def shown_sources(
     context: StepContext, documents: Sequence[Document], divisor: int = 1
-) -> list[Shown]:
+) -> list[SourceExcerpt]:
+    """Excerpt each document for a prompt, sharing one budget of words among them.
+
+    The budget is divided by `divisor`, for a model that found the prompt too long.
+    """
     sizes = [sum(map(length_in_words, document.passages)) for document in documents]
     shares, left = {}, min(sum(sizes), WORDS_SHOWN) // divisor
     # Shortest first, so that what a short source does not need goes to the longer ones.
     for done, index in enumerate(sorted(range(len(documents)), key=sizes.__getitem__)):
         shares[index] = min(sizes[index], left // (len(documents) - done))
         left -= shares[index]
-    return [_shown(context, n + 1, each, 1, shares[n]) for n, each in enumerate(documents)]
+    return [_excerpt_source(context, n + 1, each, 1, shares[n]) for n, each in enumerate(documents)]
 
 
-def _shown(context: StepContext, number: int, document: Document, first: int, words: int) -> Shown:
+def _excerpt_source(
+    context: StepContext, number: int, document: Document, first: int, words: int
+) -> SourceExcerpt:
+    """Excerpt about `words` words of a document from passage `first`, with labels to cite."""
     lines: list[str] = []
     continues_at = None
     for place, passage in enumerate(document.passages[first - 1 :], first):
@@ -52,10 +61,11 @@ def _shown(context: StepContext, number: int, document: Document, first: int, wo
             break
         lines.append(f"[S{number}.{place}] {passage}")
     day = document.day(context.services.zone)
-    return Shown(number, document.title, document.site, day, "\n".join(lines), continues_at)
+    return SourceExcerpt(number, document.title, document.site, day, "\n".join(lines), continues_at)
 
 
 def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]:
+    """Build the writer's tools to read on in an article's sources, and to search for more."""
     articles = context.store.articles
     article = articles.get(article_id)
     sources, add = partial(articles.sources, article_id), partial(articles.add_source, article_id)
@@ -71,7 +81,10 @@ def tools_over(
     known: Collection[str] = (),
     most: int = MAX_SOURCES,
 ) -> list[Tool[..., Any]]:
-    """`add` takes a document's id and gives its number. `known` identities are not read again."""
+    """Build the `read_more` and `search` tools over any list of sources.
+
+    `add` takes a document's id and gives its number. `known` identities are not read again.
+    """
 
     @tool(max_chars=12 * WORDS_PER_READ)
     def read_more(source: int, passage: int) -> str:
@@ -82,7 +95,7 @@ def tools_over(
         document = documents[source - 1]
         if not 1 <= passage <= len(document.passages):
             raise ValueError(f"Source {source} has passages 1 to {len(document.passages)}.")
-        shown = _shown(context, source, document, passage, WORDS_PER_READ)
+        shown = _excerpt_source(context, source, document, passage, WORDS_PER_READ)
         return context.prompt("sources", language, sources=[shown])
 
     @tool(timeout=120, max_chars=12 * WORDS_PER_READ)
@@ -98,7 +111,9 @@ def tools_over(
         share = WORDS_PER_READ // len(evidence.documents)
         numbers = [add(each) for each in evidence.documents]
         documents = sources()
-        shown = [_shown(context, number, documents[number - 1], 1, share) for number in numbers]
+        shown = [
+            _excerpt_source(context, number, documents[number - 1], 1, share) for number in numbers
+        ]
         return context.prompt("sources", language, sources=shown)
 
     return [read_more, search]

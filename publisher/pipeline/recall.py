@@ -1,4 +1,4 @@
-"""Puts recall together for a workflow, with the home's embedding model if it has one."""
+"""Sets up the search of a workflow's memory, with the home's embedding model if it has one."""
 
 from collections.abc import Callable
 
@@ -18,6 +18,11 @@ from publisher.storage.spending import LedgerEntry
 def recall_for(
     services: Services, workflow: str, spent: Callable[[Usage], None] | None = None
 ) -> Recall:
+    """Build the search of a workflow's past articles and notes.
+
+    It uses keywords alone if there is no embedding model, or if a paid one would pass the daily
+    cap.
+    """
     index = Index(services.store, workflow, services.zone, key_terms)
     settings = services.home.settings.embeddings
     if settings is None:
@@ -33,12 +38,13 @@ def recall_for(
 
 
 def recall_in(context: StepContext) -> Recall:
+    """Build the memory search for a step, with its embedding costs charged to the run."""
     spent = recall_ledger(context.services, context.run.id, f"{context.step.name}/recall")
     return recall_for(context.services, context.run.workflow, spent)
 
 
 def recall_ledger(services: Services, run_id: int | None, task: str) -> Callable[[Usage], None]:
-    """Enters what a provider charges in the ledger."""
+    """Return a callback that records an embedding call's usage in the spending ledger."""
 
     def spent(usage: Usage) -> None:
         if settings := services.home.settings.embeddings:

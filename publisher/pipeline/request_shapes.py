@@ -1,4 +1,4 @@
-"""The forms of request that a workflow's agents send, for `doctor` to try."""
+"""Lists the forms of request that a workflow's agents send, for `doctor` to try."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ from publisher.runs.snapshot import snapshot_of
 
 @dataclass(frozen=True)
 class Shape:
-    """A request without its words."""
+    """The tools, JSON mode and sampling of a model request, without its messages."""
 
     tools: tuple[dict[str, Any], ...]
     wants_json: bool
@@ -31,12 +31,13 @@ class Shape:
 
     @classmethod
     def of(cls, step: StepSettings, tools: Sequence[Tool[..., Any]], *, json: bool) -> "Shape":
+        """Build the shape of the requests that a step's agent sends with these tools."""
         sampling = Sampling(step.temperature, step.max_tokens)
         return cls(tuple(tool.schema for tool in tools), json, sampling)
 
 
 def shapes_of(services: Services, workflow: Workflow) -> Iterator[tuple[StepSettings, Shape]]:
-    """Each with the step whose models get it."""
+    """Yield each form of model request that the workflow can send, with the step that sends it."""
     now = services.clock()
     unstarted = Run(
         0, workflow.name, RunStatus.QUEUED, None, True, 0, now, None, None, None, None, None
@@ -48,12 +49,12 @@ def shapes_of(services: Services, workflow: Workflow) -> Iterator[tuple[StepSett
     if workflow.settings.step_of("deliver"):  # A review can ask for these, in any workflow.
         steps += [learn, context.as_step("write").step]
     for step in steps:
-        for tools, json in _agents(replace(context, step=step)):
+        for tools, json in _agents_of_step(replace(context, step=step)):
             yield step, Shape.of(step, tools, json=json)
 
 
-def _agents(context: StepContext) -> list[tuple[Sequence[Tool[..., Any]], bool]]:
-    """The tools of each agent that the step makes, and whether it answers in JSON."""
+def _agents_of_step(context: StepContext) -> list[tuple[Sequence[Tool[..., Any]], bool]]:
+    """List the step's agents, each as its tools and whether it answers in JSON."""
     step, language = context.step, context.settings.language or "en"
     reading = tools_over(context, language, list, int)
     match step.kind:

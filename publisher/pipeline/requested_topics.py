@@ -1,4 +1,4 @@
-"""Topics that the editor chose, with `run --topic` or by pasting links."""
+"""Builds the topic that an editor asked for, with `run --topic` or by pasting links."""
 
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ MAX_LINKS = 8
 
 
 def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:
+    """Build the editor's own topic, reading its sources from their links or from a search."""
     subject = context.snapshot.topic
     if links:
         leads = [lead_of(context, item) for item in links.items]
@@ -22,7 +23,7 @@ def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | Non
         evidence = search_for(context, subject or "")
     title = subject or (links.title if links else "")
     if not evidence.documents:
-        raise _asking_for_a_link(title, evidence)
+        raise _no_evidence_error(title, evidence)
     topic = Topic(
         "ordered",
         title,
@@ -32,19 +33,21 @@ def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | Non
         evidence.identities,
         evidence.documents,
         ordered=subject is not None,
-        format=_format(context, evidence),
+        format=_choose_format(context, evidence),
         sources=tuple(links.source_names) if links else (),
     )
     return topic if context.snapshot.uses_model else replace(topic, origin=Origin.DIGEST)
 
 
-def _format(context: StepContext, evidence: Evidence) -> Format:
+def _choose_format(context: StepContext, evidence: Evidence) -> Format:
+    """Choose a retelling for a lone pasted link if that is allowed, else the first format."""
     allowed = context.settings.formats
     one_link = len(evidence.documents) == 1 and not context.snapshot.topic
     return Format.RETELLING if one_link and Format.RETELLING in allowed else allowed[0]
 
 
-def _asking_for_a_link(title: str, evidence: Evidence) -> PermanentError:
+def _no_evidence_error(title: str, evidence: Evidence) -> PermanentError:
+    """Build the error that says nothing readable was found, and asks the editor for a link."""
     return PermanentError(
         f"Nothing readable was found on “{title}”. {' '.join(evidence.problems)} "
         "Give a link to write from: add --source URL.",

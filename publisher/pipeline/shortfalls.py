@@ -1,4 +1,7 @@
-"""Work that an article went on without. It makes the run `partial`, and a retry does it."""
+"""Tracks shortfalls: preparing, checking or mending that failed, and that an article went without.
+
+A shortfall makes the run `partial`, and a retry of the run does the missing work.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +21,8 @@ _ROUND = "finishing"  # lists the shortfalls that one retry took on
 
 @dataclass(frozen=True)
 class Shortfall:
+    """One piece of work that failed for an article, which went on without it."""
+
     article: int
     work: Work
     fault: Fault
@@ -26,14 +31,17 @@ class Shortfall:
 def record_shortfall(
     journal: Journal, article: int, work: Work, what: str, error: PublisherError
 ) -> str:
-    """`what` is a sentence on what was left undone. Returns it with the reason."""
+    """Record in the journal that an article went without some work, and return the message.
+
+    `what` is a sentence on what was left undone. The message is that and the error.
+    """
     fault = Fault(error.kind, f"{what} {error}")
     journal.write(f"no {work}", _SHORTFALL, Shortfall(article, work, fault))
     return fault.message
 
 
 def open_shortfalls(store: Store, run: Run) -> list[Shortfall]:
-    """Those that no retry has taken on."""
+    """List the work that the run's articles went without, and that no retry has taken on."""
     if run.errand == "check":  # The check is all that it does, so it fails instead.
         return []
     found: list[Shortfall] = []
@@ -43,17 +51,21 @@ def open_shortfalls(store: Store, run: Run) -> list[Shortfall]:
 
 
 def _is_unchecked(store: Store, article: int) -> bool:
-    """A later check, in the run or by an editor, may have made up for the one that failed."""
+    """Tell whether the article's latest revision still lacks its check by model.
+
+    A later check, in the run or by an editor, may have made up for the one that failed.
+    """
     revisions = store.articles.revisions(article)
     return not revisions or why_unjudged(revisions[-1].report) is not None
 
 
 def rounds_of(store: Store, run: Run) -> list[list[Shortfall]]:
+    """List, for each retry of the run, the skipped work that it took on."""
     return [from_json(list[Shortfall], each.data) for each in store.runs.entries(run.id, (_ROUND,))]
 
 
 def next_round(store: Store, run: Run) -> Sequence[Entry]:
-    """The entry by which a retry takes on the open shortfalls, if there are any."""
+    """Build the journal entry by which a retry takes on the run's skipped work, if there is any."""
     if not (shortfalls := open_shortfalls(store, run)):
         return []
     name, now = f"{_ROUND} {len(rounds_of(store, run)) + 1}", store.runs.clock()

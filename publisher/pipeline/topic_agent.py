@@ -1,4 +1,4 @@
-"""The topic agent: what it is shown, its tools, and what it may answer."""
+"""Runs the topic agent, which chooses the stories to write about, and defines its tools."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -36,12 +36,15 @@ class Pick(BaseModel):
     new: str | None = None
 
     def format_among(self, allowed: Sequence[Format]) -> Format:
-        """The workflow's first, if the agent named none of them."""
+        """Return the format that the agent named if it is allowed, or else the first allowed."""
         named = fold(self.format or "").strip()
         return next((each for each in allowed if each == named), allowed[0])
 
     def story_ids(self) -> list[int]:
-        """A roundup's stories, or the reports of one event that grouping left apart."""
+        """Return the ids of all the stories in this topic, the main one first.
+
+        The others are a roundup's stories, or reports of one event that grouping left apart.
+        """
         return list(dict.fromkeys([self.story_id, *(self.also or [])]))[:MAX_ROUNDUP_STORIES]
 
 
@@ -51,6 +54,8 @@ class Picks(BaseModel):
 
 @dataclass(frozen=True)
 class Chooser:
+    """Asks the topic agent to choose among the offered stories."""
+
     context: StepContext
     task: Task
     language: Language
@@ -58,10 +63,14 @@ class Chooser:
     forecast: Forecast
 
     def choose(self, attempt: int, taken: Sequence[Topic]) -> list[Pick]:
+        """Ask the topic agent for the topics that are still needed beyond those `taken`.
+
+        If a content filter refuses the prompt, drop the stories that cause it and ask again.
+        """
         journal, name = self.task.journal, f"filtered {attempt}"
         if journal.read(name) is None:
             try:
-                return self._ask(
+                return self._ask_agent(
                     f"choice {attempt}",
                     taken,
                     topic_tools(self.context, self.language, self.offered),
@@ -69,17 +78,21 @@ class Chooser:
             except PermanentError as error:
                 if not is_filtered(error):
                     raise
-        for story_id in journal.once(name, "filtered", list[int], self._refused):
+        for story_id in journal.once(name, "filtered", list[int], self._find_filtered_stories):
             title = self.offered.pop(story_id).story.title
             journal.note(f"refused {story_id}", f"The model's content filter refused “{title}”.")
         # With no tools, as it may have been a page that they fetched.
-        return self._ask(f"choice {attempt} again", taken, []) if self.offered else []
+        return self._ask_agent(f"choice {attempt} again", taken, []) if self.offered else []
 
-    def _ask(self, name: str, taken: Sequence[Topic], tools: list[Tool[..., Any]]) -> list[Pick]:
+    def _ask_agent(
+        self, name: str, taken: Sequence[Topic], tools: list[Tool[..., Any]]
+    ) -> list[Pick]:
+        """Show the offered stories to the topic agent, and return its validated picks."""
         context = self.context
         count = context.settings.topics - len(taken)
 
         def check(answer: Picks) -> None:
+            """Reject an answer that names an unlisted story, or one story twice."""
             ids = [n for each in answer.topics for n in each.story_ids()]
             if unknown := [story_id for story_id in ids if story_id not in self.offered]:
                 raise ValueError(
@@ -88,12 +101,13 @@ class Chooser:
             if len(set(ids)) < len(ids):
                 raise ValueError("A story was chosen twice.")
 
-        stories = [_as_listed(context, each) for each in self.offered.values()]
+        stories = [_story_for_prompt(context, each) for each in self.offered.values()]
         instructions = context.prompt("pick", self.language)
         readers = {"outlooks": self.forecast.hints(), "format_records": self.forecast.formats}
         agent = context.agent(self.task, "topic", instructions, Picks, tools)
 
         def ask(journal: Journal, divisor: int) -> Picks:
+            """Run the agent on the best stories, their number divided by `divisor`."""
             best = stories[: max(len(stories) // divisor, count)]
             request = context.prompt(
                 "pick.task", self.language, count=count, stories=best, taken=taken, **readers
@@ -102,38 +116,44 @@ class Chooser:
 
         return shorten_until_accepted(self.task.journal.within(name), ask).topics[:count]
 
-    def _refused(self) -> list[int]:
+    def _find_filtered_stories(self) -> list[int]:
+        """Probe the model to find the ids of the stories that its content filter refuses."""
         agent = self.context.agent(self.task, "topic", "Answer with only the word OK.", str)
 
-        def show(ids: Sequence[int]) -> None:
-            listed = (_as_listed(self.context, self.offered[each]) for each in ids)
+        def probe(ids: Sequence[int]) -> None:
+            """Send these stories' titles and leads to the model, to see whether it refuses them."""
+            listed = (_story_for_prompt(self.context, self.offered[each]) for each in ids)
             lines = "\n".join(f"{each['title']} {each['lead']}" for each in listed)
             agent.run(lines, journal=self.task.journal.within(f"probe {ids[0]}+{len(ids)}"))
 
-        return refused_among(list(self.offered), show)
+        return refused_among(list(self.offered), probe)
 
 
-def _opening(text: str) -> str:
+def _short_lead(text: str) -> str:
+    """Shorten a text to the length of a lead in the topic agent's list."""
     return shorten(text, _LEAD_CHARACTERS[language_of(text)])
 
 
-def _as_listed(context: StepContext, candidate: Candidate) -> dict[str, object]:
+def _story_for_prompt(context: StepContext, candidate: Candidate) -> dict[str, object]:
+    """Return the fields of a candidate story that the topic agent's prompt shows."""
     story, earlier = candidate.story, candidate.earlier
     dates = [item.published for item in story.items if item.published]
     return {
         "id": story.id,
         "title": shorten(story.title, 150),
-        "lead": _opening(story.lead),
+        "lead": _short_lead(story.lead),
         "sources": [shorten(name, 24) for name in story.source_names[:_SOURCES_NAMED]],
         "day": max(dates).astimezone(context.services.zone).date() if dates else None,
         "earlier": earlier,
-        "new": _opening(" ".join(earlier.new)) if earlier else "",
+        "new": _short_lead(" ".join(earlier.new)) if earlier else "",
     }
 
 
 def topic_tools(
     context: StepContext, language: Language, offered: Mapping[int, Candidate]
 ) -> list[Tool[..., Any]]:
+    """Build the topic agent's tools: to read a story, search reports and search memory."""
+
     @tool(timeout=90)
     def read_story(story_id: int) -> str:
         """Read the start of a listed story's sources."""
@@ -160,7 +180,7 @@ def topic_tools(
         """See which reports match two or three keywords."""
         found = find_leads(context, query)
         lines = [
-            f"- {each.item.title} ({each.site}) {_opening(each.snippet)}" for each in found.leads
+            f"- {each.item.title} ({each.site}) {_short_lead(each.snippet)}" for each in found.leads
         ]
         return "\n".join(filter(None, [*lines, found.problem])) or "Nothing was found."
 

@@ -1,4 +1,4 @@
-"""Slow work that a run does while it waits for its sources and its model, not when it needs it."""
+"""Does slow imports and drawing in the background, while a run waits for sources or a model."""
 
 import time
 from collections.abc import Iterator
@@ -20,12 +20,13 @@ _SECONDS_FOR_CALLS_TO_LEAVE = 0.4
 
 @cache
 def load_ahead(wechat: bool) -> None:
-    """Returns at once."""
+    """Start a thread that imports the slow modules that the run will need, and return at once."""
     names = (*_LATER, *_FOR_WECHAT) if wechat else _LATER
-    Thread(target=_load, args=names, name="loading").start()
+    Thread(target=_import_modules, args=names, name="loading").start()
 
 
-def _load(*names: str) -> None:
+def _import_modules(*names: str) -> None:
+    """Import the OpenAI SDK, pause while the first model calls go out, then import `names`."""
     with loading:
         import_module("openai.resources.chat")
     time.sleep(_SECONDS_FOR_CALLS_TO_LEAVE)
@@ -35,7 +36,10 @@ def _load(*names: str) -> None:
 
 @contextmanager
 def while_the_model_thinks() -> Iterator[Executor]:
-    """Does its work in order, and a little late, so as not to hold up other articles' calls."""
+    """Provide a one-thread executor for work to do during a model call.
+
+    It starts a little late, so as not to hold up other articles' calls.
+    """
     answered = Event()
     with ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(answered.wait, _SECONDS_FOR_CALLS_TO_LEAVE)
@@ -46,7 +50,7 @@ def while_the_model_thinks() -> Iterator[Executor]:
 
 
 def draw_ahead(context: StepContext, content: Content, language: Language) -> None:
-    """The title card, if WeChat will want one. The latest cards are remembered."""
+    """Draw the article's title card now if WeChat will need one, so that it is cached."""
     home, ours = context.services.home, context.settings.destinations
     kinds = {each.type for name, each in home.destinations.items() if name in ours}
     if "wechat" in kinds and not (content.cover or home.settings.covers):

@@ -32,6 +32,7 @@ class Written(BaseModel):
 
     @classmethod
     def from_text(cls, text: str) -> Self:
+        """Parse the writer's Markdown into title and body, or raise `ValueError`."""
         # Markdown is answered bare: inside JSON, one unescaped quote would spoil the article.
         markdown = _WRAPPED.sub(r"\2", printable(text).strip())
         check_limits(markdown)
@@ -44,6 +45,10 @@ class Written(BaseModel):
 
 
 def write(context: StepContext, task: Task) -> Manuscript | None:
+    """Run the write step: create the topic's article, and have the writer agent draft it.
+
+    A digest is composed by code instead. Returns None if another run has covered the topic.
+    """
     topic = from_json(Topic, task.item)
     article = context.store.articles.start(context.run, topic)
     if article is None:
@@ -60,18 +65,21 @@ def write(context: StepContext, task: Task) -> Manuscript | None:
 def by_the_writer(
     context: StepContext, task: Task, article: Article, prompt: str, **values: object
 ) -> Written:
+    """Run the writer agent on the named prompt and the article's sources, and return its text."""
     documents = context.store.articles.sources(article.id)
     tools = reading_tools(context, article.id) if documents else []
     instructions = context.prompt("write", article.language)
     agent = context.agent(task, "writer", instructions, Written, tools, article=article.id)
 
     def check(written: Written) -> None:
+        """Reject an article that cites none of its sources, or that looks cut off."""
         if documents:
             require_citations(written)
         if article.origin is Origin.MODEL:
-            _is_whole(written)
+            _require_not_cut_off(written)
 
     def ask(journal: Journal, divisor: int) -> Written:
+        """Run the agent on excerpts of the sources, their length divided by `divisor`."""
         shown = shown_sources(context, documents, divisor)
         request = context.prompt(prompt, article.language, sources=shown, **values)
         return agent.run(request, journal=journal, check=check).value
@@ -79,13 +87,19 @@ def by_the_writer(
     return shorten_until_accepted(task.journal, ask)
 
 
-def _is_whole(written: Written) -> None:
-    """Not every provider says when it has cut a reply short."""
+def _require_not_cut_off(written: Written) -> None:
+    """Raise `SoftValidationError` if the article seems to stop before its end.
+
+    Not every provider says when it has cut a reply short.
+    """
     for flag in cut_off(CheckInput(Content(written.title, written.markdown))):
         raise SoftValidationError(flag.reason)
 
 
 def require_citations(written: Written) -> None:
-    """A wrong citation is left to the checks: mending it costs less than writing again."""
+    """Raise `ValueError` if the article cites no source at all.
+
+    A wrong citation is left to the checks: mending it costs less than writing again.
+    """
     if not citations_in(written.markdown):
         raise ValueError("It cites nothing. Mark each fact with its passage, as in [S1.2].")

@@ -33,13 +33,14 @@ _INSTRUCTIONS = {
 
 
 def agent(context: StepContext, task: Task) -> JsonValue:
+    """Run the agent step: fill in its prompt, and return the agent's answer or a cached one."""
     step = context.step
     instructions = step.instructions or _INSTRUCTIONS[context.settings.language or "en"]
     instructions = fill_in(context, task, instructions, "instructions")
     prompt = fill_in(context, task, step.prompt or "", "prompt")
     if not prompt:
         raise SettingsError(f"The prompt of step {step.name} came out empty.")
-    ask = partial(_ask, context, task, instructions, prompt)
+    ask = partial(_run_agent, context, task, instructions, prompt)
     if not step.cache:
         return ask()
     services = context.services
@@ -56,13 +57,15 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     return answer
 
 
-def _ask(context: StepContext, task: Task, instructions: str, prompt: str) -> JsonValue:
-    made = _made(context, task, instructions)
+def _run_agent(context: StepContext, task: Task, instructions: str, prompt: str) -> JsonValue:
+    """Run the step's agent on the prompt, and return its answer as JSON data or text."""
+    made = _build_agent(context, task, instructions)
     value = made.run(prompt, journal=task.journal, confirm=by_a_person(context, task)).value
     return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
 
 
-def _made(context: StepContext, task: Task, instructions: str) -> Agent[Any]:
+def _build_agent(context: StepContext, task: Task, instructions: str) -> Agent[Any]:
+    """Build the agent that the step describes, with its tools and type of answer."""
     step = context.step
     output = shape_of(step.output) if step.output else str
     return context.agent(
@@ -71,6 +74,7 @@ def _made(context: StepContext, task: Task, instructions: str) -> Agent[Any]:
 
 
 def tools_named(context: StepContext, task: Task, names: Sequence[str]) -> list[Tool[..., Any]]:
+    """Return the tools of these names: the workflow's helper agents, built-in ones or plugins'."""
     known = {**context.services.home.extensions.tools, **built_in_tools(context)}
     found: list[Tool[..., Any]] = []
     for name in dict.fromkeys(names):
@@ -78,7 +82,7 @@ def tools_named(context: StepContext, task: Task, names: Sequence[str]) -> list[
             own = helper.as_step(name)
             where = f"The instructions of agent {name}"
             instructions = filled(own.instructions or "", run_variables(context), where)
-            made = _made(replace(context, step=own), task, instructions)
+            made = _build_agent(replace(context, step=own), task, instructions)
             found.append(AgentTool(made, helper.description))
         elif name in known:
             found.append(known[name])

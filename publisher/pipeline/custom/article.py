@@ -24,8 +24,9 @@ from publisher.sources.passages import passages_of
 
 
 def article(context: StepContext, task: Task) -> list[dict[str, object]]:
-    sources = _sources(context, task)
-    written = _written(context, task, must_cite=bool(sources))
+    """Run the article step: store earlier steps' text as an article, with the sources it cites."""
+    sources = _source_loaders(context, task)
+    written = _parse_text(context, task, must_cite=bool(sources))
     cited = sorted({each.source for each in citations_in(written.markdown)})
     cited = [number for number in cited if 1 <= number <= len(sources)]
     documents = [
@@ -53,7 +54,8 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
     return [vars(Manuscript(made.id, content)) | {"key": topic.key, "title": written.title}]
 
 
-def _written(context: StepContext, task: Task, *, must_cite: bool) -> Written:
+def _parse_text(context: StepContext, task: Task, *, must_cite: bool) -> Written:
+    """Fill in the step's text and title, and parse them as an article, or raise."""
     options = options_of(context, ArticleOptions)
     text = fill_in(context, task, options.text, "text")
     if title := one_line(fill_in(context, task, options.title or "", "title")):
@@ -70,18 +72,24 @@ def _written(context: StepContext, task: Task, *, must_cite: bool) -> Written:
     return written
 
 
-def _sources(context: StepContext, task: Task) -> Sequence[Callable[[], int]]:
-    """Those of the nearest step that has any. Each gives the id of its stored document."""
+def _source_loaders(context: StepContext, task: Task) -> Sequence[Callable[[], int]]:
+    """List the sources of the nearest research or read_folder step that gave any output.
+
+    Each is a function that returns the id of its stored document.
+    """
     for name, output in task.inputs.items():
         step = step_named(context, name)
         if output and step.kind == "research":
             return [partial(int, each.document) for each in from_json(Research, output).sources]
         if output and step.kind == "read_folder":
-            return [partial(_stored, context, each) for each in from_json(Folder, output).documents]
+            return [
+                partial(_store_file, context, each) for each in from_json(Folder, output).documents
+            ]
     return ()
 
 
-def _stored(context: StepContext, file: File) -> int:
+def _store_file(context: StepContext, file: File) -> int:
+    """Store a file from a read_folder step as a document, and return its id."""
     now = context.services.clock()
     document = Document(
         file.title, file.url, file.name, file.published, now, passages_of(file.text)

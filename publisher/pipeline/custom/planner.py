@@ -26,6 +26,8 @@ class Plan(BaseModel):
 
 @dataclass(frozen=True)
 class ResearchQuestion:
+    """One planned question, with the keys of those that must be answered first."""
+
     key: str  # the name of its task
     title: str
     needs: tuple[str, ...]
@@ -33,30 +35,36 @@ class ResearchQuestion:
 
 @dataclass(frozen=True)
 class Planner:
+    """Asks an agent to split a subject into research questions."""
+
     context: StepContext
     instructions: str
     subject: str
 
     def plan(self, task: Task, most: int, **more: object) -> list[ResearchQuestion]:
-        """Each question comes after those that it needs."""
+        """Ask the planner agent for up to `most` questions, each listed after those it needs."""
         tools = planner_tools(self.context)
         agent = self.context.agent(task, "planner", self.instructions, Plan, tools)
         request = {"subject": self.subject, "most_questions": most, **more}
 
         def check(plan: Plan) -> None:
-            _in_order(plan, most)
+            _validate_and_sort(plan, most)
 
         asked = json.dumps(request, ensure_ascii=False)
         answer = agent.run(asked, journal=task.journal.within("planner"), check=check)
-        return _in_order(answer.value, most)
+        return _validate_and_sort(answer.value, most)
 
 
 def planner_tools(context: StepContext) -> list[Tool[..., Any]]:
+    """Return the planner agent's only tool, `search`."""
     return [built_in_tools(context)["search"]]
 
 
-def _in_order(plan: Plan, most: int) -> list[ResearchQuestion]:
-    """A `ValueError` tells the planner what to mend."""
+def _validate_and_sort(plan: Plan, most: int) -> list[ResearchQuestion]:
+    """Validate a plan, and return its questions with each after those that it needs.
+
+    A `ValueError` tells the planner what to correct.
+    """
     by_id = {each.id: each for each in plan.questions}
     if len(plan.questions) > most:
         raise ValueError(f"It has {len(plan.questions)} questions, and the most is {most}.")

@@ -20,6 +20,8 @@ _CHARACTERS_IN_A_WORD = 20  # at most, on average, in anything meant to be read
 
 @dataclass(frozen=True)
 class File:
+    """One document that was read from the folder."""
+
     key: str  # names its task in a step that fans out
     number: int  # by which an article cites it
     name: str
@@ -37,25 +39,31 @@ class SkippedFile:
 
 @dataclass(frozen=True)
 class Folder:
+    """The output of the read_folder step: the documents read, and the files skipped."""
+
     name: str
     documents: list[File]
     skipped: list[SkippedFile]
 
 
 def read_folder(context: StepContext, task: Task) -> Folder:
+    """Run the read_folder step: read each document in the folder, and list the files skipped."""
     options = options_of(context, ReadFolderOptions)
     folder = _given_folder(context) or options.folder
     documents: list[File] = []
     reasons: dict[str, str] = {}
 
     def skip(path: Path, reason: str) -> None:
+        """Record why a file is skipped, naming it by its path within the folder."""
         name = legible(path.relative_to(folder).as_posix())
         reasons[name] = legible(reason).replace(legible(str(path)), name)
 
     size = 0
     for path in documents_in(folder, skip):
         try:
-            documents.append(_file(context, folder, path, len(documents) + 1, options.max_length))
+            documents.append(
+                _read_file(context, folder, path, len(documents) + 1, options.max_length)
+            )
         except PublisherError as error:
             skip(path, str(error))
             continue
@@ -73,14 +81,18 @@ def read_folder(context: StepContext, task: Task) -> Folder:
 
 
 def _given_folder(context: StepContext) -> Path | None:
-    """`--source` is for the collect step, if the workflow has one."""
+    """Return the folder given with `--source`, or None.
+
+    `--source` is for the collect step, if the workflow has one.
+    """
     given = () if context.settings.step_of("collect") else context.snapshot.sources
     if given and (given[1:] or is_web_address(given[0]) or not Path(given[0]).is_dir()):
         raise UsageError("--source: this workflow reads one folder. Name that.")
     return Path(given[0]) if given else None
 
 
-def _file(context: StepContext, folder: Path, path: Path, number: int, longest: int) -> File:
+def _read_file(context: StepContext, folder: Path, path: Path, number: int, longest: int) -> File:
+    """Read one document of the folder, or raise `UsageError` if it is empty or too long."""
     name = legible(path.relative_to(folder).as_posix())
     item = read_document(path, name, context.services.zone)
     if not (length := length_in_words(item.text)):

@@ -26,6 +26,8 @@ from publisher.pipeline.requested_topics import MAX_LINKS
 
 @dataclass(frozen=True)
 class Source:
+    """A source that the research cites, as later steps see it."""
+
     number: int
     title: str
     site: str
@@ -36,6 +38,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Research:
+    """The output of the research step: cited answers, unanswered questions, and sources."""
+
     subject: str
     answers: list[dict[str, str]]
     unanswered: list[str]
@@ -43,34 +47,45 @@ class Research:
 
 
 def research(context: StepContext, task: Task) -> Research:
+    """Run the research step: plan questions on the subject, and answer them with citations."""
     options = options_of(context, ResearchOptions)
     if not (subject := one_line(fill_in(context, task, options.subject, "subject"))):
         raise UsageError("There is nothing to research. Start the run with a topic (--topic).")
     if context.settings.step_of("deliver"):
         check_destinations(context, task)
     planner = Planner(context, fill_in(context, task, options.planner, "planner"), subject)
-    planned = _advance(context, task, [Step("plan", partial(planner.plan, most=options.questions))])
+    planned = _run_subgraph(
+        context, task, [Step("plan", partial(planner.plan, most=options.questions))]
+    )
     questions = from_json(list[ResearchQuestion], planned.outputs["plan"])
     researcher = Researcher(
         context,
         fill_in(context, task, options.researcher, "researcher"),
         subject,
         context.settings.language or language_of(subject),
-        task.journal.once("links", "evidence", Evidence, partial(_linked, context)).documents,
+        task.journal.once(
+            "links", "evidence", Evidence, partial(_read_pasted_links, context)
+        ).documents,
     )
-    branches = _Branches(planner, researcher, questions, Semaphore(context.step.concurrency))
-    steps = [Step(each.key, partial(branches.follow, each), each.needs) for each in questions]
-    return _gathered(context, task, subject, questions, _advance(context, task, steps))
+    branches = _QuestionRunner(planner, researcher, questions, Semaphore(context.step.concurrency))
+    steps = [
+        Step(each.key, partial(branches.answer_or_replan, each), each.needs) for each in questions
+    ]
+    return _combine_findings(context, task, subject, questions, _run_subgraph(context, task, steps))
 
 
-def _linked(context: StepContext) -> Evidence:
+def _read_pasted_links(context: StepContext) -> Evidence:
+    """Read and store the pages that the editor gave with `--source`."""
     links = pasted_links(context)
     leads = [lead_of(context, item) for item in links.items] if links else []
     return read_leads(context, leads, MAX_LINKS)
 
 
-def _advance(context: StepContext, task: Task, steps: Sequence[Step]) -> GraphResult:
-    """Only a question with no answer can be done without. An outage stops the whole step."""
+def _run_subgraph(context: StepContext, task: Task, steps: Sequence[Step]) -> GraphResult:
+    """Run these steps within the research task, and raise any wait or failure among them.
+
+    Only a question with no answer can be done without. An outage stops the whole step.
+    """
     outcome = advance(steps, task.journal, context.run.hurried_at)
     for fault in outcome.faults.values():
         if outcome.wake_at:
@@ -81,25 +96,29 @@ def _advance(context: StepContext, task: Task, steps: Sequence[Step]) -> GraphRe
 
 
 @dataclass(frozen=True)
-class _Branches:
+class _QuestionRunner:
+    """Answers the planned questions, a limited number at once."""
+
     planner: Planner
     researcher: Researcher
     questions: Sequence[ResearchQuestion]
     turns: Semaphore
 
-    def follow(self, question: ResearchQuestion, task: Task) -> ResearchFinding:
+    def answer_or_replan(self, question: ResearchQuestion, task: Task) -> ResearchFinding:
+        """Research a question. If it proves unanswerable, try one replacement for it."""
         with self.turns:
             if task.journal.read("failure") is None:
                 try:
                     return self.researcher.answer(task, question.title)
                 except PublisherError as error:
-                    task.journal.write("failure", "setback", _dead_end(error))
+                    task.journal.write("failure", "setback", _reason_or_raise(error))
             try:
-                return self._once_more(question, task)
+                return self._replan_and_answer(question, task)
             except PublisherError as error:
-                raise PermanentError(_dead_end(error), kind=UNANSWERED) from None
+                raise PermanentError(_reason_or_raise(error), kind=UNANSWERED) from None
 
-    def _once_more(self, question: ResearchQuestion, task: Task) -> ResearchFinding:
+    def _replan_and_answer(self, question: ResearchQuestion, task: Task) -> ResearchFinding:
+        """Ask the planner to replace a failed question, and research the new one."""
         failure = task.journal.read("failure")
         failed = {"question": question.title, "why": failure and failure.data}
         others = [each.title for each in self.questions if each != question]
@@ -109,20 +128,24 @@ class _Branches:
         return self.researcher.answer(afresh, new.title)
 
 
-def _dead_end(error: PublisherError) -> str:
-    """Why the question failed. An error that another question would meet too is raised again."""
+def _reason_or_raise(error: PublisherError) -> str:
+    """Return why a question failed, or raise the error if any other question would meet it too."""
     if isinstance(error, AgentFailed) or error.kind == UNANSWERED or is_filtered(error):
         return str(error)
     raise error
 
 
-def _gathered(
+def _combine_findings(
     context: StepContext,
     task: Task,
     subject: str,
     questions: Sequence[ResearchQuestion],
     outcome: GraphResult,
 ) -> Research:
+    """Merge the questions' findings into one result with one list of sources.
+
+    Raises if no question was answered.
+    """
     found = [outcome.outputs[each.key] for each in questions if each.key in outcome.outputs]
     if not found:
         raise PermanentError(
@@ -133,11 +156,11 @@ def _gathered(
     unanswered = [each.title for each in questions if each.key not in outcome.outputs]
     for number, title in enumerate(unanswered, 1):
         task.journal.note(f"unanswered {number}", f"Went on without an answer to “{title}”.")
-    pile = Pile(context)
-    answers = pile.take_in(from_json(ResearchFinding, each) for each in found)
+    source_list = Pile(context)
+    answers = source_list.take_in(from_json(ResearchFinding, each) for each in found)
     zone = context.services.zone
     sources = [
-        Source(number, each.title, each.site, each.url, pile.ids[number - 1], each.day(zone))
-        for number, each in enumerate(pile.documents(), 1)
+        Source(number, each.title, each.site, each.url, source_list.ids[number - 1], each.day(zone))
+        for number, each in enumerate(source_list.documents(), 1)
     ]
     return Research(subject, answers, unanswered, sources)

@@ -1,4 +1,4 @@
-"""A researcher: it reads about one question, and hands back only a cited summary."""
+"""Runs a researcher agent, which reads about one question and returns a cited summary."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -26,13 +26,15 @@ class Summary(BaseModel):
 
 @dataclass(frozen=True)
 class ResearchFinding:
+    """A researcher's cited answer to one question."""
+
     question: str
     summary: str
     documents: dict[int, int]  # the id of each one that the summary cites, by its number there
 
 
 class Pile:
-    """Documents, numbered as they come. With a journal, the numbers outlive the process."""
+    """Numbers source documents as they are added. With a journal, the numbers survive a restart."""
 
     def __init__(self, context: StepContext, journal: Journal | None = None) -> None:
         self._items, self._journal, self._lock = context.store.items, journal, Lock()
@@ -40,10 +42,14 @@ class Pile:
         self.ids = from_json(list[int], entry.data) if entry else []
 
     def documents(self) -> list[Document]:
+        """Load the documents, in the order of their numbers."""
         return [self._items.document(each) for each in self.ids]
 
     def add(self, document_id: int) -> int:
-        """Its number. A text that two researchers read at once, and both stored, has one."""
+        """Add a document unless it is listed already, and return its number.
+
+        A text that two researchers read at once, and both stored, gets one number.
+        """
         new = self._items.document(document_id)
         with self._lock:
             for number, known in enumerate(self.documents(), 1):
@@ -55,7 +61,7 @@ class Pile:
             return len(self.ids)
 
     def take_in(self, findings: Iterable[ResearchFinding]) -> list[dict[str, str]]:
-        """Each question with its summary, which now cites by this pile's numbers."""
+        """Add the findings' sources, and return each question and summary, citations renumbered."""
         answers = []
         for each in findings:
             numbers = {number: self.add(found) for number, found in each.documents.items()}
@@ -66,6 +72,8 @@ class Pile:
 
 @dataclass(frozen=True)
 class Researcher:
+    """Answers questions about a subject, each with an agent that searches and reads sources."""
+
     context: StepContext
     instructions: str
     subject: str
@@ -73,33 +81,41 @@ class Researcher:
     given: Sequence[int]  # the documents that the editor linked to
 
     def answer(self, task: Task, question: str) -> ResearchFinding:
-        """`task.inputs` are the findings that this question builds on."""
-        context, pile = self.context, Pile(self.context, task.journal)
-        linked = len({pile.add(each) for each in self.given})
+        """Research one question and return a cited summary, or raise if no source answers it.
+
+        `task.inputs` are the findings that this question builds on.
+        """
+        context, source_list = self.context, Pile(self.context, task.journal)
+        linked = len({source_list.add(each) for each in self.given})
         earlier = [from_json(ResearchFinding, each) for each in task.inputs.values()]
-        known = pile.take_in(earlier)
+        known = source_list.take_in(earlier)
         inherited = linked + sum(len(each.documents) for each in earlier)
         asked = {"subject": self.subject, "question": question, "earlier_answers": known}
-        shown = shown_sources(context, pile.documents()[:linked])
+        shown = shown_sources(context, source_list.documents()[:linked])
         sources = context.prompt("sources", self.language, sources=shown)
         request = f"{json.dumps(asked, ensure_ascii=False)}\n{sources}"
         tools = tools_over(
-            context, self.language, pile.documents, pile.add, most=inherited + MAX_SOURCES
+            context,
+            self.language,
+            source_list.documents,
+            source_list.add,
+            most=inherited + MAX_SOURCES,
         )
         agent = context.agent(task, "researcher", self.instructions, Summary, tools)
 
         def check(answer: Summary) -> None:
             if (answer.summary or "").strip():
-                _check(answer.summary or "", pile.documents())
+                _validate_summary(answer.summary or "", source_list.documents())
 
         summary = agent.run(request, journal=task.journal, check=check).value.summary
         if not (summary := printable(summary or "").strip()):
             raise PermanentError(f"No source answers “{question}”.", kind=UNANSWERED)
-        cited = {each.source: pile.ids[each.source - 1] for each in citations_in(summary)}
+        cited = {each.source: source_list.ids[each.source - 1] for each in citations_in(summary)}
         return ResearchFinding(question, summary, cited)
 
 
-def _check(summary: str, documents: Sequence[Document]) -> None:
+def _validate_summary(summary: str, documents: Sequence[Document]) -> None:
+    """Raise `ValueError` if a summary is too long, cites nothing, or cites an unknown passage."""
     if (length := length_in_words(summary)) > MAX_SUMMARY_LENGTH:
         raise ValueError(f"The summary has {length} words; the most is {MAX_SUMMARY_LENGTH}.")
     if not (citations := citations_in(summary)):

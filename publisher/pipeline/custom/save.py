@@ -18,28 +18,30 @@ _MAX_NAME_LENGTH = 60  # Even at 4 bytes a character, file systems take it.
 
 
 def save(context: StepContext, task: Task) -> dict[str, str]:
+    """Run the save step: fill in the template and write it to a Markdown file, unless a dry run."""
     options = options_of(context, SaveOptions)
     where = f"The text of step {context.step.name}"
-    text = filled(options.text, variables_of(context, task), where, _as_text)
+    text = filled(options.text, variables_of(context, task), where, _escape_value)
     name = re.sub(r"[^\w.]+", "-", fill_in(context, task, options.file, "file"))
     path = options.folder / f"{name[:_MAX_NAME_LENGTH].strip('.-') or context.step.name}.md"
     if context.run.dry_run:
         task.journal.note("saved", f"A dry run saves nothing. This one would have saved {path}.")
     else:
-        _write(path, f"{text}\n")
+        _write_file(path, f"{text}\n")
         task.journal.note("saved", f"Saved {path}.")
     return {"path": str(path)}
 
 
-def _as_text(value: object) -> object:
-    """Only the template makes markup, unless it marks a value as `safe`."""
+def _escape_value(value: object) -> object:
+    """Escape a template's value so that it cannot add Markdown, unless it is marked `safe`."""
     if isinstance(value, Markup):
         return value
     shown = inert(value) if isinstance(value, list | dict) else value
     return "" if value is None else escape_text(str(shown))
 
 
-def _write(path: Path, text: str) -> None:
+def _write_file(path: Path, text: str) -> None:
+    """Write the whole file, creating its folder, or raise `PermanentError`."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, text.encode())

@@ -1,4 +1,7 @@
-"""What a step's templates and conditions can use. Internal values are shown by stable fields."""
+"""Builds the variables for a step's templates and conditions.
+
+Internal values are exposed only through stable fields.
+"""
 
 from typing import Any
 
@@ -15,6 +18,7 @@ from publisher.pipeline.context import StepContext
 
 
 def shape_of_step(context: StepContext, step: StepSettings | None = None) -> StepShape:
+    """Return what a step's kind takes and gives, by default for the current step."""
     kind = (step or context.step).kind
     if shape := context.services.home.extensions.step_shapes.get(kind):
         return shape
@@ -22,10 +26,12 @@ def shape_of_step(context: StepContext, step: StepSettings | None = None) -> Ste
 
 
 def step_named(context: StepContext, name: str) -> StepSettings:
+    """Return the settings of the workflow's step of this name."""
     return next(each for each in context.settings.steps if each.name == name)
 
 
 def run_variables(context: StepContext) -> dict[str, Any]:
+    """Return the template variables that are the same throughout a run."""
     return {
         "topic": context.snapshot.topic,
         "today": context.today,
@@ -37,26 +43,33 @@ def run_variables(context: StepContext) -> dict[str, Any]:
 
 
 def variables_of(context: StepContext, task: Task) -> dict[str, Any]:
+    """Return a task's template variables: its inputs, item and failures, and the run's own."""
     outputs = {name: shown(context, name, output) for name, output in task.inputs.items()}
     failures = [
-        {"step": each.step, "item": _shown_item(context, each.step, each.item), "error": each.error}
+        {
+            "step": each.step,
+            "item": _public_task_item(context, each.step, each.item),
+            "error": each.error,
+        }
         for each in task.failures
     ]
-    item = _shown_item(context, context.step.name, task.item)
+    item = _public_task_item(context, context.step.name, task.item)
     return outputs | run_variables(context) | {"item": item, "failures": failures}
 
 
 def fill_in(context: StepContext, task: Task, template: str, key: str) -> str:
+    """Render a template with the task's variables. `key` names the setting in any error."""
     return filled(template, variables_of(context, task), f"The {key} of step {context.step.name}")
 
 
 def is_wanted(context: StepContext, task: Task) -> bool:
+    """Tell whether the step's `when` condition holds for this task, or it has none."""
     when, where = context.step.when, f"The when of step {context.step.name}"
     return when is None or holds(when, variables_of(context, task), where)
 
 
 def shown(context: StepContext, name: str, output: JsonValue) -> JsonValue:
-    """A step's whole output."""
+    """Convert a step's whole output to the stable fields that templates may use."""
     gives = shape_of_step(context, step_named(context, name)).gives
     if gives == DATA or output is None:
         return output
@@ -68,6 +81,7 @@ def shown(context: StepContext, name: str, output: JsonValue) -> JsonValue:
 
 
 def shown_one(context: StepContext, gives: str, thing: Any) -> JsonValue:
+    """Convert one topic, article or draft to the stable fields that templates may use."""
     if gives == DATA or thing is None:
         return to_json(thing)
     if gives == "articles":
@@ -77,7 +91,8 @@ def shown_one(context: StepContext, gives: str, thing: Any) -> JsonValue:
     return to_json({name: thing[name] for name in FIELDS[gives]})
 
 
-def _shown_item(context: StepContext, name: str, item: JsonValue) -> JsonValue:
+def _public_task_item(context: StepContext, name: str, item: JsonValue) -> JsonValue:
+    """Convert the item that a task of step `name` works on to the form that templates use."""
     step = step_named(context, name)
     if not follows_item_by_item(context, step):
         return item
@@ -87,7 +102,7 @@ def _shown_item(context: StepContext, name: str, item: JsonValue) -> JsonValue:
 
 
 def follows_item_by_item(context: StepContext, step: StepSettings) -> bool:
-    """Its items are those of its source, as that made them and under the same keys."""
+    """Tell whether a step takes each item of an earlier step as it is, under the same key."""
     if step.source is None or step.source_fields:
         return False
     source = step_named(context, step.source)
