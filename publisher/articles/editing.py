@@ -24,7 +24,11 @@ def save_edit(
     *,
     already_out: bool = False,
 ) -> Run | None:
-    """It is saved before any model is asked. Returns the run that will judge its new sentences."""
+    """Save an editor's text as the article's next revision, with a new report and AI notice.
+
+    It is saved before any model is asked. Returns the run queued to judge its new sentences, if any
+    need judging.
+    """
     earlier = services.store.articles.revisions(article.id)[: article.revision]
     workflow = last_known_workflow(services, article.workflow)
     has_model = services.home.model is not None
@@ -32,10 +36,10 @@ def save_edit(
     limits = tightest_limits(services, workflow.settings.destinations)
     content = follow_body(content, report_builder.revisions, limits)
     report = report_builder.report(content, earlier[-1].report)
-    hands = hands_on(earlier, content.markdown, Origin.EDITOR)
+    authors = hands_on(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)
     painted = keeps_painted_cover(earlier, content)
-    notice = notice_of(workflow.settings, article, hands, directed, painted)
+    notice = notice_of(workflow.settings, article, authors, directed, painted)
     draft = Draft(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
     if not report_builder.unjudged(content, report):
@@ -45,6 +49,7 @@ def save_edit(
 
 
 def send_on_errand(services: Services, workflow: Workflow, kind: str, errand: Errand) -> Run:
+    """Queue a run of one step, "check" or "revise", on an article in review."""
     snapshot = to_json(replace(snapshot_of(services, workflow), errand=errand))
     about = errand.article.id
     return services.store.runs.add(workflow.name, snapshot, errand=kind, article_id=about)

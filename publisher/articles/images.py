@@ -1,4 +1,4 @@
-"""Takes the pictures that an article points at into the store."""
+"""Finds the images that an article refers to, and copies them into the store."""
 
 import base64
 import glob
@@ -44,7 +44,8 @@ class _Mention:
     location: str
     alt: str | None = None  # if the stretch is a whole image, and not just its address
 
-    def showing(self, image_id: str) -> str:
+    def replacement(self, image_id: str) -> str:
+        """Return the Markdown that replaces this stretch, to point at a stored image."""
         if self.alt is None:
             return SCHEME + image_id
         return f"![{escape_text(one_line(self.alt))}]({SCHEME}{image_id})"
@@ -53,47 +54,58 @@ class _Mention:
 def with_images_stored(
     services: Services, content: Content, folder: Path | None, *, trusting: Iterable[str] = ()
 ) -> tuple[Content, list[str]]:
-    """The content with its pictures stored, and a sentence for each one that could not be.
+    """Store the content's images and cover, and return it pointing at the stored copies.
 
-    Those stay in the body as typed; such a cover is dropped. Files are read only with a `folder`.
+    Also returns a message for each image that could not be stored. Those stay in the body as typed;
+    such a cover is dropped. Files are read only with a `folder`.
     """
-    http, mentions = services.http.trusting(trusting), _images_in(content.markdown)
+    http, mentions = services.http.trusting(trusting), _find_images(content.markdown)
     locations = list(dict.fromkeys(mention.location for mention in mentions))
     stored, problems, cover = {}, [], None
     for location in locations[:MAX_IMAGES]:
         try:
-            stored[location] = _store(services, http, location, folder)
+            stored[location] = _store_image(services, http, location, folder)
         except UsageError as error:
-            problems.append(f"The image {_named(location)} was not taken in. {error}")
+            problems.append(f"The image {_short_location(location)} was not taken in. {error}")
     if locations[MAX_IMAGES:]:
         problems.append(f"Only the first {MAX_IMAGES} images were taken in.")
     if content.cover:
         try:
-            cover = _store(services, http, _cover_location(content.cover), folder)
+            cover = _store_image(services, http, _cover_location(content.cover), folder)
         except UsageError as error:
-            problems.append(f"The cover {_named(content.cover)} was not taken in. {error}")
+            problems.append(f"The cover {_short_location(content.cover)} was not taken in. {error}")
     shown = {
         mention: stored[mention.location] for mention in mentions if mention.location in stored
     }
-    return replace(content, markdown=_showing(content.markdown, shown), cover=cover), problems
+    return replace(
+        content, markdown=_replace_mentions(content.markdown, shown), cover=cover
+    ), problems
 
 
 def _cover_location(cover: str) -> str:
+    """Return a cover's location in the form that an image in the body would have."""
     return SCHEME + cover if STORED_IMAGE.fullmatch(SCHEME + cover) else cover.strip()
 
 
-def _named(location: str) -> str:
+def _short_location(location: str) -> str:
+    """Shorten an image's location for an error message."""
     return shorten(one_line(location[:200]), 40 if location.startswith("data:") else 120)
 
 
-def _images_in(markdown: str) -> list[_Mention]:
-    """The parser is shown a numbered picture at each mention, and tells which are not in code."""
-    numbered = {mention: f"{number:024x}" for number, mention in enumerate(_mentions(markdown))}
-    seen = set(image_sources(_showing(markdown, numbered)))
+def _find_images(markdown: str) -> list[_Mention]:
+    """Return the image references in the Markdown that render as images, not those in code.
+
+    The parser is shown a numbered picture at each mention, and tells which ones it sees.
+    """
+    numbered = {
+        mention: f"{number:024x}" for number, mention in enumerate(_find_mentions(markdown))
+    }
+    seen = set(image_sources(_replace_mentions(markdown, numbered)))
     return [mention for mention, number in numbered.items() if SCHEME + number in seen]
 
 
-def _mentions(markdown: str) -> Iterator[_Mention]:
+def _find_mentions(markdown: str) -> Iterator[_Mention]:
+    """Yield all that looks like an image reference: Markdown, an Obsidian embed or `<img>`."""
     for found in _MENTION.finditer(markdown):
         if found["embed"]:
             label = re.sub(r"(?:^|\|)\d+(?:x\d+)?$", "", found["label"] or "")  # less its size
@@ -109,35 +121,38 @@ def _mentions(markdown: str) -> Iterator[_Mention]:
             yield _Mention(*found.span(group), location)
 
 
-def _showing(markdown: str, images: dict[_Mention, str]) -> str:
+def _replace_mentions(markdown: str, images: dict[_Mention, str]) -> str:
+    """Rewrite each of these mentions in the Markdown to point at its stored image."""
     pieces, start = [], 0
     for mention, image_id in images.items():
-        pieces += [markdown[start : mention.start], mention.showing(image_id)]
+        pieces += [markdown[start : mention.start], mention.replacement(image_id)]
         start = mention.end
     return "".join(pieces) + markdown[start:]
 
 
-def _store(services: Services, http: Http, location: str, folder: Path | None) -> str:
+def _store_image(services: Services, http: Http, location: str, folder: Path | None) -> str:
+    """Load an image from a data URI, web address or file, store it, and return its id."""
     if location.startswith(SCHEME):
         if services.store.images.get([image_id := location.removeprefix(SCHEME)]):
             return image_id
         raise UsageError("No stored image has that id.")
     if location[:5].lower() == "data:":
-        data = _decoded(location)
+        data = _decode_data_uri(location)
     elif re.match(r"(?:https?:)?//", location, re.IGNORECASE):
-        data = _downloaded(http, re.sub("^//", "https://", _unescaped(location)))
+        data = _download_image(http, re.sub("^//", "https://", _unescape(location)))
     else:
-        data = _read(location, folder)
+        data = _read_image_file(location, folder)
     image = image_of(data)
     services.store.images.save(image)
     return image.id
 
 
-def _unescaped(location: str) -> str:
+def _unescape(location: str) -> str:
+    """Remove Markdown's backslash escapes and `&amp;` from a location."""
     return re.sub(r"\\([()_&*\[\] ])", r"\1", location).replace("&amp;", "&")
 
 
-def _decoded(uri: str) -> bytes:
+def _decode_data_uri(uri: str) -> bytes:
     kind, _, payload = uri.partition(",")
     data = unquote_to_bytes(payload)
     try:
@@ -146,7 +161,8 @@ def _decoded(uri: str) -> bytes:
         raise UsageError("Its data is damaged or cut short. Paste it again.") from None
 
 
-def _downloaded(http: Http, url: str) -> bytes:
+def _download_image(http: Http, url: str) -> bytes:
+    """Download an image's bytes, or raise `UsageError` with the reason."""
     try:
         reply = http.get(url, max_bytes=MAX_BYTES)
     except OutsideError as error:
@@ -156,11 +172,14 @@ def _downloaded(http: Http, url: str) -> bytes:
     return reply.body
 
 
-def _read(location: str, folder: Path | None) -> bytes:
+def _read_image_file(location: str, folder: Path | None) -> bytes:
+    """Read an image's bytes from a path relative to `folder`, or raise `UsageError`."""
     if folder is None:
         raise UsageError("A file cannot be read from here. Give a web address instead.")
     try:
-        if path := next((path for path in _paths(location, folder) if path.is_file()), None):
+        if path := next(
+            (path for path in _candidate_paths(location, folder) if path.is_file()), None
+        ):
             with path.open("rb") as file:
                 return file.read(MAX_BYTES + 1)
     except OSError as error:
@@ -168,8 +187,8 @@ def _read(location: str, folder: Path | None) -> bytes:
     raise UsageError(f"There is no such file. A relative path starts from {folder}.")
 
 
-def _paths(location: str, folder: Path) -> Iterator[Path]:
-    """The files that it may mean, likeliest first."""
+def _candidate_paths(location: str, folder: Path) -> Iterator[Path]:
+    """Yield the files that an image's location may mean, the likeliest first."""
     if embed := re.fullmatch(r"!?\[\[(.+)\]\]", location):
         # Obsidian names a file wherever in the vault it is.
         yield folder / embed[1]
@@ -179,6 +198,6 @@ def _paths(location: str, folder: Path) -> Iterator[Path]:
         yield from sorted(vault.glob(f"**/{name}") if vault else folder.glob(f"*/{name}"))
         return
     location = re.sub(r"^file://(?:/(?=[A-Za-z]:))?", "", location)
-    for typed in (location, unquote(location), unquote(_unescaped(location))):
+    for typed in (location, unquote(location), unquote(_unescape(location))):
         path = typed.replace("\\", "/")
         yield Path.home() / path[2:] if path.startswith("~/") else folder / path

@@ -1,4 +1,4 @@
-"""An article's digest and slug, where no agent or editor has supplied them."""
+"""Derives an article's digest and slug, where no agent or editor has supplied them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,29 +17,30 @@ _OWN_DIGEST_CHARACTERS = 200
 
 
 def tightest_limits(services: Services, destinations: Iterable[str]) -> FieldLimits:
+    """Return the longest title and digest that all of these destinations accept."""
     limits = [services.destination(name).limits for name in destinations]
     return FieldLimits(min(each.title for each in limits), min(each.digest for each in limits))
 
 
 def plain_field(text: str) -> str:
-    """A title, digest or tag as a model gave it."""
+    """Strip citation marks and line breaks from a title, digest or tag that a model gave."""
     return one_line(CITATION_GROUP.sub("", text))
 
 
 def body_summed_up(content: Content, earlier: Iterable[Content]) -> str:
-    """Return the body that this digest first stood with."""
+    """Return the body of the earliest version that had this content's digest."""
     return next((each for each in earlier if each.digest == content.digest), content).markdown
 
 
 def is_made_from(digest: str, markdown: str) -> bool:
-    """Tell whether a digest is this body's opening, at any length that `completed` may choose."""
+    """Tell whether a digest is just this body's opening, cut at any length."""
     opening, digest = one_line(plain_text(markdown)), one_line(digest)
     kept = digest.removesuffix("…")
     return bool(kept) and (digest == opening or (kept != digest and opening.startswith(kept)))
 
 
 def follow_body(content: Content, earlier: Iterable[Content], limits: FieldLimits) -> Content:
-    """Make the digest again, if it was made from an earlier body whose opening has changed."""
+    """Derive the digest again, if it came from an earlier body whose opening has changed."""
     summed_up = body_summed_up(content, earlier)
     if (
         summed_up == content.markdown
@@ -47,15 +48,17 @@ def follow_body(content: Content, earlier: Iterable[Content], limits: FieldLimit
         or is_made_from(content.digest, content.markdown)
     ):
         return content
-    return replace(content, digest=_opening(content.markdown, limits))
+    return replace(content, digest=_digest_from_opening(content.markdown, limits))
 
 
-def _opening(markdown: str, limits: FieldLimits) -> str:
+def _digest_from_opening(markdown: str, limits: FieldLimits) -> str:
+    """Make a digest from the start of the body, as plain text within the limit."""
     return shorten(one_line(plain_text(markdown)), min(limits.digest, _OWN_DIGEST_CHARACTERS))
 
 
 def completed(content: Content, limits: FieldLimits) -> Content:
-    digest = content.digest or _opening(content.markdown, limits)
+    """Fill in a missing digest from the body, and make an ASCII slug from the slug or title."""
+    digest = content.digest or _digest_from_opening(content.markdown, limits)
     # ASCII, as WordPress cuts a Chinese slug at 22 characters.
     slugs = (
         slugify(text, max_length=_SLUG_CHARACTERS, word_boundary=True)

@@ -1,4 +1,4 @@
-"""The true statement of who made an article, which Chinese law requires when a model did."""
+"""Words the notice of AI authorship, which Chinese law requires when a model made an article."""
 
 import re
 from collections.abc import Sequence
@@ -31,13 +31,16 @@ _PAINTED = {"zh": "封面图片由 AI 生成。", "en": " Its cover image was ge
 
 
 def hands_on(revisions: Sequence[Revision], markdown: str, by: Origin) -> list[Origin]:
-    """Who has written or changed the body, once `by` has made it `markdown`."""
+    """List, in order, who wrote or changed the body, once `by` has made it `markdown`."""
     texts = [(each.content.markdown, each.origin) for each in revisions] + [(markdown, by)]
     return [next(same)[1] for _, same in groupby(texts, key=lambda pair: pair[0])]
 
 
 def keeps_painted_cover(revisions: Sequence[Revision], content: Content) -> bool:
-    """A model's article enters review with a cover only if an image model painted it."""
+    """Tell whether the content still has the cover that an image model generated.
+
+    A model's article enters review with a cover only if an image model painted it.
+    """
     first = revisions[0]
     painted = first.content.cover if first.origin is Origin.MODEL else None
     return painted is not None and content.cover == painted
@@ -46,17 +49,21 @@ def keeps_painted_cover(revisions: Sequence[Revision], content: Content) -> bool
 def notice_of(
     settings: WorkflowSettings,
     article: Article,
-    hands: Sequence[Origin],
+    authors: Sequence[Origin],
     directed: bool,
     painted_cover: bool = False,
 ) -> str:
-    """`hands` are those that wrote or changed the body, the first one first."""
-    if Origin.MODEL not in hands or not settings.ai_notice:
+    """Return the notice that says what part AI had in the article, or "" if none is due.
+
+    `authors` are those that wrote or changed the body, in order. `directed` says that an editor
+    gave the writer instructions.
+    """
+    if Origin.MODEL not in authors or not settings.ai_notice:
         return ""
     language = article.language
-    if hands[0] is not Origin.MODEL:
+    if authors[0] is not Origin.MODEL:
         return _NOTICES[language]["assisted"]
-    how = "edited" if Origin.EDITOR in hands else "directed" if directed else "written"
+    how = "edited" if Origin.EDITOR in authors else "directed" if directed else "written"
     notice = _NOTICES[language][how]
     if article.topic and not article.topic.documents:  # An `article` step may have had none.
         notice = _FROM_SOURCES.sub("", notice)

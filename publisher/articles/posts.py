@@ -11,6 +11,7 @@ from publisher.storage.review import Route
 
 
 def post_of(services: Services, article: Article, number: int, key: str = "") -> Post:
+    """Build the post for revision `number` of an article, with its references and images."""
     articles = services.store.articles
     revision = articles.revision(article.id, number)
     # A digest names its sources as it goes.
@@ -37,6 +38,7 @@ def post_of(services: Services, article: Article, number: int, key: str = "") ->
 
 
 def route_of(services: Services, destinations: Sequence[str]) -> Route:
+    """Return an article's destinations, with those of them that are set to `release: auto`."""
     known = services.home.destinations
     automatic = [name for name in destinations if name in known and known[name].release == "auto"]
     return Route(destinations, automatic)

@@ -1,4 +1,4 @@
-"""Keeps an article's report true as its text changes. Nothing here calls a model."""
+"""Builds an article's report of flags as its text changes. Nothing here calls a model."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -24,22 +24,27 @@ NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources 
 
 @dataclass(frozen=True)
 class ReportBuilder:
+    """Checks any version of one article's text against its sources and rules, by code."""
+
     blank: CheckInput  # the article's sources and rules, with no text
     not_judged: str | None  # why no model judges this article, if none does
     added: Mapping[str, Check] = field(default_factory=dict)  # by plugins
     revisions: Sequence[Content] = ()  # the article's stored texts, the first one first
 
     def subject(self, content: Content) -> CheckInput:
+        """Return the input for checking this content: the text with the article's sources."""
         return replace(self.blank, content=content)
 
     def unjudged(self, content: Content, report: Report) -> list[Sentence]:
+        """List the sentences that a model should judge and has not yet."""
         claims = [] if self.not_judged else claims_in(self.subject(content))
         return [sentence for sentence in claims if sentence.raw not in report.judged]
 
     def by_code(self, content: Content) -> Report:
+        """Run the checks that need no model on this content. The result may be cached."""
         if self.added:  # A plugin's check may answer differently next time.
-            return _checked(self.blank, content, self.added)
-        return _checked_lately(self.blank, content)
+            return _run_code_checks(self.blank, content, self.added)
+        return _run_code_checks_cached(self.blank, content)
 
     def report(
         self,
@@ -48,7 +53,11 @@ class ReportBuilder:
         failure: str | None = None,
         by_code: Report | None = None,
     ) -> Report:
-        """Code checks are made afresh. Verdicts and acceptances stay with unchanged sentences."""
+        """Build the report for this content, from fresh code checks and the `earlier` report.
+
+        A model's verdicts and an editor's acceptances stay with unchanged sentences. `failure` says
+        why the check by model could not be made.
+        """
         subject = self.subject(content)
         by_code = by_code or self.by_code(content)
         order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
@@ -66,7 +75,10 @@ class ReportBuilder:
         return Report(tuple(flags), (*digest.skipped, *by_code.skipped, *skipped), judged)
 
     def without_stray_links(self, content: Content, report: Report) -> tuple[Content, Report]:
-        """For a model's text. A link that a page talked it into never reaches even a draft."""
+        """Remove the links that no source supports from a model's text, and flag each removal.
+
+        So a link that a page talked the model into never reaches even a draft.
+        """
         accepted = {flag.doubted for flag in report.flags if flag.accepted_by}
         stray = [flag for flag in self._link_flags(content) if flag.doubted not in accepted]
         if not stray:
@@ -93,23 +105,28 @@ class ReportBuilder:
         return content, replace(report, flags=report.flags + removed)
 
     def _link_flags(self, content: Content) -> list[Flag]:
+        """Flag each link in the content that no source supports."""
         return list(unsupported_links(self.subject(content)))
 
 
-def _checked(
+def _run_code_checks(
     blank: CheckInput, content: Content, added: Mapping[str, Check] | None = None
 ) -> Report:
+    """Run the built-in checks, and any that plugins `added`, on this content."""
     from publisher.checks.report import check_by_code  # Its patterns are slow to compile.
 
     return check_by_code(replace(blank, content=content), added)
 
 
 # A run checks each article's last text again as it enters review.
-_checked_lately = lru_cache(maxsize=16)(_checked)
+_run_code_checks_cached = lru_cache(maxsize=16)(_run_code_checks)
 
 
 def why_unjudged(report: Report) -> str | None:
-    """A code check that broke is flagged in the same way, but names itself in `doubted`."""
+    """Return the report's reason why a model has not judged every sentence, or None.
+
+    A code check that broke is flagged in the same way, but names itself in `doubted`.
+    """
     flags = (flag for flag in report.flags if flag.kind == UNCHECKED and not flag.doubted)
     return next((flag.reason for flag in flags), None)
 
@@ -121,7 +138,10 @@ def report_builder_for(
     has_model: bool,
     view: str | None = None,
 ) -> ReportBuilder:
-    """`view` is one that the editor has given, but that no revision holds yet."""
+    """Make the `ReportBuilder` for a stored article, from its sources and revisions.
+
+    `view` is one that the editor has given, but that no revision holds yet.
+    """
     store = services.store
     sources = store.articles.sources(article.id)
     revisions = store.articles.revisions(article.id)
@@ -136,21 +156,22 @@ def report_builder_for(
         tuple(dict.fromkeys(filter(None, views))),
         by_model=article.origin is Origin.MODEL,
     )
-    not_judged = _why_not_judged(article.origin, sources, settings, has_model)
+    not_judged = _reason_to_skip_model_check(article.origin, sources, settings, has_model)
     texts = [each.content for each in revisions]
     return ReportBuilder(blank, not_judged, services.home.extensions.checks, texts)
 
 
 def report_builder_for_own_work(services: Services, settings: WorkflowSettings) -> ReportBuilder:
-    """For an article that the editor is about to add."""
+    """Make the `ReportBuilder` for an article, with no sources, that an editor is about to add."""
     blank = CheckInput(Content("", ""), banned_words=settings.banned_words)
-    not_judged = _why_not_judged(Origin.EDITOR, (), settings, has_model=True)
+    not_judged = _reason_to_skip_model_check(Origin.EDITOR, (), settings, has_model=True)
     return ReportBuilder(blank, not_judged, services.home.extensions.checks)
 
 
-def _why_not_judged(
+def _reason_to_skip_model_check(
     origin: Origin, sources: Sequence[object], settings: WorkflowSettings, has_model: bool
 ) -> str | None:
+    """Return why no model is to check this article, or None if one is."""
     if not sources:
         return "the article has no sources."
     if not has_model:
@@ -161,6 +182,9 @@ def _why_not_judged(
 
 
 def claims_in(subject: CheckInput) -> list[Sentence]:
-    """Anything long enough to assert something. The model tells fact from opinion."""
+    """List the distinct sentences that are long enough to assert something.
+
+    Telling fact from opinion is left to the model.
+    """
     distinct = {sentence.raw: sentence for sentence in subject.sentences}
     return [each for each in distinct.values() if length_in_words(each.text) >= _MIN_WORDS]
