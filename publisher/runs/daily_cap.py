@@ -1,4 +1,4 @@
-"""Parks work once the day's spending has reached its cap."""
+"""Makes model calls wait until midnight once the day's spending has reached its cap."""
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
@@ -12,6 +12,8 @@ from publisher.llm.prices import is_priced
 
 @dataclass(frozen=True)
 class CappedModel:
+    """Wraps a model so that its calls obey the daily spending cap."""
+
     model: Model
     services: Services
 
@@ -20,7 +22,8 @@ class CappedModel:
         return self.model.name
 
     def complete(self, request: ChatRequest) -> Completion:
-        _refuse_unpriced(self.services)
+        """Call the model, or raise `Wait` until midnight if the daily cap is reached."""
+        _require_known_prices(self.services)
         today = self.services.today
         if reached := cap_reached(self.services):
             raise Wait(
@@ -33,7 +36,7 @@ class CappedModel:
 
 
 def cap_reached(services: Services) -> str | None:
-    """The cap that today's calls have reached, in words."""
+    """Return the daily cap that today's spending has reached, such as "$5", or None."""
     cap, spending = services.home.settings.daily_cap, services.store.spending
     day = services.today, services.zone
     if cap.tokens is not None and spending.of_day(*day).tokens >= cap.tokens:
@@ -43,8 +46,11 @@ def cap_reached(services: Services) -> str | None:
     return None
 
 
-def _refuse_unpriced(services: Services) -> None:
-    """Looks at every model, so that a run stops at its first call and not after paying for some."""
+def _require_known_prices(services: Services) -> None:
+    """Raise `SettingsError` if there is a cap in dollars and any model's price is unknown.
+
+    Every model is checked, so that a run stops at its first call and not after paying for some.
+    """
     if services.home.settings.daily_cap.usd is None:
         return
     for settings in services.home.roster.models.values():

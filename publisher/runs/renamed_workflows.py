@@ -17,7 +17,10 @@ RENAMED = "renamed"  # the kind of error
 
 
 def possible_renames(services: Services, names: Collection[str]) -> list[tuple[str, str]]:
-    """Pair each name that has lost its folder with each of `names` that has no history."""
+    """List (old, new) pairs of workflow names that may be one workflow, renamed.
+
+    An old name has stored memory but no folder. A new one is in `names` and has no history.
+    """
     stored = services.store.workflows
     new_names = stored.without_history(names)
     if not new_names:
@@ -27,13 +30,17 @@ def possible_renames(services: Services, names: Collection[str]) -> list[tuple[s
 
 
 def rename_question(services: Services, name: str) -> str:
-    """Say what a person must settle about this name, old or new. Empty if there is nothing."""
+    """Return the message that asks whether this workflow was renamed, or "" if there is no doubt.
+
+    `name` may be the old name or the new one.
+    """
     names = services.home.workflow_names()
     pairs = possible_renames(services, [name] if name in names else names)
     return "\n".join(describe_rename(*pair) for pair in pairs if name in pair)
 
 
 def describe_rename(old: str, new: str) -> str:
+    """Return a message on a possible rename, with the commands that settle it."""
     return (
         f"Workflow {old} has a memory but no folder, and {new} is new. "
         f"If it was renamed, run `publisher workflows rename {shlex.join([old, new])}`. "
@@ -42,12 +49,16 @@ def describe_rename(old: str, new: str) -> str:
 
 
 def require_no_open_rename(services: Services, name: str) -> None:
+    """Raise `UsageError` if this workflow may have been renamed and nobody has said whether."""
     if question := rename_question(services, name):
         raise UsageError(question, kind=RENAMED)
 
 
 def last_known_workflow(services: Services, name: str) -> Workflow:
-    """Read the workflow of an article, which can be corrected even after its folder has gone."""
+    """Load a workflow from its folder or, if that has gone, from its latest run's snapshot.
+
+    So an article can still be corrected after its workflow is deleted.
+    """
     home, runs = services.home, services.store.runs
     if name in home.workflow_names():
         return home.workflow(name)

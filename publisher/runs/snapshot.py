@@ -1,4 +1,4 @@
-"""What a run keeps from the moment it was started, so that later edits do not strand it."""
+"""Copies a workflow's settings as a run is queued, so that later edits cannot break the run."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from publisher.memory.digest import digest_of
 
 @dataclass(frozen=True)
 class Errand:
-    """Work on one article that is in review."""
+    """An editor's request for more work on an article in review: to check or to revise it."""
 
     article: Article  # as the editor saw it
     editor: str
@@ -20,6 +20,8 @@ class Errand:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The settings, prompts and memory that a run uses, as they were when it was queued."""
+
     settings: WorkflowSettings  # without its sources, whose addresses and cookies may be secret
     prompts: dict[str, str]
     samples: tuple[str, ...]
@@ -31,6 +33,7 @@ class Snapshot:
 
 
 def snapshot_of(services: Services, workflow: Workflow) -> Snapshot:
+    """Copy the workflow's current settings, prompts and memory digest for a new run."""
     return Snapshot(
         workflow.settings.model_copy(update={"sources": ()}),
         dict(workflow.prompts),
