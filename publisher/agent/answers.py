@@ -1,4 +1,7 @@
-"""Asks for an answer's shape, and reads the answer. A `ValueError` says what to mend."""
+"""Tells a model what form its answer must take, and parses that answer.
+
+A `ValueError` raised here is worded for the model, and says what to correct.
+"""
 
 import json
 import re
@@ -21,10 +24,12 @@ _MAX_REPAIR_LENGTH = 100_000
 
 
 def is_json(output: Any) -> bool:
+    """Tell whether an agent with this output type answers in JSON rather than plain text."""
     return output not in (None, str) and not hasattr(output, "from_text")
 
 
 def with_shape(instructions: str, output: Any) -> str:
+    """Append the answer's JSON schema to the instructions, if the answer is to be JSON."""
     if not is_json(output):
         return instructions
     schema = json.dumps(compact_schema(output), ensure_ascii=False, separators=(",", ":"))
@@ -32,6 +37,7 @@ def with_shape(instructions: str, output: Any) -> str:
 
 
 def read_answer(completion: Completion, output: Any) -> Any:
+    """Parse a model's reply into the `output` type, or raise `ValueError` with what to correct."""
     if completion.finish_reason == "length":
         raise ValueError("It was cut off at the length limit, so it must be shorter.")
     if not (text := completion.text):
@@ -39,22 +45,26 @@ def read_answer(completion: Completion, output: Any) -> Any:
     if _has_tool_markup(text, output):
         raise ValueError("It holds a tool call written as text. Call the tool, or only answer.")
     if is_json(output):
-        return _validated(text, output)
+        return _parse_json_answer(text, output)
     return text if output in (None, str) else output.from_text(text)
 
 
 def _has_tool_markup(text: str, output: Any) -> bool:
-    """An answer may be about such markup, and quote it as code or in a JSON string."""
+    """Tell whether the reply holds a tool call written out as text.
+
+    Markup in code or in a JSON string does not count, since an answer may be about it.
+    """
     if not _TOOL_MARKUP.search(text):
         return False
     return bool(_TOOL_MARKUP.search((_STRING if is_json(output) else _CODE).sub("", text)))
 
 
-def _validated(text: str, output: type[BaseModel]) -> BaseModel:
+def _parse_json_answer(text: str, output: type[BaseModel]) -> BaseModel:
+    """Find the JSON object in the text, and validate it against the pydantic model."""
     keys = list(compact_schema(output).get("properties", ()))
     wanted = f"one JSON object with the keys {', '.join(keys)}"
     try:
-        found = _decoded(text)
+        found = _extract_json(text)
     except RecursionError:
         found = None
     # Where every field has a default, any object at all would pass for an empty answer.
@@ -63,8 +73,11 @@ def _validated(text: str, output: type[BaseModel]) -> BaseModel:
     return output.model_validate_json(json.dumps(found))
 
 
-def _decoded(text: str) -> object:
-    """The object in `text`, whatever prose or code fence surrounds it."""
+def _extract_json(text: str) -> object:
+    """Parse the JSON object in `text`, whatever surrounds it, and repair small syntax errors.
+
+    Returns None if there is no object, and raises `ValueError` if it is beyond repair.
+    """
     if not (start := _OBJECT_START.search(text)):
         return None
     rest = text[start.start() :]
@@ -74,7 +87,9 @@ def _decoded(text: str) -> object:
     except ValueError as error:
         problem = ValueError(f"Its JSON is broken or unfinished ({error}).")
     # Mending closes what was cut short and drops what it can't read: either would lose content.
-    if len(rest) > _MAX_REPAIR_LENGTH or (_is_open(rest) and _is_open(_STRING.sub("", rest))):
+    if len(rest) > _MAX_REPAIR_LENGTH or (
+        _has_unclosed_brackets(rest) and _has_unclosed_brackets(_STRING.sub("", rest))
+    ):
         raise problem
     import json_repair
 
@@ -84,5 +99,5 @@ def _decoded(text: str) -> object:
     return mended
 
 
-def _is_open(text: str) -> bool:
+def _has_unclosed_brackets(text: str) -> bool:
     return text.count("{") > text.count("}") or text.count("[") > text.count("]")

@@ -1,4 +1,4 @@
-"""One agent as another's tool."""
+"""Lets one agent call another as a tool."""
 
 from typing import Any
 
@@ -8,7 +8,9 @@ from publisher.agent.tools import Conduct, Occasion, Tool, ToolUse
 
 
 class AgentTool(Tool[..., Any]):
-    """Its turns are journalled beneath the call, and the caller sees only its answer.
+    """A tool that hands a task to another agent and returns its answer.
+
+    Its turns are journalled beneath the call, and the caller sees only its answer.
 
     An outage or a wait is not made a result: it suspends the caller too, and both resume.
     """
@@ -22,8 +24,9 @@ class AgentTool(Tool[..., Any]):
         super().__init__(ask, Conduct())
         self._agent = agent
 
-    def _perform(self, arguments: str, given: dict[str, Any], occasion: Occasion) -> ToolUse:
+    def _perform(self, arguments: str, given: dict[str, Any], call_context: Occasion) -> ToolUse:
+        """Run the inner agent on the task, and return its answer or failure as the result."""
         try:
-            return self._gave(arguments, self._agent.run_within(occasion, given["task"]).value)
+            return self._gave(arguments, self._agent.run_within(call_context, given["task"]).value)
         except AgentFailed as error:
             return self._failed(arguments, str(error))

@@ -1,4 +1,4 @@
-"""Calls that change something outside: confirmed if need be, and never repeated blindly."""
+"""Guards tool calls with side effects: asks a person if need be, and never repeats one blindly."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ UNKNOWN = "It may or may not have taken effect. Do not call it again; say that i
 
 @dataclass(frozen=True)
 class Proposal:
-    """A call that waits for a person's yes."""
+    """A tool call that waits for a person to confirm it."""
 
     tool: str
     arguments: dict[str, JsonValue]
@@ -28,12 +28,12 @@ Confirm = Callable[[Proposal], bool]
 
 
 class Withheld(Exception):
-    """The call was not made. The message is for the model."""
+    """Raised when a tool call is not allowed to go ahead. The message is for the model."""
 
 
 @dataclass(frozen=True)
 class Effect:
-    """One call's record, shared by every conversation of its agent's run."""
+    """The journal's record of one call with side effects, shared across an agent's whole run."""
 
     journal: Journal
     tool: str
@@ -41,20 +41,26 @@ class Effect:
     confirm: Confirm | None
 
     def begin(self, *, needs_a_yes: bool, idempotent: bool) -> str:
-        """Records the intent, and gives the call's request id."""
+        """Get any confirmation needed, record that the call is starting, and return its request id.
+
+        Raises `Withheld` if it is declined, or if it was cut short before and may not be repeated.
+        """
         journal = self.journal
         request_id = journal.once("request id", "effect", str, lambda: uuid4().hex)
-        if needs_a_yes and not self._agreed("confirmed", request_id):
+        if needs_a_yes and not self._ask_confirmation("confirmed", request_id):
             raise Withheld("the person declined it, so it was not done. Do not ask again.")
         attempt = 1
         while not idempotent and journal.read(f"begun {attempt}"):
-            if not (self.confirm and self._agreed(f"again {attempt}", request_id, attempt)):
+            if not (
+                self.confirm and self._ask_confirmation(f"again {attempt}", request_id, attempt)
+            ):
                 raise Withheld(f"this call was cut short. {UNKNOWN}")
             attempt += 1
         journal.write(f"begun {attempt}", "effect", self.tool)
         return request_id
 
-    def _agreed(self, name: str, request_id: str, cut_short: int = 0) -> bool:
+    def _ask_confirmation(self, name: str, request_id: str, cut_short: int = 0) -> bool:
+        """Ask a person to confirm the call, or replay their recorded answer. True means yes."""
         if (confirm := self.confirm) is None:
             raise Withheld("it needs a person's confirmation, and there is nobody to ask.")
         proposal = Proposal(self.tool, self.arguments, request_id, cut_short)

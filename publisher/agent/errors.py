@@ -1,4 +1,4 @@
-"""How an agent's run fails, and how a mistake is put to the model."""
+"""Defines how an agent's run fails, and words validation errors for the model."""
 
 from typing import Literal, get_args
 
@@ -26,7 +26,7 @@ class SoftValidationError(ValueError):
 
 
 def in_words(error: ValueError) -> str:
-    """What is wrong and where, without pydantic's links and echoes of the input."""
+    """Describe what is wrong and where, without pydantic's links and echoes of the input."""
     words = str(error)
     if isinstance(error, ValidationError):
         problems = []

@@ -1,4 +1,4 @@
-"""A conversation's messages, and how they are cut down when they near their budget."""
+"""Holds a conversation's messages, and shortens tool results when they near the token budget."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,15 +11,23 @@ from publisher.llm.contract import Message
 
 @dataclass(frozen=True)
 class HistorySummary:
+    """The journal's record of one round of shortening tool results."""
+
     text: str
     results: dict[int, str]  # by the message's place in the conversation
 
 
 class History:
-    """Only the text of tool results ever changes, so the task stays and every call has its pair."""
+    """The messages of one conversation, whose tool results can be shortened to save tokens.
+
+    Only the text of tool results ever changes, so the task stays and every call has its pair.
+    """
 
     def __init__(self, instructions: str, said: Sequence[str], journal: Journal) -> None:
-        """`said` is the user's and the model's, by turns, and ends with the task."""
+        """Start with the system prompt and the messages in `said`.
+
+        Those alternate between the user and the model, and end with the task.
+        """
         self.messages: list[Message] = []
         self._journal = journal
         self._whole: dict[int, str] = {}
@@ -30,18 +38,22 @@ class History:
             self.add({"role": role, "content": text})
 
     def add(self, message: Message) -> None:
+        """Append a message, and keep the full text of a tool result for later summaries."""
         if message["role"] == "tool":
             self._whole[len(self.messages)] = message["content"]
         self.messages.append(message)
 
     def begin(self, turn: str) -> None:
-        """Apply the summaries that an earlier attempt made before this turn."""
+        """Start a turn, and apply the summaries that an earlier attempt recorded before it."""
         self._turn, self._summaries = turn, 0
-        while entry := self._journal.read(self._next_name):
-            self._apply(from_json(HistorySummary, entry.data))
+        while entry := self._journal.read(self._next_summary_key):
+            self._apply_summary(from_json(HistorySummary, entry.data))
 
     def shrink(self, *, latest_too: bool = False) -> bool:
-        """Take the mildest step that is left. False if there is none."""
+        """Shorten tool results by the mildest step that is left. Return False if none is.
+
+        The latest turn's results are left whole, unless `latest_too` is set.
+        """
         turns = [place for place, each in enumerate(self.messages) if each.get("tool_calls")]
         early = [place for place in self._whole if place < turns[-1]]
         steps = [(early, False), (early, True), (list(self._whole) if latest_too else [], False)]
@@ -54,16 +66,18 @@ class History:
             }
             if results:
                 summary = HistorySummary(f"Shortened {len(results)} tool result(s).", results)
-                self._journal.write(self._next_name, "summary", summary)
-                self._apply(summary)
+                self._journal.write(self._next_summary_key, "summary", summary)
+                self._apply_summary(summary)
                 return True
         return False
 
     @property
-    def _next_name(self) -> str:
+    def _next_summary_key(self) -> str:
+        """Return the journal key for this turn's next summary."""
         return f"{self._turn} summary {self._summaries + 1}"
 
-    def _apply(self, summary: HistorySummary) -> None:
+    def _apply_summary(self, summary: HistorySummary) -> None:
+        """Replace tool results in the messages with their shortened texts."""
         self._summaries += 1
         for place, text in summary.results.items():
             self.messages[place] = self.messages[place] | {"content": text}

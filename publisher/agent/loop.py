@@ -30,7 +30,10 @@ _REPAIR = "That answer cannot be used. {problem}\nSend the whole answer again, c
 
 @dataclass(frozen=True)
 class Limits:
-    """Tokens and seconds are checked before each turn, so an answer already paid for is kept."""
+    """The most rounds, tokens, time and repairs that one run of an agent may use.
+
+    Tokens and seconds are checked before each turn, so an answer already paid for is kept.
+    """
 
     rounds: int = 8  # model turns, not counting repairs
     tokens: int = 200_000
@@ -42,12 +45,16 @@ class Limits:
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
+    """An agent's final value, with the tokens and cost that it took."""
+
     value: T
     usage: Usage
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """The instructions, task and earlier turns that a conversation starts from."""
+
     agent: str
     instructions: str
     task: str
@@ -56,10 +63,12 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Agent(Generic[T]):
-    """Holds no conversation, so any number of runs may share one.
+    """A model with instructions, tools and a type of answer, which can be run on tasks.
 
-    `output` is a pydantic model, answered in JSON; a class with a `from_text` classmethod,
-    answered in plain text; or None, for the text itself.
+    Holds no conversation, so any number of runs may share one.
+
+    `output` is a pydantic model, answered in JSON; a class with a `from_text` classmethod, answered
+    in plain text; or None, for the text itself.
     """
 
     name: str
@@ -83,28 +92,34 @@ class Agent(Generic[T]):
         confirm: Confirm | None = None,
         earlier: Sequence[str] = (),
     ) -> Answer[T]:
-        """Work on `task`, repeating nothing that `journal` has recorded.
+        """Run the agent on `task` until it gives a valid answer.
 
-        `check` may raise `ValueError` to send an answer back with that message.
+        Nothing that `journal` has recorded is repeated. `check` may raise `ValueError` to send an
+        answer back with that message.
         """
         journal = journal or Journal()
         return self.run_within(Occasion(journal, journal, confirm), task, check, earlier)
 
     def run_within(
         self,
-        occasion: Occasion,
+        call_context: Occasion,
         task: str,
         check: Callable[[T], None] | None = None,
         earlier: Sequence[str] = (),
     ) -> Answer[T]:
+        """Run the agent in a given call context, such as that of another agent's tool call.
+
+        After a loop or an unusable answer it starts a new conversation, up to `limits.restarts`
+        times.
+        """
         texts = (with_shape(self.instructions, self.output), task, *earlier)
         instructions, task, *earlier = (mask_known(printable(text)) for text in texts)
         prompt = Prompt(self.name, instructions, task, tuple(earlier))
-        conversation = _Conversation(self, prompt, occasion, check)
+        conversation = _Conversation(self, prompt, call_context, check)
         final = {"limit"}
         for number in range(1, self.limits.restarts + 1):
             try:
-                return conversation.finish()
+                return conversation.run()
             except AgentFailed as error:
                 if error.kind in final:
                     raise
@@ -112,58 +127,67 @@ class Agent(Generic[T]):
                     final.add(error.kind)
             # A model imitates its own bad turns, so a clean start does better than more repairs.
             spent = conversation
-            afresh = replace(occasion, journal=occasion.journal.within(f"restart {number}"))
+            afresh = replace(call_context, journal=call_context.journal.within(f"restart {number}"))
             conversation = _Conversation(self, prompt, afresh, check)
             conversation.usage, conversation.seconds = spent.usage, spent.seconds
-        return conversation.finish()
+        return conversation.run()
 
 
 class _Conversation(Generic[T]):
+    """One exchange between an agent and its model, from the prompt to an answer or a failure."""
+
     def __init__(
-        self, agent: Agent[T], new: Prompt, occasion: Occasion, check: Callable[[T], None] | None
+        self,
+        agent: Agent[T],
+        new_prompt: Prompt,
+        call_context: Occasion,
+        check: Callable[[T], None] | None,
     ) -> None:
         self.agent = agent
-        self.journal = journal = occasion.journal
+        self.journal = journal = call_context.journal
         self.check = check
-        self.calls = ToolCalls(agent.name, agent.tools, occasion)
+        self.calls = ToolCalls(agent.name, agent.tools, call_context)
         self.usage = Usage()
         self.seconds = 0.0
         self.round = 1
         self.repairs = 0
-        prompt = journal.once("prompt", "prompt", Prompt, lambda: new)
+        prompt = journal.once("prompt", "prompt", Prompt, lambda: new_prompt)
         self.history = History(prompt.instructions, (*prompt.earlier, prompt.task), journal)
 
-    def finish(self) -> Answer[T]:
+    def run(self) -> Answer[T]:
+        """Alternate model turns and tool calls until the model gives a valid answer."""
         turn = 0
         while True:
             turn += 1
-            completion = self._think(turn)
+            completion = self._take_turn(turn)
             if completion.calls:
-                self._act(turn, completion)
-            elif answer := self._accept(turn, completion):
+                self._run_tools(turn, completion)
+            elif answer := self._validate_answer(turn, completion):
                 return answer
 
     @property
-    def _last_round(self) -> bool:
+    def _is_last_round(self) -> bool:
         return self.round >= self.agent.limits.rounds
 
-    def _think(self, turn: int) -> Completion:
+    def _take_turn(self, turn: int) -> Completion:
+        """Get the model's next reply, or replay it from the journal, and add it to the history."""
         name = f"turn {turn}"
         self.history.begin(name)
-        completion = self.journal.once(name, "turn", Completion, self._ask)
+        completion = self.journal.once(name, "turn", Completion, self._query_model)
         self.usage += completion.usage
         self.seconds += self._duration(name)
         self.history.add(completion.for_history())
         return completion
 
-    def _ask(self) -> Completion:
+    def _query_model(self) -> Completion:
+        """Check the limits, shrink the history to fit, and send it to the model."""
         agent = self.agent
         if self.usage.tokens >= agent.limits.tokens:
-            raise self._over(f"{agent.limits.tokens:,} tokens")
+            raise self._limit_error(f"{agent.limits.tokens:,} tokens")
         if self.seconds >= agent.limits.seconds:
-            raise self._over(f"{agent.limits.seconds:g} seconds")
-        tools = () if self._last_round else tuple(tool.schema for tool in agent.tools)
-        room = self._room() - estimate_tokens(tools)
+            raise self._limit_error(f"{agent.limits.seconds:g} seconds")
+        tools = () if self._is_last_round else tuple(tool.schema for tool in agent.tools)
+        room = self._prompt_budget() - estimate_tokens(tools)
         while estimate_tokens(self.history.messages) > room and self.history.shrink():
             pass
         while True:
@@ -175,26 +199,33 @@ class _Conversation(Generic[T]):
                 if error.kind != "context" or not self.history.shrink(latest_too=True):
                     raise
 
-    def _room(self) -> int:
-        """The size of prompt that leaves context for the reply, and tokens for one more turn."""
+    def _prompt_budget(self) -> int:
+        """Return the most tokens that the next prompt may hold.
+
+        It leaves context for the reply, and enough of the token limit for one more turn.
+        """
         limits = self.agent.limits
         reply = max(self.agent.sampling.max_tokens or 0, limits.context // 4)
         return min(limits.context - reply, (limits.tokens - self.usage.tokens) // 2)
 
-    def _act(self, turn: int, completion: Completion) -> None:
-        if self._last_round:
-            raise self._over(f"{self.agent.limits.rounds} rounds")
+    def _run_tools(self, turn: int, completion: Completion) -> None:
+        """Run the tools that the model called, and add their results to the history."""
+        if self._is_last_round:
+            raise self._limit_error(f"{self.agent.limits.rounds} rounds")
         calls = completion.calls
         names = [f"turn {turn} call {place}" for place in range(1, len(calls) + 1)]
         for call, use in zip(calls, self.calls.run(calls, names), strict=True):
             self.history.add({"role": "tool", "tool_call_id": call.id, "content": use.result})
         self.seconds += max(map(self._duration, names))  # They ran side by side.
         self.round += 1
-        if self._last_round:
+        if self._is_last_round:
             self.history.add({"role": "user", "content": _ANSWER_NOW})
 
-    def _accept(self, turn: int, completion: Completion) -> Answer[T] | None:
-        """The answer, or None after asking for a repair."""
+    def _validate_answer(self, turn: int, completion: Completion) -> Answer[T] | None:
+        """Return the reply as a valid answer, or ask the model to repair it and return None.
+
+        Raises `AgentFailed` when no repairs are left.
+        """
         name = f"turn {turn} repair"
         # A recorded repair stands even if the check has since changed: later turns replied to it.
         entry = self.journal.read(name)
@@ -221,10 +252,12 @@ class _Conversation(Generic[T]):
         return None
 
     def _duration(self, name: str) -> float:
+        """Return the seconds that the journal entry of this name took, or 0 if there is none."""
         entry = self.journal.read(name)
         return max((entry.finished_at - entry.started_at).total_seconds(), 0) if entry else 0
 
-    def _over(self, limit: str) -> AgentFailed:
+    def _limit_error(self, limit: str) -> AgentFailed:
+        """Build the error for an agent that reached `limit` without an answer."""
         return AgentFailed(
             f"The {self.agent.name} agent reached its limit of {limit} without an answer. "
             "Give it a smaller task, or use a stronger model.",

@@ -14,15 +14,16 @@ _OPENING_CHARACTERS = 60
 
 
 def summary_of(result: str, *, terse: bool) -> str:
-    """Each line's label, its opening, and its sentences that hold a figure.
+    """Shorten a tool result to each line's label, opening and sentences that hold a figure.
 
     A `terse` one keeps only the label and the clauses that hold a figure.
     """
-    lines = (_shortened(line, terse) for line in result.splitlines())
+    lines = (_summarize_line(line, terse) for line in result.splitlines())
     return "\n".join([_MARK, *filter(None, lines)])
 
 
-def _shortened(line: str, terse: bool) -> str:
+def _summarize_line(line: str, terse: bool) -> str:
+    """Shorten one line of a tool result to its label, opening and figures."""
     found = _LABEL.fullmatch(line)
     if not found or _TAG.fullmatch(line):  # Tags mark where untrusted text begins and ends.
         return line

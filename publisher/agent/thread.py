@@ -1,4 +1,4 @@
-"""A long conversation in bounded space: its latest turns, a running summary, and key facts."""
+"""Keeps a long conversation in bounded space: its latest turns, a summary, and key facts."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -30,6 +30,8 @@ class Notes(BaseModel):
 
 @dataclass(frozen=True)
 class Thread:
+    """The memory of a conversation: its latest turns whole, and notes on the older ones."""
+
     summary: str = ""
     facts: tuple[str, ...] = ()
     quoted: tuple[str, ...] = ()  # the user's own sentences that hold an id, kept by code
@@ -37,22 +39,30 @@ class Thread:
 
     @property
     def notes(self) -> str:
+        """Return the summary, facts and quoted sentences as one text for the prompt."""
         lines = [self.summary, *(f"- {fact}" for fact in self.facts)]
         lines += [f"- The user said: {sentence}" for sentence in self.quoted]
         return "\n".join(filter(None, lines))
 
     def leading_to(self, question: str) -> tuple[list[str], str]:
-        """The earlier turns and the task, for `Agent.run`."""
+        """Return the earlier turns and the task that `Agent.run` needs to answer `question`.
+
+        The notes are put before the first message.
+        """
         said = [*self.turns, question]
         if self.notes:
             said[0] = f"<notes>\nEarlier in this conversation:\n{self.notes}\n</notes>\n\n{said[0]}"
         return said[:-1], said[-1]
 
     def after(self, question: str, answer: str) -> "Thread":
+        """Return a copy with this question and its answer appended."""
         return replace(self, turns=(*self.turns, question, answer))
 
     def within(self, tokens: int, summarise: Callable[[str], Notes | None]) -> "Thread":
-        """Half of `tokens` is for turns. `summarise` gives None if no model could take notes."""
+        """Return a copy that fits in `tokens`, with the oldest turns summarised into the notes.
+
+        Half of `tokens` is for turns. `summarise` gives None if no model could take notes.
+        """
         if estimate_tokens(self.turns) <= tokens // 2:
             return self
         kept = self.turns
@@ -65,15 +75,18 @@ class Thread:
         summary, facts = (notes.summary, notes.facts) if notes else (self.summary, self.facts)
         share = tokens // 7
         return Thread(
-            _cut(one_line(summary), share),
-            _first([_cut(one_line(fact), share // 3) for fact in facts], share),
-            _both_ends([*self.quoted, *_with_ids(folded[::2])], share),
+            _truncate(one_line(summary), share),
+            _keep_first([_truncate(one_line(fact), share // 3) for fact in facts], share),
+            _keep_both_ends([*self.quoted, *_sentences_with_ids(folded[::2])], share),
             kept,
         )
 
 
-def _with_ids(questions: Sequence[str]) -> list[str]:
-    """A model may drop or misspell an id. Of a long sentence, the words around it are kept."""
+def _sentences_with_ids(questions: Sequence[str]) -> list[str]:
+    """Return the sentences of these questions that hold an id or a number.
+
+    A model may drop or misspell an id. Of a long sentence, the words around it are kept.
+    """
     found = []
     for sentence in (part for text in questions for part in _SENTENCE_END.split(text)):
         if ids := list(_IDENTIFIER.finditer(sentence := one_line(sentence))):
@@ -83,15 +96,19 @@ def _with_ids(questions: Sequence[str]) -> list[str]:
     return found
 
 
-def _both_ends(texts: Sequence[str], tokens: int) -> tuple[str, ...]:
-    """What opens a conversation usually says what it is about, so the middle goes first."""
+def _keep_both_ends(texts: Sequence[str], tokens: int) -> tuple[str, ...]:
+    """Keep the first and last texts that fit in `tokens`, and drop those in the middle.
+
+    What opens a conversation usually says what it is about.
+    """
     distinct = list(dict.fromkeys(texts))
-    opening = _first(distinct, 2 * tokens // 3)
-    latest = _first(distinct[len(opening) :][::-1], tokens // 3)
+    opening = _keep_first(distinct, 2 * tokens // 3)
+    latest = _keep_first(distinct[len(opening) :][::-1], tokens // 3)
     return (*opening, *reversed(latest))
 
 
-def _first(texts: Sequence[str], tokens: int) -> tuple[str, ...]:
+def _keep_first(texts: Sequence[str], tokens: int) -> tuple[str, ...]:
+    """Keep as many of the leading texts as fit in `tokens`."""
     kept = []
     for text in texts:
         if (tokens := tokens - estimate_tokens(text) - 4) < 0:
@@ -100,7 +117,8 @@ def _first(texts: Sequence[str], tokens: int) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def _cut(text: str, tokens: int) -> str:
+def _truncate(text: str, tokens: int) -> str:
+    """Shorten the text until it fits in about `tokens` tokens."""
     while estimate_tokens(text) > max(tokens, 4):
         text = shorten(text, len(text) * 4 // 5)
     return text

@@ -32,7 +32,7 @@ _NAME = re.compile(r"\w{1,64}", re.ASCII)
 
 @dataclass(frozen=True)
 class ToolUse:
-    """One call and what the model was told, as the journal keeps it."""
+    """One tool call and the result that the model was given, as the journal stores it."""
 
     name: str
     arguments: str
@@ -41,7 +41,10 @@ class ToolUse:
 
 
 def in_background(work: Callable[[], R]) -> Future[R]:
-    """On a daemon thread: a pool's threads are joined at exit, so a hung one would block it."""
+    """Start `work` on a daemon thread, and return a future of its result.
+
+    A pool's threads are joined at exit, so a hung one would block it.
+    """
     future: Future[R] = Future()
 
     def run() -> None:
@@ -56,7 +59,7 @@ def in_background(work: Callable[[], R]) -> Future[R]:
 
 @dataclass(frozen=True)
 class Occasion:
-    """What a call is made within."""
+    """The journals, confirmation callback and lock that a tool call runs with."""
 
     journal: Journal = field(default_factory=Journal)  # the call's own branch
     effects: Journal = field(default_factory=Journal)  # that of the outermost agent's whole run
@@ -67,6 +70,8 @@ class Occasion:
 
 @dataclass(frozen=True)
 class Conduct:
+    """A tool's timeout, limit on result size, and handling of side effects. See `tool`."""
+
     timeout: float = _TIMEOUT
     max_chars: int = _MAX_CHARS
     side_effects: bool = False
@@ -75,6 +80,8 @@ class Conduct:
 
 
 class Tool(Generic[P, R]):
+    """A typed function that a model can call. Make one with the `tool` decorator."""
+
     def __init__(self, function: Callable[P, R], conduct: Conduct) -> None:
         update_wrapper(self, function)
         self.name = function.__name__
@@ -96,10 +103,11 @@ class Tool(Generic[P, R]):
 
     @cached_property
     def schema(self) -> dict[str, Any]:
+        """Return the tool's definition for the model, built from its signature and docstring."""
         import docstring_parser
 
         docstring = docstring_parser.parse(inspect.getdoc(self._function) or "")
-        parameters = compact_schema(self._arguments)
+        parameters = compact_schema(self._arguments_model)
         for documented in docstring.params:
             if documented.description and documented.arg_name in parameters["properties"]:
                 described = parameters["properties"][documented.arg_name]
@@ -108,24 +116,28 @@ class Tool(Generic[P, R]):
         function = {"name": self.name, "description": description, "parameters": parameters}
         return {"type": "function", "function": function}
 
-    def use(self, arguments: str, occasion: Occasion | None = None) -> ToolUse:
-        """Run a model's call. Whatever goes wrong becomes a result that the model can act on."""
+    def use(self, arguments: str, call_context: Occasion | None = None) -> ToolUse:
+        """Validate a model's JSON arguments, run the tool, and return the result.
+
+        Whatever goes wrong becomes a result that the model can act on.
+        """
         try:
-            parsed = self._arguments.model_validate_json(arguments.strip() or "{}")
+            parsed = self._arguments_model.model_validate_json(arguments.strip() or "{}")
         except ValidationError as error:
             takes = ", ".join(self._parameters) or "no arguments"
             problem = f"wrong arguments ({in_words(error)}). {self.name} takes: {takes}."
             return self._failed(arguments, problem)
         given = {name.removeprefix("given_"): value for name, value in parsed}
-        return self._perform(arguments, given, occasion or Occasion())
+        return self._perform(arguments, given, call_context or Occasion())
 
-    def _perform(self, arguments: str, given: dict[str, Any], occasion: Occasion) -> ToolUse:
+    def _perform(self, arguments: str, given: dict[str, Any], call_context: Occasion) -> ToolUse:
+        """Run a validated call. One with side effects is journalled, and confirmed if need be."""
         if not self.conduct.side_effects:
-            return self._call(arguments, given)
+            return self._call_function(arguments, given)
         plain = {name: to_json(value) for name, value in given.items()}
         digest = sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
-        journal = occasion.effects.within(f"{self.name} {digest}")
-        effect = Effect(journal, self.name, plain, occasion.confirm)
+        journal = call_context.effects.within(f"{self.name} {digest}")
+        effect = Effect(journal, self.name, plain, call_context.confirm)
 
         def work() -> ToolUse:
             conduct = self.conduct
@@ -136,12 +148,13 @@ class Tool(Generic[P, R]):
             except Withheld as reason:
                 return self._failed(arguments, str(reason))
             its_id = {"request_id": request_id} if self._wants_its_id else {}
-            return self._call(arguments, given | its_id)
+            return self._call_function(arguments, given | its_id)
 
-        with occasion.turn_to_act:
+        with call_context.turn_to_act:
             return journal.once("result", "effect result", ToolUse, work)
 
-    def _call(self, arguments: str, given: dict[str, Any]) -> ToolUse:
+    def _call_function(self, arguments: str, given: dict[str, Any]) -> ToolUse:
+        """Call the function with a timeout, and turn its value or error into a result."""
         function: Callable[..., R] = self._function
         running = in_background(lambda: _as_text(function(**given)))
         if not wait([running], self.conduct.timeout).done:
@@ -158,7 +171,8 @@ class Tool(Generic[P, R]):
             return self._failed(arguments, f"{type(error).__name__}: {error}")
 
     @cached_property
-    def _arguments(self) -> type[BaseModel]:
+    def _arguments_model(self) -> type[BaseModel]:
+        """Build the pydantic model that validates the function's arguments."""
         hints = get_type_hints(self._function, include_extras=True)
         # Aliases, so that an argument may be called `schema`, `json` or `copy`.
         fields: dict[str, Any] = {
@@ -172,20 +186,26 @@ class Tool(Generic[P, R]):
         return create_model(self.name, __config__=config, **fields)
 
     def _gave(self, arguments: str, value: object) -> ToolUse:
-        return ToolUse(self.name, arguments, self._cut(mask_known(_as_text(value))), failed=False)
-
-    def _failed(self, arguments: str, problem: str) -> ToolUse:
+        """Build the result of a call that succeeded, with secrets masked and long text cut."""
         return ToolUse(
-            self.name, arguments, self._cut(redact_error(f"Error: {problem}")), failed=True
+            self.name, arguments, self._truncate(mask_known(_as_text(value))), failed=False
         )
 
-    def _cut(self, text: str) -> str:
+    def _failed(self, arguments: str, problem: str) -> ToolUse:
+        """Build the result of a call that failed, with secrets redacted."""
+        return ToolUse(
+            self.name, arguments, self._truncate(redact_error(f"Error: {problem}")), failed=True
+        )
+
+    def _truncate(self, text: str) -> str:
+        """Cut the text at the tool's `max_chars`, and say how much was left out."""
         if (over := len(text) - self.conduct.max_chars) > 0:
             text = f"{text[: self.conduct.max_chars]}\n[Cut: {over} more characters.]"
         return printable(text)
 
 
 def _as_text(value: object) -> str:
+    """Return a tool's value as text for the model: a string as it is, anything else as JSON."""
     if isinstance(value, str):
         return value or "(empty)"
     return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
