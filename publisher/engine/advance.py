@@ -16,10 +16,14 @@ _MAX_THREADS = 64
 
 
 def advance(
-    steps: Sequence[Step], journal: Journal, hurried_at: datetime | None = None
+    steps: Sequence[Step], journal: Journal, skip_backoff_before: datetime | None = None
 ) -> GraphResult:
-    """`steps` come after the steps that they need. Waits begun before `hurried_at` are skipped."""
-    board = Board(steps, journal, hurried_at)
+    """Run the steps' tasks on threads until all have ended or the rest must wait.
+
+    Each step must be listed after those that it needs. Waits that began before
+    `skip_backoff_before` are skipped.
+    """
+    board = Board(steps, journal, skip_backoff_before)
     running: dict[Future[Entry], Ready] = {}
     with ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="task") as pool:
         while True:
@@ -32,7 +36,7 @@ def advance(
                 if until and until > journal.clock():
                     wake_times.append(until)
                 else:
-                    running[pool.submit(copy_context().run, _perform, task, journal)] = task
+                    running[pool.submit(copy_context().run, _run_task, task, journal)] = task
             wake_at = min(wake_times, default=None)
             if not running:
                 return board.outcome(wake_at)
@@ -41,7 +45,9 @@ def advance(
                 board.record(running.pop(future).name, future.result())
 
 
-def _perform(ready: Ready, journal: Journal) -> Entry:
+def _run_task(ready: Ready, journal: Journal) -> Entry:
+    """Make one attempt at a ready task, and return the journal entry of its outcome."""
+
     def work(own: Journal) -> JsonValue:
         return to_json(ready.step.act(Task(ready.inputs, ready.item, own, ready.failures)))
 

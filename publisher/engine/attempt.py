@@ -1,4 +1,4 @@
-"""One attempt at one task, and its record in the journal."""
+"""Makes one attempt at a task, and records in the journal how it went."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -22,7 +22,10 @@ log = logging.getLogger("publisher")
 
 @dataclass(frozen=True)
 class TaskState:
-    """Where a task stands. Its entry has one of the `TASK_KINDS`."""
+    """A task's output or fault, and its retries so far, as its journal entry stores them.
+
+    The entry's kind is one of `TASK_KINDS`.
+    """
 
     output: JsonValue = None
     fault: Fault | None = None
@@ -32,11 +35,12 @@ class TaskState:
 
 
 def standing_of(entry: Entry | None) -> TaskState:
+    """Parse a task's state from its journal entry. With no entry, return a blank state."""
     return from_json(TaskState, entry.data) if entry else TaskState()
 
 
 def tasks_in(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
-    """Each task's own entry, with all that was recorded beneath it, at any depth."""
+    """Pair each task's own journal entry with all the entries beneath it, at any depth."""
     tasks = {each.key: (each, list[Entry]()) for each in entries if each.kind in TASK_KINDS}
     for entry in (each for each in entries if each.key not in tasks):
         path = entry.key
@@ -48,8 +52,8 @@ def tasks_in(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
 
 
 @dataclass
-class _Watched:
-    """Notices when a task records a result that it did not have before."""
+class _ProgressTracker:
+    """Wraps a journal's store, to notice when a task records a result that it did not have."""
 
     store: EntryStore
     progressed: bool = False
@@ -58,48 +62,59 @@ class _Watched:
         return self.store.read(key)
 
     def write(self, entry: Entry) -> None:
+        """Store the entry, and count it as progress if it is new and not just a note."""
         if not self.progressed and entry.kind != "note" and self.read(entry.key) is None:
             self.progressed = True
         self.store.write(entry)
 
 
 def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -> Entry:
-    """`work` is given the task's own branch. Only set-backs with no progress between add up."""
+    """Run `work` once, and record in the journal whether the task is done, waiting or failed.
+
+    `work` is given the task's own branch of the journal. The count of retries starts again whenever
+    an attempt makes progress.
+    """
     if journal.stopping.is_set():
         raise Interrupted
     before = journal.read(name)
-    setbacks = standing_of(before).setbacks
-    started = journal.write(name, "started", TaskState(setbacks=setbacks)).started_at
+    retries = standing_of(before).setbacks
+    started = journal.write(name, "started", TaskState(setbacks=retries)).started_at
     bind_contextvars(step=name.partition("/")[0], task=name)
     log.info("step.started")
-    watched = _Watched(journal.store)
+    tracker = _ProgressTracker(journal.store)
     try:
-        kind, standing = (
+        kind, state = (
             "done",
-            TaskState(output=work(replace(journal.within(name), store=watched))),
+            TaskState(output=work(replace(journal.within(name), store=tracker))),
         )
     except Halt:
-        kind, standing = "done", TaskState(halted=True)
+        kind, state = "done", TaskState(halted=True)
     except Wait as wait:
-        setbacks = 0 if watched.progressed else setbacks
+        retries = 0 if tracker.progressed else retries
         fault = Fault(wait.kind, str(wait))
-        kind, standing = "waiting", TaskState(None, fault, wait.until, setbacks)
+        kind, state = "waiting", TaskState(None, fault, wait.until, retries)
     except StorageError:  # No fault of the task's, which stays open.
         raise
     except Exception as error:  # The run's boundary: one task's failure must not end the others.
         if not isinstance(error, PublisherError):
             log.exception("step.crashed")
-        kind, standing = _after(error, 0 if watched.progressed else setbacks, journal.clock())
-    entry = journal.write(name, kind, standing, before.started_at if before else started)
+        kind, state = _state_after_error(
+            error, 0 if tracker.progressed else retries, journal.clock()
+        )
+    entry = journal.write(name, kind, state, before.started_at if before else started)
     seconds = round((entry.finished_at - started).total_seconds(), 3)
-    problem = standing.fault and standing.fault.message
+    problem = state.fault and state.fault.message
     log.info("step.%s", kind, extra={"seconds": seconds, "error": problem})
     return entry
 
 
-def _after(error: Exception, setbacks: int, now: datetime) -> tuple[str, TaskState]:
-    if not isinstance(error, TransientError) or setbacks == len(BACK_OFF_SECONDS):
+def _state_after_error(error: Exception, retries: int, now: datetime) -> tuple[str, TaskState]:
+    """Return "waiting" with a back-off for a transient error with retries left, else "failed".
+
+    The task's new state is returned with it.
+    """
+    if not isinstance(error, TransientError) or retries == len(BACK_OFF_SECONDS):
         return "failed", TaskState(fault=Fault.of(error))
     asked = min(error.retry_after or 0, MAX_BACK_OFF_SECONDS)
-    until = now + timedelta(seconds=max(BACK_OFF_SECONDS[setbacks], asked))
-    return "waiting", TaskState(None, Fault.of(error), until, setbacks + 1)
+    until = now + timedelta(seconds=max(BACK_OFF_SECONDS[retries], asked))
+    return "waiting", TaskState(None, Fault.of(error), until, retries + 1)

@@ -21,6 +21,8 @@ Keyed = dict[str, JsonValue]
 
 @dataclass(frozen=True)
 class Ready:
+    """An unfinished task whose inputs are all available."""
+
     step: Step
     name: str
     inputs: Mapping[str, JsonValue]
@@ -29,23 +31,26 @@ class Ready:
 
 
 class Board:
+    """Tracks which tasks of a graph have finished and which can start, from the journal."""
+
     def __init__(
-        self, steps: Sequence[Step], journal: Journal, hurried_at: datetime | None = None
+        self, steps: Sequence[Step], journal: Journal, skip_backoff_before: datetime | None = None
     ) -> None:
-        self._hurried_at = hurried_at
+        self._skip_backoff_before = skip_backoff_before
         self._attempted: set[str] = set()
         self._steps = steps
         self._journal = journal
         self._entries: dict[str, Entry | None] = {}
-        self._standings: dict[str, TaskState] = {}
+        self._states: dict[str, TaskState] = {}
         self._outputs: dict[str, JsonValue] = {}  # of each step that is wholly finished
         self._yielded: dict[str, Keyed] = {}  # what each step has given so far
         self._failures: dict[str, list[Failure]] = {}
         self._lists: dict[str, Keyed] = {}
         self._idle: set[str] = set()  # finished steps that had no item to work on
-        self._made_good: set[str] = set()  # failed tasks whose fallback did the work
+        self._recovered: set[str] = set()  # failed tasks whose fallback did the work
 
     def open_tasks(self) -> list[Ready]:
+        """List the unfinished tasks whose inputs are available, running and waiting ones too."""
         found: list[Ready] = []
         for step in self._steps:
             if step.name not in self._outputs and all(n in self._outputs for n in step.needs):
@@ -53,27 +58,34 @@ class Board:
                 failures = tuple(f for name in step.needs for f in self._failures.get(name, ()))
                 whole = Ready(step, step.name, inputs, None, failures)
                 found += (
-                    self._fan_out(whole) if step.for_each or step.entries else self._once(whole)
+                    self._open_item_tasks(whole)
+                    if step.for_each or step.entries
+                    else self._open_single_task(whole)
                 )
         return found
 
     def record(self, name: str, entry: Entry) -> None:
-        self._keep(name, entry)
+        """Take note of the journal entry that an attempt at this task has just written."""
+        self._cache_entry(name, entry)
         self._attempted.add(name)
 
     def waits_until(self, name: str) -> datetime | None:
+        """Return the time before which the task must not be tried again, or None."""
         entry = self._entries[name]
         # Only once, or a clock that was set back would skip every new wait too.
-        hurried_at = None if name in self._attempted else self._hurried_at
-        if entry is None or (hurried_at and entry.finished_at <= hurried_at):
+        skip_backoff_before = None if name in self._attempted else self._skip_backoff_before
+        if entry is None or (skip_backoff_before and entry.finished_at <= skip_backoff_before):
             return None
-        return self._standings[name].until
+        return self._states[name].until
 
     def outcome(self, wake_at: datetime | None) -> GraphResult:
-        standing = (pair for pair in self._standings.items() if pair[0] not in self._made_good)
-        faults = {name: each.fault for name, each in standing if each.fault}
+        """Return the graph's status, outputs and faults. With `wake_at`, its status is waiting."""
+        unrecovered = (pair for pair in self._states.items() if pair[0] not in self._recovered)
+        faults = {name: each.fault for name, each in unrecovered if each.fault}
         if wake_at:
-            waits = {name: fault for name, fault in faults.items() if self._kind(name) == "waiting"}
+            waits = {
+                name: fault for name, fault in faults.items() if self._entry_kind(name) == "waiting"
+            }
             return GraphResult(RunStatus.WAITING, self._outputs, waits, wake_at)
         if not faults:
             return GraphResult(RunStatus.DONE, self._outputs, faults)
@@ -81,32 +93,39 @@ class Board:
         return GraphResult(status, self._outputs, faults)
 
     def _has_a_result(self) -> bool:
-        """One of the last steps gave something; or each did its work, which may give nothing."""
+        """Tell whether the final steps produced enough for a failed run to count as partial.
+
+        Either one of them gave some output, or each did its work, which may give nothing.
+        """
         needed = {name for step in self._steps for name in (*step.needs, step.for_each)}
         last = {step.name for step in self._steps} - needed
         return any(map(self._outputs.get, last)) or last <= self._outputs.keys() - self._idle
 
-    def _once(self, task: Ready) -> list[Ready]:
-        ended = self._settled(task)
+    def _open_single_task(self, task: Ready) -> list[Ready]:
+        """Return a step's only task if it has yet to finish; otherwise keep its output."""
+        ended = self._resolve(task)
         if isinstance(ended, Ready):
             return [ended]
         if not (ended.fault or ended.halted):
             self._outputs[task.name] = ended.output
-            self._yielded[task.name] = _keyed(ended.output)
+            self._yielded[task.name] = _items_by_key(ended.output)
         return []
 
-    def _fan_out(self, whole: Ready) -> list[Ready]:
+    def _open_item_tasks(self, whole: Ready) -> list[Ready]:
+        """Return a fan-out step's unfinished tasks, and keep the results of the finished ones."""
         step = whole.step
         try:
-            items = self._items(whole)
+            items = self._fan_out_items(whole)
         except PublisherError as error:  # It is recorded as the failure of the step itself.
-            return self._once(replace(whole, step=Step(step.name, partial(_raising, error))))
+            return self._open_single_task(
+                replace(whole, step=Step(step.name, partial(_raise_error, error)))
+            )
         unfinished: list[Ready] = []
         results = self._yielded[step.name] = {}
         failures = self._failures[step.name] = []
         stopped = 0
         for key, item in items.items():
-            ended = self._settled(replace(whole, name=f"{step.name}/{key}", item=item))
+            ended = self._resolve(replace(whole, name=f"{step.name}/{key}", item=item))
             if isinstance(ended, Ready):
                 unfinished.append(ended)
                 continue
@@ -122,10 +141,11 @@ class Board:
                 self._idle.add(step.name)
         return unfinished
 
-    def _items(self, whole: Ready) -> Keyed:
+    def _fan_out_items(self, whole: Ready) -> Keyed:
+        """Return the items that a step fans out over, by key. Raise if there are too many."""
         step = whole.step
         if step.entries and step.name not in self._lists:
-            self._lists[step.name] = _keyed(step.entries(whole.inputs))
+            self._lists[step.name] = _items_by_key(step.entries(whole.inputs))
         items = (
             self._lists[step.name] if step.entries else self._yielded.get(step.for_each or "", {})
         )
@@ -134,35 +154,38 @@ class Board:
             raise PermanentError(problem, kind="for_each")
         return items
 
-    def _settled(self, task: Ready) -> Ready | TaskState:
-        """How it ended; or what must run for it, which may be its fallback."""
-        kind, other = self._kind(task.name), task.step.fallback
+    def _resolve(self, task: Ready) -> Ready | TaskState:
+        """Return the task's final state, or else what must still run: the task or its fallback."""
+        kind, other = self._entry_kind(task.name), task.step.fallback
         if kind not in ("done", "failed"):
             return task
         if kind == "done" or other is None:
-            return self._standings[task.name]
+            return self._states[task.name]
         name = other.name + task.name.removeprefix(task.step.name)
-        ended = self._settled(replace(task, step=other, name=name))
+        ended = self._resolve(replace(task, step=other, name=name))
         if isinstance(ended, TaskState) and not ended.fault:
-            self._made_good.add(task.name)
+            self._recovered.add(task.name)
         return ended
 
-    def _kind(self, name: str) -> str | None:
+    def _entry_kind(self, name: str) -> str | None:
+        """Return the kind of the task's journal entry, such as "done", or None if it has none."""
         if name not in self._entries:
-            self._keep(name, self._journal.read(name))
+            self._cache_entry(name, self._journal.read(name))
         entry = self._entries[name]
         return entry.kind if entry else None
 
-    def _keep(self, name: str, entry: Entry | None) -> None:
-        self._entries[name], self._standings[name] = entry, standing_of(entry)
+    def _cache_entry(self, name: str, entry: Entry | None) -> None:
+        """Cache a task's journal entry and the state parsed from it."""
+        self._entries[name], self._states[name] = entry, standing_of(entry)
 
 
-def _raising(error: PublisherError, task: Task) -> NoReturn:
+def _raise_error(error: PublisherError, task: Task) -> NoReturn:
+    """Raise `error`. This is the action of a step whose items could not be listed."""
     raise error
 
 
-def _keyed(output: JsonValue) -> Keyed:
-    """A list's entries by their `key` fields if those are distinct, else by position."""
+def _items_by_key(output: JsonValue) -> Keyed:
+    """Index a list's items by their `key` fields if those are distinct, else by position."""
     entries = output if isinstance(output, list) else []
     keys = [str(each.get("key", "")) if isinstance(each, dict) else "" for each in entries]
     if not all(key and "/" not in key for key in keys) or len(set(keys)) < len(keys):

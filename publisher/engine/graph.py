@@ -1,4 +1,4 @@
-"""What a workflow is made of, as the engine sees it."""
+"""Defines the engine's steps and tasks, and the result of running them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ BAD_INPUT = "bad_input"
 
 @dataclass(frozen=True)
 class Failure:
-    """An item that a step went on without."""
+    """An item whose task failed, and which its step therefore left out."""
 
     step: str
     item: JsonValue
@@ -25,7 +25,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Task:
-    """One step, or one item of a step that fans out."""
+    """What a step's action is given for one unit of work: the whole step, or one of its items."""
 
     inputs: Mapping[str, JsonValue]  # the output of each step that it needs
     item: JsonValue
@@ -35,12 +35,14 @@ class Task:
 
 @dataclass(frozen=True)
 class Step:
-    """With `for_each`, it runs once for each entry of that step's output.
+    """One node of a workflow's graph: an action, and the steps whose output it needs.
 
-    If that step fans out too, each item moves on as soon as it is ready. An item whose task
-    gives None or fails goes no further. `entries` is the other way to fan out: over a list
-    worked out from the step's inputs. A task that fails is handed to `fallback`, whose output
-    stands for its own.
+    With `for_each`, it runs once for each entry of that step's output.
+
+    If that step fans out too, each item moves on as soon as it is ready. An item whose task gives
+    None or fails goes no further. `entries` is the other way to fan out: over a list worked out
+    from the step's inputs. A task that fails is handed to `fallback`, whose output stands for its
+    own.
     """
 
     name: str
@@ -67,6 +69,8 @@ class Wait(Exception):
 
 @dataclass(frozen=True)
 class GraphResult:
+    """The status, outputs and faults of a graph that has ended or must wait."""
+
     status: RunStatus
     outputs: Mapping[str, JsonValue]  # by step
     faults: Mapping[str, Fault]  # by task: why it failed, or why it waits

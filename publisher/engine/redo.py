@@ -14,56 +14,72 @@ _TRY = re.compile(r"try (\d+)/")
 _OUTDATED = "What it worked from was done again."
 
 # Given a task's fault and what it has recorded, the entries that would make it fail again.
-Spoilt = Callable[[Fault, Sequence[Entry]], Iterable[Entry]]
+EntriesToDiscard = Callable[[Fault, Sequence[Entry]], Iterable[Entry]]
 
 
 @dataclass(frozen=True)
-class Redo:
-    """Nothing is lost: what must not be replayed moves to a branch such as `write/12/try 1`."""
+class RedoPlan:
+    """The changes to a journal that make its failed tasks run again.
+
+    Nothing is lost: what must not be replayed moves to a branch such as `write/12/try 1`.
+    """
 
     tasks: list[str] = field(default_factory=list)  # whose own entries go
     moves: dict[str, str] = field(default_factory=dict)  # new keys, by old
     reasons: list[Entry] = field(default_factory=list)  # one to add for each task
 
 
-def plan_redo(steps: Sequence[Step], entries: Sequence[Entry], spoilt: Spoilt) -> Redo:
+def plan_redo(
+    steps: Sequence[Step], entries: Sequence[Entry], entries_to_discard: EntriesToDiscard
+) -> RedoPlan:
+    """Plan the journal changes that rerun the failed tasks, and the steps that they outdate.
+
+    Records of side effects are never moved, so those calls are not repeated.
+    """
     tasks = tasks_in(entries)
     kinds = {task.key: task.kind for task, _ in tasks}
     owners = {each.name: step for step in steps for each in _with_fallbacks(step)}
     undone = {key for key in kinds if not _is_done(key, owners, kinds)}
     # A step that ran a graph of its own, and ended well, has done without what failed there.
-    undone -= {key for key in undone if kinds.get(_step_of(key)) == "done"}
-    failed = {owners[_step_of(key)].name for key in undone if kinds[key] == "failed"}
+    undone -= {key for key in undone if kinds.get(_step_name(key)) == "done"}
+    failed = {owners[_step_name(key)].name for key in undone if kinds[key] == "failed"}
     faults = ((task.key, standing_of(task).fault) for task, _ in tasks if task.key in undone)
-    blaming = (owners[_step_of(key)] for key, fault in faults if fault and fault.kind == BAD_INPUT)
-    outdated = _outdated(steps, failed, {name for step in blaming for name in step.needs[:1]})
-    redo = Redo()
+    blaming = (
+        owners[_step_name(key)] for key, fault in faults if fault and fault.kind == BAD_INPUT
+    )
+    outdated = _outdated_steps(steps, failed, {name for step in blaming for name in step.needs[:1]})
+    redo = RedoPlan()
     for task, recorded in tasks:
         start = len(task.key) + 1
         tries = [int(found[1]) for each in recorded if (found := _TRY.match(each.key, start))]
         current = [each for each in recorded if not _TRY.match(each.key, start)]
         fault = standing_of(task).fault
-        if owners[_step_of(task.key)].name in outdated:
-            aside: Iterable[Entry] = current
+        if owners[_step_name(task.key)].name in outdated:
+            discarded: Iterable[Entry] = current
         elif fault and task.key in undone:
-            aside = spoilt(fault, current)
+            discarded = entries_to_discard(fault, current)
         else:
             continue
         branch = f"{task.key}/try {max(tries, default=0) + 1}"
         reason, at = fault.message if fault else _OUTDATED, task.finished_at
         redo.tasks.append(task.key)
-        moved = (each.key for each in aside if each.kind not in EFFECT_KINDS)
+        moved = (each.key for each in discarded if each.kind not in EFFECT_KINDS)
         redo.moves.update({key: f"{branch}/{key[start:]}" for key in moved})
         redo.reasons.append(Entry(f"{branch}/end", "setback", reason, at, at))
     return redo
 
 
 def is_being_redone(task: Journal) -> bool:
+    """Tell whether an earlier try of this task was set aside so that it would run again."""
     return task.read("try 1/end") is not None
 
 
-def _outdated(steps: Sequence[Step], failed: set[str], blamed: set[str]) -> set[str]:
-    """The blamed steps, and those that went ahead without failed items. Other items stand."""
+def _outdated_steps(steps: Sequence[Step], failed: set[str], blamed: set[str]) -> set[str]:
+    """Return the names of the steps that must run again in full.
+
+    Those are the steps blamed for bad output, and any that used the output of a step that will
+    change. A step that follows another item by item keeps its other items.
+    """
     changing, outdated = set(failed), set(blamed)
     for step in steps:
         if changing.intersection(step.needs) or step.for_each in outdated:
@@ -74,14 +90,16 @@ def _outdated(steps: Sequence[Step], failed: set[str], blamed: set[str]) -> set[
 
 
 def _is_done(key: str, owners: Mapping[str, Step], kinds: Mapping[str, str]) -> bool:
-    """By its step, or by any fallback of that."""
-    item, chain = key.removeprefix(_step_of(key)), _with_fallbacks(owners[_step_of(key)])
+    """Tell whether the task was completed, by its own step or by any of that step's fallbacks."""
+    item, chain = key.removeprefix(_step_name(key)), _with_fallbacks(owners[_step_name(key)])
     return any(kinds.get(each.name + item) == "done" for each in chain)
 
 
 def _with_fallbacks(step: Step) -> list[Step]:
+    """List the step, its fallback, that one's fallback, and so on."""
     return [step, *_with_fallbacks(step.fallback)] if step.fallback else [step]
 
 
-def _step_of(key: str) -> str:
+def _step_name(key: str) -> str:
+    """Return the step's name from a task's key, such as `write` from `write/12`."""
     return key.partition("/")[0]
