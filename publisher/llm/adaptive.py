@@ -15,6 +15,8 @@ from publisher.llm.workarounds import TOOLS_AS_TEXT, guesses, named_by, restore_
 
 
 class Cache(Protocol):
+    """Stores the workarounds that one model needs, as a JSON string."""
+
     def get(self) -> str | None: ...
 
     def put(self, value: str) -> None: ...
@@ -22,6 +24,8 @@ class Cache(Protocol):
 
 @dataclass
 class InMemory:
+    """A cache of workarounds that lasts only as long as the process."""
+
     value: str | None = None
 
     def get(self) -> str | None:
@@ -33,7 +37,10 @@ class InMemory:
 
 @dataclass(frozen=True)
 class AdaptiveModel:
-    """A refused request is not billed, so it is changed and sent again at once."""
+    """Wraps a model, to retry a refused request with workarounds and cache those that work.
+
+    A refused request is not billed, so it is changed and sent again at once.
+    """
 
     model: Model
     settings: ModelSettings
@@ -45,51 +52,60 @@ class AdaptiveModel:
         return self.model.name
 
     def complete(self, request: ChatRequest) -> Completion:
-        request = replace(request, workarounds=self._known())
+        """Send the request, and retry with one more workaround after each refusal."""
+        request = replace(request, workarounds=self._cached_workarounds())
         tried: dict[str, BadRequest] = {}
         unexplained: BadRequest | None = None
         while True:
             try:
                 completion = self._send(request)
             except BadRequest as refusal:
-                workaround = _untried(self._named_by(refusal, request), request)
+                workaround = _first_untried(self._suggested_workarounds(refusal, request), request)
                 if workaround is None:
                     unexplained = unexplained or refusal
-                    workaround = _untried(self._guesses(refusal, request), request)
+                    workaround = _first_untried(
+                        self._guessed_workarounds(refusal, request), request
+                    )
                     if workaround is None:
                         raise unexplained from None
                 tried[workaround] = refusal
                 request = replace(request, workarounds=request.workarounds | {workaround})
             else:
-                self._remember(_effective(tried))
+                self._save_workarounds(_effective_workarounds(tried))
                 return completion
 
     def _send(self, request: ChatRequest) -> Completion:
-        if self._uses_text(request):
+        """Send the request once, with native tool calls or with tools described in text."""
+        if self._needs_text_protocol(request):
             return complete_as_text(self.model, request)
         return restore_names(self.model.complete(request), request)
 
-    def _uses_text(self, request: ChatRequest) -> bool:
+    def _needs_text_protocol(self, request: ChatRequest) -> bool:
+        """Tell whether this request's tools must be described in plain text."""
         refused = TOOLS_AS_TEXT in request.workarounds and not self.settings.protocol
         return involves_tools(request) and (refused or not takes_tools(self.settings))
 
-    def _named_by(self, refusal: BadRequest, request: ChatRequest) -> list[str]:
+    def _suggested_workarounds(self, refusal: BadRequest, request: ChatRequest) -> list[str]:
+        """List the workarounds that the refusal's message points to."""
         found = named_by(refusal.words, self.settings, body_of(self.settings, request))
         if refusal.kind == "no_tools" and involves_tools(request) and not self.settings.protocol:
             found.append(TOOLS_AS_TEXT)
         return found
 
-    def _guesses(self, refusal: BadRequest, request: ChatRequest) -> list[str]:
+    def _guessed_workarounds(self, refusal: BadRequest, request: ChatRequest) -> list[str]:
+        """List the workarounds to try blindly when the refusal's message points to none."""
         if refusal.kind == "no_tools":
             return []
         return guesses(self.settings, body_of(self.settings, request))
 
-    def _known(self) -> frozenset[str]:
+    def _cached_workarounds(self) -> frozenset[str]:
+        """Return the workarounds that this model is already known to need."""
         return frozenset(json.loads(self.cache.get() or "[]"))
 
-    def _remember(self, refusals: dict[str, BadRequest]) -> None:
+    def _save_workarounds(self, refusals: dict[str, BadRequest]) -> None:
+        """Add these workarounds to the cache, and note in the journal why each was needed."""
         if refusals:
-            self.cache.put(json.dumps(sorted(self._known() | refusals.keys())))
+            self.cache.put(json.dumps(sorted(self._cached_workarounds() | refusals.keys())))
         for workaround, refusal in refusals.items():
             self.note(
                 f"{workaround} for {self.name.replace('/', ' ')}",
@@ -97,11 +113,15 @@ class AdaptiveModel:
             )
 
 
-def _effective(tried: dict[str, BadRequest]) -> dict[str, BadRequest]:
-    """A workaround did nothing if the same refusal came again, but for its request id."""
+def _effective_workarounds(tried: dict[str, BadRequest]) -> dict[str, BadRequest]:
+    """Keep only the tried workarounds that got past their refusal.
+
+    A workaround did nothing if the same refusal came again, but for its request id.
+    """
     last = {re.sub(r"[\w-]*\d[\w-]*", "", each.said): name for name, each in tried.items()}
     return {name: tried[name] for name in last.values()}
 
 
-def _untried(workarounds: list[str], request: ChatRequest) -> str | None:
+def _first_untried(workarounds: list[str], request: ChatRequest) -> str | None:
+    """Return the first of these workarounds that the request does not use yet, or None."""
     return next((each for each in workarounds if each not in request.workarounds), None)

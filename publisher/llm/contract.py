@@ -1,4 +1,4 @@
-"""What an agent asks of a language model, and what it gets back."""
+"""Defines the requests that an agent sends to a language model, and the replies."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _THOUGHTS = re.compile(
 
 @dataclass(frozen=True)
 class Sampling:
-    """None leaves the choice to the provider."""
+    """A request's temperature and limit on reply length. None leaves it to the provider."""
 
     temperature: float | None = None
     max_tokens: int | None = None
@@ -27,6 +27,8 @@ class Sampling:
 
 @dataclass(frozen=True)
 class ChatRequest:
+    """The messages, tools and options of one call to a chat model."""
+
     messages: Sequence[Message]
     tools: Sequence[dict[str, Any]] = ()  # each as `Tool.schema` gives it
     sampling: Sampling = field(default_factory=Sampling)
@@ -36,6 +38,8 @@ class ChatRequest:
 
 @dataclass(frozen=True)
 class Usage:
+    """The tokens and cost of one or more model calls."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0  # a part of `input_tokens`
@@ -43,10 +47,14 @@ class Usage:
 
     @property
     def tokens(self) -> int:
+        """Return the input and output tokens together."""
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        """One unpriced call makes the total unknown: a partial sum would pass for the bill."""
+        """Add up tokens and costs.
+
+        One unpriced call makes the total unknown: a partial sum would pass for the bill.
+        """
         costs = [part.cost for part in (self, other) if part.tokens or part.cost is not None]
         known = [cost for cost in costs if cost is not None]
         return Usage(
@@ -59,6 +67,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's request to call one tool."""
+
     id: str
     name: str
     arguments: str  # as the model wrote them, so not always JSON
@@ -66,6 +76,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's reply to one request."""
+
     model: str
     message: Message  # the assistant's message as it came
     finish_reason: str | None
@@ -74,10 +86,12 @@ class Completion:
 
     @property
     def text(self) -> str:
+        """Return the reply's text, without any `<think>` block."""
         return _THOUGHTS.sub("", self._content).strip()
 
     @property
     def reasoning(self) -> str:
+        """Return the model's reasoning, from its own field or from a `<think>` block."""
         if apart := self.message.get("reasoning_content") or self.message.get("reasoning"):
             return str(apart).strip()
         found = _THOUGHTS.match(self._content)
@@ -85,6 +99,7 @@ class Completion:
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:
+        """Return the reply's tool calls, each with a unique id and its arguments as a string."""
         calls: list[ToolCall] = []
         for place, raw in enumerate(self.message.get("tool_calls") or (), 1):
             function = raw.get("function") or {}
@@ -98,10 +113,10 @@ class Completion:
         return tuple(calls)
 
     def for_history(self) -> Message:
-        """The message as it goes back in later requests.
+        """Return the reply as a message that can be sent back in later requests.
 
-        DeepSeek and Gemini insist on their own extra fields; others refuse nulls, empty turns
-        and arguments that are not JSON.
+        DeepSeek and Gemini insist on their own extra fields; others refuse nulls, empty turns and
+        arguments that are not JSON.
         """
         message = {key: value for key, value in self.message.items() if value not in (None, [])}
         message.update(role="assistant", content=self._content)
@@ -109,7 +124,7 @@ class Completion:
         if self.calls:
             message["tool_calls"] = [
                 {key: value for key, value in raw.items() if value is not None}
-                | {"id": call.id, "type": "function", "function": _well_formed(call)}
+                | {"id": call.id, "type": "function", "function": _sanitize_call(call)}
                 for raw, call in zip(self.message["tool_calls"], self.calls, strict=True)
             ]
         elif not self._content.strip():
@@ -122,13 +137,14 @@ class Completion:
 
 
 def text_of(content: object) -> str:
-    """A message's content is text, or a list of parts."""
+    """Return the text of a message's content, which is a string or a list of parts."""
     if isinstance(content, list):
         return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
     return str(content or "")
 
 
-def _well_formed(call: ToolCall) -> dict[str, str]:
+def _sanitize_call(call: ToolCall) -> dict[str, str]:
+    """Return a tool call's name and arguments in a form that every provider accepts."""
     try:
         usable = isinstance(json.loads(call.arguments), dict)
     except (ValueError, RecursionError):
@@ -138,8 +154,13 @@ def _well_formed(call: ToolCall) -> dict[str, str]:
 
 
 class Model(Protocol):
+    """A chat model, or a wrapper around one."""
+
     @property
     def name(self) -> str: ...
 
     def complete(self, request: ChatRequest) -> Completion:
-        """One turn. Safe to call from many threads; failures are `OutsideError`s."""
+        """Send one request and return the reply.
+
+        It is safe to call from many threads. Failures are `OutsideError`s.
+        """

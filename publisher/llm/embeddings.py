@@ -1,4 +1,4 @@
-"""Texts as vectors, from a provider's /embeddings or from sentence-transformers."""
+"""Turns texts into vectors, with a provider's /embeddings or with sentence-transformers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,20 +22,22 @@ Vector = Sequence[float]
 
 MAX_DIMENSIONS = 8192
 _MAX_REPLY_BYTES = 16_000_000
-_running = Lock()  # A tokenizer cannot be shared by threads.
+_local_model_lock = Lock()  # A tokenizer cannot be shared by threads.
 
 
 class Embedder(Protocol):
+    """A model that turns texts into vectors."""
+
     @property
     def name(self) -> str:
-        """Vectors made under different names cannot be compared."""
+        """Return the model's name. Vectors made under different names cannot be compared."""
 
     @property
     def batch(self) -> int:
-        """The most texts in one call."""
+        """Return the most texts that one call to `embed` may be given."""
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
-        """One vector for each text, or an `OutsideError`."""
+        """Return one vector for each text, or raise an `OutsideError`."""
 
 
 class _Embedding(BaseModel):
@@ -54,6 +56,8 @@ class _Reply(BaseModel):
 
 @dataclass(frozen=True)
 class ProviderEmbedder:
+    """Embeds texts through an OpenAI-compatible API, and reports each call's usage to `spent`."""
+
     settings: ModelSettings
     spent: Callable[[Usage], None] | None = None
 
@@ -80,12 +84,15 @@ class ProviderEmbedder:
 
     @cached_property
     def _endpoint(self) -> Any:
+        """Return the SDK's embeddings endpoint, in its streaming form."""
         with loading:
             return OpenAIChat(self.settings).client().embeddings.with_streaming_response
 
 
 @dataclass(frozen=True)
 class LocalEmbedder:
+    """Embeds texts on this machine, with sentence-transformers."""
+
     name: str  # on Hugging Face, or a folder
     home: Path
     batch: int = 32
@@ -93,8 +100,8 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         try:
             folder = self.home / Path(self.name).expanduser()
-            with _running:
-                model = _loaded(str(folder) if folder.is_dir() else self.name)
+            with _local_model_lock:
+                model = _load_local_model(str(folder) if folder.is_dir() else self.name)
                 return list(model.encode(list(texts), show_progress_bar=False).tolist())
         except ImportError as error:
             raise PermanentError(
@@ -109,7 +116,8 @@ class LocalEmbedder:
 
 
 @lru_cache(maxsize=1)
-def _loaded(name: str) -> Any:
+def _load_local_model(name: str) -> Any:
+    """Load a sentence-transformers model from disk, and download it only if it is missing."""
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 

@@ -1,4 +1,4 @@
-"""Tells a provider's refusals apart, and says which setting to look at."""
+"""Classifies a provider's error responses, in messages that say which setting to look at."""
 
 import json
 import re
@@ -52,13 +52,17 @@ class BadRequest(PermanentError):
 
 
 class Filtered(PermanentError):
-    """`usage` is set if the provider wrote, and so billed, the answer that it then withheld."""
+    """The provider's content filter refused the request or withheld the answer.
+
+    `usage` is set if the provider wrote, and so billed, the answer that it then withheld.
+    """
 
     kind = "content_filter"
     usage: Usage | None = None
 
 
 def wrong_key(settings: ModelSettings, said: str) -> CredentialsError:
+    """Build the error for an API key that is missing or wrong."""
     problem = "is wrong" if settings.api_key else "is missing"
     return CredentialsError(
         f"The API key for the model at {settings.base_url} {problem} ({said}). "
@@ -67,6 +71,7 @@ def wrong_key(settings: ModelSettings, said: str) -> CredentialsError:
 
 
 def wrong_address(settings: ModelSettings, symptom: str) -> PermanentError:
+    """Build the error for a `base_url` that is not a model's API, with advice on correcting it."""
     address = settings.base_url
     if address.endswith("/chat/completions"):
         advice = f"try {address.removesuffix('/chat/completions')}"
@@ -82,6 +87,7 @@ def wrong_address(settings: ModelSettings, symptom: str) -> PermanentError:
 
 
 def filtered(settings: ModelSettings, said: str) -> Filtered:
+    """Build the error for material that the provider's content filter refused."""
     return Filtered(
         f"The content filter at {settings.base_url} refused this material ({said}). "
         "Choose another topic or another provider."
@@ -89,6 +95,7 @@ def filtered(settings: ModelSettings, said: str) -> Filtered:
 
 
 def too_long(settings: ModelSettings, said: str) -> PermanentError:
+    """Build the error for a prompt that exceeds the model's context."""
     return PermanentError(
         f"The prompt is too long for {settings.model} ({said}). "
         "Use a model with a larger context, or fewer sources.",
@@ -97,6 +104,7 @@ def too_long(settings: ModelSettings, said: str) -> PermanentError:
 
 
 def broke_off(settings: ModelSettings, why: str) -> TransientError:
+    """Build the transient error for a reply that ended before it was complete."""
     return TransientError(
         f"The model at {settings.base_url} broke off its answer ({why}). Try again later."
     )
@@ -105,16 +113,16 @@ def broke_off(settings: ModelSettings, why: str) -> TransientError:
 def failure_of(
     settings: ModelSettings, status: int, body: str, retry_after: float | None = None
 ) -> OutsideError:
-    """The error that a response without a completion stands for."""
-    words, said = _read(body)
-    said = shorten(_without_key(settings, said), 300) or "an empty reply"
+    """Return the error that fits a provider's failed response, going by its status and body."""
+    words, said = _parse_error_body(body)
+    said = shorten(_mask_api_key(settings, said), 300) or "an empty reply"
     where = f"The model's provider at {settings.base_url}"
     busy = status in (408, 409, 429) or status >= 500
     if not busy and body.lstrip().startswith("<"):
         return wrong_address(settings, f"it answered HTTP {status} with a web page")
     if status == 401 or _WRONG_KEY.search(words):
         return wrong_key(settings, said)
-    if named := _named_refusal(settings, status, words, said, busy):
+    if named := _recognize_refusal(settings, status, words, said, busy):
         return named
     if status in (404, 405) or 300 <= status < 400:
         return wrong_address(settings, f"it answered HTTP {status}: {said}")
@@ -133,9 +141,14 @@ def failure_of(
     return BadRequest(f"{where} refused the request (HTTP {status}: {said}).", said, words)
 
 
-def _named_refusal(
+def _recognize_refusal(
     settings: ModelSettings, status: int, words: str, said: str, busy: bool
 ) -> PermanentError | None:
+    """Return the error for a refusal of a well-known kind, or None.
+
+    The kinds are a content filter, no credit, no tool calls, an unknown model and a prompt that is
+    too long.
+    """
     where = f"The model's provider at {settings.base_url}"
     if _FILTERED.search(words):  # First, since a filter may quote the material, whatever it says.
         return filtered(settings, said)
@@ -172,8 +185,8 @@ def _is_out_of_credit(settings: ModelSettings, words: str) -> bool:
     return bool(_NO_CREDIT.search(words)) or ("insufficient_quota" in words and not dashscope)
 
 
-def _read(body: str) -> tuple[str, str]:
-    """The body in one spelling, for matching; and its message, for people."""
+def _parse_error_body(body: str) -> tuple[str, str]:
+    """Return an error's body in lower case, for matching, and its message, for people."""
     try:
         said = json.loads(body)
         body = json.dumps(said, ensure_ascii=False)
@@ -191,8 +204,11 @@ def _read(body: str) -> tuple[str, str]:
     return body[:5000].lower(), one_line(printable(redact(str(said))[:5000]))
 
 
-def _without_key(settings: ModelSettings, said: str) -> str:
-    """Providers quote a key whole, or its two ends around asterisks."""
+def _mask_api_key(settings: ModelSettings, said: str) -> str:
+    """Mask the API key wherever a provider's message quotes it.
+
+    Providers quote a key whole, or its two ends around asterisks.
+    """
     key = settings.api_key.get_secret_value() if settings.api_key else ""
     if len(key) < _MIN_KEY_LENGTH:
         return said

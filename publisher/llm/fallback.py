@@ -15,25 +15,30 @@ _ABOUT_THE_REQUEST = ("content_filter", "context", "no_tools", "permanent")
 
 @dataclass(frozen=True)
 class Link:
+    """One model in a fallback chain, with its name and settings."""
+
     name: str  # as in publisher.yaml
     settings: ModelSettings
     model: Model
 
     @property
     def service(self) -> str:
+        """Return the name under which this model's circuit breaker is stored."""
         return f"model {self.name}"
 
     @property
     def fingerprint(self) -> str:
+        """Hash the model's settings and key, so that changing either resets its breaker."""
         key = self.settings.api_key.get_secret_value() if self.settings.api_key else ""
         return sha256(f"{self.settings.model_dump_json()}{key}".encode()).hexdigest()
 
 
 @dataclass
 class Chain:
-    """Serves one conversation, which stays with the model that it has moved to.
+    """A model that tries several models in order until one answers.
 
-    A resting model goes to the back rather than out: when nothing else answers, asking it loses
+    It serves one conversation, which stays with the model that it has moved to. A model whose
+    breaker is open goes to the back rather than out: when nothing else answers, asking it loses
     nothing, and a topped-up account works again at once.
     """
 
@@ -45,11 +50,13 @@ class Chain:
 
     @property
     def name(self) -> str:
+        """Return the name of the model that answered last, or else of the first one."""
         return (self._answering or self.links[0]).model.name
 
     def complete(self, request: ChatRequest) -> Completion:
+        """Return the first reply that any model gives, trying the healthy ones first."""
         errors: list[OutsideError] = []
-        troubles = self._resting() | self._failed
+        troubles = self._open_breakers() | self._failed
         for link in sorted(self.links, key=lambda link: link.name in troubles):
             try:
                 completion = link.model.complete(request)
@@ -67,9 +74,10 @@ class Chain:
                 said = f"Fell back from {passed[0].model.name} to {link.model.name}. {why}"
                 self.note(f"fallback to {link.name}", said)
             return completion
-        raise _most_hopeful(errors)
+        raise _combine_errors(errors)
 
-    def _resting(self) -> dict[str, str]:
+    def _open_breakers(self) -> dict[str, str]:
+        """Return, by name, why each model whose circuit breaker is open last failed."""
         return {
             link.name: f"{link.model.name} is resting after this failure: {breaker.fault.message}"
             for link in self.links
@@ -77,8 +85,11 @@ class Chain:
         }
 
 
-def _most_hopeful(errors: Sequence[OutsideError]) -> OutsideError:
-    """One that waiting may cure; else one that a shorter prompt may; else the first."""
+def _combine_errors(errors: Sequence[OutsideError]) -> OutsideError:
+    """Merge the errors of all the models into one, of the kind that is easiest to recover from.
+
+    That is a transient one; else a prompt that is too long; else the first.
+    """
     if len(errors) == 1:
         return errors[0]
     message = f"None of the {len(errors)} models answered. {' '.join(map(str, errors))}"

@@ -1,4 +1,4 @@
-"""Any image model behind OpenAI's images API."""
+"""Generates pictures with any image model behind OpenAI's images API."""
 
 from base64 import b64decode
 from dataclasses import dataclass, field
@@ -30,8 +30,11 @@ class _Reply(BaseModel):
 
 
 @dataclass(frozen=True)
-class Painting:
-    """Paid for, whether or not its picture can then be had."""
+class GeneratedImage:
+    """An image model's reply: the picture or its address, and the tokens billed.
+
+    It is paid for, whether or not the picture can then be fetched.
+    """
 
     input_tokens: int
     output_tokens: int
@@ -39,6 +42,7 @@ class Painting:
     base64: str | None = field(repr=False)
 
     def picture(self, http: Http) -> bytes:
+        """Return the picture's bytes, decoded from the reply or downloaded from its address."""
         if self.base64 or not self.url:
             try:
                 return b64decode((self.base64 or "").rpartition(",")[2])  # It may be a data: URI.
@@ -51,12 +55,17 @@ class Painting:
         return response.body
 
 
-def paint(settings: CoverSettings, prompt: str) -> Painting:
-    """One attempt, since a second could be billed too."""
+def paint(settings: CoverSettings, prompt: str) -> GeneratedImage:
+    """Ask the image model for one picture.
+
+    There is no retry, since a second attempt could be billed too.
+    """
     connection = settings.connection
     with loading:
         endpoint = OpenAIChat(connection).client().images.with_streaming_response
     send = partial(endpoint.generate, model=settings.model, prompt=prompt, size=settings.size)
     reply = read_reply(connection, send, _Reply, MAX_BYTES * 3 // 2)  # Base64 is longer.
     usage, first = reply.usage or _Tokens(), reply.data[0]
-    return Painting(usage.input_tokens or 0, usage.output_tokens or 0, first.url, first.b64_json)
+    return GeneratedImage(
+        usage.input_tokens or 0, usage.output_tokens or 0, first.url, first.b64_json
+    )

@@ -23,7 +23,10 @@ class _Running(BaseModel):
 
 
 def require_whole(settings: ModelSettings, client: Any, request: ChatRequest, usage: Usage) -> None:
-    """Ollama drops a conversation's oldest messages, or part of a lone one, until the rest fits."""
+    """Raise `PermanentError` if the token counts suggest that Ollama truncated the prompt.
+
+    Ollama drops a conversation's oldest messages, or part of a lone one, until the rest fits.
+    """
     read, expected = usage.input_tokens, estimate_tokens([request.messages, request.tools])
     # The count just fills a context of a usual size, or is less than any tokenizer would give.
     usual = any(abs(read - 2**power) <= _SLACK for power in range(11, 18))
@@ -41,7 +44,10 @@ def require_whole(settings: ModelSettings, client: Any, request: ChatRequest, us
 
 
 def _context_length(settings: ModelSettings, client: Any) -> int:
-    """Of the loaded model. 0 if the server does not say, as behind a proxy."""
+    """Ask Ollama for the loaded model's context size. Return 0 if it does not say.
+
+    It may not, behind a proxy.
+    """
     import openai
 
     address = f"{settings.base_url.rstrip('/').removesuffix('/v1')}/api/ps"

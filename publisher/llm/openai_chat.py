@@ -1,4 +1,4 @@
-"""Any model behind an OpenAI-compatible chat endpoint."""
+"""Calls any model behind an OpenAI-compatible chat endpoint."""
 
 import os
 import re
@@ -30,10 +30,15 @@ loading = Lock()  # The SDK imports its parts lazily, which threads must not do 
 
 
 class _TimedOut(TransientError):
-    """Not tried again at once: it would keep the caller waiting as long again."""
+    """The model did not answer in time.
+
+    It is not retried at once, which would keep the caller waiting as long again.
+    """
 
 
 class OpenAIChat:
+    """A chat model reached through the OpenAI SDK, with quick retries of transient errors."""
+
     def __init__(
         self,
         settings: ModelSettings,
@@ -41,7 +46,7 @@ class OpenAIChat:
         pauses: Sequence[float] = (0.5, 2.0),
         sleep: Callable[[float], object] = time.sleep,
     ) -> None:
-        """`pauses` holds the seconds to wait before each retry."""
+        """Set up the model. `pauses` holds the seconds to wait before each retry."""
         self.name = settings.model
         self._settings = settings
         self._pauses = pauses
@@ -49,18 +54,23 @@ class OpenAIChat:
         self._seconds = settings.timeout.total_seconds()
 
     def complete(self, request: ChatRequest) -> Completion:
+        """Send the request, and retry after a short pause if the error is transient.
+
+        A timeout, an unreachable server and a long Retry-After are left to the caller.
+        """
         for pause in self._pauses:
             try:
-                return self._attempt(request)
+                return self._send_once(request)
             except (Unreachable, _TimedOut):
                 raise
             except TransientError as error:
                 if (error.retry_after or 0) > _MAX_PAUSE:
                     raise
                 self._sleep(max(pause, error.retry_after or 0))
-        return self._attempt(request)
+        return self._send_once(request)
 
-    def _attempt(self, request: ChatRequest) -> Completion:
+    def _send_once(self, request: ChatRequest) -> Completion:
+        """Send the request once and parse the reply, turning the SDK's errors into ours."""
         endpoint = self._endpoint()
         import httpx2
         import openai
@@ -70,29 +80,32 @@ class OpenAIChat:
         deadline = time.monotonic() + self._settings.longest_reply.total_seconds()
         try:
             with endpoint.create(**required, extra_body=fields) as response:
-                body = self._read(response, deadline)
+                body = self._read_body(response, deadline)
         except openai.APIStatusError as error:
             wait = error.response.headers.get("Retry-After", "")
             seconds = float(wait) if re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", wait) else None
             text = error.response.text
             raise failure_of(self._settings, error.status_code, text, seconds) from None
         except openai.APIConnectionError as error:
-            raise self._broken(error.__cause__ or error) from None
+            raise self._connection_error(error.__cause__ or error) from None
         except httpx2.HTTPError as error:
-            raise self._broken(error) from None
+            raise self._connection_error(error) from None
         completion = completion_of(self._settings, request, body)
         if self._settings.preset == "ollama":
             require_whole(self._settings, self.client(), request, completion.usage)
         return completion
 
-    def _read(self, response: Any, deadline: float) -> str:
-        """A server may answer in one piece, though it was asked to stream."""
+    def _read_body(self, response: Any, deadline: float) -> str:
+        """Read the reply as one JSON body, within the deadline and the size limit.
+
+        A server may answer in one piece, though it was asked to stream.
+        """
         import httpx2
 
         kind = response.headers.get("Content-Type", "")
         streams = kind.lower().startswith("text/event-stream")
         max_bytes = _MAX_STREAM_BYTES if streams else _MAX_REPLY_BYTES
-        too_slow = self._timed_out(self._settings.longest_reply.total_seconds())
+        too_slow = self._timeout_error(self._settings.longest_reply.total_seconds())
         chunks = read_chunks(self._settings, response, deadline, max_bytes, too_slow)
         if not streams:
             return b"".join(chunks).decode("utf-8-sig", "replace")
@@ -102,17 +115,20 @@ class OpenAIChat:
         return join_events(self._settings, (event.data for event in httpx2.EventSource(bounded)))
 
     def _endpoint(self) -> Any:
+        """Return the SDK's chat completions endpoint, in its streaming form."""
         with loading:
             return self.client().chat.completions.with_streaming_response
 
     def client(self) -> Any:
+        """Return the shared SDK client for this model's address and key."""
         secret = self._settings.api_key
         key = secret.get_secret_value() if secret else "none"
         if not (key.isascii() and key.isprintable()):
             raise wrong_key(self._settings, "it has characters that no key has")
-        return _client(self._settings.base_url, key, self._seconds)
+        return _cached_client(self._settings.base_url, key, self._seconds)
 
-    def _broken(self, cause: BaseException) -> TransientError:
+    def _connection_error(self, cause: BaseException) -> TransientError:
+        """Build the error for a connection that could not be made, timed out or broke."""
         import httpx2
 
         address = self._settings.base_url
@@ -123,12 +139,13 @@ class OpenAIChat:
                 + (_OLLAMA_ELSEWHERE if self._settings.preset == "ollama" else "")
             )
         if isinstance(cause, httpx2.TimeoutException):
-            return self._timed_out(self._seconds)
+            return self._timeout_error(self._seconds)
         return TransientError(
             f"The connection to the model at {address} broke ({cause}). Try again later."
         )
 
-    def _timed_out(self, seconds: float) -> TransientError:
+    def _timeout_error(self, seconds: float) -> TransientError:
+        """Build the error for a model that did not answer within `seconds`."""
         return _TimedOut(
             f"The model at {self._settings.base_url} did not answer in {seconds:g} seconds. "
             f"Try again later, or raise {self._settings.place_of('timeout')}."
@@ -136,8 +153,11 @@ class OpenAIChat:
 
 
 @lru_cache(maxsize=32)
-def _client(address: str, key: str, seconds: float) -> Any:
-    """Shared, since a new one loads every certificate and opens a new connection."""
+def _cached_client(address: str, key: str, seconds: float) -> Any:
+    """Create an OpenAI SDK client, cached by address, key and timeout.
+
+    A new one loads every certificate and opens a new connection.
+    """
     import openai
 
     # The SDK fills these from OPENAI_* variables, which were not meant for this provider.

@@ -1,4 +1,4 @@
-"""The body of a request, as each provider wants it."""
+"""Builds the body of a chat request, as each provider wants it."""
 
 import re
 from collections.abc import Sequence
@@ -20,16 +20,19 @@ _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}
 
 
 def origin_of(settings: ModelSettings) -> str:
+    """Return "model at address", which tells this model from any other."""
     return f"{settings.model} at {redact(settings.base_url)}"
 
 
 def takes_tools(settings: ModelSettings) -> bool:
+    """Tell whether the model is sent native tool calls, going by its settings or its name."""
     if settings.protocol:
         return settings.protocol == "tools"
     return not _ALWAYS_REASONING.match(settings.model)
 
 
 def body_of(settings: ModelSettings, request: ChatRequest) -> dict[str, Any]:
+    """Build a chat request's JSON body, with the provider's quirks and workarounds applied."""
     preset, sampling = settings.preset, request.sampling
     reasoner = _OPENAI_REASONER.match(settings.model)
     effort = "none" if request.tools and _TOOLS_WITHOUT_REASONING.match(settings.model) else None
@@ -38,7 +41,7 @@ def body_of(settings: ModelSettings, request: ChatRequest) -> dict[str, Any]:
     cap = "max_completion_tokens" if reasoner or preset == "openai" else "max_tokens"
     body: dict[str, Any] = {
         "model": settings.model,
-        "messages": _history(settings, request.messages),
+        "messages": _prepare_messages(settings, request.messages),
         "tools": list(request.tools) or None,
         "response_format": {"type": "json_object"} if json_mode else None,
         "reasoning_effort": effort,
@@ -57,8 +60,11 @@ def body_of(settings: ModelSettings, request: ChatRequest) -> dict[str, Any]:
     return {key: value for key, value in body.items() if value is not None}
 
 
-def _history(settings: ModelSettings, messages: Sequence[Message]) -> list[Message]:
-    """A model gets its own turns back whole, and another model's in the plainest form."""
+def _prepare_messages(settings: ModelSettings, messages: Sequence[Message]) -> list[Message]:
+    """Adapt a conversation's messages for the model that is about to receive them.
+
+    A model gets its own turns back whole, and another model's in the plainest form.
+    """
     history: list[Message] = []
     ids: dict[str, str] = {}
     for place, original in enumerate(messages):
@@ -66,7 +72,7 @@ def _history(settings: ModelSettings, messages: Sequence[Message]) -> list[Messa
         if message["role"] == "assistant":
             ids = {}
             if original.get(ORIGIN, origin_of(settings)) != origin_of(settings):
-                message, ids = _adopted(settings, message, place)
+                message, ids = _convert_foreign_turn(settings, message, place)
             if settings.preset == "deepseek":
                 message.setdefault("reasoning_content", "")
         elif message.get("tool_call_id") in ids:
@@ -75,8 +81,14 @@ def _history(settings: ModelSettings, messages: Sequence[Message]) -> list[Messa
     return history
 
 
-def _adopted(settings: ModelSettings, turn: Message, place: int) -> tuple[Message, dict[str, str]]:
-    """Also the calls' new ids: providers differ in the length and characters that they allow."""
+def _convert_foreign_turn(
+    settings: ModelSettings, turn: Message, place: int
+) -> tuple[Message, dict[str, str]]:
+    """Strip another model's turn to its text and tool calls, and give the calls new ids.
+
+    Returns the message, and the new ids by the old. Providers differ in the length and characters
+    that they allow in an id.
+    """
     message = {"role": "assistant", "content": turn["content"]}
     ids = {}
     for number, call in enumerate(turn.get("tool_calls", ())):

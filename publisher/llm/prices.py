@@ -1,11 +1,11 @@
-"""What a call cost, from the model's own prices or the tables that ship with genai-prices."""
+"""Prices a model call, from the configured prices or the tables that ship with genai-prices."""
 
 from publisher.config.models import ModelSettings
 from publisher.llm.contract import Usage
 
 
 def cost_of(usage: Usage, settings: ModelSettings) -> float | None:
-    """US dollars, or None if unknown.
+    """Return what this usage costs in US dollars, or None if the model's price is unknown.
 
     The address picks the table: a model run locally or resold does not cost what its maker asks.
     """
@@ -29,4 +29,5 @@ def cost_of(usage: Usage, settings: ModelSettings) -> float | None:
 
 
 def is_priced(settings: ModelSettings) -> bool:
+    """Tell whether the model's price is known."""
     return cost_of(Usage(1, 1), settings) is not None

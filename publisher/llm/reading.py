@@ -1,4 +1,4 @@
-"""Reads a model's reply, within its time and size."""
+"""Reads a model's HTTP reply, within limits on time and size."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -20,7 +20,10 @@ def read_chunks(
     max_bytes: int,
     too_slow: TransientError,
 ) -> Iterator[bytes]:
-    """`response` is from one of the SDK's streaming endpoints. Its errors are the caller's."""
+    """Yield a response's bytes, and raise once it passes the deadline or `max_bytes`.
+
+    `response` is from one of the SDK's streaming endpoints. Its errors are the caller's.
+    """
     size = 0
     # A busy provider drips blank lines, so the timeout of one read never fires.
     for chunk in response.iter_bytes():
@@ -34,26 +37,30 @@ def read_chunks(
 def read_reply(
     settings: ModelSettings, send: Callable[[], Any], shape: type[T], most_bytes: int
 ) -> T:
-    """Of an embedding or image model. A chat tells more kinds of failure apart."""
+    """Send a request to an embedding or image model, and parse the JSON reply as `shape`.
+
+    Chat does not use this, since it tells more kinds of failure apart.
+    """
     import httpx2
     import openai
 
     deadline = time.monotonic() + settings.timeout.total_seconds()
-    too_slow = _silent(settings, "it is too slow")
+    too_slow = _no_answer_error(settings, "it is too slow")
     try:
         with send() as response:
             body = b"".join(read_chunks(settings, response, deadline, most_bytes, too_slow))
     except openai.APIStatusError as error:
         raise failure_of(settings, error.status_code, error.response.text) from None
     except (openai.APIConnectionError, httpx2.HTTPError) as error:
-        raise _silent(settings, error.__cause__ or error) from None
+        raise _no_answer_error(settings, error.__cause__ or error) from None
     try:
         return shape.model_validate_json(body)
     except ValidationError:
         raise failure_of(settings, 200, body[:5000].decode(errors="replace")) from None
 
 
-def _silent(settings: ModelSettings, why: object) -> TransientError:
+def _no_answer_error(settings: ModelSettings, why: object) -> TransientError:
+    """Build the transient error for a model that was too slow or could not be reached."""
     return TransientError(
         f"{settings.model} at {settings.base_url} gave no answer ({why}). "
         f"Check {settings.place_of('base_url')}."

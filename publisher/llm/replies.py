@@ -1,4 +1,4 @@
-"""Reads a chat completion from the wire."""
+"""Parses the body of a chat completion response."""
 
 from dataclasses import replace
 from typing import Any
@@ -38,6 +38,10 @@ class _Reply(BaseModel):
 
 
 def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> Completion:
+    """Parse a response's body into a `Completion`, with its usage and cost.
+
+    Raises if the body is an error, or if the reply was abandoned, filtered or out of context.
+    """
     try:
         reply = _Reply.model_validate_json(body)
     except ValidationError:
@@ -49,7 +53,7 @@ def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> C
     if reason == _OVERFLOWED:
         raise too_long(settings, reason)
     expected = estimate_tokens([request.messages, request.tools])
-    usage = _usage(reply.usage, expected, message)
+    usage = _parse_usage(reply.usage, expected, message)
     usage = replace(usage, cost=cost_of(usage, settings))
     # Gemini adds its reason: "content_filter: PROHIBITED_CONTENT".
     if str(reason).lower().startswith(_FILTERED) or message.get("refusal"):
@@ -59,21 +63,25 @@ def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> C
     return Completion(settings.model, message, reason, usage, origin_of(settings))
 
 
-def _usage(reported: Any, expected: int, message: dict[str, Any]) -> Usage:
-    sent = _count(reported, "prompt_tokens")
+def _parse_usage(reported: Any, expected: int, message: dict[str, Any]) -> Usage:
+    """Read the token counts that the provider reported, and estimate any that are missing."""
+    sent = _token_count(reported, "prompt_tokens")
     # Gemini counts thinking in the total only.
-    beyond_prompt = _count(reported, "total_tokens") - sent if sent else 0
-    received = max(_count(reported, "completion_tokens"), beyond_prompt)
-    cached = _count(reported, "prompt_tokens_details", "cached_tokens")
+    beyond_prompt = _token_count(reported, "total_tokens") - sent if sent else 0
+    received = max(_token_count(reported, "completion_tokens"), beyond_prompt)
+    cached = _token_count(reported, "prompt_tokens_details", "cached_tokens")
     return Usage(
         sent or expected,
         received or estimate_tokens(message),
-        min(cached or _count(reported, "prompt_cache_hit_tokens"), sent),
+        min(cached or _token_count(reported, "prompt_cache_hit_tokens"), sent),
     )
 
 
-def _count(usage: Any, *path: str) -> int:
-    """A paid answer is not thrown away over an odd usage block."""
+def _token_count(usage: Any, *path: str) -> int:
+    """Return the count at `path` in a usage block, or 0 if it is missing or malformed.
+
+    A paid answer is not thrown away over an odd usage block.
+    """
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return max(usage, 0) if isinstance(usage, int) else 0

@@ -35,7 +35,10 @@ class _Chunk(BaseModel):
 
 
 def join_events(settings: ModelSettings, events: Iterable[str]) -> str:
-    """The SDK's own accumulator needs an index on each tool call, which Gemini leaves out."""
+    """Join a streamed reply's events into the JSON body of an unstreamed one.
+
+    The SDK's own accumulator needs an index on each tool call, which Gemini leaves out.
+    """
     message: Message = {}
     reason, usage, ended = None, None, False
     for event in filter(None, events):
@@ -53,7 +56,7 @@ def join_events(settings: ModelSettings, events: Iterable[str]) -> str:
             delta = choice.delta or {}
             if isinstance(delta.get("content"), list):
                 delta["content"] = text_of(delta["content"])
-            _merge(message, delta)
+            _merge_delta(message, delta)
             reason, usage = choice.finish_reason or reason, choice.usage or usage
     if not (reason or ended):
         raise broke_off(settings, "the stream ended early")
@@ -63,7 +66,8 @@ def join_events(settings: ModelSettings, events: Iterable[str]) -> str:
     return json.dumps({"choices": [{"message": message, "finish_reason": reason}], "usage": usage})
 
 
-def _merge(whole: dict[str, Any], delta: dict[str, Any]) -> None:
+def _merge_delta(whole: dict[str, Any], delta: dict[str, Any]) -> None:
+    """Merge one streamed delta into the message so far, in place."""
     for key, new in delta.items():
         old = whole.get(key)
         if isinstance(new, list) and isinstance(old, list | None):
@@ -71,7 +75,7 @@ def _merge(whole: dict[str, Any], delta: dict[str, Any]) -> None:
             for part in new:
                 _add_part(parts, part)
         elif isinstance(new, dict) and isinstance(old, dict):
-            _merge(old, new)
+            _merge_delta(old, new)
         elif key in _PIECEWISE and isinstance(new, str) and isinstance(old, str):
             whole[key] = old + new
         elif new or old is None:
@@ -79,20 +83,27 @@ def _merge(whole: dict[str, Any], delta: dict[str, Any]) -> None:
 
 
 def _add_part(parts: list[Any], part: Any) -> None:
-    """A part is a tool call or a block of reasoning, or the next piece of one."""
+    """Append a streamed part to the list, or merge it into the earlier part that it continues.
+
+    A part is a tool call or a block of reasoning.
+    """
     if isinstance(part, dict):
         index = part.get("index")
         same = (p for p in parts[::-1] if isinstance(p, dict) and p.get("index") == index)
-        if (earlier := next(same, None)) is not None and not _starts_another(earlier, part):
-            _merge(earlier, part)
+        if (earlier := next(same, None)) is not None and not _starts_new_part(earlier, part):
+            _merge_delta(earlier, part)
             return
     parts.append(part)
 
 
-def _starts_another(earlier: dict[str, Any], part: dict[str, Any]) -> bool:
-    """Some servers give every call the index 0, and some give none."""
+def _starts_new_part(earlier: dict[str, Any], part: dict[str, Any]) -> bool:
+    """Tell whether a streamed part begins a new call or block, rather than continuing `earlier`.
+
+    Some servers give every call the index 0, and some give none.
+    """
 
     def differs(key: str) -> bool:
+        """Tell whether both parts have this key, with different values."""
         return bool(part.get(key) and earlier.get(key) and part[key] != earlier[key])
 
     function = part.get("function")

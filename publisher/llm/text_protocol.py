@@ -1,4 +1,4 @@
-"""Tool use in plain text, for models without tool calls. The agent loop sees no difference."""
+"""Emulates tool calls in plain text, for models without them. The agent loop sees no change."""
 
 import json
 import re
@@ -40,15 +40,18 @@ _FENCED = re.compile(r"\A(`{3,})(?:text)?\n(.*)\n\1\Z", re.DOTALL)
 
 
 def involves_tools(request: ChatRequest) -> bool:
+    """Tell whether the request offers tools or holds earlier tool results."""
     return bool(request.tools) or any(each["role"] == "tool" for each in request.messages)
 
 
 def complete_as_text(model: Model, request: ChatRequest) -> Completion:
-    return _as_calls(model.complete(_as_text(request)))
+    """Call the model with its tools described in the prompt, and parse tool calls from its text."""
+    return _parse_text_reply(model.complete(_to_text_request(request)))
 
 
-def _as_text(request: ChatRequest) -> ChatRequest:
-    messages = _transcript(request.messages)
+def _to_text_request(request: ChatRequest) -> ChatRequest:
+    """Rewrite a request so that its tools, calls and results are all plain text."""
+    messages = _to_text_messages(request.messages)
     if request.tools:
         tools = (json.dumps(tool["function"], ensure_ascii=False) for tool in request.tools)
         messages[0]["content"] += _RULES.format(tools="\n".join(tools))
@@ -56,7 +59,8 @@ def _as_text(request: ChatRequest) -> ChatRequest:
     return replace(request, messages=messages, tools=(), wants_json=wants_json)
 
 
-def _transcript(history: Sequence[Message]) -> list[Message]:
+def _to_text_messages(history: Sequence[Message]) -> list[Message]:
+    """Rewrite tool calls as "Action:" lines, and their results as "Observation:" messages."""
     messages: list[Message] = []
     for message in history:
         role, text = message["role"], message["content"]
@@ -75,20 +79,21 @@ def _transcript(history: Sequence[Message]) -> list[Message]:
     return messages
 
 
-def _as_calls(completion: Completion) -> Completion:
+def _parse_text_reply(completion: Completion) -> Completion:
+    """Turn a reply in the text protocol into an ordinary one, with tool calls or an answer."""
     text = _FENCED.sub(r"\2", completion.text)
-    parts, answer = _parts(text)
+    parts, answer = _split_labelled_parts(text)
     thought = next((said for kind, said in parts if kind == "thought"), "")
     message: Message = {"role": "assistant"}
-    if calls := _calls(parts):
+    if calls := _parse_calls(parts):
         message |= {"content": thought, "tool_calls": calls, "reasoning": completion.reasoning}
     else:
         message |= {"content": answer, "reasoning": f"{completion.reasoning}\n{thought}".strip()}
     return replace(completion, message=message, origin="")
 
 
-def _parts(text: str) -> tuple[list[tuple[str, str]], str]:
-    """The labelled parts before the answer, and the answer.
+def _split_labelled_parts(text: str) -> tuple[list[tuple[str, str]], str]:
+    """Split a reply into its labelled parts, such as "Action:", and its final answer.
 
     Nothing after "Final Answer:" or an article's title is a label, whatever the article says.
     """
@@ -110,22 +115,26 @@ def _parts(text: str) -> tuple[list[tuple[str, str]], str]:
     return parts, answer
 
 
-def _calls(parts: Sequence[tuple[str, str]]) -> list[Message]:
+def _parse_calls(parts: Sequence[tuple[str, str]]) -> list[Message]:
+    """Build tool calls from a reply's "Action:" and "Action Input:" parts."""
     calls: list[Message] = []
     for kind, said in parts:
         if kind == "observation":  # The model made it up, and so all that follows from it.
             break
         name = re.fullmatch(r"[`*\"' ]*([\w.-]+)[`*\"' ]*(?:\((.*)\))?", said, re.DOTALL | re.ASCII)
         if kind == "action" and name and name[1].lower() != "none":
-            function = {"name": name[1], "arguments": _arguments(name[2] or "")}
+            function = {"name": name[1], "arguments": _extract_arguments(name[2] or "")}
             calls.append({"type": "function", "function": function})
         elif kind == "input" and calls:
-            calls[-1]["function"]["arguments"] = _arguments(said)
+            calls[-1]["function"]["arguments"] = _extract_arguments(said)
     return calls
 
 
-def _arguments(said: str) -> str:
-    """The JSON object without its fence. Anything else is left for the tool to refuse."""
+def _extract_arguments(said: str) -> str:
+    """Return the JSON object within the text, without any code fence around it.
+
+    Text with no valid object is returned as it is, for the tool to refuse.
+    """
     with suppress(ValueError, RecursionError):
         start = said.index("{")
         return said[start : json.JSONDecoder().raw_decode(said, start)[1]]

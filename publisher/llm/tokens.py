@@ -7,6 +7,6 @@ from publisher.domain.text import HAN
 
 
 def estimate_tokens(value: object) -> int:
-    """About a token for each Chinese character, and for four of any other."""
+    """Estimate the tokens in a value's JSON: one for each Chinese character or four others."""
     others, han = re.subn(f"[{HAN}]", "", json.dumps(value, ensure_ascii=False))
     return han + len(others) // 4 + 1

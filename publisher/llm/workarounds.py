@@ -1,4 +1,4 @@
-"""The changes to a request that get it past a refusal, and which of them a refusal calls for."""
+"""Chooses and applies the changes to a request that get it past a provider's refusal."""
 
 import re
 from dataclasses import replace
@@ -32,7 +32,7 @@ _ALIAS = "-tool"  # No tool's own name has a hyphen.
 
 
 def named_by(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[str]:
-    """Those that a refusal's `words`, in lower case, point to. The likeliest comes first."""
+    """List the workarounds that a refusal's lower-cased `words` point to, the likeliest first."""
     found = []
     if _ABOUT_A_NAME.search(words):
         names = (tool["function"]["name"] for tool in body.get("tools", ()))
@@ -40,7 +40,7 @@ def named_by(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[
         found += [_RENAME.format(name) for name in names if name.lower() in said]
     if "reasoning_content" in words:
         found.append(_NO_REASONING if _UNKNOWN.search(words) else _BLANK_REASONING)
-    ours = _our_fields(settings, body)
+    ours = _changeable_fields(settings, body)
     if _UNKNOWN.search(words) and any(cap in ours and cap in words for cap in _CAPS):
         found.append(_OTHER_CAP)
     named = (name for name, called in _OPTIONAL.items() if re.search(called, words))
@@ -48,17 +48,21 @@ def named_by(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[
 
 
 def guesses(settings: ModelSettings, body: dict[str, Any]) -> list[str]:
-    """For a refusal that names nothing. Streaming is too widely supported to be suspected."""
-    ours = _our_fields(settings, body)
+    """List workarounds that each drop an optional field, for a refusal that names no cause.
+
+    Streaming is too widely supported to be suspected.
+    """
+    ours = _changeable_fields(settings, body)
     return [_OMIT.format(name) for name in _OPTIONAL if name in ours and "stream" not in name]
 
 
-def _our_fields(settings: ModelSettings, body: dict[str, Any]) -> set[str]:
-    """What the operator put in `extra_body` is not ours to drop."""
+def _changeable_fields(settings: ModelSettings, body: dict[str, Any]) -> set[str]:
+    """Return the fields that a workaround may change: all but the operator's `extra_body`."""
     return body.keys() - settings.extra_body.keys()
 
 
 def apply_workarounds(body: dict[str, Any], workarounds: frozenset[str]) -> dict[str, Any]:
+    """Return the request body with fields dropped or renamed, as these workarounds require."""
     body = {name: value for name, value in body.items() if _OMIT.format(name) not in workarounds}
     if "stream" not in body:
         body.pop("stream_options", None)
@@ -70,6 +74,7 @@ def apply_workarounds(body: dict[str, Any], workarounds: frozenset[str]) -> dict
 
 
 def _adapt_turn(message: Message, workarounds: frozenset[str]) -> Message:
+    """Apply the workarounds for tool names and `reasoning_content` to an assistant's message."""
     if message["role"] != "assistant":
         return message
     message = dict(message)
@@ -83,22 +88,29 @@ def _adapt_turn(message: Message, workarounds: frozenset[str]) -> Message:
 
 
 def _with_alias(tool_or_call: dict[str, Any], workarounds: frozenset[str]) -> dict[str, Any]:
+    """Return the tool or call under its alias, if the provider has refused its real name."""
     name = tool_or_call.get("function", {}).get("name")
     if _RENAME.format(name) not in workarounds:
         return tool_or_call
-    return _renamed(tool_or_call, name + _ALIAS)
+    return _with_function_name(tool_or_call, name + _ALIAS)
 
 
 def restore_names(completion: Completion, request: ChatRequest) -> Completion:
-    """So that agents, the journal and other models know each tool by its own name only."""
+    """Change aliased tool names in a reply back to the real ones.
+
+    Agents, the journal and other models then know each tool by its own name only.
+    """
     calls = []
     for call in completion.message.get("tool_calls") or ():
         name = str(call["function"].get("name")).removesuffix(_ALIAS)
-        calls.append(_renamed(call, name) if _RENAME.format(name) in request.workarounds else call)
+        calls.append(
+            _with_function_name(call, name) if _RENAME.format(name) in request.workarounds else call
+        )
     if not calls:
         return completion
     return replace(completion, message=completion.message | {"tool_calls": calls})
 
 
-def _renamed(tool_or_call: dict[str, Any], name: str) -> dict[str, Any]:
+def _with_function_name(tool_or_call: dict[str, Any], name: str) -> dict[str, Any]:
+    """Return a copy of a tool's definition or call, with its function's name replaced."""
     return tool_or_call | {"function": tool_or_call["function"] | {"name": name}}
