@@ -1,4 +1,4 @@
-"""The short, bounded account of the past that goes into prompts."""
+"""Builds the short summary of notes, past articles and lessons that goes into prompts."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,32 +22,44 @@ _MIN_READS_FOR_A_RATE = 100
 
 
 @dataclass
-class _Room:
+class _TokenBudget:
+    """Counts down the tokens left for a part of the digest."""
+
     left: int
 
-    def takes(self, overhead: int, *texts: str | None) -> bool:
-        cost = overhead + sum(_tokens(text or "") for text in texts)
+    def try_spend(self, overhead: int, *texts: str | None) -> bool:
+        """Deduct the texts' tokens and `overhead` if they fit, and return whether they did."""
+        cost = overhead + sum(_estimate_tokens(text or "") for text in texts)
         if fits := cost <= self.left:
             self.left -= cost
         return fits
 
 
 def digest_of(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
-    """The editor's own words come first. No prompt gets both the past and the lessons."""
+    """Gather a workflow's notes, rejections, past articles and lessons, within a token budget.
+
+    The editor's own words come first. No prompt gets both the past and the lessons.
+    """
     memories = store.memories
-    room = _Room(_FOR_NOTES)
-    notes = [n for n in memories.notes(workflow) if room.takes(_BESIDE_A_NOTE, n.key, n.value)]
-    room.left += _FOR_REJECTIONS
+    budget = _TokenBudget(_FOR_NOTES)
+    notes = [
+        n for n in memories.notes(workflow) if budget.try_spend(_BESIDE_A_NOTE, n.key, n.value)
+    ]
+    budget.left += _FOR_REJECTIONS
     rejected = [
         each
-        for each in (_ours(each, zone) for each in memories.rejected(workflow, _REJECTED))
-        if room.takes(_BESIDE_A_NOTE * 2, each.title, each.rejected_for)
+        for each in (
+            _to_digest_entry(each, zone) for each in memories.rejected(workflow, _REJECTED)
+        )
+        if budget.try_spend(_BESIDE_A_NOTE * 2, each.title, each.rejected_for)
     ]
-    rest = room.left + TOKENS - _HEADINGS - _FOR_NOTES - _FOR_REJECTIONS
-    written = [_ours(each, zone) for each in memories.written(workflow, _RECENT)]
+    rest = budget.left + TOKENS - _HEADINGS - _FOR_NOTES - _FOR_REJECTIONS
+    written = [_to_digest_entry(each, zone) for each in memories.written(workflow, _RECENT)]
     results = store.readings.latest_results(workflow, _RESULTS_COMPARED)
-    recent, best, worst, followed = _in_turns(_Room(rest), written, *_notable(results))
-    room = _Room(rest)
+    recent, best, worst, followed = _fill_round_robin(
+        _TokenBudget(rest), written, *_notable_articles(results)
+    )
+    budget = _TokenBudget(rest)
     lessons = [each.text for each in store.lessons.active(workflow)]
     return Digest(
         recent,
@@ -56,62 +68,85 @@ def digest_of(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
         followed,
         tuple(rejected),
         {note.key: note.value for note in notes},
-        tuple(text for text in lessons if room.takes(_BESIDE_A_NOTE, text)),
+        tuple(text for text in lessons if budget.try_spend(_BESIDE_A_NOTE, text)),
     )
 
 
-def _notable(results: Sequence[Result]) -> list[list[Remembered]]:
-    """The best, the worst, and the most followed. Bare reads serve until scores can."""
+def _notable_articles(results: Sequence[Result]) -> list[list[Remembered]]:
+    """Return three lists of articles: the best read, the worst read, and the most followed.
+
+    Raw read counts are used until there are scores.
+    """
     scored = [each for each in results if each.score is not None]
     above = [each for each in scored if (each.score or 0) > 0]
-    best = _top(above if scored else results, _BEST, lambda each: each.score or each.reads)
+    best = _top_articles(above if scored else results, _BEST, lambda each: each.score or each.reads)
     praised = {each.title for each in best}
-    below = [each for each in scored if (each.score or 0) < 0 and _title(each.title) not in praised]
+    below = [
+        each for each in scored if (each.score or 0) < 0 and _short_title(each.title) not in praised
+    ]
     won = [each for each in results if each.follows and each.reads >= _MIN_READS_FOR_A_RATE]
     return [
         best,
-        _top(below, _WORST, lambda each: -(each.score or 0)),
-        _top(won, _FOLLOWED, lambda each: (each.follows or 0) / each.reads),
+        _top_articles(below, _WORST, lambda each: -(each.score or 0)),
+        _top_articles(won, _FOLLOWED, lambda each: (each.follows or 0) / each.reads),
     ]
 
 
-def _top(results: Iterable[Result], most: int, by: Callable[[Result], float]) -> list[Remembered]:
-    """An article that went to several destinations is listed once."""
+def _top_articles(
+    results: Iterable[Result], most: int, by: Callable[[Result], float]
+) -> list[Remembered]:
+    """Return the `most` highest-ranked articles by the key `by`.
+
+    An article that went to several destinations is listed once.
+    """
     found: dict[object, Remembered] = {}
     for each in sorted(results, key=by, reverse=True):
-        told = Remembered(_title(each.title), each.published, each.reads, follows=each.follows)
+        told = Remembered(
+            _short_title(each.title), each.published, each.reads, follows=each.follows
+        )
         found.setdefault(each.article_id or title_key(each.title), told)
     return list(found.values())[:most]
 
 
-def _in_turns(room: _Room, *lists: Sequence[Remembered]) -> list[tuple[Remembered, ...]]:
-    """Each list gets its first line before any gets its second."""
+def _fill_round_robin(
+    budget: _TokenBudget, *lists: Sequence[Remembered]
+) -> list[tuple[Remembered, ...]]:
+    """Take articles from each list in turn, and keep those that fit in the budget.
+
+    Each list gets its first line before any gets its second.
+    """
     kept: list[list[Remembered]] = [[] for _ in lists]
     for turn in zip_longest(*lists):
         for place, each in enumerate(turn):
-            if each and room.takes(_BESIDE_A_TITLE, each.title):
+            if each and budget.try_spend(_BESIDE_A_TITLE, each.title):
                 kept[place].append(each)
     return list(map(tuple, kept))
 
 
-def _ours(article: RememberedArticle, zone: ZoneInfo) -> Remembered:
+def _to_digest_entry(article: RememberedArticle, zone: ZoneInfo) -> Remembered:
+    """Reduce a stored article to its title, day, reads and reason for rejection."""
     return Remembered(
-        _title(article.title),
+        _short_title(article.title),
         article.created_at.astimezone(zone).date(),
         article.reads,
-        _within(article.reason, _REASON_TOKENS) if article.reason else None,
+        _truncate(article.reason, _REASON_TOKENS) if article.reason else None,
     )
 
 
-def _title(title: str) -> str:
-    return _within(title, _TITLE_TOKENS)
+def _short_title(title: str) -> str:
+    """Shorten a title to the tokens that the digest allows for one."""
+    return _truncate(title, _TITLE_TOKENS)
 
 
-def _within(text: str, tokens: int) -> str:
+def _truncate(text: str, tokens: int) -> str:
+    """Put the text on one line, and shorten it to about `tokens` tokens."""
     text = one_line(text)
     return shorten(text, len(text.encode()[: 3 * tokens].decode(errors="ignore")))
 
 
-def _tokens(text: str) -> int:
-    """On the safe side for common tokenizers: one for a Chinese character, or three letters."""
+def _estimate_tokens(text: str) -> int:
+    """Estimate a text's tokens: one for a Chinese character, or for three letters.
+
+    That is on the safe side for common tokenizers.
+    """
     return -(-len(text.encode()) // 3)

@@ -1,4 +1,4 @@
-"""What the editor did to a model's article, cut down to what a lesson could be drawn from."""
+"""Extracts an editor's edits, requests and rejections, for a model to draw lessons from."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,8 @@ _BETWEEN_SENTENCES = re.compile(r"\n+|(?<=[。！？])|(?<=[.!?])\s+")
 
 @dataclass(frozen=True)
 class Change:
+    """One passage that an editor changed, before and after."""
+
     place: str  # title, digest or body
     before: str  # empty for an addition
     after: str  # empty for a cut
@@ -30,6 +32,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Feedback:
+    """What an editor rejected, asked for and changed in one article."""
+
     article: int
     title: str
     rejected_for: str | None
@@ -38,14 +42,18 @@ class Feedback:
 
 
 def feedback_in(store: Store, decisions: Sequence[Decision]) -> list[Feedback]:
-    """Of each article that has any. Nothing that was studied before is told again."""
+    """Return the editor's feedback on each article that these decisions concern.
+
+    Articles with none are left out, and so is whatever was studied before.
+    """
     first = {each.article_id: each for each in reversed(decisions)}
     last = {each.article_id: each for each in decisions}
-    found = (_feedback(store, first[article], last[article]) for article in last)
+    found = (_article_feedback(store, first[article], last[article]) for article in last)
     return [each for each in found if each]
 
 
-def _feedback(store: Store, first: Decision, last: Decision) -> Feedback | None:
+def _article_feedback(store: Store, first: Decision, last: Decision) -> Feedback | None:
+    """Return the new feedback on one article, or None if it has none or no model wrote it."""
     revisions = store.articles.revisions(last.article_id)
     revisions = revisions[: int(last.detail.get("revision", len(revisions)))]
     if revisions[0].origin is not Origin.MODEL:
@@ -57,35 +65,45 @@ def _feedback(store: Store, first: Decision, last: Decision) -> Feedback | None:
         shorten(revisions[-1].content.title, _CHARACTERS),
         reason and shorten(reason, _CHARACTERS),
         tuple(shorten(one_line(r.view), _CHARACTERS) for r in revisions[studied:] if r.view)[-3:],
-        tuple(_by_hand(revisions[max(studied, 1) - 1 :]))[:_CHANGES_AN_ARTICLE],
+        tuple(_manual_changes(revisions[max(studied, 1) - 1 :]))[:_CHANGES_AN_ARTICLE],
     )
     return feedback if reason or feedback.requests or feedback.changes else None
 
 
-def _by_hand(revisions: Sequence[Revision]) -> Iterator[Change]:
-    """Each spell of editing as one, the latest first. What the writer reworked is left out."""
+def _manual_changes(revisions: Sequence[Revision]) -> Iterator[Change]:
+    """Yield the changes that an editor made by hand, the latest first.
+
+    Consecutive edits count as one. What the writer agent reworked is left out.
+    """
     starts = [n for n, each in enumerate(revisions) if not n or each.origin is Origin.MODEL]
     for start, end in reversed(list(pairwise([*starts, len(revisions)]))):
         yield from changes_between(revisions[start].content, revisions[end - 1].content)
 
 
 def changes_between(before: Content, after: Content) -> Iterator[Change]:
+    """Yield the differences between two versions: in title, digest, and sentences of the body."""
     for place in ("title", "digest"):
         if getattr(before, place) != getattr(after, place):
-            yield _change(place, getattr(before, place), getattr(after, place))
-    old, new = _sentences(before.markdown), _sentences(after.markdown)
+            yield _excerpt_change(place, getattr(before, place), getattr(after, place))
+    old, new = _split_sentences(before.markdown), _split_sentences(after.markdown)
     for kind, start, end, new_start, new_end in Matcher(old, new).get_opcodes():
         if kind != "equal":
-            yield _change("body", " ".join(old[start:end]), " ".join(new[new_start:new_end]))
+            yield _excerpt_change(
+                "body", " ".join(old[start:end]), " ".join(new[new_start:new_end])
+            )
 
 
-def _sentences(markdown: str) -> list[str]:
+def _split_sentences(markdown: str) -> list[str]:
+    """Split Markdown into sentences, without citation marks."""
     sentences = _BETWEEN_SENTENCES.split(CITATION_GROUP.sub("", markdown))
     return list(filter(None, map(one_line, sentences)))
 
 
-def _change(place: str, before: str, after: str) -> Change:
-    """A long text is shown from just before where it starts to differ."""
+def _excerpt_change(place: str, before: str, after: str) -> Change:
+    """Build a `Change` with both texts shortened.
+
+    A long text is shown from just before where it starts to differ.
+    """
     long = max(len(before), len(after)) > _CHARACTERS
     shared = len(list(takewhile(bool, map(eq, before, after))))
     skipped = max(shared - _CONTEXT, 0) if long else 0

@@ -20,7 +20,7 @@ _MAX_TERM_LENGTH = 40
 
 @dataclass(frozen=True)
 class Index:
-    """One workflow's."""
+    """Keeps one workflow's keyword index in step with its articles, history and notes."""
 
     store: Store
     workflow: str
@@ -28,12 +28,14 @@ class Index:
     split: Callable[[str], set[str]]  # a line into its terms
 
     def terms_of(self, text: str) -> set[str]:
+        """Tokenize a text into the set of terms that the index uses."""
         lines = text.splitlines()
         return {
             term for line in lines for term in self.split(line) if len(term) <= _MAX_TERM_LENGTH
         }
 
     def catch_up(self) -> None:
+        """Index the imported history, articles and notes that are new or have changed."""
         memos, workflow = self.store.search_index, self.workflow
         history = memos.history_behind(workflow)
         for start in range(0, len(history), _CHUNK):
@@ -41,15 +43,17 @@ class Index:
         behind = memos.articles_behind(workflow)
         for start in range(0, len(behind), _CHUNK):
             texts = memos.texts_of(behind[start : start + _CHUNK])
-            fresh = (memo for each in texts for memo in self._memos_of(*each))
+            fresh = (memo for each in texts for memo in self._build_memos(*each))
             memos.replace(workflow, self._with_terms(fresh))
         if (notes := memos.notes_behind(workflow)) is not None:
             memos.replace_notes(workflow, self._with_terms(notes))
 
     def _with_terms(self, fresh: Iterable[Memo]) -> dict[Memo, set[str]]:
+        """Map each memo to its index terms."""
         return {memo: self.terms_of(memo.text) for memo in fresh}
 
-    def _memos_of(self, article: Article, content: Content) -> Iterator[Memo]:
+    def _build_memos(self, article: Article, content: Content) -> Iterator[Memo]:
+        """Yield an article's index entries: its own, and one per source of a roundup or digest."""
         topic = article.topic
         day = article.created_at.astimezone(self.zone).date()
         whole = Memo(one_line(content.title), "", "", day, article.id, article.revision)
@@ -65,4 +69,5 @@ class Index:
 
 
 def _lead(text: str) -> str:
+    """Return the opening of a text, on one line, at the length that suits its language."""
     return shorten(one_line(text), _LEAD_CHARACTERS[language_of(text)])

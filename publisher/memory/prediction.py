@@ -1,4 +1,4 @@
-"""What the prediction of reads learns from, and what it says."""
+"""Defines the inputs and outputs of the prediction of reads, and builds its training data."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -24,12 +24,17 @@ class StoryTraits:
 
     @property
     def length(self) -> int:
-        """In bytes, which puts a Chinese title near an English one that says as much."""
+        """Return the title's length in bytes, up to a limit.
+
+        Bytes put a Chinese title near an English one that says as much.
+        """
         return min(len(self.title.encode(errors="replace")), _MAX_LENGTH)
 
 
 @dataclass(frozen=True)
 class Example:
+    """One past article as training data: its traits, how it did, and how much it counts."""
+
     traits: StoryTraits
     score: float  # the logarithm of its reads over the usual
     weight: float  # 1 when new
@@ -37,6 +42,8 @@ class Example:
 
 @dataclass(frozen=True)
 class Prediction:
+    """The reads expected of one story, and how much to favour it in the ranking."""
+
     score: float  # the one expected
     # How far it stands above the other stories, in standard deviations of the scores,
     # with what writing it would teach counted in.
@@ -46,7 +53,10 @@ class Prediction:
 def examples_of(
     results: Iterable[Result], topics: Mapping[int, Topic], today: date
 ) -> list[Example]:
-    """The first `MAX_EXAMPLES`. An article counts once, however many destinations it went to."""
+    """Turn readership results into at most `MAX_EXAMPLES` examples, weighted by recency.
+
+    An article counts once, however many destinations it went to.
+    """
     by_article: defaultdict[object, list[Result]] = defaultdict(list)
     for result in results:
         if result.score is not None:

@@ -37,7 +37,8 @@ Matrix = NDArray[np.float64]
 
 
 def covariance(stories: Sequence[StoryTraits]) -> Matrix:
-    features = [_features(each) for each in stories]
+    """Return the prior covariance of the stories' reads, from the features that they share."""
+    features = [_hashed_features(each) for each in stories]
     rows = np.repeat(np.arange(len(stories)), [len(keys) for keys, _ in features])
     keys = np.concatenate([keys for keys, _ in features])
     values = np.concatenate([values for _, values in features])
@@ -49,16 +50,19 @@ def covariance(stories: Sequence[StoryTraits]) -> Matrix:
     common = np.repeat(is_common, counts)
     dense = np.zeros((len(stories), is_common.sum()))
     dense[rows[common], np.repeat(np.arange(dense.shape[1]), counts[is_common])] = values[common]
-    dense = np.hstack([dense, _lengths(stories)])
+    dense = np.hstack([dense, _length_features(stories)])
     total: Matrix = dense @ dense.T
-    _add_pairs(total, rows[~common], values[~common], counts[~is_common])
+    _add_sparse_features(total, rows[~common], values[~common], counts[~is_common])
     return total
 
 
-def _add_pairs(
+def _add_sparse_features(
     total: Matrix, rows: NDArray[np.intp], values: Matrix, counts: NDArray[np.intp]
 ) -> None:
-    """`rows` and `values` come in runs, one for each feature, that are `counts` long."""
+    """Add to `total`, in place, the products for each pair of stories that share a rare feature.
+
+    `rows` and `values` come in runs, one for each feature, that are `counts` long.
+    """
     run_lengths = np.repeat(counts, counts)
     for count in np.unique(counts):
         chosen = run_lengths == count
@@ -67,8 +71,11 @@ def _add_pairs(
         np.add.at(total.reshape(-1), cells.ravel(), (of[:, :, None] * of[:, None, :]).ravel())
 
 
-def _lengths(stories: Sequence[StoryTraits]) -> Matrix:
-    """A slope, and overlapping bands for a taste that is no straight line."""
+def _length_features(stories: Sequence[StoryTraits]) -> Matrix:
+    """Encode each title's length as a row of features.
+
+    They are a slope, and overlapping bands for a taste that is no straight line.
+    """
     size = np.log([max(each.length, 1) for each in stories])[:, None]
     bands = np.exp(-(((size - _BANDS) / 0.5) ** 2))
     bands /= np.linalg.norm(bands, axis=1, keepdims=True)
@@ -76,14 +83,17 @@ def _lengths(stories: Sequence[StoryTraits]) -> Matrix:
 
 
 @lru_cache(maxsize=2048)
-def _features(story: StoryTraits) -> tuple[NDArray[np.uint32], Matrix]:
-    """Each kind shares its variance among its features, so a long title claims no more."""
+def _hashed_features(story: StoryTraits) -> tuple[NDArray[np.uint32], Matrix]:
+    """Return the hashes and weights of a story's features: its words, sources and format.
+
+    Each kind shares its variance among its features, so a long title claims no more.
+    """
     title = story.title[:_MAX_TITLE_LENGTH]
     words = terms(title)
     kinds = [
         (_TERMS, set(words)),
-        (_PIECES, {piece for word in words for piece in _pieces(word)}),
-        (_SHAPES, set(map(_shape, title.split()))),
+        (_PIECES, {piece for word in words for piece in _subwords(word)}),
+        (_SHAPES, set(map(_word_shape, title.split()))),
         (_ENDS, {f"^{words[0]}", f"{words[-1]}$"} if words else set()),
         (_SOURCE, set(story.sources[:_MAX_SOURCES])),
         (_FORMAT, {story.format.value} if story.format else set()),
@@ -96,16 +106,19 @@ def _features(story: StoryTraits) -> tuple[NDArray[np.uint32], Matrix]:
     return np.fromiter(found, np.uint32), np.fromiter(found.values(), np.float64)
 
 
-def _pieces(word: str) -> Iterable[str]:
-    """What “robot” shares with “robots”, and 降价 with 涨价."""
+def _subwords(word: str) -> Iterable[str]:
+    """Split a word into runs of four letters, or into single Chinese characters.
+
+    These are what “robot” shares with “robots”, and 降价 with 涨价.
+    """
     if HAN_CHARACTER.match(word):
         return word
     padded = f" {word} "
     return (padded[start : start + 4] for start in range(max(len(padded) - 3, 1)))
 
 
-def _shape(word: str) -> str:
-    """Its case, digits and punctuation: “Why?” is “Aa?”."""
+def _word_shape(word: str) -> str:
+    """Reduce a word to its pattern of case, digits and punctuation: “Why?” becomes “Aa?”."""
     for pattern, mark in _SHAPE_RULES:
         word = pattern.sub(mark, word)
     return word

@@ -19,7 +19,10 @@ _USUAL_SPREAD, _USUAL_SPREAD_WEIGHT = 1.0, 5
 
 
 def predict(examples: Sequence[Example], stories: Sequence[StoryTraits]) -> list[Prediction]:
-    """Needs at least one example and one story."""
+    """Predict each story's reads from past articles, and how much it is worth writing.
+
+    It needs at least one example and one story.
+    """
     known = len(examples)
     weights = np.array([each.weight for each in examples])
     scores = np.array([each.score for each in examples])
@@ -34,19 +37,22 @@ def predict(examples: Sequence[Example], stories: Sequence[StoryTraits]) -> list
     gains = np.linalg.solve(past, between)
     expected = outcomes @ gains
 
-    promise = expected + _CURIOSITY * _worth_learning(coming - between.T @ gains)
+    promise = expected + _CURIOSITY * _exploration_bonus(coming - between.T @ gains)
     trust = weights.sum() / (weights.sum() + _HALF_TRUSTED_AT)
     promise = trust * (promise - promise.mean())
     return list(map(Prediction, (spread * expected).tolist(), promise.tolist()))
 
 
-def _worth_learning(doubt: Matrix) -> Matrix:
-    """How far each story's reads would move the predictions for the others.
+def _exploration_bonus(posterior: Matrix) -> Matrix:
+    """Estimate how far each story's reads would move the predictions for the others.
 
-    A bonus for its own uncertainty would go to words and sites that never come again.
+    `posterior` is the covariance of the predictions. A bonus for a story's own uncertainty would go
+    to words and sites that never come again.
     """
-    doubt = doubt - doubt.mean(axis=0) - doubt.mean(axis=1)[:, None] + doubt.mean()
-    own = doubt.diagonal().copy()
-    np.fill_diagonal(doubt, 0)
-    moved: Matrix = np.sqrt((doubt**2).mean(axis=1) / (1 + own))
+    posterior = (
+        posterior - posterior.mean(axis=0) - posterior.mean(axis=1)[:, None] + posterior.mean()
+    )
+    own = posterior.diagonal().copy()
+    np.fill_diagonal(posterior, 0)
+    moved: Matrix = np.sqrt((posterior**2).mean(axis=1) / (1 + own))
     return moved

@@ -18,11 +18,11 @@ from publisher.memory.prediction import Example, StoryTraits
 Kind = Literal["term", "source", "format", "short", "long"]
 
 _MIN_ARTICLES = 3  # articles behind a reason
-_CLEAR = 2  # standard errors from the usual
+_MIN_STANDARD_ERRORS = 2  # standard errors from the usual
 _MIN_SPREAD = 0.3
 _NAME_CHARACTERS = 40
 # The model may use these, but as a reason they would tell an editor nothing.
-_SAYS_NOTHING = re.compile(
+_STOP_WORDS = re.compile(
     r".|\d+|an|the|and|or|but|of|to|in|on|at|by|for|from|with|as|into|is|are|was|were|be|has|have"
     r"|it|its|this|that|their|his|her|will|you|your|my|we|our|do|does|can|not|的.|.的|了.|.了"
 )
@@ -62,7 +62,7 @@ _FORMATS_IN_CHINESE = {
 
 @dataclass(frozen=True)
 class Record:
-    """How the past articles with one trait did."""
+    """How the past articles that share one trait, such as a word or a source, did with readers."""
 
     kind: Kind
     name: str
@@ -72,17 +72,22 @@ class Record:
 
     @property
     def is_clear(self) -> bool:
-        return abs(self.errors) >= _CLEAR
+        """Tell whether these articles differ from the usual by at least two standard errors."""
+        return abs(self.errors) >= _MIN_STANDARD_ERRORS
 
 
 @dataclass(frozen=True)
 class Outlook:
+    """The reads expected of one story, with the best evidence for that."""
+
     times: float  # the reads expected, over the usual
     articles: int  # all that the model learned from
     record: Record | None  # the strongest that points the same way
 
 
 class Past:
+    """Indexes past articles by their traits, to find the evidence behind a prediction."""
+
     def __init__(self, examples: Sequence[Example]) -> None:
         self._examples = examples
         self._spread = max(sqrt(fmean([each.score**2 for each in examples])), _MIN_SPREAD)
@@ -90,39 +95,44 @@ class Past:
         self._by_term: defaultdict[str, list[Example]] = defaultdict(list)
         self._by_source: defaultdict[str, list[Example]] = defaultdict(list)
         for each in examples:
-            for term in _terms(each.traits.title):
+            for term in _title_terms(each.traits.title):
                 self._by_term[term].append(each)
             for name in set(each.traits.sources):
                 self._by_source[name].append(each)
 
     def outlook(self, story: StoryTraits, score: float) -> Outlook:
-        agreeing = [each for each in self._records(story) if each and each.errors * score > 0]
+        """Return a story's expected reads, with the strongest trait that agrees with `score`."""
+        agreeing = [each for each in self._trait_records(story) if each and each.errors * score > 0]
         best = max(agreeing, key=lambda each: abs(each.errors), default=None)
         return Outlook(exp(score), len(self._examples), best)
 
     def formats(self) -> list[Record]:
-        """Those that clearly did better or worse than usual."""
+        """List the records of the formats that clearly did better or worse than usual."""
         found = (
-            self._record("format", form, [e for e in self._examples if e.traits.format is form])
+            self._summarize_trait(
+                "format", form, [e for e in self._examples if e.traits.format is form]
+            )
             for form in Format
         )
         return [each for each in found if each and each.is_clear]
 
-    def _records(self, story: StoryTraits) -> Iterator[Record | None]:
-        for term in _terms(story.title):
+    def _trait_records(self, story: StoryTraits) -> Iterator[Record | None]:
+        """Yield how past articles did that share the story's words, sources or title length."""
+        for term in _title_terms(story.title):
             if len(alike := self._by_term[term]) >= _MIN_ARTICLES:
-                yield self._record("term", _whole(term, story, alike), alike)
+                yield self._summarize_trait("term", _expand_chinese_term(term, story, alike), alike)
         for name in story.sources:
-            yield self._record("source", name, self._by_source[name])
+            yield self._summarize_trait("source", name, self._by_source[name])
         sized, length = self._by_length, attrgetter("traits.length")
         shorter = sized[: bisect_right(sized, story.length, key=length)]
         longer = sized[bisect_left(sized, story.length, key=length) :]
         if 3 * len(shorter) <= len(sized):
-            yield self._record("short", "", shorter)
+            yield self._summarize_trait("short", "", shorter)
         if 3 * len(longer) <= len(sized):
-            yield self._record("long", "", longer)
+            yield self._summarize_trait("long", "", longer)
 
-    def _record(self, kind: Kind, name: str, alike: Sequence[Example]) -> Record | None:
+    def _summarize_trait(self, kind: Kind, name: str, alike: Sequence[Example]) -> Record | None:
+        """Sum up the reads of the articles that share one trait. Return None if too few do."""
         if len(alike) < _MIN_ARTICLES:
             return None
         mean = fmean([each.score for each in alike])
@@ -131,6 +141,7 @@ class Past:
 
 
 def in_words(outlook: Outlook | None, form: Record | None, language: Language) -> str:
+    """Write a story's expected reads, and the reasons, as sentences for the editor."""
     words = _WORDS[language]
     if outlook is None:
         return words["nothing"]
@@ -146,24 +157,31 @@ def in_words(outlook: Outlook | None, form: Record | None, language: Language) -
 
 
 @lru_cache(maxsize=2048)
-def _terms(title: str) -> dict[str, None]:
-    """In the title's order, so that ties fall the same way in every process."""
-    return dict.fromkeys(each for each in terms(title[:200]) if not _SAYS_NOTHING.fullmatch(each))
+def _title_terms(title: str) -> dict[str, None]:
+    """Return a title's distinct terms, without stop words.
+
+    They are in the title's order, so that ties fall the same way in every process.
+    """
+    return dict.fromkeys(each for each in terms(title[:200]) if not _STOP_WORDS.fullmatch(each))
 
 
-def _whole(term: str, story: StoryTraits, alike: Sequence[Example]) -> str:
-    """A pair of Chinese characters, grown to all that the titles share: 机器 becomes 机器人."""
+def _expand_chinese_term(term: str, story: StoryTraits, alike: Sequence[Example]) -> str:
+    """Grow a pair of Chinese characters to all that the titles share: 机器 becomes 机器人."""
     if not HAN_CHARACTER.match(term):
         return term
     title, titles = fold(story.title), [fold(each.traits.title) for each in alike]
     start = title.index(term)
     end = start + len(term)
 
-    def shared(text: str) -> bool:
+    def is_in_every_title(text: str) -> bool:
         return all(text in each for each in titles)
 
-    while HAN_CHARACTER.match(title, end) and shared(title[start : end + 1]):
+    while HAN_CHARACTER.match(title, end) and is_in_every_title(title[start : end + 1]):
         end += 1
-    while start and HAN_CHARACTER.match(title, start - 1) and shared(title[start - 1 : end]):
+    while (
+        start
+        and HAN_CHARACTER.match(title, start - 1)
+        and is_in_every_title(title[start - 1 : end])
+    ):
         start -= 1
     return title[start:end]

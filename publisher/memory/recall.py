@@ -16,20 +16,25 @@ T = TypeVar("T")
 MAX_FOUND = 6
 _QUERY_CHARACTERS = 300
 _RAREST_TERMS = 16
-_HOLDERS_OF_A_TERM = 2000
-_SIEVED = 100
+_MAX_MEMOS_PER_TERM = 2000
+_MAX_CANDIDATES = 100
 _MIN_SHARE, _MIN_LIKENESS = 0.3, 0.3
 _SECONDS_TO_EMBED = 5
 
 
 @dataclass
 class Recall:
+    """Searches one workflow's past articles and notes, by keywords and by embeddings."""
+
     index: Index
     meaning: Meaning | None = None
     problem: str | None = None  # why `meaning` was given up
 
     def by_meaning(self, work: Callable[[Meaning], T]) -> T | None:
-        """None with no model. After one failure, words alone serve, so that no wait repeats."""
+        """Run `work` with the embedding search, or return None if there is none or it fails.
+
+        After one failure only keywords are used, so that no wait repeats.
+        """
         try:
             return work(self.meaning) if self.meaning else None
         except OutsideError as error:
@@ -37,12 +42,13 @@ class Recall:
             return None
 
     def search(self, query: str) -> Recalled:
+        """Return the past articles and notes that best match the query."""
         query = one_line(query)[:_QUERY_CHARACTERS]
         if not query:
             return Recalled((), {})
         self.index.catch_up()
         memos = self.index.store.search_index
-        scores = self._by_words(query)
+        scores = self._keyword_scores(query)
         waiting = self.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
         near = self.by_meaning(lambda meaning: meaning.nearest(*meaning.embed([query]))) or {}
         for memo_id, likeness in near.items():
@@ -65,13 +71,16 @@ class Recall:
             self.problem,
         )
 
-    def _by_words(self, query: str) -> dict[int, float]:
-        """The share of the query that each memo holds. A rare term counts for more."""
+    def _keyword_scores(self, query: str) -> dict[int, float]:
+        """Score memos, by id, on the share of the query's terms that each holds.
+
+        A rare term counts for more, and so does one in the headline.
+        """
         memos, workflow = self.index.store.search_index, self.index.workflow
         wanted = sorted(self.index.terms_of(query))
         if all(len(term) == 1 for term in wanted):
-            return dict.fromkeys(memos.containing(workflow, fold(query), _SIEVED), 1)
-        counts = memos.frequencies(workflow, wanted, _HOLDERS_OF_A_TERM)
+            return dict.fromkeys(memos.containing(workflow, fold(query), _MAX_CANDIDATES), 1)
+        counts = memos.frequencies(workflow, wanted, _MAX_MEMOS_PER_TERM)
         known = sorted(filter(counts.get, wanted), key=counts.__getitem__)[:_RAREST_TERMS]
         if not known:
             return {}
@@ -79,10 +88,10 @@ class Recall:
         unknown = {term: 1 if term.isascii() else 0.5 for term in wanted}
         weights = {t: 1 / math.log10(9 + n) if n else unknown[t] for t, n in counts.items()}
         whole = sum(weights.values())
-        sieved = memos.holding(workflow, known, _HOLDERS_OF_A_TERM, _SIEVED)
-        sieved += memos.holding(workflow, known[:1], _SIEVED, _SIEVED // 4)
+        candidates = memos.holding(workflow, known, _MAX_MEMOS_PER_TERM, _MAX_CANDIDATES)
+        candidates += memos.holding(workflow, known[:1], _MAX_CANDIDATES, _MAX_CANDIDATES // 4)
         scores = {}
-        for each in memos.get(set(sieved)):
+        for each in memos.get(set(candidates)):
             share = sum(weights[term] for term in each.terms.intersection(weights)) / whole
             if share >= _MIN_SHARE:
                 headline = self.index.terms_of(each.memo.lines[0])

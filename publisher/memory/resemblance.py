@@ -14,7 +14,7 @@ from publisher.memory.meaning import Meaning
 from publisher.memory.recall import Recall
 from publisher.storage.search_index import Indexed
 
-LATELY = timedelta(days=30)
+RECENT_WINDOW = timedelta(days=30)
 _MAX_COMPARED = 1000
 _SECONDS_TO_EMBED = 30
 _MIN_BY_WORDS, _MIN_BY_NAMES, _MIN_BY_MEANING = 0.2, 0.5, 0.55
@@ -22,6 +22,8 @@ _MIN_BY_WORDS, _MIN_BY_NAMES, _MIN_BY_MEANING = 0.2, 0.5, 0.55
 
 @dataclass(frozen=True)
 class StoryQuery:
+    """The headline, lead and day of a story to compare with recent memos."""
+
     headline: str
     lead: str
     day: date
@@ -33,42 +35,49 @@ class StoryQuery:
 
 @dataclass(frozen=True)
 class Resemblance:
+    """The memo that a story is most like, and how strongly."""
+
     to: Indexed
     strength: float  # 1 is just enough to be shortlisted
 
 
 def resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Resemblance | None]:
+    """Return, for each story, the most similar recent memo, or None if none is similar enough."""
     index = recall.index
     index.catch_up()
     recall.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
     first = min((story.day for story in stories), default=date.max)
-    recent = index.store.search_index.since(index.workflow, _lately(first), _MAX_COMPARED)
+    recent = index.store.search_index.since(index.workflow, _window_start(first), _MAX_COMPARED)
     if not recent:
         return [None] * len(stories)
     terms = [index.terms_of(story.text) for story in stories]
     holders = Counter(term for each in recent for term in each.terms)
     weights = {t: 1 / math.log2(1 + holders.get(t, 1)) for t in set(holders).union(*terms)}
-    sizes = {each.id: _weight(each.terms, weights) for each in recent}
+    sizes = {each.id: _total_weight(each.terms, weights) for each in recent}
     languages = {each.id: language_of(each.memo.text) for each in recent}
-    meant = recall.by_meaning(lambda meaning: _by_meaning(meaning, stories, recent))
+    meant = recall.by_meaning(lambda meaning: _semantic_similarities(meaning, stories, recent))
 
     def closest(place: int, story: StoryQuery) -> Resemblance | None:
+        """Return the story's best match among the recent memos, if it is strong enough."""
         own, language = terms[place], language_of(story.text)
-        headline, size = index.terms_of(story.headline), _weight(own, weights)
+        headline, size = index.terms_of(story.headline), _total_weight(own, weights)
 
         def strength(each: Indexed) -> float:
+            """Score a memo's similarity to the story, by words and by meaning. 1 is just enough."""
             words = 0.0
             if len(own & each.terms) > 1:
-                whole = _weight(own & each.terms, weights) / math.sqrt(size * sizes[each.id])
-                retold = _weight(headline & each.terms, weights) / (_weight(headline, weights) + 1)
+                whole = _total_weight(own & each.terms, weights) / math.sqrt(size * sizes[each.id])
+                retold = _total_weight(headline & each.terms, weights) / (
+                    _total_weight(headline, weights) + 1
+                )
                 words = (whole + retold) / 2 / _MIN_BY_WORDS / 1.3
             if language != languages[each.id]:
                 chinese, other = (own, each.terms) if language == "zh" else (each.terms, own)
-                words = max(words, _by_names(chinese, other, weights) / _MIN_BY_NAMES)
+                words = max(words, _name_overlap(chinese, other, weights) / _MIN_BY_NAMES)
             meaning = meant[place].get(each.id, 0) / _MIN_BY_MEANING if meant else 0
             return max(words, meaning) + 0.25 * min(words, meaning)
 
-        near = (each for each in recent if (each.memo.day or date.min) >= _lately(story.day))
+        near = (each for each in recent if (each.memo.day or date.min) >= _window_start(story.day))
         found = (Resemblance(each, strength(each)) for each in near)
         best = max(found, key=lambda each: each.strength, default=None)
         return best if best and best.strength >= 1 else None
@@ -76,29 +85,35 @@ def resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Resembla
     return [closest(*each) for each in enumerate(stories)]
 
 
-def _lately(day: date) -> date:
-    return max(day, date.min + LATELY) - LATELY
+def _window_start(day: date) -> date:
+    """Return the earliest date that counts as recent on `day`."""
+    return max(day, date.min + RECENT_WINDOW) - RECENT_WINDOW
 
 
-def _weight(terms: Collection[str], weights: Mapping[str, float]) -> float:
+def _total_weight(terms: Collection[str], weights: Mapping[str, float]) -> float:
+    """Add up the weights of these terms."""
     return sum(weights[term] for term in terms)
 
 
-def _by_names(
+def _name_overlap(
     chinese: Collection[str], other: Collection[str], weights: Mapping[str, float]
 ) -> float:
-    """Across languages, only names in Latin letters and figures are left to compare."""
+    """Score a Chinese text against one in another language, by the names and figures they share.
+
+    Across languages, only names in Latin letters and figures are left to compare.
+    """
     latin = [term for term in chinese if term.isascii()]
     shared = [term for term in latin if term in other]
     if not any(len(term) > 2 and term.isalpha() for term in shared):
         return 0
     names = [term for term in latin if term.isalpha() or term in shared]
-    return _weight(shared, weights) / (_weight(names, weights) + 0.5)
+    return _total_weight(shared, weights) / (_total_weight(names, weights) + 0.5)
 
 
-def _by_meaning(
+def _semantic_similarities(
     meaning: Meaning, stories: Sequence[StoryQuery], recent: Sequence[Indexed]
 ) -> list[dict[int, float]]:
+    """Return, for each story, its embedding's similarity to each recent memo, by the memo's id."""
     asked = meaning.embed([story.text for story in stories])
     found: list[dict[int, float]] = [{} for _ in stories]
     for start in range(0, len(recent), 100):  # Unpacked, a vector takes up to 260 kB.
