@@ -31,8 +31,11 @@ from publisher.storage.store import Store
 _importing = Lock()
 
 
-def _on_first_use(name: str) -> Callable[..., Any]:
-    """Most commands reach no destination, and each brings libraries that are slow to import."""
+def _lazy_factory(name: str) -> Callable[..., Any]:
+    """Return a factory that imports `module:attribute` only when called, and then calls it.
+
+    Most commands reach no destination, and each brings libraries that are slow to import.
+    """
 
     def make(*arguments: object) -> Any:
         with _importing:
@@ -43,19 +46,19 @@ def _on_first_use(name: str) -> Callable[..., Any]:
 
 
 DESTINATION_KINDS: dict[str, DestinationKind] = {
-    "markdown": _on_first_use("publisher.destinations.markdown:MarkdownFolder"),
-    "wordpress": _on_first_use("publisher.destinations.wordpress:WordPress"),
-    "wechat": _on_first_use("publisher.destinations.wechat:WeChat"),
+    "markdown": _lazy_factory("publisher.destinations.markdown:MarkdownFolder"),
+    "wordpress": _lazy_factory("publisher.destinations.wordpress:WordPress"),
+    "wechat": _lazy_factory("publisher.destinations.wechat:WeChat"),
 }
 READERSHIP_KINDS: dict[str, ProviderKind] = {
-    "wordpress": _on_first_use("publisher.destinations.wordpress.readership:wordpress_readership"),
-    "wechat": _on_first_use("publisher.destinations.wechat.readership:wechat_readership"),
+    "wordpress": _lazy_factory("publisher.destinations.wordpress.readership:wordpress_readership"),
+    "wechat": _lazy_factory("publisher.destinations.wechat.readership:wechat_readership"),
 }
 
 
 @dataclass(frozen=True)
 class Services:
-    """What steps, actions and jobs work with."""
+    """The settings, database, clock and factories that steps, actions and jobs share."""
 
     home: Home
     store: Store
@@ -66,22 +69,32 @@ class Services:
 
     @property
     def zone(self) -> ZoneInfo:
+        """Return the time zone set in publisher.yaml."""
         return self.home.settings.timezone
 
     @property
     def today(self) -> date:
+        """Return today's date in the home's time zone."""
         return self.clock().astimezone(self.zone).date()
 
     @property
     def http(self) -> Http:
+        """Return an HTTP client that may also reach the hosts in `trusted_hosts`."""
         return Http(frozenset(host.lower() for host in self.home.settings.trusted_hosts))
 
     def http_for(self, sources: Iterable[SourceSettings]) -> Http:
-        """Also trusts the hosts of these sources and their fallbacks, which the operator chose."""
+        """Return an HTTP client that also trusts the hosts of these sources and their fallbacks.
+
+        The operator chose those hosts.
+        """
         chosen = (each for source in sources for each in with_fallbacks(source))
         return self.http.trusting(map(location_of, chosen))
 
     def destination(self, name: str) -> Destination:
+        """Build the destination of this name from its settings.
+
+        A plugin that fails to build gives a stand-in that reports the error when it is used.
+        """
         settings = self.home.destinations.get(name)
         if settings is None:
             raise SettingsError(f"publisher.yaml no longer has the destination {name}.")
@@ -95,11 +108,13 @@ class Services:
         )
 
     def has_readership(self, destination: str) -> bool:
+        """Tell whether the destination has a provider of read counts."""
         settings = self.home.destinations[destination]
         own = isinstance(settings, SiteSettings) and settings.readership
         return bool(own) or settings.type in self.readership_kinds
 
     def readership(self, destination: str) -> Provider:
+        """Build the provider that fetches this destination's read counts."""
         settings = self.home.destinations[destination]
         if isinstance(settings, SiteSettings) and settings.readership:
             return cast(Provider, settings.readership.make())
@@ -107,13 +122,17 @@ class Services:
         return kind(settings, self._destination_context(settings.type), self.zone)
 
     def _destination_context(self, owner: str) -> DestinationContext:
+        """Build the HTTP client, key-value store and clock for one type of destination."""
         key_values = DatabaseKeyValueStore(self.store.database, self.clock, owner)
         http = replace(self.http, last_check=self.store.database.check_lease)
         return DestinationContext(http, key_values, self.clock)
 
 
 def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:
-    """Open the home's database. Without `create`, a home that has none reads as empty."""
+    """Open the home's database and return its `Services`.
+
+    Without `create`, a home that has no database reads as empty.
+    """
     store = Store.open(home.data, clock, create=create, url=home.variables.get("DATABASE_URL"))
     store.sites.follow_settings(home.sites)
     return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat, READERSHIP_KINDS)
