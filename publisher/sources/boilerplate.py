@@ -1,4 +1,4 @@
-"""Removes what stands inside an article and is no part of it: other headlines, and contacts."""
+"""Removes boilerplate from inside an article: links to other articles, and contact details."""
 
 import re
 from itertools import takewhile
@@ -33,7 +33,7 @@ _CODE_OR_SENTENCE = re.compile(
 
 
 def remove_related(root: etree._Element) -> None:
-    """Empties each "You may also like", and the links under it."""
+    """Empty each label such as "You may also like", and the links under it, in place."""
     for label in list(root.iter("h2", "h3", "h4", "h5", "h6", "p", "div", "section")):
         if len(label) > 3 or not (found := _RELATED.match(text := fold(text_in(label)[:600]))):
             continue
@@ -46,7 +46,7 @@ def remove_related(root: etree._Element) -> None:
 
 
 def remove_link_lists(root: etree._Element) -> None:
-    """Empties each list that holds only links, with or without their dates."""
+    """Empty, in place, each list that holds only links, with or without their dates."""
     for each in list(root.iter(*_LISTS)):
         rows = each.findall("li")
         if len(rows) > 1 and all(_is_only_a_link(row) for row in rows):
@@ -54,7 +54,7 @@ def remove_link_lists(root: etree._Element) -> None:
 
 
 def without_contacts(text: str) -> str:
-    """Drops each sentence that is there to give someone's e-mail address."""
+    """Return the text without the sentences that only give someone's e-mail address."""
     if "@" not in text:
         return text
     kept = _CODE_OR_SENTENCE.sub(lambda found: "" if _is_contact(found) else found[0], text)
@@ -62,37 +62,41 @@ def without_contacts(text: str) -> str:
 
 
 def _teasers_after(label: etree._Element) -> list[etree._Element]:
+    """Return the links to other articles that follow a label, up to and including a first list."""
     following = list(takewhile(_is_teaser, label.itersiblings("*")))
     lists = [place for place, each in enumerate(following) if each.tag in _LISTS]
     return following[: lists[0] + 1] if lists else following
 
 
 def _is_teaser(element: etree._Element) -> bool:
+    """Return whether an element points to other articles: mostly links, or a list of short ones."""
     if element.tag not in _LISTS:
-        return 2 * _linked_words(element) >= length_in_words(text_in(element))
+        return 2 * _count_linked_words(element) >= length_in_words(text_in(element))
     rows = element.findall("li")
     # "Recommended:" also heads lists of facts, which are not links.
     before = element.getprevious()
     is_sure = before is not None and bool(re.search("like|喜欢", text_in(before)[:40]))
     return all(
-        (is_sure or _linked_words(row)) and length_in_words(text_in(row)) <= _MAX_TEASER_WORDS
+        (is_sure or _count_linked_words(row)) and length_in_words(text_in(row)) <= _MAX_TEASER_WORDS
         for row in rows
     )
 
 
-def _linked_words(element: etree._Element) -> int:
+def _count_linked_words(element: etree._Element) -> int:
     return sum(length_in_words(text_in(link)) for link in element.iter("a"))
 
 
 def _is_only_a_link(row: etree._Element) -> bool:
+    """Return whether a list item holds nothing but links and perhaps a date."""
     rest = text_in(row)
     for link in row.iter("a"):
         rest = rest.replace(text_in(link), "", 1)
     is_bare = re.fullmatch(r"\W*+(?:(?:\d{4}[-/.年])?\d\d[-/月]\d\d日?[\d\W]*)?", rest)
-    return bool(is_bare and _linked_words(row))
+    return bool(is_bare and _count_linked_words(row))
 
 
 def _is_contact(sentence: re.Match[str]) -> bool:
+    """Return whether the matched sentence is only there to give an e-mail address."""
     rest, addresses = _EMAIL.subn(" ", sentence[0])
     if sentence["code"] or not addresses:
         return False

@@ -1,4 +1,4 @@
-"""The text of a feed or a page."""
+"""Decodes the bytes of a feed or a page."""
 
 import codecs
 from email.message import Message
@@ -13,7 +13,7 @@ _SUPERSETS = {"gbk": "gb18030"}  # Sites that declare GBK use its successor's ch
 
 
 def text_of(payload: Payload) -> str:
-    """In a charset that the server or the document declares, unless it is valid UTF-8."""
+    """Decode the body as UTF-8 if valid, else in the declared charset, else in a guessed one."""
     header = Message()
     header["content-type"] = payload.content_type
     stated = any_specified_encoding(payload.body)

@@ -25,6 +25,8 @@ class Payload:
 
 @dataclass(frozen=True)
 class Kind:
+    """Describes how to request and parse one type of source, such as a feed or a hot list."""
+
     # A module-level function with no I/O, so that it can run in another process. The zone is
     # that of dates which name none. It raises `WrongShape` for what it does not recognise.
     parse: Callable[[Payload, ZoneInfo], Listing]
@@ -37,6 +39,6 @@ class Kind:
 
 
 class WrongShape(PermanentError):
-    """Something came back, but not what this kind of source gives."""
+    """The reply is not in the format that this type of source gives."""
 
     kind = "wrong_shape"

@@ -1,4 +1,4 @@
-"""Dates as feeds write them. One that cannot be read for certain is unknown."""
+"""Parses dates as feeds write them. An ambiguous date is treated as unknown."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -45,7 +45,7 @@ _MONTH_FIRST = re.compile(
 _ZONE_BEFORE_YEAR = re.compile(  # as Weibo, Twitter and `date` write it
     rf"(?:[a-z]+,? )?(?P<month>{'|'.join(_MONTHS)}) (?P<day>\d\d?){_CLOCK} (?P<year>\d{{4}})"
 )
-_USUAL = (_YEAR_FIRST, _RFC_822, _MONTH_FIRST, _ZONE_BEFORE_YEAR)
+_COMMON_FORMATS = (_YEAR_FIRST, _RFC_822, _MONTH_FIRST, _ZONE_BEFORE_YEAR)
 _YEAR_LAST = re.compile(r"(?<![\d:])(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _LANGUAGES = ["en", "zh", "zh-Hant", "ja", "de", "fr", "es", "it", "pt", "ru"]
 _MAX_LENGTH = 80
@@ -54,19 +54,22 @@ _YEARS = range(1971, 2200)  # 1970 and 0001 are what programs write when they ha
 
 
 def read_date(written: str, zone: ZoneInfo) -> datetime | None:
-    """`zone` is that of a date which names none, and settles what `CST` means."""
+    """Parse a date into an aware datetime, or return None if it is unreadable or ambiguous.
+
+    `zone` applies to a date that names none, and settles what `CST` means.
+    """
     text = one_line(fold(written))
     if len(text) > _MAX_LENGTH:
         return None
     try:
-        if usual := next(filter(None, (form.fullmatch(text) for form in _USUAL)), None):
-            moment: datetime | None = _from_parts(usual, zone)
+        if usual := next(filter(None, (form.fullmatch(text) for form in _COMMON_FORMATS)), None):
+            moment: datetime | None = _datetime_from_match(usual, zone)
         elif re.fullmatch(r"1\d{9}(\d{3})?", text):
             moment = datetime.fromtimestamp(int(text[:10]), UTC)
         elif re.fullmatch(r"\d{8}(t\d{4}.*)?", text):
             moment = datetime.fromisoformat(text.upper())
         else:
-            moment = _unusual(text, zone)
+            moment = _parse_uncommon_format(text, zone)
     except (ValueError, OverflowError):
         return None
     if moment is None or moment.year not in _YEARS:
@@ -75,11 +78,12 @@ def read_date(written: str, zone: ZoneInfo) -> datetime | None:
 
 
 def unless_future(published: datetime | None, now: datetime) -> datetime | None:
-    """A date that has not come yet is a mistake, so the true one is unknown."""
+    """Return the date, or None if it is over a day in the future and so must be a mistake."""
     return published if published and published <= now + _MAX_ZONE_ERROR else None
 
 
-def _from_parts(parts: re.Match[str], zone: ZoneInfo) -> datetime:
+def _datetime_from_match(parts: re.Match[str], zone: ZoneInfo) -> datetime:
+    """Build a datetime from a match of one of the common date formats."""
     year, day = int(parts["year"]), int(parts["day"])
     if len(parts["year"]) == 2:
         year += 2000 if year < 70 else 1900
@@ -91,21 +95,24 @@ def _from_parts(parts: re.Match[str], zone: ZoneInfo) -> datetime:
 
 
 def _stated_zone(parts: re.Match[str], zone: ZoneInfo) -> tzinfo:
+    """Return the time zone that the matched date names, or `zone` if it names none."""
     if parts["sign"]:
         offset = timedelta(hours=int(parts["hours"]), minutes=int(parts["minutes"] or 0))
         return timezone(-offset if parts["sign"] == "-" else offset)
-    if not parts["zone"] or (parts["zone"] == "cst" and _is_chinese(zone)):
+    if not parts["zone"] or (parts["zone"] == "cst" and _is_china_time(zone)):
         return zone
     return timezone(timedelta(hours=_ZONE_HOURS[parts["zone"]]))
 
 
-def _is_chinese(zone: ZoneInfo) -> bool:
+def _is_china_time(zone: ZoneInfo) -> bool:
+    """Return whether the zone is UTC+8, where `CST` means China Standard Time."""
     offset = datetime(2020, 1, 1, tzinfo=zone).utcoffset()
     return offset == timedelta(hours=8)
 
 
 @lru_cache(maxsize=4096)
-def _unusual(text: str, zone: ZoneInfo) -> datetime | None:
+def _parse_uncommon_format(text: str, zone: ZoneInfo) -> datetime | None:
+    """Parse a date with dateparser; return None if it has no year or its month is ambiguous."""
     if not re.search(r"\d{4}", text):
         return None
     numbers = _YEAR_LAST.search(text)
@@ -114,7 +121,7 @@ def _unusual(text: str, zone: ZoneInfo) -> datetime | None:
     import dateparser
 
     moment: datetime | None = dateparser.parse(
-        re.sub(r"\bcst\b", "", text) if _is_chinese(zone) else text,
+        re.sub(r"\bcst\b", "", text) if _is_china_time(zone) else text,
         languages=_LANGUAGES,
         settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]},
     )

@@ -28,30 +28,37 @@ _COMMENTS_PATH = re.compile(r"[/=]comments?\b", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class FoundFeed:
+    """A feed's address and its parsed contents."""
+
     url: str
     listing: Listing
 
 
 def find_feed(address: str, http: Http, zone: ZoneInfo) -> FoundFeed:
-    """The first that can be read of: the address, the feeds its page names, the usual paths."""
+    """Find a site's feed, or raise an error that says what to try.
+
+    Tries the address itself, then the feeds that its page links to, then the usual paths.
+    """
     try:
         page = download(address, http, headers=KINDS["feed"].headers)
     except PermanentError as error:
         # Some sites shut programs out of the front page only. Any other address may be mistyped.
         is_front_page = not urlsplit(address).path.strip("/") and not urlsplit(address).query
-        places = _usual_places(address) if error.kind == "http_status" and is_front_page else ()
-        if found := _first_readable(list(places), http, zone, []):
+        places = _usual_feed_urls(address) if error.kind == "http_status" and is_front_page else ()
+        if found := _first_readable_feed(list(places), http, zone, []):
             return found
         raise
     try:
         return FoundFeed(address, KINDS["feed"].parse(page, zone))
     except WrongShape:
-        if name := _hot_list_type(page, zone):
-            raise _needs_type(address, name) from None
-    named, comments = _named_feeds(page)
+        if name := _detect_hot_list_type(page, zone):
+            raise _needs_type_error(address, name) from None
+    named, comments = _linked_feeds(page)
     failures: list[OutsideError] = []
-    usual = [url for url in _usual_places(page.origin) if url not in {*named, *comments}]
-    found = _first_readable(named, http, zone, failures) or _first_readable(usual, http, zone, [])
+    usual = [url for url in _usual_feed_urls(page.origin) if url not in {*named, *comments}]
+    found = _first_readable_feed(named, http, zone, failures) or _first_readable_feed(
+        usual, http, zone, []
+    )
     if found:
         return found
     why = f"The one it names cannot be read: {failures[0]}" if failures else ""
@@ -60,19 +67,21 @@ def find_feed(address: str, http: Http, zone: ZoneInfo) -> FoundFeed:
 
 
 def mistaken_type(location: str, http: Http, zone: ZoneInfo) -> WrongShape | None:
-    """The error to show when what was taken for a feed is a hot list's reply."""
+    """Return an error that names the right source type if `location` is a hot list, else None."""
     with suppress(OutsideError):
         payload = download(location, http) if is_web_address(location) else load(Path(location))
-        if name := _hot_list_type(payload, zone):
-            return _needs_type(location, name)
+        if name := _detect_hot_list_type(payload, zone):
+            return _needs_type_error(location, name)
     return None
 
 
-def _needs_type(location: str, name: str) -> WrongShape:
+def _needs_type_error(location: str, name: str) -> WrongShape:
+    """Build the error that tells the user to add `--type` for a hot list."""
     return WrongShape(f"{location} is not a feed, but looks like a hot list. Add --type {name}.")
 
 
-def _hot_list_type(payload: Payload, zone: ZoneInfo) -> str | None:
+def _detect_hot_list_type(payload: Payload, zone: ZoneInfo) -> str | None:
+    """Return the type of hot list whose parser reads the most rows from the payload, if any."""
     rows = {}
     lists = {name: kind for name, kind in KINDS.items() if name in (*HOT_LISTS, *AGGREGATORS)}
     for name, kind in lists.items():
@@ -81,9 +90,10 @@ def _hot_list_type(payload: Payload, zone: ZoneInfo) -> str | None:
     return max(rows, key=rows.__getitem__) if any(rows.values()) else None
 
 
-def _first_readable(
+def _first_readable_feed(
     urls: list[str], http: Http, zone: ZoneInfo, failures: list[OutsideError]
 ) -> FoundFeed | None:
+    """Download each URL in turn and return the first feed, adding errors to `failures`."""
     silent = set()
     for url in urls:
         if urlsplit(url).netloc in silent:
@@ -98,8 +108,8 @@ def _first_readable(
     return None
 
 
-def _named_feeds(page: Payload) -> tuple[list[str], set[str]]:
-    """The page's own feeds, and those that hold only comments."""
+def _linked_feeds(page: Payload) -> tuple[list[str], set[str]]:
+    """Return the feed URLs in a page's `<link>` tags: its main feeds, and its comment feeds."""
     from trafilatura.utils import decode_file
 
     text = decode_file(page.body).strip().encode()
@@ -123,8 +133,11 @@ def _named_feeds(page: Payload) -> tuple[list[str], set[str]]:
     return named[:_MAX_LINKS], {url.rstrip("/") for url in marks if url not in named}
 
 
-def _usual_places(page: str) -> Iterator[str]:
-    """Beside the page first: a blog may live in a folder of a larger site."""
+def _usual_feed_urls(page: str) -> Iterator[str]:
+    """Yield the URLs at which a site's feed is commonly found, such as `/feed` and `/rss.xml`.
+
+    Those beside the page come first: a blog may live in a folder of a larger site.
+    """
     path = urlsplit(page).path
     folder = "." if re.search(r"\.\w+$|/$|^$", path) else f"./{path.rpartition('/')[2]}/"
     for base in dict.fromkeys((urljoin(page, folder).rstrip("/") + "/", urljoin(page, "/"))):

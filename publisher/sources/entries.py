@@ -1,4 +1,4 @@
-"""What every format of feed shares: it gets a name, and each entry a title and its own key."""
+"""Builds a feed's name and its items, in the same way for RSS, Atom and JSON Feed."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,7 @@ _MAX_MADE_UP_TITLE_LENGTH = 80
 
 
 def feed_name(title: str, base: str, payload: Payload) -> str:
+    """Return the feed's title, or else its host or its file's name."""
     name = one_line(title) or urlsplit(base).hostname or Path(payload.origin).stem
     return shorten(name, MAX_TITLE_LENGTH)
 
@@ -23,7 +24,10 @@ def feed_name(title: str, base: str, payload: Payload) -> str:
 def entry_item(
     key: str, title: str, url: str | None, published: datetime | None, text: str, label: str = ""
 ) -> Item | None:
-    """None if the entry is blank. `label` names what else it holds, such as a picture."""
+    """Build an item from a feed entry, making up a missing title or key; None if it is blank.
+
+    `label` names what else the entry holds, such as a picture.
+    """
     key, title, label = one_line(key), shorten(one_line(title), MAX_TITLE_LENGTH), one_line(label)
     if not (key or title or url or published or text or label):
         return None
@@ -34,7 +38,10 @@ def entry_item(
 
 
 def distinct(entries: Iterable[Item | None]) -> Iterator[Item]:
-    """Some feeds give several entries one id or one link."""
+    """Yield the items that are not None, adding a suffix to any key that several share.
+
+    Some feeds give several entries one id or one link.
+    """
     items = [item for item in entries if item]
     uses = Counter(item.key for item in items)
     seen: Counter[str] = Counter()

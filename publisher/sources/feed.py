@@ -1,4 +1,4 @@
-"""RSS and Atom, and the way in to JSON Feed."""
+"""Parses RSS and Atom feeds, and hands JSON Feed to its own parser."""
 
 import re
 from html.entities import html5
@@ -37,17 +37,21 @@ _CDATA_OR_AMPERSAND = re.compile(
 
 
 def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
+    """Parse an RSS, Atom or JSON feed into a listing of items."""
     if is_json(payload.body):
         return parse_json_feed(payload, zone)
     parsed = _parse_xml(payload)
-    base = web_link(payload.origin) or _own_address(parsed.feed)
+    base = web_link(payload.origin) or _self_url(parsed.feed)
     is_atom = parsed.version.startswith("atom")
-    items = [_item(entry, base, zone, is_atom) for entry in parsed.entries]
-    return Listing(feed_name(_title(parsed.feed, is_atom), base, payload), tuple(distinct(items)))
+    items = [_parse_entry(entry, base, zone, is_atom) for entry in parsed.entries]
+    return Listing(
+        feed_name(_plain_title(parsed.feed, is_atom), base, payload), tuple(distinct(items))
+    )
 
 
 def _parse_xml(payload: Payload) -> Any:
-    text = _CHARACTER_NUMBER.sub(_without_surrogate, text_of(payload).lstrip())
+    """Repair common XML mistakes and parse with feedparser; raise if it is not a feed."""
+    text = _CHARACTER_NUMBER.sub(_drop_invalid_character, text_of(payload).lstrip())
     body = _escape_bare_ampersands(text).encode(errors="replace")
     try:
         parsed = feedparser.parse(
@@ -66,7 +70,10 @@ def _parse_xml(payload: Payload) -> Any:
 
 
 def _escape_bare_ampersands(text: str) -> str:
-    """Left to feedparser, `AT&T` becomes `AT&T;`, and `?a=1&copy=3` becomes `?a=1©=3`."""
+    """Escape each `&` outside CDATA that does not start a known entity.
+
+    Left to feedparser, `AT&T` becomes `AT&T;`, and `?a=1&copy=3` becomes `?a=1©=3`.
+    """
     declared = {f"{name};" for name in re.findall(r"<!ENTITY\s+(\w+)", text)}
 
     def escaped(found: re.Match[str]) -> str:
@@ -76,13 +83,17 @@ def _escape_bare_ampersands(text: str) -> str:
     return _CDATA_OR_AMPERSAND.sub(escaped, text)
 
 
-def _without_surrogate(number: re.Match[str]) -> str:
-    """Some sites write an emoji as two UTF-16 halves, on which feedparser drops the whole feed."""
+def _drop_invalid_character(number: re.Match[str]) -> str:
+    """Return a numeric character reference, or "" if it is a surrogate or out of range.
+
+    Some sites write an emoji as two UTF-16 halves, on which feedparser drops the whole feed.
+    """
     code = int(number[1], 16) if number[1] else int(number[2])
     return "" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else number[0]
 
 
 def _why_no_feed(parsed: Any, body: bytes) -> str | None:
+    """Return a message that says why the document is not a usable feed, or None if it is one."""
     if parsed.get("version") and parsed.entries:
         return None
     if not body:
@@ -101,39 +112,45 @@ def _why_no_feed(parsed: Any, body: bytes) -> str | None:
     return None
 
 
-def _own_address(feed: Any) -> str:
-    """Where a saved feed says that it lives, as the base of its relative links."""
+def _self_url(feed: Any) -> str:
+    """Return the address that a feed gives for itself, as the base of a saved feed's links."""
     links = sorted(feed.get("links", []), key=lambda link: link.get("rel") != "self")
     own = [link.get("href", "") for link in links if link.get("rel") in ("self", "alternate")]
     return next(filter(None, map(web_link, [*own, feed.get("id", "")])), "")
 
 
-def _item(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
+def _parse_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
+    """Convert a feedparser entry into an item, or None if it is blank."""
     bodies = [body for body in (*entry.get("content", []), entry.get("summary_detail")) if body]
     text = _longest_text(bodies)
     # Its own `get` answers for "updated" with "published", and warns.
     written = (dict.get(entry, name) for name in ("published", "updated", "created"))
     published = next(filter(None, (read_date(raw, zone) for raw in written if raw)), None)
-    label = "" if text else _label(entry, bodies)
-    title = _title(entry, is_atom)
-    return entry_item(entry.get("id") or "", title, _link(entry, base), published, text, label)
+    label = "" if text else _media_label(entry, bodies)
+    title = _plain_title(entry, is_atom)
+    return entry_item(
+        entry.get("id") or "", title, _entry_link(entry, base), published, text, label
+    )
 
 
 def _longest_text(bodies: list[Any]) -> str:
+    """Return the plain text of the longest of an entry's contents and summary."""
     text = ""
     for body in bodies:
         if len(body["value"]) > len(text):  # Most summaries are too short to be worth converting.
-            text = max(text, _text(body), key=len)
+            text = max(text, _body_text(body), key=len)
     return text
 
 
-def _label(entry: Any, bodies: list[Any]) -> str:
+def _media_label(entry: Any, bodies: list[Any]) -> str:
+    """Return a label for an entry with no text, from its picture or its attached file."""
     pictures = [picture_label(body["value"]) for body in bodies]
     files = [file.get("href", "") for file in entry.get("enclosures", [])]
     return next(filter(None, [*pictures, *files]), "")
 
 
-def _link(entry: Any, base: str) -> str | None:
+def _entry_link(entry: Any, base: str) -> str | None:
+    """Return the absolute URL of the entry's web page, if it has one."""
     for link in entry.get("links", []):
         is_page = link.get("rel") == "alternate" and link.get("href") == entry.get("link")
         if is_page and (url := web_link(link.get("href", ""), base)):
@@ -142,7 +159,8 @@ def _link(entry: Any, base: str) -> str | None:
     return web_link(entry.get("link") or "")
 
 
-def _title(holder: Any, is_atom: bool) -> str:
+def _plain_title(holder: Any, is_atom: bool) -> str:
+    """Return the title of a feed or an entry as one line of plain text."""
     title: str = holder.get("title") or ""
     detail = holder.get("title_detail") or {}
     # The detail may be that of a title nested deeper, such as the author's job.
@@ -153,7 +171,8 @@ def _title(holder: Any, is_atom: bool) -> str:
     return one_line(title)
 
 
-def _text(body: Any) -> str:
+def _body_text(body: Any) -> str:
+    """Convert an entry's content or summary to plain text; return "" if it is not text."""
     media_type = body.get("type", "")
     if "html" in media_type:
         return text_of_html(body["value"])

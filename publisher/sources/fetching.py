@@ -31,6 +31,11 @@ def download(
     advice: Mapping[int, str] | None = None,
     before_hop: Callable[[str], None] | None = None,
 ) -> Payload:
+    """GET a URL and return its payload, or raise an error with advice for the user.
+
+    `advice` replaces the usual advice for an HTTP status. `before_hop` is called with each URL,
+    redirects included, before it is requested.
+    """
     payload, _ = download_if_changed(
         url, http, system_clock(), {}, advice or {}, headers=headers or {}, before_hop=before_hop
     )
@@ -48,7 +53,10 @@ def download_if_changed(
     headers: Mapping[str, str],
     **request: Any,
 ) -> tuple[Payload | None, Mapping[str, str]]:
-    """The payload, unless the server says that it is unchanged, and the next `conditions`."""
+    """Make a conditional request; return the payload and the conditional headers for next time.
+
+    The payload is None if the server answers 304 Not Modified.
+    """
     try:
         response = http.get(url, headers={**headers, **conditions}, **request)
     except UnknownOutcome as error:  # A read changes nothing, so it is safe to repeat.
@@ -65,7 +73,8 @@ def download_if_changed(
 def _status_error(
     url: str, response: Response, advice: Mapping[int, str], now: datetime
 ) -> OutsideError:
-    status, wait = response.status, _retry_after(response.headers, now)
+    """Build the transient or permanent error for a failed HTTP status."""
+    status, wait = response.status, _retry_after_seconds(response.headers, now)
     failed = f"{url} answered HTTP {status}."
     if wait or status in (408, 429) or status >= 500:
         what_to_do = advice.get(status, "The site is having trouble. Try again later.")
@@ -74,17 +83,18 @@ def _status_error(
     return PermanentError(f"{failed} {what_to_do}", kind="http_status")
 
 
-def _retry_after(headers: Mapping[str, str], now: datetime) -> float | None:
+def _retry_after_seconds(headers: Mapping[str, str], now: datetime) -> float | None:
+    """Return the seconds that a `Retry-After` header asks to wait, if it is there and valid."""
     written = headers.get("retry-after", "").strip()
     if written.replace(".", "", 1).isdecimal():
         return float(written)
-    if until := _http_date(written):
+    if until := _parse_http_date(written):
         # By the server's own clock, which may differ from ours.
-        return max((until - (_http_date(headers.get("date", "")) or now)).total_seconds(), 0)
+        return max((until - (_parse_http_date(headers.get("date", "")) or now)).total_seconds(), 0)
     return None
 
 
-def _http_date(written: str) -> datetime | None:
+def _parse_http_date(written: str) -> datetime | None:
     try:
         moment = parsedate_to_datetime(written)
     except (ValueError, OverflowError):
@@ -93,6 +103,7 @@ def _http_date(written: str) -> datetime | None:
 
 
 def load(path: Path) -> Payload:
+    """Read a local file as a payload; raise if it is missing, unreadable or too large."""
     try:
         with path.open("rb") as file:
             body = file.read(MAX_BYTES + 1)

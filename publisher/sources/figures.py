@@ -21,33 +21,40 @@ _MAX_CELL_WORDS = 60  # A longer cell lays out the page, and keeps its paragraph
 
 
 def preserve_figures(root: etree._Element) -> None:
-    """Changes the tree in place."""
+    """Rewrite superscripts, formulas, deletions and table cells so plain text keeps their sense.
+
+    Changes the tree in place.
+    """
     marked = root.iter("sup", "sub", "del", "s", "strike", "span", "math")
     for element in reversed(list(marked)):  # inner ones first
-        if (text := _as_text(element)) is not None:
+        if (text := _replacement_text(element)) is not None:
             empty(element)
             element.tag, element.text = "span", text
     for cell in list(root.iter("td", "th")):
-        if _holds_data(cell):
+        if _is_data_cell(cell):
             _flatten_cell(cell)
 
 
 def text_in(element: etree._Element) -> str:
+    """Return all the text inside an element, without the text that follows it."""
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
 
 
 def empty(element: etree._Element) -> None:
-    """Removes its content and attributes, but not the text that follows it."""
+    """Remove an element's content and attributes, but not the text that follows it."""
     tail = element.tail
     element.clear()
     element.tail = tail
 
 
-def _as_text(element: etree._Element) -> str | None:
-    """None if its text means the same without it."""
+def _replacement_text(element: etree._Element) -> str | None:
+    """Return the text to put in place of a formula or a raised, lowered, struck or hidden span.
+
+    Returns None if the element's text means the same without its markup.
+    """
     tag = str(element.tag)
     if tag == "math":
-        return _formula(element)
+        return _mathml_to_text(element)
     if tag == "span":
         looks = f"{element.get('style', '')} {element.get('class', '')}".lower()
         if _INVISIBLE.search(looks):
@@ -59,26 +66,27 @@ def _as_text(element: etree._Element) -> str | None:
     text = text_in(element)
     if not (words := text.strip()):
         return None
-    return text.replace(words, _script(tag, words) if tag in _SCRIPTS else f"~~{words}~~")
+    return text.replace(words, _format_script(tag, words) if tag in _SCRIPTS else f"~~{words}~~")
 
 
-def _script(tag: str, text: str) -> str:
+def _format_script(tag: str, text: str) -> str:
+    """Write a superscript or subscript in Unicode digits, or else as `^(text)` or `_(text)`."""
     mark, characters = _SCRIPTS[tag]
     if _NEEDS_NO_MARK.fullmatch(text) and text not in "+-−":
         return text
     return text.translate(characters) if _NUMERIC.fullmatch(text) else f"{mark}({text})"
 
 
-def _formula(element: etree._Element) -> str:
-    """MathML on one line."""
+def _mathml_to_text(element: etree._Element) -> str:
+    """Convert a MathML element to one line of text."""
     if element.tag in ("annotation", "annotation-xml"):
         return ""
-    parts = [_formula(child) for child in element.iterchildren("*")]
+    parts = [_mathml_to_text(child) for child in element.iterchildren("*")]
     match element.tag, parts:
         case "msup" | "msub", [base, script]:
-            return base + _script(str(element.tag)[1:], script)
+            return base + _format_script(str(element.tag)[1:], script)
         case "msubsup", [base, lower, upper]:
-            return base + _script("sub", lower) + _script("sup", upper)
+            return base + _format_script("sub", lower) + _format_script("sup", upper)
         case "mfrac", [top, bottom]:
             return " " + "/".join(p if p.isalnum() else f"({p})" for p in (top, bottom)) + " "
         case "msqrt", _:
@@ -88,14 +96,15 @@ def _formula(element: etree._Element) -> str:
     return " ".join(parts) or text_in(element).strip()
 
 
-def _holds_data(cell: etree._Element) -> bool:
+def _is_data_cell(cell: etree._Element) -> bool:
+    """Return whether a cell with child elements holds a table's data, not the page's layout."""
     if not len(cell) or next(cell.iter("table", "pre", "h1", "h2"), None) is not None:
         return False
     return bool(_IN_A_GRID(cell)) and length_in_words(text_in(cell)) <= _MAX_CELL_WORDS
 
 
 def _flatten_cell(cell: etree._Element) -> None:
-    """Puts it on one line, so that its figures stay in their row."""
+    """Join a table cell's blocks into one line, so that its figures stay in their row."""
     lines = [""]
     for event, element in etree.iterwalk(cell, events=("start", "end")):
         if element.tag in _IN_A_CELL and lines[-1].strip():

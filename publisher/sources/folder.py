@@ -1,4 +1,4 @@
-"""A folder of Markdown, text and HTML files, or one such file."""
+"""Reads a folder of Markdown, text and HTML files, or one such file, as a source."""
 
 import os
 import re
@@ -38,7 +38,10 @@ log = structlog.get_logger()
 
 
 def read_folder(path: Path, zone: ZoneInfo) -> Listing:
-    """A file that cannot be read is logged and left out, unless none can be read."""
+    """Read each document in a folder, or one file, into a listing.
+
+    A file that cannot be read is logged and left out, unless none can be read.
+    """
     is_folder = os.path.isdir(path)  # noqa: PTH112  (`Path.is_dir` raises if access is denied)
     root = path if is_folder else path.parent
     items, problems, size = [], [], 0
@@ -60,38 +63,45 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
 
 
 def is_too_wide(folder: Path) -> bool:
-    """A file system's root, a user's home or a folder of homes. `folder` is resolved."""
+    """Return whether a resolved path is a file system's root, a home or a folder of homes."""
     own = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111  (`Path.home` can raise)
     wide = (Path(folder.anchor), Path("/root"), own, *own.parents, *_FOLDERS_OF_HOMES)
     return folder in wide or folder.parent in _FOLDERS_OF_HOMES
 
 
 def _log_skipped(path: Path, reason: str) -> None:
+    """Log a folder that was skipped. Skipped files are not logged."""
     if os.path.isdir(path):  # noqa: PTH112  (Pictures and the like beside the documents are usual.)
         log.warning("source.file_skipped", reason=legible(reason))
 
 
 def documents_in(folder: Path, skip: Skip) -> list[Path]:
+    """Return the sorted paths of the documents under a folder, calling `skip` for the rest.
+
+    Raises if the folder is a root or a home, or holds too many files.
+    """
     if is_too_wide(resolved := folder.resolve()):
         raise PermanentError(
             f"{resolved} is a whole disk or a user's home, so private files could end up in "
             "articles. Name the folder that holds the documents."
         )
-    files = sorted(islice(_walk(folder, skip), _MAX_FILES + 1))
+    files = sorted(islice(_walk_documents(folder, skip), _MAX_FILES + 1))
     if len(files) > _MAX_FILES:
         raise PermanentError(f"{folder} holds over {_MAX_FILES:,} files. Name a smaller folder.")
     return files
 
 
-def _walk(folder: Path, skip: Skip) -> Iterator[Path]:
-    def unreadable(error: OSError) -> None:
+def _walk_documents(folder: Path, skip: Skip) -> Iterator[Path]:
+    """Yield the Markdown, text and HTML files under a folder, leaving out hidden ones."""
+
+    def on_error(error: OSError) -> None:
         reason = f"Cannot read {error.filename}: {error.strerror}. Check its permissions."
         if Path(error.filename) == folder:
             raise PermanentError(reason)
         skip(Path(error.filename), reason)
 
     seen = 0
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
+    for parent, folders, names in os.walk(folder, onerror=on_error):
         if (seen := seen + len(folders) + len(names)) > _MAX_NAMES:
             raise PermanentError(
                 f"{folder} holds over {_MAX_NAMES:,} files and folders. Name a smaller folder."
@@ -107,19 +117,23 @@ def _walk(folder: Path, skip: Skip) -> Iterator[Path]:
 
 
 def _is_a_file_in(folder: Path, file: Path) -> bool:
-    """Not a pipe, which would never end, nor a link that leads out of the folder."""
+    """Return whether `file` is a regular file that is really inside `folder`.
+
+    A pipe would never end, and a link could lead out of the folder.
+    """
     is_inside = Path(os.path.realpath(file)).is_relative_to(folder.resolve())
     return is_inside and os.path.isfile(file)  # noqa: PTH113
 
 
 def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
+    """Read a Markdown, text or HTML file into an item, with its title, date and text."""
     text = read_text(file)
     stated: dict[str, str] = {}
     if file.suffix.lower() in HTML_SUFFIXES:
         page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"), zone)
         heading, text, published = page.title, page.text or text_of_html(text), page.published
     else:
-        stated, text = _front_matter(tidy_text(text), key)
+        stated, text = _split_front_matter(tidy_text(text), key)
         heading, published = _first_heading(text), read_date(stated.get("date", ""), zone)
     title = one_line(stated.get("title", "")) or one_line(heading) or legible(file.stem)
     return Item(
@@ -132,7 +146,8 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     )
 
 
-def _front_matter(text: str, name: str) -> tuple[dict[str, str], str]:
+def _split_front_matter(text: str, name: str) -> tuple[dict[str, str], str]:
+    """Return the string fields of the YAML front matter, and the text that follows it."""
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
     try:
@@ -147,6 +162,7 @@ def _front_matter(text: str, name: str) -> tuple[dict[str, str], str]:
 
 
 def _first_heading(text: str) -> str:
+    """Return the first Markdown heading outside code blocks, or "" if there is none."""
     for found in _CODE_OR_HEADING.finditer(text):
         if heading := found["hashed"] or found["ruled"]:
             return re.sub(r" #+$", "", heading).strip("*")
@@ -154,5 +170,8 @@ def _first_heading(text: str) -> str:
 
 
 def legible(name: str) -> str:
-    """A file's name may be in another encoding than the system's, as after unzipping."""
+    """Replace the undecodable bytes in a file's name with backslash escapes.
+
+    A file's name may be in another encoding than the system's, as after unzipping.
+    """
     return os.fsencode(name).decode(errors="backslashreplace")

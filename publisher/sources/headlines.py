@@ -1,4 +1,4 @@
-"""Takes a headline apart into what can be compared with another."""
+"""Tokenizes headlines, in Chinese or English, so that they can be compared."""
 
 import re
 import sys
@@ -75,6 +75,8 @@ class HeadlineToken(NamedTuple):
 
 
 class Headline(NamedTuple):
+    """A headline's tokens, with its terms, its length in words and its numbers."""
+
     units: tuple[HeadlineToken, ...]
     terms: frozenset[str]
     weight: float
@@ -92,24 +94,28 @@ class Stance(NamedTuple):
 
 
 def key_terms(text: str) -> set[str]:
-    """Word stems, numbers and pairs of Chinese characters: much quicker than `read_headline`."""
+    """Return the word stems, numbers and pairs of Chinese characters at the start of a text.
+
+    It is much quicker than `parse_headline`.
+    """
     found: set[str] = set()
-    for run, word in _TOKEN.findall(_plain(text)):
+    for run, word in _TOKEN.findall(_normalize(text)):
         if run:
-            found.update(_pairs(run))
+            found.update(_bigrams(run))
         elif stem := _stem(word):
             found.add(stem)
     return found
 
 
 def words_in(terms: Collection[str]) -> float:
-    """About how many words these key terms stand for. Pairs of characters overlap."""
+    """Estimate how many words these key terms stand for, given that Chinese pairs overlap."""
     pairs = [term for term in terms if "\u3400" <= term < "\ua000"]
     return len(terms) - len(pairs) + len(set("".join(pairs))) / 2
 
 
 def read_headline(title: str) -> Headline:
-    text = _plain(title)
+    """Normalize and tokenize a title, and note its names and numbers."""
+    text = _normalize(title)
     quoted = [match.span() for match in _QUOTED_NAME.finditer(text)]
     in_chinese = not text.isascii() and HAN_CHARACTER.search(text) is not None
     units: list[HeadlineToken] = []
@@ -117,10 +123,10 @@ def read_headline(title: str) -> Headline:
         run, word = match.groups()
         if run:
             is_name = any(start < match.start() < end for start, end in quoted)
-            pairs = _pairs(run)
+            pairs = _bigrams(run)
             around = [(pairs[0],), *pairwise(pairs), (pairs[-1],)]
             units += map(HeadlineToken, run, around, repeat(0.5), repeat(is_name))
-        elif unit := _word_unit(word, in_chinese):
+        elif unit := _word_token(word, in_chinese):
             units.append(unit)
     terms = frozenset([unit.terms[-1] for unit in units])
     numbers = set(filter(_NUMBER.fullmatch, terms))
@@ -131,31 +137,36 @@ def read_headline(title: str) -> Headline:
 
 
 @lru_cache(maxsize=32_768)
-def _word_unit(word: str, in_chinese: bool) -> HeadlineToken | None:
+def _word_token(word: str, in_chinese: bool) -> HeadlineToken | None:
+    """Return the token for a number or a non-Chinese word, or None for a stop word."""
     stem = _stem(word)
     is_name = (in_chinese or not word.islower()) and stem not in _SAME_MEANING
     return HeadlineToken(stem, (stem,), 1, is_name) if stem else None
 
 
 def read_stance(headline: Headline) -> Stance:
+    """Find a headline's reversing words, who acts on whom, and whether it is a roundup."""
     text = headline.text
     turns = (headline.terms & _TURN_WORDS).union(_TURN.findall(text))
     is_roundup = text.count(";") > 1 or (text.count("/") > 1 and headline.weight > 15)
-    return Stance(turns, is_roundup, *_sides(text))
+    return Stance(turns, is_roundup, *_subject_and_object_terms(text))
 
 
 def turns_in(text: str) -> frozenset[str]:
+    """Return the words in a headline that reverse or follow up a report, such as "cancel"."""
     return read_stance(read_headline(text)).turns
 
 
-def _sides(text: str) -> tuple[set[str], set[str]]:
+def _subject_and_object_terms(text: str) -> tuple[set[str], set[str]]:
+    """Return the terms before and after a verb such as "sues"; empty if none, or if passive."""
     if not (verb := _ONE_WAY.search(text)) or _PASSIVE.search(text):
         return set(), set()
     before, after = key_terms(text[: verb.start()]), key_terms(text[verb.end() :])
     return before - after, after - before
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
+    """Truncate and normalize a headline, dropping Chinese filler and unifying Chinese synonyms."""
     text = text[:_MAX_LENGTH]
     if text.isascii():
         return text
@@ -163,13 +174,14 @@ def _plain(text: str) -> str:
     return _HAN_DEATH.sub("去世", _HAN_RELEASE.sub("发布", text))
 
 
-def _pairs(run: str) -> list[str]:
+def _bigrams(run: str) -> list[str]:
+    """Return each pair of adjacent characters, or the one character if there is only one."""
     return [sys.intern(run[start : start + 2]) for start in range(len(run) - 1 or 1)]
 
 
 @lru_cache(maxsize=32_768)
 def _stem(word: str) -> str:
-    """Equal for most forms of a word, and empty for one that says nothing."""
+    """Return a word's stem, shared by its inflections and some synonyms; "" for a stop word."""
     word = word.casefold().replace("’", "'").removesuffix("'s")
     if word[0].isdigit():
         return re.sub(r"(?:\.0)+$", "", word.replace(",", ""))

@@ -12,14 +12,20 @@ _PIECE = re.compile(rf"{_LETTER}+|\d+|[^\s-]")
 
 
 def mentions(folded_text: str, phrase: str) -> bool:
-    """Whole words, singular or plural, with or without spaces and hyphens between them."""
-    clue, pattern = _search_for(phrase)
+    """Return whether case-folded text contains the phrase as whole words.
+
+    The last word may be singular or plural, and spaces and hyphens between words are optional.
+    """
+    clue, pattern = _compile_phrase(phrase)
     return clue in folded_text and pattern.search(folded_text) is not None
 
 
 @lru_cache(maxsize=1024)
-def _search_for(phrase: str) -> tuple[str, re.Pattern[str]]:
-    """A plain string that every match holds, which is far quicker to rule out, and the pattern."""
+def _compile_phrase(phrase: str) -> tuple[str, re.Pattern[str]]:
+    """Return a substring that every match of the phrase holds, and the phrase's full pattern.
+
+    The substring is far quicker to rule out.
+    """
     pieces = _PIECE.findall(fold(phrase))
     if not pieces:
         return "", re.compile("(?!)")
@@ -33,6 +39,7 @@ def _search_for(phrase: str) -> tuple[str, re.Pattern[str]]:
 
 
 def _stem_and_endings(word: str) -> tuple[str, str]:
+    """Split an English word into a stem and a pattern for its singular and plural endings."""
     if match := re.fullmatch(r"(.{2,}[^aeiou])(?:y|ies)", word):
         return match[1], "(?:y|ies?)"
     if word.endswith(("ss", "x", "ch", "sh")):

@@ -1,4 +1,4 @@
-"""Every type of source that is read as one document."""
+"""Maps each type of source that is fetched as one document to its request and parser."""
 
 from publisher.sources.contract import Kind
 from publisher.sources.feed import FEED

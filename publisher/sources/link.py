@@ -1,4 +1,4 @@
-"""An address that the editor pasted: a feed if it is one, and otherwise the article there."""
+"""Parses an address that the editor pasted, which may be a feed or a single article."""
 
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from publisher.sources.urls import web_link
 
 
 def parse_link(payload: Payload, zone: ZoneInfo) -> Listing:
+    """Parse the payload as a feed, or else as a web page that becomes a listing of one item."""
     try:
         return parse_feed(payload, zone)
     except WrongShape:

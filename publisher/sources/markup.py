@@ -1,4 +1,4 @@
-"""HTML to plain text: a blank line between paragraphs, and code between lines of backticks."""
+"""Converts HTML to plain text, with a blank line between paragraphs and code in fences."""
 
 import html
 import re
@@ -36,10 +36,11 @@ _PARAMETER = re.compile(r"&(?=\w+=)")  # An HTML parser reads `&copy=3` as `©=3
 
 
 def text_of_html(markup: str) -> str:
+    """Convert HTML to plain text, leaving out hidden elements and links to related articles."""
     markup = _CDATA.sub(r"\1", printable(markup))
     if not _BREAKING_TAG.search(markup):  # Plain text passed off as HTML: its lines are meant.
         markup = markup.replace("\n", "<br>")
-    root = _tree(_escape_false_tags(_PARAMETER.sub("&amp;", markup)))
+    root = _parse_html(_escape_false_tags(_PARAMETER.sub("&amp;", markup)))
     etree.strip_elements(root, *HIDDEN_TAGS, with_tail=False)
     remove_related(root)
     preserve_figures(root)
@@ -47,18 +48,22 @@ def text_of_html(markup: str) -> str:
 
 
 def line_of_html(markup: str) -> str:
+    """Convert HTML to one line of plain text."""
     return one_line(text_of_html(markup))
 
 
 def picture_label(markup: str) -> str:
-    """What names a body that is only a picture: its description, or else its address."""
-    pictures = list(_tree(printable(markup)).iter("img"))
+    """Return the alt text, title or address of an image in the HTML, or "" if it has none."""
+    pictures = list(_parse_html(printable(markup)).iter("img"))
     labels = (picture.get(name) for name in ("alt", "title", "src") for picture in pictures)
     return next(filter(None, labels), "")
 
 
 def unescape_entities(text: str) -> str:
-    """Unlike `html.unescape`, it leaves `&copy=1` alone."""
+    """Replace the HTML entities that end in a semicolon with their characters.
+
+    Unlike `html.unescape`, it leaves `&copy=1` alone.
+    """
 
     def character(entity: re.Match[str]) -> str:
         return html.unescape(entity[0]) if "#" in entity[0] else html5.get(entity[1], entity[0])
@@ -67,24 +72,25 @@ def unescape_entities(text: str) -> str:
 
 
 def tidy_text(text: str) -> str:
-    """Text that was plain already, with its indentation kept."""
+    """Strip control characters, trailing spaces and outer blank lines, keeping indentation."""
     lines = "\n".join(line.rstrip() for line in printable(text).splitlines())
     return lines.strip("\n")
 
 
 def text_of_tree(root: etree._Element) -> str:
+    """Convert parsed HTML to paragraphs of plain text, with code fenced and cells split by `|`."""
     blocks: list[str] = []
     pieces: list[str] = []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
         if pieces and element.tag in _BLOCKS:
-            blocks.extend(_paragraphs(pieces))
+            blocks.extend(_split_paragraphs(pieces))
             pieces = []
         if event == "end":
             if tail := element.tail:
                 pieces.append(tail.replace("\n", " "))
         elif element.tag == "pre":
-            blocks.append(_fenced(element))
+            blocks.append(_fenced_code(element))
             walk.skip_subtree()
         else:
             if element.tag == "br":
@@ -93,16 +99,16 @@ def text_of_tree(root: etree._Element) -> str:
                 pieces.append(" | ")
             if text := element.text:
                 pieces.append(text.replace("\n", " "))
-    return printable("\n\n".join(filter(None, [*blocks, *_paragraphs(pieces)])))
+    return printable("\n\n".join(filter(None, [*blocks, *_split_paragraphs(pieces)])))
 
 
-def _tree(markup: str) -> etree._Element:
+def _parse_html(markup: str) -> etree._Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     return etree.fromstring(f"<body>{markup}".encode(), parser)
 
 
 def _escape_false_tags(markup: str) -> str:
-    """Keep `List<String>`, which an HTML parser would take for a tag and drop."""
+    """Escape text such as `List<String>`, which an HTML parser would take for a tag and drop."""
     closed = {name.lower() for name in _CLOSING_TAG.findall(markup)}
 
     def escaped(found: re.Match[str]) -> str:
@@ -113,7 +119,8 @@ def _escape_false_tags(markup: str) -> str:
     return _BARE_TAG.sub(escaped, markup)
 
 
-def _paragraphs(pieces: list[str]) -> list[str]:
+def _split_paragraphs(pieces: list[str]) -> list[str]:
+    """Join pieces of text, collapse their spaces, and split them at blank lines."""
     text = "".join(pieces)
     if "\n" not in text:
         return [" ".join(text.split())]
@@ -121,7 +128,8 @@ def _paragraphs(pieces: list[str]) -> list[str]:
     return re.split(r"\n{2,}", lines.strip())
 
 
-def _fenced(block: etree._Element) -> str:
+def _fenced_code(block: etree._Element) -> str:
+    """Return a `<pre>` element's text as a fenced code block, or "" if it is empty."""
     pieces = []
     for event, element in etree.iterwalk(block, events=("start", "end")):
         if event == "start":

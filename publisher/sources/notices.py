@@ -38,7 +38,10 @@ _LINK = re.compile(r"https?://\S+")
 
 
 def is_notice(text: str, title: str) -> bool:
-    """Whether the text stands in for the article that `title` names. The title may be empty."""
+    """Return whether the text is a login wall, error or the like instead of the titled article.
+
+    The title may be empty.
+    """
     title, heading = _LINK.sub(" ", fold(title)), title_key(title)
     lines = fold(text[:_READ_CHARACTERS]).splitlines()
     text = "\n".join(line for line in lines if title_key(line) != heading)
@@ -52,21 +55,24 @@ def is_notice(text: str, title: str) -> bool:
     if is_wall:
         return shared < max(2, words_in(subject) / 2)
     if words_in(subject) >= _MIN_TITLE_WORDS and _script_of(title) == _script_of(text):
-        return not shared or (shared < 2 and _talks_of_the_site(text, length))
-    return not shared and _talks_of_the_site(text, length)
+        return not shared or (shared < 2 and _is_about_the_site(text, length))
+    return not shared and _is_about_the_site(text, length)
 
 
-def _talks_of_the_site(text: str, length: int) -> bool:
+def _is_about_the_site(text: str, length: int) -> bool:
+    """Return whether a short text is dense with words such as "browser", "login" and "error"."""
     words = len(set(_SITE_TALK.findall(text)))
     return length <= _MAX_NOTICE_LENGTH and words >= max(2, length / 25)
 
 
 def _stems(text: str) -> set[str]:
+    """Return the text's key terms, each cut to its first few letters."""
     pieces = re.findall(r"(?s).{1,250}(?!\w)|.{1,250}", text)  # `key_terms` reads a title's length.
     return {term[:_STEM_LETTERS] for piece in pieces for term in key_terms(piece) if term[1:]}
 
 
 def _script_of(text: str) -> str:
+    """Return the text's main writing system: "han", "latin" or "other"."""
     if language_of(text) == "zh":
         return "han"
     letters = [character for character in text[:500] if character.isalpha()]

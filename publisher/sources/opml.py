@@ -1,4 +1,4 @@
-"""OPML, the list of subscriptions that feed readers exchange."""
+"""Reads and writes OPML, the list of subscriptions that feed readers exchange."""
 
 import re
 from collections.abc import Iterable
@@ -32,17 +32,23 @@ class Subscription:
 
 @dataclass(frozen=True)
 class Outline:
+    """The feeds in an OPML file, and an account of the rows that were left out."""
+
     feeds: tuple[Subscription, ...]
     repeated: int  # rows with the address of an earlier one
     unusable: tuple[str, ...]  # each names its row, and says why
 
 
 def opml_text(path: Path) -> str:
+    """Read an OPML file and return its decoded text."""
     return decode_opml(read_bytes(path, limit=MAX_TEXT_BYTES), str(path))
 
 
 def decode_opml(saved: bytes, origin: str) -> str:
-    """A few Chinese names are too little to tell an encoding by, so a declared one counts."""
+    """Decode OPML bytes as UTF-8, or else in the declared or a guessed encoding.
+
+    A few Chinese names are too little to tell an encoding by, so a declared one counts.
+    """
     if len(saved) > MAX_TEXT_BYTES:
         raise UsageError(f"{origin} is over the limit of {MAX_TEXT_BYTES / 1e6:g} MB. Split it.")
     text = decode(saved, origin, advice="Export OPML from your feed reader.")
@@ -54,6 +60,7 @@ def decode_opml(saved: bytes, origin: str) -> str:
 
 
 def read_opml(text: str, origin: str) -> Outline:
+    """Parse OPML into its feeds and its unusable rows; raise if it is not OPML or is cut off."""
     text = _PROLOG.sub("", text)
     if not re.search(r"<opml[\s>]", text, re.IGNORECASE):
         raise UsageError(f"{origin} is not OPML. Export the subscriptions from your feed reader.")
@@ -72,16 +79,22 @@ def read_opml(text: str, origin: str) -> Outline:
             name = "" if row["title"] == row["url"] else row["title"]
             feeds.append(Subscription(url, shorten(one_line(name), _MAX_NAME_LENGTH)))
         else:
-            unusable.append(_why(row, "its address is not an http(s) one"))
-    unusable += [_why(row, "it is a link or another list, not a feed") for row in parsed["lists"]]
-    unusable += [_why(row, "it names a site but no feed") for row in parsed["opportunities"]]
-    unusable += ["A row with no xmlUrl"] * _blank_rows(text)
+            unusable.append(_describe_unusable_row(row, "its address is not an http(s) one"))
+    unusable += [
+        _describe_unusable_row(row, "it is a link or another list, not a feed")
+        for row in parsed["lists"]
+    ]
+    unusable += [
+        _describe_unusable_row(row, "it names a site but no feed")
+        for row in parsed["opportunities"]
+    ]
+    unusable += ["A row with no xmlUrl"] * _count_rows_without_url(text)
     given = list(filter(None, addresses))
     return Outline(tuple(feeds), len(given) - len(set(given)), tuple(unusable))
 
 
-def _blank_rows(text: str) -> int:
-    """Rows that listparser passes over in silence, or takes for folders."""
+def _count_rows_without_url(text: str) -> int:
+    """Count the rows with no feed address, which listparser skips or takes for folders."""
     count = 0
     for row in re.findall(r"<outline\s[^<>]*", text, re.IGNORECASE):
         given = {name.lower(): value[1:-1].strip() for name, value in _ANY_ADDRESS.findall(row)}
@@ -92,12 +105,14 @@ def _blank_rows(text: str) -> int:
     return count
 
 
-def _why(row: dict[str, str], reason: str) -> str:
+def _describe_unusable_row(row: dict[str, str], reason: str) -> str:
+    """Return a line that names an OPML row and says why it cannot be imported."""
     label = one_line(f"{row['title']} ({row['url']})" if row["title"] else row["url"])
     return f"{shorten(label, _MAX_NAME_LENGTH)}: {reason}"
 
 
 def write_opml(title: str, feeds: Iterable[Subscription]) -> str:
+    """Return an OPML 2.0 document that lists the feeds."""
     rows = []
     for feed in feeds:
         name, url = escape(one_line(feed.name or feed.url)), escape(one_line(feed.url))

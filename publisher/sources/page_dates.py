@@ -1,4 +1,4 @@
-"""The date on which a page says that it was published."""
+"""Finds the date on which a web page says that it was published."""
 
 import re
 from collections.abc import Iterator
@@ -35,11 +35,15 @@ _MAX_ELEMENTS = 80  # between the headline and its dateline
 
 
 def published_on(page: etree._Element, zone: ZoneInfo) -> datetime | None:
-    """None if it does not say. A date that its text merely mentions is never taken."""
-    return next(filter(None, (read_date(each, zone) for each in _stated(page))), None)
+    """Return the publication date in a page's metadata or dateline, or None if it gives none.
+
+    A date that its text merely mentions is never taken.
+    """
+    return next(filter(None, (read_date(each, zone) for each in _date_candidates(page))), None)
 
 
-def _stated(page: etree._Element) -> Iterator[str]:
+def _date_candidates(page: etree._Element) -> Iterator[str]:
+    """Yield the strings that may be the page's publication date, most trusted first."""
     metas: dict[str, str] = {}
     for meta in page.iter("meta"):
         name = meta.get("property") or meta.get("name") or meta.get("itemprop") or ""
@@ -49,17 +53,22 @@ def _stated(page: etree._Element) -> Iterator[str]:
         if found := _IN_SCRIPT.search(script.text or ""):
             yield found[1] or found[2]
     yield from (metas.get(name, "") for name in _META_NAMES)
-    for element in _under_the_headline(page):
-        yield from _dateline(element)
+    for element in _elements_under_headline(page):
+        yield from _dateline_dates(element)
     # With no headline to go by, a date is believed only if it is the page's one dateline.
-    marked = (each for each in page.iter("span", "div", "p") if _BYLINE.search(_names_of(each)))
-    datelines = {day for each in marked if not _is_aside(each) for day in _dateline(each)}
+    marked = (
+        each for each in page.iter("span", "div", "p") if _BYLINE.search(_tag_and_labels(each))
+    )
+    datelines = {day for each in marked if not _is_aside(each) for day in _dateline_dates(each)}
     if len(datelines) == 1:
         yield from datelines
 
 
-def _under_the_headline(page: etree._Element) -> Iterator[etree._Element]:
-    """Up to the first paragraph, after which dates belong to comments and other articles."""
+def _elements_under_headline(page: etree._Element) -> Iterator[etree._Element]:
+    """Yield the elements between the page's headline and its first paragraph.
+
+    After that, dates belong to comments and other articles.
+    """
     for headline in islice(page.iter("h1"), 3):  # The first may be the site's name.
         following = headline.xpath(f"following::*[position() <= {_MAX_ELEMENTS}]")
         for element in following if isinstance(following, list) else ():
@@ -71,23 +80,26 @@ def _under_the_headline(page: etree._Element) -> Iterator[etree._Element]:
                 yield element
 
 
-def _names_of(element: etree._Element) -> str:
+def _tag_and_labels(element: etree._Element) -> str:
+    """Return an element's tag, class, id and itemprop as one string to search."""
     return " ".join(
         [str(element.tag), *(element.get(name, "") for name in ("class", "id", "itemprop"))]
     )
 
 
 def _is_aside(element: etree._Element) -> bool:
-    return any(_ASIDE.match(_names_of(each)) for each in (element, *element.iterancestors()))
+    """Return whether an element is in navigation, a sidebar, a footer, comments or the like."""
+    return any(_ASIDE.match(_tag_and_labels(each)) for each in (element, *element.iterancestors()))
 
 
-def _dateline(element: etree._Element) -> Iterator[str]:
+def _dateline_dates(element: etree._Element) -> Iterator[str]:
+    """Yield the date strings in an element that looks like a dateline, unless it says "updated"."""
     text = " ".join((element.text or "").split())
-    if _UPDATED.search(f"{text} {_names_of(element)}"):
+    if _UPDATED.search(f"{text} {_tag_and_labels(element)}"):
         return
     if element.tag == "time":
         yield element.get("datetime", "")
     if (found := _WRITTEN.search(text)) and length_in_words(text) <= _MAX_DATELINE_WORDS:
-        is_byline = _BYLINE.search(_names_of(element))
+        is_byline = _BYLINE.search(_tag_and_labels(element))
         if is_byline or (found[0] == text and element.tag != "a"):
             yield found[0]

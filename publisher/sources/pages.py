@@ -1,4 +1,4 @@
-"""The article on a web page, without the menus and adverts around it."""
+"""Extracts the article from a web page, without the menus and adverts around it."""
 
 import re
 from dataclasses import dataclass, replace
@@ -33,6 +33,8 @@ _UTC = ZoneInfo("UTC")
 
 @dataclass(frozen=True)
 class Page:
+    """The title, text and date extracted from a web page."""
+
     title: str  # empty if it has none; a feed's title for the same page is more often right
     text: str
     published: datetime | None = None
@@ -47,7 +49,9 @@ class NoArticle(PermanentError):
 def read_page(
     url: str, http: Http, robots: Robots | None = None, zone: ZoneInfo = _UTC, title: str = ""
 ) -> Page:
-    """Raises a `PublisherError` with the reason when there is no article text.
+    """Download a page, if robots.txt allows, and extract its article.
+
+    Raises a `PublisherError` with the reason when there is no article text.
 
     `title` is the one that the link promised, if any. `zone` is that of a date which names none.
     """
@@ -57,6 +61,10 @@ def read_page(
 
 
 def article_in(payload: Payload, zone: ZoneInfo, title: str = "") -> Page:
+    """Extract a downloaded page's article, without contact details or a future date.
+
+    Raises `NoArticle` if there is too little text, or only a login or an error.
+    """
     page, url = parse_page(payload, zone), payload.origin
     text = without_contacts(page.text)
     if not is_substantial(text, page.title):
@@ -68,6 +76,7 @@ def article_in(payload: Payload, zone: ZoneInfo, title: str = "") -> Page:
 
 
 def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
+    """Extract the title, main text and date from HTML or plain text; the text may be empty."""
     media_type = payload.content_type.partition(";")[0].strip().lower()
     if payload.body.startswith(b"%PDF-"):
         media_type = "application/pdf"
@@ -80,7 +89,7 @@ def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
     if (tree := trafilatura.load_html(printable(text_of(payload)))) is None:
         return Page("", "")
     published = published_on(tree, zone)
-    _prepare(tree)
+    _prepare_for_extraction(tree)
     found = trafilatura.bare_extraction(
         tree,
         include_comments=False,
@@ -91,12 +100,15 @@ def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
     )
     if found is None or isinstance(found, dict):
         return Page("", "", published)
-    text = _text_of(found.body)
-    return Page(one_line(found.title or ""), _short_page(tree, text) or text, published)
+    text = _extracted_tree_to_text(found.body)
+    return Page(one_line(found.title or ""), _reextract_short_page(tree, text) or text, published)
 
 
-def _short_page(tree: etree._Element, extracted: str) -> str | None:
-    """Under 250 characters, trafilatura gives the headline, menus and cells as one line."""
+def _reextract_short_page(tree: etree._Element, extracted: str) -> str | None:
+    """Extract a very short page's text again with its paragraphs kept; None if not needed.
+
+    Under 250 characters, trafilatura gives the headline, menus and cells as one line.
+    """
     headlines = filter(None, (one_line(text_in(each)) for each in tree.iter("h1", "h2")))
     if "\n" in extracted or not any(each in extracted for each in headlines):
         return None
@@ -107,8 +119,8 @@ def _short_page(tree: etree._Element, extracted: str) -> str | None:
     return text if len(extracted) / 2 <= len(text) <= 2 * len(extracted) else None
 
 
-def _prepare(tree: etree._Element) -> None:
-    """Removes what trafilatura would wrongly keep, and renames what it would wrongly drop."""
+def _prepare_for_extraction(tree: etree._Element) -> None:
+    """Remove what trafilatura would wrongly keep, and rename what it would wrongly drop."""
     remove_related(tree)
     preserve_figures(tree)
     remove_link_lists(tree)
@@ -121,11 +133,14 @@ def _prepare(tree: etree._Element) -> None:
     for cell in tree.iter("td"):
         for each in list(cell.iter("ul", "ol", "li")):
             each.tag = "p" if each.tag == "li" else "div"
-    _join_parts(tree)
+    _merge_body_parts(tree)
 
 
-def _join_parts(tree: etree._Element) -> None:
-    """Some sites cut the body into like boxes, between adverts. trafilatura reads the first."""
+def _merge_body_parts(tree: etree._Element) -> None:
+    """Move an article's body, where it is split over several boxes, into the first of them.
+
+    Some sites cut the body into like boxes, between adverts. trafilatura reads the first.
+    """
     if (article := tree.find(".//article")) is None:
         return
     firsts: dict[str, etree._Element] = {}
@@ -136,8 +151,11 @@ def _join_parts(tree: etree._Element) -> None:
                 first.extend(box)
 
 
-def _text_of(body: etree._Element) -> str:
-    """trafilatura's own text output runs paragraphs together and does not mark code."""
+def _extracted_tree_to_text(body: etree._Element) -> str:
+    """Convert trafilatura's extracted tree to plain text.
+
+    Its own text output runs paragraphs together and does not mark code.
+    """
     for element in body.iter():
         if element.tag == "code" and _is_code_block(element, body):
             element.tag = "pre"
@@ -147,6 +165,7 @@ def _text_of(body: etree._Element) -> str:
 
 
 def _is_code_block(code: etree._Element, body: etree._Element) -> bool:
+    """Return whether a `<code>` element is a block rather than inline code."""
     text = text_in(code)
     stands_alone = code.getparent() is body and not (code.tail or "").strip()
     return stands_alone or "\n" in text.strip() or code.find(".//lb") is not None

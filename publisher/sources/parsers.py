@@ -17,6 +17,8 @@ PROCESSES = 2
 
 
 class Parsers:
+    """Parses sources in this process, and in worker processes once there have been many."""
+
     def __init__(self) -> None:
         self._asked = 0
         self._pool: ProcessPoolExecutor | None = None
@@ -30,27 +32,31 @@ class Parsers:
             self._pool.shutdown(cancel_futures=True)
 
     def parse(self, kind: Kind, payload: Payload, zone: ZoneInfo) -> Listing:
+        """Parse a payload in a worker process if the pool has started, or else in this one."""
         # Where processes cannot start, or one is killed, parsing is only slower.
         with suppress(BrokenExecutor, OSError):
-            if pool := self._pool_if_worth_it():
+            if pool := self._count_and_get_pool():
                 return pool.submit(kind.parse, payload, zone).result()
         return kind.parse(payload, zone)
 
-    def _pool_if_worth_it(self) -> ProcessPoolExecutor | None:
+    def _count_and_get_pool(self) -> ProcessPoolExecutor | None:
+        """Count one more parse and return the pool, which starts only after `MANY` of them."""
         with self._counting:
             self._asked += 1
             if self._asked == MANY + 1:
                 # A fork would copy locks that other threads hold.
                 spawn = multiprocessing.get_context("spawn")
-                self._pool = ProcessPoolExecutor(PROCESSES, spawn, _follow_parent)
+                self._pool = ProcessPoolExecutor(PROCESSES, spawn, _exit_with_parent)
             return self._pool
 
 
-def _follow_parent() -> None:
-    def leave_with_it() -> None:
+def _exit_with_parent() -> None:
+    """Set up a worker process to ignore Ctrl-C and to exit when its parent does."""
+
+    def wait_and_exit() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=leave_with_it, daemon=True).start()
+    Thread(target=wait_and_exit, daemon=True).start()

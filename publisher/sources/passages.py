@@ -39,28 +39,33 @@ _FILLER = re.compile(
 
 @dataclass(frozen=True)
 class _Piece:
+    """A stretch of text and its length in words."""
+
     text: str  # with the white space that follows it
     length: int
 
 
 def passages_of(text: str) -> tuple[str, ...]:
-    """All of the text, in order. Only a code block or a merged last line runs past the limit."""
+    """Split a text into passages short enough to cite, keeping all of it, in order.
+
+    Only a code block or a merged last line runs past the limit.
+    """
     passages: list[_Piece] = []
-    for block, is_code in _blocks(text):
-        parts = [block] if is_code else list(_short_parts(block))
+    for block, is_code in _split_blocks(text):
+        parts = [block] if is_code else list(_split_long_text(block))
         parts[-1] += "\n\n"
         for position, part in enumerate(parts):
             piece = _Piece(part, length_in_words(part))
-            if passages and _belongs(piece, passages[-1], starts_paragraph=position == 0):
-                piece = _joined(passages.pop(), piece)
+            if passages and _should_append(piece, passages[-1], starts_paragraph=position == 0):
+                piece = _join_pieces(passages.pop(), piece)
             passages.append(piece)
     if len(passages) > 1 and passages[-1].length < _MIN_TAIL_LENGTH:
-        passages[-2:] = [_joined(*passages[-2:])]
+        passages[-2:] = [_join_pieces(*passages[-2:])]
     return tuple(passage.text.rstrip() for passage in passages)
 
 
 def is_substantial(text: str, title: str) -> bool:
-    """Whether the text says something beyond its title, links and "Read more"."""
+    """Return whether the text says something beyond its title, links and "Read more"."""
     rest = "\n".join(one_line(line) for line in fold(text).splitlines())
     rest = _LINK.sub(" ", _FILLER.sub(" ", rest))
     if words := re.findall(r"[^\W_]+", fold(title)):
@@ -69,18 +74,19 @@ def is_substantial(text: str, title: str) -> bool:
     return length_in_words(rest) >= _MIN_EVIDENCE
 
 
-def _belongs(piece: _Piece, passage: _Piece, *, starts_paragraph: bool) -> bool:
+def _should_append(piece: _Piece, passage: _Piece, *, starts_paragraph: bool) -> bool:
+    """Return whether a piece should be added to the current passage rather than start a new one."""
     if passage.length + piece.length > _MAX_LENGTH:
         return False
     return not starts_paragraph or passage.length < _MIN_LENGTH
 
 
-def _joined(first: _Piece, second: _Piece) -> _Piece:
+def _join_pieces(first: _Piece, second: _Piece) -> _Piece:
     return _Piece(first.text + second.text, first.length + second.length)
 
 
-def _blocks(text: str) -> Iterator[tuple[str, bool]]:
-    """Each paragraph or fenced code block, and whether it is code."""
+def _split_blocks(text: str) -> Iterator[tuple[str, bool]]:
+    """Yield each paragraph or fenced code block, and whether it is code."""
     lines: list[str] = []
     fence = ""
     for line in text.splitlines():
@@ -101,12 +107,13 @@ def _blocks(text: str) -> Iterator[tuple[str, bool]]:
         yield "\n".join(lines), False
 
 
-def _short_parts(text: str, level: int = 0) -> Iterator[str]:
+def _split_long_text(text: str, level: int = 0) -> Iterator[str]:
+    """Split text into parts within the length limit: at sentences, else at ever finer breaks."""
     if level == len(_CUTS) or length_in_words(text) <= _MAX_LENGTH:
         yield text
         return
     start = 0
     for end in [*(cut.end() for cut in _CUTS[level].finditer(text)), len(text)]:
         if end > start:
-            yield from _short_parts(text[start:end], level + 1)
+            yield from _split_long_text(text[start:end], level + 1)
         start = end

@@ -19,6 +19,8 @@ _ECHO = 0.25  # of a report, for a source that repeats a site already counted
 
 @dataclass(frozen=True)
 class Signals:
+    """The measures of a story from which its score is computed."""
+
     reports: float  # independent ones, at least 1
     standing: float  # 0 to 1
     age_in_days: float
@@ -28,8 +30,11 @@ class Signals:
     promise: float = 0  # what past reads say of it, in standard deviations
 
 
-def score(signals: Signals) -> float:
-    """A sum of logarithms, so that age and weight count alike among new and years-old stories."""
+def score_signals(signals: Signals) -> float:
+    """Combine a story's signals into one score; a higher score ranks first.
+
+    It is a sum of logarithms, so that age and weight count alike among new and years-old stories.
+    """
     return (
         0.8 * math.log2(signals.reports)
         + 0.5 * signals.standing
@@ -50,22 +55,23 @@ def shortlist(
     interests: Sequence[str] = (),
     promise: Mapping[int, float] = MappingProxyType({}),
 ) -> list[Story]:
-    """The best stories. Each one from a source makes room for the other sources."""
+    """Return the `size` best-scoring stories, with a penalty for each repeat of a source."""
     weights = {key: source.weight for key, source in sources.items()}
     scored = [
-        (score(_signals(story, now, weights, interests, promise)), story) for story in stories
+        (score_signals(_measure_signals(story, now, weights, interests, promise)), story)
+        for story in stories
     ]
     seen: Counter[str] = Counter()
     spread = []
-    for points, story in sorted(scored, key=_best_first):
+    for points, story in sorted(scored, key=_best_first_key):
         source = min((item.source for item in story.items), key=seen.__getitem__)
         spread.append((points - _SAME_SOURCE_PENALTY * seen[source], story))
         seen[source] += 1
-    return [story for _, story in sorted(spread, key=_best_first)[:size]]
+    return [story for _, story in sorted(spread, key=_best_first_key)[:size]]
 
 
 def wanted(item: Collected, source: SourceSettings) -> bool:
-    """Whether the title and lead hold an `include` word, if any are set, and no `exclude` word."""
+    """Return whether the title and lead hold an `include` word, if any, and no `exclude` word."""
     if not (source.include or source.exclude):
         return True
     text = fold(f"{item.title}\0{item.lead}")
@@ -74,29 +80,32 @@ def wanted(item: Collected, source: SourceSettings) -> bool:
     return not source.include or any(mentions(text, word) for word in source.include)
 
 
-def _best_first(scored: tuple[float, Story]) -> tuple[float, int]:
+def _best_first_key(scored: tuple[float, Story]) -> tuple[float, int]:
+    """Return the sort key that puts higher scores first and breaks ties by story id."""
     return -scored[0], scored[1].id
 
 
-def _signals(
+def _measure_signals(
     story: Story,
     now: datetime,
     weights: Mapping[str, float],
     interests: Sequence[str],
     promise: Mapping[int, float],
 ) -> Signals:
+    """Measure a story's reports, standing, age and fit to the interests, for scoring."""
     return Signals(
-        reports=_reports(story),
+        reports=_count_independent_reports(story),
         standing=max(item.standing or 0 for item in story.items),
         age_in_days=max((now - max(item.dated for item in story.items)) / timedelta(days=1), 0),
-        fit=_fit(story, interests) if interests else 0,
+        fit=_interest_fit(story, interests) if interests else 0,
         readable=any(item.has_page or item.lead for item in story.items),
         weight=max(weights.get(item.source, 1) for item in story.items),
         promise=promise.get(story.id, 0),
     )
 
 
-def _reports(story: Story) -> float:
+def _count_independent_reports(story: Story) -> float:
+    """Count the sites that report a story; further sources on the same sites count a little."""
     sources = len({item.source for item in story.items})
     if sources == 1:
         return 1
@@ -104,8 +113,11 @@ def _reports(story: Story) -> float:
     return min(sites, sources) + _ECHO * min(max(sources - sites, 0), 3)
 
 
-def _fit(story: Story, interests: Sequence[str]) -> float:
-    """An interest in a title is three quarters of a fit, one in a lead half as much."""
+def _interest_fit(story: Story, interests: Sequence[str]) -> float:
+    """Score from 0 to 1 how well a story matches the editor's interests.
+
+    An interest in a title is three quarters of a fit, one in a lead half as much.
+    """
     titles = fold("\0".join(item.title for item in story.items))
     leads = fold("\0".join(item.lead for item in story.items))
     hits = sum(1 if mentions(titles, word) else 0.5 * mentions(leads, word) for word in interests)

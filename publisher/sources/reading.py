@@ -25,7 +25,7 @@ _SECRET_HEADER = re.compile("auth|cookie|key|pass|secret|token", re.IGNORECASE)
 def read_source(
     source: SourceSettings, http: Http, zone: ZoneInfo, clock: Clock = system_clock
 ) -> Listing:
-    """Everything that the source lists now. A broken source raises a `PublisherError`."""
+    """Fetch and parse everything that the source lists now; raise a `PublisherError` if broken."""
     zone = source.timezone or zone
     if reads_itself(source):
         listing = kind_of(source).parse(Payload(b"", ""), zone)
@@ -41,34 +41,43 @@ def read_source(
 
 
 def without_future_dates(listing: Listing, now: datetime) -> Listing:
+    """Return the listing with the dates that lie in the future set to None."""
     items = (replace(item, published=unless_future(item.published, now)) for item in listing.items)
     return replace(listing, items=tuple(items))
 
 
 def kind_of(source: SourceSettings) -> Kind:
-    """Raises for a plugin that is broken."""
+    """Return how to request and parse this source; raise if its plugin is broken."""
     return Kind(source.plugin.make()) if source.plugin else KINDS[source.type]
 
 
 def reads_itself(source: SourceSettings) -> bool:
+    """Return whether the source is a plugin that gets its own data, with no URL to download."""
     return source.plugin is not None and not source.plugin.part.needs_url
 
 
 def named(listing: Listing, source: SourceSettings) -> Listing:
+    """Return the listing under the name in the source's settings, if one is set."""
     return replace(listing, name=source.name or listing.name)
 
 
 def location_of(source: SourceSettings) -> str:
+    """Return the source's URL or path, or else the default URL of its type."""
     return source.url or ("" if source.plugin else KINDS[source.type].default_url)
 
 
 def with_fallbacks(source: SourceSettings) -> Iterator[SourceSettings]:
+    """Yield the source, then its fallback, then that one's fallback, and so on."""
     yield source
     if source.fallback:
         yield from with_fallbacks(source.fallback)
 
 
 def holds_documents(source: SourceSettings) -> bool:
+    """Return whether the source is a local folder or document, rather than a feed or a list.
+
+    Raises if a source of type `folder` has a web address.
+    """
     location = location_of(source)
     if source.plugin:
         return False
@@ -84,7 +93,10 @@ def holds_documents(source: SourceSettings) -> bool:
 def fetch(
     source: SourceSettings, http: Http, now: datetime, conditions: Mapping[str, str]
 ) -> tuple[Payload | None, Mapping[str, str]]:
-    """As `download_if_changed`, from wherever and however the source says."""
+    """Download or load a source; return its payload and the conditional headers for next time.
+
+    The payload is None if the server says that it is unchanged.
+    """
     kind, location = kind_of(source), location_of(source)
     if not is_web_address(location):
         return load(Path(location)), {}
@@ -94,12 +106,13 @@ def fetch(
         now,
         {} if kind.post else conditions,
         kind.advice,
-        headers={**kind.headers, **_own_headers(source)},
+        headers={**kind.headers, **_configured_headers(source)},
         post=kind.post(now) if kind.post else None,
     )
 
 
-def _own_headers(source: SourceSettings) -> dict[str, str]:
+def _configured_headers(source: SourceSettings) -> dict[str, str]:
+    """Return the source's own headers and cookie, and register secret headers for redaction."""
     for name, value in source.headers.items():
         if _SECRET_HEADER.search(name):
             keep_secret(value)

@@ -35,6 +35,8 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Refresher:
+    """Polls sources, with conditional requests, fallbacks and a circuit breaker for each."""
+
     http: Http
     zone: ZoneInfo
     clock: Clock
@@ -42,11 +44,15 @@ class Refresher:
     force: bool
 
     def refresh(self, primary: SourceSettings, state: SourceState) -> Refreshed:
-        """Never raises: a fault is kept in the breaker of the source that had it."""
+        """Poll a source, or else its fallbacks in turn, and return its new state and changed rows.
+
+        One whose breaker is open is skipped. Never raises: a fault is kept in the breaker of the
+        source that had it.
+        """
         chain = list(with_fallbacks(primary))
         breakers = [*state.breakers, *[Breaker()] * len(chain)][: len(chain)]
         for place, source in enumerate(chain):
-            settings = self._fingerprint(source)
+            settings = self._hash_settings(source)
             # Reading a file again troubles nobody.
             force = self.force or not (reads_itself(source) or is_web_address(location_of(source)))
             if breakers[place].rests(self.clock(), settings, force=force):
@@ -57,7 +63,7 @@ class Refresher:
                     if state.edition.settings == settings
                     else CacheValidators(settings)
                 )
-                listing, edition = self._read(source, known)
+                listing, edition = self._read_if_changed(source, known)
                 ranked = source.type in (*HOT_LISTS, *AGGREGATORS)
                 listing = listing and named(listing, primary)
                 rows = rows_of(listing, identity_of, ranked=ranked) if listing else None
@@ -75,10 +81,10 @@ class Refresher:
             return Refreshed(state, served=True, rows=rows)
         return Refreshed(replace(state, breakers=tuple(breakers)), served=False)
 
-    def _read(
+    def _read_if_changed(
         self, source: SourceSettings, known: CacheValidators
     ) -> tuple[Listing | None, CacheValidators]:
-        """No listing if it is the one that is stored."""
+        """Return the source's listing, or None if it is unchanged, and its new cache validators."""
         if reads_itself(source) or holds_documents(source):
             return read_source(source, self.http, self.zone, self.clock), CacheValidators(
                 known.settings
@@ -96,8 +102,8 @@ class Refresher:
         listing = kind.parse(payload, zone) if here else self.parsers.parse(kind, payload, zone)
         return without_future_dates(named(listing, source), self.clock()), edition
 
-    def _fingerprint(self, source: SourceSettings) -> str:
-        """Of every setting that can change what is read, or mend a failure."""
+    def _hash_settings(self, source: SourceSettings) -> str:
+        """Hash every setting that can change what is read, or fix a failure."""
         cookie = source.cookie and source.cookie.get_secret_value()
         asked = (source.url, source.list, source.headers, cookie, source.proxy)
         read = (source.type, source.name, str(source.timezone or self.zone))

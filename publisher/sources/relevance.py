@@ -1,4 +1,4 @@
-"""How fully a text answers a query, in Chinese or English."""
+"""Scores how fully a text answers a query, in Chinese or English."""
 
 import re
 
@@ -14,12 +14,13 @@ _HAS_DIGIT = re.compile(r"\d")
 
 
 def query_terms(query: str) -> list[str]:
+    """Return a query's distinct search terms, without stop words, up to `MAX_TERMS`."""
     telling = (term for term in terms(query) if not _FUNCTION_WORDS.fullmatch(term))
     return list(dict.fromkeys(telling))[:MAX_TERMS]
 
 
 def relevance(wanted: list[str], title: str, text: str) -> float:
-    """From 0 to 1: the share of the query found in the title and any one passage.
+    """Score from 0 to 1 the share of the query's terms found in the title and any one passage.
 
     One passage, because a long text holds most pairs of characters somewhere.
     """

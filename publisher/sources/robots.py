@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 has it."""
+"""Obeys robots.txt, as RFC 9309 defines it."""
 
 from collections import defaultdict
 from threading import Lock
@@ -15,7 +15,7 @@ _SECONDS = 10
 
 
 class Robots:
-    """Asks each site once in this object's life."""
+    """Checks URLs against robots.txt, which it fetches once for each site and caches."""
 
     def __init__(self, http: Http) -> None:
         self._http = http
@@ -23,19 +23,22 @@ class Robots:
         self._asking: defaultdict[str, Lock] = defaultdict(Lock)
 
     def permit(self, url: str) -> None:
-        """Raises unless the site allows reading this page."""
+        """Raise unless the site's robots.txt allows reading this page."""
         address = urljoin(url, "/robots.txt")
         with self._asking[address]:
             if address not in self._rules:
-                self._rules[address] = self._fetch(address)
+                self._rules[address] = self._fetch_rules(address)
         rules = self._rules[address]
         if isinstance(rules, OutsideError):
             raise PermanentError(str(rules), kind=rules.kind)
         if not rules.can_fetch(url, AGENT):
             raise PermanentError(f"The site's robots.txt forbids reading {url}.", kind="robots")
 
-    def _fetch(self, address: str) -> Protego | OutsideError:
-        """A missing file allows everything. A site too unwell to say allows nothing."""
+    def _fetch_rules(self, address: str) -> Protego | OutsideError:
+        """Download and parse a robots.txt, or return the error that prevented it.
+
+        A missing file allows everything. A server error or an unreachable site allows nothing.
+        """
         try:
             reply = self._http.get(address, seconds=_SECONDS, max_bytes=_MAX_BYTES)
         except OutsideError as error:

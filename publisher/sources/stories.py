@@ -22,13 +22,15 @@ _Page = list[Collected]  # the items with one identity
 
 
 def group(items: Iterable[Collected], sources: Sequence[str] = ()) -> list[Story]:
-    """The same stories, in the same order, whatever the order of the items.
+    """Group the items that share a page or report one event into stories.
 
-    The earliest of `sources` names a story, since ids only tell which feed answered first.
+    The result is the same whatever the order of the items. The earliest of `sources` names a story,
+    since ids only tell which feed answered first.
     """
     places = {source: place for place, source in enumerate(sources)}
 
-    def by_use(items: Iterable[Collected]) -> _Page:
+    def most_useful_first(items: Iterable[Collected]) -> _Page:
+        """Sort items with a page and a lead first, then by the order of their sources."""
         return sorted(
             items, key=lambda i: (not i.has_page, not i.lead, places.get(i.source, 0), i.id)
         )
@@ -36,12 +38,17 @@ def group(items: Iterable[Collected], sources: Sequence[str] = ()) -> list[Story
     pages: dict[str, _Page] = defaultdict(list)
     for item in sorted(items, key=lambda item: (item.dated, item.identity, item.id)):
         pages[item.identity].append(item)
-    events = _same_events({identity: _wordings(by_use(page)) for identity, page in pages.items()})
-    stories = (Story(tuple(by_use(i for page in same for i in pages[page]))) for same in events)
+    events = _cluster_by_event(
+        {identity: _distinct_titles(most_useful_first(page)) for identity, page in pages.items()}
+    )
+    stories = (
+        Story(tuple(most_useful_first(i for page in same for i in pages[page]))) for same in events
+    )
     return sorted(stories, key=lambda story: story.id)
 
 
-def _wordings(page: _Page) -> _Page:
+def _distinct_titles(page: _Page) -> _Page:
+    """Return the first few of a page's items that have different titles."""
     if len(page) == 1:
         return page
     by_title: dict[str, Collected] = {}
@@ -50,13 +57,16 @@ def _wordings(page: _Page) -> _Page:
     return list(by_title.values())[:_TITLES_OF_A_PAGE]
 
 
-def _same_events(pages: dict[str, _Page]) -> Iterable[list[str]]:
-    """Joins the most alike first, and only if every page is like every other: no chains."""
+def _cluster_by_event(pages: dict[str, _Page]) -> Iterable[list[str]]:
+    """Cluster pages that report one event, and return the identities in each cluster.
+
+    Joins the most similar first, and only if every page is similar to every other: no chains.
+    """
     items = list(chain.from_iterable(pages.values()))
     leads = {item.id: " ".join(key_terms(item.lead)) for item in items}  # far smaller than sets
     links = sorted(
         (-score, one.identity, other.identity)
-        for one, other in _candidates(items, leads)
+        for one, other in _candidate_pairs(items, leads)
         if (score := likeness(one, other, leads))
     )
     events = {identity: [identity] for identity in pages}
@@ -64,18 +74,21 @@ def _same_events(pages: dict[str, _Page]) -> Iterable[list[str]]:
         kept, joining = events[first], events[second]
         if kept is joining or len(kept) + len(joining) > _PAGES_OF_A_STORY:
             continue
-        if all(_alike(pages[one], pages[other], leads) for one, other in product(kept, joining)):
+        if all(
+            _are_similar(pages[one], pages[other], leads) for one, other in product(kept, joining)
+        ):
             kept += joining
             events.update(dict.fromkeys(joining, kept))
     return {event[0]: event for event in events.values()}.values()
 
 
-def _alike(one: _Page, other: _Page, leads: Leads) -> bool:
+def _are_similar(one: _Page, other: _Page, leads: Leads) -> bool:
+    """Return whether any item of one page reports the same event as any item of the other."""
     return any(likeness(*pair, leads) for pair in product(one, other))
 
 
-def _candidates(items: list[Collected], leads: Leads) -> Iterator[tuple[Collected, Collected]]:
-    """Pairs worth a close look: sharing rarer terms, and one retelling the other."""
+def _candidate_pairs(items: list[Collected], leads: Leads) -> Iterator[tuple[Collected, Collected]]:
+    """Yield the pairs of items that share enough of their rarer terms to be compared in full."""
     terms = [tuple(key_terms(item.title)) for item in items]
     holders: dict[str, list[int]] = defaultdict(list)
     for place, own in enumerate(terms):
@@ -83,7 +96,8 @@ def _candidates(items: list[Collected], leads: Leads) -> Iterator[tuple[Collecte
             holders[term].append(place)
     enough = [least_retold(words_in(own)) - _ROUGHNESS for own in terms]
 
-    def retold(title: int, by: int, shared: set[str]) -> bool:
+    def is_covered(title: int, by: int, shared: set[str]) -> bool:
+        """Return whether item `by` holds enough of the terms in the title of item `title`."""
         # A term may be found inside a longer one, which only costs a close look.
         found = shared.union(filter(leads[items[by].id].__contains__, terms[title]))
         return len(found) >= enough[title] and words_in(found) >= enough[title]
@@ -99,12 +113,13 @@ def _candidates(items: list[Collected], leads: Leads) -> Iterator[tuple[Collecte
             if 3 * len(shared) < min(len(own_terms), len(terms[near])):
                 continue
             if item.identity != items[near].identity and (
-                retold(place, near, shared) or retold(near, place, shared)
+                is_covered(place, near, shared) or is_covered(near, place, shared)
             ):
                 yield item, items[near]
 
 
 def _neighbours(place: int, terms: tuple[str, ...], holders: dict[str, list[int]]) -> list[int]:
+    """Return the indexes of a few items, near in time, that share this item's rarer terms."""
     by_rarity = sorted((count, term) for term in terms if (count := len(holders[term])) > 1)
     if len(by_rarity) < 2:
         return []

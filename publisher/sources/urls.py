@@ -1,4 +1,4 @@
-"""Tells when two links are the same page."""
+"""Normalizes URLs, so that two links to one page compare equal."""
 
 import hashlib
 import re
@@ -19,7 +19,7 @@ _UNDER_A_COUNTRY = ("ac", "co", "com", "edu", "gov", "ne", "net", "or", "org")
 
 
 def web_link(link: str, base: str = "") -> str | None:
-    """The link as a whole http(s) address, or None if it is anything else."""
+    """Resolve a link against `base`; return None unless the result is a valid http(s) URL."""
     if not (link := printable(link).strip()):
         return None
     try:
@@ -32,7 +32,10 @@ def web_link(link: str, base: str = "") -> str | None:
 
 
 def canonical_url(url: str) -> str:
-    """Equal for links to one page. It is for comparing: the site may not answer at it."""
+    """Normalize a URL so that links to one page are equal.
+
+    The result is only for comparing: the site may not answer at it.
+    """
     if not (link := web_link(url)):
         return url.strip()
     parts = urlsplit(link)
@@ -45,7 +48,7 @@ def canonical_url(url: str) -> str:
 
 
 def site_of(url: str | None) -> str:
-    """Equal for the hosts of one publisher, such as `tech.163.com` and `news.163.com`."""
+    """Return a URL's registered domain, such as `163.com` for `tech.163.com`; "" if it has none."""
     if not (match := _HOST.match(url or "")):
         return ""
     host = match[1].lower().rstrip(".")
@@ -57,7 +60,7 @@ def site_of(url: str | None) -> str:
 
 
 def identity_of(item: Item) -> str:
-    """Equal for items that point at the same page or, having none, say the same thing."""
+    """Return a hash of the item's canonical URL or, if it has no page, of its title."""
     if item.url and item.has_page:
         return short_hash(canonical_url(item.url))
     return short_hash(title_key(item.title) or item.title)

@@ -1,4 +1,4 @@
-"""Web search through SearXNG, Tavily or Bocha."""
+"""Searches the web through SearXNG, Tavily or Bocha."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,12 +20,16 @@ _SECONDS = 30
 
 @dataclass(frozen=True)
 class Hit:
+    """One result of a web search."""
+
     item: Item  # its text is the page's own, where the service relays that
     snippet: str  # fragments chosen by the service, which are no evidence
 
 
 @dataclass(frozen=True)
 class _Service:
+    """Describes how to query one search service and read its reply."""
+
     name: str
     default_url: str
     path: str
@@ -69,6 +73,7 @@ _SERVICES = {
 
 
 def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo) -> list[Hit]:
+    """Query the configured search service and return up to `MAX_HITS` results."""
     service = _SERVICES[settings.type]
     url = (settings.url or service.default_url).removesuffix(service.path) + service.path
     request = service.request(query)
@@ -78,9 +83,9 @@ def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo)
         reply = http.send("POST" if "json" in request else "GET", url, seconds=_SECONDS, **request)
     except UnknownOutcome as error:  # A search changes nothing, so it is safe to repeat.
         raise TransientError(str(error)) from None
-    _refuse_failure(service, reply)
+    _raise_for_status(service, reply)
     try:
-        return list(_hits(service, reply.json(), zone))[:MAX_HITS]
+        return list(_parse_hits(service, reply.json(), zone))[:MAX_HITS]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise PermanentError(
             f"{url} did not answer as {service.name} does. Check search.url in publisher.yaml.",
@@ -88,7 +93,8 @@ def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo)
         ) from None
 
 
-def _refuse_failure(service: _Service, reply: Response) -> None:
+def _raise_for_status(service: _Service, reply: Response) -> None:
+    """Raise the matching error, with advice, unless the search service answered HTTP 200."""
     failed = f"{service.name} answered HTTP {reply.status}."
     if reply.status == 401:
         raise CredentialsError(f"{failed} Check search.api_key in publisher.yaml.")
@@ -100,7 +106,8 @@ def _refuse_failure(service: _Service, reply: Response) -> None:
         raise PermanentError(f"{failed} Check search.url in publisher.yaml.", kind="search")
 
 
-def _hits(service: _Service, reply: Any, zone: ZoneInfo) -> Iterator[Hit]:
+def _parse_hits(service: _Service, reply: Any, zone: ZoneInfo) -> Iterator[Hit]:
+    """Yield a hit for each result in the service's reply that has a valid URL."""
     for row in service.rows(reply):
         title, snippet, text, date = (str(row.get(name) or "") for name in service.fields)
         if url := web_link(str(row["url"] or "")):

@@ -1,11 +1,14 @@
-"""The XML reader that feedparser is given."""
+"""Provides a faster SAX parser for feedparser to use."""
 
 from typing import Any
 from xml.sax.expatreader import ExpatParser
 
 
-class _JoiningParser(ExpatParser):
-    """Hands over text in one piece. Escaped HTML otherwise costs a call for every `&lt;`."""
+class _BufferingParser(ExpatParser):
+    """An Expat parser that hands over each run of text in one piece.
+
+    Escaped HTML otherwise costs a call for every `&lt;`.
+    """
 
     _parser: Any
 
@@ -15,5 +18,5 @@ class _JoiningParser(ExpatParser):
 
 
 def create_parser() -> ExpatParser:
-    """`xml.sax` looks for this name."""
-    return _JoiningParser()
+    """Return a SAX parser that buffers text. `xml.sax` looks for this name."""
+    return _BufferingParser()

@@ -1,1 +1,1 @@
-"""Lists of what is popular now."""
+"""Parsers for hot lists: sites' rankings of what is popular now."""

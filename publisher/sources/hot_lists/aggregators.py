@@ -17,7 +17,9 @@ _ADVICE = "Set `url` to the server's address, and `list` to one of its lists, su
 
 
 def parse_dailyhot(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item:
+    """Parse a hot list relayed by a DailyHotApi server; raise if it is stale."""
+
+    def parse_row(row: Any) -> Item:
         return row_item(
             row["title"],
             row["url"],
@@ -26,14 +28,18 @@ def parse_dailyhot(payload: Payload, zone: ZoneInfo) -> Listing:
             published=read_time(row.get("timestamp"), zone),
         )
 
-    found = listing("DailyHotApi", payload, lambda reply: json_of(reply)["data"], item, _ADVICE)
+    found = listing(
+        "DailyHotApi", payload, lambda reply: json_of(reply)["data"], parse_row, _ADVICE
+    )
     reply = json_of(payload)
-    _refuse_stale(payload, reply.get("updateTime"), zone)
-    return _named(found, reply.get("title"))
+    _raise_if_stale(payload, reply.get("updateTime"), zone)
+    return _with_list_name(found, reply.get("title"))
 
 
 def parse_newsnow(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item:
+    """Parse a hot list relayed by a NewsNow server; raise if it is stale."""
+
+    def parse_row(row: Any) -> Item:
         extra = row.get("extra") or {}
         return row_item(
             row["title"],
@@ -43,19 +49,23 @@ def parse_newsnow(payload: Payload, zone: ZoneInfo) -> Listing:
             published=read_time(row.get("pubDate") or extra.get("date"), zone),
         )
 
-    found = listing("NewsNow", payload, lambda reply: json_of(reply)["items"], item, _ADVICE)
+    found = listing("NewsNow", payload, lambda reply: json_of(reply)["items"], parse_row, _ADVICE)
     reply = json_of(payload)
-    _refuse_stale(payload, reply.get("updatedTime"), zone)
-    return _named(found, reply.get("id"))
+    _raise_if_stale(payload, reply.get("updatedTime"), zone)
+    return _with_list_name(found, reply.get("id"))
 
 
-def _named(found: Listing, name: object) -> Listing:
+def _with_list_name(found: Listing, name: object) -> Listing:
+    """Return the listing with the relayed list's name put before the server's."""
     title = shorten(one_line(str(name or "")), MAX_TITLE_LENGTH)
     return replace(found, name=f"{title} ({found.name})") if title else found
 
 
-def _refuse_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
-    """When the site behind a list breaks, the server goes on giving its last good copy."""
+def _raise_if_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
+    """Raise a transient error if the list was last updated over six hours ago.
+
+    When the site behind a list breaks, the server goes on giving its last good copy.
+    """
     updated = read_time(written, zone)
     if updated and payload.read_at and (age := payload.read_at - updated) > _OLDEST_CACHE:
         raise TransientError(
@@ -65,6 +75,7 @@ def _refuse_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
 
 
 def _dailyhot_address(url: str, name: str | None) -> str:
+    """Return the URL of the named list on a DailyHotApi server."""
     if not name:
         return url
     parts = urlsplit(url)
@@ -73,6 +84,7 @@ def _dailyhot_address(url: str, name: str | None) -> str:
 
 
 def _newsnow_address(url: str, name: str | None) -> str:
+    """Return the URL of the named list on a NewsNow server."""
     if not name:
         return url
     parts = urlsplit(url)

@@ -1,4 +1,4 @@
-"""Juejin, V2EX, Hacker News and GitHub Trending."""
+"""Parses the hot lists of Juejin, V2EX, Hacker News and GitHub Trending."""
 
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -18,15 +18,19 @@ from publisher.sources.urls import web_link
 
 
 def parse_juejin(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item:
+    """Parse Juejin's ranking of articles."""
+
+    def parse_row(row: Any) -> Item:
         link = page_link("https://juejin.cn/post/", row["content"]["content_id"])
         return row_item(row["content"]["title"], link, heat=row["content_counter"].get("hot_rank"))
 
-    return listing("掘金热榜", payload, lambda reply: json_of(reply)["data"], item)
+    return listing("掘金热榜", payload, lambda reply: json_of(reply)["data"], parse_row)
 
 
 def parse_v2ex(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item | None:
+    """Parse V2EX's hot topics, leaving out deleted ones and promotions."""
+
+    def parse_row(row: Any) -> Item | None:
         if row.get("deleted") or (row.get("node") or {}).get("name") == "promotions":
             return None
         return row_item(
@@ -37,17 +41,20 @@ def parse_v2ex(payload: Payload, zone: ZoneInfo) -> Listing:
             published=read_time(row.get("created"), zone),
         )
 
-    return listing("V2EX", payload, json_of, item)
+    return listing("V2EX", payload, json_of, parse_row)
 
 
 def parse_hackernews(payload: Payload, zone: ZoneInfo) -> Listing:
-    """Algolia's `hits`, or an array of Firebase items, which have other names for each field."""
+    """Parse Hacker News stories, leaving out jobs and dead or deleted ones.
 
-    def rows(payload: Payload) -> Any:
+    Reads Algolia's `hits`, or an array of Firebase items, which have other names for each field.
+    """
+
+    def find_rows(payload: Payload) -> Any:
         reply = json_of(payload)
         return reply if isinstance(reply, list) else reply["hits"]
 
-    def item(row: Any) -> Item | None:
+    def parse_row(row: Any) -> Item | None:
         if row is None or row.get("dead") or row.get("deleted"):
             return None
         if "job" in (row.get("type"), *row.get("_tags", ())):
@@ -62,14 +69,16 @@ def parse_hackernews(payload: Payload, zone: ZoneInfo) -> Listing:
             published=read_time(row.get("created_at_i") or row.get("time"), zone),
         )
 
-    return listing("Hacker News", payload, rows, item)
+    return listing("Hacker News", payload, find_rows, parse_row)
 
 
 def parse_github(payload: Payload, zone: ZoneInfo) -> Listing:
-    def rows(payload: Payload) -> Any:
+    """Parse the GitHub Trending page, with the stars gained as each repository's heat."""
+
+    def find_rows(payload: Payload) -> Any:
         return page_of(payload).xpath("//article[contains(@class, 'Box-row')]")
 
-    def item(row: Any) -> Item:
+    def parse_row(row: Any) -> Item:
         repository = row.find(".//h2/a").get("href").strip("/")
         gained = "(.//span[contains(., 'star') and (contains(., 'today') or contains(., 'this'))])"
         return row_item(
@@ -79,7 +88,7 @@ def parse_github(payload: Payload, zone: ZoneInfo) -> Listing:
             text=row.xpath("normalize-space(p)"),
         )
 
-    return listing("GitHub Trending", payload, rows, item)
+    return listing("GitHub Trending", payload, find_rows, parse_row)
 
 
 JUEJIN = Kind(

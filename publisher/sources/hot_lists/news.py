@@ -1,4 +1,4 @@
-"""Zhihu, Baidu, Toutiao and 36Kr."""
+"""Parses the hot lists of Zhihu, Baidu, Toutiao and 36Kr."""
 
 import json
 from datetime import datetime
@@ -18,7 +18,9 @@ from publisher.sources.hot_lists.rows import (
 
 
 def parse_zhihu(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item | None:
+    """Parse Zhihu's hot list, in either of its JSON layouts, leaving out adverts."""
+
+    def parse_row(row: Any) -> Item | None:
         if "advert" in row.get("type", ""):
             return None
         target = row["target"]
@@ -39,20 +41,23 @@ def parse_zhihu(payload: Payload, zone: ZoneInfo) -> Listing:
             published=read_time(target.get("created"), zone),
         )
 
-    return listing("知乎热榜", payload, lambda reply: json_of(reply)["data"], item)
+    return listing("知乎热榜", payload, lambda reply: json_of(reply)["data"], parse_row)
 
 
 def parse_baidu(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item | None:
+    """Parse Baidu's hot searches, leaving out pinned rows."""
+
+    def parse_row(row: Any) -> Item | None:
         if row.get("isTop"):
             return None
         link = row.get("rawUrl") or row["url"]
         return row_item(row["word"], link, heat=row.get("hotScore"), text=row.get("desc"))
 
-    return listing("百度热搜", payload, _baidu_rows, item)
+    return listing("百度热搜", payload, _baidu_rows, parse_row)
 
 
 def _baidu_rows(payload: Payload) -> Any:
+    """Return the rows of Baidu's list, from its JSON reply or the JSON embedded in its page."""
     if is_page(payload):
         reply = json.loads(payload.body.split(b"<!--s-data:")[1].partition(b"-->")[0])
     else:
@@ -62,14 +67,18 @@ def _baidu_rows(payload: Payload) -> Any:
 
 
 def parse_toutiao(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item:
+    """Parse Toutiao's hot list."""
+
+    def parse_row(row: Any) -> Item:
         return row_item(row["Title"], row["Url"], heat=row.get("HotValue"))
 
-    return listing("头条热榜", payload, lambda reply: json_of(reply)["data"], item)
+    return listing("头条热榜", payload, lambda reply: json_of(reply)["data"], parse_row)
 
 
 def parse_36kr(payload: Payload, zone: ZoneInfo) -> Listing:
-    def item(row: Any) -> Item:
+    """Parse 36Kr's hot list."""
+
+    def parse_row(row: Any) -> Item:
         card = row["templateMaterial"]
         return row_item(
             card["widgetTitle"],
@@ -78,10 +87,13 @@ def parse_36kr(payload: Payload, zone: ZoneInfo) -> Listing:
             published=read_time(row.get("publishTime") or card.get("publishTime"), zone),
         )
 
-    return listing("36氪热榜", payload, lambda reply: json_of(reply)["data"]["hotRankList"], item)
+    return listing(
+        "36氪热榜", payload, lambda reply: json_of(reply)["data"]["hotRankList"], parse_row
+    )
 
 
-def _ask_36kr(now: datetime) -> object:
+def _36kr_request_body(now: datetime) -> object:
+    """Return the JSON body to POST for 36Kr's hot list."""
     site = {"siteId": 1, "platformId": 2}
     return {"partner_id": "wap", "param": site, "timestamp": int(now.timestamp() * 1000)}
 
@@ -102,5 +114,5 @@ TOUTIAO = Kind(
 KR36 = Kind(
     parse_36kr,
     default_url="https://gateway.36kr.com/api/mis/nav/home/nav/rank/hot",
-    post=_ask_36kr,
+    post=_36kr_request_body,
 )

@@ -1,4 +1,4 @@
-"""What hot lists share: each says where its rows are and how one row becomes an item."""
+"""Turns a hot list's rows into a listing; each site says where its rows are and how to read one."""
 
 import json
 import re
@@ -19,7 +19,14 @@ from publisher.sources.markup import tidy_text
 from publisher.sources.urls import web_link
 
 # What reaching into a reply of another shape raises.
-_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, RecursionError, etree.LxmlError)
+_FORMAT_ERRORS = (
+    LookupError,
+    TypeError,
+    AttributeError,
+    ValueError,
+    RecursionError,
+    etree.LxmlError,
+)
 _UNITS = {"": 1, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "m": 10**6, "亿": 10**8}
 _HEAT = re.compile(
     rf"(?:\D+ |\W+|热度:?)?(\d[\d,]{{0,18}}(?:\.\d+)?) ?({'|'.join(_UNITS)})\+? ?"
@@ -40,9 +47,13 @@ def listing(
     item: Callable[[Any], Item | None],
     advice: str = "Try again later, or give the source a fallback.",
 ) -> Listing:
-    """`item` gives None for an ad or a pinned row. A real list is never empty."""
+    """Build a listing by finding the payload's rows with `rows` and converting each with `item`.
+
+    `item` gives None for an ad or a pinned row. Raises if most rows are unreadable or none is left,
+    since a real list is never empty.
+    """
     found: list[Any] = []
-    with suppress(*_MISSHAPEN):
+    with suppress(*_FORMAT_ERRORS):
         found = list(rows(payload))
     items: dict[str, Item] = {}
     unreadable = 0
@@ -50,20 +61,22 @@ def listing(
         try:
             if made := item(row):
                 items.setdefault(made.key, made)
-        except _MISSHAPEN:
+        except _FORMAT_ERRORS:
             unreadable += 1
     if not items or unreadable > len(items):
-        raise WrongShape(f"{payload.origin} {_what_came(payload, name)} {advice}")
+        raise WrongShape(f"{payload.origin} {_describe_bad_reply(payload, name)} {advice}")
     return Listing(name, tuple(items.values()))
 
 
-def _what_came(payload: Payload, name: str) -> str:
+def _describe_bad_reply(payload: Payload, name: str) -> str:
+    """Say, for an error message, what the site sent instead of its list."""
     if is_page(payload):
         return f"gave a login, a visitor page or a changed page instead of the list ({name})."
     return f"gave no list ({name}): the site wants a login, or has changed its reply."
 
 
 def is_page(payload: Payload) -> bool:
+    """Return whether the body starts like HTML rather than JSON."""
     return payload.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
 
@@ -83,6 +96,7 @@ def row_item(
     text: str | None = None,
     published: datetime | None = None,
 ) -> Item:
+    """Build an item from a hot list's row; raise `ValueError` if it lacks a title or a link."""
     title = shorten(one_line(title), MAX_TITLE_LENGTH)
     if not title or not (url := web_link(link)):
         raise ValueError("A row has a title and a link.")
@@ -95,16 +109,21 @@ def row_item(
 
 
 def read_heat(written: object) -> float | None:
-    """From 1200, `586 万热度`, `剧集 378286` or `3,592 stars today`, but not `3 小时前`."""
+    """Parse a hot list's popularity figure, or return None if the value is not one.
+
+    Reads 1200, `586 万热度`, `剧集 378286` and `3,592 stars today`, but not `3 小时前`.
+    """
     found = _HEAT.fullmatch(one_line(fold(str(written)))[:80])
     return float(Decimal(found[1].replace(",", "")) * _UNITS[found[2]]) if found else None
 
 
 def page_link(prefix: str, number: object) -> str:
+    """Append a row's numeric id to a URL prefix; raise `ValueError` if it is not a number."""
     if not str(number).isdecimal():
         raise ValueError("A row's id is a number.")
     return f"{prefix}{number}"
 
 
 def read_time(written: object, zone: ZoneInfo) -> datetime | None:
+    """Parse a row's date or timestamp, which may be a string, a number or missing."""
     return read_date(str(written or ""), zone)
