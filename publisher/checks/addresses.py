@@ -17,22 +17,25 @@ _PROSE = re.compile(r"(?<=[A-Za-z0-9])[^\x00-\x7f]|\]\(")
 
 
 def addresses_in(text: str) -> Iterator[str]:
+    """Yield each web address in the text, without the punctuation or prose that follows it."""
     position = 0
     while found := ADDRESS.search(text, position):
         address = _PROSE.split(found[0], maxsplit=1)[0]
         position = found.start() + len(address)
-        yield _trimmed(address)
+        yield _strip_trailing_punctuation(address)
 
 
 def pages_named_in(text: str) -> set[str]:
-    """Every way to read the addresses in a source."""
+    """Return the `page_key` of every possible reading of each web address in a source's text."""
     whole = [*ADDRESS.findall(text), *_WITHOUT_SCHEME.findall(text)]
     short = [re.split(r"[^!-~]", each, maxsplit=1)[0] for each in whole]
-    return {page_of(_trimmed(each)) for each in (*whole, *short, *addresses_in(text))}
+    return {
+        page_of(_strip_trailing_punctuation(each)) for each in (*whole, *short, *addresses_in(text))
+    }
 
 
 def page_of(address: str) -> str:
-    """The same whatever the scheme, `www.`, escapes, tracking or place on the page."""
+    """Normalize an address to a key that ignores scheme, `www.`, escapes, tracking and anchor."""
     if address.lower().startswith("mailto:"):
         return address.lower()
     try:
@@ -49,8 +52,8 @@ def page_of(address: str) -> str:
     return f"{host}{path_and_query(host, parts)}{route}"
 
 
-def _trimmed(address: str) -> str:
-    """Without the punctuation of the sentence around it."""
+def _strip_trailing_punctuation(address: str) -> str:
+    """Remove a sentence's punctuation and unmatched closing brackets from an address's end."""
     spare = {")": address.count(")") - address.count("("), "]": address.count("]")}
     spare["]"] -= address.count("[")
     end = len(address)

@@ -1,4 +1,4 @@
-"""Capitalised words that name no product, and names that differ between the languages."""
+"""Lists capitalised words that name no product, and the Chinese names of well-known brands."""
 
 _ACRONYMS = """
 ai agi aigc api app apps ar vr xr mr ceo cfo cto coo cio cmo vp cpu gpu npu tpu ram rom ssd hdd

@@ -18,6 +18,8 @@ _MAX_HOLDERS = 200  # A term in more passages than this says little, and is slow
 
 @dataclass(frozen=True)
 class Passage:
+    """One passage of a source, with the citation that points to it."""
+
     citation: Citation
     text: str
 
@@ -37,10 +39,12 @@ class CheckInput:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
+        """The article's sentences, its title and digest included."""
         return sentences_of(self.content)
 
     @cached_property
     def passages(self) -> list[Passage]:
+        """Every passage of every source, in order."""
         return [
             Passage(Citation(source, number), text)
             for source, document in enumerate(self.sources, 1)
@@ -49,7 +53,7 @@ class CheckInput:
 
     @cached_property
     def support(self) -> list[str]:
-        """Each source's whole text, with its title and site, and each of the editor's views."""
+        """The texts that can support a claim: each whole source, and each of the editor's views."""
         whole = ("\n".join((each.title, each.site, *each.passages)) for each in self.sources)
         return [*whole, *self.views]
 
@@ -58,26 +62,31 @@ class CheckInput:
         return [language_of(text) for text in self.support[: len(self.sources)]]
 
     def languages_behind(self, sentence: Sentence) -> set[Language]:
-        """Those of the sources that it cites; if it cites none, of them all."""
+        """Return the languages of the sources that a sentence cites, or of all if it cites none."""
         cited = {each.source for each in sentence.citations or sentence.nearby}
         languages = self.source_languages
         return {each for n, each in enumerate(languages, 1) if n in cited} or set(languages)
 
     def cited(self, citations: Sequence[Citation]) -> list[Passage]:
-        return [self.passages[place] for place in sorted(self._cited_places(citations))]
+        """Return the passages that the citations point to, in the sources' order."""
+        return [self.passages[place] for place in sorted(self._cited_indexes(citations))]
 
-    def _cited_places(self, citations: Sequence[Citation]) -> set[int]:
-        return {place for citation in citations for place in self._places.get(citation, ())}
+    def _cited_indexes(self, citations: Sequence[Citation]) -> set[int]:
+        """Return the indexes in `passages` that the citations point to."""
+        return {
+            place for citation in citations for place in self._indexes_by_citation.get(citation, ())
+        }
 
     def nearest(self, sentence: Sentence) -> Passage | None:
-        """The cited passage most like the sentence; if it cites none, the likest of all."""
-        if sentence not in self._nearest:
-            self._nearest[sentence] = self._likest(sentence)
-        return self._nearest[sentence]
+        """Return the cited passage most like the sentence; if it cites none, the best of all."""
+        if sentence not in self._nearest_cache:
+            self._nearest_cache[sentence] = self._find_nearest(sentence)
+        return self._nearest_cache[sentence]
 
-    def _likest(self, sentence: Sentence) -> Passage | None:
-        cited = self._cited_places(sentence.citations) or self._cited_places(sentence.nearby)
-        holders = [self._holders.get(term, []) for term in set(terms(sentence.text))]
+    def _find_nearest(self, sentence: Sentence) -> Passage | None:
+        """Compute `nearest` without the cache, scoring passages by the rare terms they share."""
+        cited = self._cited_indexes(sentence.citations) or self._cited_indexes(sentence.nearby)
+        holders = [self._indexes_by_term.get(term, []) for term in set(terms(sentence.text))]
         scores: dict[int, float] = defaultdict(float)
         for places in sorted(filter(None, holders), key=len):
             if len(places) > _MAX_HOLDERS and scores:
@@ -96,17 +105,18 @@ class CheckInput:
         doubted: str = "",
         passage: Passage | None = None,
     ) -> Flag:
+        """Build a flag on a sentence, with `passage` or else the nearest one as its evidence."""
         if passage := passage or self.nearest(sentence):
             return Flag(kind, sentence.raw, reason, doubted, str(passage.citation), passage.text)
         return Flag(kind, sentence.raw, reason, doubted)
 
     @cached_property
-    def _nearest(self) -> dict[Sentence, Passage | None]:
+    def _nearest_cache(self) -> dict[Sentence, Passage | None]:
         return {}
 
     @cached_property
-    def _places(self) -> dict[Citation, list[int]]:
-        """Where in `passages` each citation points."""
+    def _indexes_by_citation(self) -> dict[Citation, list[int]]:
+        """The indexes in `passages` that each citation points to."""
         places = defaultdict(list)
         for place, passage in enumerate(self.passages):
             places[passage.citation].append(place)
@@ -114,8 +124,8 @@ class CheckInput:
         return places
 
     @cached_property
-    def _holders(self) -> dict[str, list[int]]:
-        """Where in `passages` each term occurs."""
+    def _indexes_by_term(self) -> dict[str, list[int]]:
+        """The indexes in `passages` at which each term occurs."""
         holders = defaultdict(list)
         for place, passage in enumerate(self.passages):
             for term in set(terms(passage.text)):

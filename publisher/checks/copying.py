@@ -1,4 +1,4 @@
-"""Long runs of a source's words that are not marked as a quotation."""
+"""Flags long runs of a source's words that are not marked as a quotation."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +25,8 @@ _Window = tuple[str, ...]
 
 @dataclass(frozen=True)
 class _Word:
+    """A word of the article: its normalized form, its weight in a run, and its position."""
+
     key: str
     weight: int
     sentence: int
@@ -33,10 +35,17 @@ class _Word:
 
 
 def copied_runs(subject: CheckInput) -> Iterator[Flag]:
-    words = [w for index, each in enumerate(subject.sentences) for w in _words(each, index)]
-    windows = list(_windows([word.key for word in words]))
-    origins = _origins(subject.passages, set(windows))
-    titles = {window for source in subject.sources for window in _windows(_keys(source.title))}
+    """Flag the sentences in each long run of words copied from a source without quotation."""
+    words = [
+        w for index, each in enumerate(subject.sentences) for w in _weighted_words(each, index)
+    ]
+    windows = list(_sliding_windows([word.key for word in words]))
+    origins = _locate_windows(subject.passages, set(windows))
+    titles = {
+        window
+        for source in subject.sources
+        for window in _sliding_windows(_normalized_words(source.title))
+    }
     in_title = {at + n for at, each in enumerate(windows) if each in titles for n in range(_WINDOW)}
     for is_shared, group in groupby(range(len(windows)), lambda at: windows[at] in origins):
         starts = list(group)
@@ -49,10 +58,11 @@ def copied_runs(subject: CheckInput) -> Iterator[Flag]:
         for share, weight in zip(shares, weights, strict=True):
             if weight >= least:
                 passage = origins[windows[min(share[0], starts[-1])]]
-                yield _flag(subject, words[share[0]], words[share[-1]], passage)
+                yield _copied_flag(subject, words[share[0]], words[share[-1]], passage)
 
 
-def _flag(subject: CheckInput, first: _Word, last: _Word, passage: Passage) -> Flag:
+def _copied_flag(subject: CheckInput, first: _Word, last: _Word, passage: Passage) -> Flag:
+    """Build the flag for the words from `first` to `last`, copied from `passage`."""
     sentence = subject.sentences[first.sentence]
     copied = sentence.shown[first.start : last.end]
     reason = (
@@ -62,7 +72,8 @@ def _flag(subject: CheckInput, first: _Word, last: _Word, passage: Passage) -> F
     return subject.flag("copied", sentence, reason, copied, passage)
 
 
-def _words(sentence: Sentence, index: int) -> Iterator[_Word]:
+def _weighted_words(sentence: Sentence, index: int) -> Iterator[_Word]:
+    """Yield a sentence's words, each weighted by how much it counts towards a copied run."""
     text = sentence.shown
     spans = [found.span() for each in (QUOTED, _TITLE, ADDRESS) for found in each.finditer(text)]
     position = 0
@@ -77,28 +88,29 @@ def _words(sentence: Sentence, index: int) -> Iterator[_Word]:
             weight = 1
         else:
             weight = 2 if found[0].islower() or (not found.start() and found[0].istitle()) else 0
-        yield _Word(_key(found[0]), weight, index, *found.span())
+        yield _Word(_normalize_word(found[0]), weight, index, *found.span())
 
 
-def _origins(passages: Iterable[Passage], wanted: set[_Window]) -> dict[_Window, Passage]:
-    """The passage in which each wanted window starts."""
+def _locate_windows(passages: Iterable[Passage], wanted: set[_Window]) -> dict[_Window, Passage]:
+    """Map each wanted run of words to the first source passage in which it starts."""
     origins: dict[_Window, Passage] = {}
     for _, source in groupby(passages, lambda passage: passage.citation.source):
-        placed = [(key, passage) for passage in source for key in _keys(passage.text)]
-        for at, window in enumerate(_windows([key for key, _ in placed])):
+        placed = [(key, passage) for passage in source for key in _normalized_words(passage.text)]
+        for at, window in enumerate(_sliding_windows([key for key, _ in placed])):
             if window in wanted:
                 origins.setdefault(window, placed[at][1])
     return origins
 
 
-def _keys(text: str) -> list[str]:
-    return [_key(word) for word in WORD.findall(text)]
+def _normalized_words(text: str) -> list[str]:
+    return [_normalize_word(word) for word in WORD.findall(text)]
 
 
 @lru_cache(maxsize=8192)
-def _key(word: str) -> str:
+def _normalize_word(word: str) -> str:
     return plain(word).replace("’", "'")
 
 
-def _windows(keys: Sequence[str]) -> Iterator[_Window]:
+def _sliding_windows(keys: Sequence[str]) -> Iterator[_Window]:
+    """Yield every run of `_WINDOW` consecutive words."""
     return (tuple(keys[at : at + _WINDOW]) for at in range(len(keys) - _WINDOW + 1))

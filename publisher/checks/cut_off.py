@@ -1,4 +1,4 @@
-"""An article that stops before its end."""
+"""Flags an article that stops before its end."""
 
 import re
 import unicodedata
@@ -23,6 +23,7 @@ _SIGN_OFF = re.compile(
 
 
 def cut_off(subject: CheckInput) -> Iterator[Flag]:
+    """Flag an article that is empty, or ends mid-sentence, on a heading or in a code block."""
     nodes, typed = blocks_of(subject.content.markdown), Typed(subject.content.markdown)
     blocks = [node for node in nodes if node.type in ("inline", "fence", "code_block", "hr")]
     if not blocks:
@@ -34,12 +35,13 @@ def cut_off(subject: CheckInput) -> Iterator[Flag]:
         if last.map[1] - last.map[0] < lines + 2:
             line = next(filter(None, map(typed.line, reversed(range(*last.map)))))
             yield Flag("cut_off", line, "The article ends inside a code block.", line)
-    elif last.type == "inline" and subject.sentences and (reason := _problem(last)):
+    elif last.type == "inline" and subject.sentences and (reason := _ending_problem(last)):
         sentence = subject.sentences[-1]
         yield Flag("cut_off", sentence.raw, reason, sentence.text[-30:])
 
 
-def _problem(inline: SyntaxTreeNode) -> str | None:
+def _ending_problem(inline: SyntaxTreeNode) -> str | None:
+    """Say why the article's last text looks cut off, or return None if it looks finished."""
     block = inline.parent
     if block is None or block.type in ("td", "th"):
         return None
@@ -50,12 +52,13 @@ def _problem(inline: SyntaxTreeNode) -> str | None:
         return None
     ending = text[-300:]
     is_cut = _HANGING.search(ending) or _LEFT_OPEN.search(ending)
-    if is_cut or (not _is_finished(inline) and _needs_a_stop(block)):
+    if is_cut or (not _is_finished(inline) and _needs_full_stop(block)):
         return "The article stops in the middle of a sentence."
     return None
 
 
 def _is_finished(inline: SyntaxTreeNode) -> bool:
+    """Return whether text ends as finished text does: with a stop, a link, an emoji or the like."""
     text = text_of(inline).strip()[-300:]
     spans = [node for node in inline.children if node.type != "text" or node.content.strip()]
     if not text or spans[-1].type in ("link", "image", "citation", "code_inline"):
@@ -66,8 +69,11 @@ def _is_finished(inline: SyntaxTreeNode) -> bool:
     return bool(is_emoji or _FINISHED.search(text)) or text.endswith(tuple(addresses_in(text)))
 
 
-def _needs_a_stop(paragraph: SyntaxTreeNode) -> bool:
-    """The items of a list need one only if the others have one."""
+def _needs_full_stop(paragraph: SyntaxTreeNode) -> bool:
+    """Return whether a paragraph must end in a full stop.
+
+    The items of a list need one only if the others have one.
+    """
     item = paragraph.parent
     if item is None or item.type != "list_item":
         return True

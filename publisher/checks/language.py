@@ -1,4 +1,4 @@
-"""Text that is not in the workflow's language."""
+"""Flags text that is not in the workflow's language."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ _LONG_ENOUGH = 40  # words, among which English always has some of its commonest
 
 
 def wrong_language(subject: CheckInput) -> Iterator[Flag]:
+    """Flag the whole article, or else each sentence, that is not in the workflow's language."""
     if not (language := subject.language):
         return
     titles = SearchableText(
@@ -42,7 +43,10 @@ def wrong_language(subject: CheckInput) -> Iterator[Flag]:
 
 
 def _is_foreign(text: str, language: Language, is_title: bool) -> bool:
-    """Names are often in the other script, so capitalised words count for little."""
+    """Return whether the text seems to be in a language other than `language`.
+
+    Names are often in the other script, so capitalised words count for little.
+    """
     words = _WORD.findall(text)
     if language == "zh":
         han = len(HAN_CHARACTER.findall(text))

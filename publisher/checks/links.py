@@ -1,4 +1,4 @@
-"""Links, images and bare addresses that no source contains."""
+"""Flags links, images and bare addresses that no source contains."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from publisher.domain.flags import Flag
 from publisher.domain.images import STORED_IMAGE
 from publisher.render.markdown import blocks_of
 
-_STAND_IN = re.compile(
+_EXAMPLE_HOST = re.compile(
     r"(?:(?:[\w-]+\.)*(?:localhost|example\.(?:com|org|net))|127\.0\.0\.1|0\.0\.0\.0|\[::1\])"
     r"(?::[\w${}]+)?(?:[/?#]|$)"
 )
@@ -24,10 +24,14 @@ _PLANTED = (
 
 
 def unsupported_links(subject: CheckInput) -> Iterator[Flag]:
+    """Flag each link, image or address that is not in the sources or the editor's views.
+
+    Outside code, a model may link only to a source's own address, not to one in its text.
+    """
     own = {page_of(source.url) for source in subject.sources if source.url}
-    own |= _pages("\n".join(subject.views))
+    own |= _link_keys_in("\n".join(subject.views))
     support = "\n".join(subject.support)
-    named = own | _pages(support) | set(map(page_of, subject.source_links))
+    named = own | _link_keys_in(support) | set(map(page_of, subject.source_links))
     allowed = own if subject.by_model else named
     for sentence in subject.sentences:
         for address in dict.fromkeys((*sentence.links, *addresses_in(sentence.text))):
@@ -39,17 +43,18 @@ def unsupported_links(subject: CheckInput) -> Iterator[Flag]:
             reason = (_PLANTED if page in named else _UNKNOWN).format(address)
             doubted = address if address in sentence.raw else unquote(address)
             yield subject.flag("link", sentence, reason, doubted)
-    for sentence, address in _in_code(subject) if subject.by_model else ():
-        if (page := page_of(address)) not in named and not _STAND_IN.match(page):
+    for sentence, address in _urls_in_code(subject) if subject.by_model else ():
+        if (page := page_of(address)) not in named and not _EXAMPLE_HOST.match(page):
             yield subject.flag("link", sentence, _UNKNOWN.format(address), address)
 
 
-def _pages(text: str) -> set[str]:
+def _link_keys_in(text: str) -> set[str]:
+    """Return the normalized web and e-mail addresses that a text contains."""
     return pages_named_in(text) | {f"mailto:{each.lower()}" for each in _EMAIL.findall(text)}
 
 
-def _in_code(subject: CheckInput) -> Iterator[tuple[Sentence, str]]:
-    """In a code block, the line stands for the sentence."""
+def _urls_in_code(subject: CheckInput) -> Iterator[tuple[Sentence, str]]:
+    """Yield each address in inline code or a code block, with its sentence or its line."""
     for sentence in subject.sentences:
         yield from ((sentence, address) for address in addresses_in(" ".join(sentence.code)))
     typed = Typed(subject.content.markdown)

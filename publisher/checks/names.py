@@ -1,4 +1,4 @@
-"""Names of products, companies and works that no source contains."""
+"""Flags names of products, companies and works that no source contains."""
 
 import re
 import unicodedata
@@ -24,7 +24,9 @@ _EDITIONS = ("pro", "max", "ultra", "plus", "mini", "air", "lite", "turbo", "fla
 _ENDINGS = ("s", "es", "n", "an", "ian", "ese")
 
 
-class _Known:
+class _KnownNames:
+    """Tells which names the sources contain, allowing for plurals, acronyms and translation."""
+
     def __init__(self, subject: CheckInput) -> None:
         addresses = (source.url or "" for source in subject.sources)
         text = "\n".join((*subject.support, *addresses))
@@ -35,14 +37,17 @@ class _Known:
         self._answers: dict[str, bool] = {}
 
     def has(self, word: str) -> bool:
+        """Return whether the word is common or in the sources in some form. Caches the answer."""
         if word not in self._answers:
-            self._answers[word] = self._has(word)
+            self._answers[word] = self._look_up(word)
         return self._answers[word]
 
-    def abbreviates(self, phrase: str) -> bool:
+    def has_acronym_of(self, phrase: str) -> bool:
+        """Return whether the sources contain the phrase's initials as an acronym."""
         return _initials(phrase) in self._acronyms
 
-    def _has(self, word: str) -> bool:
+    def _look_up(self, word: str) -> bool:
+        """Compute `has` without the cache."""
         key = plain(word)
         if {key, key.removesuffix("s")} & COMMON or key in self._translated:
             return True
@@ -51,13 +56,17 @@ class _Known:
 
 
 def unsupported_names(subject: CheckInput) -> Iterator[Flag]:
-    known = _Known(subject)
+    """Flag each name of a product, company, person or work that no source mentions."""
+    known = _KnownNames(subject)
     for sentence in subject.sentences:
-        for name in _unknown(sentence, known, subject.languages_behind(sentence)):
+        for name in _unknown_names(sentence, known, subject.languages_behind(sentence)):
             yield subject.flag("name", sentence, f"No source mentions “{name}”.", name)
 
 
-def _unknown(sentence: Sentence, known: _Known, languages: set[Language]) -> Iterator[str]:
+def _unknown_names(
+    sentence: Sentence, known: _KnownNames, languages: set[Language]
+) -> Iterator[str]:
+    """Yield the names and titles in a sentence that the sources do not contain."""
     text = sentence.text
     for address in sorted(set(addresses_in(text)), key=len, reverse=True):
         text = text.replace(address, GAP)
@@ -70,7 +79,7 @@ def _unknown(sentence: Sentence, known: _Known, languages: set[Language]) -> Ite
     # Headings capitalise any word, and English spells a Chinese source's names its own way.
     capitals_tell = sentence.place not in ("title", "heading", "row") and "zh" not in languages
     label = _LABEL.match(sentence.raw)
-    spelled_out = [each.span() for each in _PHRASE.finditer(text) if known.abbreviates(each[0])]
+    spelled_out = [each.span() for each in _PHRASE.finditer(text) if known.has_acronym_of(each[0])]
     excused = {at for span in spelled_out for at in range(*span)}
     spans: list[tuple[int, int]] = []
     previous = None
@@ -91,15 +100,18 @@ def _unknown(sentence: Sentence, known: _Known, languages: set[Language]) -> Ite
 
 
 def _is_coined(word: str) -> bool:
-    """CamelCase, an acronym with small letters, or a model number: a name wherever it stands."""
+    """Return whether a word is a name by its form: CamelCase, a mixed acronym or a model number."""
     if word[0].isdigit():
         return False
     has_inner_capital = word[1:] != word[1:].lower() and not word.removesuffix("s").isupper()
     return has_inner_capital or bool(_MODEL.match(word))
 
 
-def _is_unknown_edition(name: re.Match[str], edition: re.Match[str], known: _Known) -> bool:
-    """ "Pixel Ultra" is not supported by "Pixel Pro" and "Galaxy Ultra"."""
+def _is_unknown_edition(name: re.Match[str], edition: re.Match[str], known: _KnownNames) -> bool:
+    """Return whether a known product is followed by an edition that no source gives it.
+
+    "Pixel Ultra" is not supported by "Pixel Pro" and "Galaxy Ultra".
+    """
     if edition[0].islower() or edition[0].lower() not in _EDITIONS:
         return False
     if name.string[name.end() : edition.start()] != " " or name[0].islower():

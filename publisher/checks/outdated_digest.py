@@ -38,12 +38,13 @@ def _lost_words(digest: str, lost: set[str]) -> list[str]:
         if is_lost and not is_chinese:
             words += run
         elif is_lost and len(run) > 1:  # A lone pair of characters may only straddle two words.
-            words.append(_joined(run))
+            words.append(_join_bigrams(run))
     found = ((word, re.search(re.escape(word), digest, re.IGNORECASE)) for word in words)
     return list(dict.fromkeys(match[0] if match else word for word, match in found))
 
 
-def _joined(pairs: list[str]) -> str:
+def _join_bigrams(pairs: list[str]) -> str:
+    """Join overlapping pairs of Chinese characters back into the words that they came from."""
     text = pairs[0]
     for pair in pairs[1:]:
         text += pair[1:] if text[-1] == pair[0] else f" {pair}"

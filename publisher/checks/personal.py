@@ -1,4 +1,4 @@
-"""People's mobile and identity numbers."""
+"""Flags people's phone and identity numbers."""
 
 import re
 import unicodedata
@@ -34,6 +34,7 @@ NUMBER_PATTERNS = tuple(_KINDS)
 
 
 def personal_numbers(subject: CheckInput) -> Iterator[Flag]:
+    """Flag each number that looks like a person's phone or identity number."""
     for sentence in subject.sentences:
         # Folding would make the comma between two numbers look like a thousands separator.
         text = " ".join((sentence.text, *sentence.code)).replace("，", "， ")

@@ -1,4 +1,4 @@
-"""Gaps that the writer meant to fill in."""
+"""Flags placeholders that the writer meant to fill in."""
 
 import re
 from collections.abc import Iterator
@@ -27,6 +27,7 @@ _PLACEHOLDER = re.compile(
 
 
 def leftover_placeholders(subject: CheckInput) -> Iterator[Flag]:
+    """Flag each placeholder, such as "[insert name]" or "TODO", that is not in a source."""
     support = fold("\n".join(subject.support))
     for sentence in subject.sentences:
         for found in _PLACEHOLDER.finditer(sentence.text):

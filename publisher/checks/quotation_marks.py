@@ -15,5 +15,5 @@ GAP = "\ufffc"  # stands where words were taken out
 
 
 def own_words(sentence: Sentence) -> str:
-    """The sentence less what it quotes."""
+    """Return the sentence's text with each quotation replaced by `GAP`; "" for a block quote."""
     return "" if sentence.place == "quotation" else QUOTED.sub(GAP, sentence.text)

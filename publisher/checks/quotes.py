@@ -1,4 +1,4 @@
-"""Quotations that no source contains."""
+"""Flags quotations that no source contains."""
 
 import re
 from collections.abc import Iterator
@@ -42,29 +42,31 @@ _SIGNATURE = re.compile(r"(?:^|(?<=[\s。！？”]))(?:[—―–]{1,2}|--) ?[^
 
 
 def unsupported_quotes(subject: CheckInput) -> Iterator[Flag]:
+    """Flag each quotation of speech that is not word for word in a source."""
     sources = [SearchableText(text) for text in subject.support]
     in_callout = False
     for sentence in subject.sentences:
         is_block = sentence.place == "quotation"
         in_callout = is_block and (in_callout or bool(_CALLOUT.match(sentence.shown)))
-        if is_block and _is_in(sentence.shown, sources):
+        if is_block and _is_in_sources(sentence.shown, sources):
             continue
         if is_block and not in_callout and not QUOTED.match(sentence.shown):
             quotes = [_SIGNATURE.sub("", sentence.shown).strip()]
         else:
-            quotes = list(_speech(sentence, subject, sources))
+            quotes = list(_unmatched_speech(sentence, subject, sources))
         for quote in quotes:
-            if not _is_in(quote, sources):
-                reason = _reason(quote, subject.languages_behind(sentence))
+            if not _is_in_sources(quote, sources):
+                reason = _flag_reason(quote, subject.languages_behind(sentence))
                 yield subject.flag("quote", sentence, reason, quote)
 
 
-def _is_in(quote: str, sources: list[SearchableText]) -> bool:
+def _is_in_sources(quote: str, sources: list[SearchableText]) -> bool:
+    """Return whether any source contains the quotation, whole or abridged."""
     return any(quote in source or _is_abridged(quote, source) for source in sources)
 
 
 def _is_abridged(quote: str, source: SearchableText) -> bool:
-    """The parts around ellipses and bracketed notes must come in the source's order."""
+    """Return whether the parts around a quotation's ellipses and notes are in a source in order."""
     parts = _OMISSION.split(re.sub(r"\[([A-Za-z])\](?=[a-z])", r"\1", quote))
     position: int | None = 0
     for index in range(0, len(parts), 2):
@@ -73,13 +75,14 @@ def _is_abridged(quote: str, source: SearchableText) -> bool:
     return position is not None
 
 
-def _speech(
+def _unmatched_speech(
     sentence: Sentence, subject: CheckInput, sources: list[SearchableText]
 ) -> Iterator[str]:
+    """Yield the quoted phrases of a sentence that read as speech and are in no source."""
     text = sentence.shown
     for found in QUOTED.finditer(text):
         quote = found[0][1:].removesuffix(found[0][-1] if found[0][-1] in '”」』＂"’' else "")
-        if any(found[0] in code for code in sentence.code) or _is_in(quote, sources):
+        if any(found[0] in code for code in sentence.code) or _is_in_sources(quote, sources):
             continue
         clauses = text[max(0, found.start() - 400) : found.start()]
         before = clauses[-40:]
@@ -87,14 +90,15 @@ def _speech(
         if (
             sentence.place == "quotation"
             or _is_speech(quote, before, after)
-            or _resembles_speech(quote, sentence, subject)
+            or _resembles_source_quote(quote, sentence, subject)
             or _is_in_reported_speech(quote, clauses, after, subject)
-            or (not _TERM.search(before) and _is_a_word_away(quote, sources))
+            or (not _TERM.search(before) and _differs_by_one_word(quote, sources))
         ):
             yield quote.strip()
 
 
 def _is_speech(quote: str, before: str, after: str) -> bool:
+    """Return whether a quoted phrase is speech, not a term, by its length and the words near it."""
     language = "en" if quote.isascii() else language_of(quote)
     length = length_in_words(quote)
     if _TERM.search(before) and length < 2 * _ALWAYS_SPEECH[language]:
@@ -108,7 +112,10 @@ def _is_speech(quote: str, before: str, after: str) -> bool:
 
 
 def _is_in_reported_speech(quote: str, before: str, after: str, subject: CheckInput) -> bool:
-    """Even a short phrase is put in someone's mouth. Across languages it may be a term rendered."""
+    """Return whether a short quoted phrase is attributed to someone, in the sources' language.
+
+    Across languages it may only be a translated term.
+    """
     language = language_of(quote)
     return (
         length_in_words(quote) >= _SPEECH_IF_REPORTED[language]
@@ -118,8 +125,8 @@ def _is_in_reported_speech(quote: str, before: str, after: str, subject: CheckIn
     )
 
 
-def _resembles_speech(quote: str, sentence: Sentence, subject: CheckInput) -> bool:
-    """A short phrase is a quotation after all if the source quotes nearly the same one."""
+def _resembles_source_quote(quote: str, sentence: Sentence, subject: CheckInput) -> bool:
+    """Return whether the nearest passage quotes nearly, but not exactly, the same phrase."""
     words = words_of(quote)
     if len(words) < 3 or not (passage := subject.nearest(sentence)):
         return False
@@ -127,8 +134,11 @@ def _resembles_speech(quote: str, sentence: Sentence, subject: CheckInput) -> bo
     return any(0.65 < Matcher(words, each).ratio() < 1 for each in theirs)
 
 
-def _is_a_word_away(quote: str, sources: list[SearchableText]) -> bool:
-    """A source's phrase with one word changed, added or dropped is a misquotation, not a term."""
+def _differs_by_one_word(quote: str, sources: list[SearchableText]) -> bool:
+    """Return whether a source has the phrase with one word changed, added or dropped.
+
+    That makes it a misquotation, not a term.
+    """
     words, language = words_of(quote), language_of(quote)
     widest = _WORD_LENGTH[language]
     if len(words) > 2 * _ALWAYS_SPEECH[language]:
@@ -141,7 +151,8 @@ def _is_a_word_away(quote: str, sources: list[SearchableText]) -> bool:
     return False
 
 
-def _reason(quote: str, languages: set[Language]) -> str:
+def _flag_reason(quote: str, languages: set[Language]) -> str:
+    """Return the message for an unmatched quotation, which notes if it may be a translation."""
     shown, language = shorten(quote, 60), language_of(quote)
     if languages and language not in languages:
         other = LANGUAGE_NAMES[min(languages)]

@@ -47,7 +47,10 @@ _NO_SOURCES = (
 
 
 def check_by_code(subject: CheckInput, added: Mapping[str, Check] | None = None) -> Report:
-    """Flags come in the article's order, after any about the whole article."""
+    """Run every check that needs no model, with plugins' checks in `added`, and report.
+
+    Flags come in the article's order, after any about the whole article.
+    """
     always = _ALWAYS | {f"plugin {name}": check for name, check in (added or {}).items()}
     if subject.sources:
         return Report(run_checks(subject, _AGAINST_SOURCES | always))
@@ -55,6 +58,10 @@ def check_by_code(subject: CheckInput, added: Mapping[str, Check] | None = None)
 
 
 def run_checks(subject: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, ...]:
+    """Run the checks and return their distinct flags, in the article's order.
+
+    A check that raises, or gives too many flags, adds a flag that says so.
+    """
     flags: list[Flag] = []
     for name, check in checks.items():
         try:
@@ -70,11 +77,12 @@ def run_checks(subject: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, 
     distinct: dict[tuple[str, str, str], Flag] = {}
     for flag in flags:
         distinct.setdefault((flag.kind, flag.sentence, flag.doubted or flag.reason), flag)
-    places = {text: _place(subject, text) for text in {flag.sentence for flag in flags}}
+    places = {text: _sentence_position(subject, text) for text in {flag.sentence for flag in flags}}
     return tuple(sorted(distinct.values(), key=lambda flag: places[flag.sentence]))
 
 
-def _place(subject: CheckInput, sentence: str) -> int:
+def _sentence_position(subject: CheckInput, sentence: str) -> int:
+    """Return a sentence's offset in the body; negative for the title, digest or whole article."""
     content = subject.content
     opening = ("", content.title, content.digest)
     if sentence in opening:

@@ -14,22 +14,26 @@ _TABLE_RULE = re.compile(r"[ \t]*\r?\n(?=.*\|)(?=.*-)[-|: \t]+\r?$", re.MULTILIN
 
 
 def with_sentences(content: Content, changes: Mapping[str, str]) -> Content:
-    """`changes` maps a sentence, as typed, to its new text, or to "" to drop it."""
+    """Return the content with some of its sentences replaced or removed.
+
+    `changes` maps a sentence, as typed, to its new text, or to "" to drop it.
+    """
     markdown = content.markdown
-    for start, raw in reversed(list(_located(content))):
+    for start, raw in reversed(list(_locate_sentences(content))):
         if raw in changes:
             before, after = markdown[:start], markdown[start + len(raw) :]
             if not changes[raw] and "|" in raw and (rule := _TABLE_RULE.match(after)):
                 before += "|" + " |" * len(re.findall("-+", rule[0]))  # A table needs its head.
             elif not changes[raw]:
-                before, after = _closing_the_gap(before, after)
+                before, after = _close_gap(before, after)
             markdown = before + changes[raw] + after
     title = changes.get(content.title) or content.title
     digest = changes.get(content.digest, content.digest)
     return replace(content, title=title, digest=digest, markdown=markdown)
 
 
-def _located(content: Content) -> Iterator[tuple[int, str]]:
+def _locate_sentences(content: Content) -> Iterator[tuple[int, str]]:
+    """Yield the offset in the Markdown, and the raw text, of each sentence of the body."""
     lines = content.markdown.split("\n")
     for node in blocks_of(content.markdown):
         if node.type in ("fence", "code_block") and node.map:  # A sample may repeat a sentence.
@@ -42,7 +46,8 @@ def _located(content: Content) -> Iterator[tuple[int, str]]:
             yield start, sentence.raw
 
 
-def _closing_the_gap(before: str, after: str) -> tuple[str, str]:
+def _close_gap(before: str, after: str) -> tuple[str, str]:
+    """Trim the text on each side of a removed sentence, so no stray space or empty line is left."""
     rest_of_line, _, later = after.partition("\n")
     if rest_of_line.strip():
         return before, after.lstrip(" ")
@@ -54,7 +59,10 @@ def _closing_the_gap(before: str, after: str) -> tuple[str, str]:
 
 
 def without_links(text: str, urls: Sequence[str]) -> str:
-    """A link leaves its words behind; an image or a bare address leaves nothing."""
+    """Return the Markdown with its links to these URLs removed.
+
+    A link leaves its words behind; an image or a bare address leaves nothing.
+    """
     for url in map(re.escape, sorted(filter(None, urls), key=len, reverse=True)):
         target = rf"\(\s*<?{url}>?(?:\s[^()\n]*)?\)"
         text = re.sub(rf"!\[[^\[\]]*\]{target}", "", text)
@@ -64,6 +72,6 @@ def without_links(text: str, urls: Sequence[str]) -> str:
 
 
 def without_definitions(markdown: str, urls: Sequence[str]) -> str:
-    """Lines such as `[label]: address`, which make links of `[words][label]` elsewhere."""
+    """Return the Markdown without the `[label]: address` lines that point to these URLs."""
     unwanted = set(urls)
     return _DEFINITION.sub(lambda found: "" if found[1] in unwanted else found[0], markdown)

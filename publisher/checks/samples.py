@@ -1,4 +1,4 @@
-"""Python, JSON and YAML samples that don't parse. A sample is never run, nor built into values."""
+"""Flags Python, JSON and YAML samples that don't parse. None is run, nor built into values."""
 
 import ast
 import json
@@ -28,12 +28,13 @@ _CONTINUATION = re.compile(r" *+\.\.\.:?(?: |$)")
 
 
 @dataclass(frozen=True)
-class _Fault:
+class _SyntaxProblem:
     line: int  # from 1; each rewriting of a sample keeps its lines in place
     message: str
 
 
 def broken_samples(subject: CheckInput) -> Iterator[Flag]:
+    """Flag each Python, JSON or YAML code block that has a syntax error."""
     typed = Typed(subject.content.markdown)
     for node in blocks_of(subject.content.markdown):
         tag = code_language(node).lower() if node.type == "fence" else ""
@@ -56,22 +57,24 @@ def broken_samples(subject: CheckInput) -> Iterator[Flag]:
             yield Flag("code", line, reason, line)
 
 
-def _python(code: str) -> _Fault | None:
+def _python_error(code: str) -> _SyntaxProblem | None:
+    """Return a Python sample's syntax error, if any, allowing prompts, ellipses and templates."""
     if _PROMPT.match(code.lstrip("\n")) or re.search(r"(?m)^>>> ", code):
-        code = "\n".join(_typed_at_prompt(code))
-    if not _python_as_is(code):
+        code = "\n".join(_input_lines(code))
+    if not _strict_python_error(code):
         return None
     code = re.sub(
         r"(?m)^([ \t]*+)(?:[!%]%?[a-z].*|…+|(?:#|\.\.\.) *+(?:\.\.\.|…).*)$", r"\1...", code
     )
     code = re.sub(r"(?m)^([ \t]*+)\.\.\. *+[(（]?\w.*$", r"\1...", code)
     code = re.sub(_TEMPLATE, "_", _TEMPLATE_LINE.sub("", code))
-    if not _python_as_is(code):
+    if not _strict_python_error(code):
         return None
-    return _python_as_is(re.sub(rf"(?<=[,{{(])(\s*+){_DOTS},?", r"\1", code))
+    return _strict_python_error(re.sub(rf"(?<=[,{{(])(\s*+){_DOTS},?", r"\1", code))
 
 
-def _typed_at_prompt(transcript: str) -> Iterator[str]:
+def _input_lines(transcript: str) -> Iterator[str]:
+    """Yield the code on each line of an interactive session, and "" for each line of output."""
     is_input = False
     for line in transcript.split("\n"):
         prompt = _PROMPT.match(line) or (_CONTINUATION.match(line) if is_input else None)
@@ -79,53 +82,62 @@ def _typed_at_prompt(transcript: str) -> Iterator[str]:
         yield line[prompt.end() :] if prompt else ""
 
 
-def _python_as_is(code: str) -> _Fault | None:
+def _strict_python_error(code: str) -> _SyntaxProblem | None:
+    """Return the syntax error in Python code exactly as given, if there is one."""
     try:
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
             ast.parse(code)
     except SyntaxError as error:
-        return _Fault(error.lineno or 1, error.msg)
+        return _SyntaxProblem(error.lineno or 1, error.msg)
     return None
 
 
-def _outside_strings(pattern: str, replacement: str, code: str) -> str:
+def _replace_outside_strings(pattern: str, replacement: str, code: str) -> str:
+    """Replace a pattern wherever it is not in a JSON string, keeping the number of lines."""
+
     def replaced(found: re.Match[str]) -> str:
         return found[1] or replacement + "\n" * found[0].count("\n")
 
     return re.sub(f"({_STRING})|{pattern}", replaced, code)
 
 
-def _json(code: str) -> _Fault | None:
-    code = _outside_strings(_TEMPLATE, "0", _TEMPLATE_LINE.sub("", code))
-    code = _outside_strings(rf"//[ \t]*+{_DOTS}[^\n]*|/\* *+{_DOTS} *+\*/", "...", code)
-    code = _outside_strings(rf":[ \t]*+{_DOTS}", ":0", code)
-    code = _outside_strings(rf",\s*+{_DOTS}(?=\s*+[\]}}])|{_DOTS},?", "", code)
+def _json_error(code: str) -> _SyntaxProblem | None:
+    """Return a JSON sample's syntax error, if any, allowing ellipses, templates and JSON Lines."""
+    code = _replace_outside_strings(_TEMPLATE, "0", _TEMPLATE_LINE.sub("", code))
+    code = _replace_outside_strings(rf"//[ \t]*+{_DOTS}[^\n]*|/\* *+{_DOTS} *+\*/", "...", code)
+    code = _replace_outside_strings(rf":[ \t]*+{_DOTS}", ":0", code)
+    code = _replace_outside_strings(rf",\s*+{_DOTS}(?=\s*+[\]}}])|{_DOTS},?", "", code)
     if re.match(rf"\s*+{_STRING}\s*+:", code):  # Some members of a larger object.
         code = "{" + code.rstrip().removesuffix(",") + "}"
-    code = _outside_strings(r"NaN|Infinity", "?", code)  # Only Python's parser takes these.
+    code = _replace_outside_strings(r"NaN|Infinity", "?", code)  # Only Python's parser takes these.
     decoder, position = json.JSONDecoder(parse_int=str), 0
     try:
         while value := re.compile(r"\S").search(code, position):  # JSON Lines hold several.
             position = decoder.raw_decode(code, value.start())[1]
     except json.JSONDecodeError as error:
-        return _Fault(error.lineno, error.msg.removesuffix(" at"))
+        return _SyntaxProblem(error.lineno, error.msg.removesuffix(" at"))
     return None
 
 
-def _json_with_comments(code: str) -> _Fault | None:
-    code = _outside_strings(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", "", code)
-    return _json(_outside_strings(r",(?=\s*+[\]}])", "", code))
+def _jsonc_error(code: str) -> _SyntaxProblem | None:
+    """Return a JSON sample's syntax error, if any, also allowing comments and trailing commas."""
+    code = _replace_outside_strings(r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", "", code)
+    return _json_error(_replace_outside_strings(r",(?=\s*+[\]}])", "", code))
 
 
-def _yaml(code: str) -> _Fault | None:
-    if not _yaml_as_is(code):
+def _yaml_error(code: str) -> _SyntaxProblem | None:
+    """Return a YAML sample's syntax error, if any, allowing ellipses and templates."""
+    if not _strict_yaml_error(code):
         return None
     code = re.sub(rf"(?m)^[ \t]*+{_DOTS}[ \t]*$", "", _TEMPLATE_LINE.sub("", code))
-    return _yaml_as_is(re.sub(_TEMPLATE, "x", code))
+    return _strict_yaml_error(re.sub(_TEMPLATE, "x", code))
 
 
-def _yaml_as_is(code: str) -> _Fault | None:
-    """Reads events only, so aliases are never expanded and tags never obeyed."""
+def _strict_yaml_error(code: str) -> _SyntaxProblem | None:
+    """Return the syntax error in YAML exactly as given, if there is one.
+
+    Reads events only, so aliases are never expanded and tags never obeyed.
+    """
     depth = 0
     try:
         for event in YAML(typ="safe", pure=True).parse(code):
@@ -135,13 +147,15 @@ def _yaml_as_is(code: str) -> _Fault | None:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         message = getattr(error, "problem", None) or "it has a character that YAML forbids"
-        return _Fault(mark.line + 1 if mark else 1, message)
+        return _SyntaxProblem(mark.line + 1 if mark else 1, message)
     return None
 
 
-_PARSERS: dict[str, tuple[str, Callable[[str], _Fault | None]]] = {
-    **dict.fromkeys(("python", "python3", "py", "py3", "pycon", "ipython"), ("Python", _python)),
-    **dict.fromkeys(("json", "jsonl", "ndjson"), ("JSON", _json)),
-    "jsonc": ("JSON", _json_with_comments),
-    **dict.fromkeys(("yaml", "yml"), ("YAML", _yaml)),
+_PARSERS: dict[str, tuple[str, Callable[[str], _SyntaxProblem | None]]] = {
+    **dict.fromkeys(
+        ("python", "python3", "py", "py3", "pycon", "ipython"), ("Python", _python_error)
+    ),
+    **dict.fromkeys(("json", "jsonl", "ndjson"), ("JSON", _json_error)),
+    "jsonc": ("JSON", _jsonc_error),
+    **dict.fromkeys(("yaml", "yml"), ("YAML", _yaml_error)),
 }

@@ -41,6 +41,8 @@ _UNBROKEN = re.compile(
 
 @dataclass(frozen=True)
 class Sentence:
+    """One sentence, heading or table row of an article, with its citations, links and code."""
+
     raw: str  # as it stands in the Markdown, so that it can be found and replaced there
     text: str  # its words, without markup, citation marks or inline code
     place: Place
@@ -52,7 +54,10 @@ class Sentence:
 
 
 class Typed:
-    """The Markdown as typed. The parser drops control characters, indents and `>` marks."""
+    """Looks up the Markdown as it was typed, by the parser's lines and positions.
+
+    The parser drops control characters, indents and `>` marks.
+    """
 
     def __init__(self, markdown: str) -> None:
         self._markdown = markdown
@@ -65,18 +70,20 @@ class Typed:
         self._lines = [0, *breaks, len(self.clean)]
 
     def start_of(self, line: int) -> int:
+        """Return the position in `clean` at which a line starts."""
         return self._lines[min(line, len(self._lines) - 1)]
 
     def between(self, start: int, end: int) -> str:
-        """By positions in `clean`."""
+        """Return the text as typed between two positions in `clean`."""
         return self._markdown[self._kept[start] : self._kept[end - 1] + 1] if start < end else ""
 
     def line(self, number: int) -> str:
+        """Return a line as typed, counted from 0, without the space around it."""
         return self.between(self.start_of(number), self.start_of(number + 1)).strip()
 
 
 def check_limits(markdown: str) -> None:
-    """Raises `OverLimit` if the text is past any limit on a new article."""
+    """Raise `OverLimit` if the text is past any limit on a new article."""
     check_markdown(markdown)
     if any(len(block) > MAX_SENTENCE_CHARACTERS for block in markdown.split("\n\n")):
         for sentence in _body_sentences(markdown):
@@ -84,7 +91,7 @@ def check_limits(markdown: str) -> None:
 
 
 def sentences_of(content: Content) -> list[Sentence]:
-    """The title, the digest, and the body outside its code blocks."""
+    """Return the title, the digest, and each sentence of the body outside its code blocks."""
     fields: dict[Place, str] = {"title": content.title, "digest": content.digest}
     found = [Sentence(text, text, place, shown=text) for place, text in fields.items() if text]
     return found + _body_sentences(content.markdown)
@@ -92,36 +99,43 @@ def sentences_of(content: Content) -> list[Sentence]:
 
 @lru_cache(maxsize=_ARTICLES_AT_ONCE)
 def _body_sentences(markdown: str) -> list[Sentence]:
-    """Checking and delivering one text asks for them many times."""
+    """Split Markdown into sentences, headings and table rows, leaving out code blocks.
+
+    It is cached, since checking and delivering one text asks for them many times.
+    """
     typed, found = Typed(markdown), []
     for node in blocks_of(markdown):
         if node.type == "tr" and node.map:
-            found.append(_sentence(typed.line(node.map[0]), node, "row"))
+            found.append(_build_sentence(typed.line(node.map[0]), node, "row"))
         elif node.type == "inline" and node.parent and node.parent.type not in ("td", "th"):
-            found += _paragraph(node, typed)
+            found += _paragraph_sentences(node, typed)
     return [each for each in found if each.text or each.links or each.citations or each.code]
 
 
-def _paragraph(inline: SyntaxTreeNode, typed: Typed) -> list[Sentence]:
-    place, text = _place(inline), inline.content
-    spans = [(0, len(text))] if place == "heading" else list(_split(text))
-    raws = list(_as_typed(inline, spans, typed)) if text else []
+def _paragraph_sentences(inline: SyntaxTreeNode, typed: Typed) -> list[Sentence]:
+    """Split a paragraph or heading into sentences that know the whole paragraph's citations."""
+    place, text = _enclosing_place(inline), inline.content
+    spans = [(0, len(text))] if place == "heading" else list(_sentence_spans(text))
+    raws = list(_raw_texts(inline, spans, typed)) if text else []
     if len(raws) == 1:
-        return [_sentence(raws[0], inline, place)]
+        return [_build_sentence(raws[0], inline, place)]
     found = [
-        _sentence(raw, parse_inline(text[start:end]), place)
+        _build_sentence(raw, parse_inline(text[start:end]), place)
         for raw, (start, end) in zip(raws, spans, strict=False)
     ]
-    _add_defined_links(found, inline)
+    _add_reference_links(found, inline)
     nearby = tuple(dict.fromkeys(citation for each in found for citation in each.citations))
     return [replace(each, nearby=nearby[:_MAX_NEARBY]) for each in found]
 
 
-def _add_defined_links(found: list[Sentence], inline: SyntaxTreeNode) -> None:
-    """A link such as `[text][label]` has its target only when the whole article is parsed."""
+def _add_reference_links(found: list[Sentence], inline: SyntaxTreeNode) -> None:
+    """Add the target of each `[text][label]` link to its sentence in `found`, in place.
+
+    Such a link has its target only when the whole article is parsed.
+    """
     seen, index = {link for each in found for link in each.links}, 0
     for node in inline.walk():
-        if node.type in ("link", "image") and (target := _target(node)) not in seen:
+        if node.type in ("link", "image") and (target := _link_target(node)) not in seen:
             seen.add(target)
             label = f"[{text_of(node)}]"
             later = (at for at in range(index, len(found)) if label in found[at].shown)
@@ -129,7 +143,8 @@ def _add_defined_links(found: list[Sentence], inline: SyntaxTreeNode) -> None:
             found[index] = replace(found[index], links=(*found[index].links, target))
 
 
-def _place(inline: SyntaxTreeNode) -> Place:
+def _enclosing_place(inline: SyntaxTreeNode) -> Place:
+    """Return whether inline text is in a quotation, a heading, a list item or a paragraph."""
     kinds, node = [], inline.parent
     while node:
         kinds.append(node.type)
@@ -137,7 +152,8 @@ def _place(inline: SyntaxTreeNode) -> Place:
     return next((place for kind, place in _PLACES.items() if kind in kinds), "paragraph")
 
 
-def _split(paragraph: str) -> Iterator[tuple[int, int]]:
+def _sentence_spans(paragraph: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each sentence in a paragraph's Markdown."""
     spans = [found.span() for found in _UNBROKEN.finditer(paragraph)]
     cuts = []
     for found in _END.finditer(paragraph):
@@ -152,7 +168,8 @@ def _split(paragraph: str) -> Iterator[tuple[int, int]]:
             yield end - len(piece.lstrip()), start + len(piece.rstrip())
 
 
-def _as_typed(inline: SyntaxTreeNode, spans: list[tuple[int, int]], typed: Typed) -> Iterator[str]:
+def _raw_texts(inline: SyntaxTreeNode, spans: list[tuple[int, int]], typed: Typed) -> Iterator[str]:
+    """Yield the Markdown as typed for each span of a parsed paragraph."""
     starts, shifts = [], []
     cursor = typed.start_of(inline.map[0] if inline.map else 0)
     for line in re.finditer(r"\S(?:.*\S)?", inline.content):
@@ -165,7 +182,8 @@ def _as_typed(inline: SyntaxTreeNode, spans: list[tuple[int, int]], typed: Typed
         yield typed.between(start + first, end + last)
 
 
-def _sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
+def _build_sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
+    """Build a `Sentence` from its parsed nodes, collecting its text, links, code and citations."""
     pieces: list[tuple[str, bool]] = []  # each with whether it is code
     links: list[str] = []
     marks: list[str] = []
@@ -176,21 +194,22 @@ def _sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
         elif kind == "citation":
             marks.append(node.markup)
         elif kind in ("link", "image"):
-            links.append(_target(node))
+            links.append(_link_target(node))
         elif kind in ("softbreak", "hardbreak"):
             pieces.append((" ", False))
         elif kind in ("td", "th"):
             pieces.append((" | ", False))
-    text = _tidy("".join(" " if is_code else piece for piece, is_code in pieces))
-    shown = _tidy("".join(piece for piece, _ in pieces))
+    text = _tidy_spacing("".join(" " if is_code else piece for piece, is_code in pieces))
+    shown = _tidy_spacing("".join(piece for piece, _ in pieces))
     code = tuple(piece for piece, is_code in pieces if is_code)
     citations = tuple(citations_in(" ".join(marks)))
     return Sentence(raw, text, place, citations, citations, tuple(links), code, shown)
 
 
-def _target(node: SyntaxTreeNode) -> str:
+def _link_target(node: SyntaxTreeNode) -> str:
     return str(node.attrs.get("href") or node.attrs.get("src") or "")
 
 
-def _tidy(words: str) -> str:
+def _tidy_spacing(words: str) -> str:
+    """Put text on one line, without spaces before punctuation or table bars at its ends."""
     return re.sub(r" (?=[.,;:!?](?:\s|$))", "", one_line(words)).strip("| ")

@@ -1,4 +1,4 @@
-"""A chatbot's remarks to its user, and phrases too worn to say anything."""
+"""Flags a chatbot's remarks to its user, and clichés."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _CHATTER = re.compile(
     r"|抱歉[，,] ?我(?:无法|不能)|如果?[你您]?(?:还)?需要[^。！？]{0,20}(?:请随时告诉我|我可以)",
     re.IGNORECASE,
 )
-_WORN = re.compile(
+_CLICHE = re.compile(
     r"\bin today['’]s (?:fast-paced|digital|ever-changing|rapidly \w+) (?:world|age|landscape)"
     r"|\bever-(?:evolving|changing) (?:landscape|world)|\brich tapestry|\blet['’]s delve into"
     r"|\bstands? as a testament to|\bonly time will tell|\bunlock the (?:full )?power of"
@@ -31,11 +31,12 @@ _WORN = re.compile(
 )
 _REASONS = {
     _CHATTER: "is a chatbot's remark to its user, not part of an article.",
-    _WORN: "is a worn phrase that tells the reader nothing.",
+    _CLICHE: "is a worn phrase that tells the reader nothing.",
 }
 
 
 def stock_phrases(subject: CheckInput) -> Iterator[Flag]:
+    """Flag each chatbot remark, such as "I hope this helps", and cliché outside quotations."""
     for sentence in subject.sentences:
         text = own_words(sentence)
         for pattern, reason in _REASONS.items():

@@ -1,4 +1,4 @@
-"""When an amount in an article is an honest way to state one in a source."""
+"""Decides whether an amount in an article is an honest way to state one in a source."""
 
 import re
 from math import isclose
@@ -11,23 +11,28 @@ _DIRECTION = {"over": 1, "under": -1, "nearly": -1}
 
 
 def in_base_units(reading: Interpretation) -> float:
+    """Return the value converted to its measure's base unit, such as metres or seconds."""
     unit = reading.unit
     return reading.value * unit.size + unit.zero if unit else reading.value
 
 
 def measure_of(reading: Interpretation) -> str:
+    """Return what the unit measures, such as "length" or "dollar"; "" if there is no unit."""
     return reading.unit.measure if reading.unit else ""
 
 
 def year_in(amount: Amount) -> Fields | None:
-    """A bare 2024 may be a year."""
+    """Return the amount as date fields if it could be a year, such as a bare 2024; else None."""
     if re.fullmatch(r"(?:1[5-9]|2[01])\d\d", amount.label) and not amount.readings[0].unit:
         return frozenset({("year", int(amount.label))})
     return None
 
 
 def honest_range(claim: Amount, reading: Interpretation) -> tuple[float, float]:
-    """The true values, in base units, for which a writer could say this."""
+    """Return the lowest and highest true values, in base units, that a claim could stand for.
+
+    It allows for rounding, and for a hedge such as "about" or "over".
+    """
     value, step = reading.value, reading.step
     if claim.hedge == "several":
         low, high = step, value
@@ -49,7 +54,10 @@ def honest_range(claim: Amount, reading: Interpretation) -> tuple[float, float]:
 
 
 def fits(claim: Amount, said: Interpretation, source: Amount, known: Interpretation) -> bool:
-    """For two readings of one measure, of which the source's lies in the claim's honest range."""
+    """Return whether a source's amount supports a claim, given their nouns, hedges and rounding.
+
+    The two readings must be of one measure, with the source's in the claim's acceptable range.
+    """
     if count_different_things(claim.noun, source.noun):
         return False
     if source.idiom and not (known.unit or source.noun):
@@ -58,7 +66,9 @@ def fits(claim: Amount, said: Interpretation, source: Amount, known: Interpretat
         return claim.hedge == "several"
     if isclose(in_base_units(said), in_base_units(known)):
         opposed = _DIRECTION.get(claim.hedge, 0) * _DIRECTION.get(source.hedge, 0) < 0
-        return not opposed and not (source.name and claim.noun and _is_version(source, claim))
+        return not opposed and not (
+            source.name and claim.noun and _is_version_not_count(source, claim)
+        )
     # Versions, years and scores are not rounded, and a rounded figure gains no digits.
     if year_in(source) and not (source.noun and source.noun == claim.noun):
         return False
@@ -69,7 +79,10 @@ def fits(claim: Amount, said: Interpretation, source: Amount, known: Interpretat
 def lends_figure(
     claim: Amount, said: Interpretation, source: Amount, known: Interpretation
 ) -> bool:
-    """For equal figures of which one has no unit, as in a table cell or after "aged"."""
+    """Return whether equal figures still agree although only one of them has a unit.
+
+    A unit is often left out, as in a table cell or after "aged".
+    """
     if said.unit and known.unit:
         return False
     measure = measure_of(said) or measure_of(known)
@@ -80,5 +93,6 @@ def lends_figure(
     return not claim.noun and measure != "percent"
 
 
-def _is_version(source: Amount, claim: Amount) -> bool:
+def _is_version_not_count(source: Amount, claim: Amount) -> bool:
+    """Given a named figure in the source, return whether the claim counts something else."""
     return not claim.name and source.noun != claim.noun

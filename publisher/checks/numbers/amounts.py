@@ -34,6 +34,8 @@ class Interpretation:
 
 @dataclass(frozen=True)
 class Amount:
+    """A quantity found in a text: where it is, what it may mean, and how it is qualified."""
+
     start: int
     end: int
     readings: tuple[Interpretation, ...]
@@ -115,26 +117,31 @@ _IDIOM = re.compile(
 
 
 def amounts_in(text: str) -> list[Amount]:
-    """`text` has been through `plain`."""
-    found = list(_scan(text))
+    """Return the amounts in a text, with ranges and sums such as "1 hour 30 minutes" resolved.
+
+    `text` must have been through `normalize_characters`.
+    """
+    found = list(_scan_amounts(text))
     for index, (low, high) in enumerate(pairwise(found)):
         if _RANGE.fullmatch(text, low.end, high.start):
-            found[index], found[index + 1] = _as_range(found[index], high)
+            found[index], found[index + 1] = _resolve_range(found[index], high)
         elif text[low.end : high.start] in ("", " "):
-            found[index], found[index + 1] = _as_sum(found[index], high)
+            found[index], found[index + 1] = _resolve_sum(found[index], high)
     return found
 
 
-def _scan(text: str) -> Iterator[Amount]:
+def _scan_amounts(text: str) -> Iterator[Amount]:
+    """Yield each amount in the text on its own, with its hedge."""
     position = 0
     while match := _AMOUNT.search(text, position):
-        amount = _number(match) if match["number"] else _expression(match)
+        amount = _parse_number(match) if match["number"] else _parse_expression(match)
         position = amount.end if amount else match.end()
         if amount:
-            yield amount if amount.name else _hedged(amount, text)
+            yield amount if amount.name else _with_hedge(amount, text)
 
 
-def _hedged(amount: Amount, text: str) -> Amount:
+def _with_hedge(amount: Amount, text: str) -> Amount:
+    """Return the amount extended over a word beside it such as "about" or "or more", if any."""
     if amount.hedge:
         return amount
     if found := _HEDGE_BEFORE.search(text, max(0, amount.start - 16), amount.start):
@@ -146,19 +153,19 @@ def _hedged(amount: Amount, text: str) -> Amount:
     return amount
 
 
-def _expression(match: re.Match[str]) -> Amount | None:
-    """Everything that is not a plain number: fractions, multiples, ranks, long versions."""
+def _parse_expression(match: re.Match[str]) -> Amount | None:
+    """Parse a match that is not a plain number: a fraction, multiple, rank or long version."""
     text, (start, end) = match.string, match.span()
     if match["dotted"]:
         return Amount(start, end, (), name=_name_before(text, start), label=match[0])
     if match["several"]:
-        return _several(match)
+        return _parse_vague_amount(match)
     if match["rank"]:
         return Amount(start, end, (Interpretation(_RANKS[match[0].lower()], 1, RANK),), idiom=True)
     if match["multiple"]:
         words = match[0].lower().replace("了", "")
         times = next((n for stem, n in _MULTIPLES.items() if words.startswith(stem)), 2)
-        readings = _multiple(
+        readings = _multiple_readings(
             Interpretation(4 if words == "翻两番" else times, 0.5, TIMES), grew=False
         )
         return Amount(start, end, readings, idiom=words.isascii() and not words.endswith("ed"))
@@ -171,10 +178,11 @@ def _expression(match: re.Match[str]) -> Amount | None:
         hedges: dict[str, Hedge] = {"过": "over", "近": "nearly"}
         half = Amount(start, end, (Interpretation(50, 10, PERCENT),), hedges.get(match[0][0], ""))
         return None if match["one"] else replace(half, casual=True)
-    return Amount(start, end, _shares(match))
+    return Amount(start, end, _fraction_readings(match))
 
 
-def _shares(match: re.Match[str]) -> tuple[Interpretation, ...]:
+def _fraction_readings(match: re.Match[str]) -> tuple[Interpretation, ...]:
+    """Return the meanings, as percentages, of a fraction or discount such as "a third" or 八折."""
     if match["tenths"]:
         odd = 5 if match["odd"] == "半" else read_numeral(match["odd"] or "0").value
         tenths = read_numeral(match["tenths"])
@@ -195,8 +203,8 @@ def _shares(match: re.Match[str]) -> tuple[Interpretation, ...]:
     return (share, *(Interpretation(count, 1) for count in counts))
 
 
-def _several(match: re.Match[str]) -> Amount:
-    """数百 and "hundreds" mean from one step to the reading's value."""
+def _parse_vague_amount(match: re.Match[str]) -> Amount:
+    """Parse an amount such as 数百 or "hundreds", which means from its `step` to its `value`."""
     words = match[0].lower().replace("tens of", "ten").replace("s of", "").rstrip("s")
     if "十几" in words:
         least, most = (read_numeral(words.replace("几", digit)).value for digit in "一九")
@@ -208,7 +216,8 @@ def _several(match: re.Match[str]) -> Amount:
     return Amount(match.start(), end, readings, "several", casual=True)
 
 
-def _number(match: re.Match[str]) -> Amount:
+def _parse_number(match: re.Match[str]) -> Amount:
+    """Parse a matched number, in digits or words, with its currency sign, unit and noun."""
     text, words, (start, end) = match.string, match["number"], match.span()
     numeral = read_numeral(words)
     bare = Interpretation(numeral.value, numeral.step)
@@ -225,12 +234,13 @@ def _number(match: re.Match[str]) -> Amount:
     readings = tuple(Interpretation(bare.value, bare.step, each) for each in units) or (bare,)
     amount = Amount(start, end, readings, hedge)
     if words[0].isdigit():
-        amount = _in_digits(amount, match)
-    amount = _in_context(amount, text)
-    return amount if words[0].isdigit() else _in_words(amount, match)
+        amount = _with_name_and_suffix(amount, match)
+    amount = _with_context(amount, text)
+    return amount if words[0].isdigit() else _mark_casual_or_idiom(amount, match)
 
 
-def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
+def _with_name_and_suffix(amount: Amount, match: re.Match[str]) -> Amount:
+    """Add to a number in digits the product name before it and a suffix such as "k" or "th"."""
     text, words, first = match.string, match["number"], amount.readings[0]
     if not words[-1].isdigit():
         return amount
@@ -258,6 +268,7 @@ def _in_digits(amount: Amount, match: re.Match[str]) -> Amount:
 
 
 def _name_before(text: str, start: int) -> str:
+    """Return the lower-case product name just before a number, as in "Python 3", or ""."""
     if not _WORDY.search(text, max(0, start - 8), start):  # The patterns below are slow to fail.
         return ""
     if dotted := _DOTTED_NAME.search(text, max(0, start - 8), start):
@@ -270,11 +281,12 @@ def _name_before(text: str, start: int) -> str:
     )
 
 
-def _in_context(amount: Amount, text: str) -> Amount:
+def _with_context(amount: Amount, text: str) -> Amount:
+    """Refine an amount by the words around it: as a multiple, a rank, or a count of a noun."""
     first = amount.readings[0]
     if first.unit == TIMES or text.startswith(" times", amount.end):
         grew = _GROWTH.search(text, max(0, amount.start - 8), amount.start)
-        readings = _multiple(replace(first, unit=TIMES), grew=bool(grew))
+        readings = _multiple_readings(replace(first, unit=TIMES), grew=bool(grew))
         if first.unit:
             return replace(amount, readings=readings)
         return replace(amount, end=amount.end + len(" times"), readings=(*readings, first))
@@ -286,8 +298,11 @@ def _in_context(amount: Amount, text: str) -> Amount:
     return amount
 
 
-def _multiple(times: Interpretation, *, grew: bool) -> tuple[Interpretation, ...]:
-    """增长两倍 is three times as much to a statistician, and twice as much to many others."""
+def _multiple_readings(times: Interpretation, *, grew: bool) -> tuple[Interpretation, ...]:
+    """Return the meanings of "n times", both as a multiple and as a percentage increase.
+
+    增长两倍 is three times as much to a statistician, and twice as much to many others.
+    """
     multiples = (times.value, times.value + 1) if grew else (times.value,)
     return (
         *(replace(times, value=each) for each in multiples),
@@ -295,8 +310,11 @@ def _multiple(times: Interpretation, *, grew: bool) -> tuple[Interpretation, ...
     )
 
 
-def _in_words(amount: Amount, match: re.Match[str]) -> Amount:
-    """Numerals in words are also parts of names and sayings, so they must count something."""
+def _mark_casual_or_idiom(amount: Amount, match: re.Match[str]) -> Amount:
+    """Mark a number written in words as a casual count or as an idiom, where it is one.
+
+    Numerals in words are also parts of names and sayings, so they must count something.
+    """
     words, first = match["number"], amount.readings[0]
     counts = bool(first.unit or amount.noun)
     everyday = not first.unit or first.unit.measure in ("duration", "rank")
@@ -316,8 +334,11 @@ def _in_words(amount: Amount, match: re.Match[str]) -> Amount:
     return replace(amount, casual=casual, idiom=idiom)
 
 
-def _as_range(low: Amount, high: Amount) -> tuple[Amount, Amount]:
-    """In "3-5 万元" the first number takes the second's scale and unit; "$3-5" shares its sign."""
+def _resolve_range(low: Amount, high: Amount) -> tuple[Amount, Amount]:
+    """Return the two ends of a range with their scale, unit and name shared.
+
+    In "3-5 万元" the first number takes the second's scale and unit; "$3-5" shares its sign.
+    """
     if not (low.readings and high.readings):
         return low, high
     first, last = low.readings[0], high.readings[0]
@@ -339,8 +360,8 @@ def _as_range(low: Amount, high: Amount) -> tuple[Amount, Amount]:
     return low, replace(high, hedge="about") if high.hedge == "" and low.hedge == "about" else high
 
 
-def _as_sum(large: Amount, small: Amount) -> tuple[Amount, Amount]:
-    """Each part of "1 hour 30 minutes" also stands for the whole."""
+def _resolve_sum(large: Amount, small: Amount) -> tuple[Amount, Amount]:
+    """Give adjacent amounts of one measure, as in "1 hour 30 minutes", their sum as a reading."""
     for first, last in zip(large.readings[:1], small.readings[:1], strict=False):
         if first.unit and last.unit and first.unit.measure == last.unit.measure:
             whole = replace(last, value=last.value + first.value * first.unit.size / last.unit.size)

@@ -44,13 +44,16 @@ _HEADING_NUMBER = re.compile(r"^(?:0\d|\d(?:\.\d){1,2}) |^\d{1,2}$")
 
 
 @dataclass(frozen=True)
-class _Doubt:
+class _NumberProblem:
+    """A figure to flag, with the reason and the passage to show."""
+
     words: str
     reason: str
     passage: Passage | None = None
 
 
 def unsupported_numbers(subject: CheckInput) -> Iterator[Flag]:
+    """Flag each number, version or date that the sources lack, or give for something else."""
     evidence = SourceFigures(subject)
     places = Places(subject, evidence)
     figures = 0
@@ -67,55 +70,61 @@ def unsupported_numbers(subject: CheckInput) -> Iterator[Flag]:
         yield Flag(UNCHECKED, "", reason, KIND)
 
 
-def _claims_in(sentence: Sentence) -> list[Claim]:
-    text = _NUMBERING.sub(_blank, readable(sentence.text))
+def _find_claims(sentence: Sentence) -> list[Claim]:
+    """Return the dates and amounts that a sentence states, leaving out numbering and idioms."""
+    text = _NUMBERING.sub(_mask_match, readable(sentence.text))
     if sentence.place == "heading":
-        text = _HEADING_NUMBER.sub(_blank, text)
+        text = _HEADING_NUMBER.sub(_mask_match, text)
     moments, rest = moments_in(text)
     claims: list[Claim] = [*moments, *(each for each in amounts_in(rest) if not each.idiom)]
     return sorted(claims, key=lambda each: each.start)
 
 
-def _blank(found: re.Match[str]) -> str:
+def _mask_match(found: re.Match[str]) -> str:
+    """Return as many NUL characters as the match is long, so that positions are kept."""
     return "\0" * len(found[0])
 
 
 class _SentenceCheck:
+    """Checks the figures in one sentence against the sources."""
+
     def __init__(self, evidence: SourceFigures, places: Places, sentence: Sentence) -> None:
         self.evidence = evidence
         self.text = sentence.text
         self.is_quoted = sentence.place == "quotation"  # The quote check holds it to its words.
-        claims = [self._as_meant(claim) for claim in _claims_in(sentence)]
-        self.support = {claim: self._support(claim) for claim in claims}
+        claims = [self._resolve_bare_year(claim) for claim in _find_claims(sentence)]
+        self.support = {claim: self._find_support(claim) for claim in claims}
         self.setting = SourceContext(places, sentence, self.support)
 
-    def doubts(self) -> Iterator[_Doubt]:
+    def doubts(self) -> Iterator[_NumberProblem]:
+        """Yield a problem for each distinct figure in the sentence that should be flagged."""
         doubted: set[str] = set()
         for claim in self.support:
             if isinstance(claim, Amount):
                 words = as_written(claim, self.text)
             else:
                 words = self.text[claim.start : claim.end]
-            if words not in doubted and (doubt := self._doubt(claim, words)):
+            if words not in doubted and (doubt := self._check_claim(claim, words)):
                 doubted.add(words)
                 yield doubt
 
-    def _doubt(self, claim: Claim, words: str) -> _Doubt | None:
+    def _check_claim(self, claim: Claim, words: str) -> _NumberProblem | None:
+        """Return a problem if the sources lack the figure or give it for something else."""
         if self.support[claim]:
             if self.is_quoted or not (rival := self.setting.better_than_support(claim)):
                 return None
             reason = f"The sources have “{words}” only elsewhere. On this they say “{rival.words}”."
-            return _Doubt(words, reason, rival.passage)
+            return _NumberProblem(words, reason, rival.passage)
         near = self.setting.rival(claim)
         if isinstance(claim, Amount) and claim.casual and not near:
             return None
-        if near := near or self._nearest(claim):
+        if near := near or self._closest_mention(claim):
             reason = f"No source supports “{words}”. The nearest that one has is “{near.words}”."
-            return _Doubt(words, reason, near.passage)
-        return _Doubt(words, f"No source supports “{words}”.")
+            return _NumberProblem(words, reason, near.passage)
+        return _NumberProblem(words, f"No source supports “{words}”.")
 
-    def _as_meant(self, claim: Claim) -> Claim:
-        """A bare 2024 is a year, unless a source counts that many or names a version so."""
+    def _resolve_bare_year(self, claim: Claim) -> Claim:
+        """Treat a bare 2024 as a year, unless a source counts that many or names a version so."""
         if isinstance(claim, Moment) or not (year := year_in(claim)):
             return claim
         is_year = self.evidence.dating([year])
@@ -125,7 +134,8 @@ class _SentenceCheck:
             return claim
         return Moment(claim.start, claim.end, (year,))
 
-    def _support(self, claim: Claim) -> list[Mention]:
+    def _find_support(self, claim: Claim) -> list[Mention]:
+        """Return the mentions in the sources that agree with a date, amount or version."""
         if isinstance(claim, Moment):
             return self.evidence.dating(claim.readings)
         stated = self.evidence.supporting(claim)
@@ -141,8 +151,8 @@ class _SentenceCheck:
         # "gave Apple 30 stores" only looks like a version.
         return [each for each in stated if claim.noun and each.amount.noun == claim.noun]
 
-    def _nearest(self, claim: Claim) -> Mention | None:
-        """What the writer most likely meant, from anywhere in the sources."""
+    def _closest_mention(self, claim: Claim) -> Mention | None:
+        """Return the figure, from anywhere in the sources, that the writer most likely meant."""
         if isinstance(claim, Moment):
             said = claim.readings[0]
             alike = (each for each in self.evidence.dates.values() if are_alike(claim, each))
@@ -153,11 +163,12 @@ class _SentenceCheck:
                 key=lambda each: Matcher(claim.label, each.amount.label).ratio(),
             )
         around = self.evidence.around(claim)
-        near = max(around, key=lambda each: _likeness(claim, each.amount), default=None)
-        return near if near and _likeness(claim, near.amount) > 0.5 else None
+        near = max(around, key=lambda each: _amount_similarity(claim, each.amount), default=None)
+        return near if near and _amount_similarity(claim, near.amount) > 0.5 else None
 
 
-def _likeness(claim: Amount, source: Amount) -> float:
+def _amount_similarity(claim: Amount, source: Amount) -> float:
+    """Score how likely a claim is a mistake for a source's amount, by unit, noun and size."""
     if not (claim.readings and source.readings):
         return not claim.readings and not source.readings
     said, known = claim.readings[0], source.readings[0]

@@ -13,6 +13,8 @@ Fields = frozenset[tuple[str, int]]  # such as {("month", 3), ("day", 5)}
 
 @dataclass(frozen=True)
 class Moment:
+    """A date or a time of day found in a text, with each of its possible meanings."""
+
     start: int
     end: int
     readings: tuple[Fields, ...]  # 3/5/2024 has two, and so has 8 点
@@ -91,44 +93,49 @@ _RELATIVE = {
 
 
 def moments_in(text: str) -> tuple[list[Moment], str]:
-    """The dates and times, and the text with them blanked out. `text` has been through `plain`."""
+    """Return the dates and times in a text, and the text with them blanked out.
+
+    `text` must have been through `normalize_characters`.
+    """
     found: list[Moment] = []
 
-    def take(match: re.Match[str]) -> str:
+    def record_and_mask(match: re.Match[str]) -> str:
         start, end = match.start(), match.start() + len(match[0].rstrip())
         start += len(match[0]) - len(match[0].lstrip())
-        found.extend(Moment(start, end, readings) for readings in _read(match))
+        found.extend(Moment(start, end, readings) for readings in _parse_readings(match))
         return "\0" * len(match[0])
 
     for spelling in _SPELLINGS:
-        text = spelling.sub(take, text)
+        text = spelling.sub(record_and_mask, text)
     return sorted(found, key=lambda moment: moment.start), text
 
 
-def _read(match: re.Match[str]) -> Iterator[tuple[Fields, ...]]:
-    """The readings of each date in the match: a range holds two dates."""
+def _parse_readings(match: re.Match[str]) -> Iterator[tuple[Fields, ...]]:
+    """Yield the possible meanings of each date in the match: a range holds two dates."""
     words = {name: each.lower() for name, each in match.groupdict().items() if each}
     part, _ = words.pop("part", ""), words.pop("mark", "")
-    fields = {name: _field(name, each) for name, each in words.items()}
+    fields = {name: _parse_field(name, each) for name, each in words.items()}
     if "hour" in fields:
-        yield _times(fields["hour"], fields.get("minute"), part)
+        yield _time_readings(fields["hour"], fields.get("minute"), part)
     elif "dayname" in fields:
         yield (frozenset({("weekday", fields["dayname"])}),)
     elif either := fields.pop("either", 0):
         orders = ((either, fields["day"]), (fields["day"], either))
-        yield tuple(_frozen(fields, month=month, day=day) for month, day in orders)
+        yield tuple(_make_fields(fields, month=month, day=day) for month, day in orders)
     else:
         since, until = fields.pop("since", 0), fields.pop("until", 0)
-        yield (_frozen(fields),)
+        yield (_make_fields(fields),)
         if since or until:
-            yield (_frozen(fields, month=since) if since else _frozen(fields, day=until),)
+            yield (_make_fields(fields, month=since) if since else _make_fields(fields, day=until),)
 
 
-def _frozen(fields: dict[str, int], **changes: int) -> Fields:
+def _make_fields(fields: dict[str, int], **changes: int) -> Fields:
+    """Return the date parts, with `changes` applied, as a hashable set."""
     return frozenset((fields | changes).items())
 
 
-def _field(name: str, words: str) -> int:
+def _parse_field(name: str, words: str) -> int:
+    """Convert the words for one part of a date, such as "March" or 三, to its number."""
     if name == "month" and words.isascii() and words.isalpha():
         return next(n for n, each in enumerate(_MONTHS.split(), 1) if each.startswith(words[:3]))
     for names in (_WEEKDAYS, _ORDER):
@@ -139,7 +146,8 @@ def _field(name: str, words: str) -> int:
     return value % 100 if name == "decade" else value
 
 
-def _times(hour: int, minute: int | None, part: str) -> tuple[Fields, ...]:
+def _time_readings(hour: int, minute: int | None, part: str) -> tuple[Fields, ...]:
+    """Return the 24-hour times that an hour can mean, given a part of the day such as 下午."""
     if hour > 12 or hour == 0:
         hours = [hour % 24]
     elif part == "p" or re.search("下午|晚|夜", part):
@@ -148,16 +156,20 @@ def _times(hour: int, minute: int | None, part: str) -> tuple[Fields, ...]:
         hours = [hour % 12]
     else:
         hours = [hour % 12, hour % 12 + 12]
-    return tuple(_frozen({"minute": minute} if minute else {}, hour=each) for each in hours)
+    return tuple(_make_fields({"minute": minute} if minute else {}, hour=each) for each in hours)
 
 
 def implied(fields: Fields, published: date | None, around: Fields) -> set[Fields]:
-    """Every claim that a source's date supports. `around` holds the other dates' parts near it."""
+    """Return every full or partial date that a source's date supports.
+
+    A missing year or month is taken from `published`, and from `around`, which holds the parts of
+    the dates near it.
+    """
     known = dict(fields)
     if "weekday" in known and published:
         days = (published + timedelta(offset) for offset in range(-7, 8))
-        dated = (_of_day(day) for day in days if day.isoweekday() == known["weekday"])
-        return {fields}.union(*map(_parts, dated))
+        dated = (_date_to_dict(day) for day in days if day.isoweekday() == known["weekday"])
+        return {fields}.union(*map(_partial_dates, dated))
     options = [known]
     if "day" in known and "month" not in known:
         months = {value for name, value in around if name == "month"}
@@ -171,37 +183,40 @@ def implied(fields: Fields, published: date | None, around: Fields) -> set[Field
                 lead = option.get("month", published.month) - published.month
                 years |= {published.year, published.year + (lead < -6) - (lead > 6)}
             options += [option | {"year": year} for year in years]
-    return set().union(*map(_parts, options))
+    return set().union(*map(_partial_dates, options))
 
 
 def relative_dates(text: str, published: date) -> Iterator[Fields]:
-    """The dates behind 昨天, "last year" and the like."""
+    """Yield the dates that words such as 昨天 and "last year" mean, counted from `published`."""
     for (size, offset), words in _RELATIVE.items():
         if not re.search(words, text, re.IGNORECASE):
             continue
         if size == "day":
-            yield _frozen(_of_day(published + timedelta(offset)))
+            yield _make_fields(_date_to_dict(published + timedelta(offset)))
         elif size == "month":
             year, month = divmod(published.year * 12 + published.month - 1 + offset, 12)
-            yield _frozen({}, year=year, month=month + 1)
+            yield _make_fields({}, year=year, month=month + 1)
         else:
-            yield _frozen({}, year=published.year + offset)
+            yield _make_fields({}, year=published.year + offset)
 
 
 def fields_of(day: date) -> Fields:
-    return _frozen(_of_day(day))
+    """Return a date's year, month and day as `Fields`."""
+    return _make_fields(_date_to_dict(day))
 
 
-def _of_day(day: date) -> dict[str, int]:
+def _date_to_dict(day: date) -> dict[str, int]:
     return {"year": day.year, "month": day.month, "day": day.day}
 
 
 def _nearest_month(day: int, published: date) -> int:
+    """Return the month in which this day of the month falls closest to `published`."""
     lead = day - published.day
     return (published.month - 1 + (lead < -15) - (lead > 15)) % 12 + 1
 
 
-def _parts(known: dict[str, int]) -> set[Fields]:
+def _partial_dates(known: dict[str, int]) -> set[Fields]:
+    """Return each less exact way to state a date: subsets of its parts, its quarter and so on."""
     known = dict(known)
     if "month" in known:
         known["quarter"] = (known["month"] + 2) // 3
@@ -209,8 +224,8 @@ def _parts(known: dict[str, int]) -> set[Fields]:
         known["half"] = (known["quarter"] + 1) // 2
     parts = {frozenset(each) for size in (1, 2, 3) for each in combinations(known.items(), size)}
     if "year" in known:
-        parts.add(_frozen({}, decade=known["year"] % 100 // 10 * 10))
+        parts.add(_make_fields({}, decade=known["year"] % 100 // 10 * 10))
     if known.keys() >= {"year", "month", "day"} and 1 <= known["month"] <= 12 and known["year"]:
         day = date(known["year"], known["month"], 1) + timedelta(known["day"] - 1)
-        parts.add(_frozen({}, weekday=day.isoweekday()))
+        parts.add(_make_fields({}, weekday=day.isoweekday()))
     return parts

@@ -1,4 +1,4 @@
-"""Numbers as Chinese and English write them: digits, words and scales."""
+"""Parses numbers as Chinese and English write them: digits, words and scales."""
 
 import re
 from dataclasses import dataclass
@@ -69,18 +69,23 @@ ENGLISH = (
 
 @dataclass(frozen=True)
 class Numeral:
+    """A number's value, and the precision to which it was written."""
+
     value: float
     step: float  # what its last meaningful digit is worth: 1,000 for both 1.2 万 and 12,000
 
 
 def plain(text: str) -> str:
-    """Without full-width and traditional forms, and with every character still in its place."""
+    """Replace full-width and traditional characters, keeping every character in its position."""
     return _FORMULA_INDEX.sub(lambda index: fold(index[0]), text.translate(_SAME_LENGTH))
 
 
 @lru_cache(maxsize=32_768)
 def read_numeral(words: str) -> Numeral:
-    """Reads whatever POWER, ARABIC, CHINESE or ENGLISH matches, and a scale's letter after it."""
+    """Parse a number in digits, Chinese or English into its value and precision.
+
+    Reads whatever POWER, ARABIC, CHINESE or ENGLISH matches, and a scale's letter after it.
+    """
     if power := _POWER.match(words):
         factor = read_numeral(power["factor"] or "1")
         scale = float(power["base"]) ** int(
@@ -89,23 +94,28 @@ def read_numeral(words: str) -> Numeral:
         step = factor.step * scale if power["base"] == "10" else min(scale, 1)
         return Numeral(float(f"{factor.value * scale:.15g}"), step)
     words = re.sub("[,多余]", "", words.lower())
-    words = re.sub(rf"([{HAN_DIGITS}]{{3,}})(?![十百千])", lambda run: _digits(run[1]), words)
+    words = re.sub(
+        rf"([{HAN_DIGITS}]{{3,}})(?![十百千])", lambda run: _han_to_ascii_digits(run[1]), words
+    )
     decimals = re.search(rf"\.(\d+)|点([{HAN_DIGITS}]+)", words)
-    value = _value(words)
+    value = _numeral_value(words)
     if decimals:
-        scale = _value("1" + words[decimals.end() :])
+        scale = _numeral_value("1" + words[decimals.end() :])
         return Numeral(value, scale / 10 ** len(decimals[1] or decimals[2]))
     whole = f"{value:.0f}"
     zeros = len(whole) - len(whole.rstrip("0")) if value else 0
     return Numeral(value, 10.0**zeros if value.is_integer() else 0.5)
 
 
-def _digits(han: str) -> str:
+def _han_to_ascii_digits(han: str) -> str:
     return "".join(str(_DIGITS[digit]) for digit in han)
 
 
-def _value(words: str) -> float:
-    words = re.sub(rf"点([{HAN_DIGITS}]+)", lambda part: f" 0.{_digits(part[1])}", words)
+def _numeral_value(words: str) -> float:
+    """Compute the value of a number written with digits, words and scales, such as 两万五."""
+    words = re.sub(
+        rf"点([{HAN_DIGITS}]+)", lambda part: f" 0.{_han_to_ascii_digits(part[1])}", words
+    )
     words = words.replace("and a half", "0.5").replace("half a", "0.5")
     total = group = pending = 0.0
     largest = 1

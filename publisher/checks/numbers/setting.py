@@ -44,7 +44,7 @@ _Words = tuple[frozenset[str], frozenset[str]]  # of a figure's clause, and of i
 
 
 def are_alike(claim: Claim, mention: Mention) -> bool:
-    """Whether the one could be a mistake for the other."""
+    """Return whether a claim and a source's figure are of a kind that a writer could mix up."""
     if isinstance(claim, Moment):
         names = {name for name, _ in claim.readings[0]}
         return isinstance(mention, Dated) and any(name in names for name, _ in mention.fields)
@@ -65,7 +65,10 @@ def are_alike(claim: Claim, mention: Mention) -> bool:
 
 
 def _could_be_miscounted(claim: Amount, source: Amount) -> bool:
-    """Writers sum up with 两项 or 三个, which only a count of the same thing contradicts."""
+    """Return whether a small count in words could be a miscount of the source's amount.
+
+    Writers sum up with 两项 or 三个, which only a count of the same thing contradicts.
+    """
     if source.readings[0].value % 1:
         return False
     if claim.readings[0].value > 3 or claim.noun.isascii() or source.noun.isascii():
@@ -73,15 +76,15 @@ def _could_be_miscounted(claim: Amount, source: Amount) -> bool:
     return claim.noun == source.noun or bool(set(claim.noun[1:]) & set(source.noun[1:]))
 
 
-def _says_less(rival: Mention, claim: Claim) -> bool:
-    """A bare 9th does not tell against May 9."""
+def _is_less_specific(rival: Mention, claim: Claim) -> bool:
+    """Return whether a rival date is only a part of the claimed one, as "the 9th" is of May 9."""
     if isinstance(claim, Moment) and isinstance(rival, Dated):
         return any(rival.fields <= said for said in claim.readings)
     return False
 
 
-def _states(claim: Claim, mention: Mention) -> bool:
-    """Whether it says so outright, unlike silent rounding, a saying or an implied date."""
+def _states_outright(claim: Claim, mention: Mention) -> bool:
+    """Return whether a mention states the claim itself, not by rounding, idiom or implication."""
     if isinstance(claim, Moment):
         return not isinstance(mention, Dated) or any(
             said <= mention.fields for said in claim.readings
@@ -99,31 +102,34 @@ def _is_version(claim: Claim) -> bool:
     return isinstance(claim, Amount) and bool(claim.name)
 
 
-def _share_a_clause(one: Mention, other: Mention) -> bool:
+def _in_same_clause(one: Mention, other: Mention) -> bool:
+    """Return whether two mentions stand in the same clause of one passage."""
     if one.passage is None or one.passage != other.passage:
         return False
     start, end = sorted((one.start, other.start))
     return end - start < _REACH and not _CLAUSE_END.search(one.passage.text, start, end + 1)
 
 
-def _words(text: str) -> frozenset[str]:
+def _content_stems(text: str) -> frozenset[str]:
+    """Return crude stems of the text's words, without stop words and numbers."""
     found = (each for each in terms(text) if each not in SMALL_WORDS and not each[0].isdigit())
     return frozenset(each[:5] for each in found if len(each) > 1)  # a crude stem
 
 
-def _words_around(text: str, start: int, end: int) -> _Words:
+def _stems_around(text: str, start: int, end: int) -> _Words:
+    """Return the word stems of the clause, and of the sentence, around a span of text."""
     before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
     if not _LETTER.search(before + after):  # as in a table of figures
         return frozenset(), frozenset()
     clause, sentence = (
         f"{stop.split(before)[-1]} {stop.split(after)[0]}" for stop in (_CLAUSE_END, _SENTENCE_END)
     )
-    words = _words(sentence)
-    return words if clause == sentence else _words(clause), words
+    words = _content_stems(sentence)
+    return words if clause == sentence else _content_stems(clause), words
 
 
 class Places:
-    """The sources' passages, by citation and by word."""
+    """Indexes the sources' passages by citation and by word, and budgets the search for rivals."""
 
     def __init__(self, subject: CheckInput, evidence: SourceFigures) -> None:
         self.mentions = evidence.in_passage
@@ -134,33 +140,39 @@ class Places:
         self._around: dict[Mention, _Words] = {}
         self._weights: dict[frozenset[str], float] = {}
         for passage in subject.passages:
-            for word in _words(passage.text):
+            for word in _content_stems(passage.text):
                 self._holding[word].append(passage.citation)
 
     def weight(self, words: frozenset[str]) -> float:
+        """Score a set of words: the fewer passages hold a word, the more it adds."""
         if words not in self._weights:
             counts = (len(self._holding.get(word, ())) for word in words)
             self._weights[words] = fsum(1 / (1 + log(count)) for count in counts if count)
         return self._weights[words]
 
-    def most_like(self, text: str) -> list[Citation]:
+    def most_similar(self, text: str) -> list[Citation]:
+        """Return the citations of the two passages that share the most rare words with a text."""
         scores: Counter[Citation] = Counter()
-        for word in sorted(_words(text)):
+        for word in sorted(_content_stems(text)):
             holding = self._holding.get(word, [])
             if len(holding) <= _MAX_PASSAGES:
                 scores.update(dict.fromkeys(holding, _MAX_PASSAGES // max(len(holding), 1)))
         return [citation for citation, _ in scores.most_common(2)]
 
     def around(self, mention: Mention) -> _Words:
+        """Return the word stems of the clause, and of the sentence, in which a mention stands."""
         if mention not in self._around:
             text = mention.passage.text if mention.passage else ""
             end = mention.start + len(mention.words)
-            self._around[mention] = _words_around(text, mention.start, end)
+            self._around[mention] = _stems_around(text, mention.start, end)
         return self._around[mention]
 
 
 class SourceContext:
-    """Where in the sources one sentence points. `support` is what equals each of its claims."""
+    """Finds rivals: figures in the sources that fit a sentence better than those it states.
+
+    `support` holds the mentions that agree with each of the sentence's claims.
+    """
 
     def __init__(
         self, places: Places, sentence: Sentence, support: Mapping[Claim, Sequence[Mention]]
@@ -176,73 +188,87 @@ class SourceContext:
         places.looks_left += _LOOKS_PER_CLAIM * len(support)
 
     def rival(self, claim: Claim) -> Mention | None:
-        """The likeliest figure of the claim's kind there, among those it leaves unused."""
-        said = _words_around(self._sentence.text, claim.start, claim.end)
-        return max(self._rivals(claim), key=lambda each: self._fit(claim, said, each), default=None)
+        """Return the figure of the claim's kind that best fits the sentence but is not in it."""
+        said = _stems_around(self._sentence.text, claim.start, claim.end)
+        return max(
+            self._candidate_rivals(claim),
+            key=lambda each: self._context_fit(claim, said, each),
+            default=None,
+        )
 
-    def _rivals(self, claim: Claim) -> list[Mention]:
+    def _candidate_rivals(self, claim: Claim) -> list[Mention]:
+        """Return the unused figures that the claim could be a mistake for; none if over budget."""
         if self._places.looks_left <= 0:
             self._places.ran_out = True
             return []
-        self._places.looks_left -= len(self._unused)
-        return [each for each in self._unused if are_alike(claim, each)]
+        self._places.looks_left -= len(self._unused_mentions)
+        return [each for each in self._unused_mentions if are_alike(claim, each)]
 
     def better_than_support(self, claim: Claim) -> Mention | None:
+        """Return a different figure that fits the sentence clearly better than all equal ones."""
         support = self._support[claim]
         everywhere = len(support) >= MAX_CANDIDATES or any(not each.passage for each in support)
-        if partner := self._paired_instead(claim):
+        if partner := self._find_other_partner(claim):
             return partner
         if everywhere:
             return None
-        said = _words_around(self._sentence.text, claim.start, claim.end)
+        said = _stems_around(self._sentence.text, claim.start, claim.end)
         if self._is_unbeatable(claim, said):
             return None
-        if not (rival := self.rival(claim)) or _says_less(rival, claim):
+        if not (rival := self.rival(claim)) or _is_less_specific(rival, claim):
             return None
-        fit = self._fit(claim, said, rival), self._clause_fit(said, rival)
-        beaten = all(self._beats(claim, said, fit, e, e.passage == rival.passage) for e in support)
+        fit = self._context_fit(claim, said, rival), self._clause_fit(said, rival)
+        beaten = all(
+            self._rival_beats(claim, said, fit, e, e.passage == rival.passage) for e in support
+        )
         return rival if beaten else None
 
     def _is_unbeatable(self, claim: Claim, said: _Words) -> bool:
-        """Whether even a rival that fitted in every way would lose. It saves looking for one."""
+        """Return whether even a perfect rival would lose, which saves looking for one."""
         clause, sentence = map(self._places.weight, said)
         beside = self._all_telling - self._telling[claim]
         pointed = _CITED * bool(self._cited) + _BESIDE_ANOTHER_FIGURE * beside
         best = pointed + (sentence + clause) / 2, clause
-        equal = max(self._support[claim], key=self._company)
+        equal = max(self._support[claim], key=self._count_figures_in_passage)
         return not (
-            self._beats(claim, said, best, equal, near=False)
-            or (clause > _LEAD and self._beats(claim, said, best, equal, near=True))
+            self._rival_beats(claim, said, best, equal, near=False)
+            or (clause > _LEAD and self._rival_beats(claim, said, best, equal, near=True))
         )
 
-    def _company(self, mention: Mention) -> int:
-        """How many of the sentence's figures its passage has."""
+    def _count_figures_in_passage(self, mention: Mention) -> int:
+        """Count the mentions of the sentence's figures in this mention's passage."""
         return len(self._anchors[mention.passage.citation]) if mention.passage else 0
 
-    def _paired_instead(self, claim: Claim) -> Mention | None:
-        """Of a sentence's two figures, the sources may always give one with a different partner.
+    def _find_other_partner(self, claim: Claim) -> Mention | None:
+        """Return the figure that the sources pair with the sentence's other one, if not this.
 
-        "Artemis 1, in 2022" against "Artemis 2 in 2022" needs no common language.
+        It applies to a sentence of two figures, one of them a version. "Artemis 1, in 2022" against
+        "Artemis 2 in 2022" needs no common language.
         """
         if len(self._support) != 2 or not any(map(_is_version, self._support)):
             return None
         [partners] = (each[:_MAX_MENTIONS] for key, each in self._support.items() if key != claim)
-        if any(_share_a_clause(a, b) for a, b in product(self._support[claim], partners)):
+        if any(_in_same_clause(a, b) for a, b in product(self._support[claim], partners)):
             return None
-        rivals = (each for each in self._rivals(claim) if not _says_less(each, claim))
-        return next((e for e in rivals if any(_share_a_clause(e, p) for p in partners)), None)
+        rivals = (
+            each for each in self._candidate_rivals(claim) if not _is_less_specific(each, claim)
+        )
+        return next((e for e in rivals if any(_in_same_clause(e, p) for p in partners)), None)
 
-    def _beats(
+    def _rival_beats(
         self, claim: Claim, said: _Words, fit: tuple[float, float], equal: Mention, near: bool
     ) -> bool:
-        """`fit` is the rival's, in all and by its clause. If `near`, the two share a passage."""
-        ours, (theirs, their_clause) = self._fit(claim, said, equal), fit
+        """Return whether a rival fits the sentence clearly better than the mention `equal`.
+
+        `fit` is the rival's, in all and by its clause. If `near`, the two share a passage.
+        """
+        ours, (theirs, their_clause) = self._context_fit(claim, said, equal), fit
         if equal.passage and (near or self._is_cited(equal.passage)):
             # Here only the clauses tell two figures apart, and only in one language.
             comparable = self._places.language[equal.passage.citation] == self._language
             clause_lead = their_clause - 2 * self._clause_fit(said, equal)
             return comparable and theirs > ours and clause_lead > _LEAD
-        if not _states(claim, equal):
+        if not _states_outright(claim, equal):
             return theirs - ours > _LEAD_INDIRECT
         return theirs - 2 * ours > (_LEAD if self._cited else _LEAD_UNCITED)
 
@@ -250,9 +276,11 @@ class SourceContext:
         return passage.citation in self._cited
 
     def _clause_fit(self, said: _Words, mention: Mention) -> float:
+        """Score the words that the claim's clause shares with the mention's."""
         return self._places.weight(said[0] and said[0] & self._places.around(mention)[0])
 
-    def _fit(self, claim: Claim, said: _Words, mention: Mention) -> float:
+    def _context_fit(self, claim: Claim, said: _Words, mention: Mention) -> float:
+        """Score how well a mention fits the sentence, by citation, nearby figures and words."""
         if mention.passage is None:
             return 0
         citation = mention.passage.citation
@@ -268,7 +296,7 @@ class SourceContext:
 
     @cached_property
     def _anchors(self) -> dict[Citation, list[tuple[Claim, int, float]]]:
-        """Where the sentence's figures stand, which needs no common language."""
+        """Where in each passage the sentence's figures stand; this needs no common language."""
         anchors: dict[Citation, list[tuple[Claim, int, float]]] = defaultdict(list)
         for claim, telling in self._telling.items():
             for each in dict.fromkeys(self._support[claim]):
@@ -277,10 +305,11 @@ class SourceContext:
         return anchors
 
     @cached_property
-    def _unused(self) -> list[Mention]:
+    def _unused_mentions(self) -> list[Mention]:
+        """The figures in the cited, or most similar, passages that the sentence does not state."""
         used = {(home, start) for home, found in self._anchors.items() for _, start, _ in found}
         cited = [each for each in self._cited if each in self._places.mentions]
-        homes = cited or [*self._places.most_like(self._sentence.text), *self._anchors]
+        homes = cited or [*self._places.most_similar(self._sentence.text), *self._anchors]
         return [
             each
             for home in list(dict.fromkeys(homes))[:_MAX_PASSAGES]

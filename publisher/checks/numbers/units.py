@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Unit:
+    """A unit of measurement; `size` and `zero` convert it to its measure's base unit."""
+
     measure: str  # units of one measure convert into each other; each currency is its own
     size: float = 1
     zero: float = 0
@@ -112,7 +114,7 @@ _SIZES: dict[str, dict[float, str]] = {
 }
 
 
-def _key(name: str) -> str:
+def _normalize_name(name: str) -> str:
     return re.sub("[ -]", "", name.lower())
 
 
@@ -124,7 +126,9 @@ _NAMES = {
 } | dict.fromkeys(
     ("华氏度", "℉", "°f", "degrees fahrenheit"), (Unit("temperature", 5 / 9, -160 / 9),)
 )
-_UNITS: dict[str, tuple[Unit, ...]] = {_key(name): units for name, units in _NAMES.items()}
+_UNITS: dict[str, tuple[Unit, ...]] = {
+    _normalize_name(name): units for name, units in _NAMES.items()
+}
 _UNITS["pound"] = _UNITS["gbp"] + _UNITS["lb"]
 
 SIGNS = {
@@ -162,22 +166,25 @@ LETTERS: dict[str, tuple[bool, tuple[Unit, ...]]] = {
 }
 
 
-def _pattern(name: str) -> str:
+def _name_pattern(name: str) -> str:
+    """Return a pattern for a unit's name, allowing an English plural and hyphens."""
     if name[-1].isascii() and name[-1].isalpha():
         return re.escape(name).replace(r"\ ", "[ -]?") + "s?(?![a-z])"
     return re.escape(name)
 
 
 _UNIT = re.compile(
-    "[ -]?({})".format("|".join(map(_pattern, sorted([*_NAMES, "pound"], key=len, reverse=True)))),
+    "[ -]?({})".format(
+        "|".join(map(_name_pattern, sorted([*_NAMES, "pound"], key=len, reverse=True)))
+    ),
     re.IGNORECASE | re.ASCII,
 )
 
 
 def unit_at(text: str, position: int) -> tuple[tuple[Unit, ...], int]:
-    """Each unit that the words there can mean, and where they end."""
+    """Return each unit that the words at `position` can mean, and where those words end."""
     if found := _UNIT.match(text, position):
-        key = _key(found[1])
+        key = _normalize_name(found[1])
         return _UNITS.get(key) or _UNITS[key[:-1]], found.end()
     return (), position
 
@@ -196,6 +203,9 @@ _THING_OF = {word: thing for thing, words in _THINGS.items() for word in words.s
 
 
 def count_different_things(one: str, other: str) -> bool:
-    """Only when both words are known, since a writer may call the same thing by another name."""
+    """Return whether two nouns are known to count different things, such as people and cars.
+
+    Only when both words are known, since a writer may call the same thing by another name.
+    """
     things = {_THING_OF.get(word) or _THING_OF.get(word[:1]) for word in (one, other)}
     return None not in things and len(things) == 2
