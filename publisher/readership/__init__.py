@@ -1,1 +1,1 @@
-"""How many people read each article."""
+"""Collects and compares the counts of how many people read each article."""

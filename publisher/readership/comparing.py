@@ -1,4 +1,4 @@
-"""How an article did beside its neighbours in time, at the same age. No I/O."""
+"""Compares an article's reads with those of articles published near it, at the same age. No I/O."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from math import log
 from statistics import median
 
 REACH = 40  # places on either side in which neighbours are sought
-_ENOUGH, _MIN_ = 20, 5
+_MAX_COMPARED, _MIN_COMPARED = 20, 5
 _MAX_DAYS = 180
 # Most reads come in the first week, so later totals compare fairly when nothing closer is known.
 _SETTLED_DAYS = 7
@@ -26,6 +26,7 @@ class Curve:
 
     @classmethod
     def of(cls, published: date | None, totals: Mapping[date, int]) -> "Curve":
+        """Build a curve from the total reads on each day, never letting the total fall."""
         by_age, most = {}, 0
         for day, total in sorted(totals.items()):
             most = max(most, total)
@@ -33,7 +34,10 @@ class Curve:
         return cls(published, tuple(by_age), tuple(by_age.values()))
 
     def at(self, age: int, *, roughly: bool) -> float | None:
-        """None if it was not counted at, around or near that age."""
+        """Return the total reads at an age in days, interpolated; None if no count is near it.
+
+        With `roughly`, any count after the first week stands for any other such age.
+        """
         place = bisect_left(self.ages, age)
         if place < len(self.ages) and self.ages[place] == age:
             return self.totals[place]
@@ -51,21 +55,25 @@ class Curve:
 
 
 def score_at(curves: Sequence[Curve], place: int) -> float | None:
-    """The logarithm of its reads over its neighbours' median; None if too few compare with it.
+    """Return the log of an article's reads over its neighbours' median at the same age.
 
-    `curves` are one destination's, in order of publication, with the undated first.
+    Returns None if too few compare with it. `curves` are one destination's, in order of
+    publication, with the undated first; `place` is the article's index.
     """
     own = curves[place]
     for age, total in zip(reversed(own.ages), reversed(own.totals), strict=True):
         for roughly in (False, True) if age >= _SETTLED_DAYS else (False,):
             usual = _totals_at(_neighbours(curves, place), age, roughly)
-            if len(usual) >= _MIN_:
+            if len(usual) >= _MIN_COMPARED:
                 return log((1 + total) / (1 + median(usual)))
     return None
 
 
 def _neighbours(curves: Sequence[Curve], place: int) -> Iterable[Curve]:
-    """The nearest first. Both sides count, so that a growing account flatters no article."""
+    """Yield the curves of the articles published just before and after one, nearest first.
+
+    Both sides count, so that a growing account flatters no article.
+    """
     day = curves[place].published
     for step in range(1, REACH + 1):
         for at in (place - step, place + step):
@@ -76,10 +84,11 @@ def _neighbours(curves: Sequence[Curve], place: int) -> Iterable[Curve]:
 
 
 def _totals_at(curves: Iterable[Curve], age: int, roughly: bool) -> list[float]:
+    """Return the total reads at this age of the first `_MAX_COMPARED` curves that have one."""
     found = []
     for curve in curves:
         if (total := curve.at(age, roughly=roughly)) is not None:
             found.append(total)
-            if len(found) == _ENOUGH:
+            if len(found) == _MAX_COMPARED:
                 break
     return found

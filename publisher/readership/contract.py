@@ -14,7 +14,7 @@ _MAX_DIGITS = 12
 
 @dataclass(frozen=True)
 class Counted:
-    """One post's totals."""
+    """One post's reads and other totals, as a provider reports them."""
 
     row: ReadsRow
     post_id: str | None = None  # as in its `Remote`: details["msgid"] if it has one, else `id`
@@ -28,20 +28,22 @@ class Unavailable(PermanentError):
 
 
 class Provider(Protocol):
+    """A service that reports how many people read each post."""
+
     def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
-        """The posts published since that day, whoever wrote them.
+        """Yield the totals of each post published since that day, whoever wrote it.
 
         `live` holds ours among them, for a service that cannot list its posts. What was yielded
         before an `OutsideError` is kept, so a provider gives what it can and then raises.
         """
 
 
-# Called with the destination's settings, its `Surroundings` and the home's time zone.
+# Called with the destination's settings, its `DestinationContext` and the home's time zone.
 ProviderKind = Callable[..., Provider]
 
 
 def whole_number(value: object) -> int | None:
-    """A count in a service's reply, which may be a string. None for anything else."""
+    """Return a count in a service's reply, which may be a string, as an int; else None."""
     digits = str(value)
     if digits.isascii() and digits.isdigit() and len(digits) <= _MAX_DIGITS:
         return int(digits)

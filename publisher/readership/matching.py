@@ -1,4 +1,4 @@
-"""Which of our articles a row is: by id, then address, then title and date. No I/O."""
+"""Matches readings to our articles: by id, then address, then title and date. No I/O."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ _ALIKE, _ALIKE_WITH_NO_OTHER_SIGN = 0.3, 0.6
 
 @dataclass
 class Matches:
-    """By each reading's subject."""
+    """The article that each reading surely is, or those it may be, by the reading's subject."""
 
     sure: dict[str, MatchCandidate] = field(default_factory=dict)
     doubtful: dict[str, list[MatchCandidate]] = field(default_factory=lambda: defaultdict(list))
@@ -33,15 +33,20 @@ def match(
     held: Mapping[int, Reading],
     today: date,
 ) -> Matches:
-    """`readings` are one table's or sync's. `held` has each article's reading there so far."""
+    """Match one table's or sync's readings to our articles, surely or as suggestions.
+
+    `held` has each article's reading there so far.
+    """
     matcher = _Matcher(readings, candidates, held, today)
-    matcher.by_id_or_address()
-    matcher.by_title()
-    matcher.by_resemblance()
+    matcher.match_by_id_or_url()
+    matcher.match_by_title()
+    matcher.suggest_similar()
     return matcher.found
 
 
 class _Matcher:
+    """Holds the state of matching readings to articles, over passes of falling certainty."""
+
     def __init__(
         self,
         readings: Sequence[Reading],
@@ -56,39 +61,42 @@ class _Matcher:
         self._today = today
         # Two rows side by side are two posts, and an article is only one of them.
         self._taken = {reading.article_id for reading in readings}
-        self._ids = {each.article_id: _id_of(each) for each in candidates}
+        self._ids = {each.article_id: _post_id_of(each) for each in candidates}
 
-    def by_id_or_address(self) -> None:
+    def match_by_id_or_url(self) -> None:
+        """Match the readings that have an article's post id or URL."""
         by_id = {key: each for each in self._candidates if (key := self._ids[each.article_id])}
         by_url = {key_of_url(url): each for each in self._candidates for url in each.urls}
-        for reading in self._unmatched():
+        for reading in self._unmatched_readings():
             if found := by_id.get(reading.post_id or "") or by_url.get(reading.url_key or ""):
-                self._settle(reading, found)
+                self._record_sure_match(reading, found)
 
-    def by_title(self) -> None:
+    def match_by_title(self) -> None:
+        """Match the readings with an article's title and a plausible date; a tie is doubtful."""
         titled = defaultdict(list)
         for candidate in self._candidates:
             for key in set(map(key_of_title, candidate.titles)):
                 titled[key].append(candidate)
         ranked = defaultdict(list)
-        for reading in self._unmatched():
+        for reading in self._unmatched_readings():
             for each in titled.get(reading.title_key or "", ()):
-                if self._in_time(reading, each) and self._free(reading, each):
-                    ranked[_rank(reading, each)].append((reading, each))
+                if self._is_date_plausible(reading, each) and self._can_pair(reading, each):
+                    ranked[_match_rank(reading, each)].append((reading, each))
         for rank in sorted(ranked):
             rivals = defaultdict(list)
             for reading, each in ranked[rank]:
                 rivals[reading.subject].append((reading, each))
             for subject, pairs in rivals.items():
-                free = [pair for pair in pairs if self._free(*pair)]
+                free = [pair for pair in pairs if self._can_pair(*pair)]
                 if not free or subject in self.found.sure or subject in self.found.doubtful:
                     continue
                 if len(free) == 1:
-                    self._settle(*free[0])
+                    self._record_sure_match(*free[0])
                 else:
                     self.found.doubtful[subject] += [each for _, each in free[-_MAX_OFFERS:]]
 
-    def by_resemblance(self) -> None:
+    def suggest_similar(self) -> None:
+        """Suggest each recent unmatched article for the readings that resemble it."""
         recent = [
             each
             for each in self._candidates
@@ -97,25 +105,27 @@ class _Matcher:
         ]
         if not recent:
             return
-        rows = [(reading, frozenset(terms(reading.title))) for reading in self._unmatched()]
+        rows = [
+            (reading, frozenset(terms(reading.title))) for reading in self._unmatched_readings()
+        ]
         for candidate in recent:
-            for reading in self._resembling(candidate, rows):
+            for reading in self._similar_readings(candidate, rows):
                 if candidate not in self.found.doubtful[reading.subject]:
                     self.found.doubtful[reading.subject].append(candidate)
 
-    def _resembling(
+    def _similar_readings(
         self, candidate: MatchCandidate, rows: Sequence[tuple[Reading, frozenset[str]]]
     ) -> list[Reading]:
-        """The row most like it; failing that, those from the days in which it went out."""
+        """Return the reading titled most like an article, or else those from when it went out."""
         titles = {frozenset(terms(title)) for title in candidate.titles}
-        first, last = self._days_of(candidate)
+        first, last = self._publication_window(candidate)
         held = self._held.get(candidate.article_id)
         lost = candidate.out_by and (held is None or held.only_typed)
         alike, same_days = [], []
         for reading, words in rows:
             day = reading.published if reading.dated else None
             timely = day is None or first <= day <= last
-            if not (timely or words in titles) or not self._free(reading, candidate):
+            if not (timely or words in titles) or not self._can_pair(reading, candidate):
                 continue
             likeness = max(2 * len(words & each) / (len(words) + len(each) or 1) for each in titles)
             if likeness >= (_ALIKE if day and candidate.out_by else _ALIKE_WITH_NO_OTHER_SIGN):
@@ -126,15 +136,16 @@ class _Matcher:
             return [max(alike, key=lambda pair: pair[0])[1]]
         return nlargest(_MAX_OFFERS, same_days, key=lambda each: each.published or date.min)
 
-    def _unmatched(self) -> list[Reading]:
+    def _unmatched_readings(self) -> list[Reading]:
         sure = self.found.sure
         return [r for r in self._readings if r.article_id is None and r.subject not in sure]
 
-    def _settle(self, reading: Reading, candidate: MatchCandidate) -> None:
+    def _record_sure_match(self, reading: Reading, candidate: MatchCandidate) -> None:
         self.found.sure[reading.subject] = candidate
         self._taken.add(candidate.article_id)
 
-    def _free(self, reading: Reading, candidate: MatchCandidate) -> bool:
+    def _can_pair(self, reading: Reading, candidate: MatchCandidate) -> bool:
+        """Return whether an article is untaken, and nothing rules it out for this reading."""
         article_id = candidate.article_id
         if article_id in self._taken or article_id in reading.declined:
             return False
@@ -142,11 +153,13 @@ class _Matcher:
             return False
         return article_id not in self._held or could_be_one(self._held[article_id], reading)
 
-    def _in_time(self, reading: Reading, candidate: MatchCandidate) -> bool:
-        first, last = self._days_of(candidate)
+    def _is_date_plausible(self, reading: Reading, candidate: MatchCandidate) -> bool:
+        """Return whether a reading is undated, or dated when the article could have gone out."""
+        first, last = self._publication_window(candidate)
         return reading.published is None or first <= reading.published <= last
 
-    def _days_of(self, candidate: MatchCandidate) -> tuple[date, date]:
+    def _publication_window(self, candidate: MatchCandidate) -> tuple[date, date]:
+        """Return the first and last days on which an article could have been published."""
         if candidate.out_by:
             last = candidate.out_by + _SENT_ON_A_TIMER
         elif candidate.sendable:
@@ -156,12 +169,13 @@ class _Matcher:
         return candidate.made - _ZONES_APART, last
 
 
-def _id_of(candidate: MatchCandidate) -> str | None:
+def _post_id_of(candidate: MatchCandidate) -> str | None:
+    """Return an article's post id, or else the WeChat message id in one of its URLs."""
     return candidate.post_id or next(filter(None, map(message_id_in, candidate.urls)), None)
 
 
-def _rank(reading: Reading, candidate: MatchCandidate) -> tuple[bool, bool, bool, bool, int]:
-    """Of articles with one title, the lowest is the likeliest. A tie is a doubt."""
+def _match_rank(reading: Reading, candidate: MatchCandidate) -> tuple[bool, bool, bool, bool, int]:
+    """Return a sort key for articles with a reading's title; the lowest is the likeliest."""
     day = reading.published
     return (
         candidate.rejected,

@@ -1,4 +1,4 @@
-"""What untagged articles are about, as far as the words that their titles share can tell."""
+"""Guesses what untagged articles are about, from the words that their titles share."""
 
 import re
 from collections import defaultdict
@@ -8,32 +8,41 @@ from itertools import groupby
 from publisher.domain.text import HAN_CHARACTER, fold, terms
 
 _MAX_LENGTH = 200
-_EMPTY_HAN = re.compile(
+_ZH_STOP_WORDS = re.compile(
     "为什么|为何|什么|怎么|如何|这个|这些|一个|我们|你们|他们|自己|没有|不是|就是|还是|可以"
     "|已经|[的了是吗呢吧啊被把与和你我他她这那]"
 )
-_EMPTY_ENGLISH = """a about after all also an and any are aren't as at back be been before being
+_EN_STOP_WORDS = """a about after all also an and any are aren't as at back be been before being
     best better between but by can can't could did do does doesn't don't down every first for from
     get gets go good got had has have he her here his how i i'm if in into is isn't it it's its
     just like made make makes making may me more most much my need new next no not now of off on
     one only or other our out over part really says she should so some still than that the their
     them then there these they things this those to too two up us use used using via vs want was
     way we were what what's when where which who why will with without would you you're your"""
-_EMPTY = frozenset(_EMPTY_ENGLISH.split())
+_STOP_WORDS = frozenset(_EN_STOP_WORDS.split())
 
 
 def shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
-    """Each term that at least `least` titles hold, with their positions."""
-    plain = [_EMPTY_HAN.sub(" ", fold(title[:_MAX_LENGTH]).replace("’", "'")) for title in titles]
+    """Map each term that at least `least` titles hold to the indexes of those titles."""
+    plain = [
+        _ZH_STOP_WORDS.sub(" ", fold(title[:_MAX_LENGTH]).replace("’", "'")) for title in titles
+    ]
     holders: dict[str, set[int]] = defaultdict(set)
     for position, title in enumerate(plain):
         for term in terms("" if "://" in title else title):
             holders[term].add(position)
     found: dict[frozenset[int], str] = {}
     for term, held in holders.items():
-        if len(held) >= least and len(term) > 1 and term not in _EMPTY and not term[0].isdigit():
+        if (
+            len(held) >= least
+            and len(term) > 1
+            and term not in _STOP_WORDS
+            and not term[0].isdigit()
+        ):
             name = (
-                _whole(term, plain[min(held)], held, holders) if HAN_CHARACTER.match(term) else term
+                _expand_to_phrase(term, plain[min(held)], held, holders)
+                if HAN_CHARACTER.match(term)
+                else term
             )
             # Terms that always come together are one finding.
             known = found.setdefault(frozenset(held), name)
@@ -42,8 +51,11 @@ def shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
     return {name: set(held) for held, name in found.items()}
 
 
-def _whole(pair: str, title: str, held: set[int], holders: dict[str, set[int]]) -> str:
-    """工智 grows to 人工智能, if every title that holds the one holds the other's pairs."""
+def _expand_to_phrase(pair: str, title: str, held: set[int], holders: dict[str, set[int]]) -> str:
+    """Extend a pair of Chinese characters to the longest phrase that its titles all share.
+
+    工智 grows to 人工智能, if every title that holds the one holds the other's pairs.
+    """
     starts = range(len(title) - 1)
     for shared, run in groupby(starts, lambda at: _is_shared(title[at : at + 2], held, holders)):
         span = list(run)
@@ -53,4 +65,5 @@ def _whole(pair: str, title: str, held: set[int], holders: dict[str, set[int]]) 
 
 
 def _is_shared(pair: str, held: set[int], holders: dict[str, set[int]]) -> bool:
+    """Return whether a pair of Chinese characters occurs in every title in `held`."""
     return bool(HAN_CHARACTER.match(pair)) and held <= holders.get(pair, set())

@@ -1,4 +1,4 @@
-"""Page views from Umami 3, self-hosted or in its cloud."""
+"""Fetches page views from Umami 3, self-hosted or in its cloud."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -26,44 +26,52 @@ class Umami:
     clock: Clock
 
     def __call__(self, posts: Sequence[Published]) -> Iterator[tuple[int, int | None]]:
-        paths = {post.id: _path(urlsplit(post.link).path) for post in posts}
+        """Yield each post's id and its views, or None where Umami does not list its path."""
+        paths = {post.id: _normalize_path(urlsplit(post.link).path) for post in posts}
         if any(urlsplit(post.link).query.startswith("p=") for post in posts):
             raise Unavailable(
                 "Umami counts by path, and with plain permalinks (?p=7) all posts share one. "
                 "Choose another style under Settings > Permalinks in WordPress."
             )
         start = min(post.at for post in posts) - timedelta(days=1)
-        views = self._views(int(start.timestamp() * 1000), int(self.clock().timestamp() * 1000))
+        views = self._fetch_views_by_path(
+            int(start.timestamp() * 1000), int(self.clock().timestamp() * 1000)
+        )
         yield from ((post_id, views.get(path)) for post_id, path in paths.items())
 
-    def _views(self, start: int, end: int) -> Counter[str]:
+    def _fetch_views_by_path(self, start: int, end: int) -> Counter[str]:
+        """Fetch the page views of every path between two times, given in epoch milliseconds."""
         # Plain /metrics counts visitors, not views.
         route = f"websites/{quote(self.settings.website_id, safe='')}/metrics/expanded"
         query = {"type": "path", "startAt": start, "endAt": end, "limit": _PAGE}
-        headers, views = self._credentials(), Counter[str]()
+        headers, views = self._auth_headers(), Counter[str]()
         for offset in range(0, _MAX_PATHS, _PAGE):
-            rows = self._ask("GET", route, params={**query, "offset": offset}, headers=headers)
+            rows = self._request_json(
+                "GET", route, params={**query, "offset": offset}, headers=headers
+            )
             try:
                 for row in rows:
-                    views[_path(row["name"] or "")] += whole_number(row["pageviews"]) or 0
+                    views[_normalize_path(row["name"] or "")] += whole_number(row["pageviews"]) or 0
             except (LookupError, TypeError, AttributeError):
                 raise PermanentError(f"{self.settings.url} sent no page views. {_CHECK}") from None
             if len(rows) < _PAGE:
                 break
         return views
 
-    def _credentials(self) -> dict[str, str]:
+    def _auth_headers(self) -> dict[str, str]:
+        """Return the header with the API key, or else log in and return one with the token."""
         settings = self.settings
         if settings.api_key:
             return {"x-umami-api-key": settings.api_key.get_secret_value()}
         password = settings.password.get_secret_value() if settings.password else ""
         login = {"username": settings.user, "password": password}
-        answer = self._ask("POST", "auth/login", json=login)
+        answer = self._request_json("POST", "auth/login", json=login)
         if not isinstance(answer, dict) or not answer.get("token"):
             raise PermanentError(f"{settings.url} gave no token on logging in. {_CHECK}")
         return {"Authorization": f"Bearer {keep_secret(str(answer['token']))}"}
 
-    def _ask(self, method: str, route: str, **request: Any) -> Any:
+    def _request_json(self, method: str, route: str, **request: Any) -> Any:
+        """Call Umami's API and return its JSON, or raise the error that fits the failure."""
         root = self.settings.url
         url = f"{root}/{route}" if root.endswith(("/api", "/v1")) else f"{root}/api/{route}"
         try:
@@ -83,5 +91,5 @@ class Umami:
             raise PermanentError(f"{url} did not answer as Umami does. {_CHECK}") from None
 
 
-def _path(path: str) -> str:
+def _normalize_path(path: str) -> str:
     return unquote(path.partition("#")[0]).rstrip("/")

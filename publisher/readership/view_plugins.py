@@ -1,4 +1,4 @@
-"""The WordPress plugins that count views."""
+"""Reads view counts from the WordPress plugins that keep them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,6 +11,7 @@ Views = Iterator[tuple[int, int | None]]
 
 
 def whichever_is_installed(rest: Rest, posts: Sequence[Published]) -> Views:
+    """Yield each post's id and views from WP-PostViews, or else from Post Views Counter."""
     try:
         yield from wp_postviews(posts)
     except Unavailable:
@@ -24,24 +25,27 @@ def whichever_is_installed(rest: Rest, posts: Sequence[Published]) -> Views:
 
 
 def wp_postviews(posts: Sequence[Published]) -> Views:
+    """Yield each post's id and the views that the WP-PostViews plugin added to it."""
     if all(post.views is None for post in posts):
         raise Unavailable("The site's posts have no views. Activate WP-PostViews 1.77 or later.")
     yield from ((post.id, post.views) for post in posts)
 
 
 def post_views_counter(rest: Rest, posts: Sequence[Published]) -> Views:
+    """Yield each post's id and its views, fetched from the Post Views Counter plugin."""
     for post in posts:  # Asked about several, it answers with their sum.
-        answer = rest.get(f"post-views-counter/get-post-views/{post.id}", {}, _number)
+        answer = rest.get(f"post-views-counter/get-post-views/{post.id}", {}, _require_count)
         if answer is None:
             raise Unavailable("Post Views Counter does not answer on the site. Activate it.")
         yield post.id, answer[0]
 
 
 def jetpack(rest: Rest, site_id: int, posts: Sequence[Published]) -> Views:
+    """Yield each post's id and its views, fetched from Jetpack Stats."""
     for post in posts:
         route = f"jetpack/v4/stats-app/sites/{site_id}/stats/post/{post.id}"
         try:
-            answer = rest.get(route, {}, lambda found: _number(found["views"]))
+            answer = rest.get(route, {}, lambda found: _require_count(found["views"]))
         except PermanentError as error:
             if error.kind != "forbidden":
                 raise
@@ -58,7 +62,8 @@ def jetpack(rest: Rest, site_id: int, posts: Sequence[Published]) -> Views:
         yield post.id, answer[0]
 
 
-def _number(found: Any) -> int:
+def _require_count(found: Any) -> int:
+    """Return a reply's value as a whole number, or raise `ValueError`."""
     if (number := whole_number(found)) is None:
         raise ValueError("not a count")
     return number

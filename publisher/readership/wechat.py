@@ -1,4 +1,4 @@
-"""WeChat's statistics: one call for each day of publication, with each article's first 30 days."""
+"""Fetches WeChat's statistics: one call for each day of publication, covering the first 30 days."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -27,27 +27,33 @@ _INSTEAD = (
 
 @dataclass(frozen=True)
 class WeChatStatistics:
+    """Reports articles' reads from WeChat's statistics API."""
+
     # Takes the call, its body, and the field and type that a good reply has.
     read: Callable[[str, dict[str, Any], tuple[str, type]], dict[str, Any]]
     clock: Clock
 
     def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
-        """The latest day first, in case the quota runs out."""
+        """Yield the totals of each article since that day, then raise if any day was not ready.
+
+        The latest day comes first, in case the quota runs out.
+        """
         last = (self.clock() - _READY_AT).astimezone(BEIJING).date() - timedelta(days=1)
         late = []
         for back in range((last - max(since, _FIRST_DAY)).days + 1):
             day = last - timedelta(days=back)
-            answer = self._published_on(day)
+            answer = self._fetch_day(day)
             if answer is None or str(answer.get("is_delay")).lower() == "true":
                 late.append(day)
             if answer:
-                yield from (_counted(item, day) for item in answer["list"])
+                yield from (_parse_article_counts(item, day) for item in answer["list"])
         if late:
             raise TransientError(
                 f"WeChat is late with its statistics for articles of {late[0]}.", kind=NOT_READY
             )
 
-    def _published_on(self, day: date) -> dict[str, Any] | None:
+    def _fetch_day(self, day: date) -> dict[str, Any] | None:
+        """Fetch the statistics of the articles published on a day, or None if not ready."""
         try:
             return self.read(_CALL, {"begin_date": f"{day}", "end_date": f"{day}"}, ("list", list))
         except PermanentError as error:
@@ -59,12 +65,13 @@ class WeChatStatistics:
 
 
 def next_ready(now: datetime) -> datetime:
-    """When WeChat will next have a new day's figures."""
+    """Return when WeChat will next have a new day's figures."""
     today = datetime.combine(now.astimezone(BEIJING).date(), _SYNC_AT, BEIJING)
     return today if today > now else today + timedelta(days=1)
 
 
-def _counted(item: Any, published: date) -> Counted:
+def _parse_article_counts(item: Any, published: date) -> Counted:
+    """Convert one article in WeChat's reply into its latest totals and its reads by day."""
     try:
         days = {date.fromisoformat(row["stat_date"]): row for row in item.get("detail_list") or ()}
         totals = {day: whole_number(row.get("read_user")) for day, row in days.items()}

@@ -1,4 +1,4 @@
-"""A WordPress site's published posts: comments from core, and views from whatever counts them."""
+"""Counts a WordPress site's readers: comments from core, and views from whatever counts them."""
 
 import html
 import re
@@ -22,10 +22,15 @@ _FIELDS = "id,link,title.rendered,date_gmt,excerpt.protected,views"
 
 
 class Rest(Protocol):
+    """A read-only client of a site's WordPress REST API."""
+
     def get(
         self, route: str, query: Mapping[str, object], read: Callable[[Any], T]
     ) -> tuple[T, int | None] | None:
-        """What `read` makes of the reply, and the total of all pages. None for an unknown route."""
+        """GET a route, and return the reply parsed by `read` and the count across all pages.
+
+        Returns None for an unknown route.
+        """
 
 
 @dataclass(frozen=True)
@@ -44,18 +49,21 @@ ViewCounter = Callable[[Sequence[Published]], Iterator[tuple[int, int | None]]]
 
 @dataclass(frozen=True)
 class WordPressStatistics:
+    """Reports the views and comments of a WordPress site's posts."""
+
     rest: Rest
     views: ViewCounter
     zone: ZoneInfo
     clock: Clock
 
     def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
-        if not (posts := self._published(since)):
+        """Yield each post's views and comments since that day, then raise if either failed."""
+        if not (posts := self._fetch_posts(since)):
             return
         views: dict[int, int | None] = {}
         comments: dict[int, int | None] = {}
         failures = []
-        for found, counter in ((views, self.views), (comments, self._comments)):
+        for found, counter in ((views, self.views), (comments, self._count_comments)):
             try:
                 found.update(counter(posts))
             except OutsideError as error:
@@ -72,11 +80,12 @@ class WordPressStatistics:
         if failures:
             raise failures[-1]
 
-    def _published(self, since: date) -> list[Published]:
+    def _fetch_posts(self, since: date) -> list[Published]:
+        """Fetch the posts published since that day, up to `_MAX_POSTS`."""
         query = {"after": f"{since}T00:00:00", "per_page": _PAGE, "_fields": _FIELDS}
         posts: list[Published] = []
         for offset in range(0, _MAX_POSTS, _PAGE):
-            answer = self.rest.get("wp/v2/posts", {**query, "offset": offset}, _posts)
+            answer = self.rest.get("wp/v2/posts", {**query, "offset": offset}, _parse_posts)
             if answer is None:
                 raise PermanentError("The site's REST API lists no posts. A plugin may block it.")
             posts += answer[0]
@@ -84,12 +93,14 @@ class WordPressStatistics:
                 break
         return posts
 
-    def _comments(self, posts: Sequence[Published]) -> Iterator[tuple[int, int | None]]:
+    def _count_comments(self, posts: Sequence[Published]) -> Iterator[tuple[int, int | None]]:
+        """Yield the id and the number of comments of each post that has no password."""
         ids = [post.id for post in posts if not post.protected]
         for start in range(0, len(ids), _PAGE):
-            yield from self._comments_on(ids[start : start + _PAGE])
+            yield from self._count_comments_in_batch(ids[start : start + _PAGE])
 
-    def _comments_on(self, ids: Sequence[int]) -> Iterator[tuple[int, int | None]]:
+    def _count_comments_in_batch(self, ids: Sequence[int]) -> Iterator[tuple[int, int | None]]:
+        """Yield each post's id and comment count, halving the batch if its comments fill a page."""
         query = {"post": ",".join(map(str, ids)), "per_page": _PAGE, "_fields": "id,post"}
         answer = self.rest.get("wp/v2/comments", query, lambda got: Counter(c["post"] for c in got))
         if answer is None:  # Comments are switched off.
@@ -100,11 +111,11 @@ class WordPressStatistics:
         elif len(ids) == 1:
             yield ids[0], total
         else:
-            yield from self._comments_on(ids[: len(ids) // 2])
-            yield from self._comments_on(ids[len(ids) // 2 :])
+            yield from self._count_comments_in_batch(ids[: len(ids) // 2])
+            yield from self._count_comments_in_batch(ids[len(ids) // 2 :])
 
 
-def _posts(listed: Any) -> list[Published]:
+def _parse_posts(listed: Any) -> list[Published]:
     if not isinstance(listed, list):
         raise TypeError("not a list")
     return [

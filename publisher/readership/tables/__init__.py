@@ -1,1 +1,1 @@
-"""Tables of reads, as people export and save them. `table` is the way in."""
+"""Parses tables of reads, as people export and save them. Start with `table`."""

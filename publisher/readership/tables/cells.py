@@ -1,6 +1,6 @@
-"""Counts, rates and dates as people and spreadsheets write them.
+"""Parses counts, rates and dates as people and spreadsheets write them.
 
-Each reader raises `ValueError` with the rest of a sentence that starts with the cell's value.
+Each parser raises `ValueError` with the rest of a sentence that starts with the cell's value.
 """
 
 import re
@@ -38,15 +38,17 @@ class Ambiguous(ValueError):
 
 
 def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(_bare(cell)))
+    """Return whether a cell is empty or holds a stand-in such as "-" or "N/A"."""
+    return bool(_MISSING.fullmatch(_normalize_cell(cell)))
 
 
 def read_count(cell: str) -> int | None:
-    text = _bare(cell)
+    """Parse a count such as "1,234" or "1.2万"; None if missing, `ValueError` if not a count."""
+    text = _normalize_cell(cell)
     if _MISSING.fullmatch(text):
         return None
     if found := _COUNT.fullmatch(text):
-        digits = _without_grouping(found[1].strip(), has_unit=bool(found[2]))
+        digits = _strip_thousands_separators(found[1].strip(), has_unit=bool(found[2]))
         if re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", digits):
             count = Decimal(digits) * _UNITS[found[2]]
             if count < _MAX_READS and count == int(count):
@@ -54,7 +56,8 @@ def read_count(cell: str) -> int | None:
     raise ValueError("is not a count. Write a whole number, or leave the cell empty.")
 
 
-def _without_grouping(number: str, *, has_unit: bool) -> str:
+def _strip_thousands_separators(number: str, *, has_unit: bool) -> str:
+    """Return a number without thousands separators; raise `Ambiguous` for one like "1.234"."""
     grouped = _GROUPED.fullmatch(number)
     if not grouped:
         return number.replace(",", ".")
@@ -68,16 +71,20 @@ def _without_grouping(number: str, *, has_unit: bool) -> str:
 
 
 def in_percent(column: Iterable[str]) -> bool:
-    """Whether a column's bare rates are out of 100, as its heading or one above 1 shows."""
-    heading, *cells = map(_bare, column)
+    """Return whether a column's bare rates are out of 100, as its heading or one above 1 shows."""
+    heading, *cells = map(_normalize_cell, column)
     bare = (found[1] for cell in cells if (found := _RATE.fullmatch(cell)) and not found[2])
     return "%" in heading or any(1 < float(rate.replace(",", ".")) <= 100 for rate in bare)
 
 
 def read_rate(cell: str, percent: bool) -> float | None:
+    """Parse a rate such as "45%" into 0 to 1, or None if missing.
+
+    With `percent`, a bare number is out of 100.
+    """
     if is_missing(cell):
         return None
-    if found := _RATE.fullmatch(_bare(cell)):
+    if found := _RATE.fullmatch(_normalize_cell(cell)):
         rate = Decimal(found[1].replace(",", ".")) / (100 if percent or found[2] else 1)
         if rate <= 1:
             return float(rate)
@@ -85,43 +92,47 @@ def read_rate(cell: str, percent: bool) -> float | None:
 
 
 def date_order(cells: Iterable[str]) -> DateOrder | None:
-    """Whether a column puts the day or the month first, if its dates show it."""
-    pairs = [found for cell in cells if (found := _YEAR_LAST.match(_bare(cell)))]
+    """Return "DMY" or "MDY" if a column's dates show which comes first, or else None."""
+    pairs = [found for cell in cells if (found := _YEAR_LAST.match(_normalize_cell(cell)))]
     day_first = any(int(pair[1]) > 12 for pair in pairs)
     month_first = any(int(pair[2]) > 12 for pair in pairs)
     return None if day_first == month_first else "DMY" if day_first else "MDY"
 
 
 def read_day(cell: str, order: DateOrder | None) -> date | None:
-    text = _bare(cell)
+    """Parse a cell as a date; None if missing, `ValueError` if unreadable or ambiguous."""
+    text = _normalize_cell(cell)
     if _MISSING.fullmatch(text):
         return None
     if found := _YEAR_FIRST.match(text):
-        day = _real_day(*(int(part) for part in found.groups() if part))
+        day = _date_or_none(*(int(part) for part in found.groups() if part))
     elif found := _YEAR_LAST.match(text):
-        day = _year_last(found, order)
+        day = _parse_year_last(found, order)
     elif found := _SPREADSHEET_DAY.fullmatch(text):
         day = _SPREADSHEET_EPOCH + timedelta(days=int(found[1]))
     else:
-        day = _spelt_out(text)
+        day = _parse_date_in_words(text)
     if day is None:
         raise ValueError("is not a whole date. Write it like 2026-01-31, or leave the cell empty.")
     return day
 
 
-def _year_last(found: re.Match[str], order: DateOrder | None) -> date | None:
+def _parse_year_last(found: re.Match[str], order: DateOrder | None) -> date | None:
+    """Parse a date such as 1/2/2026 in the given order; raise `Ambiguous` if it is in doubt."""
     first, second, year = map(int, found.groups())
     if year < 100:
         year += 2000
         # 26/1/5 is also how a Chinese spreadsheet shortens 2026/1/5.
-        if order != "MDY" and _real_day(2000 + first, second, year - 2000):
+        if order != "MDY" and _date_or_none(2000 + first, second, year - 2000):
             raise Ambiguous("does not show which number is the year. Write it like 2026-01-31.")
     if order is None and first != second:
         raise Ambiguous("does not show which number is the month. Write it like 2026-01-31.")
-    return _real_day(year, second, first) if order == "DMY" else _real_day(year, first, second)
+    return (
+        _date_or_none(year, second, first) if order == "DMY" else _date_or_none(year, first, second)
+    )
 
 
-def _real_day(*year_month_day: int) -> date | None:
+def _date_or_none(*year_month_day: int) -> date | None:
     try:
         return date(*year_month_day)
     except ValueError:
@@ -129,7 +140,8 @@ def _real_day(*year_month_day: int) -> date | None:
 
 
 @lru_cache(maxsize=4096)
-def _spelt_out(text: str) -> date | None:
+def _parse_date_in_words(text: str) -> date | None:
+    """Parse a date with a named month, such as "5 March 2026", or return None."""
     if len(text) > 80 or not re.search(r"[^\W\d]{3}", text):
         return None
     import dateparser
@@ -142,6 +154,6 @@ def _spelt_out(text: str) -> date | None:
     return moment.date() if moment else None
 
 
-def _bare(cell: str) -> str:
-    """Without the marks that make a spreadsheet keep a number as text: `'12` and `="12"`."""
+def _normalize_cell(cell: str) -> str:
+    """Fold a cell's text, and strip the marks that keep a number as text: `'12` and `="12"`."""
     return one_line(fold(cell)).removeprefix("=").strip("'\"")

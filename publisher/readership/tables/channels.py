@@ -1,4 +1,4 @@
-"""WeChat's trend export gives each article one row for every channel that brought readers."""
+"""Picks each article's total from WeChat's trend export, which has a row for every channel."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _WECHAT = {"公众号消息", "公众号主页", "聊天会话", "朋友圈", "�
 def totals_only(
     lines: Sequence[SheetRow], columns: Columns
 ) -> tuple[list[SheetRow], list[SheetRow]]:
-    """The rows that count all of an article's readers, and one row of each article with none."""
+    """Return the rows that total all channels, and the first row of each article with no total."""
     channels = [title_key(line.cell(columns.channel)) for line in lines]
     if (_ALL | _WECHAT).isdisjoint(channels):  # Elsewhere, a channel is a section of a site.
         return list(lines), []

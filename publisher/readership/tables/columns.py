@@ -40,7 +40,7 @@ _SCALE = re.compile(r"[万萬千亿%]|\b(?:k|w|thousands?|millions?|000s?)\b")
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions in a row."""
+    """The index in a row of each known column, or None where the table lacks it."""
 
     reads: int
     title: int | None
@@ -56,11 +56,12 @@ class Columns:
 
 
 def is_header(cells: Sequence[str]) -> bool:
-    return _has(cells, _READS) and _has(cells, f"{_TITLE} {_URL}")
+    """Return whether a row has a heading for reads, and one for a title or a URL."""
+    return _has_heading(cells, _READS) and _has_heading(cells, f"{_TITLE} {_URL}")
 
 
 def table_span(header: Sequence[str]) -> slice:
-    """The columns of the articles' table, where others stand beside it past an empty column."""
+    """Return the slice of columns that is the articles' table, if others stand beside it."""
     runs = (
         list(run)
         for filled, run in groupby(range(len(header)), lambda at: bool(header[at]))
@@ -71,15 +72,17 @@ def table_span(header: Sequence[str]) -> slice:
     if len(ours) != 1:
         return slice(None)
     # A second table repeats a column. One table with a gap in it does not.
-    repeatable = f"{_READS} {_PUBLISHED}" if _has(header[ours[0]], _PUBLISHED) else _READS
+    repeatable = f"{_READS} {_PUBLISHED}" if _has_heading(header[ours[0]], _PUBLISHED) else _READS
     others = (span for span in spans if span != ours[0])
-    return ours[0] if any(_has(header[span], repeatable) for span in others) else slice(None)
+    return (
+        ours[0] if any(_has_heading(header[span], repeatable) for span in others) else slice(None)
+    )
 
 
 def columns_of(header: Sequence[str]) -> Columns:
-    """Raises `ValueError` when the header leaves room for doubt."""
-    reads = _reads(header)
-    counts = [_position(header, names) for names in (_SHARES, _LIKES, _COMMENTS, _FOLLOWS)]
+    """Find each known column by its heading; raise `ValueError` if the header is ambiguous."""
+    reads = _find_reads_column(header)
+    counts = [_find_column(header, names) for names in (_SHARES, _LIKES, _COMMENTS, _FOLLOWS)]
     for heading in (header[position] for position in (reads, *counts) if position is not None):
         if any(_SCALE.search(note) for note in _NOTE.findall(fold(heading))):
             raise ValueError(
@@ -87,13 +90,14 @@ def columns_of(header: Sequence[str]) -> Columns:
                 "Take the unit out of the heading and write it in each cell, like 1.2万."
             )
     others = (_TITLE, _URL, _PUBLISHED, _COUNTED_ON, _CHANNEL, _FINISH_RATE)
-    return Columns(reads, *(_position(header, names) for names in others), *counts)
+    return Columns(reads, *(_find_column(header, names) for names in others), *counts)
 
 
-def _reads(header: Sequence[str]) -> int:
-    found = [position for position, cell in enumerate(header) if _has([cell], _READS)]
-    if _has(header, _READERS):
-        found = [position for position in found if not _has([header[position]], _READINGS)]
+def _find_reads_column(header: Sequence[str]) -> int:
+    """Return the index of the column of reads; raise `ValueError` if several could be it."""
+    found = [position for position, cell in enumerate(header) if _has_heading([cell], _READS)]
+    if _has_heading(header, _READERS):
+        found = [position for position in found if not _has_heading([header[position]], _READINGS)]
     if len(found) > 1:
         one, other = (header[position] for position in found[:2])
         raise ValueError(
@@ -102,8 +106,12 @@ def _reads(header: Sequence[str]) -> int:
     return found[0]
 
 
-def _position(header: Sequence[str], wanted: str) -> int | None:
-    names = [_name(cell) for cell in header]
+def _find_column(header: Sequence[str], wanted: str) -> int | None:
+    """Return the index of the column with the earliest of the `wanted` headings, or None.
+
+    Raises `ValueError` if two columns have that heading.
+    """
+    names = [_normalize_heading(cell) for cell in header]
     for name in wanted.split():
         if names.count(name) > 1:
             heading = header[names.index(name)]
@@ -113,9 +121,11 @@ def _position(header: Sequence[str], wanted: str) -> int | None:
     return None
 
 
-def _has(cells: Sequence[str], wanted: str) -> bool:
-    return not set(wanted.split()).isdisjoint(map(_name, filter(None, cells)))
+def _has_heading(cells: Sequence[str], wanted: str) -> bool:
+    """Return whether any cell is one of the space-separated `wanted` headings."""
+    return not set(wanted.split()).isdisjoint(map(_normalize_heading, filter(None, cells)))
 
 
-def _name(heading: str) -> str:
+def _normalize_heading(heading: str) -> str:
+    """Return a heading without its case, punctuation or notes in brackets."""
     return title_key(_NOTE.sub("", fold(heading)))

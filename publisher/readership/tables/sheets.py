@@ -36,46 +36,54 @@ class SheetRow:
     cells: Sequence[str]
 
     def cell(self, position: int | None) -> str:
+        """Return the text in a column, or "" if the row has no such column."""
         return self.cells[position] if position is not None and position < len(self.cells) else ""
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """One table: its header row and the rows under it."""
+
     name: str | None  # only in a workbook that has several
     header: SheetRow
     body: Sequence[SheetRow]  # with no empty rows
 
 
-class _OpenQuote(UsageError):
+class _UnclosedQuote(UsageError):
     pass
 
 
 def sheets_of(saved: bytes, file: str) -> list[Sheet]:
-    """Those that have a header. The content tells the format, since names often lie."""
+    """Parse a workbook or a text table into those of its sheets that have a header.
+
+    The content tells the format, since names often lie.
+    """
     if saved.startswith(OFFICE_FILES):
-        return _of_workbook(saved, file)
-    return [_of_text(decode(saved, file, advice=_SAVE_AGAIN), file)]
+        return _parse_workbook(saved, file)
+    return [_parse_text_table(decode(saved, file, advice=_SAVE_AGAIN), file)]
 
 
-def _of_text(text: str, file: str) -> Sheet:
-    """The separator is the one under which some row is a header."""
+def _parse_text_table(text: str, file: str) -> Sheet:
+    """Parse CSV or the like, with the first separator under which some row is a header."""
     if text.count("\n") > _MAX_LINES:
-        raise _too_many(file)
+        raise _too_large_error(file)
     for separator in _SEPARATORS:
-        lines = _tidied(_records(text, separator, file), file)
+        lines = _non_empty_rows(_csv_rows(text, separator, file), file)
         try:
-            header = _header_among(lines)
-        except _OpenQuote:
+            header = _find_header(lines)
+        except _UnclosedQuote:
             continue
         if header:
             return Sheet(None, header, list(lines))
     if re.match(r"\s*<(?:[!?]|html|table|meta)", text, re.IGNORECASE):
         raise UsageError(f"{file} is a web page or XML, whatever its name says. {_SAVE_AGAIN}")
-    raise _no_header(file, text.lstrip().partition("\n")[0])
+    raise _no_header_error(file, text.lstrip().partition("\n")[0])
 
 
-def _records(text: str, separator: str, file: str) -> Iterator[tuple[int, Sequence[str]]]:
-    def source() -> Iterator[str]:
+def _csv_rows(text: str, separator: str, file: str) -> Iterator[tuple[int, Sequence[str]]]:
+    """Yield each row's number and cells; raise on an unclosed quote or an overlong line."""
+
+    def bounded_lines() -> Iterator[str]:
         for line in io.StringIO(text + _END):
             if len(line) > _MAX_LINE_LENGTH:
                 raise UsageError(f"{file} has a line of over {_MAX_LINE_LENGTH:,} characters.")
@@ -83,7 +91,7 @@ def _records(text: str, separator: str, file: str) -> Iterator[tuple[int, Sequen
 
     number = 1
     try:
-        for cells in csv.reader(source(), delimiter=separator, skipinitialspace=True):
+        for cells in csv.reader(bounded_lines(), delimiter=separator, skipinitialspace=True):
             if cells and cells[-1].endswith(_END):
                 raise csv.Error
             if cells != [_END.strip("\n")]:
@@ -91,23 +99,25 @@ def _records(text: str, separator: str, file: str) -> Iterator[tuple[int, Sequen
             number += 1
     except csv.Error:
         problem = 'a cell opens with " and never closes. Close it.'
-        raise _OpenQuote(f"{file}, row {number}: {problem}") from None
+        raise _UnclosedQuote(f"{file}, row {number}: {problem}") from None
 
 
-def _of_workbook(saved: bytes, file: str) -> list[Sheet]:
-    grids = _grids(saved, file)
+def _parse_workbook(saved: bytes, file: str) -> list[Sheet]:
+    """Return a workbook's sheets that have a header; raise if none has."""
+    grids = _read_workbook_in_subprocess(saved, file)
     found = []
     for name, rows in grids.items():
-        lines = _tidied(rows, file)
-        if header := _header_among(lines):
+        lines = _non_empty_rows(rows, file)
+        if header := _find_header(lines):
             found.append(Sheet(name if len(grids) > 1 else None, header, list(lines)))
     if not found:
         _, first = next(chain.from_iterable(grids.values()), (0, []))
-        raise _no_header(file, " ".join(first))
+        raise _no_header_error(file, " ".join(first))
     return found
 
 
-def _grids(saved: bytes, file: str) -> dict[str, list[tuple[int, list[str]]]]:
+def _read_workbook_in_subprocess(saved: bytes, file: str) -> dict[str, list[tuple[int, list[str]]]]:
+    """Return each visible sheet's numbered rows, read under limits of time and memory."""
     if _unpacked_size(saved) > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES / 1e6:g} MB"
         raise UsageError(f"{file} unpacks to more than the limit of {limit}. Split it.")
@@ -128,12 +138,15 @@ def _grids(saved: bytes, file: str) -> dict[str, list[tuple[int, list[str]]]]:
         case "locked":
             raise UsageError(f"{file} has a password. Save a copy without one.")
         case "large":
-            raise _too_many(file)
+            raise _too_large_error(file)
     raise UsageError(f"{file} is damaged, or is not a workbook. {_SAVE_AGAIN}")
 
 
 def _unpacked_size(saved: bytes) -> int:
-    """As the archive declares it. One that lies meets the reading process's memory limit."""
+    """Return the unpacked size that a zip archive declares, or 0 if it is not one.
+
+    One that lies meets the reading process's memory limit.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(saved)) as archive:
             return sum(member.file_size for member in archive.infolist())
@@ -141,28 +154,30 @@ def _unpacked_size(saved: bytes) -> int:
         return 0
 
 
-def _tidied(rows: Iterable[tuple[int, Sequence[str]]], file: str) -> Iterator[SheetRow]:
+def _non_empty_rows(rows: Iterable[tuple[int, Sequence[str]]], file: str) -> Iterator[SheetRow]:
+    """Yield the rows that hold text, each cell on one line; raise if there are too many."""
     lines = size = 0
     for number, cells in rows:
         if any(cells):
             lines, size = lines + 1, size + len(cells)
             if lines > MAX_ROWS or size > MAX_CELLS:
-                raise _too_many(file)
+                raise _too_large_error(file)
             if any(tidy := [cell and one_line(cell) for cell in cells]):
                 yield SheetRow(number, tidy)
 
 
-def _header_among(lines: Iterator[SheetRow]) -> SheetRow | None:
+def _find_header(lines: Iterator[SheetRow]) -> SheetRow | None:
+    """Consume rows up to the header and return it, or None if it is not near the top."""
     return next((line for line in islice(lines, _HEADER_WITHIN) if is_header(line.cells)), None)
 
 
-def _too_many(file: str) -> UsageError:
+def _too_large_error(file: str) -> UsageError:
     return UsageError(
         f"{file} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it."
     )
 
 
-def _no_header(file: str, start: str) -> UsageError:
+def _no_header_error(file: str, start: str) -> UsageError:
     first = shorten(one_line(start[:1000]), 60)
     found = f"starts with {first!r}" if first else "is empty"
     return UsageError(

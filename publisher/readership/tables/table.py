@@ -24,6 +24,8 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class SkippedRow:
+    """A row, or one cell of it, that was left out, and why."""
+
     sheet: str | None
     row: int
     reason: str
@@ -31,21 +33,24 @@ class SkippedRow:
 
     def __str__(self) -> str:
         column = f", column {self.column!r}" if self.column else ""
-        return f"{_place(self.sheet, self.row)}{column}: {self.reason}"
+        return f"{_describe_row(self.sheet, self.row)}{column}: {self.reason}"
 
 
 @dataclass(frozen=True)
 class Table:
+    """The rows read from a file of reads, and those that were skipped."""
+
     rows: list[ReadsRow]
     skipped: list[SkippedRow]
 
 
 def read_table(path: Path) -> Table:
+    """Read and parse a file that lists articles and their reads."""
     return parse_table(read_bytes(path, limit=MAX_BYTES), str(path))
 
 
 def parse_table(saved: bytes, name: str) -> Table:
-    """A CSV, TSV, xls or xlsx file; `name` is for messages.
+    """Parse a CSV, TSV, xls or xlsx file of articles and their reads; `name` is for messages.
 
     Raises `UsageError` if the file is ambiguous, or if none of its rows can be read.
     """
@@ -65,6 +70,8 @@ def parse_table(saved: bytes, name: str) -> Table:
 
 
 class _SheetReader:
+    """Parses one sheet's rows, and records those that it skips."""
+
     def __init__(self, sheet: Sheet, file: str, unreadable: list[SkippedRow]) -> None:
         self.sheet, self.file, self.unreadable = sheet, file, unreadable
         self.skipped: list[SkippedRow] = []
@@ -73,13 +80,16 @@ class _SheetReader:
         try:
             self.columns = columns_of(self.header.cells)
         except ValueError as error:
-            raise self._refusal(self.header, str(error)) from None
+            raise self._file_error(self.header, str(error)) from None
 
     def rows(self) -> Iterator[ReadsRow]:
+        """Yield each article's parsed row, recording the unreadable ones as skipped."""
         columns = self.columns
-        lines, partial_counts = totals_only(list(self._body()), columns)
+        lines, partial_counts = totals_only(list(self._article_rows()), columns)
         for line in partial_counts:
-            self._give_up(line, "it has no row for 全部, and the channels overlap if added up.")
+            self._skip_unreadable(
+                line, "it has no row for 全部, and the channels overlap if added up."
+            )
         dates = (columns.published, columns.counted_on)
         order = cells.date_order(line.cell(each) for line in lines for each in dates)
         percent = cells.in_percent(line.cell(columns.finish_rate) for line in (self.header, *lines))
@@ -87,11 +97,12 @@ class _SheetReader:
         rate = partial(cells.read_rate, percent=percent)
         for line in lines:
             try:
-                yield self._row(line, day, rate)
+                yield self._parse_row(line, day, rate)
             except ValueError as error:
-                self._give_up(line, str(error))
+                self._skip_unreadable(line, str(error))
 
-    def _body(self) -> Iterator[SheetRow]:
+    def _article_rows(self) -> Iterator[SheetRow]:
+        """Yield the rows about articles; raise if one has cells past the last heading."""
         width = max(position for position, heading in enumerate(self.header.cells) if heading) + 1
         for whole in self.sheet.body:
             line = SheetRow(whole.number, whole.cells[self.span])
@@ -100,7 +111,7 @@ class _SheetReader:
             if reason := self._why_no_article(line):
                 self.skipped.append(SkippedRow(self.sheet.name, line.number, reason))
             elif extra := next(filter(None, line.cells[width:]), None):
-                raise self._refusal(
+                raise self._file_error(
                     line,
                     f"{shorten(extra, 60)!r} is past the last heading. Give its column a heading, "
                     'or quote a title or number that holds the separator, like "1,234".',
@@ -109,6 +120,7 @@ class _SheetReader:
                 yield line
 
     def _why_no_article(self, line: SheetRow) -> str | None:
+        """Return why a row is not about an article, such as being a total, or None if it is."""
         columns = self.columns
         first, *others = filter(None, line.cells)
         is_dated = line.cell(columns.published) not in ("", first, "-")
@@ -119,9 +131,10 @@ class _SheetReader:
             return "it has no title, url or reads."
         return None
 
-    def _row(
+    def _parse_row(
         self, line: SheetRow, day: cells.DayReader, rate: Callable[[str], float | None]
     ) -> ReadsRow:
+        """Parse one row; raise `ValueError` if it names no article or a main cell is bad."""
         columns = self.columns
         title, url = line.cell(columns.title), line.cell(columns.url)
         url = "" if cells.is_missing(url) else url
@@ -131,37 +144,44 @@ class _SheetReader:
         return ReadsRow(
             title or None,
             url or None,
-            self._read(line, columns.published, day),
-            self._read(line, columns.reads, cells.read_count),
-            shares=self._extra(line, columns.shares, cells.read_count),
-            likes=self._extra(line, columns.likes, cells.read_count),
-            comments=self._extra(line, columns.comments, cells.read_count),
-            follows=self._extra(line, columns.follows, cells.read_count),
-            finish_rate=self._extra(line, columns.finish_rate, rate),
-            counted_on=self._read(line, columns.counted_on, day),
+            self._parse_cell(line, columns.published, day),
+            self._parse_cell(line, columns.reads, cells.read_count),
+            shares=self._parse_optional_cell(line, columns.shares, cells.read_count),
+            likes=self._parse_optional_cell(line, columns.likes, cells.read_count),
+            comments=self._parse_optional_cell(line, columns.comments, cells.read_count),
+            follows=self._parse_optional_cell(line, columns.follows, cells.read_count),
+            finish_rate=self._parse_optional_cell(line, columns.finish_rate, rate),
+            counted_on=self._parse_cell(line, columns.counted_on, day),
         )
 
-    def _read(self, line: SheetRow, position: int | None, reader: Callable[[str], Value]) -> Value:
+    def _parse_cell(
+        self, line: SheetRow, position: int | None, reader: Callable[[str], Value]
+    ) -> Value:
+        """Parse a cell with `reader`, quoting it in any error. An ambiguous one fails the file."""
         try:
             return reader(line.cell(position))
         except ValueError as error:
             problem = f"{shorten(line.cell(position), 60)!r} {error}"
             if isinstance(error, cells.Ambiguous):
-                raise self._refusal(line, problem) from None
+                raise self._file_error(line, problem) from None
             raise ValueError(problem) from None
 
-    def _extra(
+    def _parse_optional_cell(
         self, line: SheetRow, position: int | None, reader: Callable[[str], Value]
     ) -> Value | None:
-        """A bad one does not cost the row its reads: "Comments" may well hold remarks."""
+        """Parse a cell such as likes; if it is bad, record it as skipped and return None.
+
+        A bad one does not cost the row its reads: "Comments" may well hold remarks.
+        """
         try:
-            return None if position is None else self._read(line, position, reader)
+            return None if position is None else self._parse_cell(line, position, reader)
         except ValueError as error:
             heading = self.header.cell(position)
             self.skipped.append(SkippedRow(self.sheet.name, line.number, str(error), heading))
             return None
 
-    def _give_up(self, line: SheetRow, reason: str) -> None:
+    def _skip_unreadable(self, line: SheetRow, reason: str) -> None:
+        """Record a row as unreadable, and raise once there are too many such rows."""
         self.skipped.append(SkippedRow(self.sheet.name, line.number, reason))
         self.unreadable.append(self.skipped[-1])
         if len(self.unreadable) > MAX_UNREADABLE:
@@ -170,9 +190,11 @@ class _SheetReader:
                 f"The first is {self.unreadable[0]}"
             )
 
-    def _refusal(self, line: SheetRow, problem: str) -> UsageError:
-        return UsageError(f"{self.file}, {_place(self.sheet.name, line.number)}: {problem}")
+    def _file_error(self, line: SheetRow, problem: str) -> UsageError:
+        """Build the error that rejects the whole file because of one row."""
+        return UsageError(f"{self.file}, {_describe_row(self.sheet.name, line.number)}: {problem}")
 
 
-def _place(sheet: str | None, row: int) -> str:
+def _describe_row(sheet: str | None, row: int) -> str:
+    """Return a row's location for a message, such as "sheet 'A', row 3"."""
     return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"

@@ -28,13 +28,13 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
 
 
-def _text(value: object) -> str:
+def _cell_text(value: object) -> str:
     # A spreadsheet shows 15 digits; past them, 1.1 * 100 is not a whole number.
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def _sheets(saved: bytes, rows_left: int, cells_left: int) -> object:
-    """Each sheet's numbered rows, or one word for why not."""
+def _read_sheets(saved: bytes, rows_left: int, cells_left: int) -> object:
+    """Return each visible sheet's numbered rows, or "large" if they exceed the limits."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(saved))
     sheets: dict[str, list[tuple[int, list[str]]]] = {}
     for about in book.sheets_metadata:
@@ -47,14 +47,15 @@ def _sheets(saved: bytes, rows_left: int, cells_left: int) -> object:
                 rows_left, cells_left = rows_left - 1, cells_left - len(values)
                 if min(rows_left, cells_left) < 0:
                     return "large"
-                rows.append((number, list(map(_text, values))))
+                rows.append((number, list(map(_cell_text, values))))
     return sheets
 
 
 def main() -> None:
+    """Read a workbook from stdin, and print as JSON its sheets or one word for the failure."""
     _limit_memory()
     try:
-        result = _sheets(sys.stdin.buffer.read(), *map(int, sys.argv[1:]))
+        result = _read_sheets(sys.stdin.buffer.read(), *map(int, sys.argv[1:]))
     except PasswordError:
         result = "locked"
     except CalamineError as error:
