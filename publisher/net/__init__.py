@@ -1,1 +1,1 @@
-"""The one door for HTTP."""
+"""Makes outgoing HTTP requests, with deadlines, size caps and a guard on private addresses."""

@@ -1,4 +1,4 @@
-"""A limit on a whole exchange. The timeout of `requests` bounds one read, not a slow drip."""
+"""Limits the time of a whole request. The timeout of `requests` bounds only one read."""
 
 import socket
 import time
@@ -21,7 +21,7 @@ class Deadline:
         self.passed = False
         self._ends = time.monotonic() + seconds - spent
         self._sockets: list[socket.socket] = []
-        self._timer = Timer(seconds - spent, self._cut)
+        self._timer = Timer(seconds - spent, self._expire)
         self._timer.daemon = True
 
     def __enter__(self) -> Self:
@@ -35,6 +35,7 @@ class Deadline:
 
     @property
     def left(self) -> float:
+        """The seconds that remain, never less than a millisecond."""
         return max(self._ends - time.monotonic(), 0.001)
 
     def call(self, work: Callable[[], T], discard: Callable[[T], None] = lambda _: None) -> T:
@@ -62,12 +63,14 @@ class Deadline:
             raise
 
     def watch(self, connected: socket.socket) -> None:
+        """Register a socket to be shut down when time is up."""
         # A duplicate, because TLS takes over the original's descriptor.
         self._sockets.append(connected.dup())
         if self.passed:
-            self._cut()
+            self._expire()
 
-    def _cut(self) -> None:
+    def _expire(self) -> None:
+        """Mark the deadline as passed, and shut down every watched socket."""
         self.passed = True
         for watched in self._sockets:
             with suppress(OSError):
@@ -83,7 +86,11 @@ class DeadlineAdapter(HTTPAdapter):
         resolve: Callable[[str], str] | None,
         last_check: Callable[[], None] | None = None,
     ) -> None:
-        """`resolve` chooses the address to connect to, and may refuse."""
+        """Set up for one request.
+
+        `resolve` chooses the address to connect to, and may refuse. `last_check` runs once
+        connected, and may raise to stop the request from being sent.
+        """
         super().__init__()
         self.resolve = resolve
         self.last_check = last_check
@@ -91,6 +98,7 @@ class DeadlineAdapter(HTTPAdapter):
         self.connected = False
 
     def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        """Return a pool whose connections obey the deadline, `resolve` and `last_check`."""
         pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
         adapter = self
 
@@ -98,11 +106,13 @@ class DeadlineAdapter(HTTPAdapter):
             _dns_host: str
 
             def _new_conn(self) -> socket.socket:
+                """Open the socket within the deadline, and have the deadline watch it."""
                 opened = adapter.deadline.call(self._open_socket, socket.socket.close)
                 adapter.deadline.watch(opened)
                 return opened
 
             def _open_socket(self) -> socket.socket:
+                """Connect to the address that `resolve` chose for the host."""
                 name = self._dns_host
                 if adapter.resolve:
                     self._dns_host = adapter.resolve(name)

@@ -20,41 +20,50 @@ logging.getLogger("requests_hardened").setLevel(logging.ERROR)
 
 @dataclass(frozen=True)
 class Guard:
+    """Refuses hosts that resolve to a private address, unless that address is trusted."""
+
     trusted: Iterable[str]  # of which addresses and CIDR ranges count here
 
     def resolve(self, host: str) -> str:
-        """The address to connect to. Looking the name up again could give another."""
+        """Resolve a host to the IP address to connect to; raise if it is private and untrusted.
+
+        Connect to this very address: looking the name up again could give another.
+        """
         try:
             return str(get_ip_address(host, 0, allow_loopback=False)[0])
         except InvalidIPAddress as refused:
             address: IPv4Address | IPv6Address = refused.args[0]
-        if self._trusts(address):
+        if self._is_trusted(address):
             return str(address)
-        if address in _FAKE_IPS and not _as_number(host):
+        if address in _FAKE_IPS and not _parse_ip_literal(host):
             raise PermanentError(
                 f"{host} resolves to {address}, as names do behind a fake-IP proxy such as Clash. "
                 f"If you use one, add {_FAKE_IPS} to trusted_hosts in publisher.yaml.",
                 kind="private_address",
             )
-        raise _private(host)
+        raise _private_address_error(host)
 
     def check_for_proxy(self, host: str) -> None:
-        """A proxy resolves names itself, so one that is unknown or fake here is left to it."""
+        """Raise if a host that will be reached through a proxy is private and untrusted.
+
+        A proxy resolves names itself, so one that is unknown or fake here is left to it.
+        """
         host = host.rstrip(".")
-        if number := _as_number(host):
+        if number := _parse_ip_literal(host):
             self.resolve(number)
         elif "." not in host or host.endswith(_LOCAL_ENDINGS):
-            raise _private(host)
+            raise _private_address_error(host)
         else:
             try:
                 get_ip_address(host, 0, allow_loopback=False)
             except InvalidIPAddress as refused:
-                if refused.args[0] not in _FAKE_IPS and not self._trusts(refused.args[0]):
-                    raise _private(host) from None
+                if refused.args[0] not in _FAKE_IPS and not self._is_trusted(refused.args[0]):
+                    raise _private_address_error(host) from None
             except OSError:
                 return
 
-    def _trusts(self, address: IPv4Address | IPv6Address) -> bool:
+    def _is_trusted(self, address: IPv4Address | IPv6Address) -> bool:
+        """Return whether an IP address is one of the trusted ones, or in a trusted range."""
         for entry in self.trusted:
             with suppress(ValueError):
                 if address in ip_network(entry, strict=False):
@@ -62,7 +71,8 @@ class Guard:
         return False
 
 
-def _as_number(host: str) -> str | None:
+def _parse_ip_literal(host: str) -> str | None:
+    """Return the host as a normalized IP address if it is written as one, or else None."""
     with suppress(ValueError):
         return str(ip_address(host))
     with suppress(OSError, ValueError):  # 127.1 and 0x7f000001 are addresses too.
@@ -70,7 +80,7 @@ def _as_number(host: str) -> str | None:
     return None
 
 
-def _private(host: str) -> PermanentError:
+def _private_address_error(host: str) -> PermanentError:
     return PermanentError(
         f"{host} is a private address. To allow it, add it to trusted_hosts in publisher.yaml.",
         kind="private_address",

@@ -16,15 +16,15 @@ R = TypeVar("R")
 PER_HOST = 4
 AT_ONCE = 64
 
-_turns: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
-_finding = Lock()
+_slots: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
+_slots_lock = Lock()
 
 
 @contextmanager
 def turn_at(host: str) -> Iterator[None]:
-    """Waits until this process has fewer than `PER_HOST` reads open there."""
-    with _finding:
-        turns = _turns.setdefault(host, Semaphore(PER_HOST))
+    """Hold one of this process's `PER_HOST` request slots for a host, waiting for a free one."""
+    with _slots_lock:
+        turns = _slots.setdefault(host, Semaphore(PER_HOST))
     with turns:
         yield
 
@@ -32,7 +32,10 @@ def turn_at(host: str) -> Iterator[None]:
 def across_hosts(
     work: Callable[[T], R], things: Iterable[T], host_of: Callable[[T], str]
 ) -> Iterator[list[R]]:
-    """Yields results as they come, in batches. No thread is spent queueing for a host."""
+    """Run `work` on each thing in threads, a few per host, and yield results in batches.
+
+    Results come as they finish. No thread is spent queueing for a host.
+    """
     waiting: dict[str, deque[T]] = {}
     for thing in things:
         waiting.setdefault(host_of(thing), deque()).append(thing)

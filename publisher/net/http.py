@@ -28,7 +28,13 @@ MAX_BYTES = 20_000_000
 MAX_REDIRECTS = 8
 _REDIRECTS = (301, 302, 303, 307, 308)
 # Any other header may hold a secret, so it stays with the host that it was meant for.
-_TRAVELLING = ("accept", "accept-language", "user-agent", "if-none-match", "if-modified-since")
+_CROSS_HOST_HEADERS = (
+    "accept",
+    "accept-language",
+    "user-agent",
+    "if-none-match",
+    "if-modified-since",
+)
 _UNSENDABLE = re.compile(r"[^\t -~\x80-\xff]|^\s")
 
 
@@ -40,7 +46,7 @@ class Response:
     body: bytes
 
     def json(self) -> Any:
-        """Raises `ValueError` unless the body is JSON."""
+        """Parse the body as JSON, or raise `ValueError`."""
         return json.loads(self.body, strict=False)
 
 
@@ -53,22 +59,23 @@ class Http:
     - `PermanentError` for a bad or forbidden address, and for too large a reply.
     """
 
-    trusted: frozenset[str] = frozenset()  # "host" for any port, a CIDR range, or a `place_of`
+    trusted: frozenset[str] = frozenset()  # "host" for any port, a CIDR range, or a `host_and_port`
     proxy: str | None = field(default=None, repr=False)  # for reads, in place of the environment's
     # Called by `send` once it is connected. If it raises, the request never leaves.
     last_check: Callable[[], None] | None = field(default=None, repr=False)
 
     def trusting(self, addresses: Iterable[str]) -> "Http":
+        """Return a copy that also trusts the host and port of each of these URLs."""
         places = set()
         for address in addresses:
             with suppress(PermanentError):  # A bad address is refused when it is requested.
-                places.add(place_of(address))
+                places.add(host_and_port(address))
         return replace(self, trusted=self.trusted | places)
 
     def is_private(self, url: str) -> bool:
-        """Whether the address is one that a read would refuse. Only its name is looked up."""
+        """Return whether `get` would refuse the URL as private. Only its name is looked up."""
         try:
-            if not {place_of(url), host_of(url)} & self.trusted:
+            if not {host_and_port(url), host_of(url)} & self.trusted:
                 Guard(self.trusted).check_for_proxy(host_of(url))
         except PermanentError as refused:
             return refused.kind == "private_address"
@@ -91,19 +98,19 @@ class Http:
         """
         sent, spent = dict(headers or {}), 0.0
         for _ in range(MAX_REDIRECTS + 1):
-            place, host = place_of(url), host_of(url)
+            place, host = host_and_port(url), host_of(url)
             if before_hop:
                 before_hop(url)
             guard = None if {place, host} & self.trusted else Guard(self.trusted)
             request = requests.Request("GET" if post is None else "POST", url, sent, json=post)
             with turn_at(host), Deadline(seconds, spent) as deadline:
-                response = _exchange(request, deadline, max_bytes, guard, self.proxy)
+                response = _send_once(request, deadline, max_bytes, guard, self.proxy)
                 spent = seconds - deadline.left
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
-            url = _redirected(url, response.headers["location"])
-            if place_of(url) != place or (_is_secure(response.url) and not _is_secure(url)):
-                sent = {name: sent[name] for name in sent if name.lower() in _TRAVELLING}
+            url = _redirect_target(url, response.headers["location"])
+            if host_and_port(url) != place or (_is_https(response.url) and not _is_https(url)):
+                sent = {name: sent[name] for name in sent if name.lower() in _CROSS_HOST_HEADERS}
             if response.status not in (307, 308):
                 post = None
         raise PermanentError(f"{url} redirects more than {MAX_REDIRECTS} times.", kind="redirect")
@@ -113,22 +120,25 @@ class Http:
 
         Never follows a redirect, which would turn a write into a read that looks like success.
         """
-        place_of(url)
+        host_and_port(url)
         with Deadline(seconds) as deadline:
             asked = requests.Request(method, url, **request)
-            return _exchange(asked, deadline, MAX_BYTES, last_check=self.last_check)
+            return _send_once(asked, deadline, MAX_BYTES, last_check=self.last_check)
 
 
 def host_of(url: str) -> str:
-    """Empty if it has none. Parsed as the connection will, which `urlsplit` does not always."""
+    """Return a URL's host, or "" if it has none.
+
+    It is parsed as the connection will parse it, which `urlsplit` does not always do.
+    """
     try:
         return (parse_url(url).host or "").strip("[]")
     except ValueError:
         return ""
 
 
-def place_of(url: str) -> str:
-    """The address's "host:port", with "web" for the usual ports."""
+def host_and_port(url: str) -> str:
+    """Return a URL's "host:port", with "web" for the usual ports; raise unless it is http(s)."""
     with suppress(ValueError):
         parts = parse_url(url)
         if parts.scheme in ("http", "https") and parts.host and urlsplit(url).hostname:
@@ -136,21 +146,25 @@ def place_of(url: str) -> str:
     raise PermanentError(f"{url} is not an http or https address.", kind="address")
 
 
-def _is_secure(url: str) -> bool:
+def _is_https(url: str) -> bool:
     return url.lower().startswith("https:")
 
 
-def _redirected(url: str, location: str) -> str:
+def _redirect_target(url: str, location: str) -> str:
+    """Return the absolute URL that a `Location` header points to."""
     # Headers arrive as Latin-1, but sites write paths in raw UTF-8 or GBK: keep their bytes.
     location = quote(location, safe=punctuation, encoding="latin-1")
     try:
         return urljoin(url, location)
     except ValueError:
-        return location  # for `place_of` to refuse
+        return location  # for `host_and_port` to refuse
 
 
 def _check_headers(headers: Mapping[str, Any], host: str) -> None:
-    """The errors of `requests` would quote the value, which may be a secret."""
+    """Raise if a header's value holds a character that cannot be sent.
+
+    The errors of `requests` would quote the value, which may be a secret.
+    """
     for name, value in headers.items():
         if isinstance(value, str) and _UNSENDABLE.search(value):
             raise PermanentError(
@@ -160,14 +174,15 @@ def _check_headers(headers: Mapping[str, Any], host: str) -> None:
             )
 
 
-def _route(url: str, proxy: str | None) -> Any:
+def _connection_settings(url: str, proxy: str | None) -> Any:
+    """Return the environment's proxy and certificate settings for a URL; `proxy` overrides."""
     # A session is asked only for the proxies and certificates that the environment names.
     with requests.Session() as session:
         found = session.merge_environment_settings(url, {}, True, None, None)
     return {**found, "proxies": {"all": proxy}} if proxy else found
 
 
-def _exchange(
+def _send_once(
     request: requests.Request,
     deadline: Deadline,
     max_bytes: int,
@@ -175,13 +190,17 @@ def _exchange(
     proxy: str | None = None,
     last_check: Callable[[], None] | None = None,
 ) -> Response:
+    """Send one request and read its reply, within the deadline and the size cap.
+
+    It follows no redirect, and turns a network failure into one of our errors.
+    """
     url = str(request.url)
     host = urlsplit(url).netloc.rpartition("@")[2]
     _check_headers(request.headers, host)
     request.headers = {**requests.utils.default_headers(), "User-Agent": USER_AGENT} | dict(
         request.headers
     )
-    found = _route(url, proxy)
+    found = _connection_settings(url, proxy)
     proxy = select_proxy(url, found["proxies"])
     adapter = DeadlineAdapter(deadline, guard.resolve if guard and not proxy else None, last_check)
     try:
@@ -194,19 +213,20 @@ def _exchange(
             if guard:
                 deadline.call(lambda: guard.check_for_proxy(host_of(str(prepared.url))))
         with adapter.send(prepared, timeout=deadline.left, **found) as reply:
-            body = _read(reply, max_bytes, host)
+            body = _read_body(reply, max_bytes, host)
     except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
         if isinstance(error, ValueError) and not adapter.connected:
             raise PermanentError(f"Cannot request {url}: {error}", kind="address") from None
-        raise _failure(host, deadline, adapter.connected, error) from None
+        raise _network_error(host, deadline, adapter.connected, error) from None
     finally:
         adapter.close()
     if deadline.passed:  # A reply with no stated length looks whole when the deadline cuts it.
-        raise _failure(host, deadline, True, TimeoutError())
+        raise _network_error(host, deadline, True, TimeoutError())
     return Response(reply.status_code, url, CaseInsensitiveDict(reply.headers), body)
 
 
-def _read(reply: requests.Response, max_bytes: int, host: str) -> bytes:
+def _read_body(reply: requests.Response, max_bytes: int, host: str) -> bytes:
+    """Read a reply's whole body; raise if it exceeds `max_bytes`."""
     body = bytearray()
     for chunk in reply.iter_content(65_536):
         body += chunk
@@ -217,7 +237,10 @@ def _read(reply: requests.Response, max_bytes: int, host: str) -> bytes:
     return bytes(body)
 
 
-def _failure(host: str, deadline: Deadline, connected: bool, error: BaseException) -> Exception:
+def _network_error(
+    host: str, deadline: Deadline, connected: bool, error: BaseException
+) -> Exception:
+    """Explain a network failure as `UnknownOutcome` if it had connected, else `Unreachable`."""
     while cause := error.__cause__ or error.__context__:
         error = cause
     if deadline.passed or isinstance(error, TimeoutError):
