@@ -1,4 +1,4 @@
-"""One address for messages: a group robot, or any other service that apprise knows."""
+"""Sends a message to one address: a group robot, or any other service that apprise knows."""
 
 import logging
 import re
@@ -28,20 +28,23 @@ _COPIED = {
 
 @dataclass(frozen=True)
 class Channel:
+    """One configured address to which notifications are sent."""
+
     number: int  # its place in the setting, by which people are told of it
     url: str = field(repr=False)
 
     @property
     def key(self) -> str:
-        """Stands for the address in the database."""
+        """A hash of the address, which stands for it in the database."""
         return sha256(self.url.encode()).hexdigest()[:16]
 
     def service(self) -> str:
-        """Its name. Raises if the address cannot be used, and calls nobody."""
-        return str(self._plugin().service_name)
+        """Return the service's name, with no request; raise if the address cannot be used."""
+        return str(self._load_plugin().service_name)
 
     def send(self, message: Message) -> None:
-        plugin = self._plugin()
+        """Send the message, or raise `TransientError` with the reason that it was not taken."""
+        plugin = self._load_plugin()
         if robot := ROBOTS.get(str(plugin.secure_protocol)):
             refusal = self._send_to_robot(robot, plugin, message)
         else:
@@ -52,9 +55,10 @@ class Channel:
             raise TransientError(f"{plugin.service_name} did not take the message. {why}")
 
     def _send_to_robot(self, robot: Robot, plugin: Any, message: Message) -> str | None:
+        """Post the message to a group robot; return the reason if it failed, or else None."""
         credentials = Credentials(
             getattr(plugin, "token", None) or plugin.key,
-            getattr(plugin, "secret", None) or self._option("secret"),
+            getattr(plugin, "secret", None) or self._query_option("secret"),
             tuple(getattr(plugin, "targets", ())),
         )
         try:
@@ -62,16 +66,19 @@ class Channel:
         except OutsideError as error:
             return str(error)
 
-    def _option(self, name: str) -> str | None:
+    def _query_option(self, name: str) -> str | None:
+        """Return a parameter from the address's query string, if it is there."""
         return next(iter(parse_qs(self._apprise_url().partition("?")[2]).get(name, ())), None)
 
     def _apprise_url(self) -> str:
+        """Return the address in apprise's form, converting a copied webhook URL if it is one."""
         for copied, own in _COPIED.items():
             if found := re.fullmatch(copied, self.url, re.IGNORECASE):
                 return found.expand(own).rstrip("?")
         return self.url
 
-    def _plugin(self) -> "NotifyBase":
+    def _load_plugin(self) -> "NotifyBase":
+        """Create the apprise plugin for the address, or raise `SettingsError` if none fits."""
         from apprise import Apprise  # It loads over a hundred plugins.
 
         # Its records may quote the address, and we report each failure in our own words.
@@ -83,12 +90,15 @@ class Channel:
                 "appriseit.com/services. A webhook of your own is written jsons://HOST/PATH."
             )
         if plugin.secure_protocol == "mailtos":
-            _match_tls_to_port(plugin, self._option("mode"))
+            _match_tls_to_port(plugin, self._query_option("mode"))
         return plugin
 
 
 def _match_tls_to_port(mail: Any, chosen_mode: str | None) -> None:
-    """apprise tries STARTTLS on any port, and so waits for a greeting that 465 never sends."""
+    """Switch an e-mail plugin to implicit TLS on port 465, unless a mode was chosen.
+
+    apprise tries STARTTLS on any port, and so waits for a greeting that 465 never sends.
+    """
     if typed := re.fullmatch(r"([^:]+):(\d+)", mail.smtp_host):
         mail.smtp_host, mail.port = typed[1], int(typed[2])
     if mail.port == _IMPLICIT_TLS_PORT and not chosen_mode:
@@ -96,7 +106,7 @@ def _match_tls_to_port(mail: Any, chosen_mode: str | None) -> None:
 
 
 def _send_with_apprise(plugin: "NotifyBase", message: Message) -> str | None:
-    """Returns the reason if it was not sent."""
+    """Send the message through apprise; return the reason if it failed, or else None."""
     from apprise import Apprise, NotifyFormat
 
     said: list[str] = []

@@ -1,4 +1,4 @@
-"""A message, and its plain text."""
+"""Formats a notification as plain text that is short and safe enough for any chat service."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ MAX_BYTES = 2000
 _TITLE_CHARACTERS = 100
 _LINE_CHARACTERS = 300
 # Several services read tags, links and mentions even in plain text, and have no way to escape them.
-_DISARMED = str.maketrans("<>@[]*`", "＜＞＠［］＊｀")
+_FULL_WIDTH_MARKUP = str.maketrans("<>@[]*`", "＜＞＠［］＊｀")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class MessageLine:
     link: str | None = None
 
     def __str__(self) -> str:
-        return "\n".join(filter(None, (_plain(self.text, _LINE_CHARACTERS), self.link)))
+        return "\n".join(filter(None, (_sanitize_line(self.text, _LINE_CHARACTERS), self.link)))
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,12 @@ class Message:
 
     @property
     def heading(self) -> str:
-        return _plain(self.title, _TITLE_CHARACTERS)
+        """The title as one short line, with markup characters made harmless."""
+        return _sanitize_line(self.title, _TITLE_CHARACTERS)
 
     @property
     def body(self) -> str:
+        """The lines and the closing as plain text, dropping the last lines to fit `MAX_BYTES`."""
         shown, end = list(map(str, self.lines)), [str(self.closing)] if self.closing else []
         while shown and len("\n\n".join([self.heading, *shown, *end]).encode()) > MAX_BYTES:
             shown.pop()
@@ -40,5 +42,6 @@ class Message:
         return "\n\n".join([*shown, *end])
 
 
-def _plain(text: str, limit: int) -> str:
-    return shorten(one_line(text), limit).translate(_DISARMED)
+def _sanitize_line(text: str, limit: int) -> str:
+    """Shorten text to one line, and replace markup characters with full-width ones."""
+    return shorten(one_line(text), limit).translate(_FULL_WIDTH_MARKUP)

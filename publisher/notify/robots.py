@@ -27,36 +27,41 @@ class Credentials:
 
 @dataclass(frozen=True)
 class Robot:
+    """Describes how to post to one chat service's group robot."""
+
     url: str  # with a blank for the token
     build_request: Callable[[str, Credentials], dict[str, Any]]
     advice: Mapping[str, str] = field(default_factory=dict)  # by error code
 
     def send(self, text: str, credentials: Credentials, seconds: float) -> str | None:
-        """Returns the reason if the robot refused the message."""
+        """Post the text to the robot; return the reason if it refused, or else None."""
         url, request = self.url.format(credentials.token), self.build_request(text, credentials)
         return self._find_refusal(Http().send("POST", url, seconds=seconds, **request))
 
     def _find_refusal(self, response: Response) -> str | None:
+        """Return why a reply does not confirm the message, with advice, or None if it does."""
         try:
             body = response.json()
         except ValueError:
             body = None
-        code = _first_of(body, "errcode", "code", "StatusCode")
+        code = _first_field(body, "errcode", "code", "StatusCode")
         if code is None or (code == "0" and response.status != 200):
             return f"It answered HTTP {response.status}, without confirming the message."
         if code == "0":
             return None
-        words = _first_of(body, "errmsg", "msg", "StatusMessage") or "no reason given"
+        words = _first_field(body, "errmsg", "msg", "StatusMessage") or "no reason given"
         return f"{self.advice.get(code, '')} It answered error {code}: {words}".strip()
 
 
-def _first_of(body: object, *names: str) -> str | None:
+def _first_field(body: object, *names: str) -> str | None:
+    """Return, as a string, the first of these fields that a JSON object has, or None."""
     if not isinstance(body, dict):
         return None
     return next((str(body[name]) for name in names if name in body), None)
 
 
 def _sign(key: str, message: str) -> str:
+    """Return the base64 HMAC-SHA256 of the message."""
     return b64encode(hmac.digest(key.encode(), message.encode(), "sha256")).decode()
 
 
