@@ -1,1 +1,1 @@
-"""Markdown to HTML, themes and covers."""
+"""Renders an article's Markdown as themed HTML, draws covers, and reads remote edits back."""

@@ -1,4 +1,4 @@
-"""A cover that shows the title.
+"""Draws a cover that shows the title.
 
 WeChat shows a cover whole in some places and as its central square in others, so the title stays
 inside that square and the sides hold only ornament.
@@ -37,7 +37,7 @@ _NARROW_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def cover_of(post: Post) -> StoredImage:
-    """The middle of the post's own cover, in a cover's shape; without one, the title card."""
+    """Return the post's cover cropped to shape, or a drawn title card if it has none."""
     own = post.images.get(post.content.cover or "")
     if own is None:
         return image_of(title_card(post.content.title, post.language))
@@ -48,9 +48,9 @@ def cover_of(post: Post) -> StoredImage:
 
 @lru_cache(maxsize=32)  # A run draws its cards ahead of their delivery.
 def title_card(title: str, language: Language) -> bytes:
-    """A PNG image. The same title always gives the same card."""
+    """Draw a PNG cover that shows the title. The same title always gives the same card."""
     font = ImageFont.truetype(str(FONT_PATH), 100, index=_SIMPLIFIED_CHINESE_FACE)
-    text = _drawable(one_line(title), font.font_variant(size=_SIZES[-1]))
+    text = _drawable_text(one_line(title), font.font_variant(size=_SIZES[-1]))
     if language == "en":
         text = text.translate(_NARROW_QUOTES)
     ground, rings, accent = _PALETTES[crc32(text.encode()) % len(_PALETTES)]
@@ -58,7 +58,7 @@ def title_card(title: str, language: Language) -> bytes:
     draw = ImageDraw.Draw(card)
     _draw_rings(draw, rings, accent)
     if text:
-        size, lines = _fit(text, font, _LEADING[language])
+        size, lines = _fit_title(text, font, _LEADING[language])
         large = font.font_variant(size=size * _SCALE)
         _draw_title(draw, lines, large, _LEADING[language], accent)
     else:  # The square crop would be blank.
@@ -70,16 +70,18 @@ def title_card(title: str, language: Language) -> bytes:
     return png.getvalue()
 
 
-def _drawable(title: str, font: ImageFont.FreeTypeFont) -> str:
-    """Without emoji and whatever else the font would draw as a box."""
+def _drawable_text(title: str, font: ImageFont.FreeTypeFont) -> str:
+    """Return the title, shortened, without emoji or whatever else the font would draw as a box."""
     box = bytes(font.getmask("\U0010ffff"))
     missing = {letter for letter in set(title) if bytes(font.getmask(letter)) == box}
     kept = "".join(letter for letter in title if letter not in missing | {"\ufe0f", "\u200d"})
     return shorten(one_line(kept), _MAX_TITLE_LENGTH)
 
 
-def _fit(text: str, font: ImageFont.FreeTypeFont, leading: float) -> tuple[int, tuple[str, ...]]:
-    """The size and lines that best trade large type against good breaks."""
+def _fit_title(
+    text: str, font: ImageFont.FreeTypeFont, leading: float
+) -> tuple[int, tuple[str, ...]]:
+    """Choose the font size and the lines that best trade large type against good breaks."""
     advances = [font.getlength(letter) / font.size for letter in text]
     choices: list[tuple[float, int, tuple[str, ...]]] = []
     for size in _SIZES:
@@ -90,11 +92,12 @@ def _fit(text: str, font: ImageFont.FreeTypeFont, leading: float) -> tuple[int, 
         if setting := break_lines(text, advances, _TEXT_WIDTH / size, most_lines):
             choices.append((setting.flaws + smallness, size, setting.lines))
     if not choices:
-        return _fit(shorten(text, len(text) * 3 // 4), font, leading)
+        return _fit_title(shorten(text, len(text) * 3 // 4), font, leading)
     return min(choices)[1:]
 
 
 def _draw_rings(draw: ImageDraw.ImageDraw, rings: str, accent: str) -> None:
+    """Draw the ornamental rings and dots in two corners of the card."""
     for x, y, inward in ((0, HEIGHT, 1), (WIDTH, 0, -1)):
         for radius in range(60, 241, 36):
             draw.circle((x * _SCALE, y * _SCALE), radius * _SCALE, outline=rings, width=2 * _SCALE)
@@ -109,6 +112,7 @@ def _draw_title(
     leading: float,
     accent: str,
 ) -> None:
+    """Draw the title's lines in the middle of the card, with a short rule beneath."""
     step = font.size * leading
     middle = WIDTH * _SCALE / 2
     top = ((HEIGHT - 22) * _SCALE - step * len(lines)) / 2

@@ -1,4 +1,4 @@
-"""An image on a line of its own is a figure, with or without blank lines around it."""
+"""Finds figures: images on a line of their own, with or without blank lines around them."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 
 def lines_apart(paragraph: SyntaxTreeNode) -> list[list[SyntaxTreeNode]]:
-    """The paragraph's spans, as runs of words and lone pictures."""
+    """Split a paragraph's inline nodes into runs of text and images that have a line alone."""
     lines: list[list[SyntaxTreeNode]] = [[]]
     breaks = []
     for span in paragraph.children[0].children:
@@ -25,7 +25,7 @@ def lines_apart(paragraph: SyntaxTreeNode) -> list[list[SyntaxTreeNode]]:
 
 
 def picture_in(spans: Sequence[SyntaxTreeNode]) -> SyntaxTreeNode | None:
-    """The image, linked or not, if these spans hold nothing else."""
+    """Return the image, linked or not, if these inline nodes hold nothing else."""
     if len(spans) != 1:
         return None
     if spans[0].type == "link":

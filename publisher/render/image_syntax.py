@@ -22,29 +22,43 @@ _MAX_DEFINITION_LINES = 5
 _State = TypeVar("_State", StateBlock, StateInline)
 
 
-class _ForImages(MarkdownIt):
+class _ImageUrlValidator(MarkdownIt):
+    """Accepts a web address, a stored picture or a file's path as an image's address."""
+
     def validateLink(self, url: str) -> bool:
         return bool(
             url and (WEB_ADDRESS.match(url) or STORED_IMAGE.fullmatch(url) or _PATH.match(url))
         )
 
 
-class _ForDefinitions(MarkdownIt):
+class _DefinitionUrlValidator(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        """Any word is a path, and `[Note]: unconfirmed` must stay in the text."""
+        """Accept a safe link, a stored picture or a picture file's path in a link definition.
+
+        Any word is a path, and `[Note]: unconfirmed` must stay in the text.
+        """
         picture = _PATH.match(url) and _PICTURE_FILE.search(url)
         return bool(SAFE_LINK.match(url) or STORED_IMAGE.fullmatch(url) or picture)
 
 
 def local_images(parser: MarkdownIt) -> None:
-    """A plugin. The parser has one test for every address, so two rules borrow another's."""
-    parser.inline.ruler.at("image", _judged_by(_ForImages(), parser, image))
-    parser.block.ruler.at("reference", _judged_by(_ForDefinitions(), parser, _definition))
-    parser.core.ruler.after("inline", "unlink_files", _unlink_files)
+    """Let a markdown-it parser accept stored pictures and file paths in images, not in links.
+
+    The parser has one test for every address, so two rules borrow another's.
+    """
+    parser.inline.ruler.at("image", _with_url_validator(_ImageUrlValidator(), parser, image))
+    parser.block.ruler.at(
+        "reference",
+        _with_url_validator(_DefinitionUrlValidator(), parser, _bounded_definition_rule),
+    )
+    parser.core.ruler.after("inline", "unlink_files", _unwrap_unsafe_links)
 
 
-def _definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """The library's rule reads on to the next blank line, once for each definition of a list."""
+def _bounded_definition_rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Parse a link definition, looking only a few lines ahead.
+
+    The library's rule reads on to the next blank line, once for each definition of a list.
+    """
     last, state.lineMax = state.lineMax, min(state.lineMax, line + _MAX_DEFINITION_LINES)
     try:
         return reference(state, line, end, silent)
@@ -52,23 +66,27 @@ def _definition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         state.lineMax = last
 
 
-def _judged_by(
+def _with_url_validator(
     judge: MarkdownIt, parser: MarkdownIt, rule: Callable[..., bool]
 ) -> Callable[..., bool]:
+    """Wrap a parser rule so that it validates addresses with `judge` instead of `parser`."""
     judge.options, judge.block, judge.inline = parser.options, parser.block, parser.inline
 
-    def judged(state: _State, *rest: object) -> bool:
+    def wrapped(state: _State, *rest: object) -> bool:
         usual, state.md = state.md, judge
         try:
             return rule(state, *rest)
         finally:
             state.md = usual
 
-    return judged
+    return wrapped
 
 
-def _unlink_files(state: StateCore) -> None:
-    """A link can reach a picture's path through a definition, or from inside alt text."""
+def _unwrap_unsafe_links(state: StateCore) -> None:
+    """Remove each link that is not http(s) or mailto, keeping its text.
+
+    A link can reach a picture's path through a definition, or from inside alt text.
+    """
     parents = list(state.tokens)
     for parent in parents:
         kept, unsafe = [], []

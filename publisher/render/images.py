@@ -29,10 +29,13 @@ _MAX_SIDE = 16_383  # what WebP can hold
 
 
 def image_of(data: bytes) -> Image:
-    """Known by its bytes, and measured the way up that it is shown."""
+    """Validate a picture's bytes, and return it with a hash as its id, its type and its size.
+
+    It is measured the way up that it is shown.
+    """
     if len(data) > MAX_BYTES:
         raise UsageError(f"The picture is over {MAX_BYTES // 10**6} MB. Save a smaller copy.")
-    pixels = _opened(data)
+    pixels = _decode(data)
     width, height = pixels.size
     if pixels.getexif().get(_ORIENTATION) in _SIDEWAYS:
         width, height = height, width
@@ -41,7 +44,8 @@ def image_of(data: bytes) -> Image:
     return Image(sha256(data).hexdigest()[:24], f"image/{kind}", width, height, data)
 
 
-def _opened(data: bytes) -> "Pixels":
+def _decode(data: bytes) -> "Pixels":
+    """Decode a picture with Pillow; raise `UsageError` if it is unknown, damaged or too large."""
     import warnings
 
     from PIL import Image as Pillow
@@ -69,8 +73,11 @@ def _opened(data: bytes) -> "Pixels":
 
 
 def fitted(image: Image, *, most_bytes: int, widest: int, media_types: Collection[str]) -> Image:
-    """The same image if it may go as it is; else an upright, still copy without metadata."""
-    pixels = _opened(image.data)
+    """Return the image if it is within the limits, or else a re-encoded copy that is.
+
+    The copy is upright, still and without metadata. Private metadata alone is reason to make one.
+    """
+    pixels = _decode(image.data)
     if image.media_type in media_types and len(image.data) <= most_bytes:
         moving = image.media_type == GIF and getattr(pixels, "is_animated", False)
         private = _PRIVATE & pixels.info.keys() or getattr(pixels, "text", None)
@@ -93,10 +100,10 @@ def fitted(image: Image, *, most_bytes: int, widest: int, media_types: Collectio
 
 
 def upright(image: Image) -> "Pixels":
-    """Its first frame the right way up: RGBA if any of it is transparent, else RGB."""
+    """Decode the first frame the right way up: RGBA if any of it is transparent, else RGB."""
     from PIL import ImageOps
 
-    pixels = ImageOps.exif_transpose(_opened(image.data))
+    pixels = ImageOps.exif_transpose(_decode(image.data))
     # Without its profile a phone's photograph looks washed out.
     profile = pixels.info.get("icc_profile") if pixels.mode in ("RGB", "RGBA") else None
     if pixels.mode.startswith("I;16"):  # Converting would clip it to white.
@@ -109,14 +116,14 @@ def upright(image: Image) -> "Pixels":
 
 
 def is_see_through(image: Image) -> bool:
-    """Whether its format and header allow transparency. Decodes no pixels."""
+    """Return whether the image's format and header allow transparency. Decodes no pixels."""
     from PIL import Image as Pillow
 
     return Pillow.open(BytesIO(image.data), formats=_READABLE).has_transparency_data
 
 
 def encoded(pixels: "Pixels", media_type: str) -> bytes:
-    """What is transparent goes on white in a JPEG."""
+    """Encode pixels in the given format. In a JPEG, what is transparent becomes white."""
     from PIL import Image as Pillow
 
     profile = pixels.info.get("icc_profile")
@@ -130,7 +137,7 @@ def encoded(pixels: "Pixels", media_type: str) -> bytes:
 
 
 def embedded(post: Post) -> dict[str, Placed]:
-    """Each image of the body as a `data:` address, for a page that must stand alone."""
+    """Map each body image's id to a `data:` address, for a page that must stand alone."""
     placed = {}
     for image, _ in body_images(post):
         small = fitted(image, most_bytes=1_000_000, widest=1600, media_types=(JPEG, PNG, GIF))
@@ -141,7 +148,7 @@ def embedded(post: Post) -> dict[str, Placed]:
 
 
 def body_images(post: Post) -> list[tuple[Image, str]]:
-    """Each stored image of the body once, in order, with the first alt text it was given."""
+    """Return each stored image of the body once, in order, with its first alt text."""
     alts: dict[str, str] = {}
     for node in _image_nodes(parse(post.content.markdown)):
         stored = STORED_IMAGE.fullmatch(str(node.attrs["src"]))
@@ -151,7 +158,10 @@ def body_images(post: Post) -> list[tuple[Image, str]]:
 
 
 def image_sources(markdown: str) -> list[str]:
-    """In order, and percent-encoded: `unquote` gives a file's name."""
+    """Return the address of each image in the Markdown, in order.
+
+    They are percent-encoded: `unquote` gives a file's name.
+    """
     return [str(node.attrs["src"]) for node in _image_nodes(parse(markdown))]
 
 

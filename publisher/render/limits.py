@@ -47,6 +47,7 @@ class OverLimit(ValueError):
     """Names the limit that an article is past."""
 
     def about(self, name: str) -> str:
+        """Return the message with `name` in place of its opening words, "The article"."""
         return name + str(self).removeprefix("The article")
 
 
@@ -61,12 +62,13 @@ class Budget:
     steps: int = 0
 
     def exceed(self, problem: str) -> None:
+        """Raise `OverLimit` in a strict parse, and do nothing in any other."""
         if self.strict:
             raise OverLimit(problem)
 
 
 def check_length(markdown: str) -> None:
-    """The limits that need no parse."""
+    """Raise `OverLimit` if the Markdown has too many characters or sentences. Needs no parse."""
     if len(markdown) > MAX_CHARACTERS:
         raise OverLimit(f"The article is longer than the limit of {MAX_CHARACTERS:,} characters.")
     if len(_SENTENCE_START.findall(markdown)) > MAX_SENTENCES:
@@ -76,6 +78,7 @@ def check_length(markdown: str) -> None:
 
 
 def check_fields(fields: str) -> None:
+    """Raise `OverLimit` if the title, digest and other front matter are too long together."""
     if len(fields) > MAX_FIELD_CHARACTERS:
         limit = f"{MAX_FIELD_CHARACTERS:,}"
         raise OverLimit(
@@ -84,6 +87,7 @@ def check_fields(fields: str) -> None:
 
 
 def check_sentence(sentence: str) -> None:
+    """Raise `OverLimit` if a sentence, heading or table row is too long."""
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         raise OverLimit(
             f"The article has a sentence, heading or table row of {len(sentence):,} characters. "
@@ -92,18 +96,22 @@ def check_sentence(sentence: str) -> None:
 
 
 def bounded(parser: MarkdownIt) -> None:
-    """A plugin, to be used before any other that changes an inline rule."""
+    """Make a markdown-it parser enforce the limits, and work in time linear in the text.
+
+    Use it before any other plugin that changes an inline rule.
+    """
     ends_a_block = ["paragraph", "reference", "blockquote", "list"]
-    parser.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
-    parser.block.ruler.before("table", "limits", _guard_block, {"alt": ends_a_block})
+    parser.block.ruler.at("table", _bounded_table_rule, {"alt": ["paragraph", "reference"]})
+    parser.block.ruler.before("table", "limits", _limit_block_rule, {"alt": ends_a_block})
     parser.core.ruler.at("block", _parse_blocks)
-    parser.core.ruler.at("inline", _parse_spans)
+    parser.core.ruler.at("inline", _parse_inlines)
     parser.inline = _InlineParser()
-    parser.inline.ruler.at("text", _plain_text)
-    parser.inline.ruler2.before("fragments_join", "join_text", _join_text)
+    parser.inline.ruler.at("text", _plain_text_rule)
+    parser.inline.ruler2.before("fragments_join", "join_text", _join_text_tokens)
 
 
 def _parse_blocks(state: StateCore) -> None:
+    """Parse the blocks; past the budget, raise if strict, or parse again as flat paragraphs."""
     budget: Budget = state.env["budget"]
     budget.steps = _SPARE_STEPS + _STEPS_PER_LINE * state.src.count("\n")
     try:
@@ -116,7 +124,8 @@ def _parse_blocks(state: StateCore) -> None:
         block(state)
 
 
-def _guard_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+def _limit_block_rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Count look-ahead steps, and parse a block that is nested too deeply as a paragraph."""
     budget: Budget = state.env["budget"]
     if silent:
         budget.steps -= 1
@@ -124,14 +133,14 @@ def _guard_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
             raise OverLimit("The article has too many lines of a quotation without their `>`.")
         return False
     # Past its own limit on nesting, the parser would drop the text without a word.
-    if budget.nesting and _depth(state) <= budget.nesting:
+    if budget.nesting and _nesting_depth(state) <= budget.nesting:
         return False
     budget.exceed(_TOO_DEEP)
     return paragraph(state, line, end, silent)
 
 
-def _depth(state: StateBlock) -> int:
-    """How many quotations and list items are open. A list takes two of the parser's levels."""
+def _nesting_depth(state: StateBlock) -> int:
+    """Count the open quotations and list items. A list takes two of the parser's levels."""
     kinds = state.env.setdefault("containers", {})
     for token in reversed(state.tokens):
         if token.nesting != 1:
@@ -140,8 +149,11 @@ def _depth(state: StateBlock) -> int:
     return sum(kinds.get(level) in _CONTAINERS for level in range(state.level))
 
 
-def _table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Short rows are filled up with empty cells, so a few characters can make a great many."""
+def _bounded_table_rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Parse a table within the limits on columns and cells.
+
+    Short rows are filled up with empty cells, so a few characters can make a great many.
+    """
     if not table(state, line, end, True):
         return False
     budget: Budget = state.env["budget"]
@@ -160,7 +172,8 @@ def _table(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _parse_spans(state: StateCore) -> None:
+def _parse_inlines(state: StateCore) -> None:
+    """Parse each block's inline markup; past the budget, raise if strict, or keep it as text."""
     budget: Budget = state.env["budget"]
     passages = [token for token in state.tokens if token.type == "inline"]
     if budget.strict:
@@ -178,14 +191,19 @@ def _parse_spans(state: StateCore) -> None:
 
 
 class _InlineParser(ParserInline):
+    """An inline parser that charges its work to the parse's budget."""
+
     def skipToken(self, state: StateInline) -> None:
-        _take_steps(state.env["budget"], 1)
+        _spend_steps(state.env["budget"], 1)
         super().skipToken(state)
 
     def parse(self, src: str, md: MarkdownIt, env: EnvType, tokens: list[Token]) -> list[Token]:
-        """It is called again for an image's alt text, which may hold another image."""
+        """Parse inline markup; raise `OverLimit` on too much work, nesting or link text.
+
+        It is called again for an image's alt text, which may hold another image.
+        """
         budget: Budget = env["budget"]
-        _take_steps(budget, len(src))
+        _spend_steps(budget, len(src))
         if _OPEN_LINKS.search(src):
             raise OverLimit(_TOO_MANY_OPEN)
         for token in super().parse(src, md, env, tokens):
@@ -201,14 +219,18 @@ class _InlineParser(ParserInline):
         return tokens
 
 
-def _take_steps(budget: Budget, steps: int) -> None:
+def _spend_steps(budget: Budget, steps: int) -> None:
+    """Deduct steps from the budget, and raise `OverLimit` when it runs out."""
     budget.steps -= steps
     if budget.steps < 0:
         raise OverLimit(_TOO_MANY_OPEN)
 
 
-def _plain_text(state: StateInline, silent: bool) -> bool:
-    """The library's rule stops at all punctuation, and each stop copies the text so far."""
+def _plain_text_rule(state: StateInline, silent: bool) -> bool:
+    """Consume a run of text up to the next Markdown mark.
+
+    The library's rule stops at all punctuation, and each stop copies the text so far.
+    """
     found = _PLAIN.match(state.src, state.pos, state.posMax)
     if not silent and len(state.pending) > _MAX_PENDING and state.src[state.pos] != "\n":
         state.pushPending()  # Not at a line's end, whose rule looks there for two spaces.
@@ -220,8 +242,11 @@ def _plain_text(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _join_text(state: StateInline) -> None:
-    """The library joins unused marks two at a time, and keeps each of the partial results."""
+def _join_text_tokens(state: StateInline) -> None:
+    """Merge adjacent text tokens in one pass.
+
+    The library joins unused marks two at a time, and keeps each of the partial results.
+    """
     joined: list[Token] = []
     for is_text, group in groupby(state.tokens, lambda token: token.type == "text"):
         run = list(group)

@@ -28,7 +28,10 @@ class LineLayout:
 def break_lines(
     text: str, advances: Sequence[float], width: float, most_lines: int
 ) -> LineLayout | None:
-    """The best setting, given each character's width. None if the text can't fit."""
+    """Break text into the best-balanced lines, or return None if it can't fit.
+
+    `advances` holds each character's width.
+    """
     edges = [0.0, *accumulate(advances)]
     costs = _break_costs(text)
     reached = {0: LineLayout((), 0.0)}  # by where the next line starts
@@ -41,7 +44,9 @@ def break_lines(
                 slack = 1 - (edges[start + len(line)] - edges[start]) / width
                 if slack < 0:
                     break
-                flaws = before.flaws + slack**2 + costs[end] + _RUN_ON * _runs_on(line, costs[end])
+                flaws = (
+                    before.flaws + slack**2 + costs[end] + _RUN_ON * _is_run_on(line, costs[end])
+                )
                 if end not in further or flaws < further[end].flaws:
                     further[end] = LineLayout((*before.lines, line), flaws)
         if len(text) in further:
@@ -50,14 +55,14 @@ def break_lines(
     return min(whole, key=lambda setting: setting.flaws, default=None)
 
 
-def _runs_on(line: str, break_cost: float) -> bool:
-    """It ends one clause and breaks off in the next, as in 再降价：小团."""
+def _is_run_on(line: str, break_cost: float) -> bool:
+    """Return whether a line ends one clause and breaks off in the next, as in 再降价：小团."""
     return break_cost > 0 and bool(_STOP.search(line, 0, len(line) - 1))
 
 
 @lru_cache(maxsize=8)
 def _break_costs(text: str) -> Sequence[float]:
-    """What it costs to start a line at each position."""
+    """Return the penalty for starting a new line at each position in the text."""
     phrase_ends = _phrase_ends(text)
     costs = [0.0]
     for at in range(1, len(text)):
@@ -86,6 +91,7 @@ def _break_costs(text: str) -> Sequence[float]:
 
 
 def _phrase_ends(text: str) -> frozenset[int]:
+    """Return the positions at which BudouX finds that a Chinese phrase ends."""
     import budoux
 
     phrases = budoux.load_default_simplified_chinese_parser().parse(text)

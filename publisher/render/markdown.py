@@ -45,29 +45,39 @@ _ALIGNMENT_RULES = {"left": ":--", "center": ":-:", "right": "--:"}
 
 
 class _Parser(MarkdownIt):
+    """A Markdown parser that accepts only http(s) and mailto links."""
+
     def validateLink(self, url: str) -> bool:
         return bool(SAFE_LINK.match(url))
 
 
-def _forget_cited_definitions(state: StateCore) -> None:
-    """A model's closing `[S1]: https://…` would turn every `[S1]` into a link."""
+def _drop_citation_definitions(state: StateCore) -> None:
+    """Delete the link definitions whose label is a citation mark.
+
+    A model's closing `[S1]: https://…` would turn every `[S1]` into a link.
+    """
     definitions = state.env.get("references", {})
     for label in [label for label in definitions if CITATION_GROUP.fullmatch(f"[{label}]")]:
         del definitions[label]
 
 
 def _mark_citations(state: StateCore) -> None:
-    """Runs while escaped characters are still tokens of their own, so they form no mark."""
+    """Turn citation marks such as `[S1]` into tokens, and join wrapped lines of Chinese.
+
+    Runs while escaped characters are still tokens of their own, so they form no mark.
+    """
     for block in state.tokens:
         if block.children:
-            tokens = _joining_chinese_lines(block.children)
+            tokens = _without_chinese_soft_breaks(block.children)
             block.children = [
-                part for token in tokens for part in _split_at_marks(token, state.env["numbers"])
+                part
+                for token in tokens
+                for part in _split_at_citations(token, state.env["numbers"])
             ]
 
 
-def _joining_chinese_lines(tokens: list[Token]) -> Iterator[Token]:
-    """A browser would show the line break as a space."""
+def _without_chinese_soft_breaks(tokens: list[Token]) -> Iterator[Token]:
+    """Yield the tokens without soft breaks between Chinese characters, which show as spaces."""
     for index, token in enumerate(tokens):
         if token.type == "softbreak" and 0 < index < len(tokens) - 1:
             before, after = tokens[index - 1].content[-1:], tokens[index + 1].content[:1]
@@ -76,7 +86,8 @@ def _joining_chinese_lines(tokens: list[Token]) -> Iterator[Token]:
         yield token
 
 
-def _split_at_marks(token: Token, numbers: Mapping[int, int] | None) -> Iterator[Token]:
+def _split_at_citations(token: Token, numbers: Mapping[int, int] | None) -> Iterator[Token]:
+    """Split a text token into text and citation tokens, renumbered by `numbers` if given."""
     if token.type != "text":
         yield token
         return
@@ -98,7 +109,10 @@ def _split_at_marks(token: Token, numbers: Mapping[int, int] | None) -> Iterator
 
 
 def _drop_decoded_controls(state: StateCore) -> None:
-    """`&#x202E;`, or `%1B` in an address that is shown, becomes a character only in parsing."""
+    """Remove control characters from the parsed tokens' text and titles.
+
+    `&#x202E;`, or `%1B` in an address that is shown, becomes a character only in parsing.
+    """
     tokens = [token for block in state.tokens for token in block.children or ()]
     for token in tokens:
         token.content = printable(token.content)
@@ -109,7 +123,7 @@ def _drop_decoded_controls(state: StateCore) -> None:
 
 # This preset is CommonMark with tables and strikethrough.
 _PARSER = _Parser("js-default", {"html": False}).use(bounded).use(cjk_friendly).use(local_images)
-_PARSER.core.ruler.before("inline", "cited_definitions", _forget_cited_definitions)
+_PARSER.core.ruler.before("inline", "cited_definitions", _drop_citation_definitions)
 _PARSER.core.ruler.before("text_join", "citations", _mark_citations)
 _PARSER.core.ruler.push("controls", _drop_decoded_controls)
 # markdown-it builds its rule tables on first use, and another thread would see them half built.
@@ -123,20 +137,22 @@ for _ruler in (
 
 
 def check_markdown(markdown: str) -> None:
-    """Raises `OverLimit` if the text is too long, or too costly to lay out."""
+    """Raise `OverLimit` if the text is too long, or too costly to lay out."""
     check_length(markdown)
     _strict_tokens(markdown)
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)
 def _strict_tokens(markdown: str) -> list[Token]:
+    """Parse Markdown into cached tokens, or raise `OverLimit` if it is past a limit."""
     return _PARSER.parse(printable(markdown), {"numbers": None, "budget": Budget(strict=True)})
 
 
-def _tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Token]:
-    """With `numbers`, marks are renumbered, and those it doesn't name are dropped.
+def _parse_tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Token]:
+    """Parse Markdown into tokens, keeping any part that is past a limit as plain text.
 
-    The tokens may be cached, so none may be changed.
+    With `numbers`, citation marks are renumbered, and those it doesn't name are dropped. The tokens
+    may be cached, so none may be changed.
     """
     if numbers is None or not CITATION_GROUP.search(printable(markdown)):
         with suppress(OverLimit):
@@ -146,16 +162,16 @@ def _tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Tok
 
 @lru_cache(maxsize=_TEXTS_KEPT)
 def parse(markdown: str) -> SyntaxTreeNode:
-    """Raw HTML stays text. Marks become "citation" nodes, their numbers in `meta["sources"]`.
+    """Parse Markdown into a cached syntax tree, which callers must not change.
 
-    Checks and destinations all read the same tree, so none may change it.
+    Raw HTML stays text. Citation marks become "citation" nodes, their numbers in `meta["sources"]`.
     """
-    return SyntaxTreeNode(_tokens(markdown))
+    return SyntaxTreeNode(_parse_tokens(markdown))
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)
 def blocks_of(markdown: str) -> list[SyntaxTreeNode]:
-    """Every node of `parse` but those inside an "inline" one, in order."""
+    """Parse Markdown and return its nodes in order, without those inside an "inline" node."""
     blocks, waiting = [], [parse(markdown)]
     while waiting:
         blocks.append(node := waiting.pop())
@@ -165,19 +181,19 @@ def blocks_of(markdown: str) -> list[SyntaxTreeNode]:
 
 
 def parse_inline(markdown: str) -> SyntaxTreeNode:
-    """As `parse`, for a piece of a paragraph."""
+    """Parse a piece of a paragraph into a syntax tree, as `parse` does a whole text."""
     env = {"numbers": None, "budget": Budget()}
     return SyntaxTreeNode(_PARSER.parseInline(printable(markdown), env))
 
 
 def lines_of(markdown: str) -> list[str]:
-    """As the parser numbers them. `splitlines` knows more line ends than it does."""
+    """Split Markdown into lines as the parser numbers them; `splitlines` knows more line ends."""
     return re.split(r"\r\n|[\r\n]", markdown)
 
 
 def split_title(markdown: str) -> tuple[str, str]:
-    """The words of an opening top-level heading, if there is one, and the Markdown after it."""
-    heading = _tokens(markdown)[:3]
+    """Return the text of an opening top-level heading, or "", and the Markdown after it."""
+    heading = _parse_tokens(markdown)[:3]
     if not heading or heading[0].tag != "h1" or not heading[0].map:
         return "", markdown
     rest = "\n".join(lines_of(markdown)[heading[0].map[1] :]).lstrip("\n")
@@ -185,27 +201,30 @@ def split_title(markdown: str) -> tuple[str, str]:
 
 
 def escape_text(text: str) -> str:
-    """Markdown that shows `text` as typed, less the spaces at the ends of its lines."""
+    """Escape text so that Markdown shows it as typed, less the spaces at the ends of its lines."""
     lines = (_escape_inline(line.strip()) for line in printable(text).splitlines())
     return "\n".join(_CLOSING_HASHES.sub(r"\\", _escape_line_start(line)) for line in lines)
 
 
 def _escape_inline(text: str) -> str:
+    """Escape the characters that Markdown or a site generator would read as inline markup."""
     return _INLINE_MARKUP.sub(lambda found: _REFERENCES.get(found[0], "\\" + found[0]), text)
 
 
 def _escape_line_start(line: str) -> str:
+    """Escape the start of a line that would otherwise begin a list, heading, quote or rule."""
     return _BLOCK_MARKUP.sub(r"\g<0>\\", line)
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)
 def plain_text(markdown: str) -> str:
-    """The words alone, with a blank line between paragraphs."""
-    paragraphs = _paragraphs(SyntaxTreeNode(_tokens(markdown, {})))
+    """Convert Markdown to text without markup or citations, a blank line between paragraphs."""
+    paragraphs = _block_texts(SyntaxTreeNode(_parse_tokens(markdown, {})))
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph.strip())
 
 
-def _paragraphs(node: SyntaxTreeNode) -> Iterator[str]:
+def _block_texts(node: SyntaxTreeNode) -> Iterator[str]:
+    """Yield the plain text of each paragraph, heading, code block and table row under a node."""
     if node.type == "inline":
         yield text_of(node).strip()
     elif node.type in ("fence", "code_block"):
@@ -214,11 +233,11 @@ def _paragraphs(node: SyntaxTreeNode) -> Iterator[str]:
         yield "\t".join(text_of(cell) for cell in node.children)
     else:
         for child in node.children:
-            yield from _paragraphs(child)
+            yield from _block_texts(child)
 
 
 def text_of(node: SyntaxTreeNode) -> str:
-    """The words inside an inline node."""
+    """Return the plain text inside an inline node."""
     if node.type in ("text", "text_special", "code_inline"):
         return node.content
     breaks = {"softbreak": " ", "hardbreak": "\n"}
@@ -226,7 +245,7 @@ def text_of(node: SyntaxTreeNode) -> str:
 
 
 def source_numbers(post: Post) -> dict[int, int]:
-    """The number shown for each listed reference, in order of first citation.
+    """Map each listed source's number to the number shown, in order of first citation.
 
     Only cited references are listed, or all of them when none is cited.
     """
@@ -237,12 +256,19 @@ def source_numbers(post: Post) -> dict[int, int]:
 
 
 def body_tree(post: Post, placed: Mapping[str, Placed]) -> SyntaxTreeNode:
-    """As `parse`, with each stored image where it was `placed`."""
-    return SyntaxTreeNode(_placing(_tokens(post.content.markdown), post, placed))
+    """Parse the post's body, with each stored image pointing at its address in `placed`."""
+    return SyntaxTreeNode(
+        _resolve_stored_images(_parse_tokens(post.content.markdown), post, placed)
+    )
 
 
-def _placing(tokens: list[Token], post: Post, placed: Mapping[str, Placed]) -> list[Token]:
-    """A stored image gains `remote_id` and `image` in `meta`, or becomes its alt text."""
+def _resolve_stored_images(
+    tokens: list[Token], post: Post, placed: Mapping[str, Placed]
+) -> list[Token]:
+    """Return the tokens with each stored image given its address, or replaced by its alt text.
+
+    A placed image also gains `remote_id` and `image` in `meta`.
+    """
 
     def place(token: Token) -> Token:
         if token.type == "inline" and any(span.type == "image" for span in token.children or ()):
@@ -258,7 +284,7 @@ def _placing(tokens: list[Token], post: Post, placed: Mapping[str, Placed]) -> l
 
 
 def published_tree(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> SyntaxTreeNode:
-    """What a reader gets: the body with its citations renumbered, the sources and the notice."""
+    """Build the tree that readers get: the body with citations renumbered, sources and notice."""
     numbers = source_numbers(post)
     references = {reference.number: reference for reference in post.references}
     closing = [f"## {SOURCES_HEADING[post.language]}"] if numbers else []
@@ -266,11 +292,12 @@ def published_tree(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> Sy
     if post.notice.strip():
         closing += ["", "---", "", escape_text(post.notice)]
     # Parsed apart, so that a code fence left open in the body cannot swallow the rest.
-    body = _placing(_tokens(post.content.markdown, numbers), post, placed)
-    return SyntaxTreeNode(body + _tokens("\n".join(closing)))
+    body = _resolve_stored_images(_parse_tokens(post.content.markdown, numbers), post, placed)
+    return SyntaxTreeNode(body + _parse_tokens("\n".join(closing)))
 
 
 def _source_line(reference: Reference) -> str:
+    """Return the Markdown for one entry in the list of sources: its linked title and its site."""
     site, url = one_line(reference.site), (reference.url or "").strip()
     title = one_line(reference.title) or site or one_line(url)
     line = link_to(title, url)
@@ -278,29 +305,34 @@ def _source_line(reference: Reference) -> str:
 
 
 def link_to(text: str, url: str | None) -> str:
-    """A link from untrusted text and an untrusted address; the text alone if that is no link."""
+    """Build a Markdown link from untrusted text and URL; only the text if the URL is unsafe."""
     label = escape_text(one_line(text))
     if url and SAFE_LINK.match(url):
-        return f"[{label}]({_link_target(_PARSER.normalizeLink(url))})"
+        return f"[{label}]({_escape_url(_PARSER.normalizeLink(url))})"
     return label
 
 
 def code_language(node: SyntaxTreeNode) -> str:
-    """The language that a code block names, or nothing."""
+    """Return the language that a code block names, or ""."""
     named = re.match(r"[\w+#.-]*", node.info.strip(), re.ASCII)
     return named[0] if named else ""
 
 
 def published_markdown(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> str:
-    """Written afresh from the tree: what was text here stays text in a parser that allows HTML."""
+    """Return the post as Markdown to publish, with numbered citations, sources and notice.
+
+    Written afresh from the tree: what was text here stays text in a parser that allows HTML.
+    """
     return _write_blocks(published_tree(post, placed).children) + "\n"
 
 
 def _write_blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
+    """Serialize block nodes as Markdown."""
     return gap.join(filter(None, map(_write_block, nodes)))
 
 
 def _write_block(node: SyntaxTreeNode) -> str:
+    """Serialize one block node, such as a heading, list or paragraph, as Markdown."""
     match node.type:
         case "heading":
             words = _write_inline(node.children[0]).replace("  \n", " ").replace("\n", " ")
@@ -322,6 +354,7 @@ def _write_block(node: SyntaxTreeNode) -> str:
 
 
 def _write_list(node: SyntaxTreeNode) -> str:
+    """Serialize a list node as Markdown, keeping it tight or loose."""
     blocks = [block for item in node.children for block in item.children]
     tight = all(block.hidden for block in blocks if block.type == "paragraph")
     gap = "\n" if tight else "\n\n"
@@ -334,6 +367,7 @@ def _write_list(node: SyntaxTreeNode) -> str:
 
 
 def _write_table(node: SyntaxTreeNode) -> str:
+    """Serialize a table node as Markdown, keeping its columns' alignment."""
     rows = [row.children for part in node.children for row in part.children]
     lines = [[_write_inline(cell.children[0], in_table=True) for cell in row] for row in rows]
     lines.insert(1, [_ALIGNMENT_RULES.get(alignment(cell), "---") for cell in rows[0]])
@@ -341,11 +375,12 @@ def _write_table(node: SyntaxTreeNode) -> str:
 
 
 def alignment(cell: SyntaxTreeNode) -> str:
-    """A table cell's "left", "center" or "right", or nothing."""
+    """Return a table cell's alignment: "left", "center", "right" or ""."""
     return str(cell.attrs.get("style", "")).removeprefix("text-align:")
 
 
 def _write_inline(parent: SyntaxTreeNode, in_table: bool = False) -> str:
+    """Serialize a node's inline children as Markdown, so that neighbours form no new markup."""
     pieces = [""]
     for node in parent.children:
         piece = _write_span(node, in_table)
@@ -363,6 +398,7 @@ def _write_inline(parent: SyntaxTreeNode, in_table: bool = False) -> str:
 
 
 def _write_span(node: SyntaxTreeNode, in_table: bool) -> str:
+    """Serialize one inline node, such as a link, code or text, as Markdown."""
     match node.type:
         case "citation":
             return "".join(f"[{number}]" for number in node.meta["sources"])
@@ -386,14 +422,17 @@ def _write_span(node: SyntaxTreeNode, in_table: bool) -> str:
 
 
 def _write_target(node: SyntaxTreeNode, attribute: str) -> str:
-    target = _link_target(str(node.attrs[attribute]))
+    """Return what goes in a link's or an image's parentheses: its address and any title."""
+    target = _escape_url(str(node.attrs[attribute]))
     title = _escape_inline(one_line(str(node.attrs.get("title", "")))).replace('"', "&quot;")
     return f'{target} "{title}"' if title else target
 
 
-def _link_target(url: str) -> str:
+def _escape_url(url: str) -> str:
+    """Escape a URL for use between the parentheses of a Markdown link."""
     return re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", url.replace(" ", "%20"))
 
 
 def backticks_around(code: str, fewest: int) -> str:
+    """Return a run of at least `fewest` backticks that is longer than any in the code."""
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])

@@ -1,4 +1,4 @@
-"""An article as HTML that survives WeChat's editor: inline styles, no links, no list tags."""
+"""Renders an article as HTML that survives WeChat's editor: inline styles, no links or lists."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -40,8 +40,8 @@ _BEFORE_A_NUMBER = re.compile(rf"{_WIDE}<sup>\[\d+(?:,\d+){{0,3}}\]</sup>")
 def wechat_html(
     post: Post, placed: Mapping[str, Placed] = NONE_PLACED, theme: str = "plain", css: str = ""
 ) -> str:
-    """`css` is laid over the theme."""
-    page = _Page(post)
+    """Render a post as HTML for WeChat, with the theme and then `css` as inline styles."""
+    page = _WeChatRenderer(post)
     body = page.children(body_tree(post, placed))
     body = _BEFORE_A_NUMBER.sub(r'<span class="unbroken">\g<0></span>', body)
     html = visible(f'<section class="article">{body}{page.closing()}</section>')
@@ -49,12 +49,12 @@ def wechat_html(
 
 
 def visible(text: str) -> str:
-    """Without the control and zero-width characters that WeChat refuses."""
+    """Remove the control and zero-width characters that WeChat refuses."""
     return _INVISIBLE.sub("", printable(text))
 
 
-class _Page:
-    """Writes one post's markup, and gathers its closing list on the way."""
+class _WeChatRenderer:
+    """Renders one post's nodes as HTML, and gathers its footnotes on the way."""
 
     def __init__(self, post: Post) -> None:
         self._post = post
@@ -67,10 +67,14 @@ class _Page:
         self._noted = {unquote(url): number for number, (_, url) in reversed(self._notes.items())}
 
     def children(self, node: SyntaxTreeNode) -> str:
-        return "".join(map(self._node, node.children))
+        """Render a node's children as HTML."""
+        return "".join(map(self._render_node, node.children))
 
     def closing(self) -> str:
-        html = "".join(_note(number, *note) for number, note in sorted(self._notes.items()))
+        """Render the end of the article: the list of sources and links, and the notice."""
+        html = "".join(
+            _render_footnote(number, *note) for number, note in sorted(self._notes.items())
+        )
         if html:
             label = f'<p class="label">{SOURCES_HEADING[self._post.language]}</p>'
             html = f'<section class="closing">{label}{html}</section>'
@@ -78,10 +82,10 @@ class _Page:
             html += f'<p class="notice">{escape(one_line(self._post.notice))}</p>'
         return html
 
-    def _node(self, node: SyntaxTreeNode) -> str:
+    def _render_node(self, node: SyntaxTreeNode) -> str:
         match node.type:
             case "paragraph":
-                return "".join(map(self._words_or_picture, lines_apart(node)))
+                return "".join(map(self._render_paragraph_or_figure, lines_apart(node)))
             case "heading":
                 tag = _HEADINGS.get(node.tag, "h4")
                 return f'<{tag}><span class="words">{self.children(node)}</span></{tag}>'
@@ -90,14 +94,14 @@ class _Page:
             case "blockquote":
                 return f'<section class="quote">{self.children(node)}</section>'
             case "bullet_list" | "ordered_list":
-                return self._list(node)
+                return self._render_list(node)
             case "fence" | "code_block":
                 return listing(node.content, code_language(node))
             case "table":
                 table = f"<table>{self.children(node)}</table>"
                 return f'<section class="scroller" data-ignore-width="">{table}</section>'
             case "th" | "td":
-                return self._cell(node)
+                return self._render_cell(node)
             case "hr":
                 return "<hr>"
             case "hardbreak":
@@ -109,27 +113,33 @@ class _Page:
                 return f"<code>{code}</code>"
             case "citation":
                 cited = {self._numbers[s] for s in node.meta["sources"] if s in self._numbers}
-                return _superscript(sorted(cited))
+                return _render_note_numbers(sorted(cited))
             case "link":
-                return self._link(self.children(node), text_of(node), str(node.attrs["href"]))
+                return self._render_link(
+                    self.children(node), text_of(node), str(node.attrs["href"])
+                )
             case "image":
-                return _image(node)
+                return _render_image(node)
             case tag if tag in _PLAIN_TAGS:
                 return f"<{tag}>{self.children(node)}</{tag}>"
         return self.children(node) if node.children else escape(node.content)
 
-    def _words_or_picture(self, spans: Sequence[SyntaxTreeNode]) -> str:
+    def _render_paragraph_or_figure(self, spans: Sequence[SyntaxTreeNode]) -> str:
+        """Render inline nodes as a captioned figure if they are one image, else as a paragraph."""
         if not (image := picture_in(spans)):
-            words = "".join(map(self._node, spans))
+            words = "".join(map(self._render_node, spans))
             return f"<p>{words}</p>" if words.strip() else ""
         caption = escape(one_line(str(image.attrs.get("title", ""))))
         if spans[0].type == "link":
-            caption = self._link(caption, text_of(image), str(spans[0].attrs["href"]))
+            caption = self._render_link(caption, text_of(image), str(spans[0].attrs["href"]))
         below = f'<p class="caption">{caption}</p>' if caption else ""
-        return f'<section class="figure">{_image(image)}{below}</section>'
+        return f'<section class="figure">{_render_image(image)}{below}</section>'
 
-    def _list(self, node: SyntaxTreeNode) -> str:
-        """Literal markers, because the editor adds blank bullets to real lists."""
+    def _render_list(self, node: SyntaxTreeNode) -> str:
+        """Render a list as paragraphs with literal markers.
+
+        The editor adds blank bullets to real lists.
+        """
         html = ""
         for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
             # Each level of list nests two tokens deeper.
@@ -137,7 +147,7 @@ class _Page:
             blocks = list(item.children)
             lead = self.children(blocks.pop(0)) if blocks and blocks[0].type == "paragraph" else ""
             html += f'<p class="item"><span class="marker">{marker}</span>{lead}</p>'
-            rest = "".join(map(self._node, blocks))
+            rest = "".join(map(self._render_node, blocks))
             indented = rest and node.level < _MAX_DEPTH
             html += f'<section class="nested">{rest}</section>' if indented else rest
         if node.level > _MAX_DEPTH:
@@ -145,7 +155,7 @@ class _Page:
         two_digits = node.type == "ordered_list" and number > 9
         return f'<section class="list{" long-list" * two_digits}">{html}</section>'
 
-    def _cell(self, node: SyntaxTreeNode) -> str:
+    def _render_cell(self, node: SyntaxTreeNode) -> str:
         text = text_of(node)
         width = len(text) + len(re.findall(_WIDE, text))
         attributes = ' class="long"' if width > _LONG_CELL else ""
@@ -153,17 +163,18 @@ class _Page:
             attributes += f' style="text-align:{side}"'
         return f"<{node.tag}{attributes}>{self.children(node)}</{node.tag}>"
 
-    def _link(self, html: str, label: str, address: str) -> str:
+    def _render_link(self, html: str, label: str, address: str) -> str:
+        """Render a link as its text and a footnote's number, and record the footnote."""
         if not address:
             return html
         if unquote(label) == unquote(address.removeprefix("mailto:")):
             return f'<span class="link">{html}</span>'
         number = self._noted.setdefault(unquote(address), len(self._notes) + 1)
         self._notes.setdefault(number, (label, address))
-        return f'<span class="link">{html}</span>{_superscript([number])}'
+        return f'<span class="link">{html}</span>{_render_note_numbers([number])}'
 
 
-def _image(node: SyntaxTreeNode) -> str:
+def _render_image(node: SyntaxTreeNode) -> str:
     source, alt = escape(str(node.attrs["src"])), escape(one_line(text_of(node)))
     attributes = f'src="{source}" alt="{alt}"'
     if image := node.meta.get("image"):
@@ -173,11 +184,12 @@ def _image(node: SyntaxTreeNode) -> str:
     return f"<img {attributes}>"
 
 
-def _superscript(numbers: list[int]) -> str:
+def _render_note_numbers(numbers: list[int]) -> str:
+    """Render footnote numbers as a superscript such as `[1,2]`, or "" if there are none."""
     return f"<sup>[{','.join(map(str, numbers))}]</sup>" if numbers else ""
 
 
-def _note(number: int, label: str, address: str) -> str:
+def _render_footnote(number: int, label: str, address: str) -> str:
     lines = [escape(one_line(label))] if label else []
     if address:
         lines.append(f'<span class="address">{escape(one_line(address))}</span>')

@@ -1,4 +1,4 @@
-"""Highlighted code for WeChat, whose editor drops line ends and runs of spaces."""
+"""Renders highlighted code for WeChat, whose editor drops line ends and runs of spaces."""
 
 from collections.abc import Iterable
 from html import escape
@@ -26,9 +26,9 @@ _CLASSES = (
 
 
 def listing(code: str, language: str) -> str:
-    """A sideways-scrolling box whose colours are classes for the theme to fill in."""
+    """Render code as a sideways-scrolling box, highlighted with classes that the theme colours."""
     groups: list[tuple[str, list[str]]] = []
-    for name, text in _pieces(code.expandtabs(4), language):
+    for name, text in _highlight(code.expandtabs(4), language):
         # Joining neighbours saves markup, and leaves no blank span for the editor to drop.
         if groups and (name == groups[-1][0] or not text.strip()):
             groups[-1][1].append(text)
@@ -38,13 +38,16 @@ def listing(code: str, language: str) -> str:
     if runs:
         runs[-1] = (runs[-1][0], runs[-1][1].removesuffix("\n"))
     body = "".join(
-        f'<span class="{name}">{_spaced(text)}</span>' if name else _spaced(text)
+        f'<span class="{name}">{_escape_keeping_whitespace(text)}</span>'
+        if name
+        else _escape_keeping_whitespace(text)
         for name, text in runs
     )
     return f'<section class="listing" data-ignore-width=""><code>{body}</code></section>'
 
 
-def _pieces(code: str, language: str) -> Iterable[tuple[str, str]]:
+def _highlight(code: str, language: str) -> Iterable[tuple[str, str]]:
+    """Split code into pairs of CSS class and text; one plain pair if it can't be highlighted."""
     too_long = len(code) > MAX_HIGHLIGHTED or max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE
     if too_long or language.lower() not in _LANGUAGES:
         return [("", code)]
@@ -57,5 +60,6 @@ def _pieces(code: str, language: str) -> Iterable[tuple[str, str]]:
     ]
 
 
-def _spaced(text: str) -> str:
+def _escape_keeping_whitespace(text: str) -> str:
+    """Escape text as HTML, with each space as `&nbsp;` and each newline as `<br>`."""
     return escape(text).replace(" ", "&nbsp;").replace("\n", "<br>")

@@ -1,4 +1,4 @@
-"""An article as blocks of WordPress's editor."""
+"""Renders an article as blocks of WordPress's editor."""
 
 import html
 import json
@@ -18,46 +18,50 @@ _ADDRESS_ALONE = re.compile(r"^([ \t]*https?:)//(?=\S+[ \t]*$)", re.IGNORECASE |
 
 
 def wordpress_html(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> str:
-    return _blocks(published_tree(post, placed).children)
+    """Render a post, with its sources and notice, as the HTML of WordPress's block editor."""
+    return _render_blocks(published_tree(post, placed).children)
 
 
 def wordpress_text(text: str) -> str:
-    """HTML that shows `text` as typed: no tag, no shortcode, and no address turned to an embed."""
+    """Escape text so that WordPress shows it as typed: no tag, no shortcode and no embed."""
     escaped = html.escape(text, quote=False).replace("[", "&#091;")
     return _ADDRESS_ALONE.sub(r"\1&#047;&#047;", escaped)
 
 
 def block(name: str, markup: str, **attributes: object) -> str:
+    """Wrap HTML in the comments that make it a WordPress block with these attributes."""
     settings = json.dumps(attributes, separators=(",", ":")) + " " if attributes else ""
     return f"<!-- wp:{name} {settings}-->\n{markup}\n<!-- /wp:{name} -->"
 
 
-def _blocks(nodes: Sequence[SyntaxTreeNode]) -> str:
-    return "\n\n".join(filter(None, map(_block_of, nodes)))
+def _render_blocks(nodes: Sequence[SyntaxTreeNode]) -> str:
+    return "\n\n".join(filter(None, map(_render_block, nodes)))
 
 
-def _block_of(node: SyntaxTreeNode) -> str:
+def _render_block(node: SyntaxTreeNode) -> str:
+    """Render one Markdown block node as the matching WordPress block."""
     match node.type:
         case "heading":
             level = max(2, int(node.tag[1]))  # The post's title is the page's h1.
-            markup = f'<h{level} class="wp-block-heading">{_inline(node)}</h{level}>'
+            markup = f'<h{level} class="wp-block-heading">{_render_inline(node)}</h{level}>'
             return block("heading", markup, **({"level": level} if level > 2 else {}))
         case "fence" | "code_block":
-            return _code(node)
+            return _render_code(node)
         case "blockquote":
-            inner = _blocks(node.children)
+            inner = _render_blocks(node.children)
             return block("quote", f'<blockquote class="wp-block-quote">{inner}</blockquote>')
         case "bullet_list" | "ordered_list":
-            return _list(node)
+            return _render_list(node)
         case "table":
-            return _table(node)
+            return _render_table(node)
         case "hr":
             return block("separator", '<hr class="wp-block-separator has-alpha-channel-opacity"/>')
-    return "\n\n".join(filter(None, map(_words_or_picture, lines_apart(node))))
+    return "\n\n".join(filter(None, map(_render_paragraph_or_figure, lines_apart(node))))
 
 
-def _words_or_picture(spans: Sequence[SyntaxTreeNode]) -> str:
-    markup = "".join(map(_span, spans))
+def _render_paragraph_or_figure(spans: Sequence[SyntaxTreeNode]) -> str:
+    """Render inline nodes as an image block if they are one image, else as a paragraph block."""
+    markup = "".join(map(_render_span, spans))
     if not (image := picture_in(spans)):
         return block("paragraph", f"<p>{markup}</p>") if markup.strip() else ""
     attributes: dict[str, object] = {"id": number} if (number := _media_id(image)) else {}
@@ -69,11 +73,12 @@ def _words_or_picture(spans: Sequence[SyntaxTreeNode]) -> str:
 
 
 def _media_id(image: SyntaxTreeNode) -> int | None:
+    """Return an image's id in WordPress's media library, if it was uploaded."""
     given = image.meta.get("remote_id") or ""
     return int(given) if given.isdecimal() else None
 
 
-def _code(node: SyntaxTreeNode) -> str:
+def _render_code(node: SyntaxTreeNode) -> str:
     code = "<code>" + wordpress_text(node.content.removesuffix("\n")) + "</code>"
     if language := code_language(node):
         name = f"language-{language}"
@@ -81,21 +86,22 @@ def _code(node: SyntaxTreeNode) -> str:
     return block("code", f'<pre class="wp-block-code">{code}</pre>')
 
 
-def _list(node: SyntaxTreeNode) -> str:
+def _render_list(node: SyntaxTreeNode) -> str:
+    """Render a list as a list block, or as an HTML block if its items are too complex for one."""
     attributes: dict[str, object] = {"ordered": True} if node.type == "ordered_list" else {}
     opening = node.tag
     if "start" in node.attrs:
         attributes["start"] = node.attrs["start"]
         opening += f' start="{node.attrs["start"]}"'
     if _fits_list_block(node):
-        items = "\n\n".join(map(_list_item, node.children))
+        items = "\n\n".join(map(_render_list_item, node.children))
         return block("list", f"<{opening}>{items}</{node.tag}>", **attributes)
-    items = "".join(f"<li>{_blocks(item.children)}</li>" for item in node.children)
+    items = "".join(f"<li>{_render_blocks(item.children)}</li>" for item in node.children)
     return block("html", _DELIMITER.sub("", f"<{opening}>{items}</{node.tag}>"))
 
 
 def _fits_list_block(node: SyntaxTreeNode) -> bool:
-    """The editor's list items hold only words, then further lists."""
+    """Return whether each item holds only text and then further lists, as a list block requires."""
     return all(
         _fits_list_block(part)
         if part.type in _LISTS
@@ -105,46 +111,52 @@ def _fits_list_block(node: SyntaxTreeNode) -> bool:
     )
 
 
-def _list_item(item: SyntaxTreeNode) -> str:
-    words = "<br><br>".join(_inline(part) for part in item.children if part.type == "paragraph")
-    lists = "".join(_list(part) for part in item.children if part.type in _LISTS)
+def _render_list_item(item: SyntaxTreeNode) -> str:
+    words = "<br><br>".join(
+        _render_inline(part) for part in item.children if part.type == "paragraph"
+    )
+    lists = "".join(_render_list(part) for part in item.children if part.type in _LISTS)
     return block("list-item", f"<li>{words}{lists}</li>")
 
 
-def _table(node: SyntaxTreeNode) -> str:
+def _render_table(node: SyntaxTreeNode) -> str:
     parts = ""
     for part in node.children:
-        rows = "".join(f"<tr>{''.join(map(_cell, row.children))}</tr>" for row in part.children)
+        rows = "".join(
+            f"<tr>{''.join(map(_render_cell, row.children))}</tr>" for row in part.children
+        )
         parts += f"<{part.tag}>{rows}</{part.tag}>"
     markup = f'<figure class="wp-block-table"><table>{parts}</table></figure>'
     return block("table", markup, hasFixedLayout=False)
 
 
-def _cell(cell: SyntaxTreeNode) -> str:
+def _render_cell(cell: SyntaxTreeNode) -> str:
     side = alignment(cell)
     aligned = f' class="has-text-align-{side}" data-align="{side}"' if side else ""
-    return f"<{cell.tag}{aligned}>{_inline(cell)}</{cell.tag}>"
+    return f"<{cell.tag}{aligned}>{_render_inline(cell)}</{cell.tag}>"
 
 
-def _inline(parent: SyntaxTreeNode) -> str:
-    return "".join(map(_span, parent.children))
+def _render_inline(parent: SyntaxTreeNode) -> str:
+    """Render a node's inline children as HTML."""
+    return "".join(map(_render_span, parent.children))
 
 
-def _span(node: SyntaxTreeNode) -> str:
+def _render_span(node: SyntaxTreeNode) -> str:
+    """Render one inline node, such as a link, citation or text, as HTML."""
     match node.type:
         case "inline":
-            return _inline(node)
+            return _render_inline(node)
         case "citation":
             marks = "".join(f"[{number}]" for number in node.meta["sources"])
             return f"<sup>{wordpress_text(marks)}</sup>"
         case "code_inline":
             return f"<code>{wordpress_text(node.content)}</code>"
         case "em" | "strong" | "s":
-            return f"<{node.tag}>{_inline(node)}</{node.tag}>"
+            return f"<{node.tag}>{_render_inline(node)}</{node.tag}>"
         case "link":
-            return f'<a href="{_attribute(node.attrs["href"])}">{_inline(node)}</a>'
+            return f'<a href="{_escape_attribute(node.attrs["href"])}">{_render_inline(node)}</a>'
         case "image":
-            source, alt = _attribute(node.attrs["src"]), _attribute(text_of(node))
+            source, alt = _escape_attribute(node.attrs["src"]), _escape_attribute(text_of(node))
             known = f' class="wp-image-{number}"' if (number := _media_id(node)) else ""
             return f'<img src="{source}" alt="{alt}"{known}/>'
         case "hardbreak":
@@ -152,5 +164,6 @@ def _span(node: SyntaxTreeNode) -> str:
     return wordpress_text(text_of(node))
 
 
-def _attribute(value: object) -> str:
+def _escape_attribute(value: object) -> str:
+    """Escape a value for an HTML attribute, so that it cannot start a shortcode either."""
     return html.escape(str(value)).replace("[", "&#091;")

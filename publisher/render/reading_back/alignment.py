@@ -1,4 +1,4 @@
-"""Which piece of one text became which piece of another."""
+"""Works out which piece of one text became which piece of another."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ _ALIKE = 0.5
 
 
 def rendered_from(sources: Sequence[str], rendered: Sequence[str]) -> dict[int, int]:
-    """For each rendered piece, its source. Rendering keeps the order, but adds and drops some."""
+    """Map the index of each rendered piece to the index of the source piece that it came from.
+
+    Rendering keeps the order, but adds and drops some.
+    """
     pairs: dict[int, int] = {}
     while len(pairs) < min(len(sources), len(rendered)):
         if sources[len(pairs)] != rendered[len(pairs)]:
@@ -23,18 +26,23 @@ def rendered_from(sources: Sequence[str], rendered: Sequence[str]) -> dict[int, 
             pairs |= dict(zip(range(start, end), range(first, last), strict=True))
             continue
         for source in range(first, last):
-            scores = {at: _shared(sources[source], rendered[at]) for at in range(start, end)}
+            scores = {
+                at: _similarity_ratio(sources[source], rendered[at]) for at in range(start, end)
+            }
             if scores and scores[best := max(scores, key=scores.__getitem__)] >= _ALIKE:
                 pairs[best], start = source, best + 1
     return pairs
 
 
-def _shared(one: str, other: str) -> float:
+def _similarity_ratio(one: str, other: str) -> float:
     return Matcher(one, other, autojunk=False).ratio()
 
 
 def unchanged(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
-    """For each piece of `after` that is also in `before`, where it was. It may have moved."""
+    """Map the index of each piece of `after` that is also in `before` to its index there.
+
+    It may have moved.
+    """
     matcher = Matcher(before, after, autojunk=False, spare=ONCE_AN_ARTICLE)
     pairs = {
         new + n: old + n for old, new, size in matcher.get_matching_blocks() for n in range(size)
@@ -49,7 +57,7 @@ def unchanged(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
 
 
 def reworded(before: Sequence[str], after: Sequence[str], kept: dict[int, int]) -> dict[int, int]:
-    """For the pieces of `after` that are not `kept`, the piece that each is most like."""
+    """Map the index of each piece of `after` not in `kept` to the most similar one in `before`."""
     taken = set(kept.values())
     olds = {old: set(terms(text)) for old, text in enumerate(before) if old not in taken}
     news = {new: set(terms(text)) for new, text in enumerate(after) if new not in kept}
@@ -68,7 +76,7 @@ def reworded(before: Sequence[str], after: Sequence[str], kept: dict[int, int]) 
 
 
 def replaced(count: int, pairs: dict[int, int], among: set[int]) -> dict[int, int]:
-    """Pieces with no pair that stand just where one of `among` used to."""
+    """Map each unpaired new index to the unpaired old one in `among` whose position it took."""
     free, found, old = among - set(pairs.values()), {}, -1
     for new in range(count):
         if new in pairs:

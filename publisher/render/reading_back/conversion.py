@@ -1,4 +1,4 @@
-"""HTML as the editors of WordPress and WeChat save it, turned into Markdown.
+"""Converts HTML, as the editors of WordPress and WeChat save it, into Markdown.
 
 A shown citation number is written `[1]`. Brackets that are only text are escaped.
 """
@@ -28,18 +28,22 @@ _EDGE = "\x01"
 
 
 def to_markdown(html: str, images: Mapping[str, str | None], markup_matters: bool) -> str:
-    """`images` says what to write for an image's address, or to leave the image out."""
+    """Convert a post's HTML to Markdown.
+
+    `images` says what to write for an image's address, or to leave the image out. Without
+    `markup_matters`, as for WeChat, lists and code blocks are recognised by their looks.
+    """
     soup = BeautifulSoup(f"<body>{printable(html)}</body>", "lxml")
-    _tidy(soup)
+    _normalize_html(soup)
     if not markup_matters:
-        _recognise_listings(soup)
-        _recognise_items(soup)
+        _recognise_code_blocks(soup)
+        _recognise_list_items(soup)
     for wrapper in soup.find_all(["span", "font"]):
         wrapper.unwrap()
-    _join_neighbours(soup)
+    _merge_adjacent_tags(soup)
     soup.smooth()
     if markup_matters:
-        _restore_line_ends(soup)
+        _newlines_to_breaks(soup)
     markdown = _Converter(images).convert_soup(soup)
     markdown = re.sub(rf"!(?={_EDGE}\[)|(?<=\]{_EDGE})\(", r"\\\g<0>", markdown)
     markdown = re.sub(rf"(?m)^([\W\d]*\]{_EDGE}):", r"\1\\:", markdown)
@@ -47,20 +51,23 @@ def to_markdown(html: str, images: Mapping[str, str | None], markup_matters: boo
 
 
 def image_addresses(html: str) -> list[str]:
-    return [_address(image) for image in BeautifulSoup(f"<body>{html}", "lxml").find_all("img")]
+    """Return the address of each image in the HTML."""
+    return [_source_url(image) for image in BeautifulSoup(f"<body>{html}", "lxml").find_all("img")]
 
 
-def _address(element: Tag) -> str:
+def _source_url(element: Tag) -> str:
+    """Return an element's `data-src` or `src`, with https added if it has no scheme."""
     return re.sub("^//", "https://", str(element.get("data-src") or element.get("src", "")).strip())
 
 
 def image_identity(address: str) -> str:
-    """The same for each size and format in which WordPress or WeChat serves one picture."""
+    """Normalize an image's URL, so that each size and format served of one picture is equal."""
     path = re.sub(r"^https?:|[?#].*", "", address)
     return re.sub(r"/(?:0|300|640)$|(?:-\d+x\d+|-scaled)(?=\.\w+$)", "", path)
 
 
-def _tidy(soup: BeautifulSoup) -> None:
+def _normalize_html(soup: BeautifulSoup) -> None:
+    """Drop comments and invisible characters, and unify equivalent tags, in place."""
     for text in soup.find_all(string=True):
         if isinstance(text, PreformattedString):
             text.extract()
@@ -75,8 +82,8 @@ def _tidy(soup: BeautifulSoup) -> None:
             tag.name = "span"
 
 
-def _recognise_listings(soup: BeautifulSoup) -> None:
-    """WeChat gets a block of code as a `code` element that is in no line of text."""
+def _recognise_code_blocks(soup: BeautifulSoup) -> None:
+    """Rename to `pre` each `code` element that is really a block, which is how WeChat gets one."""
     for code in soup.find_all("code"):
         block = code.find_parent(["section", "div", "pre", "body", *_LINES])
         if block is None or block.name == "pre" or code.find_parent("pre"):
@@ -86,8 +93,11 @@ def _recognise_listings(soup: BeautifulSoup) -> None:
             code.name = "pre"
 
 
-def _recognise_items(soup: BeautifulSoup) -> None:
-    """WeChat gets a list as paragraphs that start with a bullet or number. `+` is a nested one."""
+def _recognise_list_items(soup: BeautifulSoup) -> None:
+    """Mark as list items the paragraphs that start with a bullet or a number.
+
+    That is how WeChat gets a list. The marker `+` stands for a nested item.
+    """
     for block in soup.find_all(["p", "section"]):
         if block.find(["p", "section", "pre", "table", *_HEADINGS]) or block.find_parent(_LINES):
             continue
@@ -97,8 +107,11 @@ def _recognise_items(soup: BeautifulSoup) -> None:
             first.replace_with(first[found.end() :])
 
 
-def _join_neighbours(soup: BeautifulSoup) -> None:
-    """Editors cut one bold phrase or mark into several elements."""
+def _merge_adjacent_tags(soup: BeautifulSoup) -> None:
+    """Merge adjacent inline elements with the same tag, in place.
+
+    Editors cut one bold phrase or mark into several elements.
+    """
     for tag in soup.find_all([*_EMPHASIS, "sup", "code"]):
         before = tag.previous_sibling
         if isinstance(before, Tag) and before.name == tag.name and not tag.find_parent("pre"):
@@ -106,8 +119,11 @@ def _join_neighbours(soup: BeautifulSoup) -> None:
             tag.extract()
 
 
-def _restore_line_ends(soup: BeautifulSoup) -> None:
-    """The classic editor saves no `p` or `br`: WordPress makes them from line ends."""
+def _newlines_to_breaks(soup: BeautifulSoup) -> None:
+    """Replace the newlines in text with `br` elements, in place.
+
+    The classic editor saves no `p` or `br`: WordPress makes them from line ends.
+    """
     for text in soup.find_all(string=re.compile("\n")):
         if text.find_parent(["pre", "code"]):
             continue
@@ -120,30 +136,40 @@ def _restore_line_ends(soup: BeautifulSoup) -> None:
 
 
 class _Converter(MarkdownConverter):
+    """Converts HTML to Markdown, keeping citation marks and only safe links."""
+
     def __init__(self, images: Mapping[str, str | None]) -> None:
         super().__init__(heading_style="atx", bullets="-", table_infer_header=True, wrap=False)
         self._images = {image_identity(url): name for url, name in images.items()} | dict(images)
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
+        """Escape text for Markdown, but leave typed citation numbers such as `[1]` as marks."""
         text = re.sub(r"\s*\n\s*", " ", text)
         words = text.strip()
         escaped = escape_text(words)
         # Typed after a space or a Chinese word, a number in brackets is a citation. `a[1]` is not.
         typed = r"(?<![A-Za-z0-9_])(?:\\\[\d{1,3}(?:, ?\d{1,3})*\\\])+"
-        escaped = re.sub(typed, lambda found: _edged(found[0].replace("\\", "")), escaped)
+        escaped = re.sub(
+            typed, lambda found: _with_edge_markers(found[0].replace("\\", "")), escaped
+        )
         return text.replace(words, escaped, 1) if words else text
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Write a superscript such as `[1]` as a citation mark, and any other as plain text."""
         shown = el.get_text().strip()
         is_mark = "_noformat" not in parent_tags and re.fullmatch(f"(?:{SHOWN_MARK})+", shown)
-        return _edged(shown) if is_mark else text
+        return _with_edge_markers(shown) if is_mark else text
 
     def convert_strong(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Wrap text in its marks for bold, italic or struck, where Markdown can express them."""
         words = text.strip()
         if not words or "_noformat" in parent_tags or "\n\n" in words:
             return text
         # Markdown cannot end emphasis between punctuation and a Latin letter.
-        before, after = _text_beside(el.previous_sibling)[-1:], _text_beside(el.next_sibling)[:1]
+        before, after = (
+            _text_or_empty(el.previous_sibling)[-1:],
+            _text_or_empty(el.next_sibling)[:1],
+        )
         for outer, inner in ((before, text[0]), (after, text[-1])):
             if outer.isascii() and outer.isalnum() and not (inner.isalnum() or inner.isspace()):
                 return text
@@ -156,17 +182,19 @@ class _Converter(MarkdownConverter):
         address, words = str(el.get("href", "")).strip(), text.strip()
         if not words or "_noformat" in parent_tags or not SAFE_LINK.match(address):
             return text
-        return text.replace(words, _edged(f"[{words}]({_target(address)})"), 1)
+        return text.replace(words, _with_edge_markers(f"[{words}]({_quote_url(address)})"), 1)
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        address = _address(el)
-        theirs = _target(address) if SAFE_LINK.match(address) else None
+        """Write an image by its stored address if it is ours; drop it if its address is unsafe."""
+        address = _source_url(el)
+        theirs = _quote_url(address) if SAFE_LINK.match(address) else None
         source = self._images.get(address, self._images.get(image_identity(address), theirs))
         return f"![{escape_text(one_line(str(el.get('alt', ''))))}]({source})" if source else ""
 
     def convert_iframe(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        address = _address(el)
-        return f"<{_target(address)}>" if SAFE_LINK.match(address) else text
+        """Write an embedded frame, video or audio as a link to its address."""
+        address = _source_url(el)
+        return f"<{_quote_url(address)}>" if SAFE_LINK.match(address) else text
 
     convert_video = convert_audio = convert_iframe
 
@@ -181,7 +209,7 @@ class _Converter(MarkdownConverter):
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         lines = el.find_all("code", recursive=False)
         # WeChat's own code box has a `code` element for each line.
-        code = "\n".join(map(_code_in, lines)) if len(lines) > 1 else _code_in(el)
+        code = "\n".join(map(_code_text, lines)) if len(lines) > 1 else _code_text(el)
         named = re.search(r"language-([\w+#.-]+)", " ".join(el.get_attribute_list("class", None)))
         fence, code = backticks_around(code, 3), code.strip("\n")
         return f"\n\n{fence}{named[1] if named else ''}\n{code}\n{fence}\n\n" if code else ""
@@ -193,7 +221,8 @@ class _Converter(MarkdownConverter):
         return f"\n\n{marker}{text.strip()}\n\n" if text.strip() else ""
 
 
-def _code_in(element: Tag) -> str:
+def _code_text(element: Tag) -> str:
+    """Return an element's text, with a newline for each `br` and `p`."""
     parts = []
     for node in element.descendants:
         if isinstance(node, NavigableString):
@@ -203,13 +232,15 @@ def _code_in(element: Tag) -> str:
     return "".join(parts)
 
 
-def _text_beside(node: Any) -> str:
+def _text_or_empty(node: Any) -> str:
     return str(node.get_text()) if node else ""
 
 
-def _edged(markdown: str) -> str:
+def _with_edge_markers(markdown: str) -> str:
+    """Wrap a citation mark or a link in `_EDGE`, so that its neighbours can be escaped later."""
     return f"{_EDGE}{markdown}{_EDGE}"
 
 
-def _target(address: str) -> str:
+def _quote_url(address: str) -> str:
+    """Percent-encode the characters of a URL that would break a Markdown link or table."""
     return re.sub(r"[\s<>()\\|]", lambda found: quote(found[0]), address)

@@ -1,4 +1,4 @@
-"""Markdown cut into the pieces that are compared: leaves, then sentences."""
+"""Splits Markdown into the pieces that are compared: leaf blocks, then sentences."""
 
 import re
 from collections.abc import Iterator
@@ -40,29 +40,33 @@ class Leaf:
 
     @property
     def is_item(self) -> bool:
+        """Whether the block starts a list item."""
         return bool(self.prefix.strip("> \t"))
 
     @property
     def shape(self) -> tuple[object, ...]:
+        """The block's structure: the lists and quotes around it, if it is an item, its level."""
         return self.within, self.is_item, self.level
 
 
 def leaves_of(markdown: str) -> list[Leaf]:
+    """Split Markdown into its innermost blocks: paragraphs, headings, code, tables and rules."""
     lines = lines_of(markdown)
     return [
         leaf
         for block, node in enumerate(parse(markdown).children)
-        for leaf in _leaves(node, lines, block, ())
+        for leaf in _leaves_under(node, lines, block, ())
     ]
 
 
-def _leaves(
+def _leaves_under(
     node: SyntaxTreeNode, lines: list[str], block: int, within: tuple[str, ...]
 ) -> Iterator[Leaf]:
+    """Yield the innermost blocks under a node, each with its prefix and its lines."""
     if node.type in ("blockquote", "bullet_list", "ordered_list", "list_item"):
         name = {"list_item": (), "ordered_list": ("1",)}.get(node.type, (node.markup,))
         for child in node.children:
-            yield from _leaves(child, lines, block, within + name)
+            yield from _leaves_under(child, lines, block, within + name)
         return
     start, end = node.map or (0, 0)
     prefix = found[0] if (found := _PREFIX.match(lines[start])) else ""
@@ -88,11 +92,11 @@ def _leaves(
             yield Leaf("heading", text, prefix, within, level, "", *place)
         case _:
             whole = Leaf("paragraph", node.children[0].content, prefix, within, 0, "", *place)
-            yield from [whole] if whole.is_item else _pictures_apart(whole, lines)
+            yield from [whole] if whole.is_item else _split_at_images(whole, lines)
 
 
-def _pictures_apart(paragraph: Leaf, lines: list[str]) -> Iterator[Leaf]:
-    """A picture on a line of its own is rendered as a block."""
+def _split_at_images(paragraph: Leaf, lines: list[str]) -> Iterator[Leaf]:
+    """Split a paragraph so that each image alone on a line is a leaf, as it is when rendered."""
     rows = paragraph.text.split("\n")
     alone = [at for at, row in enumerate(rows) if picture_of(row)]
     for first, last in pairwise(sorted({0, len(rows), *alone, *(at + 1 for at in alone)})):
@@ -104,19 +108,20 @@ def _pictures_apart(paragraph: Leaf, lines: list[str]) -> Iterator[Leaf]:
 
 
 def picture_of(passage: str) -> SyntaxTreeNode | None:
-    """The image, if the passage holds nothing else."""
+    """Return the image's node if the inline Markdown holds nothing else, or else None."""
     if "![" not in passage:
         return None
     return picture_in(parse_inline(passage.strip()).children[0].children)
 
 
 def cells_of(row: str) -> list[str]:
+    """Split a row of a Markdown table into its cells' text."""
     inner = re.sub(r"^\||(?<!\\)\|$", "", row.strip())
     return [cell.strip() for cell in re.split(r"(?<!\\)\|", inner)]
 
 
 def passages_of(leaf: Leaf) -> list[str]:
-    """Its runs of inline Markdown."""
+    """Return a leaf's runs of inline Markdown: a table's cells, or a paragraph's text."""
     if leaf.kind == "table":
         head, _, *rows = leaf.text.split("\n")
         return [cell for row in (head, *rows) for cell in cells_of(row)]
@@ -124,29 +129,37 @@ def passages_of(leaf: Leaf) -> list[str]:
 
 
 def sentences_of(passage: str) -> list[str]:
-    """They join up to `passage` again, and none ends inside a link, code or emphasis."""
-    whole, sentences, start = _squeezed(passage), [], 0
+    """Split inline Markdown into sentences, never inside a link, code or emphasis.
+
+    They join up to `passage` again.
+    """
+    whole, sentences, start = _canonical_without_spaces(passage), [], 0
     for end in _SENTENCE_END.finditer(passage):
         sentence = passage[start : end.end()]
-        if (read := _squeezed(sentence)) and whole.startswith(read):
+        if (read := _canonical_without_spaces(sentence)) and whole.startswith(read):
             sentences.append(sentence)
             whole, start = whole[len(read) :], end.end()
     return [*sentences, passage[start:]] if passage[start:] else sentences
 
 
-def _squeezed(passage: str) -> str:
+def _canonical_without_spaces(passage: str) -> str:
+    """Return the `canonical_text` of inline Markdown, without any white space."""
     return "".join(reading(passage, markup_matters=True).split())
 
 
 @lru_cache(maxsize=4096)
 def reading(passage: str, markup_matters: bool) -> str:
-    """What a reader gets: equal for two passages that differ only in how they are written."""
+    """Normalize inline Markdown, so that two ways to write what a reader sees are equal.
+
+    Emphasis, code marks and images' descriptions count only if `markup_matters`.
+    """
     passage = re.sub(r"(?<!\\)\\\n", "\n", passage)
-    return one_line(_read(parse_inline(passage), markup_matters))
+    return one_line(_canonical_node_text(parse_inline(passage), markup_matters))
 
 
-def _read(node: SyntaxTreeNode, markup_matters: bool) -> str:
-    inner = "".join(_read(child, markup_matters) for child in node.children)
+def _canonical_node_text(node: SyntaxTreeNode, markup_matters: bool) -> str:
+    """Return a node's text, with its links, images and perhaps emphasis as `⟦…⟧` tags."""
+    inner = "".join(_canonical_node_text(child, markup_matters) for child in node.children)
     match node.type:
         case "root" | "inline":
             return inner
@@ -165,7 +178,7 @@ def _read(node: SyntaxTreeNode, markup_matters: bool) -> str:
 
 
 def key_of(leaf: Leaf, markup_matters: bool) -> str:
-    """Equal for two leaves if nobody changed anything between them."""
+    """Return a string that is equal for two leaves if nobody changed anything between them."""
     if leaf.kind == "code" and "\n" in leaf.text.strip():
         words = "\n".join(line.rstrip() for line in leaf.text.strip("\n").split("\n"))
     elif leaf.kind in ("code", "rule"):
@@ -178,16 +191,18 @@ def key_of(leaf: Leaf, markup_matters: bool) -> str:
 
 
 def gist(passage: str) -> str:
-    """Its letters and digits, which are the same before and after rendering."""
+    """Reduce inline Markdown to its letters and digits, which rendering does not change."""
     words = CITATION_GROUP.sub("", reading(passage, markup_matters=False))
-    return re.sub(rf"⟦.*?⟧|{SHOWN_MARK}|[\W_]", _picture_or_nothing, words)
+    return re.sub(rf"⟦.*?⟧|{SHOWN_MARK}|[\W_]", _image_id_or_empty, words)
 
 
-def _picture_or_nothing(found: re.Match[str]) -> str:
+def _image_id_or_empty(found: re.Match[str]) -> str:
+    """Return the end of a stored image's id if the match is its tag, or else ""."""
     return found[0][-9:] if found[0].startswith("⟦image:") else ""
 
 
 def gist_of(leaf: Leaf) -> str:
+    """Reduce a leaf to its letters and digits, which rendering does not change."""
     if leaf.kind == "code":
         return re.sub(r"[\W_]", "", leaf.text)
     return "—" if leaf.kind == "rule" else "".join(map(gist, passages_of(leaf)))

@@ -21,14 +21,17 @@ from publisher.render.reading_back.writing import MarkdownWriter, MergedLeaf
 
 
 def merged(post: Post, before: str, after: str, markup_matters: bool) -> str:
-    """`before` is the post as we rendered it and `after` as it is now, both as Markdown."""
+    """Return the post's typed Markdown with the changes from `before` to `after` applied.
+
+    `before` is the post as we rendered it and `after` as it is now, both as Markdown.
+    """
     source = post.content.markdown
     own, ours, theirs = map(leaves_of, (source, before, after))
-    if _keys(ours, markup_matters) == _keys(theirs, markup_matters):
+    if _comparison_keys(ours, markup_matters) == _comparison_keys(theirs, markup_matters):
         return source
     origins = rendered_from(list(map(gist_of, own)), list(map(gist_of, ours)))
     typed = {ours[index]: own[origin] for index, origin in sorted(origins.items())}
-    parts = _parts(ours, theirs, typed, markup_matters)
+    parts = _pair_leaves(ours, theirs, typed, markup_matters)
     if not parts:
         return ""
     left = [part.own if part.same and part.caption is None else None for part in parts]
@@ -40,18 +43,23 @@ def merged(post: Post, before: str, after: str, markup_matters: bool) -> str:
     )
 
 
-def _parts(
+def _pair_leaves(
     ours: list[Leaf], theirs: list[Leaf], typed: dict[Leaf, Leaf], markup_matters: bool
 ) -> list[MergedLeaf]:
-    """Their leaves, less what we added in rendering: captions, the sources and the notice."""
-    old, new = ([_words(leaf) for leaf in leaves] for leaves in (ours, theirs))
+    """Pair each remote leaf with the rendered and the typed leaf that it came from, if any.
+
+    What we added in rendering is left out: captions, the sources and the notice.
+    """
+    old, new = ([_leaf_text(leaf) for leaf in leaves] for leaves in (ours, theirs))
     body = {index for index, leaf in enumerate(ours) if leaf in typed}
     captions = {
         at + 1
         for at in body
-        if at + 1 not in body and [_title(typed[ours[at]])] == old[at + 1 : at + 2]
+        if at + 1 not in body and [_image_title(typed[ours[at]])] == old[at + 1 : at + 2]
     }
-    kept = unchanged(_keys(ours, markup_matters), _keys(theirs, markup_matters))
+    kept = unchanged(
+        _comparison_keys(ours, markup_matters), _comparison_keys(theirs, markup_matters)
+    )
     pairs = kept | reworded(old, new, kept)
     pairs |= replaced(len(theirs), pairs, body | captions)
     now = {was: new[index] for index, was in pairs.items()}
@@ -73,15 +81,17 @@ def _parts(
     return parts
 
 
-def _keys(leaves: list[Leaf], markup_matters: bool) -> list[str]:
+def _comparison_keys(leaves: list[Leaf], markup_matters: bool) -> list[str]:
     return [key_of(leaf, markup_matters) for leaf in leaves]
 
 
-def _title(leaf: Leaf) -> str | None:
+def _image_title(leaf: Leaf) -> str | None:
+    """Return the title of the image that a leaf consists of, or None if it is not an image."""
     picture = picture_of(leaf.text)
     return one_line(str(picture.attrs.get("title", ""))) if picture else None
 
 
-def _words(leaf: Leaf) -> str:
+def _leaf_text(leaf: Leaf) -> str:
+    """Return a leaf's words without markup, or its raw text if it has none."""
     read = " ".join(reading(passage, False) for passage in passages_of(leaf))
     return re.sub("⟦.*?⟧", "", read) or leaf.text

@@ -1,4 +1,4 @@
-"""Writes a changed passage: sentences that were left as typed, the rest with our marks again."""
+"""Rewrites an edited block: unchanged sentences as typed, the rest with citations restored."""
 
 import re
 from collections.abc import Iterator, Mapping, Set
@@ -23,14 +23,21 @@ _GAP = re.compile(r"(?P<hard>(?: {2,}|\\)\n)\s*\Z|\s+\Z")
 
 
 class Wording:
+    """Restores the typed Markdown, citation marks and links in text edited at a destination."""
+
     def __init__(
         self, post: Post, typed: Mapping[Leaf, Leaf], kept: Set[Leaf | None], markup_matters: bool
     ) -> None:
-        """`typed` gives the article's own leaf for each rendered one; `kept` were not changed."""
+        """Index the article's sentences, sources and links.
+
+        `typed` gives the article's own leaf for each rendered one; `kept` were not changed.
+        """
         self._kept = kept
         self._markup_matters = markup_matters
         self._sources = {shown: source for source, shown in source_numbers(post).items()}
-        self._sentences = {ours: list(self._pairs(ours, own)) for ours, own in typed.items()}
+        self._sentences = {
+            ours: list(self._pair_sentences(ours, own)) for ours, own in typed.items()
+        }
         nodes = list(parse(post.content.markdown).walk())
         words = " ".join(node.content for node in nodes if node.type == "text")
         self._not_marks = set(re.findall(SHOWN_MARK, words))
@@ -42,7 +49,8 @@ class Wording:
             if label and (found := re.search(rf"{re.escape(label)}\[(\d+)\]", shown))
         ]
 
-    def _pairs(self, ours: Leaf, own: Leaf) -> Iterator[tuple[str, str]]:
+    def _pair_sentences(self, ours: Leaf, own: Leaf) -> Iterator[tuple[str, str]]:
+        """Yield each rendered sentence's canonical text with the sentence as it was typed."""
         rendered, typed = (
             [sentence for passage in passages_of(leaf) for sentence in sentences_of(passage)]
             for leaf in (ours, own)
@@ -53,30 +61,36 @@ class Wording:
                 yield reading(rendered[index], self._markup_matters), typed[source]
 
     def of(self, theirs: Leaf, was: Leaf | None) -> str:
-        """Sentences are sought first in the rendered leaf that it `was`, then in any."""
+        """Return the Markdown for an edited leaf, with its unchanged sentences as typed.
+
+        Sentences are sought first in the rendered leaf that it `was`, then in any.
+        """
         likeliest = sorted(self._sentences, key=lambda leaf: (leaf is not was, leaf in self._kept))
         known = [pair for leaf in likeliest for pair in self._sentences[leaf]]
         if theirs.kind == "table":
             head, rule, *rows = theirs.text.split("\n")
-            cells = [[self._passage(c, known) for c in cells_of(row)] for row in (head, *rows)]
+            cells = [
+                [self._restore_sentences(c, known) for c in cells_of(row)] for row in (head, *rows)
+            ]
             head, *rows = (f"| {' | '.join(row)} |" for row in cells)
             return "\n".join([head, rule, *rows])
-        return self._passage(theirs.text, known) if passages_of(theirs) else theirs.text
+        return self._restore_sentences(theirs.text, known) if passages_of(theirs) else theirs.text
 
-    def _passage(self, passage: str, known: list[tuple[str, str]]) -> str:
+    def _restore_sentences(self, passage: str, known: list[tuple[str, str]]) -> str:
+        """Give each `known` sentence its typed form, and restore links and marks in the rest."""
         written = ""
         for sentence in sentences_of(passage):
             read = reading(sentence, self._markup_matters)
             if pair := next((pair for pair in known if pair[0] == read), None):
                 known.remove(pair)
                 known.append(pair)  # A sentence that stands twice may cite two passages.
-                written += _spaced_as(pair[1], sentence)
+                written += _with_trailing_space(pair[1], sentence)
             else:
-                written += _MARK.sub(self._mark, self._with_links(sentence))
+                written += _MARK.sub(self._restore_citation, self._restore_links(sentence))
         return written
 
-    def _with_links(self, sentence: str) -> str:
-        """WeChat shows a link as its words and a footnote's number."""
+    def _restore_links(self, sentence: str) -> str:
+        """Turn back into links what WeChat shows as a link's words and a footnote's number."""
         for label, number, address in self._footnotes:
             link = link_to(label, address)
             shown = rf"([*~`]*){re.escape(escape_text(label))}\1\[{number}\]"
@@ -84,7 +98,8 @@ class Wording:
                 sentence = sentence.replace(found[0], link)
         return sentence
 
-    def _mark(self, found: re.Match[str]) -> str:
+    def _restore_citation(self, found: re.Match[str]) -> str:
+        """Turn a shown number such as `[1]` back into its `[S…]` mark, or its footnote's link."""
         if found[1] or found[0] in self._not_marks:
             return found[0]
         addresses = {int(number): address for _, number, address in self._footnotes}
@@ -99,8 +114,8 @@ class Wording:
         return marks
 
 
-def _spaced_as(typed: str, theirs: str) -> str:
-    """What follows a sentence stays as typed, unless they broke or joined the line there."""
+def _with_trailing_space(typed: str, theirs: str) -> str:
+    """Return the typed sentence, ending as the edited one does if they broke or joined the line."""
     own, gap = (_GAP.search(sentence) for sentence in (typed, theirs))
     if own and gap and bool(own["hard"]) == bool(gap["hard"]):
         return typed

@@ -14,7 +14,7 @@ _LAST_MARKER = re.compile(r"(?:[-+*]|\d+[.)])\s+$")
 
 @dataclass(frozen=True)
 class MergedLeaf:
-    """One leaf of the result."""
+    """One block of the merged article: as edited, and as it was rendered and typed."""
 
     theirs: Leaf
     ours: Leaf | None = None  # what it was when rendered
@@ -32,6 +32,8 @@ class MergedLeaf:
 
 
 class MarkdownWriter:
+    """Writes merged leaves as Markdown, keeping the typed layout wherever it still applies."""
+
     def __init__(
         self,
         source: str,
@@ -51,39 +53,45 @@ class MarkdownWriter:
         self._tail = self._lines[ends[-1] :]
 
     def document(self, wording: Wording) -> str:
+        """Return the whole merged article as Markdown, its link definitions included."""
         lines: list[str] = []
         previous = ""
         for index, part in enumerate(self._parts):
-            prefix = self._prefix(index, previous)
-            lines += self._gap(index, previous, prefix)
-            lines += self._leaf(part, prefix, wording)
+            prefix = self._choose_prefix(index, previous)
+            lines += self._lines_before(index, previous, prefix)
+            lines += self._leaf_lines(part, prefix, wording)
             previous = prefix
-        for unseen in (*self._leads.values(), self._tail, self._their_definitions()):
+        for unseen in (*self._leads.values(), self._tail, self._remote_link_definitions()):
             if re.search(r"\w", text := "\n".join(unseen).strip("\n")):
                 lines += ["", text]
         return "\n".join(lines).strip("\n") + "\n"
 
-    def _leaf(self, part: MergedLeaf, prefix: str, wording: Wording) -> list[str]:
+    def _leaf_lines(self, part: MergedLeaf, prefix: str, wording: Wording) -> list[str]:
+        """Return a leaf's lines: as typed if it is unchanged, or else with its edits."""
         own = part.in_place
         if own and part.same and part.caption is None and prefix == own.prefix:
             return self._lines[own.start : own.end]
         if own and part.same:
             leaf = own
         else:
-            leaf = _as_typed(replace(part.theirs, text=wording.of(part.theirs, part.ours)), own)
+            leaf = _with_typed_details(
+                replace(part.theirs, text=wording.of(part.theirs, part.ours)), own
+            )
         if part.caption is not None:
             title = ' "' + escape_text(part.caption).replace('"', "&quot;") + '"'
             untitled = _TITLE.sub("", leaf.text, count=1)
             at = untitled.index(")", untitled.index("]("))
             leaf = replace(leaf, text=untitled[:at] + title * bool(part.caption) + untitled[at:])
-        return _written(leaf, prefix)
+        return _format_leaf(leaf, prefix)
 
-    def _their_definitions(self) -> list[str]:
+    def _remote_link_definitions(self) -> list[str]:
+        """Return the lines of the edited Markdown that define links."""
         shown = {at for leaf in leaves_of(self._after) for at in range(leaf.start, leaf.end)}
         lines = enumerate(lines_of(self._after))
         return [line for at, line in lines if at not in shown and "]:" in line]
 
-    def _prefix(self, index: int, previous: str) -> str:
+    def _choose_prefix(self, index: int, previous: str) -> str:
+        """Return the quote marks, indent and list marker to write before the leaf at `index`."""
         part = self._parts[index]
         own = part.in_place
         prefix = own.prefix if own else self._new_prefix(index, previous)
@@ -94,7 +102,7 @@ class MarkdownWriter:
         return prefix.lstrip() if not previous and own and own.within else prefix
 
     def _new_prefix(self, index: int, previous: str) -> str:
-        """As its neighbours were typed, so that it joins their list or quotation."""
+        """Choose a new or moved leaf's prefix, so that it joins its neighbours' list or quote."""
         theirs = self._parts[index].theirs
         for side in (reversed(self._parts[:index]), self._parts[index + 1 :]):
             for other in side if theirs.within else ():
@@ -107,14 +115,17 @@ class MarkdownWriter:
             nested = not self._markup_matters and theirs.within == ("+",) != earlier.theirs.within
             if nested or theirs.within[:-1] == earlier.theirs.within:
                 marker = _LAST_MARKER.search(theirs.prefix)
-                return _indent(previous) + (marker[0].replace("+", "-") if marker else "")
+                return _continuation_prefix(previous) + (
+                    marker[0].replace("+", "-") if marker else ""
+                )
         later = next((p.in_place for p in self._parts[index + 1 :] if p.in_place), None)
         quoted = earlier and earlier.own and later and earlier.own.block == later.block
         if quoted and not self._markup_matters and not theirs.within and ">" in previous:
-            return _indent(previous)
+            return _continuation_prefix(previous)
         return theirs.prefix
 
-    def _gap(self, index: int, previous: str, prefix: str) -> list[str]:
+    def _lines_before(self, index: int, previous: str, prefix: str) -> list[str]:
+        """Return the lines to put between the leaf at `index` and the one before it."""
         part, earlier = self._parts[index], self._parts[index - 1] if index else None
         own = part.in_place
         if earlier is None:
@@ -133,13 +144,15 @@ class MarkdownWriter:
         ):
             return []
         together = part.theirs.block == earlier.theirs.block or not self._markup_matters
-        quotes = re.match(r"[> ]*>", _indent(prefix))
+        quotes = re.match(r"[> ]*>", _continuation_prefix(prefix))
         return [
-            quotes[0] if together and quotes and _indent(previous).startswith(quotes[0]) else ""
+            quotes[0]
+            if together and quotes and _continuation_prefix(previous).startswith(quotes[0])
+            else ""
         ]
 
     def _is_tight(self, index: int) -> bool:
-        """Whether no blank line was typed between the items nearest to this one."""
+        """Return whether no blank line was typed between the list items nearest to this one."""
         near = sorted(range(len(self._parts)), key=lambda at: abs(at - index))
         for own in filter(None, (self._parts[at].in_place for at in near[:5])):
             if own.is_item and (before := self._follows[own]) and before.block == own.block:
@@ -147,8 +160,8 @@ class MarkdownWriter:
         return True
 
 
-def _as_typed(leaf: Leaf, own: Leaf | None) -> Leaf:
-    """With what rendering loses: a heading's level, a language, the alignment of columns."""
+def _with_typed_details(leaf: Leaf, own: Leaf | None) -> Leaf:
+    """Give an edited leaf back its typed heading level, code language or column alignment."""
     if not own or own.kind != leaf.kind:
         return leaf
     if leaf.kind == "table":
@@ -159,15 +172,18 @@ def _as_typed(leaf: Leaf, own: Leaf | None) -> Leaf:
 
 
 def _starts_another_list(previous: str, prefix: str) -> bool:
+    """Return whether two list prefixes have different markers at the same depth."""
     one, other = (re.sub(r"\d", "", each).rstrip() for each in (previous, prefix))
     return one != other and len(one) == len(other)
 
 
-def _indent(prefix: str) -> str:
+def _continuation_prefix(prefix: str) -> str:
+    """Return the prefix for a block's later lines: list markers become spaces, and `>` stays."""
     return re.sub(r"[^>\s]", " ", prefix)
 
 
-def _written(leaf: Leaf, prefix: str) -> list[str]:
+def _format_leaf(leaf: Leaf, prefix: str) -> list[str]:
+    """Return a leaf's lines of Markdown, with its prefix and any fence or heading marks."""
     lines = leaf.text.split("\n")
     if leaf.kind == "code":
         fence = backticks_around(leaf.text, 3)
@@ -175,12 +191,15 @@ def _written(leaf: Leaf, prefix: str) -> list[str]:
     elif leaf.kind == "heading":
         lines = ["#" * leaf.level + " " + " ".join(line.strip() for line in lines)]
     elif leaf.kind == "paragraph":
-        lines = [_kept_as_text(line.lstrip()) for line in lines]
-    return [prefix + lines[0], *(_indent(prefix) + line for line in lines[1:])]
+        lines = [_escape_block_start(line.lstrip()) for line in lines]
+    return [prefix + lines[0], *(_continuation_prefix(prefix) + line for line in lines[1:])]
 
 
-def _kept_as_text(line: str) -> str:
-    """A sentence that has come to start a line may look like a list item or a heading."""
+def _escape_block_start(line: str) -> str:
+    """Escape a line's first word if the line would otherwise not parse as a paragraph.
+
+    A sentence that has come to start a line may look like a list item or a heading.
+    """
     if all(block.type == "paragraph" for block in parse(line).children):
         return line
     return re.sub(r"^\S+", lambda found: escape_text(found[0]), line)
