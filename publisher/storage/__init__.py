@@ -1,1 +1,1 @@
-"""The only SQL."""
+"""Reads and writes the database. No other package has any SQL."""

@@ -1,7 +1,7 @@
-"""A restored database is behind the world: work that it has yet to do may have been done since.
+"""Reconciles a restored database with what may have happened since its backup.
 
-So none of that work goes on by itself. What the replaced database knew, if it can still be read,
-makes this more exact, but is not relied on.
+Work that it has yet to do may have been done since, so none of that work goes on by itself. What
+the replaced database knew, if it can still be read, makes this more exact, but is not relied on.
 """
 
 from collections.abc import Sequence
@@ -32,19 +32,19 @@ from publisher.storage.tables import (
     schedules,
 )
 
-_MARK = {"owner": "database", "key": "restored at"}
-_RUN = Fault(RESTORED, "The database was restored from a backup, and it may have run since.")
-_DELIVERY = Fault(
+_RESTORED_AT_KEY = {"owner": "database", "key": "restored at"}
+_RUN_FAULT = Fault(RESTORED, "The database was restored from a backup, and it may have run since.")
+_DELIVERY_FAULT = Fault(
     RESTORED,
     "The database was restored from a backup, and this may have been sent since. "
     "Look for it there first.",
 )
-_LOST = "It was written after the backup that was restored, so its text is not here."
+_LOST_ARTICLE_REASON = "It was written after the backup that was restored, so its text is not here."
 
 
 @dataclass(frozen=True)
 class ReplacedRecords:
-    """By the database that is being replaced."""
+    """What could be read from the database that a restore replaces."""
 
     articles: Sequence[Any] = ()
     covered: Sequence[Any] = ()
@@ -54,6 +54,7 @@ class ReplacedRecords:
 
     @classmethod
     def by(cls, connection: Connection) -> "ReplacedRecords":
+        """Read a database's articles, covered stories, released posts, key-values and editors."""
         named = articles.c["id", "workflow", "origin", "language", "title", "created_at", "dry_run"]
         out = deliveries.c.live_at.is_not(None) | deliveries.c.released_revision.is_not(None)
         queries = (
@@ -68,6 +69,8 @@ class ReplacedRecords:
 
 @dataclass(frozen=True)
 class CaughtUp:
+    """What was changed in a restored database to keep it from repeating work."""
+
     runs_cancelled: int
     deliveries_held: int
     articles_lost: int
@@ -75,49 +78,67 @@ class CaughtUp:
 
 
 def catch_up(db: Database, known: ReplacedRecords, now: datetime) -> CaughtUp:
+    """Keep a restored database from repeating work that was done after its backup.
+
+    Cancels unfinished runs, holds deliveries that may have been sent, ends all logins, and copies
+    in the replaced database's covered stories, editors and key-values.
+    """
     with db.write() as connection:
         cancelled = _cancel_runs(connection, now)
         kept, lost = _keep_stories_covered(connection, known)
-        held = _hold_deliveries(connection, _sent_since(connection, known, kept), now)
+        held = _hold_deliveries(
+            connection, _add_deliveries_sent_since(connection, known, kept), now
+        )
         if known.accounts:
             known.accounts.carry_into(connection)
         # Among them is the record of every request to publish on WeChat.
         values = (row._asdict() for row in known.keepsakes)
         upsert(connection, keepsakes, [each for each in values if not is_signing_key(each)])
-        upsert(connection, keepsakes, [_MARK | {"value": now.isoformat(), "expires_at": None}])
+        upsert(
+            connection,
+            keepsakes,
+            [_RESTORED_AT_KEY | {"value": now.isoformat(), "expires_at": None}],
+        )
         connection.execute(update(schedules).where(schedules.c.since < now).values(since=now))
         connection.execute(delete(logins))  # Some have been ended since.
     return CaughtUp(cancelled, held, lost, known.accounts is not None)
 
 
 def restored_at(db: Database) -> datetime | None:
-    found = db.values(select(keepsakes.c.value).filter_by(**_MARK))
+    """Return when the database was last restored from a backup, or None if it never was."""
+    found = db.values(select(keepsakes.c.value).filter_by(**_RESTORED_AT_KEY))
     return datetime.fromisoformat(found[0]) if found else None
 
 
 def _cancel_runs(connection: Connection, now: datetime) -> int:
-    """Unlike a person's cancelling, this leaves their stories covered."""
+    """Cancel every unfinished run, fail the unwritten articles, and count the runs.
+
+    Unlike a person's cancelling, this leaves their stories covered.
+    """
     ids = connection.scalars(select(runs.c.id).where(UNFINISHED)).all()
-    ended = {"status": RunStatus.CANCELLED, "fault": to_json(_RUN), "finished_at": now}
+    ended = {"status": RunStatus.CANCELLED, "fault": to_json(_RUN_FAULT), "finished_at": now}
     cancelling = update(runs).where(runs.c.id.in_(ids))
     connection.execute(cancelling.values(**ended, wake_at=None, epoch=runs.c.epoch + 1))
     open_tasks = journal.c.run_id.in_(ids) & journal.c.kind.in_(("started", "waiting"))
-    failed = {"kind": "failed", "data": {"fault": to_json(_RUN)}}
+    failed = {"kind": "failed", "data": {"fault": to_json(_RUN_FAULT)}}
     connection.execute(update(journal).where(open_tasks).values(failed))
     unwritten = update(articles).filter_by(status=ArticleStatus.WRITING)
-    connection.execute(unwritten.values(status=ArticleStatus.FAILED, reason=_RUN.message))
+    connection.execute(unwritten.values(status=ArticleStatus.FAILED, reason=_RUN_FAULT.message))
     for run_id in ids:
-        announce(connection, "run.cancelled", run=run_id, error=_RUN.message)
+        announce(connection, "run.cancelled", run=run_id, error=_RUN_FAULT.message)
     return len(ids)
 
 
 def _keep_stories_covered(connection: Connection, known: ReplacedRecords) -> tuple[set[int], int]:
-    """A later article leaves its title behind. Gives the ids in both, and how many were later."""
+    """Copy in the replaced database's covered stories, with a failed stub for each lost article.
+
+    Returns the ids of the articles in both databases, and the number that were lost.
+    """
     here = set(map(tuple, connection.execute(select(articles.c.id, articles.c.created_at))))
     kept = {row.id for row in known.articles if (row.id, row.created_at) in here}
     ids = {each: each for each in kept}
     for row in (row for row in known.articles if row.id not in kept):
-        values = row._asdict() | {"status": ArticleStatus.FAILED, "reason": _LOST}
+        values = row._asdict() | {"status": ArticleStatus.FAILED, "reason": _LOST_ARTICLE_REASON}
         del values["id"]  # In order, they get the same ids again.
         adding = insert(articles).values(values).returning(articles.c.id)
         ids[row.id] = connection.execute(adding).scalar_one()
@@ -126,8 +147,10 @@ def _keep_stories_covered(connection: Connection, known: ReplacedRecords) -> tup
     return kept, len(ids) - len(kept)
 
 
-def _sent_since(connection: Connection, known: ReplacedRecords, kept: set[int]) -> list[int]:
-    """The deliveries that went out as a post which this database does not know of."""
+def _add_deliveries_sent_since(
+    connection: Connection, known: ReplacedRecords, kept: set[int]
+) -> list[int]:
+    """Return the ids of deliveries released after the backup, adding any that have no row."""
     places = select(*deliveries.c["article_id", "destination", "remote_id"])
     here = set(map(tuple, connection.execute(places)))
     found: list[int] = []
@@ -140,12 +163,15 @@ def _sent_since(connection: Connection, known: ReplacedRecords, kept: set[int]) 
 
 
 def _hold_deliveries(connection: Connection, sent_since: Sequence[int], now: datetime) -> int:
-    doubted = (_owes_a_move() | deliveries.c.id.in_(sent_since)) & ~deliveries.c.closed
+    """Hold the deliveries that may have been sent since the backup, and count them."""
+    doubted = (_may_create_or_publish() | deliveries.c.id.in_(sent_since)) & ~deliveries.c.closed
     holding = update(deliveries).where(doubted, deliveries.c.status != DeliveryStatus.HELD)
-    holding = holding.values(status=DeliveryStatus.HELD, fault=to_json(_DELIVERY), due_at=None)
+    holding = holding.values(
+        status=DeliveryStatus.HELD, fault=to_json(_DELIVERY_FAULT), due_at=None
+    )
     held = connection.execute(holding.returning(*deliveries.c["article_id", "destination"])).all()
     for article, place in held:
-        announce_delivery(connection, article, place, DeliveryStatus.HELD, _DELIVERY.message)
+        announce_delivery(connection, article, place, DeliveryStatus.HELD, _DELIVERY_FAULT.message)
     # An answer or a bundle that was still to be carried out is void too.
     asked = deliveries.c.resolution.is_not(None) | deliveries.c.bundle.is_not(None)
     connection.execute(update(deliveries).where(asked).values(resolution=None, bundle=None))
@@ -154,8 +180,8 @@ def _hold_deliveries(connection: Connection, sent_since: Sequence[int], now: dat
     return len(held)
 
 
-def _owes_a_move() -> ColumnElement[bool]:
-    """Of those that could make a post, or make one public."""
+def _may_create_or_publish() -> ColumnElement[bool]:
+    """Return the SQL condition for deliveries whose next move could create or publish a post."""
     c = deliveries.c
     wanted = c.article_id.in_(select(articles.c.id).where(WANTED))
     unreleased = c.approved_revision.is_not(None) & (

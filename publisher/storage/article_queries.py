@@ -34,7 +34,9 @@ class ListedArticle:
 
 
 @dataclass(frozen=True)
-class Placement:
+class ListedDelivery:
+    """A delivery with its article's title, for the desk's lists."""
+
     article_id: int
     title: str
     destination: str
@@ -46,6 +48,8 @@ class Placement:
 
 @dataclass(frozen=True)
 class ArticleQueries:
+    """Read-only queries for the desk's lists of articles and deliveries."""
+
     db: Database
 
     def articles(
@@ -57,7 +61,7 @@ class ArticleQueries:
         words: str = "",
         before: int | None = None,
     ) -> list[ListedArticle]:
-        """The latest first. A title must hold each of the `words`."""
+        """List the articles that pass the filters, newest first. A title must hold all `words`."""
         only = [articles.c.title.icontains(word, autoescape=True) for word in words.split()]
         only += [articles.c.workflow == workflow] if workflow else []
         only += [articles.c.status == status] if status else []
@@ -67,39 +71,46 @@ class ArticleQueries:
         query = query.outerjoin(revisions, IS_LATEST).where(~articles.c.dry_run, *only)
         return self.db.all(ListedArticle, query.order_by(articles.c.id.desc()).limit(limit))
 
-    def out_since(self, moment: datetime, limit: int) -> list[Placement]:
+    def out_since(self, moment: datetime, limit: int) -> list[ListedDelivery]:
+        """List the live deliveries that went live at or after `moment`."""
         live = deliveries.c.status == DeliveryStatus.LIVE
         recent = select(deliveries.c.id).where(deliveries.c.live_at >= moment)
-        return self._placements(limit, deliveries.c.id.in_(recent), live.is_(True))
+        return self._list_deliveries(limit, deliveries.c.id.in_(recent), live.is_(True))
 
-    def timed_after(self, moment: datetime, limit: int) -> list[Placement]:
+    def timed_after(self, moment: datetime, limit: int) -> list[ListedDelivery]:
+        """List the deliveries that are set to be released after `moment`."""
         coming = deliveries.c.status.in_((DeliveryStatus.SCHEDULED, DeliveryStatus.DRAFT))
-        return self._placements(limit, coming, deliveries.c.release_at > moment)
+        return self._list_deliveries(limit, coming, deliveries.c.release_at > moment)
 
-    def needing_a_person(self, limit: int) -> list[Placement]:
-        """Those held, failed or left to be sent by hand, of articles that are still wanted."""
-        return self._placements(limit, NEEDS_A_PERSON)
+    def needing_a_person(self, limit: int) -> list[ListedDelivery]:
+        """List held deliveries, and open articles' deliveries that failed or are sent by hand."""
+        return self._list_deliveries(limit, NEEDS_A_PERSON)
 
-    def set_back(self, limit: int) -> list[Placement]:
-        """Not held or failed, yet a release, a change or a withdrawal has not got through."""
+    def set_back(self, limit: int) -> list[ListedDelivery]:
+        """List deliveries whose release, update or withdrawal hit an error and is still owed.
+
+        Those whose status is held or failed are left out.
+        """
         public = deliveries.c.status.in_((DeliveryStatus.LIVE, DeliveryStatus.SCHEDULED))
         private = deliveries.c.status.in_((DeliveryStatus.PENDING, DeliveryStatus.DRAFT))
         owed = private & deliveries.c.approved_revision.is_not(None)
         faulty = select(deliveries.c.id).where(deliveries.c.fault.is_not(None)).correlate(None)
-        return self._placements(limit, deliveries.c.id.in_(faulty), public | owed)
+        return self._list_deliveries(limit, deliveries.c.id.in_(faulty), public | owed)
 
     def readings_of(self, article_id: int) -> list[Reading]:
+        """Return an article's readership figures at every destination."""
         return self.db.all(Reading, select(readings).filter_by(article_id=article_id))
 
     def read_since(self, day: date, workflows: list[str]) -> list[Reading]:
-        """Posts published since then whose reads are known."""
+        """Return the readings of posts published since `day` whose read counts are known."""
         query = select(readings).where(readings.c.workflow.in_(workflows), ~readings.c.contested)
         known = readings.c.published >= day, readings.c.reads.is_not(None)
         return self.db.all(Reading, query.where(*known))
 
-    def _placements(self, limit: int, *only: ColumnElement[bool]) -> list[Placement]:
+    def _list_deliveries(self, limit: int, *only: ColumnElement[bool]) -> list[ListedDelivery]:
+        """List the deliveries that meet the conditions, newest first."""
         columns = deliveries.c["article_id", "destination", "status", "url", "live_at"]
         query = select(*columns, deliveries.c.release_at, articles.c.title).join(articles)
         return self.db.all(
-            Placement, query.where(*only).order_by(deliveries.c.id.desc()).limit(limit)
+            ListedDelivery, query.where(*only).order_by(deliveries.c.id.desc()).limit(limit)
         )

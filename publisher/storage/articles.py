@@ -30,17 +30,22 @@ IS_LATEST = (revisions.c.article_id == articles.c.id) & (revisions.c.number == a
 
 @dataclass(frozen=True)
 class Articles:
+    """Creates articles, tracks which stories they cover, and reads them back."""
+
     db: Database
     clock: Clock
 
     def start(self, run: Run, topic: Topic) -> Article | None:
-        """The run's article on this topic, made once. None if another run has covered it."""
+        """Create the run's article on a topic and mark its story covered, or return the one made.
+
+        Returns None if another run has covered the story.
+        """
         ours = (articles.c.run_id == run.id) & (articles.c.run_key == topic.key)
         with self.db.write() as connection:
             _stop_if_cancelled(connection, run)
             if row := connection.execute(select(articles).where(ours)).first():
                 return as_value(Article, row)
-            fresh = set(topic.covers) - _covering(connection, run, topic).keys()
+            fresh = set(topic.covers) - _covered_identities(connection, run, topic).keys()
             if not fresh and not topic.ordered:
                 return None
             article = insert_article(
@@ -59,26 +64,26 @@ class Articles:
             numbered = enumerate(topic.documents, 1)
             sources = [own | {"number": n, "document_id": found} for n, found in numbered]
             upsert(connection, article_sources, sources)
-            _cover(connection, run, article.id, fresh)
+            _mark_covered(connection, run, article.id, fresh)
             return article
 
     def revive(self, run: Run, article_id: int, topic: Topic) -> bool:
-        """Take up a failed article again, unless another has covered its story since."""
+        """Set a failed article to be written again. False if another has covered its story."""
         change = update(articles).filter_by(id=article_id)
         with self.db.write() as connection:
             _stop_if_cancelled(connection, run)
-            taken = _covering(connection, run, topic)
+            taken = _covered_identities(connection, run, topic)
             fresh = set(topic.covers) - taken.keys()
             if any(other > article_id for other in taken.values()) or not (fresh or topic.ordered):
                 connection.execute(change.values(reason="Another run has covered its story."))
                 return False
             connection.execute(change.values(status=ArticleStatus.WRITING, reason=None))
             announce_on_article(connection, "article.writing", article_id)
-            _cover(connection, run, article_id, fresh)
+            _mark_covered(connection, run, article_id, fresh)
             return True
 
     def add_source(self, article_id: int, document_id: int) -> int:
-        """The source's number in the article. Adding it again gives the same one."""
+        """Add a document to an article's sources unless it is there, and return its number."""
         own = article_sources.c.article_id == article_id
         query = select(article_sources.c.document_id).where(own).order_by(article_sources.c.number)
         with self.db.write() as connection:
@@ -95,7 +100,7 @@ class Articles:
             fail_article(connection, article_id, reason)
 
     def covered(self, workflow: str) -> dict[str, int]:
-        """Each covered identity, with the article that covered it."""
+        """Map the identity of each item that the workflow has covered to the article's id."""
         query = select(covered.c.identity, covered.c.article_id)
         return dict(map(tuple, self.db.rows(query.where(covered.c.workflow == workflow))))
 
@@ -105,7 +110,7 @@ class Articles:
         raise NotFound(f"There is no article {article_id}. `publisher drafts list` shows them.")
 
     def topics(self, ids: Collection[int]) -> dict[int, Topic]:
-        """Of those of these articles that have one."""
+        """Return these articles' topics by article id, leaving out those with none."""
         rows = self.db.rows(select(articles.c.id, articles.c.topic).where(articles.c.id.in_(ids)))
         return {article_id: from_json(Topic, topic) for article_id, topic in rows if topic}
 
@@ -116,6 +121,7 @@ class Articles:
     def latest(
         self, workflow: str | None, statuses: Sequence[ArticleStatus], limit: int
     ) -> list[Article]:
+        """List the newest articles, of one workflow and of these statuses if given. No dry runs."""
         query = select(articles).where(~articles.c.dry_run)
         if statuses:
             query = query.where(articles.c.status.in_(statuses))
@@ -136,34 +142,41 @@ class Articles:
         return self.db.all(Revision, query)
 
     def sources(self, article_id: int) -> list[Document]:
-        """In the order that citations number them."""
+        """Return an article's source documents, in the order that citations number them."""
         query = select(documents).join(article_sources).order_by(article_sources.c.number)
         return self.db.all(Document, query.where(article_sources.c.article_id == article_id))
 
     def history(self, article_id: int) -> list[Event]:
+        """Return the events recorded for an article, oldest first."""
         query = select(events).where(events.c.article_id == article_id).order_by(events.c.id)
         return self.db.all(Event, query)
 
 
 def _stop_if_cancelled(connection: Connection, run: Run) -> None:
-    """A story taken after the cancelling would never be freed."""
+    """Raise `Interrupted` if the run has been cancelled.
+
+    A story taken after the cancelling would never be freed.
+    """
     if connection.scalar(select(runs.c.status).filter_by(id=run.id)) == RunStatus.CANCELLED:
         raise Interrupted
 
 
-def _covering(connection: Connection, run: Run, topic: Topic) -> dict[str, int]:
+def _covered_identities(connection: Connection, run: Run, topic: Topic) -> dict[str, int]:
+    """Map each of the topic's items that is already covered to the article that covers it."""
     query = select(covered.c.identity, covered.c.article_id).filter_by(workflow=run.workflow)
     rows = connection.execute(query.where(covered.c.identity.in_(topic.covers)))
     return {row.identity: row.article_id for row in rows}
 
 
-def _cover(connection: Connection, run: Run, article_id: int, identities: set[str]) -> None:
+def _mark_covered(connection: Connection, run: Run, article_id: int, identities: set[str]) -> None:
+    """Record that an article covers these items, unless this is a dry run."""
     if not run.dry_run:
         own = {"article_id": article_id, "workflow": run.workflow}
         upsert(connection, covered, [own | {"identity": each} for each in identities])
 
 
 def fail_article(connection: Connection, article_id: int, reason: str) -> None:
+    """Mark an article failed and free its stories, within the caller's transaction."""
     failing = update(articles).filter_by(id=article_id)
     connection.execute(failing.values(status=ArticleStatus.FAILED, reason=reason))
     announce_on_article(connection, "article.failed", article_id, error=reason)
@@ -179,6 +192,7 @@ def insert_article(
     title: str,
     **more: object,
 ) -> Article:
+    """Insert and return a new article with the status `writing`."""
     statement = insert(articles).values(
         workflow=workflow,
         status=ArticleStatus.WRITING,

@@ -26,14 +26,17 @@ _SPARE_BYTES = 50_000_000  # A backup must not take the room that the database n
 
 
 def backups_in(data: Path) -> Path:
+    """Return the folder for backups within a home's data folder."""
     return data / "backups"
 
 
 def ending_for(place: Path | URL) -> str:
+    """Return a backup's file extension: "dump" for PostgreSQL, "db" for SQLite."""
     return "dump" if isinstance(place, URL) else "db"
 
 
 def new_name(folder: Path, occasion: str, now: datetime, place: Path | URL) -> Path:
+    """Return an unused path for a backup, named after its occasion and time."""
     ending = ending_for(place)
     numbers = chain([""], (f"-{number}" for number in count(2)))
     names = (folder / f"{occasion}-{now.astimezone(UTC):{_STAMP}}{n}.{ending}" for n in numbers)
@@ -41,14 +44,15 @@ def new_name(folder: Path, occasion: str, now: datetime, place: Path | URL) -> P
 
 
 def back_up(place: Path | URL, target: Path) -> Path:
+    """Back up the SQLite or PostgreSQL database to `target`, which must not exist yet."""
     if target.exists():
         raise Refused(f"{target} exists already, and a backup replaces no file.")
     try:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with _written_aside(target) as aside:
-            _require_room(place, target.parent)
+        with _atomic_file(target) as aside:
+            _require_disk_space(place, target.parent)
             if isinstance(place, URL):
-                _dump(place, aside)
+                _run_pg_dump(place, aside)
             else:
                 copy_sqlite(place, aside)
     except (OSError, sqlite3.Error) as error:
@@ -58,7 +62,10 @@ def back_up(place: Path | URL, target: Path) -> Path:
 
 
 def copy_sqlite(source: Path, empty: Path) -> None:
-    """Reads in one transaction, which holds up no writer. Raises `sqlite3.Error` for damage."""
+    """Check an SQLite database's integrity, and copy it into an empty file.
+
+    It reads in one transaction, which holds up no writer. Raises `sqlite3.Error` for damage.
+    """
     address = f"{source.absolute().as_uri()}?mode=ro"
     with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS)) as reading:
         [verdict] = reading.execute("PRAGMA integrity_check(1)").fetchone()
@@ -68,7 +75,10 @@ def copy_sqlite(source: Path, empty: Path) -> None:
 
 
 def keep_daily_backups(place: Path | URL, data: Path, most: int, now: datetime) -> Path | None:
-    """The one that it made, if one was due. Older ones go only after that."""
+    """Make the daily backup if one is due, then delete all but the newest `most`.
+
+    Returns the new backup, or None if none was due.
+    """
     folder = backups_in(data)
     existing = _daily_backups(folder, ending_for(place))
     if any(abs(now - at) < _BETWEEN_BACKUPS for at in existing):
@@ -81,6 +91,7 @@ def keep_daily_backups(place: Path | URL, data: Path, most: int, now: datetime) 
 
 
 def discard(folder: Path, *patterns: str) -> None:
+    """Delete the files in a folder that match any of the glob patterns."""
     try:
         for file in [file for pattern in patterns for file in folder.glob(pattern)]:
             file.unlink()
@@ -89,17 +100,19 @@ def discard(folder: Path, *patterns: str) -> None:
 
 
 def last_backup_time(place: Path | URL, data: Path) -> datetime | None:
+    """Return when the newest daily backup was made, or None if there is none."""
     return max(_daily_backups(backups_in(data), ending_for(place)), default=None)
 
 
 def _daily_backups(folder: Path, ending: str) -> dict[datetime, Path]:
-    """By the time in each name. A file that someone has renamed is theirs."""
+    """Return the daily backups by the time in their names. A renamed file is left out."""
     files = folder.glob(f"{DAILY}-{'[0-9]' * 8}T{'[0-9]' * 6}Z.{ending}")
     return {datetime.fromisoformat(file.stem.partition("-")[2]): file for file in files}
 
 
-def _require_room(place: Path | URL, folder: Path) -> None:
-    size = _measure_tables(place) if isinstance(place, URL) else place.stat().st_size
+def _require_disk_space(place: Path | URL, folder: Path) -> None:
+    """Raise `StorageError` unless the folder's disk can take a backup with space to spare."""
+    size = _postgres_size(place) if isinstance(place, URL) else place.stat().st_size
     needed, free = size + _SPARE_BYTES, shutil.disk_usage(folder).free
     if free < needed:
         raise StorageError(
@@ -108,8 +121,8 @@ def _require_room(place: Path | URL, folder: Path) -> None:
         )
 
 
-def _measure_tables(url: URL) -> int:
-    """In bytes. Their dump, being compressed, is seldom larger."""
+def _postgres_size(url: URL) -> int:
+    """Return the size of PostgreSQL's tables in bytes. Their compressed dump is seldom larger."""
     query = "SELECT coalesce(sum(pg_table_size(relid)), 0) FROM pg_stat_user_tables"
     try:
         with connect_as_is(url) as connection:
@@ -119,8 +132,11 @@ def _measure_tables(url: URL) -> int:
 
 
 @contextmanager
-def _written_aside(target: Path) -> Iterator[Path]:
-    """Readable by its owner alone, as the database holds tokens."""
+def _atomic_file(target: Path) -> Iterator[Path]:
+    """Yield a temporary file, and rename it to `target` once the block has succeeded.
+
+    It is readable by its owner alone, as the database holds tokens.
+    """
     descriptor, name = mkstemp(".part", f".{target.name}.", target.parent)
     try:
         try:
@@ -134,7 +150,8 @@ def _written_aside(target: Path) -> Iterator[Path]:
             Path(leftover).unlink(missing_ok=True)
 
 
-def _dump(url: URL, file: Path) -> None:
+def _run_pg_dump(url: URL, file: Path) -> None:
+    """Dump a PostgreSQL database into the file with `pg_dump`."""
     if not (program := shutil.which("pg_dump")):
         raise StorageError(
             "A backup of PostgreSQL needs pg_dump, which is not installed here. Install "

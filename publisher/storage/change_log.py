@@ -16,6 +16,7 @@ log = structlog.wrap_logger(logging.getLogger("publisher"))
 
 @contextmanager
 def logged_afterwards(connection: Connection) -> Iterator[None]:
+    """Collect the changes queued on a connection, and log them if the block does not raise."""
     changes: list[tuple[str, dict[str, Any]]] = []
     connection.info["changes"] = changes
     yield
@@ -24,13 +25,14 @@ def logged_afterwards(connection: Connection) -> Iterator[None]:
 
 
 def announce(connection: Connection, event: str, **facts: object) -> None:
+    """Queue a state change to be logged once the transaction has been committed."""
     connection.info["changes"].append((event, facts))
 
 
 def announce_on_article(
     connection: Connection, event: str, article_id: int, **facts: object
 ) -> None:
-    """With its run and workflow, and by default its status and revision."""
+    """Queue a change to an article for the log, with its run, workflow, status and revision."""
     known = select(articles.c.run_id.label("run"), *articles.c["workflow", "status", "revision"])
     row = connection.execute(known.where(articles.c.id == article_id)).one()
     announce(connection, event, article=article_id, **row._asdict() | facts)

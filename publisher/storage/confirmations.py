@@ -17,6 +17,8 @@ from publisher.storage.tables import confirmations, runs
 
 @dataclass(frozen=True)
 class Confirmation:
+    """A question that a run waits on, with the answer once a person has given it."""
+
     id: int
     run_id: int
     number: int  # from 1 in each run; it does not change as others are answered
@@ -30,11 +32,16 @@ class Confirmation:
 
 @dataclass(frozen=True)
 class Confirmations:
+    """Stores the questions that runs wait on, and people's answers."""
+
     db: Database
     clock: Clock
 
     def ask(self, run_id: int, task: str, question: object, expires_at: datetime) -> Confirmation:
-        """Asking the same again gives its answer, if it has one. A changed question is new."""
+        """Store a task's question, or return the stored one, with any answer, if it is the same.
+
+        A changed question replaces the old one.
+        """
         key, plain = {"run_id": run_id, "task": task}, without_secrets(to_json(question))
         with self.db.write() as connection:
             row = connection.execute(select(confirmations).filter_by(**key)).first()
@@ -50,7 +57,7 @@ class Confirmations:
             return as_value(Confirmation, connection.execute(new.returning(confirmations)).one())
 
     def open(self, run_id: int | None = None) -> list[Confirmation]:
-        """All of one run's; by default, the first of each run's."""
+        """List one run's unanswered questions; by default, the first of every unfinished run."""
         firsts = select(func.min(confirmations.c.id)).where(self._is_open())
         which = (
             confirmations.c.id.in_(firsts.group_by(confirmations.c.run_id))
@@ -60,10 +67,12 @@ class Confirmations:
         return self.db.all(Confirmation, select(confirmations).where(which).order_by("id"))
 
     def latest(self, run_id: int, limit: int) -> list[Confirmation]:
+        """List a run's questions, answered or not, newest first."""
         query = select(confirmations).filter_by(run_id=run_id)
         return self.db.all(Confirmation, query.order_by(confirmations.c.id.desc()).limit(limit))
 
     def note_printed(self, printed: Sequence[Confirmation], person: str) -> None:
+        """Record that these questions have been shown to a person on the command line."""
         if new := [each for each in printed if person not in each.printed_for]:
             with self.db.write() as connection:
                 for each in new:
@@ -71,10 +80,11 @@ class Confirmations:
                     connection.execute(own.values(printed_for=[*each.printed_for, person]))
 
     def answer(self, asked: Confirmation, answer: object, editor: str) -> None:
+        """Record the answer to one question, and wake its run."""
         self.answer_all([asked], answer, editor)
 
     def answer_all(self, asked: Sequence[Confirmation], answer: object, editor: str) -> None:
-        """All of them or none. They are of one run, which it wakes."""
+        """Record one answer to several questions of one run, all or none, and wake the run."""
         run_id = asked[0].run_id
         statement = (
             update(confirmations)
@@ -90,6 +100,7 @@ class Confirmations:
             connection.execute(wake.values(hurried_at=self.clock(), wake_at=None))
 
     def _is_open(self) -> ColumnElement[bool]:
+        """Return the SQL condition for unanswered, unexpired questions of unfinished runs."""
         return (
             confirmations.c.answered_by.is_(None)
             & (confirmations.c.expires_at > self.clock())

@@ -19,21 +19,30 @@ _UNFINISHED = exchanges.c.finished_at.is_(None)
 
 @dataclass(frozen=True)
 class Conversations:
+    """Stores people's conversations with the assistant, question by question."""
+
     db: Database
     clock: Clock
 
     def start_anew(self, asker: str) -> None:
+        """Start an empty conversation, which becomes the asker's current one."""
         self.db.change(insert(conversations).values(asker=asker, thread={}))
 
     def begin(self, asker: str, question: str) -> Exchange:
-        """One at a time in a conversation, since each answer builds on the last."""
+        """Add a question to the asker's current conversation, and return the new exchange.
+
+        Refused while the last is being answered, since each answer builds on the one before, and
+        when too many are being answered at once.
+        """
         now = self.clock()
         awaited = select(exchanges.c.conversation_id).where(
             _UNFINISHED, exchanges.c.asked_at > now - MAX_WAIT
         )
         first = insert(conversations).values(asker=asker, thread={}).returning(conversations.c.id)
         with self.db.write() as connection:
-            current = connection.scalar(_current(asker)) or connection.scalar(first)
+            current = connection.scalar(_current_conversation_query(asker)) or connection.scalar(
+                first
+            )
             busy = connection.scalars(awaited).all()
             if current in busy:
                 raise Refused(
@@ -47,6 +56,7 @@ class Conversations:
             return as_value(Exchange, connection.execute(new.returning(exchanges)).one())
 
     def thread(self, conversation_id: int) -> JsonValue:
+        """Return the stored history of a conversation, as the model is told it."""
         query = select(conversations.c.thread).filter_by(id=conversation_id)
         found: JsonValue = self.db.values(query)[0]
         return found
@@ -54,7 +64,10 @@ class Conversations:
     def answered(
         self, exchange: Exchange, answer: str, proposal: Proposal | None, thread: object
     ) -> None:
-        """An answer that comes after a later question is shown, but not remembered."""
+        """Store an exchange's answer and proposal, and the conversation's new history.
+
+        An answer that comes after a later question is shown, but not remembered.
+        """
         own = update(exchanges).filter_by(id=exchange.id)
         own = own.values(answer=answer, proposal=to_json(proposal), finished_at=self.clock())
         later = select(exchanges.c.id).filter_by(conversation_id=exchange.conversation_id)
@@ -65,18 +78,20 @@ class Conversations:
             connection.execute(its.values(thread=to_json(thread)))
 
     def failed(self, exchange: Exchange, fault: Fault) -> None:
+        """End an unfinished exchange with an error."""
         own = update(exchanges).filter_by(id=exchange.id).where(_UNFINISHED)
         self.db.change(own.values(fault=to_json(fault), finished_at=self.clock()))
 
     def get(self, asker: str, exchange_id: int) -> Exchange:
+        """Return one of the asker's own exchanges, or raise `NotFound`."""
         query = select(exchanges).join(conversations).where(conversations.c.asker == asker)
         if found := self.db.first(Exchange, query.where(exchanges.c.id == exchange_id)):
             return found
         raise NotFound(f"You have had no answer numbered {exchange_id}.")
 
     def latest(self, asker: str, limit: int, before: int | None = None) -> list[Exchange]:
-        """Of the conversation that goes on, the latest first."""
-        only = [exchanges.c.conversation_id == _current(asker).scalar_subquery()]
+        """List the exchanges of the asker's current conversation, newest first."""
+        only = [exchanges.c.conversation_id == _current_conversation_query(asker).scalar_subquery()]
         only += [exchanges.c.id < before] if before else []
         query = select(exchanges).where(*only).order_by(exchanges.c.id.desc()).limit(limit)
         return self.db.all(Exchange, query)
@@ -84,21 +99,24 @@ class Conversations:
     def decide(
         self, exchange_id: int, was: Decision | None, now: Decision, run_id: int | None = None
     ) -> bool:
+        """Change the decision on an exchange's proposal from `was` to `now`. False if it moved."""
         own = update(exchanges).filter_by(id=exchange_id, decision=was)
         return bool(self.db.change(own.values(decision=now, run_id=run_id)))
 
     def entries(self, exchange_id: int) -> list[Entry]:
+        """Return an exchange's journal entries, oldest first."""
         query = select(exchange_journal).filter_by(exchange_id=exchange_id)
         return self.db.all(Entry, query.order_by(exchange_journal.c.id))
 
 
-def _current(asker: str) -> Select[int]:
+def _current_conversation_query(asker: str) -> Select[int]:
+    """Build the query for the id of the asker's latest conversation."""
     return select(func.max(conversations.c.id)).where(conversations.c.asker == asker)
 
 
 @dataclass(frozen=True)
 class ExchangeEntries:
-    """An exchange's `EntryStore`."""
+    """The `EntryStore` that keeps the journal of one exchange with the assistant."""
 
     db: Database
     exchange_id: int
@@ -108,6 +126,7 @@ class ExchangeEntries:
         return self.db.first(Entry, query)
 
     def write(self, entry: Entry) -> None:
+        """Store a journal entry with its secrets masked, replacing any with the same key."""
         row = vars(entry) | {"exchange_id": self.exchange_id, "data": without_secrets(entry.data)}
         with self.db.write() as connection:
             upsert(connection, exchange_journal, [row], on=("exchange_id", "key"))

@@ -15,10 +15,13 @@ _ROWS_AT_ONCE = 200  # A row may hold a picture.
 
 
 def move(path: Path, url: URL, clock: Clock) -> dict[str, int]:
-    """Gives each table's number of rows. The file stays, but the home no longer opens it."""
+    """Copy an SQLite database into an empty PostgreSQL one, and return each table's row count.
+
+    The file stays, but the home no longer opens it.
+    """
     mark = path.with_name(MOVED_FILE)
     with opening(path.parent):
-        _require_current(mark, url)
+        _require_not_moved_elsewhere(mark, url)
         require_unused(path)
         require_unused(url)
         source, target = (open_database(each, path.parent, clock) for each in (path, url))
@@ -27,8 +30,8 @@ def move(path: Path, url: URL, clock: Clock) -> dict[str, int]:
                 _require_empty(writing, target.name)
                 # Reading a large table may keep the server waiting for longer than a writer may.
                 writing.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-                counts = {t.name: _copied(t, reading, writing) for t in metadata.sorted_tables}
-                _continue_the_numbering(reading, writing)
+                counts = {t.name: _copy_table(t, reading, writing) for t in metadata.sorted_tables}
+                _copy_id_sequences(reading, writing)
                 # Before the commit, so that a kill cannot leave two databases in use.
                 mark.write_text(f"{target.name}\n", "utf-8")
         finally:
@@ -37,8 +40,11 @@ def move(path: Path, url: URL, clock: Clock) -> dict[str, int]:
     return counts
 
 
-def _require_current(mark: Path, url: URL) -> None:
-    """A copy that was killed may be made again, but only to where it was going."""
+def _require_not_moved_elsewhere(mark: Path, url: URL) -> None:
+    """Refuse if the home has already moved to another PostgreSQL database.
+
+    A copy that was killed may be made again, but only to where it was going.
+    """
     if mark.exists() and (moved := mark.read_text("utf-8").strip()) != name_of(url):
         raise Refused(
             f"This home has moved to {moved}, so its SQLite file is out of date. Nothing was "
@@ -46,12 +52,13 @@ def _require_current(mark: Path, url: URL) -> None:
         )
 
 
-def _count(connection: Connection, table: Table) -> int:
+def _count_rows(connection: Connection, table: Table) -> int:
     return connection.execute(select(func.count()).select_from(table)).scalar_one()
 
 
 def _require_empty(connection: Connection, name: str) -> None:
-    if used := [table.name for table in metadata.sorted_tables if _count(connection, table)]:
+    """Refuse if any table of the target database has rows."""
+    if used := [table.name for table in metadata.sorted_tables if _count_rows(connection, table)]:
         raise Refused(
             f"{name} is in use: it has rows in {', '.join(used[:3])}. Nothing was copied. "
             "Make an empty database with `createdb`.",
@@ -59,17 +66,18 @@ def _require_empty(connection: Connection, name: str) -> None:
         )
 
 
-def _copied(table: Table, reading: Connection, writing: Connection) -> int:
+def _copy_table(table: Table, reading: Connection, writing: Connection) -> int:
+    """Copy a table's rows, check that all of them arrived, and return their number."""
     for rows in reading.execute(select(table)).mappings().partitions(_ROWS_AT_ONCE):
         writing.execute(insert(table), [dict(row) for row in rows])
-    expected, found = _count(reading, table), _count(writing, table)
+    expected, found = _count_rows(reading, table), _count_rows(writing, table)
     if found != expected:
         raise StorageError(f"Only {found} of {expected} {table.name} arrived, so none was kept.")
     return found
 
 
-def _continue_the_numbering(reading: Connection, writing: Connection) -> None:
-    """From the highest id ever given out, whose row may be gone."""
+def _copy_id_sequences(reading: Connection, writing: Connection) -> None:
+    """Set PostgreSQL's id sequences to the highest ids that SQLite gave out, even deleted ones."""
     setting = text("SELECT setval(pg_get_serial_sequence(:name, 'id'), :highest)")
     for name, highest in reading.exec_driver_sql("SELECT name, seq FROM sqlite_sequence"):
         if highest and name in metadata.tables:

@@ -46,18 +46,22 @@ class Lease:
 
 @dataclass(frozen=True)
 class Upgrade:
+    """Says that the database was upgraded on opening, and where its backup is."""
+
     backup: Path | None
 
 
 class Database:
+    """An SQLite or PostgreSQL database, with helpers for queries and write transactions."""
+
     lease: Lease | None = None
 
     def __init__(
         self, place: Path | URL | None, before_upgrade: Callable[[], Path | None] = lambda: None
     ) -> None:
-        """An SQLite file or a PostgreSQL address. With neither, an empty one in memory.
+        """Open an SQLite file or a PostgreSQL URL, and migrate it. None opens one in memory.
 
-        `before_upgrade` gives the backup that it made, if any.
+        `before_upgrade` returns the backup that it made, if any.
         """
         self.place = place
         self.url = place if isinstance(place, URL) else None
@@ -65,16 +69,19 @@ class Database:
         self.name = postgres.name_of(self.url) if self.url else str(self.path)
         self.engine = postgres.engine_for(self.url) if self.url else _sqlite_engine(self.path)
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
-        self.upgrade = self._bring_up_to_date(before_upgrade)  # None if it needed none
+        self.upgrade = self._upgrade_if_needed(before_upgrade)  # None if it needed none
 
     def under(self, lease: Lease) -> "Database":
-        """The same database, refusing every write once the lease is lost."""
+        """Return a copy of this handle that refuses every write once the lease is lost."""
         leased = copy(self)
         leased.lease = lease
         return leased
 
     def check_lease(self) -> None:
-        """Before anything is sent out. A lease that cannot be shown to hold is lost."""
+        """Raise `Interrupted` if the lease is lost, or cannot be checked.
+
+        Call it before anything is sent out.
+        """
         if self.lease:
             try:
                 with self.connect() as connection:
@@ -84,7 +91,10 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One at a time, across all processes, so what it reads stays true until it ends."""
+        """Open a write transaction, and commit it when the block ends.
+
+        Only one runs at a time across all processes, so what it reads stays true until it ends.
+        """
         with self._writing, self.connect() as connection, logged_afterwards(connection):
             # A transaction that starts as a reader cannot wait for the write lock.
             connection.exec_driver_sql(postgres.BEGIN if self.url else "BEGIN IMMEDIATE")
@@ -99,26 +109,34 @@ class Database:
             return connection.execute(statement).rowcount
 
     def rows(self, query: Executable, bound: Mapping[str, Any] | None = None) -> Sequence[Any]:
+        """Run a query, and return all of its rows."""
         with self.connect() as connection:
             return connection.execute(query, bound).all()
 
     def scan(self, query: Executable) -> Iterator[Any]:
-        """Holds few rows at once, since thousands would set off the garbage collector."""
+        """Yield a query's rows, fetched in batches.
+
+        Holding thousands at once would set off the garbage collector.
+        """
         with self.connect() as connection:
             for part in connection.execute(query).partitions(100):
                 yield from part
 
     def values(self, query: Executable) -> list[Any]:
+        """Run a query, and return the first column of each row."""
         return [row[0] for row in self.rows(query)]
 
     def all(self, shape: type[T], query: Executable) -> list[T]:
+        """Run a query, and return each row as an instance of `shape`."""
         return [as_value(shape, row) for row in self.rows(query)]
 
     def first(self, shape: type[T], query: Executable) -> T | None:
+        """Run a query, and return its first row as an instance of `shape`, or None."""
         return next(iter(self.all(shape, query)), None)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
+        """Yield a connection, turning failures other than `IntegrityError` into `StorageError`."""
         try:
             with self.engine.connect() as connection:
                 yield connection
@@ -129,8 +147,9 @@ class Database:
         except PoolTimeout as error:  # Every connection waits on a server that does not answer.
             raise explained(self.name, TimeoutError("no connection came free")) from error
 
-    def _bring_up_to_date(self, before_upgrade: Callable[[], Path | None]) -> Upgrade | None:
-        found = self._format()
+    def _upgrade_if_needed(self, before_upgrade: Callable[[], Path | None]) -> Upgrade | None:
+        """Create or migrate the schema. Return an `Upgrade` only if an older one was migrated."""
+        found = self._schema_version()
         if not is_behind(self.name, found):
             return None
         if found is None:
@@ -141,16 +160,17 @@ class Database:
         try:
             self._migrate()
         except Exception:
-            if backup and self._format() == found:
+            if backup and self._schema_version() == found:
                 backup.unlink()
             raise
         return Upgrade(backup)
 
-    def _format(self) -> str | None:
+    def _schema_version(self) -> str | None:
         with self.connect() as connection:
             return format_of(connection)
 
     def _migrate(self) -> None:
+        """Run the pending migrations in one transaction."""
         with self.connect() as connection:
             if self.url:
                 connection.exec_driver_sql(postgres.BEGIN)
@@ -162,7 +182,7 @@ class Database:
 
 @contextmanager
 def connect_as_is(place: Path | URL) -> Iterator[Connection]:
-    """Unlike `Database`, it upgrades nothing."""
+    """Yield a connection to a database without migrating it, as `Database` would."""
     if isinstance(place, URL):
         engine = postgres.engine_for(place)
     else:
@@ -175,6 +195,7 @@ def connect_as_is(place: Path | URL) -> Iterator[Connection]:
 
 
 def _sqlite_engine(path: Path | None) -> Engine:
+    """Create the engine for an SQLite file, or for a database in memory if there is no path."""
     pool: dict[str, Any] = {"max_overflow": -1} if path else {"poolclass": StaticPool}
     engine = create_engine(
         URL.create("sqlite", database=str(path) if path else None),
@@ -183,18 +204,19 @@ def _sqlite_engine(path: Path | None) -> Engine:
         hide_parameters=True,
         **pool,
     )
-    event.listen(engine, "connect", _configure)
+    event.listen(engine, "connect", _configure_sqlite)
     return engine
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    """Set a new connection to manual transactions, WAL, full syncing and foreign keys."""
     connection.isolation_level = None
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
 def as_value(shape: type[T], row: Row[Any]) -> T:
-    """Columns that the value has no field for are left out."""
+    """Convert a row into an instance of `shape`, ignoring columns that it has no field for."""
     return from_json(shape, dict(row._mapping))
 
 

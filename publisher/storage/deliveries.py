@@ -1,4 +1,4 @@
-"""Deliveries: what is asked of them, and the sole right to carry that out."""
+"""Stores deliveries, what people ask of them, and the claims that let one worker act on each."""
 
 import secrets
 from collections.abc import Iterator, Sequence
@@ -24,11 +24,15 @@ _EVER = datetime.min.replace(tzinfo=UTC)
 
 
 def new_key() -> str:
+    """Return a random key by which a delivery's post can be found at its destination."""
     return "pub" + secrets.token_hex(8)
 
 
 class Claim:
-    """Writes only the fields that have changed, so that what people ask meanwhile is kept."""
+    """One worker's exclusive hold on a delivery, through which it reads and saves it.
+
+    It writes only the fields that have changed, so that what people ask meanwhile is kept.
+    """
 
     def __init__(self, db: Database, clock: Clock, delivery_id: int) -> None:
         self.db = db
@@ -37,22 +41,28 @@ class Claim:
         self.token = f"{db.lease.name if db.lease else ''}:{secrets.token_hex(8)}"
 
     def read(self) -> Delivery:
+        """Load the delivery, and remember it so that a save writes only what has changed."""
         self._stored = self.db.all(Delivery, select(deliveries).filter_by(id=self.id))[0]
         return self._stored
 
     def intend(self, delivery: Delivery) -> bool:
-        """Record its intent, unless more has been asked since the delivery was read."""
-        statement = update(deliveries).where(self._held, deliveries.c.asked == delivery.asked)
-        if not self.db.change(statement.values(self._changes(delivery))):
+        """Save a delivery before a write is sent. False if the claim is lost or more was asked."""
+        statement = update(deliveries).where(self._is_held, deliveries.c.asked == delivery.asked)
+        if not self.db.change(statement.values(self._changed_columns(delivery))):
             return False
         self._stored = delivery
         return True
 
     def save(self, delivery: Delivery, *others: tuple["Claim", Delivery]) -> None:
-        """All in one transaction."""
+        """Save this delivery and any `others` in one transaction, logging changes of status.
+
+        Raises `Interrupted` if any of their claims is lost.
+        """
         with self.db.write() as connection:
             for claim, each in ((self, delivery), *others):
-                statement = update(deliveries).where(claim._held).values(claim._changes(each))
+                statement = (
+                    update(deliveries).where(claim._is_held).values(claim._changed_columns(each))
+                )
                 if not connection.execute(statement).rowcount:
                     raise Interrupted
                 if (each.status, each.fault) != (claim._stored.status, claim._stored.fault):
@@ -63,9 +73,11 @@ class Claim:
                 claim._stored = each
 
     def release(self) -> None:
-        self.db.change(update(deliveries).where(self._held).values(claim=None))
+        """Give up the claim, so that another worker may take the delivery."""
+        self.db.change(update(deliveries).where(self._is_held).values(claim=None))
 
-    def _changes(self, delivery: Delivery) -> dict[str, Any]:
+    def _changed_columns(self, delivery: Delivery) -> dict[str, Any]:
+        """Return the column values to write: the changed fields, and those derived from them."""
         changes: dict[str, Any] = {
             name: value if isinstance(value, datetime) else to_json(value)
             for name, value in vars(delivery).items()
@@ -83,49 +95,62 @@ class Claim:
         return changes | {"url": None, "remote_id": None}
 
     @property
-    def _held(self) -> ColumnElement[bool]:
+    def _is_held(self) -> ColumnElement[bool]:
+        """The SQL condition that matches the delivery only while this claim holds it."""
         return (deliveries.c.id == self.id) & (deliveries.c.claim == self.token)
 
 
 @dataclass(frozen=True)
 class Deliveries:
+    """Finds deliveries, claims them, and makes them due."""
+
     db: Database
     clock: Clock
     _unreleased: set[Claim] = field(default_factory=set)  # since the database was failing
 
     def of_article(self, article_id: int) -> list[Delivery]:
-        return self._where(deliveries.c.article_id == article_id)
+        return self._select(deliveries.c.article_id == article_id)
 
     def sharing_a_draft(self, delivery: Delivery) -> list[Delivery]:
-        """The other articles of its bundle, in their order there."""
+        """Return the other deliveries bundled into the same remote draft, in their order there."""
         if not (delivery.remote and delivery.remote.id):
             return []
         same = (deliveries.c.remote_id == delivery.remote.id) & (deliveries.c.id != delivery.id)
-        found = self._where(same & (deliveries.c.destination == delivery.destination))
+        found = self._select(same & (deliveries.c.destination == delivery.destination))
         return sorted(found, key=lambda each: each.place_in_bundle)
 
     def unfinished(self) -> list[Delivery]:
-        return self._where((deliveries.c.due_at > _EVER) | (deliveries.c.watch_at > _EVER))
+        """List the deliveries that have work to do or a pending write to check, now or later."""
+        return self._select((deliveries.c.due_at > _EVER) | (deliveries.c.watch_at > _EVER))
 
     def held(self) -> list[Delivery]:
-        return self._where(deliveries.c.status == DeliveryStatus.HELD)
+        """List the deliveries that are held for a person to decide."""
+        return self._select(deliveries.c.status == DeliveryStatus.HELD)
 
     def due(self) -> list[Delivery]:
-        """The longest due first, so that a round of looks cannot keep a release waiting."""
+        """List the unclaimed deliveries that need attention now, the longest due first.
+
+        That order keeps a round of checks from delaying a release. Claims that could not be
+        released while the database was failing are released first.
+        """
         for claim in self._unreleased.copy():
             claim.release()
             self._unreleased.discard(claim)
         now = self.clock()
         due = (deliveries.c.due_at <= now) | (deliveries.c.watch_at <= now)
-        found = self._where(due & deliveries.c.claim.is_(None))
+        found = self._select(due & deliveries.c.claim.is_(None))
         return sorted(found, key=lambda each: each.next_at or now)
 
     def add(self, article_id: int, destination: str) -> None:
+        """Add a delivery of an article to a destination, due now, unless there is one."""
         with self.db.write() as connection:
             add_deliveries(connection, article_id, [destination], due_at=self.clock())
 
     def ask(self, delivery: Delivery, **request: Resolution | Bundle) -> None:
-        """Refused if it has moved on since the person saw it, or has a request in hand."""
+        """Store a person's resolution or bundle request on a delivery, and make it due.
+
+        Refused if its status has changed since the person saw it, or it has such a request already.
+        """
         seen = (deliveries.c.id == delivery.id) & (deliveries.c.status == delivery.status)
         free = (deliveries.c[name].is_(None) for name in request)
         values = {name: to_json(value) for name, value in request.items()}
@@ -141,7 +166,7 @@ class Deliveries:
 
     @contextmanager
     def claim(self, delivery_id: int) -> Iterator[Claim | None]:
-        """None if someone else is working on it."""
+        """Hold a delivery exclusively for the block. Yields None if someone else holds it."""
         claim = Claim(self.db, self.clock, delivery_id)
         free = (deliveries.c.id == delivery_id) & deliveries.c.claim.is_(None)
         if not self.db.change(update(deliveries).where(free).values(claim=claim.token)):
@@ -157,41 +182,52 @@ class Deliveries:
                 raise
 
     def release_claims(self) -> None:
-        """For a new executor: whoever held them is dead."""
+        """Clear every claim on a delivery. A new executor calls it, as their holders are dead."""
         self.db.change(update(deliveries).where(deliveries.c.claim.is_not(None)).values(claim=None))
 
     def hurry(self) -> None:
         """Try again now whatever is backing off or has failed, and look for pending writes."""
         stuck = deliveries.c.fault.is_not(None) & (deliveries.c.status != DeliveryStatus.HELD)
         elsewhere = [each.id for each in self.held() if each.is_held(Hold.OTHER_SITE)]
-        self._wake(stuck | deliveries.c.id.in_(elsewhere))
+        self._make_due(stuck | deliveries.c.id.in_(elsewhere))
         watched = update(deliveries).where(deliveries.c.watch_at > _EVER)
         self.db.change(watched.values(watch_at=self.clock()))
 
     def wake(self, delivery_id: int) -> None:
-        self._wake(deliveries.c.id == delivery_id)
+        """Make a delivery due now."""
+        self._make_due(deliveries.c.id == delivery_id)
 
     def look_at_those_due(self) -> None:
-        self._look(deliveries.c.look_at <= self.clock())
+        """Queue a check for remote edits of every post whose time for one has come."""
+        self._queue_checks(deliveries.c.look_at <= self.clock())
 
     def look_at_drafts(self) -> None:
-        self._look((deliveries.c.look_at > _EVER) & (deliveries.c.status != DeliveryStatus.LIVE))
+        """Queue a check for remote edits of every watched post that is not yet live."""
+        self._queue_checks(
+            (deliveries.c.look_at > _EVER) & (deliveries.c.status != DeliveryStatus.LIVE)
+        )
 
     def look_at(self, article_id: int) -> None:
-        self._look((deliveries.c.article_id == article_id) & deliveries.c.remote_id.is_not(None))
+        """Queue a check for remote edits of each of an article's posts."""
+        self._queue_checks(
+            (deliveries.c.article_id == article_id) & deliveries.c.remote_id.is_not(None)
+        )
 
-    def _look(self, which: ColumnElement[bool]) -> None:
+    def _queue_checks(self, which: ColumnElement[bool]) -> None:
+        """Make the matching deliveries due for a check, unless faulty, closed or in mid-write."""
         at_rest = (
             deliveries.c.fault.is_(None) & deliveries.c.intent.is_(None) & ~deliveries.c.closed
         )
         if self.db.rows(select(deliveries.c.id).where(which, at_rest).limit(1)):
-            self._wake(which & at_rest, look_at=self.clock())
+            self._make_due(which & at_rest, look_at=self.clock())
 
-    def _wake(self, which: ColumnElement[bool], **more: object) -> None:
+    def _make_due(self, which: ColumnElement[bool], **more: object) -> None:
+        """Make the matching deliveries due now, and set any other columns given."""
         asked = {"due_at": self.clock(), "asked": deliveries.c.asked + 1}
         self.db.change(update(deliveries).where(which).values(asked | more))
 
-    def _where(self, condition: ColumnElement[bool]) -> list[Delivery]:
+    def _select(self, condition: ColumnElement[bool]) -> list[Delivery]:
+        """List the deliveries that meet a condition, in order of id."""
         # Asked for this order, SQLite would read every delivery ever made, twice a second.
         found = self.db.all(Delivery, select(deliveries).where(condition))
         return sorted(found, key=lambda each: each.id)
@@ -200,6 +236,7 @@ class Deliveries:
 def add_deliveries(
     connection: Connection, article_id: int, destinations: Sequence[str], due_at: datetime | None
 ) -> None:
+    """Insert a pending delivery for each of these destinations that the article has none for."""
     query = select(deliveries.c.destination).where(deliveries.c.article_id == article_id)
     existing = set(connection.scalars(query))
     for destination in (name for name in destinations if name not in existing):
@@ -222,10 +259,12 @@ def announce_delivery(
     status: DeliveryStatus,
     error: str | None = None,
 ) -> None:
+    """Queue a delivery's new status for the log."""
     facts = {"destination": destination, "status": status, "error": error}
     announce_on_article(connection, f"delivery.{status}", article_id, **facts)
 
 
 def wake_deliveries(connection: Connection, which: ColumnElement[bool], now: datetime) -> None:
+    """Make the matching deliveries due now, and reset their count of failed attempts."""
     statement = update(deliveries).where(which)
     connection.execute(statement.values(due_at=now, asked=deliveries.c.asked + 1, attempts=0))

@@ -26,12 +26,16 @@ class Editor:
 
 @dataclass(frozen=True)
 class Attempt:
+    """An attempt to log in as an editor, from a network address."""
+
     editor: str
     address: str
 
 
 @dataclass(frozen=True)
 class Editors:
+    """Stores editors' accounts and login sessions."""
+
     db: Database
     clock: Clock
 
@@ -39,21 +43,22 @@ class Editors:
         return self.db.all(Editor, select(editors).order_by(editors.c.key))
 
     def get(self, name: str) -> Editor | None:
+        """Return the editor of that name, whatever its case, or None."""
         return self.db.first(Editor, select(editors).filter_by(key=fold(name)))
 
     def add(self, name: str, password_hash: str) -> bool:
-        """False if the name is taken."""
+        """Create an editor's account. Return False if the name is taken."""
         row = {"key": fold(name), "name": name, "password_hash": password_hash}
         try:
             with self.db.write() as connection:
                 connection.execute(insert(editors).values(**row, created_at=self.clock()))
-                _make_signing_key(connection)  # A restore tells related databases by it.
+                _ensure_signing_key(connection)  # A restore tells related databases by it.
         except IntegrityError:
             return False
         return True
 
     def set_password(self, name: str, password_hash: str) -> bool:
-        """Ends the editor's logins, and forgives their failed attempts."""
+        """Set an editor's password, clearing their logins and failed attempts. False if unknown."""
         own = update(editors).filter_by(key=fold(name)).values(password_hash=password_hash)
         with self.db.write() as connection:
             for table in (logins, login_attempts):
@@ -61,12 +66,16 @@ class Editors:
             return bool(connection.execute(own).rowcount)
 
     def remove(self, name: str) -> bool:
+        """Delete an editor's account. Return False if there is none."""
         return bool(self.db.change(delete(editors).filter_by(key=fold(name))))
 
     def attempt(
         self, attempt: Attempt, since: datetime, allowed: Callable[[Sequence[Attempt]], bool]
     ) -> bool:
-        """Counted before the password is tried, so that attempts made at once all count."""
+        """Record a login attempt if `allowed` accepts those made `since`, and return whether so.
+
+        It is counted before the password is tried, so that attempts made at once all count.
+        """
         with self.db.write() as connection:
             connection.execute(delete(login_attempts).where(login_attempts.c.at < since))
             earlier = [as_value(Attempt, row) for row in connection.execute(select(login_attempts))]
@@ -76,6 +85,7 @@ class Editors:
             return True
 
     def log_in(self, attempt: Attempt, token_hash: str, expires_at: datetime) -> None:
+        """Store a new login session, and clear that editor's failed attempts from that address."""
         row = {"token_hash": token_hash, "editor": attempt.editor, "expires_at": expires_at}
         with self.db.write() as connection:
             connection.execute(delete(login_attempts).filter_by(**vars(attempt)))
@@ -86,13 +96,14 @@ class Editors:
         self.db.change(delete(logins).filter_by(token_hash=token_hash))
 
     def logged_in(self, token_hash: str) -> str | None:
+        """Return the name of the editor whose unexpired session has this token hash, or None."""
         current = logins.c.token_hash == token_hash, logins.c.expires_at > self.clock()
         return next(iter(self.db.values(select(editors.c.name).join(logins).where(*current))), None)
 
     def signing_key(self) -> str:
-        """Made once for each database."""
+        """Return the desk's secret signing key, creating it once for each database."""
         with self.db.write() as connection:
-            _make_signing_key(connection)
+            _ensure_signing_key(connection)
             return str(_read_signing_key(connection))
 
 
@@ -105,10 +116,12 @@ class Accounts:
 
     @classmethod
     def read(cls, connection: Connection) -> "Accounts":
+        """Read a database's editors and its signing key."""
         rows = connection.execute(select(editors)).mappings()
         return cls([dict(row) for row in rows], _read_signing_key(connection))
 
     def carry_into(self, connection: Connection) -> None:
+        """Write these editors into a restored database, dropping those removed since its backup."""
         # A database that was started afresh, as after a lost disk, has removed nobody.
         if _read_signing_key(connection) in (None, self.signing_key):
             connection.execute(delete(editors))
@@ -116,10 +129,12 @@ class Accounts:
 
 
 def is_signing_key(keepsake: Mapping[str, Any]) -> bool:
+    """Return whether a row of the key-value table is the desk's signing key."""
     return _SIGNING_KEY.items() <= keepsake.items()
 
 
-def _make_signing_key(connection: Connection) -> None:
+def _ensure_signing_key(connection: Connection) -> None:
+    """Store a random signing key, unless the database has one."""
     row = _SIGNING_KEY | {"value": token_hex(32), "expires_at": None}
     upsert(connection, keepsakes, [row], keep=("value",))
 

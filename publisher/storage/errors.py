@@ -18,6 +18,7 @@ _ADVICE = {
 
 
 def explained(name: str, cause: BaseException | None) -> StorageError:
+    """Turn a database driver's error into a `StorageError` that says what to do."""
     advice = postgres.ADVICE
     if isinstance(cause, sqlite3.Error):
         otherwise = "Check its permissions and the free space on its disk."
@@ -27,4 +28,5 @@ def explained(name: str, cause: BaseException | None) -> StorageError:
 
 
 def code_of(error: sqlite3.Error) -> int:
+    """Return an SQLite error's primary result code, without its extended part."""
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

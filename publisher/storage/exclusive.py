@@ -1,4 +1,4 @@
-"""Having a home's database to oneself."""
+"""Locks and checks that give one process sole use of a home's database."""
 
 import sqlite3
 import time
@@ -14,12 +14,12 @@ from publisher.domain.errors import Refused, StorageError
 from publisher.storage import postgres
 from publisher.storage.errors import code_of, explained
 
-_PATIENCE = 1  # second, for a connection that is just closing
+_WAIT_SECONDS = 1  # second, for a connection that is just closing
 
 
 @contextmanager
 def opening(folder: Path) -> Iterator[None]:
-    """Meanwhile, no other process opens the database in that folder."""
+    """Hold a file lock that keeps other processes from opening the database in that folder."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(folder / "opening.lock"):
@@ -29,7 +29,10 @@ def opening(folder: Path) -> Iterator[None]:
 
 
 def require_unused(place: Path | URL) -> None:
-    """Any connection counts, even an idle one, so a daemon that only stands by does too."""
+    """Raise `Refused` if anything else has the database open.
+
+    Any connection counts, even an idle one, so a daemon that only stands by does too.
+    """
     if _has_other_sessions(place) if isinstance(place, URL) else _is_open_elsewhere(place):
         name = postgres.name_of(place) if isinstance(place, URL) else place
         raise Refused(
@@ -40,10 +43,13 @@ def require_unused(place: Path | URL) -> None:
 
 
 def _is_open_elsewhere(path: Path) -> bool:
+    """Return whether another connection has the SQLite file open."""
     if not path.exists():
         return False
     try:
-        with closing(sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None)) as connection:
+        with closing(
+            sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+        ) as connection:
             connection.execute("PRAGMA locking_mode=EXCLUSIVE")
             connection.execute("BEGIN EXCLUSIVE")
     except sqlite3.Error as error:  # Nobody works with a file that is too damaged to open.
@@ -52,11 +58,12 @@ def _is_open_elsewhere(path: Path) -> bool:
 
 
 def _has_other_sessions(url: URL) -> bool:
+    """Return whether our PostgreSQL user has other sessions there, after a short wait."""
     others = text(
         "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
         "AND usename = current_user AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
     )
-    engine, deadline = postgres.engine_for(url), time.monotonic() + _PATIENCE
+    engine, deadline = postgres.engine_for(url), time.monotonic() + _WAIT_SECONDS
     try:
         with engine.connect() as connection:
             while (found := connection.scalar(others)) and time.monotonic() < deadline:

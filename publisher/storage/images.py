@@ -19,6 +19,6 @@ class Images:
             upsert(connection, images, [asdict(image)])
 
     def get(self, ids: Iterable[str]) -> dict[str, Image]:
-        """Those of them that are stored."""
+        """Return the stored images among these ids, by id."""
         rows = self.db.rows(select(images).where(images.c.id.in_(list(ids))))
         return {row.id: Image(**row._mapping) for row in rows}

@@ -10,7 +10,10 @@ Rows = Mapping[str, ItemRow]  # by key
 
 
 def match_rows(rows: Rows, stored: Sequence[ItemRow]) -> Rows:
-    """The rows to store. An entry seen before keeps its identity, so it stays covered."""
+    """Return a new listing's rows, with keys and identities matched to the stored items.
+
+    An entry seen before keeps its identity, so it stays covered.
+    """
     known = {row["key"]: row for row in stored}
     rows = _with_stored_keys(rows, stored)
     shared = _shared_links(rows, stored)
@@ -20,16 +23,17 @@ def match_rows(rows: Rows, stored: Sequence[ItemRow]) -> Rows:
             # The page is about all of them, so each is its own story, from its own text.
             own = sha256(f"{row['identity']} {key}".encode()).hexdigest()[:16]
             row = {**row, "identity": own, "has_page": False, "digest": f"{row['digest']}+"}
-        if (earlier := known.get(key)) and not _differ(row, earlier):
+        if (earlier := known.get(key)) and not _are_different_entries(row, earlier):
             row = {**row, "identity": earlier["identity"]}
         matched[key] = row
     return matched
 
 
 def _with_stored_keys(rows: Rows, stored: Sequence[ItemRow]) -> Rows:
-    """Finds the entries that are back under another key, as when a link holds a session id.
+    """Give back its stored key to each entry that has returned under another.
 
-    A parameter's name cannot tell: `sid` is a session on one site and a story on the next.
+    That happens when a link holds a session id. A parameter's name cannot tell: `sid` is a session
+    on one site and a story on the next.
     """
     known = {row["key"] for row in stored}
     still_listed = {_signature(row) for row in stored if row["key"] in rows}
@@ -46,6 +50,7 @@ def _with_stored_keys(rows: Rows, stored: Sequence[ItemRow]) -> Rows:
 
 
 def _signature(row: ItemRow) -> object:
+    """Return what identifies an entry apart from its key: bare link, title, lead and date."""
     path = (row["url"] or "").partition("?")[0].partition(";")[0]
     return path, row["title"], row["lead"], row["published"]
 
@@ -54,16 +59,21 @@ def _shared_links(rows: Rows, stored: Sequence[ItemRow]) -> set[str]:
     """The identities of the pages that several entries link to, now or one after another."""
     linking = [row for row in rows.values() if row["url"] and row["has_page"]]
     first = {row["identity"]: row for row in reversed(linking)}
-    shared = {row["identity"] for row in linking if _differ(row, first[row["identity"]])}
+    shared = {
+        row["identity"] for row in linking if _are_different_entries(row, first[row["identity"]])
+    }
     by_url = {row["url"]: row for row in linking}
     for earlier in stored:
         row = by_url.get(earlier["url"])
-        if row and earlier["key"] not in rows and _differ(row, earlier):
+        if row and earlier["key"] not in rows and _are_different_entries(row, earlier):
             shared.add(row["identity"])
     return shared
 
 
-def _differ(one: ItemRow, other: ItemRow) -> bool:
-    """Whether they are two entries. A correction changes only the title, the lead or the date."""
+def _are_different_entries(one: ItemRow, other: ItemRow) -> bool:
+    """Return whether two rows are separate entries, rather than one and its correction.
+
+    A correction changes only one of the title, the lead and the date.
+    """
     changes = [one[name] != other[name] for name in ("title", "lead", "published")]
     return sum(changes) > 1 or (changes[0] and not one["lead"])

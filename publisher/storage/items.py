@@ -27,7 +27,10 @@ _STORED = (
 
 
 def rows_of(listing: Listing, identify: Callable[[Item], str], *, ranked: bool) -> Rows:
-    """`ranked` says that the listing's order is that of heat, should it give no numbers."""
+    """Convert a source's listing into rows for the items table, by key.
+
+    `ranked` says that the listing's order is that of heat, should it give no numbers.
+    """
     heats = sorted(item.heat for item in listing.items if item.heat is not None)
     standings = {heat: (place + 1) / len(heats) for place, heat in enumerate(heats)}
     rows: dict[str, dict[str, Any]] = {}
@@ -48,9 +51,10 @@ def rows_of(listing: Listing, identify: Callable[[Item], str], *, ranked: bool) 
 def save_rows(
     connection: Connection, workflow: str, source: str, rows: Rows, now: datetime, before: datetime
 ) -> int:
-    """Writes what differs from the listing of `before`, and counts the new items.
+    """Store a source's new listing, mark the items that have left it, and count the new ones.
 
-    An item seen before keeps its id, and the time when it was first collected.
+    `before` is the time of the previous listing. An item seen before keeps its id, and the time
+    when it was first collected.
     """
     own = {"workflow": workflow, "source": source}
     stored = connection.execute(_STORED, own).all()
@@ -71,12 +75,17 @@ def save_rows(
 
 @dataclass(frozen=True)
 class Items:
+    """Reads collected items, and stores the documents read from their pages."""
+
     db: Database
 
     def of_sources(
         self, workflow: str, sources: Sequence[str], listed_since: datetime | None = None
     ) -> list[Collected]:
-        """`listed_since` leaves out those that no poll has seen since then."""
+        """List the items collected from these sources, oldest first.
+
+        `listed_since` leaves out those that no poll has seen since then.
+        """
         query = select(*_WITHOUT_TEXT).where(
             items.c.workflow == workflow, items.c.source.in_(sources)
         )
@@ -90,7 +99,10 @@ class Items:
     def holding(
         self, workflow: str, sources: Sequence[str], terms: Sequence[str], limit: int
     ) -> list[Collected]:
-        """Those with the most of the terms, a title counting for more than a body."""
+        """Rank these sources' items by how many of the terms they hold, and return the best.
+
+        A title counts for more than a body.
+        """
         if not terms:
             return []
         points = (
@@ -108,14 +120,17 @@ class Items:
         return self.db.all(Collected, query.order_by(score.desc(), items.c.id.desc()).limit(limit))
 
     def text_of(self, item_id: int) -> str:
+        """Return an item's full text, or "" if the item is gone."""
         return "".join(self.db.values(select(items.c.text).where(items.c.id == item_id)))
 
     def save_document(self, workflow: str, identity: str, document: Document) -> int:
+        """Store the document read from a page, and return its id."""
         statement = insert(documents).values(**vars(document), workflow=workflow, identity=identity)
         with self.db.write() as connection:
             return int(connection.execute(statement.returning(documents.c.id)).scalar_one())
 
     def document_read_since(self, workflow: str, identity: str, since: datetime) -> int | None:
+        """Return the id of the newest document read from this page since then, or None."""
         query = select(documents.c.id).where(
             documents.c.workflow == workflow,
             documents.c.identity == identity,

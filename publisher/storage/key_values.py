@@ -12,13 +12,16 @@ from publisher.storage.tables import keepsakes
 
 @dataclass(frozen=True)
 class DatabaseKeyValueStore:
+    """One owner's string values in the database, each with an optional expiry."""
+
     db: Database
     clock: Clock
     owner: str
 
     def get(self, key: str) -> str | None:
+        """Return the value under a key, or None if it is missing or has expired."""
         fresh = or_(keepsakes.c.expires_at.is_(None), keepsakes.c.expires_at > self.clock())
-        query = select(keepsakes.c.value).where(self._named(key), fresh)
+        query = select(keepsakes.c.value).where(self._matches_key(key), fresh)
         return next(iter(self.db.values(query)), None)
 
     def put(self, key: str, value: str, expires_at: datetime | None = None) -> None:
@@ -27,7 +30,8 @@ class DatabaseKeyValueStore:
             upsert(connection, keepsakes, [row])
 
     def drop(self, key: str) -> None:
-        self.db.change(delete(keepsakes).where(self._named(key)))
+        self.db.change(delete(keepsakes).where(self._matches_key(key)))
 
-    def _named(self, key: str) -> ColumnElement[bool]:
+    def _matches_key(self, key: str) -> ColumnElement[bool]:
+        """Return the SQL condition for this owner's row with that key."""
         return (keepsakes.c.owner == self.owner) & (keepsakes.c.key == key)

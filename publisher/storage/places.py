@@ -17,7 +17,7 @@ MOVED_FILE = "moved-to-postgresql"
 
 
 def place_of(folder: Path, url: str | None) -> Path | URL:
-    """PostgreSQL if there is a `url`, else a file in the folder."""
+    """Return the PostgreSQL URL if there is a `url`, else the SQLite file in the folder."""
     if url:
         return address_from(url)
     if (folder / MOVED_FILE).exists():
@@ -31,17 +31,18 @@ def place_of(folder: Path, url: str | None) -> Path | URL:
 def open_database(
     place: Path | URL, folder: Path, clock: Clock, *, backup: bool = True
 ) -> Database:
-    """One of an older format is backed up into the home's data `folder`, and upgraded."""
+    """Open a database. One of an older format is backed up into `folder`, then upgraded."""
     # One name for every attempt, or a service that is killed in each would fill the disk.
     pending = backups_in(folder) / f"before-upgrade-unfinished.{ending_for(place)}"
-    database = Database(place, partial(_before_upgrade, place, pending if backup else None))
+    database = Database(place, partial(_prepare_upgrade, place, pending if backup else None))
     if database.upgrade and backup:
         name = new_name(pending.parent, "before-upgrade", clock(), place)
         database.upgrade = Upgrade(pending.rename(name))
     return database
 
 
-def _before_upgrade(place: Path | URL, backup: Path | None) -> Path | None:
+def _prepare_upgrade(place: Path | URL, backup: Path | None) -> Path | None:
+    """Check that nothing else uses the database, then make and return the backup, if any."""
     try:
         require_unused(place)  # by the earlier release, which cannot read the new format
     except Refused as error:

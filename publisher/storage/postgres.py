@@ -29,17 +29,20 @@ CONNECTING: dict[str, Any] = {
     "tcp_user_timeout": 60_000,
     "prepare_threshold": None,
 }
-_SPELLINGS = ("postgres", "postgresql", "postgresql+psycopg")
+_URL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
 _NUL_ESCAPE = re.compile(r"(\\\\)|\\u0000")
 
 
 def address_from(typed: str) -> URL:
-    """Its errors never show what was typed, which holds a password."""
+    """Parse and validate DATABASE_URL, and register its password as a secret.
+
+    Its errors never show what was typed, which holds a password.
+    """
     try:
         url = make_url(typed)
     except (ArgumentError, ValueError):
         url = None
-    if url is None or url.drivername.lower() not in _SPELLINGS or "@" in (url.host or ""):
+    if url is None or url.drivername.lower() not in _URL_SCHEMES or "@" in (url.host or ""):
         raise SettingsError(
             "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME, with any @ in "
             "the password written as %40. Leave it out to use SQLite."
@@ -52,12 +55,14 @@ def address_from(typed: str) -> URL:
 
 
 def name_of(url: URL) -> str:
+    """Return a database's URL without its password or query, for messages."""
     return URL.create(
         url.drivername, url.username, None, url.host, url.port, url.database
     ).render_as_string()
 
 
 def engine_for(url: URL) -> Engine:
+    """Create the engine for a PostgreSQL URL, or raise if the postgres extra is not installed."""
     if not (find_spec("psycopg") and find_spec("procrastinate")):
         raise SettingsError(
             "DATABASE_URL is set, but PostgreSQL needs the postgres extra. Install publisher "
@@ -73,11 +78,12 @@ def engine_for(url: URL) -> Engine:
         pool_size=6,
         max_overflow=4,
     )
-    event.listen(engine, "connect", _configure)
+    event.listen(engine, "connect", _configure_connection)
     return engine
 
 
-def _configure(connection: Any, _: object) -> None:
+def _configure_connection(connection: Any, _: object) -> None:
+    """Make a new connection replace NUL characters in text, and refuse a database not in UTF-8."""
     from psycopg.types.string import StrDumperUnknown
 
     class WithoutNul(StrDumperUnknown):
@@ -93,6 +99,6 @@ def _configure(connection: Any, _: object) -> None:
 
 
 def _json_without_nul(value: object) -> str:
-    """PostgreSQL's text cannot hold the NUL character, so a replacement character stands for it."""
+    """Serialize a value as JSON, with U+FFFD for each NUL, which PostgreSQL cannot hold."""
     text = json.dumps(value, ensure_ascii=False)
     return _NUL_ESCAPE.sub(lambda found: found[1] or "\ufffd", text)

@@ -15,7 +15,7 @@ from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.storage.database import Database, as_value
 from publisher.storage.tables import articles, deliveries, readings, revisions
 
-_WITH_A_PERSON = (DeliveryStatus.MANUAL, DeliveryStatus.HELD, DeliveryStatus.FAILED)
+_LEFT_TO_A_PERSON = (DeliveryStatus.MANUAL, DeliveryStatus.HELD, DeliveryStatus.FAILED)
 _VANISHED = (deliveries.c.status == DeliveryStatus.MANUAL) & deliveries.c.closed
 _OUT = (deliveries.c.status == DeliveryStatus.LIVE) | _VANISHED
 _OUT_AT = func.coalesce(deliveries.c.live_at, deliveries.c.changed_at)
@@ -33,16 +33,21 @@ class Unread:
 
 @dataclass(frozen=True)
 class ReadershipQueries:
+    """Queries that match our articles to readership figures, and find those with none."""
+
     db: Database
 
     def candidates(
         self, destination: str, since: datetime | None, zone: ZoneInfo
     ) -> list[MatchCandidate]:
-        """Every workflow's articles that may have gone out since then, there or ("") anywhere."""
+        """List the articles, of any workflow, that a destination's readership rows might be about.
+
+        These are the ones that may have gone out since then. A `destination` of "" means anywhere.
+        """
         which = (articles.c.revision > 0) & ~articles.c.dry_run
         if since:
             stirred = select(deliveries.c.article_id).where(
-                or_(since <= _OUT_AT, deliveries.c.status.in_(_WITH_A_PERSON) & ~_VANISHED)
+                or_(since <= _OUT_AT, deliveries.c.status.in_(_LEFT_TO_A_PERSON) & ~_VANISHED)
             )
             which &= (articles.c.created_at >= since) | articles.c.id.in_(stirred)
         titles, posts = defaultdict(list), defaultdict(list)
@@ -57,43 +62,47 @@ class ReadershipQueries:
             posts[post.article_id].append(post)
         query = select(*articles.c["id", "workflow", "created_at", "status"]).where(which)
         return [
-            _candidate(article, titles[article.id], posts[article.id], destination, zone)
+            _build_candidate(article, titles[article.id], posts[article.id], destination, zone)
             for article in self.db.rows(query.order_by(articles.c.id))
             if titles[article.id]  # else it was finished between two of these queries
         ]
 
     def live(self, workflow: str, destination: str, since: datetime) -> list[Delivery]:
+        """List a workflow's live deliveries at a destination that went live since then."""
         there = (deliveries.c.destination == destination) & (articles.c.workflow == workflow)
         live = (deliveries.c.status == DeliveryStatus.LIVE) & (deliveries.c.live_at >= since)
         query = select(deliveries).join(articles).where(there, live)
         return self.db.all(Delivery, query.order_by(deliveries.c.id))
 
     def out_at(self, article_id: int, destination: str) -> datetime | None:
-        """When it was first seen to be out there, or ("") anywhere."""
+        """Return when an article was first seen published at a destination, or ("") anywhere."""
         query = select(_OUT_AT).where(_OUT, deliveries.c.article_id == article_id)
         if destination:
             query = query.where(deliveries.c.destination == destination)
         return min(filter(None, self.db.values(query)), default=None)
 
     def proven_live(self) -> list[tuple[Delivery, str | None]]:
-        """Those left to a person that have readers, each with the address that was read."""
+        """List the deliveries left to a person that have readers, each with its reading's URL."""
         read = (readings.c.article_id == deliveries.c.article_id) & (
             readings.c.destination == deliveries.c.destination
         )
         query = select(deliveries, readings.c.url.label("read_at")).join(readings, read)
         # One that has been live may since have been taken down and sent again.
-        waiting = deliveries.c.status.in_(_WITH_A_PERSON) & deliveries.c.live_at.is_(None)
+        waiting = deliveries.c.status.in_(_LEFT_TO_A_PERSON) & deliveries.c.live_at.is_(None)
         query = query.where(waiting, deliveries.c.resolution.is_(None))
         return [(as_value(Delivery, row), row.read_at) for row in self.db.rows(query)]
 
     def unread(
         self, workflow: str | None, between: tuple[datetime, datetime], folders: Collection[str]
     ) -> list[Unread]:
-        """The oldest first. A copy in one of `folders` counts only if it is out nowhere else."""
+        """List the posts published within that period that have no read count, oldest first.
+
+        A copy in one of `folders` counts only if the article is out nowhere else.
+        """
         copy = deliveries.c.destination.in_(folders)
         there = or_(copy, readings.c.destination.in_([deliveries.c.destination, ""]))
         counted = (readings.c.article_id == articles.c.id) & readings.c.reads.is_not(None) & there
-        out = _out_since(between[0])
+        out = _published_since(between[0])
         which = out & (between[1] >= _OUT_AT) & ~exists().where(counted)
         elsewhere = select(deliveries.c.article_id).where(out, ~copy)
         which &= ~copy | articles.c.id.not_in(elsewhere.correlate(None))
@@ -104,8 +113,11 @@ class ReadershipQueries:
         return self.db.all(Unread, query.where(which).order_by(_OUT_AT, deliveries.c.id))
 
 
-def _out_since(moment: datetime) -> ColumnElement[bool]:
-    """In two parts, since an index serves each and none serves `_OUT_AT`."""
+def _published_since(moment: datetime) -> ColumnElement[bool]:
+    """Return the SQL condition for deliveries that were published at or after `moment`.
+
+    It has two parts, since an index serves each and none serves `_OUT_AT`.
+    """
     maybe = deliveries.c.status.in_((DeliveryStatus.LIVE, DeliveryStatus.MANUAL))
     out = select(deliveries.c.id).where(maybe, _OUT).correlate(None)
     seen = out.where(deliveries.c.live_at >= moment)
@@ -113,10 +125,13 @@ def _out_since(moment: datetime) -> ColumnElement[bool]:
     return deliveries.c.id.in_(union_all(seen, unseen))
 
 
-def _candidate(
+def _build_candidate(
     article: Any, titles: Sequence[str], posts: Sequence[Any], destination: str, zone: ZoneInfo
 ) -> MatchCandidate:
+    """Build an article's `MatchCandidate` for a destination, from its titles and deliveries."""
+
     def day(moment: datetime) -> date:
+        """Return the date of a moment in the home's time zone."""
         return moment.astimezone(zone).date()
 
     there = [post for post in posts if destination in ("", post.destination)]
@@ -125,7 +140,7 @@ def _candidate(
     # A draft's id is not a message's. Only sites that number their posts report them by that id.
     numbered = (p.remote_id for p in there if destination and (p.remote_id or "").isdecimal())
     ids = (*(post.msgid for post in there), *numbered)
-    sendable = any(post.status in _WITH_A_PERSON and not post.closed for post in there)
+    sendable = any(post.status in _LEFT_TO_A_PERSON and not post.closed for post in there)
     return MatchCandidate(
         article.id,
         article.workflow,

@@ -21,6 +21,8 @@ _TRAITS_KEPT, _AT_ONCE = 3000, 900
 
 @dataclass(frozen=True)
 class ArticleTraits:
+    """What a report groups articles by: their subjects, sources and format."""
+
     subjects: tuple[str, ...] = ()  # its tags and category
     sources: tuple[str, ...] = ()
     format: str | None = None
@@ -28,6 +30,8 @@ class ArticleTraits:
 
 @dataclass(frozen=True)
 class Outcomes:
+    """How many articles have one status, split by whether they were released automatically."""
+
     status: ArticleStatus
     automatic: bool  # released by `release: auto`, and never approved by a person
     articles: int
@@ -35,6 +39,8 @@ class Outcomes:
 
 @dataclass(frozen=True)
 class ModelCalls:
+    """The number and cost of the calls to one model that ended in one way."""
+
     model: str
     failure: str | None
     calls: int
@@ -44,6 +50,8 @@ class ModelCalls:
 
 @dataclass(frozen=True)
 class ReportQueries:
+    """Queries behind a workflow's readership report."""
+
     db: Database
     # By article and revision, which never changes. Finding its tags means reading all its text.
     _traits: dict[tuple[int, int], ArticleTraits] = field(default_factory=dict, repr=False)
@@ -51,35 +59,40 @@ class ReportQueries:
     def results(
         self, workflow: str, since: date | None, words: str = "", only: slice | None = None
     ) -> list[Result]:
-        """The latest published first. A title must hold each of the `words`."""
+        """List the results of posts published since then, newest first.
+
+        A title must hold each of the `words`. `only` selects one page of the list.
+        """
         columns = (readings.c[each.name] for each in fields(Result))
         held = (readings.c.title.icontains(word, autoescape=True) for word in words.split())
-        query = select(*columns).where(_read_since(workflow, since), *held)
+        query = select(*columns).where(_has_reads_since(workflow, since), *held)
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
         query = query.order_by(*order)
         rows = self.db.rows(query.slice(only.start, only.stop) if only else query)
         return [Result(*row) for row in rows]
 
     def has_results_outside(self, workflow: str, since: date) -> bool:
-        query = select(readings.c.id).where(_read_since(workflow, None)).limit(1)
+        """Return whether any post with known reads is undated, or was published before `since`."""
+        query = select(readings.c.id).where(_has_reads_since(workflow, None)).limit(1)
         outside = readings.c.published < since, readings.c.published.is_(None)
         return any(self.db.rows(query.where(each)) for each in outside)
 
     def traits(self, workflow: str, since: date | None) -> dict[int, ArticleTraits]:
-        """Of our own articles among those results, by id."""
-        read = select(readings.c.article_id).where(_read_since(workflow, since))
+        """Return by id the traits of our articles published since then whose reads are known."""
+        read = select(readings.c.article_id).where(_has_reads_since(workflow, since))
         query = select(articles.c.id, articles.c.revision).where(articles.c.id.in_(read))
         latest, known = set(map(tuple, self.db.rows(query))), self._traits.copy()
         unknown = sorted(article for article, _ in latest - known.keys())
         for start in range(0, len(unknown), _AT_ONCE):
-            known |= self._traits_of(unknown[start : start + _AT_ONCE])
+            known |= self._load_traits(unknown[start : start + _AT_ONCE])
         if len(known) > _TRAITS_KEPT:
             self._traits.clear()
         else:
             self._traits.update(known)
         return {key[0]: known[key] for key in latest if key in known}
 
-    def _traits_of(self, ids: Sequence[int]) -> dict[tuple[int, int], ArticleTraits]:
+    def _load_traits(self, ids: Sequence[int]) -> dict[tuple[int, int], ArticleTraits]:
+        """Read these articles' traits from the database, by article id and revision."""
         content, topic = revisions.c.content, articles.c.topic
         query = (
             select(*articles.c["id", "revision", "origin"], topic["sources"])
@@ -98,16 +111,22 @@ class ReportQueries:
         }
 
     def live_without_reads(self, workflow: str, since: datetime | None) -> int:
+        """Count the workflow's articles that went live since then and have no read count."""
         own = readings.c.article_id == deliveries.c.article_id
         known = select(readings.c.id).where(own, readings.c.reads.is_not(None))
         live = select(deliveries.c.article_id).where(
-            deliveries.c.live_at.is_not(None), _from(deliveries.c.live_at, since), ~known.exists()
+            deliveries.c.live_at.is_not(None),
+            _at_or_after(deliveries.c.live_at, since),
+            ~known.exists(),
         )
         query = select(articles.c.workflow).where(articles.c.id.in_(live))
         return self.db.values(query).count(workflow)
 
     def outcomes(self, workflow: str, since: datetime | None) -> list[Outcomes]:
-        """Of the articles that runs began. An editor's own say nothing of the writer."""
+        """Count the articles that runs began since then, by status and by automatic release.
+
+        An editor's own articles are left out, as they say nothing of the writer.
+        """
         approvals = select(events.c.id).where(
             events.c.article_id == articles.c.id, events.c.action == ArticleStatus.APPROVED
         )
@@ -115,7 +134,7 @@ class ReportQueries:
         automatic = approvals.where(by_rule).exists() & ~approvals.where(~by_rule).exists()
         each = (
             select(articles.c.status, automatic.label("automatic"))
-            .where(articles.c.workflow == workflow, _from(articles.c.created_at, since))
+            .where(articles.c.workflow == workflow, _at_or_after(articles.c.created_at, since))
             .where(~articles.c.dry_run, articles.c.origin != Origin.EDITOR)
             .subquery()
         )
@@ -123,7 +142,7 @@ class ReportQueries:
         return [Outcomes(ArticleStatus(status), bool(auto), count) for status, auto, count in rows]
 
     def calls(self, workflow: str, since: datetime | None) -> list[ModelCalls]:
-        """By model, and by how they failed."""
+        """Total the workflow's model calls since then, by model and by kind of failure."""
         ours = select(runs.c.id).where(runs.c.id == calls.c.run_id, runs.c.workflow == workflow)
         query = select(
             calls.c.model,
@@ -131,16 +150,18 @@ class ReportQueries:
             func.count(),
             func.count().filter(calls.c.billed, calls.c.cost.is_(None)),
             func.coalesce(func.sum(calls.c.cost), 0.0),
-        ).where(ours.exists(), _from(calls.c.at, since))
+        ).where(ours.exists(), _at_or_after(calls.c.at, since))
         return [
             ModelCalls(*row) for row in self.db.rows(query.group_by(calls.c.model, calls.c.failure))
         ]
 
 
-def _read_since(workflow: str, since: date | None) -> ColumnElement[bool]:
+def _has_reads_since(workflow: str, since: date | None) -> ColumnElement[bool]:
+    """Return the SQL condition for a workflow's uncontested readings with reads, from that day."""
     known = (readings.c.workflow == workflow) & readings.c.reads.is_not(None)
-    return known & ~readings.c.contested & _from(readings.c.published, since)
+    return known & ~readings.c.contested & _at_or_after(readings.c.published, since)
 
 
-def _from(column: ColumnElement[Any], since: date | None) -> ColumnElement[bool]:
+def _at_or_after(column: ColumnElement[Any], since: date | None) -> ColumnElement[bool]:
+    """Return the SQL condition `column >= since`, which is always true if `since` is None."""
     return true() if since is None else column >= since

@@ -30,9 +30,12 @@ class Retention:
     clock: Clock
 
     def prune(self, kept: timedelta) -> int:
-        """Counts the runs that it pruned."""
+        """Delete old runs' journals, old messages and expired values, and count the runs pruned.
+
+        `kept` is how long a run's journal is kept after the run has ended.
+        """
         now, count = self.clock(), 0
-        while pruned := self._prune_some_runs(now - kept):
+        while pruned := self._prune_batch(now - kept):
             count += pruned
         long_sent = messages.c.tried_at < now - max(kept, _MESSAGES_KEPT)
         with self.db.write() as connection:
@@ -44,7 +47,8 @@ class Retention:
                 connection.execute(delete(table).where(table.c.expires_at <= now))
         return count
 
-    def _prune_some_runs(self, before: datetime) -> int:
+    def _prune_batch(self, before: datetime) -> int:
+        """Delete the journals, questions and snapshots of some old runs, and count the runs."""
         old = select(runs.c.id).where(runs.c.finished_at < before, ~UNFINISHED, ~runs.c.pruned)
         with self.db.write() as connection:
             ids = connection.scalars(old.limit(_RUNS_AT_ONCE)).all()

@@ -27,7 +27,7 @@ AUTOMATIC = "release: auto"
 
 @dataclass(frozen=True)
 class Draft:
-    """The makings of a revision."""
+    """The text and check report that are to be stored as an article's next revision."""
 
     content: Content
     author: str
@@ -39,58 +39,78 @@ class Draft:
 
 @dataclass(frozen=True)
 class Route:
+    """The destinations that an article is to be delivered to."""
+
     destinations: Sequence[str]
     automatic: Sequence[str]  # those that release an unflagged article by themselves
 
 
 @dataclass(frozen=True)
 class Review:
-    """Each change names the `Article` that the person saw, and is refused if it has moved on."""
+    """Stores submissions, edits, approvals and other decisions on articles.
+
+    Each change names the `Article` that the person saw, and is refused if it has moved on.
+    """
 
     db: Database
     clock: Clock
 
     def submit(self, article: Article, draft: Draft, route: Route) -> None:
-        """A run's finished text enters review. The run itself makes the first deliveries."""
+        """Store a run's finished text as revision 1, and add its deliveries.
+
+        They are not made due, since the run itself makes the first ones. A dry run's article
+        expires at once instead.
+        """
         with self.db.write() as connection:
             if article.dry_run:
-                self._revise(connection, article, draft, ArticleStatus.EXPIRED, DRY_RUN_REASON)
+                self._store_revision(
+                    connection, article, draft, ArticleStatus.EXPIRED, DRY_RUN_REASON
+                )
             else:
-                self._enter(connection, article, draft, route, due_at=None)
+                self._store_first_revision(connection, article, draft, route, due_at=None)
 
     def add(self, workflow: str, language: Language, draft: Draft, route: Route) -> int:
-        """An editor's own article enters review."""
+        """Store an editor's own text as a new article with its deliveries, and return its id."""
         with self.db.write() as connection:
             title = draft.content.title
             article = insert_article(
                 connection, self.clock, workflow, Origin.EDITOR, language, title
             )
-            self._enter(connection, article, draft, route, due_at=self.clock())
+            self._store_first_revision(connection, article, draft, route, due_at=self.clock())
         return article.id
 
     def revise(self, article: Article, draft: Draft, *, already_out: bool = False) -> None:
-        """Voids every approval, unless the text is one that a person has already let out."""
+        """Store a new revision, and put the article back in review, voiding every approval.
+
+        With `already_out`, the text is one that a person has published, and the status stays.
+        """
         status = article.status if already_out else ArticleStatus.REVIEW
         with self.db.write() as connection:
-            self._revise(
+            self._store_revision(
                 connection, article, draft, status, article.reason if already_out else None
             )
 
     def record_publication(
         self, article: Article, actor: str, destination: str, *, approves: bool
     ) -> None:
-        """A person put it out at one destination. That releases it at no other."""
+        """Record that a person published the article at one destination, approving it if asked.
+
+        That releases it at no other.
+        """
         with self.db.write() as connection:
             if approves and article.status is not ArticleStatus.APPROVED:
-                self._change(connection, article, ArticleStatus.APPROVED, reason=None)
-            self._record(connection, article, actor, "published", {"destination": destination})
+                self._set_status(connection, article, ArticleStatus.APPROVED, reason=None)
+            self._record_event(
+                connection, article, actor, "published", {"destination": destination}
+            )
 
     def record(self, article: Article, actor: str, action: str, **detail: str) -> None:
+        """Add an event to an article's history."""
         with self.db.write() as connection:
-            self._record(connection, article, actor, action, detail)
+            self._record_event(connection, article, actor, action, detail)
 
     def unreviewed_since(self, workflow: str, moment: datetime) -> list[Article]:
-        """In review, unchanged since then, and never let out anywhere."""
+        """List the articles in review that are unchanged since then, and were never released."""
         out = select(deliveries.c.id).where(
             deliveries.c.article_id == articles.c.id,
             deliveries.c.released_revision.is_not(None) | deliveries.c.live_at.is_not(None),
@@ -102,7 +122,10 @@ class Review:
         return self.db.all(Article, old)
 
     def save_report(self, article_id: int, revision: int, report: Report) -> None:
-        """Not once the revision is approved: an approval keeps what it was given on."""
+        """Replace a revision's check report, keeping the flags that were accepted as accepted.
+
+        Does nothing once the revision is approved: an approval keeps what it was given on.
+        """
         approved = select(deliveries.c.id).filter_by(
             article_id=article_id, approved_revision=revision
         )
@@ -117,7 +140,7 @@ class Review:
                 connection.execute(update(revisions).filter_by(**own).values(report=merged))
 
     def accept_flags(self, article: Article, actor: str, keys: Collection[str]) -> None:
-        """Those of the latest revision's open flags that have these keys."""
+        """Mark the latest revision's open flags with these keys as accepted by `actor`."""
         own = {"article_id": article.id, "number": article.revision}
         with self.db.write() as connection:
             self._write_if_unchanged(connection, article, status=article.status)
@@ -128,7 +151,7 @@ class Review:
                 accepted = to_json(replace(report, flags=tuple(flags)))
                 connection.execute(update(revisions).filter_by(**own).values(report=accepted))
                 detail = {"revision": str(article.revision), "accepted_flags": str(len(named))}
-                self._record(connection, article, actor, "accepted", detail)
+                self._record_event(connection, article, actor, "accepted", detail)
 
     def approve(
         self,
@@ -138,11 +161,14 @@ class Review:
         accepting: Sequence[Flag] = (),
         at: datetime | None = None,
     ) -> None:
-        """Refused while the revision has an open flag that is not among `accepting`."""
+        """Approve the latest revision for release, now or `at` a time, and make deliveries due.
+
+        Refused while the revision has an open flag that is not among `accepting`.
+        """
         own = {"article_id": article.id, "number": article.revision}
         with self.db.write() as connection:
             add_deliveries(connection, article.id, destinations, due_at=None)
-            self._change(connection, article, ArticleStatus.APPROVED, reason=None)
+            self._set_status(connection, article, ArticleStatus.APPROVED, reason=None)
             approved = update(deliveries).filter_by(article_id=article.id)
             connection.execute(approved.values(approved_revision=article.revision, release_at=at))
             report = from_json(
@@ -161,22 +187,24 @@ class Review:
                 flags = [replace(f, accepted_by=f.accepted_by or actor) for f in report.flags]
                 accepted = to_json(replace(report, flags=tuple(flags)))
                 connection.execute(update(revisions).filter_by(**own).values(report=accepted))
-            self._record(connection, article, actor, ArticleStatus.APPROVED, detail)
+            self._record_event(connection, article, actor, ArticleStatus.APPROVED, detail)
 
     def decide(
         self, article: Article, status: ArticleStatus, actor: str, reason: str | None = None
     ) -> None:
+        """Set an article's status, as on a rejection, and record who did so and why."""
         with self.db.write() as connection:
-            self._change(connection, article, status, reason=reason)
+            self._set_status(connection, article, status, reason=reason)
             detail = {"revision": str(article.revision)} | ({"reason": reason} if reason else {})
-            self._record(connection, article, actor, status, detail)
+            self._record_event(connection, article, actor, status, detail)
 
     def with_the_same_body(self, workflow: str, markdown: str) -> list[int]:
+        """Return the ids of the workflow's articles that have had this body, whitespace aside."""
         query = select(articles.c.id).join(revisions).distinct().order_by(articles.c.id)
-        same = (articles.c.workflow == workflow) & (revisions.c.body_hash == _hash(markdown))
+        same = (articles.c.workflow == workflow) & (revisions.c.body_hash == _body_hash(markdown))
         return self.db.values(query.where(same, ~articles.c.dry_run))
 
-    def _enter(
+    def _store_first_revision(
         self,
         connection: Connection,
         article: Article,
@@ -184,18 +212,19 @@ class Review:
         route: Route,
         due_at: datetime | None,
     ) -> None:
+        """Store revision 1 and its deliveries, approving automatic ones if its checks are clean."""
         reason = _why_not_automatic(draft) if route.automatic else None
         automatic = () if draft.report.flags or reason else route.automatic
         status = ArticleStatus.APPROVED if automatic else ArticleStatus.REVIEW
-        self._revise(connection, article, draft, status, reason)
+        self._store_revision(connection, article, draft, status, reason)
         add_deliveries(connection, article.id, route.destinations, due_at)
         for name in automatic:
             approved = update(deliveries).filter_by(article_id=article.id, destination=name)
             connection.execute(approved.values(approved_revision=1))
             detail = {"revision": "1", "destination": name}
-            self._record(connection, article, AUTOMATIC, ArticleStatus.APPROVED, detail)
+            self._record_event(connection, article, AUTOMATIC, ArticleStatus.APPROVED, detail)
 
-    def _revise(
+    def _store_revision(
         self,
         connection: Connection,
         article: Article,
@@ -203,14 +232,15 @@ class Review:
         status: ArticleStatus = ArticleStatus.REVIEW,
         reason: str | None = None,
     ) -> None:
+        """Insert the article's next revision, set its status, and record the event."""
         number, title = article.revision + 1, draft.content.title
-        self._change(connection, article, status, reason=reason, revision=number, title=title)
+        self._set_status(connection, article, status, reason=reason, revision=number, title=title)
         connection.execute(
             insert(revisions).values(
                 article_id=article.id,
                 number=number,
                 title_key=title_key(title),
-                body_hash=_hash(draft.content.markdown),
+                body_hash=_body_hash(draft.content.markdown),
                 author=draft.author,
                 created_at=self.clock(),
                 origin=draft.origin,
@@ -222,11 +252,12 @@ class Review:
         )
         action = "edited" if article.revision else "written"
         detail = {"revision": str(number)} | ({"view": draft.view} if draft.view else {})
-        self._record(connection, article, draft.author, action, detail)
+        self._record_event(connection, article, draft.author, action, detail)
 
-    def _change(
+    def _set_status(
         self, connection: Connection, seen: Article, status: ArticleStatus, **values: object
     ) -> None:
+        """Set an article's status and make its deliveries due. Any but approved voids approvals."""
         self._write_if_unchanged(connection, seen, status=status, **values)
         own = deliveries.c.article_id == seen.id
         if status is not ArticleStatus.APPROVED:
@@ -235,6 +266,7 @@ class Review:
         wake_deliveries(connection, own, self.clock())
 
     def _write_if_unchanged(self, connection: Connection, seen: Article, **values: object) -> None:
+        """Update an article, or raise `Refused` if its revision or status differs from `seen`."""
         unchanged = (articles.c.revision == seen.revision) & (articles.c.status == seen.status)
         statement = update(articles).where(articles.c.id == seen.id, unchanged)
         if not connection.execute(statement.values(**values)).rowcount:
@@ -243,9 +275,10 @@ class Review:
                 kind="changed",
             )
 
-    def _record(
+    def _record_event(
         self, connection: Connection, article: Article, actor: str, action: str, detail: object
     ) -> None:
+        """Add an event to an article's history and to the log, within the caller's transaction."""
         connection.execute(
             insert(events).values(
                 article_id=article.id, at=self.clock(), actor=actor, action=action, detail=detail
@@ -255,11 +288,15 @@ class Review:
 
 
 def _why_not_automatic(draft: Draft) -> str | None:
-    """An editor's own text and a digest of quotations make no claim of a model's to check."""
+    """Return why a model's draft with skipped checks is not released automatically, or None.
+
+    An editor's own text and a digest of quotations make no claim of a model's to check.
+    """
     if draft.origin is Origin.MODEL and draft.report.skipped:
         return " ".join(["It was not released automatically.", *draft.report.skipped])
     return None
 
 
-def _hash(markdown: str) -> str:
+def _body_hash(markdown: str) -> str:
+    """Hash an article's body, ignoring differences of whitespace."""
     return sha256(one_line(markdown).encode()).hexdigest()[:24]

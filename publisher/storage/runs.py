@@ -29,6 +29,8 @@ _PAID_KINDS = ("turn", "cover", "effect result")
 
 @dataclass(frozen=True)
 class Runs:
+    """Queues, claims, ends and lists runs."""
+
     db: Database
     clock: Clock
 
@@ -41,12 +43,13 @@ class Runs:
         errand: str | None = None,
         article_id: int | None = None,
     ) -> Run:
+        """Queue a new run with a snapshot of its settings, and return it."""
         more = {"dry_run": dry_run, "errand": errand, "article_id": article_id}
         with self.db.write() as connection:
             return self._insert(connection, workflow, snapshot, **more)
 
     def add_for_slot(self, workflow: str, snapshot: JsonValue, slot: datetime) -> Run | None:
-        """None if this slot, or a later one, has had its run."""
+        """Queue the run for a scheduled time. None if that or a later time has had its run."""
         due = (schedules.c.workflow == workflow) & (schedules.c.since < slot)
         with self.db.write() as connection:
             if not connection.execute(update(schedules).where(due).values(since=slot)).rowcount:
@@ -57,7 +60,10 @@ class Runs:
             return self._insert(connection, workflow, snapshot, dry_run=False, slot=slot)
 
     def scheduled_since(self, workflow: str, timetable: str) -> datetime:
-        """Slots up to this time are dealt with. A new timetable owes nothing for the past."""
+        """Return the time up to which a workflow's scheduled runs have been dealt with.
+
+        A new or changed timetable is stored and starts from now, so it owes nothing for the past.
+        """
         query = select(schedules).where(schedules.c.workflow == workflow)
         known = next(iter(self.db.rows(query)), None)
         if known and known.since > self.clock() + _MAX_CLOCK_SETBACK:
@@ -76,6 +82,7 @@ class Runs:
         raise NotFound(f"There is no run {run_id}. `publisher runs list` shows them.")
 
     def snapshot(self, run_id: int) -> JsonValue:
+        """Return the settings, prompts and memory that were stored when a run was queued."""
         found: JsonValue = self.db.values(select(runs.c.snapshot).where(runs.c.id == run_id))[0]
         return found
 
@@ -88,7 +95,8 @@ class Runs:
         words: str = "",
         before: int | None = None,
     ) -> list[Run]:
-        only = [_matching(words.split())] if words.strip() else []
+        """List the runs that pass the filters, newest first."""
+        only = [_matches_search(words.split())] if words.strip() else []
         only += [runs.c.workflow == workflow] if workflow else []
         only += [runs.c.status == status] if status else []
         only += [runs.c.id < before] if before else []
@@ -96,7 +104,7 @@ class Runs:
         return self.db.all(Run, query)
 
     def titles(self, run_ids: Sequence[int]) -> dict[int, list[str]]:
-        """Of the articles that each has started, or was sent to work on."""
+        """Return the titles of the articles that each run started or worked on, by run id."""
         own = select(articles.c.run_id, articles.c.title).where(articles.c.run_id.in_(run_ids))
         errands = select(runs.c.id, articles.c.title).where(runs.c.id.in_(run_ids))
         errands = errands.join(articles, articles.c.id == runs.c.article_id)
@@ -106,7 +114,10 @@ class Runs:
         return found
 
     def last(self, workflow: str, *, errand: str | None = None) -> Run | None:
-        """The last errand of that kind; with none, the last run of the workflow's own steps."""
+        """Return the workflow's latest follow-up run of that kind, or else its latest own run.
+
+        Without `errand`, only runs of the workflow's own steps count; with it, only that kind.
+        """
         query = select(*RUN_COLUMNS).filter_by(workflow=workflow, errand=errand)
         return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
 
@@ -114,12 +125,18 @@ class Runs:
         return self.db.all(Run, select(*RUN_COLUMNS).where(UNFINISHED).order_by(runs.c.id))
 
     def ready(self) -> list[Run]:
-        """Those that an executor may take. `running` is among them: its executor may have died."""
+        """List the unfinished runs that are not waiting for a later time, oldest first.
+
+        `running` ones are among them, since their executor may have died.
+        """
         query = select(*RUN_COLUMNS).where(self._is_ready()).order_by(runs.c.id)
         return self.db.all(Run, query)
 
     def claim(self, run_id: int) -> Run | None:
-        """Raise the run's epoch, which shuts out whoever held it before."""
+        """Mark a ready run as running and return it, or return None if it is not ready.
+
+        This raises the run's epoch, which shuts out whoever held it before.
+        """
         statement = (
             update(runs)
             .where(runs.c.id == run_id, self._is_ready())
@@ -133,6 +150,7 @@ class Runs:
     def leave(
         self, run: Run, status: RunStatus, fault: Fault | None, wake_at: datetime | None
     ) -> None:
+        """Store the status in which an executor leaves a run, unless it has lost its claim."""
         ours = update(runs).where(runs.c.id == run.id, runs.c.epoch == run.epoch)
         finished_at = self.clock() if status.ended else None
         with self.db.write() as connection:
@@ -146,31 +164,34 @@ class Runs:
             connection.execute(hurried.values(hurried_at=self.clock(), wake_at=None))
 
     def hurry(self, run_id: int | None = None) -> None:
-        """End its back-off waits now; by default, every run's."""
+        """End a run's back-off waits now; by default, every unfinished run's."""
         which = UNFINISHED if run_id is None else UNFINISHED & (runs.c.id == run_id)
         self.db.change(update(runs).where(which).values(hurried_at=self.clock(), wake_at=None))
 
     def entries(self, run_id: int, kinds: tuple[str, ...] = ()) -> list[Entry]:
+        """Return a run's journal entries, oldest first; only those of `kinds`, if given."""
         query = select(journal).where(journal.c.run_id == run_id).order_by(journal.c.id)
         return self.db.all(Entry, query.where(journal.c.kind.in_(kinds)) if kinds else query)
 
     def outline(self, run_id: int, kinds: tuple[str, ...]) -> list[tuple[str, str]]:
-        """The key and kind of each such entry, without its data."""
+        """Return the key and kind of a run's journal entries of these kinds, without their data."""
         query = select(journal.c.key, journal.c.kind).filter_by(run_id=run_id)
         rows = self.db.rows(query.where(journal.c.kind.in_(kinds)).order_by(journal.c.id))
         return [(key, kind) for key, kind in rows]
 
     def errands_on(self, article_id: int) -> list[Run]:
-        """The earliest first."""
+        """List the follow-up runs on an article, such as revisions and checks, oldest first."""
         query = select(*RUN_COLUMNS).filter_by(article_id=article_id).order_by(runs.c.id)
         return self.db.all(Run, query)
 
     def _is_ready(self) -> ColumnElement[bool]:
+        """Return the SQL condition for unfinished runs that are not waiting for a later time."""
         return UNFINISHED & or_(runs.c.wake_at.is_(None), runs.c.wake_at <= self.clock())
 
     def _insert(
         self, connection: Connection, workflow: str, snapshot: JsonValue, **more: object
     ) -> Run:
+        """Insert and log a queued run, with the secrets in its snapshot masked."""
         statement = insert(runs).values(
             workflow=workflow,
             status=RunStatus.QUEUED,
@@ -185,7 +206,10 @@ class Runs:
         return run
 
     def cancel(self, run_id: int, fault: Fault, standing: JsonValue) -> bool:
-        """Cancel a run, and fail its open tasks with that standing. False if it has ended."""
+        """Cancel a run, and fail its open tasks and unwritten articles. False if it has ended.
+
+        `standing` is stored as the journal data of each failed task.
+        """
         now = self.clock()
         ending = update(runs).where(runs.c.id == run_id, UNFINISHED)
         ending = ending.values(status=RunStatus.CANCELLED, fault=to_json(fault), finished_at=now)
@@ -229,7 +253,7 @@ class Runs:
 
 @dataclass(frozen=True)
 class RunEntries:
-    """A claimed run's `EntryStore`."""
+    """The `EntryStore` that keeps the journal of one claimed run."""
 
     db: Database
     run: Run
@@ -239,17 +263,18 @@ class RunEntries:
         return self.db.first(Entry, query)
 
     def write(self, entry: Entry) -> None:
+        """Store a journal entry with secrets masked. Raise `Interrupted` if the claim is lost."""
         row = vars(entry) | {"run_id": self.run.id, "data": without_secrets(entry.data)}
         ours = (runs.c.id == self.run.id) & (runs.c.epoch == self.run.epoch)
         with self.db.write() as connection:
             held = connection.scalar(select(func.count()).where(ours))
-            if held or self._keeps_late(connection, entry):
+            if held or self._should_keep_late_entry(connection, entry):
                 upsert(connection, journal, [row], on=("run_id", "key"))
         if not held:
             raise Interrupted
 
-    def _keeps_late(self, connection: Connection, entry: Entry) -> bool:
-        """A result that was paid for and arrives after a cancel is kept for the retry.
+    def _should_keep_late_entry(self, connection: Connection, entry: Entry) -> bool:
+        """Return whether to store a paid result that arrives after a cancel, for the retry to use.
 
         Not once another executor is at work, nor if a retry has set its conversation aside.
         """
@@ -262,8 +287,8 @@ class RunEntries:
         return bool(keys) and entry.key not in keys
 
 
-def _matching(words: Sequence[str]) -> ColumnElement[bool]:
-    """A run's number, or words that all stand in its error or in one article's title."""
+def _matches_search(words: Sequence[str]) -> ColumnElement[bool]:
+    """Return the SQL condition for runs found by number, or by words of their error or a title."""
     titled = [articles.c.title.icontains(word, autoescape=True) for word in words]
     found = select(articles.c.id, articles.c.run_id).where(*titled).cte()
     error = runs.c.fault["message"].as_string()
@@ -277,6 +302,7 @@ def _matching(words: Sequence[str]) -> ColumnElement[bool]:
 
 
 def without_secrets(value: JsonValue) -> JsonValue:
+    """Return a JSON value with the known secrets masked in all of its strings."""
     if isinstance(value, str):
         return mask_known(value)
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""The search index of memory: memos, the terms in them, and what they do not reflect yet."""
+"""The search index of a workflow's memory: searchable entries (memos) and their terms."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -43,6 +43,8 @@ _SLOTS = 16
 
 @dataclass(frozen=True)
 class Indexed:
+    """A stored memo with its id and search terms."""
+
     id: int
     memo: Memo
     terms: frozenset[str]
@@ -50,10 +52,12 @@ class Indexed:
 
 @dataclass(frozen=True)
 class SearchIndex:
+    """An inverted index over a workflow's articles, imported titles and notes."""
+
     db: Database
 
     def articles_behind(self, workflow: str) -> list[int]:
-        """Those whose latest revision has no memo."""
+        """Return the ids of the articles whose latest revision is not indexed yet."""
         # Revisions only rise, and each article has one memo of the whole: equal sums mean none.
         made = select(func.sum(articles.c.revision)).filter_by(workflow=workflow, dry_run=False)
         held = select(func.sum(memos.c.revision)).filter_by(workflow=workflow, document_id=None)
@@ -67,11 +71,13 @@ class SearchIndex:
         return sorted(self.db.values(written))
 
     def texts_of(self, article_ids: Collection[int]) -> list[tuple[Article, Content]]:
+        """Return each of these articles with the content of its latest revision."""
         query = select(articles, revisions.c.content).join(revisions, IS_LATEST)
         rows = self.db.rows(query.where(articles.c.id.in_(article_ids)).order_by(articles.c.id))
         return [(as_value(Article, row), from_json(Content, row.content)) for row in rows]
 
     def history_behind(self, workflow: str) -> list[Memo]:
+        """Return memos for the imported past posts that are not indexed, or have changed since."""
         current = select(memos.c.id).where(
             memos.c.reading_id == readings.c.id,
             memos.c.title == readings.c.title,
@@ -83,7 +89,7 @@ class SearchIndex:
         return [Memo(r.title, day=r.published, reading_id=r.id) for r in self.db.rows(query)]
 
     def notes_behind(self, workflow: str) -> list[Memo] | None:
-        """All of the notes, if any has changed."""
+        """Return memos for all of the notes if any differs from the index; otherwise None."""
         now = select(notes.c.key, notes.c.value).filter_by(workflow=workflow)
         indexed = select(memos.c.title, memos.c.lead).filter_by(workflow=workflow).where(IS_NOTE)
         indexed = indexed.filter_by(day=None)  # true of every note, and lets an index find them
@@ -91,32 +97,37 @@ class SearchIndex:
         return None if wanted == held else [Memo(key, lead=text) for key, text in sorted(wanted)]
 
     def replace(self, workflow: str, fresh: Mapping[Memo, Collection[str]]) -> None:
-        """Each with its terms, in place of the memos of the same articles and imported rows."""
+        """Index these memos with their terms, replacing those of the same articles and readings."""
         article_ids = {memo.article_id for memo in fresh} - {None}
         reading_ids = {memo.reading_id for memo in fresh} - {None}
         old = memos.c.article_id.in_(article_ids) | memos.c.reading_id.in_(reading_ids)
         self._replace(workflow, old, fresh)
 
     def replace_notes(self, workflow: str, fresh: Mapping[Memo, Collection[str]]) -> None:
+        """Replace all of a workflow's indexed notes with these memos and their terms."""
         self._replace(workflow, (memos.c.workflow == workflow) & IS_NOTE, fresh)
 
     def count(self, workflow: str) -> int:
+        """Count a workflow's indexed memos."""
         return int(self.db.values(select(func.count()).where(memos.c.workflow == workflow))[0])
 
     def frequencies(self, workflow: str, terms: Sequence[str], most: int) -> dict[str, int]:
-        """How many memos hold each term, counting no further than `most`."""
-        size, bound = _slots(terms)
-        row = self.db.rows(_counting(size), bound | {"workflow": workflow, "most": most})[0]
+        """Count the memos that hold each term, counting no further than `most`."""
+        size, bound = _bind_terms(terms)
+        row = self.db.rows(_frequency_query(size), bound | {"workflow": workflow, "most": most})[0]
         return dict(zip(terms, row, strict=False))
 
     def holding(self, workflow: str, terms: Sequence[str], most: int, limit: int) -> list[int]:
-        """The memos with most of the terms, among the latest `most` that hold each."""
-        size, bound = _slots(terms)
+        """Return the ids of the memos with most of the terms, among the latest `most` for each."""
+        size, bound = _bind_terms(terms)
         bound |= {"workflow": workflow, "most": most, "limit": limit}
-        return [row[0] for row in self.db.rows(_ranking(size), bound)]
+        return [row[0] for row in self.db.rows(_ranking_query(size), bound)]
 
     def containing(self, workflow: str, text: str, limit: int) -> list[int]:
-        """Reads every title: for what is no term, such as one Chinese character."""
+        """Return the ids of the memos whose title or note text contains `text`, newest first.
+
+        It reads every title, so it is for what is no term, such as one Chinese character.
+        """
         own = select(memos.c.id).filter_by(workflow=workflow)
         titled = own.where(memos.c.title.icontains(text, autoescape=True))
         noted = own.filter_by(day=None).where(
@@ -126,21 +137,24 @@ class SearchIndex:
         return sorted({*found, *self.db.values(noted)}, reverse=True)[:limit]
 
     def get(self, ids: Collection[int]) -> list[Indexed]:
-        return self._read(_indexed().where(memos.c.id.in_(ids)))
+        """Return the memos with these ids, with their terms."""
+        return self._read_memos(_memos_query().where(memos.c.id.in_(ids)))
 
     def without_terms(self, ids: Collection[int]) -> dict[int, Memo]:
+        """Return these memos by id, without loading their terms."""
         return {n: Memo(*values) for n, *values in self.db.rows(_PLAIN, {"ids": list(ids)})}
 
     def since(self, workflow: str, day: date, limit: int) -> list[Indexed]:
-        """The latest first."""
-        query = _indexed().where(memos.c.workflow == workflow, memos.c.day >= day)
-        return self._read(query.order_by(memos.c.day.desc(), memos.c.id.desc()).limit(limit))
+        """List a workflow's memos dated on or after `day`, newest first."""
+        query = _memos_query().where(memos.c.workflow == workflow, memos.c.day >= day)
+        return self._read_memos(query.order_by(memos.c.day.desc(), memos.c.id.desc()).limit(limit))
 
     def of_articles(self, article_ids: Collection[int]) -> list[Indexed]:
-        return self._read(_indexed().where(memos.c.article_id.in_(article_ids)))
+        """List the memos of these articles, with their terms."""
+        return self._read_memos(_memos_query().where(memos.c.article_id.in_(article_ids)))
 
     def match(self, memo: Memo) -> Match:
-        """With what may have changed since it was indexed."""
+        """Build the search result for a memo, with its article's present status and reads."""
         status = reason = None
         own = {"article": memo.article_id, "reading": memo.reading_id}
         if memo.article_id:
@@ -155,7 +169,8 @@ class SearchIndex:
             (reason or "") if status == ArticleStatus.REJECTED else None,
         )
 
-    def _read(self, query: Any) -> list[Indexed]:
+    def _read_memos(self, query: Any) -> list[Indexed]:
+        """Run a query for memos, and return each with its id and terms."""
         return [
             Indexed(memo_id, Memo(*values), frozenset(terms.split()))
             for memo_id, terms, *values in self.db.rows(query)
@@ -164,7 +179,10 @@ class SearchIndex:
     def _replace(
         self, workflow: str, old: ColumnElement[bool], fresh: Mapping[Memo, Collection[str]]
     ) -> None:
+        """Delete the memos that match `old` and insert `fresh`, with their terms, all at once."""
+
         def postings(rows: Any) -> list[dict[str, Any]]:
+            """Return a row of the terms table for each term of each of these memos."""
             pairs = sorted((term, row.id) for row in rows for term in row.terms.split())
             return [{"workflow": workflow, "term": term, "memo_id": n} for term, n in pairs]
 
@@ -179,30 +197,37 @@ class SearchIndex:
                 connection.execute(insert(memo_terms), added)
 
 
-def _indexed() -> Any:
+def _memos_query() -> Any:
+    """Build the query for memos and their terms, less failed articles and superseded imports."""
     return select(memos.c.id, memos.c.terms, *_FIELDS).where(_STILL_COUNTS, ~_FAILED)
 
 
-def _slots(terms: Sequence[str]) -> tuple[int, dict[str, Any]]:
-    """Building a query takes longer than running it, so a few sizes serve, with blanks to spare."""
+def _bind_terms(terms: Sequence[str]) -> tuple[int, dict[str, Any]]:
+    """Return a number of placeholders, rounded up, and the parameters that bind the terms to them.
+
+    Building a query takes longer than running it, so a few sizes serve, with blanks to spare.
+    """
     size = math.ceil(len(terms) / _SLOTS) * _SLOTS
     return size, {f"term{n}": term for n, term in zip_longest(range(size), terms)}
 
 
-def _holders(slot: int) -> Any:
+def _term_query(slot: int) -> Any:
+    """Build the query for the ids of the memos that hold the term bound to one placeholder."""
     own: dict[str, Any] = {"workflow": bindparam("workflow"), "term": bindparam(f"term{slot}")}
     return select(memo_terms.c.memo_id).filter_by(**own).limit(bindparam("most"))
 
 
 @lru_cache(maxsize=4)
-def _counting(size: int) -> Any:
-    counts = (select(func.count()).select_from(_holders(n).subquery()) for n in range(size))
+def _frequency_query(size: int) -> Any:
+    """Build the query that counts the memos holding each of `size` terms."""
+    counts = (select(func.count()).select_from(_term_query(n).subquery()) for n in range(size))
     return select(*(count.scalar_subquery() for count in counts))
 
 
 @lru_cache(maxsize=1)
-def _ranking(size: int) -> Any:
-    parts = (_holders(n).order_by(memo_terms.c.memo_id.desc()).subquery() for n in range(size))
+def _ranking_query(size: int) -> Any:
+    """Build the query that ranks memos by how many of `size` terms they hold."""
+    parts = (_term_query(n).order_by(memo_terms.c.memo_id.desc()).subquery() for n in range(size))
     memo_id = union_all(*map(select, parts)).subquery().c.memo_id
     query = select(memo_id).group_by(memo_id).order_by(func.count().desc(), memo_id.desc())
     return query.limit(bindparam("limit"))

@@ -14,22 +14,28 @@ from publisher.storage.database import Database, upsert
 from publisher.storage.deliveries import wake_deliveries
 from publisher.storage.tables import deliveries, keepsakes, readings, syncs
 
-_KEPT_AS = {"owner": "destinations", "key": "sites"}
-_ASIDE = "\x01"  # Starts a name that no destination has, so that two can swap theirs.
+_SITES_KEY = {"owner": "destinations", "key": "sites"}
+_TEMPORARY_PREFIX = "\x01"  # Starts a name that no destination has, so that two can swap theirs.
 
 
 @dataclass(frozen=True)
 class Sites:
+    """Remembers each destination's site, and moves stored rows when a destination is renamed."""
+
     db: Database
     clock: Clock
 
     def follow_settings(self, sites: Mapping[str, str]) -> None:
-        """Given each destination's site by name. Does nothing unless one is new or has changed."""
+        """Record each destination's site, and move rows over where a known site has a new name.
+
+        `sites` gives each destination's site by name. Does nothing unless one is new or has
+        changed.
+        """
         with self.db.connect() as connection:
-            if sites.items() <= _known(connection).items():
+            if sites.items() <= _stored_sites(connection).items():
                 return
         with self.db.write() as connection:
-            known = _known(connection)
+            known = _stored_sites(connection)
             for name, site in {**sites, **known}.items():
                 unbound = update(deliveries).filter_by(destination=name, site=None)
                 connection.execute(unbound.values(site=site))
@@ -40,22 +46,25 @@ class Sites:
                 if new and sites.get(old) != site:
                     renames[old] = new
                     newcomers.remove(new)
-            _rename(connection, renames)
+            _rename_destinations(connection, renames)
             kept = {name: site for name, site in known.items() if name not in renames}
-            upsert(connection, keepsakes, [_KEPT_AS | {"value": json.dumps({**kept, **sites})}])
+            upsert(connection, keepsakes, [_SITES_KEY | {"value": json.dumps({**kept, **sites})}])
             wake_deliveries(connection, deliveries.c.status == DeliveryStatus.HELD, self.clock())
 
     def rename(self, old: str, new: str) -> None:
+        """Move a destination's deliveries, readings and syncs to a new name."""
         with self.db.write() as connection:
-            _rename(connection, {old: new})
+            _rename_destinations(connection, {old: new})
 
 
-def _known(connection: Connection) -> dict[str, str]:
-    kept = connection.scalar(select(keepsakes.c.value).filter_by(**_KEPT_AS))
+def _stored_sites(connection: Connection) -> dict[str, str]:
+    """Return the site last recorded for each destination, by name."""
+    kept = connection.scalar(select(keepsakes.c.value).filter_by(**_SITES_KEY))
     return dict(json.loads(kept or "{}"))
 
 
-def _rename(connection: Connection, renames: Mapping[str, str]) -> None:
+def _rename_destinations(connection: Connection, renames: Mapping[str, str]) -> None:
+    """Move deliveries, readings and syncs from each old destination name to its new one."""
     if not renames:
         return
     unstaged = deliveries.c.remote.is_(None) & deliveries.c.intent.is_(None)
@@ -63,14 +72,16 @@ def _rename(connection: Connection, renames: Mapping[str, str]) -> None:
     named = deliveries.c.destination.in_({*renames, *renames.values()})
     rows = connection.execute(query.where(named).order_by(deliveries.c.article_id)).all()
     for _, of_article in groupby(rows, lambda row: row.article_id):
-        _drop_needless(connection, list(of_article), renames)
-    _move(connection, deliveries, ["article_id"], renames)
-    _move(connection, readings, ["workflow", "subject"], renames)
-    _move(connection, syncs, ["workflow"], renames)
+        _drop_duplicate_deliveries(connection, list(of_article), renames)
+    _rename_in_table(connection, deliveries, ["article_id"], renames)
+    _rename_in_table(connection, readings, ["workflow", "subject"], renames)
+    _rename_in_table(connection, syncs, ["workflow"], renames)
 
 
-def _drop_needless(connection: Connection, rows: list[Any], renames: Mapping[str, str]) -> None:
-    """Of two deliveries that would get one name, the one that has made nothing gives way."""
+def _drop_duplicate_deliveries(
+    connection: Connection, rows: list[Any], renames: Mapping[str, str]
+) -> None:
+    """Where two of an article's deliveries would get one name, delete the one that sent nothing."""
     taken = set()
     for row in sorted(rows, key=lambda row: bool(row.unstaged)):
         name = renames.get(row.destination, row.destination)
@@ -79,18 +90,18 @@ def _drop_needless(connection: Connection, rows: list[Any], renames: Mapping[str
         taken.add(name)
 
 
-def _move(
+def _rename_in_table(
     connection: Connection, table: Table, unique_with: list[str], renames: Mapping[str, str]
 ) -> None:
-    """A row whose new name is taken keeps its old one."""
+    """Rename destinations in one table. A row whose new name is taken keeps its old one."""
     other = table.alias()
     for old in renames:
         connection.execute(
-            update(table).filter_by(destination=old).values(destination=_ASIDE + old)
+            update(table).filter_by(destination=old).values(destination=_TEMPORARY_PREFIX + old)
         )
     for names in (renames, {old: old for old in renames}):
         for old, new in names.items():
             same = (other.c[column] == table.c[column] for column in unique_with)
             free = ~exists().where(other.c.destination == new, *same)
-            moving = update(table).where(table.c.destination == _ASIDE + old, free)
+            moving = update(table).where(table.c.destination == _TEMPORARY_PREFIX + old, free)
             connection.execute(moving.values(destination=new))

@@ -34,6 +34,8 @@ _DAY_SECONDS = 24 * 60 * 60
 
 @dataclass(frozen=True)
 class Refreshed:
+    """One source's state and items after a poll, ready to be stored."""
+
     state: SourceState
     served: bool
     rows: Rows | None = None  # None when there is no new listing
@@ -41,15 +43,21 @@ class Refreshed:
 
 @dataclass(frozen=True)
 class Sources:
+    """Stores each source's polling state, and whether a person has paused it."""
+
     db: Database
     clock: Clock
 
     def states(self, workflow: str) -> dict[str, SourceState]:
+        """Return the stored state of each of a workflow's sources, by source key."""
         query = select(sources).where(sources.c.workflow == workflow)
         return {state.source: state for state in self.db.all(SourceState, query)}
 
     def health(self, workflow: str) -> dict[str, SourceHealth]:
-        """By key. One that was never polled or paused is missing. A paused one has no fault."""
+        """Return the health of each of a workflow's sources, by source key.
+
+        One that was never polled or paused is missing. A paused one has no fault.
+        """
         now, ours = self.clock(), sources.c.workflow == workflow
         plain = select(*sources.c["source", "name", "last_success", "listed"]).where(ours)
         found = {row[0]: SourceHealth(*row) for row in self.db.rows(plain)}
@@ -63,6 +71,7 @@ class Sources:
         return found | {state.source: state.health(now) for state in broken} | paused
 
     def paused(self, workflow: str) -> set[str]:
+        """Return the keys of a workflow's paused sources."""
         return set(self.db.values(select(paused_sources.c.source).filter_by(workflow=workflow)))
 
     def pause(self, workflow: str, source: str) -> None:
@@ -73,7 +82,10 @@ class Sources:
         self.db.change(delete(paused_sources).filter_by(workflow=workflow, source=source))
 
     def record(self, workflow: str, batch: Sequence[Refreshed]) -> list[Polled]:
-        """One transaction, so that no ETag is kept without the items that it stands for."""
+        """Store the states and items from a batch of polls, and return each poll's outcome.
+
+        It is one transaction, so that no ETag is kept without the items that it stands for.
+        """
         now = self.clock()
         polled, states = [], []
         with self.db.write() as connection:
@@ -91,6 +103,7 @@ class Sources:
         return polled
 
     def prune(self) -> None:
+        """Delete sources long unpolled, old items no longer listed, and old unused documents."""
         now = self.clock()
         is_polled = exists().where(
             sources.c.workflow == items.c.workflow, sources.c.source == items.c.source
@@ -99,10 +112,11 @@ class Sources:
         with self.db.write() as connection:
             connection.execute(delete(sources).where(sources.c.polled_at < now - KEPT_UNPOLLED))
             connection.execute(delete(items).where(items.c.collected_at < now - KEPT, is_gone))
-            connection.execute(_unused_documents(now - KEPT))
+            connection.execute(_delete_documents_statement(now - KEPT))
 
 
-def _unused_documents(before: datetime) -> Delete:
+def _delete_documents_statement(before: datetime) -> Delete:
+    """Build the DELETE for documents read before then that no article cites and no run may need."""
     is_cited = exists().where(article_sources.c.document_id == documents.c.id)
     # Any run short of done can be carried on or retried. It may use what an earlier run read.
     may_be_needed = exists().where(

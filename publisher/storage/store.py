@@ -1,4 +1,4 @@
-"""Everything stored, by noun."""
+"""Gathers every storage class behind one object."""
 
 from pathlib import Path
 
@@ -37,6 +37,8 @@ from publisher.storage.workflows import Workflows
 
 
 class Store:
+    """The way into the database, with one attribute for each kind of thing stored."""
+
     def __init__(self, database: Database, clock: Clock) -> None:
         self.database, self._clock = database, clock
         self.runs = Runs(database, clock)
@@ -67,7 +69,7 @@ class Store:
         self.retention = Retention(database, clock)
 
     def under(self, lease: Lease) -> "Store":
-        """The same store, which takes no change once the lease is lost."""
+        """Return a copy of the store that refuses changes once the lease is lost."""
         leased = Store(self.database.under(lease), self._clock)
         # A call was paid for whoever made it, and vectors are derived and slow to load.
         leased.spending, leased.vectors = self.spending, self.vectors
@@ -77,7 +79,7 @@ class Store:
     def open(
         cls, folder: Path, clock: Clock, *, create: bool = True, url: str | None = None
     ) -> "Store":
-        """On PostgreSQL if there is a `url`, else in the folder.
+        """Open the store on PostgreSQL if there is a `url`, else on SQLite in the folder.
 
         Without `create`, a folder that has no database reads as empty and stays untouched.
         """

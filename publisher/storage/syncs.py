@@ -18,7 +18,10 @@ class Syncs:
     clock: Clock
 
     def claim(self, workflow: str, destination: str, until: datetime) -> bool:
-        """True for the one caller that is to sync now. If it dies, another may at `until`."""
+        """Claim a readership sync if it is due, and return whether this caller is to run it.
+
+        If the caller dies, another may claim it at `until`.
+        """
         named = {"workflow": workflow, "destination": destination}
         due = self.db.values(select(syncs.c.due_at).filter_by(**named))
         if not due:
@@ -32,12 +35,14 @@ class Syncs:
         )
 
     def whole_on(self, workflow: str, destination: str) -> date | None:
+        """Return the last day on which a readership sync missed nothing, or None."""
         query = select(syncs.c.whole_on).filter_by(workflow=workflow, destination=destination)
         return next(iter(self.db.values(query)), None)
 
     def record(
         self, workflow: str, destination: str, due_at: datetime, whole_on: date | None
     ) -> None:
+        """Store when the next sync is due, and the day of a complete one if given."""
         row = {"workflow": workflow, "destination": destination, "due_at": due_at}
         with self.db.write() as connection:
             upsert(connection, syncs, [row | ({"whole_on": whole_on} if whole_on else {})])

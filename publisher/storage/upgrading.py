@@ -12,7 +12,7 @@ MIGRATIONS = files("publisher.migrations")
 
 
 def format_of(connection: Connection) -> str | None:
-    """None for an empty database."""
+    """Return the database's Alembic revision, or None for an empty database."""
     if not inspect(connection).has_table("alembic_version"):
         return None
     found: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
@@ -20,7 +20,10 @@ def format_of(connection: Connection) -> str | None:
 
 
 def is_behind(name: str, found: str | None) -> bool:
-    """Raises for a format that this release cannot read."""
+    """Return whether a database of the `found` schema version needs migrating.
+
+    Raises for a format that this release cannot read.
+    """
     if found and not (found.isdigit() and len(found) == len(SCHEMA)):
         raise StorageError(f"{name} is another program's database. Move it away.")
     if found and found > SCHEMA:
@@ -32,7 +35,7 @@ def is_behind(name: str, found: str | None) -> bool:
 
 
 def migrate(connection: Connection) -> None:
-    """Within the connection's transaction, so that it is all or nothing."""
+    """Run the Alembic migrations within the connection's transaction, so all or none apply."""
     from alembic import command
     from alembic.config import Config
 
@@ -42,7 +45,10 @@ def migrate(connection: Connection) -> None:
 
 
 def migrate_sqlite(connection: Connection) -> None:
-    """With foreign keys on, rebuilding a table would delete the rows that refer to it."""
+    """Migrate SQLite with foreign keys off, and roll back if any of them ends up broken.
+
+    With foreign keys on, rebuilding a table would delete the rows that refer to it.
+    """
     connection.exec_driver_sql("PRAGMA foreign_keys=OFF")  # It does nothing inside a transaction.
     try:
         connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -15,14 +15,14 @@ from publisher.domain.journal import Interrupted
 from publisher.storage.database import Database
 from publisher.storage.postgres import FROZEN_SECONDS, WRITE_LOCK
 
-_SEAT_LOCKS = int.from_bytes(b"seat")
+_WORKER_LOCKS = int.from_bytes(b"seat")
 _FROZEN = f"clock_timestamp() - interval '{FROZEN_SECONDS} seconds'"
 _IS_ALIVE = (
-    f"last_heartbeat > {_FROZEN} AND NOT pg_try_advisory_xact_lock_shared({_SEAT_LOCKS}, id::int)"
+    f"last_heartbeat > {_FROZEN} AND NOT pg_try_advisory_xact_lock_shared({_WORKER_LOCKS}, id::int)"
 )
 _WORKERS = text(f"SELECT id, {_IS_ALIVE} FROM procrastinate_workers ORDER BY id")
 _ONE_IS_ALIVE = text(f"SELECT {_IS_ALIVE} FROM procrastinate_workers WHERE id = :id")
-_TAKE_SEAT = text(f"SELECT pg_advisory_lock({_SEAT_LOCKS}, CAST(:id AS int))")
+_TAKE_WORKER_LOCK = text(f"SELECT pg_advisory_lock({_WORKER_LOCKS}, CAST(:id AS int))")
 # The server's own timeout misses a writer that froze in the middle of a batch or of a long reply.
 _HANG_UP_ON_FROZEN_WRITER = text(
     "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid) "
@@ -32,7 +32,7 @@ _HANG_UP_ON_FROZEN_WRITER = text(
 )
 
 
-class _Borrowed(SyncPsycopgConnector):
+class _SharedConnector(SyncPsycopgConnector):
     """Runs procrastinate's queries on our connection, and so within our transaction."""
 
     def __init__(self, connection: Connection) -> None:
@@ -54,35 +54,42 @@ class _Borrowed(SyncPsycopgConnector):
 
 
 def manager_on(connection: Connection) -> JobManager:
-    return JobManager(_Borrowed(connection))
+    """Return a procrastinate `JobManager` that runs its queries on this connection."""
+    return JobManager(_SharedConnector(connection))
 
 
 def workers(connection: Connection) -> dict[int, bool]:
-    """Whether each is alive, the eldest first."""
+    """Map each registered worker's id to whether it is alive, the oldest first."""
     return dict(map(tuple, connection.execute(_WORKERS)))
 
 
 class WorkerLease:
-    """One worker's place among the others. Once lost, it is never regained: take a new one."""
+    """A worker's registration, kept alive by heartbeats. Once it is lost, take a new one."""
 
     def __init__(self, db: Database, writing: Connection) -> None:
+        """Register a worker, and hold its advisory lock on a connection of its own."""
         self._db = db
         self.id = asyncio.run(manager_on(writing).register_worker())
         self._line = db.engine.connect()
         self._line.detach()  # so that closing it ends its lock
-        self._line.execute(_TAKE_SEAT, {"id": self.id})
+        self._line.execute(_TAKE_WORKER_LOCK, {"id": self.id})
 
     def check(self, connection: Connection) -> None:
+        """Raise `Interrupted` if this worker no longer counts as alive."""
         if not connection.scalar(_ONE_IS_ALIVE, {"id": self.id}):
             raise Interrupted
 
     def beat(self) -> None:
-        """Raises `Interrupted` if it is too late."""
+        """Renew the heartbeat, and disconnect any writer that has frozen holding the write lock.
+
+        Raises `Interrupted` if the lease is already lost.
+        """
         with self._db.connect() as connection:
             self.check(connection)
             asyncio.run(manager_on(connection).update_heartbeat(self.id))
             connection.execute(_HANG_UP_ON_FROZEN_WRITER)
 
     def leave(self) -> None:
+        """End the lease, by closing the connection that holds its lock."""
         self._line.invalidate()  # With no last word to a server that may be gone.
         self._line.close()

@@ -1,4 +1,4 @@
-"""The names that things are stored under, and moving all that one holds to another."""
+"""Renames and retires workflows in the database, where everything is stored by their names."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ from publisher.storage.tables import (
     runs,
 )
 
-_RETIRED = "retired workflows"  # the owner of keepsakes: each name, with its last run
+_RETIRED = "retired workflows"  # a key-value owner: each name, with its last run
 
 
 def cache_owner(workflow: str) -> str:
-    """The owner of the keepsakes that hold a workflow's cached answers."""
+    """Return the owner name under which the key-value store holds a workflow's cached answers."""
     return f"cache {workflow}"
 
 
@@ -33,12 +33,12 @@ class Workflows:
     db: Database
 
     def without_history(self, names: Collection[str]) -> list[str]:
-        """Return those that have no run, article or readership. Dry runs do not count."""
+        """Return the names that have no run, article or readership. Dry runs do not count."""
         with self.db.connect() as connection:
             return [name for name in names if not _has_history(connection, name)]
 
     def remembered(self) -> set[str]:
-        """Return every name that has a history, or anything that an editor set."""
+        """Return every workflow name that has a history, or anything that an editor set."""
         stored: CompoundSelect[tuple[str]] = union(
             select(runs.c.workflow).where(~runs.c.dry_run),
             select(articles.c.workflow).where(~articles.c.dry_run),
@@ -47,24 +47,26 @@ class Workflows:
         return set(self.db.values(stored))
 
     def retire(self, name: str) -> None:
+        """Mark a workflow as removed on purpose, until it next runs."""
         with self.db.write() as connection:
-            last = str(connection.scalar(_last_run(name)))
+            last = str(connection.scalar(_last_run_query(name)))
             upsert(connection, keepsakes, [{"owner": _RETIRED, "key": name, "value": last}])
 
     def is_retired(self, name: str) -> bool:
-        """A workflow that has come back and run since is no longer retired."""
+        """Return whether a workflow was retired and has not run since."""
         marked = self.db.values(select(keepsakes.c.value).filter_by(owner=_RETIRED, key=name))
-        return marked == [str(self.db.values(_last_run(name))[0])]
+        return marked == [str(self.db.values(_last_run_query(name))[0])]
 
     def require_movable(self, old: str, new: str) -> None:
+        """Raise `Refused` if the workflow cannot be renamed from `old` to `new` now."""
         with self.db.connect() as connection:
-            _require_movable(connection, old, new)
+            _require_renamable(connection, old, new)
 
     def rename(self, old: str, new: str) -> None:
-        """Move everything from one name to the other, in one transaction."""
+        """Move everything stored under one workflow name to another, in one transaction."""
         with self.db.write() as connection:
-            _require_movable(connection, old, new)
-            _make_room(connection, old, new)
+            _require_renamable(connection, old, new)
+            _delete_colliding_rows(connection, old, new)
             for table in metadata.sorted_tables:
                 if "workflow" in table.c:
                     connection.execute(update(table).filter_by(workflow=old).values(workflow=new))
@@ -76,6 +78,7 @@ class Workflows:
 
 
 def _has_history(connection: Connection, name: str) -> bool:
+    """Return whether a workflow has any run, article or reading, dry runs aside."""
     queries = (
         select(runs.c.id).filter_by(workflow=name, dry_run=False),
         select(articles.c.id).filter_by(workflow=name, dry_run=False),
@@ -84,11 +87,13 @@ def _has_history(connection: Connection, name: str) -> bool:
     return any(connection.scalar(query.limit(1)) for query in queries)
 
 
-def _last_run(name: str) -> Select[tuple[int]]:
+def _last_run_query(name: str) -> Select[tuple[int]]:
+    """Build the query for the id of a workflow's latest run, follow-up runs aside."""
     return select(func.max(runs.c.id)).filter_by(workflow=name, errand=None)
 
 
-def _require_movable(connection: Connection, old: str, new: str) -> None:
+def _require_renamable(connection: Connection, old: str, new: str) -> None:
+    """Refuse a rename to the same name, to a name with a history, or while a run is under way."""
     if old == new:
         raise Refused(f"It is already called {new}.")
     if _has_history(connection, new):
@@ -105,8 +110,8 @@ def _require_movable(connection: Connection, old: str, new: str) -> None:
         )
 
 
-def _make_room(connection: Connection, old: str, new: str) -> None:
-    """Delete the rows that would collide. What an editor set under the new name stays."""
+def _delete_colliding_rows(connection: Connection, old: str, new: str) -> None:
+    """Delete the rows that a rename would collide on. What an editor set under `new` stays."""
     for table, key in ((notes, notes.c.key), (paused_sources, paused_sources.c.source)):
         taken = connection.scalars(select(key).filter_by(workflow=new)).all()
         connection.execute(delete(table).filter_by(workflow=old).where(key.in_(taken)))
@@ -117,6 +122,7 @@ def _make_room(connection: Connection, old: str, new: str) -> None:
 
 
 def _rename_messages(connection: Connection, old: str, new: str) -> None:
+    """Replace the prefix `old` with `new` in the keys of stored messages."""
     opening = func.substr(messages.c.key, 1, len(old)) == old
     for key in set(connection.scalars(select(messages.c.key).where(opening))):
         renamed = new + key.removeprefix(old)

@@ -1,4 +1,4 @@
-"""Conversations with the assistant."""
+"""The tables of conversations with the assistant."""
 
 from sqlalchemy import Column, ForeignKey, Text, UniqueConstraint
 

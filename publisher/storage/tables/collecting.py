@@ -1,4 +1,4 @@
-"""Sources, and what was read from them."""
+"""The tables of sources, and of the items and documents read from them."""
 
 from sqlalchemy import (
     Boolean,

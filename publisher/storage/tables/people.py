@@ -1,4 +1,4 @@
-"""Editors, their logins, and the messages sent to them."""
+"""The tables of editors, their logins, and the messages sent to them."""
 
 from sqlalchemy import Column, ForeignKey, Integer, Table, Text
 

@@ -1,4 +1,4 @@
-"""Memory and readership."""
+"""The tables of memory, readership and the search index."""
 
 from sqlalchemy import (
     BigInteger,

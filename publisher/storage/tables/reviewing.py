@@ -1,4 +1,4 @@
-"""Articles, and where they go."""
+"""The tables of articles, their revisions and deliveries, and the key-value store."""
 
 from sqlalchemy import (
     Boolean,

@@ -1,4 +1,4 @@
-"""Runs, their journals and their calls."""
+"""The tables of runs, their journals, schedules, model calls and circuit breakers."""
 
 from sqlalchemy import (
     Boolean,
