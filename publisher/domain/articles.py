@@ -1,4 +1,4 @@
-"""Articles and their revisions."""
+"""Defines articles, their topics, revisions and history."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -39,6 +39,8 @@ class FollowUp:
 
 @dataclass(frozen=True)
 class Topic:
+    """A story chosen to be written about, with its angle and source documents."""
+
     key: str  # the id of its story
     title: str
     angle: str
@@ -66,6 +68,8 @@ class Manuscript:
 
 @dataclass(frozen=True)
 class Revision:
+    """One stored version of an article's text, with its check report."""
+
     number: int
     content: Content
     author: str
@@ -78,6 +82,8 @@ class Revision:
 
 @dataclass(frozen=True)
 class Article:
+    """An article's status and details. Its text is in its revisions."""
+
     id: int
     workflow: str
     status: ArticleStatus
@@ -93,7 +99,7 @@ class Article:
 
     @property
     def view(self) -> str | None:
-        """What the editor said when confirming its topic."""
+        """The opinion that the editor gave when confirming the article's topic, if any."""
         return self.topic.view if self.topic else None
 
 

@@ -21,7 +21,7 @@ class Citation:
 
 
 def citations_in(text: str) -> list[Citation]:
-    """Each distinct citation, in order of first use."""
+    """Parse the citation marks in a text, and return each distinct one in order of first use."""
     found: list[Citation] = []
     for group in CITATION_GROUP.finditer(text):
         for source, first, last in re.findall(_ONE, group[0], re.IGNORECASE):
@@ -35,9 +35,13 @@ def citations_in(text: str) -> list[Citation]:
 
 
 def renumbered(text: str, numbers: Mapping[int, int]) -> str:
-    """With new numbers for those sources. Any other citation stays, for the checks to find."""
+    """Rewrite a text's citation marks with new source numbers, as mapped by `numbers`.
+
+    Any other citation stays, for the checks to find.
+    """
 
     def rewritten(group: re.Match[str]) -> str:
+        """Return one group of citation marks with its sources renumbered."""
         cited = citations_in(group[0])
         return "".join(f"[{replace(c, source=numbers.get(c.source, c.source))}]" for c in cited)
 

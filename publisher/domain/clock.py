@@ -1,4 +1,4 @@
-"""Time is passed in, so that tests and simulations can set it."""
+"""Defines the clock, which is passed in so that tests and simulations can set the time."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -7,4 +7,5 @@ Clock = Callable[[], datetime]
 
 
 def system_clock() -> datetime:
+    """Return the present time in UTC."""
     return datetime.now(UTC)

@@ -1,4 +1,4 @@
-"""One article's way to one destination."""
+"""Defines a delivery: the state of one article at one destination."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -40,7 +40,10 @@ class Write:
 
     @property
     def effect(self) -> tuple[bool, int, datetime | None]:
-        """Writes with the same effect can land in any order."""
+        """What the write leaves in the post: whether it releases, which revision, and for when.
+
+        Writes with the same effect can land in any order.
+        """
         return self.move is Move.RELEASE, self.revision, self.release_at
 
 
@@ -101,6 +104,8 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Delivery:
+    """One article at one destination: what was asked for, what is there, and what is next."""
+
     id: int
     article_id: int
     destination: str
@@ -136,19 +141,21 @@ class Delivery:
 
     @property
     def public(self) -> bool:
-        """Live or about to be, whatever has gone wrong since."""
+        """Whether the post is live or scheduled, whatever has gone wrong since."""
         return self.remote is not None and self.remote.status.public
 
     def is_held(self, why: Hold) -> bool:
+        """Return whether the delivery's fault is this kind of hold."""
         return self.fault is not None and self.fault.kind == why
 
     @property
     def pending_writes(self) -> list[Write]:
+        """The unanswered writes that may still reach the post."""
         return [write for write in self.unconfirmed if write.pending]
 
     @property
     def may_be_live(self) -> bool:
-        """Not known to be live, but a request to publish it has had no answer."""
+        """Whether a request to publish had no answer, so that the post may be live unseen."""
         if self.remote is None or self.remote.status is DeliveryStatus.LIVE:
             return False
         return self.remote.in_doubt or any(
@@ -158,12 +165,15 @@ class Delivery:
 
     @property
     def next_at(self) -> datetime | None:
-        """When it next needs any attention."""
+        """When the delivery is next due or has a pending write to check, whichever is sooner."""
         return min(filter(None, (self.due_at, self.watch_at)), default=None)
 
     @property
     def goes_out_at(self) -> datetime | None:
-        """Once the destination keeps the time, its word counts: a person can change it there."""
+        """When the post is to go live, if a time is set.
+
+        Once the destination has it scheduled, its time counts: a person can change it there.
+        """
         owed = self.approved_revision is not None and (
             (self.released_revision, self.released_for) != (self.approved_revision, self.release_at)
         )
@@ -172,16 +182,17 @@ class Delivery:
 
     @property
     def place_in_bundle(self) -> int:
+        """The article's index in a multi-article draft, or 0 if it is in none."""
         return int(self.remote.details.get("index", 0)) if self.remote else 0
 
     @property
     def vanished(self) -> bool:
-        """Its draft is gone, and nobody has said whether it was sent or deleted."""
+        """Whether its draft is gone, and nobody has said whether it was sent or deleted."""
         return self.closed and self.status is DeliveryStatus.MANUAL
 
     @property
     def answers(self) -> tuple[Settlement, ...]:
-        """The ways in which a person can settle it now."""
+        """The ways in which a person can settle the delivery in its present state."""
         if self.conflict:
             return (
                 (Settlement.THEIRS, Settlement.OURS)
@@ -211,12 +222,13 @@ class Remark(StrEnum):
 
 
 def shown_status(status: ArticleStatus, deliveries: Iterable[Delivery]) -> str:
-    """An article is not called withdrawn until it is known to be down everywhere."""
+    """Return the article's status to display: "withdrawing" while a withdrawn one may be up."""
     up = status is ArticleStatus.WITHDRAWN and any(d.public or d.may_be_live for d in deliveries)
     return "withdrawing" if up else status
 
 
 def remarks_on(article: Article, delivery: Delivery, now: datetime) -> list[Remark]:
+    """List what an editor should be told about a delivery, beyond its status."""
     timed = delivery.goes_out_at is not None and delivery.goes_out_at > now and not delivery.fault
     released = delivery.approved_revision in (None, delivery.released_revision)
     to_send = delivery.status is DeliveryStatus.MANUAL and not delivery.closed

@@ -10,9 +10,10 @@ ONCE_AN_ARTICLE = 3_000_000  # steps to spare, for a comparison that is not made
 
 
 class Matcher(SequenceMatcher[str]):
-    """difflib's, whose worst case is cubic. Out of steps, it matches only the ends of a range.
+    """A `SequenceMatcher` with a budget of steps, since difflib's worst case is cubic.
 
-    The result is then still a true account of the changes, but in larger pieces.
+    Out of steps, it matches only the ends of a range. The result is then still a true account of
+    the changes, but in larger pieces.
     """
 
     def __init__(
@@ -33,16 +34,17 @@ class Matcher(SequenceMatcher[str]):
     def find_longest_match(
         self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
     ) -> Match:
+        """Find the longest match in the ranges; over budget, only their common prefix or suffix."""
         ahi, bhi = len(self._old) if ahi is None else ahi, len(self._new) if bhi is None else bhi
         if (cost := self._costs[ahi] - self._costs[alo]) <= self._steps:
             self._steps -= cost
             return super().find_longest_match(alo, ahi, blo, bhi)
         old, new = self._old[alo:ahi], self._new[blo:bhi]
-        if size := _common_start(old, new):
+        if size := _common_prefix_length(old, new):
             return Match(alo, blo, size)
-        size = _common_start(old[::-1], new[::-1])
+        size = _common_prefix_length(old[::-1], new[::-1])
         return Match(ahi - size, bhi - size, size)
 
 
-def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+def _common_prefix_length(one: Sequence[str], other: Sequence[str]) -> int:
     return sum(takewhile(bool, map(eq, one, other)))

@@ -101,6 +101,7 @@ class Fault:
 
     @classmethod
     def of(cls, error: BaseException) -> "Fault":
+        """Convert an exception into a fault. An unexpected one gets the kind "internal"."""
         if isinstance(error, PublisherError):
             return cls(error.kind, str(error))
         return cls("internal", redact_error(f"{type(error).__name__}: {error}"))

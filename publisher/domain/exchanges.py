@@ -15,6 +15,8 @@ Decision = Literal["accepted", "done", "declined", "outdated", "refused"]
 
 @dataclass(frozen=True)
 class RunProposal:
+    """The assistant's offer to start a run, for the editor to accept or decline."""
+
     action: Literal["run"]
     workflow: str
     topic: str | None
@@ -23,6 +25,8 @@ class RunProposal:
 
 @dataclass(frozen=True)
 class RejectProposal:
+    """The assistant's offer to reject an article, for the editor to accept or decline."""
+
     action: Literal["reject"]
     article: int
     title: str
@@ -35,6 +39,8 @@ Proposal = RunProposal | RejectProposal
 
 @dataclass(frozen=True)
 class Exchange:
+    """One question to the assistant, with its answer or error and any proposal."""
+
     id: int
     conversation_id: int
     question: str
@@ -47,8 +53,10 @@ class Exchange:
     run_id: int | None
 
     def is_awaited(self, now: datetime) -> bool:
+        """Return whether the answer is still being worked on, and has not timed out."""
         return self.finished_at is None and now < self.asked_at + MAX_WAIT
 
     def is_on_offer(self, now: datetime) -> bool:
+        """Return whether the exchange has a proposal that is undecided and has not expired."""
         fresh = self.finished_at is not None and now < self.finished_at + PROPOSAL_LASTS
         return fresh and self.proposal is not None and self.decision is None

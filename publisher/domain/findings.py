@@ -6,5 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one of `doctor`'s checks."""
+
     status: Literal["ok", "limited", "failed"]  # limited: it works, but cannot do this
     message: str  # with the fix, unless it is ok

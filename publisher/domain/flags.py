@@ -21,18 +21,20 @@ class Flag:
 
     @property
     def key(self) -> str:
-        """The same for the same doubt about the same sentence, in any revision."""
+        """A hash that is the same for the same doubt about the same sentence, in any revision."""
         identity = self.kind, self.sentence, self.doubted or self.reason
         return sha256("\0".join(identity).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class Report:
+    """The result of checking one revision of an article."""
+
     flags: tuple[Flag, ...] = ()
     skipped: tuple[str, ...] = ()  # each check that was not made, and why
     judged: tuple[str, ...] = ()  # the sentences that a model has given a verdict on
 
     @property
     def open_flags(self) -> list[Flag]:
-        """Those that stand in the way of approval."""
+        """The flags that nobody has accepted, which stand in the way of approval."""
         return [flag for flag in self.flags if not flag.accepted_by]

@@ -23,6 +23,8 @@ class Interrupted(BaseException):
 
 @dataclass(frozen=True)
 class Entry:
+    """One recorded result in a journal, such as a step's output or a model's reply."""
+
     key: str  # a path such as "write/12/turn 1"
     kind: str
     data: JsonValue
@@ -31,14 +33,17 @@ class Entry:
 
 
 class EntryStore(Protocol):
-    def read(self, key: str) -> Entry | None: ...
+    """Where a journal's entries are kept."""
+
+    def read(self, key: str) -> Entry | None:
+        """Return the entry with this key, or None."""
 
     def write(self, entry: Entry) -> None:
         """Keep the entry durably, replacing any with the same key."""
 
 
 class EntriesInMemory:
-    """For runs that need not survive their process."""
+    """An `EntryStore` in memory, for runs that need not survive their process."""
 
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
@@ -50,28 +55,31 @@ class EntriesInMemory:
         self.entries[entry.key] = entry
 
     def forget(self, key: str) -> None:
+        """Delete the entry with this key, if there is one."""
         self.entries.pop(key, None)
 
 
 @cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
+def _type_adapter(shape: Any) -> TypeAdapter[Any]:
+    """Return the cached pydantic `TypeAdapter` for a type."""
     return TypeAdapter(shape)
 
 
 def to_json(value: object) -> JsonValue:
-    """Dataclasses, pydantic models, times and containers of them, as plain JSON values."""
-    plain: JsonValue = _adapter(Any).dump_python(value, mode="json")
+    """Convert dataclasses, pydantic models, times and containers of them to plain JSON values."""
+    plain: JsonValue = _type_adapter(Any).dump_python(value, mode="json")
     return plain
 
 
 def from_json(shape: type[T], data: object) -> T:
-    value: T = _adapter(shape).validate_python(data)  # type: ignore[arg-type]
+    """Validate plain JSON values, and convert them into an instance of `shape`."""
+    value: T = _type_adapter(shape).validate_python(data)  # type: ignore[arg-type]
     return value
 
 
 @dataclass(frozen=True)
 class Journal:
-    """One branch of a run's entries."""
+    """Reads and records a run's results by name, under one path prefix."""
 
     store: EntryStore = field(default_factory=EntriesInMemory)
     clock: Clock = system_clock
@@ -79,19 +87,22 @@ class Journal:
     path: str = ""
 
     def within(self, name: str) -> "Journal":
+        """Return the journal for the entries nested under `name`."""
         return replace(self, path=self._key(name))
 
     def read(self, name: str) -> Entry | None:
+        """Return the entry recorded under `name`, or None."""
         return self.store.read(self._key(name))
 
     def write(self, name: str, kind: str, value: object, started: datetime | None = None) -> Entry:
+        """Record a value under `name`, replacing any earlier one, and return the entry."""
         now = self.clock()
         entry = Entry(self._key(name), kind, to_json(value), started or now, now)
         self.store.write(entry)
         return entry
 
     def once(self, name: str, kind: str, shape: type[T], work: Callable[[], T]) -> T:
-        """The result recorded under `name`; failing that, do the work and record it.
+        """Return the result recorded under `name`; failing that, do the work and record it.
 
         An exception from `work` records nothing.
         """
@@ -104,9 +115,10 @@ class Journal:
         return from_json(shape, entry.data)
 
     def note(self, name: str, message: str) -> None:
-        """Something that the editor should see, though the run goes on."""
+        """Record, once, a message that the editor should see though the run goes on."""
         if self.read(name) is None:
             self.write(name, "note", message)
 
     def _key(self, name: str) -> str:
+        """Return the full key for a name under this journal's path."""
         return f"{self.path}/{name}" if self.path else name

@@ -17,6 +17,8 @@ class Remembered:
 
 @dataclass(frozen=True)
 class Digest:
+    """The bounded summary of a workflow's memory that goes into its prompts."""
+
     recent: tuple[Remembered, ...] = ()
     best: tuple[Remembered, ...] = ()
     worst: tuple[Remembered, ...] = ()
@@ -28,6 +30,8 @@ class Digest:
 
 @dataclass(frozen=True)
 class Note:
+    """A fact or instruction kept in a workflow's memory under a key."""
+
     key: str
     value: str
     pinned: bool  # the first to be told when there is no room for all
@@ -45,6 +49,7 @@ class Lesson:
 
     @property
     def key(self) -> str:
+        """The name by which an editor refers to the lesson, such as "lesson-3"."""
         return f"lesson-{self.id}"
 
 

@@ -1,4 +1,4 @@
-"""Slow calls, side by side."""
+"""Runs slow calls concurrently on threads."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,10 @@ R = TypeVar("R")
 
 
 def in_parallel(work: Callable[[T], R], things: Iterable[T], at_once: int = 16) -> list[R]:
-    """Results come in the order of `things`. Threads inherit the log's context."""
+    """Call `work` on each of `things` in a thread pool, and return the results in order.
+
+    Threads inherit the log's context.
+    """
     with ThreadPoolExecutor(at_once) as pool:
         started = [pool.submit(copy_context().run, work, thing) for thing in things]
         return [each.result() for each in started]

@@ -23,7 +23,10 @@ class Content:
 
 
 def same_words(one: Content, other: Content) -> bool:
-    """Compare what a person's edit at a destination can change."""
+    """Return whether two contents have the same title, digest and body.
+
+    Those are what a person's edit at a destination can change.
+    """
     return len({(each.title, each.digest, each.markdown.strip()) for each in (one, other)}) == 1
 
 
@@ -39,6 +42,8 @@ class Reference:
 
 @dataclass(frozen=True)
 class Post:
+    """Everything that a destination needs to create or update one article's post."""
+
     key: str  # lower-case letters and digits, unique to one delivery; finds a lost remote draft
     content: Content
     language: Language

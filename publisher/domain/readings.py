@@ -1,4 +1,4 @@
-"""What readers did with an article."""
+"""Defines readership figures: the reads, shares and likes of published posts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -72,16 +72,18 @@ class Reading:
 
     @property
     def reads(self) -> int | None:
+        """The highest running total of reads, or None if none is known."""
         return max(self.totals.values(), default=None)
 
     @property
     def only_typed(self) -> bool:
+        """Whether the figures were only typed in, with no post id, URL or title to match by."""
         return not (self.post_id or self.url_key or self.title_key)
 
 
 @dataclass(frozen=True)
 class MatchCandidate:
-    """An article of ours, as a row about one destination might show it."""
+    """An article of ours, with what is needed to match a destination's readership row to it."""
 
     article_id: int
     workflow: str

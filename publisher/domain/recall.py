@@ -25,17 +25,23 @@ class Memo:
 
     @property
     def lines(self) -> list[str]:
-        """A digest's own title says nothing about any one of its stories."""
+        """The memo's distinct texts to search: its title, story and lead.
+
+        A digest's own title is left out, as it says nothing about any one of its stories.
+        """
         title = "" if self.document_id else self.title
         return list(dict.fromkeys(filter(None, (title, self.story, self.lead))))
 
     @property
     def text(self) -> str:
+        """The memo's searchable lines, joined by newlines."""
         return "\n".join(self.lines)
 
 
 @dataclass(frozen=True)
 class Match:
+    """An earlier article that a search of memory found."""
+
     id: int | None  # of our article; None for one from the account's imported past
     title: str
     story: str | None  # which of its stories matched, if it tells several
@@ -47,6 +53,8 @@ class Match:
 
 @dataclass(frozen=True)
 class Recalled:
+    """The articles and notes that a search of memory found."""
+
     articles: tuple[Match, ...]
     notes: dict[str, str]
     by_meaning: bool = False

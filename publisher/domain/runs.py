@@ -12,6 +12,8 @@ RESTORED = "restored"  # the kind of fault or flag on work that may have been do
 
 @dataclass(frozen=True)
 class Run:
+    """One execution of a workflow, or of one follow-up step on an article."""
+
     id: int
     workflow: str
     status: RunStatus
@@ -30,6 +32,8 @@ class Run:
 
 @dataclass(frozen=True)
 class Spend:
+    """The total number, tokens and cost of some model calls."""
+
     calls: int = 0
     tokens: int = 0
     cost: float | None = 0.0  # US dollars; None if any call's price is unknown
@@ -37,6 +41,8 @@ class Spend:
 
 @dataclass(frozen=True)
 class Episode:
+    """The summary of a finished run that is kept in memory."""
+
     run_id: int
     at: datetime
     outcome: RunStatus

@@ -17,7 +17,7 @@ _short_patterns: set[str] = set()
 
 
 def keep_secret(value: str) -> str:
-    """Mask `value` from now on, in this process, and hand it back."""
+    """Register a value to be masked from now on, in this process, and return it."""
     forms = {value, quote(value, safe=""), quote_plus(value)}
     if len(value) >= _MIN_UNIQUE_LENGTH:
         _known.update(forms)
@@ -27,14 +27,20 @@ def keep_secret(value: str) -> str:
 
 
 def _pattern_for_short(secret: str) -> str:
-    """Masking a word or a small number in our own prose would garble it, and give it away."""
+    """Return a regex that matches a short secret only where it stands alone or as a value.
+
+    Masking a word or a small number in our own prose would garble it, and give it away.
+    """
     if secret.isalpha() or len(secret) < 4:
         return rf"{_BEFORE_A_VALUE}{re.escape(secret)}(?=$|[&;'\"”’)，。]|[.,](?:\s|$))"
     return rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])"
 
 
 def mask_known(text: str) -> str:
-    """Mask only values known to be secret, so that a tutorial's `?key=YOUR_KEY` survives."""
+    """Mask the registered secrets in a text, and nothing else.
+
+    So a tutorial's `?key=YOUR_KEY` survives.
+    """
     for secret in sorted(_known.copy(), key=len, reverse=True):
         text = text.replace(secret, MASK)
     return text
@@ -46,7 +52,7 @@ def redact(text: str) -> str:
 
 
 def redact_error(message: str) -> str:
-    """As `redact`, and short secrets too, which a service may repeat when it refuses one."""
+    """Mask secrets in an error message, even short ones, which a service may repeat back."""
     message = redact(message)
     for pattern in sorted(_short_patterns.copy(), key=len, reverse=True):
         message = re.sub(pattern, MASK, message)

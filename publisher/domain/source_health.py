@@ -8,6 +8,8 @@ from publisher.domain.errors import Fault
 
 @dataclass(frozen=True)
 class SourceHealth:
+    """How the latest polls of one source have gone."""
+
     source: str  # its key
     name: str | None = None
     last_success: datetime | None = None
@@ -19,6 +21,7 @@ class SourceHealth:
 
     @property
     def status(self) -> str:
+        """The source's health in one word: paused, resting, broken, ok or new."""
         if self.paused:
             return "paused"
         if self.resting_until:
@@ -30,6 +33,8 @@ class SourceHealth:
 
 @dataclass(frozen=True)
 class Polled:
+    """The outcome of polling one source."""
+
     health: SourceHealth
     served: bool  # by the source or its fallback
     new_items: int = 0

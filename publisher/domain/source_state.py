@@ -14,6 +14,8 @@ MAX_RETRY_AFTER = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Breaker:
+    """A circuit breaker's state: the failures in a row, and until when calls must wait."""
+
     settings: str = ""  # a hash of those under which it failed
     fault: Fault | None = None
     failures: int = 0
@@ -21,10 +23,15 @@ class Breaker:
     asked_until: datetime | None = None  # by the server's Retry-After
 
     def rests(self, now: datetime, settings: str, *, force: bool) -> bool:
+        """Return whether the breaker is open, so that the service must not be called now.
+
+        `force` or changed settings override our own back-off, but not the server's Retry-After.
+        """
         ours = None if force or settings != self.settings else self.open_until
         return any(until and now < until for until in (ours, self.asked_until))
 
     def failed(self, error: Exception, now: datetime, settings: str) -> "Breaker":
+        """Return the breaker after one more failure, opened for longer each time it trips."""
         failures = self.failures + 1 if settings == self.settings else 1
         after = Breaker(settings, Fault.of(error), failures)
         if failures >= TRIPS_AFTER:
@@ -47,6 +54,8 @@ class CacheValidators:
 
 @dataclass(frozen=True)
 class SourceState:
+    """What is stored about a source between polls."""
+
     source: str
     name: str | None = None
     last_success: datetime | None = None
@@ -56,6 +65,7 @@ class SourceState:
     breakers: tuple[Breaker, ...] = ()  # its own, then those of its fallbacks
 
     def health(self, now: datetime) -> SourceHealth:
+        """Summarize the source's health from its own breaker, ignoring those of its fallbacks."""
         own = self.breakers[0] if self.breakers else Breaker()
         rests = [until for until in (own.open_until, own.asked_until) if until and until > now]
         return SourceHealth(

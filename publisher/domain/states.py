@@ -14,6 +14,7 @@ class RunStatus(StrEnum):
 
     @property
     def ended(self) -> bool:
+        """Whether the run is over: done, partial, failed or cancelled."""
         return self not in (RunStatus.QUEUED, RunStatus.RUNNING, RunStatus.WAITING)
 
 
@@ -31,7 +32,7 @@ OPEN = (ArticleStatus.REVIEW, ArticleStatus.APPROVED)  # still wanted at its des
 
 
 class DeliveryStatus(StrEnum):
-    """Only a delivery says what is public."""
+    """The state of an article at one destination. Only a delivery says what is public."""
 
     PENDING = "pending"
     DRAFT = "draft"
@@ -44,4 +45,5 @@ class DeliveryStatus(StrEnum):
 
     @property
     def public(self) -> bool:
+        """Whether the post is live or scheduled to go live."""
         return self in (DeliveryStatus.LIVE, DeliveryStatus.SCHEDULED)

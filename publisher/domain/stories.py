@@ -44,7 +44,10 @@ class Collected:
 
     @property
     def dated(self) -> datetime:
-        """When it appeared. A date in the future does not keep an item fresh."""
+        """When the item was published, or collected if that is earlier or there is no date.
+
+        So a date in the future does not keep an item fresh.
+        """
         return min(self.published or self.collected_at, self.collected_at)
 
 
@@ -56,18 +59,22 @@ class Story:
 
     @property
     def id(self) -> int:
+        """The lowest id among the story's items."""
         return min(item.id for item in self.items)
 
     @property
     def title(self) -> str:
+        """The title of the story's most useful item."""
         return self.items[0].title
 
     @property
     def lead(self) -> str:
+        """The first opening text that any of the story's items has."""
         return next((item.lead for item in self.items if item.lead), "")
 
     @property
     def source_names(self) -> list[str]:
+        """The distinct names of the sources that carried the story."""
         return list(dict.fromkeys(item.source_name for item in self.items))
 
 
@@ -83,8 +90,9 @@ class Document:
     passages: tuple[str, ...]
 
     def day(self, zone: tzinfo) -> date | None:
-        """The day of its publication, if that is known."""
+        """Return the day of publication in that time zone, or None if it is unknown."""
         return self.published.astimezone(zone).date() if self.published else None
 
     def in_zone(self, zone: tzinfo) -> "Document":
+        """Return a copy whose time of publication is in that time zone."""
         return replace(self, published=self.published and self.published.astimezone(zone))

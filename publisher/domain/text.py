@@ -18,7 +18,7 @@ _CONTROL = re.compile(
 
 
 def fold(text: str) -> str:
-    """Remove differences of case and of full-width forms."""
+    """Normalize text for comparison, removing differences of case and of full-width forms."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -28,16 +28,17 @@ def printable(text: str) -> str:
 
 
 def escape_controls(json_text: str) -> str:
-    """JSON that means the same, with no character that a terminal would obey."""
+    """Escape the control characters in JSON text, so that no terminal obeys them."""
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def one_line(text: str) -> str:
+    """Drop control characters, and collapse all whitespace to single spaces."""
     return " ".join(printable(text).split())
 
 
 def shorten(text: str, limit: int) -> str:
-    """At most `limit` characters, ending in an ellipsis if cut, and not inside a Latin word."""
+    """Cut text to at most `limit` characters, with an ellipsis, and not inside a Latin word."""
     if len(text) <= limit:
         return text
     kept = text[: limit - 1]
@@ -47,7 +48,10 @@ def shorten(text: str, limit: int) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """Words, and pairs of Chinese characters, which stand in for words with no dictionary."""
+    """Split text into normalized search terms: words, and overlapping pairs of Chinese characters.
+
+    The pairs stand in for words, with no need of a dictionary.
+    """
     found: list[str] = []
     for match in _HAN_RUN_OR_WORD.finditer(fold(text)):
         run = match[1]
@@ -59,14 +63,15 @@ def terms(text: str) -> list[str]:
 
 
 def title_key(title: str) -> str:
-    """Equal for titles that differ only in case, spacing or punctuation."""
+    """Normalize a title for matching, removing differences of case, spacing and punctuation."""
     return "".join(match[0] for match in _HAN_RUN_OR_WORD.finditer(fold(title))).replace("'", "")
 
 
 def length_in_words(text: str) -> int:
-    """Length as editors count it: a Chinese character or an English word is one."""
+    """Count a text's words as editors do: a Chinese character or an English word is one."""
     return len(HAN_CHARACTER.findall(text)) + len(_WORD.findall(text))
 
 
 def language_of(text: str) -> Language:
+    """Return "zh" if a text has more Chinese characters than other words, else "en"."""
     return "zh" if len(HAN_CHARACTER.findall(text)) > len(_WORD.findall(text)) else "en"

@@ -11,17 +11,22 @@ from cronsim import CronSim
 
 @dataclass(frozen=True)
 class Timetable:
+    """A cron expression in a time zone."""
+
     cron: str
     zone: ZoneInfo
 
     def after(self, moment: datetime) -> Iterator[datetime]:
-        """In UTC, where the two halves of a repeated hour compare as different."""
+        """Yield the scheduled times after `moment`, in order.
+
+        They are in UTC, where the two halves of a repeated hour compare as different.
+        """
         for slot in CronSim(self.cron, moment.astimezone(self.zone)):
             if slot.astimezone(UTC) > moment:
                 yield slot.astimezone(UTC)
 
     def latest(self, since: datetime, now: datetime) -> datetime | None:
-        """The last slot after `since` that has come."""
+        """Return the last scheduled time after `since` and up to `now`, or None."""
         span = timedelta(minutes=1)
         while True:  # Look ever further back, so that years of downtime cost no more than a day's.
             start = max(since, now - span)

@@ -1,4 +1,4 @@
-"""The part of a web address that chooses a page on its site, spelt one way."""
+"""Normalizes the path and query of a URL, so that links to one page compare equal."""
 
 import re
 from urllib.parse import SplitResult, parse_qsl, quote, unquote_to_bytes, urlencode
@@ -19,7 +19,10 @@ _WECHAT_ARTICLE = ("__biz", "mid", "idx", "sn")
 
 
 def path_and_query(host: str, parts: SplitResult) -> str:
-    """The same whatever the escapes, tracking, order of parameters or closing slash."""
+    """Return a URL's path and query in one canonical spelling.
+
+    Escapes are normalized, parameters sorted, and tracking parameters and a closing slash dropped.
+    """
     steps = parts.path.encode(errors="backslashreplace").split(b"/")
     path = "/".join(quote(unquote_to_bytes(step), safe="") for step in steps)
     # Latin-1 carries any bytes through unchanged, such as a query written in GBK.
@@ -27,11 +30,13 @@ def path_and_query(host: str, parts: SplitResult) -> str:
     pairs = parse_qsl(escaped, keep_blank_values=True, encoding="latin-1")
     if host == "mp.weixin.qq.com" and (path + "/").startswith("/s/"):
         pairs = [pair for pair in pairs if pair[0] in _WECHAT_ARTICLE]
-    query = urlencode(sorted(pair for pair in pairs if not _tracks(*pair)), encoding="latin-1")
+    query = urlencode(
+        sorted(pair for pair in pairs if not _is_tracking_parameter(*pair)), encoding="latin-1"
+    )
     return f"{path.rstrip('/')}{'?' if query else ''}{query}"
 
 
-def _tracks(name: str, value: str) -> bool:
+def _is_tracking_parameter(name: str, value: str) -> bool:
     if name.lower() in _MAYBE_TRACKING:
         return bool(_TRACKING_VALUE.fullmatch(value.lower()))
     return bool(_TRACKING_NAME.fullmatch(name.lower()))
