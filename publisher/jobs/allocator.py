@@ -8,6 +8,9 @@ _LARGE = 256 * 1024
 
 
 def return_large_blocks() -> None:
-    """Left alone, glibc keeps the ranker's freed matrices, once for each thread that had them."""
+    """Make glibc give large freed blocks of memory back to the operating system.
+
+    Left alone, glibc keeps the ranker's freed matrices, once for each thread that had them.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE)

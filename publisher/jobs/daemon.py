@@ -27,10 +27,12 @@ log = structlog.get_logger()
 
 
 class Daemon:
+    """The long-running process that queues scheduled runs, starts work and does maintenance."""
+
     def __init__(self, watch: SettingsWatch) -> None:
         self._watch = watch
         self._alarms = Alarms(watch.services, watch.workflows)
-        self._chores = daemons_chores()
+        self._periodic_tasks = daemons_chores()
         self._dispatched = time.monotonic()
         self._database_failing = False
         self._probe_due = 0.0
@@ -39,6 +41,7 @@ class Daemon:
         self._upkeep_due = 0.0
 
     def serve(self, stop: Event) -> None:
+        """Dispatch work until `stop` is set, then wait for the work in flight to finish."""
         return_large_blocks()
         with executor_for(self._watch.services) as executor, self._alarms:
             log.info("daemon.started", home=str(self._watch.services().home.path))
@@ -47,22 +50,25 @@ class Daemon:
                 # Not stop.wait(): the signal handler that sets it could find its lock held.
                 time.sleep(POLL_SECONDS)
             log.info("daemon.draining")
-        for chore in self._chores:
-            chore.finish()
+        for task in self._periodic_tasks:
+            task.finish()
         log.info("daemon.stopped")
 
     def health_problems(self) -> list[str]:
-        """Empty when it is healthy."""
+        """List what is wrong with the daemon, which is nothing when it is healthy."""
         stalled = time.monotonic() - self._dispatched > _STALLED_SECONDS
         checks = {
             "the scheduler has stopped": not self._alarms.running,
             "no work starts": stalled,
             "the database is failing": self._database_failing,
         }
-        return [ailment for ailment, present in checks.items() if present]
+        return [problem for problem, present in checks.items() if present]
 
-    def _probe(self) -> None:
-        """An idle daemon writes nothing else, and would not notice a full disk or a lock."""
+    def _probe_database(self) -> None:
+        """Make a test write to the database if one is due, and log a recovery.
+
+        An idle daemon writes nothing else, and would not notice a full disk or a lock.
+        """
         if time.monotonic() >= self._probe_due:
             self._watch.services().store.health_queries.prove_writable()
             self._probe_due, self._last_error = time.monotonic() + _PROBE_SECONDS, None
@@ -70,7 +76,8 @@ class Daemon:
                 self._database_failing = False
                 log.info("database.recovered")
 
-    def _report(self, error: PublisherError) -> None:
+    def _log_error(self, error: PublisherError) -> None:
+        """Log an error unless it repeats the last, and note whether the database is failing."""
         failing = isinstance(error, StorageError)
         if failing:
             self._database_failing, self._probe_due = True, time.monotonic() + _PROBE_SECONDS
@@ -78,14 +85,16 @@ class Daemon:
             self._last_error = str(error)
             log.error("database.failed" if failing else "executor.failed", error=str(error))
 
-    def _keep_up(self) -> None:
+    def _run_upkeep(self) -> None:
+        """Expire old drafts, and queue the learning of lessons and due checks of remote posts."""
         services = self._watch.services()
         for workflow in self._watch.workflows():
             expire_drafts(services, workflow)
             queue_learning(services, workflow)
         services.store.deliveries.look_at_those_due()
 
-    def _say_who_works(self, executor: Executor) -> None:
+    def _log_standby_change(self, executor: Executor) -> None:
+        """Log when this daemon starts to stand by for another process, or takes over from it."""
         if self._standing_by and executor.in_charge:
             log.info("daemon.took_over")
         elif not (self._standing_by or executor.in_charge):
@@ -94,21 +103,22 @@ class Daemon:
         self._standing_by = not executor.in_charge
 
     def _dispatch(self, executor: "Executor | Worker") -> None:
+        """Update the schedule, and start ready work and due maintenance, logging any error."""
         try:
-            self._probe()
+            self._probe_database()
             self._alarms.follow_edits()
             self._alarms.sweep_if_due()
             executor.dispatch()
             if isinstance(executor, Executor):  # Workers all work, whichever is in charge.
-                self._say_who_works(executor)
+                self._log_standby_change(executor)
             if executor.in_charge and time.monotonic() >= self._upkeep_due:
                 self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
-                self._keep_up()
+                self._run_upkeep()
             if executor.in_charge:
-                for chore in self._chores:
-                    chore.start_if_due(self._watch)
+                for task in self._periodic_tasks:
+                    task.start_if_due(self._watch)
             self._dispatched = time.monotonic()
         except PublisherError as error:
-            self._report(error)
+            self._log_error(error)
         except Exception:  # The daemon outlives any one piece of work.
             log.exception("executor.crashed")

@@ -24,7 +24,10 @@ REST_AFTER_A_CRASH_SECONDS = 30
 def executor_for(
     services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
 ) -> "Executor | Worker":
-    """A command says which runs it `takes`. A daemon takes all."""
+    """Return an `Executor` on SQLite, or a `Worker` on PostgreSQL.
+
+    A command says which runs it `takes`. A daemon takes all.
+    """
     if services().store.database.url is None:
         return Executor(services, takes)
     from publisher.jobs.worker import Worker  # It needs the postgres extra.
@@ -33,14 +36,19 @@ def executor_for(
 
 
 def lane_of(run: Run) -> str:
-    """By workflow, so that its next run knows what this one has covered."""
+    """Return a run's lane: the name shared by runs that must not execute at the same time.
+
+    A workflow's runs share one, so that the next knows what the last has covered. A follow-up run
+    has its own.
+    """
     return f"run {run.id}" if run.errand else f"workflow {run.workflow}"
 
 
 class Executor:
-    """On SQLite one process holds the home's lock and does the work. The others only watch.
+    """Advances runs and deliveries on threads, on SQLite.
 
-    Leaving the `with` block drains: calls in flight finish and are recorded, and none is started.
+    One process holds the home's lock and does the work. The others only watch. Leaving the `with`
+    block drains: calls in flight finish and are recorded, and none is started.
     """
 
     def __init__(
@@ -59,6 +67,7 @@ class Executor:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Cancel the queued work, wait for the work in flight, and release the home's lock."""
         self._stopping.set()
         self._deliveries.shutdown(wait=False, cancel_futures=True)
         self._runs.shutdown(cancel_futures=True)
@@ -67,14 +76,18 @@ class Executor:
 
     @property
     def in_charge(self) -> bool:
+        """Whether this process holds the home's lock, and so does the work."""
         return self._lock.is_locked
 
     def dispatch(self) -> None:
-        """Start whatever is ready. Raises what a piece of work has raised since the last call."""
-        self._reap()
+        """Start the ready runs and due deliveries, if this process has or can take the lock.
+
+        Raises what a piece of work has raised since the last call.
+        """
+        self._collect_finished()
         services = self._services()
         if not self.in_charge:
-            self._take_charge_if_free(services)
+            self._acquire_lock_if_free(services)
         if not self.in_charge:
             return
         for run in filter(self._takes, services.store.runs.ready()):
@@ -88,7 +101,8 @@ class Executor:
                 work = self._deliveries.submit(advance_delivery, services, delivery.id)
                 self._busy[name] = name, work
 
-    def _take_charge_if_free(self, services: Services) -> None:
+    def _acquire_lock_if_free(self, services: Services) -> None:
+        """Take the home's lock if it is free, and clear the last holder's claims on deliveries."""
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
@@ -100,9 +114,11 @@ class Executor:
             raise
 
     def _may_start(self, lane: str, name: str) -> bool:
+        """Return whether the lane is free and the work is not backing off after a crash."""
         return lane not in self._busy and self._resting_until.get(name, 0) <= time.monotonic()
 
-    def _reap(self) -> None:
+    def _collect_finished(self) -> None:
+        """Free the lanes of finished work. If one crashed, back it off and raise its error."""
         for lane in [lane for lane, (_, work) in self._busy.items() if work.done()]:
             name, work = self._busy.pop(lane)
             error = work.exception()

@@ -25,12 +25,15 @@ _handlers: dict[str, logging.Handler] = {}
 
 
 def log_to_console(level: int) -> None:
-    """`level` applies to our own records. Libraries are heard only when they fail."""
+    """Set up logging as JSON lines on standard error.
+
+    `level` applies to our own records. Libraries are heard only when they fail.
+    """
     structlog.configure(
         processors=[*_CONTEXT, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=lambda *_: logging.getLogger("publisher"),
     )
-    _use("console", logging.StreamHandler(sys.stderr), level)
+    _install_handler("console", logging.StreamHandler(sys.stderr), level)
     logging.getLogger().setLevel(logging.ERROR)
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # A full disk would add a traceback to every line.
@@ -40,6 +43,7 @@ def log_to_console(level: int) -> None:
 
 
 def log_to_file(path: Path) -> None:
+    """Also log to a rotating file, which several processes may share."""
     # The standard handler loses lines when two processes share a file and one rotates it.
     from concurrent_log_handler import ConcurrentRotatingFileHandler
 
@@ -53,10 +57,11 @@ def log_to_file(path: Path) -> None:
     handler = ConcurrentRotatingFileHandler(
         path, maxBytes=FILE_BYTES, backupCount=OLD_FILES, encoding="utf-8"
     )
-    _use("file", handler, logging.INFO)
+    _install_handler("file", handler, logging.INFO)
 
 
-def _use(name: str, handler: logging.Handler, level: int) -> None:
+def _install_handler(name: str, handler: logging.Handler, level: int) -> None:
+    """Install a handler that writes JSON lines, replacing any earlier one of that name."""
     handler.setLevel(level)
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
@@ -68,6 +73,7 @@ def _use(name: str, handler: logging.Handler, level: int) -> None:
 
 
 def _as_line(_logger: object, _method: str, record: Any) -> str:
+    """Format a log record as one line of JSON, with secrets masked and None values dropped."""
     known = {key: value for key, value in record.items() if value is not None}
     masked = {key: redact_error(v) if isinstance(v, str) else v for key, v in known.items()}
     line = json.dumps(masked, ensure_ascii=False, default=lambda value: redact_error(str(value)))

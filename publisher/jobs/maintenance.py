@@ -1,4 +1,4 @@
-"""What the daemon does now and then, each on a thread of its own."""
+"""The daemon's periodic tasks: readership syncs, messages, backups and pruning."""
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +22,9 @@ log = structlog.get_logger()
 
 
 @dataclass
-class Chore:
+class PeriodicTask:
+    """A task that the daemon repeats at an interval, on a thread of its own."""
+
     name: str  # of its events in the log
     work: Callable[[Services, Sequence[Workflow]], None]
     every: timedelta
@@ -31,51 +33,57 @@ class Chore:
     _began: datetime | None = field(default=None, init=False)
 
     def start_if_due(self, watch: SettingsWatch) -> None:
+        """Start the task on a thread, unless it is still running or began within its interval."""
         services = watch.services()
         now, busy = services.clock(), self._thread and self._thread.is_alive()
         if busy or (self._began and abs(now - self._began) < self.every):
             return
         self._began = now
         self._thread = Thread(
-            target=self._do, args=(services, watch.workflows()), name=self.name, daemon=True
+            target=self._run, args=(services, watch.workflows()), name=self.name, daemon=True
         )
         self._thread.start()
 
     def finish(self) -> None:
+        """Wait for the running task to end, if it is one that must not be cut off."""
         if self.awaited and self._thread:
             self._thread.join()
 
-    def _do(self, services: Services, workflows: Sequence[Workflow]) -> None:
-        with _logged_as(self.name):
+    def _run(self, services: Services, workflows: Sequence[Workflow]) -> None:
+        """Run the task, logging any error instead of raising it."""
+        with _log_failures(self.name):
             self.work(services, workflows)
 
 
-def daemons_chores() -> list[Chore]:
-    """Most may be cut off: a sync's claim lapses, and a backup is named only once it is whole."""
+def daemons_chores() -> list[PeriodicTask]:
+    """Create the daemon's periodic tasks: readership syncs, messages and housekeeping.
+
+    Most may be cut off: a sync's claim lapses, and a backup is named only once it is whole.
+    """
     return [
-        Chore("readership", _sync_readership, timedelta(minutes=1)),
+        PeriodicTask("readership", _sync_readership, timedelta(minutes=1)),
         # A message in flight must be recorded, or it would be sent again.
-        Chore("message", _send_messages, timedelta(seconds=10), awaited=True),
-        Chore("housekeeping", lambda services, _: keep_house(services), timedelta(hours=1)),
+        PeriodicTask("message", _send_messages, timedelta(seconds=10), awaited=True),
+        PeriodicTask("housekeeping", lambda services, _: keep_house(services), timedelta(hours=1)),
     ]
 
 
 def keep_house(services: Services) -> None:
-    """Backs up if one is due, and prunes and frees memory even if that fails."""
-    with _logged_as("backup"):
+    """Make the daily backup if due, then prune old runs and free memory even if that fails."""
+    with _log_failures("backup"):
         place, home = services.store.database.place, services.home
         count, now = home.settings.backups, services.clock()
         if place and count and (made := keep_daily_backups(place, home.data, count, now)):
             log.info("backup.made", file=str(made))
-    with _logged_as("pruning"):
+    with _log_failures("pruning"):
         if pruned := services.store.retention.prune(services.home.settings.retention):
             log.info("pruning.done", runs=pruned)
     gc.collect()  # At the threshold in `tuning`, Python would leave old garbage for months.
 
 
 @contextmanager
-def _logged_as(name: str, **facts: str) -> Iterator[None]:
-    """A failure goes no further. The next round starts afresh."""
+def _log_failures(name: str, **facts: str) -> Iterator[None]:
+    """Log any exception from the block under `name`, and suppress it."""
     try:
         yield
     except PublisherError as error:
@@ -85,20 +93,23 @@ def _logged_as(name: str, **facts: str) -> Iterator[None]:
 
 
 def _send_messages(services: Services, workflows: Sequence[Workflow]) -> None:
+    """Send the notifications that are owed, and log those that fail."""
     for failure in send_news(services, workflows):
         log.error("message.failed", error=failure)
 
 
 def _sync_readership(services: Services, workflows: Sequence[Workflow]) -> None:
+    """Fetch readership wherever a sync is due, and mark as live the posts that have readers."""
     for workflow in workflows:
         for destination in counting(services, workflow):
-            with _logged_as("readership", workflow=workflow.name, destination=destination):
+            with _log_failures("readership", workflow=workflow.name, destination=destination):
                 if synced := sync_if_due(services, workflow, destination):
-                    _report(synced)
+                    _log_sync(synced)
                 settle_sent(services)  # A draft may be missed only after its row has come in.
 
 
-def _report(synced: Synced) -> None:
+def _log_sync(synced: Synced) -> None:
+    """Log the outcome of one readership sync."""
     facts = {
         "workflow": synced.workflow,
         "destination": synced.destination,

@@ -1,4 +1,4 @@
-"""APScheduler is the alarm clock: all that it does is insert a run for a slot."""
+"""Queues workflows' runs at their scheduled times. APScheduler only triggers the insert."""
 
 import time
 from collections.abc import Callable
@@ -24,7 +24,10 @@ log = structlog.get_logger()
 
 
 def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
-    """Queue the latest slot that has come, unless it has had its run. Earlier ones are let go."""
+    """Queue a run for the workflow's latest scheduled time, unless that has had its run.
+
+    Earlier times that were missed are skipped.
+    """
     runs, cron = services.store.runs, workflow.settings.schedule
     if cron is None:
         runs.scheduled_since(workflow.name, "")  # Switched on again, it owes nothing for the gap.
@@ -38,7 +41,10 @@ def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
 
 
 class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
-    """APScheduler's own cron trigger counts weekdays from Monday, and fires twice in autumn."""
+    """An APScheduler trigger that fires at a `Timetable`'s times.
+
+    APScheduler's own cron trigger counts weekdays from Monday, and fires twice in autumn.
+    """
 
     def __init__(self, timetable: Timetable) -> None:
         self.timetable = timetable
@@ -50,6 +56,8 @@ class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
 
 
 class Alarms:
+    """Queues each workflow's run at its scheduled time, while the `with` block lasts."""
+
     def __init__(self, services: Callable[[], Services], workflows: Callable[[], list[Workflow]]):
         self._services = services
         self._workflows = workflows
@@ -59,6 +67,7 @@ class Alarms:
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
 
     def __enter__(self) -> "Alarms":
+        """Queue the runs that were missed, set the timers, and start the scheduler."""
         self._sweep()
         self.follow_edits()
         self._scheduler.start()
@@ -69,15 +78,19 @@ class Alarms:
 
     @property
     def running(self) -> bool:
+        """Whether the scheduler is running, and has lately swept for missed runs."""
         return self._scheduler.running and time.monotonic() - self._swept < 3 * SWEEP_SECONDS
 
     def sweep_if_due(self) -> None:
-        """Not an APScheduler job: its intervals stall when the clock is set back."""
+        """Queue any missed runs, if the last sweep for them was long enough ago.
+
+        Not an APScheduler job: its intervals stall when the clock is set back.
+        """
         if time.monotonic() - self._swept >= SWEEP_SECONDS:
             self._sweep()
 
     def follow_edits(self) -> None:
-        """Set, move and remove alarms until they match the settings."""
+        """Add and remove timers until they match the workflows' schedules."""
         services = self._services()
         wanted = {
             workflow.name: Timetable(workflow.settings.schedule, services.zone)
@@ -93,18 +106,24 @@ class Alarms:
             self._scheduler.remove_job(str(timetable))
         for timetable in new - old:
             trigger = _TimetableTrigger(timetable)
-            self._scheduler.add_job(self._ring, trigger, [timetable.cron], id=str(timetable))
+            self._scheduler.add_job(
+                self._queue_due_runs, trigger, [timetable.cron], id=str(timetable)
+            )
         for name, timetable in wanted.items() - self._set.items():
             coming = next(timetable.after(services.clock())).astimezone(services.zone)
             log.info("schedule.set", workflow=name, next=coming.isoformat())
         self._set = wanted
 
     def _sweep(self) -> None:
-        self._ring()
+        """Queue every workflow's due run, and note the time of this sweep."""
+        self._queue_due_runs()
         self._swept = time.monotonic()
 
-    def _ring(self, cron: str | None = None) -> None:
-        """For one schedule, or for all. A run that cannot be queued is tried at the next sweep."""
+    def _queue_due_runs(self, cron: str | None = None) -> None:
+        """Queue the due runs of the workflows with this cron line, or of all workflows.
+
+        A run that cannot be queued is tried at the next sweep.
+        """
         for workflow in self._workflows():
             if cron in (None, workflow.settings.schedule):
                 try:

@@ -18,12 +18,14 @@ from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
 log = structlog.get_logger()
 
-_OF_THE_HOME = (".env", "publisher.y*ml", "plugins/*.py")
+_HOME_FILES = (".env", "publisher.y*ml", "plugins/*.py")
 
 
 class SettingsWatch:
+    """Reloads settings and workflows when their files change, keeping the last good versions."""
+
     def __init__(self, services: Services, read_home: Callable[[], Home]) -> None:
-        """Raises if no workflow can be read, unless a plugin is to blame."""
+        """Read the home's workflows. Raise if none can be read, unless a plugin is to blame."""
         self._read_home = read_home
         self._lock = RLock()
         self._mistakes: dict[str | None, str] = {}  # by workflow; None for the home's own files
@@ -44,12 +46,13 @@ class SettingsWatch:
             raise own[0]
 
     def services(self) -> Services:
+        """Return the services, first reloading the home's settings if their files have changed."""
         with self._lock:
-            stamp = self._stamp(*_OF_THE_HOME)
+            stamp = self._file_stamps(*_HOME_FILES)
             if stamp != self._home_stamp:
                 self._home_stamp = stamp
                 try:
-                    self._use(self._read_home())
+                    self._switch_to_home(self._read_home())
                     self._mistakes.pop(None, None)
                 except UsageError as error:
                     log.error("settings.broken", error=str(error))
@@ -57,12 +60,13 @@ class SettingsWatch:
             return self._services
 
     def workflows(self) -> list[Workflow]:
+        """Return the workflows in order of name, first rereading them if any file has changed."""
         with self._lock:
-            home, stamp = self.services().home, self._stamp_of_workflows()
+            home, stamp = self.services().home, self._workflow_file_stamps()
             if stamp != self._workflows_stamp:
                 self._workflows_stamp = stamp
                 self._mistakes = {k: text for k, text in self._mistakes.items() if k is None}
-                found = (self._reread(home, name) for name in self._names(home))
+                found = (self._reread_workflow(home, name) for name in self._workflow_names(home))
                 good = {workflow.name: workflow for workflow in found if workflow}
                 self._workflows.update(good)
                 for gone in self._workflows.keys() - good.keys():
@@ -70,27 +74,33 @@ class SettingsWatch:
             return [self._workflows[name] for name in sorted(self._workflows)]
 
     def mistakes(self) -> list[str]:
-        """In the files as they stand, in place of which the last good versions are used."""
+        """List the errors in the present settings, workflows and plugins, and any open renames.
+
+        Meanwhile the last good versions of broken files are used.
+        """
         with self._lock:
             self.workflows()
             faults = self._services.home.extensions.faults()
             renames = starmap(describe_rename, possible_renames(self._services, self._workflows))
             return [*self._mistakes.values(), *(each.message for each in faults), *renames]
 
-    def _use(self, home: Home) -> None:
+    def _switch_to_home(self, home: Home) -> None:
+        """Start using a newly read home, logging its broken plugins and recording its sites."""
         for broken in home.extensions.broken:
             log.error("plugin.broken", error=broken.message)
         self._services.store.sites.follow_settings(home.sites)
         self._services = replace(self._services, home=replace(home, last_good=self._workflows))
 
-    def _names(self, home: Home) -> list[str]:
+    def _workflow_names(self, home: Home) -> list[str]:
+        """Return the home's workflow names, or the last known ones if they cannot be listed."""
         try:
             return home.workflow_names()
         except UsageError as error:
             log.error("workflow.broken", error=str(error))
             return list(self._workflows)
 
-    def _reread(self, home: Home, name: str) -> Workflow | None:
+    def _reread_workflow(self, home: Home, name: str) -> Workflow | None:
+        """Read a workflow. If it is broken, log that and return any usable last good version."""
         try:
             return home.read_workflow(name)
         except UsageError as error:
@@ -99,10 +109,14 @@ class SettingsWatch:
             kept, kinds = self._workflows.get(name), home.extensions.step_shapes
             return kept if kept and all(s.kind in kinds for s in kept.settings.steps) else None
 
-    def _stamp_of_workflows(self) -> object:
-        return self._home_stamp, self._stamp("workflows/*/workflow.y*ml", "workflows/*/prompts/*")
+    def _workflow_file_stamps(self) -> object:
+        """Return a value that changes whenever a settings, workflow or prompt file does."""
+        return self._home_stamp, self._file_stamps(
+            "workflows/*/workflow.y*ml", "workflows/*/prompts/*"
+        )
 
-    def _stamp(self, *patterns: str) -> dict[Path, tuple[int, int]]:
+    def _file_stamps(self, *patterns: str) -> dict[Path, tuple[int, int]]:
+        """Return the modification time and size of each file of the home that matches a pattern."""
         paths = (path for pattern in patterns for path in self._services.home.path.glob(pattern))
         stamps = {}
         for path in paths:

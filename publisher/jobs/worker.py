@@ -32,7 +32,10 @@ log = structlog.get_logger()
 
 
 class Worker:
-    """As `Executor`. With `takes`, it is a command's, and works only while no other worker does."""
+    """Advances runs and deliveries on PostgreSQL, sharing them with any other workers.
+
+    With `takes`, it is a command's, and works only while no other worker does.
+    """
 
     def __init__(
         self, services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
@@ -43,13 +46,14 @@ class Worker:
         self._stopping, self._drained = Event(), Event()
         self._threads = ThreadPoolExecutor(sum(_AT_ONCE.values()), thread_name_prefix="job")
         self._busy: dict[Turn, Future[None]] = {}
-        self._heart = Thread(target=self._beat, name="heartbeat", daemon=True)
+        self._heart = Thread(target=self._send_heartbeats, name="heartbeat", daemon=True)
 
     def __enter__(self) -> Self:
         self._heart.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Wait for the work in flight, then stop the heartbeat and give up the lease."""
         self._stopping.set()
         self._threads.shutdown()  # The heart beats on, or a call in flight would be bought again.
         self._drained.set()
@@ -58,11 +62,12 @@ class Worker:
 
     @property
     def in_charge(self) -> bool:
-        """True for one worker, which does what needs doing only once."""
+        """Whether this worker is the leader, which does what needs doing only once."""
         return self._jobs.is_leader
 
     def dispatch(self) -> None:
-        self._reap()
+        """Queue jobs for the ready runs and due deliveries, and start those there is room for."""
+        self._collect_finished()
         services, before = self._services(), self._jobs.seat
         runs = filter(self._takes, services.store.runs.ready())
         ready = [Work("run", run.id, lane_of(run)) for run in runs]
@@ -78,9 +83,12 @@ class Worker:
             log.info("worker.joined", worker=seat.id)
         for turn in turns:
             store = services.store.under(Lease(str(turn.job), seat.check))
-            self._busy[turn] = self._threads.submit(self._do, replace(services, store=store), turn)
+            self._busy[turn] = self._threads.submit(
+                self._run_job, replace(services, store=store), turn
+            )
 
-    def _do(self, services: Services, turn: Turn) -> None:
+    def _run_job(self, services: Services, turn: Turn) -> None:
+        """Advance a job's run or delivery, logging a warning if the lease is lost meanwhile."""
         try:
             if turn.kind == "run":
                 advance_run(services, turn.id, self._stopping)
@@ -89,15 +97,17 @@ class Worker:
         except Interrupted:
             log.warning("worker.lost_work", **{turn.kind: turn.id})
 
-    def _reap(self) -> None:
+    def _collect_finished(self) -> None:
+        """Forget the finished jobs. If one crashed, requeue it with a delay and raise its error."""
         for turn in [turn for turn, work in self._busy.items() if work.done()]:
             if error := self._busy.pop(turn).exception():
                 self._jobs.rest(turn.job, timedelta(seconds=REST_AFTER_A_CRASH_SECONDS))
                 raise error
 
-    def _beat(self) -> None:
+    def _send_heartbeats(self) -> None:
+        """Renew the worker's lease every few seconds, until its work has drained."""
         while not self._drained.wait(_HEARTBEAT_SECONDS):
-            # The next dispatch reports a database that is down, and replaces a lost seat.
+            # The next dispatch reports a database that is down, and replaces a lost lease.
             with suppress(PublisherError, Interrupted):
                 if seat := self._jobs.seat:
                     seat.beat()
