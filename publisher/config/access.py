@@ -10,14 +10,18 @@ _WRITTEN = ("data", "data/*.db*", "data/*.lock", "data/backups", "out")
 
 
 def require_access(home: Path) -> None:
-    """Unchecked, a `workflows` folder that cannot be listed would pass for an empty one."""
-    _require(home, home, os.R_OK if _exists(home / "data") else os.R_OK | os.W_OK)
+    """Raise `SettingsError` unless this user may read the home's settings and write its data.
+
+    Unchecked, a `workflows` folder that cannot be listed would pass for an empty one.
+    """
+    _require_permission(home, home, os.R_OK if _exists(home / "data") else os.R_OK | os.W_OK)
     for patterns, mode in ((_READ, os.R_OK), (_WRITTEN, os.R_OK | os.W_OK)):
         for path in (path for pattern in patterns for path in home.glob(pattern)):
-            _require(home, path, mode)
+            _require_permission(home, path, mode)
 
 
-def _require(home: Path, path: Path, mode: int) -> None:
+def _require_permission(home: Path, path: Path, mode: int) -> None:
+    """Raise `SettingsError` if a path exists and this user lacks the access in `mode`."""
     if _exists(path) and not os.access(path, mode | (os.X_OK if path.is_dir() else 0)):
         user, verb = os.getuid(), "write to" if mode & os.W_OK else "read"
         raise SettingsError(

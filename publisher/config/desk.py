@@ -12,7 +12,8 @@ class DeskSettings(Section):
 
     @field_validator("public_url")
     @classmethod
-    def _bare(cls, given: str | None) -> str | None:
+    def _require_plain_url(cls, given: str | None) -> str | None:
+        """Refuse a URL that has a query, a fragment or a login."""
         parts = urlsplit(given or "")
         if parts.query or parts.fragment or parts.username:
             raise ValueError("give only the desk's own address, as in https://desk.example.com.")

@@ -16,15 +16,19 @@ Theme = Literal["plain", "ink", "warm"]
 _HOST = re.compile(r"^https?://(?:[^/@]*@)?([^/?#]+)")
 
 
-class FromAPlugin(Section):
+class PluginSettings(Section):
+    """The settings of something that a plugin adds: its type, and its own options."""
+
     type: Annotated[str, BeforeValidator(lower)]
     options: dict[str, Any] = Field(default_factory=dict, repr=False)
     _plugin: Configured
 
     def make(self) -> Any:
+        """Build what the plugin provides, with these options."""
         return self._plugin.make()
 
-    def _found(self, role: Role, info: ValidationInfo) -> Self:
+    def _bind_plugin(self, role: Role, info: ValidationInfo) -> Self:
+        """Look up the plugin that adds this type in that role, or raise `ValueError`."""
         extensions = extensions_in(info)
         if not (found := extensions.find(role, self.type, self.options, info.context)):
             hint = did_you_mean(self.type, extensions.names(role), CHECK_THE_NAME)
@@ -33,39 +37,44 @@ class FromAPlugin(Section):
         return self
 
 
-class ReadershipSettings(FromAPlugin):
+class ReadershipSettings(PluginSettings):
+    """Names the plugin that provides a destination's readership figures."""
+
     @model_validator(mode="before")
     @classmethod
-    def _from_one_word(cls, given: Any) -> Any:
+    def _expand_shorthand(cls, given: Any) -> Any:
+        """Read a bare word as the `type`."""
         return {"type": given} if isinstance(given, str) else given
 
     @model_validator(mode="after")
-    def _has_a_plugin(self, info: ValidationInfo) -> Self:
-        return self._found("readership provider", info)
+    def _require_plugin(self, info: ValidationInfo) -> Self:
+        return self._bind_plugin("readership provider", info)
 
 
 class DestinationSettings(Section):
+    """The settings that every type of destination has."""
+
     type: str
     release: Annotated[Literal["review", "auto"], BeforeValidator(lower)] = "review"
 
     def identity(self, home: Path) -> str:
-        """What tells its site, account or folder from every other of its type."""
+        """Return a text that tells its site, account or folder from every other of its type."""
         return ""
 
 
 class SiteSettings(DestinationSettings):
-    """Of a destination with readers of its own."""
+    """The settings of a destination that has readers of its own."""
 
     readership: ReadershipSettings | None = None  # in place of its built-in provider
 
 
-class PluginDestinationSettings(FromAPlugin, SiteSettings):
+class PluginDestinationSettings(PluginSettings, SiteSettings):
     @model_validator(mode="after")
-    def _has_a_plugin(self, info: ValidationInfo) -> Self:
-        return self._found("destination", info)
+    def _require_plugin(self, info: ValidationInfo) -> Self:
+        return self._bind_plugin("destination", info)
 
     def identity(self, home: Path) -> str:
-        """The hosts in its options, without any login or path that could be a secret."""
+        """Return the hosts in its options, without any login or path that could be a secret."""
         addresses = (each for each in self.options.values() if isinstance(each, str))
         return " ".join(sorted({host for each in addresses for host in _HOST.findall(each)}))
 
@@ -75,6 +84,7 @@ class MarkdownSettings(DestinationSettings):
     folder: HomePath = Field(Path("out"), validate_default=True)
 
     def identity(self, home: Path) -> str:
+        """Return the folder's path, relative to the home if it is inside it."""
         inside = self.folder.is_relative_to(home)  # so that a home can be moved whole
         return (self.folder.relative_to(home) if inside else self.folder).as_posix()
 
@@ -90,11 +100,15 @@ class WordPressSettings(SiteSettings):
 
     @field_validator("url")
     @classmethod
-    def _without_the_dashboard(cls, given: str) -> str:
-        """People copy the address of the page on which they made the password."""
+    def _strip_admin_path(cls, given: str) -> str:
+        """Cut `/wp-admin` or `/wp-login.php` and what follows from the site's URL.
+
+        People copy the address of the page on which they made the password.
+        """
         return re.sub(r"(?<!/)/wp-(?:admin|login\.php)(?:[/?#].*)?$", "", given)
 
     def identity(self, home: Path) -> str:
+        """Return the site's host and path, without its scheme or login."""
         return "".join(_HOST.findall(self.url)) + urlsplit(self.url).path
 
 
@@ -110,7 +124,7 @@ class WeChatSettings(SiteSettings):
 
     @field_validator("release")
     @classmethod
-    def _never_by_itself(cls, given: str) -> str:
+    def _refuse_auto_release(cls, given: str) -> str:
         if given == "auto":
             raise ValueError(
                 "WeChat's rules forbid publishing without a person, so it cannot be auto. "
@@ -119,6 +133,7 @@ class WeChatSettings(SiteSettings):
         return given
 
     def identity(self, home: Path) -> str:
+        """Return the account's app id."""
         return self.app_id
 
 
@@ -129,7 +144,8 @@ DESTINATION_SETTINGS: dict[str, type[DestinationSettings]] = {
 }
 
 
-def _destination(given: Any, info: ValidationInfo) -> Any:
+def _parse_destination(given: Any, info: ValidationInfo) -> Any:
+    """Validate a destination's settings with the class for its `type`, built in or a plugin's."""
     if not isinstance(given, dict):
         return given
     typed, rest = type_and_rest(given, DESTINATION_SETTINGS)
@@ -142,4 +158,4 @@ def _destination(given: Any, info: ValidationInfo) -> Any:
     return DESTINATION_SETTINGS[typed].model_validate(rest, context=info.context)
 
 
-AnyDestination = Annotated[DestinationSettings, BeforeValidator(_destination)]
+AnyDestination = Annotated[DestinationSettings, BeforeValidator(_parse_destination)]

@@ -10,7 +10,10 @@ from publisher.config.models import DEFAULT_BASE_URL, Dollars, ModelSettings, Pr
 
 
 class _EmbeddingModel(ModelSettings):
+    """The embedding model's connection, whose messages point to `embeddings` in the settings."""
+
     def place_of(self, key: str) -> str:
+        """Return where a person changes this setting, for messages."""
         return f"embeddings.{key} in publisher.yaml"
 
 
@@ -23,7 +26,8 @@ class EmbeddingSettings(Section):
     price: Dollars | None = None  # of a million tokens
 
     @model_validator(mode="after")
-    def _runs_in_one_place(self) -> Self:
+    def _require_local_or_remote(self) -> Self:
+        """Require either `local` or a provider's URL or key, and not both."""
         remote = self.model_fields_set & {"base_url", "api_key"}
         if self.local and remote:
             raise ValueError(f"a local model has no {min(remote)}. Remove it, or local.")
@@ -33,6 +37,7 @@ class EmbeddingSettings(Section):
 
     @property
     def connection(self) -> ModelSettings:
+        """The embedding model's name, URL, key, timeout and price, as `ModelSettings`."""
         prices = None if self.price is None else Prices(input=self.price, output=0)
         return _EmbeddingModel(
             model=self.model, base_url=self.base_url, api_key=self.api_key, prices=prices

@@ -17,7 +17,7 @@ _MODEL_VARIABLES = {variable: key for key, variable in VARIABLES.items()}
 
 
 def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:
-    """The process wins over the file. An empty value counts as not set."""
+    """Read the `.env` file, and merge the process's variables over it. Empty values are unset."""
     variables: dict[str, str] = {}
     # A folder named .env is a virtualenv.
     text = read_text(path, SettingsError) if path.is_file() else ""
@@ -35,6 +35,7 @@ def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:
 
 
 def _refuse_misspelt(name: str, where: str) -> None:
+    """Raise `SettingsError` for an `LLM_` variable that looks like a misspelt known one."""
     if name.startswith("LLM_") and name not in _MODEL_VARIABLES:
         hint = did_you_mean(name, _MODEL_VARIABLES, otherwise=" ", likeness=0.8)
         if hint.strip():
@@ -42,6 +43,7 @@ def _refuse_misspelt(name: str, where: str) -> None:
 
 
 def model_from(variables: Mapping[str, str], path: Path) -> ModelSettings | None:
+    """Build a model's settings from the `LLM_` variables, or return None if none is set."""
     given = {key: variables[name] for name, key in _MODEL_VARIABLES.items() if name in variables}
     if not given:
         return None

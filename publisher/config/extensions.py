@@ -22,6 +22,8 @@ _A_CHECK = re.compile(r"@(?:\w+\.)?check\b|\bcheck as\b|\bcheck\(\w+\)\s*$", re.
 
 @dataclass(frozen=True)
 class StepKind:
+    """A kind of step that a plugin adds: what it takes and gives, and the function to run."""
+
     shape: StepShape
     act: Callable[..., object]  # called with its `StepContext` and `Task`, as a built-in one is
 
@@ -37,15 +39,19 @@ class PluginPart:
     needs_url: bool = False
 
     def given(self, typed: Mapping[str, Any], context: Any) -> "Configured":
+        """Validate the options typed for this part, and return it together with them."""
         return Configured(self, options_of(self.options, typed, context))
 
 
 @dataclass(frozen=True)
 class Configured:
+    """A plugin's part together with its validated options."""
+
     part: PluginPart
     options: BaseModel | None = field(repr=False)
 
     def make(self) -> Any:
+        """Build what the part provides, with its options."""
         return self.part.make(self.options)
 
 
@@ -58,19 +64,24 @@ class Broken:
     text: str | None = field(default=None, repr=False)  # None if it cannot be read either
 
     def may_add(self, name: str) -> bool:
+        """Return whether the plugin's source seems to define this name, or cannot be read."""
         defined = rf"(?:def|class) +{'_?'.join(map(re.escape, name.split('_')))}\b"
         return self.text is None or bool(re.search(defined, self.text, re.IGNORECASE))
 
     @property
     def may_check(self) -> bool:
+        """Whether the plugin's source seems to define a check, or cannot be read."""
         return self.text is None or bool(_A_CHECK.search(self.text))
 
     def fail(self, *_: object) -> Any:
+        """Raise the plugin's error, in place of whatever it would have done."""
         raise PermanentError(self.message, kind=PLUGIN)
 
 
 @dataclass(frozen=True)
 class Extensions:
+    """Everything that a home's plugins add, and the plugins that could not be loaded."""
+
     tools: Mapping[str, Any] = field(default_factory=dict)  # each a `Tool`
     steps: Mapping[str, StepKind] = field(default_factory=dict)
     checks: Mapping[str, Any] = field(default_factory=dict)  # each a `Check`
@@ -80,32 +91,40 @@ class Extensions:
 
     @property
     def step_shapes(self) -> dict[str, StepShape]:
+        """The shape of every kind of step, built in or from a plugin, by name."""
         return {name: kind.shape for name, kind in self.steps.items()} | STEP_SHAPES
 
     @property
     def tool_names(self) -> list[str]:
+        """The names of all tools, built in or from a plugin."""
         return [*BUILT_IN_TOOLS, *self.tools]
 
     def names(self, role: Role) -> list[str]:
+        """List the names that plugins add in one role."""
         return [name for its_role, name in self.parts if its_role == role]
 
     def faults(self) -> list[Broken]:
+        """List the plugins that failed to load, or failed when called."""
         return [*self.broken, *self.failed_calls()]
 
     def to_blame_for(self, missing: str) -> Broken | None:
+        """Return the broken plugin that may have defined a missing name, or None."""
         return next((each for each in self.broken if each.may_add(missing)), None)
 
     def find(
         self, role: Role, name: str, typed: Mapping[str, Any], context: Any
     ) -> Configured | None:
-        """What a broken plugin would have added is accepted here, and fails when it is used."""
+        """Return the part with that role and name, with its options validated, or None.
+
+        What a broken plugin would have added is accepted here, and fails when it is used.
+        """
         if part := self.parts.get((role, name)):
             return part.given(typed, context)
         broken = self.to_blame_for(name)
         return Configured(PluginPart(broken.where, broken.fail), None) if broken else None
 
     def set_up(self, typed: Mapping[str, Any], file: YamlFile, home: Path) -> "Extensions":
-        """With its tools and checks, whose options are under `plugins` in the home's settings."""
+        """Return a copy with its tools and checks built, from the options under `plugins`."""
         known = [*self.names("tool"), *self.names("check")]
         for key in typed:
             if setting_name(key) not in map(str.lower, known) and not self.to_blame_for(key):
@@ -126,13 +145,14 @@ class Extensions:
 
 
 def extensions_in(info: ValidationInfo) -> Extensions:
+    """Return the plugins' extensions from pydantic's validation context, or empty ones."""
     return (info.context or {}).get("extensions") or Extensions()
 
 
 def options_of(
     shape: type[BaseModel] | None, typed: Mapping[str, Any], context: Any
 ) -> BaseModel | None:
-    """Raises `ValueError`, naming the option."""
+    """Validate a plugin's options against its model. Raises `ValueError`, naming the option."""
     if shape is None:
         if typed:
             raise ValueError("options: it has none. Remove them.")

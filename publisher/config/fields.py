@@ -28,12 +28,15 @@ from publisher.domain.text import Language
 
 
 class UnknownKey(ValueError):
+    """A section has a key that is no setting. The message suggests the nearest one."""
+
     def __init__(self, key: str, known: list[str]) -> None:
         super().__init__(f"there is no such setting. {did_you_mean(key, known)}")
         self.key = key
 
 
 def setting_name(typed: str) -> str:
+    """Normalize a typed key to a setting's name: lower case, with underscores for hyphens."""
     return str(lower(typed)).replace("-", "_")
 
 
@@ -46,7 +49,8 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _only_known_keys(cls, given: Any) -> Any:
+    def _normalize_keys(cls, given: Any) -> Any:
+        """Normalize the keys, refuse unknown ones, and drop those left empty."""
         if not isinstance(given, dict):
             return given
         tidy = {}
@@ -60,12 +64,12 @@ class Section(BaseModel):
 
 
 def lower(value: Any) -> Any:
-    """A keyword, however it was typed: ` WordPress`, `ｚｈ`."""
+    """Normalize a typed keyword such as ` WordPress` or `ｚｈ`. Any other type is left alone."""
     return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
 
 
 def type_and_rest(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dict[str, Any]]:
-    """Of a section whose `type` says which other keys it has."""
+    """Return a section's normalized `type` and its other keys. Raises if it has no type."""
     rest = {key: value for key, value in given.items() if lower(key) != "type"}
     typed = next((lower(value) for key, value in given.items() if key not in rest), None)
     if not isinstance(typed, str):
@@ -73,7 +77,8 @@ def type_and_rest(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dic
     return typed, rest
 
 
-def _language(value: Any) -> Any:
+def _parse_language(value: Any) -> Any:
+    """Normalize a language's name or tag, such as `中文` or `en-GB`, to its code."""
     spelt = re.split("[-_]", str(lower(value)))[0]
     names = {
         "chinese": "zh",
@@ -87,13 +92,14 @@ def _language(value: Any) -> Any:
 
 
 def listed(value: Any) -> Any:
-    """`a, b` or `a、b` where a list is expected."""
+    """Split text such as `a, b` or `a、b` into a list. Any other value is left alone."""
     if isinstance(value, str):
         return [part.strip() for part in re.split("[,，、;；\n]", value) if part.strip()]
     return value
 
 
-def _zone(value: Any) -> Any:
+def _parse_zone(value: Any) -> Any:
+    """Parse a time zone's name, whatever its case, or raise `ValueError` with a suggestion."""
     if isinstance(value, ZoneInfo):
         return value
     names = {name.lower(): name for name in available_timezones()}
@@ -113,7 +119,8 @@ _UNITS = {
 }
 
 
-def _duration(value: Any) -> Any:
+def _parse_duration(value: Any) -> Any:
+    """Parse a length of time such as `90m`, `48h` or `7天`, or raise `ValueError`."""
     if isinstance(value, timedelta):
         return value
     if typed := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*(\D+)", str(lower(value))):
@@ -131,7 +138,8 @@ _CRON_NAMES = {
 }
 
 
-def _cron(typed: str) -> str:
+def _parse_cron(typed: str) -> str:
+    """Normalize and validate a cron line, expanding names such as `@daily`."""
     line = _CRON_NAMES.get(typed.lower(), " ".join(unicodedata.normalize("NFKC", typed).split()))
     try:
         next(CronSim(line, datetime(2000, 1, 1, tzinfo=UTC)))
@@ -144,7 +152,10 @@ def _cron(typed: str) -> str:
 
 
 def web_address(value: str) -> str:
-    """The error never repeats the value, as urllib's would: it may hold a password."""
+    """Return the value if it is an http(s) URL with a host, or raise `ValueError`.
+
+    The error never repeats the value, as urllib's would: it may hold a password.
+    """
     with suppress(ValueError):
         parts = urlsplit(value)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
@@ -152,13 +163,15 @@ def web_address(value: str) -> str:
     raise ValueError("it is not a web address. Write it as https://host/path or http://host:port.")
 
 
-def _secret(value: SecretStr) -> SecretStr:
+def _parse_secret(value: SecretStr) -> SecretStr:
+    """Strip a secret, refuse an empty one, and register it to be masked."""
     if not (typed := value.get_secret_value().strip()):
         raise ValueError("it is empty. Fill it in.")
     return SecretStr(keep_secret(typed))
 
 
 def in_home(path: Path, info: ValidationInfo) -> Path:
+    """Make a path absolute, expanding `~` and taking a relative one from the home's folder."""
     home: Path = (info.context or {}).get("home", Path())
     try:
         return (home / path.expanduser()).absolute()
@@ -168,15 +181,15 @@ def in_home(path: Path, info: ValidationInfo) -> Path:
         ) from None
 
 
-LanguageField = Annotated[Language, BeforeValidator(_language)]
+LanguageField = Annotated[Language, BeforeValidator(_parse_language)]
 Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
-Zone = Annotated[ZoneInfo, BeforeValidator(_zone)]
+Zone = Annotated[ZoneInfo, BeforeValidator(_parse_zone)]
 Duration = Annotated[
     timedelta,
-    BeforeValidator(_duration),
+    BeforeValidator(_parse_duration),
     PlainSerializer(lambda span: f"{span.total_seconds():f}s", return_type=str),
 ]
 WebAddress = Annotated[str, AfterValidator(lambda typed: web_address(typed).rstrip("/"))]
-Secret = Annotated[SecretStr, AfterValidator(_secret)]
+Secret = Annotated[SecretStr, AfterValidator(_parse_secret)]
 HomePath = Annotated[Path, AfterValidator(in_home)]
-Cron = Annotated[str, AfterValidator(_cron)]
+Cron = Annotated[str, AfterValidator(_parse_cron)]

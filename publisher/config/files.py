@@ -25,6 +25,7 @@ def read_text(
     limit: int = MAX_TEXT_BYTES,
     advice: str = "Save it as UTF-8 text.",
 ) -> str:
+    """Read a text file in any usual encoding, or raise `error` with advice on the fix."""
     saved = read_bytes(path, error, limit=limit)
     if saved.startswith(OFFICE_FILES):
         raise error(f"{path} is a workbook, a Word file or an archive. {advice}")
@@ -32,6 +33,7 @@ def read_text(
 
 
 def read_bytes(path: Path, error: type[UsageError] = UsageError, *, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes, or raise `error` with advice on the fix."""
     try:
         with path.open("rb") as file:
             saved = file.read(limit + 1)
@@ -46,6 +48,7 @@ def read_bytes(path: Path, error: type[UsageError] = UsageError, *, limit: int) 
 
 
 def decode(saved: bytes, name: str, error: type[UsageError] = UsageError, *, advice: str) -> str:
+    """Decode bytes in the likeliest usual encoding and normalize line ends, or raise `error`."""
     text = best_decoding(saved, USUAL_ENCODINGS)
     if text is None or "\0" in text:
         raise error(f"{name} is not text in a known encoding. {advice}")
@@ -53,7 +56,7 @@ def decode(saved: bytes, name: str, error: type[UsageError] = UsageError, *, adv
 
 
 def best_decoding(saved: bytes, encodings: list[str]) -> str | None:
-    """None if the bytes are valid in none of the encodings."""
+    """Decode bytes in the likeliest of these encodings, preferring UTF-8. None if none fits."""
     found = from_bytes(
         saved,
         cp_isolation=encodings,
@@ -67,14 +70,20 @@ def best_decoding(saved: bytes, encodings: list[str]) -> str | None:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """A reader, or a kill, finds the old file or all of the new one. Raises `OSError`."""
+    """Replace a file in one step, so that a reader or a kill finds the old or all of the new.
+
+    Raises `OSError`.
+    """
     with written_aside(path, data) as aside:
         aside.replace(path)
 
 
 @contextmanager
 def written_aside(path: Path, data: bytes) -> Iterator[Path]:
-    """A hidden file beside `path`, with its permissions. It goes unless the caller renames it."""
+    """Write data to a hidden file beside `path`, with its permissions, and yield that file.
+
+    It is deleted afterwards unless the caller renames it.
+    """
     aside = path.with_name(f".{uuid4().hex}.tmp")
     try:
         with aside.open("xb") as file:

@@ -26,6 +26,8 @@ DEFAULT_WORKFLOW = "daily"
 
 @dataclass(frozen=True)
 class Home:
+    """A home folder's settings, models and plugins, and the way to its workflows."""
+
     path: Path
     settings: Settings
     roster: Roster
@@ -38,12 +40,15 @@ class Home:
     def at(
         cls, path: Path, environment: Mapping[str, str], extensions: Extensions | None = None
     ) -> "Home":
-        """An empty folder is a home too: every setting has a default."""
+        """Load the home in a folder, from its `.env` and `publisher.yaml`.
+
+        An empty folder is a home too: every setting has a default.
+        """
         path = path.expanduser().absolute()
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file. The home is the folder that holds publisher.yaml.")
         variables = read_variables(path / ".env", environment)
-        file = YamlFile.at(_yaml_in(path, "publisher"), variables)
+        file = YamlFile.at(_yaml_path(path, "publisher"), variables)
         extensions = extensions or Extensions()
         settings = file.read_as(Settings, home=path, extensions=extensions)
         # Beside named models, a lone LLM_API_KEY is there for one of them to refer to.
@@ -56,7 +61,7 @@ class Home:
 
     @property
     def context(self) -> dict[str, Any]:
-        """What validating a workflow or a source needs."""
+        """The pydantic context for validating a workflow or a source."""
         return {"home": self.path, "extensions": self.extensions}
 
     @property
@@ -66,17 +71,18 @@ class Home:
 
     @property
     def data(self) -> Path:
+        """The folder for the database, backups and lock files."""
         return self.path / "data"
 
     @property
     def destinations(self) -> dict[str, DestinationSettings]:
-        """Those configured, and always a Markdown folder."""
+        """The configured destinations by name, always including a Markdown folder."""
         configured = self.settings.destinations
         return {self.markdown_folder: MarkdownSettings(folder=self.path / "out"), **configured}
 
     @property
     def sites(self) -> dict[str, str]:
-        """By each destination's name, its type and the site, account or folder that it means."""
+        """The type and the site, account or folder of each destination, by its name."""
         return {
             name: f"{settings.type} {settings.identity(self.path)}"
             for name, settings in self.destinations.items()
@@ -84,18 +90,22 @@ class Home:
 
     @property
     def markdown_folder(self) -> str:
-        """The destination that takes an article when another one fails."""
+        """The name of the Markdown destination that takes an article when another one fails."""
         configured = self.settings.destinations
         named = (name for name, settings in configured.items() if settings.type == "markdown")
         return next(named, "markdown folder" if "files" in configured else "files")
 
     def workflow_names(self) -> list[str]:
+        """List the home's workflows by name, or only the default if it has none."""
         folders = sorted((self.path / "workflows").glob("*/"))
-        names = [folder.name for folder in folders if _yaml_in(folder, "workflow").exists()]
+        names = [folder.name for folder in folders if _yaml_path(folder, "workflow").exists()]
         return names or [DEFAULT_WORKFLOW]
 
     def workflow_name(self, typed: str | None) -> str:
-        """A name is needed only when the home has several workflows."""
+        """Resolve a typed name to a workflow's, whatever its case, or raise `UsageError`.
+
+        A name is needed only when the home has several workflows.
+        """
         names = self.workflow_names()
         if typed is None:
             if len(names) > 1:
@@ -106,9 +116,11 @@ class Home:
         raise UsageError(f"{self.path} has no workflow {typed!r}. {did_you_mean(typed, names)}")
 
     def workflow_file(self, name: str) -> Path:
-        return _yaml_in(self.path / "workflows" / name, "workflow")
+        """Return the path of a workflow's YAML file, which need not exist."""
+        return _yaml_path(self.path / "workflows" / name, "workflow")
 
     def workflow(self, typed: str | None = None) -> Workflow:
+        """Load a workflow by its typed name, or its last good version if its files are broken."""
         name = self.workflow_name(typed)
         try:
             return self.read_workflow(name)
@@ -118,6 +130,7 @@ class Home:
             raise
 
     def read_workflow(self, name: str) -> Workflow:
+        """Read and validate a workflow's file, steps, prompts and voice samples."""
         path = self.workflow_file(name)
         file = YamlFile.at(path, self.variables)
         settings = file.read_as(WorkflowSettings, **self.context)
@@ -129,13 +142,14 @@ class Home:
         complete = {
             "steps": texts.steps(),
             "agents": texts.helpers(),
-            "destinations": self._destinations_of(settings, file),
+            "destinations": self._resolve_destinations(settings, file),
         }
         samples = read_samples(settings.voice_samples)
         prompts = load_prompts(folder, texts.used)
         return Workflow(name, settings.model_copy(update=complete), prompts, samples)
 
     def _require_its_plugins(self, settings: WorkflowSettings, file: YamlFile) -> None:
+        """Raise `SettingsError` if the workflow uses a step or tool whose plugin is broken."""
         added, users = self.extensions, (*settings.steps, *settings.agents.values())
         tools = {name for each in users for name in each.tools} - {*added.tool_names}
         kinds = {step.kind for step in settings.steps} - {*added.step_shapes}
@@ -144,7 +158,8 @@ class Home:
                 problem = f"{file.name} uses {name}, whose plugin is broken. {broken.message}"
                 raise SettingsError(problem, kind=PLUGIN)
 
-    def _destinations_of(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
+    def _resolve_destinations(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
+        """Return the names of a workflow's destinations, checked; by default, all of the home's."""
         known = list(self.destinations)
         names = []
         for index, typed in enumerate(settings.destinations):
@@ -157,10 +172,12 @@ class Home:
 
 @cache
 def _built_in_workflow() -> WorkflowSettings:
+    """Return the settings of the built-in daily workflow."""
     return YamlFile.at(STARTERS / "daily" / "workflow.yaml", {}).read_as(WorkflowSettings)
 
 
-def _yaml_in(folder: Path, stem: str) -> Path:
+def _yaml_path(folder: Path, stem: str) -> Path:
+    """Return the path of `stem.yaml` or `stem.yml` in a folder. Raises if both exist."""
     usual, short = folder / f"{stem}.yaml", folder / f"{stem}.yml"
     if usual.exists() and short.exists():
         raise SettingsError(f"{folder} has both {usual.name} and {short.name}. Keep one.")

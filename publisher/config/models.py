@@ -27,8 +27,8 @@ _MULTIPLES = {"": 1, "k": 1000, "万": 10_000, "m": 1_000_000}
 _OUR_FIELDS = ("model", "messages", "tools", "stream")
 
 
-def _count(value: Any) -> Any:
-    """`128k`, `50万` or `1,000,000`."""
+def _parse_count(value: Any) -> Any:
+    """Parse a count written as `128k`, `50万` or `1,000,000`. Anything else is left alone."""
     typed = re.fullmatch(r"((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?) ?([km万]?)", str(lower(value)))
     return round(float(typed[1].replace(",", "")) * _MULTIPLES[typed[2]], 6) if typed else value
 
@@ -37,19 +37,22 @@ def _without_dollar_sign(value: Any) -> Any:
     return lower(value).removeprefix("$") if isinstance(value, str) else value
 
 
-def _typed(value: Any) -> Any:
-    """YAML files are read as text, but a provider wants `false` and `0.9` as JSON has them."""
+def _parse_json_scalars(value: Any) -> Any:
+    """Turn texts such as `false` and `0.9` into JSON's booleans and numbers, at any depth.
+
+    YAML files are read as text, but a provider wants them as JSON has them.
+    """
     if isinstance(value, dict):
-        return {key: _typed(part) for key, part in value.items()}
+        return {key: _parse_json_scalars(part) for key, part in value.items()}
     if isinstance(value, list):
-        return [_typed(part) for part in value]
+        return [_parse_json_scalars(part) for part in value]
     if isinstance(value, str):
         with suppress(ValueError):
             return json.loads(value.lower() if value.lower() in ("true", "false") else value)
     return value
 
 
-Tokens = Annotated[int, BeforeValidator(_count), Field(ge=0)]
+Tokens = Annotated[int, BeforeValidator(_parse_count), Field(ge=0)]
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_without_dollar_sign)]
 
 
@@ -62,6 +65,8 @@ class Prices(Section):
 
 
 class ModelSettings(Section):
+    """How to reach one language model, and what it costs."""
+
     model: str
     base_url: WebAddress = DEFAULT_BASE_URL
     api_key: Secret | None = None  # local servers need none
@@ -70,23 +75,27 @@ class ModelSettings(Section):
     protocol: Annotated[Literal["tools", "text"] | None, BeforeValidator(lower)] = None
     context: Annotated[Tokens, Field(ge=1000)] = 64_000
     prices: Prices | None = None
-    extra_body: Annotated[dict[str, Any], BeforeValidator(_typed)] = Field(default_factory=dict)
+    extra_body: Annotated[dict[str, Any], BeforeValidator(_parse_json_scalars)] = Field(
+        default_factory=dict
+    )
     _name: str | None = PrivateAttr(None)  # in publisher.yaml; None if set by variables
 
     @field_validator("extra_body")
     @classmethod
-    def _leaves_our_fields_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
+    def _refuse_reserved_fields(cls, body: dict[str, Any]) -> dict[str, Any]:
+        """Refuse an `extra_body` that sets a request field which we set ourselves."""
         if taken := [name for name in _OUR_FIELDS if name in body]:
             raise ValueError(f"{taken[0]} cannot be set here. Remove it.")
         return body
 
     def named(self, name: str) -> Self:
+        """Return a copy that knows its name in `publisher.yaml`, for messages."""
         copy = self.model_copy()
         copy._name = name
         return copy
 
     def place_of(self, key: str) -> str:
-        """Where a person changes this setting."""
+        """Return where a person changes this setting, for messages."""
         if self._name:
             return f"models.{self._name}.{key} in publisher.yaml"
         return VARIABLES.get(key) or f"{key} for this model, under models in publisher.yaml"
@@ -98,6 +107,7 @@ class ModelSettings(Section):
 
     @property
     def preset(self) -> Provider:
+        """The model's provider: as configured, or else guessed from its URL."""
         address = urlsplit(self.base_url)
         known = (name for end, name in _DOMAINS.items() if f".{address.hostname}".endswith(end))
         return self.provider or next(known, "ollama" if address.port == _OLLAMA_PORT else "other")
@@ -111,5 +121,7 @@ class Tiers(Section):
 
 
 class DailyCap(Section):
+    """The most that models may cost in a day, in dollars or tokens."""
+
     usd: Dollars | None = None
     tokens: Tokens | None = None

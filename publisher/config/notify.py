@@ -1,4 +1,4 @@
-"""Where messages go."""
+"""The type of the `notify` setting: the addresses that messages are sent to."""
 
 import re
 from typing import Annotated, Any
@@ -15,11 +15,13 @@ _BETWEEN = re.compile(rf"[\s,，、;；]{{1,20}}(?={_SCHEME})")
 _TOKEN = re.compile(r"(?<![\w.-])[\w-]{16,}(?![\w.-])", re.ASCII)
 
 
-def _listed(value: Any) -> Any:
+def _split_addresses(value: Any) -> Any:
+    """Split a text of several addresses into a list, before each URL scheme."""
     return list(filter(None, _BETWEEN.split(value.strip()))) if isinstance(value, str) else value
 
 
-def _address(value: SecretStr) -> SecretStr:
+def _validate_address(value: SecretStr) -> SecretStr:
+    """Check that a notification address is a URL, and register its tokens as secrets."""
     url = value.get_secret_value()
     if not re.match(_SCHEME, url):
         raise ValueError(
@@ -32,7 +34,7 @@ def _address(value: SecretStr) -> SecretStr:
 
 
 Addresses = Annotated[
-    tuple[Annotated[Secret, AfterValidator(_address)], ...],
-    BeforeValidator(_listed),
+    tuple[Annotated[Secret, AfterValidator(_validate_address)], ...],
+    BeforeValidator(_split_addresses),
     Field(max_length=MAX_ADDRESSES),
 ]

@@ -7,10 +7,10 @@ from pydantic import AfterValidator, Field, SecretStr
 from publisher.config.fields import Secret, web_address
 
 
-def _pingable(value: SecretStr) -> SecretStr:
+def _require_web_address(value: SecretStr) -> SecretStr:
     web_address(value.get_secret_value())
     return value
 
 
-Heartbeat = Annotated[Secret, AfterValidator(_pingable)]
+Heartbeat = Annotated[Secret, AfterValidator(_require_web_address)]
 BackupCount = Annotated[int, Field(ge=0, le=365)]

@@ -24,7 +24,10 @@ _KINDS = "Use text, number, integer, boolean, list of …, one of a, b, or optio
 
 
 def shape_of(fields: Mapping[str, Any]) -> type[BaseModel]:
-    """Its fields go by aliases, so that one may be called `json` or `copy`."""
+    """Build the pydantic model of an agent's answer from the fields under its `output`.
+
+    Its fields go by aliases, so that one may be called `json` or `copy`.
+    """
     if not fields:
         raise ValueError("it needs at least one field, as in summary: text.")
     typed: dict[str, Any] = {}
@@ -32,7 +35,7 @@ def shape_of(fields: Mapping[str, Any]) -> type[BaseModel]:
         if not _FIELD.fullmatch(name):
             raise ValueError(f"{name!r} cannot name a field. Use letters, digits and _.")
         optional = isinstance(spelt, str) and _OPTIONAL.fullmatch(spelt.strip())
-        kind = _type_of(name, optional[1] if optional else spelt)
+        kind = _parse_type(name, optional[1] if optional else spelt)
         default = None if optional else ...
         typed[f"given_{name}"] = (kind | None if optional else kind, Field(default, alias=name))
     config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False, serialize_by_alias=True)
@@ -40,21 +43,23 @@ def shape_of(fields: Mapping[str, Any]) -> type[BaseModel]:
 
 
 def is_list(spelt: object) -> bool:
+    """Return whether an output field's declared type is a list, optional or not."""
     words = re.sub(_OPTIONAL, r"\1", spelt.strip()) if isinstance(spelt, str) else ""
     return isinstance(spelt, list) or bool(_LIST.fullmatch(words))
 
 
-def _type_of(name: str, spelt: object) -> Any:
+def _parse_type(name: str, spelt: object) -> Any:
+    """Convert a field's declared type, such as `list of text`, into a Python type."""
     if isinstance(spelt, dict):
         return shape_of(spelt)
     if isinstance(spelt, list) and len(spelt) == 1:
-        return list[_type_of(name, spelt[0])]  # type: ignore[misc]
+        return list[_parse_type(name, spelt[0])]  # type: ignore[misc]
     if spelt is None:
         raise ValueError(f"{name} has no type. Inside {{ }}, put quotes around one of a, b.")
     if not isinstance(spelt, str):
         raise ValueError(f"{name} needs one type. {_KINDS}")
     if found := _LIST.fullmatch(spelt := spelt.strip()):
-        return list[_type_of(name, found[1] or found[2] or "text")]  # type: ignore[misc]
+        return list[_parse_type(name, found[1] or found[2] or "text")]  # type: ignore[misc]
     if found := _CHOICE.fullmatch(spelt):
         return Literal[tuple(listed(found[1]))]
     if kind := _PLAIN.get(spelt.lower()) or _PLAIN.get(spelt.lower().removesuffix("s")):

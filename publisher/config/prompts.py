@@ -20,11 +20,13 @@ BUILT_IN_PROMPTS = STARTERS / "daily" / "prompts"
 
 
 def load_prompts(overrides: Path, used: Collection[str] = ()) -> dict[str, str]:
-    """A file in `overrides` replaces the built-in one of its name, in every language.
+    """Return the prompt templates by "language/name", with a workflow's overrides checked.
+
+    A file in `overrides` replaces the built-in one of its name, in every language.
 
     `used` names the files that are the prompts of the workflow's own steps.
     """
-    prompts = dict(_built_in())
+    prompts = dict(_built_in_prompts())
     names = sorted({key.partition("/")[2] + ".md" for key in prompts})
     for path in sorted(overrides.glob("[!.]*")):
         if path.suffix.lower() != ".md" or path.name in used:
@@ -41,7 +43,8 @@ def load_prompts(overrides: Path, used: Collection[str] = ()) -> dict[str, str]:
 
 
 @cache
-def _built_in() -> dict[str, str]:
+def _built_in_prompts() -> dict[str, str]:
+    """Return the text of every built-in prompt, by "language/name"."""
     return {
         f"{path.parent.name}/{path.stem}": path.read_text(encoding="utf-8")
         for path in BUILT_IN_PROMPTS.glob("*/*.md")
@@ -50,26 +53,26 @@ def _built_in() -> dict[str, str]:
 
 @cache
 def _built_in_variables() -> Known:
-    """Of all the prompts together, since one may be included in another."""
-    english = (text for key, text in _built_in().items() if key.startswith("en/"))
+    """Return the variables that any built-in prompt uses, since one may include another."""
+    english = (text for key, text in _built_in_prompts().items() if key.startswith("en/"))
     return dict.fromkeys(name for text in english for name in variables_in(text))
 
 
 @lru_cache(maxsize=16)
-def _library_of(templates: frozenset[tuple[str, str]]) -> SandboxedEnvironment:
-    """Kept, so that a template is compiled once and not for every call."""
+def _environment_for(templates: frozenset[tuple[str, str]]) -> SandboxedEnvironment:
+    """Return a cached Jinja environment for these templates, so that each is compiled once."""
     return JINJA.overlay(loader=DictLoader(dict(templates)))
 
 
 def fill(prompts: Mapping[str, str], language: Language, name: str, **values: object) -> str:
-    """One template may include another by its file's name."""
+    """Render the named prompt in a language. One template may include another by file name."""
     own = {
         key.removeprefix(f"{language}/") + ".md": text
         for key, text in prompts.items()
         if key.startswith(f"{language}/")
     }
     try:
-        template = _library_of(frozenset(own.items())).get_template(f"{name}.md")
+        template = _environment_for(frozenset(own.items())).get_template(f"{name}.md")
         return template.render(values).strip()
     except TemplateError as error:
         raise SettingsError(

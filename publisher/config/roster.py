@@ -16,6 +16,8 @@ _FAST_KINDS = ("pick", "check", "prepare", "learn")
 
 @dataclass(frozen=True)
 class Roster:
+    """A home's models by name, and those that make up the strong and fast tiers."""
+
     models: Mapping[str, ModelSettings]  # by lower-case name
     tiers: Mapping[str, Sequence[str]]
 
@@ -27,25 +29,32 @@ class Roster:
         from_variables: ModelSettings | None,
         file: YamlFile,
     ) -> "Roster":
+        """Build the roster from the settings and variables, giving an empty tier its default."""
         models = {FROM_VARIABLES: from_variables} if from_variables else {}
         models |= {lower(name): settings.named(name) for name, settings in named.items()}
         given = {}
         for tier, names in dict(tiers).items():
             for index, typed in enumerate(names):
                 if lower(typed) not in models:
-                    raise file.error(("tiers", tier, index), _no_such_model(typed, list(models)))
+                    raise file.error(
+                        ("tiers", tier, index), _unknown_model_message(typed, list(models))
+                    )
             given[tier] = list(dict.fromkeys(map(lower, names))) or [tier] * (tier in models)
         others = [name for name in models if name not in given["fast"]]
         strong = given["strong"] or others or given["fast"]
         return cls(models, {"strong": strong, "fast": given["fast"] or strong})
 
     def chain_for(self, step: StepSettings) -> dict[str, ModelSettings]:
-        """In fallback order. Empty if the step's model is no longer configured."""
+        """Return the models that a step may use, by name, in fallback order.
+
+        It is empty if the step's model is no longer configured.
+        """
         wanted = lower(step.model) or ("fast" if step.kind in _FAST_KINDS else "strong")
         names = self.tiers.get(wanted, [wanted])
         return {name: self.models[name] for name in names if name in self.models}
 
     def check(self, workflow: WorkflowSettings, file: YamlFile) -> None:
+        """Raise `SettingsError` if a step or agent names an unknown model or tier."""
         known = [*self.tiers, *self.models]
         named: dict[Place, str | None] = {
             **{("steps", index): step.model for index, step in enumerate(workflow.steps)},
@@ -53,9 +62,9 @@ class Roster:
         }
         for place, model in named.items():
             if model and lower(model) not in known:
-                raise file.error((*place, "model"), _no_such_model(model, known))
+                raise file.error((*place, "model"), _unknown_model_message(model, known))
 
 
-def _no_such_model(typed: str, known: list[str]) -> str:
+def _unknown_model_message(typed: str, known: list[str]) -> str:
     hint = did_you_mean(typed, known) if known else "Add it under models."
     return f"publisher.yaml names no model {typed!r}. {hint}"

@@ -13,7 +13,7 @@ class SearchSettings(Section):
     api_key: Secret | None = None
 
     @model_validator(mode="after")
-    def _is_complete(self) -> Self:
+    def _require_url_or_key(self) -> Self:
         if self.type == "searxng" and not self.url:
             raise ValueError("searxng needs a url: the address of your instance.")
         if self.type != "searxng" and not self.api_key:

@@ -19,7 +19,8 @@ from publisher.config.search import SearchSettings
 from publisher.domain.errors import SettingsError
 
 
-def _zone_of_the_machine() -> ZoneInfo:
+def _local_zone() -> ZoneInfo:
+    """Return this machine's time zone, or raise `SettingsError` if it has no standard name."""
     try:
         return get_localzone()
     except (KeyError, ValueError, OSError):
@@ -30,7 +31,7 @@ def _zone_of_the_machine() -> ZoneInfo:
 
 
 class Settings(Section):
-    timezone: Zone = Field(default_factory=_zone_of_the_machine)
+    timezone: Zone = Field(default_factory=_local_zone)
     models: dict[str, ModelSettings] = Field(default_factory=dict)
     tiers: Tiers = Field(default_factory=Tiers)
     daily_cap: DailyCap = Field(default_factory=DailyCap)

@@ -28,7 +28,7 @@ HOT_LISTS = ("weibo", "zhihu", "baidu", "toutiao", "juejin", "v2ex", "36kr", "ha
 AGGREGATORS = ("dailyhot", "newsnow")
 # A `link` is a feed if it turns out to be one, and otherwise the one article at that address.
 SOURCE_TYPES = ("feed", "folder", "link", *HOT_LISTS, *AGGREGATORS)
-_OTHER_NAMES = {
+_TYPE_ALIASES = {
     **dict.fromkeys(("rss", "atom", "jsonfeed"), "feed"),
     **dict.fromkeys(("hn", "hacker news", "hacker-news", "hacker_news"), "hackernews"),
     **dict.fromkeys(("github trending", "github-trending", "github_trending"), "github"),
@@ -49,11 +49,12 @@ def is_web_address(location: str) -> bool:
 
 
 def type_named(typed: str) -> str:
-    """In lower case, and under its own name if it is another name for a type."""
-    return str(_OTHER_NAMES.get(lower(typed), lower(typed)))
+    """Return a source type's own lower-case name, resolving aliases such as `rss` and `微博`."""
+    return str(_TYPE_ALIASES.get(lower(typed), lower(typed)))
 
 
-def _known_type(typed: str, info: ValidationInfo) -> str:
+def _validate_type(typed: str, info: ValidationInfo) -> str:
+    """Normalize a source's type, and refuse one that is neither built in nor a plugin's."""
     name, extensions = type_named(typed), extensions_in(info)
     known = [*SOURCE_TYPES, *extensions.names("source")]
     if name not in known and not extensions.to_blame_for(name):
@@ -62,7 +63,7 @@ def _known_type(typed: str, info: ValidationInfo) -> str:
 
 
 class SourceSettings(Section):
-    type: Annotated[str, AfterValidator(_known_type)] = "feed"
+    type: Annotated[str, AfterValidator(_validate_type)] = "feed"
     url: str | None = None  # a web address or an absolute path; a hot list has its own default
     name: str | None = None
     timezone: Zone | None = None  # of dates that name none; the home's by default
@@ -80,7 +81,8 @@ class SourceSettings(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_one_word(cls, given: Any, info: ValidationInfo) -> Any:
+    def _expand_shorthand(cls, given: Any, info: ValidationInfo) -> Any:
+        """Read a bare text as the type of a hot list or plugin's source, or else as a URL."""
         if not isinstance(given, str):
             return given
         name, extensions = type_named(given), extensions_in(info)
@@ -91,7 +93,8 @@ class SourceSettings(Section):
 
     @field_validator("url")
     @classmethod
-    def _address_or_file(cls, url: str, info: ValidationInfo) -> str:
+    def _validate_url(cls, url: str, info: ValidationInfo) -> str:
+        """Accept an http(s) URL, or turn a path or `file:` URL into an absolute path."""
         if is_web_address(url):
             return web_address(url)
         if url.lower().startswith("file:"):
@@ -101,7 +104,8 @@ class SourceSettings(Section):
         return str(in_home(Path(url), info))
 
     @model_validator(mode="after")
-    def _has_an_address(self, info: ValidationInfo) -> Self:
+    def _bind_plugin_and_require_url(self, info: ValidationInfo) -> Self:
+        """Look up the source's plugin, and refuse stray options or a missing `url`."""
         if self.type not in SOURCE_TYPES:
             self._plugin = extensions_in(info).find("source", self.type, self.options, info.context)
         elif self.options:
@@ -113,15 +117,18 @@ class SourceSettings(Section):
 
     @property
     def plugin(self) -> Configured | None:
+        """The plugin that reads this source, or None for a built-in type."""
         return None if self.type in SOURCE_TYPES else self._plugin
 
     @property
     def key(self) -> str:
-        """Names the source in the database and in messages, so it holds no secret."""
+        """The source's name in the database and in messages, which holds no secret."""
         url = _without_secrets(self.url or "")
         if self.plugin:
             variant = (
-                _mark(redact(json.dumps(self.options, sort_keys=True))) if self.options else ""
+                _short_hash(redact(json.dumps(self.options, sort_keys=True)))
+                if self.options
+                else ""
             )
             return " ".join(filter(None, [self.type, url, variant]))
         if self.type not in (*HOT_LISTS, *AGGREGATORS):
@@ -130,11 +137,16 @@ class SourceSettings(Section):
 
 
 def _without_secrets(url: str) -> str:
-    """Two feeds may differ only in what is hidden, such as a token, so a mark tells them apart."""
+    """Mask the secrets in a URL, adding a short hash if there were any.
+
+    Two feeds may differ only in what is hidden, such as a token, so the hash tells them apart.
+    """
     if (shown := redact(url)) == url:
         return url
-    return f"{shown} {_mark(_LOGIN.sub('', url))}"  # A password could be guessed from its hash.
+    return (
+        f"{shown} {_short_hash(_LOGIN.sub('', url))}"  # A password could be guessed from its hash.
+    )
 
 
-def _mark(text: str) -> str:
+def _short_hash(text: str) -> str:
     return f"#{sha256(text.encode()).hexdigest()[:6]}"

@@ -25,7 +25,8 @@ class SaveOptions(Section):
 
     @field_validator("folder")
     @classmethod
-    def _is_in_the_home(cls, folder: Path, info: ValidationInfo) -> Path:
+    def _validate_folder(cls, folder: Path, info: ValidationInfo) -> Path:
+        """Refuse a folder outside the home, or within one that is kept for publisher's files."""
         home = Path((info.context or {})["home"]).resolve()
         if not (folder := folder.resolve()).is_relative_to(home):
             raise ValueError("it must be inside the home.")
@@ -36,6 +37,7 @@ class SaveOptions(Section):
     @field_validator("file")
     @classmethod
     def _without_suffix(cls, name: str) -> str:
+        """Drop a closing `.md` from the file's name."""
         return name[:-3] if name.lower().endswith(".md") else name
 
 

@@ -26,6 +26,8 @@ FIELDS = {
 
 @dataclass(frozen=True)
 class StepShape:
+    """What one kind of step takes and gives, and which options it has."""
+
     takes: str | None = None  # what an earlier step must give it; None if it may follow any
     gives: str = DATA  # or one of `FIELDS`
     for_each: Literal["always", "may", "never"] = "may"

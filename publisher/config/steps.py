@@ -13,15 +13,19 @@ from publisher.domain.errors import SettingsError
 MAX_STEPS = 100
 VARIABLES = ("item", "failures", "topic", "today", "language", "workflow", "memory", "scheduled")
 _ONLY_FOR_AGENTS = ("prompt", "instructions", "tools", "output", "cache")
-_TAKEN_OVER = ("needs", "for_each", "when")
+_INHERITED_BY_FALLBACKS = ("needs", "for_each", "when")
 
 
 class StepGraph:
-    """`steps` holds them complete, each after those that it needs, and the fallbacks last."""
+    """A workflow's steps, validated and with their dependencies resolved.
+
+    `steps` holds each after those that it needs, and the fallbacks last.
+    """
 
     def __init__(
         self, typed: Sequence[StepSettings], file: YamlFile, shapes: Mapping[str, StepShape]
     ) -> None:
+        """Validate, link and order the steps, raising `SettingsError` at the first mistake."""
         self._file, self._shapes = file, shapes
         self._places: dict[str, int] = {}
         self.steps: dict[str, StepSettings] = {}
@@ -31,28 +35,35 @@ class StepGraph:
             if step.name in self._places:
                 raise file.error(("steps", index), f"two steps are named {step.name}. Rename one.")
             self._places[step.name] = index
-            self._check_alone(step)
+            self._validate_step(step)
         self._typed = {step.name: step for step in typed}
-        stand_ins = self._fallbacks()
+        stand_ins = self._validate_fallbacks()
         main = [step for step in typed if step.name not in stand_ins]
-        linked = {step.name: self._linked(step, main[:at], main) for at, step in enumerate(main)}
+        linked = {
+            step.name: self._link_direct_needs(step, main[:at], main)
+            for at, step in enumerate(main)
+        }
         waits = {name: [*(s.needs or ()), *filter(None, [s.source])] for name, s in linked.items()}
-        for name in self._in_order(waits, "needs", "need each other"):
-            self.steps[name] = self._complete(linked[name])
+        for name in self._sort_topologically(waits, "needs", "need each other"):
+            self.steps[name] = self._add_indirect_needs(linked[name])
         self._check_articles_reach_review()
         for step in list(self.steps.values()):
             self._add_fallback_of(step)
 
     def shape(self, step: StepSettings) -> StepShape:
+        """Return what a step's kind takes and gives."""
         return self._shapes[step.kind]
 
     def place(self, step: StepSettings, *key: str) -> tuple[str | int, ...]:
+        """Return the path to a step, or to one of its keys, in the YAML file."""
         return "steps", self._places[step.name], *key
 
     def _error(self, step: StepSettings, key: str | None, problem: str) -> SettingsError:
+        """Return a `SettingsError` that points at a step, or at one of its keys."""
         return self._file.error(self.place(step, *filter(None, [key])), problem)
 
-    def _check_alone(self, step: StepSettings) -> None:
+    def _validate_step(self, step: StepSettings) -> None:
+        """Check a step's kind, name and keys, without regard to the other steps."""
         if step.kind not in self._shapes:
             hint = did_you_mean(step.kind, self._shapes)
             own = "" if step.uses else " A step of your own needs a prompt, or uses: agent."
@@ -66,13 +77,14 @@ class StepGraph:
         if step.for_each is not None and self.shape(step).for_each == "never":
             raise self._error(step, "for_each", f"a {step.kind} step runs once. Remove it.")
 
-    def _fallbacks(self) -> set[str]:
+    def _validate_fallbacks(self) -> set[str]:
+        """Check every step's fallback, and return the names of the steps that are fallbacks."""
         named: dict[str, list[str]] = {}
         for step in (each for each in self._typed.values() if each.fallback):
-            other = self._named(step, "fallback", step.fallback or "", self._typed)
+            other = self._find_step(step, "fallback", step.fallback or "", self._typed)
             if [other.name] in named.values():
                 raise self._error(step, "fallback", f"{other.name} is already another's fallback.")
-            for key in (key for key in _TAKEN_OVER if getattr(other, key) is not None):
+            for key in (key for key in _INHERITED_BY_FALLBACKS if getattr(other, key) is not None):
                 problem = f"as a fallback, it takes this from {step.name}. Remove it."
                 raise self._error(other, key, problem)
             ours, theirs = self.shape(step), self.shape(other)
@@ -80,23 +92,29 @@ class StepGraph:
                 problem = f"{other.name} must take and give the same as {step.name}."
                 raise self._error(step, "fallback", problem)
             named[step.name] = [other.name]
-        self._in_order(named, "fallback", "fall back on each other")
+        self._sort_topologically(named, "fallback", "fall back on each other")
         return {name for [name] in named.values()}
 
-    def _named(self, step: StepSettings, key: str, name: str, among: Iterable[str]) -> StepSettings:
+    def _find_step(
+        self, step: StepSettings, key: str, name: str, among: Iterable[str]
+    ) -> StepSettings:
+        """Return the step that `key` of another names, or raise if it is not `among` those."""
         if name in (known := list(among)):
             return self._typed[name]
         if name in self._typed:
             raise self._error(step, key, f"{name} is a fallback. Name the step it stands in for.")
         raise self._error(step, key, f"no step is named {name!r}. {did_you_mean(name, known)}")
 
-    def _linked(
+    def _link_direct_needs(
         self, step: StepSettings, before: Sequence[StepSettings], main: Sequence[StepSettings]
     ) -> StepSettings:
-        """With what it needs directly. The step that gives what it takes comes first."""
+        """Return a step with its direct `needs` and `for_each` worked out.
+
+        The step that gives what it takes comes first.
+        """
         names, shape = [each.name for each in main], self.shape(step)
-        needs = [self._named(step, "needs", name, names) for name in step.needs or ()]
-        source = step.source and self._named(step, "for_each", step.source, names)
+        needs = [self._find_step(step, "needs", name, names) for name in step.needs or ()]
+        source = step.source and self._find_step(step, "for_each", step.source, names)
         if step.needs is None and not source:
             needs = list(before[-1:])
         for_each = step.for_each
@@ -117,6 +135,7 @@ class StepGraph:
         return step.model_copy(update={"needs": tuple(s.name for s in needs), "for_each": for_each})
 
     def _check_is_a_list(self, step: StepSettings, source: StepSettings) -> None:
+        """Raise if `for_each` names a part of an agent's output that is not a list."""
         if source.kind != "agent" or (source.for_each is not None and not step.source_fields):
             return
         spelt: object = source.output
@@ -128,7 +147,8 @@ class StepGraph:
             hint = f"Name {' or '.join(lists)}." if lists else new
             raise self._error(step, "for_each", f"{step.for_each} is not a list. {hint}")
 
-    def _in_order(self, edges: Mapping[str, list[str]], key: str, what: str) -> list[str]:
+    def _sort_topologically(self, edges: Mapping[str, list[str]], key: str, what: str) -> list[str]:
+        """Order step names so that each follows its edges, or raise an error naming the cycle."""
         try:
             return list(TopologicalSorter(edges).static_order())
         except CycleError as error:
@@ -137,22 +157,27 @@ class StepGraph:
             first = self._typed[min(cycle, key=self._places.__getitem__)]
             raise self._error(first, key, problem) from None
 
-    def _complete(self, step: StepSettings) -> StepSettings:
-        """An item moves on by itself, so a step never waits for the whole of the one it follows."""
+    def _add_indirect_needs(self, step: StepSettings) -> StepSettings:
+        """Return a step whose `needs` also lists the steps that it depends on indirectly.
+
+        An item moves on by itself, so a step never waits for the whole of the one it follows.
+        """
         needs = list(step.needs or ())
         source = self.steps[step.source] if step.source else None
         if source and (step.source_fields or source.for_each is None):
             needs.append(source.name)
         for name in list(needs):
-            needs += self._behind(self.steps[name])
+            needs += self._upstream_of(self.steps[name])
         needs += (source.needs or ()) if source else ()
         return step.model_copy(update={"needs": tuple(dict.fromkeys(needs))})
 
-    def _behind(self, step: StepSettings) -> list[str]:
-        source = [step.source, *self._behind(self.steps[step.source])] if step.source else []
+    def _upstream_of(self, step: StepSettings) -> list[str]:
+        """List the steps that a step needs, and those up its chain of `for_each` sources."""
+        source = [step.source, *self._upstream_of(self.steps[step.source])] if step.source else []
         return [*(step.needs or ()), *source]
 
     def _check_articles_reach_review(self) -> None:
+        """Raise unless exactly one step takes the articles of each step that gives them."""
         takers = [each for each in self.steps.values() if self.shape(each).takes == "articles"]
         for step in self.steps.values():
             if self.shape(step).gives == "articles":
@@ -165,6 +190,7 @@ class StepGraph:
                     raise self._error(step, None, problem)
 
     def _add_fallback_of(self, step: StepSettings) -> None:
+        """Add a step's chain of fallbacks, which inherit its needs, `for_each` and concurrency."""
         if step.fallback:
             other = self._typed[step.fallback]
             if self.shape(step).gives == DATA and step.output and other.kind == "agent":

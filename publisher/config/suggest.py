@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 
 def spelt_as_in(typed: str, names: Collection[str]) -> str | None:
+    """Return the name that equals `typed`, exactly or else ignoring case, or None."""
     if typed in names:
         return typed
     return next((name for name in names if name.lower() == typed.lower()), None)
@@ -13,6 +14,7 @@ def spelt_as_in(typed: str, names: Collection[str]) -> str | None:
 def did_you_mean(
     typed: str, known: Iterable[str], otherwise: str | None = None, likeness: float = 0.7
 ) -> str:
+    """Return a sentence that suggests the closest known name; else `otherwise`, or all of them."""
     names = {name.lower(): name for name in known}
     if close := get_close_matches(typed.lower(), names, n=1, cutoff=likeness):
         return f"Did you mean {names[close[0]]}?"

@@ -23,6 +23,8 @@ _OUR_TAGS = re.compile(
 
 
 class Mistake(Exception):
+    """A syntax error or an undefined name in a template, with its line."""
+
     def __init__(self, line: int, problem: str, undefined: str | None = None) -> None:
         super().__init__(problem)
         self.line = line
@@ -30,15 +32,20 @@ class Mistake(Exception):
 
 
 def inert(value: object) -> object:
-    """A page cannot close the tag that marks it as material, or pose as the editor."""
+    """Defuse our own prompt tags in a value, first writing a list or dict as JSON.
+
+    So a page cannot close the tag that marks it as material, or pose as the editor.
+    """
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
     return _OUR_TAGS.sub("‹", value) if isinstance(value, str) else value
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox, in which a dict's keys come before its methods."""
+
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A field named `items` or `values` is the field, not the method."""
+        """Look up an attribute, so that a field named `items` is the field and not the method."""
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
         return super().getattr(obj, attribute)
@@ -55,7 +62,8 @@ JINJA.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
 def check_template(text: str, known: Known) -> None:
-    tree, free = _parsed(text)
+    """Raise `TemplateMistake` for bad syntax, or a variable or field that is not `known`."""
+    tree, free = _parse(text)
     for name in tree.find_all(nodes.Name):
         if name.name in free and name.name not in known:
             hint = did_you_mean(name.name, known, f"It can use: {', '.join(sorted(known))}.")
@@ -72,35 +80,40 @@ def check_template(text: str, known: Known) -> None:
 
 
 def variables_in(text: str) -> frozenset[str]:
-    return _parsed(text)[1]
+    """Return the names of the variables that a template needs to be given."""
+    return _parse(text)[1]
 
 
 def always_prints(text: str, name: str) -> bool:
-    """As a plain `{{ name }}`, outside any condition or loop."""
-    outputs = (each for each in _parsed(text)[0].body if isinstance(each, nodes.Output))
+    """Return whether a template has a plain `{{ name }}` outside any condition or loop."""
+    outputs = (each for each in _parse(text)[0].body if isinstance(each, nodes.Output))
     printed = (part for each in outputs for part in each.nodes if isinstance(part, nodes.Name))
     return name in variables_in(text) and any(part.name == name for part in printed)
 
 
-def _blank_or_inert(value: object) -> object:
+def _blank_or_escape(value: object) -> object:
+    """Return "" for None, and any other value with our prompt tags defused."""
     return "" if value is None else inert(value)
 
 
 def filled(
-    text: str, values: Mapping[str, object], where: str, shown: Shown = _blank_or_inert
+    text: str, values: Mapping[str, object], where: str, shown: Shown = _blank_or_escape
 ) -> str:
+    """Render a template's text with these values, or raise a `SettingsError` naming `where`."""
     try:
-        return _compiled(text, shown).render(values).strip()
+        return _compile(text, shown).render(values).strip()
     except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
         raise SettingsError(f"{where} could not be filled in: {error}.") from None
 
 
 def holds(condition: str, values: Mapping[str, object], where: str) -> bool:
+    """Evaluate a Jinja expression with these values, and return whether it is true."""
     return bool(filled(f"{{% if {condition} %}}yes{{% endif %}}", values, where))
 
 
 @lru_cache(maxsize=512)
-def _parsed(text: str) -> tuple[nodes.Template, frozenset[str]]:
+def _parse(text: str) -> tuple[nodes.Template, frozenset[str]]:
+    """Parse a template into its tree and undeclared variables, or raise `TemplateMistake`."""
     try:
         tree = JINJA.parse(text)
         return tree, frozenset(meta.find_undeclared_variables(tree))
@@ -111,5 +124,6 @@ def _parsed(text: str) -> tuple[nodes.Template, frozenset[str]]:
 
 
 @lru_cache(maxsize=256)
-def _compiled(text: str, shown: Shown) -> Template:
+def _compile(text: str, shown: Shown) -> Template:
+    """Compile a template, cached, so that each printed value passes through `shown`."""
     return JINJA.overlay(finalize=shown).from_string(text)

@@ -1,4 +1,4 @@
-"""What counts a WordPress site's views."""
+"""The settings of the counter that a WordPress site's views are read from."""
 
 from typing import Annotated, Any, Self
 
@@ -24,7 +24,7 @@ class UmamiSettings(ViewsSettings):
     password: Secret | None = None
 
     @model_validator(mode="after")
-    def _can_log_in(self) -> Self:
+    def _require_credentials(self) -> Self:
         if not (self.api_key or (self.user and self.password)):
             raise ValueError("Umami needs `user` and `password`, or for its cloud an `api_key`.")
         return self
@@ -39,7 +39,8 @@ VIEWS_SETTINGS: dict[str, type[Section]] = {
 }
 
 
-def _counter(given: Any) -> Any:
+def _parse_views(given: Any) -> Any:
+    """Validate `views` with the settings class for its type, which may be a bare word."""
     given = {"type": given} if isinstance(given, str) else given
     if not isinstance(given, dict):
         return given
@@ -52,4 +53,4 @@ def _counter(given: Any) -> Any:
     return VIEWS_SETTINGS[name].model_validate(rest | {"type": name})
 
 
-AnyViews = Annotated[ViewsSettings, BeforeValidator(_counter)]
+AnyViews = Annotated[ViewsSettings, BeforeValidator(_parse_views)]

@@ -14,6 +14,7 @@ _FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\n", re.DOTALL)
 
 
 def read_samples(paths: Sequence[Path]) -> tuple[str, ...]:
+    """Read the voice samples without their front matter, cut to share one length limit."""
     samples = []
     for path in paths:
         text = _FRONT_MATTER.sub("", printable(read_text(path, SettingsError))).strip()

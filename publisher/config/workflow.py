@@ -50,13 +50,19 @@ class WorkflowSettings(Section):
 
     @field_validator("sources", mode="before")
     @classmethod
-    def _one_is_a_list(cls, given: Any) -> Any:
+    def _wrap_single_source(cls, given: Any) -> Any:
+        """Read a single source written as one word as a list of one."""
         return [given] if isinstance(given, str) and len(given.split()) == 1 else given
 
     @field_validator("sources")
     @classmethod
-    def _can_be_told_apart(cls, sources: tuple[SourceSettings, ...]) -> tuple[SourceSettings, ...]:
-        """A source is read once under its key, which holds no secret."""
+    def _refuse_clashing_sources(
+        cls, sources: tuple[SourceSettings, ...]
+    ) -> tuple[SourceSettings, ...]:
+        """Refuse two sources with one key but different URLs, options, headers or cookies.
+
+        A source is read once under its key, which holds no secret.
+        """
         asked: dict[str, object] = {}
         for each in sources:
             how = each.url, each.options, each.headers, each.cookie
@@ -68,11 +74,14 @@ class WorkflowSettings(Section):
         return sources
 
     def step_of(self, kind: str) -> StepSettings | None:
+        """Return the first step of this kind, or None."""
         return next((step for step in self.steps if step.kind == kind), None)
 
 
 @dataclass(frozen=True)
 class Workflow:
+    """A loaded workflow: its name, settings, prompts and voice samples."""
+
     name: str
     settings: WorkflowSettings
     prompts: Mapping[str, str]  # "zh/pick" to the text of its template

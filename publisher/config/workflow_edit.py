@@ -43,30 +43,31 @@ _CUTS = (
 
 
 def literal_text(text: str) -> str:
-    """Someone else's words, in a form that the settings do not take for a variable."""
+    """Put outside text on one line, and break up any `${` so that it is not read as a variable."""
     return one_line(text).replace("${", "$ {")
 
 
 def literal_address(url: str) -> str:
+    """Percent-encode the braces of any `${…}` in a URL, so that it is not read as a variable."""
     return re.sub(r"\$\{([^}]*)\}", r"$%7B\1%7D", url)
 
 
 def source_of(entry: Entry, home: Home) -> SourceSettings:
-    """The source that `entry` is once it has been read back from the file."""
+    """Validate an entry into the source that it will be when read back from the file."""
     typed = YamlFile("The source", json.dumps(entry, ensure_ascii=False), home.variables)
     return SourceSettings.model_validate(typed.data, context=home.context)
 
 
 def identity_of(source: SourceSettings) -> tuple[str, str | None, str]:
-    """Equal for two spellings of one source."""
+    """Return a key that is equal for two spellings of one source."""
     host, _, path = re.sub("(?i)^https?://", "", source.url or "").partition("/")
     return source.type, source.list, f"{host.lower()}/{path.rstrip('/')}"
 
 
 def without_variables(home: Home, workflow: str) -> set[str]:
-    """The addresses and names that are spelt out in the file, and so hold nothing from `.env`."""
+    """Return the sources' values as typed in the file, with no variable from `.env` expanded."""
     path = home.workflow_file(workflow)
-    data = YamlFile(str(path), _text_of(path)).data
+    data = YamlFile(str(path), _read_or_empty(path)).data
     listed = next((value for key, value in data.items() if setting_name(key) == "sources"), None)
     entries = listed if isinstance(listed, list) else [listed]
     values = (v for each in entries for v in (each.values() if isinstance(each, dict) else [each]))
@@ -74,34 +75,35 @@ def without_variables(home: Home, workflow: str) -> set[str]:
 
 
 def add_sources(home: Home, workflow: str, entries: Sequence[Entry]) -> list[Entry]:
-    """Adds those that the workflow lacks, all or none, and returns them."""
+    """Add to the workflow's file the sources that it lacks, all or none, and return those."""
     path = home.workflow_file(workflow)
-    with _changing(path, home):
-        text = _text_of(path)
-        before = _settings_in(text, path, home)
-        new = _missing(before.sources, entries, home)
+    with _lock_settings(path, home):
+        text = _read_or_empty(path)
+        before = _parse_settings(text, path, home)
+        new = _new_entries(before.sources, entries, home)
         if new:
             wanted = (*before.sources, *(source for _, source in new))
             expected = before.model_copy(update={"sources": wanted})
-            _save(path, _with(text, [entry for entry, _ in new], expected, path, home))
+            _save(path, _text_with_sources(text, [entry for entry, _ in new], expected, path, home))
     return [entry for entry, _ in new]
 
 
 def remove_source(home: Home, workflow: str, key: str) -> None:
-    """Removes every entry with that key. Their comments stay."""
+    """Remove every source with that key from the workflow's file. Their comments stay."""
     path = home.workflow_file(workflow)
-    with _changing(path, home):
-        text = _text_of(path)
-        before = _settings_in(text, path, home)
+    with _lock_settings(path, home):
+        text = _read_or_empty(path)
+        before = _parse_settings(text, path, home)
         places = [place for place, source in enumerate(before.sources) if source.key == key]
         if places:
             kept = tuple(source for source in before.sources if source.key != key)
             expected = before.model_copy(update={"sources": kept})
-            _save(path, _without(text, places, expected, path, home))
+            _save(path, _text_without_sources(text, places, expected, path, home))
 
 
 @contextmanager
-def _changing(path: Path, home: Home) -> Iterator[None]:
+def _lock_settings(path: Path, home: Home) -> Iterator[None]:
+    """Hold the home's lock on settings files, turning a timeout or `OSError` into our errors."""
     try:
         home.data.mkdir(parents=True, exist_ok=True)
         with FileLock(home.data / "settings.lock", timeout=_LOCK_SECONDS):
@@ -112,17 +114,20 @@ def _changing(path: Path, home: Home) -> Iterator[None]:
         raise SettingsError(f"Cannot write {error.filename or path}: {error.strerror}.") from None
 
 
-def _text_of(path: Path) -> str:
+def _read_or_empty(path: Path) -> str:
+    """Return a file's text, or "" if it does not exist."""
     return read_text(path, SettingsError) if path.exists() else ""
 
 
-def _settings_in(text: str, path: Path, home: Home) -> WorkflowSettings:
+def _parse_settings(text: str, path: Path, home: Home) -> WorkflowSettings:
+    """Parse and validate the text of a workflow's file."""
     return YamlFile(str(path), text, home.variables).read_as(WorkflowSettings, **home.context)
 
 
-def _missing(
+def _new_entries(
     present: Sequence[SourceSettings], entries: Sequence[Entry], home: Home
 ) -> list[tuple[Entry, SourceSettings]]:
+    """Return the entries that are not among the `present` sources, each with its parsed source."""
     seen = set(map(identity_of, present))
     new = []
     for entry in entries:
@@ -133,14 +138,15 @@ def _missing(
     return new
 
 
-def _with(
+def _text_with_sources(
     text: str, entries: list[Entry], expected: WorkflowSettings, path: Path, home: Home
 ) -> str:
+    """Return the YAML text with these entries added, or raise unless it parses as `expected`."""
     with suppress(YAMLError, SettingsError):
-        edited = _spliced(_ended(text), entries)
+        edited = _insert_entries(_with_final_newline(text), entries)
         if len(edited.encode()) + edited.count("\n") > MAX_TEXT_BYTES:
             raise Refused(f"{path} would be over {MAX_TEXT_BYTES / 1e6:g} MB. Add fewer sources.")
-        if _settings_in(edited, path, home) == expected:
+        if _parse_settings(edited, path, home) == expected:
             return edited
     raise SettingsError(
         f"{path}: sources: nothing can be added to the list as it is written, so the file is "
@@ -148,12 +154,13 @@ def _with(
     )
 
 
-def _without(
+def _text_without_sources(
     text: str, places: list[int], expected: WorkflowSettings, path: Path, home: Home
 ) -> str:
+    """Return the YAML text less the sources at these indexes, if it parses as `expected`."""
     with suppress(YAMLError, SettingsError):
-        edited = reduce(_cut, reversed(places), _ended(text))
-        if _settings_in(edited, path, home) == expected:
+        edited = reduce(_cut_entry, reversed(places), _with_final_newline(text))
+        if _parse_settings(edited, path, home) == expected:
             return edited
     raise SettingsError(
         f"{path}: sources: it cannot be taken out of the list as that is written, so the file is "
@@ -161,22 +168,23 @@ def _without(
     )
 
 
-def _ended(text: str) -> str:
+def _with_final_newline(text: str) -> str:
     return text if text.endswith("\n") or not text else text + "\n"
 
 
-def _tidy(text: str) -> str:
-    """What `YamlFile` forgives in pasted text, mended without moving any character."""
+def _neutralize_pasted_text(text: str) -> str:
+    """Turn code fences into comments and odd spaces into plain ones, moving no character."""
     return re.sub("(?m)^```", "###", re.sub("[\xa0\u3000]", " ", text))
 
 
-def _parser() -> YAML:
+def _yaml_parser() -> YAML:
     yaml = YAML(typ="safe", pure=True)
     yaml.composer.warn_double_anchors = False
     return yaml
 
 
-def _sources_in(root: MappingNode) -> tuple[Node, Node] | None:
+def _find_sources_nodes(root: MappingNode) -> tuple[Node, Node] | None:
+    """Return the YAML nodes of the `sources` key and its value, or None."""
     return next((pair for pair in root.value if setting_name(pair[0].value) == "sources"), None)
 
 
@@ -184,14 +192,18 @@ def _is_null(node: Node) -> bool:
     return str(node.tag).endswith(":null")
 
 
-def _cut(text: str, place: int) -> str:
-    """Takes out the tokens of one entry. Comments lie between tokens, and so are left."""
-    tidy = _tidy(text)
-    if not (found := _sources_in(_parser().compose(tidy))):  # They are merged in, by `<<`.
+def _cut_entry(text: str, place: int) -> str:
+    """Remove the source at one index from the YAML text, leaving its comments."""
+    tidy = _neutralize_pasted_text(text)
+    if not (
+        found := _find_sources_nodes(_yaml_parser().compose(tidy))
+    ):  # They are merged in, by `<<`.
         return text
     listed = found[1].value if isinstance(found[1], SequenceNode) else [found[1]]
     entry = [node for node in listed if not _is_null(node)][place]
-    tokens = [each for each in _parser().scan(tidy) if each.end_mark.index > each.start_mark.index]
+    tokens = [
+        each for each in _yaml_parser().scan(tidy) if each.end_mark.index > each.start_mark.index
+    ]
     starts = [each.start_mark.index for each in tokens]
     first, end = (bisect_left(starts, mark.index) for mark in (entry.start_mark, entry.end_mark))
     if entry is not found[1]:  # Its dash goes too, or one comma.
@@ -207,25 +219,29 @@ def _cut(text: str, place: int) -> str:
     return text
 
 
-def _spliced(text: str, entries: list[Entry]) -> str:
-    tidy = _tidy(text)
-    root = _parser().compose(tidy)
+def _insert_entries(text: str, entries: list[Entry]) -> str:
+    """Insert entries into the YAML text, adding a `sources` key if it has none."""
+    tidy = _neutralize_pasted_text(text)
+    root = _yaml_parser().compose(tidy)
     if not isinstance(root, MappingNode):
-        return f"{text}sources:\n{_block(entries, 2)}"
-    if found := _sources_in(root):
-        return _extended(text, tidy, found[0], found[1], entries, in_braces=bool(root.flow_style))
+        return f"{text}sources:\n{_block_yaml(entries, 2)}"
+    if found := _find_sources_nodes(root):
+        return _extend_sources(
+            text, tidy, found[0], found[1], entries, in_braces=bool(root.flow_style)
+        )
     if root.flow_style:
         at = root.value[-1][1].end_mark.index if root.value else root.start_mark.index + 1
-        added = f'{"," if root.value else ""}\n  "sources": [{_flow(entries, 4)}]'
+        added = f'{"," if root.value else ""}\n  "sources": [{_flow_yaml(entries, 4)}]'
     else:
         at, indent = root.end_mark.index, root.start_mark.column
-        added = f"{' ' * indent}sources:\n{_block(entries, indent + 2)}"
+        added = f"{' ' * indent}sources:\n{_block_yaml(entries, indent + 2)}"
     return text[:at] + added + text[at:]
 
 
-def _extended(
+def _extend_sources(
     text: str, tidy: str, key: Node, value: Node, entries: list[Entry], *, in_braces: bool
 ) -> str:
+    """Append entries to an existing `sources` value, in the style in which it is written."""
     indent = key.start_mark.column + 2
     start, end = value.start_mark.index, value.end_mark.index
     if isinstance(value, SequenceNode) and not value.flow_style:
@@ -234,25 +250,26 @@ def _extended(
             lines.pop()
         at = tidy.index("\n", len("\n".join(lines))) + 1
         dash = re.search(r"(?m)^( *)-\s", tidy[key.end_mark.index :])
-        return text[:at] + _block(entries, len(dash[1]) if dash else indent) + text[at:]
+        return text[:at] + _block_yaml(entries, len(dash[1]) if dash else indent) + text[at:]
     if isinstance(value, SequenceNode) and value.value:
         last = value.value[-1]
         at, indent = last.end_mark.index, max(indent, last.start_mark.column)
         one_row = value.start_mark.line == value.end_mark.line and len(entries) == 1
         gap = " " if one_row else "\n" + " " * indent
-        return f"{text[:at]},{gap}{_flow(entries, indent)}{text[at:]}"
+        return f"{text[:at]},{gap}{_flow_yaml(entries, indent)}{text[at:]}"
     if isinstance(value, ScalarNode) and not _is_null(value):
         only = json.dumps(value.value, ensure_ascii=False)
-        return f"{text[:start]}[{only}, {_flow(entries, indent)}]{text[end:]}"
+        return f"{text[:start]}[{only}, {_flow_yaml(entries, indent)}]{text[end:]}"
     if start == end:  # A value left out has no place of its own.
         start = end = tidy.index(":", key.end_mark.index) + 1
     if in_braces:
-        return f"{text[:start].rstrip(' ')} [{_flow(entries, indent)}]{text[end:]}"
+        return f"{text[:start].rstrip(' ')} [{_flow_yaml(entries, indent)}]{text[end:]}"
     at = text.index("\n", end) + 1
-    return text[:start].rstrip(" ") + text[end:at] + _block(entries, indent) + text[at:]
+    return text[:start].rstrip(" ") + text[end:at] + _block_yaml(entries, indent) + text[at:]
 
 
-def _block(entries: list[Entry], indent: int) -> str:
+def _block_yaml(entries: list[Entry], indent: int) -> str:
+    """Format entries as the lines of a YAML block list."""
     margin = " " * indent
     written = []
     for entry in entries:
@@ -261,12 +278,14 @@ def _block(entries: list[Entry], indent: int) -> str:
     return "".join(written)
 
 
-def _flow(entries: list[Entry], indent: int) -> str:
+def _flow_yaml(entries: list[Entry], indent: int) -> str:
+    """Format entries as the comma-separated items of a YAML flow list."""
     short = (entry["url"] if list(entry) == ["url"] else entry for entry in entries)
     return f",\n{' ' * indent}".join(json.dumps(each, ensure_ascii=False) for each in short)
 
 
 def _save(path: Path, text: str) -> None:
+    """Write a file atomically, keeping its byte-order mark and line endings."""
     path = path.resolve()  # A link stays a link.
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.read_bytes() if path.exists() else b""

@@ -44,10 +44,13 @@ _EXPECTED = {
 
 
 class YamlFile:
-    """Every scalar is kept as typed, so that `007` and `no` stay text until a field asks."""
+    """A parsed YAML file that knows each value's line, for error messages.
+
+    Every scalar is kept as typed, so that `007` and `no` stay text until a field asks.
+    """
 
     def __init__(self, name: str, text: str, variables: Mapping[str, str] | None = None) -> None:
-        """Without `variables`, `${NAME}` is ordinary text."""
+        """Parse the text, expanding `${NAME}` if there are `variables`."""
         self.name = name
         self._variables = variables
         self._lines: dict[Place, int] = {}
@@ -61,63 +64,70 @@ class YamlFile:
         yaml.composer.warn_double_anchors = False  # The warning quotes the lines.
         try:
             root = yaml.compose(text)
-            self.data = (self._plain(root, ()) if root else None) or {}
+            self.data = (self._convert_node(root, ()) if root else None) or {}
         except YAMLError as error:
-            raise self._unreadable(error, text) from None
+            raise self._syntax_error(error, text) from None
         except RecursionError:
             raise self.error((), f"it is nested more than {MAX_DEPTH} deep.") from None
 
     @classmethod
     def at(cls, path: Path, variables: Mapping[str, str]) -> "YamlFile":
+        """Read and parse a YAML file. A missing file reads as empty."""
         text = read_text(path, SettingsError) if path.exists() else ""
         return cls(str(path), text, variables)
 
     def read_as(self, shape: type[M], **context: Any) -> M:
+        """Validate the data as a pydantic model, or raise `SettingsError` for its first mistake."""
         try:
             return shape.model_validate(self.data, context=context)
         except ValidationError as invalid:
             raise self.error(*first_mistake(invalid)) from None
 
     def error(self, place: Place, problem: str, *, within: int = 1) -> SettingsError:
-        """`within` is the line of the value, where that is a block of text."""
-        known = (_tidy(place[:size]) for size in range(len(place), 0, -1))
+        """Return a `SettingsError` that names the file, line and key of a problem.
+
+        `within` is the line of the value, where that is a block of text.
+        """
+        known = (_normalize_place(place[:size]) for size in range(len(place), 0, -1))
         line = next((self._lines[part] for part in known if part in self._lines), None)
-        if line and _tidy(place) in self._blocks:
+        if line and _normalize_place(place) in self._blocks:
             line += within
         where = f"{self.name}, line {line}" if line else self.name
         key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
         return SettingsError(": ".join(filter(None, [where, key, problem])))
 
     def as_typed(self, value: Any) -> Any:
-        """A part of `data`, with each `${NAME}` back in place of its value."""
+        """Return a part of `data` with each `${NAME}` back in place of its value."""
         if isinstance(value, dict):
             return {key: self.as_typed(each) for key, each in value.items()}
         if isinstance(value, list):
             return list(map(self.as_typed, value))
         return self._typed.get(value, value)
 
-    def _plain(self, node: Node, place: Place) -> Any:
+    def _convert_node(self, node: Node, place: Place) -> Any:
+        """Convert a YAML node into dicts, lists and texts, recording each value's line."""
         self._values += 1
         if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
             raise self.error((), f"it has over {MAX_VALUES} values or {MAX_DEPTH} levels.")
-        self._lines.setdefault(_tidy(place), node.start_mark.line + 1)
+        self._lines.setdefault(_normalize_place(place), node.start_mark.line + 1)
         if str(node.tag).startswith("!") or (
             node.anchor and isinstance(node, ScalarNode) and not node.value
         ):
             raise self.error(place, "put quotes around a value that starts with ! or &.")
         if isinstance(node, MappingNode):
-            return self._mapping(node, place)
+            return self._convert_mapping(node, place)
         if isinstance(node, SequenceNode):
-            entries = (self._plain(child, (*place, n)) for n, child in enumerate(node.value))
+            entries = (self._convert_node(child, (*place, n)) for n, child in enumerate(node.value))
             return [entry for entry in entries if entry is not None]
         if str(node.tag).endswith(":null"):
             return None
         assert isinstance(node, ScalarNode)
         if node.style in ("|", ">"):
-            self._blocks.add(_tidy(place))
-        return node.value if self._variables is None else self._setting(node, place)
+            self._blocks.add(_normalize_place(place))
+        return node.value if self._variables is None else self._convert_scalar(node, place)
 
-    def _setting(self, node: ScalarNode, place: Place) -> str:
+    def _convert_scalar(self, node: ScalarNode, place: Place) -> str:
+        """Return a scalar's text, with curly quotes stripped and variables expanded."""
         typed: str = node.value
         if not node.style:
             # YAML joins `password:secret` to the value above it, which an error might then quote.
@@ -126,12 +136,13 @@ class YamlFile:
                 raise self.error(place, _SPACE_AFTER_KEY)
             if quoted := _CURLY_QUOTED.fullmatch(typed):
                 typed = quoted[1]
-        value = _VARIABLE.sub(lambda found: self._expand(found, place), typed)
+        value = _VARIABLE.sub(lambda found: self._expand_variable(found, place), typed)
         if value != typed:
             self._typed[value] = typed
         return value
 
-    def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
+    def _convert_mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
+        """Convert a mapping node into a dict, refusing repeated keys and applying `<<` merges."""
         own: dict[str, Any] = {}
         seen: set[str] = set()
         for key, value in node.value:
@@ -140,22 +151,24 @@ class YamlFile:
             name = key.value.strip()
             if self._variables is not None and re.search("[:：=]", name):
                 raise self.error(place, _SPACE_AFTER_KEY)
-            self._lines[_tidy((*place, name))] = key.start_mark.line + 1
+            self._lines[_normalize_place((*place, name))] = key.start_mark.line + 1
             if setting_name(name) in seen:
                 raise self.error((*place, name), "it is set twice. Keep one.")
             seen.add(setting_name(name))
-            own[name] = self._plain(value, (*place, name))
+            own[name] = self._convert_node(value, (*place, name))
         inherited = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
         return {**inherited, **own}
 
-    def _expand(self, found: re.Match[str], place: Place) -> str:
+    def _expand_variable(self, found: re.Match[str], place: Place) -> str:
+        """Return the value of a matched `${NAME}`, registering it if its name suggests a secret."""
         variables = self._variables or {}
         value = variables.get(found[1]) or variables.get(found[1].upper())
         if not value:
             raise self.error(place, f"{found[1]} is not set. Add {found[1]}=… to the .env file.")
         return keep_secret(value) if _SECRET_NAME.search(found[1]) else value
 
-    def _unreadable(self, error: YAMLError, text: str) -> SettingsError:
+    def _syntax_error(self, error: YAMLError, text: str) -> SettingsError:
+        """Return a `SettingsError` for invalid YAML, with its line and the likely fix."""
         # Not str(error): that quotes the line, which may hold a secret.
         mark = getattr(error, "problem_mark", None)
         number = 1 + (mark.line if mark else text.count("\n", 0, getattr(error, "position", 0)))
@@ -176,12 +189,13 @@ class YamlFile:
         return SettingsError(f"{self.name}, line {number}: this is not valid YAML. {fix}")
 
 
-def _tidy(place: Place) -> Place:
+def _normalize_place(place: Place) -> Place:
+    """Normalize each key in the path to a value, as `setting_name` does."""
     return tuple(setting_name(part) if isinstance(part, str) else part for part in place)
 
 
 def first_mistake(invalid: ValidationError) -> tuple[Place, str]:
-    """Where it is, and what is wrong there."""
+    """Return the path to a validation's first error, and that error in plain words."""
     error = invalid.errors()[0]
     cause = error.get("ctx", {}).get("error")
     key = (cause.key,) if isinstance(cause, UnknownKey) else ()
@@ -189,7 +203,7 @@ def first_mistake(invalid: ValidationError) -> tuple[Place, str]:
 
 
 def explain(error: ErrorDetails) -> str:
-    """A pydantic error in plain words. Never repeats the value, which may be a secret."""
+    """Put a pydantic error in plain words, never repeating the value, which may be a secret."""
     kind, _, problem = error["type"].partition("_")
     if kind == "missing":
         return "it is missing. Add it."
@@ -201,7 +215,7 @@ def explain(error: ErrorDetails) -> str:
 
 
 def as_yaml(value: object) -> str:
-    """On one line, and quoted only where it must be."""
+    """Format a value as one line of YAML, quoted only where it must be."""
     if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value):
         return value
     return json.dumps(value, ensure_ascii=False, default=str)
