@@ -33,7 +33,7 @@ class KeyValueStore(Protocol):
     """Small values that one destination shares across processes: tokens, uploaded images."""
 
     def get(self, key: str) -> str | None:
-        """None if it was never kept, or has expired."""
+        """Return the value under a key, or None if it is missing or has expired."""
 
     def put(self, key: str, value: str, expires_at: datetime | None = None) -> None: ...
 
@@ -50,7 +50,10 @@ class DestinationContext:
 
 
 class Destination(ABC):
-    """Only `create` and `release` are required. What is left out falls to a person."""
+    """The base class of the places that articles are delivered to.
+
+    Only `create` and `release` are required. What is left out falls to a person.
+    """
 
     limits = FieldLimits()
     supports_scheduling = (
@@ -67,40 +70,44 @@ class Destination(ABC):
 
     @abstractmethod
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
-        """Go public, or report `manual` and the steps left. Safe to repeat."""
+        """Publish the post, or return it as `manual` with the steps left. Safe to repeat."""
 
     def problems(self, post: Post) -> list[str]:
-        """Why this destination would refuse the post, in words for the editor. Sends nothing."""
+        """List why this destination would refuse the post, for the editor. Sends nothing."""
         return []
 
     def find(self, post: Post) -> Remote | None:
-        """What an earlier `create` of this same post made, if it can be seen yet."""
+        """Find the draft that an earlier `create` of this post made, if it can be seen yet."""
         raise NeedsAPerson("Its draft may or may not have been made. Look for it there.")
 
     def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
-        """The drafts of this post, other than `known`, that a late request has made."""
+        """Find duplicate drafts of this post, other than `known`, that a late request made."""
         return []
 
     def owns(self, remote: Remote, post: Post) -> bool:
-        """Whether a post that was made under other settings is here, and is surely the same."""
+        """Return whether a post that was made under other settings is here, and surely the same."""
         found = self.find(post)
         return found is not None and found.id == remote.id
 
     def read(self, remote: Remote) -> Remote | None:
-        """The post as it stands now, with the notes that still hold; None if it is gone."""
+        """Fetch the post's present state, with the notes that still hold. None if it is gone."""
         return remote
 
     def their_text(self, remote: Remote, post: Post) -> Content | None:
-        """The title, digest and body there, each exactly as in `post` unless someone changed it.
+        """Read back the remote post's title, digest and body, with any edits made there.
 
-        The body is empty in a draft that never got its text. None if it cannot be told.
+        Each is exactly as in `post` unless someone changed it. The body is empty in a draft that
+        never got its text. Returns None if it cannot be told.
         """
         return None
 
     def overwritten_text(
         self, before: Remote, post: Post, write_ids: Collection[str]
     ) -> Content | None:
-        """What a person saved after `before` was read, if one of those writes has replaced it."""
+        """Recover a person's edit that one of those writes has overwritten, or return None.
+
+        Only what they saved after `before` was read counts.
+        """
         return None
 
     def update(self, remote: Remote, post: Post) -> Remote:
@@ -112,32 +119,33 @@ class Destination(ABC):
         raise NeedsAPerson("It cannot be taken down from here. Take it down there.")
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
-        """Take a draft away; with `erase`, so that no write can bring it back. Safe to repeat."""
+        """Delete a draft; with `erase`, so that no write can bring it back. Safe to repeat."""
         raise NeedsAPerson("Its draft cannot be removed from here. Remove it there.")
 
     def html_to_paste(self, post: Post) -> str:
-        """The body, with its images inside it, for when the destination cannot be reached."""
+        """Render the body as HTML with embedded images, for a person to paste in by hand."""
         from publisher.render.images import embedded
         from publisher.render.wordpress import wordpress_html
 
         return wordpress_html(post, embedded(post))
 
     def check(self) -> None:  # noqa: B027  (optional)
-        """The cheapest proof that a draft could be staged now. Raises what staging would."""
+        """Test cheaply that a draft could be created now, raising what creating one would."""
 
     def examine(self) -> list[Finding]:
-        """What this account may do, and how to fix what it can't. Publishes nothing."""
+        """Report what this account may do, and how to fix what it can't. Publishes nothing."""
         self.check()
         return [Finding("ok", "It can be reached.")]
 
 
 @dataclass
 class OutOfOrder(Destination):
-    """Stands for one whose plugin is broken, so that only the deliveries to it fail."""
+    """Stands in for a destination whose plugin is broken, so that only its deliveries fail."""
 
     cause: PermanentError
 
     def _fail(self, *_: object, **__: object) -> NoReturn:
+        """Raise the plugin's error, whatever was asked."""
         raise self.cause
 
     create = release = find = owns = update = take_down = remove = check = _fail
@@ -150,14 +158,14 @@ class Bundling(ABC):
 
     @abstractmethod
     def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
-        """A new draft of these articles as they stand there, in order. The old drafts stay.
+        """Create one draft of these articles as they stand there, in order. The old drafts stay.
 
         Refused if an old draft holds an article that is in neither list.
         """
 
     @abstractmethod
     def find_joined(self, remotes: Sequence[Remote]) -> list[Remote] | None:
-        """What an earlier `join` of them made, if it can be seen yet."""
+        """Find the draft that an earlier `join` of these made, if it can be seen yet."""
 
 
 # Called with the destination's settings and its `DestinationContext`. Makes no request.

@@ -20,29 +20,32 @@ _ENTRY = re.compile(r"""["']?([^\s#"'-][^:"']*?)["']?[ \t]*:(?:\s|$)""")
 
 
 def split(text: str) -> tuple[str, str]:
-    """The lines between the dashes, and the body."""
+    """Split a Markdown file into its front matter, without the dashes, and its body."""
     found = _FRONT_MATTER.match(text)
     return (found[1], text[found.end() :]) if found else ("", text)
 
 
 def key_in(front: str) -> str:
+    """Return the `publisher_key` in the front matter, or "" if there is none."""
     return found[1] if (found := _KEY.search(front)) else ""
 
 
 def is_draft(front: str) -> bool:
+    """Return whether the front matter sets `draft` to true."""
     return any(found[2].lower() in ("true", "yes", "on") for found in _DRAFT.finditer(front))
 
 
 def with_draft(text: str, draft: bool) -> str:
+    """Return a file's text with its `draft` flag set or added, and nothing else changed."""
     front, _ = split(text)
-    changed, lines = _DRAFT.subn(rf"\1 {_yaml(draft)}", front)
+    changed, lines = _DRAFT.subn(rf"\1 {_to_yaml(draft)}", front)
     if not lines:
-        changed += f"draft: {_yaml(draft)}" + ("\r\n" if front.endswith("\r\n") else "\n")
+        changed += f"draft: {_to_yaml(draft)}" + ("\r\n" if front.endswith("\r\n") else "\n")
     return text.replace(front, changed, 1)
 
 
 def values(front: str) -> dict[str, list[str]] | None:
-    """Each key's text, or its list of texts. None if the YAML is broken."""
+    """Parse front matter into a list of texts for each lower-case key. None if it is broken."""
     try:
         loaded = YAML(typ="base").load(front)
     except (YAMLError, RecursionError):
@@ -61,7 +64,7 @@ def values(front: str) -> dict[str, list[str]] | None:
 
 
 def entries(front: str) -> dict[str, str]:
-    """The lines of each top-level key, and of each comment between them, in order."""
+    """Split front matter into the raw lines of each top-level key and comment, in order."""
     found: dict[str, str] = {}
     key = comment = ""
     for number, line in enumerate(re.findall(r".*\n", front)):
@@ -73,14 +76,17 @@ def entries(front: str) -> dict[str, str]:
 
 
 def written(fields: Mapping[str, object], earlier: Mapping[str, str]) -> str:
-    """With its dashes. `fields` take the place of the `earlier` entries that have their names."""
+    """Render front matter with its dashes: the `earlier` entries, overridden by `fields`."""
     lines = {key.lower() if key.lower() in fields else key: text for key, text in earlier.items()}
-    lines |= {key: f"{key}: {_yaml(value)}\n" for key, value in fields.items()}
+    lines |= {key: f"{key}: {_to_yaml(value)}\n" for key, value in fields.items()}
     return f"---\n{''.join(lines.values())}---\n"
 
 
-def _yaml(value: object) -> str:
-    """JSON means the same in every version of YAML, where a bare `no` or `1:30` does not."""
+def _to_yaml(value: object) -> str:
+    """Format a value for YAML: a time in ISO form, and anything else as JSON.
+
+    JSON means the same in every version of YAML, where a bare `no` or `1:30` does not.
+    """
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
     return json.dumps(value, ensure_ascii=False)

@@ -28,58 +28,67 @@ from publisher.render.images import GIF, JPEG, PNG, WEBP, body_images, fitted
 from publisher.render.markdown import published_markdown
 
 _MAX_SLUG_BYTES = 200  # File systems allow 255 in a name.
-_ENDINGS = {JPEG: "jpg", PNG: "png", GIF: "gif", WEBP: "webp"}
+_EXTENSIONS = {JPEG: "jpg", PNG: "png", GIF: "gif", WEBP: "webp"}
 
 
 class MarkdownFolder(Destination):
+    """The destination that writes each article to a Markdown file in a folder."""
+
     write_deadline = timedelta()  # A write to a file ends with its process.
 
     def __init__(self, settings: MarkdownSettings, context: DestinationContext) -> None:
         self._folder = settings.folder
 
     def create(self, post: Post) -> Remote:
+        """Write the post to a new draft file under a free name, or update the one made earlier."""
         if earlier := self.find(post):
             return self.update(earlier, post)
-        with self._explaining_failures():
+        with self._translate_os_errors():
             self._folder.mkdir(parents=True, exist_ok=True)
-            placed = self._place_images(post)
+            placed = self._write_images(post)
             endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
             while True:
                 path = self._folder / f"{post.date:%Y-%m-%d}-{_slug(post)}{next(endings)}.md"
                 if os.path.lexists(path):
                     continue
-                text = _document(post, placed, _fields(post, path, placed, draft=True))
+                text = _render_file(
+                    post, placed, _front_matter_fields(post, path, placed, draft=True)
+                )
                 with written_aside(path, text.encode()) as aside:
-                    if _claim(path, aside):
-                        return _remote(path, text)
+                    if _link_if_free(path, aside):
+                        return _to_remote(path, text)
 
     def find(self, post: Post) -> Remote | None:
-        with self._explaining_failures():
+        """Find the file of the post's date whose front matter has its key."""
+        with self._translate_os_errors():
             paths = sorted(self._folder.glob(f"{post.date:%Y-%m-%d}-*.md"))
-            return next(filter(None, (_read(path, post.key) for path in paths)), None)
+            return next(filter(None, (_read_remote(path, post.key) for path in paths)), None)
 
     def read(self, remote: Remote) -> Remote | None:
-        with self._explaining_failures():
-            return _read(self._folder / remote.id, remote.details["key"])
+        """Read the file's present state. None if it is gone or belongs to another article."""
+        with self._translate_os_errors():
+            return _read_remote(self._folder / remote.id, remote.details["key"])
 
     def their_text(self, remote: Remote, post: Post) -> Content | None:
+        """Read the file back as content, with any edits made to it. None if it is unreadable."""
         from publisher.render.reading_back import markdown_from_published
 
-        path = self._folder / self._existing(remote).id
-        with self._explaining_failures():
+        path = self._folder / self._require_file(remote).id
+        with self._translate_os_errors():
             try:
                 front, body = front_matter.split(path.read_text("utf-8-sig"))
             except UnicodeDecodeError:
                 return None
-            placed = {image.id: self._place_of(post, image) for image, _ in body_images(post)}
+            placed = {image.id: self._image_location(post, image) for image, _ in body_images(post)}
         if (stated := front_matter.values(front)) is None:
             return None
-        changes = _changes(stated, _fields(post, path, placed, draft=True))
+        changes = _edited_fields(stated, _front_matter_fields(post, path, placed, draft=True))
         markdown = markdown_from_published(body, post, placed)
         return replace(post.content, markdown=markdown, **changes)
 
     def update(self, remote: Remote, post: Post) -> Remote:
-        current = self._existing(remote)
+        """Rewrite the file with the post's text, unless it is no longer a draft."""
+        current = self._require_file(remote)
         if current.status is not DeliveryStatus.DRAFT:
             return replace(
                 current, notes=("The file is no longer a draft, so it was not changed.",)
@@ -87,16 +96,19 @@ class MarkdownFolder(Destination):
         return self._rewrite(remote, post, draft=True)
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        """Set `draft: false` in the file, rewriting its text too if `how` says so."""
         if how.rewrite:
-            return self._rewrite(self._existing(remote), post, draft=False)
-        self._set_digest(self._existing(remote), one_line(post.content.digest))
-        return self._flip(self._existing(remote), draft=False)
+            return self._rewrite(self._require_file(remote), post, draft=False)
+        self._set_digest(self._require_file(remote), one_line(post.content.digest))
+        return self._set_draft_flag(self._require_file(remote), draft=False)
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
-        return self._flip(self._existing(remote), draft=True)
+        """Set `draft: true` in the file."""
+        return self._set_draft_flag(self._require_file(remote), draft=True)
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
-        with self._explaining_failures():
+        """Delete the file and its images."""
+        with self._translate_os_errors():
             if self.read(remote):
                 # Images first: once the file has gone, nothing tells that they are unused.
                 for image in self._image_files(remote.details["key"]):
@@ -104,19 +116,22 @@ class MarkdownFolder(Destination):
                 (self._folder / remote.id).unlink(missing_ok=True)
 
     def check(self) -> None:
-        with self._explaining_failures():
+        """Test that the folder, or its nearest existing parent, can be written to."""
+        with self._translate_os_errors():
             nearest = next(filter(os.path.lexists, (self._folder, *self._folder.parents)))
             with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
                 trial.write(b"\n")
 
     def examine(self) -> list[Finding]:
+        """Report whether files can be written to the folder."""
         try:
             self.check()
         except PermanentError as error:
             return [Finding("failed", str(error))]
         return [Finding("ok", f"Files can be written to {self._folder}.")]
 
-    def _existing(self, remote: Remote) -> Remote:
+    def _require_file(self, remote: Remote) -> Remote:
+        """Return the file's present state, or raise if it is gone or has lost its key."""
         if current := self.read(remote):
             return current
         raise PermanentError(
@@ -126,12 +141,13 @@ class MarkdownFolder(Destination):
         )
 
     def _rewrite(self, remote: Remote, post: Post, *, draft: bool) -> Remote:
+        """Rewrite the file and its images, keeping the front matter that a person added."""
         path = self._folder / remote.id
-        with self._explaining_failures():
+        with self._translate_os_errors():
             front, _ = front_matter.split(path.read_text("utf-8-sig", errors="surrogateescape"))
             earlier = {file.name for file in self._image_files(post.key)}
-            placed = self._place_images(post)
-            fields = _fields(post, path, placed, draft=draft)
+            placed = self._write_images(post)
+            fields = _front_matter_fields(post, path, placed, draft=draft)
             entries = front_matter.entries(front)
             if "date" in entries:  # Ours never changes, so any difference is a person's.
                 del fields["date"]
@@ -139,54 +155,59 @@ class MarkdownFolder(Destination):
                 del entries["cover"]
             elif "cover" in entries and Path(str(fields.get("cover"))).name in earlier:
                 del fields["cover"]  # They chose theirs after this one was given.
-            text = _document(post, placed, fields, entries)
+            text = _render_file(post, placed, fields, entries)
             write_whole(path, text.encode(errors="surrogateescape"))
             for name in earlier:
                 if name not in text and Placed(f"./{name}") not in placed.values():
                     (self._folder / name).unlink(missing_ok=True)
-        return self._existing(remote)
+        return self._require_file(remote)
 
     def _set_digest(self, remote: Remote, digest: str) -> None:
+        """Set `description` in the file's front matter, if it differs."""
         path = self._folder / remote.id
-        with self._explaining_failures():
+        with self._translate_os_errors():
             front, body = front_matter.split(path.read_bytes().decode(errors="surrogateescape"))
             stated = front_matter.values(front)
             if stated and " ".join(stated.get("description", ())) != digest:
                 head = front_matter.written({"description": digest}, front_matter.entries(front))
                 write_whole(path, (head + body).encode(errors="surrogateescape"))
 
-    def _flip(self, remote: Remote, *, draft: bool) -> Remote:
-        """Every other byte stays as it is."""
+    def _set_draft_flag(self, remote: Remote, *, draft: bool) -> Remote:
+        """Set the file's `draft` flag, leaving every other byte as it is."""
         path = self._folder / remote.id
         if (remote.status is DeliveryStatus.DRAFT) != draft:
-            with self._explaining_failures():
+            with self._translate_os_errors():
                 text = path.read_bytes().decode(errors="surrogateescape")
                 flipped = front_matter.with_draft(text, draft)
                 write_whole(path, flipped.encode(errors="surrogateescape"))
-        return self._existing(remote)
+        return self._require_file(remote)
 
     def _image_files(self, key: str) -> list[Path]:
+        """List the image files that were written for the delivery with this key."""
         return list(self._folder.glob(f"{key}-{'[0-9a-f]' * 24}.*"))
 
-    def _place_of(self, post: Post, image: Image) -> Placed:
+    def _image_location(self, post: Post, image: Image) -> Placed:
+        """Return the relative path that one of the post's images has, or will have."""
         stem = f"{post.key}-{image.id}"
         written = [file.name for file in self._image_files(post.key) if file.stem == stem]
-        ours = [name for name in written if name.rpartition(".")[2] in _ENDINGS.values()]
+        ours = [name for name in written if name.rpartition(".")[2] in _EXTENSIONS.values()]
         return Placed(
-            f"./{ours[0]}" if ours else f"./{stem}.{_ENDINGS[_for_web(image).media_type]}"
+            f"./{ours[0]}" if ours else f"./{stem}.{_EXTENSIONS[_fit_for_web(image).media_type]}"
         )
 
-    def _place_images(self, post: Post) -> dict[str, Placed]:
+    def _write_images(self, post: Post) -> dict[str, Placed]:
+        """Write the post's missing image files, and return every image's path by id."""
         images = [image for image, _ in body_images(post)]
         images += filter(None, [post.images.get(post.content.cover or "")])
-        placed = {image.id: self._place_of(post, image) for image in images}
+        placed = {image.id: self._image_location(post, image) for image in images}
         for image in images:
             if not (path := self._folder / placed[image.id].url).exists():
-                write_whole(path, _for_web(image).data)
+                write_whole(path, _fit_for_web(image).data)
         return placed
 
     @contextmanager
-    def _explaining_failures(self) -> Iterator[None]:
+    def _translate_os_errors(self) -> Iterator[None]:
+        """Turn an `OSError` from the block into a `PermanentError` that says what to do."""
         try:
             yield
         except OSError as error:
@@ -198,8 +219,8 @@ class MarkdownFolder(Destination):
             ) from None
 
 
-def _claim(path: Path, written: Path) -> bool:
-    """Give `written` the name `path`, unless another writer took it first."""
+def _link_if_free(path: Path, written: Path) -> bool:
+    """Give the file `written` the name `path`. Return False if that name is taken."""
     try:
         try:
             path.hardlink_to(written)
@@ -211,15 +232,16 @@ def _claim(path: Path, written: Path) -> bool:
     return True
 
 
-def _read(path: Path, key: str) -> Remote | None:
-    """None too if the name has since gone to another article."""
+def _read_remote(path: Path, key: str) -> Remote | None:
+    """Read a file's state, or return None if it is missing or has another delivery's key."""
     if not path.is_file():
         return None
-    remote = _remote(path, path.read_text("utf-8-sig", errors="replace"))
+    remote = _to_remote(path, path.read_text("utf-8-sig", errors="replace"))
     return remote if remote.details["key"] == key else None
 
 
-def _remote(path: Path, text: str) -> Remote:
+def _to_remote(path: Path, text: str) -> Remote:
+    """Describe a Markdown file as a `Remote`, from its path and text."""
     front, _ = front_matter.split(text)
     return Remote(
         id=path.name,
@@ -231,17 +253,22 @@ def _remote(path: Path, text: str) -> Remote:
 
 
 def _slug(post: Post) -> str:
+    """Return the slug for the file's name, from the post's slug or else its title."""
     for words in (post.content.slug, post.content.title):
         if slug := slugify(one_line(words), allow_unicode=True):
             return slug.encode()[:_MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-")
     return "article"
 
 
-def _for_web(image: Image) -> Image:
-    return fitted(image, most_bytes=5_000_000, widest=2560, media_types=_ENDINGS)
+def _fit_for_web(image: Image) -> Image:
+    """Shrink or convert an image to a size and format that suit a web page."""
+    return fitted(image, most_bytes=5_000_000, widest=2560, media_types=_EXTENSIONS)
 
 
-def _fields(post: Post, path: Path, placed: Mapping[str, Placed], *, draft: bool) -> dict[str, Any]:
+def _front_matter_fields(
+    post: Post, path: Path, placed: Mapping[str, Placed], *, draft: bool
+) -> dict[str, Any]:
+    """Return the front matter fields to write for a post."""
     content, slug = post.content, _slug(post)
     # A file numbered to avoid a clash needs an address of its own on the site too.
     numbered = re.fullmatch(rf"[\d-]{{11}}({re.escape(slug)}-\d+)", path.stem)
@@ -259,17 +286,18 @@ def _fields(post: Post, path: Path, placed: Mapping[str, Placed], *, draft: bool
     }
 
 
-def _document(
+def _render_file(
     post: Post,
     placed: Mapping[str, Placed],
     fields: Mapping[str, object],
     earlier: Mapping[str, str] | None = None,
 ) -> str:
+    """Render a post's whole file: front matter, then body."""
     return f"{front_matter.written(fields, earlier or {})}\n{published_markdown(post, placed)}"
 
 
-def _changes(stated: Mapping[str, list[str]], ours: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of `Content` that the file has otherwise than we wrote them."""
+def _edited_fields(stated: Mapping[str, list[str]], ours: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the `Content` fields whose values in the front matter differ from ours."""
     changes: dict[str, Any] = {}
     for key, field in (("title", "title"), ("description", "digest"), ("slug", "slug")):
         words = " ".join(stated.get(key, ()))

@@ -21,7 +21,9 @@ _token_locks: dict[str, threading.Lock] = {}
 
 
 class Api:
-    """A `call` is a path under /cgi-bin/, or a whole path such as "/datacube/getbizsummary".
+    """A client for one account's WeChat API.
+
+    A `call` is a path under /cgi-bin/, or a whole path such as "/datacube/getbizsummary".
 
     `needs` names the field, and its type, without which a reply is no proof of success.
     """
@@ -32,28 +34,34 @@ class Api:
         self._account = f"{settings.app_id}@{settings.api_url}"
 
     def write(self, call: str, body: Answer, needs: tuple[str, type] = ("errcode", int)) -> Answer:
-        """Change a draft or publish it. The only calls whose outcome can be unknown."""
-        return self._authorised(call, needs, _as_json(body))
+        """Make a call that changes or publishes a draft. Only these can have an unknown outcome."""
+        return self._call_with_token(call, needs, _json_request(body))
 
     def read(self, call: str, body: Answer, needs: tuple[str, type]) -> Answer:
-        return self._harmless(call, needs, _as_json(body))
+        """Make a call that changes nothing, and return its JSON reply."""
+        return self._call_repeatable(call, needs, _json_request(body))
 
     def check_secret(self) -> None:
-        """A kept token would hide a wrong secret until it expired."""
-        keep_secret(self._ask_for_token()["access_token"])
+        """Test the app secret by asking for a token, as a cached one would hide a wrong secret."""
+        keep_secret(self._fetch_token()["access_token"])
 
     def count_drafts(self) -> int:
-        return int(self._harmless("draft/count", ("total_count", int), {})["total_count"])
+        return int(self._call_repeatable("draft/count", ("total_count", int), {})["total_count"])
 
     def add_to_library(self, name: str, image: Image) -> str:
-        """Its media id. A spare copy does no harm."""
-        request = {"params": {"type": "image"}, **_as_file(name, image)}
-        return str(self._harmless("material/add_material", ("media_id", str), request)["media_id"])
+        """Upload an image to the account's media library, and return its media id.
+
+        A spare copy does no harm.
+        """
+        request = {"params": {"type": "image"}, **_upload_request(name, image)}
+        return str(
+            self._call_repeatable("material/add_material", ("media_id", str), request)["media_id"]
+        )
 
     def upload_for_body(self, image: Image) -> str:
-        """Its address."""
-        request = _as_file(image.id, image)
-        return str(self._harmless("media/uploadimg", ("url", str), request)["url"])
+        """Upload an image for use in an article's body, and return its URL."""
+        request = _upload_request(image.id, image)
+        return str(self._call_repeatable("media/uploadimg", ("url", str), request)["url"])
 
     def download(self, url: str) -> bytes:
         """Fetch a picture from WeChat's image host, which needs no token."""
@@ -69,39 +77,43 @@ class Api:
             raise PermanentError(f"{answered}.")
         return response.body
 
-    def _harmless(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
+    def _call_repeatable(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
+        """Make a call that is safe to repeat, so that an unknown outcome counts as transient."""
         try:
-            return self._authorised(call, needs, request)
+            return self._call_with_token(call, needs, request)
         except UnknownOutcome as error:
             raise TransientError(str(error)) from None
 
-    def _authorised(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
+    def _call_with_token(self, call: str, needs: tuple[str, type], request: Answer) -> Answer:
+        """Make a call with the access token, renewing the token once if WeChat rejects it."""
         token = None
         for _ in range(2):
-            token = self._token(rejected=token)
+            token = self._access_token(rejected=token)
             params = {**request.get("params", {}), "access_token": token}
             answer = self._send(call, {**request, "params": params})
             if answer.get("errcode") not in STALE_TOKEN:
-                return _accepted(call, answer, needs)
+                return _require_success(call, answer, needs)
         raise TransientError(
             f"WeChat refused a fresh access token for {call} (error {answer['errcode']}). "
             "Another program may be forcing this account's token to refresh."
         )
 
-    def _token(self, rejected: str | None) -> str:
+    def _access_token(self, rejected: str | None) -> str:
+        """Return the cached access token, or fetch one if there is none or it was `rejected`."""
         key, key_values = f"token:{self._account}", self._context.key_values
         with _token_locks.setdefault(key, threading.Lock()):
             if (kept := key_values.get(key)) and kept != rejected:
                 return keep_secret(kept)
             key_values.drop(key)
             asked_at = self._context.clock()
-            answer = self._ask_for_token()
+            answer = self._fetch_token()
             token = keep_secret(answer["access_token"])
             life = timedelta(seconds=int(answer.get("expires_in", 0)))
             key_values.put(key, token, asked_at + life - _RENEW_EARLY)
             return token
 
-    def _ask_for_token(self) -> Answer:
+    def _fetch_token(self) -> Answer:
+        """Request an access token from WeChat, and return the whole reply."""
         # Never force_refresh: it would revoke the token that the account's other programs hold.
         body = {
             "grant_type": "client_credential",
@@ -109,12 +121,13 @@ class Api:
             "secret": self._settings.secret.get_secret_value(),
         }
         try:
-            answer = self._send("stable_token", _as_json(body))
-            return _accepted("stable_token", answer, ("access_token", str))
+            answer = self._send("stable_token", _json_request(body))
+            return _require_success("stable_token", answer, ("access_token", str))
         except UnknownOutcome as error:
             raise TransientError(str(error)) from None
 
     def _send(self, call: str, request: Answer) -> Answer:
+        """Send one HTTP request and return its JSON object, raising for an HTTP failure."""
         url = self._settings.api_url + (call if call.startswith("/") else f"/cgi-bin/{call}")
         method = "POST" if request.keys() & {"data", "files"} else "GET"
         try:
@@ -137,7 +150,8 @@ class Api:
         return answer
 
 
-def _as_json(body: Answer) -> Answer:
+def _json_request(body: Answer) -> Answer:
+    """Return the request arguments that send a body as unescaped UTF-8 JSON."""
     # WeChat stores a \uXXXX escape as those six characters.
     return {
         "data": json.dumps(body, ensure_ascii=False).encode(),
@@ -145,12 +159,14 @@ def _as_json(body: Answer) -> Answer:
     }
 
 
-def _as_file(name: str, image: Image) -> Answer:
+def _upload_request(name: str, image: Image) -> Answer:
+    """Return the request arguments that upload an image as a file."""
     suffix = "png" if image.media_type == "image/png" else "jpg"
     return {"files": {"media": (f"{name}.{suffix}", image.data, image.media_type)}}
 
 
-def _accepted(call: str, answer: Answer, needs: tuple[str, type]) -> Answer:
+def _require_success(call: str, answer: Answer, needs: tuple[str, type]) -> Answer:
+    """Return a reply, or raise if it has an error code or lacks the field that it `needs`."""
     if code := answer.get("errcode"):
         raise refusal(code, str(answer.get("errmsg", "")), call)
     field, kind = needs

@@ -15,43 +15,53 @@ MAX_ARTICLES = 8
 
 
 class Bundles:
+    """Merges articles' drafts into one multi-article draft."""
+
     def __init__(self, box: DraftBox, ledger: Ledger) -> None:
         self._box = box
         self._ledger = ledger
 
     def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
+        """Create one draft of these articles, and return each article's new `Remote`.
+
+        The intent is stored first, so that `find` can recognize the draft if the reply is lost.
+        """
         if not 1 <= len(remotes) <= MAX_ARTICLES:
             raise PermanentError(
                 f"A WeChat draft holds 1 to {MAX_ARTICLES} articles, not {len(remotes)}.",
                 kind="limits",
             )
-        sent = self._gathered(remotes, dropped)
+        sent = self._collect_articles(remotes, dropped)
         intent = {
             "articles": [[article["thumb_media_id"], article["title"]] for article in sent],
             # An old draft of the same articles looks just like the new one.
-            "old": [old for remote in (*remotes, *dropped) for old in _drafts_of(remote)],
+            "old": [old for remote in (*remotes, *dropped) for old in _draft_ids(remote)],
         }
-        self._ledger.put("join", _name(remotes), intent)
+        self._ledger.put("join", _bundle_key(remotes), intent)
         media_id = self._box.add(sent)
         joined = [
-            seen(_moved(remote, media_id, remotes), sent, at) for at, remote in enumerate(remotes)
+            seen(_moved_into_bundle(remote, media_id, remotes), sent, at)
+            for at, remote in enumerate(remotes)
         ]
         held = self._box.read_back(media_id) or []
-        return [self._as_held(remote, held) for remote in joined]
+        return [self._refresh(remote, held) for remote in joined]
 
     def find(self, remotes: Sequence[Remote]) -> list[Remote] | None:
-        if not (intent := self._ledger.get("join", _name(remotes))):
+        """Find the draft that an earlier `join` of these articles made, or return None."""
+        if not (intent := self._ledger.get("join", _bundle_key(remotes))):
             return None
         for media_id, bare in self._box.listed():
-            if media_id not in intent["old"] and _holds(bare, intent["articles"]):
-                moved = [_moved(remote, media_id, remotes) for remote in remotes]
+            if media_id not in intent["old"] and _contains_articles(bare, intent["articles"]):
+                moved = [_moved_into_bundle(remote, media_id, remotes) for remote in remotes]
                 if not (held := self._box.get(media_id)):
                     return moved  # Sent a moment ago is still made.
                 return [seen(remote, held, self._box.locate(remote, held)) for remote in moved]
         return None
 
-    def _gathered(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Article]:
-        """Each article as it stands, once it is sure that the old drafts hold no other."""
+    def _collect_articles(
+        self, remotes: Sequence[Remote], dropped: Sequence[Remote]
+    ) -> list[Article]:
+        """Copy each article from its draft. Raise if a draft holds one that is in neither list."""
         drafts = {id_: self._box.require(r) for id_, r in {r.id: r for r in remotes}.items()}
         for media_id in {remote.id for remote in dropped} - drafts.keys():
             drafts[media_id] = self._box.get(media_id) or []
@@ -74,32 +84,39 @@ class Bundles:
                 self._box.remember(key_of(remote), drafts[media_id], at)
         return [self._box.copy_article(drafts[media_id][at]) for media_id, at in places]
 
-    def _as_held(self, remote: Remote, held: Sequence[Article]) -> Remote:
+    def _refresh(self, remote: Remote, held: Sequence[Article]) -> Remote:
+        """Update a remote from its article in the draft that was read back, if it is there."""
         place = self._box.place(remote, held)
         return remote if place is None else seen(remote, held, place)
 
 
-def _moved(remote: Remote, media_id: str, members: Sequence[Remote]) -> Remote:
+def _moved_into_bundle(remote: Remote, media_id: str, members: Sequence[Remote]) -> Remote:
+    """Return a remote that points at its place in a new bundle, and lists its former drafts."""
     details = {
         **remote.details,
         "index": str(members.index(remote)),
         "articles": str(len(members)),
         "members": " ".join(map(key_of, members)),
-        "former": " ".join(_drafts_of(remote)),
+        "former": " ".join(_draft_ids(remote)),
     }
     return notes.brought_up_to_date(replace(remote, id=media_id, details=details))
 
 
-def _drafts_of(remote: Remote) -> list[str]:
+def _draft_ids(remote: Remote) -> list[str]:
+    """Return the ids of every draft that an article has been in, the present one last."""
     return [*remote.details.get("former", "").split(), remote.id]
 
 
-def _name(remotes: Sequence[Remote]) -> str:
+def _bundle_key(remotes: Sequence[Remote]) -> str:
+    """Return the hash under which the intent to bundle these articles is stored."""
     return sha256(" ".join(f"{r.id}/{key_of(r)}" for r in remotes).encode()).hexdigest()[:24]
 
 
-def _holds(held: Sequence[Article], sought: Sequence[Sequence[str]]) -> bool:
-    """In any order, and with a title or all but one cover changed."""
+def _contains_articles(held: Sequence[Article], sought: Sequence[Sequence[str]]) -> bool:
+    """Return whether a draft has the articles sought, each given as its cover and title.
+
+    They may be in any order, and with a title or all but one cover changed.
+    """
     covers = {article.get("thumb_media_id") for article in held}
     titles = {article.get("title") for article in held}
     return (

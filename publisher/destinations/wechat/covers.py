@@ -20,29 +20,34 @@ MAX_COVER_BYTES = 10_000_000
 
 
 class Covers:
+    """Uploads covers to the account's library, and remembers whose each is."""
+
     def __init__(self, api: Api, ledger: Ledger) -> None:
         self._api = api
         self._ledger = ledger
 
     def uploaded(self, key: str) -> dict[str, str]:
-        """What each of a delivery's covers shows, by media id, oldest first."""
+        """Return what each of a delivery's covers shows, by media id, oldest first."""
         return dict(self._ledger.get("covers", key) or {})
 
     def is_ours(self, cover: str) -> bool:
-        """Whether it was uploaded for any delivery."""
+        """Return whether we uploaded this cover, for any delivery."""
         return self._ledger.get("cover", cover) is not None
 
     def kept(self, post: Post) -> str | None:
-        """The newest cover that shows what the post's should."""
+        """Return the media id of the newest upload that is still the post's cover, or None."""
         newest_first = reversed(self.uploaded(post.key).items())
-        return next((cover for cover, shown in newest_first if shown == _subject(post)), None)
+        return next((cover for cover, shown in newest_first if shown == _cover_subject(post)), None)
 
     def upload(self, post: Post) -> str:
+        """Upload the post's cover, record it, and return its media id."""
         from publisher.render.cover import cover_of  # Pillow is slow to import.
 
         image = cover_of(post)  # a small JPEG or PNG, well within WeChat's limits
-        cover = self._api.add_to_library(f"cover-{post.key}", _stamped(image, post.key))
-        self._ledger.put("covers", post.key, {**self.uploaded(post.key), cover: _subject(post)})
+        cover = self._api.add_to_library(f"cover-{post.key}", _embed_key(image, post.key))
+        self._ledger.put(
+            "covers", post.key, {**self.uploaded(post.key), cover: _cover_subject(post)}
+        )
         self._ledger.put("cover", cover, post.key)
         return cover
 
@@ -68,13 +73,14 @@ class Covers:
         return self._api.add_to_library(f"cover-{image.id}", image)
 
 
-def _subject(post: Post) -> str:
+def _cover_subject(post: Post) -> str:
+    """Return a text that names what the post's cover shows: its own image, or its title."""
     own = post.content.cover
     return f"image {own}" if own in post.images else f"title {post.content.title}"
 
 
-def _stamped(image: Image, key: str) -> Image:
-    """With the key in a comment, in case WeChat gives equal files one id."""
+def _embed_key(image: Image, key: str) -> Image:
+    """Embed the delivery's key in an image's comment, in case WeChat gives equal files one id."""
     data, comment = image.data, key.encode()
     if image.media_type == PNG:
         chunk = b"tEXtComment\0" + comment

@@ -34,6 +34,8 @@ _IN_DOUBT = (
 
 
 class WeChat(Destination, Bundling):
+    """The destination for a WeChat Official Account."""
+
     limits = articles.LIMITS
     sent_by_hand = True
     max_bundle_size = bundles.MAX_ARTICLES
@@ -51,13 +53,15 @@ class WeChat(Destination, Bundling):
         self._publishing = Publishing(self._api, self._box, ledger, self._clock)
 
     def problems(self, post: Post) -> list[str]:
-        article = self._article(post, pictures.as_if_uploaded(post))
+        """List why WeChat would refuse the post: empty or overlong fields, or missing images."""
+        article = self._build_article(post, pictures.as_if_uploaded(post))
         needed = {"title": article["title"], "body": post.content.markdown.strip()}
         empty = [f"The {field} is empty. Write one." for field, text in needed.items() if not text]
         return empty + articles.past_limits(article) + pictures.not_stored(post)
 
     def create(self, post: Post) -> Remote:
-        made = self._box.create(post, self._article(post, self._pictures.upload(post)))
+        """Upload the post's images and cover, and add it to the draft box."""
+        made = self._box.create(post, self._build_article(post, self._pictures.upload(post)))
         return notes.with_reminders(made, post)
 
     def find(self, post: Post) -> Remote | None:
@@ -67,7 +71,10 @@ class WeChat(Destination, Bundling):
         return self._box.find_copies(post.key, known)
 
     def read(self, remote: Remote) -> Remote | None:
-        """Never publishes. A request to publish that took no effect reads as a draft again."""
+        """Fetch the state of the draft, or of the request to publish it. None if it is gone.
+
+        Never publishes. A request to publish that took no effect reads as a draft again.
+        """
         submission = self._publishing.follow(remote)
         if submission and submission.status == DeliveryStatus.FAILED:
             failed = submission.shown_on(remote)
@@ -75,7 +82,7 @@ class WeChat(Destination, Bundling):
         if remote.status is DeliveryStatus.LIVE and (not submission or submission.in_doubt):
             return remote  # A person has said so.
         if submission:
-            return _shown(submission, remote)
+            return _apply_submission(submission, remote)
         if remote.status is DeliveryStatus.SCHEDULED:
             told = (notes.NEVER_ARRIVED,)
             draft = replace(remote, status=DeliveryStatus.DRAFT, in_doubt=False)
@@ -86,12 +93,13 @@ class WeChat(Destination, Bundling):
         return found and notes.brought_up_to_date(found)
 
     def their_text(self, remote: Remote, post: Post) -> Content | None:
+        """Read the draft's title, digest and body back as content. None if the draft is gone."""
         from publisher.render.reading_back import markdown_from_html
 
         if not (held := self._box.get(remote.id)):
             return None
         placed = self._pictures.uploaded(post)
-        theirs, ours = held[self._box.locate(remote, held)], self._article(post, placed)
+        theirs, ours = held[self._box.locate(remote, held)], self._build_article(post, placed)
         title, digest = theirs.get("title") or "", theirs.get("digest") or ""
         return replace(
             post.content,
@@ -101,18 +109,24 @@ class WeChat(Destination, Bundling):
         )
 
     def update(self, remote: Remote, post: Post) -> Remote:
+        """Rewrite the draft, unless it has been published or handed in for publishing."""
         self._require_private(remote, _CANNOT_CHANGE)
         self._publishing.forget(remote)
-        return notes.with_reminders(self._rewritten(remote, post), post)
+        return notes.with_reminders(self._rewrite_draft(remote, post), post)
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
+        """Submit the draft for publishing, or return it as `manual` with a checklist to send it.
+
+        It is left to a person if publishing by API is off or refused, or it is timed or bundled. A
+        repeat reports on the earlier request instead of making another.
+        """
         earlier = self._publishing.follow(remote, at_once=how.insist)
         if remote.status is DeliveryStatus.LIVE and (not earlier or earlier.in_doubt):
             if how.rewrite:
                 raise NeedsAPerson(_CANNOT_CHANGE)
             return remote
-        if earlier and not _may_try_again(earlier, remote, post, how):
-            shown = _shown(earlier, remote)
+        if earlier and not _may_resubmit(earlier, remote, post, how):
+            shown = _apply_submission(earlier, remote)
             if how.rewrite and earlier.wording != wording_of(post):
                 raise NeedsAPerson(_CANNOT_CHANGE)
             return shown
@@ -120,11 +134,13 @@ class WeChat(Destination, Bundling):
             # The attempt took the draft with it, and a person has seen that nothing went out.
             remote = self.find(post) or self.create(post)
             how = replace(how, rewrite=True)
-        remote = self._rewritten(remote, post) if how.rewrite else self._with_digest(remote, post)
-        draft = remote if how.rewrite else self._as_it_is(remote)
+        remote = (
+            self._rewrite_draft(remote, post) if how.rewrite else self._update_digest(remote, post)
+        )
+        draft = remote if how.rewrite else self._reread_draft(remote)
         self._publishing.forget(remote)
         if not self._settings.publish or how.at or notes.is_bundled(draft):
-            return _left_to_a_person(draft, post, how)
+            return _as_manual(draft, post, how)
         if draft.fingerprint != remote.fingerprint and not how.rewrite:
             raise NeedsAPerson("Someone has just edited it in WeChat, so it was not published.")
         try:
@@ -132,13 +148,14 @@ class WeChat(Destination, Bundling):
         except PermanentError as error:
             if error.kind not in (NOT_PERMITTED, WEBSITE_ONLY):
                 raise
-            return _left_to_a_person(draft, post, how, f"It was not published. {error}")
+            return _as_manual(draft, post, how, f"It was not published. {error}")
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
+        """Delete the published article from WeChat, which cannot be undone."""
         return self._publishing.take_down(remote)
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
-        """The whole draft, with every article of ours in it."""
+        """Delete the whole draft, with all our articles in it, unless it is being published."""
         submission = self._publishing.follow(remote)
         if submission and submission.under_way:
             raise NeedsAPerson(
@@ -148,6 +165,7 @@ class WeChat(Destination, Bundling):
         self._box.delete(remote)
 
     def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
+        """Bundle these drafts into one, unless any has been handed in for publishing."""
         for remote in remotes:
             why = f"{notes.named(remote)} was already handed in for publishing. Leave it out."
             self._require_private(remote, why)
@@ -163,58 +181,69 @@ class WeChat(Destination, Bundling):
         return joined
 
     def html_to_paste(self, post: Post) -> str:
-        return self._html(post, embedded(post))
+        return self._render_html(post, embedded(post))
 
     def check(self) -> None:
-        self._css()
+        """Test that the stylesheet can be read and the draft box can be reached."""
+        self._read_css()
         self._api.count_drafts()  # A kept token would hide an address that is no longer allowed.
 
     def examine(self) -> list[Finding]:
-        self._css()
+        self._read_css()
         return examination.examine(self._api, self._settings.publish, self._clock())
 
     def _require_private(self, remote: Remote, otherwise: str) -> None:
+        """Raise `NeedsAPerson` with that message if the article is live or handed in to be."""
         submission = self._publishing.follow(remote)
         handed_in = submission and submission.status != DeliveryStatus.FAILED
         if handed_in or remote.status is DeliveryStatus.LIVE:
             raise NeedsAPerson(otherwise)
 
-    def _rewritten(self, remote: Remote, post: Post) -> Remote:
+    def _rewrite_draft(self, remote: Remote, post: Post) -> Remote:
+        """Upload the post's images, and replace the draft's article with the post."""
         keyed = replace(remote, details={**remote.details, "key": post.key})
-        return self._box.update(keyed, post, self._article(post, self._pictures.upload(post)))
+        return self._box.update(keyed, post, self._build_article(post, self._pictures.upload(post)))
 
-    def _with_digest(self, remote: Remote, post: Post) -> Remote:
-        """Send the digest alone, if it has followed an edit that was made there."""
+    def _update_digest(self, remote: Remote, post: Post) -> Remote:
+        """Send only the post's digest, if the draft has another and was not just edited there."""
         held = self._box.require(remote)
-        theirs, ours = held[self._box.locate(remote, held)], self._article(post, {})
+        theirs, ours = held[self._box.locate(remote, held)], self._build_article(post, {})
         just_edited = articles.fingerprint(theirs) != remote.fingerprint
         if just_edited or not post.content.digest or articles.has_digest(theirs, ours):
             return remote
         return self._box.update(remote, post, articles.with_digest(theirs, ours["digest"], post))
 
-    def _as_it_is(self, remote: Remote) -> Remote:
+    def _reread_draft(self, remote: Remote) -> Remote:
+        """Fetch the draft's present state, with only its length warnings as notes."""
         held = self._box.require(remote)
         index = self._box.locate(remote, held)
         return replace(seen(remote, held, index), notes=articles.cautions(held[index]))
 
-    def _article(self, post: Post, placed: Mapping[str, Placed]) -> Article:
-        return articles.article_of(post, self._settings.author, self._html(post, placed))
+    def _build_article(self, post: Post, placed: Mapping[str, Placed]) -> Article:
+        """Build the post's WeChat article, with its images at these URLs."""
+        return articles.article_of(post, self._settings.author, self._render_html(post, placed))
 
-    def _html(self, post: Post, placed: Mapping[str, Placed]) -> str:
-        return wechat_html(post, placed, self._settings.theme, self._css())
+    def _render_html(self, post: Post, placed: Mapping[str, Placed]) -> str:
+        """Render the post's body in the account's theme, with its images at these URLs."""
+        return wechat_html(post, placed, self._settings.theme, self._read_css())
 
-    def _css(self) -> str:
+    def _read_css(self) -> str:
+        """Read the account's own stylesheet, if it has one."""
         return stylesheet_of(self._settings.css)
 
 
-def _shown(submission: Submission, remote: Remote) -> Remote:
+def _apply_submission(submission: Submission, remote: Remote) -> Remote:
+    """Return the remote as its request to publish leaves it, or raise if a person must look."""
     if submission.needs_a_person:
         raise NeedsAPerson(_IN_DOUBT)
     return submission.shown_on(remote)
 
 
-def _may_try_again(earlier: Submission, remote: Remote, post: Post, how: Release) -> bool:
-    """A release that is merely repeated reports the earlier attempt instead."""
+def _may_resubmit(earlier: Submission, remote: Remote, post: Post, how: Release) -> bool:
+    """Return whether a draft may be submitted again after a failed or unanswered request.
+
+    A release that is merely repeated reports the earlier attempt instead.
+    """
     if earlier.status == DeliveryStatus.FAILED:
         told = remote.details.get("refused") == earlier.publish_id
         return told or earlier.wording != wording_of(post)
@@ -222,7 +251,8 @@ def _may_try_again(earlier: Submission, remote: Remote, post: Post, how: Release
     return earlier.in_doubt and how.insist and (earlier.needs_a_person or not earlier.insisted)
 
 
-def _left_to_a_person(draft: Remote, post: Post, how: Release, *why: str) -> Remote:
+def _as_manual(draft: Remote, post: Post, how: Release, *why: str) -> Remote:
+    """Return a draft with the status `manual`, and the steps for sending it as its notes."""
     steps = (*why, *notes.checklist(draft, post, how.at), *draft.notes)
     manual = replace(draft, status=DeliveryStatus.MANUAL, notes=steps, settles_at=None)
     return notes.brought_up_to_date(manual)

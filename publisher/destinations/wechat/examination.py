@@ -1,4 +1,4 @@
-"""What an account may do, found out by calls that create nothing."""
+"""Finds out what an account may do, by calls that create nothing."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -13,19 +13,21 @@ _WHO_MAY = "only a verified organisation's account may"
 
 
 def examine(api: Api, publish: bool, now: datetime) -> list[Finding]:
-    if error := _refusal(api.check_secret) or _refusal(api.count_drafts):
+    """Report whether the account may keep drafts, upload, publish and read statistics."""
+    if error := _error_from(api.check_secret) or _error_from(api.count_drafts):
         return [Finding("failed", str(error))]  # Every other call would only repeat it.
     return [
         Finding("ok", "It may keep drafts."),
-        _uploads(api),
-        _publishing(api, publish),
-        _statistics(api, now),
+        _check_uploads(api),
+        _check_publishing(api, publish),
+        _check_statistics(api, now),
     ]
 
 
-def _uploads(api: Api) -> Finding:
+def _check_uploads(api: Api) -> Finding:
+    """Report whether the account may upload images."""
     # With no file, an account that may upload is told that the file is missing.
-    error = _refusal(lambda: api.read("media/uploadimg", {}, ("url", str)))
+    error = _error_from(lambda: api.read("media/uploadimg", {}, ("url", str)))
     if error is None or error.kind == NO_FILE:
         return Finding("ok", "It may upload images.")
     if error.kind == NOT_PERMITTED:
@@ -33,9 +35,10 @@ def _uploads(api: Api) -> Finding:
     return Finding("limited", f"Whether it may upload images is not known. {error}")
 
 
-def _publishing(api: Api, publish: bool) -> Finding:
+def _check_publishing(api: Api, publish: bool) -> Finding:
+    """Report whether the account may publish by API."""
     asked = {"offset": 0, "count": 1, "no_content": 1}
-    error = _refusal(lambda: api.read("freepublish/batchget", asked, ("total_count", int)))
+    error = _error_from(lambda: api.read("freepublish/batchget", asked, ("total_count", int)))
     if error is None:
         use = "Approval does that" if publish else "`publish` is off, so a person sends each draft"
         return Finding("ok", f"It may publish by API, which notifies no follower. {use}.")
@@ -49,10 +52,11 @@ def _publishing(api: Api, publish: bool) -> Finding:
     )
 
 
-def _statistics(api: Api, now: datetime) -> Finding:
+def _check_statistics(api: Api, now: datetime) -> Finding:
+    """Report whether the account may read statistics by API."""
     day = f"{now.astimezone(BEIJING) - timedelta(days=2):%Y-%m-%d}"
     asked = {"begin_date": day, "end_date": day}
-    error = _refusal(lambda: api.read("/datacube/getbizsummary", asked, ("list", list)))
+    error = _error_from(lambda: api.read("/datacube/getbizsummary", asked, ("list", list)))
     if error is None or error.kind == NOT_READY:
         return Finding("ok", "It may read statistics.")
     if error.kind != NOT_PERMITTED:
@@ -64,7 +68,8 @@ def _statistics(api: Api, now: datetime) -> Finding:
     )
 
 
-def _refusal(call: Callable[[], object]) -> OutsideError | None:
+def _error_from(call: Callable[[], object]) -> OutsideError | None:
+    """Make a call, and return the `OutsideError` that it raises, or None."""
     try:
         call()
     except OutsideError as error:

@@ -8,12 +8,14 @@ from publisher.destinations.contract import KeyValueStore
 
 
 class Ledger:
+    """Stores JSON values for one WeChat account, by kind and name."""
+
     def __init__(self, key_values: KeyValueStore, account: str) -> None:
         self._key_values = key_values
         self._account = account
 
     def get(self, kind: str, name: str) -> Any:
-        """The JSON value that was put, or None."""
+        """Return the stored value, or None."""
         return json.loads(self._key_values.get(self._key(kind, name)) or "null")
 
     def put(self, kind: str, name: str, value: object, expires_at: datetime | None = None) -> None:
@@ -23,4 +25,5 @@ class Ledger:
         self._key_values.drop(self._key(kind, name))
 
     def _key(self, kind: str, name: str) -> str:
+        """Return the key-value store's key for one of this account's values."""
         return f"{kind}:{self._account}:{name}"

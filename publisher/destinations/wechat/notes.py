@@ -35,11 +35,12 @@ _OPEN = "Sign in at mp.weixin.qq.com and open "
 
 
 def checklist(remote: Remote, post: Post, at: datetime | None) -> tuple[str, ...]:
+    """Return the steps by which a person sends or schedules a draft on WeChat's website."""
     send = "send it (发表)"
     if at:
         send = f"schedule it (定时发表) for {at.astimezone(BEIJING):%Y-%m-%d %H:%M} Beijing time"
     return (
-        _opening(remote),
+        _first_step(remote),
         *reminders(post),
         "If AI wrote any of it, declare that under 创作来源 (content source): choose 内容由AI生成.",
         "Mark it as original (原创) only if it is.",
@@ -48,37 +49,48 @@ def checklist(remote: Remote, post: Post, at: datetime | None) -> tuple[str, ...
 
 
 def reminders(post: Post) -> tuple[str, ...]:
+    """Return the warning about WeChat's rule on AI content, if no editor has had a hand in it."""
     return (_UNEDITED,) if post.unedited else ()
 
 
 def with_reminders(draft: Remote, post: Post) -> Remote:
-    """On the draft itself, since after an approval that publishes it they would come too late."""
+    """Add the warning about unedited AI content to a draft's notes, if it applies.
+
+    It goes on the draft, since after an approval that publishes it would come too late.
+    """
     return replace(draft, notes=(*reminders(post), *draft.notes))
 
 
 def without_reminders(edited: Remote) -> Remote:
+    """Remove the warning about unedited AI content from a remote's notes."""
     return replace(edited, notes=tuple(note for note in edited.notes if note != _UNEDITED))
 
 
 def brought_up_to_date(remote: Remote) -> Remote:
-    """A checklist names the article's present title, and warns while its draft is shared."""
+    """Update a manual draft's checklist with its present title, and a warning if it is bundled."""
     if remote.status is not DeliveryStatus.MANUAL:
         return remote
-    steps = [_opening(remote) if n.startswith(_OPEN) else n for n in remote.notes if n != BUNDLED]
+    steps = [
+        _first_step(remote) if n.startswith(_OPEN) else n for n in remote.notes if n != BUNDLED
+    ]
     return replace(remote, notes=(*steps, BUNDLED) if is_bundled(remote) else tuple(steps))
 
 
 def is_bundled(remote: Remote) -> bool:
+    """Return whether the article shares its draft with other articles."""
     return remote.details.get("articles", "1") != "1"
 
 
 def named(remote: Remote) -> str:
+    """Return the article's title in quotation marks for a message, or "The article"."""
     return f"“{title}”" if (title := remote.details.get("title")) else "The article"
 
 
 def titles(held: Sequence[Article]) -> str:
+    """Return these articles' titles in quotation marks, joined by commas."""
     return ", ".join(f"“{article.get('title', '')}”" for article in held)
 
 
-def _opening(remote: Remote) -> str:
+def _first_step(remote: Remote) -> str:
+    """Return the checklist's first step, which is to open the draft on WeChat's website."""
     return f"{_OPEN}{named(remote)} in the draft box (草稿箱). Followers can't see it yet."

@@ -11,16 +11,18 @@ from publisher.render.images import JPEG, PNG, body_images, fitted, image_source
 
 _MAX_BYTES = 999_999
 _MAX_WIDTH = 1080  # pixels across a phone
-_ADDRESS_TO_COME = "http://mmbiz.qpic.cn/".ljust(200, "x")
+_PLACEHOLDER_URL = "http://mmbiz.qpic.cn/".ljust(200, "x")
 
 
 class Pictures:
+    """Uploads body images to one account, and remembers their URLs."""
+
     def __init__(self, api: Api, ledger: Ledger) -> None:
         self._api = api
         self._ledger = ledger
 
     def upload(self, post: Post) -> dict[str, Placed]:
-        """Each image goes to an account once, whichever articles show it."""
+        """Upload the post's body images that the account lacks, and return all URLs by image id."""
         placed = self.uploaded(post)
         for image, _ in body_images(post):
             if image.id not in placed:
@@ -32,16 +34,18 @@ class Pictures:
         return placed
 
     def uploaded(self, post: Post) -> dict[str, Placed]:
+        """Return the URLs of the post's body images that are already uploaded, by image id."""
         kept = {image.id: self._ledger.get("image", image.id) for image, _ in body_images(post)}
         return {image: Placed(address) for image, address in kept.items() if address}
 
 
 def as_if_uploaded(post: Post) -> dict[str, Placed]:
-    """For measuring a body before anything is sent."""
-    return {image.id: Placed(_ADDRESS_TO_COME) for image, _ in body_images(post)}
+    """Return a stand-in URL for each body image, to measure the body before any is uploaded."""
+    return {image.id: Placed(_PLACEHOLDER_URL) for image, _ in body_images(post)}
 
 
 def not_stored(post: Post) -> list[str]:
+    """Return a message for each image or cover of the post that is not stored with it."""
     problems = []
     for source in dict.fromkeys(image_sources(post.content.markdown)):
         stored = STORED_IMAGE.fullmatch(source)

@@ -14,12 +14,12 @@ from publisher.domain.errors import NeedsAPerson, PermanentError, TransientError
 from publisher.domain.posts import Post, Remote
 from publisher.domain.states import DeliveryStatus
 
-_PAUSES = (10, 30, 120, 300, 900, 2400, 3600, 2 * 3600, 4 * 3600)  # seconds; the last repeats
+_POLL_SECONDS = (10, 30, 120, 300, 900, 2400, 3600, 2 * 3600, 4 * 3600)  # seconds; the last repeats
 # A request whose reply was lost is looked for at least this long, and this often.
-_PATIENCE, _EMPTY_LOOKS = 3600, 2
+_SEARCH_SECONDS, _EMPTY_LOOKS = 3600, 2
 _PUBLISHED_SEARCHED = 3 * PAGE
 _DONE, _RUNNING = 0, 1
-_ENDINGS = {
+_FINAL_STATUSES = {
     2: (DeliveryStatus.FAILED, "WeChat did not publish it: it failed the originality check."),
     3: (DeliveryStatus.FAILED, "WeChat failed to publish it, and gave no reason."),
     4: (DeliveryStatus.FAILED, "WeChat did not publish it: its review refused the article."),
@@ -29,6 +29,8 @@ _ENDINGS = {
 
 
 class Publishing:
+    """Submits drafts for publishing, tracks the outcome, and deletes published articles."""
+
     def __init__(self, api: Api, box: DraftBox, ledger: Ledger, clock: Clock) -> None:
         self._api = api
         self._box = box
@@ -37,11 +39,12 @@ class Publishing:
         self._submissions = Submissions(ledger)
 
     def submit(self, remote: Remote, post: Post, insisted: bool) -> Remote:
+        """Record a request to publish a draft, send it, and return the remote as it then stands."""
         now = self._clock().timestamp()
         intent = Submission(
             media_id=remote.id,
             sent_at=now,
-            next_look=now + _PAUSES[0],
+            next_look=now + _POLL_SECONDS[0],
             wording=wording_of(post),
             fingerprint=remote.fingerprint,
             cover=remote.details["cover"],
@@ -66,30 +69,35 @@ class Publishing:
         return self._submissions.keep(remote, intent).shown_on(remote)
 
     def follow(self, remote: Remote, at_once: bool = False) -> Submission | None:
-        """The request to publish it, looked at again if that is due. None if none took effect."""
+        """Return the request to publish an article, first polling WeChat if that is due.
+
+        Returns None if no request took effect. `at_once` polls one under way even if it is not due.
+        """
         known, now = self._submissions.of(remote), self._clock().timestamp()
         if known and known.status == DeliveryStatus.LIVE and known.article_id:
             if not known.maybe_deleted and now < known.next_look:
                 return known
             # Each check doubles the wait for the next, which keeps them within the quota.
-            known = replace(known, next_look=now + max(now - known.sent_at, _PATIENCE))
-            return self._submissions.keep(remote, self._deleted_or_not(known))
+            known = replace(known, next_look=now + max(now - known.sent_at, _SEARCH_SECONDS))
+            return self._submissions.keep(remote, self._check_deleted(known))
         if not known or not known.under_way or (now < known.next_look and not at_once):
             return known
-        pause = _PAUSES[min(known.looks + 1, len(_PAUSES) - 1)]
+        pause = _POLL_SECONDS[min(known.looks + 1, len(_POLL_SECONDS) - 1)]
         # Counted first, so that a look that fails is not repeated at once either.
         known = replace(known, looks=known.looks + 1, next_look=now + pause)
         self._submissions.keep(remote, known)
-        found = self._asked_about(known) if known.publish_id else self._looked_for(known)
+        found = self._poll_status(known) if known.publish_id else self._search_published(known)
         if found is None:
             self._submissions.forget(remote)
             return None
         return self._submissions.keep(remote, found)
 
     def forget(self, remote: Remote) -> None:
+        """Delete the record of the request to publish an article."""
         self._submissions.forget(remote)
 
     def take_down(self, remote: Remote) -> Remote:
+        """Delete an article that was published by API, or raise `NeedsAPerson` if we cannot."""
         known = self.follow(remote, at_once=True)
         if known and known.under_way:
             raise NeedsAPerson(
@@ -111,48 +119,54 @@ class Publishing:
             self._api.write("freepublish/delete", {"article_id": known.article_id, "index": 1})
         except PermanentError:
             self._submissions.keep(remote, known)
-            if self._deleted_or_not(known).status == DeliveryStatus.LIVE:
+            if self._check_deleted(known).status == DeliveryStatus.LIVE:
                 raise
-        return self._submissions.keep(remote, _deleted(known)).shown_on(remote)
+        return self._submissions.keep(remote, _as_deleted(known)).shown_on(remote)
 
-    def _deleted_or_not(self, known: Submission) -> Submission:
+    def _check_deleted(self, known: Submission) -> Submission:
+        """Ask WeChat whether a published article is deleted, and return the updated submission."""
         asked = {"article_id": known.article_id}
         answer = self._quota.read("freepublish/getarticle", asked, ("news_item", list))
         if answer is None:
             return known
         if all(item.get("is_deleted") for item in answer["news_item"][:1]):
-            return _deleted(known)
+            return _as_deleted(known)
         waited = self._clock().timestamp() - known.delete_sent_at
-        return replace(known, maybe_deleted=known.maybe_deleted and waited < _PATIENCE)
+        return replace(known, maybe_deleted=known.maybe_deleted and waited < _SEARCH_SECONDS)
 
-    def _asked_about(self, known: Submission) -> Submission:
+    def _poll_status(self, known: Submission) -> Submission:
+        """Ask WeChat for a request's status by its publish id, and return the submission."""
         asked = {"publish_id": known.publish_id}
         answer = self._quota.read("freepublish/get", asked, ("publish_status", int))
         if answer is None:
-            return self._put_off(known, notes.NOT_LIVE_YET)
+            return self._wait_for_quota(known, notes.NOT_LIVE_YET)
         code = answer["publish_status"]
         if code == _RUNNING:
             return replace(known, note=notes.NOT_LIVE_YET)
         if code == _DONE:
             items = (answer.get("article_detail") or {}).get("item") or [{}]
-            return _live(known, answer, items[0].get("article_url") or "")
-        if code not in _ENDINGS:
+            return _as_live(known, answer, items[0].get("article_url") or "")
+        if code not in _FINAL_STATUSES:
             raise NeedsAPerson(
                 f"WeChat reports publishing status {code}, which it does not document. "
                 "Look under 发表记录 at mp.weixin.qq.com."
             )
-        status, note = _ENDINGS[code]
+        status, note = _FINAL_STATUSES[code]
         return replace(known, status=status, note=note)
 
-    def _looked_for(self, known: Submission) -> Submission | None:
-        """None once it is safe to submit again: publishing takes a draft away, and it is there."""
+    def _search_published(self, known: Submission) -> Submission | None:
+        """Look among the published articles for the result of a request whose reply was lost.
+
+        Returns the updated submission, or None once it is safe to submit again: publishing takes a
+        draft away, and it is still there.
+        """
         for offset in range(0, _PUBLISHED_SEARCHED, PAGE):
             asked = {"offset": offset, "count": PAGE, "no_content": 1}
             page = self._quota.read("freepublish/batchget", asked, ("total_count", int))
             if page is None:
-                return self._put_off(known, notes.IN_DOUBT)
+                return self._wait_for_quota(known, notes.IN_DOUBT)
             for item in page.get("item") or ():
-                if found := self._recognised(known, item):
+                if found := self._match_published(known, item):
                     return found
             if offset + PAGE >= page["total_count"]:
                 break
@@ -160,39 +174,43 @@ class Publishing:
         held = self._box.get(known.media_id)
         known = replace(known, empty_looks=known.empty_looks + 1, note=notes.IN_DOUBT)
         waited = self._clock().timestamp() - known.sent_at
-        if waited < _PATIENCE or known.empty_looks < _EMPTY_LOOKS:
+        if waited < _SEARCH_SECONDS or known.empty_looks < _EMPTY_LOOKS:
             return known
         if [articles.fingerprint(article) for article in held or ()] == [known.fingerprint]:
             return None
         return replace(known, needs_a_person=True)
 
-    def _recognised(self, known: Submission, item: Answer) -> Submission | None:
+    def _match_published(self, known: Submission, item: Answer) -> Submission | None:
+        """Return the submission as published if this item has its cover and title, else None."""
         for article in item["content"]["news_item"][:1]:
             if (article.get("thumb_media_id"), article.get("title")) == (known.cover, known.title):
-                live = _live(known, item, article.get("url") or "")
-                status, note = _ENDINGS[5]
+                live = _as_live(known, item, article.get("url") or "")
+                status, note = _FINAL_STATUSES[5]
                 return (
                     replace(live, status=status, note=note) if article.get("is_deleted") else live
                 )
         return None
 
-    def _put_off(self, known: Submission, note: str) -> Submission:
+    def _wait_for_quota(self, known: Submission, note: str) -> Submission:
+        """Return the submission with its next poll put off until the daily quota is renewed."""
         renewed = self._quota.renewed_at().timestamp()
         return replace(known, next_look=renewed, note=f"{note} {notes.OUT_OF_LOOKS}")
 
 
-def _deleted(known: Submission) -> Submission:
+def _as_deleted(known: Submission) -> Submission:
+    """Return the submission marked as deleted from WeChat."""
     gone = DeliveryStatus.WITHDRAWN
     return replace(known, status=gone, note=notes.TAKEN_DOWN, maybe_deleted=False)
 
 
-def _live(known: Submission, published: Answer, url: str) -> Submission:
+def _as_live(known: Submission, published: Answer, url: str) -> Submission:
+    """Return the submission marked as live, with the published article's ids and URL."""
     in_address = parse_qs(urlsplit(url).query).get("mid", [""])[0]  # Only a long address has it.
     return replace(
         known,
         status=DeliveryStatus.LIVE,
         needs_a_person=False,
-        next_look=known.next_look + _PATIENCE,
+        next_look=known.next_look + _SEARCH_SECONDS,
         article_id=str(published.get("article_id") or ""),
         msg_data_id=known.msg_data_id or in_address,
         url=url,

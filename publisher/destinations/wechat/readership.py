@@ -12,4 +12,5 @@ from publisher.readership.wechat import WeChatStatistics
 def wechat_readership(
     settings: WeChatSettings, context: DestinationContext, zone: ZoneInfo
 ) -> Provider:
+    """Create the readership provider that reads a WeChat account's statistics."""
     return WeChatStatistics(Api(settings, context).read, context.clock)

@@ -65,6 +65,7 @@ _PERMANENT = {
 
 
 def refusal(code: int, message: str, call: str) -> OutsideError:
+    """Convert a WeChat error code into the right kind of exception, with advice on the fix."""
     failed = f"WeChat refused {call} (error {code})."
     if code == -1:  # Its word for any fault of its own, which may come after the work was done.
         return UnknownOutcome(f"WeChat was busy during {call} (error -1).")

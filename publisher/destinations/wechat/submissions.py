@@ -14,6 +14,8 @@ from publisher.domain.states import DeliveryStatus
 
 @dataclass(frozen=True)
 class Submission:
+    """One request to publish a draft, and what is known of its outcome."""
+
     media_id: str
     sent_at: float  # times are in seconds since 1970
     next_look: float
@@ -38,13 +40,16 @@ class Submission:
 
     @property
     def under_way(self) -> bool:
+        """Whether WeChat has yet to report an outcome."""
         return self.status == DeliveryStatus.SCHEDULED
 
     @property
     def in_doubt(self) -> bool:
+        """Whether the request's reply was lost and its outcome is still unknown."""
         return self.under_way and not self.publish_id
 
     def shown_on(self, remote: Remote) -> Remote:
+        """Return the remote with this submission's status, URL and notes."""
         live = self.status == DeliveryStatus.LIVE
         said: tuple[str, ...] = notes.PUBLISHED if live else (self.note,)
         if self.reminders and (live or self.under_way):
@@ -69,25 +74,28 @@ class Submission:
 
 
 class Submissions:
-    """The latest of each delivery."""
+    """Stores each delivery's latest request to publish."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
     def of(self, remote: Remote) -> Submission | None:
+        """Return the stored submission of a remote's delivery, or None."""
         kept = self._ledger.get("submission", key_of(remote))
         return Submission(**kept) if kept else None
 
     def keep(self, remote: Remote, submission: Submission) -> Submission:
+        """Store a delivery's submission, and return it."""
         self._ledger.put("submission", key_of(remote), asdict(submission))
         return submission
 
     def forget(self, remote: Remote) -> None:
+        """Delete a delivery's submission."""
         self._ledger.drop("submission", key_of(remote))
 
 
 def wording_of(post: Post) -> str:
-    """Changes with any edit that WeChat would show."""
+    """Hash a post's title, digest, body and cover: all that WeChat would show."""
     content = post.content
     shown = [content.title, content.digest, content.markdown, content.cover]
     return sha256(json.dumps(shown).encode()).hexdigest()

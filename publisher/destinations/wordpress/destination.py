@@ -60,6 +60,8 @@ _MISSED = (
 
 
 class WordPress(Destination):
+    """The destination for a WordPress site, over REST or XML-RPC."""
+
     supports_scheduling = True
 
     def __init__(self, settings: WordPressSettings, context: DestinationContext) -> None:
@@ -81,6 +83,7 @@ class WordPress(Destination):
         return findings(self._site, self._settings, self._http)
 
     def create(self, post: Post) -> Remote:
+        """Add a placeholder draft and then write its text, or update the draft made earlier."""
         # Reading first also shows a wrong address or password while nothing is in doubt.
         if earlier := self.find(post):
             return self.update(earlier, post)
@@ -97,45 +100,54 @@ class WordPress(Destination):
             raise UnknownOutcome(
                 f"Draft {placeholder.id} was made, but may still lack its text. {error}"
             ) from error
-        return self._remote(saved, rewrite.details_after(saved))
+        return self._to_remote(saved, rewrite.details_after(saved))
 
     def find(self, post: Post) -> Remote | None:
+        """Find the oldest post that carries this delivery's key."""
         return next(iter(self.find_copies(post, None)), None)
 
     def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+        """Find the posts other than `known` that carry this delivery's key, oldest first."""
         ours = {
             stored.id: stored
             for stored in self._site.search(f"pub:{post.key}", slug=post.key)
             if post.key in (*keys_in(stored.content, stored.stamp), slug_of(stored))
             if not (known and known.id == str(stored.id))
         }
-        return [self._remote(ours[post_id], {"key": post.key}) for post_id in sorted(ours)]
+        return [self._to_remote(ours[post_id], {"key": post.key}) for post_id in sorted(ours)]
 
     def owns(self, remote: Remote, post: Post) -> bool:
+        """Return whether this site has a post with that id, and it is this delivery's."""
         try:
-            return remote.id.isdecimal() and self._stored(remote) is not None
+            return remote.id.isdecimal() and self._fetch_our_post(remote) is not None
         except NeedsAPerson:
             return False
 
     def read(self, remote: Remote) -> Remote | None:
-        stored = self._stored(remote)
+        """Fetch the post's present state, or return None if it was deleted."""
+        stored = self._fetch_our_post(remote)
         if stored is None:
             return None
-        now = self._remote(stored, remote.details)
-        return _left_to_a_person(now, stored) if remote.status is DeliveryStatus.MANUAL else now
+        now = self._to_remote(stored, remote.details)
+        return _manual_if_private(now, stored) if remote.status is DeliveryStatus.MANUAL else now
 
     def their_text(self, remote: Remote, post: Post) -> Content | None:
-        stored = self._stored(remote)
-        return self._read_back(stored, remote, post) if stored else None
+        """Read the post's title, digest and body back as content. None if it was deleted."""
+        stored = self._fetch_our_post(remote)
+        return self._to_content(stored, remote, post) if stored else None
 
     def overwritten_text(
         self, before: Remote, post: Post, write_ids: Collection[str]
     ) -> Content | None:
-        """WordPress has no conditional write, but keeps what a write replaced as a revision."""
+        """Recover from the post's revisions a person's edit that one of our writes replaced.
+
+        WordPress has no conditional write, but keeps what a write replaced as a revision.
+        """
         if not (seen := last_seen(before.details)):
             return None
 
         def is_newer(each: StoredText) -> bool:
+            """Return whether a revision is one of those writes, or was saved since our reading."""
             ours = each.stamp.write_id in write_ids  # A slow write is dated by when it began.
             return ours or (each.modified >= seen.modified and hash_text(each) != seen.text)
 
@@ -143,50 +155,58 @@ class WordPress(Destination):
             # A person saves with the stamp that they opened.
             by_a_person = replaced.stamp.write_id in ("", before.write_id)
             if newer.stamp.write_id in write_ids and by_a_person:
-                return self._read_back(replaced, before, post)
+                return self._to_content(replaced, before, post)
         return None
 
     def update(self, remote: Remote, post: Post) -> Remote:
-        stored = self._ours_to_change(remote)
+        """Rewrite the draft, unless it has been published, scheduled or trashed."""
+        stored = self._fetch_editable_post(remote)
         if stored.status in (*_PUBLIC, "trash"):
-            unchanged = self._remote(stored, remote.details)
+            unchanged = self._to_remote(stored, remote.details)
             note = "The post is no longer a draft, so it was not changed."
             return replace(unchanged, notes=(*unchanged.notes, note))
         # With its status, so that a late write cannot put this text before readers.
         private = stored.status if stored.status in ("draft", "pending") else None
-        return self._remote(*self._rewritten(stored, remote, post, PostChanges(status=private)))
+        return self._to_remote(
+            *self._rewrite_post(stored, remote, post, PostChanges(status=private))
+        )
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
-        stored, details = self._ours_to_change(remote), remote.details
+        """Publish or schedule the post. It is `manual` if WordPress keeps it private."""
+        stored, details = self._fetch_editable_post(remote), remote.details
         if stored.status == "trash":
             raise PermanentError(
                 f"Post {remote.id} is in the trash at {self._url}, so it was not published. "
                 "To publish it, restore it there first.",
                 kind="gone",
             )
-        going = self._going_public(how) if stored.status in ("draft", "future") else PostChanges()
+        going = (
+            self._publish_changes(how) if stored.status in ("draft", "future") else PostChanges()
+        )
         if how.rewrite:
-            stored, details = self._rewritten(stored, remote, post, going)
-        elif _theirs_or(digest := post.content.digest, stored.excerpt) != digest:
+            stored, details = self._rewrite_post(stored, remote, post, going)
+        elif _stored_or_ours(digest := post.content.digest, stored.excerpt) != digest:
             changes = replace(going, excerpt=wordpress_text(one_line(digest)))
-            stored = self._keep_text(stored, remote, changes, post.write_id)
+            stored = self._edit_keeping_text(stored, remote, changes, post.write_id)
         elif going.status:
-            stored = self._keep_text(stored, remote, going, post.write_id)
-        return _left_to_a_person(self._remote(stored, details), stored)
+            stored = self._edit_keeping_text(stored, remote, going, post.write_id)
+        return _manual_if_private(self._to_remote(stored, details), stored)
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
-        stored = self._stored(remote)
+        """Turn a published or scheduled post back into a draft."""
+        stored = self._fetch_our_post(remote)
         if stored is None:
             return Remote(remote.id, DeliveryStatus.WITHDRAWN, details=remote.details)
         _require_same_write(stored, remote)
         if stored.status in _PUBLIC:
-            stored = self._keep_text(stored, remote, PostChanges(status="draft"), write_id)
+            stored = self._edit_keeping_text(stored, remote, PostChanges(status="draft"), write_id)
         if stored.status in _PUBLIC:
             raise NeedsAPerson(f"{self._url} kept post {remote.id} public. Take it down there.")
-        return self._remote(stored, remote.details)
+        return self._to_remote(stored, remote.details)
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
-        stored = self._stored(remote)
+        """Move a draft to the trash, or with `erase` delete it for good."""
+        stored = self._fetch_our_post(remote)
         if stored is None:
             return
         _require_same_write(stored, remote)
@@ -200,12 +220,13 @@ class WordPress(Destination):
         elif stored.status == "draft":
             self._site.trash(stored.id)
 
-    def _going_public(self, how: Release) -> PostChanges:
+    def _publish_changes(self, how: Release) -> PostChanges:
+        """Return the status and date that publish a post now, or schedule it for `how.at`."""
         if how.at and how.at > self._clock():
             return PostChanges(status="future", date=how.at)
         return PostChanges(status="publish", date="now")
 
-    def _keep_text(
+    def _edit_keeping_text(
         self, stored: StoredPost, remote: Remote, changes: PostChanges, write_id: str
     ) -> StoredPost:
         """Make these changes, and send the post's own text back with a new stamp."""
@@ -214,9 +235,13 @@ class WordPress(Destination):
         whole = replace(changes, title=stored.title, content=content, excerpt=excerpt)
         return self._site.edit(stored, whole)
 
-    def _rewritten(
+    def _rewrite_post(
         self, stored: StoredPost, remote: Remote, post: Post, going: PostChanges
     ) -> tuple[StoredPost, Mapping[str, str]]:
+        """Write the post's text with the status in `going`, and return the result and details.
+
+        Fields that a stale write has changed are put back as `post.restores` has them.
+        """
         before, should_hold = last_seen(post.restores), stored
         put_back = {name: getattr(before, name) for name in _RESTORED} if before else {}
         if before and before.published and going.status != "future":
@@ -235,8 +260,8 @@ class WordPress(Destination):
         )
         return saved, rewrite.details_after(saved)
 
-    def _stored(self, remote: Remote) -> StoredPost | None:
-        """Raises unless the post with that id proves to be ours."""
+    def _fetch_our_post(self, remote: Remote) -> StoredPost | None:
+        """Fetch the post with the remote's id, or None. Raise `NeedsAPerson` if it is not ours."""
         try:
             stored = self._site.get(int(remote.id))
         except Rejection as rejection:
@@ -255,14 +280,18 @@ class WordPress(Destination):
         return stored
 
     def _once_had_key(self, stored: StoredPost, remote: Remote) -> bool:
-        """A person may have rewritten every field at once."""
+        """Return whether a post that has no key now had this delivery's in a revision.
+
+        A person may have rewritten every field at once.
+        """
         return not keys_in(stored.content, stored.stamp) and any(
             remote.details["key"] in keys_in(each.content, each.stamp)
             for each in self._site.revisions(stored.id)
         )
 
-    def _ours_to_change(self, remote: Remote) -> StoredPost:
-        stored = self._stored(remote)
+    def _fetch_editable_post(self, remote: Remote) -> StoredPost:
+        """Fetch our post, raising if it is deleted, made private or changed by a late write."""
+        stored = self._fetch_our_post(remote)
         if stored is None:
             raise PermanentError(
                 f"Post {remote.id} was deleted at {self._url}, and is not made again. "
@@ -277,23 +306,28 @@ class WordPress(Destination):
         _require_same_write(stored, remote)
         return stored
 
-    def _read_back(self, stored: StoredText, remote: Remote, post: Post) -> Content:
+    def _to_content(self, stored: StoredText, remote: Remote, post: Post) -> Content:
+        """Convert a stored post or revision into content, keeping our text where it is the same."""
         ours, body = post.content, remove_marker(stored.content, post.key)
-        placed = self._placed_in(body, remote, post)
+        placed = self._images_in(body, remote, post)
         return replace(
             ours,
-            title=_theirs_or(ours.title, stored.title),
-            digest=_theirs_or(ours.digest, stored.excerpt),
+            title=_stored_or_ours(ours.title, stored.title),
+            digest=_stored_or_ours(ours.digest, stored.excerpt),
             markdown=body and markdown_from_html(body, wordpress_html(post, placed), post, placed),
         )
 
-    def _placed_in(self, body: str, remote: Remote, post: Post) -> dict[str, Placed]:
-        """A draft that was adopted, or whose last reply was lost, has pictures not on record."""
+    def _images_in(self, body: str, remote: Remote, post: Post) -> dict[str, Placed]:
+        """Return where the post's images are on the site: those on record, and those in `body`.
+
+        A draft that was adopted, or whose last reply was lost, has pictures not on record.
+        """
         seen = {image_id: self._library.last_seen(image_id) for image_id in post.images}
         shown = {image_id: place for image_id, place in seen.items() if place and place.url in body}
         return unpacked(remote.details.get(PLACED, "")) | shown
 
-    def _remote(self, stored: StoredPost, details: Mapping[str, str]) -> Remote:
+    def _to_remote(self, stored: StoredPost, details: Mapping[str, str]) -> Remote:
+        """Describe a stored post as a `Remote`, with its status, link, notes and fingerprint."""
         status = _STATUSES.get(stored.status, DeliveryStatus.DRAFT)
         edit_link = f"{self._url}/wp-admin/post.php?post={stored.id}&action=edit"
         url = {"publish": stored.link, "trash": None}.get(stored.status, edit_link)
@@ -320,13 +354,16 @@ class WordPress(Destination):
 
 
 def _require_same_write(stored: StoredPost, remote: Remote) -> None:
-    """A late write that has landed since the caller's reading must be seen before the next."""
+    """Raise `TransientError` if a write of ours has landed since `remote` was read.
+
+    The caller must see that late write before it makes the next.
+    """
     if stored.stamp.write_id not in ("", remote.write_id):
         raise saved_meanwhile(stored.id)
 
 
-def _left_to_a_person(remote: Remote, stored: StoredPost) -> Remote:
-    """For a post that was released: if it is still not public, it waits for the site's editors."""
+def _manual_if_private(remote: Remote, stored: StoredPost) -> Remote:
+    """Mark a released post as `manual` if it is still not public, as it awaits the site's staff."""
     if remote.status is not DeliveryStatus.DRAFT:
         return remote
     note = f"WordPress holds the post as {stored.status}. Publish it there."
@@ -334,12 +371,14 @@ def _left_to_a_person(remote: Remote, stored: StoredPost) -> Remote:
     return replace(remote, status=DeliveryStatus.MANUAL, notes=notes)
 
 
-def _theirs_or(ours: str, stored: str) -> str:
+def _stored_or_ours(ours: str, stored: str) -> str:
+    """Return a stored field as plain text, or `ours` if only spacing or escapes differ."""
     theirs = one_line(html.unescape(stored))
     return ours if theirs == one_line(ours) else theirs
 
 
 def _fingerprint(stored: StoredPost) -> str:
+    """Hash the fields of a post that a person can edit, to tell when they have."""
     text = [stored.title, stored.content, stored.excerpt, slug_of(stored)]
     held_as = None if stored.status in _STATUSES else stored.status
     return hash_of([text, stored.tags, stored.categories, stored.featured_media, held_as])

@@ -32,11 +32,14 @@ class Rejection(PermanentError):
 
 @dataclass(frozen=True)
 class Endpoint:
+    """One URL of the site, with the rules for turning its failures into errors."""
+
     url: str
     advice: str  # for when something other than WordPress answers
     changes_post: bool = False
 
     def send(self, http: Http, method: str, **request: Any) -> Response:
+        """Send one request, raising for a lost reply, a redirect or a Cloudflare challenge."""
         try:
             response = http.send(method, self.url, **request)
         except UnknownOutcome as error:
@@ -52,17 +55,18 @@ class Endpoint:
                 kind="forbidden",
             )
         if 300 <= response.status < 400:
-            raise self._redirected(response)
+            raise self._redirect_error(response)
         return response
 
     def unusable(self, response: Response) -> OutsideError:
-        """For a reply that holds neither the value nor one of WordPress's own errors."""
+        """Return the error for a reply that has neither the value nor an error of WordPress's."""
         if response.status >= 400:
             return self.failed(response, response.status, f"answered HTTP {response.status}.")
         what = "an HTML page" if b"<html" in response.body.lower() else "something unreadable"
         return self.in_doubt(f"{self.url} sent {what}, not WordPress's answer. {self.advice}")
 
     def failed(self, response: Response, status: int, how: str) -> OutsideError:
+        """Return the error for an HTTP status: transient, permanent or of unknown outcome."""
         said = f"{self.url} {how}"
         if status in (408, 429):
             wait = response.headers.get("Retry-After", "")
@@ -75,9 +79,11 @@ class Endpoint:
         return self.in_doubt(f"{said} If it lasts, look in the site's error log.")
 
     def in_doubt(self, message: str) -> OutsideError:
+        """Return an `UnknownOutcome` if the request changes a post, else a `TransientError`."""
         return UnknownOutcome(message) if self.changes_post else TransientError(message)
 
-    def _redirected(self, response: Response) -> OutsideError:
+    def _redirect_error(self, response: Response) -> OutsideError:
+        """Return the error for a redirect, which tells the user to correct `url`."""
         target = response.headers.get("location", "another address")
         with suppress(ValueError):
             target = urljoin(self.url, target).partition("?")[0]
@@ -92,12 +98,15 @@ class Endpoint:
 
 
 def plain_words(message: object) -> str:
+    """Strip the HTML from a site's error message, and cut it to one short line."""
     return shorten(one_line(re.sub("<[^<>]*>", " ", str(message))), 200)
 
 
 def role_fix(user: str) -> str:
+    """Return the advice for a user whose role does not allow a request."""
     return f"Give {user} the Author role or higher, and check who owns the post."
 
 
 def saved_meanwhile(post_id: int) -> TransientError:
+    """Return the error for a post that someone else saved since it was read."""
     return TransientError(f"Someone saved post {post_id} just now, so it was not changed.")

@@ -1,4 +1,4 @@
-"""What an account may do on a site, and how to fix what it can't. Writes nothing."""
+"""Finds out what an account may do on a site, and how to fix what it can't. Writes nothing."""
 
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.rest import RestTransport
@@ -11,10 +11,11 @@ from publisher.net.http import Http
 
 
 def findings(site: Transport, settings: WordPressSettings, http: Http) -> list[Finding]:
+    """Log in to the site, and report the user's role, permissions and the site's time zone."""
     try:
         site.check()
     except CredentialsError as error:
-        return [Finding("failed", _why_not_logged_in(settings, http) or str(error))]
+        return [Finding("failed", _diagnose_login(settings, http) or str(error))]
     except OutsideError as error:
         return [Finding("failed", str(error))]
     try:
@@ -32,12 +33,13 @@ def findings(site: Transport, settings: WordPressSettings, http: Http) -> list[F
     roles = ", ".join(account.roles) or "no role"
     return [
         Finding("ok", f"Signed in to {settings.url} as {settings.user} ({roles})."),
-        *_abilities(account, settings),
+        *_permission_findings(account, settings),
         Finding("ok", f"The site's time zone is {account.time_zone}."),
     ]
 
 
-def _abilities(account: Account, settings: WordPressSettings) -> list[Finding]:
+def _permission_findings(account: Account, settings: WordPressSettings) -> list[Finding]:
+    """Report whether the account may publish, upload pictures, and create tags and categories."""
     author, editor = (f"Give {settings.user} the {role} role" for role in ("Author", "Editor"))
     by_hand = f"so only those that exist are set. {editor}, or add them in WordPress"
     abilities = [
@@ -57,11 +59,14 @@ def _abilities(account: Account, settings: WordPressSettings) -> list[Finding]:
     return found
 
 
-def _why_not_logged_in(settings: WordPressSettings, http: Http) -> str | None:
-    """WordPress gives one answer for every cause. None if no cause stands out."""
+def _diagnose_login(settings: WordPressSettings, http: Http) -> str | None:
+    """Probe the site to explain a refused login, or return None if no cause stands out.
+
+    WordPress gives one answer for every cause.
+    """
     try:
         if not RestTransport(settings, http).offers_application_passwords():
-            return _passwords_off(settings)
+            return _passwords_off_message(settings)
         if settings.transport != "rest":
             return None
         XmlRpcTransport(settings, http).check()  # It sends the password in the body, not a header.
@@ -74,7 +79,8 @@ def _why_not_logged_in(settings: WordPressSettings, http: Http) -> str | None:
     )
 
 
-def _passwords_off(settings: WordPressSettings) -> str:
+def _passwords_off_message(settings: WordPressSettings) -> str:
+    """Return the message for a site that offers no application passwords."""
     said = f"{settings.url} did not accept the password of {settings.user}"
     if settings.url.lower().startswith("http:"):
         return (

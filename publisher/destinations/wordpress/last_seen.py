@@ -16,6 +16,8 @@ _DETAIL = "seen"
 
 @dataclass(frozen=True)
 class LastSeen:
+    """A post's fields as they were when it was last read."""
+
     title: str
     text: str  # `hash_text`
     modified: datetime
@@ -28,14 +30,17 @@ class LastSeen:
 
 
 def hash_text(stored: StoredText) -> str:
+    """Hash the title, content and excerpt of a post or revision."""
     return hash_of([stored.title, stored.content, stored.excerpt])
 
 
 def slug_of(stored: StoredPost) -> str:
+    """Return a post's slug, without the suffix that WordPress adds in the trash."""
     return stored.slug.partition("__trashed")[0]
 
 
 def record_seen(details: Mapping[str, str], stored: StoredPost) -> dict[str, str]:
+    """Return a remote's details with a snapshot of the post as it is now."""
     seen = LastSeen(
         stored.title,
         hash_text(stored),
@@ -51,11 +56,15 @@ def record_seen(details: Mapping[str, str], stored: StoredPost) -> dict[str, str
 
 
 def last_seen(details: Mapping[str, str]) -> LastSeen | None:
+    """Return the snapshot that `record_seen` put in a remote's details, or None."""
     return from_json(LastSeen, json.loads(details[_DETAIL])) if _DETAIL in details else None
 
 
 def is_same_post(stored: StoredPost, remote: Remote) -> bool:
-    """By its key; or, where that was taken out, by a field that no other post would share."""
+    """Return whether a stored post is the one that this remote stands for.
+
+    It is told by its key; or, where that was taken out, by a field that no other post would share.
+    """
     key = remote.details["key"]
     if keys := keys_in(stored.content, stored.stamp):
         return key in keys

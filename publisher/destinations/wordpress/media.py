@@ -17,13 +17,18 @@ _SUFFIXES = {JPEG: "jpg", PNG: "png", GIF: "gif"}
 
 
 class MediaLibrary:
+    """Uploads images to a site, and remembers where each one is."""
+
     def __init__(self, site: Transport, url: str, key_values: KeyValueStore) -> None:
         self._site = site
         self._url = url
         self._key_values = key_values
 
     def place(self, image: Image, alt: str) -> Placed:
-        """Raises `Rejection` if the site will not have it."""
+        """Return where an image is on the site, uploading it if it is not there yet.
+
+        Raises `Rejection` if the site will not have it.
+        """
         kept = self.last_seen(image.id)
         placed = (
             (kept and self._site.media(int(kept.remote_id or 0)))  # Someone may have deleted it.
@@ -34,10 +39,12 @@ class MediaLibrary:
         return placed
 
     def last_seen(self, image_id: str) -> Placed | None:
+        """Return where an image was last known to be on the site, without asking the site."""
         kept = self._key_values.get(self._key(image_id))
         return Placed(*json.loads(kept)) if kept else None
 
     def _upload(self, image: Image, alt: str) -> Placed:
+        """Shrink an image to fit and upload it, raising `Rejection` if it is refused."""
         small = fitted(image, most_bytes=MAX_BYTES, widest=MAX_WIDTH, media_types=_SUFFIXES)
         try:
             return self._site.upload(small, f"{image.id}.{_SUFFIXES[small.media_type]}", alt)
@@ -50,12 +57,15 @@ class MediaLibrary:
             raise Rejection(str(error), error.kind) from error
 
     def _key(self, image_id: str) -> str:
+        """Return the key under which an image's place on this site is stored."""
         return f"media:{self._url}:{image_id}"
 
 
 def packed(placed: Mapping[str, Placed]) -> str:
+    """Serialize the URLs and ids of uploaded images as JSON, for a remote's details."""
     return json.dumps({image_id: astuple(place) for image_id, place in placed.items()})
 
 
 def unpacked(text: str) -> dict[str, Placed]:
+    """Parse the JSON that `dump_uploads` made. An empty text gives no images."""
     return {image_id: Placed(*place) for image_id, place in json.loads(text or "{}").items()}

@@ -16,6 +16,7 @@ from publisher.readership.wordpress import ViewCounter, WordPressStatistics
 def wordpress_readership(
     settings: WordPressSettings, context: DestinationContext, zone: ZoneInfo
 ) -> Provider:
+    """Create the readership provider for a site, using the view counter that its settings name."""
     rest, views = RestReader(settings, context.http), settings.views
     counter: ViewCounter
     if isinstance(views, UmamiSettings):

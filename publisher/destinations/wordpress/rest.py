@@ -44,25 +44,30 @@ _ADVICE = (
 
 
 class RestTransport:
+    """The `Transport` that uses the REST API."""
+
     def __init__(self, settings: WordPressSettings, http: Http) -> None:
         self._settings = settings
         self._http = http
 
     def get(self, post_id: int) -> StoredPost | None:
         try:
-            return self._get(f"posts/{post_id}", _POST_FIELDS).value(_post)
+            return self._get(f"posts/{post_id}", _POST_FIELDS).value(_parse_post)
         except Rejection as rejection:
             if rejection.code == "rest_post_invalid_id":
                 return None
             raise
 
     def search(self, text: str, slug: str) -> list[StoredPost]:
-        return self._posts({"search": text}) + self._posts({"slug": f"{slug},{slug}__trashed"})
+        return self._search_posts({"search": text}) + self._search_posts(
+            {"slug": f"{slug},{slug}__trashed"}
+        )
 
     def add(self, changes: PostChanges) -> StoredPost:
         return self._write("posts", changes)
 
     def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
+        """Change a post, after reading it again to check that nobody has saved it meanwhile."""
         if self.get(seen.id) != seen:  # REST has no conditional write, so a short race remains.
             raise saved_meanwhile(seen.id)
         return self._write(f"posts/{seen.id}", changes)
@@ -70,7 +75,7 @@ class RestTransport:
     def revisions(self, post_id: int) -> list[StoredText]:
         found = self._get(f"posts/{post_id}/revisions", _REVISION_FIELDS)
         return found.value(
-            lambda all: [_text(r) for r in _listed(all) if "autosave" not in r["slug"]]
+            lambda all: [_parse_text(r) for r in _require_list(all) if "autosave" not in r["slug"]]
         )
 
     def trash(self, post_id: int) -> None:
@@ -80,6 +85,7 @@ class RestTransport:
         self._delete(post_id, {"force": "true"})
 
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
+        """Return the id of a tag or category, creating it if missing. None if that is refused."""
         query = {"search": name, "per_page": PAGE, "_fields": "id,name"}
         if known := self._get(taxonomy, query).value(_term_ids).get(term_key(name)):
             return known
@@ -89,14 +95,17 @@ class RestTransport:
             return int(rejection.data["term_id"]) if rejection.code == "term_exists" else None
 
     def media(self, media_id: int) -> Placed | None:
+        """Fetch an upload's URL and id, or return None if it cannot be read."""
         try:
-            return self._get(f"media/{media_id}", _MEDIA_FIELDS).value(_placed)
+            return self._get(f"media/{media_id}", _MEDIA_FIELDS).value(_parse_media)
         except Rejection:
             return None
 
     def find_media(self, name: str) -> Placed | None:
         query = {**_MEDIA_FIELDS, "search": name, "orderby": "id", "order": "asc"}
-        return self._get("media", query).value(lambda all: next(map(_placed, _listed(all)), None))
+        return self._get("media", query).value(
+            lambda all: next(map(_parse_media, _require_list(all)), None)
+        )
 
     def upload(self, image: Image, file_name: str, alt: str) -> Placed:
         return self._send(
@@ -105,37 +114,42 @@ class RestTransport:
             params=_MEDIA_FIELDS,
             data={"title": file_name, "alt_text": alt},
             files={"file": (file_name, image.data, image.media_type)},
-        ).value(_placed)
+        ).value(_parse_media)
 
     def check(self) -> None:
-        self._get("posts", {"context": "edit", "per_page": 1, "_fields": "id"}).value(_listed)
+        """Raise unless the site answers and this user may edit posts."""
+        self._get("posts", {"context": "edit", "per_page": 1, "_fields": "id"}).value(_require_list)
 
     def account(self) -> Account:
+        """Fetch the user's roles and permissions, and the site's time zone."""
         query = {"context": "edit", "_fields": "id,roles,capabilities"}
         roles, may = self._get("users/me", query).value(
             lambda me: (tuple(me["roles"]), {name for name, on in me["capabilities"].items() if on})
         )
-        zone = self._index().value(
+        zone = self._get_index().value(
             lambda site: str(site["timezone_string"] or utc_offset(site["gmt_offset"]))
         )
         terms = frozenset(taxonomy for taxonomy, needed in _TO_CREATE.items() if needed in may)
         return Account(roles, "publish_posts" in may, "upload_files" in may, terms, zone)
 
     def offers_application_passwords(self) -> bool:
-        return self._index().value(lambda site: "application-passwords" in site["authentication"])
+        return self._get_index().value(
+            lambda site: "application-passwords" in site["authentication"]
+        )
 
-    def _index(self) -> Reply:
-        """Asked without credentials, so that it answers when they are wrong."""
+    def _get_index(self) -> Reply:
+        """Fetch the API's index, without credentials so that it answers when they are wrong."""
         endpoint = Endpoint(f"{self._settings.url}/?rest_route=/", _ADVICE)
         query = {"_fields": "name,gmt_offset,timezone_string,authentication"}
         response = endpoint.send(self._http, "GET", params=uncached(query), headers=FRESH_JSON)
         return Reply(response, endpoint, self._settings.user)
 
-    def _posts(self, condition: Mapping[str, str]) -> list[StoredPost]:
+    def _search_posts(self, condition: Mapping[str, str]) -> list[StoredPost]:
+        """Fetch matching posts of any status. Raise if the user may not edit any that match."""
         query = {**_POST_FIELDS, **condition, "status": EVERY_STATUS, "per_page": PAGE}
         reply = self._get("posts", query)
         try:
-            posts = reply.value(lambda found: [_post(post) for post in _listed(found)])
+            posts = reply.value(lambda found: [_parse_post(post) for post in _require_list(found)])
         except Rejection:
             self.check()  # Here a wrong password only looks like a bad `status`.
             raise
@@ -147,12 +161,14 @@ class RestTransport:
         return posts
 
     def _write(self, route: str, changes: PostChanges) -> StoredPost:
+        """Send changes to a post's route, and return the post as saved."""
         fields = {name: value for name, value in asdict(changes).items() if value is not None}
         if date := fields.pop("date", None):
             fields["date_gmt"] = None if date == "now" else f"{date.astimezone(UTC):%FT%T}"
-        return self._send("POST", route, True, params=_POST_FIELDS, json=fields).value(_post)
+        return self._send("POST", route, True, params=_POST_FIELDS, json=fields).value(_parse_post)
 
     def _delete(self, post_id: int, query: Mapping[str, str]) -> None:
+        """Trash or delete a post. It is no error if that is already so."""
         query = {**query, "_method": "DELETE"}  # Firewalls often allow only GET and POST.
         try:
             reply = self._send("POST", f"posts/{post_id}", True, params=query, json={})
@@ -162,9 +178,11 @@ class RestTransport:
                 raise
 
     def _get(self, route: str, query: Mapping[str, object]) -> Reply:
+        """Send an authenticated GET that bypasses caches."""
         return self._send("GET", route, params=uncached(query))
 
     def _send(self, method: str, route: str, changes_post: bool = False, **request: Any) -> Reply:
+        """Send an authenticated request to a `wp/v2` route."""
         settings = self._settings
         # Unlike /wp-json/, this form works with every permalink style.
         endpoint = Endpoint(f"{settings.url}/?rest_route=/wp/v2/{route}", _ADVICE, changes_post)
@@ -173,13 +191,14 @@ class RestTransport:
         return Reply(response, endpoint, settings.user)
 
 
-def _listed(value: Any) -> list[Any]:
+def _require_list(value: Any) -> list[Any]:
     if not isinstance(value, list):
         raise TypeError("not a list")
     return value
 
 
-def _text(fields: Any) -> StoredText:
+def _parse_text(fields: Any) -> StoredText:
+    """Parse the title, content, excerpt and stamp of a post or revision from its JSON."""
     content, stamp = split_stamp(fields["content"]["raw"])
     return StoredText(
         title=fields["title"]["raw"],
@@ -190,9 +209,9 @@ def _text(fields: Any) -> StoredText:
     )
 
 
-def _post(fields: Any) -> StoredPost:
+def _parse_post(fields: Any) -> StoredPost:
     return StoredPost(
-        **vars(_text(fields)),
+        **vars(_parse_text(fields)),
         id=int(fields["id"]),
         status=fields["status"],
         link=fields["link"],
@@ -204,9 +223,10 @@ def _post(fields: Any) -> StoredPost:
     )
 
 
-def _placed(fields: Any) -> Placed:
+def _parse_media(fields: Any) -> Placed:
     return Placed(str(fields["source_url"]), str(int(fields["id"])))
 
 
 def _term_ids(terms: Any) -> dict[str, int]:
-    return {term_key(term["name"]): int(term["id"]) for term in _listed(terms)}
+    """Map the normalized names of tags or categories in a reply to their ids."""
+    return {term_key(term["name"]): int(term["id"]) for term in _require_list(terms)}

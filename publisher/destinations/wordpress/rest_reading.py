@@ -22,7 +22,10 @@ class RestReader:
     def get(
         self, route: str, query: Mapping[str, object], read: Callable[[Any], T]
     ) -> tuple[T, int | None] | None:
-        """What `read` makes of the reply, and the total of all pages. None for an unknown route."""
+        """Fetch a route, and return what `read` makes of it with the item count of all pages.
+
+        Returns None for an unknown route.
+        """
         settings = self.settings
         endpoint = Endpoint(f"{settings.url}/?rest_route=/{route}", _ADVICE)
         # XML-RPC may be given the login password, which REST refuses even for what is public.

@@ -30,29 +30,35 @@ _EMPTY_LIST_LAST = re.compile(r"\[\](?:\s*<!--(?:(?!-->).){0,2000}-->)*\s*\Z", r
 
 
 def uncached(query: Mapping[str, object]) -> dict[str, object]:
-    """With a value that no cache has seen: some keep REST replies in spite of `no-cache`."""
+    """Add a random parameter to a query, since some caches keep REST replies despite `no-cache`."""
     return {**query, "fresh": secrets.token_hex(6)}
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A REST response, with what is needed to explain its failure."""
+
     response: Response
     endpoint: Endpoint
     user: str
 
     def value(self, read: Callable[[Any], T]) -> T:
-        """`read` raises if the JSON has another shape than was asked for."""
-        status, found = self.response.status, _json_in(self.response)
+        """Return what `read` makes of the reply's JSON, or raise the error that the reply means.
+
+        `read` raises if the JSON has another shape than was asked for.
+        """
+        status, found = self.response.status, _extract_json(self.response)
         if isinstance(found, dict) and "code" in found and "message" in found:
-            raise self._reported(found)
+            raise self._to_error(found)
         if status == 401:
-            raise self._not_logged_in(f"{self.endpoint.url} answered HTTP 401.")
+            raise self._credentials_error(f"{self.endpoint.url} answered HTTP 401.")
         if status < 400:
             with suppress(*MISSHAPEN):
                 return read(found)
         raise self.endpoint.unusable(self.response)
 
-    def _reported(self, error: Mapping[str, Any]) -> OutsideError:
+    def _to_error(self, error: Mapping[str, Any]) -> OutsideError:
+        """Convert one of WordPress's JSON errors into the right kind of exception."""
         code = plain_words(error["code"])
         data = error["data"] if isinstance(error.get("data"), dict) else {}
         # Once PHP has printed a warning, the HTTP status is stuck at 200.
@@ -64,7 +70,7 @@ class Reply:
         if code == "rest_trash_not_supported":
             return PermanentError(f"{said} Delete the post in WordPress.")
         if status == 401:
-            return self._not_logged_in(said)
+            return self._credentials_error(said)
         if status == 403 or "rest_forbidden_status" in str(data):
             return Rejection(f"{said} {role_fix(self.user)}", "forbidden", code, data)
         # A file that the site will not take is reported with status 500.
@@ -72,7 +78,8 @@ class Reply:
             return Rejection(said, None, code, data)
         return self.endpoint.failed(self.response, status, how)
 
-    def _not_logged_in(self, said: str) -> CredentialsError:
+    def _credentials_error(self, said: str) -> CredentialsError:
+        """Return the error for a refused login, with advice on the usual causes."""
         return CredentialsError(
             f"{said} The site did not accept the user {self.user} with that password. Use an "
             "application password (Users > Profile in WordPress), not the login password, "
@@ -81,8 +88,11 @@ class Reply:
         )
 
 
-def _json_in(response: Response) -> Any:
-    """PHP warnings come before the JSON, and cache plugins' comments after. None if unreadable."""
+def _extract_json(response: Response) -> Any:
+    """Parse the JSON in a response, ignoring text around it. None if it is unreadable.
+
+    PHP warnings come before the JSON, and cache plugins' comments after.
+    """
     with suppress(ValueError, RecursionError):
         return response.json()
     text = response.body.decode(errors="replace")

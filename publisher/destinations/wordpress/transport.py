@@ -16,7 +16,7 @@ PAGE = 100
 
 @dataclass(frozen=True)
 class PostChanges:
-    """A field that is None is left as it stands."""
+    """The fields to write to a post. A field that is None is left as it stands."""
 
     title: str | None = None
     content: str | None = None
@@ -43,6 +43,8 @@ class StoredText:
 
 @dataclass(frozen=True)
 class StoredPost(StoredText):
+    """A post as WordPress has it."""
+
     id: int
     status: str  # WordPress's own word
     link: str
@@ -55,6 +57,8 @@ class StoredPost(StoredText):
 
 @dataclass(frozen=True)
 class Account:
+    """The logged-in user's roles and permissions, and the site's time zone."""
+
     roles: tuple[str, ...]
     may_publish: bool | None  # None if the protocol does not tell
     may_upload: bool
@@ -63,46 +67,55 @@ class Account:
 
 
 class Transport(Protocol):
-    """Single attempts. Only a call that changes a post may raise `UnknownOutcome`."""
+    """The calls that both of WordPress's APIs provide, each a single attempt.
 
-    def get(self, post_id: int) -> StoredPost | None: ...
+    Only a call that changes a post may raise `UnknownOutcome`.
+    """
+
+    def get(self, post_id: int) -> StoredPost | None:
+        """Fetch a post, or return None if there is none with that id."""
 
     def search(self, text: str, slug: str) -> list[StoredPost]:
-        """Posts of any status, trash included, that hold the text or have the slug."""
+        """Find the posts of any status, trash included, that hold the text or have the slug."""
 
-    def add(self, changes: PostChanges) -> StoredPost: ...
+    def add(self, changes: PostChanges) -> StoredPost:
+        """Create a post, and return it as saved."""
 
     def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
-        """Raises `TransientError` if the post has been saved since it was seen."""
+        """Change a post. Raises `TransientError` if it has been saved since it was `seen`."""
 
     def revisions(self, post_id: int) -> list[StoredText]:
-        """The latest few at least, the last saved first, without autosaves."""
+        """Fetch at least a post's latest few revisions, newest first, without autosaves."""
 
     def trash(self, post_id: int) -> None: ...
 
     def erase(self, post_id: int) -> None:
-        """Delete it for good, in the trash or not."""
+        """Delete a post for good, whether it is in the trash or not."""
 
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
-        """Creates the term if it is missing; None if WordPress won't let this user."""
+        """Return the id of a tag or category, creating it if missing. None if that is refused."""
 
-    def media(self, media_id: int) -> Placed | None: ...
+    def media(self, media_id: int) -> Placed | None:
+        """Fetch an upload's URL and id, or return None if it cannot be read."""
 
     def find_media(self, name: str) -> Placed | None:
-        """The oldest upload whose title holds the name."""
+        """Find the oldest upload whose title holds the name."""
 
     def upload(self, image: Image, file_name: str, alt: str) -> Placed:
-        """Its title is the file's name. Raises `Rejection` if the site will not have it."""
+        """Upload an image, titled with the file's name. Raises `Rejection` if it is refused."""
 
     def check(self) -> None:
-        """Raises unless the site is there and this user may write posts."""
+        """Raise unless the site is there and this user may write posts."""
 
-    def account(self) -> Account: ...
+    def account(self) -> Account:
+        """Fetch the user's roles and permissions, and the site's time zone."""
 
 
 def term_key(name: str) -> str:
+    """Normalize the name of a tag or category for comparison."""
     return fold(html.unescape(name))
 
 
 def utc_offset(hours: object) -> str:
+    """Format an offset in hours as a zone's name, such as "UTC+8"."""
     return f"UTC{float(str(hours or 0)):+g}"

@@ -35,36 +35,40 @@ _MAX_SCHEDULED = 5000
 
 
 class XmlRpcTransport:
+    """The `Transport` that uses XML-RPC."""
+
     def __init__(self, settings: WordPressSettings, http: Http) -> None:
         self._call = XmlRpcClient(settings, http).make
 
     def get(self, post_id: int) -> StoredPost | None:
+        """Fetch a post, or None, correcting the status of a scheduled one."""
         try:
-            stored = self._call(posts.GetPost(post_id, ["post", "terms"]), _post)
+            stored = self._call(posts.GetPost(post_id, ["post", "terms"]), _parse_post)
         except Rejection as rejection:
             if rejection.code == "404":
                 return None
             raise
         # A scheduled post is reported as published. Only a live one can have a pretty link.
         if stored.status == "publish" and f"p={post_id}" in stored.link:
-            scheduled = self._slugs(post_status="future", number=_MAX_SCHEDULED)
+            scheduled = self._fetch_slugs(post_status="future", number=_MAX_SCHEDULED)
             return replace(stored, status="future") if post_id in scheduled else stored
         return stored
 
     def search(self, text: str, slug: str) -> list[StoredPost]:
-        holding = self._slugs(post_status=EVERY_STATUS, s=text)
+        holding = self._fetch_slugs(post_status=EVERY_STATUS, s=text)
         # There is no search by slug, so only the newest posts are looked through.
-        newest = self._slugs(post_status=EVERY_STATUS, orderby="ID", order="DESC")
+        newest = self._fetch_slugs(post_status=EVERY_STATUS, orderby="ID", order="DESC")
         named = {each for each in newest if newest[each] in (slug, f"{slug}__trashed")}
         return list(filter(None, map(self.get, named.union(holding))))
 
     def add(self, changes: PostChanges) -> StoredPost:
-        return self._read_back(self._call(posts.NewPost(_struct(changes)), int))
+        return self._read_back(self._call(posts.NewPost(_to_struct(changes)), int))
 
     def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
-        struct = _struct(changes) | {"if_not_modified_since": DateTime(seen.modified)}
+        """Change a post unless it has been saved since it was `seen`, and read it back."""
+        struct = _to_struct(changes) | {"if_not_modified_since": DateTime(seen.modified)}
         try:
-            self._call(posts.EditPost(seen.id, struct), _confirmed)
+            self._call(posts.EditPost(seen.id, struct), _require_true)
         except Rejection as rejection:
             if rejection.code in ("404", "409"):
                 raise saved_meanwhile(seen.id) from rejection
@@ -73,21 +77,23 @@ class XmlRpcTransport:
 
     def revisions(self, post_id: int) -> list[StoredText]:
         asked = posts.GetRevisions(post_id, ["post"])
-        by_id = self._call(asked, lambda found: {int(r["post_id"]): _text(r) for r in found})
+        by_id = self._call(asked, lambda found: {int(r["post_id"]): _parse_text(r) for r in found})
         return [by_id[each] for each in sorted(by_id, reverse=True)]
 
     def erase(self, post_id: int) -> None:
+        """Delete a post for good, by deleting it twice."""
         for _ in ("into the trash", "out of it"):
             self.trash(post_id)
 
     def trash(self, post_id: int) -> None:
         try:
-            self._call(posts.DeletePost(post_id), _confirmed)
+            self._call(posts.DeletePost(post_id), _require_true)
         except Rejection as rejection:
             if rejection.code != "404":
                 raise
 
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
+        """Return the id of a tag or category, creating it if missing. None if that is refused."""
         kind = _TAXONOMIES[taxonomy]
         search = taxonomies.GetTerms(kind, {"search": name})
         if known := self._call(search, _term_ids).get(term_key(name)):
@@ -98,24 +104,30 @@ class XmlRpcTransport:
             return self._call(search, _term_ids).get(term_key(name))
 
     def media(self, media_id: int) -> Placed | None:
+        """Fetch an upload's URL and id, or return None if it cannot be read."""
         try:
-            return self._call(media.GetMediaItem(media_id), _placed)
+            return self._call(media.GetMediaItem(media_id), _parse_media)
         except (Rejection, CredentialsError):  # The library takes "may not upload" for the latter.
             return None
 
     def find_media(self, name: str) -> Placed | None:
-        found = self._slugs(post_type="attachment", post_status="inherit", s=name)
+        found = self._fetch_slugs(post_type="attachment", post_status="inherit", s=name)
         return self.media(min(found)) if found else None
 
     def upload(self, image: Image, file_name: str, alt: str) -> Placed:
-        """XML-RPC cannot set the library's alt text. The body's own is not affected."""
+        """Upload an image to the media library.
+
+        XML-RPC cannot set the library's alt text. The body's own is not affected.
+        """
         file = {"name": file_name, "type": image.media_type, "bits": Binary(image.data)}
-        return self._call(media.UploadFile(file), _placed)
+        return self._call(media.UploadFile(file), _parse_media)
 
     def check(self) -> None:
-        self._slugs(number=1)
+        """Raise unless the site answers and this user may list posts."""
+        self._fetch_slugs(number=1)
 
     def account(self) -> Account:
+        """Fetch the user's roles and the site's time zone, and probe the user's permissions."""
         roles = self._call(users.GetProfile(), lambda me: tuple(map(str, me["roles"])))
         zone = self._call(options.GetOptions(["time_zone"]), lambda got: utc_offset(got[0].value))
         # No call lists capabilities. A term with no name is refused after the right to add one.
@@ -130,6 +142,7 @@ class XmlRpcTransport:
         return Account(roles, publishes if is_known else None, may_upload, terms, zone)
 
     def _is_allowed(self, method: XmlrpcMethod) -> bool:
+        """Make a call, and return False only if it is refused for lack of permission."""
         try:
             self._call(method, bool)
         except CredentialsError:  # What the library makes of any fault 403.
@@ -138,14 +151,15 @@ class XmlRpcTransport:
             return rejection.kind != "forbidden"
         return True
 
-    def _slugs(self, **query: object) -> dict[int, str]:
-        """By id, of the posts that this user may edit."""
+    def _fetch_slugs(self, **query: object) -> dict[int, str]:
+        """Fetch the slugs of the matching posts that this user may edit, by id."""
         return self._call(
             posts.GetPosts({"number": PAGE, **query}, ["post_name"]),
             lambda found: {int(post["post_id"]): post["post_name"] for post in found},
         )
 
     def _read_back(self, post_id: int) -> StoredPost:
+        """Fetch a post that was just saved, raising `UnknownOutcome` if that fails."""
         try:
             stored = self.get(post_id)
         except OutsideError as error:
@@ -155,8 +169,11 @@ class XmlRpcTransport:
         return stored
 
 
-def _struct(changes: PostChanges) -> dict[str, object]:
-    """Not the library's `WordPressPost`, which would send a default for what is left out."""
+def _to_struct(changes: PostChanges) -> dict[str, object]:
+    """Convert changes into XML-RPC's post struct, with only the fields that are set.
+
+    Not the library's `WordPressPost`, which would send a default for what is left out.
+    """
     fields: dict[str, object] = {
         "post_title": changes.title,
         "post_content": changes.content and printable(changes.content),
@@ -174,41 +191,45 @@ def _struct(changes: PostChanges) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _text(fields: Any) -> StoredText:
+def _parse_text(fields: Any) -> StoredText:
+    """Parse the title, content, excerpt and stamp of a post or revision from its struct."""
     content, stamp = split_stamp(fields["post_content"])
-    modified = _time(fields["post_modified_gmt"])
+    modified = _parse_utc_time(fields["post_modified_gmt"])
     return StoredText(fields["post_title"], content, fields["post_excerpt"], stamp, modified)
 
 
-def _post(fields: Any) -> StoredPost:
+def _parse_post(fields: Any) -> StoredPost:
     def terms(kind: str) -> tuple[int, ...]:
+        """Return the sorted ids of the post's terms in one taxonomy."""
         return tuple(sorted(int(t["term_id"]) for t in fields["terms"] if t["taxonomy"] == kind))
 
     return StoredPost(
-        **vars(_text(fields)),
+        **vars(_parse_text(fields)),
         id=int(fields["post_id"]),
         status=fields["post_status"],
         link=fields["link"],
         slug=fields["post_name"],
-        date=_time(fields["post_date_gmt"]),
+        date=_parse_utc_time(fields["post_date_gmt"]),
         tags=terms("post_tag"),
         categories=terms("category"),
         featured_media=int((fields["post_thumbnail"] or {}).get("attachment_id") or 0),
     )
 
 
-def _time(stamp: DateTime) -> datetime:
+def _parse_utc_time(stamp: DateTime) -> datetime:
     return datetime.strptime(stamp.value[:17], "%Y%m%dT%H:%M:%S").replace(tzinfo=UTC)
 
 
-def _confirmed(answer: Any) -> None:
+def _require_true(answer: Any) -> None:
+    """Raise `ValueError` unless a call's answer is `True`."""
     if answer is not True:
         raise ValueError("not a confirmation")
 
 
-def _placed(fields: Any) -> Placed:
+def _parse_media(fields: Any) -> Placed:
     return Placed(str(fields["link"]), str(int(fields["attachment_id"])))
 
 
 def _term_ids(terms: Any) -> dict[str, int]:
+    """Map the normalized names of tags or categories in a reply to their ids."""
     return {term_key(term["name"]): int(term["term_id"]) for term in terms}

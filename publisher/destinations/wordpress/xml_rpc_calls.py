@@ -39,13 +39,17 @@ _ADVICE = (
 
 
 @dataclass(frozen=True)
-class _Wire:
-    """In place of the standard transport, which has no timeout and resends after a lost reply."""
+class _HttpTransport:
+    """An XML-RPC transport over our own HTTP client.
+
+    The standard one has no timeout, and resends after a lost reply.
+    """
 
     http: Http
     endpoint: Endpoint
 
     def request(self, host: str, handler: str, body: bytes, verbose: bool = False) -> Any:
+        """Post one XML-RPC request and parse its response, ignoring text around the XML."""
         endpoint = replace(self.endpoint, changes_post=bool(_WRITE.search(body)))
         response = endpoint.send(self.http, "POST", data=body, headers={"Content-Type": "text/xml"})
         # PHP warnings come before the XML, and cache plugins' comments after.
@@ -57,45 +61,51 @@ class _Wire:
 
 
 class XmlRpcClient:
+    """Calls a site's XML-RPC methods, and turns their faults into our errors."""
+
     def __init__(self, settings: WordPressSettings, http: Http) -> None:
         self._settings = settings
         self._http = http
         self._endpoint = Endpoint(f"{settings.url}/xmlrpc.php", _ADVICE)
 
     def make(self, method: XmlrpcMethod, read: Callable[[Any], T]) -> T:
-        """`read` gets plain values, and raises if they have another shape than was asked for."""
+        """Call a method, and return what `read` makes of its result.
+
+        `read` gets plain values, and raises if they have another shape than was asked for.
+        """
         method.results_class = None  # The library's own classes fail on lists since Python 3.10.
         endpoint = replace(self._endpoint, changes_post=method.method_name in _WRITES)
         try:
             return read(self._client.call(method))
         except (XmlrpcDisabledError, UnsupportedXmlrpcMethodError) as error:
             del self._client  # Its list of methods would outlast the fix.
-            raise self._disabled(error) from None
+            raise self._disabled_error(error) from None
         except InvalidCredentialsError as error:
             raise CredentialsError(
                 f"{endpoint.url} answered: {plain_words(error)} Check `user` and `password` in "
                 "publisher.yaml. An application password works only with an https address."
             ) from None
         except Fault as fault:
-            raise self._reported(fault, method.method_name, endpoint) from None
+            raise self._to_error(fault, method.method_name, endpoint) from None
         except MISSHAPEN:
             raise endpoint.in_doubt(f"{endpoint.url} sent something unreadable.") from None
 
     @cached_property
     def _client(self) -> Client:
-        """Made when first needed, as making it asks the site for its methods."""
-        settings, wire = self._settings, _Wire(self._http, self._endpoint)
+        """The library's client, made when first needed since that asks the site for its methods."""
+        settings, wire = self._settings, _HttpTransport(self._http, self._endpoint)
         password = printable(settings.password.get_secret_value())
         try:
             return Client(self._endpoint.url, printable(settings.user), password, transport=wire)
         except Fault as fault:
-            raise self._reported(fault, "mt.supportedMethods", self._endpoint) from None
+            raise self._to_error(fault, "mt.supportedMethods", self._endpoint) from None
 
-    def _reported(self, fault: Fault, name: str, endpoint: Endpoint) -> OutsideError:
+    def _to_error(self, fault: Fault, name: str, endpoint: Endpoint) -> OutsideError:
+        """Convert an XML-RPC fault into the right kind of exception."""
         code, words = str(fault.faultCode), plain_words(fault.faultString)
         said = f"{endpoint.url} answered fault {code}: {words}"
         if code in ("405", "-32601"):
-            return self._disabled(words)
+            return self._disabled_error(words)
         if code == "401":
             return Rejection(f"{said} {role_fix(self._settings.user)}", "forbidden", code)
         # A file or a term that the site will not take is reported as 500, like a crash.
@@ -103,7 +113,8 @@ class XmlRpcClient:
             return Rejection(said, None, code)
         return endpoint.in_doubt(f"{said} If it lasts, look in the site's error log.")
 
-    def _disabled(self, words: object) -> PermanentError:
+    def _disabled_error(self, words: object) -> PermanentError:
+        """Return the error for a site that has XML-RPC switched off."""
         return PermanentError(
             f"XML-RPC is disabled at {self._endpoint.url} ({plain_words(words)}). Allow it in the "
             "site's security plugin or at its host, or set `transport: rest`.",
