@@ -1,1 +1,1 @@
-"""What the daemon serves over HTTP."""
+"""The desk, which is the editors' web interface, and the health and metrics endpoints."""

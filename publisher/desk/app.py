@@ -34,11 +34,15 @@ log = structlog.get_logger()
 
 
 class _App(Flask):
+    """The Flask app, with crashes sent to our own log."""
+
     def log_exception(self, exc_info: object) -> None:
         log.error("desk.crashed", path=request.path, exc_info=exc_info)
 
 
-class _Id(IntegerConverter):
+class _IdConverter(IntegerConverter):
+    """The URL converter for a database id: a whole number from 1 to `MAX_ID`."""
+
     regex = r"[0-9]{1,10}"
 
     def __init__(self, routes: Map) -> None:
@@ -46,6 +50,7 @@ class _Id(IntegerConverter):
 
 
 def make_app(site: Site) -> Flask:
+    """Create the desk's Flask app, with its sessions, security, templates and pages."""
     app = _App(__name__)
     app.config.update(
         SECRET_KEY=site.services().store.editors.signing_key(),
@@ -61,13 +66,13 @@ def make_app(site: Site) -> Flask:
     )
     app.extensions.update(site=site, submissions=RecentSubmissions())
     app.session_interface = Cookies()
-    app.url_map.converters["id"] = _Id
+    app.url_map.converters["id"] = _IdConverter
     CSRFProtect(app)
     _set_up_templates(app)
-    app.before_request(_note_the_language)
+    app.before_request(_remember_language)
     app.after_request(with_headers)
-    app.register_error_handler(PublisherError, _problem)
-    app.register_error_handler(HTTPException, _problem)
+    app.register_error_handler(PublisherError, _error_response)
+    app.register_error_handler(HTTPException, _error_response)
     app.register_blueprint(login.page)
     app.register_blueprint(monitoring.page)
     for module in iter_modules(pages.__path__, f"{pages.__name__}."):
@@ -79,6 +84,7 @@ def make_app(site: Site) -> Flask:
 
 
 def _set_up_templates(app: Flask) -> None:
+    """Configure Jinja with translation, and the desk's filters and globals."""
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.add_extension("jinja2.ext.i18n")
@@ -88,32 +94,36 @@ def _set_up_templates(app: Flask) -> None:
         language=words.language,
         typed=typed,
         status_shown=status_shown,
-        asset=lambda name: url_for("static", filename=name, v=_version_of(name)),
+        asset=lambda name: url_for("static", filename=name, v=_asset_hash(name)),
         page_id=lambda: g.setdefault("page_id", token_hex(8)),
     )
 
 
 @cache
-def _version_of(name: str) -> str:
+def _asset_hash(name: str) -> str:
+    """Return a short hash of a static file, so that its URL changes when it does."""
     return sha256((_STATIC / name).read_bytes()).hexdigest()[:8]
 
 
-def _note_the_language() -> None:
+def _remember_language() -> None:
+    """Store in the session the language that the query asks for, if any."""
     if request.args.get("language") in ("zh", "en"):
         session["language"] = request.args["language"]
 
 
-def _problem(error: PublisherError | HTTPException) -> ResponseReturnValue:
+def _error_response(error: PublisherError | HTTPException) -> ResponseReturnValue:
+    """Answer an error with a page or JSON, and the HTTP status that suits it."""
     if isinstance(error, PublisherError):
         message, status = str(error), status_of(error)
     else:
-        message, status = _explained(error.code), error.code or 400
+        message, status = _http_error_message(error.code), error.code or 400
     if wants_json():
         return {"error": str(worded(message).striptags())}, status
     return render_template("problem.html", message=message), status
 
 
-def _explained(status: int | None) -> str:
+def _http_error_message(status: int | None) -> str:
+    """Return the message that an editor is shown for an HTTP error status."""
     too_large = _("That is too large. A file may have 30 MB, and a text 200,000 characters.")
     return {
         403: _("That came from another site, so nothing was done."),

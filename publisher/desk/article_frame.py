@@ -8,6 +8,7 @@ from publisher.domain.articles import Article
 
 
 def article_page(template: str, article: Article, **values: object) -> str:
+    """Render one of an article's pages, or the "unwritten" page if it has no text yet."""
     if not article.revision:
         return render_template("article/unwritten.html", article=article)
     if "revision" not in values:

@@ -22,7 +22,7 @@ View = Callable[..., ResponseReturnValue]
 
 @dataclass(frozen=True)
 class Done:
-    """Where to go next, and what to tell the editor there."""
+    """The result of a form: where to redirect, and what to tell the editor there."""
 
     url: str
     message: str | None = None
@@ -31,19 +31,25 @@ class Done:
 
 @dataclass
 class _Submission:
+    """One recent submission of a form, with its result once it has one."""
+
     at: float = field(default_factory=time.monotonic)
     lock: Lock = field(default_factory=Lock)
     done: Done | None = None
 
 
 class RecentSubmissions:
-    """Those of the last minutes. A repeat waits for the first, and is given its result."""
+    """Remembers the last minutes' form submissions, so that a double tap acts only once."""
 
     def __init__(self) -> None:
         self._lock = Lock()
         self._recent: dict[str, _Submission] = {}
 
     def once(self, key: str, act: Callable[[], Done]) -> Done:
+        """Run `act` unless a submission with this key has just succeeded, and return the result.
+
+        A repeat waits for the first, and is given its result.
+        """
         with self._lock:
             since = time.monotonic() - _SECONDS_REMEMBERED
             self._recent = {k: each for k, each in self._recent.items() if each.at > since}
@@ -54,8 +60,9 @@ class RecentSubmissions:
 
 
 def acts(back: View) -> Callable[[Callable[..., Done]], View]:
-    """If the action is refused, the page `back` is shown with the reason and all that was typed.
+    """Decorate a form's handler so that it runs once, flashes its messages and redirects.
 
+    If the action is refused, the page `back` is shown with the reason and all that was typed.
     `back` is called with the route's arguments.
     """
 
@@ -64,7 +71,7 @@ def acts(back: View) -> Callable[[Callable[..., Done]], View]:
         def view(**arguments: Any) -> ResponseReturnValue:
             submissions: RecentSubmissions = current_app.extensions["submissions"]
             try:
-                done = submissions.once(_identity(), lambda: action(**arguments))
+                done = submissions.once(_submission_key(), lambda: action(**arguments))
             except PublisherError as error:
                 g.refusal = Fault.of(error)
                 return make_response(back(**arguments), status_of(error))
@@ -80,6 +87,7 @@ def acts(back: View) -> Callable[[Callable[..., Done]], View]:
 
 
 def status_of(error: PublisherError) -> int:
+    """Return the HTTP status for one of our errors: 404, 400, 409, or else 503."""
     kinds = ((NotFound, 404), (UsageError, 400), (Refused, 409))
     return next((status for kind, status in kinds if isinstance(error, kind)), 503)
 
@@ -91,11 +99,15 @@ def typed(name: str, default: str = "", endpoint: str | None = None) -> str:
 
 
 def wants_json() -> bool:
+    """Return whether the request prefers a JSON answer."""
     return request.accept_mimetypes.best == "application/json"
 
 
-def _identity() -> str:
-    """The `page` field differs each time a page is shown, so a form sent anew is no repeat."""
+def _submission_key() -> str:
+    """Hash the editor, URL, fields and file names of this request, to recognize a repeat.
+
+    The `page` field differs each time a page is shown, so a form sent anew is no repeat.
+    """
     files = [(name, file.filename) for name, file in request.files.items(multi=True)]
     sent = editor(), request.full_path, list(request.form.items(multi=True)), files
     return sha256(repr(sent).encode()).hexdigest()

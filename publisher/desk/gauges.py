@@ -36,13 +36,14 @@ GAUGES = {
 
 
 class Gauges:
-    """A gauge that is never set is left out, as an unknown value is not zero."""
+    """A registry of Prometheus gauges. One that is never set is left out: unknown is not zero."""
 
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         self._made: dict[str, Gauge] = {}
 
     def set(self, name: str, value: float | datetime | None, *labels: str) -> None:
+        """Set a gauge for these labels, with a time as its timestamp. None sets nothing."""
         if value is None:
             return
         if name not in self._made:
@@ -54,21 +55,23 @@ class Gauges:
 
 
 def measured(services: Services, workflows: Sequence[Workflow]) -> Gauges:
+    """Read all of the metrics from the database, and return them as gauges."""
     gauges, since = Gauges(), services.clock() - RECENT
     for workflow in workflows:
-        _start_at_zero(gauges, workflow)
-        _of_sources(gauges, services, workflow)
+        _zero_counts(gauges, workflow)
+        _set_source_gauges(gauges, services, workflow)
         done_at = services.store.health_queries.last_done(workflow.name)
         gauges.set("last_done_run_timestamp_seconds", done_at, workflow.name)
-    _of_runs(gauges, services, since)
-    _of_spending(gauges, services, since)
-    _of_reviewing(gauges, services)
+    _set_run_gauges(gauges, services, since)
+    _set_spending_gauges(gauges, services, since)
+    _set_review_gauges(gauges, services)
     if place := services.store.database.place:
         gauges.set("last_backup_timestamp_seconds", last_backup_time(place, services.home.data))
     return gauges
 
 
-def _start_at_zero(gauges: Gauges, workflow: Workflow) -> None:
+def _zero_counts(gauges: Gauges, workflow: Workflow) -> None:
+    """Set a workflow's counting gauges to zero, so that they show even with nothing to count."""
     for status in RunStatus:
         gauges.set("runs", 0, workflow.name, status)
     for direction in ("input", "output"):
@@ -79,24 +82,27 @@ def _start_at_zero(gauges: Gauges, workflow: Workflow) -> None:
         gauges.set("deliveries_waiting", 0, workflow.name, *place)
 
 
-def _of_sources(gauges: Gauges, services: Services, workflow: Workflow) -> None:
+def _set_source_gauges(gauges: Gauges, services: Services, workflow: Workflow) -> None:
+    """Set the number of a workflow's sources in each state of health."""
     counts = Counter(each.health.status for each in list_sources(services, workflow))
     for status in _SOURCE_STATUSES:
         gauges.set("sources", counts[status], workflow.name, status)
 
 
-def _of_runs(gauges: Gauges, services: Services, since: datetime) -> None:
-    vitals = services.store.health_queries
-    for each in sorted(vitals.runs(since), key=lambda count: count.earliest, reverse=True):
+def _set_run_gauges(gauges: Gauges, services: Services, since: datetime) -> None:
+    """Set the gauges of run counts, the oldest unfinished run, and step durations."""
+    queries = services.store.health_queries
+    for each in sorted(queries.runs(since), key=lambda count: count.earliest, reverse=True):
         gauges.set("runs", each.count, each.workflow, each.status)
         if not each.status.ended:
             gauges.set("oldest_unfinished_run_timestamp_seconds", each.earliest, each.workflow)
-    for labels, seconds in vitals.step_seconds(since).items():
+    for labels, seconds in queries.step_seconds(since).items():
         gauges.set("recent_step_mean_seconds", sum(seconds) / len(seconds), *labels)
         gauges.set("recent_step_max_seconds", max(seconds), *labels)
 
 
-def _of_spending(gauges: Gauges, services: Services, since: datetime) -> None:
+def _set_spending_gauges(gauges: Gauges, services: Services, since: datetime) -> None:
+    """Set the gauges of recent tokens, cost and unpriced calls."""
     for each in services.store.health_queries.usage(since):
         gauges.set("recent_tokens", each.input_tokens, each.workflow, "input")
         gauges.set("recent_tokens", each.output_tokens, each.workflow, "output")
@@ -104,7 +110,8 @@ def _of_spending(gauges: Gauges, services: Services, since: datetime) -> None:
         gauges.set("recent_unpriced_calls", each.unpriced, each.workflow)
 
 
-def _of_reviewing(gauges: Gauges, services: Services) -> None:
+def _set_review_gauges(gauges: Gauges, services: Services) -> None:
+    """Set the gauges of drafts and deliveries that wait for a person."""
     for drafts in services.store.health_queries.drafts():
         gauges.set("drafts_waiting", drafts.count, drafts.workflow)
         gauges.set("oldest_draft_timestamp_seconds", drafts.earliest, drafts.workflow)

@@ -33,13 +33,16 @@ _OWN_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
 
 
 @dataclass(frozen=True)
-class Unsent:
+class UnsentForm:
+    """A form that was not acted on, kept so that the editor can send it again."""
+
     path: str
     fields: list[tuple[str, str]]
 
 
 @page.before_app_request
-def admit() -> ResponseReturnValue | None:
+def require_login() -> ResponseReturnValue | None:
+    """Before each request, check its origin, login and CSRF token. None lets it through."""
     if request.endpoint in _OPEN_TO_ALL:
         return None
     if request.method == "POST" and not is_from_our_own_page():
@@ -49,7 +52,7 @@ def admit() -> ResponseReturnValue | None:
         return None
     welcome = g.editor or request.endpoint == "login.form"
     if request.method == "POST":
-        return None if welcome and _has_its_token() else _interrupted()
+        return None if welcome and _has_valid_csrf_token() else _answer_stale_form()
     if welcome:
         return None
     wanted = request.full_path.removesuffix("?")
@@ -59,18 +62,18 @@ def admit() -> ResponseReturnValue | None:
 @page.route("/login", methods=["GET", "POST"])
 def form() -> ResponseReturnValue:
     if request.method != "POST":
-        return redirect(_next()) if g.editor else _form()
+        return redirect(_next_url()) if g.editor else _render_login()
     name, password = request.form.get("name", ""), request.form.get("password", "")
     try:
         token = log_in(services().store, name, password, client_address())
     except Refused as error:
-        return _form(str(error)), 429 if error.kind == "too_many" else 401
+        return _render_login(str(error)), 429 if error.kind == "too_many" else 401
     session.permanent, session["login"] = True, token
     g.editor = logged_in(services().store, token)
     try:
-        unsent = Unsent(**json.loads(_signer().loads(request.form.get("unsent", ""))))
+        unsent = UnsentForm(**json.loads(_signer().loads(request.form.get("unsent", ""))))
     except BadData:
-        return redirect(_next(), 303)
+        return redirect(_next_url(), 303)
     return render_template("resend.html", unsent=unsent)
 
 
@@ -80,7 +83,7 @@ def leave() -> ResponseReturnValue:
     return redirect(url_for("login.form"), 303)
 
 
-def _has_its_token() -> bool:
+def _has_valid_csrf_token() -> bool:
     try:
         current_app.extensions["csrf"].protect()
     except CSRFError:
@@ -88,23 +91,29 @@ def _has_its_token() -> bool:
     return True
 
 
-def _interrupted() -> ResponseReturnValue:
-    """The form is not acted on. The editor is shown it again, and may send it with one tap."""
+def _answer_stale_form() -> ResponseReturnValue:
+    """Answer a form sent without a valid login or CSRF token, without acting on it.
+
+    The editor is shown it again, after logging in if need be, and may send it with one tap.
+    """
     if request.endpoint == "login.form":
-        return _form(_("This page was open too long, or cookies are off. Try again.")), 400
+        return _render_login(_("This page was open too long, or cookies are off. Try again.")), 400
     if request.endpoint == "login.leave" and not g.editor:
         return redirect(url_for("login.form"), 303)
     if wants_json():
         return {"error": _("Your login has ended. Log in again in another tab, then retry.")}, 401
     fields = [pair for pair in request.form.items(multi=True) if pair[0] not in PLUMBING]
-    unsent = Unsent(request.full_path.removesuffix("?"), fields)
+    unsent = UnsentForm(request.full_path.removesuffix("?"), fields)
     if g.editor:
         return render_template("resend.html", unsent=unsent), 400
     message = _("Your login has ended. Log in again: what you typed is kept.")
-    return _form(message, _signer().dumps(json.dumps(vars(unsent), ensure_ascii=False))), 401
+    return _render_login(
+        message, _signer().dumps(json.dumps(vars(unsent), ensure_ascii=False))
+    ), 401
 
 
-def _form(problem: str | None = None, unsent: str | None = None) -> str:
+def _render_login(problem: str | None = None, unsent: str | None = None) -> str:
+    """Render the login page, with any problem and any signed form to resend afterwards."""
     return render_template(
         "login.html",
         problem=problem,
@@ -113,10 +122,12 @@ def _form(problem: str | None = None, unsent: str | None = None) -> str:
     )
 
 
-def _next() -> str:
+def _next_url() -> str:
+    """Return where to go after logging in: `next` if it is a path on the desk, else its root."""
     wanted = request.values.get("next", "")
     return request.script_root + (wanted if _OWN_PATH.fullmatch(wanted) else "/")
 
 
 def _signer() -> URLSafeSerializer:
+    """Return the serializer that signs an unsent form while the editor logs in."""
     return URLSafeSerializer(current_app.config["SECRET_KEY"], "unsent form")

@@ -21,7 +21,9 @@ page = Blueprint("monitoring", __name__)
 
 
 @dataclass
-class _Latest:
+class _MetricsCache:
+    """The latest metrics text, and when it was made."""
+
     lock: Lock = field(default_factory=Lock)
     at: datetime | None = None
     text: bytes = b""
@@ -29,18 +31,19 @@ class _Latest:
 
 @page.get("/healthz")
 def health() -> ResponseReturnValue:
-    return _verdict(site().health_problems())
+    return _health_response(site().health_problems())
 
 
 def health_app(health_problems: Callable[[], list[str]]) -> Flask:
-    """For a worker, which has no desk."""
+    """Create a Flask app that serves only `/healthz`, for a worker, which has no desk."""
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 1000
-    app.add_url_rule("/healthz", "health", lambda: _verdict(health_problems()))
+    app.add_url_rule("/healthz", "health", lambda: _health_response(health_problems()))
     return app
 
 
-def _verdict(found: list[str]) -> ResponseReturnValue:
+def _health_response(found: list[str]) -> ResponseReturnValue:
+    """Return the JSON and status for `/healthz`: 503 if there are problems, else 200."""
     return {"status": "failing" if found else "ok", "problems": found}, 503 if found else 200
 
 
@@ -49,14 +52,15 @@ def metrics() -> Response:
     if not is_from_private_network():  # They give names, and what is spent.
         refusal = "Metrics are served only to a private network, and not through a proxy.\n"
         return Response(refusal, 403, mimetype="text/plain")
-    latest, clock = current_app.extensions.setdefault("metrics", _Latest()), services().clock
+    latest, clock = current_app.extensions.setdefault("metrics", _MetricsCache()), services().clock
     with latest.lock:
         if latest.at is None or abs(clock() - latest.at) > FRESH_FOR:
-            latest.text, latest.at = _exposition(), clock()
+            latest.text, latest.at = _render_metrics(), clock()
         return Response(latest.text, content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def _exposition() -> bytes:
+def _render_metrics() -> bytes:
+    """Return the metrics in Prometheus's text format; only `healthy` if the database fails."""
     try:
         gauges, healthy = measured(services(), site().workflows()), not site().health_problems()
     except StorageError:  # The daemon logs the cause.

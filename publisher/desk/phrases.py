@@ -12,9 +12,10 @@ _COMMAND = re.compile(r"`([^`\n]+)`")
 
 def worded(message: object) -> Markup:
     """For errors, flags' reasons, notes and the like, which are made and stored in English."""
-    return Markup("".join(map(_html, pieces(str(message), language()))))
+    return Markup("".join(map(_piece_html, pieces(str(message), language()))))
 
 
-def _html(piece: Piece) -> str:
+def _piece_html(piece: Piece) -> str:
+    """Escape one piece of a message, showing backticked commands in our own words as code."""
     text = str(escape(piece.text))
     return text if piece.blank else _COMMAND.sub(r"<code>\1</code>", text)

@@ -9,7 +9,9 @@ from publisher.engine.attempt import TASK_KINDS
 
 
 @dataclass(frozen=True)
-class Stage:
+class StepProgress:
+    """One step's state, and how many of its tasks are done."""
+
     name: str
     state: str  # one of the engine's kinds of task entry
     done: int
@@ -18,13 +20,16 @@ class Stage:
 
 @dataclass(frozen=True)
 class Progress:
+    """A run with its steps' progress, its notes and the number of articles written."""
+
     run: Run
-    stages: list[Stage]
+    stages: list[StepProgress]
     notes: list[str]
     written: int
 
 
 def progress_of(services: Services, run: Run) -> Progress:
+    """Summarize how far a run has come, from its journal."""
     kinds: dict[str, list[str]] = defaultdict(list)
     tasks = dict(services.store.runs.outline(run.id, TASK_KINDS))
     for key, kind in tasks.items():
@@ -32,7 +37,7 @@ def progress_of(services: Services, run: Run) -> Progress:
         if key == step or tasks.get(step) != "done":  # It did without what failed within it.
             kinds[step].append(kind)
     stages = [
-        Stage(name, min(found, key=TASK_KINDS.index), found.count("done"), len(found))
+        StepProgress(name, min(found, key=TASK_KINDS.index), found.count("done"), len(found))
         for name, found in kinds.items()
     ]
     notes = (str(entry.data) for entry in services.store.runs.entries(run.id, ("note",)))

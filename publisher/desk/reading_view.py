@@ -24,24 +24,29 @@ _BREAKS = {"softbreak": " ", "hardbreak": "<br>", "hr": "<hr>"}
 
 
 def body_html(revision: Revision) -> Markup:
+    """Render a revision's body as HTML, with citations linked and flagged sentences marked."""
     content = replace(revision.content, markdown=revision.content.markdown.translate(_UNMARKED))
     doubted = {
-        flag.sentence: _CELL.sub(_marked, flag.sentence)
+        flag.sentence: _CELL.sub(_mark_doubted, flag.sentence)
         for flag in revision.report.open_flags
         if flag.sentence
     }
     marked = with_sentences(content, doubted) if doubted else content
-    return Markup("".join(_html(parse(marked.markdown))))
+    return Markup("".join(_render_node(parse(marked.markdown))))
 
 
-def _marked(cell: re.Match[str]) -> str:
-    """Beside a star, or with a bar in code or a link, marks would change how Markdown is read."""
+def _mark_doubted(cell: re.Match[str]) -> str:
+    """Wrap a flagged sentence or table cell in the placeholders for highlighting, if it is safe.
+
+    Beside a star, or with a bar in code or a link, marks would change how Markdown is read.
+    """
     text = cell[0]
     split = "|" in cell.string and re.search(r"[`\\]|\]\(", cell.string)
     return text if split or text[0] in "*_~" or text[-1] in "*_~" else f"{_OPENS}{text}{_CLOSES}"
 
 
-def _html(node: SyntaxTreeNode) -> Iterator[str]:
+def _render_node(node: SyntaxTreeNode) -> Iterator[str]:
+    """Yield the escaped HTML of a Markdown node and its children."""
     match node.type:
         case "text" | "text_special":
             yield str(escape(node.content)).translate(_MARKS)
@@ -53,18 +58,19 @@ def _html(node: SyntaxTreeNode) -> Iterator[str]:
             link = Markup('<a class="citation" href="#{0}" data-passage>{1}</a>')
             yield from (link.format(each, str(each)[1:]) for each in citations_in(node.markup))
         case "image":
-            yield _image(node)
+            yield _render_image(node)
         case kind if kind in _BREAKS:
             yield _BREAKS[kind]
         case _:
             opening, closing = _tags(node)
             yield opening
             for child in node.children:
-                yield from _html(child)
+                yield from _render_node(child)
             yield closing
 
 
 def _tags(node: SyntaxTreeNode) -> tuple[str, str]:
+    """Return the opening and closing HTML tags of a Markdown node. An unsafe link gets none."""
     if node.type in ("root", "inline") or node.hidden:
         return "", ""
     if node.type == "link":
@@ -79,8 +85,11 @@ def _tags(node: SyntaxTreeNode) -> tuple[str, str]:
     return f"<{tag}>", f"</{tag}>"
 
 
-def _image(node: SyntaxTreeNode) -> str:
-    """One that we do not hold is not fetched: that would tell its server who is reading."""
+def _render_image(node: SyntaxTreeNode) -> str:
+    """Return an `<img>` for a stored image, or a text placeholder for any other.
+
+    One that we do not hold is not fetched: that would tell its server who is reading.
+    """
     source, alt = str(node.attrs["src"]), text_of(node).translate(_UNMARKED)
     if stored := STORED_IMAGE.fullmatch(source):
         address = url_for("images.show", image_id=stored[1])

@@ -30,25 +30,36 @@ _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-I
 
 
 def with_headers(response: Response) -> Response:
+    """Add the security and no-cache headers that a response does not set itself."""
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
 
 
 class Cookies(SecureCookieSessionInterface):
+    """Session cookies that suit how the desk is reached: by HTTPS or not, and at which path."""
+
     def get_cookie_secure(self, app: Flask) -> bool:
-        """One desk may be reached both ways. A forged header only makes the cookie stricter."""
+        """Mark the cookie `Secure` if the request came by HTTPS, through a proxy or public URL.
+
+        One desk may be reached both ways. A forged header only makes the cookie stricter.
+        """
         proxied = request.headers.get("X-Forwarded-Proto", "").lower().startswith("https")
         return proxied or (_public_url().startswith("https:") and request.host == _public_host())
 
     def get_cookie_path(self, app: Flask) -> str:
+        """Limit the cookie to the path that the desk is served under."""
         return request.script_root or "/"
 
 
 def under_its_path(app: WSGIApplication, public_url: Callable[[], str | None]) -> WSGIApplication:
-    """For a desk at `https://example.com/desk`, whether or not the proxy strips that part."""
+    """Wrap a WSGI app so that it is served under the path of the desk's public URL.
+
+    For a desk at `https://example.com/desk`, whether or not the proxy strips that part.
+    """
 
     def mounted(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        """Move the public URL's path into `SCRIPT_NAME`, and call the app."""
         prefix = unquote(urlsplit(public_url() or "").path, "latin-1")
         if f"{environ['PATH_INFO']}/".startswith(f"{prefix}/"):
             environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
@@ -59,6 +70,7 @@ def under_its_path(app: WSGIApplication, public_url: Callable[[], str | None]) -
 
 
 def is_from_our_own_page() -> bool:
+    """Return whether a request came from the desk's own pages, by the browser's headers."""
     if told := request.headers.get("Sec-Fetch-Site"):  # Browsers send it only over HTTPS.
         return told in ("same-origin", "none")
     origin = request.headers.get("Origin")
@@ -67,13 +79,19 @@ def is_from_our_own_page() -> bool:
 
 
 def is_from_private_network() -> bool:
-    """Not through a proxy, which may pass on anyone's request."""
+    """Return whether a request came straight from a private address.
+
+    One through a proxy does not count, as that may pass on anyone's request.
+    """
     peer, proxied = request.remote_addr, any(name in request.headers for name in _PROXY_HEADERS)
     return bool(peer and not proxied and not ip_address(peer).is_global)
 
 
 def client_address() -> str:
-    """A proxy's word is taken only if the desk is set up to have one, and it is a near one."""
+    """Return the client's IP address, from `X-Forwarded-For` if the proxy can be trusted.
+
+    It is trusted only if the desk has a public HTTPS URL, and the proxy has a private address.
+    """
     peer = request.remote_addr or ""
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
     proxied = _public_url().startswith("https:") and peer and not ip_address(peer).is_global

@@ -22,7 +22,7 @@ log = structlog.get_logger()
 
 @contextmanager
 def serving(app: Flask, host: str, port: int, name: str = "desk") -> Iterator[int]:
-    """Gives the port that it listens on."""
+    """Serve a Flask app on a thread while the block lasts, and yield the port it listens on."""
     sockets: dict[int, Any] = {}
     try:
         server = create_server(

@@ -17,6 +17,8 @@ PAGE_SIZE = 30
 
 @dataclass(frozen=True)
 class Site:
+    """The functions through which pages reach the daemon's services, workflows and health."""
+
     services: Callable[[], Services]
     workflows: Callable[[], list[Workflow]]  # the last good version of each
     health_problems: Callable[[], list[str]]  # empty while the daemon is healthy
@@ -24,22 +26,24 @@ class Site:
 
 
 def site() -> Site:
+    """Return the current app's access to the daemon."""
     return cast(Site, current_app.extensions["site"])
 
 
 def services() -> Services:
-    """The same throughout one request, even if the settings change meanwhile."""
+    """Return the services, the same throughout one request even if the settings change."""
     if "services" not in g:
         g.services = site().services()
     return cast(Services, g.services)
 
 
 def editor() -> str:
+    """Return the logged-in editor's name."""
     return cast(str, g.editor)
 
 
 def chosen_workflow() -> Workflow:
-    """The one that the request names; else the one last named, or the first."""
+    """Return the workflow that the request names; else the one last named, or the first."""
     known = {each.name: each for each in site().workflows()}
     if (named := request.values.get("workflow")) in known:
         session["workflow"] = named
@@ -51,11 +55,11 @@ def chosen_workflow() -> Workflow:
 
 
 def number_asked(name: str) -> int | None:
-    """From the query or the form; None unless it could be an id."""
+    """Return a positive whole number from the query or form, or None if it could be no id."""
     number = request.values.get(name, type=int)
     return number if number and 0 < number <= MAX_ID else None
 
 
 def is_poll() -> bool:
-    """An open page is keeping itself up to date."""
+    """Return whether the request is an open page's background refresh."""
     return "X-Poll" in request.headers

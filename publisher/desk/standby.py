@@ -16,6 +16,7 @@ _SEE_THE_LOG = "The log names the mistake. 详见日志。"
 
 
 def standby_app(mistake: Callable[[], str]) -> Flask:
+    """Create the Flask app that answers every page with 503 until the settings are corrected."""
     app = health_app(lambda: ["the settings have a mistake"])
     app.after_request(with_headers)
 

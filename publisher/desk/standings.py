@@ -14,6 +14,8 @@ _UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)
 
 @dataclass(frozen=True)
 class DeliveryView:
+    """A delivery, with all that a page shows about it."""
+
     delivery: Delivery
     kind: str | None  # of its destination; None if that is no longer configured
     remarks: list[Remark]
@@ -24,11 +26,13 @@ class DeliveryView:
 
     @property
     def answers(self) -> tuple[Settlement, ...]:
+        """The ways to settle the delivery that the page offers, if it awaits a person."""
         open_ = self.delivery.status in _UNSETTLED and not self.delivery.resolution
         return self.delivery.answers if open_ else ()
 
 
 def standing_of(ours: Services, article: Article, delivery: Delivery) -> DeliveryView:
+    """Gather what a page shows about a delivery: its type, remarks, bundle and timing."""
     now, settings = ours.clock(), ours.home.destinations.get(delivery.destination)
     return DeliveryView(
         delivery,

@@ -8,7 +8,7 @@ from publisher.domain.text import one_line, shorten
 
 
 def uploaded_file() -> tuple[bytes, str]:
-    """Its content, and a name that is only for messages."""
+    """Return the uploaded file's content, and its name for messages. Raises if there is none."""
     file = request.files.get("file")
     if not (file and file.filename):
         raise UsageError(_("Choose a file first."))

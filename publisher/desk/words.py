@@ -35,15 +35,16 @@ _ = gettext
 
 @cache
 def _catalogue() -> dict[str, str]:
-    """Chinese has no plural, so one form serves."""
+    """Load the Chinese translations, by English text. Chinese has no plural, so one form serves."""
     found = {}
     for path in sorted(CHINESE.glob("*.po")):
         with path.open("rb") as file:
             for message in read_po(file, "zh", charset="utf-8"):
                 if message.id and message.string:
-                    found[_first(message.id)] = _first(message.string)
+                    found[_first_form(message.id)] = _first_form(message.string)
     return found
 
 
-def _first(forms: str | tuple[str, ...] | list[str]) -> str:
+def _first_form(forms: str | tuple[str, ...] | list[str]) -> str:
+    """Return a message itself, or the first of its plural forms."""
     return forms if isinstance(forms, str) else forms[0]

@@ -54,20 +54,20 @@ def show(article_id: int, **_: object) -> str:
         store.deliveries.look_at(article.id)
     sources = store.articles.sources(article.id)
     others = store.article_queries.articles(2, status=ArticleStatus.REVIEW)
-    errand = _errand(article)
+    errand = _follow_up_to_show(article)
     return article_page(
         "read",
         article,
         revision=revision,
-        doubts=list(_doubts(revision)),
+        doubts=list(_flagged_sentences(revision)),
         body=body_html(revision),
-        sources=list(_cited(sources, revision)),
+        sources=list(_cited_passages(sources, revision)),
         standings=standings,
         looking=looking and any(each.delivery.remote for each in standings),
         changes=changes,
         limits=problems_of(ours, article) if in_review else [],
         errand=errand,
-        failed_request=_asked_in(errand) if errand and errand.finished_at else "",
+        failed_request=_requested_changes(errand) if errand and errand.finished_at else "",
         spend=store.spending.of_article(article.id),
         readings=store.article_queries.readings_of(article.id),
         following=next((each for each in others if each.id != article.id), None),
@@ -77,7 +77,7 @@ def show(article_id: int, **_: object) -> str:
 
 
 def _suggested_time(standings: Sequence[DeliveryView]) -> str:
-    """The one that is set; else tomorrow morning."""
+    """Return the release time to prefill: the one that is set, else 08:00 tomorrow."""
     ours = services()
     for each in standings:
         if each.timed and (at := each.delivery.goes_out_at):
@@ -85,12 +85,14 @@ def _suggested_time(standings: Sequence[DeliveryView]) -> str:
     return f"{ours.today + timedelta(days=1)}T08:00"
 
 
-def _asked_in(run: Run) -> str:
+def _requested_changes(run: Run) -> str:
+    """Return what the editor asked for in a revision run, or ""."""
     errand = from_json(Snapshot, services().store.runs.snapshot(run.id)).errand
     return (errand and errand.view) or ""
 
 
-def _doubts(revision: Revision) -> Iterator[FlaggedSentence]:
+def _flagged_sentences(revision: Revision) -> Iterator[FlaggedSentence]:
+    """Yield a revision's open flags grouped by sentence, with highlighted source passages."""
     flags = revision.report.open_flags
     places_of: dict[str, list[Place]] = defaultdict(list)
     for sentence in sentences_of(revision.content) if flags else ():
@@ -109,10 +111,10 @@ def _doubts(revision: Revision) -> Iterator[FlaggedSentence]:
         yield FlaggedSentence(together, shown, passages, places)
 
 
-def _cited(
+def _cited_passages(
     sources: Sequence[Document], revision: Revision
 ) -> Iterator[tuple[Document, list[tuple[Citation, str]]]]:
-    """Each source, with those of its passages that the article or a flag points at."""
+    """Yield each source, with those of its passages that the article or a flag cites."""
     marks = "".join(f"[{flag.citation}]" for flag in revision.report.flags if flag.citation)
     wanted = set(citations_in(f"{revision.content.markdown}\n{marks}"))
     for number, source in enumerate(sources, 1):
@@ -120,8 +122,11 @@ def _cited(
         yield source, [each for each in passages if {each[0], Citation(number)} & wanted]
 
 
-def _errand(article: Article) -> Run | None:
-    """The one under way; else a request for changes that failed, if nothing has come after it."""
+def _follow_up_to_show(article: Article) -> Run | None:
+    """Return the article's follow-up run that is under way, or its last failed revision run.
+
+    A failed one counts only if no edit or decision has come after it.
+    """
     errands = services().store.runs.errands_on(article.id)
     if under_way := [each for each in errands if not each.status.ended]:
         return max(under_way, key=lambda each: each.errand == "revise")

@@ -24,6 +24,7 @@ _EXCHANGES_SHOWN = 10
 
 
 def _asker() -> Asker:
+    """Return the logged-in editor as the assistant's asker."""
     return Asker("desk", editor())
 
 

@@ -15,7 +15,8 @@ from publisher.domain.errors import UsageError
 page = Blueprint("decisions", __name__, url_prefix="/articles/<id:article_id>")
 
 
-def _back(article_id: int, message: str | None, anchor: str | None = None) -> Done:
+def _back_to_article(article_id: int, message: str | None, anchor: str | None = None) -> Done:
+    """Return a form result that goes back to the article's page, with a message."""
     return Done(url_for("article.show", article_id=article_id, _anchor=anchor), message)
 
 
@@ -24,12 +25,13 @@ def _back(article_id: int, message: str | None, anchor: str | None = None) -> Do
 def approve(article_id: int) -> Done:
     if (revision := number_asked("revision")) is None:
         raise UsageError(_("An approval must name the revision that was read."))
-    at = _time_typed() if "at" in request.form else None
+    at = _parse_release_time() if "at" in request.form else None
     drafts.approve(services(), article_id, editor(), revision, at=at)
-    return _back(article_id, _("Approved."))
+    return _back_to_article(article_id, _("Approved."))
 
 
-def _time_typed() -> datetime:
+def _parse_release_time() -> datetime:
+    """Parse the form's `at` field into UTC, taking it in the home's zone if it names none."""
     try:
         typed = datetime.fromisoformat(request.form["at"])
         return typed.replace(tzinfo=typed.tzinfo or services().zone).astimezone(UTC)
@@ -41,35 +43,37 @@ def _time_typed() -> datetime:
 @acts(show)
 def reject(article_id: int) -> Done:
     drafts.reject(services(), article_id, editor(), request.form.get("reason", ""))
-    return _back(article_id, _("Rejected."))
+    return _back_to_article(article_id, _("Rejected."))
 
 
 @page.post("/withdraw")
 @acts(show)
 def withdraw(article_id: int) -> Done:
     drafts.withdraw(services(), article_id, editor(), request.form.get("reason", ""))
-    return _back(article_id, _("Taking it down. Each destination below says when it is down."))
+    return _back_to_article(
+        article_id, _("Taking it down. Each destination below says when it is down.")
+    )
 
 
 @page.post("/revise")
 @acts(show)
 def revise(article_id: int) -> Done:
     drafts.revise(services(), article_id, request.form.get("view", ""), editor())
-    return _back(article_id, None)
+    return _back_to_article(article_id, None)
 
 
 @page.post("/check")
 @acts(show)
 def check(article_id: int) -> Done:
     drafts.check_again(services(), article_id, editor())
-    return _back(article_id, None, "doubts")
+    return _back_to_article(article_id, None, "doubts")
 
 
 @page.post("/accept")
 @acts(show)
 def accept(article_id: int) -> Done:
     doubts.accept(services(), article_id, request.form.getlist("flag"), editor())
-    return _back(article_id, None, "doubts")
+    return _back_to_article(article_id, None, "doubts")
 
 
 @page.post("/fix")
@@ -77,14 +81,16 @@ def accept(article_id: int) -> Done:
 def fix(article_id: int) -> Done:
     form = request.form
     edited = doubts.rewrite(services(), article_id, form["flag"], form["sentence"], editor())
-    return _back(article_id, None if edited.changed else _("Nothing was changed."), "doubts")
+    return _back_to_article(
+        article_id, None if edited.changed else _("Nothing was changed."), "doubts"
+    )
 
 
 @page.post("/drop")
 @acts(show)
 def drop(article_id: int) -> Done:
     doubts.drop(services(), article_id, request.form["flag"], editor())
-    return _back(article_id, None, "doubts")
+    return _back_to_article(article_id, None, "doubts")
 
 
 @page.post("/resolve")
@@ -97,4 +103,4 @@ def resolve(article_id: int) -> Done:
     deliveries.resolve(services(), delivery, answer, editor(), url or None)
     if request.form.get("from") == "today":
         return Done(url_for("today.show"), _("Noted."))
-    return _back(article_id, _("Noted."))
+    return _back_to_article(article_id, _("Noted."))

@@ -40,13 +40,14 @@ def save(article_id: int) -> Done:
     if (base := number_asked("revision")) is None:
         raise UsageError(_("An edit must name the revision that it started from."))
     before = services().store.articles.revision(article_id, base).content
-    edited = drafts.edit_from(services(), article_id, base, _typed_over(before), editor())
+    edited = drafts.edit_from(services(), article_id, base, _content_from_form(before), editor())
     message = _("Saved.") if edited.changed else _("Nothing was changed.")
     url = url_for("article.show", article_id=article_id)
     return Done(url, message, tuple(edited.image_problems))
 
 
-def _typed_over(before: Content) -> Content:
+def _content_from_form(before: Content) -> Content:
+    """Return the content with the edit form's fields applied, storing any uploaded cover."""
     form, file = request.form, request.files.get("cover_file")
     cover = upload(services(), file.stream).id if file else form.get("cover")
     tags = form.get("tags", "")

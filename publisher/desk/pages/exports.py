@@ -15,28 +15,30 @@ page = Blueprint("exports", __name__, url_prefix="/articles/<id:article_id>")
 @page.get("/export")
 def show(article_id: int) -> str:
     article = services().store.articles.get(article_id)
-    return article_page("export", article, destination=_destination(article_id))
+    return article_page("export", article, destination=_requested_destination(article_id))
 
 
 @page.get("/revisions/<id:number>/export.html")
 def as_page(article_id: int, number: int) -> Response:
-    destination = services().destination(_destination(article_id))
-    html = render_export_page(_post(article_id, number), destination)
+    destination = services().destination(_requested_destination(article_id))
+    html = render_export_page(_load_post(article_id, number), destination)
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
 
 
 @page.get("/revisions/<id:number>/export.md")
 def as_markdown(article_id: int, number: int) -> Response:
-    markdown = render_export_markdown(_post(article_id, number))
+    markdown = render_export_markdown(_load_post(article_id, number))
     headers = {"Content-Disposition": f"attachment; filename={article_id}.md"}
     return Response(markdown, mimetype="text/markdown", headers=headers)
 
 
-def _post(article_id: int, number: int) -> Post:
+def _load_post(article_id: int, number: int) -> Post:
+    """Return one revision of an article as the post that a destination would get."""
     return post_of(services(), services().store.articles.get(article_id), number)
 
 
-def _destination(article_id: int) -> str:
+def _requested_destination(article_id: int) -> str:
+    """Return the destination named in the query, or answer 404 if the article has none such."""
     name = request.args.get("destination", "")
     if name not in (
         each.destination for each in services().store.deliveries.of_article(article_id)

@@ -23,7 +23,7 @@ def show(article_id: int) -> str:
         return article_page("unwritten", article)
     new = articles.revision(article.id, number_asked("new") or article.revision)
     old = articles.revision(article.id, number_asked("old") or max(new.number - 1, 1))
-    before, after = _fields(old.content), _fields(new.content)
+    before, after = _labelled_fields(old.content), _labelled_fields(new.content)
     differences = {
         name: list(changes(before[name], after[name]))
         for name in before
@@ -41,7 +41,8 @@ def show(article_id: int) -> str:
     )
 
 
-def _fields(content: Content) -> dict[str, str]:
+def _labelled_fields(content: Content) -> dict[str, str]:
+    """Return each field of the content as text, under its translated label."""
     return {
         _("Title"): content.title,
         _("Digest"): content.digest,

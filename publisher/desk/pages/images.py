@@ -27,15 +27,18 @@ def show(image_id: str) -> Response:
     if not (known and (image := services().store.images.get([image_id]).get(image_id))):
         abort(404)
     types = (JPEG, PNG, GIF, WEBP)
-    return _for_good(fitted(image, most_bytes=_MAX_BYTES, widest=_MAX_WIDTH, media_types=types))
+    return _cached_image_response(
+        fitted(image, most_bytes=_MAX_BYTES, widest=_MAX_WIDTH, media_types=types)
+    )
 
 
 @page.get("/articles/<id:article_id>/revisions/<id:number>/cover")
 def cover(article_id: int, number: int) -> Response:
     article = services().store.articles.get(article_id)
-    return _for_good(cover_of(post_of(services(), article, number)))
+    return _cached_image_response(cover_of(post_of(services(), article, number)))
 
 
-def _for_good(image: Image) -> Response:
+def _cached_image_response(image: Image) -> Response:
+    """Return an image as a response that the browser may cache for a day."""
     headers = {"Cache-Control": "private, max-age=86400"}
     return Response(image.data, mimetype=image.media_type, headers=headers)

@@ -32,11 +32,13 @@ def show() -> str:
     )
 
 
-def _fields(*names: str) -> list[str]:
+def _form_values(*names: str) -> list[str]:
+    """Return the values of these form fields, with "" for a missing one."""
     return [request.form.get(name, "") for name in names]
 
 
-def _back(message: str) -> Done:
+def _back_to_memory(message: str) -> Done:
+    """Return a form result that goes back to the same page of memory, with a message."""
     start = number_asked("start")
     return Done(url_for("memory.show", workflow=chosen_workflow().name, start=start), message)
 
@@ -44,34 +46,34 @@ def _back(message: str) -> Done:
 @page.post("/notes")
 @acts(show)
 def add_note() -> Done:
-    actions.add_note(services(), chosen_workflow().name, *_fields("key", "text"))
-    return _back(_("Saved."))
+    actions.add_note(services(), chosen_workflow().name, *_form_values("key", "text"))
+    return _back_to_memory(_("Saved."))
 
 
 @page.post("/lessons")
 @acts(show)
 def add_lesson() -> Done:
-    actions.add_lesson(services(), chosen_workflow().name, *_fields("text"))
-    return _back(_("Saved."))
+    actions.add_lesson(services(), chosen_workflow().name, *_form_values("text"))
+    return _back_to_memory(_("Saved."))
 
 
 @page.post("/reword")
 @acts(show)
 def reword() -> Done:
-    actions.reword(services(), chosen_workflow().name, *_fields("key", "was", "text"))
-    return _back(_("Saved."))
+    actions.reword(services(), chosen_workflow().name, *_form_values("key", "was", "text"))
+    return _back_to_memory(_("Saved."))
 
 
 @page.post("/pin")
 @acts(show)
 def pin() -> Done:
-    key, pinned = _fields("key", "pinned")
+    key, pinned = _form_values("key", "pinned")
     actions.pin(services(), chosen_workflow().name, key, pinned == "yes")
-    return _back(_("Saved."))
+    return _back_to_memory(_("Saved."))
 
 
 @page.post("/forget")
 @acts(show)
 def forget() -> Done:
-    actions.forget(services(), chosen_workflow().name, *_fields("key"))
-    return _back(_("Deleted."))
+    actions.forget(services(), chosen_workflow().name, *_form_values("key"))
+    return _back_to_memory(_("Deleted."))

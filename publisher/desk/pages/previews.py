@@ -27,7 +27,7 @@ def frame(article_id: int, number: int, kind: str) -> Response:
     article = services().store.articles.get(article_id)
     post = post_of(services(), article, number)
     if kind == "wechat":
-        body = _for_wechat(article, post)
+        body = _wechat_preview_html(article, post)
     else:
         placed = {each: Placed(url_for("images.show", image_id=each)) for each in post.images}
         body = wordpress_html(post, placed)
@@ -35,8 +35,8 @@ def frame(article_id: int, number: int, kind: str) -> Response:
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
 
 
-def _for_wechat(article: Article, post: Post) -> str:
-    """In the theme of its own account, and with its images inside it, ready to be pasted."""
+def _wechat_preview_html(article: Article, post: Post) -> str:
+    """Render a post for WeChat in its account's theme, with embedded images, ready to paste."""
     known = services().home.destinations
     own = [each.destination for each in services().store.deliveries.of_article(article.id)]
     for name in (*own, *known):

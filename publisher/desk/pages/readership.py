@@ -28,6 +28,7 @@ _READS_FIELD = re.compile(r"reads-([0-9]{1,9})-(.*)")
 
 
 def _render(template: str, **values: object) -> str:
+    """Render a readership template, with the values that all of them need."""
     return render_template(
         f"readership/{template}.html",
         workflow=chosen_workflow().name,
@@ -38,11 +39,12 @@ def _render(template: str, **values: object) -> str:
     )
 
 
-def _days() -> int:
+def _requested_days() -> int:
+    """Return the report's period in days: the one requested if it is offered, else the default."""
     return next((days for days in _PERIODS if days == number_asked("days")), DEFAULT_DAYS)
 
 
-def _overview() -> str:
+def _overview_url() -> str:
     return url_for("readership.show", workflow=chosen_workflow().name)
 
 
@@ -51,8 +53,8 @@ def show() -> str:
     ours, workflow = services(), chosen_workflow()
     return _render(
         "overview",
-        report=report(ours, workflow.name, _days()),
-        days=_days(),
+        report=report(ours, workflow.name, _requested_days()),
+        days=_requested_days(),
         periods=_PERIODS,
         unread=metrics.without_reads(ours, workflow.name),
         doubts=doubtful_matches.doubts(ours, workflow.name, _ASKED_AT_ONCE + 1),
@@ -80,7 +82,7 @@ def missing() -> str:
 
 @page.get("/report.csv")
 def download() -> Response:
-    days = None if request.args.get("days") == "all" else _days()
+    days = None if request.args.get("days") == "all" else _requested_days()
     made = report(services(), chosen_workflow().name, days)
     name = f"readership-{made.workflow}-{made.until}.csv"
     sent = send_file(BytesIO(report_csv(made)), "text/csv", True, name)
@@ -91,7 +93,7 @@ def download() -> Response:
 @page.post("")
 @acts(show)
 def type_in() -> Done:
-    return _save_reads(_overview())
+    return _save_reads(_overview_url())
 
 
 @page.post("/missing")
@@ -109,6 +111,7 @@ def correct() -> Done:
 
 
 def _save_reads(then: str) -> Done:
+    """Save the read counts typed into the form, and go on to the URL `then`."""
     fields = ((_READS_FIELD.fullmatch(name), text) for name, text in request.form.items())
     typed = {(int(field[1]), field[2]): text for field, text in fields if field}
     saved = metrics.set_several_reads(services(), typed)
@@ -123,10 +126,11 @@ def upload() -> Done:
     told = _("Reads came in for %(ours)s articles written here and %(history)s earlier posts.")
     counts = {"ours": number(done.ours), "history": number(done.history)}
     message = told % counts if done.ours or done.history else None
-    return Done(_overview(), message, _left_out(done))
+    return Done(_overview_url(), message, _import_warnings(done))
 
 
-def _left_out(done: metrics.TableImport) -> tuple[str, ...]:
+def _import_warnings(done: metrics.TableImport) -> tuple[str, ...]:
+    """Return warnings about the rows that an import of a readership table left out."""
     warnings = []
     if not done.rows:
         warnings.append(_("The table has a header, and no articles under it."))
@@ -162,7 +166,7 @@ def sync() -> Done:
         "Fetched the reads of %(num)d post.", "Fetched the reads of %(num)d posts.", counted
     )
     faults = tuple(each.fault.message for each in synced if each.fault)
-    return Done(_overview(), told % {"num": counted} if counted or not faults else None, faults)
+    return Done(_overview_url(), told % {"num": counted} if counted or not faults else None, faults)
 
 
 @page.post("/match")
@@ -173,4 +177,4 @@ def match() -> Done:
         doubtful_matches.accept(services(), match_id, editor(), article_id)
     else:
         doubtful_matches.decline(services(), match_id)
-    return Done(_overview(), _("Noted."))
+    return Done(_overview_url(), _("Noted."))

@@ -30,44 +30,54 @@ _UNUSABLE_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Row:
+class SourceRow:
+    """One source, as the list shows it."""
+
     followed: actions.Followed
 
     @property
     def id(self) -> str:
+        """A hash of the source's key, by which forms name it."""
         return sha256(self.followed.health.source.encode()).hexdigest()[:16]
 
     @property
     def state(self) -> str:
+        """The source's status for the list, where a resting one counts as broken."""
         status = self.followed.health.status
         return "broken" if status == "resting" else status
 
     @property
     def address(self) -> str:
-        return _discreet(actions.address_of(self.followed.source))
+        """The source's address, without any login or query."""
+        return _hide_secrets(actions.address_of(self.followed.source))
 
     @property
     def name(self) -> str:
+        """The name to show: as configured, else the hot list's or feed's own, else its host."""
         source = self.followed.source
-        hot_list = source.type in HOT_LISTS and _hot_lists().get(source.type)
+        hot_list = source.type in HOT_LISTS and _hot_list_labels().get(source.type)
         name = source.name or hot_list or self.followed.health.name
-        return _discreet(name) if name else host_of(self.address) or self.address
+        return _hide_secrets(name) if name else host_of(self.address) or self.address
 
     @property
     def problem(self) -> str | None:
+        """The source's latest error, with secrets hidden, or None."""
         fault = self.followed.health.fault
-        return _discreet(fault.message) if fault else None
+        return _hide_secrets(fault.message) if fault else None
 
     def holds(self, words: list[str]) -> bool:
+        """Return whether the source's name and address contain all of the search words."""
         text = f"{self.name} {self.address}".casefold() if words else ""
         return all(word in text for word in words)
 
 
-def _discreet(text: str) -> str:
+def _hide_secrets(text: str) -> str:
+    """Mask secrets in a text, and cut the login and query from every URL in it."""
     return _QUERY.sub(r"\1?…", _LOGIN.sub("", redact(text)))
 
 
-def _hot_lists() -> dict[str, str]:
+def _hot_list_labels() -> dict[str, str]:
+    """Return the translated name of each built-in hot list, by its type."""
     return {
         "weibo": _("Weibo hot searches"),
         "zhihu": _("Zhihu hot list"),
@@ -81,11 +91,13 @@ def _hot_lists() -> dict[str, str]:
     }
 
 
-def _rows() -> list[Row]:
-    return list(map(Row, actions.list_sources(services(), chosen_workflow())))
+def _source_rows() -> list[SourceRow]:
+    """Return a row for each source of the chosen workflow."""
+    return list(map(SourceRow, actions.list_sources(services(), chosen_workflow())))
 
 
-def _asked() -> dict[str, str | None]:
+def _requested_filters() -> dict[str, str | None]:
+    """Return the workflow, search words and state that the list is filtered by."""
     state = request.args.get("state")
     return {
         "workflow": chosen_workflow().name,
@@ -96,10 +108,10 @@ def _asked() -> dict[str, str | None]:
 
 @page.get("")
 def show() -> str:
-    rows, asked, words = _rows(), _asked(), words_asked().casefold().split()
+    rows, asked, words = _source_rows(), _requested_filters(), words_asked().casefold().split()
     found = [row for row in rows if asked["state"] in (None, row.state) and row.holds(words)]
     found.sort(key=lambda row: _STATES.index(row.state))
-    counts, names = Counter(row.state for row in rows), _hot_lists()
+    counts, names = Counter(row.state for row in rows), _hot_list_labels()
     followed = {row.followed.source.type for row in rows}
     return render_template(
         "sources.html",
@@ -112,7 +124,7 @@ def show() -> str:
     )
 
 
-def _list() -> str:
+def _list_url() -> str:
     return url_for("sources.show", workflow=chosen_workflow().name)
 
 
@@ -123,45 +135,47 @@ def add() -> Done:
     typed = form.get("address") or form.get("hot_list", "")
     added = actions.add_from_the_web(ours.home, workflow, typed, form.get("name", ""))
     if not (added.is_new and added.listing):
-        return Done(_list(), warnings=(_("That source is on the list already."),))
+        return Done(_list_url(), warnings=(_("That source is on the list already."),))
     actions.set_paused(ours, workflow, added.source, False)  # It may have been here before.
     count, name = len(added.listing.items), added.source.name or added.listing.name
     told = ngettext(
         "Added %(name)s. It lists %(num)d item.", "Added %(name)s. It lists %(num)d items.", count
     )
-    return Done(_list(), told % {"name": _discreet(name)[:100], "num": count})
+    return Done(_list_url(), told % {"name": _hide_secrets(name)[:100], "num": count})
 
 
 @page.post("/pause")
 @acts(show)
 def pause() -> Done:
-    actions.set_paused(services(), chosen_workflow().name, _chosen(), True)
-    return _back(_("Paused. It is not read, and its items are not offered."))
+    actions.set_paused(services(), chosen_workflow().name, _chosen_source(), True)
+    return _back_to_list(_("Paused. It is not read, and its items are not offered."))
 
 
 @page.post("/resume")
 @acts(show)
 def resume() -> Done:
-    actions.set_paused(services(), chosen_workflow().name, _chosen(), False)
-    return _back(_("Resumed. The next run reads it."))
+    actions.set_paused(services(), chosen_workflow().name, _chosen_source(), False)
+    return _back_to_list(_("Resumed. The next run reads it."))
 
 
 @page.post("/remove")
 @acts(show)
 def remove() -> Done:
-    actions.stop_following(services(), chosen_workflow().name, _chosen())
-    return _back(_("Removed. The articles written from it are kept."))
+    actions.stop_following(services(), chosen_workflow().name, _chosen_source())
+    return _back_to_list(_("Removed. The articles written from it are kept."))
 
 
-def _chosen() -> SourceSettings:
-    row = next((row for row in _rows() if row.id == request.form.get("source")), None)
+def _chosen_source() -> SourceSettings:
+    """Return the source that the form names, or raise `NotFound`."""
+    row = next((row for row in _source_rows() if row.id == request.form.get("source")), None)
     if row is None:
         raise NotFound(_("That source is no longer on the list."))
     return row.followed.source
 
 
-def _back(message: str) -> Done:
-    here = _asked() | {"start": number_asked("start")}
+def _back_to_list(message: str) -> Done:
+    """Return a form result that goes back to the same page of the list, with a message."""
+    here = _requested_filters() | {"start": number_asked("start")}
     return Done(url_for("sources.show", **here), message)  # type: ignore[arg-type]
 
 
@@ -173,7 +187,9 @@ def upload() -> Done:
     done = actions.import_opml(services().home, chosen_workflow().name, text, file)
     told = _("Feeds added: %(added)d. Duplicates: %(duplicates)d. Unusable: %(unusable)d.")
     counts = vars(done) | {"unusable": len(done.unusable)}
-    return Done(_list(), told % counts, tuple(map(_discreet, done.unusable[:_UNUSABLE_NAMED])))
+    return Done(
+        _list_url(), told % counts, tuple(map(_hide_secrets, done.unusable[:_UNUSABLE_NAMED]))
+    )
 
 
 @page.get("/feeds.opml")

@@ -27,7 +27,7 @@ _WORKFLOWS_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Card:
+class WorkflowCard:
     """One workflow's part of the page."""
 
     workflow: Workflow
@@ -37,6 +37,7 @@ class Card:
 
     @property
     def lacks_sources(self) -> bool:
+        """Whether the workflow collects stories but has no source to collect from."""
         settings = self.workflow.settings
         return bool(settings.step_of("collect")) and not settings.sources
 
@@ -46,7 +47,7 @@ def show() -> str:
     ours, workflows = services(), site().workflows()
     store, now = ours.store, ours.clock()
     yesterday = datetime.combine(ours.today - timedelta(days=1), time(), ours.zone)
-    stuck = _unsettled()
+    stuck = _unsettled_deliveries()
     return render_template(
         "today.html",
         today=ours.today,
@@ -64,14 +65,14 @@ def show() -> str:
         spend=store.spending.of_day(ours.today, ours.zone),
         known_cost=store.spending.known_cost_of_day(ours.today, ours.zone),
         capped=cap_reached(ours),
-        cards=[_card(each) for each in _shown(workflows)],
+        cards=[_build_card(each) for each in _workflows_to_show(workflows)],
         workflows=workflows,
         most=PAGE_SIZE,
     )
 
 
-def _unsettled() -> list[tuple[Article, DeliveryView]]:
-    """The deliveries that may be live, need a person, or have not got through."""
+def _unsettled_deliveries() -> list[tuple[Article, DeliveryView]]:
+    """List the deliveries that may be live, need a person, or are stuck, with their articles."""
     ours = services()
     store = ours.store
     doubted = [each for each in store.deliveries.unfinished() if each.may_be_live]
@@ -89,23 +90,25 @@ def _unsettled() -> list[tuple[Article, DeliveryView]]:
     return [(a, standing_of(ours, a, each)) for a, each in zip(articles, once, strict=True)]
 
 
-def _shown(workflows: list[Workflow]) -> list[Workflow]:
-    """Of very many, the one asked for comes first."""
+def _workflows_to_show(workflows: list[Workflow]) -> list[Workflow]:
+    """Return the first few workflows. If there are more, the one requested comes first."""
     asked = request.values.get("workflow") if len(workflows) > _WORKFLOWS_SHOWN else None
     return sorted(workflows, key=lambda each: each.name != asked)[:_WORKFLOWS_SHOWN]
 
 
-def _card(workflow: Workflow) -> Card:
+def _build_card(workflow: Workflow) -> WorkflowCard:
+    """Gather a workflow's next run, latest progress and broken sources."""
     ours = services()
     health = ours.store.sources.health(workflow.name)
     known = (health.get(source.key) for source in workflow.settings.sources)
-    latest = _latest(workflow.name)
+    latest = _latest_run(workflow.name)
     broken = [each for each in known if each and each.fault]
     progress = progress_of(ours, latest) if latest else None
-    return Card(workflow, next_run(ours, workflow), progress, broken)
+    return WorkflowCard(workflow, next_run(ours, workflow), progress, broken)
 
 
-def _latest(workflow: str) -> Run | None:
+def _latest_run(workflow: str) -> Run | None:
+    """Return a workflow's latest run, follow-up runs aside."""
     return services().store.runs.last(workflow)
 
 
@@ -114,7 +117,7 @@ def _latest(workflow: str) -> Run | None:
 def run() -> Done:
     name = services().home.workflow_name(request.form.get("workflow"))
     link, topic = (request.form.get(field, "").strip() for field in ("link", "topic"))
-    latest = _latest(name)
+    latest = _latest_run(name)
     if not (link or topic) and latest and not (latest.finished_at or latest.wake_at):
         raise Refused(_("A run is already under way."))
     if link:
