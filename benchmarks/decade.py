@@ -16,7 +16,7 @@ from benchmarks.grouping import halves
 from publisher.app import Services
 from publisher.domain.journal import to_json
 from publisher.domain.text import language_of
-from publisher.runs.snapshot import snapshot_of
+from publisher.runs.snapshot import take_snapshot
 from publisher.storage import tables
 
 ARTICLES, DAYS, IN_A_RUN = 30_000, 3650, 3
@@ -52,7 +52,7 @@ class _Decade:
         self.paragraphs = [[_paragraph(each, self.chance) for _ in range(2000)] for each in titles]
         self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.events = 0
-        self.snapshot = to_json(snapshot_of(services, services.home.workflow(WORKFLOW)))
+        self.snapshot = to_json(take_snapshot(services, services.home.workflow(WORKFLOW)))
 
     def add(self, table: str, **row: Any) -> None:
         self.rows[table].append(row)

@@ -30,9 +30,9 @@ import lxml.html
 from benchmarks import decade
 from benchmarks.grouping import halves, read_titles
 from publisher.actions.editors import add_editor
-from publisher.app import services_of
+from publisher.app import open_services
 from publisher.config.home import Home
-from publisher.pipeline.recall import recall_for
+from publisher.pipeline.recall import build_recall
 
 MAX_MILLISECONDS, IDLE_SECONDS, FEEDS = 100, 5, 100
 EDITOR = {"name": "mei", "password": "correct horse"}
@@ -66,10 +66,10 @@ def home_at(folder: Path, titles: list[list[str]], articles: int) -> Iterator[Ho
         workflow.parent.mkdir(parents=True, exist_ok=True)
         workflow.write_text(f"sources: {[f'{url}/{n}.xml' for n in range(FEEDS)]}\n")
         (folder / "publisher.yaml").write_text(SETTINGS.format(url=url))
-        services = services_of(Home.at(folder, {}))
+        services = open_services(Home.at(folder, {}))
         if not services.store.editors.all():
             decade.fill(services, titles, articles)
-            recall_for(services, decade.WORKFLOW).index.catch_up()
+            build_recall(services, decade.WORKFLOW).index.catch_up()
             add_editor(services.store, **EDITOR)
         yield services.home
         outside.shutdown()

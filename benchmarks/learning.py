@@ -27,8 +27,8 @@ from benchmarks.replay import (
     story_of,
 )
 from publisher.domain.readings import Result
-from publisher.memory.prediction import examples_of
-from publisher.pipeline.forecast import rank
+from publisher.memory.prediction import build_examples
+from publisher.pipeline.forecast import rank_stories
 
 SEEDS = range(10)
 NEW_USERS, HISTORY = 100, 300
@@ -70,10 +70,10 @@ def cost(rows: Sequence[Row], articles: int) -> str:
     ]
     stories = [story_of(n, row.title, row.source, START) for n, row in enumerate(rows[-300:])]
     started = time.process_time()
-    rank(stories, examples_of(results, {}, START.date()), START, 20)
+    rank_stories(stories, build_examples(results, {}, START.date()), START, 20)
     seconds = time.process_time() - started
     tracemalloc.start()
-    rank(stories, examples_of(results, {}, START.date()), START, 20)
+    rank_stories(stories, build_examples(results, {}, START.date()), START, 20)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return f"{seconds:.2f} s of CPU, {peak / 1e6:.0f} MB"

@@ -21,16 +21,16 @@ from pathlib import Path
 from sqlalchemy import insert
 
 from benchmarks.grouping import halves, read_titles
-from publisher.app import Services, services_of
+from publisher.app import Services, open_services
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from publisher.domain.stories import Collected, Story
 from publisher.llm.embeddings import LocalEmbedder, Vector
-from publisher.memory.indexing import Index
-from publisher.memory.meaning import Meaning
+from publisher.memory.indexing import KeywordIndex
+from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
-from publisher.pipeline.coverage import Comparison
-from publisher.pipeline.recall import recall_for
+from publisher.pipeline.coverage import RepeatFilter
+from publisher.pipeline.recall import build_recall
 from publisher.storage import tables
 
 ARTICLES, DAYS, QUERIES, MAX_MILLISECONDS = 30_000, 3650, 100, 100
@@ -57,7 +57,7 @@ class Padded:
 def home_with(texts: Sequence[Text], days: int) -> Iterator[Services]:
     """An article for each text, spread over that many days up to yesterday."""
     with tempfile.TemporaryDirectory() as folder:
-        services = services_of(Home.at(Path(folder), {}), system_clock)
+        services = open_services(Home.at(Path(folder), {}), system_clock)
         rows = defaultdict(list)
         for number, (title, lead) in enumerate(texts, 1):
             at = services.clock() - timedelta(days=1 + days * (1 - number / len(texts)))
@@ -96,13 +96,13 @@ def outcomes(model: str | None) -> dict[str, Counter[str]]:
     """What becomes of each kind of story, the day after all the articles were written."""
     events, counts = read_events(), defaultdict(Counter)
     with home_with(events.pop("wrote"), 0) as services:
-        recall = recall_for(services, "daily")
+        recall = build_recall(services, "daily")
         if model:
             embedder = LocalEmbedder(model, services.home.path)
-            recall.meaning = Meaning(services.store, "daily", embedder)
+            recall.meaning = SemanticIndex(services.store, "daily", embedder)
         for kind, texts in events.items():
             for number, text in enumerate(texts, 1):
-                kept = Comparison(recall, {}).shortlist([story_of(number, text)], list)
+                kept = RepeatFilter(recall, {}).shortlist([story_of(number, text)], list)
                 if not kept:
                     outcome = "left out"
                 elif (earlier := kept[0][1]) is None:
@@ -149,12 +149,12 @@ class Timed(LocalEmbedder):
         return made
 
 
-def time_recall(index: Index, model: Timed | None, texts: Sequence[Text]) -> bool:
+def time_recall(index: KeywordIndex, model: Timed | None, texts: Sequence[Text]) -> bool:
     """Half of the queries are whole headlines, and half their first few characters."""
 
     def fresh() -> Recall:
         """As for each request to the desk."""
-        return Recall(index, model and Meaning(index.store, index.workflow, model))
+        return Recall(index, model and SemanticIndex(index.store, index.workflow, model))
 
     def search(query: str) -> None:
         if problem := fresh().search(query).problem:
@@ -172,7 +172,7 @@ def time_recall(index: Index, model: Timed | None, texts: Sequence[Text]) -> boo
         summary("  The rest", [whole - part for whole, part in zip(times, reading, strict=True)])
     recall = fresh()
     day = [story_of(*each) for each in enumerate(texts[:20])]
-    spent = milliseconds(Comparison(recall, {}).shortlist, day, list)
+    spent = milliseconds(RepeatFilter(recall, {}).shortlist, day, list)
     print(f"  Comparing a day's {len(day)} stories: {spent:.0f} ms")
     if recall.problem:
         raise SystemExit(recall.problem)
@@ -183,13 +183,13 @@ def is_quick(titles: list[list[str]], model: str | None) -> bool:
     chance = random.Random(0)
     texts, asked = made_up(titles, ARTICLES, chance), made_up(titles, QUERIES, chance)
     with home_with(texts, DAYS) as services:
-        recall = recall_for(services, "daily")
+        recall = build_recall(services, "daily")
         print(f"Indexing {ARTICLES:,} articles: {milliseconds(recall.index.catch_up) / 1000:.0f} s")
         quick = time_recall(recall.index, None, asked)
         if model:
             real = Timed(model, services.home.path)
             padded = Padded(real.name, real.embed([title for title, _ in texts[:EMBEDDED]]))
-            while Meaning(services.store, "daily", padded).catch_up(600):
+            while SemanticIndex(services.store, "daily", padded).catch_up(600):
                 pass
             quick &= time_recall(recall.index, real, asked)
     return quick

@@ -19,8 +19,8 @@ from statistics import fmean
 from publisher.domain.articles import Topic
 from publisher.domain.readings import Result
 from publisher.domain.stories import Collected, Story
-from publisher.memory.prediction import examples_of
-from publisher.pipeline.forecast import rank
+from publisher.memory.prediction import build_examples
+from publisher.pipeline.forecast import rank_stories
 from publisher.readership.comparing import REACH, Curve, score_at
 
 CANDIDATES, PICKS, WARM_UP_DAYS = 20, 3, 30
@@ -93,8 +93,8 @@ def replay(
     for number, day in enumerate(days):
         now, offered = START + timedelta(days=number), chance.sample(day, len(day))
         stories = [story_of(place, row.title, row.source, now) for place, row in enumerate(offered)]
-        examples = examples_of(reversed(account.results), account.topics, now.date())
-        best, _ = rank(stories, examples, now, picks)
+        examples = build_examples(reversed(account.results), account.topics, now.date())
+        best, _ = rank_stories(stories, examples, now, picks)
         picked.append([offered[story.id] for story in best])
         account.publish(picked[-1], now.date())
     return picked

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import insert
 
 from publisher.actions.report import DEFAULT_DAYS, report
-from publisher.app import Services, services_of
+from publisher.app import Services, open_services
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from publisher.storage import tables
@@ -59,7 +59,7 @@ def main() -> None:
         workflow = Path(folder, "workflows", "daily", "workflow.yaml")
         workflow.parent.mkdir(parents=True)
         workflow.write_text("sources: [feed.xml]\n")
-        services = services_of(Home.at(Path(folder), {}), system_clock)
+        services = open_services(Home.at(Path(folder), {}), system_clock)
         fill(services)
         for days, rounds in ((DEFAULT_DAYS, 21), (365, 5), (None, 3)):
             times = []

@@ -16,7 +16,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from publisher.actions import drafts
-from publisher.actions.article_files import read_article
+from publisher.actions.article_files import parse_article_file
 from publisher.checks.report import check_by_code
 from publisher.domain.clock import system_clock
 from publisher.domain.posts import Content, Post
@@ -96,7 +96,7 @@ def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
     """Read, laid out twice and checked against itself. A new seed meets no cached parse."""
     text = ordinary(size, language, seed)
     start = time.process_time()
-    content = read_article(text, "It", Content("A title", ""))
+    content = parse_article_file(text, "It", Content("A title", ""))
     post = Post("", content, language, system_clock())
     wechat_html(post)
     wordpress_html(post)

@@ -128,7 +128,7 @@ class Services:
         return DestinationContext(http, key_values, self.clock)
 
 
-def services_of(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:
+def open_services(home: Home, clock: Clock = system_clock, *, create: bool = True) -> Services:
     """Open the home's database and return its `Services`.
 
     Without `create`, a home that has no database reads as empty.

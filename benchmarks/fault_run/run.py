@@ -17,7 +17,7 @@ from benchmarks.fault_run.exchanges import Exchange
 from benchmarks.fault_run.oracle import Evidence, Lives, verdicts
 from benchmarks.fault_run.proxy import CACHED, FAULTS
 from benchmarks.fault_run.servers import DESTINATIONS, REST, Servers
-from publisher.actions.runs import wake_destinations
+from publisher.actions.runs import reset_breakers
 from publisher.app import Services
 from publisher.delivery.advance import advance_delivery
 from publisher.delivery.retries import SHORT_WAIT
@@ -173,7 +173,7 @@ def _hurry(services: Services) -> set[int]:
     # A held delivery cannot be hurried, and waits for the calm.
     retrying = [d for d in unfinished if d.attempts and d.status is not DeliveryStatus.HELD]
     if any(each.due_at > soon for each in retrying):
-        wake_destinations(services)
+        reset_breakers(services)
         services.store.deliveries.hurry()
     return {each.article_id for each in unfinished if each.due_at <= soon or each in retrying}
 

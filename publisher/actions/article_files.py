@@ -62,7 +62,7 @@ class _FrontMatter(BaseModel, extra="allow"):
         return "" if not given or str(given).lower() == "false" else given
 
 
-def read_article(text: str, name: str, base: Content) -> Content:
+def parse_article_file(text: str, name: str, base: Content) -> Content:
     """Parse and validate a Markdown file's text as an article's content.
 
     Fields that the file does not state are taken from `base`. `name` is for error messages.
@@ -84,7 +84,7 @@ def read_article(text: str, name: str, base: Content) -> Content:
     return _normalize_content(replace(base, **stated), name)
 
 
-def typed_article(content: Content, stored: str = "") -> Content:
+def validate_form_article(content: Content, stored: str = "") -> Content:
     """Validate and normalize content typed into a form, under the same limits as a file.
 
     `stored` is the body of the last revision.
@@ -159,7 +159,7 @@ def _split_front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
         raise UsageError(str(error)) from None
 
 
-def article_file(content: Content) -> str:
+def format_article_file(content: Content) -> str:
     """Return the content as the text of a Markdown file with YAML front matter."""
     yaml, front = YAML(), io.StringIO()
     yaml.width = 10_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from publisher.actions.drafts import require
+from publisher.actions.drafts import require_status
 from publisher.app import Services
 from publisher.config.fields import web_address
 from publisher.delivery.bundles import can_be_bundled
@@ -12,7 +12,9 @@ from publisher.domain.errors import Refused, UsageError
 from publisher.domain.states import OPEN, DeliveryStatus
 
 
-def unsettled(services: Services, article_id: int, destination: str | None) -> Delivery:
+def find_unresolved_delivery(
+    services: Services, article_id: int, destination: str | None
+) -> Delivery:
     """Return the article's one delivery that a person can resolve, or raise.
 
     The destination need be named only if several wait.
@@ -86,7 +88,7 @@ def bundle(services: Services, article_ids: Sequence[int], destination: str | No
     if len(set(article_ids)) < len(article_ids):
         raise UsageError("An article is named twice.")
     for article_id in article_ids:
-        require(store.articles.get(article_id), OPEN, "bundled")
+        require_status(store.articles.get(article_id), OPEN, "bundled")
     name, most = _find_bundling_destination(services, article_ids[0], destination)
     if not 2 <= len(article_ids) <= most:
         raise UsageError(f"A bundle takes 2 to {most} articles.")

@@ -22,7 +22,7 @@ from publisher.domain.parallel import in_parallel
 from publisher.notify.channel import Channel
 from publisher.notify.message import Message
 from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ
-from publisher.pipeline.request_shapes import Shape, shapes_of
+from publisher.pipeline.request_shapes import RequestShape, request_shapes_of
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 from publisher.sources.reading import read_source, with_fallbacks
 from publisher.sources.web_search import search_web
@@ -49,7 +49,7 @@ class Diagnosis:
 _Test = tuple[str, str, Callable[[], list[Finding]]]
 
 
-def examine(
+def run_diagnostics(
     services: Services,
     workflow: str | None = None,
     *,
@@ -72,7 +72,7 @@ def examine(
     shapes = _assistant_shapes(assistant_tools)
     for each in workflows:
         try:
-            shapes += shapes_of(services, each)
+            shapes += request_shapes_of(services, each)
         except UsageError as error:
             unreadable.append(Diagnosis("workflow", each.name, [Finding("failed", str(error))]))
     tests = [
@@ -176,13 +176,15 @@ def _test_channel(services: Services, channel: Channel, trial: Message | None) -
     return findings
 
 
-def _assistant_shapes(tools: Sequence[Tool[..., Any]]) -> list[tuple[StepSettings, Shape]]:
+def _assistant_shapes(tools: Sequence[Tool[..., Any]]) -> list[tuple[StepSettings, RequestShape]]:
     """Return the form of model request that the assistant sends, paired with its step settings."""
     step = StepSettings(name="assistant")
-    return [(step, Shape.of(step, tools, json=False))]
+    return [(step, RequestShape.of(step, tools, json=False))]
 
 
-def _model_tests(services: Services, shapes: list[tuple[StepSettings, Shape]]) -> Iterator[_Test]:
+def _model_tests(
+    services: Services, shapes: list[tuple[StepSettings, RequestShape]]
+) -> Iterator[_Test]:
     """Yield a test for each configured model, using the forms of request that it will be sent."""
     home = services.home
     for name, model in home.roster.models.items():

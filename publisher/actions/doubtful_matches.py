@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from publisher.actions.intake import shelves_of_others
+from publisher.actions.intake import index_other_workflows
 from publisher.actions.reading_changes import ReadingChanges
-from publisher.actions.sent_drafts import settle_sent
+from publisher.actions.sent_drafts import resolve_sent_drafts
 from publisher.app import Services
 from publisher.domain.articles import Article
 from publisher.domain.errors import NotFound, UsageError
@@ -20,7 +20,7 @@ class DoubtfulMatch:
     articles: tuple[Article, ...]  # it is at most one of these
 
 
-def doubts(
+def list_doubtful_matches(
     services: Services, workflow: str | None = None, most: int | None = None
 ) -> list[DoubtfulMatch]:
     """Return up to `most` uncertain readership matches, latest first, of one workflow or all."""
@@ -56,12 +56,12 @@ def accept(
         day = out.astimezone(services.zone).date()
         linked = changes.link(reading, article.id, held, article.title, day)
         stored = book.resembling([reading])
-        for shelf in shelves_of_others(stored, reading.workflow, reading.destination):
+        for shelf in index_other_workflows(stored, reading.workflow, reading.destination):
             if (twin := shelf.find(reading)) and twin.article_id is None:
                 changes.drop(twin)
         changes.save()
     store.review.record(article, editor, "matched", title=reading.title)
-    settle_sent(services)
+    resolve_sent_drafts(services)
     return linked
 
 

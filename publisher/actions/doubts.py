@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from publisher.actions.drafts import Edited, edit, editable
+from publisher.actions.drafts import EditResult, edit, editable
 from publisher.app import Services
 from publisher.checks.rewriting import with_sentences
 from publisher.domain.errors import Refused, UsageError
@@ -19,21 +19,21 @@ def accept(services: Services, article_id: int, keys: Collection[str], editor: s
     services.store.review.accept_flags(editable(services, article_id), editor, keys)
 
 
-def rewrite(services: Services, article_id: int, key: str, typed: str, editor: str) -> Edited:
+def rewrite(services: Services, article_id: int, key: str, typed: str, editor: str) -> EditResult:
     """Replace a flagged sentence with the editor's text, saving a new revision."""
     if not 0 < len(text := one_line(typed)) <= MAX_SENTENCE_LENGTH:
         raise UsageError(f"A sentence takes 1 to {MAX_SENTENCE_LENGTH:,} characters.")
     return _replace_sentence(services, article_id, key, text, editor)
 
 
-def drop(services: Services, article_id: int, key: str, editor: str) -> Edited:
+def drop(services: Services, article_id: int, key: str, editor: str) -> EditResult:
     """Delete a flagged sentence from the article, saving a new revision."""
     return _replace_sentence(services, article_id, key, "", editor)
 
 
 def _replace_sentence(
     services: Services, article_id: int, key: str, text: str, editor: str
-) -> Edited:
+) -> EditResult:
     """Replace the sentence whose flag has this key with `text`, and save the edit."""
     article = editable(services, article_id)
     latest = services.store.articles.revision(article.id, article.revision)

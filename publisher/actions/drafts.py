@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from publisher.actions.runs import as_view
+from publisher.actions.runs import validate_view
 from publisher.app import Services
-from publisher.articles.editing import save_edit, send_on_errand
-from publisher.articles.images import with_images_stored
-from publisher.articles.metadata import completed, follow_body, tightest_limits
-from publisher.articles.posts import post_of, route_of
+from publisher.articles.editing import queue_follow_up_run, save_edit
+from publisher.articles.images import store_images
+from publisher.articles.metadata import refresh_digest, tightest_limits, with_digest_and_slug
+from publisher.articles.posts import build_post, build_route
 from publisher.articles.reports import report_builder_for_own_work
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Origin
@@ -22,7 +22,7 @@ from publisher.domain.runs import Run
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.domain.text import language_of, one_line
 from publisher.runs.renamed_workflows import last_known_workflow, require_no_open_rename
-from publisher.runs.snapshot import Errand
+from publisher.runs.snapshot import EditorRequest
 from publisher.storage.review import Draft
 
 MAX_REASON_LENGTH = 5000
@@ -39,7 +39,7 @@ class AddedArticle:
 
 
 @dataclass(frozen=True)
-class Edited:
+class EditResult:
     """Whether an edit changed the article, and what followed from it."""
 
     changed: bool
@@ -57,12 +57,12 @@ def add(
     workflow = services.home.workflow(name)
     require_no_open_rename(services, workflow.name)
     destinations = workflow.settings.destinations
-    content, image_problems = with_images_stored(services, content, folder)
+    content, image_problems = store_images(services, content, folder)
     twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
-    content = completed(content, tightest_limits(services, destinations))
+    content = with_digest_and_slug(content, tightest_limits(services, destinations))
     report = report_builder_for_own_work(services, workflow.settings).report(content, Report())
     draft = Draft(content, editor, Origin.EDITOR, report)
-    route = route_of(services, destinations)
+    route = build_route(services, destinations)
     if twins or image_problems:  # A person should see the warning before it goes out.
         route = replace(route, automatic=())
     added = services.store.review.add(workflow.name, language_of(content.markdown), draft, route)
@@ -72,28 +72,30 @@ def add(
 def editable(services: Services, article_id: int) -> Article:
     """Return the article, or raise Refused if its status does not allow an edit."""
     article = services.store.articles.get(article_id)
-    require(article, CHANGEABLE, "edited")
+    require_status(article, CHANGEABLE, "edited")
     return article
 
 
 def edit(
     services: Services, article: Article, content: Content, editor: str, folder: Path | None = None
-) -> Edited:
+) -> EditResult:
     """Save the content as the article's next revision, unless nothing changed.
 
     An edit voids any approval.
     """
-    require(article, CHANGEABLE, "edited")
-    content, image_problems = with_images_stored(services, content, folder)
-    content = completed(_refresh_digest(services, article, content), limits_of(services, article))
+    require_status(article, CHANGEABLE, "edited")
+    content, image_problems = store_images(services, content, folder)
+    content = with_digest_and_slug(
+        _refresh_digest(services, article, content), field_limits_of(services, article)
+    )
     if content == services.store.articles.revision(article.id, article.revision).content:
-        return Edited(False, image_problems)
-    return Edited(True, image_problems, save_edit(services, article, content, editor))
+        return EditResult(False, image_problems)
+    return EditResult(True, image_problems, save_edit(services, article, content, editor))
 
 
 def edit_from(
     services: Services, article_id: int, base: int, content: Content, editor: str
-) -> Edited:
+) -> EditResult:
     """Save an edit of revision `base`, merged with whatever others have saved since.
 
     Raises Refused if both changed the same part.
@@ -109,7 +111,7 @@ def edit_from(
     return edit(services, article, joined, editor)
 
 
-def restore(services: Services, article_id: int, number: int, editor: str) -> Edited:
+def restore(services: Services, article_id: int, number: int, editor: str) -> EditResult:
     """Save an earlier revision's content as the next revision, so that the later ones stay."""
     article = editable(services, article_id)
     earlier = services.store.articles.revision(article.id, number)
@@ -119,9 +121,9 @@ def restore(services: Services, article_id: int, number: int, editor: str) -> Ed
 def check_again(services: Services, article_id: int, editor: str) -> Run:
     """Queue a run that repeats the model's check of an article, for when it could not be made."""
     article = services.store.articles.get(article_id)
-    require(article, OPEN, "checked again")
+    require_status(article, OPEN, "checked again")
     workflow = last_known_workflow(services, article.workflow)
-    return send_on_errand(services, workflow, "check", Errand(article, editor))
+    return queue_follow_up_run(services, workflow, "check", EditorRequest(article, editor))
 
 
 def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
@@ -136,17 +138,19 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
     if article.origin is Origin.DIGEST:
         raise Refused(f"Article {article.id} is a digest, which no model may reword. {by_hand}")
     workflow = last_known_workflow(services, article.workflow)
-    return send_on_errand(services, workflow, "revise", Errand(article, editor, as_view(view)))
+    return queue_follow_up_run(
+        services, workflow, "revise", EditorRequest(article, editor, validate_view(view))
+    )
 
 
-def limits_of(services: Services, article: Article) -> FieldLimits:
+def field_limits_of(services: Services, article: Article) -> FieldLimits:
     """Return the tightest limits that the article's destinations put on its fields."""
     return tightest_limits(services, _destination_names(services, article))
 
 
-def problems_of(services: Services, article: Article) -> list[str]:
+def destination_problems(services: Services, article: Article) -> list[str]:
     """Return the reasons for which the article's destinations would refuse its latest revision."""
-    post = post_of(services, article, article.revision)
+    post = build_post(services, article, article.revision)
     return [
         f"{name}: {problem}"
         for name in _destination_names(services, article)
@@ -169,7 +173,7 @@ def approve(
     retries a release that failed, or moves its time.
     """
     article = services.store.articles.get(article_id)
-    require(article, CHANGEABLE, "approved")
+    require_status(article, CHANGEABLE, "approved")
     latest = services.store.articles.revision(article.id, article.revision)
     if revision not in (None, article.revision):
         raise Refused(
@@ -185,7 +189,7 @@ def approve(
         save_edit(services, article, renewed, editor)
         approve(services, article.id, editor, latest.number + 1, accept_flags=accept_flags, at=at)
         return
-    if problems := problems_of(services, article):
+    if problems := destination_problems(services, article):
         fix = f"Fix it with `publisher drafts edit {article.id}`."
         raise Refused(" ".join([*problems, fix]), kind="limits")
     accepting = latest.report.open_flags if accept_flags else ()
@@ -197,7 +201,7 @@ def approve(
 def reject(services: Services, article_id: int, editor: str, reason: str) -> None:
     """Mark the article rejected, so that its drafts are removed. Refuse if it is live anywhere."""
     article = services.store.articles.get(article_id)
-    require(article, (*OPEN, ArticleStatus.REJECTED, ArticleStatus.EXPIRED), "rejected")
+    require_status(article, (*OPEN, ArticleStatus.REJECTED, ArticleStatus.EXPIRED), "rejected")
     deliveries = services.store.deliveries.of_article(article.id)
     if live := [
         each.destination
@@ -221,14 +225,14 @@ def withdraw(services: Services, article_id: int, editor: str, reason: str = "")
                 f"Article {article.id} is not out anywhere. "
                 f"`publisher drafts reject {article.id}` removes its drafts."
             )
-        require(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdrawn")
+        require_status(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdrawn")
     services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, _validate_reason(reason))
 
 
 def _refresh_digest(services: Services, article: Article, content: Content) -> Content:
     """Regenerate the digest if it was made from an earlier body whose opening has changed."""
     earlier = (each.content for each in services.store.articles.revisions(article.id))
-    return follow_body(content, earlier, limits_of(services, article))
+    return refresh_digest(content, earlier, field_limits_of(services, article))
 
 
 def _validate_reason(typed: str) -> str | None:
@@ -255,7 +259,7 @@ def _destination_names(services: Services, article: Article) -> list[str]:
     ]
 
 
-def require(article: Article, allowed: Sequence[ArticleStatus], done: str) -> None:
+def require_status(article: Article, allowed: Sequence[ArticleStatus], done: str) -> None:
     """Raise Refused if the article's status is not allowed, or it is from a dry run.
 
     `done` is the action's past participle, for the message.

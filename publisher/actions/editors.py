@@ -14,7 +14,7 @@ from publisher.domain.text import fold, one_line
 from publisher.storage.editors import Attempt
 from publisher.storage.store import Store
 
-LOGIN_LASTS = timedelta(days=30)
+LOGIN_LIFETIME = timedelta(days=30)
 MAX_NAME_LENGTH = 40
 MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 8, 200
 _RATE_LIMIT_WINDOW = timedelta(minutes=15)
@@ -74,11 +74,11 @@ def log_in(store: Store, name: str, password: str, address: str) -> str:
     if not (editor and right):
         raise Refused("That name and password do not match.", kind="credentials")
     token = secrets.token_urlsafe(32)
-    store.editors.log_in(attempt, _hash_token(token), now + LOGIN_LASTS)
+    store.editors.log_in(attempt, _hash_token(token), now + LOGIN_LIFETIME)
     return token
 
 
-def logged_in(store: Store, token: str) -> str | None:
+def editor_for_token(store: Store, token: str) -> str | None:
     """Return the name of the editor who is logged in with this token, or None."""
     return store.editors.logged_in(_hash_token(token))
 

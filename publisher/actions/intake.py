@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 
 from publisher.actions.reading_changes import ReadingChanges
-from publisher.actions.sent_drafts import settle_sent
+from publisher.actions.sent_drafts import resolve_sent_drafts
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.readings import MatchCandidate, Reading
@@ -18,7 +18,7 @@ from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.storage.readings import Book
 
 
-def take_in(
+def ingest_counts(
     services: Services,
     workflow: Workflow,
     destination: str,
@@ -50,7 +50,7 @@ def take_in(
         if not dry_run:
             intake.changes.save()
     if not dry_run:
-        settle_sent(services)
+        resolve_sent_drafts(services)
     return [became[subject] for subject in subjects]
 
 
@@ -113,7 +113,7 @@ class _Intake:
         """
         readings = list(filter(None, map(self.changes.after.get, dict.fromkeys(subjects))))
         became: dict[str, Reading | None] = {each.subject: each for each in readings}
-        shelves = shelves_of_others(self.stored, self.workflow, self.destination)
+        shelves = index_other_workflows(self.stored, self.workflow, self.destination)
         twins = {r.subject: list(filter(None, (s.find(r) for s in shelves))) for r in readings}
         informed = [
             replace(r, declined=(*r.declined, *(d for t in twins[r.subject] for d in t.declined)))
@@ -142,7 +142,9 @@ class _Intake:
         return became
 
 
-def shelves_of_others(stored: Iterable[Reading], workflow: str, destination: str) -> list[Shelf]:
+def index_other_workflows(
+    stored: Iterable[Reading], workflow: str, destination: str
+) -> list[Shelf]:
     """Return an index of readings for each other workflow that reads the same account."""
     others = defaultdict(list)
     for each in stored:

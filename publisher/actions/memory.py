@@ -9,7 +9,7 @@ from publisher.config.workflow import Workflow
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.memories import Digest, Lesson, Note
 from publisher.domain.text import Language, one_line
-from publisher.memory.digest import NOTE_CHARACTERS, digest_of
+from publisher.memory.digest import NOTE_CHARACTERS, build_memory_digest
 from publisher.pipeline.learn import LESSON_CHARACTERS
 
 KEY_CHARACTERS = 40
@@ -39,7 +39,7 @@ def tomorrow(services: Services, workflow: Workflow, language: Language | None =
     `language` serves for a workflow that has none of its own.
     """
     store = services.store
-    digest = digest_of(store, workflow.name, services.zone)
+    digest = build_memory_digest(store, workflow.name, services.zone)
     language = workflow.settings.language or language or "en"
     told = {
         agent: fill(workflow.prompts, language, name, memory=digest, workflow=workflow.settings)

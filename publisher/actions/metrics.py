@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from publisher.actions.intake import sites_of, take_in
+from publisher.actions.intake import ingest_counts, sites_of
 from publisher.actions.reading_changes import ReadingChanges
-from publisher.actions.sent_drafts import settle_sent
+from publisher.actions.sent_drafts import resolve_sent_drafts
 from publisher.app import Services
 from publisher.config.suggest import did_you_mean, spelt_as_in
 from publisher.config.workflow import Workflow
@@ -101,7 +101,9 @@ def import_reads(
         if destination
         else _infer_destination(services, workflow, rows)
     )
-    readings = take_in(services, workflow, where, [Counted(row) for row in rows], dry_run=dry_run)
+    readings = ingest_counts(
+        services, workflow, where, [Counted(row) for row in rows], dry_run=dry_run
+    )
     return [
         ImportedRow(row, where, reading.article_id, reading.offered)
         if reading
@@ -140,7 +142,7 @@ def set_reads(
         changes = ReadingChanges(book)
         changes.put(reading, old)
         changes.save()
-    settle_sent(services)
+    resolve_sent_drafts(services)
     return reading
 
 
@@ -157,7 +159,7 @@ def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) 
     return len(given)
 
 
-def too_new_to_ask(services: Services, workflow: str) -> list[Unread]:
+def recent_without_reads(services: Services, workflow: str) -> list[Unread]:
     """Return the articles that went out within the last week and have no read count yet."""
     now = services.clock()
     return services.store.readership_queries.unread(

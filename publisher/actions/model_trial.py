@@ -7,26 +7,26 @@ from publisher.app import Services
 from publisher.config.models import ModelSettings
 from publisher.domain.findings import Finding
 from publisher.domain.parallel import in_parallel
-from publisher.llm.adaptive import AdaptiveModel, InMemory
+from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import ChatRequest, Completion, Message, Model, Usage
 from publisher.llm.workarounds import TOOLS_AS_TEXT
 from publisher.pipeline.agents import StoredWorkarounds
-from publisher.pipeline.request_shapes import Shape
-from publisher.runs.daily_cap import cap_reached
+from publisher.pipeline.request_shapes import RequestShape
+from publisher.runs.daily_cap import reached_daily_cap
 
 _INSTRUCTIONS = "This tests the connection. Be as brief as you can."
 _ANSWERS = {True: 'Answer with the JSON object {"ok": true}.', False: "Answer with the word OK."}
 
 
 def try_model(
-    services: Services, settings: ModelSettings, shapes: Sequence[Shape]
+    services: Services, settings: ModelSettings, shapes: Sequence[RequestShape]
 ) -> list[Finding]:
     """Send the model a short test of each form of request, and return the findings.
 
     The workarounds that the model needs are found afresh and stored for runs. Any other error is
     raised.
     """
-    learnt, notes = InMemory(), dict[str, str]()
+    learnt, notes = InMemoryCache(), dict[str, str]()
     model = AdaptiveModel(services.connect_model(settings), settings, learnt, notes.__setitem__)
     trial = _Trial(model)
     first, *others = shapes
@@ -43,7 +43,7 @@ def try_model(
     if trial.replies[0].usage.cost is None:
         advice = "Its price is unknown. Set prices to have costs counted."
         findings.append(Finding("limited", advice))
-    if reached := cap_reached(services):
+    if reached := reached_daily_cap(services):
         findings.append(Finding("limited", reached))
     return findings
 
@@ -55,7 +55,7 @@ class _Trial:
     model: Model
     replies: list[Completion] = field(default_factory=list)
 
-    def converse(self, shape: Shape) -> None:
+    def converse(self, shape: RequestShape) -> None:
         """Hold one test conversation in the given form of request.
 
         It goes as an agent's does: a first turn, one after a tool's result, and a last without
@@ -75,7 +75,7 @@ class _Trial:
             last = {"role": "user", "content": _ANSWERS[shape.wants_json]}
             self._ask([*said, last], shape, with_tools=False)
 
-    def _ask(self, messages: list[Message], shape: Shape, *, with_tools: bool) -> Completion:
+    def _ask(self, messages: list[Message], shape: RequestShape, *, with_tools: bool) -> Completion:
         """Send one request to the model, and record and return its reply."""
         tools = shape.tools if with_tools else ()
         reply = self.model.complete(ChatRequest(messages, tools, shape.sampling, shape.wants_json))

@@ -11,7 +11,7 @@ from publisher.config.step_settings import StepSettings
 from publisher.config.step_shapes import DATA
 from publisher.domain.journal import Entry, from_json
 from publisher.domain.runs import Run
-from publisher.engine.attempt import standing_of
+from publisher.engine.attempt import parse_task_state
 from publisher.runs.snapshot import Snapshot
 
 
@@ -56,7 +56,9 @@ def _fallback_chain_names(step: StepSettings, steps: Sequence[StepSettings]) -> 
 def _step_outputs(names: set[str], done: Sequence[Entry]) -> list[JsonValue]:
     """Return the named steps' outputs from the journal, one for each item, leaving out None."""
     own = [(each.key.partition("/"), each) for each in done]
-    by_item = {item: standing_of(each).output for (step, _, item), each in own if step in names}
+    by_item = {
+        item: parse_task_state(each).output for (step, _, item), each in own if step in names
+    }
     items = sorted(by_item, key=int) if all(map(str.isdecimal, by_item)) else by_item
     return [by_item[item] for item in items if by_item[item] is not None]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from publisher.app import Services
 from publisher.domain.errors import Refused
-from publisher.pipeline.questions import Question, question_in
+from publisher.pipeline.questions import Question, parse_question
 from publisher.storage.confirmations import Confirmation
 
 _HEADINGS = {
@@ -34,9 +34,9 @@ class OpenQuestion:
         return self.record.task.rpartition("/")[0]
 
 
-def yes_or_no(records: Collection[Confirmation]) -> list[OpenQuestion]:
+def yes_no_questions(records: Collection[Confirmation]) -> list[OpenQuestion]:
     """Return the confirmation records that are yes-or-no questions, each with its question."""
-    return [OpenQuestion(each, question) for each in records if (question := question_in(each))]
+    return [OpenQuestion(each, question) for each in records if (question := parse_question(each))]
 
 
 def answer_questions(
@@ -47,7 +47,7 @@ def answer_questions(
     Any others stay open. If one in `shown` is no longer open, nothing is answered.
     """
     confirmations, ids = services.store.confirmations, set(shown)
-    chosen = [each.record for each in yes_or_no(confirmations.open(run_id))]
+    chosen = [each.record for each in yes_no_questions(confirmations.open(run_id))]
     chosen = [each for each in chosen if each.id in ids]
     if not chosen or len(chosen) < len(ids):
         raise Refused("That question is no longer open, so nothing was answered.", kind="changed")

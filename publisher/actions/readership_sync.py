@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
-from publisher.actions.intake import sites_of, take_in
+from publisher.actions.intake import ingest_counts, sites_of
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import Fault, OutsideError, TransientError
@@ -18,7 +18,7 @@ _RETRY_DELAY = timedelta(hours=3)
 
 
 @dataclass(frozen=True)
-class Synced:
+class SyncResult:
     """The outcome of fetching one workflow's read counts from one destination."""
 
     workflow: str
@@ -50,29 +50,30 @@ class Synced:
         return sum(1 for each in self.readings if each.reads is not None and not each.article_id)
 
 
-def counting(services: Services, workflow: Workflow) -> list[str]:
+def syncable_destinations(services: Services, workflow: Workflow) -> list[str]:
     """Return the names of the workflow's destinations whose read counts can be fetched."""
     return list(filter(services.has_readership, sites_of(services, workflow)))
 
 
-def to_sync(services: Services, name: str | None) -> list[tuple[Workflow, str]]:
+def sync_targets(services: Services, name: str | None) -> list[tuple[Workflow, str]]:
     """Return the (workflow, destination) pairs to sync, for the named workflow or for all."""
     home = services.home
     workflows = map(home.workflow, [name] if name else home.workflow_names())
-    return [(each, where) for each in workflows for where in counting(services, each)]
+    return [(each, where) for each in workflows for where in syncable_destinations(services, each)]
 
 
-def sync(services: Services, name: str | None = None) -> list[Synced]:
+def sync(services: Services, name: str | None = None) -> list[SyncResult]:
     """Fetch and store read counts for the named workflow, or for all.
 
     A destination that fails does not stop the rest.
     """
     return [
-        _sync_destination(services, workflow, where) for workflow, where in to_sync(services, name)
+        _sync_destination(services, workflow, where)
+        for workflow, where in sync_targets(services, name)
     ]
 
 
-def sync_if_due(services: Services, workflow: Workflow, destination: str) -> Synced | None:
+def sync_if_due(services: Services, workflow: Workflow, destination: str) -> SyncResult | None:
     """Fetch a destination's read counts if its daily sync is due; otherwise return None.
 
     The sync is claimed first, so it runs once however many processes ask.
@@ -84,7 +85,7 @@ def sync_if_due(services: Services, workflow: Workflow, destination: str) -> Syn
     return _sync_destination(services, workflow, destination)
 
 
-def _sync_destination(services: Services, workflow: Workflow, destination: str) -> Synced:
+def _sync_destination(services: Services, workflow: Workflow, destination: str) -> SyncResult:
     """Fetch and store one destination's recent read counts, and record when to sync next."""
     store, today, started = services.store, services.today, services.clock()
     since = today - _MAX_LOOKBACK
@@ -102,8 +103,8 @@ def _sync_destination(services: Services, workflow: Workflow, destination: str) 
         fault = Fault.of(error)
         if isinstance(error, TransientError):
             due_at = min(due_at, started + _RETRY_DELAY)
-    readings = tuple(filter(None, take_in(services, workflow, destination, counts)))
+    readings = tuple(filter(None, ingest_counts(services, workflow, destination, counts)))
     store.syncs.record(workflow.name, destination, due_at, None if fault else today)
     counted = {each.article_id for each in readings if each.reads is not None}
     uncounted = tuple(each.article_id for each in live if each.article_id not in counted)
-    return Synced(workflow.name, destination, readings, uncounted, fault)
+    return SyncResult(workflow.name, destination, readings, uncounted, fault)

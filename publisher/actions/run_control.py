@@ -1,6 +1,6 @@
 """Retrying and cancelling runs."""
 
-from publisher.actions.runs import wake_destinations
+from publisher.actions.runs import reset_breakers
 from publisher.app import Services
 from publisher.domain.errors import Fault, Refused
 from publisher.domain.journal import from_json, to_json
@@ -8,11 +8,11 @@ from publisher.domain.runs import PRUNED, RESTORED, Run
 from publisher.domain.states import RunStatus
 from publisher.engine.attempt import TaskState
 from publisher.engine.redo import plan_redo
-from publisher.pipeline.advance import remember
-from publisher.pipeline.discard import spoilt
+from publisher.pipeline.advance import save_run_episode
+from publisher.pipeline.discard import entries_to_discard
 from publisher.pipeline.finish import finishing_steps
-from publisher.pipeline.graph import steps_of
-from publisher.pipeline.shortfalls import next_round
+from publisher.pipeline.graph import build_steps
+from publisher.pipeline.shortfalls import build_retry_entries
 from publisher.runs.snapshot import Snapshot
 
 
@@ -43,12 +43,12 @@ def retry_run(services: Services, run_id: int) -> Run:
         raise Refused(f"Run {run.id} is {run.status}, so it has nothing to retry.")
     if run.status.ended:
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
-        steps = [*steps_of(services, run, snapshot), *finishing_steps(services, run, snapshot)]
-        redo = plan_redo(steps, runs.entries(run.id), spoilt)
+        steps = [*build_steps(services, run, snapshot), *finishing_steps(services, run, snapshot)]
+        redo = plan_redo(steps, runs.entries(run.id), entries_to_discard)
         if (run.errand, "done") not in runs.outline(run.id, ("done",)):
             _require_not_superseded(services, run, snapshot)
-        added = [*redo.reasons, *next_round(services.store, run)]
-        wake_destinations(services)
+        added = [*redo.reasons, *build_retry_entries(services.store, run)]
+        reset_breakers(services)
         services.store.runs.reopen(run, redo.tasks, redo.moves, added)
     else:
         runs.hurry(run.id)
@@ -84,5 +84,5 @@ def cancel_run(services: Services, run_id: int, editor: str) -> Run:
     if not services.store.runs.cancel(run.id, fault, to_json(TaskState(fault=fault))):
         status = runs.get(run.id).status
         raise Refused(f"Run {run.id} has already ended ({status}), so there is nothing to cancel.")
-    remember(services, run, RunStatus.CANCELLED)
+    save_run_episode(services, run, RunStatus.CANCELLED)
     return runs.get(run.id)

@@ -19,12 +19,12 @@ from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line, printable
-from publisher.pipeline.confirm import Choice, offering_topics, topics_asked_about
+from publisher.pipeline.confirm import Choice, find_topic_confirmation, topics_asked_about
 from publisher.pipeline.learn import queue_learning
 from publisher.runs.renamed_workflows import require_no_open_rename
-from publisher.runs.snapshot import snapshot_of
+from publisher.runs.snapshot import take_snapshot
 
-TOPIC_CHARACTERS = 500
+MAX_TOPIC_LENGTH = 500
 MAX_VIEW_LENGTH = 5000
 _LINK = re.compile(r"https?://[^\s<>\"，。；）」】]+", re.IGNORECASE)
 
@@ -41,8 +41,8 @@ def start_run(
     """Validate the request and queue a run of the named workflow, with a snapshot of settings."""
     workflow = services.home.workflow(name)
     require_no_open_rename(services, workflow.name)
-    if topic is not None and not 0 < len(topic := one_line(topic)) <= TOPIC_CHARACTERS:
-        raise UsageError(f"A topic takes 1 to {TOPIC_CHARACTERS} characters.")
+    if topic is not None and not 0 < len(topic := one_line(topic)) <= MAX_TOPIC_LENGTH:
+        raise UsageError(f"A topic takes 1 to {MAX_TOPIC_LENGTH} characters.")
     shapes, steps = services.home.extensions.step_shapes, workflow.settings.steps
     if topic is None and (needy := step_that_needs_a_topic(steps, shapes)):
         raise UsageError(f"The {needy} step uses a topic. Start the run with a topic (--topic).")
@@ -58,22 +58,24 @@ def start_run(
             "with --source."
         )
     given = tuple(_resolve_source(services, typed) for typed in sources)
-    snapshot = replace(snapshot_of(services, workflow), sources=given, topic=topic)
+    snapshot = replace(take_snapshot(services, workflow), sources=given, topic=topic)
     if format:
         settings = snapshot.settings.model_copy(update={"formats": (format,)})
         snapshot = replace(snapshot, settings=settings)
     return services.store.runs.add(workflow.name, to_json(snapshot), dry_run=dry_run)
 
 
-def start_on_a_link(services: Services, name: str, pasted: str, topic: str | None = None) -> Run:
+def start_run_from_link(
+    services: Services, name: str, pasted: str, topic: str | None = None
+) -> Run:
     """Queue a run whose source is the web link in the pasted text.
 
     This is for the desk, from which no file on this machine may be named.
     """
-    return start_run(services, name, [link_in(services, pasted)], topic=topic)
+    return start_run(services, name, [extract_link(services, pasted)], topic=topic)
 
 
-def link_in(services: Services, pasted: str) -> str:
+def extract_link(services: Services, pasted: str) -> str:
     """Return the first web link in pasted text, validated as a source, or raise UsageError."""
     found = _LINK.search(pasted)  # Apps share a link with words around it.
     if not found:
@@ -106,7 +108,7 @@ def confirm_topics(
     Topics are numbered from 1. By default all are kept.
     """
     run = services.store.runs.get(run_id)
-    asked = offering_topics(services.store.confirmations.open(run.id))
+    asked = find_topic_confirmation(services.store.confirmations.open(run.id))
     if asked is None:
         raise Refused(f"Run {run.id} is {run.status}, and waits for no confirmation.")
     numbers, views = range(1, len(topics_asked_about(asked)) + 1), views or {}
@@ -115,32 +117,32 @@ def confirm_topics(
         raise UsageError(f"There is no topic {unknown[0]}: they are 1 to {len(numbers)}.")
     if dropped := [number for number in views if number not in kept]:
         raise UsageError(f"Topic {dropped[0]} has a view, but is not among those kept.")
-    choices = [Choice(n, as_view(views[n]) if n in views else None) for n in kept]
+    choices = [Choice(n, validate_view(views[n]) if n in views else None) for n in kept]
     services.store.confirmations.answer(asked, choices, editor)
 
 
-def as_view(typed: str) -> str:
+def validate_view(typed: str) -> str:
     """Return an editor's instruction to the writer, cleaned. Raise if it is empty or too long."""
     if not 0 < len(view := printable(typed).strip()) <= MAX_VIEW_LENGTH:
         raise UsageError(f"A view or request takes 1 to {MAX_VIEW_LENGTH:,} characters.")
     return view
 
 
-def hurry_everything(services: Services) -> None:
+def retry_all_now(services: Services) -> None:
     """End the back-off of every run, delivery and destination, and do overdue maintenance."""
     services.store.runs.hurry()
-    wake_destinations(services)
+    reset_breakers(services)
     services.store.deliveries.hurry()
-    catch_up(services)
+    run_overdue_maintenance(services)
 
 
-def wake_destinations(services: Services) -> None:
+def reset_breakers(services: Services) -> None:
     """Close every destination's circuit breaker, so that it is tried again at once."""
     for name in services.home.destinations:
         services.store.breakers.succeeded(breaker_key(services, name)[0])
 
 
-def catch_up(services: Services) -> None:
+def run_overdue_maintenance(services: Services) -> None:
     """Do the upkeep that the daemon would have done by now.
 
     It expires old drafts, queues learning, has remote drafts and due posts read again, and prunes.

@@ -15,7 +15,7 @@ from publisher.domain.errors import Refused
 _ACTOR = "readership"
 
 
-def look_at_drafts(services: Services) -> None:
+def request_draft_refresh(services: Services) -> None:
     """Ask for each remote draft to be read again, to see whether it is still there.
 
     Best done, and waited for, before a sync or an import.
@@ -23,13 +23,13 @@ def look_at_drafts(services: Services) -> None:
     services.store.deliveries.look_at_drafts()
 
 
-def awaited(services: Services) -> list[Delivery]:
+def pending_deliveries(services: Services) -> list[Delivery]:
     """Return the unfinished deliveries that have a remote read or a resolution to carry out."""
     unfinished = services.store.deliveries.unfinished()
     return [each for each in unfinished if each.resolution or not each.fault]
 
 
-def settled_live(services: Services, earlier: Iterable[Delivery]) -> list[Delivery]:
+def resolved_as_live(services: Services, earlier: Iterable[Delivery]) -> list[Delivery]:
     """Return the `earlier` deliveries whose pending resolution has since made them live."""
     return [
         now
@@ -40,7 +40,7 @@ def settled_live(services: Services, earlier: Iterable[Delivery]) -> list[Delive
     ]
 
 
-def settle_sent(services: Services) -> None:
+def resolve_sent_drafts(services: Services) -> None:
     """Resolve as live each hand-sent draft that has readers, and the rest of its bundle."""
     deliveries = services.store.deliveries
     proven = [

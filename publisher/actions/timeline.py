@@ -8,7 +8,7 @@ from typing import Any
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, from_json
 from publisher.domain.text import one_line
-from publisher.engine.attempt import standing_of, tasks_in
+from publisher.engine.attempt import group_by_task, parse_task_state
 from publisher.llm.contract import Completion, Usage
 
 PROMPT_TEXTS = ("instructions", "task")
@@ -16,7 +16,7 @@ TEXTS = (*PROMPT_TEXTS, "reasoning", "text", "arguments", "result")
 
 
 @dataclass(frozen=True)
-class Happening:
+class TaskEvent:
     """A prompt, model turn, tool call, note, or anything else that a task recorded."""
 
     entry: Entry
@@ -46,7 +46,7 @@ class TaskRecord:
     entry: Entry
     title: str | None
     fault: Fault | None
-    happenings: list[Happening]
+    happenings: list[TaskEvent]
 
     @property
     def step(self) -> str:
@@ -66,14 +66,14 @@ def timeline(entries: Sequence[Entry]) -> list[TaskRecord]:
         TaskRecord(
             task,
             titles.get(task.key.partition("/")[2]),
-            standing_of(task).fault,
+            parse_task_state(task).fault,
             happenings(recorded, task.key),
         )
-        for task, recorded in tasks_in(entries)
+        for task, recorded in group_by_task(entries)
     ]
 
 
-def happenings(entries: Sequence[Entry], within: str) -> list[Happening]:
+def happenings(entries: Sequence[Entry], within: str) -> list[TaskEvent]:
     """Convert journal entries to events, named by their paths under the key `within`."""
     return [_parse_event(entry, entry.key.removeprefix(f"{within}/")) for entry in entries]
 
@@ -83,7 +83,7 @@ def topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
 
     The key is a story's id, such as the 12 in the task `write/12`.
     """
-    outputs = (standing_of(entry).output for entry in entries if entry.kind == "done")
+    outputs = (parse_task_state(entry).output for entry in entries if entry.kind == "done")
     return {
         str(topic["key"]): one_line(str(topic["title"]))
         for output in outputs
@@ -92,13 +92,13 @@ def topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
     }
 
 
-def _parse_event(entry: Entry, name: str) -> Happening:
+def _parse_event(entry: Entry, name: str) -> TaskEvent:
     """Convert one journal entry to an event, with its token usage if it is a model turn."""
     if entry.kind == "turn":
         turn = from_json(Completion, entry.data)
         said = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
         spent = vars(turn.usage) | {"tokens": turn.usage.tokens}
-        return Happening(entry, name, said | spent, turn.usage)
+        return TaskEvent(entry, name, said | spent, turn.usage)
     data = entry.data if isinstance(entry.data, dict) else {"text": entry.data}
     named = {"tool" if key == "name" else key: value for key, value in data.items()}
-    return Happening(entry, name, named, Usage())
+    return TaskEvent(entry, name, named, Usage())

@@ -23,20 +23,20 @@ _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _MAX_REPAIR_LENGTH = 100_000
 
 
-def is_json(output: Any) -> bool:
+def is_json_output(output: Any) -> bool:
     """Tell whether an agent with this output type answers in JSON rather than plain text."""
     return output not in (None, str) and not hasattr(output, "from_text")
 
 
-def with_shape(instructions: str, output: Any) -> str:
+def with_output_schema(instructions: str, output: Any) -> str:
     """Append the answer's JSON schema to the instructions, if the answer is to be JSON."""
-    if not is_json(output):
+    if not is_json_output(output):
         return instructions
     schema = json.dumps(compact_schema(output), ensure_ascii=False, separators=(",", ":"))
     return f"{instructions.rstrip()}\n\nAnswer with only a JSON object that fits:\n{schema}"
 
 
-def read_answer(completion: Completion, output: Any) -> Any:
+def parse_answer(completion: Completion, output: Any) -> Any:
     """Parse a model's reply into the `output` type, or raise `ValueError` with what to correct."""
     if completion.finish_reason == "length":
         raise ValueError("It was cut off at the length limit, so it must be shorter.")
@@ -44,7 +44,7 @@ def read_answer(completion: Completion, output: Any) -> Any:
         raise ValueError("It is empty.")
     if _has_tool_markup(text, output):
         raise ValueError("It holds a tool call written as text. Call the tool, or only answer.")
-    if is_json(output):
+    if is_json_output(output):
         return _parse_json_answer(text, output)
     return text if output in (None, str) else output.from_text(text)
 
@@ -56,7 +56,7 @@ def _has_tool_markup(text: str, output: Any) -> bool:
     """
     if not _TOOL_MARKUP.search(text):
         return False
-    return bool(_TOOL_MARKUP.search((_STRING if is_json(output) else _CODE).sub("", text)))
+    return bool(_TOOL_MARKUP.search((_STRING if is_json_output(output) else _CODE).sub("", text)))
 
 
 def _parse_json_answer(text: str, output: type[BaseModel]) -> BaseModel:

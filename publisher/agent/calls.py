@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from publisher.agent.errors import AgentFailed
-from publisher.agent.tools import Occasion, Tool, ToolUse, in_background
+from publisher.agent.tools import CallContext, Tool, ToolUse, run_in_background
 from publisher.llm.contract import ToolCall
 
 MAX_CALLS_A_TURN = 16
@@ -19,7 +19,9 @@ _REPEATED = "\n[You made this call before. Use this result; asking again ends th
 class ToolCalls:
     """Runs one conversation's tool calls, and stops an agent that keeps repeating a call."""
 
-    def __init__(self, agent: str, tools: Sequence[Tool[..., Any]], call_context: Occasion) -> None:
+    def __init__(
+        self, agent: str, tools: Sequence[Tool[..., Any]], call_context: CallContext
+    ) -> None:
         self._agent = agent
         self._tools = {tool.name: tool for tool in tools}
         self._call_context = call_context
@@ -43,7 +45,7 @@ class ToolCalls:
                 )
         running = []
         for call, name in zip(calls[:MAX_CALLS_A_TURN], names, strict=False):
-            started = in_background(
+            started = run_in_background(
                 partial(self._journal.once, name, "tool", ToolUse, self._runner_for(call, name))
             )
             self._first.setdefault(_call_key(call), started)

@@ -4,7 +4,7 @@ from typing import Any
 
 from publisher.agent.errors import AgentFailed
 from publisher.agent.loop import Agent
-from publisher.agent.tools import Conduct, Occasion, Tool, ToolUse
+from publisher.agent.tools import CallContext, Tool, ToolOptions, ToolUse
 
 
 class AgentTool(Tool[..., Any]):
@@ -21,10 +21,10 @@ class AgentTool(Tool[..., Any]):
 
         ask.__name__ = agent.name
         ask.__doc__ = f"{description}\n\nArgs:\n    task: All that it needs; it sees nothing else."
-        super().__init__(ask, Conduct())
+        super().__init__(ask, ToolOptions())
         self._agent = agent
 
-    def _perform(self, arguments: str, given: dict[str, Any], call_context: Occasion) -> ToolUse:
+    def _perform(self, arguments: str, given: dict[str, Any], call_context: CallContext) -> ToolUse:
         """Run the inner agent on the task, and return its answer or failure as the result."""
         try:
             return self._gave(arguments, self._agent.run_within(call_context, given["task"]).value)

@@ -10,7 +10,9 @@ from publisher.domain.journal import Journal
 
 # Entries of these kinds say what was done outside, so they must outlive any retry.
 EFFECT_KINDS = ("effect", "effect result")
-UNKNOWN = "It may or may not have taken effect. Do not call it again; say that it must be checked."
+UNKNOWN_OUTCOME_ADVICE = (
+    "It may or may not have taken effect. Do not call it again; say that it must be checked."
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Withheld(Exception):
 
 
 @dataclass(frozen=True)
-class Effect:
+class SideEffect:
     """The journal's record of one call with side effects, shared across an agent's whole run."""
 
     journal: Journal
@@ -54,7 +56,7 @@ class Effect:
             if not (
                 self.confirm and self._ask_confirmation(f"again {attempt}", request_id, attempt)
             ):
-                raise Withheld(f"this call was cut short. {UNKNOWN}")
+                raise Withheld(f"this call was cut short. {UNKNOWN_OUTCOME_ADVICE}")
             attempt += 1
         journal.write(f"begun {attempt}", "effect", self.tool)
         return request_id

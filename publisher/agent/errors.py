@@ -25,7 +25,7 @@ class SoftValidationError(ValueError):
     """Raised by a check for an answer that is worth a repair, but better than none."""
 
 
-def in_words(error: ValueError) -> str:
+def describe_validation_error(error: ValueError) -> str:
     """Describe what is wrong and where, without pydantic's links and echoes of the input."""
     words = str(error)
     if isinstance(error, ValidationError):

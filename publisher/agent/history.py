@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from publisher.agent.summaries import summary_of
+from publisher.agent.summaries import summarize_result
 from publisher.domain.journal import Journal, from_json
 from publisher.llm.contract import Message
 
@@ -61,7 +61,7 @@ class History:
             results = {
                 place: text
                 for place in places
-                if len(text := summary_of(self._whole[place], terse=terse))
+                if len(text := summarize_result(self._whole[place], terse=terse))
                 < len(self.messages[place]["content"])
             }
             if results:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from publisher.agent.answers import is_json, read_answer, with_shape
+from publisher.agent.answers import is_json_output, parse_answer, with_output_schema
 from publisher.agent.calls import ToolCalls
 from publisher.agent.effects import Confirm
-from publisher.agent.errors import AgentFailed, SoftValidationError, in_words
+from publisher.agent.errors import AgentFailed, SoftValidationError, describe_validation_error
 from publisher.agent.history import History
-from publisher.agent.tools import Occasion, Tool
+from publisher.agent.tools import CallContext, Tool
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import mask_known
@@ -98,11 +98,11 @@ class Agent(Generic[T]):
         answer back with that message.
         """
         journal = journal or Journal()
-        return self.run_within(Occasion(journal, journal, confirm), task, check, earlier)
+        return self.run_within(CallContext(journal, journal, confirm), task, check, earlier)
 
     def run_within(
         self,
-        call_context: Occasion,
+        call_context: CallContext,
         task: str,
         check: Callable[[T], None] | None = None,
         earlier: Sequence[str] = (),
@@ -112,7 +112,7 @@ class Agent(Generic[T]):
         After a loop or an unusable answer it starts a new conversation, up to `limits.restarts`
         times.
         """
-        texts = (with_shape(self.instructions, self.output), task, *earlier)
+        texts = (with_output_schema(self.instructions, self.output), task, *earlier)
         instructions, task, *earlier = (mask_known(printable(text)) for text in texts)
         prompt = Prompt(self.name, instructions, task, tuple(earlier))
         conversation = _Conversation(self, prompt, call_context, check)
@@ -140,7 +140,7 @@ class _Conversation(Generic[T]):
         self,
         agent: Agent[T],
         new_prompt: Prompt,
-        call_context: Occasion,
+        call_context: CallContext,
         check: Callable[[T], None] | None,
     ) -> None:
         self.agent = agent
@@ -192,7 +192,7 @@ class _Conversation(Generic[T]):
             pass
         while True:
             messages = tuple(self.history.messages)
-            request = ChatRequest(messages, tools, agent.sampling, is_json(agent.output))
+            request = ChatRequest(messages, tools, agent.sampling, is_json_output(agent.output))
             try:
                 return agent.model.complete(request)
             except PermanentError as error:
@@ -232,14 +232,14 @@ class _Conversation(Generic[T]):
         if entry is None:
             is_last = self.repairs >= self.agent.limits.repairs
             try:
-                value: T = read_answer(completion, self.agent.output)
+                value: T = parse_answer(completion, self.agent.output)
                 if self.check:
                     self.check(value)
                 return Answer(value, self.usage)
             except ValueError as error:
                 if is_last and isinstance(error, SoftValidationError):
                     return Answer(value, self.usage)
-                problem = in_words(error)
+                problem = describe_validation_error(error)
             if is_last:
                 raise AgentFailed(
                     f"The {self.agent.name} agent gave no usable answer in {self.repairs + 1} "

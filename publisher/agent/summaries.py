@@ -13,7 +13,7 @@ _FIGURE = re.compile(r"\d|百分之|[一二两三四五六七八九十][十百�
 _OPENING_CHARACTERS = 60
 
 
-def summary_of(result: str, *, terse: bool) -> str:
+def summarize_result(result: str, *, terse: bool) -> str:
     """Shorten a tool result to each line's label, opening and sentences that hold a figure.
 
     A `terse` one keeps only the label and the clauses that hold a figure.

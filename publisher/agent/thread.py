@@ -44,7 +44,7 @@ class Thread:
         lines += [f"- The user said: {sentence}" for sentence in self.quoted]
         return "\n".join(filter(None, lines))
 
-    def leading_to(self, question: str) -> tuple[list[str], str]:
+    def prompt_for(self, question: str) -> tuple[list[str], str]:
         """Return the earlier turns and the task that `Agent.run` needs to answer `question`.
 
         The notes are put before the first message.

@@ -14,8 +14,8 @@ from typing import Annotated, Any, Generic, ParamSpec, TypeVar, get_type_hints, 
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from publisher.agent.effects import UNKNOWN, Confirm, Effect, Withheld
-from publisher.agent.errors import in_words
+from publisher.agent.effects import UNKNOWN_OUTCOME_ADVICE, Confirm, SideEffect, Withheld
+from publisher.agent.errors import describe_validation_error
 from publisher.agent.schema import compact_schema
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
@@ -40,7 +40,7 @@ class ToolUse:
     failed: bool
 
 
-def in_background(work: Callable[[], R]) -> Future[R]:
+def run_in_background(work: Callable[[], R]) -> Future[R]:
     """Start `work` on a daemon thread, and return a future of its result.
 
     A pool's threads are joined at exit, so a hung one would block it.
@@ -58,7 +58,7 @@ def in_background(work: Callable[[], R]) -> Future[R]:
 
 
 @dataclass(frozen=True)
-class Occasion:
+class CallContext:
     """The journals, confirmation callback and lock that a tool call runs with."""
 
     journal: Journal = field(default_factory=Journal)  # the call's own branch
@@ -69,7 +69,7 @@ class Occasion:
 
 
 @dataclass(frozen=True)
-class Conduct:
+class ToolOptions:
     """A tool's timeout, limit on result size, and handling of side effects. See `tool`."""
 
     timeout: float = _TIMEOUT
@@ -82,7 +82,7 @@ class Conduct:
 class Tool(Generic[P, R]):
     """A typed function that a model can call. Make one with the `tool` decorator."""
 
-    def __init__(self, function: Callable[P, R], conduct: Conduct) -> None:
+    def __init__(self, function: Callable[P, R], conduct: ToolOptions) -> None:
         update_wrapper(self, function)
         self.name = function.__name__
         self.conduct = conduct
@@ -116,7 +116,7 @@ class Tool(Generic[P, R]):
         function = {"name": self.name, "description": description, "parameters": parameters}
         return {"type": "function", "function": function}
 
-    def use(self, arguments: str, call_context: Occasion | None = None) -> ToolUse:
+    def use(self, arguments: str, call_context: CallContext | None = None) -> ToolUse:
         """Validate a model's JSON arguments, run the tool, and return the result.
 
         Whatever goes wrong becomes a result that the model can act on.
@@ -125,19 +125,21 @@ class Tool(Generic[P, R]):
             parsed = self._arguments_model.model_validate_json(arguments.strip() or "{}")
         except ValidationError as error:
             takes = ", ".join(self._parameters) or "no arguments"
-            problem = f"wrong arguments ({in_words(error)}). {self.name} takes: {takes}."
+            problem = (
+                f"wrong arguments ({describe_validation_error(error)}). {self.name} takes: {takes}."
+            )
             return self._failed(arguments, problem)
         given = {name.removeprefix("given_"): value for name, value in parsed}
-        return self._perform(arguments, given, call_context or Occasion())
+        return self._perform(arguments, given, call_context or CallContext())
 
-    def _perform(self, arguments: str, given: dict[str, Any], call_context: Occasion) -> ToolUse:
+    def _perform(self, arguments: str, given: dict[str, Any], call_context: CallContext) -> ToolUse:
         """Run a validated call. One with side effects is journalled, and confirmed if need be."""
         if not self.conduct.side_effects:
             return self._call_function(arguments, given)
         plain = {name: to_json(value) for name, value in given.items()}
         digest = sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
         journal = call_context.effects.within(f"{self.name} {digest}")
-        effect = Effect(journal, self.name, plain, call_context.confirm)
+        effect = SideEffect(journal, self.name, plain, call_context.confirm)
 
         def work() -> ToolUse:
             conduct = self.conduct
@@ -156,9 +158,9 @@ class Tool(Generic[P, R]):
     def _call_function(self, arguments: str, given: dict[str, Any]) -> ToolUse:
         """Call the function with a timeout, and turn its value or error into a result."""
         function: Callable[..., R] = self._function
-        running = in_background(lambda: _as_text(function(**given)))
+        running = run_in_background(lambda: _as_text(function(**given)))
         if not wait([running], self.conduct.timeout).done:
-            advice = UNKNOWN if self.conduct.side_effects else "Go on without it."
+            advice = UNKNOWN_OUTCOME_ADVICE if self.conduct.side_effects else "Go on without it."
             late = f"no result after {self.conduct.timeout:g} seconds."
             return self._failed(arguments, f"{late} {advice}")
         try:
@@ -240,5 +242,5 @@ def tool(
     sent again with that id; otherwise a person is asked. Each of the two implies `side_effects`.
     """
     acts = side_effects or confirm or idempotent
-    conduct = Conduct(timeout, max_chars, acts, confirm, idempotent)
+    conduct = ToolOptions(timeout, max_chars, acts, confirm, idempotent)
     return partial(Tool, conduct=conduct) if function is None else Tool(function, conduct)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from publisher.app import Services
-from publisher.articles.metadata import follow_body, tightest_limits
-from publisher.articles.notices import hands_on, keeps_painted_cover, notice_of
+from publisher.articles.metadata import refresh_digest, tightest_limits
+from publisher.articles.notices import ai_notice_for, body_authors, has_generated_cover
 from publisher.articles.reports import report_builder_for
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article, Origin
@@ -12,7 +12,7 @@ from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.runs.renamed_workflows import last_known_workflow
-from publisher.runs.snapshot import Errand, snapshot_of
+from publisher.runs.snapshot import EditorRequest, take_snapshot
 from publisher.storage.review import Draft
 
 
@@ -34,22 +34,24 @@ def save_edit(
     has_model = services.home.model is not None
     report_builder = report_builder_for(services, article, workflow.settings, has_model)
     limits = tightest_limits(services, workflow.settings.destinations)
-    content = follow_body(content, report_builder.revisions, limits)
+    content = refresh_digest(content, report_builder.revisions, limits)
     report = report_builder.report(content, earlier[-1].report)
-    authors = hands_on(earlier, content.markdown, Origin.EDITOR)
+    authors = body_authors(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)
-    painted = keeps_painted_cover(earlier, content)
-    notice = notice_of(workflow.settings, article, authors, directed, painted)
+    painted = has_generated_cover(earlier, content)
+    notice = ai_notice_for(workflow.settings, article, authors, directed, painted)
     draft = Draft(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
-    if not report_builder.unjudged(content, report):
+    if not report_builder.unjudged_sentences(content, report):
         return None
     edited = services.store.articles.get(article.id)
-    return send_on_errand(services, workflow, "check", Errand(edited, editor))
+    return queue_follow_up_run(services, workflow, "check", EditorRequest(edited, editor))
 
 
-def send_on_errand(services: Services, workflow: Workflow, kind: str, errand: Errand) -> Run:
+def queue_follow_up_run(
+    services: Services, workflow: Workflow, kind: str, errand: EditorRequest
+) -> Run:
     """Queue a run of one step, "check" or "revise", on an article in review."""
-    snapshot = to_json(replace(snapshot_of(services, workflow), errand=errand))
+    snapshot = to_json(replace(take_snapshot(services, workflow), errand=errand))
     about = errand.article.id
     return services.store.runs.add(workflow.name, snapshot, errand=kind, article_id=about)

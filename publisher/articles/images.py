@@ -51,7 +51,7 @@ class _Mention:
         return f"![{escape_text(one_line(self.alt))}]({SCHEME}{image_id})"
 
 
-def with_images_stored(
+def store_images(
     services: Services, content: Content, folder: Path | None, *, trusting: Iterable[str] = ()
 ) -> tuple[Content, list[str]]:
     """Store the content's images and cover, and return it pointing at the stored copies.

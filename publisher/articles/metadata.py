@@ -22,30 +22,30 @@ def tightest_limits(services: Services, destinations: Iterable[str]) -> FieldLim
     return FieldLimits(min(each.title for each in limits), min(each.digest for each in limits))
 
 
-def plain_field(text: str) -> str:
+def clean_field(text: str) -> str:
     """Strip citation marks and line breaks from a title, digest or tag that a model gave."""
     return one_line(CITATION_GROUP.sub("", text))
 
 
-def body_summed_up(content: Content, earlier: Iterable[Content]) -> str:
+def body_behind_digest(content: Content, earlier: Iterable[Content]) -> str:
     """Return the body of the earliest version that had this content's digest."""
     return next((each for each in earlier if each.digest == content.digest), content).markdown
 
 
-def is_made_from(digest: str, markdown: str) -> bool:
+def is_digest_from_opening(digest: str, markdown: str) -> bool:
     """Tell whether a digest is just this body's opening, cut at any length."""
     opening, digest = one_line(plain_text(markdown)), one_line(digest)
     kept = digest.removesuffix("…")
     return bool(kept) and (digest == opening or (kept != digest and opening.startswith(kept)))
 
 
-def follow_body(content: Content, earlier: Iterable[Content], limits: FieldLimits) -> Content:
+def refresh_digest(content: Content, earlier: Iterable[Content], limits: FieldLimits) -> Content:
     """Derive the digest again, if it came from an earlier body whose opening has changed."""
-    summed_up = body_summed_up(content, earlier)
+    summed_up = body_behind_digest(content, earlier)
     if (
         summed_up == content.markdown
-        or not is_made_from(content.digest, summed_up)
-        or is_made_from(content.digest, content.markdown)
+        or not is_digest_from_opening(content.digest, summed_up)
+        or is_digest_from_opening(content.digest, content.markdown)
     ):
         return content
     return replace(content, digest=_digest_from_opening(content.markdown, limits))
@@ -56,7 +56,7 @@ def _digest_from_opening(markdown: str, limits: FieldLimits) -> str:
     return shorten(one_line(plain_text(markdown)), min(limits.digest, _OWN_DIGEST_CHARACTERS))
 
 
-def completed(content: Content, limits: FieldLimits) -> Content:
+def with_digest_and_slug(content: Content, limits: FieldLimits) -> Content:
     """Fill in a missing digest from the body, and make an ASCII slug from the slug or title."""
     digest = content.digest or _digest_from_opening(content.markdown, limits)
     # ASCII, as WordPress cuts a Chinese slug at 22 characters.

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from publisher.app import Services
-from publisher.articles.notices import hands_on
+from publisher.articles.notices import body_authors
 from publisher.domain.articles import Article, Origin
 from publisher.domain.images import STORED_IMAGE
 from publisher.domain.posts import Post, Reference
 from publisher.storage.review import Route
 
 
-def post_of(services: Services, article: Article, number: int, key: str = "") -> Post:
+def build_post(services: Services, article: Article, number: int, key: str = "") -> Post:
     """Build the post for revision `number` of an article, with its references and images."""
     articles = services.store.articles
     revision = articles.revision(article.id, number)
@@ -24,7 +24,7 @@ def post_of(services: Services, article: Article, number: int, key: str = "") ->
     content = revision.content
     ids = [*STORED_IMAGE.findall(content.markdown), *filter(None, [content.cover])]
     earlier = articles.revisions(article.id)[: number - 1]
-    hands = hands_on(earlier, content.markdown, revision.origin)
+    hands = body_authors(earlier, content.markdown, revision.origin)
     return Post(
         key,
         content,
@@ -37,7 +37,7 @@ def post_of(services: Services, article: Article, number: int, key: str = "") ->
     )
 
 
-def route_of(services: Services, destinations: Sequence[str]) -> Route:
+def build_route(services: Services, destinations: Sequence[str]) -> Route:
     """Return an article's destinations, with those of them that are set to `release: auto`."""
     known = services.home.destinations
     automatic = [name for name in destinations if name in known and known[name].release == "auto"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from publisher.app import Services
-from publisher.articles.metadata import body_summed_up
+from publisher.articles.metadata import body_behind_digest
 from publisher.checks.contract import Check, CheckInput
 from publisher.checks.links import unsupported_links
 from publisher.checks.outdated_digest import check_digest
@@ -35,7 +35,7 @@ class ReportBuilder:
         """Return the input for checking this content: the text with the article's sources."""
         return replace(self.blank, content=content)
 
-    def unjudged(self, content: Content, report: Report) -> list[Sentence]:
+    def unjudged_sentences(self, content: Content, report: Report) -> list[Sentence]:
         """List the sentences that a model should judge and has not yet."""
         claims = [] if self.not_judged else claims_in(self.subject(content))
         return [sentence for sentence in claims if sentence.raw not in report.judged]
@@ -62,12 +62,12 @@ class ReportBuilder:
         by_code = by_code or self.by_code(content)
         order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
         staying = (f for f in earlier.flags if f.sticky and (f.sentence in order or not f.sentence))
-        digest = check_digest(content, body_summed_up(content, self.revisions))
+        digest = check_digest(content, body_behind_digest(content, self.revisions))
         flags = [*by_code.flags, *digest.flags, *staying]
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
         flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))
-        if unjudged := self.unjudged(content, earlier):
+        if unjudged := self.unjudged_sentences(content, earlier):
             reason = failure or NOT_YET_JUDGED.format(count=len(unjudged))
             flags.insert(0, Flag(UNCHECKED, "", reason))
         skipped = [f"The check by model was not made: {self.not_judged}"] if self.not_judged else []

@@ -6,15 +6,15 @@ from typing import Literal
 
 import structlog
 
-from publisher.actions.timeline import Happening, happenings
+from publisher.actions.timeline import TaskEvent, happenings
 from publisher.agent.errors import AgentFailed
 from publisher.agent.loop import Agent
 from publisher.agent.thread import SUMMARISE, Notes, Thread
 from publisher.app import Services
 from publisher.assistant.lookups import Lookups
 from publisher.assistant.privacy import Masking
-from publisher.assistant.proposals import Proposer, in_words
-from publisher.assistant.toolkit import tools_of
+from publisher.assistant.proposals import Proposer, describe_proposal
+from publisher.assistant.toolkit import assistant_tools
 from publisher.config.step_settings import StepSettings
 from publisher.domain.errors import (
     Fault,
@@ -29,8 +29,8 @@ from publisher.domain.journal import Journal, from_json
 from publisher.domain.secrets import redact
 from publisher.domain.text import fold, printable
 from publisher.engine.graph import Wait
-from publisher.pipeline.agents import AgentMaker
-from publisher.runs.daily_cap import cap_reached
+from publisher.pipeline.agents import AgentFactory
+from publisher.runs.daily_cap import reached_daily_cap
 from publisher.storage.conversations import ExchangeEntries
 
 MAX_QUESTION_LENGTH = 4000
@@ -72,21 +72,23 @@ class Asker:
         return f"{self.door} {fold(self.name)}"
 
 
-def require_a_model(services: Services) -> None:
+def require_model(services: Services) -> None:
     if services.home.model is None:
         raise SettingsError(NO_MODEL)
 
 
-def take_question(services: Services, asker: Asker, typed: str, *, anew: bool = False) -> Exchange:
+def record_question(
+    services: Services, asker: Asker, typed: str, *, anew: bool = False
+) -> Exchange:
     """Validate a question and store it as a new exchange, for `answer` to answer later.
 
     With `anew`, it starts a new conversation.
     """
-    require_a_model(services)
+    require_model(services)
     question = redact(printable(typed)).replace("\r\n", "\n").strip()
     if not 0 < len(question) <= MAX_QUESTION_LENGTH:
         raise UsageError(f"A question takes 1 to {MAX_QUESTION_LENGTH:,} characters.")
-    if cap_reached(services):
+    if reached_daily_cap(services):
         raise _daily_cap_error()
     if anew:
         services.store.conversations.start_anew(asker.key)
@@ -112,14 +114,14 @@ def answer(services: Services, asker: Asker, exchange: Exchange) -> Exchange:
     return conversations.get(asker.key, exchange.id)
 
 
-def reasoning_of(services: Services, exchange: Exchange) -> list[Happening]:
+def reasoning_of(services: Services, exchange: Exchange) -> list[TaskEvent]:
     """Return the prompts, model turns and tool calls behind an answer, with private data masked.
 
     A model's own words are stored as they came, so they are masked here.
     """
     mask = Masking.of(services)
 
-    def masked(each: Happening) -> Happening:
+    def masked(each: TaskEvent) -> TaskEvent:
         texts = {
             name: mask(text) for name, text in each.texts.items() if name not in _SAFE_UNMASKED
         }
@@ -139,11 +141,11 @@ def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
         THREAD_TOKENS, partial(_summarize_turns, services, journal.within("notes"))
     )
     proposer = Proposer(services, mask)
-    tools = tools_of(Lookups(services), proposer, mask)
-    maker = AgentMaker(services, StepSettings(name="assistant"), journal)
+    tools = assistant_tools(Lookups(services), proposer, mask)
+    maker = AgentFactory(services, StepSettings(name="assistant"), journal)
     agent: Agent[str] = maker.agent("assistant", _system_prompt(services, asker), str, tools)
     limits = replace(agent.limits, tokens=_ANSWER_TOKENS, seconds=_ANSWER_SECONDS, restarts=1)
-    earlier, task = thread.leading_to(exchange.question)
+    earlier, task = thread.prompt_for(exchange.question)
     said = mask(replace(agent, limits=limits).run(task, journal=journal, earlier=earlier).value)
     thread = thread.after(exchange.question, said)
     store.conversations.answered(exchange, said, proposer.proposal, thread)
@@ -155,7 +157,9 @@ def _system_prompt(services: Services, asker: Asker) -> str:
     lines = [_INSTRUCTIONS.format(today=services.today, workflows=workflows)]
     recent = services.store.conversations.latest(asker.key, _PROPOSALS_RECALLED_FROM)
     if last := next((each for each in recent if each.proposal), None):
-        action = last.proposal and in_words(last.proposal).partition(",")[0].partition("?")[0]
+        action = (
+            last.proposal and describe_proposal(last.proposal).partition(",")[0].partition("?")[0]
+        )
         run = f" It is run {last.run_id}." if last.run_id else ""
         became = _DECISION_LABELS.get(last.decision, f"{last.decision}, and not done")
         lines.append(f"Your last proposal ({action}) was {became}.{run}")
@@ -164,7 +168,7 @@ def _system_prompt(services: Services, asker: Asker) -> str:
 
 def _summarize_turns(services: Services, journal: Journal, turns: str) -> Notes | None:
     """Have the fast model summarize earlier turns as notes. Return None if it fails."""
-    maker = AgentMaker(services, StepSettings(name="notes", model="fast"), journal)
+    maker = AgentFactory(services, StepSettings(name="notes", model="fast"), journal)
     try:
         return maker.agent("notes", SUMMARISE, Notes).run(turns, journal=journal).value
     except (AgentFailed, OutsideError):

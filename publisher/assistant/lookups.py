@@ -11,14 +11,14 @@ from publisher.actions.report import MAX_DAYS, report, times_usual
 from publisher.actions.timeline import timeline
 from publisher.actions.today import next_run
 from publisher.app import Services
-from publisher.assistant.privacy import without_actors
+from publisher.assistant.privacy import mask_actor_names
 from publisher.domain.deliveries import shown_status
 from publisher.domain.errors import Fault, UsageError
 from publisher.domain.readings import Result
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
-from publisher.pipeline.recall import recall_for, recall_ledger
-from publisher.runs.daily_cap import cap_reached
+from publisher.pipeline.recall import build_recall, embedding_cost_recorder
+from publisher.runs.daily_cap import reached_daily_cap
 
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Facts = dict[str, Any]
@@ -40,7 +40,7 @@ class Lookups:
         return {
             "spent today": {"tokens": spend.tokens, "usd": spend.cost},
             "daily cap": services.home.settings.daily_cap.model_dump(),
-            "cap reached": cap_reached(services) is not None,
+            "cap reached": reached_daily_cap(services) is not None,
             "workflows": {
                 name: self._workflow_facts(name) for name in services.home.workflow_names()
             },
@@ -64,9 +64,9 @@ class Lookups:
         Args:
             query: Two or three keywords, in the language of the articles.
         """
-        found, spent = {}, recall_ledger(self.services, None, "assistant/recall")
+        found, spent = {}, embedding_cost_recorder(self.services, None, "assistant/recall")
         for name in self._workflow_names(workflow):
-            recalled = recall_for(self.services, name, spent).search(query)
+            recalled = build_recall(self.services, name, spent).search(query)
             found[name] = {"articles": recalled.articles, "notes": recalled.notes}
         return found
 
@@ -126,7 +126,7 @@ class Lookups:
         store = self.services.store
         run = store.runs.get(run_id)
         entries, spend = store.runs.entries(run.id), store.spending.of_run(run.id)
-        notes = (without_actors(str(each.data)) for each in entries if each.kind == "note")
+        notes = (mask_actor_names(str(each.data)) for each in entries if each.kind == "note")
         tasks = sorted(timeline(entries), key=lambda task: task.fault is None)
         return self._run_facts(run, 10) | {
             "tokens": spend.tokens,
@@ -211,7 +211,7 @@ class Lookups:
 
 def _fault_message(fault: Fault | None) -> str | None:
     """Return the fault's message with the name of whoever acted masked, or None."""
-    return without_actors(fault.message) if fault else None
+    return mask_actor_names(fault.message) if fault else None
 
 
 def _readership_facts(result: Result) -> Facts:

@@ -52,6 +52,6 @@ class Masking:
         return text
 
 
-def without_actors(record: str) -> str:
+def mask_actor_names(record: str) -> str:
     """Hide the name of the person who acted in a record, such as who cancelled a run."""
     return _ACTOR.sub(MASK, record)

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from publisher.actions.drafts import reject
-from publisher.actions.runs import TOPIC_CHARACTERS, start_run
+from publisher.actions.runs import MAX_TOPIC_LENGTH, start_run
 from publisher.app import Services
 from publisher.assistant.lookups import Id
 from publisher.assistant.privacy import Masking
@@ -36,7 +36,7 @@ class Proposer:
     def propose_run(
         self,
         workflow: str | None = None,
-        topic: Annotated[str, Field(max_length=TOPIC_CHARACTERS)] | None = None,
+        topic: Annotated[str, Field(max_length=MAX_TOPIC_LENGTH)] | None = None,
     ) -> str:
         """Propose to run a workflow now. Give a topic only if the person named one."""
         name = self.services.home.workflow_name(workflow)
@@ -65,7 +65,7 @@ class Proposer:
         return _PROPOSED
 
 
-def in_words(proposal: Proposal) -> str:
+def describe_proposal(proposal: Proposal) -> str:
     """Word a proposal as a question for the person to confirm.
 
     Code words it, not the model, so that what the person agrees to is what is done.
@@ -77,7 +77,9 @@ def in_words(proposal: Proposal) -> str:
     return f"Start a run of {proposal.workflow} now?{topic}"
 
 
-def decide(services: Services, exchange: Exchange, editor: str, *, yes: bool) -> int | None:
+def decide_proposal(
+    services: Services, exchange: Exchange, editor: str, *, yes: bool
+) -> int | None:
     """Record a yes or no to the exchange's proposal, and on a yes carry it out.
 
     Returns the id of the run that it started, if any. An outdated proposal is refused.
@@ -90,7 +92,9 @@ def decide(services: Services, exchange: Exchange, editor: str, *, yes: bool) ->
     if not yes:
         return None
     try:
-        if not exchange.is_on_offer(services.clock()) or not _is_still_current(services, proposal):
+        if not exchange.has_open_proposal(services.clock()) or not _is_still_current(
+            services, proposal
+        ):
             raise Refused(
                 "That proposal is out of date, so nothing was done. Ask again.", kind="changed"
             )

@@ -16,7 +16,7 @@ from publisher.domain.journal import to_json
 _RESULT_CHARACTERS = 8000
 
 
-def tools_of(lookups: Lookups, proposer: Proposer, mask: Masking) -> list[Tool[..., Any]]:
+def assistant_tools(lookups: Lookups, proposer: Proposer, mask: Masking) -> list[Tool[..., Any]]:
     """Build the assistant's tools, each wrapped so that its results are masked."""
     functions: tuple[Callable[..., object], ...] = (
         lookups.overview,

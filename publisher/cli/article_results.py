@@ -5,11 +5,11 @@ from difflib import unified_diff
 
 import click
 
-from publisher.actions.article_files import article_file
+from publisher.actions.article_files import format_article_file
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.flag_views import flag_json, report_lines
-from publisher.cli.follow import follow
+from publisher.cli.follow import wait_for_work
 from publisher.cli.invocation import ID, Invocation
 from publisher.delivery.moves import owes_release
 from publisher.delivery.retries import SHORT_WAIT
@@ -22,7 +22,9 @@ _INTEGER_DETAILS = ("revision", "accepted_flags")  # An event stores each of its
 id_argument = click.argument("article_id", metavar="ID", type=ID)
 
 
-def look_before_recalling(invocation: Invocation, services: Services, article_id: int) -> None:
+def pull_remote_changes_unless_releasing(
+    invocation: Invocation, services: Services, article_id: int
+) -> None:
     """Pull in changes made to the article's remote posts, unless a release is about to be sent.
 
     Reading the posts would carry out that release, just before it is called off.
@@ -30,10 +32,10 @@ def look_before_recalling(invocation: Invocation, services: Services, article_id
     deliveries = services.store.deliveries.of_article(article_id)
     soon = services.clock() + SHORT_WAIT
     if not any(owes_release(each) and each.due_at and each.due_at <= soon for each in deliveries):
-        look_first(invocation, services, article_id)
+        pull_remote_changes(invocation, services, article_id)
 
 
-def look_first(invocation: Invocation, services: Services, *article_ids: int) -> None:
+def pull_remote_changes(invocation: Invocation, services: Services, *article_ids: int) -> None:
     """Read these articles' remote posts, take in any edits made there, and report those."""
     store = services.store
     before = {each: store.articles.get(each).revision for each in article_ids}
@@ -45,7 +47,7 @@ def look_first(invocation: Invocation, services: Services, *article_ids: int) ->
         return [each for each in deliveries if each.due_at and not each.fault]
 
     if looking():
-        follow(invocation, services, deliveries=looking)
+        wait_for_work(invocation, services, deliveries=looking)
     for article_id, seen in before.items():
         for revision in store.articles.revisions(article_id)[seen:]:
             invocation.tell(
@@ -58,10 +60,10 @@ def look_first(invocation: Invocation, services: Services, *article_ids: int) ->
 def _wait_for_check_runs(invocation: Invocation, services: Services) -> None:
     """Wait for any queued runs that check an edited article."""
     if checks := [run.id for run in services.store.runs.ready() if run.errand == "check"]:
-        follow(invocation, services, checks)
+        wait_for_work(invocation, services, checks)
 
 
-def deliver(
+def deliver_and_print(
     invocation: Invocation, services: Services, ids: Sequence[int], *, with_flags: bool = False
 ) -> None:
     """Wait for these articles' deliveries, print the articles, and raise if a delivery failed.
@@ -74,32 +76,34 @@ def deliver(
         own = [d for each in ids for d in store.deliveries.of_article(each)]
         return own + [other for each in own for other in store.deliveries.sharing_a_draft(each)]
 
-    follow(invocation, services, deliveries=deliveries)
+    wait_for_work(invocation, services, deliveries=deliveries)
     _wait_for_check_runs(invocation, services)
     articles = [store.articles.get(each) for each in ids]
-    invocation.result = in_full(services, articles[0])
+    invocation.result = full_article_json(services, articles[0])
     for article in articles:
         invocation.say(views.article_lines(services, article))
-        say_conflicts(invocation, services, article)
+        print_conflicts(invocation, services, article)
         if with_flags:
             report = store.articles.revision(article.id, article.revision).report
             invocation.say("\n".join(["", *report_lines(report)]))
     views.raise_for_deliveries([d for each in ids for d in store.deliveries.of_article(each)])
 
 
-def say_conflicts(invocation: Invocation, services: Services, article: Article) -> None:
+def print_conflicts(invocation: Invocation, services: Services, article: Article) -> None:
     """Print a diff of our text against each conflicting edit made at a destination."""
     for delivery in services.store.deliveries.of_article(article.id):
         if delivery.conflict and delivery.conflict.content:
             ours = services.store.articles.revision(article.id, article.revision).content
-            texts = (article_file(each).splitlines() for each in (ours, delivery.conflict.content))
+            texts = (
+                format_article_file(each).splitlines() for each in (ours, delivery.conflict.content)
+            )
             names = f"ours (revision {article.revision})", f"theirs (at {delivery.destination})"
             invocation.say(
                 "\n".join(["", *unified_diff(next(texts), next(texts), *names, n=1, lineterm="")])
             )
 
 
-def in_full(services: Services, article: Article) -> dict[str, object]:
+def full_article_json(services: Services, article: Article) -> dict[str, object]:
     """Return the article as JSON, with its latest content, flags, sources and history."""
     articles = services.store.articles
     revision = articles.revision(article.id, article.revision) if article.revision else None

@@ -9,21 +9,21 @@ from textwrap import indent
 
 import click
 
-from publisher.app import Services, services_of
+from publisher.app import Services, open_services
 from publisher.assistant.answering import (
     Asker,
     answer,
     reasoning_of,
-    require_a_model,
-    take_question,
+    record_question,
+    require_model,
 )
-from publisher.assistant.proposals import decide, in_words
+from publisher.assistant.proposals import decide_proposal, describe_proposal
 from publisher.cli import views
-from publisher.cli.follow import follow
-from publisher.cli.invocation import ID, Invocation, invoked
-from publisher.cli.messages import sending_news
-from publisher.cli.run import raise_for_runs, say_what_is_next, see_through
-from publisher.cli.runs import happening_json, happening_lines
+from publisher.cli.follow import wait_for_work
+from publisher.cli.invocation import ID, Invocation, pass_invocation
+from publisher.cli.messages import send_news_afterwards
+from publisher.cli.run import print_next_step, raise_for_runs, wait_for_run
+from publisher.cli.runs import event_json, format_event
 from publisher.cli.wiring import editor_name, open_home, read_home
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.exchanges import Exchange, RejectProposal
@@ -35,7 +35,7 @@ from publisher.llm.contract import Usage
 @click.option("--new", is_flag=True, help="Start a new conversation. Default: carry on your last.")
 @click.option("--reasoning", is_flag=True, help="Also print each model turn and tool call.")
 @click.option("--confirm", "confirmed", type=ID, help="Do what that answer proposed.")
-@invoked
+@pass_invocation
 def ask(
     invocation: Invocation,
     words: tuple[str, ...],
@@ -52,10 +52,10 @@ def ask(
         exchange = services.store.conversations.get(asker.key, confirmed)
         _confirm_proposal(invocation, services, asker, exchange)
         return
-    require_a_model(services_of(read_home(invocation), create=False))
+    require_model(open_services(read_home(invocation), create=False))
     services = open_home(invocation, create=True)
     if words:
-        exchange = take_question(services, asker, " ".join(words), anew=new)
+        exchange = record_question(services, asker, " ".join(words), anew=new)
         _answer_and_print(invocation, services, asker, exchange, reasoning)
         return
     if new:
@@ -71,7 +71,7 @@ def _converse(invocation: Invocation, services: Services, asker: Asker, reasonin
             invocation.result = {}
             try:
                 _answer_and_print(
-                    invocation, services, asker, take_question(services, asker, line), reasoning
+                    invocation, services, asker, record_question(services, asker, line), reasoning
                 )
             except PublisherError as error:
                 if not _is_interactive(invocation):
@@ -110,27 +110,27 @@ def _answer_and_print(
         "id": str(exchange.id),
         "question": exchange.question,
         "answer": exchange.answer,
-        "proposal": proposal and {"action": proposal.action, "text": in_words(proposal)},
+        "proposal": proposal and {"action": proposal.action, "text": describe_proposal(proposal)},
         "tokens": usage.tokens,
         "cost": usage.cost,
-        "events": list(map(happening_json, happenings)),
+        "events": list(map(event_json, happenings)),
     }
     for each in happenings if reasoning else ():
         if each.entry.kind != "prompt":
-            invocation.say(indent(happening_lines(each, full=True), "    "))
+            invocation.say(indent(format_event(each, full=True), "    "))
     if exchange.fault:
         error = UsageError if exchange.fault.kind == "settings" else PublisherError
         raise error(exchange.fault.message, kind=exchange.fault.kind)
     invocation.say(exchange.answer or "")
     if proposal is None:
         return
-    invocation.say(f"\nProposed: {in_words(proposal)}")
+    invocation.say(f"\nProposed: {describe_proposal(proposal)}")
     if not _is_interactive(invocation):
         invocation.say(f"Nothing is done yet. `publisher ask --confirm {exchange.id}` does it.")
     elif click.confirm("Do it?"):
         _confirm_proposal(invocation, services, asker, exchange)
     else:
-        decide(services, exchange, asker.name, yes=False)
+        decide_proposal(services, exchange, asker.name, yes=False)
 
 
 def _confirm_proposal(
@@ -138,17 +138,17 @@ def _confirm_proposal(
 ) -> None:
     """Accept the exchange's proposal, wait for the run or rejection, and print the result."""
     store, proposal = services.store, exchange.proposal
-    run_id = decide(services, exchange, asker.name, yes=True)
+    run_id = decide_proposal(services, exchange, asker.name, yes=True)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         if run_id:
-            with sending_news(invocation, services):
-                ended = see_through(invocation, services, store.runs.get(run_id))
-            say_what_is_next(invocation, services, ended)
+            with send_news_afterwards(invocation, services):
+                ended = wait_for_run(invocation, services, store.runs.get(run_id))
+            print_next_step(invocation, services, ended)
             raise_for_runs([ended])
         elif isinstance(proposal, RejectProposal):
             its = partial(store.deliveries.of_article, proposal.article)
-            follow(invocation, services, deliveries=its)
+            wait_for_work(invocation, services, deliveries=its)
             article = store.articles.get(proposal.article)
             invocation.result = views.article_json(services, article)
             invocation.say(views.article_lines(services, article))

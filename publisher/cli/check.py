@@ -8,12 +8,12 @@ from typing import get_args
 
 import click
 
-from publisher.actions.article_files import read_article
+from publisher.actions.article_files import parse_article_file
 from publisher.actions.source_files import read_source_file
 from publisher.checks.contract import Check, CheckInput
 from publisher.checks.report import check_by_code
 from publisher.cli.flag_views import flag_json, report_lines
-from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.locating import home_path, read_plugins
 from publisher.config.files import read_text
 from publisher.domain.posts import Content
@@ -68,7 +68,7 @@ def _plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
     help="Flag text in any other language.",
 )
 @click.option("--banned", multiple=True, metavar="WORD", help="Flag this word. Repeatable.")
-@invoked
+@pass_invocation
 def check(
     invocation: Invocation,
     file: Path,
@@ -77,7 +77,7 @@ def check(
     banned: tuple[str, ...],
 ) -> None:
     """Check an article against its sources, with no model. Exits with 1 if anything is flagged."""
-    content = read_article(read_text(file), str(file), Content("", ""))
+    content = parse_article_file(read_text(file), str(file), Content("", ""))
     read = [read_source_file(path) for path in sources]
     subject = CheckInput(
         content,

@@ -6,17 +6,17 @@ from typing import NoReturn
 
 import click
 
-from publisher.actions.questions import answer_questions, yes_or_no
+from publisher.actions.questions import answer_questions, yes_no_questions
 from publisher.actions.runs import confirm_topics
 from publisher.app import Services
 from publisher.cli import views
-from publisher.cli.invocation import ID, Invocation, invoked
-from publisher.cli.question_views import put_questions
-from publisher.cli.run import raise_for_runs, say_what_is_next, see_through
+from publisher.cli.invocation import ID, Invocation, pass_invocation
+from publisher.cli.question_views import print_questions
+from publisher.cli.run import print_next_step, raise_for_runs, wait_for_run
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.runs import Run
-from publisher.pipeline.confirm import offering_topics
+from publisher.pipeline.confirm import find_topic_confirmation
 
 
 @click.command()
@@ -31,7 +31,7 @@ from publisher.pipeline.confirm import offering_topics
     help="Your view on topic N. It becomes the article's argument.",
 )
 @click.option("--skip", is_flag=True, help="Say no; of topics, write none.")
-@invoked
+@pass_invocation
 def confirm(
     invocation: Invocation,
     run_id: int,
@@ -46,7 +46,7 @@ def confirm(
     services, editor = open_home(invocation), editor_name()
     run = services.store.runs.get(run_id)
     waiting = services.store.confirmations.open(run.id)
-    offer = offering_topics(waiting)
+    offer = find_topic_confirmation(waiting)
     if waiting and not offer:
         if given:
             raise UsageError(f"--view is for topics, and run {run.id} asks for a yes or a no.")
@@ -59,8 +59,8 @@ def confirm(
             _show_questions_and_refuse(invocation, services, run)
         joined = {n: "\n".join(text for other, text in given if other == n) for n, _ in given}
         confirm_topics(services, run.id, editor, numbers if only or skip else None, joined)
-    ended = see_through(invocation, services, services.store.runs.get(run.id))
-    say_what_is_next(invocation, services, ended)
+    ended = wait_for_run(invocation, services, services.store.runs.get(run.id))
+    print_next_step(invocation, services, ended)
     raise_for_runs([ended])
 
 
@@ -73,7 +73,8 @@ def _answer_yes_no(
     """
     editor = editor_name()
     waiting = {
-        each.record.number: each for each in yes_or_no(services.store.confirmations.open(run.id))
+        each.record.number: each
+        for each in yes_no_questions(services.store.confirmations.open(run.id))
     }
     if unknown := [number for number in numbers if number not in waiting]:
         raise UsageError(
@@ -91,7 +92,7 @@ def _answer_yes_no(
 
 def _show_questions_and_refuse(invocation: Invocation, services: Services, run: Run) -> NoReturn:
     """Print the run's questions, then raise Refused because the editor had not yet seen them."""
-    invocation.result = views.run_json(services, run) | put_questions(invocation, services, run)
+    invocation.result = views.run_json(services, run) | print_questions(invocation, services, run)
     raise Refused(
         "Nothing was answered, as you had not been shown this yet. "
         "Read it, then give the command again.",

@@ -6,7 +6,7 @@ from typing import TypeVar
 import click
 from sqlalchemy import URL
 
-from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.wiring import read_home, start_logging
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
@@ -38,7 +38,7 @@ def db() -> None:
 
 @db.command()
 @click.option("--no-backup", is_flag=True, help="Go without the backup that is made first.")
-@invoked
+@pass_invocation
 def upgrade(invocation: Invocation, no_backup: bool) -> None:
     """Bring the database to this release's format. Any other command does so too."""
     home, place = _home_and_database(invocation)
@@ -54,7 +54,7 @@ def upgrade(invocation: Invocation, no_backup: bool) -> None:
 
 @db.command()
 @click.argument("file", required=False, type=click.Path(path_type=Path))
-@invoked
+@pass_invocation
 def backup(invocation: Invocation, file: Path | None) -> None:
     """Copy the database to FILE, or into a folder (data/backups). Safe while the daemon runs."""
     home, place = _home_and_database(invocation)
@@ -80,7 +80,7 @@ def backup(invocation: Invocation, file: Path | None) -> None:
     metavar="URL|FILE",
     help="With --in-place: the database that was in use until now. Its editors are carried over.",
 )
-@invoked
+@pass_invocation
 def restore(
     invocation: Invocation, file: Path | None, in_place: bool, replaced: str | None
 ) -> None:
@@ -108,7 +108,7 @@ def restore(
 
 @db.command()
 @click.argument("url", required=False)
-@invoked
+@pass_invocation
 def copy(invocation: Invocation, url: str | None) -> None:
     """Move the SQLite database to the empty PostgreSQL database at URL (or DATABASE_URL)."""
     home = read_home(invocation)

@@ -12,18 +12,18 @@ from pathlib import Path
 
 import click
 
-from publisher.actions.article_files import article_file
+from publisher.actions.article_files import format_article_file
 from publisher.actions.editors import add_editor, new_password
 from publisher.actions.memory import tomorrow
 from publisher.actions.runs import start_run
-from publisher.app import Services, services_of
+from publisher.app import Services, open_services
 from publisher.cli.demo_samples import EDITOR, add_planted_article, add_readership
 from publisher.cli.flag_views import flag_json, report_lines
-from publisher.cli.follow import follow
-from publisher.cli.init_answers import LANGUAGE, language_of_the_terminal
-from publisher.cli.invocation import Invocation, invoked
-from publisher.cli.run import raise_for_runs, see_through
-from publisher.cli.scaffold import program_as_invoked, rendered, write_new
+from publisher.cli.follow import wait_for_work
+from publisher.cli.init_answers import LANGUAGE, terminal_language
+from publisher.cli.invocation import Invocation, pass_invocation
+from publisher.cli.run import raise_for_runs, wait_for_run
+from publisher.cli.scaffold import program_as_invoked, render_scaffold, write_new
 from publisher.config.environment import model_from, read_variables
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
@@ -44,7 +44,7 @@ sources:
 
 @click.command()
 @click.option("--language", type=LANGUAGE, help="Of the articles. Default: the terminal's.")
-@invoked
+@pass_invocation
 def demo(invocation: Invocation, language: Language | None) -> None:
     """Run the whole job in ./publisher-demo, on fictional feeds, with the model if one is set."""
     log_to_console(logging.ERROR)
@@ -52,11 +52,11 @@ def demo(invocation: Invocation, language: Language | None) -> None:
     variables = read_variables(Path(".env"), os.environ)
     model_from(variables, Path(".env"))  # A mistake is reported against the file that holds it.
     _prepare_demo_folder(invocation, path)
-    language = language or language_of_the_terminal()
+    language = language or terminal_language()
     _write_demo_home(path, language)
     model_only = {name: value for name, value in variables.items() if name.startswith("LLM_")}
-    services = services_of(Home.at(path, model_only))
-    run = see_through(invocation, services, start_run(services, None))
+    services = open_services(Home.at(path, model_only))
+    run = wait_for_run(invocation, services, start_run(services, None))
     raise_for_runs([run])
     _print_first_article(invocation, services, run)
     planted = _demonstrate_checks(invocation, services, language)
@@ -67,14 +67,16 @@ def demo(invocation: Invocation, language: Language | None) -> None:
 def _print_first_article(invocation: Invocation, services: Services, run: Run) -> None:
     for article in [each for each in services.store.articles.of_run(run.id) if each.revision][:1]:
         revision = services.store.articles.revision(article.id, article.revision)
-        invocation.say(f"\n== 1. What the run wrote ==\n{article_file(revision.content).rstrip()}")
+        invocation.say(
+            f"\n== 1. What the run wrote ==\n{format_article_file(revision.content).rstrip()}"
+        )
 
 
 def _demonstrate_checks(invocation: Invocation, services: Services, language: Language) -> int:
     """Add the sample article with planted errors, print its flags, and return its id."""
     store, planted = services.store, add_planted_article(services, language)
     checks = [each.id for each in store.runs.errands_on(planted)]
-    follow(invocation, services, checks, partial(store.deliveries.of_article, planted))
+    wait_for_work(invocation, services, checks, partial(store.deliveries.of_article, planted))
     revision = store.articles.revision(planted, 1)
     invocation.say("\n== 2. A sample article with three planted errors, put through the checks ==")
     invocation.say("\n".join([revision.content.title, *report_lines(revision.report)]))
@@ -145,7 +147,7 @@ def _render_sample_feed(language: Language) -> str:
         day = now - timedelta(days=days)
         return f" {day.month} 月 {day.day} 日" if language == "zh" else f"{day.day} {day:%B}"
 
-    return rendered(f"demo-{language}.xml", hours_ago=hours_ago, day_before=day_before)
+    return render_scaffold(f"demo-{language}.xml", hours_ago=hours_ago, day_before=day_before)
 
 
 def _write_demo_home(path: Path, language: Language) -> None:

@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from publisher.actions import drafts
-from publisher.actions.article_files import read_article
+from publisher.actions.article_files import parse_article_file
 from publisher.actions.memory import remember
 from publisher.actions.metrics import import_table
 from publisher.app import Services
 from publisher.articles.reports import report_builder_for
-from publisher.cli.scaffold import rendered, write_new
+from publisher.cli.scaffold import render_scaffold, write_new
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
@@ -27,7 +27,9 @@ def add_planted_article(services: Services, language: Language) -> int:
     Only the text is a sample: its flags are whatever the checks find in it.
     """
     store, workflow = services.store, services.home.workflow()
-    content = read_article(rendered(f"demo-planted-{language}.md"), "The sample", Content("", ""))
+    content = parse_article_file(
+        render_scaffold(f"demo-planted-{language}.md"), "The sample", Content("", "")
+    )
     digest = {"en": "Three things in it are wrong.", "zh": "文中有三处是错的。"}[language]
     content = Content(content.title, content.markdown, digest)
     article = store.articles.get(drafts.add(services, None, content, EDITOR).article_id)
@@ -56,7 +58,7 @@ def add_readership(services: Services, language: Language) -> int:
         return (services.today - timedelta(days=days)).isoformat()
 
     path = services.home.path / "sample-reads.csv"
-    write_new(path, rendered("demo-reads.csv", language=language, days_ago=days_ago))
+    write_new(path, render_scaffold("demo-reads.csv", language=language, days_ago=days_ago))
     table = read_table(path)
     import_table(services, None, table)
     remember(services, services.home.workflow_name(None), *_NOTE[language])

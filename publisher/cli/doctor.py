@@ -2,12 +2,12 @@
 
 import click
 
-from publisher.actions.doctor import examine
+from publisher.actions.doctor import run_diagnostics
 from publisher.assistant.lookups import Lookups
 from publisher.assistant.privacy import Masking
 from publisher.assistant.proposals import Proposer
-from publisher.assistant.toolkit import tools_of
-from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.assistant.toolkit import assistant_tools
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.wiring import open_home
 from publisher.domain.errors import PublisherError
 
@@ -15,13 +15,13 @@ from publisher.domain.errors import PublisherError
 @click.command()
 @click.option("--notify", is_flag=True, help="Also send a test message to each address.")
 @workflow_option
-@invoked
+@pass_invocation
 def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
     """Test the model, each source and each destination. Nothing is published."""
     services = open_home(invocation, quietly=True)
     mask = Masking.of(services)
-    tools = tools_of(Lookups(services), Proposer(services, mask), mask)
-    examined = examine(services, workflow, notify=notify, assistant_tools=tools)
+    tools = assistant_tools(Lookups(services), Proposer(services, mask), mask)
+    examined = run_diagnostics(services, workflow, notify=notify, assistant_tools=tools)
     invocation.result = {
         "checks": [
             {"kind": each.kind, "name": each.name} | vars(finding)

@@ -7,23 +7,23 @@ from pathlib import Path
 import click
 
 from publisher.actions import drafts as actions
-from publisher.actions.article_files import article_file, ignored_keys, read_article
+from publisher.actions.article_files import format_article_file, ignored_keys, parse_article_file
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.article_results import (
-    deliver,
+    deliver_and_print,
+    full_article_json,
     id_argument,
-    in_full,
-    look_before_recalling,
-    look_first,
-    say_conflicts,
+    print_conflicts,
+    pull_remote_changes,
+    pull_remote_changes_unless_releasing,
 )
 from publisher.cli.decisions import approve, bundle, reject, resolve, withdraw
 from publisher.cli.flag_views import report_lines
-from publisher.cli.follow import follow
-from publisher.cli.invocation import Invocation, invoked, workflow_option
-from publisher.cli.readership_notices import ask_the_editor
-from publisher.cli.run import raise_for_runs, say_why_it_waits
+from publisher.cli.follow import wait_for_work
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.readership_notices import print_readership_reminders
+from publisher.cli.run import print_wait_reason, raise_for_runs
 from publisher.cli.wiring import editor_name, open_home
 from publisher.config.files import read_text
 from publisher.domain.articles import Article
@@ -47,7 +47,7 @@ for command in (approve, reject, withdraw, resolve, bundle):
 @click.option("--status", type=click.Choice([s.value for s in ArticleStatus], case_sensitive=False))
 @click.option("--limit", default=50, show_default=True, type=click.IntRange(1, 10**6))
 @workflow_option
-@invoked
+@pass_invocation
 def list_(invocation: Invocation, status: str | None, limit: int, workflow: str | None) -> None:
     """List articles, the latest first."""
     services = open_home(invocation)
@@ -61,14 +61,14 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
         return
     rows = [_article_row(services, each) for each in articles]
     invocation.table(("ID", "Made", "Status", "Deliveries", "Title"), rows)
-    ask_the_editor(invocation, services, name)
+    print_readership_reminders(invocation, services, name)
 
 
 def _article_row(services: Services, article: Article) -> tuple[object, ...]:
     """Return the article's row for the `drafts list` table."""
     deliveries = services.store.deliveries.of_article(article.id)
     where = ", ".join(
-        f"{each.destination}: {views.state_of(each) or each.status}" for each in deliveries
+        f"{each.destination}: {views.status_override(each) or each.status}" for each in deliveries
     )
     made = views.clock_time(services, article.created_at)
     return article.id, made, shown_status(article.status, deliveries), where, article.title
@@ -77,19 +77,19 @@ def _article_row(services: Services, article: Article) -> tuple[object, ...]:
 @drafts.command()
 @id_argument
 @click.option("--markdown", is_flag=True, help="Print only the article, as a file to edit.")
-@invoked
+@pass_invocation
 def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
     """Show an article: its flags first, then its text and sources."""
     services = open_home(invocation)
-    look_first(invocation, services, article_id)
+    pull_remote_changes(invocation, services, article_id)
     article = services.store.articles.get(article_id)
-    invocation.result = in_full(services, article)
+    invocation.result = full_article_json(services, article)
     if markdown:
         revision = services.store.articles.revision(article.id, article.revision)
-        invocation.say(article_file(revision.content).rstrip("\n"))
+        invocation.say(format_article_file(revision.content).rstrip("\n"))
         return
     invocation.say(views.article_lines(services, article))
-    say_conflicts(invocation, services, article)
+    print_conflicts(invocation, services, article)
     if article.topic and article.topic.angle:
         invocation.say(
             f"    Angle: {article.topic.angle}\n    Picked because: {article.topic.reason}"
@@ -100,7 +100,7 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(f"    Revision {revision.number}, by {revision.author}\n")
         invocation.say("\n".join(report_lines(revision.report)))
-        invocation.say(f"\n{article_file(revision.content).rstrip()}\n")
+        invocation.say(f"\n{format_article_file(revision.content).rstrip()}\n")
         if revision.notice:
             invocation.say(f"{revision.notice}\n")
     for number, source in enumerate(services.store.articles.sources(article.id), 1):
@@ -111,10 +111,10 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
 @drafts.command()
 @click.argument("file", type=click.Path(path_type=Path))
 @workflow_option
-@invoked
+@pass_invocation
 def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Bring your own Markdown article into review, and stage its drafts."""
-    content = read_article(read_text(file), str(file), Content(file.stem, ""))
+    content = parse_article_file(read_text(file), str(file), Content(file.stem, ""))
     services = open_home(invocation, create=True)
     added = actions.add(services, workflow, content, editor_name(), file.parent.resolve())
     for problem in added.image_problems:
@@ -123,23 +123,23 @@ def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
         invocation.tell(
             f"Warning: article {twin} already has the same text; this may be a duplicate."
         )
-    deliver(invocation, services, [added.article_id], with_flags=True)
+    deliver_and_print(invocation, services, [added.article_id], with_flags=True)
 
 
 @drafts.command()
 @id_argument
 @click.option("--file", type=click.Path(path_type=Path), help="Take the new text from this file.")
-@invoked
+@pass_invocation
 def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     """Edit an article in $EDITOR, or from a file. It then needs approving again."""
     services = open_home(invocation)
     if not file:  # A file was written without sight of any edit there, so that must not be adopted.
-        look_before_recalling(invocation, services, article_id)
+        pull_remote_changes_unless_releasing(invocation, services, article_id)
     article = actions.editable(services, article_id)
     current = services.store.articles.revision(article.id, article.revision).content
-    text = read_text(file) if file else _edit_in_text_editor(article_file(current))
+    text = read_text(file) if file else _edit_in_text_editor(format_article_file(current))
     try:
-        content = read_article(text, str(file or "The edited text"), current)
+        content = parse_article_file(text, str(file or "The edited text"), current)
         edited = actions.edit(
             services, article, content, editor_name(), file.parent.resolve() if file else Path.cwd()
         )
@@ -159,25 +159,25 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     for problem in edited.image_problems:
         invocation.tell(f"Warning: {problem}")
     if edited.checking:
-        follow(invocation, services, [edited.checking.id])
-    deliver(invocation, services, [article.id], with_flags=True)
+        wait_for_work(invocation, services, [edited.checking.id])
+    deliver_and_print(invocation, services, [article.id], with_flags=True)
 
 
 @drafts.command()
 @id_argument
 @click.argument("request")
-@invoked
+@pass_invocation
 def revise(invocation: Invocation, article_id: int, request: str) -> None:
     """Have the writer rework an article: give your own view, or ask for changes in words."""
     services = open_home(invocation)
-    look_first(invocation, services, article_id)
+    pull_remote_changes(invocation, services, article_id)
     started = actions.revise(services, article_id, request, editor_name())
     _wait_for_follow_up_run(invocation, services, article_id, started)
 
 
 @drafts.command()
 @id_argument
-@invoked
+@pass_invocation
 def check(invocation: Invocation, article_id: int) -> None:
     """Check an article again, as when the model could not be reached."""
     services = open_home(invocation)
@@ -189,11 +189,11 @@ def _wait_for_follow_up_run(
     invocation: Invocation, services: Services, article_id: int, started: Run
 ) -> None:
     """Wait for a revise or check run, print its article, and raise if the run failed."""
-    follow(invocation, services, [started.id])
+    wait_for_work(invocation, services, [started.id])
     ended = services.store.runs.get(started.id)
-    deliver(invocation, services, [article_id], with_flags=True)
+    deliver_and_print(invocation, services, [article_id], with_flags=True)
     invocation.result |= {"run": str(ended.id), "run_status": ended.status}
-    say_why_it_waits(invocation, services, ended)
+    print_wait_reason(invocation, services, ended)
     raise_for_runs([ended])
 
 

@@ -6,7 +6,7 @@ import click
 
 from publisher.actions.editors import add_editor, new_password, remove_editor, reset_password
 from publisher.cli import views
-from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.wiring import open_home
 
 _own_password = click.option(
@@ -25,7 +25,7 @@ def editors() -> None:
 @editors.command()
 @click.argument("name")
 @_own_password
-@invoked
+@pass_invocation
 def add(invocation: Invocation, name: str, own: bool) -> None:
     """Give an editor a login."""
     store, password = open_home(invocation, create=True).store, _read_or_generate_password(own)
@@ -35,7 +35,7 @@ def add(invocation: Invocation, name: str, own: bool) -> None:
 @editors.command("reset-password")
 @click.argument("name")
 @_own_password
-@invoked
+@pass_invocation
 def reset(invocation: Invocation, name: str, own: bool) -> None:
     """Give an editor a new password, and log them out everywhere."""
     store, password = open_home(invocation).store, _read_or_generate_password(own)
@@ -45,7 +45,7 @@ def reset(invocation: Invocation, name: str, own: bool) -> None:
 
 @editors.command()
 @click.argument("name")
-@invoked
+@pass_invocation
 def remove(invocation: Invocation, name: str) -> None:
     """End an editor's access at once. Their name stays in each article's history."""
     remove_editor(open_home(invocation).store, name)
@@ -54,7 +54,7 @@ def remove(invocation: Invocation, name: str) -> None:
 
 
 @editors.command("list")
-@invoked
+@pass_invocation
 def list_(invocation: Invocation) -> None:
     """Show the editors."""
     services = open_home(invocation)

@@ -15,7 +15,7 @@ from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.deliveries import Delivery
 from publisher.domain.journal import Entry
 from publisher.domain.runs import Run
-from publisher.engine.attempt import TASK_KINDS, standing_of
+from publisher.engine.attempt import TASK_KINDS, parse_task_state
 
 _POLL_SECONDS = 0.1
 _SHOWN_KINDS = (*TASK_KINDS, "note")
@@ -38,7 +38,7 @@ def stop_on_signals() -> Event:
     return stop
 
 
-def follow(
+def wait_for_work(
     invocation: Invocation,
     services: Services,
     runs: Iterable[int] = (),
@@ -109,6 +109,6 @@ def _progress_line(entry: Entry, name: str) -> str:
         return f"! {entry.data}"
     if entry.kind == "started":
         return f"{name} …"
-    if fault := standing_of(entry).fault:
+    if fault := parse_task_state(entry).fault:
         return f"{name} {entry.kind}: {fault.message}"
     return f"{name} done in {(entry.finished_at - entry.started_at).total_seconds():.1f} s"

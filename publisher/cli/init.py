@@ -15,11 +15,16 @@ from publisher.cli.init_answers import (
     SOURCE,
     WORDS,
     Answers,
-    asked,
-    completed,
+    prompt_for_answers,
+    validate_answers,
 )
-from publisher.cli.init_files import copy_prompts, left_to_do, like_the_others, write_home
-from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.init_files import (
+    copy_prompts,
+    inherit_from_workflow,
+    remaining_setup_advice,
+    write_home,
+)
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.locating import home_path, require_no_source_folder
 from publisher.cli.scaffold import program_as_invoked
 from publisher.cli.wiring import read_home
@@ -47,7 +52,7 @@ _STARTERS = sorted(path.parent.name for path in STARTERS.glob("*/workflow.yaml")
 @click.option("--wechat-app-id", metavar="ID", help="Stage drafts in this Official Account.")
 @click.option("--prompts", is_flag=True, help="Copy the built-in prompts, to edit them.")
 @workflow_option
-@invoked
+@pass_invocation
 def init(
     invocation: Invocation, starter: str | None, prompts: bool, workflow: str | None, **flags: Any
 ) -> None:
@@ -68,7 +73,7 @@ def init(
             raise UsageError("A report reads a folder. Leave out --source and --interests.")
         if existing:
             like = "daily" if "daily" in existing else existing[0]
-            given = like_the_others(given, read_home(invocation).workflow_file(like))
+            given = inherit_from_workflow(given, read_home(invocation).workflow_file(like))
         written = _ask_and_write_home(invocation, path, name, starter or "daily", given)
     elif _should_complete_home(path, Answers(**flags), prompts):
         written = _ask_and_write_home(invocation, path, name, None, Answers(**flags))
@@ -133,14 +138,14 @@ def _ask_and_write_home(
         raise UsageError("LLM_MODEL is already set, in .env or the environment. Change it there.")
     if sys.stdin and sys.stdin.isatty():
         try:
-            given = asked(given, known, starter=starter, destinations=not has_settings)
+            given = prompt_for_answers(given, known, starter=starter, destinations=not has_settings)
         except click.Abort:
             invocation.tell("\nStopped. Nothing was written.")
             raise click.exceptions.Exit(130) from None
-    answers = completed(given)
+    answers = validate_answers(given)
     known |= {variable: secret for variable, secret in answers.secrets.items() if secret}
     written = write_home(path, name, starter, answers, known)
     needs_model = starter in ("deep-dive", "report") and read_home(invocation).model is None
-    for advice in left_to_do(answers, known, needs_model):
+    for advice in remaining_setup_advice(answers, known, needs_model):
         invocation.tell(advice)
     return written

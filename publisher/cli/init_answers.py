@@ -78,7 +78,7 @@ ADDRESS = SettingType("url", WebAddress)
 WORDS = SettingType("a,b", Words)
 
 
-def language_of_the_terminal() -> Language:
+def terminal_language() -> Language:
     """Return "zh" if the locale is Chinese, and otherwise "en"."""
     locale = os.environ.get("LC_ALL") or os.environ.get("LANG") or ""
     return "zh" if locale.lower().startswith("zh") else "en"
@@ -100,7 +100,7 @@ class Answers:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
 
 
-def completed(given: Answers) -> Answers:
+def validate_answers(given: Answers) -> Answers:
     """Check that the answers fit together, and fill in the provider's default URL and model."""
     if bool(given.wordpress_url) != bool(given.wordpress_user):
         raise UsageError("Give --wordpress-url and --wordpress-user together.")
@@ -115,7 +115,7 @@ def completed(given: Answers) -> Answers:
     return replace(given, base_url=address, model=model)
 
 
-def asked(
+def prompt_for_answers(
     given: Answers, known: Mapping[str, str], *, starter: str | None, destinations: bool
 ) -> Answers:
     """Prompt for whatever the flags and the `known` variables leave open; return all answers."""
@@ -127,7 +127,7 @@ def asked(
 def _prompt_for_workflow(given: Answers, starter: str) -> Answers:
     """Prompt for the language, interests and sources, where they are not yet given."""
     language = given.language or _prompt(
-        "Language of the articles, zh or en", language_of_the_terminal(), LANGUAGE
+        "Language of the articles, zh or en", terminal_language(), LANGUAGE
     )
     if starter == "report":  # It has a folder in place of sources and readers.
         return replace(given, language=language)

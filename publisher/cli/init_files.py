@@ -16,9 +16,9 @@ from publisher.cli.init_answers import (
     LANGUAGE,
     WORDS,
     Answers,
-    language_of_the_terminal,
+    terminal_language,
 )
-from publisher.cli.scaffold import add_lines, make_folder, rendered, variable_line, write_new
+from publisher.cli.scaffold import add_lines, make_folder, render_scaffold, variable_line, write_new
 from publisher.config.environment import read_variables
 from publisher.config.fields import setting_name
 from publisher.config.files import read_text
@@ -63,7 +63,7 @@ def write_home(
     return written
 
 
-def like_the_others(answers: Answers, file: Path) -> Answers:
+def inherit_from_workflow(answers: Answers, file: Path) -> Answers:
     """Fill in unanswered sources, language and interests from an existing workflow's file.
 
     They are taken as typed, so that a secret stays a variable.
@@ -87,12 +87,14 @@ def copy_prompts(
     folder: Path, language: Language | None, starter: str = DEFAULT_WORKFLOW
 ) -> list[Path]:
     """Copy a starter's prompts into the folder, overwriting none. Return the files written."""
-    own = STARTERS / starter / "prompts" / (language or language_of_the_terminal())
+    own = STARTERS / starter / "prompts" / (language or terminal_language())
     prompts = sorted(own.glob("*.md"))
     return [new for p in prompts for new in write_new(folder / p.name, p.read_text("utf-8"))]
 
 
-def left_to_do(answers: Answers, known: Mapping[str, str], needs_model: bool) -> list[str]:
+def remaining_setup_advice(
+    answers: Answers, known: Mapping[str, str], needs_model: bool
+) -> list[str]:
     """Return advice on the model settings and secrets that the user must still fill in."""
     advice = []
     if needs_model:
@@ -123,7 +125,7 @@ def _render_settings(answers: Answers, known: Mapping[str, str]) -> str:
         zone = Settings().timezone.key
     except SettingsError:
         zone = "UTC"
-    return rendered(
+    return render_scaffold(
         "publisher.yaml",
         timezone=zone if zone and zone != "local" else "UTC",
         wordpress_ready=answers.wordpress_url and "WP_APP_PASSWORD" in known,
@@ -134,8 +136,8 @@ def _render_settings(answers: Answers, known: Mapping[str, str]) -> str:
 
 def _render_workflow(starter: str, answers: Answers) -> str:
     """Return the text of workflow.yaml for this starter and these answers."""
-    language = answers.language or language_of_the_terminal()
-    return rendered(
+    language = answers.language or terminal_language()
+    return render_scaffold(
         f"{starter}.yaml",
         language=language,
         interests=answers.interests or [],

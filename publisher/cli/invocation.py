@@ -78,7 +78,7 @@ def common_options(function: F) -> F:
     return home(as_json(function))
 
 
-def invoked(function: F) -> Callable[..., Any]:
+def pass_invocation(function: F) -> Callable[..., Any]:
     """Give a command the common options, and the `Invocation` as its first argument."""
     return common_options(click.pass_obj(function))
 

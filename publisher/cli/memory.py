@@ -5,13 +5,13 @@ import click
 from publisher.actions import memory as actions
 from publisher.app import Services
 from publisher.cli import views
-from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.wiring import open_home
 from publisher.config.prompts import fill
 from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import language_of
-from publisher.pipeline.recall import recall_for
+from publisher.pipeline.recall import build_recall
 from publisher.runs.renamed_workflows import rename_question
 
 _EPISODES_SHOWN = 10
@@ -24,7 +24,7 @@ def memory() -> None:
 
 @memory.command()
 @workflow_option
-@invoked
+@pass_invocation
 def show(invocation: Invocation, workflow: str | None) -> None:
     """Show what the next run's agents will be told, the notes and lessons, and the latest runs."""
     services = open_home(invocation)
@@ -99,13 +99,13 @@ def _print_change(
 @memory.command()
 @click.argument("words", nargs=-1, required=True)
 @workflow_option
-@invoked
+@pass_invocation
 def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None) -> None:
     """Find past articles and notes."""
     services = open_home(invocation)
     chosen = services.home.workflow(workflow)
     query = " ".join(words)
-    found = recall_for(services, chosen.name).search(query)
+    found = build_recall(services, chosen.name).search(query)
     articles = [vars(each) | {"id": each.id and str(each.id)} for each in found.articles]
     invocation.result = vars(found) | {"articles": to_json(articles)}
     language = chosen.settings.language or language_of(query)
@@ -116,7 +116,7 @@ def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None)
 @click.argument("key")
 @click.argument("text")
 @workflow_option
-@invoked
+@pass_invocation
 def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> None:
     """Keep a standing note, such as: tone "No exclamation marks". Or reword lesson-3."""
     services = open_home(invocation, create=True)
@@ -127,7 +127,7 @@ def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> N
 @memory.command()
 @click.argument("key")
 @workflow_option
-@invoked
+@pass_invocation
 def pin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Put a note or lesson first. No model changes or drops a pinned lesson."""
     services = open_home(invocation)
@@ -138,7 +138,7 @@ def pin(invocation: Invocation, key: str, workflow: str | None) -> None:
 @memory.command()
 @click.argument("key")
 @workflow_option
-@invoked
+@pass_invocation
 def unpin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Let a pinned note or lesson take its turn with the others again."""
     services = open_home(invocation)
@@ -149,7 +149,7 @@ def unpin(invocation: Invocation, key: str, workflow: str | None) -> None:
 @memory.command()
 @click.argument("key")
 @workflow_option
-@invoked
+@pass_invocation
 def forget(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Delete a note, or a lesson, which is then not learnt again."""
     services = open_home(invocation)

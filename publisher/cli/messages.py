@@ -10,7 +10,7 @@ from publisher.domain.errors import UsageError
 
 
 @contextmanager
-def sending_news(invocation: Invocation, services: Services) -> Iterator[None]:
+def send_news_afterwards(invocation: Invocation, services: Services) -> Iterator[None]:
     """Run the `with` block, then send the notifications that no daemon has sent or is sending."""
     if not services.home.settings.notify:
         yield

@@ -7,11 +7,11 @@ import click
 
 from publisher.actions.metrics import TableImport, import_table
 from publisher.cli import readership, views
-from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.readership_notices import (
-    ask_the_editor,
-    look_at_drafts,
-    see_settled,
+    print_readership_reminders,
+    refresh_drafts,
+    wait_for_resolutions,
 )
 from publisher.cli.report import report
 from publisher.cli.wiring import open_home
@@ -34,7 +34,7 @@ for command in (report, *readership.COMMANDS):
 @click.option("--destination", metavar="NAME", help="Whose readers these are, if not clear.")
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and store nothing.")
 @workflow_option
-@invoked
+@pass_invocation
 def import_(
     invocation: Invocation, file: Path, destination: str | None, dry_run: bool, workflow: str | None
 ) -> None:
@@ -43,7 +43,7 @@ def import_(
     services = open_home(invocation, create=not dry_run, quietly=True)
     workflow = services.home.workflow_name(workflow)
     if not dry_run:
-        look_at_drafts(invocation, services)
+        refresh_drafts(invocation, services)
     done = import_table(services, workflow, table, destination=destination, dry_run=dry_run)
     invocation.result = {
         "rows": [
@@ -64,8 +64,8 @@ def import_(
     _warn_of_skipped(invocation, done.skipped)
     _print_import_summary(invocation, done, "Would import" if dry_run else "Imported")
     if not dry_run:
-        see_settled(invocation, services)
-        ask_the_editor(invocation, services, workflow)
+        wait_for_resolutions(invocation, services)
+        print_readership_reminders(invocation, services, workflow)
 
 
 def _print_imported_rows(invocation: Invocation, done: TableImport) -> None:

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from publisher.actions.outputs import readable
-from publisher.actions.questions import OpenQuestion, yes_or_no
+from publisher.actions.questions import OpenQuestion, yes_no_questions
 from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.cli.topic_views import topic_lines, topics_json
 from publisher.cli.wiring import editor_name
 from publisher.domain.runs import Run
-from publisher.pipeline.confirm import offering_topics
+from publisher.pipeline.confirm import find_topic_confirmation
 
 
-def put_questions(invocation: Invocation, services: Services, run: Run) -> dict[str, object]:
+def print_questions(invocation: Invocation, services: Services, run: Run) -> dict[str, object]:
     """Print the run's open questions, record that this editor saw them, and return them as JSON.
 
     Topics come first and alone, so that a number in `--only` means one thing.
     """
     waiting = services.store.confirmations.open(run.id)
-    offer, asked = offering_topics(waiting), yes_or_no(waiting)
+    offer, asked = find_topic_confirmation(waiting), yes_no_questions(waiting)
     topics = topics_json(services, offer)
     if offer:
         invocation.say(topic_lines(run, topics))

@@ -6,17 +6,17 @@ import click
 
 from publisher.actions import doubtful_matches, readership_sync
 from publisher.actions.metrics import set_reads, without_reads
-from publisher.actions.readership_sync import Synced
+from publisher.actions.readership_sync import SyncResult
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.article_results import id_argument
-from publisher.cli.invocation import ID, Invocation, invoked
+from publisher.cli.invocation import ID, Invocation, pass_invocation
 from publisher.cli.readership_notices import (
-    ask_the_editor,
-    doubts_json,
-    look_at_drafts,
-    see_settled,
+    doubtful_matches_json,
+    print_readership_reminders,
+    refresh_drafts,
     unread_json,
+    wait_for_resolutions,
 )
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.errors import PublisherError
@@ -29,30 +29,32 @@ _match_argument = click.argument("match_id", metavar="MATCH", type=ID)
 
 @click.command()
 @_any_workflow
-@invoked
+@pass_invocation
 def sync(invocation: Invocation, workflow: str | None) -> None:
     """Fetch reads from WeChat and WordPress now. The daemon does this daily."""
     services = open_home(invocation, quietly=True)
     name = workflow and services.home.workflow_name(workflow)
-    done: list[Synced] = []
-    if readership_sync.to_sync(services, name):
+    done: list[SyncResult] = []
+    if readership_sync.sync_targets(services, name):
         services = open_home(invocation, create=True)
-        look_at_drafts(invocation, services)
+        refresh_drafts(invocation, services)
         done = readership_sync.sync(services, name)
-        see_settled(invocation, services)
+        wait_for_resolutions(invocation, services)
     else:
         invocation.say(
             "No destination reports its reads. `publisher metrics import` takes a table."
         )
     invocation.result = {
         "destinations": [_synced_json(services, each) for each in done],
-        "matches": doubts_json(services, doubtful_matches.doubts(services, name)),
+        "matches": doubtful_matches_json(
+            services, doubtful_matches.list_doubtful_matches(services, name)
+        ),
         "unread": unread_json(services, without_reads(services, name)),
     }
     several = len({each.workflow for each in done}) > 1
     for each in done:
         invocation.say(_format_sync_result(each, several=several))
-    ask_the_editor(invocation, services, name)
+    print_readership_reminders(invocation, services, name)
     if faults := [each.fault for each in done if each.failed and each.fault]:
         raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
 
@@ -61,12 +63,12 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
 @id_argument
 @click.argument("reads")
 @click.option("--destination", metavar="NAME", help="Where it was read, if it went to several.")
-@invoked
+@pass_invocation
 def set_(invocation: Invocation, article_id: int, reads: str, destination: str | None) -> None:
     """Type in one article's reads so far, such as 1234 or 1.2万."""
     services = open_home(invocation)
     reading = set_reads(services, article_id, reads, destination)
-    see_settled(invocation, services)
+    wait_for_resolutions(invocation, services)
     invocation.result = _reading_json(services, reading)
     invocation.say(
         f"Article {article_id} has {reading.reads:,} reads{_place_suffix(reading)}: {reading.title}"
@@ -75,12 +77,14 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
 
 @click.command()
 @_any_workflow
-@invoked
+@pass_invocation
 def matches(invocation: Invocation, workflow: str | None) -> None:
     """List rows that may be articles written here, under another title or date."""
     services = open_home(invocation)
-    found = doubtful_matches.doubts(services, workflow and services.home.workflow_name(workflow))
-    invocation.result = {"matches": doubts_json(services, found)}
+    found = doubtful_matches.list_doubtful_matches(
+        services, workflow and services.home.workflow_name(workflow)
+    )
+    invocation.result = {"matches": doubtful_matches_json(services, found)}
     for doubt in found:
         reading = doubt.reading
         reads = "reads unavailable" if reading.reads is None else f"{reading.reads:,} reads"
@@ -100,12 +104,12 @@ def matches(invocation: Invocation, workflow: str | None) -> None:
 @click.command()
 @_match_argument
 @click.option("--article", type=ID, help="Which article it is, if several were offered.")
-@invoked
+@pass_invocation
 def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
     """Say that a doubtful row is the article offered."""
     services = open_home(invocation)
     reading = doubtful_matches.accept(services, match_id, editor_name(), article)
-    see_settled(invocation, services)
+    wait_for_resolutions(invocation, services)
     invocation.result = _reading_json(services, reading)
     invocation.say(
         f"Article {reading.article_id} went out{_place_suffix(reading)} as: {reading.title}"
@@ -114,7 +118,7 @@ def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
 
 @click.command()
 @_match_argument
-@invoked
+@pass_invocation
 def decline(invocation: Invocation, match_id: int) -> None:
     """Say that a doubtful row is none of the articles offered."""
     services = open_home(invocation)
@@ -142,7 +146,7 @@ def _reading_json(services: Services, reading: Reading) -> dict[str, object]:
     }
 
 
-def _synced_json(services: Services, synced: Synced) -> dict[str, object]:
+def _synced_json(services: Services, synced: SyncResult) -> dict[str, object]:
     return {
         "workflow": synced.workflow,
         "destination": synced.destination,
@@ -153,7 +157,7 @@ def _synced_json(services: Services, synced: Synced) -> dict[str, object]:
     }
 
 
-def _format_sync_result(synced: Synced, *, several: bool) -> str:
+def _format_sync_result(synced: SyncResult, *, several: bool) -> str:
     """Format one destination's sync result as text. With `several`, name the workflow too."""
     where = f"{synced.destination} for {synced.workflow}" if several else synced.destination
     counted = synced.ours + synced.history

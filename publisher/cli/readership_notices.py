@@ -3,34 +3,38 @@
 from collections.abc import Sequence
 
 from publisher.actions import sent_drafts
-from publisher.actions.doubtful_matches import DoubtfulMatch, doubts
+from publisher.actions.doubtful_matches import DoubtfulMatch, list_doubtful_matches
 from publisher.actions.metrics import without_reads
 from publisher.app import Services
 from publisher.cli import views
-from publisher.cli.follow import follow
+from publisher.cli.follow import wait_for_work
 from publisher.cli.invocation import Invocation
 from publisher.storage.readership_queries import Unread
 
 _SHOWN = 5
 
 
-def look_at_drafts(invocation: Invocation, services: Services) -> None:
+def refresh_drafts(invocation: Invocation, services: Services) -> None:
     """Read each remote draft again and wait for that, to learn which were sent or deleted."""
-    sent_drafts.look_at_drafts(services)
-    see_settled(invocation, services)
+    sent_drafts.request_draft_refresh(services)
+    wait_for_resolutions(invocation, services)
 
 
-def see_settled(invocation: Invocation, services: Services) -> None:
+def wait_for_resolutions(invocation: Invocation, services: Services) -> None:
     """Wait for pending reads and resolutions of deliveries, and report those that became live."""
-    if awaited := sent_drafts.awaited(services):
-        follow(invocation, services, deliveries=lambda: sent_drafts.awaited(services))
-    for each in sent_drafts.settled_live(services, awaited):
+    if awaited := sent_drafts.pending_deliveries(services):
+        wait_for_work(
+            invocation, services, deliveries=lambda: sent_drafts.pending_deliveries(services)
+        )
+    for each in sent_drafts.resolved_as_live(services, awaited):
         invocation.tell(f"Article {each.article_id} is live at {each.destination}.")
 
 
-def ask_the_editor(invocation: Invocation, services: Services, workflow: str | None) -> None:
+def print_readership_reminders(
+    invocation: Invocation, services: Services, workflow: str | None
+) -> None:
     """Remind the editor of readership matches in doubt, and of week-old posts with no reads."""
-    if found := doubts(services, workflow):
+    if found := list_doubtful_matches(services, workflow):
         invocation.tell(
             f"{len(found)} row(s) of readership may be articles written here. "
             "Settle them: `publisher metrics matches`."
@@ -44,7 +48,9 @@ def ask_the_editor(invocation: Invocation, services: Services, workflow: str | N
         invocation.tell("Use `publisher metrics set ID READS`, or `publisher metrics import FILE`.")
 
 
-def doubts_json(services: Services, found: Sequence[DoubtfulMatch]) -> list[dict[str, object]]:
+def doubtful_matches_json(
+    services: Services, found: Sequence[DoubtfulMatch]
+) -> list[dict[str, object]]:
     """Return uncertain readership matches as JSON, each with its candidate articles."""
     return [
         {

@@ -5,8 +5,8 @@ from typing import get_args
 
 import click
 
-from publisher.actions.article_files import read_article
-from publisher.cli.invocation import Invocation, invoked
+from publisher.actions.article_files import parse_article_file
+from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.config.destinations import Theme
 from publisher.config.files import read_text
 from publisher.domain.clock import system_clock
@@ -37,14 +37,14 @@ _FILE = click.Path(path_type=Path)
     help="For WeChat. Default: plain.",
 )
 @click.option("--css", type=_FILE, metavar="FILE", help="For WeChat: laid over the theme.")
-@invoked
+@pass_invocation
 def render(
     invocation: Invocation, file: Path, destination: str, theme: str | None, css: Path | None
 ) -> None:
     """Print the HTML body of a Markdown file. Needs no home."""
     if destination == "wordpress" and (theme or css):
         raise UsageError("--theme and --css are for WeChat. A WordPress site has its own theme.")
-    content = read_article(read_text(file), str(file), Content("", ""))
+    content = parse_article_file(read_text(file), str(file), Content("", ""))
     post = Post("", content, language_of(content.markdown), system_clock())
     if destination == "wechat":
         html = wechat_html(post, theme=theme or "plain", css=stylesheet_of(css))

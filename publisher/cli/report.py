@@ -11,7 +11,7 @@ from publisher.actions.report import Readers, WorkflowReport, times_usual
 from publisher.actions.report_csv import report_csv
 from publisher.app import Services
 from publisher.cli import views
-from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.readership import FIGURES
 from publisher.cli.wiring import open_home
 from publisher.domain.errors import UsageError
@@ -35,7 +35,7 @@ _WEEKS_SHOWN = 14
     help="Also save it, with every article, for a spreadsheet.",
 )
 @workflow_option
-@invoked
+@pass_invocation
 def report(
     invocation: Invocation,
     days: int | None,

@@ -5,14 +5,14 @@ from contextlib import nullcontext
 import click
 
 from publisher.actions.outputs import outputs_of
-from publisher.actions.runs import catch_up, hurry_everything, start_run
+from publisher.actions.runs import retry_all_now, run_overdue_maintenance, start_run
 from publisher.app import Services
 from publisher.cli import views
-from publisher.cli.follow import follow
-from publisher.cli.invocation import Invocation, invoked, workflow_option
-from publisher.cli.messages import sending_news
-from publisher.cli.question_views import put_questions
-from publisher.cli.readership_notices import ask_the_editor
+from publisher.cli.follow import wait_for_work
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.messages import send_news_afterwards
+from publisher.cli.question_views import print_questions
+from publisher.cli.readership_notices import print_readership_reminders
 from publisher.cli.run_results import headline, show_outputs
 from publisher.cli.wiring import open_home
 from publisher.domain.articles import Format
@@ -35,7 +35,7 @@ from publisher.domain.states import ArticleStatus, RunStatus
 )
 @click.option("--dry-run", is_flag=True, help="Write, but stage nothing and mark nothing covered.")
 @workflow_option
-@invoked
+@pass_invocation
 def run(
     invocation: Invocation,
     name: str | None,
@@ -56,21 +56,21 @@ def run(
         format=Format(format_) if format_ else None,
         dry_run=dry_run,
     )
-    with nullcontext() if dry_run else sending_news(invocation, services):
+    with nullcontext() if dry_run else send_news_afterwards(invocation, services):
         if not dry_run:
-            catch_up(services)
-        ended = see_through(invocation, services, started)
+            run_overdue_maintenance(services)
+        ended = wait_for_run(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):
         asks = services.store.confirmations.open(left.id)
         command = f"runs confirm {left.id}" if asks else "resume"
         invocation.tell(f"Run {left.id} is unfinished too: `publisher {command}` carries it on.")
-    ask_the_editor(invocation, services, ended.workflow)
-    say_what_is_next(invocation, services, ended)
+    print_readership_reminders(invocation, services, ended.workflow)
+    print_next_step(invocation, services, ended)
     raise_for_runs([ended])
 
 
-def say_what_is_next(invocation: Invocation, services: Services, ended: Run) -> None:
+def print_next_step(invocation: Invocation, services: Services, ended: Run) -> None:
     """Suggest the commands to show and approve the run's first written article, if it has one."""
     articles = services.store.articles.of_run(ended.id)
     if shown := next((each for each in articles if each.revision), None):
@@ -79,33 +79,35 @@ def say_what_is_next(invocation: Invocation, services: Services, ended: Run) -> 
         invocation.tell(f"Next: `publisher drafts show {shown.id}`{approve}.")
 
 
-def see_through(invocation: Invocation, services: Services, started: Run) -> Run:
+def wait_for_run(invocation: Invocation, services: Services, started: Run) -> Run:
     """Wait until the run ends or must wait, print its outcome, and return it as it then stands."""
     model = services.home.model
     how = f"with {model.model}" if model else "with no model configured, so it makes a digest"
     invocation.tell(f"Run {started.id} of {started.workflow}, {how}.")
     invocation.result = views.run_json(services, started)
     soon = services.store.deliveries.unfinished
-    follow(invocation, services, [started.id], lambda: [each for each in soon() if not each.fault])
+    wait_for_work(
+        invocation, services, [started.id], lambda: [each for each in soon() if not each.fault]
+    )
     ended = services.store.runs.get(started.id)
     invocation.result = _print_outcome(invocation, services, ended)
     return ended
 
 
 @click.command()
-@invoked
+@pass_invocation
 def resume(invocation: Invocation) -> None:
     """Carry on all unfinished work now, skipping back-off waits."""
     services = open_home(invocation)
     store = services.store
-    hurry_everything(services)
+    retry_all_now(services)
     run_ids = [each.id for each in store.runs.unfinished()]
     woken = {each.article_id for each in (*store.deliveries.unfinished(), *store.deliveries.held())}
     before = {each: views.article_lines(services, store.articles.get(each)) for each in woken}
-    with sending_news(invocation, services):
-        follow(invocation, services, run_ids, store.deliveries.unfinished)
+    with send_news_afterwards(invocation, services):
+        wait_for_work(invocation, services, run_ids, store.deliveries.unfinished)
         # An edit found just now is checked by a run of its own.
-        follow(invocation, services, [each.id for each in store.runs.ready() if each.errand])
+        wait_for_work(invocation, services, [each.id for each in store.runs.ready() if each.errand])
     article_ids = [
         each
         for each, lines in sorted(before.items())
@@ -133,12 +135,14 @@ def _print_outcome(invocation: Invocation, services: Services, ended: Run) -> di
     for article in services.store.articles.of_run(ended.id):
         invocation.say(views.article_lines(services, article))
     outputs = show_outputs(invocation, ended, given)
-    return views.run_json(services, ended) | outputs | say_why_it_waits(invocation, services, ended)
+    return (
+        views.run_json(services, ended) | outputs | print_wait_reason(invocation, services, ended)
+    )
 
 
-def say_why_it_waits(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
+def print_wait_reason(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
     """Print the run's open questions, or else why it is paused. Return the questions as JSON."""
-    asked = put_questions(invocation, services, ended)
+    asked = print_questions(invocation, services, ended)
     if not any(asked.values()) and ended.wake_at and ended.fault:
         invocation.say(ended.fault.message)
         when = views.clock_time(services, ended.wake_at)

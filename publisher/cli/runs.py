@@ -6,20 +6,20 @@ from typing import Any
 import click
 
 from publisher.actions.outputs import outputs_of
-from publisher.actions.timeline import PROMPT_TEXTS, Happening, TaskRecord, timeline
+from publisher.actions.timeline import PROMPT_TEXTS, TaskEvent, TaskRecord, timeline
 from publisher.agent.effects import EFFECT_KINDS
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.confirm import confirm
-from publisher.cli.invocation import ID, Invocation, invoked, workflow_option
-from publisher.cli.run import raise_for_runs, say_what_is_next, say_why_it_waits, see_through
+from publisher.cli.invocation import ID, Invocation, pass_invocation, workflow_option
+from publisher.cli.run import print_next_step, print_wait_reason, raise_for_runs, wait_for_run
 from publisher.cli.run_results import show_outputs
 from publisher.cli.task_names import task_name
 from publisher.cli.wiring import editor_name, open_home
 from publisher.domain.journal import Entry
 from publisher.domain.runs import PRUNED
 from publisher.domain.text import one_line, shorten
-from publisher.runs.daily_cap import cap_reached
+from publisher.runs.daily_cap import reached_daily_cap
 
 _PREVIEW_CHARACTERS = 110
 # The rest of a journal is internal, so scripts are not given it to rely on.
@@ -45,7 +45,7 @@ runs.add_command(confirm)
 @runs.command("list")
 @click.option("--limit", default=20, show_default=True, type=click.IntRange(1, 10**6))
 @workflow_option
-@invoked
+@pass_invocation
 def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
     """List runs, the latest first."""
     services = open_home(invocation)
@@ -71,7 +71,7 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
 @runs.command()
 @click.argument("run_id", metavar="ID", type=ID)
 @click.option("--full", is_flag=True, help="Print prompts, replies, results and outputs whole.")
-@invoked
+@pass_invocation
 def show(invocation: Invocation, run_id: int, full: bool) -> None:
     """Show a run's steps, model turns and tool calls, with times and tokens."""
     services = open_home(invocation)
@@ -99,7 +99,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         invocation.say(f"{name}: {task.entry.kind}, {_duration_seconds(task.entry):.1f} s{tokens}")
         for happening in task.happenings:
             if full or happening.entry.kind not in EFFECT_KINDS:
-                invocation.say(indent(happening_lines(happening, full), "    "))
+                invocation.say(indent(format_event(happening, full), "    "))
         if task.fault:
             invocation.say(f"    {task.fault.message}")
     invocation.say()
@@ -109,26 +109,26 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
             invocation.say(f"    Readers: {article.topic.forecast}")
         invocation.say(f"    {views.spend_line(spent[article.id])}")
     invocation.result |= show_outputs(invocation, run, outputs_of(services, run), whole=full)
-    invocation.result |= say_why_it_waits(invocation, services, run)
+    invocation.result |= print_wait_reason(invocation, services, run)
     invocation.say(_today_line(services))
 
 
 @runs.command()
 @click.argument("run_id", metavar="ID", type=ID)
-@invoked
+@pass_invocation
 def retry(invocation: Invocation, run_id: int) -> None:
     """Do again what failed in a run. Good replies are not paid for twice."""
     from publisher.actions.run_control import retry_run  # It imports every step.
 
     services = open_home(invocation)
-    ended = see_through(invocation, services, retry_run(services, run_id))
-    say_what_is_next(invocation, services, ended)
+    ended = wait_for_run(invocation, services, retry_run(services, run_id))
+    print_next_step(invocation, services, ended)
     raise_for_runs([ended])
 
 
 @runs.command()
 @click.argument("run_id", metavar="ID", type=ID)
-@invoked
+@pass_invocation
 def cancel(invocation: Invocation, run_id: int) -> None:
     """Stop a run. Its drafts stay, and its unwritten stories are offered again."""
     from publisher.actions.run_control import cancel_run  # It imports every step.
@@ -148,7 +148,7 @@ def _today_json(services: Services) -> dict[str, Any]:
         "tokens": spend.tokens,
         "cost": spend.cost,
         "cap": services.home.settings.daily_cap.model_dump(),
-        "cap_reached": cap_reached(services) is not None,
+        "cap_reached": reached_daily_cap(services) is not None,
     }
 
 
@@ -158,12 +158,12 @@ def _today_line(services: Services) -> str:
     cap = services.home.settings.daily_cap
     caps = [] if cap.tokens is None else [f"{cap.tokens:,} tokens"]
     caps += [] if cap.usd is None else [f"${cap.usd:g}"]
-    reached = " (reached)" if cap_reached(services) else ""
+    reached = " (reached)" if reached_daily_cap(services) else ""
     return f"Today: {views.spend_line(spend)}. Daily cap: {' or '.join(caps) or 'none'}{reached}."
 
 
 def _task_json(services: Services, task: TaskRecord) -> dict[str, Any]:
-    events = [happening_json(each) | _timing_json(services, each.entry) for each in task.happenings]
+    events = [event_json(each) | _timing_json(services, each.entry) for each in task.happenings]
     return (
         {
             "name": task.entry.key,
@@ -175,7 +175,7 @@ def _task_json(services: Services, task: TaskRecord) -> dict[str, Any]:
     )
 
 
-def happening_json(happening: Happening) -> dict[str, Any]:
+def event_json(happening: TaskEvent) -> dict[str, Any]:
     """Return the public fields of a task's event, such as a model turn or tool call, as JSON."""
     kind = happening.entry.kind
     fields = {name: happening.particulars.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
@@ -191,7 +191,7 @@ def _duration_seconds(entry: Entry) -> float:
     return round((entry.finished_at - entry.started_at).total_seconds(), 3)
 
 
-def happening_lines(happening: Happening, full: bool) -> str:
+def format_event(happening: TaskEvent, full: bool) -> str:
     """Format a task's event as text. Unless `full`, omit prompts and shorten the other texts."""
     kind, about, usage = happening.entry.kind, happening.particulars, happening.usage
     if kind == "note":

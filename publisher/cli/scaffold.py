@@ -26,7 +26,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(yaml=as_yaml, commented=_commented)
 
 
-def rendered(template: str, **values: object) -> str:
+def render_scaffold(template: str, **values: object) -> str:
     """Render one of the Jinja templates from which `init` and `demo` make their files."""
     return _TEMPLATES.get_template(f"{template}.jinja").render(values).rstrip() + "\n"
 

@@ -13,12 +13,12 @@ from threading import Event
 import click
 import structlog
 
-from publisher.app import services_of
+from publisher.app import open_services
 from publisher.cli import views
 from publisher.cli.follow import stop_on_signals
-from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.locating import home_path
-from publisher.cli.typed_times import moment_typed
+from publisher.cli.typed_times import parse_time_option
 from publisher.cli.wiring import open_home, read_home
 from publisher.config.access import require_access
 from publisher.domain.errors import SettingsError
@@ -36,7 +36,7 @@ log = structlog.get_logger()
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8080, show_default=True, type=click.IntRange(0, 65535))
-@invoked
+@pass_invocation
 def serve(invocation: Invocation, host: str, port: int) -> None:
     """Run the schedule and the desk until SIGTERM or Ctrl-C, and finish any unfinished work."""
     from publisher.desk.app import make_app
@@ -61,7 +61,7 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
 
 @click.command()
 @click.option("--port", type=click.IntRange(0, 65535), help="Serve /healthz there, on 127.0.0.1.")
-@invoked
+@pass_invocation
 def worker(invocation: Invocation, port: int | None) -> None:
     """Do what `serve` does, without the desk. On PostgreSQL, any number share the work."""
     stop = stop_on_signals()
@@ -128,13 +128,13 @@ def _serving_health(daemon: Daemon, port: int) -> AbstractContextManager[int]:
 @click.option("--from", "start", metavar="TIME", help="Such as 2027-03-01T08:00. Default: now.")
 @click.option("--count", default=5, show_default=True, type=click.IntRange(1, 10_000))
 @workflow_option
-@invoked
+@pass_invocation
 def schedule(invocation: Invocation, start: str | None, count: int, workflow: str | None) -> None:
     """Show the coming runs, in the home's time zone."""
-    services = services_of(read_home(invocation), create=False)
+    services = open_services(read_home(invocation), create=False)
     home, after = (
         services.home,
-        moment_typed("--from", start, services.zone) if start else services.clock(),
+        parse_time_option("--from", start, services.zone) if start else services.clock(),
     )
     names = [home.workflow_name(workflow)] if workflow else home.workflow_names()
     coming = (

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from publisher.actions import sources as actions
-from publisher.app import Services, services_of
+from publisher.app import Services, open_services
 from publisher.cli import views
-from publisher.cli.invocation import Invocation, invoked, workflow_option
+from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.wiring import open_home, read_home, read_settings
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
@@ -29,7 +29,7 @@ def sources() -> None:
 @click.argument("source")
 @_type_option
 @click.option("--timezone", metavar="ZONE", help="Of dates that name none. Default: the home's.")
-@invoked
+@pass_invocation
 def test(invocation: Invocation, source: str, type_: str | None, timezone: str | None) -> None:
     """Read one address, file, folder or hot list, whole. Nothing is stored."""
     home = read_settings(invocation)
@@ -60,7 +60,7 @@ def test(invocation: Invocation, source: str, type_: str | None, timezone: str |
 )
 @click.option("--exclude", metavar="WORDS", multiple=True, help="Drop items with one of these.")
 @workflow_option
-@invoked
+@pass_invocation
 def add(
     invocation: Invocation,
     address: str,
@@ -100,7 +100,7 @@ def add(
 @sources.command()
 @click.argument("source")
 @workflow_option
-@invoked
+@pass_invocation
 def remove(invocation: Invocation, source: str, workflow: str | None) -> None:
     """Take a source, with its settings, out of the workflow. Give its address or name."""
     services = open_home(invocation, quietly=True)
@@ -114,7 +114,7 @@ def remove(invocation: Invocation, source: str, workflow: str | None) -> None:
 @sources.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
 @workflow_option
-@invoked
+@pass_invocation
 def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Follow every feed in an OPML file. Importing it again changes nothing."""
     imported = actions.import_opml(read_home(invocation), workflow, opml_text(file), str(file))
@@ -129,10 +129,10 @@ def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
 
 @sources.command()
 @workflow_option
-@invoked
+@pass_invocation
 def export(invocation: Invocation, workflow: str | None) -> None:
     """Print the feeds as OPML, for a feed reader."""
-    exported = actions.export_opml(services_of(read_home(invocation), create=False), workflow)
+    exported = actions.export_opml(open_services(read_home(invocation), create=False), workflow)
     invocation.result = dict(vars(exported))
     invocation.say(exported.opml)
     for line in exported.left_out:
@@ -141,7 +141,7 @@ def export(invocation: Invocation, workflow: str | None) -> None:
 
 @sources.command("list")
 @workflow_option
-@invoked
+@pass_invocation
 def list_(invocation: Invocation, workflow: str | None) -> None:
     """Show each source, when it was last read, and what is wrong with it."""
     services = open_home(invocation)
@@ -156,7 +156,7 @@ def list_(invocation: Invocation, workflow: str | None) -> None:
 @sources.command()
 @click.argument("source")
 @workflow_option
-@invoked
+@pass_invocation
 def pause(invocation: Invocation, source: str, workflow: str | None) -> None:
     """Stop reading a source and offering its items. Give its address or name."""
     _set_paused(invocation, source, workflow, paused=True)
@@ -165,7 +165,7 @@ def pause(invocation: Invocation, source: str, workflow: str | None) -> None:
 @sources.command()
 @click.argument("source")
 @workflow_option
-@invoked
+@pass_invocation
 def resume(invocation: Invocation, source: str, workflow: str | None) -> None:
     """Read a paused source again."""
     _set_paused(invocation, source, workflow, paused=False)
@@ -184,7 +184,7 @@ def _set_paused(invocation: Invocation, typed: str, workflow: str | None, *, pau
 @sources.command()
 @click.option("--force", is_flag=True, help="Ask resting sources too.")
 @workflow_option
-@invoked
+@pass_invocation
 def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
     """Read the sources now, and store what is new."""
     services = open_home(invocation, create=True)

@@ -9,7 +9,9 @@ from publisher.domain.text import fold
 from publisher.sources.dates import read_date
 
 
-def moment_typed(option: str, typed: str, zone: ZoneInfo, *, needs_hour: bool = False) -> datetime:
+def parse_time_option(
+    option: str, typed: str, zone: ZoneInfo, *, needs_hour: bool = False
+) -> datetime:
     """Parse an option's date and time, taking it to be in `zone` if it has no offset.
 
     With `needs_hour`, a date alone is refused.

@@ -10,7 +10,7 @@ from publisher.domain.deliveries import Delivery, Remark, Settlement, remarks_on
 from publisher.domain.errors import Fault, PublisherError
 from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.pipeline.confirm import offering_topics
+from publisher.pipeline.confirm import find_topic_confirmation
 
 _STATUS_LABELS = {
     DeliveryStatus.PENDING: "not there yet",
@@ -84,7 +84,9 @@ def run_json(services: Services, run: Run) -> dict[str, object]:
         "finished": iso(services, run.finished_at),
         "resumes": iso(services, run.wake_at),
         "reason": run.fault and run.fault.message,
-        "topics": topics_json(services, offering_topics(services.store.confirmations.open(run.id))),
+        "topics": topics_json(
+            services, find_topic_confirmation(services.store.confirmations.open(run.id))
+        ),
         "tokens": spend.tokens,
         "cost": spend.cost,
         "articles": [article_json(services, a) for a in services.store.articles.of_run(run.id)],
@@ -144,14 +146,14 @@ def article_lines(services: Services, article: Article) -> str:
     if article.status is ArticleStatus.REVIEW and (count := count_open_flags(services, article)):
         lines.append(f"    {count} flag(s) to look at before approval")
     for delivery in deliveries:
-        meaning = state_of(delivery) or _STATUS_LABELS.get(delivery.status, delivery.status)
+        meaning = status_override(delivery) or _STATUS_LABELS.get(delivery.status, delivery.status)
         url = delivery.remote and delivery.remote.url
         lines.append(f"    {delivery.destination}: {meaning}  {url or ''}".rstrip())
         lines += [f"      - {detail}" for detail in _delivery_details(services, article, delivery)]
     return "\n".join(lines)
 
 
-def state_of(delivery: Delivery) -> str | None:
+def status_override(delivery: Delivery) -> str | None:
     """Return a label for a delivery whose status alone would mislead, or else None."""
     if delivery.may_be_live:
         return "may be live"
@@ -176,10 +178,10 @@ def _delivery_details(services: Services, article: Article, delivery: Delivery) 
         elif delivery.status is not DeliveryStatus.HELD:
             yield "Once that is fixed, `publisher resume` tries again."
     if delivery.status in (DeliveryStatus.HELD, DeliveryStatus.MANUAL):
-        yield f"Then: {ways_to_settle(article, delivery)}"
+        yield f"Then: {resolve_hint(article, delivery)}"
 
 
-def ways_to_settle(article: Article, delivery: Delivery) -> str:
+def resolve_hint(article: Article, delivery: Delivery) -> str:
     """Return a sentence that lists the `drafts resolve` options that apply to the delivery."""
     still_up = delivery.public and article.status is ArticleStatus.WITHDRAWN
     meanings = _ANSWERS | _ANSWERS_WHILE_UP if still_up else _ANSWERS

@@ -4,7 +4,7 @@ import getpass
 import logging
 import os
 
-from publisher.app import Services, services_of
+from publisher.app import Services, open_services
 from publisher.cli.invocation import Invocation
 from publisher.cli.locating import home_path, is_set_up, read_plugins, require_no_source_folder
 from publisher.config.home import Home
@@ -41,7 +41,7 @@ def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = F
         home.data.exists() or is_set_up(home.path) or "DATABASE_URL" in home.variables
     ):
         invocation.tell(f"Starting a new home in {home.path}. For one that you have, use --home.")
-    services = services_of(home, create=create)
+    services = open_services(home, create=create)
     if not (quietly or services.store.database.url or services.home.data.exists()):
         invocation.tell(f"Nothing has run in {services.home.path} yet. Is --home right?")
     return services

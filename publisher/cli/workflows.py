@@ -3,7 +3,7 @@
 import click
 
 from publisher.actions.workflows import rename_workflow, retire_workflow
-from publisher.cli.invocation import Invocation, invoked
+from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.wiring import open_home
 
 
@@ -15,7 +15,7 @@ def workflows() -> None:
 @workflows.command()
 @click.argument("old")
 @click.argument("new")
-@invoked
+@pass_invocation
 def rename(invocation: Invocation, old: str, new: str) -> None:
     """Rename a workflow with all that it remembers. Its folder may be renamed already."""
     old, new = rename_workflow(open_home(invocation), old, new)
@@ -25,7 +25,7 @@ def rename(invocation: Invocation, old: str, new: str) -> None:
 
 @workflows.command()
 @click.argument("name")
-@invoked
+@pass_invocation
 def retire(invocation: Invocation, name: str) -> None:
     """Say that a workflow's folder was deleted, not renamed. Its articles and memory stay."""
     name = retire_workflow(open_home(invocation), name)

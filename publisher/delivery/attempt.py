@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from publisher.app import Services
-from publisher.articles.posts import post_of
+from publisher.articles.posts import build_post
 from publisher.delivery import writes
 from publisher.delivery.moves import MIN_LOOK_INTERVAL, Situation, decide_move
 from publisher.destinations.contract import Destination
@@ -72,7 +72,7 @@ class DeliveryAttempt:
 
     def build_post(self, revision: int) -> Post:
         """Build that revision as the destination receives it."""
-        return post_of(self.services, self.article, revision, self.delivery.key)
+        return build_post(self.services, self.article, revision, self.delivery.key)
 
     def intend(
         self,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from publisher.articles.editing import save_edit
-from publisher.articles.images import with_images_stored
+from publisher.articles.images import store_images
 from publisher.delivery import writes
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.late_writes import apply_landed_write
@@ -180,7 +180,7 @@ def store_their_images(attempt: DeliveryAttempt, theirs: Content) -> Content:
     own_site = getattr(
         attempt.services.home.destinations[attempt.delivery.destination], "url", None
     )
-    return with_images_stored(attempt.services, theirs, None, trusting=filter(None, [own_site]))[0]
+    return store_images(attempt.services, theirs, None, trusting=filter(None, [own_site]))[0]
 
 
 def save_their_text(

@@ -15,7 +15,7 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter, Map
 
-from publisher.actions.editors import LOGIN_LASTS
+from publisher.actions.editors import LOGIN_LIFETIME
 from publisher.desk import login, monitoring, pages, words
 from publisher.desk.formats import FILTERS
 from publisher.desk.forms import RecentSubmissions, status_of, typed, wants_json
@@ -57,7 +57,7 @@ def make_app(site: Site) -> Flask:
         SESSION_COOKIE_NAME="publisher",
         SESSION_COOKIE_SAMESITE="Lax",  # Not Strict: a link in a message must find the login.
         SESSION_REFRESH_EACH_REQUEST=False,
-        PERMANENT_SESSION_LIFETIME=LOGIN_LASTS,
+        PERMANENT_SESSION_LIFETIME=LOGIN_LIFETIME,
         MAX_CONTENT_LENGTH=UPLOAD_MEGABYTES * 1_000_000,
         MAX_FORM_MEMORY_SIZE=_FORM_MEGABYTES * 1_000_000,
         SEND_FILE_MAX_AGE_DEFAULT=365 * 24 * 3600,

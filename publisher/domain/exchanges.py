@@ -56,7 +56,7 @@ class Exchange:
         """Return whether the answer is still being worked on, and has not timed out."""
         return self.finished_at is None and now < self.asked_at + MAX_WAIT
 
-    def is_on_offer(self, now: datetime) -> bool:
+    def has_open_proposal(self, now: datetime) -> bool:
         """Return whether the exchange has a proposal that is undecided and has not expired."""
         fresh = self.finished_at is not None and now < self.finished_at + PROPOSAL_LASTS
         return fresh and self.proposal is not None and self.decision is None

@@ -8,14 +8,14 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from publisher.domain.journal import Entry, Journal, to_json
-from publisher.engine.attempt import attempt
-from publisher.engine.board import Board, Ready
+from publisher.engine.attempt import attempt_task
+from publisher.engine.board import ReadyTask, TaskBoard
 from publisher.engine.graph import GraphResult, Step, Task
 
 _MAX_THREADS = 64
 
 
-def advance(
+def advance_graph(
     steps: Sequence[Step], journal: Journal, skip_backoff_before: datetime | None = None
 ) -> GraphResult:
     """Run the steps' tasks on threads until all have ended or the rest must wait.
@@ -23,8 +23,8 @@ def advance(
     Each step must be listed after those that it needs. Waits that began before
     `skip_backoff_before` are skipped.
     """
-    board = Board(steps, journal, skip_backoff_before)
-    running: dict[Future[Entry], Ready] = {}
+    board = TaskBoard(steps, journal, skip_backoff_before)
+    running: dict[Future[Entry], ReadyTask] = {}
     with ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="task") as pool:
         while True:
             wake_times = []
@@ -45,10 +45,10 @@ def advance(
                 board.record(running.pop(future).name, future.result())
 
 
-def _run_task(ready: Ready, journal: Journal) -> Entry:
+def _run_task(ready: ReadyTask, journal: Journal) -> Entry:
     """Make one attempt at a ready task, and return the journal entry of its outcome."""
 
     def work(own: Journal) -> JsonValue:
         return to_json(ready.step.act(Task(ready.inputs, ready.item, own, ready.failures)))
 
-    return attempt(journal, ready.name, work)
+    return attempt_task(journal, ready.name, work)

@@ -34,12 +34,12 @@ class TaskState:
     halted: bool = False
 
 
-def standing_of(entry: Entry | None) -> TaskState:
+def parse_task_state(entry: Entry | None) -> TaskState:
     """Parse a task's state from its journal entry. With no entry, return a blank state."""
     return from_json(TaskState, entry.data) if entry else TaskState()
 
 
-def tasks_in(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
+def group_by_task(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
     """Pair each task's own journal entry with all the entries beneath it, at any depth."""
     tasks = {each.key: (each, list[Entry]()) for each in entries if each.kind in TASK_KINDS}
     for entry in (each for each in entries if each.key not in tasks):
@@ -68,7 +68,7 @@ class _ProgressTracker:
         self.store.write(entry)
 
 
-def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -> Entry:
+def attempt_task(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -> Entry:
     """Run `work` once, and record in the journal whether the task is done, waiting or failed.
 
     `work` is given the task's own branch of the journal. The count of retries starts again whenever
@@ -77,7 +77,7 @@ def attempt(journal: Journal, name: str, work: Callable[[Journal], JsonValue]) -
     if journal.stopping.is_set():
         raise Interrupted
     before = journal.read(name)
-    retries = standing_of(before).setbacks
+    retries = parse_task_state(before).setbacks
     started = journal.write(name, "started", TaskState(setbacks=retries)).started_at
     bind_contextvars(step=name.partition("/")[0], task=name)
     log.info("step.started")

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.journal import Entry, Journal
 from publisher.domain.states import RunStatus
-from publisher.engine.attempt import TaskState, standing_of
+from publisher.engine.attempt import TaskState, parse_task_state
 from publisher.engine.graph import Failure, GraphResult, Step, Task
 
 MAX_ITEMS = 5000
@@ -20,7 +20,7 @@ Keyed = dict[str, JsonValue]
 
 
 @dataclass(frozen=True)
-class Ready:
+class ReadyTask:
     """An unfinished task whose inputs are all available."""
 
     step: Step
@@ -30,7 +30,7 @@ class Ready:
     failures: tuple[Failure, ...]
 
 
-class Board:
+class TaskBoard:
     """Tracks which tasks of a graph have finished and which can start, from the journal."""
 
     def __init__(
@@ -49,14 +49,14 @@ class Board:
         self._idle: set[str] = set()  # finished steps that had no item to work on
         self._recovered: set[str] = set()  # failed tasks whose fallback did the work
 
-    def open_tasks(self) -> list[Ready]:
+    def open_tasks(self) -> list[ReadyTask]:
         """List the unfinished tasks whose inputs are available, running and waiting ones too."""
-        found: list[Ready] = []
+        found: list[ReadyTask] = []
         for step in self._steps:
             if step.name not in self._outputs and all(n in self._outputs for n in step.needs):
                 inputs = {name: self._outputs[name] for name in step.needs}
                 failures = tuple(f for name in step.needs for f in self._failures.get(name, ()))
-                whole = Ready(step, step.name, inputs, None, failures)
+                whole = ReadyTask(step, step.name, inputs, None, failures)
                 found += (
                     self._open_item_tasks(whole)
                     if step.for_each or step.entries
@@ -101,17 +101,17 @@ class Board:
         last = {step.name for step in self._steps} - needed
         return any(map(self._outputs.get, last)) or last <= self._outputs.keys() - self._idle
 
-    def _open_single_task(self, task: Ready) -> list[Ready]:
+    def _open_single_task(self, task: ReadyTask) -> list[ReadyTask]:
         """Return a step's only task if it has yet to finish; otherwise keep its output."""
         ended = self._resolve(task)
-        if isinstance(ended, Ready):
+        if isinstance(ended, ReadyTask):
             return [ended]
         if not (ended.fault or ended.halted):
             self._outputs[task.name] = ended.output
             self._yielded[task.name] = _items_by_key(ended.output)
         return []
 
-    def _open_item_tasks(self, whole: Ready) -> list[Ready]:
+    def _open_item_tasks(self, whole: ReadyTask) -> list[ReadyTask]:
         """Return a fan-out step's unfinished tasks, and keep the results of the finished ones."""
         step = whole.step
         try:
@@ -120,13 +120,13 @@ class Board:
             return self._open_single_task(
                 replace(whole, step=Step(step.name, partial(_raise_error, error)))
             )
-        unfinished: list[Ready] = []
+        unfinished: list[ReadyTask] = []
         results = self._yielded[step.name] = {}
         failures = self._failures[step.name] = []
         stopped = 0
         for key, item in items.items():
             ended = self._resolve(replace(whole, name=f"{step.name}/{key}", item=item))
-            if isinstance(ended, Ready):
+            if isinstance(ended, ReadyTask):
                 unfinished.append(ended)
                 continue
             stopped += bool(ended.fault or ended.halted)
@@ -141,7 +141,7 @@ class Board:
                 self._idle.add(step.name)
         return unfinished
 
-    def _fan_out_items(self, whole: Ready) -> Keyed:
+    def _fan_out_items(self, whole: ReadyTask) -> Keyed:
         """Return the items that a step fans out over, by key. Raise if there are too many."""
         step = whole.step
         if step.entries and step.name not in self._lists:
@@ -154,7 +154,7 @@ class Board:
             raise PermanentError(problem, kind="for_each")
         return items
 
-    def _resolve(self, task: Ready) -> Ready | TaskState:
+    def _resolve(self, task: ReadyTask) -> ReadyTask | TaskState:
         """Return the task's final state, or else what must still run: the task or its fallback."""
         kind, other = self._entry_kind(task.name), task.step.fallback
         if kind not in ("done", "failed"):
@@ -176,7 +176,7 @@ class Board:
 
     def _cache_entry(self, name: str, entry: Entry | None) -> None:
         """Cache a task's journal entry and the state parsed from it."""
-        self._entries[name], self._states[name] = entry, standing_of(entry)
+        self._entries[name], self._states[name] = entry, parse_task_state(entry)
 
 
 def _raise_error(error: PublisherError, task: Task) -> NoReturn:

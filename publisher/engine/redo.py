@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, Journal
-from publisher.engine.attempt import standing_of, tasks_in
+from publisher.engine.attempt import group_by_task, parse_task_state
 from publisher.engine.graph import BAD_INPUT, Step
 
 _TRY = re.compile(r"try (\d+)/")
@@ -36,14 +36,14 @@ def plan_redo(
 
     Records of side effects are never moved, so those calls are not repeated.
     """
-    tasks = tasks_in(entries)
+    tasks = group_by_task(entries)
     kinds = {task.key: task.kind for task, _ in tasks}
     owners = {each.name: step for step in steps for each in _with_fallbacks(step)}
     undone = {key for key in kinds if not _is_done(key, owners, kinds)}
     # A step that ran a graph of its own, and ended well, has done without what failed there.
     undone -= {key for key in undone if kinds.get(_step_name(key)) == "done"}
     failed = {owners[_step_name(key)].name for key in undone if kinds[key] == "failed"}
-    faults = ((task.key, standing_of(task).fault) for task, _ in tasks if task.key in undone)
+    faults = ((task.key, parse_task_state(task).fault) for task, _ in tasks if task.key in undone)
     blaming = (
         owners[_step_name(key)] for key, fault in faults if fault and fault.kind == BAD_INPUT
     )
@@ -53,7 +53,7 @@ def plan_redo(
         start = len(task.key) + 1
         tries = [int(found[1]) for each in recorded if (found := _TRY.match(each.key, start))]
         current = [each for each in recorded if not _TRY.match(each.key, start)]
-        fault = standing_of(task).fault
+        fault = parse_task_state(task).fault
         if owners[_step_name(task.key)].name in outdated:
             discarded: Iterable[Entry] = current
         elif fault and task.key in undone:

@@ -10,8 +10,8 @@ from threading import Thread
 import structlog
 
 from publisher.actions.messages.sending import send_news
-from publisher.actions.readership_sync import Synced, counting, sync_if_due
-from publisher.actions.sent_drafts import settle_sent
+from publisher.actions.readership_sync import SyncResult, sync_if_due, syncable_destinations
+from publisher.actions.sent_drafts import resolve_sent_drafts
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import PublisherError
@@ -101,14 +101,16 @@ def _send_messages(services: Services, workflows: Sequence[Workflow]) -> None:
 def _sync_readership(services: Services, workflows: Sequence[Workflow]) -> None:
     """Fetch readership wherever a sync is due, and mark as live the posts that have readers."""
     for workflow in workflows:
-        for destination in counting(services, workflow):
+        for destination in syncable_destinations(services, workflow):
             with _log_failures("readership", workflow=workflow.name, destination=destination):
                 if synced := sync_if_due(services, workflow, destination):
                     _log_sync(synced)
-                settle_sent(services)  # A draft may be missed only after its row has come in.
+                resolve_sent_drafts(
+                    services
+                )  # A draft may be missed only after its row has come in.
 
 
-def _log_sync(synced: Synced) -> None:
+def _log_sync(synced: SyncResult) -> None:
     """Log the outcome of one readership sync."""
     facts = {
         "workflow": synced.workflow,

@@ -15,7 +15,7 @@ from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.timetable import Timetable
 from publisher.runs.renamed_workflows import require_no_open_rename
-from publisher.runs.snapshot import snapshot_of
+from publisher.runs.snapshot import take_snapshot
 
 # An alarm set before the machine slept or its clock was set rings late. A sweep catches the slot.
 SWEEP_SECONDS = 60
@@ -37,7 +37,7 @@ def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
     if slot is None:
         return None
     require_no_open_rename(services, workflow.name)
-    return runs.add_for_slot(workflow.name, to_json(snapshot_of(services, workflow)), slot)
+    return runs.add_for_slot(workflow.name, to_json(take_snapshot(services, workflow)), slot)
 
 
 class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]

@@ -15,14 +15,14 @@ from pydantic import BaseModel, ValidationError
 from publisher.agent import loop
 from publisher.agent.delegation import AgentTool
 from publisher.agent.effects import Confirm
-from publisher.agent.errors import AgentFailed, in_words
+from publisher.agent.errors import AgentFailed, describe_validation_error
 from publisher.agent.loop import Answer, Limits
 from publisher.agent.thread import DEFAULT_TOKENS, MIN_TOKENS, SUMMARISE, Notes, Thread
 from publisher.agent.tools import Tool
 from publisher.config.models import VARIABLES, ModelSettings
 from publisher.domain.errors import OutsideError, SettingsError
 from publisher.domain.journal import Journal, to_json
-from publisher.llm.adaptive import AdaptiveModel, InMemory
+from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import Sampling
 from publisher.llm.openai_chat import OpenAIChat
 
@@ -87,8 +87,8 @@ class Model:
         try:
             self._settings = ModelSettings.model_validate(settings)
         except ValidationError as error:
-            raise SettingsError(f"The model's {in_words(error)}") from None
-        self._chat = AdaptiveModel(OpenAIChat(self._settings), self._settings, InMemory())
+            raise SettingsError(f"The model's {describe_validation_error(error)}") from None
+        self._chat = AdaptiveModel(OpenAIChat(self._settings), self._settings, InMemoryCache())
 
 
 class Agent(Generic[T]):
@@ -145,7 +145,7 @@ class Conversation(Generic[T]):
 
     def say(self, text: str) -> Answer[T]:
         self._thread = self._thread.within(self._tokens, self._summarize_turns)
-        earlier, task = self._thread.leading_to(text)
+        earlier, task = self._thread.prompt_for(text)
         journal = _journal_for(self._agent, *earlier, task)
         answer = self._agent.run(task, journal=journal, confirm=self._confirm, earlier=earlier)
         value = to_json(answer.value)

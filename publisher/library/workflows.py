@@ -16,7 +16,7 @@ from pydantic import JsonValue
 from publisher.agent.errors import AGENT_FAILURES
 from publisher.domain.errors import Fault, PermanentError, Refused
 from publisher.domain.journal import EntriesInMemory, Entry, Journal, from_json, to_json
-from publisher.engine.advance import advance
+from publisher.engine.advance import advance_graph
 from publisher.engine.graph import Step, Task
 from publisher.engine.redo import plan_redo
 from publisher.library.agents import StepJournal, step_journal
@@ -114,13 +114,13 @@ class Workflow:
             if kept.once(" inputs", "input", dict[str, JsonValue], lambda: given) != given:
                 raise Refused(f"{journal} is the journal of a run with other inputs.")
             _reset_failed_tasks(steps, entries)
-            outcome = advance(steps, kept, kept.clock())
+            outcome = advance_graph(steps, kept, kept.clock())
             while outcome.wake_at:
                 pause = (outcome.wake_at - kept.clock()).total_seconds()
                 if pause > _MAX_SLEEP_SECONDS:
                     break
                 time.sleep(max(pause, 0))
-                outcome = advance(steps, kept)
+                outcome = advance_graph(steps, kept)
         errors = {name: fault.message for name, fault in outcome.faults.items()}
         return Outcome(cast("_Status", outcome.status.value), outcome.outputs, errors)
 

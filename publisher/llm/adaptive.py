@@ -9,9 +9,14 @@ from typing import Protocol
 from publisher.config.models import ModelSettings
 from publisher.llm.contract import ChatRequest, Completion, Model
 from publisher.llm.failures import BadRequest
-from publisher.llm.presets import body_of, takes_tools
+from publisher.llm.presets import build_request_body, supports_tool_calls
 from publisher.llm.text_protocol import complete_as_text, involves_tools
-from publisher.llm.workarounds import TOOLS_AS_TEXT, guesses, named_by, restore_names
+from publisher.llm.workarounds import (
+    TOOLS_AS_TEXT,
+    guess_workarounds,
+    restore_tool_names,
+    suggest_workarounds,
+)
 
 
 class Cache(Protocol):
@@ -23,7 +28,7 @@ class Cache(Protocol):
 
 
 @dataclass
-class InMemory:
+class InMemoryCache:
     """A cache of workarounds that lasts only as long as the process."""
 
     value: str | None = None
@@ -78,16 +83,18 @@ class AdaptiveModel:
         """Send the request once, with native tool calls or with tools described in text."""
         if self._needs_text_protocol(request):
             return complete_as_text(self.model, request)
-        return restore_names(self.model.complete(request), request)
+        return restore_tool_names(self.model.complete(request), request)
 
     def _needs_text_protocol(self, request: ChatRequest) -> bool:
         """Tell whether this request's tools must be described in plain text."""
         refused = TOOLS_AS_TEXT in request.workarounds and not self.settings.protocol
-        return involves_tools(request) and (refused or not takes_tools(self.settings))
+        return involves_tools(request) and (refused or not supports_tool_calls(self.settings))
 
     def _suggested_workarounds(self, refusal: BadRequest, request: ChatRequest) -> list[str]:
         """List the workarounds that the refusal's message points to."""
-        found = named_by(refusal.words, self.settings, body_of(self.settings, request))
+        found = suggest_workarounds(
+            refusal.words, self.settings, build_request_body(self.settings, request)
+        )
         if refusal.kind == "no_tools" and involves_tools(request) and not self.settings.protocol:
             found.append(TOOLS_AS_TEXT)
         return found
@@ -96,7 +103,7 @@ class AdaptiveModel:
         """List the workarounds to try blindly when the refusal's message points to none."""
         if refusal.kind == "no_tools":
             return []
-        return guesses(self.settings, body_of(self.settings, request))
+        return guess_workarounds(self.settings, build_request_body(self.settings, request))
 
     def _cached_workarounds(self) -> frozenset[str]:
         """Return the workarounds that this model is already known to need."""

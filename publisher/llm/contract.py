@@ -133,10 +133,10 @@ class Completion:
 
     @property
     def _content(self) -> str:
-        return text_of(self.message.get("content"))
+        return content_text(self.message.get("content"))
 
 
-def text_of(content: object) -> str:
+def content_text(content: object) -> str:
     """Return the text of a message's content, which is a string or a list of parts."""
     if isinstance(content, list):
         return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))

@@ -14,7 +14,7 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import redact
 from publisher.domain.text import one_line, shorten
 from publisher.llm.contract import Usage
-from publisher.llm.openai_chat import OpenAIChat, loading
+from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
 from publisher.llm.prices import cost_of
 from publisher.llm.reading import read_reply
 
@@ -85,7 +85,7 @@ class ProviderEmbedder:
     @cached_property
     def _endpoint(self) -> Any:
         """Return the SDK's embeddings endpoint, in its streaming form."""
-        with loading:
+        with sdk_import_lock:
             return OpenAIChat(self.settings).client().embeddings.with_streaming_response
 
 

@@ -61,7 +61,7 @@ class Filtered(PermanentError):
     usage: Usage | None = None
 
 
-def wrong_key(settings: ModelSettings, said: str) -> CredentialsError:
+def api_key_error(settings: ModelSettings, said: str) -> CredentialsError:
     """Build the error for an API key that is missing or wrong."""
     problem = "is wrong" if settings.api_key else "is missing"
     return CredentialsError(
@@ -70,7 +70,7 @@ def wrong_key(settings: ModelSettings, said: str) -> CredentialsError:
     )
 
 
-def wrong_address(settings: ModelSettings, symptom: str) -> PermanentError:
+def base_url_error(settings: ModelSettings, symptom: str) -> PermanentError:
     """Build the error for a `base_url` that is not a model's API, with advice on correcting it."""
     address = settings.base_url
     if address.endswith("/chat/completions"):
@@ -86,7 +86,7 @@ def wrong_address(settings: ModelSettings, symptom: str) -> PermanentError:
     )
 
 
-def filtered(settings: ModelSettings, said: str) -> Filtered:
+def content_filter_error(settings: ModelSettings, said: str) -> Filtered:
     """Build the error for material that the provider's content filter refused."""
     return Filtered(
         f"The content filter at {settings.base_url} refused this material ({said}). "
@@ -94,7 +94,7 @@ def filtered(settings: ModelSettings, said: str) -> Filtered:
     )
 
 
-def too_long(settings: ModelSettings, said: str) -> PermanentError:
+def prompt_too_long_error(settings: ModelSettings, said: str) -> PermanentError:
     """Build the error for a prompt that exceeds the model's context."""
     return PermanentError(
         f"The prompt is too long for {settings.model} ({said}). "
@@ -103,14 +103,14 @@ def too_long(settings: ModelSettings, said: str) -> PermanentError:
     )
 
 
-def broke_off(settings: ModelSettings, why: str) -> TransientError:
+def interrupted_reply_error(settings: ModelSettings, why: str) -> TransientError:
     """Build the transient error for a reply that ended before it was complete."""
     return TransientError(
         f"The model at {settings.base_url} broke off its answer ({why}). Try again later."
     )
 
 
-def failure_of(
+def classify_failure(
     settings: ModelSettings, status: int, body: str, retry_after: float | None = None
 ) -> OutsideError:
     """Return the error that fits a provider's failed response, going by its status and body."""
@@ -119,13 +119,13 @@ def failure_of(
     where = f"The model's provider at {settings.base_url}"
     busy = status in (408, 409, 429) or status >= 500
     if not busy and body.lstrip().startswith("<"):
-        return wrong_address(settings, f"it answered HTTP {status} with a web page")
+        return base_url_error(settings, f"it answered HTTP {status} with a web page")
     if status == 401 or _WRONG_KEY.search(words):
-        return wrong_key(settings, said)
+        return api_key_error(settings, said)
     if named := _recognize_refusal(settings, status, words, said, busy):
         return named
     if status in (404, 405) or 300 <= status < 400:
-        return wrong_address(settings, f"it answered HTTP {status}: {said}")
+        return base_url_error(settings, f"it answered HTTP {status}: {said}")
     if busy or status < 300:
         problem = "is limiting the rate of requests" if status == 429 else "gave no answer"
         return TransientError(
@@ -151,7 +151,7 @@ def _recognize_refusal(
     """
     where = f"The model's provider at {settings.base_url}"
     if _FILTERED.search(words):  # First, since a filter may quote the material, whatever it says.
-        return filtered(settings, said)
+        return content_filter_error(settings, said)
     if status == 402 or _is_out_of_credit(settings, words):
         return PermanentError(
             f"{where} says that the account has no credit left ({said}). Top it up.",
@@ -175,7 +175,7 @@ def _recognize_refusal(
         )
     overflows = not busy and (status == 413 or _TOO_LONG.search(words))
     if overflows or _OVER_THE_RATE_LIMIT.search(words):
-        return too_long(settings, said)
+        return prompt_too_long_error(settings, said)
     return None
 
 

@@ -14,7 +14,7 @@ _ABOUT_THE_REQUEST = ("content_filter", "context", "no_tools", "permanent")
 
 
 @dataclass(frozen=True)
-class Link:
+class ChainLink:
     """One model in a fallback chain, with its name and settings."""
 
     name: str  # as in publisher.yaml
@@ -34,7 +34,7 @@ class Link:
 
 
 @dataclass
-class Chain:
+class FallbackChain:
     """A model that tries several models in order until one answers.
 
     It serves one conversation, which stays with the model that it has moved to. A model whose
@@ -42,11 +42,11 @@ class Chain:
     nothing, and a topped-up account works again at once.
     """
 
-    links: Sequence[Link]
+    links: Sequence[ChainLink]
     breakers: Breakers
     note: Callable[[str, str], None]  # as `Journal.note`
     _failed: dict[str, str] = field(default_factory=dict)
-    _answering: Link | None = None
+    _answering: ChainLink | None = None
 
     @property
     def name(self) -> str:

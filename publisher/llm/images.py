@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from publisher.config.covers import CoverSettings
 from publisher.domain.errors import PermanentError
-from publisher.llm.openai_chat import OpenAIChat, loading
+from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
 from publisher.llm.reading import read_reply
 from publisher.net.http import Http, host_of
 from publisher.render.images import MAX_BYTES
@@ -55,13 +55,13 @@ class GeneratedImage:
         return response.body
 
 
-def paint(settings: CoverSettings, prompt: str) -> GeneratedImage:
+def generate_image(settings: CoverSettings, prompt: str) -> GeneratedImage:
     """Ask the image model for one picture.
 
     There is no retry, since a second attempt could be billed too.
     """
     connection = settings.connection
-    with loading:
+    with sdk_import_lock:
         endpoint = OpenAIChat(connection).client().images.with_streaming_response
     send = partial(endpoint.generate, model=settings.model, prompt=prompt, size=settings.size)
     reply = read_reply(connection, send, _Reply, MAX_BYTES * 3 // 2)  # Base64 is longer.

@@ -22,7 +22,9 @@ class _Running(BaseModel):
     models: list[_Loaded]
 
 
-def require_whole(settings: ModelSettings, client: Any, request: ChatRequest, usage: Usage) -> None:
+def require_untruncated_prompt(
+    settings: ModelSettings, client: Any, request: ChatRequest, usage: Usage
+) -> None:
     """Raise `PermanentError` if the token counts suggest that Ollama truncated the prompt.
 
     Ollama drops a conversation's oldest messages, or part of a lone one, until the rest fits.

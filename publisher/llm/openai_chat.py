@@ -11,11 +11,11 @@ from typing import Any
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import TransientError, Unreachable
 from publisher.llm.contract import ChatRequest, Completion
-from publisher.llm.failures import failure_of, wrong_key
-from publisher.llm.ollama import require_whole
-from publisher.llm.presets import body_of
+from publisher.llm.failures import api_key_error, classify_failure
+from publisher.llm.ollama import require_untruncated_prompt
+from publisher.llm.presets import build_request_body
 from publisher.llm.reading import read_chunks
-from publisher.llm.replies import completion_of
+from publisher.llm.replies import parse_completion
 from publisher.llm.streaming import join_events
 
 _CONNECT_SECONDS = 10
@@ -26,7 +26,7 @@ _OLLAMA_ELSEWHERE = (
     " From a container, Ollama is at host.docker.internal, if OLLAMA_HOST lets it listen there."
 )
 
-loading = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
+sdk_import_lock = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
 
 
 class _TimedOut(TransientError):
@@ -75,7 +75,7 @@ class OpenAIChat:
         import httpx2
         import openai
 
-        fields = body_of(self._settings, request)
+        fields = build_request_body(self._settings, request)
         required = {name: fields.pop(name) for name in ("model", "messages")}
         deadline = time.monotonic() + self._settings.longest_reply.total_seconds()
         try:
@@ -85,14 +85,14 @@ class OpenAIChat:
             wait = error.response.headers.get("Retry-After", "")
             seconds = float(wait) if re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", wait) else None
             text = error.response.text
-            raise failure_of(self._settings, error.status_code, text, seconds) from None
+            raise classify_failure(self._settings, error.status_code, text, seconds) from None
         except openai.APIConnectionError as error:
             raise self._connection_error(error.__cause__ or error) from None
         except httpx2.HTTPError as error:
             raise self._connection_error(error) from None
-        completion = completion_of(self._settings, request, body)
+        completion = parse_completion(self._settings, request, body)
         if self._settings.preset == "ollama":
-            require_whole(self._settings, self.client(), request, completion.usage)
+            require_untruncated_prompt(self._settings, self.client(), request, completion.usage)
         return completion
 
     def _read_body(self, response: Any, deadline: float) -> str:
@@ -116,7 +116,7 @@ class OpenAIChat:
 
     def _endpoint(self) -> Any:
         """Return the SDK's chat completions endpoint, in its streaming form."""
-        with loading:
+        with sdk_import_lock:
             return self.client().chat.completions.with_streaming_response
 
     def client(self) -> Any:
@@ -124,7 +124,7 @@ class OpenAIChat:
         secret = self._settings.api_key
         key = secret.get_secret_value() if secret else "none"
         if not (key.isascii() and key.isprintable()):
-            raise wrong_key(self._settings, "it has characters that no key has")
+            raise api_key_error(self._settings, "it has characters that no key has")
         return _cached_client(self._settings.base_url, key, self._seconds)
 
     def _connection_error(self, cause: BaseException) -> TransientError:

@@ -19,19 +19,19 @@ _ALWAYS_REASONING = re.compile(r"gpt-[\d.]+-astra|gpt-6\.[1-9]-sol")
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
-def origin_of(settings: ModelSettings) -> str:
+def model_identity(settings: ModelSettings) -> str:
     """Return "model at address", which tells this model from any other."""
     return f"{settings.model} at {redact(settings.base_url)}"
 
 
-def takes_tools(settings: ModelSettings) -> bool:
+def supports_tool_calls(settings: ModelSettings) -> bool:
     """Tell whether the model is sent native tool calls, going by its settings or its name."""
     if settings.protocol:
         return settings.protocol == "tools"
     return not _ALWAYS_REASONING.match(settings.model)
 
 
-def body_of(settings: ModelSettings, request: ChatRequest) -> dict[str, Any]:
+def build_request_body(settings: ModelSettings, request: ChatRequest) -> dict[str, Any]:
     """Build a chat request's JSON body, with the provider's quirks and workarounds applied."""
     preset, sampling = settings.preset, request.sampling
     reasoner = _OPENAI_REASONER.match(settings.model)
@@ -71,7 +71,7 @@ def _prepare_messages(settings: ModelSettings, messages: Sequence[Message]) -> l
         message = {key: value for key, value in original.items() if key != ORIGIN}
         if message["role"] == "assistant":
             ids = {}
-            if original.get(ORIGIN, origin_of(settings)) != origin_of(settings):
+            if original.get(ORIGIN, model_identity(settings)) != model_identity(settings):
                 message, ids = _convert_foreign_turn(settings, message, place)
             if settings.preset == "deepseek":
                 message.setdefault("reasoning_content", "")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import TransientError
-from publisher.llm.failures import failure_of, wrong_address
+from publisher.llm.failures import base_url_error, classify_failure
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -30,7 +30,7 @@ def read_chunks(
         if time.monotonic() > deadline:
             raise too_slow
         if (size := size + len(chunk)) > max_bytes:
-            raise wrong_address(settings, f"its reply is over {max_bytes / 1e6:.0f} MB")
+            raise base_url_error(settings, f"its reply is over {max_bytes / 1e6:.0f} MB")
         yield chunk
 
 
@@ -50,13 +50,13 @@ def read_reply(
         with send() as response:
             body = b"".join(read_chunks(settings, response, deadline, most_bytes, too_slow))
     except openai.APIStatusError as error:
-        raise failure_of(settings, error.status_code, error.response.text) from None
+        raise classify_failure(settings, error.status_code, error.response.text) from None
     except (openai.APIConnectionError, httpx2.HTTPError) as error:
         raise _no_answer_error(settings, error.__cause__ or error) from None
     try:
         return shape.model_validate_json(body)
     except ValidationError:
-        raise failure_of(settings, 200, body[:5000].decode(errors="replace")) from None
+        raise classify_failure(settings, 200, body[:5000].decode(errors="replace")) from None
 
 
 def _no_answer_error(settings: ModelSettings, why: object) -> TransientError:

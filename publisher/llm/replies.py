@@ -8,8 +8,13 @@ from pydantic import BaseModel, Field, ValidationError
 from publisher.config.models import ModelSettings
 from publisher.domain.text import one_line, shorten
 from publisher.llm.contract import ChatRequest, Completion, Usage
-from publisher.llm.failures import broke_off, failure_of, filtered, too_long
-from publisher.llm.presets import origin_of
+from publisher.llm.failures import (
+    classify_failure,
+    content_filter_error,
+    interrupted_reply_error,
+    prompt_too_long_error,
+)
+from publisher.llm.presets import model_identity
 from publisher.llm.prices import cost_of
 from publisher.llm.tokens import estimate_tokens
 
@@ -37,7 +42,7 @@ class _Reply(BaseModel):
     usage: Any = None
 
 
-def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> Completion:
+def parse_completion(settings: ModelSettings, request: ChatRequest, body: str) -> Completion:
     """Parse a response's body into a `Completion`, with its usage and cost.
 
     Raises if the body is an error, or if the reply was abandoned, filtered or out of context.
@@ -45,22 +50,24 @@ def completion_of(settings: ModelSettings, request: ChatRequest, body: str) -> C
     try:
         reply = _Reply.model_validate_json(body)
     except ValidationError:
-        raise failure_of(settings, 200, body) from None
+        raise classify_failure(settings, 200, body) from None
     message = reply.choices[0].message.model_dump(exclude_unset=True)
     reason = reply.choices[0].finish_reason
     if reason in _ABANDONED:
-        raise broke_off(settings, reason)
+        raise interrupted_reply_error(settings, reason)
     if reason == _OVERFLOWED:
-        raise too_long(settings, reason)
+        raise prompt_too_long_error(settings, reason)
     expected = estimate_tokens([request.messages, request.tools])
     usage = _parse_usage(reply.usage, expected, message)
     usage = replace(usage, cost=cost_of(usage, settings))
     # Gemini adds its reason: "content_filter: PROHIBITED_CONTENT".
     if str(reason).lower().startswith(_FILTERED) or message.get("refusal"):
-        error = filtered(settings, shorten(one_line(str(message.get("refusal") or reason)), 300))
+        error = content_filter_error(
+            settings, shorten(one_line(str(message.get("refusal") or reason)), 300)
+        )
         error.usage = usage
         raise error
-    return Completion(settings.model, message, reason, usage, origin_of(settings))
+    return Completion(settings.model, message, reason, usage, model_identity(settings))
 
 
 def _parse_usage(reported: Any, expected: int, message: dict[str, Any]) -> Usage:

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from publisher.config.models import ModelSettings
-from publisher.llm.contract import Message, text_of
-from publisher.llm.failures import broke_off, failure_of
+from publisher.llm.contract import Message, content_text
+from publisher.llm.failures import classify_failure, interrupted_reply_error
 
 # These arrive in pieces. Any other field that comes again, such as `role`, is a repeat.
 _PIECEWISE = (
@@ -48,18 +48,18 @@ def join_events(settings: ModelSettings, events: Iterable[str]) -> str:
         try:
             chunk = _Chunk.model_validate_json(event)
         except ValidationError:
-            raise failure_of(settings, 200, event) from None
+            raise classify_failure(settings, 200, event) from None
         if chunk.error:
-            raise failure_of(settings, 200, event)
+            raise classify_failure(settings, 200, event)
         usage = chunk.usage or usage
         for choice in (chunk.choices or [])[:1]:
             delta = choice.delta or {}
             if isinstance(delta.get("content"), list):
-                delta["content"] = text_of(delta["content"])
+                delta["content"] = content_text(delta["content"])
             _merge_delta(message, delta)
             reason, usage = choice.finish_reason or reason, choice.usage or usage
     if not (reason or ended):
-        raise broke_off(settings, "the stream ended early")
+        raise interrupted_reply_error(settings, "the stream ended early")
     for call in message.get("tool_calls") or ():
         if isinstance(call, dict):
             call.pop("index", None)

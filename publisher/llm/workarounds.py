@@ -31,7 +31,7 @@ _ABOUT_A_NAME = re.compile(r"(?:tool|function)[ _.]?name|reserved|工具名|函�
 _ALIAS = "-tool"  # No tool's own name has a hyphen.
 
 
-def named_by(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[str]:
+def suggest_workarounds(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[str]:
     """List the workarounds that a refusal's lower-cased `words` point to, the likeliest first."""
     found = []
     if _ABOUT_A_NAME.search(words):
@@ -47,7 +47,7 @@ def named_by(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[
     return found + [_OMIT.format(name) for name in named if name in ours]
 
 
-def guesses(settings: ModelSettings, body: dict[str, Any]) -> list[str]:
+def guess_workarounds(settings: ModelSettings, body: dict[str, Any]) -> list[str]:
     """List workarounds that each drop an optional field, for a refusal that names no cause.
 
     Streaming is too widely supported to be suspected.
@@ -95,7 +95,7 @@ def _with_alias(tool_or_call: dict[str, Any], workarounds: frozenset[str]) -> di
     return _with_function_name(tool_or_call, name + _ALIAS)
 
 
-def restore_names(completion: Completion, request: ChatRequest) -> Completion:
+def restore_tool_names(completion: Completion, request: ChatRequest) -> Completion:
     """Change aliased tool names in a reply back to the real ones.
 
     Agents, the journal and other models then know each tool by its own name only.

@@ -35,7 +35,7 @@ class _TokenBudget:
         return fits
 
 
-def digest_of(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
+def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
     """Gather a workflow's notes, rejections, past articles and lessons, within a token budget.
 
     The editor's own words come first. No prompt gets both the past and the lessons.

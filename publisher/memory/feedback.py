@@ -41,7 +41,7 @@ class Feedback:
     changes: tuple[Change, ...]
 
 
-def feedback_in(store: Store, decisions: Sequence[Decision]) -> list[Feedback]:
+def collect_feedback(store: Store, decisions: Sequence[Decision]) -> list[Feedback]:
     """Return the editor's feedback on each article that these decisions concern.
 
     Articles with none are left out, and so is whatever was studied before.

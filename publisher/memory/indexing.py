@@ -19,7 +19,7 @@ _MAX_TERM_LENGTH = 40
 
 
 @dataclass(frozen=True)
-class Index:
+class KeywordIndex:
     """Keeps one workflow's keyword index in step with its articles, history and notes."""
 
     store: Store

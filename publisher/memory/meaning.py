@@ -32,7 +32,7 @@ _UNRELATED = (
 
 
 @dataclass(frozen=True)
-class Meaning:
+class SemanticIndex:
     """Embeds one workflow's memos, and finds those nearest in meaning to a text.
 
     Its methods raise an `OutsideError` wherever the embedding model fails.

@@ -50,7 +50,7 @@ class Prediction:
     promise: float
 
 
-def examples_of(
+def build_examples(
     results: Iterable[Result], topics: Mapping[int, Topic], today: date
 ) -> list[Example]:
     """Turn readership results into at most `MAX_EXAMPLES` examples, weighted by recency.

@@ -61,7 +61,7 @@ _FORMATS_IN_CHINESE = {
 
 
 @dataclass(frozen=True)
-class Record:
+class TraitRecord:
     """How the past articles that share one trait, such as a word or a source, did with readers."""
 
     kind: Kind
@@ -82,10 +82,10 @@ class Outlook:
 
     times: float  # the reads expected, over the usual
     articles: int  # all that the model learned from
-    record: Record | None  # the strongest that points the same way
+    record: TraitRecord | None  # the strongest that points the same way
 
 
-class Past:
+class PastPerformance:
     """Indexes past articles by their traits, to find the evidence behind a prediction."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
@@ -106,7 +106,7 @@ class Past:
         best = max(agreeing, key=lambda each: abs(each.errors), default=None)
         return Outlook(exp(score), len(self._examples), best)
 
-    def formats(self) -> list[Record]:
+    def formats(self) -> list[TraitRecord]:
         """List the records of the formats that clearly did better or worse than usual."""
         found = (
             self._summarize_trait(
@@ -116,7 +116,7 @@ class Past:
         )
         return [each for each in found if each and each.is_clear]
 
-    def _trait_records(self, story: StoryTraits) -> Iterator[Record | None]:
+    def _trait_records(self, story: StoryTraits) -> Iterator[TraitRecord | None]:
         """Yield how past articles did that share the story's words, sources or title length."""
         for term in _title_terms(story.title):
             if len(alike := self._by_term[term]) >= _MIN_ARTICLES:
@@ -131,16 +131,20 @@ class Past:
         if 3 * len(longer) <= len(sized):
             yield self._summarize_trait("long", "", longer)
 
-    def _summarize_trait(self, kind: Kind, name: str, alike: Sequence[Example]) -> Record | None:
+    def _summarize_trait(
+        self, kind: Kind, name: str, alike: Sequence[Example]
+    ) -> TraitRecord | None:
         """Sum up the reads of the articles that share one trait. Return None if too few do."""
         if len(alike) < _MIN_ARTICLES:
             return None
         mean = fmean([each.score for each in alike])
         errors = mean * sqrt(sum(each.weight for each in alike)) / self._spread
-        return Record(kind, shorten(str(name), _NAME_CHARACTERS), len(alike), exp(mean), errors)
+        return TraitRecord(
+            kind, shorten(str(name), _NAME_CHARACTERS), len(alike), exp(mean), errors
+        )
 
 
-def in_words(outlook: Outlook | None, form: Record | None, language: Language) -> str:
+def explain_forecast(outlook: Outlook | None, form: TraitRecord | None, language: Language) -> str:
     """Write a story's expected reads, and the reasons, as sentences for the editor."""
     words = _WORDS[language]
     if outlook is None:

@@ -8,8 +8,8 @@ from typing import TypeVar
 from publisher.domain.errors import OutsideError
 from publisher.domain.recall import Memo, Recalled
 from publisher.domain.text import fold, one_line, title_key
-from publisher.memory.indexing import Index
-from publisher.memory.meaning import Meaning
+from publisher.memory.indexing import KeywordIndex
+from publisher.memory.meaning import SemanticIndex
 
 T = TypeVar("T")
 
@@ -26,11 +26,11 @@ _SECONDS_TO_EMBED = 5
 class Recall:
     """Searches one workflow's past articles and notes, by keywords and by embeddings."""
 
-    index: Index
-    meaning: Meaning | None = None
+    index: KeywordIndex
+    meaning: SemanticIndex | None = None
     problem: str | None = None  # why `meaning` was given up
 
-    def by_meaning(self, work: Callable[[Meaning], T]) -> T | None:
+    def by_meaning(self, work: Callable[[SemanticIndex], T]) -> T | None:
         """Run `work` with the embedding search, or return None if there is none or it fails.
 
         After one failure only keywords are used, so that no wait repeats.

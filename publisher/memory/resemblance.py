@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from publisher.domain.text import language_of
-from publisher.memory.meaning import Meaning
+from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
 from publisher.storage.search_index import Indexed
 
@@ -41,7 +41,7 @@ class Resemblance:
     strength: float  # 1 is just enough to be shortlisted
 
 
-def resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Resemblance | None]:
+def find_resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Resemblance | None]:
     """Return, for each story, the most similar recent memo, or None if none is similar enough."""
     index = recall.index
     index.catch_up()
@@ -111,7 +111,7 @@ def _name_overlap(
 
 
 def _semantic_similarities(
-    meaning: Meaning, stories: Sequence[StoryQuery], recent: Sequence[Indexed]
+    meaning: SemanticIndex, stories: Sequence[StoryQuery], recent: Sequence[Indexed]
 ) -> list[dict[int, float]]:
     """Return, for each story, its embedding's similarity to each recent memo, by the memo's id."""
     asked = meaning.embed([story.text for story in stories])

@@ -11,12 +11,12 @@ from publisher.domain.errors import Fault, OutsideError
 from publisher.domain.journal import Interrupted, Journal, from_json
 from publisher.domain.runs import Episode, Run
 from publisher.domain.states import ArticleStatus, RunStatus
-from publisher.engine.advance import advance
+from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult
 from publisher.pipeline.finish import finishing_steps
-from publisher.pipeline.graph import steps_of
+from publisher.pipeline.graph import build_steps
 from publisher.pipeline.shortfalls import open_shortfalls
-from publisher.pipeline.warm_up import load_ahead
+from publisher.pipeline.warm_up import preload_modules
 from publisher.runs.renamed_workflows import RENAMED, rename_question
 from publisher.runs.snapshot import Snapshot
 from publisher.storage.runs import RunEntries
@@ -44,7 +44,9 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
             return
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
         if snapshot.uses_model and not run.errand:
-            load_ahead(any(each.type == "wechat" for each in services.home.destinations.values()))
+            preload_modules(
+                any(each.type == "wechat" for each in services.home.destinations.values())
+            )
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
             outcome = _run_steps(services, run, snapshot, journal)
@@ -65,12 +67,12 @@ def _run_steps(services: Services, run: Run, snapshot: Snapshot, journal: Journa
 
     Work that is still skipped turns a run that is done into a partial one.
     """
-    outcome = advance(steps_of(services, run, snapshot), journal, run.hurried_at)
+    outcome = advance_graph(build_steps(services, run, snapshot), journal, run.hurried_at)
     if not outcome.status.ended:
         return outcome
     faults = dict(outcome.faults)
     for step in finishing_steps(services, run, snapshot):
-        finished = advance([step], journal, run.hurried_at)
+        finished = advance_graph([step], journal, run.hurried_at)
         if not finished.status.ended:
             return finished
         faults |= finished.faults
@@ -95,11 +97,11 @@ def _finalize_run(services: Services, run: Run, outcome: GraphResult) -> RunStat
             store.articles.fail(article.id, reasons.get(article.topic.key, "The run ended first."))
     written = any(article.revision for article in articles)
     status = RunStatus.PARTIAL if written and outcome.faults else outcome.status
-    remember(services, run, status)
+    save_run_episode(services, run, status)
     return status
 
 
-def remember(services: Services, run: Run, status: RunStatus) -> None:
+def save_run_episode(services: Services, run: Run, status: RunStatus) -> None:
     """Save the run's topics, titles and cost to memory, replacing any from before a retry.
 
     Dry runs and follow-up runs are not saved.

@@ -16,8 +16,8 @@ from publisher.domain.secrets import redact
 from publisher.llm.adaptive import AdaptiveModel
 from publisher.llm.contract import ChatRequest, Completion, Model, Sampling, Usage
 from publisher.llm.failures import Filtered
-from publisher.llm.fallback import Chain, Link
-from publisher.llm.presets import origin_of
+from publisher.llm.fallback import ChainLink, FallbackChain
+from publisher.llm.presets import model_identity
 from publisher.runs.daily_cap import CappedModel
 from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.spending import LedgerEntry, Spending
@@ -86,11 +86,11 @@ class StoredWorkarounds:
     settings: ModelSettings
 
     def get(self) -> str | None:
-        return self._store.get(origin_of(self.settings))
+        return self._store.get(model_identity(self.settings))
 
     def put(self, value: str) -> None:
         expires_at = self.services.clock() + _WORKAROUNDS_EXPIRE
-        self._store.put(origin_of(self.settings), value, expires_at)
+        self._store.put(model_identity(self.settings), value, expires_at)
 
     @property
     def _store(self) -> DatabaseKeyValueStore:
@@ -100,7 +100,7 @@ class StoredWorkarounds:
 
 
 @dataclass(frozen=True)
-class AgentMaker:
+class AgentFactory:
     """Builds agents that use one step's models and settings."""
 
     services: Services
@@ -120,13 +120,13 @@ class AgentMaker:
                 "Set LLM_MODEL, or check models in publisher.yaml."
             )
         links = [self._build_link(*each) for each in models.items()]
-        chain = Chain(links, self.services.store.breakers, self.journal.note)
+        chain = FallbackChain(links, self.services.store.breakers, self.journal.note)
         model = CappedModel(chain, self.services)
         limits = Limits(self.step.max_rounds, restarts=2, context=links[0].settings.context)
         sampling = Sampling(self.step.temperature, self.step.max_tokens)
         return Agent(name, model, instructions, tools, output, limits, sampling)
 
-    def _build_link(self, name: str, settings: ModelSettings) -> Link:
+    def _build_link(self, name: str, settings: ModelSettings) -> ChainLink:
         """Connect one model of the fallback chain, with metering and workarounds."""
         metered = MeteredModel(
             self.services.connect_model(settings),
@@ -137,4 +137,4 @@ class AgentMaker:
             self.article,
         )
         cache = StoredWorkarounds(self.services, settings)
-        return Link(name, settings, AdaptiveModel(metered, settings, cache, self.journal.note))
+        return ChainLink(name, settings, AdaptiveModel(metered, settings, cache, self.journal.note))

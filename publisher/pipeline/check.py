@@ -5,7 +5,7 @@ from contextvars import copy_context
 from dataclasses import replace
 from functools import cached_property, partial
 
-from publisher.articles.metadata import completed, follow_body, tightest_limits
+from publisher.articles.metadata import refresh_digest, tightest_limits, with_digest_and_slug
 from publisher.articles.reports import ReportBuilder, report_builder_for
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Manuscript, Origin
@@ -19,7 +19,7 @@ from publisher.pipeline.fallbacks import shorten_until_accepted, with_fallback
 from publisher.pipeline.judge import Verdicts, judge
 from publisher.pipeline.mend import mend
 from publisher.pipeline.shortfalls import record_shortfall
-from publisher.pipeline.warm_up import draw_ahead, while_the_model_thinks
+from publisher.pipeline.warm_up import background_executor, prerender_title_card
 
 
 def check(context: StepContext, task: Task) -> Manuscript:
@@ -28,7 +28,7 @@ def check(context: StepContext, task: Task) -> Manuscript:
     article = context.store.articles.get(manuscript.article)
     if article.origin is not Origin.MODEL:
         return manuscript
-    return Checker(context, task, article).with_mending(manuscript)
+    return Checker(context, task, article).check_and_mend(manuscript)
 
 
 class Checker:
@@ -45,12 +45,12 @@ class Checker:
             context.services, article, context.settings, uses_model, view
         )
 
-    def with_mending(self, manuscript: Manuscript, spare: Content | None = None) -> Manuscript:
+    def check_and_mend(self, manuscript: Manuscript, spare: Content | None = None) -> Manuscript:
         """Check the manuscript, have the writer mend flagged sentences, and check any changes.
 
         The writer may not mend a sentence that also stands in `spare`.
         """
-        content, report = self.tidied(manuscript.content, manuscript.report)
+        content, report = self.tidy(manuscript.content, manuscript.report)
         report = self.report("first check", content, report)
         subject = self.report_builder.subject(content)
         mended = mend(
@@ -58,19 +58,21 @@ class Checker:
         )
         if mended != content:
             # The writer may have reworded the digest too. One made from the body still follows it.
-            followed = follow_body(replace(mended, digest=content.digest), [content], self._limits)
+            followed = refresh_digest(
+                replace(mended, digest=content.digest), [content], self._limits
+            )
             if followed.digest != content.digest:
                 mended = followed
-            content, report = self.tidied(mended, report)
+            content, report = self.tidy(mended, report)
             report = self.report("second check", content, report)
         return Manuscript(self.article.id, content, report)
 
-    def tidied(self, content: Content, report: Report) -> tuple[Content, Report]:
+    def tidy(self, content: Content, report: Report) -> tuple[Content, Report]:
         """Ready the text for review: remove a model's stray links, and fill in digest and slug."""
         if self.article.origin is Origin.MODEL:
             content, report = self.report_builder.without_stray_links(content, report)
-        content = follow_body(content, self.report_builder.revisions, self._limits)
-        return completed(content, self._limits), report
+        content = refresh_digest(content, self.report_builder.revisions, self._limits)
+        return with_digest_and_slug(content, self._limits), report
 
     @cached_property
     def _limits(self) -> FieldLimits:
@@ -122,10 +124,10 @@ class Checker:
                 self.report_builder.subject(content), partial(ask, branch), sentences, divisor
             )
 
-        sentences = self.report_builder.unjudged(content, earlier)
-        with while_the_model_thinks() as meanwhile:
+        sentences = self.report_builder.unjudged_sentences(content, earlier)
+        with background_executor() as meanwhile:
             by_code = meanwhile.submit(copy_context().run, self.report_builder.by_code, content)
-            meanwhile.submit(draw_ahead, context, content, language)
+            meanwhile.submit(prerender_title_card, context, content, language)
             flags = shorten_until_accepted(journal, judge_in_batches)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)

@@ -13,12 +13,12 @@ from publisher.domain.recall import Coverage
 from publisher.domain.stories import Story
 from publisher.domain.text import Language, language_of
 from publisher.engine.graph import Task
-from publisher.pipeline.context import StepContext, options_of
-from publisher.pipeline.coverage import Comparison
-from publisher.pipeline.forecast import Forecast, past_of, rank
+from publisher.pipeline.context import StepContext, parse_step_options
+from publisher.pipeline.coverage import RepeatFilter
+from publisher.pipeline.forecast import Forecast, load_examples, rank_stories
 from publisher.pipeline.leads import pasted_links
 from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ, poll
-from publisher.pipeline.recall import recall_in
+from publisher.pipeline.recall import build_step_recall
 from publisher.sources.ranking import shortlist as best_ranked
 from publisher.sources.ranking import wanted
 from publisher.sources.stories import group
@@ -90,9 +90,9 @@ def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidat
             for item in story.items
         )
     ]
-    by_day = options_of(context, CollectOptions).by_day
+    by_day = parse_step_options(context, CollectOptions).by_day
     size = max(SHORTLIST_BY_DAY if by_day else SHORTLIST_SIZE, 3 * context.settings.topics)
-    past = past_of(context.store, workflow, context.services.today)
+    past = load_examples(context.store, workflow, context.services.today)
     interests = context.settings.interests
     forecast = Forecast()
 
@@ -100,10 +100,10 @@ def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidat
         """Rank these stories and return the best, keeping their forecast."""
         nonlocal forecast
         left = _best_of_each_day(context, left, sources, size) if by_day else left
-        best, forecast = rank(left, past, now, size, sources=sources, interests=interests)
+        best, forecast = rank_stories(left, past, now, size, sources=sources, interests=interests)
         return best
 
-    repeat_filter = Comparison(recall_in(context), covered)
+    repeat_filter = RepeatFilter(build_step_recall(context), covered)
     shortlist = repeat_filter.shortlist(stories, best_of)
     _note_repeats(task, repeat_filter)
     return tuple(Candidate(*each) for each in shortlist), forecast
@@ -128,7 +128,7 @@ def _best_of_each_day(
     return [story for story in chain.from_iterable(zip_longest(*ranked)) if story][:size]
 
 
-def _note_repeats(task: Task, repeat_filter: Comparison) -> None:
+def _note_repeats(task: Task, repeat_filter: RepeatFilter) -> None:
     """Note in the journal the stories left out as repeats, and any failure of embeddings."""
     for story, earlier in repeat_filter.repeats[:_REPEATS_NAMED]:
         task.journal.note(

@@ -26,7 +26,7 @@ def topics_asked_about(asked: Confirmation) -> list[Topic]:
     return from_json(list[Topic], asked.question) if isinstance(asked.question, list) else []
 
 
-def offering_topics(among: Sequence[Confirmation]) -> Confirmation | None:
+def find_topic_confirmation(among: Sequence[Confirmation]) -> Confirmation | None:
     """Return the first of these confirmations that offers topics, or None."""
     return next((each for each in among if isinstance(each.question, list)), None)
 
@@ -36,7 +36,7 @@ def choices_made(asked: Confirmation) -> list[Choice]:
     return from_json(list[Choice], asked.answer or [])
 
 
-def confirmed(context: StepContext, task: Task, topics: Sequence[Topic]) -> list[Topic]:
+def confirm_topics(context: StepContext, task: Task, topics: Sequence[Topic]) -> list[Topic]:
     """Ask the editor which topics to write, and return those that they kept.
 
     Raises `Wait` while the question is open. With no answer in time, none are kept.

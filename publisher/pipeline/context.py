@@ -22,7 +22,7 @@ from publisher.domain.secrets import MASK
 from publisher.domain.text import Language
 from publisher.engine.graph import Task
 from publisher.net.http import Http
-from publisher.pipeline.agents import AgentMaker
+from publisher.pipeline.agents import AgentFactory
 from publisher.runs.renamed_workflows import last_known_workflow
 from publisher.runs.snapshot import Snapshot
 from publisher.sources.robots import Robots
@@ -115,17 +115,17 @@ class StepContext:
         article: int | None = None,
     ) -> Agent[T]:
         """Build an agent on the step's models. Its costs are recorded against `article`."""
-        maker = AgentMaker(self.services, self.step, task.journal, self.run.id, article)
+        maker = AgentFactory(self.services, self.step, task.journal, self.run.id, article)
         return maker.agent(name, instructions, output, tools)
 
 
-def options_of(context: StepContext, shape: type[OptionsT]) -> OptionsT:
+def parse_step_options(context: StepContext, shape: type[OptionsT]) -> OptionsT:
     """Validate the step's options against the pydantic model `shape`, and return them."""
     home = context.services.home.path
-    return shape.model_validate(given_options(context), context={"home": home})
+    return shape.model_validate(resolve_step_options(context), context={"home": home})
 
 
-def given_options(context: StepContext) -> dict[str, Any]:
+def resolve_step_options(context: StepContext) -> dict[str, Any]:
     """Return the step's options, with `${…}` variables and secrets filled in.
 
     A run's snapshot does not keep those.

@@ -11,9 +11,9 @@ from publisher.domain.recall import Coverage, Memo
 from publisher.domain.states import ArticleStatus
 from publisher.domain.stories import Collected, Document, Story
 from publisher.domain.text import title_key
-from publisher.memory.meaning import Meaning
+from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
-from publisher.memory.resemblance import StoryQuery, resemblances
+from publisher.memory.resemblance import StoryQuery, find_resemblances
 from publisher.render.markdown import escape_text
 from publisher.sources.headlines import key_terms, turns_in, words_in
 from publisher.sources.likeness import likeness
@@ -48,7 +48,7 @@ class CoveredSentences:
         turns = turns_in(sentence)
         return unknown <= spare and turns <= self._turns and self._has_figures_of(sentence)
 
-    def without_paraphrases(self, sentences: Sequence[str], meaning: Meaning) -> list[str]:
+    def without_paraphrases(self, sentences: Sequence[str], meaning: SemanticIndex) -> list[str]:
         """Drop the sentences that only reword or translate a covered one, going by embeddings."""
         # Vectors barely tell one figure from another, or a plan from its cancellation.
         doubtful = [s for s in sentences if self._has_figures_of(s) and not turns_in(s)]
@@ -114,7 +114,7 @@ class _Finding:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RepeatFilter:
     """Shortlists stories, leaving out those that add nothing to a recent article."""
 
     recall: Recall
@@ -154,7 +154,7 @@ class Comparison:
             for s in stories
         ]
         findings: list[_Finding | None] = []
-        for story, alike in zip(stories, resemblances(self.recall, asked), strict=True):
+        for story, alike in zip(stories, find_resemblances(self.recall, asked), strict=True):
             if memo := self._memo_sharing_items(story):
                 findings.append(self._compare(story, memo, 0, linked=True))
             else:

@@ -11,10 +11,10 @@ from publisher.domain.posts import Content
 from publisher.domain.secrets import redact
 from publisher.domain.text import one_line
 from publisher.engine.graph import Task
-from publisher.llm.images import paint
+from publisher.llm.images import generate_image
 from publisher.pipeline.context import StepContext
 from publisher.render.images import image_of
-from publisher.runs.daily_cap import cap_reached
+from publisher.runs.daily_cap import reached_daily_cap
 from publisher.storage.spending import LedgerEntry
 
 _PROMPT = """A wide cover picture for an article. Style: {style}.
@@ -24,7 +24,9 @@ The article's title: {title}
 Its summary: {digest}"""
 
 
-def with_cover(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+def with_generated_cover(
+    context: StepContext, task: Task, article: Article, content: Content
+) -> Content:
     """Add a generated cover to a model's article that has none, if covers are set up.
 
     If that fails, the content is left with no cover, and the journal says why.
@@ -48,7 +50,7 @@ def with_cover(context: StepContext, task: Task, article: Article, content: Cont
 
 def _check_budget(context: StepContext, settings: CoverSettings) -> None:
     """Raise `Refused` if the daily cap is reached, or cannot count a picture's price."""
-    if reached := cap_reached(context.services):
+    if reached := reached_daily_cap(context.services):
         raise Refused(f"The daily cap of {reached} is reached.")
     if context.services.home.settings.daily_cap.usd is not None and settings.price is None:
         raise Refused("daily_cap.usd cannot count pictures. Set covers.price in publisher.yaml.")
@@ -75,7 +77,7 @@ def _generate_cover(
         LedgerEntry, context.run.id, journal.path, settings.model, redact(settings.base_url)
     )
     try:
-        painting = paint(settings, prompt)
+        painting = generate_image(settings, prompt)
     except PublisherError as error:
         record(call(0, 0, None, article.id, error.kind, billed=False))
         raise

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from publisher.app import Services
-from publisher.articles.notices import AUTHORS, notice_of
-from publisher.articles.posts import route_of
+from publisher.articles.notices import AUTHORS, ai_notice_for
+from publisher.articles.posts import build_route
 from publisher.articles.reports import why_unjudged
 from publisher.delivery.advance import advance_delivery
 from publisher.delivery.retries import SHORT_WAIT
@@ -21,7 +21,7 @@ from publisher.domain.states import DeliveryStatus
 from publisher.engine.graph import Task, Wait
 from publisher.pipeline.check import Checker
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.covers import with_cover
+from publisher.pipeline.covers import with_generated_cover
 from publisher.storage.after_restore import restored_at
 from publisher.storage.review import Draft
 
@@ -38,7 +38,7 @@ def deliver(context: StepContext, task: Task) -> int:
     if not article.revision:
         draft = _build_first_draft(context, task, article, manuscript)
         context.store.review.submit(
-            article, draft, route_of(services, context.settings.destinations)
+            article, draft, build_route(services, context.settings.destinations)
         )
     deliveries = _advance_due_deliveries(context, article.id)
     now = services.clock()
@@ -63,15 +63,15 @@ def _build_first_draft(
     Whatever the workflow's steps were, the report is of the very text that enters review.
     """
     checker = Checker(context, task, article)
-    content, report = checker.tidied(written.content, written.report)
+    content, report = checker.tidy(written.content, written.report)
     if failure := why_unjudged(report):
         report = checker.report_builder.report(content, report, failure)
     else:
         report = checker.report("last check", content, report)
     report = flag_possible_repeat(context.services, article, report)
-    content = with_cover(context, task, article, content)
+    content = with_generated_cover(context, task, article, content)
     directed, painted = bool(article.view), bool(content.cover)
-    notice = notice_of(context.settings, article, [article.origin], directed, painted)
+    notice = ai_notice_for(context.settings, article, [article.origin], directed, painted)
     return Draft(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
 
 

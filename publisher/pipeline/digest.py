@@ -11,7 +11,7 @@ from publisher.domain.text import language_of, one_line, shorten
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import read_lead
-from publisher.pipeline.leads import lead_of
+from publisher.pipeline.leads import lead_from_item
 from publisher.render.markdown import escape_text, link_to
 
 DIGEST_STORIES = 8
@@ -58,7 +58,7 @@ def _store_document(context: StepContext, item: Collected) -> int:
 
     A story with no text is still worth its headline and link.
     """
-    if found := read_lead(context, lead_of(context, item), prefer_page=False).documents:
+    if found := read_lead(context, lead_from_item(context, item), prefer_page=False).documents:
         return found[0]
     bare = Document(
         item.title, item.url, item.source_name, item.published, context.services.clock(), ()

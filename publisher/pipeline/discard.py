@@ -15,7 +15,7 @@ _OF_A_CONVERSATION = ("prompt", "turn", "tool", "repair")
 _RESTART = re.compile(r"/restart \d+$")
 
 
-def spoilt(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
+def entries_to_discard(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
     """Return a failed task's journal entries that would make it fail again if replayed.
 
     After an outage or a wrong key there are none: every reply so far was good.

@@ -9,7 +9,7 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.parallel import in_parallel
 from publisher.domain.stories import Document, Story
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.leads import MAX_LEADS, Lead, distinct, find_leads, lead_of
+from publisher.pipeline.leads import MAX_LEADS, Lead, deduplicate_leads, find_leads, lead_from_item
 from publisher.sources.boilerplate import without_contacts
 from publisher.sources.dates import unless_future
 from publisher.sources.notices import is_notice
@@ -42,10 +42,12 @@ def gather_for_article(context: StepContext, story: Story, query: str | None) ->
 
     One report makes a thin article.
     """
-    return gather(context, story, query, enough=2 if context.services.home.settings.search else 1)
+    return gather_evidence(
+        context, story, query, enough=2 if context.services.home.settings.search else 1
+    )
 
 
-def gather(
+def gather_evidence(
     context: StepContext,
     story: Story,
     query: str | None = None,
@@ -57,15 +59,19 @@ def gather(
 
     A hot-search phrase has no page, so it is always searched for.
     """
-    leads = distinct([lead_of(context, item) for item in story.items[: 2 * MAX_LEADS]])
+    leads = deduplicate_leads(
+        [lead_from_item(context, item) for item in story.items[: 2 * MAX_LEADS]]
+    )
     own = read_leads(context, leads[:MAX_LEADS], most)
     if len(own.documents) >= enough and any(lead.item.has_page for lead in leads):
         return own
     known = [lead.identity for lead in leads]
-    return own + search_for(context, query or story.title, known, most - len(own.documents))
+    return own + search_for_evidence(
+        context, query or story.title, known, most - len(own.documents)
+    )
 
 
-def search_for(
+def search_for_evidence(
     context: StepContext, query: str, known: Sequence[str] = (), most: int = MAX_DOCUMENTS
 ) -> Evidence:
     """Search for the query, and read and store up to `most` results that are not `known`."""

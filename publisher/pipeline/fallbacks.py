@@ -61,7 +61,7 @@ def is_filtered(error: Exception) -> bool:
     return isinstance(error, PermanentError) and error.kind == "content_filter"
 
 
-def refused_among(things: Sequence[T], show: Callable[[Sequence[T]], object]) -> list[T]:
+def find_filtered(things: Sequence[T], show: Callable[[Sequence[T]], object]) -> list[T]:
     """Find which of `things` a content filter refuses, by sending halves of them to `show`.
 
     One in fifty costs about a dozen short calls, half of them unbilled.
@@ -76,5 +76,5 @@ def refused_among(things: Sequence[T], show: Callable[[Sequence[T]], object]) ->
         if len(things) == 1:
             return list(things)
         half = len(things) // 2
-        return refused_among(things[:half], show) + refused_among(things[half:], show)
+        return find_filtered(things[:half], show) + find_filtered(things[half:], show)
     return []

@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import JsonValue
 
 from publisher.app import Services
-from publisher.articles.metadata import is_made_from
+from publisher.articles.metadata import is_digest_from_opening
 from publisher.articles.notices import AUTHORS
 from publisher.config.step_settings import StepSettings
 from publisher.domain.articles import Article, Manuscript, Origin, Revision
@@ -19,8 +19,8 @@ from publisher.engine.graph import Step, Task
 from publisher.pipeline.check import Checker
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.deliver import deliver
-from publisher.pipeline.prepare import packaged
-from publisher.pipeline.shortfalls import Shortfall, rounds_of
+from publisher.pipeline.prepare import with_metadata
+from publisher.pipeline.shortfalls import Shortfall, shortfalls_by_retry
 from publisher.runs.snapshot import Snapshot
 from publisher.storage.review import Draft, Route
 
@@ -39,7 +39,7 @@ def finishing_steps(services: Services, run: Run, snapshot: Snapshot) -> list[St
             partial(_finish_article, context, each),
             entries=partial(_article_ids, each),
         )
-        for number, each in enumerate(rounds_of(services.store, run), 1)
+        for number, each in enumerate(shortfalls_by_retry(services.store, run), 1)
     ]
 
 
@@ -61,7 +61,7 @@ def _finish_article(context: StepContext, shortfalls: Sequence[Shortfall], task:
     # If an editor saves meanwhile, the next attempt must not replay the check of the old text.
     of_this_text = replace(task, journal=task.journal.within(f"revision {latest.number}"))
     edited = (each.content for each in revisions[::-1] if each.origin is not Origin.MODEL)
-    checked = Checker(context, of_this_text, article).with_mending(
+    checked = Checker(context, of_this_text, article).check_and_mend(
         Manuscript(article.id, content, latest.report), spare=next(edited, None)
     )
     _save_checked(context, article, latest, checked)
@@ -78,11 +78,11 @@ def _prepare_again(
     errand, now = context.snapshot.errand, revisions[-1].content
     written = revisions[errand.article.revision if errand else 0].content
     apart = replace(task, journal=task.journal.within("prepare"))
-    ask = partial(packaged, context.as_step("prepare"), apart, article, now)
+    ask = partial(with_metadata, context.as_step("prepare"), apart, article, now)
     prepared = apart.journal.once("result", "result", Content, ask)
     names = ("digest",) if errand else _PREPARED  # A revision renews only the digest.
     untouched = [name for name in names if getattr(now, name) == getattr(written, name)]
-    if is_made_from(now.digest, now.markdown):  # It followed an edit of the body.
+    if is_digest_from_opening(now.digest, now.markdown):  # It followed an edit of the body.
         untouched.append("digest")
     return replace(now, **{name: getattr(prepared, name) for name in untouched})
 

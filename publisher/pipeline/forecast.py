@@ -9,8 +9,13 @@ from publisher.config.sources import SourceSettings
 from publisher.domain.articles import Format
 from publisher.domain.stories import Story
 from publisher.domain.text import Language
-from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, examples_of
-from publisher.memory.prediction_reasons import Outlook, Past, Record, in_words
+from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, build_examples
+from publisher.memory.prediction_reasons import (
+    Outlook,
+    PastPerformance,
+    TraitRecord,
+    explain_forecast,
+)
 from publisher.sources.ranking import shortlist
 from publisher.storage.store import Store
 
@@ -28,7 +33,7 @@ class Forecast:
     """
 
     outlooks: dict[int, Outlook] = field(default_factory=dict)  # by story id
-    formats: tuple[Record, ...] = ()
+    formats: tuple[TraitRecord, ...] = ()
 
     def hints(self) -> dict[int, Outlook]:
         """Return the few clearest and largest forecasts, by story id, to show the topic agent."""
@@ -43,17 +48,17 @@ class Forecast:
     def why(self, story_id: int, form: Format, language: Language) -> str:
         """Explain to the editor the reads expected of this story in this format."""
         record = next((each for each in self.formats if each.name == form), None)
-        return in_words(self.outlooks.get(story_id), record, language)
+        return explain_forecast(self.outlooks.get(story_id), record, language)
 
 
-def past_of(store: Store, workflow: str, today: date) -> list[Example]:
+def load_examples(store: Store, workflow: str, today: date) -> list[Example]:
     """Load a workflow's past articles and their reads, as training examples for the forecast."""
     results = store.readings.latest_results(workflow, _MAX_RESULTS)
     topics = store.articles.topics({each.article_id for each in results if each.article_id})
-    return examples_of(results, topics, today)
+    return build_examples(results, topics, today)
 
 
-def rank(
+def rank_stories(
     stories: Sequence[Story],
     examples: Sequence[Example],
     now: datetime,
@@ -72,6 +77,6 @@ def rank(
     predicted = dict(zip(traits, predict(examples, list(traits.values())), strict=True))
     promise = {story_id: each.promise for story_id, each in predicted.items()}
     best = shortlist(pool, now, size, sources=sources, interests=interests, promise=promise)
-    past = Past(examples)
+    past = PastPerformance(examples)
     outlooks = {each.id: past.outlook(traits[each.id], predicted[each.id].score) for each in best}
     return best, Forecast(outlooks, tuple(past.formats()))

@@ -25,21 +25,21 @@ from publisher.pipeline.custom.read_folder import read_folder
 from publisher.pipeline.custom.research import research
 from publisher.pipeline.custom.save import save
 from publisher.pipeline.custom.variables import (
-    fill_in,
     follows_item_by_item,
-    is_wanted,
+    is_condition_met,
+    public_item,
+    public_output,
+    render_step_template,
     shape_of_step,
-    shown,
-    shown_one,
     step_named,
-    variables_of,
+    task_variables,
 )
 from publisher.pipeline.deliver import deliver
-from publisher.pipeline.follow_ups import ERRANDS
+from publisher.pipeline.follow_ups import FOLLOW_UP_STEPS
 from publisher.pipeline.learn import learn
 from publisher.pipeline.pick import pick
 from publisher.pipeline.prepare import prepare
-from publisher.pipeline.questions import Question, agreed
+from publisher.pipeline.questions import Question, ask_yes_or_no
 from publisher.pipeline.write import write
 from publisher.runs.snapshot import Snapshot
 
@@ -58,13 +58,13 @@ STEP_KINDS: dict[str, Callable[[StepContext, Task], object]] = {
 }
 
 
-def steps_of(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+def build_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
     """Build the engine's steps for a run: the workflow's, or the single step of a follow-up run."""
     if run.errand:
         context = StepContext(services, run, snapshot, StepSettings(name=run.errand))
         if snapshot.errand is None:
             return [Step(run.errand, partial(learn, context))]
-        return [Step(run.errand, partial(ERRANDS[run.errand], context, snapshot.errand))]
+        return [Step(run.errand, partial(FOLLOW_UP_STEPS[run.errand], context, snapshot.errand))]
     every = snapshot.settings.steps
     stand_ins = {each.fallback for each in every}
     main = (each for each in every if each.name not in stand_ins)
@@ -97,7 +97,7 @@ def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> Js
     own = context.step
     if own.source is None:
         return to_json(own.for_each)
-    output = shown(context, own.source, inputs[own.source])
+    output = public_output(context, own.source, inputs[own.source])
     several = step_named(context, own.source).for_each is not None
     entries: list[JsonValue] = []
     for found in output if several and isinstance(output, list) else [output]:
@@ -116,7 +116,7 @@ def _run_step(context: StepContext, task: Task) -> object:
     own, shape = context.step, shape_of_step(context)
     if not _revive_article(context, task):
         return None
-    if not is_wanted(context, task):
+    if not is_condition_met(context, task):
         task.journal.note("skipped", f"{own.name} was skipped: it runs when {own.when}")
         if shape.gives in (DATA, shape.takes):
             return None if shape.gives == DATA else task.item
@@ -129,7 +129,11 @@ def _run_step(context: StepContext, task: Task) -> object:
         return act(context, task)
     result = task.journal.once("result", "result", JsonValue, lambda: to_json(act(context, task)))  # type: ignore[arg-type]
     whole = own.for_each is None
-    seen = shown(context, own.name, result) if whole else shown_one(context, shape.gives, result)
+    seen = (
+        public_output(context, own.name, result)
+        if whole
+        else public_item(context, shape.gives, result)
+    )
     if result is not None:
         _confirm_or_halt(context, task, Question("after", own.name, seen))
     return result
@@ -137,7 +141,7 @@ def _run_step(context: StepContext, task: Task) -> object:
 
 def _confirm_or_halt(context: StepContext, task: Task, question: Question) -> None:
     """Ask a person the question, and raise `Halt` unless they say yes."""
-    if not agreed(context, task, "confirm", question):
+    if not ask_yes_or_no(context, task, "confirm", question):
         raise Halt
 
 
@@ -148,10 +152,13 @@ def _preview_input(context: StepContext, task: Task) -> JsonValue:
     """
     own, shape = context.step, shape_of_step(context)
     if own.prompt:
-        return mask_known(fill_in(context, task, own.prompt, "prompt"))
+        return mask_known(render_step_template(context, task, own.prompt, "prompt"))
     if shape.acts and (keys := [key for key in shape.templates if own.options.get(key)]):
-        return {key: mask_known(fill_in(context, task, own.options[key], key)) for key in keys}
-    values = variables_of(context, task)
+        return {
+            key: mask_known(render_step_template(context, task, own.options[key], key))
+            for key in keys
+        }
+    values = task_variables(context, task)
     if own.for_each is not None:
         return to_json(values["item"])
     return {name: values[name] for name in list(task.inputs)[:1]}

@@ -36,7 +36,7 @@ class FoundLeads:
     problem: str | None = None  # why the web could not be searched
 
 
-def lead_of(context: StepContext, collected: Collected) -> Lead:
+def lead_from_item(context: StepContext, collected: Collected) -> Lead:
     """Turn a collected item into a lead, honouring its source's `read_pages` setting."""
     sources = [each for each in context.all_sources if each.key == collected.source]
     allowed = all(each.read_pages for each in sources)
@@ -77,10 +77,10 @@ def find_leads(context: StepContext, query: str) -> FoundLeads:
         for hit in hits:
             site = (urlsplit(hit.item.url or "").hostname or "").removeprefix("www.")
             leads.append(Lead(identity_of(hit.item), site, hit.item, hit.snippet))
-    return FoundLeads(tuple(distinct(leads)[:MAX_LEADS]), problem)
+    return FoundLeads(tuple(deduplicate_leads(leads)[:MAX_LEADS]), problem)
 
 
-def distinct(leads: list[Lead]) -> list[Lead]:
+def deduplicate_leads(leads: list[Lead]) -> list[Lead]:
     """Keep only the first lead to each page."""
     firsts: dict[str, Lead] = {}
     for lead in leads:
@@ -92,7 +92,7 @@ def _search_collected_items(context: StepContext, query: str) -> list[Lead]:
     """Return leads for the collected items that are relevant to the query, the best first."""
     wanted, sources = query_terms(query), [source.key for source in context.sources]
     candidates = context.store.items.holding(context.run.workflow, sources, wanted, _MAX_CANDIDATES)
-    leads = [lead_of(context, each) for each in candidates if each.has_page or each.lead]
+    leads = [lead_from_item(context, each) for each in candidates if each.has_page or each.lead]
     scored = [(relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])
     return [lead for score, lead in ranked if score >= _MIN_RELEVANCE]

@@ -17,10 +17,10 @@ from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.domain.text import language_of, one_line, terms
 from publisher.engine.graph import Task
-from publisher.memory.feedback import Feedback, feedback_in
+from publisher.memory.feedback import Feedback, collect_feedback
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import is_filtered
-from publisher.runs.snapshot import snapshot_of
+from publisher.runs.snapshot import take_snapshot
 from publisher.storage.store import Store
 
 LEARN = "learn"
@@ -72,7 +72,7 @@ def queue_learning(services: Services, workflow: Workflow) -> Run | None:
         return None
     while (batch := _next_feedback_batch(store, workflow.name)).up_to:
         if batch.feedback:
-            snapshot = to_json(snapshot_of(services, workflow))
+            snapshot = to_json(take_snapshot(services, workflow))
             return store.runs.add(workflow.name, snapshot, errand=LEARN)
         store.lessons.learn(workflow.name, batch.up_to)
     return None
@@ -106,7 +106,7 @@ def _next_feedback_batch(store: Store, workflow: str) -> FeedbackBatch:
     if not decisions:
         return FeedbackBatch(0, [], [], [])
     deleted = store.lessons.deleted(workflow)[:_DELETED_SHOWN]
-    feedback = feedback_in(store, decisions)
+    feedback = collect_feedback(store, decisions)
     return FeedbackBatch(decisions[-1].id, feedback, store.lessons.active(workflow), deleted)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from publisher.articles.metadata import plain_field, tightest_limits
+from publisher.articles.metadata import clean_field, tightest_limits
 from publisher.checks.contract import CheckInput
 from publisher.checks.rewriting import with_sentences
 from publisher.checks.sentences import Sentence, sentences_of
@@ -86,7 +86,7 @@ def _ask_for_fixes(
 
     def tidy(fix: Fix) -> str:
         """Put a fix on one line, and strip citation marks if it is for the title or digest."""
-        return plain_field(fix.text) if numbered[fix.n].place in limits else one_line(fix.text)
+        return clean_field(fix.text) if numbered[fix.n].place in limits else one_line(fix.text)
 
     def check(answer: Fixes) -> None:
         """Reject a fix that is too long, or that names no listed sentence."""

@@ -13,14 +13,14 @@ from publisher.domain.stories import Story
 from publisher.domain.text import one_line
 from publisher.engine.graph import Task
 from publisher.pipeline.collect import Shortlist
-from publisher.pipeline.confirm import confirmed
+from publisher.pipeline.confirm import confirm_topics
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.digest import digest_topic
-from publisher.pipeline.evidence import MAX_DOCUMENTS, Evidence, gather, gather_for_article
+from publisher.pipeline.evidence import MAX_DOCUMENTS, Evidence, gather_evidence, gather_for_article
 from publisher.pipeline.leads import pasted_links
 from publisher.pipeline.preflight import check_destinations
-from publisher.pipeline.requested_topics import ordered_topic
-from publisher.pipeline.topic_agent import Chooser, Pick
+from publisher.pipeline.requested_topics import build_requested_topic
+from publisher.pipeline.topic_agent import Pick, TopicChooser
 
 MAX_ROUNDS = 3
 
@@ -40,7 +40,7 @@ def pick(context: StepContext, task: Task) -> list[Topic]:
         or not context.snapshot.uses_model
     ):
         return topics
-    return confirmed(context, task, topics)
+    return confirm_topics(context, task, topics)
 
 
 def _choose_topics(context: StepContext, task: Task) -> list[Topic]:
@@ -50,7 +50,7 @@ def _choose_topics(context: StepContext, task: Task) -> list[Topic]:
         check_destinations(context, task)
     links = pasted_links(context)
     if context.snapshot.topic or (links and shortlist.candidates and context.snapshot.uses_model):
-        return [ordered_topic(context, shortlist, links)]
+        return [build_requested_topic(context, shortlist, links)]
     if not shortlist.candidates:
         task.journal.note("nothing", "No topics today: the sources have no story left to cover.")
         return []
@@ -76,7 +76,7 @@ def _pick_readable_topics(
     """
     offered = {candidate.story.id: candidate for candidate in shortlist.candidates}
     earlier = {story_id: candidate.earlier for story_id, candidate in offered.items()}
-    chooser = Chooser(context, task, shortlist.language, offered, shortlist.forecast)
+    chooser = TopicChooser(context, task, shortlist.language, offered, shortlist.forecast)
     topics: list[Topic] = []
     unreadable: list[str] = []
     for attempt in range(1, MAX_ROUNDS + 1):
@@ -124,7 +124,7 @@ def _read_sources(context: StepContext, task: Task, picked: Pick, stories: list[
     def work() -> Evidence:
         if len(stories) == 1 or picked.format_among(context.settings.formats) is not Format.ROUNDUP:
             return gather_for_article(context, _merge_stories(stories), picked.search)
-        return sum(in_parallel(partial(gather, context, most=1), stories), Evidence())
+        return sum(in_parallel(partial(gather_evidence, context, most=1), stories), Evidence())
 
     return task.journal.once(f"evidence {picked.story_id}", "evidence", Evidence, work)
 

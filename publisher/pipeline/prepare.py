@@ -5,7 +5,7 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from publisher.articles.metadata import plain_field, tightest_limits
+from publisher.articles.metadata import clean_field, tightest_limits
 from publisher.domain.articles import Article, Manuscript, Origin
 from publisher.domain.errors import PublisherError
 from publisher.domain.journal import from_json
@@ -37,13 +37,13 @@ def prepare(context: StepContext, task: Task) -> Manuscript:
     limits = tightest_limits(context.services, context.settings.destinations)
     content = manuscript.content
     if article.origin is Origin.MODEL:
-        content = packaged(context, task, article, content)
+        content = with_metadata(context, task, article, content)
     return replace(
         manuscript, content=replace(content, digest=shorten(content.digest, limits.digest))
     )
 
 
-def packaged(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+def with_metadata(context: StepContext, task: Task, article: Article, content: Content) -> Content:
     """Return the content with the title, digest, tags, category and slug that an agent chose.
 
     If the agent fails, the content is returned as it is, and the shortfall is recorded.
@@ -72,7 +72,7 @@ def _ask_for_metadata(
     def check(answer: Packaging) -> None:
         """Reject a title or digest that is too long, or a category that is not listed."""
         for name, limit in vars(limits).items():
-            if (length := len(plain_field(getattr(answer, name)))) > limit:
+            if (length := len(clean_field(getattr(answer, name)))) > limit:
                 raise ValueError(f"The {name} has {length} characters; the most is {limit}.")
         if categories and answer.category and fold(answer.category) not in categories:
             raise ValueError(f"The category must be one of: {', '.join(categories.values())}.")
@@ -86,8 +86,8 @@ def _ask_for_metadata(
     category = _clean_label(answer.category or "")
     return replace(
         content,
-        title=plain_field(answer.title) or content.title,
-        digest=plain_field(answer.digest),
+        title=clean_field(answer.title) or content.title,
+        digest=clean_field(answer.digest),
         tags=tuple(tags.values())[:MAX_TAGS],
         category=categories.get(fold(category), category) or None,
         slug=answer.slug,
@@ -96,4 +96,4 @@ def _ask_for_metadata(
 
 def _clean_label(text: str) -> str:
     """Clean up and shorten a tag or category that a model gave."""
-    return shorten(plain_field(text).lstrip("#"), _NAME_CHARACTERS)
+    return shorten(clean_field(text).lstrip("#"), _NAME_CHARACTERS)

@@ -23,12 +23,12 @@ class Question:
     shown: JsonValue  # what the step works on, its result, or the call's arguments
 
 
-def question_in(asked: Confirmation) -> Question | None:
+def parse_question(asked: Confirmation) -> Question | None:
     """Return a stored confirmation's yes-or-no question, or None if it offers topics instead."""
     return from_json(Question, asked.question) if isinstance(asked.question, dict) else None
 
 
-def agreed(context: StepContext, task: Task, key: str, question: Question) -> bool:
+def ask_yes_or_no(context: StepContext, task: Task, key: str, question: Question) -> bool:
     """Ask a person the question, and return whether they said yes.
 
     Raises `Wait` while it is open. With no answer in time, it is no.
@@ -47,13 +47,13 @@ def agreed(context: StepContext, task: Task, key: str, question: Question) -> bo
     return False
 
 
-def by_a_person(context: StepContext, task: Task) -> Confirm:
+def tool_confirmer(context: StepContext, task: Task) -> Confirm:
     """Return the callback by which an agent asks a person to confirm a tool call."""
 
     def confirm(proposal: Proposal) -> bool:
         question = Question(
             "again" if proposal.cut_short else "call", proposal.tool, proposal.arguments
         )
-        return agreed(context, task, f"{proposal.request_id} {proposal.cut_short}", question)
+        return ask_yes_or_no(context, task, f"{proposal.request_id} {proposal.cut_short}", question)
 
     return confirm

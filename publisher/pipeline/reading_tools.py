@@ -32,7 +32,7 @@ class SourceExcerpt:
     continues_at: int | None  # the first passage left out
 
 
-def shown_sources(
+def excerpt_sources(
     context: StepContext, documents: Sequence[Document], divisor: int = 1
 ) -> list[SourceExcerpt]:
     """Excerpt each document for a prompt, sharing one budget of words among them.
@@ -70,10 +70,10 @@ def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]
     article = articles.get(article_id)
     sources, add = partial(articles.sources, article_id), partial(articles.add_source, article_id)
     known = article.topic.covers if article.topic else ()
-    return tools_over(context, article.language, sources, add, known)
+    return build_source_tools(context, article.language, sources, add, known)
 
 
-def tools_over(
+def build_source_tools(
     context: StepContext,
     language: Language,
     sources: Callable[[], list[Document]],

@@ -6,16 +6,16 @@ from publisher.app import Services
 from publisher.domain.secrets import redact
 from publisher.llm.contract import Usage
 from publisher.llm.embeddings import Embedder, LocalEmbedder, ProviderEmbedder
-from publisher.memory.indexing import Index
-from publisher.memory.meaning import Meaning
+from publisher.memory.indexing import KeywordIndex
+from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
 from publisher.pipeline.context import StepContext
-from publisher.runs.daily_cap import cap_reached
+from publisher.runs.daily_cap import reached_daily_cap
 from publisher.sources.headlines import key_terms
 from publisher.storage.spending import LedgerEntry
 
 
-def recall_for(
+def build_recall(
     services: Services, workflow: str, spent: Callable[[Usage], None] | None = None
 ) -> Recall:
     """Build the search of a workflow's past articles and notes.
@@ -23,27 +23,29 @@ def recall_for(
     It uses keywords alone if there is no embedding model, or if a paid one would pass the daily
     cap.
     """
-    index = Index(services.store, workflow, services.zone, key_terms)
+    index = KeywordIndex(services.store, workflow, services.zone, key_terms)
     settings = services.home.settings.embeddings
     if settings is None:
         return Recall(index)
     embedder: Embedder
     if settings.local:
         embedder = LocalEmbedder(settings.model, services.home.path)
-    elif reached := cap_reached(services):
+    elif reached := reached_daily_cap(services):
         return Recall(index, problem=f"The daily cap of {reached} is reached.")
     else:
         embedder = ProviderEmbedder(settings.connection, spent)
-    return Recall(index, Meaning(services.store, workflow, embedder))
+    return Recall(index, SemanticIndex(services.store, workflow, embedder))
 
 
-def recall_in(context: StepContext) -> Recall:
+def build_step_recall(context: StepContext) -> Recall:
     """Build the memory search for a step, with its embedding costs charged to the run."""
-    spent = recall_ledger(context.services, context.run.id, f"{context.step.name}/recall")
-    return recall_for(context.services, context.run.workflow, spent)
+    spent = embedding_cost_recorder(context.services, context.run.id, f"{context.step.name}/recall")
+    return build_recall(context.services, context.run.workflow, spent)
 
 
-def recall_ledger(services: Services, run_id: int | None, task: str) -> Callable[[Usage], None]:
+def embedding_cost_recorder(
+    services: Services, run_id: int | None, task: str
+) -> Callable[[Usage], None]:
     """Return a callback that records an embedding call's usage in the spending ledger."""
 
     def spent(usage: Usage) -> None:

@@ -16,13 +16,13 @@ from publisher.llm.contract import Sampling
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.custom.agent import tools_named
 from publisher.pipeline.custom.planner import planner_tools
-from publisher.pipeline.reading_tools import tools_over
+from publisher.pipeline.reading_tools import build_source_tools
 from publisher.pipeline.topic_agent import topic_tools
-from publisher.runs.snapshot import snapshot_of
+from publisher.runs.snapshot import take_snapshot
 
 
 @dataclass(frozen=True)
-class Shape:
+class RequestShape:
     """The tools, JSON mode and sampling of a model request, without its messages."""
 
     tools: tuple[dict[str, Any], ...]
@@ -30,33 +30,37 @@ class Shape:
     sampling: Sampling
 
     @classmethod
-    def of(cls, step: StepSettings, tools: Sequence[Tool[..., Any]], *, json: bool) -> "Shape":
+    def of(
+        cls, step: StepSettings, tools: Sequence[Tool[..., Any]], *, json: bool
+    ) -> "RequestShape":
         """Build the shape of the requests that a step's agent sends with these tools."""
         sampling = Sampling(step.temperature, step.max_tokens)
         return cls(tuple(tool.schema for tool in tools), json, sampling)
 
 
-def shapes_of(services: Services, workflow: Workflow) -> Iterator[tuple[StepSettings, Shape]]:
+def request_shapes_of(
+    services: Services, workflow: Workflow
+) -> Iterator[tuple[StepSettings, RequestShape]]:
     """Yield each form of model request that the workflow can send, with the step that sends it."""
     now = services.clock()
     unstarted = Run(
         0, workflow.name, RunStatus.QUEUED, None, True, 0, now, None, None, None, None, None
     )
     learn = StepSettings(name="learn")
-    context = StepContext(services, unstarted, snapshot_of(services, workflow), learn)
+    context = StepContext(services, unstarted, take_snapshot(services, workflow), learn)
     steps = list(workflow.settings.steps)
     steps += [helper.as_step(name) for name, helper in workflow.settings.agents.items()]
     if workflow.settings.step_of("deliver"):  # A review can ask for these, in any workflow.
         steps += [learn, context.as_step("write").step]
     for step in steps:
         for tools, json in _agents_of_step(replace(context, step=step)):
-            yield step, Shape.of(step, tools, json=json)
+            yield step, RequestShape.of(step, tools, json=json)
 
 
 def _agents_of_step(context: StepContext) -> list[tuple[Sequence[Tool[..., Any]], bool]]:
     """List the step's agents, each as its tools and whether it answers in JSON."""
     step, language = context.step, context.settings.language or "en"
-    reading = tools_over(context, language, list, int)
+    reading = build_source_tools(context, language, list, int)
     match step.kind:
         case "pick":
             return [(topic_tools(context, language, {}), True)]

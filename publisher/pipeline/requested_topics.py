@@ -7,20 +7,20 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.stories import Story
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.evidence import Evidence, read_leads, search_for
-from publisher.pipeline.leads import lead_of
+from publisher.pipeline.evidence import Evidence, read_leads, search_for_evidence
+from publisher.pipeline.leads import lead_from_item
 
 MAX_LINKS = 8
 
 
-def ordered_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:
+def build_requested_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:
     """Build the editor's own topic, reading its sources from their links or from a search."""
     subject = context.snapshot.topic
     if links:
-        leads = [lead_of(context, item) for item in links.items]
+        leads = [lead_from_item(context, item) for item in links.items]
         evidence = read_leads(context, leads, MAX_LINKS)
     else:
-        evidence = search_for(context, subject or "")
+        evidence = search_for_evidence(context, subject or "")
     title = subject or (links.title if links else "")
     if not evidence.documents:
         raise _no_evidence_error(title, evidence)

@@ -59,14 +59,14 @@ def _is_unchecked(store: Store, article: int) -> bool:
     return not revisions or why_unjudged(revisions[-1].report) is not None
 
 
-def rounds_of(store: Store, run: Run) -> list[list[Shortfall]]:
+def shortfalls_by_retry(store: Store, run: Run) -> list[list[Shortfall]]:
     """List, for each retry of the run, the skipped work that it took on."""
     return [from_json(list[Shortfall], each.data) for each in store.runs.entries(run.id, (_ROUND,))]
 
 
-def next_round(store: Store, run: Run) -> Sequence[Entry]:
+def build_retry_entries(store: Store, run: Run) -> Sequence[Entry]:
     """Build the journal entry by which a retry takes on the run's skipped work, if there is any."""
     if not (shortfalls := open_shortfalls(store, run)):
         return []
-    name, now = f"{_ROUND} {len(rounds_of(store, run)) + 1}", store.runs.clock()
+    name, now = f"{_ROUND} {len(shortfalls_by_retry(store, run)) + 1}", store.runs.clock()
     return [Entry(name, _ROUND, to_json(shortfalls), now, now)]

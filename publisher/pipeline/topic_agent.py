@@ -14,11 +14,11 @@ from publisher.domain.text import Language, fold, language_of, shorten
 from publisher.engine.graph import Task
 from publisher.pipeline.collect import Candidate
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.evidence import gather
-from publisher.pipeline.fallbacks import is_filtered, refused_among, shorten_until_accepted
+from publisher.pipeline.evidence import gather_evidence
+from publisher.pipeline.fallbacks import find_filtered, is_filtered, shorten_until_accepted
 from publisher.pipeline.forecast import Forecast
 from publisher.pipeline.leads import find_leads
-from publisher.pipeline.recall import recall_in
+from publisher.pipeline.recall import build_step_recall
 
 MAX_ROUNDUP_STORIES = 6
 _LEAD_CHARACTERS = {"zh": 50, "en": 130}
@@ -53,7 +53,7 @@ class Picks(BaseModel):
 
 
 @dataclass(frozen=True)
-class Chooser:
+class TopicChooser:
     """Asks the topic agent to choose among the offered stories."""
 
     context: StepContext
@@ -126,7 +126,7 @@ class Chooser:
             lines = "\n".join(f"{each['title']} {each['lead']}" for each in listed)
             agent.run(lines, journal=self.task.journal.within(f"probe {ids[0]}+{len(ids)}"))
 
-        return refused_among(list(self.offered), probe)
+        return find_filtered(list(self.offered), probe)
 
 
 def _short_lead(text: str) -> str:
@@ -159,7 +159,7 @@ def topic_tools(
         """Read the start of a listed story's sources."""
         if story_id not in offered:
             raise ValueError(f"No listed story has the id {story_id}.")
-        evidence = gather(context, offered[story_id].story)
+        evidence = gather_evidence(context, offered[story_id].story)
         if not evidence.documents:
             return f"Nothing readable: {' '.join(evidence.problems)}"
         documents = map(context.store.items.document, evidence.documents)
@@ -172,7 +172,7 @@ def topic_tools(
     @tool
     def recall_memory(query: str) -> str:
         """Search this account's past articles, their reads, and the editor's notes."""
-        found = recall_in(context).search(query)
+        found = build_step_recall(context).search(query)
         return context.prompt("recall", language, found=found)
 
     @tool

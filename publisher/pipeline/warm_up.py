@@ -10,7 +10,7 @@ from threading import Event, Thread
 
 from publisher.domain.posts import Content
 from publisher.domain.text import Language
-from publisher.llm.openai_chat import loading
+from publisher.llm.openai_chat import sdk_import_lock
 from publisher.pipeline.context import StepContext
 
 _LATER = ("genai_prices.data", "trafilatura", "publisher.checks.report")
@@ -19,7 +19,7 @@ _SECONDS_FOR_CALLS_TO_LEAVE = 0.4
 
 
 @cache
-def load_ahead(wechat: bool) -> None:
+def preload_modules(wechat: bool) -> None:
     """Start a thread that imports the slow modules that the run will need, and return at once."""
     names = (*_LATER, *_FOR_WECHAT) if wechat else _LATER
     Thread(target=_import_modules, args=names, name="loading").start()
@@ -27,7 +27,7 @@ def load_ahead(wechat: bool) -> None:
 
 def _import_modules(*names: str) -> None:
     """Import the OpenAI SDK, pause while the first model calls go out, then import `names`."""
-    with loading:
+    with sdk_import_lock:
         import_module("openai.resources.chat")
     time.sleep(_SECONDS_FOR_CALLS_TO_LEAVE)
     for name in names:
@@ -35,7 +35,7 @@ def _import_modules(*names: str) -> None:
 
 
 @contextmanager
-def while_the_model_thinks() -> Iterator[Executor]:
+def background_executor() -> Iterator[Executor]:
     """Provide a one-thread executor for work to do during a model call.
 
     It starts a little late, so as not to hold up other articles' calls.
@@ -49,7 +49,7 @@ def while_the_model_thinks() -> Iterator[Executor]:
             answered.set()
 
 
-def draw_ahead(context: StepContext, content: Content, language: Language) -> None:
+def prerender_title_card(context: StepContext, content: Content, language: Language) -> None:
     """Draw the article's title card now if WeChat will need one, so that it is cached."""
     home, ours = context.services.home, context.settings.destinations
     kinds = {each.type for name, each in home.destinations.items() if name in ours}

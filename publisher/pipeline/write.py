@@ -19,7 +19,7 @@ from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.digest import write_digest
 from publisher.pipeline.fallbacks import shorten_until_accepted
-from publisher.pipeline.reading_tools import reading_tools, shown_sources
+from publisher.pipeline.reading_tools import excerpt_sources, reading_tools
 from publisher.render.markdown import split_title
 
 MIN_ARTICLE_LENGTH = 40
@@ -58,11 +58,11 @@ def write(context: StepContext, task: Task) -> Manuscript | None:
     if topic.origin is Origin.DIGEST:
         documents = context.store.articles.sources(article.id)
         return Manuscript(article.id, write_digest(topic, documents))
-    written = by_the_writer(context, task, article, "write.task", topic=topic)
+    written = run_writer(context, task, article, "write.task", topic=topic)
     return Manuscript(article.id, Content(written.title, written.markdown))
 
 
-def by_the_writer(
+def run_writer(
     context: StepContext, task: Task, article: Article, prompt: str, **values: object
 ) -> Written:
     """Run the writer agent on the named prompt and the article's sources, and return its text."""
@@ -80,7 +80,7 @@ def by_the_writer(
 
     def ask(journal: Journal, divisor: int) -> Written:
         """Run the agent on excerpts of the sources, their length divided by `divisor`."""
-        shown = shown_sources(context, documents, divisor)
+        shown = excerpt_sources(context, documents, divisor)
         request = context.prompt(prompt, article.language, sources=shown, **values)
         return agent.run(request, journal=journal, check=check).value
 

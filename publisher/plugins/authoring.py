@@ -13,7 +13,7 @@ from pydantic.dataclasses import dataclass as validated
 from publisher.config.extensions import Role
 from publisher.config.fields import Section, in_home
 from publisher.domain.secrets import keep_secret
-from publisher.plugins.faults import in_words
+from publisher.plugins.faults import describe_plugin_error
 
 MARK = "__publisher_plugin__"
 _STEP_SECONDS = 600.0
@@ -44,7 +44,7 @@ class Options(Section):
         except ValueError:
             raise
         except (Exception, SystemExit) as error:  # noqa: BLE001  (the plugin boundary)
-            raise ValueError(f"its validator failed at {in_words(error)}") from None
+            raise ValueError(f"its validator failed at {describe_plugin_error(error)}") from None
 
 
 @validated(frozen=True, config=_CHECKED)

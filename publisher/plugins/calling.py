@@ -7,46 +7,51 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
-from publisher.agent.tools import in_background
+from publisher.agent.tools import run_in_background
 from publisher.config.extensions import PLUGIN, PluginPart
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
 from publisher.plugins.authoring import Mark, Options
-from publisher.plugins.faults import LastFault, Misfit, in_words, short_path
+from publisher.plugins.faults import (
+    LastFault,
+    PluginContractError,
+    describe_plugin_error,
+    short_path,
+)
 
 T = TypeVar("T")
 
 MAX_RESULTS = 50_000
 
 
-def in_time(work: Callable[[], T], seconds: float) -> T:
+def call_with_timeout(work: Callable[[], T], seconds: float) -> T:
     """Run `work` in a background thread and return its result. Raise if it takes too long."""
-    running = in_background(work)
+    running = run_in_background(work)
     if not wait([running], seconds).done:
-        raise Misfit(f"it had not finished after {seconds:g} seconds.")
+        raise PluginContractError(f"it had not finished after {seconds:g} seconds.")
     return running.result()
 
 
-def each_of(kind: type[T], given: Any) -> Iterator[T]:
+def iter_validated(kind: type[T], given: Any) -> Iterator[T]:
     """Yield a plugin's results, raising if one is not a `kind` or there are too many."""
     wanted = f"It should return or yield {kind.__name__} values."
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | dict):
-        raise Misfit(f"it gave {type(given).__name__}. {wanted}")
+        raise PluginContractError(f"it gave {type(given).__name__}. {wanted}")
     for count, each in enumerate(given, 1):
         if not isinstance(each, kind):
-            raise Misfit(f"it gave {type(each).__name__}. {wanted}")
+            raise PluginContractError(f"it gave {type(each).__name__}. {wanted}")
         if count > MAX_RESULTS:
-            raise Misfit(f"it gave more than {MAX_RESULTS:,} values.")
+            raise PluginContractError(f"it gave more than {MAX_RESULTS:,} values.")
         yield each
 
 
-def code_of(thing: Any) -> Any:
+def code_object_of(thing: Any) -> Any:
     """Return the code object of a function, or of a class's first method; None if it has none."""
     members = vars(thing).values() if inspect.isclass(thing) else [inspect.unwrap(thing)]
     return next((each.__code__ for each in members if inspect.isfunction(each)), None)
 
 
 @dataclass(frozen=True)
-class Code:
+class PluginCode:
     """A plugin's function or class, with its role and its place in its file."""
 
     name: str
@@ -73,11 +78,11 @@ class Code:
         shape.model_rebuild()
         return shape
 
-    def misfit(self, problem: str) -> Misfit:
+    def misfit(self, problem: str) -> PluginContractError:
         """Build the error that says that this function or class breaks its role's contract."""
-        return Misfit(f"the {self.mark.role} {self.name} {problem}", self.line)
+        return PluginContractError(f"the {self.mark.role} {self.name} {problem}", self.line)
 
-    def may_take(self, *names: str) -> None:
+    def require_parameters_among(self, *names: str) -> None:
         """Raise if the plugin's code is async, or takes an argument that is not in `names`."""
         if inspect.iscoroutinefunction(self.thing) or inspect.isasyncgenfunction(self.thing):
             raise self.misfit("must be a plain function, not async.")
@@ -109,11 +114,11 @@ class Code:
         """
         failed = f"The {self.mark.role} {self.name}{f'.{method}' * bool(method)} failed in "
         try:
-            result = in_time(work, self.mark.timeout)
+            result = call_with_timeout(work, self.mark.timeout)
         except (TransientError, PermanentError, KeyboardInterrupt):
             raise
         except BaseException as error:  # noqa: BLE001  (the plugin boundary)
-            message = in_words(error, self.file, line or self.line)
+            message = describe_plugin_error(error, self.file, line or self.line)
             self.last_fault.keep(failed + message)
             raise failure(message, kind=PLUGIN) from None
         if (self.last_fault.read() or "").startswith(failed):

@@ -13,8 +13,8 @@ from publisher.domain.findings import Finding
 from publisher.domain.posts import Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.plugins import authoring
-from publisher.plugins.calling import Code, code_of
-from publisher.plugins.faults import Misfit
+from publisher.plugins.calling import PluginCode, code_object_of
+from publisher.plugins.faults import PluginContractError
 from publisher.sources.urls import web_link
 
 _METHODS = {
@@ -28,11 +28,11 @@ _METHODS = {
 }
 
 
-def destination_part(code: Code) -> PluginPart:
+def destination_part(code: PluginCode) -> PluginPart:
     """Validate a plugin's destination class, and wrap it as a part that can be registered."""
     if not inspect.isclass(code.thing):
         raise code.misfit("must be a class.")
-    code.may_take("options")
+    code.require_parameters_among("options")
     required = ["create", "release", *["update"] * hasattr(code.thing, "find")]
     for name, takes in _METHODS.items():
         method = getattr(code.thing, name, None)
@@ -58,7 +58,7 @@ def _is_plain_method(method: Any, arguments: int) -> bool:
 class _PluginDestination(Destination):
     """Adapts a plugin's class to `Destination`, with defaults for the methods that it lacks."""
 
-    code: Code
+    code: PluginCode
     options: object
     can_read = False
 
@@ -125,7 +125,7 @@ class _PluginDestination(Destination):
         Each call is on a new object, as each has a thread of its own.
         """
         code, writes = self.code, method not in ("find", "check")
-        compiled = code_of(getattr(code.thing, method))
+        compiled = code_object_of(getattr(code.thing, method))
         return code.guarded(
             lambda: read(getattr(code.call(options=self.options), method)(*arguments)),
             UnknownOutcome if writes else PermanentError,
@@ -159,14 +159,16 @@ class _PluginDestination(Destination):
 def _validate_id(given: object) -> str:
     """Return a plugin's result as a draft's id, or raise if it is not one."""
     if isinstance(given, bool) or not isinstance(given, str | int) or not str(given).strip():
-        raise Misfit(f"it gave {given!r:.60}. It should return the draft's id.")
+        raise PluginContractError(f"it gave {given!r:.60}. It should return the draft's id.")
     return str(given)
 
 
 def _validate_url(given: object) -> str:
     """Return a plugin's result as a post's web address, or raise if it is not one."""
     if not (isinstance(given, str) and (url := web_link(given))):
-        raise Misfit(f"it gave {given!r:.60}. It should return the post's http(s) address.")
+        raise PluginContractError(
+            f"it gave {given!r:.60}. It should return the post's http(s) address."
+        )
     return url
 
 
@@ -176,4 +178,6 @@ def _require_none(given: object) -> None:
     An author who returns False, or a reply, may mean that it failed.
     """
     if given is not None:
-        raise Misfit(f"it gave {given!r:.60}. It should return nothing, and raise if it fails.")
+        raise PluginContractError(
+            f"it gave {given!r:.60}. It should return nothing, and raise if it fails."
+        )

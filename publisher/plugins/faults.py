@@ -12,7 +12,7 @@ from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
 
 
-class Misfit(Exception):
+class PluginContractError(Exception):
     """A plugin is not written, or did not answer, as its role asks."""
 
     def __init__(self, problem: str, line: int | None = None) -> None:
@@ -20,7 +20,9 @@ class Misfit(Exception):
         self.line = line
 
 
-def in_words(error: BaseException, file: str | None = None, line: int | None = None) -> str:
+def describe_plugin_error(
+    error: BaseException, file: str | None = None, line: int | None = None
+) -> str:
     """Describe an exception in one line, with its file and line number and no secrets.
 
     The line is the last one of `file` that it passed through; by default, of any file.
@@ -29,7 +31,7 @@ def in_words(error: BaseException, file: str | None = None, line: int | None = N
     if frames:
         file, line = frames[-1].filename, frames[-1].lineno
     problem = f"{type(error).__name__}: {error}"
-    if isinstance(error, Misfit):
+    if isinstance(error, PluginContractError):
         problem, line = str(error), error.line or line
     elif isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
         problem, file, line = f"{type(error).__name__}: {error.msg}", error.filename, error.lineno

@@ -8,7 +8,7 @@ from functools import partial, wraps
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from publisher.agent.tools import Conduct, Tool
+from publisher.agent.tools import Tool, ToolOptions
 from publisher.checks.contract import CheckInput
 from publisher.config.extensions import PluginPart
 from publisher.domain import stories
@@ -20,7 +20,7 @@ from publisher.domain.readings import ReadsRow
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import one_line, printable
 from publisher.plugins.authoring import Doubt, Item, Reads
-from publisher.plugins.calling import Code, each_of
+from publisher.plugins.calling import PluginCode, iter_validated
 from publisher.readership.contract import Counted
 from publisher.sources.contract import Payload
 from publisher.sources.dates import read_date
@@ -28,7 +28,7 @@ from publisher.sources.entries import distinct, entry_item
 from publisher.sources.urls import web_link
 
 
-def tool_part(code: Code, conduct: Conduct) -> PluginPart:
+def tool_part(code: PluginCode, conduct: ToolOptions) -> PluginPart:
     """Wrap a plugin's function as an agent's tool, hiding its `options` argument from the model."""
     signature = inspect.signature(code.thing)
     for_the_model = [each for name, each in signature.parameters.items() if name != "options"]
@@ -49,15 +49,15 @@ def tool_part(code: Code, conduct: Conduct) -> PluginPart:
     return code.part(make)
 
 
-def source_part(code: Code) -> PluginPart:
+def source_part(code: PluginCode) -> PluginPart:
     """Validate a plugin's source function, and wrap it as a reader that returns a listing."""
-    code.may_take("page", "url", "options")
+    code.require_parameters_among("page", "url", "options")
 
     def read(options: object, payload: Payload, zone: ZoneInfo) -> stories.Listing:
         page, url = payload.body, payload.origin
 
         def work() -> stories.Listing:
-            given = each_of(Item, code.call(page=page, url=url, options=options))
+            given = iter_validated(Item, code.call(page=page, url=url, options=options))
             return stories.Listing(
                 code.name, tuple(distinct(_convert_item(i, url, zone) for i in given))
             )
@@ -80,9 +80,9 @@ def _convert_item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None
     return item and replace(item, heat=given.heat)
 
 
-def check_part(code: Code) -> PluginPart:
+def check_part(code: PluginCode) -> PluginPart:
     """Validate a plugin's check function, and wrap it as a check that returns flags."""
-    code.may_take("article", "sentences", "sources", "options")
+    code.require_parameters_among("article", "sentences", "sources", "options")
 
     def check(options: object, subject: CheckInput) -> list[Flag]:
         offered = {
@@ -90,7 +90,9 @@ def check_part(code: Code) -> PluginPart:
             "sentences": [each.text for each in subject.sentences],
             "sources": ["\n\n".join(each.passages) for each in subject.sources],
         }
-        doubts = code.guarded(lambda: list(each_of(Doubt, code.call(**offered, options=options))))
+        doubts = code.guarded(
+            lambda: list(iter_validated(Doubt, code.call(**offered, options=options)))
+        )
         return [flag for doubt in doubts for flag in _doubt_to_flags(code.name, doubt, subject)]
 
     return code.part(lambda options: partial(check, options))
@@ -104,9 +106,9 @@ def _doubt_to_flags(kind: str, doubt: Doubt, subject: CheckInput) -> list[Flag]:
     return [Flag(kind, sentence, reason) for sentence in holding or [""]]
 
 
-def readership_part(code: Code) -> PluginPart:
+def readership_part(code: PluginCode) -> PluginPart:
     """Validate a plugin's readership function, and wrap it as a provider of read counts."""
-    code.may_take("posts", "since", "options")
+    code.require_parameters_among("posts", "since", "options")
     return code.part(partial(_PluginReadership, code))
 
 
@@ -114,7 +116,7 @@ def readership_part(code: Code) -> PluginPart:
 class _PluginReadership:
     """Adapts a plugin's function to a provider of read counts."""
 
-    code: Code
+    code: PluginCode
     options: object
 
     def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
@@ -124,7 +126,7 @@ class _PluginReadership:
 
         def work() -> None:
             offered = {"posts": dict(posts), "since": since, "options": self.options}
-            given.extend(each_of(Reads, self.code.call(**offered)))
+            given.extend(iter_validated(Reads, self.code.call(**offered)))
 
         try:
             self.code.guarded(work)

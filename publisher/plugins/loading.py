@@ -21,14 +21,19 @@ from publisher.config.sources import SOURCE_TYPES, type_named
 from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES
 from publisher.domain.flags import UNCHECKED
 from publisher.plugins.authoring import MARK, Mark
-from publisher.plugins.calling import Code, code_of, in_time
+from publisher.plugins.calling import PluginCode, call_with_timeout, code_object_of
 from publisher.plugins.destinations import destination_part
-from publisher.plugins.faults import LastFault, Misfit, in_words, short_path
+from publisher.plugins.faults import (
+    LastFault,
+    PluginContractError,
+    describe_plugin_error,
+    short_path,
+)
 from publisher.plugins.functions import check_part, readership_part, source_part, tool_part
 from publisher.plugins.steps import step_part
 
 _IMPORT_SECONDS = 30
-_ADAPTER_BY_ROLE: dict[Role, Callable[[Code], PluginPart]] = {
+_ADAPTER_BY_ROLE: dict[Role, Callable[[PluginCode], PluginPart]] = {
     "step": step_part,
     "source": source_part,
     "destination": destination_part,
@@ -50,7 +55,7 @@ class _LoadedPlugin:
     """The result of loading one plugin file or package: what it adds, and any error."""
 
     version: str
-    added: Sequence[tuple[Code, PluginPart]] = ()
+    added: Sequence[tuple[PluginCode, PluginPart]] = ()
     broken: Broken | None = None
 
 
@@ -104,18 +109,20 @@ class Loader:
         version = _source_hash(text)
         try:
             with redirect_stdout(sys.stderr):  # A command's JSON must stay JSON.
-                added = in_time(lambda: self._collect_parts(load(), file, version), _IMPORT_SECONDS)
+                added = call_with_timeout(
+                    lambda: self._collect_parts(load(), file, version), _IMPORT_SECONDS
+                )
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # noqa: BLE001  (the plugin boundary)
             return _LoadedPlugin(
-                version, broken=Broken(short_path(file), in_words(error, file), text)
+                version, broken=Broken(short_path(file), describe_plugin_error(error, file), text)
             )
         return _LoadedPlugin(version, added)
 
     def _collect_parts(
         self, loaded: object, file: str, version: str
-    ) -> list[tuple[Code, PluginPart]]:
+    ) -> list[tuple[PluginCode, PluginPart]]:
         """Find the decorated functions and classes in a loaded plugin, and wrap each as a part."""
         things = list(vars(loaded).values()) if isinstance(loaded, ModuleType) else [loaded]
         added = []
@@ -129,18 +136,20 @@ class Loader:
                 code = self._describe_code(thing, vars(thing)[MARK], file, version)
                 added.append((code, _ADAPTER_BY_ROLE[code.mark.role](code)))
         if not added:
-            raise Misfit("it adds nothing. Decorate something, or start its name with _.")
+            raise PluginContractError(
+                "it adds nothing. Decorate something, or start its name with _."
+            )
         return added
 
-    def _describe_code(self, thing: Any, mark: Mark, file: str, version: str) -> Code:
+    def _describe_code(self, thing: Any, mark: Mark, file: str, version: str) -> PluginCode:
         """Pair a plugin's function or class with its registered name, location and fault file."""
         name = thing.__name__
         if mark.role != "tool":  # Types in settings are case-blind.
             name = re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
-        compiled = code_of(thing)
+        compiled = code_object_of(thing)
         file, line = (compiled.co_filename, compiled.co_firstlineno) if compiled else (file, None)
         last_fault = LastFault(self._faults / f"{mark.role} {name}", version)
-        return Code(name, thing, mark, file, line, last_fault)
+        return PluginCode(name, thing, mark, file, line, last_fault)
 
 
 def _source_hash(text: str | None) -> str:
@@ -163,7 +172,7 @@ def _execute_file(path: Path) -> ModuleType:
 def _merge_plugins(every: Sequence[_LoadedPlugin]) -> Extensions:
     """Combine the loaded plugins into `Extensions`, reporting parts whose names are taken."""
     broken = [each.broken for each in every if each.broken]
-    codes: dict[tuple[Role, str], Code] = {}
+    codes: dict[tuple[Role, str], PluginCode] = {}
     parts: dict[tuple[Role, str], PluginPart] = {}
     for code, part in (pair for each in every for pair in each.added):
         role, name = key = code.mark.role, code.name
@@ -172,7 +181,9 @@ def _merge_plugins(every: Sequence[_LoadedPlugin]) -> Extensions:
             codes[key], parts[key] = code, part
         elif built_in or codes[key].thing is not code.thing:
             owner = "a built-in one" if built_in else f"one in {parts[key].where}"
-            clash = in_words(code.misfit(f"has the name of {owner}. Rename it."), code.file)
+            clash = describe_plugin_error(
+                code.misfit(f"has the name of {owner}. Rename it."), code.file
+            )
             broken.append(Broken(part.where, clash, f"@{role}"))
 
     def failed_calls() -> list[Broken]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from publisher.agent.effects import Effect, Withheld
+from publisher.agent.effects import SideEffect, Withheld
 from publisher.config.extensions import PLUGIN, PluginPart, StepKind, options_of
 from publisher.config.step_shapes import StepShape
 from publisher.domain.articles import Manuscript
@@ -18,20 +18,20 @@ from publisher.domain.journal import from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.secrets import mask_known
 from publisher.engine.graph import Task
-from publisher.pipeline.context import StepContext, given_options
-from publisher.pipeline.custom.variables import fill_in, variables_of
-from publisher.pipeline.questions import by_a_person
-from publisher.plugins.calling import Code
-from publisher.plugins.faults import Misfit
+from publisher.pipeline.context import StepContext, resolve_step_options
+from publisher.pipeline.custom.variables import render_step_template, task_variables
+from publisher.pipeline.questions import tool_confirmer
+from publisher.plugins.calling import PluginCode
+from publisher.plugins.faults import PluginContractError
 
 _MAX_BYTES = 5_000_000
 
 
-def step_part(code: Code) -> PluginPart:
+def step_part(code: PluginCode) -> PluginPart:
     """Validate a plugin's step function, and wrap it as a kind of workflow step."""
     mark, on_articles = code.mark, "article" in code.parameters
     own = ["article" if on_articles else "item", "inputs", "options"]
-    code.may_take(*own, *["request_id"] * mark.side_effects)
+    code.require_parameters_among(*own, *["request_id"] * mark.side_effects)
     fields = code.options.model_fields if code.options else {}
     for name in mark.templates:
         if name not in fields or fields[name].annotation is not str:
@@ -43,12 +43,12 @@ def step_part(code: Code) -> PluginPart:
     )  # Options come with a task.
 
 
-def _run_step(code: Code, context: StepContext, task: Task) -> JsonValue:
+def _run_step(code: PluginCode, context: StepContext, task: Task) -> JsonValue:
     """Run a plugin's step on one task, and return its output as JSON.
 
     A step with side effects is skipped in a dry run.
     """
-    values = variables_of(context, task)
+    values = task_variables(context, task)
     manuscript = from_json(Manuscript, task.item) if "article" in code.parameters else None
     offered = {
         "inputs": {name: values[name] for name in task.inputs},
@@ -71,11 +71,11 @@ def _run_step(code: Code, context: StepContext, task: Task) -> JsonValue:
     return _run_side_effect_once(code, context, task, work)
 
 
-def _step_options(code: Code, context: StepContext, task: Task) -> object:
+def _step_options(code: PluginCode, context: StepContext, task: Task) -> object:
     """Fill in the step's template options for this task, and validate all its options."""
-    given = given_options(context)
+    given = resolve_step_options(context)
     for name in (name for name in code.mark.templates if name in given):
-        given[name] = fill_in(context, task, given[name], name)
+        given[name] = render_step_template(context, task, given[name], name)
     try:
         return options_of(code.options, given, {"home": context.services.home.path})
     except ValueError as error:
@@ -83,7 +83,7 @@ def _step_options(code: Code, context: StepContext, task: Task) -> object:
 
 
 def _run_side_effect_once(
-    code: Code, context: StepContext, task: Task, work: Callable[[str], JsonValue]
+    code: PluginCode, context: StepContext, task: Task, work: Callable[[str], JsonValue]
 ) -> JsonValue:
     """Run a step that has side effects, journalled so that a crash does not repeat it unasked.
 
@@ -92,8 +92,10 @@ def _run_side_effect_once(
     # By its item, since a retry can put another one in the same place of a list.
     item = sha256(json.dumps(task.item, sort_keys=True).encode()).hexdigest()[:16]
     journal = task.journal.within(f"{code.name} {item}")
-    shown = {"item": to_json(variables_of(context, task)["item"])} if task.item is not None else {}
-    effect = Effect(journal, context.step.name, shown, by_a_person(context, task))
+    shown = (
+        {"item": to_json(task_variables(context, task)["item"])} if task.item is not None else {}
+    )
+    effect = SideEffect(journal, context.step.name, shown, tool_confirmer(context, task))
 
     def attempt() -> JsonValue:
         refused = journal.read("refused")
@@ -116,12 +118,14 @@ def _run_side_effect_once(
 def _apply_revision(manuscript: Manuscript, given: object) -> Manuscript:
     """Validate the article that a plugin's step returned, and put it in the manuscript."""
     if not isinstance(given, Content):
-        raise Misfit(f"it gave {type(given).__name__}. It should return the article, a Content.")
+        raise PluginContractError(
+            f"it gave {type(given).__name__}. It should return the article, a Content."
+        )
     content = from_json(Content, vars(given))
     if not (content.title.strip() and content.markdown.strip()):
-        raise Misfit("it gave an article with no title or no text.")
+        raise PluginContractError("it gave an article with no title or no text.")
     if content.cover not in (None, manuscript.content.cover):
-        raise Misfit("it gave the article a cover, which a step cannot do.")
+        raise PluginContractError("it gave the article a cover, which a step cannot do.")
     return replace(manuscript, content=content)
 
 
@@ -134,9 +138,9 @@ def _to_safe_json(given: object) -> JsonValue:
         plain = to_json(given)
         size = len(json.dumps(plain, ensure_ascii=False).encode())
     except ValueError as error:
-        raise Misfit(f"what it gave cannot be kept as JSON: {error}") from None
+        raise PluginContractError(f"what it gave cannot be kept as JSON: {error}") from None
     if size > _MAX_BYTES:
-        raise Misfit(f"it gave more than {_MAX_BYTES / 1e6:g} MB.")
+        raise PluginContractError(f"it gave more than {_MAX_BYTES / 1e6:g} MB.")
     return _mask_secrets(plain)
 
 

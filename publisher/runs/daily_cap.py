@@ -25,7 +25,7 @@ class CappedModel:
         """Call the model, or raise `Wait` until midnight if the daily cap is reached."""
         _require_known_prices(self.services)
         today = self.services.today
-        if reached := cap_reached(self.services):
+        if reached := reached_daily_cap(self.services):
             raise Wait(
                 datetime.combine(today + timedelta(days=1), time(), self.services.zone),
                 f"The daily cap of {reached} is reached, so work waits until midnight. To go on "
@@ -35,7 +35,7 @@ class CappedModel:
         return self.model.complete(request)
 
 
-def cap_reached(services: Services) -> str | None:
+def reached_daily_cap(services: Services) -> str | None:
     """Return the daily cap that today's spending has reached, such as "$5", or None."""
     cap, spending = services.home.settings.daily_cap, services.store.spending
     day = services.today, services.zone

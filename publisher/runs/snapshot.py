@@ -6,11 +6,11 @@ from publisher.app import Services
 from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.domain.articles import Article
 from publisher.domain.memories import Digest
-from publisher.memory.digest import digest_of
+from publisher.memory.digest import build_memory_digest
 
 
 @dataclass(frozen=True)
-class Errand:
+class EditorRequest:
     """An editor's request for more work on an article in review: to check or to revise it."""
 
     article: Article  # as the editor saw it
@@ -29,15 +29,15 @@ class Snapshot:
     uses_model: bool
     sources: tuple[str, ...] = ()  # given with the command, in place of the workflow's
     topic: str | None = None  # the editor's own
-    errand: Errand | None = None
+    errand: EditorRequest | None = None
 
 
-def snapshot_of(services: Services, workflow: Workflow) -> Snapshot:
+def take_snapshot(services: Services, workflow: Workflow) -> Snapshot:
     """Copy the workflow's current settings, prompts and memory digest for a new run."""
     return Snapshot(
         workflow.settings.model_copy(update={"sources": ()}),
         dict(workflow.prompts),
         workflow.samples,
-        digest_of(services.store, workflow.name, services.zone),
+        build_memory_digest(services.store, workflow.name, services.zone),
         services.home.model is not None,
     )

@@ -1,6 +1,6 @@
 """U+202E reverses the text after it, and U+009B starts a terminal's escape sequence."""
 
-from publisher.articles.metadata import plain_field
+from publisher.articles.metadata import clean_field
 from publisher.domain.clock import system_clock
 from publisher.domain.posts import Content, Post
 from publisher.jobs.logs import _as_line
@@ -33,7 +33,7 @@ def test_none_from_a_model_reaches_the_article_or_its_excerpt():
     written = Written.from_text(f"# A{CONTROLS} title\n\n" + f"Some{CONTROLS} words. " * 200)
 
     assert written.title == "A title" and has_none("".join(written.model_dump().values()))
-    assert plain_field(f"An{CONTROLS} excerpt.") == "An excerpt."
+    assert clean_field(f"An{CONTROLS} excerpt.") == "An excerpt."
 
 
 def test_json_output_escapes_them(home):

@@ -1,4 +1,4 @@
-from publisher.actions.doctor import examine
+from publisher.actions.doctor import run_diagnostics
 
 
 def findings(result, kind):
@@ -52,7 +52,7 @@ def test_a_test_message_is_sent_although_no_workflow_loads(newsroom):
     newsroom.home.write("workflows/daily/workflow.yaml", "topics: many\n")
     newsroom.without_model()
 
-    examined = examine(newsroom.services, notify=True)
+    examined = run_diagnostics(newsroom.services, notify=True)
 
     assert [each.kind for each in examined if each.failed] == ["workflow"]
     assert [each.path for each in newsroom.site.requests] == ["/hook"]
@@ -67,5 +67,5 @@ def test_a_paused_source_is_not_read_unless_another_workflow_follows_it(newsroom
     assert "It is paused" in said and "Ready" not in said
     assert newsroom.site.requests == []
     newsroom.home.write("workflows/other/workflow.yaml", f"sources: {newsroom.news.url}\n")
-    [source] = [each for each in examine(newsroom.services) if each.kind == "source"]
+    [source] = [each for each in run_diagnostics(newsroom.services) if each.kind == "source"]
     assert source.findings[0].status == "ok"

@@ -10,7 +10,7 @@ from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError
 from publisher.domain.journal import EntriesInMemory, Journal
-from publisher.llm.adaptive import AdaptiveModel, InMemory
+from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import ChatRequest, Sampling
 from publisher.llm.openai_chat import OpenAIChat
 from tests.support.model import Says, calls, refusal
@@ -41,7 +41,7 @@ def read(source: int) -> str:
 
 def writer(model, **changes):
     settings = ModelSettings(**model.settings | changes)
-    chat = AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemory())
+    chat = AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemoryCache())
     return Agent("writer", chat, "Write.", [read])
 
 

@@ -10,9 +10,9 @@ import pytest
 from publisher.actions.drafts import reject
 from publisher.actions.run_control import cancel_run
 from publisher.actions.runs import start_run
-from publisher.assistant.answering import THREAD_TOKENS, Asker, answer, take_question
+from publisher.assistant.answering import THREAD_TOKENS, Asker, answer, record_question
 from publisher.assistant.privacy import Masking
-from publisher.assistant.proposals import decide
+from publisher.assistant.proposals import decide_proposal
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.llm.tokens import estimate_tokens
 from tests.support.home import wait_for
@@ -23,7 +23,7 @@ MEI = Asker("desk", "mei")
 
 def ask(newsroom, question="Well?"):
     services = newsroom.services
-    return answer(services, MEI, take_question(services, MEI, question))
+    return answer(services, MEI, record_question(services, MEI, question))
 
 
 def using(newsroom, name, **arguments):
@@ -158,7 +158,10 @@ def test_a_proposed_run_starts_once_however_many_confirm_it(newsroom):
     assert newsroom.store.runs.latest(None, 5) == []
 
     with ThreadPoolExecutor(4) as pool:
-        tries = [pool.submit(decide, newsroom.services, exchange, "mei", yes=True) for _ in "1234"]
+        tries = [
+            pool.submit(decide_proposal, newsroom.services, exchange, "mei", yes=True)
+            for _ in "1234"
+        ]
 
     [run] = newsroom.store.runs.latest(None, 5)
     assert [each.result() for each in tries if not each.exception()] == [run.id]
@@ -178,7 +181,7 @@ def test_a_proposed_run_lapses_when_things_change(newsroom, change):
         newsroom.ahead += timedelta(minutes=61)
 
     with pytest.raises(Refused, match="out of date"):
-        decide(newsroom.services, exchange, "mei", yes=True)
+        decide_proposal(newsroom.services, exchange, "mei", yes=True)
     assert len(newsroom.store.runs.latest(None, 5)) == (change == "another run")
 
 
@@ -234,7 +237,7 @@ def test_the_desk_does_what_was_proposed_only_after_a_yes(newsroom, desk, button
 def test_a_failed_or_abandoned_answer_does_not_block_the_next(newsroom, mei):
     newsroom.model.script(refusal(400, "No."), "Fine.")
     assert ask(newsroom).fault
-    take_question(newsroom.services, MEI, "Its process dies.")
+    record_question(newsroom.services, MEI, "Its process dies.")
     newsroom.ahead += timedelta(minutes=11)
 
     assert "The answer was cut short" in mei.get("/ask").text

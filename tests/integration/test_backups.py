@@ -14,7 +14,7 @@ import pytest
 from publisher.actions import drafts
 from publisher.actions.editors import add_editor, log_in, remove_editor, reset_password
 from publisher.actions.run_control import retry_run
-from publisher.actions.runs import hurry_everything, start_run
+from publisher.actions.runs import retry_all_now, start_run
 from publisher.domain.errors import Refused, StorageError
 from publisher.jobs.maintenance import keep_house
 from publisher.jobs.schedule import queue_due_run
@@ -39,7 +39,7 @@ def go_back(newsroom, lost):
         shutil.rmtree(path.parent)
     restored = restore(newsroom.home.path / "backup.db", path, newsroom.clock())
     newsroom.reopen()
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work(patience=timedelta(days=2))
     return restored.caught_up
 
@@ -273,7 +273,7 @@ def test_an_approval_whose_post_was_withdrawn_since_releases_nothing(newsroom, e
 def test_an_expired_article_that_came_back_and_went_out_since_is_held(newsroom, editor, account):
     article = editor.add()
     newsroom.ahead += timedelta(days=8)
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work()
     back_up(newsroom)
     editor.approve(article)

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.runs import hurry_everything, start_run
+from publisher.actions.runs import retry_all_now, start_run
 from publisher.domain.errors import SettingsError
 from publisher.pipeline.advance import advance_run
 from publisher.render.cover import title_card
@@ -245,7 +245,7 @@ def test_a_parked_run_does_not_repeat_what_a_later_run_covered(newsroom):
     newsroom.agents.topic = topic
     newsroom.run()
 
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work()
 
     assert parked.status == "waiting" and parked.wake_at > newsroom.clock() + timedelta(minutes=14)

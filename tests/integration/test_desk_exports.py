@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.runs import hurry_everything
+from publisher.actions.runs import retry_all_now
 from tests.support.editor import OURS
 
 MARKUP = "</title><script>alert(1)</script>"
@@ -73,7 +73,7 @@ def test_files_that_cannot_be_written_do_not_end_the_hold(
     asked = len(wechat.requests)
 
     editor.edit(article, markdown="The ferries now glide.\n")
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work()
 
     assert editor.states(article)["mp"] == "held" and len(wechat.requests) == asked

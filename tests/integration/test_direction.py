@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.runs import confirm_topics, hurry_everything
+from publisher.actions.runs import confirm_topics, retry_all_now
 from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
 from tests.support.agents import stories_in, task_of
@@ -81,7 +81,7 @@ def test_one_link_is_retold_with_attribution(newsroom):
 def test_nothing_is_written_until_the_topics_are_confirmed(newsroom):
     newsroom.configure(steps=CONFIRMING)
     run = newsroom.run()
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work()
     assert run.status == "waiting" and newsroom.agents.chats("writer") == []
     with pytest.raises(UsageError, match="no topic 4"):

@@ -4,7 +4,7 @@ from datetime import datetime, time, timedelta
 
 import pytest
 
-from publisher.actions.runs import hurry_everything
+from publisher.actions.runs import retry_all_now
 from publisher.domain.source_state import FIRST_REST, TRIPS_AFTER
 from tests.support.agents import Agents, role_of
 from tests.support.model import ModelStandIn, Says, refusal
@@ -87,7 +87,7 @@ def test_when_no_model_answers_the_run_waits_if_any_may_recover(newsroom, spare)
     assert (run.status, run.fault.kind) == ("waiting", "rate_limit")
     assert "models.main.api_key in publisher.yaml" in run.fault.message
     Agents(spare)
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work()
     assert newsroom.store.runs.get(run.id).status == "done"
 

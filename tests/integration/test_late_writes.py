@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.runs import catch_up
+from publisher.actions.runs import run_overdue_maintenance
 from publisher.cli.views import article_json, article_lines
 from publisher.domain.errors import Refused
 from tests.support.late_writes import (
@@ -112,7 +112,7 @@ def test_a_write_that_lands_past_its_deadline_is_still_known_as_ours(
     newsroom.work()
 
     land()
-    catch_up(newsroom.services)
+    run_overdue_maintenance(newsroom.services)
     newsroom.work()
 
     assert there(wordpress) == ("draft", "fly") and done_by_people_there(newsroom, article) == []
@@ -194,7 +194,7 @@ def test_a_late_removal_does_not_take_the_post_that_was_approved_since(
 ):
     land = late()
     newsroom.ahead += timedelta(days=8)
-    catch_up(newsroom.services)
+    run_overdue_maintenance(newsroom.services)
     newsroom.work(patience=timedelta())
     assert editor.status(article) == "expired"
     editor.approve(article)

@@ -10,7 +10,7 @@ from publisher.domain.memories import Taught
 from publisher.domain.readings import ReadsRow
 from publisher.llm.tokens import estimate_tokens
 from publisher.memory.digest import TOKENS
-from publisher.pipeline.recall import recall_for
+from publisher.pipeline.recall import build_recall
 from tests.support.agents import task_of
 from tests.support.newsroom import HEADLINES
 
@@ -134,7 +134,7 @@ def test_recall_finds_two_character_chinese_words_and_forgets_deleted_notes(news
     remember(newsroom.services, "daily", "芯片禁区", "不写传闻")
     forget(newsroom.services, "daily", "芯片禁区")
 
-    found = recall_for(newsroom.services, "daily").search("芯片")
+    found = build_recall(newsroom.services, "daily").search("芯片")
 
     assert [article.title for article in found.articles] == ["国产芯片的下一步"]
     assert found.notes == {"芯片": "少写参数"}

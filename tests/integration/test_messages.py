@@ -6,8 +6,8 @@ from threading import Event
 
 import pytest
 
-from publisher.actions.doctor import examine
-from publisher.actions.messages.sending import CLAIMED_FOR, send_news
+from publisher.actions.doctor import run_diagnostics
+from publisher.actions.messages.sending import CLAIM_DURATION, send_news
 from publisher.domain.errors import Fault, SettingsError
 from publisher.domain.states import DeliveryStatus
 from publisher.notify.channel import Channel
@@ -166,7 +166,12 @@ def test_a_dead_webhook_is_retried_with_back_off_and_stops_no_other(newsroom, gr
         newsroom.ahead += timedelta(seconds=61)
         tried.append(len(group.send()))
     assert tried == [1, 0, 0, 0, 0, 1, 0]
-    told = [f.message for e in examine(newsroom.services) if e.kind == "notify" for f in e.findings]
+    told = [
+        f.message
+        for e in run_diagnostics(newsroom.services)
+        if e.kind == "notify"
+        for f in e.findings
+    ]
     assert sum("The last message was not sent" in each for each in told) == 1
 
     other.answer = lambda: "ok"
@@ -194,10 +199,10 @@ def test_a_second_sender_leaves_a_message_in_flight_alone(newsroom, group):
 def test_a_message_whose_sender_died_is_sent_by_the_next(newsroom, group):
     group.join()
     key = f"drafts/{newsroom.run().id}/2"
-    newsroom.store.messages.claim(Channel(1, group.url).key, key, newsroom.clock() + CLAIMED_FOR)
+    newsroom.store.messages.claim(Channel(1, group.url).key, key, newsroom.clock() + CLAIM_DURATION)
 
     assert group.news() == []
-    newsroom.ahead += CLAIMED_FOR
+    newsroom.ahead += CLAIM_DURATION
     assert len(group.news()) == 1
 
 
@@ -228,7 +233,7 @@ def test_addresses_may_share_a_line_and_a_wrong_one_is_not_shown(home):
 def test_doctor_sends_only_when_asked_and_shows_no_address(newsroom, group):
     group.join(notify=[group.url, f"nosuch://{TOKEN}"])
 
-    checked = [each for each in examine(newsroom.services) if each.kind == "notify"]
+    checked = [each for each in run_diagnostics(newsroom.services) if each.kind == "notify"]
     assert [each.failed for each in checked] == [False, True]
     assert group.heard == []
     result = newsroom.home.run("doctor", "--notify", code=1)

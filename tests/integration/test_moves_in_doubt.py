@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.runs import catch_up
+from publisher.actions.runs import run_overdue_maintenance
 from tests.support.editor import OURS
 from tests.support.late_writes import DRIFT, GLIDE, edit_there, there
 from tests.support.web import DROP
@@ -85,7 +85,7 @@ def test_an_edit_to_a_shelved_draft_is_taken_in_before_it_can_be_approved(
         newsroom.ahead += timedelta(days=8)
     edit_there(wordpress)
 
-    catch_up(newsroom.services)
+    run_overdue_maintenance(newsroom.services)
     newsroom.work()
 
     assert editor.status(article) == state and there(wordpress) == ("draft", "sink")

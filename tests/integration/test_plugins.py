@@ -5,7 +5,7 @@ from threading import Event
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.doctor import examine
+from publisher.actions.doctor import run_diagnostics
 from publisher.actions.readership_sync import sync
 from publisher.actions.run_control import retry_run
 from publisher.actions.runs import start_run
@@ -27,7 +27,7 @@ NUMBER = "@step\ndef number():\n    return {}\n"
 
 
 def failures(newsroom):
-    examined = (each for each in examine(newsroom.services) if each.kind == "plugin")
+    examined = (each for each in run_diagnostics(newsroom.services) if each.kind == "plugin")
     return [f.message for each in examined for f in each.findings if f.status == "failed"]
 
 
@@ -120,7 +120,7 @@ def test_only_what_uses_a_broken_file_fails(newsroom):
     newsroom.work()
     stuck, copy = newsroom.deliveries(1).values()
     assert (stuck.status, copy.status) == ("failed", "draft") and "line 7" in stuck.fault.message
-    failed = {each.kind for each in examine(newsroom.services) if each.failed}
+    failed = {each.kind for each in run_diagnostics(newsroom.services) if each.failed}
     assert failed == {"plugin", "workflow", "source", "destination"}
 
 

@@ -8,7 +8,7 @@ from publisher.actions import drafts
 from publisher.actions.metrics import import_reads
 from publisher.domain.errors import SettingsError
 from publisher.domain.readings import ReadsRow
-from publisher.pipeline.recall import recall_for
+from publisher.pipeline.recall import build_recall
 from tests.support.agents import stories_in, task_of
 from tests.support.embeddings import EmbeddingsStandIn, real_model
 from tests.support.model import refusal
@@ -36,7 +36,7 @@ def remember(newsroom, *titles):
 
 
 def search(newsroom, query, workflow="daily"):
-    return recall_for(newsroom.services, workflow).search(query)
+    return build_recall(newsroom.services, workflow).search(query)
 
 
 def titles(found):

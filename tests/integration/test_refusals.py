@@ -6,12 +6,12 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.doctor import examine
+from publisher.actions.doctor import run_diagnostics
 from publisher.agent.loop import Agent
 from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError
-from publisher.llm.adaptive import AdaptiveModel, InMemory
+from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import ChatRequest, Sampling
 from publisher.llm.openai_chat import OpenAIChat
 from tests.support.agents import role_of, sentences_in, stories_in, task_of
@@ -26,7 +26,7 @@ ASKING = ChatRequest([{"role": "user", "content": "In JSON"}], (), Sampling(0.2,
 
 def adaptive(model, **changes):
     settings = ModelSettings(**model.settings | changes)
-    return AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemory())
+    return AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemoryCache())
 
 
 def failure(model, **changes):
@@ -225,7 +225,7 @@ def test_doctor_sends_every_form_that_a_run_then_sends(newsroom):
     write = {"name": "write", "max_tokens": 900}
     newsroom.configure(steps=["collect", "pick", write, "prepare", "check", "deliver", own])
     newsroom.agents.checker = lambda chat: newsroom.agents.verdicts(chat, "why it matters")
-    examine(newsroom.services)
+    run_diagnostics(newsroom.services)
     tried = set(map(form_of, newsroom.model.chats))
     newsroom.model.chats.clear()
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.runs import hurry_everything
+from publisher.actions.runs import retry_all_now
 from publisher.cli.views import article_lines
 from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.phrases import reworded
@@ -204,7 +204,7 @@ def test_a_destination_that_stays_down_is_exported_and_then_held(newsroom, edito
 
     editor.edit(article, markdown="The ferries now glide.\n")
     editor.approve(article)
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work(patience=timedelta(hours=3))
 
     assert editor.states(article) == {"files": "live", "mp": "held"}

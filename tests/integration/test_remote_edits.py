@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.runs import catch_up
+from publisher.actions.runs import run_overdue_maintenance
 from publisher.cli.views import article_lines
 from publisher.domain.errors import Refused
 from tests.support.web import DROP
@@ -202,11 +202,11 @@ def test_unreviewed_drafts_expire_and_can_still_be_approved(newsroom, editor, ar
     editor.approve(out)
     editor.edit(out, title="Out, and edited")
     newsroom.ahead += timedelta(days=6)
-    catch_up(newsroom.services)
+    run_overdue_maintenance(newsroom.services)
     assert editor.status(article) == "review"
 
     newsroom.ahead += timedelta(days=2)
-    catch_up(newsroom.services)
+    run_overdue_maintenance(newsroom.services)
     newsroom.work()
 
     assert (editor.status(article), editor.status(out)) == ("expired", "review")
@@ -221,7 +221,7 @@ def test_expiry_never_removes_what_a_person_published_unnoticed(
     in_wordpress(status="publish")
     newsroom.ahead += timedelta(days=8)
 
-    catch_up(newsroom.services)
+    run_overdue_maintenance(newsroom.services)
     newsroom.work()
 
     assert editor.states(article)["blog"] == "live" and at_wordpress(wordpress)[0] == "publish"

@@ -7,10 +7,10 @@ import pytest
 from sqlalchemy import insert, select
 
 from publisher.actions import drafts
-from publisher.actions.doctor import examine
-from publisher.actions.intake import take_in
+from publisher.actions.doctor import run_diagnostics
+from publisher.actions.intake import ingest_counts
 from publisher.actions.memory import add_lesson, remember
-from publisher.actions.messages.news import all_news
+from publisher.actions.messages.news import collect_news
 from publisher.actions.runs import start_run
 from publisher.actions.workflows import rename_workflow, retire_workflow
 from publisher.domain.errors import Refused, UsageError
@@ -70,14 +70,16 @@ def test_the_daemon_holds_its_slot_and_says_why(newsroom, folder):
     for attempt in (
         lambda: queue_due_run(services, tech),
         lambda: drafts.add(services, None, OURS, "mei"),
-        lambda: take_in(services, tech, "", []),
+        lambda: ingest_counts(services, tech, "", []),
     ):
         with pytest.raises(UsageError, match=ADVICE):
             attempt()
     [mistake] = SettingsWatch(services, lambda: services.home).mistakes()
     assert ADVICE in mistake and "改了名" in reworded(mistake, "zh")
-    assert [each.findings[0].message for each in examine(services) if each.failed] == [mistake]
-    [news] = all_news(services, [tech])
+    assert [each.findings[0].message for each in run_diagnostics(services) if each.failed] == [
+        mistake
+    ]
+    [news] = collect_news(services, [tech])
     assert ADVICE.strip("`") in news.write().lines[0].text
 
     rename_workflow(services, "daily", "tech")

@@ -7,7 +7,7 @@ from publisher.actions.run_control import cancel_run, retry_run
 from publisher.actions.runs import confirm_topics, start_run
 from publisher.domain.errors import PermanentError, Refused
 from publisher.domain.journal import Interrupted, Journal
-from publisher.engine.advance import advance
+from publisher.engine.advance import advance_graph
 from publisher.engine.graph import Step
 from publisher.engine.redo import plan_redo
 from tests.support.agents import task_of
@@ -156,7 +156,7 @@ def test_a_step_that_went_ahead_without_a_failed_item_is_done_again():
         Step("sum", lambda task: task.journal.once("n", "n", int, lambda: 1), needs=("next",)),
     ]
     journal = Journal()
-    advance(steps, journal)
+    advance_graph(steps, journal)
 
     redo = plan_redo(steps, list(journal.store.entries.values()), lambda *_: ())
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.runs import hurry_everything
+from publisher.actions.runs import retry_all_now
 from publisher.domain.errors import Refused
 from tests.support.editor import OURS
 from tests.support.web import DROP
@@ -155,7 +155,7 @@ def test_a_failed_destination_leaves_the_article_in_the_folder(newsroom, editor,
     assert len(newsroom.home.markdown_files) == 1
 
     newsroom.configure({"blog": wordpress.settings(), "mp": wechat.settings()})
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work()
     assert len(wordpress.posts()) == len(wechat.drafts) == 1
 

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import select
 
-from publisher.actions.runs import catch_up, hurry_everything
+from publisher.actions.runs import retry_all_now, run_overdue_maintenance
 from publisher.cli.views import article_lines
 from publisher.storage.tables import syncs
 from tests.support.late_writes import GLIDE, done_by_people_there, there, through
@@ -145,8 +145,8 @@ def test_a_renamed_destination_keeps_its_one_post(newsroom, editor, article, wor
     assert editor.states(article) == {"news": "live"}
 
     newsroom.configure({"blog": direct(wordpress)})
-    hurry_everything(newsroom.services)
-    catch_up(newsroom.services)
+    retry_all_now(newsroom.services)
+    run_overdue_maintenance(newsroom.services)
     newsroom.work()
 
     assert there(wordpress) == ("publish", "fly") and editor.states(article) == {"blog": "live"}

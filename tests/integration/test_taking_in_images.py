@@ -6,7 +6,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from publisher.articles.images import with_images_stored
+from publisher.articles.images import store_images
 from publisher.domain.posts import Content
 from publisher.render.images import image_of
 from tests.support.web import Site
@@ -47,18 +47,16 @@ def folder(tmp_path):
     ],
 )
 def test_a_picture_is_stored_however_it_was_typed(services, folder, typed, stored):
-    content, problems = with_images_stored(
-        services, Content("T", typed.format(folder=folder)), folder
-    )
+    content, problems = store_images(services, Content("T", typed.format(folder=folder)), folder)
     assert (content.markdown, problems) == (stored.replace("@", f"image:{ID}"), [])
     assert services.store.images.get([ID, "0" * 24]) == {ID: image_of(PNG)}
-    assert with_images_stored(services, content, None) == (content, [])
+    assert store_images(services, content, None) == (content, [])
 
 
 def test_code_and_links_are_left_alone(services, folder):
     image = "![a](my pics/图 (1).png)"
     typed = f"```\n{image}\n```\n\n    {image}\n\n`{image}` \\{image}\n\n[l]: https://a.example\n"
-    assert with_images_stored(services, Content("T", typed), folder) == (Content("T", typed), [])
+    assert store_images(services, Content("T", typed), folder) == (Content("T", typed), [])
 
 
 @pytest.mark.parametrize(
@@ -74,14 +72,14 @@ def test_code_and_links_are_left_alone(services, folder):
 )
 def test_what_cannot_be_stored_stays_as_typed_and_is_listed(services, folder, location, why):
     typed = Content("T", f"![a]({location}) ![b]({location})", cover=location)
-    content, (image, cover) = with_images_stored(services, typed, folder)
+    content, (image, cover) = store_images(services, typed, folder)
     assert content == Content("T", typed.markdown)
     assert location in image and why in image and cover.startswith("The cover") and why in cover
 
 
 def test_no_file_is_read_without_a_folder(services, folder):
     typed = Content("T", f"![a](<{folder}/my pics/图 (1).png>)")
-    content, [problem] = with_images_stored(services, typed, None)
+    content, [problem] = store_images(services, typed, None)
     assert content == typed and "cannot be read from here" in problem
 
 
@@ -89,14 +87,14 @@ def test_a_private_address_is_fetched_only_if_trusted_and_then_once(services):
     with Site() as site:
         url = site.serve("/a.png", PNG)
         typed = Content("T", f"![a]({url}) ![b]({url}) ![c]({site.url}/gone)")
-        content, problems = with_images_stored(services, typed, None)
+        content, problems = store_images(services, typed, None)
         assert (content, len(problems), site.requests) == (typed, 2, [])
-        content, [problem] = with_images_stored(services, typed, None, trusting=[site.url])
+        content, [problem] = store_images(services, typed, None, trusting=[site.url])
         assert content.markdown == typed.markdown.replace(url, f"image:{ID}")
         assert "404" in problem and len(site.requests) == 2
 
 
 def test_a_cover_becomes_a_bare_id(services, folder):
     for cover in ("my pics/图 (1).png", ID, f"image:{ID}"):  # The first stores it.
-        stored = with_images_stored(services, Content("T", "x", cover=cover), folder)
+        stored = store_images(services, Content("T", "x", cover=cover), folder)
         assert stored == (Content("T", "x", cover=ID), [])

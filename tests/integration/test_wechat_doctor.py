@@ -9,7 +9,7 @@ from publisher.actions import doctor
 def examine(home, wechat):
     def findings(**changes):
         home.settings(destinations={"mp": wechat.settings() | changes})
-        [account] = [each for each in doctor.examine(home.services()) if each.name == "mp"]
+        [account] = [each for each in doctor.run_diagnostics(home.services()) if each.name == "mp"]
         return [(each.status, each.message) for each in account.findings]
 
     return findings

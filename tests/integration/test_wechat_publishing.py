@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.runs import hurry_everything
+from publisher.actions.runs import retry_all_now
 from tests.support.editor import OURS
 from tests.support.web import DROP
 from tests.support.wechat_publishing import RUNNING
@@ -130,7 +130,7 @@ def test_what_wechat_turns_down_is_submitted_again_only_on_a_new_approval(
 ):
     wechat.publications.outcome = status
     editor.approve(article)
-    hurry_everything(newsroom.services)
+    retry_all_now(newsroom.services)
     newsroom.work(patience=HOURS)
 
     assert delivery().status == "failed" and words in delivery().fault.message

@@ -6,7 +6,7 @@ import pytest
 
 from publisher.actions.runs import start_run
 from publisher.domain.journal import to_json
-from publisher.runs.snapshot import snapshot_of
+from publisher.runs.snapshot import take_snapshot
 from tests.support.agents import stories_in, task_of
 from tests.support.starters import start
 
@@ -42,7 +42,7 @@ def test_the_schedule_collects_every_day_and_writes_on_friday(newsroom):
     newsroom.store.runs.scheduled_since("weekly", "daily at four")
     newsroom.ahead += timedelta(days=(4 - services.today.isoweekday()) % 7)
     for _ in range(2):
-        snapshot = to_json(snapshot_of(services, services.home.workflow("weekly")))
+        snapshot = to_json(take_snapshot(services, services.home.workflow("weekly")))
         run = newsroom.store.runs.add_for_slot("weekly", snapshot, newsroom.clock())
         newsroom.work()
         assert newsroom.store.runs.get(run.id).status == "done"

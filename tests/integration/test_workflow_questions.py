@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.messages.news import all_news
+from publisher.actions.messages.news import collect_news
 from publisher.actions.outputs import outputs_of, readable
 from publisher.actions.run_control import cancel_run, retry_run
 from tests.integration.test_own_workflows import answer, declare, prompts
@@ -112,7 +112,7 @@ def test_many_questions_make_one_message_in_the_workflows_language(newsroom):
     run, services = waiting(newsroom, f"language: zh{TALKS}"), newsroom.services
 
     def news():
-        found = all_news(services, [services.home.workflow(None)])
+        found = collect_news(services, [services.home.workflow(None)])
         return [each for each in found if each.key.startswith("confirm")]
 
     [first] = news()

@@ -56,7 +56,7 @@ class Editor:
 
     def resolve(self, article_id, answer, destination=None, url=None):
         services = self.newsroom.services
-        delivery = deliveries.unsettled(services, article_id, destination)
+        delivery = deliveries.find_unresolved_delivery(services, article_id, destination)
         deliveries.resolve(services, delivery, Settlement(answer), "mei", url)
         self.newsroom.work()
 

@@ -18,7 +18,7 @@ from sqlalchemy import MetaData, NullPool, create_engine, func, insert, null, se
 
 from publisher.actions import editors, memory, metrics, pictures
 from publisher.actions.runs import confirm_topics, start_run
-from publisher.assistant.answering import Asker, answer, take_question
+from publisher.assistant.answering import Asker, answer, record_question
 from publisher.domain.errors import Refused, Unreachable
 from publisher.domain.readings import ReadsRow
 from publisher.jobs.schedule import queue_due_run
@@ -112,7 +112,7 @@ def _odds_and_ends(newsroom):
     queue_due_run(services, services.home.workflow())
     asker = Asker("desk", "mei")
     newsroom.model.script("One draft waits.")
-    answer(services, asker, take_question(services, asker, "What waits?"))
+    answer(services, asker, record_question(services, asker, "What waits?"))
     newsroom.model.respond = newsroom.agents
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from publisher.app import services_of
+from publisher.app import open_services
 from publisher.config.home import Home
 from publisher.domain.clock import system_clock
 from tests.support.forked import Forked
@@ -136,7 +136,7 @@ class TestHome:
         home = Home.at(self.path, self.database)
         if not self.database:
             lay_empty_database(home.data)
-        services = services_of(home, clock)
+        services = open_services(home, clock)
         self._opened.append(services.store.database.engine)
         return services
 

@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from publisher.app import services_of
+from publisher.app import open_services
 from publisher.config.home import Home
 from publisher.plugins.finding import Plugins
 from tests.support.needs import ROOT
@@ -28,7 +28,7 @@ def reopen(newsroom):
     def read_home():
         return Home.at(newsroom.home.path, {}, plugins.read())
 
-    newsroom.services = services_of(read_home(), newsroom.clock)
+    newsroom.services = open_services(read_home(), newsroom.clock)
     return read_home
 
 

@@ -24,7 +24,7 @@ class Readers:
 
     def sync(self, workflow=None):
         services = self.newsroom.services
-        sent_drafts.look_at_drafts(services)
+        sent_drafts.request_draft_refresh(services)
         self.newsroom.work()
         [synced] = sync(services, workflow)
         self.newsroom.work()
@@ -46,7 +46,7 @@ class Readers:
         return found
 
     def doubts(self, workflow=None):
-        return doubtful_matches.doubts(self.newsroom.services, workflow)
+        return doubtful_matches.list_doubtful_matches(self.newsroom.services, workflow)
 
     def stored(self):
         return self.newsroom.store.database.rows(select(readings).order_by(readings.c.id))

@@ -3,7 +3,7 @@ import json
 import pytest
 from pydantic import BaseModel
 
-from publisher.agent.answers import read_answer
+from publisher.agent.answers import parse_answer
 from publisher.config.models import ModelSettings
 from publisher.llm.contract import Completion, Usage
 from publisher.llm.prices import cost_of
@@ -33,7 +33,7 @@ def reply(text):
     ],
 )
 def test_untidy_json_is_read(text, titles):
-    assert [topic.title for topic in read_answer(reply(text), Topics).topics] == titles
+    assert [topic.title for topic in parse_answer(reply(text), Topics).topics] == titles
 
 
 @pytest.mark.parametrize(
@@ -52,14 +52,14 @@ def test_untidy_json_is_read(text, titles):
 )
 def test_a_non_answer_never_passes_for_an_empty_one(text):
     with pytest.raises(ValueError):
-        read_answer(reply(text), Topics)
+        parse_answer(reply(text), Topics)
 
 
 def test_json_cut_at_any_point_is_refused():
     whole = json.dumps({"topics": [{"title": "a"}, {"title": "b"}]})
     for end in range(len(whole)):
         with pytest.raises(ValueError):
-            read_answer(reply(whole[:end]), Topics)
+            parse_answer(reply(whole[:end]), Topics)
 
 
 @pytest.mark.parametrize(

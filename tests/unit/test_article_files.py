@@ -2,7 +2,7 @@
 
 import pytest
 
-from publisher.actions.article_files import article_file, read_article
+from publisher.actions.article_files import format_article_file, parse_article_file
 from publisher.config.files import read_text
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
@@ -12,7 +12,7 @@ BODY = "第一段，讲电池回收。\n\n    indented code\n"
 
 
 def read(text):
-    return read_article(text, "a.md", Content("a", ""))
+    return parse_article_file(text, "a.md", Content("a", ""))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def read(text):
 )
 def test_an_article_survives_being_opened_and_saved(title):
     content = Content(title, BODY, digest=title, tags=(title, "a, b"), category=title, slug="s")
-    assert read(article_file(content)) == content
+    assert read(format_article_file(content)) == content
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
@@ -57,7 +57,7 @@ def test_front_matter_from_other_tools_is_understood():
 
 def test_what_is_left_out_is_kept_and_what_is_emptied_is_cleared():
     base = Content("T", "old", "D", ("a",), "C", "s")
-    edited = read_article(f"---\ntags:\ncategory:\n---\n{BODY}", "a.md", base)
+    edited = parse_article_file(f"---\ntags:\ncategory:\n---\n{BODY}", "a.md", base)
     assert edited == Content("T", BODY, "D", (), None, "s")
 
 
@@ -92,11 +92,13 @@ def test_an_unusable_article_is_refused_with_the_cause(text, told):
 )
 def test_a_cover_is_read_as_typed_and_an_empty_one_clears_it(line, cover):
     base = Content("a", "", cover="ab" * 12)
-    assert read_article(f"---\n{line}\n---\nBody", "a.md", base).cover == cover
+    assert parse_article_file(f"---\n{line}\n---\nBody", "a.md", base).cover == cover
 
 
 def test_a_stored_cover_is_written_as_an_image_address():
-    assert read(article_file(Content("a", BODY, cover="12" * 12))).cover == "image:" + "12" * 12
+    assert (
+        read(format_article_file(Content("a", BODY, cover="12" * 12))).cover == "image:" + "12" * 12
+    )
 
 
 def test_a_pasted_image_does_not_count_towards_the_limit():

@@ -6,9 +6,9 @@ import pytest
 from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.readings import Result
 from publisher.domain.stories import Story
-from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, examples_of
+from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, build_examples
 from publisher.memory.prediction_model import predict
-from publisher.pipeline.forecast import rank
+from publisher.pipeline.forecast import rank_stories
 from publisher.sources.ranking import shortlist
 from tests.support.collected import NOW, collected
 
@@ -38,7 +38,7 @@ def lead_of(first, second, examples, by="promise"):
 
 
 def why(title, examples, language="en", form=Format.ANALYSIS, source=None):
-    (best,), forecast = rank([story(title, source)], examples, NOW, 1)
+    (best,), forecast = rank_stories([story(title, source)], examples, NOW, 1)
     return forecast.why(best.id, form, language)
 
 
@@ -67,7 +67,7 @@ def test_a_taste_is_learned_whichever_way_it_goes(one, other, like_one, like_oth
 
 def test_with_no_reads_the_order_is_that_of_the_other_signals():
     stories = [story("Robots", days=2), story("Trains"), story("Drones", days=1)]
-    best, forecast = rank(stories, [], NOW, 3)
+    best, forecast = rank_stories(stories, [], NOW, 3)
     assert best == shortlist(stories, NOW, 3) != stories
     assert "played no part" in forecast.why(best[0].id, Format.ANALYSIS, "en")
 
@@ -75,7 +75,7 @@ def test_with_no_reads_the_order_is_that_of_the_other_signals():
 @pytest.mark.parametrize(("articles", "first"), [(2, "Trains"), (30, "Robots")])
 def test_it_takes_many_articles_to_outweigh_a_day_of_freshness(articles, first):
     examples = past("Robots", 3, articles) + past("Trains", 1 / 3, articles)
-    best, _ = rank([story("Robots", days=1), story("Trains")], examples, NOW, 2)
+    best, _ = rank_stories([story("Robots", days=1), story("Trains")], examples, NOW, 2)
     assert best[0].title == first
 
 
@@ -86,7 +86,7 @@ def test_one_runaway_article_does_not_become_a_rule():
 
 def test_readers_never_outvote_every_other_signal():
     examples = past("Robots", 50, 200) + past("Trains", 1 / 50, 200)
-    best, _ = rank([story("Robots", days=300), story("Trains")], examples, NOW, 2)
+    best, _ = rank_stories([story("Robots", days=300), story("Trains")], examples, NOW, 2)
     assert best[0].title == "Trains"
 
 
@@ -113,7 +113,7 @@ def test_a_taste_is_forgotten_over_years_and_not_weeks():
             for subject, times in (("Robots", 3), ("Trains", 1 / 3))
             for n in range(20)
         ]
-        return lead_of("Robots", "Trains", examples_of(results, {}, TODAY))
+        return lead_of("Robots", "Trains", build_examples(results, {}, TODAY))
 
     assert lead_after(30) > 0.9 * lead_after(0)
     assert lead_after(365) > 0.4 * lead_after(0)
@@ -127,24 +127,24 @@ def test_a_new_taste_overrides_an_equally_strong_old_one():
         for subject, times in ((liked, 3), (disliked, 1 / 3))
         for n in range(20)
     ]
-    assert lead_of("Trains", "Robots", examples_of(results, {}, TODAY), "score") > 0.3
+    assert lead_of("Trains", "Robots", build_examples(results, {}, TODAY), "score") > 0.3
 
 
 def test_an_article_counts_once_under_its_storys_title():
     results = [result("Retitled", 4, article_id=7), result("Retitled", 1, article_id=7)]
     topics = {7: topic("Robots", sources=("Wire",), format=Format.TUTORIAL)}
-    assert examples_of(results, topics, TODAY) == [
+    assert build_examples(results, topics, TODAY) == [
         Example(StoryTraits("Robots", ("Wire",), Format.TUTORIAL), pytest.approx(log(2)), 1)
     ]
 
 
 def test_digests_and_articles_with_nothing_to_compare_teach_nothing():
     results = [result("Unscored", None), result("Digest", 3, article_id=7)]
-    assert examples_of(results, {7: topic("Digest", origin=Origin.DIGEST)}, TODAY) == []
+    assert build_examples(results, {7: topic("Digest", origin=Origin.DIGEST)}, TODAY) == []
 
 
 def test_only_the_latest_articles_are_fitted():
-    examples = examples_of([result(str(n), days=n) for n in range(MAX_EXAMPLES + 5)], {}, TODAY)
+    examples = build_examples([result(str(n), days=n) for n in range(MAX_EXAMPLES + 5)], {}, TODAY)
     assert [each.traits.title for each in examples] == list(map(str, range(MAX_EXAMPLES)))
 
 

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 from markdown_it import MarkdownIt
 
-from publisher.actions.article_files import read_article, typed_article
+from publisher.actions.article_files import parse_article_file, validate_form_article
 from publisher.checks.contract import CheckInput
 from publisher.checks.numbers import setting, unsupported_numbers
 from publisher.checks.report import check_by_code
@@ -29,7 +29,7 @@ from tests.support.large_articles import LARGE, filled, table_head, table_of_fig
 
 
 def read(text):
-    return read_article(text, "a.md", Content("A title", ""))
+    return parse_article_file(text, "a.md", Content("A title", ""))
 
 
 def post_of(markdown):
@@ -78,7 +78,7 @@ def test_a_form_and_a_model_are_held_to_the_same_limits():
     wide = table_head(312) + "|a|\n"
 
     with pytest.raises(UsageError, match="The article has a table of 312 columns"):
-        typed_article(Content("A title", wide))
+        validate_form_article(Content("A title", wide))
     with pytest.raises(ValueError, match="The article has a table of 312 columns"):
         Written.from_text(f"# A title\n\n{wide}")
 
@@ -90,7 +90,7 @@ def test_a_text_that_was_stored_past_a_limit_keeps_its_words_and_can_get_a_new_t
     for shown in (wechat_html(post_of(stored)), wordpress_html(post_of(stored))):
         assert all(word in shown for word in ("innermost", "cell", "last"))
         assert "<td" not in shown
-    assert typed_article(Content("New", stored), stored).title == "New"
+    assert validate_form_article(Content("New", stored), stored).title == "New"
 
 
 def test_unused_marks_take_memory_in_step_with_their_number():

@@ -17,7 +17,7 @@ from publisher.domain.errors import Fault
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.notify.message import Message
-from publisher.runs.daily_cap import cap_reached
+from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
 _MAX_NEWS_AGE = timedelta(days=7)
@@ -37,7 +37,7 @@ class News:
     write: Callable[[], Message]
 
 
-def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
+def collect_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
     """Return every event that editors should be notified of now, whether or not it was sent.
 
     Only what still holds is returned, so that a message that comes late is not wrong.
@@ -57,7 +57,7 @@ def all_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
             for old, new in renames
             if new == workflow.name
         ]
-    if workflows and (cap := cap_reached(services)):
+    if workflows and (cap := reached_daily_cap(services)):
         write = partial(MessageWriter(services, workflows[0]).cap_reached, cap)
         found.append(News(f"cap/{services.today}/{cap}", write))
     return list({news.key: news for news in found}.values())

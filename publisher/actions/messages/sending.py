@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
-from publisher.actions.messages.news import News, all_news
+from publisher.actions.messages.news import News, collect_news
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import PublisherError
@@ -12,7 +12,7 @@ from publisher.domain.parallel import in_parallel
 from publisher.notify.channel import Channel
 
 BACK_OFF_MINUTES = (1, 5, 15, 60, 180)  # the last repeats while the news holds
-CLAIMED_FOR = timedelta(minutes=5)
+CLAIM_DURATION = timedelta(minutes=5)
 
 
 def channels_of(services: Services) -> list[Channel]:
@@ -26,7 +26,7 @@ def open_channels(services: Services, workflows: Sequence[Workflow]) -> None:
     sent = services.store.messages
     for channel in channels_of(services):
         if not sent.is_open(channel.key):
-            sent.open(channel.key, [news.key for news in all_news(services, workflows)])
+            sent.open(channel.key, [news.key for news in collect_news(services, workflows)])
 
 
 def send_news(services: Services, workflows: Sequence[Workflow]) -> list[str]:
@@ -35,7 +35,7 @@ def send_news(services: Services, workflows: Sequence[Workflow]) -> list[str]:
         return []
     open_channels(services, workflows)
     failures = in_parallel(
-        partial(_send_to_channel, services, all_news(services, workflows)), channels
+        partial(_send_to_channel, services, collect_news(services, workflows)), channels
     )
     return list(filter(None, failures))
 
@@ -48,7 +48,7 @@ def _send_to_channel(services: Services, news: Sequence[News], channel: Channel)
     sent = services.store.messages
     owed = sent.owed(channel.key, [each.key for each in news])
     for each in (each for each in news if each.key in owed):
-        attempt = sent.claim(channel.key, each.key, services.clock() + CLAIMED_FOR)
+        attempt = sent.claim(channel.key, each.key, services.clock() + CLAIM_DURATION)
         if attempt is None:
             continue
         try:

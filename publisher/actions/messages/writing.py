@@ -8,7 +8,7 @@ from functools import cached_property
 from urllib.parse import urlencode
 
 from publisher.actions.metrics import without_reads
-from publisher.actions.questions import yes_or_no
+from publisher.actions.questions import yes_no_questions
 from publisher.actions.report import WorkflowReport, report
 from publisher.app import Services
 from publisher.config.workflow import Workflow
@@ -20,7 +20,7 @@ from publisher.domain.states import RunStatus
 from publisher.domain.text import Language, shorten
 from publisher.notify.message import Message, MessageLine
 from publisher.phrases import reworded
-from publisher.pipeline.confirm import offering_topics, topics_asked_about
+from publisher.pipeline.confirm import find_topic_confirmation, topics_asked_about
 from publisher.storage.confirmations import Confirmation
 
 _MAX_TITLE_LENGTH = 80
@@ -46,7 +46,11 @@ class MessageWriter:
 
         What a question is about stays on the desk: it may be long, or a customer's details.
         """
-        asked, offer, questions = waiting[0], offering_topics(waiting), yes_or_no(waiting)
+        asked, offer, questions = (
+            waiting[0],
+            find_topic_confirmation(waiting),
+            yes_no_questions(waiting),
+        )
         topics = enumerate(topics_asked_about(offer) if offer else (), 1)
         lines = [
             MessageLine(f"{number}. {_shorten_title(topic.title)}") for number, topic in topics

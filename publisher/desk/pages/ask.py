@@ -4,16 +4,16 @@ from functools import partial
 
 from flask import Blueprint, render_template, request, url_for
 
-from publisher.agent.tools import in_background
+from publisher.agent.tools import run_in_background
 from publisher.assistant.answering import (
     CUT_SHORT,
     NO_MODEL,
     Asker,
     answer,
     reasoning_of,
-    take_question,
+    record_question,
 )
-from publisher.assistant.proposals import decide, in_words
+from publisher.assistant.proposals import decide_proposal, describe_proposal
 from publisher.desk.forms import Done, acts
 from publisher.desk.site import editor, number_asked, services
 from publisher.llm.contract import Usage
@@ -41,7 +41,7 @@ def show(exchange_id: int | None = None) -> str:
         before=shown[0].id if len(found) > _EXCHANGES_SHOWN else None,
         reasoning=partial(reasoning_of, ours),
         no_usage=Usage(),
-        in_words=in_words,
+        describe_proposal=describe_proposal,
         now=ours.clock(),
         cut_short=CUT_SHORT,
         no_model=None if ours.home.model else NO_MODEL,
@@ -58,8 +58,8 @@ def whole(exchange_id: int) -> str:
 @page.post("")
 @acts(show)
 def question() -> Done:
-    exchange = take_question(services(), _asker(), request.form.get("question", ""))
-    in_background(partial(answer, services(), _asker(), exchange))  # The page looks in on it.
+    exchange = record_question(services(), _asker(), request.form.get("question", ""))
+    run_in_background(partial(answer, services(), _asker(), exchange))  # The page looks in on it.
     return Done(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))
 
 
@@ -74,5 +74,5 @@ def anew() -> Done:
 @acts(show)
 def decision(exchange_id: int) -> Done:
     exchange = services().store.conversations.get(_asker().key, exchange_id)
-    decide(services(), exchange, editor(), yes=request.form.get("answer") == "yes")
+    decide_proposal(services(), exchange, editor(), yes=request.form.get("answer") == "yes")
     return Done(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))

@@ -3,13 +3,13 @@
 from flask import Blueprint, render_template, request, url_for
 
 from publisher.actions.outputs import readable
-from publisher.actions.questions import answer_questions, yes_or_no
-from publisher.actions.runs import confirm_topics, link_in, start_on_a_link
+from publisher.actions.questions import answer_questions, yes_no_questions
+from publisher.actions.runs import confirm_topics, extract_link, start_run_from_link
 from publisher.desk.forms import Done, acts
 from publisher.desk.site import PAGE_SIZE, editor, services
 from publisher.desk.words import _
 from publisher.domain.errors import UsageError
-from publisher.pipeline.confirm import choices_made, offering_topics, topics_asked_about
+from publisher.pipeline.confirm import choices_made, find_topic_confirmation, topics_asked_about
 
 page = Blueprint("confirm", __name__, url_prefix="/runs/<id:run_id>/confirm")
 
@@ -20,7 +20,7 @@ def show(run_id: int) -> str:
     run = store.runs.get(run_id)
     waiting = store.confirmations.open(run.id)
     earlier = [] if waiting else store.confirmations.latest(run.id, PAGE_SIZE)
-    asked, questions = offering_topics(waiting or earlier), yes_or_no(waiting)
+    asked, questions = find_topic_confirmation(waiting or earlier), yes_no_questions(waiting)
     topics = topics_asked_about(asked) if asked else []
     return render_template(
         "confirm/page.html",
@@ -30,7 +30,7 @@ def show(run_id: int) -> str:
         until=waiting[0].expires_at if waiting else None,
         questions=questions[:PAGE_SIZE],
         more=len(questions[PAGE_SIZE:]),
-        closed=yes_or_no(earlier[::-1]),
+        closed=yes_no_questions(earlier[::-1]),
         readable=readable,
         topics=[(each, list(map(store.items.document, each.documents))) for each in topics],
         chosen={each.number: each for each in choices_made(asked)} if asked else {},
@@ -48,13 +48,13 @@ def choose(run_id: int) -> Done:
         if (number := name.removeprefix("view-")).isdecimal() and len(number) < 4 and text.strip()
     }
     pasted = form.get("link", "").strip()
-    link = link_in(ours, pasted) if pasted else None  # A bad one must not close the question.
+    link = extract_link(ours, pasted) if pasted else None  # A bad one must not close the question.
     if not (keep or link):
         raise UsageError(_("Choose a topic, paste a link, or skip today."))
     confirm_topics(ours, run_id, editor(), keep, views)
     if link is None:
         return Done(url_for("runs.show", run_id=run_id), _("The writing has begun."))
-    own = start_on_a_link(ours, ours.store.runs.get(run_id).workflow, link)
+    own = start_run_from_link(ours, ours.store.runs.get(run_id).workflow, link)
     message = _("Your link is being written in run %(number)d.") % {"number": own.id}
     return Done(url_for("runs.show", run_id=run_id if keep else own.id), message)
 

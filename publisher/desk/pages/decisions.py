@@ -98,7 +98,9 @@ def drop(article_id: int) -> Done:
 def resolve(article_id: int) -> Done:
     if (answer := request.form.get("answer", type=Settlement)) is None:
         raise UsageError(_("Choose one of the answers."))
-    delivery = deliveries.unsettled(services(), article_id, request.form["destination"])
+    delivery = deliveries.find_unresolved_delivery(
+        services(), article_id, request.form["destination"]
+    )
     url = request.form.get("url", "").strip() if answer is Settlement.LIVE else None
     deliveries.resolve(services(), delivery, answer, editor(), url or None)
     if request.form.get("from") == "today":

@@ -5,7 +5,7 @@ from dataclasses import replace
 from flask import Blueprint, g, request, url_for
 
 from publisher.actions import drafts
-from publisher.actions.article_files import article_file, typed_article
+from publisher.actions.article_files import format_article_file, validate_form_article
 from publisher.actions.pictures import upload
 from publisher.config.fields import listed
 from publisher.desk.article_frame import article_page
@@ -27,8 +27,8 @@ def show(article_id: int) -> str:
     if base and g.refusal.kind == "conflict":
         # Now that the editor has been shown the other's changes, saving again replaces them.
         texts = (articles.revision(article.id, n).content for n in (base, article.revision))
-        base, theirs = None, list(changes(*map(article_file, texts)))
-    limits = drafts.limits_of(services(), article) if article.revision else None
+        base, theirs = None, list(changes(*map(format_article_file, texts)))
+    limits = drafts.field_limits_of(services(), article) if article.revision else None
     return article_page(
         "edit", article, base=base or article.revision, theirs=theirs, limits=limits
     )
@@ -61,6 +61,6 @@ def _content_from_form(before: Content) -> Content:
         slug=form.get("slug", before.slug),
         cover=None if "title_card" in form and not file else cover,
     )
-    content = typed_article(typed, before.markdown)
+    content = validate_form_article(typed, before.markdown)
     same_body = content.markdown.strip() == before.markdown.strip()
     return replace(content, markdown=before.markdown) if same_body else content

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, abort, request
 
-from publisher.articles.posts import post_of
+from publisher.articles.posts import build_post
 from publisher.delivery.exports import render_export_markdown, render_export_page
 from publisher.desk.article_frame import article_page
 from publisher.desk.safety import PREVIEW_POLICY
@@ -34,7 +34,7 @@ def as_markdown(article_id: int, number: int) -> Response:
 
 def _load_post(article_id: int, number: int) -> Post:
     """Return one revision of an article as the post that a destination would get."""
-    return post_of(services(), services().store.articles.get(article_id), number)
+    return build_post(services(), services().store.articles.get(article_id), number)
 
 
 def _requested_destination(article_id: int) -> str:

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, abort, request, url_for
 
 from publisher.actions.pictures import upload
-from publisher.articles.posts import post_of
+from publisher.articles.posts import build_post
 from publisher.desk.site import services
 from publisher.domain.images import SCHEME, STORED_IMAGE, Image
 from publisher.render.cover import cover_of
@@ -35,7 +35,7 @@ def show(image_id: str) -> Response:
 @page.get("/articles/<id:article_id>/revisions/<id:number>/cover")
 def cover(article_id: int, number: int) -> Response:
     article = services().store.articles.get(article_id)
-    return _cached_image_response(cover_of(post_of(services(), article, number)))
+    return _cached_image_response(cover_of(build_post(services(), article, number)))
 
 
 def _cached_image_response(image: Image) -> Response:

@@ -9,7 +9,7 @@ from publisher.desk.slices import slice_of, span_asked, words_asked
 from publisher.desk.words import _, language
 from publisher.memory.digest import NOTE_CHARACTERS
 from publisher.pipeline.learn import LESSON_CHARACTERS
-from publisher.pipeline.recall import recall_for
+from publisher.pipeline.recall import build_recall
 
 page = Blueprint("memory", __name__, url_prefix="/memory")
 
@@ -27,7 +27,7 @@ def show() -> str:
         notes=slice_of(tomorrow.notes[span_asked()]),
         titles=ours.store.memories.titles(taught_by),
         words=words,
-        found=recall_for(ours, workflow.name).search(words) if words else None,
+        found=build_recall(ours, workflow.name).search(words) if words else None,
         most={"key": actions.KEY_CHARACTERS, "note": NOTE_CHARACTERS, "lesson": LESSON_CHARACTERS},
     )
 

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, render_template, url_for
 from markupsafe import Markup
 
-from publisher.articles.posts import post_of
+from publisher.articles.posts import build_post
 from publisher.desk.article_frame import article_page
 from publisher.desk.safety import PREVIEW_POLICY
 from publisher.desk.site import services
@@ -25,7 +25,7 @@ def show(article_id: int, kind: str) -> str:
 @page.get("/revisions/<id:number>/<any(wechat, wordpress):kind>")
 def frame(article_id: int, number: int, kind: str) -> Response:
     article = services().store.articles.get(article_id)
-    post = post_of(services(), article, number)
+    post = build_post(services(), article, number)
     if kind == "wechat":
         body = _wechat_preview_html(article, post)
     else:

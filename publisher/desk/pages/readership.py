@@ -57,10 +57,10 @@ def show() -> str:
         days=_requested_days(),
         periods=_PERIODS,
         unread=metrics.without_reads(ours, workflow.name),
-        doubts=doubtful_matches.doubts(ours, workflow.name, _ASKED_AT_ONCE + 1),
+        doubts=doubtful_matches.list_doubtful_matches(ours, workflow.name, _ASKED_AT_ONCE + 1),
         most=_ASKED_AT_ONCE,
         sites=sites_of(ours, workflow),
-        counting=readership_sync.counting(ours, workflow),
+        counting=readership_sync.syncable_destinations(ours, workflow),
     )
 
 
@@ -74,7 +74,7 @@ def articles() -> str:
 @page.get("/missing")
 def missing() -> str:
     ours, name, words = services(), chosen_workflow().name, words_asked()
-    unread = metrics.without_reads(ours, name) + metrics.too_new_to_ask(ours, name)
+    unread = metrics.without_reads(ours, name) + metrics.recent_without_reads(ours, name)
     wanted = words.casefold().split()
     found = [each for each in unread if all(word in each.title.casefold() for word in wanted)]
     return _render("missing", unread=slice_of(found[span_asked()]), words=words)

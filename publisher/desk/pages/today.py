@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from flask import Blueprint, render_template, request, url_for
 
 from publisher.actions.metrics import without_reads
-from publisher.actions.runs import hurry_everything, start_on_a_link, start_run
+from publisher.actions.runs import retry_all_now, start_run, start_run_from_link
 from publisher.actions.today import next_run, reads_yesterday
 from publisher.config.workflow import Workflow
 from publisher.desk.forms import Done, acts
@@ -19,7 +19,7 @@ from publisher.domain.errors import Refused
 from publisher.domain.runs import Run
 from publisher.domain.source_health import SourceHealth
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.runs.daily_cap import cap_reached
+from publisher.runs.daily_cap import reached_daily_cap
 
 page = Blueprint("today", __name__)
 
@@ -64,7 +64,7 @@ def show() -> str:
         unread=len(without_reads(ours)),
         spend=store.spending.of_day(ours.today, ours.zone),
         known_cost=store.spending.known_cost_of_day(ours.today, ours.zone),
-        capped=cap_reached(ours),
+        capped=reached_daily_cap(ours),
         cards=[_build_card(each) for each in _workflows_to_show(workflows)],
         workflows=workflows,
         most=PAGE_SIZE,
@@ -121,7 +121,7 @@ def run() -> Done:
     if not (link or topic) and latest and not (latest.finished_at or latest.wake_at):
         raise Refused(_("A run is already under way."))
     if link:
-        start_on_a_link(services(), name, link, topic or None)
+        start_run_from_link(services(), name, link, topic or None)
     else:
         start_run(services(), name, topic=topic or None)
     return Done(url_for("today.show", workflow=name, _anchor="runs"), _("The run has started."))
@@ -130,7 +130,7 @@ def run() -> Done:
 @page.post("/resume")
 @acts(show)
 def resume() -> Done:
-    hurry_everything(services())
+    retry_all_now(services())
     article = number_asked("article")
     back = url_for("article.show", article_id=article) if article else url_for("today.show")
     return Done(back, _("Trying again now."))

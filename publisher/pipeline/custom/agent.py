@@ -20,8 +20,8 @@ from publisher.engine.graph import Task
 from publisher.engine.redo import is_being_redone
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.custom.toolbox import built_in_tools
-from publisher.pipeline.custom.variables import fill_in, run_variables
-from publisher.pipeline.questions import by_a_person
+from publisher.pipeline.custom.variables import render_step_template, run_variables
+from publisher.pipeline.questions import tool_confirmer
 from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.workflows import cache_owner
 
@@ -36,8 +36,8 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     """Run the agent step: fill in its prompt, and return the agent's answer or a cached one."""
     step = context.step
     instructions = step.instructions or _INSTRUCTIONS[context.settings.language or "en"]
-    instructions = fill_in(context, task, instructions, "instructions")
-    prompt = fill_in(context, task, step.prompt or "", "prompt")
+    instructions = render_step_template(context, task, instructions, "instructions")
+    prompt = render_step_template(context, task, step.prompt or "", "prompt")
     if not prompt:
         raise SettingsError(f"The prompt of step {step.name} came out empty.")
     ask = partial(_run_agent, context, task, instructions, prompt)
@@ -60,7 +60,7 @@ def agent(context: StepContext, task: Task) -> JsonValue:
 def _run_agent(context: StepContext, task: Task, instructions: str, prompt: str) -> JsonValue:
     """Run the step's agent on the prompt, and return its answer as JSON data or text."""
     made = _build_agent(context, task, instructions)
-    value = made.run(prompt, journal=task.journal, confirm=by_a_person(context, task)).value
+    value = made.run(prompt, journal=task.journal, confirm=tool_confirmer(context, task)).value
     return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
 
 

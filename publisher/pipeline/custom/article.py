@@ -14,10 +14,10 @@ from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.domain.text import language_of, one_line
 from publisher.engine.graph import BAD_INPUT, Task
-from publisher.pipeline.context import StepContext, options_of
+from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.read_folder import File, Folder
 from publisher.pipeline.custom.research import Research
-from publisher.pipeline.custom.variables import fill_in, step_named
+from publisher.pipeline.custom.variables import render_step_template, step_named
 from publisher.pipeline.write import Written, require_citations
 from publisher.render.markdown import escape_text, split_title
 from publisher.sources.passages import passages_of
@@ -56,9 +56,9 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
 
 def _parse_text(context: StepContext, task: Task, *, must_cite: bool) -> Written:
     """Fill in the step's text and title, and parse them as an article, or raise."""
-    options = options_of(context, ArticleOptions)
-    text = fill_in(context, task, options.text, "text")
-    if title := one_line(fill_in(context, task, options.title or "", "title")):
+    options = parse_step_options(context, ArticleOptions)
+    text = render_step_template(context, task, options.text, "text")
+    if title := one_line(render_step_template(context, task, options.title or "", "title")):
         text = f"# {escape_text(title)}\n\n{split_title(text)[1]}"
     try:
         written = Written.from_text(text)

@@ -10,7 +10,7 @@ from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.text import length_in_words
 from publisher.engine.graph import Task
 from publisher.phrases import reworded
-from publisher.pipeline.context import StepContext, options_of
+from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.sources.dates import unless_future
 from publisher.sources.folder import documents_in, legible, read_document
 
@@ -48,7 +48,7 @@ class Folder:
 
 def read_folder(context: StepContext, task: Task) -> Folder:
     """Run the read_folder step: read each document in the folder, and list the files skipped."""
-    options = options_of(context, ReadFolderOptions)
+    options = parse_step_options(context, ReadFolderOptions)
     folder = _given_folder(context) or options.folder
     documents: list[File] = []
     reasons: dict[str, str] = {}

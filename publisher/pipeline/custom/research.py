@@ -11,15 +11,15 @@ from publisher.config.step_options import ResearchOptions
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.journal import from_json
 from publisher.domain.text import language_of, one_line
-from publisher.engine.advance import advance
+from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult, Step, Task, Wait
-from publisher.pipeline.context import StepContext, options_of
+from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.planner import Planner, ResearchQuestion
-from publisher.pipeline.custom.researcher import UNANSWERED, Pile, Researcher, ResearchFinding
-from publisher.pipeline.custom.variables import fill_in
+from publisher.pipeline.custom.researcher import UNANSWERED, Researcher, ResearchFinding, SourceList
+from publisher.pipeline.custom.variables import render_step_template
 from publisher.pipeline.evidence import Evidence, read_leads
 from publisher.pipeline.fallbacks import is_filtered
-from publisher.pipeline.leads import lead_of, pasted_links
+from publisher.pipeline.leads import lead_from_item, pasted_links
 from publisher.pipeline.preflight import check_destinations
 from publisher.pipeline.requested_topics import MAX_LINKS
 
@@ -48,19 +48,21 @@ class Research:
 
 def research(context: StepContext, task: Task) -> Research:
     """Run the research step: plan questions on the subject, and answer them with citations."""
-    options = options_of(context, ResearchOptions)
-    if not (subject := one_line(fill_in(context, task, options.subject, "subject"))):
+    options = parse_step_options(context, ResearchOptions)
+    if not (subject := one_line(render_step_template(context, task, options.subject, "subject"))):
         raise UsageError("There is nothing to research. Start the run with a topic (--topic).")
     if context.settings.step_of("deliver"):
         check_destinations(context, task)
-    planner = Planner(context, fill_in(context, task, options.planner, "planner"), subject)
+    planner = Planner(
+        context, render_step_template(context, task, options.planner, "planner"), subject
+    )
     planned = _run_subgraph(
         context, task, [Step("plan", partial(planner.plan, most=options.questions))]
     )
     questions = from_json(list[ResearchQuestion], planned.outputs["plan"])
     researcher = Researcher(
         context,
-        fill_in(context, task, options.researcher, "researcher"),
+        render_step_template(context, task, options.researcher, "researcher"),
         subject,
         context.settings.language or language_of(subject),
         task.journal.once(
@@ -77,7 +79,7 @@ def research(context: StepContext, task: Task) -> Research:
 def _read_pasted_links(context: StepContext) -> Evidence:
     """Read and store the pages that the editor gave with `--source`."""
     links = pasted_links(context)
-    leads = [lead_of(context, item) for item in links.items] if links else []
+    leads = [lead_from_item(context, item) for item in links.items] if links else []
     return read_leads(context, leads, MAX_LINKS)
 
 
@@ -86,7 +88,7 @@ def _run_subgraph(context: StepContext, task: Task, steps: Sequence[Step]) -> Gr
 
     Only a question with no answer can be done without. An outage stops the whole step.
     """
-    outcome = advance(steps, task.journal, context.run.hurried_at)
+    outcome = advance_graph(steps, task.journal, context.run.hurried_at)
     for fault in outcome.faults.values():
         if outcome.wake_at:
             raise Wait(outcome.wake_at, fault.message, fault.kind)
@@ -156,7 +158,7 @@ def _combine_findings(
     unanswered = [each.title for each in questions if each.key not in outcome.outputs]
     for number, title in enumerate(unanswered, 1):
         task.journal.note(f"unanswered {number}", f"Went on without an answer to “{title}”.")
-    source_list = Pile(context)
+    source_list = SourceList(context)
     answers = source_list.take_in(from_json(ResearchFinding, each) for each in found)
     zone = context.services.zone
     sources = [

@@ -14,7 +14,7 @@ from publisher.domain.stories import Document
 from publisher.domain.text import Language, length_in_words, printable
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.reading_tools import MAX_SOURCES, shown_sources, tools_over
+from publisher.pipeline.reading_tools import MAX_SOURCES, build_source_tools, excerpt_sources
 
 UNANSWERED = "unanswered"
 MAX_SUMMARY_LENGTH = 600  # Chinese characters or English words
@@ -33,7 +33,7 @@ class ResearchFinding:
     documents: dict[int, int]  # the id of each one that the summary cites, by its number there
 
 
-class Pile:
+class SourceList:
     """Numbers source documents as they are added. With a journal, the numbers survive a restart."""
 
     def __init__(self, context: StepContext, journal: Journal | None = None) -> None:
@@ -85,16 +85,16 @@ class Researcher:
 
         `task.inputs` are the findings that this question builds on.
         """
-        context, source_list = self.context, Pile(self.context, task.journal)
+        context, source_list = self.context, SourceList(self.context, task.journal)
         linked = len({source_list.add(each) for each in self.given})
         earlier = [from_json(ResearchFinding, each) for each in task.inputs.values()]
         known = source_list.take_in(earlier)
         inherited = linked + sum(len(each.documents) for each in earlier)
         asked = {"subject": self.subject, "question": question, "earlier_answers": known}
-        shown = shown_sources(context, source_list.documents()[:linked])
+        shown = excerpt_sources(context, source_list.documents()[:linked])
         sources = context.prompt("sources", self.language, sources=shown)
         request = f"{json.dumps(asked, ensure_ascii=False)}\n{sources}"
-        tools = tools_over(
+        tools = build_source_tools(
             context,
             self.language,
             source_list.documents,

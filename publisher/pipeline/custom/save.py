@@ -10,8 +10,8 @@ from publisher.config.step_options import SaveOptions
 from publisher.config.templates import filled, inert
 from publisher.domain.errors import PermanentError
 from publisher.engine.graph import Task
-from publisher.pipeline.context import StepContext, options_of
-from publisher.pipeline.custom.variables import fill_in, variables_of
+from publisher.pipeline.context import StepContext, parse_step_options
+from publisher.pipeline.custom.variables import render_step_template, task_variables
 from publisher.render.markdown import escape_text
 
 _MAX_NAME_LENGTH = 60  # Even at 4 bytes a character, file systems take it.
@@ -19,10 +19,10 @@ _MAX_NAME_LENGTH = 60  # Even at 4 bytes a character, file systems take it.
 
 def save(context: StepContext, task: Task) -> dict[str, str]:
     """Run the save step: fill in the template and write it to a Markdown file, unless a dry run."""
-    options = options_of(context, SaveOptions)
+    options = parse_step_options(context, SaveOptions)
     where = f"The text of step {context.step.name}"
-    text = filled(options.text, variables_of(context, task), where, _escape_value)
-    name = re.sub(r"[^\w.]+", "-", fill_in(context, task, options.file, "file"))
+    text = filled(options.text, task_variables(context, task), where, _escape_value)
+    name = re.sub(r"[^\w.]+", "-", render_step_template(context, task, options.file, "file"))
     path = options.folder / f"{name[:_MAX_NAME_LENGTH].strip('.-') or context.step.name}.md"
     if context.run.dry_run:
         task.journal.note("saved", f"A dry run saves nothing. This one would have saved {path}.")

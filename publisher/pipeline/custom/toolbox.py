@@ -7,7 +7,7 @@ from publisher.config.templates import inert
 from publisher.domain.text import language_of, shorten
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.leads import find_leads
-from publisher.pipeline.recall import recall_in
+from publisher.pipeline.recall import build_step_recall
 from publisher.sources import pages
 
 _SNIPPET_CHARACTERS = 300
@@ -39,6 +39,6 @@ def built_in_tools(context: StepContext) -> dict[str, Tool[..., Any]]:
     def recall_memory(query: str) -> str:
         """Search this account's past articles, their reads, and the editor's notes."""
         language = context.settings.language or language_of(query)
-        return context.prompt("recall", language, found=recall_in(context).search(query))
+        return context.prompt("recall", language, found=build_step_recall(context).search(query))
 
     return {each.name: each for each in (search, read_page, recall_memory)}

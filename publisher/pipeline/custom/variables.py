@@ -42,9 +42,9 @@ def run_variables(context: StepContext) -> dict[str, Any]:
     }
 
 
-def variables_of(context: StepContext, task: Task) -> dict[str, Any]:
+def task_variables(context: StepContext, task: Task) -> dict[str, Any]:
     """Return a task's template variables: its inputs, item and failures, and the run's own."""
-    outputs = {name: shown(context, name, output) for name, output in task.inputs.items()}
+    outputs = {name: public_output(context, name, output) for name, output in task.inputs.items()}
     failures = [
         {
             "step": each.step,
@@ -57,18 +57,18 @@ def variables_of(context: StepContext, task: Task) -> dict[str, Any]:
     return outputs | run_variables(context) | {"item": item, "failures": failures}
 
 
-def fill_in(context: StepContext, task: Task, template: str, key: str) -> str:
+def render_step_template(context: StepContext, task: Task, template: str, key: str) -> str:
     """Render a template with the task's variables. `key` names the setting in any error."""
-    return filled(template, variables_of(context, task), f"The {key} of step {context.step.name}")
+    return filled(template, task_variables(context, task), f"The {key} of step {context.step.name}")
 
 
-def is_wanted(context: StepContext, task: Task) -> bool:
+def is_condition_met(context: StepContext, task: Task) -> bool:
     """Tell whether the step's `when` condition holds for this task, or it has none."""
     when, where = context.step.when, f"The when of step {context.step.name}"
-    return when is None or holds(when, variables_of(context, task), where)
+    return when is None or holds(when, task_variables(context, task), where)
 
 
-def shown(context: StepContext, name: str, output: JsonValue) -> JsonValue:
+def public_output(context: StepContext, name: str, output: JsonValue) -> JsonValue:
     """Convert a step's whole output to the stable fields that templates may use."""
     gives = shape_of_step(context, step_named(context, name)).gives
     if gives == DATA or output is None:
@@ -77,10 +77,10 @@ def shown(context: StepContext, name: str, output: JsonValue) -> JsonValue:
         stories = (each.story for each in from_json(Shortlist, output).candidates)
         rows = ((s.id, s.title, s.lead, s.items[0].url, s.source_names) for s in stories)
         return to_json([dict(zip(FIELDS[gives], row, strict=True)) for row in rows])
-    return [shown_one(context, gives, each) for each in from_json(list[JsonValue], output)]
+    return [public_item(context, gives, each) for each in from_json(list[JsonValue], output)]
 
 
-def shown_one(context: StepContext, gives: str, thing: Any) -> JsonValue:
+def public_item(context: StepContext, gives: str, thing: Any) -> JsonValue:
     """Convert one topic, article or draft to the stable fields that templates may use."""
     if gives == DATA or thing is None:
         return to_json(thing)
@@ -96,7 +96,7 @@ def _public_task_item(context: StepContext, name: str, item: JsonValue) -> JsonV
     step = step_named(context, name)
     if not follows_item_by_item(context, step):
         return item
-    return shown_one(
+    return public_item(
         context, shape_of_step(context, step_named(context, step.for_each)).gives, item
     )
 
