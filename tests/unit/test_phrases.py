@@ -48,7 +48,7 @@ def test_every_pattern_is_of_a_message_in_the_source():
 
 
 def test_every_flags_reason_has_chinese():
-    paths = [*(SOURCE / "checks").rglob("*.py"), SOURCE / "steps" / "reports.py"]
+    paths = [*(SOURCE / "checks").rglob("*.py"), SOURCE / "articles" / "reports.py"]
     texts = [re.sub(r"\{\w*\}", "7", text) for path in paths for text in strings_of(path)]
     reasons = [text for text in texts if re.search(r"[a-z] .*\.$", text)]
 
