@@ -4,12 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import JsonValue
-
 from publisher.app import Services
 from publisher.config.step_settings import StepSettings
 from publisher.config.step_shapes import DATA
-from publisher.domain.journal import Entry, from_json
+from publisher.domain.journal import Entry, JsonValue, from_json
 from publisher.domain.runs import Run
 from publisher.engine.attempt import parse_task_state
 from publisher.runs.snapshot import Snapshot

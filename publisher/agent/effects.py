@@ -4,9 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from uuid import uuid4
 
-from pydantic import JsonValue
-
-from publisher.domain.journal import Journal
+from publisher.domain.journal import Journal, JsonValue
 
 # Entries of these kinds say what was done outside, so they must outlive any retry.
 EFFECT_KINDS = ("effect", "effect result")

@@ -5,6 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from publisher.desk.words import language
+from publisher.i18n import Msg, translate_parts
 from publisher.phrases import Piece, pieces
 
 _COMMAND = re.compile(r"`([^`\n]+)`")
@@ -12,6 +13,9 @@ _COMMAND = re.compile(r"`([^`\n]+)`")
 
 def worded(message: object) -> Markup:
     """For errors, flags' reasons, notes and the like, which are made and stored in English."""
+    if isinstance(message, Msg):
+        parts = translate_parts(message, language(), on_desk=True)
+        return Markup("".join(_piece_html(Piece(part.text, part.is_value)) for part in parts))
     return Markup("".join(map(_piece_html, pieces(str(message), language()))))
 
 

@@ -9,6 +9,7 @@ from publisher.domain.flags import Report
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language
+from publisher.i18n import Text
 
 
 class Origin(StrEnum):
@@ -44,7 +45,7 @@ class Topic:
     key: str  # the id of its story
     title: str
     angle: str
-    reason: str
+    reason: Text
     language: Language
     covers: tuple[str, ...]  # the identities of its items
     documents: tuple[int, ...]  # in the order that citations number them
@@ -94,7 +95,7 @@ class Article:
     revision: int  # the latest; 0 while it is being written
     run_id: int | None
     topic: Topic | None
-    reason: str | None  # why it was rejected, or failed
+    reason: Text | None  # why it was rejected, or failed
     dry_run: bool
 
     @property

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from publisher.domain.secrets import redact_error
+from publisher.i18n import Text
 
 
 class PublisherError(Exception):
@@ -97,7 +98,7 @@ class Fault:
     """An error as it is stored and reported."""
 
     kind: str
-    message: str
+    message: Text
 
     @classmethod
     def of(cls, error: BaseException) -> "Fault":

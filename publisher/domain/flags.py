@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from hashlib import sha256
 
+from publisher.i18n import Text
+
 UNCHECKED = "unchecked"  # the kind of flag raised when a check could not run
 
 
@@ -12,7 +14,7 @@ class Flag:
 
     kind: str
     sentence: str  # as it stands in the Markdown, title or digest; empty for the whole article
-    reason: str
+    reason: Text
     doubted: str = ""  # the words of the sentence that are in doubt
     citation: str | None = None  # of the nearest source passage, as in "S1.2"
     passage: str | None = None
@@ -31,7 +33,7 @@ class Report:
     """The result of checking one revision of an article."""
 
     flags: tuple[Flag, ...] = ()
-    skipped: tuple[str, ...] = ()  # each check that was not made, and why
+    skipped: tuple[Text, ...] = ()  # each check that was not made, and why
     judged: tuple[str, ...] = ()  # the sentences that a model has given a verdict on
 
     @property

@@ -5,13 +5,17 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from threading import Event
-from typing import Any, Protocol, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
-from pydantic import JsonValue, TypeAdapter
+import pydantic
+from pydantic import TypeAdapter
 
 from publisher.domain.clock import Clock, system_clock
+from publisher.i18n.message import AS_IS
+from publisher.i18n.stored import dump_json, load_json
 
 T = TypeVar("T")
+JsonValue = Annotated[pydantic.JsonValue, AS_IS]  # Its strings may be translatable messages.
 
 
 class Interrupted(BaseException):
@@ -67,7 +71,7 @@ def _type_adapter(shape: Any) -> TypeAdapter[Any]:
 
 def to_json(value: object) -> JsonValue:
     """Convert dataclasses, pydantic models, times and containers of them to plain JSON values."""
-    plain: JsonValue = _type_adapter(Any).dump_python(value, mode="json")
+    plain: JsonValue = load_json(dump_json(value))
     return plain
 
 

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import quote, quote_plus
 
+from publisher.i18n import keeps_translation
+
 MASK = "[hidden]"
 # A shorter value, such as "ollama" or "123456", may stand in an article by chance.
 _MIN_UNIQUE_LENGTH = 8
@@ -36,6 +38,7 @@ def _pattern_for_short(secret: str) -> str:
     return rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])"
 
 
+@keeps_translation
 def mask_known(text: str) -> str:
     """Mask the registered secrets in a text, and nothing else.
 
@@ -46,11 +49,13 @@ def mask_known(text: str) -> str:
     return text
 
 
+@keeps_translation
 def redact(text: str) -> str:
     """Mask known secrets, and whatever looks like one inside an address."""
     return _IN_ADDRESS.sub(lambda found: (found["query"] or found["user"]) + MASK, mask_known(text))
 
 
+@keeps_translation
 def redact_error(message: str) -> str:
     """Mask secrets in an error message, even short ones, which a service may repeat back."""
     message = redact(message)

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from publisher.i18n import keeps_translation
+
 Language = Literal["zh", "en"]
 LANGUAGE_NAMES = {"zh": "Chinese", "en": "English"}
 
@@ -22,6 +24,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+@keeps_translation
 def printable(text: str) -> str:
     """Drop control characters, which terminals and browsers obey and XML and databases refuse."""
     return _CONTROL.sub("", text)
@@ -32,6 +35,7 @@ def escape_controls(json_text: str) -> str:
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
+@keeps_translation
 def one_line(text: str) -> str:
     """Drop control characters, and collapse all whitespace to single spaces."""
     return " ".join(printable(text).split())

@@ -5,9 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from datetime import datetime
 
-from pydantic import JsonValue
-
-from publisher.domain.journal import Entry, Journal, to_json
+from publisher.domain.journal import Entry, Journal, JsonValue, to_json
 from publisher.engine.attempt import attempt_task
 from publisher.engine.board import ReadyTask, TaskBoard
 from publisher.engine.graph import GraphResult, Step, Task

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from pydantic import JsonValue
 from structlog.contextvars import bind_contextvars
 
 from publisher.domain.errors import Fault, PublisherError, StorageError, TransientError
-from publisher.domain.journal import Entry, EntryStore, Interrupted, Journal, from_json
+from publisher.domain.journal import Entry, EntryStore, Interrupted, Journal, JsonValue, from_json
 from publisher.engine.graph import Halt, Wait
 
 TASK_KINDS = ("started", "waiting", "failed", "done")

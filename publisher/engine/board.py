@@ -6,10 +6,8 @@ from datetime import datetime
 from functools import partial
 from typing import NoReturn
 
-from pydantic import JsonValue
-
 from publisher.domain.errors import PermanentError, PublisherError
-from publisher.domain.journal import Entry, Journal
+from publisher.domain.journal import Entry, Journal, JsonValue
 from publisher.domain.states import RunStatus
 from publisher.engine.attempt import TaskState, parse_task_state
 from publisher.engine.graph import Failure, GraphResult, Step, Task

@@ -4,10 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import JsonValue
-
 from publisher.domain.errors import Fault
-from publisher.domain.journal import Journal
+from publisher.domain.journal import Journal, JsonValue
 from publisher.domain.states import RunStatus
 
 # The kind of a fault that lies in the output of the first step that a task needs.

@@ -1,12 +1,12 @@
 """A journal in one file of JSON lines. The last line for a key is the one that counts."""
 
-import json
 import os
 from pathlib import Path
 from threading import Lock
 
 from publisher.domain.errors import UsageError
 from publisher.domain.journal import EntriesInMemory, Entry, from_json, to_json
+from publisher.i18n.stored import dump_json, load_json
 
 
 class EntriesInFile(EntriesInMemory):
@@ -21,7 +21,7 @@ class EntriesInFile(EntriesInMemory):
         try:
             if not b'{"key"'.startswith(torn[:6]):
                 raise ValueError(torn)
-            for record in map(json.loads, whole):
+            for record in map(load_json, whole):
                 if record.get("gone"):
                     super().forget(record["key"])
                 else:
@@ -42,7 +42,7 @@ class EntriesInFile(EntriesInMemory):
 
     def _append(self, record: object) -> None:
         """Append one JSON line to the file, and sync it to disk."""
-        line = json.dumps(record, ensure_ascii=False) + "\n"
+        line = dump_json(record) + "\n"
         with self._lock, self._path.open("ab") as file:
             file.write(line.encode(errors="backslashreplace"))  # A file's name may not be UTF-8.
             file.flush()

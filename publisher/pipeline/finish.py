@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from pydantic import JsonValue
-
 from publisher.app import Services
 from publisher.articles.metadata import is_digest_from_opening
 from publisher.articles.notices import AUTHORS
 from publisher.config.step_settings import StepSettings
 from publisher.domain.articles import Article, Manuscript, Origin, Revision
-from publisher.domain.journal import from_json, to_json
+from publisher.domain.journal import JsonValue, from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from pydantic import JsonValue
 from structlog.contextvars import bind_contextvars
 
 from publisher.app import Services
 from publisher.config.step_settings import StepSettings
 from publisher.config.step_shapes import DATA
 from publisher.domain.errors import PermanentError
-from publisher.domain.journal import to_json
+from publisher.domain.journal import JsonValue, to_json
 from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus

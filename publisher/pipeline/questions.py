@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import JsonValue
-
 from publisher.agent.effects import Confirm, Proposal
-from publisher.domain.journal import from_json
+from publisher.domain.journal import JsonValue, from_json
 from publisher.engine.graph import Task, Wait
 from publisher.pipeline.confirm import OPEN_FOR
 from publisher.pipeline.context import StepContext

@@ -7,14 +7,12 @@ from functools import partial
 from hashlib import sha256
 from typing import Any
 
-from pydantic import JsonValue
-
 from publisher.agent.effects import SideEffect, Withheld
 from publisher.config.extensions import PLUGIN, PluginPart, StepKind, options_of
 from publisher.config.step_shapes import StepShape
 from publisher.domain.articles import Manuscript
 from publisher.domain.errors import PermanentError, SettingsError, TransientError, UnknownOutcome
-from publisher.domain.journal import from_json, to_json
+from publisher.domain.journal import JsonValue, from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.secrets import mask_known
 from publisher.engine.graph import Task

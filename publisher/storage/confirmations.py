@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import JsonValue
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused
-from publisher.domain.journal import to_json
+from publisher.domain.journal import JsonValue, to_json
 from publisher.storage.database import Database, as_value
 from publisher.storage.runs import UNFINISHED, without_secrets
 from publisher.storage.tables import confirmations, runs

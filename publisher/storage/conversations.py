@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from pydantic import JsonValue
 from sqlalchemy import Select, func, insert, select, update
 
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.exchanges import MAX_WAIT, Decision, Exchange, Proposal
-from publisher.domain.journal import Entry, to_json
+from publisher.domain.journal import Entry, JsonValue, to_json
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.runs import without_secrets
 from publisher.storage.tables import conversations, exchange_journal, exchanges

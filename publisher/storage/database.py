@@ -1,12 +1,10 @@
 """Opens the database, migrates it, and hands out transactions."""
 
-import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from threading import RLock
@@ -28,6 +26,7 @@ from sqlalchemy.pool import StaticPool
 
 from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, from_json
+from publisher.i18n.stored import dump_json, load_json
 from publisher.storage import postgres
 from publisher.storage.change_log import logged_afterwards
 from publisher.storage.errors import BUSY_SECONDS, explained
@@ -200,7 +199,8 @@ def _sqlite_engine(path: Path | None) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path) if path else None),
         connect_args={"timeout": BUSY_SECONDS, "check_same_thread": False},
-        json_serializer=partial(json.dumps, ensure_ascii=False),
+        json_serializer=dump_json,
+        json_deserializer=load_json,
         hide_parameters=True,
         **pool,
     )

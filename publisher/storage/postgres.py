@@ -1,6 +1,5 @@
 """Connects to PostgreSQL, and makes it behave as the rest of storage expects."""
 
-import json
 import re
 from importlib.util import find_spec
 from typing import Any
@@ -10,6 +9,7 @@ from sqlalchemy.exc import ArgumentError
 
 from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import keep_secret
+from publisher.i18n.stored import dump_json, load_json
 
 ADVICE = "Check DATABASE_URL, and that its PostgreSQL server is running and has free space."
 WRITE_LOCK = int.from_bytes(b"publ")
@@ -73,6 +73,7 @@ def engine_for(url: URL) -> Engine:
         connect_args={name: v for name, v in CONNECTING.items() if name not in url.query},
         isolation_level="AUTOCOMMIT",  # Only writers open a transaction.
         json_serializer=_json_without_nul,
+        json_deserializer=load_json,
         hide_parameters=True,
         pool_pre_ping=True,
         pool_size=6,
@@ -100,5 +101,5 @@ def _configure_connection(connection: Any, _: object) -> None:
 
 def _json_without_nul(value: object) -> str:
     """Serialize a value as JSON, with U+FFFD for each NUL, which PostgreSQL cannot hold."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = dump_json(value)
     return _NUL_ESCAPE.sub(lambda found: found[1] or "\ufffd", text)

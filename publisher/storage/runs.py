@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from pydantic import JsonValue
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select, update
 
 from publisher.domain.clock import Clock
 from publisher.domain.errors import Fault, NotFound, Refused
-from publisher.domain.journal import Entry, Interrupted, to_json
+from publisher.domain.journal import Entry, Interrupted, JsonValue, to_json
 from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus

@@ -8,7 +8,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Any
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
 from publisher.agent.delegation import AgentTool
 from publisher.agent.loop import Agent
@@ -16,6 +16,7 @@ from publisher.agent.tools import Tool
 from publisher.config.output_fields import shape_of
 from publisher.config.templates import filled
 from publisher.domain.errors import SettingsError
+from publisher.domain.journal import JsonValue
 from publisher.engine.graph import Task
 from publisher.engine.redo import is_being_redone
 from publisher.pipeline.context import StepContext

@@ -5,13 +5,11 @@ Internal values are exposed only through stable fields.
 
 from typing import Any
 
-from pydantic import JsonValue
-
 from publisher.config.step_settings import StepSettings
 from publisher.config.step_shapes import DATA, FIELDS, STEP_SHAPES, StepShape
 from publisher.config.templates import filled, holds
 from publisher.domain.errors import SettingsError
-from publisher.domain.journal import from_json, to_json
+from publisher.domain.journal import JsonValue, from_json, to_json
 from publisher.engine.graph import Task
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext

@@ -1,5 +1,6 @@
 """The column types and helpers that the tables are declared with."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +17,9 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from publisher.i18n.message import STORED_ID, Msg
+from publisher.i18n.stored import dump_json, load_json
+
 
 class Instant(TypeDecorator[datetime]):
     """A column type for aware datetimes, stored as UTC with no zone since SQLite keeps none."""
@@ -30,6 +34,23 @@ class Instant(TypeDecorator[datetime]):
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         """Mark a stored datetime as UTC."""
         return value and value.replace(tzinfo=UTC)
+
+
+class MessageText(TypeDecorator[str]):
+    """A text column in which a translatable message is stored as JSON, and other text as it is."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return dump_json(value) if isinstance(value, Msg) else value
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        if value and value.startswith(f'{{"{STORED_ID}"'):
+            with suppress(ValueError):  # A person may have typed it.
+                if isinstance(message := load_json(value), Msg):
+                    return message
+        return value
 
 
 metadata = MetaData(

@@ -13,7 +13,15 @@ from sqlalchemy import (
     text,
 )
 
-from publisher.storage.tables.columns import Instant, Json, key, metadata, numbered, required
+from publisher.storage.tables.columns import (
+    Instant,
+    Json,
+    MessageText,
+    key,
+    metadata,
+    numbered,
+    required,
+)
 
 articles = numbered(
     "articles",
@@ -27,7 +35,7 @@ articles = numbered(
     Column("run_id", ForeignKey("runs.id")),
     Column("run_key", Text),
     Column("topic", Json),
-    Column("reason", Text),
+    Column("reason", MessageText),
     required("dry_run", Boolean, default=False),
     UniqueConstraint("run_id", "run_key"),
     Index(None, "workflow", "created_at"),
