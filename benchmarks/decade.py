@@ -15,7 +15,7 @@ from sqlalchemy import insert
 from benchmarks.grouping import halves
 from publisher.app import Services
 from publisher.domain.journal import to_json
-from publisher.domain.text import language_of
+from publisher.domain.text import detect_language
 from publisher.runs.snapshot import take_snapshot
 from publisher.storage import tables
 
@@ -72,7 +72,7 @@ class _Decade:
         documents = list(range(last - _SOURCES + 1, last + 1))
         return (
             {"key": str(number), "title": title, "angle": angle, "reason": reason}
-            | {"language": language_of(title), "format": self.chance.choice(_FORMATS)}
+            | {"language": detect_language(title), "format": self.chance.choice(_FORMATS)}
             | {"documents": documents, "covers": [f"news.example/{n}" for n in documents]}
             | {"sources": [f"Feed {self.chance.randrange(40)}" for _ in documents]}
         )

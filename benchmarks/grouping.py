@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import mean
 
-from publisher.domain.stories import Collected
+from publisher.domain.stories import StoredItem
 from publisher.jobs.tuning import tune_the_process
 from publisher.sources.stories import group
 
@@ -34,7 +34,7 @@ def halves(title: str) -> tuple[str, str]:
     return title[:cut], title[cut:]
 
 
-def make_items(tables: list[list[str]]) -> list[Collected]:
+def make_items(tables: list[list[str]]) -> list[StoredItem]:
     """All within three days, so that time rules out no pair."""
     chance = random.Random(0)
     titles = dict.fromkeys(title for table in tables for title in table)
@@ -47,17 +47,17 @@ def make_items(tables: list[list[str]]) -> list[Collected]:
         lead = " ".join([title, *chance.choices(chance.choice(tables), k=4)])[:300]
         url = f"https://{source}.example/{number}"
         published = NOW - timedelta(days=3 * chance.random())
-        items.append(Collected(number, source, source, url, title, lead, url, published, NOW))
+        items.append(StoredItem(number, source, source, url, title, lead, url, published, NOW))
     return items
 
 
-def seconds(items: list[Collected]) -> float:
+def seconds(items: list[StoredItem]) -> float:
     start = time.process_time()
     group(items)
     return time.process_time() - start
 
 
-def seconds_for_few(items: list[Collected]) -> float:
+def seconds_for_few(items: list[StoredItem]) -> float:
     """The mean over all slices, so that both sizes meet the same titles and as much noise."""
     return mean(seconds(items[start : start + SMALL]) for start in range(0, LARGE, SMALL))
 

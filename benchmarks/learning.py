@@ -26,7 +26,7 @@ from benchmarks.replay import (
     replay,
     story_of,
 )
-from publisher.domain.readings import Result
+from publisher.domain.readings import PostResult
 from publisher.memory.prediction import build_examples
 from publisher.pipeline.forecast import rank_stories
 
@@ -64,7 +64,9 @@ def new_users(days: Sequence[Day], history: int) -> str:
 def cost(rows: Sequence[Row], articles: int) -> str:
     """Of ranking 300 stories, once the articles' results are in memory."""
     results = [
-        Result(n, None, "", row.title, START.date() - timedelta(days=n // 8), 0, None, n % 3 - 1)
+        PostResult(
+            n, None, "", row.title, START.date() - timedelta(days=n // 8), 0, None, n % 3 - 1
+        )
         for n in range(articles)
         for row in [rows[n % len(rows)]]
     ]

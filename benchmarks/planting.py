@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from publisher.domain.text import Language, language_of
+from publisher.domain.text import Language, detect_language
 
 PARAPHRASES = Path(__file__).parent / "data" / "paraphrases.txt"
 KINDS = {"n": "number", "d": "date", "v": "version", "q": "quote"}
@@ -118,7 +118,7 @@ def _date(words: str, chance: random.Random) -> str:
 
 def _quote(words: str, chance: random.Random) -> str:
     """One word is replaced."""
-    language = language_of(words)
+    language = detect_language(words)
     other = chance.choice(_WRONG_WORDS[language])
     if language == "zh":
         place = chance.randrange(len(words) - 1)

@@ -23,8 +23,8 @@ from sqlalchemy import insert
 from benchmarks.grouping import halves, read_titles
 from publisher.app import Services, open_services
 from publisher.config.home import Home
-from publisher.domain.clock import system_clock
-from publisher.domain.stories import Collected, Story
+from publisher.domain.stories import StoredItem, Story
+from publisher.domain.time import system_clock
 from publisher.llm.embeddings import LocalEmbedder, Vector
 from publisher.memory.indexing import KeywordIndex
 from publisher.memory.meaning import SemanticIndex
@@ -79,7 +79,7 @@ def home_with(texts: Sequence[Text], days: int) -> Iterator[Services]:
 
 def story_of(number: int, text: Text) -> Story:
     url, now = f"https://news.example/{number}", system_clock()
-    return Story((Collected(number, "news", "News", url, *text, url, now, now),))
+    return Story((StoredItem(number, "news", "News", url, *text, url, now, now),))
 
 
 def read_events() -> dict[str, list[Text]]:

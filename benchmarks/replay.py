@@ -17,8 +17,8 @@ from pathlib import Path
 from statistics import fmean
 
 from publisher.domain.articles import Topic
-from publisher.domain.readings import Result
-from publisher.domain.stories import Collected, Story
+from publisher.domain.readings import PostResult
+from publisher.domain.stories import StoredItem, Story
 from publisher.memory.prediction import build_examples
 from publisher.pipeline.forecast import rank_stories
 from publisher.readership.comparing import REACH, Curve, score_at
@@ -42,7 +42,7 @@ class Account:
     """The published articles, scored as the product scores them."""
 
     def __init__(self) -> None:
-        self.results: list[Result] = []
+        self.results: list[PostResult] = []
         self.topics: dict[int, Topic] = {}
         self._curves: list[Curve] = []
 
@@ -50,7 +50,7 @@ class Account:
         for row in rows:
             number, reads = len(self.results) + 1, round(row.reads)
             ours = None if imported else number
-            self.results.append(Result(number, ours, "", row.title, day, reads, None, None))
+            self.results.append(PostResult(number, ours, "", row.title, day, reads, None, None))
             self._curves.append(Curve.of(day, {day + timedelta(days=1): reads}))
             if ours:
                 sources = (row.source,)
@@ -101,7 +101,7 @@ def replay(
 
 
 def story_of(number: int, title: str, source: str, now: datetime) -> Story:
-    return Story((Collected(number, source, source, str(number), title, "", None, now, now),))
+    return Story((StoredItem(number, source, source, str(number), title, "", None, now, now),))
 
 
 def gains(days: Sequence[Day], picked: Sequence[Day]) -> list[float]:

@@ -12,7 +12,7 @@ from sqlalchemy import insert
 from publisher.actions.report import DEFAULT_DAYS, report
 from publisher.app import Services, open_services
 from publisher.config.home import Home
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from publisher.storage import tables
 
 ARTICLES, DAYS, CALLS_EACH = 30_000, 3650, 10

@@ -18,8 +18,8 @@ from types import SimpleNamespace
 from publisher.actions import drafts
 from publisher.actions.article_files import parse_article_file
 from publisher.checks.report import check_by_code
-from publisher.domain.clock import system_clock
 from publisher.domain.posts import Content, Post
+from publisher.domain.time import system_clock
 from publisher.jobs.tuning import tune_the_process
 from publisher.render.limits import MAX_CHARACTERS
 from publisher.render.wechat import wechat_html

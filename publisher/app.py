@@ -18,8 +18,8 @@ from publisher.destinations.contract import (
     DestinationKind,
     OutOfOrder,
 )
-from publisher.domain.clock import Clock, system_clock
 from publisher.domain.errors import PermanentError, SettingsError
+from publisher.domain.time import Clock, system_clock
 from publisher.llm.contract import Model
 from publisher.llm.openai_chat import OpenAIChat
 from publisher.net.http import Http

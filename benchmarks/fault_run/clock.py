@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from publisher.net.deadline import Deadline
 
 _HEAD_START = timedelta(hours=1)  # so that a process that ignores this clock is found out
@@ -53,6 +53,6 @@ def install_clock(clock: ScaledClock, timeouts: Path) -> None:
                     file.write(".")
 
     patch("publisher.net.http.Deadline", ScaledDeadline).start()
-    patch("publisher.domain.clock.datetime", SimpleNamespace(now=lambda _: clock())).start()
+    patch("publisher.domain.time.datetime", SimpleNamespace(now=lambda _: clock())).start()
     if system_clock() < datetime.now(UTC) + _HEAD_START / 2:
         raise RuntimeError("The product no longer reads the time where the fault run sets it.")

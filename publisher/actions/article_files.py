@@ -14,10 +14,9 @@ from publisher.checks.sentences import check_limits
 from publisher.config.fields import Words, setting_name
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError, UsageError
-from publisher.domain.images import SCHEME, STORED_IMAGE
-from publisher.domain.posts import Content
+from publisher.domain.posts import SCHEME, STORED_IMAGE, Content
 from publisher.domain.states import ArticleStatus
-from publisher.domain.text import one_line, printable, title_key
+from publisher.domain.text import one_line, strip_controls, title_key
 from publisher.render.limits import OverLimit, check_fields
 from publisher.render.markdown import split_title
 
@@ -72,7 +71,7 @@ def parse_article_file(text: str, name: str, base: Content) -> Content:
             f"{name} holds all that `drafts show` prints, not just the article. "
             "`publisher drafts show ID --markdown` prints a file to edit."
         )
-    text = printable(text)
+    text = strip_controls(text)
     front, body = _split_front_matter(text, name)
     _check_body(body, name, base.markdown)
     heading, rest = split_title(_trim_blank_lines(body))
@@ -91,7 +90,7 @@ def validate_form_article(content: Content, stored: str = "") -> Content:
     """
     name = "The article"
     fields = (content.title, content.digest, *content.tags, content.category or "")
-    body = printable(re.sub(r"\r\n?", "\n", content.markdown))
+    body = strip_controls(re.sub(r"\r\n?", "\n", content.markdown))
     with _over_limit_as_usage_error(name):
         check_fields("".join(fields))
     _check_body(body, name, stored)
@@ -139,7 +138,7 @@ def _normalize_content(content: Content, name: str) -> Content:
 
 def ignored_keys(text: str) -> list[str]:
     """Return the front matter keys that set no field. The text must be a valid article file."""
-    return list(_split_front_matter(printable(text), "")[0].model_extra or ())
+    return list(_split_front_matter(strip_controls(text), "")[0].model_extra or ())
 
 
 def _split_front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:

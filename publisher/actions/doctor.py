@@ -18,7 +18,7 @@ from publisher.config.step_settings import StepSettings
 from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.notify.channel import Channel
 from publisher.notify.message import Message
 from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ
@@ -82,7 +82,7 @@ def run_diagnostics(
         *_destination_tests(services, workflows, every=not workflow),
         *_channel_tests(services, workflows, notify),
     ]
-    examined = in_parallel(run, tests)
+    examined = map_in_threads(run, tests)
     broken = {each.name for each in examined if each.kind == "source" and each.failed}
     starved = [
         Diagnosis("workflow", each.name, [finding])

@@ -14,13 +14,13 @@ from publisher.articles.posts import build_post, build_route
 from publisher.articles.reports import report_builder_for_own_work
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Origin
+from publisher.domain.diff import merge_edits
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.flags import Report
-from publisher.domain.merging import merged
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
-from publisher.domain.text import language_of, one_line
+from publisher.domain.text import detect_language, one_line
 from publisher.runs.renamed_workflows import last_known_workflow, require_no_open_rename
 from publisher.runs.snapshot import EditorRequest
 from publisher.storage.review import Draft
@@ -65,7 +65,9 @@ def add(
     route = build_route(services, destinations)
     if twins or image_problems:  # A person should see the warning before it goes out.
         route = replace(route, automatic=())
-    added = services.store.review.add(workflow.name, language_of(content.markdown), draft, route)
+    added = services.store.review.add(
+        workflow.name, detect_language(content.markdown), draft, route
+    )
     return AddedArticle(added, twins, image_problems)
 
 
@@ -102,7 +104,7 @@ def edit_from(
     """
     article, articles = editable(services, article_id), services.store.articles
     latest = articles.revision(article.id, article.revision)
-    joined = merged(articles.revision(article.id, base).content, content, latest.content)
+    joined = merge_edits(articles.revision(article.id, base).content, content, latest.content)
     if joined is None:
         raise Refused(
             f"{latest.author} has changed the same part in the meantime, so nothing was saved.",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from publisher.app import Services
 from publisher.config.models import ModelSettings
 from publisher.domain.findings import Finding
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import ChatRequest, Completion, Message, Model, Usage
 from publisher.llm.workarounds import TOOLS_AS_TEXT
@@ -31,7 +31,7 @@ def try_model(
     trial = _Trial(model)
     first, *others = shapes
     trial.converse(first)  # Alone, so that a wrong key costs one request.
-    in_parallel(trial.converse, others)
+    map_in_threads(trial.converse, others)
     StoredWorkarounds(services, settings).put(learnt.get() or "[]")
     called = any(reply.calls for reply in trial.replies)
     findings = [Finding("ok", f"{settings.model} answers{' and calls tools' * called}.")]

@@ -3,7 +3,7 @@
 from typing import IO
 
 from publisher.app import Services
-from publisher.domain.images import Image
+from publisher.domain.posts import Image
 from publisher.render.images import MAX_BYTES, image_of
 
 

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from publisher.app import Services
 from publisher.domain.errors import UsageError
-from publisher.domain.readings import Result
+from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
 from publisher.readership.subjects import shared_terms
@@ -55,14 +55,14 @@ class Readers:
     reads: int | None
     follows_per_read: float | None
     follows_articles: int
-    best: list[Result]
-    worst: list[Result]
-    most_read: list[Result]
+    best: list[PostResult]
+    worst: list[PostResult]
+    most_read: list[PostResult]
     subjects: list[Group]  # the best first
     sources: list[Group]
     formats: list[Group]
     weeks: list[Week]
-    results: list[Result]  # all, the latest first
+    results: list[PostResult]  # all, the latest first
     more_outside: bool  # some results are older, or have no date
 
 
@@ -132,7 +132,7 @@ def report(services: Services, name: str | None, days: int | None = DEFAULT_DAYS
     )
 
 
-def times_usual(result: Result) -> float | None:
+def times_usual(result: PostResult) -> float | None:
     """Return a post's reads as a multiple of the usual, or None if it has no score."""
     return None if result.score is None else exp(result.score)
 
@@ -176,23 +176,23 @@ class _ScoredArticle:
     score: float  # the mean over its destinations
 
 
-def _article_key(result: Result) -> object:
+def _article_key(result: PostResult) -> object:
     """Return a key that is the same for one article's results at every destination."""
     return result.article_id or (result.title, result.published)
 
 
-def _count_articles(results: Iterable[Result]) -> int:
+def _count_articles(results: Iterable[PostResult]) -> int:
     """Count the distinct articles among the results."""
     return len(set(map(_article_key, results)))
 
 
-def _total_reads(results: Sequence[Result]) -> int | None:
+def _total_reads(results: Sequence[PostResult]) -> int | None:
     """Sum the results' reads, or return None if there are no results."""
     return sum(result.reads for result in results) if results else None
 
 
 def _average_by_article(
-    results: Iterable[Result], traits: Mapping[int, ArticleTraits]
+    results: Iterable[PostResult], traits: Mapping[int, ArticleTraits]
 ) -> list[_ScoredArticle]:
     """Group the results by article, and give each article its traits and its mean score."""
     by_article = defaultdict(list)
@@ -238,7 +238,7 @@ def _rank_groups(
     return [Group(one_line(name), len(each), exp(fmean(each))) for name, each in ranked]
 
 
-def _weekly_totals(results: Sequence[Result], today: date) -> list[Week]:
+def _weekly_totals(results: Sequence[PostResult], today: date) -> list[Week]:
     """Total the articles and reads of each week, from the first with a result to the last."""
     by_monday = defaultdict(list)
     for result in results:

@@ -18,7 +18,7 @@ from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
-from publisher.domain.text import one_line, printable
+from publisher.domain.text import one_line, strip_controls
 from publisher.pipeline.confirm import Choice, find_topic_confirmation, topics_asked_about
 from publisher.pipeline.learn import queue_learning
 from publisher.runs.renamed_workflows import require_no_open_rename
@@ -123,7 +123,7 @@ def confirm_topics(
 
 def validate_view(typed: str) -> str:
     """Return an editor's instruction to the writer, cleaned. Raise if it is empty or too long."""
-    if not 0 < len(view := printable(typed).strip()) <= MAX_VIEW_LENGTH:
+    if not 0 < len(view := strip_controls(typed).strip()) <= MAX_VIEW_LENGTH:
         raise UsageError(f"A view or request takes 1 to {MAX_VIEW_LENGTH:,} characters.")
     return view
 

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from lxml import etree
 
 from publisher.config.files import read_text
-from publisher.domain.clock import system_clock
 from publisher.domain.errors import UsageError
 from publisher.domain.stories import Document
+from publisher.domain.time import system_clock
 from publisher.render.markdown import parse, plain_text
 from publisher.sources.contract import Payload
 from publisher.sources.folder import read_document

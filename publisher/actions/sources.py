@@ -27,9 +27,9 @@ from publisher.config.workflow_edit import (
 )
 from publisher.config.yaml_file import explain
 from publisher.domain.errors import NotFound, TransientError, UsageError
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.domain.secrets import redact
-from publisher.domain.source_health import Polled, SourceHealth
+from publisher.domain.sources import PollResult, SourceHealth
 from publisher.domain.stories import Listing
 from publisher.net.hosts import AT_ONCE
 from publisher.net.http import Http
@@ -158,7 +158,7 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
         raise UsageError(f"{file} lists no feed that can be followed. {why}.")
     # A followed host is trusted, so a stranger's file must not bring a private one.
     http = _http_client_for(home, *home.workflow(name).settings.sources)
-    private = in_parallel(lambda feed: http.is_private(feed.url), outline.feeds, AT_ONCE)
+    private = map_in_threads(lambda feed: http.is_private(feed.url), outline.feeds, AT_ONCE)
     entries, skipped = [], list(outline.unusable)
     for feed, is_private in zip(outline.feeds, private, strict=True):
         if is_private:
@@ -261,7 +261,7 @@ def stop_following(services: Services, workflow: str, source: SourceSettings) ->
 
 def poll_now(
     services: Services, workflow: str | None, *, force: bool = False
-) -> list[tuple[SourceSettings, Polled]]:
+) -> list[tuple[SourceSettings, PollResult]]:
     """Poll the workflow's unpaused sources, and return each with its result.
 
     With `force`, a source that is backing off is polled too.

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.readings import Reading
-from publisher.domain.timetable import Timetable
+from publisher.domain.time import Timetable
 
 _MAX_POST_AGE = timedelta(days=30)
 

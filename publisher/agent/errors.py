@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from publisher.domain.errors import PublisherError
 from publisher.domain.secrets import redact_error
-from publisher.domain.text import printable, shorten
+from publisher.domain.text import shorten, strip_controls
 
 _Failure = Literal["bad_answer", "limit", "loop"]
 # A fault of one of these kinds lies in the recorded replies, so replaying them would fail again.
@@ -35,4 +35,4 @@ def describe_validation_error(error: ValueError) -> str:
             message = problem["msg"].removeprefix("Value error, ")
             problems.append(f"{place}: {message}" if place else message)
         words = "; ".join(problems)
-    return shorten(printable(redact_error(words)), 4000)
+    return shorten(strip_controls(redact_error(words)), 4000)

@@ -13,7 +13,7 @@ from publisher.agent.tools import CallContext, Tool
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import mask_known
-from publisher.domain.text import printable
+from publisher.domain.text import strip_controls
 from publisher.llm.contract import ChatRequest, Completion, Model, Sampling, Usage
 from publisher.llm.tokens import estimate_tokens
 
@@ -113,7 +113,7 @@ class Agent(Generic[T]):
         times.
         """
         texts = (with_output_schema(self.instructions, self.output), task, *earlier)
-        instructions, task, *earlier = (mask_known(printable(text)) for text in texts)
+        instructions, task, *earlier = (mask_known(strip_controls(text)) for text in texts)
         prompt = Prompt(self.name, instructions, task, tuple(earlier))
         conversation = _Conversation(self, prompt, call_context, check)
         final = {"limit"}

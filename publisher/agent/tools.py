@@ -20,7 +20,7 @@ from publisher.agent.schema import compact_schema
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
 from publisher.domain.secrets import mask_known, redact_error
-from publisher.domain.text import one_line, printable
+from publisher.domain.text import one_line, strip_controls
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -203,7 +203,7 @@ class Tool(Generic[P, R]):
         """Cut the text at the tool's `max_chars`, and say how much was left out."""
         if (over := len(text) - self.conduct.max_chars) > 0:
             text = f"{text[: self.conduct.max_chars]}\n[Cut: {over} more characters.]"
-        return printable(text)
+        return strip_controls(text)
 
 
 def _as_text(value: object) -> str:

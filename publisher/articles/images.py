@@ -11,8 +11,7 @@ from urllib.parse import unquote, unquote_to_bytes
 
 from publisher.app import Services
 from publisher.domain.errors import OutsideError, UsageError
-from publisher.domain.images import SCHEME, STORED_IMAGE
-from publisher.domain.posts import Content
+from publisher.domain.posts import SCHEME, STORED_IMAGE, Content
 from publisher.domain.text import one_line, shorten
 from publisher.net.http import Http
 from publisher.render.images import MAX_BYTES, image_of, image_sources

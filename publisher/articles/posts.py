@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from publisher.app import Services
 from publisher.articles.notices import body_authors
 from publisher.domain.articles import Article, Origin
-from publisher.domain.images import STORED_IMAGE
-from publisher.domain.posts import Post, Reference
+from publisher.domain.posts import STORED_IMAGE, Post, Reference
 from publisher.storage.review import Route
 
 

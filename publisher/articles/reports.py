@@ -16,7 +16,7 @@ from publisher.config.workflow import WorkflowSettings
 from publisher.domain.articles import Article, Origin
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.posts import Content
-from publisher.domain.text import length_in_words
+from publisher.domain.text import count_words
 
 _MIN_WORDS = 3
 NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources yet."
@@ -187,4 +187,4 @@ def claims_in(subject: CheckInput) -> list[Sentence]:
     Telling fact from opinion is left to the model.
     """
     distinct = {sentence.raw: sentence for sentence in subject.sentences}
-    return [each for each in distinct.values() if length_in_words(each.text) >= _MIN_WORDS]
+    return [each for each in distinct.values() if count_words(each.text) >= _MIN_WORDS]

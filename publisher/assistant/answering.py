@@ -27,7 +27,7 @@ from publisher.domain.errors import (
 from publisher.domain.exchanges import Exchange
 from publisher.domain.journal import Journal, from_json
 from publisher.domain.secrets import redact
-from publisher.domain.text import fold, printable
+from publisher.domain.text import fold, strip_controls
 from publisher.engine.graph import Wait
 from publisher.pipeline.agents import AgentFactory
 from publisher.runs.daily_cap import reached_daily_cap
@@ -85,7 +85,7 @@ def record_question(
     With `anew`, it starts a new conversation.
     """
     require_model(services)
-    question = redact(printable(typed)).replace("\r\n", "\n").strip()
+    question = redact(strip_controls(typed)).replace("\r\n", "\n").strip()
     if not 0 < len(question) <= MAX_QUESTION_LENGTH:
         raise UsageError(f"A question takes 1 to {MAX_QUESTION_LENGTH:,} characters.")
     if reached_daily_cap(services):

@@ -12,9 +12,9 @@ from publisher.actions.timeline import timeline
 from publisher.actions.today import next_run
 from publisher.app import Services
 from publisher.assistant.privacy import mask_actor_names
-from publisher.domain.deliveries import shown_status
+from publisher.domain.deliveries import display_status
 from publisher.domain.errors import Fault, UsageError
-from publisher.domain.readings import Result
+from publisher.domain.readings import PostResult
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.pipeline.recall import build_recall, embedding_cost_recorder
@@ -94,7 +94,7 @@ class Lookups:
         deliveries = store.deliveries.of_article(article.id)
         facts: Facts = {
             "title": article.title,
-            "status": shown_status(article.status, deliveries),
+            "status": display_status(article.status, deliveries),
             "rejected or failed because": article.reason,
             "picked because": article.topic and article.topic.reason,
             "run": article.run_id,
@@ -214,7 +214,7 @@ def _fault_message(fault: Fault | None) -> str | None:
     return mask_actor_names(fault.message) if fault else None
 
 
-def _readership_facts(result: Result) -> Facts:
+def _readership_facts(result: PostResult) -> Facts:
     """Return one post's reads, and how they compare with the usual, for the model to read."""
     ratio = times_usual(result)
     return {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from publisher.app import Services
 from publisher.checks.personal import NUMBER_PATTERNS
 from publisher.domain.secrets import MASK, redact
-from publisher.domain.text import printable
+from publisher.domain.text import strip_controls
 
 # One for one, so that a place found in the narrowed text is the same place in the original.
 _FULL_WIDTH_TO_ASCII = {ord(c) + 0xFEE0: c for c in map(chr, range(0x21, 0x7F)) if c != ","} | {
@@ -45,7 +45,7 @@ class Masking:
         return cls((*_PERSONAL, *own))
 
     def __call__(self, text: str) -> str:
-        text = redact(printable(text))
+        text = redact(strip_controls(text))
         for pattern in self.patterns:
             for found in reversed(list(pattern.finditer(text.translate(_FULL_WIDTH_TO_ASCII)))):
                 text = text[: found.start()] + MASK + text[found.end() :]

@@ -11,7 +11,7 @@ from publisher.domain.citations import Citation
 from publisher.domain.flags import Flag
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
-from publisher.domain.text import Language, language_of, terms
+from publisher.domain.text import Language, detect_language, tokenize
 
 _MAX_HOLDERS = 200  # A term in more passages than this says little, and is slow to count.
 
@@ -59,7 +59,7 @@ class CheckInput:
 
     @cached_property
     def source_languages(self) -> list[Language]:
-        return [language_of(text) for text in self.support[: len(self.sources)]]
+        return [detect_language(text) for text in self.support[: len(self.sources)]]
 
     def languages_behind(self, sentence: Sentence) -> set[Language]:
         """Return the languages of the sources that a sentence cites, or of all if it cites none."""
@@ -86,7 +86,7 @@ class CheckInput:
     def _find_nearest(self, sentence: Sentence) -> Passage | None:
         """Compute `nearest` without the cache, scoring passages by the rare terms they share."""
         cited = self._cited_indexes(sentence.citations) or self._cited_indexes(sentence.nearby)
-        holders = [self._indexes_by_term.get(term, []) for term in set(terms(sentence.text))]
+        holders = [self._indexes_by_term.get(term, []) for term in set(tokenize(sentence.text))]
         scores: dict[int, float] = defaultdict(float)
         for places in sorted(filter(None, holders), key=len):
             if len(places) > _MAX_HOLDERS and scores:
@@ -128,7 +128,7 @@ class CheckInput:
         """The indexes in `passages` at which each term occurs."""
         holders = defaultdict(list)
         for place, passage in enumerate(self.passages):
-            for term in set(terms(passage.text)):
+            for term in set(tokenize(passage.text)):
                 holders[term].append(place)
         return holders
 

@@ -8,7 +8,7 @@ from publisher.checks.contract import CheckInput
 from publisher.checks.quotation_marks import own_words
 from publisher.checks.wording import SearchableText
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN, HAN_CHARACTER, LANGUAGE_NAMES, Language, length_in_words
+from publisher.domain.text import HAN, HAN_CHARACTER, LANGUAGE_NAMES, Language, count_words
 
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 _WORD = re.compile(rf"[^\W\d_{HAN}]+")
@@ -57,5 +57,5 @@ def _is_foreign(text: str, language: Language, is_title: bool) -> bool:
         return sum(word.islower() for word in words) > max(4, han)
     if len(_NOT_LATIN.findall(text)) > max(5, 2 * sum(word.isascii() for word in words)):
         return True
-    prose = length_in_words(" ".join(word for word in words if word.islower()))
+    prose = count_words(" ".join(word for word in words if word.islower()))
     return prose >= _LONG_ENOUGH and len(_ENGLISH.findall(text)) < prose / 40

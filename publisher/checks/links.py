@@ -8,7 +8,7 @@ from publisher.checks.addresses import addresses_in, page_of, pages_named_in
 from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import Sentence, Typed
 from publisher.domain.flags import Flag
-from publisher.domain.images import STORED_IMAGE
+from publisher.domain.posts import STORED_IMAGE
 from publisher.render.markdown import blocks_of
 
 _EXAMPLE_HOST = re.compile(

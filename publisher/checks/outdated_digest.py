@@ -5,7 +5,7 @@ from itertools import groupby
 
 from publisher.domain.flags import Flag, Report
 from publisher.domain.posts import Content
-from publisher.domain.text import HAN_CHARACTER, terms
+from publisher.domain.text import HAN_CHARACTER, tokenize
 from publisher.render.markdown import plain_text
 
 MAX_WORDS_NAMED = 5
@@ -21,7 +21,7 @@ def check_digest(content: Content, summed_up: str) -> Report:
     before, after = plain_text(summed_up), plain_text(content.markdown)
     if before == after:
         return Report()
-    if lost := _lost_words(content.digest, set(terms(before)) - set(terms(after))):
+    if lost := _lost_words(content.digest, set(tokenize(before)) - set(tokenize(after))):
         words = ", ".join(lost[:MAX_WORDS_NAMED])
         reason = f"The digest still says “{words}”, which the text no longer does."
         return Report((Flag("digest", content.digest, reason),))
@@ -32,7 +32,7 @@ def check_digest(content: Content, summed_up: str) -> Report:
 def _lost_words(digest: str, lost: set[str]) -> list[str]:
     """Return the digest's words whose terms are lost, as the digest spells them."""
     words = []
-    runs = groupby(terms(digest), lambda term: (term in lost, bool(HAN_CHARACTER.match(term))))
+    runs = groupby(tokenize(digest), lambda term: (term in lost, bool(HAN_CHARACTER.match(term))))
     for (is_lost, is_chinese), group in runs:
         run = list(group)
         if is_lost and not is_chinese:

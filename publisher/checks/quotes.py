@@ -11,7 +11,7 @@ from publisher.checks.sentences import Sentence
 from publisher.checks.wording import SearchableText, words_of
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import Flag
-from publisher.domain.text import LANGUAGE_NAMES, Language, language_of, length_in_words, shorten
+from publisher.domain.text import LANGUAGE_NAMES, Language, count_words, detect_language, shorten
 
 # In words or Chinese characters. Anything shorter is taken for a term or scare quotes.
 _ALWAYS_SPEECH = {"en": 5, "zh": 10}
@@ -99,8 +99,8 @@ def _unmatched_speech(
 
 def _is_speech(quote: str, before: str, after: str) -> bool:
     """Return whether a quoted phrase is speech, not a term, by its length and the words near it."""
-    language = "en" if quote.isascii() else language_of(quote)
-    length = length_in_words(quote)
+    language = "en" if quote.isascii() else detect_language(quote)
+    length = count_words(quote)
     if _TERM.search(before) and length < 2 * _ALWAYS_SPEECH[language]:
         return False
     is_attributed = bool(_ATTRIBUTED.search(f"{before} {after}"))
@@ -116,9 +116,9 @@ def _is_in_reported_speech(quote: str, before: str, after: str, subject: CheckIn
 
     Across languages it may only be a translated term.
     """
-    language = language_of(quote)
+    language = detect_language(quote)
     return (
-        length_in_words(quote) >= _SPEECH_IF_REPORTED[language]
+        count_words(quote) >= _SPEECH_IF_REPORTED[language]
         and not _TERM.search(before)
         and bool(_ATTRIBUTED.search(f"{before} {after}"))
         and all(each == language for each in subject.source_languages)
@@ -139,7 +139,7 @@ def _differs_by_one_word(quote: str, sources: list[SearchableText]) -> bool:
 
     That makes it a misquotation, not a term.
     """
-    words, language = words_of(quote), language_of(quote)
+    words, language = words_of(quote), detect_language(quote)
     widest = _WORD_LENGTH[language]
     if len(words) > 2 * _ALWAYS_SPEECH[language]:
         return False
@@ -153,7 +153,7 @@ def _differs_by_one_word(quote: str, sources: list[SearchableText]) -> bool:
 
 def _flag_reason(quote: str, languages: set[Language]) -> str:
     """Return the message for an unmatched quotation, which notes if it may be a translation."""
-    shown, language = shorten(quote, 60), language_of(quote)
+    shown, language = shorten(quote, 60), detect_language(quote)
     if languages and language not in languages:
         other = LANGUAGE_NAMES[min(languages)]
         return (

@@ -9,9 +9,9 @@ from typing import Literal
 
 from markdown_it.tree import SyntaxTreeNode
 
-from publisher.domain.citations import CITATION_GROUP, Citation, citations_in
+from publisher.domain.citations import CITATION_GROUP, Citation, parse_citations
 from publisher.domain.posts import Content
-from publisher.domain.text import HAN, one_line, printable
+from publisher.domain.text import HAN, one_line, strip_controls
 from publisher.render.limits import MAX_SENTENCE_CHARACTERS, check_sentence
 from publisher.render.markdown import blocks_of, check_markdown, parse_inline, text_of
 
@@ -61,8 +61,8 @@ class Typed:
 
     def __init__(self, markdown: str) -> None:
         self._markdown = markdown
-        self.clean = printable(markdown)
-        dropped = {character for character in set(markdown) if not printable(character)}
+        self.clean = strip_controls(markdown)
+        dropped = {character for character in set(markdown) if not strip_controls(character)}
         self._kept: Sequence[int] = range(len(markdown))
         if dropped:
             self._kept = [index for index, each in enumerate(markdown) if each not in dropped]
@@ -202,7 +202,7 @@ def _build_sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
     text = _tidy_spacing("".join(" " if is_code else piece for piece, is_code in pieces))
     shown = _tidy_spacing("".join(piece for piece, _ in pieces))
     code = tuple(piece for piece, is_code in pieces if is_code)
-    citations = tuple(citations_in(" ".join(marks)))
+    citations = tuple(parse_citations(" ".join(marks)))
     return Sentence(raw, text, place, citations, citations, tuple(links), code, shown)
 
 

@@ -9,8 +9,8 @@ from sqlalchemy import URL
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.wiring import read_home, start_logging
 from publisher.config.home import Home
-from publisher.domain.clock import system_clock
 from publisher.domain.errors import Refused, UsageError
+from publisher.domain.time import system_clock
 from publisher.storage.after_restore import CaughtUp, ReplacedRecords, catch_up
 from publisher.storage.backups import back_up, backups_in, new_name
 from publisher.storage.copy_to_postgres import move

@@ -26,10 +26,10 @@ from publisher.cli.run import raise_for_runs, wait_for_run
 from publisher.cli.scaffold import program_as_invoked, render_scaffold, write_new
 from publisher.config.environment import model_from, read_variables
 from publisher.config.home import Home
-from publisher.domain.clock import system_clock
 from publisher.domain.errors import UsageError
 from publisher.domain.runs import Run
 from publisher.domain.text import Language
+from publisher.domain.time import system_clock
 from publisher.jobs.logs import log_to_console
 
 _MARKER, _EARLIER = ".demo", "earlier"

@@ -27,7 +27,7 @@ from publisher.cli.run import print_wait_reason, raise_for_runs
 from publisher.cli.wiring import editor_name, open_home
 from publisher.config.files import read_text
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import shown_status
+from publisher.domain.deliveries import display_status
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
@@ -71,7 +71,7 @@ def _article_row(services: Services, article: Article) -> tuple[object, ...]:
         f"{each.destination}: {views.status_override(each) or each.status}" for each in deliveries
     )
     made = views.clock_time(services, article.created_at)
-    return article.id, made, shown_status(article.status, deliveries), where, article.title
+    return article.id, made, display_status(article.status, deliveries), where, article.title
 
 
 @drafts.command()

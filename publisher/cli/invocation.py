@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from publisher.domain.errors import Fault
-from publisher.domain.text import escape_controls, one_line, printable
+from publisher.domain.text import escape_controls, one_line, strip_controls
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,11 +28,11 @@ class Invocation:
     def say(self, text: str = "") -> None:
         """Print a result to standard output, unless JSON was asked for."""
         if not self.as_json:
-            click.echo(printable(text))
+            click.echo(strip_controls(text))
 
     def tell(self, text: str) -> None:
         """Print progress or a warning to standard error."""
-        click.echo(printable(text), err=True)
+        click.echo(strip_controls(text), err=True)
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         """Print the rows as aligned columns, unless JSON was asked for.

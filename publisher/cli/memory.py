@@ -10,7 +10,7 @@ from publisher.cli.wiring import open_home
 from publisher.config.prompts import fill
 from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, Note
-from publisher.domain.text import language_of
+from publisher.domain.text import detect_language
 from publisher.pipeline.recall import build_recall
 from publisher.runs.renamed_workflows import rename_question
 
@@ -108,7 +108,7 @@ def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None)
     found = build_recall(services, chosen.name).search(query)
     articles = [vars(each) | {"id": each.id and str(each.id)} for each in found.articles]
     invocation.result = vars(found) | {"articles": to_json(articles)}
-    language = chosen.settings.language or language_of(query)
+    language = chosen.settings.language or detect_language(query)
     invocation.say(fill(chosen.prompts, language, "recall", found=found))
 
 

@@ -9,10 +9,10 @@ from publisher.actions.article_files import parse_article_file
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.config.destinations import Theme
 from publisher.config.files import read_text
-from publisher.domain.clock import system_clock
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content, Post
-from publisher.domain.text import language_of
+from publisher.domain.text import detect_language
+from publisher.domain.time import system_clock
 from publisher.render.image_syntax import WEB_ADDRESS
 from publisher.render.images import image_sources
 from publisher.render.styles import stylesheet_of
@@ -45,7 +45,7 @@ def render(
     if destination == "wordpress" and (theme or css):
         raise UsageError("--theme and --css are for WeChat. A WordPress site has its own theme.")
     content = parse_article_file(read_text(file), str(file), Content("", ""))
-    post = Post("", content, language_of(content.markdown), system_clock())
+    post = Post("", content, detect_language(content.markdown), system_clock())
     if destination == "wechat":
         html = wechat_html(post, theme=theme or "plain", css=stylesheet_of(css))
     else:

@@ -15,7 +15,7 @@ from publisher.cli.invocation import Invocation, pass_invocation, workflow_optio
 from publisher.cli.readership import FIGURES
 from publisher.cli.wiring import open_home
 from publisher.domain.errors import UsageError
-from publisher.domain.readings import Result
+from publisher.domain.readings import PostResult
 
 _WEEKS_SHOWN = 14
 
@@ -65,7 +65,7 @@ def report(
 
 
 def _report_json(services: Services, made: WorkflowReport) -> dict[str, object]:
-    def listed(results: Sequence[Result]) -> list[dict[str, object]]:
+    def listed(results: Sequence[PostResult]) -> list[dict[str, object]]:
         return [
             {
                 "article": str(each.article_id) if each.article_id else None,

@@ -22,7 +22,7 @@ from publisher.cli.typed_times import parse_time_option
 from publisher.cli.wiring import open_home, read_home
 from publisher.config.access import require_access
 from publisher.domain.errors import SettingsError
-from publisher.domain.timetable import Timetable
+from publisher.domain.time import Timetable
 from publisher.jobs.daemon import Daemon
 from publisher.jobs.logs import log_to_console
 from publisher.jobs.settings_watch import SettingsWatch

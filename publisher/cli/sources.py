@@ -11,7 +11,7 @@ from publisher.cli.invocation import Invocation, pass_invocation, workflow_optio
 from publisher.cli.wiring import open_home, read_home, read_settings
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
-from publisher.domain.source_health import SourceHealth
+from publisher.domain.sources import SourceHealth
 from publisher.domain.text import one_line
 from publisher.sources.opml import opml_text
 

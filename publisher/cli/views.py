@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from publisher.app import Services
 from publisher.cli.topic_views import topics_json
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Delivery, Remark, Settlement, remarks_on, shown_status
+from publisher.domain.deliveries import Delivery, Remark, Settlement, display_status, list_remarks
 from publisher.domain.errors import Fault, PublisherError
 from publisher.domain.runs import Run, Spend
 from publisher.domain.states import ArticleStatus, DeliveryStatus
@@ -99,7 +99,7 @@ def article_json(services: Services, article: Article) -> dict[str, object]:
     return {
         "id": str(article.id),
         "title": article.title,
-        "status": shown_status(article.status, deliveries),
+        "status": display_status(article.status, deliveries),
         "workflow": article.workflow,
         "revision": article.revision or None,
         "created": iso(services, article.created_at),
@@ -140,7 +140,7 @@ def _delivery_json(services: Services, delivery: Delivery) -> dict[str, object]:
 def article_lines(services: Services, article: Article) -> str:
     """Format an article's id, status and title as text, with the state of each delivery."""
     deliveries = services.store.deliveries.of_article(article.id)
-    lines = [f"{article.id}  [{shown_status(article.status, deliveries)}]  {article.title}"]
+    lines = [f"{article.id}  [{display_status(article.status, deliveries)}]  {article.title}"]
     if article.reason:
         lines.append(f"    {article.reason}")
     if article.status is ArticleStatus.REVIEW and (count := count_open_flags(services, article)):
@@ -167,7 +167,7 @@ def _delivery_details(services: Services, article: Article, delivery: Delivery) 
     yield from delivery.remote.notes if delivery.remote else ()
     if others := services.store.deliveries.sharing_a_draft(delivery):
         yield f"Bundled with article {', '.join(str(each.article_id) for each in others)}."
-    for remark in remarks_on(article, delivery, services.clock()):
+    for remark in list_remarks(article, delivery, services.clock()):
         at = delivery.goes_out_at and clock_time(services, delivery.goes_out_at)
         yield _REMARKS[remark].format(id=article.id, at=at, zone=services.zone)
     if delivery.fault:

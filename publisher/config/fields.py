@@ -23,7 +23,7 @@ from pydantic import (
 )
 
 from publisher.config.suggest import did_you_mean
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
 from publisher.domain.text import Language
 
 
@@ -167,7 +167,7 @@ def _parse_secret(value: SecretStr) -> SecretStr:
     """Strip a secret, refuse an empty one, and register it to be masked."""
     if not (typed := value.get_secret_value().strip()):
         raise ValueError("it is empty. Fill it in.")
-    return SecretStr(keep_secret(typed))
+    return SecretStr(register_secret(typed))
 
 
 def in_home(path: Path, info: ValidationInfo) -> Path:

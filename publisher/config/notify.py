@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from publisher.config.fields import Secret
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
 
 MAX_ADDRESSES = 20
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
@@ -29,7 +29,7 @@ def _validate_address(value: SecretStr) -> SecretStr:
             "write an apprise URL such as wecombot://KEY."
         )
     for token in _TOKEN.findall(url):  # A service's error may repeat one without the rest.
-        keep_secret(token)
+        register_secret(token)
     return value
 
 

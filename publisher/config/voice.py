@@ -6,7 +6,7 @@ from pathlib import Path
 
 from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
-from publisher.domain.text import language_of, printable, shorten
+from publisher.domain.text import detect_language, shorten, strip_controls
 
 # Of all samples together: they are sent with every article.
 _CHARACTERS = {"zh": 900, "en": 3000}
@@ -17,8 +17,8 @@ def read_samples(paths: Sequence[Path]) -> tuple[str, ...]:
     """Read the voice samples without their front matter, cut to share one length limit."""
     samples = []
     for path in paths:
-        text = _FRONT_MATTER.sub("", printable(read_text(path, SettingsError))).strip()
+        text = _FRONT_MATTER.sub("", strip_controls(read_text(path, SettingsError))).strip()
         if not text:
             raise SettingsError(f"voice_samples: {path} is empty. Put one of your articles in it.")
-        samples.append(shorten(text, _CHARACTERS[language_of(text)] // len(paths)))
+        samples.append(shorten(text, _CHARACTERS[detect_language(text)] // len(paths)))
     return tuple(samples)

@@ -15,7 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from publisher.config.fields import UnknownKey, setting_name
 from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
 
 M = TypeVar("M", bound=BaseModel)
 Place = tuple[str | int, ...]
@@ -165,7 +165,7 @@ class YamlFile:
         value = variables.get(found[1]) or variables.get(found[1].upper())
         if not value:
             raise self.error(place, f"{found[1]} is not set. Add {found[1]}=… to the .env file.")
-        return keep_secret(value) if _SECRET_NAME.search(found[1]) else value
+        return register_secret(value) if _SECRET_NAME.search(found[1]) else value
 
     def _syntax_error(self, error: YAMLError, text: str) -> SettingsError:
         """Return a `SettingsError` for invalid YAML, with its line and the likely fix."""

@@ -13,7 +13,7 @@ from publisher.delivery import writes
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.domain.deliveries import Conflict, Delivery, Move, Undone, Write
 from publisher.domain.errors import OutsideError, PermanentError
-from publisher.domain.posts import Content, Remote, same_words
+from publisher.domain.posts import Content, Remote, has_same_text
 from publisher.domain.states import DeliveryStatus
 from publisher.storage.deliveries import new_key
 
@@ -206,7 +206,7 @@ def _is_untouched(attempt: DeliveryAttempt, spare: Remote, key: str) -> bool:
 
 
 def _has_words_of(attempt: DeliveryAttempt, theirs: Content, revision: int) -> bool:
-    return same_words(theirs, attempt.build_post(revision).content)
+    return has_same_text(theirs, attempt.build_post(revision).content)
 
 
 def _looks_the_same(known: Remote, found: Remote) -> bool:

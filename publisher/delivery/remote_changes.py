@@ -9,7 +9,7 @@ from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.late_writes import apply_landed_write
 from publisher.delivery.moves import UNWANTED, in_transit
 from publisher.domain.deliveries import Conflict, Delivery, Hold, Move
-from publisher.domain.posts import Content, Remote, same_words
+from publisher.domain.posts import Content, Remote, has_same_text
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 
 _SENT_OR_DELETED = (
@@ -138,7 +138,7 @@ def _apply_text_change(attempt: DeliveryAttempt, known: Remote, found: Remote) -
     theirs = attempt.destination.their_text(found, post)
     if not delivery.staged_revision and not (theirs and theirs.markdown.strip()):
         return attempt.with_post(same_status)  # It has yet to get its text.
-    if theirs and same_words(theirs, post.content):  # Only its layout, or its tags.
+    if theirs and has_same_text(theirs, post.content):  # Only its layout, or its tags.
         touched = delivery.touched or bool(known.fingerprint)
         return attempt.with_post(same_status, staged_revision=base, touched=touched)
     if attempt.article.status is ArticleStatus.REJECTED and not found.status.public:
@@ -153,7 +153,7 @@ def _adopt_or_hold(
     latest = attempt.build_post(attempt.article.revision).content
     if theirs:
         theirs = store_their_images(attempt, theirs)
-    if theirs and same_words(theirs, latest):
+    if theirs and has_same_text(theirs, latest):
         return attempt.with_move_done(
             same_status, staged_revision=attempt.article.revision, touched=True
         )

@@ -11,8 +11,8 @@ from markupsafe import Markup, escape
 from publisher.checks.rewriting import with_sentences
 from publisher.desk.formats import web_address
 from publisher.domain.articles import Revision
-from publisher.domain.citations import citations_in
-from publisher.domain.images import STORED_IMAGE
+from publisher.domain.citations import parse_citations
+from publisher.domain.posts import STORED_IMAGE
 from publisher.render.markdown import parse, text_of
 
 # Noncharacters: no text holds them, and Markdown has no way to write them.
@@ -56,7 +56,7 @@ def _render_node(node: SyntaxTreeNode) -> Iterator[str]:
             yield Markup('<pre tabindex="0"><code>{}</code></pre>').format(node.content)
         case "citation":
             link = Markup('<a class="citation" href="#{0}" data-passage>{1}</a>')
-            yield from (link.format(each, str(each)[1:]) for each in citations_in(node.markup))
+            yield from (link.format(each, str(each)[1:]) for each in parse_citations(node.markup))
         case "image":
             yield _render_image(node)
         case kind if kind in _BREAKS:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from publisher.app import Services
 from publisher.desk.site import services
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Delivery, Remark, Settlement, remarks_on, shown_status
+from publisher.domain.deliveries import Delivery, Remark, Settlement, display_status, list_remarks
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.storage.article_queries import ListedArticle
 
@@ -37,7 +37,7 @@ def standing_of(ours: Services, article: Article, delivery: Delivery) -> Deliver
     return DeliveryView(
         delivery,
         settings.type if settings else None,
-        remarks_on(article, delivery, now),
+        list_remarks(article, delivery, now),
         [each.article_id for each in ours.store.deliveries.sharing_a_draft(delivery)],
         delivery.due_at is not None and delivery.due_at <= now,
         delivery.goes_out_at is not None and delivery.goes_out_at > now,
@@ -49,4 +49,4 @@ def status_shown(article: Article | ListedArticle) -> str:
     """For a template. Only a withdrawn article's deliveries are read."""
     if article.status is not ArticleStatus.WITHDRAWN:
         return article.status
-    return shown_status(article.status, services().store.deliveries.of_article(article.id))
+    return display_status(article.status, services().store.deliveries.of_article(article.id))

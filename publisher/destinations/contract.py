@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NoReturn, Protocol
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Post, Release, Remote
+from publisher.domain.time import Clock
 from publisher.net.http import Http
 
 

@@ -20,8 +20,7 @@ from publisher.destinations import front_matter
 from publisher.destinations.contract import Destination, DestinationContext
 from publisher.domain.errors import PermanentError
 from publisher.domain.findings import Finding
-from publisher.domain.images import Image, Placed
-from publisher.domain.posts import Content, Post, Release, Remote
+from publisher.domain.posts import Content, Image, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.render.images import GIF, JPEG, PNG, WEBP, body_images, fitted
@@ -158,7 +157,7 @@ class MarkdownFolder(Destination):
             text = _render_file(post, placed, fields, entries)
             write_whole(path, text.encode(errors="surrogateescape"))
             for name in earlier:
-                if name not in text and Placed(f"./{name}") not in placed.values():
+                if name not in text and UploadedImage(f"./{name}") not in placed.values():
                     (self._folder / name).unlink(missing_ok=True)
         return self._require_file(remote)
 
@@ -186,16 +185,16 @@ class MarkdownFolder(Destination):
         """List the image files that were written for the delivery with this key."""
         return list(self._folder.glob(f"{key}-{'[0-9a-f]' * 24}.*"))
 
-    def _image_location(self, post: Post, image: Image) -> Placed:
+    def _image_location(self, post: Post, image: Image) -> UploadedImage:
         """Return the relative path that one of the post's images has, or will have."""
         stem = f"{post.key}-{image.id}"
         written = [file.name for file in self._image_files(post.key) if file.stem == stem]
         ours = [name for name in written if name.rpartition(".")[2] in _EXTENSIONS.values()]
-        return Placed(
+        return UploadedImage(
             f"./{ours[0]}" if ours else f"./{stem}.{_EXTENSIONS[_fit_for_web(image).media_type]}"
         )
 
-    def _write_images(self, post: Post) -> dict[str, Placed]:
+    def _write_images(self, post: Post) -> dict[str, UploadedImage]:
         """Write the post's missing image files, and return every image's path by id."""
         images = [image for image, _ in body_images(post)]
         images += filter(None, [post.images.get(post.content.cover or "")])
@@ -266,7 +265,7 @@ def _fit_for_web(image: Image) -> Image:
 
 
 def _front_matter_fields(
-    post: Post, path: Path, placed: Mapping[str, Placed], *, draft: bool
+    post: Post, path: Path, placed: Mapping[str, UploadedImage], *, draft: bool
 ) -> dict[str, Any]:
     """Return the front matter fields to write for a post."""
     content, slug = post.content, _slug(post)
@@ -288,7 +287,7 @@ def _front_matter_fields(
 
 def _render_file(
     post: Post,
-    placed: Mapping[str, Placed],
+    placed: Mapping[str, UploadedImage],
     fields: Mapping[str, object],
     earlier: Mapping[str, str] | None = None,
 ) -> str:

@@ -20,7 +20,7 @@ class Citation:
         return f"S{self.source}" if self.passage is None else f"S{self.source}.{self.passage}"
 
 
-def citations_in(text: str) -> list[Citation]:
+def parse_citations(text: str) -> list[Citation]:
     """Parse the citation marks in a text, and return each distinct one in order of first use."""
     found: list[Citation] = []
     for group in CITATION_GROUP.finditer(text):
@@ -34,7 +34,7 @@ def citations_in(text: str) -> list[Citation]:
     return list(dict.fromkeys(found))
 
 
-def renumbered(text: str, numbers: Mapping[int, int]) -> str:
+def renumber_citations(text: str, numbers: Mapping[int, int]) -> str:
     """Rewrite a text's citation marks with new source numbers, as mapped by `numbers`.
 
     Any other citation stays, for the checks to find.
@@ -42,7 +42,7 @@ def renumbered(text: str, numbers: Mapping[int, int]) -> str:
 
     def rewritten(group: re.Match[str]) -> str:
         """Return one group of citation marks with its sources renumbered."""
-        cited = citations_in(group[0])
+        cited = parse_citations(group[0])
         return "".join(f"[{replace(c, source=numbers.get(c.source, c.source))}]" for c in cited)
 
     return CITATION_GROUP.sub(rewritten, text)

@@ -221,13 +221,13 @@ class Remark(StrEnum):
     LEFT_BEHIND = "left_behind"
 
 
-def shown_status(status: ArticleStatus, deliveries: Iterable[Delivery]) -> str:
+def display_status(status: ArticleStatus, deliveries: Iterable[Delivery]) -> str:
     """Return the article's status to display: "withdrawing" while a withdrawn one may be up."""
     up = status is ArticleStatus.WITHDRAWN and any(d.public or d.may_be_live for d in deliveries)
     return "withdrawing" if up else status
 
 
-def remarks_on(article: Article, delivery: Delivery, now: datetime) -> list[Remark]:
+def list_remarks(article: Article, delivery: Delivery, now: datetime) -> list[Remark]:
     """List what an editor should be told about a delivery, beyond its status."""
     timed = delivery.goes_out_at is not None and delivery.goes_out_at > now and not delivery.fault
     released = delivery.approved_revision in (None, delivery.released_revision)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Protocol, TypeVar
 import pydantic
 from pydantic import TypeAdapter
 
-from publisher.domain.clock import Clock, system_clock
+from publisher.domain.time import Clock, system_clock
 from publisher.i18n.message import AS_IS
 from publisher.i18n.stored import dump_json, load_json
 

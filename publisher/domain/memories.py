@@ -1,11 +1,13 @@
-"""What memory holds, and what it tells the prompts."""
+"""What memory holds, what a search of it finds, and what it tells the prompts."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from publisher.domain.states import ArticleStatus
+
 
 @dataclass(frozen=True)
-class Remembered:
+class PastArticle:
     """An article of ours, or one from the account's imported past."""
 
     title: str
@@ -19,11 +21,11 @@ class Remembered:
 class Digest:
     """The bounded summary of a workflow's memory that goes into its prompts."""
 
-    recent: tuple[Remembered, ...] = ()
-    best: tuple[Remembered, ...] = ()
-    worst: tuple[Remembered, ...] = ()
-    followed: tuple[Remembered, ...] = ()  # those that won the most follows per read
-    rejected: tuple[Remembered, ...] = ()
+    recent: tuple[PastArticle, ...] = ()
+    best: tuple[PastArticle, ...] = ()
+    worst: tuple[PastArticle, ...] = ()
+    followed: tuple[PastArticle, ...] = ()  # those that won the most follows per read
+    rejected: tuple[PastArticle, ...] = ()
     notes: dict[str, str] = field(default_factory=dict)
     lessons: tuple[str, ...] = ()
 
@@ -54,9 +56,78 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Taught:
+class LessonUpdate:
     """A new lesson, or with an id one that is confirmed and perhaps reworded."""
 
     id: int | None
     text: str
     articles: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class SearchEntry:
+    """One searchable thing: a story that an article told, an imported title, or a note."""
+
+    title: str  # of a note, its key
+    story: str = ""  # the source's headline
+    lead: str = ""  # of a note, its text
+    day: date | None = None
+    article_id: int | None = None
+    revision: int | None = None
+    document_id: int | None = None  # set for one story among those of a digest or a roundup
+    reading_id: int | None = None
+
+    @property
+    def is_note(self) -> bool:
+        return self.article_id is None and self.reading_id is None
+
+    @property
+    def lines(self) -> list[str]:
+        """The memo's distinct texts to search: its title, story and lead.
+
+        A digest's own title is left out, as it says nothing about any one of its stories.
+        """
+        title = "" if self.document_id else self.title
+        return list(dict.fromkeys(filter(None, (title, self.story, self.lead))))
+
+    @property
+    def text(self) -> str:
+        """The memo's searchable lines, joined by newlines."""
+        return "\n".join(self.lines)
+
+
+@dataclass(frozen=True)
+class RecallMatch:
+    """An earlier article that a search of memory found."""
+
+    id: int | None  # of our article; None for one from the account's imported past
+    title: str
+    story: str | None  # which of its stories matched, if it tells several
+    day: date | None
+    status: ArticleStatus | None
+    reads: int | None  # None is unknown, not zero
+    rejected_for: str | None
+
+
+@dataclass(frozen=True)
+class RecallResult:
+    """The articles and notes that a search of memory found."""
+
+    articles: tuple[RecallMatch, ...]
+    notes: dict[str, str]
+    by_meaning: bool = False
+    waiting: int = 0  # memos with no vector yet, which only their words can find
+    problem: str | None = None  # why the embedding model was not used
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What we wrote lately that a collected story resembles."""
+
+    article_id: int | None
+    title: str
+    day: date
+    said: str  # its opening
+    new: tuple[str, ...]  # the story's sentences that neither it nor its sources hold
+    certain: bool  # otherwise it may be another event about the same thing
+    unpublished: bool  # rejected, expired or withdrawn

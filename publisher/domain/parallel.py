@@ -9,7 +9,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def in_parallel(work: Callable[[T], R], things: Iterable[T], at_once: int = 16) -> list[R]:
+def map_in_threads(work: Callable[[T], R], things: Iterable[T], at_once: int = 16) -> list[R]:
     """Call `work` on each of `things` in a thread pool, and return the results in order.
 
     Threads inherit the log's context.

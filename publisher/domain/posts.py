@@ -1,12 +1,34 @@
 """An article as a destination receives it, and what the destination then holds."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from publisher.domain.images import Image
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import Language
+
+SCHEME = "image:"
+STORED_IMAGE = re.compile(rf"{SCHEME}([0-9a-f]{{24}})")
+
+
+@dataclass(frozen=True)
+class Image:
+    """A stored picture, which an article's Markdown shows as `![alt](image:ID)`."""
+
+    id: str  # 24 hex digits of the SHA-256 of its bytes
+    media_type: str  # by its bytes, whatever its file was called
+    width: int
+    height: int
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class UploadedImage:
+    """Where a destination keeps an image."""
+
+    url: str
+    remote_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -22,7 +44,7 @@ class Content:
     cover: str | None = None  # the id of a stored image; by default, a card with the title
 
 
-def same_words(one: Content, other: Content) -> bool:
+def has_same_text(one: Content, other: Content) -> bool:
     """Return whether two contents have the same title, digest and body.
 
     Those are what a person's edit at a destination can change.

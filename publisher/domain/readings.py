@@ -25,7 +25,7 @@ class ReadsRow:
 
 
 @dataclass(frozen=True)
-class Result:
+class PostResult:
     """How one published article did at one destination."""
 
     id: int

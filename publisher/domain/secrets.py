@@ -18,7 +18,7 @@ _known: set[str] = set()
 _short_patterns: set[str] = set()
 
 
-def keep_secret(value: str) -> str:
+def register_secret(value: str) -> str:
     """Register a value to be masked from now on, in this process, and return it."""
     forms = {value, quote(value, safe=""), quote_plus(value)}
     if len(value) >= _MIN_UNIQUE_LENGTH:

@@ -26,7 +26,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Collected:
+class StoredItem:
     """A stored item, without its body."""
 
     id: int
@@ -55,7 +55,7 @@ class Collected:
 class Story:
     """The items about one event, the most useful one first."""
 
-    items: tuple[Collected, ...]
+    items: tuple[StoredItem, ...]
 
     @property
     def id(self) -> int:

@@ -25,7 +25,7 @@ def fold(text: str) -> str:
 
 
 @keeps_translation
-def printable(text: str) -> str:
+def strip_controls(text: str) -> str:
     """Drop control characters, which terminals and browsers obey and XML and databases refuse."""
     return _CONTROL.sub("", text)
 
@@ -38,7 +38,7 @@ def escape_controls(json_text: str) -> str:
 @keeps_translation
 def one_line(text: str) -> str:
     """Drop control characters, and collapse all whitespace to single spaces."""
-    return " ".join(printable(text).split())
+    return " ".join(strip_controls(text).split())
 
 
 def shorten(text: str, limit: int) -> str:
@@ -51,7 +51,7 @@ def shorten(text: str, limit: int) -> str:
     return kept.rstrip(" ,;:，、；：") + "…"
 
 
-def terms(text: str) -> list[str]:
+def tokenize(text: str) -> list[str]:
     """Split text into normalized search terms: words, and overlapping pairs of Chinese characters.
 
     The pairs stand in for words, with no need of a dictionary.
@@ -71,11 +71,11 @@ def title_key(title: str) -> str:
     return "".join(match[0] for match in _HAN_RUN_OR_WORD.finditer(fold(title))).replace("'", "")
 
 
-def length_in_words(text: str) -> int:
+def count_words(text: str) -> int:
     """Count a text's words as editors do: a Chinese character or an English word is one."""
     return len(HAN_CHARACTER.findall(text)) + len(_WORD.findall(text))
 
 
-def language_of(text: str) -> Language:
+def detect_language(text: str) -> Language:
     """Return "zh" if a text has more Chinese characters than other words, else "en"."""
     return "zh" if len(HAN_CHARACTER.findall(text)) > len(_WORD.findall(text)) else "en"

@@ -13,7 +13,7 @@ from publisher.config.workflow import Workflow
 from publisher.domain.errors import PublisherError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
-from publisher.domain.timetable import Timetable
+from publisher.domain.time import Timetable
 from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.runs.snapshot import take_snapshot
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import CredentialsError, OutsideError, PermanentError, TransientError
 from publisher.domain.secrets import MASK, redact
-from publisher.domain.text import one_line, printable, shorten
+from publisher.domain.text import one_line, shorten, strip_controls
 from publisher.llm.contract import Usage
 
 # Providers disagree on statuses and on the shape of the body, so the whole body is searched.
@@ -201,7 +201,7 @@ def _parse_error_body(body: str) -> tuple[str, str]:
         metadata = said.get("metadata")
         upstream = metadata.get("raw") if isinstance(metadata, dict) else None
         said = f"{said.get('message') or said} {upstream or ''}"
-    return body[:5000].lower(), one_line(printable(redact(str(said))[:5000]))
+    return body[:5000].lower(), one_line(strip_controls(redact(str(said))[:5000]))
 
 
 def _mask_api_key(settings: ModelSettings, said: str) -> str:

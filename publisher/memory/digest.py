@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from zoneinfo import ZoneInfo
 
-from publisher.domain.memories import Digest, Remembered
-from publisher.domain.readings import Result
+from publisher.domain.memories import Digest, PastArticle
+from publisher.domain.readings import PostResult
 from publisher.domain.text import one_line, shorten, title_key
 from publisher.storage.memories import RememberedArticle
 from publisher.storage.store import Store
@@ -72,7 +72,7 @@ def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
     )
 
 
-def _notable_articles(results: Sequence[Result]) -> list[list[Remembered]]:
+def _notable_articles(results: Sequence[PostResult]) -> list[list[PastArticle]]:
     """Return three lists of articles: the best read, the worst read, and the most followed.
 
     Raw read counts are used until there are scores.
@@ -93,15 +93,15 @@ def _notable_articles(results: Sequence[Result]) -> list[list[Remembered]]:
 
 
 def _top_articles(
-    results: Iterable[Result], most: int, by: Callable[[Result], float]
-) -> list[Remembered]:
+    results: Iterable[PostResult], most: int, by: Callable[[PostResult], float]
+) -> list[PastArticle]:
     """Return the `most` highest-ranked articles by the key `by`.
 
     An article that went to several destinations is listed once.
     """
-    found: dict[object, Remembered] = {}
+    found: dict[object, PastArticle] = {}
     for each in sorted(results, key=by, reverse=True):
-        told = Remembered(
+        told = PastArticle(
             _short_title(each.title), each.published, each.reads, follows=each.follows
         )
         found.setdefault(each.article_id or title_key(each.title), told)
@@ -109,13 +109,13 @@ def _top_articles(
 
 
 def _fill_round_robin(
-    budget: _TokenBudget, *lists: Sequence[Remembered]
-) -> list[tuple[Remembered, ...]]:
+    budget: _TokenBudget, *lists: Sequence[PastArticle]
+) -> list[tuple[PastArticle, ...]]:
     """Take articles from each list in turn, and keep those that fit in the budget.
 
     Each list gets its first line before any gets its second.
     """
-    kept: list[list[Remembered]] = [[] for _ in lists]
+    kept: list[list[PastArticle]] = [[] for _ in lists]
     for turn in zip_longest(*lists):
         for place, each in enumerate(turn):
             if each and budget.try_spend(_BESIDE_A_TITLE, each.title):
@@ -123,9 +123,9 @@ def _fill_round_robin(
     return list(map(tuple, kept))
 
 
-def _to_digest_entry(article: RememberedArticle, zone: ZoneInfo) -> Remembered:
+def _to_digest_entry(article: RememberedArticle, zone: ZoneInfo) -> PastArticle:
     """Reduce a stored article to its title, day, reads and reason for rejection."""
-    return Remembered(
+    return PastArticle(
         _short_title(article.title),
         article.created_at.astimezone(zone).date(),
         article.reads,

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 from publisher.domain.articles import Article, Format, Origin
 from publisher.domain.citations import CITATION_GROUP
+from publisher.domain.memories import SearchEntry
 from publisher.domain.posts import Content
-from publisher.domain.recall import Memo
-from publisher.domain.text import language_of, one_line, shorten
+from publisher.domain.text import detect_language, one_line, shorten
 from publisher.render.markdown import plain_text
 from publisher.storage.store import Store
 
@@ -48,15 +48,15 @@ class KeywordIndex:
         if (notes := memos.notes_behind(workflow)) is not None:
             memos.replace_notes(workflow, self._with_terms(notes))
 
-    def _with_terms(self, fresh: Iterable[Memo]) -> dict[Memo, set[str]]:
+    def _with_terms(self, fresh: Iterable[SearchEntry]) -> dict[SearchEntry, set[str]]:
         """Map each memo to its index terms."""
         return {memo: self.terms_of(memo.text) for memo in fresh}
 
-    def _build_memos(self, article: Article, content: Content) -> Iterator[Memo]:
+    def _build_memos(self, article: Article, content: Content) -> Iterator[SearchEntry]:
         """Yield an article's index entries: its own, and one per source of a roundup or digest."""
         topic = article.topic
         day = article.created_at.astimezone(self.zone).date()
-        whole = Memo(one_line(content.title), "", "", day, article.id, article.revision)
+        whole = SearchEntry(one_line(content.title), "", "", day, article.id, article.revision)
         if topic is None or not (topic.origin is Origin.DIGEST or topic.format is Format.ROUNDUP):
             opening = plain_text(CITATION_GROUP.sub("", content.markdown[:_OPENING_CHARACTERS]))
             yield replace(whole, story=topic.title if topic else "", lead=_lead(opening))
@@ -70,4 +70,4 @@ class KeywordIndex:
 
 def _lead(text: str) -> str:
     """Return the opening of a text, on one line, at the length that suits its language."""
-    return shorten(one_line(text), _LEAD_CHARACTERS[language_of(text)])
+    return shorten(one_line(text), _LEAD_CHARACTERS[detect_language(text)])

@@ -7,7 +7,7 @@ from datetime import date
 from statistics import fmean
 
 from publisher.domain.articles import Format, Origin, Topic
-from publisher.domain.readings import Result
+from publisher.domain.readings import PostResult
 
 MAX_EXAMPLES = 1000  # the fit takes their square in memory and their cube in time
 HALF_LIFE_DAYS = 270
@@ -51,13 +51,13 @@ class Prediction:
 
 
 def build_examples(
-    results: Iterable[Result], topics: Mapping[int, Topic], today: date
+    results: Iterable[PostResult], topics: Mapping[int, Topic], today: date
 ) -> list[Example]:
     """Turn readership results into at most `MAX_EXAMPLES` examples, weighted by recency.
 
     An article counts once, however many destinations it went to.
     """
-    by_article: defaultdict[object, list[Result]] = defaultdict(list)
+    by_article: defaultdict[object, list[PostResult]] = defaultdict(list)
     for result in results:
         if result.score is not None:
             by_article[result.article_id or (result.title, result.published)].append(result)

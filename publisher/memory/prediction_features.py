@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from publisher.domain.text import HAN, HAN_CHARACTER, terms
+from publisher.domain.text import HAN, HAN_CHARACTER, tokenize
 from publisher.memory.prediction import StoryTraits
 
 _TERMS = 0.1
@@ -89,7 +89,7 @@ def _hashed_features(story: StoryTraits) -> tuple[NDArray[np.uint32], Matrix]:
     Each kind shares its variance among its features, so a long title claims no more.
     """
     title = story.title[:_MAX_TITLE_LENGTH]
-    words = terms(title)
+    words = tokenize(title)
     kinds = [
         (_TERMS, set(words)),
         (_PIECES, {piece for word in words for piece in _subwords(word)}),

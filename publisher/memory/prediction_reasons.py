@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Literal
 
 from publisher.domain.articles import Format
-from publisher.domain.text import HAN_CHARACTER, Language, fold, shorten, terms
+from publisher.domain.text import HAN_CHARACTER, Language, fold, shorten, tokenize
 from publisher.memory.prediction import Example, StoryTraits
 
 Kind = Literal["term", "source", "format", "short", "long"]
@@ -166,7 +166,7 @@ def _title_terms(title: str) -> dict[str, None]:
 
     They are in the title's order, so that ties fall the same way in every process.
     """
-    return dict.fromkeys(each for each in terms(title[:200]) if not _STOP_WORDS.fullmatch(each))
+    return dict.fromkeys(each for each in tokenize(title[:200]) if not _STOP_WORDS.fullmatch(each))
 
 
 def _expand_chinese_term(term: str, story: StoryTraits, alike: Sequence[Example]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from publisher.domain.errors import OutsideError
-from publisher.domain.recall import Memo, Recalled
+from publisher.domain.memories import RecallResult, SearchEntry
 from publisher.domain.text import fold, one_line, title_key
 from publisher.memory.indexing import KeywordIndex
 from publisher.memory.meaning import SemanticIndex
@@ -41,11 +41,11 @@ class Recall:
             self.meaning, self.problem = None, str(error)
             return None
 
-    def search(self, query: str) -> Recalled:
+    def search(self, query: str) -> RecallResult:
         """Return the past articles and notes that best match the query."""
         query = one_line(query)[:_QUERY_CHARACTERS]
         if not query:
-            return Recalled((), {})
+            return RecallResult((), {})
         self.index.catch_up()
         memos = self.index.store.search_index
         scores = self._keyword_scores(query)
@@ -54,8 +54,8 @@ class Recall:
         for memo_id, likeness in near.items():
             if likeness >= _MIN_LIKENESS:
                 scores[memo_id] = scores.get(memo_id, 0) + likeness
-        articles: dict[object, Memo] = {}
-        notes: list[Memo] = []
+        articles: dict[object, SearchEntry] = {}
+        notes: list[SearchEntry] = []
         found = memos.without_terms(scores)
         for memo in (found[n] for n in sorted(found, key=lambda n: (-scores[n], -n))):
             if memo.is_note:
@@ -63,7 +63,7 @@ class Recall:
             elif len(articles) < MAX_FOUND:
                 # An imported article may have a row for each destination.
                 articles.setdefault(memo.article_id or (title_key(memo.title), memo.day), memo)
-        return Recalled(
+        return RecallResult(
             tuple(map(memos.match, articles.values())),
             {note.title: note.lead for note in notes[:MAX_FOUND]},
             self.meaning is not None,

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from publisher.domain.text import language_of
+from publisher.domain.text import detect_language
 from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
 from publisher.storage.search_index import Indexed
@@ -54,12 +54,12 @@ def find_resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Res
     holders = Counter(term for each in recent for term in each.terms)
     weights = {t: 1 / math.log2(1 + holders.get(t, 1)) for t in set(holders).union(*terms)}
     sizes = {each.id: _total_weight(each.terms, weights) for each in recent}
-    languages = {each.id: language_of(each.memo.text) for each in recent}
+    languages = {each.id: detect_language(each.memo.text) for each in recent}
     meant = recall.by_meaning(lambda meaning: _semantic_similarities(meaning, stories, recent))
 
     def closest(place: int, story: StoryQuery) -> Resemblance | None:
         """Return the story's best match among the recent memos, if it is strong enough."""
-        own, language = terms[place], language_of(story.text)
+        own, language = terms[place], detect_language(story.text)
         headline, size = index.terms_of(story.headline), _total_weight(own, weights)
 
         def strength(each: Indexed) -> float:

@@ -9,9 +9,9 @@ from itertools import chain, zip_longest
 from publisher.config.sources import SourceSettings
 from publisher.config.step_options import CollectOptions
 from publisher.domain.errors import PermanentError, TransientError
-from publisher.domain.recall import Coverage
+from publisher.domain.memories import Coverage
 from publisher.domain.stories import Story
-from publisher.domain.text import Language, language_of
+from publisher.domain.text import Language, detect_language
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.coverage import RepeatFilter
@@ -68,7 +68,7 @@ def collect(context: StepContext, task: Task) -> Shortlist:
         raise kind(f"No source could be read. {first}", kind="sources")
     candidates, forecast = _shortlist_stories(context, task)
     titles = context.snapshot.topic or " ".join(each.story.title for each in candidates)
-    return Shortlist(context.settings.language or language_of(titles), candidates, forecast)
+    return Shortlist(context.settings.language or detect_language(titles), candidates, forecast)
 
 
 def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...], Forecast]:

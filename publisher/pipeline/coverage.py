@@ -6,10 +6,10 @@ from functools import cached_property, partial
 from itertools import chain, zip_longest
 
 from publisher.checks.sentences import sentences_of
+from publisher.domain.memories import Coverage, SearchEntry
 from publisher.domain.posts import Content
-from publisher.domain.recall import Coverage, Memo
 from publisher.domain.states import ArticleStatus
-from publisher.domain.stories import Collected, Document, Story
+from publisher.domain.stories import Document, StoredItem, Story
 from publisher.domain.text import title_key
 from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
@@ -163,7 +163,7 @@ class RepeatFilter:
                 )
         return findings
 
-    def _memo_sharing_items(self, story: Story) -> Memo | None:
+    def _memo_sharing_items(self, story: Story) -> SearchEntry | None:
         """Return the memo of the latest article written from any of this story's items, or None."""
         earlier = [self.covered[i.identity] for i in story.items if i.identity in self.covered]
         index = self.recall.index
@@ -172,7 +172,7 @@ class RepeatFilter:
         return max(own, key=lambda each: len(each.terms & terms)).memo if own else None
 
     def _compare(
-        self, story: Story, memo: Memo, strength: float, *, linked: bool = False
+        self, story: Story, memo: SearchEntry, strength: float, *, linked: bool = False
     ) -> _Finding:
         """Work out what the story adds to an earlier article, and whether it is surely the same."""
         had = [item for item in story.items if item.identity in self.covered][:_ITEMS_READ]
@@ -195,7 +195,7 @@ class RepeatFilter:
         return _Finding(coverage, strength)
 
     def _load_covered(
-        self, memo: Memo, items: Sequence[Collected]
+        self, memo: SearchEntry, items: Sequence[StoredItem]
     ) -> tuple[list[Document], CoveredSentences]:
         """Load an earlier article's sources, and the sentences that it and they already cover."""
         store = self.recall.index.store
@@ -225,7 +225,7 @@ def _coverage_to_show(findings: Mapping[int, _Finding]) -> dict[int, Coverage]:
     return {n: finding.coverage for n, finding in findings.items() if n not in weakest}
 
 
-def _is_same_story(item: Collected, memo: Memo, documents: Sequence[Document]) -> bool:
+def _is_same_story(item: StoredItem, memo: SearchEntry, documents: Sequence[Document]) -> bool:
     """Tell whether an item reports the same story as an earlier article.
 
     It does if grouping would have joined them, had they come on one day.

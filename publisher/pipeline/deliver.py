@@ -15,7 +15,7 @@ from publisher.domain.deliveries import Delivery
 from publisher.domain.errors import PermanentError
 from publisher.domain.flags import Flag, Report
 from publisher.domain.journal import from_json
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.domain.runs import RESTORED
 from publisher.domain.states import DeliveryStatus
 from publisher.engine.graph import Task, Wait
@@ -91,7 +91,7 @@ def _advance_due_deliveries(context: StepContext, article_id: int) -> list[Deliv
         due = {each.id for each in deliveries if (at := _due_at(each, now)) and at <= now} - tried
         if not due:
             return deliveries
-        in_parallel(partial(advance_delivery, context.services), due)
+        map_in_threads(partial(advance_delivery, context.services), due)
         tried |= due
 
 

@@ -4,10 +4,10 @@ import re
 from functools import partial
 
 from publisher.domain.articles import Origin, Topic
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.domain.posts import Content
-from publisher.domain.stories import Collected, Document
-from publisher.domain.text import language_of, one_line, shorten
+from publisher.domain.stories import Document, StoredItem
+from publisher.domain.text import detect_language, one_line, shorten
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import read_lead
@@ -35,7 +35,7 @@ _WORDS = {
 def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
     """Build the one topic of a run with no model: a digest of the top shortlisted stories."""
     stories = [candidate.story for candidate in shortlist.candidates[:DIGEST_STORIES]]
-    documents = in_parallel(
+    documents = map_in_threads(
         partial(_store_document, context), (story.items[0] for story in stories)
     )
     covers = dict.fromkeys(item.identity for story in stories for item in story.items)
@@ -53,7 +53,7 @@ def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
     )
 
 
-def _store_document(context: StepContext, item: Collected) -> int:
+def _store_document(context: StepContext, item: StoredItem) -> int:
     """Store an item as a source for the digest, and return the document's id.
 
     A story with no text is still worth its headline and link.
@@ -82,7 +82,7 @@ def write_digest(topic: Topic, documents: list[Document]) -> Content:
 def _excerpt(document: Document) -> str:
     """Return a document's opening, cut at the end of a sentence where possible."""
     text = one_line(" ".join(document.passages[:3]).partition("```")[0])
-    limit = _EXCERPT_CHARACTERS[language_of(text)]
+    limit = _EXCERPT_CHARACTERS[detect_language(text)]
     if len(text) <= limit:
         return text
     ends = [end.end() for end in _SENTENCE_END.finditer(text[: limit + 2])]

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from publisher.domain.errors import PublisherError
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.domain.stories import Document, Story
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.leads import MAX_LEADS, Lead, deduplicate_leads, find_leads, lead_from_item
@@ -87,7 +87,7 @@ def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MAX_DOCU
     evidence = Evidence()
     while leads and (lacking := most - len(evidence.documents)) > 0:
         batch, leads = leads[:lacking], leads[lacking:]
-        evidence = sum(in_parallel(partial(read_lead, context), batch), evidence)
+        evidence = sum(map_in_threads(partial(read_lead, context), batch), evidence)
     return evidence
 
 

@@ -12,7 +12,7 @@ from publisher.articles.reports import claims_in
 from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.sentences import Sentence
 from publisher.domain.flags import Flag
-from publisher.domain.text import language_of, one_line, shorten
+from publisher.domain.text import detect_language, one_line, shorten
 
 SENTENCES_A_CALL = 200
 _PASSAGES_A_SENTENCE = 24
@@ -115,7 +115,7 @@ def _make_decoy(subject: CheckInput, claims: Sequence[Sentence]) -> tuple[Senten
     Both are derived from the text, so that a resumed run asks the same question.
     """
     seed = crc32("".join(each.raw for each in claims).encode())
-    decoys = _DECOYS[subject.language or language_of(subject.content.markdown)]
+    decoys = _DECOYS[subject.language or detect_language(subject.content.markdown)]
     text = decoys[seed % len(decoys)].format(n=13 + seed % 83)
     place = 1 + seed // 7 % len(claims)
     beside = claims[place - 1]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from publisher.domain.errors import OutsideError
-from publisher.domain.stories import Collected, Item, Story
+from publisher.domain.stories import Item, StoredItem, Story
 from publisher.pipeline.context import StepContext
 from publisher.sources.reading import holds_documents
 from publisher.sources.relevance import query_terms, relevance
@@ -36,7 +36,7 @@ class FoundLeads:
     problem: str | None = None  # why the web could not be searched
 
 
-def lead_from_item(context: StepContext, collected: Collected) -> Lead:
+def lead_from_item(context: StepContext, collected: StoredItem) -> Lead:
     """Turn a collected item into a lead, honouring its source's `read_pages` setting."""
     sources = [each for each in context.all_sources if each.key == collected.source]
     allowed = all(each.read_pages for each in sources)

@@ -12,10 +12,10 @@ from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import to_json
-from publisher.domain.memories import Lesson, Taught
+from publisher.domain.memories import Lesson, LessonUpdate
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
-from publisher.domain.text import language_of, one_line, terms
+from publisher.domain.text import detect_language, one_line, tokenize
 from publisher.engine.graph import Task
 from publisher.memory.feedback import Feedback, collect_feedback
 from publisher.pipeline.context import StepContext
@@ -78,7 +78,7 @@ def queue_learning(services: Services, workflow: Workflow) -> Run | None:
     return None
 
 
-def learn(context: StepContext, task: Task) -> list[Taught]:
+def learn(context: StepContext, task: Task) -> list[LessonUpdate]:
     """Have a model draw style lessons from the editor's new feedback, and store them."""
     store, workflow = context.store, context.run.workflow
     batch = task.journal.once(
@@ -124,7 +124,7 @@ def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> 
                 raise ValueError("A lesson is about style, and holds no web address.")
 
     titles = " ".join(each.title for each in batch.feedback)
-    language = context.settings.language or language_of(titles)
+    language = context.settings.language or detect_language(titles)
     agent = context.agent(task, "tutor", context.prompt("learn", language), Conclusions)
     request = context.prompt("learn.task", language, **vars(batch))
     return agent.run(request, journal=task.journal, check=check).value
@@ -132,23 +132,23 @@ def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> 
 
 def _deduplicate_lessons(
     drawn: Sequence[Drawn], known: Sequence[Lesson], deleted: Sequence[str]
-) -> list[Taught]:
+) -> list[LessonUpdate]:
     """Drop new lessons that repeat a deleted one or each other, and match the rest to known ones.
 
     A lesson that we already have is then confirmed, not doubled.
     """
-    kept: list[Taught] = []
+    kept: list[LessonUpdate] = []
     for each in drawn:
         text = one_line(each.text)
         if not any(_is_same_lesson(text, other) for other in [*deleted, *(k.text for k in kept)]):
             same = each.id or next(
                 (other.id for other in known if _is_same_lesson(text, other.text)), None
             )
-            kept.append(Taught(same, text, tuple(sorted(set(each.articles)))))
+            kept.append(LessonUpdate(same, text, tuple(sorted(set(each.articles)))))
     return kept
 
 
 def _is_same_lesson(one: str, other: str) -> bool:
     """Tell whether two lessons share most of their terms."""
-    first, second = set(terms(one)), set(terms(other))
+    first, second = set(tokenize(one)), set(tokenize(other))
     return len(first & second) >= _SAME_LESSON * len(first | second)

@@ -12,7 +12,7 @@ from publisher.domain.articles import Article
 from publisher.domain.errors import PublisherError
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content
-from publisher.domain.text import length_in_words, one_line
+from publisher.domain.text import count_words, one_line
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import with_fallback
@@ -93,7 +93,7 @@ def _ask_for_fixes(
         for fix in answer.fixes:
             if not (old := numbered.get(fix.n)):
                 raise ValueError(f"The sentences are numbered 1 to {len(numbered)}.")
-            if length_in_words(fix.text) > 2 * length_in_words(old.raw) + _ROOM_TO_GROW:
+            if count_words(fix.text) > 2 * count_words(old.raw) + _ROOM_TO_GROW:
                 raise ValueError(f"Fix {fix.n} is too long. Give only that sentence.")
             if old.place in limits and len(tidy(fix)) > limits[old.place]:
                 raise ValueError(f"Fix {fix.n} may have {limits[old.place]} characters at most.")

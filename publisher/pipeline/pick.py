@@ -7,8 +7,8 @@ from functools import partial
 from publisher.domain.articles import FollowUp, Format, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import from_json
-from publisher.domain.parallel import in_parallel
-from publisher.domain.recall import Coverage
+from publisher.domain.memories import Coverage
+from publisher.domain.parallel import map_in_threads
 from publisher.domain.stories import Story
 from publisher.domain.text import one_line
 from publisher.engine.graph import Task
@@ -84,7 +84,7 @@ def _pick_readable_topics(
             (each, [offered.pop(n).story for n in each.story_ids()])
             for each in chooser.choose(attempt, topics)
         ]
-        found = in_parallel(lambda pair: _read_sources(context, task, *pair), chosen)
+        found = map_in_threads(lambda pair: _read_sources(context, task, *pair), chosen)
         for (each, stories), evidence in zip(chosen, found, strict=True):
             taken = {identity for topic in topics for identity in topic.covers}
             if evidence.documents and taken.issuperset(evidence.identities):
@@ -124,7 +124,7 @@ def _read_sources(context: StepContext, task: Task, picked: Pick, stories: list[
     def work() -> Evidence:
         if len(stories) == 1 or picked.format_among(context.settings.formats) is not Format.ROUNDUP:
             return gather_for_article(context, _merge_stories(stories), picked.search)
-        return sum(in_parallel(partial(gather_evidence, context, most=1), stories), Evidence())
+        return sum(map_in_threads(partial(gather_evidence, context, most=1), stories), Evidence())
 
     return task.journal.once(f"evidence {picked.story_id}", "evidence", Evidence, work)
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from publisher.app import Services
 from publisher.config.sources import SourceSettings, is_web_address
-from publisher.domain.source_health import Polled
-from publisher.domain.source_state import SourceState
+from publisher.domain.sources import PollResult, SourceState
 from publisher.net.hosts import across_hosts
 from publisher.net.http import host_of
 from publisher.sources.parsers import Parsers
@@ -20,7 +19,7 @@ WHEN_NONE_CAN_BE_READ = (
 
 def poll(
     services: Services, workflow: str, sources: Sequence[SourceSettings], *, force: bool = False
-) -> list[Polled]:
+) -> list[PollResult]:
     """Fetch the sources and store their items. Return one result for each distinct source.
 
     Results are in order, and a broken source raises nothing. `force`, for a person who asks by
@@ -31,7 +30,7 @@ def poll(
         distinct.setdefault(source.key, source)
     stored = services.store.sources
     states = stored.states(workflow)
-    polled: dict[str, Polled] = {}
+    polled: dict[str, PollResult] = {}
     with Parsers() as parsers:
         http = services.http_for(sources)
         refresher = Refresher(http, services.zone, services.clock, parsers, force)

@@ -1,7 +1,7 @@
 """The cheap checks that a run makes before it spends tokens."""
 
 from publisher.domain.errors import Fault, OutsideError, PermanentError
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
 
@@ -28,7 +28,7 @@ def check_destinations(context: StepContext, task: Task) -> None:
         return None
 
     def work() -> list[Fault]:
-        faults = [fault for fault in in_parallel(refusal, names) if fault]
+        faults = [fault for fault in map_in_threads(refusal, names) if fault]
         if len(faults) == len(names):
             message = " ".join(fault.message for fault in faults)
             raise PermanentError(

@@ -8,7 +8,7 @@ from typing import Any
 
 from publisher.agent.tools import Tool, tool
 from publisher.domain.stories import Document
-from publisher.domain.text import Language, length_in_words
+from publisher.domain.text import Language, count_words
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import read_leads
 from publisher.pipeline.leads import find_leads
@@ -39,7 +39,7 @@ def excerpt_sources(
 
     The budget is divided by `divisor`, for a model that found the prompt too long.
     """
-    sizes = [sum(map(length_in_words, document.passages)) for document in documents]
+    sizes = [sum(map(count_words, document.passages)) for document in documents]
     shares, left = {}, min(sum(sizes), WORDS_SHOWN) // divisor
     # Shortest first, so that what a short source does not need goes to the longer ones.
     for done, index in enumerate(sorted(range(len(documents)), key=sizes.__getitem__)):
@@ -55,7 +55,7 @@ def _excerpt_source(
     lines: list[str] = []
     continues_at = None
     for place, passage in enumerate(document.passages[first - 1 :], first):
-        words -= length_in_words(passage)
+        words -= count_words(passage)
         if lines and words < 0:
             continues_at = place
             break

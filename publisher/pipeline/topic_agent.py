@@ -10,7 +10,7 @@ from publisher.agent.tools import Tool, tool
 from publisher.domain.articles import Format, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
-from publisher.domain.text import Language, fold, language_of, shorten
+from publisher.domain.text import Language, detect_language, fold, shorten
 from publisher.engine.graph import Task
 from publisher.pipeline.collect import Candidate
 from publisher.pipeline.context import StepContext
@@ -131,7 +131,7 @@ class TopicChooser:
 
 def _short_lead(text: str) -> str:
     """Shorten a text to the length of a lead in the topic agent's list."""
-    return shorten(text, _LEAD_CHARACTERS[language_of(text)])
+    return shorten(text, _LEAD_CHARACTERS[detect_language(text)])
 
 
 def _story_for_prompt(context: StepContext, candidate: Candidate) -> dict[str, object]:

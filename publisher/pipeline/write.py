@@ -11,10 +11,10 @@ from publisher.checks.contract import CheckInput
 from publisher.checks.cut_off import cut_off
 from publisher.checks.sentences import check_limits
 from publisher.domain.articles import Article, Manuscript, Origin, Topic
-from publisher.domain.citations import citations_in
+from publisher.domain.citations import parse_citations
 from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
-from publisher.domain.text import length_in_words, one_line, printable
+from publisher.domain.text import count_words, one_line, strip_controls
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.digest import write_digest
@@ -34,12 +34,12 @@ class Written(BaseModel):
     def from_text(cls, text: str) -> Self:
         """Parse the writer's Markdown into title and body, or raise `ValueError`."""
         # Markdown is answered bare: inside JSON, one unescaped quote would spoil the article.
-        markdown = _WRAPPED.sub(r"\2", printable(text).strip())
+        markdown = _WRAPPED.sub(r"\2", strip_controls(text).strip())
         check_limits(markdown)
         title, body = split_title(markdown)
         if not title:
             raise ValueError("Start with the title, on a line that begins with '# '.")
-        if length_in_words(body) < MIN_ARTICLE_LENGTH:
+        if count_words(body) < MIN_ARTICLE_LENGTH:
             raise ValueError("The article's body is missing, or far too short.")
         return cls(title=one_line(title), markdown=body)
 
@@ -101,5 +101,5 @@ def require_citations(written: Written) -> None:
 
     A wrong citation is left to the checks: mending it costs less than writing again.
     """
-    if not citations_in(written.markdown):
+    if not parse_citations(written.markdown):
         raise ValueError("It cites nothing. Mark each fact with its passage, as in [S1.2].")

@@ -12,7 +12,7 @@ from pydantic.dataclasses import dataclass as validated
 
 from publisher.config.extensions import Role
 from publisher.config.fields import Section, in_home
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
 from publisher.plugins.faults import describe_plugin_error
 
 MARK = "__publisher_plugin__"
@@ -31,9 +31,9 @@ class Options(Section):
     def _resolve_paths_and_hide_secrets(cls, value: Any, info: ValidationInfo) -> Any:
         """Resolve a path against the home, and register a secret so that it is never shown."""
         if isinstance(value, SecretStr):
-            secret = keep_secret(value.get_secret_value())
+            secret = register_secret(value.get_secret_value())
             if address := re.fullmatch("https?://[^/]+(/.+)", secret):
-                keep_secret(address[1])  # HTTP libraries name a webhook's path by itself.
+                register_secret(address[1])  # HTTP libraries name a webhook's path by itself.
         return in_home(value, info) if isinstance(value, Path) else value
 
     @classmethod

@@ -18,7 +18,7 @@ from publisher.domain.journal import to_json
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
 from publisher.domain.secrets import mask_known
-from publisher.domain.text import one_line, printable
+from publisher.domain.text import one_line, strip_controls
 from publisher.plugins.authoring import Doubt, Item, Reads
 from publisher.plugins.calling import PluginCode, iter_validated
 from publisher.readership.contract import Counted
@@ -76,7 +76,7 @@ def _convert_item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None
         when = when.isoformat()
     published = read_date(when, zone) if when else None
     url = web_link(given.url or "", base)
-    item = entry_item(given.key, given.title, url, published, printable(given.text).strip())
+    item = entry_item(given.key, given.title, url, published, strip_controls(given.text).strip())
     return item and replace(item, heat=given.heat)
 
 

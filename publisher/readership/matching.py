@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from heapq import nlargest
 
 from publisher.domain.readings import MatchCandidate, Reading
-from publisher.domain.text import terms
+from publisher.domain.text import tokenize
 from publisher.readership.identity import could_be_one, key_of_title, key_of_url, message_id_in
 
 USUALLY_OUT_WITHIN = timedelta(days=30)
@@ -106,7 +106,7 @@ class _Matcher:
         if not recent:
             return
         rows = [
-            (reading, frozenset(terms(reading.title))) for reading in self._unmatched_readings()
+            (reading, frozenset(tokenize(reading.title))) for reading in self._unmatched_readings()
         ]
         for candidate in recent:
             for reading in self._similar_readings(candidate, rows):
@@ -117,7 +117,7 @@ class _Matcher:
         self, candidate: MatchCandidate, rows: Sequence[tuple[Reading, frozenset[str]]]
     ) -> list[Reading]:
         """Return the reading titled most like an article, or else those from when it went out."""
-        titles = {frozenset(terms(title)) for title in candidate.titles}
+        titles = {frozenset(tokenize(title)) for title in candidate.titles}
         first, last = self._publication_window(candidate)
         held = self._held.get(candidate.article_id)
         lost = candidate.out_by and (held is None or held.only_typed)

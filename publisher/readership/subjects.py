@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from publisher.domain.text import HAN_CHARACTER, fold, terms
+from publisher.domain.text import HAN_CHARACTER, fold, tokenize
 
 _MAX_LENGTH = 200
 _ZH_STOP_WORDS = re.compile(
@@ -29,7 +29,7 @@ def shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
     ]
     holders: dict[str, set[int]] = defaultdict(set)
     for position, title in enumerate(plain):
-        for term in terms("" if "://" in title else title):
+        for term in tokenize("" if "://" in title else title):
             holders[term].add(position)
     found: dict[frozenset[int], str] = {}
     for term, held in holders.items():

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from publisher.domain.readings import Reading
-from publisher.domain.text import one_line, printable, shorten
+from publisher.domain.text import one_line, shorten, strip_controls
 from publisher.readership.contract import Counted
 from publisher.readership.identity import key_of_title, key_of_url, message_id_in
 
@@ -23,7 +23,7 @@ def new_subject() -> str:
 def reading_of(counted: Counted, workflow: str, destination: str, today: date) -> Reading:
     """Build a new `Reading` from one post's counts, with its keys for matching."""
     row = counted.row
-    title, url = one_line(row.title or ""), printable(row.url or "").strip()
+    title, url = one_line(row.title or ""), strip_controls(row.url or "").strip()
     totals = dict(counted.earlier)
     if row.reads is not None:
         totals[row.counted_on or today] = row.reads

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from publisher.config.views import UmamiSettings
-from publisher.domain.clock import Clock
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
+from publisher.domain.time import Clock
 from publisher.net.http import Http
 from publisher.readership.contract import Unavailable, whole_number
 from publisher.readership.wordpress import Published
@@ -68,7 +68,7 @@ class Umami:
         answer = self._request_json("POST", "auth/login", json=login)
         if not isinstance(answer, dict) or not answer.get("token"):
             raise PermanentError(f"{settings.url} gave no token on logging in. {_CHECK}")
-        return {"Authorization": f"Bearer {keep_secret(str(answer['token']))}"}
+        return {"Authorization": f"Bearer {register_secret(str(answer['token']))}"}
 
     def _request_json(self, method: str, route: str, **request: Any) -> Any:
         """Call Umami's API and return its JSON, or raise the error that fits the failure."""

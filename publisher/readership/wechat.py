@@ -6,10 +6,10 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
+from publisher.domain.time import Clock
 from publisher.readership.contract import Counted, Unavailable, whole_number
 
 BEIJING = ZoneInfo("Asia/Shanghai")

@@ -9,10 +9,10 @@ from datetime import UTC, date, datetime
 from typing import Any, Protocol, TypeVar
 from zoneinfo import ZoneInfo
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import OutsideError, PermanentError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
+from publisher.domain.time import Clock
 from publisher.readership.contract import Counted, whole_number
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from zlib import crc32
 from noto_cjk_sans_otc import FONT_PATH
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from publisher.domain.images import Image as StoredImage
+from publisher.domain.posts import Image as StoredImage
 from publisher.domain.posts import Post
 from publisher.domain.text import Language, one_line, shorten
 from publisher.render.images import JPEG, encoded, image_of, upright

@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, image
 
-from publisher.domain.images import STORED_IMAGE
+from publisher.domain.posts import STORED_IMAGE
 
 SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)

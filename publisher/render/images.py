@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.errors import UsageError
-from publisher.domain.images import STORED_IMAGE, Image, Placed
-from publisher.domain.posts import Post
+from publisher.domain.posts import STORED_IMAGE, Image, Post, UploadedImage
 from publisher.domain.text import one_line
 from publisher.render.markdown import parse, text_of
 
@@ -136,12 +135,12 @@ def encoded(pixels: "Pixels", media_type: str) -> bytes:
     return saved.getvalue()
 
 
-def embedded(post: Post) -> dict[str, Placed]:
+def embedded(post: Post) -> dict[str, UploadedImage]:
     """Map each body image's id to a `data:` address, for a page that must stand alone."""
     placed = {}
     for image, _ in body_images(post):
         small = fitted(image, most_bytes=1_000_000, widest=1600, media_types=(JPEG, PNG, GIF))
-        placed[image.id] = Placed(
+        placed[image.id] = UploadedImage(
             f"data:{small.media_type};base64,{b64encode(small.data).decode()}"
         )
     return placed

@@ -12,15 +12,14 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_cjk_friendly import cjk_friendly, is_cjk
 
-from publisher.domain.citations import CITATION_GROUP, citations_in
-from publisher.domain.images import STORED_IMAGE, Placed
-from publisher.domain.posts import Post, Reference
-from publisher.domain.text import one_line, printable
+from publisher.domain.citations import CITATION_GROUP, parse_citations
+from publisher.domain.posts import STORED_IMAGE, Post, Reference, UploadedImage
+from publisher.domain.text import one_line, strip_controls
 from publisher.render.image_syntax import SAFE_LINK, local_images
 from publisher.render.limits import Budget, OverLimit, bounded, check_length
 
 SOURCES_HEADING = {"zh": "参考来源", "en": "Sources"}
-NONE_PLACED: Mapping[str, Placed] = MappingProxyType({})
+NONE_PLACED: Mapping[str, UploadedImage] = MappingProxyType({})
 
 _TEXTS_KEPT = 16
 _INLINE_MARKUP = re.compile(
@@ -93,7 +92,7 @@ def _split_at_citations(token: Token, numbers: Mapping[int, int] | None) -> Iter
         return
     start = 0
     for mark in CITATION_GROUP.finditer(token.content):
-        sources = list(dict.fromkeys(citation.source for citation in citations_in(mark[0])))
+        sources = list(dict.fromkeys(citation.source for citation in parse_citations(mark[0])))
         if numbers is not None:
             sources = sorted(numbers[source] for source in sources if source in numbers)
         before = token.content[start : mark.start()]
@@ -115,9 +114,9 @@ def _drop_decoded_controls(state: StateCore) -> None:
     """
     tokens = [token for block in state.tokens for token in block.children or ()]
     for token in tokens:
-        token.content = printable(token.content)
+        token.content = strip_controls(token.content)
         if "title" in token.attrs:
-            token.attrs["title"] = printable(str(token.attrs["title"]))
+            token.attrs["title"] = strip_controls(str(token.attrs["title"]))
         tokens += token.children or ()
 
 
@@ -145,7 +144,7 @@ def check_markdown(markdown: str) -> None:
 @lru_cache(maxsize=_TEXTS_KEPT)
 def _strict_tokens(markdown: str) -> list[Token]:
     """Parse Markdown into cached tokens, or raise `OverLimit` if it is past a limit."""
-    return _PARSER.parse(printable(markdown), {"numbers": None, "budget": Budget(strict=True)})
+    return _PARSER.parse(strip_controls(markdown), {"numbers": None, "budget": Budget(strict=True)})
 
 
 def _parse_tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Token]:
@@ -154,10 +153,10 @@ def _parse_tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> li
     With `numbers`, citation marks are renumbered, and those it doesn't name are dropped. The tokens
     may be cached, so none may be changed.
     """
-    if numbers is None or not CITATION_GROUP.search(printable(markdown)):
+    if numbers is None or not CITATION_GROUP.search(strip_controls(markdown)):
         with suppress(OverLimit):
             return _strict_tokens(markdown)
-    return _PARSER.parse(printable(markdown), {"numbers": numbers, "budget": Budget()})
+    return _PARSER.parse(strip_controls(markdown), {"numbers": numbers, "budget": Budget()})
 
 
 @lru_cache(maxsize=_TEXTS_KEPT)
@@ -183,7 +182,7 @@ def blocks_of(markdown: str) -> list[SyntaxTreeNode]:
 def parse_inline(markdown: str) -> SyntaxTreeNode:
     """Parse a piece of a paragraph into a syntax tree, as `parse` does a whole text."""
     env = {"numbers": None, "budget": Budget()}
-    return SyntaxTreeNode(_PARSER.parseInline(printable(markdown), env))
+    return SyntaxTreeNode(_PARSER.parseInline(strip_controls(markdown), env))
 
 
 def lines_of(markdown: str) -> list[str]:
@@ -202,7 +201,7 @@ def split_title(markdown: str) -> tuple[str, str]:
 
 def escape_text(text: str) -> str:
     """Escape text so that Markdown shows it as typed, less the spaces at the ends of its lines."""
-    lines = (_escape_inline(line.strip()) for line in printable(text).splitlines())
+    lines = (_escape_inline(line.strip()) for line in strip_controls(text).splitlines())
     return "\n".join(_CLOSING_HASHES.sub(r"\\", _escape_line_start(line)) for line in lines)
 
 
@@ -255,7 +254,7 @@ def source_numbers(post: Post) -> dict[int, int]:
     return {source: shown for shown, source in enumerate(dict.fromkeys(cited or known), 1)}
 
 
-def body_tree(post: Post, placed: Mapping[str, Placed]) -> SyntaxTreeNode:
+def body_tree(post: Post, placed: Mapping[str, UploadedImage]) -> SyntaxTreeNode:
     """Parse the post's body, with each stored image pointing at its address in `placed`."""
     return SyntaxTreeNode(
         _resolve_stored_images(_parse_tokens(post.content.markdown), post, placed)
@@ -263,7 +262,7 @@ def body_tree(post: Post, placed: Mapping[str, Placed]) -> SyntaxTreeNode:
 
 
 def _resolve_stored_images(
-    tokens: list[Token], post: Post, placed: Mapping[str, Placed]
+    tokens: list[Token], post: Post, placed: Mapping[str, UploadedImage]
 ) -> list[Token]:
     """Return the tokens with each stored image given its address, or replaced by its alt text.
 
@@ -283,7 +282,7 @@ def _resolve_stored_images(
     return list(map(place, tokens))
 
 
-def published_tree(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> SyntaxTreeNode:
+def published_tree(post: Post, placed: Mapping[str, UploadedImage] = NONE_PLACED) -> SyntaxTreeNode:
     """Build the tree that readers get: the body with citations renumbered, sources and notice."""
     numbers = source_numbers(post)
     references = {reference.number: reference for reference in post.references}
@@ -318,7 +317,7 @@ def code_language(node: SyntaxTreeNode) -> str:
     return named[0] if named else ""
 
 
-def published_markdown(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> str:
+def published_markdown(post: Post, placed: Mapping[str, UploadedImage] = NONE_PLACED) -> str:
     """Return the post as Markdown to publish, with numbered citations, sources and notice.
 
     Written afresh from the tree: what was text here stays text in a parser that allows HTML.

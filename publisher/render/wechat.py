@@ -7,9 +7,8 @@ from urllib.parse import unquote
 
 from markdown_it.tree import SyntaxTreeNode
 
-from publisher.domain.images import Placed
-from publisher.domain.posts import Post
-from publisher.domain.text import HAN, one_line, printable
+from publisher.domain.posts import Post, UploadedImage
+from publisher.domain.text import HAN, one_line, strip_controls
 from publisher.render.figures import lines_apart, picture_in
 from publisher.render.images import is_see_through
 from publisher.render.markdown import (
@@ -38,7 +37,10 @@ _BEFORE_A_NUMBER = re.compile(rf"{_WIDE}<sup>\[\d+(?:,\d+){{0,3}}\]</sup>")
 
 
 def wechat_html(
-    post: Post, placed: Mapping[str, Placed] = NONE_PLACED, theme: str = "plain", css: str = ""
+    post: Post,
+    placed: Mapping[str, UploadedImage] = NONE_PLACED,
+    theme: str = "plain",
+    css: str = "",
 ) -> str:
     """Render a post as HTML for WeChat, with the theme and then `css` as inline styles."""
     page = _WeChatRenderer(post)
@@ -50,7 +52,7 @@ def wechat_html(
 
 def visible(text: str) -> str:
     """Remove the control and zero-width characters that WeChat refuses."""
-    return _INVISIBLE.sub("", printable(text))
+    return _INVISIBLE.sub("", strip_controls(text))
 
 
 class _WeChatRenderer:

@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from markdown_it.tree import SyntaxTreeNode
 
-from publisher.domain.images import Placed
-from publisher.domain.posts import Post
+from publisher.domain.posts import Post, UploadedImage
 from publisher.render.figures import lines_apart, picture_in
 from publisher.render.markdown import NONE_PLACED, alignment, code_language, published_tree, text_of
 
@@ -17,7 +16,7 @@ _DELIMITER = re.compile(r"<!-- /?wp:.*? -->")
 _ADDRESS_ALONE = re.compile(r"^([ \t]*https?:)//(?=\S+[ \t]*$)", re.IGNORECASE | re.MULTILINE)
 
 
-def wordpress_html(post: Post, placed: Mapping[str, Placed] = NONE_PLACED) -> str:
+def wordpress_html(post: Post, placed: Mapping[str, UploadedImage] = NONE_PLACED) -> str:
     """Render a post, with its sources and notice, as the HTML of WordPress's block editor."""
     return _render_blocks(published_tree(post, placed).children)
 

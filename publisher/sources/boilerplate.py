@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from lxml import etree
 
-from publisher.domain.text import fold, length_in_words
+from publisher.domain.text import count_words, fold
 from publisher.sources.figures import empty, text_in
 
 _RELATED = re.compile(
@@ -71,19 +71,19 @@ def _teasers_after(label: etree._Element) -> list[etree._Element]:
 def _is_teaser(element: etree._Element) -> bool:
     """Return whether an element points to other articles: mostly links, or a list of short ones."""
     if element.tag not in _LISTS:
-        return 2 * _count_linked_words(element) >= length_in_words(text_in(element))
+        return 2 * _count_linked_words(element) >= count_words(text_in(element))
     rows = element.findall("li")
     # "Recommended:" also heads lists of facts, which are not links.
     before = element.getprevious()
     is_sure = before is not None and bool(re.search("like|喜欢", text_in(before)[:40]))
     return all(
-        (is_sure or _count_linked_words(row)) and length_in_words(text_in(row)) <= _MAX_TEASER_WORDS
+        (is_sure or _count_linked_words(row)) and count_words(text_in(row)) <= _MAX_TEASER_WORDS
         for row in rows
     )
 
 
 def _count_linked_words(element: etree._Element) -> int:
-    return sum(length_in_words(text_in(link)) for link in element.iter("a"))
+    return sum(count_words(text_in(link)) for link in element.iter("a"))
 
 
 def _is_only_a_link(row: etree._Element) -> bool:
@@ -104,5 +104,5 @@ def _is_contact(sentence: re.Match[str]) -> bool:
     if re.search(r"\d", rest):  # It states a figure too.
         return False
     is_sentence = sentence[0].rstrip().endswith((".", "。"))
-    is_names = not is_sentence and length_in_words(rest) <= _MAX_NAME_WORDS * addresses
+    is_names = not is_sentence and count_words(rest) <= _MAX_NAME_WORDS * addresses
     return is_names or bool(_CONTACT.search(rest))

@@ -6,8 +6,8 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
-from publisher.domain.clock import system_clock
 from publisher.domain.errors import OutsideError, PermanentError, TransientError, UnknownOutcome
+from publisher.domain.time import system_clock
 from publisher.net.http import MAX_BYTES, Http, Response
 from publisher.sources.contract import Payload
 

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from publisher.domain.text import length_in_words
+from publisher.domain.text import count_words
 
 _SCRIPTS = {
     "sup": ("^", str.maketrans("0123456789+-−–=(),", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾,")),
@@ -100,7 +100,7 @@ def _is_data_cell(cell: etree._Element) -> bool:
     """Return whether a cell with child elements holds a table's data, not the page's layout."""
     if not len(cell) or next(cell.iter("table", "pre", "h1", "h2"), None) is not None:
         return False
-    return bool(_IN_A_GRID(cell)) and length_in_words(text_in(cell)) <= _MAX_CELL_WORDS
+    return bool(_IN_A_GRID(cell)) and count_words(text_in(cell)) <= _MAX_CELL_WORDS
 
 
 def _flatten_cell(cell: etree._Element) -> None:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import groupby, product
 from typing import NamedTuple
 
-from publisher.domain.stories import Collected
+from publisher.domain.stories import StoredItem
 from publisher.sources.headlines import Headline, HeadlineToken, Stance, read_headline, read_stance
 from publisher.sources.urls import site_of
 
@@ -34,7 +34,7 @@ class _Gap(NamedTuple):
     is_clause: bool  # newsrooms each add their own to one piece of news
 
 
-def _could_be_one_event(one: Collected, other: Collected) -> bool:
+def _could_be_one_event(one: StoredItem, other: StoredItem) -> bool:
     """Return whether two items' dates, sources and links allow them to report one event.
 
     These are the quick tests, which read no text.
@@ -50,7 +50,7 @@ def _could_be_one_event(one: Collected, other: Collected) -> bool:
     return one.source != other.source and apart <= _ONE_EDITION
 
 
-def likeness(one: Collected, other: Collected, leads: Leads) -> float:
+def likeness(one: StoredItem, other: StoredItem, leads: Leads) -> float:
     """Score two items: 0 for different events; else up to 1, the more their titles share."""
     if not _could_be_one_event(one, other):
         return 0

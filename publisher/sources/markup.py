@@ -7,7 +7,7 @@ from html.entities import html5
 from lxml import etree
 from lxml.html import defs
 
-from publisher.domain.text import one_line, printable
+from publisher.domain.text import one_line, strip_controls
 from publisher.sources.boilerplate import remove_related
 from publisher.sources.figures import preserve_figures
 
@@ -37,7 +37,7 @@ _PARAMETER = re.compile(r"&(?=\w+=)")  # An HTML parser reads `&copy=3` as `©=3
 
 def text_of_html(markup: str) -> str:
     """Convert HTML to plain text, leaving out hidden elements and links to related articles."""
-    markup = _CDATA.sub(r"\1", printable(markup))
+    markup = _CDATA.sub(r"\1", strip_controls(markup))
     if not _BREAKING_TAG.search(markup):  # Plain text passed off as HTML: its lines are meant.
         markup = markup.replace("\n", "<br>")
     root = _parse_html(_escape_false_tags(_PARAMETER.sub("&amp;", markup)))
@@ -54,7 +54,7 @@ def line_of_html(markup: str) -> str:
 
 def picture_label(markup: str) -> str:
     """Return the alt text, title or address of an image in the HTML, or "" if it has none."""
-    pictures = list(_parse_html(printable(markup)).iter("img"))
+    pictures = list(_parse_html(strip_controls(markup)).iter("img"))
     labels = (picture.get(name) for name in ("alt", "title", "src") for picture in pictures)
     return next(filter(None, labels), "")
 
@@ -73,7 +73,7 @@ def unescape_entities(text: str) -> str:
 
 def tidy_text(text: str) -> str:
     """Strip control characters, trailing spaces and outer blank lines, keeping indentation."""
-    lines = "\n".join(line.rstrip() for line in printable(text).splitlines())
+    lines = "\n".join(line.rstrip() for line in strip_controls(text).splitlines())
     return lines.strip("\n")
 
 
@@ -99,7 +99,7 @@ def text_of_tree(root: etree._Element) -> str:
                 pieces.append(" | ")
             if text := element.text:
                 pieces.append(text.replace("\n", " "))
-    return printable("\n\n".join(filter(None, [*blocks, *_split_paragraphs(pieces)])))
+    return strip_controls("\n\n".join(filter(None, [*blocks, *_split_paragraphs(pieces)])))
 
 
 def _parse_html(markup: str) -> etree._Element:

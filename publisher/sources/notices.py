@@ -6,7 +6,7 @@ decides only where that cannot be told: the title is too short, or in another la
 
 import re
 
-from publisher.domain.text import fold, language_of, length_in_words, title_key
+from publisher.domain.text import count_words, detect_language, fold, title_key
 from publisher.sources.headlines import key_terms, words_in
 
 # Lengths are in Chinese characters or English words.
@@ -45,7 +45,7 @@ def is_notice(text: str, title: str) -> bool:
     title, heading = _LINK.sub(" ", fold(title)), title_key(title)
     lines = fold(text[:_READ_CHARACTERS]).splitlines()
     text = "\n".join(line for line in lines if title_key(line) != heading)
-    length = length_in_words(text)
+    length = count_words(text)
     is_wall = length <= _MAX_WALL_LENGTH and bool(_WALL.search(text))
     if is_wall and title.strip():  # It may name the article that it withholds.
         text = text.replace(title, " ")
@@ -73,7 +73,7 @@ def _stems(text: str) -> set[str]:
 
 def _script_of(text: str) -> str:
     """Return the text's main writing system: "han", "latin" or "other"."""
-    if language_of(text) == "zh":
+    if detect_language(text) == "zh":
         return "han"
     letters = [character for character in text[:500] if character.isalpha()]
     return "latin" if 2 * sum(map(str.isascii, letters)) > len(letters) else "other"

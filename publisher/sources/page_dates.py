@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from lxml import etree
 
-from publisher.domain.text import length_in_words
+from publisher.domain.text import count_words
 from publisher.sources.dates import read_date
 
 # In the order of trust, after `article:published_time`. None is a date of modification.
@@ -74,7 +74,7 @@ def _elements_under_headline(page: etree._Element) -> Iterator[etree._Element]:
         for element in following if isinstance(following, list) else ():
             if not isinstance(element, etree._Element) or element.tag in ("script", "style"):
                 continue
-            if element.tag == "h1" or length_in_words(element.text or "") > 2 * _MAX_DATELINE_WORDS:
+            if element.tag == "h1" or count_words(element.text or "") > 2 * _MAX_DATELINE_WORDS:
                 break
             if not _is_aside(element):
                 yield element
@@ -99,7 +99,7 @@ def _dateline_dates(element: etree._Element) -> Iterator[str]:
         return
     if element.tag == "time":
         yield element.get("datetime", "")
-    if (found := _WRITTEN.search(text)) and length_in_words(text) <= _MAX_DATELINE_WORDS:
+    if (found := _WRITTEN.search(text)) and count_words(text) <= _MAX_DATELINE_WORDS:
         is_byline = _BYLINE.search(_tag_and_labels(element))
         if is_byline or (found[0] == text and element.tag != "a"):
             yield found[0]

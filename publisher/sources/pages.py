@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from lxml import etree
 
-from publisher.domain.clock import system_clock
 from publisher.domain.errors import PermanentError
-from publisher.domain.text import one_line, printable
+from publisher.domain.text import one_line, strip_controls
+from publisher.domain.time import system_clock
 from publisher.net.http import Http
 from publisher.sources.boilerplate import remove_link_lists, remove_related, without_contacts
 from publisher.sources.charsets import text_of
@@ -86,7 +86,7 @@ def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
         raise NoArticle(f"{payload.origin} is {media_type}. Only web pages and text can be read.")
     import trafilatura
 
-    if (tree := trafilatura.load_html(printable(text_of(payload)))) is None:
+    if (tree := trafilatura.load_html(strip_controls(text_of(payload)))) is None:
         return Page("", "")
     published = published_on(tree, zone)
     _prepare_for_extraction(tree)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from publisher.domain.text import fold, length_in_words, one_line
+from publisher.domain.text import count_words, fold, one_line
 
 # Lengths are in Chinese characters or English words.
 _MIN_LENGTH = 60
@@ -55,7 +55,7 @@ def passages_of(text: str) -> tuple[str, ...]:
         parts = [block] if is_code else list(_split_long_text(block))
         parts[-1] += "\n\n"
         for position, part in enumerate(parts):
-            piece = _Piece(part, length_in_words(part))
+            piece = _Piece(part, count_words(part))
             if passages and _should_append(piece, passages[-1], starts_paragraph=position == 0):
                 piece = _join_pieces(passages.pop(), piece)
             passages.append(piece)
@@ -71,7 +71,7 @@ def is_substantial(text: str, title: str) -> bool:
     if words := re.findall(r"[^\W_]+", fold(title)):
         repeat = r"[\W_]*+".join(map(re.escape, words))
         rest = re.sub(rf"(?<![a-z0-9]){repeat}(?![a-z0-9])", " ", rest)
-    return length_in_words(rest) >= _MIN_EVIDENCE
+    return count_words(rest) >= _MIN_EVIDENCE
 
 
 def _should_append(piece: _Piece, passage: _Piece, *, starts_paragraph: bool) -> bool:
@@ -109,7 +109,7 @@ def _split_blocks(text: str) -> Iterator[tuple[str, bool]]:
 
 def _split_long_text(text: str, level: int = 0) -> Iterator[str]:
     """Split text into parts within the length limit: at sentences, else at ever finer breaks."""
-    if level == len(_CUTS) or length_in_words(text) <= _MAX_LENGTH:
+    if level == len(_CUTS) or count_words(text) <= _MAX_LENGTH:
         yield text
         return
     start = 0

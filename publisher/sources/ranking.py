@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from types import MappingProxyType
 
 from publisher.config.sources import SourceSettings
-from publisher.domain.stories import Collected, Story
+from publisher.domain.stories import StoredItem, Story
 from publisher.domain.text import fold
 from publisher.sources.keywords import mentions
 from publisher.sources.urls import site_of
@@ -70,7 +70,7 @@ def shortlist(
     return [story for _, story in sorted(spread, key=_best_first_key)[:size]]
 
 
-def wanted(item: Collected, source: SourceSettings) -> bool:
+def wanted(item: StoredItem, source: SourceSettings) -> bool:
     """Return whether the title and lead hold an `include` word, if any, and no `exclude` word."""
     if not (source.include or source.exclude):
         return True

@@ -9,10 +9,10 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from publisher.config.sources import SourceSettings, is_web_address
-from publisher.domain.clock import Clock, system_clock
 from publisher.domain.errors import PermanentError
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
 from publisher.domain.stories import Listing
+from publisher.domain.time import Clock, system_clock
 from publisher.net.http import Http
 from publisher.sources.contract import DOCUMENT_SUFFIXES, Kind, Payload
 from publisher.sources.dates import unless_future
@@ -115,7 +115,7 @@ def _configured_headers(source: SourceSettings) -> dict[str, str]:
     """Return the source's own headers and cookie, and register secret headers for redaction."""
     for name, value in source.headers.items():
         if _SECRET_HEADER.search(name):
-            keep_secret(value)
-            keep_secret(value.rpartition(" ")[2])  # without "Bearer"
+            register_secret(value)
+            register_secret(value.rpartition(" ")[2])  # without "Bearer"
     cookie = {"Cookie": source.cookie.get_secret_value()} if source.cookie else {}
     return source.headers | cookie

@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 import structlog
 
 from publisher.config.sources import AGGREGATORS, HOT_LISTS, SourceSettings, is_web_address
-from publisher.domain.clock import Clock
 from publisher.domain.errors import PublisherError
-from publisher.domain.source_state import Breaker, CacheValidators, SourceState
+from publisher.domain.sources import Breaker, CacheValidators, SourceState
 from publisher.domain.stories import Listing
+from publisher.domain.time import Clock
 from publisher.net.http import Http
 from publisher.sources.parsers import Parsers
 from publisher.sources.reading import (

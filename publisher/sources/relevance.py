@@ -2,7 +2,7 @@
 
 import re
 
-from publisher.domain.text import terms
+from publisher.domain.text import tokenize
 from publisher.sources.passages import passages_of
 
 MAX_TERMS = 24
@@ -15,7 +15,7 @@ _HAS_DIGIT = re.compile(r"\d")
 
 def query_terms(query: str) -> list[str]:
     """Return a query's distinct search terms, without stop words, up to `MAX_TERMS`."""
-    telling = (term for term in terms(query) if not _FUNCTION_WORDS.fullmatch(term))
+    telling = (term for term in tokenize(query) if not _FUNCTION_WORDS.fullmatch(term))
     return list(dict.fromkeys(telling))[:MAX_TERMS]
 
 
@@ -26,8 +26,8 @@ def relevance(wanted: list[str], title: str, text: str) -> float:
     """
     if not wanted:
         return 0
-    in_title = set(terms(title))
-    places = [in_title, *(in_title.union(terms(passage)) for passage in passages_of(text))]
+    in_title = set(tokenize(title))
+    places = [in_title, *(in_title.union(tokenize(passage)) for passage in passages_of(text))]
     everywhere = set().union(*places)
     if any(_HAS_DIGIT.search(term) and term not in everywhere for term in wanted):
         return 0  # Another version, model or year is another subject.

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 
-from publisher.domain.stories import Collected, Story
+from publisher.domain.stories import StoredItem, Story
 from publisher.sources.headlines import key_terms, words_in
 from publisher.sources.likeness import Leads, least_retold, likeness
 
@@ -18,10 +18,10 @@ _ROUGHNESS = 0.1  # words
 _TITLES_OF_A_PAGE = 3
 _PAGES_OF_A_STORY = 100
 
-_Page = list[Collected]  # the items with one identity
+_Page = list[StoredItem]  # the items with one identity
 
 
-def group(items: Iterable[Collected], sources: Sequence[str] = ()) -> list[Story]:
+def group(items: Iterable[StoredItem], sources: Sequence[str] = ()) -> list[Story]:
     """Group the items that share a page or report one event into stories.
 
     The result is the same whatever the order of the items. The earliest of `sources` names a story,
@@ -29,7 +29,7 @@ def group(items: Iterable[Collected], sources: Sequence[str] = ()) -> list[Story
     """
     places = {source: place for place, source in enumerate(sources)}
 
-    def most_useful_first(items: Iterable[Collected]) -> _Page:
+    def most_useful_first(items: Iterable[StoredItem]) -> _Page:
         """Sort items with a page and a lead first, then by the order of their sources."""
         return sorted(
             items, key=lambda i: (not i.has_page, not i.lead, places.get(i.source, 0), i.id)
@@ -51,7 +51,7 @@ def _distinct_titles(page: _Page) -> _Page:
     """Return the first few of a page's items that have different titles."""
     if len(page) == 1:
         return page
-    by_title: dict[str, Collected] = {}
+    by_title: dict[str, StoredItem] = {}
     for item in page:
         by_title.setdefault(item.title, item)
     return list(by_title.values())[:_TITLES_OF_A_PAGE]
@@ -87,7 +87,9 @@ def _are_similar(one: _Page, other: _Page, leads: Leads) -> bool:
     return any(likeness(*pair, leads) for pair in product(one, other))
 
 
-def _candidate_pairs(items: list[Collected], leads: Leads) -> Iterator[tuple[Collected, Collected]]:
+def _candidate_pairs(
+    items: list[StoredItem], leads: Leads
+) -> Iterator[tuple[StoredItem, StoredItem]]:
     """Yield the pairs of items that share enough of their rarer terms to be compared in full."""
     terms = [tuple(key_terms(item.title)) for item in items]
     holders: dict[str, list[int]] = defaultdict(list)

@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote, urljoin, urlsplit
 
 from publisher.domain.stories import Item
-from publisher.domain.text import printable, title_key
+from publisher.domain.text import strip_controls, title_key
 from publisher.domain.urls import path_and_query
 
 # Any other fragment may name an entry: some blogs and changelogs keep many on one page.
@@ -20,7 +20,7 @@ _UNDER_A_COUNTRY = ("ac", "co", "com", "edu", "gov", "ne", "net", "or", "org")
 
 def web_link(link: str, base: str = "") -> str | None:
     """Resolve a link against `base`; return None unless the result is a valid http(s) URL."""
-    if not (link := printable(link).strip()):
+    if not (link := strip_controls(link).strip()):
         return None
     try:
         url = urljoin(base, link)

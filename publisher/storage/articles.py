@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, insert, select, update
 
 from publisher.domain.articles import Article, Event, Origin, Revision, Topic
-from publisher.domain.clock import Clock
 from publisher.domain.errors import NotFound
 from publisher.domain.journal import Interrupted, from_json, to_json
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
+from publisher.domain.time import Clock
 from publisher.storage.change_log import announce_on_article
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import (

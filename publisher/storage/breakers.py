@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete, select
 
-from publisher.domain.clock import Clock
 from publisher.domain.journal import from_json, to_json
-from publisher.domain.source_state import Breaker
+from publisher.domain.sources import Breaker
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import breakers
 

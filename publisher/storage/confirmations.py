@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused
 from publisher.domain.journal import JsonValue, to_json
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, as_value
 from publisher.storage.runs import UNFINISHED, without_secrets
 from publisher.storage.tables import confirmations, runs

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Select, func, insert, select, update
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.exchanges import MAX_WAIT, Decision, Exchange, Proposal
 from publisher.domain.journal import Entry, JsonValue, to_json
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.runs import without_secrets
 from publisher.storage.tables import conversations, exchange_journal, exchanges

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, func, insert, select, text
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused, StorageError
+from publisher.domain.time import Clock
 from publisher.storage.exclusive import opening, require_unused
 from publisher.storage.places import MOVED_FILE, open_database
 from publisher.storage.postgres import name_of

@@ -9,11 +9,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
 
-from publisher.domain.clock import Clock
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution
 from publisher.domain.errors import Refused, StorageError
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
+from publisher.domain.time import Clock
 from publisher.storage.change_log import announce_on_article
 from publisher.storage.database import Database
 from publisher.storage.tables import deliveries

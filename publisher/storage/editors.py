@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from publisher.domain.clock import Clock
 from publisher.domain.text import fold
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import editors, keepsakes, login_attempts, logins
 

@@ -7,8 +7,8 @@ from secrets import token_hex
 
 from sqlalchemy import func, select
 
-from publisher.domain.clock import Clock
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.domain.time import Clock
 from publisher.storage.article_queries import NEEDS_A_PERSON
 from publisher.storage.database import Database
 from publisher.storage.key_values import DatabaseKeyValueStore

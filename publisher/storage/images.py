@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import select
 
-from publisher.domain.images import Image
+from publisher.domain.posts import Image
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import images
 

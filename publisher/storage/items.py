@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, func, insert, select, update
 
-from publisher.domain.stories import Collected, Document, Item, Listing
+from publisher.domain.stories import Document, Item, Listing, StoredItem
 from publisher.domain.text import one_line, shorten
 from publisher.storage.database import Database, upsert
 from publisher.storage.item_matching import Rows, match_rows
@@ -81,7 +81,7 @@ class Items:
 
     def of_sources(
         self, workflow: str, sources: Sequence[str], listed_since: datetime | None = None
-    ) -> list[Collected]:
+    ) -> list[StoredItem]:
         """List the items collected from these sources, oldest first.
 
         `listed_since` leaves out those that no poll has seen since then.
@@ -94,11 +94,11 @@ class Items:
             own = (state.workflow == items.c.workflow) & (state.source == items.c.source)
             last_seen = func.coalesce(items.c.last_listed, state.last_served)
             query = query.join(source_states, own).where(last_seen >= listed_since)
-        return self.db.all(Collected, query.order_by(items.c.id))
+        return self.db.all(StoredItem, query.order_by(items.c.id))
 
     def holding(
         self, workflow: str, sources: Sequence[str], terms: Sequence[str], limit: int
-    ) -> list[Collected]:
+    ) -> list[StoredItem]:
         """Rank these sources' items by how many of the terms they hold, and return the best.
 
         A title counts for more than a body.
@@ -117,7 +117,7 @@ class Items:
         query = select(*_WITHOUT_TEXT, score).where(
             items.c.workflow == workflow, items.c.source.in_(sources)
         )
-        return self.db.all(Collected, query.order_by(score.desc(), items.c.id.desc()).limit(limit))
+        return self.db.all(StoredItem, query.order_by(score.desc(), items.c.id.desc()).limit(limit))
 
     def text_of(self, item_id: int) -> str:
         """Return an item's full text, or "" if the item is gone."""

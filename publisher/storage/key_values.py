@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, delete, or_, select
 
-from publisher.domain.clock import Clock
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import keepsakes
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Select, delete, insert, select, update
 
-from publisher.domain.clock import Clock
-from publisher.domain.memories import Lesson, Taught
+from publisher.domain.memories import Lesson, LessonUpdate
 from publisher.domain.states import ArticleStatus
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import articles, events, lessons, studied
 
@@ -73,7 +73,11 @@ class Lessons:
         return max((int(detail["revision"]) for detail in earlier), default=0)
 
     def learn(
-        self, workflow: str, up_to: int, taught: Sequence[Taught] = (), drop: Collection[int] = ()
+        self,
+        workflow: str,
+        up_to: int,
+        taught: Sequence[LessonUpdate] = (),
+        drop: Collection[int] = (),
     ) -> None:
         """Save the `taught` lessons, delete those in `drop`, and mark events studied to `up_to`.
 
@@ -90,7 +94,7 @@ class Lessons:
             kept = list(connection.scalars(_active_lessons_query(workflow).filter_by(pinned=False)))
             connection.execute(delete(lessons).where(lessons.c.id.in_(kept[MAX_LEARNT:])))
 
-    def _save_taught(self, connection: Connection, workflow: str, taught: Taught) -> None:
+    def _save_taught(self, connection: Connection, workflow: str, taught: LessonUpdate) -> None:
         """Insert a new lesson, or update a confirmed one. A pinned lesson keeps its text."""
         values = {"text": taught.text, "articles": taught.articles, "updated_at": self.clock()}
         if taught.id is None:

@@ -7,10 +7,10 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from publisher.domain.clock import Clock
 from publisher.domain.memories import Note
 from publisher.domain.runs import Episode
 from publisher.domain.states import ArticleStatus
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import articles, episodes, notes, readings
 

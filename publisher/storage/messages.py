@@ -6,9 +6,9 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Select, func, insert, select, update
 
-from publisher.domain.clock import Clock
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
+from publisher.domain.time import Clock
 from publisher.storage.database import Database
 from publisher.storage.runs import RUN_COLUMNS
 from publisher.storage.tables import messages, runs

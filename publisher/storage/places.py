@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused, SettingsError, StorageError
+from publisher.domain.time import Clock
 from publisher.storage.backups import back_up, backups_in, discard, ending_for, new_name
 from publisher.storage.database import Database, Upgrade
 from publisher.storage.exclusive import require_unused

@@ -8,7 +8,7 @@ from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from publisher.domain.errors import SettingsError
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
 from publisher.i18n.stored import dump_json, load_json
 
 ADVICE = "Check DATABASE_URL, and that its PostgreSQL server is running and has free space."
@@ -50,7 +50,7 @@ def address_from(typed: str) -> URL:
     for password in (url.password, *url.normalized_query.get("password", ())):
         # A password such as "publisher" is shown as a name anyway, and masking it would maim text.
         if password and password not in (url.username, url.database):
-            keep_secret(password)
+            register_secret(password)
     return url.set(drivername="postgresql")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, bindparam, delete, select, update
 
-from publisher.domain.readings import Reading, Result
+from publisher.domain.readings import PostResult, Reading
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.tables import readings
 
@@ -112,13 +112,13 @@ class Readings:
         order = readings.c.published.desc().nulls_last(), readings.c.id
         return self.db.all(Reading, query.order_by(*order))
 
-    def latest_results(self, workflow: str, limit: int) -> list[Result]:
+    def latest_results(self, workflow: str, limit: int) -> list[PostResult]:
         """List the results of a workflow's posts with known reads, the latest published first."""
-        query = select(*(readings.c[each.name] for each in fields(Result)))
+        query = select(*(readings.c[each.name] for each in fields(PostResult)))
         query = query.filter_by(workflow=workflow, contested=False)
         query = query.where(readings.c.reads.is_not(None))
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
-        return [Result(*row) for row in self.db.rows(query.order_by(*order).limit(limit))]
+        return [PostResult(*row) for row in self.db.rows(query.order_by(*order).limit(limit))]
 
 
 def _in_batches(column: Column[Any], values: Collection[Any]) -> Iterator[ColumnElement[bool]]:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select, true
 
 from publisher.domain.articles import Origin
-from publisher.domain.readings import Result
+from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
 from publisher.storage.articles import IS_LATEST
 from publisher.storage.database import Database
@@ -58,18 +58,18 @@ class ReportQueries:
 
     def results(
         self, workflow: str, since: date | None, words: str = "", only: slice | None = None
-    ) -> list[Result]:
+    ) -> list[PostResult]:
         """List the results of posts published since then, newest first.
 
         A title must hold each of the `words`. `only` selects one page of the list.
         """
-        columns = (readings.c[each.name] for each in fields(Result))
+        columns = (readings.c[each.name] for each in fields(PostResult))
         held = (readings.c.title.icontains(word, autoescape=True) for word in words.split())
         query = select(*columns).where(_has_reads_since(workflow, since), *held)
         order = readings.c.published.desc().nulls_last(), readings.c.id.desc()
         query = query.order_by(*order)
         rows = self.db.rows(query.slice(only.start, only.stop) if only else query)
-        return [Result(*row) for row in rows]
+        return [PostResult(*row) for row in rows]
 
     def has_results_outside(self, workflow: str, since: date) -> bool:
         """Return whether any post with known reads is undated, or was published before `since`."""

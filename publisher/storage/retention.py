@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select, update
 
-from publisher.domain.clock import Clock
+from publisher.domain.time import Clock
 from publisher.storage.database import Database
 from publisher.storage.runs import UNFINISHED
 from publisher.storage.tables import (

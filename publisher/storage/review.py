@@ -8,13 +8,13 @@ from hashlib import sha256
 from sqlalchemy import Connection, insert, select, update
 
 from publisher.domain.articles import Article, Origin
-from publisher.domain.clock import Clock
 from publisher.domain.errors import Refused
 from publisher.domain.flags import Flag, Report
 from publisher.domain.journal import from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language, one_line, title_key
+from publisher.domain.time import Clock
 from publisher.storage.articles import IS_LATEST, insert_article
 from publisher.storage.change_log import announce_on_article
 from publisher.storage.database import Database

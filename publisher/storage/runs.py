@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select, update
 
-from publisher.domain.clock import Clock
 from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.journal import Entry, Interrupted, JsonValue, to_json
 from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.domain.time import Clock
 from publisher.storage.articles import fail_article
 from publisher.storage.change_log import announce
 from publisher.storage.database import Database, as_value, upsert

@@ -12,14 +12,14 @@ from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, s
 
 from publisher.domain.articles import Article
 from publisher.domain.journal import from_json
+from publisher.domain.memories import RecallMatch, SearchEntry
 from publisher.domain.posts import Content
-from publisher.domain.recall import Match, Memo
 from publisher.domain.states import ArticleStatus
 from publisher.storage.articles import IS_LATEST
 from publisher.storage.database import Database, as_value
 from publisher.storage.tables import articles, memo_terms, memos, notes, readings, revisions
 
-_FIELDS = [memos.c[each.name] for each in fields(Memo)]
+_FIELDS = [memos.c[each.name] for each in fields(SearchEntry)]
 IS_NOTE = memos.c.article_id.is_(None) & memos.c.reading_id.is_(None)
 # An imported row may turn out to be one of our articles, which has a memo of its own.
 _STILL_COUNTS = ~(
@@ -46,7 +46,7 @@ class Indexed:
     """A stored memo with its id and search terms."""
 
     id: int
-    memo: Memo
+    memo: SearchEntry
     terms: frozenset[str]
 
 
@@ -76,7 +76,7 @@ class SearchIndex:
         rows = self.db.rows(query.where(articles.c.id.in_(article_ids)).order_by(articles.c.id))
         return [(as_value(Article, row), from_json(Content, row.content)) for row in rows]
 
-    def history_behind(self, workflow: str) -> list[Memo]:
+    def history_behind(self, workflow: str) -> list[SearchEntry]:
         """Return memos for the imported past posts that are not indexed, or have changed since."""
         current = select(memos.c.id).where(
             memos.c.reading_id == readings.c.id,
@@ -86,24 +86,28 @@ class SearchIndex:
         query = select(*readings.c["id", "title", "published"]).where(
             readings.c.workflow == workflow, readings.c.article_id.is_(None), ~current.exists()
         )
-        return [Memo(r.title, day=r.published, reading_id=r.id) for r in self.db.rows(query)]
+        return [SearchEntry(r.title, day=r.published, reading_id=r.id) for r in self.db.rows(query)]
 
-    def notes_behind(self, workflow: str) -> list[Memo] | None:
+    def notes_behind(self, workflow: str) -> list[SearchEntry] | None:
         """Return memos for all of the notes if any differs from the index; otherwise None."""
         now = select(notes.c.key, notes.c.value).filter_by(workflow=workflow)
         indexed = select(memos.c.title, memos.c.lead).filter_by(workflow=workflow).where(IS_NOTE)
         indexed = indexed.filter_by(day=None)  # true of every note, and lets an index find them
         wanted, held = (set(map(tuple, self.db.rows(query))) for query in (now, indexed))
-        return None if wanted == held else [Memo(key, lead=text) for key, text in sorted(wanted)]
+        return (
+            None
+            if wanted == held
+            else [SearchEntry(key, lead=text) for key, text in sorted(wanted)]
+        )
 
-    def replace(self, workflow: str, fresh: Mapping[Memo, Collection[str]]) -> None:
+    def replace(self, workflow: str, fresh: Mapping[SearchEntry, Collection[str]]) -> None:
         """Index these memos with their terms, replacing those of the same articles and readings."""
         article_ids = {memo.article_id for memo in fresh} - {None}
         reading_ids = {memo.reading_id for memo in fresh} - {None}
         old = memos.c.article_id.in_(article_ids) | memos.c.reading_id.in_(reading_ids)
         self._replace(workflow, old, fresh)
 
-    def replace_notes(self, workflow: str, fresh: Mapping[Memo, Collection[str]]) -> None:
+    def replace_notes(self, workflow: str, fresh: Mapping[SearchEntry, Collection[str]]) -> None:
         """Replace all of a workflow's indexed notes with these memos and their terms."""
         self._replace(workflow, (memos.c.workflow == workflow) & IS_NOTE, fresh)
 
@@ -140,9 +144,9 @@ class SearchIndex:
         """Return the memos with these ids, with their terms."""
         return self._read_memos(_memos_query().where(memos.c.id.in_(ids)))
 
-    def without_terms(self, ids: Collection[int]) -> dict[int, Memo]:
+    def without_terms(self, ids: Collection[int]) -> dict[int, SearchEntry]:
         """Return these memos by id, without loading their terms."""
-        return {n: Memo(*values) for n, *values in self.db.rows(_PLAIN, {"ids": list(ids)})}
+        return {n: SearchEntry(*values) for n, *values in self.db.rows(_PLAIN, {"ids": list(ids)})}
 
     def since(self, workflow: str, day: date, limit: int) -> list[Indexed]:
         """List a workflow's memos dated on or after `day`, newest first."""
@@ -153,13 +157,13 @@ class SearchIndex:
         """List the memos of these articles, with their terms."""
         return self._read_memos(_memos_query().where(memos.c.article_id.in_(article_ids)))
 
-    def match(self, memo: Memo) -> Match:
+    def match(self, memo: SearchEntry) -> RecallMatch:
         """Build the search result for a memo, with its article's present status and reads."""
         status = reason = None
         own = {"article": memo.article_id, "reading": memo.reading_id}
         if memo.article_id:
             status, reason = self.db.rows(_STATE, own)[0]
-        return Match(
+        return RecallMatch(
             memo.article_id,
             memo.title,
             memo.story if memo.document_id else None,
@@ -172,12 +176,12 @@ class SearchIndex:
     def _read_memos(self, query: Any) -> list[Indexed]:
         """Run a query for memos, and return each with its id and terms."""
         return [
-            Indexed(memo_id, Memo(*values), frozenset(terms.split()))
+            Indexed(memo_id, SearchEntry(*values), frozenset(terms.split()))
             for memo_id, terms, *values in self.db.rows(query)
         ]
 
     def _replace(
-        self, workflow: str, old: ColumnElement[bool], fresh: Mapping[Memo, Collection[str]]
+        self, workflow: str, old: ColumnElement[bool], fresh: Mapping[SearchEntry, Collection[str]]
     ) -> None:
         """Delete the memos that match `old` and insert `fresh`, with their terms, all at once."""
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, delete, exists, select, update
 
-from publisher.domain.clock import Clock
 from publisher.domain.states import DeliveryStatus
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
 from publisher.storage.deliveries import wake_deliveries
 from publisher.storage.tables import deliveries, keepsakes, readings, syncs

@@ -8,11 +8,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Delete, delete, exists, extract, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
-from publisher.domain.clock import Clock
 from publisher.domain.journal import to_json
-from publisher.domain.source_health import Polled, SourceHealth
-from publisher.domain.source_state import SourceState
+from publisher.domain.sources import PollResult, SourceHealth, SourceState
 from publisher.domain.states import RunStatus
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
 from publisher.storage.item_matching import Rows
 from publisher.storage.items import save_rows
@@ -81,7 +80,7 @@ class Sources:
     def resume(self, workflow: str, source: str) -> None:
         self.db.change(delete(paused_sources).filter_by(workflow=workflow, source=source))
 
-    def record(self, workflow: str, batch: Sequence[Refreshed]) -> list[Polled]:
+    def record(self, workflow: str, batch: Sequence[Refreshed]) -> list[PollResult]:
         """Store the states and items from a batch of polls, and return each poll's outcome.
 
         It is one transaction, so that no ETag is kept without the items that it stands for.
@@ -98,7 +97,7 @@ class Sources:
                     state = replace(state, last_served=now)
                 nested = {"edition": to_json(state.edition), "breakers": to_json(state.breakers)}
                 states.append(vars(state) | nested | {"workflow": workflow, "polled_at": now})
-                polled.append(Polled(state.health(now), each.served, new))
+                polled.append(PollResult(state.health(now), each.served, new))
             upsert(connection, sources, states)
         return polled
 

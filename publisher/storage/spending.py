@@ -5,8 +5,8 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 from sqlalchemy import ColumnElement, func, insert, select
 
-from publisher.domain.clock import Clock
 from publisher.domain.runs import Spend
+from publisher.domain.time import Clock
 from publisher.storage.database import Database
 from publisher.storage.tables import model_calls as calls
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from publisher.domain.clock import Clock
+from publisher.domain.time import Clock
 from publisher.storage.article_queries import ArticleQueries
 from publisher.storage.articles import Articles
 from publisher.storage.breakers import Breakers

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from sqlalchemy import insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from publisher.domain.clock import Clock
+from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import syncs
 

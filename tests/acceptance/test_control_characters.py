@@ -1,8 +1,8 @@
 """U+202E reverses the text after it, and U+009B starts a terminal's escape sequence."""
 
 from publisher.articles.metadata import clean_field
-from publisher.domain.clock import system_clock
 from publisher.domain.posts import Content, Post
+from publisher.domain.time import system_clock
 from publisher.jobs.logs import _as_line
 from publisher.pipeline.write import Written
 from publisher.render.wordpress import wordpress_html

@@ -14,7 +14,7 @@ import requests
 from publisher.actions.runs import start_run
 from publisher.desk.app import make_app
 from publisher.desk.site import Site
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from publisher.jobs.daemon import Daemon
 from publisher.jobs.executor import Executor
 from publisher.jobs.settings_watch import SettingsWatch

@@ -1,6 +1,6 @@
 import re
 
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from tests.support.agents import role_of
 from tests.support.home import wait_for
 from tests.support.model import calls

@@ -12,7 +12,7 @@ from threading import Event
 import pytest
 
 from publisher.actions.runs import start_run
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from tests.support.home import wait_for
 
 pytestmark = pytest.mark.on_postgres

@@ -21,7 +21,7 @@ from tests.support.needs import ROOT
 
 OPENER = """
 import sys, pathlib, alembic.command
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from publisher.storage.store import Store
 print(flush=True)
 sys.stdin.read()

@@ -8,7 +8,7 @@ from publisher.actions.run_control import retry_run
 from publisher.actions.runs import start_run
 from publisher.actions.timeline import timeline
 from publisher.desk.progress import progress_of
-from publisher.domain.citations import citations_in
+from publisher.domain.citations import parse_citations
 from tests.support.agents import task_of
 from tests.support.model import refusal
 from tests.support.starters import PLAN, Divers, request_of, start
@@ -38,7 +38,7 @@ def assert_each_line_cites_its_own_story(newsroom, run, *words):
     lines = re.findall(r"^(\w+): (.+)$", newsroom.content(article.id).markdown, re.MULTILINE)
     assert {word for word, _ in lines} == set(words) and len(sources) == len(words)
     for word, line in lines:
-        [cited] = citations_in(line)
+        [cited] = parse_citations(line)
         assert word in sources[cited.source - 1].passages[cited.passage - 1]
 
 

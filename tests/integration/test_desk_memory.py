@@ -3,7 +3,7 @@
 import pytest
 
 from publisher.actions import memory
-from publisher.domain.memories import Taught
+from publisher.domain.memories import LessonUpdate
 from tests.support.editor import OURS
 
 
@@ -46,7 +46,7 @@ def test_a_note_is_edited_pinned_found_and_deleted(newsroom, mei):
 
 def test_a_lesson_names_its_articles_and_an_edit_pins_it(newsroom, editor, mei):
     article = editor.add()
-    newsroom.store.lessons.learn("daily", 1, [Taught(None, "Short titles.", (article,))])
+    newsroom.store.lessons.learn("daily", 1, [LessonUpdate(None, "Short titles.", (article,))])
 
     page = mei.get("/memory")
     assert page.follow(OURS.title).path == f"/articles/{article}"

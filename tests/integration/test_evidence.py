@@ -7,7 +7,7 @@ import pytest
 
 from publisher.config.search import SearchSettings
 from publisher.domain.errors import CredentialsError, PermanentError
-from publisher.domain.text import terms
+from publisher.domain.text import tokenize
 from publisher.net.http import Http
 from publisher.sources.pages import read_page
 from publisher.sources.relevance import query_terms, relevance
@@ -281,7 +281,7 @@ def test_weibos_visitor_wall_is_no_evidence(site, real_data):
 
 
 def token_f1(found, expected):
-    found, expected = Counter(terms(found)), Counter(terms(expected))
+    found, expected = Counter(tokenize(found)), Counter(tokenize(expected))
     return 2 * (found & expected).total() / (found.total() + expected.total())
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 import pytest
 
 from publisher.actions.runs import retry_all_now
-from publisher.domain.source_state import FIRST_REST, TRIPS_AFTER
+from publisher.domain.sources import FIRST_REST, TRIPS_AFTER
 from tests.support.agents import Agents, role_of
 from tests.support.model import ModelStandIn, Says, refusal
 

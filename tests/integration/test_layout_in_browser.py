@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 
 from publisher.config.destinations import Theme
-from publisher.domain.images import Placed
+from publisher.domain.posts import UploadedImage
 from publisher.render.images import body_images, embedded
 from publisher.render.wechat import wechat_html
 from publisher.render.wordpress import wordpress_html
@@ -47,7 +47,7 @@ def test_wordpress_opens_every_block_as_valid_and_none_as_classic(browser, wordp
     shown = f"![a](image:{image.id})"
     more = f"\n[{shown}](https://example.com)\n\nText {shown}\n\n3. a\n   - b\n\n> - c\n> ## d\n"
     post = replace(post, content=replace(post.content, markdown=post.content.markdown + more))
-    html = wordpress_html(post, {image.id: Placed(f"{wordpress.url}/chart.png", "77")})
+    html = wordpress_html(post, {image.id: UploadedImage(f"{wordpress.url}/chart.png", "77")})
     draft = wordpress.api("POST", "posts", title="Blocks", content=html)
     wordpress.plugin(
         "add_filter('determine_current_user', fn() => 1, 99); function auth_redirect() {}"

@@ -3,7 +3,7 @@
 import pytest
 from sqlalchemy import event
 
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from publisher.storage.database import Database
 from publisher.storage.store import Store
 

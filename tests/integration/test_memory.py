@@ -6,7 +6,7 @@ import pytest
 from publisher.actions import drafts
 from publisher.actions.memory import forget, pin, remember, tomorrow
 from publisher.actions.metrics import import_reads
-from publisher.domain.memories import Taught
+from publisher.domain.memories import LessonUpdate
 from publisher.domain.readings import ReadsRow
 from publisher.llm.tokens import estimate_tokens
 from publisher.memory.digest import TOKENS
@@ -107,7 +107,7 @@ def test_the_digest_stays_within_its_tokens_however_full_memory_is(newsroom, lan
     history(newsroom, [(f"{n} {words * 20}", 10**6 + n * 7919 % 10**6, n) for n in range(400)])
     for n in range(30):
         remember(newsroom.services, "daily", f"note {n}", words * (n + 1))
-    lessons = [Taught(None, f"{n} {words * 10}", (1,)) for n in range(8)]
+    lessons = [LessonUpdate(None, f"{n} {words * 10}", (1,)) for n in range(8)]
     newsroom.store.lessons.learn("daily", 10**6, lessons)
 
     coming = next_day(newsroom)

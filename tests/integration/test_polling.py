@@ -9,8 +9,8 @@ import pytest
 from sqlalchemy import insert, select, text
 
 from publisher.config.sources import SourceSettings
-from publisher.domain.parallel import in_parallel
-from publisher.domain.source_state import FIRST_REST, TRIPS_AFTER
+from publisher.domain.parallel import map_in_threads
+from publisher.domain.sources import FIRST_REST, TRIPS_AFTER
 from publisher.domain.stories import Document, Item, Listing
 from publisher.net.hosts import AT_ONCE, PER_HOST
 from publisher.pipeline.polling import poll
@@ -206,7 +206,7 @@ def test_waiting_for_a_busy_host_does_not_use_up_the_deadline(poller, site):
     url = site.serve("/", lambda _: time.sleep(0.2) or "ok")
     http, count = poller.services.http.trusting([url]), 6 * PER_HOST
     started = time.monotonic()
-    bodies = in_parallel(lambda _: http.get(url, seconds=1).body, range(count), count)
+    bodies = map_in_threads(lambda _: http.get(url, seconds=1).body, range(count), count)
     assert bodies == [b"ok"] * count and time.monotonic() - started > 1
 
 

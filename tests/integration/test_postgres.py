@@ -7,9 +7,9 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import make_url, select, update
 
-from publisher.domain.clock import system_clock
 from publisher.domain.errors import NotFound, SettingsError, StorageError
 from publisher.domain.secrets import redact
+from publisher.domain.time import system_clock
 from publisher.storage import postgres as dialect
 from publisher.storage.database import Database
 from publisher.storage.store import Store

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from publisher.domain.stories import Collected, Item
+from publisher.domain.stories import Item, StoredItem
 from publisher.sources.urls import identity_of
 
 NOW = datetime(2026, 8, 22, 12, tzinfo=UTC)
@@ -17,6 +17,6 @@ def collected(title, source=None, *, lead="", url=None, days=0, has_page=True, s
     url = url or f"https://{source}.example/{number}"
     identity = identity_of(Item("", title, url, has_page=has_page))
     published = NOW - timedelta(days=days)
-    return Collected(
+    return StoredItem(
         number, source, source, identity, title, lead, url, published, NOW, None, standing, has_page
     )

@@ -1,7 +1,7 @@
 """What a destination is built with, without a database."""
 
 from publisher.destinations.contract import DestinationContext
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from publisher.net.http import Http
 
 

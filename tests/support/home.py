@@ -12,7 +12,7 @@ import pytest
 
 from publisher.app import open_services
 from publisher.config.home import Home
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from tests.support.forked import Forked
 from tests.support.needs import ROOT
 from tests.support.quick_databases import lay_empty_database

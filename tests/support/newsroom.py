@@ -8,7 +8,7 @@ import pytest
 from publisher.actions.runs import start_run
 from publisher.delivery.advance import advance_delivery
 from publisher.delivery.retries import SHORT_WAIT
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from publisher.pipeline.advance import advance_run
 from tests.support.agents import Agents
 from tests.support.feeds import article_page, rss

@@ -14,7 +14,7 @@ from secrets import token_hex, token_urlsafe
 
 import pytest
 
-from publisher.domain.clock import system_clock
+from publisher.domain.time import system_clock
 from tests.support.web import Reply, Site
 from tests.support.wechat_publishing import Publications
 from tests.support.wechat_rules import (

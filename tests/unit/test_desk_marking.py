@@ -1,8 +1,8 @@
 import pytest
 
 from publisher.desk.marking import changes, marked_passage, marked_sentence
+from publisher.domain.diff import merge_edits
 from publisher.domain.flags import Flag
-from publisher.domain.merging import merged
 from publisher.domain.posts import Content
 
 
@@ -64,4 +64,4 @@ def test_changes_to_different_lines_are_joined(ours, theirs, both):
     def content(words):
         return words and Content("Title", words.replace(" ", "\n") + "\n")
 
-    assert merged(content("a b c"), content(ours), content(theirs)) == content(both)
+    assert merge_edits(content("a b c"), content(ours), content(theirs)) == content(both)

@@ -7,7 +7,7 @@ import pytest
 from publisher.domain.errors import Fault, NotFound
 from publisher.domain.flags import Flag, Report
 from publisher.domain.journal import Journal, from_json, to_json
-from publisher.domain.secrets import keep_secret, redact_error
+from publisher.domain.secrets import redact_error, register_secret
 from publisher.i18n import advice, catalogue, join, msg, plural, translate
 from publisher.i18n.stored import dump_json, load_json
 
@@ -76,7 +76,7 @@ def test_text_stored_before_messages_had_ids_still_shows():
 
 
 def test_a_secret_is_masked_in_the_values_that_are_stored():
-    secret = keep_secret("hunter2-hunter2")
+    secret = register_secret("hunter2-hunter2")
     masked = redact_error(msg("Not sent: {why}", why=msg(MISSING, number=secret)))
     assert secret not in dump_json(masked)
     assert translate(masked, "zh") == "未发送：没有 [hidden] 号。"

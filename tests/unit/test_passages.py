@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from publisher.domain.text import length_in_words
+from publisher.domain.text import count_words
 from publisher.sources.passages import is_substantial, passages_of
 
 
@@ -11,7 +11,7 @@ from publisher.sources.passages import is_substantial, passages_of
 )
 def test_a_long_paragraph_is_cut_at_sentence_ends(sentence):
     passages = passages_of(sentence * 100)
-    assert all(60 <= length_in_words(passage) <= 170 for passage in passages[:-1])
+    assert all(60 <= count_words(passage) <= 170 for passage in passages[:-1])
     assert sum(passage.count(sentence.strip()) for passage in passages) == 100
     assert len(passages) > 4
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from publisher.domain.errors import UsageError
-from publisher.domain.images import Placed
+from publisher.domain.posts import UploadedImage
 from publisher.render.images import (
     GIF,
     JPEG,
@@ -139,7 +139,7 @@ def test_a_stored_image_is_shown_where_it_was_placed_or_as_its_alt_text(layout):
     image = chart()
     post = post_of(f"![Prices](image:{image.id})\n\n![Map](https://example.com/m.png)", image)
     assert "https://example.com/p.png" in layout(
-        post, {image.id: Placed("https://example.com/p.png")}
+        post, {image.id: UploadedImage("https://example.com/p.png")}
     )
     unplaced = layout(post)
     assert "image:" + image.id not in unplaced

@@ -4,7 +4,7 @@ from math import log
 import pytest
 
 from publisher.domain.articles import Format, Origin, Topic
-from publisher.domain.readings import Result
+from publisher.domain.readings import PostResult
 from publisher.domain.stories import Story
 from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, build_examples
 from publisher.memory.prediction_model import predict
@@ -21,7 +21,7 @@ def past(title, times, count, **traits):
 
 def result(title, times=1, days=0, article_id=None):
     day = TODAY - timedelta(days=days)
-    return Result(1, article_id, "blog", title, day, 100, None, times and log(times))
+    return PostResult(1, article_id, "blog", title, day, 100, None, times and log(times))
 
 
 def topic(title, **fields):

@@ -11,15 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from publisher.domain.errors import NeedsAPerson
-from publisher.domain.images import Placed
-from publisher.domain.posts import Content, Post, Reference
+from publisher.domain.posts import Content, Post, Reference, UploadedImage
 from publisher.render.markdown import parse, plain_text, published_markdown
 from publisher.render.reading_back import markdown_from_html, markdown_from_published
 from publisher.render.wechat import wechat_html
 from publisher.render.wordpress import wordpress_html
 
 IMAGE = "ab" * 12
-PLACED = {IMAGE: Placed("http://mmbiz.qpic.cn/mmbiz_png/Xy/0?from=appmsg", "7")}
+PLACED = {IMAGE: UploadedImage("http://mmbiz.qpic.cn/mmbiz_png/Xy/0?from=appmsg", "7")}
 SHEETS = {
     sheet.name.removesuffix(".css") for sheet in (files("publisher.render") / "themes").iterdir()
 }

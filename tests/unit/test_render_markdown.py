@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from publisher.domain.citations import citations_in
+from publisher.domain.citations import parse_citations
 from publisher.domain.posts import Content, Post, Reference
 from publisher.render.markdown import (
     escape_text,
@@ -59,7 +59,7 @@ def test_only_web_and_mail_addresses_become_links(target):
 @given(TRICKY.map(lambda text: " ".join(text.split())))
 def test_escaped_text_reads_as_typed(text):
     escaped = escape_text(text)
-    assert not citations_in(escaped)
+    assert not parse_citations(escaped)
     for frame in ("{}", "## {}", "> {}", "[{}](https://a.example)", "| {} |\n|-|"):
         assert plain_text(frame.format(escaped)) == text
 

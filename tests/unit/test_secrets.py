@@ -8,7 +8,7 @@ import pytest
 
 from publisher.config.home import Home
 from publisher.domain.errors import PublisherError, SettingsError
-from publisher.domain.secrets import keep_secret, mask_known, redact
+from publisher.domain.secrets import mask_known, redact, register_secret
 from publisher.jobs.logs import _as_line
 
 BLOG = "destinations:\n  blog:\n    url: https://blog.example.com\n    type: wordpress\n"
@@ -58,7 +58,7 @@ def test_a_loaded_secret_is_masked_in_any_later_error(home, secret):
 
 
 def test_a_secret_is_masked_in_its_url_encoded_forms(secret):
-    keep_secret(f"{secret} a/b")
+    register_secret(f"{secret} a/b")
     assert mask_known(f"{secret}%20a%2Fb {secret}+a%2Fb") == "[hidden] [hidden]"
 
 
@@ -88,4 +88,4 @@ def test_a_short_secret_is_masked_in_errors_and_in_the_log(home, short, said, sh
 
 
 def test_a_short_placeholder_key_does_not_damage_text():
-    assert mask_known(f"About {keep_secret('ollama')}") == "About ollama"
+    assert mask_known(f"About {register_secret('ollama')}") == "About ollama"

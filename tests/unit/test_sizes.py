@@ -12,11 +12,10 @@ from publisher.checks.contract import CheckInput
 from publisher.checks.numbers import setting, unsupported_numbers
 from publisher.checks.report import check_by_code
 from publisher.desk.marking import changes
-from publisher.domain.clock import system_clock
-from publisher.domain.diff import Matcher
+from publisher.domain.diff import Matcher, merge_edits
 from publisher.domain.errors import UsageError
-from publisher.domain.merging import merged
 from publisher.domain.posts import Content, Post
+from publisher.domain.time import system_clock
 from publisher.phrases import reworded
 from publisher.pipeline.write import Written
 from publisher.render.limits import Budget, bounded
@@ -188,7 +187,7 @@ def test_changes_to_a_long_article_are_still_shown_and_merged_one_by_one():
     base = filled("Paragraph {n} is here.\n\n", 12_000)
     ours, theirs = base.replace("h 5 is", "h 5 was"), base.replace("h 400 is", "h 400 was")
 
-    both = merged(*(Content("A title", text) for text in (base, ours, theirs))).markdown
+    both = merge_edits(*(Content("A title", text) for text in (base, ours, theirs))).markdown
 
     assert list(filter(None, changes(base, both))) == [
         f"Paragraph {n} <del>is</del><ins>was</ins> here." for n in (5, 400)

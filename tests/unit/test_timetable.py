@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from publisher.domain.timetable import Timetable
+from publisher.domain.time import Timetable
 
 NEW_YORK = ZoneInfo("America/New_York")
 

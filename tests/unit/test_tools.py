@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from publisher.agent.tools import tool
 from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted
-from publisher.domain.secrets import keep_secret
+from publisher.domain.secrets import register_secret
 
 
 class Span(BaseModel):
@@ -80,7 +80,7 @@ def test_wrong_arguments_are_explained(arguments, named):
 
 
 def test_a_long_result_is_cut_after_secrets_are_masked():
-    secret = keep_secret("tool-secret-0123456789")
+    secret = register_secret("tool-secret-0123456789")
 
     @tool(max_chars=12)
     def read() -> str:

@@ -8,7 +8,7 @@ from publisher.actions.messages.news import News, collect_news
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.errors import PublisherError
-from publisher.domain.parallel import in_parallel
+from publisher.domain.parallel import map_in_threads
 from publisher.notify.channel import Channel
 
 BACK_OFF_MINUTES = (1, 5, 15, 60, 180)  # the last repeats while the news holds
@@ -34,7 +34,7 @@ def send_news(services: Services, workflows: Sequence[Workflow]) -> list[str]:
     if not (channels := channels_of(services)):
         return []
     open_channels(services, workflows)
-    failures = in_parallel(
+    failures = map_in_threads(
         partial(_send_to_channel, services, collect_news(services, workflows)), channels
     )
     return list(filter(None, failures))

@@ -19,7 +19,7 @@ from publisher.checks.numbers.evidence import MAX_CANDIDATES, Dated, Mention, So
 from publisher.checks.numbers.units import count_different_things
 from publisher.checks.sentences import Sentence
 from publisher.domain.citations import Citation
-from publisher.domain.text import HAN, language_of, terms
+from publisher.domain.text import HAN, detect_language, tokenize
 
 Claim = Amount | Moment
 
@@ -112,7 +112,7 @@ def _in_same_clause(one: Mention, other: Mention) -> bool:
 
 def _content_stems(text: str) -> frozenset[str]:
     """Return crude stems of the text's words, without stop words and numbers."""
-    found = (each for each in terms(text) if each not in SMALL_WORDS and not each[0].isdigit())
+    found = (each for each in tokenize(text) if each not in SMALL_WORDS and not each[0].isdigit())
     return frozenset(each[:5] for each in found if len(each) > 1)  # a crude stem
 
 
@@ -134,7 +134,7 @@ class Places:
     def __init__(self, subject: CheckInput, evidence: SourceFigures) -> None:
         self.mentions = evidence.in_passage
         self._holding: dict[str, list[Citation]] = defaultdict(list)
-        self.language = {each.citation: language_of(each.text) for each in subject.passages}
+        self.language = {each.citation: detect_language(each.text) for each in subject.passages}
         self.looks_left = _SPARE_LOOKS
         self.ran_out = False
         self._around: dict[Mention, _Words] = {}

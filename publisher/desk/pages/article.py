@@ -16,7 +16,7 @@ from publisher.desk.reading_view import body_html
 from publisher.desk.site import is_poll, services
 from publisher.desk.standings import DeliveryView, standing_of
 from publisher.domain.articles import Article, Revision
-from publisher.domain.citations import Citation, citations_in
+from publisher.domain.citations import Citation, parse_citations
 from publisher.domain.flags import Flag
 from publisher.domain.journal import from_json
 from publisher.domain.runs import Run
@@ -116,7 +116,7 @@ def _cited_passages(
 ) -> Iterator[tuple[Document, list[tuple[Citation, str]]]]:
     """Yield each source, with those of its passages that the article or a flag cites."""
     marks = "".join(f"[{flag.citation}]" for flag in revision.report.flags if flag.citation)
-    wanted = set(citations_in(f"{revision.content.markdown}\n{marks}"))
+    wanted = set(parse_citations(f"{revision.content.markdown}\n{marks}"))
     for number, source in enumerate(sources, 1):
         passages = ((Citation(number, n), text) for n, text in enumerate(source.passages, 1))
         yield source, [each for each in passages if {each[0], Citation(number)} & wanted]

@@ -5,7 +5,7 @@ from flask import Blueprint, Response, abort, request, url_for
 from publisher.actions.pictures import upload
 from publisher.articles.posts import build_post
 from publisher.desk.site import services
-from publisher.domain.images import SCHEME, STORED_IMAGE, Image
+from publisher.domain.posts import SCHEME, STORED_IMAGE, Image
 from publisher.render.cover import cover_of
 from publisher.render.images import GIF, JPEG, PNG, WEBP, fitted
 

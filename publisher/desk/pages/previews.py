@@ -8,8 +8,7 @@ from publisher.desk.article_frame import article_page
 from publisher.desk.safety import PREVIEW_POLICY
 from publisher.desk.site import services
 from publisher.domain.articles import Article
-from publisher.domain.images import Placed
-from publisher.domain.posts import Post
+from publisher.domain.posts import Post, UploadedImage
 from publisher.render.images import embedded
 from publisher.render.wechat import wechat_html
 from publisher.render.wordpress import wordpress_html
@@ -29,7 +28,9 @@ def frame(article_id: int, number: int, kind: str) -> Response:
     if kind == "wechat":
         body = _wechat_preview_html(article, post)
     else:
-        placed = {each: Placed(url_for("images.show", image_id=each)) for each in post.images}
+        placed = {
+            each: UploadedImage(url_for("images.show", image_id=each)) for each in post.images
+        }
         body = wordpress_html(post, placed)
     html = render_template("article/frame.html", post=post, kind=kind, body=Markup(body))
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})

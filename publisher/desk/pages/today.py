@@ -17,7 +17,7 @@ from publisher.desk.words import _
 from publisher.domain.articles import Article
 from publisher.domain.errors import Refused
 from publisher.domain.runs import Run
-from publisher.domain.source_health import SourceHealth
+from publisher.domain.sources import SourceHealth
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 from publisher.runs.daily_cap import reached_daily_cap
 

@@ -9,8 +9,8 @@ from publisher.config.destinations import WeChatSettings
 from publisher.destinations.contract import DestinationContext
 from publisher.destinations.wechat.refusals import STALE_TOKEN, refusal
 from publisher.domain.errors import PermanentError, TransientError, UnknownOutcome
-from publisher.domain.images import Image
-from publisher.domain.secrets import keep_secret
+from publisher.domain.posts import Image
+from publisher.domain.secrets import register_secret
 
 Answer = dict[str, Any]
 
@@ -43,7 +43,7 @@ class Api:
 
     def check_secret(self) -> None:
         """Test the app secret by asking for a token, as a cached one would hide a wrong secret."""
-        keep_secret(self._fetch_token()["access_token"])
+        register_secret(self._fetch_token()["access_token"])
 
     def count_drafts(self) -> int:
         return int(self._call_repeatable("draft/count", ("total_count", int), {})["total_count"])
@@ -103,11 +103,11 @@ class Api:
         key, key_values = f"token:{self._account}", self._context.key_values
         with _token_locks.setdefault(key, threading.Lock()):
             if (kept := key_values.get(key)) and kept != rejected:
-                return keep_secret(kept)
+                return register_secret(kept)
             key_values.drop(key)
             asked_at = self._context.clock()
             answer = self._fetch_token()
-            token = keep_secret(answer["access_token"])
+            token = register_secret(answer["access_token"])
             life = timedelta(seconds=int(answer.get("expires_in", 0)))
             key_values.put(key, token, asked_at + life - _RENEW_EARLY)
             return token

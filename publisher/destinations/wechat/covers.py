@@ -11,8 +11,7 @@ from publisher.destinations.wechat.api import Api
 from publisher.destinations.wechat.articles import Article
 from publisher.destinations.wechat.ledger import Ledger
 from publisher.domain.errors import NeedsAPerson, PermanentError, UsageError
-from publisher.domain.images import Image
-from publisher.domain.posts import Post
+from publisher.domain.posts import Image, Post
 from publisher.render.images import JPEG, PNG, fitted, image_of
 
 _PNG_ENDING = 12  # the bytes of its last chunk

@@ -15,8 +15,7 @@ from publisher.destinations.wechat.refusals import NOT_PERMITTED, WEBSITE_ONLY
 from publisher.destinations.wechat.submissions import Submission, wording_of
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
-from publisher.domain.images import Placed
-from publisher.domain.posts import Content, Post, Release, Remote
+from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.render.images import embedded
 from publisher.render.styles import stylesheet_of
@@ -219,11 +218,11 @@ class WeChat(Destination, Bundling):
         index = self._box.locate(remote, held)
         return replace(seen(remote, held, index), notes=articles.cautions(held[index]))
 
-    def _build_article(self, post: Post, placed: Mapping[str, Placed]) -> Article:
+    def _build_article(self, post: Post, placed: Mapping[str, UploadedImage]) -> Article:
         """Build the post's WeChat article, with its images at these URLs."""
         return articles.article_of(post, self._settings.author, self._render_html(post, placed))
 
-    def _render_html(self, post: Post, placed: Mapping[str, Placed]) -> str:
+    def _render_html(self, post: Post, placed: Mapping[str, UploadedImage]) -> str:
         """Render the post's body in the account's theme, with its images at these URLs."""
         return wechat_html(post, placed, self._settings.theme, self._read_css())
 

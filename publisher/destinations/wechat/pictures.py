@@ -4,8 +4,7 @@ from urllib.parse import unquote
 
 from publisher.destinations.wechat.api import Api
 from publisher.destinations.wechat.ledger import Ledger
-from publisher.domain.images import STORED_IMAGE, Placed
-from publisher.domain.posts import Post
+from publisher.domain.posts import STORED_IMAGE, Post, UploadedImage
 from publisher.domain.text import one_line, shorten
 from publisher.render.images import JPEG, PNG, body_images, fitted, image_sources
 
@@ -21,7 +20,7 @@ class Pictures:
         self._api = api
         self._ledger = ledger
 
-    def upload(self, post: Post) -> dict[str, Placed]:
+    def upload(self, post: Post) -> dict[str, UploadedImage]:
         """Upload the post's body images that the account lacks, and return all URLs by image id."""
         placed = self.uploaded(post)
         for image, _ in body_images(post):
@@ -29,19 +28,19 @@ class Pictures:
                 fit = fitted(
                     image, most_bytes=_MAX_BYTES, widest=_MAX_WIDTH, media_types=(JPEG, PNG)
                 )
-                placed[image.id] = Placed(self._api.upload_for_body(fit))
+                placed[image.id] = UploadedImage(self._api.upload_for_body(fit))
                 self._ledger.put("image", image.id, placed[image.id].url)
         return placed
 
-    def uploaded(self, post: Post) -> dict[str, Placed]:
+    def uploaded(self, post: Post) -> dict[str, UploadedImage]:
         """Return the URLs of the post's body images that are already uploaded, by image id."""
         kept = {image.id: self._ledger.get("image", image.id) for image, _ in body_images(post)}
-        return {image: Placed(address) for image, address in kept.items() if address}
+        return {image: UploadedImage(address) for image, address in kept.items() if address}
 
 
-def as_if_uploaded(post: Post) -> dict[str, Placed]:
+def as_if_uploaded(post: Post) -> dict[str, UploadedImage]:
     """Return a stand-in URL for each body image, to measure the body before any is uploaded."""
-    return {image.id: Placed(_PLACEHOLDER_URL) for image, _ in body_images(post)}
+    return {image.id: UploadedImage(_PLACEHOLDER_URL) for image, _ in body_images(post)}
 
 
 def not_stored(post: Post) -> list[str]:

@@ -9,10 +9,10 @@ from publisher.destinations.wechat.drafts import PAGE, DraftBox
 from publisher.destinations.wechat.ledger import Ledger
 from publisher.destinations.wechat.quota import Quota
 from publisher.destinations.wechat.submissions import Submission, Submissions, wording_of
-from publisher.domain.clock import Clock
 from publisher.domain.errors import NeedsAPerson, PermanentError, TransientError, UnknownOutcome
 from publisher.domain.posts import Post, Remote
 from publisher.domain.states import DeliveryStatus
+from publisher.domain.time import Clock
 
 _POLL_SECONDS = (10, 30, 120, 300, 900, 2400, 3600, 2 * 3600, 4 * 3600)  # seconds; the last repeats
 # A request whose reply was lost is looked for at least this long, and this often.

@@ -6,8 +6,8 @@ from publisher.destinations.wechat.api import Answer, Api
 from publisher.destinations.wechat.ledger import Ledger
 from publisher.destinations.wechat.notes import BEIJING
 from publisher.destinations.wechat.refusals import QUOTA
-from publisher.domain.clock import Clock
 from publisher.domain.errors import PermanentError
+from publisher.domain.time import Clock
 
 # The rest is left for `doctor`, and for two processes that count at the same moment.
 _CALLS_PER_DAY = 90

@@ -36,8 +36,7 @@ from publisher.destinations.wordpress.xml_rpc import XmlRpcTransport
 from publisher.domain.deliveries import Hold
 from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError, UnknownOutcome
 from publisher.domain.findings import Finding
-from publisher.domain.images import Placed
-from publisher.domain.posts import Content, Post, Release, Remote
+from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.render.reading_back import markdown_from_html
@@ -317,7 +316,7 @@ class WordPress(Destination):
             markdown=body and markdown_from_html(body, wordpress_html(post, placed), post, placed),
         )
 
-    def _images_in(self, body: str, remote: Remote, post: Post) -> dict[str, Placed]:
+    def _images_in(self, body: str, remote: Remote, post: Post) -> dict[str, UploadedImage]:
         """Return where the post's images are on the site: those on record, and those in `body`.
 
         A draft that was adopted, or whose last reply was lost, has pictures not on record.

@@ -8,7 +8,7 @@ from publisher.destinations.contract import KeyValueStore
 from publisher.destinations.wordpress.endpoint import Rejection
 from publisher.destinations.wordpress.transport import Transport
 from publisher.domain.errors import PermanentError
-from publisher.domain.images import Image, Placed
+from publisher.domain.posts import Image, UploadedImage
 from publisher.render.images import GIF, JPEG, PNG, fitted
 
 MAX_BYTES = 2_000_000  # PHP's default limit on an upload
@@ -24,7 +24,7 @@ class MediaLibrary:
         self._url = url
         self._key_values = key_values
 
-    def place(self, image: Image, alt: str) -> Placed:
+    def place(self, image: Image, alt: str) -> UploadedImage:
         """Return where an image is on the site, uploading it if it is not there yet.
 
         Raises `Rejection` if the site will not have it.
@@ -38,12 +38,12 @@ class MediaLibrary:
         self._key_values.put(self._key(image.id), json.dumps(astuple(placed)))
         return placed
 
-    def last_seen(self, image_id: str) -> Placed | None:
+    def last_seen(self, image_id: str) -> UploadedImage | None:
         """Return where an image was last known to be on the site, without asking the site."""
         kept = self._key_values.get(self._key(image_id))
-        return Placed(*json.loads(kept)) if kept else None
+        return UploadedImage(*json.loads(kept)) if kept else None
 
-    def _upload(self, image: Image, alt: str) -> Placed:
+    def _upload(self, image: Image, alt: str) -> UploadedImage:
         """Shrink an image to fit and upload it, raising `Rejection` if it is refused."""
         small = fitted(image, most_bytes=MAX_BYTES, widest=MAX_WIDTH, media_types=_SUFFIXES)
         try:
@@ -61,11 +61,11 @@ class MediaLibrary:
         return f"media:{self._url}:{image_id}"
 
 
-def packed(placed: Mapping[str, Placed]) -> str:
+def packed(placed: Mapping[str, UploadedImage]) -> str:
     """Serialize the URLs and ids of uploaded images as JSON, for a remote's details."""
     return json.dumps({image_id: astuple(place) for image_id, place in placed.items()})
 
 
-def unpacked(text: str) -> dict[str, Placed]:
+def unpacked(text: str) -> dict[str, UploadedImage]:
     """Parse the JSON that `dump_uploads` made. An empty text gives no images."""
-    return {image_id: Placed(*place) for image_id, place in json.loads(text or "{}").items()}
+    return {image_id: UploadedImage(*place) for image_id, place in json.loads(text or "{}").items()}

@@ -21,7 +21,7 @@ from publisher.destinations.wordpress.transport import (
     utc_offset,
 )
 from publisher.domain.errors import NeedsAPerson
-from publisher.domain.images import Image, Placed
+from publisher.domain.posts import Image, UploadedImage
 from publisher.net.http import Http
 
 _POST_FIELDS = {
@@ -94,20 +94,20 @@ class RestTransport:
         except Rejection as rejection:
             return int(rejection.data["term_id"]) if rejection.code == "term_exists" else None
 
-    def media(self, media_id: int) -> Placed | None:
+    def media(self, media_id: int) -> UploadedImage | None:
         """Fetch an upload's URL and id, or return None if it cannot be read."""
         try:
             return self._get(f"media/{media_id}", _MEDIA_FIELDS).value(_parse_media)
         except Rejection:
             return None
 
-    def find_media(self, name: str) -> Placed | None:
+    def find_media(self, name: str) -> UploadedImage | None:
         query = {**_MEDIA_FIELDS, "search": name, "orderby": "id", "order": "asc"}
         return self._get("media", query).value(
             lambda all: next(map(_parse_media, _require_list(all)), None)
         )
 
-    def upload(self, image: Image, file_name: str, alt: str) -> Placed:
+    def upload(self, image: Image, file_name: str, alt: str) -> UploadedImage:
         return self._send(
             "POST",
             "media",
@@ -223,8 +223,8 @@ def _parse_post(fields: Any) -> StoredPost:
     )
 
 
-def _parse_media(fields: Any) -> Placed:
-    return Placed(str(fields["source_url"]), str(int(fields["id"])))
+def _parse_media(fields: Any) -> UploadedImage:
+    return UploadedImage(str(fields["source_url"]), str(int(fields["id"])))
 
 
 def _term_ids(terms: Any) -> dict[str, int]:

@@ -15,8 +15,7 @@ from publisher.destinations.wordpress.endpoint import Rejection
 from publisher.destinations.wordpress.media import MediaLibrary, packed
 from publisher.destinations.wordpress.stamps import add_stamp, marker_block
 from publisher.destinations.wordpress.transport import PostChanges, StoredPost, Taxonomy, Transport
-from publisher.domain.images import Placed
-from publisher.domain.posts import Post
+from publisher.domain.posts import Post, UploadedImage
 from publisher.domain.text import one_line
 from publisher.render.cover import cover_of
 from publisher.render.images import body_images
@@ -72,7 +71,7 @@ class Rewrite:
     details: Mapping[str, str]
     _values: dict[str, Any] = field(default_factory=dict)
     _meant: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
-    _placed: dict[str, Placed] = field(default_factory=dict)
+    _placed: dict[str, UploadedImage] = field(default_factory=dict)
 
     def changes(self, *, featured_image: bool) -> PostChanges:
         """Work out the fields to send, uploading pictures and creating terms as needed."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal, Protocol
 
 from publisher.destinations.wordpress.stamps import Stamp
-from publisher.domain.images import Image, Placed
+from publisher.domain.posts import Image, UploadedImage
 from publisher.domain.text import fold
 
 Taxonomy = Literal["tags", "categories"]
@@ -95,13 +95,13 @@ class Transport(Protocol):
     def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Return the id of a tag or category, creating it if missing. None if that is refused."""
 
-    def media(self, media_id: int) -> Placed | None:
+    def media(self, media_id: int) -> UploadedImage | None:
         """Fetch an upload's URL and id, or return None if it cannot be read."""
 
-    def find_media(self, name: str) -> Placed | None:
+    def find_media(self, name: str) -> UploadedImage | None:
         """Find the oldest upload whose title holds the name."""
 
-    def upload(self, image: Image, file_name: str, alt: str) -> Placed:
+    def upload(self, image: Image, file_name: str, alt: str) -> UploadedImage:
         """Upload an image, titled with the file's name. Raises `Rejection` if it is refused."""
 
     def check(self) -> None:

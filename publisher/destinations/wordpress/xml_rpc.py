@@ -24,8 +24,8 @@ from publisher.destinations.wordpress.transport import (
 )
 from publisher.destinations.wordpress.xml_rpc_calls import XmlRpcClient
 from publisher.domain.errors import CredentialsError, OutsideError, UnknownOutcome
-from publisher.domain.images import Image, Placed
-from publisher.domain.text import printable
+from publisher.domain.posts import Image, UploadedImage
+from publisher.domain.text import strip_controls
 from publisher.net.http import Http
 
 _TAXONOMIES: dict[Taxonomy, str] = {"tags": "post_tag", "categories": "category"}
@@ -103,18 +103,18 @@ class XmlRpcTransport:
         except Rejection:  # Perhaps because another delivery has just made it.
             return self._call(search, _term_ids).get(term_key(name))
 
-    def media(self, media_id: int) -> Placed | None:
+    def media(self, media_id: int) -> UploadedImage | None:
         """Fetch an upload's URL and id, or return None if it cannot be read."""
         try:
             return self._call(media.GetMediaItem(media_id), _parse_media)
         except (Rejection, CredentialsError):  # The library takes "may not upload" for the latter.
             return None
 
-    def find_media(self, name: str) -> Placed | None:
+    def find_media(self, name: str) -> UploadedImage | None:
         found = self._fetch_slugs(post_type="attachment", post_status="inherit", s=name)
         return self.media(min(found)) if found else None
 
-    def upload(self, image: Image, file_name: str, alt: str) -> Placed:
+    def upload(self, image: Image, file_name: str, alt: str) -> UploadedImage:
         """Upload an image to the media library.
 
         XML-RPC cannot set the library's alt text. The body's own is not affected.
@@ -176,7 +176,7 @@ def _to_struct(changes: PostChanges) -> dict[str, object]:
     """
     fields: dict[str, object] = {
         "post_title": changes.title,
-        "post_content": changes.content and printable(changes.content),
+        "post_content": changes.content and strip_controls(changes.content),
         "post_excerpt": changes.excerpt,
         "post_name": changes.slug,
         "post_status": changes.status,
@@ -226,8 +226,8 @@ def _require_true(answer: Any) -> None:
         raise ValueError("not a confirmation")
 
 
-def _parse_media(fields: Any) -> Placed:
-    return Placed(str(fields["link"]), str(int(fields["attachment_id"])))
+def _parse_media(fields: Any) -> UploadedImage:
+    return UploadedImage(str(fields["link"]), str(int(fields["attachment_id"])))
 
 
 def _term_ids(terms: Any) -> dict[str, int]:

@@ -24,7 +24,7 @@ from publisher.destinations.wordpress.endpoint import (
     role_fix,
 )
 from publisher.domain.errors import CredentialsError, OutsideError, PermanentError
-from publisher.domain.text import printable
+from publisher.domain.text import strip_controls
 from publisher.net.http import Http
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ class _HttpTransport:
         endpoint = replace(self.endpoint, changes_post=bool(_WRITE.search(body)))
         response = endpoint.send(self.http, "POST", data=body, headers={"Content-Type": "text/xml"})
         # PHP warnings come before the XML, and cache plugins' comments after.
-        text = printable(response.body.decode(errors="replace"))
+        text = strip_controls(response.body.decode(errors="replace"))
         try:
             return loads(text[text.index(_OPENING) : text.rindex(_CLOSING) + len(_CLOSING)])[0]
         except (ExpatError, ResponseError, *MISSHAPEN):
@@ -94,9 +94,11 @@ class XmlRpcClient:
     def _client(self) -> Client:
         """The library's client, made when first needed since that asks the site for its methods."""
         settings, wire = self._settings, _HttpTransport(self._http, self._endpoint)
-        password = printable(settings.password.get_secret_value())
+        password = strip_controls(settings.password.get_secret_value())
         try:
-            return Client(self._endpoint.url, printable(settings.user), password, transport=wire)
+            return Client(
+                self._endpoint.url, strip_controls(settings.user), password, transport=wire
+            )
         except Fault as fault:
             raise self._to_error(fault, "mt.supportedMethods", self._endpoint) from None
 

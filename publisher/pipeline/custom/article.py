@@ -7,12 +7,12 @@ from structlog.contextvars import bind_contextvars
 
 from publisher.config.step_options import ArticleOptions
 from publisher.domain.articles import Manuscript, Topic
-from publisher.domain.citations import citations_in, renumbered
+from publisher.domain.citations import parse_citations, renumber_citations
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import from_json
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
-from publisher.domain.text import language_of, one_line
+from publisher.domain.text import detect_language, one_line
 from publisher.engine.graph import BAD_INPUT, Task
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.read_folder import File, Folder
@@ -27,7 +27,7 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
     """Run the article step: store earlier steps' text as an article, with the sources it cites."""
     sources = _source_loaders(context, task)
     written = _parse_text(context, task, must_cite=bool(sources))
-    cited = sorted({each.source for each in citations_in(written.markdown)})
+    cited = sorted({each.source for each in parse_citations(written.markdown)})
     cited = [number for number in cited if 1 <= number <= len(sources)]
     documents = [
         task.journal.once(f"source {number}", "source", int, sources[number - 1])
@@ -38,7 +38,7 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
         context.snapshot.topic or written.title,
         "",
         "The editor asked for it.",
-        context.settings.language or language_of(written.markdown),
+        context.settings.language or detect_language(written.markdown),
         (),
         tuple(documents),
         ordered=True,
@@ -49,7 +49,7 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
     bind_contextvars(article=made.id)
     # After a retry the article exists already, with the sources of the earlier text.
     numbers = {n: articles.add_source(made.id, d) for n, d in zip(cited, documents, strict=True)}
-    content = Content(written.title, renumbered(written.markdown, numbers))
+    content = Content(written.title, renumber_citations(written.markdown, numbers))
     # The tasks that follow go by its key and title.
     return [vars(Manuscript(made.id, content)) | {"key": topic.key, "title": written.title}]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from publisher.config.sources import is_web_address
 from publisher.config.step_options import ReadFolderOptions
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
-from publisher.domain.text import length_in_words
+from publisher.domain.text import count_words
 from publisher.engine.graph import Task
 from publisher.phrases import reworded
 from publisher.pipeline.context import StepContext, parse_step_options
@@ -95,7 +95,7 @@ def _read_file(context: StepContext, folder: Path, path: Path, number: int, long
     """Read one document of the folder, or raise `UsageError` if it is empty or too long."""
     name = legible(path.relative_to(folder).as_posix())
     item = read_document(path, name, context.services.zone)
-    if not (length := length_in_words(item.text)):
+    if not (length := count_words(item.text)):
         raise UsageError(f"{name} has no text.")
     if length > longest or len(item.text) > longest * _CHARACTERS_IN_A_WORD:
         raise UsageError(f"{name} is longer than max_length ({longest:,}). Split it.")

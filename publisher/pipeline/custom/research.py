@@ -10,7 +10,7 @@ from publisher.agent.errors import AgentFailed
 from publisher.config.step_options import ResearchOptions
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.journal import from_json
-from publisher.domain.text import language_of, one_line
+from publisher.domain.text import detect_language, one_line
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult, Step, Task, Wait
 from publisher.pipeline.context import StepContext, parse_step_options
@@ -64,7 +64,7 @@ def research(context: StepContext, task: Task) -> Research:
         context,
         render_step_template(context, task, options.researcher, "researcher"),
         subject,
-        context.settings.language or language_of(subject),
+        context.settings.language or detect_language(subject),
         task.journal.once(
             "links", "evidence", Evidence, partial(_read_pasted_links, context)
         ).documents,

@@ -7,11 +7,11 @@ from threading import Lock
 
 from pydantic import BaseModel
 
-from publisher.domain.citations import citations_in, renumbered
+from publisher.domain.citations import parse_citations, renumber_citations
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal, from_json
 from publisher.domain.stories import Document
-from publisher.domain.text import Language, length_in_words, printable
+from publisher.domain.text import Language, count_words, strip_controls
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.reading_tools import MAX_SOURCES, build_source_tools, excerpt_sources
@@ -65,7 +65,7 @@ class SourceList:
         answers = []
         for each in findings:
             numbers = {number: self.add(found) for number, found in each.documents.items()}
-            summary = renumbered(each.summary, numbers)
+            summary = renumber_citations(each.summary, numbers)
             answers.append({"question": each.question, "summary": summary})
         return answers
 
@@ -108,17 +108,17 @@ class Researcher:
                 _validate_summary(answer.summary or "", source_list.documents())
 
         summary = agent.run(request, journal=task.journal, check=check).value.summary
-        if not (summary := printable(summary or "").strip()):
+        if not (summary := strip_controls(summary or "").strip()):
             raise PermanentError(f"No source answers “{question}”.", kind=UNANSWERED)
-        cited = {each.source: source_list.ids[each.source - 1] for each in citations_in(summary)}
+        cited = {each.source: source_list.ids[each.source - 1] for each in parse_citations(summary)}
         return ResearchFinding(question, summary, cited)
 
 
 def _validate_summary(summary: str, documents: Sequence[Document]) -> None:
     """Raise `ValueError` if a summary is too long, cites nothing, or cites an unknown passage."""
-    if (length := length_in_words(summary)) > MAX_SUMMARY_LENGTH:
+    if (length := count_words(summary)) > MAX_SUMMARY_LENGTH:
         raise ValueError(f"The summary has {length} words; the most is {MAX_SUMMARY_LENGTH}.")
-    if not (citations := citations_in(summary)):
+    if not (citations := parse_citations(summary)):
         raise ValueError(
             "It cites nothing. Mark each fact with its passage, as in [S1.2], or give null."
         )

@@ -4,7 +4,7 @@ from typing import Any
 
 from publisher.agent.tools import Tool, tool
 from publisher.config.templates import inert
-from publisher.domain.text import language_of, shorten
+from publisher.domain.text import detect_language, shorten
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.leads import find_leads
 from publisher.pipeline.recall import build_step_recall
@@ -38,7 +38,7 @@ def built_in_tools(context: StepContext) -> dict[str, Tool[..., Any]]:
     @tool
     def recall_memory(query: str) -> str:
         """Search this account's past articles, their reads, and the editor's notes."""
-        language = context.settings.language or language_of(query)
+        language = context.settings.language or detect_language(query)
         return context.prompt("recall", language, found=build_step_recall(context).search(query))
 
     return {each.name: each for each in (search, read_page, recall_memory)}

@@ -12,14 +12,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from publisher.domain.errors import NeedsAPerson
-from publisher.domain.images import SCHEME, Placed
-from publisher.domain.posts import Post
+from publisher.domain.posts import SCHEME, Post, UploadedImage
 from publisher.render.markdown import published_markdown
 from publisher.render.reading_back.conversion import image_addresses, to_markdown
 from publisher.render.reading_back.merge import merged
 
 
-def markdown_from_html(theirs: str, ours: str, post: Post, placed: Mapping[str, Placed]) -> str:
+def markdown_from_html(
+    theirs: str, ours: str, post: Post, placed: Mapping[str, UploadedImage]
+) -> str:
     """Return the article's Markdown with the edits that were made to its HTML at a destination.
 
     `theirs` is the body as the destination holds it, and `ours` what we render for `post`.
@@ -35,7 +36,7 @@ def markdown_from_html(theirs: str, ours: str, post: Post, placed: Mapping[str, 
         return merged(post, before, after, markup_matters)
 
 
-def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, Placed]) -> str:
+def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, UploadedImage]) -> str:
     """Return the article's Markdown with the edits that were made to its published file.
 
     `theirs` is the body of a Markdown file, without its front matter.

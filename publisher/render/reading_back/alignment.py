@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
-from publisher.domain.text import terms
+from publisher.domain.text import tokenize
 
 _ALIKE = 0.5
 
@@ -59,8 +59,8 @@ def unchanged(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
 def reworded(before: Sequence[str], after: Sequence[str], kept: dict[int, int]) -> dict[int, int]:
     """Map the index of each piece of `after` not in `kept` to the most similar one in `before`."""
     taken = set(kept.values())
-    olds = {old: set(terms(text)) for old, text in enumerate(before) if old not in taken}
-    news = {new: set(terms(text)) for new, text in enumerate(after) if new not in kept}
+    olds = {old: set(tokenize(text)) for old, text in enumerate(before) if old not in taken}
+    news = {new: set(tokenize(text)) for new, text in enumerate(after) if new not in kept}
     scored = sorted(
         (-2 * len(ours & theirs) / (len(ours) + len(theirs)), abs(old - new), new, old)
         for old, ours in olds.items()

@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString, PreformattedString
 from markdownify import MarkdownConverter
 
-from publisher.domain.text import one_line, printable
+from publisher.domain.text import one_line, strip_controls
 from publisher.render.image_syntax import SAFE_LINK
 from publisher.render.markdown import backticks_around, escape_text
 
@@ -33,7 +33,7 @@ def to_markdown(html: str, images: Mapping[str, str | None], markup_matters: boo
     `images` says what to write for an image's address, or to leave the image out. Without
     `markup_matters`, as for WeChat, lists and code blocks are recognised by their looks.
     """
-    soup = BeautifulSoup(f"<body>{printable(html)}</body>", "lxml")
+    soup = BeautifulSoup(f"<body>{strip_controls(html)}</body>", "lxml")
     _normalize_html(soup)
     if not markup_matters:
         _recognise_code_blocks(soup)
@@ -71,7 +71,7 @@ def _normalize_html(soup: BeautifulSoup) -> None:
     for text in soup.find_all(string=True):
         if isinstance(text, PreformattedString):
             text.extract()
-        elif (plain := printable(_UNSEEN.sub("", text)).replace("\xa0", " ")) != text:
+        elif (plain := strip_controls(_UNSEEN.sub("", text)).replace("\xa0", " ")) != text:
             text.replace_with(plain)
     for tag in soup.find_all(True):
         tag.name = _SAME_AS.get(tag.name, tag.name)

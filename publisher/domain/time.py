@@ -1,12 +1,19 @@
-"""When a cron line fires, as cron itself would have it across clock changes."""
+"""The clock, which is passed in so that tests can set it, and the times of a cron expression."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
+
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    """Return the present time in UTC."""
+    return datetime.now(UTC)
 
 
 @dataclass(frozen=True)
