@@ -55,7 +55,7 @@ class Topic:
     view: str | None = None  # the editor's, which becomes the article's argument
     follows: FollowUp | None = None
     sources: tuple[str, ...] = ()  # the names of those that carried its story
-    forecast: str | None = None  # what past reads say of it, put in words by code
+    forecast: Text | None = None  # what past reads say of it, put in words by code
 
 
 @dataclass(frozen=True)

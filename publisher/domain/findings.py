@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from publisher.i18n import Text
+
 
 @dataclass(frozen=True)
 class Finding:
     """The result of one of `doctor`'s checks."""
 
     status: Literal["ok", "limited", "failed"]  # limited: it works, but cannot do this
-    message: str  # with the fix, unless it is ok
+    message: Text  # with the fix, unless it is ok

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from publisher.domain.states import ArticleStatus
+from publisher.i18n import Text
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class RecallResult:
     notes: dict[str, str]
     by_meaning: bool = False
     waiting: int = 0  # memos with no vector yet, which only their words can find
-    problem: str | None = None  # why the embedding model was not used
+    problem: Text | None = None  # why the embedding model was not used
 
 
 @dataclass(frozen=True)

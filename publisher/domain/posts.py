@@ -7,6 +7,7 @@ from datetime import datetime
 
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import Language
+from publisher.i18n import Text
 
 SCHEME = "image:"
 STORED_IMAGE = re.compile(rf"{SCHEME}([0-9a-f]{{24}})")
@@ -98,7 +99,7 @@ class Remote:
     status: DeliveryStatus  # withdrawn when trashed; failed when refused after it was handed in
     url: str | None = None
     fingerprint: str = ""  # changes when anyone edits the post there
-    notes: tuple[str, ...] = ()  # what the editor should know, or has left to do by hand
+    notes: tuple[Text, ...] = ()  # what the editor should know, or has left to do by hand
     details: Mapping[str, str] = field(default_factory=dict)  # the destination's own, kept for it
     settles_at: datetime | None = None  # when to look again at a post that is on its way out
     goes_live_at: datetime | None = None  # by the destination's own schedule, whoever set it
