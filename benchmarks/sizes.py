@@ -22,8 +22,8 @@ from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
 from publisher.jobs.tuning import tune_the_process
 from publisher.render.limits import MAX_CHARACTERS
-from publisher.render.wechat import wechat_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.wechat import render_wechat_html
+from publisher.render.wordpress import render_wordpress_html
 from publisher.sources.passages import passages_of
 from tests.support.checking import source, subject
 from tests.support.desk import Desk
@@ -98,8 +98,8 @@ def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
     start = time.process_time()
     content = parse_article_file(text, "It", Content("A title", ""))
     post = Post("", content, language, system_clock())
-    wechat_html(post)
-    wordpress_html(post)
+    render_wechat_html(post)
+    render_wordpress_html(post)
     check_by_code(subject(content.markdown, source("\n\n".join(passages_of(text)))))
     return time.process_time() - start
 

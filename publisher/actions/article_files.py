@@ -114,7 +114,7 @@ def _over_limit_as_usage_error(name: str) -> Iterator[None]:
     try:
         yield
     except OverLimit as error:
-        raise UsageError(error.about(name)) from None
+        raise UsageError(error.describe(name)) from None
 
 
 def _trim_blank_lines(markdown: str) -> str:

@@ -14,8 +14,8 @@ from publisher.domain.errors import OutsideError, UsageError
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Content
 from publisher.domain.text import one_line, shorten
 from publisher.net.http import Http
-from publisher.render.images import MAX_BYTES, image_of, image_sources
-from publisher.render.markdown import escape_text
+from publisher.render.escaping import escape_text
+from publisher.render.images import MAX_IMAGE_BYTES, list_image_urls, load_image
 
 MAX_IMAGES = 200
 
@@ -99,7 +99,7 @@ def _find_images(markdown: str) -> list[_Mention]:
     numbered = {
         mention: f"{number:024x}" for number, mention in enumerate(_find_mentions(markdown))
     }
-    seen = set(image_sources(_replace_mentions(markdown, numbered)))
+    seen = set(list_image_urls(_replace_mentions(markdown, numbered)))
     return [mention for mention, number in numbered.items() if SCHEME + number in seen]
 
 
@@ -141,7 +141,7 @@ def _store_image(services: Services, http: Http, location: str, folder: Path | N
         data = _download_image(http, re.sub("^//", "https://", _unescape(location)))
     else:
         data = _read_image_file(location, folder)
-    image = image_of(data)
+    image = load_image(data)
     services.store.images.save(image)
     return image.id
 
@@ -163,7 +163,7 @@ def _decode_data_uri(uri: str) -> bytes:
 def _download_image(http: Http, url: str) -> bytes:
     """Download an image's bytes, or raise `UsageError` with the reason."""
     try:
-        reply = http.get(url, max_bytes=MAX_BYTES)
+        reply = http.get(url, max_bytes=MAX_IMAGE_BYTES)
     except OutsideError as error:
         raise UsageError(str(error)) from None
     if reply.status != 200:
@@ -180,7 +180,7 @@ def _read_image_file(location: str, folder: Path | None) -> bytes:
             (path for path in _candidate_paths(location, folder) if path.is_file()), None
         ):
             with path.open("rb") as file:
-                return file.read(MAX_BYTES + 1)
+                return file.read(MAX_IMAGE_BYTES + 1)
     except OSError as error:
         raise UsageError(f"It cannot be read: {error.strerror}.") from None
     raise UsageError(f"There is no such file. A relative path starts from {folder}.")

@@ -10,7 +10,7 @@ from publisher.checks.addresses import addresses_in
 from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import Typed
 from publisher.domain.flags import Flag
-from publisher.render.markdown import blocks_of, text_of
+from publisher.render.markdown import node_text, parse_blocks
 
 _FINISHED = re.compile(r"(?:[.!?。！？…~～][”’\"'」』*_ ]{0,4}|[”」』\"）)】\]》])$")
 _HANGING = re.compile(r"(?:[,，、:：(（“「\[【]|\b(?:the|an|and|or|of|with|because))$")
@@ -24,7 +24,7 @@ _SIGN_OFF = re.compile(
 
 def cut_off(subject: CheckInput) -> Iterator[Flag]:
     """Flag an article that is empty, or ends mid-sentence, on a heading or in a code block."""
-    nodes, typed = blocks_of(subject.content.markdown), Typed(subject.content.markdown)
+    nodes, typed = parse_blocks(subject.content.markdown), Typed(subject.content.markdown)
     blocks = [node for node in nodes if node.type in ("inline", "fence", "code_block", "hr")]
     if not blocks:
         yield Flag("cut_off", subject.content.title, "The article has no text.")
@@ -47,7 +47,7 @@ def _ending_problem(inline: SyntaxTreeNode) -> str | None:
         return None
     if block.type == "heading":
         return "The article ends on a heading, with nothing beneath it."
-    text = text_of(inline).strip()
+    text = node_text(inline).strip()
     if _SIGN_OFF.match(text) and not text.endswith((":", "：")):
         return None
     ending = text[-300:]
@@ -59,7 +59,7 @@ def _ending_problem(inline: SyntaxTreeNode) -> str | None:
 
 def _is_finished(inline: SyntaxTreeNode) -> bool:
     """Return whether text ends as finished text does: with a stop, a link, an emoji or the like."""
-    text = text_of(inline).strip()[-300:]
+    text = node_text(inline).strip()[-300:]
     spans = [node for node in inline.children if node.type != "text" or node.content.strip()]
     if not text or spans[-1].type in ("link", "image", "citation", "code_inline"):
         return True
@@ -78,5 +78,5 @@ def _needs_full_stop(paragraph: SyntaxTreeNode) -> bool:
     if item is None or item.type != "list_item":
         return True
     others = [each for each in item.siblings if each is not item]
-    endings = [text_of(each).strip()[-6:] for each in others]
+    endings = [node_text(each).strip()[-6:] for each in others]
     return bool(endings) and all(re.search(r"[.!?。！？;；]$", each) for each in endings)

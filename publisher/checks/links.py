@@ -9,7 +9,7 @@ from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import Sentence, Typed
 from publisher.domain.flags import Flag
 from publisher.domain.posts import STORED_IMAGE
-from publisher.render.markdown import blocks_of
+from publisher.render.markdown import parse_blocks
 
 _EXAMPLE_HOST = re.compile(
     r"(?:(?:[\w-]+\.)*(?:localhost|example\.(?:com|org|net))|127\.0\.0\.1|0\.0\.0\.0|\[::1\])"
@@ -58,7 +58,7 @@ def _urls_in_code(subject: CheckInput) -> Iterator[tuple[Sentence, str]]:
     for sentence in subject.sentences:
         yield from ((sentence, address) for address in addresses_in(" ".join(sentence.code)))
     typed = Typed(subject.content.markdown)
-    for node in blocks_of(subject.content.markdown):
+    for node in parse_blocks(subject.content.markdown):
         if node.type in ("fence", "code_block") and node.map:
             first = node.map[0] + (node.type == "fence")
             for number, line in enumerate(node.content.split("\n"), first):

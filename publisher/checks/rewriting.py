@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from publisher.checks.sentences import sentences_of
 from publisher.domain.posts import Content
-from publisher.render.markdown import blocks_of
+from publisher.render.markdown import parse_blocks
 
 _ONLY_MARKERS = re.compile(r"(?:[\s>]|[-*+#]|\d{1,9}[.)])*")
 _DEFINITION = re.compile(r"^ *\[[^\[\]\n]*\]: *+<?(\S+?)>?(?: .*)?$\n?", re.MULTILINE)
@@ -35,7 +35,7 @@ def with_sentences(content: Content, changes: Mapping[str, str]) -> Content:
 def _locate_sentences(content: Content) -> Iterator[tuple[int, str]]:
     """Yield the offset in the Markdown, and the raw text, of each sentence of the body."""
     lines = content.markdown.split("\n")
-    for node in blocks_of(content.markdown):
+    for node in parse_blocks(content.markdown):
         if node.type in ("fence", "code_block") and node.map:  # A sample may repeat a sentence.
             lines[slice(*node.map)] = ["\0" * len(line) for line in lines[slice(*node.map)]]
     prose, cursor = "\n".join(lines), 0

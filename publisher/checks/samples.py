@@ -15,7 +15,7 @@ from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import Typed
 from publisher.domain.flags import UNCHECKED, Flag
-from publisher.render.markdown import blocks_of, code_language
+from publisher.render.markdown import code_language, parse_blocks
 
 _MAX_LENGTH = 50_000
 _MAX_DEPTH = 100
@@ -36,7 +36,7 @@ class _SyntaxProblem:
 def broken_samples(subject: CheckInput) -> Iterator[Flag]:
     """Flag each Python, JSON or YAML code block that has a syntax error."""
     typed = Typed(subject.content.markdown)
-    for node in blocks_of(subject.content.markdown):
+    for node in parse_blocks(subject.content.markdown):
         tag = code_language(node).lower() if node.type == "fence" else ""
         if tag not in _PARSERS or not node.map:
             continue

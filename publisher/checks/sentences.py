@@ -13,7 +13,7 @@ from publisher.domain.citations import CITATION_GROUP, Citation, parse_citations
 from publisher.domain.posts import Content
 from publisher.domain.text import HAN, one_line, strip_controls
 from publisher.render.limits import MAX_SENTENCE_CHARACTERS, check_sentence
-from publisher.render.markdown import blocks_of, check_markdown, parse_inline, text_of
+from publisher.render.markdown import check_markdown, node_text, parse_blocks, parse_inline
 
 Place = Literal["title", "digest", "heading", "paragraph", "item", "quotation", "row"]
 
@@ -104,7 +104,7 @@ def _body_sentences(markdown: str) -> list[Sentence]:
     It is cached, since checking and delivering one text asks for them many times.
     """
     typed, found = Typed(markdown), []
-    for node in blocks_of(markdown):
+    for node in parse_blocks(markdown):
         if node.type == "tr" and node.map:
             found.append(_build_sentence(typed.line(node.map[0]), node, "row"))
         elif node.type == "inline" and node.parent and node.parent.type not in ("td", "th"):
@@ -137,7 +137,7 @@ def _add_reference_links(found: list[Sentence], inline: SyntaxTreeNode) -> None:
     for node in inline.walk():
         if node.type in ("link", "image") and (target := _link_target(node)) not in seen:
             seen.add(target)
-            label = f"[{text_of(node)}]"
+            label = f"[{node_text(node)}]"
             later = (at for at in range(index, len(found)) if label in found[at].shown)
             index = next(later, len(found) - 1)
             found[index] = replace(found[index], links=(*found[index].links, target))

@@ -13,11 +13,11 @@ from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content, Post
 from publisher.domain.text import detect_language
 from publisher.domain.time import system_clock
-from publisher.render.image_syntax import WEB_ADDRESS
-from publisher.render.images import image_sources
-from publisher.render.styles import stylesheet_of
-from publisher.render.wechat import wechat_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.images import list_image_urls
+from publisher.render.markdown import WEB_ADDRESS
+from publisher.render.styles import read_stylesheet
+from publisher.render.wechat import render_wechat_html
+from publisher.render.wordpress import render_wordpress_html
 
 _FILE = click.Path(path_type=Path)
 
@@ -47,10 +47,10 @@ def render(
     content = parse_article_file(read_text(file), str(file), Content("", ""))
     post = Post("", content, detect_language(content.markdown), system_clock())
     if destination == "wechat":
-        html = wechat_html(post, theme=theme or "plain", css=stylesheet_of(css))
+        html = render_wechat_html(post, theme=theme or "plain", css=read_stylesheet(css))
     else:
-        html = wordpress_html(post)
+        html = render_wordpress_html(post)
     invocation.result = {"html": html}
     invocation.say(html)
-    if not all(map(WEB_ADDRESS.match, image_sources(content.markdown))):
+    if not all(map(WEB_ADDRESS.match, list_image_urls(content.markdown))):
         invocation.tell("Its local images are not uploaded. `publisher drafts add` does that.")

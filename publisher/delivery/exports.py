@@ -12,8 +12,9 @@ from publisher.delivery.attempt import DeliveryAttempt
 from publisher.destinations.contract import Destination
 from publisher.domain.errors import SettingsError
 from publisher.domain.posts import Post
-from publisher.render.images import embedded
-from publisher.render.markdown import escape_text, published_markdown
+from publisher.render.escaping import escape_text
+from publisher.render.images import embed_images
+from publisher.render.published import render_markdown
 
 _PAGE = """<!doctype html>
 <html lang="{language}">
@@ -38,7 +39,7 @@ def render_export_page(post: Post, destination: Destination) -> str:
 
 def render_export_markdown(post: Post) -> str:
     """Return the article as one Markdown file, with its images inside it."""
-    return f"# {escape_text(post.content.title)}\n\n{published_markdown(post, embedded(post))}"
+    return f"# {escape_text(post.content.title)}\n\n{render_markdown(post, embed_images(post))}"
 
 
 def write_export(attempt: DeliveryAttempt) -> Path | None:
@@ -46,10 +47,10 @@ def write_export(attempt: DeliveryAttempt) -> Path | None:
 
     None if they cannot be written. That must not end the hold: a retry could repeat a paste.
     """
-    from publisher.render.cover import cover_of  # Pillow is slow to import.
+    from publisher.render.cover import make_cover  # Pillow is slow to import.
 
     post, stem = attempt.build_post(attempt.article.revision), _export_stem(attempt)
-    cover = cover_of(post)
+    cover = make_cover(post)
     remove_export(attempt)  # An earlier cover may have another ending.
     try:
         files = {

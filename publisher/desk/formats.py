@@ -6,7 +6,7 @@ from babel.dates import format_date
 
 from publisher.desk.site import services
 from publisher.desk.words import _, language
-from publisher.render.image_syntax import WEB_ADDRESS
+from publisher.render.markdown import WEB_ADDRESS
 
 _DAYS = {"zh": ("M月d日", "y年M月d日"), "en": ("d MMM", "d MMM y")}
 

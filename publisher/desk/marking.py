@@ -10,7 +10,7 @@ from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, fold, one_line
-from publisher.render.markdown import parse_inline, text_of
+from publisher.render.markdown import node_text, parse_inline
 
 Span = tuple[int, int]
 
@@ -23,7 +23,7 @@ _SENTENCE_END = re.compile(r"[。！？]+[”」]?\s*|[.!?][\"”]?\s+(?=[\"“A
 
 def readable(sentence: str) -> str:
     """Return a sentence as plain text, without Markdown's marks and citations."""
-    words = one_line(text_of(parse_inline(CITATION_GROUP.sub("", sentence))))
+    words = one_line(node_text(parse_inline(CITATION_GROUP.sub("", sentence))))
     return re.sub(r" (?=[.,;:!?](?: |$))", "", words).strip("| ") or one_line(sentence)
 
 

@@ -13,7 +13,7 @@ from publisher.desk.formats import web_address
 from publisher.domain.articles import Revision
 from publisher.domain.citations import parse_citations
 from publisher.domain.posts import STORED_IMAGE
-from publisher.render.markdown import parse, text_of
+from publisher.render.markdown import node_text, parse
 
 # Noncharacters: no text holds them, and Markdown has no way to write them.
 _OPENS, _CLOSES = "\ufdd0", "\ufdd1"
@@ -90,7 +90,7 @@ def _render_image(node: SyntaxTreeNode) -> str:
 
     One that we do not hold is not fetched: that would tell its server who is reading.
     """
-    source, alt = str(node.attrs["src"]), text_of(node).translate(_UNMARKED)
+    source, alt = str(node.attrs["src"]), node_text(node).translate(_UNMARKED)
     if stored := STORED_IMAGE.fullmatch(source):
         address = url_for("images.show", image_id=stored[1])
         return Markup('<img src="{}" alt="{}" loading="lazy">').format(address, alt)

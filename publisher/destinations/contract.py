@@ -124,10 +124,10 @@ class Destination(ABC):
 
     def html_to_paste(self, post: Post) -> str:
         """Render the body as HTML with embedded images, for a person to paste in by hand."""
-        from publisher.render.images import embedded
-        from publisher.render.wordpress import wordpress_html
+        from publisher.render.images import embed_images
+        from publisher.render.wordpress import render_wordpress_html
 
-        return wordpress_html(post, embedded(post))
+        return render_wordpress_html(post, embed_images(post))
 
     def check(self) -> None:  # noqa: B027  (optional)
         """Test cheaply that a draft could be created now, raising what creating one would."""

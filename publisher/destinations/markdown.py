@@ -23,8 +23,8 @@ from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Image, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
-from publisher.render.images import GIF, JPEG, PNG, WEBP, body_images, fitted
-from publisher.render.markdown import published_markdown
+from publisher.render.images import GIF, JPEG, PNG, WEBP, fit_image, list_body_images
+from publisher.render.published import render_markdown
 
 _MAX_SLUG_BYTES = 200  # File systems allow 255 in a name.
 _EXTENSIONS = {JPEG: "jpg", PNG: "png", GIF: "gif", WEBP: "webp"}
@@ -78,7 +78,9 @@ class MarkdownFolder(Destination):
                 front, body = front_matter.split(path.read_text("utf-8-sig"))
             except UnicodeDecodeError:
                 return None
-            placed = {image.id: self._image_location(post, image) for image, _ in body_images(post)}
+            placed = {
+                image.id: self._image_location(post, image) for image, _ in list_body_images(post)
+            }
         if (stated := front_matter.values(front)) is None:
             return None
         changes = _edited_fields(stated, _front_matter_fields(post, path, placed, draft=True))
@@ -196,7 +198,7 @@ class MarkdownFolder(Destination):
 
     def _write_images(self, post: Post) -> dict[str, UploadedImage]:
         """Write the post's missing image files, and return every image's path by id."""
-        images = [image for image, _ in body_images(post)]
+        images = [image for image, _ in list_body_images(post)]
         images += filter(None, [post.images.get(post.content.cover or "")])
         placed = {image.id: self._image_location(post, image) for image in images}
         for image in images:
@@ -261,7 +263,7 @@ def _slug(post: Post) -> str:
 
 def _fit_for_web(image: Image) -> Image:
     """Shrink or convert an image to a size and format that suit a web page."""
-    return fitted(image, most_bytes=5_000_000, widest=2560, media_types=_EXTENSIONS)
+    return fit_image(image, max_bytes=5_000_000, max_width=2560, media_types=_EXTENSIONS)
 
 
 def _front_matter_fields(
@@ -292,7 +294,7 @@ def _render_file(
     earlier: Mapping[str, str] | None = None,
 ) -> str:
     """Render a post's whole file: front matter, then body."""
-    return f"{front_matter.written(fields, earlier or {})}\n{published_markdown(post, placed)}"
+    return f"{front_matter.written(fields, earlier or {})}\n{render_markdown(post, placed)}"
 
 
 def _edited_fields(stated: Mapping[str, list[str]], ours: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from publisher.domain.errors import PermanentError
 from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
 from publisher.llm.reading import read_reply
 from publisher.net.http import Http, host_of
-from publisher.render.images import MAX_BYTES
+from publisher.render.images import MAX_IMAGE_BYTES
 
 
 class _Picture(BaseModel):
@@ -48,7 +48,7 @@ class GeneratedImage:
                 return b64decode((self.base64 or "").rpartition(",")[2])  # It may be a data: URI.
             except ValueError:
                 raise PermanentError("The image model sent a garbled picture.") from None
-        response = http.get(self.url, seconds=60, max_bytes=MAX_BYTES)
+        response = http.get(self.url, seconds=60, max_bytes=MAX_IMAGE_BYTES)
         if response.status != 200:
             host = host_of(self.url)
             raise PermanentError(f"{host} did not hand over the picture (HTTP {response.status}).")
@@ -64,7 +64,7 @@ def generate_image(settings: CoverSettings, prompt: str) -> GeneratedImage:
     with sdk_import_lock:
         endpoint = OpenAIChat(connection).client().images.with_streaming_response
     send = partial(endpoint.generate, model=settings.model, prompt=prompt, size=settings.size)
-    reply = read_reply(connection, send, _Reply, MAX_BYTES * 3 // 2)  # Base64 is longer.
+    reply = read_reply(connection, send, _Reply, MAX_IMAGE_BYTES * 3 // 2)  # Base64 is longer.
     usage, first = reply.usage or _Tokens(), reply.data[0]
     return GeneratedImage(
         usage.input_tokens or 0, usage.output_tokens or 0, first.url, first.b64_json

@@ -14,7 +14,7 @@ from publisher.domain.text import title_key
 from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
 from publisher.memory.resemblance import StoryQuery, find_resemblances
-from publisher.render.markdown import escape_text
+from publisher.render.escaping import escape_text
 from publisher.sources.headlines import key_terms, turns_in, words_in
 from publisher.sources.likeness import likeness
 

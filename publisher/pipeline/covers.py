@@ -13,7 +13,7 @@ from publisher.domain.text import one_line
 from publisher.engine.graph import Task
 from publisher.llm.images import generate_image
 from publisher.pipeline.context import StepContext
-from publisher.render.images import image_of
+from publisher.render.images import load_image
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.storage.spending import LedgerEntry
 
@@ -82,6 +82,6 @@ def _generate_cover(
         record(call(0, 0, None, article.id, error.kind, billed=False))
         raise
     record(call(painting.input_tokens, painting.output_tokens, settings.price, article.id))
-    image = image_of(painting.picture(context.services.http.trusting([settings.base_url])))
+    image = load_image(painting.picture(context.services.http.trusting([settings.base_url])))
     context.store.images.save(image)
     return image.id

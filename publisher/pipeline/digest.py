@@ -12,7 +12,7 @@ from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import read_lead
 from publisher.pipeline.leads import lead_from_item
-from publisher.render.markdown import escape_text, link_to
+from publisher.render.escaping import escape_text, format_link
 
 DIGEST_STORIES = 8
 _EXCERPT_CHARACTERS = {"zh": 120, "en": 300}
@@ -74,7 +74,7 @@ def write_digest(topic: Topic, documents: list[Document]) -> Content:
         blocks.append(f"## {rank}. {escape_text(one_line(document.title))}")
         if excerpt := _excerpt(document):
             blocks.append(f"> {escape_text(excerpt)}")
-        blocks.append(words["source"] + link_to(document.site, document.url))
+        blocks.append(words["source"] + format_link(document.site, document.url))
     headlines = ("；" if topic.language == "zh" else "; ").join(d.title for d in documents[:3])
     return Content(topic.title, "\n\n".join(blocks) + "\n", digest=headlines, slug="digest")
 

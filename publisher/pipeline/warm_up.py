@@ -54,6 +54,6 @@ def prerender_title_card(context: StepContext, content: Content, language: Langu
     home, ours = context.services.home, context.settings.destinations
     kinds = {each.type for name, each in home.destinations.items() if name in ours}
     if "wechat" in kinds and not (content.cover or home.settings.covers):
-        from publisher.render.cover import title_card
+        from publisher.render.cover import draw_title_card
 
-        title_card(content.title, language)
+        draw_title_card(content.title, language)

@@ -135,16 +135,16 @@ class _PluginDestination(Destination):
 
     def _to_plugin_post(self, post: Post) -> authoring.Post:
         """Convert an internal post to the rendered `Post` that a plugin is given."""
-        from publisher.render.cover import cover_of
-        from publisher.render.images import embedded
-        from publisher.render.markdown import published_markdown
+        from publisher.render.cover import make_cover
+        from publisher.render.images import embed_images
+        from publisher.render.published import render_markdown
 
-        content, cover = post.content, cover_of(post)
+        content, cover = post.content, make_cover(post)
         return authoring.Post(
             key=post.key,
             title=content.title,
             digest=content.digest,
-            markdown=published_markdown(post, embedded(post)),
+            markdown=render_markdown(post, embed_images(post)),
             html=self.html_to_paste(post),
             tags=content.tags,
             category=content.category,

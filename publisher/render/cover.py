@@ -4,8 +4,12 @@ WeChat shows a cover whole in some places and as its central square in others, s
 inside that square and the sides hold only ornament.
 """
 
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
+from itertools import accumulate
 from zlib import crc32
 
 from noto_cjk_sans_otc import FONT_PATH
@@ -13,9 +17,8 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from publisher.domain.posts import Image as StoredImage
 from publisher.domain.posts import Post
-from publisher.domain.text import Language, one_line, shorten
-from publisher.render.images import JPEG, encoded, image_of, upright
-from publisher.render.line_breaks import break_lines
+from publisher.domain.text import HAN, Language, one_line, shorten
+from publisher.render.images import JPEG, decode_upright, encode_pixels, load_image
 
 WIDTH, HEIGHT = 900, 383
 _TEXT_WIDTH, _TEXT_HEIGHT = 335, 270
@@ -35,19 +38,29 @@ _PALETTES = (  # ground, rings, accent
 # The font's curly quotes are as wide as a Chinese character.
 _NARROW_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
+_NEVER_STARTS = "，。、：；！？）》」』】”’…—%,.:;!?)]"
+_NEVER_ENDS = "（《「『【“‘([$¥"
+_ENDS_A_CLAUSE = "，。、：；！？—｜"
+_NUMERALS = "0123456789一二两三四五六七八九十百千万亿第"
+_PARTICLES = "的了吗呢吧们"
+_WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
+_STOP = re.compile("[，。：；！？]")
+_BAD_BREAK_PENALTY = 20.0
+_RUN_ON_PENALTY = 0.6
 
-def cover_of(post: Post) -> StoredImage:
+
+def make_cover(post: Post) -> StoredImage:
     """Return the post's cover cropped to shape, or a drawn title card if it has none."""
     own = post.images.get(post.content.cover or "")
     if own is None:
-        return image_of(title_card(post.content.title, post.language))
+        return load_image(draw_title_card(post.content.title, post.language))
     scale = min(_SCALE, own.width / WIDTH, own.height / HEIGHT)
     size = (max(1, round(WIDTH * scale)), max(1, round(HEIGHT * scale)))
-    return image_of(encoded(ImageOps.fit(upright(own), size), JPEG))
+    return load_image(encode_pixels(ImageOps.fit(decode_upright(own), size), JPEG))
 
 
 @lru_cache(maxsize=32)  # A run draws its cards ahead of their delivery.
-def title_card(title: str, language: Language) -> bytes:
+def draw_title_card(title: str, language: Language) -> bytes:
     """Draw a PNG cover that shows the title. The same title always gives the same card."""
     font = ImageFont.truetype(str(FONT_PATH), 100, index=_SIMPLIFIED_CHINESE_FACE)
     text = _drawable_text(one_line(title), font.font_variant(size=_SIZES[-1]))
@@ -126,3 +139,85 @@ def _draw_title(
         draw.text(place, line, _INK, font, "mm", stroke_width=font.size / 70, stroke_fill=_INK)
     rule = top + step * len(lines) + 18 * _SCALE
     draw.rectangle((middle - 22 * _SCALE, rule, middle + 22 * _SCALE, rule + 4 * _SCALE), accent)
+
+
+@dataclass(frozen=True)
+class LineLayout:
+    lines: tuple[str, ...]
+    flaws: float  # grows with ragged lines and awkward breaks
+
+
+def break_lines(
+    text: str, advances: Sequence[float], width: float, most_lines: int
+) -> LineLayout | None:
+    """Break text into the best-balanced lines, or return None if it can't fit.
+
+    `advances` holds each character's width.
+    """
+    edges = [0.0, *accumulate(advances)]
+    costs = _break_costs(text)
+    reached = {0: LineLayout((), 0.0)}  # by where the next line starts
+    whole: list[LineLayout] = []
+    for _ in range(most_lines):
+        further: dict[int, LineLayout] = {}
+        for start, before in reached.items():
+            for end in range(start + 1, len(text) + 1):
+                line = text[start:end].rstrip()
+                slack = 1 - (edges[start + len(line)] - edges[start]) / width
+                if slack < 0:
+                    break
+                flaws = (
+                    before.flaws
+                    + slack**2
+                    + costs[end]
+                    + _RUN_ON_PENALTY * _is_run_on(line, costs[end])
+                )
+                if end not in further or flaws < further[end].flaws:
+                    further[end] = LineLayout((*before.lines, line), flaws)
+        if len(text) in further:
+            whole.append(further.pop(len(text)))
+        reached = further
+    return min(whole, key=lambda setting: setting.flaws, default=None)
+
+
+def _is_run_on(line: str, break_cost: float) -> bool:
+    """Return whether a line ends one clause and breaks off in the next, as in 再降价：小团."""
+    return break_cost > 0 and bool(_STOP.search(line, 0, len(line) - 1))
+
+
+@lru_cache(maxsize=8)
+def _break_costs(text: str) -> Sequence[float]:
+    """Return the penalty for starting a new line at each position in the text."""
+    phrase_ends = _phrase_ends(text)
+    costs = [0.0]
+    for at in range(1, len(text)):
+        before, after = text[at - 1], text[at]
+        if after == " " or before in _NEVER_ENDS:
+            cost = _BAD_BREAK_PENALTY * 2
+        elif before == " ":
+            last = text[at - 2]
+            quantity = last.isdigit() and _WIDE.match(after)  # 30 亿
+            version = last.isascii() and last.isalpha() and after.isdigit()  # Python 3.14
+            cost = 0.0 if last in ",:;.?!" else 0.9 if quantity or version else 0.2
+        elif after in _NEVER_STARTS:
+            cost = _BAD_BREAK_PENALTY * 2
+        elif before in _ENDS_A_CLAUSE:
+            cost = 0.0
+        elif _WIDE.match(before) or _WIDE.match(after):
+            # A number belongs with its measure word, a particle with the word before it,
+            # and any other lone character is most often a prefix, as in 微服务.
+            prefix = at - 1 in phrase_ends and _WIDE.match(before) and before not in _PARTICLES
+            bound = before in _NUMERALS or after in _PARTICLES or prefix
+            cost = 0.3 if at in phrase_ends and not bound else 1.5
+        else:
+            cost = 1.0 if before in "-/" else _BAD_BREAK_PENALTY
+        costs.append(cost)
+    return [*costs, 0.0]
+
+
+def _phrase_ends(text: str) -> frozenset[int]:
+    """Return the positions at which BudouX finds that a Chinese phrase ends."""
+    import budoux
+
+    phrases = budoux.load_default_simplified_chinese_parser().parse(text)
+    return frozenset(accumulate(map(len, phrases)))

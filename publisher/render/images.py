@@ -11,12 +11,12 @@ from markdown_it.tree import SyntaxTreeNode
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import STORED_IMAGE, Image, Post, UploadedImage
 from publisher.domain.text import one_line
-from publisher.render.markdown import parse, text_of
+from publisher.render.markdown import node_text, parse
 
 if TYPE_CHECKING:  # Pillow is slow to import, and most commands open no picture.
     from PIL.Image import Image as Pixels
 
-MAX_BYTES = 30_000_000
+MAX_IMAGE_BYTES = 30_000_000
 MAX_PIXELS = 64_000_000
 
 JPEG, PNG, GIF, WEBP = "image/jpeg", "image/png", "image/gif", "image/webp"
@@ -27,13 +27,13 @@ _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
 _MAX_SIDE = 16_383  # what WebP can hold
 
 
-def image_of(data: bytes) -> Image:
+def load_image(data: bytes) -> Image:
     """Validate a picture's bytes, and return it with a hash as its id, its type and its size.
 
     It is measured the way up that it is shown.
     """
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"The picture is over {MAX_BYTES // 10**6} MB. Save a smaller copy.")
+    if len(data) > MAX_IMAGE_BYTES:
+        raise UsageError(f"The picture is over {MAX_IMAGE_BYTES // 10**6} MB. Save a smaller copy.")
     pixels = _decode(data)
     width, height = pixels.size
     if pixels.getexif().get(_ORIENTATION) in _SIDEWAYS:
@@ -71,34 +71,36 @@ def _decode(data: bytes) -> "Pixels":
     return pixels
 
 
-def fitted(image: Image, *, most_bytes: int, widest: int, media_types: Collection[str]) -> Image:
+def fit_image(
+    image: Image, *, max_bytes: int, max_width: int, media_types: Collection[str]
+) -> Image:
     """Return the image if it is within the limits, or else a re-encoded copy that is.
 
     The copy is upright, still and without metadata. Private metadata alone is reason to make one.
     """
     pixels = _decode(image.data)
-    if image.media_type in media_types and len(image.data) <= most_bytes:
+    if image.media_type in media_types and len(image.data) <= max_bytes:
         moving = image.media_type == GIF and getattr(pixels, "is_animated", False)
         private = _PRIVATE & pixels.info.keys() or getattr(pixels, "text", None)
-        if moving or (image.width <= widest and not private and pixels.mode != "CMYK"):
+        if moving or (image.width <= max_width and not private and pixels.mode != "CMYK"):
             return image
-    still = upright(image)
+    still = decode_upright(image)
     # Drawings and screenshots stay sharp if they can; a photograph would only grow as a PNG.
     lossless_first = image.media_type in (PNG, GIF) or still.mode == "RGBA"
     order = (PNG, JPEG, WEBP, GIF) if lossless_first else (JPEG, WEBP, PNG, GIF)
     kinds = [kind for kind in order if kind in media_types][:2]
-    scale = min(1, widest / still.width, _MAX_SIDE / max(still.size))
+    scale = min(1, max_width / still.width, _MAX_SIDE / max(still.size))
     while scale * max(still.size) >= 1:
         size = (max(1, round(still.width * scale)), max(1, round(still.height * scale)))
         smaller = still.resize(size, reducing_gap=3)
         for kind in kinds:
-            if len(data := encoded(smaller, kind)) <= most_bytes:
-                return image_of(data)
+            if len(data := encode_pixels(smaller, kind)) <= max_bytes:
+                return load_image(data)
         scale *= 0.8
-    raise UsageError(f"The picture cannot be made to fit in {most_bytes} bytes.")
+    raise UsageError(f"The picture cannot be made to fit in {max_bytes} bytes.")
 
 
-def upright(image: Image) -> "Pixels":
+def decode_upright(image: Image) -> "Pixels":
     """Decode the first frame the right way up: RGBA if any of it is transparent, else RGB."""
     from PIL import ImageOps
 
@@ -114,14 +116,14 @@ def upright(image: Image) -> "Pixels":
     return pixels
 
 
-def is_see_through(image: Image) -> bool:
+def has_transparency(image: Image) -> bool:
     """Return whether the image's format and header allow transparency. Decodes no pixels."""
     from PIL import Image as Pillow
 
     return Pillow.open(BytesIO(image.data), formats=_READABLE).has_transparency_data
 
 
-def encoded(pixels: "Pixels", media_type: str) -> bytes:
+def encode_pixels(pixels: "Pixels", media_type: str) -> bytes:
     """Encode pixels in the given format. In a JPEG, what is transparent becomes white."""
     from PIL import Image as Pillow
 
@@ -135,28 +137,28 @@ def encoded(pixels: "Pixels", media_type: str) -> bytes:
     return saved.getvalue()
 
 
-def embedded(post: Post) -> dict[str, UploadedImage]:
+def embed_images(post: Post) -> dict[str, UploadedImage]:
     """Map each body image's id to a `data:` address, for a page that must stand alone."""
     placed = {}
-    for image, _ in body_images(post):
-        small = fitted(image, most_bytes=1_000_000, widest=1600, media_types=(JPEG, PNG, GIF))
+    for image, _ in list_body_images(post):
+        small = fit_image(image, max_bytes=1_000_000, max_width=1600, media_types=(JPEG, PNG, GIF))
         placed[image.id] = UploadedImage(
             f"data:{small.media_type};base64,{b64encode(small.data).decode()}"
         )
     return placed
 
 
-def body_images(post: Post) -> list[tuple[Image, str]]:
+def list_body_images(post: Post) -> list[tuple[Image, str]]:
     """Return each stored image of the body once, in order, with its first alt text."""
     alts: dict[str, str] = {}
     for node in _image_nodes(parse(post.content.markdown)):
         stored = STORED_IMAGE.fullmatch(str(node.attrs["src"]))
         if stored and stored[1] in post.images and not alts.get(stored[1]):
-            alts[stored[1]] = one_line(text_of(node))
+            alts[stored[1]] = one_line(node_text(node))
     return [(post.images[image], alt) for image, alt in alts.items()]
 
 
-def image_sources(markdown: str) -> list[str]:
+def list_image_urls(markdown: str) -> list[str]:
     """Return the address of each image in the Markdown, in order.
 
     They are percent-encoded: `unquote` gives a file's name.

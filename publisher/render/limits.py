@@ -46,13 +46,13 @@ _TOO_DEEP = (
 class OverLimit(ValueError):
     """Names the limit that an article is past."""
 
-    def about(self, name: str) -> str:
+    def describe(self, name: str) -> str:
         """Return the message with `name` in place of its opening words, "The article"."""
         return name + str(self).removeprefix("The article")
 
 
 @dataclass
-class Budget:
+class ParseBudget:
     """What one parse may still use. It is `env["budget"]`."""
 
     strict: bool = False
@@ -95,7 +95,7 @@ def check_sentence(sentence: str) -> None:
         )
 
 
-def bounded(parser: MarkdownIt) -> None:
+def limits_plugin(parser: MarkdownIt) -> None:
     """Make a markdown-it parser enforce the limits, and work in time linear in the text.
 
     Use it before any other plugin that changes an inline rule.
@@ -112,7 +112,7 @@ def bounded(parser: MarkdownIt) -> None:
 
 def _parse_blocks(state: StateCore) -> None:
     """Parse the blocks; past the budget, raise if strict, or parse again as flat paragraphs."""
-    budget: Budget = state.env["budget"]
+    budget: ParseBudget = state.env["budget"]
     budget.steps = _SPARE_STEPS + _STEPS_PER_LINE * state.src.count("\n")
     try:
         block(state)
@@ -126,7 +126,7 @@ def _parse_blocks(state: StateCore) -> None:
 
 def _limit_block_rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Count look-ahead steps, and parse a block that is nested too deeply as a paragraph."""
-    budget: Budget = state.env["budget"]
+    budget: ParseBudget = state.env["budget"]
     if silent:
         budget.steps -= 1
         if budget.steps < 0 < budget.nesting:
@@ -156,7 +156,7 @@ def _bounded_table_rule(state: StateBlock, line: int, end: int, silent: bool) ->
     """
     if not table(state, line, end, True):
         return False
-    budget: Budget = state.env["budget"]
+    budget: ParseBudget = state.env["budget"]
     columns = len(re.findall("-+", state.src[state.bMarks[line + 1] : state.eMarks[line + 1]]))
     if columns > MAX_COLUMNS:
         budget.exceed(
@@ -174,7 +174,7 @@ def _bounded_table_rule(state: StateBlock, line: int, end: int, silent: bool) ->
 
 def _parse_inlines(state: StateCore) -> None:
     """Parse each block's inline markup; past the budget, raise if strict, or keep it as text."""
-    budget: Budget = state.env["budget"]
+    budget: ParseBudget = state.env["budget"]
     passages = [token for token in state.tokens if token.type == "inline"]
     if budget.strict:
         marks = sum(len(_MARK.findall(passage.content)) for passage in passages)
@@ -202,7 +202,7 @@ class _InlineParser(ParserInline):
 
         It is called again for an image's alt text, which may hold another image.
         """
-        budget: Budget = env["budget"]
+        budget: ParseBudget = env["budget"]
         _spend_steps(budget, len(src))
         if _OPEN_LINKS.search(src):
             raise OverLimit(_TOO_MANY_OPEN)
@@ -219,7 +219,7 @@ class _InlineParser(ParserInline):
         return tokens
 
 
-def _spend_steps(budget: Budget, steps: int) -> None:
+def _spend_steps(budget: ParseBudget, steps: int) -> None:
     """Deduct steps from the budget, and raise `OverLimit` when it runs out."""
     budget.steps -= steps
     if budget.steps < 0:

@@ -1,46 +1,119 @@
-"""Reads an article's Markdown, and writes Markdown that is safe to publish."""
+"""Parses an article's Markdown into a syntax tree, and reads its text and figures from that.
+
+Only http(s) and mailto links are links. An image may also point at a stored picture or a file.
+"""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from types import MappingProxyType
+from typing import TypeVar
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, reference
 from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline, image
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_cjk_friendly import cjk_friendly, is_cjk
 
 from publisher.domain.citations import CITATION_GROUP, parse_citations
-from publisher.domain.posts import STORED_IMAGE, Post, Reference, UploadedImage
+from publisher.domain.posts import STORED_IMAGE
 from publisher.domain.text import one_line, strip_controls
-from publisher.render.image_syntax import SAFE_LINK, local_images
-from publisher.render.limits import Budget, OverLimit, bounded, check_length
+from publisher.render.limits import OverLimit, ParseBudget, check_length, limits_plugin
 
-SOURCES_HEADING = {"zh": "参考来源", "en": "Sources"}
-NONE_PLACED: Mapping[str, UploadedImage] = MappingProxyType({})
+SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
-_TEXTS_KEPT = 16
-_INLINE_MARKUP = re.compile(
-    r"""[`\[\]|]
-    | \\(?![A-Za-z0-9])
-    | (?<![ ])\* | \*(?![ ])
-    | (?<![A-Za-z0-9])_ | _(?![A-Za-z0-9])
-    | (?<![^~])~ | ~(?![^~])
-    | <(?![ ])
-    | &(?=\#?\w+;)
-    | \{(?=[{%:\#.])  # the templates and attribute lists of static-site generators
-    | 【(?=\^?[Ssſ]\d)
-    """,
-    re.VERBOSE,
-)
-# Some generators ignore a backslash before these, so they become character references.
-_REFERENCES = {"<": "&lt;", "&": "&amp;", "{": "&#123;", "【": "&#12304;"}
-# Each match is the place for a backslash.
-_BLOCK_MARKUP = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=>|(?:[-+*]|#{1,6})(?:\s|$)|[-=\s]+$))")
-_CLOSING_HASHES = re.compile(r"(?<=\s)(?=#+$)")
-_ALIGNMENT_RULES = {"left": ":--", "center": ":-:", "right": "--:"}
+# A path has no scheme, though it may have a drive letter.
+_PATH = re.compile(r"[A-Za-z]:(?:/|%5C)|(?!//)[^:/]*(?:/|$)")
+_PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?)$", re.IGNORECASE)
+_MAX_DEFINITION_LINES = 5
+
+_State = TypeVar("_State", StateBlock, StateInline)
+
+_CACHE_SIZE = 16
+
+
+class _ImageUrlValidator(MarkdownIt):
+    """Accepts a web address, a stored picture or a file's path as an image's address."""
+
+    def validateLink(self, url: str) -> bool:
+        return bool(
+            url and (WEB_ADDRESS.match(url) or STORED_IMAGE.fullmatch(url) or _PATH.match(url))
+        )
+
+
+class _DefinitionUrlValidator(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Accept a safe link, a stored picture or a picture file's path in a link definition.
+
+        Any word is a path, and `[Note]: unconfirmed` must stay in the text.
+        """
+        picture = _PATH.match(url) and _PICTURE_FILE.search(url)
+        return bool(SAFE_LINK.match(url) or STORED_IMAGE.fullmatch(url) or picture)
+
+
+def _local_images_plugin(parser: MarkdownIt) -> None:
+    """Let a markdown-it parser accept stored pictures and file paths in images, not in links.
+
+    The parser has one test for every address, so two rules borrow another's.
+    """
+    parser.inline.ruler.at("image", _with_url_validator(_ImageUrlValidator(), parser, image))
+    parser.block.ruler.at(
+        "reference",
+        _with_url_validator(_DefinitionUrlValidator(), parser, _bounded_definition_rule),
+    )
+    parser.core.ruler.after("inline", "unlink_files", _unwrap_unsafe_links)
+
+
+def _bounded_definition_rule(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Parse a link definition, looking only a few lines ahead.
+
+    The library's rule reads on to the next blank line, once for each definition of a list.
+    """
+    last, state.lineMax = state.lineMax, min(state.lineMax, line + _MAX_DEFINITION_LINES)
+    try:
+        return reference(state, line, end, silent)
+    finally:
+        state.lineMax = last
+
+
+def _with_url_validator(
+    judge: MarkdownIt, parser: MarkdownIt, rule: Callable[..., bool]
+) -> Callable[..., bool]:
+    """Wrap a parser rule so that it validates addresses with `judge` instead of `parser`."""
+    judge.options, judge.block, judge.inline = parser.options, parser.block, parser.inline
+
+    def wrapped(state: _State, *rest: object) -> bool:
+        usual, state.md = state.md, judge
+        try:
+            return rule(state, *rest)
+        finally:
+            state.md = usual
+
+    return wrapped
+
+
+def _unwrap_unsafe_links(state: StateCore) -> None:
+    """Remove each link that is not http(s) or mailto, keeping its text.
+
+    A link can reach a picture's path through a definition, or from inside alt text.
+    """
+    parents = list(state.tokens)
+    for parent in parents:
+        kept, unsafe = [], []
+        for token in parent.children or ():
+            if token.type == "link_open":
+                unsafe.append(not SAFE_LINK.match(str(token.attrs["href"])))
+                if unsafe[-1]:
+                    continue
+            elif token.type == "link_close" and unsafe.pop():
+                continue
+            kept.append(token)
+        if parent.children:
+            parent.children = kept
+            parents += [token for token in kept if token.children]
 
 
 class _Parser(MarkdownIt):
@@ -121,7 +194,12 @@ def _drop_decoded_controls(state: StateCore) -> None:
 
 
 # This preset is CommonMark with tables and strikethrough.
-_PARSER = _Parser("js-default", {"html": False}).use(bounded).use(cjk_friendly).use(local_images)
+_PARSER = (
+    _Parser("js-default", {"html": False})
+    .use(limits_plugin)
+    .use(cjk_friendly)
+    .use(_local_images_plugin)
+)
 _PARSER.core.ruler.before("inline", "cited_definitions", _drop_citation_definitions)
 _PARSER.core.ruler.before("text_join", "citations", _mark_citations)
 _PARSER.core.ruler.push("controls", _drop_decoded_controls)
@@ -141,13 +219,15 @@ def check_markdown(markdown: str) -> None:
     _strict_tokens(markdown)
 
 
-@lru_cache(maxsize=_TEXTS_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def _strict_tokens(markdown: str) -> list[Token]:
     """Parse Markdown into cached tokens, or raise `OverLimit` if it is past a limit."""
-    return _PARSER.parse(strip_controls(markdown), {"numbers": None, "budget": Budget(strict=True)})
+    return _PARSER.parse(
+        strip_controls(markdown), {"numbers": None, "budget": ParseBudget(strict=True)}
+    )
 
 
-def _parse_tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Token]:
+def parse_tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> list[Token]:
     """Parse Markdown into tokens, keeping any part that is past a limit as plain text.
 
     With `numbers`, citation marks are renumbered, and those it doesn't name are dropped. The tokens
@@ -156,20 +236,20 @@ def _parse_tokens(markdown: str, numbers: Mapping[int, int] | None = None) -> li
     if numbers is None or not CITATION_GROUP.search(strip_controls(markdown)):
         with suppress(OverLimit):
             return _strict_tokens(markdown)
-    return _PARSER.parse(strip_controls(markdown), {"numbers": numbers, "budget": Budget()})
+    return _PARSER.parse(strip_controls(markdown), {"numbers": numbers, "budget": ParseBudget()})
 
 
-@lru_cache(maxsize=_TEXTS_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def parse(markdown: str) -> SyntaxTreeNode:
     """Parse Markdown into a cached syntax tree, which callers must not change.
 
     Raw HTML stays text. Citation marks become "citation" nodes, their numbers in `meta["sources"]`.
     """
-    return SyntaxTreeNode(_parse_tokens(markdown))
+    return SyntaxTreeNode(parse_tokens(markdown))
 
 
-@lru_cache(maxsize=_TEXTS_KEPT)
-def blocks_of(markdown: str) -> list[SyntaxTreeNode]:
+@lru_cache(maxsize=_CACHE_SIZE)
+def parse_blocks(markdown: str) -> list[SyntaxTreeNode]:
     """Parse Markdown and return its nodes in order, without those inside an "inline" node."""
     blocks, waiting = [], [parse(markdown)]
     while waiting:
@@ -181,134 +261,55 @@ def blocks_of(markdown: str) -> list[SyntaxTreeNode]:
 
 def parse_inline(markdown: str) -> SyntaxTreeNode:
     """Parse a piece of a paragraph into a syntax tree, as `parse` does a whole text."""
-    env = {"numbers": None, "budget": Budget()}
+    env = {"numbers": None, "budget": ParseBudget()}
     return SyntaxTreeNode(_PARSER.parseInline(strip_controls(markdown), env))
 
 
-def lines_of(markdown: str) -> list[str]:
+def split_lines(markdown: str) -> list[str]:
     """Split Markdown into lines as the parser numbers them; `splitlines` knows more line ends."""
     return re.split(r"\r\n|[\r\n]", markdown)
 
 
 def split_title(markdown: str) -> tuple[str, str]:
     """Return the text of an opening top-level heading, or "", and the Markdown after it."""
-    heading = _parse_tokens(markdown)[:3]
+    heading = parse_tokens(markdown)[:3]
     if not heading or heading[0].tag != "h1" or not heading[0].map:
         return "", markdown
-    rest = "\n".join(lines_of(markdown)[heading[0].map[1] :]).lstrip("\n")
-    return one_line(text_of(SyntaxTreeNode(heading))), rest
+    rest = "\n".join(split_lines(markdown)[heading[0].map[1] :]).lstrip("\n")
+    return one_line(node_text(SyntaxTreeNode(heading))), rest
 
 
-def escape_text(text: str) -> str:
-    """Escape text so that Markdown shows it as typed, less the spaces at the ends of its lines."""
-    lines = (_escape_inline(line.strip()) for line in strip_controls(text).splitlines())
-    return "\n".join(_CLOSING_HASHES.sub(r"\\", _escape_line_start(line)) for line in lines)
-
-
-def _escape_inline(text: str) -> str:
-    """Escape the characters that Markdown or a site generator would read as inline markup."""
-    return _INLINE_MARKUP.sub(lambda found: _REFERENCES.get(found[0], "\\" + found[0]), text)
-
-
-def _escape_line_start(line: str) -> str:
-    """Escape the start of a line that would otherwise begin a list, heading, quote or rule."""
-    return _BLOCK_MARKUP.sub(r"\g<0>\\", line)
-
-
-@lru_cache(maxsize=_TEXTS_KEPT)
+@lru_cache(maxsize=_CACHE_SIZE)
 def plain_text(markdown: str) -> str:
     """Convert Markdown to text without markup or citations, a blank line between paragraphs."""
-    paragraphs = _block_texts(SyntaxTreeNode(_parse_tokens(markdown, {})))
+    paragraphs = _block_texts(SyntaxTreeNode(parse_tokens(markdown, {})))
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph.strip())
 
 
 def _block_texts(node: SyntaxTreeNode) -> Iterator[str]:
     """Yield the plain text of each paragraph, heading, code block and table row under a node."""
     if node.type == "inline":
-        yield text_of(node).strip()
+        yield node_text(node).strip()
     elif node.type in ("fence", "code_block"):
         yield node.content.rstrip("\n")
     elif node.type == "tr":
-        yield "\t".join(text_of(cell) for cell in node.children)
+        yield "\t".join(node_text(cell) for cell in node.children)
     else:
         for child in node.children:
             yield from _block_texts(child)
 
 
-def text_of(node: SyntaxTreeNode) -> str:
+def node_text(node: SyntaxTreeNode) -> str:
     """Return the plain text inside an inline node."""
     if node.type in ("text", "text_special", "code_inline"):
         return node.content
     breaks = {"softbreak": " ", "hardbreak": "\n"}
-    return breaks.get(node.type) or "".join(text_of(child) for child in node.children)
+    return breaks.get(node.type) or "".join(node_text(child) for child in node.children)
 
 
-def source_numbers(post: Post) -> dict[int, int]:
-    """Map each listed source's number to the number shown, in order of first citation.
-
-    Only cited references are listed, or all of them when none is cited.
-    """
-    known = [reference.number for reference in post.references]
-    marks = (node for node in parse(post.content.markdown).walk() if node.type == "citation")
-    cited = [source for mark in marks for source in mark.meta["sources"] if source in known]
-    return {source: shown for shown, source in enumerate(dict.fromkeys(cited or known), 1)}
-
-
-def body_tree(post: Post, placed: Mapping[str, UploadedImage]) -> SyntaxTreeNode:
-    """Parse the post's body, with each stored image pointing at its address in `placed`."""
-    return SyntaxTreeNode(
-        _resolve_stored_images(_parse_tokens(post.content.markdown), post, placed)
-    )
-
-
-def _resolve_stored_images(
-    tokens: list[Token], post: Post, placed: Mapping[str, UploadedImage]
-) -> list[Token]:
-    """Return the tokens with each stored image given its address, or replaced by its alt text.
-
-    A placed image also gains `remote_id` and `image` in `meta`.
-    """
-
-    def place(token: Token) -> Token:
-        if token.type == "inline" and any(span.type == "image" for span in token.children or ()):
-            return token.copy(children=list(map(place, token.children or ())))
-        if not (stored := STORED_IMAGE.fullmatch(str(token.attrs.get("src", "")))):
-            return token
-        if not (at := placed.get(stored[1])):
-            return Token("text", "", 0, content=text_of(SyntaxTreeNode([token])))
-        meta = {"remote_id": at.remote_id, "image": post.images.get(stored[1])}
-        return token.copy(attrs=token.attrs | {"src": at.url}, meta=meta)
-
-    return list(map(place, tokens))
-
-
-def published_tree(post: Post, placed: Mapping[str, UploadedImage] = NONE_PLACED) -> SyntaxTreeNode:
-    """Build the tree that readers get: the body with citations renumbered, sources and notice."""
-    numbers = source_numbers(post)
-    references = {reference.number: reference for reference in post.references}
-    closing = [f"## {SOURCES_HEADING[post.language]}"] if numbers else []
-    closing += [f"{shown}. {_source_line(references[source])}" for source, shown in numbers.items()]
-    if post.notice.strip():
-        closing += ["", "---", "", escape_text(post.notice)]
-    # Parsed apart, so that a code fence left open in the body cannot swallow the rest.
-    body = _resolve_stored_images(_parse_tokens(post.content.markdown, numbers), post, placed)
-    return SyntaxTreeNode(body + _parse_tokens("\n".join(closing)))
-
-
-def _source_line(reference: Reference) -> str:
-    """Return the Markdown for one entry in the list of sources: its linked title and its site."""
-    site, url = one_line(reference.site), (reference.url or "").strip()
-    title = one_line(reference.title) or site or one_line(url)
-    line = link_to(title, url)
-    return f"{line} · {escape_text(site)}" if site and site != title else line
-
-
-def link_to(text: str, url: str | None) -> str:
-    """Build a Markdown link from untrusted text and URL; only the text if the URL is unsafe."""
-    label = escape_text(one_line(text))
-    if url and SAFE_LINK.match(url):
-        return f"[{label}]({_escape_url(_PARSER.normalizeLink(url))})"
-    return label
+def cell_alignment(cell: SyntaxTreeNode) -> str:
+    """Return a table cell's alignment: "left", "center", "right" or ""."""
+    return str(cell.attrs.get("style", "")).removeprefix("text-align:")
 
 
 def code_language(node: SyntaxTreeNode) -> str:
@@ -317,121 +318,29 @@ def code_language(node: SyntaxTreeNode) -> str:
     return named[0] if named else ""
 
 
-def published_markdown(post: Post, placed: Mapping[str, UploadedImage] = NONE_PLACED) -> str:
-    """Return the post as Markdown to publish, with numbered citations, sources and notice.
-
-    Written afresh from the tree: what was text here stays text in a parser that allows HTML.
-    """
-    return _write_blocks(published_tree(post, placed).children) + "\n"
-
-
-def _write_blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
-    """Serialize block nodes as Markdown."""
-    return gap.join(filter(None, map(_write_block, nodes)))
-
-
-def _write_block(node: SyntaxTreeNode) -> str:
-    """Serialize one block node, such as a heading, list or paragraph, as Markdown."""
-    match node.type:
-        case "heading":
-            words = _write_inline(node.children[0]).replace("  \n", " ").replace("\n", " ")
-            return "#" * int(node.tag[1]) + " " + _CLOSING_HASHES.sub(r"\\", words.strip())
-        case "fence" | "code_block":
-            fence = backticks_around(node.content, 3)
-            code = node.content.removesuffix("\n")
-            return f"{fence}{code_language(node)}\n{code}\n{fence}"
-        case "blockquote":
-            return "\n".join(f"> {line}" for line in _write_blocks(node.children).split("\n"))
-        case "bullet_list" | "ordered_list":
-            return _write_list(node)
-        case "table":
-            return _write_table(node)
-        case "hr":
-            return "***" if node.level else "---"  # In a list, dashes could make a heading.
-    lines = _write_inline(node.children[0]).strip().split("\n")
-    return "\n".join(_escape_line_start(line.lstrip()) for line in lines)
+def split_at_figures(paragraph: SyntaxTreeNode) -> list[list[SyntaxTreeNode]]:
+    """Split a paragraph's inline nodes into runs of text and images that have a line alone."""
+    lines: list[list[SyntaxTreeNode]] = [[]]
+    breaks = []
+    for span in paragraph.children[0].children:
+        if span.type in ("softbreak", "hardbreak"):
+            breaks.append(span)
+            lines.append([])
+        else:
+            lines[-1].append(span)
+    runs = lines[:1]
+    for line_break, line in zip(breaks, lines[1:], strict=True):
+        if find_lone_image(line) or find_lone_image(runs[-1]):
+            runs.append(line)
+        else:
+            runs[-1] += [line_break, *line]
+    return runs
 
 
-def _write_list(node: SyntaxTreeNode) -> str:
-    """Serialize a list node as Markdown, keeping it tight or loose."""
-    blocks = [block for item in node.children for block in item.children]
-    tight = all(block.hidden for block in blocks if block.type == "paragraph")
-    gap = "\n" if tight else "\n\n"
-    items = []
-    for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-        marker = f"{number}{node.markup} " if node.type == "ordered_list" else f"{node.markup} "
-        body = _write_blocks(item.children, gap)
-        items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), body))
-    return gap.join(items)
-
-
-def _write_table(node: SyntaxTreeNode) -> str:
-    """Serialize a table node as Markdown, keeping its columns' alignment."""
-    rows = [row.children for part in node.children for row in part.children]
-    lines = [[_write_inline(cell.children[0], in_table=True) for cell in row] for row in rows]
-    lines.insert(1, [_ALIGNMENT_RULES.get(alignment(cell), "---") for cell in rows[0]])
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def alignment(cell: SyntaxTreeNode) -> str:
-    """Return a table cell's alignment: "left", "center", "right" or ""."""
-    return str(cell.attrs.get("style", "")).removeprefix("text-align:")
-
-
-def _write_inline(parent: SyntaxTreeNode, in_table: bool = False) -> str:
-    """Serialize a node's inline children as Markdown, so that neighbours form no new markup."""
-    pieces = [""]
-    for node in parent.children:
-        piece = _write_span(node, in_table)
-        # Harmless neighbours can join into a link, a definition, an image or another code span.
-        if pieces[-1].endswith("]") and piece.startswith("("):
-            piece = "\\" + piece
-        elif pieces[-1].endswith("]") and piece.startswith(":"):
-            piece = "&#58;" + piece[1:]
-        elif pieces[-1].endswith("!") and node.type == "link":
-            pieces[-1] = pieces[-1][:-1] + "\\!"
-        elif pieces[-1].endswith("`") and piece.startswith("`"):
-            piece = " " + piece
-        pieces.append(piece)
-    return "".join(pieces)
-
-
-def _write_span(node: SyntaxTreeNode, in_table: bool) -> str:
-    """Serialize one inline node, such as a link, code or text, as Markdown."""
-    match node.type:
-        case "citation":
-            return "".join(f"[{number}]" for number in node.meta["sources"])
-        case "code_inline":
-            ticks = backticks_around(node.content, 1)
-            code = node.content.replace("|", "\\|") if in_table else node.content
-            pad = " " if code.strip() and code != code.strip("` ") else ""
-            return f"{ticks}{pad}{code}{pad}{ticks}"
-        case "em" | "strong" | "s":
-            inner = _write_inline(node, in_table)
-            return f"{node.markup}{inner}{node.markup}" if inner else ""
-        case "link":
-            return f"[{_write_inline(node, in_table)}]({_write_target(node, 'href')})"
-        case "image":
-            return f"![{_escape_inline(one_line(text_of(node)))}]({_write_target(node, 'src')})"
-        case "softbreak":
-            return "\n"
-        case "hardbreak":
-            return "  \n"
-    return _escape_inline(re.sub("[\r\n]", " ", node.content))
-
-
-def _write_target(node: SyntaxTreeNode, attribute: str) -> str:
-    """Return what goes in a link's or an image's parentheses: its address and any title."""
-    target = _escape_url(str(node.attrs[attribute]))
-    title = _escape_inline(one_line(str(node.attrs.get("title", "")))).replace('"', "&quot;")
-    return f'{target} "{title}"' if title else target
-
-
-def _escape_url(url: str) -> str:
-    """Escape a URL for use between the parentheses of a Markdown link."""
-    return re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", url.replace(" ", "%20"))
-
-
-def backticks_around(code: str, fewest: int) -> str:
-    """Return a run of at least `fewest` backticks that is longer than any in the code."""
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])
+def find_lone_image(spans: Sequence[SyntaxTreeNode]) -> SyntaxTreeNode | None:
+    """Return the image, linked or not, if these inline nodes hold nothing else."""
+    if len(spans) != 1:
+        return None
+    if spans[0].type == "link":
+        return find_lone_image(spans[0].children)
+    return spans[0] if spans[0].type == "image" else None

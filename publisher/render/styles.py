@@ -13,12 +13,12 @@ import tinycss2
 from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
 
-MAX_BYTES = 200_000
+MAX_CSS_BYTES = 200_000
 _MAX_VALUE_LENGTH = 500
 _MAX_DEPTH = 8  # brackets within brackets, or variables within variables
 
 # Tags that WeChat's editor spoils, and what stands in for each.
-_STAND_INS = {
+_CLASS_FOR_TAG = {
     "body": ".article",
     "blockquote": ".quote",
     "ul": ".list",
@@ -30,24 +30,26 @@ _STAND_INS = {
     "figcaption": ".caption",
 }
 # Any other function may fetch something, or run it.
-_HARMLESS = re.compile(
+_SAFE_FUNCTIONS = re.compile(
     r"var|calc|min|max|clamp|rgba?|hsla?|hwb|(?:ok)?l(?:ab|ch)|color(?:-mix)?|cubic-bezier"
     r"|(?:-webkit-)?(?:repeating-)?(?:linear|radial|conic)-gradient"
     r"|(?:translate|scale|rotate|skew)[xy]?|repeat|minmax"
 )
 # WeChat removes these, and a quoted font can void the element's whole style.
-_UNWANTED = re.compile(r"(?:-\w+-)?(?:position|(?:backdrop-)?filter|font-family|content|behavior)")
+_DROPPED_PROPERTIES = re.compile(
+    r"(?:-\w+-)?(?:position|(?:backdrop-)?filter|font-family|content|behavior)"
+)
 _OPENING_TAG = re.compile(r'<\w+(?: [\w-]+="[^"]*")+')
 _ATTRIBUTE = re.compile(r' ([\w-]+)="[^"]*"')
 
 Node = Any  # tinycss2 has no types.
 
 
-def stylesheet_of(path: Path | None) -> str:
+def read_stylesheet(path: Path | None) -> str:
     """Read and validate the user's CSS file; raise a `SettingsError` that names a bad line."""
     if path is None:
         return ""
-    css = read_text(path, SettingsError, limit=MAX_BYTES)
+    css = read_text(path, SettingsError, limit=MAX_CSS_BYTES)
     try:
         _build_stylesheet("plain", css)
     except SettingsError as error:
@@ -55,7 +57,7 @@ def stylesheet_of(path: Path | None) -> str:
     return css
 
 
-def styled(html: str, theme: str, css: str) -> str:
+def inline_styles(html: str, theme: str, css: str) -> str:
     """Return the HTML with the theme and the user's CSS as inline styles, and no classes."""
     sheet = _build_stylesheet(theme, css)
     inlined = css_inline.inline_fragment(html, sheet, load_remote_stylesheets=False)
@@ -112,7 +114,7 @@ def _translate_selector(tokens: list[Node]) -> str:
             _raise_css_error(token, "a bracket or semicolon is out of place. Remove it.")
     for token in tokens:
         is_tag = token.type == "ident" and not written.endswith((".", ":"))
-        written += (is_tag and _STAND_INS.get(token.lower_value)) or token.serialize()
+        written += (is_tag and _CLASS_FOR_TAG.get(token.lower_value)) or token.serialize()
     return written.strip()
 
 
@@ -123,11 +125,11 @@ def _safe_declarations(block: list[Node]) -> Iterator[Node]:
             _raise_css_error(each, "a rule stands inside another. Close the one before it with }.")
         if each.type != "declaration" or not re.fullmatch(r"[\w-]+", each.name):
             _raise_css_error(each, "this is not a declaration. Write it as `color: #333;`.")
-        if _UNWANTED.fullmatch(each.lower_name):
+        if _DROPPED_PROPERTIES.fullmatch(each.lower_name):
             continue
         for token in _walk_tokens(each.value):
             if token.type == "url" or (
-                token.type == "function" and not _HARMLESS.fullmatch(token.lower_name)
+                token.type == "function" and not _SAFE_FUNCTIONS.fullmatch(token.lower_name)
             ):
                 name = getattr(token, "name", "url")
                 _raise_css_error(token, f"{name}() is not allowed: nothing may be fetched or run.")

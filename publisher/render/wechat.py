@@ -1,27 +1,26 @@
 """Renders an article as HTML that survives WeChat's editor: inline styles, no links or lists."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from urllib.parse import unquote
 
 from markdown_it.tree import SyntaxTreeNode
+from pygments.lexers import get_all_lexers, get_lexer_by_name
+from pygments.token import Token, is_token_subtype
 
 from publisher.domain.posts import Post, UploadedImage
 from publisher.domain.text import HAN, one_line, strip_controls
-from publisher.render.figures import lines_apart, picture_in
-from publisher.render.images import is_see_through
+from publisher.render.images import has_transparency
 from publisher.render.markdown import (
-    NONE_PLACED,
-    SOURCES_HEADING,
-    alignment,
-    body_tree,
+    cell_alignment,
     code_language,
-    source_numbers,
-    text_of,
+    find_lone_image,
+    node_text,
+    split_at_figures,
 )
-from publisher.render.styles import styled
-from publisher.render.wechat_code import listing
+from publisher.render.published import NO_UPLOADS, SOURCES_HEADING, build_body_tree, number_sources
+from publisher.render.styles import inline_styles
 
 # The title is the page's first-level heading, and a phone has room for three more sizes.
 _HEADINGS = {"h1": "h2", "h2": "h2", "h3": "h3"}
@@ -35,22 +34,40 @@ _WIDE = f"[{HAN}\u3000-\u303f\uff00-\uffef]"
 # Chinese may break anywhere, and a note's number should not start a line.
 _BEFORE_A_NUMBER = re.compile(rf"{_WIDE}<sup>\[\d+(?:,\d+){{0,3}}\]</sup>")
 
+# In characters. Many lexers read on to the end of the line, or of the code, from each word.
+MAX_HIGHLIGHTED, MAX_HIGHLIGHTED_LINE = 10_000, 500
 
-def wechat_html(
+# For any other name, Pygments would search every installed package for a plugin.
+_LANGUAGES = {name for _, names, _, _ in get_all_lexers(plugins=False) for name in names}
+_TOKEN_CLASSES = (
+    (Token.Comment, "comment"),
+    (Token.Keyword, "keyword"),
+    (Token.Operator.Word, "keyword"),
+    (Token.Generic.Deleted, "keyword"),
+    (Token.String, "string"),
+    (Token.Generic.Inserted, "string"),
+    (Token.Number, "number"),
+    (Token.Name.Function, "name"),
+    (Token.Name.Class, "name"),
+    (Token.Name.Tag, "name"),
+)
+
+
+def render_wechat_html(
     post: Post,
-    placed: Mapping[str, UploadedImage] = NONE_PLACED,
+    placed: Mapping[str, UploadedImage] = NO_UPLOADS,
     theme: str = "plain",
     css: str = "",
 ) -> str:
     """Render a post as HTML for WeChat, with the theme and then `css` as inline styles."""
     page = _WeChatRenderer(post)
-    body = page.children(body_tree(post, placed))
+    body = page.children(build_body_tree(post, placed))
     body = _BEFORE_A_NUMBER.sub(r'<span class="unbroken">\g<0></span>', body)
-    html = visible(f'<section class="article">{body}{page.closing()}</section>')
-    return styled(html, theme, css)
+    html = strip_invisible(f'<section class="article">{body}{page.closing()}</section>')
+    return inline_styles(html, theme, css)
 
 
-def visible(text: str) -> str:
+def strip_invisible(text: str) -> str:
     """Remove the control and zero-width characters that WeChat refuses."""
     return _INVISIBLE.sub("", strip_controls(text))
 
@@ -60,7 +77,7 @@ class _WeChatRenderer:
 
     def __init__(self, post: Post) -> None:
         self._post = post
-        self._numbers = source_numbers(post)
+        self._numbers = number_sources(post)
         self._notes: dict[int, tuple[str, str]] = {}  # displayed number -> label, address
         for source in post.references:
             if source.number in self._numbers:
@@ -87,7 +104,7 @@ class _WeChatRenderer:
     def _render_node(self, node: SyntaxTreeNode) -> str:
         match node.type:
             case "paragraph":
-                return "".join(map(self._render_paragraph_or_figure, lines_apart(node)))
+                return "".join(map(self._render_paragraph_or_figure, split_at_figures(node)))
             case "heading":
                 tag = _HEADINGS.get(node.tag, "h4")
                 return f'<{tag}><span class="words">{self.children(node)}</span></{tag}>'
@@ -98,7 +115,7 @@ class _WeChatRenderer:
             case "bullet_list" | "ordered_list":
                 return self._render_list(node)
             case "fence" | "code_block":
-                return listing(node.content, code_language(node))
+                return _render_code_block(node.content, code_language(node))
             case "table":
                 table = f"<table>{self.children(node)}</table>"
                 return f'<section class="scroller" data-ignore-width="">{table}</section>'
@@ -118,7 +135,7 @@ class _WeChatRenderer:
                 return _render_note_numbers(sorted(cited))
             case "link":
                 return self._render_link(
-                    self.children(node), text_of(node), str(node.attrs["href"])
+                    self.children(node), node_text(node), str(node.attrs["href"])
                 )
             case "image":
                 return _render_image(node)
@@ -128,12 +145,12 @@ class _WeChatRenderer:
 
     def _render_paragraph_or_figure(self, spans: Sequence[SyntaxTreeNode]) -> str:
         """Render inline nodes as a captioned figure if they are one image, else as a paragraph."""
-        if not (image := picture_in(spans)):
+        if not (image := find_lone_image(spans)):
             words = "".join(map(self._render_node, spans))
             return f"<p>{words}</p>" if words.strip() else ""
         caption = escape(one_line(str(image.attrs.get("title", ""))))
         if spans[0].type == "link":
-            caption = self._render_link(caption, text_of(image), str(spans[0].attrs["href"]))
+            caption = self._render_link(caption, node_text(image), str(spans[0].attrs["href"]))
         below = f'<p class="caption">{caption}</p>' if caption else ""
         return f'<section class="figure">{_render_image(image)}{below}</section>'
 
@@ -158,10 +175,10 @@ class _WeChatRenderer:
         return f'<section class="list{" long-list" * two_digits}">{html}</section>'
 
     def _render_cell(self, node: SyntaxTreeNode) -> str:
-        text = text_of(node)
+        text = node_text(node)
         width = len(text) + len(re.findall(_WIDE, text))
         attributes = ' class="long"' if width > _LONG_CELL else ""
-        if side := alignment(node):
+        if side := cell_alignment(node):
             attributes += f' style="text-align:{side}"'
         return f"<{node.tag}{attributes}>{self.children(node)}</{node.tag}>"
 
@@ -177,11 +194,11 @@ class _WeChatRenderer:
 
 
 def _render_image(node: SyntaxTreeNode) -> str:
-    source, alt = escape(str(node.attrs["src"])), escape(one_line(text_of(node)))
+    source, alt = escape(str(node.attrs["src"])), escape(one_line(node_text(node)))
     attributes = f'src="{source}" alt="{alt}"'
     if image := node.meta.get("image"):
         attributes += f' data-w="{image.width}"'
-        if is_see_through(image):  # A chart's black lines would vanish in dark mode.
+        if has_transparency(image):  # A chart's black lines would vanish in dark mode.
             attributes += ' class="see-through" data-no-dark=""'
     return f"<img {attributes}>"
 
@@ -196,3 +213,43 @@ def _render_footnote(number: int, label: str, address: str) -> str:
     if address:
         lines.append(f'<span class="address">{escape(one_line(address))}</span>')
     return f'<p class="note"><span class="marker">[{number}]</span>{"<br>".join(lines)}</p>'
+
+
+def _render_code_block(code: str, language: str) -> str:
+    """Render code as a sideways-scrolling box, highlighted with classes that the theme colours."""
+    groups: list[tuple[str, list[str]]] = []
+    for name, text in _highlight(code.expandtabs(4), language):
+        # Joining neighbours saves markup, and leaves no blank span for the editor to drop.
+        if groups and (name == groups[-1][0] or not text.strip()):
+            groups[-1][1].append(text)
+        else:
+            groups.append((name, [text]))
+    runs = [(name, "".join(texts)) for name, texts in groups]
+    if runs:
+        runs[-1] = (runs[-1][0], runs[-1][1].removesuffix("\n"))
+    body = "".join(
+        f'<span class="{name}">{_escape_keeping_whitespace(text)}</span>'
+        if name
+        else _escape_keeping_whitespace(text)
+        for name, text in runs
+    )
+    return f'<section class="listing" data-ignore-width=""><code>{body}</code></section>'
+
+
+def _highlight(code: str, language: str) -> Iterable[tuple[str, str]]:
+    """Split code into pairs of CSS class and text; one plain pair if it can't be highlighted."""
+    too_long = len(code) > MAX_HIGHLIGHTED or max(map(len, code.split("\n"))) > MAX_HIGHLIGHTED_LINE
+    if too_long or language.lower() not in _LANGUAGES:
+        return [("", code)]
+    tokens = list(get_lexer_by_name(language, stripnl=False).get_tokens(code))
+    if "".join(text for _, text in tokens) != code:  # A few lexers drop what they can't read.
+        return [("", code)]
+    return [
+        (next((name for kind, name in _TOKEN_CLASSES if is_token_subtype(token, kind)), ""), text)
+        for token, text in tokens
+    ]
+
+
+def _escape_keeping_whitespace(text: str) -> str:
+    """Escape text as HTML, with each space as `&nbsp;` and each newline as `<br>`."""
+    return escape(text).replace(" ", "&nbsp;").replace("\n", "<br>")

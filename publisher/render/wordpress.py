@@ -8,26 +8,32 @@ from collections.abc import Mapping, Sequence
 from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.posts import Post, UploadedImage
-from publisher.render.figures import lines_apart, picture_in
-from publisher.render.markdown import NONE_PLACED, alignment, code_language, published_tree, text_of
+from publisher.render.markdown import (
+    cell_alignment,
+    code_language,
+    find_lone_image,
+    node_text,
+    split_at_figures,
+)
+from publisher.render.published import NO_UPLOADS, build_published_tree
 
 _LISTS = ("bullet_list", "ordered_list")
 _DELIMITER = re.compile(r"<!-- /?wp:.*? -->")
 _ADDRESS_ALONE = re.compile(r"^([ \t]*https?:)//(?=\S+[ \t]*$)", re.IGNORECASE | re.MULTILINE)
 
 
-def wordpress_html(post: Post, placed: Mapping[str, UploadedImage] = NONE_PLACED) -> str:
+def render_wordpress_html(post: Post, placed: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
     """Render a post, with its sources and notice, as the HTML of WordPress's block editor."""
-    return _render_blocks(published_tree(post, placed).children)
+    return _render_blocks(build_published_tree(post, placed).children)
 
 
-def wordpress_text(text: str) -> str:
+def escape_wordpress_text(text: str) -> str:
     """Escape text so that WordPress shows it as typed: no tag, no shortcode and no embed."""
     escaped = html.escape(text, quote=False).replace("[", "&#091;")
     return _ADDRESS_ALONE.sub(r"\1&#047;&#047;", escaped)
 
 
-def block(name: str, markup: str, **attributes: object) -> str:
+def wrap_block(name: str, markup: str, **attributes: object) -> str:
     """Wrap HTML in the comments that make it a WordPress block with these attributes."""
     settings = json.dumps(attributes, separators=(",", ":")) + " " if attributes else ""
     return f"<!-- wp:{name} {settings}-->\n{markup}\n<!-- /wp:{name} -->"
@@ -43,32 +49,36 @@ def _render_block(node: SyntaxTreeNode) -> str:
         case "heading":
             level = max(2, int(node.tag[1]))  # The post's title is the page's h1.
             markup = f'<h{level} class="wp-block-heading">{_render_inline(node)}</h{level}>'
-            return block("heading", markup, **({"level": level} if level > 2 else {}))
+            return wrap_block("heading", markup, **({"level": level} if level > 2 else {}))
         case "fence" | "code_block":
             return _render_code(node)
         case "blockquote":
             inner = _render_blocks(node.children)
-            return block("quote", f'<blockquote class="wp-block-quote">{inner}</blockquote>')
+            return wrap_block("quote", f'<blockquote class="wp-block-quote">{inner}</blockquote>')
         case "bullet_list" | "ordered_list":
             return _render_list(node)
         case "table":
             return _render_table(node)
         case "hr":
-            return block("separator", '<hr class="wp-block-separator has-alpha-channel-opacity"/>')
-    return "\n\n".join(filter(None, map(_render_paragraph_or_figure, lines_apart(node))))
+            return wrap_block(
+                "separator", '<hr class="wp-block-separator has-alpha-channel-opacity"/>'
+            )
+    return "\n\n".join(filter(None, map(_render_paragraph_or_figure, split_at_figures(node))))
 
 
 def _render_paragraph_or_figure(spans: Sequence[SyntaxTreeNode]) -> str:
     """Render inline nodes as an image block if they are one image, else as a paragraph block."""
     markup = "".join(map(_render_span, spans))
-    if not (image := picture_in(spans)):
-        return block("paragraph", f"<p>{markup}</p>") if markup.strip() else ""
+    if not (image := find_lone_image(spans)):
+        return wrap_block("paragraph", f"<p>{markup}</p>") if markup.strip() else ""
     attributes: dict[str, object] = {"id": number} if (number := _media_id(image)) else {}
     if spans[0].type == "link":
         attributes["linkDestination"] = "custom"
     if caption := str(image.attrs.get("title", "")).strip():
-        markup += f'<figcaption class="wp-element-caption">{wordpress_text(caption)}</figcaption>'
-    return block("image", f'<figure class="wp-block-image">{markup}</figure>', **attributes)
+        markup += (
+            f'<figcaption class="wp-element-caption">{escape_wordpress_text(caption)}</figcaption>'
+        )
+    return wrap_block("image", f'<figure class="wp-block-image">{markup}</figure>', **attributes)
 
 
 def _media_id(image: SyntaxTreeNode) -> int | None:
@@ -78,11 +88,11 @@ def _media_id(image: SyntaxTreeNode) -> int | None:
 
 
 def _render_code(node: SyntaxTreeNode) -> str:
-    code = "<code>" + wordpress_text(node.content.removesuffix("\n")) + "</code>"
+    code = "<code>" + escape_wordpress_text(node.content.removesuffix("\n")) + "</code>"
     if language := code_language(node):
         name = f"language-{language}"
-        return block("code", f'<pre class="wp-block-code {name}">{code}</pre>', className=name)
-    return block("code", f'<pre class="wp-block-code">{code}</pre>')
+        return wrap_block("code", f'<pre class="wp-block-code {name}">{code}</pre>', className=name)
+    return wrap_block("code", f'<pre class="wp-block-code">{code}</pre>')
 
 
 def _render_list(node: SyntaxTreeNode) -> str:
@@ -94,9 +104,9 @@ def _render_list(node: SyntaxTreeNode) -> str:
         opening += f' start="{node.attrs["start"]}"'
     if _fits_list_block(node):
         items = "\n\n".join(map(_render_list_item, node.children))
-        return block("list", f"<{opening}>{items}</{node.tag}>", **attributes)
+        return wrap_block("list", f"<{opening}>{items}</{node.tag}>", **attributes)
     items = "".join(f"<li>{_render_blocks(item.children)}</li>" for item in node.children)
-    return block("html", _DELIMITER.sub("", f"<{opening}>{items}</{node.tag}>"))
+    return wrap_block("html", _DELIMITER.sub("", f"<{opening}>{items}</{node.tag}>"))
 
 
 def _fits_list_block(node: SyntaxTreeNode) -> bool:
@@ -115,7 +125,7 @@ def _render_list_item(item: SyntaxTreeNode) -> str:
         _render_inline(part) for part in item.children if part.type == "paragraph"
     )
     lists = "".join(_render_list(part) for part in item.children if part.type in _LISTS)
-    return block("list-item", f"<li>{words}{lists}</li>")
+    return wrap_block("list-item", f"<li>{words}{lists}</li>")
 
 
 def _render_table(node: SyntaxTreeNode) -> str:
@@ -126,11 +136,11 @@ def _render_table(node: SyntaxTreeNode) -> str:
         )
         parts += f"<{part.tag}>{rows}</{part.tag}>"
     markup = f'<figure class="wp-block-table"><table>{parts}</table></figure>'
-    return block("table", markup, hasFixedLayout=False)
+    return wrap_block("table", markup, hasFixedLayout=False)
 
 
 def _render_cell(cell: SyntaxTreeNode) -> str:
-    side = alignment(cell)
+    side = cell_alignment(cell)
     aligned = f' class="has-text-align-{side}" data-align="{side}"' if side else ""
     return f"<{cell.tag}{aligned}>{_render_inline(cell)}</{cell.tag}>"
 
@@ -147,20 +157,20 @@ def _render_span(node: SyntaxTreeNode) -> str:
             return _render_inline(node)
         case "citation":
             marks = "".join(f"[{number}]" for number in node.meta["sources"])
-            return f"<sup>{wordpress_text(marks)}</sup>"
+            return f"<sup>{escape_wordpress_text(marks)}</sup>"
         case "code_inline":
-            return f"<code>{wordpress_text(node.content)}</code>"
+            return f"<code>{escape_wordpress_text(node.content)}</code>"
         case "em" | "strong" | "s":
             return f"<{node.tag}>{_render_inline(node)}</{node.tag}>"
         case "link":
             return f'<a href="{_escape_attribute(node.attrs["href"])}">{_render_inline(node)}</a>'
         case "image":
-            source, alt = _escape_attribute(node.attrs["src"]), _escape_attribute(text_of(node))
+            source, alt = _escape_attribute(node.attrs["src"]), _escape_attribute(node_text(node))
             known = f' class="wp-image-{number}"' if (number := _media_id(node)) else ""
             return f'<img src="{source}" alt="{alt}"{known}/>'
         case "hardbreak":
             return "<br>"
-    return wordpress_text(text_of(node))
+    return escape_wordpress_text(node_text(node))
 
 
 def _escape_attribute(value: object) -> str:

@@ -5,7 +5,7 @@ from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
 from publisher.jobs.logs import _as_line
 from publisher.pipeline.write import Written
-from publisher.render.wordpress import wordpress_html
+from publisher.render.wordpress import render_wordpress_html
 
 CONTROLS = "\u202e\u009b"
 
@@ -52,6 +52,6 @@ def test_one_written_as_an_entity_or_in_an_address_is_dropped_too():
         'a&#x202E;b <https://a.example/%E2%80%AEc> ![d&#x202E;](https://a.example "&#8238;e")'
     )
 
-    html = wordpress_html(Post("", Content("A title", markdown), "en", system_clock()))
+    html = render_wordpress_html(Post("", Content("A title", markdown), "en", system_clock()))
 
     assert "ab " in html and has_none(html)

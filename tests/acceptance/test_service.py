@@ -170,7 +170,9 @@ def test_the_image_installs_makes_its_home_takes_commands_drains_and_restarts(
     assert "Made a home" not in log.read_text() and "Nobody can log in" not in log.read_text()
     assert files == {path: path.read_bytes() for path in files}
     assert not any(model.api_key.encode() in content for content in files.values())
-    image.run(["python3", "-c", "import publisher.render.cover as c; c.title_card('封面', 'zh')"])
+    image.run(
+        ["python3", "-c", "import publisher.render.cover as c; c.draw_title_card('封面', 'zh')"]
+    )
     image.run(["python3", "-c", "import procrastinate, psycopg"])
     image.run(["publisher", "worker", "--help"])
     assert "(PostgreSQL)" in image.run([image.root / "opt/postgres/bin/pg_dump", "--version"])

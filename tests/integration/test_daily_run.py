@@ -6,7 +6,7 @@ import pytest
 from publisher.actions.runs import retry_all_now, start_run
 from publisher.domain.errors import SettingsError
 from publisher.pipeline.advance import advance_run
-from publisher.render.cover import title_card
+from publisher.render.cover import draw_title_card
 from tests.support.agents import stories_in, task_of
 from tests.support.feeds import article_page
 from tests.support.model import Says, refusal
@@ -307,9 +307,9 @@ def test_with_no_model_it_makes_one_digest_that_says_so(newsroom):
 
 def test_a_title_card_is_drawn_during_the_check_and_not_again(newsroom, wechat):
     newsroom.configure({"mp": wechat.settings()}, topics=1)
-    title_card.cache_clear()
+    draw_title_card.cache_clear()
 
     [article] = newsroom.articles(newsroom.run())
 
     assert newsroom.deliveries(article.id)["mp"].status == "draft"
-    assert title_card.cache_info().misses == 1 <= title_card.cache_info().hits
+    assert draw_title_card.cache_info().misses == 1 <= draw_title_card.cache_info().hits

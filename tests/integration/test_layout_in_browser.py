@@ -5,9 +5,9 @@ import pytest
 
 from publisher.config.destinations import Theme
 from publisher.domain.posts import UploadedImage
-from publisher.render.images import body_images, embedded
-from publisher.render.wechat import wechat_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.images import embed_images, list_body_images
+from publisher.render.wechat import render_wechat_html
+from publisher.render.wordpress import render_wordpress_html
 from tests.support.rich_article import CODE, post_of, rich_post
 
 SCROLLS = "box => { box.scrollLeft = 40; return box.scrollLeft }"
@@ -21,7 +21,7 @@ BLOCKS = """() => {
 @pytest.mark.parametrize("theme", get_args(Theme))
 def test_on_a_phone_only_code_and_tables_scroll_and_code_keeps_its_spaces(phone, theme):
     post = rich_post()
-    html = wechat_html(post, embedded(post), theme)
+    html = render_wechat_html(post, embed_images(post), theme)
     phone.set_content(f'<!doctype html><body style="margin:20px">{html}')
     assert phone.evaluate("document.documentElement.scrollWidth") == 375
     assert round(phone.locator("img").bounding_box()["width"]) == 335
@@ -34,7 +34,7 @@ def test_on_a_phone_only_code_and_tables_scroll_and_code_keeps_its_spaces(phone,
 
 def test_a_notes_number_stays_on_the_line_of_its_words(phone):
     post = post_of("\n\n".join(f"{'字' * length}[S1]" for length in range(19, 24)))
-    html = wechat_html(replace(post, references=rich_post().references))
+    html = render_wechat_html(replace(post, references=rich_post().references))
     phone.set_content(f'<!doctype html><body style="margin:20px">{html}')
     lefts = [mark.bounding_box()["x"] for mark in phone.locator("sup").all()]
     assert len(lefts) == 5
@@ -43,11 +43,13 @@ def test_a_notes_number_stays_on_the_line_of_its_words(phone):
 
 def test_wordpress_opens_every_block_as_valid_and_none_as_classic(browser, wordpress):
     post = rich_post()
-    [(image, _)] = body_images(post)
+    [(image, _)] = list_body_images(post)
     shown = f"![a](image:{image.id})"
     more = f"\n[{shown}](https://example.com)\n\nText {shown}\n\n3. a\n   - b\n\n> - c\n> ## d\n"
     post = replace(post, content=replace(post.content, markdown=post.content.markdown + more))
-    html = wordpress_html(post, {image.id: UploadedImage(f"{wordpress.url}/chart.png", "77")})
+    html = render_wordpress_html(
+        post, {image.id: UploadedImage(f"{wordpress.url}/chart.png", "77")}
+    )
     draft = wordpress.api("POST", "posts", title="Blocks", content=html)
     wordpress.plugin(
         "add_filter('determine_current_user', fn() => 1, 99); function auth_redirect() {}"

@@ -15,8 +15,8 @@ from publisher.domain.journal import Interrupted
 from publisher.domain.posts import Content
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.pipeline.advance import advance_run
-from publisher.render.cover import title_card
-from publisher.render.images import image_of
+from publisher.render.cover import draw_title_card
+from publisher.render.images import load_image
 from publisher.sources import parsers
 from publisher.storage.runs import RunEntries
 from tests.support.plugins import Intranet, add_examples, add_plugin, reopen
@@ -327,13 +327,13 @@ def test_a_destination_is_given_the_title_card_and_then_the_chosen_cover(newsroo
     add_plugin(newsroom.home, "mine", plugin)
     newsroom.home.settings(destinations={"mine": {"type": "mine"}})
     reopen(newsroom)
-    newsroom.store.images.save(chosen := image_of(title_card("Another picture", "en")))
+    newsroom.store.images.save(chosen := load_image(draw_title_card("Another picture", "en")))
 
     editor.edit(added(newsroom), cover=chosen.id)
 
     card, own = (newsroom.home.path / "plugins" / f"image.{end}" for end in ("png", "jpeg"))
-    assert card.read_bytes() == title_card(TEXT.title, "en")
-    assert image_of(own.read_bytes()).media_type == "image/jpeg"
+    assert card.read_bytes() == draw_title_card(TEXT.title, "en")
+    assert load_image(own.read_bytes()).media_type == "image/jpeg"
 
 
 def test_doctor_is_content_once_the_call_that_failed_succeeds(newsroom):

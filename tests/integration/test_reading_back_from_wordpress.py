@@ -4,7 +4,7 @@ import pytest
 import requests
 
 from publisher.render.reading_back import markdown_from_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.wordpress import render_wordpress_html
 from tests.unit.test_reading_back import ARTICLE, PLACED, SENTENCES, post_of
 
 
@@ -12,7 +12,7 @@ from tests.unit.test_reading_back import ARTICLE, PLACED, SENTENCES, post_of
 def test_only_the_changed_words_come_back_changed(wordpress, role):
     article = "\n\n".join([*SENTENCES, ARTICLE])
     post, account = post_of(article), wordpress.settings(role)
-    ours = wordpress_html(post, PLACED)
+    ours = render_wordpress_html(post, PLACED)
     for old, new in (("Iron", "Iron"), ("Iron", "Zinc")):
         saved = requests.post(
             f"{wordpress.url}/?rest_route=/wp/v2/posts",

@@ -8,12 +8,12 @@ from PIL import Image
 
 from publisher.articles.images import store_images
 from publisher.domain.posts import Content
-from publisher.render.images import image_of
+from publisher.render.images import load_image
 from tests.support.web import Site
 
 Image.new("RGB", (8, 8), "red").save(_saved := BytesIO(), "PNG")
 PNG = _saved.getvalue()
-ID = image_of(PNG).id
+ID = load_image(PNG).id
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def folder(tmp_path):
 def test_a_picture_is_stored_however_it_was_typed(services, folder, typed, stored):
     content, problems = store_images(services, Content("T", typed.format(folder=folder)), folder)
     assert (content.markdown, problems) == (stored.replace("@", f"image:{ID}"), [])
-    assert services.store.images.get([ID, "0" * 24]) == {ID: image_of(PNG)}
+    assert services.store.images.get([ID, "0" * 24]) == {ID: load_image(PNG)}
     assert store_images(services, content, None) == (content, [])
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from publisher.net.http import Http
-from publisher.render.cover import title_card
+from publisher.render.cover import draw_title_card
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_escapes_are_stored_literally(wechat, call):
 
 
 def test_a_body_reads_back_filtered(call):
-    image = call("media/uploadimg", files={"media": ("a.png", title_card("A", "en"))})["url"]
+    image = call("media/uploadimg", files={"media": ("a.png", draw_title_card("A", "en"))})["url"]
     body = (
         f'<p id="a"><a href="https://example.com">字</a><img src="{image}">'
         '<img src="https://example.com/a.png"><script>1</script></p>'
@@ -61,7 +61,7 @@ def test_a_body_reads_back_filtered(call):
 
 
 def test_a_cut_off_image_is_refused(call):
-    files = {"media": ("a.png", title_card("A", "en")[:2000])}
+    files = {"media": ("a.png", draw_title_card("A", "en")[:2000])}
     assert call("material/add_material", files=files)["errcode"] == 40005
 
 

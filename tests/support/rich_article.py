@@ -7,7 +7,7 @@ from io import BytesIO
 from PIL import Image, ImageDraw
 
 from publisher.domain.posts import Content, Post, Reference
-from publisher.render.images import image_of
+from publisher.render.images import load_image
 
 CODE = """def price(tokens: int, rate=0.5) -> float:
     # 每百万 Token 的价格, and a comment long enough to need a sideways scroll
@@ -73,7 +73,7 @@ def chart():
         draw.rectangle((110 + place * 205, 500 - height, 250 + place * 205, 500), "#5b84a8")
     saved = BytesIO()
     canvas.save(saved, "PNG")
-    return image_of(saved.getvalue())
+    return load_image(saved.getvalue())
 
 
 def post_of(markdown, *images, **content):

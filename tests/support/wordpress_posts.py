@@ -12,7 +12,7 @@ from PIL import Image
 from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress import WordPress
 from publisher.domain.posts import Content, Post, Reference, Release
-from publisher.render.images import image_of
+from publisher.render.images import load_image
 from tests.support.destination_context import destination_context
 from tests.support.web import Reply
 
@@ -31,7 +31,7 @@ def post(key="key1", images=(), **fields):
 def picture(colour="red", kind="PNG"):
     saved = BytesIO()
     Image.new("RGB", (90, 60), colour).save(saved, kind)
-    return image_of(saved.getvalue())
+    return load_image(saved.getvalue())
 
 
 def illustrated(image, key="key1"):

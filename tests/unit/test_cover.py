@@ -3,9 +3,8 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from publisher.render.cover import cover_of, title_card
-from publisher.render.images import image_of
-from publisher.render.line_breaks import break_lines
+from publisher.render.cover import break_lines, draw_title_card, make_cover
+from publisher.render.images import load_image
 from tests.support.rich_article import post_of
 
 
@@ -21,7 +20,7 @@ from tests.support.rich_article import post_of
     ],
 )
 def test_the_title_stays_inside_the_square_crop(title, language):
-    card = Image.open(BytesIO(title_card(title, language)))
+    card = Image.open(BytesIO(draw_title_card(title, language)))
     assert card.size == (900, 383)
     left, top, right, bottom = card.convert("L").point(lambda v: 255 * (v > 225)).getbbox()
     assert 270 < left < right < 630
@@ -29,7 +28,11 @@ def test_the_title_stays_inside_the_square_crop(title, language):
 
 
 def test_emoji_are_left_out_rather_than_drawn_as_boxes():
-    assert title_card("🚀 发布了", "zh") == title_card("发布了", "zh") != title_card("🚀", "zh")
+    assert (
+        draw_title_card("🚀 发布了", "zh")
+        == draw_title_card("发布了", "zh")
+        != draw_title_card("🚀", "zh")
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,13 +49,13 @@ def test_lines_break_between_phrases(title, width, lines):
 
 
 def test_two_clauses_take_two_lines_rather_than_three_that_run_on():
-    card = Image.open(BytesIO(title_card("大模型再降价：小团队该不该换？", "zh")))
+    card = Image.open(BytesIO(draw_title_card("大模型再降价：小团队该不该换？", "zh")))
     _, top, _, bottom = card.convert("L").point(lambda v: 255 * (v > 225)).getbbox()
     assert bottom - top < 120
 
 
 def test_a_post_without_a_cover_has_its_title_card():
-    assert cover_of(post_of("x")).data == title_card("大模型再降价", "zh")
+    assert make_cover(post_of("x")).data == draw_title_card("大模型再降价", "zh")
 
 
 @pytest.mark.parametrize(("size", "shape"), [((2400, 2400), (1800, 766)), ((470, 900), (470, 200))])
@@ -60,7 +63,7 @@ def test_an_own_cover_is_cut_from_the_middle_and_never_enlarged(size, shape):
     picture = Image.new("RGB", size, "red")
     picture.paste("blue", (0, size[1] // 4, size[0], size[1] * 3 // 4))
     picture.save(saved := BytesIO(), "PNG")
-    own = image_of(saved.getvalue())
-    cover = Image.open(BytesIO(cover_of(post_of("x", own, cover=own.id)).data))
+    own = load_image(saved.getvalue())
+    cover = Image.open(BytesIO(make_cover(post_of("x", own, cover=own.id)).data))
     assert cover.size == shape
     assert cover.getchannel("R").getextrema()[1] < 10

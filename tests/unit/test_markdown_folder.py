@@ -12,7 +12,7 @@ from publisher.config.destinations import MarkdownSettings
 from publisher.destinations.markdown import MarkdownFolder
 from publisher.domain.errors import PermanentError
 from publisher.domain.posts import Content, Post, Reference, Release
-from publisher.render.images import image_of
+from publisher.render.images import load_image
 from tests.support.destination_context import destination_context
 
 DATE = datetime(2026, 1, 2, 8, tzinfo=UTC)
@@ -127,7 +127,7 @@ def edit(path, old, new):
 
 def picture(colour):
     Image.new("RGB", (8, 8), colour).save(saved := BytesIO(), "BMP")
-    return image_of(saved.getvalue())
+    return load_image(saved.getvalue())
 
 
 def test_their_text_is_ours_until_someone_changes_it(folder, out):
@@ -185,7 +185,7 @@ def test_images_lie_beside_the_file_for_as_long_as_it_shows_them(folder, out):
     assert folder.their_text(remote, ours).markdown == f"![A](image:{body.id})\n\nMore.\n"
     folder.update(remote, ours)
     assert f"![A](./{shown.name})" in path.read_text() and shown.stat().st_ino == written
-    assert image_of((out / front_matter(path)["cover"]).read_bytes()).media_type == "image/jpeg"
+    assert load_image((out / front_matter(path)["cover"]).read_bytes()).media_type == "image/jpeg"
     folder.update(remote, replace(ours, content=replace(ours.content, cover=None)))
     assert "cover" not in front_matter(path) and set(out.iterdir()) == {path, shown}
     folder.remove(remote)

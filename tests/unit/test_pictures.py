@@ -10,20 +10,21 @@ from publisher.domain.posts import UploadedImage
 from publisher.render.images import (
     GIF,
     JPEG,
-    MAX_BYTES,
+    MAX_IMAGE_BYTES,
     PNG,
-    body_images,
-    embedded,
-    fitted,
-    image_of,
-    image_sources,
+    embed_images,
+    fit_image,
+    list_body_images,
+    list_image_urls,
+    load_image,
 )
-from publisher.render.markdown import parse, plain_text, published_markdown
-from publisher.render.wechat import wechat_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.markdown import parse, plain_text
+from publisher.render.published import render_markdown
+from publisher.render.wechat import render_wechat_html
+from publisher.render.wordpress import render_wordpress_html
 from tests.support.rich_article import chart, post_of
 
-ROOMY = {"most_bytes": 1_000_000, "widest": 1000, "media_types": (JPEG, PNG)}
+ROOMY = {"max_bytes": 1_000_000, "max_width": 1000, "media_types": (JPEG, PNG)}
 
 
 def saved(pixels, kind, **options):
@@ -41,9 +42,9 @@ def noise(side):
 
 @pytest.mark.parametrize("kind", ["WEBP", "AVIF", "BMP", "TIFF"])
 def test_a_picture_is_known_by_its_bytes_and_converted(kind):
-    image = image_of(saved(Image.new("RGB", (30, 20), "red"), kind))
+    image = load_image(saved(Image.new("RGB", (30, 20), "red"), kind))
     assert image.media_type == f"image/{kind.lower()}"
-    converted = opened(fitted(image, **ROOMY))
+    converted = opened(fit_image(image, **ROOMY))
     assert (converted.format, converted.size) == ("JPEG", (30, 20))
 
 
@@ -54,33 +55,33 @@ def test_a_picture_is_known_by_its_bytes_and_converted(kind):
         (lambda: b"<svg xmlns='http://www.w3.org/2000/svg'/>", "not a picture"),
         (lambda: saved(noise(50), "PNG")[:900], "damaged"),
         (lambda: saved(noise(50), "JPEG")[:900], "damaged"),
-        (lambda: bytes(MAX_BYTES + 1), "over 30 MB"),
+        (lambda: bytes(MAX_IMAGE_BYTES + 1), "over 30 MB"),
         (lambda: saved(Image.new("1", (9000, 8000)), "PNG"), "million pixels"),
     ],
 )
 def test_what_is_no_usable_picture_is_refused(make, words):
     with pytest.raises(UsageError, match=words):
-        image_of(make())
+        load_image(make())
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])
 def test_a_picture_that_fits_is_left_as_it_is(kind):
-    image = image_of(saved(noise(40), kind))
-    assert fitted(image, **ROOMY) is image
+    image = load_image(saved(noise(40), kind))
+    assert fit_image(image, **ROOMY) is image
 
 
 def test_a_large_picture_shrinks_to_each_limit():
-    image = image_of(saved(noise(400), "PNG"))
-    assert fitted(image, **ROOMY | {"widest": 100}).width == 100
-    assert 5000 < len(fitted(image, **ROOMY | {"most_bytes": 10_000}).data) <= 10_000
+    image = load_image(saved(noise(400), "PNG"))
+    assert fit_image(image, **ROOMY | {"max_width": 100}).width == 100
+    assert 5000 < len(fit_image(image, **ROOMY | {"max_bytes": 10_000}).data) <= 10_000
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
 def test_a_photograph_is_turned_upright_and_loses_its_camera_data(kind):
     exif = Image.Exif()
     exif[0x0112], exif[0x010F] = 6, "SecretCamera"
-    image = image_of(saved(Image.new("RGB", (40, 20)), kind, exif=exif))
-    clean = fitted(image, **ROOMY)
+    image = load_image(saved(Image.new("RGB", (40, 20)), kind, exif=exif))
+    clean = fit_image(image, **ROOMY)
     assert (image.width, image.height) == opened(clean).size == (20, 40)
     assert b"SecretCamera" in image.data
     assert b"SecretCamera" not in clean.data
@@ -88,31 +89,32 @@ def test_a_photograph_is_turned_upright_and_loses_its_camera_data(kind):
 
 
 def test_transparency_is_kept_or_put_on_white():
-    image = image_of(saved(Image.new("RGBA", (9, 9)), "WEBP", lossless=True))
-    assert opened(fitted(image, **ROOMY)).getpixel((0, 0))[3] == 0
-    flat = fitted(image, **ROOMY | {"media_types": [JPEG]})
+    image = load_image(saved(Image.new("RGBA", (9, 9)), "WEBP", lossless=True))
+    assert opened(fit_image(image, **ROOMY)).getpixel((0, 0))[3] == 0
+    flat = fit_image(image, **ROOMY | {"media_types": [JPEG]})
     assert opened(flat).getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_sixteen_bit_grey_stays_grey():
-    image = image_of(saved(Image.new("I;16", (9, 9), 0x8000), "TIFF"))
-    assert opened(fitted(image, **ROOMY)).getpixel((0, 0)) == (128, 128, 128)
+    image = load_image(saved(Image.new("I;16", (9, 9), 0x8000), "TIFF"))
+    assert opened(fit_image(image, **ROOMY)).getpixel((0, 0)) == (128, 128, 128)
 
 
 def test_an_animation_is_kept_where_it_may_go():
     first, second = (Image.new("RGB", (20, 20), colour) for colour in ("red", "blue"))
-    image = image_of(saved(first, "GIF", save_all=True, append_images=[second]))
-    assert fitted(image, **ROOMY | {"media_types": [PNG, GIF]}) is image
-    assert opened(fitted(image, **ROOMY)).getpixel((0, 0)) == (255, 0, 0)
+    image = load_image(saved(first, "GIF", save_all=True, append_images=[second]))
+    assert fit_image(image, **ROOMY | {"media_types": [PNG, GIF]}) is image
+    assert opened(fit_image(image, **ROOMY)).getpixel((0, 0)) == (255, 0, 0)
 
 
 def test_each_stored_image_is_listed_and_embedded_once():
     image = chart()
     shown = f"image:{image.id}"
     post = post_of(f"![]({shown}) ![Prices]({shown}) `![x]({shown})` ![y](image:{'0' * 24})", image)
-    assert body_images(post) == [(image, "Prices")]
+    assert list_body_images(post) == [(image, "Prices")]
     assert (
-        b64decode(embedded(post)[image.id].url.removeprefix("data:image/png;base64,")) == image.data
+        b64decode(embed_images(post)[image.id].url.removeprefix("data:image/png;base64,"))
+        == image.data
     )
 
 
@@ -121,7 +123,7 @@ def test_each_stored_image_is_listed_and_embedded_once():
 )
 def test_a_path_is_an_images_source_but_never_a_links(path):
     markdown = f"![a]({path}) ![b][1] [c]({path}) [d][1] <{path}>\n\n[1]: {path}"
-    assert image_sources(markdown) == [path, path]
+    assert list_image_urls(markdown) == [path, path]
     assert "link" not in {node.type for node in parse(markdown).walk()}
 
 
@@ -134,7 +136,7 @@ def test_a_line_that_looks_like_a_definition_stays():
     assert plain_text("[Note]: unconfirmed") == "[Note]: unconfirmed"
 
 
-@pytest.mark.parametrize("layout", [wechat_html, wordpress_html, published_markdown])
+@pytest.mark.parametrize("layout", [render_wechat_html, render_wordpress_html, render_markdown])
 def test_a_stored_image_is_shown_where_it_was_placed_or_as_its_alt_text(layout):
     image = chart()
     post = post_of(f"![Prices](image:{image.id})\n\n![Map](https://example.com/m.png)", image)

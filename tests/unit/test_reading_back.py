@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from publisher.domain.errors import NeedsAPerson
 from publisher.domain.posts import Content, Post, Reference, UploadedImage
-from publisher.render.markdown import parse, plain_text, published_markdown
+from publisher.render.markdown import parse, plain_text
+from publisher.render.published import render_markdown
 from publisher.render.reading_back import markdown_from_html, markdown_from_published
-from publisher.render.wechat import wechat_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.wechat import render_wechat_html
+from publisher.render.wordpress import render_wordpress_html
 
 IMAGE = "ab" * 12
 PLACED = {IMAGE: UploadedImage("http://mmbiz.qpic.cn/mmbiz_png/Xy/0?from=appmsg", "7")}
@@ -110,18 +111,18 @@ def by_html(render, save):
 
 def by_file(markdown, edit=str):
     post = post_of(markdown)
-    return markdown_from_published(edit(published_markdown(post, PLACED)), post, PLACED)
+    return markdown_from_published(edit(render_markdown(post, PLACED)), post, PLACED)
 
 
 def themed(theme):
-    return lambda post, placed: wechat_html(post, placed, theme)
+    return lambda post, placed: render_wechat_html(post, placed, theme)
 
 
 HTML_WAYS = {
-    "kses": by_html(wordpress_html, through_kses),
-    "blocks": by_html(wordpress_html, through_block_editor),
-    "classic": by_html(wordpress_html, through_classic_editor),
-    "wechat": by_html(wechat_html, through_wechat_editor),
+    "kses": by_html(render_wordpress_html, through_kses),
+    "blocks": by_html(render_wordpress_html, through_block_editor),
+    "classic": by_html(render_wordpress_html, through_classic_editor),
+    "wechat": by_html(render_wechat_html, through_wechat_editor),
 }
 WAYS = HTML_WAYS | {"file": by_file} | {theme: by_html(themed(theme), str) for theme in THEMES}
 every_way = pytest.mark.parametrize("back", WAYS.values(), ids=WAYS)

@@ -9,14 +9,10 @@ from markdown_it import MarkdownIt
 
 from publisher.domain.citations import parse_citations
 from publisher.domain.posts import Content, Post, Reference
-from publisher.render.markdown import (
-    escape_text,
-    parse,
-    plain_text,
-    published_markdown,
-    source_numbers,
-)
-from publisher.render.wordpress import wordpress_html
+from publisher.render.escaping import escape_text
+from publisher.render.markdown import parse, plain_text
+from publisher.render.published import number_sources, render_markdown
+from publisher.render.wordpress import render_wordpress_html
 
 REFERENCES = tuple(Reference(n, f"Story {n}", f"https://a.example/{n}", "A") for n in (1, 2, 3))
 GENERATOR = MarkdownIt("js-default", {"html": True})  # As trusting as a static-site generator.
@@ -46,7 +42,7 @@ def test_a_definition_does_not_turn_a_mark_into_a_link():
 
 
 def test_bold_works_beside_chinese_punctuation():
-    assert "<strong>模型（LLM）</strong>是" in wordpress_html(post("**模型（LLM）**是"))
+    assert "<strong>模型（LLM）</strong>是" in render_wordpress_html(post("**模型（LLM）**是"))
 
 
 @pytest.mark.parametrize("target", ["javascript:x", "data:image/png;base64,x", "file:///a", "//a"])
@@ -74,19 +70,19 @@ def test_plain_text_has_no_marks_or_markup():
 
 
 def test_sources_are_numbered_by_first_citation():
-    assert source_numbers(post("a[S3] b[S9] c[S1][S3] `[S2]`")) == {3: 1, 1: 2}
-    assert source_numbers(post("nothing cited")) == {1: 1, 2: 2, 3: 3}
+    assert number_sources(post("a[S3] b[S9] c[S1][S3] `[S2]`")) == {3: 1, 1: 2}
+    assert number_sources(post("nothing cited")) == {1: 1, 2: 2, 3: 3}
 
 
 def test_published_markdown_ends_with_its_sources_and_notice():
-    assert published_markdown(post("甲[S3.1]，乙 [S9]。", language="zh", notice="AI *辅助*")) == (
+    assert render_markdown(post("甲[S3.1]，乙 [S9]。", language="zh", notice="AI *辅助*")) == (
         "甲[1]，乙。\n\n## 参考来源\n\n1. [Story 3](https://a.example/3) · A\n\n"
         "---\n\nAI \\*辅助\\*\n"
     )
 
 
 def test_an_open_code_fence_does_not_swallow_the_sources():
-    assert "<h2>Sources</h2>" in GENERATOR.render(published_markdown(post("```\ncode")))
+    assert "<h2>Sources</h2>" in GENERATOR.render(render_markdown(post("```\ncode")))
 
 
 def test_published_markdown_keeps_the_layout():
@@ -95,29 +91,29 @@ def test_published_markdown_keeps_the_layout():
         "| a | b |\n| :-: | --- |\n| `x\\|y` | [l](https://a.example/\\(1\\)) |\n\n"
         "````py\n```\n  List<String>\n````\n"
     )
-    assert published_markdown(post(body, ())) == body
+    assert render_markdown(post(body, ())) == body
 
 
 @settings(max_examples=400)
 @given(TRICKY)
 def test_nothing_published_becomes_html_or_a_script_link_in_a_generator(text):
     hostile = (Reference(1, text, "javascript:x", text),)
-    blocks = GENERATOR.parse(published_markdown(post(text, hostile, notice=text)))
+    blocks = GENERATOR.parse(render_markdown(post(text, hostile, notice=text)))
     kinds = {token.type for block in blocks for token in [block, *(block.children or [])]}
     assert not kinds & {"html_block", "html_inline", "link_open", "image"}
 
 
 def test_template_tags_in_prose_are_not_left_for_a_generator_to_run():
-    published = published_markdown(post("{{ site.secret }} {% include x %}", ()))
+    published = render_markdown(post("{{ site.secret }} {% include x %}", ()))
     assert "{{" not in published and "{%" not in published
     assert plain_text(published) == "{{ site.secret }} {% include x %}"
 
 
 def test_wordpress_lists_nest_as_blocks_and_fall_back_to_html_for_code():
-    nested = wordpress_html(post("2. a\n   - b", ()))
+    nested = render_wordpress_html(post("2. a\n   - b", ()))
     assert nested.startswith('<!-- wp:list {"ordered":true,"start":2} -->\n<ol start="2">')
     assert nested.count("<!-- wp:list-item -->") == 2
-    with_code = wordpress_html(post("- a\n  ```\n   b\n  ```", ()))
+    with_code = render_wordpress_html(post("- a\n  ```\n   b\n  ```", ()))
     assert with_code.count("<!-- wp:") == 1 and "<code> b</code></pre>" in with_code
 
 

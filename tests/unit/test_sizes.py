@@ -18,10 +18,10 @@ from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
 from publisher.phrases import reworded
 from publisher.pipeline.write import Written
-from publisher.render.limits import Budget, bounded
+from publisher.render.limits import ParseBudget, limits_plugin
 from publisher.render.markdown import plain_text
-from publisher.render.wechat import wechat_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.wechat import render_wechat_html
+from publisher.render.wordpress import render_wordpress_html
 from publisher.sources.passages import passages_of
 from tests.support.checking import source, subject
 from tests.support.large_articles import LARGE, filled, table_head, table_of_figures
@@ -86,7 +86,7 @@ def test_a_text_that_was_stored_past_a_limit_keeps_its_words_and_can_get_a_new_t
     deep, wide = "> " * 150 + "innermost\n", table_head(312) + "|cell|\n"
     stored = f"{deep}\n{wide}\n{'[' * 500}last\n"
 
-    for shown in (wechat_html(post_of(stored)), wordpress_html(post_of(stored))):
+    for shown in (render_wechat_html(post_of(stored)), render_wordpress_html(post_of(stored))):
         assert all(word in shown for word in ("innermost", "cell", "last"))
         assert "<td" not in shown
     assert validate_form_article(Content("New", stored), stored).title == "New"
@@ -105,13 +105,13 @@ def test_unused_marks_take_memory_in_step_with_their_number():
 
 
 def test_the_bounded_parser_reads_as_the_library_does():
-    usual, ours = MarkdownIt("js-default"), MarkdownIt("js-default").use(bounded)
+    usual, ours = MarkdownIt("js-default"), MarkdownIt("js-default").use(limits_plugin)
     pieces = [*"*_`[]()<>!\\&|-#~:\"' \n\n", "a", "好", "**", "  \n", "&amp;", "](http://a.b)"]
     pieces += ["\n- ", "\n> ", "\n|a|b|\n|-|-|\n", "\n[a]: http://a.b\n", "[a]", "x" * 1001]
     chance = random.Random(0)
     for _ in range(400):
         text = "".join(chance.choices(pieces, k=25))
-        assert ours.render(text, {"budget": Budget()}) == usual.render(text), text
+        assert ours.render(text, {"budget": ParseBudget()}) == usual.render(text), text
 
 
 @pytest.mark.parametrize("name", ["table of figures", "quotations", "citations", "Chinese report"])
@@ -161,13 +161,13 @@ def test_a_check_stops_after_200_flags_and_says_so():
 
 
 def test_links_take_work_in_step_with_their_number_on_wechat():
-    few, many = (calls(wechat_html, post_of(LARGE["links"](size))) for size in (2000, 8000))
+    few, many = (calls(render_wechat_html, post_of(LARGE["links"](size))) for size in (2000, 8000))
 
     assert many < 5 * few
 
 
 def test_code_too_long_to_colour_is_shown_whole():
-    short, long = (wechat_html(post_of(f"```c\n{'int a; ' * n}\n```")) for n in (2, 100))
+    short, long = (render_wechat_html(post_of(f"```c\n{'int a; ' * n}\n```")) for n in (2, 100))
 
     assert ">int" in short and short.count("<span") == 2
     assert "int&nbsp;a;&nbsp;" * 100 in long

@@ -6,21 +6,21 @@ import pytest
 
 from publisher.config.destinations import Theme
 from publisher.domain.errors import SettingsError
-from publisher.render.styles import stylesheet_of
-from publisher.render.wechat import wechat_html
+from publisher.render.styles import read_stylesheet
+from publisher.render.wechat import render_wechat_html
 from tests.support.rich_article import post_of, rich_post
 
 THEMES = get_args(Theme)
 
 
 def style_of(tag, css, markdown="## H\n\n> q"):
-    page = lxml.html.fromstring(wechat_html(post_of(markdown), css=css))
+    page = lxml.html.fromstring(render_wechat_html(post_of(markdown), css=css))
     return dict(pair.split(":") for pair in page.find(f".//{tag}").get("style").split(";"))
 
 
 @pytest.mark.parametrize("theme", THEMES)
 def test_a_theme_uses_nothing_that_wechat_drops_or_warns_of(theme):
-    html = wechat_html(rich_post(), theme=theme)
+    html = render_wechat_html(rich_post(), theme=theme)
     styles = ";".join(["", *re.findall(r'style="([^"]*)"', html)])
     unwanted = (
         r";(position|filter|font-family|width|height):|!important|gradient|var\(|:(start|end)"
@@ -31,7 +31,7 @@ def test_a_theme_uses_nothing_that_wechat_drops_or_warns_of(theme):
 
 
 def test_the_themes_differ():
-    assert len({wechat_html(rich_post(), theme=theme) for theme in THEMES}) == 3
+    assert len({render_wechat_html(rich_post(), theme=theme) for theme in THEMES}) == 3
 
 
 def test_own_css_is_laid_over_the_theme():
@@ -76,7 +76,7 @@ def test_what_wechat_cannot_keep_is_left_out():
 def test_a_faulty_file_is_refused_with_its_line(tmp_path, css, words):
     (path := tmp_path / "own.css").write_text(f"/* mine */\n{css}", "utf-8")
     with pytest.raises(SettingsError, match=f"own.css, line 2: .*{words}"):
-        stylesheet_of(path)
+        read_stylesheet(path)
 
 
 def test_variables_cannot_spell_an_address():
@@ -87,9 +87,9 @@ def test_variables_cannot_spell_an_address():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
 def test_a_file_is_read_as_it_was_saved(tmp_path, encoding):
     (path := tmp_path / "own.css").write_text("/* 正文的颜色 */\r\np { color: red }", encoding)
-    assert style_of("p", stylesheet_of(path))["color"] == "red"
+    assert style_of("p", read_stylesheet(path))["color"] == "red"
 
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(SettingsError, match=r"Cannot read .*own\.css"):
-        stylesheet_of(tmp_path / "own.css")
+        read_stylesheet(tmp_path / "own.css")

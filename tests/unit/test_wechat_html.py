@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from publisher.domain.posts import Content, Post, Reference, UploadedImage
-from publisher.render.images import image_of
-from publisher.render.wechat import wechat_html
+from publisher.render.images import load_image
+from publisher.render.wechat import render_wechat_html
 from tests.support.rich_article import chart, post_of
 
 SOURCES = (
@@ -18,7 +18,7 @@ SOURCES = (
 
 def render(markdown, references=(), notice=""):
     date = datetime(2026, 3, 2, tzinfo=UTC)
-    return wechat_html(Post("k", Content("T", markdown), "en", date, references, notice))
+    return render_wechat_html(Post("k", Content("T", markdown), "en", date, references, notice))
 
 
 def tree(html):
@@ -99,7 +99,7 @@ def test_wrappers_nest_no_deeper_than_wechat_allows(mark):
 def test_a_placed_image_has_its_width_its_alt_text_and_its_caption():
     image, alt = chart(), 'a: b; "c" class='
     post = post_of(f"Before\n![{alt}](image:{image.id} '<Prices>')", image)
-    html = wechat_html(post, {image.id: UploadedImage("https://example.com/a?b&c")})
+    html = render_wechat_html(post, {image.id: UploadedImage("https://example.com/a?b&c")})
     shown = tree(html).find(".//img").attrib
     assert (shown["src"], shown["alt"], shown["data-w"]) == (
         "https://example.com/a?b&c",
@@ -112,8 +112,10 @@ def test_a_placed_image_has_its_width_its_alt_text_and_its_caption():
 
 def test_a_transparent_image_keeps_a_white_ground_in_dark_mode():
     Image.new("RGBA", (9, 9)).save(saved := BytesIO(), "PNG")
-    image = image_of(saved.getvalue())
-    html = wechat_html(post_of(f"![](image:{image.id})", image), {image.id: UploadedImage("a.png")})
+    image = load_image(saved.getvalue())
+    html = render_wechat_html(
+        post_of(f"![](image:{image.id})", image), {image.id: UploadedImage("a.png")}
+    )
     shown = tree(html).find(".//img").attrib
     assert "background:#fff" in shown["style"]
     assert "data-no-dark" in shown

@@ -6,8 +6,8 @@ from publisher.actions.pictures import upload
 from publisher.articles.posts import build_post
 from publisher.desk.site import services
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Image
-from publisher.render.cover import cover_of
-from publisher.render.images import GIF, JPEG, PNG, WEBP, fitted
+from publisher.render.cover import make_cover
+from publisher.render.images import GIF, JPEG, PNG, WEBP, fit_image
 
 page = Blueprint("images", __name__)
 
@@ -28,14 +28,14 @@ def show(image_id: str) -> Response:
         abort(404)
     types = (JPEG, PNG, GIF, WEBP)
     return _cached_image_response(
-        fitted(image, most_bytes=_MAX_BYTES, widest=_MAX_WIDTH, media_types=types)
+        fit_image(image, max_bytes=_MAX_BYTES, max_width=_MAX_WIDTH, media_types=types)
     )
 
 
 @page.get("/articles/<id:article_id>/revisions/<id:number>/cover")
 def cover(article_id: int, number: int) -> Response:
     article = services().store.articles.get(article_id)
-    return _cached_image_response(cover_of(build_post(services(), article, number)))
+    return _cached_image_response(make_cover(build_post(services(), article, number)))
 
 
 def _cached_image_response(image: Image) -> Response:

@@ -9,9 +9,9 @@ from publisher.desk.safety import PREVIEW_POLICY
 from publisher.desk.site import services
 from publisher.domain.articles import Article
 from publisher.domain.posts import Post, UploadedImage
-from publisher.render.images import embedded
-from publisher.render.wechat import wechat_html
-from publisher.render.wordpress import wordpress_html
+from publisher.render.images import embed_images
+from publisher.render.wechat import render_wechat_html
+from publisher.render.wordpress import render_wordpress_html
 
 page = Blueprint("previews", __name__, url_prefix="/articles/<id:article_id>")
 
@@ -31,7 +31,7 @@ def frame(article_id: int, number: int, kind: str) -> Response:
         placed = {
             each: UploadedImage(url_for("images.show", image_id=each)) for each in post.images
         }
-        body = wordpress_html(post, placed)
+        body = render_wordpress_html(post, placed)
     html = render_template("article/frame.html", post=post, kind=kind, body=Markup(body))
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
 
@@ -43,4 +43,4 @@ def _wechat_preview_html(article: Article, post: Post) -> str:
     for name in (*own, *known):
         if name in known and known[name].type == "wechat":
             return services().destination(name).html_to_paste(post)
-    return wechat_html(post, embedded(post))
+    return render_wechat_html(post, embed_images(post))

@@ -12,7 +12,7 @@ from publisher.destinations.contract import FieldLimits
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line, shorten
 from publisher.render.markdown import plain_text
-from publisher.render.wechat import visible
+from publisher.render.wechat import strip_invisible
 
 Article = Mapping[str, Any]
 
@@ -153,7 +153,7 @@ def fingerprint(article: Article) -> str:
 
 def _clean_line(text: str) -> str:
     """Return text on one line, without invisible characters."""
-    return one_line(visible(text))
+    return one_line(strip_invisible(text))
 
 
 def _parse_html(html: str) -> lxml.html.HtmlElement:

@@ -12,7 +12,7 @@ from publisher.destinations.wechat.articles import Article
 from publisher.destinations.wechat.ledger import Ledger
 from publisher.domain.errors import NeedsAPerson, PermanentError, UsageError
 from publisher.domain.posts import Image, Post
-from publisher.render.images import JPEG, PNG, fitted, image_of
+from publisher.render.images import JPEG, PNG, fit_image, load_image
 
 _PNG_ENDING = 12  # the bytes of its last chunk
 MAX_COVER_BYTES = 10_000_000
@@ -40,9 +40,9 @@ class Covers:
 
     def upload(self, post: Post) -> str:
         """Upload the post's cover, record it, and return its media id."""
-        from publisher.render.cover import cover_of  # Pillow is slow to import.
+        from publisher.render.cover import make_cover  # Pillow is slow to import.
 
-        image = cover_of(post)  # a small JPEG or PNG, well within WeChat's limits
+        image = make_cover(post)  # a small JPEG or PNG, well within WeChat's limits
         cover = self._api.add_to_library(f"cover-{post.key}", _embed_key(image, post.key))
         self._ledger.put(
             "covers", post.key, {**self.uploaded(post.key), cover: _cover_subject(post)}
@@ -59,9 +59,9 @@ class Covers:
         if cover := held.get("thumb_media_id"):
             return str(cover)
         try:
-            image = image_of(self._api.download(held.get("thumb_url") or ""))
-            image = fitted(
-                image, most_bytes=MAX_COVER_BYTES, widest=image.width, media_types=(JPEG, PNG)
+            image = load_image(self._api.download(held.get("thumb_url") or ""))
+            image = fit_image(
+                image, max_bytes=MAX_COVER_BYTES, max_width=image.width, media_types=(JPEG, PNG)
             )
         except (PermanentError, UsageError) as error:
             raise NeedsAPerson(

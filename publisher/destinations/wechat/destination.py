@@ -17,9 +17,9 @@ from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
-from publisher.render.images import embedded
-from publisher.render.styles import stylesheet_of
-from publisher.render.wechat import wechat_html
+from publisher.render.images import embed_images
+from publisher.render.styles import read_stylesheet
+from publisher.render.wechat import render_wechat_html
 
 _CANNOT_CHANGE = (
     "It was already published on WeChat, or handed in for that, and the API cannot change it. "
@@ -180,7 +180,7 @@ class WeChat(Destination, Bundling):
         return joined
 
     def html_to_paste(self, post: Post) -> str:
-        return self._render_html(post, embedded(post))
+        return self._render_html(post, embed_images(post))
 
     def check(self) -> None:
         """Test that the stylesheet can be read and the draft box can be reached."""
@@ -224,11 +224,11 @@ class WeChat(Destination, Bundling):
 
     def _render_html(self, post: Post, placed: Mapping[str, UploadedImage]) -> str:
         """Render the post's body in the account's theme, with its images at these URLs."""
-        return wechat_html(post, placed, self._settings.theme, self._read_css())
+        return render_wechat_html(post, placed, self._settings.theme, self._read_css())
 
     def _read_css(self) -> str:
         """Read the account's own stylesheet, if it has one."""
-        return stylesheet_of(self._settings.css)
+        return read_stylesheet(self._settings.css)
 
 
 def _apply_submission(submission: Submission, remote: Remote) -> Remote:

@@ -40,7 +40,7 @@ from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.render.reading_back import markdown_from_html
-from publisher.render.wordpress import wordpress_html, wordpress_text
+from publisher.render.wordpress import escape_wordpress_text, render_wordpress_html
 
 # Any other status (pending, private, a plugin's own) is not public, and is someone else's doing.
 _STATUSES = {
@@ -185,7 +185,7 @@ class WordPress(Destination):
         if how.rewrite:
             stored, details = self._rewrite_post(stored, remote, post, going)
         elif _stored_or_ours(digest := post.content.digest, stored.excerpt) != digest:
-            changes = replace(going, excerpt=wordpress_text(one_line(digest)))
+            changes = replace(going, excerpt=escape_wordpress_text(one_line(digest)))
             stored = self._edit_keeping_text(stored, remote, changes, post.write_id)
         elif going.status:
             stored = self._edit_keeping_text(stored, remote, going, post.write_id)
@@ -313,7 +313,8 @@ class WordPress(Destination):
             ours,
             title=_stored_or_ours(ours.title, stored.title),
             digest=_stored_or_ours(ours.digest, stored.excerpt),
-            markdown=body and markdown_from_html(body, wordpress_html(post, placed), post, placed),
+            markdown=body
+            and markdown_from_html(body, render_wordpress_html(post, placed), post, placed),
         )
 
     def _images_in(self, body: str, remote: Remote, post: Post) -> dict[str, UploadedImage]:

@@ -9,7 +9,7 @@ from publisher.destinations.wordpress.endpoint import Rejection
 from publisher.destinations.wordpress.transport import Transport
 from publisher.domain.errors import PermanentError
 from publisher.domain.posts import Image, UploadedImage
-from publisher.render.images import GIF, JPEG, PNG, fitted
+from publisher.render.images import GIF, JPEG, PNG, fit_image
 
 MAX_BYTES = 2_000_000  # PHP's default limit on an upload
 MAX_WIDTH = 2048
@@ -45,7 +45,7 @@ class MediaLibrary:
 
     def _upload(self, image: Image, alt: str) -> UploadedImage:
         """Shrink an image to fit and upload it, raising `Rejection` if it is refused."""
-        small = fitted(image, most_bytes=MAX_BYTES, widest=MAX_WIDTH, media_types=_SUFFIXES)
+        small = fit_image(image, max_bytes=MAX_BYTES, max_width=MAX_WIDTH, media_types=_SUFFIXES)
         try:
             return self._site.upload(small, f"{image.id}.{_SUFFIXES[small.media_type]}", alt)
         except Rejection:

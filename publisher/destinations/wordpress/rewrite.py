@@ -17,9 +17,9 @@ from publisher.destinations.wordpress.stamps import add_stamp, marker_block
 from publisher.destinations.wordpress.transport import PostChanges, StoredPost, Taxonomy, Transport
 from publisher.domain.posts import Post, UploadedImage
 from publisher.domain.text import one_line
-from publisher.render.cover import cover_of
-from publisher.render.images import body_images
-from publisher.render.wordpress import wordpress_html, wordpress_text
+from publisher.render.cover import make_cover
+from publisher.render.images import list_body_images
+from publisher.render.wordpress import escape_wordpress_text, render_wordpress_html
 
 PLACED = "images"  # the detail that says where the body's pictures were
 _FIELDS = ("content", "excerpt", "slug", "tags", "categories", "featured_media")
@@ -77,7 +77,7 @@ class Rewrite:
         """Work out the fields to send, uploading pictures and creating terms as needed."""
         content = self.post.content
         self._set_body()
-        self._set_text_field("excerpt", wordpress_text(one_line(content.digest)))
+        self._set_text_field("excerpt", escape_wordpress_text(one_line(content.digest)))
         if not (self.stored and self.stored.status == "publish"):  # It keeps its address.
             self._set_text_field("slug", one_line(content.slug))
         self._set_terms("tags", content.tags)
@@ -121,12 +121,12 @@ class Rewrite:
     def _set_body(self) -> None:
         """Upload the body's pictures, and add the rendered, stamped body to the changes."""
         notes = []
-        for image, alt in body_images(self.post):
+        for image, alt in list_body_images(self.post):
             try:
                 self._placed[image.id] = self.library.place(image, alt)
             except Rejection as rejection:
                 notes.append(f'The picture "{alt or image.id}" was left out. {rejection}')
-        body = f"{wordpress_html(self.post, self._placed)}\n\n{marker_block(self.post.key)}"
+        body = f"{render_wordpress_html(self.post, self._placed)}\n\n{marker_block(self.post.key)}"
         self._set_field("content", body, add_stamp(body, self.post.key, self.post.write_id), notes)
 
     def _set_terms(self, taxonomy: Taxonomy, names: tuple[str, ...]) -> None:
@@ -155,7 +155,7 @@ class Rewrite:
         if not self._needs_sending(name, meant) or (own is None and self._was_edited_there(name)):
             return
         try:
-            placed = self.library.place(cover_of(self.post), title)
+            placed = self.library.place(make_cover(self.post), title)
         except Rejection as rejection:
             self._set_field(name, meant, None, [f"The featured image was left out. {rejection}"])
         else:

@@ -6,7 +6,7 @@ The key is in a comment. The stamp is an empty span, which outlasts plugins that
 import re
 from typing import NamedTuple
 
-from publisher.render.wordpress import block
+from publisher.render.wordpress import wrap_block
 
 _STAMP = re.compile(r'<span data-publisher="pub:(\w+):(\w*)"\s*></span>')
 _KEY = re.compile(r"<!-- pub:(\w+) -->")
@@ -29,7 +29,7 @@ def marker_block(key: str) -> str:
 
     Outside a block, the editor would show the marker as an empty Classic block.
     """
-    return block("html", marker(key))
+    return wrap_block("html", marker(key))
 
 
 def add_stamp(content: str, key: str, write_id: str) -> str:

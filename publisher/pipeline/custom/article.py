@@ -19,7 +19,8 @@ from publisher.pipeline.custom.read_folder import File, Folder
 from publisher.pipeline.custom.research import Research
 from publisher.pipeline.custom.variables import render_step_template, step_named
 from publisher.pipeline.write import Written, require_citations
-from publisher.render.markdown import escape_text, split_title
+from publisher.render.escaping import escape_text
+from publisher.render.markdown import split_title
 from publisher.sources.passages import passages_of
 
 

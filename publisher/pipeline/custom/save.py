@@ -12,7 +12,7 @@ from publisher.domain.errors import PermanentError
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.variables import render_step_template, task_variables
-from publisher.render.markdown import escape_text
+from publisher.render.escaping import escape_text
 
 _MAX_NAME_LENGTH = 60  # Even at 4 bytes a character, file systems take it.
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 from publisher.domain.errors import NeedsAPerson
 from publisher.domain.posts import SCHEME, Post, UploadedImage
-from publisher.render.markdown import published_markdown
+from publisher.render.published import render_markdown
 from publisher.render.reading_back.conversion import image_addresses, to_markdown
 from publisher.render.reading_back.merge import merged
 
@@ -47,7 +47,7 @@ def markdown_from_published(theirs: str, post: Post, placed: Mapping[str, Upload
         """Replace the published addresses of our images with their stored ones."""
         return re.sub(r"(?<=\]\()[^\s)]+", lambda found: stored.get(found[0], found[0]), markdown)
 
-    before, after = map(with_stored_images, (published_markdown(post, placed), theirs))
+    before, after = map(with_stored_images, (render_markdown(post, placed), theirs))
     with _recursion_as_user_error():
         return merged(post, before, after, markup_matters=True)
 

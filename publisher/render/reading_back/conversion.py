@@ -13,8 +13,8 @@ from bs4.element import NavigableString, PreformattedString
 from markdownify import MarkdownConverter
 
 from publisher.domain.text import one_line, strip_controls
-from publisher.render.image_syntax import SAFE_LINK
-from publisher.render.markdown import backticks_around, escape_text
+from publisher.render.escaping import choose_backticks, escape_text
+from publisher.render.markdown import SAFE_LINK
 
 _SAME_AS = {"b": "strong", "i": "em", "del": "s", "strike": "s", "figure": "div"}
 _EMPHASIS = {"strong": "**", "em": "*", "s": "~~"}
@@ -203,7 +203,7 @@ class _Converter(MarkdownConverter):
             return text
         code = re.sub("\n", " ", el.get_text())
         code = code.replace("|", "\\|") if parent_tags & {"td", "th"} else code
-        ticks, pad = backticks_around(code, 1), " " if code != code.strip("` ") else ""
+        ticks, pad = choose_backticks(code, 1), " " if code != code.strip("` ") else ""
         return f"{ticks}{pad}{code}{pad}{ticks}"
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
@@ -211,7 +211,7 @@ class _Converter(MarkdownConverter):
         # WeChat's own code box has a `code` element for each line.
         code = "\n".join(map(_code_text, lines)) if len(lines) > 1 else _code_text(el)
         named = re.search(r"language-([\w+#.-]+)", " ".join(el.get_attribute_list("class", None)))
-        fence, code = backticks_around(code, 3), code.strip("\n")
+        fence, code = choose_backticks(code, 3), code.strip("\n")
         return f"\n\n{fence}{named[1] if named else ''}\n{code}\n{fence}\n\n" if code else ""
 
     def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> str:

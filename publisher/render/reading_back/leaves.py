@@ -12,8 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.text import one_line
-from publisher.render.figures import picture_in
-from publisher.render.markdown import lines_of, parse, parse_inline
+from publisher.render.markdown import find_lone_image, parse, parse_inline, split_lines
 from publisher.render.reading_back.conversion import SHOWN_MARK, image_identity
 
 _PREFIX = re.compile(r"(?:\s*(?:>|[-+*](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
@@ -51,7 +50,7 @@ class Leaf:
 
 def leaves_of(markdown: str) -> list[Leaf]:
     """Split Markdown into its innermost blocks: paragraphs, headings, code, tables and rules."""
-    lines = lines_of(markdown)
+    lines = split_lines(markdown)
     return [
         leaf
         for block, node in enumerate(parse(markdown).children)
@@ -111,7 +110,7 @@ def picture_of(passage: str) -> SyntaxTreeNode | None:
     """Return the image's node if the inline Markdown holds nothing else, or else None."""
     if "![" not in passage:
         return None
-    return picture_in(parse_inline(passage.strip()).children[0].children)
+    return find_lone_image(parse_inline(passage.strip()).children[0].children)
 
 
 def cells_of(row: str) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line
-from publisher.render.markdown import escape_text
+from publisher.render.escaping import escape_text
 from publisher.render.reading_back.alignment import rendered_from, replaced, reworded, unchanged
 from publisher.render.reading_back.leaves import (
     Leaf,

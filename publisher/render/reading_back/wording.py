@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Set
 
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line
-from publisher.render.markdown import escape_text, link_to, parse, source_numbers, text_of
+from publisher.render.escaping import escape_text, format_link
+from publisher.render.markdown import node_text, parse
+from publisher.render.published import number_sources
 from publisher.render.reading_back.alignment import rendered_from
 from publisher.render.reading_back.conversion import SHOWN_MARK
 from publisher.render.reading_back.leaves import (
@@ -34,14 +36,14 @@ class Wording:
         """
         self._kept = kept
         self._markup_matters = markup_matters
-        self._sources = {shown: source for source, shown in source_numbers(post).items()}
+        self._sources = {shown: source for source, shown in number_sources(post).items()}
         self._sentences = {
             ours: list(self._pair_sentences(ours, own)) for ours, own in typed.items()
         }
         nodes = list(parse(post.content.markdown).walk())
         words = " ".join(node.content for node in nodes if node.type == "text")
         self._not_marks = set(re.findall(SHOWN_MARK, words))
-        links = [(one_line(text_of(n)), str(n.attrs["href"])) for n in nodes if n.type == "link"]
+        links = [(one_line(node_text(n)), str(n.attrs["href"])) for n in nodes if n.type == "link"]
         shown = " ".join(reading(text, False) for leaf in typed for text in passages_of(leaf))
         self._footnotes = [
             (label, found[1], address)
@@ -92,7 +94,7 @@ class Wording:
     def _restore_links(self, sentence: str) -> str:
         """Turn back into links what WeChat shows as a link's words and a footnote's number."""
         for label, number, address in self._footnotes:
-            link = link_to(label, address)
+            link = format_link(label, address)
             shown = rf"([*~`]*){re.escape(escape_text(label))}\1\[{number}\]"
             if found := re.search(shown, sentence):
                 sentence = sentence.replace(found[0], link)
@@ -108,7 +110,7 @@ class Wording:
             if number in self._sources:
                 marks += f"[S{self._sources[number]}]"
             elif number in addresses:
-                marks += f" ({link_to(addresses[number], addresses[number])})"
+                marks += f" ({format_link(addresses[number], addresses[number])})"
             else:
                 return found[0]
         return marks

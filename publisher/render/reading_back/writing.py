@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-from publisher.render.markdown import backticks_around, escape_text, lines_of, parse
+from publisher.render.escaping import choose_backticks, escape_text
+from publisher.render.markdown import parse, split_lines
 from publisher.render.reading_back.leaves import Leaf, leaves_of
 from publisher.render.reading_back.wording import Wording
 
@@ -42,7 +43,7 @@ class MarkdownWriter:
         parts: list[MergedLeaf],
         markup_matters: bool,
     ) -> None:
-        self._lines, self._after = lines_of(source), after
+        self._lines, self._after = split_lines(source), after
         self._parts, self._markup_matters = parts, markup_matters
         self._follows = dict(zip(own, [None, *own], strict=False))
         # What stands before each leaf and shows nothing, such as the definitions of links.
@@ -87,7 +88,7 @@ class MarkdownWriter:
     def _remote_link_definitions(self) -> list[str]:
         """Return the lines of the edited Markdown that define links."""
         shown = {at for leaf in leaves_of(self._after) for at in range(leaf.start, leaf.end)}
-        lines = enumerate(lines_of(self._after))
+        lines = enumerate(split_lines(self._after))
         return [line for at, line in lines if at not in shown and "]:" in line]
 
     def _choose_prefix(self, index: int, previous: str) -> str:
@@ -186,7 +187,7 @@ def _format_leaf(leaf: Leaf, prefix: str) -> list[str]:
     """Return a leaf's lines of Markdown, with its prefix and any fence or heading marks."""
     lines = leaf.text.split("\n")
     if leaf.kind == "code":
-        fence = backticks_around(leaf.text, 3)
+        fence = choose_backticks(leaf.text, 3)
         lines = [fence + leaf.language.replace("`", ""), *lines, fence]
     elif leaf.kind == "heading":
         lines = ["#" * leaf.level + " " + " ".join(line.strip() for line in lines)]

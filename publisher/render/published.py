@@ -1,0 +1,193 @@
+"""Builds the article that readers get, with its citations numbered, its sources and its notice.
+
+The HTML renderers start from its syntax tree, and `render_markdown` writes that tree as Markdown.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+
+from publisher.domain.posts import STORED_IMAGE, Post, Reference, UploadedImage
+from publisher.domain.text import one_line
+from publisher.render.escaping import (
+    CLOSING_HASHES,
+    choose_backticks,
+    escape_inline,
+    escape_line_start,
+    escape_text,
+    escape_url,
+    format_link,
+)
+from publisher.render.markdown import cell_alignment, code_language, node_text, parse, parse_tokens
+
+SOURCES_HEADING = {"zh": "参考来源", "en": "Sources"}
+NO_UPLOADS: Mapping[str, UploadedImage] = MappingProxyType({})
+_ALIGNMENT_RULES = {"left": ":--", "center": ":-:", "right": "--:"}
+
+
+def number_sources(post: Post) -> dict[int, int]:
+    """Map each listed source's number to the number shown, in order of first citation.
+
+    Only cited references are listed, or all of them when none is cited.
+    """
+    known = [reference.number for reference in post.references]
+    marks = (node for node in parse(post.content.markdown).walk() if node.type == "citation")
+    cited = [source for mark in marks for source in mark.meta["sources"] if source in known]
+    return {source: shown for shown, source in enumerate(dict.fromkeys(cited or known), 1)}
+
+
+def build_body_tree(post: Post, placed: Mapping[str, UploadedImage]) -> SyntaxTreeNode:
+    """Parse the post's body, with each stored image pointing at its address in `placed`."""
+    return SyntaxTreeNode(_resolve_stored_images(parse_tokens(post.content.markdown), post, placed))
+
+
+def _resolve_stored_images(
+    tokens: list[Token], post: Post, placed: Mapping[str, UploadedImage]
+) -> list[Token]:
+    """Return the tokens with each stored image given its address, or replaced by its alt text.
+
+    A placed image also gains `remote_id` and `image` in `meta`.
+    """
+
+    def place(token: Token) -> Token:
+        if token.type == "inline" and any(span.type == "image" for span in token.children or ()):
+            return token.copy(children=list(map(place, token.children or ())))
+        if not (stored := STORED_IMAGE.fullmatch(str(token.attrs.get("src", "")))):
+            return token
+        if not (at := placed.get(stored[1])):
+            return Token("text", "", 0, content=node_text(SyntaxTreeNode([token])))
+        meta = {"remote_id": at.remote_id, "image": post.images.get(stored[1])}
+        return token.copy(attrs=token.attrs | {"src": at.url}, meta=meta)
+
+    return list(map(place, tokens))
+
+
+def build_published_tree(
+    post: Post, placed: Mapping[str, UploadedImage] = NO_UPLOADS
+) -> SyntaxTreeNode:
+    """Build the tree that readers get: the body with citations renumbered, sources and notice."""
+    numbers = number_sources(post)
+    references = {reference.number: reference for reference in post.references}
+    closing = [f"## {SOURCES_HEADING[post.language]}"] if numbers else []
+    closing += [f"{shown}. {_source_line(references[source])}" for source, shown in numbers.items()]
+    if post.notice.strip():
+        closing += ["", "---", "", escape_text(post.notice)]
+    # Parsed apart, so that a code fence left open in the body cannot swallow the rest.
+    body = _resolve_stored_images(parse_tokens(post.content.markdown, numbers), post, placed)
+    return SyntaxTreeNode(body + parse_tokens("\n".join(closing)))
+
+
+def _source_line(reference: Reference) -> str:
+    """Return the Markdown for one entry in the list of sources: its linked title and its site."""
+    site, url = one_line(reference.site), (reference.url or "").strip()
+    title = one_line(reference.title) or site or one_line(url)
+    line = format_link(title, url)
+    return f"{line} · {escape_text(site)}" if site and site != title else line
+
+
+def render_markdown(post: Post, placed: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
+    """Return the post as Markdown to publish, with numbered citations, sources and notice.
+
+    Written afresh from the tree: what was text here stays text in a parser that allows HTML.
+    """
+    return _write_blocks(build_published_tree(post, placed).children) + "\n"
+
+
+def _write_blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:
+    """Serialize block nodes as Markdown."""
+    return gap.join(filter(None, map(_write_block, nodes)))
+
+
+def _write_block(node: SyntaxTreeNode) -> str:
+    """Serialize one block node, such as a heading, list or paragraph, as Markdown."""
+    match node.type:
+        case "heading":
+            words = _write_inline(node.children[0]).replace("  \n", " ").replace("\n", " ")
+            return "#" * int(node.tag[1]) + " " + CLOSING_HASHES.sub(r"\\", words.strip())
+        case "fence" | "code_block":
+            fence = choose_backticks(node.content, 3)
+            code = node.content.removesuffix("\n")
+            return f"{fence}{code_language(node)}\n{code}\n{fence}"
+        case "blockquote":
+            return "\n".join(f"> {line}" for line in _write_blocks(node.children).split("\n"))
+        case "bullet_list" | "ordered_list":
+            return _write_list(node)
+        case "table":
+            return _write_table(node)
+        case "hr":
+            return "***" if node.level else "---"  # In a list, dashes could make a heading.
+    lines = _write_inline(node.children[0]).strip().split("\n")
+    return "\n".join(escape_line_start(line.lstrip()) for line in lines)
+
+
+def _write_list(node: SyntaxTreeNode) -> str:
+    """Serialize a list node as Markdown, keeping it tight or loose."""
+    blocks = [block for item in node.children for block in item.children]
+    tight = all(block.hidden for block in blocks if block.type == "paragraph")
+    gap = "\n" if tight else "\n\n"
+    items = []
+    for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+        marker = f"{number}{node.markup} " if node.type == "ordered_list" else f"{node.markup} "
+        body = _write_blocks(item.children, gap)
+        items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), body))
+    return gap.join(items)
+
+
+def _write_table(node: SyntaxTreeNode) -> str:
+    """Serialize a table node as Markdown, keeping its columns' alignment."""
+    rows = [row.children for part in node.children for row in part.children]
+    lines = [[_write_inline(cell.children[0], in_table=True) for cell in row] for row in rows]
+    lines.insert(1, [_ALIGNMENT_RULES.get(cell_alignment(cell), "---") for cell in rows[0]])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _write_inline(parent: SyntaxTreeNode, in_table: bool = False) -> str:
+    """Serialize a node's inline children as Markdown, so that neighbours form no new markup."""
+    pieces = [""]
+    for node in parent.children:
+        piece = _write_span(node, in_table)
+        # Harmless neighbours can join into a link, a definition, an image or another code span.
+        if pieces[-1].endswith("]") and piece.startswith("("):
+            piece = "\\" + piece
+        elif pieces[-1].endswith("]") and piece.startswith(":"):
+            piece = "&#58;" + piece[1:]
+        elif pieces[-1].endswith("!") and node.type == "link":
+            pieces[-1] = pieces[-1][:-1] + "\\!"
+        elif pieces[-1].endswith("`") and piece.startswith("`"):
+            piece = " " + piece
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def _write_span(node: SyntaxTreeNode, in_table: bool) -> str:
+    """Serialize one inline node, such as a link, code or text, as Markdown."""
+    match node.type:
+        case "citation":
+            return "".join(f"[{number}]" for number in node.meta["sources"])
+        case "code_inline":
+            ticks = choose_backticks(node.content, 1)
+            code = node.content.replace("|", "\\|") if in_table else node.content
+            pad = " " if code.strip() and code != code.strip("` ") else ""
+            return f"{ticks}{pad}{code}{pad}{ticks}"
+        case "em" | "strong" | "s":
+            inner = _write_inline(node, in_table)
+            return f"{node.markup}{inner}{node.markup}" if inner else ""
+        case "link":
+            return f"[{_write_inline(node, in_table)}]({_write_target(node, 'href')})"
+        case "image":
+            return f"![{escape_inline(one_line(node_text(node)))}]({_write_target(node, 'src')})"
+        case "softbreak":
+            return "\n"
+        case "hardbreak":
+            return "  \n"
+    return escape_inline(re.sub("[\r\n]", " ", node.content))
+
+
+def _write_target(node: SyntaxTreeNode, attribute: str) -> str:
+    """Return what goes in a link's or an image's parentheses: its address and any title."""
+    target = escape_url(str(node.attrs[attribute]))
+    title = escape_inline(one_line(str(node.attrs.get("title", "")))).replace('"', "&quot;")
+    return f'{target} "{title}"' if title else target
