@@ -70,6 +70,7 @@ def serve(files: list[Path], ports: Connection) -> None:
 def measure(*arguments: object) -> Cost:
     """Memory is the peak of the summed resident sizes of the process and all its children."""
     env = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+    env["LANGUAGE"] = "en"
     started, before, peak = time.monotonic(), os.times(), 0
     command = [sys.executable, *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as output:

@@ -12,6 +12,7 @@ from tests.support.offline import sitecustomize  # noqa: F401  (refuses every ho
 # Many container images turn the bytecode cache off. Each command would then compile all it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+os.environ["LANGUAGE"] = "en"  # Or a command would answer in the language of its home.
 # No test trusts a public certificate, and loading them all slows each new model client.
 os.environ.pop("SSL_CERT_FILE", None)
 os.environ["SSL_CERT_DIR"] = str(Path(__file__).parent / "support" / "offline")

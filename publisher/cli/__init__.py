@@ -7,30 +7,32 @@ from importlib import import_module
 import click
 
 from publisher.cli.invocation import Invocation, common_options
+from publisher.cli.language import translate_click, translate_help
 from publisher.domain.errors import Fault, PublisherError, UsageError
+from publisher.i18n import msg
 from publisher.jobs.tuning import tune_the_process
 
 # Name: its module, and its line in the help.
 _COMMANDS = {
-    "init": ("init", "Make a home with commented settings."),
-    "doctor": ("doctor", "Test every connection and permission."),
-    "demo": ("demo", "Try the whole job offline, on sample feeds."),
-    "run": ("run", "Run a workflow now."),
-    "resume": ("run", "Carry on all unfinished work now."),
-    "serve": ("serve", "Run the schedule and the review desk until stopped."),
-    "worker": ("serve", "Share the work with other machines, on PostgreSQL."),
-    "schedule": ("serve", "Show the coming runs."),
-    "drafts": ("drafts", "Review articles: show, edit, approve, reject, withdraw and more."),
-    "check": ("check", "Check any article against its sources."),
-    "render": ("render", "Print a Markdown file as HTML for WeChat or WordPress."),
-    "runs": ("runs", "See what each run did, and what it cost."),
-    "workflows": ("workflows", "Rename a workflow with its memory, or retire a deleted one."),
-    "sources": ("sources", "Add, remove, test, poll, import and export feeds and hot lists."),
-    "metrics": ("metrics", "Bring in how many people read each article, and see what worked."),
-    "memory": ("memory", "See and change what the prompts are told."),
-    "ask": ("ask", "Ask the assistant about your articles, readers and runs."),
-    "editors": ("editors", "Say who may log in to the desk."),
-    "db": ("db", "Upgrade, back up, restore or move the database."),
+    "init": ("init", msg("Make a home with commented settings.")),
+    "doctor": ("doctor", msg("Test every connection and permission.")),
+    "demo": ("demo", msg("Try the whole job offline, on sample feeds.")),
+    "run": ("run", msg("Run a workflow now.")),
+    "resume": ("run", msg("Carry on all unfinished work now.")),
+    "serve": ("serve", msg("Run the schedule and the review desk until stopped.")),
+    "worker": ("serve", msg("Share the work with other machines, on PostgreSQL.")),
+    "schedule": ("serve", msg("Show the coming runs.")),
+    "drafts": ("drafts", msg("Review articles: show, edit, approve, reject, withdraw and more.")),
+    "check": ("check", msg("Check any article against its sources.")),
+    "render": ("render", msg("Print a Markdown file as HTML for WeChat or WordPress.")),
+    "runs": ("runs", msg("See what each run did, and what it cost.")),
+    "workflows": ("workflows", msg("Rename a workflow with its memory, or retire a deleted one.")),
+    "sources": ("sources", msg("Add, remove, test, poll, import and export feeds and hot lists.")),
+    "metrics": ("metrics", msg("Bring in how many people read each article, and see what worked.")),
+    "memory": ("memory", msg("See and change what the prompts are told.")),
+    "ask": ("ask", msg("Ask the assistant about your articles, readers and runs.")),
+    "editors": ("editors", msg("Say who may log in to the desk.")),
+    "db": ("db", msg("Upgrade, back up, restore or move the database.")),
 }
 
 
@@ -45,11 +47,13 @@ class _LazyCommandGroup(click.Group):
             return None
         module = import_module(f"publisher.cli.{_COMMANDS[cmd_name][0]}")
         command: click.Command = getattr(module, cmd_name)
+        translate_help(command, ctx.ensure_object(Invocation).language)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, line) for name, (_, line) in _COMMANDS.items()])
+        translate = ctx.ensure_object(Invocation).translate
+        with formatter.section(translate(msg("Commands"))):
+            formatter.write_dl([(name, translate(line)) for name, (_, line) in _COMMANDS.items()])
 
 
 @click.group(cls=_LazyCommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -65,15 +69,21 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    invocation = Invocation(as_json="--json" in sys.argv)
+    invocation = Invocation.from_arguments(sys.argv[1:])
+    translate_click(lambda: invocation.language)
+    translate_help(publisher, invocation.language)
+    # click measures a Chinese character as one column, so the terminal wraps that help instead.
+    width = 1000 if invocation.language == "zh" else None
     try:
-        status = publisher.main(prog_name="publisher", obj=invocation, standalone_mode=False)
+        status = publisher.main(
+            prog_name="publisher", obj=invocation, standalone_mode=False, terminal_width=width
+        )
     except click.ClickException as error:
         error.show()
         invocation.finish(Fault("usage", error.format_message()), told=True)
         sys.exit(2)
     except click.Abort:
-        invocation.finish(Fault("interrupted", "Stopped. `publisher resume` carries on."))
+        invocation.finish(Fault("interrupted", msg("Stopped. `publisher resume` carries on.")))
         sys.exit(130)
     except PublisherError as error:
         invocation.finish(Fault.of(error))

@@ -1,6 +1,5 @@
 """The answers that `init` needs, and the prompts that ask for them."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated, Any
 import click
 from pydantic import AfterValidator, TypeAdapter, ValidationError
 
+from publisher.cli.language import read_locale_language
 from publisher.config.fields import LanguageField, WebAddress, Words
 from publisher.config.sources import SourceSettings, is_web_address
 from publisher.config.yaml_file import explain
@@ -80,8 +80,7 @@ WORDS = SettingType("a,b", Words)
 
 def terminal_language() -> Language:
     """Return "zh" if the locale is Chinese, and otherwise "en"."""
-    locale = os.environ.get("LC_ALL") or os.environ.get("LANG") or ""
-    return "zh" if locale.lower().startswith("zh") else "en"
+    return read_locale_language() or "en"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,19 @@
 """The state of one run of a command: its common options, and how it prints."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from publisher.cli.language import read_home_language, read_locale_language
 from publisher.domain.errors import Fault
-from publisher.domain.text import escape_controls, one_line, strip_controls
+from publisher.domain.text import Language, escape_controls, one_line, strip_controls
+from publisher.i18n import msg, translate
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,20 +23,40 @@ class Invocation:
     """The common options and the output of one run of a command.
 
     Results go to standard output, as text or as one JSON object; all else to standard error.
+    Messages are translated as they are printed.
     """
 
     home: Path | None = None
     as_json: bool = False
+    language: Language = "en"
     result: dict[str, object] = field(default_factory=dict)
+
+    @classmethod
+    def from_arguments(cls, arguments: Sequence[str]) -> "Invocation":
+        """Choose the output's form and language before click parses, for its help and errors."""
+        invocation = cls(as_json="--json" in arguments)
+        words = [word for argument in arguments for word in argument.split("=", 1)]
+        homes = [value for flag, value in pairwise(words) if flag == "--home"]
+        home = Path(homes[-1] if homes else os.environ.get("PUBLISHER_HOME") or ".")
+        invocation.choose_language(read_locale_language() or read_home_language(home))
+        return invocation
+
+    def choose_language(self, home_language: Language) -> None:
+        """Print in the locale's language, else in the home's. With `--json`, stay in English."""
+        self.language = "en" if self.as_json else read_locale_language() or home_language
+
+    def translate(self, text: str) -> str:
+        """Return a message in this command's language, with nothing that a terminal would obey."""
+        return strip_controls(translate(text, self.language))
 
     def say(self, text: str = "") -> None:
         """Print a result to standard output, unless JSON was asked for."""
         if not self.as_json:
-            click.echo(strip_controls(text))
+            click.echo(self.translate(text))
 
     def tell(self, text: str) -> None:
         """Print progress or a warning to standard error."""
-        click.echo(strip_controls(text), err=True)
+        click.echo(self.translate(text), err=True)
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         """Print the rows as aligned columns, unless JSON was asked for.
@@ -41,7 +65,10 @@ class Invocation:
         """
         from rich.cells import cell_len
 
-        lines = [[one_line("-" if c is None else str(c)) for c in row] for row in (headings, *rows)]
+        lines = [
+            [one_line("-" if cell is None else self.translate(str(cell))) for cell in row]
+            for row in (headings, *rows)
+        ]
         widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
         for line in lines:
             padded = (c + " " * (w - cell_len(c)) for c, w in zip(line, widths, strict=True))
@@ -50,10 +77,25 @@ class Invocation:
     def finish(self, fault: Fault | None, *, told: bool = False) -> None:
         """Print the error, unless already `told`, and then the JSON result if it was asked for."""
         if fault and not told:
-            self.tell(f"Error: {fault.message}")
+            self.tell(msg("Error: {message}", message=fault.message))
         if self.as_json and (fault or self.result):
             result = self.result | ({"error": vars(fault)} if fault else {})
             click.echo(escape_controls(json.dumps(result, ensure_ascii=False, indent=2)))
+
+
+def prompt(question: str, default: object = None, *, err: bool = True, **options: Any) -> Any:
+    """Ask a question in the running command's language, and return the answer.
+
+    The options are those of `click.prompt`, but it asks on standard error unless told otherwise.
+    """
+    invocation = click.get_current_context().ensure_object(Invocation)
+    return click.prompt(invocation.translate(question), default, err=err, **options)
+
+
+def confirm(question: str, default: bool = False, *, err: bool = True) -> bool:
+    """Ask a yes-or-no question in the running command's language, and return the answer."""
+    invocation = click.get_current_context().ensure_object(Invocation)
+    return click.confirm(invocation.translate(question), default, err=err)
 
 
 def _set_home(context: click.Context, _: click.Parameter, value: Path | None) -> None:

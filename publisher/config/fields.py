@@ -77,7 +77,7 @@ def type_and_rest(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dic
     return typed, rest
 
 
-def _parse_language(value: Any) -> Any:
+def parse_language(value: Any) -> Any:
     """Normalize a language's name or tag, such as `中文` or `en-GB`, to its code."""
     spelt = re.split("[-_]", str(lower(value)))[0]
     names = {
@@ -181,7 +181,7 @@ def in_home(path: Path, info: ValidationInfo) -> Path:
         ) from None
 
 
-LanguageField = Annotated[Language, BeforeValidator(_parse_language)]
+LanguageField = Annotated[Language, BeforeValidator(parse_language)]
 Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
 Zone = Annotated[ZoneInfo, BeforeValidator(_parse_zone)]
 Duration = Annotated[

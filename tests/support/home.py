@@ -22,13 +22,13 @@ _OURS = ("LLM_", "PUBLISHER_", "DATABASE_URL", "OPENAI_", "EDITOR", "VISUAL")
 
 
 def clean_environment():
-    """Without the developer's own settings, and unable to reach any host but loopback."""
+    """In English, without the developer's own settings, and able to reach only loopback."""
     kept = {
         name: value
         for name, value in os.environ.items()
         if not name.upper().startswith(_OURS) and not name.upper().endswith("_PROXY")
     }
-    return kept | {"PYTHONPATH": str(ROOT / "tests" / "support" / "offline")}
+    return kept | {"LANGUAGE": "en", "PYTHONPATH": str(ROOT / "tests" / "support" / "offline")}
 
 
 def wait_for(condition, seconds=60):

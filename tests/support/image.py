@@ -98,6 +98,7 @@ class Image:
         self.folder = self.root
         offline = str(self.root / "offline")
         self.environment = {"PATH": "/usr/bin:/bin", "HOME": str(self.root), "PYTHONPATH": offline}
+        self.environment["LANGUAGE"] = "en"
 
     def _moved(self, text):
         text = text.replace("0.0.0.0", "127.0.0.1").replace("8080", str(self.port))
