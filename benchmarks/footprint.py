@@ -19,7 +19,7 @@ from statistics import median
 import requests
 
 from benchmarks.workload import resident_megabytes, workload
-from publisher.actions.editors import add_editor, new_password
+from publisher.actions.editors import add_editor, generate_password
 
 MAX_SHARE, MAX_MEGABYTES, MAX_CPU = 0.1, 200, 0.01
 ROUNDS = 7
@@ -62,7 +62,7 @@ def look_at_the_desk(address: str, password: str) -> None:
 
 def idles_lightly(data: Path, seconds: float) -> bool:
     with workload(data, articles=3, seconds_a_call=0) as load:
-        home, password = load.home, new_password()
+        home, password = load.home, generate_password()
         add_editor(home.services().store, "mei", password)
         with home.daemon() as daemon:
             home.run("run")

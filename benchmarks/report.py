@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import insert
 
-from publisher.actions.report import DEFAULT_DAYS, report
+from publisher.actions.report import DEFAULT_DAYS, build_report
 from publisher.app import Services, open_services
 from publisher.config.home import Home
 from publisher.domain.time import system_clock
@@ -65,7 +65,7 @@ def main() -> None:
             times = []
             for _ in range(rounds):
                 start = time.process_time()
-                articles = report(services, None, days).readers.articles
+                articles = build_report(services, None, days).readers.articles
                 times.append((time.process_time() - start) * 1000)
             print(f"{days or 'all'} days, {articles} articles: {statistics.median(times):.0f} ms")
 

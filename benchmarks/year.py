@@ -26,7 +26,7 @@ from typing import Any
 
 from benchmarks.workload import resident_megabytes
 from publisher.actions.drafts import approve, reject
-from publisher.actions.metrics import import_reads
+from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.logs import log_to_console

@@ -160,7 +160,7 @@ class Editor:
             return step
         if step == "edit":
             text = text_of(story.number, story.revision + 1)
-            drafts.edit(services, drafts.editable(services, article_id), text, EDITOR)
+            drafts.edit(services, drafts.get_editable_article(services, article_id), text, EDITOR)
             story.revision += 1
             return step
         return self._give_up(step, article_id)

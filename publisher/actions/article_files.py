@@ -136,7 +136,7 @@ def _normalize_content(content: Content, name: str) -> Content:
     )
 
 
-def ignored_keys(text: str) -> list[str]:
+def list_ignored_keys(text: str) -> list[str]:
     """Return the front matter keys that set no field. The text must be a valid article file."""
     return list(_split_front_matter(strip_controls(text), "")[0].model_extra or ())
 

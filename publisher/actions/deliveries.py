@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from publisher.actions.drafts import require_status
 from publisher.app import Services
 from publisher.config.fields import web_address
-from publisher.delivery.bundles import can_be_bundled
+from publisher.delivery.moves import can_be_bundled
 from publisher.destinations.contract import Bundling
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution, Settlement
 from publisher.domain.errors import Refused, UsageError

@@ -1,17 +1,17 @@
 """Tests each model, source, destination and address for messages, and publishes nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from publisher.actions.messages.sending import channels_of
-from publisher.actions.messages.writing import MessageWriter
-from publisher.actions.model_trial import try_model
+from publisher.actions.notification_text import NotificationBuilder
+from publisher.actions.notifications import list_channels
 from publisher.agent.tools import Tool
 from publisher.app import Services
 from publisher.config.extensions import Extensions
 from publisher.config.home import Home
+from publisher.config.models import ModelSettings
 from publisher.config.search import SearchSettings
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import StepSettings
@@ -19,14 +19,20 @@ from publisher.config.workflow import Workflow, WorkflowSettings
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
 from publisher.domain.parallel import map_in_threads
-from publisher.notify.channel import Channel
-from publisher.notify.message import Message
+from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
+from publisher.llm.contract import ChatRequest, Completion, Message, Model, Usage
+from publisher.llm.workarounds import TOOLS_AS_TEXT
+from publisher.notify.channel import Channel, Notification
+from publisher.pipeline.agents import StoredWorkarounds
 from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ
 from publisher.pipeline.request_shapes import RequestShape, request_shapes_of
+from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 from publisher.sources.reading import read_source, with_fallbacks
 from publisher.sources.web_search import search_web
 
+_INSTRUCTIONS = "This tests the connection. Be as brief as you can."
+_ANSWERS = {True: 'Answer with the JSON object {"ok": true}.', False: "Answer with the word OK."}
 _NO_MODEL = (
     "None is configured, so runs make a digest. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL."
 )
@@ -148,18 +154,20 @@ def _diagnose_plugins(extensions: Extensions) -> list[Diagnosis]:
 
 def _channel_tests(services: Services, workflows: list[Workflow], send: bool) -> Iterator[_Test]:
     """Yield a test for each notification channel. With `send`, each test sends a message."""
-    channels, trial = channels_of(services), None
+    channels, trial = list_channels(services), None
     if send:
         if not channels:
             raise UsageError("There is nowhere to send a message. Set notify in publisher.yaml.")
         # A workflow only decides the message's language.
         workflow = workflows[0] if workflows else Workflow("", WorkflowSettings(), {})
-        trial = MessageWriter(services, workflow).trial()
+        trial = NotificationBuilder(services, workflow).trial()
     for channel in channels:
         yield "notify", str(channel.number), partial(_test_channel, services, channel, trial)
 
 
-def _test_channel(services: Services, channel: Channel, trial: Message | None) -> list[Finding]:
+def _test_channel(
+    services: Services, channel: Channel, trial: Notification | None
+) -> list[Finding]:
     """Send the test message if there is one; otherwise report the channel's last error."""
     service = channel.service()
     if trial:
@@ -247,3 +255,76 @@ def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
 def _test_destination(services: Services, name: str) -> list[Finding]:
     """Run the destination's own self-test and return its findings."""
     return services.destination(name).examine()
+
+
+def try_model(
+    services: Services, settings: ModelSettings, shapes: Sequence[RequestShape]
+) -> list[Finding]:
+    """Send the model a short test of each form of request, and return the findings.
+
+    The workarounds that the model needs are found afresh and stored for runs. Any other error is
+    raised.
+    """
+    learnt, notes = InMemoryCache(), dict[str, str]()
+    model = AdaptiveModel(services.connect_model(settings), settings, learnt, notes.__setitem__)
+    trial = _Trial(model)
+    first, *others = shapes
+    trial.converse(first)  # Alone, so that a wrong key costs one request.
+    map_in_threads(trial.converse, others)
+    StoredWorkarounds(services, settings).put(learnt.get() or "[]")
+    called = any(reply.calls for reply in trial.replies)
+    findings = [Finding("ok", f"{settings.model} answers{' and calls tools' * called}.")]
+    for name, note in notes.items():
+        findings.append(Finding("limited" if name.startswith(TOOLS_AS_TEXT) else "ok", note))
+    if any(shape.tools for shape in shapes) and not called:
+        advice = " If runs fail, set protocol: text." * (settings.protocol != "text")
+        findings.append(Finding("limited", f"It did not call a tool that it was asked to.{advice}"))
+    if trial.replies[0].usage.cost is None:
+        advice = "Its price is unknown. Set prices to have costs counted."
+        findings.append(Finding("limited", advice))
+    if reached := reached_daily_cap(services):
+        findings.append(Finding("limited", reached))
+    return findings
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Holds test conversations with a model and collects its replies."""
+
+    model: Model
+    replies: list[Completion] = field(default_factory=list)
+
+    def converse(self, shape: RequestShape) -> None:
+        """Hold one test conversation in the given form of request.
+
+        It goes as an agent's does: a first turn, one after a tool's result, and a last without
+        tools.
+        """
+        task = _ANSWERS[shape.wants_json]
+        if shape.tools:
+            name = shape.tools[0]["function"]["name"]
+            task = f"Call {name} once, with any arguments. After that: {task}"
+        said = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": task}]
+        reply = self._ask(said, shape, with_tools=True)
+        if shape.tools:
+            turn = reply if reply.calls else _fake_tool_call(name)
+            results = ({"role": "tool", "tool_call_id": c.id, "content": "OK"} for c in turn.calls)
+            said += [turn.for_history(), *results]
+            self._ask(said, shape, with_tools=True)
+            last = {"role": "user", "content": _ANSWERS[shape.wants_json]}
+            self._ask([*said, last], shape, with_tools=False)
+
+    def _ask(self, messages: list[Message], shape: RequestShape, *, with_tools: bool) -> Completion:
+        """Send one request to the model, and record and return its reply."""
+        tools = shape.tools if with_tools else ()
+        reply = self.model.complete(ChatRequest(messages, tools, shape.sampling, shape.wants_json))
+        self.replies.append(reply)
+        return reply
+
+
+def _fake_tool_call(name: str) -> Completion:
+    """Build a model turn that calls the named tool, for when the model did not call it.
+
+    It is sent as another model's turn would be, after a fallback.
+    """
+    return Completion("", {"tool_calls": [{"function": {"name": name}}]}, None, Usage())

@@ -1,9 +1,13 @@
-"""Adds, edits, approves, rejects and withdraws articles. The executor delivers the result."""
+"""What an editor does to an article: add, edit, settle its flags, approve, reject, withdraw.
 
-from collections.abc import Sequence
+These only store the request. The `delivery` package carries it to the destinations.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import IO
 
 from publisher.actions.runs import validate_view
 from publisher.app import Services
@@ -12,20 +16,23 @@ from publisher.articles.images import store_images
 from publisher.articles.metadata import refresh_digest, tightest_limits, with_digest_and_slug
 from publisher.articles.posts import build_post, build_route
 from publisher.articles.reports import report_builder_for_own_work
+from publisher.checks.rewriting import with_sentences
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Origin
 from publisher.domain.diff import merge_edits
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.flags import Report
-from publisher.domain.posts import Content
+from publisher.domain.posts import Content, Image
 from publisher.domain.runs import Run
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
 from publisher.domain.text import detect_language, one_line
+from publisher.render.images import MAX_IMAGE_BYTES, load_image
 from publisher.runs.renamed_workflows import last_known_workflow, require_no_open_rename
 from publisher.runs.snapshot import EditorRequest
 from publisher.storage.review import Draft
 
 MAX_REASON_LENGTH = 5000
+MAX_SENTENCE_LENGTH = 5000
 MAX_SCHEDULE_AHEAD = timedelta(days=366)
 # An edit or an approval brings these back.
 CHANGEABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
@@ -71,7 +78,7 @@ def add(
     return AddedArticle(added, twins, image_problems)
 
 
-def editable(services: Services, article_id: int) -> Article:
+def get_editable_article(services: Services, article_id: int) -> Article:
     """Return the article, or raise Refused if its status does not allow an edit."""
     article = services.store.articles.get(article_id)
     require_status(article, CHANGEABLE, "edited")
@@ -88,21 +95,21 @@ def edit(
     require_status(article, CHANGEABLE, "edited")
     content, image_problems = store_images(services, content, folder)
     content = with_digest_and_slug(
-        _refresh_digest(services, article, content), field_limits_of(services, article)
+        _refresh_digest(services, article, content), get_field_limits(services, article)
     )
     if content == services.store.articles.revision(article.id, article.revision).content:
         return EditResult(False, image_problems)
     return EditResult(True, image_problems, save_edit(services, article, content, editor))
 
 
-def edit_from(
+def edit_from_revision(
     services: Services, article_id: int, base: int, content: Content, editor: str
 ) -> EditResult:
     """Save an edit of revision `base`, merged with whatever others have saved since.
 
     Raises Refused if both changed the same part.
     """
-    article, articles = editable(services, article_id), services.store.articles
+    article, articles = get_editable_article(services, article_id), services.store.articles
     latest = articles.revision(article.id, article.revision)
     joined = merge_edits(articles.revision(article.id, base).content, content, latest.content)
     if joined is None:
@@ -115,7 +122,7 @@ def edit_from(
 
 def restore(services: Services, article_id: int, number: int, editor: str) -> EditResult:
     """Save an earlier revision's content as the next revision, so that the later ones stay."""
-    article = editable(services, article_id)
+    article = get_editable_article(services, article_id)
     earlier = services.store.articles.revision(article.id, number)
     return edit(services, article, earlier.content, editor)
 
@@ -133,7 +140,7 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
 
     The result needs approving, as any edit does.
     """
-    article = editable(services, article_id)
+    article = get_editable_article(services, article_id)
     by_hand = f"`publisher drafts edit {article.id}` changes it by hand."
     if services.home.model is None:
         raise Refused(f"Revising needs a model, and none is configured. {by_hand}")
@@ -145,12 +152,12 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
     )
 
 
-def field_limits_of(services: Services, article: Article) -> FieldLimits:
+def get_field_limits(services: Services, article: Article) -> FieldLimits:
     """Return the tightest limits that the article's destinations put on its fields."""
     return tightest_limits(services, _destination_names(services, article))
 
 
-def destination_problems(services: Services, article: Article) -> list[str]:
+def list_destination_problems(services: Services, article: Article) -> list[str]:
     """Return the reasons for which the article's destinations would refuse its latest revision."""
     post = build_post(services, article, article.revision)
     return [
@@ -191,7 +198,7 @@ def approve(
         save_edit(services, article, renewed, editor)
         approve(services, article.id, editor, latest.number + 1, accept_flags=accept_flags, at=at)
         return
-    if problems := destination_problems(services, article):
+    if problems := list_destination_problems(services, article):
         fix = f"Fix it with `publisher drafts edit {article.id}`."
         raise Refused(" ".join([*problems, fix]), kind="limits")
     accepting = latest.report.open_flags if accept_flags else ()
@@ -234,7 +241,7 @@ def withdraw(services: Services, article_id: int, editor: str, reason: str = "")
 def _refresh_digest(services: Services, article: Article, content: Content) -> Content:
     """Regenerate the digest if it was made from an earlier body whose opening has changed."""
     earlier = (each.content for each in services.store.articles.revisions(article.id))
-    return refresh_digest(content, earlier, field_limits_of(services, article))
+    return refresh_digest(content, earlier, get_field_limits(services, article))
 
 
 def _validate_reason(typed: str) -> str | None:
@@ -271,3 +278,51 @@ def require_status(article: Article, allowed: Sequence[ArticleStatus], done: str
         raise Refused(
             f"Article {article.id} cannot be {done}: its status is {article.status}{why}."
         )
+
+
+def mark_flags_accepted(
+    services: Services, article_id: int, keys: Collection[str], editor: str
+) -> None:
+    """Mark the article's flags with these keys as accepted by the editor.
+
+    A key names the very sentence that the editor saw, so it holds in a later revision too.
+    """
+    services.store.review.accept_flags(get_editable_article(services, article_id), editor, keys)
+
+
+def rewrite_flagged_sentence(
+    services: Services, article_id: int, key: str, typed: str, editor: str
+) -> EditResult:
+    """Replace a flagged sentence with the editor's text, saving a new revision."""
+    if not 0 < len(text := one_line(typed)) <= MAX_SENTENCE_LENGTH:
+        raise UsageError(f"A sentence takes 1 to {MAX_SENTENCE_LENGTH:,} characters.")
+    return _replace_sentence(services, article_id, key, text, editor)
+
+
+def drop_flagged_sentence(services: Services, article_id: int, key: str, editor: str) -> EditResult:
+    """Delete a flagged sentence from the article, saving a new revision."""
+    return _replace_sentence(services, article_id, key, "", editor)
+
+
+def _replace_sentence(
+    services: Services, article_id: int, key: str, text: str, editor: str
+) -> EditResult:
+    """Replace the sentence whose flag has this key with `text`, and save the edit."""
+    article = get_editable_article(services, article_id)
+    latest = services.store.articles.revision(article.id, article.revision)
+    sentence = next((flag.sentence for flag in latest.report.flags if flag.key == key), None)
+    if not sentence:
+        raise Refused("Someone has changed that sentence in the meantime.", kind="changed")
+    content = with_sentences(latest.content, {sentence: text})
+    if content == latest.content and text != one_line(sentence):
+        raise Refused("That cannot be changed from here. Edit the article instead.")
+    if not content.markdown.strip():
+        raise Refused("That would leave the article empty. Reject it instead.")
+    return edit(services, article, content, editor)
+
+
+def store_uploaded_image(services: Services, file: IO[bytes]) -> Image:
+    """Validate an uploaded file as an image, store it and return it."""
+    image = load_image(file.read(MAX_IMAGE_BYTES + 1))
+    services.store.images.save(image)
+    return image

@@ -22,7 +22,7 @@ _BY_NAME_AND_ADDRESS, _BY_ADDRESS, _BY_NAME = 5, 20, 30
 _PASSWORD_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
-def new_password() -> str:
+def generate_password() -> str:
     """Generate a random password that is easy to type."""
     return "-".join("".join(secrets.choice(_PASSWORD_ALPHABET) for _ in range(4)) for _ in range(4))
 
@@ -78,7 +78,7 @@ def log_in(store: Store, name: str, password: str, address: str) -> str:
     return token
 
 
-def editor_for_token(store: Store, token: str) -> str | None:
+def find_editor_by_token(store: Store, token: str) -> str | None:
     """Return the name of the editor who is logged in with this token, or None."""
     return store.editors.logged_in(_hash_token(token))
 
@@ -107,7 +107,7 @@ def _normalize_password(password: str) -> str:
 @cache
 def _decoy_hash() -> str:
     """Return a random password's hash, to check against when the editor's name is unknown."""
-    return generate_password_hash(new_password())
+    return generate_password_hash(generate_password())
 
 
 def _hash_token(token: str) -> str:

@@ -12,13 +12,13 @@ from publisher.domain.text import Language, one_line
 from publisher.memory.digest import NOTE_CHARACTERS, build_memory_digest
 from publisher.pipeline.learn import LESSON_CHARACTERS
 
-KEY_CHARACTERS = 40
+MAX_KEY_LENGTH = 40
 _LESSON_KEY = re.compile(r"lesson[-_ ]?([0-9]{1,9})", re.IGNORECASE)
 _MEMORY_PROMPT_BY_AGENT = {"topic": "memory", "writer": "lessons", "publisher": "titles"}
 
 
 @dataclass(frozen=True)
-class Tomorrow:
+class MemoryPreview:
     """What the next run's agents will be told from memory, with all the notes and lessons."""
 
     told: dict[str, str]  # by agent, word for word
@@ -33,7 +33,9 @@ class Tomorrow:
         return entry.text in self.digest.lessons
 
 
-def tomorrow(services: Services, workflow: Workflow, language: Language | None = None) -> Tomorrow:
+def preview_memory(
+    services: Services, workflow: Workflow, language: Language | None = None
+) -> MemoryPreview:
     """Render the memory text that each agent will be given in the workflow's next run.
 
     `language` serves for a workflow that has none of its own.
@@ -46,12 +48,12 @@ def tomorrow(services: Services, workflow: Workflow, language: Language | None =
         for agent, name in _MEMORY_PROMPT_BY_AGENT.items()
     }
     notes, lessons = store.memories.notes(workflow.name), store.lessons.active(workflow.name)
-    return Tomorrow(told, digest, notes, lessons)
+    return MemoryPreview(told, digest, notes, lessons)
 
 
 def remember(services: Services, workflow: str, key: str, text: str) -> None:
     """Create or replace the note with this key. For a lesson's key, reword and pin that lesson."""
-    key, text = _validate_length("A note's key", key, KEY_CHARACTERS), one_line(text)
+    key, text = _validate_length("A note's key", key, MAX_KEY_LENGTH), one_line(text)
     if _LESSON_KEY.fullmatch(key):
         text = _validate_length("A lesson", text, LESSON_CHARACTERS)
         _change_lesson(services, workflow, key, text=text, pinned=True)
@@ -64,7 +66,7 @@ def remember(services: Services, workflow: str, key: str, text: str) -> None:
 def add_note(services: Services, workflow: str, key: str, text: str) -> None:
     """Add a note. Raise Refused if its key is taken, or has the form of a lesson's."""
     key, text = (
-        _validate_length("A note's key", key, KEY_CHARACTERS),
+        _validate_length("A note's key", key, MAX_KEY_LENGTH),
         _validate_length("A note", text, NOTE_CHARACTERS),
     )
     if _LESSON_KEY.fullmatch(key) or not services.store.memories.add_note(workflow, key, text):

@@ -1,7 +1,12 @@
-"""Builds a workflow's report of readership, approvals and cost. Unknown is None, never 0."""
+"""Builds a workflow's report of readership, approvals and cost, and formats it as CSV.
 
+An unknown figure is None, never 0.
+"""
+
+import csv
+import io
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cache
@@ -18,17 +23,20 @@ from publisher.storage.report_queries import ArticleTraits, ModelCalls, Outcomes
 
 DEFAULT_DAYS = 90
 MAX_DAYS = 36_500
-MIN_FOR_A_SUBJECT = 3  # articles
+MIN_ARTICLES_PER_SUBJECT = 3  # articles
 _ARTICLES_AT_EACH_END = 5
 _GROUPS_AT_EACH_END = 6
 # Groups are ordered as if each had this many more articles that did as usual, so that three
 # lucky articles do not outrank thirty good ones.
 _PRIOR_ARTICLES = 5
+Cell = str | int | float | date | None
+_COLUMNS = """section name destination date sample reads shares likes comments follows finish_rate
+    times_usual rate usd"""
 _NO_TRAITS = ArticleTraits()
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupScore:
     """How the articles of one subject, source or format did, compared with the usual reads."""
 
     name: str
@@ -37,7 +45,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Week:
+class WeekTotals:
     """The articles published in one week, and their reads."""
 
     monday: date
@@ -46,7 +54,7 @@ class Week:
 
 
 @dataclass(frozen=True)
-class Readers:
+class ReadershipSummary:
     """The readership section of a report."""
 
     articles: int  # with known reads; one that went to two destinations counts once
@@ -58,16 +66,16 @@ class Readers:
     best: list[PostResult]
     worst: list[PostResult]
     most_read: list[PostResult]
-    subjects: list[Group]  # the best first
-    sources: list[Group]
-    formats: list[Group]
-    weeks: list[Week]
+    subjects: list[GroupScore]  # the best first
+    sources: list[GroupScore]
+    formats: list[GroupScore]
+    weeks: list[WeekTotals]
     results: list[PostResult]  # all, the latest first
     more_outside: bool  # some results are older, or have no date
 
 
 @dataclass(frozen=True)
-class Approval:
+class ApprovalSummary:
     """What became of the articles that runs began in the period."""
 
     approved: int  # by a person, even if withdrawn since
@@ -80,7 +88,7 @@ class Approval:
 
 
 @dataclass(frozen=True)
-class Cost:
+class CostSummary:
     """What the period's model calls cost, in all and for each approved article."""
 
     usd: float | None  # None if any call's price is unknown
@@ -90,7 +98,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class ModelRecord:
+class ModelSummary:
     """One model's calls, failures and cost in the period."""
 
     model: str
@@ -105,13 +113,15 @@ class WorkflowReport:
     workflow: str
     since: date | None
     until: date
-    readers: Readers
-    approval: Approval
-    cost: Cost
-    models: list[ModelRecord]
+    readers: ReadershipSummary
+    approval: ApprovalSummary
+    cost: CostSummary
+    models: list[ModelSummary]
 
 
-def report(services: Services, name: str | None, days: int | None = DEFAULT_DAYS) -> WorkflowReport:
+def build_report(
+    services: Services, name: str | None, days: int | None = DEFAULT_DAYS
+) -> WorkflowReport:
     """Build the workflow's report for the last `days`, today included, or with None all time."""
     if days is not None and not 1 <= days <= MAX_DAYS:
         raise UsageError(f"A report covers from 1 to {MAX_DAYS:,} days.")
@@ -139,7 +149,7 @@ def times_usual(result: PostResult) -> float | None:
 
 def _summarize_readership(
     services: Services, workflow: str, since: date | None, start: datetime | None
-) -> Readers:
+) -> ReadershipSummary:
     """Build the report's readership section from the posts published since the given day."""
     figures = services.store.report_queries
     results = figures.results(workflow, since)
@@ -148,7 +158,7 @@ def _summarize_readership(
     their_reads = sum(result.reads for result in followed)
     follows = sum(result.follows or 0 for result in followed)
     scored = _average_by_article(ranked, figures.traits(workflow, since))
-    return Readers(
+    return ReadershipSummary(
         articles=_count_articles(results),
         scored=len(scored),
         without_reads=figures.live_without_reads(workflow, start),
@@ -158,7 +168,7 @@ def _summarize_readership(
         best=[r for r in ranked[:_ARTICLES_AT_EACH_END] if (r.score or 0) > 0],
         worst=[r for r in ranked[::-1][:_ARTICLES_AT_EACH_END] if (r.score or 0) < 0],
         most_read=sorted(results, key=lambda result: -result.reads)[:_ARTICLES_AT_EACH_END],
-        subjects=_rank_groups(_subject_positions(scored), scored, MIN_FOR_A_SUBJECT),
+        subjects=_rank_groups(_subject_positions(scored), scored, MIN_ARTICLES_PER_SUBJECT),
         sources=_rank_groups(
             ((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored
         ),
@@ -214,13 +224,13 @@ def _subject_positions(scored: Sequence[_ScoredArticle]) -> Iterable[tuple[str, 
         yield from ((subject, position) for subject in article.traits.subjects)
     untagged = [position for position, article in enumerate(scored) if not article.traits.subjects]
     titles = [scored[position].title for position in untagged]
-    for term, holders in shared_terms(titles, MIN_FOR_A_SUBJECT).items():
+    for term, holders in shared_terms(titles, MIN_ARTICLES_PER_SUBJECT).items():
         yield from ((term, untagged[holder]) for holder in holders)
 
 
 def _rank_groups(
     named: Iterable[tuple[str, int]], scored: Sequence[_ScoredArticle], least: int = 1
-) -> list[Group]:
+) -> list[GroupScore]:
     """Rank the groups of `least` or more articles by score, keeping only the best and the worst.
 
     `named` pairs a group's name with an article's position in `scored`.
@@ -235,10 +245,10 @@ def _rank_groups(
         key=lambda group: (-sum(group[1]) / (len(group[1]) + _PRIOR_ARTICLES), group[0]),
     )
     del ranked[_GROUPS_AT_EACH_END:-_GROUPS_AT_EACH_END]
-    return [Group(one_line(name), len(each), exp(fmean(each))) for name, each in ranked]
+    return [GroupScore(one_line(name), len(each), exp(fmean(each))) for name, each in ranked]
 
 
-def _weekly_totals(results: Sequence[PostResult], today: date) -> list[Week]:
+def _weekly_totals(results: Sequence[PostResult], today: date) -> list[WeekTotals]:
     """Total the articles and reads of each week, from the first with a result to the last."""
     by_monday = defaultdict(list)
     for result in results:
@@ -250,11 +260,12 @@ def _weekly_totals(results: Sequence[PostResult], today: date) -> list[Week]:
     first, last = min(by_monday), max(by_monday)
     mondays = (first + timedelta(days=days) for days in range(0, (last - first).days + 1, 7))
     return [
-        Week(day, _count_articles(by_monday[day]), _total_reads(by_monday[day])) for day in mondays
+        WeekTotals(day, _count_articles(by_monday[day]), _total_reads(by_monday[day]))
+        for day in mondays
     ]
 
 
-def _summarize_approval(outcomes: Sequence[Outcomes]) -> Approval:
+def _summarize_approval(outcomes: Sequence[Outcomes]) -> ApprovalSummary:
     """Count the articles by outcome, and work out the approval rate."""
 
     def count(*statuses: ArticleStatus) -> int:
@@ -263,7 +274,7 @@ def _summarize_approval(outcomes: Sequence[Outcomes]) -> Approval:
     passed = (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN)
     automatic = sum(each.articles for each in outcomes if each.automatic and each.status in passed)
     approved, rejected = count(*passed) - automatic, count(ArticleStatus.REJECTED)
-    return Approval(
+    return ApprovalSummary(
         approved,
         rejected,
         automatic,
@@ -281,14 +292,14 @@ def _total_usd(calls: Sequence[ModelCalls]) -> float | None:
     return sum((each.known_cost for each in calls), 0.0)
 
 
-def _summarize_cost(calls: Sequence[ModelCalls], approval: Approval) -> Cost:
+def _summarize_cost(calls: Sequence[ModelCalls], approval: ApprovalSummary) -> CostSummary:
     """Work out the calls' total cost, and the cost of each approved article."""
     usd, articles = _total_usd(calls), approval.approved + approval.automatic
     share = usd / articles if usd is not None and articles else None
-    return Cost(usd, sum(each.unpriced for each in calls), articles, share)
+    return CostSummary(usd, sum(each.unpriced for each in calls), articles, share)
 
 
-def _summarize_models(calls: Sequence[ModelCalls]) -> list[ModelRecord]:
+def _summarize_models(calls: Sequence[ModelCalls]) -> list[ModelSummary]:
     """Total the calls, failures and cost of each model."""
     records = []
     for model in sorted({each.model for each in calls}):
@@ -297,6 +308,75 @@ def _summarize_models(calls: Sequence[ModelCalls]) -> list[ModelRecord]:
         failures = Counter({each.failure: each.calls for each in own if each.failure})
         rate = (total - failures.total()) / total
         records.append(
-            ModelRecord(model, total, rate, dict(failures.most_common()), _total_usd(own))
+            ModelSummary(model, total, rate, dict(failures.most_common()), _total_usd(own))
         )
     return records
+
+
+def format_report_csv(report: WorkflowReport) -> bytes:
+    """Return the report as UTF-8 CSV, with unknown values left empty.
+
+    It starts with a byte-order mark, without which Excel garbles Chinese.
+    """
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _COLUMNS.split())
+    writer.writeheader()
+    writer.writerows(
+        {key: _sanitize_cell(cell) for key, cell in row.items()} for row in _csv_rows(report)
+    )
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _sanitize_cell(cell: Cell) -> Cell:
+    """Round a float, and escape any text that a spreadsheet would run as a formula."""
+    if isinstance(cell, float):
+        return round(cell, 6)
+    if not isinstance(cell, str):
+        return cell
+    # In much of Europe a spreadsheet splits on semicolons, so a cell may start after any of them.
+    return ";".join(map(_escape_formula, one_line(cell).split(";")))
+
+
+def _escape_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would read as a formula."""
+    return f"'{text}" if fold(text).lstrip(' "').startswith(("=", "+", "-", "@")) else text
+
+
+def _csv_rows(report: WorkflowReport) -> Iterator[dict[str, Cell]]:
+    """Yield the report's CSV rows, section by section."""
+
+    def row(section: str, name: str, sample: int | None, **cells: Cell) -> dict[str, Cell]:
+        return {"section": section, "name": name, "sample": sample, **cells}
+
+    readers, approval, cost = report.readers, report.approval, report.cost
+    yield row("period", "from", None, date=report.since)
+    yield row("period", "to", None, date=report.until)
+    yield row("summary", "reads", readers.articles, reads=readers.reads)
+    yield row(
+        "summary", "follows per read", readers.follows_articles, rate=readers.follows_per_read
+    )
+    yield row("summary", "approval rate", approval.approved + approval.rejected, rate=approval.rate)
+    yield row("summary", "cost per approved article", cost.articles, usd=cost.per_approved_article)
+    for model in report.models:
+        yield row("model", model.model, model.calls, rate=model.success_rate, usd=model.usd)
+    sections = {"subject": readers.subjects, "source": readers.sources, "format": readers.formats}
+    for section, groups in sections.items():
+        for group in groups:
+            yield row(section, group.name, group.articles, times_usual=group.times_usual)
+    for week in readers.weeks:
+        yield row("week", "", week.articles, date=week.monday, reads=week.reads)
+    for result in readers.results:
+        yield row(
+            "article",
+            result.title,
+            1,
+            destination=result.destination,
+            date=result.published,
+            reads=result.reads,
+            shares=result.shares,
+            likes=result.likes,
+            comments=result.comments,
+            follows=result.follows,
+            finish_rate=result.finish_rate,
+            times_usual=times_usual(result),
+        )

@@ -1,9 +1,10 @@
-"""Starting and resuming runs. The executor does the work."""
+"""Queues runs, and answers what a waiting run asks. The `jobs` package does the work."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,6 +13,7 @@ from publisher.app import Services
 from publisher.articles.expiry import expire_drafts
 from publisher.config.sources import SourceSettings
 from publisher.config.step_templates import step_that_needs_a_topic
+from publisher.config.workflow import Workflow
 from publisher.config.yaml_file import explain
 from publisher.delivery.retries import breaker_key
 from publisher.domain.articles import Format
@@ -19,10 +21,13 @@ from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line, strip_controls
+from publisher.domain.time import Timetable
 from publisher.pipeline.confirm import Choice, find_topic_confirmation, topics_asked_about
 from publisher.pipeline.learn import queue_learning
+from publisher.pipeline.questions import Question, parse_question
 from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.runs.snapshot import take_snapshot
+from publisher.storage.confirmations import Confirmation
 
 MAX_TOPIC_LENGTH = 500
 MAX_VIEW_LENGTH = 5000
@@ -155,3 +160,55 @@ def run_overdue_maintenance(services: Services) -> None:
     services.store.deliveries.look_at_drafts()
     services.store.deliveries.look_at_those_due()
     services.store.retention.prune(services.home.settings.retention)
+
+
+def next_run_at(services: Services, workflow: Workflow) -> datetime | None:
+    """Return the time of the workflow's next scheduled run, or None if it has no schedule."""
+    cron = workflow.settings.schedule
+    return next(Timetable(cron, services.zone).after(services.clock()), None) if cron else None
+
+
+_HEADINGS = {
+    "before": "Run the step {name}?",
+    "after": "Go on with this result of {name}?",
+    "call": "Let the agent call {name}?",
+    "again": "A call to {name} was cut short, and may have taken effect. Make it again?",
+}
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    """A yes-or-no question that a run has asked, with its stored confirmation record."""
+
+    record: Confirmation
+    question: Question
+
+    @property
+    def heading(self) -> str:
+        """The question as a sentence for the editor."""
+        return _HEADINGS[self.question.about].format(name=self.question.name)
+
+    @property
+    def task(self) -> str:
+        """The journal key of the task that asked the question."""
+        return self.record.task.rpartition("/")[0]
+
+
+def list_yes_no_questions(records: Collection[Confirmation]) -> list[OpenQuestion]:
+    """Return the confirmation records that are yes-or-no questions, each with its question."""
+    return [OpenQuestion(each, question) for each in records if (question := parse_question(each))]
+
+
+def answer_questions(
+    services: Services, run_id: int, editor: str, shown: Collection[int], *, yes: bool
+) -> None:
+    """Answer yes or no to the run's open questions whose ids are in `shown`.
+
+    Any others stay open. If one in `shown` is no longer open, nothing is answered.
+    """
+    confirmations, ids = services.store.confirmations, set(shown)
+    chosen = [each.record for each in list_yes_no_questions(confirmations.open(run_id))]
+    chosen = [each for each in chosen if each.id in ids]
+    if not chosen or len(chosen) < len(ids):
+        raise Refused("That question is no longer open, so nothing was answered.", kind="changed")
+    confirmations.answer_all(chosen, yes, editor)

@@ -50,7 +50,7 @@ _IN_OPML = ("type", "url", "name")
 
 
 @dataclass(frozen=True)
-class Followed:
+class FollowedSource:
     """A workflow's source, with the record of how polling it has gone."""
 
     source: SourceSettings
@@ -80,7 +80,7 @@ class ExportedFeeds:
     left_out: tuple[str, ...]
 
 
-def address_of(source: SourceSettings) -> str:
+def display_address(source: SourceSettings) -> str:
     """Return the URL or path that the source is read from, with any secret hidden."""
     return redact(location_of(source)) or source.key
 
@@ -102,7 +102,7 @@ def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> 
     return _add_first_readable(home, workflow, _candidate_entries(home, typed, options))
 
 
-def add_from_the_web(home: Home, workflow: str, typed: str, name: str = "") -> AddedSource:
+def add_web_source(home: Home, workflow: str, typed: str, name: str = "") -> AddedSource:
     """Add a web address or a hot list as a source, refusing local files and variables.
 
     This is for the desk, from which neither may be named.
@@ -199,11 +199,11 @@ def export_opml(services: Services, workflow: str | None) -> ExportedFeeds:
     return ExportedFeeds(write_opml(name, feeds), len(feeds), tuple(left_out))
 
 
-def list_sources(services: Services, workflow: Workflow) -> list[Followed]:
+def list_sources(services: Services, workflow: Workflow) -> list[FollowedSource]:
     """Return the workflow's sources, each with its polling health."""
     health = services.store.sources.health(workflow.name)
     keyed = ((source.key, source) for source in workflow.settings.sources)
-    return [Followed(source, health.get(key) or SourceHealth(key)) for key, source in keyed]
+    return [FollowedSource(source, health.get(key) or SourceHealth(key)) for key, source in keyed]
 
 
 def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSettings:
@@ -232,12 +232,12 @@ def _normalize_for_lookup(typed: str) -> str:
     return re.sub("^https?://", "", type_named(typed)).rstrip("/")
 
 
-def _lookup_addresses(followed: Followed) -> list[str]:
+def _lookup_addresses(followed: FollowedSource) -> list[str]:
     """Return the forms of a source's address by which a person may refer to it."""
-    return [followed.health.source, location_of(followed.source), address_of(followed.source)]
+    return [followed.health.source, location_of(followed.source), display_address(followed.source)]
 
 
-def _lookup_names(followed: Followed) -> list[str]:
+def _lookup_names(followed: FollowedSource) -> list[str]:
     """Return the names by which a person may refer to a source."""
     source = followed.source
     hot_list = source.type if source.type in HOT_LISTS else None

@@ -6,15 +6,14 @@ from typing import Literal
 
 import structlog
 
-from publisher.actions.timeline import TaskEvent, happenings
+from publisher.actions.run_journal import TaskEvent, parse_events
 from publisher.agent.errors import AgentFailed
 from publisher.agent.loop import Agent
 from publisher.agent.thread import SUMMARISE, Notes, Thread
 from publisher.app import Services
-from publisher.assistant.lookups import Lookups
-from publisher.assistant.privacy import Masking
+from publisher.assistant.privacy import PrivacyMask
 from publisher.assistant.proposals import Proposer, describe_proposal
-from publisher.assistant.toolkit import assistant_tools
+from publisher.assistant.tools import Lookups, build_assistant_tools
 from publisher.config.step_settings import StepSettings
 from publisher.domain.errors import (
     Fault,
@@ -34,7 +33,7 @@ from publisher.runs.daily_cap import reached_daily_cap
 from publisher.storage.conversations import ExchangeEntries
 
 MAX_QUESTION_LENGTH = 4000
-THREAD_TOKENS = 6000
+MAX_THREAD_TOKENS = 6000
 NO_MODEL = "The assistant needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env."
 CUT_SHORT = Fault("interrupted", "The answer was cut short. Ask again.")
 _ANSWER_TOKENS, _ANSWER_SECONDS = 80_000, 240
@@ -80,7 +79,7 @@ def require_model(services: Services) -> None:
 def record_question(
     services: Services, asker: Asker, typed: str, *, anew: bool = False
 ) -> Exchange:
-    """Validate a question and store it as a new exchange, for `answer` to answer later.
+    """Validate a question and store it as a new exchange, for `answer_question` to answer later.
 
     With `anew`, it starts a new conversation.
     """
@@ -95,7 +94,7 @@ def record_question(
     return services.store.conversations.begin(asker.key, question)
 
 
-def answer(services: Services, asker: Asker, exchange: Exchange) -> Exchange:
+def answer_question(services: Services, asker: Asker, exchange: Exchange) -> Exchange:
     """Have the assistant answer a stored question, and return the finished exchange.
 
     However it ends, the exchange is closed, with an answer or a fault.
@@ -114,12 +113,12 @@ def answer(services: Services, asker: Asker, exchange: Exchange) -> Exchange:
     return conversations.get(asker.key, exchange.id)
 
 
-def reasoning_of(services: Services, exchange: Exchange) -> list[TaskEvent]:
+def read_reasoning(services: Services, exchange: Exchange) -> list[TaskEvent]:
     """Return the prompts, model turns and tool calls behind an answer, with private data masked.
 
     A model's own words are stored as they came, so they are masked here.
     """
-    mask = Masking.of(services)
+    mask = PrivacyMask.of(services)
 
     def masked(each: TaskEvent) -> TaskEvent:
         texts = {
@@ -128,20 +127,20 @@ def reasoning_of(services: Services, exchange: Exchange) -> list[TaskEvent]:
         return replace(each, particulars={**each.particulars, **texts})
 
     entries = services.store.conversations.entries(exchange.id)
-    return list(map(masked, happenings(entries, "assistant")))
+    return list(map(masked, parse_events(entries, "assistant")))
 
 
 def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
     """Run the assistant's agent on the question, and store its masked answer and any proposal."""
-    store, mask = services.store, Masking.of(services)
+    store, mask = services.store, PrivacyMask.of(services)
     journal = Journal(ExchangeEntries(store.database, exchange.id), services.clock)
     journal = journal.within("assistant")
     thread = from_json(Thread, store.conversations.thread(exchange.conversation_id))
     thread = thread.within(
-        THREAD_TOKENS, partial(_summarize_turns, services, journal.within("notes"))
+        MAX_THREAD_TOKENS, partial(_summarize_turns, services, journal.within("notes"))
     )
     proposer = Proposer(services, mask)
-    tools = assistant_tools(Lookups(services), proposer, mask)
+    tools = build_assistant_tools(Lookups(services), proposer, mask)
     maker = AgentFactory(services, StepSettings(name="assistant"), journal)
     agent: Agent[str] = maker.agent("assistant", _system_prompt(services, asker), str, tools)
     limits = replace(agent.limits, tokens=_ANSWER_TOKENS, seconds=_ANSWER_SECONDS, restarts=1)

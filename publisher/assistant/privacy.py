@@ -28,13 +28,13 @@ _ACTOR = re.compile(
 
 
 @dataclass(frozen=True)
-class Masking:
+class PrivacyMask:
     """A callable that hides secrets, personal data and login names in a text."""
 
     patterns: tuple[re.Pattern[str], ...]
 
     @classmethod
-    def of(cls, services: Services) -> "Masking":
+    def of(cls, services: Services) -> "PrivacyMask":
         """Build a mask for personal data and for the home's editor and destination logins."""
         logins = [each.name for each in services.store.editors.all()]
         logins += [getattr(each, "user", "") for each in services.home.destinations.values()]

@@ -10,12 +10,13 @@ from pydantic import Field
 from publisher.actions.drafts import reject
 from publisher.actions.runs import MAX_TOPIC_LENGTH, start_run
 from publisher.app import Services
-from publisher.assistant.lookups import Id
-from publisher.assistant.privacy import Masking
+from publisher.assistant.privacy import PrivacyMask
 from publisher.domain.errors import PublisherError, Refused
 from publisher.domain.exchanges import Exchange, Proposal, RejectProposal, RunProposal
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line
+
+Id = Annotated[int, Field(ge=1, le=2**31 - 1)]  # of an article or a run, as a tool's argument
 
 _REASON_CHARACTERS = 500
 _PROPOSED = "Proposed. Nothing has been done: the person is asked to confirm it below your answer."
@@ -29,7 +30,7 @@ class Proposer:
     """
 
     services: Services
-    mask: Masking
+    mask: PrivacyMask
     proposal: Proposal | None = None
     _lock: Lock = field(default_factory=Lock)
 

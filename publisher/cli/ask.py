@@ -12,8 +12,8 @@ import click
 from publisher.app import Services, open_services
 from publisher.assistant.answering import (
     Asker,
-    answer,
-    reasoning_of,
+    answer_question,
+    read_reasoning,
     record_question,
     require_model,
 )
@@ -103,8 +103,8 @@ def _answer_and_print(
     invocation: Invocation, services: Services, asker: Asker, taken: Exchange, reasoning: bool
 ) -> None:
     """Have the assistant answer a stored question, print that, and offer any action it proposes."""
-    exchange = answer(services, asker, taken)
-    happenings, proposal = reasoning_of(services, exchange), exchange.proposal
+    exchange = answer_question(services, asker, taken)
+    happenings, proposal = read_reasoning(services, exchange), exchange.proposal
     usage = sum((each.usage for each in happenings), Usage())
     invocation.result = {
         "id": str(exchange.id),

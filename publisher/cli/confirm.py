@@ -6,8 +6,7 @@ from typing import NoReturn
 
 import click
 
-from publisher.actions.questions import answer_questions, yes_no_questions
-from publisher.actions.runs import confirm_topics
+from publisher.actions.runs import answer_questions, confirm_topics, list_yes_no_questions
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.invocation import ID, Invocation, pass_invocation
@@ -74,7 +73,7 @@ def _answer_yes_no(
     editor = editor_name()
     waiting = {
         each.record.number: each
-        for each in yes_no_questions(services.store.confirmations.open(run.id))
+        for each in list_yes_no_questions(services.store.confirmations.open(run.id))
     }
     if unknown := [number for number in numbers if number not in waiting]:
         raise UsageError(

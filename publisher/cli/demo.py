@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 
 from publisher.actions.article_files import format_article_file
-from publisher.actions.editors import add_editor, new_password
-from publisher.actions.memory import tomorrow
+from publisher.actions.editors import add_editor, generate_password
+from publisher.actions.memory import preview_memory
 from publisher.actions.runs import start_run
 from publisher.app import Services, open_services
 from publisher.cli.demo_samples import EDITOR, add_planted_article, add_readership
@@ -90,7 +90,7 @@ def _demonstrate_checks(invocation: Invocation, services: Services, language: La
 def _demonstrate_memory(invocation: Invocation, services: Services, language: Language) -> None:
     """Import sample read counts, and print what the topic agent will be told of them."""
     count = add_readership(services, language)
-    told = tomorrow(services, services.home.workflow()).told["topic"]
+    told = preview_memory(services, services.home.workflow()).told["topic"]
     invocation.say(f"\n== 3. With {count} sample reads imported, tomorrow's topic agent is told ==")
     invocation.say(told)
     invocation.result["digest"] = told
@@ -100,7 +100,7 @@ def _print_next_steps(
     invocation: Invocation, services: Services, run: Run, planted: int, path: Path
 ) -> None:
     """Create the demo's desk login, and print it with the commands to try next."""
-    program, password = program_as_invoked(), new_password()
+    program, password = program_as_invoked(), generate_password()
     at_home = f"{program} --home {shlex.quote(str(path))}"
     login = {"name": add_editor(services.store, EDITOR, password), "password": password}
     invocation.result["desk"] = login | {"command": f"{at_home} serve"}

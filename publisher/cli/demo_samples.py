@@ -5,7 +5,7 @@ from datetime import timedelta
 from publisher.actions import drafts
 from publisher.actions.article_files import parse_article_file
 from publisher.actions.memory import remember
-from publisher.actions.metrics import import_table
+from publisher.actions.read_counts import import_table
 from publisher.app import Services
 from publisher.articles.reports import report_builder_for
 from publisher.cli.scaffold import render_scaffold, write_new

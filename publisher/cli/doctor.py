@@ -3,10 +3,9 @@
 import click
 
 from publisher.actions.doctor import run_diagnostics
-from publisher.assistant.lookups import Lookups
-from publisher.assistant.privacy import Masking
+from publisher.assistant.privacy import PrivacyMask
 from publisher.assistant.proposals import Proposer
-from publisher.assistant.toolkit import assistant_tools
+from publisher.assistant.tools import Lookups, build_assistant_tools
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.wiring import open_home
 from publisher.domain.errors import PublisherError
@@ -19,8 +18,8 @@ from publisher.domain.errors import PublisherError
 def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
     """Test the model, each source and each destination. Nothing is published."""
     services = open_home(invocation, quietly=True)
-    mask = Masking.of(services)
-    tools = assistant_tools(Lookups(services), Proposer(services, mask), mask)
+    mask = PrivacyMask.of(services)
+    tools = build_assistant_tools(Lookups(services), Proposer(services, mask), mask)
     examined = run_diagnostics(services, workflow, notify=notify, assistant_tools=tools)
     invocation.result = {
         "checks": [

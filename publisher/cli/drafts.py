@@ -7,7 +7,11 @@ from pathlib import Path
 import click
 
 from publisher.actions import drafts as actions
-from publisher.actions.article_files import format_article_file, ignored_keys, parse_article_file
+from publisher.actions.article_files import (
+    format_article_file,
+    list_ignored_keys,
+    parse_article_file,
+)
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.article_results import (
@@ -135,7 +139,7 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     services = open_home(invocation)
     if not file:  # A file was written without sight of any edit there, so that must not be adopted.
         pull_remote_changes_unless_releasing(invocation, services, article_id)
-    article = actions.editable(services, article_id)
+    article = actions.get_editable_article(services, article_id)
     current = services.store.articles.revision(article.id, article.revision).content
     text = read_text(file) if file else _edit_in_text_editor(format_article_file(current))
     try:
@@ -149,7 +153,7 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
         kept = services.home.data / f"unsaved-{article.id}-{services.clock():%Y%m%d%H%M%S}.md"
         kept.write_text(text, encoding="utf-8")
         raise type(error)(f"{error} Your text is kept in {kept}.", kind=error.kind) from None
-    if ignored := ignored_keys(text):
+    if ignored := list_ignored_keys(text):
         invocation.tell(
             f"Warning: ignored in the front matter: {', '.join(ignored)}. "
             "It sets title, digest, tags, category, slug and cover."

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from publisher.actions.editors import add_editor, new_password, remove_editor, reset_password
+from publisher.actions.editors import add_editor, generate_password, remove_editor, reset_password
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.wiring import open_home
@@ -68,7 +68,7 @@ def list_(invocation: Invocation) -> None:
 def _read_or_generate_password(own: bool) -> str:
     """With `own`, read a password from a prompt or standard input; otherwise generate one."""
     if not own:
-        return new_password()
+        return generate_password()
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     return sys.stdin.readline()

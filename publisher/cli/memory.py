@@ -56,7 +56,7 @@ def show(invocation: Invocation, workflow: str | None) -> None:
         invocation.table(("Run", "Outcome", "Tokens", "Cost", "Titles"), rows)
 
 
-def _memory_row(tomorrow: actions.Tomorrow, entry: Note | Lesson) -> tuple[str, ...]:
+def _memory_row(tomorrow: actions.MemoryPreview, entry: Note | Lesson) -> tuple[str, ...]:
     """Return a note's or lesson's row for the `memory show` table."""
     state = "pinned, " * entry.pinned + ("told" if tomorrow.has_room_for(entry) else "no room")
     if isinstance(entry, Note):
@@ -66,9 +66,9 @@ def _memory_row(tomorrow: actions.Tomorrow, entry: Note | Lesson) -> tuple[str, 
 
 def _set_memory_result(
     invocation: Invocation, services: Services, workflow: str | None
-) -> actions.Tomorrow:
+) -> actions.MemoryPreview:
     """Set the command's JSON result to a preview of the workflow's memory, and return that."""
-    tomorrow = actions.tomorrow(services, services.home.workflow(workflow))
+    tomorrow = actions.preview_memory(services, services.home.workflow(workflow))
     entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
     invocation.result = {
         "digest": tomorrow.told["topic"],

@@ -15,10 +15,10 @@ def send_news_afterwards(invocation: Invocation, services: Services) -> Iterator
     if not services.home.settings.notify:
         yield
         return
-    from publisher.actions.messages.sending import open_channels, send_news
+    from publisher.actions.notifications import register_channels, send_news
 
     workflows = list(_loadable_workflows(services))
-    open_channels(services, workflows)
+    register_channels(services, workflows)
     yield
     for failure in send_news(services, workflows):
         invocation.tell(f"{failure} It is tried again later.")

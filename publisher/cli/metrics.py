@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from publisher.actions.metrics import TableImport, import_table
+from publisher.actions.read_counts import TableImport, import_table
 from publisher.cli import readership, views
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.readership_notices import (

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from textwrap import indent
 
-from publisher.actions.outputs import readable
-from publisher.actions.questions import OpenQuestion, yes_no_questions
+from publisher.actions.run_journal import format_value
+from publisher.actions.runs import OpenQuestion, list_yes_no_questions
 from publisher.app import Services
 from publisher.cli.invocation import Invocation
 from publisher.cli.topic_views import topic_lines, topics_json
@@ -19,7 +19,7 @@ def print_questions(invocation: Invocation, services: Services, run: Run) -> dic
     Topics come first and alone, so that a number in `--only` means one thing.
     """
     waiting = services.store.confirmations.open(run.id)
-    offer, asked = find_topic_confirmation(waiting), yes_no_questions(waiting)
+    offer, asked = find_topic_confirmation(waiting), list_yes_no_questions(waiting)
     topics = topics_json(services, offer)
     if offer:
         invocation.say(topic_lines(run, topics))
@@ -43,7 +43,7 @@ def _format_questions(run: Run, asked: Sequence[OpenQuestion]) -> str:
         where = "" if each.task == each.question.name else f" (in {each.task})"
         lines += ["", f"{each.record.number}. {each.heading}{where}"]
         if each.question.shown not in (None, {}):
-            lines.append(indent(readable(each.question.shown), "   │ ", lambda _: True))
+            lines.append(indent(format_value(each.question.shown), "   │ ", lambda _: True))
     command = f"`publisher runs confirm {run.id}`"
     advice = f"{command} says yes. Add --skip to say no."
     if len(asked) > 1:

@@ -4,9 +4,14 @@ from collections.abc import Sequence
 
 import click
 
-from publisher.actions import doubtful_matches, readership_sync
-from publisher.actions.metrics import set_reads, without_reads
-from publisher.actions.readership_sync import SyncResult
+from publisher.actions.read_counts import (
+    SyncResult,
+    list_posts_without_reads,
+    list_sync_targets,
+    set_reads,
+    sync_read_counts,
+)
+from publisher.actions.readings import accept_match, decline_match, list_doubtful_matches
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.article_results import id_argument
@@ -35,10 +40,10 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
     services = open_home(invocation, quietly=True)
     name = workflow and services.home.workflow_name(workflow)
     done: list[SyncResult] = []
-    if readership_sync.sync_targets(services, name):
+    if list_sync_targets(services, name):
         services = open_home(invocation, create=True)
         refresh_drafts(invocation, services)
-        done = readership_sync.sync(services, name)
+        done = sync_read_counts(services, name)
         wait_for_resolutions(invocation, services)
     else:
         invocation.say(
@@ -46,10 +51,8 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
         )
     invocation.result = {
         "destinations": [_synced_json(services, each) for each in done],
-        "matches": doubtful_matches_json(
-            services, doubtful_matches.list_doubtful_matches(services, name)
-        ),
-        "unread": unread_json(services, without_reads(services, name)),
+        "matches": doubtful_matches_json(services, list_doubtful_matches(services, name)),
+        "unread": unread_json(services, list_posts_without_reads(services, name)),
     }
     several = len({each.workflow for each in done}) > 1
     for each in done:
@@ -81,9 +84,7 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
 def matches(invocation: Invocation, workflow: str | None) -> None:
     """List rows that may be articles written here, under another title or date."""
     services = open_home(invocation)
-    found = doubtful_matches.list_doubtful_matches(
-        services, workflow and services.home.workflow_name(workflow)
-    )
+    found = list_doubtful_matches(services, workflow and services.home.workflow_name(workflow))
     invocation.result = {"matches": doubtful_matches_json(services, found)}
     for doubt in found:
         reading = doubt.reading
@@ -108,7 +109,7 @@ def matches(invocation: Invocation, workflow: str | None) -> None:
 def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
     """Say that a doubtful row is the article offered."""
     services = open_home(invocation)
-    reading = doubtful_matches.accept(services, match_id, editor_name(), article)
+    reading = accept_match(services, match_id, editor_name(), article)
     wait_for_resolutions(invocation, services)
     invocation.result = _reading_json(services, reading)
     invocation.say(
@@ -122,7 +123,7 @@ def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
 def decline(invocation: Invocation, match_id: int) -> None:
     """Say that a doubtful row is none of the articles offered."""
     services = open_home(invocation)
-    reading = doubtful_matches.decline(services, match_id)
+    reading = decline_match(services, match_id)
     invocation.result = _reading_json(services, reading)
     invocation.say(f"Kept as the account's history: {reading.title}")
 

@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
-from publisher.actions import sent_drafts
-from publisher.actions.doubtful_matches import DoubtfulMatch, list_doubtful_matches
-from publisher.actions.metrics import without_reads
+from publisher.actions.read_counts import list_posts_without_reads
+from publisher.actions.readings import (
+    DoubtfulMatch,
+    list_doubtful_matches,
+    list_pending_deliveries,
+    list_resolved_as_live,
+    request_draft_refresh,
+)
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.follow import wait_for_work
@@ -16,17 +21,15 @@ _SHOWN = 5
 
 def refresh_drafts(invocation: Invocation, services: Services) -> None:
     """Read each remote draft again and wait for that, to learn which were sent or deleted."""
-    sent_drafts.request_draft_refresh(services)
+    request_draft_refresh(services)
     wait_for_resolutions(invocation, services)
 
 
 def wait_for_resolutions(invocation: Invocation, services: Services) -> None:
     """Wait for pending reads and resolutions of deliveries, and report those that became live."""
-    if awaited := sent_drafts.pending_deliveries(services):
-        wait_for_work(
-            invocation, services, deliveries=lambda: sent_drafts.pending_deliveries(services)
-        )
-    for each in sent_drafts.resolved_as_live(services, awaited):
+    if awaited := list_pending_deliveries(services):
+        wait_for_work(invocation, services, deliveries=lambda: list_pending_deliveries(services))
+    for each in list_resolved_as_live(services, awaited):
         invocation.tell(f"Article {each.article_id} is live at {each.destination}.")
 
 
@@ -39,7 +42,7 @@ def print_readership_reminders(
             f"{len(found)} row(s) of readership may be articles written here. "
             "Settle them: `publisher metrics matches`."
         )
-    if unread := without_reads(services, workflow):
+    if unread := list_posts_without_reads(services, workflow):
         invocation.tell(f"{len(unread)} post(s) went out over a week ago, and have no reads yet:")
         for each in unread[:_SHOWN]:
             invocation.tell(f"  {each.article_id} at {each.destination}: {each.title}")

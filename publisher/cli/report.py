@@ -7,8 +7,12 @@ from pathlib import Path
 import click
 
 from publisher.actions import report as reports
-from publisher.actions.report import Readers, WorkflowReport, times_usual
-from publisher.actions.report_csv import report_csv
+from publisher.actions.report import (
+    ReadershipSummary,
+    WorkflowReport,
+    format_report_csv,
+    times_usual,
+)
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
@@ -47,10 +51,12 @@ def report(
     if days and all_time:
         raise UsageError("Give --days or --all, not both.")
     services = open_home(invocation)
-    made = reports.report(services, workflow, None if all_time else days or reports.DEFAULT_DAYS)
+    made = reports.build_report(
+        services, workflow, None if all_time else days or reports.DEFAULT_DAYS
+    )
     if file:
         try:
-            file.write_bytes(report_csv(made))
+            file.write_bytes(format_report_csv(made))
         except OSError as error:
             raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
         invocation.tell(f"Saved {file}.")
@@ -98,7 +104,7 @@ def _report_json(services: Services, made: WorkflowReport) -> dict[str, object]:
     }
 
 
-def _print_totals(invocation: Invocation, readers: Readers) -> None:
+def _print_totals(invocation: Invocation, readers: ReadershipSummary) -> None:
     """Print the report's total reads and follows, and what they leave out."""
     if readers.reads is None:
         invocation.say("No reads are known. `metrics sync` and `metrics import` bring them in.")
@@ -118,7 +124,7 @@ def _print_totals(invocation: Invocation, readers: Readers) -> None:
         invocation.say("Older or undated articles are left out; --all includes them.")
 
 
-def _print_rankings(invocation: Invocation, readers: Readers) -> None:
+def _print_rankings(invocation: Invocation, readers: ReadershipSummary) -> None:
     """Print tables of the best and worst articles, subjects, sources, formats and recent weeks."""
     lists = {"Best articles": readers.best, "Worst articles": readers.worst}
     for heading, results in (

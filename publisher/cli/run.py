@@ -4,7 +4,7 @@ from contextlib import nullcontext
 
 import click
 
-from publisher.actions.outputs import outputs_of
+from publisher.actions.run_journal import read_outputs
 from publisher.actions.runs import retry_all_now, run_overdue_maintenance, start_run
 from publisher.app import Services
 from publisher.cli import views
@@ -130,7 +130,7 @@ def resume(invocation: Invocation) -> None:
 
 def _print_outcome(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
     """Print the run's status, articles, outputs and questions, and return the same as JSON."""
-    given = outputs_of(services, ended)
+    given = read_outputs(services, ended)
     invocation.say(headline(services, ended, given))
     for article in services.store.articles.of_run(ended.id):
         invocation.say(views.article_lines(services, article))

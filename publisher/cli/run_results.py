@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 from typing import Any
 
-from publisher.actions.outputs import Output, readable
+from publisher.actions.run_journal import StepOutput, format_value
 from publisher.app import Services
 from publisher.cli import views
 from publisher.cli.invocation import Invocation
@@ -18,7 +18,7 @@ _PREVIEW_CHARACTERS = 200
 _SKIPPED_FILES_NAMED = 5
 
 
-def headline(services: Services, run: Run, outputs: Sequence[Output]) -> str:
+def headline(services: Services, run: Run, outputs: Sequence[StepOutput]) -> str:
     """Return a line that sums up a run: its status, articles written and spending."""
     store = services.store
     figures = views.spend_line(store.spending.of_run(run.id))
@@ -31,7 +31,7 @@ def headline(services: Services, run: Run, outputs: Sequence[Output]) -> str:
 
 
 def show_outputs(
-    invocation: Invocation, run: Run, outputs: Sequence[Output], *, whole: bool = False
+    invocation: Invocation, run: Run, outputs: Sequence[StepOutput], *, whole: bool = False
 ) -> dict[str, object]:
     """Print the outputs of the run's steps, and return them as JSON.
 
@@ -41,7 +41,7 @@ def show_outputs(
         for line in _output_notices(run, each):
             invocation.say(line)
         if whole or (each.final and each.kind != "save"):
-            invocation.say(f"Output of {each.step}:\n{indent(readable(each.value), '    ')}")
+            invocation.say(f"Output of {each.step}:\n{indent(format_value(each.value), '    ')}")
         elif each.kind not in ("save", "research", "read_folder"):
             invocation.say(f"Output of {each.step}:\n    {_preview(each.value)}")
     return {"outputs": {each.step: each.value for each in outputs}}
@@ -53,7 +53,7 @@ def _preview(value: object) -> str:
     return shorten(one_line(text[: 2 * _PREVIEW_CHARACTERS]), _PREVIEW_CHARACTERS)
 
 
-def _output_notices(run: Run, output: Output) -> Iterator[str]:
+def _output_notices(run: Run, output: StepOutput) -> Iterator[str]:
     """Yield lines on a step's unanswered questions, skipped files and saved paths."""
     for question in _field_values(output, "research", "unanswered"):
         yield f"Unanswered: {one_line(question)}"
@@ -66,7 +66,7 @@ def _output_notices(run: Run, output: Output) -> Iterator[str]:
         yield f"{'A dry run, so not saved:' if run.dry_run else 'Saved'} {path}"
 
 
-def _field_values(output: Output, kind: str, field: str) -> list[Any]:
+def _field_values(output: StepOutput, kind: str, field: str) -> list[Any]:
     """Return a field's values from all of an output's entries, or [] if it is not of this kind.
 
     A fallback's output may lack the field.

@@ -5,8 +5,13 @@ from typing import Any
 
 import click
 
-from publisher.actions.outputs import outputs_of
-from publisher.actions.timeline import PROMPT_TEXTS, TaskEvent, TaskRecord, timeline
+from publisher.actions.run_journal import (
+    PROMPT_TEXTS,
+    TaskEvent,
+    TaskRecord,
+    build_timeline,
+    read_outputs,
+)
 from publisher.agent.effects import EFFECT_KINDS
 from publisher.app import Services
 from publisher.cli import views
@@ -77,7 +82,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     services = open_home(invocation)
     run = services.store.runs.get(run_id)
     entries = services.store.runs.entries(run.id)
-    tasks = timeline(entries)
+    tasks = build_timeline(entries)
     steps = [_task_json(services, task) for task in tasks]
     articles = services.store.articles.of_run(run.id)
     spent = {article.id: services.store.spending.of_article(article.id) for article in articles}
@@ -108,7 +113,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         if article.topic and article.topic.forecast:
             invocation.say(f"    Readers: {article.topic.forecast}")
         invocation.say(f"    {views.spend_line(spent[article.id])}")
-    invocation.result |= show_outputs(invocation, run, outputs_of(services, run), whole=full)
+    invocation.result |= show_outputs(invocation, run, read_outputs(services, run), whole=full)
     invocation.result |= print_wait_reason(invocation, services, run)
     invocation.say(_today_line(services))
 

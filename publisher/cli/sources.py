@@ -81,7 +81,7 @@ def add(
         "exclude": one_line(", ".join(exclude)),
     }
     added = actions.add_source(home, workflow, address, options)
-    url, listing = actions.address_of(added.source), added.listing
+    url, listing = actions.display_address(added.source), added.listing
     title = added.source.name or (listing and listing.name)
     invocation.result = {
         "added": added.is_new,
@@ -107,7 +107,7 @@ def remove(invocation: Invocation, source: str, workflow: str | None) -> None:
     loaded = services.home.workflow(workflow)
     found = actions.find_source(services, loaded, source)
     actions.stop_following(services, loaded.name, found)
-    invocation.result = {"url": actions.address_of(found), "removed": True}
+    invocation.result = {"url": actions.display_address(found), "removed": True}
     invocation.say(f"Removed {found.key} from {services.home.workflow_file(loaded.name)}.")
 
 
@@ -177,7 +177,7 @@ def _set_paused(invocation: Invocation, typed: str, workflow: str | None, *, pau
     loaded = services.home.workflow(workflow)
     source = actions.find_source(services, loaded, typed)
     actions.set_paused(services, loaded.name, source, paused)
-    invocation.result = {"url": actions.address_of(source), "paused": paused}
+    invocation.result = {"url": actions.display_address(source), "paused": paused}
     invocation.say(f"{'Paused' if paused else 'Resumed'} {source.key}.")
 
 
@@ -216,7 +216,7 @@ def _source_json(
 ) -> dict[str, object]:
     """Return a source's settings and polling health as JSON."""
     return {
-        "url": actions.address_of(source),
+        "url": actions.display_address(source),
         "type": source.type,
         "list": source.list,
         "name": source.name or health.name,

@@ -4,10 +4,10 @@ Start at `advance`, which takes one delivery as far as it can go. Each pass does
 
     Read the post         late_writes (a write of ours has landed), remote_changes (a person's edit)
     Decide, with no I/O   moves
-    Make the move         sending, bundles
+    Make the move         sending
     Handle a failure      retries, exports
-    Follow a person       resolutions
+    Follow a person       remote_changes
     Follow the settings   sites
 
-A write that had no answer is listed by `writes`, and `watching` looks for it until it is seen.
+A write that had no answer is listed by `writes`, and `late_writes` looks for it until it is seen.
 """

@@ -7,14 +7,12 @@ import structlog
 from publisher.app import Services
 from publisher.delivery import retries, writes
 from publisher.delivery.attempt import DeliveryAttempt
-from publisher.delivery.bundles import make_bundle
 from publisher.delivery.exports import remove_export, write_export
+from publisher.delivery.late_writes import schedule_watch, watch_writes
 from publisher.delivery.moves import come_to_rest, is_look_due, next_look_at
-from publisher.delivery.remote_changes import apply_remote_change
-from publisher.delivery.resolutions import apply_resolution
-from publisher.delivery.sending import make_move
+from publisher.delivery.remote_changes import apply_remote_change, apply_resolution
+from publisher.delivery.sending import make_bundle, make_move
 from publisher.delivery.sites import check_site
-from publisher.delivery.watching import schedule_watch, watch_writes
 from publisher.domain.deliveries import Delivery, Hold, Move, Write
 from publisher.domain.errors import (
     Fault,

@@ -10,6 +10,7 @@ from publisher.domain.posts import Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 
 UNWANTED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED)
+_BUNDLEABLE = (DeliveryStatus.DRAFT, DeliveryStatus.MANUAL, DeliveryStatus.SCHEDULED)
 # Looks thin out as a post ages, which keeps them within WeChat's 500 readings a day.
 MIN_LOOK_INTERVAL, MAX_LOOK_INTERVAL = timedelta(minutes=10), timedelta(hours=12)
 WATCHED_FOR = timedelta(days=30)
@@ -196,3 +197,8 @@ def next_look_at(delivery: Delivery, now: datetime) -> datetime | None:
     if quiet > WATCHED_FOR and delivery.status is not DeliveryStatus.SCHEDULED:
         return None
     return now + min(max(quiet / 4, MIN_LOOK_INTERVAL), MAX_LOOK_INTERVAL)
+
+
+def can_be_bundled(delivery: Delivery) -> bool:
+    """Tell whether a delivery's post is a private draft that is still ours to change."""
+    return delivery.status in _BUNDLEABLE and not (delivery.public or delivery.closed)

@@ -19,7 +19,7 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from itsdangerous import BadData, URLSafeSerializer
 
-from publisher.actions.editors import editor_for_token, log_in, log_out
+from publisher.actions.editors import find_editor_by_token, log_in, log_out
 from publisher.desk.forms import PLUMBING, wants_json
 from publisher.desk.safety import client_address, is_from_our_own_page
 from publisher.desk.site import is_poll, services
@@ -47,7 +47,9 @@ def require_login() -> ResponseReturnValue | None:
         return None
     if request.method == "POST" and not is_from_our_own_page():
         abort(403)
-    g.editor = editor_for_token(services().store, session["login"]) if "login" in session else None
+    g.editor = (
+        find_editor_by_token(services().store, session["login"]) if "login" in session else None
+    )
     if request.endpoint is None:
         return None
     welcome = g.editor or request.endpoint == "login.form"
@@ -69,7 +71,7 @@ def form() -> ResponseReturnValue:
     except Refused as error:
         return _render_login(str(error)), 429 if error.kind == "too_many" else 401
     session.permanent, session["login"] = True, token
-    g.editor = editor_for_token(services().store, token)
+    g.editor = find_editor_by_token(services().store, token)
     try:
         unsent = UnsentForm(**json.loads(_signer().loads(request.form.get("unsent", ""))))
     except BadData:

@@ -1,4 +1,4 @@
-"""Sends a message to one address: a group robot, or any other service that apprise knows."""
+"""A notification, as plain text that any chat service takes, and the address that it is sent to."""
 
 import logging
 import re
@@ -10,11 +10,7 @@ from urllib.parse import parse_qs
 from publisher.domain.errors import OutsideError, SettingsError, TransientError
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
-from publisher.notify.message import Message
-from publisher.notify.robots import ROBOTS, Credentials, Robot
-
-if TYPE_CHECKING:
-    from apprise import NotifyBase
+from publisher.notify.robots import ROBOTS, Robot, RobotCredentials
 
 MAX_SECONDS = 30
 _IMPLICIT_TLS_PORT = 465
@@ -24,6 +20,51 @@ _COPIED = {
     r"https?://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)/?[?&]?(.*)": r"feishu://\1/?\2",
     r"https?://open\.larksuite\.com/open-apis/bot/v2/hook/([\w-]+)/?[?&]?(.*)": r"lark://\1/?\2",
 }
+# WeCom takes 2,048 bytes, title included.
+MAX_BYTES = 2000
+_MAX_TITLE_LENGTH = 100
+_MAX_LINE_LENGTH = 300
+# Several services read tags, links and mentions even in plain text, and have no way to escape them.
+_FULL_WIDTH_MARKUP = str.maketrans("<>@[]*`", "＜＞＠［］＊｀")
+
+
+@dataclass(frozen=True)
+class NotificationLine:
+    text: str
+    link: str | None = None
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, (_sanitize_line(self.text, _MAX_LINE_LENGTH), self.link)))
+
+
+@dataclass(frozen=True)
+class Notification:
+    title: str
+    lines: tuple[NotificationLine, ...]
+    closing: NotificationLine | None = None  # kept when the lines do not all fit
+
+    @property
+    def heading(self) -> str:
+        """The title as one short line, with markup characters made harmless."""
+        return _sanitize_line(self.title, _MAX_TITLE_LENGTH)
+
+    @property
+    def body(self) -> str:
+        """The lines and the closing as plain text, dropping the last lines to fit `MAX_BYTES`."""
+        shown, end = list(map(str, self.lines)), [str(self.closing)] if self.closing else []
+        while shown and len("\n\n".join([self.heading, *shown, *end]).encode()) > MAX_BYTES:
+            shown.pop()
+            end = end if "…" in end else ["…", *end]
+        return "\n\n".join([*shown, *end])
+
+
+def _sanitize_line(text: str, limit: int) -> str:
+    """Shorten text to one line, and replace markup characters with full-width ones."""
+    return shorten(one_line(text), limit).translate(_FULL_WIDTH_MARKUP)
+
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
 
 
 @dataclass(frozen=True)
@@ -42,7 +83,7 @@ class Channel:
         """Return the service's name, with no request; raise if the address cannot be used."""
         return str(self._load_plugin().service_name)
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Notification) -> None:
         """Send the message, or raise `TransientError` with the reason that it was not taken."""
         plugin = self._load_plugin()
         if robot := ROBOTS.get(str(plugin.secure_protocol)):
@@ -54,9 +95,9 @@ class Channel:
             why = shorten(one_line(redact_error(refusal)), 300)
             raise TransientError(f"{plugin.service_name} did not take the message. {why}")
 
-    def _send_to_robot(self, robot: Robot, plugin: Any, message: Message) -> str | None:
+    def _send_to_robot(self, robot: Robot, plugin: Any, message: Notification) -> str | None:
         """Post the message to a group robot; return the reason if it failed, or else None."""
-        credentials = Credentials(
+        credentials = RobotCredentials(
             getattr(plugin, "token", None) or plugin.key,
             getattr(plugin, "secret", None) or self._query_option("secret"),
             tuple(getattr(plugin, "targets", ())),
@@ -105,7 +146,7 @@ def _match_tls_to_port(mail: Any, chosen_mode: str | None) -> None:
         mail.secure_mode = "ssl"
 
 
-def _send_with_apprise(plugin: "NotifyBase", message: Message) -> str | None:
+def _send_with_apprise(plugin: "NotifyBase", message: Notification) -> str | None:
     """Send the message through apprise; return the reason if it failed, or else None."""
     from apprise import Apprise, NotifyFormat
 

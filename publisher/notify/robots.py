@@ -19,7 +19,7 @@ _ALLOWLIST = "Add this machine's address to the robot's allowlist."
 
 
 @dataclass(frozen=True)
-class Credentials:
+class RobotCredentials:
     token: str = field(repr=False)
     secret: str | None = field(repr=False)  # if the robot wants its messages signed
     mentioned: tuple[str, ...] = ()  # phone numbers, on DingTalk
@@ -30,10 +30,10 @@ class Robot:
     """Describes how to post to one chat service's group robot."""
 
     url: str  # with a blank for the token
-    build_request: Callable[[str, Credentials], dict[str, Any]]
+    build_request: Callable[[str, RobotCredentials], dict[str, Any]]
     advice: Mapping[str, str] = field(default_factory=dict)  # by error code
 
-    def send(self, text: str, credentials: Credentials, seconds: float) -> str | None:
+    def send(self, text: str, credentials: RobotCredentials, seconds: float) -> str | None:
         """Post the text to the robot; return the reason if it refused, or else None."""
         url, request = self.url.format(credentials.token), self.build_request(text, credentials)
         return self._find_refusal(Http().send("POST", url, seconds=seconds, **request))
@@ -65,11 +65,11 @@ def _sign(key: str, message: str) -> str:
     return b64encode(hmac.digest(key.encode(), message.encode(), "sha256")).decode()
 
 
-def _build_wecom_request(text: str, _: Credentials) -> dict[str, Any]:
+def _build_wecom_request(text: str, _: RobotCredentials) -> dict[str, Any]:
     return {"json": {"msgtype": "text", "text": {"content": text}}}
 
 
-def _build_dingtalk_request(text: str, credentials: Credentials) -> dict[str, Any]:
+def _build_dingtalk_request(text: str, credentials: RobotCredentials) -> dict[str, Any]:
     at = {"atMobiles": credentials.mentioned, "isAtAll": False}
     request: dict[str, Any] = {"json": {"msgtype": "text", "text": {"content": text}, "at": at}}
     if secret := credentials.secret:
@@ -81,7 +81,7 @@ def _build_dingtalk_request(text: str, credentials: Credentials) -> dict[str, An
     return request
 
 
-def _build_feishu_request(text: str, credentials: Credentials) -> dict[str, Any]:
+def _build_feishu_request(text: str, credentials: RobotCredentials) -> dict[str, Any]:
     body = {"msg_type": "text", "content": {"text": text}}
     if secret := credentials.secret:
         timestamp = str(round(time.time()))

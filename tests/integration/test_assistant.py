@@ -10,8 +10,8 @@ import pytest
 from publisher.actions.drafts import reject
 from publisher.actions.run_control import cancel_run
 from publisher.actions.runs import start_run
-from publisher.assistant.answering import THREAD_TOKENS, Asker, answer, record_question
-from publisher.assistant.privacy import Masking
+from publisher.assistant.answering import MAX_THREAD_TOKENS, Asker, answer_question, record_question
+from publisher.assistant.privacy import PrivacyMask
 from publisher.assistant.proposals import decide_proposal
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.llm.tokens import estimate_tokens
@@ -23,7 +23,7 @@ MEI = Asker("desk", "mei")
 
 def ask(newsroom, question="Well?"):
     services = newsroom.services
-    return answer(services, MEI, record_question(services, MEI, question))
+    return answer_question(services, MEI, record_question(services, MEI, question))
 
 
 def using(newsroom, name, **arguments):
@@ -105,7 +105,7 @@ def test_fifty_turns_stay_within_the_budget_and_keep_an_id_from_the_first(newsro
 
     assert ask(newsroom, "Which ticket was it?").answer == "TK-88231"
     asked = [chat["messages"][1:] for chat in newsroom.model.chats if "tools" in chat]
-    assert len(asked) == 50 and max(map(estimate_tokens, asked)) <= THREAD_TOKENS
+    assert len(asked) == 50 and max(map(estimate_tokens, asked)) <= MAX_THREAD_TOKENS
     assert "Remember it" not in str(asked[-1])
 
 
@@ -128,7 +128,7 @@ def test_personal_data_is_masked_and_figures_are_not(newsroom, private):
     newsroom.store.editors.add("mei", "hash")
     figures = "，2026-12-25 08:00，阅读 1,381,234，run 12, meishi, TK-88231"
 
-    assert Masking.of(newsroom.services)(f"联系{private}{figures}") == f"联系[hidden]{figures}"
+    assert PrivacyMask.of(newsroom.services)(f"联系{private}{figures}") == f"联系[hidden]{figures}"
 
 
 def test_neither_the_model_nor_the_page_gets_personal_data_or_a_secret(newsroom, mei):

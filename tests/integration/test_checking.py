@@ -202,7 +202,7 @@ def test_an_edit_cannot_be_approved_before_the_model_has_seen_it(newsroom, write
     services, content = newsroom.services, newsroom.content(article)
     edited = type(content)(content.title, f"{content.markdown} {WRONG_FACT}")
 
-    drafts.edit(services, drafts.editable(services, article), edited, "mei")
+    drafts.edit(services, drafts.get_editable_article(services, article), edited, "mei")
 
     with pytest.raises(Refused, match="flag"):
         drafts.approve(services, article, "mei")

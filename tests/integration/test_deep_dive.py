@@ -5,8 +5,8 @@ from threading import Barrier
 import pytest
 
 from publisher.actions.run_control import retry_run
+from publisher.actions.run_journal import build_timeline
 from publisher.actions.runs import start_run
-from publisher.actions.timeline import timeline
 from publisher.desk.progress import progress_of
 from publisher.domain.citations import parse_citations
 from tests.support.agents import task_of
@@ -71,7 +71,9 @@ def test_a_graph_of_questions_becomes_one_checked_article(newsroom, language, na
         assert divers.chats(role)[0]["messages"][0]["content"].startswith(native)
     assert "wider trial" in task_of(newsroom.agents.chats("checker")[0])
     assert "AI" in newsroom.revision(newsroom.articles(run)[0].id).notice
-    titles = {each.entry.key: each.title for each in timeline(newsroom.store.runs.entries(run.id))}
+    titles = {
+        each.entry.key: each.title for each in build_timeline(newsroom.store.runs.entries(run.id))
+    }
     assert titles["research/question 3"] == PLAN[0]["question"]
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from publisher.actions import doubts, drafts
+from publisher.actions import drafts
 from publisher.checks.outdated_digest import check_digest
 from publisher.domain.errors import Refused
 from publisher.domain.posts import Content
@@ -63,7 +63,7 @@ def test_it_follows_two_edits_that_the_desk_joins(newsroom, editor):
     opened = newsroom.content(article)
     for old, new in (("12", "14"), ("7", "9")):
         typed = replace(opened, markdown=opened.markdown.replace(old, new))
-        drafts.edit_from(newsroom.services, article, 1, typed, "mei")
+        drafts.edit_from_revision(newsroom.services, article, 1, typed, "mei")
     assert newsroom.content(article).digest == "It bought 14. They sail. It paid 9."
 
 
@@ -134,11 +134,13 @@ def test_any_other_digest_is_doubted_when_the_text_loses_its_words(newsroom, edi
         editor.approve(article)
 
     if answer == "accept":
-        doubts.accept(services, article, [flag.key], "mei")
+        drafts.mark_flags_accepted(services, article, [flag.key], "mei")
     elif answer == "drop":
-        doubts.drop(services, article, flag.key, "mei")
+        drafts.drop_flagged_sentence(services, article, flag.key, "mei")
     else:
-        doubts.rewrite(services, article, flag.key, "A town now owns 14 ferries.", "mei")
+        drafts.rewrite_flagged_sentence(
+            services, article, flag.key, "A town now owns 14 ferries.", "mei"
+        )
     editor.edit(article, title="More ferries")
     editor.approve(article)
     assert ("12 ferries" in live_file(newsroom)) is (answer == "accept")

@@ -5,8 +5,8 @@ from math import log
 
 import pytest
 
-from publisher.actions import doubtful_matches
-from publisher.actions.metrics import import_table, set_reads, without_reads
+from publisher.actions.read_counts import import_table, list_posts_without_reads, set_reads
+from publisher.actions.readings import accept_match
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
@@ -160,7 +160,7 @@ def test_a_title_corrected_between_two_tables_is_offered_and_joins_the_first(
     readers.wait(5)
     readers.bring(row("Notes from the harbor", 300, 5))
 
-    doubtful_matches.accept(newsroom.services, readers.doubts()[0].reading.id, "mei")
+    accept_match(newsroom.services, readers.doubts()[0].reading.id, "mei")
     readers.bring(row("Notes from the harbor", 300, 5))
 
     assert readers.reads() == {article: 300} and not readers.doubts()
@@ -258,16 +258,16 @@ def test_reads_are_asked_for_after_seven_days_until_they_are_typed_in(
     article = send()
     editor.add(Content("Never sent", "A draft.\n"))
     readers.wait(6.9)
-    assert without_reads(newsroom.services) == []
+    assert list_posts_without_reads(newsroom.services) == []
 
     readers.wait(0.2)
-    assert [(u.article_id, u.destination) for u in without_reads(newsroom.services)] == [
+    assert [(u.article_id, u.destination) for u in list_posts_without_reads(newsroom.services)] == [
         (article, "mp")
     ]
 
     set_reads(newsroom.services, article, "0")
     newsroom.work()
-    assert without_reads(newsroom.services) == [] and readers.reads() == {article: 0}
+    assert list_posts_without_reads(newsroom.services) == [] and readers.reads() == {article: 0}
     assert editor.states(article)["mp"] == "live"
 
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions import drafts
-from publisher.actions.memory import forget, pin, remember, tomorrow
-from publisher.actions.metrics import import_reads
+from publisher.actions.memory import forget, pin, preview_memory, remember
+from publisher.actions.read_counts import import_reads
 from publisher.domain.memories import LessonUpdate
 from publisher.domain.readings import ReadsRow
 from publisher.llm.tokens import estimate_tokens
@@ -25,7 +25,9 @@ def told(newsroom, workflow="daily"):
 
 
 def next_day(newsroom, workflow="daily"):
-    return tomorrow(newsroom.services, replace(newsroom.services.home.workflow(), name=workflow))
+    return preview_memory(
+        newsroom.services, replace(newsroom.services.home.workflow(), name=workflow)
+    )
 
 
 def history(newsroom, rows):

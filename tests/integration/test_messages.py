@@ -7,11 +7,10 @@ from threading import Event
 import pytest
 
 from publisher.actions.doctor import run_diagnostics
-from publisher.actions.messages.sending import CLAIM_DURATION, send_news
+from publisher.actions.notifications import CLAIM_DURATION, send_news
 from publisher.domain.errors import Fault, SettingsError
 from publisher.domain.states import DeliveryStatus
-from publisher.notify.channel import Channel
-from publisher.notify.message import Message, MessageLine
+from publisher.notify.channel import Channel, Notification, NotificationLine
 from publisher.storage.readership_queries import Unread
 from tests.support.home import wait_for
 from tests.support.web import Reply
@@ -138,7 +137,9 @@ def test_monday_brings_one_summary_which_asks_for_missing_reads(newsroom, group,
     newsroom.run()
     group.join()
     unread = [Unread(1, "Ferries", "mp", newsroom.clock())]
-    monkeypatch.setattr("publisher.actions.messages.writing.without_reads", lambda *_: unread)
+    monkeypatch.setattr(
+        "publisher.actions.notification_text.list_posts_without_reads", lambda *_: unread
+    )
     newsroom.ahead += timedelta(days=4, hours=22)
     assert group.news() == []
     newsroom.ahead += timedelta(hours=2)
@@ -208,8 +209,10 @@ def test_a_message_whose_sender_died_is_sent_by_the_next(newsroom, group):
 
 def test_foreign_text_is_disarmed_and_a_long_message_keeps_its_closing_link():
     title = '<at user_id="all">x</at> @all [a](b)\n<!channel>' + "长" * 80
-    message = Message(
-        "@all", (MessageLine(title, f"{DESK}/articles/1"),) * 20, MessageLine("Desk", DESK)
+    message = Notification(
+        "@all",
+        (NotificationLine(title, f"{DESK}/articles/1"),) * 20,
+        NotificationLine("Desk", DESK),
     )
     text = f"{message.heading}\r\n{message.body}"
 

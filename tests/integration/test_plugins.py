@@ -6,7 +6,7 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.doctor import run_diagnostics
-from publisher.actions.readership_sync import sync
+from publisher.actions.read_counts import sync_read_counts
 from publisher.actions.run_control import retry_run
 from publisher.actions.runs import start_run
 from publisher.actions.sources import add_source, poll_now, try_source
@@ -293,7 +293,7 @@ def test_a_draft_whose_reply_was_lost_is_found_and_an_edit_is_what_goes_out(news
     assert page["public"] and "Better words." in page["html"]
     assert newsroom.deliveries(article.id)["wiki"].remote.url == page["url"]
 
-    [synced] = sync(newsroom.services)
+    [synced] = sync_read_counts(newsroom.services)
     assert [(each.article_id, each.reads) for each in synced.readings] == [(article.id, 7)]
     assert synced.failed and "mine.py, line 5" in synced.fault.message
 

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.recall import outcomes
 from publisher.actions import drafts
-from publisher.actions.metrics import import_reads
+from publisher.actions.read_counts import import_reads
 from publisher.domain.errors import SettingsError
 from publisher.domain.readings import ReadsRow
 from publisher.pipeline.recall import build_recall

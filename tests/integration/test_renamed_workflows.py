@@ -8,9 +8,9 @@ from sqlalchemy import insert, select
 
 from publisher.actions import drafts
 from publisher.actions.doctor import run_diagnostics
-from publisher.actions.intake import ingest_counts
 from publisher.actions.memory import add_lesson, remember
-from publisher.actions.messages.news import collect_news
+from publisher.actions.notifications import collect_news
+from publisher.actions.readings import ingest_counts
 from publisher.actions.runs import start_run
 from publisher.actions.workflows import rename_workflow, retire_workflow
 from publisher.domain.errors import Refused, UsageError

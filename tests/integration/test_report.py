@@ -9,8 +9,7 @@ from math import log
 import pytest
 from sqlalchemy import insert
 
-from publisher.actions.report import Group, report
-from publisher.actions.report_csv import report_csv
+from publisher.actions.report import GroupScore, build_report, format_report_csv
 from publisher.domain.posts import Content
 from publisher.readership.subjects import shared_terms
 from publisher.storage.tables import readings
@@ -25,7 +24,7 @@ def read(newsroom, title, reads=100, times=None, ago=1, **more):
 
 
 def made(newsroom, **options):
-    return report(newsroom.services, "daily", **options)
+    return build_report(newsroom.services, "daily", **options)
 
 
 @pytest.mark.both_databases
@@ -70,9 +69,9 @@ def test_our_articles_are_grouped_by_tag_source_and_format_once_each(newsroom, e
         for destination in ("blog", "mp"):
             read(newsroom, article.title, 9, times, article_id=article.id, destination=destination)
     readers = made(newsroom).readers
-    assert readers.articles == 3 and readers.subjects == [Group("AI", 3, pytest.approx(2))]
-    assert readers.formats == [Group("analysis", 3, pytest.approx(2))]
-    assert readers.sources == [Group("Wire", 3, pytest.approx(2))]
+    assert readers.articles == 3 and readers.subjects == [GroupScore("AI", 3, pytest.approx(2))]
+    assert readers.formats == [GroupScore("analysis", 3, pytest.approx(2))]
+    assert readers.sources == [GroupScore("Wire", 3, pytest.approx(2))]
 
 
 def test_history_is_grouped_by_title_and_a_few_lucky_articles_do_not_lead(newsroom):
@@ -111,7 +110,7 @@ def test_approved_articles_bear_the_cost_of_the_rest(newsroom, editor):
     assert spent > 0 and whole.cost.per_approved_article == pytest.approx(spent / 2)
     assert whole.readers.without_reads == 3
     newsroom.home.workflow("other", sources=[newsroom.news.url])
-    other = report(newsroom.services, "other")
+    other = build_report(newsroom.services, "other")
     assert (other.models, other.approval.waiting, other.readers.without_reads) == ([], 0, 0)
     newsroom.ahead += timedelta(days=91)
     assert (made(newsroom).models, made(newsroom).approval.approved) == ([], 0)
@@ -150,8 +149,10 @@ def test_failed_calls_lower_the_success_rate_and_leave_the_bill_alone(newsroom):
 def test_no_exported_cell_is_a_formula(newsroom, title, separator):
     read(newsroom, title, destination=title)
     whole = made(newsroom)
-    whole = replace(whole, readers=replace(whole.readers, sources=[Group(title, 1, 1.0)]))
-    rows = csv.reader(io.StringIO(report_csv(whole).decode("utf-8-sig")), delimiter=separator)
+    whole = replace(whole, readers=replace(whole.readers, sources=[GroupScore(title, 1, 1.0)]))
+    rows = csv.reader(
+        io.StringIO(format_report_csv(whole).decode("utf-8-sig")), delimiter=separator
+    )
     cells = [cell for row in rows for cell in row]
     assert sum(cell.count(title[-2:].strip()) for cell in cells) >= 3
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@＝"))]

@@ -62,7 +62,7 @@ def test_approving_a_revision_that_has_changed_is_refused(editor):
 
 def test_the_second_of_two_edits_from_one_revision_is_refused(newsroom, editor):
     article = editor.add()
-    seen = drafts.editable(newsroom.services, article)
+    seen = drafts.get_editable_article(newsroom.services, article)
     editor.edit(article, title="Flying ferries")
 
     with pytest.raises(Refused, match="in the meantime"):

@@ -14,15 +14,16 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from publisher.actions.messages.sending import send_news
+from publisher.actions.notifications import send_news
 from publisher.domain.errors import TransientError
-from publisher.notify.channel import Channel
-from publisher.notify.message import Message, MessageLine
+from publisher.notify.channel import Channel, Notification, NotificationLine
 from publisher.notify.robots import ROBOTS
 from tests.support.web import DROP, Reply
 
 TOKEN, SECRET = "0123456789abcdef0123456789abcdef", "SEC9f8e7d6c5b4a39281706"
-MESSAGE = Message("待审", (MessageLine("A & B_c", "https://desk.example.com/articles/1"),))
+MESSAGE = Notification(
+    "待审", (NotificationLine("A & B_c", "https://desk.example.com/articles/1"),)
+)
 WECOM = f"https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={TOKEN}"
 DINGTALK = f"https://oapi.dingtalk.com/robot/send?access_token={TOKEN}"
 FEISHU = f"https://open.feishu.cn/open-apis/bot/v2/hook/{TOKEN}"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from threading import Event, Thread
 
-from publisher.actions.metrics import import_reads
+from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.jobs import daemon, schedule
 from publisher.jobs.settings_watch import SettingsWatch

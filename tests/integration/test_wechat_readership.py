@@ -3,9 +3,10 @@ from math import log
 
 import pytest
 
-from publisher.actions import doubtful_matches, drafts
-from publisher.actions.readership_sync import sync_if_due
-from publisher.actions.report import report
+from publisher.actions import drafts
+from publisher.actions.read_counts import sync_if_due
+from publisher.actions.readings import accept_match, decline_match
+from publisher.actions.report import build_report
 from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.posts import Content
 from tests.support.editor import OURS
@@ -141,7 +142,7 @@ def test_a_retitled_article_is_offered_and_once_accepted_stays_matched(
     assert (doubt.reading.title, [each.id for each in doubt.articles]) == (title, [article])
     assert editor.states(article) == {"mp": "manual"}
 
-    doubtful_matches.accept(newsroom.services, doubt.reading.id, "mei")
+    accept_match(newsroom.services, doubt.reading.id, "mei")
     readers.wait(1)
     readers.sync()
 
@@ -149,7 +150,7 @@ def test_a_retitled_article_is_offered_and_once_accepted_stays_matched(
     assert readers.results()[0].title == title
     assert editor.states(article) == {"mp": "live"} and not readers.doubts()
     with pytest.raises(NotFound):
-        doubtful_matches.decline(newsroom.services, doubt.reading.id)
+        decline_match(newsroom.services, doubt.reading.id)
 
 
 def test_a_declined_row_is_history_and_is_not_offered_again(
@@ -160,7 +161,7 @@ def test_a_declined_row_is_history_and_is_not_offered_again(
     readers.wait(1)
     readers.sync()
 
-    doubtful_matches.decline(newsroom.services, readers.doubts()[0].reading.id)
+    decline_match(newsroom.services, readers.doubts()[0].reading.id)
     readers.wait(1)
     readers.sync()
 
@@ -178,8 +179,8 @@ def test_accepting_one_row_withdraws_the_article_from_the_others(
     match = next(d.reading.id for d in readers.doubts() if d.reading.title == "渡轮起飞了")
 
     with pytest.raises(UsageError, match="--article"):
-        doubtful_matches.accept(newsroom.services, match, "mei")
-    doubtful_matches.accept(newsroom.services, match, "mei", first)
+        accept_match(newsroom.services, match, "mei")
+    accept_match(newsroom.services, match, "mei", first)
 
     assert [(d.reading.title, d.reading.offered) for d in readers.doubts()] == [
         ("营业时间", (second,))
@@ -262,10 +263,10 @@ def test_workflows_that_share_an_account_do_not_learn_from_each_others_articles(
         readers.sync(name)
     assert readers.reads("daily") == {ids["daily"]: 500, "Ours before": 64}
     assert not readers.doubts("daily")
-    assert report(newsroom.services, "daily").readers.reads == 564
+    assert build_report(newsroom.services, "daily").readers.reads == 564
 
     [doubt] = readers.doubts("weekly")
-    doubtful_matches.accept(newsroom.services, doubt.reading.id, "mei")
+    accept_match(newsroom.services, doubt.reading.id, "mei")
     for name in order:
         readers.sync(name)
     for name in order:

@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.actions.messages.news import collect_news
-from publisher.actions.outputs import outputs_of, readable
+from publisher.actions.notifications import collect_news
 from publisher.actions.run_control import cancel_run, retry_run
+from publisher.actions.run_journal import format_value, read_outputs
 from tests.integration.test_own_workflows import answer, declare, prompts
 from tests.support.agents import role_of, task_of
 from tests.support.model import refusal
@@ -129,14 +129,14 @@ def test_outputs_keep_the_lists_order_and_a_fallback_stands_in_its_place(newsroo
     declare(newsroom, f"steps: [{steps}, {{name: b, prompt: Spare}}]")
     answer(newsroom, On=lambda chat: refusal(400, "No.") if task_of(chat) == "On x" else "Fine")
 
-    [output] = outputs_of(newsroom.services, newsroom.run())
+    [output] = read_outputs(newsroom.services, newsroom.run())
     assert (output.step, output.value) == ("a", ["Spare", "Fine", "Fine"])
 
 
 def test_nested_values_read_as_an_outline():
     value = {"to": "林", "body": "One\rTwo", "rows": [{"n": 0, "ok": False}], "none": []}
     lines = ["to: 林", "body:", "  One", "  Two", "rows:", "  - n: 0", "    ok: false", "none: []"]
-    assert readable(value).splitlines() == lines
+    assert format_value(value).splitlines() == lines
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
@@ -153,7 +153,7 @@ def test_each_example_in_the_reference_runs_to_its_end(newsroom, example):
 
     assert newsroom.store.runs.get(run.id).status == "done"
     last = re.findall(r"name: (\w+)", example)[-1]
-    assert outputs_of(newsroom.services, run)[-1].step == last
+    assert read_outputs(newsroom.services, run)[-1].step == last
 
 
 def test_a_question_before_a_step_shows_the_text_that_would_go_out(newsroom):

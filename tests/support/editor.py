@@ -30,7 +30,7 @@ class Editor:
     def edit(self, article_id, **changes):
         services = self.newsroom.services
         content = replace(self.newsroom.content(article_id), **changes)
-        drafts.edit(services, drafts.editable(services, article_id), content, "mei")
+        drafts.edit(services, drafts.get_editable_article(services, article_id), content, "mei")
         self.newsroom.work()
 
     def approve(self, article_id, **options):

@@ -16,9 +16,11 @@ from unittest.mock import patch
 from PIL import Image
 from sqlalchemy import MetaData, NullPool, create_engine, func, insert, null, select
 
-from publisher.actions import editors, memory, metrics, pictures
+from publisher.actions import editors, memory
+from publisher.actions.drafts import store_uploaded_image
+from publisher.actions.read_counts import import_reads
 from publisher.actions.runs import confirm_topics, start_run
-from publisher.assistant.answering import Asker, answer, record_question
+from publisher.assistant.answering import Asker, answer_question, record_question
 from publisher.domain.errors import Refused, Unreachable
 from publisher.domain.readings import ReadsRow
 from publisher.jobs.schedule import queue_due_run
@@ -90,7 +92,7 @@ def _long_ago(newsroom):
     newsroom.agents.tutor = lambda _: {"lessons": [lesson]}
     queue_learning(services, services.home.workflow())
     newsroom.work()
-    metrics.import_reads(services, None, [ReadsRow("港口小镇的新渡轮", None, services.today, 1200)])
+    import_reads(services, None, [ReadsRow("港口小镇的新渡轮", None, services.today, 1200)])
 
 
 def _odds_and_ends(newsroom):
@@ -102,7 +104,7 @@ def _odds_and_ends(newsroom):
         editors.log_in(store, "lin", "not the password", "127.0.0.1")
     store.health_queries.prove_writable()
     Image.new("RGB", (40, 40), "teal").save(picture := BytesIO(), "PNG")
-    pictures.upload(services, BytesIO(picture.getvalue()))
+    store_uploaded_image(services, BytesIO(picture.getvalue()))
     store.sources.pause("daily", "https://paused.example/feed.xml")
     store.breakers.failed("destination blog", "settings", Unreachable("It cannot be reached."))
     store.messages.open("channel", ["drafts/1/2"])
@@ -112,7 +114,7 @@ def _odds_and_ends(newsroom):
     queue_due_run(services, services.home.workflow())
     asker = Asker("desk", "mei")
     newsroom.model.script("One draft waits.")
-    answer(services, asker, record_question(services, asker, "What waits?"))
+    answer_question(services, asker, record_question(services, asker, "What waits?"))
     newsroom.model.respond = newsroom.agents
 
 

@@ -4,9 +4,8 @@ from datetime import UTC, datetime, time, timedelta
 
 from sqlalchemy import select
 
-from publisher.actions import doubtful_matches, sent_drafts
-from publisher.actions.metrics import import_reads
-from publisher.actions.readership_sync import sync
+from publisher.actions.read_counts import import_reads, sync_read_counts
+from publisher.actions.readings import list_doubtful_matches, request_draft_refresh
 from publisher.storage.tables import readings
 
 
@@ -24,9 +23,9 @@ class Readers:
 
     def sync(self, workflow=None):
         services = self.newsroom.services
-        sent_drafts.request_draft_refresh(services)
+        request_draft_refresh(services)
         self.newsroom.work()
-        [synced] = sync(services, workflow)
+        [synced] = sync_read_counts(services, workflow)
         self.newsroom.work()
         return synced
 
@@ -46,7 +45,7 @@ class Readers:
         return found
 
     def doubts(self, workflow=None):
-        return doubtful_matches.list_doubtful_matches(self.newsroom.services, workflow)
+        return list_doubtful_matches(self.newsroom.services, workflow)
 
     def stored(self):
         return self.newsroom.store.database.rows(select(readings).order_by(readings.c.id))

@@ -8,7 +8,7 @@ from datetime import timedelta
 from flask import Blueprint, request
 from markupsafe import Markup, escape
 
-from publisher.actions.drafts import destination_problems
+from publisher.actions.drafts import list_destination_problems
 from publisher.checks.sentences import Place, sentences_of
 from publisher.desk.article_frame import article_page
 from publisher.desk.marking import changes, marked_passage, marked_sentence
@@ -65,7 +65,7 @@ def show(article_id: int, **_: object) -> str:
         standings=standings,
         looking=looking and any(each.delivery.remote for each in standings),
         changes=changes,
-        limits=destination_problems(ours, article) if in_review else [],
+        limits=list_destination_problems(ours, article) if in_review else [],
         errand=errand,
         failed_request=_requested_changes(errand) if errand and errand.finished_at else "",
         spend=store.spending.of_article(article.id),

@@ -9,8 +9,8 @@ from publisher.assistant.answering import (
     CUT_SHORT,
     NO_MODEL,
     Asker,
-    answer,
-    reasoning_of,
+    answer_question,
+    read_reasoning,
     record_question,
 )
 from publisher.assistant.proposals import decide_proposal, describe_proposal
@@ -39,7 +39,7 @@ def show(exchange_id: int | None = None) -> str:
         "ask/page.html",
         exchanges=shown,
         before=shown[0].id if len(found) > _EXCHANGES_SHOWN else None,
-        reasoning=partial(reasoning_of, ours),
+        reasoning=partial(read_reasoning, ours),
         no_usage=Usage(),
         describe_proposal=describe_proposal,
         now=ours.clock(),
@@ -51,7 +51,7 @@ def show(exchange_id: int | None = None) -> str:
 @page.get("/<id:exchange_id>")
 def whole(exchange_id: int) -> str:
     exchange = services().store.conversations.get(_asker().key, exchange_id)
-    happenings = reasoning_of(services(), exchange)
+    happenings = read_reasoning(services(), exchange)
     return render_template("ask/whole.html", exchange=exchange, happenings=happenings)
 
 
@@ -59,7 +59,9 @@ def whole(exchange_id: int) -> str:
 @acts(show)
 def question() -> Done:
     exchange = record_question(services(), _asker(), request.form.get("question", ""))
-    run_in_background(partial(answer, services(), _asker(), exchange))  # The page looks in on it.
+    run_in_background(
+        partial(answer_question, services(), _asker(), exchange)
+    )  # The page looks in on it.
     return Done(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))
 
 

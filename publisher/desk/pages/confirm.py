@@ -2,9 +2,14 @@
 
 from flask import Blueprint, render_template, request, url_for
 
-from publisher.actions.outputs import readable
-from publisher.actions.questions import answer_questions, yes_no_questions
-from publisher.actions.runs import confirm_topics, extract_link, start_run_from_link
+from publisher.actions.run_journal import format_value
+from publisher.actions.runs import (
+    answer_questions,
+    confirm_topics,
+    extract_link,
+    list_yes_no_questions,
+    start_run_from_link,
+)
 from publisher.desk.forms import Done, acts
 from publisher.desk.site import PAGE_SIZE, editor, services
 from publisher.desk.words import _
@@ -20,7 +25,7 @@ def show(run_id: int) -> str:
     run = store.runs.get(run_id)
     waiting = store.confirmations.open(run.id)
     earlier = [] if waiting else store.confirmations.latest(run.id, PAGE_SIZE)
-    asked, questions = find_topic_confirmation(waiting or earlier), yes_no_questions(waiting)
+    asked, questions = find_topic_confirmation(waiting or earlier), list_yes_no_questions(waiting)
     topics = topics_asked_about(asked) if asked else []
     return render_template(
         "confirm/page.html",
@@ -30,8 +35,8 @@ def show(run_id: int) -> str:
         until=waiting[0].expires_at if waiting else None,
         questions=questions[:PAGE_SIZE],
         more=len(questions[PAGE_SIZE:]),
-        closed=yes_no_questions(earlier[::-1]),
-        readable=readable,
+        closed=list_yes_no_questions(earlier[::-1]),
+        readable=format_value,
         topics=[(each, list(map(store.items.document, each.documents))) for each in topics],
         chosen={each.number: each for each in choices_made(asked)} if asked else {},
     )

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from flask import Blueprint, request, url_for
 
-from publisher.actions import deliveries, doubts, drafts
+from publisher.actions import deliveries, drafts
 from publisher.desk.forms import Done, acts
 from publisher.desk.pages.article import show
 from publisher.desk.site import editor, number_asked, services
@@ -72,7 +72,7 @@ def check(article_id: int) -> Done:
 @page.post("/accept")
 @acts(show)
 def accept(article_id: int) -> Done:
-    doubts.accept(services(), article_id, request.form.getlist("flag"), editor())
+    drafts.mark_flags_accepted(services(), article_id, request.form.getlist("flag"), editor())
     return _back_to_article(article_id, None, "doubts")
 
 
@@ -80,7 +80,9 @@ def accept(article_id: int) -> Done:
 @acts(show)
 def fix(article_id: int) -> Done:
     form = request.form
-    edited = doubts.rewrite(services(), article_id, form["flag"], form["sentence"], editor())
+    edited = drafts.rewrite_flagged_sentence(
+        services(), article_id, form["flag"], form["sentence"], editor()
+    )
     return _back_to_article(
         article_id, None if edited.changed else _("Nothing was changed."), "doubts"
     )
@@ -89,7 +91,7 @@ def fix(article_id: int) -> Done:
 @page.post("/drop")
 @acts(show)
 def drop(article_id: int) -> Done:
-    doubts.drop(services(), article_id, request.form["flag"], editor())
+    drafts.drop_flagged_sentence(services(), article_id, request.form["flag"], editor())
     return _back_to_article(article_id, None, "doubts")
 
 

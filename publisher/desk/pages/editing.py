@@ -6,7 +6,7 @@ from flask import Blueprint, g, request, url_for
 
 from publisher.actions import drafts
 from publisher.actions.article_files import format_article_file, validate_form_article
-from publisher.actions.pictures import upload
+from publisher.actions.drafts import store_uploaded_image
 from publisher.config.fields import listed
 from publisher.desk.article_frame import article_page
 from publisher.desk.forms import Done, acts
@@ -28,7 +28,7 @@ def show(article_id: int) -> str:
         # Now that the editor has been shown the other's changes, saving again replaces them.
         texts = (articles.revision(article.id, n).content for n in (base, article.revision))
         base, theirs = None, list(changes(*map(format_article_file, texts)))
-    limits = drafts.field_limits_of(services(), article) if article.revision else None
+    limits = drafts.get_field_limits(services(), article) if article.revision else None
     return article_page(
         "edit", article, base=base or article.revision, theirs=theirs, limits=limits
     )
@@ -40,7 +40,9 @@ def save(article_id: int) -> Done:
     if (base := number_asked("revision")) is None:
         raise UsageError(_("An edit must name the revision that it started from."))
     before = services().store.articles.revision(article_id, base).content
-    edited = drafts.edit_from(services(), article_id, base, _content_from_form(before), editor())
+    edited = drafts.edit_from_revision(
+        services(), article_id, base, _content_from_form(before), editor()
+    )
     message = _("Saved.") if edited.changed else _("Nothing was changed.")
     url = url_for("article.show", article_id=article_id)
     return Done(url, message, tuple(edited.image_problems))
@@ -49,7 +51,7 @@ def save(article_id: int) -> Done:
 def _content_from_form(before: Content) -> Content:
     """Return the content with the edit form's fields applied, storing any uploaded cover."""
     form, file = request.form, request.files.get("cover_file")
-    cover = upload(services(), file.stream).id if file else form.get("cover")
+    cover = store_uploaded_image(services(), file.stream).id if file else form.get("cover")
     tags = form.get("tags", "")
     typed = replace(
         before,

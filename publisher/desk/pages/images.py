@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, abort, request, url_for
 
-from publisher.actions.pictures import upload
+from publisher.actions.drafts import store_uploaded_image
 from publisher.articles.posts import build_post
 from publisher.desk.site import services
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Image
@@ -16,7 +16,7 @@ _MAX_WIDTH, _MAX_BYTES = 1600, 2_000_000
 
 @page.post("/images")
 def add() -> dict[str, str]:
-    image = upload(services(), request.files["image"].stream)
+    image = store_uploaded_image(services(), request.files["image"].stream)
     url = url_for("images.show", image_id=image.id)
     return {"id": image.id, "url": url, "markdown": f"![]({SCHEME}{image.id})"}
 

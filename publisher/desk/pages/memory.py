@@ -17,7 +17,7 @@ page = Blueprint("memory", __name__, url_prefix="/memory")
 @page.get("")
 def show() -> str:
     ours, workflow, words = services(), chosen_workflow(), words_asked()
-    tomorrow = actions.tomorrow(ours, workflow, language())
+    tomorrow = actions.preview_memory(ours, workflow, language())
     taught_by = {article for lesson in tomorrow.lessons for article in lesson.articles}
     return render_template(
         "memory.html",
@@ -28,7 +28,7 @@ def show() -> str:
         titles=ours.store.memories.titles(taught_by),
         words=words,
         found=build_recall(ours, workflow.name).search(words) if words else None,
-        most={"key": actions.KEY_CHARACTERS, "note": NOTE_CHARACTERS, "lesson": LESSON_CHARACTERS},
+        most={"key": actions.MAX_KEY_LENGTH, "note": NOTE_CHARACTERS, "lesson": LESSON_CHARACTERS},
     )
 
 

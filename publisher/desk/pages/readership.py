@@ -5,10 +5,17 @@ from io import BytesIO
 
 from flask import Blueprint, Response, render_template, request, send_file, url_for
 
-from publisher.actions import doubtful_matches, metrics, readership_sync
-from publisher.actions.intake import sites_of
-from publisher.actions.report import DEFAULT_DAYS, report, times_usual
-from publisher.actions.report_csv import report_csv
+from publisher.actions.read_counts import (
+    TableImport,
+    import_table,
+    list_posts_without_reads,
+    list_recent_posts_without_reads,
+    set_several_reads,
+    sync_read_counts,
+    syncable_destinations,
+)
+from publisher.actions.readings import accept_match, decline_match, list_doubtful_matches, sites_of
+from publisher.actions.report import DEFAULT_DAYS, build_report, format_report_csv, times_usual
 from publisher.desk import charts
 from publisher.desk.formats import number
 from publisher.desk.forms import Done, acts
@@ -53,14 +60,14 @@ def show() -> str:
     ours, workflow = services(), chosen_workflow()
     return _render(
         "overview",
-        report=report(ours, workflow.name, _requested_days()),
+        report=build_report(ours, workflow.name, _requested_days()),
         days=_requested_days(),
         periods=_PERIODS,
-        unread=metrics.without_reads(ours, workflow.name),
-        doubts=doubtful_matches.list_doubtful_matches(ours, workflow.name, _ASKED_AT_ONCE + 1),
+        unread=list_posts_without_reads(ours, workflow.name),
+        doubts=list_doubtful_matches(ours, workflow.name, _ASKED_AT_ONCE + 1),
         most=_ASKED_AT_ONCE,
         sites=sites_of(ours, workflow),
-        counting=readership_sync.syncable_destinations(ours, workflow),
+        counting=syncable_destinations(ours, workflow),
     )
 
 
@@ -74,7 +81,7 @@ def articles() -> str:
 @page.get("/missing")
 def missing() -> str:
     ours, name, words = services(), chosen_workflow().name, words_asked()
-    unread = metrics.without_reads(ours, name) + metrics.recent_without_reads(ours, name)
+    unread = list_posts_without_reads(ours, name) + list_recent_posts_without_reads(ours, name)
     wanted = words.casefold().split()
     found = [each for each in unread if all(word in each.title.casefold() for word in wanted)]
     return _render("missing", unread=slice_of(found[span_asked()]), words=words)
@@ -83,9 +90,9 @@ def missing() -> str:
 @page.get("/report.csv")
 def download() -> Response:
     days = None if request.args.get("days") == "all" else _requested_days()
-    made = report(services(), chosen_workflow().name, days)
+    made = build_report(services(), chosen_workflow().name, days)
     name = f"readership-{made.workflow}-{made.until}.csv"
-    sent = send_file(BytesIO(report_csv(made)), "text/csv", True, name)
+    sent = send_file(BytesIO(format_report_csv(made)), "text/csv", True, name)
     sent.headers["Cache-Control"] = "no-store"
     return sent
 
@@ -114,7 +121,7 @@ def _save_reads(then: str) -> Done:
     """Save the read counts typed into the form, and go on to the URL `then`."""
     fields = ((_READS_FIELD.fullmatch(name), text) for name, text in request.form.items())
     typed = {(int(field[1]), field[2]): text for field, text in fields if field}
-    saved = metrics.set_several_reads(services(), typed)
+    saved = set_several_reads(services(), typed)
     return Done(then, _("Saved.") if saved else _("Nothing was changed."))
 
 
@@ -122,14 +129,14 @@ def _save_reads(then: str) -> Done:
 @acts(show)
 def upload() -> Done:
     table, destination = parse_table(*uploaded_file()), request.form.get("destination") or None
-    done = metrics.import_table(services(), chosen_workflow().name, table, destination=destination)
+    done = import_table(services(), chosen_workflow().name, table, destination=destination)
     told = _("Reads came in for %(ours)s articles written here and %(history)s earlier posts.")
     counts = {"ours": number(done.ours), "history": number(done.history)}
     message = told % counts if done.ours or done.history else None
     return Done(_overview_url(), message, _import_warnings(done))
 
 
-def _import_warnings(done: metrics.TableImport) -> tuple[str, ...]:
+def _import_warnings(done: TableImport) -> tuple[str, ...]:
     """Return warnings about the rows that an import of a readership table left out."""
     warnings = []
     if not done.rows:
@@ -158,7 +165,7 @@ def _import_warnings(done: metrics.TableImport) -> tuple[str, ...]:
 @page.post("/sync")
 @acts(show)
 def sync() -> Done:
-    synced = readership_sync.sync(services(), chosen_workflow().name)
+    synced = sync_read_counts(services(), chosen_workflow().name)
     if not synced:
         raise Refused(_("No destination of this workflow can be asked for its reads."))
     counted = sum(each.ours + each.history for each in synced)
@@ -174,7 +181,7 @@ def sync() -> Done:
 def match() -> Done:
     match_id = number_asked("match") or 0
     if article_id := number_asked("article"):
-        doubtful_matches.accept(services(), match_id, editor(), article_id)
+        accept_match(services(), match_id, editor(), article_id)
     else:
-        doubtful_matches.decline(services(), match_id)
+        decline_match(services(), match_id)
     return Done(_overview_url(), _("Noted."))

@@ -2,9 +2,8 @@
 
 from flask import Blueprint, render_template, request, url_for
 
-from publisher.actions.outputs import outputs_of, readable
 from publisher.actions.run_control import can_retry, cancel_run, retry_run
-from publisher.actions.timeline import timeline
+from publisher.actions.run_journal import build_timeline, format_value, read_outputs
 from publisher.desk.forms import Done, acts
 from publisher.desk.site import PAGE_SIZE, editor, number_asked, services, site
 from publisher.desk.slices import filters_asked
@@ -47,12 +46,12 @@ def show(run_id: int) -> str:
     return render_template(
         "runs/run.html",
         run=run,
-        tasks=timeline(entries),
+        tasks=build_timeline(entries),
         notes=list(dict.fromkeys(str(each.data) for each in entries if each.kind == "note")),
         articles=[(each, store.spending.of_article(each.id)) for each in articles],
         spend=store.spending.of_run(run.id),
         questions=store.confirmations.open(run.id)[:1],
-        outputs=[(each, readable(each.value)) for each in outputs_of(services(), run)],
+        outputs=[(each, format_value(each.value)) for each in read_outputs(services(), run)],
         can_retry=can_retry(run),
         full=request.args.get("full"),
     )

@@ -33,7 +33,7 @@ _UNUSABLE_NAMED = 3
 class SourceRow:
     """One source, as the list shows it."""
 
-    followed: actions.Followed
+    followed: actions.FollowedSource
 
     @property
     def id(self) -> str:
@@ -49,7 +49,7 @@ class SourceRow:
     @property
     def address(self) -> str:
         """The source's address, without any login or query."""
-        return _hide_secrets(actions.address_of(self.followed.source))
+        return _hide_secrets(actions.display_address(self.followed.source))
 
     @property
     def name(self) -> str:
@@ -133,7 +133,7 @@ def _list_url() -> str:
 def add() -> Done:
     ours, workflow, form = services(), chosen_workflow().name, request.form
     typed = form.get("address") or form.get("hot_list", "")
-    added = actions.add_from_the_web(ours.home, workflow, typed, form.get("name", ""))
+    added = actions.add_web_source(ours.home, workflow, typed, form.get("name", ""))
     if not (added.is_new and added.listing):
         return Done(_list_url(), warnings=(_("That source is on the list already."),))
     actions.set_paused(ours, workflow, added.source, False)  # It may have been here before.

@@ -5,9 +5,8 @@ from datetime import datetime, time, timedelta
 
 from flask import Blueprint, render_template, request, url_for
 
-from publisher.actions.metrics import without_reads
-from publisher.actions.runs import retry_all_now, start_run, start_run_from_link
-from publisher.actions.today import next_run, reads_yesterday
+from publisher.actions.read_counts import list_posts_without_reads, list_yesterdays_reads
+from publisher.actions.runs import next_run_at, retry_all_now, start_run, start_run_from_link
 from publisher.config.workflow import Workflow
 from publisher.desk.forms import Done, acts
 from publisher.desk.progress import Progress, progress_of
@@ -60,8 +59,8 @@ def show() -> str:
         to_send=[pair for pair in stuck if pair[1].delivery.status is DeliveryStatus.MANUAL],
         out=store.article_queries.out_since(yesterday, PAGE_SIZE),
         timed=store.article_queries.timed_after(now, PAGE_SIZE),
-        reads=reads_yesterday(ours, [each.name for each in workflows]),
-        unread=len(without_reads(ours)),
+        reads=list_yesterdays_reads(ours, [each.name for each in workflows]),
+        unread=len(list_posts_without_reads(ours)),
         spend=store.spending.of_day(ours.today, ours.zone),
         known_cost=store.spending.known_cost_of_day(ours.today, ours.zone),
         capped=reached_daily_cap(ours),
@@ -104,7 +103,7 @@ def _build_card(workflow: Workflow) -> WorkflowCard:
     latest = _latest_run(workflow.name)
     broken = [each for each in known if each and each.fault]
     progress = progress_of(ours, latest) if latest else None
-    return WorkflowCard(workflow, next_run(ours, workflow), progress, broken)
+    return WorkflowCard(workflow, next_run_at(ours, workflow), progress, broken)
 
 
 def _latest_run(workflow: str) -> Run | None:

@@ -1,4 +1,7 @@
-"""Finds the events that editors should be notified of. Each has a key, and is sent once."""
+"""Finds the news that editors should hear, and sends each piece to each channel once.
+
+News is derived from the database, so nothing has to announce it, and any process may send it.
+"""
 
 import re
 from collections import defaultdict
@@ -8,18 +11,21 @@ from datetime import datetime, time, timedelta
 from functools import partial
 from hashlib import sha256
 
-from publisher.actions.messages.writing import MessageWriter
+from publisher.actions.notification_text import NotificationBuilder
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Hold
-from publisher.domain.errors import Fault
+from publisher.domain.errors import Fault, PublisherError
+from publisher.domain.parallel import map_in_threads
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
-from publisher.notify.message import Message
+from publisher.notify.channel import Channel, Notification
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
+BACK_OFF_MINUTES = (1, 5, 15, 60, 180)  # the last repeats while the news holds
+CLAIM_DURATION = timedelta(minutes=5)
 _MAX_NEWS_AGE = timedelta(days=7)
 _MAX_RUNS = 50
 _MAX_DELIVERIES = 100
@@ -34,7 +40,53 @@ class News:
     """An event to notify editors of: a key to deduplicate by, and a builder of its message."""
 
     key: str
-    write: Callable[[], Message]
+    write: Callable[[], Notification]
+
+
+def list_channels(services: Services) -> list[Channel]:
+    """Return a channel for each notification address in the settings, numbered from 1."""
+    urls = (each.get_secret_value() for each in services.home.settings.notify)
+    return [Channel(number, url) for number, url in enumerate(urls, 1)]
+
+
+def register_channels(services: Services, workflows: Sequence[Workflow]) -> None:
+    """Register each new channel, marking all current news as sent so that it gets no backlog."""
+    sent = services.store.messages
+    for channel in list_channels(services):
+        if not sent.is_open(channel.key):
+            sent.open(channel.key, [news.key for news in collect_news(services, workflows)])
+
+
+def send_news(services: Services, workflows: Sequence[Workflow]) -> list[str]:
+    """Send each channel the news that it has not had. Return an error for each that failed."""
+    if not (channels := list_channels(services)):
+        return []
+    register_channels(services, workflows)
+    failures = map_in_threads(
+        partial(_send_to_channel, services, collect_news(services, workflows)), channels
+    )
+    return list(filter(None, failures))
+
+
+def _send_to_channel(services: Services, news: Sequence[News], channel: Channel) -> str | None:
+    """Claim and send the channel's unsent news. Return an error message, or None if all went.
+
+    Stops at a failure, so that a dead service costs one wait. The rest go first next time.
+    """
+    sent = services.store.messages
+    owed = sent.owed(channel.key, [each.key for each in news])
+    for each in (each for each in news if each.key in owed):
+        attempt = sent.claim(channel.key, each.key, services.clock() + CLAIM_DURATION)
+        if attempt is None:
+            continue
+        try:
+            channel.send(each.write())
+        except PublisherError as error:
+            wait = timedelta(minutes=BACK_OFF_MINUTES[min(attempt, len(BACK_OFF_MINUTES)) - 1])
+            sent.failed(channel.key, each.key, str(error), services.clock() + wait)
+            return f"A message to address {channel.number} was not sent. {error}"
+        sent.handed_over(channel.key, each.key)
+    return None
 
 
 def collect_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
@@ -46,7 +98,7 @@ def collect_news(services: Services, workflows: Sequence[Workflow]) -> list[News
     stuck = _stuck_deliveries(services)
     renames = possible_renames(services, [each.name for each in workflows])
     for workflow in workflows:
-        writer = MessageWriter(services, workflow)
+        writer = NotificationBuilder(services, workflow)
         found += _run_news(services, workflow.name, writer)
         found += _delivery_news(
             services, [pair for pair in stuck if pair[0].workflow == workflow.name], writer
@@ -58,12 +110,12 @@ def collect_news(services: Services, workflows: Sequence[Workflow]) -> list[News
             if new == workflow.name
         ]
     if workflows and (cap := reached_daily_cap(services)):
-        write = partial(MessageWriter(services, workflows[0]).cap_reached, cap)
+        write = partial(NotificationBuilder(services, workflows[0]).cap_reached, cap)
         found.append(News(f"cap/{services.today}/{cap}", write))
     return list({news.key: news for news in found}.values())
 
 
-def _run_news(services: Services, workflow: str, writer: MessageWriter) -> Iterator[News]:
+def _run_news(services: Services, workflow: str, writer: NotificationBuilder) -> Iterator[News]:
     """Yield news of the workflow's recent runs: open confirmations, drafts ready and failures."""
     store, now = services.store, services.clock()
     last_good = store.messages.last_good_run(workflow)
@@ -80,7 +132,7 @@ def _run_news(services: Services, workflow: str, writer: MessageWriter) -> Itera
             yield News(key, partial(writer.run_failed, run, run.fault))
 
 
-def _draft_news(services: Services, run: Run, writer: MessageWriter) -> Iterator[News]:
+def _draft_news(services: Services, run: Run, writer: NotificationBuilder) -> Iterator[News]:
     """Yield one piece of news if any of the run's articles wait for review."""
     written = [each for each in services.store.articles.of_run(run.id) if each.revision]
     if waiting := [each for each in written if each.status is ArticleStatus.REVIEW]:
@@ -105,7 +157,7 @@ def _stuck_deliveries(services: Services) -> list[tuple[Article, Delivery]]:
 
 
 def _delivery_news(
-    services: Services, stuck: Sequence[tuple[Article, Delivery]], writer: MessageWriter
+    services: Services, stuck: Sequence[tuple[Article, Delivery]], writer: NotificationBuilder
 ) -> Iterator[News]:
     """Yield news of stuck deliveries, grouping those that have the same cause."""
     groups = defaultdict(list)
@@ -124,7 +176,7 @@ def _delivery_news(
 
 
 def _weekly_summary_news(
-    services: Services, workflow: str, writer: MessageWriter
+    services: Services, workflow: str, writer: NotificationBuilder
 ) -> Iterator[News]:
     """Yield this week's summary once it is due, if the workflow had run before then."""
     monday = services.today - timedelta(days=services.today.weekday())

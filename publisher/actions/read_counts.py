@@ -1,29 +1,32 @@
-"""Stores read counts that people supply: an imported table, or one article's typed count."""
+"""Brings read counts in: from a table, typed by an editor, or fetched from a destination."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 
-from publisher.actions.intake import ingest_counts, sites_of
-from publisher.actions.reading_changes import ReadingChanges
-from publisher.actions.sent_drafts import resolve_sent_drafts
+from publisher.actions.readings import ReadingChanges, ingest_counts, resolve_sent_drafts, sites_of
 from publisher.app import Services
 from publisher.config.suggest import did_you_mean, spelt_as_in
 from publisher.config.workflow import Workflow
-from publisher.domain.errors import Refused, UsageError
+from publisher.domain.errors import Fault, OutsideError, Refused, TransientError, UsageError
 from publisher.domain.readings import Reading, ReadsRow
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import shorten
 from publisher.net.http import host_of
-from publisher.readership.contract import Counted
+from publisher.readership.contract import Counted, Unavailable
 from publisher.readership.identity import WECHAT_HOST
 from publisher.readership.tables.cells import read_count
 from publisher.readership.tables.table import SkippedRow, Table
 from publisher.readership.totals import corrected, new_subject
-from publisher.runs.renamed_workflows import last_known_workflow
+from publisher.readership.wechat import NOT_READY, next_ready
+from publisher.runs.renamed_workflows import last_known_workflow, rename_question
 from publisher.storage.readership_queries import Unread
 
+_COUNTING_PERIOD = timedelta(days=31)  # WeChat counts an article for 30 days
+_MAX_LOOKBACK = timedelta(days=90)
+_RETRY_DELAY = timedelta(hours=3)
+_MAX_POST_AGE = timedelta(days=30)
 _ASKED_AFTER, _ASKED_UNTIL = timedelta(days=7), timedelta(days=60)
 
 
@@ -159,7 +162,7 @@ def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) 
     return len(given)
 
 
-def recent_without_reads(services: Services, workflow: str) -> list[Unread]:
+def list_recent_posts_without_reads(services: Services, workflow: str) -> list[Unread]:
     """Return the articles that went out within the last week and have no read count yet."""
     now = services.clock()
     return services.store.readership_queries.unread(
@@ -167,7 +170,7 @@ def recent_without_reads(services: Services, workflow: str) -> list[Unread]:
     )
 
 
-def without_reads(services: Services, workflow: str | None = None) -> list[Unread]:
+def list_posts_without_reads(services: Services, workflow: str | None = None) -> list[Unread]:
     """Return the articles that went out 7 to 60 days ago and still have no read count.
 
     With no workflow, all workflows are covered.
@@ -235,3 +238,122 @@ def _published_destination(services: Services, article_id: int) -> str | None:
         names = " and ".join(each.destination for each in out)
         raise UsageError(f"Article {article_id} goes to {names}. Name one with --destination.")
     return out[0].destination if out else None
+
+
+@dataclass(frozen=True)
+class SyncResult:
+    """The outcome of fetching one workflow's read counts from one destination."""
+
+    workflow: str
+    destination: str
+    readings: tuple[Reading, ...]
+    uncounted: tuple[int, ...]  # articles that are live there, and whose reads it did not give
+    fault: Fault | None  # what cut it short; the readings before it are kept
+
+    @property
+    def failed(self) -> bool:
+        """Whether a real error cut the sync short.
+
+        Figures that are late, or that this account never has, are nobody's fault.
+        """
+        return self.fault is not None and self.fault.kind not in (Unavailable.kind, NOT_READY)
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.failed else "unavailable" if self.fault else "synced"
+
+    @property
+    def ours(self) -> int:
+        """The number of readings with a read count that are matched to an article."""
+        return sum(1 for each in self.readings if each.reads is not None and each.article_id)
+
+    @property
+    def history(self) -> int:
+        """The number of readings with a read count that are matched to no article."""
+        return sum(1 for each in self.readings if each.reads is not None and not each.article_id)
+
+
+def syncable_destinations(services: Services, workflow: Workflow) -> list[str]:
+    """Return the names of the workflow's destinations whose read counts can be fetched."""
+    return list(filter(services.has_readership, sites_of(services, workflow)))
+
+
+def list_sync_targets(services: Services, name: str | None) -> list[tuple[Workflow, str]]:
+    """Return the (workflow, destination) pairs to sync, for the named workflow or for all."""
+    home = services.home
+    workflows = map(home.workflow, [name] if name else home.workflow_names())
+    return [(each, where) for each in workflows for where in syncable_destinations(services, each)]
+
+
+def sync_read_counts(services: Services, name: str | None = None) -> list[SyncResult]:
+    """Fetch and store read counts for the named workflow, or for all.
+
+    A destination that fails does not stop the rest.
+    """
+    return [
+        _sync_destination(services, workflow, where)
+        for workflow, where in list_sync_targets(services, name)
+    ]
+
+
+def sync_if_due(services: Services, workflow: Workflow, destination: str) -> SyncResult | None:
+    """Fetch a destination's read counts if its daily sync is due; otherwise return None.
+
+    The sync is claimed first, so it runs once however many processes ask.
+    """
+    until = services.clock() + _RETRY_DELAY
+    due = services.store.syncs.claim(workflow.name, destination, until)
+    if not due or rename_question(services, workflow.name):
+        return None
+    return _sync_destination(services, workflow, destination)
+
+
+def _sync_destination(services: Services, workflow: Workflow, destination: str) -> SyncResult:
+    """Fetch and store one destination's recent read counts, and record when to sync next."""
+    store, today, started = services.store, services.today, services.clock()
+    since = today - _MAX_LOOKBACK
+    if whole_on := store.syncs.whole_on(workflow.name, destination):
+        since = max(since, whole_on - _COUNTING_PERIOD)
+    live = store.readership_queries.live(
+        workflow.name, destination, datetime.combine(since, time(), services.zone)
+    )
+    counts: list[Counted] = []
+    due_at, fault = next_ready(started), None
+    try:
+        remotes = [each.remote for each in live if each.remote]
+        counts.extend(services.readership(destination).count(since, remotes))
+    except OutsideError as error:
+        fault = Fault.of(error)
+        if isinstance(error, TransientError):
+            due_at = min(due_at, started + _RETRY_DELAY)
+    readings = tuple(filter(None, ingest_counts(services, workflow, destination, counts)))
+    store.syncs.record(workflow.name, destination, due_at, None if fault else today)
+    counted = {each.article_id for each in readings if each.reads is not None}
+    uncounted = tuple(each.article_id for each in live if each.article_id not in counted)
+    return SyncResult(workflow.name, destination, readings, uncounted, fault)
+
+
+@dataclass(frozen=True)
+class DayOfReads:
+    """The reads that one post gained in one day."""
+
+    reading: Reading
+    reads: int
+
+
+def list_yesterdays_reads(services: Services, workflows: Sequence[str]) -> list[DayOfReads]:
+    """Return the reads that each recent post gained yesterday, the most read first.
+
+    A post counts only if its totals before and after that day are known.
+    """
+    yesterday = services.today - timedelta(days=1)
+    found = []
+    for reading in services.store.article_queries.read_since(
+        yesterday - _MAX_POST_AGE, list(workflows)
+    ):
+        after = reading.totals.get(yesterday)
+        new = reading.published == yesterday
+        before = 0 if new else reading.totals.get(yesterday - timedelta(days=1))
+        if after is not None and before is not None:
+            found.append(DayOfReads(reading, max(after - before, 0)))
+    return sorted(found, key=lambda each: -each.reads)

@@ -1,29 +1,35 @@
-"""The assistant's ways to read our own data. None reads a file, a setting's secret or the web."""
+"""The assistant's tools. None reads a file, a secret or the web, and all results are masked."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import wraps
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from publisher.actions.report import MAX_DAYS, report, times_usual
-from publisher.actions.timeline import timeline
-from publisher.actions.today import next_run
+from publisher.actions.report import MAX_DAYS, build_report, times_usual
+from publisher.actions.run_journal import build_timeline, format_value
+from publisher.actions.runs import next_run_at
+from publisher.agent.tools import Tool, tool
 from publisher.app import Services
-from publisher.assistant.privacy import mask_actor_names
+from publisher.assistant.privacy import PrivacyMask, mask_actor_names
+from publisher.assistant.proposals import Id, Proposer
+from publisher.config.templates import inert
 from publisher.domain.deliveries import display_status
-from publisher.domain.errors import Fault, UsageError
+from publisher.domain.errors import Fault, Refused, UsageError
+from publisher.domain.journal import to_json
 from publisher.domain.readings import PostResult
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.pipeline.recall import build_recall, embedding_cost_recorder
 from publisher.runs.daily_cap import reached_daily_cap
 
-Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Facts = dict[str, Any]
 
 _MAX_LISTED = 15
+_MAX_RESULT_LENGTH = 8000
 _PATH = re.compile(r"(https?://[^/\s]+)\S*")  # A private feed's path is its password.
 
 
@@ -127,7 +133,7 @@ class Lookups:
         run = store.runs.get(run_id)
         entries, spend = store.runs.entries(run.id), store.spending.of_run(run.id)
         notes = (mask_actor_names(str(each.data)) for each in entries if each.kind == "note")
-        tasks = sorted(timeline(entries), key=lambda task: task.fault is None)
+        tasks = sorted(build_timeline(entries), key=lambda task: task.fault is None)
         return self._run_facts(run, 10) | {
             "tokens": spend.tokens,
             "usd": spend.cost,
@@ -160,7 +166,7 @@ class Lookups:
             return {"problem": "Its file has a mistake, which `publisher doctor` names."}
         health, sources = store.sources.health(name), workflow.settings.sources
         return {
-            "next run": self._format_time(next_run(self.services, workflow)),
+            "next run": self._format_time(next_run_at(self.services, workflow)),
             "destinations": workflow.settings.destinations,
             "sources": len(sources),
             "failing sources": [
@@ -173,7 +179,7 @@ class Lookups:
 
     def _performance_facts(self, name: str, days: int) -> Facts:
         """Return a workflow's readership, approval and cost figures for the last `days`."""
-        found = report(self.services, name, days)
+        found = build_report(self.services, name, days)
         readers = found.readers
         return {
             "published from": found.since,
@@ -225,3 +231,37 @@ def _readership_facts(result: PostResult) -> Facts:
         "reads": result.reads,
         "times the usual": ratio and round(ratio, 2),
     }
+
+
+def build_assistant_tools(
+    lookups: Lookups, proposer: Proposer, mask: PrivacyMask
+) -> list[Tool[..., Any]]:
+    """Build the assistant's tools, each wrapped so that its results are masked."""
+    functions: tuple[Callable[..., object], ...] = (
+        lookups.overview,
+        lookups.performance,
+        lookups.search_coverage,
+        lookups.list_articles,
+        lookups.read_article,
+        lookups.list_runs,
+        lookups.read_run,
+        proposer.propose_run,
+        proposer.propose_rejection,
+    )
+    return [
+        tool(max_chars=_MAX_RESULT_LENGTH)(_with_masked_output(each, mask)) for each in functions
+    ]
+
+
+def _with_masked_output(function: Callable[..., object], mask: PrivacyMask) -> Callable[..., str]:
+    """Wrap a tool's function to mask its errors and result, and return that in <source> tags."""
+
+    @wraps(function)
+    def call(**arguments: object) -> str:
+        try:
+            text = format_value(to_json(function(**arguments)))
+        except Exception as error:  # noqa: BLE001  (a tool's boundary; errors are masked too)
+            raise Refused(mask(Fault.of(error).message)) from None
+        return f"<source>\n{inert(mask(text))}\n</source>"
+
+    return call

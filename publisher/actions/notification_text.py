@@ -7,9 +7,9 @@ from datetime import timedelta
 from functools import cached_property
 from urllib.parse import urlencode
 
-from publisher.actions.metrics import without_reads
-from publisher.actions.questions import yes_no_questions
-from publisher.actions.report import WorkflowReport, report
+from publisher.actions.read_counts import list_posts_without_reads
+from publisher.actions.report import WorkflowReport, build_report
+from publisher.actions.runs import list_yes_no_questions
 from publisher.app import Services
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article
@@ -18,7 +18,7 @@ from publisher.domain.errors import Fault
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.domain.text import Language, shorten
-from publisher.notify.message import Message, MessageLine
+from publisher.notify.channel import Notification, NotificationLine
 from publisher.phrases import reworded
 from publisher.pipeline.confirm import find_topic_confirmation, topics_asked_about
 from publisher.storage.confirmations import Confirmation
@@ -29,19 +29,19 @@ _WEEK = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class MessageWriter:
+class NotificationBuilder:
     """Builds the notifications about one workflow, in its language."""
 
     services: Services
     workflow: Workflow
 
-    def drafts_ready(self, articles: Sequence[Article]) -> Message:
+    def drafts_ready(self, articles: Sequence[Article]) -> Notification:
         """Build the message that lists drafts waiting for review."""
         count = len(articles)
         title = self._localize(f"{_pluralize(count, 'draft')} to review", f"{count} 篇稿件待审")
         return self._build_message(title, [self._draft_line(each) for each in articles])
 
-    def to_confirm(self, waiting: Sequence[Confirmation]) -> Message:
+    def to_confirm(self, waiting: Sequence[Confirmation]) -> Notification:
         """Build the message that a run waits for an editor to choose topics or answer questions.
 
         What a question is about stays on the desk: it may be long, or a customer's details.
@@ -49,15 +49,15 @@ class MessageWriter:
         asked, offer, questions = (
             waiting[0],
             find_topic_confirmation(waiting),
-            yes_no_questions(waiting),
+            list_yes_no_questions(waiting),
         )
         topics = enumerate(topics_asked_about(offer) if offer else (), 1)
         lines = [
-            MessageLine(f"{number}. {_shorten_title(topic.title)}") for number, topic in topics
+            NotificationLine(f"{number}. {_shorten_title(topic.title)}") for number, topic in topics
         ]
         for heading, count in Counter(each.heading for each in questions).items():
             lines.append(
-                MessageLine(reworded(heading, self._language) + f" ({count})" * (count > 1))
+                NotificationLine(reworded(heading, self._language) + f" ({count})" * (count > 1))
             )
         until = f"{asked.expires_at.astimezone(self.services.zone):%m-%d %H:%M}"
         return self._build_message(
@@ -68,7 +68,7 @@ class MessageWriter:
             ),
         )
 
-    def run_failed(self, run: Run, fault: Fault) -> Message:
+    def run_failed(self, run: Run, fault: Fault) -> Notification:
         """Build the message that a run failed, wholly or partly, and why."""
         title = self._localize(f"Run {run.id} failed", f"第 {run.id} 次运行失败")
         if run.status is RunStatus.PARTIAL:
@@ -80,12 +80,12 @@ class MessageWriter:
         )
         return self._build_message(title, [self._fault_line(fault)], closing)
 
-    def stopped(self, why: str) -> Message:
+    def stopped(self, why: str) -> Notification:
         """Build the message that the workflow cannot run, and why."""
         title = self._localize("It cannot run", "无法运行")
         return self._build_message(title, [self._fault_line(Fault("settings", why))])
 
-    def held(self, stuck: Sequence[tuple[Article, Delivery]]) -> Message:
+    def held(self, stuck: Sequence[tuple[Article, Delivery]]) -> Notification:
         """Build the message that deliveries to one destination are stuck and need a person."""
         first = stuck[0][1]
         where = first.destination
@@ -97,26 +97,30 @@ class MessageWriter:
             title, [self._fault_line(first.fault), *lines] if first.fault else lines
         )
 
-    def cap_reached(self, cap: str) -> Message:
+    def cap_reached(self, cap: str) -> Notification:
         """Build the message that the daily spending cap is reached."""
         advice = self._localize(
             "Work waits until midnight. To go on sooner, raise daily_cap in publisher.yaml.",
             "零点之后继续。想早点继续，请调高 publisher.yaml 里的 daily_cap。",
         )
         title = self._localize(f"The daily cap of {cap} is reached", f"已达每日上限 {cap}")
-        return Message(f"publisher: {title}", (MessageLine(advice),), self._desk_home_line())
+        return Notification(
+            f"publisher: {title}", (NotificationLine(advice),), self._desk_home_line()
+        )
 
-    def week(self) -> Message:
+    def week(self) -> Notification:
         """Build the summary message for the last 7 days."""
-        figures = report(self.services, self.workflow.name, _WEEK.days)
-        lines = [*map(MessageLine, self._summary_lines(figures)), *self._missing_reads_lines()]
+        figures = build_report(self.services, self.workflow.name, _WEEK.days)
+        lines = [*map(NotificationLine, self._summary_lines(figures)), *self._missing_reads_lines()]
         return self._build_message(self._localize("The last 7 days", "最近 7 天小结"), lines)
 
-    def trial(self) -> Message:
+    def trial(self) -> Notification:
         """Build the test message that `doctor --notify` sends."""
         title = self._localize("A test message", "测试消息")
-        line = MessageLine(self._localize("Messages will arrive here.", "以后的消息会发到这里。"))
-        return Message(f"publisher: {title}", (line,), self._desk_home_line())
+        line = NotificationLine(
+            self._localize("Messages will arrive here.", "以后的消息会发到这里。")
+        )
+        return Notification(f"publisher: {title}", (line,), self._desk_home_line())
 
     def _summary_lines(self, figures: WorkflowReport) -> Iterator[str]:
         """Yield the weekly summary's sentences on articles, reads, cost and failed runs."""
@@ -144,9 +148,9 @@ class MessageWriter:
                 f"{_pluralize(failed, 'run')} had a fault.", f"{failed} 次运行出过故障。"
             )
 
-    def _missing_reads_lines(self) -> Iterator[MessageLine]:
+    def _missing_reads_lines(self) -> Iterator[NotificationLine]:
         """Yield lines that ask for the read counts of week-old posts that have none."""
-        if unread := without_reads(self.services, self.workflow.name):
+        if unread := list_posts_without_reads(self.services, self.workflow.name):
             yield self._linked_line(
                 f"/readership/missing?{urlencode({'workflow': self.workflow.name})}",
                 f"Out for over a week with no reads: {_pluralize(len(unread), 'post')}. "
@@ -155,10 +159,10 @@ class MessageWriter:
                 "请填写或上传导出的表格，智能体才能从中学习。",
             )
         yield from (
-            MessageLine(f"· {_shorten_title(each.title)}") for each in unread[:_UNREAD_SHOWN]
+            NotificationLine(f"· {_shorten_title(each.title)}") for each in unread[:_UNREAD_SHOWN]
         )
 
-    def _draft_line(self, article: Article) -> MessageLine:
+    def _draft_line(self, article: Article) -> NotificationLine:
         """Return a line with the draft's title and its number of open flags."""
         latest = self.services.store.articles.revision(article.id, article.revision)
         count = len(latest.report.open_flags)
@@ -168,30 +172,30 @@ class MessageWriter:
             article.id, _shorten_title(article.title) + (doubts if count else clean)
         )
 
-    def _article_line(self, article_id: int, text: str) -> MessageLine:
+    def _article_line(self, article_id: int, text: str) -> NotificationLine:
         """Return a line that links to the article, or starts with its id if there is no link."""
         link = self._desk_url(f"/articles/{article_id}")
-        return MessageLine(text if link else f"{article_id}: {text}", link)
+        return NotificationLine(text if link else f"{article_id}: {text}", link)
 
-    def _fault_line(self, fault: Fault) -> MessageLine:
+    def _fault_line(self, fault: Fault) -> NotificationLine:
         """Return the fault's message as a line, translated and without backticks."""
-        return MessageLine(reworded(fault.message, self._language).replace("`", ""))
+        return NotificationLine(reworded(fault.message, self._language).replace("`", ""))
 
     def _build_message(
-        self, title: str, lines: Sequence[MessageLine], closing: MessageLine | None = None
-    ) -> Message:
+        self, title: str, lines: Sequence[NotificationLine], closing: NotificationLine | None = None
+    ) -> Notification:
         """Build a message titled with the workflow's name; by default it ends with a desk link."""
         title = f"publisher · {self.workflow.name}: {title}"
-        return Message(title, tuple(lines), closing or self._desk_home_line())
+        return Notification(title, tuple(lines), closing or self._desk_home_line())
 
-    def _desk_home_line(self) -> MessageLine | None:
+    def _desk_home_line(self) -> NotificationLine | None:
         """Return a line that links to the desk, or None if the desk has no public URL."""
         line = self._linked_line("/", "The desk", "审稿台")
         return line if line.link else None
 
-    def _linked_line(self, path: str, english: str, chinese: str) -> MessageLine:
+    def _linked_line(self, path: str, english: str, chinese: str) -> NotificationLine:
         """Return a line in the workflow's language that links to a path on the desk."""
-        return MessageLine(self._localize(english, chinese), self._desk_url(path))
+        return NotificationLine(self._localize(english, chinese), self._desk_url(path))
 
     def _desk_url(self, path: str) -> str | None:
         """Return the full URL of a path on the desk, or None if the desk has no public URL."""

@@ -1,0 +1,375 @@
+"""Stores read counts as readings, one for each post, and matches the readings to our articles.
+
+An editor settles a doubtful match. A matched reading also shows that a draft was sent by hand.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time
+
+from publisher.app import Services
+from publisher.config.fields import web_address
+from publisher.config.workflow import Workflow
+from publisher.domain.articles import Article
+from publisher.domain.deliveries import Delivery, Resolution, Settlement
+from publisher.domain.errors import NotFound, Refused, UsageError
+from publisher.domain.readings import MatchCandidate, Reading
+from publisher.readership.comparing import REACH, Curve, score_at
+from publisher.readership.contract import Counted
+from publisher.readership.identity import Shelf, key_of_title, same_post
+from publisher.readership.matching import USUALLY_OUT_WITHIN, match
+from publisher.readership.totals import merged, reading_of
+from publisher.runs.renamed_workflows import require_no_open_rename
+from publisher.storage.readings import Book
+
+_ACTOR = "readership"
+
+
+class ReadingChanges:
+    """Collects changes to readings in memory, then saves them and updates the affected scores."""
+
+    def __init__(self, book: Book) -> None:
+        self._book = book
+        self._before: dict[str, Reading | None] = {}
+        self.after: dict[str, Reading | None] = {}
+
+    def put(self, reading: Reading, before: Reading | None) -> Reading:
+        """Stage a new or changed reading and return it. `before` is its stored version, if any."""
+        self._before.setdefault(reading.subject, before)
+        self.after[reading.subject] = reading
+        return reading
+
+    def drop(self, reading: Reading) -> None:
+        """Stage the deletion of a reading."""
+        self._before.setdefault(reading.subject, reading)
+        self.after[reading.subject] = None
+
+    def link(
+        self, reading: Reading, article_id: int, held: Reading | None, title: str, day: date
+    ) -> Reading:
+        """Stage a reading's match to an article, and return the matched reading.
+
+        `held` is the article's existing reading at that destination, which it is merged into. `day`
+        stands in for an unknown date.
+        """
+        linked = replace(reading, article_id=article_id, offered=(), contested=False)
+        if held:
+            self.drop(reading)
+            linked = merged(held, linked)
+        if key_of_title(title) == linked.title_key or not linked.title_key:
+            linked = replace(linked, title=title)
+        return self.put(replace(linked, published=linked.published or day), held or reading)
+
+    def save(self) -> None:
+        """Write the staged changes, and recompute the scores of readings published near them."""
+        self._withdraw_offers()
+        pairs = [(self._before[key], after) for key, after in self.after.items()]
+        pairs = [(before, after) for before, after in pairs if before != after]
+        self._book.drop(before for before, after in pairs if before and not after)
+        self._book.put(after for _, after in pairs if after)
+        stirred = defaultdict(set)
+        for reading in (each for pair in pairs for each in pair if each):
+            stirred[reading.workflow, reading.destination].add(reading.published or date.min)
+        for (workflow, destination), days in stirred.items():
+            self._rescore(workflow, destination, days)
+
+    def _withdraw_offers(self) -> None:
+        """Remove each newly matched article from the candidates of readings still in doubt."""
+        found = defaultdict(set)
+        for subject, after in self.after.items():
+            before = self._before[subject]
+            if after and after.article_id and not after.only_typed and before != after:
+                found[after.destination].add(after.article_id)
+        for destination, article_ids in found.items():
+            for stored in self._book.doubtful(destination):
+                if now := self.after.get(stored.subject, stored):
+                    left = tuple(each for each in now.offered if each not in article_ids)
+                    self.put(replace(now, offered=left), stored)
+
+    def _rescore(self, workflow: str, destination: str, days: Iterable[date]) -> None:
+        """Recompute and store the scores of readings published on or near these days."""
+        places = self._book.in_order(workflow, destination)
+        order = [place.published or date.min for place in places]
+        stale: set[int] = set()
+        for day in days:
+            stale.update(range(bisect_left(order, day) - REACH, bisect_right(order, day) + REACH))
+        if not (inside := sorted(at for at in stale if 0 <= at < len(places))):
+            return
+        first = max(inside[0] - REACH, 0)
+        near = places[first : inside[-1] + REACH + 1]
+        totals = self._book.totals([place.id for place in near])
+        curves = [Curve.of(place.published, totals[place.id]) for place in near]
+        self._book.set_scores((places[at].id, score_at(curves, at - first)) for at in inside)
+
+
+def ingest_counts(
+    services: Services,
+    workflow: Workflow,
+    destination: str,
+    counts: Sequence[Counted],
+    *,
+    dry_run: bool = False,
+) -> list[Reading | None]:
+    """Merge read counts into the workflow's stored readings, and match those to articles.
+
+    Returns the reading that each count went into, or None if it is another workflow's article.
+    """
+    require_no_open_rename(services, workflow.name)
+    if not counts:
+        return []
+    fresh = [reading_of(each, workflow.name, destination, services.today) for each in counts]
+    days = [each.published for each in fresh if each.published]
+    since = None
+    if len(days) == len(fresh) and min(days).year > 1970:
+        since = datetime.combine(min(days) - 2 * USUALLY_OUT_WITHIN, time(), services.zone)
+    candidates = services.store.readership_queries.candidates(destination, since, services.zone)
+    only_site = sites_of(services, workflow) == [destination]
+    with services.store.readings.editing() as book:
+        intake = _Intake(
+            book, ReadingChanges(book), workflow.name, destination, book.resembling(fresh)
+        )
+        days_known = [each.row.counted_on is not None for each in counts]
+        subjects = intake.merge_readings(fresh, days_known, only_site)
+        became = intake.match_to_articles(subjects, candidates, services.today)
+        if not dry_run:
+            intake.changes.save()
+    if not dry_run:
+        resolve_sent_drafts(services)
+    return [became[subject] for subject in subjects]
+
+
+def sites_of(services: Services, workflow: Workflow) -> list[str]:
+    """Return the names of the workflow's destinations that have readers: all but folders."""
+    known = services.home.destinations
+    names = (name for name in workflow.settings.destinations if name in known)
+    return [name for name in names if known[name].type != "markdown"]
+
+
+@dataclass
+class _Intake:
+    """One batch of counts being merged and matched, for one workflow and destination."""
+
+    book: Book
+    changes: ReadingChanges
+    workflow: str
+    destination: str
+    stored: Sequence[Reading]
+
+    def merge_readings(
+        self, fresh: Sequence[Reading], days_known: Sequence[bool], only_site: bool
+    ) -> list[str]:
+        """Merge each fresh reading into the stored one for the same post, or add it as new.
+
+        Returns the subject (the key) of the reading that each went into.
+        """
+        own = [each for each in self.stored if each.workflow == self.workflow]
+        here = Shelf(each for each in own if each.destination == self.destination)
+        # A post may come in once with a destination and once without.
+        aside = Shelf(each for each in own if bool(each.destination) != bool(self.destination))
+        subjects = []
+        for new, day_known in zip(fresh, days_known, strict=True):
+            old, twin = here.find(new), aside.find(new)
+            free = twin and not old and twin.subject not in self.changes.after
+            if twin and free and same_post(twin, new, only_site=only_site):
+                old = self._assign_destination(twin, new.subject) if self.destination else twin
+            reading = merged(old, new, day_known=day_known) if old else new
+            here.put(self.changes.put(reading, old))
+            subjects.append(reading.subject)
+        return subjects
+
+    def _assign_destination(self, reading: Reading, subject: str) -> Reading:
+        """Move a reading with no destination to this one, merging it with its article's here."""
+        self.changes.drop(reading)
+        moved = replace(reading, subject=subject, destination=self.destination, id=None)
+        if article_id := reading.article_id:
+            typed = self.book.of_articles([article_id], self.destination).get(article_id)
+            if typed:
+                return self.changes.put(merged(typed, moved), typed)
+        return self.changes.put(moved, None)
+
+    def match_to_articles(
+        self, subjects: Sequence[str], candidates: Sequence[MatchCandidate], today: date
+    ) -> dict[str, Reading | None]:
+        """Link each reading to its article if that is certain, or else note the likely ones.
+
+        Returns the readings by subject. One that is another workflow's is dropped, and maps to
+        None.
+        """
+        readings = list(filter(None, map(self.changes.after.get, dict.fromkeys(subjects))))
+        became: dict[str, Reading | None] = {each.subject: each for each in readings}
+        shelves = index_other_workflows(self.stored, self.workflow, self.destination)
+        twins = {r.subject: list(filter(None, (s.find(r) for s in shelves))) for r in readings}
+        informed = [
+            replace(r, declined=(*r.declined, *(d for t in twins[r.subject] for d in t.declined)))
+            for r in readings
+        ]
+        held = self.book.of_articles([each.article_id for each in candidates], self.destination)
+        found = match(informed, candidates, held, today)
+        for reading in (each for each in readings if each.article_id is None):
+            subject, sure = reading.subject, found.sure.get(reading.subject)
+            theirs = any(twin.article_id for twin in twins[subject])
+            if theirs or (sure and sure.workflow != self.workflow):
+                self.changes.drop(reading)
+                became[subject] = None
+            elif sure:
+                day = sure.out_by or sure.made
+                became[subject] = self.changes.link(
+                    reading, sure.article_id, held.get(sure.article_id), sure.titles[-1], day
+                )
+                for twin in twins[subject]:
+                    self.changes.drop(twin)
+            else:
+                doubts = found.doubtful.get(subject, [])
+                offered = tuple(c.article_id for c in doubts if c.workflow == self.workflow)
+                asked = replace(reading, offered=offered, contested=len(offered) < len(doubts))
+                became[subject] = self.changes.put(asked, reading)
+        return became
+
+
+def index_other_workflows(
+    stored: Iterable[Reading], workflow: str, destination: str
+) -> list[Shelf]:
+    """Return an index of readings for each other workflow that reads the same account."""
+    others = defaultdict(list)
+    for each in stored:
+        same_place = each.destination == destination or not (each.destination and destination)
+        if each.workflow != workflow and same_place:
+            others[each.workflow].append(each)
+    return [Shelf(each) for each in others.values()]
+
+
+@dataclass(frozen=True)
+class DoubtfulMatch:
+    """A post's readership record, and the articles that it may belong to."""
+
+    reading: Reading  # its id is the match's
+    articles: tuple[Article, ...]  # it is at most one of these
+
+
+def list_doubtful_matches(
+    services: Services, workflow: str | None = None, most: int | None = None
+) -> list[DoubtfulMatch]:
+    """Return up to `most` uncertain readership matches, latest first, of one workflow or all."""
+    store = services.store
+    return [
+        DoubtfulMatch(reading, tuple(map(store.articles.get, reading.offered)))
+        for reading in store.readings.doubtful(workflow)[:most]
+    ]
+
+
+def accept_match(
+    services: Services, match_id: int, editor: str, article_id: int | None = None
+) -> Reading:
+    """Link an uncertainly matched readership record to an article, and return the linked record.
+
+    The article need be named only if several were offered, or it is none of those.
+    """
+    store = services.store
+    with store.readings.editing() as book:
+        reading = _get_doubtful_reading(book, match_id)
+        if article_id is None and len(reading.offered) > 1:
+            choices = " or ".join(map(str, reading.offered))
+            raise UsageError(f"Match {match_id} may be article {choices}. Name one with --article.")
+    article = store.articles.get(article_id or reading.offered[0])
+    if article.workflow != reading.workflow or article.dry_run or not article.revision:
+        raise UsageError(f"Article {article.id} is not a finished article of {reading.workflow}.")
+    out = store.readership_queries.out_at(article.id, reading.destination) or article.created_at
+    with store.readings.editing() as book:
+        reading, changes = _get_doubtful_reading(book, match_id), ReadingChanges(book)
+        held = book.of_articles([article.id], reading.destination).get(article.id)
+        if held and held.post_id and reading.post_id:
+            raise UsageError(f"Article {article.id} is already matched, with {held.title!r}.")
+        day = out.astimezone(services.zone).date()
+        linked = changes.link(reading, article.id, held, article.title, day)
+        stored = book.resembling([reading])
+        for shelf in index_other_workflows(stored, reading.workflow, reading.destination):
+            if (twin := shelf.find(reading)) and twin.article_id is None:
+                changes.drop(twin)
+        changes.save()
+    store.review.record(article, editor, "matched", title=reading.title)
+    resolve_sent_drafts(services)
+    return linked
+
+
+def decline_match(services: Services, match_id: int) -> Reading:
+    """Record that a readership record belongs to none of the articles offered for it.
+
+    It stays as the account's history, and is not offered for those articles again.
+    """
+    with services.store.readings.editing() as book:
+        reading = _get_doubtful_reading(book, match_id)
+        book.put([replace(reading, offered=(), declined=reading.declined + reading.offered)])
+    return reading
+
+
+def _get_doubtful_reading(book: Book, match_id: int) -> Reading:
+    """Return the reading with this id. Raise NotFound unless its match is still in doubt."""
+    reading = book.get(match_id)
+    if reading is None or not reading.offered:
+        raise NotFound(f"No match {match_id} is in doubt. `publisher metrics matches` lists them.")
+    return reading
+
+
+def request_draft_refresh(services: Services) -> None:
+    """Ask for each remote draft to be read again, to see whether it is still there.
+
+    Best done, and waited for, before a sync or an import.
+    """
+    services.store.deliveries.look_at_drafts()
+
+
+def list_pending_deliveries(services: Services) -> list[Delivery]:
+    """Return the unfinished deliveries that have a remote read or a resolution to carry out."""
+    unfinished = services.store.deliveries.unfinished()
+    return [each for each in unfinished if each.resolution or not each.fault]
+
+
+def list_resolved_as_live(services: Services, earlier: Iterable[Delivery]) -> list[Delivery]:
+    """Return the `earlier` deliveries whose pending resolution has since made them live."""
+    return [
+        now
+        for before in earlier
+        if before.resolution
+        for now in services.store.deliveries.of_article(before.article_id)
+        if now.id == before.id and now.public
+    ]
+
+
+def resolve_sent_drafts(services: Services) -> None:
+    """Resolve as live each hand-sent draft that has readers, and the rest of its bundle."""
+    deliveries = services.store.deliveries
+    proven = [
+        pair
+        for pair in services.store.readership_queries.proven_live()
+        if _awaits_manual_send(services, pair[0])
+    ]
+    # A bundle is sent as one. Those with an address of their own go first, to keep it.
+    mates = [(mate, None) for each, _ in proven for mate in deliveries.sharing_a_draft(each)]
+    for delivery, url in (
+        *proven,
+        *(pair for pair in mates if _awaits_manual_send(services, pair[0])),
+    ):
+        with suppress(Refused):  # It has an answer already.
+            deliveries.ask(
+                delivery, resolution=Resolution(Settlement.LIVE, _ACTOR, _valid_url_or_none(url))
+            )
+
+
+def _awaits_manual_send(services: Services, delivery: Delivery) -> bool:
+    """Return whether the delivery is a draft that a person sends, not yet known to be live."""
+    return (
+        Settlement.LIVE in delivery.answers
+        and not delivery.public
+        and delivery.destination in services.home.destinations
+        and services.destination(delivery.destination).sent_by_hand
+    )
+
+
+def _valid_url_or_none(url: str | None) -> str | None:
+    try:
+        return url and web_address(url)
+    except ValueError:
+        return None

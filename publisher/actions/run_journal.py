@@ -1,0 +1,182 @@
+"""Reads a run's journal back: its tasks, what happened in each, and its steps' outputs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from publisher.app import Services
+from publisher.config.step_settings import StepSettings
+from publisher.config.step_shapes import DATA
+from publisher.domain.errors import Fault
+from publisher.domain.journal import Entry, JsonValue, from_json
+from publisher.domain.runs import Run
+from publisher.domain.text import one_line
+from publisher.engine.attempt import group_by_task, parse_task_state
+from publisher.llm.contract import Completion, Usage
+from publisher.runs.snapshot import Snapshot
+
+PROMPT_TEXTS = ("instructions", "task")
+TEXTS = (*PROMPT_TEXTS, "reasoning", "text", "arguments", "result")
+
+
+@dataclass(frozen=True)
+class TaskEvent:
+    """A prompt, model turn, tool call, note, or anything else that a task recorded."""
+
+    entry: Entry
+    name: str  # its path within the task
+    particulars: Mapping[str, Any]
+    usage: Usage
+
+    @property
+    def branch(self) -> str:
+        """The event's path within its task, without the last part."""
+        return self.name.rpartition("/")[0]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The event's long texts, such as its prompt, reply or tool result, by name."""
+        found = {name: self.particulars[name] for name in TEXTS if self.particulars.get(name)}
+        return {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for name, value in found.items()
+        }
+
+
+@dataclass(frozen=True)
+class TaskRecord:
+    """One task of a run, with its fault and the events that it recorded."""
+
+    entry: Entry
+    title: str | None
+    fault: Fault | None
+    happenings: list[TaskEvent]
+
+    @property
+    def step(self) -> str:
+        """The name of the step that the task belongs to."""
+        return self.entry.key.partition("/")[0]
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens and cost of all the task's events."""
+        return sum((each.usage for each in self.happenings), Usage())
+
+
+def build_timeline(entries: Sequence[Entry]) -> list[TaskRecord]:
+    """Group a run's journal entries into tasks with their events, in the order they began."""
+    titles = read_topic_titles(entries)
+    return [
+        TaskRecord(
+            task,
+            titles.get(task.key.partition("/")[2]),
+            parse_task_state(task).fault,
+            parse_events(recorded, task.key),
+        )
+        for task, recorded in group_by_task(entries)
+    ]
+
+
+def parse_events(entries: Sequence[Entry], within: str) -> list[TaskEvent]:
+    """Convert journal entries to events, named by their paths under the key `within`."""
+    return [_parse_event(entry, entry.key.removeprefix(f"{within}/")) for entry in entries]
+
+
+def read_topic_titles(entries: Sequence[Entry]) -> dict[str, str]:
+    """Return the titles of the topics that the run picked, by topic key.
+
+    The key is a story's id, such as the 12 in the task `write/12`.
+    """
+    outputs = (parse_task_state(entry).output for entry in entries if entry.kind == "done")
+    return {
+        str(topic["key"]): one_line(str(topic["title"]))
+        for output in outputs
+        for topic in (output if isinstance(output, list) else ())
+        if isinstance(topic, dict) and topic.get("key") and "title" in topic
+    }
+
+
+def _parse_event(entry: Entry, name: str) -> TaskEvent:
+    """Convert one journal entry to an event, with its token usage if it is a model turn."""
+    if entry.kind == "turn":
+        turn = from_json(Completion, entry.data)
+        said = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
+        spent = vars(turn.usage) | {"tokens": turn.usage.tokens}
+        return TaskEvent(entry, name, said | spent, turn.usage)
+    data = entry.data if isinstance(entry.data, dict) else {"text": entry.data}
+    named = {"tool" if key == "name" else key: value for key, value in data.items()}
+    return TaskEvent(entry, name, named, Usage())
+
+
+@dataclass(frozen=True)
+class StepOutput:
+    """The data that one step of a run produced."""
+
+    step: str
+    kind: str
+    value: JsonValue  # of a step that fans out, a list of what its items have given so far
+    final: bool  # no other step works from it
+
+
+def read_outputs(services: Services, run: Run) -> list[StepOutput]:
+    """Return the data that the run's finished steps produced, in the order of the steps.
+
+    A fallback's output is listed under the step that failed.
+    """
+    done = [] if run.errand else services.store.runs.entries(run.id, ("done",))
+    if not done:
+        return []
+    steps = from_json(Snapshot, services.store.runs.snapshot(run.id)).settings.steps
+    shapes = services.home.extensions.step_shapes
+    stand_ins = {each.fallback for each in steps}
+    used = {name for each in steps for name in (*(each.needs or ()), each.source)}
+    found = []
+    for step in (each for each in steps if each.name not in stand_ins):
+        if step.kind in shapes and shapes[step.kind].gives != DATA:
+            continue
+        if given := _step_outputs(_fallback_chain_names(step, steps), done):
+            value = given[0] if step.for_each is None else given
+            found.append(StepOutput(step.name, step.kind, value, step.name not in used))
+    return found
+
+
+def _fallback_chain_names(step: StepSettings, steps: Sequence[StepSettings]) -> set[str]:
+    """Return the names of the step, its fallback, that step's fallback, and so on."""
+    others = (_fallback_chain_names(each, steps) for each in steps if each.name == step.fallback)
+    return {step.name}.union(*others)
+
+
+def _step_outputs(names: set[str], done: Sequence[Entry]) -> list[JsonValue]:
+    """Return the named steps' outputs from the journal, one for each item, leaving out None."""
+    own = [(each.key.partition("/"), each) for each in done]
+    by_item = {
+        item: parse_task_state(each).output for (step, _, item), each in own if step in names
+    }
+    items = sorted(by_item, key=int) if all(map(str.isdecimal, by_item)) else by_item
+    return [by_item[item] for item in items if by_item[item] is not None]
+
+
+def format_value(value: JsonValue) -> str:
+    """Format a whole JSON value as text, with fields as `name: value` and entries as `- value`."""
+    return "\n".join(_format_lines(value))
+
+
+def _format_lines(value: JsonValue) -> list[str]:
+    """Format a JSON value as lines of text, indenting what is nested."""
+    if isinstance(value, str):
+        return value.splitlines() or [""]
+    if not value or not isinstance(value, dict | list):
+        return [json.dumps(value)]
+    found = []
+    if isinstance(value, list):
+        for first, *rest in map(_format_lines, value):
+            found += [f"- {first}", *(f"  {line}" for line in rest)]
+        return found
+    for name, part in value.items():
+        lines, label = _format_lines(part), " ".join(name.split())
+        if len(lines) > 1 or (part and isinstance(part, dict | list)):
+            found += [f"{label}:", *(f"  {line}" for line in lines)]
+        else:
+            found.append(f"{label}: {lines[0]}")
+    return found
