@@ -18,13 +18,12 @@ from publisher.assistant.answering import (
     require_model,
 )
 from publisher.assistant.proposals import decide_proposal, describe_proposal
-from publisher.cli import views
-from publisher.cli.follow import wait_for_work
+from publisher.cli.article_views import article_to_json, format_article, raise_for_deliveries
+from publisher.cli.home import get_editor_name, open_home, read_home
 from publisher.cli.invocation import ID, Invocation, pass_invocation
-from publisher.cli.messages import send_news_afterwards
-from publisher.cli.run import print_next_step, raise_for_runs, wait_for_run
-from publisher.cli.runs import event_json, format_event
-from publisher.cli.wiring import editor_name, open_home, read_home
+from publisher.cli.run_views import print_next_step, raise_for_runs
+from publisher.cli.runs import event_to_json, format_event
+from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.exchanges import Exchange, RejectProposal
 from publisher.llm.contract import Usage
@@ -44,7 +43,7 @@ def ask(
     confirmed: int | None,
 ) -> None:
     """Ask about your articles, readers and runs. With no question, each line of input is one."""
-    asker = Asker("command", editor_name())
+    asker = Asker("command", get_editor_name())
     if confirmed:
         if words or new:
             raise UsageError("--confirm goes with neither a question nor --new.")
@@ -113,7 +112,7 @@ def _answer_and_print(
         "proposal": proposal and {"action": proposal.action, "text": describe_proposal(proposal)},
         "tokens": usage.tokens,
         "cost": usage.cost,
-        "events": list(map(event_json, happenings)),
+        "events": list(map(event_to_json, happenings)),
     }
     for each in happenings if reasoning else ():
         if each.entry.kind != "prompt":
@@ -150,9 +149,9 @@ def _confirm_proposal(
             its = partial(store.deliveries.of_article, proposal.article)
             wait_for_work(invocation, services, deliveries=its)
             article = store.articles.get(proposal.article)
-            invocation.result = views.article_json(services, article)
-            invocation.say(views.article_lines(services, article))
-            views.raise_for_deliveries(its())
+            invocation.result = article_to_json(services, article)
+            invocation.say(format_article(services, article))
+            raise_for_deliveries(its())
     finally:
         for number, handler in handlers.items():  # Following took them, and the talk may go on.
             signal.signal(number, handler)

@@ -12,9 +12,9 @@ from publisher.actions.article_files import parse_article_file
 from publisher.actions.source_files import read_source_file
 from publisher.checks.contract import Check, CheckInput
 from publisher.checks.report import check_by_code
-from publisher.cli.flag_views import flag_json, report_lines
+from publisher.cli.flag_views import flag_to_json, format_report_lines
+from publisher.cli.home import find_home_path, read_plugins
 from publisher.cli.invocation import Invocation, pass_invocation
-from publisher.cli.locating import home_path, read_plugins
 from publisher.config.files import read_text
 from publisher.domain.posts import Content
 from publisher.domain.text import Language
@@ -39,7 +39,7 @@ class _MultiSourceCommand(click.Command):
             return super().parse_args(ctx, args)
 
 
-def _plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
+def _load_plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
     """Return the checks that plugins add, by name.
 
     The home's settings are read only if a plugin may need them.
@@ -49,7 +49,7 @@ def _plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
         return {}
     from publisher.config.home import Home
 
-    return Home.at(home_path(invocation), os.environ, extensions).extensions.checks
+    return Home.at(find_home_path(invocation), os.environ, extensions).extensions.checks
 
 
 @click.command(cls=_MultiSourceCommand)
@@ -86,8 +86,8 @@ def check(
         [word for words in banned for word in re.split("[,，、]", words)],
         source_links=[link for each in read for link in each.links],
     )
-    report = check_by_code(subject, _plugin_checks(invocation))
-    invocation.result = {"flags": list(map(flag_json, report.flags)), "skipped": report.skipped}
-    invocation.say("\n".join(report_lines(report)))
+    report = check_by_code(subject, _load_plugin_checks(invocation))
+    invocation.result = {"flags": list(map(flag_to_json, report.flags)), "skipped": report.skipped}
+    invocation.say("\n".join(format_report_lines(report)))
     if report.flags:
         raise click.exceptions.Exit(1)

@@ -6,8 +6,8 @@ from typing import TypeVar
 import click
 from sqlalchemy import URL
 
+from publisher.cli.home import read_home, start_logging
 from publisher.cli.invocation import Invocation, pass_invocation
-from publisher.cli.wiring import read_home, start_logging
 from publisher.config.home import Home
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.time import system_clock
@@ -41,7 +41,7 @@ def db() -> None:
 @pass_invocation
 def upgrade(invocation: Invocation, no_backup: bool) -> None:
     """Bring the database to this release's format. Any other command does so too."""
-    home, place = _home_and_database(invocation)
+    home, place = _locate_database(invocation)
     _require_exists(place)
     with opening(home.data):
         done = open_database(place, home.data, system_clock, backup=not no_backup).upgrade
@@ -57,7 +57,7 @@ def upgrade(invocation: Invocation, no_backup: bool) -> None:
 @pass_invocation
 def backup(invocation: Invocation, file: Path | None) -> None:
     """Copy the database to FILE, or into a folder (data/backups). Safe while the daemon runs."""
-    home, place = _home_and_database(invocation)
+    home, place = _locate_database(invocation)
     target = file.expanduser().absolute() if file else backups_in(home.data)
     if file is None or target.is_dir():
         target = new_name(target, "manual", system_clock(), place)
@@ -85,7 +85,7 @@ def restore(
     invocation: Invocation, file: Path | None, in_place: bool, replaced: str | None
 ) -> None:
     """Go back to the backup in FILE, and hold whatever may have been sent since."""
-    home, place = _home_and_database(invocation)
+    home, place = _locate_database(invocation)
     if in_place == bool(file):
         raise UsageError(f"Give either a backup or --in-place. {backups_in(home.data)} has ours.")
     if replaced and not in_place:
@@ -126,7 +126,7 @@ def copy(invocation: Invocation, url: str | None) -> None:
         invocation.say("Now set DATABASE_URL to that address in .env.")
 
 
-def _home_and_database(invocation: Invocation) -> tuple[Home, Path | URL]:
+def _locate_database(invocation: Invocation) -> tuple[Home, Path | URL]:
     """Read the home and start logging. Return it with its database's path or URL."""
     home = read_home(invocation)
     start_logging(home)

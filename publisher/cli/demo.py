@@ -12,25 +12,32 @@ from pathlib import Path
 
 import click
 
-from publisher.actions.article_files import format_article_file
+from publisher.actions import drafts
+from publisher.actions.article_files import format_article_file, parse_article_file
 from publisher.actions.editors import add_editor, generate_password
-from publisher.actions.memory import preview_memory
+from publisher.actions.memory import preview_memory, remember
+from publisher.actions.read_counts import import_table
 from publisher.actions.runs import start_run
 from publisher.app import Services, open_services
-from publisher.cli.demo_samples import EDITOR, add_planted_article, add_readership
-from publisher.cli.flag_views import flag_json, report_lines
-from publisher.cli.follow import wait_for_work
+from publisher.articles.reports import report_builder_for
+from publisher.cli.flag_views import flag_to_json, format_report_lines
 from publisher.cli.init_answers import LANGUAGE, terminal_language
 from publisher.cli.invocation import Invocation, pass_invocation
-from publisher.cli.run import raise_for_runs, wait_for_run
+from publisher.cli.run_views import raise_for_runs
 from publisher.cli.scaffold import program_as_invoked, render_scaffold, write_new
+from publisher.cli.waiting import wait_for_run, wait_for_work
 from publisher.config.environment import model_from, read_variables
 from publisher.config.home import Home
 from publisher.domain.errors import UsageError
+from publisher.domain.flags import Report
+from publisher.domain.posts import Content
 from publisher.domain.runs import Run
+from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.domain.time import system_clock
 from publisher.jobs.logs import log_to_console
+from publisher.readership.tables.table import read_table
+from publisher.sources.passages import passages_of
 
 _MARKER, _EARLIER = ".demo", "earlier"
 _WORKFLOW = """\
@@ -40,6 +47,9 @@ sources:
   - {{url: feeds/zh.xml, read_pages: false}}
   - {{url: feeds/en.xml, read_pages: false}}
 """
+EDITOR = "demo"
+_SOURCE_URL_SUFFIX = {"en": "/port-merrow", "zh": "/yuanting-funding"}
+_NOTE = {"en": ("tone", "Plain words, no exclamation marks"), "zh": ("语气", "平实，不用感叹号")}
 
 
 @click.command()
@@ -74,22 +84,22 @@ def _print_first_article(invocation: Invocation, services: Services, run: Run) -
 
 def _demonstrate_checks(invocation: Invocation, services: Services, language: Language) -> int:
     """Add the sample article with planted errors, print its flags, and return its id."""
-    store, planted = services.store, add_planted_article(services, language)
+    store, planted = services.store, _add_planted_article(services, language)
     checks = [each.id for each in store.runs.errands_on(planted)]
     wait_for_work(invocation, services, checks, partial(store.deliveries.of_article, planted))
     revision = store.articles.revision(planted, 1)
     invocation.say("\n== 2. A sample article with three planted errors, put through the checks ==")
-    invocation.say("\n".join([revision.content.title, *report_lines(revision.report)]))
+    invocation.say("\n".join([revision.content.title, *format_report_lines(revision.report)]))
     invocation.result["planted"] = {
         "id": str(planted),
-        "flags": [flag_json(flag) for flag in revision.report.flags],
+        "flags": [flag_to_json(flag) for flag in revision.report.flags],
     }
     return planted
 
 
 def _demonstrate_memory(invocation: Invocation, services: Services, language: Language) -> None:
     """Import sample read counts, and print what the topic agent will be told of them."""
-    count = add_readership(services, language)
+    count = _add_sample_readership(services, language)
     told = preview_memory(services, services.home.workflow()).told["topic"]
     invocation.say(f"\n== 3. With {count} sample reads imported, tomorrow's topic agent is told ==")
     invocation.say(told)
@@ -155,3 +165,47 @@ def _write_demo_home(path: Path, language: Language) -> None:
     write_new(path / "feeds/zh.xml", _render_sample_feed("zh"))
     write_new(path / "feeds/en.xml", _render_sample_feed("en"))
     write_new(path / "workflows/daily/workflow.yaml", _WORKFLOW.format(language=language))
+
+
+def _add_planted_article(services: Services, language: Language) -> int:
+    """Add and check the demo's sample article, which has deliberate errors. Return its id.
+
+    Only the text is a sample: its flags are whatever the checks find in it.
+    """
+    store, workflow = services.store, services.home.workflow()
+    content = parse_article_file(
+        render_scaffold(f"demo-planted-{language}.md"), "The sample", Content("", "")
+    )
+    digest = {"en": "Three things in it are wrong.", "zh": "文中有三处是错的。"}[language]
+    content = Content(content.title, content.markdown, digest)
+    article = store.articles.get(drafts.add(services, None, content, EDITOR).article_id)
+    items = store.items.of_sources(workflow.name, [each.key for each in workflow.settings.sources])
+    item = next(each for each in items if (each.url or "").endswith(_SOURCE_URL_SUFFIX[language]))
+    passages = passages_of(store.items.text_of(item.id))
+    source = Document(
+        item.title, item.url, item.source_name, item.published, services.clock(), passages
+    )
+    store.articles.add_source(
+        article.id, store.items.save_document(workflow.name, item.identity, source)
+    )
+    report_builder = report_builder_for(
+        services, article, workflow.settings, services.home.model is not None
+    )
+    store.review.save_report(article.id, article.revision, report_builder.report(content, Report()))
+    if services.home.model:
+        drafts.check_again(services, article.id, EDITOR)
+    return article.id
+
+
+def _add_sample_readership(services: Services, language: Language) -> int:
+    """Import the demo's sample read counts, add a sample note, and return the number of rows."""
+
+    def days_ago(days: int) -> str:
+        return (services.today - timedelta(days=days)).isoformat()
+
+    path = services.home.path / "sample-reads.csv"
+    write_new(path, render_scaffold("demo-reads.csv", language=language, days_ago=days_ago))
+    table = read_table(path)
+    import_table(services, None, table)
+    remember(services, services.home.workflow_name(None), *_NOTE[language])
+    return len(table.rows)

@@ -6,8 +6,8 @@ from publisher.actions.doctor import run_diagnostics
 from publisher.assistant.privacy import PrivacyMask
 from publisher.assistant.proposals import Proposer
 from publisher.assistant.tools import Lookups, build_assistant_tools
+from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.wiring import open_home
 from publisher.domain.errors import PublisherError
 
 

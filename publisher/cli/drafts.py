@@ -1,11 +1,13 @@
-"""`drafts`: review at the terminal."""
+"""`drafts`: reviewing articles at the terminal, and deciding what goes out."""
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from publisher.actions import deliveries
 from publisher.actions import drafts as actions
 from publisher.actions.article_files import (
     format_article_file,
@@ -13,38 +15,41 @@ from publisher.actions.article_files import (
     parse_article_file,
 )
 from publisher.app import Services
-from publisher.cli import views
-from publisher.cli.article_results import (
-    deliver_and_print,
-    full_article_json,
-    id_argument,
+from publisher.cli.article_views import (
+    article_to_json,
+    format_article,
+    format_resolve_hint,
+    full_article_to_json,
     print_conflicts,
+    status_override,
+)
+from publisher.cli.flag_views import format_report_lines
+from publisher.cli.formats import format_local_time, parse_time_option
+from publisher.cli.home import get_editor_name, open_home
+from publisher.cli.invocation import ID, Invocation, id_argument, pass_invocation, workflow_option
+from publisher.cli.reminders import print_readership_reminders
+from publisher.cli.run_views import print_wait_reason, raise_for_runs
+from publisher.cli.waiting import (
+    deliver_and_print,
     pull_remote_changes,
     pull_remote_changes_unless_releasing,
+    wait_for_work,
 )
-from publisher.cli.decisions import approve, bundle, reject, resolve, withdraw
-from publisher.cli.flag_views import report_lines
-from publisher.cli.follow import wait_for_work
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.readership_notices import print_readership_reminders
-from publisher.cli.run import print_wait_reason, raise_for_runs
-from publisher.cli.wiring import editor_name, open_home
 from publisher.config.files import read_text
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import display_status
+from publisher.domain.deliveries import Settlement, display_status
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
+from publisher.pipeline.learn import queue_learning
+
+_destination_option = click.option("--destination", metavar="NAME", help="If there are several.")
 
 
 @click.group()
 def drafts() -> None:
     """Review articles."""
-
-
-for command in (approve, reject, withdraw, resolve, bundle):
-    drafts.add_command(command)
 
 
 @drafts.command("list")
@@ -59,22 +64,22 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
     articles = services.store.articles.latest(
         name, [ArticleStatus(status)] if status else [], limit
     )
-    invocation.result = {"articles": [views.article_json(services, each) for each in articles]}
+    invocation.result = {"articles": [article_to_json(services, each) for each in articles]}
     if not articles:
         invocation.say("No articles. `publisher run` makes some.")
         return
-    rows = [_article_row(services, each) for each in articles]
+    rows = [_make_article_row(services, each) for each in articles]
     invocation.table(("ID", "Made", "Status", "Deliveries", "Title"), rows)
     print_readership_reminders(invocation, services, name)
 
 
-def _article_row(services: Services, article: Article) -> tuple[object, ...]:
+def _make_article_row(services: Services, article: Article) -> tuple[object, ...]:
     """Return the article's row for the `drafts list` table."""
     deliveries = services.store.deliveries.of_article(article.id)
     where = ", ".join(
-        f"{each.destination}: {views.status_override(each) or each.status}" for each in deliveries
+        f"{each.destination}: {status_override(each) or each.status}" for each in deliveries
     )
-    made = views.clock_time(services, article.created_at)
+    made = format_local_time(services, article.created_at)
     return article.id, made, display_status(article.status, deliveries), where, article.title
 
 
@@ -87,12 +92,12 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
     services = open_home(invocation)
     pull_remote_changes(invocation, services, article_id)
     article = services.store.articles.get(article_id)
-    invocation.result = full_article_json(services, article)
+    invocation.result = full_article_to_json(services, article)
     if markdown:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(format_article_file(revision.content).rstrip("\n"))
         return
-    invocation.say(views.article_lines(services, article))
+    invocation.say(format_article(services, article))
     print_conflicts(invocation, services, article)
     if article.topic and article.topic.angle:
         invocation.say(
@@ -103,7 +108,7 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
     if article.revision:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(f"    Revision {revision.number}, by {revision.author}\n")
-        invocation.say("\n".join(report_lines(revision.report)))
+        invocation.say("\n".join(format_report_lines(revision.report)))
         invocation.say(f"\n{format_article_file(revision.content).rstrip()}\n")
         if revision.notice:
             invocation.say(f"{revision.notice}\n")
@@ -120,7 +125,7 @@ def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Bring your own Markdown article into review, and stage its drafts."""
     content = parse_article_file(read_text(file), str(file), Content(file.stem, ""))
     services = open_home(invocation, create=True)
-    added = actions.add(services, workflow, content, editor_name(), file.parent.resolve())
+    added = actions.add(services, workflow, content, get_editor_name(), file.parent.resolve())
     for problem in added.image_problems:
         invocation.tell(f"Warning: {problem}")
     for twin in added.same_body_as:
@@ -145,7 +150,11 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     try:
         content = parse_article_file(text, str(file or "The edited text"), current)
         edited = actions.edit(
-            services, article, content, editor_name(), file.parent.resolve() if file else Path.cwd()
+            services,
+            article,
+            content,
+            get_editor_name(),
+            file.parent.resolve() if file else Path.cwd(),
         )
     except PublisherError as error:
         if file:
@@ -175,7 +184,7 @@ def revise(invocation: Invocation, article_id: int, request: str) -> None:
     """Have the writer rework an article: give your own view, or ask for changes in words."""
     services = open_home(invocation)
     pull_remote_changes(invocation, services, article_id)
-    started = actions.revise(services, article_id, request, editor_name())
+    started = actions.revise(services, article_id, request, get_editor_name())
     _wait_for_follow_up_run(invocation, services, article_id, started)
 
 
@@ -185,7 +194,7 @@ def revise(invocation: Invocation, article_id: int, request: str) -> None:
 def check(invocation: Invocation, article_id: int) -> None:
     """Check an article again, as when the model could not be reached."""
     services = open_home(invocation)
-    started = actions.check_again(services, article_id, editor_name())
+    started = actions.check_again(services, article_id, get_editor_name())
     _wait_for_follow_up_run(invocation, services, article_id, started)
 
 
@@ -207,3 +216,107 @@ def _edit_in_text_editor(text: str) -> str:
         raise UsageError("There is no terminal to edit in. Pass --file, or set EDITOR.")
     edited = click.edit(text, extension=".md", require_save=False)
     return text if edited is None else edited
+
+
+@drafts.command()
+@id_argument
+@click.option("--at", metavar="TIME", help="Go out then, as in '2027-03-01 08:00'.")
+@click.option("--revision", type=int, help="Refuse unless this is still the latest revision.")
+@click.option("--accept-flags", is_flag=True, help="Approve it in spite of its flags.")
+@pass_invocation
+def approve(
+    invocation: Invocation,
+    article_id: int,
+    at: str | None,
+    revision: int | None,
+    accept_flags: bool,
+) -> None:
+    """Approve an article: it goes live on WordPress, and is ready for you to send on WeChat."""
+    services = open_home(invocation)
+    moment = None if at is None else parse_time_option("--at", at, services.zone, needs_hour=True)
+    seen = revision or services.store.articles.get(article_id).revision or None
+    pull_remote_changes(invocation, services, article_id)
+    actions.approve(
+        services, article_id, get_editor_name(), seen, accept_flags=accept_flags, at=moment
+    )
+    deliver_and_print(invocation, services, [article_id])
+    _learn_lessons(invocation, services, article_id)
+
+
+@drafts.command()
+@id_argument
+@click.option("--reason", default="", help="The next run's prompts are told this.")
+@pass_invocation
+def reject(invocation: Invocation, article_id: int, reason: str) -> None:
+    """Reject an article, and remove the drafts that nobody has touched."""
+    services = open_home(invocation)
+    pull_remote_changes_unless_releasing(invocation, services, article_id)
+    actions.reject(services, article_id, get_editor_name(), reason)
+    deliver_and_print(invocation, services, [article_id])
+    _learn_lessons(invocation, services, article_id)
+
+
+def _learn_lessons(invocation: Invocation, services: Services, article_id: int) -> None:
+    """Run any due learning for the article's workflow, and print the new style lessons.
+
+    The editor's decision stands whatever becomes of this, so it changes no exit code.
+    """
+    name = services.store.articles.get(article_id).workflow
+    before = {each.text for each in services.store.lessons.active(name)}
+    with suppress(UsageError):  # A broken or removed workflow is reported when it is run.
+        if run := queue_learning(services, services.home.workflow(name)):
+            wait_for_work(invocation, services, [run.id])
+    for lesson in services.store.lessons.active(name):
+        if lesson.text not in before:
+            invocation.tell(f"Learnt {lesson.key}: {lesson.text}")
+
+
+@drafts.command()
+@id_argument
+@click.option("--reason", default="", help="Kept in the article's history.")
+@pass_invocation
+def withdraw(invocation: Invocation, article_id: int, reason: str) -> None:
+    """Take a live or scheduled article down. Approving it again puts it back."""
+    services = open_home(invocation)
+    pull_remote_changes_unless_releasing(invocation, services, article_id)
+    actions.withdraw(services, article_id, get_editor_name(), reason)
+    deliver_and_print(invocation, services, [article_id])
+
+
+@drafts.command()
+@id_argument
+@click.option("--live", is_flag=True, help="You have published or sent it yourself.")
+@click.option("--url", help="Where it is live. Implies --live.")
+@click.option("--gone", is_flag=True, help="It is not there, and is not to be.")
+@click.option("--retry", is_flag=True, help="It is not there: send it again.")
+@click.option("--theirs", is_flag=True, help="Both sides changed: take their text.")
+@click.option("--ours", is_flag=True, help="Both sides changed: overwrite theirs.")
+@_destination_option
+@pass_invocation
+def resolve(
+    invocation: Invocation, article_id: int, url: str | None, destination: str | None, **flags: bool
+) -> None:
+    """Settle a delivery that is held, or left for you to send."""
+    services = open_home(invocation)
+    answers = [each for each in Settlement if flags[each] or (url and each is Settlement.LIVE)]
+    delivery = deliveries.find_unresolved_delivery(services, article_id, destination)
+    if len(answers) != 1:
+        ways = format_resolve_hint(services.store.articles.get(article_id), delivery)
+        raise UsageError(f"Say how to settle it at {delivery.destination}: {ways}")
+    deliver_and_print(
+        invocation,
+        services,
+        deliveries.resolve(services, delivery, answers[0], get_editor_name(), url),
+    )
+
+
+@drafts.command()
+@click.argument("article_ids", metavar="ID ID...", type=ID, nargs=-1, required=True)
+@_destination_option
+@pass_invocation
+def bundle(invocation: Invocation, article_ids: tuple[int, ...], destination: str | None) -> None:
+    """Join up to eight articles into one WeChat draft, in this order."""
+    services = open_home(invocation)
+    pull_remote_changes(invocation, services, *article_ids)
+    deliveries.bundle(services, article_ids, destination)
+    deliver_and_print(invocation, services, article_ids)

@@ -5,11 +5,11 @@ import sys
 import click
 
 from publisher.actions.editors import add_editor, generate_password, remove_editor, reset_password
-from publisher.cli import views
+from publisher.cli.formats import format_iso_time
+from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation
-from publisher.cli.wiring import open_home
 
-_own_password = click.option(
+_password_option = click.option(
     "--password-stdin",
     "own",
     is_flag=True,
@@ -24,7 +24,7 @@ def editors() -> None:
 
 @editors.command()
 @click.argument("name")
-@_own_password
+@_password_option
 @pass_invocation
 def add(invocation: Invocation, name: str, own: bool) -> None:
     """Give an editor a login."""
@@ -34,7 +34,7 @@ def add(invocation: Invocation, name: str, own: bool) -> None:
 
 @editors.command("reset-password")
 @click.argument("name")
-@_own_password
+@_password_option
 @pass_invocation
 def reset(invocation: Invocation, name: str, own: bool) -> None:
     """Give an editor a new password, and log them out everywhere."""
@@ -59,7 +59,9 @@ def list_(invocation: Invocation) -> None:
     """Show the editors."""
     services = open_home(invocation)
     found = services.store.editors.all()
-    added = [{"name": each.name, "added": views.iso(services, each.created_at)} for each in found]
+    added = [
+        {"name": each.name, "added": format_iso_time(services, each.created_at)} for each in found
+    ]
     invocation.result = {"editors": added}
     names = "\n".join(each.name for each in found)
     invocation.say(names or "There are none. `publisher editors add NAME` makes a login.")

@@ -4,7 +4,7 @@ from publisher.domain.flags import Flag, Report
 from publisher.domain.text import one_line
 
 
-def flag_json(flag: Flag) -> dict[str, object]:
+def flag_to_json(flag: Flag) -> dict[str, object]:
     return {
         "sentence": flag.sentence,
         "kind": flag.kind,
@@ -23,7 +23,7 @@ def _format_reason(flag: Flag) -> str:
     )
 
 
-def report_lines(report: Report) -> list[str]:
+def format_report_lines(report: Report) -> list[str]:
     """Format a check report: each flagged sentence with its reasons, then the skipped checks."""
     by_sentence: dict[str, list[Flag]] = {}
     for flag in report.flags:

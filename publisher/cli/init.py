@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from publisher.cli.home import find_home_path, read_home, require_no_source_folder
 from publisher.cli.init_answers import (
     ADDRESS,
     LANGUAGE,
@@ -25,9 +26,7 @@ from publisher.cli.init_files import (
     write_home,
 )
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.locating import home_path, require_no_source_folder
 from publisher.cli.scaffold import program_as_invoked
-from publisher.cli.wiring import read_home
 from publisher.config.environment import read_variables
 from publisher.config.prompts import STARTERS
 from publisher.config.suggest import spelt_as_in
@@ -60,7 +59,7 @@ def init(
 
     At a terminal it asks for what the flags leave open. Secrets go in .env, never in flags.
     """
-    path = home_path(invocation).expanduser()
+    path = find_home_path(invocation).expanduser()
     require_no_source_folder(path)
     existing = sorted(file.parent.name for file in path.glob("workflows/*/workflow.y*ml"))
     name = workflow or starter or (read_home(invocation).workflow_name(None) if existing else None)

@@ -130,3 +130,5 @@ workflow_option = click.option(
 )
 ID = click.IntRange(1, 2**31 - 1)
 ID.name = "id"
+
+id_argument = click.argument("article_id", metavar="ID", type=ID)

@@ -4,9 +4,9 @@ import click
 
 from publisher.actions import memory as actions
 from publisher.app import Services
-from publisher.cli import views
+from publisher.cli.formats import format_cost, format_iso_time
+from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.wiring import open_home
 from publisher.config.prompts import fill
 from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, Note
@@ -14,7 +14,7 @@ from publisher.domain.text import detect_language
 from publisher.pipeline.recall import build_recall
 from publisher.runs.renamed_workflows import rename_question
 
-_EPISODES_SHOWN = 10
+_MAX_EPISODES = 10
 
 
 @click.group()
@@ -30,10 +30,10 @@ def show(invocation: Invocation, workflow: str | None) -> None:
     services = open_home(invocation)
     tomorrow = _set_memory_result(invocation, services, workflow)
     episodes = services.store.memories.episodes(
-        services.home.workflow_name(workflow), _EPISODES_SHOWN
+        services.home.workflow_name(workflow), _MAX_EPISODES
     )
     invocation.result["episodes"] = [
-        {"run": str(each.run_id), "at": views.iso(services, each.at), "outcome": each.outcome}
+        {"run": str(each.run_id), "at": format_iso_time(services, each.at), "outcome": each.outcome}
         | {name: getattr(each, name) for name in ("topics", "titles", "tokens", "cost")}
         for each in episodes
     ]
@@ -45,18 +45,18 @@ def show(invocation: Invocation, workflow: str | None) -> None:
     if entries:
         invocation.say()
         invocation.table(
-            ("Key", "State", "From", "Text"), [_memory_row(tomorrow, e) for e in entries]
+            ("Key", "State", "From", "Text"), [_make_memory_row(tomorrow, e) for e in entries]
         )
     if episodes:
         rows = [
-            (e.run_id, e.outcome, e.tokens, views.money(e.cost), " | ".join(e.titles))
+            (e.run_id, e.outcome, e.tokens, format_cost(e.cost), " | ".join(e.titles))
             for e in episodes
         ]
         invocation.say()
         invocation.table(("Run", "Outcome", "Tokens", "Cost", "Titles"), rows)
 
 
-def _memory_row(tomorrow: actions.MemoryPreview, entry: Note | Lesson) -> tuple[str, ...]:
+def _make_memory_row(tomorrow: actions.MemoryPreview, entry: Note | Lesson) -> tuple[str, ...]:
     """Return a note's or lesson's row for the `memory show` table."""
     state = "pinned, " * entry.pinned + ("told" if tomorrow.has_room_for(entry) else "no room")
     if isinstance(entry, Note):

@@ -1,23 +1,43 @@
-"""`metrics`: readership."""
+"""`metrics`: importing, fetching and typing in read counts, and settling doubtful matches."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from publisher.actions.read_counts import TableImport, import_table
-from publisher.cli import readership, views
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.readership_notices import (
-    print_readership_reminders,
-    refresh_drafts,
-    wait_for_resolutions,
+from publisher.actions.read_counts import (
+    SyncResult,
+    TableImport,
+    import_table,
+    list_posts_without_reads,
+    list_sync_targets,
+    set_reads,
+    sync_read_counts,
 )
+from publisher.actions.readings import (
+    DoubtfulMatch,
+    accept_match,
+    decline_match,
+    list_doubtful_matches,
+    list_pending_deliveries,
+    list_resolved_as_live,
+    request_draft_refresh,
+)
+from publisher.app import Services
+from publisher.cli.formats import READERSHIP_FIGURES, format_iso_day, format_iso_time
+from publisher.cli.home import get_editor_name, open_home
+from publisher.cli.invocation import ID, Invocation, id_argument, pass_invocation, workflow_option
+from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.report import report
-from publisher.cli.wiring import open_home
+from publisher.cli.waiting import wait_for_work
+from publisher.domain.errors import PublisherError
+from publisher.domain.readings import Reading
 from publisher.readership.tables.table import SkippedRow, read_table
+from publisher.storage.readership_queries import Unread
 
-_ROWS_SHOWN, _SKIPPED_SHOWN = 30, 20
+_MAX_ROWS, _MAX_SKIPPED_ROWS = 30, 20
+_all_workflows_option = click.option("--workflow", metavar="NAME", help="Default: every workflow.")
+_match_argument = click.argument("match_id", metavar="MATCH", type=ID)
 
 
 @click.group()
@@ -25,8 +45,7 @@ def metrics() -> None:
     """Bring in how many people read each article, and see what worked."""
 
 
-for command in (report, *readership.COMMANDS):
-    metrics.add_command(command)
+metrics.add_command(report)
 
 
 @metrics.command("import")
@@ -43,14 +62,14 @@ def import_(
     services = open_home(invocation, create=not dry_run, quietly=True)
     workflow = services.home.workflow_name(workflow)
     if not dry_run:
-        refresh_drafts(invocation, services)
+        _refresh_drafts(invocation, services)
     done = import_table(services, workflow, table, destination=destination, dry_run=dry_run)
     invocation.result = {
         "rows": [
             {
                 "title": each.row.title,
                 "url": each.row.url,
-                "published": views.iso_day(services, each.row.published),
+                "published": format_iso_day(services, each.row.published),
                 "reads": each.row.reads,
                 "article": str(each.article_id) if each.article_id else None,
                 "offered": list(map(str, each.offered)),
@@ -64,7 +83,7 @@ def import_(
     _warn_of_skipped(invocation, done.skipped)
     _print_import_summary(invocation, done, "Would import" if dry_run else "Imported")
     if not dry_run:
-        wait_for_resolutions(invocation, services)
+        _wait_for_sent_drafts(invocation, services)
         print_readership_reminders(invocation, services, workflow)
 
 
@@ -77,7 +96,7 @@ def _print_imported_rows(invocation: Invocation, done: TableImport) -> None:
             None if each.row.reads is None else f"{each.row.reads:,}",
             each.row.title or each.row.url,
         )
-        for each in done.rows[:_ROWS_SHOWN]
+        for each in done.rows[:_MAX_ROWS]
     ]
     if shown:
         invocation.table(("Article", "Published", "Reads", "Title"), shown)
@@ -88,10 +107,12 @@ def _print_imported_rows(invocation: Invocation, done: TableImport) -> None:
 def _warn_of_skipped(invocation: Invocation, skipped: Sequence[SkippedRow]) -> None:
     """Print the first skipped rows and cells to standard error, whole rows first."""
     whole_rows_first = sorted(skipped, key=lambda each: each.column is not None)
-    for each in whole_rows_first[:_SKIPPED_SHOWN]:
+    for each in whole_rows_first[:_MAX_SKIPPED_ROWS]:
         invocation.tell(f"Skipped {each}")
-    if len(skipped) > _SKIPPED_SHOWN:
-        invocation.tell(f"Skipped {len(skipped) - _SKIPPED_SHOWN:,} more; --json lists them all.")
+    if len(skipped) > _MAX_SKIPPED_ROWS:
+        invocation.tell(
+            f"Skipped {len(skipped) - _MAX_SKIPPED_ROWS:,} more; --json lists them all."
+        )
 
 
 def _print_import_summary(invocation: Invocation, done: TableImport, verb: str) -> None:
@@ -114,3 +135,188 @@ def _print_import_summary(invocation: Invocation, done: TableImport, verb: str) 
             f"The table does not say whether these are the readers of {' or '.join(done.choices)}. "
             "Import it again with --destination, to compare like with like and settle sent drafts."
         )
+
+
+@metrics.command()
+@_all_workflows_option
+@pass_invocation
+def sync(invocation: Invocation, workflow: str | None) -> None:
+    """Fetch reads from WeChat and WordPress now. The daemon does this daily."""
+    services = open_home(invocation, quietly=True)
+    name = workflow and services.home.workflow_name(workflow)
+    done: list[SyncResult] = []
+    if list_sync_targets(services, name):
+        services = open_home(invocation, create=True)
+        _refresh_drafts(invocation, services)
+        done = sync_read_counts(services, name)
+        _wait_for_sent_drafts(invocation, services)
+    else:
+        invocation.say(
+            "No destination reports its reads. `publisher metrics import` takes a table."
+        )
+    invocation.result = {
+        "destinations": [_sync_result_to_json(services, each) for each in done],
+        "matches": _matches_to_json(services, list_doubtful_matches(services, name)),
+        "unread": _unread_posts_to_json(services, list_posts_without_reads(services, name)),
+    }
+    several = len({each.workflow for each in done}) > 1
+    for each in done:
+        invocation.say(_format_sync_result(each, several=several))
+    print_readership_reminders(invocation, services, name)
+    if faults := [each.fault for each in done if each.failed and each.fault]:
+        raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
+
+
+@metrics.command("set")
+@id_argument
+@click.argument("reads")
+@click.option("--destination", metavar="NAME", help="Where it was read, if it went to several.")
+@pass_invocation
+def set_(invocation: Invocation, article_id: int, reads: str, destination: str | None) -> None:
+    """Type in one article's reads so far, such as 1234 or 1.2万."""
+    services = open_home(invocation)
+    reading = set_reads(services, article_id, reads, destination)
+    _wait_for_sent_drafts(invocation, services)
+    invocation.result = _reading_to_json(services, reading)
+    invocation.say(
+        f"Article {article_id} has {reading.reads:,} reads{_place_suffix(reading)}: {reading.title}"
+    )
+
+
+@metrics.command()
+@_all_workflows_option
+@pass_invocation
+def matches(invocation: Invocation, workflow: str | None) -> None:
+    """List rows that may be articles written here, under another title or date."""
+    services = open_home(invocation)
+    found = list_doubtful_matches(services, workflow and services.home.workflow_name(workflow))
+    invocation.result = {"matches": _matches_to_json(services, found)}
+    for doubt in found:
+        reading = doubt.reading
+        reads = "reads unavailable" if reading.reads is None else f"{reading.reads:,} reads"
+        invocation.say(
+            f"Match {reading.id}: {reading.title} "
+            f"({reading.published or 'no date'}, {reads}{_place_suffix(reading)})"
+        )
+        for article in doubt.articles:
+            made = article.created_at.astimezone(services.zone).date()
+            invocation.say(f"  may be article {article.id}: {article.title} (written {made})")
+    if found:
+        invocation.tell("Next: `publisher metrics accept MATCH`, or `metrics decline MATCH`.")
+    else:
+        invocation.say("No match is in doubt.")
+
+
+@metrics.command()
+@_match_argument
+@click.option("--article", type=ID, help="Which article it is, if several were offered.")
+@pass_invocation
+def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
+    """Say that a doubtful row is the article offered."""
+    services = open_home(invocation)
+    reading = accept_match(services, match_id, get_editor_name(), article)
+    _wait_for_sent_drafts(invocation, services)
+    invocation.result = _reading_to_json(services, reading)
+    invocation.say(
+        f"Article {reading.article_id} went out{_place_suffix(reading)} as: {reading.title}"
+    )
+
+
+@metrics.command()
+@_match_argument
+@pass_invocation
+def decline(invocation: Invocation, match_id: int) -> None:
+    """Say that a doubtful row is none of the articles offered."""
+    services = open_home(invocation)
+    reading = decline_match(services, match_id)
+    invocation.result = _reading_to_json(services, reading)
+    invocation.say(f"Kept as the account's history: {reading.title}")
+
+
+def _place_suffix(reading: Reading) -> str:
+    """Return " at NAME" for the reading's destination, or "" if it has none."""
+    return f" at {reading.destination}" if reading.destination else ""
+
+
+def _reading_to_json(services: Services, reading: Reading) -> dict[str, object]:
+    return {
+        "article": str(reading.article_id) if reading.article_id else None,
+        "destination": reading.destination or None,
+        "title": reading.title,
+        "url": reading.url,
+        "published": format_iso_day(services, reading.published),
+        **{name: getattr(reading, name) for name in READERSHIP_FIGURES},
+    }
+
+
+def _sync_result_to_json(services: Services, synced: SyncResult) -> dict[str, object]:
+    return {
+        "workflow": synced.workflow,
+        "destination": synced.destination,
+        "status": synced.status,
+        "reason": synced.fault and synced.fault.message,
+        "rows": [_reading_to_json(services, each) for each in synced.readings],
+        "unavailable": list(map(str, synced.uncounted)),
+    }
+
+
+def _format_sync_result(synced: SyncResult, *, several: bool) -> str:
+    """Format one destination's sync result as text. With `several`, name the workflow too."""
+    where = f"{synced.destination} for {synced.workflow}" if several else synced.destination
+    counted = synced.ours + synced.history
+    said = []
+    if counted:
+        said.append(
+            f"reads of {synced.ours} article(s) written here, and of {synced.history} more."
+        )
+    if synced.fault and synced.failed:
+        said.append("failed before the end." if counted else "failed.")
+    elif synced.fault:
+        said.append(f"{'some ' if counted else ''}reads unavailable. {synced.fault.message}")
+    elif synced.uncounted:
+        said.append(f"reads unavailable for article {', '.join(map(str, synced.uncounted))}.")
+    return "\n".join(f"{where}: {each}" for each in said or ["no reads reported yet."])
+
+
+def _matches_to_json(services: Services, found: Sequence[DoubtfulMatch]) -> list[dict[str, object]]:
+    """Return uncertain readership matches as JSON, each with its candidate articles."""
+    return [
+        {
+            "id": str(doubt.reading.id),
+            "workflow": doubt.reading.workflow,
+            "destination": doubt.reading.destination or None,
+            "title": doubt.reading.title,
+            "url": doubt.reading.url,
+            "published": format_iso_day(services, doubt.reading.published),
+            "reads": doubt.reading.reads,
+            "articles": [{"id": str(each.id), "title": each.title} for each in doubt.articles],
+        }
+        for doubt in found
+    ]
+
+
+def _unread_posts_to_json(services: Services, unread: Sequence[Unread]) -> list[dict[str, object]]:
+    """Return the posts that have no read count as JSON."""
+    return [
+        {
+            "id": str(each.article_id),
+            "title": each.title,
+            "destination": each.destination,
+            "since": format_iso_time(services, each.out_at),
+        }
+        for each in unread
+    ]
+
+
+def _refresh_drafts(invocation: Invocation, services: Services) -> None:
+    """Read each remote draft again and wait for that, to learn which were sent or deleted."""
+    request_draft_refresh(services)
+    _wait_for_sent_drafts(invocation, services)
+
+
+def _wait_for_sent_drafts(invocation: Invocation, services: Services) -> None:
+    """Wait for pending reads and resolutions of deliveries, and report those that became live."""
+    if awaited := list_pending_deliveries(services):
+        wait_for_work(invocation, services, deliveries=lambda: list_pending_deliveries(services))
+    for each in list_resolved_as_live(services, awaited):
+        invocation.tell(f"Article {each.article_id} is live at {each.destination}.")

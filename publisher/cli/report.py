@@ -14,14 +14,13 @@ from publisher.actions.report import (
     times_usual,
 )
 from publisher.app import Services
-from publisher.cli import views
+from publisher.cli.formats import READERSHIP_FIGURES, format_cost, format_iso_day
+from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.readership import FIGURES
-from publisher.cli.wiring import open_home
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import PostResult
 
-_WEEKS_SHOWN = 14
+_MAX_WEEKS = 14
 
 
 @click.command()
@@ -61,7 +60,7 @@ def report(
             raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
         invocation.tell(f"Saved {file}.")
     if invocation.as_json:
-        invocation.result = _report_json(services, made)
+        invocation.result = _report_to_json(services, made)
         return
     period = f"{made.since} to {made.until}" if made.since else "all time"
     invocation.say(f"{made.workflow}, {period}\n")
@@ -70,15 +69,15 @@ def report(
     _print_approval_and_cost(invocation, made)
 
 
-def _report_json(services: Services, made: WorkflowReport) -> dict[str, object]:
+def _report_to_json(services: Services, made: WorkflowReport) -> dict[str, object]:
     def listed(results: Sequence[PostResult]) -> list[dict[str, object]]:
         return [
             {
                 "article": str(each.article_id) if each.article_id else None,
                 "title": each.title,
                 "destination": each.destination or None,
-                "published": views.iso_day(services, each.published),
-                **{name: getattr(each, name) for name in FIGURES},
+                "published": format_iso_day(services, each.published),
+                **{name: getattr(each, name) for name in READERSHIP_FIGURES},
                 "times_usual": times_usual(each),
             }
             for each in results
@@ -90,13 +89,13 @@ def _report_json(services: Services, made: WorkflowReport) -> dict[str, object]:
     for name in ("subjects", "sources", "formats"):
         readers[name] = list(map(asdict, readers[name]))
     readers["weeks"] = [
-        asdict(week) | {"monday": views.iso_day(services, week.monday)}
+        asdict(week) | {"monday": format_iso_day(services, week.monday)}
         for week in made.readers.weeks
     ]
     return {
         "workflow": made.workflow,
-        "since": views.iso_day(services, made.since),
-        "until": views.iso_day(services, made.until),
+        "since": format_iso_day(services, made.since),
+        "until": format_iso_day(services, made.until),
         "readers": readers,
         "approval": asdict(made.approval),
         "cost": asdict(made.cost),
@@ -149,10 +148,10 @@ def _print_rankings(invocation: Invocation, readers: ReadershipSummary) -> None:
         _print_table(invocation, ("vs usual", "Articles", heading), measured)
     weeks = [
         (week.monday, week.articles, None if week.reads is None else f"{week.reads:,}")
-        for week in readers.weeks[-_WEEKS_SHOWN:]
+        for week in readers.weeks[-_MAX_WEEKS:]
     ]
     _print_table(invocation, ("Week of", "Articles", "Their reads"), weeks)
-    if len(readers.weeks) > _WEEKS_SHOWN:
+    if len(readers.weeks) > _MAX_WEEKS:
         invocation.say("--csv and --json have the earlier weeks.")
 
 
@@ -175,17 +174,17 @@ def _print_approval_and_cost(invocation: Invocation, made: WorkflowReport) -> No
     if cost.usd is None:
         each = f"unknown, since {cost.unpriced_calls:,} call(s) have no price"
     elif cost.per_approved_article is None:
-        each = f"unknown, since none was approved ({views.money(cost.usd)} spent)"
+        each = f"unknown, since none was approved ({format_cost(cost.usd)} spent)"
     else:
-        each = f"{views.money(cost.per_approved_article)} "
-        each += f"({views.money(cost.usd)} over {cost.articles:,})"
+        each = f"{format_cost(cost.per_approved_article)} "
+        each += f"({format_cost(cost.usd)} over {cost.articles:,})"
     invocation.say(f"Cost per approved article: {each}.")
     models = [
         (
             model.model,
             f"{model.calls:,}",
             f"{model.success_rate:.1%}",
-            views.money(model.usd),
+            format_cost(model.usd),
             ", ".join(f"{count} {kind}" for kind, count in model.failures.items()) or None,
         )
         for model in made.models

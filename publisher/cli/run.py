@@ -1,24 +1,17 @@
-"""`run` and `resume`, and the helpers that wait for a run and print its outcome."""
+"""`run` and `resume`: doing a workflow's work now."""
 
 from contextlib import nullcontext
 
 import click
 
-from publisher.actions.run_journal import read_outputs
 from publisher.actions.runs import retry_all_now, run_overdue_maintenance, start_run
-from publisher.app import Services
-from publisher.cli import views
-from publisher.cli.follow import wait_for_work
+from publisher.cli.article_views import article_to_json, format_article, raise_for_deliveries
+from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.messages import send_news_afterwards
-from publisher.cli.question_views import print_questions
-from publisher.cli.readership_notices import print_readership_reminders
-from publisher.cli.run_results import headline, show_outputs
-from publisher.cli.wiring import open_home
+from publisher.cli.reminders import print_readership_reminders
+from publisher.cli.run_views import print_next_step, print_run_outcome, raise_for_runs
+from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
 from publisher.domain.articles import Format
-from publisher.domain.errors import PublisherError
-from publisher.domain.runs import Run
-from publisher.domain.states import ArticleStatus, RunStatus
 
 
 @click.command()
@@ -70,30 +63,6 @@ def run(
     raise_for_runs([ended])
 
 
-def print_next_step(invocation: Invocation, services: Services, ended: Run) -> None:
-    """Suggest the commands to show and approve the run's first written article, if it has one."""
-    articles = services.store.articles.of_run(ended.id)
-    if shown := next((each for each in articles if each.revision), None):
-        review = shown.status is ArticleStatus.REVIEW
-        approve = f", then `publisher drafts approve {shown.id}`" if review else ""
-        invocation.tell(f"Next: `publisher drafts show {shown.id}`{approve}.")
-
-
-def wait_for_run(invocation: Invocation, services: Services, started: Run) -> Run:
-    """Wait until the run ends or must wait, print its outcome, and return it as it then stands."""
-    model = services.home.model
-    how = f"with {model.model}" if model else "with no model configured, so it makes a digest"
-    invocation.tell(f"Run {started.id} of {started.workflow}, {how}.")
-    invocation.result = views.run_json(services, started)
-    soon = services.store.deliveries.unfinished
-    wait_for_work(
-        invocation, services, [started.id], lambda: [each for each in soon() if not each.fault]
-    )
-    ended = services.store.runs.get(started.id)
-    invocation.result = _print_outcome(invocation, services, ended)
-    return ended
-
-
 @click.command()
 @pass_invocation
 def resume(invocation: Invocation) -> None:
@@ -103,7 +72,7 @@ def resume(invocation: Invocation) -> None:
     retry_all_now(services)
     run_ids = [each.id for each in store.runs.unfinished()]
     woken = {each.article_id for each in (*store.deliveries.unfinished(), *store.deliveries.held())}
-    before = {each: views.article_lines(services, store.articles.get(each)) for each in woken}
+    before = {each: format_article(services, store.articles.get(each)) for each in woken}
     with send_news_afterwards(invocation, services):
         wait_for_work(invocation, services, run_ids, store.deliveries.unfinished)
         # An edit found just now is checked by a run of its own.
@@ -111,48 +80,18 @@ def resume(invocation: Invocation) -> None:
     article_ids = [
         each
         for each, lines in sorted(before.items())
-        if lines != views.article_lines(services, store.articles.get(each))
+        if lines != format_article(services, store.articles.get(each))
         or any(d.fault or d.due_at or d.may_be_live for d in store.deliveries.of_article(each))
     ]
     runs = [store.runs.get(each) for each in run_ids]
     articles = [store.articles.get(each) for each in article_ids]
     invocation.result = {
-        "runs": [_print_outcome(invocation, services, each) for each in runs],
-        "articles": [views.article_json(services, each) for each in articles],
+        "runs": [print_run_outcome(invocation, services, each) for each in runs],
+        "articles": [article_to_json(services, each) for each in articles],
     }
     for article in (each for each in articles if each.run_id not in run_ids):
-        invocation.say(views.article_lines(services, article))
+        invocation.say(format_article(services, article))
     if not runs and not articles:
         invocation.say("Nothing is unfinished.")
     raise_for_runs(runs)
-    views.raise_for_deliveries([d for a in article_ids for d in store.deliveries.of_article(a)])
-
-
-def _print_outcome(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
-    """Print the run's status, articles, outputs and questions, and return the same as JSON."""
-    given = read_outputs(services, ended)
-    invocation.say(headline(services, ended, given))
-    for article in services.store.articles.of_run(ended.id):
-        invocation.say(views.article_lines(services, article))
-    outputs = show_outputs(invocation, ended, given)
-    return (
-        views.run_json(services, ended) | outputs | print_wait_reason(invocation, services, ended)
-    )
-
-
-def print_wait_reason(invocation: Invocation, services: Services, ended: Run) -> dict[str, object]:
-    """Print the run's open questions, or else why it is paused. Return the questions as JSON."""
-    asked = print_questions(invocation, services, ended)
-    if not any(asked.values()) and ended.wake_at and ended.fault:
-        invocation.say(ended.fault.message)
-        when = views.clock_time(services, ended.wake_at)
-        sooner = "" if ended.fault.kind == "wait" else "; `publisher resume` does it now"
-        invocation.say(f"The daemon carries on at {when}{sooner}.")
-    return asked
-
-
-def raise_for_runs(runs: list[Run]) -> None:
-    """Raise PublisherError if any of the runs failed, partly failed or was cancelled."""
-    ended_badly = (RunStatus.PARTIAL, RunStatus.FAILED, RunStatus.CANCELLED)
-    if faults := [each.fault for each in runs if each.fault and each.status in ended_badly]:
-        raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
+    raise_for_deliveries([d for a in article_ids for d in store.deliveries.of_article(a)])

@@ -13,7 +13,7 @@ from publisher.config.yaml_file import as_yaml
 from publisher.domain.errors import UsageError
 
 
-def _commented(block: str, unless: bool) -> str:
+def _comment_out(block: str, unless: bool) -> str:
     return block if unless else re.sub(r"(?m)^  ", "  # ", block)
 
 
@@ -23,7 +23,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(yaml=as_yaml, commented=_commented)
+_TEMPLATES.filters.update(yaml=as_yaml, commented=_comment_out)
 
 
 def render_scaffold(template: str, **values: object) -> str:

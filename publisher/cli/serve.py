@@ -14,12 +14,10 @@ import click
 import structlog
 
 from publisher.app import open_services
-from publisher.cli import views
-from publisher.cli.follow import stop_on_signals
+from publisher.cli.formats import format_iso_time, parse_time_option
+from publisher.cli.home import find_home_path, open_home, read_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.locating import home_path
-from publisher.cli.typed_times import parse_time_option
-from publisher.cli.wiring import open_home, read_home
+from publisher.cli.waiting import stop_on_signals
 from publisher.config.access import require_access
 from publisher.domain.errors import SettingsError
 from publisher.domain.time import Timetable
@@ -68,7 +66,7 @@ def worker(invocation: Invocation, port: int | None) -> None:
     daemon = Daemon(_wait_for_settings(invocation, stop, "127.0.0.1", port))
     gc.freeze()
     log_to_console(logging.INFO)
-    with nullcontext() if port is None else _serving_health(daemon, port):
+    with nullcontext() if port is None else _serve_health_check(daemon, port):
         daemon.serve(stop)
 
 
@@ -90,14 +88,14 @@ def _wait_for_settings(
                     log_to_console(logging.INFO)
                     log.error("daemon.waiting", error=str(error), reason=_WAITING)
                     if len(mistakes) == 1 and port is not None:
-                        standby.enter_context(_serving_standby(lambda: mistakes[-1], host, port))
+                        standby.enter_context(_serve_standby_page(lambda: mistakes[-1], host, port))
             time.sleep(_RETRY_SECONDS)
     raise click.exceptions.Exit
 
 
 def _watch_home(invocation: Invocation) -> SettingsWatch:
     """Open the home, and return a watcher that reloads its settings when they change."""
-    require_access(home_path(invocation).expanduser().absolute())
+    require_access(find_home_path(invocation).expanduser().absolute())
     services = open_home(invocation, create=True)
     try:
         return SettingsWatch(services, partial(read_home, invocation))
@@ -106,7 +104,7 @@ def _watch_home(invocation: Invocation) -> SettingsWatch:
         raise
 
 
-def _serving_standby(
+def _serve_standby_page(
     mistake: Callable[[], str], host: str, port: int
 ) -> AbstractContextManager[int]:
     """Return a context manager that runs the standby server while the settings are invalid."""
@@ -116,7 +114,7 @@ def _serving_standby(
     return serving(standby_app(mistake), host, port, "standby")
 
 
-def _serving_health(daemon: Daemon, port: int) -> AbstractContextManager[int]:
+def _serve_health_check(daemon: Daemon, port: int) -> AbstractContextManager[int]:
     """Return a context manager that serves the daemon's /healthz on 127.0.0.1."""
     from publisher.desk.monitoring import health_app
     from publisher.desk.server import serving
@@ -143,7 +141,9 @@ def schedule(invocation: Invocation, start: str | None, count: int, workflow: st
         if (cron := home.workflow(name).settings.schedule)
     )
     times = list(islice(merge(*coming), count))
-    invocation.result = {"times": [{"workflow": n, "at": views.iso(services, t)} for t, n in times]}
+    invocation.result = {
+        "times": [{"workflow": n, "at": format_iso_time(services, t)} for t, n in times]
+    }
     for at, name in times:
         invocation.say(f"{at.astimezone(services.zone):%a %Y-%m-%d %H:%M %z}  {name}")
     if not times:

@@ -6,9 +6,9 @@ import click
 
 from publisher.actions import sources as actions
 from publisher.app import Services, open_services
-from publisher.cli import views
+from publisher.cli.formats import format_iso_time, format_local_time
+from publisher.cli.home import open_home, read_home, read_settings
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.wiring import open_home, read_home, read_settings
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
 from publisher.domain.sources import SourceHealth
@@ -146,7 +146,9 @@ def list_(invocation: Invocation, workflow: str | None) -> None:
     """Show each source, when it was last read, and what is wrong with it."""
     services = open_home(invocation)
     followed = actions.list_sources(services, services.home.workflow(workflow))
-    invocation.result = {"sources": [_source_json(services, f.source, f.health) for f in followed]}
+    invocation.result = {
+        "sources": [_source_to_json(services, f.source, f.health) for f in followed]
+    }
     for each in followed:
         invocation.say(_format_source(services, each.source, each.health))
     if not followed:
@@ -195,7 +197,8 @@ def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
         "broken": len(polled) - read,
         "new_items": new,
         "sources": [
-            _source_json(services, source, p.health) | {"read": p.served, "new_items": p.new_items}
+            _source_to_json(services, source, p.health)
+            | {"read": p.served, "new_items": p.new_items}
             for source, p in polled
         ],
     }
@@ -211,7 +214,7 @@ def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
         raise PublisherError(f"No source could be read. {why}".strip(), kind="sources")
 
 
-def _source_json(
+def _source_to_json(
     services: Services, source: SourceSettings, health: SourceHealth
 ) -> dict[str, object]:
     """Return a source's settings and polling health as JSON."""
@@ -224,11 +227,11 @@ def _source_json(
         "include": source.include,
         "exclude": source.exclude,
         "status": health.status,
-        "last_success": views.iso(services, health.last_success),
+        "last_success": format_iso_time(services, health.last_success),
         "listed": health.listed if health.last_success else None,
         "failures": health.failures,
         "error": health.fault and vars(health.fault),
-        "retries": views.iso(services, health.resting_until),
+        "retries": format_iso_time(services, health.resting_until),
     }
 
 
@@ -237,13 +240,13 @@ def _format_source(services: Services, source: SourceSettings, health: SourceHea
     label = "  ".join(dict.fromkeys(filter(None, [source.name or health.name, source.key])))
     details = ["Never read."]
     if health.last_success:
-        when = views.clock_time(services, health.last_success)
+        when = format_local_time(services, health.last_success)
         details = [f"Last read {when}, with {health.listed} item(s)."]
     if health.fault:
         details.append(f"Failed {health.failures} time(s) in a row: {health.fault.message}")
     if until := health.resting_until:
         details.append(
-            f"It is tried again from {views.clock_time(services, until)}; "
+            f"It is tried again from {format_local_time(services, until)}; "
             "`publisher sources poll --force` does it now."
         )
     return "\n    ".join([f"[{health.status}]  {label}", *details])

@@ -3,8 +3,8 @@
 import click
 
 from publisher.actions.workflows import rename_workflow, retire_workflow
+from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation
-from publisher.cli.wiring import open_home
 
 
 @click.group()

@@ -156,7 +156,7 @@ def test_one_of_the_usual_feeds_is_removed_by_the_name_that_init_gave_it(home):
 
 
 def test_a_clone_of_the_source_is_no_home_but_commands_that_need_none_work_there(home):
-    home.write("publisher/cli/locating.py", "")
+    home.write("publisher/cli/invocation.py", "")
     feed = home.write("feed.xml", FEED)
 
     for command in (["init"], ["sources", "add", feed], ["editors", "add", "mei"]):

@@ -7,7 +7,7 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.runs import run_overdue_maintenance
-from publisher.cli.views import article_json, article_lines
+from publisher.cli.article_views import article_to_json, format_article
 from publisher.domain.errors import Refused
 from tests.support.late_writes import (
     DRIFT,
@@ -52,7 +52,7 @@ def land_slowly(wordpress, land):
 
 
 def shown(newsroom, article):
-    return article_lines(newsroom.services, newsroom.store.articles.get(article))
+    return format_article(newsroom.services, newsroom.store.articles.get(article))
 
 
 def test_a_late_release_does_not_outlast_a_withdrawal(
@@ -91,7 +91,7 @@ def test_a_release_that_never_lands_is_called_withdrawn_only_after_its_deadline(
     editor.withdraw(article)
 
     def said():
-        told = article_json(newsroom.services, newsroom.store.articles.get(article))
+        told = article_to_json(newsroom.services, newsroom.store.articles.get(article))
         return told["status"], *(told["deliveries"][0][k] for k in ("status", "may_be_live"))
 
     newsroom.ahead += timedelta(minutes=58)

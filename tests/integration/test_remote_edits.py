@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions.runs import run_overdue_maintenance
-from publisher.cli.views import article_lines
+from publisher.cli.article_views import format_article
 from publisher.domain.errors import Refused
 from tests.support.web import DROP
 from tests.support.wordpress_posts import content_of
@@ -35,7 +35,7 @@ def at_wordpress(wordpress):
 
 
 def shown(newsroom, article):
-    return article_lines(newsroom.services, newsroom.store.articles.get(article))
+    return format_article(newsroom.services, newsroom.store.articles.get(article))
 
 
 def test_their_edit_becomes_a_revision_and_reaches_the_other_drafts(

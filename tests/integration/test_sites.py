@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from publisher.actions.runs import retry_all_now, run_overdue_maintenance
-from publisher.cli.views import article_lines
+from publisher.cli.article_views import format_article
 from publisher.storage.tables import syncs
 from tests.support.late_writes import GLIDE, done_by_people_there, there, through
 from tests.support.web import Reply
@@ -98,7 +98,7 @@ def test_trying_again_does_not_give_up_a_withdrawal_that_is_held_for_another_sit
 
     editor.resolve(article, "retry")
 
-    lines = article_lines(newsroom.services, newsroom.store.articles.get(article))
+    lines = format_article(newsroom.services, newsroom.store.articles.get(article))
     assert "[withdrawing]" in lines and "--gone if you have taken it down yourself" in lines
     assert lines.count("now points to") == 1
     newsroom.configure({"blog": direct(wordpress)})

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 from publisher.checks.contract import CheckInput
 from publisher.checks.placeholders import leftover_placeholders
 from publisher.checks.report import check_by_code, run_checks
-from publisher.cli.flag_views import report_lines
+from publisher.cli.flag_views import format_report_lines
 from publisher.pipeline.digest import write_digest
 from publisher.sources.contract import Payload
 from publisher.sources.feed import parse_feed
@@ -26,7 +26,7 @@ def test_flags_come_in_the_articles_order_without_doubles():
 def test_without_sources_the_report_says_what_was_not_checked():
     report = check_by_code(subject("It sold 15,000 at https://a.test/. I hope this helps!"))
     assert [flag.kind for flag in report.flags] == ["stock_phrase"]
-    assert "no sources" in report_lines(report)[-1]
+    assert "no sources" in format_report_lines(report)[-1]
 
 
 def test_a_check_that_breaks_is_a_flag_and_the_others_still_run():
@@ -37,7 +37,7 @@ def test_a_check_that_breaks_is_a_flag_and_the_others_still_run():
 
 
 def test_a_sentence_is_shown_once_with_its_reasons_and_its_passage():
-    lines = report_lines(check_by_code(subject("Norvik sold 15,000 PowerPhones.", EVIDENCE)))
+    lines = format_report_lines(check_by_code(subject("Norvik sold 15,000 PowerPhones.", EVIDENCE)))
     assert lines[:3] == ["2 flags:", "", "1. Norvik sold 15,000 PowerPhones."]
     assert [line.split()[0] for line in lines[3:]] == ["number:", "name:", "[S1.1]"]
 

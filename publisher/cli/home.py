@@ -1,24 +1,59 @@
-"""Opens the home that a command was given."""
+"""Finds and opens the home that a command was given."""
 
 import getpass
 import logging
 import os
+from functools import cache
+from pathlib import Path
 
 from publisher.app import Services, open_services
 from publisher.cli.invocation import Invocation
-from publisher.cli.locating import home_path, is_set_up, read_plugins, require_no_source_folder
+from publisher.config.extensions import Extensions
 from publisher.config.home import Home
+from publisher.domain.errors import UsageError
 from publisher.jobs.logs import log_to_console, log_to_file
+from publisher.plugins.finding import Plugins
+
+_plugins = cache(Plugins)  # One for the process, since it keeps the last good versions.
+
+
+def find_home_path(invocation: Invocation) -> Path:
+    """Return the home folder: `--home`, else PUBLISHER_HOME, else the current folder."""
+    return invocation.home or Path(os.environ.get("PUBLISHER_HOME") or ".")
+
+
+def read_plugins(invocation: Invocation) -> Extensions:
+    """Load the installed plugins, and those in `plugins/` if the home is named or set up.
+
+    A command typed in another program's folder must not run that program's `plugins/`.
+    """
+    path = find_home_path(invocation).expanduser().absolute()
+    named = bool(invocation.home or os.environ.get("PUBLISHER_HOME"))
+    return _plugins(path, with_files=named or is_set_up(path)).read()
+
+
+def is_set_up(path: Path) -> bool:
+    """Return whether the folder has a publisher.yaml or a workflow file."""
+    return any(path.glob("publisher.y*ml")) or any(path.glob("workflows/*/workflow.y*"))
+
+
+def require_no_source_folder(path: Path) -> None:
+    """Refuse a clone of this project, where a home's keys and data could be committed."""
+    if (path.expanduser() / "publisher" / "cli" / "invocation.py").exists():
+        raise UsageError(
+            f"{path.absolute()} holds publisher's own source, so it cannot be a home. "
+            "Change to another folder, or name one with --home."
+        )
 
 
 def read_settings(invocation: Invocation) -> Home:
     """Load the home's settings and plugins, in any folder, for a command that needs no home."""
-    return Home.at(home_path(invocation), os.environ, read_plugins(invocation))
+    return Home.at(find_home_path(invocation), os.environ, read_plugins(invocation))
 
 
 def read_home(invocation: Invocation) -> Home:
     """Load the home's settings and plugins, refusing a folder that holds this project's source."""
-    require_no_source_folder(home_path(invocation))
+    require_no_source_folder(find_home_path(invocation))
     return read_settings(invocation)
 
 
@@ -47,7 +82,7 @@ def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = F
     return services
 
 
-def editor_name() -> str:
+def get_editor_name() -> str:
     """Return the system user's name, under which a command's actions are recorded."""
     try:
         return getpass.getuser()

@@ -1,0 +1,28 @@
+"""Reminds the editor of read counts that are missing or in doubt, after several commands."""
+
+from publisher.actions.read_counts import list_posts_without_reads
+from publisher.actions.readings import (
+    list_doubtful_matches,
+)
+from publisher.app import Services
+from publisher.cli.invocation import Invocation
+
+_MAX_POSTS = 5
+
+
+def print_readership_reminders(
+    invocation: Invocation, services: Services, workflow: str | None
+) -> None:
+    """Remind the editor of readership matches in doubt, and of week-old posts with no reads."""
+    if found := list_doubtful_matches(services, workflow):
+        invocation.tell(
+            f"{len(found)} row(s) of readership may be articles written here. "
+            "Settle them: `publisher metrics matches`."
+        )
+    if unread := list_posts_without_reads(services, workflow):
+        invocation.tell(f"{len(unread)} post(s) went out over a week ago, and have no reads yet:")
+        for each in unread[:_MAX_POSTS]:
+            invocation.tell(f"  {each.article_id} at {each.destination}: {each.title}")
+        if len(unread) > _MAX_POSTS:
+            invocation.tell(f"  and {len(unread) - _MAX_POSTS} more")
+        invocation.tell("Use `publisher metrics set ID READS`, or `publisher metrics import FILE`.")
