@@ -1,21 +1,20 @@
 """Puts the application together for one home: its settings, store, destinations and models."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
-from pkgutil import resolve_name
 from threading import Lock
-from typing import Any, cast
+from typing import cast
 from zoneinfo import ZoneInfo
 
 from publisher.config.destinations import PluginDestinationSettings, SiteSettings
 from publisher.config.home import Home
 from publisher.config.models import ModelSettings
 from publisher.config.sources import SourceSettings
+from publisher.destinations import load_type
 from publisher.destinations.contract import (
     Destination,
     DestinationContext,
-    DestinationKind,
     OutOfOrder,
 )
 from publisher.domain.errors import PermanentError, SettingsError
@@ -23,37 +22,13 @@ from publisher.domain.time import Clock, system_clock
 from publisher.llm.contract import Model
 from publisher.llm.openai_chat import OpenAIChat
 from publisher.net.http import Http
-from publisher.readership.contract import Provider, ProviderKind
+from publisher.readership.contract import Provider
 from publisher.sources.reading import location_of, with_fallbacks
 from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.store import Store
 
+# A destination imports its libraries when first built, and two threads' imports can deadlock.
 _importing = Lock()
-
-
-def _lazy_factory(name: str) -> Callable[..., Any]:
-    """Return a factory that imports `module:attribute` only when called, and then calls it.
-
-    Most commands reach no destination, and each brings libraries that are slow to import.
-    """
-
-    def make(*arguments: object) -> Any:
-        with _importing:
-            kind = resolve_name(name)
-        return kind(*arguments)
-
-    return make
-
-
-DESTINATION_KINDS: dict[str, DestinationKind] = {
-    "markdown": _lazy_factory("publisher.destinations.markdown:MarkdownFolder"),
-    "wordpress": _lazy_factory("publisher.destinations.wordpress:WordPress"),
-    "wechat": _lazy_factory("publisher.destinations.wechat:WeChat"),
-}
-READERSHIP_KINDS: dict[str, ProviderKind] = {
-    "wordpress": _lazy_factory("publisher.destinations.wordpress.readership:wordpress_readership"),
-    "wechat": _lazy_factory("publisher.destinations.wechat.readership:wechat_readership"),
-}
 
 
 @dataclass(frozen=True)
@@ -63,9 +38,7 @@ class Services:
     home: Home
     store: Store
     clock: Clock
-    destination_kinds: Mapping[str, DestinationKind]
     connect_model: Callable[[ModelSettings], Model]
-    readership_kinds: Mapping[str, ProviderKind]  # by the type of destination
 
     @property
     def zone(self) -> ZoneInfo:
@@ -103,23 +76,35 @@ class Services:
                 return cast(Destination, settings.make())
             except PermanentError as broken:
                 return OutOfOrder(broken)
-        return self.destination_kinds[settings.type](
-            settings, self._destination_context(settings.type)
-        )
+        context = self._destination_context(settings.type)
+        with _importing:
+            return load_type(settings.type).build(settings, context)
 
     def has_readership(self, destination: str) -> bool:
         """Tell whether the destination has a provider of read counts."""
-        settings = self.home.destinations[destination]
-        own = isinstance(settings, SiteSettings) and settings.readership
-        return bool(own) or settings.type in self.readership_kinds
+        return self._readership_factory(destination) is not None
 
     def readership(self, destination: str) -> Provider:
-        """Build the provider that fetches this destination's read counts."""
+        """Build the provider that fetches the read counts of a destination that has one."""
+        build = self._readership_factory(destination)
+        assert build, f"{destination} has no readership provider"
+        return build()
+
+    def _readership_factory(self, destination: str) -> Callable[[], Provider] | None:
+        """Return what builds a destination's provider: the plugin it names, else its type's own."""
         settings = self.home.destinations[destination]
         if isinstance(settings, SiteSettings) and settings.readership:
-            return cast(Provider, settings.readership.make())
-        kind = self.readership_kinds[settings.type]
-        return kind(settings, self._destination_context(settings.type), self.zone)
+            return settings.readership.make
+        if isinstance(settings, PluginDestinationSettings):
+            return None
+        if not (build := load_type(settings.type).build_readership):
+            return None
+
+        def build_built_in() -> Provider:
+            with _importing:
+                return build(settings, self._destination_context(settings.type), self.zone)
+
+        return build_built_in
 
     def _destination_context(self, owner: str) -> DestinationContext:
         """Build the HTTP client, key-value store and clock for one type of destination."""
@@ -135,4 +120,4 @@ def open_services(home: Home, clock: Clock = system_clock, *, create: bool = Tru
     """
     store = Store.open(home.data, clock, create=create, url=home.variables.get("DATABASE_URL"))
     store.sites.follow_settings(home.sites)
-    return Services(home, store, clock, DESTINATION_KINDS, OpenAIChat, READERSHIP_KINDS)
+    return Services(home, store, clock, OpenAIChat)

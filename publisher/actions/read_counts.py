@@ -15,7 +15,6 @@ from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import shorten
 from publisher.net.http import host_of
 from publisher.readership.contract import Counted, Unavailable
-from publisher.readership.identity import WECHAT_HOST
 from publisher.readership.tables.cells import read_count
 from publisher.readership.tables.table import SkippedRow, Table
 from publisher.readership.totals import corrected, new_subject
@@ -166,7 +165,7 @@ def list_recent_posts_without_reads(services: Services, workflow: str) -> list[U
     """Return the articles that went out within the last week and have no read count yet."""
     now = services.clock()
     return services.store.readership_queries.unread(
-        workflow, (now - _ASKED_AFTER, now), _markdown_destinations(services)
+        workflow, (now - _ASKED_AFTER, now), _folder_destinations(services)
     )
 
 
@@ -178,7 +177,7 @@ def list_posts_without_reads(services: Services, workflow: str | None = None) ->
     now = services.clock()
     between = now - _ASKED_UNTIL, now - _ASKED_AFTER
     return services.store.readership_queries.unread(
-        workflow, between, _markdown_destinations(services)
+        workflow, between, _folder_destinations(services)
     )
 
 
@@ -190,8 +189,8 @@ def _parse_count(typed: str) -> int:
     raise UsageError(f"{shorten(typed, 60)!r} is not a count of reads. Write it as 1234 or 1.2万.")
 
 
-def _markdown_destinations(services: Services) -> list[str]:
-    return [name for name, each in services.home.destinations.items() if each.type == "markdown"]
+def _folder_destinations(services: Services) -> list[str]:
+    return [name for name, each in services.home.destinations.items() if each.is_folder]
 
 
 def _resolve_destination_name(services: Services, typed: str) -> str:
@@ -208,10 +207,7 @@ def _infer_destination(services: Services, workflow: Workflow, rows: Sequence[Re
     If no row has an address, it is the workflow's only destination with readers.
     """
     sites = {name: services.home.destinations[name] for name in sites_of(services, workflow)}
-    hosts = {
-        name: WECHAT_HOST if settings.type == "wechat" else _bare_host(getattr(settings, "url", ""))
-        for name, settings in sites.items()
-    }
+    hosts = {name: _bare_host(settings.posts_url) for name, settings in sites.items()}
     linked = {_bare_host(row.url) for row in rows if row.url} - {""}
     found = [name for name, host in hosts.items() if host in linked or not linked]
     return found[0] if len(found) == 1 else ""
@@ -227,7 +223,7 @@ def _published_destination(services: Services, article_id: int) -> str | None:
 
     Raises UsageError if there are several.
     """
-    folders = _markdown_destinations(services)
+    folders = _folder_destinations(services)
     sites = [
         each
         for each in services.store.deliveries.of_article(article_id)

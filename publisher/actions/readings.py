@@ -145,7 +145,7 @@ def sites_of(services: Services, workflow: Workflow) -> list[str]:
     """Return the names of the workflow's destinations that have readers: all but folders."""
     known = services.home.destinations
     names = (name for name in workflow.settings.destinations if name in known)
-    return [name for name in names if known[name].type != "markdown"]
+    return [name for name in names if not known[name].is_folder]
 
 
 @dataclass

@@ -16,7 +16,9 @@ from publisher.cli.init_answers import (
     SOURCE,
     WORDS,
     Answers,
+    destination_options,
     prompt_for_answers,
+    read_flags,
     validate_answers,
 )
 from publisher.cli.init_files import (
@@ -46,9 +48,7 @@ _STARTERS = sorted(path.parent.name for path in STARTERS.glob("*/workflow.yaml")
 @click.option("--provider", type=click.Choice([*PROVIDERS, "none"], case_sensitive=False))
 @click.option("--base-url", type=ADDRESS, help="Of any other OpenAI-compatible provider.")
 @click.option("--model", metavar="NAME", help="Default: an inexpensive one of the provider's.")
-@click.option("--wordpress-url", type=ADDRESS, help="Stage drafts on this site.")
-@click.option("--wordpress-user", metavar="NAME", help="Whose application password you will use.")
-@click.option("--wechat-app-id", metavar="ID", help="Stage drafts in this Official Account.")
+@destination_options
 @click.option("--prompts", is_flag=True, help="Copy the built-in prompts, to edit them.")
 @workflow_option
 @pass_invocation
@@ -65,17 +65,16 @@ def init(
     name = workflow or starter or (read_home(invocation).workflow_name(None) if existing else None)
     name = name or "daily"
     name = spelt_as_in(name, existing) or name
-    written = []
+    written, given = [], read_flags(flags)
     if name not in existing:
-        given = Answers(**flags)
         if starter == "report" and (given.sources or given.interests):
             raise UsageError("A report reads a folder. Leave out --source and --interests.")
         if existing:
             like = "daily" if "daily" in existing else existing[0]
             given = inherit_from_workflow(given, read_home(invocation).workflow_file(like))
         written = _ask_and_write_home(invocation, path, name, starter or "daily", given)
-    elif _should_complete_home(path, Answers(**flags), prompts):
-        written = _ask_and_write_home(invocation, path, name, None, Answers(**flags))
+    elif _should_complete_home(path, given, prompts):
+        written = _ask_and_write_home(invocation, path, name, None, given)
     elif any(flags.values()):
         raise UsageError(
             f"{path.absolute()} is set up, and init overwrites nothing. Edit its files."
@@ -131,7 +130,7 @@ def _ask_and_write_home(
         raise UsageError(f"{path / '.env'} is a folder, but secrets go there. Use another --home.")
     known = read_variables(path / ".env", os.environ)
     has_settings = any(path.glob("publisher.y*ml"))
-    if has_settings and (given.wordpress_url or given.wechat_app_id):
+    if has_settings and given.destinations:
         raise UsageError(f"{path.absolute()} has a publisher.yaml. Add the destination there.")
     if "LLM_MODEL" in known and (given.provider or given.base_url or given.model):
         raise UsageError("LLM_MODEL is already set, in .env or the environment. Change it there.")

@@ -1,6 +1,6 @@
 """The answers that `init` needs, and the prompts that ask for them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,8 +12,10 @@ from publisher.cli.language import read_locale_language
 from publisher.config.fields import LanguageField, WebAddress, Words
 from publisher.config.sources import SourceSettings, is_web_address
 from publisher.config.yaml_file import explain
+from publisher.destinations import load_types
 from publisher.domain.errors import UsageError
 from publisher.domain.text import Language
+from publisher.i18n import join, msg
 
 # The address, and a model that is cheap enough to start with.
 PROVIDERS = {
@@ -29,6 +31,7 @@ PROVIDERS = {
     "ollama": ("http://127.0.0.1:11434/v1", ""),
     "lmstudio": ("http://127.0.0.1:1234/v1", ""),
 }
+INIT_SECTIONS = {name: each.init for name, each in load_types().items() if each.init}
 KEYLESS = ("ollama", "lmstudio")
 FEEDS = {
     "zh": {
@@ -93,16 +96,46 @@ class Answers:
     provider: str | None
     base_url: str | None
     model: str | None
-    wordpress_url: str | None
-    wordpress_user: str | None
-    wechat_app_id: str | None
+    destinations: Mapping[str, Mapping[str, Any]]  # the settings of each wanted one, by its type
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+def flag_name(type_: str, setting: str) -> str:
+    """Return the flag that gives one setting of a type of destination, as `--wechat-app-id`."""
+    return f"--{type_}-{setting}".replace("_", "-")
+
+
+def destination_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add to a command a flag for each setting that a type of destination asks for."""
+    for type_, section in reversed(INIT_SECTIONS.items()):
+        for each in reversed(section.prompts):
+            command = click.option(
+                flag_name(type_, each.setting),
+                type=SettingType(each.metavar, each.shape),
+                help=each.flag_help,
+            )(command)
+    return command
+
+
+def read_flags(flags: Mapping[str, Any]) -> Answers:
+    """Turn the values of `init`'s flags into answers, grouping those of each destination."""
+    rest = dict(flags)
+    destinations: dict[str, dict[str, Any]] = {}
+    for type_, section in INIT_SECTIONS.items():
+        for each in section.prompts:
+            if value := rest.pop(f"{type_}_{each.setting}"):
+                destinations.setdefault(type_, {})[each.setting] = value
+    return Answers(**rest, destinations=destinations)
 
 
 def validate_answers(given: Answers) -> Answers:
     """Check that the answers fit together, and fill in the provider's default URL and model."""
-    if bool(given.wordpress_url) != bool(given.wordpress_user):
-        raise UsageError("Give --wordpress-url and --wordpress-user together.")
+    for type_, settings in given.destinations.items():
+        *first, last = (flag_name(type_, each.setting) for each in INIT_SECTIONS[type_].prompts)
+        if len(settings) <= len(first):
+            raise UsageError(
+                msg("Give {flags} and {last} together.", flags=join(", ", first), last=last)
+            )
     address, model = PROVIDERS.get(given.provider or "", (None, None))
     address, model = given.base_url or address, given.model or model
     if given.provider == "none" and (address or model):
@@ -177,13 +210,17 @@ def _prompt_for_model(answers: Answers, known: Mapping[str, str]) -> Answers:
 
 
 def _prompt_for_destinations(answers: Answers, known: Mapping[str, str]) -> Answers:
-    """Ask whether to use WordPress and WeChat, and prompt for the credentials of each."""
-    if answers.wordpress_url or click.confirm("Stage drafts in WordPress?", err=True):
-        url = answers.wordpress_url or _prompt("The site's address", None, ADDRESS)
-        user = answers.wordpress_user or _prompt("User name")
-        answers = replace(answers, wordpress_url=url, wordpress_user=user)
-        answers = _prompt_for_secret(answers, known, "WP_APP_PASSWORD", "Application password")
-    if answers.wechat_app_id or click.confirm("Stage drafts in a WeChat account?", err=True):
-        answers = replace(answers, wechat_app_id=answers.wechat_app_id or _prompt("AppID"))
-        answers = _prompt_for_secret(answers, known, "WECHAT_SECRET", "AppSecret")
+    """Offer each type of destination, and prompt for the settings and secret of those wanted."""
+    for type_, section in INIT_SECTIONS.items():
+        given = answers.destinations.get(type_, {})
+        if not (given or click.confirm(section.offer, err=True)):
+            continue
+        settings = {
+            each.setting: given.get(each.setting)
+            or _prompt(each.question, None, SettingType(each.metavar, each.shape))
+            for each in section.prompts
+        }
+        answers = replace(answers, destinations={**answers.destinations, type_: settings})
+        if secret := section.secret:
+            answers = _prompt_for_secret(answers, known, secret.variable, secret.question)
     return answers

@@ -12,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 
 from publisher.cli.init_answers import (
     FEEDS,
+    INIT_SECTIONS,
     KEYLESS,
     LANGUAGE,
     WORDS,
@@ -27,10 +28,15 @@ from publisher.config.prompts import STARTERS
 from publisher.config.settings import Settings
 from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile
+from publisher.destinations import load_type
 from publisher.domain.errors import SettingsError, UsageError
 from publisher.domain.text import Language
+from publisher.i18n import msg
 
-_SECRETS = ("LLM_API_KEY", "WP_APP_PASSWORD", "WECHAT_SECRET")
+_SECRETS = (
+    "LLM_API_KEY",
+    *(each.secret.variable for each in INIT_SECTIONS.values() if each.secret),
+)
 
 
 def write_home(
@@ -106,15 +112,23 @@ def remaining_setup_advice(
             "Runs make a digest until you fill in LLM_API_KEY in .env, "
             "and uncomment LLM_BASE_URL and LLM_MODEL there."
         )
-    for wanted, service, secret, variable, name in (
-        (answers.wordpress_url, "WordPress", "application password", "WP_APP_PASSWORD", "blog"),
-        (answers.wechat_app_id, "WeChat", "AppSecret", "WECHAT_SECRET", "mp"),
-    ):
-        if wanted and variable not in known:
+    for type_, section in INIT_SECTIONS.items():
+        if (
+            type_ in answers.destinations
+            and section.secret
+            and not _is_ready(type_, answers, known)
+        ):
             advice.append(
-                f"{service} is off, and gets no drafts. To turn it on:\n"
-                f"  1. In .env, put the {secret} after {variable}=\n"
-                f'  2. In publisher.yaml, delete the "# " before "{name}:" and each line under it.'
+                msg(
+                    "{service} is off, and gets no drafts. To turn it on:\n"
+                    "  1. In .env, put the {secret} after {variable}=\n"
+                    '  2. In publisher.yaml, delete the "# " before "{name}:" '
+                    "and each line under it.",
+                    service=load_type(type_).label,
+                    secret=section.secret.noun,
+                    variable=section.secret.variable,
+                    name=section.name,
+                )
             )
     return advice
 
@@ -128,10 +142,16 @@ def _render_settings(answers: Answers, known: Mapping[str, str]) -> str:
     return render_scaffold(
         "publisher.yaml",
         timezone=zone if zone and zone != "local" else "UTC",
-        wordpress_ready=answers.wordpress_url and "WP_APP_PASSWORD" in known,
-        wechat_ready=answers.wechat_app_id and "WECHAT_SECRET" in known,
-        **vars(answers),
+        sections=INIT_SECTIONS,
+        answered=answers.destinations,
+        ready=[type_ for type_ in INIT_SECTIONS if _is_ready(type_, answers, known)],
     )
+
+
+def _is_ready(type_: str, answers: Answers, known: Mapping[str, str]) -> bool:
+    """Return whether a type of destination is wanted, and has its secret or needs none."""
+    secret = INIT_SECTIONS[type_].secret
+    return type_ in answers.destinations and (not secret or secret.variable in known)
 
 
 def _render_workflow(starter: str, answers: Answers) -> str:

@@ -1,25 +1,27 @@
 """`render`: a Markdown file as the HTML that a destination would get."""
 
 from pathlib import Path
-from typing import get_args
 
 import click
 
 from publisher.actions.article_files import parse_article_file
 from publisher.cli.invocation import Invocation, pass_invocation
-from publisher.config.destinations import Theme
 from publisher.config.files import read_text
+from publisher.destinations import load_previews, load_type
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content, Post
 from publisher.domain.text import detect_language
 from publisher.domain.time import system_clock
+from publisher.i18n import join, msg
 from publisher.render.images import list_image_urls
 from publisher.render.markdown import WEB_ADDRESS
-from publisher.render.styles import read_stylesheet
-from publisher.render.wechat import render_wechat_html
-from publisher.render.wordpress import render_wordpress_html
 
 _FILE = click.Path(path_type=Path)
+_PREVIEWS = load_previews()
+_THEMES = list(dict.fromkeys(theme for each in _PREVIEWS.values() for theme in each.themes))
+_TYPES_WITH_THEMES = join(
+    ", ", (load_type(n).label for n, each in _PREVIEWS.items() if each.themes)
+)
 
 
 @click.command()
@@ -27,29 +29,36 @@ _FILE = click.Path(path_type=Path)
 @click.option(
     "--for",
     "destination",
-    type=click.Choice(["wechat", "wordpress"], case_sensitive=False),
+    type=click.Choice(list(_PREVIEWS), case_sensitive=False),
     required=True,
     help="Whose editor the HTML is for.",
 )
 @click.option(
     "--theme",
-    type=click.Choice(get_args(Theme), case_sensitive=False),
-    help="For WeChat. Default: plain.",
+    type=click.Choice(_THEMES, case_sensitive=False),
+    help=f"For {_TYPES_WITH_THEMES}. Default: {_THEMES[0]}.",
 )
-@click.option("--css", type=_FILE, metavar="FILE", help="For WeChat: laid over the theme.")
+@click.option(
+    "--css", type=_FILE, metavar="FILE", help=f"For {_TYPES_WITH_THEMES}: laid over the theme."
+)
 @pass_invocation
 def render(
     invocation: Invocation, file: Path, destination: str, theme: str | None, css: Path | None
 ) -> None:
     """Print the HTML body of a Markdown file. Needs no home."""
-    if destination == "wordpress" and (theme or css):
-        raise UsageError("--theme and --css are for WeChat. A WordPress site has its own theme.")
+    preview = _PREVIEWS[destination]
+    style = {name: value for name, value in {"theme": theme, "css": css}.items() if value}
+    if style and not preview.themes:
+        raise UsageError(
+            msg(
+                "--theme and --css are for {themed}. A {label} site has its own theme.",
+                themed=_TYPES_WITH_THEMES,
+                label=load_type(destination).label,
+            )
+        )
     content = parse_article_file(read_text(file), str(file), Content("", ""))
     post = Post("", content, detect_language(content.markdown), system_clock())
-    if destination == "wechat":
-        html = render_wechat_html(post, theme=theme or "plain", css=read_stylesheet(css))
-    else:
-        html = render_wordpress_html(post)
+    html = preview.render(post, {}, **style)
     invocation.result = {"html": html}
     invocation.say(html)
     if not all(map(WEB_ADDRESS.match, list_image_urls(content.markdown))):

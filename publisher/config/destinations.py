@@ -1,18 +1,16 @@
-"""The settings of each kind of destination."""
+"""The settings that all destinations share. Each built-in type has its own in its folder."""
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from publisher.config.extensions import CHECK_THE_NAME, Configured, Role, extensions_in
-from publisher.config.fields import HomePath, Secret, Section, WebAddress, lower, type_and_rest
+from publisher.config.fields import Section, lower, type_and_rest
 from publisher.config.suggest import did_you_mean
-from publisher.config.views import AnyViews, ViewsSettings
+from publisher.destinations import BUILT_IN_TYPES, DEFAULT_TYPE, load_type
 
-Theme = Literal["plain", "ink", "warm"]
 _HOST = re.compile(r"^https?://(?:[^/@]*@)?([^/?#]+)")
 
 
@@ -54,11 +52,20 @@ class ReadershipSettings(PluginSettings):
 class DestinationSettings(Section):
     """The settings that every type of destination has."""
 
+    # Local files have no readers, and take any article that another destination refuses.
+    is_folder: ClassVar[bool] = False
+    needs_cover: ClassVar[bool] = False  # an article that has none is sent with a title card
+
     type: str
     release: Annotated[Literal["review", "auto"], BeforeValidator(lower)] = "review"
 
     def identity(self, home: Path) -> str:
         """Return a text that tells its site, account or folder from every other of its type."""
+        return ""
+
+    @property
+    def posts_url(self) -> str:
+        """An address on the host where its posts are read, or "" if that is not known."""
         return ""
 
 
@@ -76,86 +83,37 @@ class PluginDestinationSettings(PluginSettings, SiteSettings):
     def identity(self, home: Path) -> str:
         """Return the hosts in its options, without any login or path that could be a secret."""
         addresses = (each for each in self.options.values() if isinstance(each, str))
-        return " ".join(sorted({host for each in addresses for host in _HOST.findall(each)}))
+        return " ".join(sorted(set(map(host_and_port, addresses)) - {""}))
 
 
-class MarkdownSettings(DestinationSettings):
-    type: str = "markdown"
-    folder: HomePath = Field(Path("out"), validate_default=True)
-
-    def identity(self, home: Path) -> str:
-        """Return the folder's path, relative to the home if it is inside it."""
-        inside = self.folder.is_relative_to(home)  # so that a home can be moved whole
-        return (self.folder.relative_to(home) if inside else self.folder).as_posix()
+def host_and_port(url: str) -> str:
+    """Return a web address's host and port as typed, without any login; "" for other text."""
+    return "".join(_HOST.findall(url))
 
 
-class WordPressSettings(SiteSettings):
-    type: str = "wordpress"
-    url: WebAddress
-    user: str
-    password: Secret
-    transport: Annotated[Literal["rest", "xmlrpc"], BeforeValidator(lower)] = "rest"
-    featured_image: bool = True
-    views: AnyViews = Field(default_factory=ViewsSettings)
-
-    @field_validator("url")
-    @classmethod
-    def _strip_admin_path(cls, given: str) -> str:
-        """Cut `/wp-admin` or `/wp-login.php` and what follows from the site's URL.
-
-        People copy the address of the page on which they made the password.
-        """
-        return re.sub(r"(?<!/)/wp-(?:admin|login\.php)(?:[/?#].*)?$", "", given)
-
-    def identity(self, home: Path) -> str:
-        """Return the site's host and path, without its scheme or login."""
-        return "".join(_HOST.findall(self.url)) + urlsplit(self.url).path
+def default_destination(home: Path) -> DestinationSettings:
+    """Return the settings of the folder that a home has when publisher.yaml names none."""
+    return _validate_built_in(DEFAULT_TYPE, {}, {"home": home})
 
 
-class WeChatSettings(SiteSettings):
-    type: str = "wechat"
-    app_id: str
-    secret: Secret
-    author: str = Field("", max_length=16)
-    api_url: WebAddress = "https://api.weixin.qq.com"
-    publish: bool = False  # by API, once a person approves
-    theme: Annotated[Theme, BeforeValidator(lower)] = "plain"
-    css: HomePath | None = None  # laid over the theme
-
-    @field_validator("release")
-    @classmethod
-    def _refuse_auto_release(cls, given: str) -> str:
-        if given == "auto":
-            raise ValueError(
-                "WeChat's rules forbid publishing without a person, so it cannot be auto. "
-                "Remove the line."
-            )
-        return given
-
-    def identity(self, home: Path) -> str:
-        """Return the account's app id."""
-        return self.app_id
-
-
-DESTINATION_SETTINGS: dict[str, type[DestinationSettings]] = {
-    "markdown": MarkdownSettings,
-    "wordpress": WordPressSettings,
-    "wechat": WeChatSettings,
-}
+def _validate_built_in(type_: str, given: dict[str, Any], context: Any) -> DestinationSettings:
+    """Validate a destination's settings with the class that its type's folder declares."""
+    settings = load_type(type_).settings.model_validate(given | {"type": type_}, context=context)
+    return cast(DestinationSettings, settings)
 
 
 def _parse_destination(given: Any, info: ValidationInfo) -> Any:
     """Validate a destination's settings with the class for its `type`, built in or a plugin's."""
     if not isinstance(given, dict):
         return given
-    typed, rest = type_and_rest(given, DESTINATION_SETTINGS)
-    if typed not in DESTINATION_SETTINGS:
+    typed, rest = type_and_rest(given, BUILT_IN_TYPES)
+    if typed not in BUILT_IN_TYPES:
         extensions = extensions_in(info)
-        known = [*DESTINATION_SETTINGS, *extensions.names("destination")]
+        known = [*BUILT_IN_TYPES, *extensions.names("destination")]
         if typed not in known and not extensions.to_blame_for(typed):
             raise ValueError(f"{typed!r} is not a type. {did_you_mean(typed, known)}")
         return PluginDestinationSettings.model_validate(given, context=info.context)
-    return DESTINATION_SETTINGS[typed].model_validate(rest, context=info.context)
+    return _validate_built_in(typed, rest, info.context)
 
 
 AnyDestination = Annotated[DestinationSettings, BeforeValidator(_parse_destination)]

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from publisher.config.destinations import DestinationSettings, MarkdownSettings
+from publisher.config.destinations import DestinationSettings, default_destination
 from publisher.config.environment import model_from, read_variables
 from publisher.config.extensions import PLUGIN, Extensions
 from publisher.config.models import ModelSettings
@@ -78,7 +78,7 @@ class Home:
     def destinations(self) -> dict[str, DestinationSettings]:
         """The configured destinations by name, always including a Markdown folder."""
         configured = self.settings.destinations
-        return {self.markdown_folder: MarkdownSettings(folder=self.path / "out"), **configured}
+        return {self.markdown_folder: default_destination(self.path), **configured}
 
     @property
     def sites(self) -> dict[str, str]:
@@ -92,7 +92,7 @@ class Home:
     def markdown_folder(self) -> str:
         """The name of the Markdown destination that takes an article when another one fails."""
         configured = self.settings.destinations
-        named = (name for name, settings in configured.items() if settings.type == "markdown")
+        named = (name for name, settings in configured.items() if settings.is_folder)
         return next(named, "markdown folder" if "files" in configured else "files")
 
     def workflow_names(self) -> list[str]:

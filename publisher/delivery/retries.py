@@ -79,10 +79,10 @@ def _export_and_hold(attempt: DeliveryAttempt, fault: Fault) -> Delivery:
 
 def add_markdown_copy(services: Services, stuck: Delivery) -> None:
     """Also deliver a stuck article to the Markdown folder, unless a quick retry may succeed."""
-    kinds = services.home.destinations
+    known = services.home.destinations
     deliveries = services.store.deliveries.of_article(stuck.article_id)
-    types = {kinds[each.destination].type for each in deliveries if each.destination in kinds}
+    has_folder = any(known[d.destination].is_folder for d in deliveries if d.destination in known)
     unstaged = stuck.remote is None and stuck.status is not DeliveryStatus.WITHDRAWN
     soon = stuck.due_at is not None and stuck.due_at <= services.clock() + SHORT_WAIT
-    if "markdown" not in types and unstaged and not soon:
+    if not has_folder and unstaged and not soon:
         services.store.deliveries.add(stuck.article_id, services.home.markdown_folder)

@@ -9,7 +9,7 @@ A request with no answer can land at any later time. So a write stamps its id in
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NoReturn, Protocol
@@ -166,7 +166,3 @@ class Bundling(ABC):
     @abstractmethod
     def find_joined(self, remotes: Sequence[Remote]) -> list[Remote] | None:
         """Find the draft that an earlier `join` of these made, if it can be seen yet."""
-
-
-# Called with the destination's settings and its `DestinationContext`. Makes no request.
-DestinationKind = Callable[..., Destination]

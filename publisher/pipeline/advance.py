@@ -44,9 +44,7 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
             return
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
         if snapshot.uses_model and not run.errand:
-            preload_modules(
-                any(each.type == "wechat" for each in services.home.destinations.values())
-            )
+            preload_modules(any(each.needs_cover for each in services.home.destinations.values()))
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
             outcome = _run_steps(services, run, snapshot, journal)

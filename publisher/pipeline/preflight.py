@@ -12,8 +12,8 @@ def check_destinations(context: StepContext, task: Task) -> None:
     One that works is reason to go on; the others' faults are noted in the journal.
     """
     services = context.services
-    kinds = services.home.destinations
-    names = [n for n in context.settings.destinations if n in kinds and kinds[n].type != "markdown"]
+    known = services.home.destinations
+    names = [n for n in context.settings.destinations if n in known and not known[n].is_folder]
     if context.run.dry_run or not names:
         return
 

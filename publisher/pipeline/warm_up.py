@@ -14,14 +14,14 @@ from publisher.llm.openai_chat import sdk_import_lock
 from publisher.pipeline.context import StepContext
 
 _LATER = ("genai_prices.data", "trafilatura", "publisher.checks.report")
-_FOR_WECHAT = ("publisher.render.cover", "budoux")
+_FOR_COVERS = ("publisher.render.cover", "budoux")
 _SECONDS_FOR_CALLS_TO_LEAVE = 0.4
 
 
 @cache
-def preload_modules(wechat: bool) -> None:
+def preload_modules(covers: bool) -> None:
     """Start a thread that imports the slow modules that the run will need, and return at once."""
-    names = (*_LATER, *_FOR_WECHAT) if wechat else _LATER
+    names = (*_LATER, *_FOR_COVERS) if covers else _LATER
     Thread(target=_import_modules, args=names, name="loading").start()
 
 
@@ -50,10 +50,10 @@ def background_executor() -> Iterator[Executor]:
 
 
 def prerender_title_card(context: StepContext, content: Content, language: Language) -> None:
-    """Draw the article's title card now if WeChat will need one, so that it is cached."""
+    """Draw the article's title card now if a destination will need one, so that it is cached."""
     home, ours = context.services.home, context.settings.destinations
-    kinds = {each.type for name, each in home.destinations.items() if name in ours}
-    if "wechat" in kinds and not (content.cover or home.settings.covers):
+    needed = any(each.needs_cover for name, each in home.destinations.items() if name in ours)
+    if needed and not (content.cover or home.settings.covers):
         from publisher.render.cover import draw_title_card
 
         draw_title_card(content.title, language)

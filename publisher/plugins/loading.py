@@ -15,10 +15,10 @@ from types import ModuleType
 from typing import Any
 
 from publisher.agent.tools import Tool
-from publisher.config.destinations import DESTINATION_SETTINGS
 from publisher.config.extensions import Broken, Extensions, PluginPart, Role
 from publisher.config.sources import SOURCE_TYPES, type_named
 from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES
+from publisher.destinations import BUILT_IN_TYPES
 from publisher.domain.flags import UNCHECKED
 from publisher.plugins.authoring import MARK, Mark
 from publisher.plugins.calling import PluginCode, call_with_timeout, code_object_of
@@ -44,9 +44,9 @@ _BUILT_IN: dict[Role, Collection[str]] = {
     "tool": BUILT_IN_TOOLS,
     "step": STEP_SHAPES,
     "source": SOURCE_TYPES,
-    "destination": DESTINATION_SETTINGS,
+    "destination": BUILT_IN_TYPES,
     "check": (UNCHECKED, "cut_off", "link"),  # the kinds of flag that steps act on
-    "readership provider": DESTINATION_SETTINGS,
+    "readership provider": BUILT_IN_TYPES,
 }
 
 

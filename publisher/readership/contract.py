@@ -1,6 +1,6 @@
 """What every provider of readership can do."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Protocol
@@ -36,10 +36,6 @@ class Provider(Protocol):
         `live` holds ours among them, for a service that cannot list its posts. What was yielded
         before an `OutsideError` is kept, so a provider gives what it can and then raises.
         """
-
-
-# Called with the destination's settings, its `DestinationContext` and the home's time zone.
-ProviderKind = Callable[..., Provider]
 
 
 def whole_number(value: object) -> int | None:

@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from publisher.config.destinations import Theme
+from publisher.destinations.wechat.settings import Theme
 from publisher.domain.posts import UploadedImage
 from publisher.render.images import embed_images, list_body_images
 from publisher.render.wechat import render_wechat_html

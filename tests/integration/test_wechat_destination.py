@@ -6,8 +6,8 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
-from publisher.config.destinations import WeChatSettings
-from publisher.destinations.wechat import WeChat
+from publisher.destinations.wechat.destination import WeChat
+from publisher.destinations.wechat.settings import WeChatSettings
 from publisher.domain.errors import (
     CredentialsError,
     NeedsAPerson,

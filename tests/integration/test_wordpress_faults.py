@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from publisher.config.destinations import WordPressSettings
-from publisher.destinations.wordpress import WordPress
+from publisher.destinations.wordpress.destination import WordPress
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
 from publisher.net.http import Http
 from tests.support.destination_context import destination_context

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 import publisher
 from publisher.cli import publisher as program
-from publisher.config.destinations import DESTINATION_SETTINGS, PluginDestinationSettings
+from publisher.config.destinations import PluginDestinationSettings
 from publisher.config.settings import Settings
 from publisher.config.sources import SOURCE_TYPES
 from publisher.config.step_shapes import BUILT_IN_TOOLS, FIELDS, STEP_SHAPES
@@ -23,6 +23,7 @@ from publisher.config.workflow import WorkflowSettings
 from publisher.desk.app import make_app
 from publisher.desk.gauges import GAUGES
 from publisher.desk.site import Site
+from publisher.destinations import load_types
 
 _ALWAYS_REFUSED = {"setting publisher.yaml destinations.<wechat>.release = auto"}
 
@@ -60,7 +61,8 @@ def _parameter(parameter, line):
 def _settings():
     yield from _keys(Settings, "setting publisher.yaml ")
     destinations = "setting publisher.yaml destinations"
-    for kind, section in (DESTINATION_SETTINGS | {"plugin": PluginDestinationSettings}).items():
+    built_in = {kind: each.settings for kind, each in load_types().items()}
+    for kind, section in (built_in | {"plugin": PluginDestinationSettings}).items():
         yield from _keys(section, f"{destinations}.<{kind}>.")
     for kind, section in VIEWS_SETTINGS.items():
         yield from _keys(section, f"{destinations}.<wordpress>.views.<{kind}>.")

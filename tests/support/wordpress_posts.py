@@ -9,8 +9,8 @@ import pytest
 import requests
 from PIL import Image
 
-from publisher.config.destinations import WordPressSettings
-from publisher.destinations.wordpress import WordPress
+from publisher.destinations.wordpress.destination import WordPress
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.domain.posts import Content, Post, Reference, Release
 from publisher.render.images import load_image
 from tests.support.destination_context import destination_context

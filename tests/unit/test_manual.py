@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 import publisher
 from publisher.cli import publisher as program
-from publisher.config.destinations import DESTINATION_SETTINGS
 from publisher.config.settings import Settings
 from publisher.config.workflow import WorkflowSettings
+from publisher.destinations import load_types
 from tests.support.needs import ROOT
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -89,7 +89,7 @@ def keys_of(kind):
 
 
 def test_every_setting_and_export_is_in_the_manual():
-    kinds = Settings, WorkflowSettings, *DESTINATION_SETTINGS.values()
+    kinds = Settings, WorkflowSettings, *(each.settings for each in load_types().values())
     names = {key for kind in kinds for key in keys_of(kind)} | set(publisher.__all__)
 
     assert sorted(n for n in names if not re.search(rf"[`.@]{n}\b|\b{n}:", MANUAL)) == []

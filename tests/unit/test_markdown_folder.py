@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 from ruamel.yaml import YAML
 
-from publisher.config.destinations import MarkdownSettings
-from publisher.destinations.markdown import MarkdownFolder
+from publisher.destinations.markdown.destination import MarkdownFolder
+from publisher.destinations.markdown.settings import MarkdownSettings
 from publisher.domain.errors import PermanentError
 from publisher.domain.posts import Content, Post, Reference, Release
 from publisher.render.images import load_image

@@ -4,7 +4,7 @@ from typing import get_args
 import lxml.html
 import pytest
 
-from publisher.config.destinations import Theme
+from publisher.destinations.wechat.settings import Theme
 from publisher.domain.errors import SettingsError
 from publisher.render.styles import read_stylesheet
 from publisher.render.wechat import render_wechat_html

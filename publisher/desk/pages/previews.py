@@ -1,46 +1,78 @@
-"""An article as WeChat and WordPress will show it, in a frame where no script runs."""
+"""An article as each type of destination will show it, in a frame where no script runs."""
 
 from flask import Blueprint, Response, render_template, url_for
 from markupsafe import Markup
 
 from publisher.articles.posts import build_post
+from publisher.desk import words
 from publisher.desk.article_frame import article_page
 from publisher.desk.safety import PREVIEW_POLICY
 from publisher.desk.site import services
+from publisher.destinations import BUILT_IN_TYPES, load_previews, load_type
 from publisher.domain.articles import Article
-from publisher.domain.posts import Post, UploadedImage
+from publisher.domain.posts import UploadedImage
+from publisher.i18n import translate
 from publisher.render.images import embed_images
-from publisher.render.wechat import render_wechat_html
-from publisher.render.wordpress import render_wordpress_html
 
 page = Blueprint("previews", __name__, url_prefix="/articles/<id:article_id>")
 
+_PREVIEWS = load_previews()
+_PREVIEWED_TYPE = f"<any({', '.join(_PREVIEWS)}):kind>"
 
-@page.get("/<any(wechat, wordpress):kind>")
+
+@page.app_template_global()
+def destination_label(kind: str | None) -> str:
+    """Return what people call a type of destination. A plugin's type is shown as it is typed."""
+    if kind in BUILT_IN_TYPES:
+        return translate(load_type(kind).label, words.language())
+    return kind or ""
+
+
+@page.app_template_global()
+def preview_tabs(article_id: int) -> list[tuple[str, str, str]]:
+    """Return the key, address and label of the tab of each preview of an article."""
+    return [
+        (kind, url_for("previews.show", article_id=article_id, kind=kind), destination_label(kind))
+        for kind in _PREVIEWS
+    ]
+
+
+@page.get(f"/{_PREVIEWED_TYPE}")
 def show(article_id: int, kind: str) -> str:
-    return article_page("preview", services().store.articles.get(article_id), kind=kind)
+    """Show the tab that holds an article's preview for one type of destination."""
+    preview, language = _PREVIEWS[kind], words.language()
+    return article_page(
+        "preview",
+        services().store.articles.get(article_id),
+        kind=kind,
+        on_phone=preview.on_phone,
+        note=translate(preview.note, language),
+        paste_hint=translate(preview.paste_hint, language),
+    )
 
 
-@page.get("/revisions/<id:number>/<any(wechat, wordpress):kind>")
+@page.get(f"/revisions/<id:number>/{_PREVIEWED_TYPE}")
 def frame(article_id: int, number: int, kind: str) -> Response:
-    article = services().store.articles.get(article_id)
+    """Serve the page inside the preview's frame: one revision, laid out for that type."""
+    article, preview = services().store.articles.get(article_id), _PREVIEWS[kind]
     post = build_post(services(), article, number)
-    if kind == "wechat":
-        body = _wechat_preview_html(article, post)
+    if not preview.paste_hint:
+        linked = {id: UploadedImage(url_for("images.show", image_id=id)) for id in post.images}
+        body = preview.render(post, linked)
+    elif name := _find_destination(article, kind):  # It may have a theme of its own.
+        body = services().destination(name).html_to_paste(post)
     else:
-        placed = {
-            each: UploadedImage(url_for("images.show", image_id=each)) for each in post.images
-        }
-        body = render_wordpress_html(post, placed)
-    html = render_template("article/frame.html", post=post, kind=kind, body=Markup(body))
+        body = preview.render(post, embed_images(post))
+    html = render_template(
+        "article/frame.html", post=post, on_phone=preview.on_phone, body=Markup(body)
+    )
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
 
 
-def _wechat_preview_html(article: Article, post: Post) -> str:
-    """Render a post for WeChat in its account's theme, with embedded images, ready to paste."""
+def _find_destination(article: Article, kind: str) -> str | None:
+    """Return the name of a destination of this type, preferring one that the article goes to."""
     known = services().home.destinations
     own = [each.destination for each in services().store.deliveries.of_article(article.id)]
-    for name in (*own, *known):
-        if name in known and known[name].type == "wechat":
-            return services().destination(name).html_to_paste(post)
-    return render_wechat_html(post, embed_images(post))
+    return next(
+        (name for name in (*own, *known) if name in known and known[name].type == kind), None
+    )

@@ -1,5 +1,80 @@
 """A WeChat Official Account: its draft box and, where it is allowed, publishing by API."""
 
-from publisher.destinations.wechat.destination import WeChat
+from __future__ import annotations
 
-__all__ = ["WeChat"]
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+from zoneinfo import ZoneInfo
+
+from publisher.destinations.declaration import (
+    DestinationType,
+    InitSection,
+    Preview,
+    SecretPrompt,
+    SettingPrompt,
+)
+from publisher.destinations.wechat.settings import Theme, WeChatSettings
+from publisher.i18n import msg
+
+if TYPE_CHECKING:
+    from publisher.destinations.contract import Destination, DestinationContext
+    from publisher.domain.posts import Post, UploadedImage
+    from publisher.readership.contract import Provider
+
+
+def _build(settings: WeChatSettings, context: DestinationContext) -> Destination:
+    from publisher.destinations.wechat.destination import WeChat
+
+    return WeChat(settings, context)
+
+
+def _build_readership(
+    settings: WeChatSettings, context: DestinationContext, _: ZoneInfo
+) -> Provider:
+    from publisher.destinations.wechat.api import Api
+    from publisher.readership.wechat import WeChatStatistics
+
+    return WeChatStatistics(Api(settings, context).read, context.clock)
+
+
+def _render(
+    post: Post, images: Mapping[str, UploadedImage], theme: str = "plain", css: Path | None = None
+) -> str:
+    from publisher.render.styles import read_stylesheet
+    from publisher.render.wechat import render_wechat_html
+
+    return render_wechat_html(post, images, theme, read_stylesheet(css))
+
+
+TYPE = DestinationType(
+    label=msg("WeChat"),
+    settings=WeChatSettings,
+    build=_build,
+    build_readership=_build_readership,
+    preview=Preview(
+        _render,
+        on_phone=True,
+        paste_hint=msg("Copied. Paste it into WeChat’s editor, and add the title and cover there."),
+        themes=get_args(Theme),
+    ),
+    init=InitSection(
+        name="mp",
+        comment="A WeChat Official Account. Put its AppSecret in .env, and allow this machine's IP "
+        "address at\ndevelopers.weixin.qq.com/platform. Articles end in the draft box; a person "
+        "sends them.",
+        offer=msg("Stage drafts in a WeChat account?"),
+        prompts=(
+            SettingPrompt(
+                "app_id",
+                question="AppID",
+                flag_help="Stage drafts in this Official Account.",
+                example="wx0123456789abcdef",
+                metavar="ID",
+            ),
+        ),
+        secret=SecretPrompt(
+            "secret", variable="WECHAT_SECRET", question="AppSecret", noun="AppSecret"
+        ),
+    ),
+)

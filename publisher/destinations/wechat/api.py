@@ -5,9 +5,9 @@ import threading
 from datetime import timedelta
 from typing import Any
 
-from publisher.config.destinations import WeChatSettings
 from publisher.destinations.contract import DestinationContext
 from publisher.destinations.wechat.refusals import STALE_TOKEN, refusal
+from publisher.destinations.wechat.settings import WeChatSettings
 from publisher.domain.errors import PermanentError, TransientError, UnknownOutcome
 from publisher.domain.posts import Image
 from publisher.domain.secrets import register_secret

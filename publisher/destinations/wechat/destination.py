@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from publisher.config.destinations import WeChatSettings
 from publisher.destinations.contract import Bundling, Destination, DestinationContext
 from publisher.destinations.wechat import articles, bundles, examination, notes, pictures
 from publisher.destinations.wechat.api import Api
@@ -12,6 +11,7 @@ from publisher.destinations.wechat.drafts import DraftBox, seen
 from publisher.destinations.wechat.ledger import Ledger
 from publisher.destinations.wechat.publishing import Publishing
 from publisher.destinations.wechat.refusals import NOT_PERMITTED, WEBSITE_ONLY
+from publisher.destinations.wechat.settings import WeChatSettings
 from publisher.destinations.wechat.submissions import Submission, wording_of
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding

@@ -11,7 +11,6 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise, takewhile
 
-from publisher.config.destinations import WordPressSettings
 from publisher.destinations.contract import Destination, DestinationContext
 from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
 from publisher.destinations.wordpress.examination import findings
@@ -25,6 +24,7 @@ from publisher.destinations.wordpress.last_seen import (
 from publisher.destinations.wordpress.media import MediaLibrary, unpacked
 from publisher.destinations.wordpress.rest import RestTransport
 from publisher.destinations.wordpress.rewrite import PLACED, Rewrite, hash_of, standing_notes
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.destinations.wordpress.stamps import add_stamp, keys_in, marker_block, remove_marker
 from publisher.destinations.wordpress.transport import (
     PostChanges,

@@ -1,8 +1,8 @@
 """Finds out what an account may do on a site, and how to fix what it can't. Writes nothing."""
 
-from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.rest import RestTransport
 from publisher.destinations.wordpress.rest_replies import HEADER_FIX
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.destinations.wordpress.transport import Account, Transport
 from publisher.destinations.wordpress.xml_rpc import XmlRpcTransport
 from publisher.domain.errors import CredentialsError, OutsideError

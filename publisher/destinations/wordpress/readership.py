@@ -3,17 +3,17 @@
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from publisher.config.destinations import WordPressSettings
 from publisher.config.views import JetpackSettings, UmamiSettings
 from publisher.destinations.contract import DestinationContext
 from publisher.destinations.wordpress.rest_reading import RestReader
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.readership import view_plugins
 from publisher.readership.contract import Provider
 from publisher.readership.umami import Umami
 from publisher.readership.wordpress import ViewCounter, WordPressStatistics
 
 
-def wordpress_readership(
+def build_statistics(
     settings: WordPressSettings, context: DestinationContext, zone: ZoneInfo
 ) -> Provider:
     """Create the readership provider for a site, using the view counter that its settings name."""

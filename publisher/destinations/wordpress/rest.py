@@ -5,9 +5,9 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Endpoint, Rejection, saved_meanwhile
 from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply, uncached
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.destinations.wordpress.stamps import split_stamp
 from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,

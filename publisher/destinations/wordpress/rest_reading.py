@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Endpoint
 from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply, uncached
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.net.http import Http
 
 T = TypeVar("T")

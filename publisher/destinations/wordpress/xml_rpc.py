@@ -8,8 +8,8 @@ from xmlrpc.client import Binary, DateTime
 from wordpress_xmlrpc import XmlrpcMethod
 from wordpress_xmlrpc.methods import media, options, posts, taxonomies, users
 
-from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.destinations.wordpress.stamps import split_stamp
 from publisher.destinations.wordpress.transport import (
     EVERY_STATUS,

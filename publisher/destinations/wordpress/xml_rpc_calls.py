@@ -15,7 +15,6 @@ from wordpress_xmlrpc.exceptions import (
     XmlrpcDisabledError,
 )
 
-from publisher.config.destinations import WordPressSettings
 from publisher.destinations.wordpress.endpoint import (
     MISSHAPEN,
     Endpoint,
@@ -23,6 +22,7 @@ from publisher.destinations.wordpress.endpoint import (
     plain_words,
     role_fix,
 )
+from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.domain.errors import CredentialsError, OutsideError, PermanentError
 from publisher.domain.text import strip_controls
 from publisher.net.http import Http

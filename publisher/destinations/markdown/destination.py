@@ -1,4 +1,4 @@
-"""A folder of Markdown files with front matter, as static-site generators read them."""
+"""Writes each article to a Markdown file, and reads back what a person has changed in it."""
 
 import hashlib
 import itertools
@@ -14,10 +14,10 @@ from typing import Any
 
 from slugify import slugify
 
-from publisher.config.destinations import MarkdownSettings
 from publisher.config.files import write_whole, written_aside
 from publisher.destinations import front_matter
 from publisher.destinations.contract import Destination, DestinationContext
+from publisher.destinations.markdown.settings import MarkdownSettings
 from publisher.domain.errors import PermanentError
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Image, Post, Release, Remote, UploadedImage
