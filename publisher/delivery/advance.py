@@ -9,10 +9,10 @@ from publisher.delivery import retries, writes
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.exports import remove_export, write_export
 from publisher.delivery.late_writes import schedule_watch, watch_writes
-from publisher.delivery.moves import come_to_rest, is_look_due, next_look_at
+from publisher.delivery.moves import is_look_due, mark_idle, next_look_at
 from publisher.delivery.remote_changes import apply_remote_change, apply_resolution
 from publisher.delivery.sending import make_bundle, make_move
-from publisher.delivery.sites import check_site
+from publisher.delivery.sites import handle_site_change
 from publisher.domain.deliveries import Delivery, Hold, Move, Write
 from publisher.domain.errors import (
     Fault,
@@ -68,7 +68,9 @@ def _run_pass(attempt: DeliveryAttempt) -> Delivery:
         return attempt.with_changes()
     except PublisherError as error:
         if (refused := attempt.delivery.intent) and refused != intent:  # It will not land later.
-            not_awaited = writes.mark(attempt.delivery, lambda w: w.id == refused.id, pending=False)
+            not_awaited = writes.set_flags(
+                attempt.delivery, lambda w: w.id == refused.id, pending=False
+            )
             attempt.delivery = replace(not_awaited, intent=intent)
         if isinstance(error, TransientError):
             return retries.retry_after_error(attempt, error)
@@ -83,17 +85,16 @@ def _run_pass(attempt: DeliveryAttempt) -> Delivery:
 
 
 def _dispatch(attempt: DeliveryAttempt) -> Delivery:
-    """Choose what this pass does, and do it."""
+    """Do the most urgent of the delivery's jobs. A new move comes after all unfinished work."""
     delivery, intent = attempt.delivery, attempt.delivery.intent
-    if elsewhere := check_site(attempt):
+    if elsewhere := handle_site_change(attempt):
         return elsewhere
     if delivery.resolution:
         return apply_resolution(attempt, delivery.resolution)
     if delivery.status is DeliveryStatus.HELD or delivery.closed:
-        return _tend_held(attempt)
-    move = attempt.move
-    if not (move or intent or delivery.bundle or delivery.leftovers):
-        return _poll_and_rest(attempt)
+        return _handle_held_or_closed(attempt)
+    if not (attempt.move or intent or delivery.bundle or delivery.leftovers):
+        return _poll_and_settle(attempt)
     if open_breaker := retries.breaker_open_until(attempt):
         until, fault = open_breaker
         return retries.schedule_retry(attempt, fault, until)
@@ -104,24 +105,25 @@ def _dispatch(attempt: DeliveryAttempt) -> Delivery:
         return _find_lost_draft(attempt, intent)
     if delivery.bundle and (intent is None or intent.move is Move.BUNDLE):
         return make_bundle(attempt, delivery.bundle)
-    return _read_then_move(attempt, move)
+    return _read_then_move(attempt)
 
 
-def _read_then_move(attempt: DeliveryAttempt, move: Move | None) -> Delivery:
-    """Read the post, and make the move unless the post has changed."""
+def _read_then_move(attempt: DeliveryAttempt) -> Delivery:
+    """Read the post. Take in any change to it; if there is none, decide the move and make it."""
     known = attempt.delivery.remote
     found = known and attempt.destination.read(known)
     if known and (change := apply_remote_change(attempt, known, found)):
         return change
-    if move is None:  # The move in doubt is no longer wanted, and has not landed so far.
+    plan = attempt.plan_move()
+    if plan is None:  # The move in doubt is no longer wanted, and has not landed so far.
         return attempt.with_changes(intent=None)
-    after = make_move(attempt, move, found or known)
+    after = make_move(attempt, plan, found or known)
     breaker, _ = retries.breaker_key(attempt.services, after.destination)
     attempt.services.store.breakers.succeeded(breaker)
     return after
 
 
-def _tend_held(attempt: DeliveryAttempt) -> Delivery:
+def _handle_held_or_closed(attempt: DeliveryAttempt) -> Delivery:
     """Do what is still ours to do for a delivery that is held or closed."""
     delivery, known = attempt.delivery, attempt.delivery.remote
     must_come_down = known and delivery.public and not delivery.closed
@@ -146,7 +148,7 @@ def _tend_held(attempt: DeliveryAttempt) -> Delivery:
     return replace(delivery, due_at=None)
 
 
-def _poll_and_rest(attempt: DeliveryAttempt) -> Delivery:
+def _poll_and_settle(attempt: DeliveryAttempt) -> Delivery:
     """Read the post if that is due, for a delivery that needs no move. A failure is no fault."""
     known = attempt.delivery.remote
     if known and is_look_due(attempt.delivery, attempt.now):
@@ -163,7 +165,7 @@ def _poll_and_rest(attempt: DeliveryAttempt) -> Delivery:
             raise
         except OutsideError as error:
             log.info("delivery.unseen", article=attempt.article.id, error=str(error))
-    attempt.delivery = come_to_rest(
+    attempt.delivery = mark_idle(
         attempt.article, attempt.delivery, attempt.destination.supports_scheduling, attempt.now
     )
     if attempt.delivery.conflict:

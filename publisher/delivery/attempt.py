@@ -9,8 +9,8 @@ from typing import Any
 from publisher.app import Services
 from publisher.articles.posts import build_post
 from publisher.delivery import writes
-from publisher.delivery.moves import MIN_LOOK_INTERVAL, Situation, decide_move
-from publisher.destinations.contract import Destination
+from publisher.delivery.moves import MIN_LOOK_INTERVAL, MovePlan, Situation, decide_move
+from publisher.destinations.contract import Bundling, Destination
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Move, Write
 from publisher.domain.errors import Fault
@@ -37,6 +37,7 @@ class DeliveryAttempt:
 
     @cached_property
     def destination(self) -> Destination:
+        """The delivery's destination. Raises if the settings no longer have it."""
         return self.services.destination(self.delivery.destination)
 
     @property
@@ -50,11 +51,24 @@ class DeliveryAttempt:
 
     @property
     def move(self) -> Move | None:
-        """The move that the delivery needs now, if any."""
+        """The kind of move that the delivery needs now, if any."""
+        plan = decide_move(self._describe_situation())
+        return plan.move if plan else None
+
+    def plan_move(self) -> MovePlan | None:
+        """Decide the next move in full, taking account of the other articles in its draft."""
+        situation = self._describe_situation()
+        if isinstance(self.destination, Bundling):
+            others = self.services.store.deliveries.sharing_a_draft(self.delivery)
+            situation = replace(situation, draft_shared_with=tuple(others))
+        return decide_move(situation)
+
+    def _describe_situation(self) -> Situation:
+        """Gather the facts from which `decide_move` chooses a kind of move."""
         article, scheduling = self.article, self.destination.supports_scheduling
         stands = article.status is ArticleStatus.REVIEW and self._was_last_withdrawn()
-        return decide_move(
-            Situation(article.status, article.revision, stands, self.delivery, scheduling, self.now)
+        return Situation(
+            article.status, article.revision, stands, self.delivery, scheduling, self.now
         )
 
     def _was_last_withdrawn(self) -> bool:
@@ -71,10 +85,10 @@ class DeliveryAttempt:
         return decisions[-1:] == [ArticleStatus.WITHDRAWN]
 
     def build_post(self, revision: int) -> Post:
-        """Build that revision as the destination receives it."""
+        """Build one revision of the article as the post that the destination receives."""
         return build_post(self.services, self.article, revision, self.delivery.key)
 
-    def intend(
+    def record_intent(
         self,
         move: Move,
         revision: int,
@@ -83,7 +97,10 @@ class DeliveryAttempt:
         release_at: datetime | None = None,
         **changes: Any,
     ) -> Write | None:
-        """Record a write before it is sent. None if more has been asked meanwhile: send nothing."""
+        """Store a write before it is sent, and return it.
+
+        Returns None if a person has asked for more meanwhile: then nothing may be sent.
+        """
         write = Write(
             secrets.token_hex(4),
             move,
@@ -116,7 +133,7 @@ class DeliveryAttempt:
         return self.with_changes(**(fresh | {"remote": remote} | changes))
 
     def with_move_done(self, remote: Remote, **changes: Any) -> Delivery:
-        """As `with_post`, and with no write or failure outstanding."""
+        """Return the delivery with this post, and with no write or failure outstanding."""
         return self.with_post(remote, intent=None, attempts=0, fault=None, **changes)
 
     def without_post(self, status: DeliveryStatus = DeliveryStatus.WITHDRAWN) -> Delivery:

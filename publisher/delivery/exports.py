@@ -43,9 +43,9 @@ def render_export_markdown(post: Post) -> str:
 
 
 def write_export(attempt: DeliveryAttempt) -> Path | None:
-    """The latest revision as a page, as Markdown, and its cover. Returns the page.
+    """Save the latest revision as a page and as Markdown, with its cover; return the page's path.
 
-    None if they cannot be written. That must not end the hold: a retry could repeat a paste.
+    Returns None if they cannot be written. The hold must stay: a retry could repeat a paste.
     """
     from publisher.render.cover import make_cover  # Pillow is slow to import.
 

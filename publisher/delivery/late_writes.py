@@ -178,7 +178,7 @@ def keep_overwritten_edit(attempt: DeliveryAttempt, before: Remote, write: Write
 
 
 def remove_spare_drafts(attempt: DeliveryAttempt) -> Delivery | None:
-    """Those that a late request has made, unless someone has worked on them.
+    """Delete the extra drafts that a late create has made, unless someone has worked on them.
 
     Returns the delivery if it must first give up its key: a removal can land late too, so a
     spare must never be found again and taken for the real draft.
@@ -209,10 +209,12 @@ def _is_untouched(attempt: DeliveryAttempt, spare: Remote, key: str) -> bool:
 
 
 def _has_words_of(attempt: DeliveryAttempt, theirs: Content, revision: int) -> bool:
+    """Tell whether a post's text is that of this revision of ours."""
     return has_same_text(theirs, attempt.build_post(revision).content)
 
 
 def _looks_the_same(known: Remote, found: Remote) -> bool:
+    """Tell whether two readings of a post agree on its text, status and time."""
     return all(
         getattr(known, name) == getattr(found, name)
         for name in ("fingerprint", "status", "goes_live_at")
@@ -220,7 +222,10 @@ def _looks_the_same(known: Remote, found: Remote) -> bool:
 
 
 def watch_writes(attempt: DeliveryAttempt) -> Delivery:
-    """Look once for the pending writes. A failed look is no fault, and gives none of them up."""
+    """Read the post once, to see whether an unanswered write has landed, and return the delivery.
+
+    A failed read is no fault, and gives up on none of the writes.
+    """
     attempt.delivery = replace(attempt.delivery, watch_at=None)
     try:
         return _look_for_writes(attempt) if is_at_its_site(attempt) else attempt.delivery
@@ -242,11 +247,10 @@ def _look_for_writes(attempt: DeliveryAttempt) -> Delivery:
     awaits_its_draft = before.intent and writes.makes_a_draft(before.intent)
     if not awaits_its_draft and (rekeyed := remove_spare_drafts(attempt)):
         return rekeyed
-    after = writes.mark(before, lambda write: write.deadline <= began, pending=False)
-    if (
-        attempt.destination.sent_by_hand
-    ):  # It follows a request to publish itself: `Remote.in_doubt`.
-        after = writes.mark(after, lambda _: True, publishes=False)
+    after = writes.set_flags(before, lambda write: write.deadline <= began, pending=False)
+    # Such a destination follows a request to publish by itself: see `Remote.in_doubt`.
+    if attempt.destination.sent_by_hand:
+        after = writes.set_flags(after, lambda _: True, publishes=False)
     changed = known and (
         not found or (found.status, found.fingerprint) != (known.status, known.fingerprint)
     )
@@ -257,7 +261,7 @@ def _look_for_writes(attempt: DeliveryAttempt) -> Delivery:
 
 
 def schedule_watch(delivery: Delivery, now: datetime) -> Delivery:
-    """Set when to look for the pending writes next."""
+    """Return the delivery with the time at which to look for its unanswered writes next."""
     if not (watch_at := writes.next_watch_at(delivery, now)):
         return replace(delivery, watch_at=None)
     if delivery.fault and delivery.due_at and delivery.due_at <= now + SHORT_WAIT:

@@ -1,10 +1,10 @@
-"""Decides, with no I/O, what a delivery needs next."""
+"""Decides, with no I/O, what a delivery needs next. `decide_move` alone chooses what is sent."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Delivery, Move
+from publisher.domain.deliveries import Bundle, Delivery, Move
 from publisher.domain.errors import Fault
 from publisher.domain.posts import Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
@@ -13,7 +13,7 @@ UNWANTED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED)
 _BUNDLEABLE = (DeliveryStatus.DRAFT, DeliveryStatus.MANUAL, DeliveryStatus.SCHEDULED)
 # Looks thin out as a post ages, which keeps them within WeChat's 500 readings a day.
 MIN_LOOK_INTERVAL, MAX_LOOK_INTERVAL = timedelta(minutes=10), timedelta(hours=12)
-WATCHED_FOR = timedelta(days=30)
+MAX_QUIET_TIME = timedelta(days=30)  # A post that is unchanged for longer is no longer read.
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,69 @@ class Situation:
     delivery: Delivery
     supports_scheduling: bool
     now: datetime
+    # The other deliveries in its draft. None if the destination cannot bundle drafts.
+    draft_shared_with: tuple[Delivery, ...] | None = None
 
 
-def decide_move(situation: Situation) -> Move | None:
-    """Return the one change that brings the post nearer to what is wanted, if it needs any."""
+@dataclass(frozen=True)
+class MovePlan:
+    """The next move, with what it sends, or with what stands in its way."""
+
+    move: Move
+    revision: int  # whose text the post then holds
+    writes_text: bool = False
+    release_at: datetime | None = None
+    bundle_first: Bundle | None = None  # a new draft to make first; the move is then decided again
+    post_is_gone: bool = False  # someone deleted the post to release, so a person must decide
+
+
+def decide_move(situation: Situation) -> MovePlan | None:
+    """Plan the one change that brings the post nearer to what is wanted, if it needs any."""
     delivery = situation.delivery
-    if not delivery.undone:
-        return _decide_ordinary_move(situation)
-    wanted = _decide_ordinary_move(replace(situation, delivery=before_undone(delivery)))
-    return _decide_correction(delivery, wanted, situation.now)
+    move = _decide_ordinary_move(replace(situation, delivery=_before_stale_write(delivery)))
+    if delivery.undone:
+        move = _decide_correction(delivery, move, situation.now)
+    if move is None:
+        return None
+    if move is Move.RELEASE:
+        return _plan_release(situation)
+    if move in (Move.CREATE, Move.UPDATE):
+        return MovePlan(move, situation.revision, writes_text=True)
+    plan = MovePlan(move, delivery.staged_revision or situation.revision)
+    if move is Move.REMOVE and (others := situation.draft_shared_with):
+        # Removing a shared draft would take the other articles with it.
+        return replace(plan, bundle_first=Bundle(tuple(d.id for d in others), (delivery.id,)))
+    return plan
+
+
+def _plan_release(situation: Situation) -> MovePlan:
+    """Work out which revision a release puts out, when, and whether it must send the text too."""
+    delivery = situation.delivery
+    revision, at = _choose_release(delivery, situation.now)
+    new_draft = _plan_escape_from_pending_text(situation, revision)
+    revision = revision or situation.revision
+    cut_short = delivery.intent is not None and delivery.intent.writes_text
+    stale = delivery.staged_revision != revision or (cut_short and not delivery.touched)
+    gone = delivery.remote is not None and delivery.remote.status is DeliveryStatus.WITHDRAWN
+    rewrite = stale or delivery.undone is not None
+    return MovePlan(Move.RELEASE, revision, rewrite, at, new_draft, gone)
+
+
+def _plan_escape_from_pending_text(situation: Situation, revision: int | None) -> Bundle | None:
+    """Plan a copy of the draft, if a write of another revision could still land in this one."""
+    delivery, others = situation.delivery, situation.draft_shared_with
+    at_risk = any(
+        write.move in (Move.UPDATE, Move.RELEASE) and write.revision != revision
+        for write in delivery.pending_writes
+    )
+    if others is None or not at_risk:
+        return None
+    members = sorted([delivery, *others], key=lambda each: each.place_in_bundle)
+    return Bundle(tuple(each.id for each in members)) if all(map(can_be_bundled, members)) else None
 
 
 def _decide_ordinary_move(situation: Situation) -> Move | None:
+    """Choose the move for a post that no stale write has landed on."""
     delivery, status = situation.delivery, situation.article_status
     # A removal that has had no answer could land on whatever came next, so it is finished first.
     removing = any(write.move is Move.REMOVE for write in delivery.pending_writes)
@@ -49,10 +100,12 @@ def _decide_ordinary_move(situation: Situation) -> Move | None:
         return _decide_removal(delivery, status)
     if delivery.remote is None:
         # An edit brings back a draft that we removed. One that they deleted needs an approval.
-        back = delivery.approved_revision or (
+        bring_back = delivery.approved_revision or (
             status is ArticleStatus.REVIEW and not delivery.touched
         )
-        return Move.CREATE if back or delivery.status is not DeliveryStatus.WITHDRAWN else None
+        return (
+            Move.CREATE if bring_back or delivery.status is not DeliveryStatus.WITHDRAWN else None
+        )
     return _decide_change(situation, delivery.remote)
 
 
@@ -71,16 +124,16 @@ def _decide_change(situation: Situation, remote: Remote) -> Move | None:
     delivery, scheduling = situation.delivery, situation.supports_scheduling
     intent, in_review = delivery.intent, situation.article_status is ArticleStatus.REVIEW
     # An edit returns a withdrawn article to review, perhaps before it has come down.
-    let_out = delivery.public and (delivery.released_revision or intent)
-    if let_out and in_review and situation.withdrawal_stands:
+    released_by_us = delivery.public and (delivery.released_revision or intent)
+    if released_by_us and in_review and situation.withdrawal_stands:
         return Move.TAKE_DOWN
     half_written = intent.revision if intent and intent.writes_text else None
     half_released = half_written and (
         half_written == delivery.approved_revision == delivery.released_revision
     )
-    due = owes_release(delivery) and not waits_here(delivery, scheduling, situation.now)
+    due = owes_release(delivery) and not _must_wait_here(delivery, scheduling, situation.now)
     if due or half_released:
-        return None if in_transit(delivery, scheduling) else Move.RELEASE
+        return None if is_being_published(delivery, scheduling) else Move.RELEASE
     if remote.status is DeliveryStatus.SCHEDULED and scheduling and delivery.released_for:
         return Move.TAKE_DOWN if in_review else None
     # A live post changes only on the next approval, and so does a draft that is ready to send.
@@ -91,7 +144,7 @@ def _decide_change(situation: Situation, remote: Remote) -> Move | None:
     return Move.UPDATE if delivery.staged_revision != situation.revision or half_written else None
 
 
-def before_undone(delivery: Delivery) -> Delivery:
+def _before_stale_write(delivery: Delivery) -> Delivery:
     """Return the delivery as it would be if no stale write had landed."""
     if not delivery.undone:
         return delivery
@@ -100,12 +153,12 @@ def before_undone(delivery: Delivery) -> Delivery:
 
 def _decide_correction(delivery: Delivery, wanted: Move | None, now: datetime) -> Move | None:
     """Decide the move after a stale write, given the one that was `wanted` without it."""
-    before = before_undone(delivery)
+    before = _before_stale_write(delivery)
     if not (before.remote and delivery.remote):
         return wanted
     was_out = before.public or before.remote.status is DeliveryStatus.MANUAL
     if wanted is Move.RELEASE or (wanted is None and was_out):
-        _, at = release_to_send(delivery, now)
+        _, at = _choose_release(delivery, now)
         too_soon = at and at > now and delivery.remote.status is DeliveryStatus.LIVE
         return Move.TAKE_DOWN if too_soon else Move.RELEASE
     if delivery.public:
@@ -119,9 +172,9 @@ def _decide_correction(delivery: Delivery, wanted: Move | None, now: datetime) -
     return Move.UPDATE if wanted is Move.UPDATE or overwritten else None
 
 
-def release_to_send(delivery: Delivery, now: datetime) -> tuple[int | None, datetime | None]:
-    """The revision that a release puts out, and its time: as approved, or else as it was."""
-    before = before_undone(delivery)
+def _choose_release(delivery: Delivery, now: datetime) -> tuple[int | None, datetime | None]:
+    """Return the revision that a release puts out, and its time: as approved, or else as it was."""
+    before = _before_stale_write(delivery)
     if not (delivery.undone and before.remote):
         return delivery.approved_revision, delivery.release_at
     live = before.remote.status is DeliveryStatus.LIVE
@@ -143,7 +196,7 @@ def owes_release(delivery: Delivery) -> bool:
     return delivery.released_revision != delivery.approved_revision or retimed
 
 
-def in_transit(delivery: Delivery, supports_scheduling: bool) -> bool:
+def is_being_published(delivery: Delivery, supports_scheduling: bool) -> bool:
     """Tell whether the post was handed in for publishing, with the result yet to come."""
     remote = delivery.remote
     return (
@@ -151,7 +204,7 @@ def in_transit(delivery: Delivery, supports_scheduling: bool) -> bool:
     )
 
 
-def waits_here(delivery: Delivery, supports_scheduling: bool, now: datetime) -> bool:
+def _must_wait_here(delivery: Delivery, supports_scheduling: bool, now: datetime) -> bool:
     """Tell whether a timed release must wait with us, and not at the destination."""
     # Giving a live post a later date would take it offline.
     live = delivery.remote is not None and delivery.remote.status is DeliveryStatus.LIVE
@@ -159,7 +212,7 @@ def waits_here(delivery: Delivery, supports_scheduling: bool, now: datetime) -> 
     return later and owes_release(delivery) and (live or not supports_scheduling)
 
 
-def come_to_rest(
+def mark_idle(
     article: Article, delivery: Delivery, supports_scheduling: bool, now: datetime
 ) -> Delivery:
     """Give a delivery that needs no move its status, and the time when it is next due."""
@@ -167,7 +220,7 @@ def come_to_rest(
     rested = replace(rested, fault=None, due_at=None)
     if (remote := delivery.remote) is None:
         return replace(rested, status=DeliveryStatus.WITHDRAWN, look_at=None)
-    if waits_here(delivery, supports_scheduling, now) and not in_transit(
+    if _must_wait_here(delivery, supports_scheduling, now) and not is_being_published(
         delivery, supports_scheduling
     ):
         status = DeliveryStatus.LIVE if delivery.public else DeliveryStatus.SCHEDULED
@@ -194,7 +247,7 @@ def is_look_due(delivery: Delivery, now: datetime) -> bool:
 def next_look_at(delivery: Delivery, now: datetime) -> datetime | None:
     """Return when to read the post next, or None once it has been unchanged for long enough."""
     quiet = now - (delivery.changed_at or now)
-    if quiet > WATCHED_FOR and delivery.status is not DeliveryStatus.SCHEDULED:
+    if quiet > MAX_QUIET_TIME and delivery.status is not DeliveryStatus.SCHEDULED:
         return None
     return now + min(max(quiet / 4, MIN_LOOK_INTERVAL), MAX_LOOK_INTERVAL)
 

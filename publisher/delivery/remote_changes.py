@@ -11,7 +11,7 @@ from publisher.delivery import writes
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.exports import remove_export
 from publisher.delivery.late_writes import apply_landed_write
-from publisher.delivery.moves import UNWANTED, in_transit
+from publisher.delivery.moves import UNWANTED, is_being_published
 from publisher.domain.deliveries import Conflict, Delivery, Hold, Move, Resolution, Settlement
 from publisher.domain.posts import Content, Remote, has_same_text
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
@@ -24,12 +24,15 @@ _SENT_OR_DELETED = (
 def apply_remote_change(
     attempt: DeliveryAttempt, known: Remote, found: Remote | None
 ) -> Delivery | None:
-    """Return the delivery with one change to its post applied; None if there is none."""
+    """Compare a post as just read with how we knew it, and record one change in the delivery.
+
+    Returns None if nothing has changed.
+    """
     if landed := apply_landed_write(attempt, known, found):
         return landed
     after = _apply_persons_change(attempt, known, found)
     if after and after.staged_revision:  # Not a placeholder that has only just been found.
-        return replace(writes.mark(after, lambda _: True, stale=True), undone=None)
+        return replace(writes.set_flags(after, lambda _: True, stale=True), undone=None)
     return after
 
 
@@ -86,7 +89,7 @@ def _void_approval(delivery: Delivery) -> Delivery:
 def _apply_status_change(attempt: DeliveryAttempt, known: Remote, found: Remote) -> Delivery:
     """Record that the post was published, unpublished or refused there."""
     delivery = attempt.delivery
-    if found.status is DeliveryStatus.DRAFT and in_transit(
+    if found.status is DeliveryStatus.DRAFT and is_being_published(
         delivery, attempt.destination.supports_scheduling
     ):
         # Our request never arrived, so an approval that still stands is still owed.
@@ -180,7 +183,7 @@ def _adopt_or_hold(
 
 
 def store_their_images(attempt: DeliveryAttempt, theirs: Content) -> Content:
-    """Store the pictures that their text shows, and point the text at them."""
+    """Store the pictures in a text that was edited at the destination, and point it at them."""
     own_site = getattr(
         attempt.services.home.destinations[attempt.delivery.destination], "url", None
     )
@@ -190,7 +193,7 @@ def store_their_images(attempt: DeliveryAttempt, theirs: Content) -> Content:
 def save_their_text(
     attempt: DeliveryAttempt, theirs: Content, author: str, *, already_out: bool
 ) -> None:
-    """Save their title, digest and body as the article's next revision."""
+    """Save a title, digest and body edited at the destination as the article's next revision."""
     latest = attempt.build_post(attempt.article.revision).content
     content = replace(latest, title=theirs.title, digest=theirs.digest, markdown=theirs.markdown)
     save_edit(attempt.services, attempt.article, content, author, already_out=already_out)
@@ -200,7 +203,7 @@ def save_their_text(
 def adopt_their_text(
     attempt: DeliveryAttempt, found: Remote, theirs: Content, author: str
 ) -> Delivery:
-    """Make their text the article's next revision, which the post then holds."""
+    """Make a text edited at the destination the next revision, which the post then holds."""
     delivery = attempt.delivery
     out = found.status.public or found.status is DeliveryStatus.MANUAL
     # Working on a shelved draft does not bring the article back; approving it does.
@@ -218,7 +221,7 @@ def adopt_their_text(
 
 
 def apply_resolution(attempt: DeliveryAttempt, resolution: Resolution) -> Delivery:
-    """Carry out a person's answer, and note it in the article's history."""
+    """Carry out a person's answer to a stuck delivery, and note it in the article's history."""
     if resolution.answer not in attempt.delivery.answers:  # It moved on before its turn came.
         return attempt.with_changes(resolution=None)
     after = _apply_answer(attempt, resolution)
@@ -247,9 +250,8 @@ def _apply_answer(attempt: DeliveryAttempt, resolution: Resolution) -> Delivery:
             return adopt_their_text(
                 attempt, conflict.remote, conflict.content, attempt.remote_actor
             )
-        return attempt.with_move_done(
-            conflict.remote
-        )  # Its text is stale, so the next move overwrites it.
+        # Its text is stale, so the next move overwrites it.
+        return attempt.with_move_done(conflict.remote)
     if resolution.answer is Settlement.LIVE:
         return replace(
             close_as_sent_by_hand(attempt, resolution.by, resolution.url), bundle=None, leftovers=()

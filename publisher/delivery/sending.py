@@ -12,30 +12,34 @@ from datetime import timedelta
 from publisher.delivery import writes
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.late_writes import keep_overwritten_edit
-from publisher.delivery.moves import can_be_bundled, in_transit, release_to_send
+from publisher.delivery.moves import MovePlan, can_be_bundled, is_being_published
 from publisher.delivery.sites import require_no_earlier_post
 from publisher.destinations.contract import Bundling
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Move, Write
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.posts import Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
+from publisher.i18n import join
 
 _MIN_RECALL_WAIT, _MAX_RECALL_WAIT = timedelta(minutes=1), timedelta(hours=4)
 
 
-def make_move(attempt: DeliveryAttempt, move: Move, found: Remote | None) -> Delivery:
-    """Record the write, send it, and return the outcome. `found` is the post as just read."""
-    delivery, known = attempt.delivery, attempt.delivery.remote
-    if known and known.status is DeliveryStatus.WITHDRAWN and move is Move.RELEASE:
+def make_move(attempt: DeliveryAttempt, plan: MovePlan, found: Remote | None) -> Delivery:
+    """Carry out a planned move: record its write, send it, and return the delivery after it.
+
+    `found` is the post as just read, or None if there is none yet.
+    """
+    delivery, known, move = attempt.delivery, attempt.delivery.remote, plan.move
+    if plan.post_is_gone:
         return attempt.with_hold(Hold.GONE, "Someone deleted it there, so it was not published.")
+    if plan.bundle_first:
+        return attempt.with_changes(bundle=plan.bundle_first, intent=None)
     if move is Move.CREATE:
         require_no_earlier_post(attempt)
-    if bundle := _plan_new_draft(attempt, move):
-        return attempt.with_changes(bundle=bundle, intent=None)
-    if not (write := _record_write(attempt, move)):
+    if not (write := _record_write(attempt, plan)):
         return attempt.with_changes()
-    if known is None or found is None:
-        made = attempt.destination.create(_stamped_post(attempt, write))
+    if known is None or found is None:  # Only a create is planned with no post.
+        made = attempt.destination.create(_build_stamped_post(attempt, write))
         return _confirm_write(attempt, write, made, staged_revision=write.revision)
     known = replace(known, write_id=found.write_id)
     if move is Move.REMOVE:
@@ -48,44 +52,21 @@ def make_move(attempt: DeliveryAttempt, move: Move, found: Remote | None) -> Del
     return _release(attempt, write, known, found)
 
 
-def _plan_new_draft(attempt: DeliveryAttempt, move: Move) -> Bundle | None:
-    """Return the bundle to make first: to leave a shared draft, or to escape a stale write."""
-    delivery = attempt.delivery
-    if move not in (Move.REMOVE, Move.RELEASE) or not isinstance(attempt.destination, Bundling):
-        return None
-    others = attempt.services.store.deliveries.sharing_a_draft(delivery)
-    if move is Move.REMOVE:
-        return Bundle(tuple(each.id for each in others), (delivery.id,)) if others else None
-    revision, _ = release_to_send(delivery, attempt.now)
-    at_risk = any(
-        write.move in (Move.UPDATE, Move.RELEASE) and write.revision != revision
-        for write in delivery.pending_writes
+def _record_write(attempt: DeliveryAttempt, plan: MovePlan) -> Write | None:
+    """Check the text against the destination's limits, and store the write that will send it."""
+    delivery, destination = attempt.delivery, attempt.destination
+    if plan.writes_text and (problems := destination.problems(attempt.build_post(plan.revision))):
+        raise PermanentError(join(" ", problems), kind="limits")
+    return attempt.record_intent(
+        plan.move,
+        plan.revision,
+        writes_text=plan.writes_text,
+        release_at=plan.release_at,
+        touched=delivery.touched and delivery.remote is not None,
     )
-    members = sorted([delivery, *others], key=lambda each: each.place_in_bundle)
-    if at_risk and all(map(can_be_bundled, members)):
-        return Bundle(tuple(each.id for each in members))
-    return None
 
 
-def _record_write(attempt: DeliveryAttempt, move: Move) -> Write | None:
-    """Work out what the move must send, and record that write."""
-    delivery, revision, at = attempt.delivery, None, None
-    if move is Move.RELEASE:
-        revision, at = release_to_send(delivery, attempt.now)
-    elif move in (Move.TAKE_DOWN, Move.REMOVE):
-        revision = delivery.staged_revision
-    revision = revision or attempt.article.revision
-    cut_short = delivery.intent is not None and delivery.intent.writes_text
-    stale = delivery.staged_revision != revision or (cut_short and not delivery.touched)
-    rewrite = move is Move.RELEASE and (stale or delivery.undone is not None)
-    writes_text = move in (Move.CREATE, Move.UPDATE) or rewrite
-    if writes_text and (problems := attempt.destination.problems(attempt.build_post(revision))):
-        raise PermanentError(" ".join(problems), kind="limits")
-    touched = delivery.touched and delivery.remote is not None
-    return attempt.intend(move, revision, writes_text=writes_text, release_at=at, touched=touched)
-
-
-def _stamped_post(attempt: DeliveryAttempt, write: Write) -> Post:
+def _build_stamped_post(attempt: DeliveryAttempt, write: Write) -> Post:
     """Build the post that a write sends, with the write's id."""
     undone = attempt.delivery.undone
     restores = undone.remote.details if undone else {}
@@ -93,7 +74,8 @@ def _stamped_post(attempt: DeliveryAttempt, write: Write) -> Post:
 
 
 def _update(attempt: DeliveryAttempt, write: Write, known: Remote, found: Remote) -> Delivery:
-    updated = attempt.destination.update(known, _stamped_post(attempt, write))
+    """Send new text to a draft."""
+    updated = attempt.destination.update(known, _build_stamped_post(attempt, write))
     if updated.status.public:  # It was published in the last instant, with another text.
         return replace(writes.confirm(attempt.with_changes(), write), intent=None)
     keep_overwritten_edit(attempt, found, write)
@@ -103,9 +85,10 @@ def _update(attempt: DeliveryAttempt, write: Write, known: Remote, found: Remote
 
 
 def _release(attempt: DeliveryAttempt, write: Write, known: Remote, found: Remote) -> Delivery:
+    """Publish or schedule the post."""
     at = write.release_at if write.release_at and write.release_at > attempt.now else None
     how = Release(at, write.writes_text, attempt.delivery.insist)
-    released = attempt.destination.release(known, _stamped_post(attempt, write), how)
+    released = attempt.destination.release(known, _build_stamped_post(attempt, write), how)
     keep_overwritten_edit(attempt, found, write)
     undone = attempt.delivery.undone
     put_back = undone and write.release_at == undone.remote.goes_live_at
@@ -122,10 +105,11 @@ def _release(attempt: DeliveryAttempt, write: Write, known: Remote, found: Remot
 
 
 def _take_down(attempt: DeliveryAttempt, write: Write, known: Remote, found: Remote) -> Delivery:
+    """Make a public post private, or wait if the destination is still publishing it."""
     try:
         private = attempt.destination.take_down(known, write.id)
     except NeedsAPerson as error:
-        if not in_transit(attempt.delivery, attempt.destination.supports_scheduling):
+        if not is_being_published(attempt.delivery, attempt.destination.supports_scheduling):
             raise
         # It cannot be called off, but it can be taken down once it is out.
         attempt.delivery = writes.confirm(attempt.delivery, write)
@@ -188,7 +172,9 @@ def _join_drafts(
             return attempt.with_changes(intent=None)
     else:
         bundle = replace(bundle, staged=tuple(each.delivery.staged_revision for each in members))
-        if not (write := attempt.intend(Move.BUNDLE, attempt.article.revision, bundle=bundle)):
+        if not (
+            write := attempt.record_intent(Move.BUNDLE, attempt.article.revision, bundle=bundle)
+        ):
             return attempt.with_changes()
         joined = destination.join(olds, leaving)
         attempt.delivery = writes.confirm(attempt.delivery, write)
@@ -199,7 +185,9 @@ def _join_drafts(
         # So too a late write. Those still on their way are aimed at a draft that is about to go.
         remote = replace(new, write_id=old.write_id, fingerprint="" if unseen else new.fingerprint)
         moved = each.with_move_done(remote, staged_revision=staged)
-        moved = writes.mark(moved, lambda write: not writes.makes_a_draft(write), pending=False)
+        moved = writes.set_flags(
+            moved, lambda write: not writes.makes_a_draft(write), pending=False
+        )
         after[each.delivery.id] = each.claim, moved
     leftovers = tuple({old.id: old for old in (*olds, *leaving)}.values())
     own = replace(after.pop(attempt.delivery.id)[1], bundle=None, leftovers=leftovers)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from publisher.delivery.attempt import DeliveryAttempt
-from publisher.delivery.moves import come_to_rest, next_look_at
+from publisher.delivery.moves import mark_idle, next_look_at
 from publisher.domain.deliveries import Delivery, Hold, Settlement
 from publisher.domain.errors import OutsideError, TransientError
 from publisher.domain.posts import Remote
@@ -17,8 +17,11 @@ def is_at_its_site(attempt: DeliveryAttempt) -> bool:
     return delivery.remote is None or (same and not delivery.is_held(Hold.OTHER_SITE))
 
 
-def check_site(attempt: DeliveryAttempt) -> Delivery | None:
-    """If the settings point elsewhere, follow our site there or hold. Otherwise return None."""
+def handle_site_change(attempt: DeliveryAttempt) -> Delivery | None:
+    """Handle a destination whose settings now name another site than the one that has the post.
+
+    Returns the delivery moved to the new address or name, or held; None if it can go on as it is.
+    """
     delivery, known, sites = attempt.delivery, attempt.delivery.remote, attempt.services.home.sites
     answer = delivery.resolution and delivery.resolution.answer
     if (
@@ -65,9 +68,7 @@ def _look_later(attempt: DeliveryAttempt, known: Remote) -> Delivery:
     later = replace(
         attempt.delivery, remote=known, look_at=next_look_at(attempt.delivery, attempt.now)
     )
-    return come_to_rest(
-        attempt.article, later, attempt.destination.supports_scheduling, attempt.now
-    )
+    return mark_idle(attempt.article, later, attempt.destination.supports_scheduling, attempt.now)
 
 
 def _follow_to_new_name(attempt: DeliveryAttempt) -> Delivery | None:
@@ -82,7 +83,7 @@ def _follow_to_new_name(attempt: DeliveryAttempt) -> Delivery | None:
 
 
 def require_no_earlier_post(attempt: DeliveryAttempt) -> None:
-    """Raise if the site already has this article, under a name that is gone."""
+    """Raise if the site already has this article, sent under a destination name that is gone."""
     services, name = attempt.services, attempt.delivery.destination
     for other in services.store.deliveries.of_article(attempt.article.id):
         if other.destination not in services.home.sites and _holds_post_of(attempt, name, other):
@@ -93,6 +94,7 @@ def require_no_earlier_post(attempt: DeliveryAttempt) -> None:
 
 
 def _holds_post_of(attempt: DeliveryAttempt, name: str, delivery: Delivery) -> bool:
+    """Tell whether the destination with this name has that delivery's post."""
     kind = attempt.services.home.destinations[name].type
     if not delivery.remote or (delivery.site and not delivery.site.startswith(f"{kind} ")):
         return False

@@ -13,8 +13,8 @@ MIN_INTERVAL, MAX_INTERVAL = timedelta(minutes=1), timedelta(hours=1)
 
 
 def add_write(delivery: Delivery, write: Write) -> Delivery:
-    """Make this the latest write, and mark every write with another effect as stale."""
-    earlier = mark(delivery, lambda each: each.effect != write.effect, stale=True).unconfirmed
+    """Return the delivery with this as its latest write; those with another effect become stale."""
+    earlier = set_flags(delivery, lambda each: each.effect != write.effect, stale=True).unconfirmed
     dropped = [each for each in earlier if not each.pending][:-MAX_UNAWAITED]
     kept = (each for each in earlier if each not in dropped)
     return replace(delivery, intent=write, unconfirmed=(*kept, write))
@@ -26,23 +26,24 @@ def confirm(delivery: Delivery, write: Write) -> Delivery:
     return replace(delivery, unconfirmed=others)
 
 
-def mark(delivery: Delivery, which: Callable[[Write], bool], **changes: bool) -> Delivery:
+def set_flags(delivery: Delivery, which: Callable[[Write], bool], **changes: bool) -> Delivery:
     """Set these flags on each unconfirmed write that `which` chooses."""
     marked = (replace(w, **changes) if which(w) else w for w in delivery.unconfirmed)  # type: ignore[arg-type]
     return replace(delivery, unconfirmed=tuple(marked))
 
 
 def makes_a_draft(write: Write) -> bool:
+    """Tell whether a write would make a new draft, rather than change an existing post."""
     return write.move in (Move.CREATE, Move.BUNDLE)
 
 
 def may_revive(delivery: Delivery) -> bool:
-    """Whether a pending write would bring its post back from the trash."""
+    """Tell whether a pending write would bring its post back from the trash."""
     return any(write.move is not Move.REMOVE for write in delivery.pending_writes)
 
 
 def next_watch_at(delivery: Delivery, now: datetime) -> datetime | None:
-    """Return when to look next: often while a write could do harm, and less as it ages."""
+    """Return when to look for pending writes: often while one could do harm, less as it ages."""
     if delivery.closed:
         return None
     times = []

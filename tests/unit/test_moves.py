@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from publisher.delivery.moves import Situation, decide_move
-from publisher.domain.deliveries import Delivery, Move, Undone, Write
+from publisher.delivery.moves import MovePlan, Situation, decide_move
+from publisher.domain.deliveries import Bundle, Delivery, Move, Undone, Write
 from publisher.domain.posts import Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
 
@@ -28,8 +28,8 @@ def no_post(status="pending", **fields):
     return Delivery(1, 1, "blog", "key", DeliveryStatus(status), **fields)
 
 
-def unanswered(move, writes_text=False):
-    write = Write("id", Move(move), LATEST, "key", NOW, LATER, writes_text)
+def unanswered(move, writes_text=False, revision=LATEST):
+    write = Write("id", Move(move), revision, "key", NOW, LATER, writes_text)
     return {"intent": write, "unconfirmed": (write,)}
 
 
@@ -83,10 +83,16 @@ CASES = {
 }
 
 
-def decide(status, delivery, *, withdrawal_stands=False, scheduling=True):
+def plan(status, delivery, *, withdrawal_stands=False, scheduling=True, shared_with=None):
+    status = ArticleStatus(status)
     return decide_move(
-        Situation(ArticleStatus(status), LATEST, withdrawal_stands, delivery, scheduling, NOW)
+        Situation(status, LATEST, withdrawal_stands, delivery, scheduling, NOW, shared_with)
     )
+
+
+def decide(status, delivery, **facts):
+    planned = plan(status, delivery, **facts)
+    return planned and planned.move
 
 
 @pytest.mark.parametrize(("status", "delivery", "move"), CASES.values(), ids=CASES)
@@ -101,3 +107,56 @@ def test_an_edit_does_not_cancel_a_withdrawal():
 @pytest.mark.parametrize("delivery", [post("draft", **TIMED), post("scheduled", 1, **APPROVED)])
 def test_without_scheduling_a_release_waits_for_its_time_and_for_the_one_before(delivery):
     assert decide("approved", delivery, scheduling=False) is None
+
+
+RELEASE = MovePlan(Move.RELEASE, LATEST)
+REWRITE = replace(RELEASE, writes_text=True)
+HALF_WRITTEN = post("draft", **APPROVED, **unanswered("update", True))
+PLANS = {
+    "a new draft gets the latest text": ("review", no_post(), MovePlan(Move.CREATE, LATEST, True)),
+    "so does an old one": ("review", post("draft", 1), MovePlan(Move.UPDATE, LATEST, True)),
+    "a staged text is not sent again": ("approved", post("draft", **APPROVED), RELEASE),
+    "an older one is replaced": ("approved", post("draft", 1, **APPROVED), REWRITE),
+    "so is a half-written one": ("approved", HALF_WRITTEN, REWRITE),
+    "but not over a person's work": ("approved", replace(HALF_WRITTEN, touched=True), RELEASE),
+    "only the approved revision goes out": (
+        "approved",
+        post("draft", approved_revision=1),
+        replace(REWRITE, revision=1),
+    ),
+    "at its time": ("approved", post("draft", **TIMED), replace(RELEASE, release_at=LATER)),
+    "a stale write is overwritten": ("approved", undoing(LIVE, post("draft")), REWRITE),
+    "a deleted post is not published": (
+        "approved",
+        post("withdrawn", **APPROVED),
+        replace(RELEASE, post_is_gone=True),
+    ),
+    "taking down changes no text": ("withdrawn", post("live", 1), MovePlan(Move.TAKE_DOWN, 1)),
+    "nor does removing": ("rejected", post("draft", 1), MovePlan(Move.REMOVE, 1)),
+}
+
+
+@pytest.mark.parametrize(("status", "delivery", "expected"), PLANS.values(), ids=PLANS)
+def test_what_the_move_sends(status, delivery, expected):
+    assert plan(status, delivery) == expected
+
+
+OTHER, OTHER_LIVE = replace(post("draft"), id=2), replace(LIVE, id=2)
+AT_RISK = post("draft", **APPROVED, **unanswered("update", True, revision=1))
+NEW_DRAFTS = {
+    "leaving a shared draft": ("rejected", post("draft"), (OTHER,), Bundle((2,), (1,))),
+    "removing its own draft": ("rejected", post("draft"), (), None),
+    "an older text may still land": ("approved", AT_RISK, (), Bundle((1,))),
+    "in a shared draft": ("approved", AT_RISK, (OTHER,), Bundle((1, 2))),
+    "which has gone out": ("approved", AT_RISK, (OTHER_LIVE,), None),
+    "where drafts cannot be joined": ("approved", AT_RISK, None, None),
+    "the same text may still land": ("approved", HALF_WRITTEN, (), None),
+    "an ordinary update": ("review", post("draft", 1), (OTHER,), None),
+}
+
+
+@pytest.mark.parametrize(
+    ("status", "delivery", "others", "bundle"), NEW_DRAFTS.values(), ids=NEW_DRAFTS
+)
+def test_when_a_new_draft_is_made_first(status, delivery, others, bundle):
+    assert plan(status, delivery, shared_with=others).bundle_first == bundle
