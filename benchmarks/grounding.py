@@ -21,7 +21,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.planting import Paraphrase, read_paraphrases
 from publisher.agent.loop import Agent
 from publisher.checks.contract import CheckInput
-from publisher.checks.report import check_by_code
+from publisher.checks.report import run_code_checks
 from publisher.config.home import Home
 from publisher.config.prompts import fill, load_prompts
 from publisher.domain.errors import PublisherError
@@ -30,7 +30,7 @@ from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.llm.openai_chat import OpenAIChat
-from publisher.pipeline.judge import Verdicts, judge
+from publisher.pipeline.check import Verdicts, judge_sentences
 from publisher.sources.contract import Payload
 from publisher.sources.pages import parse_page
 from publisher.sources.passages import passages_of
@@ -73,7 +73,7 @@ class Planted:
 
 
 def by_code(subject: CheckInput) -> Sequence[Flag]:
-    return check_by_code(subject).flags
+    return run_code_checks(subject).flags
 
 
 @dataclass
@@ -97,7 +97,7 @@ class WithModel:
             return agent.run(request, check=complete).value
 
         try:
-            return [*by_code(subject), *judge(subject, ask)]
+            return [*by_code(subject), *judge_sentences(subject, ask)]
         except PublisherError as error:
             if not self.failures:
                 print(f"The model check failed: {error}", file=sys.stderr)

@@ -28,7 +28,7 @@ from benchmarks.replay import (
 )
 from publisher.domain.readings import PostResult
 from publisher.memory.prediction import build_examples
-from publisher.pipeline.forecast import rank_stories
+from publisher.pipeline.collect import rank_stories
 
 SEEDS = range(10)
 NEW_USERS, HISTORY = 100, 300

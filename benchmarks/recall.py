@@ -26,11 +26,10 @@ from publisher.config.home import Home
 from publisher.domain.stories import StoredItem, Story
 from publisher.domain.time import system_clock
 from publisher.llm.embeddings import LocalEmbedder, Vector
-from publisher.memory.indexing import KeywordIndex
-from publisher.memory.meaning import SemanticIndex
-from publisher.memory.recall import Recall
-from publisher.pipeline.coverage import RepeatFilter
+from publisher.memory.recall import KeywordIndex, Recall
+from publisher.memory.semantic_index import SemanticIndex
 from publisher.pipeline.recall import build_recall
+from publisher.pipeline.repeats import RepeatFilter
 from publisher.storage import tables
 
 ARTICLES, DAYS, QUERIES, MAX_MILLISECONDS = 30_000, 3650, 100, 100
@@ -99,7 +98,7 @@ def outcomes(model: str | None) -> dict[str, Counter[str]]:
         recall = build_recall(services, "daily")
         if model:
             embedder = LocalEmbedder(model, services.home.path)
-            recall.meaning = SemanticIndex(services.store, "daily", embedder)
+            recall.semantic = SemanticIndex(services.store, "daily", embedder)
         for kind, texts in events.items():
             for number, text in enumerate(texts, 1):
                 kept = RepeatFilter(recall, {}).shortlist([story_of(number, text)], list)

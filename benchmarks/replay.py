@@ -20,7 +20,7 @@ from publisher.domain.articles import Topic
 from publisher.domain.readings import PostResult
 from publisher.domain.stories import StoredItem, Story
 from publisher.memory.prediction import build_examples
-from publisher.pipeline.forecast import rank_stories
+from publisher.pipeline.collect import rank_stories
 from publisher.readership.comparing import REACH, Curve, score_at
 
 CANDIDATES, PICKS, WARM_UP_DAYS = 20, 3, 30

@@ -17,7 +17,7 @@ from types import SimpleNamespace
 
 from publisher.actions import drafts
 from publisher.actions.article_files import parse_article_file
-from publisher.checks.report import check_by_code
+from publisher.checks.report import run_code_checks
 from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
 from publisher.jobs.tuning import tune_the_process
@@ -100,7 +100,7 @@ def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
     post = Post("", content, language, system_clock())
     render_wechat_html(post)
     render_wordpress_html(post)
-    check_by_code(subject(content.markdown, source("\n\n".join(passages_of(text)))))
+    run_code_checks(subject(content.markdown, source("\n\n".join(passages_of(text)))))
     return time.process_time() - start
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field, field_validator, model_validator
 from ruamel.yaml import YAML
 
-from publisher.checks.sentences import check_limits
+from publisher.checks.sentences import enforce_size_limits
 from publisher.config.fields import Words, setting_name
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError, UsageError
@@ -106,7 +106,7 @@ def _check_body(body: str, name: str, stored: str) -> None:
     """
     if body.strip() != stored.strip():
         with _over_limit_as_usage_error(name):
-            check_limits(_trim_blank_lines(_PASTED_IMAGE.sub("", body)))
+            enforce_size_limits(_trim_blank_lines(_PASTED_IMAGE.sub("", body)))
 
 
 @contextmanager

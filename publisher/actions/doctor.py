@@ -24,8 +24,8 @@ from publisher.llm.contract import ChatRequest, Completion, Message, Model, Usag
 from publisher.llm.workarounds import TOOLS_AS_TEXT
 from publisher.notify.channel import Channel, Notification
 from publisher.pipeline.agents import StoredWorkarounds
-from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ
-from publisher.pipeline.request_shapes import RequestShape, request_shapes_of
+from publisher.pipeline.polling import UNREADABLE_SOURCES_ADVICE
+from publisher.pipeline.request_shapes import RequestShape, list_request_shapes
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 from publisher.sources.reading import read_source, with_fallbacks
@@ -78,7 +78,7 @@ def run_diagnostics(
     shapes = _assistant_shapes(assistant_tools)
     for each in workflows:
         try:
-            shapes += request_shapes_of(services, each)
+            shapes += list_request_shapes(services, each)
         except UsageError as error:
             unreadable.append(Diagnosis("workflow", each.name, [Finding("failed", str(error))]))
     tests = [
@@ -138,7 +138,7 @@ def _check_has_readable_source(
     if not active:
         return Finding("limited", "All of its sources are paused, so a run has nothing to read.")
     if active <= broken:
-        return Finding("failed", f"None of its sources can be read. {WHEN_NONE_CAN_BE_READ}")
+        return Finding("failed", f"None of its sources can be read. {UNREADABLE_SOURCES_ADVICE}")
     return None
 
 

@@ -11,12 +11,12 @@ from typing import IO
 
 from publisher.actions.runs import validate_view
 from publisher.app import Services
-from publisher.articles.editing import queue_follow_up_run, save_edit
 from publisher.articles.images import store_images
-from publisher.articles.metadata import refresh_digest, tightest_limits, with_digest_and_slug
+from publisher.articles.metadata import fill_digest_and_slug, refresh_digest, tightest_limits
 from publisher.articles.posts import build_post, build_route
-from publisher.articles.reports import report_builder_for_own_work
-from publisher.checks.rewriting import with_sentences
+from publisher.articles.reports import make_sourceless_report_builder
+from publisher.articles.review import queue_follow_up_run, save_edit
+from publisher.checks.rewriting import replace_sentences
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.articles import Article, Origin
 from publisher.domain.diff import merge_edits
@@ -66,8 +66,8 @@ def add(
     destinations = workflow.settings.destinations
     content, image_problems = store_images(services, content, folder)
     twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
-    content = with_digest_and_slug(content, tightest_limits(services, destinations))
-    report = report_builder_for_own_work(services, workflow.settings).report(content, Report())
+    content = fill_digest_and_slug(content, tightest_limits(services, destinations))
+    report = make_sourceless_report_builder(services, workflow.settings).report(content, Report())
     draft = Draft(content, editor, Origin.EDITOR, report)
     route = build_route(services, destinations)
     if twins or image_problems:  # A person should see the warning before it goes out.
@@ -94,7 +94,7 @@ def edit(
     """
     require_status(article, CHANGEABLE, "edited")
     content, image_problems = store_images(services, content, folder)
-    content = with_digest_and_slug(
+    content = fill_digest_and_slug(
         _refresh_digest(services, article, content), get_field_limits(services, article)
     )
     if content == services.store.articles.revision(article.id, article.revision).content:
@@ -313,7 +313,7 @@ def _replace_sentence(
     sentence = next((flag.sentence for flag in latest.report.flags if flag.key == key), None)
     if not sentence:
         raise Refused("Someone has changed that sentence in the meantime.", kind="changed")
-    content = with_sentences(latest.content, {sentence: text})
+    content = replace_sentences(latest.content, {sentence: text})
     if content == latest.content and text != one_line(sentence):
         raise Refused("That cannot be changed from here. Edit the article instead.")
     if not content.markdown.strip():

@@ -9,8 +9,8 @@ from publisher.config.workflow import Workflow
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.memories import Digest, Lesson, Note
 from publisher.domain.text import Language, one_line
-from publisher.memory.digest import NOTE_CHARACTERS, build_memory_digest
-from publisher.pipeline.learn import LESSON_CHARACTERS
+from publisher.memory.digest import MAX_NOTE_LENGTH, build_memory_digest
+from publisher.pipeline.learn import MAX_LESSON_LENGTH
 
 MAX_KEY_LENGTH = 40
 _LESSON_KEY = re.compile(r"lesson[-_ ]?([0-9]{1,9})", re.IGNORECASE)
@@ -55,11 +55,11 @@ def remember(services: Services, workflow: str, key: str, text: str) -> None:
     """Create or replace the note with this key. For a lesson's key, reword and pin that lesson."""
     key, text = _validate_length("A note's key", key, MAX_KEY_LENGTH), one_line(text)
     if _LESSON_KEY.fullmatch(key):
-        text = _validate_length("A lesson", text, LESSON_CHARACTERS)
+        text = _validate_length("A lesson", text, MAX_LESSON_LENGTH)
         _change_lesson(services, workflow, key, text=text, pinned=True)
     else:
         services.store.memories.set_note(
-            workflow, key, _validate_length("A note", text, NOTE_CHARACTERS)
+            workflow, key, _validate_length("A note", text, MAX_NOTE_LENGTH)
         )
 
 
@@ -67,7 +67,7 @@ def add_note(services: Services, workflow: str, key: str, text: str) -> None:
     """Add a note. Raise Refused if its key is taken, or has the form of a lesson's."""
     key, text = (
         _validate_length("A note's key", key, MAX_KEY_LENGTH),
-        _validate_length("A note", text, NOTE_CHARACTERS),
+        _validate_length("A note", text, MAX_NOTE_LENGTH),
     )
     if _LESSON_KEY.fullmatch(key) or not services.store.memories.add_note(workflow, key, text):
         raise Refused("That name is taken. Choose another, or edit what is there.")
@@ -75,7 +75,7 @@ def add_note(services: Services, workflow: str, key: str, text: str) -> None:
 
 def add_lesson(services: Services, workflow: str, text: str) -> None:
     """Add a style lesson, unless an active one has the same text."""
-    text = _validate_length("A lesson", text, LESSON_CHARACTERS)
+    text = _validate_length("A lesson", text, MAX_LESSON_LENGTH)
     if text not in (each.text for each in services.store.lessons.active(workflow)):
         services.store.lessons.add(workflow, text)
 
@@ -84,10 +84,10 @@ def reword(services: Services, workflow: str, key: str, was: str, text: str) -> 
     """Replace a note's or lesson's text. Refuse if it no longer reads as it `was` when shown."""
     store = services.store
     if named := _LESSON_KEY.fullmatch(key):
-        text = _validate_length("A lesson", text, LESSON_CHARACTERS)
+        text = _validate_length("A lesson", text, MAX_LESSON_LENGTH)
         done = store.lessons.reword(workflow, int(named[1]), was, text)
     else:
-        text = _validate_length("A note", text, NOTE_CHARACTERS)
+        text = _validate_length("A note", text, MAX_NOTE_LENGTH)
         done = store.memories.reword_note(workflow, key, was, text)
     if not done:
         raise Refused("It was changed or deleted meanwhile, so your text is not saved yet.")

@@ -20,7 +20,7 @@ from publisher.domain.states import RunStatus
 from publisher.domain.text import Language, shorten
 from publisher.notify.channel import Notification, NotificationLine
 from publisher.phrases import reworded
-from publisher.pipeline.confirm import find_topic_confirmation, topics_asked_about
+from publisher.pipeline.confirmations import find_topic_confirmation, parse_offered_topics
 from publisher.storage.confirmations import Confirmation
 
 _MAX_TITLE_LENGTH = 80
@@ -51,7 +51,7 @@ class NotificationBuilder:
             find_topic_confirmation(waiting),
             list_yes_no_questions(waiting),
         )
-        topics = enumerate(topics_asked_about(offer) if offer else (), 1)
+        topics = enumerate(parse_offered_topics(offer) if offer else (), 1)
         lines = [
             NotificationLine(f"{number}. {_shorten_title(topic.title)}") for number, topic in topics
         ]

@@ -9,10 +9,9 @@ from publisher.domain.states import RunStatus
 from publisher.engine.attempt import TaskState
 from publisher.engine.redo import plan_redo
 from publisher.pipeline.advance import save_run_episode
-from publisher.pipeline.discard import entries_to_discard
-from publisher.pipeline.finish import finishing_steps
+from publisher.pipeline.fallbacks import build_retry_entries
 from publisher.pipeline.graph import build_steps
-from publisher.pipeline.shortfalls import build_retry_entries
+from publisher.pipeline.retry import build_finishing_steps, entries_to_discard
 from publisher.runs.snapshot import Snapshot
 
 
@@ -43,7 +42,10 @@ def retry_run(services: Services, run_id: int) -> Run:
         raise Refused(f"Run {run.id} is {run.status}, so it has nothing to retry.")
     if run.status.ended:
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
-        steps = [*build_steps(services, run, snapshot), *finishing_steps(services, run, snapshot)]
+        steps = [
+            *build_steps(services, run, snapshot),
+            *build_finishing_steps(services, run, snapshot),
+        ]
         redo = plan_redo(steps, runs.entries(run.id), entries_to_discard)
         if (run.errand, "done") not in runs.outline(run.id, ("done",)):
             _require_not_superseded(services, run, snapshot)

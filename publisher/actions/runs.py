@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from publisher.app import Services
-from publisher.articles.expiry import expire_drafts
+from publisher.articles.review import expire_drafts
 from publisher.config.sources import SourceSettings
 from publisher.config.step_templates import step_that_needs_a_topic
 from publisher.config.workflow import Workflow
@@ -22,9 +22,14 @@ from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line, strip_controls
 from publisher.domain.time import Timetable
-from publisher.pipeline.confirm import Choice, find_topic_confirmation, topics_asked_about
+from publisher.pipeline.confirmations import (
+    Question,
+    TopicChoice,
+    find_topic_confirmation,
+    parse_offered_topics,
+    parse_question,
+)
 from publisher.pipeline.learn import queue_learning
-from publisher.pipeline.questions import Question, parse_question
 from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.runs.snapshot import take_snapshot
 from publisher.storage.confirmations import Confirmation
@@ -116,13 +121,13 @@ def confirm_topics(
     asked = find_topic_confirmation(services.store.confirmations.open(run.id))
     if asked is None:
         raise Refused(f"Run {run.id} is {run.status}, and waits for no confirmation.")
-    numbers, views = range(1, len(topics_asked_about(asked)) + 1), views or {}
+    numbers, views = range(1, len(parse_offered_topics(asked)) + 1), views or {}
     kept = sorted(set(numbers if keep is None else keep))
     if unknown := [number for number in (*kept, *views) if number not in numbers]:
         raise UsageError(f"There is no topic {unknown[0]}: they are 1 to {len(numbers)}.")
     if dropped := [number for number in views if number not in kept]:
         raise UsageError(f"Topic {dropped[0]} has a view, but is not among those kept.")
-    choices = [Choice(n, validate_view(views[n]) if n in views else None) for n in kept]
+    choices = [TopicChoice(n, validate_view(views[n]) if n in views else None) for n in kept]
     services.store.confirmations.answer(asked, choices, editor)
 
 

@@ -33,7 +33,7 @@ from publisher.domain.sources import PollResult, SourceHealth
 from publisher.domain.stories import Listing
 from publisher.net.hosts import AT_ONCE
 from publisher.net.http import Http
-from publisher.pipeline.polling import poll
+from publisher.pipeline.polling import poll_sources
 from publisher.sources.contract import WrongShape
 from publisher.sources.discovery import find_feed, mistaken_type
 from publisher.sources.opml import Subscription, read_opml, write_opml
@@ -275,7 +275,7 @@ def poll_now(
         raise UsageError(
             f"Every source of {loaded.name} is paused. Use `publisher sources resume`."
         )
-    polled = poll(services, loaded.name, active, force=force)
+    polled = poll_sources(services, loaded.name, active, force=force)
     return [(sources[each.health.source], each) for each in polled]
 
 

@@ -21,7 +21,7 @@ MAX_IMAGES = 200
 
 # Wider than CommonMark: editors write paths with spaces, Obsidian embeds and Typora's `<img>`.
 _TITLE = r"""(?:[ ]{1,9}(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'))?[ \r]{0,9}"""
-_MENTION = re.compile(
+_IMAGE_REFERENCE = re.compile(
     rf"""!\[\[(?P<embed>[^\[\]|\n]+\.(?i:jpe?g|png|gif|webp|avif|bmp|tiff?))
         (?:\\?\|(?P<label>[^\[\]\n]*))?\]\]
     | !\[(?:[^\[\]\\]|\\.|\[[^\[\]\n]*\])*+\]\([ ]{{0,9}}
@@ -35,7 +35,7 @@ _ATTRIBUTE = re.compile(r"""\s(src|alt)=(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re
 
 
 @dataclass(frozen=True)
-class _Mention:
+class _ImageReference:
     """A stretch of Markdown that may name a picture."""
 
     start: int
@@ -58,8 +58,8 @@ def store_images(
     Also returns a message for each image that could not be stored. Those stay in the body as typed;
     such a cover is dropped. Files are read only with a `folder`.
     """
-    http, mentions = services.http.trusting(trusting), _find_images(content.markdown)
-    locations = list(dict.fromkeys(mention.location for mention in mentions))
+    http, references = services.http.trusting(trusting), _find_images(content.markdown)
+    locations = list(dict.fromkeys(reference.location for reference in references))
     stored, problems, cover = {}, [], None
     for location in locations[:MAX_IMAGES]:
         try:
@@ -74,10 +74,12 @@ def store_images(
         except UsageError as error:
             problems.append(f"The cover {_short_location(content.cover)} was not taken in. {error}")
     shown = {
-        mention: stored[mention.location] for mention in mentions if mention.location in stored
+        reference: stored[reference.location]
+        for reference in references
+        if reference.location in stored
     }
     return replace(
-        content, markdown=_replace_mentions(content.markdown, shown), cover=cover
+        content, markdown=_replace_references(content.markdown, shown), cover=cover
     ), problems
 
 
@@ -91,41 +93,41 @@ def _short_location(location: str) -> str:
     return shorten(one_line(location[:200]), 40 if location.startswith("data:") else 120)
 
 
-def _find_images(markdown: str) -> list[_Mention]:
+def _find_images(markdown: str) -> list[_ImageReference]:
     """Return the image references in the Markdown that render as images, not those in code.
 
     The parser is shown a numbered picture at each mention, and tells which ones it sees.
     """
     numbered = {
-        mention: f"{number:024x}" for number, mention in enumerate(_find_mentions(markdown))
+        reference: f"{number:024x}" for number, reference in enumerate(_find_references(markdown))
     }
-    seen = set(list_image_urls(_replace_mentions(markdown, numbered)))
-    return [mention for mention, number in numbered.items() if SCHEME + number in seen]
+    seen = set(list_image_urls(_replace_references(markdown, numbered)))
+    return [reference for reference, number in numbered.items() if SCHEME + number in seen]
 
 
-def _find_mentions(markdown: str) -> Iterator[_Mention]:
+def _find_references(markdown: str) -> Iterator[_ImageReference]:
     """Yield all that looks like an image reference: Markdown, an Obsidian embed or `<img>`."""
-    for found in _MENTION.finditer(markdown):
+    for found in _IMAGE_REFERENCE.finditer(markdown):
         if found["embed"]:
             label = re.sub(r"(?:^|\|)\d+(?:x\d+)?$", "", found["label"] or "")  # less its size
-            yield _Mention(*found.span(), f"[[{found['embed']}]]", label)
+            yield _ImageReference(*found.span(), f"[[{found['embed']}]]", label)
         elif found["tag"]:
             stated = {name.lower(): "".join(rest) for name, *rest in _ATTRIBUTE.findall(found[0])}
             if source := stated.get("src"):
                 alt = html.unescape(stated.get("alt", ""))
-                yield _Mention(*found.span(), source.replace("&amp;", "&"), alt)
+                yield _ImageReference(*found.span(), source.replace("&amp;", "&"), alt)
         else:
             group = "inline" if found["inline"] else "defined"
             location = found[group].strip().removeprefix("<").removesuffix(">")
-            yield _Mention(*found.span(group), location)
+            yield _ImageReference(*found.span(group), location)
 
 
-def _replace_mentions(markdown: str, images: dict[_Mention, str]) -> str:
+def _replace_references(markdown: str, images: dict[_ImageReference, str]) -> str:
     """Rewrite each of these mentions in the Markdown to point at its stored image."""
     pieces, start = [], 0
-    for mention, image_id in images.items():
-        pieces += [markdown[start : mention.start], mention.replacement(image_id)]
-        start = mention.end
+    for reference, image_id in images.items():
+        pieces += [markdown[start : reference.start], reference.replacement(image_id)]
+        start = reference.end
     return "".join(pieces) + markdown[start:]
 
 

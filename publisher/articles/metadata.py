@@ -12,8 +12,8 @@ from publisher.domain.posts import Content
 from publisher.domain.text import one_line, shorten
 from publisher.render.markdown import plain_text
 
-_SLUG_CHARACTERS = 60
-_OWN_DIGEST_CHARACTERS = 200
+_MAX_SLUG_LENGTH = 60
+_MAX_DERIVED_DIGEST_LENGTH = 200
 
 
 def tightest_limits(services: Services, destinations: Iterable[str]) -> FieldLimits:
@@ -27,7 +27,7 @@ def clean_field(text: str) -> str:
     return one_line(CITATION_GROUP.sub("", text))
 
 
-def body_behind_digest(content: Content, earlier: Iterable[Content]) -> str:
+def find_digested_body(content: Content, earlier: Iterable[Content]) -> str:
     """Return the body of the earliest version that had this content's digest."""
     return next((each for each in earlier if each.digest == content.digest), content).markdown
 
@@ -41,10 +41,10 @@ def is_digest_from_opening(digest: str, markdown: str) -> bool:
 
 def refresh_digest(content: Content, earlier: Iterable[Content], limits: FieldLimits) -> Content:
     """Derive the digest again, if it came from an earlier body whose opening has changed."""
-    summed_up = body_behind_digest(content, earlier)
+    digested_body = find_digested_body(content, earlier)
     if (
-        summed_up == content.markdown
-        or not is_digest_from_opening(content.digest, summed_up)
+        digested_body == content.markdown
+        or not is_digest_from_opening(content.digest, digested_body)
         or is_digest_from_opening(content.digest, content.markdown)
     ):
         return content
@@ -53,15 +53,15 @@ def refresh_digest(content: Content, earlier: Iterable[Content], limits: FieldLi
 
 def _digest_from_opening(markdown: str, limits: FieldLimits) -> str:
     """Make a digest from the start of the body, as plain text within the limit."""
-    return shorten(one_line(plain_text(markdown)), min(limits.digest, _OWN_DIGEST_CHARACTERS))
+    return shorten(one_line(plain_text(markdown)), min(limits.digest, _MAX_DERIVED_DIGEST_LENGTH))
 
 
-def with_digest_and_slug(content: Content, limits: FieldLimits) -> Content:
+def fill_digest_and_slug(content: Content, limits: FieldLimits) -> Content:
     """Fill in a missing digest from the body, and make an ASCII slug from the slug or title."""
     digest = content.digest or _digest_from_opening(content.markdown, limits)
     # ASCII, as WordPress cuts a Chinese slug at 22 characters.
     slugs = (
-        slugify(text, max_length=_SLUG_CHARACTERS, word_boundary=True)
+        slugify(text, max_length=_MAX_SLUG_LENGTH, word_boundary=True)
         for text in (content.slug, content.title, "article")
     )
     return replace(content, digest=digest, slug=next(filter(None, slugs)))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from publisher.app import Services
-from publisher.articles.metadata import body_behind_digest
+from publisher.articles.metadata import find_digested_body
 from publisher.checks.contract import Check, CheckInput
-from publisher.checks.links import unsupported_links
+from publisher.checks.links import check_links
 from publisher.checks.outdated_digest import check_digest
-from publisher.checks.rewriting import with_sentences, without_definitions, without_links
+from publisher.checks.rewriting import remove_link_definitions, remove_links, replace_sentences
 from publisher.checks.sentences import Sentence
 from publisher.config.workflow import WorkflowSettings
 from publisher.domain.articles import Article, Origin
@@ -26,25 +26,25 @@ NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources 
 class ReportBuilder:
     """Checks any version of one article's text against its sources and rules, by code."""
 
-    blank: CheckInput  # the article's sources and rules, with no text
-    not_judged: str | None  # why no model judges this article, if none does
-    added: Mapping[str, Check] = field(default_factory=dict)  # by plugins
+    template: CheckInput  # the article's sources and rules, with no text
+    skip_reason: str | None  # why no model judges this article, if none does
+    plugin_checks: Mapping[str, Check] = field(default_factory=dict)  # by plugins
     revisions: Sequence[Content] = ()  # the article's stored texts, the first one first
 
-    def subject(self, content: Content) -> CheckInput:
+    def build_input(self, content: Content) -> CheckInput:
         """Return the input for checking this content: the text with the article's sources."""
-        return replace(self.blank, content=content)
+        return replace(self.template, content=content)
 
     def unjudged_sentences(self, content: Content, report: Report) -> list[Sentence]:
         """List the sentences that a model should judge and has not yet."""
-        claims = [] if self.not_judged else claims_in(self.subject(content))
+        claims = [] if self.skip_reason else list_claims(self.build_input(content))
         return [sentence for sentence in claims if sentence.raw not in report.judged]
 
     def by_code(self, content: Content) -> Report:
         """Run the checks that need no model on this content. The result may be cached."""
-        if self.added:  # A plugin's check may answer differently next time.
-            return _run_code_checks(self.blank, content, self.added)
-        return _run_code_checks_cached(self.blank, content)
+        if self.plugin_checks:  # A plugin's check may answer differently next time.
+            return _check_content(self.template, content, self.plugin_checks)
+        return _check_content_cached(self.template, content)
 
     def report(
         self,
@@ -58,23 +58,25 @@ class ReportBuilder:
         A model's verdicts and an editor's acceptances stay with unchanged sentences. `failure` says
         why the check by model could not be made.
         """
-        subject = self.subject(content)
+        check_input = self.build_input(content)
         by_code = by_code or self.by_code(content)
-        order = {sentence.raw: place for place, sentence in enumerate(subject.sentences)}
-        staying = (f for f in earlier.flags if f.sticky and (f.sentence in order or not f.sentence))
-        digest = check_digest(content, body_behind_digest(content, self.revisions))
-        flags = [*by_code.flags, *digest.flags, *staying]
+        order = {sentence.raw: place for place, sentence in enumerate(check_input.sentences)}
+        sticky = (f for f in earlier.flags if f.sticky and (f.sentence in order or not f.sentence))
+        digest = check_digest(content, find_digested_body(content, self.revisions))
+        flags = [*by_code.flags, *digest.flags, *sticky]
         accepted = {flag.key: flag.accepted_by for flag in earlier.flags}
         flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))
         if unjudged := self.unjudged_sentences(content, earlier):
             reason = failure or NOT_YET_JUDGED.format(count=len(unjudged))
             flags.insert(0, Flag(UNCHECKED, "", reason))
-        skipped = [f"The check by model was not made: {self.not_judged}"] if self.not_judged else []
+        skipped = (
+            [f"The check by model was not made: {self.skip_reason}"] if self.skip_reason else []
+        )
         judged = tuple(raw for raw in earlier.judged if raw in order)
         return Report(tuple(flags), (*digest.skipped, *by_code.skipped, *skipped), judged)
 
-    def without_stray_links(self, content: Content, report: Report) -> tuple[Content, Report]:
+    def remove_stray_links(self, content: Content, report: Report) -> tuple[Content, Report]:
         """Remove the links that no source supports from a model's text, and flag each removal.
 
         So a link that a page talked the model into never reaches even a draft.
@@ -87,9 +89,9 @@ class ReportBuilder:
         within = defaultdict(list)
         for flag in stray:
             within[flag.sentence].append(flag.doubted)
-        changes = {raw: without_links(raw, found).strip() for raw, found in within.items()}
-        content = with_sentences(content, changes)
-        content = replace(content, markdown=without_definitions(content.markdown, urls))
+        changes = {raw: remove_links(raw, found).strip() for raw, found in within.items()}
+        content = replace_sentences(content, changes)
+        content = replace(content, markdown=remove_link_definitions(content.markdown, urls))
         left = {flag.doubted for flag in self._link_flags(content)}
         removed = tuple(
             Flag(
@@ -106,23 +108,23 @@ class ReportBuilder:
 
     def _link_flags(self, content: Content) -> list[Flag]:
         """Flag each link in the content that no source supports."""
-        return list(unsupported_links(self.subject(content)))
+        return list(check_links(self.build_input(content)))
 
 
-def _run_code_checks(
-    blank: CheckInput, content: Content, added: Mapping[str, Check] | None = None
+def _check_content(
+    template: CheckInput, content: Content, plugin_checks: Mapping[str, Check] | None = None
 ) -> Report:
-    """Run the built-in checks, and any that plugins `added`, on this content."""
-    from publisher.checks.report import check_by_code  # Its patterns are slow to compile.
+    """Run the built-in checks, and any that plugins `plugin_checks`, on this content."""
+    from publisher.checks.report import run_code_checks  # Its patterns are slow to compile.
 
-    return check_by_code(replace(blank, content=content), added)
+    return run_code_checks(replace(template, content=content), plugin_checks)
 
 
 # A run checks each article's last text again as it enters review.
-_run_code_checks_cached = lru_cache(maxsize=16)(_run_code_checks)
+_check_content_cached = lru_cache(maxsize=16)(_check_content)
 
 
-def why_unjudged(report: Report) -> str | None:
+def unjudged_reason(report: Report) -> str | None:
     """Return the report's reason why a model has not judged every sentence, or None.
 
     A code check that broke is flagged in the same way, but names itself in `doubted`.
@@ -131,7 +133,7 @@ def why_unjudged(report: Report) -> str | None:
     return next((flag.reason for flag in flags), None)
 
 
-def report_builder_for(
+def load_report_builder(
     services: Services,
     article: Article,
     settings: WorkflowSettings,
@@ -148,7 +150,7 @@ def report_builder_for(
     views = [article.view, *(each.view for each in revisions), view]
     if article.origin is Origin.DIGEST and article.topic:
         views.append(article.topic.title)  # The date in its title is the run's, not a source's.
-    blank = CheckInput(
+    template = CheckInput(
         Content("", ""),
         tuple(each.in_zone(services.zone) for each in sources),  # the days that the writer saw
         article.language if article.origin is Origin.MODEL else None,  # Others may mix languages.
@@ -156,16 +158,16 @@ def report_builder_for(
         tuple(dict.fromkeys(filter(None, views))),
         by_model=article.origin is Origin.MODEL,
     )
-    not_judged = _reason_to_skip_model_check(article.origin, sources, settings, has_model)
+    skip_reason = _reason_to_skip_model_check(article.origin, sources, settings, has_model)
     texts = [each.content for each in revisions]
-    return ReportBuilder(blank, not_judged, services.home.extensions.checks, texts)
+    return ReportBuilder(template, skip_reason, services.home.extensions.checks, texts)
 
 
-def report_builder_for_own_work(services: Services, settings: WorkflowSettings) -> ReportBuilder:
+def make_sourceless_report_builder(services: Services, settings: WorkflowSettings) -> ReportBuilder:
     """Make the `ReportBuilder` for an article, with no sources, that an editor is about to add."""
-    blank = CheckInput(Content("", ""), banned_words=settings.banned_words)
-    not_judged = _reason_to_skip_model_check(Origin.EDITOR, (), settings, has_model=True)
-    return ReportBuilder(blank, not_judged, services.home.extensions.checks)
+    template = CheckInput(Content("", ""), banned_words=settings.banned_words)
+    skip_reason = _reason_to_skip_model_check(Origin.EDITOR, (), settings, has_model=True)
+    return ReportBuilder(template, skip_reason, services.home.extensions.checks)
 
 
 def _reason_to_skip_model_check(
@@ -181,10 +183,10 @@ def _reason_to_skip_model_check(
     return None if settings.step_of("check") else "the workflow has no check step."
 
 
-def claims_in(subject: CheckInput) -> list[Sentence]:
+def list_claims(check_input: CheckInput) -> list[Sentence]:
     """List the distinct sentences that are long enough to assert something.
 
     Telling fact from opinion is left to the model.
     """
-    distinct = {sentence.raw: sentence for sentence in subject.sentences}
+    distinct = {sentence.raw: sentence for sentence in check_input.sentences}
     return [each for each in distinct.values() if count_words(each.text) >= _MIN_WORDS]

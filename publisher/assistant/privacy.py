@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from publisher.app import Services
-from publisher.checks.personal import NUMBER_PATTERNS
+from publisher.checks.unwanted_text import PERSONAL_NUMBER_PATTERNS
 from publisher.domain.secrets import MASK, redact
 from publisher.domain.text import strip_controls
 
@@ -14,7 +14,7 @@ _FULL_WIDTH_TO_ASCII = {ord(c) + 0xFEE0: c for c in map(chr, range(0x21, 0x7F)) 
 }
 # Wider than an article's check: masking an order's number by mistake costs little here.
 _PERSONAL = (
-    *NUMBER_PATTERNS,
+    *PERSONAL_NUMBER_PATTERNS,
     re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@[A-Za-z\d-]+(?:\.[A-Za-z\d-]+)*\.[A-Za-z]{2,}", re.A),
     re.compile(r"(?<!\d)(?:86)?1[3-9]\d[-. ]?\d{4}[-. ]?\d{4}(?!\d)"),
     re.compile(r"(?<![\d-])(?:\(0\d{2,3}\) ?|0\d{2,3}[- ])\d{3,4}[- ]?\d{4}(?!\d)"),

@@ -1,1 +1,1 @@
-"""Checks an article against its sources, by code alone."""
+"""Checks an article against its sources, by code alone. `report` lists every check."""

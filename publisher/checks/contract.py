@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import log
 
-from publisher.checks.sentences import Sentence, sentences_of
+from publisher.checks.sentences import Sentence, split_sentences
 from publisher.domain.citations import Citation
 from publisher.domain.flags import Flag
 from publisher.domain.posts import Content
@@ -40,7 +40,7 @@ class CheckInput:
     @cached_property
     def sentences(self) -> list[Sentence]:
         """The article's sentences, its title and digest included."""
-        return sentences_of(self.content)
+        return split_sentences(self.content)
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -52,22 +52,22 @@ class CheckInput:
         ]
 
     @cached_property
-    def support(self) -> list[str]:
+    def supporting_texts(self) -> list[str]:
         """The texts that can support a claim: each whole source, and each of the editor's views."""
         whole = ("\n".join((each.title, each.site, *each.passages)) for each in self.sources)
         return [*whole, *self.views]
 
     @cached_property
     def source_languages(self) -> list[Language]:
-        return [detect_language(text) for text in self.support[: len(self.sources)]]
+        return [detect_language(text) for text in self.supporting_texts[: len(self.sources)]]
 
-    def languages_behind(self, sentence: Sentence) -> set[Language]:
+    def cited_languages(self, sentence: Sentence) -> set[Language]:
         """Return the languages of the sources that a sentence cites, or of all if it cites none."""
         cited = {each.source for each in sentence.citations or sentence.nearby}
         languages = self.source_languages
         return {each for n, each in enumerate(languages, 1) if n in cited} or set(languages)
 
-    def cited(self, citations: Sequence[Citation]) -> list[Passage]:
+    def cited_passages(self, citations: Sequence[Citation]) -> list[Passage]:
         """Return the passages that the citations point to, in the sources' order."""
         return [self.passages[place] for place in sorted(self._cited_indexes(citations))]
 
@@ -77,14 +77,14 @@ class CheckInput:
             place for citation in citations for place in self._indexes_by_citation.get(citation, ())
         }
 
-    def nearest(self, sentence: Sentence) -> Passage | None:
+    def nearest_passage(self, sentence: Sentence) -> Passage | None:
         """Return the cited passage most like the sentence; if it cites none, the best of all."""
         if sentence not in self._nearest_cache:
             self._nearest_cache[sentence] = self._find_nearest(sentence)
         return self._nearest_cache[sentence]
 
     def _find_nearest(self, sentence: Sentence) -> Passage | None:
-        """Compute `nearest` without the cache, scoring passages by the rare terms they share."""
+        """Find the passage that shares the most rare terms with the sentence, with no cache."""
         cited = self._cited_indexes(sentence.citations) or self._cited_indexes(sentence.nearby)
         holders = [self._indexes_by_term.get(term, []) for term in set(tokenize(sentence.text))]
         scores: dict[int, float] = defaultdict(float)
@@ -106,7 +106,7 @@ class CheckInput:
         passage: Passage | None = None,
     ) -> Flag:
         """Build a flag on a sentence, with `passage` or else the nearest one as its evidence."""
-        if passage := passage or self.nearest(sentence):
+        if passage := passage or self.nearest_passage(sentence):
             return Flag(kind, sentence.raw, reason, doubted, str(passage.citation), passage.text)
         return Flag(kind, sentence.raw, reason, doubted)
 

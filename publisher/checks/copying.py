@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from publisher.checks.addresses import ADDRESS
 from publisher.checks.contract import CheckInput, Passage
-from publisher.checks.quotation_marks import QUOTED
-from publisher.checks.sentences import Sentence
-from publisher.checks.wording import WORD, plain
+from publisher.checks.sentences import QUOTED, Sentence
+from publisher.checks.text_search import URL_PATTERN, WORD, normalize_text
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN_CHARACTER, shorten
 
@@ -34,16 +32,16 @@ class _Word:
     end: int
 
 
-def copied_runs(subject: CheckInput) -> Iterator[Flag]:
+def check_copying(article: CheckInput) -> Iterator[Flag]:
     """Flag the sentences in each long run of words copied from a source without quotation."""
     words = [
-        w for index, each in enumerate(subject.sentences) for w in _weighted_words(each, index)
+        w for index, each in enumerate(article.sentences) for w in _weighted_words(each, index)
     ]
     windows = list(_sliding_windows([word.key for word in words]))
-    origins = _locate_windows(subject.passages, set(windows))
+    origins = _locate_windows(article.passages, set(windows))
     titles = {
         window
-        for source in subject.sources
+        for source in article.sources
         for window in _sliding_windows(_normalized_words(source.title))
     }
     in_title = {at + n for at, each in enumerate(windows) if each in titles for n in range(_WINDOW)}
@@ -58,24 +56,26 @@ def copied_runs(subject: CheckInput) -> Iterator[Flag]:
         for share, weight in zip(shares, weights, strict=True):
             if weight >= least:
                 passage = origins[windows[min(share[0], starts[-1])]]
-                yield _copied_flag(subject, words[share[0]], words[share[-1]], passage)
+                yield _copied_flag(article, words[share[0]], words[share[-1]], passage)
 
 
-def _copied_flag(subject: CheckInput, first: _Word, last: _Word, passage: Passage) -> Flag:
+def _copied_flag(article: CheckInput, first: _Word, last: _Word, passage: Passage) -> Flag:
     """Build the flag for the words from `first` to `last`, copied from `passage`."""
-    sentence = subject.sentences[first.sentence]
+    sentence = article.sentences[first.sentence]
     copied = sentence.shown[first.start : last.end]
     reason = (
         f"“{shorten(copied, 60)}” is in a long run copied from source {passage.citation.source}. "
         "Reword it, or mark it as a quotation."
     )
-    return subject.flag("copied", sentence, reason, copied, passage)
+    return article.flag("copied", sentence, reason, copied, passage)
 
 
 def _weighted_words(sentence: Sentence, index: int) -> Iterator[_Word]:
     """Yield a sentence's words, each weighted by how much it counts towards a copied run."""
     text = sentence.shown
-    spans = [found.span() for each in (QUOTED, _TITLE, ADDRESS) for found in each.finditer(text)]
+    spans = [
+        found.span() for each in (QUOTED, _TITLE, URL_PATTERN) for found in each.finditer(text)
+    ]
     position = 0
     for code in sentence.code:
         if (start := text.find(code, position)) >= 0:
@@ -108,7 +108,7 @@ def _normalized_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _normalize_word(word: str) -> str:
-    return plain(word).replace("’", "'")
+    return normalize_text(word).replace("’", "'")
 
 
 def _sliding_windows(keys: Sequence[str]) -> Iterator[_Window]:

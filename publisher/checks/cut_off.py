@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from markdown_it.tree import SyntaxTreeNode
 
-from publisher.checks.addresses import addresses_in
 from publisher.checks.contract import CheckInput
-from publisher.checks.sentences import Typed
+from publisher.checks.sentences import RawMarkdown
+from publisher.checks.text_search import find_urls
 from publisher.domain.flags import Flag
 from publisher.render.markdown import node_text, parse_blocks
 
@@ -22,21 +22,24 @@ _SIGN_OFF = re.compile(
 )
 
 
-def cut_off(subject: CheckInput) -> Iterator[Flag]:
+def check_ending(article: CheckInput) -> Iterator[Flag]:
     """Flag an article that is empty, or ends mid-sentence, on a heading or in a code block."""
-    nodes, typed = parse_blocks(subject.content.markdown), Typed(subject.content.markdown)
+    nodes, raw_markdown = (
+        parse_blocks(article.content.markdown),
+        RawMarkdown(article.content.markdown),
+    )
     blocks = [node for node in nodes if node.type in ("inline", "fence", "code_block", "hr")]
     if not blocks:
-        yield Flag("cut_off", subject.content.title, "The article has no text.")
+        yield Flag("cut_off", article.content.title, "The article has no text.")
         return
     last = blocks[-1]
     if last.type == "fence" and last.map:
         lines = last.content.count("\n") + (not last.content.endswith("\n") and bool(last.content))
         if last.map[1] - last.map[0] < lines + 2:
-            line = next(filter(None, map(typed.line, reversed(range(*last.map)))))
+            line = next(filter(None, map(raw_markdown.line, reversed(range(*last.map)))))
             yield Flag("cut_off", line, "The article ends inside a code block.", line)
-    elif last.type == "inline" and subject.sentences and (reason := _ending_problem(last)):
-        sentence = subject.sentences[-1]
+    elif last.type == "inline" and article.sentences and (reason := _ending_problem(last)):
+        sentence = article.sentences[-1]
         yield Flag("cut_off", sentence.raw, reason, sentence.text[-30:])
 
 
@@ -66,7 +69,7 @@ def _is_finished(inline: SyntaxTreeNode) -> bool:
     if len(spans) == 1 and spans[0].type in ("em", "strong"):
         return True
     is_emoji = unicodedata.category(text[-1]) in ("So", "Sk", "Mn")
-    return bool(is_emoji or _FINISHED.search(text)) or text.endswith(tuple(addresses_in(text)))
+    return bool(is_emoji or _FINISHED.search(text)) or text.endswith(tuple(find_urls(text)))
 
 
 def _needs_full_stop(paragraph: SyntaxTreeNode) -> bool:

@@ -3,36 +3,35 @@
 import re
 from collections.abc import Iterator
 
-from publisher.checks.addresses import ADDRESS
 from publisher.checks.contract import CheckInput
-from publisher.checks.quotation_marks import own_words
-from publisher.checks.wording import SearchableText
+from publisher.checks.sentences import strip_quotations
+from publisher.checks.text_search import URL_PATTERN, SearchableText
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, HAN_CHARACTER, LANGUAGE_NAMES, Language, count_words
 
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 _WORD = re.compile(rf"[^\W\d_{HAN}]+")
 _NOT_LATIN = re.compile(r"[^\W\d_\x00-\u024f]")
-_ASIDE = re.compile(rf"《[^《》]{{1,200}}+》|{ADDRESS.pattern}")
+_ASIDE = re.compile(rf"《[^《》]{{1,200}}+》|{URL_PATTERN.pattern}")
 _ENGLISH = re.compile(
     r"\b(?:the|and|of|to|is|are|for|with|that|it|this|has|have|will|by|from|its|you|at|be)\b", re.I
 )
 _LONG_ENOUGH = 40  # words, among which English always has some of its commonest
 
 
-def wrong_language(subject: CheckInput) -> Iterator[Flag]:
+def check_language(article: CheckInput) -> Iterator[Flag]:
     """Flag the whole article, or else each sentence, that is not in the workflow's language."""
-    if not (language := subject.language):
+    if not (language := article.language):
         return
     titles = SearchableText(
-        "\n".join(f"{source.title} {source.site}" for source in subject.sources)
+        "\n".join(f"{source.title} {source.site}" for source in article.sources)
     )
-    texts = [(each, _ASIDE.sub(" ", own_words(each))) for each in subject.sentences]
+    texts = [(each, _ASIDE.sub(" ", strip_quotations(each))) for each in article.sentences]
     texts = [(each, text) for each, text in texts if not (each.links and text in titles)]
     foreign = [each for each, text in texts if _is_foreign(text, language, each.place == "title")]
     whole = "\n".join(text for _, text in texts)
     if _is_foreign(whole, language, is_title=False):
-        first = (foreign or subject.sentences)[0]
+        first = (foreign or article.sentences)[0]
         yield Flag(
             "language", first.raw, f"The article is not in {LANGUAGE_NAMES[language]}.", first.text
         )

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from publisher.checks.addresses import addresses_in, page_of, pages_named_in
 from publisher.checks.contract import CheckInput
-from publisher.checks.sentences import Sentence, Typed
+from publisher.checks.sentences import RawMarkdown, Sentence
+from publisher.checks.text_search import find_page_keys, find_urls, page_key
 from publisher.domain.flags import Flag
 from publisher.domain.posts import STORED_IMAGE
 from publisher.render.markdown import parse_blocks
@@ -23,44 +23,44 @@ _PLANTED = (
 )
 
 
-def unsupported_links(subject: CheckInput) -> Iterator[Flag]:
+def check_links(article: CheckInput) -> Iterator[Flag]:
     """Flag each link, image or address that is not in the sources or the editor's views.
 
     Outside code, a model may link only to a source's own address, not to one in its text.
     """
-    own = {page_of(source.url) for source in subject.sources if source.url}
-    own |= _link_keys_in("\n".join(subject.views))
-    support = "\n".join(subject.support)
-    named = own | _link_keys_in(support) | set(map(page_of, subject.source_links))
-    allowed = own if subject.by_model else named
-    for sentence in subject.sentences:
-        for address in dict.fromkeys((*sentence.links, *addresses_in(sentence.text))):
-            if STORED_IMAGE.fullmatch(address) or (page := page_of(address)) in allowed:
+    own = {page_key(source.url) for source in article.sources if source.url}
+    own |= _link_keys_in("\n".join(article.views))
+    support = "\n".join(article.supporting_texts)
+    named = own | _link_keys_in(support) | set(map(page_key, article.source_links))
+    allowed = own if article.by_model else named
+    for sentence in article.sentences:
+        for address in dict.fromkeys((*sentence.links, *find_urls(sentence.text))):
+            if STORED_IMAGE.fullmatch(address) or (page := page_key(address)) in allowed:
                 continue
             is_cut_short = address not in sentence.links and f"{address}…" in sentence.text
-            if is_cut_short and not subject.by_model and address in support:
+            if is_cut_short and not article.by_model and address in support:
                 continue
             reason = (_PLANTED if page in named else _UNKNOWN).format(address)
             doubted = address if address in sentence.raw else unquote(address)
-            yield subject.flag("link", sentence, reason, doubted)
-    for sentence, address in _urls_in_code(subject) if subject.by_model else ():
-        if (page := page_of(address)) not in named and not _EXAMPLE_HOST.match(page):
-            yield subject.flag("link", sentence, _UNKNOWN.format(address), address)
+            yield article.flag("link", sentence, reason, doubted)
+    for sentence, address in _urls_in_code(article) if article.by_model else ():
+        if (page := page_key(address)) not in named and not _EXAMPLE_HOST.match(page):
+            yield article.flag("link", sentence, _UNKNOWN.format(address), address)
 
 
 def _link_keys_in(text: str) -> set[str]:
     """Return the normalized web and e-mail addresses that a text contains."""
-    return pages_named_in(text) | {f"mailto:{each.lower()}" for each in _EMAIL.findall(text)}
+    return find_page_keys(text) | {f"mailto:{each.lower()}" for each in _EMAIL.findall(text)}
 
 
-def _urls_in_code(subject: CheckInput) -> Iterator[tuple[Sentence, str]]:
+def _urls_in_code(article: CheckInput) -> Iterator[tuple[Sentence, str]]:
     """Yield each address in inline code or a code block, with its sentence or its line."""
-    for sentence in subject.sentences:
-        yield from ((sentence, address) for address in addresses_in(" ".join(sentence.code)))
-    typed = Typed(subject.content.markdown)
-    for node in parse_blocks(subject.content.markdown):
+    for sentence in article.sentences:
+        yield from ((sentence, address) for address in find_urls(" ".join(sentence.code)))
+    raw_markdown = RawMarkdown(article.content.markdown)
+    for node in parse_blocks(article.content.markdown):
         if node.type in ("fence", "code_block") and node.map:
             first = node.map[0] + (node.type == "fence")
             for number, line in enumerate(node.content.split("\n"), first):
-                for address in addresses_in(line):
-                    yield Sentence(typed.line(number), line, "paragraph"), address
+                for address in find_urls(line):
+                    yield Sentence(raw_markdown.line(number), line, "paragraph"), address

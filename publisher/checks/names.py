@@ -4,14 +4,78 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from publisher.checks.addresses import addresses_in
-from publisher.checks.common_names import COMMON, IN_CHINESE
 from publisher.checks.contract import CheckInput
-from publisher.checks.quotation_marks import GAP
-from publisher.checks.sentences import Sentence
-from publisher.checks.wording import SearchableText, plain
+from publisher.checks.sentences import GAP, Sentence
+from publisher.checks.text_search import SearchableText, find_urls, normalize_text
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN_CHARACTER, Language
+
+_ACRONYMS = """
+ai agi aigc api app apps ar vr xr mr ceo cfo cto coo cio cmo vp cpu gpu npu tpu ram rom ssd hdd
+usb hdmi led lcd oled hd hdr uhd pc tv it ict iot os ui ux gui cli ide sdk sql html css xml json
+yaml csv pdf png jpg jpeg gif url uri http https ssh ssl tls tcp udp ip dns cdn vpn lan wlan wifi
+wi fi nfc gps sim sms id faq diy ok pr hr qa kpi okr roi gdp cpi ppi pmi ipo etf vc pe esg saas
+paas iaas b2b b2c c2c o2o p2p llm llms ml nlp ocr rag gpt moe ci cd rss seo ugc kol mcn ev suv dna
+rna mri ct phd mba ppt us usa uk eu un usd rmb cny eur gbp jpy hkd kb mb gb tb pb hz khz mhz ghz
+kw kwh mw gw mah mbps gbps fps am pm utc gmt est edt pst pdt et pt q1 q2 q3 q4 h1 h2 yoy ps vs ii
+iii iv vi vii vip tl dr soc mvp oem rest crud demo bug token tokens agent prompt web beta top pk
+co2 covid-19 x86 tips logo markdown bluetooth internet flops gflops tflops pflops tops rpm dpi ghg
+"""
+_EVERYDAY = """
+monday tuesday wednesday thursday friday saturday sunday january february march april may june july
+august september october november december jan feb mar apr jun jul aug sep sept oct nov dec mr mrs
+ms prof professor president chief executive officer director chairman minister secretary senator
+inc corp ltd co the an and of for in on step figure table part section chapter note source sources
+earth moon sun north south east west northern southern eastern western united states kingdom
+america american britain british england english china chinese europe european asia asian africa
+african japan japanese korea korean germany german france french india indian russia russian
+canada canadian australia australian spain spanish italy italian dutch swiss christmas
+silicon valley wall street congress federal government
+"""
+_COMMON_WORDS = frozenset((_ACRONYMS + _EVERYDAY).split())
+
+_CHINESE_BRAND_NAMES = {
+    "alibaba": "阿里",
+    "amazon": "亚马逊",
+    "android": "安卓",
+    "apple": "苹果",
+    "baidu": "百度",
+    "bmw": "宝马",
+    "byd": "比亚迪",
+    "bytedance": "字节跳动",
+    "catl": "宁德时代",
+    "cctv": "央视",
+    "deepseek": "深度求索",
+    "dingtalk": "钉钉",
+    "dji": "大疆",
+    "facebook": "脸书",
+    "google": "谷歌",
+    "harmonyos": "鸿蒙",
+    "huawei": "华为",
+    "iflytek": "讯飞",
+    "intel": "英特尔",
+    "jd": "京东",
+    "mediatek": "联发科",
+    "microsoft": "微软",
+    "netease": "网易",
+    "nio": "蔚来",
+    "nvidia": "英伟达",
+    "qualcomm": "高通",
+    "qwen": "千问",
+    "samsung": "三星",
+    "sensetime": "商汤",
+    "smic": "中芯国际",
+    "sony": "索尼",
+    "tencent": "腾讯",
+    "tesla": "特斯拉",
+    "tsmc": "台积电",
+    "twitter": "推特",
+    "wechat": "微信",
+    "xiaomi": "小米",
+    "xpeng": "小鹏",
+    "zte": "中兴",
+}
+
 
 _LATIN = "A-Za-z0-9À-ÖØ-öø-ž"
 _WORD = re.compile(rf"[{_LATIN}]++(?:(?:(?<=\d)\.|(?<=[A-Za-z])-)\d[{_LATIN}]*+)*+")
@@ -27,13 +91,15 @@ _ENDINGS = ("s", "es", "n", "an", "ian", "ese")
 class _KnownNames:
     """Tells which names the sources contain, allowing for plurals, acronyms and translation."""
 
-    def __init__(self, subject: CheckInput) -> None:
-        addresses = (source.url or "" for source in subject.sources)
-        text = "\n".join((*subject.support, *addresses))
+    def __init__(self, article: CheckInput) -> None:
+        addresses = (source.url or "" for source in article.sources)
+        text = "\n".join((*article.supporting_texts, *addresses))
         self.wording = SearchableText(text)
         self._initials = " ".join({_initials(phrase) for phrase in _PHRASE.findall(text)})
         self._acronyms = set(re.findall(r"[A-Z]{2,}", text))
-        self._translated = {name for name, chinese in IN_CHINESE.items() if chinese in text}
+        self._translated = {
+            name for name, chinese in _CHINESE_BRAND_NAMES.items() if chinese in text
+        }
         self._answers: dict[str, bool] = {}
 
     def has(self, word: str) -> bool:
@@ -48,19 +114,19 @@ class _KnownNames:
 
     def _look_up(self, word: str) -> bool:
         """Compute `has` without the cache."""
-        key = plain(word)
-        if {key, key.removesuffix("s")} & COMMON or key in self._translated:
+        key = normalize_text(word)
+        if {key, key.removesuffix("s")} & _COMMON_WORDS or key in self._translated:
             return True
         forms = {key, f"{key}s", *(key.removesuffix(end) for end in _ENDINGS if len(key) > 3)}
         return word in self._initials or any(form in self.wording for form in forms)
 
 
-def unsupported_names(subject: CheckInput) -> Iterator[Flag]:
+def check_names(article: CheckInput) -> Iterator[Flag]:
     """Flag each name of a product, company, person or work that no source mentions."""
-    known = _KnownNames(subject)
-    for sentence in subject.sentences:
-        for name in _unknown_names(sentence, known, subject.languages_behind(sentence)):
-            yield subject.flag("name", sentence, f"No source mentions “{name}”.", name)
+    known = _KnownNames(article)
+    for sentence in article.sentences:
+        for name in _unknown_names(sentence, known, article.cited_languages(sentence)):
+            yield article.flag("name", sentence, f"No source mentions “{name}”.", name)
 
 
 def _unknown_names(
@@ -68,7 +134,7 @@ def _unknown_names(
 ) -> Iterator[str]:
     """Yield the names and titles in a sentence that the sources do not contain."""
     text = sentence.text
-    for address in sorted(set(addresses_in(text)), key=len, reverse=True):
+    for address in sorted(set(find_urls(text)), key=len, reverse=True):
         text = text.replace(address, GAP)
     for title in _TITLE.findall(text):
         may_be_translated = "en" in languages and HAN_CHARACTER.search(title)
@@ -89,7 +155,7 @@ def _unknown_names(
         is_name = _is_coined(word) or (
             word[0].isupper() and len(word) > 1 and (in_chinese or (capitals_tell and not opens))
         )
-        is_cut_short = text.startswith("...", end) and known.wording.end_of(word, cut=True)
+        is_cut_short = text.startswith("...", end) and known.wording.find_end(word, cut=True)
         if is_name and start not in excused and not is_cut_short and not known.has(word):
             joins = spans and text[spans[-1][1] : start] == " "
             spans.append((spans.pop()[0] if joins else start, end))
@@ -116,7 +182,7 @@ def _is_unknown_edition(name: re.Match[str], edition: re.Match[str], known: _Kno
         return False
     if name.string[name.end() : edition.start()] != " " or name[0].islower():
         return False
-    is_product = name[0].lower() not in COMMON and name[0] in known.wording
+    is_product = name[0].lower() not in _COMMON_WORDS and name[0] in known.wording
     return is_product and f"{name[0]} {edition[0]}" not in known.wording
 
 

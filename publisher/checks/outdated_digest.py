@@ -11,14 +11,14 @@ from publisher.render.markdown import plain_text
 MAX_WORDS_NAMED = 5
 
 
-def check_digest(content: Content, summed_up: str) -> Report:
-    """Flag a digest that repeats words which the body has lost since it was `summed_up`.
+def check_digest(content: Content, digested_body: str) -> Report:
+    """Flag a digest that repeats words which the body has lost since it was `digested_body`.
 
     Code cannot tell whether any other change bears on the digest, so it is shown with no flag.
     """
-    if not content.digest or summed_up == content.markdown:
+    if not content.digest or digested_body == content.markdown:
         return Report()
-    before, after = plain_text(summed_up), plain_text(content.markdown)
+    before, after = plain_text(digested_body), plain_text(content.markdown)
     if before == after:
         return Report()
     if lost := _lost_words(content.digest, set(tokenize(before)) - set(tokenize(after))):

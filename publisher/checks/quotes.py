@@ -6,9 +6,8 @@ from itertools import product
 
 from publisher.checks.contract import CheckInput
 from publisher.checks.numbers.amounts import SMALL_WORDS
-from publisher.checks.quotation_marks import QUOTED
-from publisher.checks.sentences import Sentence
-from publisher.checks.wording import SearchableText, words_of
+from publisher.checks.sentences import QUOTED, Sentence
+from publisher.checks.text_search import SearchableText, split_words
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import Flag
 from publisher.domain.text import LANGUAGE_NAMES, Language, count_words, detect_language, shorten
@@ -41,11 +40,11 @@ _CALLOUT = re.compile(
 _SIGNATURE = re.compile(r"(?:^|(?<=[\s。！？”]))(?:[—―–]{1,2}|--) ?[^—。！？]{1,80}$")
 
 
-def unsupported_quotes(subject: CheckInput) -> Iterator[Flag]:
+def check_quotes(article: CheckInput) -> Iterator[Flag]:
     """Flag each quotation of speech that is not word for word in a source."""
-    sources = [SearchableText(text) for text in subject.support]
+    sources = [SearchableText(text) for text in article.supporting_texts]
     in_callout = False
-    for sentence in subject.sentences:
+    for sentence in article.sentences:
         is_block = sentence.place == "quotation"
         in_callout = is_block and (in_callout or bool(_CALLOUT.match(sentence.shown)))
         if is_block and _is_in_sources(sentence.shown, sources):
@@ -53,11 +52,11 @@ def unsupported_quotes(subject: CheckInput) -> Iterator[Flag]:
         if is_block and not in_callout and not QUOTED.match(sentence.shown):
             quotes = [_SIGNATURE.sub("", sentence.shown).strip()]
         else:
-            quotes = list(_unmatched_speech(sentence, subject, sources))
+            quotes = list(_unmatched_speech(sentence, article, sources))
         for quote in quotes:
             if not _is_in_sources(quote, sources):
-                reason = _flag_reason(quote, subject.languages_behind(sentence))
-                yield subject.flag("quote", sentence, reason, quote)
+                reason = _flag_reason(quote, article.cited_languages(sentence))
+                yield article.flag("quote", sentence, reason, quote)
 
 
 def _is_in_sources(quote: str, sources: list[SearchableText]) -> bool:
@@ -71,12 +70,12 @@ def _is_abridged(quote: str, source: SearchableText) -> bool:
     position: int | None = 0
     for index in range(0, len(parts), 2):
         if position is not None:
-            position = source.end_of(parts[index], position, cut=index + 1 < len(parts))
+            position = source.find_end(parts[index], position, cut=index + 1 < len(parts))
     return position is not None
 
 
 def _unmatched_speech(
-    sentence: Sentence, subject: CheckInput, sources: list[SearchableText]
+    sentence: Sentence, article: CheckInput, sources: list[SearchableText]
 ) -> Iterator[str]:
     """Yield the quoted phrases of a sentence that read as speech and are in no source."""
     text = sentence.shown
@@ -90,8 +89,8 @@ def _unmatched_speech(
         if (
             sentence.place == "quotation"
             or _is_speech(quote, before, after)
-            or _resembles_source_quote(quote, sentence, subject)
-            or _is_in_reported_speech(quote, clauses, after, subject)
+            or _resembles_source_quote(quote, sentence, article)
+            or _is_in_reported_speech(quote, clauses, after, article)
             or (not _TERM.search(before) and _differs_by_one_word(quote, sources))
         ):
             yield quote.strip()
@@ -111,7 +110,7 @@ def _is_speech(quote: str, before: str, after: str) -> bool:
     return length >= (_SPEECH_IF_ATTRIBUTED if is_attributed else _ALWAYS_SPEECH)[language]
 
 
-def _is_in_reported_speech(quote: str, before: str, after: str, subject: CheckInput) -> bool:
+def _is_in_reported_speech(quote: str, before: str, after: str, article: CheckInput) -> bool:
     """Return whether a short quoted phrase is attributed to someone, in the sources' language.
 
     Across languages it may only be a translated term.
@@ -121,16 +120,16 @@ def _is_in_reported_speech(quote: str, before: str, after: str, subject: CheckIn
         count_words(quote) >= _SPEECH_IF_REPORTED[language]
         and not _TERM.search(before)
         and bool(_ATTRIBUTED.search(f"{before} {after}"))
-        and all(each == language for each in subject.source_languages)
+        and all(each == language for each in article.source_languages)
     )
 
 
-def _resembles_source_quote(quote: str, sentence: Sentence, subject: CheckInput) -> bool:
+def _resembles_source_quote(quote: str, sentence: Sentence, article: CheckInput) -> bool:
     """Return whether the nearest passage quotes nearly, but not exactly, the same phrase."""
-    words = words_of(quote)
-    if len(words) < 3 or not (passage := subject.nearest(sentence)):
+    words = split_words(quote)
+    if len(words) < 3 or not (passage := article.nearest_passage(sentence)):
         return False
-    theirs = (words_of(found[0]) for found in QUOTED.finditer(passage.text))
+    theirs = (split_words(found[0]) for found in QUOTED.finditer(passage.text))
     return any(0.65 < Matcher(words, each).ratio() < 1 for each in theirs)
 
 
@@ -139,14 +138,14 @@ def _differs_by_one_word(quote: str, sources: list[SearchableText]) -> bool:
 
     That makes it a misquotation, not a term.
     """
-    words, language = words_of(quote), detect_language(quote)
+    words, language = split_words(quote), detect_language(quote)
     widest = _WORD_LENGTH[language]
     if len(words) > 2 * _ALWAYS_SPEECH[language]:
         return False
     for start, width in product(range(len(words)), range(widest + 1)):
         before, after = words[:start], words[start + width :]
         kept = [word for word in before + after if word not in SMALL_WORDS]
-        if len(kept) > widest and any(s.has_around_a_gap(before, after, widest) for s in sources):
+        if len(kept) > widest and any(s.contains_with_gap(before, after, widest) for s in sources):
             return True
     return False
 

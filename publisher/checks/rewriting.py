@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from publisher.checks.sentences import sentences_of
+from publisher.checks.sentences import split_sentences
 from publisher.domain.posts import Content
 from publisher.render.markdown import parse_blocks
 
@@ -13,7 +13,7 @@ _DEFINITION = re.compile(r"^ *\[[^\[\]\n]*\]: *+<?(\S+?)>?(?: .*)?$\n?", re.MULT
 _TABLE_RULE = re.compile(r"[ \t]*\r?\n(?=.*\|)(?=.*-)[-|: \t]+\r?$", re.MULTILINE)
 
 
-def with_sentences(content: Content, changes: Mapping[str, str]) -> Content:
+def replace_sentences(content: Content, changes: Mapping[str, str]) -> Content:
     """Return the content with some of its sentences replaced or removed.
 
     `changes` maps a sentence, as typed, to its new text, or to "" to drop it.
@@ -39,7 +39,7 @@ def _locate_sentences(content: Content) -> Iterator[tuple[int, str]]:
         if node.type in ("fence", "code_block") and node.map:  # A sample may repeat a sentence.
             lines[slice(*node.map)] = ["\0" * len(line) for line in lines[slice(*node.map)]]
     prose, cursor = "\n".join(lines), 0
-    for sentence in sentences_of(content):
+    for sentence in split_sentences(content):
         start = prose.find(sentence.raw, cursor)
         if sentence.place not in ("title", "digest") and start >= 0:
             cursor = start + len(sentence.raw)
@@ -58,7 +58,7 @@ def _close_gap(before: str, after: str) -> tuple[str, str]:
     return before, later.lstrip("\n") if not before or before.endswith("\n\n") else later
 
 
-def without_links(text: str, urls: Sequence[str]) -> str:
+def remove_links(text: str, urls: Sequence[str]) -> str:
     """Return the Markdown with its links to these URLs removed.
 
     A link leaves its words behind; an image or a bare address leaves nothing.
@@ -71,7 +71,7 @@ def without_links(text: str, urls: Sequence[str]) -> str:
     return text
 
 
-def without_definitions(markdown: str, urls: Sequence[str]) -> str:
+def remove_link_definitions(markdown: str, urls: Sequence[str]) -> str:
     """Return the Markdown without the `[label]: address` lines that point to these URLs."""
     unwanted = set(urls)
     return _DEFINITION.sub(lambda found: "" if found[1] in unwanted else found[0], markdown)

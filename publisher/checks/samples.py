@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 
 from publisher.checks.contract import CheckInput
-from publisher.checks.sentences import Typed
+from publisher.checks.sentences import RawMarkdown
 from publisher.domain.flags import UNCHECKED, Flag
 from publisher.render.markdown import code_language, parse_blocks
 
@@ -33,15 +33,15 @@ class _SyntaxProblem:
     message: str
 
 
-def broken_samples(subject: CheckInput) -> Iterator[Flag]:
+def check_code_samples(article: CheckInput) -> Iterator[Flag]:
     """Flag each Python, JSON or YAML code block that has a syntax error."""
-    typed = Typed(subject.content.markdown)
-    for node in parse_blocks(subject.content.markdown):
+    raw_markdown = RawMarkdown(article.content.markdown)
+    for node in parse_blocks(article.content.markdown):
         tag = code_language(node).lower() if node.type == "fence" else ""
         if tag not in _PARSERS or not node.map:
             continue
         name, fault_in = _PARSERS[tag]
-        lines = [typed.line(number) for number in range(*node.map)]
+        lines = [raw_markdown.line(number) for number in range(*node.map)]
         try:
             if len(node.content) > _MAX_LENGTH:
                 raise MemoryError

@@ -1,4 +1,4 @@
-"""Cuts an article into the sentences that checks look at."""
+"""Splits an article into the sentences that checks look at, and finds their quotations."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -18,7 +18,7 @@ from publisher.render.markdown import check_markdown, node_text, parse_blocks, p
 Place = Literal["title", "digest", "heading", "paragraph", "item", "quotation", "row"]
 
 _PLACES: dict[str, Place] = {"blockquote": "quotation", "heading": "heading", "list_item": "item"}
-_ARTICLES_AT_ONCE = 8
+_MAX_CACHED_ARTICLES = 8
 _MAX_NEARBY = 100
 _CLOSERS = r"[”’」』）)\"'*_]*+"
 _END = re.compile(
@@ -53,7 +53,7 @@ class Sentence:
     shown: str = ""  # as `text`, with the inline code in its place
 
 
-class Typed:
+class RawMarkdown:
     """Looks up the Markdown as it was typed, by the parser's lines and positions.
 
     The parser drops control characters, indents and `>` marks.
@@ -69,7 +69,7 @@ class Typed:
         breaks = (found.end() for found in re.finditer(r"\r\n?|\n", self.clean))
         self._lines = [0, *breaks, len(self.clean)]
 
-    def start_of(self, line: int) -> int:
+    def line_start(self, line: int) -> int:
         """Return the position in `clean` at which a line starts."""
         return self._lines[min(line, len(self._lines) - 1)]
 
@@ -79,10 +79,10 @@ class Typed:
 
     def line(self, number: int) -> str:
         """Return a line as typed, counted from 0, without the space around it."""
-        return self.between(self.start_of(number), self.start_of(number + 1)).strip()
+        return self.between(self.line_start(number), self.line_start(number + 1)).strip()
 
 
-def check_limits(markdown: str) -> None:
+def enforce_size_limits(markdown: str) -> None:
     """Raise `OverLimit` if the text is past any limit on a new article."""
     check_markdown(markdown)
     if any(len(block) > MAX_SENTENCE_CHARACTERS for block in markdown.split("\n\n")):
@@ -90,33 +90,33 @@ def check_limits(markdown: str) -> None:
             check_sentence(sentence.raw)
 
 
-def sentences_of(content: Content) -> list[Sentence]:
+def split_sentences(content: Content) -> list[Sentence]:
     """Return the title, the digest, and each sentence of the body outside its code blocks."""
     fields: dict[Place, str] = {"title": content.title, "digest": content.digest}
     found = [Sentence(text, text, place, shown=text) for place, text in fields.items() if text]
     return found + _body_sentences(content.markdown)
 
 
-@lru_cache(maxsize=_ARTICLES_AT_ONCE)
+@lru_cache(maxsize=_MAX_CACHED_ARTICLES)
 def _body_sentences(markdown: str) -> list[Sentence]:
     """Split Markdown into sentences, headings and table rows, leaving out code blocks.
 
     It is cached, since checking and delivering one text asks for them many times.
     """
-    typed, found = Typed(markdown), []
+    raw_markdown, found = RawMarkdown(markdown), []
     for node in parse_blocks(markdown):
         if node.type == "tr" and node.map:
-            found.append(_build_sentence(typed.line(node.map[0]), node, "row"))
+            found.append(_build_sentence(raw_markdown.line(node.map[0]), node, "row"))
         elif node.type == "inline" and node.parent and node.parent.type not in ("td", "th"):
-            found += _paragraph_sentences(node, typed)
+            found += _paragraph_sentences(node, raw_markdown)
     return [each for each in found if each.text or each.links or each.citations or each.code]
 
 
-def _paragraph_sentences(inline: SyntaxTreeNode, typed: Typed) -> list[Sentence]:
+def _paragraph_sentences(inline: SyntaxTreeNode, raw_markdown: RawMarkdown) -> list[Sentence]:
     """Split a paragraph or heading into sentences that know the whole paragraph's citations."""
     place, text = _enclosing_place(inline), inline.content
     spans = [(0, len(text))] if place == "heading" else list(_sentence_spans(text))
-    raws = list(_raw_texts(inline, spans, typed)) if text else []
+    raws = list(_raw_texts(inline, spans, raw_markdown)) if text else []
     if len(raws) == 1:
         return [_build_sentence(raws[0], inline, place)]
     found = [
@@ -168,18 +168,20 @@ def _sentence_spans(paragraph: str) -> Iterator[tuple[int, int]]:
             yield end - len(piece.lstrip()), start + len(piece.rstrip())
 
 
-def _raw_texts(inline: SyntaxTreeNode, spans: list[tuple[int, int]], typed: Typed) -> Iterator[str]:
+def _raw_texts(
+    inline: SyntaxTreeNode, spans: list[tuple[int, int]], raw_markdown: RawMarkdown
+) -> Iterator[str]:
     """Yield the Markdown as typed for each span of a parsed paragraph."""
     starts, shifts = [], []
-    cursor = typed.start_of(inline.map[0] if inline.map else 0)
+    cursor = raw_markdown.line_start(inline.map[0] if inline.map else 0)
     for line in re.finditer(r"\S(?:.*\S)?", inline.content):
-        cursor = typed.clean.index(line[0], cursor)
+        cursor = raw_markdown.clean.index(line[0], cursor)
         starts.append(line.start())
         shifts.append(cursor - line.start())
         cursor += len(line[0])
     for start, end in spans:
         first, last = (shifts[bisect_right(starts, at) - 1] for at in (start, end - 1))
-        yield typed.between(start + first, end + last)
+        yield raw_markdown.between(start + first, end + last)
 
 
 def _build_sentence(raw: str, tree: SyntaxTreeNode, place: Place) -> Sentence:
@@ -213,3 +215,18 @@ def _link_target(node: SyntaxTreeNode) -> str:
 def _tidy_spacing(words: str) -> str:
     """Put text on one line, without spaces before punctuation or table bars at its ends."""
     return re.sub(r" (?=[.,;:!?](?:\s|$))", "", one_line(words)).strip("| ")
+
+
+# A speech of several paragraphs closes its marks only in the last.
+# A straight mark after a digit is inches, as in 27" screen.
+QUOTED = re.compile(
+    r"“[^“”]{1,2000}+(?:”|$)|「[^「」]{1,2000}+」|『[^『』]{1,2000}+』|＂[^＂]{1,2000}+＂"
+    r"|(?<![0-9])\"[^\"]{1,2000}+\""
+    r"|(?<![A-Za-z0-9])‘(?:[^‘’]|(?<=[A-Za-z])’(?=[a-z])){1,2000}+’"
+)
+GAP = "\ufffc"  # stands where words were taken out
+
+
+def strip_quotations(sentence: Sentence) -> str:
+    """Return the sentence's text with each quotation replaced by `GAP`; "" for a block quote."""
+    return "" if sentence.place == "quotation" else QUOTED.sub(GAP, sentence.text)

@@ -11,7 +11,7 @@ import click
 from publisher.actions.article_files import parse_article_file
 from publisher.actions.source_files import read_source_file
 from publisher.checks.contract import Check, CheckInput
-from publisher.checks.report import check_by_code
+from publisher.checks.report import run_code_checks
 from publisher.cli.flag_views import flag_to_json, format_report_lines
 from publisher.cli.home import find_home_path, read_plugins
 from publisher.cli.invocation import Invocation, pass_invocation
@@ -86,7 +86,7 @@ def check(
         [word for words in banned for word in re.split("[,，、]", words)],
         source_links=[link for each in read for link in each.links],
     )
-    report = check_by_code(subject, _load_plugin_checks(invocation))
+    report = run_code_checks(subject, _load_plugin_checks(invocation))
     invocation.result = {"flags": list(map(flag_to_json, report.flags)), "skipped": report.skipped}
     invocation.say("\n".join(format_report_lines(report)))
     if report.flags:

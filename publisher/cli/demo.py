@@ -19,7 +19,7 @@ from publisher.actions.memory import preview_memory, remember
 from publisher.actions.read_counts import import_table
 from publisher.actions.runs import start_run
 from publisher.app import Services, open_services
-from publisher.articles.reports import report_builder_for
+from publisher.articles.reports import load_report_builder
 from publisher.cli.flag_views import flag_to_json, format_report_lines
 from publisher.cli.init_answers import LANGUAGE, terminal_language
 from publisher.cli.invocation import Invocation, pass_invocation
@@ -188,7 +188,7 @@ def _add_planted_article(services: Services, language: Language) -> int:
     store.articles.add_source(
         article.id, store.items.save_document(workflow.name, item.identity, source)
     )
-    report_builder = report_builder_for(
+    report_builder = load_report_builder(
         services, article, workflow.settings, services.home.model is not None
     )
     store.review.save_report(article.id, article.revision, report_builder.report(content, Report()))

@@ -25,7 +25,7 @@ from publisher.domain.journal import from_json
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.text import one_line, shorten
-from publisher.pipeline.confirm import find_topic_confirmation, topics_asked_about
+from publisher.pipeline.confirmations import find_topic_confirmation, parse_offered_topics
 from publisher.runs.snapshot import Snapshot
 from publisher.storage.confirmations import Confirmation
 
@@ -212,7 +212,7 @@ def topics_to_json(services: Services, offer: Confirmation | None) -> list[dict[
                 for each in map(services.store.items.document, topic.documents)
             ],
         }
-        for number, topic in enumerate(topics_asked_about(offer) if offer else (), 1)
+        for number, topic in enumerate(parse_offered_topics(offer) if offer else (), 1)
     ]
 
 

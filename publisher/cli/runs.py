@@ -34,7 +34,7 @@ from publisher.domain.errors import Refused, UsageError
 from publisher.domain.journal import Entry
 from publisher.domain.runs import PRUNED, Run
 from publisher.domain.text import one_line, shorten
-from publisher.pipeline.confirm import find_topic_confirmation
+from publisher.pipeline.confirmations import find_topic_confirmation
 from publisher.runs.daily_cap import reached_daily_cap
 
 _MAX_PREVIEW_CHARACTERS = 110

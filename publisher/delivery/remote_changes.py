@@ -5,8 +5,8 @@ Their work is never undone.
 
 from dataclasses import replace
 
-from publisher.articles.editing import save_edit
 from publisher.articles.images import store_images
+from publisher.articles.review import save_edit
 from publisher.delivery import writes
 from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.exports import remove_export

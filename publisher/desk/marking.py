@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from markupsafe import Markup, escape
 
-from publisher.checks.quotation_marks import QUOTED
+from publisher.checks.sentences import QUOTED
 from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
 from publisher.domain.flags import Flag

@@ -8,7 +8,7 @@ from flask import url_for
 from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup, escape
 
-from publisher.checks.rewriting import with_sentences
+from publisher.checks.rewriting import replace_sentences
 from publisher.desk.formats import web_address
 from publisher.domain.articles import Revision
 from publisher.domain.citations import parse_citations
@@ -31,7 +31,7 @@ def body_html(revision: Revision) -> Markup:
         for flag in revision.report.open_flags
         if flag.sentence
     }
-    marked = with_sentences(content, doubted) if doubted else content
+    marked = replace_sentences(content, doubted) if doubted else content
     return Markup("".join(_render_node(parse(marked.markdown))))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
-from publisher.articles.expiry import expire_drafts
+from publisher.articles.review import expire_drafts
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.executor import Executor, executor_for

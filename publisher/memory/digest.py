@@ -11,13 +11,13 @@ from publisher.domain.text import one_line, shorten, title_key
 from publisher.storage.memories import RememberedArticle
 from publisher.storage.store import Store
 
-TOKENS = 600
-NOTE_CHARACTERS = 200
-_HEADINGS, _FOR_NOTES, _FOR_REJECTIONS = 70, 260, 140
-_BESIDE_A_NOTE, _BESIDE_A_TITLE = 4, 16  # a line's bullet, date and figures
+MAX_DIGEST_TOKENS = 600
+MAX_NOTE_LENGTH = 200
+_HEADING_TOKENS, _NOTE_TOKENS, _REJECTION_TOKENS = 70, 260, 140
+_NOTE_OVERHEAD, _TITLE_OVERHEAD = 4, 16  # a line's bullet, date and figures
 _TITLE_TOKENS, _REASON_TOKENS = 32, 70
-_RECENT, _BEST, _WORST, _FOLLOWED, _REJECTED = 12, 5, 3, 2, 4
-_RESULTS_COMPARED = 200
+_MAX_RECENT, _MAX_BEST, _MAX_WORST, _MAX_FOLLOWED, _MAX_REJECTED = 12, 5, 3, 2, 4
+_MAX_RESULTS = 200
 _MIN_READS_FOR_A_RATE = 100
 
 
@@ -41,21 +41,21 @@ def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
     The editor's own words come first. No prompt gets both the past and the lessons.
     """
     memories = store.memories
-    budget = _TokenBudget(_FOR_NOTES)
+    budget = _TokenBudget(_NOTE_TOKENS)
     notes = [
-        n for n in memories.notes(workflow) if budget.try_spend(_BESIDE_A_NOTE, n.key, n.value)
+        n for n in memories.notes(workflow) if budget.try_spend(_NOTE_OVERHEAD, n.key, n.value)
     ]
-    budget.left += _FOR_REJECTIONS
+    budget.left += _REJECTION_TOKENS
     rejected = [
         each
         for each in (
-            _to_digest_entry(each, zone) for each in memories.rejected(workflow, _REJECTED)
+            _to_digest_entry(each, zone) for each in memories.rejected(workflow, _MAX_REJECTED)
         )
-        if budget.try_spend(_BESIDE_A_NOTE * 2, each.title, each.rejected_for)
+        if budget.try_spend(_NOTE_OVERHEAD * 2, each.title, each.rejected_for)
     ]
-    rest = budget.left + TOKENS - _HEADINGS - _FOR_NOTES - _FOR_REJECTIONS
-    written = [_to_digest_entry(each, zone) for each in memories.written(workflow, _RECENT)]
-    results = store.readings.latest_results(workflow, _RESULTS_COMPARED)
+    rest = budget.left + MAX_DIGEST_TOKENS - _HEADING_TOKENS - _NOTE_TOKENS - _REJECTION_TOKENS
+    written = [_to_digest_entry(each, zone) for each in memories.written(workflow, _MAX_RECENT)]
+    results = store.readings.latest_results(workflow, _MAX_RESULTS)
     recent, best, worst, followed = _fill_round_robin(
         _TokenBudget(rest), written, *_notable_articles(results)
     )
@@ -68,7 +68,7 @@ def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
         followed,
         tuple(rejected),
         {note.key: note.value for note in notes},
-        tuple(text for text in lessons if budget.try_spend(_BESIDE_A_NOTE, text)),
+        tuple(text for text in lessons if budget.try_spend(_NOTE_OVERHEAD, text)),
     )
 
 
@@ -79,7 +79,9 @@ def _notable_articles(results: Sequence[PostResult]) -> list[list[PastArticle]]:
     """
     scored = [each for each in results if each.score is not None]
     above = [each for each in scored if (each.score or 0) > 0]
-    best = _top_articles(above if scored else results, _BEST, lambda each: each.score or each.reads)
+    best = _top_articles(
+        above if scored else results, _MAX_BEST, lambda each: each.score or each.reads
+    )
     praised = {each.title for each in best}
     below = [
         each for each in scored if (each.score or 0) < 0 and _short_title(each.title) not in praised
@@ -87,25 +89,25 @@ def _notable_articles(results: Sequence[PostResult]) -> list[list[PastArticle]]:
     won = [each for each in results if each.follows and each.reads >= _MIN_READS_FOR_A_RATE]
     return [
         best,
-        _top_articles(below, _WORST, lambda each: -(each.score or 0)),
-        _top_articles(won, _FOLLOWED, lambda each: (each.follows or 0) / each.reads),
+        _top_articles(below, _MAX_WORST, lambda each: -(each.score or 0)),
+        _top_articles(won, _MAX_FOLLOWED, lambda each: (each.follows or 0) / each.reads),
     ]
 
 
 def _top_articles(
-    results: Iterable[PostResult], most: int, by: Callable[[PostResult], float]
+    results: Iterable[PostResult], limit: int, by: Callable[[PostResult], float]
 ) -> list[PastArticle]:
-    """Return the `most` highest-ranked articles by the key `by`.
+    """Return the `limit` highest-ranked articles by the key `by`.
 
     An article that went to several destinations is listed once.
     """
     found: dict[object, PastArticle] = {}
     for each in sorted(results, key=by, reverse=True):
-        told = PastArticle(
+        article = PastArticle(
             _short_title(each.title), each.published, each.reads, follows=each.follows
         )
-        found.setdefault(each.article_id or title_key(each.title), told)
-    return list(found.values())[:most]
+        found.setdefault(each.article_id or title_key(each.title), article)
+    return list(found.values())[:limit]
 
 
 def _fill_round_robin(
@@ -118,7 +120,7 @@ def _fill_round_robin(
     kept: list[list[PastArticle]] = [[] for _ in lists]
     for turn in zip_longest(*lists):
         for place, each in enumerate(turn):
-            if each and budget.try_spend(_BESIDE_A_TITLE, each.title):
+            if each and budget.try_spend(_TITLE_OVERHEAD, each.title):
                 kept[place].append(each)
     return list(map(tuple, kept))
 

@@ -15,9 +15,9 @@ from publisher.domain.text import one_line, shorten
 from publisher.storage.lessons import Decision
 from publisher.storage.store import Store
 
-_CHANGES_AN_ARTICLE = 8
-_CHARACTERS = 240
-_CONTEXT = 40
+_MAX_CHANGES_PER_ARTICLE = 8
+_MAX_TEXT_LENGTH = 240
+_CONTEXT_LENGTH = 40
 _BETWEEN_SENTENCES = re.compile(r"\n+|(?<=[。！？])|(?<=[.!?])\s+")
 
 
@@ -62,10 +62,12 @@ def _article_feedback(store: Store, first: Decision, last: Decision) -> Feedback
     reason = last.detail.get("reason") if last.action == ArticleStatus.REJECTED else None
     feedback = Feedback(
         last.article_id,
-        shorten(revisions[-1].content.title, _CHARACTERS),
-        reason and shorten(reason, _CHARACTERS),
-        tuple(shorten(one_line(r.view), _CHARACTERS) for r in revisions[studied:] if r.view)[-3:],
-        tuple(_manual_changes(revisions[max(studied, 1) - 1 :]))[:_CHANGES_AN_ARTICLE],
+        shorten(revisions[-1].content.title, _MAX_TEXT_LENGTH),
+        reason and shorten(reason, _MAX_TEXT_LENGTH),
+        tuple(shorten(one_line(r.view), _MAX_TEXT_LENGTH) for r in revisions[studied:] if r.view)[
+            -3:
+        ],
+        tuple(_manual_changes(revisions[max(studied, 1) - 1 :]))[:_MAX_CHANGES_PER_ARTICLE],
     )
     return feedback if reason or feedback.requests or feedback.changes else None
 
@@ -77,10 +79,10 @@ def _manual_changes(revisions: Sequence[Revision]) -> Iterator[Change]:
     """
     starts = [n for n, each in enumerate(revisions) if not n or each.origin is Origin.MODEL]
     for start, end in reversed(list(pairwise([*starts, len(revisions)]))):
-        yield from changes_between(revisions[start].content, revisions[end - 1].content)
+        yield from find_changes(revisions[start].content, revisions[end - 1].content)
 
 
-def changes_between(before: Content, after: Content) -> Iterator[Change]:
+def find_changes(before: Content, after: Content) -> Iterator[Change]:
     """Yield the differences between two versions: in title, digest, and sentences of the body."""
     for place in ("title", "digest"):
         if getattr(before, place) != getattr(after, place):
@@ -104,8 +106,10 @@ def _excerpt_change(place: str, before: str, after: str) -> Change:
 
     A long text is shown from just before where it starts to differ.
     """
-    long = max(len(before), len(after)) > _CHARACTERS
+    long = max(len(before), len(after)) > _MAX_TEXT_LENGTH
     shared = len(list(takewhile(bool, map(eq, before, after))))
-    skipped = max(shared - _CONTEXT, 0) if long else 0
-    shown = (shorten("…" * bool(skipped) + each[skipped:], _CHARACTERS) for each in (before, after))
+    skipped = max(shared - _CONTEXT_LENGTH, 0) if long else 0
+    shown = (
+        shorten("…" * bool(skipped) + each[skipped:], _MAX_TEXT_LENGTH) for each in (before, after)
+    )
     return Change(place, *shown)

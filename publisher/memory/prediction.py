@@ -1,13 +1,23 @@
-"""Defines the inputs and outputs of the prediction of reads, and builds its training data."""
+"""Builds the training data for predicting reads, and explains a prediction to the editor.
 
+The model itself is in `prediction_model`, which is slow to import.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
+from math import exp, sqrt
+from operator import attrgetter
 from statistics import fmean
+from typing import Literal
 
 from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.readings import PostResult
+from publisher.domain.text import HAN_CHARACTER, Language, fold, shorten, tokenize
 
 MAX_EXAMPLES = 1000  # the fit takes their square in memory and their cube in time
 HALF_LIFE_DAYS = 270
@@ -32,7 +42,7 @@ class StoryTraits:
 
 
 @dataclass(frozen=True)
-class Example:
+class TrainingExample:
     """One past article as training data: its traits, how it did, and how much it counts."""
 
     traits: StoryTraits
@@ -52,7 +62,7 @@ class Prediction:
 
 def build_examples(
     results: Iterable[PostResult], topics: Mapping[int, Topic], today: date
-) -> list[Example]:
+) -> list[TrainingExample]:
     """Turn readership results into at most `MAX_EXAMPLES` examples, weighted by recency.
 
     An article counts once, however many destinations it went to.
@@ -75,5 +85,181 @@ def build_examples(
         )
         age = max((today - first.published).days, 0) if first.published else HALF_LIFE_DAYS
         score = fmean([each.score or 0 for each in same])
-        examples.append(Example(traits, score, 0.5 ** min(age / HALF_LIFE_DAYS, 20)))
+        examples.append(TrainingExample(traits, score, 0.5 ** min(age / HALF_LIFE_DAYS, 20)))
     return examples[:MAX_EXAMPLES]
+
+
+TraitKind = Literal["term", "source", "format", "short", "long"]
+
+_MIN_ARTICLES = 3  # articles behind a reason
+_MIN_STANDARD_ERRORS = 2  # standard errors from the usual
+_MIN_SPREAD = 0.3
+_MAX_NAME_LENGTH = 40
+# The model may use these, but as a reason they would tell an editor nothing.
+_STOP_WORDS = re.compile(
+    r".|\d+|an|the|and|or|but|of|to|in|on|at|by|for|from|with|as|into|is|are|was|were|be|has|have"
+    r"|it|its|this|that|their|his|her|will|you|your|my|we|our|do|does|can|not|的.|.的|了.|.了"
+)
+_WORDS = {
+    "en": {
+        "term": "with “{name}” in the headline",
+        "source": "from {name}",
+        "format": "in the {name} format",
+        "short": "with a headline this short",
+        "long": "with a headline this long",
+        "record": "{count} articles {which} had {times:.1f}× the usual reads.",
+        "expected": "Expect about {times:.1f}× the usual reads, judging by {count} article{s}.",
+        "untried": "Too few are like it to name a reason.",
+        "nothing": "No article has reads to compare yet, so they played no part.",
+        "space": " ",
+    },
+    "zh": {
+        "term": "选题含“{name}”",
+        "source": "来自{name}",
+        "format": "体裁为{name}",
+        "short": "选题标题同样简短",
+        "long": "选题标题同样偏长",
+        "record": "{which}的 {count} 篇，阅读量是平时的 {times:.1f} 倍。",
+        "expected": "根据 {count} 篇文章，预计阅读量约为平时的 {times:.1f} 倍。",
+        "untried": "其中相似的文章太少，还说不出原因。",
+        "nothing": "还没有可比较的阅读数据，这次选题未参考阅读量。",
+        "space": "",
+    },
+}
+_FORMATS_IN_CHINESE = {
+    "analysis": "解读",
+    "tutorial": "教程",
+    "roundup": "合讲",
+    "retelling": "转述",
+}
+
+
+@dataclass(frozen=True)
+class TraitRecord:
+    """How the past articles that share one trait, such as a word or a source, did with readers."""
+
+    kind: TraitKind
+    name: str
+    articles: int
+    times: float  # the geometric mean of their reads over the usual
+    errors: float  # how many standard errors that is above or below the usual
+
+    @property
+    def is_clear(self) -> bool:
+        """Tell whether these articles differ from the usual by at least two standard errors."""
+        return abs(self.errors) >= _MIN_STANDARD_ERRORS
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The reads expected of one story, with the best evidence for that."""
+
+    times: float  # the reads expected, over the usual
+    articles: int  # all that the model learned from
+    record: TraitRecord | None  # the strongest that points the same way
+
+
+class PastPerformance:
+    """Indexes past articles by their traits, to find the evidence behind a prediction."""
+
+    def __init__(self, examples: Sequence[TrainingExample]) -> None:
+        self._examples = examples
+        self._spread = max(sqrt(fmean([each.score**2 for each in examples])), _MIN_SPREAD)
+        self._by_length = sorted(examples, key=lambda each: each.traits.length)
+        self._by_term: defaultdict[str, list[TrainingExample]] = defaultdict(list)
+        self._by_source: defaultdict[str, list[TrainingExample]] = defaultdict(list)
+        for each in examples:
+            for term in _title_terms(each.traits.title):
+                self._by_term[term].append(each)
+            for name in set(each.traits.sources):
+                self._by_source[name].append(each)
+
+    def outlook(self, story: StoryTraits, score: float) -> Outlook:
+        """Return a story's expected reads, with the strongest trait that agrees with `score`."""
+        agreeing = [each for each in self._trait_records(story) if each and each.errors * score > 0]
+        best = max(agreeing, key=lambda each: abs(each.errors), default=None)
+        return Outlook(exp(score), len(self._examples), best)
+
+    def formats(self) -> list[TraitRecord]:
+        """List the records of the formats that clearly did better or worse than usual."""
+        found = (
+            self._summarize_trait(
+                "format", form, [e for e in self._examples if e.traits.format is form]
+            )
+            for form in Format
+        )
+        return [each for each in found if each and each.is_clear]
+
+    def _trait_records(self, story: StoryTraits) -> Iterator[TraitRecord | None]:
+        """Yield how past articles did that share the story's words, sources or title length."""
+        for term in _title_terms(story.title):
+            if len(alike := self._by_term[term]) >= _MIN_ARTICLES:
+                yield self._summarize_trait("term", _expand_chinese_term(term, story, alike), alike)
+        for name in story.sources:
+            yield self._summarize_trait("source", name, self._by_source[name])
+        sized, length = self._by_length, attrgetter("traits.length")
+        shorter = sized[: bisect_right(sized, story.length, key=length)]
+        longer = sized[bisect_left(sized, story.length, key=length) :]
+        if 3 * len(shorter) <= len(sized):
+            yield self._summarize_trait("short", "", shorter)
+        if 3 * len(longer) <= len(sized):
+            yield self._summarize_trait("long", "", longer)
+
+    def _summarize_trait(
+        self, kind: TraitKind, name: str, alike: Sequence[TrainingExample]
+    ) -> TraitRecord | None:
+        """Sum up the reads of the articles that share one trait. Return None if too few do."""
+        if len(alike) < _MIN_ARTICLES:
+            return None
+        mean = fmean([each.score for each in alike])
+        errors = mean * sqrt(sum(each.weight for each in alike)) / self._spread
+        return TraitRecord(
+            kind, shorten(str(name), _MAX_NAME_LENGTH), len(alike), exp(mean), errors
+        )
+
+
+def explain_forecast(outlook: Outlook | None, form: TraitRecord | None, language: Language) -> str:
+    """Write a story's expected reads, and the reasons, as sentences for the editor."""
+    words = _WORDS[language]
+    if outlook is None:
+        return words["nothing"]
+    plural = "" if outlook.articles == 1 else "s"
+    sentences = [words["expected"].format(times=outlook.times, count=outlook.articles, s=plural)]
+    for record in filter(None, (outlook.record, form)):
+        translated = record.kind == "format" and language == "zh"
+        name = _FORMATS_IN_CHINESE[record.name] if translated else record.name
+        which = words[record.kind].format(name=name)
+        article = words["record"].format(count=record.articles, which=which, times=record.times)
+        sentences.append(article)
+    return words["space"].join(sentences if sentences[1:] else [*sentences, words["untried"]])
+
+
+@lru_cache(maxsize=2048)
+def _title_terms(title: str) -> dict[str, None]:
+    """Return a title's distinct terms, without stop words.
+
+    They are in the title's order, so that ties fall the same way in every process.
+    """
+    return dict.fromkeys(each for each in tokenize(title[:200]) if not _STOP_WORDS.fullmatch(each))
+
+
+def _expand_chinese_term(term: str, story: StoryTraits, alike: Sequence[TrainingExample]) -> str:
+    """Grow a pair of Chinese characters to all that the titles share: 机器 becomes 机器人."""
+    if not HAN_CHARACTER.match(term):
+        return term
+    title, titles = fold(story.title), [fold(each.traits.title) for each in alike]
+    start = title.index(term)
+    end = start + len(term)
+
+    def is_in_every_title(text: str) -> bool:
+        return all(text in each for each in titles)
+
+    while HAN_CHARACTER.match(title, end) and is_in_every_title(title[start : end + 1]):
+        end += 1
+    while (
+        start
+        and HAN_CHARACTER.match(title, start - 1)
+        and is_in_every_title(title[start - 1 : end])
+    ):
+        start -= 1
+    return title[start:end]

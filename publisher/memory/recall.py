@@ -1,24 +1,93 @@
-"""Finds past articles and notes by their words and, with an embedding model, by their meaning."""
+"""Indexes past articles and notes, and searches them by keywords and by embeddings.
+
+The index is derived and catches up before each search, so nothing that writes need know of it.
+"""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import TypeVar
+from zoneinfo import ZoneInfo
 
+from publisher.domain.articles import Article, Format, Origin
+from publisher.domain.citations import CITATION_GROUP
 from publisher.domain.errors import OutsideError
 from publisher.domain.memories import RecallResult, SearchEntry
-from publisher.domain.text import fold, one_line, title_key
-from publisher.memory.indexing import KeywordIndex
-from publisher.memory.meaning import SemanticIndex
+from publisher.domain.posts import Content
+from publisher.domain.text import detect_language, fold, one_line, shorten, title_key
+from publisher.memory.semantic_index import SemanticIndex
+from publisher.render.markdown import plain_text
+from publisher.storage.store import Store
+
+_BATCH_SIZE = 500  # in one transaction
+_MAX_LEAD_LENGTH = {"zh": 120, "en": 300}
+_MAX_OPENING_LENGTH = 2000
+_MAX_TERM_LENGTH = 40
+
+
+@dataclass(frozen=True)
+class KeywordIndex:
+    """Keeps one workflow's keyword index in step with its articles, history and notes."""
+
+    store: Store
+    workflow: str
+    zone: ZoneInfo
+    split: Callable[[str], set[str]]  # a line into its terms
+
+    def index_terms(self, text: str) -> set[str]:
+        """Tokenize a text into the set of terms that the index uses."""
+        lines = text.splitlines()
+        return {
+            term for line in lines for term in self.split(line) if len(term) <= _MAX_TERM_LENGTH
+        }
+
+    def catch_up(self) -> None:
+        """Index the imported history, articles and notes that are new or have changed."""
+        entries, workflow = self.store.search_index, self.workflow
+        history = entries.history_behind(workflow)
+        for start in range(0, len(history), _BATCH_SIZE):
+            entries.replace(workflow, self._map_to_terms(history[start : start + _BATCH_SIZE]))
+        behind = entries.articles_behind(workflow)
+        for start in range(0, len(behind), _BATCH_SIZE):
+            texts = entries.texts_of(behind[start : start + _BATCH_SIZE])
+            fresh = (entry for each in texts for entry in self._build_entries(*each))
+            entries.replace(workflow, self._map_to_terms(fresh))
+        if (notes := entries.notes_behind(workflow)) is not None:
+            entries.replace_notes(workflow, self._map_to_terms(notes))
+
+    def _map_to_terms(self, fresh: Iterable[SearchEntry]) -> dict[SearchEntry, set[str]]:
+        """Map each entry to its index terms."""
+        return {entry: self.index_terms(entry.text) for entry in fresh}
+
+    def _build_entries(self, article: Article, content: Content) -> Iterator[SearchEntry]:
+        """Yield an article's index entries: its own, and one per source of a roundup or digest."""
+        topic = article.topic
+        day = article.created_at.astimezone(self.zone).date()
+        whole = SearchEntry(one_line(content.title), "", "", day, article.id, article.revision)
+        if topic is None or not (topic.origin is Origin.DIGEST or topic.format is Format.ROUNDUP):
+            opening = plain_text(CITATION_GROUP.sub("", content.markdown[:_MAX_OPENING_LENGTH]))
+            yield replace(whole, story=topic.title if topic else "", lead=_lead(opening))
+            return
+        yield whole
+        for document_id in topic.documents:
+            source = self.store.items.document(document_id)
+            lead = _lead(" ".join(source.passages[:3]))
+            yield replace(whole, story=one_line(source.title), lead=lead, document_id=document_id)
+
+
+def _lead(text: str) -> str:
+    """Return the opening of a text, on one line, at the length that suits its language."""
+    return shorten(one_line(text), _MAX_LEAD_LENGTH[detect_language(text)])
+
 
 T = TypeVar("T")
 
 MAX_FOUND = 6
-_QUERY_CHARACTERS = 300
-_RAREST_TERMS = 16
-_MAX_MEMOS_PER_TERM = 2000
+_MAX_QUERY_LENGTH = 300
+_MAX_QUERY_TERMS = 16
+_MAX_ENTRIES_PER_TERM = 2000
 _MAX_CANDIDATES = 100
-_MIN_SHARE, _MIN_LIKENESS = 0.3, 0.3
+_MIN_SHARE, _MIN_SIMILARITY = 0.3, 0.3
 _SECONDS_TO_EMBED = 5
 
 
@@ -27,74 +96,74 @@ class Recall:
     """Searches one workflow's past articles and notes, by keywords and by embeddings."""
 
     index: KeywordIndex
-    meaning: SemanticIndex | None = None
-    problem: str | None = None  # why `meaning` was given up
+    semantic: SemanticIndex | None = None
+    problem: str | None = None  # why `semantic` was given up
 
-    def by_meaning(self, work: Callable[[SemanticIndex], T]) -> T | None:
+    def try_semantic(self, work: Callable[[SemanticIndex], T]) -> T | None:
         """Run `work` with the embedding search, or return None if there is none or it fails.
 
         After one failure only keywords are used, so that no wait repeats.
         """
         try:
-            return work(self.meaning) if self.meaning else None
+            return work(self.semantic) if self.semantic else None
         except OutsideError as error:
-            self.meaning, self.problem = None, str(error)
+            self.semantic, self.problem = None, str(error)
             return None
 
     def search(self, query: str) -> RecallResult:
         """Return the past articles and notes that best match the query."""
-        query = one_line(query)[:_QUERY_CHARACTERS]
+        query = one_line(query)[:_MAX_QUERY_LENGTH]
         if not query:
             return RecallResult((), {})
         self.index.catch_up()
-        memos = self.index.store.search_index
+        entries = self.index.store.search_index
         scores = self._keyword_scores(query)
-        waiting = self.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
-        near = self.by_meaning(lambda meaning: meaning.nearest(*meaning.embed([query]))) or {}
-        for memo_id, likeness in near.items():
-            if likeness >= _MIN_LIKENESS:
-                scores[memo_id] = scores.get(memo_id, 0) + likeness
+        waiting = self.try_semantic(lambda semantic: semantic.catch_up(_SECONDS_TO_EMBED))
+        near = self.try_semantic(lambda semantic: semantic.nearest(*semantic.embed([query]))) or {}
+        for entry_id, similarity in near.items():
+            if similarity >= _MIN_SIMILARITY:
+                scores[entry_id] = scores.get(entry_id, 0) + similarity
         articles: dict[object, SearchEntry] = {}
         notes: list[SearchEntry] = []
-        found = memos.without_terms(scores)
-        for memo in (found[n] for n in sorted(found, key=lambda n: (-scores[n], -n))):
-            if memo.is_note:
-                notes.append(memo)
+        found = entries.without_terms(scores)
+        for entry in (found[n] for n in sorted(found, key=lambda n: (-scores[n], -n))):
+            if entry.is_note:
+                notes.append(entry)
             elif len(articles) < MAX_FOUND:
                 # An imported article may have a row for each destination.
-                articles.setdefault(memo.article_id or (title_key(memo.title), memo.day), memo)
+                articles.setdefault(entry.article_id or (title_key(entry.title), entry.day), entry)
         return RecallResult(
-            tuple(map(memos.match, articles.values())),
+            tuple(map(entries.match, articles.values())),
             {note.title: note.lead for note in notes[:MAX_FOUND]},
-            self.meaning is not None,
+            self.semantic is not None,
             waiting or 0,
             self.problem,
         )
 
     def _keyword_scores(self, query: str) -> dict[int, float]:
-        """Score memos, by id, on the share of the query's terms that each holds.
+        """Score entries, by id, on the share of the query's terms that each holds.
 
         A rare term counts for more, and so does one in the headline.
         """
-        memos, workflow = self.index.store.search_index, self.index.workflow
-        wanted = sorted(self.index.terms_of(query))
+        entries, workflow = self.index.store.search_index, self.index.workflow
+        wanted = sorted(self.index.index_terms(query))
         if all(len(term) == 1 for term in wanted):
-            return dict.fromkeys(memos.containing(workflow, fold(query), _MAX_CANDIDATES), 1)
-        counts = memos.frequencies(workflow, wanted, _MAX_MEMOS_PER_TERM)
-        known = sorted(filter(counts.get, wanted), key=counts.__getitem__)[:_RAREST_TERMS]
+            return dict.fromkeys(entries.containing(workflow, fold(query), _MAX_CANDIDATES), 1)
+        counts = entries.frequencies(workflow, wanted, _MAX_ENTRIES_PER_TERM)
+        known = sorted(filter(counts.get, wanted), key=counts.__getitem__)[:_MAX_QUERY_TERMS]
         if not known:
             return {}
         # Half of all pairs of characters straddle two words, so an unknown one says little.
         unknown = {term: 1 if term.isascii() else 0.5 for term in wanted}
         weights = {t: 1 / math.log10(9 + n) if n else unknown[t] for t, n in counts.items()}
         whole = sum(weights.values())
-        candidates = memos.holding(workflow, known, _MAX_MEMOS_PER_TERM, _MAX_CANDIDATES)
-        candidates += memos.holding(workflow, known[:1], _MAX_CANDIDATES, _MAX_CANDIDATES // 4)
+        candidates = entries.holding(workflow, known, _MAX_ENTRIES_PER_TERM, _MAX_CANDIDATES)
+        candidates += entries.holding(workflow, known[:1], _MAX_CANDIDATES, _MAX_CANDIDATES // 4)
         scores = {}
-        for each in memos.get(set(candidates)):
+        for each in entries.get(set(candidates)):
             share = sum(weights[term] for term in each.terms.intersection(weights)) / whole
             if share >= _MIN_SHARE:
-                headline = self.index.terms_of(each.memo.lines[0])
+                headline = self.index.index_terms(each.memo.lines[0])
                 in_headline = sum(weights[term] for term in headline.intersection(weights)) / whole
                 scores[each.id] = 0.8 * share + 0.2 * in_headline
         return scores

@@ -13,9 +13,9 @@ from publisher.domain.runs import Episode, Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult
-from publisher.pipeline.finish import finishing_steps
+from publisher.pipeline.fallbacks import list_open_shortfalls
 from publisher.pipeline.graph import build_steps
-from publisher.pipeline.shortfalls import open_shortfalls
+from publisher.pipeline.retry import build_finishing_steps
 from publisher.pipeline.warm_up import preload_modules
 from publisher.runs.renamed_workflows import RENAMED, rename_question
 from publisher.runs.snapshot import Snapshot
@@ -69,12 +69,12 @@ def _run_steps(services: Services, run: Run, snapshot: Snapshot, journal: Journa
     if not outcome.status.ended:
         return outcome
     faults = dict(outcome.faults)
-    for step in finishing_steps(services, run, snapshot):
+    for step in build_finishing_steps(services, run, snapshot):
         finished = advance_graph([step], journal, run.hurried_at)
         if not finished.status.ended:
             return finished
         faults |= finished.faults
-    for each in open_shortfalls(services.store, run):
+    for each in list_open_shortfalls(services.store, run):
         faults[f"no {each.work} for article {each.article}"] = each.fault
     fell_short = faults and outcome.status is RunStatus.DONE
     return replace(

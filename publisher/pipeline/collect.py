@@ -1,32 +1,107 @@
-"""The collect step: read the sources, and shortlist the stories not yet covered."""
+"""The collect step: poll the sources, rank their stories, and shortlist those not yet covered."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import chain, zip_longest
+from types import MappingProxyType
 
 from publisher.config.sources import SourceSettings
 from publisher.config.step_options import CollectOptions
+from publisher.domain.articles import Format
 from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.memories import Coverage
 from publisher.domain.stories import Story
 from publisher.domain.text import Language, detect_language
 from publisher.engine.graph import Task
+from publisher.memory.prediction import (
+    MAX_EXAMPLES,
+    Outlook,
+    PastPerformance,
+    StoryTraits,
+    TrainingExample,
+    TraitRecord,
+    build_examples,
+    explain_forecast,
+)
 from publisher.pipeline.context import StepContext, parse_step_options
-from publisher.pipeline.coverage import RepeatFilter
-from publisher.pipeline.forecast import Forecast, load_examples, rank_stories
-from publisher.pipeline.leads import pasted_links
-from publisher.pipeline.polling import WHEN_NONE_CAN_BE_READ, poll
+from publisher.pipeline.evidence import load_pasted_links
+from publisher.pipeline.polling import UNREADABLE_SOURCES_ADVICE, poll_sources
 from publisher.pipeline.recall import build_step_recall
+from publisher.pipeline.repeats import RepeatFilter
+from publisher.sources.ranking import shortlist, wanted
 from publisher.sources.ranking import shortlist as best_ranked
-from publisher.sources.ranking import wanted
 from publisher.sources.stories import group
+from publisher.storage.store import Store
+
+_MAX_STORIES = 300  # the best by the other signals
+_MAX_RESULTS = 3 * MAX_EXAMPLES  # an article has one for each destination
+_MAX_HINTS = 5
+_MIN_HINT_RATIO = 1.15  # times the usual reads, either way
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """The reads expected of each shortlisted story, and how each format has done.
+
+    It is empty while no article has reads to compare.
+    """
+
+    outlooks: dict[int, Outlook] = field(default_factory=dict)  # by story id
+    formats: tuple[TraitRecord, ...] = ()
+
+    def hints(self) -> dict[int, Outlook]:
+        """Return the few clearest and largest forecasts, by story id, to show the topic agent."""
+        sizes = {
+            story_id: max(each.times, 1 / each.times)
+            for story_id, each in self.outlooks.items()
+            if each.record and each.record.is_clear
+        }
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MAX_HINTS]
+        return {each: self.outlooks[each] for each in largest if sizes[each] >= _MIN_HINT_RATIO}
+
+    def why(self, story_id: int, form: Format, language: Language) -> str:
+        """Explain to the editor the reads expected of this story in this format."""
+        record = next((each for each in self.formats if each.name == form), None)
+        return explain_forecast(self.outlooks.get(story_id), record, language)
+
+
+def load_examples(store: Store, workflow: str, today: date) -> list[TrainingExample]:
+    """Load a workflow's past articles and their reads, as training examples for the forecast."""
+    results = store.readings.latest_results(workflow, _MAX_RESULTS)
+    topics = store.articles.topics({each.article_id for each in results if each.article_id})
+    return build_examples(results, topics, today)
+
+
+def rank_stories(
+    stories: Sequence[Story],
+    examples: Sequence[TrainingExample],
+    now: datetime,
+    size: int,
+    *,
+    sources: Mapping[str, SourceSettings] = MappingProxyType({}),
+    interests: Sequence[str] = (),
+) -> tuple[list[Story], Forecast]:
+    """Return the best `size` stories, with predicted reads counted in, and their forecast."""
+    pool = shortlist(stories, now, max(size, _MAX_STORIES), sources=sources, interests=interests)
+    if not (pool and examples):
+        return pool[:size], Forecast()
+    from publisher.memory.prediction_model import predict_reads  # numpy is slow to load
+
+    traits = {story.id: StoryTraits(story.title, tuple(story.source_names)) for story in pool}
+    predicted = dict(zip(traits, predict_reads(examples, list(traits.values())), strict=True))
+    promise = {story_id: each.promise for story_id, each in predicted.items()}
+    best = shortlist(pool, now, size, sources=sources, interests=interests, promise=promise)
+    past = PastPerformance(examples)
+    outlooks = {each.id: past.outlook(traits[each.id], predicted[each.id].score) for each in best}
+    return best, Forecast(outlooks, tuple(past.formats()))
+
 
 MAX_UNLISTED = timedelta(days=7)  # An item that no poll has seen for longer is not news.
 SHORTLIST_SIZE = 20
 SHORTLIST_BY_DAY = 42
-_BROKEN_NAMED = _REPEATS_NAMED = 10
+_MAX_BROKEN_NOTED = _MAX_REPEATS_NOTED = 10
 
 
 @dataclass(frozen=True)
@@ -49,20 +124,20 @@ class Shortlist:
 def collect(context: StepContext, task: Task) -> Shortlist:
     """Run the collect step: poll the sources, and shortlist the best stories not yet covered."""
     run = context.run
-    polled = poll(context.services, run.workflow, context.sources, force=run.slot is None)
+    polled = poll_sources(context.services, run.workflow, context.sources, force=run.slot is None)
     broken = [(each, each.health.fault) for each in polled if each.health.fault]
-    for number, (each, fault) in enumerate(broken[:_BROKEN_NAMED], 1):
+    for number, (each, fault) in enumerate(broken[:_MAX_BROKEN_NOTED], 1):
         instead = " Its fallback was read instead." if each.served else ""
         message = f"Source {each.health.source} is broken: {fault.message}{instead}"
         task.journal.note(f"source {number}", message)
-    if (unnamed := len(broken) - _BROKEN_NAMED) > 0:
+    if (unnamed := len(broken) - _MAX_BROKEN_NOTED) > 0:
         task.journal.note("sources", f"So are {unnamed} more: see `publisher sources list`.")
     # The editor's own topic can still be searched for.
     searchable = context.snapshot.topic and not context.snapshot.sources
     if not any(each.served for each in polled) and not searchable:
         first = "The workflow has none, or all are paused."
         if broken:
-            first = f"{broken[0][1].message} {WHEN_NONE_CAN_BE_READ}"
+            first = f"{broken[0][1].message} {UNREADABLE_SOURCES_ADVICE}"
         # A scheduled run sits out a network outage; a person at the terminal is told at once.
         kind = TransientError if run.slot and broken else PermanentError
         raise kind(f"No source could be read. {first}", kind="sources")
@@ -79,7 +154,7 @@ def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidat
     sources = {source.key: source for source in context.sources}
     workflow, now = context.run.workflow, context.services.clock()
     covered = context.store.articles.covered(workflow)
-    max_age = None if pasted_links(context) else context.settings.max_age
+    max_age = None if load_pasted_links(context) else context.settings.max_age
     listed_since = None if max_age else now - MAX_UNLISTED
     items = context.store.items.of_sources(workflow, list(sources), listed_since)
     stories = [
@@ -130,12 +205,12 @@ def _best_of_each_day(
 
 def _note_repeats(task: Task, repeat_filter: RepeatFilter) -> None:
     """Note in the journal the stories left out as repeats, and any failure of embeddings."""
-    for story, earlier in repeat_filter.repeats[:_REPEATS_NAMED]:
+    for story, earlier in repeat_filter.repeats[:_MAX_REPEATS_NOTED]:
         task.journal.note(
             f"repeat {story.id}",
             f"Left out “{story.title}”: it adds nothing to “{earlier.title}” of {earlier.day}.",
         )
-    if (unnamed := len(repeat_filter.repeats) - _REPEATS_NAMED) > 0:
+    if (unnamed := len(repeat_filter.repeats) - _MAX_REPEATS_NOTED) > 0:
         task.journal.note("repeats", f"Left out {unnamed} more repeat(s).")
     if problem := repeat_filter.recall.problem:
         task.journal.note("recall", f"Repeats were looked for by their words only. {problem}")

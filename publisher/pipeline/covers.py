@@ -24,7 +24,7 @@ The article's title: {title}
 Its summary: {digest}"""
 
 
-def with_generated_cover(
+def add_generated_cover(
     context: StepContext, task: Task, article: Article, content: Content
 ) -> Content:
     """Add a generated cover to a model's article that has none, if covers are set up.
@@ -77,11 +77,15 @@ def _generate_cover(
         LedgerEntry, context.run.id, journal.path, settings.model, redact(settings.base_url)
     )
     try:
-        painting = generate_image(settings, prompt)
+        generated_image = generate_image(settings, prompt)
     except PublisherError as error:
         record(call(0, 0, None, article.id, error.kind, billed=False))
         raise
-    record(call(painting.input_tokens, painting.output_tokens, settings.price, article.id))
-    image = load_image(painting.picture(context.services.http.trusting([settings.base_url])))
+    record(
+        call(
+            generated_image.input_tokens, generated_image.output_tokens, settings.price, article.id
+        )
+    )
+    image = load_image(generated_image.picture(context.services.http.trusting([settings.base_url])))
     context.store.images.save(image)
     return image.id

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from publisher.app import Services
-from publisher.articles.notices import AUTHORS, ai_notice_for
+from publisher.articles.notices import AUTHORS, build_ai_notice
 from publisher.articles.posts import build_route
-from publisher.articles.reports import why_unjudged
+from publisher.articles.reports import unjudged_reason
 from publisher.delivery.advance import advance_delivery
 from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.articles import Article, Manuscript
@@ -19,9 +19,9 @@ from publisher.domain.parallel import map_in_threads
 from publisher.domain.runs import RESTORED
 from publisher.domain.states import DeliveryStatus
 from publisher.engine.graph import Task, Wait
-from publisher.pipeline.check import Checker
+from publisher.pipeline.check import ArticleChecker
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.covers import with_generated_cover
+from publisher.pipeline.covers import add_generated_cover
 from publisher.storage.after_restore import restored_at
 from publisher.storage.review import Draft
 
@@ -62,16 +62,16 @@ def _build_first_draft(
 
     Whatever the workflow's steps were, the report is of the very text that enters review.
     """
-    checker = Checker(context, task, article)
+    checker = ArticleChecker(context, task, article)
     content, report = checker.tidy(written.content, written.report)
-    if failure := why_unjudged(report):
+    if failure := unjudged_reason(report):
         report = checker.report_builder.report(content, report, failure)
     else:
         report = checker.report("last check", content, report)
     report = flag_possible_repeat(context.services, article, report)
-    content = with_generated_cover(context, task, article, content)
-    directed, painted = bool(article.view), bool(content.cover)
-    notice = ai_notice_for(context.settings, article, [article.origin], directed, painted)
+    content = add_generated_cover(context, task, article, content)
+    directed, generated = bool(article.view), bool(content.cover)
+    notice = build_ai_notice(context.settings, article, [article.origin], directed, generated)
     return Draft(content, AUTHORS[article.origin], article.origin, report, notice, article.view)
 
 

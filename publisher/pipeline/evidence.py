@@ -1,23 +1,114 @@
-"""Turns stories and leads into documents that an article can cite."""
+"""Finds pages on a story or a query, reads them, and stores them as documents to cite."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
+from urllib.parse import urlsplit
 
-from publisher.domain.errors import PublisherError
+from publisher.domain.errors import OutsideError, PublisherError
 from publisher.domain.parallel import map_in_threads
-from publisher.domain.stories import Document, Story
+from publisher.domain.stories import Document, Item, StoredItem, Story
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.leads import MAX_LEADS, Lead, deduplicate_leads, find_leads, lead_from_item
 from publisher.sources.boilerplate import without_contacts
 from publisher.sources.dates import unless_future
 from publisher.sources.notices import is_notice
 from publisher.sources.pages import read_page
 from publisher.sources.passages import is_substantial, passages_of
+from publisher.sources.reading import holds_documents
+from publisher.sources.relevance import query_terms, relevance
+from publisher.sources.urls import identity_of
+from publisher.sources.web_search import search_web
+
+MAX_LEADS = 6
+_MAX_CANDIDATES = 40
+_MIN_RELEVANCE = 0.55
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A collected item or search result that may be read as a source."""
+
+    identity: str
+    site: str
+    item: Item  # `has_page` is false if its page may not be read
+    snippet: str
+    is_file: bool = False  # of the user's own, which is evidence whatever it says
+
+
+@dataclass(frozen=True)
+class FoundLeads:
+    """The results of a search for leads."""
+
+    leads: tuple[Lead, ...]
+    problem: str | None = None  # why the web could not be searched
+
+
+def lead_from_item(context: StepContext, collected: StoredItem) -> Lead:
+    """Turn a collected item into a lead, honouring its source's `read_pages` setting."""
+    sources = [each for each in context.all_sources if each.key == collected.source]
+    allowed = all(each.read_pages for each in sources)
+    item = Item(
+        str(collected.id),
+        collected.title,
+        collected.url,
+        collected.published,
+        text=context.store.items.text_of(collected.id),
+        has_page=collected.has_page and allowed,
+    )
+    is_file = any(map(holds_documents, sources))
+    return Lead(collected.identity, collected.source_name, item, collected.lead, is_file)
+
+
+def load_pasted_links(context: StepContext) -> Story | None:
+    """Return the links given with `--source` as one story, if each is a single article.
+
+    Returns None if there are none, or if any is a list such as a feed.
+    """
+    if not context.snapshot.sources:
+        return None
+    keys = [source.key for source in context.sources]
+    items = context.store.items.of_sources(context.run.workflow, keys)
+    single = set(Counter(item.source for item in items).values()) == {1}
+    return Story(tuple(items)) if single else None
+
+
+def find_leads(context: StepContext, query: str) -> FoundLeads:
+    """Search the collected items for the query, and the web too if a search is set up."""
+    leads, problem = _search_collected_items(context, query), None
+    if settings := context.services.home.settings.search:
+        leads = leads[: MAX_LEADS // 2]
+        try:
+            hits = search_web(settings, query, context.http, context.services.zone)
+        except OutsideError as error:
+            hits, problem = [], f"The web search failed: {error}"
+        for hit in hits:
+            site = (urlsplit(hit.item.url or "").hostname or "").removeprefix("www.")
+            leads.append(Lead(identity_of(hit.item), site, hit.item, hit.snippet))
+    return FoundLeads(tuple(deduplicate_leads(leads)[:MAX_LEADS]), problem)
+
+
+def deduplicate_leads(leads: list[Lead]) -> list[Lead]:
+    """Keep only the first lead to each page."""
+    firsts: dict[str, Lead] = {}
+    for lead in leads:
+        firsts.setdefault(lead.identity, lead)
+    return list(firsts.values())
+
+
+def _search_collected_items(context: StepContext, query: str) -> list[Lead]:
+    """Return leads for the collected items that are relevant to the query, the best first."""
+    wanted, sources = query_terms(query), [source.key for source in context.sources]
+    candidates = context.store.items.holding(context.run.workflow, sources, wanted, _MAX_CANDIDATES)
+    leads = [lead_from_item(context, each) for each in candidates if each.has_page or each.lead]
+    scored = [(relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
+    ranked = sorted(scored, key=lambda pair: -pair[0])
+    return [lead for score, lead in ranked if score >= _MIN_RELEVANCE]
+
 
 MAX_DOCUMENTS = 3
-_STILL_CURRENT = timedelta(hours=12)
+_MAX_PAGE_AGE = timedelta(hours=12)
 _MAX_DATE_GAP = timedelta(days=2)  # A page often gives only a day, in its own zone.
 
 
@@ -37,7 +128,7 @@ class Evidence:
         )
 
 
-def gather_for_article(context: StepContext, story: Story, query: str | None) -> Evidence:
+def gather_article_evidence(context: StepContext, story: Story, query: str | None) -> Evidence:
     """Read and store a story's sources, seeking at least two if a web search is set up.
 
     One report makes a thin article.
@@ -53,7 +144,7 @@ def gather_evidence(
     query: str | None = None,
     *,
     enough: int = 1,
-    most: int = MAX_DOCUMENTS,
+    limit: int = MAX_DOCUMENTS,
 ) -> Evidence:
     """Read and store a story's own pages, and search for more if they are not `enough`.
 
@@ -62,30 +153,30 @@ def gather_evidence(
     leads = deduplicate_leads(
         [lead_from_item(context, item) for item in story.items[: 2 * MAX_LEADS]]
     )
-    own = read_leads(context, leads[:MAX_LEADS], most)
+    own = read_leads(context, leads[:MAX_LEADS], limit)
     if len(own.documents) >= enough and any(lead.item.has_page for lead in leads):
         return own
     known = [lead.identity for lead in leads]
     return own + search_for_evidence(
-        context, query or story.title, known, most - len(own.documents)
+        context, query or story.title, known, limit - len(own.documents)
     )
 
 
 def search_for_evidence(
-    context: StepContext, query: str, known: Sequence[str] = (), most: int = MAX_DOCUMENTS
+    context: StepContext, query: str, known: Sequence[str] = (), limit: int = MAX_DOCUMENTS
 ) -> Evidence:
-    """Search for the query, and read and store up to `most` results that are not `known`."""
+    """Search for the query, and read and store up to `limit` results that are not `known`."""
     found = find_leads(context, query)
     leads = [lead for lead in found.leads if lead.identity not in known]
     problem = found.problem or (None if leads else "A search found nothing more.")
-    evidence = read_leads(context, leads, most)
+    evidence = read_leads(context, leads, limit)
     return evidence + Evidence(problems=(problem,) if problem else ())
 
 
-def read_leads(context: StepContext, leads: Sequence[Lead], most: int = MAX_DOCUMENTS) -> Evidence:
-    """Read leads in order until `most` have given a document, fetching no more than that needs."""
+def read_leads(context: StepContext, leads: Sequence[Lead], limit: int = MAX_DOCUMENTS) -> Evidence:
+    """Read leads in order until `limit` have given a document, fetching no more than that needs."""
     evidence = Evidence()
-    while leads and (lacking := most - len(evidence.documents)) > 0:
+    while leads and (lacking := limit - len(evidence.documents)) > 0:
         batch, leads = leads[:lacking], leads[lacking:]
         evidence = sum(map_in_threads(partial(read_lead, context), batch), evidence)
     return evidence
@@ -100,7 +191,7 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
     item = lead.item
     # Only pages are worth remembering, and a file's text may have changed under the same title.
     identity = lead.identity if item.has_page and prefer_page else ""
-    if identity and (known := items.document_read_since(workflow, identity, now - _STILL_CURRENT)):
+    if identity and (known := items.document_read_since(workflow, identity, now - _MAX_PAGE_AGE)):
         return Evidence((known,), (lead.identity,))
     text, problem = _own_text(lead)
     published = unless_future(item.published, now)

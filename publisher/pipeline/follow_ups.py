@@ -3,16 +3,21 @@
 from dataclasses import replace
 
 from publisher.articles.metadata import is_digest_from_opening
-from publisher.articles.notices import AUTHORS, ai_notice_for, body_authors, has_generated_cover
-from publisher.articles.reports import why_unjudged
+from publisher.articles.notices import (
+    AUTHORS,
+    build_ai_notice,
+    has_generated_cover,
+    list_body_authors,
+)
+from publisher.articles.reports import unjudged_reason
 from publisher.domain.articles import Manuscript, Origin, Revision
 from publisher.domain.errors import PermanentError
 from publisher.domain.flags import UNCHECKED
 from publisher.domain.posts import Content
 from publisher.engine.graph import Task
-from publisher.pipeline.check import Checker
+from publisher.pipeline.check import ArticleChecker
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.prepare import with_metadata
+from publisher.pipeline.prepare import choose_metadata
 from publisher.pipeline.write import run_writer
 from publisher.runs.snapshot import EditorRequest
 from publisher.storage.review import Draft
@@ -22,9 +27,11 @@ def check_again(context: StepContext, errand: EditorRequest, task: Task) -> int:
     """Have the model judge an edited article's new sentences, and save the report."""
     article = errand.article
     revision = context.store.articles.revision(article.id, article.revision)
-    report = Checker(context, task, article).report("check", revision.content, revision.report)
+    report = ArticleChecker(context, task, article).report(
+        "check", revision.content, revision.report
+    )
     context.store.review.save_report(article.id, revision.number, report)
-    if failure := why_unjudged(report):
+    if failure := unjudged_reason(report):
         raise PermanentError(failure, kind=UNCHECKED)
     return article.id
 
@@ -35,12 +42,14 @@ def revise(context: StepContext, errand: EditorRequest, task: Task) -> int:
     earlier = articles.revisions(article.id)[: article.revision]
     before = earlier[-1]
     content = _rewrite(context, errand, task, earlier)
-    checker = Checker(context, task, article, errand.view)
+    checker = ArticleChecker(context, task, article, errand.view)
     # What stood before, the editor has read, and perhaps wrote.
     checked = checker.check_and_mend(Manuscript(article.id, content, before.report), before.content)
-    authors = body_authors(earlier, checked.content.markdown, Origin.MODEL)
-    painted = has_generated_cover(earlier, checked.content)
-    notice = ai_notice_for(context.settings, article, authors, directed=True, painted_cover=painted)
+    authors = list_body_authors(earlier, checked.content.markdown, Origin.MODEL)
+    generated = has_generated_cover(earlier, checked.content)
+    notice = build_ai_notice(
+        context.settings, article, authors, directed=True, generated_cover=generated
+    )
     author = f"{AUTHORS[Origin.MODEL]}, for {errand.editor}"
     draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, errand.view)
     saved = articles.revisions(article.id)[article.revision :]  # By this run, before a crash.
@@ -70,14 +79,14 @@ def _rewrite(
         before.digest, first.content.markdown
     ):
         return content
-    apart = replace(task, journal=task.journal.within("prepare"))
+    subtask = replace(task, journal=task.journal.within("prepare"))
 
     def new_digest() -> str:
         """Ask the publisher agent for a digest of the rewritten text."""
-        return with_metadata(context.as_step("prepare"), apart, errand.article, content).digest
+        return choose_metadata(context.as_step("prepare"), subtask, errand.article, content).digest
 
     # An outage keeps the old digest. The check is asked about that one, so a later try keeps it.
-    return replace(content, digest=apart.journal.once("digest", "result", str, new_digest))
+    return replace(content, digest=subtask.journal.once("digest", "result", str, new_digest))
 
 
 FOLLOW_UP_STEPS = {"check": check_again, "revise": revise}

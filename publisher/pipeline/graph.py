@@ -17,6 +17,7 @@ from publisher.domain.states import ArticleStatus
 from publisher.engine.graph import Halt, Step, Task
 from publisher.pipeline.check import check
 from publisher.pipeline.collect import collect
+from publisher.pipeline.confirmations import Question, ask_yes_or_no
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.custom.agent import agent
 from publisher.pipeline.custom.article import article
@@ -24,21 +25,20 @@ from publisher.pipeline.custom.read_folder import read_folder
 from publisher.pipeline.custom.research import research
 from publisher.pipeline.custom.save import save
 from publisher.pipeline.custom.variables import (
+    find_step,
+    find_step_shape,
     follows_item_by_item,
     is_condition_met,
-    public_item,
-    public_output,
     render_step_template,
-    shape_of_step,
-    step_named,
     task_variables,
+    to_public_item,
+    to_public_output,
 )
 from publisher.pipeline.deliver import deliver
 from publisher.pipeline.follow_ups import FOLLOW_UP_STEPS
 from publisher.pipeline.learn import learn
 from publisher.pipeline.pick import pick
 from publisher.pipeline.prepare import prepare
-from publisher.pipeline.questions import Question, ask_yes_or_no
 from publisher.pipeline.write import write
 from publisher.runs.snapshot import Snapshot
 
@@ -65,8 +65,8 @@ def build_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
             return [Step(run.errand, partial(learn, context))]
         return [Step(run.errand, partial(FOLLOW_UP_STEPS[run.errand], context, snapshot.errand))]
     every = snapshot.settings.steps
-    stand_ins = {each.fallback for each in every}
-    main = (each for each in every if each.name not in stand_ins)
+    fallbacks = {each.fallback for each in every}
+    main = (each for each in every if each.name not in fallbacks)
     return [_build_step(StepContext(services, run, snapshot, each)) for each in main]
 
 
@@ -74,9 +74,7 @@ def _build_step(context: StepContext) -> Step:
     """Build one engine step from its settings, with its fan-out and fallback."""
     own = context.step
     follows = follows_item_by_item(context, own)
-    fallback = own.fallback and _build_step(
-        replace(context, step=step_named(context, own.fallback))
-    )
+    fallback = own.fallback and _build_step(replace(context, step=find_step(context, own.fallback)))
     return Step(
         own.name,
         partial(_run_step, context),
@@ -96,8 +94,8 @@ def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> Js
     own = context.step
     if own.source is None:
         return to_json(own.for_each)
-    output = public_output(context, own.source, inputs[own.source])
-    several = step_named(context, own.source).for_each is not None
+    output = to_public_output(context, own.source, inputs[own.source])
+    several = find_step(context, own.source).for_each is not None
     entries: list[JsonValue] = []
     for found in output if several and isinstance(output, list) else [output]:
         for name in own.source_fields:
@@ -112,7 +110,7 @@ def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> Js
 
 def _run_step(context: StepContext, task: Task) -> object:
     """Run one task of a step, applying its `when` condition and any confirmation by a person."""
-    own, shape = context.step, shape_of_step(context)
+    own, shape = context.step, find_step_shape(context)
     if not _revive_article(context, task):
         return None
     if not is_condition_met(context, task):
@@ -129,9 +127,9 @@ def _run_step(context: StepContext, task: Task) -> object:
     result = task.journal.once("result", "result", JsonValue, lambda: to_json(act(context, task)))  # type: ignore[arg-type]
     whole = own.for_each is None
     seen = (
-        public_output(context, own.name, result)
+        to_public_output(context, own.name, result)
         if whole
-        else public_item(context, shape.gives, result)
+        else to_public_item(context, shape.gives, result)
     )
     if result is not None:
         _confirm_or_halt(context, task, Question("after", own.name, seen))
@@ -149,7 +147,7 @@ def _preview_input(context: StepContext, task: Task) -> JsonValue:
 
     Where a step sends or saves a text, that text is what a person agrees to.
     """
-    own, shape = context.step, shape_of_step(context)
+    own, shape = context.step, find_step_shape(context)
     if own.prompt:
         return mask_known(render_step_template(context, task, own.prompt, "prompt"))
     if shape.acts and (keys := [key for key in shape.templates if own.options.get(key)]):

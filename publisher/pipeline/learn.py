@@ -24,24 +24,24 @@ from publisher.runs.snapshot import take_snapshot
 from publisher.storage.store import Store
 
 LEARN = "learn"
-LESSON_CHARACTERS = 160
-_DECISIONS_A_CALL = 12
-_DELETED_SHOWN = 10
-_SAME_LESSON = 0.7
-_AFTER_A_FAILURE = timedelta(hours=6)
+MAX_LESSON_LENGTH = 160
+_MAX_DECISIONS_PER_CALL = 12
+_MAX_DELETED_SHOWN = 10
+_MIN_SHARED_TERMS = 0.7
+_PAUSE_AFTER_FAILURE = timedelta(hours=6)
 _ADDRESS = re.compile(r"://|www\.|\w\.(?:com|cn|net|org|io)\b", re.IGNORECASE)
 
 
-class Drawn(BaseModel):
+class ProposedLesson(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     id: int | None = None
-    text: str = Field(min_length=2, max_length=LESSON_CHARACTERS)
+    text: str = Field(min_length=2, max_length=MAX_LESSON_LENGTH)
     articles: list[int] = Field(min_length=1)
 
 
-class Conclusions(BaseModel):
-    lessons: list[Drawn] = Field(max_length=8)
+class LessonChanges(BaseModel):
+    lessons: list[ProposedLesson] = Field(max_length=8)
     drop: list[int] = []
 
 
@@ -68,7 +68,7 @@ def queue_learning(services: Services, workflow: Workflow) -> Run | None:
     if last and not last.finished_at:
         return None
     failed_at = last.finished_at if last and last.status is RunStatus.FAILED else None
-    if failed_at and services.clock() < failed_at + _AFTER_A_FAILURE:
+    if failed_at and services.clock() < failed_at + _PAUSE_AFTER_FAILURE:
         return None
     while (batch := _next_feedback_batch(store, workflow.name)).up_to:
         if batch.feedback:
@@ -102,18 +102,18 @@ def learn(context: StepContext, task: Task) -> list[LessonUpdate]:
 
 def _next_feedback_batch(store: Store, workflow: str) -> FeedbackBatch:
     """Load the next batch of the editor's feedback that has not been studied."""
-    decisions = store.lessons.unstudied(workflow, _DECISIONS_A_CALL)
+    decisions = store.lessons.unstudied(workflow, _MAX_DECISIONS_PER_CALL)
     if not decisions:
         return FeedbackBatch(0, [], [], [])
-    deleted = store.lessons.deleted(workflow)[:_DELETED_SHOWN]
+    deleted = store.lessons.deleted(workflow)[:_MAX_DELETED_SHOWN]
     feedback = collect_feedback(store, decisions)
     return FeedbackBatch(decisions[-1].id, feedback, store.lessons.active(workflow), deleted)
 
 
-def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> Conclusions:
+def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> LessonChanges:
     """Ask the tutor agent which lessons to add, change or drop, given this feedback."""
 
-    def check(answer: Conclusions) -> None:
+    def check(answer: LessonChanges) -> None:
         """Reject a lesson that names an unknown lesson or article, or holds a web address."""
         for each in answer.lessons:
             if each.id is not None and each.id not in {known.id for known in batch.lessons}:
@@ -125,13 +125,13 @@ def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> 
 
     titles = " ".join(each.title for each in batch.feedback)
     language = context.settings.language or detect_language(titles)
-    agent = context.agent(task, "tutor", context.prompt("learn", language), Conclusions)
+    agent = context.agent(task, "tutor", context.prompt("learn", language), LessonChanges)
     request = context.prompt("learn.task", language, **vars(batch))
     return agent.run(request, journal=task.journal, check=check).value
 
 
 def _deduplicate_lessons(
-    drawn: Sequence[Drawn], known: Sequence[Lesson], deleted: Sequence[str]
+    drawn: Sequence[ProposedLesson], known: Sequence[Lesson], deleted: Sequence[str]
 ) -> list[LessonUpdate]:
     """Drop new lessons that repeat a deleted one or each other, and match the rest to known ones.
 
@@ -151,4 +151,4 @@ def _deduplicate_lessons(
 def _is_same_lesson(one: str, other: str) -> bool:
     """Tell whether two lessons share most of their terms."""
     first, second = set(tokenize(one)), set(tokenize(other))
-    return len(first & second) >= _SAME_LESSON * len(first | second)
+    return len(first & second) >= _MIN_SHARED_TERMS * len(first | second)

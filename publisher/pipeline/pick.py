@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from publisher.domain.articles import FollowUp, Format, Topic
+from publisher.domain.articles import FollowUp, Format, Origin, Topic
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import from_json
 from publisher.domain.memories import Coverage
@@ -13,13 +13,20 @@ from publisher.domain.stories import Story
 from publisher.domain.text import one_line
 from publisher.engine.graph import Task
 from publisher.pipeline.collect import Shortlist
-from publisher.pipeline.confirm import confirm_topics
+from publisher.pipeline.confirmations import confirm_topics
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.digest import digest_topic
-from publisher.pipeline.evidence import MAX_DOCUMENTS, Evidence, gather_evidence, gather_for_article
-from publisher.pipeline.leads import pasted_links
+from publisher.pipeline.evidence import (
+    MAX_DOCUMENTS,
+    Evidence,
+    gather_article_evidence,
+    gather_evidence,
+    lead_from_item,
+    load_pasted_links,
+    read_leads,
+    search_for_evidence,
+)
+from publisher.pipeline.news_digest import build_digest_topic
 from publisher.pipeline.preflight import check_destinations
-from publisher.pipeline.requested_topics import build_requested_topic
 from publisher.pipeline.topic_agent import Pick, TopicChooser
 
 MAX_ROUNDS = 3
@@ -36,7 +43,7 @@ def pick(context: StepContext, task: Task) -> list[Topic]:
     if (
         not topics
         or context.snapshot.topic
-        or pasted_links(context)
+        or load_pasted_links(context)
         or not context.snapshot.uses_model
     ):
         return topics
@@ -48,14 +55,14 @@ def _choose_topics(context: StepContext, task: Task) -> list[Topic]:
     shortlist = from_json(Shortlist, next(iter(task.inputs.values())))
     if context.snapshot.uses_model and (shortlist.candidates or context.snapshot.topic):
         check_destinations(context, task)
-    links = pasted_links(context)
+    links = load_pasted_links(context)
     if context.snapshot.topic or (links and shortlist.candidates and context.snapshot.uses_model):
         return [build_requested_topic(context, shortlist, links)]
     if not shortlist.candidates:
         task.journal.note("nothing", "No topics today: the sources have no story left to cover.")
         return []
     if not context.snapshot.uses_model:
-        return [digest_topic(context, shortlist)]
+        return [build_digest_topic(context, shortlist)]
     topics, unreadable = _pick_readable_topics(context, task, shortlist)
     if unreadable and not topics:
         raise PermanentError(
@@ -122,9 +129,12 @@ def _read_sources(context: StepContext, task: Task, picked: Pick, stories: list[
     """Read and store the sources of one pick, or replay them from the journal."""
 
     def work() -> Evidence:
-        if len(stories) == 1 or picked.format_among(context.settings.formats) is not Format.ROUNDUP:
-            return gather_for_article(context, _merge_stories(stories), picked.search)
-        return sum(map_in_threads(partial(gather_evidence, context, most=1), stories), Evidence())
+        if (
+            len(stories) == 1
+            or picked.choose_format(context.settings.formats) is not Format.ROUNDUP
+        ):
+            return gather_article_evidence(context, _merge_stories(stories), picked.search)
+        return sum(map_in_threads(partial(gather_evidence, context, limit=1), stories), Evidence())
 
     return task.journal.once(f"evidence {picked.story_id}", "evidence", Evidence, work)
 
@@ -149,7 +159,7 @@ def _build_topic(
 ) -> Topic:
     """Build a `Topic` from the agent's pick, its stories and their evidence."""
     identities = [item.identity for story in stories for item in story.items]
-    form = picked.format_among(context.settings.formats)
+    form = picked.choose_format(context.settings.formats)
     return Topic(
         str(picked.story_id),
         " / ".join(each.title for each in stories) if form is Format.ROUNDUP else stories[0].title,
@@ -161,4 +171,49 @@ def _build_topic(
         format=form,
         sources=tuple(dict.fromkeys(name for story in stories for name in story.source_names)),
         forecast=shortlist.forecast.why(picked.story_id, form, shortlist.language),
+    )
+
+
+MAX_LINKS = 8
+
+
+def build_requested_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:
+    """Build the editor's own topic, reading its sources from their links or from a search."""
+    subject = context.snapshot.topic
+    if links:
+        leads = [lead_from_item(context, item) for item in links.items]
+        evidence = read_leads(context, leads, MAX_LINKS)
+    else:
+        evidence = search_for_evidence(context, subject or "")
+    title = subject or (links.title if links else "")
+    if not evidence.documents:
+        raise _no_evidence_error(title, evidence)
+    topic = Topic(
+        "ordered",
+        title,
+        subject or "",
+        "The editor asked for it.",
+        shortlist.language,
+        evidence.identities,
+        evidence.documents,
+        ordered=subject is not None,
+        format=_choose_format(context, evidence),
+        sources=tuple(links.source_names) if links else (),
+    )
+    return topic if context.snapshot.uses_model else replace(topic, origin=Origin.DIGEST)
+
+
+def _choose_format(context: StepContext, evidence: Evidence) -> Format:
+    """Choose a retelling for a lone pasted link if that is allowed, else the first format."""
+    allowed = context.settings.formats
+    one_link = len(evidence.documents) == 1 and not context.snapshot.topic
+    return Format.RETELLING if one_link and Format.RETELLING in allowed else allowed[0]
+
+
+def _no_evidence_error(title: str, evidence: Evidence) -> PermanentError:
+    """Build the error that says nothing readable was found, and asks the editor for a link."""
+    return PermanentError(
+        f"Nothing readable was found on “{title}”. {' '.join(evidence.problems)} "
+        "Give a link to write from: add --source URL.",
+        kind="no_evidence",
     )

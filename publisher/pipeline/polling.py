@@ -12,12 +12,12 @@ from publisher.sources.reading import location_of
 from publisher.sources.refreshing import Refresher
 from publisher.storage.sources import Refreshed
 
-WHEN_NONE_CAN_BE_READ = (
+UNREADABLE_SOURCES_ADVICE = (
     "Check the network, set HTTPS_PROXY, or follow others with `publisher sources add`."
 )
 
 
-def poll(
+def poll_sources(
     services: Services, workflow: str, sources: Sequence[SourceSettings], *, force: bool = False
 ) -> list[PollResult]:
     """Fetch the sources and store their items. Return one result for each distinct source.

@@ -13,16 +13,15 @@ from publisher.domain.posts import Content
 from publisher.domain.text import fold, shorten
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.fallbacks import with_fallback
-from publisher.pipeline.shortfalls import record_shortfall
+from publisher.pipeline.fallbacks import record_shortfall, with_fallback
 from publisher.render.markdown import plain_text
 
 MAX_TAGS = 5
-_NAME_CHARACTERS = 40
-_OPENING_CHARACTERS = {"zh": 450, "en": 1300}
+_MAX_LABEL_LENGTH = 40
+_MAX_OPENING_LENGTH = {"zh": 450, "en": 1300}
 
 
-class Packaging(BaseModel):
+class ArticleMetadata(BaseModel):
     title: str = Field(min_length=2)
     digest: str = Field(min_length=2)
     tags: list[str]
@@ -37,13 +36,15 @@ def prepare(context: StepContext, task: Task) -> Manuscript:
     limits = tightest_limits(context.services, context.settings.destinations)
     content = manuscript.content
     if article.origin is Origin.MODEL:
-        content = with_metadata(context, task, article, content)
+        content = choose_metadata(context, task, article, content)
     return replace(
         manuscript, content=replace(content, digest=shorten(content.digest, limits.digest))
     )
 
 
-def with_metadata(context: StepContext, task: Task, article: Article, content: Content) -> Content:
+def choose_metadata(
+    context: StepContext, task: Task, article: Article, content: Content
+) -> Content:
     """Return the content with the title, digest, tags, category and slug that an agent chose.
 
     If the agent fails, the content is returned as it is, and the shortfall is recorded.
@@ -69,7 +70,7 @@ def _ask_for_metadata(
     limits = tightest_limits(context.services, context.settings.destinations)
     categories = {fold(name): name for name in context.settings.categories}
 
-    def check(answer: Packaging) -> None:
+    def check(answer: ArticleMetadata) -> None:
         """Reject a title or digest that is too long, or a category that is not listed."""
         for name, limit in vars(limits).items():
             if (length := len(clean_field(getattr(answer, name)))) > limit:
@@ -77,10 +78,10 @@ def _ask_for_metadata(
         if categories and answer.category and fold(answer.category) not in categories:
             raise ValueError(f"The category must be one of: {', '.join(categories.values())}.")
 
-    opening = shorten(plain_text(content.markdown), _OPENING_CHARACTERS[language])
+    opening = shorten(plain_text(content.markdown), _MAX_OPENING_LENGTH[language])
     instructions = context.prompt("prepare", language, limits=limits)
     request = context.prompt("prepare.task", language, title=content.title, opening=opening)
-    agent = context.agent(task, "publisher", instructions, Packaging, article=article.id)
+    agent = context.agent(task, "publisher", instructions, ArticleMetadata, article=article.id)
     answer = agent.run(request, journal=task.journal, check=check).value
     tags = {fold(tag): tag for tag in map(_clean_label, answer.tags) if tag}
     category = _clean_label(answer.category or "")
@@ -96,4 +97,4 @@ def _ask_for_metadata(
 
 def _clean_label(text: str) -> str:
     """Clean up and shorten a tag or category that a model gave."""
-    return shorten(clean_field(text).lstrip("#"), _NAME_CHARACTERS)
+    return shorten(clean_field(text).lstrip("#"), _MAX_LABEL_LENGTH)

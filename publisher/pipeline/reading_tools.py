@@ -10,13 +10,12 @@ from publisher.agent.tools import Tool, tool
 from publisher.domain.stories import Document
 from publisher.domain.text import Language, count_words
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.evidence import read_leads
-from publisher.pipeline.leads import find_leads
+from publisher.pipeline.evidence import find_leads, read_leads
 
-WORDS_SHOWN = 6000  # of all sources together; the writer can ask for the rest
+MAX_WORDS_SHOWN = 6000  # of all sources together; the writer can ask for the rest
 WORDS_PER_READ = 1500
 MAX_SOURCES = 10
-_NEW_PER_SEARCH = 2
+_MAX_NEW_PER_SEARCH = 2
 _NOTHING_MORE = "Nothing more was found. Try once with fewer keywords, or write from what you have."
 
 
@@ -40,7 +39,7 @@ def excerpt_sources(
     The budget is divided by `divisor`, for a model that found the prompt too long.
     """
     sizes = [sum(map(count_words, document.passages)) for document in documents]
-    shares, left = {}, min(sum(sizes), WORDS_SHOWN) // divisor
+    shares, left = {}, min(sum(sizes), MAX_WORDS_SHOWN) // divisor
     # Shortest first, so that what a short source does not need goes to the longer ones.
     for done, index in enumerate(sorted(range(len(documents)), key=sizes.__getitem__)):
         shares[index] = min(sizes[index], left // (len(documents) - done))
@@ -64,7 +63,7 @@ def _excerpt_source(
     return SourceExcerpt(number, document.title, document.site, day, "\n".join(lines), continues_at)
 
 
-def reading_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]:
+def build_writer_tools(context: StepContext, article_id: int) -> list[Tool[..., Any]]:
     """Build the writer's tools to read on in an article's sources, and to search for more."""
     articles = context.store.articles
     article = articles.get(article_id)
@@ -79,7 +78,7 @@ def build_source_tools(
     sources: Callable[[], list[Document]],
     add: Callable[[int], int],
     known: Collection[str] = (),
-    most: int = MAX_SOURCES,
+    limit: int = MAX_SOURCES,
 ) -> list[Tool[..., Any]]:
     """Build the `read_more` and `search` tools over any list of sources.
 
@@ -101,11 +100,11 @@ def build_source_tools(
     @tool(timeout=120, max_chars=12 * WORDS_PER_READ)
     def search(query: str) -> str:
         """Read further sources, found by two or three keywords, if a key fact is missing."""
-        if len(sources()) >= most:
+        if len(sources()) >= limit:
             raise ValueError("The article has enough sources. Write from those.")
         found = find_leads(context, query)
         leads = [lead for lead in found.leads if lead.identity not in known]
-        evidence = read_leads(context, leads, _NEW_PER_SEARCH)
+        evidence = read_leads(context, leads, _MAX_NEW_PER_SEARCH)
         if not evidence.documents:
             return found.problem or _NOTHING_MORE
         share = WORDS_PER_READ // len(evidence.documents)

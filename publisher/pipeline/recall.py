@@ -6,9 +6,8 @@ from publisher.app import Services
 from publisher.domain.secrets import redact
 from publisher.llm.contract import Usage
 from publisher.llm.embeddings import Embedder, LocalEmbedder, ProviderEmbedder
-from publisher.memory.indexing import KeywordIndex
-from publisher.memory.meaning import SemanticIndex
-from publisher.memory.recall import Recall
+from publisher.memory.recall import KeywordIndex, Recall
+from publisher.memory.semantic_index import SemanticIndex
 from publisher.pipeline.context import StepContext
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.sources.headlines import key_terms

@@ -14,10 +14,10 @@ from publisher.domain.states import RunStatus
 from publisher.engine.graph import Task
 from publisher.llm.contract import Sampling
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.custom.agent import tools_named
-from publisher.pipeline.custom.planner import planner_tools
+from publisher.pipeline.custom.agent import resolve_tools
+from publisher.pipeline.custom.research import build_planner_tools
 from publisher.pipeline.reading_tools import build_source_tools
-from publisher.pipeline.topic_agent import topic_tools
+from publisher.pipeline.topic_agent import build_topic_tools
 from publisher.runs.snapshot import take_snapshot
 
 
@@ -38,7 +38,7 @@ class RequestShape:
         return cls(tuple(tool.schema for tool in tools), json, sampling)
 
 
-def request_shapes_of(
+def list_request_shapes(
     services: Services, workflow: Workflow
 ) -> Iterator[tuple[StepSettings, RequestShape]]:
     """Yield each form of model request that the workflow can send, with the step that sends it."""
@@ -53,24 +53,24 @@ def request_shapes_of(
     if workflow.settings.step_of("deliver"):  # A review can ask for these, in any workflow.
         steps += [learn, context.as_step("write").step]
     for step in steps:
-        for tools, json in _agents_of_step(replace(context, step=step)):
+        for tools, json in _list_agents(replace(context, step=step)):
             yield step, RequestShape.of(step, tools, json=json)
 
 
-def _agents_of_step(context: StepContext) -> list[tuple[Sequence[Tool[..., Any]], bool]]:
+def _list_agents(context: StepContext) -> list[tuple[Sequence[Tool[..., Any]], bool]]:
     """List the step's agents, each as its tools and whether it answers in JSON."""
     step, language = context.step, context.settings.language or "en"
     reading = build_source_tools(context, language, list, int)
     match step.kind:
         case "pick":
-            return [(topic_tools(context, language, {}), True)]
+            return [(build_topic_tools(context, language, {}), True)]
         case "write":  # The second one mends.
             return [(reading, False), ((), True)]
         case "prepare" | "check" | "learn":
             return [((), True)]
         case "research":
-            return [(planner_tools(context), True), (reading, True)]
+            return [(build_planner_tools(context), True), (reading, True)]
         case "agent":
-            tools = tools_named(context, Task({}, None, Journal()), step.tools)
+            tools = resolve_tools(context, Task({}, None, Journal()), step.tools)
             return [(tools, bool(step.output))]
     return []

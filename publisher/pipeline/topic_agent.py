@@ -12,18 +12,16 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.text import Language, detect_language, fold, shorten
 from publisher.engine.graph import Task
-from publisher.pipeline.collect import Candidate
+from publisher.pipeline.collect import Candidate, Forecast
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.evidence import gather_evidence
+from publisher.pipeline.evidence import find_leads, gather_evidence
 from publisher.pipeline.fallbacks import find_filtered, is_filtered, shorten_until_accepted
-from publisher.pipeline.forecast import Forecast
-from publisher.pipeline.leads import find_leads
 from publisher.pipeline.recall import build_step_recall
 
 MAX_ROUNDUP_STORIES = 6
-_LEAD_CHARACTERS = {"zh": 50, "en": 130}
-_SAMPLE_CHARACTERS = 1200
-_SOURCES_NAMED = 4
+_MAX_LEAD_LENGTH = {"zh": 50, "en": 130}
+_MAX_SAMPLE_LENGTH = 1200
+_MAX_SOURCE_NAMES = 4
 
 
 class Pick(BaseModel):
@@ -35,7 +33,7 @@ class Pick(BaseModel):
     search: str | None = None
     new: str | None = None
 
-    def format_among(self, allowed: Sequence[Format]) -> Format:
+    def choose_format(self, allowed: Sequence[Format]) -> Format:
         """Return the format that the agent named if it is allowed, or else the first allowed."""
         named = fold(self.format or "").strip()
         return next((each for each in allowed if each == named), allowed[0])
@@ -73,7 +71,7 @@ class TopicChooser:
                 return self._ask_agent(
                     f"choice {attempt}",
                     taken,
-                    topic_tools(self.context, self.language, self.offered),
+                    build_topic_tools(self.context, self.language, self.offered),
                 )
             except PermanentError as error:
                 if not is_filtered(error):
@@ -131,7 +129,7 @@ class TopicChooser:
 
 def _short_lead(text: str) -> str:
     """Shorten a text to the length of a lead in the topic agent's list."""
-    return shorten(text, _LEAD_CHARACTERS[detect_language(text)])
+    return shorten(text, _MAX_LEAD_LENGTH[detect_language(text)])
 
 
 def _story_for_prompt(context: StepContext, candidate: Candidate) -> dict[str, object]:
@@ -142,14 +140,14 @@ def _story_for_prompt(context: StepContext, candidate: Candidate) -> dict[str, o
         "id": story.id,
         "title": shorten(story.title, 150),
         "lead": _short_lead(story.lead),
-        "sources": [shorten(name, 24) for name in story.source_names[:_SOURCES_NAMED]],
+        "sources": [shorten(name, 24) for name in story.source_names[:_MAX_SOURCE_NAMES]],
         "day": max(dates).astimezone(context.services.zone).date() if dates else None,
         "earlier": earlier,
         "new": _short_lead(" ".join(earlier.new)) if earlier else "",
     }
 
 
-def topic_tools(
+def build_topic_tools(
     context: StepContext, language: Language, offered: Mapping[int, Candidate]
 ) -> list[Tool[..., Any]]:
     """Build the topic agent's tools: to read a story, search reports and search memory."""
@@ -163,7 +161,7 @@ def topic_tools(
         if not evidence.documents:
             return f"Nothing readable: {' '.join(evidence.problems)}"
         documents = map(context.store.items.document, evidence.documents)
-        share = _SAMPLE_CHARACTERS // len(evidence.documents)
+        share = _MAX_SAMPLE_LENGTH // len(evidence.documents)
         return "\n\n".join(
             f"{each.title} ({each.site})\n{shorten(' '.join(each.passages), share)}"
             for each in documents

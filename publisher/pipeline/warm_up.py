@@ -41,10 +41,10 @@ def background_executor() -> Iterator[Executor]:
     It starts a little late, so as not to hold up other articles' calls.
     """
     answered = Event()
-    with ThreadPoolExecutor(1) as meanwhile:
-        meanwhile.submit(answered.wait, _SECONDS_FOR_CALLS_TO_LEAVE)
+    with ThreadPoolExecutor(1) as background:
+        background.submit(answered.wait, _SECONDS_FOR_CALLS_TO_LEAVE)
         try:
-            yield meanwhile
+            yield background
         finally:
             answered.set()
 

@@ -8,8 +8,8 @@ from structlog.contextvars import bind_contextvars
 
 from publisher.agent.errors import SoftValidationError
 from publisher.checks.contract import CheckInput
-from publisher.checks.cut_off import cut_off
-from publisher.checks.sentences import check_limits
+from publisher.checks.cut_off import check_ending
+from publisher.checks.sentences import enforce_size_limits
 from publisher.domain.articles import Article, Manuscript, Origin, Topic
 from publisher.domain.citations import parse_citations
 from publisher.domain.journal import Journal, from_json
@@ -17,16 +17,16 @@ from publisher.domain.posts import Content
 from publisher.domain.text import count_words, one_line, strip_controls
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.digest import write_digest
 from publisher.pipeline.fallbacks import shorten_until_accepted
-from publisher.pipeline.reading_tools import excerpt_sources, reading_tools
+from publisher.pipeline.news_digest import write_news_digest
+from publisher.pipeline.reading_tools import build_writer_tools, excerpt_sources
 from publisher.render.markdown import split_title
 
 MIN_ARTICLE_LENGTH = 40
 _WRAPPED = re.compile(r"\A(`{3,})(?:markdown|md)?\n(.*)\n\1\Z", re.DOTALL)
 
 
-class Written(BaseModel):
+class WrittenArticle(BaseModel):
     title: str
     markdown: str
 
@@ -35,7 +35,7 @@ class Written(BaseModel):
         """Parse the writer's Markdown into title and body, or raise `ValueError`."""
         # Markdown is answered bare: inside JSON, one unescaped quote would spoil the article.
         markdown = _WRAPPED.sub(r"\2", strip_controls(text).strip())
-        check_limits(markdown)
+        enforce_size_limits(markdown)
         title, body = split_title(markdown)
         if not title:
             raise ValueError("Start with the title, on a line that begins with '# '.")
@@ -57,28 +57,28 @@ def write(context: StepContext, task: Task) -> Manuscript | None:
     bind_contextvars(article=article.id)
     if topic.origin is Origin.DIGEST:
         documents = context.store.articles.sources(article.id)
-        return Manuscript(article.id, write_digest(topic, documents))
+        return Manuscript(article.id, write_news_digest(topic, documents))
     written = run_writer(context, task, article, "write.task", topic=topic)
     return Manuscript(article.id, Content(written.title, written.markdown))
 
 
 def run_writer(
     context: StepContext, task: Task, article: Article, prompt: str, **values: object
-) -> Written:
+) -> WrittenArticle:
     """Run the writer agent on the named prompt and the article's sources, and return its text."""
     documents = context.store.articles.sources(article.id)
-    tools = reading_tools(context, article.id) if documents else []
+    tools = build_writer_tools(context, article.id) if documents else []
     instructions = context.prompt("write", article.language)
-    agent = context.agent(task, "writer", instructions, Written, tools, article=article.id)
+    agent = context.agent(task, "writer", instructions, WrittenArticle, tools, article=article.id)
 
-    def check(written: Written) -> None:
+    def check(written: WrittenArticle) -> None:
         """Reject an article that cites none of its sources, or that looks cut off."""
         if documents:
             require_citations(written)
         if article.origin is Origin.MODEL:
             _require_not_cut_off(written)
 
-    def ask(journal: Journal, divisor: int) -> Written:
+    def ask(journal: Journal, divisor: int) -> WrittenArticle:
         """Run the agent on excerpts of the sources, their length divided by `divisor`."""
         shown = excerpt_sources(context, documents, divisor)
         request = context.prompt(prompt, article.language, sources=shown, **values)
@@ -87,16 +87,16 @@ def run_writer(
     return shorten_until_accepted(task.journal, ask)
 
 
-def _require_not_cut_off(written: Written) -> None:
+def _require_not_cut_off(written: WrittenArticle) -> None:
     """Raise `SoftValidationError` if the article seems to stop before its end.
 
     Not every provider says when it has cut a reply short.
     """
-    for flag in cut_off(CheckInput(Content(written.title, written.markdown))):
+    for flag in check_ending(CheckInput(Content(written.title, written.markdown))):
         raise SoftValidationError(flag.reason)
 
 
-def require_citations(written: Written) -> None:
+def require_citations(written: WrittenArticle) -> None:
     """Raise `ValueError` if the article cites no source at all.
 
     A wrong citation is left to the checks: mending it costs less than writing again.

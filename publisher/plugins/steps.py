@@ -16,9 +16,9 @@ from publisher.domain.journal import JsonValue, from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.secrets import mask_known
 from publisher.engine.graph import Task
+from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext, resolve_step_options
 from publisher.pipeline.custom.variables import render_step_template, task_variables
-from publisher.pipeline.questions import tool_confirmer
 from publisher.plugins.calling import PluginCode
 from publisher.plugins.faults import PluginContractError
 
@@ -93,7 +93,7 @@ def _run_side_effect_once(
     shown = (
         {"item": to_json(task_variables(context, task)["item"])} if task.item is not None else {}
     )
-    effect = SideEffect(journal, context.step.name, shown, tool_confirmer(context, task))
+    effect = SideEffect(journal, context.step.name, shown, build_tool_confirmer(context, task))
 
     def attempt() -> JsonValue:
         refused = journal.read("refused")

@@ -4,7 +4,7 @@ from publisher.articles.metadata import clean_field
 from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
 from publisher.jobs.logs import _as_line
-from publisher.pipeline.write import Written
+from publisher.pipeline.write import WrittenArticle
 from publisher.render.wordpress import render_wordpress_html
 
 CONTROLS = "\u202e\u009b"
@@ -30,7 +30,7 @@ def test_none_from_a_feed_reaches_a_draft_or_the_terminal(newsroom):
 
 
 def test_none_from_a_model_reaches_the_article_or_its_excerpt():
-    written = Written.from_text(f"# A{CONTROLS} title\n\n" + f"Some{CONTROLS} words. " * 200)
+    written = WrittenArticle.from_text(f"# A{CONTROLS} title\n\n" + f"Some{CONTROLS} words. " * 200)
 
     assert written.title == "A title" and has_none("".join(written.model_dump().values()))
     assert clean_field(f"An{CONTROLS} excerpt.") == "An excerpt."

@@ -4,12 +4,12 @@ import pytest
 
 from benchmarks import grounding
 from benchmarks.planting import read_paraphrases
-from publisher.checks.numbers import unsupported_numbers
-from publisher.checks.quotes import unsupported_quotes
+from publisher.checks.numbers import check_numbers
+from publisher.checks.quotes import check_quotes
 
 
 def number_check(subject):
-    return list(unsupported_numbers(subject))
+    return list(check_numbers(subject))
 
 
 def test_each_planted_error_changes_its_sentence_the_same_way_every_time():
@@ -22,7 +22,7 @@ def test_each_planted_error_changes_its_sentence_the_same_way_every_time():
 
 def test_changed_figures_and_quotations_are_caught_in_a_development_sample(real_data):
     def check(subject):
-        return [*unsupported_numbers(subject), *unsupported_quotes(subject)]
+        return [*check_numbers(subject), *check_quotes(subject)]
 
     development = [each for each in read_paraphrases() if each.half == "development"]
     result = grounding.planted(real_data, development[::4], check, cited=True)

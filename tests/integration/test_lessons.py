@@ -9,7 +9,7 @@ from publisher.actions.run_control import retry_run
 from publisher.domain.errors import NotFound
 from publisher.domain.journal import Interrupted
 from publisher.domain.posts import Content
-from publisher.memory.feedback import Change, changes_between
+from publisher.memory.feedback import Change, find_changes
 from publisher.pipeline.learn import queue_learning
 from publisher.storage.lessons import Lessons
 from tests.support.agents import task_of
@@ -166,7 +166,7 @@ def test_a_change_late_in_a_long_sentence_is_still_shown():
     start = "很长的铺垫，" * 100
     before, after = (Content("题", f"不变[S1.1]。{start}{end}。") for end in ("赋能", "帮助"))
 
-    [change] = changes_between(before, after)
+    [change] = find_changes(before, after)
 
     assert change == Change("body", f"…{start[-40:]}赋能。", f"…{start[-40:]}帮助。")
 

@@ -9,7 +9,7 @@ from publisher.actions.read_counts import import_reads
 from publisher.domain.memories import LessonUpdate
 from publisher.domain.readings import ReadsRow
 from publisher.llm.tokens import estimate_tokens
-from publisher.memory.digest import TOKENS
+from publisher.memory.digest import MAX_DIGEST_TOKENS
 from publisher.pipeline.recall import build_recall
 from tests.support.agents import task_of
 from tests.support.newsroom import HEADLINES
@@ -115,7 +115,7 @@ def test_the_digest_stays_within_its_tokens_however_full_memory_is(newsroom, lan
     coming = next_day(newsroom)
 
     assert all(vars(coming.digest).values())
-    assert all(0 < estimate_tokens(text) < TOKENS for text in coming.told.values())
+    assert all(0 < estimate_tokens(text) < MAX_DIGEST_TOKENS for text in coming.told.values())
 
 
 def test_a_pinned_note_is_told_when_there_is_no_room_for_all(newsroom):

@@ -9,7 +9,7 @@ from publisher.domain.errors import SettingsError
 from publisher.domain.journal import Journal
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.covers import with_generated_cover
+from publisher.pipeline.covers import add_generated_cover
 from tests.support.rich_article import chart
 from tests.support.web import DROP, Reply, Site
 
@@ -42,7 +42,7 @@ class Studio:
 
     def cover(self):
         context = StepContext(self.newsroom.services, self.run, None, StepSettings(name="prepare"))
-        return with_generated_cover(context, self.task, self.article, self.content).cover
+        return add_generated_cover(context, self.task, self.article, self.content).cover
 
     def notes(self):
         entries = self.task.journal.store.entries.values()

@@ -7,7 +7,7 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.run_control import can_retry, cancel_run, retry_run
-from publisher.articles.editing import save_edit
+from publisher.articles.review import save_edit
 from publisher.assistant.tools import Lookups
 from publisher.domain.states import ArticleStatus
 from tests.support.agents import role_of, sentences_in

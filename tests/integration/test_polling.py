@@ -13,7 +13,7 @@ from publisher.domain.parallel import map_in_threads
 from publisher.domain.sources import FIRST_REST, TRIPS_AFTER
 from publisher.domain.stories import Document, Item, Listing
 from publisher.net.hosts import AT_ONCE, PER_HOST
-from publisher.pipeline.polling import poll
+from publisher.pipeline.polling import poll_sources
 from publisher.sources.parsers import MANY
 from publisher.sources.urls import identity_of
 from publisher.storage import tables
@@ -40,7 +40,7 @@ class Poller:
 
     def all(self, sources, force=False):
         typed = [SourceSettings.model_validate(source) for source in sources]
-        return poll(self.services, "daily", typed, force=force)
+        return poll_sources(self.services, "daily", typed, force=force)
 
     def __call__(self, url, *, days=0, force=False, **settings):
         self.now += timedelta(days=days)

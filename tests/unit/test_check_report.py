@@ -3,10 +3,10 @@ from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 from publisher.checks.contract import CheckInput
-from publisher.checks.placeholders import leftover_placeholders
-from publisher.checks.report import check_by_code, run_checks
+from publisher.checks.report import run_checks, run_code_checks
+from publisher.checks.unwanted_text import check_placeholders
 from publisher.cli.flag_views import format_report_lines
-from publisher.pipeline.digest import write_digest
+from publisher.pipeline.news_digest import write_news_digest
 from publisher.sources.contract import Payload
 from publisher.sources.feed import parse_feed
 from publisher.sources.passages import passages_of
@@ -17,27 +17,29 @@ EVIDENCE = "Norvik sold 12,000 phones.\n\nIts shops are closed."
 
 def test_flags_come_in_the_articles_order_without_doubles():
     text = "Its shops [TBD] are closed [S3]. Norvik sold 15,000 phones. Norvik sold 15,000 phones."
-    report = check_by_code(subject(text, EVIDENCE, title="[Insert title]"))
+    report = run_code_checks(subject(text, EVIDENCE, title="[Insert title]"))
     kinds = [flag.kind for flag in report.flags if flag.kind != "name"]
     assert kinds == ["placeholder", "citation", "placeholder", "number"]
     assert report.skipped == ()
 
 
 def test_without_sources_the_report_says_what_was_not_checked():
-    report = check_by_code(subject("It sold 15,000 at https://a.test/. I hope this helps!"))
+    report = run_code_checks(subject("It sold 15,000 at https://a.test/. I hope this helps!"))
     assert [flag.kind for flag in report.flags] == ["stock_phrase"]
     assert "no sources" in format_report_lines(report)[-1]
 
 
 def test_a_check_that_breaks_is_a_flag_and_the_others_still_run():
-    checks = {"sums": lambda _: 1 / 0, "placeholders": leftover_placeholders}
+    checks = {"sums": lambda _: 1 / 0, "placeholders": check_placeholders}
     first, second = run_checks(subject("TODO: write."), checks)
     assert (first.kind, second.kind) == ("unchecked", "placeholder")
     assert "sums" in first.reason
 
 
 def test_a_sentence_is_shown_once_with_its_reasons_and_its_passage():
-    lines = format_report_lines(check_by_code(subject("Norvik sold 15,000 PowerPhones.", EVIDENCE)))
+    lines = format_report_lines(
+        run_code_checks(subject("Norvik sold 15,000 PowerPhones.", EVIDENCE))
+    )
     assert lines[:3] == ["2 flags:", "", "1. Norvik sold 15,000 PowerPhones."]
     assert [line.split()[0] for line in lines[3:]] == ["number:", "name:", "[S1.1]"]
 
@@ -51,6 +53,6 @@ def test_a_digest_of_real_feeds_is_not_flagged(real_data):
             for item in items
         ]
         topic = SimpleNamespace(language="zh", title="2026年1月1日资讯摘要")
-        digest = CheckInput(write_digest(topic, sources), sources, views=[topic.title])
+        digest = CheckInput(write_news_digest(topic, sources), sources, views=[topic.title])
         assert sources
-        assert check_by_code(digest).flags == ()
+        assert run_code_checks(digest).flags == ()

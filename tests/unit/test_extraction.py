@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from publisher.checks.contract import CheckInput
-from publisher.checks.numbers.check import unsupported_numbers
+from publisher.checks.numbers.check import check_numbers
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.sources.contract import Payload
@@ -119,7 +119,7 @@ def test_a_body_cut_into_boxes_is_read_to_its_end():
 def test_the_number_check_reads_raised_and_lowered_figures(source, claim, holds):
     document = Document("Cell", None, "", None, NOW, (f"The cell lasted for {source} in all.",))
     subject = CheckInput(Content("Cell", f"The cell lasted for {claim}."), [document])
-    assert (not list(unsupported_numbers(subject))) is holds
+    assert (not list(check_numbers(subject))) is holds
 
 
 def test_contacts_and_other_headlines_are_no_part_of_an_article():

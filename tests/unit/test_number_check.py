@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from publisher.checks.contract import CheckInput
-from publisher.checks.numbers import unsupported_numbers
+from publisher.checks.numbers import check_numbers
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 
@@ -13,7 +13,7 @@ WEDNESDAY = datetime(2025, 3, 12, 9, tzinfo=UTC)
 
 def flags(markdown, *passages, published=WEDNESDAY, views=()):
     source = Document("", None, "", published, WEDNESDAY, passages)
-    return list(unsupported_numbers(CheckInput(Content("", markdown), [source], views=views)))
+    return list(check_numbers(CheckInput(Content("", markdown), [source], views=views)))
 
 
 def table(rows):

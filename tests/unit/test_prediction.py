@@ -6,9 +6,9 @@ import pytest
 from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.readings import PostResult
 from publisher.domain.stories import Story
-from publisher.memory.prediction import MAX_EXAMPLES, Example, StoryTraits, build_examples
-from publisher.memory.prediction_model import predict
-from publisher.pipeline.forecast import rank_stories
+from publisher.memory.prediction import MAX_EXAMPLES, StoryTraits, TrainingExample, build_examples
+from publisher.memory.prediction_model import predict_reads
+from publisher.pipeline.collect import rank_stories
 from publisher.sources.ranking import shortlist
 from tests.support.collected import NOW, collected
 
@@ -16,7 +16,7 @@ TODAY = NOW.date()
 
 
 def past(title, times, count, **traits):
-    return [Example(StoryTraits(title, **traits), log(times), 1)] * count
+    return [TrainingExample(StoryTraits(title, **traits), log(times), 1)] * count
 
 
 def result(title, times=1, days=0, article_id=None):
@@ -33,7 +33,7 @@ def story(title, source=None, **fields):
 
 
 def lead_of(first, second, examples, by="promise"):
-    ours, theirs = predict(examples, [StoryTraits(first), StoryTraits(second)])
+    ours, theirs = predict_reads(examples, [StoryTraits(first), StoryTraits(second)])
     return getattr(ours, by) - getattr(theirs, by)
 
 
@@ -60,8 +60,11 @@ def why(title, examples, language="en", form=Format.ANALYSIS, source=None):
 )
 @pytest.mark.parametrize("taste", [1, -1])
 def test_a_taste_is_learned_whichever_way_it_goes(one, other, like_one, like_other, taste):
-    examples = [Example(StoryTraits(*one), taste, 1), Example(StoryTraits(*other), -taste, 1)] * 20
-    ours, theirs = predict(examples, [StoryTraits(*like_one), StoryTraits(*like_other)])
+    examples = [
+        TrainingExample(StoryTraits(*one), taste, 1),
+        TrainingExample(StoryTraits(*other), -taste, 1),
+    ] * 20
+    ours, theirs = predict_reads(examples, [StoryTraits(*like_one), StoryTraits(*like_other)])
     assert taste * (ours.score - theirs.score) > 0.1
 
 
@@ -93,14 +96,14 @@ def test_readers_never_outvote_every_other_signal():
 def test_an_untried_subject_is_explored_ahead_of_one_known_to_be_average():
     examples = past("Trains", 1, 100) + past("Drones", 1, 100) + past("Lasers", 1, 100)
     titles = ["Trains", "Drones", "Lasers", "Robots"] * 2
-    *known, untried = predict(examples, list(map(StoryTraits, titles)))[4:]
+    *known, untried = predict_reads(examples, list(map(StoryTraits, titles)))[4:]
     assert all(untried.score == pytest.approx(each.score) for each in known)
     assert all(untried.promise > each.promise + 0.1 for each in known)
 
 
 def test_a_clear_favourite_stays_ahead_of_an_untried_subject():
     examples = past("Robots", 3, 30) + past("Trains", 1 / 3, 30)
-    favourite, untried, _ = predict(
+    favourite, untried, _ = predict_reads(
         examples, list(map(StoryTraits, ["Robots", "Drones", "Trains"] * 2))
     )[:3]
     assert favourite.promise > untried.promise
@@ -134,7 +137,7 @@ def test_an_article_counts_once_under_its_storys_title():
     results = [result("Retitled", 4, article_id=7), result("Retitled", 1, article_id=7)]
     topics = {7: topic("Robots", sources=("Wire",), format=Format.TUTORIAL)}
     assert build_examples(results, topics, TODAY) == [
-        Example(StoryTraits("Robots", ("Wire",), Format.TUTORIAL), pytest.approx(log(2)), 1)
+        TrainingExample(StoryTraits("Robots", ("Wire",), Format.TUTORIAL), pytest.approx(log(2)), 1)
     ]
 
 

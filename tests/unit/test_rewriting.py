@@ -1,6 +1,6 @@
 import pytest
 
-from publisher.checks.rewriting import with_sentences
+from publisher.checks.rewriting import replace_sentences
 from publisher.domain.posts import Content
 
 
@@ -17,11 +17,11 @@ from publisher.domain.posts import Content
     ],
 )
 def test_only_the_named_sentence_changes(before, changes, after):
-    assert with_sentences(Content("Title", before), changes).markdown == after
+    assert replace_sentences(Content("Title", before), changes).markdown == after
 
 
 def test_a_title_can_change_but_not_vanish():
     content = Content("Old", "Body.\n", "Digest")
 
-    assert with_sentences(content, {"Old": "New", "Digest": ""}) == Content("New", "Body.\n")
-    assert with_sentences(content, {"Old": ""}) == content
+    assert replace_sentences(content, {"Old": "New", "Digest": ""}) == Content("New", "Body.\n")
+    assert replace_sentences(content, {"Old": ""}) == content

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from publisher.checks.sentences import sentences_of
+from publisher.checks.sentences import split_sentences
 from publisher.domain.citations import Citation
 from publisher.domain.posts import Content
 
 
 def cut(markdown):
-    return sentences_of(Content("", markdown))
+    return split_sentences(Content("", markdown))
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_a_paragraph_is_cut_only_between_sentences(pieces):
 
 def test_each_sentence_knows_its_place_and_code_blocks_have_none():
     body = "## 1. Up. Down\n\nText.\n\n- item\n\n> # said\n\n```\ncode\n```\n\n|a|b|\n|-|-|\n|1|2|"
-    found = sentences_of(Content("Title", body, "Digest"))
+    found = split_sentences(Content("Title", body, "Digest"))
     assert [(each.place, each.text) for each in found] == [
         ("title", "Title"),
         ("digest", "Digest"),

@@ -9,15 +9,15 @@ from markdown_it import MarkdownIt
 
 from publisher.actions.article_files import parse_article_file, validate_form_article
 from publisher.checks.contract import CheckInput
-from publisher.checks.numbers import setting, unsupported_numbers
-from publisher.checks.report import check_by_code
+from publisher.checks.numbers import check_numbers, rivals
+from publisher.checks.report import run_code_checks
 from publisher.desk.marking import changes
 from publisher.domain.diff import Matcher, merge_edits
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content, Post
 from publisher.domain.time import system_clock
 from publisher.phrases import reworded
-from publisher.pipeline.write import Written
+from publisher.pipeline.write import WrittenArticle
 from publisher.render.limits import ParseBudget, limits_plugin
 from publisher.render.markdown import plain_text
 from publisher.render.wechat import render_wechat_html
@@ -42,7 +42,7 @@ def calls(function, *arguments):
 
 
 def check_against_itself(text):
-    return check_by_code(CheckInput(read(text), [source("\n\n".join(passages_of(text)))]))
+    return run_code_checks(CheckInput(read(text), [source("\n\n".join(passages_of(text)))]))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_form_and_a_model_are_held_to_the_same_limits():
     with pytest.raises(UsageError, match="The article has a table of 312 columns"):
         validate_form_article(Content("A title", wide))
     with pytest.raises(ValueError, match="The article has a table of 312 columns"):
-        Written.from_text(f"# A title\n\n{wide}")
+        WrittenArticle.from_text(f"# A title\n\n{wide}")
 
 
 def test_a_text_that_was_stored_past_a_limit_keeps_its_words_and_can_get_a_new_title():
@@ -129,16 +129,16 @@ def test_a_table_of_figures_supports_itself_and_a_changed_one_is_flagged():
 
     assert check_against_itself(table).flags == ()
     changed = subject(table.replace(figure, "1,234,567"), table)
-    assert [flag.doubted for flag in unsupported_numbers(changed)] == ["1,234,567"]
+    assert [flag.doubted for flag in check_numbers(changed)] == ["1,234,567"]
 
 
 def test_with_too_many_figures_to_place_the_check_says_so(monkeypatch):
-    monkeypatch.setattr(setting, "_SPARE_LOOKS", 0)
+    monkeypatch.setattr(rivals, "_SPARE_LOOKS", 0)
     shuffled = subject(
         table_of_figures(900, 1, "{} kg", 99), *passages_of(table_of_figures(4000, 2, "{} kg", 99))
     )
 
-    *_, last = unsupported_numbers(shuffled)
+    *_, last = check_numbers(shuffled)
 
     assert (last.kind, last.reason[:26]) == ("unchecked", "There are too many figures")
 
@@ -154,7 +154,7 @@ def test_past_the_limit_on_figures_the_check_says_that_it_stopped(monkeypatch):
 def test_a_check_stops_after_200_flags_and_says_so():
     article = subject("\n\n".join(f"It cost ${n}." for n in range(300)), "Nothing.")
 
-    flags = check_by_code(article).flags
+    flags = run_code_checks(article).flags
 
     assert [flag.kind for flag in flags] == ["unchecked"] + ["number"] * 200
     assert flags[0].reason == "The check of numbers stopped after 200 flags."

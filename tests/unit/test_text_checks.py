@@ -1,12 +1,14 @@
 import pytest
 
-from publisher.checks.banned import banned_words
-from publisher.checks.cut_off import cut_off
-from publisher.checks.language import wrong_language
-from publisher.checks.personal import personal_numbers
-from publisher.checks.placeholders import leftover_placeholders
-from publisher.checks.samples import broken_samples
-from publisher.checks.stock_phrases import stock_phrases
+from publisher.checks.cut_off import check_ending
+from publisher.checks.language import check_language
+from publisher.checks.samples import check_code_samples
+from publisher.checks.unwanted_text import (
+    check_banned_words,
+    check_personal_numbers,
+    check_placeholders,
+    check_stock_phrases,
+)
 from tests.support.checking import doubted, subject
 
 ENGLISH = "The company expects the shortage to ease soon."
@@ -29,7 +31,7 @@ CHINESE = "公司预计零部件短缺将在年底之前得到缓解，并且已
 def test_prose_in_another_language_is_flagged_but_names_and_quotations_are_not(
     language, text, count
 ):
-    assert len(doubted(wrong_language, text, language=language)) == count
+    assert len(doubted(check_language, text, language=language)) == count
 
 
 @pytest.mark.parametrize(
@@ -45,7 +47,7 @@ def test_prose_in_another_language_is_flagged_but_names_and_quotations_are_not(
     ],
 )
 def test_an_article_that_stops_short_is_flagged(ending):
-    assert len(doubted(cut_off, f"Start.\n\n{ending}")) == 1
+    assert len(doubted(check_ending, f"Start.\n\n{ending}")) == 1
 
 
 @pytest.mark.parametrize(
@@ -56,24 +58,24 @@ def test_an_article_that_stops_short_is_flagged(ending):
     ],
 )
 def test_the_usual_endings_are_whole(ending):
-    assert doubted(cut_off, f"Start.\n\n{ending}") == []
+    assert doubted(check_ending, f"Start.\n\n{ending}") == []
 
 
 @pytest.mark.parametrize(
     ("check", "form", "words"),
     [
-        (leftover_placeholders, "By {}.", "[Your Name]"),
-        (leftover_placeholders, "{}", "（此处插入图片）"),
-        (leftover_placeholders, "增长了{}%。", "XX"),
-        (leftover_placeholders, "Hello {}.", "{{ name }}"),
-        (leftover_placeholders, "{}: finish.", "TODO"),
-        (stock_phrases, "{}, I cannot say.", "As an AI language model"),
-        (stock_phrases, "{}！", "希望对你有帮助"),
-        (stock_phrases, "{}。", "让我们拭目以待"),
-        (personal_numbers, "电话{}，欢迎来电。", "138-1234-5678"),
-        (personal_numbers, "手机{}。", "+86 13812345678"),
-        (personal_numbers, "身份证号{}。", "11010519491231002X"),
-        (personal_numbers, "Call her on {}.", "(415) 555-0132"),
+        (check_placeholders, "By {}.", "[Your Name]"),
+        (check_placeholders, "{}", "（此处插入图片）"),
+        (check_placeholders, "增长了{}%。", "XX"),
+        (check_placeholders, "Hello {}.", "{{ name }}"),
+        (check_placeholders, "{}: finish.", "TODO"),
+        (check_stock_phrases, "{}, I cannot say.", "As an AI language model"),
+        (check_stock_phrases, "{}！", "希望对你有帮助"),
+        (check_stock_phrases, "{}。", "让我们拭目以待"),
+        (check_personal_numbers, "电话{}，欢迎来电。", "138-1234-5678"),
+        (check_personal_numbers, "手机{}。", "+86 13812345678"),
+        (check_personal_numbers, "身份证号{}。", "11010519491231002X"),
+        (check_personal_numbers, "Call her on {}.", "(415) 555-0132"),
     ],
 )
 def test_leftovers_and_personal_numbers_are_flagged(check, form, words):
@@ -83,10 +85,13 @@ def test_leftovers_and_personal_numbers_are_flagged(check, form, words):
 @pytest.mark.parametrize(
     ("check", "text"),
     [
-        (leftover_placeholders, "A TODO app uses `{{ name }}` [sic] and [link](https://a.test/)."),
-        (stock_phrases, "As an AI company, it mocks “I hope this helps”. 作为AI公司，它很小。"),
-        (personal_numbers, "热线 400-810-8888、12315、010-12345678, or 1-800-555-0199."),
-        (personal_numbers, "营收13812345678元，时间戳1712345678901，比值0.13812345678。"),
+        (check_placeholders, "A TODO app uses `{{ name }}` [sic] and [link](https://a.test/)."),
+        (
+            check_stock_phrases,
+            "As an AI company, it mocks “I hope this helps”. 作为AI公司，它很小。",
+        ),
+        (check_personal_numbers, "热线 400-810-8888、12315、010-12345678, or 1-800-555-0199."),
+        (check_personal_numbers, "营收13812345678元，时间戳1712345678901，比值0.13812345678。"),
     ],
 )
 def test_their_look_alikes_pass(check, text):
@@ -96,7 +101,7 @@ def test_their_look_alikes_pass(check, text):
 def test_banned_words_match_in_any_case_and_width_but_only_whole():
     words = ["best", "最强", "AI 神器", "C++", "cat", " "]
     text = "ＢＥＳＴ category. 史上最**强**的ai神器。用C++写。"
-    assert doubted(banned_words, text, banned_words=words) == words[:4]
+    assert doubted(check_banned_words, text, banned_words=words) == words[:4]
 
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
@@ -120,7 +125,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for 
     ],
 )
 def test_samples_as_tutorials_write_them_pass(tag, code):
-    assert doubted(broken_samples, f"```{tag}\n{code}\n```") == []
+    assert doubted(check_code_samples, f"```{tag}\n{code}\n```") == []
 
 
 @pytest.mark.parametrize(
@@ -135,7 +140,7 @@ def test_samples_as_tutorials_write_them_pass(tag, code):
     ],
 )
 def test_a_broken_sample_is_flagged_at_its_line(tag, before, line, after):
-    assert doubted(broken_samples, f"Text.\n\n```{tag}\n{before}{line}{after}\n```") == [line]
+    assert doubted(check_code_samples, f"Text.\n\n```{tag}\n{before}{line}{after}\n```") == [line]
 
 
 @pytest.mark.parametrize(
@@ -144,5 +149,5 @@ def test_a_broken_sample_is_flagged_at_its_line(tag, before, line, after):
     ids=["json", "yaml", "python"],
 )
 def test_a_sample_too_deep_to_parse_is_no_pass(tag, code):
-    [flag] = broken_samples(subject(f"```{tag}\n{code}\n```"))
+    [flag] = check_code_samples(subject(f"```{tag}\n{code}\n```"))
     assert flag.kind in ("unchecked", "code")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from publisher.checks.numbers.numerals import ARABIC, CHINESE, ENGLISH, POWER, read_numeral
+from publisher.checks.numbers.numerals import ARABIC, CHINESE, ENGLISH, POWER, parse_numeral
 from publisher.checks.numbers.units import (
     COUNTERS,
     LETTERS,
@@ -16,7 +16,7 @@ from publisher.checks.numbers.units import (
     SIGNS,
     TIMES,
     Unit,
-    unit_at,
+    match_unit,
 )
 from publisher.domain.text import HAN
 
@@ -116,7 +116,7 @@ _IDIOM = re.compile(
 )
 
 
-def amounts_in(text: str) -> list[Amount]:
+def find_amounts(text: str) -> list[Amount]:
     """Return the amounts in a text, with ranges and sums such as "1 hour 30 minutes" resolved.
 
     `text` must have been through `normalize_characters`.
@@ -137,10 +137,10 @@ def _scan_amounts(text: str) -> Iterator[Amount]:
         amount = _parse_number(match) if match["number"] else _parse_expression(match)
         position = amount.end if amount else match.end()
         if amount:
-            yield amount if amount.name else _with_hedge(amount, text)
+            yield amount if amount.name else _attach_hedge(amount, text)
 
 
-def _with_hedge(amount: Amount, text: str) -> Amount:
+def _attach_hedge(amount: Amount, text: str) -> Amount:
     """Return the amount extended over a word beside it such as "about" or "or more", if any."""
     if amount.hedge:
         return amount
@@ -170,7 +170,7 @@ def _parse_expression(match: re.Match[str]) -> Amount | None:
         )
         return Amount(start, end, readings, idiom=words.isascii() and not words.endswith("ed"))
     if match["half"] or match["one"]:
-        units, unit_end = unit_at(text, end)
+        units, unit_end = match_unit(text, end)
         if units:
             value = 0.5 if match["half"] else 1
             readings = tuple(Interpretation(value, value / 2, unit) for unit in units)
@@ -184,18 +184,18 @@ def _parse_expression(match: re.Match[str]) -> Amount | None:
 def _fraction_readings(match: re.Match[str]) -> tuple[Interpretation, ...]:
     """Return the meanings, as percentages, of a fraction or discount such as "a third" or 八折."""
     if match["tenths"]:
-        odd = 5 if match["odd"] == "半" else read_numeral(match["odd"] or "0").value
-        tenths = read_numeral(match["tenths"])
+        odd = 5 if match["odd"] == "半" else parse_numeral(match["odd"] or "0").value
+        tenths = parse_numeral(match["tenths"])
         return (Interpretation(tenths.value * 10 + odd, 1 if odd else tenths.step * 10, PERCENT),)
     if match["discount"]:
-        digits = [read_numeral(digit).value for digit in match["discount"].replace(".", "")]
+        digits = [parse_numeral(digit).value for digit in match["discount"].replace(".", "")]
         paid = digits[0] * 10 + sum(digits[1:])
         return Interpretation(paid, 1, PERCENT), Interpretation(100 - paid, 1, PERCENT)
-    part = read_numeral(match["part"] or match["top"] or match["shares"] or match["some"])
+    part = parse_numeral(match["part"] or match["top"] or match["shares"] or match["some"])
     if match["share"]:
         whole = float(_PARTS[match["share"].lower()])
     else:
-        whole = read_numeral(match["whole"] or match["bottom"] or match["every"]).value or 1
+        whole = parse_numeral(match["whole"] or match["bottom"] or match["every"]).value or 1
     value = (part.value or (1 if match["share"] else 0)) * 100 / whole
     share = Interpretation(value, part.step if whole == 100 else value / 10, PERCENT)
     # "3 out of 5" and "4/5" are also a count and a score.
@@ -207,11 +207,11 @@ def _parse_vague_amount(match: re.Match[str]) -> Amount:
     """Parse an amount such as 数百 or "hundreds", which means from its `step` to its `value`."""
     words = match[0].lower().replace("tens of", "ten").replace("s of", "").rstrip("s")
     if "十几" in words:
-        least, most = (read_numeral(words.replace("几", digit)).value for digit in "一九")
+        least, most = (parse_numeral(words.replace("几", digit)).value for digit in "一九")
     else:
-        least = read_numeral(words.lstrip("数几")).value
+        least = parse_numeral(words.lstrip("数几")).value
         most = least * 10
-    units, end = unit_at(match.string, match.end())
+    units, end = match_unit(match.string, match.end())
     readings = tuple(Interpretation(most, least, unit) for unit in units or (None,))
     return Amount(match.start(), end, readings, "several", casual=True)
 
@@ -219,13 +219,13 @@ def _parse_vague_amount(match: re.Match[str]) -> Amount:
 def _parse_number(match: re.Match[str]) -> Amount:
     """Parse a matched number, in digits or words, with its currency sign, unit and noun."""
     text, words, (start, end) = match.string, match["number"], match.span()
-    numeral = read_numeral(words)
+    numeral = parse_numeral(words)
     bare = Interpretation(numeral.value, numeral.step)
     more = _AND_MORE.match(text, end)
     hedge: Hedge = "over" if more or "多" in words or "余" in words else ""
-    units, end = unit_at(text, more.end() if more else end)
+    units, end = match_unit(text, more.end() if more else end)
     if between := _BETWEEN.match(text, end):
-        units, end = unit_at("个" + between[2], 0)[0], between.end()
+        units, end = match_unit("个" + between[2], 0)[0], between.end()
         hedge = "over" if between[1] == "多" else hedge
         bare = bare if hedge else Interpretation(bare.value + 0.5, 0.5)
     if match["sign"] and (not units or units[0].measure in ("dollar", "yuan", "duration")):
@@ -234,12 +234,12 @@ def _parse_number(match: re.Match[str]) -> Amount:
     readings = tuple(Interpretation(bare.value, bare.step, each) for each in units) or (bare,)
     amount = Amount(start, end, readings, hedge)
     if words[0].isdigit():
-        amount = _with_name_and_suffix(amount, match)
-    amount = _with_context(amount, text)
+        amount = _attach_name_and_suffix(amount, match)
+    amount = _refine_by_context(amount, text)
     return amount if words[0].isdigit() else _mark_casual_or_idiom(amount, match)
 
 
-def _with_name_and_suffix(amount: Amount, match: re.Match[str]) -> Amount:
+def _attach_name_and_suffix(amount: Amount, match: re.Match[str]) -> Amount:
     """Add to a number in digits the product name before it and a suffix such as "k" or "th"."""
     text, words, first = match.string, match["number"], amount.readings[0]
     if not words[-1].isdigit():
@@ -260,8 +260,8 @@ def _with_name_and_suffix(amount: Amount, match: re.Match[str]) -> Amount:
     readings = [] if first.unit else [replace(first, unit=unit) for unit in units]
     end = glued.end()
     if is_scale:
-        scaled = read_numeral(words + suffix)
-        after, end = unit_at(text, end)
+        scaled = parse_numeral(words + suffix)
+        after, end = match_unit(text, end)
         meant = after or [each.unit for each in amount.readings]
         readings = [*(Interpretation(scaled.value, scaled.step, unit) for unit in meant), *readings]
     return replace(amount, end=end, readings=tuple(readings) or amount.readings)
@@ -281,7 +281,7 @@ def _name_before(text: str, start: int) -> str:
     )
 
 
-def _with_context(amount: Amount, text: str) -> Amount:
+def _refine_by_context(amount: Amount, text: str) -> Amount:
     """Refine an amount by the words around it: as a multiple, a rank, or a count of a noun."""
     first = amount.readings[0]
     if first.unit == TIMES or text.startswith(" times", amount.end):

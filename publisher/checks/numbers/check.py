@@ -7,17 +7,19 @@ from itertools import islice
 from math import isclose
 
 from publisher.checks.contract import CheckInput, Passage
-from publisher.checks.numbers.agreement import in_base_units, measure_of, year_in
-from publisher.checks.numbers.amounts import Amount, amounts_in
-from publisher.checks.numbers.dates import Moment, moments_in
-from publisher.checks.numbers.evidence import (
+from publisher.checks.numbers.amounts import Amount, find_amounts
+from publisher.checks.numbers.dates import DateOrTime, find_dates
+from publisher.checks.numbers.rivals import Claim, PassageIndex, RivalFinder, could_be_confused
+from publisher.checks.numbers.source_figures import (
     MAX_CANDIDATES,
     Mention,
     SourceFigures,
-    as_written,
-    readable,
+    amount_text,
+    measure_name,
+    normalize_and_mask_urls,
+    parse_year,
+    to_base_units,
 )
-from publisher.checks.numbers.setting import Claim, Places, SourceContext, are_alike
 from publisher.checks.sentences import Sentence
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import UNCHECKED, Flag
@@ -52,31 +54,31 @@ class _NumberProblem:
     passage: Passage | None = None
 
 
-def unsupported_numbers(subject: CheckInput) -> Iterator[Flag]:
+def check_numbers(article: CheckInput) -> Iterator[Flag]:
     """Flag each number, version or date that the sources lack, or give for something else."""
-    evidence = SourceFigures(subject)
-    places = Places(subject, evidence)
-    figures = 0
-    for sentence in subject.sentences:
-        check = _SentenceCheck(evidence, places, sentence)
-        if (figures := figures + len(check.support)) > MAX_FIGURES:
+    figures = SourceFigures(article)
+    passages = PassageIndex(article, figures)
+    count = 0
+    for sentence in article.sentences:
+        check = _SentenceCheck(figures, passages, sentence)
+        if (count := count + len(check.support)) > MAX_FIGURES:
             reason = f"The check of numbers stopped at the limit of {MAX_FIGURES:,} figures."
             yield Flag(UNCHECKED, "", reason, KIND)
             return
-        for each in check.doubts():
-            yield subject.flag(KIND, sentence, each.reason, each.words, each.passage)
-    if places.ran_out:
+        for each in check.find_problems():
+            yield article.flag(KIND, sentence, each.reason, each.words, each.passage)
+    if passages.over_budget:
         reason = "There are too many figures to tell whether each is said of the right thing."
         yield Flag(UNCHECKED, "", reason, KIND)
 
 
 def _find_claims(sentence: Sentence) -> list[Claim]:
     """Return the dates and amounts that a sentence states, leaving out numbering and idioms."""
-    text = _NUMBERING.sub(_mask_match, readable(sentence.text))
+    text = _NUMBERING.sub(_mask_match, normalize_and_mask_urls(sentence.text))
     if sentence.place == "heading":
         text = _HEADING_NUMBER.sub(_mask_match, text)
-    moments, rest = moments_in(text)
-    claims: list[Claim] = [*moments, *(each for each in amounts_in(rest) if not each.idiom)]
+    moments, rest = find_dates(text)
+    claims: list[Claim] = [*moments, *(each for each in find_amounts(rest) if not each.idiom)]
     return sorted(claims, key=lambda each: each.start)
 
 
@@ -88,34 +90,34 @@ def _mask_match(found: re.Match[str]) -> str:
 class _SentenceCheck:
     """Checks the figures in one sentence against the sources."""
 
-    def __init__(self, evidence: SourceFigures, places: Places, sentence: Sentence) -> None:
-        self.evidence = evidence
+    def __init__(self, figures: SourceFigures, passages: PassageIndex, sentence: Sentence) -> None:
+        self.figures = figures
         self.text = sentence.text
         self.is_quoted = sentence.place == "quotation"  # The quote check holds it to its words.
         claims = [self._resolve_bare_year(claim) for claim in _find_claims(sentence)]
         self.support = {claim: self._find_support(claim) for claim in claims}
-        self.setting = SourceContext(places, sentence, self.support)
+        self.rivals = RivalFinder(passages, sentence, self.support)
 
-    def doubts(self) -> Iterator[_NumberProblem]:
+    def find_problems(self) -> Iterator[_NumberProblem]:
         """Yield a problem for each distinct figure in the sentence that should be flagged."""
-        doubted: set[str] = set()
+        flagged: set[str] = set()
         for claim in self.support:
             if isinstance(claim, Amount):
-                words = as_written(claim, self.text)
+                words = amount_text(claim, self.text)
             else:
                 words = self.text[claim.start : claim.end]
-            if words not in doubted and (doubt := self._check_claim(claim, words)):
-                doubted.add(words)
-                yield doubt
+            if words not in flagged and (problem := self._check_claim(claim, words)):
+                flagged.add(words)
+                yield problem
 
     def _check_claim(self, claim: Claim, words: str) -> _NumberProblem | None:
         """Return a problem if the sources lack the figure or give it for something else."""
         if self.support[claim]:
-            if self.is_quoted or not (rival := self.setting.better_than_support(claim)):
+            if self.is_quoted or not (rival := self.rivals.find_better_fit(claim)):
                 return None
             reason = f"The sources have “{words}” only elsewhere. On this they say “{rival.words}”."
             return _NumberProblem(words, reason, rival.passage)
-        near = self.setting.rival(claim)
+        near = self.rivals.find_rival(claim)
         if isinstance(claim, Amount) and claim.casual and not near:
             return None
         if near := near or self._closest_mention(claim):
@@ -125,44 +127,46 @@ class _SentenceCheck:
 
     def _resolve_bare_year(self, claim: Claim) -> Claim:
         """Treat a bare 2024 as a year, unless a source counts that many or names a version so."""
-        if isinstance(claim, Moment) or not (year := year_in(claim)):
+        if isinstance(claim, DateOrTime) or not (year := parse_year(claim)):
             return claim
-        is_year = self.evidence.dating([year])
-        if not is_year and (claim.noun or self.evidence.supporting(claim)):
+        is_year = self.figures.find_matching_dates([year])
+        if not is_year and (claim.noun or self.figures.find_supporting(claim)):
             return claim
-        if any(each.amount.noun == claim.noun != "" for each in self.evidence.supporting(claim)):
+        if any(
+            each.amount.noun == claim.noun != "" for each in self.figures.find_supporting(claim)
+        ):
             return claim
-        return Moment(claim.start, claim.end, (year,))
+        return DateOrTime(claim.start, claim.end, (year,))
 
     def _find_support(self, claim: Claim) -> list[Mention]:
         """Return the mentions in the sources that agree with a date, amount or version."""
-        if isinstance(claim, Moment):
-            return self.evidence.dating(claim.readings)
-        stated = self.evidence.supporting(claim)
-        versions = self.evidence.versions.get(claim.name, {})
+        if isinstance(claim, DateOrTime):
+            return self.figures.find_matching_dates(claim.readings)
+        stated = self.figures.find_supporting(claim)
+        versions = self.figures.versions.get(claim.name, {})
         if not (versions or not claim.readings or (claim.name and "." in claim.label)):
             return [*stated]
         spellings = {claim.label, claim.label.removesuffix(".0"), claim.label + ".0"}
         named = versions and claim.name not in ("v", "version")
         if named and (spelt := sorted(spellings & versions.keys())):
             return [each for label in spelt for each in versions[label][:MAX_CANDIDATES]]
-        if not named and spellings & self.evidence.labels:
+        if not named and spellings & self.figures.labels:
             return [Mention(claim.label, None, 0), *stated]
         # "gave Apple 30 stores" only looks like a version.
         return [each for each in stated if claim.noun and each.amount.noun == claim.noun]
 
     def _closest_mention(self, claim: Claim) -> Mention | None:
         """Return the figure, from anywhere in the sources, that the writer most likely meant."""
-        if isinstance(claim, Moment):
-            said = claim.readings[0]
-            alike = (each for each in self.evidence.dates.values() if are_alike(claim, each))
-            return max(alike, key=lambda each: len(said & each.fields), default=None)
-        if versions := self.evidence.versions.get(claim.name):
+        if isinstance(claim, DateOrTime):
+            claimed = claim.readings[0]
+            alike = (each for each in self.figures.dates.values() if could_be_confused(claim, each))
+            return max(alike, key=lambda each: len(claimed & each.fields), default=None)
+        if versions := self.figures.versions.get(claim.name):
             return max(
                 (mentions[0] for mentions in islice(versions.values(), MAX_CANDIDATES)),
                 key=lambda each: Matcher(claim.label, each.amount.label).ratio(),
             )
-        around = self.evidence.around(claim)
+        around = self.figures.find_nearby_amounts(claim)
         near = max(around, key=lambda each: _amount_similarity(claim, each.amount), default=None)
         return near if near and _amount_similarity(claim, near.amount) > 0.5 else None
 
@@ -171,11 +175,11 @@ def _amount_similarity(claim: Amount, source: Amount) -> float:
     """Score how likely a claim is a mistake for a source's amount, by unit, noun and size."""
     if not (claim.readings and source.readings):
         return not claim.readings and not source.readings
-    said, known = claim.readings[0], source.readings[0]
+    claimed, known = claim.readings[0], source.readings[0]
     if source.idiom:
         return 0
-    if measure_of(known) != measure_of(said):
-        return 1.4 if isclose(known.value, said.value) else 0
-    low, high = sorted(abs(in_base_units(reading)) for reading in (known, said))
+    if measure_name(known) != measure_name(claimed):
+        return 1.4 if isclose(known.value, claimed.value) else 0
+    low, high = sorted(abs(to_base_units(reading)) for reading in (known, claimed))
     same_noun = claim.noun == source.noun != ""
-    return bool(said.unit) / 2 + same_noun + (low / high if high else 1)
+    return bool(claimed.unit) / 2 + same_noun + (low / high if high else 1)

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import combinations
 
-from publisher.checks.numbers.numerals import read_numeral
+from publisher.checks.numbers.numerals import parse_numeral
 
-Fields = frozenset[tuple[str, int]]  # such as {("month", 3), ("day", 5)}
+DateFields = frozenset[tuple[str, int]]  # such as {("month", 3), ("day", 5)}
 
 
 @dataclass(frozen=True)
-class Moment:
+class DateOrTime:
     """A date or a time of day found in a text, with each of its possible meanings."""
 
     start: int
     end: int
-    readings: tuple[Fields, ...]  # 3/5/2024 has two, and so has 8 点
+    readings: tuple[DateFields, ...]  # 3/5/2024 has two, and so has 8 点
 
 
 _MONTHS = (
@@ -92,17 +92,17 @@ _RELATIVE = {
 }
 
 
-def moments_in(text: str) -> tuple[list[Moment], str]:
+def find_dates(text: str) -> tuple[list[DateOrTime], str]:
     """Return the dates and times in a text, and the text with them blanked out.
 
     `text` must have been through `normalize_characters`.
     """
-    found: list[Moment] = []
+    found: list[DateOrTime] = []
 
     def record_and_mask(match: re.Match[str]) -> str:
         start, end = match.start(), match.start() + len(match[0].rstrip())
         start += len(match[0]) - len(match[0].lstrip())
-        found.extend(Moment(start, end, readings) for readings in _parse_readings(match))
+        found.extend(DateOrTime(start, end, readings) for readings in _parse_readings(match))
         return "\0" * len(match[0])
 
     for spelling in _SPELLINGS:
@@ -110,7 +110,7 @@ def moments_in(text: str) -> tuple[list[Moment], str]:
     return sorted(found, key=lambda moment: moment.start), text
 
 
-def _parse_readings(match: re.Match[str]) -> Iterator[tuple[Fields, ...]]:
+def _parse_readings(match: re.Match[str]) -> Iterator[tuple[DateFields, ...]]:
     """Yield the possible meanings of each date in the match: a range holds two dates."""
     words = {name: each.lower() for name, each in match.groupdict().items() if each}
     part, _ = words.pop("part", ""), words.pop("mark", "")
@@ -129,7 +129,7 @@ def _parse_readings(match: re.Match[str]) -> Iterator[tuple[Fields, ...]]:
             yield (_make_fields(fields, month=since) if since else _make_fields(fields, day=until),)
 
 
-def _make_fields(fields: dict[str, int], **changes: int) -> Fields:
+def _make_fields(fields: dict[str, int], **changes: int) -> DateFields:
     """Return the date parts, with `changes` applied, as a hashable set."""
     return frozenset((fields | changes).items())
 
@@ -142,11 +142,11 @@ def _parse_field(name: str, words: str) -> int:
         if words in names:
             return names.index(words) + 1
     named = {"元": 1, "首": 1, "上": 1, "下": 2, "半": 30, "日": 7, "天": 7}
-    value = named.get(words) or int(read_numeral(words).value)
+    value = named.get(words) or int(parse_numeral(words).value)
     return value % 100 if name == "decade" else value
 
 
-def _time_readings(hour: int, minute: int | None, part: str) -> tuple[Fields, ...]:
+def _time_readings(hour: int, minute: int | None, part: str) -> tuple[DateFields, ...]:
     """Return the 24-hour times that an hour can mean, given a part of the day such as 下午."""
     if hour > 12 or hour == 0:
         hours = [hour % 24]
@@ -159,7 +159,9 @@ def _time_readings(hour: int, minute: int | None, part: str) -> tuple[Fields, ..
     return tuple(_make_fields({"minute": minute} if minute else {}, hour=each) for each in hours)
 
 
-def implied(fields: Fields, published: date | None, around: Fields) -> set[Fields]:
+def implied_dates(
+    fields: DateFields, published: date | None, around: DateFields
+) -> set[DateFields]:
     """Return every full or partial date that a source's date supports.
 
     A missing year or month is taken from `published`, and from `around`, which holds the parts of
@@ -186,7 +188,7 @@ def implied(fields: Fields, published: date | None, around: Fields) -> set[Field
     return set().union(*map(_partial_dates, options))
 
 
-def relative_dates(text: str, published: date) -> Iterator[Fields]:
+def relative_dates(text: str, published: date) -> Iterator[DateFields]:
     """Yield the dates that words such as 昨天 and "last year" mean, counted from `published`."""
     for (size, offset), words in _RELATIVE.items():
         if not re.search(words, text, re.IGNORECASE):
@@ -200,8 +202,8 @@ def relative_dates(text: str, published: date) -> Iterator[Fields]:
             yield _make_fields({}, year=published.year + offset)
 
 
-def fields_of(day: date) -> Fields:
-    """Return a date's year, month and day as `Fields`."""
+def to_date_fields(day: date) -> DateFields:
+    """Return a date's year, month and day as `DateFields`."""
     return _make_fields(_date_to_dict(day))
 
 
@@ -215,7 +217,7 @@ def _nearest_month(day: int, published: date) -> int:
     return (published.month - 1 + (lead < -15) - (lead > 15)) % 12 + 1
 
 
-def _partial_dates(known: dict[str, int]) -> set[Fields]:
+def _partial_dates(known: dict[str, int]) -> set[DateFields]:
     """Return each less exact way to state a date: subsets of its parts, its quarter and so on."""
     known = dict(known)
     if "month" in known:

@@ -75,19 +75,19 @@ class Numeral:
     step: float  # what its last meaningful digit is worth: 1,000 for both 1.2 万 and 12,000
 
 
-def plain(text: str) -> str:
+def normalize_characters(text: str) -> str:
     """Replace full-width and traditional characters, keeping every character in its position."""
     return _FORMULA_INDEX.sub(lambda index: fold(index[0]), text.translate(_SAME_LENGTH))
 
 
 @lru_cache(maxsize=32_768)
-def read_numeral(words: str) -> Numeral:
+def parse_numeral(words: str) -> Numeral:
     """Parse a number in digits, Chinese or English into its value and precision.
 
     Reads whatever POWER, ARABIC, CHINESE or ENGLISH matches, and a scale's letter after it.
     """
     if power := _POWER.match(words):
-        factor = read_numeral(power["factor"] or "1")
+        factor = parse_numeral(power["factor"] or "1")
         scale = float(power["base"]) ** int(
             fold(power["exponent"]).strip("^(){}").replace("−", "-")
         )

@@ -181,7 +181,7 @@ _UNIT = re.compile(
 )
 
 
-def unit_at(text: str, position: int) -> tuple[tuple[Unit, ...], int]:
+def match_unit(text: str, position: int) -> tuple[tuple[Unit, ...], int]:
     """Return each unit that the words at `position` can mean, and where those words end."""
     if found := _UNIT.match(text, position):
         key = _normalize_name(found[1])

@@ -9,7 +9,7 @@ from flask import Blueprint, request
 from markupsafe import Markup, escape
 
 from publisher.actions.drafts import list_destination_problems
-from publisher.checks.sentences import Place, sentences_of
+from publisher.checks.sentences import Place, split_sentences
 from publisher.desk.article_frame import article_page
 from publisher.desk.marking import changes, marked_passage, marked_sentence
 from publisher.desk.reading_view import body_html
@@ -95,7 +95,7 @@ def _flagged_sentences(revision: Revision) -> Iterator[FlaggedSentence]:
     """Yield a revision's open flags grouped by sentence, with highlighted source passages."""
     flags = revision.report.open_flags
     places_of: dict[str, list[Place]] = defaultdict(list)
-    for sentence in sentences_of(revision.content) if flags else ():
+    for sentence in split_sentences(revision.content) if flags else ():
         places_of[sentence.raw].append(sentence.place)
     by_sentence: dict[str, list[Flag]] = defaultdict(list)
     for flag in flags:

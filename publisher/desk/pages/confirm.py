@@ -14,7 +14,11 @@ from publisher.desk.forms import Done, acts
 from publisher.desk.site import PAGE_SIZE, editor, services
 from publisher.desk.words import _
 from publisher.domain.errors import UsageError
-from publisher.pipeline.confirm import choices_made, find_topic_confirmation, topics_asked_about
+from publisher.pipeline.confirmations import (
+    find_topic_confirmation,
+    parse_offered_topics,
+    parse_topic_choices,
+)
 
 page = Blueprint("confirm", __name__, url_prefix="/runs/<id:run_id>/confirm")
 
@@ -26,7 +30,7 @@ def show(run_id: int) -> str:
     waiting = store.confirmations.open(run.id)
     earlier = [] if waiting else store.confirmations.latest(run.id, PAGE_SIZE)
     asked, questions = find_topic_confirmation(waiting or earlier), list_yes_no_questions(waiting)
-    topics = topics_asked_about(asked) if asked else []
+    topics = parse_offered_topics(asked) if asked else []
     return render_template(
         "confirm/page.html",
         run=run,
@@ -38,7 +42,7 @@ def show(run_id: int) -> str:
         closed=list_yes_no_questions(earlier[::-1]),
         readable=format_value,
         topics=[(each, list(map(store.items.document, each.documents))) for each in topics],
-        chosen={each.number: each for each in choices_made(asked)} if asked else {},
+        chosen={each.number: each for each in parse_topic_choices(asked)} if asked else {},
     )
 
 

@@ -7,8 +7,8 @@ from publisher.desk.forms import Done, acts
 from publisher.desk.site import chosen_workflow, number_asked, services, site
 from publisher.desk.slices import slice_of, span_asked, words_asked
 from publisher.desk.words import _, language
-from publisher.memory.digest import NOTE_CHARACTERS
-from publisher.pipeline.learn import LESSON_CHARACTERS
+from publisher.memory.digest import MAX_NOTE_LENGTH
+from publisher.pipeline.learn import MAX_LESSON_LENGTH
 from publisher.pipeline.recall import build_recall
 
 page = Blueprint("memory", __name__, url_prefix="/memory")
@@ -28,7 +28,7 @@ def show() -> str:
         titles=ours.store.memories.titles(taught_by),
         words=words,
         found=build_recall(ours, workflow.name).search(words) if words else None,
-        most={"key": actions.MAX_KEY_LENGTH, "note": NOTE_CHARACTERS, "lesson": LESSON_CHARACTERS},
+        most={"key": actions.MAX_KEY_LENGTH, "note": MAX_NOTE_LENGTH, "lesson": MAX_LESSON_LENGTH},
     )
 
 

@@ -15,10 +15,10 @@ from publisher.domain.stories import Document
 from publisher.domain.text import detect_language, one_line
 from publisher.engine.graph import BAD_INPUT, Task
 from publisher.pipeline.context import StepContext, parse_step_options
-from publisher.pipeline.custom.read_folder import File, Folder
-from publisher.pipeline.custom.research import Research
-from publisher.pipeline.custom.variables import render_step_template, step_named
-from publisher.pipeline.write import Written, require_citations
+from publisher.pipeline.custom.read_folder import FolderDocument, FolderOutput
+from publisher.pipeline.custom.research import ResearchOutput
+from publisher.pipeline.custom.variables import find_step, render_step_template
+from publisher.pipeline.write import WrittenArticle, require_citations
 from publisher.render.escaping import escape_text
 from publisher.render.markdown import split_title
 from publisher.sources.passages import passages_of
@@ -55,18 +55,18 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
     return [vars(Manuscript(made.id, content)) | {"key": topic.key, "title": written.title}]
 
 
-def _parse_text(context: StepContext, task: Task, *, must_cite: bool) -> Written:
+def _parse_text(context: StepContext, task: Task, *, must_cite: bool) -> WrittenArticle:
     """Fill in the step's text and title, and parse them as an article, or raise."""
     options = parse_step_options(context, ArticleOptions)
     text = render_step_template(context, task, options.text, "text")
     if title := one_line(render_step_template(context, task, options.title or "", "title")):
         text = f"# {escape_text(title)}\n\n{split_title(text)[1]}"
     try:
-        written = Written.from_text(text)
+        written = WrittenArticle.from_text(text)
         if must_cite:
             require_citations(written)
     except ValueError as error:
-        by_agent = any(step_named(context, name).kind == "agent" for name in list(task.inputs)[:1])
+        by_agent = any(find_step(context, name).kind == "agent" for name in list(task.inputs)[:1])
         raise PermanentError(
             f"The text cannot become an article. {error}", kind=BAD_INPUT if by_agent else "text"
         ) from None
@@ -79,17 +79,20 @@ def _source_loaders(context: StepContext, task: Task) -> Sequence[Callable[[], i
     Each is a function that returns the id of its stored document.
     """
     for name, output in task.inputs.items():
-        step = step_named(context, name)
+        step = find_step(context, name)
         if output and step.kind == "research":
-            return [partial(int, each.document) for each in from_json(Research, output).sources]
+            return [
+                partial(int, each.document) for each in from_json(ResearchOutput, output).sources
+            ]
         if output and step.kind == "read_folder":
             return [
-                partial(_store_file, context, each) for each in from_json(Folder, output).documents
+                partial(_store_file, context, each)
+                for each in from_json(FolderOutput, output).documents
             ]
     return ()
 
 
-def _store_file(context: StepContext, file: File) -> int:
+def _store_file(context: StepContext, file: FolderDocument) -> int:
     """Store a file from a read_folder step as a document, and return its id."""
     now = context.services.clock()
     document = Document(

@@ -15,11 +15,11 @@ from publisher.sources.dates import unless_future
 from publisher.sources.folder import documents_in, legible, read_document
 
 MAX_CHARACTERS = 20_000_000  # The run's journal holds them all.
-_CHARACTERS_IN_A_WORD = 20  # at most, on average, in anything meant to be read
+_MAX_CHARACTERS_PER_WORD = 20  # at most, on average, in anything meant to be read
 
 
 @dataclass(frozen=True)
-class File:
+class FolderDocument:
     """One document that was read from the folder."""
 
     key: str  # names its task in a step that fans out
@@ -38,19 +38,19 @@ class SkippedFile:
 
 
 @dataclass(frozen=True)
-class Folder:
+class FolderOutput:
     """The output of the read_folder step: the documents read, and the files skipped."""
 
     name: str
-    documents: list[File]
+    documents: list[FolderDocument]
     skipped: list[SkippedFile]
 
 
-def read_folder(context: StepContext, task: Task) -> Folder:
+def read_folder(context: StepContext, task: Task) -> FolderOutput:
     """Run the read_folder step: read each document in the folder, and list the files skipped."""
     options = parse_step_options(context, ReadFolderOptions)
     folder = _given_folder(context) or options.folder
-    documents: list[File] = []
+    documents: list[FolderDocument] = []
     reasons: dict[str, str] = {}
 
     def skip(path: Path, reason: str) -> None:
@@ -77,7 +77,7 @@ def read_folder(context: StepContext, task: Task) -> Folder:
         task.journal.note("skipped", f"Skipped {len(reasons)} file(s) that could not be read.")
     language = context.settings.language or "en"
     skipped = [SkippedFile(name, reworded(reasons[name], language)) for name in sorted(reasons)]
-    return Folder(legible(folder.name), documents, skipped)
+    return FolderOutput(legible(folder.name), documents, skipped)
 
 
 def _given_folder(context: StepContext) -> Path | None:
@@ -91,13 +91,15 @@ def _given_folder(context: StepContext) -> Path | None:
     return Path(given[0]) if given else None
 
 
-def _read_file(context: StepContext, folder: Path, path: Path, number: int, longest: int) -> File:
+def _read_file(
+    context: StepContext, folder: Path, path: Path, number: int, longest: int
+) -> FolderDocument:
     """Read one document of the folder, or raise `UsageError` if it is empty or too long."""
     name = legible(path.relative_to(folder).as_posix())
     item = read_document(path, name, context.services.zone)
     if not (length := count_words(item.text)):
         raise UsageError(f"{name} has no text.")
-    if length > longest or len(item.text) > longest * _CHARACTERS_IN_A_WORD:
+    if length > longest or len(item.text) > longest * _MAX_CHARACTERS_PER_WORD:
         raise UsageError(f"{name} is longer than max_length ({longest:,}). Split it.")
     key, published = name.replace("/", " > "), unless_future(item.published, context.run.created_at)
-    return File(key, number, name, item.title, item.url, item.text, published)
+    return FolderDocument(key, number, name, item.title, item.url, item.text, published)

@@ -1,31 +1,235 @@
-"""The research step: a planner's graph of questions, answered on the engine within one task."""
+"""The research step: a planner splits a subject into questions, and researchers answer them.
 
-from collections.abc import Sequence
+The questions run as a graph of their own on the engine, within the step's one task.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from threading import Semaphore
+from graphlib import CycleError, TopologicalSorter
+from threading import Lock, Semaphore
+from typing import Any
+
+from pydantic import BaseModel, Field
 
 from publisher.agent.errors import AgentFailed
+from publisher.agent.tools import Tool
 from publisher.config.step_options import ResearchOptions
+from publisher.domain.citations import parse_citations, renumber_citations
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
-from publisher.domain.journal import from_json
-from publisher.domain.text import detect_language, one_line
+from publisher.domain.journal import Journal, from_json
+from publisher.domain.stories import Document
+from publisher.domain.text import (
+    Language,
+    count_words,
+    detect_language,
+    one_line,
+    strip_controls,
+    title_key,
+)
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult, Step, Task, Wait
 from publisher.pipeline.context import StepContext, parse_step_options
-from publisher.pipeline.custom.planner import Planner, ResearchQuestion
-from publisher.pipeline.custom.researcher import UNANSWERED, Researcher, ResearchFinding, SourceList
+from publisher.pipeline.custom.agent import build_standard_tools
 from publisher.pipeline.custom.variables import render_step_template
-from publisher.pipeline.evidence import Evidence, read_leads
+from publisher.pipeline.evidence import Evidence, lead_from_item, load_pasted_links, read_leads
 from publisher.pipeline.fallbacks import is_filtered
-from publisher.pipeline.leads import lead_from_item, pasted_links
+from publisher.pipeline.pick import MAX_LINKS
 from publisher.pipeline.preflight import check_destinations
-from publisher.pipeline.requested_topics import MAX_LINKS
+from publisher.pipeline.reading_tools import MAX_SOURCES, build_source_tools, excerpt_sources
+
+
+class PlannedQuestion(BaseModel):
+    id: int
+    question: str = Field(min_length=2, max_length=300)
+    needs: list[int] | None = None
+
+
+class ResearchPlan(BaseModel):
+    questions: list[PlannedQuestion] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
-class Source:
+class ResearchQuestion:
+    """One planned question, with the keys of those that must be answered first."""
+
+    key: str  # the name of its task
+    title: str
+    needs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Asks an agent to split a subject into research questions."""
+
+    context: StepContext
+    instructions: str
+    subject: str
+
+    def plan(self, task: Task, limit: int, **more: object) -> list[ResearchQuestion]:
+        """Ask the planner agent for up to `limit` questions, each listed after those it needs."""
+        tools = build_planner_tools(self.context)
+        agent = self.context.agent(task, "planner", self.instructions, ResearchPlan, tools)
+        request = {"subject": self.subject, "most_questions": limit, **more}
+
+        def check(plan: ResearchPlan) -> None:
+            _validate_and_sort(plan, limit)
+
+        asked = json.dumps(request, ensure_ascii=False)
+        answer = agent.run(asked, journal=task.journal.within("planner"), check=check)
+        return _validate_and_sort(answer.value, limit)
+
+
+def build_planner_tools(context: StepContext) -> list[Tool[..., Any]]:
+    """Return the planner agent's only tool, `search`."""
+    return [build_standard_tools(context)["search"]]
+
+
+def _validate_and_sort(plan: ResearchPlan, limit: int) -> list[ResearchQuestion]:
+    """Validate a plan, and return its questions with each after those that it needs.
+
+    A `ValueError` tells the planner what to correct.
+    """
+    by_id = {each.id: each for each in plan.questions}
+    if len(plan.questions) > limit:
+        raise ValueError(f"It has {len(plan.questions)} questions, and the most is {limit}.")
+    if len(by_id) < len(plan.questions):
+        raise ValueError("Two questions have the same id.")
+    if len({title_key(each.question) for each in plan.questions}) < len(by_id):
+        raise ValueError("A question is asked twice.")
+    needs = {each.id: list(dict.fromkeys(each.needs or ())) for each in plan.questions}
+    if unknown := [n for needed in needs.values() for n in needed if n not in by_id]:
+        raise ValueError(f"No question has the id {unknown[0]}.")
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        cycle = " → ".join(map(str, error.args[1]))
+        raise ValueError(f"These questions need each other in a cycle: {cycle}.") from None
+    keys = {n: f"question {place}" for place, n in enumerate(order, 1)}
+    return [
+        ResearchQuestion(
+            keys[n], one_line(by_id[n].question), tuple(keys[each] for each in needs[n])
+        )
+        for n in order
+    ]
+
+
+UNANSWERED = "unanswered"
+MAX_SUMMARY_LENGTH = 600  # Chinese characters or English words
+
+
+class ResearchSummary(BaseModel):
+    summary: str | None
+
+
+@dataclass(frozen=True)
+class ResearchFinding:
+    """A researcher's cited answer to one question."""
+
+    question: str
+    summary: str
+    documents: dict[int, int]  # the id of each one that the summary cites, by its number there
+
+
+class SourceList:
+    """Numbers source documents as they are added. With a journal, the numbers survive a restart."""
+
+    def __init__(self, context: StepContext, journal: Journal | None = None) -> None:
+        self._items, self._journal, self._lock = context.store.items, journal, Lock()
+        entry = journal.read("sources") if journal else None
+        self.ids = from_json(list[int], entry.data) if entry else []
+
+    def documents(self) -> list[Document]:
+        """Load the documents, in the order of their numbers."""
+        return [self._items.document(each) for each in self.ids]
+
+    def add(self, document_id: int) -> int:
+        """Add a document unless it is listed already, and return its number.
+
+        A text that two researchers read at once, and both stored, gets one number.
+        """
+        new = self._items.document(document_id)
+        with self._lock:
+            for number, known in enumerate(self.documents(), 1):
+                if replace(known, read_at=new.read_at) == new:
+                    return number
+            self.ids.append(document_id)
+            if self._journal:
+                self._journal.write("sources", "source", self.ids)
+            return len(self.ids)
+
+    def merge_findings(self, findings: Iterable[ResearchFinding]) -> list[dict[str, str]]:
+        """Add the findings' sources, and return each question and summary, citations renumbered."""
+        answers = []
+        for each in findings:
+            numbers = {number: self.add(found) for number, found in each.documents.items()}
+            summary = renumber_citations(each.summary, numbers)
+            answers.append({"question": each.question, "summary": summary})
+        return answers
+
+
+@dataclass(frozen=True)
+class Researcher:
+    """Answers questions about a subject, each with an agent that searches and reads sources."""
+
+    context: StepContext
+    instructions: str
+    subject: str
+    language: Language
+    given: Sequence[int]  # the documents that the editor linked to
+
+    def answer(self, task: Task, question: str) -> ResearchFinding:
+        """Research one question and return a cited summary, or raise if no source answers it.
+
+        `task.inputs` are the findings that this question builds on.
+        """
+        context, source_list = self.context, SourceList(self.context, task.journal)
+        linked = len({source_list.add(each) for each in self.given})
+        earlier = [from_json(ResearchFinding, each) for each in task.inputs.values()]
+        known = source_list.merge_findings(earlier)
+        inherited = linked + sum(len(each.documents) for each in earlier)
+        asked = {"subject": self.subject, "question": question, "earlier_answers": known}
+        shown = excerpt_sources(context, source_list.documents()[:linked])
+        sources = context.prompt("sources", self.language, sources=shown)
+        request = f"{json.dumps(asked, ensure_ascii=False)}\n{sources}"
+        tools = build_source_tools(
+            context,
+            self.language,
+            source_list.documents,
+            source_list.add,
+            limit=inherited + MAX_SOURCES,
+        )
+        agent = context.agent(task, "researcher", self.instructions, ResearchSummary, tools)
+
+        def check(answer: ResearchSummary) -> None:
+            if (answer.summary or "").strip():
+                _validate_summary(answer.summary or "", source_list.documents())
+
+        summary = agent.run(request, journal=task.journal, check=check).value.summary
+        if not (summary := strip_controls(summary or "").strip()):
+            raise PermanentError(f"No source answers “{question}”.", kind=UNANSWERED)
+        cited = {each.source: source_list.ids[each.source - 1] for each in parse_citations(summary)}
+        return ResearchFinding(question, summary, cited)
+
+
+def _validate_summary(summary: str, documents: Sequence[Document]) -> None:
+    """Raise `ValueError` if a summary is too long, cites nothing, or cites an unknown passage."""
+    if (length := count_words(summary)) > MAX_SUMMARY_LENGTH:
+        raise ValueError(f"The summary has {length} words; the most is {MAX_SUMMARY_LENGTH}.")
+    if not (citations := parse_citations(summary)):
+        raise ValueError(
+            "It cites nothing. Mark each fact with its passage, as in [S1.2], or give null."
+        )
+    for each in citations:
+        known = 1 <= each.source <= len(documents)
+        if not (known and 1 <= (each.passage or 0) <= len(documents[each.source - 1].passages)):
+            raise ValueError(f"[{each}] is not a passage of your sources. Cite only what you read.")
+
+
+@dataclass(frozen=True)
+class ResearchSource:
     """A source that the research cites, as later steps see it."""
 
     number: int
@@ -37,16 +241,16 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Research:
+class ResearchOutput:
     """The output of the research step: cited answers, unanswered questions, and sources."""
 
     subject: str
     answers: list[dict[str, str]]
     unanswered: list[str]
-    sources: list[Source]
+    sources: list[ResearchSource]
 
 
-def research(context: StepContext, task: Task) -> Research:
+def research(context: StepContext, task: Task) -> ResearchOutput:
     """Run the research step: plan questions on the subject, and answer them with citations."""
     options = parse_step_options(context, ResearchOptions)
     if not (subject := one_line(render_step_template(context, task, options.subject, "subject"))):
@@ -57,7 +261,7 @@ def research(context: StepContext, task: Task) -> Research:
         context, render_step_template(context, task, options.planner, "planner"), subject
     )
     planned = _run_subgraph(
-        context, task, [Step("plan", partial(planner.plan, most=options.questions))]
+        context, task, [Step("plan", partial(planner.plan, limit=options.questions))]
     )
     questions = from_json(list[ResearchQuestion], planned.outputs["plan"])
     researcher = Researcher(
@@ -78,7 +282,7 @@ def research(context: StepContext, task: Task) -> Research:
 
 def _read_pasted_links(context: StepContext) -> Evidence:
     """Read and store the pages that the editor gave with `--source`."""
-    links = pasted_links(context)
+    links = load_pasted_links(context)
     leads = [lead_from_item(context, item) for item in links.items] if links else []
     return read_leads(context, leads, MAX_LINKS)
 
@@ -104,11 +308,11 @@ class _QuestionRunner:
     planner: Planner
     researcher: Researcher
     questions: Sequence[ResearchQuestion]
-    turns: Semaphore
+    slots: Semaphore
 
     def answer_or_replan(self, question: ResearchQuestion, task: Task) -> ResearchFinding:
         """Research a question. If it proves unanswerable, try one replacement for it."""
-        with self.turns:
+        with self.slots:
             if task.journal.read("failure") is None:
                 try:
                     return self.researcher.answer(task, question.title)
@@ -126,8 +330,8 @@ class _QuestionRunner:
         others = [each.title for each in self.questions if each != question]
         [new] = self.planner.plan(task, 1, failed=failed, other_questions=others)
         task.journal.note("replanned", f"“{question.title}” was planned again as “{new.title}”.")
-        afresh = replace(task, journal=task.journal.within("second question"))
-        return self.researcher.answer(afresh, new.title)
+        fresh_task = replace(task, journal=task.journal.within("second question"))
+        return self.researcher.answer(fresh_task, new.title)
 
 
 def _reason_or_raise(error: PublisherError) -> str:
@@ -143,7 +347,7 @@ def _combine_findings(
     subject: str,
     questions: Sequence[ResearchQuestion],
     outcome: GraphResult,
-) -> Research:
+) -> ResearchOutput:
     """Merge the questions' findings into one result with one list of sources.
 
     Raises if no question was answered.
@@ -159,10 +363,12 @@ def _combine_findings(
     for number, title in enumerate(unanswered, 1):
         task.journal.note(f"unanswered {number}", f"Went on without an answer to “{title}”.")
     source_list = SourceList(context)
-    answers = source_list.take_in(from_json(ResearchFinding, each) for each in found)
+    answers = source_list.merge_findings(from_json(ResearchFinding, each) for each in found)
     zone = context.services.zone
     sources = [
-        Source(number, each.title, each.site, each.url, source_list.ids[number - 1], each.day(zone))
+        ResearchSource(
+            number, each.title, each.site, each.url, source_list.ids[number - 1], each.day(zone)
+        )
         for number, each in enumerate(source_list.documents(), 1)
     ]
-    return Research(subject, answers, unanswered, sources)
+    return ResearchOutput(subject, answers, unanswered, sources)

@@ -15,7 +15,7 @@ from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
 
 
-def shape_of_step(context: StepContext, step: StepSettings | None = None) -> StepShape:
+def find_step_shape(context: StepContext, step: StepSettings | None = None) -> StepShape:
     """Return what a step's kind takes and gives, by default for the current step."""
     kind = (step or context.step).kind
     if shape := context.services.home.extensions.step_shapes.get(kind):
@@ -23,7 +23,7 @@ def shape_of_step(context: StepContext, step: StepSettings | None = None) -> Ste
     raise SettingsError(f"No plugin provides the step {kind} now. `publisher doctor` lists them.")
 
 
-def step_named(context: StepContext, name: str) -> StepSettings:
+def find_step(context: StepContext, name: str) -> StepSettings:
     """Return the settings of the workflow's step of this name."""
     return next(each for each in context.settings.steps if each.name == name)
 
@@ -42,7 +42,9 @@ def run_variables(context: StepContext) -> dict[str, Any]:
 
 def task_variables(context: StepContext, task: Task) -> dict[str, Any]:
     """Return a task's template variables: its inputs, item and failures, and the run's own."""
-    outputs = {name: public_output(context, name, output) for name, output in task.inputs.items()}
+    outputs = {
+        name: to_public_output(context, name, output) for name, output in task.inputs.items()
+    }
     failures = [
         {
             "step": each.step,
@@ -66,19 +68,19 @@ def is_condition_met(context: StepContext, task: Task) -> bool:
     return when is None or holds(when, task_variables(context, task), where)
 
 
-def public_output(context: StepContext, name: str, output: JsonValue) -> JsonValue:
+def to_public_output(context: StepContext, name: str, output: JsonValue) -> JsonValue:
     """Convert a step's whole output to the stable fields that templates may use."""
-    gives = shape_of_step(context, step_named(context, name)).gives
+    gives = find_step_shape(context, find_step(context, name)).gives
     if gives == DATA or output is None:
         return output
     if gives == "stories":
         stories = (each.story for each in from_json(Shortlist, output).candidates)
         rows = ((s.id, s.title, s.lead, s.items[0].url, s.source_names) for s in stories)
         return to_json([dict(zip(FIELDS[gives], row, strict=True)) for row in rows])
-    return [public_item(context, gives, each) for each in from_json(list[JsonValue], output)]
+    return [to_public_item(context, gives, each) for each in from_json(list[JsonValue], output)]
 
 
-def public_item(context: StepContext, gives: str, thing: Any) -> JsonValue:
+def to_public_item(context: StepContext, gives: str, thing: Any) -> JsonValue:
     """Convert one topic, article or draft to the stable fields that templates may use."""
     if gives == DATA or thing is None:
         return to_json(thing)
@@ -91,11 +93,11 @@ def public_item(context: StepContext, gives: str, thing: Any) -> JsonValue:
 
 def _public_task_item(context: StepContext, name: str, item: JsonValue) -> JsonValue:
     """Convert the item that a task of step `name` works on to the form that templates use."""
-    step = step_named(context, name)
+    step = find_step(context, name)
     if not follows_item_by_item(context, step):
         return item
-    return public_item(
-        context, shape_of_step(context, step_named(context, step.for_each)).gives, item
+    return to_public_item(
+        context, find_step_shape(context, find_step(context, step.for_each)).gives, item
     )
 
 
@@ -103,7 +105,7 @@ def follows_item_by_item(context: StepContext, step: StepSettings) -> bool:
     """Tell whether a step takes each item of an earlier step as it is, under the same key."""
     if step.source is None or step.source_fields:
         return False
-    source = step_named(context, step.source)
+    source = find_step(context, step.source)
     # A run may have lost a plugin, whose step gives articles only by fanning out.
     gives = STEP_SHAPES.get(source.kind, StepShape()).gives
     return source.for_each is not None or gives in ("topics", "articles")

@@ -1,16 +1,19 @@
-"""Saves a person's text as an article's next revision, wherever they typed it."""
+"""Changes an article in review: saves an edit, queues more work on it, or lets it expire."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from publisher.app import Services
 from publisher.articles.metadata import refresh_digest, tightest_limits
-from publisher.articles.notices import ai_notice_for, body_authors, has_generated_cover
-from publisher.articles.reports import report_builder_for
+from publisher.articles.notices import build_ai_notice, has_generated_cover, list_body_authors
+from publisher.articles.reports import load_report_builder
 from publisher.config.workflow import Workflow
 from publisher.domain.articles import Article, Origin
+from publisher.domain.errors import Refused
 from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
+from publisher.domain.states import ArticleStatus
 from publisher.runs.renamed_workflows import last_known_workflow
 from publisher.runs.snapshot import EditorRequest, take_snapshot
 from publisher.storage.review import Draft
@@ -32,14 +35,14 @@ def save_edit(
     earlier = services.store.articles.revisions(article.id)[: article.revision]
     workflow = last_known_workflow(services, article.workflow)
     has_model = services.home.model is not None
-    report_builder = report_builder_for(services, article, workflow.settings, has_model)
+    report_builder = load_report_builder(services, article, workflow.settings, has_model)
     limits = tightest_limits(services, workflow.settings.destinations)
     content = refresh_digest(content, report_builder.revisions, limits)
     report = report_builder.report(content, earlier[-1].report)
-    authors = body_authors(earlier, content.markdown, Origin.EDITOR)
+    authors = list_body_authors(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)
-    painted = has_generated_cover(earlier, content)
-    notice = ai_notice_for(workflow.settings, article, authors, directed, painted)
+    generated = has_generated_cover(earlier, content)
+    notice = build_ai_notice(workflow.settings, article, authors, directed, generated)
     draft = Draft(content, editor, Origin.EDITOR, report, notice)
     services.store.review.revise(article, draft, already_out=already_out)
     if not report_builder.unjudged_sentences(content, report):
@@ -55,3 +58,11 @@ def queue_follow_up_run(
     snapshot = to_json(replace(take_snapshot(services, workflow), errand=errand))
     about = errand.article.id
     return services.store.runs.add(workflow.name, snapshot, errand=kind, article_id=about)
+
+
+def expire_drafts(services: Services, workflow: Workflow) -> None:
+    """Mark as expired the workflow's drafts that have gone unreviewed for `expire_after`."""
+    review, age = services.store.review, workflow.settings.expire_after
+    for article in review.unreviewed_since(workflow.name, services.clock() - age):
+        with suppress(Refused):  # Someone has just got to it.
+            review.decide(article, ArticleStatus.EXPIRED, "expire_after", "Nobody reviewed it.")

@@ -10,12 +10,11 @@ from publisher.domain.stories import Document, StoredItem
 from publisher.domain.text import detect_language, one_line, shorten
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
-from publisher.pipeline.evidence import read_lead
-from publisher.pipeline.leads import lead_from_item
+from publisher.pipeline.evidence import lead_from_item, read_lead
 from publisher.render.escaping import escape_text, format_link
 
-DIGEST_STORIES = 8
-_EXCERPT_CHARACTERS = {"zh": 120, "en": 300}
+MAX_DIGEST_STORIES = 8
+_MAX_EXCERPT_LENGTH = {"zh": 120, "en": 300}
 _SENTENCE_END = re.compile(r"[。！？][”’」）]?|[.!?][\"”’)]?(?= [A-Z\"“])")
 _WORDS = {
     "zh": {
@@ -32,9 +31,9 @@ _WORDS = {
 }
 
 
-def digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
+def build_digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
     """Build the one topic of a run with no model: a digest of the top shortlisted stories."""
-    stories = [candidate.story for candidate in shortlist.candidates[:DIGEST_STORIES]]
+    stories = [candidate.story for candidate in shortlist.candidates[:MAX_DIGEST_STORIES]]
     documents = map_in_threads(
         partial(_store_document, context), (story.items[0] for story in stories)
     )
@@ -66,7 +65,7 @@ def _store_document(context: StepContext, item: StoredItem) -> int:
     return context.store.items.save_document(context.run.workflow, "", bare)
 
 
-def write_digest(topic: Topic, documents: list[Document]) -> Content:
+def write_news_digest(topic: Topic, documents: list[Document]) -> Content:
     """Compose a news digest in Markdown: a headline, excerpt and link for each document."""
     words = _WORDS[topic.language]
     blocks = [words["opening"]]
@@ -82,7 +81,7 @@ def write_digest(topic: Topic, documents: list[Document]) -> Content:
 def _excerpt(document: Document) -> str:
     """Return a document's opening, cut at the end of a sentence where possible."""
     text = one_line(" ".join(document.passages[:3]).partition("```")[0])
-    limit = _EXCERPT_CHARACTERS[detect_language(text)]
+    limit = _MAX_EXCERPT_LENGTH[detect_language(text)]
     if len(text) <= limit:
         return text
     ends = [end.end() for end in _SENTENCE_END.finditer(text[: limit + 2])]

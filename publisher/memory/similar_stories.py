@@ -1,4 +1,4 @@
-"""Finds the recent memo that a story is most like.
+"""Finds the recent entry that a story is most like.
 
 No threshold tells the same event from another about the same product, so these only shortlist.
 """
@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from publisher.domain.text import detect_language
-from publisher.memory.meaning import SemanticIndex
 from publisher.memory.recall import Recall
+from publisher.memory.semantic_index import SemanticIndex
 from publisher.storage.search_index import Indexed
 
 RECENT_WINDOW = timedelta(days=30)
@@ -22,7 +22,7 @@ _MIN_BY_WORDS, _MIN_BY_NAMES, _MIN_BY_MEANING = 0.2, 0.5, 0.55
 
 @dataclass(frozen=True)
 class StoryQuery:
-    """The headline, lead and day of a story to compare with recent memos."""
+    """The headline, lead and day of a story to compare with recent entries."""
 
     headline: str
     lead: str
@@ -34,36 +34,40 @@ class StoryQuery:
 
 
 @dataclass(frozen=True)
-class Resemblance:
-    """The memo that a story is most like, and how strongly."""
+class SimilarEntry:
+    """The entry that a story is most like, and how strongly."""
 
-    to: Indexed
+    indexed: Indexed
     strength: float  # 1 is just enough to be shortlisted
 
 
-def find_resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Resemblance | None]:
-    """Return, for each story, the most similar recent memo, or None if none is similar enough."""
+def find_similar_entries(
+    recall: Recall, stories: Sequence[StoryQuery]
+) -> list[SimilarEntry | None]:
+    """Return, for each story, the most similar recent entry, or None if none is similar enough."""
     index = recall.index
     index.catch_up()
-    recall.by_meaning(lambda meaning: meaning.catch_up(_SECONDS_TO_EMBED))
+    recall.try_semantic(lambda semantic: semantic.catch_up(_SECONDS_TO_EMBED))
     first = min((story.day for story in stories), default=date.max)
     recent = index.store.search_index.since(index.workflow, _window_start(first), _MAX_COMPARED)
     if not recent:
         return [None] * len(stories)
-    terms = [index.terms_of(story.text) for story in stories]
+    terms = [index.index_terms(story.text) for story in stories]
     holders = Counter(term for each in recent for term in each.terms)
     weights = {t: 1 / math.log2(1 + holders.get(t, 1)) for t in set(holders).union(*terms)}
     sizes = {each.id: _total_weight(each.terms, weights) for each in recent}
     languages = {each.id: detect_language(each.memo.text) for each in recent}
-    meant = recall.by_meaning(lambda meaning: _semantic_similarities(meaning, stories, recent))
+    by_embedding = recall.try_semantic(
+        lambda semantic: _semantic_similarities(semantic, stories, recent)
+    )
 
-    def closest(place: int, story: StoryQuery) -> Resemblance | None:
-        """Return the story's best match among the recent memos, if it is strong enough."""
+    def closest(place: int, story: StoryQuery) -> SimilarEntry | None:
+        """Return the story's best match among the recent entries, if it is strong enough."""
         own, language = terms[place], detect_language(story.text)
-        headline, size = index.terms_of(story.headline), _total_weight(own, weights)
+        headline, size = index.index_terms(story.headline), _total_weight(own, weights)
 
         def strength(each: Indexed) -> float:
-            """Score a memo's similarity to the story, by words and by meaning. 1 is just enough."""
+            """Score an entry's similarity to the story, by words and meaning. 1 is just enough."""
             words = 0.0
             if len(own & each.terms) > 1:
                 whole = _total_weight(own & each.terms, weights) / math.sqrt(size * sizes[each.id])
@@ -74,11 +78,11 @@ def find_resemblances(recall: Recall, stories: Sequence[StoryQuery]) -> list[Res
             if language != languages[each.id]:
                 chinese, other = (own, each.terms) if language == "zh" else (each.terms, own)
                 words = max(words, _name_overlap(chinese, other, weights) / _MIN_BY_NAMES)
-            meaning = meant[place].get(each.id, 0) / _MIN_BY_MEANING if meant else 0
-            return max(words, meaning) + 0.25 * min(words, meaning)
+            semantic = by_embedding[place].get(each.id, 0) / _MIN_BY_MEANING if by_embedding else 0
+            return max(words, semantic) + 0.25 * min(words, semantic)
 
         near = (each for each in recent if (each.memo.day or date.min) >= _window_start(story.day))
-        found = (Resemblance(each, strength(each)) for each in near)
+        found = (SimilarEntry(each, strength(each)) for each in near)
         best = max(found, key=lambda each: each.strength, default=None)
         return best if best and best.strength >= 1 else None
 
@@ -111,13 +115,13 @@ def _name_overlap(
 
 
 def _semantic_similarities(
-    meaning: SemanticIndex, stories: Sequence[StoryQuery], recent: Sequence[Indexed]
+    semantic: SemanticIndex, stories: Sequence[StoryQuery], recent: Sequence[Indexed]
 ) -> list[dict[int, float]]:
-    """Return, for each story, its embedding's similarity to each recent memo, by the memo's id."""
-    asked = meaning.embed([story.text for story in stories])
+    """Return, for each story, its embedding's similarity to each recent entry, by entry id."""
+    asked = semantic.embed([story.text for story in stories])
     found: list[dict[int, float]] = [{} for _ in stories]
     for start in range(0, len(recent), 100):  # Unpacked, a vector takes up to 260 kB.
-        vectors = meaning.vectors_of([each.id for each in recent[start : start + 100]])
-        for own, likenesses in zip(asked, found, strict=True):
-            likenesses |= {n: meaning.likeness(own, vector) for n, vector in vectors.items()}
+        vectors = semantic.load_vectors([each.id for each in recent[start : start + 100]])
+        for own, similarities in zip(asked, found, strict=True):
+            similarities |= {n: semantic.similarity(own, vector) for n, vector in vectors.items()}
     return found

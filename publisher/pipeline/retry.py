@@ -1,31 +1,75 @@
-"""A retry's last step: prepare, check and mend the drafts that entered review without that."""
+"""What a retry of a run does: discard the replies that failed, and make up for skipped work."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from publisher.agent.errors import AGENT_FAILURES
 from publisher.app import Services
 from publisher.articles.metadata import is_digest_from_opening
 from publisher.articles.notices import AUTHORS
 from publisher.config.step_settings import StepSettings
 from publisher.domain.articles import Article, Manuscript, Origin, Revision
-from publisher.domain.journal import JsonValue, from_json, to_json
+from publisher.domain.errors import Fault
+from publisher.domain.flags import UNCHECKED
+from publisher.domain.journal import Entry, JsonValue, from_json, to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
 from publisher.engine.graph import Step, Task
-from publisher.pipeline.check import Checker
+from publisher.pipeline.check import ArticleChecker
 from publisher.pipeline.context import StepContext
+from publisher.pipeline.custom.research import UNANSWERED
 from publisher.pipeline.deliver import deliver
-from publisher.pipeline.prepare import with_metadata
-from publisher.pipeline.shortfalls import Shortfall, shortfalls_by_retry
+from publisher.pipeline.evidence import Evidence
+from publisher.pipeline.fallbacks import TOO_LONG, Shortfall, list_shortfalls_by_retry
+from publisher.pipeline.prepare import choose_metadata
 from publisher.runs.snapshot import Snapshot
 from publisher.storage.review import Draft, Route
 
-_PREPARED = ("title", "digest", "tags", "category", "slug")
+_CONVERSATION_KINDS = ("prompt", "turn", "tool", "repair")
+_RESTART = re.compile(r"/restart \d+$")
 
 
-def finishing_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
+def entries_to_discard(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
+    """Return a failed task's journal entries that would make it fail again if replayed.
+
+    After an outage or a wrong key there are none: every reply so far was good.
+    """
+    if fault.kind == UNANSWERED:
+        return recorded
+    if fault.kind == "context":  # The model may be another by now, so start from the whole task.
+        return [each for each in recorded if each.kind == TOO_LONG]
+    if fault.kind == "no_evidence":
+        readings = (each for each in recorded if each.kind == "evidence")
+        return [each for each in readings if not from_json(Evidence, each.data).documents]
+    if fault.kind not in (*AGENT_FAILURES, UNCHECKED):
+        return ()
+    return recorded[_first_bad_index(fault, recorded) :]
+
+
+def _first_bad_index(fault: Fault, recorded: Sequence[Entry]) -> int:
+    """Return the index of the first entry to discard from a failed agent's conversation.
+
+    The agent that spoke last is the one that failed: parallel agents have a task each.
+    """
+    keys = [each.key for each in recorded]
+    spoken = [each.key for each in recorded if each.kind in _CONVERSATION_KINDS]
+    if not spoken:
+        return 0
+    agent = _RESTART.sub("", spoken[-1].rpartition("/")[0])
+    if fault.kind == "bad_answer":  # The turns in which it only used tools were sound.
+        for each in recorded:
+            if each.kind == "repair" and each.key.rpartition("/")[0] == agent:
+                return keys.index(each.key.removesuffix(" repair"))
+    return keys.index(f"{agent}/prompt")
+
+
+_METADATA_FIELDS = ("title", "digest", "tags", "category", "slug")
+
+
+def build_finishing_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
     """Build the steps that do the preparing, checking and mending that a run skipped.
 
     There is one for each retry that found shortfalls. They run in turn, after the workflow's steps.
@@ -37,7 +81,7 @@ def finishing_steps(services: Services, run: Run, snapshot: Snapshot) -> list[St
             partial(_finish_article, context, each),
             entries=partial(_article_ids, each),
         )
-        for number, each in enumerate(shortfalls_by_retry(services.store, run), 1)
+        for number, each in enumerate(list_shortfalls_by_retry(services.store, run), 1)
     ]
 
 
@@ -59,8 +103,8 @@ def _finish_article(context: StepContext, shortfalls: Sequence[Shortfall], task:
     # If an editor saves meanwhile, the next attempt must not replay the check of the old text.
     of_this_text = replace(task, journal=task.journal.within(f"revision {latest.number}"))
     edited = (each.content for each in revisions[::-1] if each.origin is not Origin.MODEL)
-    checked = Checker(context, of_this_text, article).check_and_mend(
-        Manuscript(article.id, content, latest.report), spare=next(edited, None)
+    checked = ArticleChecker(context, of_this_text, article).check_and_mend(
+        Manuscript(article.id, content, latest.report), protected=next(edited, None)
     )
     _save_checked(context, article, latest, checked)
     return deliver(context, replace(task, item=to_json(checked)))
@@ -75,10 +119,10 @@ def _prepare_again(
     """
     errand, now = context.snapshot.errand, revisions[-1].content
     written = revisions[errand.article.revision if errand else 0].content
-    apart = replace(task, journal=task.journal.within("prepare"))
-    ask = partial(with_metadata, context.as_step("prepare"), apart, article, now)
-    prepared = apart.journal.once("result", "result", Content, ask)
-    names = ("digest",) if errand else _PREPARED  # A revision renews only the digest.
+    subtask = replace(task, journal=task.journal.within("prepare"))
+    ask = partial(choose_metadata, context.as_step("prepare"), subtask, article, now)
+    prepared = subtask.journal.once("result", "result", Content, ask)
+    names = ("digest",) if errand else _METADATA_FIELDS  # A revision renews only the digest.
     untouched = [name for name in names if getattr(now, name) == getattr(written, name)]
     if is_digest_from_opening(now.digest, now.markdown):  # It followed an edit of the body.
         untouched.append("digest")

@@ -1,6 +1,6 @@
-"""Compares texts by meaning, and keeps the memos' vectors in step with the model.
+"""Compares texts by meaning, and keeps the entries' vectors in step with the model.
 
-A search scans one bit for each dimension of every memo, which is all that stays in memory, then
+A search scans one bit for each dimension of every entry, which is all that stays in memory, then
 reads the whole vectors of the nearest few.
 """
 
@@ -19,7 +19,7 @@ from publisher.storage.store import Store
 
 MAX_EMBEDDED = 2000  # in one catching up
 _MAX_RESCORED = 200
-_CHARACTERS = 600
+_MAX_TEXT_LENGTH = 600
 # Some models put unrelated texts at a cosine of 0, and others at 0.7. These show which.
 _UNRELATED = (
     "The city council votes to widen the coast road",
@@ -33,7 +33,7 @@ _UNRELATED = (
 
 @dataclass(frozen=True)
 class SemanticIndex:
-    """Embeds one workflow's memos, and finds those nearest in meaning to a text.
+    """Embeds one workflow's entries, and finds those nearest in meaning to a text.
 
     Its methods raise an `OutsideError` wherever the embedding model fails.
     """
@@ -52,12 +52,12 @@ class SemanticIndex:
             raise PermanentError(f"{self.embedder.name} sent vectors of different lengths.")
         return made
 
-    def likeness(self, one: Vector, other: Vector) -> float:
+    def similarity(self, one: Vector, other: Vector) -> float:
         """Return two vectors' similarity: about 0 if unrelated and 1 if equal, for any model."""
         return self._rescale(_cosine(one, other)) if one and other else 0
 
     def catch_up(self, seconds: float) -> int:
-        """Embed the latest memos with no vector, for about `seconds`. Return how many remain."""
+        """Embed the latest entries with no vector, for about `seconds`. Return how many remain."""
         store, workflow, ends = self.store, self.workflow, time.monotonic() + seconds
         waiting = store.search_index.count(workflow) - store.vectors.count(
             workflow, self._model_key
@@ -76,7 +76,7 @@ class SemanticIndex:
         return max(waiting, 0)
 
     def nearest(self, query: Vector) -> dict[int, float]:
-        """Return the similarity of the memos nearest to the query vector, by their ids."""
+        """Return the similarity of the entries nearest to the query vector, by their ids."""
         import numpy as np  # slow to load
 
         if not query:
@@ -92,9 +92,9 @@ class SemanticIndex:
         cosines = (whole * np.array(query)).sum(axis=1)
         return dict(zip(near, map(self._rescale, cosines.tolist()), strict=True))
 
-    def vectors_of(self, memo_ids: Collection[int]) -> dict[int, Vector]:
-        """Load the stored vectors of these memos, by their ids."""
-        stored = self.store.vectors.get(self._model_key, memo_ids)
+    def load_vectors(self, entry_ids: Collection[int]) -> dict[int, Vector]:
+        """Load the stored vectors of these entries, by their ids."""
+        stored = self.store.vectors.get(self._model_key, entry_ids)
         return {n: struct.unpack(f"<{len(data) // 2}e", data) for n, data in stored.items()}
 
     @cached_property
@@ -124,7 +124,7 @@ class SemanticIndex:
     def _embed_batch(self, texts: Sequence[str]) -> list[Vector]:
         """Embed one batch as unit vectors. If it is refused, embed its texts one by one."""
         try:
-            made = self.embedder.embed([text[:_CHARACTERS] or "-" for text in texts])
+            made = self.embedder.embed([text[:_MAX_TEXT_LENGTH] or "-" for text in texts])
         except PermanentError as error:
             if error.kind not in ("content_filter", "context"):
                 raise

@@ -12,16 +12,24 @@ from itertools import product
 from math import fsum, isclose, log
 
 from publisher.checks.contract import CheckInput, Passage
-from publisher.checks.numbers.agreement import in_base_units, measure_of, year_in
 from publisher.checks.numbers.amounts import SMALL_WORDS, Amount
-from publisher.checks.numbers.dates import Moment
-from publisher.checks.numbers.evidence import MAX_CANDIDATES, Dated, Mention, SourceFigures, Stated
+from publisher.checks.numbers.dates import DateOrTime
+from publisher.checks.numbers.source_figures import (
+    MAX_CANDIDATES,
+    AmountMention,
+    DateMention,
+    Mention,
+    SourceFigures,
+    measure_name,
+    parse_year,
+    to_base_units,
+)
 from publisher.checks.numbers.units import count_different_things
 from publisher.checks.sentences import Sentence
 from publisher.domain.citations import Citation
 from publisher.domain.text import HAN, detect_language, tokenize
 
-Claim = Amount | Moment
+Claim = Amount | DateOrTime
 
 # Weights, in units of one shared word that occurs in one passage only.
 _CITED = 3
@@ -34,33 +42,37 @@ _MAX_PASSAGES = 24
 _MAX_MENTIONS = 60
 _REACH = 160
 # How many figures of the sources may be looked at as rivals, in one article.
-_SPARE_LOOKS = 100_000
-_LOOKS_PER_CLAIM = 10
+_SPARE_COMPARISONS = 100_000
+_COMPARISONS_PER_CLAIM = 10
 
 _LETTER = re.compile(r"[^\W\d]")
 _SENTENCE_END = re.compile(r"[。！？\n]|[.!?](?=\s)")
 _CLAUSE_END = re.compile(r"[。！？；，\n]|[.!?;,](?=\s)")
-_Words = tuple[frozenset[str], frozenset[str]]  # of a figure's clause, and of its sentence
+_Stems = tuple[frozenset[str], frozenset[str]]  # of a figure's clause, and of its sentence
 
 
-def are_alike(claim: Claim, mention: Mention) -> bool:
+def could_be_confused(claim: Claim, mention: Mention) -> bool:
     """Return whether a claim and a source's figure are of a kind that a writer could mix up."""
-    if isinstance(claim, Moment):
+    if isinstance(claim, DateOrTime):
         names = {name for name, _ in claim.readings[0]}
-        return isinstance(mention, Dated) and any(name in names for name, _ in mention.fields)
-    if not isinstance(mention, Stated):
+        return isinstance(mention, DateMention) and any(name in names for name, _ in mention.fields)
+    if not isinstance(mention, AmountMention):
         return False
     source = mention.amount
     if source.idiom or source.name != claim.name or not (claim.readings and source.readings):
         return False
-    said, known = claim.readings[0], source.readings[0]
-    if measure_of(said) != measure_of(known) or source.hedge == "several" or year_in(source):
+    claimed, known = claim.readings[0], source.readings[0]
+    if (
+        measure_name(claimed) != measure_name(known)
+        or source.hedge == "several"
+        or parse_year(source)
+    ):
         return False
-    if said.unit:
+    if claimed.unit:
         return True
     if claim.casual and not _could_be_miscounted(claim, source):
         return False
-    same_size = known.value / 20 <= said.value <= known.value * 20
+    same_size = known.value / 20 <= claimed.value <= known.value * 20
     return same_size and not count_different_things(claim.noun, source.noun)
 
 
@@ -78,23 +90,23 @@ def _could_be_miscounted(claim: Amount, source: Amount) -> bool:
 
 def _is_less_specific(rival: Mention, claim: Claim) -> bool:
     """Return whether a rival date is only a part of the claimed one, as "the 9th" is of May 9."""
-    if isinstance(claim, Moment) and isinstance(rival, Dated):
-        return any(rival.fields <= said for said in claim.readings)
+    if isinstance(claim, DateOrTime) and isinstance(rival, DateMention):
+        return any(rival.fields <= claimed for claimed in claim.readings)
     return False
 
 
 def _states_outright(claim: Claim, mention: Mention) -> bool:
     """Return whether a mention states the claim itself, not by rounding, idiom or implication."""
-    if isinstance(claim, Moment):
-        return not isinstance(mention, Dated) or any(
-            said <= mention.fields for said in claim.readings
+    if isinstance(claim, DateOrTime):
+        return not isinstance(mention, DateMention) or any(
+            claimed <= mention.fields for claimed in claim.readings
         )
-    if not isinstance(mention, Stated):
+    if not isinstance(mention, AmountMention):
         return True
     return not mention.amount.idiom and any(
-        measure_of(said) == measure_of(known)
-        and (claim.hedge or isclose(in_base_units(said), in_base_units(known)))
-        for said, known in product(claim.readings, mention.amount.readings)
+        measure_name(claimed) == measure_name(known)
+        and (claim.hedge or isclose(to_base_units(claimed), to_base_units(known)))
+        for claimed, known in product(claim.readings, mention.amount.readings)
     )
 
 
@@ -116,7 +128,7 @@ def _content_stems(text: str) -> frozenset[str]:
     return frozenset(each[:5] for each in found if len(each) > 1)  # a crude stem
 
 
-def _stems_around(text: str, start: int, end: int) -> _Words:
+def _stems_around(text: str, start: int, end: int) -> _Stems:
     """Return the word stems of the clause, and of the sentence, around a span of text."""
     before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
     if not _LETTER.search(before + after):  # as in a table of figures
@@ -128,29 +140,29 @@ def _stems_around(text: str, start: int, end: int) -> _Words:
     return words if clause == sentence else _content_stems(clause), words
 
 
-class Places:
+class PassageIndex:
     """Indexes the sources' passages by citation and by word, and budgets the search for rivals."""
 
-    def __init__(self, subject: CheckInput, evidence: SourceFigures) -> None:
-        self.mentions = evidence.in_passage
+    def __init__(self, article: CheckInput, figures: SourceFigures) -> None:
+        self.mentions = figures.in_passage
         self._holding: dict[str, list[Citation]] = defaultdict(list)
-        self.language = {each.citation: detect_language(each.text) for each in subject.passages}
-        self.looks_left = _SPARE_LOOKS
-        self.ran_out = False
-        self._around: dict[Mention, _Words] = {}
+        self.language = {each.citation: detect_language(each.text) for each in article.passages}
+        self.comparisons_left = _SPARE_COMPARISONS
+        self.over_budget = False
+        self._around: dict[Mention, _Stems] = {}
         self._weights: dict[frozenset[str], float] = {}
-        for passage in subject.passages:
+        for passage in article.passages:
             for word in _content_stems(passage.text):
                 self._holding[word].append(passage.citation)
 
-    def weight(self, words: frozenset[str]) -> float:
+    def weigh(self, words: frozenset[str]) -> float:
         """Score a set of words: the fewer passages hold a word, the more it adds."""
         if words not in self._weights:
             counts = (len(self._holding.get(word, ())) for word in words)
             self._weights[words] = fsum(1 / (1 + log(count)) for count in counts if count)
         return self._weights[words]
 
-    def most_similar(self, text: str) -> list[Citation]:
+    def find_most_similar(self, text: str) -> list[Citation]:
         """Return the citations of the two passages that share the most rare words with a text."""
         scores: Counter[Citation] = Counter()
         for word in sorted(_content_stems(text)):
@@ -159,7 +171,7 @@ class Places:
                 scores.update(dict.fromkeys(holding, _MAX_PASSAGES // max(len(holding), 1)))
         return [citation for citation, _ in scores.most_common(2)]
 
-    def around(self, mention: Mention) -> _Words:
+    def stems_near(self, mention: Mention) -> _Stems:
         """Return the word stems of the clause, and of the sentence, in which a mention stands."""
         if mention not in self._around:
             text = mention.passage.text if mention.passage else ""
@@ -168,43 +180,43 @@ class Places:
         return self._around[mention]
 
 
-class SourceContext:
+class RivalFinder:
     """Finds rivals: figures in the sources that fit a sentence better than those it states.
 
     `support` holds the mentions that agree with each of the sentence's claims.
     """
 
     def __init__(
-        self, places: Places, sentence: Sentence, support: Mapping[Claim, Sequence[Mention]]
+        self, passages: PassageIndex, sentence: Sentence, support: Mapping[Claim, Sequence[Mention]]
     ) -> None:
-        self._places = places
+        self._passages = passages
         self._sentence = sentence
         self._support = support
         self._language = "zh" if re.search(f"[{HAN}]", sentence.text) else "en"
         self._cited = (sentence.citations or sentence.nearby)[:_MAX_PASSAGES]
         # A figure that the sources state once places a sentence better than a common one.
-        self._telling = {claim: len(found) ** -0.5 for claim, found in support.items() if found}
-        self._all_telling = fsum(self._telling.values())
-        places.looks_left += _LOOKS_PER_CLAIM * len(support)
+        self._rarity = {claim: len(found) ** -0.5 for claim, found in support.items() if found}
+        self._total_rarity = fsum(self._rarity.values())
+        passages.comparisons_left += _COMPARISONS_PER_CLAIM * len(support)
 
-    def rival(self, claim: Claim) -> Mention | None:
+    def find_rival(self, claim: Claim) -> Mention | None:
         """Return the figure of the claim's kind that best fits the sentence but is not in it."""
-        said = _stems_around(self._sentence.text, claim.start, claim.end)
+        claimed = _stems_around(self._sentence.text, claim.start, claim.end)
         return max(
             self._candidate_rivals(claim),
-            key=lambda each: self._context_fit(claim, said, each),
+            key=lambda each: self._context_fit(claim, claimed, each),
             default=None,
         )
 
     def _candidate_rivals(self, claim: Claim) -> list[Mention]:
         """Return the unused figures that the claim could be a mistake for; none if over budget."""
-        if self._places.looks_left <= 0:
-            self._places.ran_out = True
+        if self._passages.comparisons_left <= 0:
+            self._passages.over_budget = True
             return []
-        self._places.looks_left -= len(self._unused_mentions)
-        return [each for each in self._unused_mentions if are_alike(claim, each)]
+        self._passages.comparisons_left -= len(self._unused_mentions)
+        return [each for each in self._unused_mentions if could_be_confused(claim, each)]
 
-    def better_than_support(self, claim: Claim) -> Mention | None:
+    def find_better_fit(self, claim: Claim) -> Mention | None:
         """Return a different figure that fits the sentence clearly better than all equal ones."""
         support = self._support[claim]
         everywhere = len(support) >= MAX_CANDIDATES or any(not each.passage for each in support)
@@ -212,27 +224,27 @@ class SourceContext:
             return partner
         if everywhere:
             return None
-        said = _stems_around(self._sentence.text, claim.start, claim.end)
-        if self._is_unbeatable(claim, said):
+        claimed = _stems_around(self._sentence.text, claim.start, claim.end)
+        if self._is_unbeatable(claim, claimed):
             return None
-        if not (rival := self.rival(claim)) or _is_less_specific(rival, claim):
+        if not (rival := self.find_rival(claim)) or _is_less_specific(rival, claim):
             return None
-        fit = self._context_fit(claim, said, rival), self._clause_fit(said, rival)
+        fit = self._context_fit(claim, claimed, rival), self._clause_fit(claimed, rival)
         beaten = all(
-            self._rival_beats(claim, said, fit, e, e.passage == rival.passage) for e in support
+            self._rival_beats(claim, claimed, fit, e, e.passage == rival.passage) for e in support
         )
         return rival if beaten else None
 
-    def _is_unbeatable(self, claim: Claim, said: _Words) -> bool:
+    def _is_unbeatable(self, claim: Claim, claimed: _Stems) -> bool:
         """Return whether even a perfect rival would lose, which saves looking for one."""
-        clause, sentence = map(self._places.weight, said)
-        beside = self._all_telling - self._telling[claim]
+        clause, sentence = map(self._passages.weigh, claimed)
+        beside = self._total_rarity - self._rarity[claim]
         pointed = _CITED * bool(self._cited) + _BESIDE_ANOTHER_FIGURE * beside
         best = pointed + (sentence + clause) / 2, clause
         equal = max(self._support[claim], key=self._count_figures_in_passage)
         return not (
-            self._rival_beats(claim, said, best, equal, near=False)
-            or (clause > _LEAD and self._rival_beats(claim, said, best, equal, near=True))
+            self._rival_beats(claim, claimed, best, equal, near=False)
+            or (clause > _LEAD and self._rival_beats(claim, claimed, best, equal, near=True))
         )
 
     def _count_figures_in_passage(self, mention: Mention) -> int:
@@ -256,17 +268,17 @@ class SourceContext:
         return next((e for e in rivals if any(_in_same_clause(e, p) for p in partners)), None)
 
     def _rival_beats(
-        self, claim: Claim, said: _Words, fit: tuple[float, float], equal: Mention, near: bool
+        self, claim: Claim, claimed: _Stems, fit: tuple[float, float], equal: Mention, near: bool
     ) -> bool:
         """Return whether a rival fits the sentence clearly better than the mention `equal`.
 
         `fit` is the rival's, in all and by its clause. If `near`, the two share a passage.
         """
-        ours, (theirs, their_clause) = self._context_fit(claim, said, equal), fit
+        ours, (theirs, their_clause) = self._context_fit(claim, claimed, equal), fit
         if equal.passage and (near or self._is_cited(equal.passage)):
             # Here only the clauses tell two figures apart, and only in one language.
-            comparable = self._places.language[equal.passage.citation] == self._language
-            clause_lead = their_clause - 2 * self._clause_fit(said, equal)
+            comparable = self._passages.language[equal.passage.citation] == self._language
+            clause_lead = their_clause - 2 * self._clause_fit(claimed, equal)
             return comparable and theirs > ours and clause_lead > _LEAD
         if not _states_outright(claim, equal):
             return theirs - ours > _LEAD_INDIRECT
@@ -275,44 +287,53 @@ class SourceContext:
     def _is_cited(self, passage: Passage) -> bool:
         return passage.citation in self._cited
 
-    def _clause_fit(self, said: _Words, mention: Mention) -> float:
+    def _clause_fit(self, claimed: _Stems, mention: Mention) -> float:
         """Score the words that the claim's clause shares with the mention's."""
-        return self._places.weight(said[0] and said[0] & self._places.around(mention)[0])
+        return self._passages.weigh(
+            claimed[0] and claimed[0] & self._passages.stems_near(mention)[0]
+        )
 
-    def _context_fit(self, claim: Claim, said: _Words, mention: Mention) -> float:
+    def _context_fit(self, claim: Claim, claimed: _Stems, mention: Mention) -> float:
         """Score how well a mention fits the sentence, by citation, nearby figures and words."""
         if mention.passage is None:
             return 0
         citation = mention.passage.citation
-        shared = self._places.weight(said[1] and said[1] & self._places.around(mention)[1])
+        shared = self._passages.weigh(
+            claimed[1] and claimed[1] & self._passages.stems_near(mention)[1]
+        )
         others = {
-            id(other): telling  # A claim is slow to hash.
-            for other, start, telling in self._anchors.get(citation, [])[:_MAX_MENTIONS]
+            id(other): rarity  # A claim is slow to hash.
+            for other, start, rarity in self._anchors.get(citation, [])[:_MAX_MENTIONS]
             if other is not claim and abs(start - mention.start) < _REACH
         }
         beside = fsum(others.values())
         pointed = _CITED * self._is_cited(mention.passage) + _BESIDE_ANOTHER_FIGURE * beside
-        return pointed + (shared + self._clause_fit(said, mention)) / 2
+        return pointed + (shared + self._clause_fit(claimed, mention)) / 2
 
     @cached_property
     def _anchors(self) -> dict[Citation, list[tuple[Claim, int, float]]]:
         """Where in each passage the sentence's figures stand; this needs no common language."""
         anchors: dict[Citation, list[tuple[Claim, int, float]]] = defaultdict(list)
-        for claim, telling in self._telling.items():
+        for claim, rarity in self._rarity.items():
             for each in dict.fromkeys(self._support[claim]):
                 if each.passage:
-                    anchors[each.passage.citation].append((claim, each.start, telling))
+                    anchors[each.passage.citation].append((claim, each.start, rarity))
         return anchors
 
     @cached_property
     def _unused_mentions(self) -> list[Mention]:
         """The figures in the cited, or most similar, passages that the sentence does not state."""
-        used = {(home, start) for home, found in self._anchors.items() for _, start, _ in found}
-        cited = [each for each in self._cited if each in self._places.mentions]
-        homes = cited or [*self._places.most_similar(self._sentence.text), *self._anchors]
+        used = {
+            (citation, start) for citation, found in self._anchors.items() for _, start, _ in found
+        }
+        cited = [each for each in self._cited if each in self._passages.mentions]
+        citations = cited or [
+            *self._passages.find_most_similar(self._sentence.text),
+            *self._anchors,
+        ]
         return [
             each
-            for home in list(dict.fromkeys(homes))[:_MAX_PASSAGES]
-            for each in self._places.mentions[home][:_MAX_MENTIONS]
-            if (home, each.start) not in used
+            for citation in list(dict.fromkeys(citations))[:_MAX_PASSAGES]
+            for each in self._passages.mentions[citation][:_MAX_MENTIONS]
+            if (citation, each.start) not in used
         ]

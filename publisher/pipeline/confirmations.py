@@ -1,0 +1,105 @@
+"""Asks a person to confirm the day's topics, a step, its result, or a tool's call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Literal
+
+from publisher.agent.effects import Confirm, Proposal
+from publisher.domain.articles import Topic
+from publisher.domain.journal import JsonValue, from_json
+from publisher.engine.graph import Task, Wait
+from publisher.pipeline.context import StepContext
+from publisher.storage.confirmations import Confirmation
+
+MAX_WAIT_FOR_ANSWER = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class TopicChoice:
+    """A topic that the editor kept, by its number, with any direction for the writer."""
+
+    number: int
+    view: str | None = None
+
+
+def parse_offered_topics(asked: Confirmation) -> list[Topic]:
+    """Return the topics that a confirmation offers. A yes-or-no question has none."""
+    return from_json(list[Topic], asked.question) if isinstance(asked.question, list) else []
+
+
+def find_topic_confirmation(among: Sequence[Confirmation]) -> Confirmation | None:
+    """Return the first of these confirmations that offers topics, or None."""
+    return next((each for each in among if isinstance(each.question, list)), None)
+
+
+def parse_topic_choices(asked: Confirmation) -> list[TopicChoice]:
+    """Return the editor's choices among the topics that a confirmation offered."""
+    return from_json(list[TopicChoice], asked.answer or [])
+
+
+def confirm_topics(context: StepContext, task: Task, topics: Sequence[Topic]) -> list[Topic]:
+    """Ask the editor which topics to write, and return those that they kept.
+
+    Raises `Wait` while the question is open. With no answer in time, none are kept.
+    """
+    run, now = context.run, context.services.clock()
+    asked = context.store.confirmations.ask(
+        run.id, task.journal.path, topics, now + MAX_WAIT_FOR_ANSWER
+    )
+    if asked.answered_by is None:
+        if now < asked.expires_at:
+            raise Wait(asked.expires_at, f"Its topics wait for `publisher runs confirm {run.id}`.")
+        task.journal.note("nothing", "No topics today: nobody confirmed them within a day.")
+        return []
+    offered, choices = parse_offered_topics(asked), parse_topic_choices(asked)
+    task.journal.note(
+        "confirmed", f"{asked.answered_by} kept {len(choices)} of {len(offered)} topic(s)."
+    )
+    return [replace(offered[each.number - 1], view=each.view) for each in choices]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A yes-or-no question for a person, about a step or a tool call."""
+
+    # Before a step, after it, before a call, or before repeating a call that was cut short.
+    about: Literal["before", "after", "call", "again"]
+    name: str  # of the step or the tool
+    shown: JsonValue  # what the step works on, its result, or the call's arguments
+
+
+def parse_question(asked: Confirmation) -> Question | None:
+    """Return a stored confirmation's yes-or-no question, or None if it offers topics instead."""
+    return from_json(Question, asked.question) if isinstance(asked.question, dict) else None
+
+
+def ask_yes_or_no(context: StepContext, task: Task, key: str, question: Question) -> bool:
+    """Ask a person the question, and return whether they said yes.
+
+    Raises `Wait` while it is open. With no answer in time, it is no.
+    """
+    run, now, journal = context.run, context.services.clock(), task.journal
+    path = journal.within(key).path
+    asked = context.store.confirmations.ask(run.id, path, question, now + MAX_WAIT_FOR_ANSWER)
+    if asked.answered_by is not None:
+        who, what = asked.answered_by, question.name
+        said = f"{who} said yes to {what}." if asked.answer else f"{who} said no to {what}."
+        journal.note(f"{key} answered", said)
+        return bool(asked.answer)
+    if now < asked.expires_at:
+        raise Wait(asked.expires_at, f"A question waits for `publisher runs confirm {run.id}`.")
+    journal.note(f"{key} answered", f"Nobody confirmed {question.name} within a day.")
+    return False
+
+
+def build_tool_confirmer(context: StepContext, task: Task) -> Confirm:
+    """Return the callback by which an agent asks a person to confirm a tool call."""
+
+    def confirm(proposal: Proposal) -> bool:
+        question = Question(
+            "again" if proposal.cut_short else "call", proposal.tool, proposal.arguments
+        )
+        return ask_yes_or_no(context, task, f"{proposal.request_id} {proposal.cut_short}", question)
+
+    return confirm
