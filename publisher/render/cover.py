@@ -27,8 +27,8 @@ _LEADING = {"zh": 1.36, "en": 1.24}
 _MAX_TITLE_LENGTH = 120
 _SIMPLIFIED_CHINESE_FACE = 2
 _SCALE = 2  # Drawn large and reduced, because Pillow doesn't smooth shapes.
-_INK = "#fbf8f1"
-_PALETTES = (  # ground, rings, accent
+_TEXT_COLOUR = "#fbf8f1"
+_PALETTES = (  # background, rings, accent
     ("#16414a", "#2c616b", "#e9b963"),
     ("#1c2c4c", "#364b75", "#f0a07a"),
     ("#23402f", "#3f634c", "#dfc878"),
@@ -66,8 +66,8 @@ def draw_title_card(title: str, language: Language) -> bytes:
     text = _drawable_text(one_line(title), font.font_variant(size=_SIZES[-1]))
     if language == "en":
         text = text.translate(_NARROW_QUOTES)
-    ground, rings, accent = _PALETTES[crc32(text.encode()) % len(_PALETTES)]
-    card = Image.new("RGB", (WIDTH * _SCALE, HEIGHT * _SCALE), ground)
+    background, rings, accent = _PALETTES[crc32(text.encode()) % len(_PALETTES)]
+    card = Image.new("RGB", (WIDTH * _SCALE, HEIGHT * _SCALE), background)
     draw = ImageDraw.Draw(card)
     _draw_rings(draw, rings, accent)
     if text:
@@ -98,12 +98,14 @@ def _fit_title(
     advances = [font.getlength(letter) / font.size for letter in text]
     choices: list[tuple[float, int, tuple[str, ...]]] = []
     for size in _SIZES:
-        smallness = 130 / min(size, 64) - size / 1000
-        if choices and smallness > min(choices)[0]:  # Not even flawless lines would win now.
+        size_penalty = 130 / min(size, 64) - size / 1000
+        if (
+            choices and size_penalty > min(choices)[0]
+        ):  # Not even perfect line breaks would win now.
             break
-        most_lines = int(_TEXT_HEIGHT / (size * leading))
-        if setting := break_lines(text, advances, _TEXT_WIDTH / size, most_lines):
-            choices.append((setting.flaws + smallness, size, setting.lines))
+        max_lines = int(_TEXT_HEIGHT / (size * leading))
+        if layout := break_lines(text, advances, _TEXT_WIDTH / size, max_lines):
+            choices.append((layout.penalty + size_penalty, size, layout.lines))
     if not choices:
         return _fit_title(shorten(text, len(text) * 3 // 4), font, leading)
     return min(choices)[1:]
@@ -136,19 +138,29 @@ def _draw_title(
         )
         place = (middle + nudge, top + step * (row + 0.5))
         # The font has one weight; a thin outline makes it bold enough for a thumbnail.
-        draw.text(place, line, _INK, font, "mm", stroke_width=font.size / 70, stroke_fill=_INK)
+        draw.text(
+            place,
+            line,
+            _TEXT_COLOUR,
+            font,
+            "mm",
+            stroke_width=font.size / 70,
+            stroke_fill=_TEXT_COLOUR,
+        )
     rule = top + step * len(lines) + 18 * _SCALE
     draw.rectangle((middle - 22 * _SCALE, rule, middle + 22 * _SCALE, rule + 4 * _SCALE), accent)
 
 
 @dataclass(frozen=True)
 class LineLayout:
+    """One way to break a title into lines."""
+
     lines: tuple[str, ...]
-    flaws: float  # grows with ragged lines and awkward breaks
+    penalty: float  # grows with ragged lines and awkward breaks
 
 
 def break_lines(
-    text: str, advances: Sequence[float], width: float, most_lines: int
+    text: str, advances: Sequence[float], width: float, max_lines: int
 ) -> LineLayout | None:
     """Break text into the best-balanced lines, or return None if it can't fit.
 
@@ -158,7 +170,7 @@ def break_lines(
     costs = _break_costs(text)
     reached = {0: LineLayout((), 0.0)}  # by where the next line starts
     whole: list[LineLayout] = []
-    for _ in range(most_lines):
+    for _ in range(max_lines):
         further: dict[int, LineLayout] = {}
         for start, before in reached.items():
             for end in range(start + 1, len(text) + 1):
@@ -166,18 +178,18 @@ def break_lines(
                 slack = 1 - (edges[start + len(line)] - edges[start]) / width
                 if slack < 0:
                     break
-                flaws = (
-                    before.flaws
+                penalty = (
+                    before.penalty
                     + slack**2
                     + costs[end]
                     + _RUN_ON_PENALTY * _is_run_on(line, costs[end])
                 )
-                if end not in further or flaws < further[end].flaws:
-                    further[end] = LineLayout((*before.lines, line), flaws)
+                if end not in further or penalty < further[end].penalty:
+                    further[end] = LineLayout((*before.lines, line), penalty)
         if len(text) in further:
             whole.append(further.pop(len(text)))
         reached = further
-    return min(whole, key=lambda setting: setting.flaws, default=None)
+    return min(whole, key=lambda layout: layout.penalty, default=None)
 
 
 def _is_run_on(line: str, break_cost: float) -> bool:

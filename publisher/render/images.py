@@ -11,6 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import STORED_IMAGE, Image, Post, UploadedImage
 from publisher.domain.text import one_line
+from publisher.i18n import msg
 from publisher.render.markdown import node_text, parse
 
 if TYPE_CHECKING:  # Pillow is slow to import, and most commands open no picture.
@@ -21,8 +22,8 @@ MAX_PIXELS = 64_000_000
 
 JPEG, PNG, GIF, WEBP = "image/jpeg", "image/png", "image/gif", "image/webp"
 _FORMATS = {JPEG: "JPEG", PNG: "PNG", GIF: "GIF", WEBP: "WEBP"}
-_READABLE = (*_FORMATS.values(), "AVIF", "BMP", "TIFF")
-_PRIVATE = {"exif", "xmp", "XML:com.adobe.xmp", "photoshop", "comment", "mp"}
+_READABLE_FORMATS = (*_FORMATS.values(), "AVIF", "BMP", "TIFF")
+_PRIVATE_METADATA = {"exif", "xmp", "XML:com.adobe.xmp", "photoshop", "comment", "mp"}
 _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
 _MAX_SIDE = 16_383  # what WebP can hold
 
@@ -33,7 +34,12 @@ def load_image(data: bytes) -> Image:
     It is measured the way up that it is shown.
     """
     if len(data) > MAX_IMAGE_BYTES:
-        raise UsageError(f"The picture is over {MAX_IMAGE_BYTES // 10**6} MB. Save a smaller copy.")
+        raise UsageError(
+            msg(
+                "The picture is over {limit} MB. Save a smaller copy.",
+                limit=MAX_IMAGE_BYTES // 10**6,
+            )
+        )
     pixels = _decode(data)
     width, height = pixels.size
     if pixels.getexif().get(_ORIENTATION) in _SIDEWAYS:
@@ -51,11 +57,14 @@ def _decode(data: bytes) -> "Pixels":
     from PIL import UnidentifiedImageError
 
     too_large = UsageError(
-        f"The picture has over {MAX_PIXELS // 10**6} million pixels. Save a smaller copy."
+        msg(
+            "The picture has over {limit} million pixels. Save a smaller copy.",
+            limit=MAX_PIXELS // 10**6,
+        )
     )
     try:
         with warnings.catch_warnings(action="ignore"):
-            pixels = Pillow.open(BytesIO(data), formats=_READABLE)
+            pixels = Pillow.open(BytesIO(data), formats=_READABLE_FORMATS)
             if pixels.width * pixels.height > MAX_PIXELS:
                 raise too_large
             pixels.load()
@@ -64,10 +73,10 @@ def _decode(data: bytes) -> "Pixels":
         raise too_large from None
     except UnidentifiedImageError:
         raise UsageError(
-            "It is not a picture that can be used. Save it as JPEG, PNG, GIF or WebP."
+            msg("It is not a picture that can be used. Save it as JPEG, PNG, GIF or WebP.")
         ) from None
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError):
-        raise UsageError("The picture is damaged or cut short. Save it again.") from None
+        raise UsageError(msg("The picture is damaged or cut short. Save it again.")) from None
     return pixels
 
 
@@ -80,9 +89,9 @@ def fit_image(
     """
     pixels = _decode(image.data)
     if image.media_type in media_types and len(image.data) <= max_bytes:
-        moving = image.media_type == GIF and getattr(pixels, "is_animated", False)
-        private = _PRIVATE & pixels.info.keys() or getattr(pixels, "text", None)
-        if moving or (image.width <= max_width and not private and pixels.mode != "CMYK"):
+        animated = image.media_type == GIF and getattr(pixels, "is_animated", False)
+        private = _PRIVATE_METADATA & pixels.info.keys() or getattr(pixels, "text", None)
+        if animated or (image.width <= max_width and not private and pixels.mode != "CMYK"):
             return image
     still = decode_upright(image)
     # Drawings and screenshots stay sharp if they can; a photograph would only grow as a PNG.
@@ -97,7 +106,7 @@ def fit_image(
             if len(data := encode_pixels(smaller, kind)) <= max_bytes:
                 return load_image(data)
         scale *= 0.8
-    raise UsageError(f"The picture cannot be made to fit in {max_bytes} bytes.")
+    raise UsageError(msg("The picture cannot be made to fit in {limit} bytes.", limit=max_bytes))
 
 
 def decode_upright(image: Image) -> "Pixels":
@@ -120,7 +129,7 @@ def has_transparency(image: Image) -> bool:
     """Return whether the image's format and header allow transparency. Decodes no pixels."""
     from PIL import Image as Pillow
 
-    return Pillow.open(BytesIO(image.data), formats=_READABLE).has_transparency_data
+    return Pillow.open(BytesIO(image.data), formats=_READABLE_FORMATS).has_transparency_data
 
 
 def encode_pixels(pixels: "Pixels", media_type: str) -> bytes:
@@ -129,9 +138,9 @@ def encode_pixels(pixels: "Pixels", media_type: str) -> bytes:
 
     profile = pixels.info.get("icc_profile")
     if media_type == JPEG and pixels.mode == "RGBA":
-        paper = Pillow.new("RGB", pixels.size, "white")
-        paper.paste(pixels, mask=pixels)
-        pixels = paper
+        background = Pillow.new("RGB", pixels.size, "white")
+        background.paste(pixels, mask=pixels)
+        pixels = background
     saved = BytesIO()
     pixels.save(saved, _FORMATS[media_type], quality=86, icc_profile=profile)
     return saved.getvalue()
@@ -139,13 +148,13 @@ def encode_pixels(pixels: "Pixels", media_type: str) -> bytes:
 
 def embed_images(post: Post) -> dict[str, UploadedImage]:
     """Map each body image's id to a `data:` address, for a page that must stand alone."""
-    placed = {}
+    uploads = {}
     for image, _ in list_body_images(post):
         small = fit_image(image, max_bytes=1_000_000, max_width=1600, media_types=(JPEG, PNG, GIF))
-        placed[image.id] = UploadedImage(
+        uploads[image.id] = UploadedImage(
             f"data:{small.media_type};base64,{b64encode(small.data).decode()}"
         )
-    return placed
+    return uploads
 
 
 def list_body_images(post: Post) -> list[tuple[Image, str]]:

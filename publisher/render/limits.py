@@ -16,6 +16,8 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
+from publisher.i18n import Msg, msg
+
 MAX_CHARACTERS = 200_000
 MAX_SENTENCES = 10_000  # a line that ends none counts as one
 MAX_SENTENCE_CHARACTERS = 10_000  # each flag holds its whole sentence
@@ -37,23 +39,30 @@ _MARK = re.compile(r"[*_~`\[\]<&\\]")
 _PLAIN = re.compile(r"(?:[^\n!*_~`\[\]<&\\]++|!(?!\[))++")
 _OPEN_LINKS = re.compile(r"(?:\]\([^\s)\]]*+){6}")  # The parser reads each one's address anew.
 _CONTAINERS = ("blockquote_open", "list_item_open")
-_TOO_MANY_OPEN = "The article has a paragraph with too many brackets open at once."
-_TOO_DEEP = (
-    f"The article nests its Markdown marks too deeply to read. The limit is {MAX_NESTING} levels."
+_ARTICLE = msg("The article")
+_TOO_MANY_OPEN = msg("{name} has a paragraph with too many brackets open at once.", name=_ARTICLE)
+_TOO_DEEP = msg(
+    "{name} nests its Markdown marks too deeply to read. The limit is {limit} levels.",
+    name=_ARTICLE,
+    limit=MAX_NESTING,
 )
 
 
 class OverLimit(ValueError):
-    """Names the limit that an article is past."""
+    """An article is too long, or too costly to lay out. The message names the limit."""
+
+    def __init__(self, message: Msg) -> None:
+        super().__init__(message)
+        self._message = message
 
     def describe(self, name: str) -> str:
-        """Return the message with `name` in place of its opening words, "The article"."""
-        return name + str(self).removeprefix("The article")
+        """Return the message with `name`, such as a file's, in place of "The article"."""
+        return Msg(self._message.id, {**self._message.values, "name": name})
 
 
 @dataclass
 class ParseBudget:
-    """What one parse may still use. It is `env["budget"]`."""
+    """The work that one parse may still do. The parser's rules find it in `env["budget"]`."""
 
     strict: bool = False
     nesting: int = MAX_NESTING
@@ -61,7 +70,7 @@ class ParseBudget:
     addresses: int = MAX_ADDRESS_CHARACTERS
     steps: int = 0
 
-    def exceed(self, problem: str) -> None:
+    def raise_if_strict(self, problem: Msg) -> None:
         """Raise `OverLimit` in a strict parse, and do nothing in any other."""
         if self.strict:
             raise OverLimit(problem)
@@ -70,19 +79,32 @@ class ParseBudget:
 def check_length(markdown: str) -> None:
     """Raise `OverLimit` if the Markdown has too many characters or sentences. Needs no parse."""
     if len(markdown) > MAX_CHARACTERS:
-        raise OverLimit(f"The article is longer than the limit of {MAX_CHARACTERS:,} characters.")
+        raise OverLimit(
+            msg(
+                "{name} is longer than the limit of {limit:,} characters.",
+                name=_ARTICLE,
+                limit=MAX_CHARACTERS,
+            )
+        )
     if len(_SENTENCE_START.findall(markdown)) > MAX_SENTENCES:
         raise OverLimit(
-            f"The article has more than the limit of {MAX_SENTENCES:,} sentences and lines."
+            msg(
+                "{name} has more than the limit of {limit:,} sentences and lines.",
+                name=_ARTICLE,
+                limit=MAX_SENTENCES,
+            )
         )
 
 
 def check_fields(fields: str) -> None:
     """Raise `OverLimit` if the title, digest and other front matter are too long together."""
     if len(fields) > MAX_FIELD_CHARACTERS:
-        limit = f"{MAX_FIELD_CHARACTERS:,}"
         raise OverLimit(
-            f"The article has more than the limit of {limit} characters outside its body."
+            msg(
+                "{name} has more than the limit of {limit:,} characters outside its body.",
+                name=_ARTICLE,
+                limit=MAX_FIELD_CHARACTERS,
+            )
         )
 
 
@@ -90,8 +112,13 @@ def check_sentence(sentence: str) -> None:
     """Raise `OverLimit` if a sentence, heading or table row is too long."""
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         raise OverLimit(
-            f"The article has a sentence, heading or table row of {len(sentence):,} characters. "
-            f"The limit is {MAX_SENTENCE_CHARACTERS:,}."
+            msg(
+                "{name} has a sentence, heading or table row of {length:,} characters. "
+                "The limit is {limit:,}.",
+                name=_ARTICLE,
+                length=len(sentence),
+                limit=MAX_SENTENCE_CHARACTERS,
+            )
         )
 
 
@@ -130,12 +157,14 @@ def _limit_block_rule(state: StateBlock, line: int, end: int, silent: bool) -> b
     if silent:
         budget.steps -= 1
         if budget.steps < 0 < budget.nesting:
-            raise OverLimit("The article has too many lines of a quotation without their `>`.")
+            raise OverLimit(
+                msg("{name} has too many lines of a quotation without their `>`.", name=_ARTICLE)
+            )
         return False
     # Past its own limit on nesting, the parser would drop the text without a word.
     if budget.nesting and _nesting_depth(state) <= budget.nesting:
         return False
-    budget.exceed(_TOO_DEEP)
+    budget.raise_if_strict(_TOO_DEEP)
     return paragraph(state, line, end, silent)
 
 
@@ -159,8 +188,13 @@ def _bounded_table_rule(state: StateBlock, line: int, end: int, silent: bool) ->
     budget: ParseBudget = state.env["budget"]
     columns = len(re.findall("-+", state.src[state.bMarks[line + 1] : state.eMarks[line + 1]]))
     if columns > MAX_COLUMNS:
-        budget.exceed(
-            f"The article has a table of {columns:,} columns. The limit is {MAX_COLUMNS}."
+        budget.raise_if_strict(
+            msg(
+                "{name} has a table of {columns:,} columns. The limit is {limit}.",
+                name=_ARTICLE,
+                columns=columns,
+                limit=MAX_COLUMNS,
+            )
         )
         return False
     if silent or budget.cells < 0:
@@ -168,7 +202,13 @@ def _bounded_table_rule(state: StateBlock, line: int, end: int, silent: bool) ->
     table(state, line, min(end, line + 2 + budget.cells // columns), False)
     budget.cells -= columns * (state.line - line - 1)
     if budget.cells < 0:
-        budget.exceed(f"The article has more than the limit of {MAX_CELLS:,} table cells.")
+        budget.raise_if_strict(
+            msg(
+                "{name} has more than the limit of {limit:,} table cells.",
+                name=_ARTICLE,
+                limit=MAX_CELLS,
+            )
+        )
     return True
 
 
@@ -179,7 +219,13 @@ def _parse_inlines(state: StateCore) -> None:
     if budget.strict:
         marks = sum(len(_MARK.findall(passage.content)) for passage in passages)
         if marks + sum(token.type in _CONTAINERS for token in state.tokens) > MAX_MARKS:
-            raise OverLimit(f"The article has more than the limit of {MAX_MARKS:,} Markdown marks.")
+            raise OverLimit(
+                msg(
+                    "{name} has more than the limit of {limit:,} Markdown marks.",
+                    name=_ARTICLE,
+                    limit=MAX_MARKS,
+                )
+            )
     for passage in passages:
         budget.steps = _SPARE_STEPS + _STEPS_PER_CHARACTER * len(passage.content)
         try:
@@ -212,9 +258,12 @@ class _InlineParser(ParserInline):
             if token.attrs:
                 budget.addresses -= sum(len(str(value)) for value in token.attrs.values())
                 if budget.addresses < 0:
-                    limit = f"{MAX_ADDRESS_CHARACTERS:,}"
                     raise OverLimit(
-                        f"The article has more than the limit of {limit} characters of addresses."
+                        msg(
+                            "{name} has more than the limit of {limit:,} characters of addresses.",
+                            name=_ARTICLE,
+                            limit=MAX_ADDRESS_CHARACTERS,
+                        )
                     )
         return tokens
 

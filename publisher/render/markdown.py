@@ -80,13 +80,17 @@ def _bounded_definition_rule(state: StateBlock, line: int, end: int, silent: boo
 
 
 def _with_url_validator(
-    judge: MarkdownIt, parser: MarkdownIt, rule: Callable[..., bool]
+    validator: MarkdownIt, parser: MarkdownIt, rule: Callable[..., bool]
 ) -> Callable[..., bool]:
-    """Wrap a parser rule so that it validates addresses with `judge` instead of `parser`."""
-    judge.options, judge.block, judge.inline = parser.options, parser.block, parser.inline
+    """Wrap a parser rule so that it validates addresses with `validator` instead of `parser`."""
+    validator.options, validator.block, validator.inline = (
+        parser.options,
+        parser.block,
+        parser.inline,
+    )
 
     def wrapped(state: _State, *rest: object) -> bool:
-        usual, state.md = state.md, judge
+        usual, state.md = state.md, validator
         try:
             return rule(state, *rest)
         finally:

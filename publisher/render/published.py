@@ -39,17 +39,19 @@ def number_sources(post: Post) -> dict[int, int]:
     return {source: shown for shown, source in enumerate(dict.fromkeys(cited or known), 1)}
 
 
-def build_body_tree(post: Post, placed: Mapping[str, UploadedImage]) -> SyntaxTreeNode:
-    """Parse the post's body, with each stored image pointing at its address in `placed`."""
-    return SyntaxTreeNode(_resolve_stored_images(parse_tokens(post.content.markdown), post, placed))
+def build_body_tree(post: Post, uploads: Mapping[str, UploadedImage]) -> SyntaxTreeNode:
+    """Parse the post's body, with each stored image pointing at its address in `uploads`."""
+    return SyntaxTreeNode(
+        _resolve_stored_images(parse_tokens(post.content.markdown), post, uploads)
+    )
 
 
 def _resolve_stored_images(
-    tokens: list[Token], post: Post, placed: Mapping[str, UploadedImage]
+    tokens: list[Token], post: Post, uploads: Mapping[str, UploadedImage]
 ) -> list[Token]:
     """Return the tokens with each stored image given its address, or replaced by its alt text.
 
-    A placed image also gains `remote_id` and `image` in `meta`.
+    An uploaded image also gains `remote_id` and `image` in `meta`.
     """
 
     def place(token: Token) -> Token:
@@ -57,7 +59,7 @@ def _resolve_stored_images(
             return token.copy(children=list(map(place, token.children or ())))
         if not (stored := STORED_IMAGE.fullmatch(str(token.attrs.get("src", "")))):
             return token
-        if not (at := placed.get(stored[1])):
+        if not (at := uploads.get(stored[1])):
             return Token("text", "", 0, content=node_text(SyntaxTreeNode([token])))
         meta = {"remote_id": at.remote_id, "image": post.images.get(stored[1])}
         return token.copy(attrs=token.attrs | {"src": at.url}, meta=meta)
@@ -66,7 +68,7 @@ def _resolve_stored_images(
 
 
 def build_published_tree(
-    post: Post, placed: Mapping[str, UploadedImage] = NO_UPLOADS
+    post: Post, uploads: Mapping[str, UploadedImage] = NO_UPLOADS
 ) -> SyntaxTreeNode:
     """Build the tree that readers get: the body with citations renumbered, sources and notice."""
     numbers = number_sources(post)
@@ -76,7 +78,7 @@ def build_published_tree(
     if post.notice.strip():
         closing += ["", "---", "", escape_text(post.notice)]
     # Parsed apart, so that a code fence left open in the body cannot swallow the rest.
-    body = _resolve_stored_images(parse_tokens(post.content.markdown, numbers), post, placed)
+    body = _resolve_stored_images(parse_tokens(post.content.markdown, numbers), post, uploads)
     return SyntaxTreeNode(body + parse_tokens("\n".join(closing)))
 
 
@@ -88,12 +90,12 @@ def _source_line(reference: Reference) -> str:
     return f"{line} · {escape_text(site)}" if site and site != title else line
 
 
-def render_markdown(post: Post, placed: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
+def render_markdown(post: Post, uploads: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
     """Return the post as Markdown to publish, with numbered citations, sources and notice.
 
     Written afresh from the tree: what was text here stays text in a parser that allows HTML.
     """
-    return _write_blocks(build_published_tree(post, placed).children) + "\n"
+    return _write_blocks(build_published_tree(post, uploads).children) + "\n"
 
 
 def _write_blocks(nodes: Sequence[SyntaxTreeNode], gap: str = "\n\n") -> str:

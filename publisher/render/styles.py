@@ -5,19 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import css_inline
 import tinycss2
 
 from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
+from publisher.i18n import msg
 
 MAX_CSS_BYTES = 200_000
 _MAX_VALUE_LENGTH = 500
 _MAX_DEPTH = 8  # brackets within brackets, or variables within variables
 
-# Tags that WeChat's editor spoils, and what stands in for each.
+# WeChat's editor mangles these tags, so the renderer uses a class in place of each.
 _CLASS_FOR_TAG = {
     "body": ".article",
     "blockquote": ".quote",
@@ -45,6 +46,14 @@ _ATTRIBUTE = re.compile(r' ([\w-]+)="[^"]*"')
 Node = Any  # tinycss2 has no types.
 
 
+class _CssError(SettingsError):
+    """A mistake in a stylesheet, with the line that it is on."""
+
+    def __init__(self, problem: str, node: Node) -> None:
+        super().__init__(problem)
+        self.line: int = node.source_line
+
+
 def read_stylesheet(path: Path | None) -> str:
     """Read and validate the user's CSS file; raise a `SettingsError` that names a bad line."""
     if path is None:
@@ -52,8 +61,10 @@ def read_stylesheet(path: Path | None) -> str:
     css = read_text(path, SettingsError, limit=MAX_CSS_BYTES)
     try:
         _build_stylesheet("plain", css)
-    except SettingsError as error:
-        raise SettingsError(f"{path}, {error}") from None
+    except _CssError as error:
+        raise SettingsError(
+            msg("{path}, line {line}: {problem}", path=path, line=error.line, problem=error)
+        ) from None
     return css
 
 
@@ -78,10 +89,10 @@ def _build_stylesheet(theme: str, css: str) -> str:
     Written afresh from what was understood, with each variable replaced by its last value.
     """
     folder = files("publisher.render") / "themes"
-    ours = [(folder / f"{name}.css").read_text("utf-8") for name in ("base", theme)]
-    rules = [rule for sheet in (*ours, css) for rule in _parse_rules(sheet)]
-    stated = [declaration for _, declarations in rules for declaration in declarations]
-    variables = {each.name: each.value for each in stated if each.name.startswith("--")}
+    built_in = [(folder / f"{name}.css").read_text("utf-8") for name in ("base", theme)]
+    rules = [rule for sheet in (*built_in, css) for rule in _parse_rules(sheet)]
+    all_declarations = [declaration for _, declarations in rules for declaration in declarations]
+    variables = {each.name: each.value for each in all_declarations if each.name.startswith("--")}
     sheet = ""
     for selector, declarations in rules:
         kept = (each for each in declarations if not each.name.startswith("--"))
@@ -95,23 +106,34 @@ def _parse_rules(css: str) -> Iterator[tuple[str, list[Node]]]:
     """Yield each CSS rule's selector and declarations; raise on bad syntax or an import."""
     for rule in tinycss2.parse_stylesheet(css, skip_comments=True, skip_whitespace=True):
         if rule.type == "error":
-            _raise_css_error(rule, "this is not a CSS rule. Write it as `p { color: #333 }`.")
+            raise _CssError(
+                msg(
+                    "this is not a CSS rule. Write it as `{example}`.", example="p { color: #333 }"
+                ),
+                rule,
+            )
         if rule.type == "qualified-rule":
             yield _translate_selector(rule.prelude), list(_safe_declarations(rule.content))
         elif rule.lower_at_keyword in ("import", "font-face"):
-            _raise_css_error(rule, f"@{rule.lower_at_keyword} would fetch a file. Remove it.")
+            raise _CssError(
+                msg("@{rule} would fetch a file. Remove it.", rule=rule.lower_at_keyword), rule
+            )
 
 
 def _translate_selector(tokens: list[Node]) -> str:
-    """Validate a selector, and replace the tags that WeChat spoils with their stand-in classes."""
+    """Validate a selector, and replace the tags that WeChat mangles with our classes."""
     written = ""
     for token in _walk_tokens(tokens):
         if token.type == "hash":
-            _raise_css_error(
-                token, f"WeChat keeps no ids, so #{token.value} matches nothing. Use .article."
+            raise _CssError(
+                msg(
+                    "WeChat keeps no ids, so #{name} matches nothing. Use .article.",
+                    name=token.value,
+                ),
+                token,
             )
         if token.type == "error" or token in ("}", ";"):
-            _raise_css_error(token, "a bracket or semicolon is out of place. Remove it.")
+            raise _CssError(msg("a bracket or semicolon is out of place. Remove it."), token)
     for token in tokens:
         is_tag = token.type == "ident" and not written.endswith((".", ":"))
         written += (is_tag and _CLASS_FOR_TAG.get(token.lower_value)) or token.serialize()
@@ -122,9 +144,11 @@ def _safe_declarations(block: list[Node]) -> Iterator[Node]:
     """Yield a rule's declarations, less those WeChat removes; raise on a broken or unsafe one."""
     for each in tinycss2.parse_blocks_contents(block, skip_comments=True, skip_whitespace=True):
         if each.type in ("qualified-rule", "at-rule"):
-            _raise_css_error(each, "a rule stands inside another. Close the one before it with }.")
+            raise _CssError(
+                msg("a rule stands inside another. Close the one before it with }}."), each
+            )
         if each.type != "declaration" or not re.fullmatch(r"[\w-]+", each.name):
-            _raise_css_error(each, "this is not a declaration. Write it as `color: #333;`.")
+            raise _CssError(msg("this is not a declaration. Write it as `color: #333;`."), each)
         if _DROPPED_PROPERTIES.fullmatch(each.lower_name):
             continue
         for token in _walk_tokens(each.value):
@@ -132,10 +156,13 @@ def _safe_declarations(block: list[Node]) -> Iterator[Node]:
                 token.type == "function" and not _SAFE_FUNCTIONS.fullmatch(token.lower_name)
             ):
                 name = getattr(token, "name", "url")
-                _raise_css_error(token, f"{name}() is not allowed: nothing may be fetched or run.")
+                raise _CssError(
+                    msg("{name}() is not allowed: nothing may be fetched or run.", name=name), token
+                )
             if token.type in ("error", "{} block") or token in (":", "：", "；"):
-                _raise_css_error(
-                    each, f"the value of {each.name} is broken. Is a ; missing after it?"
+                raise _CssError(
+                    msg("the value of {name} is broken. Is a ; missing after it?", name=each.name),
+                    each,
                 )
         yield each
 
@@ -144,7 +171,7 @@ def _walk_tokens(tokens: Iterable[Node], depth: int = 0) -> Iterator[Node]:
     """Yield CSS tokens and all those nested in them; raise if they nest too deeply."""
     for token in tokens:
         if depth > _MAX_DEPTH:
-            _raise_css_error(token, f"brackets nest more than {_MAX_DEPTH} deep.")
+            raise _CssError(msg("brackets nest more than {limit} deep.", limit=_MAX_DEPTH), token)
         yield token
         yield from _walk_tokens(
             getattr(token, "arguments", getattr(token, "content", ())), depth + 1
@@ -160,7 +187,10 @@ def _serialize_value(
         if token.type != "function":
             written += " " if token.type == "whitespace" else token.serialize()
         elif depth > _MAX_DEPTH:
-            _raise_css_error(token, f"variables refer to one another more than {_MAX_DEPTH} deep.")
+            raise _CssError(
+                msg("variables refer to one another more than {limit} deep.", limit=_MAX_DEPTH),
+                token,
+            )
         elif token.lower_name == "var":
             # Spaced, so that two harmless halves cannot join into the name of a function.
             written += (
@@ -171,7 +201,9 @@ def _serialize_value(
                 f"{token.lower_name}({_serialize_value(token.arguments, variables, depth + 1)})"
             )
         if len(written) > _MAX_VALUE_LENGTH:
-            _raise_css_error(token, f"a value is longer than {_MAX_VALUE_LENGTH} characters.")
+            raise _CssError(
+                msg("a value is longer than {limit} characters.", limit=_MAX_VALUE_LENGTH), token
+            )
     return " ".join(written.split())
 
 
@@ -180,12 +212,7 @@ def _resolve_variable(call: Node, variables: Mapping[str, list[Node]]) -> list[N
     parts = call.arguments
     comma = parts.index(",") if "," in parts else len(parts)
     name = tinycss2.serialize(parts[:comma]).strip()
-    meant = variables.get(name) or parts[comma + 1 :]
-    if not any(token.type != "whitespace" for token in meant):
-        _raise_css_error(call, f"{name} has no value. Give it one in :root.")
-    return meant
-
-
-def _raise_css_error(node: Node, problem: str) -> NoReturn:
-    """Raise a `SettingsError` that gives the problem and the node's line."""
-    raise SettingsError(f"line {node.source_line}: {problem}")
+    value = variables.get(name) or parts[comma + 1 :]
+    if not any(token.type != "whitespace" for token in value):
+        raise _CssError(msg("{name} has no value. Give it one in :root.", name=name), call)
+    return value

@@ -55,15 +55,15 @@ _TOKEN_CLASSES = (
 
 def render_wechat_html(
     post: Post,
-    placed: Mapping[str, UploadedImage] = NO_UPLOADS,
+    uploads: Mapping[str, UploadedImage] = NO_UPLOADS,
     theme: str = "plain",
     css: str = "",
 ) -> str:
     """Render a post as HTML for WeChat, with the theme and then `css` as inline styles."""
-    page = _WeChatRenderer(post)
-    body = page.children(build_body_tree(post, placed))
+    renderer = _WeChatRenderer(post)
+    body = renderer.render_children(build_body_tree(post, uploads))
     body = _BEFORE_A_NUMBER.sub(r'<span class="unbroken">\g<0></span>', body)
-    html = strip_invisible(f'<section class="article">{body}{page.closing()}</section>')
+    html = strip_invisible(f'<section class="article">{body}{renderer.render_footer()}</section>')
     return inline_styles(html, theme, css)
 
 
@@ -83,13 +83,15 @@ class _WeChatRenderer:
             if source.number in self._numbers:
                 label = " · ".join(dict.fromkeys(filter(None, (source.title, source.site))))
                 self._notes[self._numbers[source.number]] = (label, source.url or "")
-        self._noted = {unquote(url): number for number, (_, url) in reversed(self._notes.items())}
+        self._number_by_url = {
+            unquote(url): number for number, (_, url) in reversed(self._notes.items())
+        }
 
-    def children(self, node: SyntaxTreeNode) -> str:
+    def render_children(self, node: SyntaxTreeNode) -> str:
         """Render a node's children as HTML."""
         return "".join(map(self._render_node, node.children))
 
-    def closing(self) -> str:
+    def render_footer(self) -> str:
         """Render the end of the article: the list of sources and links, and the notice."""
         html = "".join(
             _render_footnote(number, *note) for number, note in sorted(self._notes.items())
@@ -107,17 +109,17 @@ class _WeChatRenderer:
                 return "".join(map(self._render_paragraph_or_figure, split_at_figures(node)))
             case "heading":
                 tag = _HEADINGS.get(node.tag, "h4")
-                return f'<{tag}><span class="words">{self.children(node)}</span></{tag}>'
+                return f'<{tag}><span class="words">{self.render_children(node)}</span></{tag}>'
             case "blockquote" if node.level >= _MAX_DEPTH:
-                return self.children(node)
+                return self.render_children(node)
             case "blockquote":
-                return f'<section class="quote">{self.children(node)}</section>'
+                return f'<section class="quote">{self.render_children(node)}</section>'
             case "bullet_list" | "ordered_list":
                 return self._render_list(node)
             case "fence" | "code_block":
                 return _render_code_block(node.content, code_language(node))
             case "table":
-                table = f"<table>{self.children(node)}</table>"
+                table = f"<table>{self.render_children(node)}</table>"
                 return f'<section class="scroller" data-ignore-width="">{table}</section>'
             case "th" | "td":
                 return self._render_cell(node)
@@ -135,13 +137,13 @@ class _WeChatRenderer:
                 return _render_note_numbers(sorted(cited))
             case "link":
                 return self._render_link(
-                    self.children(node), node_text(node), str(node.attrs["href"])
+                    self.render_children(node), node_text(node), str(node.attrs["href"])
                 )
             case "image":
                 return _render_image(node)
             case tag if tag in _PLAIN_TAGS:
-                return f"<{tag}>{self.children(node)}</{tag}>"
-        return self.children(node) if node.children else escape(node.content)
+                return f"<{tag}>{self.render_children(node)}</{tag}>"
+        return self.render_children(node) if node.children else escape(node.content)
 
     def _render_paragraph_or_figure(self, spans: Sequence[SyntaxTreeNode]) -> str:
         """Render inline nodes as a captioned figure if they are one image, else as a paragraph."""
@@ -164,7 +166,11 @@ class _WeChatRenderer:
             # Each level of list nests two tokens deeper.
             marker = f"{number}." if node.type == "ordered_list" else _BULLETS[node.level // 2 % 2]
             blocks = list(item.children)
-            lead = self.children(blocks.pop(0)) if blocks and blocks[0].type == "paragraph" else ""
+            lead = (
+                self.render_children(blocks.pop(0))
+                if blocks and blocks[0].type == "paragraph"
+                else ""
+            )
             html += f'<p class="item"><span class="marker">{marker}</span>{lead}</p>'
             rest = "".join(map(self._render_node, blocks))
             indented = rest and node.level < _MAX_DEPTH
@@ -180,7 +186,7 @@ class _WeChatRenderer:
         attributes = ' class="long"' if width > _LONG_CELL else ""
         if side := cell_alignment(node):
             attributes += f' style="text-align:{side}"'
-        return f"<{node.tag}{attributes}>{self.children(node)}</{node.tag}>"
+        return f"<{node.tag}{attributes}>{self.render_children(node)}</{node.tag}>"
 
     def _render_link(self, html: str, label: str, address: str) -> str:
         """Render a link as its text and a footnote's number, and record the footnote."""
@@ -188,7 +194,7 @@ class _WeChatRenderer:
             return html
         if unquote(label) == unquote(address.removeprefix("mailto:")):
             return f'<span class="link">{html}</span>'
-        number = self._noted.setdefault(unquote(address), len(self._notes) + 1)
+        number = self._number_by_url.setdefault(unquote(address), len(self._notes) + 1)
         self._notes.setdefault(number, (label, address))
         return f'<span class="link">{html}</span>{_render_note_numbers([number])}'
 

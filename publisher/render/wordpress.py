@@ -22,9 +22,9 @@ _DELIMITER = re.compile(r"<!-- /?wp:.*? -->")
 _ADDRESS_ALONE = re.compile(r"^([ \t]*https?:)//(?=\S+[ \t]*$)", re.IGNORECASE | re.MULTILINE)
 
 
-def render_wordpress_html(post: Post, placed: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
+def render_wordpress_html(post: Post, uploads: Mapping[str, UploadedImage] = NO_UPLOADS) -> str:
     """Render a post, with its sources and notice, as the HTML of WordPress's block editor."""
-    return _render_blocks(build_published_tree(post, placed).children)
+    return _render_blocks(build_published_tree(post, uploads).children)
 
 
 def escape_wordpress_text(text: str) -> str:

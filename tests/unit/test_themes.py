@@ -6,6 +6,7 @@ import pytest
 
 from publisher.destinations.wechat.settings import Theme
 from publisher.domain.errors import SettingsError
+from publisher.i18n import translate
 from publisher.render.styles import read_stylesheet
 from publisher.render.wechat import render_wechat_html
 from tests.support.rich_article import post_of, rich_post
@@ -93,3 +94,11 @@ def test_a_file_is_read_as_it_was_saved(tmp_path, encoding):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(SettingsError, match=r"Cannot read .*own\.css"):
         read_stylesheet(tmp_path / "own.css")
+
+
+def test_a_mistake_in_the_file_is_explained_in_chinese(tmp_path):
+    (path := tmp_path / "own.css").write_text("p { color: red; h2 { color: blue }", "utf-8")
+    with pytest.raises(SettingsError) as raised:
+        read_stylesheet(path)
+    expected = f"{path} 第 1 行：一条规则写在了另一条里面。请用 }} 结束前一条。"
+    assert translate(str(raised.value), "zh") == expected

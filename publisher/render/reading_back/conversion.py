@@ -16,18 +16,18 @@ from publisher.domain.text import one_line, strip_controls
 from publisher.render.escaping import choose_backticks, escape_text
 from publisher.render.markdown import SAFE_LINK
 
-_SAME_AS = {"b": "strong", "i": "em", "del": "s", "strike": "s", "figure": "div"}
+_EQUIVALENT_TAGS = {"b": "strong", "i": "em", "del": "s", "strike": "s", "figure": "div"}
 _EMPHASIS = {"strong": "**", "em": "*", "s": "~~"}
 _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _LINES = ["p", "li", "td", "th", *_HEADINGS]
-SHOWN_MARK = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
+CITATION_NUMBER = r"\[\d{1,3}(?:, ?\d{1,3})*\]"
 _MARKER = re.compile(r"\s*(?:([•●·▪])|([◦○])|(\d{1,9}\.)(?!\d))\s*")
-_UNSEEN = re.compile("[\u00ad\u200b\u2060]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060]")
 # Stands on each side of a mark or link until its neighbours are known. No text holds one.
 _EDGE = "\x01"
 
 
-def to_markdown(html: str, images: Mapping[str, str | None], markup_matters: bool) -> str:
+def html_to_markdown(html: str, images: Mapping[str, str | None], markup_matters: bool) -> str:
     """Convert a post's HTML to Markdown.
 
     `images` says what to write for an image's address, or to leave the image out. Without
@@ -50,7 +50,7 @@ def to_markdown(html: str, images: Mapping[str, str | None], markup_matters: boo
     return markdown.replace(_EDGE, "")
 
 
-def image_addresses(html: str) -> list[str]:
+def list_html_image_urls(html: str) -> list[str]:
     """Return the address of each image in the HTML."""
     return [_source_url(image) for image in BeautifulSoup(f"<body>{html}", "lxml").find_all("img")]
 
@@ -60,7 +60,7 @@ def _source_url(element: Tag) -> str:
     return re.sub("^//", "https://", str(element.get("data-src") or element.get("src", "")).strip())
 
 
-def image_identity(address: str) -> str:
+def normalize_image_url(address: str) -> str:
     """Normalize an image's URL, so that each size and format served of one picture is equal."""
     path = re.sub(r"^https?:|[?#].*", "", address)
     return re.sub(r"/(?:0|300|640)$|(?:-\d+x\d+|-scaled)(?=\.\w+$)", "", path)
@@ -71,10 +71,10 @@ def _normalize_html(soup: BeautifulSoup) -> None:
     for text in soup.find_all(string=True):
         if isinstance(text, PreformattedString):
             text.extract()
-        elif (plain := strip_controls(_UNSEEN.sub("", text)).replace("\xa0", " ")) != text:
+        elif (plain := strip_controls(_INVISIBLE.sub("", text)).replace("\xa0", " ")) != text:
             text.replace_with(plain)
     for tag in soup.find_all(True):
-        tag.name = _SAME_AS.get(tag.name, tag.name)
+        tag.name = _EQUIVALENT_TAGS.get(tag.name, tag.name)
         if tag.name == "span" and re.search(r"font-weight: *(bold|[6-9]00)", str(tag.get("style"))):
             bold_anyway = tag.find_parent(["th", *_HEADINGS, "code"])
             tag.name = "span" if bold_anyway or _MARKER.fullmatch(tag.get_text()) else "strong"
@@ -140,7 +140,9 @@ class _Converter(MarkdownConverter):
 
     def __init__(self, images: Mapping[str, str | None]) -> None:
         super().__init__(heading_style="atx", bullets="-", table_infer_header=True, wrap=False)
-        self._images = {image_identity(url): name for url, name in images.items()} | dict(images)
+        self._images = {normalize_image_url(url): name for url, name in images.items()} | dict(
+            images
+        )
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         """Escape text for Markdown, but leave typed citation numbers such as `[1]` as marks."""
@@ -157,7 +159,7 @@ class _Converter(MarkdownConverter):
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """Write a superscript such as `[1]` as a citation mark, and any other as plain text."""
         shown = el.get_text().strip()
-        is_mark = "_noformat" not in parent_tags and re.fullmatch(f"(?:{SHOWN_MARK})+", shown)
+        is_mark = "_noformat" not in parent_tags and re.fullmatch(f"(?:{CITATION_NUMBER})+", shown)
         return _with_edge_markers(shown) if is_mark else text
 
     def convert_strong(self, el: Tag, text: str, parent_tags: set[str]) -> str:
@@ -188,7 +190,7 @@ class _Converter(MarkdownConverter):
         """Write an image by its stored address if it is ours; drop it if its address is unsafe."""
         address = _source_url(el)
         theirs = _quote_url(address) if SAFE_LINK.match(address) else None
-        source = self._images.get(address, self._images.get(image_identity(address), theirs))
+        source = self._images.get(address, self._images.get(normalize_image_url(address), theirs))
         return f"![{escape_text(one_line(str(el.get('alt', ''))))}]({source})" if source else ""
 
     def convert_iframe(self, el: Tag, text: str, parent_tags: set[str]) -> str:

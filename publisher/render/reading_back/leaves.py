@@ -1,7 +1,7 @@
-"""Splits Markdown into the pieces that are compared: leaf blocks, then sentences."""
+"""Splits Markdown into leaf blocks and sentences, and matches those of one text to another's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -11,12 +11,14 @@ from urllib.parse import unquote
 from markdown_it.tree import SyntaxTreeNode
 
 from publisher.domain.citations import CITATION_GROUP
-from publisher.domain.text import one_line
+from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
+from publisher.domain.text import one_line, tokenize
 from publisher.render.markdown import find_lone_image, parse, parse_inline, split_lines
-from publisher.render.reading_back.conversion import SHOWN_MARK, image_identity
+from publisher.render.reading_back.conversion import CITATION_NUMBER, normalize_image_url
 
+_MIN_SIMILARITY = 0.5
 _PREFIX = re.compile(r"(?:\s*(?:>|[-+*](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
-_MARKS = rf"(?: ?(?:{CITATION_GROUP.pattern}|{SHOWN_MARK}(?!\()))*"
+_MARKS = rf"(?: ?(?:{CITATION_GROUP.pattern}|{CITATION_NUMBER}(?!\()))*"
 _CLOSERS = r"[”’」』）)\"'*_~]*"
 _SENTENCE_END = re.compile(
     rf"[。！？]+{_CLOSERS}{_MARKS}\s*|[.!?]+{_CLOSERS}{_MARKS}\s+|(?:  |\\)\n", re.IGNORECASE
@@ -25,7 +27,7 @@ _SENTENCE_END = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
-    """A block with no other block in it."""
+    """A Markdown block with no other block in it, such as a paragraph or a table."""
 
     kind: Literal["paragraph", "heading", "code", "table", "rule"]
     text: str  # without `prefix`; a table's is a row to a line, and code's has no fence
@@ -48,7 +50,7 @@ class Leaf:
         return self.within, self.is_item, self.level
 
 
-def leaves_of(markdown: str) -> list[Leaf]:
+def split_leaves(markdown: str) -> list[Leaf]:
     """Split Markdown into its innermost blocks: paragraphs, headings, code, tables and rules."""
     lines = split_lines(markdown)
     return [
@@ -97,7 +99,7 @@ def _leaves_under(
 def _split_at_images(paragraph: Leaf, lines: list[str]) -> Iterator[Leaf]:
     """Split a paragraph so that each image alone on a line is a leaf, as it is when rendered."""
     rows = paragraph.text.split("\n")
-    alone = [at for at, row in enumerate(rows) if picture_of(row)]
+    alone = [at for at, row in enumerate(rows) if parse_lone_image(row)]
     for first, last in pairwise(sorted({0, len(rows), *alone, *(at + 1 for at in alone)})):
         start, end = paragraph.start + first, paragraph.start + last
         prefix = lines[start].removesuffix(lines[start].lstrip("> \t"))
@@ -106,28 +108,28 @@ def _split_at_images(paragraph: Leaf, lines: list[str]) -> Iterator[Leaf]:
         yield replace(paragraph, text=text, prefix=prefix, start=start, end=end)
 
 
-def picture_of(passage: str) -> SyntaxTreeNode | None:
+def parse_lone_image(passage: str) -> SyntaxTreeNode | None:
     """Return the image's node if the inline Markdown holds nothing else, or else None."""
     if "![" not in passage:
         return None
     return find_lone_image(parse_inline(passage.strip()).children[0].children)
 
 
-def cells_of(row: str) -> list[str]:
+def split_cells(row: str) -> list[str]:
     """Split a row of a Markdown table into its cells' text."""
     inner = re.sub(r"^\||(?<!\\)\|$", "", row.strip())
     return [cell.strip() for cell in re.split(r"(?<!\\)\|", inner)]
 
 
-def passages_of(leaf: Leaf) -> list[str]:
+def list_inline_texts(leaf: Leaf) -> list[str]:
     """Return a leaf's runs of inline Markdown: a table's cells, or a paragraph's text."""
     if leaf.kind == "table":
         head, _, *rows = leaf.text.split("\n")
-        return [cell for row in (head, *rows) for cell in cells_of(row)]
+        return [cell for row in (head, *rows) for cell in split_cells(row)]
     return [leaf.text] if leaf.kind in ("paragraph", "heading") else []
 
 
-def sentences_of(passage: str) -> list[str]:
+def split_inline_sentences(passage: str) -> list[str]:
     """Split inline Markdown into sentences, never inside a link, code or emphasis.
 
     They join up to `passage` again.
@@ -143,11 +145,11 @@ def sentences_of(passage: str) -> list[str]:
 
 def _canonical_without_spaces(passage: str) -> str:
     """Return the `canonical_text` of inline Markdown, without any white space."""
-    return "".join(reading(passage, markup_matters=True).split())
+    return "".join(canonical_text(passage, markup_matters=True).split())
 
 
 @lru_cache(maxsize=4096)
-def reading(passage: str, markup_matters: bool) -> str:
+def canonical_text(passage: str, markup_matters: bool) -> str:
     """Normalize inline Markdown, so that two ways to write what a reader sees are equal.
 
     Emphasis, code marks and images' descriptions count only if `markup_matters`.
@@ -168,7 +170,7 @@ def _canonical_node_text(node: SyntaxTreeNode, markup_matters: bool) -> str:
             return node.markup
         case "image":
             described = f"⟦{inner}|{node.attrs.get('title', '')}⟧" if markup_matters else ""
-            return f"⟦{image_identity(str(node.attrs['src']))}⟧{described}"
+            return f"⟦{normalize_image_url(str(node.attrs['src']))}⟧{described}"
         case "link":
             return f"⟦a⟧{inner}⟦{unquote(str(node.attrs['href']))}⟧"
         case "em" | "strong" | "s" | "code_inline" if markup_matters:
@@ -176,23 +178,25 @@ def _canonical_node_text(node: SyntaxTreeNode, markup_matters: bool) -> str:
     return inner or node.content
 
 
-def key_of(leaf: Leaf, markup_matters: bool) -> str:
+def comparison_key(leaf: Leaf, markup_matters: bool) -> str:
     """Return a string that is equal for two leaves if nobody changed anything between them."""
     if leaf.kind == "code" and "\n" in leaf.text.strip():
         words = "\n".join(line.rstrip() for line in leaf.text.strip("\n").split("\n"))
     elif leaf.kind in ("code", "rule"):
         words = one_line(leaf.text)
     else:
-        words = "\t".join(reading(passage, markup_matters) for passage in passages_of(leaf))
+        words = "\t".join(
+            canonical_text(passage, markup_matters) for passage in list_inline_texts(leaf)
+        )
     if markup_matters:
         return f"{leaf.kind}{leaf.shape}{words}"
     return leaf.prefix.strip() + words if leaf.within == ("1",) else words
 
 
-def gist(passage: str) -> str:
+def letters_only(passage: str) -> str:
     """Reduce inline Markdown to its letters and digits, which rendering does not change."""
-    words = CITATION_GROUP.sub("", reading(passage, markup_matters=False))
-    return re.sub(rf"⟦.*?⟧|{SHOWN_MARK}|[\W_]", _image_id_or_empty, words)
+    words = CITATION_GROUP.sub("", canonical_text(passage, markup_matters=False))
+    return re.sub(rf"⟦.*?⟧|{CITATION_NUMBER}|[\W_]", _image_id_or_empty, words)
 
 
 def _image_id_or_empty(found: re.Match[str]) -> str:
@@ -200,8 +204,89 @@ def _image_id_or_empty(found: re.Match[str]) -> str:
     return found[0][-9:] if found[0].startswith("⟦image:") else ""
 
 
-def gist_of(leaf: Leaf) -> str:
+def leaf_letters_only(leaf: Leaf) -> str:
     """Reduce a leaf to its letters and digits, which rendering does not change."""
     if leaf.kind == "code":
         return re.sub(r"[\W_]", "", leaf.text)
-    return "—" if leaf.kind == "rule" else "".join(map(gist, passages_of(leaf)))
+    return "—" if leaf.kind == "rule" else "".join(map(letters_only, list_inline_texts(leaf)))
+
+
+def match_rendered(sources: Sequence[str], rendered: Sequence[str]) -> dict[int, int]:
+    """Map the index of each rendered piece to the index of the source piece that it came from.
+
+    Rendering keeps the order, but adds and drops some.
+    """
+    pairs: dict[int, int] = {}
+    while len(pairs) < min(len(sources), len(rendered)):
+        if sources[len(pairs)] != rendered[len(pairs)]:
+            break
+        pairs[len(pairs)] = len(pairs)
+    same = len(pairs)
+    matcher = Matcher(sources[same:], rendered[same:], autojunk=False, spare=ONCE_AN_ARTICLE)
+    for _, *ends in matcher.get_opcodes():
+        first, last, start, end = (same + index for index in ends)
+        if last - first == end - start:
+            pairs |= dict(zip(range(start, end), range(first, last), strict=True))
+            continue
+        for source in range(first, last):
+            scores = {
+                at: _similarity_ratio(sources[source], rendered[at]) for at in range(start, end)
+            }
+            if scores and scores[best := max(scores, key=scores.__getitem__)] >= _MIN_SIMILARITY:
+                pairs[best], start = source, best + 1
+    return pairs
+
+
+def _similarity_ratio(one: str, other: str) -> float:
+    return Matcher(one, other, autojunk=False).ratio()
+
+
+def match_unchanged(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
+    """Map the index of each piece of `after` that is also in `before` to its index there.
+
+    It may have moved.
+    """
+    matcher = Matcher(before, after, autojunk=False, spare=ONCE_AN_ARTICLE)
+    pairs = {
+        new + n: old + n for old, new, size in matcher.get_matching_blocks() for n in range(size)
+    }
+    left: dict[str, list[int]] = {}
+    for old in sorted(set(range(len(before))) - set(pairs.values())):
+        left.setdefault(before[old], []).append(old)
+    for new, piece in enumerate(after):
+        if new not in pairs and left.get(piece):
+            pairs[new] = left[piece].pop(0)
+    return pairs
+
+
+def match_similar(
+    before: Sequence[str], after: Sequence[str], kept: dict[int, int]
+) -> dict[int, int]:
+    """Map the index of each piece of `after` not in `kept` to the most similar one in `before`."""
+    taken = set(kept.values())
+    olds = {old: set(tokenize(text)) for old, text in enumerate(before) if old not in taken}
+    news = {new: set(tokenize(text)) for new, text in enumerate(after) if new not in kept}
+    scored = sorted(
+        (-2 * len(ours & theirs) / (len(ours) + len(theirs)), abs(old - new), new, old)
+        for old, ours in olds.items()
+        for new, theirs in news.items()
+        if ours & theirs
+    )
+    pairs: dict[int, int] = {}
+    for score, _, new, old in scored:
+        if -score >= _MIN_SIMILARITY and new not in pairs and old not in taken:
+            pairs[new] = old
+            taken.add(old)
+    return pairs
+
+
+def match_by_position(count: int, pairs: dict[int, int], among: set[int]) -> dict[int, int]:
+    """Map each unpaired new index to the unpaired old one in `among` whose position it took."""
+    free, found, old = among - set(pairs.values()), {}, -1
+    for new in range(count):
+        if new in pairs:
+            old = pairs[new]
+        elif old + 1 in free:
+            found[new] = old = old + 1
+            free.remove(old)
+    return found

@@ -1,76 +1,137 @@
-"""Carries the difference between two renderings over to the Markdown that was typed."""
+"""Finds what was edited in a published text, and applies it to the Markdown that was typed."""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
-from publisher.domain.posts import Post
+from publisher.domain.errors import NeedsAPerson
+from publisher.domain.posts import SCHEME, Post, UploadedImage
 from publisher.domain.text import one_line
+from publisher.i18n import msg
 from publisher.render.escaping import escape_text
-from publisher.render.reading_back.alignment import rendered_from, replaced, reworded, unchanged
+from publisher.render.published import render_markdown
+from publisher.render.reading_back.conversion import html_to_markdown, list_html_image_urls
 from publisher.render.reading_back.leaves import (
     Leaf,
-    gist_of,
-    key_of,
-    leaves_of,
-    passages_of,
-    picture_of,
-    reading,
+    canonical_text,
+    comparison_key,
+    leaf_letters_only,
+    list_inline_texts,
+    match_by_position,
+    match_rendered,
+    match_similar,
+    match_unchanged,
+    parse_lone_image,
+    split_leaves,
 )
-from publisher.render.reading_back.wording import Wording
-from publisher.render.reading_back.writing import MarkdownWriter, MergedLeaf
+from publisher.render.reading_back.writing import MergedArticleWriter, MergedLeaf, SentenceRestorer
 
 
-def merged(post: Post, before: str, after: str, markup_matters: bool) -> str:
+def markdown_from_html(
+    edited: str, rendered: str, post: Post, uploads: Mapping[str, UploadedImage]
+) -> str:
+    """Return the article's Markdown with the edits that were made to its HTML at a destination.
+
+    `edited` is the body as the destination holds it, and `rendered` what we render for `post`.
+    """
+    # WeChat's editor rewrites tags of its own accord, so there only a change of words counts.
+    markup_matters = "<!-- wp:" in rendered or "style=" not in rendered
+    addresses: dict[str, str | None] = {}
+    if not markup_matters:  # It also drops every image that was not uploaded to it.
+        addresses = dict.fromkeys(list_html_image_urls(rendered))
+    addresses |= {place.url: SCHEME + image for image, place in uploads.items()}
+    with _recursion_as_user_error():
+        before, after = (
+            html_to_markdown(html, addresses, markup_matters) for html in (rendered, edited)
+        )
+        return _apply_edits(post, before, after, markup_matters)
+
+
+def markdown_from_published(edited: str, post: Post, uploads: Mapping[str, UploadedImage]) -> str:
+    """Return the article's Markdown with the edits that were made to its published file.
+
+    `edited` is the body of a Markdown file, without its front matter.
+    """
+    stored = {place.url: SCHEME + image for image, place in uploads.items()}
+
+    def with_stored_images(markdown: str) -> str:
+        """Replace the published addresses of our images with their stored ones."""
+        return re.sub(r"(?<=\]\()[^\s)]+", lambda found: stored.get(found[0], found[0]), markdown)
+
+    before, after = map(with_stored_images, (render_markdown(post, uploads), edited))
+    with _recursion_as_user_error():
+        return _apply_edits(post, before, after, markup_matters=True)
+
+
+@contextmanager
+def _recursion_as_user_error() -> Iterator[None]:
+    """Turn a `RecursionError` into an error that asks a person to simplify the text."""
+    try:
+        yield
+    except RecursionError:
+        raise NeedsAPerson(
+            msg("Its text is nested too deeply to read. Simplify it there.")
+        ) from None
+
+
+def _apply_edits(post: Post, before: str, after: str, markup_matters: bool) -> str:
     """Return the post's typed Markdown with the changes from `before` to `after` applied.
 
     `before` is the post as we rendered it and `after` as it is now, both as Markdown.
     """
     source = post.content.markdown
-    own, ours, theirs = map(leaves_of, (source, before, after))
-    if _comparison_keys(ours, markup_matters) == _comparison_keys(theirs, markup_matters):
+    original, rendered, edited = map(split_leaves, (source, before, after))
+    if _comparison_keys(rendered, markup_matters) == _comparison_keys(edited, markup_matters):
         return source
-    origins = rendered_from(list(map(gist_of, own)), list(map(gist_of, ours)))
-    typed = {ours[index]: own[origin] for index, origin in sorted(origins.items())}
-    parts = _pair_leaves(ours, theirs, typed, markup_matters)
+    origins = match_rendered(
+        list(map(leaf_letters_only, original)), list(map(leaf_letters_only, rendered))
+    )
+    typed = {rendered[index]: original[origin] for index, origin in sorted(origins.items())}
+    parts = _pair_leaves(rendered, edited, typed, markup_matters)
     if not parts:
         return ""
-    left = [part.own if part.same and part.caption is None else None for part in parts]
+    left = [part.original if part.unchanged and part.caption is None else None for part in parts]
     if left == list(typed.values()):
         return source
-    wording = Wording(post, typed, {part.ours for part in parts if part.same}, markup_matters)
-    return MarkdownWriter(source, after, list(typed.values()), parts, markup_matters).document(
-        wording
+    restorer = SentenceRestorer(
+        post, typed, {part.rendered for part in parts if part.unchanged}, markup_matters
+    )
+    return MergedArticleWriter(source, after, list(typed.values()), parts, markup_matters).write(
+        restorer
     )
 
 
 def _pair_leaves(
-    ours: list[Leaf], theirs: list[Leaf], typed: dict[Leaf, Leaf], markup_matters: bool
+    rendered: list[Leaf], edited: list[Leaf], typed: dict[Leaf, Leaf], markup_matters: bool
 ) -> list[MergedLeaf]:
     """Pair each remote leaf with the rendered and the typed leaf that it came from, if any.
 
     What we added in rendering is left out: captions, the sources and the notice.
     """
-    old, new = ([_leaf_text(leaf) for leaf in leaves] for leaves in (ours, theirs))
-    body = {index for index, leaf in enumerate(ours) if leaf in typed}
+    old, new = ([_leaf_text(leaf) for leaf in leaves] for leaves in (rendered, edited))
+    body = {index for index, leaf in enumerate(rendered) if leaf in typed}
     captions = {
         at + 1
         for at in body
-        if at + 1 not in body and [_image_title(typed[ours[at]])] == old[at + 1 : at + 2]
+        if at + 1 not in body and [_image_title(typed[rendered[at]])] == old[at + 1 : at + 2]
     }
-    kept = unchanged(
-        _comparison_keys(ours, markup_matters), _comparison_keys(theirs, markup_matters)
+    kept = match_unchanged(
+        _comparison_keys(rendered, markup_matters), _comparison_keys(edited, markup_matters)
     )
-    pairs = kept | reworded(old, new, kept)
-    pairs |= replaced(len(theirs), pairs, body | captions)
+    pairs = kept | match_similar(old, new, kept)
+    pairs |= match_by_position(len(edited), pairs, body | captions)
     now = {was: new[index] for index, was in pairs.items()}
     body_ends = max((index for index, was in kept.items() if was in body), default=-1)
     parts = []
-    for index, leaf in enumerate(theirs):
+    for index, leaf in enumerate(edited):
         was = pairs.get(index, -1)
         if was in body:
             recaptioned = was + 1 in captions and now.get(was + 1) != old[was + 1]
-            caption = now.get(was + 1, "") if recaptioned and picture_of(leaf.text) else None
-            parts.append(MergedLeaf(leaf, ours[was], typed[ours[was]], index in kept, caption))
+            caption = now.get(was + 1, "") if recaptioned and parse_lone_image(leaf.text) else None
+            parts.append(
+                MergedLeaf(leaf, rendered[was], typed[rendered[was]], index in kept, caption)
+            )
         elif index in kept or (was in captions and pairs.get(index - 1) == was - 1):
             continue
         elif was <= max(body | captions, default=-1) or index < body_ends:
@@ -82,16 +143,16 @@ def _pair_leaves(
 
 
 def _comparison_keys(leaves: list[Leaf], markup_matters: bool) -> list[str]:
-    return [key_of(leaf, markup_matters) for leaf in leaves]
+    return [comparison_key(leaf, markup_matters) for leaf in leaves]
 
 
 def _image_title(leaf: Leaf) -> str | None:
     """Return the title of the image that a leaf consists of, or None if it is not an image."""
-    picture = picture_of(leaf.text)
+    picture = parse_lone_image(leaf.text)
     return one_line(str(picture.attrs.get("title", ""))) if picture else None
 
 
 def _leaf_text(leaf: Leaf) -> str:
     """Return a leaf's words without markup, or its raw text if it has none."""
-    read = " ".join(reading(passage, False) for passage in passages_of(leaf))
+    read = " ".join(canonical_text(passage, False) for passage in list_inline_texts(leaf))
     return re.sub("⟦.*?⟧", "", read) or leaf.text

@@ -1,82 +1,217 @@
-"""Lays the leaves of the result out as Markdown, in the way that the article was typed."""
+"""Writes the merged article, keeping the typed sentences, citations and layout where it can."""
 
 import re
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 
-from publisher.render.escaping import choose_backticks, escape_text
-from publisher.render.markdown import parse, split_lines
-from publisher.render.reading_back.leaves import Leaf, leaves_of
-from publisher.render.reading_back.wording import Wording
+from publisher.domain.posts import Post
+from publisher.domain.text import one_line
+from publisher.render.escaping import choose_backticks, escape_text, format_link
+from publisher.render.markdown import node_text, parse, split_lines
+from publisher.render.published import number_sources
+from publisher.render.reading_back.conversion import CITATION_NUMBER
+from publisher.render.reading_back.leaves import (
+    Leaf,
+    canonical_text,
+    letters_only,
+    list_inline_texts,
+    match_rendered,
+    split_cells,
+    split_inline_sentences,
+    split_leaves,
+)
+
+# The first group is what holds no mark: an escape, code, or a link's address.
+_MARK = re.compile(rf"(\\.|(`+).+?\2(?!`)|\]\([^)]*\))|(?:{CITATION_NUMBER}(?!\())+")
+_GAP = re.compile(r"(?P<hard>(?: {2,}|\\)\n)\s*\Z|\s+\Z")
 
 _TITLE = re.compile(r"""\s+(?:"(?:[^"\\]|\\.)*"|'[^']*')(?=\s*\))""")
 _NUMBER = re.compile(r"\d+(?=[.)]\s*$)")
 _LAST_MARKER = re.compile(r"(?:[-+*]|\d+[.)])\s+$")
 
 
+class SentenceRestorer:
+    """Restores the typed Markdown, citation marks and links in text edited at a destination."""
+
+    def __init__(
+        self, post: Post, typed: Mapping[Leaf, Leaf], kept: Set[Leaf | None], markup_matters: bool
+    ) -> None:
+        """Index the article's sentences, sources and links.
+
+        `typed` gives the article's own leaf for each rendered one; `kept` were not changed.
+        """
+        self._kept = kept
+        self._markup_matters = markup_matters
+        self._sources = {shown: source for source, shown in number_sources(post).items()}
+        self._sentences = {
+            rendered: list(self._pair_sentences(rendered, original))
+            for rendered, original in typed.items()
+        }
+        nodes = list(parse(post.content.markdown).walk())
+        words = " ".join(node.content for node in nodes if node.type == "text")
+        self._literal_numbers = set(re.findall(CITATION_NUMBER, words))
+        links = [(one_line(node_text(n)), str(n.attrs["href"])) for n in nodes if n.type == "link"]
+        shown = " ".join(
+            canonical_text(text, False) for leaf in typed for text in list_inline_texts(leaf)
+        )
+        self._footnotes = [
+            (label, found[1], address)
+            for label, address in ([] if markup_matters else links)
+            if label and (found := re.search(rf"{re.escape(label)}\[(\d+)\]", shown))
+        ]
+
+    def _pair_sentences(self, rendered: Leaf, original: Leaf) -> Iterator[tuple[str, str]]:
+        """Yield each rendered sentence's canonical text with the sentence as it was typed."""
+        shown, typed = (
+            [
+                sentence
+                for passage in list_inline_texts(leaf)
+                for sentence in split_inline_sentences(passage)
+            ]
+            for leaf in (rendered, original)
+        )
+        letters = (
+            [letters_only(sentence) for sentence in typed],
+            [letters_only(sentence) for sentence in shown],
+        )
+        for index, source in match_rendered(*letters).items():
+            if letters[0][source] == letters[1][index] or len(shown) == len(typed):
+                yield canonical_text(shown[index], self._markup_matters), typed[source]
+
+    def restore(self, edited: Leaf, was: Leaf | None) -> str:
+        """Return the Markdown for an edited leaf, with its unchanged sentences as typed.
+
+        Sentences are sought first in `was`, the rendered leaf that it came from, then in any.
+        """
+        likeliest = sorted(self._sentences, key=lambda leaf: (leaf is not was, leaf in self._kept))
+        known = [pair for leaf in likeliest for pair in self._sentences[leaf]]
+        if edited.kind == "table":
+            head, rule, *rows = edited.text.split("\n")
+            cells = [
+                [self._restore_sentences(c, known) for c in split_cells(row)]
+                for row in (head, *rows)
+            ]
+            head, *rows = (f"| {' | '.join(row)} |" for row in cells)
+            return "\n".join([head, rule, *rows])
+        return (
+            self._restore_sentences(edited.text, known)
+            if list_inline_texts(edited)
+            else edited.text
+        )
+
+    def _restore_sentences(self, passage: str, known: list[tuple[str, str]]) -> str:
+        """Give each `known` sentence its typed form, and restore links and marks in the rest."""
+        written = ""
+        for sentence in split_inline_sentences(passage):
+            read = canonical_text(sentence, self._markup_matters)
+            if pair := next((pair for pair in known if pair[0] == read), None):
+                known.remove(pair)
+                known.append(pair)  # A sentence that stands twice may cite two passages.
+                written += _with_trailing_space(pair[1], sentence)
+            else:
+                written += _MARK.sub(self._restore_citation, self._restore_links(sentence))
+        return written
+
+    def _restore_links(self, sentence: str) -> str:
+        """Turn back into links what WeChat shows as a link's words and a footnote's number."""
+        for label, number, address in self._footnotes:
+            link = format_link(label, address)
+            shown = rf"([*~`]*){re.escape(escape_text(label))}\1\[{number}\]"
+            if found := re.search(shown, sentence):
+                sentence = sentence.replace(found[0], link)
+        return sentence
+
+    def _restore_citation(self, found: re.Match[str]) -> str:
+        """Turn a shown number such as `[1]` back into its `[S…]` mark, or its footnote's link."""
+        if found[1] or found[0] in self._literal_numbers:
+            return found[0]
+        addresses = {int(number): address for _, number, address in self._footnotes}
+        marks = ""
+        for number in map(int, re.findall(r"\d+", found[0])):
+            if number in self._sources:
+                marks += f"[S{self._sources[number]}]"
+            elif number in addresses:
+                marks += f" ({format_link(addresses[number], addresses[number])})"
+            else:
+                return found[0]
+        return marks
+
+
+def _with_trailing_space(typed: str, edited: str) -> str:
+    """Return the typed sentence, ending as the edited one does if they broke or joined the line."""
+    original, gap = (_GAP.search(sentence) for sentence in (typed, edited))
+    if original and gap and bool(original["hard"]) == bool(gap["hard"]):
+        return typed
+    return (typed[: original.start()] if original else typed) + (gap[0] if gap else "")
+
+
 @dataclass(frozen=True)
 class MergedLeaf:
     """One block of the merged article: as edited, and as it was rendered and typed."""
 
-    theirs: Leaf
-    ours: Leaf | None = None  # what it was when rendered
-    own: Leaf | None = None  # what it was when typed
-    same: bool = False
+    edited: Leaf
+    rendered: Leaf | None = None  # what it was when rendered
+    original: Leaf | None = None  # what it was when typed
+    unchanged: bool = False
     caption: str | None = None  # of a picture, if they changed it
 
     @property
-    def in_place(self) -> Leaf | None:
+    def kept_original(self) -> Leaf | None:
         """The typed leaf, if it is still the same kind of thing at the same depth."""
-        if not self.ours or not self.own:
+        if not self.rendered or not self.original:
             return None
-        alike = self.theirs.shape == self.ours.shape and self.own.is_item >= self.theirs.is_item
-        return self.own if self.same or alike else None
+        alike = (
+            self.edited.shape == self.rendered.shape
+            and self.original.is_item >= self.edited.is_item
+        )
+        return self.original if self.unchanged or alike else None
 
 
-class MarkdownWriter:
+class MergedArticleWriter:
     """Writes merged leaves as Markdown, keeping the typed layout wherever it still applies."""
 
     def __init__(
         self,
         source: str,
         after: str,
-        own: list[Leaf],
+        original: list[Leaf],
         parts: list[MergedLeaf],
         markup_matters: bool,
     ) -> None:
         self._lines, self._after = split_lines(source), after
         self._parts, self._markup_matters = parts, markup_matters
-        self._follows = dict(zip(own, [None, *own], strict=False))
+        self._previous = dict(zip(original, [None, *original], strict=False))
         # What stands before each leaf and shows nothing, such as the definitions of links.
-        ends = [0, *(leaf.end for leaf in own)]
-        self._leads = {
-            leaf: self._lines[end : leaf.start] for leaf, end in zip(own, ends, strict=False)
+        ends = [0, *(leaf.end for leaf in original)]
+        self._lines_above = {
+            leaf: self._lines[end : leaf.start] for leaf, end in zip(original, ends, strict=False)
         }
         self._tail = self._lines[ends[-1] :]
 
-    def document(self, wording: Wording) -> str:
+    def write(self, restorer: SentenceRestorer) -> str:
         """Return the whole merged article as Markdown, its link definitions included."""
         lines: list[str] = []
         previous = ""
         for index, part in enumerate(self._parts):
             prefix = self._choose_prefix(index, previous)
             lines += self._lines_before(index, previous, prefix)
-            lines += self._leaf_lines(part, prefix, wording)
+            lines += self._leaf_lines(part, prefix, restorer)
             previous = prefix
-        for unseen in (*self._leads.values(), self._tail, self._remote_link_definitions()):
+        for unseen in (*self._lines_above.values(), self._tail, self._remote_link_definitions()):
             if re.search(r"\w", text := "\n".join(unseen).strip("\n")):
                 lines += ["", text]
         return "\n".join(lines).strip("\n") + "\n"
 
-    def _leaf_lines(self, part: MergedLeaf, prefix: str, wording: Wording) -> list[str]:
+    def _leaf_lines(self, part: MergedLeaf, prefix: str, restorer: SentenceRestorer) -> list[str]:
         """Return a leaf's lines: as typed if it is unchanged, or else with its edits."""
-        own = part.in_place
-        if own and part.same and part.caption is None and prefix == own.prefix:
-            return self._lines[own.start : own.end]
-        if own and part.same:
-            leaf = own
+        original = part.kept_original
+        if original and part.unchanged and part.caption is None and prefix == original.prefix:
+            return self._lines[original.start : original.end]
+        if original and part.unchanged:
+            leaf = original
         else:
             leaf = _with_typed_details(
-                replace(part.theirs, text=wording.of(part.theirs, part.ours)), own
+                replace(part.edited, text=restorer.restore(part.edited, part.rendered)), original
             )
         if part.caption is not None:
             title = ' "' + escape_text(part.caption).replace('"', "&quot;") + '"'
@@ -87,56 +222,62 @@ class MarkdownWriter:
 
     def _remote_link_definitions(self) -> list[str]:
         """Return the lines of the edited Markdown that define links."""
-        shown = {at for leaf in leaves_of(self._after) for at in range(leaf.start, leaf.end)}
+        shown = {at for leaf in split_leaves(self._after) for at in range(leaf.start, leaf.end)}
         lines = enumerate(split_lines(self._after))
         return [line for at, line in lines if at not in shown and "]:" in line]
 
     def _choose_prefix(self, index: int, previous: str) -> str:
         """Return the quote marks, indent and list marker to write before the leaf at `index`."""
         part = self._parts[index]
-        own = part.in_place
-        prefix = own.prefix if own else self._new_prefix(index, previous)
-        number = _NUMBER.search(part.theirs.prefix)
-        if number and not (own and part.ours and part.ours.prefix == part.theirs.prefix):
+        original = part.kept_original
+        prefix = original.prefix if original else self._new_prefix(index, previous)
+        number = _NUMBER.search(part.edited.prefix)
+        if number and not (
+            original and part.rendered and part.rendered.prefix == part.edited.prefix
+        ):
             prefix = _NUMBER.sub(number[0], prefix)
         # An indent that has lost its list would make code.
-        return prefix.lstrip() if not previous and own and own.within else prefix
+        return prefix.lstrip() if not previous and original and original.within else prefix
 
     def _new_prefix(self, index: int, previous: str) -> str:
         """Choose a new or moved leaf's prefix, so that it joins its neighbours' list or quote."""
-        theirs = self._parts[index].theirs
+        edited = self._parts[index].edited
         for side in (reversed(self._parts[:index]), self._parts[index + 1 :]):
-            for other in side if theirs.within else ():
-                if not other.theirs.within:
+            for other in side if edited.within else ():
+                if not other.edited.within:
                     break
-                if other.in_place and other.theirs.shape == theirs.shape:
-                    return other.in_place.prefix
+                if other.kept_original and other.edited.shape == edited.shape:
+                    return other.kept_original.prefix
         earlier = self._parts[index - 1] if index else None
-        if earlier and theirs.is_item and previous.strip("> "):
-            nested = not self._markup_matters and theirs.within == ("+",) != earlier.theirs.within
-            if nested or theirs.within[:-1] == earlier.theirs.within:
-                marker = _LAST_MARKER.search(theirs.prefix)
+        if earlier and edited.is_item and previous.strip("> "):
+            nested = not self._markup_matters and edited.within == ("+",) != earlier.edited.within
+            if nested or edited.within[:-1] == earlier.edited.within:
+                marker = _LAST_MARKER.search(edited.prefix)
                 return _continuation_prefix(previous) + (
                     marker[0].replace("+", "-") if marker else ""
                 )
-        later = next((p.in_place for p in self._parts[index + 1 :] if p.in_place), None)
-        quoted = earlier and earlier.own and later and earlier.own.block == later.block
-        if quoted and not self._markup_matters and not theirs.within and ">" in previous:
+        later = next((p.kept_original for p in self._parts[index + 1 :] if p.kept_original), None)
+        quoted = earlier and earlier.original and later and earlier.original.block == later.block
+        if quoted and not self._markup_matters and not edited.within and ">" in previous:
             return _continuation_prefix(previous)
-        return theirs.prefix
+        return edited.prefix
 
     def _lines_before(self, index: int, previous: str, prefix: str) -> list[str]:
         """Return the lines to put between the leaf at `index` and the one before it."""
         part, earlier = self._parts[index], self._parts[index - 1] if index else None
-        own = part.in_place
+        original = part.kept_original
         if earlier is None:
-            return self._leads.pop(own) if own and not self._follows[own] else []
-        if own and earlier.in_place and self._follows[own] is earlier.in_place:
-            same_kind = all(p.ours and p.theirs.kind == p.ours.kind for p in (part, earlier))
-            if (part.same and earlier.same) or same_kind:
-                return self._leads.pop(own)
+            return (
+                self._lines_above.pop(original) if original and not self._previous[original] else []
+            )
+        if original and earlier.kept_original and self._previous[original] is earlier.kept_original:
+            same_kind = all(
+                p.rendered and p.edited.kind == p.rendered.kind for p in (part, earlier)
+            )
+            if (part.unchanged and earlier.unchanged) or same_kind:
+                return self._lines_above.pop(original)
         items = prefix.strip("> \t") and previous.strip("> \t")
-        apart = own and earlier.in_place and own.block != earlier.in_place.block
+        apart = original and earlier.kept_original and original.block != earlier.kept_original.block
         if (
             items
             and not apart
@@ -144,7 +285,7 @@ class MarkdownWriter:
             and self._is_tight(index)
         ):
             return []
-        together = part.theirs.block == earlier.theirs.block or not self._markup_matters
+        together = part.edited.block == earlier.edited.block or not self._markup_matters
         quotes = re.match(r"[> ]*>", _continuation_prefix(prefix))
         return [
             quotes[0]
@@ -155,21 +296,25 @@ class MarkdownWriter:
     def _is_tight(self, index: int) -> bool:
         """Return whether no blank line was typed between the list items nearest to this one."""
         near = sorted(range(len(self._parts)), key=lambda at: abs(at - index))
-        for own in filter(None, (self._parts[at].in_place for at in near[:5])):
-            if own.is_item and (before := self._follows[own]) and before.block == own.block:
-                return before.end == own.start
+        for original in filter(None, (self._parts[at].kept_original for at in near[:5])):
+            if (
+                original.is_item
+                and (before := self._previous[original])
+                and before.block == original.block
+            ):
+                return before.end == original.start
         return True
 
 
-def _with_typed_details(leaf: Leaf, own: Leaf | None) -> Leaf:
+def _with_typed_details(leaf: Leaf, original: Leaf | None) -> Leaf:
     """Give an edited leaf back its typed heading level, code language or column alignment."""
-    if not own or own.kind != leaf.kind:
+    if not original or original.kind != leaf.kind:
         return leaf
     if leaf.kind == "table":
-        rows, rule = leaf.text.split("\n"), own.text.split("\n")[1]
+        rows, rule = leaf.text.split("\n"), original.text.split("\n")[1]
         if len(re.findall("-+", rule)) == len(re.findall("-+", rows[1])):
             return replace(leaf, text="\n".join([rows[0], rule, *rows[2:]]))
-    return replace(leaf, level=own.level, language=leaf.language or own.language)
+    return replace(leaf, level=original.level, language=leaf.language or original.language)
 
 
 def _starts_another_list(previous: str, prefix: str) -> bool:
