@@ -66,7 +66,7 @@ def home_at(folder: Path, titles: list[list[str]], articles: int) -> Iterator[Ho
         workflow.parent.mkdir(parents=True, exist_ok=True)
         workflow.write_text(f"sources: {[f'{url}/{n}.xml' for n in range(FEEDS)]}\n")
         (folder / "publisher.yaml").write_text(SETTINGS.format(url=url))
-        services = open_services(Home.at(folder, {}))
+        services = open_services(Home.load(folder, {}))
         if not services.store.editors.all():
             decade.fill(services, titles, articles)
             build_recall(services, decade.WORKFLOW).index.catch_up()

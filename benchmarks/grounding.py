@@ -19,11 +19,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.planting import Paraphrase, read_paraphrases
-from publisher.agent.loop import Agent
+from publisher.agent.loop import AgentLoop
 from publisher.checks.contract import CheckInput
 from publisher.checks.report import run_code_checks
 from publisher.config.home import Home
-from publisher.config.prompts import fill, load_prompts
+from publisher.config.templates import load_prompts, render_prompt
 from publisher.domain.errors import PublisherError
 from publisher.domain.flags import UNCHECKED, Flag
 from publisher.domain.posts import Content
@@ -91,9 +91,9 @@ class WithModel:
         def ask(
             _: int, values: Mapping[str, object], complete: Callable[[Verdicts], None]
         ) -> Verdicts:
-            instructions = fill(self.prompts, language, "check", **shared)
-            request = fill(self.prompts, language, "check.task", **shared, **values)
-            agent = Agent("checker", self.model, instructions, (), Verdicts)
+            instructions = render_prompt(self.prompts, language, "check", **shared)
+            request = render_prompt(self.prompts, language, "check.task", **shared, **values)
+            agent = AgentLoop("checker", self.model, instructions, (), Verdicts)
             return agent.run(request, check=complete).value
 
         try:
@@ -107,7 +107,7 @@ class WithModel:
 
 def configured_model() -> WithModel:
     with TemporaryDirectory() as empty:
-        settings = Home.at(Path(empty), os.environ).model
+        settings = Home.load(Path(empty), os.environ).model
         if settings is None:
             sys.exit("--model needs LLM_BASE_URL, LLM_API_KEY and LLM_MODEL.")
         return WithModel(OpenAIChat(settings), load_prompts(Path(empty)))

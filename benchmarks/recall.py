@@ -56,7 +56,7 @@ class Padded:
 def home_with(texts: Sequence[Text], days: int) -> Iterator[Services]:
     """An article for each text, spread over that many days up to yesterday."""
     with tempfile.TemporaryDirectory() as folder:
-        services = open_services(Home.at(Path(folder), {}), system_clock)
+        services = open_services(Home.load(Path(folder), {}), system_clock)
         rows = defaultdict(list)
         for number, (title, lead) in enumerate(texts, 1):
             at = services.clock() - timedelta(days=1 + days * (1 - number / len(texts)))

@@ -59,7 +59,7 @@ def main() -> None:
         workflow = Path(folder, "workflows", "daily", "workflow.yaml")
         workflow.parent.mkdir(parents=True)
         workflow.write_text("sources: [feed.xml]\n")
-        services = open_services(Home.at(Path(folder), {}), system_clock)
+        services = open_services(Home.load(Path(folder), {}), system_clock)
         fill(services)
         for days, rounds in ((DEFAULT_DAYS, 21), (365, 5), (None, 3)):
             times = []

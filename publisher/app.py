@@ -19,7 +19,7 @@ from publisher.destinations.contract import (
 )
 from publisher.domain.errors import PermanentError, SettingsError
 from publisher.domain.time import Clock, system_clock
-from publisher.llm.contract import Model
+from publisher.llm.contract import ChatModel
 from publisher.llm.openai_chat import OpenAIChat
 from publisher.net.http import Http
 from publisher.readership.contract import Provider
@@ -38,7 +38,7 @@ class Services:
     home: Home
     store: Store
     clock: Clock
-    connect_model: Callable[[ModelSettings], Model]
+    connect_model: Callable[[ModelSettings], ChatModel]
 
     @property
     def zone(self) -> ZoneInfo:

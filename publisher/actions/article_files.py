@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, Field, field_validator, model_vali
 from ruamel.yaml import YAML
 
 from publisher.checks.sentences import enforce_size_limits
-from publisher.config.fields import Words, setting_name
+from publisher.config.fields import TextList, normalize_key
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError, UsageError
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Content
@@ -33,7 +33,7 @@ class _FrontMatter(BaseModel, extra="allow"):
 
     title: str = ""
     digest: str = Field("", validation_alias=AliasChoices("digest", "description", "summary"))
-    tags: Words = ()
+    tags: TextList = ()
     category: str = Field("", validation_alias=AliasChoices("category", "categories"))
     slug: str = ""
     cover: str = ""
@@ -42,7 +42,7 @@ class _FrontMatter(BaseModel, extra="allow"):
     @classmethod
     def _normalize_keys(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Normalize the spelling of each key, and turn empty values into empty strings."""
-        return {setting_name(key): value or "" for key, value in given.items()}
+        return {normalize_key(key): value or "" for key, value in given.items()}
 
     @field_validator("category", mode="before")
     @classmethod
@@ -153,7 +153,7 @@ def _split_front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
         file = YamlFile(name, found[1])
         if not isinstance(file.data, dict):
             return _FrontMatter(), text
-        return file.read_as(_FrontMatter), text[found.end() :]
+        return file.validate_as(_FrontMatter), text[found.end() :]
     except SettingsError as error:
         raise UsageError(str(error)) from None
 

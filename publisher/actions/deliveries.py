@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from publisher.actions.drafts import require_status
 from publisher.app import Services
-from publisher.config.fields import web_address
+from publisher.config.fields import validate_url
 from publisher.delivery.moves import can_be_bundled
 from publisher.destinations.contract import Bundling
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution, Settlement
@@ -55,7 +55,7 @@ def resolve(
     if answer is not Settlement.LIVE:
         _require_no_release_pending(services, delivery, answer)
     try:
-        url = url and web_address(url.strip())
+        url = url and validate_url(url.strip())
     except ValueError:
         raise UsageError("That is not a web address.") from None
     store = services.store.deliveries

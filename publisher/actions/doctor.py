@@ -12,16 +12,16 @@ from publisher.app import Services
 from publisher.config.extensions import Extensions
 from publisher.config.home import Home
 from publisher.config.models import ModelSettings
-from publisher.config.search import SearchSettings
+from publisher.config.settings import SearchSettings
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import StepSettings
-from publisher.config.workflow import Workflow, WorkflowSettings
+from publisher.config.workflow import LoadedWorkflow, WorkflowSettings
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
 from publisher.domain.parallel import map_in_threads
 from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
-from publisher.llm.contract import ChatRequest, Completion, Message, Model, Usage
-from publisher.llm.workarounds import TOOLS_AS_TEXT
+from publisher.llm.contract import ChatMessage, ChatModel, ChatRequest, Completion, Usage
+from publisher.llm.request_body import TOOLS_AS_TEXT
 from publisher.notify.channel import Channel, Notification
 from publisher.pipeline.agents import StoredWorkarounds
 from publisher.pipeline.polling import UNREADABLE_SOURCES_ADVICE
@@ -109,10 +109,10 @@ def run_diagnostics(
     ]
 
 
-def _load_workflows(home: Home, only: str | None) -> tuple[list[Workflow], list[Diagnosis]]:
+def _load_workflows(home: Home, only: str | None) -> tuple[list[LoadedWorkflow], list[Diagnosis]]:
     """Return the workflows that load, and a failed diagnosis for each that does not."""
     workflows, unreadable = [], []
-    for name in [home.workflow_name(only)] if only else home.workflow_names():
+    for name in [home.resolve_workflow_name(only)] if only else home.workflow_names():
         try:
             workflows.append(home.workflow(name))
         except UsageError as error:
@@ -120,14 +120,14 @@ def _load_workflows(home: Home, only: str | None) -> tuple[list[Workflow], list[
     return workflows, unreadable
 
 
-def _active_sources(services: Services, workflow: Workflow) -> set[str]:
+def _active_sources(services: Services, workflow: LoadedWorkflow) -> set[str]:
     """Return the keys of the workflow's sources that are not paused."""
     keys = {source.key for source in workflow.settings.sources}
     return keys - services.store.sources.paused(workflow.name)
 
 
 def _check_has_readable_source(
-    workflow: Workflow, active: set[str], broken: set[str]
+    workflow: LoadedWorkflow, active: set[str], broken: set[str]
 ) -> Finding | None:
     """Return a finding if the workflow has no active, working source; otherwise None.
 
@@ -147,19 +147,21 @@ def _diagnose_plugins(extensions: Extensions) -> list[Diagnosis]:
     findings: dict[str, list[Finding]] = {}
     for (role, name), part in extensions.parts.items():
         findings.setdefault(part.where, []).append(Finding("ok", f"It adds the {role} {name}."))
-    for fault in extensions.faults():
+    for fault in extensions.list_failures():
         findings.setdefault(fault.where, []).append(Finding("failed", fault.message))
     return [Diagnosis("plugin", where, found) for where, found in findings.items()]
 
 
-def _channel_tests(services: Services, workflows: list[Workflow], send: bool) -> Iterator[_Test]:
+def _channel_tests(
+    services: Services, workflows: list[LoadedWorkflow], send: bool
+) -> Iterator[_Test]:
     """Yield a test for each notification channel. With `send`, each test sends a message."""
     channels, trial = list_channels(services), None
     if send:
         if not channels:
             raise UsageError("There is nowhere to send a message. Set notify in publisher.yaml.")
         # A workflow only decides the message's language.
-        workflow = workflows[0] if workflows else Workflow("", WorkflowSettings(), {})
+        workflow = workflows[0] if workflows else LoadedWorkflow("", WorkflowSettings(), {})
         trial = NotificationBuilder(services, workflow).trial()
     for channel in channels:
         yield "notify", str(channel.number), partial(_test_channel, services, channel, trial)
@@ -195,8 +197,8 @@ def _model_tests(
 ) -> Iterator[_Test]:
     """Yield a test for each configured model, using the forms of request that it will be sent."""
     home = services.home
-    for name, model in home.roster.models.items():
-        own = [shape for step, shape in shapes if name in home.roster.chain_for(step)]
+    for name, model in home.model_registry.models.items():
+        own = [shape for step, shape in shapes if name in home.model_registry.fallback_chain(step)]
         # A model that no step uses yet is tried as if all did.
         distinct = {repr(shape): shape for shape in own or [shape for _, shape in shapes]}
         yield "model", name, partial(try_model, services, model, list(distinct.values()))
@@ -211,7 +213,7 @@ def _search_tests(services: Services) -> Iterator[_Test]:
 
 
 def _source_tests(
-    services: Services, workflows: list[Workflow], active: set[str]
+    services: Services, workflows: list[LoadedWorkflow], active: set[str]
 ) -> Iterator[_Test]:
     """Yield a test for each source. One that every workflow has paused is not read."""
     sources = {each.key: each for workflow in workflows for each in workflow.settings.sources}
@@ -223,7 +225,7 @@ def _source_tests(
 
 
 def _destination_tests(
-    services: Services, workflows: list[Workflow], *, every: bool
+    services: Services, workflows: list[LoadedWorkflow], *, every: bool
 ) -> Iterator[_Test]:
     """Yield a test for each destination that the workflows use, or with `every` for all."""
     used = [name for each in workflows for name in each.settings.destinations]
@@ -291,7 +293,7 @@ def try_model(
 class _Trial:
     """Holds test conversations with a model and collects its replies."""
 
-    model: Model
+    model: ChatModel
     replies: list[Completion] = field(default_factory=list)
 
     def converse(self, shape: RequestShape) -> None:
@@ -309,12 +311,14 @@ class _Trial:
         if shape.tools:
             turn = reply if reply.calls else _fake_tool_call(name)
             results = ({"role": "tool", "tool_call_id": c.id, "content": "OK"} for c in turn.calls)
-            said += [turn.for_history(), *results]
+            said += [turn.to_history_message(), *results]
             self._ask(said, shape, with_tools=True)
             last = {"role": "user", "content": _ANSWERS[shape.wants_json]}
             self._ask([*said, last], shape, with_tools=False)
 
-    def _ask(self, messages: list[Message], shape: RequestShape, *, with_tools: bool) -> Completion:
+    def _ask(
+        self, messages: list[ChatMessage], shape: RequestShape, *, with_tools: bool
+    ) -> Completion:
         """Send one request to the model, and record and return its reply."""
         tools = shape.tools if with_tools else ()
         reply = self.model.complete(ChatRequest(messages, tools, shape.sampling, shape.wants_json))

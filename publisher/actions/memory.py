@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from publisher.app import Services
-from publisher.config.prompts import fill
-from publisher.config.workflow import Workflow
+from publisher.config.templates import render_prompt
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.memories import Digest, Lesson, Note
 from publisher.domain.text import Language, one_line
@@ -34,7 +34,7 @@ class MemoryPreview:
 
 
 def preview_memory(
-    services: Services, workflow: Workflow, language: Language | None = None
+    services: Services, workflow: LoadedWorkflow, language: Language | None = None
 ) -> MemoryPreview:
     """Render the memory text that each agent will be given in the workflow's next run.
 
@@ -44,7 +44,9 @@ def preview_memory(
     digest = build_memory_digest(store, workflow.name, services.zone)
     language = workflow.settings.language or language or "en"
     told = {
-        agent: fill(workflow.prompts, language, name, memory=digest, workflow=workflow.settings)
+        agent: render_prompt(
+            workflow.prompts, language, name, memory=digest, workflow=workflow.settings
+        )
         for agent, name in _MEMORY_PROMPT_BY_AGENT.items()
     }
     notes, lessons = store.memories.notes(workflow.name), store.lessons.active(workflow.name)

@@ -11,7 +11,7 @@ from publisher.actions.read_counts import list_posts_without_reads
 from publisher.actions.report import WorkflowReport, build_report
 from publisher.actions.runs import list_yes_no_questions
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery
 from publisher.domain.errors import Fault
@@ -33,7 +33,7 @@ class NotificationBuilder:
     """Builds the notifications about one workflow, in its language."""
 
     services: Services
-    workflow: Workflow
+    workflow: LoadedWorkflow
 
     def drafts_ready(self, articles: Sequence[Article]) -> Notification:
         """Build the message that lists drafts waiting for review."""

@@ -13,7 +13,7 @@ from hashlib import sha256
 
 from publisher.actions.notification_text import NotificationBuilder
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Hold
 from publisher.domain.errors import Fault, PublisherError
@@ -49,7 +49,7 @@ def list_channels(services: Services) -> list[Channel]:
     return [Channel(number, url) for number, url in enumerate(urls, 1)]
 
 
-def register_channels(services: Services, workflows: Sequence[Workflow]) -> None:
+def register_channels(services: Services, workflows: Sequence[LoadedWorkflow]) -> None:
     """Register each new channel, marking all current news as sent so that it gets no backlog."""
     sent = services.store.messages
     for channel in list_channels(services):
@@ -57,7 +57,7 @@ def register_channels(services: Services, workflows: Sequence[Workflow]) -> None
             sent.open(channel.key, [news.key for news in collect_news(services, workflows)])
 
 
-def send_news(services: Services, workflows: Sequence[Workflow]) -> list[str]:
+def send_news(services: Services, workflows: Sequence[LoadedWorkflow]) -> list[str]:
     """Send each channel the news that it has not had. Return an error for each that failed."""
     if not (channels := list_channels(services)):
         return []
@@ -89,7 +89,7 @@ def _send_to_channel(services: Services, news: Sequence[News], channel: Channel)
     return None
 
 
-def collect_news(services: Services, workflows: Sequence[Workflow]) -> list[News]:
+def collect_news(services: Services, workflows: Sequence[LoadedWorkflow]) -> list[News]:
     """Return every event that editors should be notified of now, whether or not it was sent.
 
     Only what still holds is returned, so that a message that comes late is not wrong.

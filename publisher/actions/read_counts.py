@@ -7,8 +7,8 @@ from datetime import datetime, time, timedelta
 
 from publisher.actions.readings import ReadingChanges, ingest_counts, resolve_sent_drafts, sites_of
 from publisher.app import Services
-from publisher.config.suggest import did_you_mean, spelt_as_in
-from publisher.config.workflow import Workflow
+from publisher.config.fields import did_you_mean, match_ignoring_case
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import Fault, OutsideError, Refused, TransientError, UsageError
 from publisher.domain.readings import Reading, ReadsRow
 from publisher.domain.states import DeliveryStatus
@@ -196,12 +196,14 @@ def _folder_destinations(services: Services) -> list[str]:
 def _resolve_destination_name(services: Services, typed: str) -> str:
     """Return the configured spelling of a typed destination name, or raise UsageError."""
     names = list(services.home.destinations)
-    if name := spelt_as_in(typed.strip(), names):
+    if name := match_ignoring_case(typed.strip(), names):
         return name
     raise UsageError(f"publisher.yaml has no destination {typed!r}. {did_you_mean(typed, names)}")
 
 
-def _infer_destination(services: Services, workflow: Workflow, rows: Sequence[ReadsRow]) -> str:
+def _infer_destination(
+    services: Services, workflow: LoadedWorkflow, rows: Sequence[ReadsRow]
+) -> str:
     """Return the one destination that the rows' addresses point to, or "" if that is unclear.
 
     If no row has an address, it is the workflow's only destination with readers.
@@ -269,12 +271,12 @@ class SyncResult:
         return sum(1 for each in self.readings if each.reads is not None and not each.article_id)
 
 
-def syncable_destinations(services: Services, workflow: Workflow) -> list[str]:
+def syncable_destinations(services: Services, workflow: LoadedWorkflow) -> list[str]:
     """Return the names of the workflow's destinations whose read counts can be fetched."""
     return list(filter(services.has_readership, sites_of(services, workflow)))
 
 
-def list_sync_targets(services: Services, name: str | None) -> list[tuple[Workflow, str]]:
+def list_sync_targets(services: Services, name: str | None) -> list[tuple[LoadedWorkflow, str]]:
     """Return the (workflow, destination) pairs to sync, for the named workflow or for all."""
     home = services.home
     workflows = map(home.workflow, [name] if name else home.workflow_names())
@@ -292,7 +294,9 @@ def sync_read_counts(services: Services, name: str | None = None) -> list[SyncRe
     ]
 
 
-def sync_if_due(services: Services, workflow: Workflow, destination: str) -> SyncResult | None:
+def sync_if_due(
+    services: Services, workflow: LoadedWorkflow, destination: str
+) -> SyncResult | None:
     """Fetch a destination's read counts if its daily sync is due; otherwise return None.
 
     The sync is claimed first, so it runs once however many processes ask.
@@ -304,7 +308,7 @@ def sync_if_due(services: Services, workflow: Workflow, destination: str) -> Syn
     return _sync_destination(services, workflow, destination)
 
 
-def _sync_destination(services: Services, workflow: Workflow, destination: str) -> SyncResult:
+def _sync_destination(services: Services, workflow: LoadedWorkflow, destination: str) -> SyncResult:
     """Fetch and store one destination's recent read counts, and record when to sync next."""
     store, today, started = services.store, services.today, services.clock()
     since = today - _MAX_LOOKBACK

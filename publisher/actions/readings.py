@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 
 from publisher.app import Services
-from publisher.config.fields import web_address
-from publisher.config.workflow import Workflow
+from publisher.config.fields import validate_url
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Resolution, Settlement
 from publisher.domain.errors import NotFound, Refused, UsageError
@@ -107,7 +107,7 @@ class ReadingChanges:
 
 def ingest_counts(
     services: Services,
-    workflow: Workflow,
+    workflow: LoadedWorkflow,
     destination: str,
     counts: Sequence[Counted],
     *,
@@ -141,7 +141,7 @@ def ingest_counts(
     return [became[subject] for subject in subjects]
 
 
-def sites_of(services: Services, workflow: Workflow) -> list[str]:
+def sites_of(services: Services, workflow: LoadedWorkflow) -> list[str]:
     """Return the names of the workflow's destinations that have readers: all but folders."""
     known = services.home.destinations
     names = (name for name in workflow.settings.destinations if name in known)
@@ -370,6 +370,6 @@ def _awaits_manual_send(services: Services, delivery: Delivery) -> bool:
 
 def _valid_url_or_none(url: str | None) -> str | None:
     try:
-        return url and web_address(url)
+        return url and validate_url(url)
     except ValueError:
         return None

@@ -125,7 +125,7 @@ def build_report(
     """Build the workflow's report for the last `days`, today included, or with None all time."""
     if days is not None and not 1 <= days <= MAX_DAYS:
         raise UsageError(f"A report covers from 1 to {MAX_DAYS:,} days.")
-    workflow, today = services.home.workflow_name(name), services.today
+    workflow, today = services.home.resolve_workflow_name(name), services.today
     since = today - timedelta(days=days - 1) if days else None
     start = datetime.combine(since, time(), services.zone) if since else None
     approval = _summarize_approval(services.store.report_queries.outcomes(workflow, start))

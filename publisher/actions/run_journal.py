@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from publisher.app import Services
+from publisher.config.step_kinds import PLAIN_DATA
 from publisher.config.step_settings import StepSettings
-from publisher.config.step_shapes import DATA
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, JsonValue, from_json
 from publisher.domain.runs import Run
@@ -128,12 +128,12 @@ def read_outputs(services: Services, run: Run) -> list[StepOutput]:
     if not done:
         return []
     steps = from_json(Snapshot, services.store.runs.snapshot(run.id)).settings.steps
-    shapes = services.home.extensions.step_shapes
+    shapes = services.home.extensions.step_specs
     stand_ins = {each.fallback for each in steps}
     used = {name for each in steps for name in (*(each.needs or ()), each.source)}
     found = []
     for step in (each for each in steps if each.name not in stand_ins):
-        if step.kind in shapes and shapes[step.kind].gives != DATA:
+        if step.kind in shapes and shapes[step.kind].gives != PLAIN_DATA:
             continue
         if given := _step_outputs(_fallback_chain_names(step, steps), done):
             value = given[0] if step.for_each is None else given

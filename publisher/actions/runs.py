@@ -12,9 +12,9 @@ from pydantic import ValidationError
 from publisher.app import Services
 from publisher.articles.review import expire_drafts
 from publisher.config.sources import SourceSettings
-from publisher.config.step_templates import step_that_needs_a_topic
-from publisher.config.workflow import Workflow
-from publisher.config.yaml_file import explain
+from publisher.config.step_loader import find_step_needing_topic
+from publisher.config.workflow import LoadedWorkflow
+from publisher.config.yaml_file import describe_pydantic_error
 from publisher.delivery.retries import breaker_key
 from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
@@ -53,15 +53,17 @@ def start_run(
     require_no_open_rename(services, workflow.name)
     if topic is not None and not 0 < len(topic := one_line(topic)) <= MAX_TOPIC_LENGTH:
         raise UsageError(f"A topic takes 1 to {MAX_TOPIC_LENGTH} characters.")
-    shapes, steps = services.home.extensions.step_shapes, workflow.settings.steps
-    if topic is None and (needy := step_that_needs_a_topic(steps, shapes)):
+    shapes, steps = services.home.extensions.step_specs, workflow.settings.steps
+    if topic is None and (needy := find_step_needing_topic(steps, shapes)):
         raise UsageError(f"The {needy} step uses a topic. Start the run with a topic (--topic).")
     asking = next((step.name for step in steps if shapes[step.kind].uses_model), None)
     if asking and services.home.model is None:
         raise SettingsError(
             f"The {asking} step needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env."
         )
-    if workflow.settings.step_of("collect") and not (sources or topic or workflow.settings.sources):
+    if workflow.settings.find_step("collect") and not (
+        sources or topic or workflow.settings.sources
+    ):
         raise SettingsError(
             f"{services.home.workflow_file(workflow.name)}: sources: there are none. Run "
             "`publisher sources add ADDRESS` (in a new home, `publisher init`), or pass one "
@@ -102,7 +104,7 @@ def _resolve_source(services: Services, typed: str) -> str:
     try:
         source = SourceSettings.model_validate(typed, context={"home": start})
     except ValidationError as invalid:
-        raise UsageError(f"--source: {explain(invalid.errors()[0])}") from None
+        raise UsageError(f"--source: {describe_pydantic_error(invalid.errors()[0])}") from None
     return source.url or source.type
 
 
@@ -167,7 +169,7 @@ def run_overdue_maintenance(services: Services) -> None:
     services.store.retention.prune(services.home.settings.retention)
 
 
-def next_run_at(services: Services, workflow: Workflow) -> datetime | None:
+def next_run_at(services: Services, workflow: LoadedWorkflow) -> datetime | None:
     """Return the time of the workflow's next scheduled run, or None if it has no schedule."""
     cron = workflow.settings.schedule
     return next(Timetable(cron, services.zone).after(services.clock()), None) if cron else None

@@ -13,19 +13,24 @@ from pydantic import ValidationError
 
 from publisher.app import Services
 from publisher.config.home import Home
-from publisher.config.sources import HOT_LISTS, SourceSettings, is_web_address, type_named
-from publisher.config.workflow import Workflow
-from publisher.config.workflow_edit import (
-    Entry,
-    add_sources,
-    identity_of,
-    literal_address,
-    literal_text,
-    remove_source,
-    source_of,
-    without_variables,
+from publisher.config.sources import (
+    HOT_LISTS,
+    SourceSettings,
+    is_web_address,
+    normalize_source_type,
 )
-from publisher.config.yaml_file import explain
+from publisher.config.workflow import LoadedWorkflow
+from publisher.config.workflow_edit import (
+    SourceEntry,
+    add_sources,
+    escape_url_variables,
+    escape_variables,
+    parse_source_entry,
+    read_raw_source_values,
+    remove_source,
+    source_identity,
+)
+from publisher.config.yaml_file import describe_pydantic_error
 from publisher.domain.errors import NotFound, TransientError, UsageError
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.secrets import redact
@@ -85,19 +90,19 @@ def display_address(source: SourceSettings) -> str:
     return redact(location_of(source)) or source.key
 
 
-def try_source(home: Home, typed: str, options: Entry) -> Listing:
+def try_source(home: Home, typed: str, options: SourceEntry) -> Listing:
     """Read a typed source once and return all that it lists, storing nothing.
 
     `options` are further settings of the source.
     """
 
-    def read(entry: Entry) -> Listing:
+    def read(entry: SourceEntry) -> Listing:
         return _read_listing(_validate_entry(entry, home), home)
 
     return _try_in_turn(_candidate_entries(home, typed, options), read)
 
 
-def add_source(home: Home, workflow: str | None, typed: str, options: Entry) -> AddedSource:
+def add_source(home: Home, workflow: str | None, typed: str, options: SourceEntry) -> AddedSource:
     """Add a typed source to the workflow's settings, once it has been read successfully."""
     return _add_first_readable(home, workflow, _candidate_entries(home, typed, options))
 
@@ -107,7 +112,7 @@ def add_web_source(home: Home, workflow: str, typed: str, name: str = "") -> Add
 
     This is for the desk, from which neither may be named.
     """
-    typed, options = typed.strip(), _drop_empty_values({"name": literal_text(name)})
+    typed, options = typed.strip(), _drop_empty_values({"name": escape_variables(name)})
     if max(len(typed), len(name)) > _MAX_TYPED_LENGTH:
         raise UsageError(f"An address or a name may have {_MAX_TYPED_LENGTH:,} characters.")
     if "${" in typed:
@@ -119,29 +124,31 @@ def add_web_source(home: Home, workflow: str, typed: str, name: str = "") -> Add
     return _add_first_readable(home, workflow, [{"url": url, **options} for url in urls])
 
 
-def _add_first_readable(home: Home, workflow: str | None, entries: list[Entry]) -> AddedSource:
+def _add_first_readable(
+    home: Home, workflow: str | None, entries: list[SourceEntry]
+) -> AddedSource:
     """Add to the workflow the first of the candidate entries that can be read.
 
     A site's address is replaced with its feed's. A source already followed is not read again.
     """
     loaded = home.workflow(workflow)
-    followed = {identity_of(source): source for source in loaded.settings.sources}
+    followed = {source_identity(source): source for source in loaded.settings.sources}
 
-    def add(entry: Entry) -> AddedSource:
+    def add(entry: SourceEntry) -> AddedSource:
         source = _validate_entry(entry, home)
-        if identity_of(source) in followed:
-            return AddedSource(followed[identity_of(source)], is_new=False)
+        if source_identity(source) in followed:
+            return AddedSource(followed[source_identity(source)], is_new=False)
         # An address with a variable is kept as typed, so that its secret stays out of the file.
         is_site = source.url == entry.get("url") and is_web_address(source.url or "")
         if source.type == "feed" and source.url and is_site:
             found = find_feed(
                 source.url, _http_client_for(home, source), _timezone_of(home, source)
             )
-            entry, listing = {**entry, "url": literal_address(found.url)}, found.listing
+            entry, listing = {**entry, "url": escape_url_variables(found.url)}, found.listing
         else:
             entry, listing = _relativize_path(entry, home), _read_listing(source, home)
         is_new = bool(add_sources(home, loaded.name, [entry]))
-        return AddedSource(source_of(entry, home), is_new, listing)
+        return AddedSource(parse_source_entry(entry, home), is_new, listing)
 
     return _try_in_turn(entries, add)
 
@@ -151,7 +158,7 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
 
     `file` is the file's name, for messages.
     """
-    name = home.workflow_name(workflow)
+    name = home.resolve_workflow_name(workflow)
     outline = read_opml(text, file)
     if not outline.feeds:
         why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
@@ -168,7 +175,7 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
                 "publisher.yaml"
             )
         else:
-            url, title = literal_address(feed.url), literal_text(feed.name)
+            url, title = escape_url_variables(feed.url), escape_variables(feed.name)
             entries.append(_drop_empty_values({"url": url, "name": title}))
     added = len(add_sources(home, name, entries))
     unusable = tuple(map(redact, skipped))
@@ -177,9 +184,9 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
 
 def export_opml(services: Services, workflow: str | None) -> ExportedFeeds:
     """Export the workflow's web feeds as OPML, leaving out any whose address may hold a secret."""
-    name = services.home.workflow_name(workflow)
+    name = services.home.resolve_workflow_name(workflow)
     followed = list_sources(services, services.home.workflow(name))
-    spelt_out = without_variables(services.home, name)
+    spelt_out = read_raw_source_values(services.home, name)
     feeds, left_out = [], []
     settings: set[str] = set()
     for each in followed:
@@ -199,14 +206,14 @@ def export_opml(services: Services, workflow: str | None) -> ExportedFeeds:
     return ExportedFeeds(write_opml(name, feeds), len(feeds), tuple(left_out))
 
 
-def list_sources(services: Services, workflow: Workflow) -> list[FollowedSource]:
+def list_sources(services: Services, workflow: LoadedWorkflow) -> list[FollowedSource]:
     """Return the workflow's sources, each with its polling health."""
     health = services.store.sources.health(workflow.name)
     keyed = ((source.key, source) for source in workflow.settings.sources)
     return [FollowedSource(source, health.get(key) or SourceHealth(key)) for key, source in keyed]
 
 
-def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSettings:
+def find_source(services: Services, workflow: LoadedWorkflow, typed: str) -> SourceSettings:
     """Return the workflow's source with the typed address or path, or else with that name.
 
     Raises if none matches, or several do.
@@ -229,7 +236,7 @@ def find_source(services: Services, workflow: Workflow, typed: str) -> SourceSet
 
 def _normalize_for_lookup(typed: str) -> str:
     """Normalize a source's address or name for comparison, dropping the scheme and last slash."""
-    return re.sub("^https?://", "", type_named(typed)).rstrip("/")
+    return re.sub("^https?://", "", normalize_source_type(typed)).rstrip("/")
 
 
 def _lookup_addresses(followed: FollowedSource) -> list[str]:
@@ -283,7 +290,7 @@ def _drop_empty_values(settings: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in settings.items() if value not in (None, "", [])}
 
 
-def _candidate_entries(home: Home, typed: str, options: Entry) -> list[Entry]:
+def _candidate_entries(home: Home, typed: str, options: SourceEntry) -> list[SourceEntry]:
     """Turn a typed address, path or type name into source settings to try in turn.
 
     A bare host gives two, for https and http. Anything else gives one.
@@ -291,8 +298,8 @@ def _candidate_entries(home: Home, typed: str, options: Entry) -> list[Entry]:
     if not (typed := typed.strip()):
         raise UsageError("Give an address, a file, a folder or the name of a hot list.")
     options = _drop_empty_values(options)
-    if type_named(typed) in home.extensions.names("source"):
-        return [{**options, "type": type_named(typed)}]
+    if normalize_source_type(typed) in home.extensions.names("source"):
+        return [{**options, "type": normalize_source_type(typed)}]
     if "://" in typed or typed.startswith("${"):
         return [{"url": typed, **options}]
     try:
@@ -300,7 +307,7 @@ def _candidate_entries(home: Home, typed: str, options: Entry) -> list[Entry]:
         path = Path(named.url or typed)
         exists, is_folder = path.exists(), path.is_dir()
     except ValidationError as invalid:
-        raise UsageError(f"{typed}: {explain(invalid.errors()[0])}") from None
+        raise UsageError(f"{typed}: {describe_pydantic_error(invalid.errors()[0])}") from None
     except (OSError, ValueError):
         raise UsageError(f"{typed} is neither an address nor a path that can be read.") from None
     if not named.url and not (exists and "type" in options):
@@ -318,7 +325,7 @@ def _urls_for_bare_address(typed: str) -> list[str]:
     return [f"{scheme}://{typed}" for scheme in ("https", "http")] if is_host else []
 
 
-def _try_in_turn(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:
+def _try_in_turn(entries: list[SourceEntry], attempt: Callable[[SourceEntry], T]) -> T:
     """Return `attempt`'s result for the first entry that can be reached.
 
     Only a transient error with no HTTP status moves on to the next entry.
@@ -332,17 +339,17 @@ def _try_in_turn(entries: list[Entry], attempt: Callable[[Entry], T]) -> T:
     return attempt(entries[-1])
 
 
-def _validate_entry(entry: Entry, home: Home) -> SourceSettings:
+def _validate_entry(entry: SourceEntry, home: Home) -> SourceSettings:
     """Parse an entry as source settings, raising UsageError if it is invalid."""
     try:
-        return source_of(entry, home)
+        return parse_source_entry(entry, home)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         where = "The address" if error["loc"][:1] in ((), ("url",)) else f"--{error['loc'][0]}"
-        raise UsageError(f"{where}: {explain(error)}") from None
+        raise UsageError(f"{where}: {describe_pydantic_error(error)}") from None
 
 
-def _relativize_path(entry: Entry, home: Home) -> Entry:
+def _relativize_path(entry: SourceEntry, home: Home) -> SourceEntry:
     """Make the entry's path relative to the home if it is inside it, so the home can be moved."""
     path = Path(str(entry.get("url", "")))
     if path.is_absolute() and (path := path.resolve()).is_relative_to(home.path.resolve()):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from publisher.app import Services
-from publisher.config.suggest import did_you_mean, spelt_as_in
+from publisher.config.fields import did_you_mean, match_ignoring_case
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.text import one_line
 from publisher.runs.renamed_workflows import RENAMED
@@ -22,7 +22,7 @@ def rename_workflow(services: Services, typed: str, new: str) -> tuple[str, str]
         # The folder goes first: if the rest fails, it is as if it had been renamed by hand.
         _rename_folder(home.workflow_file(old).parent, new)
     else:
-        new = home.workflow_name(new)
+        new = home.resolve_workflow_name(new)
     store.workflows.rename(old, new)
     for run in store.runs.unfinished():
         if run.fault and run.fault.kind == RENAMED:
@@ -45,7 +45,7 @@ def retire_workflow(services: Services, typed: str) -> str:
 def _resolve_workflow_name(services: Services, typed: str) -> str:
     """Return the exact name of the current or former workflow that was typed, or raise."""
     names = sorted({*services.store.workflows.remembered(), *services.home.workflow_names()})
-    if name := typed if typed in names else spelt_as_in(typed, names):
+    if name := typed if typed in names else match_ignoring_case(typed, names):
         return name
     raise UsageError(f"There is no workflow {typed!r}. {did_you_mean(typed, names)}")
 

@@ -27,7 +27,7 @@ class Proposal:
 Confirm = Callable[[Proposal], bool]
 
 
-class Withheld(Exception):
+class CallRefused(Exception):
     """Raised when a tool call is not allowed to go ahead. The message is for the model."""
 
 
@@ -40,21 +40,21 @@ class SideEffect:
     arguments: dict[str, JsonValue]
     confirm: Confirm | None
 
-    def begin(self, *, needs_a_yes: bool, idempotent: bool) -> str:
+    def begin(self, *, needs_confirmation: bool, idempotent: bool) -> str:
         """Get any confirmation needed, record that the call is starting, and return its request id.
 
-        Raises `Withheld` if it is declined, or if it was cut short before and may not be repeated.
+        Raises `CallRefused` if it is declined, or was cut short before and may not be repeated.
         """
         journal = self.journal
         request_id = journal.once("request id", "effect", str, lambda: uuid4().hex)
-        if needs_a_yes and not self._ask_confirmation("confirmed", request_id):
-            raise Withheld("the person declined it, so it was not done. Do not ask again.")
+        if needs_confirmation and not self._ask_confirmation("confirmed", request_id):
+            raise CallRefused("the person declined it, so it was not done. Do not ask again.")
         attempt = 1
         while not idempotent and journal.read(f"begun {attempt}"):
             if not (
                 self.confirm and self._ask_confirmation(f"again {attempt}", request_id, attempt)
             ):
-                raise Withheld(f"this call was cut short. {UNKNOWN_OUTCOME_ADVICE}")
+                raise CallRefused(f"this call was cut short. {UNKNOWN_OUTCOME_ADVICE}")
             attempt += 1
         journal.write(f"begun {attempt}", "effect", self.tool)
         return request_id
@@ -62,6 +62,6 @@ class SideEffect:
     def _ask_confirmation(self, name: str, request_id: str, cut_short: int = 0) -> bool:
         """Ask a person to confirm the call, or replay their recorded answer. True means yes."""
         if (confirm := self.confirm) is None:
-            raise Withheld("it needs a person's confirmation, and there is nobody to ask.")
+            raise CallRefused("it needs a person's confirmation, and there is nobody to ask.")
         proposal = Proposal(self.tool, self.arguments, request_id, cut_short)
         return self.journal.once(name, "effect", bool, lambda: bool(confirm(proposal)))

@@ -4,18 +4,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from publisher.agent.answers import is_json_output, parse_answer, with_output_schema
-from publisher.agent.calls import ToolCalls
 from publisher.agent.effects import Confirm
 from publisher.agent.errors import AgentFailed, SoftValidationError, describe_validation_error
 from publisher.agent.history import History
-from publisher.agent.tools import CallContext, Tool
+from publisher.agent.structured_output import is_json_output, parse_answer, with_output_schema
+from publisher.agent.tools import CallContext, Tool, ToolOptions, ToolResult, ToolRunner
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import strip_controls
-from publisher.llm.contract import ChatRequest, Completion, Model, Sampling, Usage
-from publisher.llm.tokens import estimate_tokens
+from publisher.llm.contract import (
+    ChatModel,
+    ChatRequest,
+    Completion,
+    Sampling,
+    Usage,
+    estimate_tokens,
+)
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -29,7 +34,7 @@ _REPAIR = "That answer cannot be used. {problem}\nSend the whole answer again, c
 
 
 @dataclass(frozen=True)
-class Limits:
+class AgentLimits:
     """The most rounds, tokens, time and repairs that one run of an agent may use.
 
     Tokens and seconds are checked before each turn, so an answer already paid for is kept.
@@ -62,7 +67,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Agent(Generic[T]):
+class AgentLoop(Generic[T]):
     """A model with instructions, tools and a type of answer, which can be run on tasks.
 
     Holds no conversation, so any number of runs may share one.
@@ -72,11 +77,11 @@ class Agent(Generic[T]):
     """
 
     name: str
-    model: Model
+    model: ChatModel
     instructions: str
     tools: Sequence[Tool[..., Any]] = ()
     output: type[T] | None = None
-    limits: Limits = field(default_factory=Limits)
+    limits: AgentLimits = field(default_factory=AgentLimits)
     sampling: Sampling = field(default_factory=Sampling)
 
     def __post_init__(self) -> None:
@@ -98,9 +103,9 @@ class Agent(Generic[T]):
         answer back with that message.
         """
         journal = journal or Journal()
-        return self.run_within(CallContext(journal, journal, confirm), task, check, earlier)
+        return self.run_in_context(CallContext(journal, journal, confirm), task, check, earlier)
 
-    def run_within(
+    def run_in_context(
         self,
         call_context: CallContext,
         task: str,
@@ -138,7 +143,7 @@ class _Conversation(Generic[T]):
 
     def __init__(
         self,
-        agent: Agent[T],
+        agent: AgentLoop[T],
         new_prompt: Prompt,
         call_context: CallContext,
         check: Callable[[T], None] | None,
@@ -146,7 +151,7 @@ class _Conversation(Generic[T]):
         self.agent = agent
         self.journal = journal = call_context.journal
         self.check = check
-        self.calls = ToolCalls(agent.name, agent.tools, call_context)
+        self.calls = ToolRunner(agent.name, agent.tools, call_context)
         self.usage = Usage()
         self.seconds = 0.0
         self.round = 1
@@ -176,7 +181,7 @@ class _Conversation(Generic[T]):
         completion = self.journal.once(name, "turn", Completion, self._query_model)
         self.usage += completion.usage
         self.seconds += self._duration(name)
-        self.history.add(completion.for_history())
+        self.history.add(completion.to_history_message())
         return completion
 
     def _query_model(self) -> Completion:
@@ -263,3 +268,32 @@ class _Conversation(Generic[T]):
             "Give it a smaller task, or use a stronger model.",
             kind="limit",
         )
+
+
+class AgentTool(Tool[..., Any]):
+    """A tool that hands a task to another agent and returns its answer.
+
+    Its turns are journalled beneath the call, and the caller sees only its answer.
+
+    An outage or a wait is not made a result: it suspends the caller too, and both resume.
+    """
+
+    def __init__(self, agent: AgentLoop[Any], description: str) -> None:
+        def ask(task: str) -> Any:
+            return agent.run(task).value
+
+        ask.__name__ = agent.name
+        ask.__doc__ = f"{description}\n\nArgs:\n    task: All that it needs; it sees nothing else."
+        super().__init__(ask, ToolOptions())
+        self._agent = agent
+
+    def _execute(
+        self, arguments: str, given: dict[str, Any], call_context: CallContext
+    ) -> ToolResult:
+        """Run the inner agent on the task, and return its answer or failure as the result."""
+        try:
+            return self._success(
+                arguments, self._agent.run_in_context(call_context, given["task"]).value
+            )
+        except AgentFailed as error:
+            return self._failure(arguments, str(error))

@@ -1,12 +1,13 @@
-"""Turns a typed function and its docstring into a tool that a model can call."""
+"""Turns a typed function into a tool that a model can call, and runs a turn's tool calls."""
 
 import inspect
 import json
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, update_wrapper
 from hashlib import sha256
 from threading import Lock, Thread
@@ -14,13 +15,14 @@ from typing import Annotated, Any, Generic, ParamSpec, TypeVar, get_type_hints, 
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from publisher.agent.effects import UNKNOWN_OUTCOME_ADVICE, Confirm, SideEffect, Withheld
-from publisher.agent.errors import describe_validation_error
-from publisher.agent.schema import compact_schema
+from publisher.agent.effects import UNKNOWN_OUTCOME_ADVICE, CallRefused, Confirm, SideEffect
+from publisher.agent.errors import AgentFailed, describe_validation_error
+from publisher.agent.structured_output import compact_schema
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
 from publisher.domain.secrets import mask_known, redact_error
 from publisher.domain.text import one_line, strip_controls
+from publisher.llm.contract import ToolCall
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -31,7 +33,7 @@ _NAME = re.compile(r"\w{1,64}", re.ASCII)
 
 
 @dataclass(frozen=True)
-class ToolUse:
+class ToolResult:
     """One tool call and the result that the model was given, as the journal stores it."""
 
     name: str
@@ -65,7 +67,7 @@ class CallContext:
     effects: Journal = field(default_factory=Journal)  # that of the outermost agent's whole run
     confirm: Confirm | None = None
     # One at a time: two spellings of a call may come in one turn, and a person answers in turn.
-    turn_to_act: Lock = field(default_factory=Lock)
+    side_effect_lock: Lock = field(default_factory=Lock)
 
 
 @dataclass(frozen=True)
@@ -82,13 +84,15 @@ class ToolOptions:
 class Tool(Generic[P, R]):
     """A typed function that a model can call. Make one with the `tool` decorator."""
 
-    def __init__(self, function: Callable[P, R], conduct: ToolOptions) -> None:
+    def __init__(self, function: Callable[P, R], tool_options: ToolOptions) -> None:
         update_wrapper(self, function)
         self.name = function.__name__
-        self.conduct = conduct
+        self.tool_options = tool_options
         self._function = function
         self._parameters = dict(inspect.signature(function).parameters)
-        self._wants_its_id = conduct.side_effects and bool(self._parameters.pop("request_id", None))
+        self._takes_request_id = tool_options.side_effects and bool(
+            self._parameters.pop("request_id", None)
+        )
         if inspect.iscoroutinefunction(function):
             raise TypeError(f"The tool {self.name} must be a plain function, not async.")
         if not _NAME.fullmatch(self.name):
@@ -116,7 +120,7 @@ class Tool(Generic[P, R]):
         function = {"name": self.name, "description": description, "parameters": parameters}
         return {"type": "function", "function": function}
 
-    def use(self, arguments: str, call_context: CallContext | None = None) -> ToolUse:
+    def use(self, arguments: str, call_context: CallContext | None = None) -> ToolResult:
         """Validate a model's JSON arguments, run the tool, and return the result.
 
         Whatever goes wrong becomes a result that the model can act on.
@@ -128,49 +132,53 @@ class Tool(Generic[P, R]):
             problem = (
                 f"wrong arguments ({describe_validation_error(error)}). {self.name} takes: {takes}."
             )
-            return self._failed(arguments, problem)
+            return self._failure(arguments, problem)
         given = {name.removeprefix("given_"): value for name, value in parsed}
-        return self._perform(arguments, given, call_context or CallContext())
+        return self._execute(arguments, given, call_context or CallContext())
 
-    def _perform(self, arguments: str, given: dict[str, Any], call_context: CallContext) -> ToolUse:
+    def _execute(
+        self, arguments: str, given: dict[str, Any], call_context: CallContext
+    ) -> ToolResult:
         """Run a validated call. One with side effects is journalled, and confirmed if need be."""
-        if not self.conduct.side_effects:
+        if not self.tool_options.side_effects:
             return self._call_function(arguments, given)
         plain = {name: to_json(value) for name, value in given.items()}
         digest = sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
         journal = call_context.effects.within(f"{self.name} {digest}")
         effect = SideEffect(journal, self.name, plain, call_context.confirm)
 
-        def work() -> ToolUse:
-            conduct = self.conduct
+        def work() -> ToolResult:
+            tool_options = self.tool_options
             try:
                 request_id = effect.begin(
-                    needs_a_yes=conduct.confirm, idempotent=conduct.idempotent
+                    needs_confirmation=tool_options.confirm, idempotent=tool_options.idempotent
                 )
-            except Withheld as reason:
-                return self._failed(arguments, str(reason))
-            its_id = {"request_id": request_id} if self._wants_its_id else {}
-            return self._call_function(arguments, given | its_id)
+            except CallRefused as reason:
+                return self._failure(arguments, str(reason))
+            id_argument = {"request_id": request_id} if self._takes_request_id else {}
+            return self._call_function(arguments, given | id_argument)
 
-        with call_context.turn_to_act:
-            return journal.once("result", "effect result", ToolUse, work)
+        with call_context.side_effect_lock:
+            return journal.once("result", "effect result", ToolResult, work)
 
-    def _call_function(self, arguments: str, given: dict[str, Any]) -> ToolUse:
+    def _call_function(self, arguments: str, given: dict[str, Any]) -> ToolResult:
         """Call the function with a timeout, and turn its value or error into a result."""
         function: Callable[..., R] = self._function
         running = run_in_background(lambda: _as_text(function(**given)))
-        if not wait([running], self.conduct.timeout).done:
-            advice = UNKNOWN_OUTCOME_ADVICE if self.conduct.side_effects else "Go on without it."
-            late = f"no result after {self.conduct.timeout:g} seconds."
-            return self._failed(arguments, f"{late} {advice}")
+        if not wait([running], self.tool_options.timeout).done:
+            advice = (
+                UNKNOWN_OUTCOME_ADVICE if self.tool_options.side_effects else "Go on without it."
+            )
+            late = f"no result after {self.tool_options.timeout:g} seconds."
+            return self._failure(arguments, f"{late} {advice}")
         try:
-            return self._gave(arguments, running.result())
+            return self._success(arguments, running.result())
         except StorageError:  # Recorded as a result, it would outlast the outage.
             raise
         except PublisherError as error:
-            return self._failed(arguments, str(error))
+            return self._failure(arguments, str(error))
         except (Exception, SystemExit) as error:  # noqa: BLE001  (the tool boundary)
-            return self._failed(arguments, f"{type(error).__name__}: {error}")
+            return self._failure(arguments, f"{type(error).__name__}: {error}")
 
     @cached_property
     def _arguments_model(self) -> type[BaseModel]:
@@ -187,22 +195,22 @@ class Tool(Generic[P, R]):
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         return create_model(self.name, __config__=config, **fields)
 
-    def _gave(self, arguments: str, value: object) -> ToolUse:
+    def _success(self, arguments: str, value: object) -> ToolResult:
         """Build the result of a call that succeeded, with secrets masked and long text cut."""
-        return ToolUse(
+        return ToolResult(
             self.name, arguments, self._truncate(mask_known(_as_text(value))), failed=False
         )
 
-    def _failed(self, arguments: str, problem: str) -> ToolUse:
+    def _failure(self, arguments: str, problem: str) -> ToolResult:
         """Build the result of a call that failed, with secrets redacted."""
-        return ToolUse(
+        return ToolResult(
             self.name, arguments, self._truncate(redact_error(f"Error: {problem}")), failed=True
         )
 
     def _truncate(self, text: str) -> str:
         """Cut the text at the tool's `max_chars`, and say how much was left out."""
-        if (over := len(text) - self.conduct.max_chars) > 0:
-            text = f"{text[: self.conduct.max_chars]}\n[Cut: {over} more characters.]"
+        if (over := len(text) - self.tool_options.max_chars) > 0:
+            text = f"{text[: self.tool_options.max_chars]}\n[Cut: {over} more characters.]"
         return strip_controls(text)
 
 
@@ -242,5 +250,84 @@ def tool(
     sent again with that id; otherwise a person is asked. Each of the two implies `side_effects`.
     """
     acts = side_effects or confirm or idempotent
-    conduct = ToolOptions(timeout, max_chars, acts, confirm, idempotent)
-    return partial(Tool, conduct=conduct) if function is None else Tool(function, conduct)
+    tool_options = ToolOptions(timeout, max_chars, acts, confirm, idempotent)
+    return (
+        partial(Tool, tool_options=tool_options)
+        if function is None
+        else Tool(function, tool_options)
+    )
+
+
+MAX_CALLS_PER_TURN = 16
+_REPEATED = "\n[You made this call before. Use this result; asking again ends the task.]"
+
+
+class ToolRunner:
+    """Runs one conversation's tool calls, and stops an agent that keeps repeating a call."""
+
+    def __init__(
+        self, agent: str, tools: Sequence[Tool[..., Any]], call_context: CallContext
+    ) -> None:
+        self._agent = agent
+        self._tools = {tool.name: tool for tool in tools}
+        self._call_context = call_context
+        self._journal = call_context.journal
+        self._asked: Counter[tuple[str, str]] = Counter()
+        self._first: dict[tuple[str, str], Future[ToolResult]] = {}
+
+    def run(self, calls: Sequence[ToolCall], names: Sequence[str]) -> list[ToolResult]:
+        """Run one turn's calls in parallel, and return their results in order.
+
+        Each is recorded under its name as soon as it ends. A third identical call raises
+        `AgentFailed`.
+        """
+        for call in calls[:MAX_CALLS_PER_TURN]:
+            self._asked[_call_key(call)] += 1
+            if self._asked[_call_key(call)] >= 3:
+                raise AgentFailed(
+                    f"The {self._agent} agent was stopped: it made the same call to {call.name} "
+                    "three times. Try again, or use a stronger model.",
+                    kind="loop",
+                )
+        running = []
+        for call, name in zip(calls[:MAX_CALLS_PER_TURN], names, strict=False):
+            started = run_in_background(
+                partial(
+                    self._journal.once, name, "tool", ToolResult, self._prepare_call(call, name)
+                )
+            )
+            self._first.setdefault(_call_key(call), started)
+            running.append(started)
+        wait(running)  # If one is interrupted, the others still get recorded.
+        uses = [started.result() for started in running]
+        for call, name in list(zip(calls, names, strict=True))[MAX_CALLS_PER_TURN:]:
+            refuse = partial(
+                _refuse_call, call, f"at most {MAX_CALLS_PER_TURN} calls run in one turn."
+            )
+            uses.append(self._journal.once(name, "tool", ToolResult, refuse))
+        return uses
+
+    def _prepare_call(self, call: ToolCall, name: str) -> Callable[[], ToolResult]:
+        """Return a function that runs the call, reuses an earlier result, or refuses it."""
+        if earlier := self._first.get(_call_key(call)):
+            return lambda: replace(earlier.result(), result=earlier.result().result + _REPEATED)
+        if call.name not in self._tools:
+            known = ", ".join(self._tools) or "none"
+            return partial(
+                _refuse_call, call, f"there is no tool {call.name}. The tools are: {known}."
+            )
+        own = replace(self._call_context, journal=self._journal.within(name))
+        return partial(self._tools[call.name].use, call.arguments, own)
+
+
+def _refuse_call(call: ToolCall, problem: str) -> ToolResult:
+    """Build the error result for a tool call that is not run."""
+    return ToolResult(call.name, call.arguments, f"Error: {problem}", failed=True)
+
+
+def _call_key(call: ToolCall) -> tuple[str, str]:
+    """Return a key that is equal for calls that differ only in spacing or order of arguments."""
+    try:
+        return call.name, json.dumps(json.loads(call.arguments), sort_keys=True)
+    except (ValueError, RecursionError):
+        return call.name, call.arguments

@@ -180,7 +180,7 @@ def _reason_to_skip_model_check(
         return "no model is configured."
     if origin is Origin.DIGEST:
         return "a digest only quotes."
-    return None if settings.step_of("check") else "the workflow has no check step."
+    return None if settings.find_step("check") else "the workflow has no check step."
 
 
 def list_claims(check_input: CheckInput) -> list[Sentence]:

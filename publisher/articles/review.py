@@ -7,7 +7,7 @@ from publisher.app import Services
 from publisher.articles.metadata import refresh_digest, tightest_limits
 from publisher.articles.notices import build_ai_notice, has_generated_cover, list_body_authors
 from publisher.articles.reports import load_report_builder
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article, Origin
 from publisher.domain.errors import Refused
 from publisher.domain.journal import to_json
@@ -52,7 +52,7 @@ def save_edit(
 
 
 def queue_follow_up_run(
-    services: Services, workflow: Workflow, kind: str, errand: EditorRequest
+    services: Services, workflow: LoadedWorkflow, kind: str, errand: EditorRequest
 ) -> Run:
     """Queue a run of one step, "check" or "revise", on an article in review."""
     snapshot = to_json(replace(take_snapshot(services, workflow), errand=errand))
@@ -60,7 +60,7 @@ def queue_follow_up_run(
     return services.store.runs.add(workflow.name, snapshot, errand=kind, article_id=about)
 
 
-def expire_drafts(services: Services, workflow: Workflow) -> None:
+def expire_drafts(services: Services, workflow: LoadedWorkflow) -> None:
     """Mark as expired the workflow's drafts that have gone unreviewed for `expire_after`."""
     review, age = services.store.review, workflow.settings.expire_after
     for article in review.unreviewed_since(workflow.name, services.clock() - age):

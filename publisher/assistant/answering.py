@@ -7,9 +7,9 @@ from typing import Literal
 import structlog
 
 from publisher.actions.run_journal import TaskEvent, parse_events
+from publisher.agent.conversation_memory import SUMMARY_INSTRUCTIONS, ConversationMemory, Notes
 from publisher.agent.errors import AgentFailed
-from publisher.agent.loop import Agent
-from publisher.agent.thread import SUMMARISE, Notes, Thread
+from publisher.agent.loop import AgentLoop
 from publisher.app import Services
 from publisher.assistant.privacy import PrivacyMask
 from publisher.assistant.proposals import Proposer, describe_proposal
@@ -135,18 +135,18 @@ def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
     store, mask = services.store, PrivacyMask.of(services)
     journal = Journal(ExchangeEntries(store.database, exchange.id), services.clock)
     journal = journal.within("assistant")
-    thread = from_json(Thread, store.conversations.thread(exchange.conversation_id))
-    thread = thread.within(
+    thread = from_json(ConversationMemory, store.conversations.thread(exchange.conversation_id))
+    thread = thread.compact(
         MAX_THREAD_TOKENS, partial(_summarize_turns, services, journal.within("notes"))
     )
     proposer = Proposer(services, mask)
     tools = build_assistant_tools(Lookups(services), proposer, mask)
     maker = AgentFactory(services, StepSettings(name="assistant"), journal)
-    agent: Agent[str] = maker.agent("assistant", _system_prompt(services, asker), str, tools)
+    agent: AgentLoop[str] = maker.agent("assistant", _system_prompt(services, asker), str, tools)
     limits = replace(agent.limits, tokens=_ANSWER_TOKENS, seconds=_ANSWER_SECONDS, restarts=1)
-    earlier, task = thread.prompt_for(exchange.question)
+    earlier, task = thread.build_prompt(exchange.question)
     said = mask(replace(agent, limits=limits).run(task, journal=journal, earlier=earlier).value)
-    thread = thread.after(exchange.question, said)
+    thread = thread.with_turn(exchange.question, said)
     store.conversations.answered(exchange, said, proposer.proposal, thread)
 
 
@@ -169,7 +169,7 @@ def _summarize_turns(services: Services, journal: Journal, turns: str) -> Notes 
     """Have the fast model summarize earlier turns as notes. Return None if it fails."""
     maker = AgentFactory(services, StepSettings(name="notes", model="fast"), journal)
     try:
-        return maker.agent("notes", SUMMARISE, Notes).run(turns, journal=journal).value
+        return maker.agent("notes", SUMMARY_INSTRUCTIONS, Notes).run(turns, journal=journal).value
     except (AgentFailed, OutsideError):
         return None
 

@@ -40,7 +40,7 @@ class Proposer:
         topic: Annotated[str, Field(max_length=MAX_TOPIC_LENGTH)] | None = None,
     ) -> str:
         """Propose to run a workflow now. Give a topic only if the person named one."""
-        name = self.services.home.workflow_name(workflow)
+        name = self.services.home.resolve_workflow_name(workflow)
         topic = self.mask(one_line(topic or "")) or None
         return self._keep_proposal(
             RunProposal("run", name, topic, _workflow_fingerprint(self.services, name))

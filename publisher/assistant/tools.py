@@ -16,7 +16,7 @@ from publisher.agent.tools import Tool, tool
 from publisher.app import Services
 from publisher.assistant.privacy import PrivacyMask, mask_actor_names
 from publisher.assistant.proposals import Id, Proposer
-from publisher.config.templates import inert
+from publisher.config.templates import escape_prompt_tags
 from publisher.domain.deliveries import display_status
 from publisher.domain.errors import Fault, Refused, UsageError
 from publisher.domain.journal import to_json
@@ -122,7 +122,7 @@ class Lookups:
 
     def list_runs(self, status: RunStatus | None = None, workflow: str | None = None) -> Facts:
         """The latest runs, newest first, each with its error if it had one."""
-        name = workflow and self.services.home.workflow_name(workflow)
+        name = workflow and self.services.home.resolve_workflow_name(workflow)
         found = self.services.store.runs.latest(name, _MAX_LISTED + 1, status=status)
         listed = [self._run_facts(each, 3) for each in found[:_MAX_LISTED]]
         return {"runs": listed, "there are more": len(found) > _MAX_LISTED}
@@ -155,7 +155,7 @@ class Lookups:
     def _workflow_names(self, workflow: str | None) -> list[str]:
         """Return a list of the one named workflow, or of all workflows if none is named."""
         home = self.services.home
-        return [home.workflow_name(workflow)] if workflow else home.workflow_names()
+        return [home.resolve_workflow_name(workflow)] if workflow else home.workflow_names()
 
     def _workflow_facts(self, name: str) -> Facts:
         """Return a workflow's next run, destinations, failing sources and notes."""
@@ -262,6 +262,6 @@ def _with_masked_output(function: Callable[..., object], mask: PrivacyMask) -> C
             text = format_value(to_json(function(**arguments)))
         except Exception as error:  # noqa: BLE001  (a tool's boundary; errors are masked too)
             raise Refused(mask(Fault.of(error).message)) from None
-        return f"<source>\n{inert(mask(text))}\n</source>"
+        return f"<source>\n{escape_prompt_tags(mask(text))}\n</source>"
 
     return call

@@ -49,7 +49,7 @@ def _load_plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
         return {}
     from publisher.config.home import Home
 
-    return Home.at(find_home_path(invocation), os.environ, extensions).extensions.checks
+    return Home.load(find_home_path(invocation), os.environ, extensions).extensions.checks
 
 
 @click.command(cls=_MultiSourceCommand)

@@ -26,8 +26,7 @@ from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.run_views import raise_for_runs
 from publisher.cli.scaffold import program_as_invoked, render_scaffold, write_new
 from publisher.cli.waiting import wait_for_run, wait_for_work
-from publisher.config.environment import model_from, read_variables
-from publisher.config.home import Home
+from publisher.config.home import Home, model_from_variables, read_variables
 from publisher.domain.errors import UsageError
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content
@@ -60,12 +59,14 @@ def demo(invocation: Invocation, language: Language | None) -> None:
     log_to_console(logging.ERROR)
     path = (invocation.home or Path("publisher-demo")).expanduser()
     variables = read_variables(Path(".env"), os.environ)
-    model_from(variables, Path(".env"))  # A mistake is reported against the file that holds it.
+    model_from_variables(
+        variables, Path(".env")
+    )  # A mistake is reported against the file that holds it.
     _prepare_demo_folder(invocation, path)
     language = language or terminal_language()
     _write_demo_home(path, language)
     model_only = {name: value for name, value in variables.items() if name.startswith("LLM_")}
-    services = open_services(Home.at(path, model_only))
+    services = open_services(Home.load(path, model_only))
     run = wait_for_run(invocation, services, start_run(services, None))
     raise_for_runs([run])
     _print_first_article(invocation, services, run)
@@ -207,5 +208,5 @@ def _add_sample_readership(services: Services, language: Language) -> int:
     write_new(path, render_scaffold("demo-reads.csv", language=language, days_ago=days_ago))
     table = read_table(path)
     import_table(services, None, table)
-    remember(services, services.home.workflow_name(None), *_NOTE[language])
+    remember(services, services.home.resolve_workflow_name(None), *_NOTE[language])
     return len(table.rows)

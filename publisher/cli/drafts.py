@@ -60,7 +60,7 @@ def drafts() -> None:
 def list_(invocation: Invocation, status: str | None, limit: int, workflow: str | None) -> None:
     """List articles, the latest first."""
     services = open_home(invocation)
-    name = workflow and services.home.workflow_name(workflow)
+    name = workflow and services.home.resolve_workflow_name(workflow)
     articles = services.store.articles.latest(
         name, [ArticleStatus(status)] if status else [], limit
     )

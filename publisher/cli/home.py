@@ -12,7 +12,7 @@ from publisher.config.extensions import Extensions
 from publisher.config.home import Home
 from publisher.domain.errors import UsageError
 from publisher.jobs.logs import log_to_console, log_to_file
-from publisher.plugins.finding import Plugins
+from publisher.plugins.discovery import Plugins
 
 _plugins = cache(Plugins)  # One for the process, since it keeps the last good versions.
 
@@ -48,7 +48,7 @@ def require_no_source_folder(path: Path) -> None:
 
 def read_settings(invocation: Invocation) -> Home:
     """Load the home's settings and plugins, in any folder, for a command that needs no home."""
-    return Home.at(find_home_path(invocation), os.environ, read_plugins(invocation))
+    return Home.load(find_home_path(invocation), os.environ, read_plugins(invocation))
 
 
 def read_home(invocation: Invocation) -> Home:

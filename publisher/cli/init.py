@@ -29,9 +29,9 @@ from publisher.cli.init_files import (
 )
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.scaffold import program_as_invoked
-from publisher.config.environment import read_variables
-from publisher.config.prompts import STARTERS
-from publisher.config.suggest import spelt_as_in
+from publisher.config.fields import match_ignoring_case
+from publisher.config.home import read_variables
+from publisher.config.templates import STARTERS
 from publisher.config.workflow import WorkflowSettings
 from publisher.domain.errors import UsageError
 
@@ -62,9 +62,9 @@ def init(
     path = find_home_path(invocation).expanduser()
     require_no_source_folder(path)
     existing = sorted(file.parent.name for file in path.glob("workflows/*/workflow.y*ml"))
-    name = workflow or starter or (read_home(invocation).workflow_name(None) if existing else None)
-    name = name or "daily"
-    name = spelt_as_in(name, existing) or name
+    name = workflow or starter
+    name = name or (read_home(invocation).resolve_workflow_name(None) if existing else "daily")
+    name = match_ignoring_case(name, existing) or name
     written, given = [], read_flags(flags)
     if name not in existing:
         if starter == "report" and (given.sources or given.interests):
@@ -93,11 +93,11 @@ def init(
 
 def _next_steps(settings: WorkflowSettings, program: str, which: str) -> list[str]:
     """Return the commands to suggest after `init`, according to the workflow's steps."""
-    reading = settings.step_of("read_folder")
+    reading = settings.find_step("read_folder")
     steps = [f"# Put your files in {reading.options.get('folder')}/, then:"] if reading else []
-    topic = ' --topic "…"' if settings.step_of("research") else ""
+    topic = ' --topic "…"' if settings.find_step("research") else ""
     steps += [f"{program} doctor", f"{program} run{which}{topic}"]
-    if settings.step_of("deliver"):
+    if settings.find_step("deliver"):
         steps += [f"{program} drafts list", f"{program} editors add NAME", f"{program} serve"]
     return steps
 

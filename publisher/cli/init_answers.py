@@ -9,9 +9,9 @@ import click
 from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from publisher.cli.language import read_locale_language
-from publisher.config.fields import LanguageField, WebAddress, Words
+from publisher.config.fields import LanguageField, TextList, WebAddress
 from publisher.config.sources import SourceSettings, is_web_address
-from publisher.config.yaml_file import explain
+from publisher.config.yaml_file import describe_pydantic_error
 from publisher.destinations import load_types
 from publisher.domain.errors import UsageError
 from publisher.domain.text import Language
@@ -64,7 +64,7 @@ class SettingType(click.ParamType[Any]):
         try:
             return TypeAdapter(self._shape).validate_python(value)
         except ValidationError as invalid:
-            self.fail(explain(invalid.errors()[0]), param, ctx)
+            self.fail(describe_pydantic_error(invalid.errors()[0]), param, ctx)
 
 
 def _validate_source(typed: str) -> str:
@@ -78,7 +78,7 @@ def _validate_source(typed: str) -> str:
 SOURCE = SettingType("url", Annotated[str, AfterValidator(_validate_source)])
 LANGUAGE = SettingType("zh|en", LanguageField)
 ADDRESS = SettingType("url", WebAddress)
-WORDS = SettingType("a,b", Words)
+WORDS = SettingType("a,b", TextList)
 
 
 def terminal_language() -> Language:

@@ -20,12 +20,11 @@ from publisher.cli.init_answers import (
     terminal_language,
 )
 from publisher.cli.scaffold import add_lines, make_folder, render_scaffold, variable_line, write_new
-from publisher.config.environment import read_variables
-from publisher.config.fields import setting_name
+from publisher.config.fields import normalize_key
 from publisher.config.files import read_text
-from publisher.config.home import DEFAULT_WORKFLOW
-from publisher.config.prompts import STARTERS
+from publisher.config.home import DEFAULT_WORKFLOW, read_variables
 from publisher.config.settings import Settings
+from publisher.config.templates import STARTERS
 from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile
 from publisher.destinations import load_type
@@ -51,9 +50,9 @@ def write_home(
         _render_workflow(starter, answers) if starter else "",
     )
     # Read back first: a second `init` would not replace a file with a mistake in it.
-    YamlFile("publisher.yaml", settings, known).read_as(Settings, home=path)
+    YamlFile("publisher.yaml", settings, known).validate_as(Settings, home=path)
     if workflow:
-        YamlFile("workflow.yaml", workflow, known).read_as(WorkflowSettings, home=path)
+        YamlFile("workflow.yaml", workflow, known).validate_as(WorkflowSettings, home=path)
     variables = _env_file_lines(answers, known, read_variables(path / ".env", {}))
     written = add_lines(path / ".gitignore", [".env", "data/"])
     written += add_lines(path / ".env", variables, private=True)
@@ -78,7 +77,9 @@ def inherit_from_workflow(answers: Answers, file: Path) -> Answers:
         loaded = YAML(typ="safe", pure=True).load(read_text(file))
     except (YAMLError, UsageError):  # A broken workflow is reported when it is run.
         return answers
-    typed = {setting_name(str(k)): v for k, v in loaded.items()} if isinstance(loaded, dict) else {}
+    typed = (
+        {normalize_key(str(k)): v for k, v in loaded.items()} if isinstance(loaded, dict) else {}
+    )
     sources = typed.get("sources") or []
     theirs = tuple(sources) if isinstance(sources, list) else (sources,)
     inherited = replace(answers, sources=answers.sources or theirs)

@@ -7,7 +7,7 @@ from publisher.app import Services
 from publisher.cli.formats import format_cost, format_iso_time
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.config.prompts import fill
+from publisher.config.templates import render_prompt
 from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import detect_language
@@ -30,7 +30,7 @@ def show(invocation: Invocation, workflow: str | None) -> None:
     services = open_home(invocation)
     tomorrow = _set_memory_result(invocation, services, workflow)
     episodes = services.store.memories.episodes(
-        services.home.workflow_name(workflow), _MAX_EPISODES
+        services.home.resolve_workflow_name(workflow), _MAX_EPISODES
     )
     invocation.result["episodes"] = [
         {"run": str(each.run_id), "at": format_iso_time(services, each.at), "outcome": each.outcome}
@@ -38,7 +38,7 @@ def show(invocation: Invocation, workflow: str | None) -> None:
         for each in episodes
     ]
     told = [f"== The {agent} agent is told ==\n{t}" for agent, t in tomorrow.told.items() if t]
-    if question := rename_question(services, services.home.workflow_name(workflow)):
+    if question := rename_question(services, services.home.resolve_workflow_name(workflow)):
         invocation.tell(question)
     invocation.say("\n\n".join(told) or "Memory is empty.")
     entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
@@ -109,7 +109,7 @@ def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None)
     articles = [vars(each) | {"id": each.id and str(each.id)} for each in found.articles]
     invocation.result = vars(found) | {"articles": to_json(articles)}
     language = chosen.settings.language or detect_language(query)
-    invocation.say(fill(chosen.prompts, language, "recall", found=found))
+    invocation.say(render_prompt(chosen.prompts, language, "recall", found=found))
 
 
 @memory.command("set")
@@ -120,7 +120,7 @@ def search(invocation: Invocation, words: tuple[str, ...], workflow: str | None)
 def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> None:
     """Keep a standing note, such as: tone "No exclamation marks". Or reword lesson-3."""
     services = open_home(invocation, create=True)
-    actions.remember(services, services.home.workflow_name(workflow), key, text)
+    actions.remember(services, services.home.resolve_workflow_name(workflow), key, text)
     _print_change(invocation, services, workflow, f"Noted under {key}.")
 
 
@@ -131,7 +131,7 @@ def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> N
 def pin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Put a note or lesson first. No model changes or drops a pinned lesson."""
     services = open_home(invocation)
-    actions.pin(services, services.home.workflow_name(workflow), key, True)
+    actions.pin(services, services.home.resolve_workflow_name(workflow), key, True)
     _print_change(invocation, services, workflow, f"Pinned {key}.")
 
 
@@ -142,7 +142,7 @@ def pin(invocation: Invocation, key: str, workflow: str | None) -> None:
 def unpin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Let a pinned note or lesson take its turn with the others again."""
     services = open_home(invocation)
-    actions.pin(services, services.home.workflow_name(workflow), key, False)
+    actions.pin(services, services.home.resolve_workflow_name(workflow), key, False)
     _print_change(invocation, services, workflow, f"Unpinned {key}.")
 
 
@@ -153,5 +153,5 @@ def unpin(invocation: Invocation, key: str, workflow: str | None) -> None:
 def forget(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Delete a note, or a lesson, which is then not learnt again."""
     services = open_home(invocation)
-    actions.forget(services, services.home.workflow_name(workflow), key)
+    actions.forget(services, services.home.resolve_workflow_name(workflow), key)
     _print_change(invocation, services, workflow, f"Forgot {key}.")

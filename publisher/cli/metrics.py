@@ -60,7 +60,7 @@ def import_(
     """Import a table of titles and reads. Importing it again changes nothing."""
     table = read_table(file)
     services = open_home(invocation, create=not dry_run, quietly=True)
-    workflow = services.home.workflow_name(workflow)
+    workflow = services.home.resolve_workflow_name(workflow)
     if not dry_run:
         _refresh_drafts(invocation, services)
     done = import_table(services, workflow, table, destination=destination, dry_run=dry_run)
@@ -143,7 +143,7 @@ def _print_import_summary(invocation: Invocation, done: TableImport, verb: str) 
 def sync(invocation: Invocation, workflow: str | None) -> None:
     """Fetch reads from WeChat and WordPress now. The daemon does this daily."""
     services = open_home(invocation, quietly=True)
-    name = workflow and services.home.workflow_name(workflow)
+    name = workflow and services.home.resolve_workflow_name(workflow)
     done: list[SyncResult] = []
     if list_sync_targets(services, name):
         services = open_home(invocation, create=True)
@@ -189,7 +189,9 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
 def matches(invocation: Invocation, workflow: str | None) -> None:
     """List rows that may be articles written here, under another title or date."""
     services = open_home(invocation)
-    found = list_doubtful_matches(services, workflow and services.home.workflow_name(workflow))
+    found = list_doubtful_matches(
+        services, workflow and services.home.resolve_workflow_name(workflow)
+    )
     invocation.result = {"matches": _matches_to_json(services, found)}
     for doubt in found:
         reading = doubt.reading

@@ -97,7 +97,7 @@ def format_run_summary(services: Services, run: Run, outputs: Sequence[StepOutpu
     """Return a line that sums up a run: its status, articles written and spending."""
     store = services.store
     figures = format_spending(store.spending.of_run(run.id))
-    if from_json(Snapshot, store.runs.snapshot(run.id)).settings.step_of("deliver"):
+    if from_json(Snapshot, store.runs.snapshot(run.id)).settings.find_step("deliver"):
         written = sum(1 for article in store.articles.of_run(run.id) if article.revision)
         figures = f"{written} article(s), {figures}"
     unanswered = sum(len(_collect_field(each, "research", "unanswered")) for each in outputs)

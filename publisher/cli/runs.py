@@ -62,7 +62,9 @@ def runs() -> None:
 def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
     """List runs, the latest first."""
     services = open_home(invocation)
-    found = services.store.runs.latest(workflow and services.home.workflow_name(workflow), limit)
+    found = services.store.runs.latest(
+        workflow and services.home.resolve_workflow_name(workflow), limit
+    )
     listed = [{"id": str(run.id)} | run_to_json(services, run) for run in found]
     invocation.result = {"runs": listed, "today": _today_to_json(services)}
     rows = []

@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from publisher.config.files import read_text
-from publisher.config.yaml_file import as_yaml
+from publisher.config.yaml_file import format_yaml_value
 from publisher.domain.errors import UsageError
 
 
@@ -23,7 +23,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(yaml=as_yaml, commented=_comment_out)
+_TEMPLATES.filters.update(yaml=format_yaml_value, commented=_comment_out)
 
 
 def render_scaffold(template: str, **values: object) -> str:

@@ -18,7 +18,7 @@ from publisher.cli.formats import format_iso_time, parse_time_option
 from publisher.cli.home import find_home_path, open_home, read_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
 from publisher.cli.waiting import stop_on_signals
-from publisher.config.access import require_access
+from publisher.config.home import require_access
 from publisher.domain.errors import SettingsError
 from publisher.domain.time import Timetable
 from publisher.jobs.daemon import Daemon
@@ -134,7 +134,7 @@ def schedule(invocation: Invocation, start: str | None, count: int, workflow: st
         services.home,
         parse_time_option("--from", start, services.zone) if start else services.clock(),
     )
-    names = [home.workflow_name(workflow)] if workflow else home.workflow_names()
+    names = [home.resolve_workflow_name(workflow)] if workflow else home.workflow_names()
     coming = (
         zip(Timetable(cron, services.zone).after(after), repeat(name))
         for name in names

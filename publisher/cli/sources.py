@@ -90,7 +90,7 @@ def add(
         "name": title,
         "listed": listing and len(listing.items),
     }
-    file = home.workflow_file(home.workflow_name(workflow))
+    file = home.workflow_file(home.resolve_workflow_name(workflow))
     if added.is_new and listing:
         invocation.say(f"Added {title} ({url}) to {file}. It lists {len(listing.items)} item(s).")
     else:

@@ -20,7 +20,7 @@ from publisher.cli.article_views import (
 from publisher.cli.flag_views import format_report_lines
 from publisher.cli.invocation import Invocation
 from publisher.cli.run_views import print_run_outcome, run_to_json
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.delivery.moves import owes_release
 from publisher.delivery.retries import SHORT_WAIT
 from publisher.domain.deliveries import Delivery
@@ -232,7 +232,7 @@ def send_news_afterwards(invocation: Invocation, services: Services) -> Iterator
         invocation.tell(f"{failure} It is tried again later.")
 
 
-def _load_valid_workflows(services: Services) -> Iterator[Workflow]:
+def _load_valid_workflows(services: Services) -> Iterator[LoadedWorkflow]:
     """Yield the home's workflows, skipping any whose file has a mistake."""
     for name in services.home.workflow_names():
         with suppress(UsageError):  # Another workflow's mistake does not stop this command.

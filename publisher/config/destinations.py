@@ -6,9 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from publisher.config.extensions import CHECK_THE_NAME, Configured, Role, extensions_in
-from publisher.config.fields import Section, lower, type_and_rest
-from publisher.config.suggest import did_you_mean
+from publisher.config.extensions import CHECK_THE_NAME, ConfiguredPart, PluginRole, get_extensions
+from publisher.config.fields import Section, did_you_mean, normalize_keyword, split_type
 from publisher.destinations import BUILT_IN_TYPES, DEFAULT_TYPE, load_type
 
 _HOST = re.compile(r"^https?://(?:[^/@]*@)?([^/?#]+)")
@@ -17,17 +16,17 @@ _HOST = re.compile(r"^https?://(?:[^/@]*@)?([^/?#]+)")
 class PluginSettings(Section):
     """The settings of something that a plugin adds: its type, and its own options."""
 
-    type: Annotated[str, BeforeValidator(lower)]
+    type: Annotated[str, BeforeValidator(normalize_keyword)]
     options: dict[str, Any] = Field(default_factory=dict, repr=False)
-    _plugin: Configured
+    _plugin: ConfiguredPart
 
     def make(self) -> Any:
         """Build what the plugin provides, with these options."""
         return self._plugin.make()
 
-    def _bind_plugin(self, role: Role, info: ValidationInfo) -> Self:
+    def _bind_plugin(self, role: PluginRole, info: ValidationInfo) -> Self:
         """Look up the plugin that adds this type in that role, or raise `ValueError`."""
-        extensions = extensions_in(info)
+        extensions = get_extensions(info)
         if not (found := extensions.find(role, self.type, self.options, info.context)):
             hint = did_you_mean(self.type, extensions.names(role), CHECK_THE_NAME)
             raise ValueError(f"no plugin adds the {role} {self.type!r}. {hint}")
@@ -57,7 +56,7 @@ class DestinationSettings(Section):
     needs_cover: ClassVar[bool] = False  # an article that has none is sent with a title card
 
     type: str
-    release: Annotated[Literal["review", "auto"], BeforeValidator(lower)] = "review"
+    release: Annotated[Literal["review", "auto"], BeforeValidator(normalize_keyword)] = "review"
 
     def identity(self, home: Path) -> str:
         """Return a text that tells its site, account or folder from every other of its type."""
@@ -106,11 +105,11 @@ def _parse_destination(given: Any, info: ValidationInfo) -> Any:
     """Validate a destination's settings with the class for its `type`, built in or a plugin's."""
     if not isinstance(given, dict):
         return given
-    typed, rest = type_and_rest(given, BUILT_IN_TYPES)
+    typed, rest = split_type(given, BUILT_IN_TYPES)
     if typed not in BUILT_IN_TYPES:
-        extensions = extensions_in(info)
+        extensions = get_extensions(info)
         known = [*BUILT_IN_TYPES, *extensions.names("destination")]
-        if typed not in known and not extensions.to_blame_for(typed):
+        if typed not in known and not extensions.find_broken_plugin(typed):
             raise ValueError(f"{typed!r} is not a type. {did_you_mean(typed, known)}")
         return PluginDestinationSettings.model_validate(given, context=info.context)
     return _validate_built_in(typed, rest, info.context)

@@ -8,23 +8,22 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, ValidationInfo
 
-from publisher.config.fields import setting_name
-from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES, StepShape
-from publisher.config.suggest import did_you_mean
-from publisher.config.yaml_file import YamlFile, first_mistake
+from publisher.config.fields import did_you_mean, normalize_key
+from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS, StepSpec
+from publisher.config.yaml_file import YamlFile, describe_first_error
 from publisher.domain.errors import PermanentError
 
-PLUGIN = "plugin"  # the kind of error that a broken one causes
+PLUGIN_ERROR_KIND = "plugin"  # the kind of error that a broken one causes
 CHECK_THE_NAME = "Check its name against the plugin's code."
-Role = Literal["tool", "step", "source", "destination", "check", "readership provider"]
-_A_CHECK = re.compile(r"@(?:\w+\.)?check\b|\bcheck as\b|\bcheck\(\w+\)\s*$", re.MULTILINE)
+PluginRole = Literal["tool", "step", "source", "destination", "check", "readership provider"]
+_CHECK_DECORATOR = re.compile(r"@(?:\w+\.)?check\b|\bcheck as\b|\bcheck\(\w+\)\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class StepKind:
+class PluginStep:
     """A kind of step that a plugin adds: what it takes and gives, and the function to run."""
 
-    shape: StepShape
+    shape: StepSpec
     act: Callable[..., object]  # called with its `StepContext` and `Task`, as a built-in one is
 
 
@@ -38,13 +37,13 @@ class PluginPart:
     version: str = ""  # changes with its code
     needs_url: bool = False
 
-    def given(self, typed: Mapping[str, Any], context: Any) -> "Configured":
+    def configure(self, typed: Mapping[str, Any], context: Any) -> "ConfiguredPart":
         """Validate the options typed for this part, and return it together with them."""
-        return Configured(self, options_of(self.options, typed, context))
+        return ConfiguredPart(self, validate_options(self.options, typed, context))
 
 
 @dataclass(frozen=True)
-class Configured:
+class ConfiguredPart:
     """A plugin's part together with its validated options."""
 
     part: PluginPart
@@ -56,26 +55,26 @@ class Configured:
 
 
 @dataclass(frozen=True)
-class Broken:
+class BrokenPlugin:
     """A plugin that could not be loaded. Only its text says what it would have added."""
 
     where: str
     message: str
     text: str | None = field(default=None, repr=False)  # None if it cannot be read either
 
-    def may_add(self, name: str) -> bool:
+    def may_define(self, name: str) -> bool:
         """Return whether the plugin's source seems to define this name, or cannot be read."""
         defined = rf"(?:def|class) +{'_?'.join(map(re.escape, name.split('_')))}\b"
         return self.text is None or bool(re.search(defined, self.text, re.IGNORECASE))
 
     @property
-    def may_check(self) -> bool:
+    def may_define_check(self) -> bool:
         """Whether the plugin's source seems to define a check, or cannot be read."""
-        return self.text is None or bool(_A_CHECK.search(self.text))
+        return self.text is None or bool(_CHECK_DECORATOR.search(self.text))
 
     def fail(self, *_: object) -> Any:
         """Raise the plugin's error, in place of whatever it would have done."""
-        raise PermanentError(self.message, kind=PLUGIN)
+        raise PermanentError(self.message, kind=PLUGIN_ERROR_KIND)
 
 
 @dataclass(frozen=True)
@@ -83,73 +82,77 @@ class Extensions:
     """Everything that a home's plugins add, and the plugins that could not be loaded."""
 
     tools: Mapping[str, Any] = field(default_factory=dict)  # each a `Tool`
-    steps: Mapping[str, StepKind] = field(default_factory=dict)
+    steps: Mapping[str, PluginStep] = field(default_factory=dict)
     checks: Mapping[str, Any] = field(default_factory=dict)  # each a `Check`
-    parts: Mapping[tuple[Role, str], PluginPart] = field(default_factory=dict)
-    broken: tuple[Broken, ...] = ()
-    failed_calls: Callable[[], list[Broken]] = list
+    parts: Mapping[tuple[PluginRole, str], PluginPart] = field(default_factory=dict)
+    broken: tuple[BrokenPlugin, ...] = ()
+    failed_calls: Callable[[], list[BrokenPlugin]] = list
 
     @property
-    def step_shapes(self) -> dict[str, StepShape]:
+    def step_specs(self) -> dict[str, StepSpec]:
         """The shape of every kind of step, built in or from a plugin, by name."""
-        return {name: kind.shape for name, kind in self.steps.items()} | STEP_SHAPES
+        return {name: kind.shape for name, kind in self.steps.items()} | BUILT_IN_STEPS
 
     @property
     def tool_names(self) -> list[str]:
         """The names of all tools, built in or from a plugin."""
         return [*BUILT_IN_TOOLS, *self.tools]
 
-    def names(self, role: Role) -> list[str]:
+    def names(self, role: PluginRole) -> list[str]:
         """List the names that plugins add in one role."""
         return [name for its_role, name in self.parts if its_role == role]
 
-    def faults(self) -> list[Broken]:
+    def list_failures(self) -> list[BrokenPlugin]:
         """List the plugins that failed to load, or failed when called."""
         return [*self.broken, *self.failed_calls()]
 
-    def to_blame_for(self, missing: str) -> Broken | None:
+    def find_broken_plugin(self, missing: str) -> BrokenPlugin | None:
         """Return the broken plugin that may have defined a missing name, or None."""
-        return next((each for each in self.broken if each.may_add(missing)), None)
+        return next((each for each in self.broken if each.may_define(missing)), None)
 
     def find(
-        self, role: Role, name: str, typed: Mapping[str, Any], context: Any
-    ) -> Configured | None:
+        self, role: PluginRole, name: str, typed: Mapping[str, Any], context: Any
+    ) -> ConfiguredPart | None:
         """Return the part with that role and name, with its options validated, or None.
 
         What a broken plugin would have added is accepted here, and fails when it is used.
         """
         if part := self.parts.get((role, name)):
-            return part.given(typed, context)
-        broken = self.to_blame_for(name)
-        return Configured(PluginPart(broken.where, broken.fail), None) if broken else None
+            return part.configure(typed, context)
+        broken = self.find_broken_plugin(name)
+        return ConfiguredPart(PluginPart(broken.where, broken.fail), None) if broken else None
 
-    def set_up(self, typed: Mapping[str, Any], file: YamlFile, home: Path) -> "Extensions":
+    def configure_tools_and_checks(
+        self, typed: Mapping[str, Any], file: YamlFile, home: Path
+    ) -> "Extensions":
         """Return a copy with its tools and checks built, from the options under `plugins`."""
         known = [*self.names("tool"), *self.names("check")]
         for key in typed:
-            if setting_name(key) not in map(str.lower, known) and not self.to_blame_for(key):
+            if normalize_key(key) not in map(str.lower, known) and not self.find_broken_plugin(key):
                 hint = did_you_mean(key, known, CHECK_THE_NAME)
                 problem = f"no plugin adds such a tool or check. {hint}"
                 raise file.error(("plugins", key), problem)
-        given = {setting_name(key): options or {} for key, options in typed.items()}
-        made: dict[Role, dict[str, Any]] = {"tool": dict(self.tools), "check": {}}
+        given = {normalize_key(key): options or {} for key, options in typed.items()}
+        made: dict[PluginRole, dict[str, Any]] = {"tool": dict(self.tools), "check": {}}
         broken = list(self.broken)
         for (role, name), part in (each for each in self.parts.items() if each[0][0] in made):
             try:
-                made[role][name] = part.given(given.get(name.lower(), {}), {"home": home}).make()
+                made[role][name] = part.configure(
+                    given.get(name.lower(), {}), {"home": home}
+                ).make()
             except ValueError as error:
                 mistake = file.error(("plugins", name), str(error).replace("options.", "", 1))
-                broken.append(Broken(part.where, str(mistake), f"@{role} def {name}"))
-        checks = {each.where: each.fail for each in broken if each.may_check} | made["check"]
+                broken.append(BrokenPlugin(part.where, str(mistake), f"@{role} def {name}"))
+        checks = {each.where: each.fail for each in broken if each.may_define_check} | made["check"]
         return replace(self, tools=made["tool"], checks=checks, broken=tuple(broken))
 
 
-def extensions_in(info: ValidationInfo) -> Extensions:
+def get_extensions(info: ValidationInfo) -> Extensions:
     """Return the plugins' extensions from pydantic's validation context, or empty ones."""
     return (info.context or {}).get("extensions") or Extensions()
 
 
-def options_of(
+def validate_options(
     shape: type[BaseModel] | None, typed: Mapping[str, Any], context: Any
 ) -> BaseModel | None:
     """Validate a plugin's options against its model. Raises `ValueError`, naming the option."""
@@ -160,6 +163,6 @@ def options_of(
     try:
         return shape.model_validate(typed, context=context)
     except ValidationError as invalid:
-        place, problem = first_mistake(invalid)
+        place, problem = describe_first_error(invalid)
         key = ".".join(map(str, ("options", *place)))
         raise ValueError(f"{key}: {problem}") from None

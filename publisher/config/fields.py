@@ -1,10 +1,11 @@
-"""Field types that forgive how people type values, and the base of every settings model."""
+"""The base of every settings model, and field types and suggestions that forgive typing slips."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -22,12 +23,28 @@ from pydantic import (
     model_validator,
 )
 
-from publisher.config.suggest import did_you_mean
 from publisher.domain.secrets import register_secret
 from publisher.domain.text import Language
 
 
-class UnknownKey(ValueError):
+def match_ignoring_case(typed: str, names: Collection[str]) -> str | None:
+    """Return the name that equals `typed`, exactly or else ignoring case, or None."""
+    if typed in names:
+        return typed
+    return next((name for name in names if name.lower() == typed.lower()), None)
+
+
+def did_you_mean(
+    typed: str, known: Iterable[str], fallback: str | None = None, cutoff: float = 0.7
+) -> str:
+    """Return a sentence that suggests the closest known name; else `fallback`, or all of them."""
+    names = {name.lower(): name for name in known}
+    if close := get_close_matches(typed.lower(), names, n=1, cutoff=cutoff):
+        return f"Did you mean {names[close[0]]}?"
+    return fallback or f"Choose from: {', '.join(names.values())}."
+
+
+class UnknownKeyError(ValueError):
     """A section has a key that is no setting. The message suggests the nearest one."""
 
     def __init__(self, key: str, known: list[str]) -> None:
@@ -35,9 +52,9 @@ class UnknownKey(ValueError):
         self.key = key
 
 
-def setting_name(typed: str) -> str:
+def normalize_key(typed: str) -> str:
     """Normalize a typed key to a setting's name: lower case, with underscores for hyphens."""
-    return str(lower(typed)).replace("-", "_")
+    return str(normalize_keyword(typed)).replace("-", "_")
 
 
 class Section(BaseModel):
@@ -55,23 +72,25 @@ class Section(BaseModel):
             return given
         tidy = {}
         for key, value in given.items():
-            name = setting_name(str(key))
+            name = normalize_key(str(key))
             if name not in cls.model_fields:
-                raise UnknownKey(str(key), list(cls.model_fields))
+                raise UnknownKeyError(str(key), list(cls.model_fields))
             if value is not None:
                 tidy[name] = value
         return tidy
 
 
-def lower(value: Any) -> Any:
+def normalize_keyword(value: Any) -> Any:
     """Normalize a typed keyword such as ` WordPress` or `ｚｈ`. Any other type is left alone."""
     return unicodedata.normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
 
 
-def type_and_rest(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dict[str, Any]]:
+def split_type(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dict[str, Any]]:
     """Return a section's normalized `type` and its other keys. Raises if it has no type."""
-    rest = {key: value for key, value in given.items() if lower(key) != "type"}
-    typed = next((lower(value) for key, value in given.items() if key not in rest), None)
+    rest = {key: value for key, value in given.items() if normalize_keyword(key) != "type"}
+    typed = next(
+        (normalize_keyword(value) for key, value in given.items() if key not in rest), None
+    )
     if not isinstance(typed, str):
         raise ValueError(f"it needs a type: one of {', '.join(known)}.")
     return typed, rest
@@ -79,7 +98,7 @@ def type_and_rest(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dic
 
 def parse_language(value: Any) -> Any:
     """Normalize a language's name or tag, such as `中文` or `en-GB`, to its code."""
-    spelt = re.split("[-_]", str(lower(value)))[0]
+    code = re.split("[-_]", str(normalize_keyword(value)))[0]
     names = {
         "chinese": "zh",
         "中文": "zh",
@@ -88,10 +107,10 @@ def parse_language(value: Any) -> Any:
         "english": "en",
         "英文": "en",
     }
-    return names.get(spelt, spelt)
+    return names.get(code, code)
 
 
-def listed(value: Any) -> Any:
+def split_list(value: Any) -> Any:
     """Split text such as `a, b` or `a、b` into a list. Any other value is left alone."""
     if isinstance(value, str):
         return [part.strip() for part in re.split("[,，、;；\n]", value) if part.strip()]
@@ -105,7 +124,7 @@ def _parse_zone(value: Any) -> Any:
     names = {name.lower(): name for name in available_timezones()}
     typed = str(value).strip().replace(" ", "_")
     if typed.lower() not in names:
-        hint = did_you_mean(typed, names.values(), otherwise="Use a name such as Asia/Shanghai.")
+        hint = did_you_mean(typed, names.values(), fallback="Use a name such as Asia/Shanghai.")
         raise ValueError(f"{typed!r} is not a time zone. {hint}")
     return ZoneInfo(names[typed.lower()])
 
@@ -123,7 +142,7 @@ def _parse_duration(value: Any) -> Any:
     """Parse a length of time such as `90m`, `48h` or `7天`, or raise `ValueError`."""
     if isinstance(value, timedelta):
         return value
-    if typed := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*(\D+)", str(lower(value))):
+    if typed := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*(\D+)", str(normalize_keyword(value))):
         for seconds, names in _UNITS.items():
             if typed[2] in names and 0 < float(typed[1]) * seconds < 1e10:
                 return timedelta(seconds=float(typed[1]) * seconds)
@@ -151,7 +170,7 @@ def _parse_cron(typed: str) -> str:
     return line
 
 
-def web_address(value: str) -> str:
+def validate_url(value: str) -> str:
     """Return the value if it is an http(s) URL with a host, or raise `ValueError`.
 
     The error never repeats the value, as urllib's would: it may hold a password.
@@ -170,7 +189,7 @@ def _parse_secret(value: SecretStr) -> SecretStr:
     return SecretStr(register_secret(typed))
 
 
-def in_home(path: Path, info: ValidationInfo) -> Path:
+def resolve_in_home(path: Path, info: ValidationInfo) -> Path:
     """Make a path absolute, expanding `~` and taking a relative one from the home's folder."""
     home: Path = (info.context or {}).get("home", Path())
     try:
@@ -182,14 +201,14 @@ def in_home(path: Path, info: ValidationInfo) -> Path:
 
 
 LanguageField = Annotated[Language, BeforeValidator(parse_language)]
-Words = Annotated[tuple[str, ...], BeforeValidator(listed)]
-Zone = Annotated[ZoneInfo, BeforeValidator(_parse_zone)]
+TextList = Annotated[tuple[str, ...], BeforeValidator(split_list)]
+TimeZone = Annotated[ZoneInfo, BeforeValidator(_parse_zone)]
 Duration = Annotated[
     timedelta,
     BeforeValidator(_parse_duration),
     PlainSerializer(lambda span: f"{span.total_seconds():f}s", return_type=str),
 ]
-WebAddress = Annotated[str, AfterValidator(lambda typed: web_address(typed).rstrip("/"))]
+WebAddress = Annotated[str, AfterValidator(lambda typed: validate_url(typed).rstrip("/"))]
 Secret = Annotated[SecretStr, AfterValidator(_parse_secret)]
-HomePath = Annotated[Path, AfterValidator(in_home)]
+HomePath = Annotated[Path, AfterValidator(resolve_in_home)]
 Cron = Annotated[str, AfterValidator(_parse_cron)]

@@ -1,24 +1,28 @@
-"""A home: the folder that holds the settings, the workflows and the data."""
+"""Loads a home: the folder that holds `.env`, the settings, the workflows and the data."""
 
+import io
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from dotenv.parser import parse_stream
+from pydantic import ValidationError
+
 from publisher.config.destinations import DestinationSettings, default_destination
-from publisher.config.environment import model_from, read_variables
-from publisher.config.extensions import PLUGIN, Extensions
-from publisher.config.models import ModelSettings
-from publisher.config.prompts import STARTERS, load_prompts
-from publisher.config.roster import Roster
+from publisher.config.extensions import PLUGIN_ERROR_KIND, Extensions
+from publisher.config.fields import did_you_mean, match_ignoring_case
+from publisher.config.files import read_text
+from publisher.config.model_registry import ModelRegistry
+from publisher.config.models import MODEL_VARIABLES, ModelSettings
 from publisher.config.settings import Settings
-from publisher.config.step_templates import StepTexts
-from publisher.config.steps import StepGraph
-from publisher.config.suggest import did_you_mean, spelt_as_in
-from publisher.config.voice import read_samples
-from publisher.config.workflow import Workflow, WorkflowSettings
-from publisher.config.yaml_file import YamlFile
+from publisher.config.step_graph import StepGraph
+from publisher.config.step_loader import StepLoader
+from publisher.config.templates import STARTERS, load_prompts
+from publisher.config.workflow import LoadedWorkflow, WorkflowSettings, read_voice_samples
+from publisher.config.yaml_file import YamlFile, describe_pydantic_error
 from publisher.domain.errors import SettingsError, UsageError
 
 DEFAULT_WORKFLOW = "daily"
@@ -30,14 +34,14 @@ class Home:
 
     path: Path
     settings: Settings
-    roster: Roster
+    model_registry: ModelRegistry
     variables: Mapping[str, str] = field(repr=False)
     extensions: Extensions = field(default_factory=Extensions)
     # A daemon's: by name, the workflows to use while their files have mistakes.
-    last_good: Mapping[str, Workflow] = field(default_factory=dict, repr=False)
+    last_good: Mapping[str, LoadedWorkflow] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def at(
+    def load(
         cls, path: Path, environment: Mapping[str, str], extensions: Extensions | None = None
     ) -> "Home":
         """Load the home in a folder, from its `.env` and `publisher.yaml`.
@@ -48,26 +52,32 @@ class Home:
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file. The home is the folder that holds publisher.yaml.")
         variables = read_variables(path / ".env", environment)
-        file = YamlFile.at(_yaml_path(path, "publisher"), variables)
+        file = YamlFile.load(_yaml_path(path, "publisher"), variables)
         extensions = extensions or Extensions()
-        settings = file.read_as(Settings, home=path, extensions=extensions)
+        settings = file.validate_as(Settings, home=path, extensions=extensions)
         # Beside named models, a lone LLM_API_KEY is there for one of them to refer to.
         unused = settings.models and "LLM_MODEL" not in variables
-        default = None if unused else model_from(variables, path / ".env")
-        roster = Roster.of(settings.models, settings.tiers, default, file)
+        default = None if unused else model_from_variables(variables, path / ".env")
+        model_registry = ModelRegistry.build(settings.models, settings.tiers, default, file)
         return cls(
-            path, settings, roster, variables, extensions.set_up(settings.plugins, file, path)
+            path,
+            settings,
+            model_registry,
+            variables,
+            extensions.configure_tools_and_checks(settings.plugins, file, path),
         )
 
     @property
-    def context(self) -> dict[str, Any]:
+    def validation_context(self) -> dict[str, Any]:
         """The pydantic context for validating a workflow or a source."""
         return {"home": self.path, "extensions": self.extensions}
 
     @property
     def model(self) -> ModelSettings | None:
         """The first strong model. None only if no model is configured."""
-        return next((self.roster.models[name] for name in self.roster.tiers["strong"]), None)
+        return next(
+            (self.model_registry.models[name] for name in self.model_registry.tiers["strong"]), None
+        )
 
     @property
     def data(self) -> Path:
@@ -101,7 +111,7 @@ class Home:
         names = [folder.name for folder in folders if _yaml_path(folder, "workflow").exists()]
         return names or [DEFAULT_WORKFLOW]
 
-    def workflow_name(self, typed: str | None) -> str:
+    def resolve_workflow_name(self, typed: str | None) -> str:
         """Resolve a typed name to a workflow's, whatever its case, or raise `UsageError`.
 
         A name is needed only when the home has several workflows.
@@ -111,7 +121,7 @@ class Home:
             if len(names) > 1:
                 raise UsageError(f"This home has several workflows. Name one: {', '.join(names)}.")
             return names[0]
-        if name := spelt_as_in(typed, names):
+        if name := match_ignoring_case(typed, names):
             return name
         raise UsageError(f"{self.path} has no workflow {typed!r}. {did_you_mean(typed, names)}")
 
@@ -119,9 +129,9 @@ class Home:
         """Return the path of a workflow's YAML file, which need not exist."""
         return _yaml_path(self.path / "workflows" / name, "workflow")
 
-    def workflow(self, typed: str | None = None) -> Workflow:
+    def workflow(self, typed: str | None = None) -> LoadedWorkflow:
         """Load a workflow by its typed name, or its last good version if its files are broken."""
-        name = self.workflow_name(typed)
+        name = self.resolve_workflow_name(typed)
         try:
             return self.read_workflow(name)
         except UsageError:
@@ -129,41 +139,41 @@ class Home:
                 return kept
             raise
 
-    def read_workflow(self, name: str) -> Workflow:
+    def read_workflow(self, name: str) -> LoadedWorkflow:
         """Read and validate a workflow's file, steps, prompts and voice samples."""
         path = self.workflow_file(name)
-        file = YamlFile.at(path, self.variables)
-        settings = file.read_as(WorkflowSettings, **self.context)
-        self._require_its_plugins(settings, file)
+        file = YamlFile.load(path, self.variables)
+        settings = file.validate_as(WorkflowSettings, **self.validation_context)
+        self._require_working_plugins(settings, file)
         steps = settings.steps or _built_in_workflow().steps
-        self.roster.check(settings, file)
-        graph, folder = StepGraph(steps, file, self.extensions.step_shapes), path.parent / "prompts"
-        texts = StepTexts(graph, settings.agents, self.extensions.tool_names, file, folder)
+        self.model_registry.require_known_models(settings, file)
+        graph, folder = StepGraph(steps, file, self.extensions.step_specs), path.parent / "prompts"
+        loader = StepLoader(graph, settings.agents, self.extensions.tool_names, file, folder)
         complete = {
-            "steps": texts.steps(),
-            "agents": texts.helpers(),
+            "steps": loader.load_steps(),
+            "agents": loader.load_agents(),
             "destinations": self._resolve_destinations(settings, file),
         }
-        samples = read_samples(settings.voice_samples)
-        prompts = load_prompts(folder, texts.used)
-        return Workflow(name, settings.model_copy(update=complete), prompts, samples)
+        samples = read_voice_samples(settings.voice_samples)
+        prompts = load_prompts(folder, loader.used)
+        return LoadedWorkflow(name, settings.model_copy(update=complete), prompts, samples)
 
-    def _require_its_plugins(self, settings: WorkflowSettings, file: YamlFile) -> None:
+    def _require_working_plugins(self, settings: WorkflowSettings, file: YamlFile) -> None:
         """Raise `SettingsError` if the workflow uses a step or tool whose plugin is broken."""
         added, users = self.extensions, (*settings.steps, *settings.agents.values())
         tools = {name for each in users for name in each.tools} - {*added.tool_names}
-        kinds = {step.kind for step in settings.steps} - {*added.step_shapes}
+        kinds = {step.kind for step in settings.steps} - {*added.step_specs}
         for name in sorted(kinds | tools - {*settings.agents}):
-            if broken := added.to_blame_for(name):
+            if broken := added.find_broken_plugin(name):
                 problem = f"{file.name} uses {name}, whose plugin is broken. {broken.message}"
-                raise SettingsError(problem, kind=PLUGIN)
+                raise SettingsError(problem, kind=PLUGIN_ERROR_KIND)
 
     def _resolve_destinations(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
         """Return the names of a workflow's destinations, checked; by default, all of the home's."""
         known = list(self.destinations)
         names = []
         for index, typed in enumerate(settings.destinations):
-            if not (name := spelt_as_in(typed, known)):
+            if not (name := match_ignoring_case(typed, known)):
                 problem = f"publisher.yaml has no destination {typed!r}."
                 raise file.error(("destinations", index), f"{problem} {did_you_mean(typed, known)}")
             names.append(name)
@@ -173,7 +183,7 @@ class Home:
 @cache
 def _built_in_workflow() -> WorkflowSettings:
     """Return the settings of the built-in daily workflow."""
-    return YamlFile.at(STARTERS / "daily" / "workflow.yaml", {}).read_as(WorkflowSettings)
+    return YamlFile.load(STARTERS / "daily" / "workflow.yaml", {}).validate_as(WorkflowSettings)
 
 
 def _yaml_path(folder: Path, stem: str) -> Path:
@@ -182,3 +192,76 @@ def _yaml_path(folder: Path, stem: str) -> Path:
     if usual.exists() and short.exists():
         raise SettingsError(f"{folder} has both {usual.name} and {short.name}. Keep one.")
     return short if short.exists() else usual
+
+
+_KEY_BY_VARIABLE = {variable: key for key, variable in MODEL_VARIABLES.items()}
+
+
+def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:
+    """Read the `.env` file, and merge the process's variables over it. Empty values are unset."""
+    variables: dict[str, str] = {}
+    # A folder named .env is a virtualenv.
+    text = read_text(path, SettingsError) if path.is_file() else ""
+    for binding in parse_stream(io.StringIO(text)):
+        typed = binding.original.string
+        line = binding.original.line + typed[: len(typed) - len(typed.lstrip())].count("\n")
+        if binding.error or (binding.key and binding.value is None):
+            # The line itself is not shown: it probably holds a secret.
+            raise SettingsError(f"{path}, line {line}: write NAME=value, and close any quote.")
+        if binding.key and binding.value:
+            if value := binding.value.strip().strip("“”‘’").strip():
+                variables[binding.key.upper()] = value
+            _refuse_misspelt(binding.key.upper(), f"{path}, line {line}")
+    return variables | {name: value.strip() for name, value in process.items() if value.strip()}
+
+
+def _refuse_misspelt(name: str, where: str) -> None:
+    """Raise `SettingsError` for an `LLM_` variable that looks like a misspelt known one."""
+    if name.startswith("LLM_") and name not in _KEY_BY_VARIABLE:
+        hint = did_you_mean(name, _KEY_BY_VARIABLE, fallback=" ", cutoff=0.8)
+        if hint.strip():
+            raise SettingsError(f"{where}: {name} is not a setting. {hint}")
+
+
+def model_from_variables(variables: Mapping[str, str], path: Path) -> ModelSettings | None:
+    """Build a model's settings from the `LLM_` variables, or return None if none is set."""
+    given = {key: variables[name] for name, key in _KEY_BY_VARIABLE.items() if name in variables}
+    if not given:
+        return None
+    try:
+        return ModelSettings.model_validate(given)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        name = next(name for name, key in _KEY_BY_VARIABLE.items() if (key,) == error["loc"])
+        raise SettingsError(
+            f"{path} or the environment: {name}: {describe_pydantic_error(error)}"
+        ) from None
+
+
+_READ = (".env", "publisher.y*ml", "workflows", "workflows/*", "workflows/*/*", "plugins")
+_WRITTEN = ("data", "data/*.db*", "data/*.lock", "data/backups", "out")
+
+
+def require_access(home: Path) -> None:
+    """Raise `SettingsError` unless this user may read the home's settings and write its data.
+
+    Unchecked, a `workflows` folder that cannot be listed would pass for an empty one.
+    """
+    _require_permission(home, home, os.R_OK if _exists(home / "data") else os.R_OK | os.W_OK)
+    for patterns, mode in ((_READ, os.R_OK), (_WRITTEN, os.R_OK | os.W_OK)):
+        for path in (path for pattern in patterns for path in home.glob(pattern)):
+            _require_permission(home, path, mode)
+
+
+def _require_permission(home: Path, path: Path, mode: int) -> None:
+    """Raise `SettingsError` if a path exists and this user lacks the access in `mode`."""
+    if _exists(path) and not os.access(path, mode | (os.X_OK if path.is_dir() else 0)):
+        user, verb = os.getuid(), "write to" if mode & os.W_OK else "read"
+        raise SettingsError(
+            f"User {user} may not {verb} {path}. Give it the whole home: sudo chown -R {user} "
+            f"{home}. In Docker, run that on the host, on the folder in HOME_FOLDER."
+        )
+
+
+def _exists(path: Path) -> bool:
+    return os.access(path, os.F_OK)  # `Path.exists` raises inside a folder that is closed to us.

@@ -1,4 +1,4 @@
-"""The settings of language models: each model, the two tiers, and the daily cap."""
+"""The settings of models: chat models with their tiers and daily cap, covers and embeddings."""
 
 import json
 import re
@@ -7,14 +7,21 @@ from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, PrivateAttr, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
-from publisher.config.fields import Duration, Secret, Section, WebAddress, Words, lower
+from publisher.config.fields import (
+    Duration,
+    Secret,
+    Section,
+    TextList,
+    WebAddress,
+    normalize_keyword,
+)
 
 Provider = Literal["openai", "deepseek", "qwen", "gemini", "ollama", "other"]
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
-VARIABLES = {"model": "LLM_MODEL", "base_url": "LLM_BASE_URL", "api_key": "LLM_API_KEY"}
+MODEL_VARIABLES = {"model": "LLM_MODEL", "base_url": "LLM_BASE_URL", "api_key": "LLM_API_KEY"}
 _DOMAINS: dict[str, Provider] = {
     ".openai.com": "openai",
     ".deepseek.com": "deepseek",
@@ -24,17 +31,19 @@ _DOMAINS: dict[str, Provider] = {
 }
 _OLLAMA_PORT = 11434
 _MULTIPLES = {"": 1, "k": 1000, "万": 10_000, "m": 1_000_000}
-_OUR_FIELDS = ("model", "messages", "tools", "stream")
+_RESERVED_FIELDS = ("model", "messages", "tools", "stream")
 
 
 def _parse_count(value: Any) -> Any:
     """Parse a count written as `128k`, `50万` or `1,000,000`. Anything else is left alone."""
-    typed = re.fullmatch(r"((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?) ?([km万]?)", str(lower(value)))
+    typed = re.fullmatch(
+        r"((?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?) ?([km万]?)", str(normalize_keyword(value))
+    )
     return round(float(typed[1].replace(",", "")) * _MULTIPLES[typed[2]], 6) if typed else value
 
 
-def _without_dollar_sign(value: Any) -> Any:
-    return lower(value).removeprefix("$") if isinstance(value, str) else value
+def _strip_dollar_sign(value: Any) -> Any:
+    return normalize_keyword(value).removeprefix("$") if isinstance(value, str) else value
 
 
 def _parse_json_scalars(value: Any) -> Any:
@@ -53,7 +62,7 @@ def _parse_json_scalars(value: Any) -> Any:
 
 
 Tokens = Annotated[int, BeforeValidator(_parse_count), Field(ge=0)]
-Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_without_dollar_sign)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_strip_dollar_sign)]
 
 
 class Prices(Section):
@@ -71,8 +80,8 @@ class ModelSettings(Section):
     base_url: WebAddress = DEFAULT_BASE_URL
     api_key: Secret | None = None  # local servers need none
     timeout: Duration = timedelta(minutes=10)  # of silence; some models think without a sign
-    provider: Annotated[Provider | None, BeforeValidator(lower)] = None
-    protocol: Annotated[Literal["tools", "text"] | None, BeforeValidator(lower)] = None
+    provider: Annotated[Provider | None, BeforeValidator(normalize_keyword)] = None
+    protocol: Annotated[Literal["tools", "text"] | None, BeforeValidator(normalize_keyword)] = None
     context: Annotated[Tokens, Field(ge=1000)] = 64_000
     prices: Prices | None = None
     extra_body: Annotated[dict[str, Any], BeforeValidator(_parse_json_scalars)] = Field(
@@ -84,29 +93,29 @@ class ModelSettings(Section):
     @classmethod
     def _refuse_reserved_fields(cls, body: dict[str, Any]) -> dict[str, Any]:
         """Refuse an `extra_body` that sets a request field which we set ourselves."""
-        if taken := [name for name in _OUR_FIELDS if name in body]:
+        if taken := [name for name in _RESERVED_FIELDS if name in body]:
             raise ValueError(f"{taken[0]} cannot be set here. Remove it.")
         return body
 
-    def named(self, name: str) -> Self:
+    def with_name(self, name: str) -> Self:
         """Return a copy that knows its name in `publisher.yaml`, for messages."""
         copy = self.model_copy()
         copy._name = name
         return copy
 
-    def place_of(self, key: str) -> str:
+    def locate_setting(self, key: str) -> str:
         """Return where a person changes this setting, for messages."""
         if self._name:
             return f"models.{self._name}.{key} in publisher.yaml"
-        return VARIABLES.get(key) or f"{key} for this model, under models in publisher.yaml"
+        return MODEL_VARIABLES.get(key) or f"{key} for this model, under models in publisher.yaml"
 
     @property
-    def longest_reply(self) -> timedelta:
+    def max_reply_time(self) -> timedelta:
         """How long a chat's reply that keeps arriving is waited for."""
         return 3 * self.timeout
 
     @property
-    def preset(self) -> Provider:
+    def detected_provider(self) -> Provider:
         """The model's provider: as configured, or else guessed from its URL."""
         address = urlsplit(self.base_url)
         known = (name for end, name in _DOMAINS.items() if f".{address.hostname}".endswith(end))
@@ -116,8 +125,8 @@ class ModelSettings(Section):
 class Tiers(Section):
     """Names of models, in the order in which they are tried."""
 
-    strong: Words = ()
-    fast: Words = ()
+    strong: TextList = ()
+    fast: TextList = ()
 
 
 class DailyCap(Section):
@@ -125,3 +134,73 @@ class DailyCap(Section):
 
     usd: Dollars | None = None
     tokens: Tokens | None = None
+
+
+def _parse_size(typed: Any) -> str:
+    """Normalize a typed picture size to the form 1536x864, or raise `ValueError`."""
+    if not (
+        sides := re.fullmatch(
+            r"([1-9]\d{1,3}) *[x×*] *([1-9]\d{1,3})", str(normalize_keyword(typed))
+        )
+    ):
+        raise ValueError(f"{typed!r} is not a size. Write the width and height as 1536x864.")
+    return f"{sides[1]}x{sides[2]}"
+
+
+class _CoverModel(ModelSettings):
+    """The image model's connection, whose messages point to `covers` in the settings."""
+
+    timeout: Duration = timedelta(minutes=3)
+
+    def locate_setting(self, key: str) -> str:
+        """Return where a person changes this setting, for messages."""
+        return f"covers.{key} in publisher.yaml"
+
+
+class CoverSettings(Section):
+    model: str
+    base_url: WebAddress = DEFAULT_BASE_URL
+    api_key: Secret | None = None
+    style: str = Field("a calm editorial illustration in a few flat colours", max_length=1000)
+    size: Annotated[str, BeforeValidator(_parse_size)] = "1536x864"
+    price: Dollars | None = None  # of one picture
+
+    @property
+    def connection(self) -> ModelSettings:
+        """The image model's name, URL and key, as `ModelSettings`."""
+        return _CoverModel(model=self.model, base_url=self.base_url, api_key=self.api_key)
+
+
+class _EmbeddingModel(ModelSettings):
+    """The embedding model's connection, whose messages point to `embeddings` in the settings."""
+
+    def locate_setting(self, key: str) -> str:
+        """Return where a person changes this setting, for messages."""
+        return f"embeddings.{key} in publisher.yaml"
+
+
+class EmbeddingSettings(Section):
+    model: str = Field(min_length=1)
+    local: bool = False  # run here by sentence-transformers
+    base_url: WebAddress = DEFAULT_BASE_URL
+    api_key: Secret | None = None
+    timeout: Duration = timedelta(seconds=20)
+    price: Dollars | None = None  # of a million tokens
+
+    @model_validator(mode="after")
+    def _require_local_or_remote(self) -> Self:
+        """Require either `local` or a provider's URL or key, and not both."""
+        remote = self.model_fields_set & {"base_url", "api_key"}
+        if self.local and remote:
+            raise ValueError(f"a local model has no {min(remote)}. Remove it, or local.")
+        if not self.local and not remote:
+            raise ValueError("add the provider's base_url and api_key, or local: true.")
+        return self
+
+    @property
+    def connection(self) -> ModelSettings:
+        """The embedding model's name, URL, key, timeout and price, as `ModelSettings`."""
+        prices = None if self.price is None else Prices(input=self.price, output=0)
+        return _EmbeddingModel(
+            model=self.model, base_url=self.base_url, api_key=self.api_key, prices=prices
+        ).model_copy(update={"timeout": self.timeout})

@@ -1,22 +1,108 @@
 """The schema of `publisher.yaml`."""
 
+import re
 from datetime import timedelta
-from typing import Any
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 from tzlocal import get_localzone
 
-from publisher.config.covers import CoverSettings
-from publisher.config.desk import DeskSettings
 from publisher.config.destinations import AnyDestination
-from publisher.config.embeddings import EmbeddingSettings
-from publisher.config.fields import Duration, HomePath, Section, Words, Zone
-from publisher.config.models import DailyCap, ModelSettings, Tiers
-from publisher.config.notify import Addresses
-from publisher.config.operations import BackupCount, Heartbeat
-from publisher.config.search import SearchSettings
+from publisher.config.fields import (
+    Duration,
+    HomePath,
+    Secret,
+    Section,
+    TextList,
+    TimeZone,
+    WebAddress,
+    normalize_keyword,
+    validate_url,
+)
+from publisher.config.models import CoverSettings, DailyCap, EmbeddingSettings, ModelSettings, Tiers
 from publisher.domain.errors import SettingsError
+from publisher.domain.secrets import register_secret
+
+
+class DeskSettings(Section):
+    public_url: WebAddress | None = None  # as an editor's phone reaches the desk
+
+    @field_validator("public_url")
+    @classmethod
+    def _require_plain_url(cls, given: str | None) -> str | None:
+        """Refuse a URL that has a query, a fragment or a login."""
+        parts = urlsplit(given or "")
+        if parts.query or parts.fragment or parts.username:
+            raise ValueError("give only the desk's own address, as in https://desk.example.com.")
+        return given
+
+
+class SearchSettings(Section):
+    type: Annotated[Literal["searxng", "tavily", "bocha"], BeforeValidator(normalize_keyword)]
+    url: WebAddress | None = None
+    api_key: Secret | None = None
+
+    @model_validator(mode="after")
+    def _require_url_or_key(self) -> Self:
+        if self.type == "searxng" and not self.url:
+            raise ValueError("searxng needs a url: the address of your instance.")
+        if self.type != "searxng" and not self.api_key:
+            raise ValueError(f"{self.type} needs an api_key.")
+        return self
+
+
+MAX_NOTIFY_ADDRESSES = 20
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
+# A comma alone does not part them: one address may list its recipients.
+_ADDRESS_SEPARATOR = re.compile(rf"[\s,，、;；]{{1,20}}(?={_SCHEME})")
+_TOKEN = re.compile(r"(?<![\w.-])[\w-]{16,}(?![\w.-])", re.ASCII)
+
+
+def _split_addresses(value: Any) -> Any:
+    """Split a text of several addresses into a list, before each URL scheme."""
+    return (
+        list(filter(None, _ADDRESS_SEPARATOR.split(value.strip())))
+        if isinstance(value, str)
+        else value
+    )
+
+
+def _validate_address(value: SecretStr) -> SecretStr:
+    """Check that a notification address is a URL, and register its tokens as secrets."""
+    url = value.get_secret_value()
+    if not re.match(_SCHEME, url):
+        raise ValueError(
+            "it is not an address for messages. Paste a group bot's whole webhook address, or "
+            "write an apprise URL such as wecombot://KEY."
+        )
+    for token in _TOKEN.findall(url):  # A service's error may repeat one without the rest.
+        register_secret(token)
+    return value
+
+
+NotifyAddresses = Annotated[
+    tuple[Annotated[Secret, AfterValidator(_validate_address)], ...],
+    BeforeValidator(_split_addresses),
+    Field(max_length=MAX_NOTIFY_ADDRESSES),
+]
+
+
+def _validate_secret_url(value: SecretStr) -> SecretStr:
+    validate_url(value.get_secret_value())
+    return value
+
+
+HeartbeatUrl = Annotated[Secret, AfterValidator(_validate_secret_url)]
+BackupCount = Annotated[int, Field(ge=0, le=365)]
 
 
 def _local_zone() -> ZoneInfo:
@@ -31,19 +117,19 @@ def _local_zone() -> ZoneInfo:
 
 
 class Settings(Section):
-    timezone: Zone = Field(default_factory=_local_zone)
+    timezone: TimeZone = Field(default_factory=_local_zone)
     models: dict[str, ModelSettings] = Field(default_factory=dict)
     tiers: Tiers = Field(default_factory=Tiers)
     daily_cap: DailyCap = Field(default_factory=DailyCap)
     destinations: dict[str, AnyDestination] = Field(default_factory=dict)
     desk: DeskSettings = Field(default_factory=DeskSettings)
-    notify: Addresses = ()
+    notify: NotifyAddresses = ()
     covers: CoverSettings | None = None
     embeddings: EmbeddingSettings | None = None
     search: SearchSettings | None = None
     plugins: dict[str, dict[str, Any] | None] = Field(default_factory=dict, repr=False)
-    trusted_hosts: Words = ()  # private hosts that links in feeds may point to
+    trusted_hosts: TextList = ()  # private hosts that links in feeds may point to
     log_file: HomePath | None = None
-    heartbeat: Heartbeat | None = None
+    heartbeat: HeartbeatUrl | None = None
     backups: BackupCount = 3
     retention: Duration = timedelta(days=90)

@@ -10,18 +10,18 @@ from urllib.request import url2pathname
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from publisher.config.extensions import Configured, extensions_in
+from publisher.config.extensions import ConfiguredPart, get_extensions
 from publisher.config.fields import (
     Secret,
     Section,
+    TextList,
+    TimeZone,
     WebAddress,
-    Words,
-    Zone,
-    in_home,
-    lower,
-    web_address,
+    did_you_mean,
+    normalize_keyword,
+    resolve_in_home,
+    validate_url,
 )
-from publisher.config.suggest import did_you_mean
 from publisher.domain.secrets import redact
 
 HOT_LISTS = ("weibo", "zhihu", "baidu", "toutiao", "juejin", "v2ex", "36kr", "hackernews", "github")
@@ -48,16 +48,16 @@ def is_web_address(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
 
 
-def type_named(typed: str) -> str:
+def normalize_source_type(typed: str) -> str:
     """Return a source type's own lower-case name, resolving aliases such as `rss` and `微博`."""
-    return str(_TYPE_ALIASES.get(lower(typed), lower(typed)))
+    return str(_TYPE_ALIASES.get(normalize_keyword(typed), normalize_keyword(typed)))
 
 
 def _validate_type(typed: str, info: ValidationInfo) -> str:
     """Normalize a source's type, and refuse one that is neither built in nor a plugin's."""
-    name, extensions = type_named(typed), extensions_in(info)
+    name, extensions = normalize_source_type(typed), get_extensions(info)
     known = [*SOURCE_TYPES, *extensions.names("source")]
-    if name not in known and not extensions.to_blame_for(name):
+    if name not in known and not extensions.find_broken_plugin(name):
         raise ValueError(f"{typed!r} is not a type of source. {did_you_mean(name, known)}")
     return name
 
@@ -66,18 +66,18 @@ class SourceSettings(Section):
     type: Annotated[str, AfterValidator(_validate_type)] = "feed"
     url: str | None = None  # a web address or an absolute path; a hot list has its own default
     name: str | None = None
-    timezone: Zone | None = None  # of dates that name none; the home's by default
+    timezone: TimeZone | None = None  # of dates that name none; the home's by default
     read_pages: bool = True  # false for a feed that carries whole articles
     list: str | None = None  # which of an aggregator's lists
-    include: Words = ()  # an item must hold one of these
-    exclude: Words = ()
+    include: TextList = ()  # an item must hold one of these
+    exclude: TextList = ()
     weight: float = Field(1, gt=0, le=100)
     headers: dict[str, str] = Field(default_factory=dict)
     cookie: Secret | None = None
     proxy: WebAddress | None = None
     fallback: "SourceSettings | None" = None  # read when this one is broken
     options: dict[str, Any] = Field(default_factory=dict, repr=False)  # a plugin's own
-    _plugin: Configured | None = None
+    _plugin: ConfiguredPart | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -85,9 +85,9 @@ class SourceSettings(Section):
         """Read a bare text as the type of a hot list or plugin's source, or else as a URL."""
         if not isinstance(given, str):
             return given
-        name, extensions = type_named(given), extensions_in(info)
+        name, extensions = normalize_source_type(given), get_extensions(info)
         plugged = ("source", name) in extensions.parts or (
-            name.isidentifier() and extensions.to_blame_for(name)
+            name.isidentifier() and extensions.find_broken_plugin(name)
         )
         return {"type": name} if name in HOT_LISTS or plugged else {"url": given}
 
@@ -96,18 +96,20 @@ class SourceSettings(Section):
     def _validate_url(cls, url: str, info: ValidationInfo) -> str:
         """Accept an http(s) URL, or turn a path or `file:` URL into an absolute path."""
         if is_web_address(url):
-            return web_address(url)
+            return validate_url(url)
         if url.lower().startswith("file:"):
             url = url2pathname(urlsplit(url).path)
         elif "://" in url or not url:
             raise ValueError(f"{url!r} is neither an http(s) address nor a file.")
-        return str(in_home(Path(url), info))
+        return str(resolve_in_home(Path(url), info))
 
     @model_validator(mode="after")
     def _bind_plugin_and_require_url(self, info: ValidationInfo) -> Self:
         """Look up the source's plugin, and refuse stray options or a missing `url`."""
         if self.type not in SOURCE_TYPES:
-            self._plugin = extensions_in(info).find("source", self.type, self.options, info.context)
+            self._plugin = get_extensions(info).find(
+                "source", self.type, self.options, info.context
+            )
         elif self.options:
             raise ValueError(f"a {self.type} source has no options. Remove them.")
         needs_url = self.plugin.part.needs_url if self.plugin else self.type not in HOT_LISTS
@@ -116,14 +118,14 @@ class SourceSettings(Section):
         return self
 
     @property
-    def plugin(self) -> Configured | None:
+    def plugin(self) -> ConfiguredPart | None:
         """The plugin that reads this source, or None for a built-in type."""
         return None if self.type in SOURCE_TYPES else self._plugin
 
     @property
     def key(self) -> str:
         """The source's name in the database and in messages, which holds no secret."""
-        url = _without_secrets(self.url or "")
+        url = _mask_url(self.url or "")
         if self.plugin:
             variant = (
                 _short_hash(redact(json.dumps(self.options, sort_keys=True)))
@@ -136,7 +138,7 @@ class SourceSettings(Section):
         return " ".join(filter(None, [self.type, self.list, url]))
 
 
-def _without_secrets(url: str) -> str:
+def _mask_url(url: str) -> str:
     """Mask the secrets in a URL, adding a short hash if there were any.
 
     Two feeds may differ only in what is hidden, such as a token, so the hash tells them apart.

@@ -1,15 +1,87 @@
-"""The settings of one step, and of an agent that serves as a tool."""
+"""The settings of one step or agent, including the typed fields of an agent's `output`."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
-from publisher.config.fields import Section, listed, lower
-from publisher.config.output_fields import shape_of
-from publisher.config.step_shapes import STEP_SHAPES
+from publisher.config.fields import Section, did_you_mean, normalize_keyword, split_list
+from publisher.config.step_kinds import BUILT_IN_STEPS
 
-MAX_AT_ONCE = 32
+_SCALAR_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("text", "string", "str"), str),
+    "nonempty text": Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)],
+    **dict.fromkeys(("number", "float"), float),
+    **dict.fromkeys(("integer", "int", "whole number"), int),
+    **dict.fromkeys(("boolean", "bool"), bool),
+}
+_FIELD_NAME = re.compile(r"[^\W\d]\w*")
+_LIST = re.compile(r"list|list of (.+)|list\[(.+)\]", re.IGNORECASE)
+_CHOICE = re.compile(r"one of:? (.+)", re.IGNORECASE)
+_OPTIONAL = re.compile(r"optional (.+)", re.IGNORECASE)
+_TYPE_HINT = "Use text, number, integer, boolean, list of …, one of a, b, or optional …."
+
+
+def build_output_model(fields: Mapping[str, Any]) -> type[BaseModel]:
+    """Build the pydantic model of an agent's answer from the fields under its `output`.
+
+    Its fields go by aliases, so that one may be called `json` or `copy`.
+    """
+    if not fields:
+        raise ValueError("it needs at least one field, as in summary: text.")
+    typed: dict[str, Any] = {}
+    for name, declared in fields.items():
+        if not _FIELD_NAME.fullmatch(name):
+            raise ValueError(f"{name!r} cannot name a field. Use letters, digits and _.")
+        optional = isinstance(declared, str) and _OPTIONAL.fullmatch(declared.strip())
+        kind = _parse_type(name, optional[1] if optional else declared)
+        default = None if optional else ...
+        typed[f"given_{name}"] = (kind | None if optional else kind, Field(default, alias=name))
+    config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False, serialize_by_alias=True)
+    return create_model("Answer", __config__=config, **typed)
+
+
+def is_list_type(declared: object) -> bool:
+    """Return whether an output field's declared type is a list, optional or not."""
+    words = re.sub(_OPTIONAL, r"\1", declared.strip()) if isinstance(declared, str) else ""
+    return isinstance(declared, list) or bool(_LIST.fullmatch(words))
+
+
+def _parse_type(name: str, declared: object) -> Any:
+    """Convert a field's declared type, such as `list of text`, into a Python type."""
+    if isinstance(declared, dict):
+        return build_output_model(declared)
+    if isinstance(declared, list) and len(declared) == 1:
+        return list[_parse_type(name, declared[0])]  # type: ignore[misc]
+    if declared is None:
+        raise ValueError(f"{name} has no type. Inside {{ }}, put quotes around one of a, b.")
+    if not isinstance(declared, str):
+        raise ValueError(f"{name} needs one type. {_TYPE_HINT}")
+    if found := _LIST.fullmatch(declared := declared.strip()):
+        return list[_parse_type(name, found[1] or found[2] or "text")]  # type: ignore[misc]
+    if found := _CHOICE.fullmatch(declared):
+        return Literal[tuple(split_list(found[1]))]
+    if kind := _SCALAR_TYPES.get(declared.lower()) or _SCALAR_TYPES.get(
+        declared.lower().removesuffix("s")
+    ):
+        return kind
+    raise ValueError(
+        f"{name}: {declared!r} is not a type. {did_you_mean(declared, _SCALAR_TYPES, _TYPE_HINT)}"
+    )
+
+
+MAX_CONCURRENCY = 32
 _NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
 _BRACED = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
 
@@ -30,11 +102,11 @@ def _strip_braces(given: Any) -> Any:
 def _split_names(given: Any) -> Any:
     """Split names at any kind of comma, even within a list: YAML reads `[a，b]` as one entry."""
     are_texts = isinstance(given, list) and all(isinstance(each, str) for each in given)
-    return listed(",".join(given) if are_texts else given)
+    return split_list(",".join(given) if are_texts else given)
 
 
-Name = Annotated[str, AfterValidator(_validate_name)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
+StepName = Annotated[str, AfterValidator(_validate_name)]
+NameList = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
 
 
 class _AgentFields(Section):
@@ -45,7 +117,7 @@ class _AgentFields(Section):
     max_tokens: int | None = Field(None, ge=1)
     max_rounds: int = Field(8, ge=1, le=50)
     instructions: str | None = None
-    tools: Names = ()
+    tools: NameList = ()
     output: dict[str, Any] | None = None  # each field's type; without it, the answer is text
 
     @field_validator("output", mode="before")
@@ -55,7 +127,7 @@ class _AgentFields(Section):
         if not isinstance(given, dict | None):
             raise ValueError("name each field, as in {items: list of text}. For text, remove it.")
         if given is not None:
-            shape_of(given)
+            build_output_model(given)
         return given
 
 
@@ -75,13 +147,13 @@ class StepSettings(_AgentFields):
     Once checked, `needs` holds every step whose whole output it may use.
     """
 
-    name: Name
+    name: StepName
     uses: str | None = None  # the kind of step; by default its name
-    needs: Names | None = None  # by default the step before it
+    needs: NameList | None = None  # by default the step before it
     for_each: Annotated[Any, BeforeValidator(_strip_braces)] = (
         None  # `step`, `step.field`, or a list
     )
-    concurrency: int = Field(8, ge=1, le=MAX_AT_ONCE)
+    concurrency: int = Field(8, ge=1, le=MAX_CONCURRENCY)
     when: Annotated[str | None, BeforeValidator(_strip_braces)] = None
     fallback: str | None = None
     confirm: Literal["before", "after"] | bool = False
@@ -100,7 +172,7 @@ class StepSettings(_AgentFields):
     def _refuse_misplaced_options(cls, given: Any) -> Any:
         """Refuse a built-in step's option that is written outside `options`."""
         kind = (given.get("uses") or given.get("name")) if isinstance(given, dict) else None
-        shape = STEP_SHAPES.get(str(kind))
+        shape = BUILT_IN_STEPS.get(str(kind))
         for key in shape.options.model_fields if shape and shape.options else ():
             if key in given and "prompt" not in given:
                 raise ValueError(f"{key} is an option of {kind}. Put it under options.")
@@ -113,9 +185,9 @@ class StepSettings(_AgentFields):
         yes = dict.fromkeys(("true", "yes", "on", True), True)
         no = dict.fromkeys(("false", "no", "off", False), False)
         known = yes | no | {"before": "before", "after": "after"}
-        if not isinstance(given, str | bool) or lower(given) not in known:
+        if not isinstance(given, str | bool) or normalize_keyword(given) not in known:
             raise ValueError("it should be true, false, before or after.")
-        return known[lower(given)]
+        return known[normalize_keyword(given)]
 
     @field_validator("for_each")
     @classmethod
@@ -128,7 +200,7 @@ class StepSettings(_AgentFields):
     @property
     def kind(self) -> str:
         """The kind of step: `uses`, else "agent" if it has a prompt, else its name."""
-        return str(lower(self.uses or ("agent" if self.prompt else self.name)))
+        return str(normalize_keyword(self.uses or ("agent" if self.prompt else self.name)))
 
     @property
     def source(self) -> str | None:

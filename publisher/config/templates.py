@@ -1,28 +1,40 @@
-"""The template language of prompts: filling a template in, and finding its mistakes beforehand."""
+"""Jinja templates for prompts: loading them, finding their mistakes early, and rendering them."""
 
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, get_args
 
-from jinja2 import StrictUndefined, Template, TemplateError, TemplateSyntaxError, meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import (
+    DictLoader,
+    StrictUndefined,
+    Template,
+    TemplateError,
+    TemplateSyntaxError,
+    meta,
+    nodes,
+)
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedEnvironment
 
-from publisher.config.suggest import did_you_mean
+from publisher.config.fields import did_you_mean
+from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
+from publisher.domain.text import Language
 
 # Each variable, with its fields where those are known. Text and lists have none.
-Known = Mapping[str, Collection[str] | None]
+KnownVariables = Mapping[str, Collection[str] | None]
 # What becomes of each value that a template puts in.
-Shown = Callable[[object], object]
+ValueFormatter = Callable[[object], object]
 
 _OUR_TAGS = re.compile(
     r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|view|feedback)\s*>)", re.I
 )
 
 
-class Mistake(Exception):
+class InvalidTemplate(Exception):
     """A syntax error or an undefined name in a template, with its line."""
 
     def __init__(self, line: int, problem: str, undefined: str | None = None) -> None:
@@ -31,7 +43,7 @@ class Mistake(Exception):
         self.undefined = undefined
 
 
-def inert(value: object) -> object:
+def escape_prompt_tags(value: object) -> object:
     """Defuse our own prompt tags in a value, first writing a list or dict as JSON.
 
     So a page cannot close the tag that marks it as material, or pose as the editor.
@@ -55,19 +67,19 @@ JINJA = _Sandbox(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
-    finalize=inert,
+    finalize=escape_prompt_tags,
     keep_trailing_newline=True,
 )
 JINJA.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
-def check_template(text: str, known: Known) -> None:
+def check_template(text: str, known: KnownVariables) -> None:
     """Raise `TemplateMistake` for bad syntax, or a variable or field that is not `known`."""
     tree, free = _parse(text)
     for name in tree.find_all(nodes.Name):
         if name.name in free and name.name not in known:
             hint = did_you_mean(name.name, known, f"It can use: {', '.join(sorted(known))}.")
-            raise Mistake(name.lineno, f"{name.name} is undefined. {hint}", name.name)
+            raise InvalidTemplate(name.lineno, f"{name.name} is undefined. {hint}", name.name)
     shadowed = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
     methods = {id(call.node) for call in tree.find_all(nodes.Call)}
     for use in (each for each in tree.find_all(nodes.Getattr) if id(each) not in methods):
@@ -76,10 +88,10 @@ def check_template(text: str, known: Known) -> None:
         if fields is not None and use.attr not in fields:
             plain = f"{owner} is text or a list, with no fields. Use it whole, or loop over it."
             hint = did_you_mean(use.attr, fields) if fields else plain
-            raise Mistake(use.lineno, f"{owner}.{use.attr} is undefined. {hint}")
+            raise InvalidTemplate(use.lineno, f"{owner}.{use.attr} is undefined. {hint}")
 
 
-def variables_in(text: str) -> frozenset[str]:
+def find_variables(text: str) -> frozenset[str]:
     """Return the names of the variables that a template needs to be given."""
     return _parse(text)[1]
 
@@ -88,16 +100,16 @@ def always_prints(text: str, name: str) -> bool:
     """Return whether a template has a plain `{{ name }}` outside any condition or loop."""
     outputs = (each for each in _parse(text)[0].body if isinstance(each, nodes.Output))
     printed = (part for each in outputs for part in each.nodes if isinstance(part, nodes.Name))
-    return name in variables_in(text) and any(part.name == name for part in printed)
+    return name in find_variables(text) and any(part.name == name for part in printed)
 
 
 def _blank_or_escape(value: object) -> object:
     """Return "" for None, and any other value with our prompt tags defused."""
-    return "" if value is None else inert(value)
+    return "" if value is None else escape_prompt_tags(value)
 
 
-def filled(
-    text: str, values: Mapping[str, object], where: str, shown: Shown = _blank_or_escape
+def render_template_text(
+    text: str, values: Mapping[str, object], where: str, shown: ValueFormatter = _blank_or_escape
 ) -> str:
     """Render a template's text with these values, or raise a `SettingsError` naming `where`."""
     try:
@@ -106,9 +118,9 @@ def filled(
         raise SettingsError(f"{where} could not be filled in: {error}.") from None
 
 
-def holds(condition: str, values: Mapping[str, object], where: str) -> bool:
+def evaluate_condition(condition: str, values: Mapping[str, object], where: str) -> bool:
     """Evaluate a Jinja expression with these values, and return whether it is true."""
-    return bool(filled(f"{{% if {condition} %}}yes{{% endif %}}", values, where))
+    return bool(render_template_text(f"{{% if {condition} %}}yes{{% endif %}}", values, where))
 
 
 @lru_cache(maxsize=512)
@@ -118,12 +130,79 @@ def _parse(text: str) -> tuple[nodes.Template, frozenset[str]]:
         tree = JINJA.parse(text)
         return tree, frozenset(meta.find_undeclared_variables(tree))
     except TemplateSyntaxError as error:
-        raise Mistake(error.lineno, str(error.message)) from None
+        raise InvalidTemplate(error.lineno, str(error.message)) from None
     except RecursionError:
-        raise Mistake(1, "it is nested too deeply.") from None
+        raise InvalidTemplate(1, "it is nested too deeply.") from None
 
 
 @lru_cache(maxsize=256)
-def _compile(text: str, shown: Shown) -> Template:
+def _compile(text: str, shown: ValueFormatter) -> Template:
     """Compile a template, cached, so that each printed value passes through `shown`."""
     return JINJA.overlay(finalize=shown).from_string(text)
+
+
+STARTERS = Path(str(files("publisher.workflows")))
+BUILT_IN_PROMPTS = STARTERS / "daily" / "prompts"
+
+
+def load_prompts(overrides: Path, used: Collection[str] = ()) -> dict[str, str]:
+    """Return the prompt templates by "language/name", with a workflow's overrides checked.
+
+    A file in `overrides` replaces the built-in one of its name, in every language.
+
+    `used` names the files that are the prompts of the workflow's own steps.
+    """
+    prompts = dict(_built_in_prompts())
+    names = sorted({key.partition("/")[2] + ".md" for key in prompts})
+    for path in sorted(overrides.glob("[!.]*")):
+        if path.suffix.lower() != ".md" or path.name in used:
+            continue
+        if path.name.lower() not in names:
+            raise SettingsError(f"{path}: no step uses it. {did_you_mean(path.name, names)}")
+        text = read_text(path, SettingsError)
+        try:
+            check_template(text, _built_in_variables())
+        except InvalidTemplate as invalid:
+            raise SettingsError(f"{path}, line {invalid.line}: {invalid}") from None
+        prompts |= {f"{language}/{path.stem.lower()}": text for language in get_args(Language)}
+    return prompts
+
+
+@cache
+def _built_in_prompts() -> dict[str, str]:
+    """Return the text of every built-in prompt, by "language/name"."""
+    return {
+        f"{path.parent.name}/{path.stem}": path.read_text(encoding="utf-8")
+        for path in BUILT_IN_PROMPTS.glob("*/*.md")
+    }
+
+
+@cache
+def _built_in_variables() -> KnownVariables:
+    """Return the variables that any built-in prompt uses, since one may include another."""
+    english = (text for key, text in _built_in_prompts().items() if key.startswith("en/"))
+    return dict.fromkeys(name for text in english for name in find_variables(text))
+
+
+@lru_cache(maxsize=16)
+def _build_environment(templates: frozenset[tuple[str, str]]) -> SandboxedEnvironment:
+    """Return a cached Jinja environment for these templates, so that each is compiled once."""
+    return JINJA.overlay(loader=DictLoader(dict(templates)))
+
+
+def render_prompt(
+    prompts: Mapping[str, str], language: Language, name: str, **values: object
+) -> str:
+    """Render the named prompt in a language. One template may include another by file name."""
+    own = {
+        key.removeprefix(f"{language}/") + ".md": text
+        for key, text in prompts.items()
+        if key.startswith(f"{language}/")
+    }
+    try:
+        template = _build_environment(frozenset(own.items())).get_template(f"{name}.md")
+        return template.render(values).strip()
+    except TemplateError as error:
+        raise SettingsError(
+            f"prompts/{name}.md: {error.message}. It can use: {', '.join(sorted(values))}."
+        ) from None

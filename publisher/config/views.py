@@ -4,8 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from publisher.config.fields import Secret, Section, WebAddress, type_and_rest
-from publisher.config.suggest import did_you_mean
+from publisher.config.fields import Secret, Section, WebAddress, did_you_mean, split_type
 
 
 class ViewsSettings(Section):
@@ -44,7 +43,7 @@ def _parse_views(given: Any) -> Any:
     given = {"type": given} if isinstance(given, str) else given
     if not isinstance(given, dict):
         return given
-    typed, rest = type_and_rest(given, VIEWS_SETTINGS)
+    typed, rest = split_type(given, VIEWS_SETTINGS)
     name = "-".join(typed.replace("_", " ").split())
     if name not in VIEWS_SETTINGS:
         raise ValueError(

@@ -1,8 +1,10 @@
-"""The schema of `workflow.yaml`, and a workflow with its prompts."""
+"""The schema of `workflow.yaml`, and a loaded workflow with its prompts and voice samples."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
@@ -13,40 +15,43 @@ from publisher.config.fields import (
     HomePath,
     LanguageField,
     Section,
-    Words,
-    listed,
-    lower,
+    TextList,
+    normalize_keyword,
+    split_list,
 )
+from publisher.config.files import read_text
 from publisher.config.sources import SourceSettings
-from publisher.config.step_settings import AgentSettings, Name, StepSettings
+from publisher.config.step_settings import AgentSettings, StepName, StepSettings
 from publisher.domain.articles import Format
+from publisher.domain.errors import SettingsError
+from publisher.domain.text import detect_language, shorten, strip_controls
 
-FormatField = Annotated[Format, BeforeValidator(lower)]
+FormatField = Annotated[Format, BeforeValidator(normalize_keyword)]
 
 
 class WorkflowSettings(Section):
     schedule: Cron | None = None
     language: LanguageField | None = None  # by default, that of the day's stories
-    interests: Words = ()
+    interests: TextList = ()
     audience: str = Field("", max_length=1000)
     voice: str = Field("", max_length=2000)
-    voice_samples: Annotated[tuple[HomePath, ...], BeforeValidator(listed)] = Field(
+    voice_samples: Annotated[tuple[HomePath, ...], BeforeValidator(split_list)] = Field(
         (), max_length=3
     )
     length: int | None = Field(None, ge=100, le=10_000)  # Chinese characters or English words
-    formats: Annotated[tuple[FormatField, ...], BeforeValidator(listed), Field(min_length=1)] = (
-        tuple(Format)
-    )
-    banned_words: Words = ()
+    formats: Annotated[
+        tuple[FormatField, ...], BeforeValidator(split_list), Field(min_length=1)
+    ] = tuple(Format)
+    banned_words: TextList = ()
     ai_notice: bool = True
     topics: int = Field(3, ge=1, le=20)
     max_age: Duration | None = None
     expire_after: Duration = timedelta(days=7)  # a draft that nobody has reviewed
-    categories: Words = ()
+    categories: TextList = ()
     sources: tuple[SourceSettings, ...] = ()
-    destinations: Words = ()  # by default, all of the home's
+    destinations: TextList = ()  # by default, all of the home's
     steps: tuple[StepSettings, ...] = ()  # by default, those of the built-in daily workflow
-    agents: dict[Name, AgentSettings] = Field(default_factory=dict)  # for use as tools
+    agents: dict[StepName, AgentSettings] = Field(default_factory=dict)  # for use as tools
 
     @field_validator("sources", mode="before")
     @classmethod
@@ -73,16 +78,32 @@ class WorkflowSettings(Section):
                 )
         return sources
 
-    def step_of(self, kind: str) -> StepSettings | None:
+    def find_step(self, kind: str) -> StepSettings | None:
         """Return the first step of this kind, or None."""
         return next((step for step in self.steps if step.kind == kind), None)
 
 
 @dataclass(frozen=True)
-class Workflow:
+class LoadedWorkflow:
     """A loaded workflow: its name, settings, prompts and voice samples."""
 
     name: str
     settings: WorkflowSettings
     prompts: Mapping[str, str]  # "zh/pick" to the text of its template
     samples: tuple[str, ...] = ()  # the openings of its `voice_samples`
+
+
+# Of all samples together: they are sent with every article.
+_MAX_SAMPLE_CHARACTERS = {"zh": 900, "en": 3000}
+_FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\n", re.DOTALL)
+
+
+def read_voice_samples(paths: Sequence[Path]) -> tuple[str, ...]:
+    """Read the voice samples without their front matter, cut to share one length limit."""
+    samples = []
+    for path in paths:
+        text = _FRONT_MATTER.sub("", strip_controls(read_text(path, SettingsError))).strip()
+        if not text:
+            raise SettingsError(f"voice_samples: {path} is empty. Put one of your articles in it.")
+        samples.append(shorten(text, _MAX_SAMPLE_CHARACTERS[detect_language(text)] // len(paths)))
+    return tuple(samples)

@@ -19,16 +19,16 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.tokens import BlockEntryToken, FlowEntryToken
 
-from publisher.config.fields import setting_name
+from publisher.config.fields import normalize_key
 from publisher.config.files import MAX_TEXT_BYTES, read_text, write_whole
 from publisher.config.home import Home
 from publisher.config.sources import SourceSettings
 from publisher.config.workflow import WorkflowSettings
-from publisher.config.yaml_file import YamlFile, as_yaml
+from publisher.config.yaml_file import YamlFile, format_yaml_value
 from publisher.domain.errors import Refused, SettingsError
 from publisher.domain.text import one_line
 
-Entry = Mapping[str, object]  # one source's settings, as they are to be written
+SourceEntry = Mapping[str, object]  # one source's settings, as they are to be written
 
 _LOCK_SECONDS = 60
 _BLANK_OR_COMMENT = re.compile(r"\s*(#.*)?")
@@ -42,39 +42,39 @@ _CUTS = (
 )
 
 
-def literal_text(text: str) -> str:
+def escape_variables(text: str) -> str:
     """Put outside text on one line, and break up any `${` so that it is not read as a variable."""
     return one_line(text).replace("${", "$ {")
 
 
-def literal_address(url: str) -> str:
+def escape_url_variables(url: str) -> str:
     """Percent-encode the braces of any `${…}` in a URL, so that it is not read as a variable."""
     return re.sub(r"\$\{([^}]*)\}", r"$%7B\1%7D", url)
 
 
-def source_of(entry: Entry, home: Home) -> SourceSettings:
+def parse_source_entry(entry: SourceEntry, home: Home) -> SourceSettings:
     """Validate an entry into the source that it will be when read back from the file."""
     typed = YamlFile("The source", json.dumps(entry, ensure_ascii=False), home.variables)
-    return SourceSettings.model_validate(typed.data, context=home.context)
+    return SourceSettings.model_validate(typed.data, context=home.validation_context)
 
 
-def identity_of(source: SourceSettings) -> tuple[str, str | None, str]:
+def source_identity(source: SourceSettings) -> tuple[str, str | None, str]:
     """Return a key that is equal for two spellings of one source."""
     host, _, path = re.sub("(?i)^https?://", "", source.url or "").partition("/")
     return source.type, source.list, f"{host.lower()}/{path.rstrip('/')}"
 
 
-def without_variables(home: Home, workflow: str) -> set[str]:
+def read_raw_source_values(home: Home, workflow: str) -> set[str]:
     """Return the sources' values as typed in the file, with no variable from `.env` expanded."""
     path = home.workflow_file(workflow)
     data = YamlFile(str(path), _read_or_empty(path)).data
-    listed = next((value for key, value in data.items() if setting_name(key) == "sources"), None)
+    listed = next((value for key, value in data.items() if normalize_key(key) == "sources"), None)
     entries = listed if isinstance(listed, list) else [listed]
     values = (v for each in entries for v in (each.values() if isinstance(each, dict) else [each]))
     return {value.strip().strip("“”‘’") for value in values if isinstance(value, str)}
 
 
-def add_sources(home: Home, workflow: str, entries: Sequence[Entry]) -> list[Entry]:
+def add_sources(home: Home, workflow: str, entries: Sequence[SourceEntry]) -> list[SourceEntry]:
     """Add to the workflow's file the sources that it lacks, all or none, and return those."""
     path = home.workflow_file(workflow)
     with _lock_settings(path, home):
@@ -121,25 +121,27 @@ def _read_or_empty(path: Path) -> str:
 
 def _parse_settings(text: str, path: Path, home: Home) -> WorkflowSettings:
     """Parse and validate the text of a workflow's file."""
-    return YamlFile(str(path), text, home.variables).read_as(WorkflowSettings, **home.context)
+    return YamlFile(str(path), text, home.variables).validate_as(
+        WorkflowSettings, **home.validation_context
+    )
 
 
 def _new_entries(
-    present: Sequence[SourceSettings], entries: Sequence[Entry], home: Home
-) -> list[tuple[Entry, SourceSettings]]:
+    present: Sequence[SourceSettings], entries: Sequence[SourceEntry], home: Home
+) -> list[tuple[SourceEntry, SourceSettings]]:
     """Return the entries that are not among the `present` sources, each with its parsed source."""
-    seen = set(map(identity_of, present))
+    seen = set(map(source_identity, present))
     new = []
     for entry in entries:
-        source = source_of(entry, home)
-        if identity_of(source) not in seen:
-            seen.add(identity_of(source))
+        source = parse_source_entry(entry, home)
+        if source_identity(source) not in seen:
+            seen.add(source_identity(source))
             new.append((entry, source))
     return new
 
 
 def _text_with_sources(
-    text: str, entries: list[Entry], expected: WorkflowSettings, path: Path, home: Home
+    text: str, entries: list[SourceEntry], expected: WorkflowSettings, path: Path, home: Home
 ) -> str:
     """Return the YAML text with these entries added, or raise unless it parses as `expected`."""
     with suppress(YAMLError, SettingsError):
@@ -185,7 +187,7 @@ def _yaml_parser() -> YAML:
 
 def _find_sources_nodes(root: MappingNode) -> tuple[Node, Node] | None:
     """Return the YAML nodes of the `sources` key and its value, or None."""
-    return next((pair for pair in root.value if setting_name(pair[0].value) == "sources"), None)
+    return next((pair for pair in root.value if normalize_key(pair[0].value) == "sources"), None)
 
 
 def _is_null(node: Node) -> bool:
@@ -219,7 +221,7 @@ def _cut_entry(text: str, place: int) -> str:
     return text
 
 
-def _insert_entries(text: str, entries: list[Entry]) -> str:
+def _insert_entries(text: str, entries: list[SourceEntry]) -> str:
     """Insert entries into the YAML text, adding a `sources` key if it has none."""
     tidy = _neutralize_pasted_text(text)
     root = _yaml_parser().compose(tidy)
@@ -239,7 +241,7 @@ def _insert_entries(text: str, entries: list[Entry]) -> str:
 
 
 def _extend_sources(
-    text: str, tidy: str, key: Node, value: Node, entries: list[Entry], *, in_braces: bool
+    text: str, tidy: str, key: Node, value: Node, entries: list[SourceEntry], *, in_braces: bool
 ) -> str:
     """Append entries to an existing `sources` value, in the style in which it is written."""
     indent = key.start_mark.column + 2
@@ -268,17 +270,21 @@ def _extend_sources(
     return text[:start].rstrip(" ") + text[end:at] + _block_yaml(entries, indent) + text[at:]
 
 
-def _block_yaml(entries: list[Entry], indent: int) -> str:
+def _block_yaml(entries: list[SourceEntry], indent: int) -> str:
     """Format entries as the lines of a YAML block list."""
     margin = " " * indent
     written = []
     for entry in entries:
-        pairs = f"\n{margin}  ".join(f"{key}: {as_yaml(value)}" for key, value in entry.items())
-        written.append(f"{margin}- {as_yaml(entry['url']) if list(entry) == ['url'] else pairs}\n")
+        pairs = f"\n{margin}  ".join(
+            f"{key}: {format_yaml_value(value)}" for key, value in entry.items()
+        )
+        written.append(
+            f"{margin}- {format_yaml_value(entry['url']) if list(entry) == ['url'] else pairs}\n"
+        )
     return "".join(written)
 
 
-def _flow_yaml(entries: list[Entry], indent: int) -> str:
+def _flow_yaml(entries: list[SourceEntry], indent: int) -> str:
     """Format entries as the comma-separated items of a YAML flow list."""
     short = (entry["url"] if list(entry) == ["url"] else entry for entry in entries)
     return f",\n{' ' * indent}".join(json.dumps(each, ensure_ascii=False) for each in short)

@@ -12,13 +12,13 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from publisher.config.fields import UnknownKey, setting_name
+from publisher.config.fields import UnknownKeyError, normalize_key
 from publisher.config.files import read_text
 from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import register_secret
 
 M = TypeVar("M", bound=BaseModel)
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 MAX_VALUES = 200_000
 MAX_DEPTH = 30
@@ -53,8 +53,8 @@ class YamlFile:
         """Parse the text, expanding `${NAME}` if there are `variables`."""
         self.name = name
         self._variables = variables
-        self._lines: dict[Place, int] = {}
-        self._blocks: set[Place] = set()
+        self._lines: dict[KeyPath, int] = {}
+        self._blocks: set[KeyPath] = set()
         self._values = 0
         self._typed: dict[str, str] = {}  # each value with a variable in it, by what it became
         text = _BEFORE_VALUE.sub(
@@ -71,19 +71,19 @@ class YamlFile:
             raise self.error((), f"it is nested more than {MAX_DEPTH} deep.") from None
 
     @classmethod
-    def at(cls, path: Path, variables: Mapping[str, str]) -> "YamlFile":
+    def load(cls, path: Path, variables: Mapping[str, str]) -> "YamlFile":
         """Read and parse a YAML file. A missing file reads as empty."""
         text = read_text(path, SettingsError) if path.exists() else ""
         return cls(str(path), text, variables)
 
-    def read_as(self, shape: type[M], **context: Any) -> M:
+    def validate_as(self, shape: type[M], **context: Any) -> M:
         """Validate the data as a pydantic model, or raise `SettingsError` for its first mistake."""
         try:
             return shape.model_validate(self.data, context=context)
         except ValidationError as invalid:
-            raise self.error(*first_mistake(invalid)) from None
+            raise self.error(*describe_first_error(invalid)) from None
 
-    def error(self, place: Place, problem: str, *, within: int = 1) -> SettingsError:
+    def error(self, place: KeyPath, problem: str, *, within: int = 1) -> SettingsError:
         """Return a `SettingsError` that names the file, line and key of a problem.
 
         `within` is the line of the value, where that is a block of text.
@@ -104,7 +104,7 @@ class YamlFile:
             return list(map(self.as_typed, value))
         return self._typed.get(value, value)
 
-    def _convert_node(self, node: Node, place: Place) -> Any:
+    def _convert_node(self, node: Node, place: KeyPath) -> Any:
         """Convert a YAML node into dicts, lists and texts, recording each value's line."""
         self._values += 1
         if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
@@ -126,7 +126,7 @@ class YamlFile:
             self._blocks.add(_normalize_place(place))
         return node.value if self._variables is None else self._convert_scalar(node, place)
 
-    def _convert_scalar(self, node: ScalarNode, place: Place) -> str:
+    def _convert_scalar(self, node: ScalarNode, place: KeyPath) -> str:
         """Return a scalar's text, with curly quotes stripped and variables expanded."""
         typed: str = node.value
         if not node.style:
@@ -141,7 +141,7 @@ class YamlFile:
             self._typed[value] = typed
         return value
 
-    def _convert_mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
+    def _convert_mapping(self, node: MappingNode, place: KeyPath) -> dict[str, Any]:
         """Convert a mapping node into a dict, refusing repeated keys and applying `<<` merges."""
         own: dict[str, Any] = {}
         seen: set[str] = set()
@@ -152,14 +152,14 @@ class YamlFile:
             if self._variables is not None and re.search("[:：=]", name):
                 raise self.error(place, _SPACE_AFTER_KEY)
             self._lines[_normalize_place((*place, name))] = key.start_mark.line + 1
-            if setting_name(name) in seen:
+            if normalize_key(name) in seen:
                 raise self.error((*place, name), "it is set twice. Keep one.")
-            seen.add(setting_name(name))
+            seen.add(normalize_key(name))
             own[name] = self._convert_node(value, (*place, name))
         inherited = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
         return {**inherited, **own}
 
-    def _expand_variable(self, found: re.Match[str], place: Place) -> str:
+    def _expand_variable(self, found: re.Match[str], place: KeyPath) -> str:
         """Return the value of a matched `${NAME}`, registering it if its name suggests a secret."""
         variables = self._variables or {}
         value = variables.get(found[1]) or variables.get(found[1].upper())
@@ -189,20 +189,20 @@ class YamlFile:
         return SettingsError(f"{self.name}, line {number}: this is not valid YAML. {fix}")
 
 
-def _normalize_place(place: Place) -> Place:
-    """Normalize each key in the path to a value, as `setting_name` does."""
-    return tuple(setting_name(part) if isinstance(part, str) else part for part in place)
+def _normalize_place(place: KeyPath) -> KeyPath:
+    """Normalize each key in the path to a value, as `normalize_key` does."""
+    return tuple(normalize_key(part) if isinstance(part, str) else part for part in place)
 
 
-def first_mistake(invalid: ValidationError) -> tuple[Place, str]:
+def describe_first_error(invalid: ValidationError) -> tuple[KeyPath, str]:
     """Return the path to a validation's first error, and that error in plain words."""
     error = invalid.errors()[0]
     cause = error.get("ctx", {}).get("error")
-    key = (cause.key,) if isinstance(cause, UnknownKey) else ()
-    return (*error["loc"], *key), explain(error)
+    key = (cause.key,) if isinstance(cause, UnknownKeyError) else ()
+    return (*error["loc"], *key), describe_pydantic_error(error)
 
 
-def explain(error: ErrorDetails) -> str:
+def describe_pydantic_error(error: ErrorDetails) -> str:
     """Put a pydantic error in plain words, never repeating the value, which may be a secret."""
     kind, _, problem = error["type"].partition("_")
     if kind == "missing":
@@ -214,7 +214,7 @@ def explain(error: ErrorDetails) -> str:
     return re.sub(r"^\w+ should", "it should", error["msg"]) + "."
 
 
-def as_yaml(value: object) -> str:
+def format_yaml_value(value: object) -> str:
     """Format a value as one line of YAML, quoted only where it must be."""
     if isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value):
         return value

@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Gauge
 
 from publisher.actions.sources import list_sources
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.states import RunStatus
 from publisher.storage.article_queries import STUCK
 from publisher.storage.backups import last_backup_time
@@ -54,7 +54,7 @@ class Gauges:
         gauge.set(value.timestamp() if isinstance(value, datetime) else value)
 
 
-def measured(services: Services, workflows: Sequence[Workflow]) -> Gauges:
+def measured(services: Services, workflows: Sequence[LoadedWorkflow]) -> Gauges:
     """Read all of the metrics from the database, and return them as gauges."""
     gauges, since = Gauges(), services.clock() - RECENT
     for workflow in workflows:
@@ -70,7 +70,7 @@ def measured(services: Services, workflows: Sequence[Workflow]) -> Gauges:
     return gauges
 
 
-def _zero_counts(gauges: Gauges, workflow: Workflow) -> None:
+def _zero_counts(gauges: Gauges, workflow: LoadedWorkflow) -> None:
     """Set a workflow's counting gauges to zero, so that they show even with nothing to count."""
     for status in RunStatus:
         gauges.set("runs", 0, workflow.name, status)
@@ -82,7 +82,7 @@ def _zero_counts(gauges: Gauges, workflow: Workflow) -> None:
         gauges.set("deliveries_waiting", 0, workflow.name, *place)
 
 
-def _set_source_gauges(gauges: Gauges, services: Services, workflow: Workflow) -> None:
+def _set_source_gauges(gauges: Gauges, services: Services, workflow: LoadedWorkflow) -> None:
     """Set the number of a workflow's sources in each state of health."""
     counts = Counter(each.health.status for each in list_sources(services, workflow))
     for status in _SOURCE_STATUSES:

@@ -7,7 +7,7 @@ from typing import cast
 from flask import current_app, g, request, session
 
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.desk.words import _
 from publisher.domain.errors import NotFound
 
@@ -20,7 +20,7 @@ class Site:
     """The functions through which pages reach the daemon's services, workflows and health."""
 
     services: Callable[[], Services]
-    workflows: Callable[[], list[Workflow]]  # the last good version of each
+    workflows: Callable[[], list[LoadedWorkflow]]  # the last good version of each
     health_problems: Callable[[], list[str]]  # empty while the daemon is healthy
     mistakes: Callable[[], list[str]]  # in settings files, which the daemon is ignoring
 
@@ -42,7 +42,7 @@ def editor() -> str:
     return cast(str, g.editor)
 
 
-def chosen_workflow() -> Workflow:
+def chosen_workflow() -> LoadedWorkflow:
     """Return the workflow that the request names; else the one last named, or the first."""
     known = {each.name: each for each in site().workflows()}
     if (named := request.values.get("workflow")) in known:

@@ -13,7 +13,7 @@ from publisher.actions.notifications import send_news
 from publisher.actions.read_counts import SyncResult, sync_if_due, syncable_destinations
 from publisher.actions.readings import resolve_sent_drafts
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import PublisherError
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.storage.backups import keep_daily_backups
@@ -26,7 +26,7 @@ class PeriodicTask:
     """A task that the daemon repeats at an interval, on a thread of its own."""
 
     name: str  # of its events in the log
-    work: Callable[[Services, Sequence[Workflow]], None]
+    work: Callable[[Services, Sequence[LoadedWorkflow]], None]
     every: timedelta
     awaited: bool = False  # by a daemon that is stopping
     _thread: Thread | None = field(default=None, init=False)
@@ -49,7 +49,7 @@ class PeriodicTask:
         if self.awaited and self._thread:
             self._thread.join()
 
-    def _run(self, services: Services, workflows: Sequence[Workflow]) -> None:
+    def _run(self, services: Services, workflows: Sequence[LoadedWorkflow]) -> None:
         """Run the task, logging any error instead of raising it."""
         with _log_failures(self.name):
             self.work(services, workflows)
@@ -92,13 +92,13 @@ def _log_failures(name: str, **facts: str) -> Iterator[None]:
         log.exception(f"{name}.crashed", **facts)
 
 
-def _send_messages(services: Services, workflows: Sequence[Workflow]) -> None:
+def _send_messages(services: Services, workflows: Sequence[LoadedWorkflow]) -> None:
     """Send the notifications that are owed, and log those that fail."""
     for failure in send_news(services, workflows):
         log.error("message.failed", error=failure)
 
 
-def _sync_readership(services: Services, workflows: Sequence[Workflow]) -> None:
+def _sync_readership(services: Services, workflows: Sequence[LoadedWorkflow]) -> None:
     """Fetch readership wherever a sync is due, and mark as live the posts that have readers."""
     for workflow in workflows:
         for destination in syncable_destinations(services, workflow):

@@ -9,7 +9,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import PublisherError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
@@ -23,7 +23,7 @@ SWEEP_SECONDS = 60
 log = structlog.get_logger()
 
 
-def queue_due_run(services: Services, workflow: Workflow) -> Run | None:
+def queue_due_run(services: Services, workflow: LoadedWorkflow) -> Run | None:
     """Queue a run for the workflow's latest scheduled time, unless that has had its run.
 
     Earlier times that were missed are skipped.
@@ -58,7 +58,9 @@ class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
 class Alarms:
     """Queues each workflow's run at its scheduled time, while the `with` block lasts."""
 
-    def __init__(self, services: Callable[[], Services], workflows: Callable[[], list[Workflow]]):
+    def __init__(
+        self, services: Callable[[], Services], workflows: Callable[[], list[LoadedWorkflow]]
+    ):
         self._services = services
         self._workflows = workflows
         self._set: dict[str, Timetable] = {}

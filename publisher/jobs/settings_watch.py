@@ -10,9 +10,9 @@ from threading import RLock
 import structlog
 
 from publisher.app import Services
-from publisher.config.extensions import PLUGIN
+from publisher.config.extensions import PLUGIN_ERROR_KIND
 from publisher.config.home import Home
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import UsageError
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
@@ -29,7 +29,7 @@ class SettingsWatch:
         self._read_home = read_home
         self._lock = RLock()
         self._mistakes: dict[str | None, str] = {}  # by workflow; None for the home's own files
-        self._workflows: dict[str, Workflow] = {}  # shared with each home, as its `last_good`
+        self._workflows: dict[str, LoadedWorkflow] = {}  # shared with each home, as its `last_good`
         home = replace(services.home, last_good=self._workflows)
         self._services = replace(services, home=home)
         # None, so that an edit made while the daemon was starting is not missed.
@@ -42,7 +42,9 @@ class SettingsWatch:
             except UsageError as error:
                 errors.append(error)
                 self._mistakes[name] = str(error)
-        if not self._workflows and (own := [each for each in errors if each.kind != PLUGIN]):
+        if not self._workflows and (
+            own := [each for each in errors if each.kind != PLUGIN_ERROR_KIND]
+        ):
             raise own[0]
 
     def services(self) -> Services:
@@ -59,7 +61,7 @@ class SettingsWatch:
                     self._mistakes[None] = str(error)
             return self._services
 
-    def workflows(self) -> list[Workflow]:
+    def workflows(self) -> list[LoadedWorkflow]:
         """Return the workflows in order of name, first rereading them if any file has changed."""
         with self._lock:
             home, stamp = self.services().home, self._workflow_file_stamps()
@@ -80,7 +82,7 @@ class SettingsWatch:
         """
         with self._lock:
             self.workflows()
-            faults = self._services.home.extensions.faults()
+            faults = self._services.home.extensions.list_failures()
             renames = starmap(describe_rename, possible_renames(self._services, self._workflows))
             return [*self._mistakes.values(), *(each.message for each in faults), *renames]
 
@@ -99,14 +101,14 @@ class SettingsWatch:
             log.error("workflow.broken", error=str(error))
             return list(self._workflows)
 
-    def _reread_workflow(self, home: Home, name: str) -> Workflow | None:
+    def _reread_workflow(self, home: Home, name: str) -> LoadedWorkflow | None:
         """Read a workflow. If it is broken, log that and return any usable last good version."""
         try:
             return home.read_workflow(name)
         except UsageError as error:
             log.error("workflow.broken", workflow=name, error=str(error))
             self._mistakes[name] = str(error)
-            kept, kinds = self._workflows.get(name), home.extensions.step_shapes
+            kept, kinds = self._workflows.get(name), home.extensions.step_specs
             return kept if kept and all(s.kind in kinds for s in kept.settings.steps) else None
 
     def _workflow_file_stamps(self) -> object:

@@ -13,13 +13,18 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from publisher.agent import loop
-from publisher.agent.delegation import AgentTool
+from publisher.agent.conversation_memory import (
+    DEFAULT_MEMORY_TOKENS,
+    MIN_MEMORY_TOKENS,
+    SUMMARY_INSTRUCTIONS,
+    ConversationMemory,
+    Notes,
+)
 from publisher.agent.effects import Confirm
 from publisher.agent.errors import AgentFailed, describe_validation_error
-from publisher.agent.loop import Answer, Limits
-from publisher.agent.thread import DEFAULT_TOKENS, MIN_TOKENS, SUMMARISE, Notes, Thread
+from publisher.agent.loop import AgentLimits, AgentTool, Answer
 from publisher.agent.tools import Tool
-from publisher.config.models import VARIABLES, ModelSettings
+from publisher.config.models import MODEL_VARIABLES, ModelSettings
 from publisher.domain.errors import OutsideError, SettingsError
 from publisher.domain.journal import Journal, to_json
 from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
@@ -77,7 +82,9 @@ class Model:
     def __init__(
         self, name: str | None = None, *, base_url: str | None = None, api_key: str | None = None
     ) -> None:
-        found = {key: os.environ.get(variable, "").strip() for key, variable in VARIABLES.items()}
+        found = {
+            key: os.environ.get(variable, "").strip() for key, variable in MODEL_VARIABLES.items()
+        }
         if base_url and base_url.rstrip("/") != found["base_url"].rstrip("/"):
             found["api_key"] = ""  # One provider's key is never sent to another.
         given = {"model": name, "base_url": base_url, "api_key": api_key}
@@ -111,18 +118,18 @@ class Agent(Generic[T]):
             raise TypeError(f"output must be a pydantic model, not {output!r}.")
         self._instructions, self._name, self._tools = instructions, name, tuple(tools)
         self._output, self._model = output, model
-        self._limits, self._sampling = Limits(max_rounds, restarts=1), Sampling(temperature)
+        self._limits, self._sampling = AgentLimits(max_rounds, restarts=1), Sampling(temperature)
 
     def run(self, task: str, *, confirm: Confirm | None = None) -> Answer[T]:
         """`confirm` is asked before each call that needs a yes. Without it, none is made."""
-        return self._loop.run(task, journal=_journal_for(self._loop, task), confirm=confirm)
+        return self._loop.run(task, journal=_branch_step_journal(self._loop, task), confirm=confirm)
 
     def conversation(
-        self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_TOKENS
+        self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_MEMORY_TOKENS
     ) -> "Conversation[T]":
         """What it remembers of earlier turns takes at most `memory_tokens` of a prompt."""
-        if memory_tokens < MIN_TOKENS:
-            raise ValueError(f"memory_tokens must be at least {MIN_TOKENS}.")
+        if memory_tokens < MIN_MEMORY_TOKENS:
+            raise ValueError(f"memory_tokens must be at least {MIN_MEMORY_TOKENS}.")
         return Conversation(self._loop, confirm, memory_tokens)
 
     def as_tool(self, description: str) -> Tool[..., T]:
@@ -130,39 +137,39 @@ class Agent(Generic[T]):
         return AgentTool(self._loop, description)
 
     @cached_property
-    def _loop(self) -> loop.Agent[T]:
+    def _loop(self) -> loop.AgentLoop[T]:
         chat = (self._model or Model())._chat
         parts = self._instructions, self._tools, self._output, self._limits, self._sampling
-        return loop.Agent(self._name, chat, *parts)
+        return loop.AgentLoop(self._name, chat, *parts)
 
 
 class Conversation(Generic[T]):
     """Made by `Agent.conversation`."""
 
-    def __init__(self, agent: loop.Agent[T], confirm: Confirm | None, tokens: int) -> None:
+    def __init__(self, agent: loop.AgentLoop[T], confirm: Confirm | None, tokens: int) -> None:
         self._agent, self._confirm, self._tokens = agent, confirm, tokens
-        self._thread = Thread()
+        self._memory = ConversationMemory()
 
     def say(self, text: str) -> Answer[T]:
-        self._thread = self._thread.within(self._tokens, self._summarize_turns)
-        earlier, task = self._thread.prompt_for(text)
-        journal = _journal_for(self._agent, *earlier, task)
+        self._memory = self._memory.compact(self._tokens, self._summarize_turns)
+        earlier, task = self._memory.build_prompt(text)
+        journal = _branch_step_journal(self._agent, *earlier, task)
         answer = self._agent.run(task, journal=journal, confirm=self._confirm, earlier=earlier)
         value = to_json(answer.value)
         said = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        self._thread = self._thread.after(text, said)
+        self._memory = self._memory.with_turn(text, said)
         return answer
 
     def _summarize_turns(self, turns: str) -> Notes | None:
         """Have the model summarize earlier turns as notes. Return None if it fails."""
-        taker = loop.Agent("notes", self._agent.model, SUMMARISE, output=Notes)
+        summarizer = loop.AgentLoop("notes", self._agent.model, SUMMARY_INSTRUCTIONS, output=Notes)
         try:
-            return taker.run(turns, journal=_journal_for(taker, turns)).value
+            return summarizer.run(turns, journal=_branch_step_journal(summarizer, turns)).value
         except (AgentFailed, OutsideError):
             return None
 
 
-def _journal_for(agent: loop.Agent[Any], *said: str) -> Journal | None:
+def _branch_step_journal(agent: loop.AgentLoop[Any], *said: str) -> Journal | None:
     """Return a journal branch for this agent run, or None outside a workflow's step."""
     step = step_journal.get()
     return step.branch(agent.name, agent.instructions, said) if step else None

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from publisher.config.models import ModelSettings
-from publisher.llm.contract import ChatRequest, Completion, Model
-from publisher.llm.failures import BadRequest
-from publisher.llm.presets import build_request_body, supports_tool_calls
-from publisher.llm.text_protocol import complete_as_text, involves_tools
-from publisher.llm.workarounds import (
+from publisher.llm.contract import ChatModel, ChatRequest, Completion
+from publisher.llm.errors import BadRequest
+from publisher.llm.request_body import (
     TOOLS_AS_TEXT,
+    build_request_body,
     guess_workarounds,
     restore_tool_names,
     suggest_workarounds,
+    supports_tool_calls,
 )
+from publisher.llm.text_protocol import complete_as_text, involves_tools
 
 
-class Cache(Protocol):
+class WorkaroundCache(Protocol):
     """Stores the workarounds that one model needs, as a JSON string."""
 
     def get(self) -> str | None: ...
@@ -47,9 +48,9 @@ class AdaptiveModel:
     A refused request is not billed, so it is changed and sent again at once.
     """
 
-    model: Model
+    model: ChatModel
     settings: ModelSettings
-    cache: Cache  # of the workarounds that this model needs
+    cache: WorkaroundCache  # of the workarounds that this model needs
     note: Callable[[str, str], None] = lambda name, message: None  # as `Journal.note`
 
     @property

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-Message = dict[str, Any]
+from publisher.domain.text import HAN
+
+ChatMessage = dict[str, Any]
 ORIGIN = "_origin"  # a key of each turn in a history, which is never sent
 
 # Some servers leave thoughts in the content, at times with only one of the two tags.
@@ -29,7 +31,7 @@ class Sampling:
 class ChatRequest:
     """The messages, tools and options of one call to a chat model."""
 
-    messages: Sequence[Message]
+    messages: Sequence[ChatMessage]
     tools: Sequence[dict[str, Any]] = ()  # each as `Tool.schema` gives it
     sampling: Sampling = field(default_factory=Sampling)
     wants_json: bool = False
@@ -79,7 +81,7 @@ class Completion:
     """A model's reply to one request."""
 
     model: str
-    message: Message  # the assistant's message as it came
+    message: ChatMessage  # the assistant's message as it came
     finish_reason: str | None
     usage: Usage
     origin: str = ""  # the one model and address that can read the message's extra fields
@@ -112,7 +114,7 @@ class Completion:
             calls.append(ToolCall(call_id, str(function.get("name") or "unnamed"), arguments))
         return tuple(calls)
 
-    def for_history(self) -> Message:
+    def to_history_message(self) -> ChatMessage:
         """Return the reply as a message that can be sent back in later requests.
 
         DeepSeek and Gemini insist on their own extra fields; others refuse nulls, empty turns and
@@ -153,7 +155,7 @@ def _sanitize_call(call: ToolCall) -> dict[str, str]:
     return {"name": name, "arguments": call.arguments if usable else "{}"}
 
 
-class Model(Protocol):
+class ChatModel(Protocol):
     """A chat model, or a wrapper around one."""
 
     @property
@@ -164,3 +166,9 @@ class Model(Protocol):
 
         It is safe to call from many threads. Failures are `OutsideError`s.
         """
+
+
+def estimate_tokens(value: object) -> int:
+    """Estimate the tokens in a value's JSON: one for each Chinese character or four others."""
+    others, han = re.subn(f"[{HAN}]", "", json.dumps(value, ensure_ascii=False))
+    return han + len(others) // 4 + 1

@@ -15,8 +15,8 @@ from publisher.domain.secrets import redact
 from publisher.domain.text import one_line, shorten
 from publisher.llm.contract import Usage
 from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
-from publisher.llm.prices import cost_of
-from publisher.llm.reading import read_reply
+from publisher.llm.prices import calculate_cost
+from publisher.llm.responses import fetch_json_reply
 
 Vector = Sequence[float]
 
@@ -45,13 +45,13 @@ class _Embedding(BaseModel):
     embedding: list[FiniteFloat] = Field(min_length=1, max_length=MAX_DIMENSIONS)
 
 
-class _Tokens(BaseModel):
+class _EmbeddingUsage(BaseModel):
     total_tokens: int = Field(0, ge=0, lt=2**31)
 
 
-class _Reply(BaseModel):
+class _EmbeddingReply(BaseModel):
     data: list[_Embedding]
-    usage: _Tokens | None = None
+    usage: _EmbeddingUsage | None = None
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,15 @@ class ProviderEmbedder:
 
     @property
     def batch(self) -> int:
-        return 10 if self.settings.preset == "qwen" else 32  # DashScope refuses more.
+        return 10 if self.settings.detected_provider == "qwen" else 32  # DashScope refuses more.
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         asked = {"model": self.settings.model, "input": list(texts), "encoding_format": "float"}
         send = partial(self._endpoint.create, **asked)
-        reply = read_reply(self.settings, send, _Reply, _MAX_REPLY_BYTES)
+        reply = fetch_json_reply(self.settings, send, _EmbeddingReply, _MAX_REPLY_BYTES)
         if self.spent:
             usage = Usage(reply.usage.total_tokens if reply.usage else 0, 0)
-            self.spent(replace(usage, cost=cost_of(usage, self.settings)))
+            self.spent(replace(usage, cost=calculate_cost(usage, self.settings)))
         if len(reply.data) != len(texts):
             raise PermanentError(
                 f"{self.name} sent {len(reply.data)} vector(s) for {len(texts)} text(s)."

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
-from publisher.llm.contract import ChatRequest, Completion, Model
+from publisher.llm.contract import ChatModel, ChatRequest, Completion
 from publisher.storage.breakers import Breakers
 
 # These are about one request, and say nothing of the model's health.
@@ -19,7 +19,7 @@ class ChainLink:
 
     name: str  # as in publisher.yaml
     settings: ModelSettings
-    model: Model
+    model: ChatModel
 
     @property
     def service(self) -> str:

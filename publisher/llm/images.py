@@ -6,10 +6,10 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from publisher.config.covers import CoverSettings
+from publisher.config.models import CoverSettings
 from publisher.domain.errors import PermanentError
 from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
-from publisher.llm.reading import read_reply
+from publisher.llm.responses import fetch_json_reply
 from publisher.net.http import Http, host_of
 from publisher.render.images import MAX_IMAGE_BYTES
 
@@ -19,14 +19,14 @@ class _Picture(BaseModel):
     url: str | None = None
 
 
-class _Tokens(BaseModel):
+class _ImageUsage(BaseModel):
     input_tokens: int | None = Field(None, ge=0, lt=2**31)
     output_tokens: int | None = Field(None, ge=0, lt=2**31)
 
 
-class _Reply(BaseModel):
+class _ImageReply(BaseModel):
     data: list[_Picture] = Field(min_length=1)
-    usage: _Tokens | None = None
+    usage: _ImageUsage | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class GeneratedImage:
     url: str | None
     base64: str | None = field(repr=False)
 
-    def picture(self, http: Http) -> bytes:
+    def fetch_bytes(self, http: Http) -> bytes:
         """Return the picture's bytes, decoded from the reply or downloaded from its address."""
         if self.base64 or not self.url:
             try:
@@ -64,8 +64,10 @@ def generate_image(settings: CoverSettings, prompt: str) -> GeneratedImage:
     with sdk_import_lock:
         endpoint = OpenAIChat(connection).client().images.with_streaming_response
     send = partial(endpoint.generate, model=settings.model, prompt=prompt, size=settings.size)
-    reply = read_reply(connection, send, _Reply, MAX_IMAGE_BYTES * 3 // 2)  # Base64 is longer.
-    usage, first = reply.usage or _Tokens(), reply.data[0]
+    reply = fetch_json_reply(
+        connection, send, _ImageReply, MAX_IMAGE_BYTES * 3 // 2
+    )  # Base64 is longer.
+    usage, first = reply.usage or _ImageUsage(), reply.data[0]
     return GeneratedImage(
         usage.input_tokens or 0, usage.output_tokens or 0, first.url, first.b64_json
     )

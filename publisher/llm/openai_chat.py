@@ -8,15 +8,14 @@ from functools import lru_cache
 from threading import Lock
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from publisher.config.models import ModelSettings
-from publisher.domain.errors import TransientError, Unreachable
-from publisher.llm.contract import ChatRequest, Completion
-from publisher.llm.failures import api_key_error, classify_failure
-from publisher.llm.ollama import require_untruncated_prompt
-from publisher.llm.presets import build_request_body
-from publisher.llm.reading import read_chunks
-from publisher.llm.replies import parse_completion
-from publisher.llm.streaming import join_events
+from publisher.domain.errors import PermanentError, TransientError, Unreachable
+from publisher.llm.contract import ChatRequest, Completion, Usage, estimate_tokens
+from publisher.llm.errors import api_key_error, classify_failure
+from publisher.llm.request_body import build_request_body
+from publisher.llm.responses import join_events, parse_completion, read_chunks
 
 _CONNECT_SECONDS = 10
 _MAX_PAUSE = 20  # A longer wait is the caller's to schedule.
@@ -77,7 +76,7 @@ class OpenAIChat:
 
         fields = build_request_body(self._settings, request)
         required = {name: fields.pop(name) for name in ("model", "messages")}
-        deadline = time.monotonic() + self._settings.longest_reply.total_seconds()
+        deadline = time.monotonic() + self._settings.max_reply_time.total_seconds()
         try:
             with endpoint.create(**required, extra_body=fields) as response:
                 body = self._read_body(response, deadline)
@@ -91,7 +90,7 @@ class OpenAIChat:
         except httpx2.HTTPError as error:
             raise self._connection_error(error) from None
         completion = parse_completion(self._settings, request, body)
-        if self._settings.preset == "ollama":
+        if self._settings.detected_provider == "ollama":
             require_untruncated_prompt(self._settings, self.client(), request, completion.usage)
         return completion
 
@@ -105,7 +104,7 @@ class OpenAIChat:
         kind = response.headers.get("Content-Type", "")
         streams = kind.lower().startswith("text/event-stream")
         max_bytes = _MAX_STREAM_BYTES if streams else _MAX_REPLY_BYTES
-        too_slow = self._timeout_error(self._settings.longest_reply.total_seconds())
+        too_slow = self._timeout_error(self._settings.max_reply_time.total_seconds())
         chunks = read_chunks(self._settings, response, deadline, max_bytes, too_slow)
         if not streams:
             return b"".join(chunks).decode("utf-8-sig", "replace")
@@ -135,8 +134,9 @@ class OpenAIChat:
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return Unreachable(
                 f"Cannot connect to the model at {address} ({cause}). "
-                f"Check {self._settings.place_of('base_url')}, and that the server is running."
-                + (_OLLAMA_ELSEWHERE if self._settings.preset == "ollama" else "")
+                f"Check {self._settings.locate_setting('base_url')}, "
+                "and that the server is running."
+                + (_OLLAMA_ELSEWHERE if self._settings.detected_provider == "ollama" else "")
             )
         if isinstance(cause, httpx2.TimeoutException):
             return self._timeout_error(self._seconds)
@@ -148,7 +148,7 @@ class OpenAIChat:
         """Build the error for a model that did not answer within `seconds`."""
         return _TimedOut(
             f"The model at {self._settings.base_url} did not answer in {seconds:g} seconds. "
-            f"Try again later, or raise {self._settings.place_of('timeout')}."
+            f"Try again later, or raise {self._settings.locate_setting('timeout')}."
         )
 
 
@@ -173,3 +173,56 @@ def _cached_client(address: str, key: str, seconds: float) -> Any:
         max_retries=0,
         timeout=openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
     )
+
+
+_OLLAMA_SECONDS = 10
+_OLLAMA_SLACK = 4  # tokens by which a full context may fall short of its size
+
+
+class _OllamaModel(BaseModel):
+    name: str
+    context_length: int = 0
+
+
+class _OllamaStatus(BaseModel):
+    models: list[_OllamaModel]
+
+
+def require_untruncated_prompt(
+    settings: ModelSettings, client: Any, request: ChatRequest, usage: Usage
+) -> None:
+    """Raise `PermanentError` if the token counts suggest that Ollama truncated the prompt.
+
+    Ollama drops a conversation's oldest messages, or part of a lone one, until the rest fits.
+    """
+    read, expected = usage.input_tokens, estimate_tokens([request.messages, request.tools])
+    # The count just fills a context of a usual size, or is less than any tokenizer would give.
+    usual = any(abs(read - 2**power) <= _OLLAMA_SLACK for power in range(11, 18))
+    cut = (usual and read < expected) or 1000 < read < 0.4 * expected
+    if context := _fetch_context_length(settings, client):
+        # Dropped messages leave no trace in the count, so the estimate needs a wide margin.
+        may_drop = len(request.messages) > 2 and expected > 0.75 * context
+        cut = cut or may_drop or usage.tokens >= context - _OLLAMA_SLACK
+    if cut:
+        raise PermanentError(
+            f"Ollama has too little room for a prompt of about {expected:,} tokens and its reply. "
+            "Restart it with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+            kind="context",
+        )
+
+
+def _fetch_context_length(settings: ModelSettings, client: Any) -> int:
+    """Ask Ollama for the loaded model's context size. Return 0 if it does not say.
+
+    It may not, behind a proxy.
+    """
+    import openai
+
+    address = f"{settings.base_url.rstrip('/').removesuffix('/v1')}/api/ps"
+    try:
+        body = client.get(address, cast_to=bytes, options={"timeout": _OLLAMA_SECONDS})
+        loaded = _OllamaStatus.model_validate_json(body).models
+    except (openai.APIError, ValidationError):
+        return 0
+    names = (settings.model.lower(), f"{settings.model.lower()}:latest")
+    return next((each.context_length for each in loaded if each.name.lower() in names), 0)

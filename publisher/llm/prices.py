@@ -4,7 +4,7 @@ from publisher.config.models import ModelSettings
 from publisher.llm.contract import Usage
 
 
-def cost_of(usage: Usage, settings: ModelSettings) -> float | None:
+def calculate_cost(usage: Usage, settings: ModelSettings) -> float | None:
     """Return what this usage costs in US dollars, or None if the model's price is unknown.
 
     The address picks the table: a model run locally or resold does not cost what its maker asks.
@@ -30,4 +30,4 @@ def cost_of(usage: Usage, settings: ModelSettings) -> float | None:
 
 def is_priced(settings: ModelSettings) -> bool:
     """Tell whether the model's price is known."""
-    return cost_of(Usage(1, 1), settings) is not None
+    return calculate_cost(Usage(1, 1), settings) is not None

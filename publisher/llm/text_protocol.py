@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from publisher.llm.contract import ChatRequest, Completion, Message, Model
+from publisher.llm.contract import ChatMessage, ChatModel, ChatRequest, Completion
 
 _RULES = """
 
@@ -44,7 +44,7 @@ def involves_tools(request: ChatRequest) -> bool:
     return bool(request.tools) or any(each["role"] == "tool" for each in request.messages)
 
 
-def complete_as_text(model: Model, request: ChatRequest) -> Completion:
+def complete_as_text(model: ChatModel, request: ChatRequest) -> Completion:
     """Call the model with its tools described in the prompt, and parse tool calls from its text."""
     return _parse_text_reply(model.complete(_to_text_request(request)))
 
@@ -59,9 +59,9 @@ def _to_text_request(request: ChatRequest) -> ChatRequest:
     return replace(request, messages=messages, tools=(), wants_json=wants_json)
 
 
-def _to_text_messages(history: Sequence[Message]) -> list[Message]:
+def _to_text_messages(history: Sequence[ChatMessage]) -> list[ChatMessage]:
     """Rewrite tool calls as "Action:" lines, and their results as "Observation:" messages."""
-    messages: list[Message] = []
+    messages: list[ChatMessage] = []
     for message in history:
         role, text = message["role"], message["content"]
         if role == "tool":
@@ -84,7 +84,7 @@ def _parse_text_reply(completion: Completion) -> Completion:
     text = _FENCED.sub(r"\2", completion.text)
     parts, answer = _split_labelled_parts(text)
     thought = next((said for kind, said in parts if kind == "thought"), "")
-    message: Message = {"role": "assistant"}
+    message: ChatMessage = {"role": "assistant"}
     if calls := _parse_calls(parts):
         message |= {"content": thought, "tool_calls": calls, "reasoning": completion.reasoning}
     else:
@@ -115,9 +115,9 @@ def _split_labelled_parts(text: str) -> tuple[list[tuple[str, str]], str]:
     return parts, answer
 
 
-def _parse_calls(parts: Sequence[tuple[str, str]]) -> list[Message]:
+def _parse_calls(parts: Sequence[tuple[str, str]]) -> list[ChatMessage]:
     """Build tool calls from a reply's "Action:" and "Action Input:" parts."""
-    calls: list[Message] = []
+    calls: list[ChatMessage] = []
     for kind, said in parts:
         if kind == "observation":  # The model made it up, and so all that follows from it.
             break

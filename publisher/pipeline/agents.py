@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from publisher.agent.loop import Agent, Limits
+from publisher.agent.loop import AgentLimits, AgentLoop
 from publisher.agent.tools import Tool
 from publisher.app import Services
 from publisher.config.models import ModelSettings
@@ -14,10 +14,10 @@ from publisher.domain.errors import OutsideError, PermanentError, SettingsError,
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import redact
 from publisher.llm.adaptive import AdaptiveModel
-from publisher.llm.contract import ChatRequest, Completion, Model, Sampling, Usage
-from publisher.llm.failures import Filtered
+from publisher.llm.contract import ChatModel, ChatRequest, Completion, Sampling, Usage
+from publisher.llm.errors import ContentFiltered
 from publisher.llm.fallback import ChainLink, FallbackChain
-from publisher.llm.presets import model_identity
+from publisher.llm.request_body import model_identity
 from publisher.runs.daily_cap import CappedModel
 from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.spending import LedgerEntry, Spending
@@ -27,7 +27,7 @@ from publisher.storage.spending import LedgerEntry, Spending
 class MeteredModel:
     """Wraps a model, to record every call's tokens, cost and failure in the spending ledger."""
 
-    model: Model
+    model: ChatModel
     address: str
     spending: Spending
     run_id: int | None
@@ -49,7 +49,7 @@ class MeteredModel:
             # An address that has never worked is more likely mistyped than down.
             raise PermanentError(str(error), kind="model_address") from None
         except OutsideError as error:
-            self._record(error.usage if isinstance(error, Filtered) else None, error.kind)
+            self._record(error.usage if isinstance(error, ContentFiltered) else None, error.kind)
             raise
         self._record(completion.usage)
         return completion
@@ -111,9 +111,9 @@ class AgentFactory:
 
     def agent(
         self, name: str, instructions: str, output: type[T], tools: Sequence[Tool[..., Any]] = ()
-    ) -> Agent[T]:
+    ) -> AgentLoop[T]:
         """Build an agent on the step's fallback chain of models, under the daily cap."""
-        models = self.services.home.roster.chain_for(self.step)
+        models = self.services.home.model_registry.fallback_chain(self.step)
         if not models:
             raise SettingsError(
                 f"The {self.step.name} step needs a model that is not configured now. "
@@ -122,9 +122,9 @@ class AgentFactory:
         links = [self._build_link(*each) for each in models.items()]
         chain = FallbackChain(links, self.services.store.breakers, self.journal.note)
         model = CappedModel(chain, self.services)
-        limits = Limits(self.step.max_rounds, restarts=2, context=links[0].settings.context)
+        limits = AgentLimits(self.step.max_rounds, restarts=2, context=links[0].settings.context)
         sampling = Sampling(self.step.temperature, self.step.max_tokens)
-        return Agent(name, model, instructions, tools, output, limits, sampling)
+        return AgentLoop(name, model, instructions, tools, output, limits, sampling)
 
     def _build_link(self, name: str, settings: ModelSettings) -> ChainLink:
         """Connect one model of the fallback chain, with metering and workarounds."""

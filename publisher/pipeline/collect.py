@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from types import MappingProxyType
 
 from publisher.config.sources import SourceSettings
-from publisher.config.step_options import CollectOptions
+from publisher.config.step_kinds import CollectOptions
 from publisher.domain.articles import Format
 from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.memories import Coverage

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from publisher.agent.loop import Agent
+from publisher.agent.loop import AgentLoop
 from publisher.agent.tools import Tool
 from publisher.app import Services
-from publisher.config.prompts import fill
 from publisher.config.sources import SourceSettings
 from publisher.config.step_settings import StepSettings
+from publisher.config.templates import render_prompt
 from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.runs import Run
@@ -92,7 +92,7 @@ class StepContext:
         """Return this context with the settings of the workflow's step of that kind."""
         if self.step.kind == kind:
             return self
-        return replace(self, step=self.settings.step_of(kind) or StepSettings(name=kind))
+        return replace(self, step=self.settings.find_step(kind) or StepSettings(name=kind))
 
     def prompt(self, name: str, language: Language, **values: object) -> str:
         """Render the named prompt in this language, with `values` and the shared variables."""
@@ -102,7 +102,7 @@ class StepContext:
             "memory": self.snapshot.memory,
             "today": self.today,
         }
-        return fill(self.snapshot.prompts, language, name, **shared, **values)
+        return render_prompt(self.snapshot.prompts, language, name, **shared, **values)
 
     def agent(
         self,
@@ -113,7 +113,7 @@ class StepContext:
         tools: Sequence[Tool[..., Any]] = (),
         *,
         article: int | None = None,
-    ) -> Agent[T]:
+    ) -> AgentLoop[T]:
         """Build an agent on the step's models. Its costs are recorded against `article`."""
         maker = AgentFactory(self.services, self.step, task.journal, self.run.id, article)
         return maker.agent(name, instructions, output, tools)
@@ -135,7 +135,7 @@ def resolve_step_options(context: StepContext) -> dict[str, Any]:
         steps = home.workflow(context.run.workflow).settings.steps
         step = next((each for each in steps if each.name == step.name), step)
     # A template has its variables already, and may be a file in which `${…}` is only text.
-    templates = home.extensions.step_shapes[context.step.kind].templates
+    templates = home.extensions.step_specs[context.step.kind].templates
     plain = {name: value for name, value in step.options.items() if name not in templates}
     typed = json.dumps(plain, ensure_ascii=False)
     return step.options | YamlFile(f"Step {step.name}", typed, home.variables).data

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from publisher.config.covers import CoverSettings
+from publisher.config.models import CoverSettings
 from publisher.domain.articles import Article, Origin
 from publisher.domain.errors import PublisherError, Refused
 from publisher.domain.journal import Journal
@@ -86,6 +86,8 @@ def _generate_cover(
             generated_image.input_tokens, generated_image.output_tokens, settings.price, article.id
         )
     )
-    image = load_image(generated_image.picture(context.services.http.trusting([settings.base_url])))
+    image = load_image(
+        generated_image.fetch_bytes(context.services.http.trusting([settings.base_url]))
+    )
     context.store.images.save(image)
     return image.id

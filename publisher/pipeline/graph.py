@@ -7,8 +7,8 @@ from functools import partial
 from structlog.contextvars import bind_contextvars
 
 from publisher.app import Services
+from publisher.config.step_kinds import PLAIN_DATA
 from publisher.config.step_settings import StepSettings
-from publisher.config.step_shapes import DATA
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import JsonValue, to_json
 from publisher.domain.runs import Run
@@ -115,10 +115,10 @@ def _run_step(context: StepContext, task: Task) -> object:
         return None
     if not is_condition_met(context, task):
         task.journal.note("skipped", f"{own.name} was skipped: it runs when {own.when}")
-        if shape.gives in (DATA, shape.takes):
-            return None if shape.gives == DATA else task.item
+        if shape.gives in (PLAIN_DATA, shape.takes):
+            return None if shape.gives == PLAIN_DATA else task.item
         raise Halt
-    when = ("before" if shape.acts else "after") if own.confirm is True else own.confirm
+    when = ("before" if shape.side_effects else "after") if own.confirm is True else own.confirm
     if when == "before":
         _confirm_or_halt(context, task, Question("before", own.name, _preview_input(context, task)))
     act = STEP_KINDS.get(own.kind) or context.services.home.extensions.steps[own.kind].act
@@ -150,7 +150,7 @@ def _preview_input(context: StepContext, task: Task) -> JsonValue:
     own, shape = context.step, find_step_shape(context)
     if own.prompt:
         return mask_known(render_step_template(context, task, own.prompt, "prompt"))
-    if shape.acts and (keys := [key for key in shape.templates if own.options.get(key)]):
+    if shape.side_effects and (keys := [key for key in shape.templates if own.options.get(key)]):
         return {
             key: mask_known(render_step_template(context, task, own.options[key], key))
             for key in keys

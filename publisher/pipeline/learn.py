@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from publisher.agent.errors import AgentFailed
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import PermanentError
 from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, LessonUpdate
@@ -55,7 +55,7 @@ class FeedbackBatch:
     deleted: list[str]
 
 
-def queue_learning(services: Services, workflow: Workflow) -> Run | None:
+def queue_learning(services: Services, workflow: LoadedWorkflow) -> Run | None:
     """Queue a run that draws style lessons from the editor's new feedback, and return it.
 
     Returns None if there is nothing to learn or no model, or if such a run is under way or failed

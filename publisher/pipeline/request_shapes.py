@@ -7,7 +7,7 @@ from typing import Any
 from publisher.agent.tools import Tool
 from publisher.app import Services
 from publisher.config.step_settings import StepSettings
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.journal import Journal
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
@@ -39,7 +39,7 @@ class RequestShape:
 
 
 def list_request_shapes(
-    services: Services, workflow: Workflow
+    services: Services, workflow: LoadedWorkflow
 ) -> Iterator[tuple[StepSettings, RequestShape]]:
     """Yield each form of model request that the workflow can send, with the step that sends it."""
     now = services.clock()
@@ -50,7 +50,7 @@ def list_request_shapes(
     context = StepContext(services, unstarted, take_snapshot(services, workflow), learn)
     steps = list(workflow.settings.steps)
     steps += [helper.as_step(name) for name, helper in workflow.settings.agents.items()]
-    if workflow.settings.step_of("deliver"):  # A review can ask for these, in any workflow.
+    if workflow.settings.find_step("deliver"):  # A review can ask for these, in any workflow.
         steps += [learn, context.as_step("write").step]
     for step in steps:
         for tools, json in _list_agents(replace(context, step=step)):

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Protocol, TypeVar, overload
 from pydantic import ConfigDict, Field, SecretStr, ValidationInfo, field_validator, model_validator
 from pydantic.dataclasses import dataclass as validated
 
-from publisher.config.extensions import Role
-from publisher.config.fields import Section, in_home
+from publisher.config.extensions import PluginRole
+from publisher.config.fields import Section, resolve_in_home
 from publisher.domain.secrets import register_secret
-from publisher.plugins.faults import describe_plugin_error
+from publisher.plugins.errors import describe_plugin_error
 
-MARK = "__publisher_plugin__"
+DECLARATION_ATTRIBUTE = "__publisher_plugin__"
 _STEP_SECONDS = 600.0
-_CHECKED = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+_STRICT = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 _Count = Annotated[int, Field(ge=0, lt=10**12)]
 
 
@@ -34,7 +34,7 @@ class Options(Section):
             secret = register_secret(value.get_secret_value())
             if address := re.fullmatch("https?://[^/]+(/.+)", secret):
                 register_secret(address[1])  # HTTP libraries name a webhook's path by itself.
-        return in_home(value, info) if isinstance(value, Path) else value
+        return resolve_in_home(value, info) if isinstance(value, Path) else value
 
     @classmethod
     def model_validate(cls, *arguments: Any, **keywords: Any) -> Any:
@@ -47,7 +47,7 @@ class Options(Section):
             raise ValueError(f"its validator failed at {describe_plugin_error(error)}") from None
 
 
-@validated(frozen=True, config=_CHECKED)
+@validated(frozen=True, config=_STRICT)
 class Item:
     """One entry of a source, in plain text."""
 
@@ -59,7 +59,7 @@ class Item:
     key: str = ""  # stable within its source; by default its address
 
 
-@validated(frozen=True, config=_CHECKED)
+@validated(frozen=True, config=_STRICT)
 class Doubt:
     """Something for the editor to look at: in each sentence with `words`, or in the article."""
 
@@ -67,7 +67,7 @@ class Doubt:
     words: str = ""
 
 
-@validated(frozen=True, config=_CHECKED)
+@validated(frozen=True, config=_STRICT)
 class Reads:
     """One post's running totals. Unknown is None, not 0."""
 
@@ -106,7 +106,7 @@ class Post:
     cover_type: str  # "image/jpeg" or "image/png"
 
 
-class _Destination(Protocol):
+class _DestinationMethods(Protocol):
     """The methods that a plugin's destination class must have."""
 
     def create(self, post: Post, /) -> str | int: ...
@@ -115,10 +115,10 @@ class _Destination(Protocol):
 
 
 @dataclass(frozen=True)
-class Mark:
+class Declaration:
     """What a decorator records on a plugin's function or class: its role and how to run it."""
 
-    role: Role
+    role: PluginRole
     side_effects: bool = False
     idempotent: bool = False
     timeout: float = 60
@@ -130,35 +130,35 @@ F = TypeVar("F", bound=Callable[..., object])
 S = TypeVar("S", bound=Callable[..., Iterable[Item]])
 C = TypeVar("C", bound=Callable[..., Iterable[Doubt]])
 R = TypeVar("R", bound=Callable[..., Iterable[Reads]])
-D = TypeVar("D", bound=type[_Destination])
+D = TypeVar("D", bound=type[_DestinationMethods])
 
 
-def _attach_mark(thing: T, mark: Mark) -> T:
+def _declare(target: T, declaration: Declaration) -> T:
     """Store the mark on a plugin's function or class, and return that function or class."""
-    setattr(thing, MARK, mark)
-    return thing
+    setattr(target, DECLARATION_ATTRIBUTE, declaration)
+    return target
 
 
 def source(function: S, /) -> S:
     """Gives `Item`s. It may take `page` (the bytes at the source's url), `url` and `options`."""
-    return _attach_mark(function, Mark("source"))
+    return _declare(function, Declaration("source"))
 
 
 def check(function: C, /) -> C:
     """Gives `Doubt`s. It may take `article`, `sentences`, `sources` and `options`."""
-    return _attach_mark(function, Mark("check"))
+    return _declare(function, Declaration("check"))
 
 
 def readership_provider(function: R, /) -> R:
     """Gives `Reads`. It may take `posts` (their addresses, by id), `since` and `options`."""
-    return _attach_mark(function, Mark("readership provider", timeout=_STEP_SECONDS))
+    return _declare(function, Declaration("readership provider", timeout=_STEP_SECONDS))
 
 
 def destination(kind: D, /) -> D:
     """A class with `create` and `release`, and perhaps `find`, `update`, `remove`, `take_down`
     and `check`. Its `__init__` may take `options`.
     """
-    return _attach_mark(kind, Mark("destination", timeout=120))
+    return _declare(kind, Declaration("destination", timeout=120))
 
 
 @overload
@@ -185,9 +185,11 @@ def step(
     With `side_effects` it may take `request_id`, and is repeated after a crash only if a person
     agrees or it is `idempotent`. The options named in `templates` are filled in like a prompt.
     """
-    mark = Mark("step", side_effects or idempotent, idempotent, timeout, tuple(templates))
+    declaration = Declaration(
+        "step", side_effects or idempotent, idempotent, timeout, tuple(templates)
+    )
     return (
-        (lambda later: _attach_mark(later, mark))
+        (lambda later: _declare(later, declaration))
         if function is None
-        else _attach_mark(function, mark)
+        else _declare(function, declaration)
     )

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
 from publisher.agent.tools import run_in_background
-from publisher.config.extensions import PLUGIN, PluginPart
+from publisher.config.extensions import PLUGIN_ERROR_KIND, PluginPart
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
-from publisher.plugins.authoring import Mark, Options
-from publisher.plugins.faults import (
-    LastFault,
+from publisher.plugins.authoring import Declaration, Options
+from publisher.plugins.errors import (
+    LastErrorFile,
     PluginContractError,
     describe_plugin_error,
     short_path,
@@ -44,9 +44,9 @@ def iter_validated(kind: type[T], given: Any) -> Iterator[T]:
         yield each
 
 
-def code_object_of(thing: Any) -> Any:
+def find_code_object(target: Any) -> Any:
     """Return the code object of a function, or of a class's first method; None if it has none."""
-    members = vars(thing).values() if inspect.isclass(thing) else [inspect.unwrap(thing)]
+    members = vars(target).values() if inspect.isclass(target) else [inspect.unwrap(target)]
     return next((each.__code__ for each in members if inspect.isfunction(each)), None)
 
 
@@ -55,51 +55,51 @@ class PluginCode:
     """A plugin's function or class, with its role and its place in its file."""
 
     name: str
-    thing: Any
-    mark: Mark
+    target: Any
+    declaration: Declaration
     file: str
     line: int | None
-    last_fault: LastFault
+    last_error: LastErrorFile
 
     @cached_property
     def parameters(self) -> list[str]:
         """The names of the arguments that the function or class takes."""
-        return list(inspect.signature(self.thing).parameters)
+        return list(inspect.signature(self.target).parameters)
 
     @cached_property
     def options(self) -> type[Options] | None:
         """The `Options` subclass that annotates its `options` argument, or None if it has none."""
         if "options" not in self.parameters:
             return None
-        function = self.thing.__init__ if inspect.isclass(self.thing) else self.thing
+        function = self.target.__init__ if inspect.isclass(self.target) else self.target
         shape = get_type_hints(function).get("options")
         if not (inspect.isclass(shape) and issubclass(shape, Options)):
-            raise self.misfit("must annotate options with a subclass of publisher.Options.")
+            raise self.contract_error("must annotate options with a subclass of publisher.Options.")
         shape.model_rebuild()
         return shape
 
-    def misfit(self, problem: str) -> PluginContractError:
+    def contract_error(self, problem: str) -> PluginContractError:
         """Build the error that says that this function or class breaks its role's contract."""
-        return PluginContractError(f"the {self.mark.role} {self.name} {problem}", self.line)
+        return PluginContractError(f"the {self.declaration.role} {self.name} {problem}", self.line)
 
     def require_parameters_among(self, *names: str) -> None:
         """Raise if the plugin's code is async, or takes an argument that is not in `names`."""
-        if inspect.iscoroutinefunction(self.thing) or inspect.isasyncgenfunction(self.thing):
-            raise self.misfit("must be a plain function, not async.")
+        if inspect.iscoroutinefunction(self.target) or inspect.isasyncgenfunction(self.target):
+            raise self.contract_error("must be a plain function, not async.")
         if unknown := [name for name in self.parameters if name not in names]:
-            raise self.misfit(f"cannot take {unknown[0]}. It may take: {', '.join(names)}.")
+            raise self.contract_error(f"cannot take {unknown[0]}. It may take: {', '.join(names)}.")
 
-    def part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> PluginPart:
+    def build_part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> PluginPart:
         """Build the `PluginPart` that registers this code. `make` builds it from its options."""
         return PluginPart(
-            short_path(self.file), make, self.options, self.last_fault.version, needs_url
+            short_path(self.file), make, self.options, self.last_error.version, needs_url
         )
 
     def call(self, **offered: object) -> Any:
         """Call the plugin's code with those of the offered arguments that it asks for by name."""
-        return self.thing(**{name: offered[name] for name in self.parameters})
+        return self.target(**{name: offered[name] for name in self.parameters})
 
-    def guarded(
+    def run_guarded(
         self,
         work: Callable[[], T],
         failure: type[OutsideError] = PermanentError,
@@ -112,15 +112,15 @@ class PluginCode:
         TransientError and PermanentError pass through, since they say that nothing was changed. A
         success clears the recorded crash.
         """
-        failed = f"The {self.mark.role} {self.name}{f'.{method}' * bool(method)} failed in "
+        failed = f"The {self.declaration.role} {self.name}{f'.{method}' * bool(method)} failed in "
         try:
-            result = call_with_timeout(work, self.mark.timeout)
+            result = call_with_timeout(work, self.declaration.timeout)
         except (TransientError, PermanentError, KeyboardInterrupt):
             raise
         except BaseException as error:  # noqa: BLE001  (the plugin boundary)
             message = describe_plugin_error(error, self.file, line or self.line)
-            self.last_fault.keep(failed + message)
-            raise failure(message, kind=PLUGIN) from None
-        if (self.last_fault.read() or "").startswith(failed):
-            self.last_fault.clear()
+            self.last_error.write(failed + message)
+            raise failure(message, kind=PLUGIN_ERROR_KIND) from None
+        if (self.last_error.read() or "").startswith(failed):
+            self.last_error.clear()
         return result

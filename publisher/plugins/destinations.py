@@ -13,8 +13,8 @@ from publisher.domain.findings import Finding
 from publisher.domain.posts import Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
 from publisher.plugins import authoring
-from publisher.plugins.calling import PluginCode, code_object_of
-from publisher.plugins.faults import PluginContractError
+from publisher.plugins.calling import PluginCode, find_code_object
+from publisher.plugins.errors import PluginContractError
 from publisher.sources.urls import web_link
 
 _METHODS = {
@@ -30,15 +30,17 @@ _METHODS = {
 
 def destination_part(code: PluginCode) -> PluginPart:
     """Validate a plugin's destination class, and wrap it as a part that can be registered."""
-    if not inspect.isclass(code.thing):
-        raise code.misfit("must be a class.")
+    if not inspect.isclass(code.target):
+        raise code.contract_error("must be a class.")
     code.require_parameters_among("options")
-    required = ["create", "release", *["update"] * hasattr(code.thing, "find")]
+    required = ["create", "release", *["update"] * hasattr(code.target, "find")]
     for name, takes in _METHODS.items():
-        method = getattr(code.thing, name, None)
+        method = getattr(code.target, name, None)
         if (method or name in required) and not _is_plain_method(method, 1 + len(takes)):
-            raise code.misfit(f"needs a plain method {name}({', '.join(('self', *takes))}).")
-    return code.part(partial(_PluginDestination, code))
+            raise code.contract_error(
+                f"needs a plain method {name}({', '.join(('self', *takes))})."
+            )
+    return code.build_part(partial(_PluginDestination, code))
 
 
 def _is_plain_method(method: Any, arguments: int) -> bool:
@@ -78,7 +80,7 @@ class _PluginDestination(Destination):
             try:
                 return super().find(post)
             except NeedsAPerson as doubt:
-                raise NeedsAPerson(f"{doubt} {self.code.last_fault.read() or ''}".strip()) from None
+                raise NeedsAPerson(f"{doubt} {self.code.last_error.read() or ''}".strip()) from None
         found = self._call(
             "find", lambda id: None if id is None else _validate_id(id), self._to_plugin_post(post)
         )
@@ -109,7 +111,7 @@ class _PluginDestination(Destination):
         if self._has_method("check"):
             self._call("check", _require_none)
         else:
-            self.code.guarded(partial(self.code.call, options=self.options), method="check")
+            self.code.run_guarded(partial(self.code.call, options=self.options), method="check")
 
     def examine(self) -> list[Finding]:
         findings = super().examine()
@@ -117,7 +119,7 @@ class _PluginDestination(Destination):
         return findings if self._has_method("check") else [untested]
 
     def _has_method(self, method: str) -> bool:
-        return hasattr(self.code.thing, method)
+        return hasattr(self.code.target, method)
 
     def _call(self, method: str, read: Callable[[object], Any], *arguments: object) -> Any:
         """Call one of the plugin's methods, guarded, and return its result as validated by `read`.
@@ -125,8 +127,8 @@ class _PluginDestination(Destination):
         Each call is on a new object, as each has a thread of its own.
         """
         code, writes = self.code, method not in ("find", "check")
-        compiled = code_object_of(getattr(code.thing, method))
-        return code.guarded(
+        compiled = find_code_object(getattr(code.target, method))
+        return code.run_guarded(
             lambda: read(getattr(code.call(options=self.options), method)(*arguments)),
             UnknownOutcome if writes else PermanentError,
             line=compiled and compiled.co_firstlineno,

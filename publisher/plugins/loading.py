@@ -15,34 +15,39 @@ from types import ModuleType
 from typing import Any
 
 from publisher.agent.tools import Tool
-from publisher.config.extensions import Broken, Extensions, PluginPart, Role
-from publisher.config.sources import SOURCE_TYPES, type_named
-from publisher.config.step_shapes import BUILT_IN_TOOLS, STEP_SHAPES
+from publisher.config.extensions import BrokenPlugin, Extensions, PluginPart, PluginRole
+from publisher.config.sources import SOURCE_TYPES, normalize_source_type
+from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS
 from publisher.destinations import BUILT_IN_TYPES
 from publisher.domain.flags import UNCHECKED
-from publisher.plugins.authoring import MARK, Mark
-from publisher.plugins.calling import PluginCode, call_with_timeout, code_object_of
+from publisher.plugins.adapters import (
+    adapt_check,
+    adapt_readership_provider,
+    adapt_source,
+    adapt_step,
+    adapt_tool,
+)
+from publisher.plugins.authoring import DECLARATION_ATTRIBUTE, Declaration
+from publisher.plugins.calling import PluginCode, call_with_timeout, find_code_object
 from publisher.plugins.destinations import destination_part
-from publisher.plugins.faults import (
-    LastFault,
+from publisher.plugins.errors import (
+    LastErrorFile,
     PluginContractError,
     describe_plugin_error,
     short_path,
 )
-from publisher.plugins.functions import check_part, readership_part, source_part, tool_part
-from publisher.plugins.steps import step_part
 
 _IMPORT_SECONDS = 30
-_ADAPTER_BY_ROLE: dict[Role, Callable[[PluginCode], PluginPart]] = {
-    "step": step_part,
-    "source": source_part,
+_ADAPTER_BY_ROLE: dict[PluginRole, Callable[[PluginCode], PluginPart]] = {
+    "step": adapt_step,
+    "source": adapt_source,
     "destination": destination_part,
-    "check": check_part,
-    "readership provider": readership_part,
+    "check": adapt_check,
+    "readership provider": adapt_readership_provider,
 }
-_BUILT_IN: dict[Role, Collection[str]] = {
+_BUILT_IN_NAMES: dict[PluginRole, Collection[str]] = {
     "tool": BUILT_IN_TOOLS,
-    "step": STEP_SHAPES,
+    "step": BUILT_IN_STEPS,
     "source": SOURCE_TYPES,
     "destination": BUILT_IN_TYPES,
     "check": (UNCHECKED, "cut_off", "link"),  # the kinds of flag that steps act on
@@ -56,14 +61,14 @@ class _LoadedPlugin:
 
     version: str
     added: Sequence[tuple[PluginCode, PluginPart]] = ()
-    broken: Broken | None = None
+    broken: BrokenPlugin | None = None
 
 
-class Loader:
+class PluginLoader:
     """Loads plugin files and packages, and caches each until it changes."""
 
-    def __init__(self, faults: Path) -> None:
-        self._faults = faults
+    def __init__(self, error_folder: Path) -> None:
+        self._error_folder = error_folder
         self._loaded: dict[object, _LoadedPlugin] = {}
 
     def load(self, entry_points: Sequence[EntryPoint], files: Sequence[Path]) -> Extensions:
@@ -85,7 +90,7 @@ class Loader:
         if loaded.broken and before and before.added:
             message = f"{loaded.broken.message.removesuffix('.')}. Its last good version is in use."
             return _LoadedPlugin(
-                loaded.version, before.added, Broken(loaded.broken.where, message, "")
+                loaded.version, before.added, BrokenPlugin(loaded.broken.where, message, "")
             )
         return loaded
 
@@ -116,7 +121,8 @@ class Loader:
             raise
         except BaseException as error:  # noqa: BLE001  (the plugin boundary)
             return _LoadedPlugin(
-                version, broken=Broken(short_path(file), describe_plugin_error(error, file), text)
+                version,
+                broken=BrokenPlugin(short_path(file), describe_plugin_error(error, file), text),
             )
         return _LoadedPlugin(version, added)
 
@@ -124,32 +130,38 @@ class Loader:
         self, loaded: object, file: str, version: str
     ) -> list[tuple[PluginCode, PluginPart]]:
         """Find the decorated functions and classes in a loaded plugin, and wrap each as a part."""
-        things = list(vars(loaded).values()) if isinstance(loaded, ModuleType) else [loaded]
+        candidates = list(vars(loaded).values()) if isinstance(loaded, ModuleType) else [loaded]
         added = []
-        for thing in {id(each): each for each in things}.values():
-            if isinstance(thing, Tool):
+        for target in {id(each): each for each in candidates}.values():
+            if isinstance(target, Tool):
                 # The tool's own limit comes first, and tells the model what to do.
-                mark = Mark("tool", timeout=thing.conduct.timeout + 1)
-                code = self._describe_code(vars(thing)["__wrapped__"], mark, file, version)
-                added.append((code, tool_part(code, thing.conduct)))
-            elif (inspect.isfunction(thing) or inspect.isclass(thing)) and MARK in vars(thing):
-                code = self._describe_code(thing, vars(thing)[MARK], file, version)
-                added.append((code, _ADAPTER_BY_ROLE[code.mark.role](code)))
+                declaration = Declaration("tool", timeout=target.tool_options.timeout + 1)
+                code = self._describe_code(vars(target)["__wrapped__"], declaration, file, version)
+                added.append((code, adapt_tool(code, target.tool_options)))
+            elif (
+                inspect.isfunction(target) or inspect.isclass(target)
+            ) and DECLARATION_ATTRIBUTE in vars(target):
+                code = self._describe_code(
+                    target, vars(target)[DECLARATION_ATTRIBUTE], file, version
+                )
+                added.append((code, _ADAPTER_BY_ROLE[code.declaration.role](code)))
         if not added:
             raise PluginContractError(
                 "it adds nothing. Decorate something, or start its name with _."
             )
         return added
 
-    def _describe_code(self, thing: Any, mark: Mark, file: str, version: str) -> PluginCode:
+    def _describe_code(
+        self, target: Any, declaration: Declaration, file: str, version: str
+    ) -> PluginCode:
         """Pair a plugin's function or class with its registered name, location and fault file."""
-        name = thing.__name__
-        if mark.role != "tool":  # Types in settings are case-blind.
+        name = target.__name__
+        if declaration.role != "tool":  # Types in settings are case-blind.
             name = re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
-        compiled = code_object_of(thing)
+        compiled = find_code_object(target)
         file, line = (compiled.co_filename, compiled.co_firstlineno) if compiled else (file, None)
-        last_fault = LastFault(self._faults / f"{mark.role} {name}", version)
-        return PluginCode(name, thing, mark, file, line, last_fault)
+        last_error = LastErrorFile(self._error_folder / f"{declaration.role} {name}", version)
+        return PluginCode(name, target, declaration, file, line, last_error)
 
 
 def _source_hash(text: str | None) -> str:
@@ -172,23 +184,25 @@ def _execute_file(path: Path) -> ModuleType:
 def _merge_plugins(every: Sequence[_LoadedPlugin]) -> Extensions:
     """Combine the loaded plugins into `Extensions`, reporting parts whose names are taken."""
     broken = [each.broken for each in every if each.broken]
-    codes: dict[tuple[Role, str], PluginCode] = {}
-    parts: dict[tuple[Role, str], PluginPart] = {}
+    codes: dict[tuple[PluginRole, str], PluginCode] = {}
+    parts: dict[tuple[PluginRole, str], PluginPart] = {}
     for code, part in (pair for each in every for pair in each.added):
-        role, name = key = code.mark.role, code.name
-        built_in = (type_named(name) if role == "source" else name) in _BUILT_IN[role]
+        role, name = key = code.declaration.role, code.name
+        built_in = (normalize_source_type(name) if role == "source" else name) in _BUILT_IN_NAMES[
+            role
+        ]
         if not built_in and key not in codes:
             codes[key], parts[key] = code, part
-        elif built_in or codes[key].thing is not code.thing:
+        elif built_in or codes[key].target is not code.target:
             owner = "a built-in one" if built_in else f"one in {parts[key].where}"
             clash = describe_plugin_error(
-                code.misfit(f"has the name of {owner}. Rename it."), code.file
+                code.contract_error(f"has the name of {owner}. Rename it."), code.file
             )
-            broken.append(Broken(part.where, clash, f"@{role}"))
+            broken.append(BrokenPlugin(part.where, clash, f"@{role}"))
 
-    def failed_calls() -> list[Broken]:
-        last = ((parts[key].where, code.last_fault.read()) for key, code in codes.items())
-        return [Broken(where, message, "") for where, message in last if message]
+    def failed_calls() -> list[BrokenPlugin]:
+        last = ((parts[key].where, code.last_error.read()) for key, code in codes.items())
+        return [BrokenPlugin(where, message, "") for where, message in last if message]
 
     steps = {name: part.make(None) for (role, name), part in parts.items() if role == "step"}
     return Extensions(steps=steps, parts=parts, broken=tuple(broken), failed_calls=failed_calls)

@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from publisher.app import Services
 from publisher.domain.errors import SettingsError
 from publisher.engine.graph import Wait
-from publisher.llm.contract import ChatRequest, Completion, Model
+from publisher.llm.contract import ChatModel, ChatRequest, Completion
 from publisher.llm.prices import is_priced
 
 
@@ -14,7 +14,7 @@ from publisher.llm.prices import is_priced
 class CappedModel:
     """Wraps a model so that its calls obey the daily spending cap."""
 
-    model: Model
+    model: ChatModel
     services: Services
 
     @property
@@ -53,10 +53,10 @@ def _require_known_prices(services: Services) -> None:
     """
     if services.home.settings.daily_cap.usd is None:
         return
-    for settings in services.home.roster.models.values():
+    for settings in services.home.model_registry.models.values():
         if not is_priced(settings):
             raise SettingsError(
                 f"publisher.yaml: daily_cap.usd: the price of {settings.model} is unknown, so this "
-                f"cap would never be reached. Set {settings.place_of('prices')}, or use "
+                f"cap would never be reached. Set {settings.locate_setting('prices')}, or use "
                 "daily_cap.tokens instead."
             )

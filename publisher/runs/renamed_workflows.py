@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Collection
 
 from publisher.app import Services
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import UsageError
 from publisher.domain.journal import from_json
 from publisher.runs.snapshot import Snapshot
@@ -54,7 +54,7 @@ def require_no_open_rename(services: Services, name: str) -> None:
         raise UsageError(question, kind=RENAMED)
 
 
-def last_known_workflow(services: Services, name: str) -> Workflow:
+def last_known_workflow(services: Services, name: str) -> LoadedWorkflow:
     """Load a workflow from its folder or, if that has gone, from its latest run's snapshot.
 
     So an article can still be corrected after its workflow is deleted.
@@ -65,5 +65,5 @@ def last_known_workflow(services: Services, name: str) -> Workflow:
     for run in runs.latest(name, 1):
         if not run.pruned:
             kept = from_json(Snapshot, runs.snapshot(run.id))
-            return Workflow(name, kept.settings, kept.prompts, kept.samples)
+            return LoadedWorkflow(name, kept.settings, kept.prompts, kept.samples)
     return home.read_workflow(name)  # With no file, every setting has its default.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from publisher.app import Services
-from publisher.config.workflow import Workflow, WorkflowSettings
+from publisher.config.workflow import LoadedWorkflow, WorkflowSettings
 from publisher.domain.articles import Article
 from publisher.domain.memories import Digest
 from publisher.memory.digest import build_memory_digest
@@ -32,7 +32,7 @@ class Snapshot:
     errand: EditorRequest | None = None
 
 
-def take_snapshot(services: Services, workflow: Workflow) -> Snapshot:
+def take_snapshot(services: Services, workflow: LoadedWorkflow) -> Snapshot:
     """Copy the workflow's current settings, prompts and memory digest for a new run."""
     return Snapshot(
         workflow.settings.model_copy(update={"sources": ()}),

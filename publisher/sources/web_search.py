@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from publisher.config.search import SearchSettings
+from publisher.config.settings import SearchSettings
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
 from publisher.domain.stories import Item
 from publisher.domain.text import one_line

@@ -12,7 +12,7 @@ FEED = """<rss version="2.0"><channel><title>Wire</title><item><title>Ferries go
 
 
 def loaded(home):
-    return Home.at(home.path, {})
+    return Home.load(home.path, {})
 
 
 def test_with_no_terminal_and_no_flags_it_makes_a_working_home(home):
@@ -35,7 +35,7 @@ def test_flags_are_kept_as_typed_and_a_destination_waits_for_its_secret(home):
     home.env["TZ"] = "Asia/Shanghai"
     told = home.run("init", *flags, "--wechat-app-id", "wx01").err
 
-    made = Home.at(home.path, {"WECHAT_SECRET": "0123456789abcdef"})
+    made = Home.load(home.path, {"WECHAT_SECRET": "0123456789abcdef"})
     assert made.workflow().settings.interests == ("AI: 芯片", "C#")
     assert "weibo" in [source.type for source in made.workflow().settings.sources]
     assert (made.model, made.settings.timezone.key) == (None, "Asia/Shanghai")
@@ -44,13 +44,13 @@ def test_flags_are_kept_as_typed_and_a_destination_waits_for_its_secret(home):
 
     variables = (home.path / ".env").read_text().replace("# LLM_", "LLM_")
     home.write(".env", variables.replace("KEY=", "KEY=sk-1234567890"))
-    assert Home.at(home.path, home.env).model.model == "deepseek-flash"
+    assert Home.load(home.path, home.env).model.model == "deepseek-flash"
 
     assert "WordPress is off" in told and '"# " before "blog:"' in told and "WeChat" not in told
     settings = (home.path / "publisher.yaml").read_text()
     block = settings[settings.index("  # blog:") :].partition("\n\n")[0]
     home.write("publisher.yaml", settings.replace(block, block.replace("  # ", "  ")))
-    turned_on = Home.at(home.path, home.env | {"WP_APP_PASSWORD": "abcd efgh"})
+    turned_on = Home.load(home.path, home.env | {"WP_APP_PASSWORD": "abcd efgh"})
     assert turned_on.settings.destinations["blog"].user == "mei #1"
 
 

@@ -20,7 +20,7 @@ from tests.support.needs import ROOT, lacking
 from tests.support.newsroom import News
 
 EXAMPLE = (ROOT / ".env.example").read_text(encoding="utf-8")
-MODEL_TIMEOUT = ModelSettings(model="any").longest_reply.total_seconds()
+MODEL_TIMEOUT = ModelSettings(model="any").max_reply_time.total_seconds()
 
 
 def composed(folder, variables):

@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from publisher.agent.errors import AgentFailed, SoftValidationError
-from publisher.agent.loop import Agent, Limits
+from publisher.agent.loop import AgentLimits, AgentLoop
 from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import PermanentError
@@ -34,7 +34,7 @@ def agent(model, reads):
         return f"text {story}"
 
     settings = ModelSettings(model=model.model, base_url=model.base_url, api_key=model.api_key)
-    return Agent("topic", OpenAIChat(settings, pauses=()), "Pick one.", [read], Pick)
+    return AgentLoop("topic", OpenAIChat(settings, pauses=()), "Pick one.", [read], Pick)
 
 
 def reading(*stories):
@@ -99,7 +99,7 @@ def test_a_bad_answer_is_sent_back_a_bounded_number_of_times(agent, model, bad, 
             raise ValueError("There is no story 9.")
 
     model.script(bad, bad, {"story": 1}, bad, bad, bad)
-    assert replace(agent, limits=Limits(rounds=1)).run("Go", check=check).value.story == 1
+    assert replace(agent, limits=AgentLimits(rounds=1)).run("Go", check=check).value.story == 1
     assert told in last_said(model)
     error = failure(agent, check=check)
     assert (error.kind, len(model.chats)) == ("bad_answer", 6)
@@ -160,7 +160,7 @@ def test_a_repeat_gets_the_earlier_result_and_a_third_stops_the_loop(agent, mode
 
 def test_the_last_round_demands_an_answer(agent, model, reads):
     model.script(reading(1), {"story": 1}, reading(2), reading(3))
-    brief = replace(agent, limits=Limits(rounds=2))
+    brief = replace(agent, limits=AgentLimits(rounds=2))
     assert brief.run("Go").value.story == 1
     assert "final answer now" in last_said(model)
     assert "tools" not in model.chats[1]
@@ -171,7 +171,7 @@ def test_the_last_round_demands_an_answer(agent, model, reads):
 
 def test_the_token_limit_stops_further_turns_but_keeps_a_paid_answer(agent, model):
     model.script({"story": 1}, reading(1))
-    thrifty = replace(agent, limits=Limits(tokens=10))
+    thrifty = replace(agent, limits=AgentLimits(tokens=10))
     assert thrifty.run("Go").value.story == 1
     assert "10 tokens" in str(failure(thrifty))
 
@@ -236,7 +236,7 @@ def test_many_threads_share_one_agent(agent, model):
 
 
 def test_a_loop_is_left_for_a_clean_conversation_that_is_never_bought_twice(agent, model):
-    agent, journal = replace(agent, limits=Limits(restarts=2)), Journal()
+    agent, journal = replace(agent, limits=AgentLimits(restarts=2)), Journal()
     model.script(*[reading(1)] * 3, {"story": 1})
     answer = agent.run("Go", journal=journal)
     assert model.chats[3]["messages"] == model.chats[0]["messages"]
@@ -255,7 +255,7 @@ def test_a_loop_is_left_for_a_clean_conversation_that_is_never_bought_twice(agen
 )
 def test_restarts_are_bounded(agent, model, reply, limits, kind, requests):
     model.respond = lambda _: reply
-    error = failure(replace(agent, limits=Limits(restarts=2, **limits)))
+    error = failure(replace(agent, limits=AgentLimits(restarts=2, **limits)))
     assert (error.kind, len(model.chats)) == (kind, requests)
 
 

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from publisher.agent.loop import Agent, Limits
+from publisher.agent.loop import AgentLimits, AgentLoop
 from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError
@@ -42,7 +42,7 @@ def read(source: int) -> str:
 def writer(model, **changes):
     settings = ModelSettings(**model.settings | changes)
     chat = AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemoryCache())
-    return Agent("writer", chat, "Write.", [read])
+    return AgentLoop("writer", chat, "Write.", [read])
 
 
 def reading(source):
@@ -205,7 +205,7 @@ def test_a_model_known_to_take_no_tools_is_not_offered_them(model):
     assert set(model.chats[0]) == {"model", "messages"}
 
 
-@pytest.mark.parametrize("limits", [Limits(context=3500), Limits(tokens=7000)])
+@pytest.mark.parametrize("limits", [AgentLimits(context=3500), AgentLimits(tokens=7000)])
 def test_near_its_budget_early_results_keep_only_labels_and_figures(model, limits):
     model.script(reading(1), reading(2), reading(3), "Done")
     replace(writer(model), limits=limits).run("Go")

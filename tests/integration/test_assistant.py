@@ -14,7 +14,7 @@ from publisher.assistant.answering import MAX_THREAD_TOKENS, Asker, answer_quest
 from publisher.assistant.privacy import PrivacyMask
 from publisher.assistant.proposals import decide_proposal
 from publisher.domain.errors import NotFound, Refused, UsageError
-from publisher.llm.tokens import estimate_tokens
+from publisher.llm.contract import estimate_tokens
 from tests.support.home import wait_for
 from tests.support.model import calls, refusal
 

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from publisher.config.search import SearchSettings
+from publisher.config.settings import SearchSettings
 from publisher.domain.errors import CredentialsError, PermanentError
 from publisher.domain.text import tokenize
 from publisher.net.http import Http

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from publisher import Agent, Model, PublisherError, Workflow, tool
 from publisher.domain.journal import Interrupted
-from publisher.llm.tokens import estimate_tokens
+from publisher.llm.contract import estimate_tokens
 from tests.support.home import clean_environment
 from tests.support.model import calls
 from tests.support.needs import ROOT

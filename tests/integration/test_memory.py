@@ -8,7 +8,7 @@ from publisher.actions.memory import forget, pin, preview_memory, remember
 from publisher.actions.read_counts import import_reads
 from publisher.domain.memories import LessonUpdate
 from publisher.domain.readings import ReadsRow
-from publisher.llm.tokens import estimate_tokens
+from publisher.llm.contract import estimate_tokens
 from publisher.memory.digest import MAX_DIGEST_TOKENS
 from publisher.pipeline.recall import build_recall
 from tests.support.agents import task_of

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from publisher.actions.doctor import run_diagnostics
-from publisher.agent.loop import Agent
+from publisher.agent.loop import AgentLoop
 from publisher.agent.tools import tool
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError
@@ -102,7 +102,7 @@ def test_a_tool_whose_name_is_refused_keeps_it_everywhere_but_on_the_wire(model)
         return chat["messages"][-1]["content"]
 
     model.provider, model.respond = "qwen", respond
-    assert Agent("a", adaptive(model), "Search.", [search]).run("Go").value == "Found it."
+    assert AgentLoop("a", adaptive(model), "Search.", [search]).run("Go").value == "Found it."
     assert refused(model) == 1
 
 
@@ -212,7 +212,7 @@ def test_a_task_refused_as_too_long_is_given_less_to_read(newsroom, provider, re
 def test_tool_markup_in_an_answer_is_repaired_unless_it_is_quoted_as_code(model, markup):
     about_it = f"Models write:\n\n```\n{markup}\n```"
     model.script(markup, about_it)
-    assert Agent("a", adaptive(model), "Answer.").run("Go").value == about_it
+    assert AgentLoop("a", adaptive(model), "Answer.").run("Go").value == about_it
     assert "tool call written as text" in model.chats[1]["messages"][-1]["content"]
 
 

@@ -133,7 +133,7 @@ class TestHome:
 
     def services(self, clock=system_clock):
         """The same home, opened in this process, which is far quicker than a command."""
-        home = Home.at(self.path, self.database)
+        home = Home.load(self.path, self.database)
         if not self.database:
             lay_empty_database(home.data)
         services = open_services(home, clock)

@@ -4,7 +4,7 @@ from textwrap import dedent
 
 from publisher.app import open_services
 from publisher.config.home import Home
-from publisher.plugins.finding import Plugins
+from publisher.plugins.discovery import Plugins
 from tests.support.needs import ROOT
 from tests.support.web import DROP
 
@@ -26,7 +26,7 @@ def reopen(newsroom):
     plugins = Plugins(newsroom.home.path)
 
     def read_home():
-        return Home.at(newsroom.home.path, {}, plugins.read())
+        return Home.load(newsroom.home.path, {}, plugins.read())
 
     newsroom.services = open_services(read_home(), newsroom.clock)
     return read_home

@@ -16,8 +16,8 @@ from publisher.cli import publisher as program
 from publisher.config.destinations import PluginDestinationSettings
 from publisher.config.settings import Settings
 from publisher.config.sources import SOURCE_TYPES
-from publisher.config.step_shapes import BUILT_IN_TOOLS, FIELDS, STEP_SHAPES
-from publisher.config.steps import VARIABLES
+from publisher.config.step_graph import TEMPLATE_VARIABLES
+from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS, OUTPUT_FIELDS
 from publisher.config.views import VIEWS_SETTINGS
 from publisher.config.workflow import WorkflowSettings
 from publisher.desk.app import make_app
@@ -95,12 +95,14 @@ def _beneath(kind, path):
 
 
 def _steps():
-    for kind, shape in STEP_SHAPES.items():
+    for kind, shape in BUILT_IN_STEPS.items():
         yield f"step {kind}"
         yield from _keys(shape.options, f"step {kind} options.") if shape.options else ()
     yield from (f"tool {name}" for name in BUILT_IN_TOOLS)
-    yield from (f"template {name}" for name in VARIABLES)
-    yield from (f"template <{kind}>.{name}" for kind, names in FIELDS.items() for name in names)
+    yield from (f"template {name}" for name in TEMPLATE_VARIABLES)
+    yield from (
+        f"template <{kind}>.{name}" for kind, names in OUTPUT_FIELDS.items() for name in names
+    )
 
 
 def _desk():

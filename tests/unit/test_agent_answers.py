@@ -3,10 +3,10 @@ import json
 import pytest
 from pydantic import BaseModel
 
-from publisher.agent.answers import parse_answer
+from publisher.agent.structured_output import parse_answer
 from publisher.config.models import ModelSettings
 from publisher.llm.contract import Completion, Usage
-from publisher.llm.prices import cost_of
+from publisher.llm.prices import calculate_cost
 
 
 class Topic(BaseModel):
@@ -84,16 +84,19 @@ def test_one_unpriced_call_makes_the_total_cost_unknown():
 
 def test_prices_depend_on_the_provider_and_on_cached_tokens():
     hosted = "https://api.openai.com/v1"
-    full = cost_of(Usage(1000, 100), ModelSettings(model="gpt-6-luna", base_url=hosted))
+    full = calculate_cost(Usage(1000, 100), ModelSettings(model="gpt-6-luna", base_url=hosted))
     assert (
         0
-        < cost_of(Usage(1000, 100, 900), ModelSettings(model="gpt-6-luna", base_url=hosted))
+        < calculate_cost(Usage(1000, 100, 900), ModelSettings(model="gpt-6-luna", base_url=hosted))
         < full
     )
     assert (
-        cost_of(
+        calculate_cost(
             Usage(1000, 100), ModelSettings(model="gpt-6-luna", base_url="http://127.0.0.1:1/v1")
         )
         is None
     )
-    assert cost_of(Usage(1000, 100), ModelSettings(model="no-such-model", base_url=hosted)) is None
+    assert (
+        calculate_cost(Usage(1000, 100), ModelSettings(model="no-such-model", base_url=hosted))
+        is None
+    )

@@ -12,11 +12,11 @@ THREE = "models:\n  Big: {model: b}\n  small: {model: s}\n  spare: {model: x}\n"
 
 def read(home, text, **variables):
     home.write("publisher.yaml", dedent(text))
-    return Home.at(home.path, variables)
+    return Home.load(home.path, variables)
 
 
 def chain(home, kind, **step):
-    found = home.roster.chain_for(StepSettings(name=kind, **step))
+    found = home.model_registry.fallback_chain(StepSettings(name=kind, **step))
     return "".join(settings.model for settings in found.values())
 
 
@@ -105,5 +105,5 @@ def test_values_are_read_as_people_type_them(home):
     ],
 )
 def test_the_preset_follows_the_address_unless_it_is_set(address, preset):
-    assert ModelSettings(model="m", base_url=address).preset == preset
-    assert ModelSettings(model="m", base_url=address, provider="Qwen").preset == "qwen"
+    assert ModelSettings(model="m", base_url=address).detected_provider == preset
+    assert ModelSettings(model="m", base_url=address, provider="Qwen").detected_provider == "qwen"

@@ -46,13 +46,13 @@ def secret():
 def test_a_secret_beside_a_mistake_is_not_repeated(home, secret, name, text):
     home.write(name, text.replace("SECRET", secret))
     with pytest.raises(SettingsError) as raised:
-        Home.at(home.path, {}).workflow()
+        Home.load(home.path, {}).workflow()
     assert secret not in "".join(traceback.format_exception(raised.value))
 
 
 def test_a_loaded_secret_is_masked_in_any_later_error(home, secret):
     home.write("publisher.yaml", f"{BLOG}    user: me\n    password: {secret}")
-    loaded = Home.at(home.path, {})
+    loaded = Home.load(home.path, {})
     assert secret not in repr(loaded)
     assert str(PublisherError(f"Refused {secret}.")) == "Refused [hidden]."
 
@@ -81,7 +81,7 @@ def test_credentials_in_an_address_are_masked_and_the_rest_is_kept():
 )
 def test_a_short_secret_is_masked_in_errors_and_in_the_log(home, short, said, shown):
     home.write("publisher.yaml", f"{BLOG}    user: me\n    password: '{short}'")
-    Home.at(home.path, {})
+    Home.load(home.path, {})
     assert str(PublisherError(said)) == (shown or said)
     assert json.loads(_as_line(None, "", {"error": said})) == {"error": shown or said}
     assert mask_known(said) == said  # as for an article

@@ -43,7 +43,7 @@ destinations: [files, blog, mp]
 def load(home, files, encoding="utf-8"):
     for name, text in files.items():
         home.write(name, text.encode(encoding))
-    found = Home.at(home.path, {})
+    found = Home.load(home.path, {})
     return found.settings, found.workflow().settings, found.model
 
 
@@ -112,13 +112,13 @@ def test_values_stay_as_typed_and_an_empty_key_takes_its_default(home):
 
 def test_the_process_wins_over_the_env_file(home):
     home.write(".env", "LLM_MODEL=file")
-    assert Home.at(home.path, {"LLM_MODEL": "process"}).model.model == "process"
-    assert Home.at(home.path, {"LLM_MODEL": ""}).model.model == "file"
+    assert Home.load(home.path, {"LLM_MODEL": "process"}).model.model == "process"
+    assert Home.load(home.path, {"LLM_MODEL": ""}).model.model == "file"
 
 
 def test_a_virtualenv_named_env_is_passed_over(home):
     (home.path / ".env").mkdir()
-    assert Home.at(home.path, {"LLM_MODEL": "m"}).model.model == "m"
+    assert Home.load(home.path, {"LLM_MODEL": "m"}).model.model == "m"
 
 
 @pytest.mark.parametrize(
@@ -196,4 +196,4 @@ def test_a_machine_zone_without_a_name_asks_for_the_setting(home):
 def test_a_dashboards_address_stands_for_its_site(home, page):
     blog = {"type": "wordpress", "url": f"https://wp-admin/a{page}", "user": "u", "password": "p"}
     home.settings(destinations={"blog": blog})
-    assert Home.at(home.path, {}).settings.destinations["blog"].url == "https://wp-admin/a"
+    assert Home.load(home.path, {}).settings.destinations["blog"].url == "https://wp-admin/a"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from publisher.config.home import Home
-from publisher.config.workflow_edit import add_sources, literal_text, remove_source
+from publisher.config.workflow_edit import add_sources, escape_variables, remove_source
 from publisher.domain.errors import SettingsError
 
 FILE = "workflows/daily/workflow.yaml"
@@ -14,11 +14,11 @@ OLD, NEW = "https://old.example/feed", "https://new.example/feed"
 
 
 def add(home, *entries):
-    return add_sources(Home.at(home.path, {"TOKEN": "s3cret-value"}), "daily", entries)
+    return add_sources(Home.load(home.path, {"TOKEN": "s3cret-value"}), "daily", entries)
 
 
 def sources(home):
-    return Home.at(home.path, {"TOKEN": "s3cret-value"}).workflow().settings.sources
+    return Home.load(home.path, {"TOKEN": "s3cret-value"}).workflow().settings.sources
 
 
 @pytest.mark.parametrize(
@@ -111,13 +111,13 @@ def test_any_name_is_read_back_as_text(tmp_path_factory, parts, before):
     path = tmp_path_factory.mktemp("home")
     (path / FILE).parent.mkdir(parents=True)
     (path / FILE).write_text(before)
-    home, name = Home.at(path, {"TOKEN": "s3cret-value"}), literal_text("".join(parts))
+    home, name = Home.load(path, {"TOKEN": "s3cret-value"}), escape_variables("".join(parts))
     add_sources(home, "daily", [{"url": NEW, "name": name}])
     assert home.workflow().settings.sources[-1].name == name
 
 
 def remove(home, key=OLD):
-    remove_source(Home.at(home.path, {"TOKEN": "s3cret-value"}), "daily", key)
+    remove_source(Home.load(home.path, {"TOKEN": "s3cret-value"}), "daily", key)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from flask import Blueprint, g, request, url_for
 from publisher.actions import drafts
 from publisher.actions.article_files import format_article_file, validate_form_article
 from publisher.actions.drafts import store_uploaded_image
-from publisher.config.fields import listed
+from publisher.config.fields import split_list
 from publisher.desk.article_frame import article_page
 from publisher.desk.forms import Done, acts
 from publisher.desk.marking import changes
@@ -58,7 +58,7 @@ def _content_from_form(before: Content) -> Content:
         title=form["title"],
         markdown=form["markdown"],
         digest=form.get("digest", ""),
-        tags=before.tags if tags == ", ".join(before.tags) else tuple(listed(tags)),
+        tags=before.tags if tags == ", ".join(before.tags) else tuple(split_list(tags)),
         category=form.get("category"),
         slug=form.get("slug", before.slug),
         cover=None if "title_card" in form and not file else cover,

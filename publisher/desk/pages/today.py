@@ -7,7 +7,7 @@ from flask import Blueprint, render_template, request, url_for
 
 from publisher.actions.read_counts import list_posts_without_reads, list_yesterdays_reads
 from publisher.actions.runs import next_run_at, retry_all_now, start_run, start_run_from_link
-from publisher.config.workflow import Workflow
+from publisher.config.workflow import LoadedWorkflow
 from publisher.desk.forms import Done, acts
 from publisher.desk.progress import Progress, progress_of
 from publisher.desk.site import PAGE_SIZE, number_asked, services, site
@@ -29,7 +29,7 @@ _WORKFLOWS_SHOWN = 10
 class WorkflowCard:
     """One workflow's part of the page."""
 
-    workflow: Workflow
+    workflow: LoadedWorkflow
     next_run: datetime | None
     latest: Progress | None
     broken: list[SourceHealth]
@@ -38,7 +38,7 @@ class WorkflowCard:
     def lacks_sources(self) -> bool:
         """Whether the workflow collects stories but has no source to collect from."""
         settings = self.workflow.settings
-        return bool(settings.step_of("collect")) and not settings.sources
+        return bool(settings.find_step("collect")) and not settings.sources
 
 
 @page.get("/")
@@ -89,13 +89,13 @@ def _unsettled_deliveries() -> list[tuple[Article, DeliveryView]]:
     return [(a, standing_of(ours, a, each)) for a, each in zip(articles, once, strict=True)]
 
 
-def _workflows_to_show(workflows: list[Workflow]) -> list[Workflow]:
+def _workflows_to_show(workflows: list[LoadedWorkflow]) -> list[LoadedWorkflow]:
     """Return the first few workflows. If there are more, the one requested comes first."""
     asked = request.values.get("workflow") if len(workflows) > _WORKFLOWS_SHOWN else None
     return sorted(workflows, key=lambda each: each.name != asked)[:_WORKFLOWS_SHOWN]
 
 
-def _build_card(workflow: Workflow) -> WorkflowCard:
+def _build_card(workflow: LoadedWorkflow) -> WorkflowCard:
     """Gather a workflow's next run, latest progress and broken sources."""
     ours = services()
     health = ours.store.sources.health(workflow.name)
@@ -114,7 +114,7 @@ def _latest_run(workflow: str) -> Run | None:
 @page.post("/run")
 @acts(show)
 def run() -> Done:
-    name = services().home.workflow_name(request.form.get("workflow"))
+    name = services().home.resolve_workflow_name(request.form.get("workflow"))
     link, topic = (request.form.get(field, "").strip() for field in ("link", "topic"))
     latest = _latest_run(name)
     if not (link or topic) and latest and not (latest.finished_at or latest.wake_at):

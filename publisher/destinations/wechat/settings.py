@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from publisher.config.destinations import SiteSettings
-from publisher.config.fields import HomePath, Secret, WebAddress, lower
+from publisher.config.fields import HomePath, Secret, WebAddress, normalize_keyword
 
 Theme = Literal["plain", "ink", "warm"]
 
@@ -20,7 +20,7 @@ class WeChatSettings(SiteSettings):
     author: str = Field("", max_length=16)
     api_url: WebAddress = "https://api.weixin.qq.com"
     publish: bool = False  # by API, once a person approves
-    theme: Annotated[Theme, BeforeValidator(lower)] = "plain"
+    theme: Annotated[Theme, BeforeValidator(normalize_keyword)] = "plain"
     css: HomePath | None = None  # laid over the theme
 
     @field_validator("release")

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, Field, field_validator
 
 from publisher.config.destinations import SiteSettings, host_and_port
-from publisher.config.fields import Secret, WebAddress, lower
+from publisher.config.fields import Secret, WebAddress, normalize_keyword
 from publisher.config.views import AnyViews, ViewsSettings
 
 
@@ -17,7 +17,7 @@ class WordPressSettings(SiteSettings):
     url: WebAddress
     user: str
     password: Secret
-    transport: Annotated[Literal["rest", "xmlrpc"], BeforeValidator(lower)] = "rest"
+    transport: Annotated[Literal["rest", "xmlrpc"], BeforeValidator(normalize_keyword)] = "rest"
     featured_image: bool = True
     views: AnyViews = Field(default_factory=ViewsSettings)
 

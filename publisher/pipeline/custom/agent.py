@@ -10,11 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from publisher.agent.delegation import AgentTool
-from publisher.agent.loop import Agent
+from publisher.agent.loop import AgentLoop, AgentTool
 from publisher.agent.tools import Tool, tool
-from publisher.config.output_fields import shape_of
-from publisher.config.templates import filled, inert
+from publisher.config.step_settings import build_output_model
+from publisher.config.templates import escape_prompt_tags, render_template_text
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import JsonValue
 from publisher.domain.text import detect_language, shorten
@@ -51,7 +50,7 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     kept = DatabaseKeyValueStore(
         context.store.database, services.clock, cache_owner(context.run.workflow)
     )
-    models = [each.model for each in services.home.roster.chain_for(step).values()]
+    models = [each.model for each in services.home.model_registry.fallback_chain(step).values()]
     asked = json.dumps([instructions, prompt, step.output, step.tools, models[:1]])
     key = sha256(asked.encode()).hexdigest()
     # The kept answer may be the very one that a later step refused.
@@ -70,10 +69,10 @@ def _run_agent(context: StepContext, task: Task, instructions: str, prompt: str)
     return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
 
 
-def _build_agent(context: StepContext, task: Task, instructions: str) -> Agent[Any]:
+def _build_agent(context: StepContext, task: Task, instructions: str) -> AgentLoop[Any]:
     """Build the agent that the step describes, with its tools and type of answer."""
     step = context.step
-    output = shape_of(step.output) if step.output else str
+    output = build_output_model(step.output) if step.output else str
     return context.agent(
         task, step.name, instructions, output, resolve_tools(context, task, step.tools)
     )
@@ -87,7 +86,9 @@ def resolve_tools(context: StepContext, task: Task, names: Sequence[str]) -> lis
         if helper := context.settings.agents.get(name):
             own = helper.as_step(name)
             where = f"The instructions of agent {name}"
-            instructions = filled(own.instructions or "", run_variables(context), where)
+            instructions = render_template_text(
+                own.instructions or "", run_variables(context), where
+            )
             made = _build_agent(replace(context, step=own), task, instructions)
             found.append(AgentTool(made, helper.description))
         elif name in known:
@@ -120,7 +121,8 @@ def build_standard_tools(context: StepContext) -> dict[str, Tool[..., Any]]:
         zone = context.services.zone
         page = pages.read_page(url, context.http, context.robots, zone)
         day = page.published.astimezone(zone).date() if page.published else "date unknown"
-        return f"<source>\n{inert(page.title)} ({day})\n{inert(page.text)}\n</source>"
+        title, text = escape_prompt_tags(page.title), escape_prompt_tags(page.text)
+        return f"<source>\n{title} ({day})\n{text}\n</source>"
 
     @tool
     def recall_memory(query: str) -> str:

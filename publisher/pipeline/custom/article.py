@@ -5,7 +5,7 @@ from functools import partial
 
 from structlog.contextvars import bind_contextvars
 
-from publisher.config.step_options import ArticleOptions
+from publisher.config.step_kinds import ArticleOptions
 from publisher.domain.articles import Manuscript, Topic
 from publisher.domain.citations import parse_citations, renumber_citations
 from publisher.domain.errors import PermanentError

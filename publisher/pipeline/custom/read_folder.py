@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from publisher.config.sources import is_web_address
-from publisher.config.step_options import ReadFolderOptions
+from publisher.config.step_kinds import ReadFolderOptions
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.text import count_words
 from publisher.engine.graph import Task
@@ -85,7 +85,7 @@ def _given_folder(context: StepContext) -> Path | None:
 
     `--source` is for the collect step, if the workflow has one.
     """
-    given = () if context.settings.step_of("collect") else context.snapshot.sources
+    given = () if context.settings.find_step("collect") else context.snapshot.sources
     if given and (given[1:] or is_web_address(given[0]) or not Path(given[0]).is_dir()):
         raise UsageError("--source: this workflow reads one folder. Name that.")
     return Path(given[0]) if given else None

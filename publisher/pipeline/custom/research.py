@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 
 from publisher.agent.errors import AgentFailed
 from publisher.agent.tools import Tool
-from publisher.config.step_options import ResearchOptions
+from publisher.config.step_kinds import ResearchOptions
 from publisher.domain.citations import parse_citations, renumber_citations
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.journal import Journal, from_json
@@ -255,7 +255,7 @@ def research(context: StepContext, task: Task) -> ResearchOutput:
     options = parse_step_options(context, ResearchOptions)
     if not (subject := one_line(render_step_template(context, task, options.subject, "subject"))):
         raise UsageError("There is nothing to research. Start the run with a topic (--topic).")
-    if context.settings.step_of("deliver"):
+    if context.settings.find_step("deliver"):
         check_destinations(context, task)
     planner = Planner(
         context, render_step_template(context, task, options.planner, "planner"), subject

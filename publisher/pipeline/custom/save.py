@@ -6,8 +6,8 @@ from pathlib import Path
 from markupsafe import Markup
 
 from publisher.config.files import write_whole
-from publisher.config.step_options import SaveOptions
-from publisher.config.templates import filled, inert
+from publisher.config.step_kinds import SaveOptions
+from publisher.config.templates import escape_prompt_tags, render_template_text
 from publisher.domain.errors import PermanentError
 from publisher.engine.graph import Task
 from publisher.pipeline.context import StepContext, parse_step_options
@@ -21,7 +21,7 @@ def save(context: StepContext, task: Task) -> dict[str, str]:
     """Run the save step: fill in the template and write it to a Markdown file, unless a dry run."""
     options = parse_step_options(context, SaveOptions)
     where = f"The text of step {context.step.name}"
-    text = filled(options.text, task_variables(context, task), where, _escape_value)
+    text = render_template_text(options.text, task_variables(context, task), where, _escape_value)
     name = re.sub(r"[^\w.]+", "-", render_step_template(context, task, options.file, "file"))
     path = options.folder / f"{name[:_MAX_NAME_LENGTH].strip('.-') or context.step.name}.md"
     if context.run.dry_run:
@@ -36,7 +36,7 @@ def _escape_value(value: object) -> object:
     """Escape a template's value so that it cannot add Markdown, unless it is marked `safe`."""
     if isinstance(value, Markup):
         return value
-    shown = inert(value) if isinstance(value, list | dict) else value
+    shown = escape_prompt_tags(value) if isinstance(value, list | dict) else value
     return "" if value is None else escape_text(str(shown))
 
 

@@ -5,9 +5,9 @@ Internal values are exposed only through stable fields.
 
 from typing import Any
 
+from publisher.config.step_kinds import BUILT_IN_STEPS, OUTPUT_FIELDS, PLAIN_DATA, StepSpec
 from publisher.config.step_settings import StepSettings
-from publisher.config.step_shapes import DATA, FIELDS, STEP_SHAPES, StepShape
-from publisher.config.templates import filled, holds
+from publisher.config.templates import evaluate_condition, render_template_text
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import JsonValue, from_json, to_json
 from publisher.engine.graph import Task
@@ -15,10 +15,10 @@ from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
 
 
-def find_step_shape(context: StepContext, step: StepSettings | None = None) -> StepShape:
+def find_step_shape(context: StepContext, step: StepSettings | None = None) -> StepSpec:
     """Return what a step's kind takes and gives, by default for the current step."""
     kind = (step or context.step).kind
-    if shape := context.services.home.extensions.step_shapes.get(kind):
+    if shape := context.services.home.extensions.step_specs.get(kind):
         return shape
     raise SettingsError(f"No plugin provides the step {kind} now. `publisher doctor` lists them.")
 
@@ -59,36 +59,38 @@ def task_variables(context: StepContext, task: Task) -> dict[str, Any]:
 
 def render_step_template(context: StepContext, task: Task, template: str, key: str) -> str:
     """Render a template with the task's variables. `key` names the setting in any error."""
-    return filled(template, task_variables(context, task), f"The {key} of step {context.step.name}")
+    return render_template_text(
+        template, task_variables(context, task), f"The {key} of step {context.step.name}"
+    )
 
 
 def is_condition_met(context: StepContext, task: Task) -> bool:
     """Tell whether the step's `when` condition holds for this task, or it has none."""
     when, where = context.step.when, f"The when of step {context.step.name}"
-    return when is None or holds(when, task_variables(context, task), where)
+    return when is None or evaluate_condition(when, task_variables(context, task), where)
 
 
 def to_public_output(context: StepContext, name: str, output: JsonValue) -> JsonValue:
     """Convert a step's whole output to the stable fields that templates may use."""
     gives = find_step_shape(context, find_step(context, name)).gives
-    if gives == DATA or output is None:
+    if gives == PLAIN_DATA or output is None:
         return output
     if gives == "stories":
         stories = (each.story for each in from_json(Shortlist, output).candidates)
         rows = ((s.id, s.title, s.lead, s.items[0].url, s.source_names) for s in stories)
-        return to_json([dict(zip(FIELDS[gives], row, strict=True)) for row in rows])
+        return to_json([dict(zip(OUTPUT_FIELDS[gives], row, strict=True)) for row in rows])
     return [to_public_item(context, gives, each) for each in from_json(list[JsonValue], output)]
 
 
 def to_public_item(context: StepContext, gives: str, thing: Any) -> JsonValue:
     """Convert one topic, article or draft to the stable fields that templates may use."""
-    if gives == DATA or thing is None:
+    if gives == PLAIN_DATA or thing is None:
         return to_json(thing)
     if gives == "articles":
         thing = thing["content"] | {"id": thing["article"]}
     elif gives == "drafts":
         thing = vars(context.store.articles.get(thing))
-    return to_json({name: thing[name] for name in FIELDS[gives]})
+    return to_json({name: thing[name] for name in OUTPUT_FIELDS[gives]})
 
 
 def _public_task_item(context: StepContext, name: str, item: JsonValue) -> JsonValue:
@@ -107,5 +109,5 @@ def follows_item_by_item(context: StepContext, step: StepSettings) -> bool:
         return False
     source = find_step(context, step.source)
     # A run may have lost a plugin, whose step gives articles only by fanning out.
-    gives = STEP_SHAPES.get(source.kind, StepShape()).gives
+    gives = BUILT_IN_STEPS.get(source.kind, StepSpec()).gives
     return source.for_each is not None or gives in ("topics", "articles")

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel
 
 from publisher.domain.text import one_line, shorten
-from publisher.llm.tokens import estimate_tokens
+from publisher.llm.contract import estimate_tokens
 
-DEFAULT_TOKENS = 3000
-MIN_TOKENS = 600
-SUMMARISE = (
+DEFAULT_MEMORY_TOKENS = 3000
+MIN_MEMORY_TOKENS = 600
+SUMMARY_INSTRUCTIONS = (
     "You keep the notes of a long conversation. Merge the notes so far with the turns that follow "
     "them. In `summary`, say briefly what was asked, found and decided. In `facts`, list what may "
     "be needed later, the most important first: ids, names, figures and preferences, each exact "
@@ -29,7 +29,7 @@ class Notes(BaseModel):
 
 
 @dataclass(frozen=True)
-class Thread:
+class ConversationMemory:
     """The memory of a conversation: its latest turns whole, and notes on the older ones."""
 
     summary: str = ""
@@ -44,7 +44,7 @@ class Thread:
         lines += [f"- The user said: {sentence}" for sentence in self.quoted]
         return "\n".join(filter(None, lines))
 
-    def prompt_for(self, question: str) -> tuple[list[str], str]:
+    def build_prompt(self, question: str) -> tuple[list[str], str]:
         """Return the earlier turns and the task that `Agent.run` needs to answer `question`.
 
         The notes are put before the first message.
@@ -54,14 +54,16 @@ class Thread:
             said[0] = f"<notes>\nEarlier in this conversation:\n{self.notes}\n</notes>\n\n{said[0]}"
         return said[:-1], said[-1]
 
-    def after(self, question: str, answer: str) -> "Thread":
+    def with_turn(self, question: str, answer: str) -> "ConversationMemory":
         """Return a copy with this question and its answer appended."""
         return replace(self, turns=(*self.turns, question, answer))
 
-    def within(self, tokens: int, summarise: Callable[[str], Notes | None]) -> "Thread":
+    def compact(
+        self, tokens: int, summarize: Callable[[str], Notes | None]
+    ) -> "ConversationMemory":
         """Return a copy that fits in `tokens`, with the oldest turns summarised into the notes.
 
-        Half of `tokens` is for turns. `summarise` gives None if no model could take notes.
+        Half of `tokens` is for turns. `summarize` gives None if no model could take notes.
         """
         if estimate_tokens(self.turns) <= tokens // 2:
             return self
@@ -71,10 +73,10 @@ class Thread:
         folded = self.turns[: len(self.turns) - len(kept)]
         lines = (f"{('User', 'Assistant')[n % 2]}: {text}" for n, text in enumerate(folded))
         told = "\n".join(shorten(line, tokens) for line in lines)
-        notes = summarise(f"<notes>\n{self.notes}\n</notes>\n\n<turns>\n{told}\n</turns>")
+        notes = summarize(f"<notes>\n{self.notes}\n</notes>\n\n<turns>\n{told}\n</turns>")
         summary, facts = (notes.summary, notes.facts) if notes else (self.summary, self.facts)
         share = tokens // 7
-        return Thread(
+        return ConversationMemory(
             _truncate(one_line(summary), share),
             _keep_first([_truncate(one_line(fact), share // 3) for fact in facts], share),
             _keep_both_ends([*self.quoted, *_sentences_with_ids(folded[::2])], share),

@@ -3,65 +3,68 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from publisher.config.fields import lower
+from publisher.config.fields import did_you_mean, normalize_keyword
 from publisher.config.models import ModelSettings, Tiers
 from publisher.config.step_settings import StepSettings
-from publisher.config.suggest import did_you_mean
 from publisher.config.workflow import WorkflowSettings
-from publisher.config.yaml_file import Place, YamlFile
+from publisher.config.yaml_file import KeyPath, YamlFile
 
-FROM_VARIABLES = "default"
+_DEFAULT_MODEL_NAME = "default"
 _FAST_KINDS = ("pick", "check", "prepare", "learn")
 
 
 @dataclass(frozen=True)
-class Roster:
+class ModelRegistry:
     """A home's models by name, and those that make up the strong and fast tiers."""
 
     models: Mapping[str, ModelSettings]  # by lower-case name
     tiers: Mapping[str, Sequence[str]]
 
     @classmethod
-    def of(
+    def build(
         cls,
         named: Mapping[str, ModelSettings],
         tiers: Tiers,
         from_variables: ModelSettings | None,
         file: YamlFile,
-    ) -> "Roster":
+    ) -> "ModelRegistry":
         """Build the roster from the settings and variables, giving an empty tier its default."""
-        models = {FROM_VARIABLES: from_variables} if from_variables else {}
-        models |= {lower(name): settings.named(name) for name, settings in named.items()}
+        models = {_DEFAULT_MODEL_NAME: from_variables} if from_variables else {}
+        models |= {
+            normalize_keyword(name): settings.with_name(name) for name, settings in named.items()
+        }
         given = {}
         for tier, names in dict(tiers).items():
             for index, typed in enumerate(names):
-                if lower(typed) not in models:
+                if normalize_keyword(typed) not in models:
                     raise file.error(
                         ("tiers", tier, index), _unknown_model_message(typed, list(models))
                     )
-            given[tier] = list(dict.fromkeys(map(lower, names))) or [tier] * (tier in models)
+            given[tier] = list(dict.fromkeys(map(normalize_keyword, names))) or [tier] * (
+                tier in models
+            )
         others = [name for name in models if name not in given["fast"]]
         strong = given["strong"] or others or given["fast"]
         return cls(models, {"strong": strong, "fast": given["fast"] or strong})
 
-    def chain_for(self, step: StepSettings) -> dict[str, ModelSettings]:
+    def fallback_chain(self, step: StepSettings) -> dict[str, ModelSettings]:
         """Return the models that a step may use, by name, in fallback order.
 
         It is empty if the step's model is no longer configured.
         """
-        wanted = lower(step.model) or ("fast" if step.kind in _FAST_KINDS else "strong")
+        wanted = normalize_keyword(step.model) or ("fast" if step.kind in _FAST_KINDS else "strong")
         names = self.tiers.get(wanted, [wanted])
         return {name: self.models[name] for name in names if name in self.models}
 
-    def check(self, workflow: WorkflowSettings, file: YamlFile) -> None:
+    def require_known_models(self, workflow: WorkflowSettings, file: YamlFile) -> None:
         """Raise `SettingsError` if a step or agent names an unknown model or tier."""
         known = [*self.tiers, *self.models]
-        named: dict[Place, str | None] = {
+        named: dict[KeyPath, str | None] = {
             **{("steps", index): step.model for index, step in enumerate(workflow.steps)},
             **{("agents", name): agent.model for name, agent in workflow.agents.items()},
         }
         for place, model in named.items():
-            if model and lower(model) not in known:
+            if model and normalize_keyword(model) not in known:
                 raise file.error((*place, "model"), _unknown_model_message(model, known))
 
 

@@ -16,7 +16,7 @@ _NO_CREDIT = re.compile(
     r'|exceeded_current_quota|arrearage|"code": "?1113\b|余额不足'
     r"|credit balance is too low|credits are depleted|freetieronly|accountoverdue"
 )
-_FILTERED = re.compile(
+_CONTENT_FILTER = re.compile(
     r'content exists risk|data_?inspection_?failed|content_(?:filter|policy)|"code": "?1301\b'
     r"|sensitivecontentdetected|requires moderation|input was flagged"
 )
@@ -51,7 +51,7 @@ class BadRequest(PermanentError):
         self.words = words  # for matching
 
 
-class Filtered(PermanentError):
+class ContentFiltered(PermanentError):
     """The provider's content filter refused the request or withheld the answer.
 
     `usage` is set if the provider wrote, and so billed, the answer that it then withheld.
@@ -66,7 +66,7 @@ def api_key_error(settings: ModelSettings, said: str) -> CredentialsError:
     problem = "is wrong" if settings.api_key else "is missing"
     return CredentialsError(
         f"The API key for the model at {settings.base_url} {problem} ({said}). "
-        f"Set {settings.place_of('api_key')} to a key from that provider."
+        f"Set {settings.locate_setting('api_key')} to a key from that provider."
     )
 
 
@@ -81,14 +81,14 @@ def base_url_error(settings: ModelSettings, symptom: str) -> PermanentError:
         advice = "copy the OpenAI-compatible address from the provider's documentation"
     return PermanentError(
         f"{address} is not the address of a model's API ({symptom}). "
-        f"Check {settings.place_of('base_url')}: {advice}.",
+        f"Check {settings.locate_setting('base_url')}: {advice}.",
         kind="model_address",
     )
 
 
-def content_filter_error(settings: ModelSettings, said: str) -> Filtered:
+def content_filter_error(settings: ModelSettings, said: str) -> ContentFiltered:
     """Build the error for material that the provider's content filter refused."""
-    return Filtered(
+    return ContentFiltered(
         f"The content filter at {settings.base_url} refused this material ({said}). "
         "Choose another topic or another provider."
     )
@@ -136,7 +136,7 @@ def classify_failure(
     if status == 403:
         return CredentialsError(
             f"{where} refused access ({said}). Check that the key in "
-            f"{settings.place_of('api_key')} may use {settings.model} from here."
+            f"{settings.locate_setting('api_key')} may use {settings.model} from here."
         )
     return BadRequest(f"{where} refused the request (HTTP {status}: {said}).", said, words)
 
@@ -150,7 +150,9 @@ def _recognize_refusal(
     too long.
     """
     where = f"The model's provider at {settings.base_url}"
-    if _FILTERED.search(words):  # First, since a filter may quote the material, whatever it says.
+    if _CONTENT_FILTER.search(
+        words
+    ):  # First, since a filter may quote the material, whatever it says.
         return content_filter_error(settings, said)
     if status == 402 or _is_out_of_credit(settings, words):
         return PermanentError(
@@ -160,7 +162,7 @@ def _recognize_refusal(
     if _NO_TOOLS.search(words):  # Whatever the status: llama.cpp says so with a 500.
         return BadRequest(
             f"{settings.model} takes no tool calls ({said}). "
-            f"Set {settings.place_of('protocol')} to text.",
+            f"Set {settings.locate_setting('protocol')} to text.",
             said,
             words,
             kind="no_tools",
@@ -170,7 +172,7 @@ def _recognize_refusal(
     if about_the_model or (not busy and _WRONG_MODEL.search(words)):
         return PermanentError(
             f"{where} has no model named {settings.model!r} ({said}). "
-            f"Check {settings.place_of('model')}.",
+            f"Check {settings.locate_setting('model')}.",
             kind="model_name",
         )
     overflows = not busy and (status == 413 or _TOO_LONG.search(words))
@@ -181,7 +183,7 @@ def _recognize_refusal(
 
 def _is_out_of_credit(settings: ModelSettings, words: str) -> bool:
     # DashScope says insufficient_quota when it is merely throttling.
-    dashscope = settings.preset == "qwen"
+    dashscope = settings.detected_provider == "qwen"
     return bool(_NO_CREDIT.search(words)) or ("insufficient_quota" in words and not dashscope)
 
 

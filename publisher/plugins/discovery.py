@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from publisher.config.extensions import Extensions
 
 if TYPE_CHECKING:
-    from publisher.plugins.loading import Loader
+    from publisher.plugins.loading import PluginLoader
 
-GROUP = "publisher.plugins"
+ENTRY_POINT_GROUP = "publisher.plugins"
 
 
 class Plugins:
@@ -18,8 +18,8 @@ class Plugins:
 
     def __init__(self, home: Path, *, with_files: bool = True) -> None:
         self._home, self._with_files = home, with_files
-        self._entry_points = _entry_points()
-        self._loader: Loader | None = None
+        self._entry_points = _find_entry_points()
+        self._loader: PluginLoader | None = None
         self._lock = Lock()
 
     def read(self) -> Extensions:
@@ -31,18 +31,24 @@ class Plugins:
         files = sorted(found)
         if not (files or self._entry_points):
             return Extensions()
-        from publisher.plugins.loading import Loader
+        from publisher.plugins.loading import PluginLoader
 
         with self._lock:
-            self._loader = self._loader or Loader(self._home / "data" / "plugin-faults")
+            self._loader = self._loader or PluginLoader(self._home / "data" / "plugin-faults")
             return self._loader.load(self._entry_points, files)
 
 
-def _entry_points() -> list[EntryPoint]:
+def _find_entry_points() -> list[EntryPoint]:
     """Return the plugin entry points of the installed packages.
 
     Not `entry_points()`, which parses every package's, and fails with any one of them.
     """
-    ours = (each for each in distributions() if GROUP in (each.read_text("entry_points.txt") or ""))
-    points = {p.value: p for each in ours for p in each.entry_points.select(group=GROUP)}
+    ours = (
+        each
+        for each in distributions()
+        if ENTRY_POINT_GROUP in (each.read_text("entry_points.txt") or "")
+    )
+    points = {
+        p.value: p for each in ours for p in each.entry_points.select(group=ENTRY_POINT_GROUP)
+    }
     return [points[value] for value in sorted(points)]

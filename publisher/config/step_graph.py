@@ -3,15 +3,23 @@
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from publisher.config.output_fields import is_list
-from publisher.config.step_settings import StepSettings
-from publisher.config.step_shapes import DATA, StepShape
-from publisher.config.suggest import did_you_mean
+from publisher.config.fields import did_you_mean
+from publisher.config.step_kinds import PLAIN_DATA, StepSpec
+from publisher.config.step_settings import StepSettings, is_list_type
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError
 
 MAX_STEPS = 100
-VARIABLES = ("item", "failures", "topic", "today", "language", "workflow", "memory", "scheduled")
+TEMPLATE_VARIABLES = (
+    "item",
+    "failures",
+    "topic",
+    "today",
+    "language",
+    "workflow",
+    "memory",
+    "scheduled",
+)
 _ONLY_FOR_AGENTS = ("prompt", "instructions", "tools", "output", "cache")
 _INHERITED_BY_FALLBACKS = ("needs", "for_each", "when")
 
@@ -23,22 +31,22 @@ class StepGraph:
     """
 
     def __init__(
-        self, typed: Sequence[StepSettings], file: YamlFile, shapes: Mapping[str, StepShape]
+        self, typed: Sequence[StepSettings], file: YamlFile, specs: Mapping[str, StepSpec]
     ) -> None:
         """Validate, link and order the steps, raising `SettingsError` at the first mistake."""
-        self._file, self._shapes = file, shapes
-        self._places: dict[str, int] = {}
+        self._file, self._specs = file, specs
+        self._indexes: dict[str, int] = {}
         self.steps: dict[str, StepSettings] = {}
         if len(typed) > MAX_STEPS:
             raise file.error(("steps",), f"a workflow has at most {MAX_STEPS} steps.")
         for index, step in enumerate(typed):
-            if step.name in self._places:
+            if step.name in self._indexes:
                 raise file.error(("steps", index), f"two steps are named {step.name}. Rename one.")
-            self._places[step.name] = index
+            self._indexes[step.name] = index
             self._validate_step(step)
         self._typed = {step.name: step for step in typed}
-        stand_ins = self._validate_fallbacks()
-        main = [step for step in typed if step.name not in stand_ins]
+        fallbacks = self._validate_fallbacks()
+        main = [step for step in typed if step.name not in fallbacks]
         linked = {
             step.name: self._link_direct_needs(step, main[:at], main)
             for at, step in enumerate(main)
@@ -48,33 +56,33 @@ class StepGraph:
             self.steps[name] = self._add_indirect_needs(linked[name])
         self._check_articles_reach_review()
         for step in list(self.steps.values()):
-            self._add_fallback_of(step)
+            self._add_fallbacks(step)
 
-    def shape(self, step: StepSettings) -> StepShape:
+    def spec(self, step: StepSettings) -> StepSpec:
         """Return what a step's kind takes and gives."""
-        return self._shapes[step.kind]
+        return self._specs[step.kind]
 
-    def place(self, step: StepSettings, *key: str) -> tuple[str | int, ...]:
+    def key_path(self, step: StepSettings, *key: str) -> tuple[str | int, ...]:
         """Return the path to a step, or to one of its keys, in the YAML file."""
-        return "steps", self._places[step.name], *key
+        return "steps", self._indexes[step.name], *key
 
     def _error(self, step: StepSettings, key: str | None, problem: str) -> SettingsError:
         """Return a `SettingsError` that points at a step, or at one of its keys."""
-        return self._file.error(self.place(step, *filter(None, [key])), problem)
+        return self._file.error(self.key_path(step, *filter(None, [key])), problem)
 
     def _validate_step(self, step: StepSettings) -> None:
         """Check a step's kind, name and keys, without regard to the other steps."""
-        if step.kind not in self._shapes:
-            hint = did_you_mean(step.kind, self._shapes)
+        if step.kind not in self._specs:
+            hint = did_you_mean(step.kind, self._specs)
             own = "" if step.uses else " A step of your own needs a prompt, or uses: agent."
             problem = f"{step.kind!r} is not a kind of step. {hint}{own}"
             raise self._error(step, "uses" if step.uses else None, problem)
-        if step.name in VARIABLES:
+        if step.name in TEMPLATE_VARIABLES:
             raise self._error(step, "name", f"templates use {step.name} for another thing.")
         for key in _ONLY_FOR_AGENTS if step.kind != "agent" else ():
             if getattr(step, key):
                 raise self._error(step, key, f"only an agent step has it, not a {step.kind} step.")
-        if step.for_each is not None and self.shape(step).for_each == "never":
+        if step.for_each is not None and self.spec(step).for_each == "never":
             raise self._error(step, "for_each", f"a {step.kind} step runs once. Remove it.")
 
     def _validate_fallbacks(self) -> set[str]:
@@ -87,7 +95,7 @@ class StepGraph:
             for key in (key for key in _INHERITED_BY_FALLBACKS if getattr(other, key) is not None):
                 problem = f"as a fallback, it takes this from {step.name}. Remove it."
                 raise self._error(other, key, problem)
-            ours, theirs = self.shape(step), self.shape(other)
+            ours, theirs = self.spec(step), self.spec(other)
             if ours.gives != theirs.gives or theirs.takes not in (None, ours.takes):
                 problem = f"{other.name} must take and give the same as {step.name}."
                 raise self._error(step, "fallback", problem)
@@ -112,24 +120,24 @@ class StepGraph:
 
         The step that gives what it takes comes first.
         """
-        names, shape = [each.name for each in main], self.shape(step)
+        names, spec = [each.name for each in main], self.spec(step)
         needs = [self._find_step(step, "needs", name, names) for name in step.needs or ()]
         source = step.source and self._find_step(step, "for_each", step.source, names)
         if step.needs is None and not source:
             needs = list(before[-1:])
         for_each = step.for_each
-        if shape.takes:
+        if spec.takes:
             candidates = [source] if source else [*needs, *reversed(before)]
-            giver = next((s for s in candidates if self.shape(s).gives == shape.takes), None)
-            if giver is None or for_each not in (None, giver.name):
-                kinds = " or ".join(k for k, s in self._shapes.items() if s.gives == shape.takes)
-                problem = f"{step.kind} works on {shape.takes}. Put it after {kinds}."
+            producer = next((s for s in candidates if self.spec(s).gives == spec.takes), None)
+            if producer is None or for_each not in (None, producer.name):
+                kinds = " or ".join(k for k, s in self._specs.items() if s.gives == spec.takes)
+                problem = f"{step.kind} works on {spec.takes}. Put it after {kinds}."
                 raise self._error(step, None, problem)
-            needs = [each for each in needs if each is not giver]
-            if shape.for_each == "always":
-                for_each = giver.name
+            needs = [each for each in needs if each is not producer]
+            if spec.for_each == "always":
+                for_each = producer.name
             else:
-                needs.insert(0, giver)
+                needs.insert(0, producer)
         elif source:
             self._check_is_a_list(step, source)
         return step.model_copy(update={"needs": tuple(s.name for s in needs), "for_each": for_each})
@@ -138,11 +146,13 @@ class StepGraph:
         """Raise if `for_each` names a part of an agent's output that is not a list."""
         if source.kind != "agent" or (source.for_each is not None and not step.source_fields):
             return
-        spelt: object = source.output
+        declared: object = source.output
         for name in step.source_fields:
-            spelt = spelt.get(name) if isinstance(spelt, dict) else None
-        if not is_list(spelt):
-            lists = [f"{source.name}.{k}" for k, v in (source.output or {}).items() if is_list(v)]
+            declared = declared.get(name) if isinstance(declared, dict) else None
+        if not is_list_type(declared):
+            lists = [
+                f"{source.name}.{k}" for k, v in (source.output or {}).items() if is_list_type(v)
+            ]
             new = f"Give {source.name} an output such as items: list of text, and name that field."
             hint = f"Name {' or '.join(lists)}." if lists else new
             raise self._error(step, "for_each", f"{step.for_each} is not a list. {hint}")
@@ -154,7 +164,7 @@ class StepGraph:
         except CycleError as error:
             cycle = error.args[1][::-1]
             problem = f"these steps {what} in a cycle: {' → '.join(cycle)}."
-            first = self._typed[min(cycle, key=self._places.__getitem__)]
+            first = self._typed[min(cycle, key=self._indexes.__getitem__)]
             raise self._error(first, key, problem) from None
 
     def _add_indirect_needs(self, step: StepSettings) -> StepSettings:
@@ -167,21 +177,21 @@ class StepGraph:
         if source and (step.source_fields or source.for_each is None):
             needs.append(source.name)
         for name in list(needs):
-            needs += self._upstream_of(self.steps[name])
+            needs += self._list_upstream(self.steps[name])
         needs += (source.needs or ()) if source else ()
         return step.model_copy(update={"needs": tuple(dict.fromkeys(needs))})
 
-    def _upstream_of(self, step: StepSettings) -> list[str]:
+    def _list_upstream(self, step: StepSettings) -> list[str]:
         """List the steps that a step needs, and those up its chain of `for_each` sources."""
-        source = [step.source, *self._upstream_of(self.steps[step.source])] if step.source else []
+        source = [step.source, *self._list_upstream(self.steps[step.source])] if step.source else []
         return [*(step.needs or ()), *source]
 
     def _check_articles_reach_review(self) -> None:
         """Raise unless exactly one step takes the articles of each step that gives them."""
-        takers = [each for each in self.steps.values() if self.shape(each).takes == "articles"]
+        consumers = [each for each in self.steps.values() if self.spec(each).takes == "articles"]
         for step in self.steps.values():
-            if self.shape(step).gives == "articles":
-                following = [each.name for each in takers if each.source == step.name]
+            if self.spec(step).gives == "articles":
+                following = [each.name for each in consumers if each.source == step.name]
                 if not following:
                     problem = "the articles would never reach review. End with deliver."
                     raise self._file.error(("steps",), problem)
@@ -189,12 +199,12 @@ class StepGraph:
                     problem = f"{' and '.join(following)} both take its articles. Chain them."
                     raise self._error(step, None, problem)
 
-    def _add_fallback_of(self, step: StepSettings) -> None:
+    def _add_fallbacks(self, step: StepSettings) -> None:
         """Add a step's chain of fallbacks, which inherit its needs, `for_each` and concurrency."""
         if step.fallback:
             other = self._typed[step.fallback]
-            if self.shape(step).gives == DATA and step.output and other.kind == "agent":
+            if self.spec(step).gives == PLAIN_DATA and step.output and other.kind == "agent":
                 other = other.model_copy(update={"output": other.output or step.output})
             inherited = {key: getattr(step, key) for key in ("needs", "for_each", "concurrency")}
             self.steps[other.name] = other.model_copy(update=inherited)
-            self._add_fallback_of(self.steps[other.name])
+            self._add_fallbacks(self.steps[other.name])

@@ -1,6 +1,6 @@
-"""Tells a model what form its answer must take, and parses that answer.
+"""Gives a model the JSON schema of its answer or of a tool, and parses its answer.
 
-A `ValueError` raised here is worded for the model, and says what to correct.
+A `ValueError` raised here goes back to the model, and says what to correct.
 """
 
 import json
@@ -9,7 +9,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from publisher.agent.schema import compact_schema
 from publisher.llm.contract import Completion
 
 _OBJECT_START = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|//|/\*|\})""")
@@ -101,3 +100,51 @@ def _extract_json(text: str) -> object:
 
 def _has_unclosed_brackets(text: str) -> bool:
     return text.count("{") > text.count("}") or text.count("[") > text.count("]")
+
+
+_DROPPED_KEYS = ("title", "$defs", "discriminator")
+_SUBSCHEMA_KEYS = ("items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems")
+
+
+def compact_schema(shape: type[BaseModel]) -> dict[str, Any]:
+    """Return a pydantic model's JSON schema in few tokens.
+
+    References are inlined, and titles, null defaults and class docstrings are dropped.
+    """
+    schema = shape.model_json_schema()
+    definitions = schema.get("$defs", {})
+    for described in (schema, *definitions.values()):
+        described.pop("description", None)
+    compact: dict[str, Any] = _compact_node(schema, definitions, ())
+    return compact
+
+
+def _compact_node(node: Any, definitions: dict[str, Any], inside: tuple[str, ...]) -> Any:
+    """Inline the references in one node of a schema and drop its needless keys, recursively.
+
+    `inside` names the definitions being expanded, so that a recursive one ends.
+    """
+    if isinstance(node, list):
+        return [_compact_node(part, definitions, inside) for part in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: value for key, value in node.items() if key not in _DROPPED_KEYS}
+    if reference := node.pop("$ref", None):
+        name = reference.rpartition("/")[2]
+        target = {"type": "object"} if name in inside else definitions[name]
+        return _compact_node(target | node, definitions, (*inside, name))
+    if node.get("default", ...) is None:
+        del node["default"]
+        if node.get("anyOf", [])[1:] == [{"type": "null"}]:
+            only = node.pop("anyOf")[0]
+            return _compact_node(only | node, definitions, inside)
+    if node.get("additionalProperties") is False:
+        del node["additionalProperties"]
+    for key in node.keys() & _SUBSCHEMA_KEYS:
+        node[key] = _compact_node(node[key], definitions, inside)
+    if "properties" in node:
+        node["properties"] = {
+            name: _compact_node(field, definitions, inside)
+            for name, field in node["properties"].items()
+        }
+    return node

@@ -9,27 +9,31 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from publisher.config.fields import setting_name
+from publisher.config.fields import did_you_mean, normalize_key
 from publisher.config.files import read_text
+from publisher.config.step_graph import TEMPLATE_VARIABLES, StepGraph
+from publisher.config.step_kinds import OUTPUT_FIELDS, StepSpec
 from publisher.config.step_settings import AgentSettings, StepSettings
-from publisher.config.step_shapes import FIELDS, StepShape
-from publisher.config.steps import VARIABLES, StepGraph
-from publisher.config.suggest import did_you_mean
-from publisher.config.templates import Known, Mistake, always_prints, check_template
-from publisher.config.yaml_file import Place, YamlFile, first_mistake
+from publisher.config.templates import (
+    InvalidTemplate,
+    KnownVariables,
+    always_prints,
+    check_template,
+)
+from publisher.config.yaml_file import KeyPath, YamlFile, describe_first_error
 from publisher.domain.errors import SettingsError
 
 _FILE_NAME = re.compile(r"(?:prompts/)?([\w.-]+\.md)", re.IGNORECASE)
 _STEP_ONLY_VARIABLES = ("item", "failures")
 
 
-def step_that_needs_a_topic(
-    steps: Sequence[StepSettings], shapes: Mapping[str, StepShape]
+def find_step_needing_topic(
+    steps: Sequence[StepSettings], specs: Mapping[str, StepSpec]
 ) -> str | None:
     """Return the name of the first step that always runs and always prints `topic`, or None."""
-    stand_ins = {step.fallback for step in steps}
-    for step in (each for each in steps if each.when is None and each.name not in stand_ins):
-        options = map(step.options.get, shapes[step.kind].templates)
+    fallbacks = {step.fallback for step in steps}
+    for step in (each for each in steps if each.when is None and each.name not in fallbacks):
+        options = map(step.options.get, specs[step.kind].templates)
         texts = filter(None, (step.prompt, step.instructions, *options))
         if any(always_prints(text, "topic") for text in texts):
             return step.name
@@ -37,7 +41,7 @@ def step_that_needs_a_topic(
 
 
 @dataclass
-class StepTexts:
+class StepLoader:
     """Loads and validates the templates, tools and options of a workflow's steps and agents."""
 
     graph: StepGraph
@@ -47,11 +51,11 @@ class StepTexts:
     folder: Path  # of the prompt files
     used: set[str] = field(default_factory=set)  # the names of those that were read
 
-    def steps(self) -> tuple[StepSettings, ...]:
+    def load_steps(self) -> tuple[StepSettings, ...]:
         """Return the validated steps, with templates' texts in place of their files' names."""
         return tuple(map(self._load_step, self.graph.steps.values()))
 
-    def helpers(self) -> dict[str, AgentSettings]:
+    def load_agents(self) -> dict[str, AgentSettings]:
         """Return the validated agents that serve as tools, with their instructions loaded."""
         for name, agent in self.agents.items():
             if name in self.tools:
@@ -63,7 +67,9 @@ class StepTexts:
             cycle = error.args[1][::-1]
             problem = f"these agents call each other in a cycle: {' → '.join(cycle)}."
             raise self.file.error(("agents", cycle[0], "tools"), problem) from None
-        known: Known = dict.fromkeys(name for name in VARIABLES if name not in _STEP_ONLY_VARIABLES)
+        known: KnownVariables = dict.fromkeys(
+            name for name in TEMPLATE_VARIABLES if name not in _STEP_ONLY_VARIABLES
+        )
         return {
             name: agent.model_copy(
                 update={"instructions": self._load_instructions(name, agent, known)}
@@ -71,46 +77,46 @@ class StepTexts:
             for name, agent in self.agents.items()
         }
 
-    def _load_instructions(self, name: str, agent: AgentSettings, known: Known) -> str:
+    def _load_instructions(self, name: str, agent: AgentSettings, known: KnownVariables) -> str:
         """Return an agent's instructions: as set, else from its file, else its description."""
         typed = agent.instructions or self._default_prompt_file(name) or agent.description
         return self._load_template(("agents", name, "instructions"), typed, known)
 
     def _load_step(self, step: StepSettings) -> StepSettings:
         """Validate a step's tools, condition and options, and return it with its prompts loaded."""
-        known, texts = self._variables_for(step), dict[str, Any]()
-        self._check_tools(self.graph.place(step, "tools"), step.tools)
+        known, texts = self._known_variables(step), dict[str, Any]()
+        self._check_tools(self.graph.key_path(step, "tools"), step.tools)
         if step.when is not None:
-            self._check_condition(self.graph.place(step, "when"), step.when, known)
+            self._check_condition(self.graph.key_path(step, "when"), step.when, known)
         if step.kind == "agent":
             if not (prompt := step.prompt or self._default_prompt_file(step.name)):
                 problem = f"it needs a prompt, here or in prompts/{step.name}.md."
-                raise self.file.error(self.graph.place(step), problem)
+                raise self.file.error(self.graph.key_path(step), problem)
             for key, typed in {"prompt": prompt, "instructions": step.instructions}.items():
                 texts[key] = typed and self._load_template(
-                    self.graph.place(step, key), typed, known
+                    self.graph.key_path(step, key), typed, known
                 )
         return step.model_copy(update=texts | {"options": self._load_options(step, known)})
 
-    def _load_options(self, step: StepSettings, known: Known) -> dict[str, Any]:
+    def _load_options(self, step: StepSettings, known: KnownVariables) -> dict[str, Any]:
         """Validate a step's options, and return them as typed, with their templates loaded."""
-        shape, place = self.graph.shape(step), self.graph.place(step, "options")
-        if shape.options is None:
+        spec, place = self.graph.spec(step), self.graph.key_path(step, "options")
+        if spec.options is None:
             if step.options:
                 raise self.file.error(place, f"a {step.kind} step has none. Remove them.")
             return {}
         try:
-            valid = shape.options.model_validate(step.options, context={"home": self.home})
+            valid = spec.options.model_validate(step.options, context={"home": self.home})
         except ValidationError as invalid:
-            within, problem = first_mistake(invalid)
+            within, problem = describe_first_error(invalid)
             raise self.file.error((*place, *within), problem) from None
         except ValueError as error:
             raise self.file.error(place, str(error)) from None
         # As typed, since a run's snapshot keeps them and a variable may be secret.
-        options = {setting_name(k): self.file.as_typed(v) for k, v in step.options.items()}
+        options = {normalize_key(k): self.file.as_typed(v) for k, v in step.options.items()}
         return options | {
             key: self._load_template((*place, key), typed, known)
-            for key in shape.templates
+            for key in spec.templates
             if (typed := getattr(valid, key))
         }
 
@@ -119,12 +125,12 @@ class StepTexts:
         """The folder of the home that the workflow is in."""
         return self.folder.parents[2]
 
-    def _variables_for(self, step: StepSettings) -> Known:
+    def _known_variables(self, step: StepSettings) -> KnownVariables:
         """Return the variables that a step's templates may use, each with its fields if known."""
         steps = self.graph.steps
-        known: dict[str, Collection[str] | None] = dict.fromkeys(VARIABLES)
+        known: dict[str, Collection[str] | None] = dict.fromkeys(TEMPLATE_VARIABLES)
         for other in (steps[name] for name in step.needs or ()):
-            is_a_list = other.for_each is not None or self.graph.shape(other).gives in FIELDS
+            is_a_list = other.for_each is not None or self.graph.spec(other).gives in OUTPUT_FIELDS
             known[other.name] = () if is_a_list else self._output_fields(other)
         if step.for_each is None:
             del known["item"]
@@ -141,13 +147,13 @@ class StepTexts:
     def _item_fields(self, source: StepSettings, path: list[str]) -> Collection[str] | None:
         """Return the field names of one item of a list that a step gives, or None if unknown."""
         if not path:
-            return FIELDS.get(self.graph.shape(source).gives) or self._output_fields(source)
-        spelt: Any = source.output
+            return OUTPUT_FIELDS.get(self.graph.spec(source).gives) or self._output_fields(source)
+        declared: Any = source.output
         for name in path:
-            spelt = spelt.get(name) if isinstance(spelt, dict) else None
-        return spelt[0] if isinstance(spelt, list) and isinstance(spelt[0], dict) else None
+            declared = declared.get(name) if isinstance(declared, dict) else None
+        return declared[0] if isinstance(declared, list) and isinstance(declared[0], dict) else None
 
-    def _check_tools(self, place: Place, names: Collection[str]) -> None:
+    def _check_tools(self, place: KeyPath, names: Collection[str]) -> None:
         """Raise `SettingsError` for a name that is neither a tool nor an agent."""
         known = [*self.tools, *self.agents]
         for index, name in enumerate(names):
@@ -163,7 +169,7 @@ class StepTexts:
         """Return the path of the prompt file with this name, whatever its case, or None."""
         return next((p for p in self.folder.glob("*") if p.name.lower() == name.lower()), None)
 
-    def _load_template(self, place: Place, typed: str, known: Known) -> str:
+    def _load_template(self, place: KeyPath, typed: str, known: KnownVariables) -> str:
         """Return a validated template, given as its text or as the name of a file in `prompts/`."""
         if not (named := _FILE_NAME.fullmatch(typed)):
             return self._check_inline_template(place, typed, known)
@@ -173,32 +179,32 @@ class StepTexts:
         text = read_text(path, SettingsError)
         try:
             check_template(text, known)
-        except Mistake as mistake:
-            raise SettingsError(f"{path}, line {mistake.line}: {self._explain(mistake)}") from None
+        except InvalidTemplate as invalid:
+            raise SettingsError(f"{path}, line {invalid.line}: {self._explain(invalid)}") from None
         return text
 
-    def _check_inline_template(self, place: Place, text: str, known: Known) -> str:
+    def _check_inline_template(self, place: KeyPath, text: str, known: KnownVariables) -> str:
         """Return a template written in the YAML file, or raise `SettingsError` with its line."""
         try:
             check_template(text, known)
-        except Mistake as mistake:
-            raise self.file.error(place, self._explain(mistake), within=mistake.line) from None
+        except InvalidTemplate as invalid:
+            raise self.file.error(place, self._explain(invalid), within=invalid.line) from None
         return text
 
-    def _check_condition(self, place: Place, condition: str, known: Known) -> None:
+    def _check_condition(self, place: KeyPath, condition: str, known: KnownVariables) -> None:
         """Raise `SettingsError` if a `when` expression is malformed or uses an unknown name."""
         try:
             check_template(f"{{{{ ({condition}) }}}}", known)
-        except Mistake as mistake:
+        except InvalidTemplate as invalid:
             example = "A condition reads like: plan.kind == 'tip' and not plan.urgent"
-            problem = f"{self._explain(mistake).removesuffix('.')}. {example}"
-            raise self.file.error(place, problem, within=mistake.line) from None
+            problem = f"{self._explain(invalid).removesuffix('.')}. {example}"
+            raise self.file.error(place, problem, within=invalid.line) from None
 
-    def _explain(self, mistake: Mistake) -> str:
+    def _explain(self, invalid: InvalidTemplate) -> str:
         """Return the message for a template's error, with advice on `needs` or `for_each`."""
-        if mistake.undefined in self.graph.steps:
-            name = mistake.undefined
+        if invalid.undefined in self.graph.steps:
+            name = invalid.undefined
             return f"{name} is undefined here: that step may not have ended. Add it to needs."
-        if mistake.undefined == "item":
+        if invalid.undefined == "item":
             return "item is undefined in a step that has no for_each."
-        return str(mistake)
+        return str(invalid)

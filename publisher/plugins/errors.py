@@ -7,7 +7,7 @@ from traceback import extract_tb
 
 from pydantic import ValidationError
 
-from publisher.config.yaml_file import explain
+from publisher.config.yaml_file import describe_pydantic_error
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
 
@@ -37,7 +37,8 @@ def describe_plugin_error(
         problem, file, line = f"{type(error).__name__}: {error.msg}", error.filename, error.lineno
     elif isinstance(error, ValidationError):  # Its own text repeats values, which may be secret.
         first = error.errors()[0]
-        problem = f"{' '.join(map(str, (error.title, *first['loc'][:1])))}: {explain(first)}"
+        field = " ".join(map(str, (error.title, *first["loc"][:1])))
+        problem = f"{field}: {describe_pydantic_error(first)}"
     elif isinstance(error, SystemExit):
         problem = f"it called sys.exit({error.code!r})."
     where = short_path(file or "") + (f", line {line}" if line else "")
@@ -50,7 +51,7 @@ def short_path(file: str) -> str:
 
 
 @dataclass(frozen=True)
-class LastFault:
+class LastErrorFile:
     """A file that holds one plugin part's latest failure, for other processes to read.
 
     It stands until a call succeeds or the part's code changes.
@@ -66,7 +67,7 @@ class LastFault:
             return message if version == self.version else None
         return None
 
-    def keep(self, message: str) -> None:
+    def write(self, message: str) -> None:
         """Store the message with the code's version, ignoring a failure to write."""
         with suppress(OSError):  # A home in which nothing has run has no folder for it.
             self.path.parent.mkdir(exist_ok=True)

@@ -1,0 +1,106 @@
+"""The built-in kinds of step: what each takes and gives, and its `options`.
+
+A workflow is checked against these before it runs.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
+
+from publisher.config.fields import HomePath, Section
+
+_NOT_FOR_OUTPUT = ("workflows", "plugins", "data")
+
+
+class CollectOptions(Section):
+    by_day: bool = False  # each day's best stories, rather than mostly the freshest
+
+
+class ReadFolderOptions(Section):
+    folder: HomePath
+    max_length: int = Field(20_000, ge=1, le=500_000)  # Chinese characters or English words
+
+
+class SaveOptions(Section):
+    folder: HomePath
+    file: str = Field(min_length=1)
+    text: str = Field(min_length=1)
+
+    @field_validator("folder")
+    @classmethod
+    def _validate_folder(cls, folder: Path, info: ValidationInfo) -> Path:
+        """Refuse a folder outside the home, or within one that is kept for publisher's files."""
+        home = Path((info.context or {})["home"]).resolve()
+        if not (folder := folder.resolve()).is_relative_to(home):
+            raise ValueError("it must be inside the home.")
+        if kept := next((n for n in _NOT_FOR_OUTPUT if folder.is_relative_to(home / n)), None):
+            raise ValueError(f"{kept} is for publisher's own files. Name another, as in reports.")
+        return folder
+
+    @field_validator("file")
+    @classmethod
+    def _strip_md_suffix(cls, name: str) -> str:
+        """Drop a closing `.md` from the file's name."""
+        return name[:-3] if name.lower().endswith(".md") else name
+
+
+class ArticleOptions(Section):
+    text: str = Field(min_length=1)
+    title: str | None = None  # by default, the heading that the text starts with
+
+
+class ResearchOptions(Section):
+    planner: str = Field(min_length=1)
+    researcher: str = Field(min_length=1)
+    subject: str = "{{ topic or '' }}"
+    questions: int = Field(6, ge=1, le=12)  # at most
+
+
+PLAIN_DATA = "data"
+BUILT_IN_TOOLS = ("search", "read_page", "recall_memory")
+# What a template sees of each thing in a built-in step's output.
+OUTPUT_FIELDS = {
+    "stories": ("id", "title", "lead", "url", "sources"),
+    "topics": ("title", "angle", "reason", "format", "view"),
+    "articles": ("id", "title", "digest", "markdown", "tags"),
+    "drafts": ("id", "title", "status"),
+}
+
+
+@dataclass(frozen=True)
+class StepSpec:
+    """What one kind of step takes and gives, and which options it has."""
+
+    takes: str | None = None  # what an earlier step must give it; None if it may follow any
+    gives: str = PLAIN_DATA  # or one of `OUTPUT_FIELDS`
+    for_each: Literal["always", "may", "never"] = "may"
+    side_effects: bool = (
+        False  # it changes something outside, so `confirm: true` asks before it runs
+    )
+    uses_model: bool = False  # it cannot run without one
+    options: type[BaseModel] | None = None
+    templates: tuple[str, ...] = ()  # those of its options that are filled in like a prompt
+
+
+BUILT_IN_STEPS = {
+    "collect": StepSpec(None, "stories", "never", options=CollectOptions),
+    "pick": StepSpec("stories", "topics", "never"),
+    "write": StepSpec("topics", "articles", "always"),
+    "prepare": StepSpec("articles", "articles", "always"),
+    "check": StepSpec("articles", "articles", "always"),
+    "deliver": StepSpec("articles", "drafts", "always", side_effects=True),
+    "agent": StepSpec(uses_model=True),
+    "read_folder": StepSpec(for_each="never", options=ReadFolderOptions),
+    "research": StepSpec(
+        for_each="never",
+        uses_model=True,
+        options=ResearchOptions,
+        templates=("planner", "researcher", "subject"),
+    ),
+    "article": StepSpec(
+        None, "articles", "never", options=ArticleOptions, templates=("text", "title")
+    ),
+    "save": StepSpec(side_effects=True, options=SaveOptions, templates=("file", "text")),
+}
