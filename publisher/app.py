@@ -13,9 +13,9 @@ from publisher.config.models import ModelSettings
 from publisher.config.sources import SourceSettings
 from publisher.destinations import load_type
 from publisher.destinations.contract import (
+    BrokenDestination,
     Destination,
     DestinationContext,
-    OutOfOrder,
 )
 from publisher.domain.errors import PermanentError, SettingsError
 from publisher.domain.time import Clock, system_clock
@@ -75,7 +75,7 @@ class Services:
             try:
                 return cast(Destination, settings.make())
             except PermanentError as broken:
-                return OutOfOrder(broken)
+                return BrokenDestination(broken)
         context = self._destination_context(settings.type)
         with _importing:
             return load_type(settings.type).build(settings, context)

@@ -6,7 +6,7 @@ from publisher.actions.drafts import require_status
 from publisher.app import Services
 from publisher.config.fields import validate_url
 from publisher.delivery.moves import can_be_bundled
-from publisher.destinations.contract import Bundling
+from publisher.destinations.contract import SupportsBundles
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution, Settlement
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.states import OPEN, DeliveryStatus
@@ -112,7 +112,7 @@ def _find_bundling_destination(
         (name, found.max_bundle_size)
         for name in names
         if name in services.home.destinations and (typed or name).lower() == name.lower()
-        if isinstance(found := services.destination(name), Bundling)
+        if isinstance(found := services.destination(name), SupportsBundles)
     ]
     if not accounts:
         raise Refused(

@@ -256,7 +256,7 @@ def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
 
 def _test_destination(services: Services, name: str) -> list[Finding]:
     """Run the destination's own self-test and return its findings."""
-    return services.destination(name).examine()
+    return services.destination(name).diagnose()
 
 
 def try_model(

@@ -163,7 +163,7 @@ def list_destination_problems(services: Services, article: Article) -> list[str]
     return [
         f"{name}: {problem}"
         for name in _destination_names(services, article)
-        for problem in services.destination(name).problems(post)
+        for problem in services.destination(name).list_problems(post)
     ]
 
 

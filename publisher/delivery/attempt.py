@@ -10,7 +10,7 @@ from publisher.app import Services
 from publisher.articles.posts import build_post
 from publisher.delivery import writes
 from publisher.delivery.moves import MIN_LOOK_INTERVAL, MovePlan, Situation, decide_move
-from publisher.destinations.contract import Bundling, Destination
+from publisher.destinations.contract import Destination, SupportsBundles
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Move, Write
 from publisher.domain.errors import Fault
@@ -58,7 +58,7 @@ class DeliveryAttempt:
     def plan_move(self) -> MovePlan | None:
         """Decide the next move in full, taking account of the other articles in its draft."""
         situation = self._describe_situation()
-        if isinstance(self.destination, Bundling):
+        if isinstance(self.destination, SupportsBundles):
             others = self.services.store.deliveries.sharing_a_draft(self.delivery)
             situation = replace(situation, draft_shared_with=tuple(others))
         return decide_move(situation)

@@ -33,7 +33,7 @@ log = structlog.get_logger()
 
 def render_export_page(post: Post, destination: Destination) -> str:
     """Return a page with the body in that destination's layout, and its images inside it."""
-    title, body = escape(post.content.title), destination.html_to_paste(post)
+    title, body = escape(post.content.title), destination.render_for_pasting(post)
     return _PAGE.format(language=post.language, title=title, body=body)
 
 

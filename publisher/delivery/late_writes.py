@@ -70,7 +70,7 @@ def _identify_write(attempt: DeliveryAttempt, known: Remote, found: Remote) -> W
         new_text = write.revision != delivery.staged_revision or (latest and write.writes_text)
         new_status = known.status.public != found.status.public == (write.move is Move.RELEASE)
         if new_status or (new_text and found.fingerprint != known.fingerprint):
-            theirs = attempt.destination.their_text(found, attempt.build_post(write.revision))
+            theirs = attempt.destination.read_content(found, attempt.build_post(write.revision))
             if _has_words_of(attempt, theirs, write.revision) if theirs else latest:
                 return write
     return None
@@ -96,7 +96,7 @@ def _without_later_changes(
     attempt: DeliveryAttempt, write: Write, known: Remote, found: Remote
 ) -> Remote:
     """Return the post as the write left it, so that a later edit or status is noticed next."""
-    theirs = attempt.destination.their_text(found, attempt.build_post(write.revision))
+    theirs = attempt.destination.read_content(found, attempt.build_post(write.revision))
     if theirs and not _has_words_of(attempt, theirs, write.revision):
         found = replace(found, fingerprint="")
     published = found.status.public and not known.status.public
@@ -166,7 +166,9 @@ def keep_overwritten_edit(attempt: DeliveryAttempt, before: Remote, write: Write
     base = delivery.staged_revision or write.revision
     ours = {write.id, *(each.id for each in delivery.unconfirmed)} - {before.write_id}
     try:
-        theirs = attempt.destination.overwritten_text(before, attempt.build_post(base), ours)
+        theirs = attempt.destination.recover_overwritten_edit(
+            before, attempt.build_post(base), ours
+        )
     except OutsideError as error:  # The write itself has succeeded.
         log.info("delivery.revisions_unread", article=attempt.article.id, error=str(error))
         return
@@ -200,7 +202,7 @@ def remove_spare_drafts(attempt: DeliveryAttempt) -> Delivery | None:
 def _is_untouched(attempt: DeliveryAttempt, spare: Remote, key: str) -> bool:
     """Tell whether a spare draft is empty or holds one of our revisions, unchanged."""
     for revision in range(attempt.article.revision, 0, -1):
-        theirs = attempt.destination.their_text(
+        theirs = attempt.destination.read_content(
             spare, replace(attempt.build_post(revision), key=key)
         )
         if theirs and (not theirs.markdown.strip() or _has_words_of(attempt, theirs, revision)):

@@ -142,7 +142,7 @@ def _apply_text_change(attempt: DeliveryAttempt, known: Remote, found: Remote) -
     if not (base := delivery.staged_revision or (delivery.intent and delivery.intent.revision)):
         return attempt.with_post(same_status)
     post = attempt.build_post(base)
-    theirs = attempt.destination.their_text(found, post)
+    theirs = attempt.destination.read_content(found, post)
     if not delivery.staged_revision and not (theirs and theirs.markdown.strip()):
         return attempt.with_post(same_status)  # It has yet to get its text.
     if theirs and has_same_text(theirs, post.content):  # Only its layout, or its tags.

@@ -14,7 +14,7 @@ from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.late_writes import keep_overwritten_edit
 from publisher.delivery.moves import MovePlan, can_be_bundled, is_being_published
 from publisher.delivery.sites import require_no_earlier_post
-from publisher.destinations.contract import Bundling
+from publisher.destinations.contract import SupportsBundles
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Move, Write
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.posts import Post, Release, Remote
@@ -55,7 +55,9 @@ def make_move(attempt: DeliveryAttempt, plan: MovePlan, found: Remote | None) ->
 def _record_write(attempt: DeliveryAttempt, plan: MovePlan) -> Write | None:
     """Check the text against the destination's limits, and store the write that will send it."""
     delivery, destination = attempt.delivery, attempt.destination
-    if plan.writes_text and (problems := destination.problems(attempt.build_post(plan.revision))):
+    if plan.writes_text and (
+        problems := destination.list_problems(attempt.build_post(plan.revision))
+    ):
         raise PermanentError(join(" ", problems), kind="limits")
     return attempt.record_intent(
         plan.move,
@@ -163,7 +165,7 @@ def _join_drafts(
     """Make the joint draft, or find it after a lost reply, and point each member at it."""
     destination, intent = attempt.destination, attempt.delivery.intent
     olds, leaving = _require_drafts(members), _require_drafts(dropped)
-    if not isinstance(destination, Bundling):
+    if not isinstance(destination, SupportsBundles):
         raise NeedsAPerson("This destination no longer takes bundles.")
     # An edit that we have not seen is copied too, and must be noticed in its new place.
     edited = [(destination.read(old) or old).fingerprint != old.fingerprint for old in olds]

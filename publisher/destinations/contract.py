@@ -72,7 +72,7 @@ class Destination(ABC):
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
         """Publish the post, or return it as `manual` with the steps left. Safe to repeat."""
 
-    def problems(self, post: Post) -> list[str]:
+    def list_problems(self, post: Post) -> list[str]:
         """List why this destination would refuse the post, for the editor. Sends nothing."""
         return []
 
@@ -93,7 +93,7 @@ class Destination(ABC):
         """Fetch the post's present state, with the notes that still hold. None if it is gone."""
         return remote
 
-    def their_text(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: Post) -> Content | None:
         """Read back the remote post's title, digest and body, with any edits made there.
 
         Each is exactly as in `post` unless someone changed it. The body is empty in a draft that
@@ -101,7 +101,7 @@ class Destination(ABC):
         """
         return None
 
-    def overwritten_text(
+    def recover_overwritten_edit(
         self, before: Remote, post: Post, write_ids: Collection[str]
     ) -> Content | None:
         """Recover a person's edit that one of those writes has overwritten, or return None.
@@ -122,7 +122,7 @@ class Destination(ABC):
         """Delete a draft; with `erase`, so that no write can bring it back. Safe to repeat."""
         raise NeedsAPerson("Its draft cannot be removed from here. Remove it there.")
 
-    def html_to_paste(self, post: Post) -> str:
+    def render_for_pasting(self, post: Post) -> str:
         """Render the body as HTML with embedded images, for a person to paste in by hand."""
         from publisher.render.images import embed_images
         from publisher.render.wordpress import render_wordpress_html
@@ -132,14 +132,14 @@ class Destination(ABC):
     def check(self) -> None:  # noqa: B027  (optional)
         """Test cheaply that a draft could be created now, raising what creating one would."""
 
-    def examine(self) -> list[Finding]:
+    def diagnose(self) -> list[Finding]:
         """Report what this account may do, and how to fix what it can't. Publishes nothing."""
         self.check()
         return [Finding("ok", "It can be reached.")]
 
 
 @dataclass
-class OutOfOrder(Destination):
+class BrokenDestination(Destination):
     """Stands in for a destination whose plugin is broken, so that only its deliveries fail."""
 
     cause: PermanentError
@@ -151,7 +151,7 @@ class OutOfOrder(Destination):
     create = release = find = owns = update = take_down = remove = check = _fail
 
 
-class Bundling(ABC):
+class SupportsBundles(ABC):
     """A destination whose drafts can hold several articles."""
 
     max_bundle_size: int

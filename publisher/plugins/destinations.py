@@ -113,8 +113,8 @@ class _PluginDestination(Destination):
         else:
             self.code.run_guarded(partial(self.code.call, options=self.options), method="check")
 
-    def examine(self) -> list[Finding]:
-        findings = super().examine()
+    def diagnose(self) -> list[Finding]:
+        findings = super().diagnose()
         untested = Finding("limited", "Its plugin has no check method, so it was not tried.")
         return findings if self._has_method("check") else [untested]
 
@@ -147,7 +147,7 @@ class _PluginDestination(Destination):
             title=content.title,
             digest=content.digest,
             markdown=render_markdown(post, embed_images(post)),
-            html=self.html_to_paste(post),
+            html=self.render_for_pasting(post),
             tags=content.tags,
             category=content.category,
             slug=content.slug,

@@ -313,13 +313,13 @@ def test_a_removed_draft_is_gone_and_never_revived(wechat, account):
     ],
 )
 def test_a_field_past_its_limit_is_caught_without_a_request(wechat, account, changes, words):
-    [problem] = account.problems(post(**changes))
+    [problem] = account.list_problems(post(**changes))
     assert words in problem
     assert not wechat.requests
 
 
 def test_fields_at_their_limits_are_accepted_with_a_caution_about_size(account):
     longest = post(title="题" * 32, digest="摘" * 120, markdown="字" * 19_900)
-    assert account.problems(longest) == []
+    assert account.list_problems(longest) == []
     [caution] = account.create(longest).notes
     assert "check that the ending is there" in caution

@@ -173,12 +173,12 @@ def test_their_text_is_ours_exactly_until_someone_changes_it(wordpress, connect,
     markdown = f"First *words*.\n\n![图](image:{image.id})\n\n{BODY}"
     article = post(images=[image], markdown=markdown, title="A <b> & [c]", digest="D & [e]")
     draft = blog.create(article)
-    assert blog.their_text(draft, article) == article.content
-    assert blog.their_text(blog.find(article), article) == article.content
+    assert blog.read_content(draft, article) == article.content
+    assert blog.read_content(blog.find(article), article) == article.content
     edited = wordpress.posts()[0]["content"]["raw"].replace("First", "Better")
     wordpress.api("POST", f"posts/{draft.id}", title="R&amp;D", content=edited)
     assert blog.read(draft).fingerprint != draft.fingerprint
-    theirs = blog.their_text(draft, article)
+    theirs = blog.read_content(draft, article)
     assert (theirs.title, theirs.digest) == ("R&D", "D & [e]")
     assert theirs.markdown.strip() == markdown.replace("First", "Better").strip()
 
@@ -306,7 +306,7 @@ def test_pictures_that_may_not_be_uploaded_are_noted_and_sent_later(wordpress, c
         'The picture "图 & chart"',
         "The featured image",
     ]
-    assert blog.read(draft) == draft and blog.their_text(draft, article) == article.content
+    assert blog.read(draft) == draft and blog.read_content(draft, article) == article.content
     fault.unlink()
     assert blog.release(draft, article, NOW).notes == ()
     [stored] = wordpress.posts()

@@ -37,7 +37,7 @@ SPOILERS = {
 
 
 def failure(blog):
-    [finding] = blog.examine()
+    [finding] = blog.diagnose()
     assert finding.status == "failed"
     return finding.message
 
@@ -74,7 +74,7 @@ def test_a_crash_during_create_is_found_and_finished(wordpress, connect, has_tex
         blog.create(article)
     fault.unlink()
     found = blog.find(article)
-    assert blog.their_text(found, article).markdown == ("Body" if has_text else "")
+    assert blog.read_content(found, article).markdown == ("Body" if has_text else "")
     if not has_text:
         blog.update(found, article)
     [stored] = wordpress.posts()
@@ -134,7 +134,7 @@ def test_a_whole_answer_is_read_through_the_junk_around_it(wordpress, connect):
         add_action('shutdown', function () { echo "\\n<!-- cached [1] -->"; });""")
     blog = connect("admin")
     assert blog.release(blog.create(post(tags=("a",))), post(), NOW).status == "live"
-    assert {finding.status for finding in blog.examine()} == {"ok"}
+    assert {finding.status for finding in blog.diagnose()} == {"ok"}
     with pytest.raises(CredentialsError):
         connect(password="wrong password").create(post())
 
@@ -165,7 +165,7 @@ def test_checking_takes_at_most_two_requests(connect, relay):
 
 def test_examining_says_what_each_role_may_not_do_and_writes_nothing(wordpress, connect, transport):
     def lacks(role):
-        found = connect(role).examine()
+        found = connect(role).diagnose()
         assert role in found[0].message
         assert {"rest": "Asia/Shanghai", "xmlrpc": "UTC+8"}[transport] in found[-1].message
         return [each.message.partition(",")[0] for each in found if each.status != "ok"]
@@ -194,7 +194,7 @@ def test_a_site_that_hides_its_users_is_limited_and_takes_posts(wordpress, blog,
             if (str_contains($request->get_route(), '/users')) {{ {refusal} }}
             return $result; }}, 9, 3);
         add_filter('xmlrpc_methods', fn($all) => array_diff_key($all, ['wp.getProfile' => 1]));""")
-    assert [finding.status for finding in blog.examine()] == ["ok", "limited"]
+    assert [finding.status for finding in blog.diagnose()] == ["ok", "limited"]
     assert blog.release(blog.create(post()), post(), NOW).status == "live"
 
 
@@ -208,7 +208,7 @@ def test_a_stripped_authorization_header_stops_only_rest_and_is_named(wordpress,
     if transport == "rest":
         assert "over XML-RPC but not over REST" in failure(blog) and ".htaccess" in failure(blog)
     else:
-        assert blog.examine()[0].status == "ok"
+        assert blog.diagnose()[0].status == "ok"
 
 
 def test_a_disabled_api_names_the_address_and_the_fix(wordpress, blog, transport):

@@ -134,14 +134,14 @@ def test_their_text_is_ours_until_someone_changes_it(folder, out):
     ours = post(title="null", markdown="One __a__ [S2.4]. Two [S2.1].\n", tags=("1.0",), slug="A b")
     ours = replace(ours, references=(Reference(2, "R", "https://r.example", "r"),), notice="By us.")
     remote = folder.create(ours)
-    assert folder.their_text(remote, ours) == ours.content
+    assert folder.read_content(remote, ours) == ours.content
     for old, new in [('"null"', "2026"), ("Two", "Three"), (' ["1.0"]', "\n- x\n- y")]:
         edit(out / remote.id, old, new)
-    assert folder.their_text(remote, ours) == replace(
+    assert folder.read_content(remote, ours) == replace(
         ours.content, title="2026", markdown="One __a__ [S2.4]. Three [S2].\n", tags=("x", "y")
     )
     edit(out / remote.id, "2026\n", "[broken\n")
-    assert folder.their_text(remote, ours) is None
+    assert folder.read_content(remote, ours) is None
 
 
 def test_release_without_rewriting_and_take_down_change_only_the_draft_line(folder, out):
@@ -182,7 +182,7 @@ def test_images_lie_beside_the_file_for_as_long_as_it_shows_them(folder, out):
     path, shown = out / remote.id, out / f"k1-{body.id}.jpg"
     written = shown.stat().st_ino
     edit(path, "Text.", "More.")
-    assert folder.their_text(remote, ours).markdown == f"![A](image:{body.id})\n\nMore.\n"
+    assert folder.read_content(remote, ours).markdown == f"![A](image:{body.id})\n\nMore.\n"
     folder.update(remote, ours)
     assert f"![A](./{shown.name})" in path.read_text() and shown.stat().st_ino == written
     assert load_image((out / front_matter(path)["cover"]).read_bytes()).media_type == "image/jpeg"
@@ -193,9 +193,9 @@ def test_images_lie_beside_the_file_for_as_long_as_it_shows_them(folder, out):
 
 
 def test_examining_a_folder_creates_nothing(folder, out):
-    assert [finding.status for finding in folder.examine()] == ["ok"]
+    assert [finding.status for finding in folder.diagnose()] == ["ok"]
     assert not list(out.parent.iterdir())
     out.write_text("a file")
-    assert [finding.status for finding in folder.examine()] == ["failed"]
+    assert [finding.status for finding in folder.diagnose()] == ["failed"]
     with pytest.raises(PermanentError, match="Cannot use the folder"):
         folder.check()

@@ -60,7 +60,7 @@ def frame(article_id: int, number: int, kind: str) -> Response:
         linked = {id: UploadedImage(url_for("images.show", image_id=id)) for id in post.images}
         body = preview.render(post, linked)
     elif name := _find_destination(article, kind):  # It may have a theme of its own.
-        body = services().destination(name).html_to_paste(post)
+        body = services().destination(name).render_for_pasting(post)
     else:
         body = preview.render(post, embed_images(post))
     html = render_template(

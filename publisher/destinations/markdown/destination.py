@@ -68,7 +68,7 @@ class MarkdownFolder(Destination):
         with self._translate_os_errors():
             return _read_remote(self._folder / remote.id, remote.details["key"])
 
-    def their_text(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: Post) -> Content | None:
         """Read the file back as content, with any edits made to it. None if it is unreadable."""
         from publisher.render.reading_back import markdown_from_published
 
@@ -123,7 +123,7 @@ class MarkdownFolder(Destination):
             with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
                 trial.write(b"\n")
 
-    def examine(self) -> list[Finding]:
+    def diagnose(self) -> list[Finding]:
         """Report whether files can be written to the folder."""
         try:
             self.check()

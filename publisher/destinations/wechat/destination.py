@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from publisher.destinations.contract import Bundling, Destination, DestinationContext
+from publisher.destinations.contract import Destination, DestinationContext, SupportsBundles
 from publisher.destinations.wechat import articles, bundles, examination, notes, pictures
 from publisher.destinations.wechat.api import Api
 from publisher.destinations.wechat.articles import Article
@@ -32,7 +32,7 @@ _IN_DOUBT = (
 )
 
 
-class WeChat(Destination, Bundling):
+class WeChat(Destination, SupportsBundles):
     """The destination for a WeChat Official Account."""
 
     limits = articles.LIMITS
@@ -51,7 +51,7 @@ class WeChat(Destination, Bundling):
         self._bundles = bundles.Bundles(self._box, ledger)
         self._publishing = Publishing(self._api, self._box, ledger, self._clock)
 
-    def problems(self, post: Post) -> list[str]:
+    def list_problems(self, post: Post) -> list[str]:
         """List why WeChat would refuse the post: empty or overlong fields, or missing images."""
         article = self._build_article(post, pictures.as_if_uploaded(post))
         needed = {"title": article["title"], "body": post.content.markdown.strip()}
@@ -91,7 +91,7 @@ class WeChat(Destination, Bundling):
             found = notes.without_reminders(found)
         return found and notes.brought_up_to_date(found)
 
-    def their_text(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: Post) -> Content | None:
         """Read the draft's title, digest and body back as content. None if the draft is gone."""
         from publisher.render.reading_back import markdown_from_html
 
@@ -179,7 +179,7 @@ class WeChat(Destination, Bundling):
             self._publishing.forget(remote)
         return joined
 
-    def html_to_paste(self, post: Post) -> str:
+    def render_for_pasting(self, post: Post) -> str:
         return self._render_html(post, embed_images(post))
 
     def check(self) -> None:
@@ -187,7 +187,7 @@ class WeChat(Destination, Bundling):
         self._read_css()
         self._api.count_drafts()  # A kept token would hide an address that is no longer allowed.
 
-    def examine(self) -> list[Finding]:
+    def diagnose(self) -> list[Finding]:
         self._read_css()
         return examination.examine(self._api, self._settings.publish, self._clock())
 

@@ -72,13 +72,13 @@ class WordPress(Destination):
         self._site: Transport = protocol(settings, context.http)
         self._library = MediaLibrary(self._site, settings.url, context.key_values)
 
-    def problems(self, post: Post) -> list[str]:
+    def list_problems(self, post: Post) -> list[str]:
         return [] if one_line(post.content.title) else ["The article has no title."]
 
     def check(self) -> None:
         self._site.check()
 
-    def examine(self) -> list[Finding]:
+    def diagnose(self) -> list[Finding]:
         return findings(self._site, self._settings, self._http)
 
     def create(self, post: Post) -> Remote:
@@ -130,12 +130,12 @@ class WordPress(Destination):
         now = self._to_remote(stored, remote.details)
         return _manual_if_private(now, stored) if remote.status is DeliveryStatus.MANUAL else now
 
-    def their_text(self, remote: Remote, post: Post) -> Content | None:
+    def read_content(self, remote: Remote, post: Post) -> Content | None:
         """Read the post's title, digest and body back as content. None if it was deleted."""
         stored = self._fetch_our_post(remote)
         return self._to_content(stored, remote, post) if stored else None
 
-    def overwritten_text(
+    def recover_overwritten_edit(
         self, before: Remote, post: Post, write_ids: Collection[str]
     ) -> Content | None:
         """Recover from the post's revisions a person's edit that one of our writes replaced.
