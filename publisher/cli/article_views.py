@@ -8,40 +8,29 @@ from publisher.app import Services
 from publisher.cli.flag_views import flag_to_json
 from publisher.cli.formats import format_iso_day, format_iso_time, format_local_time
 from publisher.cli.invocation import Invocation
+from publisher.cli.labels import format_label
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Remark, Settlement, display_status, list_remarks
 from publisher.domain.errors import Fault, PublisherError
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.i18n import join, msg
 
-_STATUS_LABELS = {
-    DeliveryStatus.PENDING: "not there yet",
-    DeliveryStatus.DRAFT: "draft",
-    DeliveryStatus.MANUAL: "not sent; left for you to do",
+_STATUS_MEANINGS = {
+    DeliveryStatus.PENDING: msg("not there yet"),
+    DeliveryStatus.MANUAL: msg("not sent; left for you to do"),
 }
-_REMARKS = {
-    Remark.MAY_BE_LIVE: (
-        "A request to publish it has had no answer, and is given an hour to land. The daemon "
-        "watches for it; without one, each `publisher resume` looks once more."
-    ),
-    Remark.TIMED_THERE: "It goes live at {at} ({zone}).",
-    Remark.TIMED_HERE: "It goes out at {at} ({zone}), if `publisher serve` is running then.",
-    Remark.EARLIER_TEXT: "Readers see an earlier text until you approve this one.",
-    Remark.SENT_EARLIER_TEXT: "It went out with an earlier text, which only you can change there.",
-    Remark.HOLDS_EARLIER_TEXT: "It has an earlier text until `publisher drafts approve {id}`.",
-    Remark.NOT_APPROVED_HERE: "It is not approved for here yet: `publisher drafts approve {id}`.",
-    Remark.LEFT_BEHIND: "Someone worked on this draft there, so it was not removed.",
+
+_RESOLVE_OPTIONS = {
+    Settlement.LIVE: msg("--live if you have published it"),
+    Settlement.GONE: msg("--gone if it is not to be there"),
+    Settlement.RETRY: msg("--retry to send it again"),
+    Settlement.THEIRS: msg("--theirs to take their text"),
+    Settlement.OURS: msg("--ours to overwrite it with ours"),
 }
-_ANSWERS = {
-    Settlement.LIVE: "if you have published it",
-    Settlement.GONE: "if it is not to be there",
-    Settlement.RETRY: "to send it again",
-    Settlement.THEIRS: "to take their text",
-    Settlement.OURS: "to overwrite it with ours",
-}
-_ANSWERS_WHILE_UP = {
-    Settlement.GONE: "if you have taken it down yourself",
-    Settlement.RETRY: "to try again",
+_RESOLVE_OPTIONS_WHILE_UP = _RESOLVE_OPTIONS | {
+    Settlement.GONE: msg("--gone if you have taken it down yourself"),
+    Settlement.RETRY: msg("--retry to try again"),
 }
 _INTEGER_DETAILS = ("revision", "accepted_flags")  # An event stores each of its details as text.
 
@@ -93,28 +82,36 @@ def _delivery_to_json(services: Services, delivery: Delivery) -> dict[str, objec
 def format_article(services: Services, article: Article) -> str:
     """Format an article's id, status and title as text, with the state of each delivery."""
     deliveries = services.store.deliveries.of_article(article.id)
-    lines = [f"{article.id}  [{display_status(article.status, deliveries)}]  {article.title}"]
+    status = format_label(display_status(article.status, deliveries))
+    lines: list[str] = [
+        msg("{id}  [{status}]  {title}", id=article.id, status=status, title=article.title)
+    ]
     if article.reason:
-        lines.append(f"    {article.reason}")
+        lines.append(article.reason)
     if article.status is ArticleStatus.REVIEW and (count := _count_open_flags(services, article)):
-        lines.append(f"    {count} flag(s) to look at before approval")
+        lines.append(msg("{count} flag(s) to look at before approval", count=count))
     for delivery in deliveries:
-        meaning = status_override(delivery) or _STATUS_LABELS.get(delivery.status, delivery.status)
         url = delivery.remote and delivery.remote.url
-        lines.append(f"    {delivery.destination}: {meaning}  {url or ''}".rstrip())
-        lines += [
-            f"      - {detail}" for detail in _list_delivery_details(services, article, delivery)
-        ]
-    return "\n".join(lines)
+        lines.append(join("  ", [format_delivery_status(delivery, explain=True), url or ""]))
+        lines += ["  - " + each for each in _list_delivery_details(services, article, delivery)]
+    return join("\n    ", lines)
 
 
-def status_override(delivery: Delivery) -> str | None:
-    """Return a label for a delivery whose status alone would mislead, or else None."""
+def format_delivery_status(delivery: Delivery, *, explain: bool = False) -> str:
+    """Format a delivery as "blog: draft", saying more where its status alone would mislead.
+
+    With `explain`, a status that is not plain is spelt out.
+    """
+    status = format_label(delivery.status)
     if delivery.may_be_live:
-        return "may be live"
-    if delivery.public and delivery.status is DeliveryStatus.HELD:
-        return "held, and public"
-    return "sent or deleted" if delivery.vanished else None
+        status = msg("may be live")
+    elif delivery.public and delivery.status is DeliveryStatus.HELD:
+        status = msg("held, and public")
+    elif delivery.vanished:
+        status = msg("sent or deleted")
+    elif explain:
+        status = _STATUS_MEANINGS.get(delivery.status, status)
+    return msg("{destination}: {status}", destination=delivery.destination, status=status)
 
 
 def _list_delivery_details(
@@ -123,27 +120,55 @@ def _list_delivery_details(
     """Yield lines on a delivery's notes, bundle and fault, and on what the editor can do next."""
     yield from delivery.remote.notes if delivery.remote else ()
     if others := services.store.deliveries.sharing_a_draft(delivery):
-        yield f"Bundled with article {', '.join(str(each.article_id) for each in others)}."
+        yield msg("Bundled with article {ids}.", ids=join(", ", (d.article_id for d in others)))
     for remark in list_remarks(article, delivery, services.clock()):
-        at = delivery.goes_out_at and format_local_time(services, delivery.goes_out_at)
-        yield _REMARKS[remark].format(id=article.id, at=at, zone=services.zone)
+        yield _format_remark(services, delivery, remark)
     if delivery.fault:
         yield delivery.fault.message
         if delivery.due_at:
             when = format_local_time(services, delivery.due_at)
-            yield f"The daemon tries again at {when}; `publisher resume` does it now."
+            yield msg(
+                "The daemon tries again at {when}; `publisher resume` does it now.", when=when
+            )
         elif delivery.status is not DeliveryStatus.HELD:
-            yield "Once that is fixed, `publisher resume` tries again."
+            yield msg("Once that is fixed, `publisher resume` tries again.")
     if delivery.status in (DeliveryStatus.HELD, DeliveryStatus.MANUAL):
-        yield f"Then: {format_resolve_hint(article, delivery)}"
+        yield msg("Then: {command}", command=format_resolve_hint(article, delivery))
+
+
+def _format_remark(services: Services, delivery: Delivery, remark: Remark) -> str:
+    """Put a remark on a delivery into words, with the command that answers it."""
+    at = delivery.goes_out_at and format_local_time(services, delivery.goes_out_at)
+    zone, id = services.zone, delivery.article_id
+    return {
+        Remark.MAY_BE_LIVE: msg(
+            "A request to publish it has had no answer, and is given an hour to land. The daemon "
+            "watches for it; without one, each `publisher resume` looks once more."
+        ),
+        Remark.TIMED_THERE: msg("It goes live at {at} ({zone}).", at=at, zone=zone),
+        Remark.TIMED_HERE: msg(
+            "It goes out at {at} ({zone}), if `publisher serve` is running then.", at=at, zone=zone
+        ),
+        Remark.EARLIER_TEXT: msg("Readers see an earlier text until you approve this one."),
+        Remark.SENT_EARLIER_TEXT: msg(
+            "It went out with an earlier text, which only you can change there."
+        ),
+        Remark.HOLDS_EARLIER_TEXT: msg(
+            "It has an earlier text until `publisher drafts approve {id}`.", id=id
+        ),
+        Remark.NOT_APPROVED_HERE: msg(
+            "It is not approved for here yet: `publisher drafts approve {id}`.", id=id
+        ),
+        Remark.LEFT_BEHIND: msg("Someone worked on this draft there, so it was not removed."),
+    }[remark]
 
 
 def format_resolve_hint(article: Article, delivery: Delivery) -> str:
     """Return a sentence that lists the `drafts resolve` options that apply to the delivery."""
     still_up = delivery.public and article.status is ArticleStatus.WITHDRAWN
-    meanings = _ANSWERS | _ANSWERS_WHILE_UP if still_up else _ANSWERS
-    ways = ", ".join(f"--{answer} {meanings[answer]}" for answer in delivery.answers)
-    return f"`publisher drafts resolve {delivery.article_id}` with {ways}."
+    meanings = _RESOLVE_OPTIONS_WHILE_UP if still_up else _RESOLVE_OPTIONS
+    options = join(", ", (meanings[answer] for answer in delivery.answers))
+    return msg("`publisher drafts resolve {id}` with {options}.", id=article.id, options=options)
 
 
 def raise_for_deliveries(deliveries: list[Delivery]) -> None:
@@ -151,11 +176,21 @@ def raise_for_deliveries(deliveries: list[Delivery]) -> None:
 
     A command succeeds only if every destination did.
     """
-    doubt = Fault("may_be_live", "It may be live: a request to publish it has had no answer.")
-    troubled = [each for each in deliveries if each.fault or each.may_be_live]
-    if faults := [(each, each.fault or doubt) for each in troubled]:
-        lines = (f"Article {d.article_id} at {d.destination}: {f.message}" for d, f in faults)
-        raise PublisherError("\n".join(lines), kind=faults[0][1].kind)
+    unanswered = Fault(
+        "may_be_live", msg("It may be live: a request to publish it has had no answer.")
+    )
+    faults = [(d, d.fault or unanswered) for d in deliveries if d.fault or d.may_be_live]
+    lines = [
+        msg(
+            "Article {article} at {destination}: {problem}",
+            article=delivery.article_id,
+            destination=delivery.destination,
+            problem=fault.message,
+        )
+        for delivery, fault in faults
+    ]
+    if faults:
+        raise PublisherError(join("\n", lines), kind=faults[0][1].kind)
 
 
 def full_article_to_json(services: Services, article: Article) -> dict[str, object]:
@@ -202,10 +237,12 @@ def print_conflicts(invocation: Invocation, services: Services, article: Article
     for delivery in services.store.deliveries.of_article(article.id):
         if delivery.conflict and delivery.conflict.content:
             ours = services.store.articles.revision(article.id, article.revision).content
-            texts = (
-                format_article_file(each).splitlines() for each in (ours, delivery.conflict.content)
+            diff = unified_diff(
+                format_article_file(ours).splitlines(),
+                format_article_file(delivery.conflict.content).splitlines(),
+                invocation.translate(msg("ours (revision {number})", number=article.revision)),
+                invocation.translate(msg("theirs (at {name})", name=delivery.destination)),
+                n=1,
+                lineterm="",
             )
-            names = f"ours (revision {article.revision})", f"theirs (at {delivery.destination})"
-            invocation.say(
-                "\n".join(["", *unified_diff(next(texts), next(texts), *names, n=1, lineterm="")])
-            )
+            invocation.say("", *diff)

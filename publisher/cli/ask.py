@@ -5,7 +5,6 @@ import signal
 import sys
 from collections.abc import Iterator
 from functools import partial
-from textwrap import indent
 
 import click
 
@@ -20,12 +19,13 @@ from publisher.assistant.answering import (
 from publisher.assistant.proposals import decide_proposal, describe_proposal
 from publisher.cli.article_views import article_to_json, format_article, raise_for_deliveries
 from publisher.cli.home import get_editor_name, open_home, read_home
-from publisher.cli.invocation import ID, Invocation, pass_invocation
+from publisher.cli.invocation import ID, Invocation, confirm, pass_invocation
 from publisher.cli.run_views import print_next_step, raise_for_runs
-from publisher.cli.runs import event_to_json, format_event
+from publisher.cli.runs import event_to_json, print_event
 from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.exchanges import Exchange, RejectProposal
+from publisher.i18n import msg
 from publisher.llm.contract import Usage
 
 
@@ -46,7 +46,7 @@ def ask(
     asker = Asker("command", get_editor_name())
     if confirmed:
         if words or new:
-            raise UsageError("--confirm goes with neither a question nor --new.")
+            raise UsageError(msg("--confirm goes with neither a question nor --new."))
         services = open_home(invocation)
         exchange = services.store.conversations.get(asker.key, confirmed)
         _confirm_proposal(invocation, services, asker, exchange)
@@ -75,7 +75,7 @@ def _converse(invocation: Invocation, services: Services, asker: Asker, reasonin
             except PublisherError as error:
                 if not _is_interactive(invocation):
                     raise
-                invocation.tell(f"Error: {error}")
+                invocation.tell(msg("Error: {message}", message=error))
             answers.append(invocation.result)
     finally:
         invocation.result = {"answers": answers}
@@ -86,7 +86,7 @@ def _read_questions(invocation: Invocation) -> Iterator[str]:
     if not _is_interactive(invocation):
         yield from io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace")
         return
-    invocation.tell("Ask about your articles, readers and runs. Ctrl-D leaves.")
+    invocation.tell(msg("Ask about your articles, readers and runs. Ctrl-D leaves."))
     try:
         while True:
             yield click.prompt("\n>", prompt_suffix=" ")
@@ -99,12 +99,12 @@ def _is_interactive(invocation: Invocation) -> bool:
 
 
 def _answer_and_print(
-    invocation: Invocation, services: Services, asker: Asker, taken: Exchange, reasoning: bool
+    invocation: Invocation, services: Services, asker: Asker, question: Exchange, reasoning: bool
 ) -> None:
     """Have the assistant answer a stored question, print that, and offer any action it proposes."""
-    exchange = answer_question(services, asker, taken)
-    happenings, proposal = read_reasoning(services, exchange), exchange.proposal
-    usage = sum((each.usage for each in happenings), Usage())
+    exchange = answer_question(services, asker, question)
+    events, proposal = read_reasoning(services, exchange), exchange.proposal
+    usage = sum((each.usage for each in events), Usage())
     invocation.result = {
         "id": str(exchange.id),
         "question": exchange.question,
@@ -112,21 +112,23 @@ def _answer_and_print(
         "proposal": proposal and {"action": proposal.action, "text": describe_proposal(proposal)},
         "tokens": usage.tokens,
         "cost": usage.cost,
-        "events": list(map(event_to_json, happenings)),
+        "events": list(map(event_to_json, events)),
     }
-    for each in happenings if reasoning else ():
+    for each in events if reasoning else ():
         if each.entry.kind != "prompt":
-            invocation.say(indent(format_event(each, full=True), "    "))
+            print_event(invocation, each, full=True)
     if exchange.fault:
         error = UsageError if exchange.fault.kind == "settings" else PublisherError
         raise error(exchange.fault.message, kind=exchange.fault.kind)
     invocation.say(exchange.answer or "")
     if proposal is None:
         return
-    invocation.say(f"\nProposed: {describe_proposal(proposal)}")
+    invocation.say("", msg("Proposed: {action}", action=describe_proposal(proposal)))
     if not _is_interactive(invocation):
-        invocation.say(f"Nothing is done yet. `publisher ask --confirm {exchange.id}` does it.")
-    elif click.confirm("Do it?"):
+        invocation.say(
+            msg("Nothing is done yet. `publisher ask --confirm {id}` does it.", id=exchange.id)
+        )
+    elif confirm(msg("Do it?"), err=False):
         _confirm_proposal(invocation, services, asker, exchange)
     else:
         decide_proposal(services, exchange, asker.name, yes=False)
@@ -146,12 +148,12 @@ def _confirm_proposal(
             print_next_step(invocation, services, ended)
             raise_for_runs([ended])
         elif isinstance(proposal, RejectProposal):
-            its = partial(store.deliveries.of_article, proposal.article)
-            wait_for_work(invocation, services, deliveries=its)
+            deliveries = partial(store.deliveries.of_article, proposal.article)
+            wait_for_work(invocation, services, deliveries=deliveries)
             article = store.articles.get(proposal.article)
             invocation.result = article_to_json(services, article)
             invocation.say(format_article(services, article))
-            raise_for_deliveries(its())
+            raise_for_deliveries(deliveries())
     finally:
-        for number, handler in handlers.items():  # Following took them, and the talk may go on.
+        for number, handler in handlers.items():  # Waiting replaced them; more questions may come.
             signal.signal(number, handler)

@@ -88,6 +88,6 @@ def check(
     )
     report = run_code_checks(subject, _load_plugin_checks(invocation))
     invocation.result = {"flags": list(map(flag_to_json, report.flags)), "skipped": report.skipped}
-    invocation.say("\n".join(format_report_lines(report)))
+    invocation.say(*format_report_lines(report))
     if report.flags:
         raise click.exceptions.Exit(1)

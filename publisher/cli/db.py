@@ -11,6 +11,7 @@ from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.config.home import Home
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.time import system_clock
+from publisher.i18n import join, msg
 from publisher.storage.after_restore import CaughtUp, ReplacedRecords, catch_up
 from publisher.storage.backups import back_up, backups_in, new_name
 from publisher.storage.copy_to_postgres import move
@@ -23,7 +24,7 @@ from publisher.storage.upgrading import SCHEMA
 
 P = TypeVar("P", bound=Path | URL)
 
-_BY_PG_RESTORE = (
+_USE_PG_RESTORE = msg(
     "This home is on PostgreSQL. Stop the daemon and the workers, restore the dump into an empty "
     "database with `pg_restore --single-transaction --no-owner --dbname NAME FILE`, point "
     "DATABASE_URL at it, and run `publisher db restore --in-place --replaced OLD_URL` before "
@@ -47,9 +48,12 @@ def upgrade(invocation: Invocation, no_backup: bool) -> None:
         done = open_database(place, home.data, system_clock, backup=not no_backup).upgrade
     backup = done and done.backup
     invocation.result = {"format": SCHEMA, "upgraded": bool(done), "backup": backup and str(backup)}
-    invocation.say(f"{'Upgraded to' if done else 'The database is up to date:'} format {SCHEMA}.")
+    if done:
+        invocation.say(msg("Upgraded to format {format}.", format=SCHEMA))
+    else:
+        invocation.say(msg("The database is up to date: format {format}.", format=SCHEMA))
     if backup:
-        invocation.say(f"It was first backed up to {backup}.")
+        invocation.say(msg("It was first backed up to {path}.", path=backup))
 
 
 @db.command()
@@ -63,7 +67,7 @@ def backup(invocation: Invocation, file: Path | None) -> None:
         target = new_name(target, "manual", system_clock(), place)
     size = back_up(_require_exists(place), target).stat().st_size
     invocation.result = {"file": str(target), "bytes": size}
-    invocation.say(f"Backed up to {target} ({size / 1e6:,.1f} MB).")
+    invocation.say(msg("Backed up to {path} ({size:,.1f} MB).", path=target, size=size / 1e6))
 
 
 @db.command()
@@ -87,9 +91,14 @@ def restore(
     """Go back to the backup in FILE, and hold whatever may have been sent since."""
     home, place = _locate_database(invocation)
     if in_place == bool(file):
-        raise UsageError(f"Give either a backup or --in-place. {backups_in(home.data)} has ours.")
+        raise UsageError(
+            msg(
+                "Give either a backup or --in-place. {folder} has ours.",
+                folder=backups_in(home.data),
+            )
+        )
     if replaced and not in_place:
-        raise UsageError("--replaced goes with --in-place.")
+        raise UsageError(msg("--replaced goes with --in-place."))
     if file is None:
         known = _read_replaced_database(replaced, place) if replaced else ReplacedRecords()
         with opening(home.data):
@@ -97,11 +106,12 @@ def restore(
             database = open_database(place, home.data, system_clock)
             caught_up, kept = catch_up(database, known, system_clock()), None
     elif isinstance(place, URL):
-        raise Refused(_BY_PG_RESTORE)
+        raise Refused(_USE_PG_RESTORE)
     else:
         restored = restore_file(file, place, system_clock())
         caught_up, kept = restored.caught_up, restored.kept
-        invocation.say(f"Restored {file}." + (f" What it replaced is in {kept}." if kept else ""))
+        where = msg("What it replaced is in {path}.", path=kept) if kept else ""
+        invocation.say(join(" ", [msg("Restored {file}.", file=file), where]))
     invocation.result = {"kept": kept and str(kept)} | vars(caught_up)
     _print_restore_summary(invocation, caught_up)
 
@@ -115,15 +125,22 @@ def copy(invocation: Invocation, url: str | None) -> None:
     start_logging(home)
     own = home.variables.get("DATABASE_URL")
     if not (typed := url or own):
-        raise UsageError("Give the address of a PostgreSQL database, or set DATABASE_URL.")
+        raise UsageError(msg("Give the address of a PostgreSQL database, or set DATABASE_URL."))
     target = address_from(typed)
     is_set = own and address_from(own) == target
     counts = move(_require_exists(home.data / DATABASE_FILE), target, system_clock)
     invocation.result = {"rows": counts}
     rows = sum(counts.values())
-    invocation.say(f"Copied {rows:,} rows of {len(counts)} tables to {name_of(target)}.")
+    invocation.say(
+        msg(
+            "Copied {rows:,} rows of {tables} tables to {database}.",
+            rows=rows,
+            tables=len(counts),
+            database=name_of(target),
+        )
+    )
     if not is_set:
-        invocation.say("Now set DATABASE_URL to that address in .env.")
+        invocation.say(msg("Now set DATABASE_URL to that address in .env."))
 
 
 def _locate_database(invocation: Invocation) -> tuple[Home, Path | URL]:
@@ -136,7 +153,7 @@ def _locate_database(invocation: Invocation) -> tuple[Home, Path | URL]:
 def _require_exists(place: P) -> P:
     """Return the database's path or URL. Raise UsageError if it is a file that does not exist."""
     if isinstance(place, Path) and not place.exists():
-        raise UsageError(f"There is no database at {place}. Is --home right?")
+        raise UsageError(msg("There is no database at {path}. Is --home right?", path=place))
     return place
 
 
@@ -144,29 +161,47 @@ def _read_replaced_database(typed: str, current: Path | URL) -> ReplacedRecords:
     """Read the records to carry over from the database that `--replaced` names."""
     place = address_from(typed) if "://" in typed else Path(typed).expanduser().absolute()
     if place == current:
-        raise UsageError("--replaced names the restored database. Name the one in use before it.")
+        raise UsageError(
+            msg("--replaced names the restored database. Name the one in use before it.")
+        )
     known = read_replaced(place)
     if known.accounts is None:
         name = name_of(place) if isinstance(place, URL) else place
-        raise Refused(f"Cannot read {name}. Nothing was changed. If it is lost, omit --replaced.")
+        raise Refused(
+            msg(
+                "Cannot read {name}. Nothing was changed. If it is lost, omit --replaced.",
+                name=name,
+            )
+        )
     return known
 
 
 def _print_restore_summary(invocation: Invocation, caught_up: CaughtUp) -> None:
     """Print what a restore cancelled, held and lost, and what the editor must now do."""
     invocation.say(
-        "So that nothing is posted twice:\n"
-        f"  {caught_up.runs_cancelled} unfinished run(s) were cancelled, and missed runs skipped.\n"
-        f"  {caught_up.deliveries_held} deliveries are held. Look for each at its destination, "
-        "then settle it on the desk or with `publisher drafts resolve`.\n"
-        "  New articles on stories from before now will be flagged."
+        msg(
+            "So that nothing is posted twice:\n"
+            "  {runs} unfinished run(s) were cancelled, and missed runs skipped.\n"
+            "  {deliveries} deliveries are held. Look for each at its destination, "
+            "then settle it on the desk or with `publisher drafts resolve`.\n"
+            "  New articles on stories from before now will be flagged.",
+            runs=caught_up.runs_cancelled,
+            deliveries=caught_up.deliveries_held,
+        )
     )
     if caught_up.articles_lost:
-        invocation.say(f"Of {caught_up.articles_lost} later article(s), only the titles remain.")
+        invocation.say(
+            msg(
+                "Of {count} later article(s), only the titles remain.",
+                count=caught_up.articles_lost,
+            )
+        )
     if caught_up.editors_carried_over:
-        invocation.say("Editors and passwords were carried over. Everyone is logged out.")
+        invocation.say(msg("Editors and passwords were carried over. Everyone is logged out."))
     else:
         invocation.say(
-            "Editors and passwords are as in the backup, so repeat any later removal or reset: "
-            "see `publisher editors list`."
+            msg(
+                "Editors and passwords are as in the backup, so repeat any later removal or "
+                "reset: see `publisher editors list`."
+            )
         )

@@ -34,6 +34,7 @@ from publisher.domain.runs import Run
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.domain.time import system_clock
+from publisher.i18n import msg, translate
 from publisher.jobs.logs import log_to_console
 from publisher.readership.tables.table import read_table
 from publisher.sources.passages import passages_of
@@ -46,9 +47,8 @@ sources:
   - {{url: feeds/zh.xml, read_pages: false}}
   - {{url: feeds/en.xml, read_pages: false}}
 """
-EDITOR = "demo"
+_EDITOR = "demo"
 _SOURCE_URL_SUFFIX = {"en": "/port-merrow", "zh": "/yuanting-funding"}
-_NOTE = {"en": ("tone", "Plain words, no exclamation marks"), "zh": ("语气", "平实，不用感叹号")}
 
 
 @click.command()
@@ -62,8 +62,9 @@ def demo(invocation: Invocation, language: Language | None) -> None:
     model_from_variables(
         variables, Path(".env")
     )  # A mistake is reported against the file that holds it.
-    _prepare_demo_folder(invocation, path)
     language = language or terminal_language()
+    invocation.choose_language(language)
+    _prepare_demo_folder(invocation, path)
     _write_demo_home(path, language)
     model_only = {name: value for name, value in variables.items() if name.startswith("LLM_")}
     services = open_services(Home.load(path, model_only))
@@ -79,7 +80,7 @@ def _print_first_article(invocation: Invocation, services: Services, run: Run) -
     for article in [each for each in services.store.articles.of_run(run.id) if each.revision][:1]:
         revision = services.store.articles.revision(article.id, article.revision)
         invocation.say(
-            f"\n== 1. What the run wrote ==\n{format_article_file(revision.content).rstrip()}"
+            "", msg("== 1. What the run wrote =="), format_article_file(revision.content).rstrip()
         )
 
 
@@ -89,8 +90,10 @@ def _demonstrate_checks(invocation: Invocation, services: Services, language: La
     checks = [each.id for each in store.runs.errands_on(planted)]
     wait_for_work(invocation, services, checks, partial(store.deliveries.of_article, planted))
     revision = store.articles.revision(planted, 1)
-    invocation.say("\n== 2. A sample article with three planted errors, put through the checks ==")
-    invocation.say("\n".join([revision.content.title, *format_report_lines(revision.report)]))
+    invocation.say(
+        "\n" + msg("== 2. A sample article with three planted errors, put through the checks ==")
+    )
+    invocation.say(revision.content.title, *format_report_lines(revision.report))
     invocation.result["planted"] = {
         "id": str(planted),
         "flags": [flag_to_json(flag) for flag in revision.report.flags],
@@ -102,7 +105,13 @@ def _demonstrate_memory(invocation: Invocation, services: Services, language: La
     """Import sample read counts, and print what the topic agent will be told of them."""
     count = _add_sample_readership(services, language)
     told = preview_memory(services, services.home.workflow()).told["topic"]
-    invocation.say(f"\n== 3. With {count} sample reads imported, tomorrow's topic agent is told ==")
+    invocation.say(
+        "\n"
+        + msg(
+            "== 3. With {count} sample reads imported, tomorrow's topic agent is told ==",
+            count=count,
+        )
+    )
     invocation.say(told)
     invocation.result["digest"] = told
 
@@ -113,38 +122,48 @@ def _print_next_steps(
     """Create the demo's desk login, and print it with the commands to try next."""
     program, password = program_as_invoked(), generate_password()
     at_home = f"{program} --home {shlex.quote(str(path))}"
-    login = {"name": add_editor(services.store, EDITOR, password), "password": password}
+    login = {"name": add_editor(services.store, _EDITOR, password), "password": password}
     invocation.result["desk"] = login | {"command": f"{at_home} serve"}
-    steps = {"See the planted errors beside their sources": f"{at_home} drafts show {planted}"}
+    steps = {
+        msg("See the planted errors beside their sources:"): f"{at_home} drafts show {planted}"
+    }
     for article in [each for each in services.store.articles.of_run(run.id) if each.revision][:1]:
-        steps["Approve a draft, which changes only its file"] = (
+        steps[msg("Approve a draft, which changes only its file:")] = (
             f"{at_home} drafts approve {article.id}"
         )
-    steps["See what each step did"] = f"{at_home} runs show {run.id}"
-    steps["Set up your own feeds and destinations"] = f"{program} init --home ~/newsroom"
+    steps[msg("See what each step did:")] = f"{at_home} runs show {run.id}"
+    steps[msg("Set up your own feeds and destinations:")] = f"{program} init --home ~/newsroom"
     invocation.say(
-        "\nEverything above is fictional. Open the review desk on it:\n"
-        f"    {at_home} serve\n"
-        f"  Then go to http://127.0.0.1:8080 and log in.\n"
-        f"    Name:     {EDITOR}\n    Password: {password}\n\nOr stay in the terminal:"
+        "",
+        msg("Everything above is fictional. Open the review desk on it:"),
+        f"    {at_home} serve",
+        "  " + msg("Then go to http://127.0.0.1:8080 and log in."),
+        "    " + msg("Name:     {name}", name=_EDITOR),
+        "    " + msg("Password: {password}", password=password),
+        "",
+        msg("Or stay in the terminal:"),
     )
     for purpose, command in steps.items():  # No trailing comments: zsh takes them for arguments.
-        invocation.say(f"  {purpose}:\n    {command}")
+        invocation.say("  " + purpose, f"    {command}")
     if services.home.model is None:
-        invocation.say("Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL, and the demo writes articles.")
+        invocation.say(
+            msg("Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL, and the demo writes articles.")
+        )
 
 
 def _prepare_demo_folder(invocation: Invocation, path: Path) -> None:
     """Mark the folder as a demo's, moving any earlier demo aside. Refuse a folder in other use."""
     if path.exists() and not (path / _MARKER).exists() and (path.is_file() or any(path.iterdir())):
-        raise UsageError(f"{path} is in use, and is not a demo. Name an empty folder with --home.")
+        raise UsageError(
+            msg("{path} is in use, and is not a demo. Name an empty folder with --home.", path=path)
+        )
     write_new(path / _MARKER, "Each `publisher demo` moves what it finds here into earlier/.\n")
     if used := [each for each in path.iterdir() if each.name not in (_MARKER, _EARLIER)]:
         (path / _EARLIER).mkdir(exist_ok=True)
         aside = tempfile.mkdtemp(prefix=f"{system_clock():%Y-%m-%d-}", dir=path / _EARLIER)
         for each in used:
             shutil.move(each, aside)
-        invocation.tell(f"The last demo was moved to {aside}.")
+        invocation.tell(msg("The last demo was moved to {path}.", path=aside))
 
 
 def _render_sample_feed(language: Language) -> str:
@@ -177,9 +196,9 @@ def _add_planted_article(services: Services, language: Language) -> int:
     content = parse_article_file(
         render_scaffold(f"demo-planted-{language}.md"), "The sample", Content("", "")
     )
-    digest = {"en": "Three things in it are wrong.", "zh": "文中有三处是错的。"}[language]
+    digest = translate(msg("Three things in it are wrong."), language)
     content = Content(content.title, content.markdown, digest)
-    article = store.articles.get(drafts.add(services, None, content, EDITOR).article_id)
+    article = store.articles.get(drafts.add(services, None, content, _EDITOR).article_id)
     items = store.items.of_sources(workflow.name, [each.key for each in workflow.settings.sources])
     item = next(each for each in items if (each.url or "").endswith(_SOURCE_URL_SUFFIX[language]))
     passages = passages_of(store.items.text_of(item.id))
@@ -194,7 +213,7 @@ def _add_planted_article(services: Services, language: Language) -> int:
     )
     store.review.save_report(article.id, article.revision, report_builder.report(content, Report()))
     if services.home.model:
-        drafts.check_again(services, article.id, EDITOR)
+        drafts.check_again(services, article.id, _EDITOR)
     return article.id
 
 
@@ -208,5 +227,9 @@ def _add_sample_readership(services: Services, language: Language) -> int:
     write_new(path, render_scaffold("demo-reads.csv", language=language, days_ago=days_ago))
     table = read_table(path)
     import_table(services, None, table)
-    remember(services, services.home.resolve_workflow_name(None), *_NOTE[language])
+    note = [
+        translate(each, language)
+        for each in (msg("tone"), msg("Plain words, no exclamation marks"))
+    ]
+    remember(services, services.home.resolve_workflow_name(None), *note)
     return len(table.rows)

@@ -2,13 +2,15 @@
 
 import click
 
-from publisher.actions.doctor import run_diagnostics
+from publisher.actions.doctor import Diagnosis, run_diagnostics
 from publisher.assistant.privacy import PrivacyMask
 from publisher.assistant.proposals import Proposer
 from publisher.assistant.tools import Lookups, build_assistant_tools
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.domain.errors import PublisherError
+from publisher.i18n import join, msg
 
 
 @click.command()
@@ -20,24 +22,39 @@ def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
     services = open_home(invocation, quietly=True)
     mask = PrivacyMask.of(services)
     tools = build_assistant_tools(Lookups(services), Proposer(services, mask), mask)
-    examined = run_diagnostics(services, workflow, notify=notify, assistant_tools=tools)
+    diagnoses = run_diagnostics(services, workflow, notify=notify, assistant_tools=tools)
     invocation.result = {
         "checks": [
             {"kind": each.kind, "name": each.name} | vars(finding)
-            for each in examined
+            for each in diagnoses
             for finding in each.findings
         ]
     }
-    for each in examined:
-        invocation.say(f"{each.kind} {each.name}")
+    for each in diagnoses:
+        invocation.say(_format_subject(each))
         for finding in each.findings:
-            invocation.say(f"  {finding.status:<8} {finding.message}")
-    failed = [each for each in examined if each.failed]
+            status = invocation.translate(format_label(finding.status))
+            invocation.say(f"  {status:<8} " + finding.message)
+    failed = [each for each in diagnoses if each.failed]
     # A workflow fails when none of its sources can be read.
     if fatal := [each for each in failed if each.kind != "source"]:
-        names = ", ".join(f"{each.kind} {each.name}" for each in fatal)
-        raise PublisherError(f"These need fixing: {names}.", kind="doctor")
-    if idle := ", ".join(each.name for each in examined if each.kind == "workflow"):
-        invocation.say(f"\nAdd sources to {idle}, resume any paused ones, or run with --source.")
-        return
-    invocation.say(f"\nReady to run{f', without {len(failed)} broken source(s)' * bool(failed)}.")
+        names = join(", ", map(_format_subject, fatal))
+        raise PublisherError(msg("These need fixing: {names}.", names=names), kind="doctor")
+    if idle := join(", ", (each.name for each in diagnoses if each.kind == "workflow")):
+        invocation.say(
+            "\n"
+            + msg(
+                "Add sources to {names}, resume any paused ones, or run with --source.", names=idle
+            )
+        )
+    elif failed:
+        invocation.say(
+            "", msg("Ready to run, without {count} broken source(s).", count=len(failed))
+        )
+    else:
+        invocation.say("", msg("Ready to run."))
+
+
+def _format_subject(diagnosis: Diagnosis) -> str:
+    """Name what was tested, as in "source weibo"."""
+    return format_label(diagnosis.kind) + " " + diagnosis.name

@@ -18,15 +18,16 @@ from publisher.app import Services
 from publisher.cli.article_views import (
     article_to_json,
     format_article,
+    format_delivery_status,
     format_resolve_hint,
     full_article_to_json,
     print_conflicts,
-    status_override,
 )
 from publisher.cli.flag_views import format_report_lines
 from publisher.cli.formats import format_local_time, parse_time_option
 from publisher.cli.home import get_editor_name, open_home
 from publisher.cli.invocation import ID, Invocation, id_argument, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.run_views import print_wait_reason, raise_for_runs
 from publisher.cli.waiting import (
@@ -42,6 +43,7 @@ from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
+from publisher.i18n import join, msg
 from publisher.pipeline.learn import queue_learning
 
 _destination_option = click.option("--destination", metavar="NAME", help="If there are several.")
@@ -66,21 +68,23 @@ def list_(invocation: Invocation, status: str | None, limit: int, workflow: str 
     )
     invocation.result = {"articles": [article_to_json(services, each) for each in articles]}
     if not articles:
-        invocation.say("No articles. `publisher run` makes some.")
+        invocation.say(msg("No articles. `publisher run` makes some."))
         return
     rows = [_make_article_row(services, each) for each in articles]
-    invocation.table(("ID", "Made", "Status", "Deliveries", "Title"), rows)
+    invocation.table(("ID", msg("Made"), msg("Status"), msg("Deliveries"), msg("Title")), rows)
     print_readership_reminders(invocation, services, name)
 
 
 def _make_article_row(services: Services, article: Article) -> tuple[object, ...]:
     """Return the article's row for the `drafts list` table."""
     deliveries = services.store.deliveries.of_article(article.id)
-    where = ", ".join(
-        f"{each.destination}: {status_override(each) or each.status}" for each in deliveries
+    return (
+        article.id,
+        format_local_time(services, article.created_at),
+        format_label(display_status(article.status, deliveries)),
+        join(", ", map(format_delivery_status, deliveries)),
+        article.title,
     )
-    made = format_local_time(services, article.created_at)
-    return article.id, made, display_status(article.status, deliveries), where, article.title
 
 
 @drafts.command()
@@ -100,21 +104,30 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
     invocation.say(format_article(services, article))
     print_conflicts(invocation, services, article)
     if article.topic and article.topic.angle:
-        invocation.say(
-            f"    Angle: {article.topic.angle}\n    Picked because: {article.topic.reason}"
-        )
+        invocation.say("    " + msg("Angle: {angle}", angle=article.topic.angle))
+        invocation.say("    " + msg("Picked because: {reason}", reason=article.topic.reason))
     if article.topic and article.topic.forecast:
-        invocation.say(f"    Readers: {article.topic.forecast}")
+        invocation.say("    " + msg("Readers: {forecast}", forecast=article.topic.forecast))
     if article.revision:
         revision = services.store.articles.revision(article.id, article.revision)
-        invocation.say(f"    Revision {revision.number}, by {revision.author}\n")
-        invocation.say("\n".join(format_report_lines(revision.report)))
+        author = _format_author(revision.author)
+        byline = msg("Revision {number}, by {author}", number=revision.number, author=author)
+        invocation.say("    " + byline, "", *format_report_lines(revision.report))
         invocation.say(f"\n{format_article_file(revision.content).rstrip()}\n")
         if revision.notice:
-            invocation.say(f"{revision.notice}\n")
+            invocation.say(revision.notice, "")
     for number, source in enumerate(services.store.articles.sources(article.id), 1):
-        origin = f"{source.site}, {source.day(services.zone) or 'date unknown'}"
-        invocation.say(f"[S{number}] {source.title} · {origin}  {source.url or ''}".rstrip())
+        day = source.day(services.zone) or msg("date unknown")
+        line = f"[S{number}] {source.title} · {source.site}, " + str(day)
+        invocation.say(join("  ", [line, source.url or ""]))
+
+
+def _format_author(author: str) -> str:
+    """Return a revision's author as a message if it is one of our agents, or else as it is."""
+    editor = author.removeprefix("writer agent, for ")
+    if editor != author:
+        return msg("writer agent, for {editor}", editor=editor)
+    return format_label(author)
 
 
 @drafts.command()
@@ -127,10 +140,13 @@ def add(invocation: Invocation, file: Path, workflow: str | None) -> None:
     services = open_home(invocation, create=True)
     added = actions.add(services, workflow, content, get_editor_name(), file.parent.resolve())
     for problem in added.image_problems:
-        invocation.tell(f"Warning: {problem}")
-    for twin in added.same_body_as:
+        invocation.tell(msg("Warning: {problem}", problem=problem))
+    for duplicate in added.same_body_as:
         invocation.tell(
-            f"Warning: article {twin} already has the same text; this may be a duplicate."
+            msg(
+                "Warning: article {article} already has the same text; this may be a duplicate.",
+                article=duplicate,
+            )
         )
     deliver_and_print(invocation, services, [added.article_id], with_flags=True)
 
@@ -148,7 +164,7 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
     current = services.store.articles.revision(article.id, article.revision).content
     text = read_text(file) if file else _edit_in_text_editor(format_article_file(current))
     try:
-        content = parse_article_file(text, str(file or "The edited text"), current)
+        content = parse_article_file(text, str(file or msg("The edited text")), current)
         edited = actions.edit(
             services,
             article,
@@ -161,16 +177,20 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
             raise
         kept = services.home.data / f"unsaved-{article.id}-{services.clock():%Y%m%d%H%M%S}.md"
         kept.write_text(text, encoding="utf-8")
-        raise type(error)(f"{error} Your text is kept in {kept}.", kind=error.kind) from None
+        message = str(error) + " " + msg("Your text is kept in {path}.", path=kept)
+        raise type(error)(message, kind=error.kind) from None
     if ignored := list_ignored_keys(text):
         invocation.tell(
-            f"Warning: ignored in the front matter: {', '.join(ignored)}. "
-            "It sets title, digest, tags, category, slug and cover."
+            msg(
+                "Warning: ignored in the front matter: {keys}. "
+                "It sets title, digest, tags, category, slug and cover.",
+                keys=join(", ", ignored),
+            )
         )
     if not edited.changed:
-        invocation.tell("Nothing changed.")
+        invocation.tell(msg("Nothing changed."))
     for problem in edited.image_problems:
-        invocation.tell(f"Warning: {problem}")
+        invocation.tell(msg("Warning: {problem}", problem=problem))
     if edited.checking:
         wait_for_work(invocation, services, [edited.checking.id])
     deliver_and_print(invocation, services, [article.id], with_flags=True)
@@ -213,7 +233,7 @@ def _wait_for_follow_up_run(
 def _edit_in_text_editor(text: str) -> str:
     """Open the text in the user's text editor, and return it as edited."""
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
-        raise UsageError("There is no terminal to edit in. Pass --file, or set EDITOR.")
+        raise UsageError(msg("There is no terminal to edit in. Pass --file, or set EDITOR."))
     edited = click.edit(text, extension=".md", require_save=False)
     return text if edited is None else edited
 
@@ -268,7 +288,7 @@ def _learn_lessons(invocation: Invocation, services: Services, article_id: int) 
             wait_for_work(invocation, services, [run.id])
     for lesson in services.store.lessons.active(name):
         if lesson.text not in before:
-            invocation.tell(f"Learnt {lesson.key}: {lesson.text}")
+            invocation.tell(msg("Learnt {key}: {text}", key=lesson.key, text=lesson.text))
 
 
 @drafts.command()
@@ -301,8 +321,14 @@ def resolve(
     answers = [each for each in Settlement if flags[each] or (url and each is Settlement.LIVE)]
     delivery = deliveries.find_unresolved_delivery(services, article_id, destination)
     if len(answers) != 1:
-        ways = format_resolve_hint(services.store.articles.get(article_id), delivery)
-        raise UsageError(f"Say how to settle it at {delivery.destination}: {ways}")
+        hint = format_resolve_hint(services.store.articles.get(article_id), delivery)
+        raise UsageError(
+            msg(
+                "Say how to settle it at {destination}: {hint}",
+                destination=delivery.destination,
+                hint=hint,
+            )
+        )
     deliver_and_print(
         invocation,
         services,

@@ -1,10 +1,13 @@
 """Formats an article's flags as JSON and as lines of text."""
 
+from publisher.cli.labels import format_label
 from publisher.domain.flags import Flag, Report
 from publisher.domain.text import one_line
+from publisher.i18n import msg, plural
 
 
 def flag_to_json(flag: Flag) -> dict[str, object]:
+    """Return a flag as JSON: the sentence, what is doubted in it, and the source's passage."""
     return {
         "sentence": flag.sentence,
         "kind": flag.kind,
@@ -16,11 +19,12 @@ def flag_to_json(flag: Flag) -> dict[str, object]:
     }
 
 
-def _format_reason(flag: Flag) -> str:
-    """Return the flag's reason on one line, with who accepted it if anyone did."""
-    return one_line(
-        flag.reason + (f" (Accepted by {flag.accepted_by}.)" if flag.accepted_by else "")
-    )
+def _format_flag(flag: Flag) -> str:
+    """Format a flag's kind and reason as one line, with who accepted it if anyone did."""
+    line = msg("{kind}: {reason}", kind=format_label(flag.kind), reason=one_line(flag.reason))
+    if flag.accepted_by:
+        return msg("{flag} (Accepted by {editor}.)", flag=line, editor=flag.accepted_by)
+    return line
 
 
 def format_report_lines(report: Report) -> list[str]:
@@ -29,10 +33,12 @@ def format_report_lines(report: Report) -> list[str]:
     for flag in report.flags:
         by_sentence.setdefault(flag.sentence, []).append(flag)
     count = len(report.flags)
-    lines = [f"{count} flag{'s' * (count > 1)}:" if count else "No flags."]
+    lines: list[str] = [
+        plural("{count} flag:", "{count} flags:", count) if count else msg("No flags.")
+    ]
     for number, (sentence, flags) in enumerate(by_sentence.items(), 1):
         passages = {flag.citation: flag.passage for flag in flags if flag.passage}
-        lines += ["", f"{number}. {one_line(sentence) or 'The whole article'}"]
-        lines += [f"   {flag.kind}: {_format_reason(flag)}" for flag in flags]
+        lines += ["", f"{number}. " + (one_line(sentence) or msg("The whole article"))]
+        lines += ["   " + _format_flag(flag) for flag in flags]
         lines += [f"   [{citation}] {one_line(text)}" for citation, text in passages.items()]
     return [*lines, "", *report.skipped] if report.skipped else lines

@@ -1,4 +1,4 @@
-"""Times, costs and statuses as commands show them, and times as a person types them."""
+"""Times and costs as commands show them, and times as a person types them."""
 
 import re
 from datetime import date, datetime, time
@@ -8,6 +8,7 @@ from publisher.app import Services
 from publisher.domain.errors import UsageError
 from publisher.domain.runs import Spend
 from publisher.domain.text import fold
+from publisher.i18n import msg
 from publisher.sources.dates import read_date
 
 READERSHIP_FIGURES = ("reads", "shares", "likes", "comments", "follows", "finish_rate")
@@ -30,14 +31,19 @@ def format_local_time(services: Services, moment: datetime) -> str:
 
 def format_cost(cost: float | None) -> str:
     """Format a cost in dollars, or say that the price is unknown."""
-    return "price unknown" if cost is None else f"${cost:.4f}"
+    return msg("price unknown") if cost is None else f"${cost:.4f}"
 
 
 def format_spending(spend: Spend) -> str:
     """Format the number of model calls, their tokens and their cost as one line."""
     if not spend.calls:
-        return "no model calls"
-    return f"{spend.calls} model calls, {spend.tokens:,} tokens, {format_cost(spend.cost)}"
+        return msg("no model calls")
+    return msg(
+        "{calls} model calls, {tokens:,} tokens, {cost}",
+        calls=spend.calls,
+        tokens=spend.tokens,
+        cost=format_cost(spend.cost),
+    )
 
 
 def parse_time_option(
@@ -51,6 +57,10 @@ def parse_time_option(
     has_hour = re.search(r"\d(?::\d|\s*(?:[ap]\.?m|[点时]))|t\d", fold(typed))
     if moment is None or (needs_hour and not has_hour):
         raise UsageError(
-            f"{option}: {typed!r} is not a date with a time of day. Write it as 2027-03-01 08:00."
+            msg(
+                "{option}: {typed} is not a date with a time of day. Write it as 2027-03-01 08:00.",
+                option=option,
+                typed=repr(typed),
+            )
         )
     return moment

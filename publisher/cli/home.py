@@ -11,6 +11,7 @@ from publisher.cli.invocation import Invocation
 from publisher.config.extensions import Extensions
 from publisher.config.home import Home
 from publisher.domain.errors import UsageError
+from publisher.i18n import msg
 from publisher.jobs.logs import log_to_console, log_to_file
 from publisher.plugins.discovery import Plugins
 
@@ -41,8 +42,11 @@ def require_no_source_folder(path: Path) -> None:
     """Refuse a clone of this project, where a home's keys and data could be committed."""
     if (path.expanduser() / "publisher" / "cli" / "invocation.py").exists():
         raise UsageError(
-            f"{path.absolute()} holds publisher's own source, so it cannot be a home. "
-            "Change to another folder, or name one with --home."
+            msg(
+                "{path} holds publisher's own source, so it cannot be a home. "
+                "Change to another folder, or name one with --home.",
+                path=path.absolute(),
+            )
         )
 
 
@@ -75,10 +79,14 @@ def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = F
     if create and not (
         home.data.exists() or is_set_up(home.path) or "DATABASE_URL" in home.variables
     ):
-        invocation.tell(f"Starting a new home in {home.path}. For one that you have, use --home.")
+        invocation.tell(
+            msg("Starting a new home in {path}. For one that you have, use --home.", path=home.path)
+        )
     services = open_services(home, create=create)
     if not (quietly or services.store.database.url or services.home.data.exists()):
-        invocation.tell(f"Nothing has run in {services.home.path} yet. Is --home right?")
+        invocation.tell(
+            msg("Nothing has run in {path} yet. Is --home right?", path=services.home.path)
+        )
     return services
 
 

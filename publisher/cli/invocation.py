@@ -49,10 +49,10 @@ class Invocation:
         """Return a message in this command's language, with nothing that a terminal would obey."""
         return strip_controls(translate(text, self.language))
 
-    def say(self, text: str = "") -> None:
-        """Print a result to standard output, unless JSON was asked for."""
+    def say(self, *lines: str) -> None:
+        """Print lines of a result, or else a blank one, unless JSON was asked for."""
         if not self.as_json:
-            click.echo(self.translate(text))
+            click.echo("\n".join(map(self.translate, lines)))
 
     def tell(self, text: str) -> None:
         """Print progress or a warning to standard error."""

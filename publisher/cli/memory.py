@@ -7,10 +7,12 @@ from publisher.app import Services
 from publisher.cli.formats import format_cost, format_iso_time
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.config.templates import render_prompt
 from publisher.domain.journal import to_json
 from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import detect_language
+from publisher.i18n import join, msg
 from publisher.pipeline.recall import build_recall
 from publisher.runs.renamed_workflows import rename_question
 
@@ -28,7 +30,7 @@ def memory() -> None:
 def show(invocation: Invocation, workflow: str | None) -> None:
     """Show what the next run's agents will be told, the notes and lessons, and the latest runs."""
     services = open_home(invocation)
-    tomorrow = _set_memory_result(invocation, services, workflow)
+    preview = _set_memory_result(invocation, services, workflow)
     episodes = services.store.memories.episodes(
         services.home.resolve_workflow_name(workflow), _MAX_EPISODES
     )
@@ -37,51 +39,59 @@ def show(invocation: Invocation, workflow: str | None) -> None:
         | {name: getattr(each, name) for name in ("topics", "titles", "tokens", "cost")}
         for each in episodes
     ]
-    told = [f"== The {agent} agent is told ==\n{t}" for agent, t in tomorrow.told.items() if t]
+    sections = [
+        msg("== The {agent} agent is told ==", agent=format_label(agent)) + f"\n{text}"
+        for agent, text in preview.told.items()
+        if text
+    ]
     if question := rename_question(services, services.home.resolve_workflow_name(workflow)):
         invocation.tell(question)
-    invocation.say("\n\n".join(told) or "Memory is empty.")
-    entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
+    invocation.say(join("\n\n", sections) or msg("Memory is empty."))
+    entries: list[Note | Lesson] = [*preview.notes, *preview.lessons]
     if entries:
         invocation.say()
         invocation.table(
-            ("Key", "State", "From", "Text"), [_make_memory_row(tomorrow, e) for e in entries]
+            (msg("Key"), msg("State"), msg("From"), msg("Text")),
+            [_make_memory_row(preview, e) for e in entries],
         )
     if episodes:
         rows = [
-            (e.run_id, e.outcome, e.tokens, format_cost(e.cost), " | ".join(e.titles))
+            (e.run_id, format_label(e.outcome), e.tokens, format_cost(e.cost), " | ".join(e.titles))
             for e in episodes
         ]
         invocation.say()
-        invocation.table(("Run", "Outcome", "Tokens", "Cost", "Titles"), rows)
+        invocation.table(
+            (msg("Run"), msg("Outcome"), msg("Tokens"), msg("Cost"), msg("Titles")), rows
+        )
 
 
-def _make_memory_row(tomorrow: actions.MemoryPreview, entry: Note | Lesson) -> tuple[str, ...]:
+def _make_memory_row(preview: actions.MemoryPreview, entry: Note | Lesson) -> tuple[str, ...]:
     """Return a note's or lesson's row for the `memory show` table."""
-    state = "pinned, " * entry.pinned + ("told" if tomorrow.has_room_for(entry) else "no room")
+    room = msg("told") if preview.has_room_for(entry) else msg("no room")
+    state = join(", ", [msg("pinned") if entry.pinned else "", room])
     if isinstance(entry, Note):
-        return entry.key, state, "you", entry.value
-    return entry.key, state, f"{len(entry.articles)} article(s)", entry.text
+        return entry.key, state, msg("you"), entry.value
+    return entry.key, state, msg("{count} article(s)", count=len(entry.articles)), entry.text
 
 
 def _set_memory_result(
     invocation: Invocation, services: Services, workflow: str | None
 ) -> actions.MemoryPreview:
     """Set the command's JSON result to a preview of the workflow's memory, and return that."""
-    tomorrow = actions.preview_memory(services, services.home.workflow(workflow))
-    entries: list[Note | Lesson] = [*tomorrow.notes, *tomorrow.lessons]
+    preview = actions.preview_memory(services, services.home.workflow(workflow))
+    entries: list[Note | Lesson] = [*preview.notes, *preview.lessons]
     invocation.result = {
-        "digest": tomorrow.told["topic"],
-        "told": tomorrow.told,
-        "notes": {note.key: note.value for note in tomorrow.notes},
+        "digest": preview.told["topic"],
+        "told": preview.told,
+        "notes": {note.key: note.value for note in preview.notes},
         "lessons": [
             {"key": each.key, "text": each.text, "articles": list(map(str, each.articles))}
-            for each in tomorrow.lessons
+            for each in preview.lessons
         ],
         "pinned": [each.key for each in entries if each.pinned],
-        "no_room": [each.key for each in entries if not tomorrow.has_room_for(each)],
+        "no_room": [each.key for each in entries if not preview.has_room_for(each)],
     }
-    return tomorrow
+    return preview
 
 
 def _print_change(
@@ -92,7 +102,10 @@ def _print_change(
     invocation.say(done)
     if isinstance(left := invocation.result["no_room"], list) and left:
         invocation.tell(
-            f"The prompts have no room for: {', '.join(left)}. Pin what matters, or forget some."
+            msg(
+                "The prompts have no room for: {keys}. Pin what matters, or forget some.",
+                keys=join(", ", left),
+            )
         )
 
 
@@ -121,7 +134,7 @@ def set_(invocation: Invocation, key: str, text: str, workflow: str | None) -> N
     """Keep a standing note, such as: tone "No exclamation marks". Or reword lesson-3."""
     services = open_home(invocation, create=True)
     actions.remember(services, services.home.resolve_workflow_name(workflow), key, text)
-    _print_change(invocation, services, workflow, f"Noted under {key}.")
+    _print_change(invocation, services, workflow, msg("Noted under {key}.", key=key))
 
 
 @memory.command()
@@ -132,7 +145,7 @@ def pin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Put a note or lesson first. No model changes or drops a pinned lesson."""
     services = open_home(invocation)
     actions.pin(services, services.home.resolve_workflow_name(workflow), key, True)
-    _print_change(invocation, services, workflow, f"Pinned {key}.")
+    _print_change(invocation, services, workflow, msg("Pinned {key}.", key=key))
 
 
 @memory.command()
@@ -143,7 +156,7 @@ def unpin(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Let a pinned note or lesson take its turn with the others again."""
     services = open_home(invocation)
     actions.pin(services, services.home.resolve_workflow_name(workflow), key, False)
-    _print_change(invocation, services, workflow, f"Unpinned {key}.")
+    _print_change(invocation, services, workflow, msg("Unpinned {key}.", key=key))
 
 
 @memory.command()
@@ -154,4 +167,4 @@ def forget(invocation: Invocation, key: str, workflow: str | None) -> None:
     """Delete a note, or a lesson, which is then not learnt again."""
     services = open_home(invocation)
     actions.forget(services, services.home.resolve_workflow_name(workflow), key)
-    _print_change(invocation, services, workflow, f"Forgot {key}.")
+    _print_change(invocation, services, workflow, msg("Forgot {key}.", key=key))

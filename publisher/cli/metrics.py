@@ -1,6 +1,7 @@
 """`metrics`: importing, fetching and typing in read counts, and settling doubtful matches."""
 
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
 import click
@@ -32,6 +33,7 @@ from publisher.cli.report import report
 from publisher.cli.waiting import wait_for_work
 from publisher.domain.errors import PublisherError
 from publisher.domain.readings import Reading
+from publisher.i18n import join, msg
 from publisher.readership.tables.table import SkippedRow, read_table
 from publisher.storage.readership_queries import Unread
 
@@ -81,7 +83,7 @@ def import_(
     }
     _print_imported_rows(invocation, done)
     _warn_of_skipped(invocation, done.skipped)
-    _print_import_summary(invocation, done, "Would import" if dry_run else "Imported")
+    _print_import_summary(invocation, done, dry_run=dry_run)
     if not dry_run:
         _wait_for_sent_drafts(invocation, services)
         print_readership_reminders(invocation, services, workflow)
@@ -99,41 +101,71 @@ def _print_imported_rows(invocation: Invocation, done: TableImport) -> None:
         for each in done.rows[:_MAX_ROWS]
     ]
     if shown:
-        invocation.table(("Article", "Published", "Reads", "Title"), shown)
+        invocation.table((msg("Article"), msg("Published"), msg("Reads"), msg("Title")), shown)
     if more := len(done.rows) - len(shown):
-        invocation.say(f"and {more:,} more; --json lists them all.")
+        invocation.say(msg("and {count:,} more; --json lists them all.", count=more))
 
 
 def _warn_of_skipped(invocation: Invocation, skipped: Sequence[SkippedRow]) -> None:
     """Print the first skipped rows and cells to standard error, whole rows first."""
     whole_rows_first = sorted(skipped, key=lambda each: each.column is not None)
     for each in whole_rows_first[:_MAX_SKIPPED_ROWS]:
-        invocation.tell(f"Skipped {each}")
+        invocation.tell(msg("Skipped {row}", row=each))
     if len(skipped) > _MAX_SKIPPED_ROWS:
         invocation.tell(
-            f"Skipped {len(skipped) - _MAX_SKIPPED_ROWS:,} more; --json lists them all."
+            msg(
+                "Skipped {count:,} more; --json lists them all.",
+                count=len(skipped) - _MAX_SKIPPED_ROWS,
+            )
         )
 
 
-def _print_import_summary(invocation: Invocation, done: TableImport, verb: str) -> None:
+def _print_import_summary(invocation: Invocation, done: TableImport, *, dry_run: bool) -> None:
     """Print how many rows were matched, kept as history or left out, and for which destination."""
     if not done.rows:
-        invocation.say("The table has a header, and no articles under it.")
+        invocation.say(msg("The table has a header, and no articles under it."))
         return
-    invocation.say(
-        f"{verb} {done.ours + done.history:,} of {len(done.rows):,} row(s): "
-        f"{done.ours:,} for articles written here, {done.history:,} as the account's history."
-    )
+    counts = {
+        "count": done.ours + done.history,
+        "rows": len(done.rows),
+        "ours": done.ours,
+        "history": done.history,
+    }
+    if dry_run:
+        summary = msg(
+            "Would import {count:,} of {rows:,} row(s): "
+            "{ours:,} for articles written here, {history:,} as the account's history.",
+            **counts,
+        )
+    else:
+        summary = msg(
+            "Imported {count:,} of {rows:,} row(s): "
+            "{ours:,} for articles written here, {history:,} as the account's history.",
+            **counts,
+        )
+    invocation.say(summary)
     if done.without_reads:
-        invocation.say(f"{done.without_reads:,} row(s) give no reads, so theirs stay unknown.")
+        invocation.say(
+            msg("{count:,} row(s) give no reads, so theirs stay unknown.", count=done.without_reads)
+        )
     if done.elsewhere:
-        invocation.say(f"{done.elsewhere:,} row(s) are another workflow's. Import it there too.")
+        invocation.say(
+            msg(
+                "{count:,} row(s) are another workflow's. Import it there too.",
+                count=done.elsewhere,
+            )
+        )
     if done.destination:
-        invocation.say(f"The table counts as the readers of {done.destination}.")
+        invocation.say(
+            msg("The table counts as the readers of {destination}.", destination=done.destination)
+        )
     elif done.choices:
         invocation.tell(
-            f"The table does not say whether these are the readers of {' or '.join(done.choices)}. "
-            "Import it again with --destination, to compare like with like and settle sent drafts."
+            msg(
+                "The table does not say whether these are the readers of {names}. Import it "
+                "again with --destination, to compare like with like and settle sent drafts.",
+                names=reduce(lambda a, b: msg("{a} or {b}", a=a, b=b), done.choices),
+            )
         )
 
 
@@ -152,7 +184,7 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
         _wait_for_sent_drafts(invocation, services)
     else:
         invocation.say(
-            "No destination reports its reads. `publisher metrics import` takes a table."
+            msg("No destination reports its reads. `publisher metrics import` takes a table.")
         )
     invocation.result = {
         "destinations": [_sync_result_to_json(services, each) for each in done],
@@ -164,7 +196,7 @@ def sync(invocation: Invocation, workflow: str | None) -> None:
         invocation.say(_format_sync_result(each, several=several))
     print_readership_reminders(invocation, services, name)
     if faults := [each.fault for each in done if each.failed and each.fault]:
-        raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
+        raise PublisherError(join("\n", (each.message for each in faults)), kind=faults[0].kind)
 
 
 @metrics.command("set")
@@ -179,7 +211,12 @@ def set_(invocation: Invocation, article_id: int, reads: str, destination: str |
     _wait_for_sent_drafts(invocation, services)
     invocation.result = _reading_to_json(services, reading)
     invocation.say(
-        f"Article {article_id} has {reading.reads:,} reads{_place_suffix(reading)}: {reading.title}"
+        msg(
+            "Article {article} has {reads}: {title}",
+            article=article_id,
+            reads=_format_reads(reading),
+            title=reading.title,
+        )
     )
 
 
@@ -193,20 +230,32 @@ def matches(invocation: Invocation, workflow: str | None) -> None:
         services, workflow and services.home.resolve_workflow_name(workflow)
     )
     invocation.result = {"matches": _matches_to_json(services, found)}
-    for doubt in found:
-        reading = doubt.reading
-        reads = "reads unavailable" if reading.reads is None else f"{reading.reads:,} reads"
+    for match in found:
+        reading = match.reading
         invocation.say(
-            f"Match {reading.id}: {reading.title} "
-            f"({reading.published or 'no date'}, {reads}{_place_suffix(reading)})"
+            msg(
+                "Match {id}: {title} ({day}, {reads})",
+                id=reading.id,
+                title=reading.title,
+                day=reading.published or msg("no date"),
+                reads=_format_reads(reading),
+            )
         )
-        for article in doubt.articles:
+        for article in match.articles:
             made = article.created_at.astimezone(services.zone).date()
-            invocation.say(f"  may be article {article.id}: {article.title} (written {made})")
+            invocation.say(
+                "  "
+                + msg(
+                    "may be article {article}: {title} (written {day})",
+                    article=article.id,
+                    title=article.title,
+                    day=made,
+                )
+            )
     if found:
-        invocation.tell("Next: `publisher metrics accept MATCH`, or `metrics decline MATCH`.")
+        invocation.tell(msg("Next: `publisher metrics accept MATCH`, or `metrics decline MATCH`."))
     else:
-        invocation.say("No match is in doubt.")
+        invocation.say(msg("No match is in doubt."))
 
 
 @metrics.command()
@@ -219,9 +268,11 @@ def accept(invocation: Invocation, match_id: int, article: int | None) -> None:
     reading = accept_match(services, match_id, get_editor_name(), article)
     _wait_for_sent_drafts(invocation, services)
     invocation.result = _reading_to_json(services, reading)
-    invocation.say(
-        f"Article {reading.article_id} went out{_place_suffix(reading)} as: {reading.title}"
-    )
+    about = {"article": reading.article_id, "title": reading.title, "place": reading.destination}
+    if reading.destination:
+        invocation.say(msg("Article {article} went out at {place} as: {title}", **about))
+    else:
+        invocation.say(msg("Article {article} went out as: {title}", **about))
 
 
 @metrics.command()
@@ -232,12 +283,15 @@ def decline(invocation: Invocation, match_id: int) -> None:
     services = open_home(invocation)
     reading = decline_match(services, match_id)
     invocation.result = _reading_to_json(services, reading)
-    invocation.say(f"Kept as the account's history: {reading.title}")
+    invocation.say(msg("Kept as the account's history: {title}", title=reading.title))
 
 
-def _place_suffix(reading: Reading) -> str:
-    """Return " at NAME" for the reading's destination, or "" if it has none."""
-    return f" at {reading.destination}" if reading.destination else ""
+def _format_reads(reading: Reading) -> str:
+    """Format a post's read count, with its destination if it has one."""
+    known = reading.reads is not None
+    reads = msg("{count:,} reads", count=reading.reads) if known else msg("reads unavailable")
+    place = reading.destination
+    return msg("{reads} at {place}", reads=reads, place=place) if place else reads
 
 
 def _reading_to_json(services: Services, reading: Reading) -> dict[str, object]:
@@ -264,36 +318,44 @@ def _sync_result_to_json(services: Services, synced: SyncResult) -> dict[str, ob
 
 def _format_sync_result(synced: SyncResult, *, several: bool) -> str:
     """Format one destination's sync result as text. With `several`, name the workflow too."""
-    where = f"{synced.destination} for {synced.workflow}" if several else synced.destination
+    where = synced.destination
+    if several:
+        where = msg("{destination} for {workflow}", destination=where, workflow=synced.workflow)
     counted = synced.ours + synced.history
-    said = []
+    lines: list[str] = []
     if counted:
-        said.append(
-            f"reads of {synced.ours} article(s) written here, and of {synced.history} more."
+        lines.append(
+            msg(
+                "reads of {ours} article(s) written here, and of {others} more.",
+                ours=synced.ours,
+                others=synced.history,
+            )
         )
     if synced.fault and synced.failed:
-        said.append("failed before the end." if counted else "failed.")
+        lines.append(msg("failed before the end.") if counted else msg("failed."))
     elif synced.fault:
-        said.append(f"{'some ' if counted else ''}reads unavailable. {synced.fault.message}")
+        gap = msg("some reads unavailable.") if counted else msg("reads unavailable.")
+        lines.append(gap + " " + synced.fault.message)
     elif synced.uncounted:
-        said.append(f"reads unavailable for article {', '.join(map(str, synced.uncounted))}.")
-    return "\n".join(f"{where}: {each}" for each in said or ["no reads reported yet."])
+        lines.append(msg("reads unavailable for article {ids}.", ids=join(", ", synced.uncounted)))
+    lines = lines or [msg("no reads reported yet.")]
+    return join("\n", (msg("{where}: {line}", where=where, line=line) for line in lines))
 
 
 def _matches_to_json(services: Services, found: Sequence[DoubtfulMatch]) -> list[dict[str, object]]:
     """Return uncertain readership matches as JSON, each with its candidate articles."""
     return [
         {
-            "id": str(doubt.reading.id),
-            "workflow": doubt.reading.workflow,
-            "destination": doubt.reading.destination or None,
-            "title": doubt.reading.title,
-            "url": doubt.reading.url,
-            "published": format_iso_day(services, doubt.reading.published),
-            "reads": doubt.reading.reads,
-            "articles": [{"id": str(each.id), "title": each.title} for each in doubt.articles],
+            "id": str(match.reading.id),
+            "workflow": match.reading.workflow,
+            "destination": match.reading.destination or None,
+            "title": match.reading.title,
+            "url": match.reading.url,
+            "published": format_iso_day(services, match.reading.published),
+            "reads": match.reading.reads,
+            "articles": [{"id": str(each.id), "title": each.title} for each in match.articles],
         }
-        for doubt in found
+        for match in found
     ]
 
 
@@ -321,4 +383,10 @@ def _wait_for_sent_drafts(invocation: Invocation, services: Services) -> None:
     if awaited := list_pending_deliveries(services):
         wait_for_work(invocation, services, deliveries=lambda: list_pending_deliveries(services))
     for each in list_resolved_as_live(services, awaited):
-        invocation.tell(f"Article {each.article_id} is live at {each.destination}.")
+        invocation.tell(
+            msg(
+                "Article {article} is live at {destination}.",
+                article=each.article_id,
+                destination=each.destination,
+            )
+        )

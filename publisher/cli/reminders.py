@@ -6,6 +6,7 @@ from publisher.actions.readings import (
 )
 from publisher.app import Services
 from publisher.cli.invocation import Invocation
+from publisher.i18n import msg
 
 _MAX_POSTS = 5
 
@@ -16,13 +17,31 @@ def print_readership_reminders(
     """Remind the editor of readership matches in doubt, and of week-old posts with no reads."""
     if found := list_doubtful_matches(services, workflow):
         invocation.tell(
-            f"{len(found)} row(s) of readership may be articles written here. "
-            "Settle them: `publisher metrics matches`."
+            msg(
+                "{count} row(s) of readership may be articles written here. Settle them: "
+                "`publisher metrics matches`.",
+                count=len(found),
+            )
         )
     if unread := list_posts_without_reads(services, workflow):
-        invocation.tell(f"{len(unread)} post(s) went out over a week ago, and have no reads yet:")
+        invocation.tell(
+            msg(
+                "{count} post(s) went out over a week ago, and have no reads yet:",
+                count=len(unread),
+            )
+        )
         for each in unread[:_MAX_POSTS]:
-            invocation.tell(f"  {each.article_id} at {each.destination}: {each.title}")
+            invocation.tell(
+                "  "
+                + msg(
+                    "{article} at {destination}: {title}",
+                    article=each.article_id,
+                    destination=each.destination,
+                    title=each.title,
+                )
+            )
         if len(unread) > _MAX_POSTS:
-            invocation.tell(f"  and {len(unread) - _MAX_POSTS} more")
-        invocation.tell("Use `publisher metrics set ID READS`, or `publisher metrics import FILE`.")
+            invocation.tell("  " + msg("and {count} more", count=len(unread) - _MAX_POSTS))
+        invocation.tell(
+            msg("Use `publisher metrics set ID READS`, or `publisher metrics import FILE`.")
+        )

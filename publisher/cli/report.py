@@ -17,8 +17,10 @@ from publisher.app import Services
 from publisher.cli.formats import READERSHIP_FIGURES, format_cost, format_iso_day
 from publisher.cli.home import open_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import PostResult
+from publisher.i18n import join, msg
 
 _MAX_WEEKS = 14
 
@@ -48,29 +50,39 @@ def report(
 ) -> None:
     """Show what worked, the approval rate, costs and how the models did."""
     if days and all_time:
-        raise UsageError("Give --days or --all, not both.")
+        raise UsageError(msg("Give --days or --all, not both."))
     services = open_home(invocation)
-    made = reports.build_report(
+    summary = reports.build_report(
         services, workflow, None if all_time else days or reports.DEFAULT_DAYS
     )
     if file:
         try:
-            file.write_bytes(format_report_csv(made))
+            file.write_bytes(format_report_csv(summary))
         except OSError as error:
-            raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
-        invocation.tell(f"Saved {file}.")
+            raise UsageError(
+                msg("Cannot write {file}: {reason}.", file=file, reason=error.strerror)
+            ) from None
+        invocation.tell(msg("Saved {file}.", file=file))
     if invocation.as_json:
-        invocation.result = _report_to_json(services, made)
+        invocation.result = _report_to_json(services, summary)
         return
-    period = f"{made.since} to {made.until}" if made.since else "all time"
-    invocation.say(f"{made.workflow}, {period}\n")
-    _print_totals(invocation, made.readers)
-    _print_rankings(invocation, made.readers)
-    _print_approval_and_cost(invocation, made)
+    if summary.since:
+        heading = msg(
+            "{workflow}, {since} to {until}",
+            workflow=summary.workflow,
+            since=summary.since,
+            until=summary.until,
+        )
+    else:
+        heading = msg("{workflow}, all time", workflow=summary.workflow)
+    invocation.say(heading, "")
+    _print_totals(invocation, summary.readers)
+    _print_rankings(invocation, summary.readers)
+    _print_approval_and_cost(invocation, summary)
 
 
-def _report_to_json(services: Services, made: WorkflowReport) -> dict[str, object]:
-    def listed(results: Sequence[PostResult]) -> list[dict[str, object]]:
+def _report_to_json(services: Services, summary: WorkflowReport) -> dict[str, object]:
+    def results_to_json(results: Sequence[PostResult]) -> list[dict[str, object]]:
         return [
             {
                 "article": str(each.article_id) if each.article_id else None,
@@ -83,52 +95,67 @@ def _report_to_json(services: Services, made: WorkflowReport) -> dict[str, objec
             for each in results
         ]
 
-    readers = vars(made.readers).copy()
+    readers = vars(summary.readers).copy()
     for name in ("best", "worst", "most_read", "results"):
-        readers[name] = listed(readers[name])
+        readers[name] = results_to_json(readers[name])
     for name in ("subjects", "sources", "formats"):
         readers[name] = list(map(asdict, readers[name]))
     readers["weeks"] = [
         asdict(week) | {"monday": format_iso_day(services, week.monday)}
-        for week in made.readers.weeks
+        for week in summary.readers.weeks
     ]
     return {
-        "workflow": made.workflow,
-        "since": format_iso_day(services, made.since),
-        "until": format_iso_day(services, made.until),
+        "workflow": summary.workflow,
+        "since": format_iso_day(services, summary.since),
+        "until": format_iso_day(services, summary.until),
         "readers": readers,
-        "approval": asdict(made.approval),
-        "cost": asdict(made.cost),
-        "models": list(map(asdict, made.models)),
+        "approval": asdict(summary.approval),
+        "cost": asdict(summary.cost),
+        "models": list(map(asdict, summary.models)),
     }
 
 
 def _print_totals(invocation: Invocation, readers: ReadershipSummary) -> None:
     """Print the report's total reads and follows, and what they leave out."""
     if readers.reads is None:
-        invocation.say("No reads are known. `metrics sync` and `metrics import` bring them in.")
+        invocation.say(
+            msg("No reads are known. `metrics sync` and `metrics import` bring them in.")
+        )
     else:
         invocation.say(
-            f"{readers.reads:,} reads of {readers.articles:,} article(s); "
-            f"{readers.scored:,} can be compared with the usual reads at their age."
+            msg(
+                "{reads:,} reads of {articles:,} article(s); {scored:,} can be compared with the "
+                "usual reads at their age.",
+                reads=readers.reads,
+                articles=readers.articles,
+                scored=readers.scored,
+            )
         )
     if readers.follows_per_read is not None:
         invocation.say(
-            f"{readers.follows_per_read * 1000:.1f} follows per 1,000 reads, "
-            f"on {readers.follows_articles:,} article(s)."
+            msg(
+                "{follows:.1f} follows per 1,000 reads, on {count:,} article(s).",
+                follows=readers.follows_per_read * 1000,
+                count=readers.follows_articles,
+            )
         )
     if readers.without_reads:
-        invocation.say(f"Left out: {readers.without_reads:,} live article(s) with unknown reads.")
+        invocation.say(
+            msg(
+                "Left out: {count:,} live article(s) with unknown reads.",
+                count=readers.without_reads,
+            )
+        )
     if readers.more_outside:
-        invocation.say("Older or undated articles are left out; --all includes them.")
+        invocation.say(msg("Older or undated articles are left out; --all includes them."))
 
 
 def _print_rankings(invocation: Invocation, readers: ReadershipSummary) -> None:
     """Print tables of the best and worst articles, subjects, sources, formats and recent weeks."""
-    lists = {"Best articles": readers.best, "Worst articles": readers.worst}
-    for heading, results in (
-        lists if any(lists.values()) else {"Most read": readers.most_read}
-    ).items():
+    lists = {msg("Best articles"): readers.best, msg("Worst articles"): readers.worst}
+    if not any(lists.values()):
+        lists = {msg("Most read"): readers.most_read}
+    for heading, results in lists.items():
         rows = [
             (
                 _format_ratio(times_usual(r)),
@@ -139,46 +166,67 @@ def _print_rankings(invocation: Invocation, readers: ReadershipSummary) -> None:
             )
             for r in results
         ]
-        _print_table(invocation, ("vs usual", "Reads", "Published", "At", heading), rows)
-    kinds = {"Subject": readers.subjects, "Source": readers.sources, "Format": readers.formats}
+        _print_table(
+            invocation, (msg("vs usual"), msg("Reads"), msg("Published"), msg("At"), heading), rows
+        )
+    kinds = {
+        msg("Subject"): readers.subjects,
+        msg("Source"): readers.sources,
+        msg("Format"): readers.formats,
+    }
     for heading, groups in kinds.items():
         measured = [
-            (_format_ratio(group.times_usual), group.articles, group.name) for group in groups
+            (
+                _format_ratio(group.times_usual),
+                group.articles,
+                format_label(group.name) if groups is readers.formats else group.name,
+            )
+            for group in groups
         ]
-        _print_table(invocation, ("vs usual", "Articles", heading), measured)
+        _print_table(invocation, (msg("vs usual"), msg("Articles"), heading), measured)
     weeks = [
         (week.monday, week.articles, None if week.reads is None else f"{week.reads:,}")
         for week in readers.weeks[-_MAX_WEEKS:]
     ]
-    _print_table(invocation, ("Week of", "Articles", "Their reads"), weeks)
+    _print_table(invocation, (msg("Week of"), msg("Articles"), msg("Their reads")), weeks)
     if len(readers.weeks) > _MAX_WEEKS:
-        invocation.say("--csv and --json have the earlier weeks.")
+        invocation.say(msg("--csv and --json have the earlier weeks."))
 
 
-def _print_approval_and_cost(invocation: Invocation, made: WorkflowReport) -> None:
+def _print_approval_and_cost(invocation: Invocation, summary: WorkflowReport) -> None:
     """Print the approval rate, the cost per approved article, and each model's record."""
-    approval, cost = made.approval, made.cost
-    decided = approval.approved + approval.rejected
-    rate = "unknown, since no article was approved or rejected"
-    if approval.rate is not None:
-        rate = f"{approval.rate:.0%} ({approval.approved:,} of {decided:,} decided)"
-    invocation.say(f"\nApproval rate: {rate}.")
-    others = {
-        "released automatically": approval.automatic,
-        "waiting": approval.waiting,
-        "expired": approval.expired,
-        "failed": approval.failed,
-    }
-    if counts := ", ".join(f"{count:,} {what}" for what, count in others.items() if count):
-        invocation.say(f"Not in that rate: {counts}.")
-    if cost.usd is None:
-        each = f"unknown, since {cost.unpriced_calls:,} call(s) have no price"
-    elif cost.per_approved_article is None:
-        each = f"unknown, since none was approved ({format_cost(cost.usd)} spent)"
+    approval, cost = summary.approval, summary.cost
+    if approval.rate is None:
+        rate = msg("unknown, since no article was approved or rejected")
     else:
-        each = f"{format_cost(cost.per_approved_article)} "
-        each += f"({format_cost(cost.usd)} over {cost.articles:,})"
-    invocation.say(f"Cost per approved article: {each}.")
+        rate = msg(
+            "{rate:.0%} ({approved:,} of {decided:,} decided)",
+            rate=approval.rate,
+            approved=approval.approved,
+            decided=approval.approved + approval.rejected,
+        )
+    invocation.say("", msg("Approval rate: {rate}.", rate=rate))
+    others = (
+        msg("{count:,} released automatically", count=approval.automatic),
+        msg("{count:,} waiting", count=approval.waiting),
+        msg("{count:,} expired", count=approval.expired),
+        msg("{count:,} failed", count=approval.failed),
+    )
+    if counts := join(", ", (each for each in others if each.values["count"])):
+        invocation.say(msg("Not in that rate: {counts}.", counts=counts))
+    total = format_cost(cost.usd)
+    if cost.usd is None:
+        average = msg("unknown, since {count:,} call(s) have no price", count=cost.unpriced_calls)
+    elif cost.per_approved_article is None:
+        average = msg("unknown, since none was approved ({total} spent)", total=total)
+    else:
+        average = msg(
+            "{cost} ({total} over {count:,})",
+            cost=format_cost(cost.per_approved_article),
+            total=total,
+            count=cost.articles,
+        )
+    invocation.say(msg("Cost per approved article: {cost}.", cost=average))
     models = [
         (
             model.model,
@@ -187,9 +235,13 @@ def _print_approval_and_cost(invocation: Invocation, made: WorkflowReport) -> No
             format_cost(model.usd),
             ", ".join(f"{count} {kind}" for kind, count in model.failures.items()) or None,
         )
-        for model in made.models
+        for model in summary.models
     ]
-    _print_table(invocation, ("Model", "Calls", "Answered", "Cost", "Failures"), models)
+    _print_table(
+        invocation,
+        (msg("Model"), msg("Calls"), msg("Answered"), msg("Cost"), msg("Failures")),
+        models,
+    )
 
 
 def _print_table(

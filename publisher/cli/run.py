@@ -12,6 +12,7 @@ from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.run_views import print_next_step, print_run_outcome, raise_for_runs
 from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
 from publisher.domain.articles import Format
+from publisher.i18n import msg
 
 
 @click.command()
@@ -55,9 +56,15 @@ def run(
         ended = wait_for_run(invocation, services, started)
     unfinished = {each.id for each in services.store.runs.unfinished()}
     for left in (each for each in earlier if each.id in unfinished):
-        asks = services.store.confirmations.open(left.id)
-        command = f"runs confirm {left.id}" if asks else "resume"
-        invocation.tell(f"Run {left.id} is unfinished too: `publisher {command}` carries it on.")
+        has_question = services.store.confirmations.open(left.id)
+        command = f"publisher runs confirm {left.id}" if has_question else "publisher resume"
+        invocation.tell(
+            msg(
+                "Run {run} is unfinished too: `{command}` carries it on.",
+                run=left.id,
+                command=command,
+            )
+        )
     print_readership_reminders(invocation, services, ended.workflow)
     print_next_step(invocation, services, ended)
     raise_for_runs([ended])
@@ -92,6 +99,6 @@ def resume(invocation: Invocation) -> None:
     for article in (each for each in articles if each.run_id not in run_ids):
         invocation.say(format_article(services, article))
     if not runs and not articles:
-        invocation.say("Nothing is unfinished.")
+        invocation.say(msg("Nothing is unfinished."))
     raise_for_runs(runs)
     raise_for_deliveries([d for a in article_ids for d in store.deliveries.of_article(a)])

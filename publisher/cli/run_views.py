@@ -20,11 +20,13 @@ from publisher.cli.formats import (
 )
 from publisher.cli.home import get_editor_name
 from publisher.cli.invocation import Invocation
+from publisher.cli.labels import format_label
 from publisher.domain.errors import PublisherError
 from publisher.domain.journal import from_json
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import join, msg
 from publisher.pipeline.confirmations import find_topic_confirmation, parse_offered_topics
 from publisher.runs.snapshot import Snapshot
 from publisher.storage.confirmations import Confirmation
@@ -72,37 +74,52 @@ def print_wait_reason(invocation: Invocation, services: Services, ended: Run) ->
     if not any(asked.values()) and ended.wake_at and ended.fault:
         invocation.say(ended.fault.message)
         when = format_local_time(services, ended.wake_at)
-        sooner = "" if ended.fault.kind == "wait" else "; `publisher resume` does it now"
-        invocation.say(f"The daemon carries on at {when}{sooner}.")
+        if ended.fault.kind == "wait":
+            invocation.say(msg("The daemon carries on at {when}.", when=when))
+        else:
+            invocation.say(
+                msg("The daemon carries on at {when}; `publisher resume` does it now.", when=when)
+            )
     return asked
 
 
 def print_next_step(invocation: Invocation, services: Services, ended: Run) -> None:
     """Suggest the commands to show and approve the run's first written article, if it has one."""
     articles = services.store.articles.of_run(ended.id)
-    if shown := next((each for each in articles if each.revision), None):
-        review = shown.status is ArticleStatus.REVIEW
-        approve = f", then `publisher drafts approve {shown.id}`" if review else ""
-        invocation.tell(f"Next: `publisher drafts show {shown.id}`{approve}.")
+    first = next((each for each in articles if each.revision), None)
+    if first and first.status is ArticleStatus.REVIEW:
+        invocation.tell(
+            msg(
+                "Next: `publisher drafts show {id}`, then `publisher drafts approve {id}`.",
+                id=first.id,
+            )
+        )
+    elif first:
+        invocation.tell(msg("Next: `publisher drafts show {id}`.", id=first.id))
 
 
 def raise_for_runs(runs: list[Run]) -> None:
     """Raise PublisherError if any of the runs failed, partly failed or was cancelled."""
     ended_badly = (RunStatus.PARTIAL, RunStatus.FAILED, RunStatus.CANCELLED)
     if faults := [each.fault for each in runs if each.fault and each.status in ended_badly]:
-        raise PublisherError("\n".join(fault.message for fault in faults), kind=faults[0].kind)
+        raise PublisherError(join("\n", (each.message for each in faults)), kind=faults[0].kind)
 
 
 def format_run_summary(services: Services, run: Run, outputs: Sequence[StepOutput]) -> str:
     """Return a line that sums up a run: its status, articles written and spending."""
-    store = services.store
-    figures = format_spending(store.spending.of_run(run.id))
+    store, status = services.store, format_label(run.status)
+    if unanswered := sum(len(_collect_field(each, "research", "unanswered")) for each in outputs):
+        status = msg(
+            "{status}, with {count} question(s) unanswered", status=status, count=unanswered
+        )
+    spend = store.spending.of_run(run.id)
+    about = {"run": run.id, "status": status, "spending": format_spending(spend)}
     if from_json(Snapshot, store.runs.snapshot(run.id)).settings.find_step("deliver"):
         written = sum(1 for article in store.articles.of_run(run.id) if article.revision)
-        figures = f"{written} article(s), {figures}"
-    unanswered = sum(len(_collect_field(each, "research", "unanswered")) for each in outputs)
-    gaps = f", with {unanswered} question(s) unanswered" if unanswered else ""
-    return f"Run {run.id}: {run.status}{gaps}. {figures[0].upper()}{figures[1:]}."
+        return msg("Run {run}: {status}. {count} article(s), {spending}.", count=written, **about)
+    if spend.calls:
+        return msg("Run {run}: {status}. {spending}.", **about)
+    return msg("Run {run}: {status}. No model calls.", **about)
 
 
 def print_outputs(
@@ -115,10 +132,11 @@ def print_outputs(
     for each in outputs:
         for line in _list_output_notices(run, each):
             invocation.say(line)
+        heading = msg("Output of {step}:", step=each.step)
         if whole or (each.final and each.kind != "save"):
-            invocation.say(f"Output of {each.step}:\n{indent(format_value(each.value), '    ')}")
+            invocation.say(heading, indent(format_value(each.value), "    "))
         elif each.kind not in ("save", "research", "read_folder"):
-            invocation.say(f"Output of {each.step}:\n    {_preview_output(each.value)}")
+            invocation.say(heading, "    " + _preview_output(each.value))
     return {"outputs": {each.step: each.value for each in outputs}}
 
 
@@ -131,14 +149,21 @@ def _preview_output(value: object) -> str:
 def _list_output_notices(run: Run, output: StepOutput) -> Iterator[str]:
     """Yield lines on a step's unanswered questions, skipped files and saved paths."""
     for question in _collect_field(output, "research", "unanswered"):
-        yield f"Unanswered: {one_line(question)}"
+        yield msg("Unanswered: {question}", question=one_line(question))
     skipped = _collect_field(output, "read_folder", "skipped")
     for file in skipped[:_MAX_SKIPPED_FILES]:
-        yield f"Skipped: {one_line(file['reason'])}"
+        yield msg("Skipped: {reason}", reason=one_line(file["reason"]))
     if more := len(skipped[_MAX_SKIPPED_FILES:]):
-        yield f"Skipped {more} more: `publisher runs show {run.id} --full` lists them."
+        yield msg(
+            "Skipped {count} more: `publisher runs show {run} --full` lists them.",
+            count=more,
+            run=run.id,
+        )
     for path in _collect_field(output, "save", "path"):
-        yield f"{'A dry run, so not saved:' if run.dry_run else 'Saved'} {path}"
+        if run.dry_run:
+            yield msg("A dry run, so not saved: {path}", path=path)
+        else:
+            yield msg("Saved {path}", path=path)
 
 
 def _collect_field(output: StepOutput, kind: str, field: str) -> list[Any]:
@@ -161,12 +186,12 @@ def print_questions(invocation: Invocation, services: Services, run: Run) -> dic
     offer, asked = find_topic_confirmation(waiting), list_yes_no_questions(waiting)
     topics = topics_to_json(services, offer)
     if offer:
-        invocation.say(_format_topics(run, topics))
+        invocation.say(*_format_topics(run, topics))
         if others := len(waiting) - 1:
-            invocation.say(f"After that, it has {others} more question(s).")
+            invocation.say(msg("After that, it has {count} more question(s).", count=others))
         asked = []
     elif asked:
-        invocation.say(_format_questions(run, asked))
+        invocation.say(*_format_questions(run, asked))
     printed = [offer] if offer else [each.record for each in asked]
     services.store.confirmations.note_printed(printed, get_editor_name())
     questions = [
@@ -175,20 +200,27 @@ def print_questions(invocation: Invocation, services: Services, run: Run) -> dic
     return {"topics": topics, "questions": questions}
 
 
-def _format_questions(run: Run, asked: Sequence[OpenQuestion]) -> str:
-    """Format a run's yes-or-no questions as text, with how to answer them."""
-    lines = [f"Run {run.id} waits for your answer:"]
+def _format_questions(run: Run, asked: Sequence[OpenQuestion]) -> Iterator[str]:
+    """Yield lines that put a run's yes-or-no questions, and say how to answer them."""
+    yield msg("Run {run} waits for your answer:", run=run.id)
     for each in asked:
-        where = "" if each.task == each.question.name else f" (in {each.task})"
-        lines += ["", f"{each.record.number}. {each.heading}{where}"]
+        heading = each.heading
+        if each.task != each.question.name:
+            heading = msg("{question} (in {task})", question=heading, task=each.task)
+        yield f"\n{each.record.number}. " + heading
         if each.question.shown not in (None, {}):
-            lines.append(indent(format_value(each.question.shown), "   │ ", lambda _: True))
-    command = f"`publisher runs confirm {run.id}`"
-    advice = f"{command} says yes. Add --skip to say no."
-    if len(asked) > 1:
-        some = f"--only {asked[0].record.number} to answer some and leave the rest open"
-        advice = f"{command} says yes to all {len(asked)}. Add --skip to say no, or {some}."
-    return "\n".join([*lines, "", advice])
+            yield indent(format_value(each.question.shown), "   │ ", lambda _: True)
+    yield ""
+    if len(asked) == 1:
+        yield msg("`publisher runs confirm {run}` says yes. Add --skip to say no.", run=run.id)
+    else:
+        yield msg(
+            "`publisher runs confirm {run}` says yes to all {count}. Add --skip to say no, "
+            "or --only {first} to answer some and leave the rest open.",
+            run=run.id,
+            count=len(asked),
+            first=asked[0].record.number,
+        )
 
 
 def topics_to_json(services: Services, offer: Confirmation | None) -> list[dict[str, Any]]:
@@ -216,24 +248,26 @@ def topics_to_json(services: Services, offer: Confirmation | None) -> list[dict[
     ]
 
 
-def _format_topics(run: Run, topics: list[dict[str, Any]]) -> str:
-    """Format the topics from `topics_to_json` as text, with how to confirm them."""
-    lines = ["These topics wait for you:"]
+def _format_topics(run: Run, topics: list[dict[str, Any]]) -> Iterator[str]:
+    """Yield lines that offer the topics from `topics_to_json`, and say how to confirm them."""
+    yield msg("These topics wait for you:")
     for topic in topics:
-        lines += ["", f"{topic['number']}. {topic['title']} ({topic['format']})"]
-        lines += [f"   Angle: {topic['angle']}"] if topic["angle"] else []
+        yield f"\n{topic['number']}. " + msg(
+            "{title} ({format})", title=topic["title"], format=format_label(topic["format"])
+        )
+        if topic["angle"]:
+            yield "   " + msg("Angle: {angle}", angle=topic["angle"])
         if follows := topic["follows"]:
-            lines.append(f"   Follows “{follows['title']}”. New: {' '.join(follows['new']) or '-'}")
-        lines.append(f"   Picked because: {topic['reason']}")
-        lines += [f"   Readers: {topic['forecast']}"] if topic["forecast"] else []
+            new = " ".join(follows["new"]) or "-"
+            yield "   " + msg("Follows “{title}”. New: {new}", title=follows["title"], new=new)
+        yield "   " + msg("Picked because: {reason}", reason=topic["reason"])
+        if topic["forecast"]:
+            yield "   " + msg("Readers: {forecast}", forecast=topic["forecast"])
         for each in topic["sources"]:
-            day = (each["published"] or "").partition("T")[0] or "date unknown"
-            lines.append(f"   - {each['site']}, {day}  {each['url'] or each['title']}")
-    return "\n".join(
-        [
-            *lines,
-            "",
-            f"`publisher runs confirm {run.id}` has them written. Add --only 1,3 to choose, "
-            '--view 1 "…" to give your view, or --skip for none.',
-        ]
+            day = (each["published"] or "").partition("T")[0] or msg("date unknown")
+            yield f"   - {each['site']}, " + day + f"  {each['url'] or each['title']}"
+    yield "\n" + msg(
+        "`publisher runs confirm {run}` has them written. Add --only 1,3 to choose, "
+        '--view 1 "…" to give your view, or --skip for none.',
+        run=run.id,
     )

@@ -21,6 +21,7 @@ from publisher.cli.article_views import article_to_json, format_article
 from publisher.cli.formats import format_cost, format_iso_time, format_local_time, format_spending
 from publisher.cli.home import get_editor_name, open_home
 from publisher.cli.invocation import ID, Invocation, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.cli.run_views import (
     print_next_step,
     print_outputs,
@@ -34,11 +35,12 @@ from publisher.domain.errors import Refused, UsageError
 from publisher.domain.journal import Entry
 from publisher.domain.runs import PRUNED, Run
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import join, msg
 from publisher.pipeline.confirmations import find_topic_confirmation
 from publisher.runs.daily_cap import reached_daily_cap
 
 _MAX_PREVIEW_CHARACTERS = 110
-# The rest of a journal is internal, so scripts are not given it to rely on.
+# The rest of a journal is internal, so scripts are not views it to rely on.
 _PUBLIC_FIELDS = {
     "prompt": ("agent", "instructions", "task"),
     "turn": (
@@ -71,16 +73,33 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
     for run in found:
         spend = services.store.spending.of_run(run.id)
         started = format_local_time(services, run.created_at)
-        how = run.errand or ("dry run" if run.dry_run else "schedule" if run.slot else "hand")
+        trigger = _format_trigger(run)
         written = sum(1 for article in services.store.articles.of_run(run.id) if article.revision)
         cost = format_cost(spend.cost)
-        rows.append((run.id, started, run.workflow, how, run.status, written, spend.tokens, cost))
+        status = format_label(run.status)
+        rows.append((run.id, started, run.workflow, trigger, status, written, spend.tokens, cost))
     if not rows:
-        invocation.say("No runs. `publisher run` starts one.")
+        invocation.say(msg("No runs. `publisher run` starts one."))
         return
-    headings = ("ID", "Started", "Workflow", "By", "Status", "Articles", "Tokens", "Cost")
+    headings = (
+        "ID",
+        msg("Started"),
+        msg("Workflow"),
+        msg("By"),
+        msg("Status"),
+        msg("Articles"),
+        msg("Tokens"),
+        msg("Cost"),
+    )
     invocation.table(headings, rows)
-    invocation.say(f"\n{_format_today(services)}")
+    invocation.say("", _format_today(services))
+
+
+def _format_trigger(run: Run) -> str:
+    """Say what started a run: the schedule, a person, or later work on an article."""
+    if run.errand:
+        return format_label(run.errand)
+    return msg("dry run") if run.dry_run else msg("schedule") if run.slot else msg("hand")
 
 
 @runs.command()
@@ -103,26 +122,30 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
     ]
     more = {"articles": priced, "steps": steps, "today": _today_to_json(services)}
     invocation.result = {"id": str(run.id)} | run_to_json(services, run) | more
-    spend = format_spending(services.store.spending.of_run(run.id))
-    started = format_local_time(services, run.created_at)
-    invocation.say(f"Run {run.id} of {run.workflow}, started {started}: {run.status}, {spend}.\n")
+    heading = msg(
+        "Run {run} of {workflow}, started {when}: {status}, {spending}.",
+        run=run.id,
+        workflow=run.workflow,
+        when=format_local_time(services, run.created_at),
+        status=format_label(run.status),
+        spending=format_spending(services.store.spending.of_run(run.id)),
+    )
+    invocation.say(heading, "")
     if run.pruned:
         invocation.say(PRUNED)
     for task in tasks:
-        tokens = f", {task.usage.tokens:,} tokens" if task.usage.tokens else ""
-        name = format_task_name(task.entry.key, entries)
-        invocation.say(f"{name}: {task.entry.kind}, {_duration_seconds(task.entry):.1f} s{tokens}")
-        for happening in task.happenings:
-            if full or happening.entry.kind not in EFFECT_KINDS:
-                invocation.say(indent(format_event(happening, full), "    "))
+        invocation.say(_format_task(task, entries))
+        for event in task.happenings:
+            if full or event.entry.kind not in EFFECT_KINDS:
+                print_event(invocation, event, full=full)
         if task.fault:
-            invocation.say(f"    {task.fault.message}")
+            invocation.say("    " + task.fault.message)
     invocation.say()
     for article in articles:
         invocation.say(format_article(services, article))
         if article.topic and article.topic.forecast:
-            invocation.say(f"    Readers: {article.topic.forecast}")
-        invocation.say(f"    {format_spending(spent[article.id])}")
+            invocation.say("    " + msg("Readers: {forecast}", forecast=article.topic.forecast))
+        invocation.say("    " + format_spending(spent[article.id]))
     invocation.result |= print_outputs(invocation, run, read_outputs(services, run), whole=full)
     invocation.result |= print_wait_reason(invocation, services, run)
     invocation.say(_format_today(services))
@@ -151,7 +174,9 @@ def cancel(invocation: Invocation, run_id: int) -> None:
     services = open_home(invocation)
     run = cancel_run(services, run_id, get_editor_name())
     invocation.result = run_to_json(services, run)
-    invocation.say(f"Run {run.id} is cancelled. `publisher runs retry {run.id}` takes it up again.")
+    invocation.say(
+        msg("Run {run} is cancelled. `publisher runs retry {run}` takes it up again.", run=run.id)
+    )
     for article in services.store.articles.of_run(run.id):
         invocation.say(format_article(services, article))
 
@@ -171,10 +196,15 @@ def _format_today(services: Services) -> str:
     """Return a line that states today's spending and the daily cap."""
     spend = services.store.spending.of_day(services.today, services.zone)
     cap = services.home.settings.daily_cap
-    caps = [] if cap.tokens is None else [f"{cap.tokens:,} tokens"]
-    caps += [] if cap.usd is None else [f"${cap.usd:g}"]
-    reached = " (reached)" if reached_daily_cap(services) else ""
-    return f"Today: {format_spending(spend)}. Daily cap: {' or '.join(caps) or 'none'}{reached}."
+    tokens = None if cap.tokens is None else msg("{count:,} tokens", count=cap.tokens)
+    usd = None if cap.usd is None else f"${cap.usd:g}"
+    limit = msg("{tokens} or {usd}", tokens=tokens, usd=usd) if tokens and usd else tokens or usd
+    about = {"spending": format_spending(spend), "cap": limit}
+    if not limit:
+        return msg("Today: {spending}. Daily cap: none.", **about)
+    if reached_daily_cap(services):
+        return msg("Today: {spending}. Daily cap: {cap} (reached).", **about)
+    return msg("Today: {spending}. Daily cap: {cap}.", **about)
 
 
 def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
@@ -192,11 +222,11 @@ def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
     )
 
 
-def event_to_json(happening: TaskEvent) -> dict[str, Any]:
+def event_to_json(event: TaskEvent) -> dict[str, Any]:
     """Return the public fields of a task's event, such as a model turn or tool call, as JSON."""
-    kind = happening.entry.kind
-    fields = {name: happening.particulars.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
-    return {"name": happening.name, "kind": kind} | fields
+    kind = event.entry.kind
+    fields = {name: event.particulars.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
+    return {"name": event.name, "kind": kind} | fields
 
 
 def _timing_to_json(services: Services, entry: Entry) -> dict[str, Any]:
@@ -211,25 +241,60 @@ def _duration_seconds(entry: Entry) -> float:
     return round((entry.finished_at - entry.started_at).total_seconds(), 3)
 
 
-def format_event(happening: TaskEvent, full: bool) -> str:
-    """Format a task's event as text. Unless `full`, omit prompts and shorten the other texts."""
-    kind, about, usage = happening.entry.kind, happening.particulars, happening.usage
-    if kind == "note":
-        return f"! {about['text']}"
-    heading = f"{happening.name}: {_duration_seconds(happening.entry):.1f} s"
-    if kind == "turn":
-        heading += f", {about['model']}, {usage.input_tokens:,} tokens in"
-        heading += f", {usage.output_tokens:,} out, {format_cost(usage.cost)}"
-    elif kind == "tool":
-        heading += f", {about['tool']}{' failed' if about['failed'] else ''}"
-    elif kind == "prompt":
-        heading = f"{happening.name}: to the {about['agent']} agent"
-    lines = [heading]
-    for name, text in happening.texts.items():
+def _format_task(task: TaskRecord, entries: Sequence[Entry]) -> str:
+    """Format a task's name, status, duration and tokens as one line."""
+    about = {
+        "task": format_task_name(task.entry.key, entries),
+        "status": format_label(task.entry.kind),
+        "seconds": _duration_seconds(task.entry),
+    }
+    if tokens := task.usage.tokens:
+        return msg("{task}: {status}, {seconds:.1f} s, {tokens:,} tokens", tokens=tokens, **about)
+    return msg("{task}: {status}, {seconds:.1f} s", **about)
+
+
+def print_event(invocation: Invocation, event: TaskEvent, *, full: bool) -> None:
+    """Print a task's event, indented. Unless `full`, omit prompts and shorten the other texts."""
+    invocation.say(indent(invocation.translate(_format_event_heading(event)), "    "))
+    for name, text in event.texts.items() if event.entry.kind != "note" else ():
         if full or name not in PROMPT_TEXTS:
             shown = text if full else shorten(one_line(text), _MAX_PREVIEW_CHARACTERS)
-            lines.append(indent(f"{name}: {shown}", "    "))
-    return "\n".join(lines)
+            line = msg("{name}: {text}", name=format_label(name), text=shown)
+            invocation.say(indent(invocation.translate(line), "        "))
+
+
+def _format_event_heading(event: TaskEvent) -> str:
+    """Say what a task's event was, such as a model's turn, and how long it took."""
+    kind, details, usage = event.entry.kind, event.particulars, event.usage
+    about = {"name": _format_event_name(event.name), "seconds": _duration_seconds(event.entry)}
+    if kind == "note":
+        return "! " + str(details["text"])
+    if kind == "prompt":
+        return msg("{name}: to the {agent} agent", agent=format_label(details["agent"]), **about)
+    if kind == "turn":
+        return msg(
+            "{name}: {seconds:.1f} s, {model}, {sent:,} tokens in, {received:,} out, {cost}",
+            model=details["model"],
+            sent=usage.input_tokens,
+            received=usage.output_tokens,
+            cost=format_cost(usage.cost),
+            **about,
+        )
+    if kind == "tool" and details["failed"]:
+        return msg("{name}: {seconds:.1f} s, {tool} failed", tool=details["tool"], **about)
+    if kind == "tool":
+        return msg("{name}: {seconds:.1f} s, {tool}", tool=details["tool"], **about)
+    return msg("{name}: {seconds:.1f} s", **about)
+
+
+def _format_event_name(name: str) -> str:
+    """Return an event's path in its task, such as "turn 1/tool 2", as a message."""
+    parts = []
+    for part in name.split("/"):
+        word, _, number = part.partition(" ")
+        numbered = {"turn": msg("turn {n}", n=number), "tool": msg("tool {n}", n=number)}
+        parts.append(numbered.get(word, part) if number else format_label(part))
+    return join("/", parts)
 
 
 @runs.command()
@@ -237,7 +302,7 @@ def format_event(happening: TaskEvent, full: bool) -> str:
 @click.option("--only", metavar="N,N", help="Answer only these questions, or keep these topics.")
 @click.option(
     "--view",
-    "given",
+    "views",
     type=(int, str),
     multiple=True,
     metavar="N TEXT",
@@ -249,28 +314,32 @@ def confirm(
     invocation: Invocation,
     run_id: int,
     only: str | None,
-    given: tuple[tuple[int, str], ...],
+    views: tuple[tuple[int, str], ...],
     skip: bool,
 ) -> None:
     """Say yes to what a run asks: its topics, a step, a result or a tool's call."""
     if only is not None and not re.fullmatch(r"\s*(?:\d{1,6}\b[\s,，、]*)+", only):
-        raise UsageError("--only takes the numbers of questions or topics, as in --only 1,3.")
+        raise UsageError(msg("--only takes the numbers of questions or topics, as in --only 1,3."))
     numbers = [int(number) for number in re.findall(r"\d+", only or "")]
     services, editor = open_home(invocation), get_editor_name()
     run = services.store.runs.get(run_id)
     waiting = services.store.confirmations.open(run.id)
     offer = find_topic_confirmation(waiting)
     if waiting and not offer:
-        if given:
-            raise UsageError(f"--view is for topics, and run {run.id} asks for a yes or a no.")
+        if views:
+            raise UsageError(
+                msg("--view is for topics, and run {run} asks for a yes or a no.", run=run.id)
+            )
         _answer_yes_no(invocation, services, run, numbers, yes=not skip)
     else:
-        if skip and (only or given):
-            raise UsageError("--skip writes nothing, so it goes with neither --only nor --view.")
+        if skip and (only or views):
+            raise UsageError(
+                msg("--skip writes nothing, so it goes with neither --only nor --view.")
+            )
         # A run's only question cannot be mistaken for another, and its message lists the topics.
         if offer and editor not in offer.printed_for and (offer.number > 1 or waiting[1:]):
             _show_questions_and_refuse(invocation, services, run)
-        joined = {n: "\n".join(text for other, text in given if other == n) for n, _ in given}
+        joined = {n: "\n".join(text for other, text in views if other == n) for n, _ in views}
         confirm_topics(services, run.id, editor, numbers if only or skip else None, joined)
     ended = wait_for_run(invocation, services, services.store.runs.get(run.id))
     print_next_step(invocation, services, ended)
@@ -291,8 +360,12 @@ def _answer_yes_no(
     }
     if unknown := [number for number in numbers if number not in waiting]:
         raise UsageError(
-            f"Run {run.id} has no open question {unknown[0]}. "
-            f"`publisher runs show {run.id}` lists those that it has."
+            msg(
+                "Run {run} has no open question {number}. "
+                "`publisher runs show {run}` lists those that it has.",
+                run=run.id,
+                number=unknown[0],
+            )
         )
     meant = [waiting[number] for number in dict.fromkeys(numbers or waiting)]
     seen = [each for each in meant if editor in each.record.printed_for]
@@ -300,14 +373,17 @@ def _answer_yes_no(
         _show_questions_and_refuse(invocation, services, run)
     answer_questions(services, run.id, editor, [each.record.id for each in seen], yes=yes)
     for each in seen:
-        invocation.tell(f"{each.record.number}. {each.heading} {'Yes' if yes else 'No'}.")
+        answer = msg("Yes.") if yes else msg("No.")
+        invocation.tell(f"{each.record.number}. " + join(" ", [each.heading, answer]))
 
 
 def _show_questions_and_refuse(invocation: Invocation, services: Services, run: Run) -> NoReturn:
     """Print the run's questions, then raise Refused because the editor had not yet seen them."""
     invocation.result = run_to_json(services, run) | print_questions(invocation, services, run)
     raise Refused(
-        "Nothing was answered, as you had not been shown this yet. "
-        "Read it, then give the command again.",
+        msg(
+            "Nothing was answered, as you had not been shown this yet. Read it, then give the "
+            "command again."
+        ),
         kind="not_shown",
     )

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from publisher.config.files import read_text
 from publisher.config.yaml_file import format_yaml_value
 from publisher.domain.errors import UsageError
+from publisher.i18n import msg
 
 
 def _comment_out(block: str, unless: bool) -> str:
@@ -40,7 +41,13 @@ def write_new(path: Path, text: str, mode: int = 0o666) -> list[Path]:
         path.touch(mode, exist_ok=False)
         path.write_text(text, encoding="utf-8")
     except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}. Use another --home.") from None
+        raise UsageError(
+            msg(
+                "Cannot write {path}: {reason}. Use another --home.",
+                path=path,
+                reason=error.strerror,
+            )
+        ) from None
     return [path]
 
 
@@ -51,7 +58,9 @@ def make_folder(path: Path) -> list[Path]:
     try:
         path.mkdir()
     except OSError as error:
-        raise UsageError(f"Cannot make {path}: {error.strerror}.") from None
+        raise UsageError(
+            msg("Cannot make {path}: {reason}.", path=path, reason=error.strerror)
+        ) from None
     return [path]
 
 
@@ -76,7 +85,9 @@ def add_lines(path: Path, lines: list[str], *, private: bool = False) -> list[Pa
             with path.open("a", encoding="utf-8") as file:
                 file.write(missing)
     except OSError as error:
-        raise UsageError(f"Cannot add to {path}: {error.strerror}.") from None
+        raise UsageError(
+            msg("Cannot add to {path}: {reason}.", path=path, reason=error.strerror)
+        ) from None
     return [path]
 
 

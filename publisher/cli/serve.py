@@ -17,10 +17,12 @@ from publisher.app import open_services
 from publisher.cli.formats import format_iso_time, parse_time_option
 from publisher.cli.home import find_home_path, open_home, read_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.cli.waiting import stop_on_signals
 from publisher.config.home import require_access
 from publisher.domain.errors import SettingsError
 from publisher.domain.time import Timetable
+from publisher.i18n import msg
 from publisher.jobs.daemon import Daemon
 from publisher.jobs.logs import log_to_console
 from publisher.jobs.settings_watch import SettingsWatch
@@ -51,9 +53,11 @@ def serve(invocation: Invocation, host: str, port: int) -> None:
         own = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # "::" takes no IPv4.
         own = f"[{own}]" if ":" in own else own
         address = services.home.settings.desk.public_url or f"http://{own}:{bound}"
-        invocation.say(f"The desk is at {address}")
+        invocation.say(msg("The desk is at {address}", address=address))
         if not services.store.editors.all():
-            invocation.say("Nobody can log in yet. `publisher editors add NAME` makes a login.")
+            invocation.say(
+                msg("Nobody can log in yet. `publisher editors add NAME` makes a login.")
+            )
         daemon.serve(stop)
 
 
@@ -130,10 +134,8 @@ def _serve_health_check(daemon: Daemon, port: int) -> AbstractContextManager[int
 def schedule(invocation: Invocation, start: str | None, count: int, workflow: str | None) -> None:
     """Show the coming runs, in the home's time zone."""
     services = open_services(read_home(invocation), create=False)
-    home, after = (
-        services.home,
-        parse_time_option("--from", start, services.zone) if start else services.clock(),
-    )
+    home = services.home
+    after = parse_time_option("--from", start, services.zone) if start else services.clock()
     names = [home.resolve_workflow_name(workflow)] if workflow else home.workflow_names()
     coming = (
         zip(Timetable(cron, services.zone).after(after), repeat(name))
@@ -145,6 +147,7 @@ def schedule(invocation: Invocation, start: str | None, count: int, workflow: st
         "times": [{"workflow": n, "at": format_iso_time(services, t)} for t, n in times]
     }
     for at, name in times:
-        invocation.say(f"{at.astimezone(services.zone):%a %Y-%m-%d %H:%M %z}  {name}")
+        local = at.astimezone(services.zone)
+        invocation.say(format_label(f"{local:%a}") + f" {local:%Y-%m-%d %H:%M %z}  {name}")
     if not times:
-        invocation.say('Nothing is scheduled. Add schedule: "0 8 * * *" to a workflow.yaml.')
+        invocation.say(msg('Nothing is scheduled. Add schedule: "0 8 * * *" to a workflow.yaml.'))

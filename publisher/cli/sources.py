@@ -9,10 +9,12 @@ from publisher.app import Services, open_services
 from publisher.cli.formats import format_iso_time, format_local_time
 from publisher.cli.home import open_home, read_home, read_settings
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.config.sources import SourceSettings
 from publisher.domain.errors import PublisherError
 from publisher.domain.sources import SourceHealth
 from publisher.domain.text import one_line
+from publisher.i18n import join, msg
 from publisher.sources.opml import opml_text
 
 _type_option = click.option(
@@ -46,8 +48,8 @@ def test(invocation: Invocation, source: str, type_: str | None, timezone: str |
     invocation.result = {"name": listing.name, "items": items}
     if items and not invocation.as_json:
         rows = [(i["published"], i["heat"], f"{i['title']}  {i['url'] or ''}") for i in items]
-        invocation.table(("Published", "Heat", "Title and link"), rows)
-    invocation.say(f"{listing.name}: {len(items)} item(s).")
+        invocation.table((msg("Published"), msg("Heat"), msg("Title and link")), rows)
+    invocation.say(msg("{name}: {count} item(s).", name=listing.name, count=len(items)))
 
 
 @sources.command()
@@ -92,9 +94,23 @@ def add(
     }
     file = home.workflow_file(home.resolve_workflow_name(workflow))
     if added.is_new and listing:
-        invocation.say(f"Added {title} ({url}) to {file}. It lists {len(listing.items)} item(s).")
+        invocation.say(
+            msg(
+                "Added {name} ({url}) to {file}. It lists {count} item(s).",
+                name=title,
+                url=url,
+                file=file,
+                count=len(listing.items),
+            )
+        )
     else:
-        invocation.say(f"{url} is already followed. To change its settings, edit {file}.")
+        invocation.say(
+            msg(
+                "{url} is already followed. To change its settings, edit {file}.",
+                url=url,
+                file=file,
+            )
+        )
 
 
 @sources.command()
@@ -108,7 +124,13 @@ def remove(invocation: Invocation, source: str, workflow: str | None) -> None:
     found = actions.find_source(services, loaded, source)
     actions.stop_following(services, loaded.name, found)
     invocation.result = {"url": actions.display_address(found), "removed": True}
-    invocation.say(f"Removed {found.key} from {services.home.workflow_file(loaded.name)}.")
+    invocation.say(
+        msg(
+            "Removed {source} from {file}.",
+            source=found.key,
+            file=services.home.workflow_file(loaded.name),
+        )
+    )
 
 
 @sources.command("import")
@@ -120,10 +142,15 @@ def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
     imported = actions.import_opml(read_home(invocation), workflow, opml_text(file), str(file))
     invocation.result = dict(vars(imported))
     for row in imported.unusable:
-        invocation.say(f"Skipped: {row}.")
+        invocation.say(msg("Skipped: {row}.", row=row))
     invocation.say(
-        f"Added {imported.added} feed(s); {imported.duplicates} duplicate(s), "
-        f"{len(imported.unusable)} unusable. `publisher sources poll` shows which ones work."
+        msg(
+            "Added {added} feed(s); {duplicates} duplicate(s), {unusable} unusable. "
+            "`publisher sources poll` shows which ones work.",
+            added=imported.added,
+            duplicates=imported.duplicates,
+            unusable=len(imported.unusable),
+        )
     )
 
 
@@ -136,7 +163,7 @@ def export(invocation: Invocation, workflow: str | None) -> None:
     invocation.result = dict(vars(exported))
     invocation.say(exported.opml)
     for line in exported.left_out:
-        invocation.tell(f"Left out: {line}.")
+        invocation.tell(msg("Left out: {source}.", source=line))
 
 
 @sources.command("list")
@@ -152,7 +179,7 @@ def list_(invocation: Invocation, workflow: str | None) -> None:
     for each in followed:
         invocation.say(_format_source(services, each.source, each.health))
     if not followed:
-        invocation.say("No sources yet. Add one with `publisher sources add ADDRESS`.")
+        invocation.say(msg("No sources yet. Add one with `publisher sources add ADDRESS`."))
 
 
 @sources.command()
@@ -180,7 +207,10 @@ def _set_paused(invocation: Invocation, typed: str, workflow: str | None, *, pau
     source = actions.find_source(services, loaded, typed)
     actions.set_paused(services, loaded.name, source, paused)
     invocation.result = {"url": actions.display_address(source), "paused": paused}
-    invocation.say(f"{'Paused' if paused else 'Resumed'} {source.key}.")
+    if paused:
+        invocation.say(msg("Paused {source}.", source=source.key))
+    else:
+        invocation.say(msg("Resumed {source}.", source=source.key))
 
 
 @sources.command()
@@ -206,12 +236,19 @@ def poll(invocation: Invocation, force: bool, workflow: str | None) -> None:
         if each.health.fault:
             invocation.say(_format_source(services, source, each.health))
             if each.served:
-                invocation.say("    Its fallback was read instead.")
-    invocation.say(f"Read {read} of {len(polled)} source(s): {new} new item(s).")
+                invocation.say("    " + msg("Its fallback was read instead."))
+    invocation.say(
+        msg(
+            "Read {read} of {count} source(s): {new} new item(s).",
+            read=read,
+            count=len(polled),
+            new=new,
+        )
+    )
     if not read:
         fault = polled[0][1].health.fault
-        why = fault.message if fault else ""
-        raise PublisherError(f"No source could be read. {why}".strip(), kind="sources")
+        message = join(" ", [msg("No source could be read."), fault.message if fault else ""])
+        raise PublisherError(message, kind="sources")
 
 
 def _source_to_json(
@@ -238,15 +275,24 @@ def _source_to_json(
 def _format_source(services: Services, source: SourceSettings, health: SourceHealth) -> str:
     """Format a source as text: its status, its last read and any failure."""
     label = "  ".join(dict.fromkeys(filter(None, [source.name or health.name, source.key])))
-    details = ["Never read."]
+    details = [msg("Never read.")]
     if health.last_success:
         when = format_local_time(services, health.last_success)
-        details = [f"Last read {when}, with {health.listed} item(s)."]
+        details = [msg("Last read {when}, with {count} item(s).", when=when, count=health.listed)]
     if health.fault:
-        details.append(f"Failed {health.failures} time(s) in a row: {health.fault.message}")
+        details.append(
+            msg(
+                "Failed {count} time(s) in a row: {problem}",
+                count=health.failures,
+                problem=health.fault.message,
+            )
+        )
     if until := health.resting_until:
         details.append(
-            f"It is tried again from {format_local_time(services, until)}; "
-            "`publisher sources poll --force` does it now."
+            msg(
+                "It is tried again from {when}; `publisher sources poll --force` does it now.",
+                when=format_local_time(services, until),
+            )
         )
-    return "\n    ".join([f"[{health.status}]  {label}", *details])
+    heading = msg("[{status}]  {name}", status=format_label(health.status), name=label)
+    return join("\n    ", [heading, *details])

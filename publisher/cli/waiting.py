@@ -19,6 +19,7 @@ from publisher.cli.article_views import (
 )
 from publisher.cli.flag_views import format_report_lines
 from publisher.cli.invocation import Invocation
+from publisher.cli.labels import format_label
 from publisher.cli.run_views import print_run_outcome, run_to_json
 from publisher.config.workflow import LoadedWorkflow
 from publisher.delivery.moves import owes_release
@@ -29,6 +30,7 @@ from publisher.domain.journal import Entry
 from publisher.domain.runs import Run
 from publisher.domain.text import shorten
 from publisher.engine.attempt import TASK_KINDS, parse_task_state
+from publisher.i18n import msg
 
 _POLL_SECONDS = 0.1
 _SHOWN_KINDS = (*TASK_KINDS, "note")
@@ -80,10 +82,14 @@ def wait_for_work(
             executor.dispatch()
             if not executor.in_charge and not handed_over:
                 handed_over = True
-                invocation.tell("Another publisher process is at work in this home. Following it.")
+                invocation.tell(
+                    msg("Another publisher process is at work in this home. Following it.")
+                )
             time.sleep(_POLL_SECONDS)
         if executor.in_charge:
-            invocation.tell("Finishing the calls in flight. Press Ctrl-C again to leave at once.")
+            invocation.tell(
+                msg("Finishing the calls in flight. Press Ctrl-C again to leave at once.")
+            )
     raise click.Abort
 
 
@@ -94,23 +100,25 @@ class _ProgressPrinter:
         self._invocation = invocation
         self._services = services
         self._runs = sorted(runs)
-        self._said: set[str] = set()
-        self._shown = {(run, entry.key, entry.finished_at) for run, entry in self._entries()}
+        self._printed_lines: set[str] = set()
+        self._seen_entries = {
+            (run, entry.key, entry.finished_at) for run, entry in self._read_entries()
+        }
 
     def print_new(self) -> None:
         """Print the journal entries that have appeared since the last call."""
-        entries = self._entries()
+        entries = self._read_entries()
         for run, entry in entries:
-            if (mark := (run, entry.key, entry.finished_at)) not in self._shown:
-                self._shown.add(mark)
+            if (mark := (run, entry.key, entry.finished_at)) not in self._seen_entries:
+                self._seen_entries.add(mark)
                 name = format_task_name(entry.key, (each for of, each in entries if of == run))
                 line = _format_progress(entry, name)
                 # Every call that falls back leaves the same note.
-                if entry.kind != "note" or line not in self._said:
-                    self._said.add(line)
-                    self._invocation.tell(f"  {line}")
+                if entry.kind != "note" or line not in self._printed_lines:
+                    self._printed_lines.add(line)
+                    self._invocation.tell("  " + line)
 
-    def _entries(self) -> list[tuple[int, Entry]]:
+    def _read_entries(self) -> list[tuple[int, Entry]]:
         """Return the runs' task and note entries as (run id, entry) pairs, oldest first."""
         entries = self._services.store.runs.entries
         found = [(run, entry) for run in self._runs for entry in entries(run, _SHOWN_KINDS)]
@@ -120,30 +128,45 @@ class _ProgressPrinter:
 def _format_progress(entry: Entry, name: str) -> str:
     """Format a journal entry as one line of progress for the task called `name`."""
     if entry.kind == "note":
-        return f"! {entry.data}"
+        return "! " + str(entry.data)
     if entry.kind == "started":
-        return f"{name} …"
+        return name + " …"
     if fault := parse_task_state(entry).fault:
-        return f"{name} {entry.kind}: {fault.message}"
-    return f"{name} done in {(entry.finished_at - entry.started_at).total_seconds():.1f} s"
+        return msg(
+            "{task} {status}: {problem}",
+            task=name,
+            status=format_label(entry.kind),
+            problem=fault.message,
+        )
+    seconds = (entry.finished_at - entry.started_at).total_seconds()
+    return msg("{task} done in {seconds:.1f} s", task=name, seconds=seconds)
 
 
 def format_task_name(task: str, entries: Iterable[Entry]) -> str:
     """Return a task's display name: its step and its topic's title, or else its key."""
-    step, _, key = task.partition("/")
+    step, slash, key = task.partition("/")
     title = read_topic_titles(list(entries)).get(key)
-    return f"{step} “{shorten(title, _MAX_TITLE_CHARACTERS)}”" if title else task
+    return format_label(step) + (
+        f" “{shorten(title, _MAX_TITLE_CHARACTERS)}”" if title else slash + key
+    )
 
 
 def wait_for_run(invocation: Invocation, services: Services, started: Run) -> Run:
     """Wait until the run ends or must wait, print its outcome, and return it as it then stands."""
-    model = services.home.model
-    how = f"with {model.model}" if model else "with no model configured, so it makes a digest"
-    invocation.tell(f"Run {started.id} of {started.workflow}, {how}.")
+    about = {"run": started.id, "workflow": started.workflow}
+    if model := services.home.model:
+        invocation.tell(msg("Run {run} of {workflow}, with {model}.", model=model.model, **about))
+    else:
+        invocation.tell(
+            msg("Run {run} of {workflow}, with no model configured, so it makes a digest.", **about)
+        )
     invocation.result = run_to_json(services, started)
-    soon = services.store.deliveries.unfinished
+    unfinished = services.store.deliveries.unfinished
     wait_for_work(
-        invocation, services, [started.id], lambda: [each for each in soon() if not each.fault]
+        invocation,
+        services,
+        [started.id],
+        lambda: [each for each in unfinished() if not each.fault],
     )
     ended = services.store.runs.get(started.id)
     invocation.result = print_run_outcome(invocation, services, ended)
@@ -170,17 +193,21 @@ def pull_remote_changes(invocation: Invocation, services: Services, *article_ids
     for article_id in article_ids:
         store.deliveries.look_at(article_id)
 
-    def looking() -> list[Delivery]:
+    def pending_reads() -> list[Delivery]:
         deliveries = (d for each in article_ids for d in store.deliveries.of_article(each))
         return [each for each in deliveries if each.due_at and not each.fault]
 
-    if looking():
-        wait_for_work(invocation, services, deliveries=looking)
+    if pending_reads():
+        wait_for_work(invocation, services, deliveries=pending_reads)
     for article_id, seen in before.items():
         for revision in store.articles.revisions(article_id)[seen:]:
             invocation.tell(
-                f"Article {article_id} was edited by {revision.author}. "
-                f"That text is now revision {revision.number}."
+                msg(
+                    "Article {article} was edited by {author}. That text is now revision {number}.",
+                    article=article_id,
+                    author=revision.author,
+                    number=revision.number,
+                )
             )
     _wait_for_check_runs(invocation, services)
 
@@ -213,7 +240,7 @@ def deliver_and_print(
         print_conflicts(invocation, services, article)
         if with_flags:
             report = store.articles.revision(article.id, article.revision).report
-            invocation.say("\n".join(["", *format_report_lines(report)]))
+            invocation.say("", *format_report_lines(report))
     raise_for_deliveries([d for each in ids for d in store.deliveries.of_article(each)])
 
 
@@ -229,7 +256,7 @@ def send_news_afterwards(invocation: Invocation, services: Services) -> Iterator
     register_channels(services, workflows)
     yield
     for failure in send_news(services, workflows):
-        invocation.tell(f"{failure} It is tried again later.")
+        invocation.tell(failure + " " + msg("It is tried again later."))
 
 
 def _load_valid_workflows(services: Services) -> Iterator[LoadedWorkflow]:

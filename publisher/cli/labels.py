@@ -1,0 +1,39 @@
+"""The stored words that commands show as they are in English, and translate into Chinese."""
+
+from publisher.i18n import msg
+
+# fmt: off
+_LABELS: dict[str, str] = {label: label for label in (
+    # The states of runs and tasks
+    msg("queued"), msg("running"), msg("waiting"), msg("done"), msg("partial"), msg("failed"),
+    msg("cancelled"), msg("started"),
+    # Of articles and deliveries
+    msg("writing"), msg("review"), msg("approved"), msg("rejected"), msg("expired"),
+    msg("withdrawn"), msg("withdrawing"), msg("pending"), msg("draft"), msg("manual"),
+    msg("scheduled"), msg("live"), msg("held"),
+    # Of sources, and of what `doctor` tests
+    msg("paused"), msg("resting"), msg("broken"), msg("ok"), msg("new"), msg("limited"),
+    msg("plugin"), msg("model"), msg("workflow"), msg("source"), msg("search"),
+    msg("destination"), msg("notify"),
+    # The built-in steps and agents
+    msg("collect"), msg("pick"), msg("write"), msg("prepare"), msg("check"), msg("deliver"),
+    msg("revise"), msg("learn"), msg("research"), msg("article"), msg("read"), msg("extract"),
+    msg("save"), msg("topic"), msg("writer"), msg("publisher"), msg("writer agent"),
+    # The texts of a journal's event
+    msg("prompt"), msg("instructions"), msg("task"), msg("reasoning"), msg("text"),
+    msg("arguments"), msg("result"),
+    # Articles' formats
+    msg("analysis"), msg("retelling"), msg("roundup"), msg("tutorial"), msg("digest"),
+    # The kinds of flag
+    msg("number"), msg("quote"), msg("link"), msg("name"), msg("copied"), msg("citation"),
+    msg("language"), msg("cut_off"), msg("placeholder"), msg("stock_phrase"), msg("banned"),
+    msg("personal"), msg("code"), msg("unsupported"), msg("unchecked"), msg("restored"),
+    # Weekdays
+    msg("Mon"), msg("Tue"), msg("Wed"), msg("Thu"), msg("Fri"), msg("Sat"), msg("Sun"),
+)}
+# fmt: on
+
+
+def format_label(word: str) -> str:
+    """Return a stored word, such as a status, as a message. A user's own word is left as it is."""
+    return _LABELS.get(word, word)
