@@ -67,7 +67,9 @@ def add(
     content, image_problems = store_images(services, content, folder)
     twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
     content = fill_digest_and_slug(content, tightest_limits(services, destinations))
-    report = make_sourceless_report_builder(services, workflow.settings).report(content, Report())
+    report = make_sourceless_report_builder(services, workflow.settings).build_report(
+        content, Report()
+    )
     draft = Draft(content, editor, Origin.EDITOR, report)
     route = build_route(services, destinations)
     if twins or image_problems:  # A person should see the warning before it goes out.

@@ -46,7 +46,7 @@ class ReportBuilder:
             return _check_content(self.template, content, self.plugin_checks)
         return _check_content_cached(self.template, content)
 
-    def report(
+    def build_report(
         self,
         content: Content,
         earlier: Report,

@@ -38,7 +38,7 @@ def save_edit(
     report_builder = load_report_builder(services, article, workflow.settings, has_model)
     limits = tightest_limits(services, workflow.settings.destinations)
     content = refresh_digest(content, report_builder.revisions, limits)
-    report = report_builder.report(content, earlier[-1].report)
+    report = report_builder.build_report(content, earlier[-1].report)
     authors = list_body_authors(earlier, content.markdown, Origin.EDITOR)
     directed = any(each.view for each in earlier)
     generated = has_generated_cover(earlier, content)

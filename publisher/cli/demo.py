@@ -211,7 +211,9 @@ def _add_planted_article(services: Services, language: Language) -> int:
     report_builder = load_report_builder(
         services, article, workflow.settings, services.home.model is not None
     )
-    store.review.save_report(article.id, article.revision, report_builder.report(content, Report()))
+    store.review.save_report(
+        article.id, article.revision, report_builder.build_report(content, Report())
+    )
     if services.home.model:
         drafts.check_again(services, article.id, _EDITOR)
     return article.id

@@ -1,23 +1,23 @@
-"""The steps of a run, from collecting stories to staging drafts.
+"""The steps of a run, from collecting stories to creating drafts.
 
-Start at `advance`, which runs a workflow's steps, and `graph`, which names every kind of step.
+Start at `advance`, which runs a workflow's steps, and `graph`, which lists every kind of step.
 Each built-in kind has a module of its name, and these help it:
 
-    collect     polling, coverage, forecast
-    pick        topic_agent, requested_topics, confirm, leads, evidence, preflight
-    write       reading_tools, digest
+    collect     polling, repeats
+    pick        topic_agent, evidence; `preflight` runs before it
+    write       reading_tools, news_digest
     prepare
-    check       judge, mend
-    deliver     covers, and the `delivery` package
+    check
+    deliver     the `delivery` package; `submit`, with `covers`, runs before it
 
 The kinds for users' own workflows are in `custom`. The rest serve several:
 
     What a step is given      context, recall
     Calling models            agents, fallbacks, request_shapes
-    Retrying a run            discard, shortfalls, finish
-    Runs of one step          follow_ups, learn
-    Around a run              questions, warm_up
+    Asking a person           confirmations
+    Later work                retry, follow_ups, learn
 
 A task may be run again from its start at any time. So whatever a prompt is built from must come
-out the same each time, or be recorded with `task.journal.once`.
+out the same each time, or be recorded with `task.journal.once`. The names given to the journal are
+part of the stored format.
 """

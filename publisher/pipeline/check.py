@@ -16,7 +16,12 @@ from publisher.articles.metadata import (
     refresh_digest,
     tightest_limits,
 )
-from publisher.articles.reports import ReportBuilder, list_claims, load_report_builder
+from publisher.articles.reports import (
+    ReportBuilder,
+    list_claims,
+    load_report_builder,
+    unjudged_reason,
+)
 from publisher.checks.contract import CheckInput, Passage
 from publisher.checks.rewriting import replace_sentences
 from publisher.checks.sentences import Sentence, split_sentences
@@ -63,8 +68,8 @@ class ArticleChecker:
 
         The writer may not mend a sentence that also stands in `protected`.
         """
-        content, report = self.tidy(manuscript.content, manuscript.report)
-        report = self.report("first check", content, report)
+        content, report = self._tidy(manuscript.content, manuscript.report)
+        report = self.check("first check", content, report)
         check_input = self.report_builder.build_input(content)
         mended = mend_flagged_sentences(
             self.context.as_step("write"), self.task, self.article, check_input, report, protected
@@ -76,11 +81,24 @@ class ArticleChecker:
             )
             if followed.digest != content.digest:
                 mended = followed
-            content, report = self.tidy(mended, report)
-            report = self.report("second check", content, report)
+            content, report = self._tidy(mended, report)
+            report = self.check("second check", content, report)
         return Manuscript(self.article.id, content, report)
 
-    def tidy(self, content: Content, report: Report) -> tuple[Content, Report]:
+    def check_final_text(self, manuscript: Manuscript) -> Manuscript:
+        """Bring the report up to date with the text that is about to enter review.
+
+        The model is asked only about sentences that it has not judged, and not if it has failed on
+        this article already. Nothing is mended.
+        """
+        content, report = self._tidy(manuscript.content, manuscript.report)
+        if failure := unjudged_reason(report):
+            report = self.report_builder.build_report(content, report, failure)
+        else:
+            report = self.check("last check", content, report)
+        return Manuscript(self.article.id, content, report)
+
+    def _tidy(self, content: Content, report: Report) -> tuple[Content, Report]:
         """Ready the text for review: remove a model's stray links, and fill in digest and slug."""
         if self.article.origin is Origin.MODEL:
             content, report = self.report_builder.remove_stray_links(content, report)
@@ -92,7 +110,7 @@ class ArticleChecker:
         """Return the longest title and digest that all the workflow's destinations accept."""
         return tightest_limits(self.context.services, self.context.settings.destinations)
 
-    def report(self, name: str, content: Content, earlier: Report) -> Report:
+    def check(self, name: str, content: Content, earlier: Report) -> Report:
         """Check the content by code and by model, and record the report under `name`.
 
         If the model fails, the report says so. It is recorded whole, since what follows was asked
@@ -104,7 +122,7 @@ class ArticleChecker:
             """Record that the model's check failed, and report on the code checks alone."""
             what = "The check by model could not be made."
             failure = record_shortfall(journal, self.article.id, "check", what, error)
-            return self.report_builder.report(content, earlier, failure)
+            return self.report_builder.build_report(content, earlier, failure)
 
         def work() -> Report:
             return with_fallback(
@@ -144,7 +162,7 @@ class ArticleChecker:
             flags = shorten_until_accepted(journal, judge_in_batches)
         judged = (*earlier.judged, *(sentence.raw for sentence in sentences))
         known = replace(earlier, flags=(*earlier.flags, *flags), judged=judged)
-        return self.report_builder.report(content, known, by_code=by_code.result())
+        return self.report_builder.build_report(content, known, by_code=by_code.result())
 
 
 MAX_SENTENCES_PER_CALL = 200

@@ -11,6 +11,7 @@ from publisher.config.sources import SourceSettings
 from publisher.config.step_kinds import CollectOptions
 from publisher.domain.articles import Format
 from publisher.domain.errors import PermanentError, TransientError
+from publisher.domain.journal import from_json
 from publisher.domain.memories import Coverage
 from publisher.domain.stories import Story
 from publisher.domain.text import Language, detect_language
@@ -144,6 +145,11 @@ def collect(context: StepContext, task: Task) -> Shortlist:
     candidates, forecast = _shortlist_stories(context, task)
     titles = context.snapshot.topic or " ".join(each.story.title for each in candidates)
     return Shortlist(context.settings.language or detect_language(titles), candidates, forecast)
+
+
+def parse_shortlist(task: Task) -> Shortlist:
+    """Return the shortlist that the collect step gave to this task."""
+    return from_json(Shortlist, next(iter(task.inputs.values())))
 
 
 def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidate, ...], Forecast]:

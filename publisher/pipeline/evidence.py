@@ -22,6 +22,7 @@ from publisher.sources.urls import identity_of
 from publisher.sources.web_search import search_web
 
 MAX_LEADS = 6
+MAX_LINKS = 8  # of those that an editor pastes for one article
 _MAX_CANDIDATES = 40
 _MIN_RELEVANCE = 0.55
 

@@ -27,7 +27,7 @@ def check_again(context: StepContext, errand: EditorRequest, task: Task) -> int:
     """Have the model judge an edited article's new sentences, and save the report."""
     article = errand.article
     revision = context.store.articles.revision(article.id, article.revision)
-    report = ArticleChecker(context, task, article).report(
+    report = ArticleChecker(context, task, article).check(
         "check", revision.content, revision.report
     )
     context.store.review.save_report(article.id, revision.number, report)

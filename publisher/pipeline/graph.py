@@ -1,7 +1,7 @@
 """Turns a workflow's settings into the engine's steps, with their conditions and confirmations."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from structlog.contextvars import bind_contextvars
@@ -38,22 +38,34 @@ from publisher.pipeline.deliver import deliver
 from publisher.pipeline.follow_ups import FOLLOW_UP_STEPS
 from publisher.pipeline.learn import learn
 from publisher.pipeline.pick import pick
+from publisher.pipeline.preflight import check_destinations, check_destinations_before_pick
 from publisher.pipeline.prepare import prepare
+from publisher.pipeline.submit import submit_for_review
 from publisher.pipeline.write import write
 from publisher.runs.snapshot import Snapshot
 
-STEP_KINDS: dict[str, Callable[[StepContext, Task], object]] = {
-    "collect": collect,
-    "pick": pick,
-    "write": write,
-    "prepare": prepare,
-    "check": check,
-    "deliver": deliver,
-    "agent": agent,
-    "read_folder": read_folder,
-    "research": research,
-    "article": article,
-    "save": save,
+
+@dataclass(frozen=True)
+class StepRunner:
+    """How to run one kind of step. Both functions share the task and its journal."""
+
+    run: Callable[[StepContext, Task], object]
+    before: Callable[[StepContext, Task], None] | None = None  # what must be done first
+    confirms_own_result: bool = False  # so `confirm: true` adds no yes-or-no question
+
+
+BUILT_IN_STEPS = {
+    "collect": StepRunner(collect),
+    "pick": StepRunner(pick, before=check_destinations_before_pick, confirms_own_result=True),
+    "write": StepRunner(write),
+    "prepare": StepRunner(prepare),
+    "check": StepRunner(check),
+    "deliver": StepRunner(deliver, before=submit_for_review),
+    "agent": StepRunner(agent),
+    "read_folder": StepRunner(read_folder),
+    "research": StepRunner(research, before=check_destinations),
+    "article": StepRunner(article),
+    "save": StepRunner(save),
 }
 
 
@@ -64,24 +76,26 @@ def build_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
         if snapshot.errand is None:
             return [Step(run.errand, partial(learn, context))]
         return [Step(run.errand, partial(FOLLOW_UP_STEPS[run.errand], context, snapshot.errand))]
-    every = snapshot.settings.steps
-    fallbacks = {each.fallback for each in every}
-    main = (each for each in every if each.name not in fallbacks)
+    steps = snapshot.settings.steps
+    fallbacks = {each.fallback for each in steps}
+    main = (each for each in steps if each.name not in fallbacks)
     return [_build_step(StepContext(services, run, snapshot, each)) for each in main]
 
 
 def _build_step(context: StepContext) -> Step:
     """Build one engine step from its settings, with its fan-out and fallback."""
-    own = context.step
-    follows = follows_item_by_item(context, own)
-    fallback = own.fallback and _build_step(replace(context, step=find_step(context, own.fallback)))
+    step = context.step
+    follows = follows_item_by_item(context, step)
+    fallback = step.fallback and _build_step(
+        replace(context, step=find_step(context, step.fallback))
+    )
     return Step(
-        own.name,
+        step.name,
         partial(_run_step, context),
-        own.needs or (),
-        own.source if follows else None,
-        own.concurrency,
-        None if follows or own.for_each is None else partial(_for_each_items, context),
+        step.needs or (),
+        step.source if follows else None,
+        step.concurrency,
+        None if follows or step.for_each is None else partial(_for_each_items, context),
         fallback or None,
     )
 
@@ -91,48 +105,57 @@ def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> Js
 
     If that comes from a step that fanned out itself, the lists of all its items are joined.
     """
-    own = context.step
-    if own.source is None:
-        return to_json(own.for_each)
-    output = to_public_output(context, own.source, inputs[own.source])
-    several = find_step(context, own.source).for_each is not None
+    step = context.step
+    if step.source is None:
+        return to_json(step.for_each)
+    output = to_public_output(context, step.source, inputs[step.source])
+    several = find_step(context, step.source).for_each is not None
     entries: list[JsonValue] = []
     for found in output if several and isinstance(output, list) else [output]:
-        for name in own.source_fields:
+        for name in step.source_fields:
             if isinstance(found, dict) and name not in found:
-                raise PermanentError(f"{own.source} gave no {name}.", kind="for_each")
+                raise PermanentError(f"{step.source} gave no {name}.", kind="for_each")
             found = found[name] if isinstance(found, dict) else found
         if not isinstance(found, list | None):
-            raise PermanentError(f"{own.for_each} is not a list.", kind="for_each")
+            raise PermanentError(f"{step.for_each} is not a list.", kind="for_each")
         entries += found or []
     return entries
 
 
 def _run_step(context: StepContext, task: Task) -> object:
     """Run one task of a step, applying its `when` condition and any confirmation by a person."""
-    own, shape = context.step, find_step_shape(context)
+    step, shape = context.step, find_step_shape(context)
     if not _revive_article(context, task):
         return None
     if not is_condition_met(context, task):
-        task.journal.note("skipped", f"{own.name} was skipped: it runs when {own.when}")
+        task.journal.note("skipped", f"{step.name} was skipped: it runs when {step.when}")
         if shape.gives in (PLAIN_DATA, shape.takes):
             return None if shape.gives == PLAIN_DATA else task.item
         raise Halt
-    when = ("before" if shape.side_effects else "after") if own.confirm is True else own.confirm
+    when = ("before" if shape.side_effects else "after") if step.confirm is True else step.confirm
     if when == "before":
-        _confirm_or_halt(context, task, Question("before", own.name, _preview_input(context, task)))
-    act = STEP_KINDS.get(own.kind) or context.services.home.extensions.steps[own.kind].act
-    if when != "after" or own.kind == "pick":  # It asks in its own way.
-        return act(context, task)
-    result = task.journal.once("result", "result", JsonValue, lambda: to_json(act(context, task)))  # type: ignore[arg-type]
-    whole = own.for_each is None
-    seen = (
-        to_public_output(context, own.name, result)
+        _confirm_or_halt(
+            context, task, Question("before", step.name, _preview_input(context, task))
+        )
+    plugins = context.services.home.extensions.steps
+    runner = BUILT_IN_STEPS.get(step.kind) or StepRunner(plugins[step.kind].act)
+
+    def run() -> object:
+        if runner.before:
+            runner.before(context, task)
+        return runner.run(context, task)
+
+    if when != "after" or runner.confirms_own_result:
+        return run()
+    result = task.journal.once("result", "result", JsonValue, lambda: to_json(run()))  # type: ignore[arg-type]
+    whole = step.for_each is None
+    shown = (
+        to_public_output(context, step.name, result)
         if whole
         else to_public_item(context, shape.gives, result)
     )
     if result is not None:
-        _confirm_or_halt(context, task, Question("after", own.name, seen))
+        _confirm_or_halt(context, task, Question("after", step.name, shown))
     return result
 
 
@@ -147,16 +170,16 @@ def _preview_input(context: StepContext, task: Task) -> JsonValue:
 
     Where a step sends or saves a text, that text is what a person agrees to.
     """
-    own, shape = context.step, find_step_shape(context)
-    if own.prompt:
-        return mask_known(render_step_template(context, task, own.prompt, "prompt"))
-    if shape.side_effects and (keys := [key for key in shape.templates if own.options.get(key)]):
+    step, shape = context.step, find_step_shape(context)
+    if step.prompt:
+        return mask_known(render_step_template(context, task, step.prompt, "prompt"))
+    if shape.side_effects and (keys := [key for key in shape.templates if step.options.get(key)]):
         return {
-            key: mask_known(render_step_template(context, task, own.options[key], key))
+            key: mask_known(render_step_template(context, task, step.options[key], key))
             for key in keys
         }
     values = task_variables(context, task)
-    if own.for_each is not None:
+    if step.for_each is not None:
         return to_json(values["item"])
     return {name: values[name] for name in list(task.inputs)[:1]}
 

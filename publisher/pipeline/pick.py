@@ -6,17 +6,17 @@ from functools import partial
 
 from publisher.domain.articles import FollowUp, Format, Origin, Topic
 from publisher.domain.errors import PermanentError
-from publisher.domain.journal import from_json
 from publisher.domain.memories import Coverage
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.stories import Story
 from publisher.domain.text import one_line
 from publisher.engine.graph import Task
-from publisher.pipeline.collect import Shortlist
+from publisher.pipeline.collect import Shortlist, parse_shortlist
 from publisher.pipeline.confirmations import confirm_topics
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import (
     MAX_DOCUMENTS,
+    MAX_LINKS,
     Evidence,
     gather_article_evidence,
     gather_evidence,
@@ -26,7 +26,6 @@ from publisher.pipeline.evidence import (
     search_for_evidence,
 )
 from publisher.pipeline.news_digest import build_digest_topic
-from publisher.pipeline.preflight import check_destinations
 from publisher.pipeline.topic_agent import Pick, TopicChooser
 
 MAX_ROUNDS = 3
@@ -52,9 +51,7 @@ def pick(context: StepContext, task: Task) -> list[Topic]:
 
 def _choose_topics(context: StepContext, task: Task) -> list[Topic]:
     """Return the editor's own topic, a digest if there is no model, or the topic agent's picks."""
-    shortlist = from_json(Shortlist, next(iter(task.inputs.values())))
-    if context.snapshot.uses_model and (shortlist.candidates or context.snapshot.topic):
-        check_destinations(context, task)
+    shortlist = parse_shortlist(task)
     links = load_pasted_links(context)
     if context.snapshot.topic or (links and shortlist.candidates and context.snapshot.uses_model):
         return [build_requested_topic(context, shortlist, links)]
@@ -172,9 +169,6 @@ def _build_topic(
         sources=tuple(dict.fromkeys(name for story in stories for name in story.source_names)),
         forecast=shortlist.forecast.why(picked.story_id, form, shortlist.language),
     )
-
-
-MAX_LINKS = 8
 
 
 def build_requested_topic(context: StepContext, shortlist: Shortlist, links: Story | None) -> Topic:

@@ -1,9 +1,16 @@
-"""The cheap checks that a run makes before it spends tokens."""
+"""Tests a run's destinations before it spends tokens on articles that none would take."""
 
 from publisher.domain.errors import Fault, OutsideError, PermanentError
 from publisher.domain.parallel import map_in_threads
 from publisher.engine.graph import Task
+from publisher.pipeline.collect import parse_shortlist
 from publisher.pipeline.context import StepContext
+
+
+def check_destinations_before_pick(context: StepContext, task: Task) -> None:
+    """Test the destinations, unless there is no model to pay or nothing to write about."""
+    if context.snapshot.uses_model and (context.snapshot.topic or parse_shortlist(task).candidates):
+        check_destinations(context, task)
 
 
 def check_destinations(context: StepContext, task: Task) -> None:
@@ -14,10 +21,10 @@ def check_destinations(context: StepContext, task: Task) -> None:
     services = context.services
     known = services.home.destinations
     names = [n for n in context.settings.destinations if n in known and not known[n].is_folder]
-    if context.run.dry_run or not names:
+    if context.run.dry_run or not names or not context.settings.find_step("deliver"):
         return
 
-    def refusal(name: str) -> Fault | None:
+    def find_refusal(name: str) -> Fault | None:
         """Test one destination, and return its fault if that is permanent."""
         try:
             services.destination(name).check()
@@ -28,7 +35,7 @@ def check_destinations(context: StepContext, task: Task) -> None:
         return None
 
     def work() -> list[Fault]:
-        faults = [fault for fault in map_in_threads(refusal, names) if fault]
+        faults = [fault for fault in map_in_threads(find_refusal, names) if fault]
         if len(faults) == len(names):
             message = " ".join(fault.message for fault in faults)
             raise PermanentError(

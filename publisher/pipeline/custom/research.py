@@ -34,10 +34,14 @@ from publisher.engine.graph import GraphResult, Step, Task, Wait
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.agent import build_standard_tools
 from publisher.pipeline.custom.variables import render_step_template
-from publisher.pipeline.evidence import Evidence, lead_from_item, load_pasted_links, read_leads
+from publisher.pipeline.evidence import (
+    MAX_LINKS,
+    Evidence,
+    lead_from_item,
+    load_pasted_links,
+    read_leads,
+)
 from publisher.pipeline.fallbacks import is_filtered
-from publisher.pipeline.pick import MAX_LINKS
-from publisher.pipeline.preflight import check_destinations
 from publisher.pipeline.reading_tools import MAX_SOURCES, build_source_tools, excerpt_sources
 
 
@@ -255,8 +259,6 @@ def research(context: StepContext, task: Task) -> ResearchOutput:
     options = parse_step_options(context, ResearchOptions)
     if not (subject := one_line(render_step_template(context, task, options.subject, "subject"))):
         raise UsageError("There is nothing to research. Start the run with a topic (--topic).")
-    if context.settings.find_step("deliver"):
-        check_destinations(context, task)
     planner = Planner(
         context, render_step_template(context, task, options.planner, "planner"), subject
     )
