@@ -19,8 +19,8 @@ from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line, strip_controls, title_key
 from publisher.render.limits import OverLimit, check_fields
 from publisher.render.markdown import split_title
+from publisher.text.front_matter import split_front_matter
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*(\n\s*+[\w#].*?\n|\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 _PASTED_IMAGE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+", re.ASCII)
 _DRAFTS_SHOW_HEADER = re.compile(rf"\d+  \[(?:{'|'.join(ArticleStatus)})\]  ")
 
@@ -72,7 +72,7 @@ def parse_article_file(text: str, name: str, base: Content) -> Content:
             "`publisher drafts show ID --markdown` prints a file to edit."
         )
     text = strip_controls(text)
-    front, body = _split_front_matter(text, name)
+    front, body = _read_front_matter(text, name)
     _check_body(body, name, base.markdown)
     heading, rest = split_title(_trim_blank_lines(body))
     if heading and (not front.title or title_key(heading) == title_key(front.title)):
@@ -138,22 +138,22 @@ def _normalize_content(content: Content, name: str) -> Content:
 
 def list_ignored_keys(text: str) -> list[str]:
     """Return the front matter keys that set no field. The text must be a valid article file."""
-    return list(_split_front_matter(strip_controls(text), "")[0].model_extra or ())
+    return list(_read_front_matter(strip_controls(text), "")[0].model_extra or ())
 
 
-def _split_front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
+def _read_front_matter(text: str, name: str) -> tuple[_FrontMatter, str]:
     """Return the parsed front matter, which is empty if there is none, and the text after it."""
-    found = _FRONT_MATTER.match(text)
-    # Prose between two rules is not front matter.
-    if not found or (found[1].strip() and not re.search(r"^[\w-]+ *:", found[1], re.MULTILINE)):
-        return _FrontMatter(), text
+    front, body = split_front_matter(text)
+    if not front:
+        return _FrontMatter(), body
     with _over_limit_as_usage_error(name):
-        check_fields(_PASTED_IMAGE.sub("", found[1]))
+        check_fields(_PASTED_IMAGE.sub("", front))
+    lines_above = text.count("\n", 0, text.index(front))  # so that an error names the right line
     try:
-        file = YamlFile(name, found[1])
+        file = YamlFile(name, "\n" * lines_above + front)
         if not isinstance(file.data, dict):
             return _FrontMatter(), text
-        return file.validate_as(_FrontMatter), text[found.end() :]
+        return file.validate_as(_FrontMatter), body
     except SettingsError as error:
         raise UsageError(str(error)) from None
 

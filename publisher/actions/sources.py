@@ -41,7 +41,7 @@ from publisher.net.http import Http
 from publisher.pipeline.polling import poll_sources
 from publisher.sources.contract import WrongShape
 from publisher.sources.discovery import find_feed, mistaken_type
-from publisher.sources.opml import Subscription, read_opml, write_opml
+from publisher.sources.opml import Subscription, parse_opml, write_opml
 from publisher.sources.reading import location_of, read_source
 
 T = TypeVar("T")
@@ -159,7 +159,7 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
     `file` is the file's name, for messages.
     """
     name = home.resolve_workflow_name(workflow)
-    outline = read_opml(text, file)
+    outline = parse_opml(text, file)
     if not outline.feeds:
         why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
         raise UsageError(f"{file} lists no feed that can be followed. {why}.")

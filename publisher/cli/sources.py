@@ -15,7 +15,7 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.sources import SourceHealth
 from publisher.domain.text import one_line
 from publisher.i18n import join, msg
-from publisher.sources.opml import opml_text
+from publisher.sources.opml import read_opml_file
 
 _type_option = click.option(
     "--type", "type_", metavar="TYPE", help="What it is, such as weibo. Default: a feed."
@@ -139,7 +139,7 @@ def remove(invocation: Invocation, source: str, workflow: str | None) -> None:
 @pass_invocation
 def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Follow every feed in an OPML file. Importing it again changes nothing."""
-    imported = actions.import_opml(read_home(invocation), workflow, opml_text(file), str(file))
+    imported = actions.import_opml(read_home(invocation), workflow, read_opml_file(file), str(file))
     invocation.result = dict(vars(imported))
     for row in imported.unusable:
         invocation.say(msg("Skipped: {row}.", row=row))

@@ -1,21 +1,19 @@
 """Reads a text file as its author's editor or spreadsheet saved it, and writes a file whole."""
 
-import math
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from charset_normalizer import from_bytes
-
 from publisher.domain.errors import UsageError
+from publisher.i18n import msg
+from publisher.text.decoding import USUAL_ENCODINGS, decode
 
 MAX_TEXT_BYTES = 5_000_000
-# With every encoding on offer, a short GBK file is taken for Big5, Korean or Japanese.
-USUAL_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how zip and older Office files start
+_SAVE_AS_TEXT = msg("Save it as UTF-8 text.")
 
 
 def read_text(
@@ -23,50 +21,78 @@ def read_text(
     error: type[UsageError] = UsageError,
     *,
     limit: int = MAX_TEXT_BYTES,
-    advice: str = "Save it as UTF-8 text.",
+    advice: str = _SAVE_AS_TEXT,
 ) -> str:
     """Read a text file in any usual encoding, or raise `error` with advice on the fix."""
-    saved = read_bytes(path, error, limit=limit)
-    if saved.startswith(OFFICE_FILES):
-        raise error(f"{path} is a workbook, a Word file or an archive. {advice}")
-    return decode(saved, str(path), error, advice=advice)
+    data = read_bytes(path, error, limit=limit)
+    if data.startswith(OFFICE_FILES):
+        problem = msg("{path} is a workbook, a Word file or an archive.", path=path)
+        raise error(problem + " " + advice)
+    return decode_file(data, str(path), error, advice=advice)
 
 
 def read_bytes(path: Path, error: type[UsageError] = UsageError, *, limit: int) -> bytes:
     """Read a file of at most `limit` bytes, or raise `error` with advice on the fix."""
     try:
         with path.open("rb") as file:
-            saved = file.read(limit + 1)
+            data = file.read(limit + 1)
     except PermissionError:
-        advice = f"Run this as its owner, or take it over: sudo chown {os.getuid()} {path}"
-        raise error(f"Cannot read {path}: Permission denied. {advice}") from None
+        raise error(
+            msg(
+                "Cannot read {path}: Permission denied. "
+                "Run this as its owner, or take it over: sudo chown {user} {path}",
+                path=path,
+                user=os.getuid(),
+            )
+        ) from None
     except OSError as problem:
-        raise error(f"Cannot read {path}: {problem.strerror}. Check the path.") from None
-    if len(saved) > limit:
-        raise error(f"{path} is over the limit of {limit / 1e6:g} MB. Split it.")
-    return saved
+        reason = describe_os_error(problem)
+        raise error(
+            msg("Cannot read {path}: {reason}. Check the path.", path=path, reason=reason)
+        ) from None
+    check_size(data, str(path), error, limit=limit)
+    return data
 
 
-def decode(saved: bytes, name: str, error: type[UsageError] = UsageError, *, advice: str) -> str:
-    """Decode bytes in the likeliest usual encoding and normalize line ends, or raise `error`."""
-    text = best_decoding(saved, USUAL_ENCODINGS)
-    if text is None or "\0" in text:
-        raise error(f"{name} is not text in a known encoding. {advice}")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def check_size(data: bytes, name: str, error: type[UsageError] = UsageError, *, limit: int) -> None:
+    """Raise `error` if the file called `name` holds more than `limit` bytes."""
+    if len(data) > limit:
+        raise error(
+            msg("{name} is over the limit of {limit:g} MB. Split it.", name=name, limit=limit / 1e6)
+        )
 
 
-def best_decoding(saved: bytes, encodings: list[str]) -> str | None:
-    """Decode bytes in the likeliest of these encodings, preferring UTF-8. None if none fits."""
-    found = from_bytes(
-        saved,
-        cp_isolation=encodings,
-        threshold=math.inf,  # However odd the text looks, it is not refused.
-        preemptive_behaviour=False,
-        language_threshold=1,  # Or English keys make a few words of GBK pass for cp1252.
+def decode_file(
+    data: bytes,
+    name: str,
+    error: type[UsageError] = UsageError,
+    *,
+    advice: str,
+    encodings: Sequence[str] = USUAL_ENCODINGS,
+) -> str:
+    """Decode a file's bytes and normalize its line ends, or raise `error` if it is not text."""
+    with suppress(UnicodeDecodeError):
+        if "\0" not in (text := decode(data, encodings)):
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise error(msg("{name} is not text in a known encoding.", name=name) + " " + advice)
+
+
+def describe_os_error(error: OSError) -> str:
+    """Return the system's reason for a failure, as a translatable message if it is a common one."""
+    common = (
+        msg("No such file or directory"),
+        msg("Permission denied"),
+        msg("Is a directory"),
+        msg("Not a directory"),
+        msg("No space left on device"),
+        msg("Read-only file system"),
+        msg("Connection refused"),
+        msg("Connection reset by peer"),
+        msg("Network is unreachable"),
+        msg("No route to host"),
     )
-    # The best come first, but rare characters in UTF-8 can score worse than their bytes in cp1252.
-    best = min(found, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    return None if best is None else str(best).lstrip("\ufeff")
+    reason = error.strerror or str(error)
+    return next((message for message in common if message == reason), reason)
 
 
 def write_whole(path: Path, data: bytes) -> None:

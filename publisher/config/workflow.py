@@ -1,6 +1,5 @@
 """The schema of `workflow.yaml`, and a loaded workflow with its prompts and voice samples."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -25,6 +24,7 @@ from publisher.config.step_settings import AgentSettings, StepName, StepSettings
 from publisher.domain.articles import Format
 from publisher.domain.errors import SettingsError
 from publisher.domain.text import detect_language, shorten, strip_controls
+from publisher.text.front_matter import split_front_matter
 
 FormatField = Annotated[Format, BeforeValidator(normalize_keyword)]
 
@@ -95,14 +95,13 @@ class LoadedWorkflow:
 
 # Of all samples together: they are sent with every article.
 _MAX_SAMPLE_CHARACTERS = {"zh": 900, "en": 3000}
-_FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\n", re.DOTALL)
 
 
 def read_voice_samples(paths: Sequence[Path]) -> tuple[str, ...]:
     """Read the voice samples without their front matter, cut to share one length limit."""
     samples = []
     for path in paths:
-        text = _FRONT_MATTER.sub("", strip_controls(read_text(path, SettingsError))).strip()
+        text = split_front_matter(strip_controls(read_text(path, SettingsError)))[1].strip()
         if not text:
             raise SettingsError(f"voice_samples: {path} is empty. Put one of your articles in it.")
         samples.append(shorten(text, _MAX_SAMPLE_CHARACTERS[detect_language(text)] // len(paths)))

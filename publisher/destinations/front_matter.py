@@ -1,4 +1,4 @@
-"""The YAML at the top of a Markdown file that a person may have edited.
+"""Edits the front matter of a published Markdown file, which a person may have edited too.
 
 It is handled by line, so that their comments stay and a slip in their YAML doesn't lose the file.
 """
@@ -8,24 +8,15 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from publisher.domain.text import one_line
+from publisher.text.front_matter import parse_front_matter, split_front_matter
 
-_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?\n)---[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 _KEY = re.compile(r"""^publisher_key:\s*["']?(\w+)""", re.MULTILINE)
 _DRAFT = re.compile(r"""^(draft[ \t]*:)[ \t]*["']?(\w*)["']?""", re.MULTILINE | re.IGNORECASE)
 _ENTRY = re.compile(r"""["']?([^\s#"'-][^:"']*?)["']?[ \t]*:(?:\s|$)""")
 
 
-def split(text: str) -> tuple[str, str]:
-    """Split a Markdown file into its front matter, without the dashes, and its body."""
-    found = _FRONT_MATTER.match(text)
-    return (found[1], text[found.end() :]) if found else ("", text)
-
-
-def key_in(front: str) -> str:
+def read_key(front: str) -> str:
     """Return the `publisher_key` in the front matter, or "" if there is none."""
     return found[1] if (found := _KEY.search(front)) else ""
 
@@ -35,22 +26,18 @@ def is_draft(front: str) -> bool:
     return any(found[2].lower() in ("true", "yes", "on") for found in _DRAFT.finditer(front))
 
 
-def with_draft(text: str, draft: bool) -> str:
+def set_draft(text: str, draft: bool) -> str:
     """Return a file's text with its `draft` flag set or added, and nothing else changed."""
-    front, _ = split(text)
+    front, _ = split_front_matter(text)
     changed, lines = _DRAFT.subn(rf"\1 {_to_yaml(draft)}", front)
     if not lines:
         changed += f"draft: {_to_yaml(draft)}" + ("\r\n" if front.endswith("\r\n") else "\n")
     return text.replace(front, changed, 1)
 
 
-def values(front: str) -> dict[str, list[str]] | None:
+def read_values(front: str) -> dict[str, list[str]] | None:
     """Parse front matter into a list of texts for each lower-case key. None if it is broken."""
-    try:
-        loaded = YAML(typ="base").load(front)
-    except (YAMLError, RecursionError):
-        return None
-    if not isinstance(loaded, dict):
+    if (loaded := parse_front_matter(front)) is None:
         return None
     stated = {}
     for key, value in loaded.items():
@@ -59,11 +46,11 @@ def values(front: str) -> dict[str, list[str]] | None:
             for text in (value if isinstance(value, list) else [value])
             if isinstance(text, str)
         ]
-        stated[str(key).lower()] = list(filter(None, map(one_line, texts)))
+        stated[key] = list(filter(None, map(one_line, texts)))
     return stated
 
 
-def entries(front: str) -> dict[str, str]:
+def split_entries(front: str) -> dict[str, str]:
     """Split front matter into the raw lines of each top-level key and comment, in order."""
     found: dict[str, str] = {}
     key = comment = ""
@@ -75,11 +62,22 @@ def entries(front: str) -> dict[str, str]:
     return found
 
 
-def written(fields: Mapping[str, object], earlier: Mapping[str, str]) -> str:
+def render(fields: Mapping[str, object], earlier: Mapping[str, str]) -> str:
     """Render front matter with its dashes: the `earlier` entries, overridden by `fields`."""
+    return f"---\n{_render_entries(fields, earlier)}---\n"
+
+
+def set_fields(text: str, fields: Mapping[str, object]) -> str:
+    """Return a file's text with these fields set or added, and nothing else changed."""
+    front, _ = split_front_matter(text)
+    return text.replace(front, _render_entries(fields, split_entries(front)), 1)
+
+
+def _render_entries(fields: Mapping[str, object], earlier: Mapping[str, str]) -> str:
+    """Render the lines of the `earlier` entries, overridden by `fields`."""
     lines = {key.lower() if key.lower() in fields else key: text for key, text in earlier.items()}
     lines |= {key: f"{key}: {_to_yaml(value)}\n" for key, value in fields.items()}
-    return f"---\n{''.join(lines.values())}---\n"
+    return "".join(lines.values())
 
 
 def _to_yaml(value: object) -> str:

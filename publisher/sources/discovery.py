@@ -14,6 +14,7 @@ from publisher.config.sources import AGGREGATORS, HOT_LISTS, is_web_address
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
+from publisher.sources.charsets import decode_payload
 from publisher.sources.contract import Payload, WrongShape
 from publisher.sources.fetching import download, load
 from publisher.sources.kinds import KINDS
@@ -110,9 +111,7 @@ def _first_readable_feed(
 
 def _linked_feeds(page: Payload) -> tuple[list[str], set[str]]:
     """Return the feed URLs in a page's `<link>` tags: its main feeds, and its comment feeds."""
-    from trafilatura.utils import decode_file
-
-    text = decode_file(page.body).strip().encode()
+    text = decode_payload(page).strip().encode()
     root = etree.fromstring(text, etree.HTMLParser(encoding="utf-8")) if text else None
     if root is None:
         return [], set()

@@ -12,7 +12,7 @@ import feedparser
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line
 from publisher.sources import xml_reader
-from publisher.sources.charsets import text_of
+from publisher.sources.charsets import decode_payload
 from publisher.sources.contract import Kind, Payload, WrongShape
 from publisher.sources.dates import read_date
 from publisher.sources.entries import distinct, entry_item, feed_name
@@ -51,7 +51,7 @@ def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
 
 def _parse_xml(payload: Payload) -> Any:
     """Repair common XML mistakes and parse with feedparser; raise if it is not a feed."""
-    text = _CHARACTER_NUMBER.sub(_drop_invalid_character, text_of(payload).lstrip())
+    text = _CHARACTER_NUMBER.sub(_drop_invalid_character, decode_payload(payload).lstrip())
     body = _escape_bare_ampersands(text).encode(errors="replace")
     try:
         parsed = feedparser.parse(

@@ -8,8 +8,6 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import structlog
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from publisher.config.files import read_text
 from publisher.domain.errors import PermanentError, PublisherError
@@ -20,12 +18,13 @@ from publisher.sources.dates import read_date
 from publisher.sources.markup import text_of_html, tidy_text
 from publisher.sources.pages import parse_page
 from publisher.sources.urls import web_link
+from publisher.text.front_matter import parse_front_matter, split_front_matter
 
 _MAX_FILES = 5_000
 _MAX_NAMES = 100_000  # of any kind: a tree with few documents can still take long to walk
 _MAX_BYTES = 100_000_000
 _FOLDERS_OF_HOMES = (Path("/home"), Path("/Users"))
-_FRONT_MATTER = re.compile(r"\s*---\n((?:#.*\n|\n)*+[\w-]+ *:(?s:.{0,20000}?)\n)---(?:\n|\Z)")
+_MAX_FRONT_MATTER_LENGTH = 20_000
 _CODE_OR_HEADING = re.compile(
     r"^(`{3,}+|~{3,}+)(?s:.*?)(?:^\1|\Z)|^#{1,6} +(?P<hashed>.+)|^(?P<ruled>\S.*)\n={3,}$",
     re.MULTILINE,
@@ -133,7 +132,7 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
         page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"), zone)
         heading, text, published = page.title, page.text or text_of_html(text), page.published
     else:
-        stated, text = _split_front_matter(tidy_text(text), key)
+        stated, text = _read_front_matter(tidy_text(text), key)
         heading, published = _first_heading(text), read_date(stated.get("date", ""), zone)
     title = one_line(stated.get("title", "")) or one_line(heading) or legible(file.stem)
     return Item(
@@ -146,19 +145,16 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     )
 
 
-def _split_front_matter(text: str, name: str) -> tuple[dict[str, str], str]:
+def _read_front_matter(text: str, name: str) -> tuple[dict[str, str], str]:
     """Return the string fields of the YAML front matter, and the text that follows it."""
-    if not (found := _FRONT_MATTER.match(text)):
-        return {}, text
-    try:
-        fields = YAML(typ="base").load(found[1])  # Every value stays as it was typed.
-    except (YAMLError, RecursionError):
+    front, body = split_front_matter(text)
+    if not front:
+        return {}, body
+    fields = parse_front_matter(front) if len(front) <= _MAX_FRONT_MATTER_LENGTH else None
+    if fields is None:
         log.warning("source.front_matter_ignored", file=name, reason="It is not valid YAML.")
         return {}, text
-    if not isinstance(fields, dict):
-        return {}, text
-    stated = {str(key).lower(): value for key, value in fields.items() if isinstance(value, str)}
-    return stated, text[found.end() :]
+    return {key: value for key, value in fields.items() if isinstance(value, str)}, body
 
 
 def _first_heading(text: str) -> str:

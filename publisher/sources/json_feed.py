@@ -5,7 +5,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from publisher.domain.stories import Item, Listing
-from publisher.sources.charsets import text_of
+from publisher.sources.charsets import decode_payload
 from publisher.sources.contract import Payload, WrongShape
 from publisher.sources.dates import read_date
 from publisher.sources.entries import distinct, entry_item, feed_name
@@ -33,7 +33,7 @@ def parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
 def _load_feed(payload: Payload) -> Any:
     """Decode the payload's JSON, and raise unless it is a JSON Feed."""
     try:
-        feed = json.loads(text_of(payload), strict=False)
+        feed = json.loads(decode_payload(payload), strict=False)
     except (ValueError, RecursionError):
         raise WrongShape(f"{payload.origin} is damaged or cut-off JSON. Try again later.") from None
     is_feed = isinstance(feed, dict) and isinstance(feed.get("items"), list)

@@ -2,36 +2,36 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-import listparser
+from lxml import etree
 
-from publisher.config.files import MAX_TEXT_BYTES, decode, read_bytes
+from publisher.config.files import MAX_TEXT_BYTES, check_size, decode_file, read_bytes
 from publisher.domain.errors import UsageError
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
+from publisher.sources.charsets import declared_encodings
 from publisher.sources.urls import web_link
+from publisher.text.decoding import USUAL_ENCODINGS
 
 MAX_FEEDS = 10_000
 _MAX_NAME_LENGTH = 200
 _MAX_ADDRESS_LENGTH = 4000
-_PROLOG = re.compile(r"<\?xml[^<>]*>|<!--.*?(?:-->|\Z)", re.DOTALL)
-_DECLARED = re.compile(rb"""\s*<\?xml[^<>]*encoding=["']([\w-]+)""")
-_ADDRESS = re.compile(r"""(\sxmlUrl\s*=\s*)("[^"]*"|'[^']*')""", re.IGNORECASE)
-_ANY_ADDRESS = re.compile(r"""\s((?:xml|html)?Url)\s*=\s*("[^"]*"|'[^']*')""", re.IGNORECASE)
-_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # An HTML parser sees a sign in `?a=1&copy`.
 
 
 @dataclass(frozen=True)
 class Subscription:
+    """One feed in an OPML file."""
+
     url: str
     name: str = ""
 
 
 @dataclass(frozen=True)
-class Outline:
+class SubscriptionList:
     """The feeds in an OPML file, and an account of the rows that were left out."""
 
     feeds: tuple[Subscription, ...]
@@ -39,76 +39,76 @@ class Outline:
     unusable: tuple[str, ...]  # each names its row, and says why
 
 
-def opml_text(path: Path) -> str:
+def read_opml_file(path: Path) -> str:
     """Read an OPML file and return its decoded text."""
     return decode_opml(read_bytes(path, limit=MAX_TEXT_BYTES), str(path))
 
 
-def decode_opml(saved: bytes, origin: str) -> str:
-    """Decode OPML bytes as UTF-8, or else in the declared or a guessed encoding.
-
-    A few Chinese names are too little to tell an encoding by, so a declared one counts.
-    """
-    if len(saved) > MAX_TEXT_BYTES:
-        raise UsageError(f"{origin} is over the limit of {MAX_TEXT_BYTES / 1e6:g} MB. Split it.")
-    text = decode(saved, origin, advice="Export OPML from your feed reader.")
-    is_utf8 = saved.decode(errors="ignore").encode() == saved
-    if not is_utf8 and (declared := _DECLARED.match(saved)):
-        with suppress(UnicodeError, LookupError):
-            return saved.decode(declared[1].decode())
-    return text
+def decode_opml(data: bytes, name: str) -> str:
+    """Decode the bytes of the OPML file called `name`; raise if it is too large or not text."""
+    check_size(data, name, limit=MAX_TEXT_BYTES)
+    # An editor that saves the file as GBK leaves its `encoding="UTF-8"` as it was.
+    declared = [each for each in declared_encodings(data) if not each.startswith("utf")]
+    advice = msg("Export OPML from your feed reader.")
+    return decode_file(data, name, advice=advice, encodings=declared or USUAL_ENCODINGS)
 
 
-def read_opml(text: str, origin: str) -> Outline:
+def parse_opml(text: str, name: str) -> SubscriptionList:
     """Parse OPML into its feeds and its unusable rows; raise if it is not OPML or is cut off."""
-    text = _PROLOG.sub("", text)
-    if not re.search(r"<opml[\s>]", text, re.IGNORECASE):
-        raise UsageError(f"{origin} is not OPML. Export the subscriptions from your feed reader.")
+    feeds: dict[str, Subscription] = {}
+    repeated, unusable = 0, []
+    for row in _parse_rows(text, name):
+        address = row.get("xmlurl", "").strip()
+        title = one_line(row.get("text", "")) or one_line(row.get("title", ""))
+        kind = row.get("type", "").strip().lower()
+        url = web_link(re.sub("(?i)^feed:(?=//)", "http:", address).removeprefix("feed:"))
+        if address in feeds:
+            repeated += 1
+        elif kind == "source" or (kind in ("link", "include") and not address):
+            label = _label_row(title, address or row.get("url", ""))
+            unusable.append(msg("{row}: it is a link or another list, not a feed", row=label))
+        elif url and len(url) <= _MAX_ADDRESS_LENGTH:
+            title = "" if title == address else shorten(title, _MAX_NAME_LENGTH)
+            feeds[address] = Subscription(url, title)
+        elif address:
+            label = _label_row(title, address)
+            unusable.append(msg("{row}: its address is not an http(s) one", row=label))
+        elif row.find("outline") is not None:
+            continue  # It is a folder.
+        elif site := row.get("htmlurl", "").strip():
+            label = _label_row(title, site)
+            unusable.append(msg("{row}: it names a site but no feed", row=label))
+        elif "xmlurl" in row.attrib:
+            unusable.append(msg("A row with no xmlUrl"))
+    return SubscriptionList(tuple(feeds.values()), repeated, tuple(unusable))
+
+
+def _parse_rows(text: str, name: str) -> list[etree._Element]:
+    """Return the `<outline>` elements of an OPML document, with lower-case attribute names.
+
+    It is parsed as HTML, since feed readers often export XML that is not well formed.
+    """
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
+    root = etree.fromstring(f"<body>{_BARE_AMPERSAND.sub('&amp;', text)}".encode(), parser)
+    if root.find(".//opml") is None:
+        raise UsageError(
+            msg("{name} is not OPML. Export the subscriptions from your feed reader.", name=name)
+        )
     if not re.search(r"</opml\s*>", text, re.IGNORECASE):
-        raise UsageError(f"{origin} is cut off: it has no </opml>. Export it again.")
-    addresses = [found[2][1:-1].strip() for found in _ADDRESS.finditer(text)]
-    if len(addresses) > MAX_FEEDS:
-        raise UsageError(f"{origin} has over {MAX_FEEDS:,} feeds. Split it.")
-    # listparser reads it as HTML: it would guess the encoding, and see a sign in `?a=1&copy`.
-    safe = _BARE_AMPERSAND.sub("&amp;", text)
-    parsed = listparser.parse(f'<?xml version="1.0" encoding="UTF-8"?>{safe}'.encode())
-    feeds, unusable = [], []
-    for row in parsed["feeds"]:
-        url = web_link(re.sub("(?i)^feed:(?=//)", "http:", row["url"]).removeprefix("feed:"))
-        if url and len(url) <= _MAX_ADDRESS_LENGTH:
-            name = "" if row["title"] == row["url"] else row["title"]
-            feeds.append(Subscription(url, shorten(one_line(name), _MAX_NAME_LENGTH)))
-        else:
-            unusable.append(_describe_unusable_row(row, "its address is not an http(s) one"))
-    unusable += [
-        _describe_unusable_row(row, "it is a link or another list, not a feed")
-        for row in parsed["lists"]
-    ]
-    unusable += [
-        _describe_unusable_row(row, "it names a site but no feed")
-        for row in parsed["opportunities"]
-    ]
-    unusable += ["A row with no xmlUrl"] * _count_rows_without_url(text)
-    given = list(filter(None, addresses))
-    return Outline(tuple(feeds), len(given) - len(set(given)), tuple(unusable))
+        raise UsageError(msg("{name} is cut off: it has no </opml>. Export it again.", name=name))
+    if parser.error_log.filter_from_fatals():  # It has left out the rest.
+        raise UsageError(msg("{name} is damaged or nested too deeply. Export it again.", name=name))
+    rows = list(root.iter("outline"))
+    if sum("xmlurl" in row.attrib for row in rows) > MAX_FEEDS:
+        raise UsageError(
+            msg("{name} has over {limit:,} feeds. Split it.", name=name, limit=MAX_FEEDS)
+        )
+    return rows
 
 
-def _count_rows_without_url(text: str) -> int:
-    """Count the rows with no feed address, which listparser skips or takes for folders."""
-    count = 0
-    for row in re.findall(r"<outline\s[^<>]*", text, re.IGNORECASE):
-        given = {name.lower(): value[1:-1].strip() for name, value in _ANY_ADDRESS.findall(row)}
-        if given.get("htmlurl"):
-            count += given.keys() == {"htmlurl"} and row.endswith("/")
-        else:
-            count += given.get("xmlurl") == ""
-    return count
-
-
-def _describe_unusable_row(row: dict[str, str], reason: str) -> str:
-    """Return a line that names an OPML row and says why it cannot be imported."""
-    label = one_line(f"{row['title']} ({row['url']})" if row["title"] else row["url"])
-    return f"{shorten(label, _MAX_NAME_LENGTH)}: {reason}"
+def _label_row(title: str, address: str) -> str:
+    """Name an OPML row in a message, by its title and its address."""
+    return shorten(one_line(f"{title} ({address})" if title else address), _MAX_NAME_LENGTH)
 
 
 def write_opml(title: str, feeds: Iterable[Subscription]) -> str:

@@ -12,7 +12,7 @@ from publisher.domain.text import one_line, strip_controls
 from publisher.domain.time import system_clock
 from publisher.net.http import Http
 from publisher.sources.boilerplate import remove_link_lists, remove_related, without_contacts
-from publisher.sources.charsets import text_of
+from publisher.sources.charsets import decode_payload
 from publisher.sources.contract import Payload
 from publisher.sources.dates import unless_future
 from publisher.sources.fetching import download
@@ -81,12 +81,12 @@ def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
     if payload.body.startswith(b"%PDF-"):
         media_type = "application/pdf"
     if media_type in _PLAIN_TYPES:
-        return Page("", tidy_text(text_of(payload)))
+        return Page("", tidy_text(decode_payload(payload)))
     if media_type and media_type not in _HTML_TYPES:
         raise NoArticle(f"{payload.origin} is {media_type}. Only web pages and text can be read.")
     import trafilatura
 
-    if (tree := trafilatura.load_html(strip_controls(text_of(payload)))) is None:
+    if (tree := trafilatura.load_html(strip_controls(decode_payload(payload)))) is None:
         return Page("", "")
     published = published_on(tree, zone)
     _prepare_for_extraction(tree)

@@ -1,12 +1,12 @@
 import pytest
 
 from publisher.domain.errors import UsageError
-from publisher.sources.opml import MAX_FEEDS, Subscription, opml_text, read_opml, write_opml
+from publisher.sources.opml import MAX_FEEDS, Subscription, parse_opml, read_opml_file, write_opml
 
 
 def opml(rows):
     head = '<?xml version="1.0" encoding="GBK"?><opml version="2.0">'
-    return read_opml(f"{head}<body>{rows}</body></opml>", "subs.opml")
+    return parse_opml(f"{head}<body>{rows}</body></opml>", "subs.opml")
 
 
 def test_folders_bare_ampersands_and_any_letter_case_are_read():
@@ -27,7 +27,7 @@ def test_folders_bare_ampersands_and_any_letter_case_are_read():
 def test_names_survive_any_encoding(tmp_path, declared, saved):
     text = write_opml("daily", [Subscription("http://a.example/", "中文科技日志")])
     (tmp_path / "subs.opml").write_bytes(text.replace("UTF-8", declared).encode(saved))
-    assert "中文科技日志" in opml_text(tmp_path / "subs.opml")
+    assert "中文科技日志" in read_opml_file(tmp_path / "subs.opml")
 
 
 def test_every_row_that_is_not_taken_is_counted():
@@ -53,7 +53,7 @@ def test_every_row_that_is_not_taken_is_counted():
 )
 def test_what_cannot_be_imported_whole_is_refused(text, why):
     with pytest.raises(UsageError, match=why):
-        read_opml(text, "subs.opml")
+        parse_opml(text, "subs.opml")
 
 
 def test_what_is_written_is_read_back():
@@ -61,7 +61,7 @@ def test_what_is_written_is_read_back():
         Subscription("https://a.example/?a=1&b='2'", '<"酷" & 壳>'),
         Subscription("http://b.cn"),
     )
-    assert read_opml(write_opml("daily", feeds), "out").feeds == feeds
+    assert parse_opml(write_opml("daily", feeds), "out").feeds == feeds
 
 
 @pytest.mark.parametrize(
@@ -69,5 +69,13 @@ def test_what_is_written_is_read_back():
 )
 def test_real_exports_come_in_whole(real_data, name):
     text = (real_data / "feeds" / "opml" / f"{name}.opml").read_text()
-    outline = read_opml(text, name)
+    outline = parse_opml(text, name)
     assert len(outline.feeds) + outline.repeated + len(outline.unusable) == text.count("xmlUrl=")
+
+
+def test_an_empty_head_and_rows_left_open_lose_no_feed():
+    rows = "".join(f'<outline xmlUrl="http://a.example/{n}">' for n in range(3000))
+    text = f"<opml><head><title/></head><body>{rows}</body></opml>"
+    with pytest.raises(UsageError, match="nested too deeply"):
+        parse_opml(text, "subs.opml")
+    assert len(parse_opml(text.replace('">', '"/>'), "subs.opml").feeds) == 3000

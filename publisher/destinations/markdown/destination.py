@@ -25,6 +25,7 @@ from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
 from publisher.render.images import GIF, JPEG, PNG, WEBP, fit_image, list_body_images
 from publisher.render.published import render_markdown
+from publisher.text.front_matter import split_front_matter
 
 _MAX_SLUG_BYTES = 200  # File systems allow 255 in a name.
 _EXTENSIONS = {JPEG: "jpg", PNG: "png", GIF: "gif", WEBP: "webp"}
@@ -75,13 +76,13 @@ class MarkdownFolder(Destination):
         path = self._folder / self._require_file(remote).id
         with self._translate_os_errors():
             try:
-                front, body = front_matter.split(path.read_text("utf-8-sig"))
+                front, body = split_front_matter(path.read_text("utf-8-sig"))
             except UnicodeDecodeError:
                 return None
             placed = {
                 image.id: self._image_location(post, image) for image, _ in list_body_images(post)
             }
-        if (stated := front_matter.values(front)) is None:
+        if (stated := front_matter.read_values(front)) is None:
             return None
         changes = _edited_fields(stated, _front_matter_fields(post, path, placed, draft=True))
         markdown = markdown_from_published(body, post, placed)
@@ -145,11 +146,11 @@ class MarkdownFolder(Destination):
         """Rewrite the file and its images, keeping the front matter that a person added."""
         path = self._folder / remote.id
         with self._translate_os_errors():
-            front, _ = front_matter.split(path.read_text("utf-8-sig", errors="surrogateescape"))
+            front, _ = split_front_matter(path.read_text("utf-8-sig", errors="surrogateescape"))
             earlier = {file.name for file in self._image_files(post.key)}
             placed = self._write_images(post)
             fields = _front_matter_fields(post, path, placed, draft=draft)
-            entries = front_matter.entries(front)
+            entries = front_matter.split_entries(front)
             if "date" in entries:  # Ours never changes, so any difference is a person's.
                 del fields["date"]
             if any(name in entries.get("cover", "") for name in earlier):
@@ -167,11 +168,11 @@ class MarkdownFolder(Destination):
         """Set `description` in the file's front matter, if it differs."""
         path = self._folder / remote.id
         with self._translate_os_errors():
-            front, body = front_matter.split(path.read_bytes().decode(errors="surrogateescape"))
-            stated = front_matter.values(front)
+            text = path.read_bytes().decode(errors="surrogateescape")
+            stated = front_matter.read_values(split_front_matter(text)[0])
             if stated and " ".join(stated.get("description", ())) != digest:
-                head = front_matter.written({"description": digest}, front_matter.entries(front))
-                write_whole(path, (head + body).encode(errors="surrogateescape"))
+                changed = front_matter.set_fields(text, {"description": digest})
+                write_whole(path, changed.encode(errors="surrogateescape"))
 
     def _set_draft_flag(self, remote: Remote, *, draft: bool) -> Remote:
         """Set the file's `draft` flag, leaving every other byte as it is."""
@@ -179,7 +180,7 @@ class MarkdownFolder(Destination):
         if (remote.status is DeliveryStatus.DRAFT) != draft:
             with self._translate_os_errors():
                 text = path.read_bytes().decode(errors="surrogateescape")
-                flipped = front_matter.with_draft(text, draft)
+                flipped = front_matter.set_draft(text, draft)
                 write_whole(path, flipped.encode(errors="surrogateescape"))
         return self._require_file(remote)
 
@@ -243,13 +244,13 @@ def _read_remote(path: Path, key: str) -> Remote | None:
 
 def _to_remote(path: Path, text: str) -> Remote:
     """Describe a Markdown file as a `Remote`, from its path and text."""
-    front, _ = front_matter.split(text)
+    front, _ = split_front_matter(text)
     return Remote(
         id=path.name,
         status=DeliveryStatus.DRAFT if front_matter.is_draft(front) else DeliveryStatus.LIVE,
         url=path.as_uri(),
         fingerprint=hashlib.sha256(text.encode()).hexdigest(),
-        details={"key": front_matter.key_in(front)},
+        details={"key": front_matter.read_key(front)},
     )
 
 
@@ -294,7 +295,7 @@ def _render_file(
     earlier: Mapping[str, str] | None = None,
 ) -> str:
     """Render a post's whole file: front matter, then body."""
-    return f"{front_matter.written(fields, earlier or {})}\n{render_markdown(post, placed)}"
+    return f"{front_matter.render(fields, earlier or {})}\n{render_markdown(post, placed)}"
 
 
 def _edited_fields(stated: Mapping[str, list[str]], ours: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from publisher.config.files import OFFICE_FILES, decode
+from publisher.config.files import OFFICE_FILES, decode_file
 from publisher.domain.errors import UsageError
 from publisher.domain.text import one_line, shorten
 from publisher.readership.tables.columns import is_header
@@ -60,7 +60,7 @@ def sheets_of(saved: bytes, file: str) -> list[Sheet]:
     """
     if saved.startswith(OFFICE_FILES):
         return _parse_workbook(saved, file)
-    return [_parse_text_table(decode(saved, file, advice=_SAVE_AGAIN), file)]
+    return [_parse_text_table(decode_file(saved, file, advice=_SAVE_AGAIN), file)]
 
 
 def _parse_text_table(text: str, file: str) -> Sheet:

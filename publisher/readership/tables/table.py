@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from publisher.config.files import read_bytes
+from publisher.config.files import check_size, read_bytes
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import ReadsRow
 from publisher.domain.text import one_line, shorten, title_key
@@ -55,8 +55,7 @@ def parse_table(saved: bytes, name: str) -> Table:
     Raises `UsageError` if the file is ambiguous, or if none of its rows can be read.
     """
     name = one_line(name)
-    if len(saved) > MAX_BYTES:
-        raise UsageError(f"{name} is over the limit of {MAX_BYTES / 1e6:g} MB. Split it.")
+    check_size(saved, name, limit=MAX_BYTES)
     rows: list[ReadsRow] = []
     skipped: list[SkippedRow] = []
     unreadable: list[SkippedRow] = []
