@@ -40,16 +40,18 @@ log = structlog.get_logger()
 def serve(invocation: Invocation, host: str, port: int) -> None:
     """Run the schedule and the desk until SIGTERM or Ctrl-C, and finish any unfinished work."""
     from publisher.desk.app import make_app
-    from publisher.desk.server import serving
-    from publisher.desk.site import Site
+    from publisher.desk.context import DaemonAccess
+    from publisher.desk.server import serve_in_background
 
     stop = stop_on_signals()
     watch = _wait_for_settings(invocation, stop, host, port)
     services, daemon = watch.services(), Daemon(watch)
-    app = make_app(Site(watch.services, watch.workflows, daemon.health_problems, watch.mistakes))
+    app = make_app(
+        DaemonAccess(watch.services, watch.workflows, daemon.health_problems, watch.mistakes)
+    )
     gc.freeze()  # Else a full collection walks every loaded library, in the middle of some page.
     log_to_console(logging.INFO)
-    with serving(app, host, port) as bound:
+    with serve_in_background(app, host, port) as bound:
         own = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # "::" takes no IPv4.
         own = f"[{own}]" if ":" in own else own
         address = services.home.settings.desk.public_url or f"http://{own}:{bound}"
@@ -112,18 +114,17 @@ def _serve_standby_page(
     mistake: Callable[[], str], host: str, port: int
 ) -> AbstractContextManager[int]:
     """Return a context manager that runs the standby server while the settings are invalid."""
-    from publisher.desk.server import serving
-    from publisher.desk.standby import standby_app
+    from publisher.desk.server import make_standby_app, serve_in_background
 
-    return serving(standby_app(mistake), host, port, "standby")
+    return serve_in_background(make_standby_app(mistake), host, port, "standby")
 
 
 def _serve_health_check(daemon: Daemon, port: int) -> AbstractContextManager[int]:
     """Return a context manager that serves the daemon's /healthz on 127.0.0.1."""
-    from publisher.desk.monitoring import health_app
-    from publisher.desk.server import serving
+    from publisher.desk.monitoring import make_health_app
+    from publisher.desk.server import serve_in_background
 
-    return serving(health_app(daemon.health_problems), "127.0.0.1", port, "worker")
+    return serve_in_background(make_health_app(daemon.health_problems), "127.0.0.1", port, "worker")
 
 
 @click.command()

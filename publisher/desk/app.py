@@ -1,4 +1,4 @@
-"""Puts the desk together. Each module in `pages` has a blueprint named `page`."""
+"""Puts the desk together. Each module in `pages` has a Flask `blueprint`."""
 
 from functools import cache
 from hashlib import sha256
@@ -16,18 +16,21 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter, Map
 
 from publisher.actions.editors import LOGIN_LIFETIME
-from publisher.desk import login, monitoring, pages, words
-from publisher.desk.formats import FILTERS
-from publisher.desk.forms import RecentSubmissions, status_of, typed, wants_json
-from publisher.desk.phrases import worded
-from publisher.desk.safety import Cookies, under_its_path, with_headers
-from publisher.desk.site import MAX_ID, Site
-from publisher.desk.standings import status_shown
-from publisher.desk.words import _
+from publisher.desk import localization, login, monitoring, pages
+from publisher.desk.context import MAX_ID, DaemonAccess
+from publisher.desk.forms import RecentSubmissions, http_status, submitted_value, wants_json
+from publisher.desk.localization import _, translate_html
+from publisher.desk.pages.article import get_display_status
+from publisher.desk.security import (
+    ProxyAwareSessions,
+    add_security_headers,
+    mount_at_public_path,
+    safe_url,
+)
 from publisher.domain.errors import PublisherError
 
-UPLOAD_MEGABYTES = 32
-_FORM_MEGABYTES = 4
+MAX_UPLOAD_MEGABYTES = 32
+_MAX_FORM_MEGABYTES = 4
 _STATIC = Path(__file__).parent / "static"
 
 log = structlog.get_logger()
@@ -49,36 +52,36 @@ class _IdConverter(IntegerConverter):
         super().__init__(routes, min=1, max=MAX_ID)
 
 
-def make_app(site: Site) -> Flask:
+def make_app(daemon: DaemonAccess) -> Flask:
     """Create the desk's Flask app, with its sessions, security, templates and pages."""
     app = _App(__name__)
     app.config.update(
-        SECRET_KEY=site.services().store.editors.signing_key(),
+        SECRET_KEY=daemon.services().store.editors.signing_key(),
         SESSION_COOKIE_NAME="publisher",
         SESSION_COOKIE_SAMESITE="Lax",  # Not Strict: a link in a message must find the login.
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=LOGIN_LIFETIME,
-        MAX_CONTENT_LENGTH=UPLOAD_MEGABYTES * 1_000_000,
-        MAX_FORM_MEMORY_SIZE=_FORM_MEGABYTES * 1_000_000,
+        MAX_CONTENT_LENGTH=MAX_UPLOAD_MEGABYTES * 1_000_000,
+        MAX_FORM_MEMORY_SIZE=_MAX_FORM_MEGABYTES * 1_000_000,
         SEND_FILE_MAX_AGE_DEFAULT=365 * 24 * 3600,
         WTF_CSRF_CHECK_DEFAULT=False,  # `login` checks, so that a stale form is not lost.
         WTF_CSRF_TIME_LIMIT=None,
     )
-    app.extensions.update(site=site, submissions=RecentSubmissions())
-    app.session_interface = Cookies()
+    app.extensions.update(daemon=daemon, submissions=RecentSubmissions())
+    app.session_interface = ProxyAwareSessions()
     app.url_map.converters["id"] = _IdConverter
     CSRFProtect(app)
     _set_up_templates(app)
     app.before_request(_remember_language)
-    app.after_request(with_headers)
+    app.after_request(add_security_headers)
     app.register_error_handler(PublisherError, _error_response)
     app.register_error_handler(HTTPException, _error_response)
-    app.register_blueprint(login.page)
-    app.register_blueprint(monitoring.page)
+    app.register_blueprint(login.blueprint)
+    app.register_blueprint(monitoring.blueprint)
     for module in iter_modules(pages.__path__, f"{pages.__name__}."):
-        app.register_blueprint(import_module(module.name).page)
-    app.wsgi_app = under_its_path(  # type: ignore[assignment, method-assign]
-        app.wsgi_app, lambda: site.services().home.settings.desk.public_url
+        app.register_blueprint(import_module(module.name).blueprint)
+    app.wsgi_app = mount_at_public_path(  # type: ignore[assignment, method-assign]
+        app.wsgi_app, lambda: daemon.services().home.settings.desk.public_url
     )
     return app
 
@@ -88,12 +91,12 @@ def _set_up_templates(app: Flask) -> None:
     jinja = app.jinja_env
     jinja.undefined, jinja.trim_blocks, jinja.lstrip_blocks = StrictUndefined, True, True
     jinja.add_extension("jinja2.ext.i18n")
-    jinja.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
-    jinja.filters.update(FILTERS, worded=worded)
+    jinja.install_gettext_callables(localization.gettext, localization.ngettext, newstyle=True)  # type: ignore[attr-defined]
+    jinja.filters.update(localization.FILTERS, safe_url=safe_url)
     jinja.globals.update(
-        language=words.language,
-        typed=typed,
-        status_shown=status_shown,
+        language=localization.get_language,
+        submitted=submitted_value,
+        display_status=get_display_status,
         asset=lambda name: url_for("static", filename=name, v=_asset_hash(name)),
         page_id=lambda: g.setdefault("page_id", token_hex(8)),
     )
@@ -114,11 +117,11 @@ def _remember_language() -> None:
 def _error_response(error: PublisherError | HTTPException) -> ResponseReturnValue:
     """Answer an error with a page or JSON, and the HTTP status that suits it."""
     if isinstance(error, PublisherError):
-        message, status = str(error), status_of(error)
+        message, status = str(error), http_status(error)
     else:
         message, status = _http_error_message(error.code), error.code or 400
     if wants_json():
-        return {"error": str(worded(message).striptags())}, status
+        return {"error": str(translate_html(message).striptags())}, status
     return render_template("problem.html", message=message), status
 
 

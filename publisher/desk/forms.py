@@ -1,4 +1,4 @@
-"""How a form is acted on: once, however often it is tapped, and losing nothing if it is refused."""
+"""Handles a form: acts once however often it is tapped, and loses nothing if it is refused."""
 
 import time
 from collections.abc import Callable
@@ -11,17 +11,21 @@ from typing import Any
 from flask import current_app, flash, g, make_response, redirect, request
 from flask.typing import ResponseReturnValue
 
-from publisher.desk.site import editor
+from publisher.desk.context import get_editor
+from publisher.desk.localization import translate_html
 from publisher.domain.errors import Fault, NotFound, PublisherError, Refused, UsageError
+from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 
-PLUMBING = ("csrf_token", "page")  # the fields that every form has
+COMMON_FIELDS = ("csrf_token", "page")  # the fields that every form has
 _SECONDS_REMEMBERED = 120
+_MAX_WARNINGS, _MAX_WARNING_LENGTH = 5, 300  # They travel in a cookie.
 
 View = Callable[..., ResponseReturnValue]
 
 
 @dataclass(frozen=True)
-class Done:
+class FormResult:
     """The result of a form: where to redirect, and what to tell the editor there."""
 
     url: str
@@ -35,7 +39,7 @@ class _Submission:
 
     at: float = field(default_factory=time.monotonic)
     lock: Lock = field(default_factory=Lock)
-    done: Done | None = None
+    result: FormResult | None = None
 
 
 class RecentSubmissions:
@@ -45,7 +49,7 @@ class RecentSubmissions:
         self._lock = Lock()
         self._recent: dict[str, _Submission] = {}
 
-    def once(self, key: str, act: Callable[[], Done]) -> Done:
+    def run_once(self, key: str, act: Callable[[], FormResult]) -> FormResult:
         """Run `act` unless a submission with this key has just succeeded, and return the result.
 
         A repeat waits for the first, and is given its result.
@@ -55,47 +59,50 @@ class RecentSubmissions:
             self._recent = {k: each for k, each in self._recent.items() if each.at > since}
             submission = self._recent.setdefault(key, _Submission())
         with submission.lock:
-            submission.done = submission.done or act()
-            return submission.done
+            submission.result = submission.result or act()
+            return submission.result
 
 
-def acts(back: View) -> Callable[[Callable[..., Done]], View]:
+def form_action(back: View) -> Callable[[Callable[..., FormResult]], View]:
     """Decorate a form's handler so that it runs once, flashes its messages and redirects.
 
     If the action is refused, the page `back` is shown with the reason and all that was typed.
     `back` is called with the route's arguments.
     """
 
-    def decorate(action: Callable[..., Done]) -> View:
+    def decorate(action: Callable[..., FormResult]) -> View:
         @wraps(action)
         def view(**arguments: Any) -> ResponseReturnValue:
             submissions: RecentSubmissions = current_app.extensions["submissions"]
             try:
-                done = submissions.once(_submission_key(), lambda: action(**arguments))
+                result = submissions.run_once(_submission_key(), lambda: action(**arguments))
             except PublisherError as error:
                 g.refusal = Fault.of(error)
-                return make_response(back(**arguments), status_of(error))
-            if done.message:
-                flash(done.message)
-            for warning in done.warnings[:5]:  # They travel in a cookie.
-                flash(warning[:300], "warning")
-            return redirect(done.url, 303)
+                return make_response(back(**arguments), http_status(error))
+            if result.message:
+                flash(translate_html(result.message))
+            for warning in result.warnings[:_MAX_WARNINGS]:
+                flash(translate_html(warning, _MAX_WARNING_LENGTH), "warning")
+            return redirect(result.url, 303)
 
         return view
 
     return decorate
 
 
-def status_of(error: PublisherError) -> int:
+def http_status(error: PublisherError) -> int:
     """Return the HTTP status for one of our errors: 404, 400, 409, or else 503."""
     kinds = ((NotFound, 404), (UsageError, 400), (Refused, 409))
     return next((status for kind, status in kinds if isinstance(error, kind)), 503)
 
 
-def typed(name: str, default: str = "", endpoint: str | None = None) -> str:
-    """What a refused form held in that field. `endpoint` tells one form from its neighbours."""
-    ours = "refusal" in g and endpoint in (None, request.endpoint)
-    return request.form.get(name, default) if ours else default
+def submitted_value(name: str, default: str = "", endpoint: str | None = None) -> str:
+    """Return what a refused form held in a field, or else the default.
+
+    Give `endpoint` to tell one form from others on its page that have a field of that name.
+    """
+    applies = "refusal" in g and endpoint in (None, request.endpoint)
+    return request.form.get(name, default) if applies else default
 
 
 def wants_json() -> bool:
@@ -109,5 +116,13 @@ def _submission_key() -> str:
     The `page` field differs each time a page is shown, so a form sent anew is no repeat.
     """
     files = [(name, file.filename) for name, file in request.files.items(multi=True)]
-    sent = editor(), request.full_path, list(request.form.items(multi=True)), files
+    sent = get_editor(), request.full_path, list(request.form.items(multi=True)), files
     return sha256(repr(sent).encode()).hexdigest()
+
+
+def read_uploaded_file() -> tuple[bytes, str]:
+    """Return the uploaded file's content, and its name for messages. Raises if there is none."""
+    file = request.files.get("file")
+    if not (file and file.filename):
+        raise UsageError(msg("Choose a file first."))
+    return file.read(), shorten(one_line(file.filename), 100)

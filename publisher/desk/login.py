@@ -20,13 +20,13 @@ from flask_wtf.csrf import CSRFError
 from itsdangerous import BadData, URLSafeSerializer
 
 from publisher.actions.editors import find_editor_by_token, log_in, log_out
-from publisher.desk.forms import PLUMBING, wants_json
-from publisher.desk.safety import client_address, is_from_our_own_page
-from publisher.desk.site import is_poll, services
-from publisher.desk.words import _
+from publisher.desk.context import get_services, is_background_refresh
+from publisher.desk.forms import COMMON_FIELDS, wants_json
+from publisher.desk.localization import _
+from publisher.desk.security import client_address, is_same_origin
 from publisher.domain.errors import Refused
 
-page = Blueprint("login", __name__)
+blueprint = Blueprint("login", __name__)
 
 _OPEN_TO_ALL = ("static", "monitoring.health", "monitoring.metrics")
 _OWN_PATH = re.compile(r"/(?![/\\])[^\x00-\x20\\]*")
@@ -40,38 +40,38 @@ class UnsentForm:
     fields: list[tuple[str, str]]
 
 
-@page.before_app_request
+@blueprint.before_app_request
 def require_login() -> ResponseReturnValue | None:
     """Before each request, check its origin, login and CSRF token. None lets it through."""
     if request.endpoint in _OPEN_TO_ALL:
         return None
-    if request.method == "POST" and not is_from_our_own_page():
+    if request.method == "POST" and not is_same_origin():
         abort(403)
     g.editor = (
-        find_editor_by_token(services().store, session["login"]) if "login" in session else None
+        find_editor_by_token(get_services().store, session["login"]) if "login" in session else None
     )
     if request.endpoint is None:
         return None
-    welcome = g.editor or request.endpoint == "login.form"
+    welcome = g.editor or request.endpoint == "login.sign_in"
     if request.method == "POST":
         return None if welcome and _has_valid_csrf_token() else _answer_stale_form()
     if welcome:
         return None
     wanted = request.full_path.removesuffix("?")
-    return ("", 401) if is_poll() else redirect(url_for("login.form", next=wanted))
+    return ("", 401) if is_background_refresh() else redirect(url_for("login.sign_in", next=wanted))
 
 
-@page.route("/login", methods=["GET", "POST"])
-def form() -> ResponseReturnValue:
+@blueprint.route("/login", methods=["GET", "POST"])
+def sign_in() -> ResponseReturnValue:
     if request.method != "POST":
         return redirect(_next_url()) if g.editor else _render_login()
     name, password = request.form.get("name", ""), request.form.get("password", "")
     try:
-        token = log_in(services().store, name, password, client_address())
+        token = log_in(get_services().store, name, password, client_address())
     except Refused as error:
         return _render_login(str(error)), 429 if error.kind == "too_many" else 401
     session.permanent, session["login"] = True, token
-    g.editor = find_editor_by_token(services().store, token)
+    g.editor = find_editor_by_token(get_services().store, token)
     try:
         unsent = UnsentForm(**json.loads(_signer().loads(request.form.get("unsent", ""))))
     except BadData:
@@ -79,10 +79,10 @@ def form() -> ResponseReturnValue:
     return render_template("resend.html", unsent=unsent)
 
 
-@page.post("/logout")
-def leave() -> ResponseReturnValue:
-    log_out(services().store, session.pop("login"))
-    return redirect(url_for("login.form"), 303)
+@blueprint.post("/logout")
+def sign_out() -> ResponseReturnValue:
+    log_out(get_services().store, session.pop("login"))
+    return redirect(url_for("login.sign_in"), 303)
 
 
 def _has_valid_csrf_token() -> bool:
@@ -98,13 +98,13 @@ def _answer_stale_form() -> ResponseReturnValue:
 
     The editor is shown it again, after logging in if need be, and may send it with one tap.
     """
-    if request.endpoint == "login.form":
+    if request.endpoint == "login.sign_in":
         return _render_login(_("This page was open too long, or cookies are off. Try again.")), 400
-    if request.endpoint == "login.leave" and not g.editor:
-        return redirect(url_for("login.form"), 303)
+    if request.endpoint == "login.sign_out" and not g.editor:
+        return redirect(url_for("login.sign_in"), 303)
     if wants_json():
         return {"error": _("Your login has ended. Log in again in another tab, then retry.")}, 401
-    fields = [pair for pair in request.form.items(multi=True) if pair[0] not in PLUMBING]
+    fields = [pair for pair in request.form.items(multi=True) if pair[0] not in COMMON_FIELDS]
     unsent = UnsentForm(request.full_path.removesuffix("?"), fields)
     if g.editor:
         return render_template("resend.html", unsent=unsent), 400
@@ -120,7 +120,7 @@ def _render_login(problem: str | None = None, unsent: str | None = None) -> str:
         "login.html",
         problem=problem,
         unsent=unsent or request.form.get("unsent", ""),
-        nobody=not services().store.editors.all(),
+        nobody=not get_services().store.editors.all(),
     )
 
 

@@ -13,7 +13,7 @@ import requests
 
 from publisher.actions.runs import start_run
 from publisher.desk.app import make_app
-from publisher.desk.site import Site
+from publisher.desk.context import DaemonAccess
 from publisher.domain.time import system_clock
 from publisher.jobs.daemon import Daemon
 from publisher.jobs.executor import Executor
@@ -150,7 +150,7 @@ def test_a_second_daemon_says_that_it_stands_by_and_then_that_it_took_over(newsr
 
 def test_health_is_503_with_the_cause_while_the_scheduler_is_not_running(newsroom):
     daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
-    site = Site(lambda: newsroom.services, list, daemon.health_problems, list)
+    site = DaemonAccess(lambda: newsroom.services, list, daemon.health_problems, list)
 
     reply = make_app(site).test_client().get("/healthz")
 

@@ -7,7 +7,7 @@ import pytest
 from publisher.actions.run_control import retry_run
 from publisher.actions.run_journal import build_timeline
 from publisher.actions.runs import start_run
-from publisher.desk.progress import progress_of
+from publisher.desk.pages.today import summarize_progress
 from publisher.domain.citations import parse_citations
 from tests.support.agents import task_of
 from tests.support.model import refusal
@@ -126,7 +126,7 @@ def test_a_branch_that_fails_twice_is_named_and_a_bad_draft_alone_is_redone(news
     assert divers.begun() == ["Quillon", "Zeppelins", "hydrofoils"]
     assert "Unanswered: Tessellate" in task_of(divers.chats("writer")[-1])
     assert "without an answer to “Zeppelins" in newsroom.notes(run)
-    assert {each.state for each in progress_of(newsroom.services, run).stages} == {"done"}
+    assert {each.state for each in summarize_progress(newsroom.services, run).stages} == {"done"}
 
 
 def test_the_desk_names_each_question(newsroom, divers, mei):

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from publisher.desk.charts import Span, axis_top, from_the_middle
+from publisher.desk.pages.readership import Bar, choose_axis_top, scale_ratio_bar
 from publisher.domain.posts import Content
 from publisher.domain.readings import ReadsRow
 from tests.support.editor import OURS
@@ -36,14 +36,14 @@ def publish(editor, content=OURS):
 
 @pytest.mark.both_databases
 def test_scales():
-    assert [axis_top(each) for each in ([None], [0], [3], [101, None], [9999])] == [
+    assert [choose_axis_top(each) for each in ([None], [0], [3], [101, None], [9999])] == [
         1,
         1,
         3,
         120,
         10000,
     ]
-    assert list(map(from_the_middle, (2, 0.5, 99))) == [Span(50, 25), Span(25, 25), Span(50, 50)]
+    assert list(map(scale_ratio_bar, (2, 0.5, 99))) == [Bar(50, 25), Bar(25, 25), Bar(50, 50)]
 
 
 def test_with_nothing_known_no_figure_is_zero(mei):

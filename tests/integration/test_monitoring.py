@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 from sqlalchemy import event
 
 from publisher.actions.runs import start_run
-from publisher.desk.gauges import GAUGES, measured
+from publisher.desk.monitoring import GAUGES, collect_metrics
 from publisher.domain.errors import Refused
 from publisher.domain.states import DeliveryStatus
 from publisher.jobs import schedule
@@ -127,7 +127,7 @@ def test_metrics_read_no_whole_table(newsroom):
         plan = cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
         steps.extend(row[3] for row in plan)
 
-    measured(newsroom.services, [newsroom.services.home.workflow()])
+    collect_metrics(newsroom.services, [newsroom.services.home.workflow()])
     assert steps and not [step for step in steps if step.startswith("SCAN")]
 
 

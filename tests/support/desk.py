@@ -9,7 +9,7 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.security import generate_password_hash
 
 from publisher.desk.app import make_app
-from publisher.desk.site import Site
+from publisher.desk.context import DaemonAccess
 
 PASSWORD = "correct horse"
 
@@ -89,7 +89,7 @@ class Desk:
 
     def __init__(self, newsroom):
         self.newsroom = newsroom
-        self.app = make_app(Site(lambda: newsroom.services, self._workflows, list, list))
+        self.app = make_app(DaemonAccess(lambda: newsroom.services, self._workflows, list, list))
         self.app.testing = True  # A crash is raised, not shown as a page.
 
     def _workflows(self):

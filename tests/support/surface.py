@@ -21,8 +21,8 @@ from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS, OUTPUT_F
 from publisher.config.views import VIEWS_SETTINGS
 from publisher.config.workflow import WorkflowSettings
 from publisher.desk.app import make_app
-from publisher.desk.gauges import GAUGES
-from publisher.desk.site import Site
+from publisher.desk.context import DaemonAccess
+from publisher.desk.monitoring import GAUGES
 from publisher.destinations import load_types
 
 _ALWAYS_REFUSED = {"setting publisher.yaml destinations.<wechat>.release = auto"}
@@ -107,7 +107,7 @@ def _steps():
 
 def _desk():
     store = SimpleNamespace(editors=SimpleNamespace(signing_key=lambda: "unused"))
-    app = make_app(Site(lambda: SimpleNamespace(store=store), list, list, list))
+    app = make_app(DaemonAccess(lambda: SimpleNamespace(store=store), list, list, list))
     for rule in app.url_map.iter_rules():
         path = re.sub(r"<[^>]+>", _placeholder, rule.rule)
         yield from (f"route {path} {verb}" for verb in rule.methods - {"HEAD", "OPTIONS"})

@@ -1,6 +1,6 @@
 import pytest
 
-from publisher.desk.marking import changes, marked_passage, marked_sentence
+from publisher.desk.highlighting import diff_paragraphs, highlight_passage, highlight_sentence
 from publisher.domain.diff import merge_edits
 from publisher.domain.flags import Flag
 from publisher.domain.posts import Content
@@ -18,8 +18,8 @@ def test_a_wrong_figure_is_marked_beside_the_right_one_across_languages():
         passage,
     )
 
-    assert marked_sentence([flag]) == "公司融资 <mark>5 亿美元</mark>，而非 15 亿美元。"
-    assert marked_passage([flag]) == "It raised <mark>$3.5 billion</mark> &lt;today&gt;."
+    assert highlight_sentence([flag]) == "公司融资 <mark>5 亿美元</mark>，而非 15 亿美元。"
+    assert highlight_passage([flag]) == "It raised <mark>$3.5 billion</mark> &lt;today&gt;."
 
 
 def test_with_no_words_named_the_two_texts_are_compared():
@@ -28,22 +28,22 @@ def test_with_no_words_named_the_two_texts_are_compared():
         "unsupported", "The council approved the ferry plan [S1.1].", "No", "", "S1.1", passage
     )
 
-    assert marked_sentence([flag]) == "The council <mark>approved</mark> the ferry plan."
-    assert marked_passage([flag]) == "The council <mark>delayed</mark> the ferry plan on Monday."
+    assert highlight_sentence([flag]) == "The council <mark>approved</mark> the ferry plan."
+    assert highlight_passage([flag]) == "The council <mark>delayed</mark> the ferry plan on Monday."
 
 
 def test_an_invented_quotation_stands_beside_the_real_one_and_a_near_one_beside_its_word():
     passage = "“We will run a bus on those days,” she said."
 
     def marked(quote):
-        return marked_passage([Flag("quote", f"“{quote}” she said.", "", quote, "S1", passage)])
+        return highlight_passage([Flag("quote", f"“{quote}” she said.", "", quote, "S1", passage)])
 
     assert marked("Nobody minds,") == "<mark>“We will run a bus on those days,”</mark> she said."
     assert "a <mark>bus</mark> on" in marked("We will run a tram on those days,")
 
 
 def test_revisions_differ_by_the_word_and_by_the_character():
-    found = changes("Same.\n\n价格上涨 12.5% <b>", "Same.\n\n价格下跌 12.5% <b>")
+    found = diff_paragraphs("Same.\n\n价格上涨 12.5% <b>", "Same.\n\n价格下跌 12.5% <b>")
 
     assert list(found) == [None, "价格<del>上涨</del><ins>下跌</ins> 12.5% &lt;b&gt;"]
 

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 from flask import Flask
 
-from publisher.desk.phrases import worded
+from publisher.desk.localization import translate_html
 from publisher.phrases import BLANK, FOLDER, read, reworded
 
 SOURCE = FOLDER.parent
@@ -104,6 +104,6 @@ def test_known_sentences_are_translated_and_the_rest_is_left(english, chinese):
 
 def test_a_blank_stays_text_on_the_desk():
     with Flask(__name__).test_request_context(headers={"Accept-Language": "zh-CN,zh"}):
-        shown = worded("No source mentions “<b>`x`{name}”. Set `a` <i>.")
+        shown = translate_html("No source mentions “<b>`x`{name}”. Set `a` <i>.")
 
     assert shown == "没有来源提到“&lt;b&gt;`x`{name}”。Set <code>a</code> &lt;i&gt;."

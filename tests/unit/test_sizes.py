@@ -11,7 +11,7 @@ from publisher.actions.article_files import parse_article_file, validate_form_ar
 from publisher.checks.contract import CheckInput
 from publisher.checks.numbers import check_numbers, rivals
 from publisher.checks.report import run_code_checks
-from publisher.desk.marking import changes
+from publisher.desk.highlighting import diff_paragraphs
 from publisher.domain.diff import Matcher, merge_edits
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content, Post
@@ -189,6 +189,6 @@ def test_changes_to_a_long_article_are_still_shown_and_merged_one_by_one():
 
     both = merge_edits(*(Content("A title", text) for text in (base, ours, theirs))).markdown
 
-    assert list(filter(None, changes(base, both))) == [
+    assert list(filter(None, diff_paragraphs(base, both))) == [
         f"Paragraph {n} <del>is</del><ins>was</ins> here." for n in (5, 400)
     ]

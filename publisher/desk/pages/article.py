@@ -3,30 +3,122 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
-from flask import Blueprint, request
+from flask import Blueprint, render_template, request, url_for
 from markupsafe import Markup, escape
 
-from publisher.actions.drafts import list_destination_problems
+from publisher.actions import deliveries, drafts
+from publisher.actions.drafts import CHANGEABLE, list_destination_problems
+from publisher.app import Services
 from publisher.checks.sentences import Place, split_sentences
-from publisher.desk.article_frame import article_page
-from publisher.desk.marking import changes, marked_passage, marked_sentence
-from publisher.desk.reading_view import body_html
-from publisher.desk.site import is_poll, services
-from publisher.desk.standings import DeliveryView, standing_of
+from publisher.desk.context import (
+    PAGE_SIZE,
+    get_daemon,
+    get_editor,
+    get_services,
+    is_background_refresh,
+    read_list_filters,
+    read_number,
+)
+from publisher.desk.forms import FormResult, form_action
+from publisher.desk.highlighting import (
+    diff_paragraphs,
+    highlight_passage,
+    highlight_sentence,
+    render_body,
+)
+from publisher.desk.localization import _
 from publisher.domain.articles import Article, Revision
 from publisher.domain.citations import Citation, parse_citations
+from publisher.domain.deliveries import Delivery, Remark, Settlement, display_status, list_remarks
+from publisher.domain.errors import UsageError
 from publisher.domain.flags import Flag
 from publisher.domain.journal import from_json
 from publisher.domain.runs import Run
-from publisher.domain.states import ArticleStatus, RunStatus
+from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.domain.stories import Document
+from publisher.i18n import msg
 from publisher.runs.snapshot import Snapshot
+from publisher.storage.article_queries import ListedArticle
 
-page = Blueprint("article", __name__)
+_UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)
+
+blueprint = Blueprint("article", __name__)
 
 _ENDS_A_REQUEST = ("edited", "approved", "rejected", "withdrawn")
+
+
+@dataclass(frozen=True)
+class DeliveryView:
+    """A delivery, with all that a page shows about it."""
+
+    delivery: Delivery
+    kind: str | None  # of its destination; None if that is no longer configured
+    remarks: list[Remark]
+    bundled_with: list[int]
+    busy: bool  # the daemon is about to act on it, so what is shown may not last
+    timed: bool  # it is to go out at a time that has not come
+    still_up: bool  # the article is withdrawn, and taking it down here has failed
+
+    @property
+    def answers(self) -> tuple[Settlement, ...]:
+        """The ways to settle the delivery that the page offers, if it awaits a person."""
+        open_ = self.delivery.status in _UNSETTLED and not self.delivery.resolution
+        return self.delivery.answers if open_ else ()
+
+
+def build_delivery_view(services: Services, article: Article, delivery: Delivery) -> DeliveryView:
+    """Gather what a page shows about a delivery: its type, remarks, bundle and timing."""
+    now, settings = services.clock(), services.home.destinations.get(delivery.destination)
+    return DeliveryView(
+        delivery,
+        settings.type if settings else None,
+        list_remarks(article, delivery, now),
+        [each.article_id for each in services.store.deliveries.sharing_a_draft(delivery)],
+        delivery.due_at is not None and delivery.due_at <= now,
+        delivery.goes_out_at is not None and delivery.goes_out_at > now,
+        article.status is ArticleStatus.WITHDRAWN and delivery.public and bool(delivery.fault),
+    )
+
+
+def get_display_status(article: Article | ListedArticle) -> str:
+    """For a template. Only a withdrawn article's deliveries are read."""
+    if article.status is not ArticleStatus.WITHDRAWN:
+        return article.status
+    return display_status(article.status, get_services().store.deliveries.of_article(article.id))
+
+
+def render_article_page(template: str, article: Article, **values: object) -> str:
+    """Render one of an article's pages, or the "unwritten" page if it has no text yet."""
+    if not article.revision:
+        return render_template("article/unwritten.html", article=article)
+    if "revision" not in values:
+        values["revision"] = get_services().store.articles.revision(article.id, article.revision)
+    changeable = article.status in CHANGEABLE and not article.dry_run
+    return render_template(
+        f"article/{template}.html", article=article, changeable=changeable, **values
+    )
+
+
+@blueprint.get("/articles")
+def index() -> str:
+    filters = read_list_filters(ArticleStatus)
+    found = get_services().store.article_queries.articles(
+        PAGE_SIZE + 1,
+        workflow=filters["workflow"],
+        status=filters["status"],
+        words=filters["q"] or "",
+        before=read_number("before"),
+    )
+    return render_template(
+        "articles.html",
+        articles=found[:PAGE_SIZE],
+        before=found[PAGE_SIZE - 1].id if len(found) > PAGE_SIZE else None,
+        filters=filters,
+        statuses=list(ArticleStatus),
+        workflows=get_daemon().workflows(),
+    )
 
 
 @dataclass(frozen=True)
@@ -39,56 +131,58 @@ class FlaggedSentence:
     places: list[Place]  # where it stands; none for a line of code, which is no sentence
 
 
-@page.get("/articles/<id:article_id>")
+@blueprint.get("/articles/<id:article_id>")
 def show(article_id: int, **_: object) -> str:
-    ours = services()
-    store = ours.store
+    services = get_services()
+    store = services.store
     article = store.articles.get(article_id)
     if not article.revision:
-        return article_page("unwritten", article)
+        return render_article_page("unwritten", article)
     revision = store.articles.revision(article.id, article.revision)
-    standings = [standing_of(ours, article, d) for d in store.deliveries.of_article(article.id)]
+    delivery_views = [
+        build_delivery_view(services, article, d) for d in store.deliveries.of_article(article.id)
+    ]
     in_review = article.status is ArticleStatus.REVIEW
-    looking = in_review and request.method == "GET" and not is_poll()
-    if looking:  # Someone may have edited the draft where it lies.
+    refreshing = in_review and request.method == "GET" and not is_background_refresh()
+    if refreshing:  # Someone may have edited the draft where it lies.
         store.deliveries.look_at(article.id)
     sources = store.articles.sources(article.id)
     others = store.article_queries.articles(2, status=ArticleStatus.REVIEW)
-    errand = _follow_up_to_show(article)
-    return article_page(
+    follow_up = _follow_up_to_show(article)
+    return render_article_page(
         "read",
         article,
         revision=revision,
-        doubts=list(_flagged_sentences(revision)),
-        body=body_html(revision),
+        flagged_sentences=list(_flagged_sentences(revision)),
+        body=render_body(revision),
         sources=list(_cited_passages(sources, revision)),
-        standings=standings,
-        looking=looking and any(each.delivery.remote for each in standings),
-        changes=changes,
-        limits=list_destination_problems(ours, article) if in_review else [],
-        errand=errand,
-        failed_request=_requested_changes(errand) if errand and errand.finished_at else "",
+        delivery_views=delivery_views,
+        refreshing=refreshing and any(each.delivery.remote for each in delivery_views),
+        diff_paragraphs=diff_paragraphs,
+        limits=list_destination_problems(services, article) if in_review else [],
+        follow_up=follow_up,
+        failed_request=_requested_changes(follow_up) if follow_up and follow_up.finished_at else "",
         spend=store.spending.of_article(article.id),
         readings=store.article_queries.readings_of(article.id),
-        following=next((each for each in others if each.id != article.id), None),
-        home=ours.home,
-        suggested_time=_suggested_time(standings),
+        next_draft=next((each for each in others if each.id != article.id), None),
+        home=services.home,
+        suggested_time=_suggested_time(delivery_views),
     )
 
 
-def _suggested_time(standings: Sequence[DeliveryView]) -> str:
+def _suggested_time(delivery_views: Sequence[DeliveryView]) -> str:
     """Return the release time to prefill: the one that is set, else 08:00 tomorrow."""
-    ours = services()
-    for each in standings:
+    services = get_services()
+    for each in delivery_views:
         if each.timed and (at := each.delivery.goes_out_at):
-            return f"{at.astimezone(ours.zone):%Y-%m-%dT%H:%M}"
-    return f"{ours.today + timedelta(days=1)}T08:00"
+            return f"{at.astimezone(services.zone):%Y-%m-%dT%H:%M}"
+    return f"{services.today + timedelta(days=1)}T08:00"
 
 
 def _requested_changes(run: Run) -> str:
     """Return what the editor asked for in a revision run, or ""."""
-    errand = from_json(Snapshot, services().store.runs.snapshot(run.id)).errand
-    return (errand and errand.view) or ""
+    follow_up = from_json(Snapshot, get_services().store.runs.snapshot(run.id)).errand
+    return (follow_up and follow_up.view) or ""
 
 
 def _flagged_sentences(revision: Revision) -> Iterator[FlaggedSentence]:
@@ -105,9 +199,9 @@ def _flagged_sentences(revision: Revision) -> Iterator[FlaggedSentence]:
         for flag in together:
             if flag.passage:
                 by_passage[flag.citation].append(flag)
-        passages = [(citation, marked_passage(own)) for citation, own in by_passage.items()]
+        passages = [(citation, highlight_passage(own)) for citation, own in by_passage.items()]
         places = places_of[together[0].sentence]
-        shown = marked_sentence(together) if places else escape(together[0].sentence)
+        shown = highlight_sentence(together) if places else escape(together[0].sentence)
         yield FlaggedSentence(together, shown, passages, places)
 
 
@@ -127,12 +221,109 @@ def _follow_up_to_show(article: Article) -> Run | None:
 
     A failed one counts only if no edit or decision has come after it.
     """
-    errands = services().store.runs.errands_on(article.id)
-    if under_way := [each for each in errands if not each.status.ended]:
+    follow_ups = get_services().store.runs.errands_on(article.id)
+    if under_way := [each for each in follow_ups if not each.status.ended]:
         return max(under_way, key=lambda each: each.errand == "revise")
-    last = next((each for each in reversed(errands) if each.errand == "revise"), None)
+    last = next((each for each in reversed(follow_ups) if each.errand == "revise"), None)
     if not last or last.status is not RunStatus.FAILED:
         return None
-    events = services().store.articles.history(article.id)
+    events = get_services().store.articles.history(article.id)
     moved_on = any(e.at > last.created_at and e.action in _ENDS_A_REQUEST for e in events)
     return None if moved_on else last
+
+
+def _back_to_article(article_id: int, message: str | None, anchor: str | None = None) -> FormResult:
+    """Return a form result that goes back to the article's page, with a message."""
+    return FormResult(url_for("article.show", article_id=article_id, _anchor=anchor), message)
+
+
+@blueprint.post("/articles/<id:article_id>/approve")
+@form_action(show)
+def approve(article_id: int) -> FormResult:
+    if (revision := read_number("revision")) is None:
+        raise UsageError(msg("An approval must name the revision that was read."))
+    at = _parse_release_time() if "at" in request.form else None
+    drafts.approve(get_services(), article_id, get_editor(), revision, at=at)
+    return _back_to_article(article_id, _("Approved."))
+
+
+def _parse_release_time() -> datetime:
+    """Parse the form's `at` field into UTC, taking it in the home's zone if it names none."""
+    try:
+        typed = datetime.fromisoformat(request.form["at"])
+        return typed.replace(tzinfo=typed.tzinfo or get_services().zone).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise UsageError(msg("Choose a day and a time.")) from None
+
+
+@blueprint.post("/articles/<id:article_id>/reject")
+@form_action(show)
+def reject(article_id: int) -> FormResult:
+    drafts.reject(get_services(), article_id, get_editor(), request.form.get("reason", ""))
+    return _back_to_article(article_id, _("Rejected."))
+
+
+@blueprint.post("/articles/<id:article_id>/withdraw")
+@form_action(show)
+def withdraw(article_id: int) -> FormResult:
+    drafts.withdraw(get_services(), article_id, get_editor(), request.form.get("reason", ""))
+    return _back_to_article(
+        article_id, _("Taking it down. Each destination below says when it is down.")
+    )
+
+
+@blueprint.post("/articles/<id:article_id>/revise")
+@form_action(show)
+def revise(article_id: int) -> FormResult:
+    drafts.revise(get_services(), article_id, request.form.get("view", ""), get_editor())
+    return _back_to_article(article_id, None)
+
+
+@blueprint.post("/articles/<id:article_id>/check")
+@form_action(show)
+def check(article_id: int) -> FormResult:
+    drafts.check_again(get_services(), article_id, get_editor())
+    return _back_to_article(article_id, None, "doubts")
+
+
+@blueprint.post("/articles/<id:article_id>/accept")
+@form_action(show)
+def accept(article_id: int) -> FormResult:
+    drafts.mark_flags_accepted(
+        get_services(), article_id, request.form.getlist("flag"), get_editor()
+    )
+    return _back_to_article(article_id, None, "doubts")
+
+
+@blueprint.post("/articles/<id:article_id>/fix")
+@form_action(show)
+def fix(article_id: int) -> FormResult:
+    form = request.form
+    edited = drafts.rewrite_flagged_sentence(
+        get_services(), article_id, form["flag"], form["sentence"], get_editor()
+    )
+    return _back_to_article(
+        article_id, None if edited.changed else _("Nothing was changed."), "doubts"
+    )
+
+
+@blueprint.post("/articles/<id:article_id>/drop")
+@form_action(show)
+def drop(article_id: int) -> FormResult:
+    drafts.drop_flagged_sentence(get_services(), article_id, request.form["flag"], get_editor())
+    return _back_to_article(article_id, None, "doubts")
+
+
+@blueprint.post("/articles/<id:article_id>/resolve")
+@form_action(show)
+def resolve(article_id: int) -> FormResult:
+    if (answer := request.form.get("answer", type=Settlement)) is None:
+        raise UsageError(msg("Choose one of the answers."))
+    delivery = deliveries.find_unresolved_delivery(
+        get_services(), article_id, request.form["destination"]
+    )
+    url = request.form.get("url", "").strip() if answer is Settlement.LIVE else None
+    deliveries.resolve(get_services(), delivery, answer, get_editor(), url or None)
+    if request.form.get("from") == "today":
+        return FormResult(url_for("today.show"), _("Noted."))
+    return _back_to_article(article_id, _("Noted."))

@@ -14,67 +14,67 @@ from publisher.assistant.answering import (
     record_question,
 )
 from publisher.assistant.proposals import decide_proposal, describe_proposal
-from publisher.desk.forms import Done, acts
-from publisher.desk.site import editor, number_asked, services
+from publisher.desk.context import get_editor, get_services, read_number
+from publisher.desk.forms import FormResult, form_action
 from publisher.llm.contract import Usage
 
-page = Blueprint("ask", __name__, url_prefix="/ask")
+blueprint = Blueprint("ask", __name__, url_prefix="/ask")
 
 _EXCHANGES_SHOWN = 10
 
 
-def _asker() -> Asker:
+def _get_asker() -> Asker:
     """Return the logged-in editor as the assistant's asker."""
-    return Asker("desk", editor())
+    return Asker("desk", get_editor())
 
 
-@page.get("")
+@blueprint.get("")
 def show(exchange_id: int | None = None) -> str:
-    ours = services()
-    found = ours.store.conversations.latest(
-        _asker().key, _EXCHANGES_SHOWN + 1, number_asked("before")
+    services = get_services()
+    found = services.store.conversations.latest(
+        _get_asker().key, _EXCHANGES_SHOWN + 1, read_number("before")
     )
     shown = found[:_EXCHANGES_SHOWN][::-1]
     return render_template(
         "ask/page.html",
         exchanges=shown,
         before=shown[0].id if len(found) > _EXCHANGES_SHOWN else None,
-        reasoning=partial(read_reasoning, ours),
+        reasoning=partial(read_reasoning, services),
         no_usage=Usage(),
         describe_proposal=describe_proposal,
-        now=ours.clock(),
+        now=services.clock(),
         cut_short=CUT_SHORT,
-        no_model=None if ours.home.model else NO_MODEL,
+        no_model=None if services.home.model else NO_MODEL,
     )
 
 
-@page.get("/<id:exchange_id>")
-def whole(exchange_id: int) -> str:
-    exchange = services().store.conversations.get(_asker().key, exchange_id)
-    happenings = read_reasoning(services(), exchange)
+@blueprint.get("/<id:exchange_id>")
+def show_reasoning(exchange_id: int) -> str:
+    exchange = get_services().store.conversations.get(_get_asker().key, exchange_id)
+    happenings = read_reasoning(get_services(), exchange)
     return render_template("ask/whole.html", exchange=exchange, happenings=happenings)
 
 
-@page.post("")
-@acts(show)
-def question() -> Done:
-    exchange = record_question(services(), _asker(), request.form.get("question", ""))
+@blueprint.post("")
+@form_action(show)
+def ask_question() -> FormResult:
+    exchange = record_question(get_services(), _get_asker(), request.form.get("question", ""))
     run_in_background(
-        partial(answer_question, services(), _asker(), exchange)
+        partial(answer_question, get_services(), _get_asker(), exchange)
     )  # The page looks in on it.
-    return Done(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))
+    return FormResult(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))
 
 
-@page.post("/new")
-@acts(show)
-def anew() -> Done:
-    services().store.conversations.start_anew(_asker().key)
-    return Done(url_for("ask.show"))
+@blueprint.post("/new")
+@form_action(show)
+def start_conversation() -> FormResult:
+    get_services().store.conversations.start_anew(_get_asker().key)
+    return FormResult(url_for("ask.show"))
 
 
-@page.post("/<id:exchange_id>/decide")
-@acts(show)
-def decision(exchange_id: int) -> Done:
-    exchange = services().store.conversations.get(_asker().key, exchange_id)
-    decide_proposal(services(), exchange, editor(), yes=request.form.get("answer") == "yes")
-    return Done(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))
+@blueprint.post("/<id:exchange_id>/decide")
+@form_action(show)
+def answer_proposal(exchange_id: int) -> FormResult:
+    exchange = get_services().store.conversations.get(_get_asker().key, exchange_id)
+    decide_proposal(get_services(), exchange, get_editor(), yes=request.form.get("answer") == "yes")
+    return FormResult(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))

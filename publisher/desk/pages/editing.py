@@ -1,6 +1,7 @@
 """Editing an article's text, fields and cover."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from flask import Blueprint, g, request, url_for
 
@@ -8,50 +9,51 @@ from publisher.actions import drafts
 from publisher.actions.article_files import format_article_file, validate_form_article
 from publisher.actions.drafts import store_uploaded_image
 from publisher.config.fields import split_list
-from publisher.desk.article_frame import article_page
-from publisher.desk.forms import Done, acts
-from publisher.desk.marking import changes
-from publisher.desk.site import editor, number_asked, services
-from publisher.desk.words import _
+from publisher.desk.context import get_editor, get_services, read_number
+from publisher.desk.forms import FormResult, form_action
+from publisher.desk.highlighting import diff_paragraphs
+from publisher.desk.localization import _
+from publisher.desk.pages.article import render_article_page
 from publisher.domain.errors import UsageError
 from publisher.domain.posts import Content
+from publisher.i18n import msg
 
-page = Blueprint("editing", __name__, url_prefix="/articles/<id:article_id>")
+blueprint = Blueprint("editing", __name__, url_prefix="/articles/<id:article_id>")
 
 
-@page.get("/edit")
+@blueprint.get("/edit")
 def show(article_id: int) -> str:
-    articles = services().store.articles
+    articles = get_services().store.articles
     article = articles.get(article_id)
-    base, theirs = number_asked("revision") if "refusal" in g else None, None
+    base, theirs = read_number("revision") if "refusal" in g else None, None
     if base and g.refusal.kind == "conflict":
         # Now that the editor has been shown the other's changes, saving again replaces them.
         texts = (articles.revision(article.id, n).content for n in (base, article.revision))
-        base, theirs = None, list(changes(*map(format_article_file, texts)))
-    limits = drafts.get_field_limits(services(), article) if article.revision else None
-    return article_page(
+        base, theirs = None, list(diff_paragraphs(*map(format_article_file, texts)))
+    limits = drafts.get_field_limits(get_services(), article) if article.revision else None
+    return render_article_page(
         "edit", article, base=base or article.revision, theirs=theirs, limits=limits
     )
 
 
-@page.post("/edit")
-@acts(show)
-def save(article_id: int) -> Done:
-    if (base := number_asked("revision")) is None:
-        raise UsageError(_("An edit must name the revision that it started from."))
-    before = services().store.articles.revision(article_id, base).content
+@blueprint.post("/edit")
+@form_action(show)
+def save(article_id: int) -> FormResult:
+    if (base := read_number("revision")) is None:
+        raise UsageError(msg("An edit must name the revision that it started from."))
+    before = get_services().store.articles.revision(article_id, base).content
     edited = drafts.edit_from_revision(
-        services(), article_id, base, _content_from_form(before), editor()
+        get_services(), article_id, base, _content_from_form(before), get_editor()
     )
     message = _("Saved.") if edited.changed else _("Nothing was changed.")
     url = url_for("article.show", article_id=article_id)
-    return Done(url, message, tuple(edited.image_problems))
+    return FormResult(url, message, tuple(edited.image_problems))
 
 
 def _content_from_form(before: Content) -> Content:
     """Return the content with the edit form's fields applied, storing any uploaded cover."""
     form, file = request.form, request.files.get("cover_file")
-    cover = store_uploaded_image(services(), file.stream).id if file else form.get("cover")
+    cover = store_uploaded_image(get_services(), file.stream).id if file else form.get("cover")
     tags = form.get("tags", "")
     typed = replace(
         before,
@@ -66,3 +68,50 @@ def _content_from_form(before: Content) -> Content:
     content = validate_form_article(typed, before.markdown)
     same_body = content.markdown.strip() == before.markdown.strip()
     return replace(content, markdown=before.markdown) if same_body else content
+
+
+@blueprint.get("/history")
+def history(article_id: int) -> str:
+    articles = get_services().store.articles
+    article = articles.get(article_id)
+    if not article.revision:
+        return render_article_page("unwritten", article)
+    new = articles.revision(article.id, read_number("new") or article.revision)
+    old = articles.revision(article.id, read_number("old") or max(new.number - 1, 1))
+    before, after = _labelled_fields(old.content), _labelled_fields(new.content)
+    differences = {
+        name: list(diff_paragraphs(before[name], after[name]))
+        for name in before
+        if before[name].strip() != after[name].strip()
+    }
+    events = articles.history(article.id)
+    return render_article_page(
+        "history",
+        article,
+        events=events,
+        old=old,
+        new=new,
+        changed=differences,
+        instant=datetime.fromisoformat,
+    )
+
+
+def _labelled_fields(content: Content) -> dict[str, str]:
+    """Return each field of the content as text, under its translated label."""
+    return {
+        _("Title"): content.title,
+        _("Digest"): content.digest,
+        _("Text"): content.markdown,
+        _("Tags"): ", ".join(content.tags),
+        _("Category"): content.category or "",
+        _("Slug"): content.slug,
+        _("Cover"): _("Picture %s") % content.cover[:6] if content.cover else _("Title card"),
+    }
+
+
+@blueprint.post("/restore")
+@form_action(history)
+def restore(article_id: int) -> FormResult:
+    edited = drafts.restore(get_services(), article_id, read_number("number") or 0, get_editor())
+    message = _("Restored, as a new revision.") if edited.changed else _("Nothing was changed.")
+    return FormResult(url_for("article.show", article_id=article_id), message)

@@ -4,29 +4,29 @@ from flask import Blueprint, Response, abort, request
 
 from publisher.articles.posts import build_post
 from publisher.delivery.exports import render_export_markdown, render_export_page
-from publisher.desk.article_frame import article_page
-from publisher.desk.safety import PREVIEW_POLICY
-from publisher.desk.site import services
+from publisher.desk.context import get_services
+from publisher.desk.pages.article import render_article_page
+from publisher.desk.security import PREVIEW_POLICY
 from publisher.domain.posts import Post
 
-page = Blueprint("exports", __name__, url_prefix="/articles/<id:article_id>")
+blueprint = Blueprint("exports", __name__, url_prefix="/articles/<id:article_id>")
 
 
-@page.get("/export")
+@blueprint.get("/export")
 def show(article_id: int) -> str:
-    article = services().store.articles.get(article_id)
-    return article_page("export", article, destination=_requested_destination(article_id))
+    article = get_services().store.articles.get(article_id)
+    return render_article_page("export", article, destination=_requested_destination(article_id))
 
 
-@page.get("/revisions/<id:number>/export.html")
-def as_page(article_id: int, number: int) -> Response:
-    destination = services().destination(_requested_destination(article_id))
+@blueprint.get("/revisions/<id:number>/export.html")
+def download_html(article_id: int, number: int) -> Response:
+    destination = get_services().destination(_requested_destination(article_id))
     html = render_export_page(_load_post(article_id, number), destination)
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
 
 
-@page.get("/revisions/<id:number>/export.md")
-def as_markdown(article_id: int, number: int) -> Response:
+@blueprint.get("/revisions/<id:number>/export.md")
+def download_markdown(article_id: int, number: int) -> Response:
     markdown = render_export_markdown(_load_post(article_id, number))
     headers = {"Content-Disposition": f"attachment; filename={article_id}.md"}
     return Response(markdown, mimetype="text/markdown", headers=headers)
@@ -34,14 +34,14 @@ def as_markdown(article_id: int, number: int) -> Response:
 
 def _load_post(article_id: int, number: int) -> Post:
     """Return one revision of an article as the post that a destination would get."""
-    return build_post(services(), services().store.articles.get(article_id), number)
+    return build_post(get_services(), get_services().store.articles.get(article_id), number)
 
 
 def _requested_destination(article_id: int) -> str:
     """Return the destination named in the query, or answer 404 if the article has none such."""
     name = request.args.get("destination", "")
     if name not in (
-        each.destination for each in services().store.deliveries.of_article(article_id)
+        each.destination for each in get_services().store.deliveries.of_article(article_id)
     ):
         abort(404)
     return name

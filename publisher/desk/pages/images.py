@@ -4,27 +4,27 @@ from flask import Blueprint, Response, abort, request, url_for
 
 from publisher.actions.drafts import store_uploaded_image
 from publisher.articles.posts import build_post
-from publisher.desk.site import services
+from publisher.desk.context import get_services
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Image
 from publisher.render.cover import make_cover
 from publisher.render.images import GIF, JPEG, PNG, WEBP, fit_image
 
-page = Blueprint("images", __name__)
+blueprint = Blueprint("images", __name__)
 
 _MAX_WIDTH, _MAX_BYTES = 1600, 2_000_000
 
 
-@page.post("/images")
+@blueprint.post("/images")
 def add() -> dict[str, str]:
-    image = store_uploaded_image(services(), request.files["image"].stream)
+    image = store_uploaded_image(get_services(), request.files["image"].stream)
     url = url_for("images.show", image_id=image.id)
     return {"id": image.id, "url": url, "markdown": f"![]({SCHEME}{image.id})"}
 
 
-@page.get("/images/<image_id>")
+@blueprint.get("/images/<image_id>")
 def show(image_id: str) -> Response:
     known = STORED_IMAGE.fullmatch(SCHEME + image_id)
-    if not (known and (image := services().store.images.get([image_id]).get(image_id))):
+    if not (known and (image := get_services().store.images.get([image_id]).get(image_id))):
         abort(404)
     types = (JPEG, PNG, GIF, WEBP)
     return _cached_image_response(
@@ -32,10 +32,10 @@ def show(image_id: str) -> Response:
     )
 
 
-@page.get("/articles/<id:article_id>/revisions/<id:number>/cover")
+@blueprint.get("/articles/<id:article_id>/revisions/<id:number>/cover")
 def cover(article_id: int, number: int) -> Response:
-    article = services().store.articles.get(article_id)
-    return _cached_image_response(make_cover(build_post(services(), article, number)))
+    article = get_services().store.articles.get(article_id)
+    return _cached_image_response(make_cover(build_post(get_services(), article, number)))
 
 
 def _cached_image_response(image: Image) -> Response:

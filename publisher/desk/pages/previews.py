@@ -4,31 +4,31 @@ from flask import Blueprint, Response, render_template, url_for
 from markupsafe import Markup
 
 from publisher.articles.posts import build_post
-from publisher.desk import words
-from publisher.desk.article_frame import article_page
-from publisher.desk.safety import PREVIEW_POLICY
-from publisher.desk.site import services
+from publisher.desk.context import get_services
+from publisher.desk.localization import get_language
+from publisher.desk.pages.article import render_article_page
+from publisher.desk.security import PREVIEW_POLICY
 from publisher.destinations import BUILT_IN_TYPES, load_previews, load_type
 from publisher.domain.articles import Article
 from publisher.domain.posts import UploadedImage
 from publisher.i18n import translate
 from publisher.render.images import embed_images
 
-page = Blueprint("previews", __name__, url_prefix="/articles/<id:article_id>")
+blueprint = Blueprint("previews", __name__, url_prefix="/articles/<id:article_id>")
 
 _PREVIEWS = load_previews()
 _PREVIEWED_TYPE = f"<any({', '.join(_PREVIEWS)}):kind>"
 
 
-@page.app_template_global()
+@blueprint.app_template_global()
 def destination_label(kind: str | None) -> str:
     """Return what people call a type of destination. A plugin's type is shown as it is typed."""
     if kind in BUILT_IN_TYPES:
-        return translate(load_type(kind).label, words.language())
+        return translate(load_type(kind).label, get_language())
     return kind or ""
 
 
-@page.app_template_global()
+@blueprint.app_template_global()
 def preview_tabs(article_id: int) -> list[tuple[str, str, str]]:
     """Return the key, address and label of the tab of each preview of an article."""
     return [
@@ -37,13 +37,13 @@ def preview_tabs(article_id: int) -> list[tuple[str, str, str]]:
     ]
 
 
-@page.get(f"/{_PREVIEWED_TYPE}")
+@blueprint.get(f"/{_PREVIEWED_TYPE}")
 def show(article_id: int, kind: str) -> str:
     """Show the tab that holds an article's preview for one type of destination."""
-    preview, language = _PREVIEWS[kind], words.language()
-    return article_page(
+    preview, language = _PREVIEWS[kind], get_language()
+    return render_article_page(
         "preview",
-        services().store.articles.get(article_id),
+        get_services().store.articles.get(article_id),
         kind=kind,
         on_phone=preview.on_phone,
         note=translate(preview.note, language),
@@ -51,16 +51,16 @@ def show(article_id: int, kind: str) -> str:
     )
 
 
-@page.get(f"/revisions/<id:number>/{_PREVIEWED_TYPE}")
+@blueprint.get(f"/revisions/<id:number>/{_PREVIEWED_TYPE}")
 def frame(article_id: int, number: int, kind: str) -> Response:
     """Serve the page inside the preview's frame: one revision, laid out for that type."""
-    article, preview = services().store.articles.get(article_id), _PREVIEWS[kind]
-    post = build_post(services(), article, number)
+    article, preview = get_services().store.articles.get(article_id), _PREVIEWS[kind]
+    post = build_post(get_services(), article, number)
     if not preview.paste_hint:
         linked = {id: UploadedImage(url_for("images.show", image_id=id)) for id in post.images}
         body = preview.render(post, linked)
     elif name := _find_destination(article, kind):  # It may have a theme of its own.
-        body = services().destination(name).render_for_pasting(post)
+        body = get_services().destination(name).render_for_pasting(post)
     else:
         body = preview.render(post, embed_images(post))
     html = render_template(
@@ -71,8 +71,8 @@ def frame(article_id: int, number: int, kind: str) -> Response:
 
 def _find_destination(article: Article, kind: str) -> str | None:
     """Return the name of a destination of this type, preferring one that the article goes to."""
-    known = services().home.destinations
-    own = [each.destination for each in services().store.deliveries.of_article(article.id)]
+    known = get_services().home.destinations
+    own = [each.destination for each in get_services().store.deliveries.of_article(article.id)]
     return next(
         (name for name in (*own, *known) if name in known and known[name].type == kind), None
     )

@@ -1,7 +1,10 @@
 """Readership: what was read, and the ways to bring reads in."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from io import BytesIO
+from math import floor, log, log10
 
 from flask import Blueprint, Response, render_template, request, send_file, url_for
 
@@ -16,31 +19,37 @@ from publisher.actions.read_counts import (
 )
 from publisher.actions.readings import accept_match, decline_match, list_doubtful_matches, sites_of
 from publisher.actions.report import DEFAULT_DAYS, build_report, format_report_csv, times_usual
-from publisher.desk import charts
-from publisher.desk.formats import number
-from publisher.desk.forms import Done, acts
-from publisher.desk.site import chosen_workflow, editor, number_asked, services, site
-from publisher.desk.slices import slice_of, span_asked, words_asked
-from publisher.desk.uploads import uploaded_file
-from publisher.desk.words import _, language, ngettext
+from publisher.desk.context import (
+    get_daemon,
+    get_editor,
+    get_services,
+    get_workflow,
+    paginate,
+    read_number,
+    read_page_slice,
+    read_search_text,
+)
+from publisher.desk.forms import FormResult, form_action, read_uploaded_file
+from publisher.desk.localization import _, format_number, ngettext
 from publisher.domain.errors import Refused
-from publisher.phrases import reworded
+from publisher.i18n import join, msg
 from publisher.readership.tables.table import parse_table
 
-page = Blueprint("readership", __name__, url_prefix="/readership")
+blueprint = Blueprint("readership", __name__, url_prefix="/readership")
 
 _PERIODS = (30, DEFAULT_DAYS, 180)
-_ASKED_AT_ONCE, _SKIPPED_NAMED = 5, 2
+_MAX_ROWS_ASKED, _MAX_SKIPPED_SHOWN = 5, 2
 _READS_FIELD = re.compile(r"reads-([0-9]{1,9})-(.*)")
+
+_MAX_LOG_RATIO = log(4)  # times the usual, either way
 
 
 def _render(template: str, **values: object) -> str:
     """Render a readership template, with the values that all of them need."""
     return render_template(
         f"readership/{template}.html",
-        workflow=chosen_workflow().name,
-        workflows=site().workflows(),
-        charts=charts,
+        workflow=get_workflow().name,
+        workflows=get_daemon().workflows(),
         times_usual=times_usual,
         **values,
     )
@@ -48,92 +57,94 @@ def _render(template: str, **values: object) -> str:
 
 def _requested_days() -> int:
     """Return the report's period in days: the one requested if it is offered, else the default."""
-    return next((days for days in _PERIODS if days == number_asked("days")), DEFAULT_DAYS)
+    return next((days for days in _PERIODS if days == read_number("days")), DEFAULT_DAYS)
 
 
 def _overview_url() -> str:
-    return url_for("readership.show", workflow=chosen_workflow().name)
+    return url_for("readership.show", workflow=get_workflow().name)
 
 
-@page.get("")
+@blueprint.get("")
 def show() -> str:
-    ours, workflow = services(), chosen_workflow()
+    services, workflow = get_services(), get_workflow()
     return _render(
         "overview",
-        report=build_report(ours, workflow.name, _requested_days()),
+        report=build_report(services, workflow.name, _requested_days()),
         days=_requested_days(),
         periods=_PERIODS,
-        unread=list_posts_without_reads(ours, workflow.name),
-        doubts=list_doubtful_matches(ours, workflow.name, _ASKED_AT_ONCE + 1),
-        most=_ASKED_AT_ONCE,
-        sites=sites_of(ours, workflow),
-        counting=syncable_destinations(ours, workflow),
+        unread=list_posts_without_reads(services, workflow.name),
+        doubts=list_doubtful_matches(services, workflow.name, _MAX_ROWS_ASKED + 1),
+        max_rows=_MAX_ROWS_ASKED,
+        sites=sites_of(services, workflow),
+        counting=syncable_destinations(services, workflow),
     )
 
 
-@page.get("/articles")
+@blueprint.get("/articles")
 def articles() -> str:
-    words, figures = words_asked(), services().store.report_queries
-    found = figures.results(chosen_workflow().name, None, words, span_asked())
-    return _render("articles", results=slice_of(found), words=words)
+    words, figures = read_search_text(), get_services().store.report_queries
+    found = figures.results(get_workflow().name, None, words, read_page_slice())
+    return _render("articles", results=paginate(found), words=words)
 
 
-@page.get("/missing")
+@blueprint.get("/missing")
 def missing() -> str:
-    ours, name, words = services(), chosen_workflow().name, words_asked()
-    unread = list_posts_without_reads(ours, name) + list_recent_posts_without_reads(ours, name)
+    services, name, words = get_services(), get_workflow().name, read_search_text()
+    unread = list_posts_without_reads(services, name) + list_recent_posts_without_reads(
+        services, name
+    )
     wanted = words.casefold().split()
     found = [each for each in unread if all(word in each.title.casefold() for word in wanted)]
-    return _render("missing", unread=slice_of(found[span_asked()]), words=words)
+    return _render("missing", unread=paginate(found[read_page_slice()]), words=words)
 
 
-@page.get("/report.csv")
+@blueprint.get("/report.csv")
 def download() -> Response:
     days = None if request.args.get("days") == "all" else _requested_days()
-    made = build_report(services(), chosen_workflow().name, days)
+    made = build_report(get_services(), get_workflow().name, days)
     name = f"readership-{made.workflow}-{made.until}.csv"
     sent = send_file(BytesIO(format_report_csv(made)), "text/csv", True, name)
     sent.headers["Cache-Control"] = "no-store"
     return sent
 
 
-@page.post("")
-@acts(show)
-def type_in() -> Done:
+@blueprint.post("")
+@form_action(show)
+def save_reads() -> FormResult:
     return _save_reads(_overview_url())
 
 
-@page.post("/missing")
-@acts(missing)
-def type_in_missing() -> Done:
-    name = chosen_workflow().name
-    return _save_reads(url_for("readership.missing", workflow=name, q=words_asked() or None))
+@blueprint.post("/missing")
+@form_action(missing)
+def save_missing_reads() -> FormResult:
+    name = get_workflow().name
+    return _save_reads(url_for("readership.missing", workflow=name, q=read_search_text() or None))
 
 
-@page.post("/articles")
-@acts(articles)
-def correct() -> Done:
-    name, words, start = chosen_workflow().name, words_asked() or None, number_asked("start")
+@blueprint.post("/articles")
+@form_action(articles)
+def correct_reads() -> FormResult:
+    name, words, start = get_workflow().name, read_search_text() or None, read_number("start")
     return _save_reads(url_for("readership.articles", workflow=name, q=words, start=start))
 
 
-def _save_reads(then: str) -> Done:
+def _save_reads(then: str) -> FormResult:
     """Save the read counts typed into the form, and go on to the URL `then`."""
     fields = ((_READS_FIELD.fullmatch(name), text) for name, text in request.form.items())
     typed = {(int(field[1]), field[2]): text for field, text in fields if field}
-    saved = set_several_reads(services(), typed)
-    return Done(then, _("Saved.") if saved else _("Nothing was changed."))
+    saved = set_several_reads(get_services(), typed)
+    return FormResult(then, _("Saved.") if saved else _("Nothing was changed."))
 
 
-@page.post("/import")
-@acts(show)
-def upload() -> Done:
-    table, destination = parse_table(*uploaded_file()), request.form.get("destination") or None
-    done = import_table(services(), chosen_workflow().name, table, destination=destination)
-    told = _("Reads came in for %(ours)s articles written here and %(history)s earlier posts.")
-    counts = {"ours": number(done.ours), "history": number(done.history)}
-    message = told % counts if done.ours or done.history else None
-    return Done(_overview_url(), message, _import_warnings(done))
+@blueprint.post("/import")
+@form_action(show)
+def upload() -> FormResult:
+    table, destination = parse_table(*read_uploaded_file()), request.form.get("destination") or None
+    done = import_table(get_services(), get_workflow().name, table, destination=destination)
+    template = _("Reads came in for %(ours)s articles written here and %(history)s earlier posts.")
+    counts = {"ours": format_number(done.ours), "history": format_number(done.history)}
+    message = template % counts if done.ours or done.history else None
+    return FormResult(_overview_url(), message, _import_warnings(done))
 
 
 def _import_warnings(done: TableImport) -> tuple[str, ...]:
@@ -146,42 +157,72 @@ def _import_warnings(done: TableImport) -> tuple[str, ...]:
             _("The table does not say whose readers these are. Choose, and upload it again.")
         )
     if count := done.without_reads:
-        told = ngettext("%(num)d row gives no reads.", "%(num)d rows give no reads.", count)
-        warnings.append(told % {"num": count})
+        template = ngettext("%(num)d row gives no reads.", "%(num)d rows give no reads.", count)
+        warnings.append(template % {"num": count})
     if count := done.elsewhere:
-        told = ngettext(
+        template = ngettext(
             "%(num)d row is another workflow's. Upload the table there too.",
             "%(num)d rows are another workflow's. Upload the table there too.",
             count,
         )
-        warnings.append(told % {"num": count})
+        warnings.append(template % {"num": count})
     if done.skipped:
-        first = " ".join(reworded(str(each), language()) for each in done.skipped[:_SKIPPED_NAMED])
-        told = _("Rows or cells skipped: %(num)d. %(first)s")
-        warnings.append(told % {"num": len(done.skipped), "first": first})
+        first = join(" ", done.skipped[:_MAX_SKIPPED_SHOWN])
+        warnings.append(
+            msg("Rows or cells skipped: {count}. {first}", count=len(done.skipped), first=first)
+        )
     return tuple(warnings)
 
 
-@page.post("/sync")
-@acts(show)
-def sync() -> Done:
-    synced = sync_read_counts(services(), chosen_workflow().name)
+@blueprint.post("/sync")
+@form_action(show)
+def sync() -> FormResult:
+    synced = sync_read_counts(get_services(), get_workflow().name)
     if not synced:
-        raise Refused(_("No destination of this workflow can be asked for its reads."))
+        raise Refused(msg("No destination of this workflow can be asked for its reads."))
     counted = sum(each.ours + each.history for each in synced)
-    told = ngettext(
+    template = ngettext(
         "Fetched the reads of %(num)d post.", "Fetched the reads of %(num)d posts.", counted
     )
     faults = tuple(each.fault.message for each in synced if each.fault)
-    return Done(_overview_url(), told % {"num": counted} if counted or not faults else None, faults)
+    return FormResult(
+        _overview_url(), template % {"num": counted} if counted or not faults else None, faults
+    )
 
 
-@page.post("/match")
-@acts(show)
-def match() -> Done:
-    match_id = number_asked("match") or 0
-    if article_id := number_asked("article"):
-        accept_match(services(), match_id, editor(), article_id)
+@blueprint.post("/match")
+@form_action(show)
+def match() -> FormResult:
+    match_id = read_number("match") or 0
+    if article_id := read_number("article"):
+        accept_match(get_services(), match_id, get_editor(), article_id)
     else:
-        decline_match(services(), match_id)
-    return Done(_overview_url(), _("Noted."))
+        decline_match(get_services(), match_id)
+    return FormResult(_overview_url(), _("Noted."))
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A bar's start and length along an axis, in percent so that the chart fits any width."""
+
+    start: float
+    length: float
+
+
+@blueprint.app_template_global()
+def choose_axis_top(values: Sequence[int | None]) -> int:
+    """Return a round number for the top of an axis, which none of the values exceeds."""
+    highest = max(filter(None, values), default=1)
+    unit: int = 10 ** floor(log10(highest))
+    tops = (unit * tenths // 10 for tenths in (10, 12, 16, 20, 30, 40, 50, 60, 80, 100))
+    return next(top for top in tops if top >= highest)
+
+
+@blueprint.app_template_global()
+def scale_ratio_bar(times_usual: float) -> Bar:
+    """Return the bar for a ratio to the usual, drawn from the centre on a log scale.
+
+    Twice and half the usual reach equally far.
+    """
+    reach = 50 * max(-1, min(1, log(times_usual) / _MAX_LOG_RATIO))
+    return Bar(round(50 + min(reach, 0), 2), round(abs(reach), 2))

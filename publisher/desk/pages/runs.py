@@ -4,24 +4,44 @@ from flask import Blueprint, render_template, request, url_for
 
 from publisher.actions.run_control import can_retry, cancel_run, retry_run
 from publisher.actions.run_journal import build_timeline, format_value, read_outputs
-from publisher.desk.forms import Done, acts
-from publisher.desk.site import PAGE_SIZE, editor, number_asked, services, site
-from publisher.desk.slices import filters_asked
-from publisher.desk.words import _
+from publisher.actions.runs import (
+    answer_questions,
+    confirm_topics,
+    extract_link,
+    list_yes_no_questions,
+    start_run_from_link,
+)
+from publisher.desk.context import (
+    PAGE_SIZE,
+    get_daemon,
+    get_editor,
+    get_services,
+    read_list_filters,
+    read_number,
+)
+from publisher.desk.forms import FormResult, form_action
+from publisher.desk.localization import _
+from publisher.domain.errors import UsageError
 from publisher.domain.states import RunStatus
+from publisher.i18n import msg
+from publisher.pipeline.confirmations import (
+    find_topic_confirmation,
+    parse_offered_topics,
+    parse_topic_choices,
+)
 
-page = Blueprint("runs", __name__, url_prefix="/runs")
+blueprint = Blueprint("runs", __name__, url_prefix="/runs")
 
 
-@page.get("")
+@blueprint.get("")
 def index() -> str:
-    store, asked = services().store, filters_asked(RunStatus)
+    store, filters = get_services().store, read_list_filters(RunStatus)
     found = store.runs.latest(
-        asked["workflow"],
+        filters["workflow"],
         PAGE_SIZE + 1,
-        status=asked["status"],
-        words=asked["q"] or "",
-        before=number_asked("before"),
+        status=filters["status"],
+        words=filters["q"] or "",
+        before=read_number("before"),
     )
     shown = found[:PAGE_SIZE]
     return render_template(
@@ -29,15 +49,15 @@ def index() -> str:
         runs=[(run, store.spending.of_run(run.id)) for run in shown],
         titles=store.runs.titles([run.id for run in shown]),
         before=shown[-1].id if len(found) > PAGE_SIZE else None,
-        asked=asked,
+        filters=filters,
         statuses=list(RunStatus),
-        workflows=site().workflows(),
+        workflows=get_daemon().workflows(),
     )
 
 
-@page.get("/<id:run_id>")
+@blueprint.get("/<id:run_id>")
 def show(run_id: int) -> str:
-    store = services().store
+    store = get_services().store
     run = store.runs.get(run_id)
     entries = store.runs.entries(run.id)
     articles = (
@@ -51,21 +71,90 @@ def show(run_id: int) -> str:
         articles=[(each, store.spending.of_article(each.id)) for each in articles],
         spend=store.spending.of_run(run.id),
         questions=store.confirmations.open(run.id)[:1],
-        outputs=[(each, format_value(each.value)) for each in read_outputs(services(), run)],
+        outputs=[(each, format_value(each.value)) for each in read_outputs(get_services(), run)],
         can_retry=can_retry(run),
         full=request.args.get("full"),
     )
 
 
-@page.post("/<id:run_id>/retry")
-@acts(show)
-def retry(run_id: int) -> Done:
-    retry_run(services(), run_id)
-    return Done(url_for("runs.show", run_id=run_id), _("Trying again now."))
+@blueprint.post("/<id:run_id>/retry")
+@form_action(show)
+def retry(run_id: int) -> FormResult:
+    retry_run(get_services(), run_id)
+    return FormResult(url_for("runs.show", run_id=run_id), _("Trying again now."))
 
 
-@page.post("/<id:run_id>/cancel")
-@acts(show)
-def cancel(run_id: int) -> Done:
-    cancel_run(services(), run_id, editor())
-    return Done(url_for("runs.show", run_id=run_id), _("The run is cancelled."))
+@blueprint.post("/<id:run_id>/cancel")
+@form_action(show)
+def cancel(run_id: int) -> FormResult:
+    cancel_run(get_services(), run_id, get_editor())
+    return FormResult(url_for("runs.show", run_id=run_id), _("The run is cancelled."))
+
+
+@blueprint.get("/<id:run_id>/confirm")
+def confirmation(run_id: int) -> str:
+    store = get_services().store
+    run = store.runs.get(run_id)
+    waiting = store.confirmations.open(run.id)
+    earlier = [] if waiting else store.confirmations.latest(run.id, PAGE_SIZE)
+    asked, questions = find_topic_confirmation(waiting or earlier), list_yes_no_questions(waiting)
+    topics = parse_offered_topics(asked) if asked else []
+    return render_template(
+        "confirm/page.html",
+        run=run,
+        asked=asked,
+        is_open=bool(waiting),
+        until=waiting[0].expires_at if waiting else None,
+        questions=questions[:PAGE_SIZE],
+        more=len(questions[PAGE_SIZE:]),
+        closed=list_yes_no_questions(earlier[::-1]),
+        readable=format_value,
+        topics=[(each, list(map(store.items.document, each.documents))) for each in topics],
+        chosen={each.number: each for each in parse_topic_choices(asked)} if asked else {},
+    )
+
+
+@blueprint.post("/<id:run_id>/confirm")
+@form_action(confirmation)
+def choose_topics(run_id: int) -> FormResult:
+    services, form = get_services(), request.form
+    keep = form.getlist("keep", type=int)
+    views = {
+        int(number): text
+        for name, text in form.items()
+        if (number := name.removeprefix("view-")).isdecimal() and len(number) < 4 and text.strip()
+    }
+    pasted = form.get("link", "").strip()
+    link = (
+        extract_link(services, pasted) if pasted else None
+    )  # A bad one must not close the question.
+    if not (keep or link):
+        raise UsageError(msg("Choose a topic, paste a link, or skip today."))
+    confirm_topics(services, run_id, get_editor(), keep, views)
+    if link is None:
+        return FormResult(url_for("runs.show", run_id=run_id), _("The writing has begun."))
+    own = start_run_from_link(services, services.store.runs.get(run_id).workflow, link)
+    message = _("Your link is being written in run %(number)d.") % {"number": own.id}
+    return FormResult(url_for("runs.show", run_id=run_id if keep else own.id), message)
+
+
+@blueprint.post("/<id:run_id>/confirm/answer")
+@form_action(confirmation)
+def answer_yes_or_no(run_id: int) -> FormResult:
+    services, yes = get_services(), {"yes": True, "no": False}.get(request.form.get("answer", ""))
+    if yes is None:
+        raise UsageError(msg("The request was incomplete, so nothing was done."))
+    answer_questions(
+        services, run_id, get_editor(), request.form.getlist("question", type=int), yes=yes
+    )
+    after = "runs.confirmation" if services.store.confirmations.open(run_id) else "runs.show"
+    return FormResult(
+        url_for(after, run_id=run_id), _("You said yes.") if yes else _("You said no.")
+    )
+
+
+@blueprint.post("/<id:run_id>/confirm/skip")
+@form_action(confirmation)
+def skip_topics(run_id: int) -> FormResult:
+    confirm_topics(get_services(), run_id, get_editor(), [])
+    return FormResult(url_for("today.show"), _("Skipped. These stories may be offered again."))

@@ -10,23 +10,30 @@ from flask import Blueprint, Response, render_template, request, send_file, url_
 
 from publisher.actions import sources as actions
 from publisher.config.sources import HOT_LISTS, SourceSettings
-from publisher.desk.forms import Done, acts
-from publisher.desk.site import chosen_workflow, number_asked, services, site
-from publisher.desk.slices import slice_of, span_asked, words_asked
-from publisher.desk.uploads import uploaded_file
-from publisher.desk.words import _, ngettext
+from publisher.desk.context import (
+    get_daemon,
+    get_services,
+    get_workflow,
+    paginate,
+    read_number,
+    read_page_slice,
+    read_search_text,
+)
+from publisher.desk.forms import FormResult, form_action, read_uploaded_file
+from publisher.desk.localization import _, ngettext
 from publisher.domain.errors import NotFound
 from publisher.domain.secrets import redact
+from publisher.i18n import keeps_translation, msg
 from publisher.net.http import host_of
 from publisher.sources.opml import decode_opml
 
-page = Blueprint("sources", __name__, url_prefix="/sources")
+blueprint = Blueprint("sources", __name__, url_prefix="/sources")
 
 _STATES = ("broken", "new", "ok", "paused")  # in the order of the list
 # A token can go by any name, so no login or query is shown at all.
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _QUERY = re.compile(r"(://[^\s?#]*)[?#]\S*")
-_UNUSABLE_NAMED = 3
+_MAX_UNUSABLE_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -65,12 +72,13 @@ class SourceRow:
         fault = self.followed.health.fault
         return _hide_secrets(fault.message) if fault else None
 
-    def holds(self, words: list[str]) -> bool:
+    def matches(self, words: list[str]) -> bool:
         """Return whether the source's name and address contain all of the search words."""
         text = f"{self.name} {self.address}".casefold() if words else ""
         return all(word in text for word in words)
 
 
+@keeps_translation
 def _hide_secrets(text: str) -> str:
     """Mask secrets in a text, and cut the login and query from every URL in it."""
     return _QUERY.sub(r"\1?…", _LOGIN.sub("", redact(text)))
@@ -93,31 +101,35 @@ def _hot_list_labels() -> dict[str, str]:
 
 def _source_rows() -> list[SourceRow]:
     """Return a row for each source of the chosen workflow."""
-    return list(map(SourceRow, actions.list_sources(services(), chosen_workflow())))
+    return list(map(SourceRow, actions.list_sources(get_services(), get_workflow())))
 
 
 def _requested_filters() -> dict[str, str | None]:
     """Return the workflow, search words and state that the list is filtered by."""
     state = request.args.get("state")
     return {
-        "workflow": chosen_workflow().name,
-        "q": words_asked() or None,
+        "workflow": get_workflow().name,
+        "q": read_search_text() or None,
         "state": state if state in _STATES else None,
     }
 
 
-@page.get("")
+@blueprint.get("")
 def show() -> str:
-    rows, asked, words = _source_rows(), _requested_filters(), words_asked().casefold().split()
-    found = [row for row in rows if asked["state"] in (None, row.state) and row.holds(words)]
+    rows, filters, words = (
+        _source_rows(),
+        _requested_filters(),
+        read_search_text().casefold().split(),
+    )
+    found = [row for row in rows if filters["state"] in (None, row.state) and row.matches(words)]
     found.sort(key=lambda row: _STATES.index(row.state))
     counts, names = Counter(row.state for row in rows), _hot_list_labels()
     followed = {row.followed.source.type for row in rows}
     return render_template(
         "sources.html",
-        workflows=site().workflows(),
-        asked=asked,
-        found=slice_of(found[span_asked()]),
+        workflows=get_daemon().workflows(),
+        filters=filters,
+        found=paginate(found[read_page_slice()]),
         total=len(rows),
         counts={state: counts[state] for state in _STATES if counts[state]},
         hot_lists={name: names.get(name, name) for name in HOT_LISTS if name not in followed},
@@ -125,43 +137,43 @@ def show() -> str:
 
 
 def _list_url() -> str:
-    return url_for("sources.show", workflow=chosen_workflow().name)
+    return url_for("sources.show", workflow=get_workflow().name)
 
 
-@page.post("/add")
-@acts(show)
-def add() -> Done:
-    ours, workflow, form = services(), chosen_workflow().name, request.form
+@blueprint.post("/add")
+@form_action(show)
+def add() -> FormResult:
+    services, workflow, form = get_services(), get_workflow().name, request.form
     typed = form.get("address") or form.get("hot_list", "")
-    added = actions.add_web_source(ours.home, workflow, typed, form.get("name", ""))
+    added = actions.add_web_source(services.home, workflow, typed, form.get("name", ""))
     if not (added.is_new and added.listing):
-        return Done(_list_url(), warnings=(_("That source is on the list already."),))
-    actions.set_paused(ours, workflow, added.source, False)  # It may have been here before.
+        return FormResult(_list_url(), warnings=(_("That source is on the list already."),))
+    actions.set_paused(services, workflow, added.source, False)  # It may have been here before.
     count, name = len(added.listing.items), added.source.name or added.listing.name
-    told = ngettext(
+    template = ngettext(
         "Added %(name)s. It lists %(num)d item.", "Added %(name)s. It lists %(num)d items.", count
     )
-    return Done(_list_url(), told % {"name": _hide_secrets(name)[:100], "num": count})
+    return FormResult(_list_url(), template % {"name": _hide_secrets(name)[:100], "num": count})
 
 
-@page.post("/pause")
-@acts(show)
-def pause() -> Done:
-    actions.set_paused(services(), chosen_workflow().name, _chosen_source(), True)
+@blueprint.post("/pause")
+@form_action(show)
+def pause() -> FormResult:
+    actions.set_paused(get_services(), get_workflow().name, _chosen_source(), True)
     return _back_to_list(_("Paused. It is not read, and its items are not offered."))
 
 
-@page.post("/resume")
-@acts(show)
-def resume() -> Done:
-    actions.set_paused(services(), chosen_workflow().name, _chosen_source(), False)
+@blueprint.post("/resume")
+@form_action(show)
+def resume() -> FormResult:
+    actions.set_paused(get_services(), get_workflow().name, _chosen_source(), False)
     return _back_to_list(_("Resumed. The next run reads it."))
 
 
-@page.post("/remove")
-@acts(show)
-def remove() -> Done:
-    actions.stop_following(services(), chosen_workflow().name, _chosen_source())
+@blueprint.post("/remove")
+@form_action(show)
+def remove() -> FormResult:
+    actions.stop_following(get_services(), get_workflow().name, _chosen_source())
     return _back_to_list(_("Removed. The articles written from it are kept."))
 
 
@@ -169,33 +181,35 @@ def _chosen_source() -> SourceSettings:
     """Return the source that the form names, or raise `NotFound`."""
     row = next((row for row in _source_rows() if row.id == request.form.get("source")), None)
     if row is None:
-        raise NotFound(_("That source is no longer on the list."))
+        raise NotFound(msg("That source is no longer on the list."))
     return row.followed.source
 
 
-def _back_to_list(message: str) -> Done:
+def _back_to_list(message: str) -> FormResult:
     """Return a form result that goes back to the same page of the list, with a message."""
-    here = _requested_filters() | {"start": number_asked("start")}
-    return Done(url_for("sources.show", **here), message)  # type: ignore[arg-type]
+    here = _requested_filters() | {"start": read_number("start")}
+    return FormResult(url_for("sources.show", **here), message)  # type: ignore[arg-type]
 
 
-@page.post("/import")
-@acts(show)
-def upload() -> Done:
-    saved, file = uploaded_file()
+@blueprint.post("/import")
+@form_action(show)
+def upload() -> FormResult:
+    saved, file = read_uploaded_file()
     text = decode_opml(saved, file)
-    done = actions.import_opml(services().home, chosen_workflow().name, text, file)
-    told = _("Feeds added: %(added)d. Duplicates: %(duplicates)d. Unusable: %(unusable)d.")
+    done = actions.import_opml(get_services().home, get_workflow().name, text, file)
+    template = _("Feeds added: %(added)d. Duplicates: %(duplicates)d. Unusable: %(unusable)d.")
     counts = vars(done) | {"unusable": len(done.unusable)}
-    return Done(
-        _list_url(), told % counts, tuple(map(_hide_secrets, done.unusable[:_UNUSABLE_NAMED]))
+    return FormResult(
+        _list_url(),
+        template % counts,
+        tuple(map(_hide_secrets, done.unusable[:_MAX_UNUSABLE_SHOWN])),
     )
 
 
-@page.get("/feeds.opml")
+@blueprint.get("/feeds.opml")
 def download() -> Response:
-    name = chosen_workflow().name
-    opml = actions.export_opml(services(), name).opml
+    name = get_workflow().name
+    opml = actions.export_opml(get_services(), name).opml
     sent = send_file(BytesIO(opml.encode()), "text/x-opml", True, f"{name}.opml")
     sent.headers["Cache-Control"] = "no-store"
     return sent

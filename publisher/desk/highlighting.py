@@ -1,51 +1,65 @@
-"""Marks differences: between a sentence and its source, and between two revisions."""
+"""Renders text for review: the body with its flags, a sentence beside its source, and diffs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
+from flask import url_for
+from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup, escape
 
+from publisher.checks.rewriting import replace_sentences
 from publisher.checks.sentences import QUOTED
-from publisher.domain.citations import CITATION_GROUP
+from publisher.desk.security import safe_url
+from publisher.domain.articles import Revision
+from publisher.domain.citations import CITATION_GROUP, parse_citations
 from publisher.domain.diff import ONCE_AN_ARTICLE, Matcher
 from publisher.domain.flags import Flag
+from publisher.domain.posts import STORED_IMAGE
 from publisher.domain.text import HAN, fold, one_line
-from publisher.render.markdown import node_text, parse_inline
+from publisher.render.markdown import node_text, parse, parse_inline
 
 Span = tuple[int, int]
 
 _TOKEN = re.compile(rf"[{HAN}]|\d+(?:[.,]\d+)*|[^\W\d{HAN}]+|\s+|.", re.DOTALL)
 _QUOTED = re.compile("“([^“”]+)”")
 _MAX_TOKENS_COMPARED = 3000
-_MIN_LIKENESS, _NEARLY_THE_SAME = 0.4, 0.7
+_MIN_SIMILARITY, _NEARLY_THE_SAME = 0.4, 0.7
 _SENTENCE_END = re.compile(r"[。！？]+[”」]?\s*|[.!?][\"”]?\s+(?=[\"“A-Z])")
 
+# Noncharacters: no text holds them, and Markdown has no way to write them.
+_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
+_MARKS: Mapping[int, str] = {ord(_OPENS): '<span class="doubted">', ord(_CLOSES): "</span>"}
+_UNMARKED = dict.fromkeys(_MARKS)
+_CELL = re.compile(r"[^|\s](?:[^|]*[^|\s])?")  # of a table's row; any other sentence is one
+_BREAKS = {"softbreak": " ", "hardbreak": "<br>", "hr": "<hr>"}
 
-def readable(sentence: str) -> str:
+
+def _strip_markup(sentence: str) -> str:
     """Return a sentence as plain text, without Markdown's marks and citations."""
     words = one_line(node_text(parse_inline(CITATION_GROUP.sub("", sentence))))
     return re.sub(r" (?=[.,;:!?](?: |$))", "", words).strip("| ") or one_line(sentence)
 
 
-def marked_sentence(flags: Sequence[Flag]) -> Markup:
+def highlight_sentence(flags: Sequence[Flag]) -> Markup:
     """Return a flagged sentence as HTML, with the doubted words highlighted.
 
     Failing those, the words that its source passage lacks are highlighted.
     """
-    sentence = readable(flags[0].sentence)
+    sentence = _strip_markup(flags[0].sentence)
     spans = [span for flag in flags for span in _find_spans(flag.doubted, sentence)]
     unsupported = (flag.passage for flag in flags if flag.kind == "unsupported" and flag.passage)
     if not spans and (passage := next(unsupported, None)):
-        spans = [ours for ours, _ in _differing_spans(sentence, passage)]
+        spans = [left for left, _ in _differing_spans(sentence, passage)]
     return _highlight(sentence, spans)
 
 
-def marked_passage(flags: Sequence[Flag]) -> Markup:
+def highlight_passage(flags: Sequence[Flag]) -> Markup:
     """Return the relevant sentences of the flags' source passage as HTML.
 
     What it says in place of the doubted words is highlighted.
     """
-    passage, sentence = flags[0].passage or "", readable(flags[0].sentence)
+    passage, sentence = flags[0].passage or "", _strip_markup(flags[0].sentence)
     spans: list[Span] = []
     for flag in flags:
         named = [words for words in _QUOTED.findall(flag.reason) if words != flag.doubted]
@@ -61,7 +75,7 @@ def marked_passage(flags: Sequence[Flag]) -> Markup:
     return Markup("…" * (start > 0)) + shown + "…" * (end < len(passage))
 
 
-def changes(before: str, after: str) -> Iterator[Markup | None]:
+def diff_paragraphs(before: str, after: str) -> Iterator[Markup | None]:
     """Yield an HTML diff of each changed run of paragraphs, and None for each unchanged run."""
     old, new = (list(filter(str.strip, text.splitlines())) for text in (before, after))
     for kind, a, b, c, d in Matcher(old, new, spare=ONCE_AN_ARTICLE).get_opcodes():
@@ -85,10 +99,10 @@ def _align(one: str, other: str) -> list[tuple[str, Span, Span]]:
     first, second = (_TOKEN.findall(text) for text in (one, other))
     if len(first) + len(second) > _MAX_TOKENS_COMPARED:
         return [("replace", (0, len(one)), (0, len(other)))]
-    ours, theirs = _token_offsets(first), _token_offsets(second)
+    left, right = _token_offsets(first), _token_offsets(second)
     matcher = Matcher(first, second, str.isspace, autojunk=False)
     return [
-        (kind, (ours[a], ours[b]), (theirs[c], theirs[d]))
+        (kind, (left[a], left[b]), (right[c], right[d]))
         for kind, a, b, c, d in matcher.get_opcodes()
     ]
 
@@ -108,9 +122,9 @@ def _differing_spans(sentence: str, passage: str) -> list[tuple[Span, Span]]:
     """
     aligned = _align(sentence, passage)
     shared = sum(b - a for kind, (a, b), _ in aligned if kind == "equal")
-    if shared < _MIN_LIKENESS * len(sentence):
+    if shared < _MIN_SIMILARITY * len(sentence):
         return []
-    differing = ((ours, theirs) for kind, ours, theirs in aligned if kind != "equal")
+    differing = ((left, right) for kind, left, right in aligned if kind != "equal")
     return [pair for pair in differing if re.search(r"\w", sentence[slice(*pair[0])])]
 
 
@@ -120,21 +134,21 @@ def _closest_quotation(quote: str, passage: str) -> list[Span]:
     There is none if ours is so near it that single words can be marked instead.
     """
 
-    def likeness(said: re.Match[str]) -> float:
+    def similarity(said: re.Match[str]) -> float:
         """Return how similar a quotation in the passage is to ours, from 0 to 1."""
         return Matcher(_TOKEN.findall(quote), _TOKEN.findall(said[0])).ratio()
 
-    likest = max(QUOTED.finditer(passage), key=likeness, default=None)
-    return [likest.span()] if likest and likeness(likest) < _NEARLY_THE_SAME else []
+    closest = max(QUOTED.finditer(passage), key=similarity, default=None)
+    return [closest.span()] if closest and similarity(closest) < _NEARLY_THE_SAME else []
 
 
 def _counterparts(sentence: str, doubted: Sequence[Span], passage: str) -> list[Span]:
     """Return the spans of the passage that stand in place of the sentence's doubted words."""
     return [
-        theirs
-        for (start, end), theirs in _differing_spans(sentence, passage)
+        right
+        for (start, end), right in _differing_spans(sentence, passage)
         if not doubted or any(start < b and a < end for a, b in doubted)
-        if 0 < theirs[1] - theirs[0] <= 3 * (end - start) + 10
+        if 0 < right[1] - right[0] <= 3 * (end - start) + 10
     ]
 
 
@@ -170,3 +184,77 @@ def _highlight(text: str, spans: Iterable[Span]) -> Markup:
         pieces += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
         done = end
     return Markup().join([*pieces, escape(text[done:])])
+
+
+def render_body(revision: Revision) -> Markup:
+    """Render a revision's body as HTML, with citations linked and flagged sentences marked."""
+    content = replace(revision.content, markdown=revision.content.markdown.translate(_UNMARKED))
+    doubted = {
+        flag.sentence: _CELL.sub(_mark_doubted, flag.sentence)
+        for flag in revision.report.open_flags
+        if flag.sentence
+    }
+    marked = replace_sentences(content, doubted) if doubted else content
+    return Markup("".join(_render_node(parse(marked.markdown))))
+
+
+def _mark_doubted(cell: re.Match[str]) -> str:
+    """Wrap a flagged sentence or table cell in the placeholders for highlighting, if it is safe.
+
+    Beside a star, or with a bar in code or a link, marks would change how Markdown is read.
+    """
+    text = cell[0]
+    split = "|" in cell.string and re.search(r"[`\\]|\]\(", cell.string)
+    return text if split or text[0] in "*_~" or text[-1] in "*_~" else f"{_OPENS}{text}{_CLOSES}"
+
+
+def _render_node(node: SyntaxTreeNode) -> Iterator[str]:
+    """Yield the escaped HTML of a Markdown node and its children."""
+    match node.type:
+        case "text" | "text_special":
+            yield str(escape(node.content)).translate(_MARKS)
+        case "code_inline":
+            yield Markup("<code>{}</code>").format(node.content)
+        case "fence" | "code_block":
+            yield Markup('<pre tabindex="0"><code>{}</code></pre>').format(node.content)
+        case "citation":
+            link = Markup('<a class="citation" href="#{0}" data-passage>{1}</a>')
+            yield from (link.format(each, str(each)[1:]) for each in parse_citations(node.markup))
+        case "image":
+            yield _render_image(node)
+        case kind if kind in _BREAKS:
+            yield _BREAKS[kind]
+        case _:
+            opening, closing = _tags(node)
+            yield opening
+            for child in node.children:
+                yield from _render_node(child)
+            yield closing
+
+
+def _tags(node: SyntaxTreeNode) -> tuple[str, str]:
+    """Return the opening and closing HTML tags of a Markdown node. An unsafe link gets none."""
+    if node.type in ("root", "inline") or node.hidden:
+        return "", ""
+    if node.type == "link":
+        target = safe_url(str(node.attrs["href"]))
+        opening = Markup('<a href="{}" rel="noreferrer" target="_blank">').format(target)
+        return (opening, "</a>") if target else ("", "")
+    if node.type == "table":
+        return '<div class="scrolls" tabindex="0"><table>', "</table></div>"
+    if node.type == "ordered_list":
+        return Markup('<ol start="{}">').format(node.attrs.get("start", 1)), "</ol>"
+    tag = "h2" if node.tag == "h1" else node.tag
+    return f"<{tag}>", f"</{tag}>"
+
+
+def _render_image(node: SyntaxTreeNode) -> str:
+    """Return an `<img>` for a stored image, or a text placeholder for any other.
+
+    One that we do not hold is not fetched: that would tell its server who is reading.
+    """
+    source, alt = str(node.attrs["src"]), node_text(node).translate(_UNMARKED)
+    if stored := STORED_IMAGE.fullmatch(source):
+        address = url_for("images.show", image_id=stored[1])
+        return Markup('<img src="{}" alt="{}" loading="lazy">').format(address, alt)
+    return Markup('<span class="missing-image">{} ({})</span>').format(alt, source[:120])

@@ -1,4 +1,4 @@
-"""Headers, cookies and addresses, also behind a proxy."""
+"""Security headers and cookies, and what to believe of a request's origin behind a proxy."""
 
 from collections.abc import Callable, Iterable
 from ipaddress import ip_address
@@ -8,7 +8,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, Response, request
 from flask.sessions import SecureCookieSessionInterface
 
-from publisher.desk.site import services
+from publisher.desk.context import get_services
+from publisher.render.markdown import WEB_ADDRESS
 
 _POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -29,14 +30,14 @@ _HEADERS = {
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via")
 
 
-def with_headers(response: Response) -> Response:
+def add_security_headers(response: Response) -> Response:
     """Add the security and no-cache headers that a response does not set itself."""
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
 
 
-class Cookies(SecureCookieSessionInterface):
+class ProxyAwareSessions(SecureCookieSessionInterface):
     """Session cookies that suit how the desk is reached: by HTTPS or not, and at which path."""
 
     def get_cookie_secure(self, app: Flask) -> bool:
@@ -52,7 +53,9 @@ class Cookies(SecureCookieSessionInterface):
         return request.script_root or "/"
 
 
-def under_its_path(app: WSGIApplication, public_url: Callable[[], str | None]) -> WSGIApplication:
+def mount_at_public_path(
+    app: WSGIApplication, public_url: Callable[[], str | None]
+) -> WSGIApplication:
     """Wrap a WSGI app so that it is served under the path of the desk's public URL.
 
     For a desk at `https://example.com/desk`, whether or not the proxy strips that part.
@@ -69,13 +72,13 @@ def under_its_path(app: WSGIApplication, public_url: Callable[[], str | None]) -
     return mounted
 
 
-def is_from_our_own_page() -> bool:
+def is_same_origin() -> bool:
     """Return whether a request came from the desk's own pages, by the browser's headers."""
     if told := request.headers.get("Sec-Fetch-Site"):  # Browsers send it only over HTTPS.
         return told in ("same-origin", "none")
     origin = request.headers.get("Origin")
-    ours = request.host, _public_host(), request.headers.get("X-Forwarded-Host")
-    return origin is None or origin.partition("://")[2] in filter(None, ours)
+    hosts = request.host, _public_host(), request.headers.get("X-Forwarded-Host")
+    return origin is None or origin.partition("://")[2] in filter(None, hosts)
 
 
 def is_from_private_network() -> bool:
@@ -99,8 +102,13 @@ def client_address() -> str:
 
 
 def _public_url() -> str:
-    return services().home.settings.desk.public_url or ""
+    return get_services().home.settings.desk.public_url or ""
 
 
 def _public_host() -> str:
     return urlsplit(_public_url()).netloc
+
+
+def safe_url(url: str | None) -> str | None:
+    """Return the URL if it is http(s), and so safe as a link's target, or else None."""
+    return url if url and WEB_ADDRESS.match(url) else None
