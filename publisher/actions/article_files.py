@@ -17,6 +17,7 @@ from publisher.domain.errors import SettingsError, UsageError
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line, strip_controls, title_key
+from publisher.i18n import msg
 from publisher.render.limits import OverLimit, check_fields
 from publisher.render.markdown import split_title
 from publisher.text.front_matter import split_front_matter
@@ -68,8 +69,11 @@ def parse_article_file(text: str, name: str, base: Content) -> Content:
     """
     if _DRAFTS_SHOW_HEADER.match(text):
         raise UsageError(
-            f"{name} holds all that `drafts show` prints, not just the article. "
-            "`publisher drafts show ID --markdown` prints a file to edit."
+            msg(
+                "{name} holds all that `drafts show` prints, not just the article. `publisher "
+                "drafts show ID --markdown` prints a file to edit.",
+                name=name,
+            )
         )
     text = strip_controls(text)
     front, body = _read_front_matter(text, name)
@@ -88,14 +92,14 @@ def validate_form_article(content: Content, stored: str = "") -> Content:
 
     `stored` is the body of the last revision.
     """
-    name = "The article"
+    name = msg("The article")
     fields = (content.title, content.digest, *content.tags, content.category or "")
     body = strip_controls(re.sub(r"\r\n?", "\n", content.markdown))
     with _over_limit_as_usage_error(name):
         check_fields("".join(fields))
     _check_body(body, name, stored)
     if not one_line(content.title):
-        raise UsageError("The article needs a title.")
+        raise UsageError(msg("The article needs a title."))
     return _normalize_content(replace(content, markdown=body), name)
 
 
@@ -124,7 +128,7 @@ def _trim_blank_lines(markdown: str) -> str:
 def _normalize_content(content: Content, name: str) -> Content:
     """Normalize each field's whitespace and drop repeated tags. Raise if the body is empty."""
     if not content.markdown.strip():
-        raise UsageError(f"{name} has no text beneath its title.")
+        raise UsageError(msg("{name} has no text beneath its title.", name=name))
     return Content(
         title=one_line(content.title),
         markdown=_trim_blank_lines(content.markdown),

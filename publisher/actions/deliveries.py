@@ -9,7 +9,9 @@ from publisher.delivery.moves import can_be_bundled
 from publisher.destinations.contract import SupportsBundles
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution, Settlement
 from publisher.domain.errors import Refused, UsageError
-from publisher.domain.states import OPEN, DeliveryStatus
+from publisher.domain.states import OPEN, DeliveryStatus, describe_status
+from publisher.domain.text import join_with_and
+from publisher.i18n import advice, join, msg
 
 
 def find_unresolved_delivery(
@@ -24,19 +26,50 @@ def find_unresolved_delivery(
     if destination:
         named = [each for each in deliveries if each.destination.lower() == destination.lower()]
         if not named:
-            names = ", ".join(each.destination for each in deliveries)
-            raise UsageError(f"Article {article.id} goes to {names}, not to {destination}.")
+            names = join(", ", (each.destination for each in deliveries))
+            raise UsageError(
+                msg(
+                    "Article {article} goes to {names}, not to {destination}.",
+                    article=article.id,
+                    names=names,
+                    destination=destination,
+                )
+            )
         deliveries = named
     settleable = [each for each in deliveries if each.answers]
     waiting = [d for d in settleable if d.fault or d.status is DeliveryStatus.MANUAL] or settleable
     for each in () if waiting else deliveries:
         _require_no_release_pending(services, each, Settlement.GONE)
     if not waiting:
-        states = ", ".join(f"{each.status} at {each.destination}" for each in deliveries)
-        raise Refused(f"Article {article.id} has nothing to settle: it is {states}.")
+        states = join(
+            ", ",
+            (
+                msg(
+                    "{status} at {destination}",
+                    status=describe_status(each.status),
+                    destination=each.destination,
+                )
+                for each in deliveries
+            ),
+        )
+        raise Refused(
+            msg(
+                "Article {article} has nothing to settle: it is {states}.",
+                article=article.id,
+                states=states,
+            )
+        )
     if len(waiting) > 1:
-        names = " and ".join(each.destination for each in waiting)
-        raise UsageError(f"Article {article.id} waits at {names}. Name one with --destination.")
+        names = join_with_and(each.destination for each in waiting)
+        raise UsageError(
+            join(
+                " ",
+                [
+                    msg("Article {article} waits at {names}.", article=article.id, names=names),
+                    advice(msg("Name one with --destination.")),
+                ],
+            )
+        )
     return waiting[0]
 
 
@@ -50,14 +83,30 @@ def resolve(
     if answer not in delivery.answers:
         choices = ", ".join(f"--{each}" for each in delivery.answers)
         raise Refused(
-            f"--{answer} does not apply at {delivery.destination}. Choose from {choices}."
+            join(
+                " ",
+                [
+                    advice(
+                        msg(
+                            "--{answer} does not apply at {destination}.",
+                            answer=answer,
+                            destination=delivery.destination,
+                        ),
+                        msg(
+                            "That choice no longer applies at {destination}.",
+                            destination=delivery.destination,
+                        ),
+                    ),
+                    advice(msg("Choose from {choices}.", choices=choices)),
+                ],
+            )
         )
     if answer is not Settlement.LIVE:
         _require_no_release_pending(services, delivery, answer)
     try:
         url = url and validate_url(url.strip())
     except ValueError:
-        raise UsageError("That is not a web address.") from None
+        raise UsageError(msg("That is not a web address.")) from None
     store = services.store.deliveries
     store.ask(delivery, resolution=Resolution(answer, editor, url))
     as_one = answer is Settlement.LIVE or (answer is Settlement.GONE and delivery.closed)
@@ -76,9 +125,13 @@ def _require_no_release_pending(services: Services, delivery: Delivery, answer: 
     trashed = delivery.remote is not None and delivery.remote.status is DeliveryStatus.WITHDRAWN
     gives_up = answer is Settlement.GONE or trashed or delivery.is_held(Hold.OTHER_SITE)
     if gives_up and deadlines and (until := max(deadlines)) > services.clock():
+        time = f"{until.astimezone(services.zone):%H:%M}"
         raise Refused(
-            "A request to publish it has had no answer, and can still land until "
-            f"{until.astimezone(services.zone):%H:%M}. Settle it after that."
+            msg(
+                "A request to publish it has had no answer, and can still land until {time}. "
+                "Settle it after that.",
+                time=time,
+            )
         )
 
 
@@ -86,19 +139,23 @@ def bundle(services: Services, article_ids: Sequence[int], destination: str | No
     """Ask for the articles' drafts to be joined into one multi-article draft, led by the first."""
     store = services.store
     if len(set(article_ids)) < len(article_ids):
-        raise UsageError("An article is named twice.")
+        raise UsageError(msg("An article is named twice."))
     for article_id in article_ids:
-        require_status(store.articles.get(article_id), OPEN, "bundled")
-    name, most = _find_bundling_destination(services, article_ids[0], destination)
-    if not 2 <= len(article_ids) <= most:
-        raise UsageError(f"A bundle takes 2 to {most} articles.")
+        require_status(store.articles.get(article_id), OPEN, "bundle")
+    name, limit = _find_bundling_destination(services, article_ids[0], destination)
+    if not 2 <= len(article_ids) <= limit:
+        raise UsageError(msg("A bundle takes 2 to {limit} articles.", limit=limit))
     members = [_find_draft_to_bundle(services, article_id, name) for article_id in article_ids]
     for member in members:
         for other in store.deliveries.sharing_a_draft(member):
             if other.article_id not in article_ids:
                 raise Refused(
-                    f"Article {member.article_id} is bundled with article {other.article_id}. "
-                    "Name that one too, or reject it."
+                    msg(
+                        "Article {article} is bundled with article {other}. Name that one too, or "
+                        "reject it.",
+                        article=member.article_id,
+                        other=other.article_id,
+                    )
                 )
     store.deliveries.ask(members[0], bundle=Bundle(tuple(each.id for each in members)))
 
@@ -114,13 +171,29 @@ def _find_bundling_destination(
         if name in services.home.destinations and (typed or name).lower() == name.lower()
         if isinstance(found := services.destination(name), SupportsBundles)
     ]
+    if typed and not accounts:
+        raise Refused(
+            msg(
+                "Article {article} has no draft in {typed} to bundle.",
+                article=article_id,
+                typed=typed,
+            )
+        )
     if not accounts:
         raise Refused(
-            f"Article {article_id} has no draft in {typed or 'a WeChat account'} to bundle."
+            msg("Article {article} has no draft in a WeChat account to bundle.", article=article_id)
         )
     if len(accounts) > 1:
-        names = [name for name, _ in accounts]
-        raise UsageError(f"It has drafts in {' and '.join(names)}. Name one with --destination.")
+        places = join_with_and(name for name, _ in accounts)
+        raise UsageError(
+            join(
+                " ",
+                [
+                    msg("It has drafts in {places}.", places=places),
+                    advice(msg("Name one with --destination.")),
+                ],
+            )
+        )
     return accounts[0]
 
 
@@ -130,6 +203,20 @@ def _find_draft_to_bundle(services: Services, article_id: int, name: str) -> Del
         if delivery.destination == name and can_be_bundled(delivery) and not delivery.fault:
             return delivery
     raise Refused(
-        f"Article {article_id} has no draft waiting in {name}. "
-        f"`publisher drafts show {article_id}` says where it stands."
+        join(
+            " ",
+            [
+                msg(
+                    "Article {article} has no draft waiting in {name}.",
+                    article=article_id,
+                    name=name,
+                ),
+                advice(
+                    msg(
+                        "`publisher drafts show {article}` says where it stands.",
+                        article=article_id,
+                    )
+                ),
+            ],
+        )
     )

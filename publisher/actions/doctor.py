@@ -9,7 +9,7 @@ from publisher.actions.notification_text import NotificationBuilder
 from publisher.actions.notifications import list_channels
 from publisher.agent.tools import Tool
 from publisher.app import Services
-from publisher.config.extensions import Extensions
+from publisher.config.extensions import Extensions, PluginRole
 from publisher.config.home import Home
 from publisher.config.models import ModelSettings
 from publisher.config.settings import SearchSettings
@@ -19,6 +19,7 @@ from publisher.config.workflow import LoadedWorkflow, WorkflowSettings
 from publisher.domain.errors import PublisherError, UsageError
 from publisher.domain.findings import Finding
 from publisher.domain.parallel import map_in_threads
+from publisher.i18n import join, msg
 from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import ChatMessage, ChatModel, ChatRequest, Completion, Usage
 from publisher.llm.request_body import TOOLS_AS_TEXT
@@ -33,10 +34,10 @@ from publisher.sources.web_search import search_web
 
 _INSTRUCTIONS = "This tests the connection. Be as brief as you can."
 _ANSWERS = {True: 'Answer with the JSON object {"ok": true}.', False: "Answer with the word OK."}
-_NO_MODEL = (
+_NO_MODEL = msg(
     "None is configured, so runs make a digest. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL."
 )
-_PAUSED = "It is paused, so it was not read. `publisher sources resume` starts it again."
+_PAUSED = msg("It is paused, so it was not read. `publisher sources resume` starts it again.")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Diagnosis:
 
     @property
     def failed(self) -> bool:
+        """Whether any of its findings is a failure."""
         return any(finding.status == "failed" for finding in self.findings)
 
 
@@ -134,11 +136,16 @@ def _check_has_readable_source(
     As in a run, a broken source among working ones is no failure.
     """
     if not workflow.settings.sources:
-        return Finding("limited", "It has no sources. `publisher sources add ADDRESS` adds one.")
+        return Finding(
+            "limited", msg("It has no sources. `publisher sources add ADDRESS` adds one.")
+        )
     if not active:
-        return Finding("limited", "All of its sources are paused, so a run has nothing to read.")
+        return Finding(
+            "limited", msg("All of its sources are paused, so a run has nothing to read.")
+        )
     if active <= broken:
-        return Finding("failed", f"None of its sources can be read. {UNREADABLE_SOURCES_ADVICE}")
+        problem = msg("None of its sources can be read.")
+        return Finding("failed", join(" ", [problem, UNREADABLE_SOURCES_ADVICE]))
     return None
 
 
@@ -146,10 +153,23 @@ def _diagnose_plugins(extensions: Extensions) -> list[Diagnosis]:
     """Report what each plugin adds and the faults recorded for it."""
     findings: dict[str, list[Finding]] = {}
     for (role, name), part in extensions.parts.items():
-        findings.setdefault(part.where, []).append(Finding("ok", f"It adds the {role} {name}."))
+        added = Finding("ok", _describe_plugin_part(role, name))
+        findings.setdefault(part.where, []).append(added)
     for fault in extensions.list_failures():
         findings.setdefault(fault.where, []).append(Finding("failed", fault.message))
     return [Diagnosis("plugin", where, found) for where, found in findings.items()]
+
+
+def _describe_plugin_part(role: PluginRole, name: str) -> str:
+    """Say what one part of a plugin adds."""
+    return {
+        "tool": msg("It adds the tool {name}.", name=name),
+        "step": msg("It adds the step {name}.", name=name),
+        "source": msg("It adds the source {name}.", name=name),
+        "destination": msg("It adds the destination {name}.", name=name),
+        "check": msg("It adds the check {name}.", name=name),
+        "readership provider": msg("It adds the readership provider {name}.", name=name),
+    }[role]
 
 
 def _channel_tests(
@@ -159,10 +179,12 @@ def _channel_tests(
     channels, trial = list_channels(services), None
     if send:
         if not channels:
-            raise UsageError("There is nowhere to send a message. Set notify in publisher.yaml.")
+            raise UsageError(
+                msg("There is nowhere to send a message. Set notify in publisher.yaml.")
+            )
         # A workflow only decides the message's language.
         workflow = workflows[0] if workflows else LoadedWorkflow("", WorkflowSettings(), {})
-        trial = NotificationBuilder(services, workflow).trial()
+        trial = NotificationBuilder(services, workflow).test_message()
     for channel in channels:
         yield "notify", str(channel.number), partial(_test_channel, services, channel, trial)
 
@@ -174,15 +196,25 @@ def _test_channel(
     service = channel.service()
     if trial:
         channel.send(trial)
-        findings = [Finding("ok", f"A message was handed to {service}. See that it arrived.")]
+        findings = [
+            Finding(
+                "ok",
+                msg("A message was handed to {service}. See that it arrived.", service=service),
+            )
+        ]
     else:
-        advice = "`publisher doctor --notify` sends a test message."
-        findings = [Finding("ok", f"It is an address of {service}. {advice}")]
+        known = msg(
+            "It is an address of {service}. `publisher doctor --notify` sends a test message.",
+            service=service,
+        )
+        findings = [Finding("ok", known)]
         if error := services.store.messages.last_error(channel.key):
-            findings.append(Finding("limited", f"The last message was not sent. {error}"))
+            findings.append(
+                Finding("limited", msg("The last message was not sent. {error}", error=error))
+            )
     if not services.home.settings.desk.public_url:
-        advice = "Messages have no links. Set desk.public_url in publisher.yaml."
-        findings.append(Finding("limited", advice))
+        no_links = msg("Messages have no links. Set desk.public_url in publisher.yaml.")
+        findings.append(Finding("limited", no_links))
     return findings
 
 
@@ -236,7 +268,11 @@ def _destination_tests(
 def _test_search(services: Services, settings: SearchSettings) -> list[Finding]:
     """Run one web search and report how many results it gave."""
     hits = search_web(settings, "news", services.http, services.zone)
-    return [Finding("ok" if hits else "limited", f"A search gave {len(hits)} result(s).")]
+    return [
+        Finding(
+            "ok" if hits else "limited", msg("A search gave {count} result(s).", count=len(hits))
+        )
+    ]
 
 
 def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
@@ -249,8 +285,17 @@ def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
             problems.append(str(error))
             continue
         if problems:
-            return [Finding("limited", f"{problems[0]} Its fallback lists {count} item(s).")]
-        return [Finding("ok" if count else "limited", f"It lists {count} item(s).")]
+            return [
+                Finding(
+                    "limited",
+                    join(
+                        " ", [problems[0], msg("Its fallback lists {count} item(s).", count=count)]
+                    ),
+                )
+            ]
+        return [
+            Finding("ok" if count else "limited", msg("It lists {count} item(s).", count=count))
+        ]
     return [Finding("failed", problem) for problem in problems]
 
 
@@ -275,17 +320,21 @@ def try_model(
     map_in_threads(trial.converse, others)
     StoredWorkarounds(services, settings).put(learnt.get() or "[]")
     called = any(reply.calls for reply in trial.replies)
-    findings = [Finding("ok", f"{settings.model} answers{' and calls tools' * called}.")]
+    if called:
+        findings = [Finding("ok", msg("{model} answers and calls tools.", model=settings.model))]
+    else:
+        findings = [Finding("ok", msg("{model} answers.", model=settings.model))]
     for name, note in notes.items():
         findings.append(Finding("limited" if name.startswith(TOOLS_AS_TEXT) else "ok", note))
     if any(shape.tools for shape in shapes) and not called:
-        advice = " If runs fail, set protocol: text." * (settings.protocol != "text")
-        findings.append(Finding("limited", f"It did not call a tool that it was asked to.{advice}"))
+        problem = msg("It did not call a tool that it was asked to.")
+        fix = msg("If runs fail, set protocol: text.") if settings.protocol != "text" else ""
+        findings.append(Finding("limited", join(" ", [problem, fix])))
     if trial.replies[0].usage.cost is None:
-        advice = "Its price is unknown. Set prices to have costs counted."
-        findings.append(Finding("limited", advice))
-    if reached := reached_daily_cap(services):
-        findings.append(Finding("limited", reached))
+        unpriced = msg("Its price is unknown. Set prices to have costs counted.")
+        findings.append(Finding("limited", unpriced))
+    if cap := reached_daily_cap(services):
+        findings.append(Finding("limited", msg("The daily cap of {cap} is reached.", cap=cap)))
     return findings
 
 

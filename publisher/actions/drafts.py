@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from publisher.actions.runs import validate_view
 from publisher.app import Services
@@ -18,14 +18,15 @@ from publisher.articles.reports import make_sourceless_report_builder
 from publisher.articles.review import queue_follow_up_run, save_edit
 from publisher.checks.rewriting import replace_sentences
 from publisher.destinations.contract import FieldLimits
-from publisher.domain.articles import Article, Origin
+from publisher.domain.articles import Article, Origin, describe_author
 from publisher.domain.diff import merge_edits
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.flags import Report
 from publisher.domain.posts import Content, Image
 from publisher.domain.runs import Run
-from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
+from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus, describe_status
 from publisher.domain.text import detect_language, one_line
+from publisher.i18n import advice, join, msg
 from publisher.render.images import MAX_IMAGE_BYTES, load_image
 from publisher.runs.renamed_workflows import last_known_workflow, require_no_open_rename
 from publisher.runs.snapshot import EditorRequest
@@ -40,6 +41,8 @@ CHANGEABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
 
 @dataclass(frozen=True)
 class AddedArticle:
+    """A newly added article's id, with what its editor should be warned of."""
+
     article_id: int
     same_body_as: Sequence[int]
     image_problems: Sequence[str]
@@ -83,7 +86,7 @@ def add(
 def get_editable_article(services: Services, article_id: int) -> Article:
     """Return the article, or raise Refused if its status does not allow an edit."""
     article = services.store.articles.get(article_id)
-    require_status(article, CHANGEABLE, "edited")
+    require_status(article, CHANGEABLE, "edit")
     return article
 
 
@@ -94,7 +97,7 @@ def edit(
 
     An edit voids any approval.
     """
-    require_status(article, CHANGEABLE, "edited")
+    require_status(article, CHANGEABLE, "edit")
     content, image_problems = store_images(services, content, folder)
     content = fill_digest_and_slug(
         _refresh_digest(services, article, content), get_field_limits(services, article)
@@ -115,8 +118,12 @@ def edit_from_revision(
     latest = articles.revision(article.id, article.revision)
     joined = merge_edits(articles.revision(article.id, base).content, content, latest.content)
     if joined is None:
+        author = describe_author(latest.author)
         raise Refused(
-            f"{latest.author} has changed the same part in the meantime, so nothing was saved.",
+            msg(
+                "{author} has changed the same part in the meantime, so nothing was saved.",
+                author=author,
+            ),
             kind="conflict",
         )
     return edit(services, article, joined, editor)
@@ -132,7 +139,7 @@ def restore(services: Services, article_id: int, number: int, editor: str) -> Ed
 def check_again(services: Services, article_id: int, editor: str) -> Run:
     """Queue a run that repeats the model's check of an article, for when it could not be made."""
     article = services.store.articles.get(article_id)
-    require_status(article, OPEN, "checked again")
+    require_status(article, OPEN, "check")
     workflow = last_known_workflow(services, article.workflow)
     return queue_follow_up_run(services, workflow, "check", EditorRequest(article, editor))
 
@@ -143,11 +150,15 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
     The result needs approving, as any edit does.
     """
     article = get_editable_article(services, article_id)
-    by_hand = f"`publisher drafts edit {article.id}` changes it by hand."
+    by_hand = advice(
+        msg("`publisher drafts edit {article}` changes it by hand.", article=article.id),
+        msg("Edit it by hand instead."),
+    )
     if services.home.model is None:
-        raise Refused(f"Revising needs a model, and none is configured. {by_hand}")
+        raise Refused(join(" ", [msg("Revising needs a model, and none is configured."), by_hand]))
     if article.origin is Origin.DIGEST:
-        raise Refused(f"Article {article.id} is a digest, which no model may reword. {by_hand}")
+        why = msg("Article {article} is a digest, which no model may reword.", article=article.id)
+        raise Refused(join(" ", [why, by_hand]))
     workflow = last_known_workflow(services, article.workflow)
     return queue_follow_up_run(
         services, workflow, "revise", EditorRequest(article, editor, validate_view(view))
@@ -163,7 +174,7 @@ def list_destination_problems(services: Services, article: Article) -> list[str]
     """Return the reasons for which the article's destinations would refuse its latest revision."""
     post = build_post(services, article, article.revision)
     return [
-        f"{name}: {problem}"
+        msg("{name}: {problem}", name=name, problem=problem)
         for name in _destination_names(services, article)
         for problem in services.destination(name).list_problems(post)
     ]
@@ -184,25 +195,34 @@ def approve(
     retries a release that failed, or moves its time.
     """
     article = services.store.articles.get(article_id)
-    require_status(article, CHANGEABLE, "approved")
+    require_status(article, CHANGEABLE, "approve")
     latest = services.store.articles.revision(article.id, article.revision)
     if revision not in (None, article.revision):
         raise Refused(
-            f"Article {article.id} is now at revision {article.revision}, by {latest.author}, "
-            f"not {revision}. Read it again first.",
+            msg(
+                "Article {article} is now at revision {latest}, by {author}, not {seen}. Read it "
+                "again first.",
+                article=article.id,
+                latest=article.revision,
+                author=describe_author(latest.author),
+                seen=revision,
+            ),
             kind="changed",
         )
     if at and not services.clock() < at < services.clock() + MAX_SCHEDULE_AHEAD:
-        shown = f"{at.astimezone(services.zone):%Y-%m-%d %H:%M %z}"
-        raise UsageError(f"{shown} is in the past, or more than a year away.")
+        time = f"{at.astimezone(services.zone):%Y-%m-%d %H:%M %z}"
+        raise UsageError(msg("{time} is in the past, or more than a year away.", time=time))
     if (renewed := _refresh_digest(services, article, latest.content)) != latest.content:
         # An earlier release stored the edit, and left the digest of the old opening with it.
         save_edit(services, article, renewed, editor)
         approve(services, article.id, editor, latest.number + 1, accept_flags=accept_flags, at=at)
         return
     if problems := list_destination_problems(services, article):
-        fix = f"Fix it with `publisher drafts edit {article.id}`."
-        raise Refused(" ".join([*problems, fix]), kind="limits")
+        fix = advice(
+            msg("Fix it with `publisher drafts edit {article}`.", article=article.id),
+            msg("Edit it to fit."),
+        )
+        raise Refused(join(" ", [*problems, fix]), kind="limits")
     accepting = latest.report.open_flags if accept_flags else ()
     services.store.review.approve(
         article, editor, _destination_names(services, article), accepting, at
@@ -212,16 +232,28 @@ def approve(
 def reject(services: Services, article_id: int, editor: str, reason: str) -> None:
     """Mark the article rejected, so that its drafts are removed. Refuse if it is live anywhere."""
     article = services.store.articles.get(article_id)
-    require_status(article, (*OPEN, ArticleStatus.REJECTED, ArticleStatus.EXPIRED), "rejected")
+    require_status(article, (*OPEN, ArticleStatus.REJECTED, ArticleStatus.EXPIRED), "reject")
     deliveries = services.store.deliveries.of_article(article.id)
-    if live := [
-        each.destination
-        for each in deliveries
-        if each.remote and each.remote.status is DeliveryStatus.LIVE
-    ]:
+    live = (d for d in deliveries if d.remote and d.remote.status is DeliveryStatus.LIVE)
+    if places := join(", ", (each.destination for each in live)):
         raise Refused(
-            f"Article {article.id} is live at {', '.join(live)}, so it cannot be rejected. "
-            f"`publisher drafts withdraw {article.id}` takes it down."
+            join(
+                " ",
+                [
+                    msg(
+                        "Article {article} is live at {places}, so it cannot be rejected.",
+                        article=article.id,
+                        places=places,
+                    ),
+                    advice(
+                        msg(
+                            "`publisher drafts withdraw {article}` takes it down.",
+                            article=article.id,
+                        ),
+                        msg("Withdraw it to take it down."),
+                    ),
+                ],
+            )
         )
     services.store.review.decide(article, ArticleStatus.REJECTED, editor, _validate_reason(reason))
 
@@ -233,10 +265,21 @@ def withdraw(services: Services, article_id: int, editor: str, reason: str = "")
     if not any(each.public or each.may_be_live for each in deliveries):
         if article.status is ArticleStatus.REVIEW:
             raise Refused(
-                f"Article {article.id} is not out anywhere. "
-                f"`publisher drafts reject {article.id}` removes its drafts."
+                join(
+                    " ",
+                    [
+                        msg("Article {article} is not out anywhere.", article=article.id),
+                        advice(
+                            msg(
+                                "`publisher drafts reject {article}` removes its drafts.",
+                                article=article.id,
+                            ),
+                            msg("Reject it to remove its drafts."),
+                        ),
+                    ],
+                )
             )
-        require_status(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdrawn")
+        require_status(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdraw")
     services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, _validate_reason(reason))
 
 
@@ -249,7 +292,9 @@ def _refresh_digest(services: Services, article: Article, content: Content) -> C
 def _validate_reason(typed: str) -> str | None:
     """Return the reason on one line, or None if it is empty. Raise if it is too long."""
     if len(reason := one_line(typed)) > MAX_REASON_LENGTH:
-        raise UsageError(f"A reason takes at most {MAX_REASON_LENGTH:,} characters.")
+        raise UsageError(
+            msg("A reason takes at most {limit:,} characters.", limit=MAX_REASON_LENGTH)
+        )
     return reason or None
 
 
@@ -270,16 +315,25 @@ def _destination_names(services: Services, article: Article) -> list[str]:
     ]
 
 
-def require_status(article: Article, allowed: Sequence[ArticleStatus], done: str) -> None:
-    """Raise Refused if the article's status is not allowed, or it is from a dry run.
-
-    `done` is the action's past participle, for the message.
-    """
-    if article.status not in allowed or article.dry_run:
-        why = f" ({article.reason.rstrip('.')})" if article.reason else ""
-        raise Refused(
-            f"Article {article.id} cannot be {done}: its status is {article.status}{why}."
-        )
+def require_status(
+    article: Article,
+    allowed: Sequence[ArticleStatus],
+    action: Literal["edit", "check", "approve", "reject", "withdraw", "bundle"],
+) -> None:
+    """Refuse the action if the article's status is not allowed, or it is from a dry run."""
+    if article.status in allowed and not article.dry_run:
+        return
+    facts = {"article": article.id, "status": describe_status(article.status)}
+    refusal = {
+        "edit": msg("Article {article} cannot be edited: its status is {status}.", **facts),
+        "check": msg("Article {article} cannot be checked again: its status is {status}.", **facts),
+        "approve": msg("Article {article} cannot be approved: its status is {status}.", **facts),
+        "reject": msg("Article {article} cannot be rejected: its status is {status}.", **facts),
+        "withdraw": msg("Article {article} cannot be withdrawn: its status is {status}.", **facts),
+        "bundle": msg("Article {article} cannot be bundled: its status is {status}.", **facts),
+    }[action]
+    reason = msg("The reason: {reason}", reason=article.reason) if article.reason else ""
+    raise Refused(join(" ", [refusal, reason]))
 
 
 def mark_flags_accepted(
@@ -297,7 +351,9 @@ def rewrite_flagged_sentence(
 ) -> EditResult:
     """Replace a flagged sentence with the editor's text, saving a new revision."""
     if not 0 < len(text := one_line(typed)) <= MAX_SENTENCE_LENGTH:
-        raise UsageError(f"A sentence takes 1 to {MAX_SENTENCE_LENGTH:,} characters.")
+        raise UsageError(
+            msg("A sentence takes 1 to {limit:,} characters.", limit=MAX_SENTENCE_LENGTH)
+        )
     return _replace_sentence(services, article_id, key, text, editor)
 
 
@@ -314,12 +370,12 @@ def _replace_sentence(
     latest = services.store.articles.revision(article.id, article.revision)
     sentence = next((flag.sentence for flag in latest.report.flags if flag.key == key), None)
     if not sentence:
-        raise Refused("Someone has changed that sentence in the meantime.", kind="changed")
+        raise Refused(msg("Someone has changed that sentence in the meantime."), kind="changed")
     content = replace_sentences(latest.content, {sentence: text})
     if content == latest.content and text != one_line(sentence):
-        raise Refused("That cannot be changed from here. Edit the article instead.")
+        raise Refused(msg("That cannot be changed from here. Edit the article instead."))
     if not content.markdown.strip():
-        raise Refused("That would leave the article empty. Reject it instead.")
+        raise Refused(msg("That would leave the article empty. Reject it instead."))
     return edit(services, article, content, editor)
 
 

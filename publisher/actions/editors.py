@@ -11,6 +11,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.text import fold, one_line
+from publisher.i18n import msg
 from publisher.storage.editors import Attempt
 from publisher.storage.store import Store
 
@@ -18,7 +19,8 @@ LOGIN_LIFETIME = timedelta(days=30)
 MAX_NAME_LENGTH = 40
 MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 8, 200
 _RATE_LIMIT_WINDOW = timedelta(minutes=15)
-_BY_NAME_AND_ADDRESS, _BY_ADDRESS, _BY_NAME = 5, 20, 30
+# Failed logins within the window.
+_MAX_BY_NAME_AND_ADDRESS, _MAX_BY_ADDRESS, _MAX_BY_NAME = 5, 20, 30
 _PASSWORD_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
@@ -30,21 +32,28 @@ def generate_password() -> str:
 def add_editor(store: Store, name: str, password: str) -> str:
     """Create an editor's account, and return the name as it is stored."""
     if not 0 < len(name := one_line(name)) <= MAX_NAME_LENGTH:
-        raise UsageError(f"An editor's name takes 1 to {MAX_NAME_LENGTH} characters.")
+        raise UsageError(
+            msg("An editor's name takes 1 to {limit} characters.", limit=MAX_NAME_LENGTH)
+        )
     if not store.editors.add(name, _hash_password(password)):
         raise Refused(
-            f"There is already an editor {name}. "
-            "`publisher editors reset-password` gives them a new password."
+            msg(
+                "There is already an editor {name}. `publisher editors reset-password` gives them "
+                "a new password.",
+                name=name,
+            )
         )
     return name
 
 
 def reset_password(store: Store, name: str, password: str) -> None:
+    """Give an editor a new password, or raise NotFound."""
     if not store.editors.set_password(one_line(name), _hash_password(password)):
         raise _no_such_editor(name)
 
 
 def remove_editor(store: Store, name: str) -> None:
+    """Delete an editor's account, or raise NotFound."""
     if not store.editors.remove(one_line(name)):
         raise _no_such_editor(name)
 
@@ -58,21 +67,21 @@ def log_in(store: Store, name: str, password: str, address: str) -> str:
 
     def is_under_rate_limit(failed: Sequence[Attempt]) -> bool:
         return (
-            failed.count(attempt) < _BY_NAME_AND_ADDRESS
-            and sum(each.address == attempt.address for each in failed) < _BY_ADDRESS
-            and sum(each.editor == attempt.editor for each in failed) < _BY_NAME
+            failed.count(attempt) < _MAX_BY_NAME_AND_ADDRESS
+            and sum(each.address == attempt.address for each in failed) < _MAX_BY_ADDRESS
+            and sum(each.editor == attempt.editor for each in failed) < _MAX_BY_NAME
         )
 
     now = store.editors.clock()
     if not store.editors.attempt(attempt, now - _RATE_LIMIT_WINDOW, is_under_rate_limit):
-        raise Refused("Too many failed attempts. Try again in 15 minutes.", kind="too_many")
+        raise Refused(msg("Too many failed attempts. Try again in 15 minutes."), kind="too_many")
     editor = store.editors.get(attempt.editor)
     # An unknown name takes as long as a known one, so that timing gives no name away.
     right = check_password_hash(
         editor.password_hash if editor else _decoy_hash(), _normalize_password(password)
     )
     if not (editor and right):
-        raise Refused("That name and password do not match.", kind="credentials")
+        raise Refused(msg("That name and password do not match."), kind="credentials")
     token = secrets.token_urlsafe(32)
     store.editors.log_in(attempt, _hash_token(token), now + LOGIN_LIFETIME)
     return token
@@ -84,6 +93,7 @@ def find_editor_by_token(store: Store, token: str) -> str | None:
 
 
 def log_out(store: Store, token: str) -> None:
+    """End the login session that has this token."""
     store.editors.log_out(_hash_token(token))
 
 
@@ -91,7 +101,11 @@ def _hash_password(password: str) -> str:
     """Validate the password's length and return its hash."""
     if not MIN_PASSWORD_LENGTH <= len(kept := _normalize_password(password)) <= MAX_PASSWORD_LENGTH:
         raise UsageError(
-            f"A password takes {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters."
+            msg(
+                "A password takes {minimum} to {limit} characters.",
+                minimum=MIN_PASSWORD_LENGTH,
+                limit=MAX_PASSWORD_LENGTH,
+            )
         )
     return generate_password_hash(kept)
 
@@ -115,4 +129,6 @@ def _hash_token(token: str) -> str:
 
 
 def _no_such_editor(name: str) -> NotFound:
-    return NotFound(f"There is no editor {name!r}. `publisher editors list` shows them.")
+    return NotFound(
+        msg("There is no editor {name}. `publisher editors list` shows them.", name=repr(name))
+    )

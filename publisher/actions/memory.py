@@ -9,6 +9,7 @@ from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.memories import Digest, Lesson, Note
 from publisher.domain.text import Language, one_line
+from publisher.i18n import advice, join, msg
 from publisher.memory.digest import MAX_NOTE_LENGTH, build_memory_digest
 from publisher.pipeline.learn import MAX_LESSON_LENGTH
 
@@ -55,29 +56,24 @@ def preview_memory(
 
 def remember(services: Services, workflow: str, key: str, text: str) -> None:
     """Create or replace the note with this key. For a lesson's key, reword and pin that lesson."""
-    key, text = _validate_length("A note's key", key, MAX_KEY_LENGTH), one_line(text)
+    key, text = _validate_key(key), one_line(text)
     if _LESSON_KEY.fullmatch(key):
-        text = _validate_length("A lesson", text, MAX_LESSON_LENGTH)
+        text = _validate_lesson(text)
         _change_lesson(services, workflow, key, text=text, pinned=True)
     else:
-        services.store.memories.set_note(
-            workflow, key, _validate_length("A note", text, MAX_NOTE_LENGTH)
-        )
+        services.store.memories.set_note(workflow, key, _validate_note(text))
 
 
 def add_note(services: Services, workflow: str, key: str, text: str) -> None:
     """Add a note. Raise Refused if its key is taken, or has the form of a lesson's."""
-    key, text = (
-        _validate_length("A note's key", key, MAX_KEY_LENGTH),
-        _validate_length("A note", text, MAX_NOTE_LENGTH),
-    )
+    key, text = _validate_key(key), _validate_note(text)
     if _LESSON_KEY.fullmatch(key) or not services.store.memories.add_note(workflow, key, text):
-        raise Refused("That name is taken. Choose another, or edit what is there.")
+        raise Refused(msg("That name is taken. Choose another, or edit what is there."))
 
 
 def add_lesson(services: Services, workflow: str, text: str) -> None:
     """Add a style lesson, unless an active one has the same text."""
-    text = _validate_length("A lesson", text, MAX_LESSON_LENGTH)
+    text = _validate_lesson(text)
     if text not in (each.text for each in services.store.lessons.active(workflow)):
         services.store.lessons.add(workflow, text)
 
@@ -86,13 +82,13 @@ def reword(services: Services, workflow: str, key: str, was: str, text: str) -> 
     """Replace a note's or lesson's text. Refuse if it no longer reads as it `was` when shown."""
     store = services.store
     if named := _LESSON_KEY.fullmatch(key):
-        text = _validate_length("A lesson", text, MAX_LESSON_LENGTH)
+        text = _validate_lesson(text)
         done = store.lessons.reword(workflow, int(named[1]), was, text)
     else:
-        text = _validate_length("A note", text, MAX_NOTE_LENGTH)
+        text = _validate_note(text)
         done = store.memories.reword_note(workflow, key, was, text)
     if not done:
-        raise Refused("It was changed or deleted meanwhile, so your text is not saved yet.")
+        raise Refused(msg("It was changed or deleted meanwhile, so your text is not saved yet."))
 
 
 def pin(services: Services, workflow: str, key: str, pinned: bool = True) -> None:
@@ -111,11 +107,51 @@ def _change_lesson(services: Services, workflow: str, key: str, **values: object
     """Set these values on the lesson that the key names, or raise NotFound."""
     named = _LESSON_KEY.fullmatch(one_line(key))
     if not (named and services.store.lessons.change(workflow, int(named[1]), **values)):
-        raise NotFound(f"There is no note or lesson {key!r}. `publisher memory show` lists them.")
+        raise NotFound(
+            join(
+                " ",
+                [
+                    msg("There is no note or lesson {key}.", key=repr(key)),
+                    advice(msg("`publisher memory show` lists them.")),
+                ],
+            )
+        )
 
 
-def _validate_length(what: str, typed: str, limit: int) -> str:
-    """Return the text on one line. Raise UsageError if it is empty or longer than `limit`."""
-    if not 0 < len(text := one_line(typed)) <= limit:
-        raise UsageError(f"{what} takes 1 to {limit} characters, not {len(text)}.")
+def _validate_key(typed: str) -> str:
+    """Return a note's key on one line. Raise UsageError if it is empty or too long."""
+    if not 0 < len(key := one_line(typed)) <= MAX_KEY_LENGTH:
+        raise UsageError(
+            msg(
+                "A note's key takes 1 to {limit} characters, not {count}.",
+                limit=MAX_KEY_LENGTH,
+                count=len(key),
+            )
+        )
+    return key
+
+
+def _validate_note(typed: str) -> str:
+    """Return a note's text on one line. Raise UsageError if it is empty or too long."""
+    if not 0 < len(text := one_line(typed)) <= MAX_NOTE_LENGTH:
+        raise UsageError(
+            msg(
+                "A note takes 1 to {limit} characters, not {count}.",
+                limit=MAX_NOTE_LENGTH,
+                count=len(text),
+            )
+        )
+    return text
+
+
+def _validate_lesson(typed: str) -> str:
+    """Return a lesson's text on one line. Raise UsageError if it is empty or too long."""
+    if not 0 < len(text := one_line(typed)) <= MAX_LESSON_LENGTH:
+        raise UsageError(
+            msg(
+                "A lesson takes 1 to {limit} characters, not {count}.",
+                limit=MAX_LESSON_LENGTH,
+                count=len(text),
+            )
+        )
     return text

@@ -20,6 +20,7 @@ from publisher.domain.errors import Fault, PublisherError
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
+from publisher.i18n import msg
 from publisher.notify.channel import Channel, Notification
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
@@ -40,7 +41,7 @@ class News:
     """An event to notify editors of: a key to deduplicate by, and a builder of its message."""
 
     key: str
-    write: Callable[[], Notification]
+    build: Callable[[], Notification]
 
 
 def list_channels(services: Services) -> list[Channel]:
@@ -80,11 +81,15 @@ def _send_to_channel(services: Services, news: Sequence[News], channel: Channel)
         if attempt is None:
             continue
         try:
-            channel.send(each.write())
+            channel.send(each.build())
         except PublisherError as error:
             wait = timedelta(minutes=BACK_OFF_MINUTES[min(attempt, len(BACK_OFF_MINUTES)) - 1])
             sent.failed(channel.key, each.key, str(error), services.clock() + wait)
-            return f"A message to address {channel.number} was not sent. {error}"
+            return msg(
+                "A message to address {number} was not sent. {error}",
+                number=channel.number,
+                error=error,
+            )
         sent.handed_over(channel.key, each.key)
     return None
 
@@ -98,24 +103,24 @@ def collect_news(services: Services, workflows: Sequence[LoadedWorkflow]) -> lis
     stuck = _stuck_deliveries(services)
     renames = possible_renames(services, [each.name for each in workflows])
     for workflow in workflows:
-        writer = NotificationBuilder(services, workflow)
-        found += _run_news(services, workflow.name, writer)
+        builder = NotificationBuilder(services, workflow)
+        found += _run_news(services, workflow.name, builder)
         found += _delivery_news(
-            services, [pair for pair in stuck if pair[0].workflow == workflow.name], writer
+            services, [pair for pair in stuck if pair[0].workflow == workflow.name], builder
         )
-        found += _weekly_summary_news(services, workflow.name, writer)
+        found += _weekly_summary_news(services, workflow.name, builder)
         found += [
-            News(f"renamed/{old}/{new}", partial(writer.stopped, describe_rename(old, new)))
+            News(f"renamed/{old}/{new}", partial(builder.cannot_run, describe_rename(old, new)))
             for old, new in renames
             if new == workflow.name
         ]
     if workflows and (cap := reached_daily_cap(services)):
-        write = partial(NotificationBuilder(services, workflows[0]).cap_reached, cap)
-        found.append(News(f"cap/{services.today}/{cap}", write))
+        build = partial(NotificationBuilder(services, workflows[0]).cap_reached, cap)
+        found.append(News(f"cap/{services.today}/{cap}", build))
     return list({news.key: news for news in found}.values())
 
 
-def _run_news(services: Services, workflow: str, writer: NotificationBuilder) -> Iterator[News]:
+def _run_news(services: Services, workflow: str, builder: NotificationBuilder) -> Iterator[News]:
     """Yield news of the workflow's recent runs: open confirmations, drafts ready and failures."""
     store, now = services.store, services.clock()
     last_good = store.messages.last_good_run(workflow)
@@ -123,20 +128,20 @@ def _run_news(services: Services, workflow: str, writer: NotificationBuilder) ->
         if run.status is RunStatus.WAITING and (asked := store.confirmations.open(run.id)):
             # By the newest, answered or not, so that answering some does not announce the rest.
             [newest] = store.confirmations.latest(run.id, 1)
-            yield News(f"confirm/{run.id}/{newest.id}", partial(writer.to_confirm, asked))
+            yield News(f"confirm/{run.id}/{newest.id}", partial(builder.confirmation_needed, asked))
         if run.status.ended or (run.wake_at and run.wake_at > now + _LONG_WAIT):
-            yield from _draft_news(services, run, writer)
+            yield from _draft_news(services, run, builder)
         if run.id > last_good and run.fault and run.status in (RunStatus.FAILED, RunStatus.PARTIAL):
             # One key until a run goes well, however many fail in this way.
             key = f"failed/{workflow}/{last_good}/{_fault_fingerprint(run.fault)}"
-            yield News(key, partial(writer.run_failed, run, run.fault))
+            yield News(key, partial(builder.run_failed, run, run.fault))
 
 
-def _draft_news(services: Services, run: Run, writer: NotificationBuilder) -> Iterator[News]:
+def _draft_news(services: Services, run: Run, builder: NotificationBuilder) -> Iterator[News]:
     """Yield one piece of news if any of the run's articles wait for review."""
     written = [each for each in services.store.articles.of_run(run.id) if each.revision]
     if waiting := [each for each in written if each.status is ArticleStatus.REVIEW]:
-        yield News(f"drafts/{run.id}/{len(written)}", partial(writer.drafts_ready, waiting))
+        yield News(f"drafts/{run.id}/{len(written)}", partial(builder.drafts_ready, waiting))
 
 
 def _stuck_deliveries(services: Services) -> list[tuple[Article, Delivery]]:
@@ -157,7 +162,7 @@ def _stuck_deliveries(services: Services) -> list[tuple[Article, Delivery]]:
 
 
 def _delivery_news(
-    services: Services, stuck: Sequence[tuple[Article, Delivery]], writer: NotificationBuilder
+    services: Services, stuck: Sequence[tuple[Article, Delivery]], builder: NotificationBuilder
 ) -> Iterator[News]:
     """Yield news of stuck deliveries, grouping those that have the same cause."""
     groups = defaultdict(list)
@@ -172,17 +177,17 @@ def _delivery_news(
             which = f"{article.id}/{article.revision}"
         groups[f"held/{delivery.destination}/{which}/{fault.kind}"].append((article, delivery))
     for key, group in groups.items():
-        yield News(key, partial(writer.held, group))
+        yield News(key, partial(builder.deliveries_stuck, group))
 
 
 def _weekly_summary_news(
-    services: Services, workflow: str, writer: NotificationBuilder
+    services: Services, workflow: str, builder: NotificationBuilder
 ) -> Iterator[News]:
     """Yield this week's summary once it is due, if the workflow had run before then."""
     monday = services.today - timedelta(days=services.today.weekday())
     due = datetime.combine(monday, _SUMMARY_AT, services.zone)
     if due <= services.clock() and services.store.messages.has_run_before(workflow, due):
-        yield News(f"week/{workflow}/{monday}", writer.week)
+        yield News(f"week/{workflow}/{monday}", builder.weekly_summary)
 
 
 def _fault_fingerprint(fault: Fault) -> str:

@@ -12,7 +12,8 @@ from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import Fault, OutsideError, Refused, TransientError, UsageError
 from publisher.domain.readings import Reading, ReadsRow
 from publisher.domain.states import DeliveryStatus
-from publisher.domain.text import shorten
+from publisher.domain.text import join_with_and, shorten
+from publisher.i18n import advice, join, msg
 from publisher.net.http import host_of
 from publisher.readership.contract import Counted, Unavailable
 from publisher.readership.tables.cells import read_count
@@ -124,7 +125,12 @@ def set_reads(
     store, reads = services.store, _parse_count(typed)
     article = store.articles.get(article_id)
     if article.dry_run or not article.revision:
-        raise Refused(f"Article {article.id} was never finished for publishing, so has no readers.")
+        raise Refused(
+            msg(
+                "Article {article} was never finished for publishing, so has no readers.",
+                article=article.id,
+            )
+        )
     where = (
         _resolve_destination_name(services, destination)
         if destination
@@ -186,7 +192,10 @@ def _parse_count(typed: str) -> int:
     with suppress(ValueError):
         if (count := read_count(typed)) is not None:
             return count
-    raise UsageError(f"{shorten(typed, 60)!r} is not a count of reads. Write it as 1234 or 1.2万.")
+    typed = shorten(typed, 60)
+    raise UsageError(
+        msg("{typed} is not a count of reads. Write it as 1234 or 1.2万.", typed=repr(typed))
+    )
 
 
 def _folder_destinations(services: Services) -> list[str]:
@@ -198,7 +207,8 @@ def _resolve_destination_name(services: Services, typed: str) -> str:
     names = list(services.home.destinations)
     if name := match_ignoring_case(typed.strip(), names):
         return name
-    raise UsageError(f"publisher.yaml has no destination {typed!r}. {did_you_mean(typed, names)}")
+    unknown = msg("publisher.yaml has no destination {typed}.", typed=repr(typed))
+    raise UsageError(join(" ", [unknown, did_you_mean(typed, names)]))
 
 
 def _infer_destination(
@@ -233,8 +243,16 @@ def _published_destination(services: Services, article_id: int) -> str | None:
     ]
     out = [d for d in sites if d.status in (DeliveryStatus.LIVE, DeliveryStatus.MANUAL)] or sites
     if len(out) > 1:
-        names = " and ".join(each.destination for each in out)
-        raise UsageError(f"Article {article_id} goes to {names}. Name one with --destination.")
+        names = join_with_and(each.destination for each in out)
+        raise UsageError(
+            join(
+                " ",
+                [
+                    msg("Article {article} goes to {names}.", article=article_id, names=names),
+                    advice(msg("Name one with --destination.")),
+                ],
+            )
+        )
     return out[0].destination if out else None
 
 
@@ -258,6 +276,7 @@ class SyncResult:
 
     @property
     def status(self) -> str:
+        """The outcome in one word: synced, unavailable or failed."""
         return "failed" if self.failed else "unavailable" if self.fault else "synced"
 
     @property

@@ -17,6 +17,8 @@ from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Resolution, Settlement
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.readings import MatchCandidate, Reading
+from publisher.domain.text import join_with_or
+from publisher.i18n import advice, join, msg
 from publisher.readership.comparing import REACH, Curve, score_at
 from publisher.readership.contract import Counted
 from publisher.readership.identity import Shelf, key_of_title, same_post
@@ -271,17 +273,41 @@ def accept_match(
     with store.readings.editing() as book:
         reading = _get_doubtful_reading(book, match_id)
         if article_id is None and len(reading.offered) > 1:
-            choices = " or ".join(map(str, reading.offered))
-            raise UsageError(f"Match {match_id} may be article {choices}. Name one with --article.")
+            choices = join_with_or(reading.offered)
+            raise UsageError(
+                join(
+                    " ",
+                    [
+                        msg(
+                            "Match {match} may be article {choices}.",
+                            match=match_id,
+                            choices=choices,
+                        ),
+                        advice(msg("Name one with --article.")),
+                    ],
+                )
+            )
     article = store.articles.get(article_id or reading.offered[0])
     if article.workflow != reading.workflow or article.dry_run or not article.revision:
-        raise UsageError(f"Article {article.id} is not a finished article of {reading.workflow}.")
+        raise UsageError(
+            msg(
+                "Article {article} is not a finished article of {workflow}.",
+                article=article.id,
+                workflow=reading.workflow,
+            )
+        )
     out = store.readership_queries.out_at(article.id, reading.destination) or article.created_at
     with store.readings.editing() as book:
         reading, changes = _get_doubtful_reading(book, match_id), ReadingChanges(book)
         held = book.of_articles([article.id], reading.destination).get(article.id)
         if held and held.post_id and reading.post_id:
-            raise UsageError(f"Article {article.id} is already matched, with {held.title!r}.")
+            raise UsageError(
+                msg(
+                    "Article {article} is already matched, with {title}.",
+                    article=article.id,
+                    title=repr(held.title),
+                )
+            )
         day = out.astimezone(services.zone).date()
         linked = changes.link(reading, article.id, held, article.title, day)
         stored = book.resembling([reading])
@@ -309,7 +335,15 @@ def _get_doubtful_reading(book: Book, match_id: int) -> Reading:
     """Return the reading with this id. Raise NotFound unless its match is still in doubt."""
     reading = book.get(match_id)
     if reading is None or not reading.offered:
-        raise NotFound(f"No match {match_id} is in doubt. `publisher metrics matches` lists them.")
+        raise NotFound(
+            join(
+                " ",
+                [
+                    msg("No match {match} is in doubt.", match=match_id),
+                    advice(msg("`publisher metrics matches` lists them.")),
+                ],
+            )
+        )
     return reading
 
 

@@ -18,6 +18,7 @@ from publisher.domain.errors import UsageError
 from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
+from publisher.i18n import msg
 from publisher.readership.subjects import shared_terms
 from publisher.storage.report_queries import ArticleTraits, ModelCalls, Outcomes
 
@@ -124,7 +125,7 @@ def build_report(
 ) -> WorkflowReport:
     """Build the workflow's report for the last `days`, today included, or with None all time."""
     if days is not None and not 1 <= days <= MAX_DAYS:
-        raise UsageError(f"A report covers from 1 to {MAX_DAYS:,} days.")
+        raise UsageError(msg("A report covers from 1 to {limit:,} days.", limit=MAX_DAYS))
     workflow, today = services.home.resolve_workflow_name(name), services.today
     since = today - timedelta(days=days - 1) if days else None
     start = datetime.combine(since, time(), services.zone) if since else None

@@ -5,9 +5,10 @@ from publisher.app import Services
 from publisher.domain.errors import Fault, Refused
 from publisher.domain.journal import from_json, to_json
 from publisher.domain.runs import PRUNED, RESTORED, Run
-from publisher.domain.states import RunStatus
+from publisher.domain.states import RunStatus, describe_status
 from publisher.engine.attempt import TaskState
 from publisher.engine.redo import plan_redo
+from publisher.i18n import join, msg
 from publisher.pipeline.advance import save_run_episode
 from publisher.pipeline.fallbacks import build_retry_entries
 from publisher.pipeline.graph import build_steps
@@ -37,9 +38,16 @@ def retry_run(services: Services, run_id: int) -> Run:
     runs = services.store.runs
     run = runs.get(run_id)
     if why := _cannot_retry_reason(run):
-        raise Refused(f"Run {run.id} cannot be retried. {why} Start a new run.")
+        refusal = msg("Run {run} cannot be retried.", run=run.id)
+        raise Refused(join(" ", [refusal, why, msg("Start a new run.")]))
     if not can_retry(run):
-        raise Refused(f"Run {run.id} is {run.status}, so it has nothing to retry.")
+        raise Refused(
+            msg(
+                "Run {run} is {status}, so it has nothing to retry.",
+                run=run.id,
+                status=describe_status(run.status),
+            )
+        )
     if run.status.ended:
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
         steps = [
@@ -67,13 +75,20 @@ def _require_not_superseded(services: Services, run: Run, snapshot: Snapshot) ->
         now = services.store.articles.get(seen.id)
         if (now.revision, now.status) != (seen.revision, seen.status):
             raise Refused(
-                f"Article {seen.id} has changed since run {run.id}. Ask again from the article.",
+                msg(
+                    "Article {article} has changed since run {run}. Ask again from the article.",
+                    article=seen.id,
+                    run=run.id,
+                ),
                 kind="changed",
             )
     elif run.errand:
         last = services.store.runs.last(run.workflow, errand=run.errand)
         if last and last.id != run.id:
-            raise Refused(f"Run {last.id} has taken the place of run {run.id}.", kind="changed")
+            raise Refused(
+                msg("Run {last} has taken the place of run {run}.", last=last.id, run=run.id),
+                kind="changed",
+            )
 
 
 def cancel_run(services: Services, run_id: int, editor: str) -> Run:
@@ -82,9 +97,18 @@ def cancel_run(services: Services, run_id: int, editor: str) -> Run:
     Drafts in review stay, and replies in flight are kept for a retry.
     """
     runs = services.store.runs
-    run, fault = runs.get(run_id), Fault("cancelled", f"{editor} cancelled the run.")
+    run, fault = (
+        runs.get(run_id),
+        Fault("cancelled", msg("{editor} cancelled the run.", editor=editor)),
+    )
     if not services.store.runs.cancel(run.id, fault, to_json(TaskState(fault=fault))):
         status = runs.get(run.id).status
-        raise Refused(f"Run {run.id} has already ended ({status}), so there is nothing to cancel.")
+        raise Refused(
+            msg(
+                "Run {run} has already ended ({status}), so there is nothing to cancel.",
+                run=run.id,
+                status=describe_status(status),
+            )
+        )
     save_run_episode(services, run, RunStatus.CANCELLED)
     return runs.get(run.id)

@@ -20,8 +20,10 @@ from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError
 from publisher.domain.journal import to_json
 from publisher.domain.runs import Run
+from publisher.domain.states import describe_status
 from publisher.domain.text import one_line, strip_controls
 from publisher.domain.time import Timetable
+from publisher.i18n import advice, join, msg
 from publisher.pipeline.confirmations import (
     Question,
     TopicChoice,
@@ -52,22 +54,39 @@ def start_run(
     workflow = services.home.workflow(name)
     require_no_open_rename(services, workflow.name)
     if topic is not None and not 0 < len(topic := one_line(topic)) <= MAX_TOPIC_LENGTH:
-        raise UsageError(f"A topic takes 1 to {MAX_TOPIC_LENGTH} characters.")
+        raise UsageError(msg("A topic takes 1 to {limit} characters.", limit=MAX_TOPIC_LENGTH))
     shapes, steps = services.home.extensions.step_specs, workflow.settings.steps
-    if topic is None and (needy := find_step_needing_topic(steps, shapes)):
-        raise UsageError(f"The {needy} step uses a topic. Start the run with a topic (--topic).")
-    asking = next((step.name for step in steps if shapes[step.kind].uses_model), None)
-    if asking and services.home.model is None:
+    if topic is None and (step := find_step_needing_topic(steps, shapes)):
+        raise UsageError(
+            msg("The {step} step uses a topic. Start the run with a topic (--topic).", step=step)
+        )
+    step = next((each.name for each in steps if shapes[each.kind].uses_model), None)
+    if step and services.home.model is None:
         raise SettingsError(
-            f"The {asking} step needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env."
+            msg(
+                "The {step} step needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in "
+                ".env.",
+                step=step,
+            )
         )
     if workflow.settings.find_step("collect") and not (
         sources or topic or workflow.settings.sources
     ):
+        file = services.home.workflow_file(workflow.name)
         raise SettingsError(
-            f"{services.home.workflow_file(workflow.name)}: sources: there are none. Run "
-            "`publisher sources add ADDRESS` (in a new home, `publisher init`), or pass one "
-            "with --source."
+            join(
+                " ",
+                [
+                    msg("{file}: sources: there are none.", file=file),
+                    advice(
+                        msg(
+                            "Run `publisher sources add ADDRESS` (in a new home, `publisher "
+                            "init`), or pass one with --source."
+                        ),
+                        msg("Add one under Sources."),
+                    ),
+                ],
+            )
         )
     given = tuple(_resolve_source(services, typed) for typed in sources)
     snapshot = replace(take_snapshot(services, workflow), sources=given, topic=topic)
@@ -91,7 +110,7 @@ def extract_link(services: Services, pasted: str) -> str:
     """Return the first web link in pasted text, validated as a source, or raise UsageError."""
     found = _LINK.search(pasted)  # Apps share a link with words around it.
     if not found:
-        raise UsageError("That is not a link. Paste one that starts with https://.")
+        raise UsageError(msg("That is not a link. Paste one that starts with https://."))
     return _resolve_source(services, found[0])
 
 
@@ -104,7 +123,8 @@ def _resolve_source(services: Services, typed: str) -> str:
     try:
         source = SourceSettings.model_validate(typed, context={"home": start})
     except ValidationError as invalid:
-        raise UsageError(f"--source: {describe_pydantic_error(invalid.errors()[0])}") from None
+        problem = describe_pydantic_error(invalid.errors()[0])
+        raise UsageError(join(": ", ["--source", problem])) from None
     return source.url or source.type
 
 
@@ -122,13 +142,27 @@ def confirm_topics(
     run = services.store.runs.get(run_id)
     asked = find_topic_confirmation(services.store.confirmations.open(run.id))
     if asked is None:
-        raise Refused(f"Run {run.id} is {run.status}, and waits for no confirmation.")
+        raise Refused(
+            msg(
+                "Run {run} is {status}, and waits for no confirmation.",
+                run=run.id,
+                status=describe_status(run.status),
+            )
+        )
     numbers, views = range(1, len(parse_offered_topics(asked)) + 1), views or {}
     kept = sorted(set(numbers if keep is None else keep))
     if unknown := [number for number in (*kept, *views) if number not in numbers]:
-        raise UsageError(f"There is no topic {unknown[0]}: they are 1 to {len(numbers)}.")
+        raise UsageError(
+            msg(
+                "There is no topic {number}: they are 1 to {count}.",
+                number=unknown[0],
+                count=len(numbers),
+            )
+        )
     if dropped := [number for number in views if number not in kept]:
-        raise UsageError(f"Topic {dropped[0]} has a view, but is not among those kept.")
+        raise UsageError(
+            msg("Topic {number} has a view, but is not among those kept.", number=dropped[0])
+        )
     choices = [TopicChoice(n, validate_view(views[n]) if n in views else None) for n in kept]
     services.store.confirmations.answer(asked, choices, editor)
 
@@ -136,7 +170,9 @@ def confirm_topics(
 def validate_view(typed: str) -> str:
     """Return an editor's instruction to the writer, cleaned. Raise if it is empty or too long."""
     if not 0 < len(view := strip_controls(typed).strip()) <= MAX_VIEW_LENGTH:
-        raise UsageError(f"A view or request takes 1 to {MAX_VIEW_LENGTH:,} characters.")
+        raise UsageError(
+            msg("A view or request takes 1 to {limit:,} characters.", limit=MAX_VIEW_LENGTH)
+        )
     return view
 
 
@@ -175,14 +211,6 @@ def next_run_at(services: Services, workflow: LoadedWorkflow) -> datetime | None
     return next(Timetable(cron, services.zone).after(services.clock()), None) if cron else None
 
 
-_HEADINGS = {
-    "before": "Run the step {name}?",
-    "after": "Go on with this result of {name}?",
-    "call": "Let the agent call {name}?",
-    "again": "A call to {name} was cut short, and may have taken effect. Make it again?",
-}
-
-
 @dataclass(frozen=True)
 class OpenQuestion:
     """A yes-or-no question that a run has asked, with its stored confirmation record."""
@@ -193,7 +221,16 @@ class OpenQuestion:
     @property
     def heading(self) -> str:
         """The question as a sentence for the editor."""
-        return _HEADINGS[self.question.about].format(name=self.question.name)
+        name = self.question.name
+        return {
+            "before": msg("Run the step {name}?", name=name),
+            "after": msg("Go on with this result of {name}?", name=name),
+            "call": msg("Let the agent call {name}?", name=name),
+            "again": msg(
+                "A call to {name} was cut short, and may have taken effect. Make it again?",
+                name=name,
+            ),
+        }[self.question.about]
 
     @property
     def task(self) -> str:
@@ -217,5 +254,7 @@ def answer_questions(
     chosen = [each.record for each in list_yes_no_questions(confirmations.open(run_id))]
     chosen = [each for each in chosen if each.id in ids]
     if not chosen or len(chosen) < len(ids):
-        raise Refused("That question is no longer open, so nothing was answered.", kind="changed")
+        raise Refused(
+            msg("That question is no longer open, so nothing was answered."), kind="changed"
+        )
     confirmations.answer_all(chosen, yes, editor)

@@ -11,6 +11,7 @@ from publisher.config.files import read_text
 from publisher.domain.errors import UsageError
 from publisher.domain.stories import Document
 from publisher.domain.time import system_clock
+from publisher.i18n import join, msg
 from publisher.render.markdown import parse, plain_text
 from publisher.sources.contract import Payload
 from publisher.sources.folder import read_document
@@ -19,7 +20,7 @@ from publisher.sources.pages import parse_page
 from publisher.sources.passages import passages_of
 from publisher.sources.urls import web_link
 
-_ADVICE = "Save it as text, Markdown or HTML."
+_ADVICE = msg("Save it as text, Markdown or HTML.")
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)\b", re.IGNORECASE)
 _OTHER_FORMAT = re.compile(r"%PDF-|\{\\rtf|From: <Saved by|MIME-Version:")
@@ -40,17 +41,20 @@ def read_source_file(path: Path) -> SourceFile:
     Raises UsageError for a web address, another format, or a file with no text.
     """
     if path.parts[:1] in (("http:",), ("https:",)):
-        raise UsageError("--source takes files, not addresses. Save the page, and give that file.")
+        raise UsageError(
+            msg("--source takes files, not addresses. Save the page, and give that file.")
+        )
     text = read_text(path, advice=_ADVICE)
     if _OTHER_FORMAT.match(text):
-        raise UsageError(f"{path} is a PDF, RTF or single-file web archive. {_ADVICE}")
+        problem = msg("{path} is a PDF, RTF or single-file web archive.", path=path)
+        raise UsageError(join(" ", [problem, _ADVICE]))
     is_html = path.suffix.lower() in _HTML_SUFFIXES or _HTML.match(text)
     try:
         source = _parse_html_source(text, path) if is_html else _read_text_source(path)
     except RecursionError:
-        raise UsageError(f"{path} nests its markup too deeply to read.") from None
+        raise UsageError(msg("{path} nests its markup too deeply to read.", path=path)) from None
     if not source.document.passages:
-        raise UsageError(f"{path} has no text to check against.")
+        raise UsageError(msg("{path} has no text to check against.", path=path))
     return source
 
 

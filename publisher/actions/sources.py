@@ -1,4 +1,4 @@
-"""Tries, adds, pauses, removes, imports, exports and polls a workflow's sources."""
+"""Tries, adds, lists, pauses, removes and polls a workflow's sources."""
 
 import os
 import re
@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
@@ -26,32 +25,27 @@ from publisher.config.workflow_edit import (
     escape_url_variables,
     escape_variables,
     parse_source_entry,
-    read_raw_source_values,
     remove_source,
     source_identity,
 )
 from publisher.config.yaml_file import describe_pydantic_error
 from publisher.domain.errors import NotFound, TransientError, UsageError
-from publisher.domain.parallel import map_in_threads
 from publisher.domain.secrets import redact
 from publisher.domain.sources import PollResult, SourceHealth
 from publisher.domain.stories import Listing
-from publisher.net.hosts import AT_ONCE
+from publisher.domain.text import join_with_or
+from publisher.i18n import advice, join, msg
 from publisher.net.http import Http
 from publisher.pipeline.polling import poll_sources
 from publisher.sources.contract import WrongShape
 from publisher.sources.discovery import find_feed, mistaken_type
-from publisher.sources.opml import Subscription, parse_opml, write_opml
 from publisher.sources.reading import location_of, read_source
 
 T = TypeVar("T")
 
 _BARE_ADDRESS = re.compile(r"(localhost|(?:[\w-]+\.)+[\w-]+)(?::\d+)?(?:[/?].*)?", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:xml|rss|atom|rdf|json|opml|html?|md|txt|ya?ml)$", re.IGNORECASE)
-# Beyond what `redact` hides: a login with no password, and names that are only sometimes a token's.
-_MAY_BE_SECRET = re.compile(r"^\w+://[^/?#]*@|[?&][\w-]*(?:auth|code|pass|pwd|session|sig)=", re.I)
 _MAX_TYPED_LENGTH = 2000
-_IN_OPML = ("type", "url", "name")
 
 
 @dataclass(frozen=True)
@@ -64,25 +58,11 @@ class FollowedSource:
 
 @dataclass(frozen=True)
 class AddedSource:
+    """The outcome of adding a source: whether it was new, and what it lists."""
+
     source: SourceSettings
     is_new: bool
     listing: Listing | None = None  # None if it was not read, being there already
-
-
-@dataclass(frozen=True)
-class ImportedFeeds:
-    added: int
-    duplicates: int  # repeated in the file, or followed already
-    unusable: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class ExportedFeeds:
-    """An OPML export: its text, its number of feeds, and notes on what was left out."""
-
-    opml: str
-    feeds: int
-    left_out: tuple[str, ...]
 
 
 def display_address(source: SourceSettings) -> str:
@@ -114,13 +94,17 @@ def add_web_source(home: Home, workflow: str, typed: str, name: str = "") -> Add
     """
     typed, options = typed.strip(), _drop_empty_values({"name": escape_variables(name)})
     if max(len(typed), len(name)) > _MAX_TYPED_LENGTH:
-        raise UsageError(f"An address or a name may have {_MAX_TYPED_LENGTH:,} characters.")
+        raise UsageError(
+            msg("An address or a name may have {limit:,} characters.", limit=_MAX_TYPED_LENGTH)
+        )
     if "${" in typed:
-        raise UsageError("An address with a variable can only be added by `publisher sources add`.")
+        raise UsageError(
+            msg("An address with a variable can only be added by `publisher sources add`.")
+        )
     if typed in HOT_LISTS:
         return _add_first_readable(home, workflow, [{"type": typed, **options}])
     if not (urls := [typed] if is_web_address(typed) else _urls_for_bare_address(typed)):
-        raise UsageError("That is not a web address. Give one that starts with https://.")
+        raise UsageError(msg("That is not a web address. Give one that starts with https://."))
     return _add_first_readable(home, workflow, [{"url": url, **options} for url in urls])
 
 
@@ -142,7 +126,7 @@ def _add_first_readable(
         is_site = source.url == entry.get("url") and is_web_address(source.url or "")
         if source.type == "feed" and source.url and is_site:
             found = find_feed(
-                source.url, _http_client_for(home, source), _timezone_of(home, source)
+                source.url, build_source_client(home, source), _source_timezone(home, source)
             )
             entry, listing = {**entry, "url": escape_url_variables(found.url)}, found.listing
         else:
@@ -151,59 +135,6 @@ def _add_first_readable(
         return AddedSource(parse_source_entry(entry, home), is_new, listing)
 
     return _try_in_turn(entries, add)
-
-
-def import_opml(home: Home, workflow: str | None, text: str, file: str) -> ImportedFeeds:
-    """Add an OPML file's feeds to the workflow without fetching them, skipping private hosts.
-
-    `file` is the file's name, for messages.
-    """
-    name = home.resolve_workflow_name(workflow)
-    outline = parse_opml(text, file)
-    if not outline.feeds:
-        why = outline.unusable[0] if outline.unusable else "Each needs an xmlUrl"
-        raise UsageError(f"{file} lists no feed that can be followed. {why}.")
-    # A followed host is trusted, so a stranger's file must not bring a private one.
-    http = _http_client_for(home, *home.workflow(name).settings.sources)
-    private = map_in_threads(lambda feed: http.is_private(feed.url), outline.feeds, AT_ONCE)
-    entries, skipped = [], list(outline.unusable)
-    for feed, is_private in zip(outline.feeds, private, strict=True):
-        if is_private:
-            host = urlsplit(feed.url).hostname
-            skipped.append(
-                f"{host} is a private address. To allow it, add it to trusted_hosts in "
-                "publisher.yaml"
-            )
-        else:
-            url, title = escape_url_variables(feed.url), escape_variables(feed.name)
-            entries.append(_drop_empty_values({"url": url, "name": title}))
-    added = len(add_sources(home, name, entries))
-    unusable = tuple(map(redact, skipped))
-    return ImportedFeeds(added, outline.repeated + len(entries) - added, unusable)
-
-
-def export_opml(services: Services, workflow: str | None) -> ExportedFeeds:
-    """Export the workflow's web feeds as OPML, leaving out any whose address may hold a secret."""
-    name = services.home.resolve_workflow_name(workflow)
-    followed = list_sources(services, services.home.workflow(name))
-    spelt_out = read_raw_source_values(services.home, name)
-    feeds, left_out = [], []
-    settings: set[str] = set()
-    for each in followed:
-        source, url = each.source, each.source.url or ""
-        if source.type != "feed" or not is_web_address(url):
-            left_out.append(f"{source.key}: it is not a feed on the web")
-        elif url not in spelt_out or redact(url) != url or _MAY_BE_SECRET.search(url):
-            host = urlsplit(url).hostname
-            left_out.append(redact(f"A feed at {host}: its address has a secret or a variable"))
-        else:
-            title = source.name or each.health.name or ""
-            is_variable = source.name and source.name not in spelt_out
-            feeds.append(Subscription(url, "" if is_variable else redact(title)))
-            settings |= source.model_fields_set
-    if lost := sorted(settings.difference(_IN_OPML)):
-        left_out.append(f"These settings, which OPML has no place for: {', '.join(lost)}")
-    return ExportedFeeds(write_opml(name, feeds), len(feeds), tuple(left_out))
 
 
 def list_sources(services: Services, workflow: LoadedWorkflow) -> list[FollowedSource]:
@@ -230,8 +161,19 @@ def find_source(services: Services, workflow: LoadedWorkflow, typed: str) -> Sou
     if len(keys := {each.health.source: each.source for each in found}) == 1:
         return found[0].source
     if keys:
-        raise UsageError(f"{typed!r} may be {' or '.join(list(keys)[:5])}. Name one of those.")
-    raise NotFound(f"{workflow.name} has no source {typed!r}. `publisher sources list` shows them.")
+        choices = join_with_or(list(keys)[:5])
+        raise UsageError(
+            msg("{typed} may be {choices}. Name one of those.", typed=repr(typed), choices=choices)
+        )
+    raise NotFound(
+        join(
+            " ",
+            [
+                msg("{name} has no source {typed}.", name=workflow.name, typed=repr(typed)),
+                advice(msg("`publisher sources list` shows them.")),
+            ],
+        )
+    )
 
 
 def _normalize_for_lookup(typed: str) -> str:
@@ -276,11 +218,29 @@ def poll_now(
     loaded = services.home.workflow(workflow)
     sources = {source.key: source for source in loaded.settings.sources}
     if not sources:
-        raise UsageError(f"{loaded.name} has no sources. Add one with `publisher sources add`.")
+        raise UsageError(
+            join(
+                " ",
+                [
+                    msg("{name} has no sources.", name=loaded.name),
+                    advice(
+                        msg("Add one with `publisher sources add`."), msg("Add one under Sources.")
+                    ),
+                ],
+            )
+        )
     paused = services.store.sources.paused(loaded.name)
     if not (active := [each for each in loaded.settings.sources if each.key not in paused]):
         raise UsageError(
-            f"Every source of {loaded.name} is paused. Use `publisher sources resume`."
+            join(
+                " ",
+                [
+                    msg("Every source of {name} is paused.", name=loaded.name),
+                    advice(
+                        msg("Use `publisher sources resume`."), msg("Resume one under Sources.")
+                    ),
+                ],
+            )
         )
     polled = poll_sources(services, loaded.name, active, force=force)
     return [(sources[each.health.source], each) for each in polled]
@@ -296,7 +256,7 @@ def _candidate_entries(home: Home, typed: str, options: SourceEntry) -> list[Sou
     A bare host gives two, for https and http. Anything else gives one.
     """
     if not (typed := typed.strip()):
-        raise UsageError("Give an address, a file, a folder or the name of a hot list.")
+        raise UsageError(msg("Give an address, a file, a folder or the name of a hot list."))
     options = _drop_empty_values(options)
     if normalize_source_type(typed) in home.extensions.names("source"):
         return [{**options, "type": normalize_source_type(typed)}]
@@ -307,9 +267,13 @@ def _candidate_entries(home: Home, typed: str, options: SourceEntry) -> list[Sou
         path = Path(named.url or typed)
         exists, is_folder = path.exists(), path.is_dir()
     except ValidationError as invalid:
-        raise UsageError(f"{typed}: {describe_pydantic_error(invalid.errors()[0])}") from None
+        raise UsageError(
+            join(": ", [typed, describe_pydantic_error(invalid.errors()[0])])
+        ) from None
     except (OSError, ValueError):
-        raise UsageError(f"{typed} is neither an address nor a path that can be read.") from None
+        raise UsageError(
+            msg("{typed} is neither an address nor a path that can be read.", typed=typed)
+        ) from None
     if not named.url and not (exists and "type" in options):
         return [{**options, "type": named.type}]
     if not exists and (urls := _urls_for_bare_address(typed)):
@@ -345,8 +309,8 @@ def _validate_entry(entry: SourceEntry, home: Home) -> SourceSettings:
         return parse_source_entry(entry, home)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        where = "The address" if error["loc"][:1] in ((), ("url",)) else f"--{error['loc'][0]}"
-        raise UsageError(f"{where}: {describe_pydantic_error(error)}") from None
+        where = msg("The address") if error["loc"][:1] in ((), ("url",)) else f"--{error['loc'][0]}"
+        raise UsageError(join(": ", [where, describe_pydantic_error(error)])) from None
 
 
 def _relativize_path(entry: SourceEntry, home: Home) -> SourceEntry:
@@ -357,12 +321,12 @@ def _relativize_path(entry: SourceEntry, home: Home) -> SourceEntry:
     return entry
 
 
-def _timezone_of(home: Home, source: SourceSettings) -> ZoneInfo:
+def _source_timezone(home: Home, source: SourceSettings) -> ZoneInfo:
     """Return the source's time zone, or else the home's."""
     return source.timezone or home.settings.timezone
 
 
-def _http_client_for(home: Home, *sources: SourceSettings) -> Http:
+def build_source_client(home: Home, *sources: SourceSettings) -> Http:
     """Return an HTTP client that trusts the configured hosts and these sources' addresses.
 
     It trusts nothing that their replies point to.
@@ -373,7 +337,7 @@ def _http_client_for(home: Home, *sources: SourceSettings) -> Http:
 
 def _read_listing(source: SourceSettings, home: Home) -> Listing:
     """Read what the source lists. If its type was assumed wrongly, raise an error that says so."""
-    http, zone = _http_client_for(home, source), _timezone_of(home, source)
+    http, zone = build_source_client(home, source), _source_timezone(home, source)
     try:
         return read_source(source, http, zone)
     except WrongShape as error:

@@ -6,6 +6,7 @@ from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.text import one_line
+from publisher.i18n import join, msg
 from publisher.runs.renamed_workflows import RENAMED
 
 
@@ -37,7 +38,7 @@ def retire_workflow(services: Services, typed: str) -> str:
     """
     name = _resolve_workflow_name(services, typed)
     if name in services.home.workflow_names():
-        raise Refused(f"Workflow {name} is still in use. Remove its folder first.")
+        raise Refused(msg("Workflow {name} is still in use. Remove its folder first.", name=name))
     services.store.workflows.retire(name)
     return name
 
@@ -47,16 +48,26 @@ def _resolve_workflow_name(services: Services, typed: str) -> str:
     names = sorted({*services.store.workflows.remembered(), *services.home.workflow_names()})
     if name := typed if typed in names else match_ignoring_case(typed, names):
         return name
-    raise UsageError(f"There is no workflow {typed!r}. {did_you_mean(typed, names)}")
+    unknown = msg("There is no workflow {typed}.", typed=repr(typed))
+    raise UsageError(join(" ", [unknown, did_you_mean(typed, names)]))
 
 
 def _rename_folder(folder: Path, name: str) -> None:
+    """Rename a workflow's folder. Raise if the name is not a plain one, or is taken."""
     if not name or name != one_line(name) or name.startswith(".") or set(name) & set("/\\"):
-        raise UsageError(f"{name!r} cannot be the name of a workflow's folder.")
+        raise UsageError(msg("{name} cannot be the name of a workflow's folder.", name=repr(name)))
     target = folder.with_name(name)
     try:
         if target.exists():
-            raise Refused(f"{target} is already there. Remove {folder} if it has taken its place.")
+            raise Refused(
+                msg(
+                    "{target} is already there. Remove {folder} if it has taken its place.",
+                    target=target,
+                    folder=folder,
+                )
+            )
         folder.rename(target)
     except OSError as error:
-        raise UsageError(f"Cannot rename {folder}: {error.strerror}.") from None
+        raise UsageError(
+            msg("Cannot rename {folder}: {reason}.", folder=folder, reason=error.strerror)
+        ) from None

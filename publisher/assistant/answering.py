@@ -28,14 +28,15 @@ from publisher.domain.journal import Journal, from_json
 from publisher.domain.secrets import redact
 from publisher.domain.text import fold, strip_controls
 from publisher.engine.graph import Wait
+from publisher.i18n import msg
 from publisher.pipeline.agents import AgentFactory
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.storage.conversations import ExchangeEntries
 
 MAX_QUESTION_LENGTH = 4000
 MAX_THREAD_TOKENS = 6000
-NO_MODEL = "The assistant needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env."
-CUT_SHORT = Fault("interrupted", "The answer was cut short. Ask again.")
+NO_MODEL = msg("The assistant needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env.")
+CUT_SHORT = Fault("interrupted", msg("The answer was cut short. Ask again."))
 _ANSWER_TOKENS, _ANSWER_SECONDS = 80_000, 240
 _PROPOSALS_RECALLED_FROM = 10  # exchanges
 _INSTRUCTIONS = """\
@@ -86,7 +87,9 @@ def record_question(
     require_model(services)
     question = redact(strip_controls(typed)).replace("\r\n", "\n").strip()
     if not 0 < len(question) <= MAX_QUESTION_LENGTH:
-        raise UsageError(f"A question takes 1 to {MAX_QUESTION_LENGTH:,} characters.")
+        raise UsageError(
+            msg("A question takes 1 to {limit:,} characters.", limit=MAX_QUESTION_LENGTH)
+        )
     if reached_daily_cap(services):
         raise _daily_cap_error()
     if anew:
@@ -155,10 +158,9 @@ def _system_prompt(services: Services, asker: Asker) -> str:
     workflows = ", ".join(services.home.workflow_names())
     lines = [_INSTRUCTIONS.format(today=services.today, workflows=workflows)]
     recent = services.store.conversations.latest(asker.key, _PROPOSALS_RECALLED_FROM)
-    if last := next((each for each in recent if each.proposal), None):
-        action = (
-            last.proposal and describe_proposal(last.proposal).partition(",")[0].partition("?")[0]
-        )
+    last = next((each for each in recent if each.proposal), None)
+    if last and last.proposal:
+        action = describe_proposal(last.proposal).partition(",")[0].partition("?")[0]
         run = f" It is run {last.run_id}." if last.run_id else ""
         became = _DECISION_LABELS.get(last.decision, f"{last.decision}, and not done")
         lines.append(f"Your last proposal ({action}) was {became}.{run}")
@@ -176,6 +178,9 @@ def _summarize_turns(services: Services, journal: Journal, turns: str) -> Notes 
 
 def _daily_cap_error() -> Refused:
     return Refused(
-        "The daily cap is reached. Ask again after midnight, or raise daily_cap in publisher.yaml.",
+        msg(
+            "The daily cap is reached. Ask again after midnight, or raise daily_cap in "
+            "publisher.yaml."
+        ),
         kind="daily_cap",
     )

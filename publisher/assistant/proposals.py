@@ -13,12 +13,13 @@ from publisher.app import Services
 from publisher.assistant.privacy import PrivacyMask
 from publisher.domain.errors import PublisherError, Refused
 from publisher.domain.exchanges import Exchange, Proposal, RejectProposal, RunProposal
-from publisher.domain.states import ArticleStatus
+from publisher.domain.states import ArticleStatus, describe_status
 from publisher.domain.text import one_line
+from publisher.i18n import join, msg
 
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]  # of an article or a run, as a tool's argument
 
-_REASON_CHARACTERS = 500
+_MAX_REASON_LENGTH = 500
 _PROPOSED = "Proposed. Nothing has been done: the person is asked to confirm it below your answer."
 
 
@@ -47,12 +48,18 @@ class Proposer:
         )
 
     def propose_rejection(
-        self, article_id: Id, reason: Annotated[str, Field(max_length=_REASON_CHARACTERS)]
+        self, article_id: Id, reason: Annotated[str, Field(max_length=_MAX_REASON_LENGTH)]
     ) -> str:
         """Propose to reject a draft that is in review. The writing agents learn from the reason."""
         article = self.services.store.articles.get(article_id)
         if article.status is not ArticleStatus.REVIEW:
-            raise Refused(f"Article {article.id} is {article.status}, not in review.")
+            raise Refused(
+                msg(
+                    "Article {article} is {status}, not in review.",
+                    article=article.id,
+                    status=describe_status(article.status),
+                )
+            )
         title, reason = self.mask(article.title), self.mask(one_line(reason))
         standing = _article_fingerprint(self.services, article.id)
         return self._keep_proposal(RejectProposal("reject", article.id, title, reason, standing))
@@ -61,7 +68,7 @@ class Proposer:
         """Keep the proposal and return the reply for the model. Refuse a second, different one."""
         with self._lock:
             if self.proposal not in (None, proposal):
-                raise Refused("An answer takes one proposal, and the first one stands.")
+                raise Refused(msg("An answer takes one proposal, and the first one stands."))
             self.proposal = proposal
         return _PROPOSED
 
@@ -72,10 +79,14 @@ def describe_proposal(proposal: Proposal) -> str:
     Code words it, not the model, so that what the person agrees to is what is done.
     """
     if isinstance(proposal, RejectProposal):
-        why = f"\nIts reason: “{proposal.reason}”" if proposal.reason else ""
-        return f"Reject article {proposal.article}, “{proposal.title}”?{why}"
-    topic = f"\nIts topic: “{proposal.topic}”" if proposal.topic else ""
-    return f"Start a run of {proposal.workflow} now?{topic}"
+        question = msg(
+            "Reject article {article}, “{title}”?", article=proposal.article, title=proposal.title
+        )
+        detail = msg("Its reason: “{reason}”", reason=proposal.reason) if proposal.reason else ""
+    else:
+        question = msg("Start a run of {workflow} now?", workflow=proposal.workflow)
+        detail = msg("Its topic: “{topic}”", topic=proposal.topic) if proposal.topic else ""
+    return join("\n", [question, detail])
 
 
 def decide_proposal(
@@ -87,17 +98,16 @@ def decide_proposal(
     """
     conversations, proposal = services.store.conversations, exchange.proposal
     if proposal is None:
-        raise Refused("That answer proposed nothing.")
+        raise Refused(msg("That answer proposed nothing."))
     if not conversations.decide(exchange.id, None, "accepted" if yes else "declined"):
-        raise Refused("That proposal has already been answered.", kind="changed")
+        raise Refused(msg("That proposal has already been answered."), kind="changed")
     if not yes:
         return None
     try:
-        if not exchange.has_open_proposal(services.clock()) or not _is_still_current(
-            services, proposal
-        ):
+        is_open = exchange.has_open_proposal(services.clock())
+        if not (is_open and _is_still_current(services, proposal)):
             raise Refused(
-                "That proposal is out of date, so nothing was done. Ask again.", kind="changed"
+                msg("That proposal is out of date, so nothing was done. Ask again."), kind="changed"
             )
         run_id = _execute_proposal(services, proposal, editor)
     except PublisherError as error:

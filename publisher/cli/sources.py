@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from publisher.actions import sources as actions
+from publisher.actions.opml import export_opml, import_opml
 from publisher.app import Services, open_services
 from publisher.cli.formats import format_iso_time, format_local_time
 from publisher.cli.home import open_home, read_home, read_settings
@@ -139,7 +140,7 @@ def remove(invocation: Invocation, source: str, workflow: str | None) -> None:
 @pass_invocation
 def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
     """Follow every feed in an OPML file. Importing it again changes nothing."""
-    imported = actions.import_opml(read_home(invocation), workflow, read_opml_file(file), str(file))
+    imported = import_opml(read_home(invocation), workflow, read_opml_file(file), str(file))
     invocation.result = dict(vars(imported))
     for row in imported.unusable:
         invocation.say(msg("Skipped: {row}.", row=row))
@@ -159,7 +160,7 @@ def import_(invocation: Invocation, file: Path, workflow: str | None) -> None:
 @pass_invocation
 def export(invocation: Invocation, workflow: str | None) -> None:
     """Print the feeds as OPML, for a feed reader."""
-    exported = actions.export_opml(open_services(read_home(invocation), create=False), workflow)
+    exported = export_opml(open_services(read_home(invocation), create=False), workflow)
     invocation.result = dict(vars(exported))
     invocation.say(exported.opml)
     for line in exported.left_out:

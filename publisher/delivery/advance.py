@@ -25,10 +25,11 @@ from publisher.domain.errors import (
     UnknownOutcome,
 )
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
+from publisher.i18n import msg
 
 # More passes than any delivery needs, in case a destination never gives the same answer twice.
 _MAX_PASSES = 25
-_OVERWRITTEN = (
+_OVERWRITTEN = msg(
     "Someone edited it there just as our text arrived, which replaced theirs. Both are kept here."
 )
 
@@ -45,7 +46,7 @@ def advance_delivery(services: Services, delivery_id: int) -> None:
             now, watch_at = attempt.now, attempt.delivery.watch_at
             after = watch_writes(attempt) if watch_at and watch_at <= now else _run_pass(attempt)
             if passes == _MAX_PASSES:
-                attempt.delivery, unsettled = after, Fault("unsettled", "It keeps changing.")
+                attempt.delivery, unsettled = after, Fault("unsettled", msg("It keeps changing."))
                 after = retries.schedule_retry(attempt, unsettled, attempt.now)
             if after.fault:
                 retries.add_markdown_copy(services, after)
@@ -143,7 +144,7 @@ def _handle_held_or_closed(attempt: DeliveryAttempt) -> Delivery:
         write_export(attempt)  # The article has changed.
     if delivery.closed and delivery.public and attempt.article.status is ArticleStatus.WITHDRAWN:
         return attempt.with_hold(
-            NeedsAPerson.kind, "It was sent by hand, so take it down there by hand."
+            NeedsAPerson.kind, msg("It was sent by hand, so take it down there by hand.")
         )
     return replace(delivery, due_at=None)
 

@@ -8,6 +8,7 @@ from publisher.domain.deliveries import Bundle, Delivery, Move
 from publisher.domain.errors import Fault
 from publisher.domain.posts import Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
+from publisher.i18n import join
 
 UNWANTED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED)
 _BUNDLEABLE = (DeliveryStatus.DRAFT, DeliveryStatus.MANUAL, DeliveryStatus.SCHEDULED)
@@ -229,7 +230,9 @@ def mark_idle(
     if article.status is ArticleStatus.WITHDRAWN and down:
         return replace(rested, status=DeliveryStatus.WITHDRAWN)
     if remote.status is DeliveryStatus.FAILED:
-        return replace(rested, status=remote.status, fault=Fault("refused", " ".join(remote.notes)))
+        return replace(
+            rested, status=remote.status, fault=Fault("refused", join(" ", remote.notes))
+        )
     if remote.settles_at:  # Never in the past, or a look that fails would be repeated at once.
         soon = remote.settles_at if remote.settles_at > now else delivery.look_at
         return replace(rested, status=remote.status, due_at=soon)

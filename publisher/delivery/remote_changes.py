@@ -15,8 +15,10 @@ from publisher.delivery.moves import UNWANTED, is_being_published
 from publisher.domain.deliveries import Conflict, Delivery, Hold, Move, Resolution, Settlement
 from publisher.domain.posts import Content, Remote, has_same_text
 from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus
+from publisher.i18n import msg
 
-_SENT_OR_DELETED = (
+_DELETED = msg("Someone deleted it there, so it is left alone.")
+_SENT_OR_DELETED = msg(
     "Its draft is gone, so someone has sent or deleted it. A row of readership settles which."
 )
 
@@ -71,7 +73,7 @@ def _apply_deletion(
         return replace(attempt.without_post(), touched=True)
     if known.status is DeliveryStatus.WITHDRAWN:
         return None
-    notes = (found.notes if found else ()) or ("Someone deleted it there, so it is left alone.",)
+    notes = (found.notes if found else ()) or (_DELETED,)
     gone = replace(known, status=DeliveryStatus.WITHDRAWN, url=None, notes=notes, settles_at=None)
     after = attempt.with_move_done(
         replace(gone, in_doubt=False), touched=delivery.touched or revivable
@@ -168,13 +170,18 @@ def _adopt_or_hold(
         return adopt_their_text(attempt, found, theirs, attempt.remote_actor)
     if found.status.public and attempt.move is Move.TAKE_DOWN:
         return None  # That changes no text, and cannot wait for a person to choose one.
-    why = "Someone edited it there" + (", and it has changed here too." if theirs else ".")
+    if theirs:
+        why = msg(
+            "Someone edited it there, and it has changed here too. Neither text was overwritten."
+        )
+    else:
+        why = msg("Someone edited it there. Neither text was overwritten.")
     shown = attempt.delivery.remote
     if shown and (shown.status.public or found.status.public):
         shown = replace(shown, status=found.status, url=found.url)
     return attempt.with_hold(
         Hold.BOTH_CHANGED,
-        f"{why} Neither text was overwritten.",
+        why,
         conflict=Conflict(found, theirs if theirs and theirs.markdown.strip() else None),
         touched=True,
         intent=None,

@@ -18,8 +18,8 @@ from publisher.destinations.contract import SupportsBundles
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Move, Write
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.posts import Post, Release, Remote
-from publisher.domain.states import DeliveryStatus
-from publisher.i18n import join
+from publisher.domain.states import DeliveryStatus, describe_status
+from publisher.i18n import join, msg
 
 _MIN_RECALL_WAIT, _MAX_RECALL_WAIT = timedelta(minutes=1), timedelta(hours=4)
 
@@ -31,7 +31,9 @@ def make_move(attempt: DeliveryAttempt, plan: MovePlan, found: Remote | None) ->
     """
     delivery, known, move = attempt.delivery, attempt.delivery.remote, plan.move
     if plan.post_is_gone:
-        return attempt.with_hold(Hold.GONE, "Someone deleted it there, so it was not published.")
+        return attempt.with_hold(
+            Hold.GONE, msg("Someone deleted it there, so it was not published.")
+        )
     if plan.bundle_first:
         return attempt.with_changes(bundle=plan.bundle_first, intent=None)
     if move is Move.CREATE:
@@ -166,7 +168,7 @@ def _join_drafts(
     destination, intent = attempt.destination, attempt.delivery.intent
     olds, leaving = _require_drafts(members), _require_drafts(dropped)
     if not isinstance(destination, SupportsBundles):
-        raise NeedsAPerson("This destination no longer takes bundles.")
+        raise NeedsAPerson(msg("This destination no longer takes bundles."))
     # An edit that we have not seen is copied too, and must be noticed in its new place.
     edited = [(destination.read(old) or old).fingerprint != old.fingerprint for old in olds]
     if intent and intent.move is Move.BUNDLE:
@@ -202,7 +204,11 @@ def _require_drafts(attempts: Sequence[DeliveryAttempt]) -> list[Remote]:
     for each in attempts:
         if not (each.delivery.remote and can_be_bundled(each.delivery)):
             raise NeedsAPerson(
-                f"The bundle was not made, as article {each.article.id} is "
-                f"{each.delivery.status} there. Settle that first."
+                msg(
+                    "The bundle was not made, as article {article} is {status} there. Settle that "
+                    "first.",
+                    article=each.article.id,
+                    status=describe_status(each.delivery.status),
+                )
             )
     return [each.delivery.remote for each in attempts if each.delivery.remote]

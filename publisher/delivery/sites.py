@@ -8,6 +8,7 @@ from publisher.domain.deliveries import Delivery, Hold, Settlement
 from publisher.domain.errors import OutsideError, TransientError
 from publisher.domain.posts import Remote
 from publisher.domain.states import DeliveryStatus
+from publisher.i18n import join, msg
 
 
 def is_at_its_site(attempt: DeliveryAttempt) -> bool:
@@ -53,14 +54,19 @@ def _hold_for_other_site(attempt: DeliveryAttempt, known: Remote, *, idle: bool)
     if delivery.site == site:  # It stays held, as another post has its id.
         return replace(delivery, due_at=None)
     was, now = (str(each).partition(" ")[2] for each in (delivery.site, site))
-    why = (
-        f"Its post is at {was}, and {delivery.destination} now points to {now}, which does not "
-        "have it. Nothing there was changed."
+    why = msg(
+        "Its post is at {was}, and {destination} now points to {now}, which does not have it. "
+        "Nothing there was changed.",
+        was=was,
+        destination=delivery.destination,
+        now=now,
     )
     if idle and known.status is DeliveryStatus.LIVE:  # Or Today would fill with old posts.
         return _look_later(attempt, replace(known, notes=(why,)))
     said_once = replace(known, notes=tuple(note for note in known.notes if note != why))
-    return attempt.with_hold(Hold.OTHER_SITE, f"{why} Point it back to carry on.", remote=said_once)
+    return attempt.with_hold(
+        Hold.OTHER_SITE, join(" ", [why, msg("Point it back to carry on.")]), remote=said_once
+    )
 
 
 def _look_later(attempt: DeliveryAttempt, known: Remote) -> Delivery:
@@ -89,7 +95,10 @@ def require_no_earlier_post(attempt: DeliveryAttempt) -> None:
         if other.destination not in services.home.sites and _holds_post_of(attempt, name, other):
             services.store.deliveries.wake(other.id)
             raise TransientError(
-                f"It already has this article, which was sent there as {other.destination}."
+                msg(
+                    "It already has this article, which was sent there as {destination}.",
+                    destination=other.destination,
+                )
             )
 
 

@@ -9,7 +9,7 @@ from publisher.domain.flags import Report
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language
-from publisher.i18n import Text
+from publisher.i18n import Text, msg
 
 
 class Origin(StrEnum):
@@ -112,3 +112,14 @@ class Event:
     actor: str
     action: str
     detail: Mapping[str, str]
+
+
+def describe_author(author: str) -> str:
+    """Return a revision's author for display, translatable if it is one of our own descriptions."""
+    if author == "writer agent":
+        return msg("writer agent")
+    if (editor := author.removeprefix("writer agent, for ")) != author:
+        return msg("writer agent, for {editor}", editor=editor)
+    if (destination := author.removeprefix("someone at ")) != author:
+        return msg("someone at {destination}", destination=destination)
+    return author

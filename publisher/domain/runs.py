@@ -5,8 +5,11 @@ from datetime import datetime
 
 from publisher.domain.errors import Fault
 from publisher.domain.states import RunStatus
+from publisher.i18n import msg
 
-PRUNED = "Its steps and outputs were deleted, as it ended longer ago than the retention setting."
+PRUNED = msg(
+    "Its steps and outputs were deleted, as it ended longer ago than the retention setting."
+)
 RESTORED = "restored"  # the kind of fault or flag on work that may have been done after a backup
 
 

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from publisher.i18n import msg
+
 
 class RunStatus(StrEnum):
     QUEUED = "queued"
@@ -47,3 +49,35 @@ class DeliveryStatus(StrEnum):
     def public(self) -> bool:
         """Whether the post is live or scheduled to go live."""
         return self in (DeliveryStatus.LIVE, DeliveryStatus.SCHEDULED)
+
+
+# In English each is the word that commands print and take.
+_STATUS_NAMES: dict[str, str] = {
+    name: name
+    for name in (
+        msg("queued"),
+        msg("running"),
+        msg("waiting"),
+        msg("done"),
+        msg("partial"),
+        msg("failed"),
+        msg("cancelled"),
+        msg("writing"),
+        msg("review"),
+        msg("approved"),
+        msg("rejected"),
+        msg("expired"),
+        msg("withdrawn"),
+        msg("pending"),
+        msg("draft"),
+        msg("manual"),
+        msg("scheduled"),
+        msg("live"),
+        msg("held"),
+    )
+}
+
+
+def describe_status(status: str) -> str:
+    """Return a run's, article's or delivery's status as a word that can be translated."""
+    return _STATUS_NAMES.get(status, status)

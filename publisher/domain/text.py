@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import reduce
 from typing import Literal
 
-from publisher.i18n import keeps_translation
+from publisher.i18n import keeps_translation, msg
 
 Language = Literal["zh", "en"]
 LANGUAGE_NAMES = {"zh": "Chinese", "en": "English"}
@@ -79,3 +81,13 @@ def count_words(text: str) -> int:
 def detect_language(text: str) -> Language:
     """Return "zh" if a text has more Chinese characters than other words, else "en"."""
     return "zh" if len(HAN_CHARACTER.findall(text)) > len(_WORD.findall(text)) else "en"
+
+
+def join_with_and(names: Iterable[object]) -> str:
+    """Join one or more names as "a and b", in a message that can be translated."""
+    return reduce(lambda a, b: msg("{first} and {second}", first=a, second=b), map(str, names))
+
+
+def join_with_or(names: Iterable[object]) -> str:
+    """Join one or more names as "a or b", in a message that can be translated."""
+    return reduce(lambda a, b: msg("{first} or {second}", first=a, second=b), map(str, names))

@@ -10,6 +10,7 @@ from urllib.parse import parse_qs
 from publisher.domain.errors import OutsideError, SettingsError, TransientError
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 from publisher.notify.robots import ROBOTS, Robot, RobotCredentials
 
 MAX_SECONDS = 30
@@ -93,7 +94,13 @@ class Channel:
         if refusal:
             # Masked first: a cut secret would not be.
             why = shorten(one_line(redact_error(refusal)), 300)
-            raise TransientError(f"{plugin.service_name} did not take the message. {why}")
+            raise TransientError(
+                msg(
+                    "{service_name} did not take the message. {why}",
+                    service_name=plugin.service_name,
+                    why=why,
+                )
+            )
 
     def _send_to_robot(self, robot: Robot, plugin: Any, message: Notification) -> str | None:
         """Post the message to a group robot; return the reason if it failed, or else None."""
@@ -126,9 +133,12 @@ class Channel:
         logging.getLogger("apprise").propagate = False
         if (plugin := Apprise.instantiate(self._apprise_url())) is None:
             raise SettingsError(
-                f"publisher.yaml: notify: address {self.number} is not one that apprise can use. "
-                "Copy the bot's whole webhook address again, or find the service's form at "
-                "appriseit.com/services. A webhook of your own is written jsons://HOST/PATH."
+                msg(
+                    "publisher.yaml: notify: address {number} is not one that apprise can use. "
+                    "Copy the bot's whole webhook address again, or find the service's form at "
+                    "appriseit.com/services. A webhook of your own is written jsons://HOST/PATH.",
+                    number=self.number,
+                )
             )
         if plugin.secure_protocol == "mailtos":
             _match_tls_to_port(plugin, self._query_option("mode"))
@@ -159,4 +169,4 @@ def _send_with_apprise(plugin: "NotifyBase", message: Notification) -> str | Non
         log_callback=lambda entry, _: said.append(entry.message),
         log_level=logging.WARNING,
     ) as taken:
-        return None if taken else next(filter(None, said), "It gave no answer.")
+        return None if taken else next(filter(None, said), msg("It gave no answer."))

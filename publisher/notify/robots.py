@@ -11,11 +11,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from publisher.i18n import join, msg
 from publisher.net.http import Http, Response
 
-_KEYWORD = "Set the robot's keyword to publisher."
-_SIGNATURE = "Add the robot's signing secret to the address as secret=…, and check the clock."
-_ALLOWLIST = "Add this machine's address to the robot's allowlist."
+_KEYWORD = msg("Set the robot's keyword to publisher.")
+_SIGNATURE = msg("Add the robot's signing secret to the address as secret=…, and check the clock.")
+_ALLOWLIST = msg("Add this machine's address to the robot's allowlist.")
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,14 @@ class Robot:
             body = None
         code = _first_field(body, "errcode", "code", "StatusCode")
         if code is None or (code == "0" and response.status != 200):
-            return f"It answered HTTP {response.status}, without confirming the message."
+            return msg(
+                "It answered HTTP {status}, without confirming the message.", status=response.status
+            )
         if code == "0":
             return None
-        words = _first_field(body, "errmsg", "msg", "StatusMessage") or "no reason given"
-        return f"{self.advice.get(code, '')} It answered error {code}: {words}".strip()
+        words = _first_field(body, "errmsg", "msg", "StatusMessage") or msg("no reason given")
+        refusal = msg("It answered error {code}: {words}", code=code, words=words)
+        return join(" ", [self.advice.get(code, ""), refusal])
 
 
 def _first_field(body: object, *names: str) -> str | None:
@@ -99,7 +103,7 @@ ROBOTS = {
     "dingtalk": Robot(
         "https://oapi.dingtalk.com/robot/send?access_token={}",
         _build_dingtalk_request,
-        {"310000": "Check the robot's security settings: its keyword, secret or allowlist."},
+        {"310000": msg("Check the robot's security settings: its keyword, secret or allowlist.")},
     ),
     "feishu": Robot(
         "https://open.feishu.cn/open-apis/bot/v2/hook/{}", _build_feishu_request, _FEISHU_ADVICE

@@ -9,6 +9,7 @@ from io import BytesIO
 from flask import Blueprint, Response, render_template, request, send_file, url_for
 
 from publisher.actions import sources as actions
+from publisher.actions.opml import export_opml, import_opml
 from publisher.config.sources import HOT_LISTS, SourceSettings
 from publisher.desk.context import (
     get_daemon,
@@ -196,7 +197,7 @@ def _back_to_list(message: str) -> FormResult:
 def upload() -> FormResult:
     saved, file = read_uploaded_file()
     text = decode_opml(saved, file)
-    done = actions.import_opml(get_services().home, get_workflow().name, text, file)
+    done = import_opml(get_services().home, get_workflow().name, text, file)
     template = _("Feeds added: %(added)d. Duplicates: %(duplicates)d. Unusable: %(unusable)d.")
     counts = vars(done) | {"unusable": len(done.unusable)}
     return FormResult(
@@ -209,7 +210,7 @@ def upload() -> FormResult:
 @blueprint.get("/feeds.opml")
 def download() -> Response:
     name = get_workflow().name
-    opml = actions.export_opml(get_services(), name).opml
+    opml = export_opml(get_services(), name).opml
     sent = send_file(BytesIO(opml.encode()), "text/x-opml", True, f"{name}.opml")
     sent.headers["Cache-Control"] = "no-store"
     return sent
