@@ -51,7 +51,7 @@ def show(invocation: Invocation, workflow: str | None) -> None:
     if entries:
         invocation.say()
         invocation.table(
-            (msg("Key"), msg("State"), msg("From"), msg("Text")),
+            (msg("Key"), msg("State"), msg("Origin"), msg("Content")),
             [_make_memory_row(preview, e) for e in entries],
         )
     if episodes:

@@ -1,9 +1,13 @@
+import inspect
 import re
 from functools import cache
+from pathlib import Path
 
+import click
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
+from publisher.cli import publisher
 from publisher.i18n.catalogue import FOLDER, has_words, lookup
 
 METHODS = [("**.py", "python"), ("desk/templates/**.html", "jinja2")]
@@ -11,10 +15,28 @@ KEYWORDS = {"msg": None, "plural": (1, 2), "_": None, "gettext": None, "ngettext
 BLANK = re.compile(r"\{\w+[^{}]*\}|%\(\w+\)\w")
 
 
+def help_texts(command):
+    for each in (command, *command.params):
+        if text := getattr(each, "help", None):
+            yield inspect.cleandoc(text), f"the help of {command.name} {each.name}"
+    context = click.Context(command)
+    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+        yield from help_texts(command.get_command(context, name))
+
+
+@cache
+def ids_in_click():
+    """We translate those that our commands can show, and may leave out a blank of English words."""
+    found = {"required"}  # Extraction misses this one.
+    for _, _, ids, *_ in extract_from_dir(Path(click.__file__).parent):
+        found |= {ids} if isinstance(ids, str) else set(ids)
+    return found
+
+
 @cache
 def ids_in_the_source():
     options = {"desk/templates/**.html": {"silent": "false"}}
-    found = {}
+    found = dict(help_texts(publisher))
     for path, line, ids, *_ in extract_from_dir(FOLDER.parent, METHODS, options, KEYWORDS):
         for id in [ids] if isinstance(ids, str) else ids:
             if id and has_words(id):
@@ -37,11 +59,13 @@ def test_every_message_has_chinese():
 
 
 def test_every_translation_is_of_a_message_in_the_source():
-    assert [ids for ids in entries() if not set(ids) <= ids_in_the_source().keys()] == []
+    known = ids_in_the_source().keys() | ids_in_click()
+    assert [ids for ids in entries() if not set(ids) <= known] == []
 
 
 def test_a_translation_has_the_same_blanks_as_its_message():
     def differs(id):
-        return set(BLANK.findall(id)) != set(BLANK.findall(lookup(id, "zh")))
+        english, chinese = set(BLANK.findall(id)), set(BLANK.findall(lookup(id, "zh")))
+        return not chinese <= english if id in ids_in_click() else chinese != english
 
     assert [ids for ids in entries() if differs(ids[-1])] == []
