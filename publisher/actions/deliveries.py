@@ -41,17 +41,7 @@ def find_unresolved_delivery(
     for each in () if waiting else deliveries:
         _require_no_release_pending(services, each, Settlement.GONE)
     if not waiting:
-        states = join(
-            ", ",
-            (
-                msg(
-                    "{status} at {destination}",
-                    status=describe_status(each.status),
-                    destination=each.destination,
-                )
-                for each in deliveries
-            ),
-        )
+        states = join(", ", map(_describe_state, deliveries))
         raise Refused(
             msg(
                 "Article {article} has nothing to settle: it is {states}.",
@@ -61,16 +51,16 @@ def find_unresolved_delivery(
         )
     if len(waiting) > 1:
         names = join_with_and(each.destination for each in waiting)
-        raise UsageError(
-            join(
-                " ",
-                [
-                    msg("Article {article} waits at {names}.", article=article.id, names=names),
-                    advice(msg("Name one with --destination.")),
-                ],
-            )
-        )
+        problem = msg("Article {article} waits at {names}.", article=article.id, names=names)
+        hint = advice(msg("Name one with --destination."))
+        raise UsageError(join(" ", [problem, hint]))
     return waiting[0]
+
+
+def _describe_state(delivery: Delivery) -> str:
+    """Return a delivery's status and place, such as "live at blog"."""
+    status = describe_status(delivery.status)
+    return msg("{status} at {destination}", status=status, destination=delivery.destination)
 
 
 def resolve(
@@ -82,25 +72,18 @@ def resolve(
     """
     if answer not in delivery.answers:
         choices = ", ".join(f"--{each}" for each in delivery.answers)
-        raise Refused(
-            join(
-                " ",
-                [
-                    advice(
-                        msg(
-                            "--{answer} does not apply at {destination}.",
-                            answer=answer,
-                            destination=delivery.destination,
-                        ),
-                        msg(
-                            "That choice no longer applies at {destination}.",
-                            destination=delivery.destination,
-                        ),
-                    ),
-                    advice(msg("Choose from {choices}.", choices=choices)),
-                ],
-            )
+        problem = advice(
+            msg(
+                "--{answer} does not apply at {destination}.",
+                answer=answer,
+                destination=delivery.destination,
+            ),
+            msg(
+                "That choice no longer applies at {destination}.", destination=delivery.destination
+            ),
         )
+        hint = advice(msg("Choose from {choices}.", choices=choices))
+        raise Refused(join(" ", [problem, hint]))
     if answer is not Settlement.LIVE:
         _require_no_release_pending(services, delivery, answer)
     try:
@@ -185,15 +168,9 @@ def _find_bundling_destination(
         )
     if len(accounts) > 1:
         places = join_with_and(name for name, _ in accounts)
-        raise UsageError(
-            join(
-                " ",
-                [
-                    msg("It has drafts in {places}.", places=places),
-                    advice(msg("Name one with --destination.")),
-                ],
-            )
-        )
+        problem = msg("It has drafts in {places}.", places=places)
+        hint = advice(msg("Name one with --destination."))
+        raise UsageError(join(" ", [problem, hint]))
     return accounts[0]
 
 
@@ -202,21 +179,10 @@ def _find_draft_to_bundle(services: Services, article_id: int, name: str) -> Del
     for delivery in services.store.deliveries.of_article(article_id):
         if delivery.destination == name and can_be_bundled(delivery) and not delivery.fault:
             return delivery
-    raise Refused(
-        join(
-            " ",
-            [
-                msg(
-                    "Article {article} has no draft waiting in {name}.",
-                    article=article_id,
-                    name=name,
-                ),
-                advice(
-                    msg(
-                        "`publisher drafts show {article}` says where it stands.",
-                        article=article_id,
-                    )
-                ),
-            ],
-        )
+    problem = msg(
+        "Article {article} has no draft waiting in {name}.", article=article_id, name=name
     )
+    hint = advice(
+        msg("`publisher drafts show {article}` says where it stands.", article=article_id)
+    )
+    raise Refused(join(" ", [problem, hint]))

@@ -54,7 +54,7 @@ class Diagnosis:
         return any(finding.status == "failed" for finding in self.findings)
 
 
-_Test = tuple[str, str, Callable[[], list[Finding]]]
+_Diagnostic = tuple[str, str, Callable[[], list[Finding]]]
 
 
 def run_diagnostics(
@@ -69,7 +69,7 @@ def run_diagnostics(
     `workflow` limits the tests to one workflow. With `notify`, each channel is sent a test message.
     """
 
-    def run(test: _Test) -> Diagnosis:
+    def run(test: _Diagnostic) -> Diagnosis:
         try:
             return Diagnosis(test[0], test[1], test[2]())
         except PublisherError as error:
@@ -87,12 +87,12 @@ def run_diagnostics(
         *_model_tests(services, shapes),
         *_search_tests(services),
         *_source_tests(services, workflows, set().union(*active.values())),
-        *_destination_tests(services, workflows, every=not workflow),
+        *_destination_tests(services, workflows, include_unused=not workflow),
         *_channel_tests(services, workflows, notify),
     ]
-    examined = map_in_threads(run, tests)
-    broken = {each.name for each in examined if each.kind == "source" and each.failed}
-    starved = [
+    tested = map_in_threads(run, tests)
+    broken = {each.name for each in tested if each.kind == "source" and each.failed}
+    without_sources = [
         Diagnosis("workflow", each.name, [finding])
         for each in workflows
         if (finding := _check_has_readable_source(each, active[each.name], broken))
@@ -104,9 +104,9 @@ def run_diagnostics(
     # Plugins are looked at last, with what those tests showed of them.
     return [
         *_diagnose_plugins(services.home.extensions),
-        *examined,
+        *tested,
         *unreadable,
-        *starved,
+        *without_sources,
         *renamed,
     ]
 
@@ -174,9 +174,9 @@ def _describe_plugin_part(role: PluginRole, name: str) -> str:
 
 def _channel_tests(
     services: Services, workflows: list[LoadedWorkflow], send: bool
-) -> Iterator[_Test]:
+) -> Iterator[_Diagnostic]:
     """Yield a test for each notification channel. With `send`, each test sends a message."""
-    channels, trial = list_channels(services), None
+    channels, message = list_channels(services), None
     if send:
         if not channels:
             raise UsageError(
@@ -184,18 +184,18 @@ def _channel_tests(
             )
         # A workflow only decides the message's language.
         workflow = workflows[0] if workflows else LoadedWorkflow("", WorkflowSettings(), {})
-        trial = NotificationBuilder(services, workflow).test_message()
+        message = NotificationBuilder(services, workflow).test_message()
     for channel in channels:
-        yield "notify", str(channel.number), partial(_test_channel, services, channel, trial)
+        yield "notify", str(channel.number), partial(_test_channel, services, channel, message)
 
 
 def _test_channel(
-    services: Services, channel: Channel, trial: Notification | None
+    services: Services, channel: Channel, message: Notification | None
 ) -> list[Finding]:
     """Send the test message if there is one; otherwise report the channel's last error."""
-    service = channel.service()
-    if trial:
-        channel.send(trial)
+    service = channel.get_service_name()
+    if message:
+        channel.send(message)
         findings = [
             Finding(
                 "ok",
@@ -226,7 +226,7 @@ def _assistant_shapes(tools: Sequence[Tool[..., Any]]) -> list[tuple[StepSetting
 
 def _model_tests(
     services: Services, shapes: list[tuple[StepSettings, RequestShape]]
-) -> Iterator[_Test]:
+) -> Iterator[_Diagnostic]:
     """Yield a test for each configured model, using the forms of request that it will be sent."""
     home = services.home
     for name, model in home.model_registry.models.items():
@@ -238,7 +238,7 @@ def _model_tests(
         yield "model", "none", lambda: [Finding("limited", _NO_MODEL)]
 
 
-def _search_tests(services: Services) -> Iterator[_Test]:
+def _search_tests(services: Services) -> Iterator[_Diagnostic]:
     """Yield a test of the web search service, if one is configured."""
     if search := services.home.settings.search:
         yield "search", search.type, partial(_test_search, services, search)
@@ -246,7 +246,7 @@ def _search_tests(services: Services) -> Iterator[_Test]:
 
 def _source_tests(
     services: Services, workflows: list[LoadedWorkflow], active: set[str]
-) -> Iterator[_Test]:
+) -> Iterator[_Diagnostic]:
     """Yield a test for each source. One that every workflow has paused is not read."""
     sources = {each.key: each for workflow in workflows for each in workflow.settings.sources}
     for key, source in sources.items():
@@ -257,11 +257,12 @@ def _source_tests(
 
 
 def _destination_tests(
-    services: Services, workflows: list[LoadedWorkflow], *, every: bool
-) -> Iterator[_Test]:
-    """Yield a test for each destination that the workflows use, or with `every` for all."""
+    services: Services, workflows: list[LoadedWorkflow], *, include_unused: bool
+) -> Iterator[_Diagnostic]:
+    """Yield a test for each destination that the workflows use, and if asked for the others."""
     used = [name for each in workflows for name in each.settings.destinations]
-    for name in dict.fromkeys([*services.home.settings.destinations, *used] if every else used):
+    configured = services.home.settings.destinations if include_unused else {}
+    for name in dict.fromkeys([*configured, *used]):
         yield "destination", name, partial(_test_destination, services, name)
 
 
@@ -312,14 +313,16 @@ def try_model(
     The workarounds that the model needs are found afresh and stored for runs. Any other error is
     raised.
     """
-    learnt, notes = InMemoryCache(), dict[str, str]()
-    model = AdaptiveModel(services.connect_model(settings), settings, learnt, notes.__setitem__)
-    trial = _Trial(model)
+    workarounds, notes = InMemoryCache(), dict[str, str]()
+    model = AdaptiveModel(
+        services.connect_model(settings), settings, workarounds, notes.__setitem__
+    )
+    test = _ModelTest(model)
     first, *others = shapes
-    trial.converse(first)  # Alone, so that a wrong key costs one request.
-    map_in_threads(trial.converse, others)
-    StoredWorkarounds(services, settings).put(learnt.get() or "[]")
-    called = any(reply.calls for reply in trial.replies)
+    test.converse(first)  # Alone, so that a wrong key costs one request.
+    map_in_threads(test.converse, others)
+    StoredWorkarounds(services, settings).put(workarounds.get() or "[]")
+    called = any(reply.calls for reply in test.replies)
     if called:
         findings = [Finding("ok", msg("{model} answers and calls tools.", model=settings.model))]
     else:
@@ -330,7 +333,7 @@ def try_model(
         problem = msg("It did not call a tool that it was asked to.")
         fix = msg("If runs fail, set protocol: text.") if settings.protocol != "text" else ""
         findings.append(Finding("limited", join(" ", [problem, fix])))
-    if trial.replies[0].usage.cost is None:
+    if test.replies[0].usage.cost is None:
         unpriced = msg("Its price is unknown. Set prices to have costs counted.")
         findings.append(Finding("limited", unpriced))
     if cap := reached_daily_cap(services):
@@ -339,7 +342,7 @@ def try_model(
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _ModelTest:
     """Holds test conversations with a model and collects its replies."""
 
     model: ChatModel
@@ -355,15 +358,15 @@ class _Trial:
         if shape.tools:
             name = shape.tools[0]["function"]["name"]
             task = f"Call {name} once, with any arguments. After that: {task}"
-        said = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": task}]
-        reply = self._ask(said, shape, with_tools=True)
+        messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": task}]
+        reply = self._ask(messages, shape, with_tools=True)
         if shape.tools:
             turn = reply if reply.calls else _fake_tool_call(name)
             results = ({"role": "tool", "tool_call_id": c.id, "content": "OK"} for c in turn.calls)
-            said += [turn.to_history_message(), *results]
-            self._ask(said, shape, with_tools=True)
+            messages += [turn.to_history_message(), *results]
+            self._ask(messages, shape, with_tools=True)
             last = {"role": "user", "content": _ANSWERS[shape.wants_json]}
-            self._ask([*said, last], shape, with_tools=False)
+            self._ask([*messages, last], shape, with_tools=False)
 
     def _ask(
         self, messages: list[ChatMessage], shape: RequestShape, *, with_tools: bool

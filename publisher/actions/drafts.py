@@ -54,7 +54,7 @@ class EditResult:
 
     changed: bool
     image_problems: Sequence[str]
-    checking: Run | None = None  # has a model judge the changed sentences
+    check_run: Run | None = None  # in which a model judges the changed sentences
 
 
 def add(
@@ -68,19 +68,19 @@ def add(
     require_no_open_rename(services, workflow.name)
     destinations = workflow.settings.destinations
     content, image_problems = store_images(services, content, folder)
-    twins = services.store.review.with_the_same_body(workflow.name, content.markdown)
+    duplicates = services.store.review.with_the_same_body(workflow.name, content.markdown)
     content = fill_digest_and_slug(content, tightest_limits(services, destinations))
     report = make_sourceless_report_builder(services, workflow.settings).build_report(
         content, Report()
     )
     draft = Draft(content, editor, Origin.EDITOR, report)
     route = build_route(services, destinations)
-    if twins or image_problems:  # A person should see the warning before it goes out.
+    if duplicates or image_problems:  # A person should see the warning before it goes out.
         route = replace(route, automatic=())
     added = services.store.review.add(
         workflow.name, detect_language(content.markdown), draft, route
     )
-    return AddedArticle(added, twins, image_problems)
+    return AddedArticle(added, duplicates, image_problems)
 
 
 def get_editable_article(services: Services, article_id: int) -> Article:
@@ -116,8 +116,8 @@ def edit_from_revision(
     """
     article, articles = get_editable_article(services, article_id), services.store.articles
     latest = articles.revision(article.id, article.revision)
-    joined = merge_edits(articles.revision(article.id, base).content, content, latest.content)
-    if joined is None:
+    merged = merge_edits(articles.revision(article.id, base).content, content, latest.content)
+    if merged is None:
         author = describe_author(latest.author)
         raise Refused(
             msg(
@@ -126,7 +126,7 @@ def edit_from_revision(
             ),
             kind="conflict",
         )
-    return edit(services, article, joined, editor)
+    return edit(services, article, merged, editor)
 
 
 def restore(services: Services, article_id: int, number: int, editor: str) -> EditResult:
@@ -236,25 +236,16 @@ def reject(services: Services, article_id: int, editor: str, reason: str) -> Non
     deliveries = services.store.deliveries.of_article(article.id)
     live = (d for d in deliveries if d.remote and d.remote.status is DeliveryStatus.LIVE)
     if places := join(", ", (each.destination for each in live)):
-        raise Refused(
-            join(
-                " ",
-                [
-                    msg(
-                        "Article {article} is live at {places}, so it cannot be rejected.",
-                        article=article.id,
-                        places=places,
-                    ),
-                    advice(
-                        msg(
-                            "`publisher drafts withdraw {article}` takes it down.",
-                            article=article.id,
-                        ),
-                        msg("Withdraw it to take it down."),
-                    ),
-                ],
-            )
+        problem = msg(
+            "Article {article} is live at {places}, so it cannot be rejected.",
+            article=article.id,
+            places=places,
         )
+        hint = advice(
+            msg("`publisher drafts withdraw {article}` takes it down.", article=article.id),
+            msg("Withdraw it to take it down."),
+        )
+        raise Refused(join(" ", [problem, hint]))
     services.store.review.decide(article, ArticleStatus.REJECTED, editor, _validate_reason(reason))
 
 
@@ -264,21 +255,12 @@ def withdraw(services: Services, article_id: int, editor: str, reason: str = "")
     deliveries = services.store.deliveries.of_article(article.id)
     if not any(each.public or each.may_be_live for each in deliveries):
         if article.status is ArticleStatus.REVIEW:
-            raise Refused(
-                join(
-                    " ",
-                    [
-                        msg("Article {article} is not out anywhere.", article=article.id),
-                        advice(
-                            msg(
-                                "`publisher drafts reject {article}` removes its drafts.",
-                                article=article.id,
-                            ),
-                            msg("Reject it to remove its drafts."),
-                        ),
-                    ],
-                )
+            problem = msg("Article {article} is not out anywhere.", article=article.id)
+            hint = advice(
+                msg("`publisher drafts reject {article}` removes its drafts.", article=article.id),
+                msg("Reject it to remove its drafts."),
             )
+            raise Refused(join(" ", [problem, hint]))
         require_status(article, (ArticleStatus.APPROVED, ArticleStatus.WITHDRAWN), "withdraw")
     services.store.review.decide(article, ArticleStatus.WITHDRAWN, editor, _validate_reason(reason))
 

@@ -107,15 +107,9 @@ def _change_lesson(services: Services, workflow: str, key: str, **values: object
     """Set these values on the lesson that the key names, or raise NotFound."""
     named = _LESSON_KEY.fullmatch(one_line(key))
     if not (named and services.store.lessons.change(workflow, int(named[1]), **values)):
-        raise NotFound(
-            join(
-                " ",
-                [
-                    msg("There is no note or lesson {key}.", key=repr(key)),
-                    advice(msg("`publisher memory show` lists them.")),
-                ],
-            )
-        )
+        problem = msg("There is no note or lesson {key}.", key=repr(key))
+        hint = advice(msg("`publisher memory show` lists them."))
+        raise NotFound(join(" ", [problem, hint]))
 
 
 def _validate_key(typed: str) -> str:

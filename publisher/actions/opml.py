@@ -7,9 +7,7 @@ from urllib.parse import urlsplit
 from publisher.actions.sources import build_source_client, list_sources
 from publisher.app import Services
 from publisher.config.home import Home
-from publisher.config.sources import (
-    is_web_address,
-)
+from publisher.config.sources import is_web_address
 from publisher.config.workflow_edit import (
     add_sources,
     escape_url_variables,

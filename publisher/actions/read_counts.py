@@ -27,7 +27,7 @@ _COUNTING_PERIOD = timedelta(days=31)  # WeChat counts an article for 30 days
 _MAX_LOOKBACK = timedelta(days=90)
 _RETRY_DELAY = timedelta(hours=3)
 _MAX_POST_AGE = timedelta(days=30)
-_ASKED_AFTER, _ASKED_UNTIL = timedelta(days=7), timedelta(days=60)
+_MIN_AGE_TO_ASK, _MAX_AGE_TO_ASK = timedelta(days=7), timedelta(days=60)
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ def list_recent_posts_without_reads(services: Services, workflow: str) -> list[U
     """Return the articles that went out within the last week and have no read count yet."""
     now = services.clock()
     return services.store.readership_queries.unread(
-        workflow, (now - _ASKED_AFTER, now), _folder_destinations(services)
+        workflow, (now - _MIN_AGE_TO_ASK, now), _folder_destinations(services)
     )
 
 
@@ -181,7 +181,7 @@ def list_posts_without_reads(services: Services, workflow: str | None = None) ->
     With no workflow, all workflows are covered.
     """
     now = services.clock()
-    between = now - _ASKED_UNTIL, now - _ASKED_AFTER
+    between = now - _MAX_AGE_TO_ASK, now - _MIN_AGE_TO_ASK
     return services.store.readership_queries.unread(
         workflow, between, _folder_destinations(services)
     )
@@ -244,15 +244,9 @@ def _published_destination(services: Services, article_id: int) -> str | None:
     out = [d for d in sites if d.status in (DeliveryStatus.LIVE, DeliveryStatus.MANUAL)] or sites
     if len(out) > 1:
         names = join_with_and(each.destination for each in out)
-        raise UsageError(
-            join(
-                " ",
-                [
-                    msg("Article {article} goes to {names}.", article=article_id, names=names),
-                    advice(msg("Name one with --destination.")),
-                ],
-            )
-        )
+        problem = msg("Article {article} goes to {names}.", article=article_id, names=names)
+        hint = advice(msg("Name one with --destination."))
+        raise UsageError(join(" ", [problem, hint]))
     return out[0].destination if out else None
 
 
@@ -353,14 +347,14 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
 
 
 @dataclass(frozen=True)
-class DayOfReads:
+class DailyReads:
     """The reads that one post gained in one day."""
 
     reading: Reading
     reads: int
 
 
-def list_yesterdays_reads(services: Services, workflows: Sequence[str]) -> list[DayOfReads]:
+def list_yesterdays_reads(services: Services, workflows: Sequence[str]) -> list[DailyReads]:
     """Return the reads that each recent post gained yesterday, the most read first.
 
     A post counts only if its totals before and after that day are known.
@@ -374,5 +368,5 @@ def list_yesterdays_reads(services: Services, workflows: Sequence[str]) -> list[
         new = reading.published == yesterday
         before = 0 if new else reading.totals.get(yesterday - timedelta(days=1))
         if after is not None and before is not None:
-            found.append(DayOfReads(reading, max(after - before, 0)))
+            found.append(DailyReads(reading, max(after - before, 0)))
     return sorted(found, key=lambda each: -each.reads)

@@ -50,20 +50,20 @@ class ReadingChanges:
         self.after[reading.subject] = None
 
     def link(
-        self, reading: Reading, article_id: int, held: Reading | None, title: str, day: date
+        self, reading: Reading, article_id: int, existing: Reading | None, title: str, day: date
     ) -> Reading:
         """Stage a reading's match to an article, and return the matched reading.
 
-        `held` is the article's existing reading at that destination, which it is merged into. `day`
-        stands in for an unknown date.
+        `existing` is the article's own reading at that destination, which it is merged into.
+        `day` stands in for an unknown date.
         """
         linked = replace(reading, article_id=article_id, offered=(), contested=False)
-        if held:
+        if existing:
             self.drop(reading)
-            linked = merged(held, linked)
+            linked = merged(existing, linked)
         if key_of_title(title) == linked.title_key or not linked.title_key:
             linked = replace(linked, title=title)
-        return self.put(replace(linked, published=linked.published or day), held or reading)
+        return self.put(replace(linked, published=linked.published or day), existing or reading)
 
     def save(self) -> None:
         """Write the staged changes, and recompute the scores of readings published near them."""
@@ -72,10 +72,10 @@ class ReadingChanges:
         pairs = [(before, after) for before, after in pairs if before != after]
         self._book.drop(before for before, after in pairs if before and not after)
         self._book.put(after for _, after in pairs if after)
-        stirred = defaultdict(set)
+        changed_days = defaultdict(set)
         for reading in (each for pair in pairs for each in pair if each):
-            stirred[reading.workflow, reading.destination].add(reading.published or date.min)
-        for (workflow, destination), days in stirred.items():
+            changed_days[reading.workflow, reading.destination].add(reading.published or date.min)
+        for (workflow, destination), days in changed_days.items():
             self._rescore(workflow, destination, days)
 
     def _withdraw_offers(self) -> None:
@@ -130,17 +130,17 @@ def ingest_counts(
     candidates = services.store.readership_queries.candidates(destination, since, services.zone)
     only_site = sites_of(services, workflow) == [destination]
     with services.store.readings.editing() as book:
-        intake = _Intake(
+        batch = _CountsBatch(
             book, ReadingChanges(book), workflow.name, destination, book.resembling(fresh)
         )
         days_known = [each.row.counted_on is not None for each in counts]
-        subjects = intake.merge_readings(fresh, days_known, only_site)
-        became = intake.match_to_articles(subjects, candidates, services.today)
+        subjects = batch.merge_readings(fresh, days_known, only_site)
+        outcomes = batch.match_to_articles(subjects, candidates, services.today)
         if not dry_run:
-            intake.changes.save()
+            batch.changes.save()
     if not dry_run:
         resolve_sent_drafts(services)
-    return [became[subject] for subject in subjects]
+    return [outcomes[subject] for subject in subjects]
 
 
 def sites_of(services: Services, workflow: LoadedWorkflow) -> list[str]:
@@ -151,7 +151,7 @@ def sites_of(services: Services, workflow: LoadedWorkflow) -> list[str]:
 
 
 @dataclass
-class _Intake:
+class _CountsBatch:
     """One batch of counts being merged and matched, for one workflow and destination."""
 
     book: Book
@@ -170,10 +170,10 @@ class _Intake:
         own = [each for each in self.stored if each.workflow == self.workflow]
         here = Shelf(each for each in own if each.destination == self.destination)
         # A post may come in once with a destination and once without.
-        aside = Shelf(each for each in own if bool(each.destination) != bool(self.destination))
+        unplaced = Shelf(each for each in own if bool(each.destination) != bool(self.destination))
         subjects = []
         for new, day_known in zip(fresh, days_known, strict=True):
-            old, twin = here.find(new), aside.find(new)
+            old, twin = here.find(new), unplaced.find(new)
             free = twin and not old and twin.subject not in self.changes.after
             if twin and free and same_post(twin, new, only_site=only_site):
                 old = self._assign_destination(twin, new.subject) if self.destination else twin
@@ -201,34 +201,34 @@ class _Intake:
         None.
         """
         readings = list(filter(None, map(self.changes.after.get, dict.fromkeys(subjects))))
-        became: dict[str, Reading | None] = {each.subject: each for each in readings}
-        shelves = index_other_workflows(self.stored, self.workflow, self.destination)
-        twins = {r.subject: list(filter(None, (s.find(r) for s in shelves))) for r in readings}
-        informed = [
+        outcomes: dict[str, Reading | None] = {each.subject: each for each in readings}
+        indexes = index_other_workflows(self.stored, self.workflow, self.destination)
+        twins = {r.subject: list(filter(None, (s.find(r) for s in indexes))) for r in readings}
+        with_declines = [
             replace(r, declined=(*r.declined, *(d for t in twins[r.subject] for d in t.declined)))
             for r in readings
         ]
-        held = self.book.of_articles([each.article_id for each in candidates], self.destination)
-        found = match(informed, candidates, held, today)
+        existing = self.book.of_articles([each.article_id for each in candidates], self.destination)
+        found = match(with_declines, candidates, existing, today)
         for reading in (each for each in readings if each.article_id is None):
             subject, sure = reading.subject, found.sure.get(reading.subject)
             theirs = any(twin.article_id for twin in twins[subject])
             if theirs or (sure and sure.workflow != self.workflow):
                 self.changes.drop(reading)
-                became[subject] = None
+                outcomes[subject] = None
             elif sure:
                 day = sure.out_by or sure.made
-                became[subject] = self.changes.link(
-                    reading, sure.article_id, held.get(sure.article_id), sure.titles[-1], day
+                outcomes[subject] = self.changes.link(
+                    reading, sure.article_id, existing.get(sure.article_id), sure.titles[-1], day
                 )
                 for twin in twins[subject]:
                     self.changes.drop(twin)
             else:
-                doubts = found.doubtful.get(subject, [])
-                offered = tuple(c.article_id for c in doubts if c.workflow == self.workflow)
-                asked = replace(reading, offered=offered, contested=len(offered) < len(doubts))
-                became[subject] = self.changes.put(asked, reading)
-        return became
+                possible = found.doubtful.get(subject, [])
+                offered = tuple(c.article_id for c in possible if c.workflow == self.workflow)
+                doubtful = replace(reading, offered=offered, contested=len(offered) < len(possible))
+                outcomes[subject] = self.changes.put(doubtful, reading)
+        return outcomes
 
 
 def index_other_workflows(
@@ -252,13 +252,13 @@ class DoubtfulMatch:
 
 
 def list_doubtful_matches(
-    services: Services, workflow: str | None = None, most: int | None = None
+    services: Services, workflow: str | None = None, limit: int | None = None
 ) -> list[DoubtfulMatch]:
-    """Return up to `most` uncertain readership matches, latest first, of one workflow or all."""
+    """Return up to `limit` uncertain readership matches, latest first, of one workflow or all."""
     store = services.store
     return [
         DoubtfulMatch(reading, tuple(map(store.articles.get, reading.offered)))
-        for reading in store.readings.doubtful(workflow)[:most]
+        for reading in store.readings.doubtful(workflow)[:limit]
     ]
 
 
@@ -274,19 +274,11 @@ def accept_match(
         reading = _get_doubtful_reading(book, match_id)
         if article_id is None and len(reading.offered) > 1:
             choices = join_with_or(reading.offered)
-            raise UsageError(
-                join(
-                    " ",
-                    [
-                        msg(
-                            "Match {match} may be article {choices}.",
-                            match=match_id,
-                            choices=choices,
-                        ),
-                        advice(msg("Name one with --article.")),
-                    ],
-                )
+            problem = msg(
+                "Match {match} may be article {choices}.", match=match_id, choices=choices
             )
+            hint = advice(msg("Name one with --article."))
+            raise UsageError(join(" ", [problem, hint]))
     article = store.articles.get(article_id or reading.offered[0])
     if article.workflow != reading.workflow or article.dry_run or not article.revision:
         raise UsageError(
@@ -299,20 +291,20 @@ def accept_match(
     out = store.readership_queries.out_at(article.id, reading.destination) or article.created_at
     with store.readings.editing() as book:
         reading, changes = _get_doubtful_reading(book, match_id), ReadingChanges(book)
-        held = book.of_articles([article.id], reading.destination).get(article.id)
-        if held and held.post_id and reading.post_id:
+        existing = book.of_articles([article.id], reading.destination).get(article.id)
+        if existing and existing.post_id and reading.post_id:
             raise UsageError(
                 msg(
                     "Article {article} is already matched, with {title}.",
                     article=article.id,
-                    title=repr(held.title),
+                    title=repr(existing.title),
                 )
             )
         day = out.astimezone(services.zone).date()
-        linked = changes.link(reading, article.id, held, article.title, day)
+        linked = changes.link(reading, article.id, existing, article.title, day)
         stored = book.resembling([reading])
-        for shelf in index_other_workflows(stored, reading.workflow, reading.destination):
-            if (twin := shelf.find(reading)) and twin.article_id is None:
+        for index in index_other_workflows(stored, reading.workflow, reading.destination):
+            if (twin := index.find(reading)) and twin.article_id is None:
                 changes.drop(twin)
         changes.save()
     store.review.record(article, editor, "matched", title=reading.title)
@@ -335,15 +327,9 @@ def _get_doubtful_reading(book: Book, match_id: int) -> Reading:
     """Return the reading with this id. Raise NotFound unless its match is still in doubt."""
     reading = book.get(match_id)
     if reading is None or not reading.offered:
-        raise NotFound(
-            join(
-                " ",
-                [
-                    msg("No match {match} is in doubt.", match=match_id),
-                    advice(msg("`publisher metrics matches` lists them.")),
-                ],
-            )
-        )
+        problem = msg("No match {match} is in doubt.", match=match_id)
+        hint = advice(msg("`publisher metrics matches` lists them."))
+        raise NotFound(join(" ", [problem, hint]))
     return reading
 
 
@@ -375,16 +361,18 @@ def list_resolved_as_live(services: Services, earlier: Iterable[Delivery]) -> li
 def resolve_sent_drafts(services: Services) -> None:
     """Resolve as live each hand-sent draft that has readers, and the rest of its bundle."""
     deliveries = services.store.deliveries
-    proven = [
+    with_readers = [
         pair
         for pair in services.store.readership_queries.proven_live()
         if _awaits_manual_send(services, pair[0])
     ]
     # A bundle is sent as one. Those with an address of their own go first, to keep it.
-    mates = [(mate, None) for each, _ in proven for mate in deliveries.sharing_a_draft(each)]
+    bundled = [
+        (other, None) for each, _ in with_readers for other in deliveries.sharing_a_draft(each)
+    ]
     for delivery, url in (
-        *proven,
-        *(pair for pair in mates if _awaits_manual_send(services, pair[0])),
+        *with_readers,
+        *(pair for pair in bundled if _awaits_manual_send(services, pair[0])),
     ):
         with suppress(Refused):  # It has an answer already.
             deliveries.ask(

@@ -25,8 +25,8 @@ from publisher.storage.report_queries import ArticleTraits, ModelCalls, Outcomes
 DEFAULT_DAYS = 90
 MAX_DAYS = 36_500
 MIN_ARTICLES_PER_SUBJECT = 3  # articles
-_ARTICLES_AT_EACH_END = 5
-_GROUPS_AT_EACH_END = 6
+_MAX_ARTICLES_PER_END = 5
+_MAX_GROUPS_PER_END = 6
 # Groups are ordered as if each had this many more articles that did as usual, so that three
 # lucky articles do not outrank thirty good ones.
 _PRIOR_ARTICLES = 5
@@ -111,6 +111,8 @@ class ModelSummary:
 
 @dataclass(frozen=True)
 class WorkflowReport:
+    """One workflow's figures for one period."""
+
     workflow: str
     since: date | None
     until: date
@@ -166,9 +168,9 @@ def _summarize_readership(
         reads=_total_reads(results),
         follows_per_read=follows / their_reads if their_reads else None,
         follows_articles=_count_articles(followed),
-        best=[r for r in ranked[:_ARTICLES_AT_EACH_END] if (r.score or 0) > 0],
-        worst=[r for r in ranked[::-1][:_ARTICLES_AT_EACH_END] if (r.score or 0) < 0],
-        most_read=sorted(results, key=lambda result: -result.reads)[:_ARTICLES_AT_EACH_END],
+        best=[r for r in ranked[:_MAX_ARTICLES_PER_END] if (r.score or 0) > 0],
+        worst=[r for r in ranked[::-1][:_MAX_ARTICLES_PER_END] if (r.score or 0) < 0],
+        most_read=sorted(results, key=lambda result: -result.reads)[:_MAX_ARTICLES_PER_END],
         subjects=_rank_groups(_subject_positions(scored), scored, MIN_ARTICLES_PER_SUBJECT),
         sources=_rank_groups(
             ((s, n) for n, a in enumerate(scored) for s in a.traits.sources), scored
@@ -230,9 +232,9 @@ def _subject_positions(scored: Sequence[_ScoredArticle]) -> Iterable[tuple[str, 
 
 
 def _rank_groups(
-    named: Iterable[tuple[str, int]], scored: Sequence[_ScoredArticle], least: int = 1
+    named: Iterable[tuple[str, int]], scored: Sequence[_ScoredArticle], min_articles: int = 1
 ) -> list[GroupScore]:
-    """Rank the groups of `least` or more articles by score, keeping only the best and the worst.
+    """Rank the groups of at least `min_articles` by score, keeping only the best and the worst.
 
     `named` pairs a group's name with an article's position in `scored`.
     """
@@ -242,10 +244,14 @@ def _rank_groups(
     for name, position in named:
         scores[spelling(name)][position] = scored[position].score
     ranked = sorted(
-        ((name, each.values()) for name, each in scores.items() if name and len(each) >= least),
+        (
+            (name, each.values())
+            for name, each in scores.items()
+            if name and len(each) >= min_articles
+        ),
         key=lambda group: (-sum(group[1]) / (len(group[1]) + _PRIOR_ARTICLES), group[0]),
     )
-    del ranked[_GROUPS_AT_EACH_END:-_GROUPS_AT_EACH_END]
+    del ranked[_MAX_GROUPS_PER_END:-_MAX_GROUPS_PER_END]
     return [GroupScore(one_line(name), len(each), exp(fmean(each))) for name, each in ranked]
 
 

@@ -101,9 +101,9 @@ def _parse_event(entry: Entry, name: str) -> TaskEvent:
     """Convert one journal entry to an event, with its token usage if it is a model turn."""
     if entry.kind == "turn":
         turn = from_json(Completion, entry.data)
-        said = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
+        reply = {"model": turn.model, "reasoning": turn.reasoning or None, "text": turn.text}
         spent = vars(turn.usage) | {"tokens": turn.usage.tokens}
-        return TaskEvent(entry, name, said | spent, turn.usage)
+        return TaskEvent(entry, name, reply | spent, turn.usage)
     data = entry.data if isinstance(entry.data, dict) else {"text": entry.data}
     named = {"tool" if key == "name" else key: value for key, value in data.items()}
     return TaskEvent(entry, name, named, Usage())
@@ -129,10 +129,10 @@ def read_outputs(services: Services, run: Run) -> list[StepOutput]:
         return []
     steps = from_json(Snapshot, services.store.runs.snapshot(run.id)).settings.steps
     shapes = services.home.extensions.step_specs
-    stand_ins = {each.fallback for each in steps}
+    fallbacks = {each.fallback for each in steps}
     used = {name for each in steps for name in (*(each.needs or ()), each.source)}
     found = []
-    for step in (each for each in steps if each.name not in stand_ins):
+    for step in (each for each in steps if each.name not in fallbacks):
         if step.kind in shapes and shapes[step.kind].gives != PLAIN_DATA:
             continue
         if given := _step_outputs(_fallback_chain_names(step, steps), done):

@@ -73,21 +73,15 @@ def start_run(
         sources or topic or workflow.settings.sources
     ):
         file = services.home.workflow_file(workflow.name)
-        raise SettingsError(
-            join(
-                " ",
-                [
-                    msg("{file}: sources: there are none.", file=file),
-                    advice(
-                        msg(
-                            "Run `publisher sources add ADDRESS` (in a new home, `publisher "
-                            "init`), or pass one with --source."
-                        ),
-                        msg("Add one under Sources."),
-                    ),
-                ],
-            )
+        problem = msg("{file}: sources: there are none.", file=file)
+        hint = advice(
+            msg(
+                "Run `publisher sources add ADDRESS` (in a new home, `publisher init`), or pass "
+                "one with --source."
+            ),
+            msg("Add one under Sources."),
         )
+        raise SettingsError(join(" ", [problem, hint]))
     given = tuple(_resolve_source(services, typed) for typed in sources)
     snapshot = replace(take_snapshot(services, workflow), sources=given, topic=topic)
     if format:

@@ -165,15 +165,9 @@ def find_source(services: Services, workflow: LoadedWorkflow, typed: str) -> Sou
         raise UsageError(
             msg("{typed} may be {choices}. Name one of those.", typed=repr(typed), choices=choices)
         )
-    raise NotFound(
-        join(
-            " ",
-            [
-                msg("{name} has no source {typed}.", name=workflow.name, typed=repr(typed)),
-                advice(msg("`publisher sources list` shows them.")),
-            ],
-        )
-    )
+    problem = msg("{name} has no source {typed}.", name=workflow.name, typed=repr(typed))
+    hint = advice(msg("`publisher sources list` shows them."))
+    raise NotFound(join(" ", [problem, hint]))
 
 
 def _normalize_for_lookup(typed: str) -> str:
@@ -218,30 +212,14 @@ def poll_now(
     loaded = services.home.workflow(workflow)
     sources = {source.key: source for source in loaded.settings.sources}
     if not sources:
-        raise UsageError(
-            join(
-                " ",
-                [
-                    msg("{name} has no sources.", name=loaded.name),
-                    advice(
-                        msg("Add one with `publisher sources add`."), msg("Add one under Sources.")
-                    ),
-                ],
-            )
-        )
+        problem = msg("{name} has no sources.", name=loaded.name)
+        hint = advice(msg("Add one with `publisher sources add`."), msg("Add one under Sources."))
+        raise UsageError(join(" ", [problem, hint]))
     paused = services.store.sources.paused(loaded.name)
     if not (active := [each for each in loaded.settings.sources if each.key not in paused]):
-        raise UsageError(
-            join(
-                " ",
-                [
-                    msg("Every source of {name} is paused.", name=loaded.name),
-                    advice(
-                        msg("Use `publisher sources resume`."), msg("Resume one under Sources.")
-                    ),
-                ],
-            )
-        )
+        problem = msg("Every source of {name} is paused.", name=loaded.name)
+        hint = advice(msg("Use `publisher sources resume`."), msg("Resume one under Sources."))
+        raise UsageError(join(" ", [problem, hint]))
     polled = poll_sources(services, loaded.name, active, force=force)
     return [(sources[each.health.source], each) for each in polled]
 

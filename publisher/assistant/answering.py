@@ -37,8 +37,8 @@ MAX_QUESTION_LENGTH = 4000
 MAX_THREAD_TOKENS = 6000
 NO_MODEL = msg("The assistant needs a model. Set LLM_BASE_URL, LLM_API_KEY and LLM_MODEL in .env.")
 CUT_SHORT = Fault("interrupted", msg("The answer was cut short. Ask again."))
-_ANSWER_TOKENS, _ANSWER_SECONDS = 80_000, 240
-_PROPOSALS_RECALLED_FROM = 10  # exchanges
+_MAX_ANSWER_TOKENS, _MAX_ANSWER_SECONDS = 80_000, 240
+_MAX_EXCHANGES_RECALLED = 10  # searched for the last proposal
 _INSTRUCTIONS = """\
 You assist an editor who uses publisher, a program that picks topics, writes drafts and stages \
 them for approval. Today is {today:%A %Y-%m-%d}. The workflows are: {workflows}.
@@ -63,16 +63,17 @@ class Asker:
     A system user and a desk login of the same name may be different people.
     """
 
-    door: Literal["command", "desk"]
+    interface: Literal["command", "desk"]
     name: str
 
     @property
     def key(self) -> str:
         """The key under which this person's conversations are stored."""
-        return f"{self.door} {fold(self.name)}"
+        return f"{self.interface} {fold(self.name)}"
 
 
 def require_model(services: Services) -> None:
+    """Raise SettingsError if no model is configured for the assistant to use."""
     if services.home.model is None:
         raise SettingsError(NO_MODEL)
 
@@ -123,14 +124,14 @@ def read_reasoning(services: Services, exchange: Exchange) -> list[TaskEvent]:
     """
     mask = PrivacyMask.of(services)
 
-    def masked(each: TaskEvent) -> TaskEvent:
+    def mask_event(each: TaskEvent) -> TaskEvent:
         texts = {
             name: mask(text) for name, text in each.texts.items() if name not in _SAFE_UNMASKED
         }
         return replace(each, particulars={**each.particulars, **texts})
 
     entries = services.store.conversations.entries(exchange.id)
-    return list(map(masked, parse_events(entries, "assistant")))
+    return list(map(mask_event, parse_events(entries, "assistant")))
 
 
 def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
@@ -144,34 +145,36 @@ def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
     )
     proposer = Proposer(services, mask)
     tools = build_assistant_tools(Lookups(services), proposer, mask)
-    maker = AgentFactory(services, StepSettings(name="assistant"), journal)
-    agent: AgentLoop[str] = maker.agent("assistant", _system_prompt(services, asker), str, tools)
-    limits = replace(agent.limits, tokens=_ANSWER_TOKENS, seconds=_ANSWER_SECONDS, restarts=1)
+    factory = AgentFactory(services, StepSettings(name="assistant"), journal)
+    agent: AgentLoop[str] = factory.agent("assistant", _system_prompt(services, asker), str, tools)
+    limits = replace(
+        agent.limits, tokens=_MAX_ANSWER_TOKENS, seconds=_MAX_ANSWER_SECONDS, restarts=1
+    )
     earlier, task = thread.build_prompt(exchange.question)
-    said = mask(replace(agent, limits=limits).run(task, journal=journal, earlier=earlier).value)
-    thread = thread.with_turn(exchange.question, said)
-    store.conversations.answered(exchange, said, proposer.proposal, thread)
+    answer = mask(replace(agent, limits=limits).run(task, journal=journal, earlier=earlier).value)
+    thread = thread.with_turn(exchange.question, answer)
+    store.conversations.answered(exchange, answer, proposer.proposal, thread)
 
 
 def _system_prompt(services: Services, asker: Asker) -> str:
-    """Build the assistant's instructions, with what became of its last proposal."""
+    """Build the assistant's instructions, with what outcome of its last proposal."""
     workflows = ", ".join(services.home.workflow_names())
     lines = [_INSTRUCTIONS.format(today=services.today, workflows=workflows)]
-    recent = services.store.conversations.latest(asker.key, _PROPOSALS_RECALLED_FROM)
+    recent = services.store.conversations.latest(asker.key, _MAX_EXCHANGES_RECALLED)
     last = next((each for each in recent if each.proposal), None)
     if last and last.proposal:
         action = describe_proposal(last.proposal).partition(",")[0].partition("?")[0]
         run = f" It is run {last.run_id}." if last.run_id else ""
-        became = _DECISION_LABELS.get(last.decision, f"{last.decision}, and not done")
-        lines.append(f"Your last proposal ({action}) was {became}.{run}")
+        outcome = _DECISION_LABELS.get(last.decision, f"{last.decision}, and not done")
+        lines.append(f"Your last proposal ({action}) was {outcome}.{run}")
     return "\n".join(lines)
 
 
 def _summarize_turns(services: Services, journal: Journal, turns: str) -> Notes | None:
     """Have the fast model summarize earlier turns as notes. Return None if it fails."""
-    maker = AgentFactory(services, StepSettings(name="notes", model="fast"), journal)
+    factory = AgentFactory(services, StepSettings(name="notes", model="fast"), journal)
     try:
-        return maker.agent("notes", SUMMARY_INSTRUCTIONS, Notes).run(turns, journal=journal).value
+        return factory.agent("notes", SUMMARY_INSTRUCTIONS, Notes).run(turns, journal=journal).value
     except (AgentFailed, OutsideError):
         return None
 

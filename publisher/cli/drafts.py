@@ -191,8 +191,8 @@ def edit(invocation: Invocation, article_id: int, file: Path | None) -> None:
         invocation.tell(msg("Nothing changed."))
     for problem in edited.image_problems:
         invocation.tell(msg("Warning: {problem}", problem=problem))
-    if edited.checking:
-        wait_for_work(invocation, services, [edited.checking.id])
+    if edited.check_run:
+        wait_for_work(invocation, services, [edited.check_run.id])
     deliver_and_print(invocation, services, [article.id], with_flags=True)
 
 

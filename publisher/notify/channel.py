@@ -16,7 +16,7 @@ from publisher.notify.robots import ROBOTS, Robot, RobotCredentials
 MAX_SECONDS = 30
 _IMPLICIT_TLS_PORT = 465
 # The webhook addresses that people copy. apprise itself knows WeCom's.
-_COPIED = {
+_WEBHOOK_FORMS = {
     r"https?://oapi\.dingtalk\.com/robot/send\?access_token=(\w+)&?(.*)": r"dingtalk://\1/?\2",
     r"https?://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)/?[?&]?(.*)": r"feishu://\1/?\2",
     r"https?://open\.larksuite\.com/open-apis/bot/v2/hook/([\w-]+)/?[?&]?(.*)": r"lark://\1/?\2",
@@ -31,6 +31,8 @@ _FULL_WIDTH_MARKUP = str.maketrans("<>@[]*`", "＜＞＠［］＊｀")
 
 @dataclass(frozen=True)
 class NotificationLine:
+    """One line of a notification, with the link that follows it."""
+
     text: str
     link: str | None = None
 
@@ -40,6 +42,8 @@ class NotificationLine:
 
 @dataclass(frozen=True)
 class Notification:
+    """A message to editors: a title and lines of plain text."""
+
     title: str
     lines: tuple[NotificationLine, ...]
     closing: NotificationLine | None = None  # kept when the lines do not all fit
@@ -80,7 +84,7 @@ class Channel:
         """A hash of the address, which stands for it in the database."""
         return sha256(self.url.encode()).hexdigest()[:16]
 
-    def service(self) -> str:
+    def get_service_name(self) -> str:
         """Return the service's name, with no request; raise if the address cannot be used."""
         return str(self._load_plugin().service_name)
 
@@ -120,7 +124,7 @@ class Channel:
 
     def _apprise_url(self) -> str:
         """Return the address in apprise's form, converting a copied webhook URL if it is one."""
-        for copied, own in _COPIED.items():
+        for copied, own in _WEBHOOK_FORMS.items():
             if found := re.fullmatch(copied, self.url, re.IGNORECASE):
                 return found.expand(own).rstrip("?")
         return self.url
@@ -160,13 +164,13 @@ def _send_with_apprise(plugin: "NotifyBase", message: Notification) -> str | Non
     """Send the message through apprise; return the reason if it failed, or else None."""
     from apprise import Apprise, NotifyFormat
 
-    said: list[str] = []
+    warnings: list[str] = []
     with Apprise(plugin).notify(
         message.body,
         message.heading,
         body_format=NotifyFormat.TEXT,
         timeout=MAX_SECONDS,
-        log_callback=lambda entry, _: said.append(entry.message),
+        log_callback=lambda entry, _: warnings.append(entry.message),
         log_level=logging.WARNING,
     ) as taken:
-        return None if taken else next(filter(None, said), msg("It gave no answer."))
+        return None if taken else next(filter(None, warnings), msg("It gave no answer."))

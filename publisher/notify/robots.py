@@ -21,6 +21,8 @@ _ALLOWLIST = msg("Add this machine's address to the robot's allowlist.")
 
 @dataclass(frozen=True)
 class RobotCredentials:
+    """What a robot's webhook address holds."""
+
     token: str = field(repr=False)
     secret: str | None = field(repr=False)  # if the robot wants its messages signed
     mentioned: tuple[str, ...] = ()  # phone numbers, on DingTalk
