@@ -33,7 +33,7 @@ from publisher.llm.openai_chat import OpenAIChat
 from publisher.pipeline.check import Verdicts, judge_sentences
 from publisher.sources.contract import Payload
 from publisher.sources.pages import parse_page
-from publisher.sources.passages import passages_of
+from publisher.sources.passages import split_passages
 
 MIN_CAUGHT, MAX_FALSE_ALARMS, MIN_INVENTED = 0.95, 0.05, 0.53
 READ_AT = datetime(2026, 1, 1, tzinfo=UTC)
@@ -114,7 +114,7 @@ def configured_model() -> WithModel:
 
 
 def document(title: str, text: str, published: datetime | None = None) -> Document:
-    return Document(title, None, "", published, READ_AT, passages_of(text))
+    return Document(title, None, "", published, READ_AT, split_passages(text))
 
 
 @cache

@@ -15,7 +15,7 @@ from statistics import mean
 
 from publisher.domain.stories import StoredItem
 from publisher.jobs.tuning import tune_the_process
-from publisher.sources.stories import group
+from publisher.sources.grouping import group_into_stories
 
 SMALL, LARGE = 2_000, 20_000
 MAX_TIMES_AS_LONG = 12
@@ -53,7 +53,7 @@ def make_items(tables: list[list[str]]) -> list[StoredItem]:
 
 def seconds(items: list[StoredItem]) -> float:
     start = time.process_time()
-    group(items)
+    group_into_stories(items)
     return time.process_time() - start
 
 
@@ -70,7 +70,7 @@ def main() -> int:
     rounds = [(seconds_for_few(items), seconds(items)) for _ in range(ROUNDS)]
     small, large = map(min, zip(*rounds, strict=True))
     tracemalloc.start()
-    stories = group(items)
+    stories = group_into_stories(items)
     peak = tracemalloc.get_traced_memory()[1] / 1e6
     print(f"{SMALL:,} items: {small:.2f} s")
     print(f"{LARGE:,} items: {large:.2f} s, {len(stories):,} stories, {peak:.0f} MB at the peak")

@@ -21,7 +21,11 @@ from publisher.domain.readings import PostResult
 from publisher.domain.stories import StoredItem, Story
 from publisher.memory.prediction import build_examples
 from publisher.pipeline.collect import rank_stories
-from publisher.readership.comparing import REACH, Curve, score_at
+from publisher.readership.comparing import (
+    MAX_NEIGHBOUR_DISTANCE,
+    ReadsCurve,
+    score_against_neighbours,
+)
 
 CANDIDATES, PICKS, WARM_UP_DAYS = 20, 3, 30
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -44,19 +48,23 @@ class Account:
     def __init__(self) -> None:
         self.results: list[PostResult] = []
         self.topics: dict[int, Topic] = {}
-        self._curves: list[Curve] = []
+        self._curves: list[ReadsCurve] = []
 
     def publish(self, rows: Sequence[Row], day: date, *, imported: bool = False) -> None:
         for row in rows:
             number, reads = len(self.results) + 1, round(row.reads)
             ours = None if imported else number
             self.results.append(PostResult(number, ours, "", row.title, day, reads, None, None))
-            self._curves.append(Curve.of(day, {day + timedelta(days=1): reads}))
+            self._curves.append(ReadsCurve.from_totals(day, {day + timedelta(days=1): reads}))
             if ours:
                 sources = (row.source,)
                 self.topics[ours] = Topic(row.id, row.title, "", "", "en", (), (), sources=sources)
-        for place in range(max(len(self.results) - len(rows) - REACH, 0), len(self.results)):
-            self.results[place] = replace(self.results[place], score=score_at(self._curves, place))
+        for place in range(
+            max(len(self.results) - len(rows) - MAX_NEIGHBOUR_DISTANCE, 0), len(self.results)
+        ):
+            self.results[place] = replace(
+                self.results[place], score=score_against_neighbours(self._curves, place)
+            )
 
 
 def read_rows(path: Path) -> list[Row]:

@@ -24,7 +24,7 @@ from publisher.jobs.tuning import tune_the_process
 from publisher.render.limits import MAX_CHARACTERS
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
-from publisher.sources.passages import passages_of
+from publisher.sources.passages import split_passages
 from tests.support.checking import source, subject
 from tests.support.desk import Desk
 from tests.support.home import TestHome
@@ -100,7 +100,7 @@ def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
     post = Post("", content, language, system_clock())
     render_wechat_html(post)
     render_wordpress_html(post)
-    run_code_checks(subject(content.markdown, source("\n\n".join(passages_of(text)))))
+    run_code_checks(subject(content.markdown, source("\n\n".join(split_passages(text)))))
     return time.process_time() - start
 
 

@@ -22,8 +22,8 @@ from publisher.domain.time import Clock, system_clock
 from publisher.llm.contract import ChatModel
 from publisher.llm.openai_chat import OpenAIChat
 from publisher.net.http import Http
-from publisher.readership.contract import Provider
-from publisher.sources.reading import location_of, with_fallbacks
+from publisher.readership.contract import ReadershipProvider
+from publisher.sources.reading import get_location, iter_with_fallbacks
 from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.store import Store
 
@@ -60,8 +60,8 @@ class Services:
 
         The operator chose those hosts.
         """
-        chosen = (each for source in sources for each in with_fallbacks(source))
-        return self.http.trusting(map(location_of, chosen))
+        chosen = (each for source in sources for each in iter_with_fallbacks(source))
+        return self.http.trusting(map(get_location, chosen))
 
     def destination(self, name: str) -> Destination:
         """Build the destination of this name from its settings.
@@ -84,13 +84,13 @@ class Services:
         """Tell whether the destination has a provider of read counts."""
         return self._readership_factory(destination) is not None
 
-    def readership(self, destination: str) -> Provider:
+    def readership(self, destination: str) -> ReadershipProvider:
         """Build the provider that fetches the read counts of a destination that has one."""
         build = self._readership_factory(destination)
         assert build, f"{destination} has no readership provider"
         return build()
 
-    def _readership_factory(self, destination: str) -> Callable[[], Provider] | None:
+    def _readership_factory(self, destination: str) -> Callable[[], ReadershipProvider] | None:
         """Return what builds a destination's provider: the plugin it names, else its type's own."""
         settings = self.home.destinations[destination]
         if isinstance(settings, SiteSettings) and settings.readership:
@@ -100,7 +100,7 @@ class Services:
         if not (build := load_type(settings.type).build_readership):
             return None
 
-        def build_built_in() -> Provider:
+        def build_built_in() -> ReadershipProvider:
             with _importing:
                 return build(settings, self._destination_context(settings.type), self.zone)
 

@@ -29,7 +29,7 @@ from publisher.pipeline.polling import UNREADABLE_SOURCES_ADVICE
 from publisher.pipeline.request_shapes import RequestShape, list_request_shapes
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
-from publisher.sources.reading import read_source, with_fallbacks
+from publisher.sources.reading import iter_with_fallbacks, read_source
 from publisher.sources.web_search import search_web
 
 _INSTRUCTIONS = "This tests the connection. Be as brief as you can."
@@ -279,7 +279,7 @@ def _test_search(services: Services, settings: SearchSettings) -> list[Finding]:
 def _test_source(services: Services, source: SourceSettings) -> list[Finding]:
     """Read the source, or its fallbacks if it fails, and report how many items it lists."""
     problems: list[str] = []
-    for each in with_fallbacks(source):
+    for each in iter_with_fallbacks(source):
         try:
             count = len(read_source(each, services.http_for([source]), services.zone).items)
         except PublisherError as error:

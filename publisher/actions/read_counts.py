@@ -14,12 +14,12 @@ from publisher.domain.readings import Reading, ReadsRow
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import join_with_and, shorten
 from publisher.i18n import advice, join, msg
-from publisher.net.http import host_of
-from publisher.readership.contract import Counted, Unavailable
-from publisher.readership.tables.cells import read_count
-from publisher.readership.tables.table import SkippedRow, Table
-from publisher.readership.totals import corrected, new_subject
-from publisher.readership.wechat import NOT_READY, next_ready
+from publisher.net.http import parse_host
+from publisher.readership.contract import PostCounts, ReadsUnavailable
+from publisher.readership.readings import correct_reading, new_subject_id
+from publisher.readership.tables.cells import parse_count
+from publisher.readership.tables.table import ReadsTable, SkippedRow
+from publisher.readership.wechat import NOT_READY, next_statistics_time
 from publisher.runs.renamed_workflows import last_known_workflow, rename_question
 from publisher.storage.readership_queries import Unread
 
@@ -59,7 +59,7 @@ class TableImport:
 def import_table(
     services: Services,
     name: str | None,
-    table: Table,
+    table: ReadsTable,
     *,
     destination: str | None = None,
     dry_run: bool = False,
@@ -105,7 +105,7 @@ def import_reads(
         else _infer_destination(services, workflow, rows)
     )
     readings = ingest_counts(
-        services, workflow, where, [Counted(row) for row in rows], dry_run=dry_run
+        services, workflow, where, [PostCounts(row) for row in rows], dry_run=dry_run
     )
     return [
         ImportedRow(row, where, reading.article_id, reading.offered)
@@ -145,8 +145,10 @@ def set_reads(
         old = book.of_articles([article.id], where).get(article.id)
         if not (old or destination):  # It may have come in a table that named no destination.
             old = book.of_articles([article.id], "").get(article.id)
-        blank = Reading(new_subject(), article.workflow, where, article.title, day)
-        reading = corrected(old or replace(blank, article_id=article.id), reads, services.today)
+        blank = Reading(new_subject_id(), article.workflow, where, article.title, day)
+        reading = correct_reading(
+            old or replace(blank, article_id=article.id), reads, services.today
+        )
         changes = ReadingChanges(book)
         changes.put(reading, old)
         changes.save()
@@ -190,7 +192,7 @@ def list_posts_without_reads(services: Services, workflow: str | None = None) ->
 def _parse_count(typed: str) -> int:
     """Parse a typed read count such as 1234 or 1.2万, or raise UsageError."""
     with suppress(ValueError):
-        if (count := read_count(typed)) is not None:
+        if (count := parse_count(typed)) is not None:
             return count
     typed = shorten(typed, 60)
     raise UsageError(
@@ -227,7 +229,7 @@ def _infer_destination(
 
 def _bare_host(url: str) -> str:
     """Return the URL's host without "www.", or "" if it is not a URL."""
-    return host_of(url).removeprefix("www.") if "//" in url else ""
+    return parse_host(url).removeprefix("www.") if "//" in url else ""
 
 
 def _published_destination(services: Services, article_id: int) -> str | None:
@@ -266,7 +268,7 @@ class SyncResult:
 
         Figures that are late, or that this account never has, are nobody's fault.
         """
-        return self.fault is not None and self.fault.kind not in (Unavailable.kind, NOT_READY)
+        return self.fault is not None and self.fault.kind not in (ReadsUnavailable.kind, NOT_READY)
 
     @property
     def status(self) -> str:
@@ -330,8 +332,8 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
     live = store.readership_queries.live(
         workflow.name, destination, datetime.combine(since, time(), services.zone)
     )
-    counts: list[Counted] = []
-    due_at, fault = next_ready(started), None
+    counts: list[PostCounts] = []
+    due_at, fault = next_statistics_time(started), None
     try:
         remotes = [each.remote for each in live if each.remote]
         counts.extend(services.readership(destination).count(since, remotes))

@@ -19,11 +19,20 @@ from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.readings import MatchCandidate, Reading
 from publisher.domain.text import join_with_or
 from publisher.i18n import advice, join, msg
-from publisher.readership.comparing import REACH, Curve, score_at
-from publisher.readership.contract import Counted
-from publisher.readership.identity import Shelf, key_of_title, same_post
-from publisher.readership.matching import USUALLY_OUT_WITHIN, match
-from publisher.readership.totals import merged, reading_of
+from publisher.readership.comparing import (
+    MAX_NEIGHBOUR_DISTANCE,
+    ReadsCurve,
+    score_against_neighbours,
+)
+from publisher.readership.contract import PostCounts
+from publisher.readership.matching import USUAL_PUBLISHING_DELAY, match_readings
+from publisher.readership.readings import (
+    ReadingIndex,
+    build_reading,
+    is_same_post,
+    make_title_key,
+    merge_readings,
+)
 from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.storage.readings import Book
 
@@ -60,8 +69,8 @@ class ReadingChanges:
         linked = replace(reading, article_id=article_id, offered=(), contested=False)
         if existing:
             self.drop(reading)
-            linked = merged(existing, linked)
-        if key_of_title(title) == linked.title_key or not linked.title_key:
+            linked = merge_readings(existing, linked)
+        if make_title_key(title) == linked.title_key or not linked.title_key:
             linked = replace(linked, title=title)
         return self.put(replace(linked, published=linked.published or day), existing or reading)
 
@@ -97,21 +106,28 @@ class ReadingChanges:
         order = [place.published or date.min for place in places]
         stale: set[int] = set()
         for day in days:
-            stale.update(range(bisect_left(order, day) - REACH, bisect_right(order, day) + REACH))
+            stale.update(
+                range(
+                    bisect_left(order, day) - MAX_NEIGHBOUR_DISTANCE,
+                    bisect_right(order, day) + MAX_NEIGHBOUR_DISTANCE,
+                )
+            )
         if not (inside := sorted(at for at in stale if 0 <= at < len(places))):
             return
-        first = max(inside[0] - REACH, 0)
-        near = places[first : inside[-1] + REACH + 1]
+        first = max(inside[0] - MAX_NEIGHBOUR_DISTANCE, 0)
+        near = places[first : inside[-1] + MAX_NEIGHBOUR_DISTANCE + 1]
         totals = self._book.totals([place.id for place in near])
-        curves = [Curve.of(place.published, totals[place.id]) for place in near]
-        self._book.set_scores((places[at].id, score_at(curves, at - first)) for at in inside)
+        curves = [ReadsCurve.from_totals(place.published, totals[place.id]) for place in near]
+        self._book.set_scores(
+            (places[at].id, score_against_neighbours(curves, at - first)) for at in inside
+        )
 
 
 def ingest_counts(
     services: Services,
     workflow: LoadedWorkflow,
     destination: str,
-    counts: Sequence[Counted],
+    counts: Sequence[PostCounts],
     *,
     dry_run: bool = False,
 ) -> list[Reading | None]:
@@ -122,11 +138,11 @@ def ingest_counts(
     require_no_open_rename(services, workflow.name)
     if not counts:
         return []
-    fresh = [reading_of(each, workflow.name, destination, services.today) for each in counts]
+    fresh = [build_reading(each, workflow.name, destination, services.today) for each in counts]
     days = [each.published for each in fresh if each.published]
     since = None
     if len(days) == len(fresh) and min(days).year > 1970:
-        since = datetime.combine(min(days) - 2 * USUALLY_OUT_WITHIN, time(), services.zone)
+        since = datetime.combine(min(days) - 2 * USUAL_PUBLISHING_DELAY, time(), services.zone)
     candidates = services.store.readership_queries.candidates(destination, since, services.zone)
     only_site = sites_of(services, workflow) == [destination]
     with services.store.readings.editing() as book:
@@ -168,16 +184,18 @@ class _CountsBatch:
         Returns the subject (the key) of the reading that each went into.
         """
         own = [each for each in self.stored if each.workflow == self.workflow]
-        here = Shelf(each for each in own if each.destination == self.destination)
+        here = ReadingIndex(each for each in own if each.destination == self.destination)
         # A post may come in once with a destination and once without.
-        unplaced = Shelf(each for each in own if bool(each.destination) != bool(self.destination))
+        unplaced = ReadingIndex(
+            each for each in own if bool(each.destination) != bool(self.destination)
+        )
         subjects = []
         for new, day_known in zip(fresh, days_known, strict=True):
             old, twin = here.find(new), unplaced.find(new)
             free = twin and not old and twin.subject not in self.changes.after
-            if twin and free and same_post(twin, new, only_site=only_site):
+            if twin and free and is_same_post(twin, new, only_site=only_site):
                 old = self._assign_destination(twin, new.subject) if self.destination else twin
-            reading = merged(old, new, day_known=day_known) if old else new
+            reading = merge_readings(old, new, day_known=day_known) if old else new
             here.put(self.changes.put(reading, old))
             subjects.append(reading.subject)
         return subjects
@@ -189,7 +207,7 @@ class _CountsBatch:
         if article_id := reading.article_id:
             typed = self.book.of_articles([article_id], self.destination).get(article_id)
             if typed:
-                return self.changes.put(merged(typed, moved), typed)
+                return self.changes.put(merge_readings(typed, moved), typed)
         return self.changes.put(moved, None)
 
     def match_to_articles(
@@ -209,7 +227,7 @@ class _CountsBatch:
             for r in readings
         ]
         existing = self.book.of_articles([each.article_id for each in candidates], self.destination)
-        found = match(with_declines, candidates, existing, today)
+        found = match_readings(with_declines, candidates, existing, today)
         for reading in (each for each in readings if each.article_id is None):
             subject, sure = reading.subject, found.sure.get(reading.subject)
             theirs = any(twin.article_id for twin in twins[subject])
@@ -233,14 +251,14 @@ class _CountsBatch:
 
 def index_other_workflows(
     stored: Iterable[Reading], workflow: str, destination: str
-) -> list[Shelf]:
+) -> list[ReadingIndex]:
     """Return an index of readings for each other workflow that reads the same account."""
     others = defaultdict(list)
     for each in stored:
         same_place = each.destination == destination or not (each.destination and destination)
         if each.workflow != workflow and same_place:
             others[each.workflow].append(each)
-    return [Shelf(each) for each in others.values()]
+    return [ReadingIndex(each) for each in others.values()]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from publisher.domain.readings import PostResult
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
 from publisher.i18n import msg
-from publisher.readership.subjects import shared_terms
+from publisher.readership.title_terms import find_shared_terms
 from publisher.storage.report_queries import ArticleTraits, ModelCalls, Outcomes
 
 DEFAULT_DAYS = 90
@@ -227,7 +227,7 @@ def _subject_positions(scored: Sequence[_ScoredArticle]) -> Iterable[tuple[str, 
         yield from ((subject, position) for subject in article.traits.subjects)
     untagged = [position for position, article in enumerate(scored) if not article.traits.subjects]
     titles = [scored[position].title for position in untagged]
-    for term, holders in shared_terms(titles, MIN_ARTICLES_PER_SUBJECT).items():
+    for term, holders in find_shared_terms(titles, MIN_ARTICLES_PER_SUBJECT).items():
         yield from ((term, untagged[holder]) for holder in holders)
 
 

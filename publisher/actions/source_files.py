@@ -15,10 +15,10 @@ from publisher.i18n import join, msg
 from publisher.render.markdown import parse, plain_text
 from publisher.sources.contract import Payload
 from publisher.sources.folder import read_document
-from publisher.sources.markup import text_of_html
+from publisher.sources.html_text import html_to_text
 from publisher.sources.pages import parse_page
-from publisher.sources.passages import passages_of
-from publisher.sources.urls import web_link
+from publisher.sources.passages import split_passages
+from publisher.sources.urls import resolve_web_url
 
 _ADVICE = msg("Save it as text, Markdown or HTML.")
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
@@ -62,11 +62,11 @@ def _parse_html_source(markup: str, path: Path) -> SourceFile:
     """Extract a saved web page's text, title, own address and links."""
     page = parse_page(Payload(markup.encode(), str(path), "text/html; charset=utf-8"))
     tree = etree.HTML(f"{markup}<p>".encode(), etree.HTMLParser(encoding="utf-8"))
-    url = next(filter(None, map(web_link, _xpath_strings(tree, _OWN_ADDRESS))), None)
+    url = next(filter(None, map(resolve_web_url, _xpath_strings(tree, _OWN_ADDRESS))), None)
     site = "".join(_xpath_strings(tree, "//meta[@property='og:site_name']/@content")[:1])
     targets = _xpath_strings(tree, "//a/@href | //img/@src | //img/@data-src")
-    links = tuple(web_link(target, url or "") or target for target in targets)
-    passages = passages_of(page.text or text_of_html(markup))
+    links = tuple(resolve_web_url(target, url or "") or target for target in targets)
+    passages = split_passages(page.text or html_to_text(markup))
     document = Document(page.title, url, site, page.published, system_clock(), passages)
     return SourceFile(document, links)
 
@@ -84,5 +84,7 @@ def _read_text_source(path: Path) -> SourceFile:
         nodes = (node for node in parse(text).walk() if node.type in ("link", "image"))
         links = [str(node.attrs.get("href") or node.attrs["src"]) for node in nodes]
         text = plain_text(text)
-    document = Document(item.title, item.url, "", item.published, system_clock(), passages_of(text))
+    document = Document(
+        item.title, item.url, "", item.published, system_clock(), split_passages(text)
+    )
     return SourceFile(document, tuple(links))

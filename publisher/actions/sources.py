@@ -37,9 +37,9 @@ from publisher.domain.text import join_with_or
 from publisher.i18n import advice, join, msg
 from publisher.net.http import Http
 from publisher.pipeline.polling import poll_sources
-from publisher.sources.contract import WrongShape
-from publisher.sources.discovery import find_feed, mistaken_type
-from publisher.sources.reading import location_of, read_source
+from publisher.sources.contract import UnexpectedFormat
+from publisher.sources.discovery import check_for_hot_list, find_feed
+from publisher.sources.reading import get_location, read_source
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ class AddedSource:
 
 def display_address(source: SourceSettings) -> str:
     """Return the URL or path that the source is read from, with any secret hidden."""
-    return redact(location_of(source)) or source.key
+    return redact(get_location(source)) or source.key
 
 
 def try_source(home: Home, typed: str, options: SourceEntry) -> Listing:
@@ -177,7 +177,7 @@ def _normalize_for_lookup(typed: str) -> str:
 
 def _lookup_addresses(followed: FollowedSource) -> list[str]:
     """Return the forms of a source's address by which a person may refer to it."""
-    return [followed.health.source, location_of(followed.source), display_address(followed.source)]
+    return [followed.health.source, get_location(followed.source), display_address(followed.source)]
 
 
 def _lookup_names(followed: FollowedSource) -> list[str]:
@@ -310,7 +310,7 @@ def build_source_client(home: Home, *sources: SourceSettings) -> Http:
     It trusts nothing that their replies point to.
     """
     http = Http(frozenset(host.lower() for host in home.settings.trusted_hosts))
-    return http.trusting(filter(is_web_address, map(location_of, sources)))
+    return http.trusting(filter(is_web_address, map(get_location, sources)))
 
 
 def _read_listing(source: SourceSettings, home: Home) -> Listing:
@@ -318,7 +318,7 @@ def _read_listing(source: SourceSettings, home: Home) -> Listing:
     http, zone = build_source_client(home, source), _source_timezone(home, source)
     try:
         return read_source(source, http, zone)
-    except WrongShape as error:
+    except UnexpectedFormat as error:
         if source.url and "type" not in source.model_fields_set:
-            raise mistaken_type(source.url, http, zone) or error from None
+            raise check_for_hot_list(source.url, http, zone) or error from None
         raise

@@ -37,7 +37,7 @@ from publisher.domain.time import system_clock
 from publisher.i18n import msg, translate
 from publisher.jobs.logs import log_to_console
 from publisher.readership.tables.table import read_table
-from publisher.sources.passages import passages_of
+from publisher.sources.passages import split_passages
 
 _MARKER, _EARLIER = ".demo", "earlier"
 _WORKFLOW = """\
@@ -201,7 +201,7 @@ def _add_planted_article(services: Services, language: Language) -> int:
     article = store.articles.get(drafts.add(services, None, content, _EDITOR).article_id)
     items = store.items.of_sources(workflow.name, [each.key for each in workflow.settings.sources])
     item = next(each for each in items if (each.url or "").endswith(_SOURCE_URL_SUFFIX[language]))
-    passages = passages_of(store.items.text_of(item.id))
+    passages = split_passages(store.items.text_of(item.id))
     source = Document(
         item.title, item.url, item.source_name, item.published, services.clock(), passages
     )

@@ -9,7 +9,7 @@ from publisher.domain.errors import UsageError
 from publisher.domain.runs import Spend
 from publisher.domain.text import fold
 from publisher.i18n import msg
-from publisher.sources.dates import read_date
+from publisher.sources.dates import parse_date
 
 READERSHIP_FIGURES = ("reads", "shares", "likes", "comments", "follows", "finish_rate")
 
@@ -53,7 +53,7 @@ def parse_time_option(
 
     With `needs_hour`, a date alone is refused.
     """
-    moment = read_date(typed, zone)
+    moment = parse_date(typed, zone)
     has_hour = re.search(r"\d(?::\d|\s*(?:[ap]\.?m|[点时]))|t\d", fold(typed))
     if moment is None or (needs_hour and not has_hour):
         raise UsageError(

@@ -95,17 +95,17 @@ def describe_os_error(error: OSError) -> str:
     return next((message for message in common if message == reason), reason)
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes) -> None:
     """Replace a file in one step, so that a reader or a kill finds the old or all of the new.
 
     Raises `OSError`.
     """
-    with written_aside(path, data) as aside:
+    with write_temporary_sibling(path, data) as aside:
         aside.replace(path)
 
 
 @contextmanager
-def written_aside(path: Path, data: bytes) -> Iterator[Path]:
+def write_temporary_sibling(path: Path, data: bytes) -> Iterator[Path]:
     """Write data to a hidden file beside `path`, with its permissions, and yield that file.
 
     It is deleted afterwards unless the caller renames it.

@@ -20,7 +20,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.tokens import BlockEntryToken, FlowEntryToken
 
 from publisher.config.fields import normalize_key
-from publisher.config.files import MAX_TEXT_BYTES, read_text, write_whole
+from publisher.config.files import MAX_TEXT_BYTES, read_text, write_atomically
 from publisher.config.home import Home
 from publisher.config.sources import SourceSettings
 from publisher.config.workflow import WorkflowSettings
@@ -297,4 +297,4 @@ def _save(path: Path, text: str) -> None:
     old = path.read_bytes() if path.exists() else b""
     encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
     ending = "\r\n" if b"\r" in old else "\n"
-    write_whole(path, text.replace("\n", ending).encode(encoding))
+    write_atomically(path, text.replace("\n", ending).encode(encoding))

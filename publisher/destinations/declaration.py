@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from publisher.destinations.contract import Destination, DestinationContext
-    from publisher.readership.contract import Provider
+    from publisher.readership.contract import ReadershipProvider
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class DestinationType:
     settings: type[BaseModel]  # a subclass of `config.destinations.DestinationSettings`
     build: Callable[[Any, DestinationContext], Destination]  # from its settings; makes no request
     # Builds what counts its readers, from the same two and the home's time zone.
-    build_readership: Callable[[Any, DestinationContext, ZoneInfo], Provider] | None = None
+    build_readership: Callable[[Any, DestinationContext, ZoneInfo], ReadershipProvider] | None = (
+        None
+    )
     preview: Preview | None = None
     init: InitSection | None = None

@@ -10,7 +10,7 @@ from publisher.config.models import CoverSettings
 from publisher.domain.errors import PermanentError
 from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
 from publisher.llm.responses import fetch_json_reply
-from publisher.net.http import Http, host_of
+from publisher.net.http import Http, parse_host
 from publisher.render.images import MAX_IMAGE_BYTES
 
 
@@ -50,7 +50,7 @@ class GeneratedImage:
                 raise PermanentError("The image model sent a garbled picture.") from None
         response = http.get(self.url, seconds=60, max_bytes=MAX_IMAGE_BYTES)
         if response.status != 200:
-            host = host_of(self.url)
+            host = parse_host(self.url)
             raise PermanentError(f"{host} did not hand over the picture (HTTP {response.status}).")
         return response.body
 

@@ -19,7 +19,7 @@ logging.getLogger("requests_hardened").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)
-class Guard:
+class AddressGuard:
     """Refuses hosts that resolve to a private address, unless that address is trusted."""
 
     trusted: Iterable[str]  # of which addresses and CIDR ranges count here

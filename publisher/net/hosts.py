@@ -13,23 +13,23 @@ from weakref import WeakValueDictionary
 T = TypeVar("T")
 R = TypeVar("R")
 
-PER_HOST = 4
-AT_ONCE = 64
+MAX_PER_HOST = 4
+MAX_CONCURRENT = 64
 
 _slots: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
 _slots_lock = Lock()
 
 
 @contextmanager
-def turn_at(host: str) -> Iterator[None]:
-    """Hold one of this process's `PER_HOST` request slots for a host, waiting for a free one."""
+def hold_host_slot(host: str) -> Iterator[None]:
+    """Hold one of a host's `MAX_PER_HOST` request slots, waiting for a free one."""
     with _slots_lock:
-        turns = _slots.setdefault(host, Semaphore(PER_HOST))
+        turns = _slots.setdefault(host, Semaphore(MAX_PER_HOST))
     with turns:
         yield
 
 
-def across_hosts(
+def map_across_hosts(
     work: Callable[[T], R], things: Iterable[T], host_of: Callable[[T], str]
 ) -> Iterator[list[R]]:
     """Run `work` on each thing in threads, a few per host, and yield results in batches.
@@ -40,8 +40,8 @@ def across_hosts(
     for thing in things:
         waiting.setdefault(host_of(thing), deque()).append(thing)
     finished: SimpleQueue[tuple[str, Future[R]]] = SimpleQueue()
-    ready = deque(host for n in range(PER_HOST) for host in waiting if len(waiting[host]) > n)
-    pool = ThreadPoolExecutor(AT_ONCE)
+    ready = deque(host for n in range(MAX_PER_HOST) for host in waiting if len(waiting[host]) > n)
+    pool = ThreadPoolExecutor(MAX_CONCURRENT)
     running = 0
 
     def start(host: str) -> None:
@@ -51,7 +51,7 @@ def across_hosts(
     try:
         while ready or running:
             # Nothing starts while the caller is busy, so results cannot pile up in memory.
-            while ready and running < AT_ONCE:
+            while ready and running < MAX_CONCURRENT:
                 with suppress(IndexError):
                     start(ready.popleft())
                     running += 1

@@ -20,8 +20,8 @@ from urllib3.util import parse_url
 
 from publisher.domain.errors import PermanentError, UnknownOutcome, Unreachable
 from publisher.net.deadline import Deadline, DeadlineAdapter
-from publisher.net.guard import Guard
-from publisher.net.hosts import turn_at
+from publisher.net.guard import AddressGuard
+from publisher.net.hosts import hold_host_slot
 
 USER_AGENT = "Mozilla/5.0 (compatible; publisher/0.1)"
 MAX_BYTES = 20_000_000
@@ -59,7 +59,9 @@ class Http:
     - `PermanentError` for a bad or forbidden address, and for too large a reply.
     """
 
-    trusted: frozenset[str] = frozenset()  # "host" for any port, a CIDR range, or a `host_and_port`
+    trusted: frozenset[str] = (
+        frozenset()
+    )  # "host" for any port, a CIDR range, or a `parse_host_and_port`
     proxy: str | None = field(default=None, repr=False)  # for reads, in place of the environment's
     # Called by `send` once it is connected. If it raises, the request never leaves.
     last_check: Callable[[], None] | None = field(default=None, repr=False)
@@ -69,14 +71,14 @@ class Http:
         places = set()
         for address in addresses:
             with suppress(PermanentError):  # A bad address is refused when it is requested.
-                places.add(host_and_port(address))
+                places.add(parse_host_and_port(address))
         return replace(self, trusted=self.trusted | places)
 
     def is_private(self, url: str) -> bool:
         """Return whether `get` would refuse the URL as private. Only its name is looked up."""
         try:
-            if not {host_and_port(url), host_of(url)} & self.trusted:
-                Guard(self.trusted).check_for_proxy(host_of(url))
+            if not {parse_host_and_port(url), parse_host(url)} & self.trusted:
+                AddressGuard(self.trusted).check_for_proxy(parse_host(url))
         except PermanentError as refused:
             return refused.kind == "private_address"
         return False
@@ -98,18 +100,20 @@ class Http:
         """
         sent, spent = dict(headers or {}), 0.0
         for _ in range(MAX_REDIRECTS + 1):
-            place, host = host_and_port(url), host_of(url)
+            place, host = parse_host_and_port(url), parse_host(url)
             if before_hop:
                 before_hop(url)
-            guard = None if {place, host} & self.trusted else Guard(self.trusted)
+            guard = None if {place, host} & self.trusted else AddressGuard(self.trusted)
             request = requests.Request("GET" if post is None else "POST", url, sent, json=post)
-            with turn_at(host), Deadline(seconds, spent) as deadline:
+            with hold_host_slot(host), Deadline(seconds, spent) as deadline:
                 response = _send_once(request, deadline, max_bytes, guard, self.proxy)
                 spent = seconds - deadline.left
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
             url = _redirect_target(url, response.headers["location"])
-            if host_and_port(url) != place or (_is_https(response.url) and not _is_https(url)):
+            if parse_host_and_port(url) != place or (
+                _is_https(response.url) and not _is_https(url)
+            ):
                 sent = {name: sent[name] for name in sent if name.lower() in _CROSS_HOST_HEADERS}
             if response.status not in (307, 308):
                 post = None
@@ -120,13 +124,13 @@ class Http:
 
         Never follows a redirect, which would turn a write into a read that looks like success.
         """
-        host_and_port(url)
+        parse_host_and_port(url)
         with Deadline(seconds) as deadline:
             asked = requests.Request(method, url, **request)
             return _send_once(asked, deadline, MAX_BYTES, last_check=self.last_check)
 
 
-def host_of(url: str) -> str:
+def parse_host(url: str) -> str:
     """Return a URL's host, or "" if it has none.
 
     It is parsed as the connection will parse it, which `urlsplit` does not always do.
@@ -137,12 +141,12 @@ def host_of(url: str) -> str:
         return ""
 
 
-def host_and_port(url: str) -> str:
+def parse_host_and_port(url: str) -> str:
     """Return a URL's "host:port", with "web" for the usual ports; raise unless it is http(s)."""
     with suppress(ValueError):
         parts = parse_url(url)
         if parts.scheme in ("http", "https") and parts.host and urlsplit(url).hostname:
-            return f"{host_of(url)}:{'web' if parts.port in (None, 80, 443) else parts.port}"
+            return f"{parse_host(url)}:{'web' if parts.port in (None, 80, 443) else parts.port}"
     raise PermanentError(f"{url} is not an http or https address.", kind="address")
 
 
@@ -157,7 +161,7 @@ def _redirect_target(url: str, location: str) -> str:
     try:
         return urljoin(url, location)
     except ValueError:
-        return location  # for `host_and_port` to refuse
+        return location  # for `parse_host_and_port` to refuse
 
 
 def _check_headers(headers: Mapping[str, Any], host: str) -> None:
@@ -186,7 +190,7 @@ def _send_once(
     request: requests.Request,
     deadline: Deadline,
     max_bytes: int,
-    guard: Guard | None = None,
+    guard: AddressGuard | None = None,
     proxy: str | None = None,
     last_check: Callable[[], None] | None = None,
 ) -> Response:
@@ -211,7 +215,7 @@ def _send_once(
             found["proxies"] = {"all": proxy}
             host += f" through the proxy {proxy.rpartition('@')[2]}"
             if guard:
-                deadline.call(lambda: guard.check_for_proxy(host_of(str(prepared.url))))
+                deadline.call(lambda: guard.check_for_proxy(parse_host(str(prepared.url))))
         with adapter.send(prepared, timeout=deadline.left, **found) as reply:
             body = _read_body(reply, max_bytes, host)
     except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:

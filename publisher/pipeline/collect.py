@@ -31,9 +31,8 @@ from publisher.pipeline.evidence import load_pasted_links
 from publisher.pipeline.polling import UNREADABLE_SOURCES_ADVICE, poll_sources
 from publisher.pipeline.recall import build_step_recall
 from publisher.pipeline.repeats import RepeatFilter
-from publisher.sources.ranking import shortlist, wanted
-from publisher.sources.ranking import shortlist as best_ranked
-from publisher.sources.stories import group
+from publisher.sources.grouping import group_into_stories
+from publisher.sources.ranking import passes_filters, shortlist_stories
 from publisher.storage.store import Store
 
 _MAX_STORIES = 300  # the best by the other signals
@@ -85,7 +84,9 @@ def rank_stories(
     interests: Sequence[str] = (),
 ) -> tuple[list[Story], Forecast]:
     """Return the best `size` stories, with predicted reads counted in, and their forecast."""
-    pool = shortlist(stories, now, max(size, _MAX_STORIES), sources=sources, interests=interests)
+    pool = shortlist_stories(
+        stories, now, max(size, _MAX_STORIES), sources=sources, interests=interests
+    )
     if not (pool and examples):
         return pool[:size], Forecast()
     from publisher.memory.prediction_model import predict_reads  # numpy is slow to load
@@ -93,7 +94,7 @@ def rank_stories(
     traits = {story.id: StoryTraits(story.title, tuple(story.source_names)) for story in pool}
     predicted = dict(zip(traits, predict_reads(examples, list(traits.values())), strict=True))
     promise = {story_id: each.promise for story_id, each in predicted.items()}
-    best = shortlist(pool, now, size, sources=sources, interests=interests, promise=promise)
+    best = shortlist_stories(pool, now, size, sources=sources, interests=interests, promise=promise)
     past = PastPerformance(examples)
     outlooks = {each.id: past.outlook(traits[each.id], predicted[each.id].score) for each in best}
     return best, Forecast(outlooks, tuple(past.formats()))
@@ -165,7 +166,9 @@ def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidat
     items = context.store.items.of_sources(workflow, list(sources), listed_since)
     stories = [
         story
-        for story in group((i for i in items if wanted(i, sources[i.source])), list(sources))
+        for story in group_into_stories(
+            (i for i in items if passes_filters(i, sources[i.source])), list(sources)
+        )
         if any(
             item.identity not in covered and not (max_age and now - item.dated > max_age)
             for item in story.items
@@ -203,7 +206,7 @@ def _best_of_each_day(
         days[latest.astimezone(context.services.zone).date()].append(story)
     now, interests = context.services.clock(), context.settings.interests
     ranked = (
-        best_ranked(days[day], now, size, sources=sources, interests=interests)
+        shortlist_stories(days[day], now, size, sources=sources, interests=interests)
         for day in sorted(days, reverse=True)
     )
     return [story for story in chain.from_iterable(zip_longest(*ranked)) if story][:size]

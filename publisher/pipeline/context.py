@@ -25,7 +25,7 @@ from publisher.net.http import Http
 from publisher.pipeline.agents import AgentFactory
 from publisher.runs.renamed_workflows import last_known_workflow
 from publisher.runs.snapshot import Snapshot
-from publisher.sources.robots import Robots
+from publisher.sources.fetching import RobotsRules
 from publisher.storage.store import Store
 
 T = TypeVar("T")
@@ -84,9 +84,9 @@ class StepContext:
         return self.services.http_for(self.all_sources)
 
     @cached_property
-    def robots(self) -> Robots:
+    def robots(self) -> RobotsRules:
         """Return the robots.txt checker for the pages that this step reads."""
-        return Robots(self.http)
+        return RobotsRules(self.http)
 
     def as_step(self, kind: str) -> "StepContext":
         """Return this context with the settings of the workflow's step of that kind."""

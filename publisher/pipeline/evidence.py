@@ -11,14 +11,17 @@ from publisher.domain.errors import OutsideError, PublisherError
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.stories import Document, Item, StoredItem, Story
 from publisher.pipeline.context import StepContext
-from publisher.sources.boilerplate import without_contacts
-from publisher.sources.dates import unless_future
-from publisher.sources.notices import is_notice
-from publisher.sources.pages import read_page
-from publisher.sources.passages import is_substantial, passages_of
-from publisher.sources.reading import holds_documents
-from publisher.sources.relevance import query_terms, relevance
-from publisher.sources.urls import identity_of
+from publisher.sources.dates import discard_future_date
+from publisher.sources.html_text import remove_contacts
+from publisher.sources.pages import is_error_page, read_page
+from publisher.sources.passages import (
+    extract_query_terms,
+    is_substantial,
+    score_relevance,
+    split_passages,
+)
+from publisher.sources.reading import is_document_source
+from publisher.sources.urls import hash_item_identity
 from publisher.sources.web_search import search_web
 
 MAX_LEADS = 6
@@ -58,7 +61,7 @@ def lead_from_item(context: StepContext, collected: StoredItem) -> Lead:
         text=context.store.items.text_of(collected.id),
         has_page=collected.has_page and allowed,
     )
-    is_file = any(map(holds_documents, sources))
+    is_file = any(map(is_document_source, sources))
     return Lead(collected.identity, collected.source_name, item, collected.lead, is_file)
 
 
@@ -86,7 +89,7 @@ def find_leads(context: StepContext, query: str) -> FoundLeads:
             hits, problem = [], f"The web search failed: {error}"
         for hit in hits:
             site = (urlsplit(hit.item.url or "").hostname or "").removeprefix("www.")
-            leads.append(Lead(identity_of(hit.item), site, hit.item, hit.snippet))
+            leads.append(Lead(hash_item_identity(hit.item), site, hit.item, hit.snippet))
     return FoundLeads(tuple(deduplicate_leads(leads)[:MAX_LEADS]), problem)
 
 
@@ -100,10 +103,10 @@ def deduplicate_leads(leads: list[Lead]) -> list[Lead]:
 
 def _search_collected_items(context: StepContext, query: str) -> list[Lead]:
     """Return leads for the collected items that are relevant to the query, the best first."""
-    wanted, sources = query_terms(query), [source.key for source in context.sources]
+    wanted, sources = extract_query_terms(query), [source.key for source in context.sources]
     candidates = context.store.items.holding(context.run.workflow, sources, wanted, _MAX_CANDIDATES)
     leads = [lead_from_item(context, each) for each in candidates if each.has_page or each.lead]
-    scored = [(relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
+    scored = [(score_relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])
     return [lead for score, lead in ranked if score >= _MIN_RELEVANCE]
 
@@ -195,7 +198,7 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
     if identity and (known := items.document_read_since(workflow, identity, now - _MAX_PAGE_AGE)):
         return Evidence((known,), (lead.identity,))
     text, problem = _own_text(lead)
-    published = unless_future(item.published, now)
+    published = discard_future_date(item.published, now)
     if item.url and item.has_page and (prefer_page or not text):
         try:
             zone = context.services.zone
@@ -209,16 +212,16 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
     if not text:
         return Evidence(problems=(problem,))
     published = published and min(published, now)
-    document = Document(item.title, item.url, lead.site, published, now, passages_of(text))
+    document = Document(item.title, item.url, lead.site, published, now, split_passages(text))
     return Evidence((items.save_document(workflow, identity, document),), (lead.identity,))
 
 
 def _own_text(lead: Lead) -> tuple[str, str]:
     """Return the text that came with a lead and "", or "" and why that text is not evidence."""
-    text = lead.item.text if lead.is_file else without_contacts(lead.item.text)
+    text = lead.item.text if lead.is_file else remove_contacts(lead.item.text)
     if not is_substantial(text, lead.item.title):
         return "", f"{lead.site} gives only its title."
-    if not lead.is_file and is_notice(text, lead.item.title):
+    if not lead.is_file and is_error_page(text, lead.item.title):
         return "", f"The text that {lead.site} gives is not about its title."
     return text, ""
 

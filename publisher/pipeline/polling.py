@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from publisher.app import Services
 from publisher.config.sources import SourceSettings, is_web_address
 from publisher.domain.sources import PollResult, SourceState
-from publisher.net.hosts import across_hosts
-from publisher.net.http import host_of
-from publisher.sources.parsers import Parsers
-from publisher.sources.reading import location_of
+from publisher.net.hosts import map_across_hosts
+from publisher.net.http import parse_host
+from publisher.sources.parser_pool import ParserPool
+from publisher.sources.reading import get_location
 from publisher.sources.refreshing import Refresher
 from publisher.storage.sources import Refreshed
 
@@ -31,14 +31,14 @@ def poll_sources(
     stored = services.store.sources
     states = stored.states(workflow)
     polled: dict[str, PollResult] = {}
-    with Parsers() as parsers:
+    with ParserPool() as parsers:
         http = services.http_for(sources)
         refresher = Refresher(http, services.zone, services.clock, parsers, force)
 
         def refresh(key: str) -> Refreshed:
             return refresher.refresh(distinct[key], states.get(key) or SourceState(key))
 
-        for batch in across_hosts(refresh, distinct, lambda key: _host(distinct[key])):
+        for batch in map_across_hosts(refresh, distinct, lambda key: _host(distinct[key])):
             polled |= {each.health.source: each for each in stored.record(workflow, batch)}
     stored.prune()
     return [polled[key] for key in distinct]
@@ -46,5 +46,5 @@ def poll_sources(
 
 def _host(source: SourceSettings) -> str:
     """Return the host of a source's address, or "" if it is not on the web."""
-    location = location_of(source)
-    return host_of(location) if is_web_address(location) else ""
+    location = get_location(source)
+    return parse_host(location) if is_web_address(location) else ""

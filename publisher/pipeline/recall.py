@@ -10,7 +10,7 @@ from publisher.memory.recall import KeywordIndex, Recall
 from publisher.memory.semantic_index import SemanticIndex
 from publisher.pipeline.context import StepContext
 from publisher.runs.daily_cap import reached_daily_cap
-from publisher.sources.headlines import key_terms
+from publisher.sources.headlines import extract_key_terms
 from publisher.storage.spending import LedgerEntry
 
 
@@ -22,7 +22,7 @@ def build_recall(
     It uses keywords alone if there is no embedding model, or if a paid one would pass the daily
     cap.
     """
-    index = KeywordIndex(services.store, workflow, services.zone, key_terms)
+    index = KeywordIndex(services.store, workflow, services.zone, extract_key_terms)
     settings = services.home.settings.embeddings
     if settings is None:
         return Recall(index)

@@ -15,8 +15,8 @@ from publisher.memory.recall import Recall
 from publisher.memory.semantic_index import SemanticIndex
 from publisher.memory.similar_stories import StoryQuery, find_similar_entries
 from publisher.render.escaping import escape_text
-from publisher.sources.headlines import key_terms, turns_in, words_in
-from publisher.sources.likeness import likeness
+from publisher.sources.grouping import score_similarity
+from publisher.sources.headlines import estimate_word_count, extract_key_terms, find_reversal_words
 
 _MAX_UNKNOWN = 0.25  # of a retold sentence's words
 _MIN_SIMILARITY = 0.75
@@ -42,16 +42,16 @@ class CoveredSentences:
 
         A headline must match in full, since one other word can make another event.
         """
-        terms = key_terms(sentence)
-        protected = 0 if is_headline else _MAX_UNKNOWN * words_in(terms)
-        unknown = words_in(terms) - words_in(terms & self._terms)
-        turns = turns_in(sentence)
+        terms = extract_key_terms(sentence)
+        protected = 0 if is_headline else _MAX_UNKNOWN * estimate_word_count(terms)
+        unknown = estimate_word_count(terms) - estimate_word_count(terms & self._terms)
+        turns = find_reversal_words(sentence)
         return unknown <= protected and turns <= self._turns and self._has_figures_of(sentence)
 
     def drop_paraphrases(self, sentences: Sequence[str], semantic: SemanticIndex) -> list[str]:
         """Drop the sentences that only reword or translate a covered one, going by embeddings."""
         # Vectors barely tell one figure from another, or a plan from its cancellation.
-        doubtful = [s for s in sentences if self._has_figures_of(s) and not turns_in(s)]
+        doubtful = [s for s in sentences if self._has_figures_of(s) and not find_reversal_words(s)]
         if not doubtful:
             return list(sentences)
         vectors = semantic.embed([*doubtful, *self.sentences[:_MAX_EMBEDDED]])
@@ -70,12 +70,14 @@ class CoveredSentences:
     @cached_property
     def _terms(self) -> set[str]:
         """Return the key terms of all the covered sentences."""
-        return {term for sentence in self.sentences for term in key_terms(sentence)}
+        return {term for sentence in self.sentences for term in extract_key_terms(sentence)}
 
     @cached_property
     def _turns(self) -> set[str]:
         """Return the words of denial, delay and the like in the leading covered sentences."""
-        return {turn for each in self.sentences[:_MAX_EMBEDDED] for turn in turns_in(each)}
+        return {
+            turn for each in self.sentences[:_MAX_EMBEDDED] for turn in find_reversal_words(each)
+        }
 
     @cached_property
     def _figures(self) -> set[float | str]:
@@ -246,4 +248,4 @@ def _is_same_story(item: StoredItem, entry: SearchEntry, documents: Sequence[Doc
         return True
     # As if from one feed, so that a site's recurring column is never taken for a repeat.
     ours = (replace(item, id=-1, title=t, url=url, has_page=bool(url)) for t, url in had)
-    return any(likeness(item, each, {item.id: "", -1: ""}) for each in ours)
+    return any(score_similarity(item, each, {item.id: "", -1: ""}) for each in ours)

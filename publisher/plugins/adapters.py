@@ -37,11 +37,11 @@ from publisher.pipeline.custom.variables import render_step_template, task_varia
 from publisher.plugins.authoring import Doubt, Item, Reads
 from publisher.plugins.calling import PluginCode, iter_validated
 from publisher.plugins.errors import PluginContractError
-from publisher.readership.contract import Counted
+from publisher.readership.contract import PostCounts
 from publisher.sources.contract import Payload
-from publisher.sources.dates import read_date
-from publisher.sources.entries import distinct, entry_item
-from publisher.sources.urls import web_link
+from publisher.sources.dates import parse_date
+from publisher.sources.feed import build_item, make_keys_unique
+from publisher.sources.urls import resolve_web_url
 
 
 def adapt_tool(code: PluginCode, tool_options: ToolOptions) -> PluginPart:
@@ -77,7 +77,7 @@ def adapt_source(code: PluginCode) -> PluginPart:
         def work() -> stories.Listing:
             given = iter_validated(Item, code.call(page=page, url=url, options=options))
             return stories.Listing(
-                code.name, tuple(distinct(_convert_item(i, url, zone) for i in given))
+                code.name, tuple(make_keys_unique(_convert_item(i, url, zone) for i in given))
             )
 
         return code.run_guarded(work)
@@ -94,9 +94,9 @@ def _convert_item(given: Item, base: str, zone: ZoneInfo) -> stories.Item | None
     when = given.published
     if isinstance(when, datetime):
         when = when.isoformat()
-    published = read_date(when, zone) if when else None
-    url = web_link(given.url or "", base)
-    item = entry_item(given.key, given.title, url, published, strip_controls(given.text).strip())
+    published = parse_date(when, zone) if when else None
+    url = resolve_web_url(given.url or "", base)
+    item = build_item(given.key, given.title, url, published, strip_controls(given.text).strip())
     return item and replace(item, heat=given.heat)
 
 
@@ -139,7 +139,7 @@ class _PluginReadership:
     code: PluginCode
     options: object
 
-    def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
+    def count(self, since: date, live: Sequence[Remote]) -> Iterator[PostCounts]:
         """Yield the plugin's counts for the live posts; if it fails, yield those so far first."""
         posts = {each.details.get("msgid", each.id): each.url for each in live}
         given: list[Reads] = []
@@ -156,10 +156,10 @@ class _PluginReadership:
         yield from map(_convert_reads, given)
 
 
-def _convert_reads(given: Reads) -> Counted:
+def _convert_reads(given: Reads) -> PostCounts:
     """Convert a plugin's `Reads` to an internal count."""
     counts = given.reads, given.shares, given.likes, given.comments, given.follows
-    return Counted(ReadsRow(given.title, given.url, given.published, *counts), given.id)
+    return PostCounts(ReadsRow(given.title, given.url, given.published, *counts), given.id)
 
 
 _MAX_OUTPUT_BYTES = 5_000_000

@@ -15,7 +15,7 @@ from publisher.domain.states import DeliveryStatus
 from publisher.plugins import authoring
 from publisher.plugins.calling import PluginCode, find_code_object
 from publisher.plugins.errors import PluginContractError
-from publisher.sources.urls import web_link
+from publisher.sources.urls import resolve_web_url
 
 _METHODS = {
     "create": ("post",),
@@ -167,7 +167,7 @@ def _validate_id(given: object) -> str:
 
 def _validate_url(given: object) -> str:
     """Return a plugin's result as a post's web address, or raise if it is not one."""
-    if not (isinstance(given, str) and (url := web_link(given))):
+    if not (isinstance(given, str) and (url := resolve_web_url(given))):
         raise PluginContractError(
             f"it gave {given!r:.60}. It should return the post's http(s) address."
         )

@@ -7,17 +7,17 @@ from datetime import date
 from math import log
 from statistics import median
 
-REACH = 40  # places on either side in which neighbours are sought
+MAX_NEIGHBOUR_DISTANCE = 40  # places on either side in which neighbours are sought
 _MAX_COMPARED, _MIN_COMPARED = 20, 5
 _MAX_DAYS = 180
 # Most reads come in the first week, so later totals compare fairly when nothing closer is known.
 _SETTLED_DAYS = 7
 _UNKNOWN_AGE = 10_000
-_NEARLY = 1.25
+_MAX_AGE_RATIO = 1.25
 
 
 @dataclass(frozen=True)
-class Curve:
+class ReadsCurve:
     """One article's running total of reads, by its age in days."""
 
     published: date | None
@@ -25,7 +25,7 @@ class Curve:
     totals: tuple[int, ...]
 
     @classmethod
-    def of(cls, published: date | None, totals: Mapping[date, int]) -> "Curve":
+    def from_totals(cls, published: date | None, totals: Mapping[date, int]) -> "ReadsCurve":
         """Build a curve from the total reads on each day, never letting the total fall."""
         by_age, most = {}, 0
         for day, total in sorted(totals.items()):
@@ -33,7 +33,7 @@ class Curve:
             by_age[max((day - published).days, 0) if published else _UNKNOWN_AGE] = most
         return cls(published, tuple(by_age), tuple(by_age.values()))
 
-    def at(self, age: int, *, roughly: bool) -> float | None:
+    def total_at(self, age: int, *, roughly: bool) -> float | None:
         """Return the total reads at an age in days, interpolated; None if no count is near it.
 
         With `roughly`, any count after the first week stands for any other such age.
@@ -50,11 +50,11 @@ class Curve:
             return None
         end = min(place, len(self.ages) - 1)
         younger, older = (age, self.ages[end]) if place == 0 else (self.ages[end], age)
-        near = 1 + older <= _NEARLY * (1 + younger) or (roughly and younger >= _SETTLED_DAYS)
+        near = 1 + older <= _MAX_AGE_RATIO * (1 + younger) or (roughly and younger >= _SETTLED_DAYS)
         return self.totals[end] if near else None
 
 
-def score_at(curves: Sequence[Curve], place: int) -> float | None:
+def score_against_neighbours(curves: Sequence[ReadsCurve], place: int) -> float | None:
     """Return the log of an article's reads over its neighbours' median at the same age.
 
     Returns None if too few compare with it. `curves` are one destination's, in order of
@@ -69,13 +69,13 @@ def score_at(curves: Sequence[Curve], place: int) -> float | None:
     return None
 
 
-def _neighbours(curves: Sequence[Curve], place: int) -> Iterable[Curve]:
+def _neighbours(curves: Sequence[ReadsCurve], place: int) -> Iterable[ReadsCurve]:
     """Yield the curves of the articles published just before and after one, nearest first.
 
     Both sides count, so that a growing account flatters no article.
     """
     day = curves[place].published
-    for step in range(1, REACH + 1):
+    for step in range(1, MAX_NEIGHBOUR_DISTANCE + 1):
         for at in (place - step, place + step):
             if 0 <= at < len(curves):
                 other = curves[at].published
@@ -83,11 +83,11 @@ def _neighbours(curves: Sequence[Curve], place: int) -> Iterable[Curve]:
                     yield curves[at]
 
 
-def _totals_at(curves: Iterable[Curve], age: int, roughly: bool) -> list[float]:
+def _totals_at(curves: Iterable[ReadsCurve], age: int, roughly: bool) -> list[float]:
     """Return the total reads at this age of the first `_MAX_COMPARED` curves that have one."""
     found = []
     for curve in curves:
-        if (total := curve.at(age, roughly=roughly)) is not None:
+        if (total := curve.total_at(age, roughly=roughly)) is not None:
             found.append(total)
             if len(found) == _MAX_COMPARED:
                 break

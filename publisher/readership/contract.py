@@ -13,7 +13,7 @@ _MAX_DIGITS = 12
 
 
 @dataclass(frozen=True)
-class Counted:
+class PostCounts:
     """One post's reads and other totals, as a provider reports them."""
 
     row: ReadsRow
@@ -21,16 +21,16 @@ class Counted:
     earlier: Mapping[date, int] = field(default_factory=dict)  # reads up to each earlier day
 
 
-class Unavailable(PermanentError):
+class ReadsUnavailable(PermanentError):
     """This account or site does not give its reads. Nothing is broken, and they are not zero."""
 
     kind = "unavailable"
 
 
-class Provider(Protocol):
+class ReadershipProvider(Protocol):
     """A service that reports how many people read each post."""
 
-    def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
+    def count(self, since: date, live: Sequence[Remote]) -> Iterator[PostCounts]:
         """Yield the totals of each post published since that day, whoever wrote it.
 
         `live` holds ours among them, for a service that cannot list its posts. What was yielded
@@ -38,7 +38,7 @@ class Provider(Protocol):
         """
 
 
-def whole_number(value: object) -> int | None:
+def parse_reported_count(value: object) -> int | None:
     """Return a count in a service's reply, which may be a string, as an int; else None."""
     digits = str(value)
     if digits.isascii() and digits.isdigit() and len(digits) <= _MAX_DIGITS:

@@ -8,15 +8,20 @@ from heapq import nlargest
 
 from publisher.domain.readings import MatchCandidate, Reading
 from publisher.domain.text import tokenize
-from publisher.readership.identity import could_be_one, key_of_title, key_of_url, message_id_in
+from publisher.readership.readings import (
+    could_be_same_post,
+    make_title_key,
+    make_url_key,
+    parse_wechat_message_id,
+)
 
-USUALLY_OUT_WITHIN = timedelta(days=30)
-_ZONES_APART = timedelta(days=1)
-_SENT_ON_A_TIMER = timedelta(days=2)  # its draft goes before it does
-_ASKED_FOR = timedelta(days=90)  # nobody remembers older articles well enough to be asked
-_MAX_OFFERS = 8  # for one article: as many as one WeChat message holds
+USUAL_PUBLISHING_DELAY = timedelta(days=30)
+_TIME_ZONE_SLACK = timedelta(days=1)
+_TIMED_SEND_SLACK = timedelta(days=2)  # its draft goes before it does
+_MAX_SUGGESTION_AGE = timedelta(days=90)  # nobody remembers older articles well enough to be asked
+_MAX_SUGGESTIONS = 8  # for one article: as many as one WeChat message holds
 # The share of two titles' terms that are common to both.
-_ALIKE, _ALIKE_WITH_NO_OTHER_SIGN = 0.3, 0.6
+_MIN_SIMILARITY, _MIN_SIMILARITY_ALONE = 0.3, 0.6
 
 
 @dataclass
@@ -27,7 +32,7 @@ class Matches:
     doubtful: dict[str, list[MatchCandidate]] = field(default_factory=lambda: defaultdict(list))
 
 
-def match(
+def match_readings(
     readings: Sequence[Reading],
     candidates: Sequence[MatchCandidate],
     held: Mapping[int, Reading],
@@ -61,12 +66,12 @@ class _Matcher:
         self._today = today
         # Two rows side by side are two posts, and an article is only one of them.
         self._taken = {reading.article_id for reading in readings}
-        self._ids = {each.article_id: _post_id_of(each) for each in candidates}
+        self._ids = {each.article_id: _find_post_id(each) for each in candidates}
 
     def match_by_id_or_url(self) -> None:
         """Match the readings that have an article's post id or URL."""
         by_id = {key: each for each in self._candidates if (key := self._ids[each.article_id])}
-        by_url = {key_of_url(url): each for each in self._candidates for url in each.urls}
+        by_url = {make_url_key(url): each for each in self._candidates for url in each.urls}
         for reading in self._unmatched_readings():
             if found := by_id.get(reading.post_id or "") or by_url.get(reading.url_key or ""):
                 self._record_sure_match(reading, found)
@@ -75,7 +80,7 @@ class _Matcher:
         """Match the readings with an article's title and a plausible date; a tie is doubtful."""
         titled = defaultdict(list)
         for candidate in self._candidates:
-            for key in set(map(key_of_title, candidate.titles)):
+            for key in set(map(make_title_key, candidate.titles)):
                 titled[key].append(candidate)
         ranked = defaultdict(list)
         for reading in self._unmatched_readings():
@@ -93,7 +98,7 @@ class _Matcher:
                 if len(free) == 1:
                     self._record_sure_match(*free[0])
                 else:
-                    self.found.doubtful[subject] += [each for _, each in free[-_MAX_OFFERS:]]
+                    self.found.doubtful[subject] += [each for _, each in free[-_MAX_SUGGESTIONS:]]
 
     def suggest_similar(self) -> None:
         """Suggest each recent unmatched article for the readings that resemble it."""
@@ -101,7 +106,7 @@ class _Matcher:
             each
             for each in self._candidates
             if each.article_id not in self._taken and not each.rejected
-            if (each.out_by or each.made) >= self._today - _ASKED_FOR
+            if (each.out_by or each.made) >= self._today - _MAX_SUGGESTION_AGE
         ]
         if not recent:
             return
@@ -128,13 +133,13 @@ class _Matcher:
             if not (timely or words in titles) or not self._can_pair(reading, candidate):
                 continue
             likeness = max(2 * len(words & each) / (len(words) + len(each) or 1) for each in titles)
-            if likeness >= (_ALIKE if day and candidate.out_by else _ALIKE_WITH_NO_OTHER_SIGN):
+            if likeness >= (_MIN_SIMILARITY if day and candidate.out_by else _MIN_SIMILARITY_ALONE):
                 alike.append(((timely, likeness, day or date.min), reading))
             elif lost and day and day >= candidate.made:
                 same_days.append(reading)
         if alike:
             return [max(alike, key=lambda pair: pair[0])[1]]
-        return nlargest(_MAX_OFFERS, same_days, key=lambda each: each.published or date.min)
+        return nlargest(_MAX_SUGGESTIONS, same_days, key=lambda each: each.published or date.min)
 
     def _unmatched_readings(self) -> list[Reading]:
         sure = self.found.sure
@@ -151,7 +156,7 @@ class _Matcher:
             return False
         if reading.post_id and self._ids[article_id] not in (None, reading.post_id):
             return False
-        return article_id not in self._held or could_be_one(self._held[article_id], reading)
+        return article_id not in self._held or could_be_same_post(self._held[article_id], reading)
 
     def _is_date_plausible(self, reading: Reading, candidate: MatchCandidate) -> bool:
         """Return whether a reading is undated, or dated when the article could have gone out."""
@@ -161,17 +166,19 @@ class _Matcher:
     def _publication_window(self, candidate: MatchCandidate) -> tuple[date, date]:
         """Return the first and last days on which an article could have been published."""
         if candidate.out_by:
-            last = candidate.out_by + _SENT_ON_A_TIMER
+            last = candidate.out_by + _TIMED_SEND_SLACK
         elif candidate.sendable:
-            last = self._today + _ZONES_APART
+            last = self._today + _TIME_ZONE_SLACK
         else:
-            last = candidate.made + USUALLY_OUT_WITHIN
-        return candidate.made - _ZONES_APART, last
+            last = candidate.made + USUAL_PUBLISHING_DELAY
+        return candidate.made - _TIME_ZONE_SLACK, last
 
 
-def _post_id_of(candidate: MatchCandidate) -> str | None:
+def _find_post_id(candidate: MatchCandidate) -> str | None:
     """Return an article's post id, or else the WeChat message id in one of its URLs."""
-    return candidate.post_id or next(filter(None, map(message_id_in, candidate.urls)), None)
+    return candidate.post_id or next(
+        filter(None, map(parse_wechat_message_id, candidate.urls)), None
+    )
 
 
 def _match_rank(reading: Reading, candidate: MatchCandidate) -> tuple[bool, bool, bool, bool, int]:

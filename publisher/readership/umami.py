@@ -12,24 +12,24 @@ from publisher.domain.errors import CredentialsError, PermanentError, TransientE
 from publisher.domain.secrets import register_secret
 from publisher.domain.time import Clock
 from publisher.net.http import Http
-from publisher.readership.contract import Unavailable, whole_number
-from publisher.readership.wordpress import Published
+from publisher.readership.contract import ReadsUnavailable, parse_reported_count
+from publisher.readership.wordpress import PublishedPost
 
-_PAGE, _MAX_PATHS = 500, 50_000
+_PAGE_SIZE, _MAX_PATHS = 500, 50_000
 _CHECK = "Check `views` in publisher.yaml, and that it is Umami 3."
 
 
 @dataclass(frozen=True)
-class Umami:
+class UmamiViewCounter:
     settings: UmamiSettings
     http: Http
     clock: Clock
 
-    def __call__(self, posts: Sequence[Published]) -> Iterator[tuple[int, int | None]]:
+    def __call__(self, posts: Sequence[PublishedPost]) -> Iterator[tuple[int, int | None]]:
         """Yield each post's id and its views, or None where Umami does not list its path."""
         paths = {post.id: _normalize_path(urlsplit(post.link).path) for post in posts}
         if any(urlsplit(post.link).query.startswith("p=") for post in posts):
-            raise Unavailable(
+            raise ReadsUnavailable(
                 "Umami counts by path, and with plain permalinks (?p=7) all posts share one. "
                 "Choose another style under Settings > Permalinks in WordPress."
             )
@@ -43,18 +43,20 @@ class Umami:
         """Fetch the page views of every path between two times, given in epoch milliseconds."""
         # Plain /metrics counts visitors, not views.
         route = f"websites/{quote(self.settings.website_id, safe='')}/metrics/expanded"
-        query = {"type": "path", "startAt": start, "endAt": end, "limit": _PAGE}
+        query = {"type": "path", "startAt": start, "endAt": end, "limit": _PAGE_SIZE}
         headers, views = self._auth_headers(), Counter[str]()
-        for offset in range(0, _MAX_PATHS, _PAGE):
+        for offset in range(0, _MAX_PATHS, _PAGE_SIZE):
             rows = self._request_json(
                 "GET", route, params={**query, "offset": offset}, headers=headers
             )
             try:
                 for row in rows:
-                    views[_normalize_path(row["name"] or "")] += whole_number(row["pageviews"]) or 0
+                    views[_normalize_path(row["name"] or "")] += (
+                        parse_reported_count(row["pageviews"]) or 0
+                    )
             except (LookupError, TypeError, AttributeError):
                 raise PermanentError(f"{self.settings.url} sent no page views. {_CHECK}") from None
-            if len(rows) < _PAGE:
+            if len(rows) < _PAGE_SIZE:
                 break
         return views
 

@@ -10,7 +10,7 @@ from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
 from publisher.domain.time import Clock
-from publisher.readership.contract import Counted, Unavailable, whole_number
+from publisher.readership.contract import PostCounts, ReadsUnavailable, parse_reported_count
 
 BEIJING = ZoneInfo("Asia/Shanghai")
 NOT_READY = "not_ready"  # This and `_NOT_OFFERED` are kinds in destinations/wechat/refusals.py.
@@ -19,7 +19,7 @@ _SYNC_AT = time(8, 30)
 _FIRST_DAY = date(2025, 11, 1)
 _CALL = "/datacube/getarticletotaldetail"
 _NOT_OFFERED = ("permission", "retired")
-_INSTEAD = (
+_EXPORT_ADVICE = (
     "Export them from 数据分析 → 内容分析 at mp.weixin.qq.com, and give the file to "
     "`publisher metrics import`."
 )
@@ -33,7 +33,7 @@ class WeChatStatistics:
     read: Callable[[str, dict[str, Any], tuple[str, type]], dict[str, Any]]
     clock: Clock
 
-    def count(self, since: date, live: Sequence[Remote]) -> Iterator[Counted]:
+    def count(self, since: date, live: Sequence[Remote]) -> Iterator[PostCounts]:
         """Yield the totals of each article since that day, then raise if any day was not ready.
 
         The latest day comes first, in case the quota runs out.
@@ -60,21 +60,21 @@ class WeChatStatistics:
             if error.kind == NOT_READY:
                 return None
             if error.kind in _NOT_OFFERED:
-                raise Unavailable(f"{error} {_INSTEAD}") from None
+                raise ReadsUnavailable(f"{error} {_EXPORT_ADVICE}") from None
             raise
 
 
-def next_ready(now: datetime) -> datetime:
+def next_statistics_time(now: datetime) -> datetime:
     """Return when WeChat will next have a new day's figures."""
     today = datetime.combine(now.astimezone(BEIJING).date(), _SYNC_AT, BEIJING)
     return today if today > now else today + timedelta(days=1)
 
 
-def _parse_article_counts(item: Any, published: date) -> Counted:
+def _parse_article_counts(item: Any, published: date) -> PostCounts:
     """Convert one article in WeChat's reply into its latest totals and its reads by day."""
     try:
         days = {date.fromisoformat(row["stat_date"]): row for row in item.get("detail_list") or ()}
-        totals = {day: whole_number(row.get("read_user")) for day, row in days.items()}
+        totals = {day: parse_reported_count(row.get("read_user")) for day, row in days.items()}
         last = max(days, default=None)
         latest = days[last] if last else {}
         rate = latest.get("read_finish_rate")
@@ -82,16 +82,19 @@ def _parse_article_counts(item: Any, published: date) -> Counted:
             title=str(item.get("title") or "") or None,
             url=str(item.get("content_url") or "") or None,
             published=published,
-            reads=whole_number(latest.get("read_user")),
-            shares=whole_number(latest.get("share_user")),
-            likes=whole_number(latest.get("like_user")),
-            comments=whole_number(latest.get("comment_count")),
-            follows=whole_number(latest.get("read_subscribe_user")),
+            reads=parse_reported_count(latest.get("read_user")),
+            shares=parse_reported_count(latest.get("share_user")),
+            likes=parse_reported_count(latest.get("like_user")),
+            comments=parse_reported_count(latest.get("comment_count")),
+            follows=parse_reported_count(latest.get("read_subscribe_user")),
             finish_rate=float(rate) if isinstance(rate, int | float) and 0 <= rate <= 1 else None,
             counted_on=last,
         )
-        return Counted(row, str(item["msgid"]), {d: n for d, n in totals.items() if n is not None})
+        return PostCounts(
+            row, str(item["msgid"]), {d: n for d, n in totals.items() if n is not None}
+        )
     except (LookupError, TypeError, ValueError, AttributeError):
         raise PermanentError(
-            f"WeChat's statistics for {published} are not in the form that it documents. {_INSTEAD}"
+            f"WeChat's statistics for {published} are not in the form that it documents. "
+            + _EXPORT_ADVICE
         ) from None

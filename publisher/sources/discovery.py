@@ -14,11 +14,10 @@ from publisher.config.sources import AGGREGATORS, HOT_LISTS, is_web_address
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
 from publisher.domain.stories import Listing
 from publisher.net.http import Http
-from publisher.sources.charsets import decode_payload
-from publisher.sources.contract import Payload, WrongShape
-from publisher.sources.fetching import download, load
-from publisher.sources.kinds import KINDS
-from publisher.sources.urls import web_link
+from publisher.sources.contract import Payload, UnexpectedFormat, decode_payload
+from publisher.sources.fetching import download, load_file
+from publisher.sources.reading import SOURCE_TYPES
+from publisher.sources.urls import resolve_web_url
 
 _MAX_LINKS = 5
 _USUAL_PATHS = ("feed", "feed.xml", "atom.xml", "rss.xml", "index.xml", "rss", "feed.json")
@@ -41,23 +40,23 @@ def find_feed(address: str, http: Http, zone: ZoneInfo) -> FoundFeed:
     Tries the address itself, then the feeds that its page links to, then the usual paths.
     """
     try:
-        page = download(address, http, headers=KINDS["feed"].headers)
+        page = download(address, http, headers=SOURCE_TYPES["feed"].headers)
     except PermanentError as error:
         # Some sites shut programs out of the front page only. Any other address may be mistyped.
         is_front_page = not urlsplit(address).path.strip("/") and not urlsplit(address).query
         places = _usual_feed_urls(address) if error.kind == "http_status" and is_front_page else ()
-        if found := _first_readable_feed(list(places), http, zone, []):
+        if found := _fetch_first_feed(list(places), http, zone, []):
             return found
         raise
     try:
-        return FoundFeed(address, KINDS["feed"].parse(page, zone))
-    except WrongShape:
+        return FoundFeed(address, SOURCE_TYPES["feed"].parse(page, zone))
+    except UnexpectedFormat:
         if name := _detect_hot_list_type(page, zone):
             raise _needs_type_error(address, name) from None
-    named, comments = _linked_feeds(page)
+    named, comments = _find_linked_feeds(page)
     failures: list[OutsideError] = []
     usual = [url for url in _usual_feed_urls(page.origin) if url not in {*named, *comments}]
-    found = _first_readable_feed(named, http, zone, failures) or _first_readable_feed(
+    found = _fetch_first_feed(named, http, zone, failures) or _fetch_first_feed(
         usual, http, zone, []
     )
     if found:
@@ -67,31 +66,37 @@ def find_feed(address: str, http: Http, zone: ZoneInfo) -> FoundFeed:
     raise PermanentError(f"Found no feed at {address}. {advice}", kind="no_feed")
 
 
-def mistaken_type(location: str, http: Http, zone: ZoneInfo) -> WrongShape | None:
+def check_for_hot_list(location: str, http: Http, zone: ZoneInfo) -> UnexpectedFormat | None:
     """Return an error that names the right source type if `location` is a hot list, else None."""
     with suppress(OutsideError):
-        payload = download(location, http) if is_web_address(location) else load(Path(location))
+        payload = (
+            download(location, http) if is_web_address(location) else load_file(Path(location))
+        )
         if name := _detect_hot_list_type(payload, zone):
             return _needs_type_error(location, name)
     return None
 
 
-def _needs_type_error(location: str, name: str) -> WrongShape:
+def _needs_type_error(location: str, name: str) -> UnexpectedFormat:
     """Build the error that tells the user to add `--type` for a hot list."""
-    return WrongShape(f"{location} is not a feed, but looks like a hot list. Add --type {name}.")
+    return UnexpectedFormat(
+        f"{location} is not a feed, but looks like a hot list. Add --type {name}."
+    )
 
 
 def _detect_hot_list_type(payload: Payload, zone: ZoneInfo) -> str | None:
     """Return the type of hot list whose parser reads the most rows from the payload, if any."""
     rows = {}
-    lists = {name: kind for name, kind in KINDS.items() if name in (*HOT_LISTS, *AGGREGATORS)}
+    lists = {
+        name: kind for name, kind in SOURCE_TYPES.items() if name in (*HOT_LISTS, *AGGREGATORS)
+    }
     for name, kind in lists.items():
         with suppress(OutsideError):
             rows[name] = len(kind.parse(payload, zone).items)
     return max(rows, key=rows.__getitem__) if any(rows.values()) else None
 
 
-def _first_readable_feed(
+def _fetch_first_feed(
     urls: list[str], http: Http, zone: ZoneInfo, failures: list[OutsideError]
 ) -> FoundFeed | None:
     """Download each URL in turn and return the first feed, adding errors to `failures`."""
@@ -100,8 +105,8 @@ def _first_readable_feed(
         if urlsplit(url).netloc in silent:
             continue
         try:
-            payload = download(url, http, headers=KINDS["feed"].headers)
-            return FoundFeed(url, KINDS["feed"].parse(payload, zone))
+            payload = download(url, http, headers=SOURCE_TYPES["feed"].headers)
+            return FoundFeed(url, SOURCE_TYPES["feed"].parse(payload, zone))
         except OutsideError as error:
             failures.append(error)
             if isinstance(error, TransientError) and error.kind != "http_status":
@@ -109,17 +114,17 @@ def _first_readable_feed(
     return None
 
 
-def _linked_feeds(page: Payload) -> tuple[list[str], set[str]]:
+def _find_linked_feeds(page: Payload) -> tuple[list[str], set[str]]:
     """Return the feed URLs in a page's `<link>` tags: its main feeds, and its comment feeds."""
     text = decode_payload(page).strip().encode()
     root = etree.fromstring(text, etree.HTMLParser(encoding="utf-8")) if text else None
     if root is None:
         return [], set()
-    bases = (web_link(base.get("href") or "", page.origin) for base in root.iter("base"))
+    bases = (resolve_web_url(base.get("href") or "", page.origin) for base in root.iter("base"))
     base = next(filter(None, bases), page.origin)
     marks: dict[str, int] = {}
     for link in root.iter("link"):
-        url = web_link(link.get("href") or "", base)
+        url = resolve_web_url(link.get("href") or "", base)
         is_alternate = "alternate" in (link.get("rel") or "").lower().split()
         if url and is_alternate and _FEED_TYPE.search(link.get("type") or ""):
             path = url.partition(urlsplit(url).netloc)[2]

@@ -1,30 +1,40 @@
-"""Parses RSS and Atom feeds, and hands JSON Feed to its own parser."""
+"""Parses RSS, Atom and JSON Feed into a listing of items."""
 
+import json
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
 from html.entities import html5
 from io import BytesIO
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from xml.sax import SAXException
 from zoneinfo import ZoneInfo
 
 import feedparser
 
 from publisher.domain.stories import Item, Listing
-from publisher.domain.text import one_line
+from publisher.domain.text import one_line, shorten
 from publisher.sources import xml_reader
-from publisher.sources.charsets import decode_payload
-from publisher.sources.contract import Kind, Payload, WrongShape
-from publisher.sources.dates import read_date
-from publisher.sources.entries import distinct, entry_item, feed_name
-from publisher.sources.json_feed import is_json, parse_json_feed
-from publisher.sources.markup import (
-    line_of_html,
-    picture_label,
-    text_of_html,
+from publisher.sources.contract import (
+    MAX_TITLE_LENGTH,
+    Payload,
+    SourceType,
+    UnexpectedFormat,
+    decode_payload,
+)
+from publisher.sources.dates import parse_date
+from publisher.sources.html_text import (
+    find_image_label,
+    html_to_line,
+    html_to_text,
     tidy_text,
     unescape_entities,
 )
-from publisher.sources.urls import web_link
+from publisher.sources.urls import resolve_web_url, short_hash
 
 feedparser.api.PREFERRED_XML_PARSERS.insert(0, xml_reader.__name__)
 
@@ -38,14 +48,15 @@ _CDATA_OR_AMPERSAND = re.compile(
 
 def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse an RSS, Atom or JSON feed into a listing of items."""
-    if is_json(payload.body):
-        return parse_json_feed(payload, zone)
+    if _is_json(payload.body):
+        return _parse_json_feed(payload, zone)
     parsed = _parse_xml(payload)
-    base = web_link(payload.origin) or _self_url(parsed.feed)
+    base = resolve_web_url(payload.origin) or _self_url(parsed.feed)
     is_atom = parsed.version.startswith("atom")
-    items = [_parse_entry(entry, base, zone, is_atom) for entry in parsed.entries]
+    items = [_parse_xml_entry(entry, base, zone, is_atom) for entry in parsed.entries]
     return Listing(
-        feed_name(_plain_title(parsed.feed, is_atom), base, payload), tuple(distinct(items))
+        _choose_feed_name(_plain_title(parsed.feed, is_atom), base, payload),
+        tuple(make_keys_unique(items)),
     )
 
 
@@ -62,9 +73,11 @@ def _parse_xml(payload: Payload) -> Any:
         )
     except (ValueError, LookupError, OverflowError, AssertionError) as error:
         # Its lenient parser lets these out on badly damaged markup.
-        raise WrongShape(f"{payload.origin} is too damaged to read as a feed: {error}.") from None
-    if why := _why_no_feed(parsed, body):
-        raise WrongShape(f"{payload.origin} {why}")
+        raise UnexpectedFormat(
+            f"{payload.origin} is too damaged to read as a feed: {error}."
+        ) from None
+    if why := _explain_not_a_feed(parsed, body):
+        raise UnexpectedFormat(f"{payload.origin} {why}")
     parsed.setdefault("version", "")
     return parsed
 
@@ -92,7 +105,7 @@ def _drop_invalid_character(number: re.Match[str]) -> str:
     return "" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else number[0]
 
 
-def _why_no_feed(parsed: Any, body: bytes) -> str | None:
+def _explain_not_a_feed(parsed: Any, body: bytes) -> str | None:
     """Return a message that says why the document is not a usable feed, or None if it is one."""
     if parsed.get("version") and parsed.entries:
         return None
@@ -116,19 +129,19 @@ def _self_url(feed: Any) -> str:
     """Return the address that a feed gives for itself, as the base of a saved feed's links."""
     links = sorted(feed.get("links", []), key=lambda link: link.get("rel") != "self")
     own = [link.get("href", "") for link in links if link.get("rel") in ("self", "alternate")]
-    return next(filter(None, map(web_link, [*own, feed.get("id", "")])), "")
+    return next(filter(None, map(resolve_web_url, [*own, feed.get("id", "")])), "")
 
 
-def _parse_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
+def _parse_xml_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
     """Convert a feedparser entry into an item, or None if it is blank."""
     bodies = [body for body in (*entry.get("content", []), entry.get("summary_detail")) if body]
     text = _longest_text(bodies)
     # Its own `get` answers for "updated" with "published", and warns.
     written = (dict.get(entry, name) for name in ("published", "updated", "created"))
-    published = next(filter(None, (read_date(raw, zone) for raw in written if raw)), None)
+    published = next(filter(None, (parse_date(raw, zone) for raw in written if raw)), None)
     label = "" if text else _media_label(entry, bodies)
     title = _plain_title(entry, is_atom)
-    return entry_item(
+    return build_item(
         entry.get("id") or "", title, _entry_link(entry, base), published, text, label
     )
 
@@ -144,7 +157,7 @@ def _longest_text(bodies: list[Any]) -> str:
 
 def _media_label(entry: Any, bodies: list[Any]) -> str:
     """Return a label for an entry with no text, from its picture or its attached file."""
-    pictures = [picture_label(body["value"]) for body in bodies]
+    pictures = [find_image_label(body["value"]) for body in bodies]
     files = [file.get("href", "") for file in entry.get("enclosures", [])]
     return next(filter(None, [*pictures, *files]), "")
 
@@ -153,10 +166,10 @@ def _entry_link(entry: Any, base: str) -> str | None:
     """Return the absolute URL of the entry's web page, if it has one."""
     for link in entry.get("links", []):
         is_page = link.get("rel") == "alternate" and link.get("href") == entry.get("link")
-        if is_page and (url := web_link(link.get("href", ""), base)):
+        if is_page and (url := resolve_web_url(link.get("href", ""), base)):
             return url
     # What is left may be an id, which is a link only when it is a whole address.
-    return web_link(entry.get("link") or "")
+    return resolve_web_url(entry.get("link") or "")
 
 
 def _plain_title(holder: Any, is_atom: bool) -> str:
@@ -165,7 +178,7 @@ def _plain_title(holder: Any, is_atom: bool) -> str:
     detail = holder.get("title_detail") or {}
     # The detail may be that of a title nested deeper, such as the author's job.
     if detail.get("value") == title and "html" in detail.get("type", ""):
-        title = line_of_html(title)
+        title = html_to_line(title)
     elif not is_atom:  # RSS does not say whether a title is escaped once or twice.
         title = unescape_entities(title)
     return one_line(title)
@@ -175,14 +188,112 @@ def _body_text(body: Any) -> str:
     """Convert an entry's content or summary to plain text; return "" if it is not text."""
     media_type = body.get("type", "")
     if "html" in media_type:
-        return text_of_html(body["value"])
+        return html_to_text(body["value"])
     return tidy_text(body["value"]) if media_type.startswith("text") else ""
 
 
-FEED = Kind(
+FEED = SourceType(
     parse_feed,
     headers={
         "Accept": "application/atom+xml, application/rss+xml, application/feed+json, "
         "text/xml;q=0.9, */*;q=0.5"
     },
 )
+
+
+def _is_json(body: bytes) -> bool:
+    """Return whether the bytes start like a JSON object or array."""
+    # Past white space, a byte order mark, and the zeros of UTF-16.
+    return body[:1000].lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff").startswith((b"{", b"["))
+
+
+def _parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
+    feed = _load_json_feed(payload)
+    homes = (payload.origin, _string_field(feed, "feed_url"), _string_field(feed, "home_page_url"))
+    base = next(filter(None, map(resolve_web_url, homes)), "")
+    entries = [entry for entry in feed["items"] if isinstance(entry, dict)]
+    items = tuple(make_keys_unique(_parse_json_entry(entry, base, zone) for entry in entries))
+    if feed["items"] and not items:
+        raise UnexpectedFormat(
+            f"{payload.origin} lists nothing that is a JSON Feed item. Check it."
+        )
+    return Listing(_choose_feed_name(_string_field(feed, "title"), base, payload), items)
+
+
+def _load_json_feed(payload: Payload) -> Any:
+    """Decode the payload's JSON, and raise unless it is a JSON Feed."""
+    try:
+        feed = json.loads(decode_payload(payload), strict=False)
+    except (ValueError, RecursionError):
+        raise UnexpectedFormat(
+            f"{payload.origin} is damaged or cut-off JSON. Try again later."
+        ) from None
+    is_feed = isinstance(feed, dict) and isinstance(feed.get("items"), list)
+    if not is_feed or "jsonfeed.org" not in _string_field(feed, "version"):
+        raise UnexpectedFormat(
+            f"{payload.origin} is not an RSS or Atom feed, nor a JSON Feed. "
+            "Check the address; if it is a hot list, set the source's type."
+        )
+    return feed
+
+
+def _parse_json_entry(entry: dict[str, Any], base: str, zone: ZoneInfo) -> Item | None:
+    """Convert a JSON Feed entry into an item, or None if it is blank."""
+    key, markup = _string_field(entry, "id"), _string_field(entry, "content_html")
+    links = (resolve_web_url(_string_field(entry, name), base) for name in ("url", "external_url"))
+    url = next(filter(None, links), None) or resolve_web_url(key)
+    plain = (tidy_text(_string_field(entry, name)) for name in ("content_text", "summary"))
+    text = max(html_to_text(markup), *plain, key=len)
+    dates = (
+        parse_date(_string_field(entry, name), zone) for name in ("date_published", "date_modified")
+    )
+    title = unescape_entities(_string_field(entry, "title"))
+    label = "" if text else find_image_label(markup)
+    return build_item(key, title, url, next(filter(None, dates), None), text, label)
+
+
+def _string_field(holder: dict[str, Any], name: str) -> str:
+    """Return a field as a string, or "" if it is missing or neither text nor a number."""
+    value = holder.get(name)
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+_MAX_MADE_UP_TITLE_LENGTH = 80
+
+
+def _choose_feed_name(title: str, base: str, payload: Payload) -> str:
+    """Return the feed's title, or else its host or its file's name."""
+    name = one_line(title) or urlsplit(base).hostname or Path(payload.origin).stem
+    return shorten(name, MAX_TITLE_LENGTH)
+
+
+def build_item(
+    key: str, title: str, url: str | None, published: datetime | None, text: str, label: str = ""
+) -> Item | None:
+    """Build an item from a feed entry, making up a missing title or key; None if it is blank.
+
+    `label` names what else the entry holds, such as a picture.
+    """
+    key, title, label = one_line(key), shorten(one_line(title), MAX_TITLE_LENGTH), one_line(label)
+    if not (key or title or url or published or text or label):
+        return None
+    title = (
+        title or shorten(one_line(text) or label, _MAX_MADE_UP_TITLE_LENGTH) or url or "(untitled)"
+    )
+    return Item(key or url or short_hash(title + text), title, url, published, text=text)
+
+
+def make_keys_unique(entries: Iterable[Item | None]) -> Iterator[Item]:
+    """Yield the items that are not None, adding a suffix to any key that several share.
+
+    Some feeds give several entries one id or one link.
+    """
+    items = [item for item in entries if item]
+    uses = Counter(item.key for item in items)
+    seen: Counter[str] = Counter()
+    for item in items:
+        key = item.key
+        if uses[key] > 1:
+            key += " " + short_hash(f"{item.url} {item.title}")
+        seen[key] += 1
+        yield replace(item, key=key if seen[key] == 1 else f"{key} {seen[key]}")

@@ -1,23 +1,28 @@
-"""Gets the bytes of a source or a page, and says in plain words why when it cannot."""
+"""Gets the bytes of a source or a page, obeying robots.txt, and says why when it cannot."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
+from threading import Lock
 from typing import Any
+from urllib.parse import urljoin
+
+from protego import Protego
 
 from publisher.domain.errors import OutsideError, PermanentError, TransientError, UnknownOutcome
 from publisher.domain.time import system_clock
 from publisher.net.http import MAX_BYTES, Http, Response
 from publisher.sources.contract import Payload
 
-_GONE = "Nothing is at that address. Check it in a browser."
-_ADVICE = {
+_NOT_FOUND_ADVICE = "Nothing is at that address. Check it in a browser."
+_ADVICE_BY_STATUS = {
     401: "It needs a login.",
     403: "The site refuses this program, or needs a login.",
-    404: _GONE,
+    404: _NOT_FOUND_ADVICE,
     407: "The proxy needs a login. Put it in the proxy's address.",
-    410: _GONE,
+    410: _NOT_FOUND_ADVICE,
     429: "The site asks for fewer requests. Try again later.",
 }
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
@@ -64,7 +69,7 @@ def download_if_changed(
     if response.status == 304 and conditions:
         return None, conditions
     if not 200 <= response.status < 300:
-        raise _status_error(url, response, {**_ADVICE, **advice}, now)
+        raise _status_error(url, response, {**_ADVICE_BY_STATUS, **advice}, now)
     given = {ask: response.headers.get(name, "").strip() for name, ask in _CONDITIONS.items()}
     payload = Payload(response.body, response.url, response.headers.get("content-type", ""), now)
     return payload, {ask: value for ask, value in given.items() if value and value.isprintable()}
@@ -102,7 +107,7 @@ def _parse_http_date(written: str) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def load(path: Path) -> Payload:
+def load_file(path: Path) -> Payload:
     """Read a local file as a payload; raise if it is missing, unreadable or too large."""
     try:
         with path.open("rb") as file:
@@ -119,3 +124,44 @@ def load(path: Path) -> Payload:
             f"{path} is over the limit of {MAX_BYTES / 1e6:g} MB.", kind="too_large"
         )
     return Payload(body, str(path))
+
+
+_ROBOTS_AGENT = "publisher"
+_MAX_ROBOTS_BYTES = 1_000_000
+_ROBOTS_SECONDS = 10
+
+
+class RobotsRules:
+    """Checks URLs against robots.txt, which it fetches once for each site and caches."""
+
+    def __init__(self, http: Http) -> None:
+        self._http = http
+        self._rules: dict[str, Protego | OutsideError] = {}
+        self._asking: defaultdict[str, Lock] = defaultdict(Lock)
+
+    def require_allowed(self, url: str) -> None:
+        """Raise unless the site's robots.txt allows reading this page."""
+        address = urljoin(url, "/robots.txt")
+        with self._asking[address]:
+            if address not in self._rules:
+                self._rules[address] = self._fetch_rules(address)
+        rules = self._rules[address]
+        if isinstance(rules, OutsideError):
+            raise PermanentError(str(rules), kind=rules.kind)
+        if not rules.can_fetch(url, _ROBOTS_AGENT):
+            raise PermanentError(f"The site's robots.txt forbids reading {url}.", kind="robots")
+
+    def _fetch_rules(self, address: str) -> Protego | OutsideError:
+        """Download and parse a robots.txt, or return the error that prevented it.
+
+        A missing file allows everything. A server error or an unreachable site allows nothing.
+        """
+        try:
+            reply = self._http.get(address, seconds=_ROBOTS_SECONDS, max_bytes=_MAX_ROBOTS_BYTES)
+        except OutsideError as error:
+            return Protego.parse("") if error.kind in ("redirect", "too_large") else error
+        if reply.status >= 500:
+            return PermanentError(f"{address} answered HTTP {reply.status}.", kind="robots")
+        return Protego.parse(
+            reply.body.decode("utf-8-sig", "replace") if reply.status == 200 else ""
+        )

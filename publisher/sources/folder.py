@@ -14,10 +14,10 @@ from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
 from publisher.sources.contract import DOCUMENT_SUFFIXES, HTML_SUFFIXES, MAX_TITLE_LENGTH, Payload
-from publisher.sources.dates import read_date
-from publisher.sources.markup import text_of_html, tidy_text
+from publisher.sources.dates import parse_date
+from publisher.sources.html_text import html_to_text, tidy_text
 from publisher.sources.pages import parse_page
-from publisher.sources.urls import web_link
+from publisher.sources.urls import resolve_web_url
 from publisher.text.front_matter import parse_front_matter, split_front_matter
 
 _MAX_FILES = 5_000
@@ -31,7 +31,7 @@ _CODE_OR_HEADING = re.compile(
 )
 
 # Told of a file or folder that is passed over, and why.
-Skip = Callable[[Path, str], None]
+SkipCallback = Callable[[Path, str], None]
 
 log = structlog.get_logger()
 
@@ -44,11 +44,11 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
     is_folder = os.path.isdir(path)  # noqa: PTH112  (`Path.is_dir` raises if access is denied)
     root = path if is_folder else path.parent
     items, problems, size = [], [], 0
-    for file in documents_in(path, _log_skipped) if is_folder else [path]:
+    for file in list_documents(path, _log_skipped) if is_folder else [path]:
         try:
-            item = read_document(file, legible(file.relative_to(root).as_posix()), zone)
+            item = read_document(file, escape_file_name(file.relative_to(root).as_posix()), zone)
         except PublisherError as problem:
-            problems.append(legible(str(problem)))
+            problems.append(escape_file_name(str(problem)))
             log.warning("source.file_skipped", reason=problems[-1])
             continue
         if (size := size + len(item.text.encode())) > _MAX_BYTES:
@@ -58,10 +58,10 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
         items.append(item)
     if problems and not items:
         raise PermanentError(problems[0])
-    return Listing(legible(path.name if is_folder else path.stem), tuple(items))
+    return Listing(escape_file_name(path.name if is_folder else path.stem), tuple(items))
 
 
-def is_too_wide(folder: Path) -> bool:
+def is_root_or_home(folder: Path) -> bool:
     """Return whether a resolved path is a file system's root, a home or a folder of homes."""
     own = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111  (`Path.home` can raise)
     wide = (Path(folder.anchor), Path("/root"), own, *own.parents, *_FOLDERS_OF_HOMES)
@@ -71,15 +71,15 @@ def is_too_wide(folder: Path) -> bool:
 def _log_skipped(path: Path, reason: str) -> None:
     """Log a folder that was skipped. Skipped files are not logged."""
     if os.path.isdir(path):  # noqa: PTH112  (Pictures and the like beside the documents are usual.)
-        log.warning("source.file_skipped", reason=legible(reason))
+        log.warning("source.file_skipped", reason=escape_file_name(reason))
 
 
-def documents_in(folder: Path, skip: Skip) -> list[Path]:
+def list_documents(folder: Path, skip: SkipCallback) -> list[Path]:
     """Return the sorted paths of the documents under a folder, calling `skip` for the rest.
 
     Raises if the folder is a root or a home, or holds too many files.
     """
-    if is_too_wide(resolved := folder.resolve()):
+    if is_root_or_home(resolved := folder.resolve()):
         raise PermanentError(
             f"{resolved} is a whole disk or a user's home, so private files could end up in "
             "articles. Name the folder that holds the documents."
@@ -90,7 +90,7 @@ def documents_in(folder: Path, skip: Skip) -> list[Path]:
     return files
 
 
-def _walk_documents(folder: Path, skip: Skip) -> Iterator[Path]:
+def _walk_documents(folder: Path, skip: SkipCallback) -> Iterator[Path]:
     """Yield the Markdown, text and HTML files under a folder, leaving out hidden ones."""
 
     def on_error(error: OSError) -> None:
@@ -130,15 +130,15 @@ def read_document(file: Path, key: str, zone: ZoneInfo) -> Item:
     stated: dict[str, str] = {}
     if file.suffix.lower() in HTML_SUFFIXES:
         page = parse_page(Payload(text.encode(), str(file), "text/html; charset=utf-8"), zone)
-        heading, text, published = page.title, page.text or text_of_html(text), page.published
+        heading, text, published = page.title, page.text or html_to_text(text), page.published
     else:
         stated, text = _read_front_matter(tidy_text(text), key)
-        heading, published = _first_heading(text), read_date(stated.get("date", ""), zone)
-    title = one_line(stated.get("title", "")) or one_line(heading) or legible(file.stem)
+        heading, published = _first_heading(text), parse_date(stated.get("date", ""), zone)
+    title = one_line(stated.get("title", "")) or one_line(heading) or escape_file_name(file.stem)
     return Item(
         key,
         shorten(title, MAX_TITLE_LENGTH),
-        web_link(stated.get("url", "")),
+        resolve_web_url(stated.get("url", "")),
         published,
         text=text.strip("\n"),
         has_page=False,
@@ -165,7 +165,7 @@ def _first_heading(text: str) -> str:
     return ""
 
 
-def legible(name: str) -> str:
+def escape_file_name(name: str) -> str:
     """Replace the undecodable bytes in a file's name with backslash escapes.
 
     A file's name may be in another encoding than the system's, as after unzipping.

@@ -40,10 +40,10 @@ _SAME_MEANING = {
 _HAN_RELEASE = re.compile("推出|上线|亮相")
 _HAN_DEATH = re.compile("逝世|离世|病逝")
 # What turns a report into its opposite, or into the next step of the affair.
-_TURN = re.compile(
+_HAN_REVERSAL = re.compile(
     r"否认|辟谣|不实|取消|推迟|延期|回应|道歉|致歉|(?:不|未|没有?)(?=会|再|予|能|发布|通过|涨|降)"
 )
-_TURN_WORDS = frozenset(("not", "cancel", "delay", "postpon", "beta", "alpha", "rc"))
+_REVERSAL_WORDS = frozenset(("not", "cancel", "delay", "postpon", "beta", "alpha", "rc"))
 _HAN_DIGITS = {digit: str(value) for value, digit in enumerate("一二三四五六七八九十", 1)} | {
     "日": "7"
 }
@@ -93,7 +93,7 @@ class Stance(NamedTuple):
     done_to: set[str]
 
 
-def key_terms(text: str) -> set[str]:
+def extract_key_terms(text: str) -> set[str]:
     """Return the word stems, numbers and pairs of Chinese characters at the start of a text.
 
     It is much quicker than `parse_headline`.
@@ -107,13 +107,13 @@ def key_terms(text: str) -> set[str]:
     return found
 
 
-def words_in(terms: Collection[str]) -> float:
+def estimate_word_count(terms: Collection[str]) -> float:
     """Estimate how many words these key terms stand for, given that Chinese pairs overlap."""
     pairs = [term for term in terms if "\u3400" <= term < "\ua000"]
     return len(terms) - len(pairs) + len(set("".join(pairs))) / 2
 
 
-def read_headline(title: str) -> Headline:
+def parse_headline(title: str) -> Headline:
     """Normalize and tokenize a title, and note its names and numbers."""
     text = _normalize(title)
     quoted = [match.span() for match in _QUOTED_NAME.finditer(text)]
@@ -144,24 +144,24 @@ def _word_token(word: str, in_chinese: bool) -> HeadlineToken | None:
     return HeadlineToken(stem, (stem,), 1, is_name) if stem else None
 
 
-def read_stance(headline: Headline) -> Stance:
+def find_stance(headline: Headline) -> Stance:
     """Find a headline's reversing words, who acts on whom, and whether it is a roundup."""
     text = headline.text
-    turns = (headline.terms & _TURN_WORDS).union(_TURN.findall(text))
+    turns = (headline.terms & _REVERSAL_WORDS).union(_HAN_REVERSAL.findall(text))
     is_roundup = text.count(";") > 1 or (text.count("/") > 1 and headline.weight > 15)
     return Stance(turns, is_roundup, *_subject_and_object_terms(text))
 
 
-def turns_in(text: str) -> frozenset[str]:
+def find_reversal_words(text: str) -> frozenset[str]:
     """Return the words in a headline that reverse or follow up a report, such as "cancel"."""
-    return read_stance(read_headline(text)).turns
+    return find_stance(parse_headline(text)).turns
 
 
 def _subject_and_object_terms(text: str) -> tuple[set[str], set[str]]:
     """Return the terms before and after a verb such as "sues"; empty if none, or if passive."""
     if not (verb := _ONE_WAY.search(text)) or _PASSIVE.search(text):
         return set(), set()
-    before, after = key_terms(text[: verb.start()]), key_terms(text[verb.end() :])
+    before, after = extract_key_terms(text[: verb.start()]), extract_key_terms(text[verb.end() :])
     return before - after, after - before
 
 

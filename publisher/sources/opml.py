@@ -12,8 +12,8 @@ from publisher.config.files import MAX_TEXT_BYTES, check_size, decode_file, read
 from publisher.domain.errors import UsageError
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import msg
-from publisher.sources.charsets import declared_encodings
-from publisher.sources.urls import web_link
+from publisher.sources.contract import find_declared_encodings
+from publisher.sources.urls import resolve_web_url
 from publisher.text.decoding import USUAL_ENCODINGS
 
 MAX_FEEDS = 10_000
@@ -48,7 +48,7 @@ def decode_opml(data: bytes, name: str) -> str:
     """Decode the bytes of the OPML file called `name`; raise if it is too large or not text."""
     check_size(data, name, limit=MAX_TEXT_BYTES)
     # An editor that saves the file as GBK leaves its `encoding="UTF-8"` as it was.
-    declared = [each for each in declared_encodings(data) if not each.startswith("utf")]
+    declared = [each for each in find_declared_encodings(data) if not each.startswith("utf")]
     advice = msg("Export OPML from your feed reader.")
     return decode_file(data, name, advice=advice, encodings=declared or USUAL_ENCODINGS)
 
@@ -61,7 +61,7 @@ def parse_opml(text: str, name: str) -> SubscriptionList:
         address = row.get("xmlurl", "").strip()
         title = one_line(row.get("text", "")) or one_line(row.get("title", ""))
         kind = row.get("type", "").strip().lower()
-        url = web_link(re.sub("(?i)^feed:(?=//)", "http:", address).removeprefix("feed:"))
+        url = resolve_web_url(re.sub("(?i)^feed:(?=//)", "http:", address).removeprefix("feed:"))
         if address in feeds:
             repeated += 1
         elif kind == "source" or (kind in ("link", "include") and not address):

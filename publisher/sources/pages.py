@@ -1,27 +1,43 @@
-"""Extracts the article from a web page, without the menus and adverts around it."""
+"""Extracts the article from a web page, and tells it from a login or an error page."""
 
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from lxml import etree
 
 from publisher.domain.errors import PermanentError
-from publisher.domain.text import one_line, strip_controls
+from publisher.domain.stories import Item, Listing
+from publisher.domain.text import (
+    count_words,
+    detect_language,
+    fold,
+    one_line,
+    shorten,
+    strip_controls,
+    title_key,
+)
 from publisher.domain.time import system_clock
 from publisher.net.http import Http
-from publisher.sources.boilerplate import remove_link_lists, remove_related, without_contacts
-from publisher.sources.charsets import decode_payload
-from publisher.sources.contract import Payload
-from publisher.sources.dates import unless_future
-from publisher.sources.fetching import download
-from publisher.sources.figures import preserve_figures, text_in
-from publisher.sources.markup import HIDDEN_TAGS, text_of_tree, tidy_text
-from publisher.sources.notices import is_notice
-from publisher.sources.page_dates import published_on
+from publisher.sources.contract import Payload, SourceType, UnexpectedFormat, decode_payload
+from publisher.sources.dates import discard_future_date, find_publication_date
+from publisher.sources.feed import parse_feed
+from publisher.sources.fetching import RobotsRules, download
+from publisher.sources.headlines import estimate_word_count, extract_key_terms
+from publisher.sources.html_text import (
+    HIDDEN_TAGS,
+    get_text,
+    preserve_figures,
+    remove_contacts,
+    remove_link_lists,
+    remove_related_links,
+    tidy_text,
+    tree_to_text,
+)
 from publisher.sources.passages import is_substantial
-from publisher.sources.robots import Robots
+from publisher.sources.urls import resolve_web_url
 
 _PLAIN_TYPES = ("text/plain", "text/markdown")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -47,7 +63,7 @@ class NoArticle(PermanentError):
 
 
 def read_page(
-    url: str, http: Http, robots: Robots | None = None, zone: ZoneInfo = _UTC, title: str = ""
+    url: str, http: Http, robots: RobotsRules | None = None, zone: ZoneInfo = _UTC, title: str = ""
 ) -> Page:
     """Download a page, if robots.txt allows, and extract its article.
 
@@ -56,22 +72,24 @@ def read_page(
     `title` is the one that the link promised, if any. `zone` is that of a date which names none.
     """
     headers = {"Accept": "text/html, text/plain;q=0.9, */*;q=0.5"}
-    permit = (robots or Robots(http)).permit
-    return article_in(download(url, http, headers=headers, before_hop=permit), zone, title)
+    check_robots = (robots or RobotsRules(http)).require_allowed
+    return extract_article(
+        download(url, http, headers=headers, before_hop=check_robots), zone, title
+    )
 
 
-def article_in(payload: Payload, zone: ZoneInfo, title: str = "") -> Page:
+def extract_article(payload: Payload, zone: ZoneInfo, title: str = "") -> Page:
     """Extract a downloaded page's article, without contact details or a future date.
 
     Raises `NoArticle` if there is too little text, or only a login or an error.
     """
     page, url = parse_page(payload, zone), payload.origin
-    text = without_contacts(page.text)
+    text = remove_contacts(page.text)
     if not is_substantial(text, page.title):
         raise NoArticle(f"{url} has no article text. It may need JavaScript or a login.")
-    if is_notice(text, title or page.title):
+    if is_error_page(text, title or page.title):
         raise NoArticle(f"{url} shows a login, a robot check or an error instead of the article.")
-    published = unless_future(page.published, payload.read_at or system_clock())
+    published = discard_future_date(page.published, payload.read_at or system_clock())
     return replace(page, text=text, published=published)
 
 
@@ -88,7 +106,7 @@ def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
 
     if (tree := trafilatura.load_html(strip_controls(decode_payload(payload)))) is None:
         return Page("", "")
-    published = published_on(tree, zone)
+    published = find_publication_date(tree, zone)
     _prepare_for_extraction(tree)
     found = trafilatura.bare_extraction(
         tree,
@@ -109,11 +127,11 @@ def _reextract_short_page(tree: etree._Element, extracted: str) -> str | None:
 
     Under 250 characters, trafilatura gives the headline, menus and cells as one line.
     """
-    headlines = filter(None, (one_line(text_in(each)) for each in tree.iter("h1", "h2")))
+    headlines = filter(None, (one_line(get_text(each)) for each in tree.iter("h1", "h2")))
     if "\n" in extracted or not any(each in extracted for each in headlines):
         return None
     etree.strip_elements(tree, *HIDDEN_TAGS, "nav", "aside", "footer", with_tail=False)
-    texts = (text_of_tree(each) for tag in ("article", "main", "body") for each in tree.iter(tag))
+    texts = (tree_to_text(each) for tag in ("article", "main", "body") for each in tree.iter(tag))
     text = next(filter(None, texts), "")
     # Far more or less text means that it had found the article, in a busy page or in a script.
     return text if len(extracted) / 2 <= len(text) <= 2 * len(extracted) else None
@@ -121,7 +139,7 @@ def _reextract_short_page(tree: etree._Element, extracted: str) -> str | None:
 
 def _prepare_for_extraction(tree: etree._Element) -> None:
     """Remove what trafilatura would wrongly keep, and rename what it would wrongly drop."""
-    remove_related(tree)
+    remove_related_links(tree)
     preserve_figures(tree)
     remove_link_lists(tree)
     for time in tree.iter("time"):
@@ -161,11 +179,106 @@ def _extracted_tree_to_text(body: etree._Element) -> str:
             element.tag = "pre"
         elif element.tag in _AS_HTML:
             element.tag = _AS_HTML[element.tag]
-    return text_of_tree(body)
+    return tree_to_text(body)
 
 
 def _is_code_block(code: etree._Element, body: etree._Element) -> bool:
     """Return whether a `<code>` element is a block rather than inline code."""
-    text = text_in(code)
+    text = get_text(code)
     stands_alone = code.getparent() is body and not (code.tail or "").strip()
     return stands_alone or "\n" in text.strip() or code.find(".//lb") is not None
+
+
+def parse_link(payload: Payload, zone: ZoneInfo) -> Listing:
+    """Parse the payload as a feed, or else as a web page that becomes a listing of one item."""
+    try:
+        return parse_feed(payload, zone)
+    except UnexpectedFormat:
+        is_page = "html" in payload.content_type or b"<html" in payload.body[:4096].lower()
+        if not is_page and not payload.content_type.startswith("text/plain"):
+            raise
+    page, url = extract_article(payload, zone), resolve_web_url(payload.origin)
+    title = page.title or shorten(one_line(page.text), 80)
+    site = (urlsplit(url).hostname or "").removeprefix("www.") if url else title
+    return Listing(site, (Item("link", title, url, page.published, text=page.text),))
+
+
+LINK = SourceType(parse_link)
+
+
+# Lengths are in Chinese characters or English words.
+_MAX_WALL_LENGTH = 80
+_MAX_NOTICE_LENGTH = 200
+_MIN_TITLE_WORDS = 3
+_STEM_LETTERS = 5  # Enough to match across endings and inside compounds.
+_MAX_READ_CHARACTERS = 20_000
+
+_WALL = re.compile(
+    r"(?:enable|turn on) (?:javascript|js|cookies)|javascript is (?:disabled|required)"
+    r"|(?:log|sign) ?in to (?:continue|read|view)|subscribe to (?:continue|read)"
+    r"|(?:verify|verifying|confirm) (?:that )?you are (?:a )?human|are you a robot"
+    r"|checking your browser|access denied|page not found"
+    r"|(?:article|page|post|story) (?:has been|was) (?:removed|deleted)|no longer available"
+    r"|请先?登录|登录后(?:查看|继续|阅读)|[启开][用启] ?javascript|环境异常|完成验证|输入验证码"
+    r"|(?:页面|文章|内容)(?:不存在|已被?(?:发布者|作者)?删除)|无法查看"
+)
+# What a site says when it talks about itself.
+_SITE_TALK = re.compile(
+    r"\b(?:pages?|(?:web)?sites?|content|articles?|browsers?|javascript|cookies?|access|requests?"
+    r"|accounts?|subscri\w+|(?:log|sign) ?in|verif\w+|captcha|(?:un)?available|errors?|blocked"
+    r"|denied|forbidden|removed|deleted|maintenance|sorry|please|try again|your?"
+    r"|domain|connection|owner|click|proceed(?:ing)?|redirect\w*)\b"
+    r"|页面|网[站页]|首页|跳转|点击|内容|文章|浏览器?|访问|请求|[账帐]号|用户|登录|注册|验证|订阅|会员|删除"
+    r"|违[规反]|无法|查看|异常|不存在|错误|维护|抱歉|稍后|客户端|[请您]"
+)
+_LINK = re.compile(r"https?://\S+")
+
+
+def is_error_page(text: str, title: str) -> bool:
+    """Return whether the text is a login wall, error or the like instead of the titled article.
+
+    The title may be empty.
+    """
+    title, heading = _LINK.sub(" ", fold(title)), title_key(title)
+    lines = fold(text[:_MAX_READ_CHARACTERS]).splitlines()
+    text = "\n".join(line for line in lines if title_key(line) != heading)
+    length = count_words(text)
+    is_wall = length <= _MAX_WALL_LENGTH and bool(_WALL.search(text))
+    if is_wall and title.strip():  # It may name the article that it withholds.
+        text = text.replace(title, " ")
+    subject = _stems(_SITE_TALK.sub(" ", title))
+    stems = _stems(text)
+    shared = estimate_word_count(
+        {s for s in subject if s in stems or (len(s) == _STEM_LETTERS and s in text)}
+    )
+    if is_wall:
+        return shared < max(2, estimate_word_count(subject) / 2)
+    if estimate_word_count(subject) >= _MIN_TITLE_WORDS and _detect_script(title) == _detect_script(
+        text
+    ):
+        return not shared or (shared < 2 and _is_about_the_site(text, length))
+    return not shared and _is_about_the_site(text, length)
+
+
+def _is_about_the_site(text: str, length: int) -> bool:
+    """Return whether a short text is dense with words such as "browser", "login" and "error"."""
+    words = len(set(_SITE_TALK.findall(text)))
+    return length <= _MAX_NOTICE_LENGTH and words >= max(2, length / 25)
+
+
+def _stems(text: str) -> set[str]:
+    """Return the text's key terms, each cut to its first few letters."""
+    pieces = re.findall(
+        r"(?s).{1,250}(?!\w)|.{1,250}", text
+    )  # `extract_key_terms` reads a title's length.
+    return {
+        term[:_STEM_LETTERS] for piece in pieces for term in extract_key_terms(piece) if term[1:]
+    }
+
+
+def _detect_script(text: str) -> str:
+    """Return the text's main writing system: "han", "latin" or "other"."""
+    if detect_language(text) == "zh":
+        return "han"
+    letters = [character for character in text[:500] if character.isalpha()]
+    return "latin" if 2 * sum(map(str.isascii, letters)) > len(letters) else "other"

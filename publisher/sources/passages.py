@@ -1,10 +1,10 @@
-"""Cuts a source's text into passages short enough to cite and long enough to mean something."""
+"""Cuts a source's text into passages to cite, and scores how well they answer a query."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from publisher.domain.text import count_words, fold, one_line
+from publisher.domain.text import count_words, fold, one_line, tokenize
 
 # Lengths are in Chinese characters or English words.
 _MIN_LENGTH = 60
@@ -45,7 +45,7 @@ class _Piece:
     length: int
 
 
-def passages_of(text: str) -> tuple[str, ...]:
+def split_passages(text: str) -> tuple[str, ...]:
     """Split a text into passages short enough to cite, keeping all of it, in order.
 
     Only a code block or a merged last line runs past the limit.
@@ -117,3 +117,35 @@ def _split_long_text(text: str, level: int = 0) -> Iterator[str]:
         if end > start:
             yield from _split_long_text(text[start:end], level + 1)
         start = end
+
+
+MAX_TERMS = 24
+_FUNCTION_WORDS = re.compile(
+    r"a|an|and|are|as|at|be|by|can|do|does|for|from|how|in|is|it|its|new|of|on|or|that|the|this"
+    r"|to|what|when|why|will|with|.?[的了吗呢是].?|如何|怎么|什么|为何|为什|正式|最新"
+)
+_HAS_DIGIT = re.compile(r"\d")
+
+
+def extract_query_terms(query: str) -> list[str]:
+    """Return a query's distinct search terms, without stop words, up to `MAX_TERMS`."""
+    telling = (term for term in tokenize(query) if not _FUNCTION_WORDS.fullmatch(term))
+    return list(dict.fromkeys(telling))[:MAX_TERMS]
+
+
+def score_relevance(wanted: list[str], title: str, text: str) -> float:
+    """Score from 0 to 1 the share of the query's terms found in the title and any one passage.
+
+    One passage, because a long text holds most pairs of characters somewhere.
+    """
+    if not wanted:
+        return 0
+    in_title = set(tokenize(title))
+    places = [in_title, *(in_title.union(tokenize(passage)) for passage in split_passages(text))]
+    everywhere = set().union(*places)
+    if any(_HAS_DIGIT.search(term) and term not in everywhere for term in wanted):
+        return 0  # Another version, model or year is another subject.
+    # A whole word says more than a pair of characters, half of which straddle two words.
+    weights = {term: 2 if term.isascii() else 1 for term in wanted}
+    found = max(sum(weights[term] for term in wanted if term in place) for place in places)
+    return found / sum(weights.values())

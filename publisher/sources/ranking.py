@@ -1,20 +1,21 @@
-"""Orders stories by how much they deserve the topic agent's attention."""
+"""Filters items by an editor's words, and orders stories for the topic agent."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from types import MappingProxyType
 
 from publisher.config.sources import SourceSettings
 from publisher.domain.stories import StoredItem, Story
-from publisher.domain.text import fold
-from publisher.sources.keywords import mentions
-from publisher.sources.urls import site_of
+from publisher.domain.text import HAN, fold
+from publisher.sources.urls import get_registered_domain
 
 _SAME_SOURCE_PENALTY = 0.15
-_ECHO = 0.25  # of a report, for a source that repeats a site already counted
+_REPEAT_REPORT_WEIGHT = 0.25  # of a report, for a source that repeats a site already counted
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def score_signals(signals: Signals) -> float:
     )
 
 
-def shortlist(
+def shortlist_stories(
     stories: Sequence[Story],
     now: datetime,
     size: int,
@@ -70,14 +71,14 @@ def shortlist(
     return [story for _, story in sorted(spread, key=_best_first_key)[:size]]
 
 
-def wanted(item: StoredItem, source: SourceSettings) -> bool:
+def passes_filters(item: StoredItem, source: SourceSettings) -> bool:
     """Return whether the title and lead hold an `include` word, if any, and no `exclude` word."""
     if not (source.include or source.exclude):
         return True
     text = fold(f"{item.title}\0{item.lead}")
-    if any(mentions(text, word) for word in source.exclude):
+    if any(contains_phrase(text, word) for word in source.exclude):
         return False
-    return not source.include or any(mentions(text, word) for word in source.include)
+    return not source.include or any(contains_phrase(text, word) for word in source.include)
 
 
 def _best_first_key(scored: tuple[float, Story]) -> tuple[float, int]:
@@ -109,8 +110,8 @@ def _count_independent_reports(story: Story) -> float:
     sources = len({item.source for item in story.items})
     if sources == 1:
         return 1
-    sites = len({site_of(item.url) or item.source for item in story.items})
-    return min(sites, sources) + _ECHO * min(max(sources - sites, 0), 3)
+    sites = len({get_registered_domain(item.url) or item.source for item in story.items})
+    return min(sites, sources) + _REPEAT_REPORT_WEIGHT * min(max(sources - sites, 0), 3)
 
 
 def _interest_fit(story: Story, interests: Sequence[str]) -> float:
@@ -120,5 +121,53 @@ def _interest_fit(story: Story, interests: Sequence[str]) -> float:
     """
     titles = fold("\0".join(item.title for item in story.items))
     leads = fold("\0".join(item.lead for item in story.items))
-    hits = sum(1 if mentions(titles, word) else 0.5 * mentions(leads, word) for word in interests)
+    hits = sum(
+        1 if contains_phrase(titles, word) else 0.5 * contains_phrase(leads, word)
+        for word in interests
+    )
     return min(0.75 * hits, 1)
+
+
+# Scripts written with no spaces have no word edges to respect.
+_UNSPACED = f"{HAN}\u3040-\u30ff"
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_PIECE = re.compile(rf"{_LETTER}+|\d+|[^\s-]")
+
+
+def contains_phrase(folded_text: str, phrase: str) -> bool:
+    """Return whether case-folded text contains the phrase as whole words.
+
+    The last word may be singular or plural, and spaces and hyphens between words are optional.
+    """
+    clue, pattern = _compile_phrase(phrase)
+    return clue in folded_text and pattern.search(folded_text) is not None
+
+
+@lru_cache(maxsize=1024)
+def _compile_phrase(phrase: str) -> tuple[str, re.Pattern[str]]:
+    """Return a substring that every match of the phrase holds, and the phrase's full pattern.
+
+    The substring is far quicker to rule out.
+    """
+    pieces = _PIECE.findall(fold(phrase))
+    if not pieces:
+        return "", re.compile("(?!)")
+    start = f"(?<!{_LETTER})" if re.match(_LETTER, pieces[0]) else ""
+    start = r"(?<!\d)" if pieces[0].isdigit() else start
+    end = r"(?!\d)" if pieces[-1].isdigit() else ""
+    if re.match(_LETTER, pieces[-1]):
+        pieces[-1], endings = _stem_and_endings(pieces[-1])
+        end = rf"{endings}(?!{_LETTER}|\+\+)"
+    return pieces[0], re.compile(start + r"[\s-]*".join(map(re.escape, pieces)) + end)
+
+
+def _stem_and_endings(word: str) -> tuple[str, str]:
+    """Split an English word into a stem and a pattern for its singular and plural endings."""
+    if match := re.fullmatch(r"(.{2,}[^aeiou])(?:y|ies)", word):
+        return match[1], "(?:y|ies?)"
+    if word.endswith(("ss", "x", "ch", "sh")):
+        return word, "(?:es)?"
+    # Short words keep their s: "iOS" and "news" are not plurals.
+    if word.endswith("s") and (len(word) > 4 or not re.search("[aeiou]", word[1:])):
+        return (word[:-1], "s?") if len(word) > 3 else (word, "")
+    return word, "s?" if len(word) > 2 else ""

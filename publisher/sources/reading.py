@@ -1,4 +1,4 @@
-"""Reads one configured source, of any kind."""
+"""Reads one configured source, of any type."""
 
 import os
 import re
@@ -14,10 +14,40 @@ from publisher.domain.secrets import register_secret
 from publisher.domain.stories import Listing
 from publisher.domain.time import Clock, system_clock
 from publisher.net.http import Http
-from publisher.sources.contract import DOCUMENT_SUFFIXES, Kind, Payload
-from publisher.sources.dates import unless_future
-from publisher.sources.fetching import download_if_changed, load
-from publisher.sources.kinds import KINDS
+from publisher.sources.contract import DOCUMENT_SUFFIXES, Payload, SourceType
+from publisher.sources.dates import discard_future_date
+from publisher.sources.feed import FEED
+from publisher.sources.fetching import download_if_changed, load_file
+from publisher.sources.hot_lists.aggregators import DAILYHOT, NEWSNOW
+from publisher.sources.hot_lists.sites import (
+    BAIDU,
+    GITHUB,
+    HACKERNEWS,
+    JUEJIN,
+    KR36,
+    TOUTIAO,
+    V2EX,
+    WEIBO,
+    ZHIHU,
+)
+from publisher.sources.pages import LINK
+
+SOURCE_TYPES: dict[str, SourceType] = {
+    "feed": FEED,
+    "link": LINK,
+    "weibo": WEIBO,
+    "zhihu": ZHIHU,
+    "baidu": BAIDU,
+    "toutiao": TOUTIAO,
+    "juejin": JUEJIN,
+    "v2ex": V2EX,
+    "36kr": KR36,
+    "hackernews": HACKERNEWS,
+    "github": GITHUB,
+    "dailyhot": DAILYHOT,
+    "newsnow": NEWSNOW,
+}
+
 
 _SECRET_HEADER = re.compile("auth|cookie|key|pass|secret|token", re.IGNORECASE)
 
@@ -27,58 +57,60 @@ def read_source(
 ) -> Listing:
     """Fetch and parse everything that the source lists now; raise a `PublisherError` if broken."""
     zone = source.timezone or zone
-    if reads_itself(source):
-        listing = kind_of(source).parse(Payload(b"", ""), zone)
-    elif holds_documents(source):
+    if fetches_own_data(source):
+        listing = get_source_type(source).parse(Payload(b"", ""), zone)
+    elif is_document_source(source):
         from publisher.sources.folder import read_folder
 
-        listing = read_folder(Path(location_of(source)), zone)
+        listing = read_folder(Path(get_location(source)), zone)
     else:
-        payload = fetch(source, http, clock(), {})[0]
+        payload = fetch_source(source, http, clock(), {})[0]
         assert payload  # It was asked for unconditionally.
-        listing = kind_of(source).parse(payload, zone)
-    return without_future_dates(named(listing, source), clock())
+        listing = get_source_type(source).parse(payload, zone)
+    return discard_future_dates(apply_source_name(listing, source), clock())
 
 
-def without_future_dates(listing: Listing, now: datetime) -> Listing:
+def discard_future_dates(listing: Listing, now: datetime) -> Listing:
     """Return the listing with the dates that lie in the future set to None."""
-    items = (replace(item, published=unless_future(item.published, now)) for item in listing.items)
+    items = (
+        replace(item, published=discard_future_date(item.published, now)) for item in listing.items
+    )
     return replace(listing, items=tuple(items))
 
 
-def kind_of(source: SourceSettings) -> Kind:
+def get_source_type(source: SourceSettings) -> SourceType:
     """Return how to request and parse this source; raise if its plugin is broken."""
-    return Kind(source.plugin.make()) if source.plugin else KINDS[source.type]
+    return SourceType(source.plugin.make()) if source.plugin else SOURCE_TYPES[source.type]
 
 
-def reads_itself(source: SourceSettings) -> bool:
+def fetches_own_data(source: SourceSettings) -> bool:
     """Return whether the source is a plugin that gets its own data, with no URL to download."""
     return source.plugin is not None and not source.plugin.part.needs_url
 
 
-def named(listing: Listing, source: SourceSettings) -> Listing:
+def apply_source_name(listing: Listing, source: SourceSettings) -> Listing:
     """Return the listing under the name in the source's settings, if one is set."""
     return replace(listing, name=source.name or listing.name)
 
 
-def location_of(source: SourceSettings) -> str:
+def get_location(source: SourceSettings) -> str:
     """Return the source's URL or path, or else the default URL of its type."""
-    return source.url or ("" if source.plugin else KINDS[source.type].default_url)
+    return source.url or ("" if source.plugin else SOURCE_TYPES[source.type].default_url)
 
 
-def with_fallbacks(source: SourceSettings) -> Iterator[SourceSettings]:
+def iter_with_fallbacks(source: SourceSettings) -> Iterator[SourceSettings]:
     """Yield the source, then its fallback, then that one's fallback, and so on."""
     yield source
     if source.fallback:
-        yield from with_fallbacks(source.fallback)
+        yield from iter_with_fallbacks(source.fallback)
 
 
-def holds_documents(source: SourceSettings) -> bool:
+def is_document_source(source: SourceSettings) -> bool:
     """Return whether the source is a local folder or document, rather than a feed or a list.
 
     Raises if a source of type `folder` has a web address.
     """
-    location = location_of(source)
+    location = get_location(source)
     if source.plugin:
         return False
     if is_web_address(location):
@@ -90,16 +122,16 @@ def holds_documents(source: SourceSettings) -> bool:
     return source.type == "folder" or is_document or is_folder
 
 
-def fetch(
+def fetch_source(
     source: SourceSettings, http: Http, now: datetime, conditions: Mapping[str, str]
 ) -> tuple[Payload | None, Mapping[str, str]]:
     """Download or load a source; return its payload and the conditional headers for next time.
 
     The payload is None if the server says that it is unchanged.
     """
-    kind, location = kind_of(source), location_of(source)
+    kind, location = get_source_type(source), get_location(source)
     if not is_web_address(location):
-        return load(Path(location)), {}
+        return load_file(Path(location)), {}
     return download_if_changed(
         kind.address(location, source.list) if kind.address else location,
         replace(http, proxy=source.proxy or http.proxy),

@@ -12,19 +12,19 @@ from publisher.domain.sources import Breaker, CacheValidators, SourceState
 from publisher.domain.stories import Listing
 from publisher.domain.time import Clock
 from publisher.net.http import Http
-from publisher.sources.parsers import Parsers
+from publisher.sources.parser_pool import ParserPool
 from publisher.sources.reading import (
-    fetch,
-    holds_documents,
-    kind_of,
-    location_of,
-    named,
+    apply_source_name,
+    discard_future_dates,
+    fetch_source,
+    fetches_own_data,
+    get_location,
+    get_source_type,
+    is_document_source,
+    iter_with_fallbacks,
     read_source,
-    reads_itself,
-    with_fallbacks,
-    without_future_dates,
 )
-from publisher.sources.urls import identity_of
+from publisher.sources.urls import hash_item_identity
 from publisher.storage.items import rows_of
 from publisher.storage.sources import Refreshed
 
@@ -40,7 +40,7 @@ class Refresher:
     http: Http
     zone: ZoneInfo
     clock: Clock
-    parsers: Parsers
+    parsers: ParserPool
     force: bool
 
     def refresh(self, primary: SourceSettings, state: SourceState) -> Refreshed:
@@ -49,12 +49,14 @@ class Refresher:
         One whose breaker is open is skipped. Never raises: a fault is kept in the breaker of the
         source that had it.
         """
-        chain = list(with_fallbacks(primary))
+        chain = list(iter_with_fallbacks(primary))
         breakers = [*state.breakers, *[Breaker()] * len(chain)][: len(chain)]
         for place, source in enumerate(chain):
             settings = self._hash_settings(source)
             # Reading a file again troubles nobody.
-            force = self.force or not (reads_itself(source) or is_web_address(location_of(source)))
+            force = self.force or not (
+                fetches_own_data(source) or is_web_address(get_location(source))
+            )
             if breakers[place].rests(self.clock(), settings, force=force):
                 continue
             try:
@@ -65,8 +67,8 @@ class Refresher:
                 )
                 listing, edition = self._read_if_changed(source, known)
                 ranked = source.type in (*HOT_LISTS, *AGGREGATORS)
-                listing = listing and named(listing, primary)
-                rows = rows_of(listing, identity_of, ranked=ranked) if listing else None
+                listing = listing and apply_source_name(listing, primary)
+                rows = rows_of(listing, hash_item_identity, ranked=ranked) if listing else None
             except Exception as error:  # A fault in one source's parser must not stop the others.
                 if not isinstance(error, PublisherError):
                     log.exception("source.crashed", source=source.key)
@@ -85,22 +87,22 @@ class Refresher:
         self, source: SourceSettings, known: CacheValidators
     ) -> tuple[Listing | None, CacheValidators]:
         """Return the source's listing, or None if it is unchanged, and its new cache validators."""
-        if reads_itself(source) or holds_documents(source):
+        if fetches_own_data(source) or is_document_source(source):
             return read_source(source, self.http, self.zone, self.clock), CacheValidators(
                 known.settings
             )
-        payload, conditions = fetch(source, self.http, self.clock(), known.conditions)
+        payload, conditions = fetch_source(source, self.http, self.clock(), known.conditions)
         if payload is None:
             return None, known
         body = _hash(f"{payload.origin} {payload.content_type} ".encode() + payload.body)
         edition = CacheValidators(known.settings, body, dict(conditions))
         if body == known.body:
             return None, edition
-        kind, zone = kind_of(source), source.timezone or self.zone
+        kind, zone = get_source_type(source), source.timezone or self.zone
         # A plugin's code is loaded in this process alone.
         here = source.plugin is not None
         listing = kind.parse(payload, zone) if here else self.parsers.parse(kind, payload, zone)
-        return without_future_dates(named(listing, source), self.clock()), edition
+        return discard_future_dates(apply_source_name(listing, source), self.clock()), edition
 
     def _hash_settings(self, source: SourceSettings) -> str:
         """Hash every setting that can change what is read, or fix a failure."""

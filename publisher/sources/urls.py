@@ -18,7 +18,7 @@ _HOST = re.compile(r"https?://(?:[^/?#]*@)?([^/?#]+)", re.IGNORECASE)
 _UNDER_A_COUNTRY = ("ac", "co", "com", "edu", "gov", "ne", "net", "or", "org")
 
 
-def web_link(link: str, base: str = "") -> str | None:
+def resolve_web_url(link: str, base: str = "") -> str | None:
     """Resolve a link against `base`; return None unless the result is a valid http(s) URL."""
     if not (link := strip_controls(link).strip()):
         return None
@@ -31,12 +31,12 @@ def web_link(link: str, base: str = "") -> str | None:
     return re.sub(r"[\t\r\n]", "", url).replace(" ", "%20") if is_web else None
 
 
-def canonical_url(url: str) -> str:
+def canonicalize_url(url: str) -> str:
     """Normalize a URL so that links to one page are equal.
 
     The result is only for comparing: the site may not answer at it.
     """
-    if not (link := web_link(url)):
+    if not (link := resolve_web_url(url)):
         return url.strip()
     parts = urlsplit(link)
     host = (parts.hostname or "").rstrip(".").removeprefix("www.")
@@ -47,7 +47,7 @@ def canonical_url(url: str) -> str:
     return f"https://{host}{port}{path_and_query(host, parts)}{entry}"
 
 
-def site_of(url: str | None) -> str:
+def get_registered_domain(url: str | None) -> str:
     """Return a URL's registered domain, such as `163.com` for `tech.163.com`; "" if it has none."""
     if not (match := _HOST.match(url or "")):
         return ""
@@ -59,10 +59,10 @@ def site_of(url: str | None) -> str:
     return ".".join(labels[-3 if in_country else -2 :])
 
 
-def identity_of(item: Item) -> str:
+def hash_item_identity(item: Item) -> str:
     """Return a hash of the item's canonical URL or, if it has no page, of its title."""
     if item.url and item.has_page:
-        return short_hash(canonical_url(item.url))
+        return short_hash(canonicalize_url(item.url))
     return short_hash(title_key(item.title) or item.title)
 
 

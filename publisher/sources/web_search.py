@@ -10,16 +10,16 @@ from publisher.domain.errors import CredentialsError, PermanentError, TransientE
 from publisher.domain.stories import Item
 from publisher.domain.text import one_line
 from publisher.net.http import Http, Response
-from publisher.sources.dates import read_date
-from publisher.sources.markup import tidy_text
-from publisher.sources.urls import web_link
+from publisher.sources.dates import parse_date
+from publisher.sources.html_text import tidy_text
+from publisher.sources.urls import resolve_web_url
 
 MAX_HITS = 6
 _SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Hit:
+class SearchHit:
     """One result of a web search."""
 
     item: Item  # its text is the page's own, where the service relays that
@@ -27,7 +27,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class _Service:
+class _SearchService:
     """Describes how to query one search service and read its reply."""
 
     name: str
@@ -40,7 +40,7 @@ class _Service:
 
 
 _SERVICES = {
-    "searxng": _Service(
+    "searxng": _SearchService(
         "SearXNG",
         "",
         "/search",
@@ -49,7 +49,7 @@ _SERVICES = {
         ("title", "content", "", "publishedDate"),
         "Add json to search.formats in its settings.yml.",
     ),
-    "tavily": _Service(
+    "tavily": _SearchService(
         "Tavily",
         "https://api.tavily.com",
         "/search",
@@ -60,7 +60,7 @@ _SERVICES = {
         ("title", "content", "raw_content", "published_date"),
         "Check the key's plan and credit.",
     ),
-    "bocha": _Service(
+    "bocha": _SearchService(
         "Bocha",
         "https://api.bochaai.com",
         "/v1/web-search",
@@ -72,7 +72,7 @@ _SERVICES = {
 }
 
 
-def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo) -> list[Hit]:
+def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo) -> list[SearchHit]:
     """Query the configured search service and return up to `MAX_HITS` results."""
     service = _SERVICES[settings.type]
     url = (settings.url or service.default_url).removesuffix(service.path) + service.path
@@ -93,7 +93,7 @@ def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo)
         ) from None
 
 
-def _raise_for_status(service: _Service, reply: Response) -> None:
+def _raise_for_status(service: _SearchService, reply: Response) -> None:
     """Raise the matching error, with advice, unless the search service answered HTTP 200."""
     failed = f"{service.name} answered HTTP {reply.status}."
     if reply.status == 401:
@@ -106,11 +106,11 @@ def _raise_for_status(service: _Service, reply: Response) -> None:
         raise PermanentError(f"{failed} Check search.url in publisher.yaml.", kind="search")
 
 
-def _parse_hits(service: _Service, reply: Any, zone: ZoneInfo) -> Iterator[Hit]:
+def _parse_hits(service: _SearchService, reply: Any, zone: ZoneInfo) -> Iterator[SearchHit]:
     """Yield a hit for each result in the service's reply that has a valid URL."""
     for row in service.rows(reply):
         title, snippet, text, date = (str(row.get(name) or "") for name in service.fields)
-        if url := web_link(str(row["url"] or "")):
-            published = read_date(date, zone) if date else None
+        if url := resolve_web_url(str(row["url"] or "")):
+            published = parse_date(date, zone) if date else None
             item = Item(url, one_line(title) or url, url, published, text=tidy_text(text))
-            yield Hit(item, one_line(snippet))
+            yield SearchHit(item, one_line(snippet))

@@ -7,7 +7,7 @@ from threading import Event
 import pytest
 
 from publisher.domain.errors import PermanentError, Unreachable
-from publisher.net.guard import Guard
+from publisher.net.guard import AddressGuard
 from publisher.net.http import Http
 from tests.support.web import Reply, Site
 
@@ -50,8 +50,8 @@ def test_a_name_is_looked_up_once_and_a_trusted_range_admits_it(site, names):
 def test_a_fake_ip_is_refused_with_the_setting_that_allows_it(names):
     names["news.test"] = ["198.18.0.7"] * 2
     with pytest.raises(PermanentError, match=r"add 198\.18\.0\.0/15 to trusted_hosts"):
-        Guard(()).resolve("news.test")
-    assert Guard(["198.18.0.0/15"]).resolve("news.test") == "198.18.0.7"
+        AddressGuard(()).resolve("news.test")
+    assert AddressGuard(["198.18.0.0/15"]).resolve("news.test") == "198.18.0.7"
 
 
 @pytest.mark.parametrize("known", [{}, {"news.test": ["198.18.0.7"]}], ids=["unknown", "fake"])

@@ -7,7 +7,7 @@ import pytest
 
 from publisher.actions import sources
 from publisher.domain.errors import NotFound, SettingsError, UsageError
-from publisher.sources.kinds import KINDS
+from publisher.sources.reading import SOURCE_TYPES
 from tests.support.newsroom import HEADLINES, News
 
 NAMES = "//*[@id='sources']//h3"
@@ -158,7 +158,7 @@ def test_a_source_removed_by_command_does_not_come_back_paused(newsroom, home):
 
 def test_a_feed_and_a_hot_list_are_added_once(newsroom, site, mei, monkeypatch):
     hot = site.serve("/hot", [{"title": "Hot", "url": site.url + "/t/1", "replies": 3}])
-    monkeypatch.setitem(KINDS, "v2ex", replace(KINDS["v2ex"], default_url=hot))
+    monkeypatch.setitem(SOURCE_TYPES, "v2ex", replace(SOURCE_TYPES["v2ex"], default_url=hot))
     url = News(site, "other").url
 
     page = mei.get("/sources").press("Add the feed", address=f" {url} ", name="<b>${LLM_MODEL}")

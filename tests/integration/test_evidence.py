@@ -10,7 +10,7 @@ from publisher.domain.errors import CredentialsError, PermanentError
 from publisher.domain.text import tokenize
 from publisher.net.http import Http
 from publisher.sources.pages import read_page
-from publisher.sources.relevance import query_terms, relevance
+from publisher.sources.passages import extract_query_terms, score_relevance
 from publisher.sources.web_search import search_web
 from tests.support.agents import stories_in, task_of
 from tests.support.feeds import article_page
@@ -230,7 +230,7 @@ def test_an_item_dated_just_after_midnight_belongs_to_the_local_day(newsroom):
     ],
 )
 def test_a_search_wants_the_same_subject(query, title, relevant):
-    assert (relevance(query_terms(query), title, "") >= 0.55) is relevant
+    assert (score_relevance(extract_query_terms(query), title, "") >= 0.55) is relevant
 
 
 TAVILY = {

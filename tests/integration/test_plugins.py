@@ -17,7 +17,7 @@ from publisher.jobs.settings_watch import SettingsWatch
 from publisher.pipeline.advance import advance_run
 from publisher.render.cover import draw_title_card
 from publisher.render.images import load_image
-from publisher.sources import parsers
+from publisher.sources import parser_pool
 from publisher.storage.runs import RunEntries
 from tests.support.plugins import Intranet, add_examples, add_plugin, reopen
 from tests.support.web import DROP, Reply, Site
@@ -147,7 +147,7 @@ def test_a_wrong_option_is_reported_with_its_line(newsroom, file, text, said):
 def test_sources_parse_here_when_others_are_parsed_elsewhere_and_again_once_edited(
     newsroom, monkeypatch
 ):
-    monkeypatch.setattr(parsers, "MANY", 0)
+    monkeypatch.setattr(parser_pool, "MAX_IN_PROCESS", 0)
     lines = "@source\ndef lines(page): return [Item(t, '/a') for t in page.decode().split({})]"
     newsroom.home.workflow(sources=[{"type": "lines", "url": newsroom.site.serve("/l", "a b,c d")}])
 

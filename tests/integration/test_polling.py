@@ -12,10 +12,10 @@ from publisher.config.sources import SourceSettings
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.sources import FIRST_REST, TRIPS_AFTER
 from publisher.domain.stories import Document, Item, Listing
-from publisher.net.hosts import AT_ONCE, PER_HOST
+from publisher.net.hosts import MAX_CONCURRENT, MAX_PER_HOST
 from publisher.pipeline.polling import poll_sources
-from publisher.sources.parsers import MANY
-from publisher.sources.urls import identity_of
+from publisher.sources.parser_pool import MAX_IN_PROCESS
+from publisher.sources.urls import hash_item_identity
 from publisher.storage import tables
 from publisher.storage.items import rows_of
 from tests.support.feeds import rss
@@ -181,7 +181,7 @@ def test_a_folder_or_a_document_is_read_whatever_its_type(poller, home):
 def test_a_hot_list_without_numbers_stands_in_row_order():
     listing = Listing("Hot", (Item("a", "A"), Item("b", "B")))
     for ranked, standings in ((True, [1, 0.5]), (False, [None, None])):
-        rows = rows_of(listing, identity_of, ranked=ranked)
+        rows = rows_of(listing, hash_item_identity, ranked=ranked)
         assert [row["standing"] for row in rows.values()] == standings
 
 
@@ -189,7 +189,7 @@ def test_a_busy_host_gets_few_requests_and_delays_no_other(poller, site):
     other_was_read, open_meanwhile = Event(), []
 
     def other(_):
-        wait_for(lambda: len(site.requests) >= PER_HOST)
+        wait_for(lambda: len(site.requests) >= MAX_PER_HOST)
         time.sleep(0.1)
         open_meanwhile.append(len(site.requests))
         other_was_read.set()
@@ -197,14 +197,14 @@ def test_a_busy_host_gets_few_requests_and_delays_no_other(poller, site):
 
     site.serve("/", lambda _: other_was_read.wait(10) and feed("A"))
     with Site("127.0.0.2") as quiet:
-        urls = [f"{site.url}/?n={n}" for n in range(AT_ONCE + 1)] + [quiet.serve("/", other)]
+        urls = [f"{site.url}/?n={n}" for n in range(MAX_CONCURRENT + 1)] + [quiet.serve("/", other)]
         assert [each.new_items for each in poller.all(urls)] == [1] * len(urls)
-    assert open_meanwhile == [PER_HOST]
+    assert open_meanwhile == [MAX_PER_HOST]
 
 
 def test_waiting_for_a_busy_host_does_not_use_up_the_deadline(poller, site):
     url = site.serve("/", lambda _: time.sleep(0.2) or "ok")
-    http, count = poller.services.http.trusting([url]), 6 * PER_HOST
+    http, count = poller.services.http.trusting([url]), 6 * MAX_PER_HOST
     started = time.monotonic()
     bodies = map_in_threads(lambda _: http.get(url, seconds=1).body, range(count), count)
     assert bodies == [b"ok"] * count and time.monotonic() - started > 1
@@ -221,7 +221,7 @@ def _is_alive(pid):
 def test_parser_processes_die_with_a_killed_poll(home, site):
     release = Event()
     site.serve("/", feed("A"))
-    urls = [f"{site.url}/?n={n}" for n in range(MANY + 8)]
+    urls = [f"{site.url}/?n={n}" for n in range(MAX_IN_PROCESS + 8)]
     home.settings()
     home.workflow(sources=[*urls, site.serve("/slow", lambda _: release.wait(30) and "")])
     with home.start("sources", "poll") as process:

@@ -11,7 +11,7 @@ from sqlalchemy import insert
 
 from publisher.actions.report import GroupScore, build_report, format_report_csv
 from publisher.domain.posts import Content
-from publisher.readership.subjects import shared_terms
+from publisher.readership.title_terms import find_shared_terms
 from publisher.storage.tables import readings
 from tests.support.model import Says, refusal
 
@@ -88,7 +88,7 @@ def test_history_is_grouped_by_title_and_a_few_lucky_articles_do_not_lead(newsro
 def test_title_terms_are_whole_chinese_words_and_phrases():
     titles = ["人工智能的未来", "为什么人工智能降价", "为什么学人工智能", "为什么下雨"]
     titles += [f"{word} San Francisco" for word in ("In", "Leaving", "Beyond")]
-    assert shared_terms(titles, 3) == {"人工智能": {0, 1, 2}, "san francisco": {4, 5, 6}}
+    assert find_shared_terms(titles, 3) == {"人工智能": {0, 1, 2}, "san francisco": {4, 5, 6}}
 
 
 def priced(newsroom, **prices):

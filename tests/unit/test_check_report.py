@@ -9,7 +9,7 @@ from publisher.cli.flag_views import format_report_lines
 from publisher.pipeline.news_digest import write_news_digest
 from publisher.sources.contract import Payload
 from publisher.sources.feed import parse_feed
-from publisher.sources.passages import passages_of
+from publisher.sources.passages import split_passages
 from tests.support.checking import source, subject
 
 EVIDENCE = "Norvik sold 12,000 phones.\n\nIts shops are closed."
@@ -49,7 +49,7 @@ def test_a_digest_of_real_feeds_is_not_flagged(real_data):
         body = (real_data / "feeds" / f"{name}.xml").read_bytes()
         items = parse_feed(Payload(body, name, ""), ZoneInfo("UTC")).items[:8]
         sources = [
-            replace(source("", item.url, item.title), site=name, passages=passages_of(item.text))
+            replace(source("", item.url, item.title), site=name, passages=split_passages(item.text))
             for item in items
         ]
         topic = SimpleNamespace(language="zh", title="2026年1月1日资讯摘要")

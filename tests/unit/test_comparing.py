@@ -3,18 +3,20 @@ from math import log
 
 import pytest
 
-from publisher.readership.comparing import Curve, score_at
+from publisher.readership.comparing import ReadsCurve, score_against_neighbours
 
 START = date(2026, 3, 1)
 
 
 def curve(day, totals):
     published = START + timedelta(day)
-    return Curve.of(published, {published + timedelta(age): n for age, n in totals.items()})
+    return ReadsCurve.from_totals(
+        published, {published + timedelta(age): n for age, n in totals.items()}
+    )
 
 
 def scores(curves):
-    return [score_at(curves, place) for place in range(len(curves))]
+    return [score_against_neighbours(curves, place) for place in range(len(curves))]
 
 
 def test_a_young_article_is_compared_with_the_others_when_they_were_as_young():
@@ -51,7 +53,7 @@ def test_single_late_totals_of_a_growing_account_are_scored_against_their_own_ti
 
 
 def test_undated_history_is_scored_and_is_a_baseline_for_late_totals():
-    undated = [Curve.of(None, {START: 99}) for _ in range(6)]
+    undated = [ReadsCurve.from_totals(None, {START: 99}) for _ in range(6)]
 
     assert scores([*undated, curve(0, {8: 399})]) == [0] * 6 + [pytest.approx(log(4))]
 

@@ -10,11 +10,10 @@ from publisher.checks.numbers.check import check_numbers
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.sources.contract import Payload
-from publisher.sources.dates import read_date
+from publisher.sources.dates import parse_date
 from publisher.sources.feed import parse_feed
-from publisher.sources.markup import text_of_html
-from publisher.sources.notices import is_notice
-from publisher.sources.pages import NoArticle, article_in, parse_page
+from publisher.sources.html_text import html_to_text
+from publisher.sources.pages import NoArticle, extract_article, is_error_page, parse_page
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
@@ -31,7 +30,7 @@ def page(body="", head="", byline=""):
         f"<html><head><title>Hydrofoil ferries</title>{head}</head><body><article>"
         f"<h1>Hydrofoil ferries</h1>{byline}{PROSE}{body}</article></body></html>"
     )
-    return article_in(Payload(markup.encode(), "https://a.example/", "text/html", NOW), ZONE)
+    return extract_article(Payload(markup.encode(), "https://a.example/", "text/html", NOW), ZONE)
 
 
 def entry(fields, encoding="utf-8", content_type=""):
@@ -47,7 +46,7 @@ def row(cell):
     )
 
 
-@pytest.mark.parametrize("read", [lambda body: page(body).text, text_of_html], ids=["page", "feed"])
+@pytest.mark.parametrize("read", [lambda body: page(body).text, html_to_text], ids=["page", "feed"])
 @pytest.mark.parametrize(
     ("markup", "text"),
     [
@@ -84,7 +83,7 @@ def test_a_short_page_keeps_its_lines_and_its_headline_vouches_for_nothing(box):
         markup = (
             f"<html><body><nav>首页</nav><{box}><h1>白鹭港换用渡轮</h1>{body}</{box}></body></html>"
         )
-        return article_in(Payload(markup.encode(), ""), ZONE).text
+        return extract_article(Payload(markup.encode(), ""), ZONE).text
 
     fares = "<p>白鹭港三条航线的新票价</p><table><tr><td>12</td><td>34</td></tr></table>"
     assert read(fares) == "白鹭港换用渡轮\n\n白鹭港三条航线的新票价\n\n12 | 34"
@@ -142,7 +141,7 @@ def test_contacts_and_other_headlines_are_no_part_of_an_article():
 def test_a_feed_keeps_its_own_links_and_loses_the_related_ones():
     links = "<ul><li><a href='/a'>{}</a></li><li><a href='/b'>More</a></li></ul>"
     markup = f"<h3>Related work</h3>{links.format('Ours')}<h3>相关文章</h3>{links.format('别的')}"
-    assert text_of_html(markup) == "Related work\n\nOurs\n\nMore"
+    assert html_to_text(markup) == "Related work\n\nOurs\n\nMore"
 
 
 @pytest.mark.parametrize(
@@ -173,7 +172,7 @@ def test_a_feed_keeps_its_own_links_and_loses_the_related_ones():
     ],
 )
 def test_text_that_is_not_about_its_title_is_a_notice(title, text):
-    assert is_notice(text, title)
+    assert is_error_page(text, title)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +191,7 @@ def test_text_that_is_not_about_its_title_is_a_notice(title, text):
     ],
 )
 def test_a_short_or_translated_article_is_not_a_notice(title, text):
-    assert not is_notice(text, title)
+    assert not is_error_page(text, title)
 
 
 def test_a_bare_ampersand_stays_as_typed():
@@ -240,7 +239,7 @@ def test_a_feed_that_declares_no_encoding_is_not_garbled(title, saved):
 
 
 def test_a_date_with_its_zone_before_its_year_is_read():
-    assert read_date("Mon Dec 21 06:00:00 +0800 2026", ZONE) == datetime(
+    assert parse_date("Mon Dec 21 06:00:00 +0800 2026", ZONE) == datetime(
         2026, 12, 20, 22, tzinfo=UTC
     )
 

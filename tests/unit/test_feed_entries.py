@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from publisher.sources.contract import Payload, WrongShape
+from publisher.sources.contract import Payload, UnexpectedFormat
 from publisher.sources.feed import parse_feed
 
 VERSION = {"version": "https://jsonfeed.org/version/1.1"}
@@ -28,7 +28,7 @@ def test_a_json_feed_loses_no_entry_to_missing_fields(encoding):
 
 @pytest.mark.parametrize("text", ['{"items": []}', '{"version"', json.dumps(VERSION), "[]"])
 def test_other_json_is_not_an_empty_feed(text):
-    with pytest.raises(WrongShape):
+    with pytest.raises(UnexpectedFormat):
         parse(text)
 
 

@@ -3,10 +3,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from publisher.sources.contract import Payload, WrongShape
-from publisher.sources.dates import read_date
+from publisher.sources.contract import Payload, UnexpectedFormat
+from publisher.sources.dates import parse_date
 from publisher.sources.feed import FEED, parse_feed
-from publisher.sources.markup import text_of_html
+from publisher.sources.html_text import html_to_text
 from tests.support.feeds import rss
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
@@ -37,7 +37,7 @@ def items_of(*entries):
     ],
 )
 def test_dates_are_read_as_sites_write_them(written, meant):
-    assert read_date(written, SHANGHAI).isoformat() == meant
+    assert parse_date(written, SHANGHAI).isoformat() == meant
 
 
 @pytest.mark.parametrize(
@@ -45,11 +45,11 @@ def test_dates_are_read_as_sites_write_them(written, meant):
     ["", "soon", "3小时前", "12-25", "Dec 2026", "01/02/2026", "2026-02-30", "1970-01-01"],
 )
 def test_an_unreadable_or_ambiguous_date_is_unknown(written):
-    assert read_date(written, SHANGHAI) is None
+    assert parse_date(written, SHANGHAI) is None
 
 
 def test_cst_is_american_outside_china():
-    moment = read_date("Fri, 25 Dec 2026 00:30:00 CST", ZoneInfo("America/New_York"))
+    moment = parse_date("Fri, 25 Dec 2026 00:30:00 CST", ZoneInfo("America/New_York"))
     assert moment.isoformat() == "2026-12-25T00:30:00-06:00"
 
 
@@ -99,7 +99,7 @@ def test_text_keeps_paragraphs_and_the_white_space_of_code():
         "<p>One\n <b>two</b></p><script>x()</script><p>A Map<String, T> here</p>"
         "<pre><code><span>def</span> f():\n    a = 1\n\n    return a</code></pre>end"
     )
-    assert text_of_html(markup) == (
+    assert html_to_text(markup) == (
         "One two\n\nA Map<String, T> here\n\n```\ndef f():\n    a = 1\n\n    return a\n```\n\nend"
     )
 
@@ -132,7 +132,7 @@ def test_a_feed_with_no_entries_yet_is_not_broken():
     ],
 )
 def test_what_is_no_feed_is_an_error(body, why):
-    with pytest.raises(WrongShape, match=why):
+    with pytest.raises(UnexpectedFormat, match=why):
         parse_feed(Payload(body, ORIGIN), SHANGHAI)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from publisher.domain.errors import PermanentError
 from publisher.domain.stories import Item
-from publisher.sources.folder import is_too_wide, read_folder
+from publisher.sources.folder import is_root_or_home, read_folder
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 
@@ -77,8 +77,8 @@ def test_files_that_are_not_documents_have_a_limit_too(tmp_path, monkeypatch):
 
 
 def test_a_root_and_anyones_home_are_too_wide_by_their_paths_alone():
-    assert all(is_too_wide(Path(each)) for each in ("/", "/root", "/home", "/Users/mei"))
-    assert not any(is_too_wide(Path(each)) for each in ("/notes", "/home/mei/notes"))
+    assert all(is_root_or_home(Path(each)) for each in ("/", "/root", "/home", "/Users/mei"))
+    assert not any(is_root_or_home(Path(each)) for each in ("/notes", "/home/mei/notes"))
 
 
 def test_the_users_home_is_refused_however_it_is_named(tmp_path, monkeypatch):

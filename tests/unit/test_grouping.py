@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from publisher.sources import stories
-from publisher.sources.stories import group
+from publisher.sources import grouping
+from publisher.sources.grouping import group_into_stories
 from tests.support.collected import collected
 
 # Model-written and model-labelled. A leading # marks a hot-search phrase.
@@ -78,7 +78,7 @@ def made(title, **fields):
 
 
 def together(*items):
-    return len(group(items)) == 1
+    return len(group_into_stories(items)) == 1
 
 
 @pytest.mark.parametrize("titles", pairs(TWO_EVENTS), ids=" | ".join)
@@ -95,7 +95,7 @@ def test_most_reports_of_one_event_are_joined():
 def test_a_hot_phrase_joins_the_headline_which_then_leads():
     phrase, headline = made("#云杉地铁全线停运"), made("受暴雨影响，云杉市地铁今日全线停运")
 
-    assert [story.items for story in group([phrase, headline])] == [(headline, phrase)]
+    assert [story.items for story in group_into_stories([phrase, headline])] == [(headline, phrase)]
 
 
 def test_one_link_is_one_story_whatever_its_titles():
@@ -133,7 +133,7 @@ def test_a_boilerplate_lead_joins_nothing():
 def test_a_vague_item_does_not_chain_two_events():
     old, new = made("Fennel compiler 3.14 released"), made("Fennel compiler 3.15 released")
 
-    stories = group([old, made("Fennel compiler released"), new])
+    stories = group_into_stories([old, made("Fennel compiler released"), new])
 
     assert len(stories) == 2
     assert not any({old, new} <= set(story.items) for story in stories)
@@ -144,7 +144,7 @@ def test_reports_far_apart_in_time_are_different_events():
 
     assert together(made(title), made(title, days=2))
     assert not together(made(title), made(title, days=30))
-    assert len(group(made(title, days=days) for days in (0, 2, 4))) == 2
+    assert len(group_into_stories(made(title, days=days) for days in (0, 2, 4))) == 2
 
 
 def test_each_edition_of_a_column_is_its_own_story():
@@ -166,19 +166,19 @@ def test_neither_order_nor_unrelated_items_change_a_story():
     words = [chr(0x5400 + number) for number in range(300)]
     noise = [made("".join(chance.sample(words, 12))) for _ in range(500)]
 
-    mixed = group(chance.sample(items + noise, len(items) + len(noise)))
+    mixed = group_into_stories(chance.sample(items + noise, len(items) + len(noise)))
 
-    assert mixed == group(items) + group(noise)
+    assert mixed == group_into_stories(items) + group_into_stories(noise)
 
 
 def test_a_title_of_common_words_is_held_against_only_a_few_others(monkeypatch):
     chance, looked_at = random.Random(0), []
     words = ["".join(chance.choices("bcdfgklmnprt", k=6)) for _ in range(150)]
     monkeypatch.setattr(
-        stories, "Counter", lambda near: looked_at.append(len(near)) or Counter(near)
+        grouping, "Counter", lambda near: looked_at.append(len(near)) or Counter(near)
     )
 
-    group([collected(" ".join(chance.sample(words, 10))) for _ in range(1000)])
+    group_into_stories([collected(" ".join(chance.sample(words, 10))) for _ in range(1000)])
 
     assert len(looked_at) == 1000
     assert max(looked_at) <= 75  # Each of a title's ten words is in about 67 others.

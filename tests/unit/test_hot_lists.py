@@ -7,9 +7,9 @@ import pytest
 
 from publisher.config.sources import AGGREGATORS, HOT_LISTS
 from publisher.domain.errors import TransientError
-from publisher.sources.contract import Payload, WrongShape
-from publisher.sources.hot_lists.rows import read_heat
-from publisher.sources.kinds import KINDS
+from publisher.sources.contract import Payload, UnexpectedFormat
+from publisher.sources.hot_lists.rows import parse_heat
+from publisher.sources.reading import SOURCE_TYPES
 
 NOW = datetime(2026, 12, 25, tzinfo=UTC)
 SECONDS = int(NOW.timestamp())
@@ -38,7 +38,7 @@ ROW = {"title": "题", "url": PAGE}
 
 def parse(kind, reply):
     body = reply if isinstance(reply, str) else json.dumps(reply)
-    parser = pickle.loads(pickle.dumps(KINDS[kind].parse))  # as a parser process gets it
+    parser = pickle.loads(pickle.dumps(SOURCE_TYPES[kind].parse))  # as a parser process gets it
     return parser(Payload(body.encode(), PAGE, read_at=NOW), ZoneInfo("UTC")).items
 
 
@@ -78,14 +78,14 @@ def test_a_changed_reply_is_an_error_and_never_an_empty_list(kind):
     ]
     replies += [dict.fromkeys(("data", "items", "hits"), rows) for rows in ([], renamed, "text")]
     for reply in replies:
-        with pytest.raises(WrongShape, match="changed"):
+        with pytest.raises(UnexpectedFormat, match="changed"):
             parse(kind, reply)
 
 
 def test_one_odd_row_is_left_out_but_mostly_odd_rows_are_an_error():
     odd = ROW | {"url": "javascript:alert(1)"}
     assert [item.url for item in parse("v2ex", [odd, ROW])] == [PAGE]
-    with pytest.raises(WrongShape):
+    with pytest.raises(UnexpectedFormat):
         parse("v2ex", [odd, odd, ROW])
 
 
@@ -98,7 +98,7 @@ def test_one_odd_row_is_left_out_but_mostly_odd_rows_are_an_error():
     ],
 )
 def test_heat_is_a_number_or_unknown(written, meant):
-    assert read_heat(written) == meant
+    assert parse_heat(written) == meant
 
 
 def test_a_stale_cache_is_an_error():
@@ -118,4 +118,7 @@ def test_a_stale_cache_is_an_error():
     ],
 )
 def test_an_aggregator_is_asked_for_the_named_list(kind, typed, asked):
-    assert KINDS[kind].address(f"http://localhost{typed}", "Zhihu") == f"http://localhost{asked}"
+    assert (
+        SOURCE_TYPES[kind].address(f"http://localhost{typed}", "Zhihu")
+        == f"http://localhost{asked}"
+    )

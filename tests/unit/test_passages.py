@@ -3,36 +3,36 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from publisher.domain.text import count_words
-from publisher.sources.passages import is_substantial, passages_of
+from publisher.sources.passages import is_substantial, split_passages
 
 
 @pytest.mark.parametrize(
     "sentence", ["Dr. Lee measured 3.5 seconds in the U.S. lab. ", "他说：“新版本快了三成。”"]
 )
 def test_a_long_paragraph_is_cut_at_sentence_ends(sentence):
-    passages = passages_of(sentence * 100)
+    passages = split_passages(sentence * 100)
     assert all(60 <= count_words(passage) <= 170 for passage in passages[:-1])
     assert sum(passage.count(sentence.strip()) for passage in passages) == 100
     assert len(passages) > 4
 
 
 def test_short_paragraphs_are_merged():
-    assert passages_of("One.\n\n\nTwo.") == ("One.\n\nTwo.",)
+    assert split_passages("One.\n\n\nTwo.") == ("One.\n\nTwo.",)
 
 
 def test_text_with_no_punctuation_is_still_cut():
-    assert [len(passage) for passage in passages_of("字" * 400)] == [150, 150, 100]
+    assert [len(passage) for passage in split_passages("字" * 400)] == [150, 150, 100]
 
 
 def test_a_code_block_stays_whole():
     code = "```\n" + "def f():\n    return 1. Or 2\n\n" * 60 + "```"
-    assert code in passages_of(f"{'Before. ' * 70}\n{code}\n{'After. ' * 70}")
+    assert code in split_passages(f"{'Before. ' * 70}\n{code}\n{'After. ' * 70}")
 
 
 @given(st.lists(st.sampled_from(["字" * 70, "Word " * 40, "。", ". ", "\n", "\n\n", "```", "  "])))
 def test_nothing_is_lost(parts):
     text = "".join(parts)
-    passages = passages_of(text)
+    passages = split_passages(text)
     assert "".join("".join(passages).split()) == "".join(text.split())
     assert all(passages)
 

@@ -9,7 +9,7 @@ from publisher.domain.stories import Story
 from publisher.memory.prediction import MAX_EXAMPLES, StoryTraits, TrainingExample, build_examples
 from publisher.memory.prediction_model import predict_reads
 from publisher.pipeline.collect import rank_stories
-from publisher.sources.ranking import shortlist
+from publisher.sources.ranking import shortlist_stories
 from tests.support.collected import NOW, collected
 
 TODAY = NOW.date()
@@ -71,7 +71,7 @@ def test_a_taste_is_learned_whichever_way_it_goes(one, other, like_one, like_oth
 def test_with_no_reads_the_order_is_that_of_the_other_signals():
     stories = [story("Robots", days=2), story("Trains"), story("Drones", days=1)]
     best, forecast = rank_stories(stories, [], NOW, 3)
-    assert best == shortlist(stories, NOW, 3) != stories
+    assert best == shortlist_stories(stories, NOW, 3) != stories
     assert "played no part" in forecast.why(best[0].id, Format.ANALYSIS, "en")
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from publisher.config.sources import SourceSettings
 from publisher.domain.stories import Item, Listing, Story
-from publisher.sources.ranking import shortlist, wanted
+from publisher.sources.ranking import passes_filters, shortlist_stories
 from publisher.storage.items import rows_of
 from tests.support.collected import NOW, collected
 
@@ -17,7 +17,7 @@ def source(**fields):
 
 def rises_in_order(*stories, **options):
     """Ties go to the older id, so only a higher score can reverse the order."""
-    return shortlist(stories, NOW, len(stories), **options) == list(reversed(stories))
+    return shortlist_stories(stories, NOW, len(stories), **options) == list(reversed(stories))
 
 
 def test_independent_reports_beat_echoes_which_beat_one_report():
@@ -56,7 +56,7 @@ def test_a_sources_weight_counts():
 def test_one_source_does_not_fill_the_list():
     quiet = story(days=3)
 
-    best = shortlist([*(story(source="loud") for _ in range(100)), quiet], NOW, 10)
+    best = shortlist_stories([*(story(source="loud") for _ in range(100)), quiet], NOW, 10)
 
     assert len(best) == 10 and quiet in best
 
@@ -83,20 +83,20 @@ def test_one_source_does_not_fill_the_list():
     ],
 )
 def test_words_match_whole_in_either_language(word, title, found):
-    assert wanted(collected(title), source(include=[word])) is found
-    assert wanted(collected(title), source(exclude=[word])) is not found
+    assert passes_filters(collected(title), source(include=[word])) is found
+    assert passes_filters(collected(title), source(exclude=[word])) is not found
 
 
 def test_exclude_wins_and_the_lead_counts_too():
     settings = source(include=["robot"], exclude=["sponsored"])
 
-    assert not wanted(collected("Robots", lead="Sponsored post"), settings)
-    assert wanted(collected("Harvest", lead="A robot did it."), settings)
-    assert wanted(collected("Anything"), source())
+    assert not passes_filters(collected("Robots", lead="Sponsored post"), settings)
+    assert passes_filters(collected("Harvest", lead="A robot did it."), settings)
+    assert passes_filters(collected("Anything"), source())
 
 
 def test_a_word_past_the_lead_does_not_count():
     listing = Listing("Wire", (Item("1", "Robots", text="word " * 100 + "sponsored"),))
     [row] = rows_of(listing, lambda item: item.key, ranked=False).values()
 
-    assert wanted(collected("Robots", lead=row["lead"]), source(exclude=["sponsored"]))
+    assert passes_filters(collected("Robots", lead=row["lead"]), source(exclude=["sponsored"]))

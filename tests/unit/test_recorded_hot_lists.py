@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from publisher.sources.contract import Payload, WrongShape
-from publisher.sources.kinds import KINDS
+from publisher.sources.contract import Payload, UnexpectedFormat
+from publisher.sources.reading import SOURCE_TYPES
 from tests.support.source_command import listed
 
 SEARCH = "https://s.weibo.com/weibo?q="
@@ -68,7 +68,7 @@ def github(raw):
 
 
 def parse(kind, path):
-    return KINDS[kind].parse(Payload(path.read_bytes(), str(path)), ZoneInfo("UTC")).items
+    return SOURCE_TYPES[kind].parse(Payload(path.read_bytes(), str(path)), ZoneInfo("UTC")).items
 
 
 @pytest.mark.parametrize(
@@ -108,5 +108,5 @@ def test_every_ordinary_row_has_its_title_link_heat_and_time(
 
 def test_weibos_visitor_wall_is_an_error(real_data, home):
     wall = real_data / "hotlists" / "weibo_visitor_wall_2026-08-22.html"
-    with pytest.raises(WrongShape, match="visitor page"):
+    with pytest.raises(UnexpectedFormat, match="visitor page"):
         listed(home, str(wall), "--type", "weibo")

@@ -22,7 +22,7 @@ from publisher.render.limits import ParseBudget, limits_plugin
 from publisher.render.markdown import plain_text
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
-from publisher.sources.passages import passages_of
+from publisher.sources.passages import split_passages
 from tests.support.checking import source, subject
 from tests.support.large_articles import LARGE, filled, table_head, table_of_figures
 
@@ -42,7 +42,7 @@ def calls(function, *arguments):
 
 
 def check_against_itself(text):
-    return run_code_checks(CheckInput(read(text), [source("\n\n".join(passages_of(text)))]))
+    return run_code_checks(CheckInput(read(text), [source("\n\n".join(split_passages(text)))]))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,8 @@ def test_a_table_of_figures_supports_itself_and_a_changed_one_is_flagged():
 def test_with_too_many_figures_to_place_the_check_says_so(monkeypatch):
     monkeypatch.setattr(rivals, "_SPARE_LOOKS", 0)
     shuffled = subject(
-        table_of_figures(900, 1, "{} kg", 99), *passages_of(table_of_figures(4000, 2, "{} kg", 99))
+        table_of_figures(900, 1, "{} kg", 99),
+        *split_passages(table_of_figures(4000, 2, "{} kg", 99)),
     )
 
     *_, last = check_numbers(shuffled)

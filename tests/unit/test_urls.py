@@ -1,7 +1,7 @@
 import pytest
 
 from publisher.domain.stories import Item
-from publisher.sources.urls import canonical_url, identity_of, site_of
+from publisher.sources.urls import canonicalize_url, get_registered_domain, hash_item_identity
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,7 @@ from publisher.sources.urls import canonical_url, identity_of, site_of
     ],
 )
 def test_links_to_one_page_are_equal(one, other):
-    assert canonical_url(one) == canonical_url(other)
+    assert canonicalize_url(one) == canonicalize_url(other)
 
 
 @pytest.mark.parametrize(
@@ -32,14 +32,20 @@ def test_links_to_one_page_are_equal(one, other):
 )
 def test_links_to_different_pages_differ(one, other):
     site = "https://example.com/"
-    assert canonical_url(site + one) != canonical_url(site + other)
+    assert canonicalize_url(site + one) != canonicalize_url(site + other)
 
 
 def test_identity_follows_the_page_or_else_the_title():
     linked = Item("1", "Hello, world", "https://example.com/a")
     phrase = Item("2", "Hello, world", "https://example.com/search", has_page=False)
-    assert identity_of(linked) == identity_of(Item("3", "Other", "http://example.com/a/"))
-    assert identity_of(phrase) == identity_of(Item("4", "hello world!")) != identity_of(linked)
+    assert hash_item_identity(linked) == hash_item_identity(
+        Item("3", "Other", "http://example.com/a/")
+    )
+    assert (
+        hash_item_identity(phrase)
+        == hash_item_identity(Item("4", "hello world!"))
+        != hash_item_identity(linked)
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,11 +53,15 @@ def test_identity_follows_the_page_or_else_the_title():
     ["comments", "comment-7", "reply12", "more-5", "ref=rss", "atom-everything", ":~:text=a", "/"],
 )
 def test_a_place_on_a_page_is_that_page(fragment):
-    assert canonical_url(f"https://example.com/a#{fragment}") == "https://example.com/a"
+    assert canonicalize_url(f"https://example.com/a#{fragment}") == "https://example.com/a"
 
 
 def test_a_site_is_all_of_its_hosts():
-    assert site_of("https://Tech.example.com/a") == site_of("http://example.com") == "example.com"
-    assert site_of("https://news.example.com.cn/a") == "example.com.cn"
-    assert site_of("http://127.0.0.2:81/a") == "127.0.0.2:81"
-    assert site_of(None) == ""
+    assert (
+        get_registered_domain("https://Tech.example.com/a")
+        == get_registered_domain("http://example.com")
+        == "example.com"
+    )
+    assert get_registered_domain("https://news.example.com.cn/a") == "example.com.cn"
+    assert get_registered_domain("http://127.0.0.2:81/a") == "127.0.0.2:81"
+    assert get_registered_domain(None) == ""

@@ -25,7 +25,7 @@ from publisher.desk.localization import _, ngettext
 from publisher.domain.errors import NotFound
 from publisher.domain.secrets import redact
 from publisher.i18n import keeps_translation, msg
-from publisher.net.http import host_of
+from publisher.net.http import parse_host
 from publisher.sources.opml import decode_opml
 
 blueprint = Blueprint("sources", __name__, url_prefix="/sources")
@@ -65,7 +65,7 @@ class SourceRow:
         source = self.followed.source
         hot_list = source.type in HOT_LISTS and _hot_list_labels().get(source.type)
         name = source.name or hot_list or self.followed.health.name
-        return _hide_secrets(name) if name else host_of(self.address) or self.address
+        return _hide_secrets(name) if name else parse_host(self.address) or self.address
 
     @property
     def problem(self) -> str | None:

@@ -14,7 +14,7 @@ from typing import Any
 
 from slugify import slugify
 
-from publisher.config.files import write_whole, written_aside
+from publisher.config.files import write_atomically, write_temporary_sibling
 from publisher.destinations import front_matter
 from publisher.destinations.contract import Destination, DestinationContext
 from publisher.destinations.markdown.settings import MarkdownSettings
@@ -54,7 +54,7 @@ class MarkdownFolder(Destination):
                 text = _render_file(
                     post, placed, _front_matter_fields(post, path, placed, draft=True)
                 )
-                with written_aside(path, text.encode()) as aside:
+                with write_temporary_sibling(path, text.encode()) as aside:
                     if _link_if_free(path, aside):
                         return _to_remote(path, text)
 
@@ -158,7 +158,7 @@ class MarkdownFolder(Destination):
             elif "cover" in entries and Path(str(fields.get("cover"))).name in earlier:
                 del fields["cover"]  # They chose theirs after this one was given.
             text = _render_file(post, placed, fields, entries)
-            write_whole(path, text.encode(errors="surrogateescape"))
+            write_atomically(path, text.encode(errors="surrogateescape"))
             for name in earlier:
                 if name not in text and UploadedImage(f"./{name}") not in placed.values():
                     (self._folder / name).unlink(missing_ok=True)
@@ -172,7 +172,7 @@ class MarkdownFolder(Destination):
             stated = front_matter.read_values(split_front_matter(text)[0])
             if stated and " ".join(stated.get("description", ())) != digest:
                 changed = front_matter.set_fields(text, {"description": digest})
-                write_whole(path, changed.encode(errors="surrogateescape"))
+                write_atomically(path, changed.encode(errors="surrogateescape"))
 
     def _set_draft_flag(self, remote: Remote, *, draft: bool) -> Remote:
         """Set the file's `draft` flag, leaving every other byte as it is."""
@@ -181,7 +181,7 @@ class MarkdownFolder(Destination):
             with self._translate_os_errors():
                 text = path.read_bytes().decode(errors="surrogateescape")
                 flipped = front_matter.set_draft(text, draft)
-                write_whole(path, flipped.encode(errors="surrogateescape"))
+                write_atomically(path, flipped.encode(errors="surrogateescape"))
         return self._require_file(remote)
 
     def _image_files(self, key: str) -> list[Path]:
@@ -204,7 +204,7 @@ class MarkdownFolder(Destination):
         placed = {image.id: self._image_location(post, image) for image in images}
         for image in images:
             if not (path := self._folder / placed[image.id].url).exists():
-                write_whole(path, _fit_for_web(image).data)
+                write_atomically(path, _fit_for_web(image).data)
         return placed
 
     @contextmanager

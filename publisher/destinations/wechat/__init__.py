@@ -20,7 +20,7 @@ from publisher.i18n import msg
 if TYPE_CHECKING:
     from publisher.destinations.contract import Destination, DestinationContext
     from publisher.domain.posts import Post, UploadedImage
-    from publisher.readership.contract import Provider
+    from publisher.readership.contract import ReadershipProvider
 
 
 def _build(settings: WeChatSettings, context: DestinationContext) -> Destination:
@@ -31,7 +31,7 @@ def _build(settings: WeChatSettings, context: DestinationContext) -> Destination
 
 def _build_readership(
     settings: WeChatSettings, context: DestinationContext, _: ZoneInfo
-) -> Provider:
+) -> ReadershipProvider:
     from publisher.destinations.wechat.api import Api
     from publisher.readership.wechat import WeChatStatistics
 

@@ -20,7 +20,7 @@ from publisher.i18n import msg
 if TYPE_CHECKING:
     from publisher.destinations.contract import Destination, DestinationContext
     from publisher.domain.posts import Post, UploadedImage
-    from publisher.readership.contract import Provider
+    from publisher.readership.contract import ReadershipProvider
 
 
 def _build(settings: WordPressSettings, context: DestinationContext) -> Destination:
@@ -31,7 +31,7 @@ def _build(settings: WordPressSettings, context: DestinationContext) -> Destinat
 
 def _build_readership(
     settings: WordPressSettings, context: DestinationContext, zone: ZoneInfo
-) -> Provider:
+) -> ReadershipProvider:
     from publisher.destinations.wordpress.readership import build_statistics
 
     return build_statistics(settings, context, zone)

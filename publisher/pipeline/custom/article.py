@@ -21,7 +21,7 @@ from publisher.pipeline.custom.variables import find_step, render_step_template
 from publisher.pipeline.write import WrittenArticle, require_citations
 from publisher.render.escaping import escape_text
 from publisher.render.markdown import split_title
-from publisher.sources.passages import passages_of
+from publisher.sources.passages import split_passages
 
 
 def article(context: StepContext, task: Task) -> list[dict[str, object]]:
@@ -96,6 +96,6 @@ def _store_file(context: StepContext, file: FolderDocument) -> int:
     """Store a file from a read_folder step as a document, and return its id."""
     now = context.services.clock()
     document = Document(
-        file.title, file.url, file.name, file.published, now, passages_of(file.text)
+        file.title, file.url, file.name, file.published, now, split_passages(file.text)
     )
     return context.store.items.save_document(context.run.workflow, "", document)

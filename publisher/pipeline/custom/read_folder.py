@@ -11,8 +11,8 @@ from publisher.domain.text import count_words
 from publisher.engine.graph import Task
 from publisher.phrases import reworded
 from publisher.pipeline.context import StepContext, parse_step_options
-from publisher.sources.dates import unless_future
-from publisher.sources.folder import documents_in, legible, read_document
+from publisher.sources.dates import discard_future_date
+from publisher.sources.folder import escape_file_name, list_documents, read_document
 
 MAX_CHARACTERS = 20_000_000  # The run's journal holds them all.
 _MAX_CHARACTERS_PER_WORD = 20  # at most, on average, in anything meant to be read
@@ -55,11 +55,11 @@ def read_folder(context: StepContext, task: Task) -> FolderOutput:
 
     def skip(path: Path, reason: str) -> None:
         """Record why a file is skipped, naming it by its path within the folder."""
-        name = legible(path.relative_to(folder).as_posix())
-        reasons[name] = legible(reason).replace(legible(str(path)), name)
+        name = escape_file_name(path.relative_to(folder).as_posix())
+        reasons[name] = escape_file_name(reason).replace(escape_file_name(str(path)), name)
 
     size = 0
-    for path in documents_in(folder, skip):
+    for path in list_documents(folder, skip):
         try:
             documents.append(
                 _read_file(context, folder, path, len(documents) + 1, options.max_length)
@@ -77,7 +77,7 @@ def read_folder(context: StepContext, task: Task) -> FolderOutput:
         task.journal.note("skipped", f"Skipped {len(reasons)} file(s) that could not be read.")
     language = context.settings.language or "en"
     skipped = [SkippedFile(name, reworded(reasons[name], language)) for name in sorted(reasons)]
-    return FolderOutput(legible(folder.name), documents, skipped)
+    return FolderOutput(escape_file_name(folder.name), documents, skipped)
 
 
 def _given_folder(context: StepContext) -> Path | None:
@@ -95,11 +95,14 @@ def _read_file(
     context: StepContext, folder: Path, path: Path, number: int, longest: int
 ) -> FolderDocument:
     """Read one document of the folder, or raise `UsageError` if it is empty or too long."""
-    name = legible(path.relative_to(folder).as_posix())
+    name = escape_file_name(path.relative_to(folder).as_posix())
     item = read_document(path, name, context.services.zone)
     if not (length := count_words(item.text)):
         raise UsageError(f"{name} has no text.")
     if length > longest or len(item.text) > longest * _MAX_CHARACTERS_PER_WORD:
         raise UsageError(f"{name} is longer than max_length ({longest:,}). Split it.")
-    key, published = name.replace("/", " > "), unless_future(item.published, context.run.created_at)
+    key, published = (
+        name.replace("/", " > "),
+        discard_future_date(item.published, context.run.created_at),
+    )
     return FolderDocument(key, number, name, item.title, item.url, item.text, published)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from publisher.config.files import write_whole
+from publisher.config.files import write_atomically
 from publisher.config.step_kinds import SaveOptions
 from publisher.config.templates import escape_prompt_tags, render_template_text
 from publisher.domain.errors import PermanentError
@@ -44,6 +44,6 @@ def _write_file(path: Path, text: str) -> None:
     """Write the whole file, creating its folder, or raise `PermanentError`."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, text.encode())
+        write_atomically(path, text.encode())
     except OSError as error:
         raise PermanentError(f"Cannot save {path}: {error.strerror}.", kind="folder") from None

@@ -13,7 +13,7 @@ from typing import Literal
 from publisher.domain.text import fold, one_line
 
 DateOrder = Literal["DMY", "MDY"]
-DayReader = Callable[[str], date | None]
+DayParser = Callable[[str], date | None]
 
 _MISSING = re.compile(r"[-–—/?]*|#?n/?a|n\.a\.|null|none|nan|unknown|无|暂无|暂无数据|未知")
 _UNITS = {"": 1, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "萬": 10**4, "m": 10**6}
@@ -33,7 +33,7 @@ _SPREADSHEET_DAY = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
-class Ambiguous(ValueError):
+class AmbiguousCell(ValueError):
     """The cell has two meanings, and so have others like it: the whole file is in doubt."""
 
 
@@ -42,7 +42,7 @@ def is_missing(cell: str) -> bool:
     return bool(_MISSING.fullmatch(_normalize_cell(cell)))
 
 
-def read_count(cell: str) -> int | None:
+def parse_count(cell: str) -> int | None:
     """Parse a count such as "1,234" or "1.2万"; None if missing, `ValueError` if not a count."""
     text = _normalize_cell(cell)
     if _MISSING.fullmatch(text):
@@ -57,27 +57,27 @@ def read_count(cell: str) -> int | None:
 
 
 def _strip_thousands_separators(number: str, *, has_unit: bool) -> str:
-    """Return a number without thousands separators; raise `Ambiguous` for one like "1.234"."""
+    """Return a number without thousands separators; raise `AmbiguousCell` for one like "1.234"."""
     grouped = _GROUPED.fullmatch(number)
     if not grouped:
         return number.replace(",", ".")
     if re.fullmatch(r"\d+\.\d{3}", number):
         if has_unit:
             return number
-        raise Ambiguous(
+        raise AmbiguousCell(
             f"may be a decimal or {number.replace('.', '')}. Write it with no separator."
         )
     return re.sub(r"\D", "", grouped[1]) + f".{grouped[3] or 0}"
 
 
-def in_percent(column: Iterable[str]) -> bool:
+def is_percent_column(column: Iterable[str]) -> bool:
     """Return whether a column's bare rates are out of 100, as its heading or one above 1 shows."""
     heading, *cells = map(_normalize_cell, column)
     bare = (found[1] for cell in cells if (found := _RATE.fullmatch(cell)) and not found[2])
     return "%" in heading or any(1 < float(rate.replace(",", ".")) <= 100 for rate in bare)
 
 
-def read_rate(cell: str, percent: bool) -> float | None:
+def parse_rate(cell: str, percent: bool) -> float | None:
     """Parse a rate such as "45%" into 0 to 1, or None if missing.
 
     With `percent`, a bare number is out of 100.
@@ -91,7 +91,7 @@ def read_rate(cell: str, percent: bool) -> float | None:
     raise ValueError("is not a rate. Write it like 45% or 0.45, or leave the cell empty.")
 
 
-def date_order(cells: Iterable[str]) -> DateOrder | None:
+def detect_date_order(cells: Iterable[str]) -> DateOrder | None:
     """Return "DMY" or "MDY" if a column's dates show which comes first, or else None."""
     pairs = [found for cell in cells if (found := _YEAR_LAST.match(_normalize_cell(cell)))]
     day_first = any(int(pair[1]) > 12 for pair in pairs)
@@ -99,7 +99,7 @@ def date_order(cells: Iterable[str]) -> DateOrder | None:
     return None if day_first == month_first else "DMY" if day_first else "MDY"
 
 
-def read_day(cell: str, order: DateOrder | None) -> date | None:
+def parse_day(cell: str, order: DateOrder | None) -> date | None:
     """Parse a cell as a date; None if missing, `ValueError` if unreadable or ambiguous."""
     text = _normalize_cell(cell)
     if _MISSING.fullmatch(text):
@@ -118,15 +118,15 @@ def read_day(cell: str, order: DateOrder | None) -> date | None:
 
 
 def _parse_year_last(found: re.Match[str], order: DateOrder | None) -> date | None:
-    """Parse a date such as 1/2/2026 in the given order; raise `Ambiguous` if it is in doubt."""
+    """Parse a date such as 1/2/2026 in the given order; raise `AmbiguousCell` if it is in doubt."""
     first, second, year = map(int, found.groups())
     if year < 100:
         year += 2000
         # 26/1/5 is also how a Chinese spreadsheet shortens 2026/1/5.
         if order != "MDY" and _date_or_none(2000 + first, second, year - 2000):
-            raise Ambiguous("does not show which number is the year. Write it like 2026-01-31.")
+            raise AmbiguousCell("does not show which number is the year. Write it like 2026-01-31.")
     if order is None and first != second:
-        raise Ambiguous("does not show which number is the month. Write it like 2026-01-31.")
+        raise AmbiguousCell("does not show which number is the month. Write it like 2026-01-31.")
     return (
         _date_or_none(year, second, first) if order == "DMY" else _date_or_none(year, first, second)
     )

@@ -60,7 +60,7 @@ def is_header(cells: Sequence[str]) -> bool:
     return _has_heading(cells, _READS) and _has_heading(cells, f"{_TITLE} {_URL}")
 
 
-def table_span(header: Sequence[str]) -> slice:
+def find_table_span(header: Sequence[str]) -> slice:
     """Return the slice of columns that is the articles' table, if others stand beside it."""
     runs = (
         list(run)
@@ -79,7 +79,7 @@ def table_span(header: Sequence[str]) -> slice:
     )
 
 
-def columns_of(header: Sequence[str]) -> Columns:
+def find_columns(header: Sequence[str]) -> Columns:
     """Find each known column by its heading; raise `ValueError` if the header is ambiguous."""
     reads = _find_reads_column(header)
     counts = [_find_column(header, names) for names in (_SHARES, _LIKES, _COMMENTS, _FOLLOWS)]

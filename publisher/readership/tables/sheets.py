@@ -53,7 +53,7 @@ class _UnclosedQuote(UsageError):
     pass
 
 
-def sheets_of(saved: bytes, file: str) -> list[Sheet]:
+def parse_sheets(saved: bytes, file: str) -> list[Sheet]:
     """Parse a workbook or a text table into those of its sheets that have a header.
 
     The content tells the format, since names often lie.

@@ -1,6 +1,6 @@
 """Reads a table of articles and their reads, as people save it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,8 @@ from publisher.domain.errors import UsageError
 from publisher.domain.readings import ReadsRow
 from publisher.domain.text import one_line, shorten, title_key
 from publisher.readership.tables import cells
-from publisher.readership.tables.channels import totals_only
-from publisher.readership.tables.columns import columns_of, table_span
-from publisher.readership.tables.sheets import Sheet, SheetRow, sheets_of
+from publisher.readership.tables.columns import Columns, find_columns, find_table_span
+from publisher.readership.tables.sheets import Sheet, SheetRow, parse_sheets
 
 MAX_BYTES = 50_000_000
 MAX_UNREADABLE = 1_000  # rows
@@ -37,19 +36,19 @@ class SkippedRow:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReadsTable:
     """The rows read from a file of reads, and those that were skipped."""
 
     rows: list[ReadsRow]
     skipped: list[SkippedRow]
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> ReadsTable:
     """Read and parse a file that lists articles and their reads."""
     return parse_table(read_bytes(path, limit=MAX_BYTES), str(path))
 
 
-def parse_table(saved: bytes, name: str) -> Table:
+def parse_table(saved: bytes, name: str) -> ReadsTable:
     """Parse a CSV, TSV, xls or xlsx file of articles and their reads; `name` is for messages.
 
     Raises `UsageError` if the file is ambiguous, or if none of its rows can be read.
@@ -59,13 +58,13 @@ def parse_table(saved: bytes, name: str) -> Table:
     rows: list[ReadsRow] = []
     skipped: list[SkippedRow] = []
     unreadable: list[SkippedRow] = []
-    for sheet in sheets_of(saved, name):
+    for sheet in parse_sheets(saved, name):
         reader = _SheetReader(sheet, name, unreadable)
         rows += reader.rows()
         skipped += sorted(reader.skipped, key=lambda each: each.row)
     if unreadable and not rows:
         raise UsageError(f"{name}, {unreadable[0]}")
-    return Table(rows, skipped)
+    return ReadsTable(rows, skipped)
 
 
 class _SheetReader:
@@ -74,26 +73,28 @@ class _SheetReader:
     def __init__(self, sheet: Sheet, file: str, unreadable: list[SkippedRow]) -> None:
         self.sheet, self.file, self.unreadable = sheet, file, unreadable
         self.skipped: list[SkippedRow] = []
-        self.span = table_span(sheet.header.cells)
+        self.span = find_table_span(sheet.header.cells)
         self.header = SheetRow(sheet.header.number, sheet.header.cells[self.span])
         try:
-            self.columns = columns_of(self.header.cells)
+            self.columns = find_columns(self.header.cells)
         except ValueError as error:
             raise self._file_error(self.header, str(error)) from None
 
     def rows(self) -> Iterator[ReadsRow]:
         """Yield each article's parsed row, recording the unreadable ones as skipped."""
         columns = self.columns
-        lines, partial_counts = totals_only(list(self._article_rows()), columns)
+        lines, partial_counts = _keep_channel_totals(list(self._article_rows()), columns)
         for line in partial_counts:
             self._skip_unreadable(
                 line, "it has no row for 全部, and the channels overlap if added up."
             )
         dates = (columns.published, columns.counted_on)
-        order = cells.date_order(line.cell(each) for line in lines for each in dates)
-        percent = cells.in_percent(line.cell(columns.finish_rate) for line in (self.header, *lines))
-        day = partial(cells.read_day, order=order)
-        rate = partial(cells.read_rate, percent=percent)
+        order = cells.detect_date_order(line.cell(each) for line in lines for each in dates)
+        percent = cells.is_percent_column(
+            line.cell(columns.finish_rate) for line in (self.header, *lines)
+        )
+        day = partial(cells.parse_day, order=order)
+        rate = partial(cells.parse_rate, percent=percent)
         for line in lines:
             try:
                 yield self._parse_row(line, day, rate)
@@ -131,7 +132,7 @@ class _SheetReader:
         return None
 
     def _parse_row(
-        self, line: SheetRow, day: cells.DayReader, rate: Callable[[str], float | None]
+        self, line: SheetRow, day: cells.DayParser, rate: Callable[[str], float | None]
     ) -> ReadsRow:
         """Parse one row; raise `ValueError` if it names no article or a main cell is bad."""
         columns = self.columns
@@ -144,11 +145,11 @@ class _SheetReader:
             title or None,
             url or None,
             self._parse_cell(line, columns.published, day),
-            self._parse_cell(line, columns.reads, cells.read_count),
-            shares=self._parse_optional_cell(line, columns.shares, cells.read_count),
-            likes=self._parse_optional_cell(line, columns.likes, cells.read_count),
-            comments=self._parse_optional_cell(line, columns.comments, cells.read_count),
-            follows=self._parse_optional_cell(line, columns.follows, cells.read_count),
+            self._parse_cell(line, columns.reads, cells.parse_count),
+            shares=self._parse_optional_cell(line, columns.shares, cells.parse_count),
+            likes=self._parse_optional_cell(line, columns.likes, cells.parse_count),
+            comments=self._parse_optional_cell(line, columns.comments, cells.parse_count),
+            follows=self._parse_optional_cell(line, columns.follows, cells.parse_count),
             finish_rate=self._parse_optional_cell(line, columns.finish_rate, rate),
             counted_on=self._parse_cell(line, columns.counted_on, day),
         )
@@ -161,7 +162,7 @@ class _SheetReader:
             return reader(line.cell(position))
         except ValueError as error:
             problem = f"{shorten(line.cell(position), 60)!r} {error}"
-            if isinstance(error, cells.Ambiguous):
+            if isinstance(error, cells.AmbiguousCell):
                 raise self._file_error(line, problem) from None
             raise ValueError(problem) from None
 
@@ -197,3 +198,35 @@ class _SheetReader:
 def _describe_row(sheet: str | None, row: int) -> str:
     """Return a row's location for a message, such as "sheet 'A', row 3"."""
     return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"
+
+
+_ALL_CHANNELS = {"全部", "全部渠道", "all", "allchannels"}
+_WECHAT_CHANNELS = {"公众号消息", "公众号主页", "聊天会话", "朋友圈", "搜一搜"}
+
+
+def _keep_channel_totals(
+    lines: Sequence[SheetRow], columns: Columns
+) -> tuple[list[SheetRow], list[SheetRow]]:
+    """Return the rows that total all channels, and the first row of each article with no total."""
+    channels = [title_key(line.cell(columns.channel)) for line in lines]
+    if (_ALL_CHANNELS | _WECHAT_CHANNELS).isdisjoint(
+        channels
+    ):  # Elsewhere, a channel is a section of a site.
+        return list(lines), []
+    naming = (columns.title, columns.url, columns.published)
+    totals: list[SheetRow] = []
+    first_rows: dict[tuple[str, ...], SheetRow] = {}
+    totalled = set()
+    first = None
+    for line, channel in zip(lines, channels, strict=True):
+        # Under a merged cell, only an article's first row names it.
+        if first is None or line.cell(columns.title) or line.cell(columns.url):
+            first = first_rows.setdefault(tuple(map(line.cell, naming)), line)
+        if channel in _ALL_CHANNELS or not channel:
+            named = (
+                first.cell(position) if position in naming else line.cell(position)
+                for position in range(max(len(line.cells), len(first.cells)))
+            )
+            totals.append(SheetRow(line.number, list(named)) if channel else line)
+            totalled.add(first.number)
+    return totals, [line for line in first_rows.values() if line.number not in totalled]

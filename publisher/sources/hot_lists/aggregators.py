@@ -9,10 +9,15 @@ from zoneinfo import ZoneInfo
 from publisher.domain.errors import TransientError
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
-from publisher.sources.contract import MAX_TITLE_LENGTH, Kind, Payload
-from publisher.sources.hot_lists.rows import json_of, listing, read_time, row_item
+from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, SourceType
+from publisher.sources.hot_lists.rows import (
+    build_listing,
+    build_row_item,
+    parse_json,
+    parse_row_time,
+)
 
-_OLDEST_CACHE = timedelta(hours=6)  # Neither caches a working list for more than an hour.
+_MAX_CACHE_AGE = timedelta(hours=6)  # Neither caches a working list for more than an hour.
 _ADVICE = "Set `url` to the server's address, and `list` to one of its lists, such as weibo."
 
 
@@ -20,18 +25,18 @@ def parse_dailyhot(payload: Payload, zone: ZoneInfo) -> Listing:
     """Parse a hot list relayed by a DailyHotApi server; raise if it is stale."""
 
     def parse_row(row: Any) -> Item:
-        return row_item(
+        return build_row_item(
             row["title"],
             row["url"],
             heat=row.get("hot"),
             text=row.get("desc"),
-            published=read_time(row.get("timestamp"), zone),
+            published=parse_row_time(row.get("timestamp"), zone),
         )
 
-    found = listing(
-        "DailyHotApi", payload, lambda reply: json_of(reply)["data"], parse_row, _ADVICE
+    found = build_listing(
+        "DailyHotApi", payload, lambda reply: parse_json(reply)["data"], parse_row, _ADVICE
     )
-    reply = json_of(payload)
+    reply = parse_json(payload)
     _raise_if_stale(payload, reply.get("updateTime"), zone)
     return _with_list_name(found, reply.get("title"))
 
@@ -41,16 +46,18 @@ def parse_newsnow(payload: Payload, zone: ZoneInfo) -> Listing:
 
     def parse_row(row: Any) -> Item:
         extra = row.get("extra") or {}
-        return row_item(
+        return build_row_item(
             row["title"],
             row["url"],
             heat=extra.get("info"),
             text=extra.get("hover"),
-            published=read_time(row.get("pubDate") or extra.get("date"), zone),
+            published=parse_row_time(row.get("pubDate") or extra.get("date"), zone),
         )
 
-    found = listing("NewsNow", payload, lambda reply: json_of(reply)["items"], parse_row, _ADVICE)
-    reply = json_of(payload)
+    found = build_listing(
+        "NewsNow", payload, lambda reply: parse_json(reply)["items"], parse_row, _ADVICE
+    )
+    reply = parse_json(payload)
     _raise_if_stale(payload, reply.get("updatedTime"), zone)
     return _with_list_name(found, reply.get("id"))
 
@@ -66,8 +73,8 @@ def _raise_if_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
 
     When the site behind a list breaks, the server goes on giving its last good copy.
     """
-    updated = read_time(written, zone)
-    if updated and payload.read_at and (age := payload.read_at - updated) > _OLDEST_CACHE:
+    updated = parse_row_time(written, zone)
+    if updated and payload.read_at and (age := payload.read_at - updated) > _MAX_CACHE_AGE:
         raise TransientError(
             f"{payload.origin} gave a stale copy, {age // timedelta(hours=1)} hours old: the "
             "server can no longer read this list. Update the server, or give the source a fallback."
@@ -93,8 +100,8 @@ def _newsnow_address(url: str, name: str | None) -> str:
     return parts._replace(path=path, query=urlencode(query)).geturl()
 
 
-DAILYHOT = Kind(parse_dailyhot, advice={404: _ADVICE}, address=_dailyhot_address)
-NEWSNOW = Kind(
+DAILYHOT = SourceType(parse_dailyhot, advice={404: _ADVICE}, address=_dailyhot_address)
+NEWSNOW = SourceType(
     parse_newsnow,
     advice={404: _ADVICE, 500: f"NewsNow has no such list, or cannot read it now. {_ADVICE}"},
     address=_newsnow_address,

@@ -13,10 +13,10 @@ from lxml import etree, html
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import fold, one_line, shorten, title_key
-from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, WrongShape
-from publisher.sources.dates import read_date
-from publisher.sources.markup import tidy_text
-from publisher.sources.urls import web_link
+from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, UnexpectedFormat
+from publisher.sources.dates import parse_date
+from publisher.sources.html_text import tidy_text
+from publisher.sources.urls import resolve_web_url
 
 # What reaching into a reply of another shape raises.
 _FORMAT_ERRORS = (
@@ -40,7 +40,7 @@ _SEARCH_OR_TOPIC = re.compile(
 )
 
 
-def listing(
+def build_listing(
     name: str,
     payload: Payload,
     rows: Callable[[Payload], Iterable[Any]],
@@ -64,31 +64,31 @@ def listing(
         except _FORMAT_ERRORS:
             unreadable += 1
     if not items or unreadable > len(items):
-        raise WrongShape(f"{payload.origin} {_describe_bad_reply(payload, name)} {advice}")
+        raise UnexpectedFormat(f"{payload.origin} {_describe_bad_reply(payload, name)} {advice}")
     return Listing(name, tuple(items.values()))
 
 
 def _describe_bad_reply(payload: Payload, name: str) -> str:
     """Say, for an error message, what the site sent instead of its list."""
-    if is_page(payload):
+    if is_html(payload):
         return f"gave a login, a visitor page or a changed page instead of the list ({name})."
     return f"gave no list ({name}): the site wants a login, or has changed its reply."
 
 
-def is_page(payload: Payload) -> bool:
+def is_html(payload: Payload) -> bool:
     """Return whether the body starts like HTML rather than JSON."""
     return payload.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
 
-def json_of(payload: Payload) -> Any:
+def parse_json(payload: Payload) -> Any:
     return json.loads(payload.body, strict=False)
 
 
-def page_of(payload: Payload) -> Any:
+def parse_html(payload: Payload) -> Any:
     return html.document_fromstring(payload.body, html.HTMLParser(encoding="utf-8"))
 
 
-def row_item(
+def build_row_item(
     title: str,
     link: str,
     *,
@@ -98,17 +98,17 @@ def row_item(
 ) -> Item:
     """Build an item from a hot list's row; raise `ValueError` if it lacks a title or a link."""
     title = shorten(one_line(title), MAX_TITLE_LENGTH)
-    if not title or not (url := web_link(link)):
+    if not title or not (url := resolve_web_url(link)):
         raise ValueError("A row has a title and a link.")
     has_page = not _SEARCH_OR_TOPIC.match(url)
     text = tidy_text(text or "").strip()
     if title_key(text) == title_key(title):
         text = ""
     # The link to a search or a topic carries the row's place of the moment, so it is no key.
-    return Item(url if has_page else title, title, url, published, read_heat(heat), text, has_page)
+    return Item(url if has_page else title, title, url, published, parse_heat(heat), text, has_page)
 
 
-def read_heat(written: object) -> float | None:
+def parse_heat(written: object) -> float | None:
     """Parse a hot list's popularity figure, or return None if the value is not one.
 
     Reads 1200, `586 万热度`, `剧集 378286` and `3,592 stars today`, but not `3 小时前`.
@@ -117,13 +117,13 @@ def read_heat(written: object) -> float | None:
     return float(Decimal(found[1].replace(",", "")) * _UNITS[found[2]]) if found else None
 
 
-def page_link(prefix: str, number: object) -> str:
+def build_page_url(prefix: str, number: object) -> str:
     """Append a row's numeric id to a URL prefix; raise `ValueError` if it is not a number."""
     if not str(number).isdecimal():
         raise ValueError("A row's id is a number.")
     return f"{prefix}{number}"
 
 
-def read_time(written: object, zone: ZoneInfo) -> datetime | None:
+def parse_row_time(written: object, zone: ZoneInfo) -> datetime | None:
     """Parse a row's date or timestamp, which may be a string, a number or missing."""
-    return read_date(str(written or ""), zone)
+    return parse_date(str(written or ""), zone)

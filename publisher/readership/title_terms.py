@@ -22,7 +22,7 @@ _EN_STOP_WORDS = """a about after all also an and any are aren't as at back be b
 _STOP_WORDS = frozenset(_EN_STOP_WORDS.split())
 
 
-def shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
+def find_shared_terms(titles: Sequence[str], least: int) -> dict[str, set[int]]:
     """Map each term that at least `least` titles hold to the indexes of those titles."""
     plain = [
         _ZH_STOP_WORDS.sub(" ", fold(title[:_MAX_LENGTH]).replace("’", "'")) for title in titles

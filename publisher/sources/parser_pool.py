@@ -10,13 +10,13 @@ from typing import Self
 from zoneinfo import ZoneInfo
 
 from publisher.domain.stories import Listing
-from publisher.sources.contract import Kind, Payload
+from publisher.sources.contract import Payload, SourceType
 
-MANY = 32  # Fewer are parsed sooner than a process starts.
+MAX_IN_PROCESS = 32  # Fewer are parsed sooner than a process starts.
 PROCESSES = 2
 
 
-class Parsers:
+class ParserPool:
     """Parses sources in this process, and in worker processes once there have been many."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class Parsers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def parse(self, kind: Kind, payload: Payload, zone: ZoneInfo) -> Listing:
+    def parse(self, kind: SourceType, payload: Payload, zone: ZoneInfo) -> Listing:
         """Parse a payload in a worker process if the pool has started, or else in this one."""
         # Where processes cannot start, or one is killed, parsing is only slower.
         with suppress(BrokenExecutor, OSError):
@@ -40,10 +40,10 @@ class Parsers:
         return kind.parse(payload, zone)
 
     def _count_and_get_pool(self) -> ProcessPoolExecutor | None:
-        """Count one more parse and return the pool, which starts only after `MANY` of them."""
+        """Count one more parse and return the pool, which starts after `MAX_IN_PROCESS`."""
         with self._counting:
             self._asked += 1
-            if self._asked == MANY + 1:
+            if self._asked == MAX_IN_PROCESS + 1:
                 # A fork would copy locks that other threads hold.
                 spawn = multiprocessing.get_context("spawn")
                 self._pool = ProcessPoolExecutor(PROCESSES, spawn, _exit_with_parent)
