@@ -18,7 +18,7 @@ from publisher.domain.errors import UsageError
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.secrets import redact
 from publisher.i18n import join, msg
-from publisher.net.hosts import AT_ONCE
+from publisher.net.hosts import MAX_CONCURRENT
 from publisher.sources.opml import Subscription, parse_opml, write_opml
 
 # Beyond what `redact` hides: a login with no password, and names that are only sometimes a token's.
@@ -58,7 +58,7 @@ def import_opml(home: Home, workflow: str | None, text: str, file: str) -> Impor
         )
     # A followed host is trusted, so a stranger's file must not bring a private one.
     http = build_source_client(home, *home.workflow(name).settings.sources)
-    private = map_in_threads(lambda feed: http.is_private(feed.url), outline.feeds, AT_ONCE)
+    private = map_in_threads(lambda feed: http.is_private(feed.url), outline.feeds, MAX_CONCURRENT)
     entries, skipped = [], list(outline.unusable)
     for feed, is_private in zip(outline.feeds, private, strict=True):
         if is_private:
