@@ -13,6 +13,7 @@ from publisher.app import Services
 from publisher.domain.errors import OutsideError, UsageError
 from publisher.domain.posts import SCHEME, STORED_IMAGE, Content
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.render.escaping import escape_text
 from publisher.render.images import MAX_IMAGE_BYTES, list_image_urls, load_image
@@ -60,27 +61,39 @@ def store_images(
     """
     http, references = services.http.trusting(trusting), _find_images(content.markdown)
     locations = list(dict.fromkeys(reference.location for reference in references))
-    stored, problems, cover = {}, [], None
+    stored, cover = {}, None
+    problems: list[str] = []
     for location in locations[:MAX_IMAGES]:
         try:
             stored[location] = _store_image(services, http, location, folder)
         except UsageError as error:
-            problems.append(f"The image {_short_location(location)} was not taken in. {error}")
+            problems.append(
+                msg(
+                    "The image {location} was not taken in. {error}",
+                    location=_short_location(location),
+                    error=error,
+                )
+            )
     if locations[MAX_IMAGES:]:
-        problems.append(f"Only the first {MAX_IMAGES} images were taken in.")
+        problems.append(msg("Only the first {count} images were taken in.", count=MAX_IMAGES))
     if content.cover:
         try:
             cover = _store_image(services, http, _cover_location(content.cover), folder)
         except UsageError as error:
-            problems.append(f"The cover {_short_location(content.cover)} was not taken in. {error}")
+            problems.append(
+                msg(
+                    "The cover {location} was not taken in. {error}",
+                    location=_short_location(content.cover),
+                    error=error,
+                )
+            )
     shown = {
         reference: stored[reference.location]
         for reference in references
         if reference.location in stored
     }
-    return replace(
-        content, markdown=_replace_references(content.markdown, shown), cover=cover
-    ), problems
+    markdown = _replace_references(content.markdown, shown)
+    return replace(content, markdown=markdown, cover=cover), problems
 
 
 def _cover_location(cover: str) -> str:
@@ -136,7 +149,7 @@ def _store_image(services: Services, http: Http, location: str, folder: Path | N
     if location.startswith(SCHEME):
         if services.store.images.get([image_id := location.removeprefix(SCHEME)]):
             return image_id
-        raise UsageError("No stored image has that id.")
+        raise UsageError(msg("No stored image has that id."))
     if location[:5].lower() == "data:":
         data = _decode_data_uri(location)
     elif re.match(r"(?:https?:)?//", location, re.IGNORECASE):
@@ -159,7 +172,7 @@ def _decode_data_uri(uri: str) -> bytes:
     try:
         return base64.b64decode(data + b"==") if kind.lower().endswith(";base64") else data
     except ValueError:
-        raise UsageError("Its data is damaged or cut short. Paste it again.") from None
+        raise UsageError(msg("Its data is damaged or cut short. Paste it again.")) from None
 
 
 def _download_image(http: Http, url: str) -> bytes:
@@ -169,14 +182,19 @@ def _download_image(http: Http, url: str) -> bytes:
     except OutsideError as error:
         raise UsageError(str(error)) from None
     if reply.status != 200:
-        raise UsageError(f"Its server answered {reply.status}. Save the picture as a file instead.")
+        raise UsageError(
+            msg(
+                "Its server answered {status}. Save the picture as a file instead.",
+                status=reply.status,
+            )
+        )
     return reply.body
 
 
 def _read_image_file(location: str, folder: Path | None) -> bytes:
     """Read an image's bytes from a path relative to `folder`, or raise `UsageError`."""
     if folder is None:
-        raise UsageError("A file cannot be read from here. Give a web address instead.")
+        raise UsageError(msg("A file cannot be read from here. Give a web address instead."))
     try:
         if path := next(
             (path for path in _candidate_paths(location, folder) if path.is_file()), None
@@ -184,8 +202,10 @@ def _read_image_file(location: str, folder: Path | None) -> bytes:
             with path.open("rb") as file:
                 return file.read(MAX_IMAGE_BYTES + 1)
     except OSError as error:
-        raise UsageError(f"It cannot be read: {error.strerror}.") from None
-    raise UsageError(f"There is no such file. A relative path starts from {folder}.")
+        raise UsageError(msg("It cannot be read: {reason}.", reason=error.strerror)) from None
+    raise UsageError(
+        msg("There is no such file. A relative path starts from {folder}.", folder=folder)
+    )
 
 
 def _candidate_paths(location: str, folder: Path) -> Iterator[Path]:

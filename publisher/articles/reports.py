@@ -17,9 +17,9 @@ from publisher.domain.articles import Article, Origin
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.posts import Content
 from publisher.domain.text import count_words
+from publisher.i18n import msg
 
 _MIN_WORDS = 3
-NOT_YET_JUDGED = "No model has judged {count} sentence(s) against their sources yet."
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,12 @@ class ReportBuilder:
         flags = [replace(flag, accepted_by=accepted.get(flag.key)) for flag in flags]
         flags.sort(key=lambda flag: order.get(flag.sentence, -1))
         if unjudged := self.unjudged_sentences(content, earlier):
-            reason = failure or NOT_YET_JUDGED.format(count=len(unjudged))
+            reason = failure or msg(
+                "No model has judged {count} sentence(s) against their sources yet.",
+                count=len(unjudged),
+            )
             flags.insert(0, Flag(UNCHECKED, "", reason))
-        skipped = (
-            [f"The check by model was not made: {self.skip_reason}"] if self.skip_reason else []
-        )
+        skipped = [self.skip_reason] if self.skip_reason else []
         judged = tuple(raw for raw in earlier.judged if raw in order)
         return Report(tuple(flags), (*digest.skipped, *by_code.skipped, *skipped), judged)
 
@@ -97,8 +98,11 @@ class ReportBuilder:
             Flag(
                 "link",
                 changes[flag.sentence],  # Of a lone image nothing is left, so it flags the article.
-                f"The writer linked to {flag.doubted}, which is no source's address. The link was "
-                "removed; a page may have asked for it.",
+                msg(
+                    "The writer linked to {url}, which is no source's address. The link was "
+                    "removed; a page may have asked for it.",
+                    url=flag.doubted,
+                ),
                 sticky=True,
             )
             for flag in stray
@@ -175,12 +179,14 @@ def _reason_to_skip_model_check(
 ) -> str | None:
     """Return why no model is to check this article, or None if one is."""
     if not sources:
-        return "the article has no sources."
+        return msg("The check by model was not made: the article has no sources.")
     if not has_model:
-        return "no model is configured."
+        return msg("The check by model was not made: no model is configured.")
     if origin is Origin.DIGEST:
-        return "a digest only quotes."
-    return None if settings.find_step("check") else "the workflow has no check step."
+        return msg("The check by model was not made: a digest only quotes.")
+    if not settings.find_step("check"):
+        return msg("The check by model was not made: the workflow has no check step.")
+    return None
 
 
 def list_claims(check_input: CheckInput) -> list[Sentence]:

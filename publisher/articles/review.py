@@ -14,6 +14,7 @@ from publisher.domain.journal import to_json
 from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
+from publisher.i18n import msg
 from publisher.runs.renamed_workflows import last_known_workflow
 from publisher.runs.snapshot import EditorRequest, take_snapshot
 from publisher.storage.review import Draft
@@ -65,4 +66,6 @@ def expire_drafts(services: Services, workflow: LoadedWorkflow) -> None:
     review, age = services.store.review, workflow.settings.expire_after
     for article in review.unreviewed_since(workflow.name, services.clock() - age):
         with suppress(Refused):  # Someone has just got to it.
-            review.decide(article, ArticleStatus.EXPIRED, "expire_after", "Nobody reviewed it.")
+            review.decide(
+                article, ArticleStatus.EXPIRED, "expire_after", msg("Nobody reviewed it.")
+            )

@@ -11,6 +11,7 @@ from publisher.checks.sentences import QUOTED, Sentence
 from publisher.checks.text_search import URL_PATTERN, WORD, normalize_text
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN_CHARACTER, shorten
+from publisher.i18n import msg
 
 # A Chinese character weighs 1 and a word 2. Names, figures, titles, code and quotations weigh 0.
 _TOO_LONG = 30
@@ -63,9 +64,11 @@ def _copied_flag(article: CheckInput, first: _Word, last: _Word, passage: Passag
     """Build the flag for the words from `first` to `last`, copied from `passage`."""
     sentence = article.sentences[first.sentence]
     copied = sentence.shown[first.start : last.end]
-    reason = (
-        f"“{shorten(copied, 60)}” is in a long run copied from source {passage.citation.source}. "
-        "Reword it, or mark it as a quotation."
+    reason = msg(
+        "“{words}” is in a long run copied from source {number}. Reword it, or mark it "
+        "as a quotation.",
+        words=shorten(copied, 60),
+        number=passage.citation.source,
     )
     return article.flag("copied", sentence, reason, copied, passage)
 

@@ -10,6 +10,7 @@ from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import RawMarkdown
 from publisher.checks.text_search import find_urls
 from publisher.domain.flags import Flag
+from publisher.i18n import msg
 from publisher.render.markdown import node_text, parse_blocks
 
 _FINISHED = re.compile(r"(?:[.!?。！？…~～][”’\"'」』*_ ]{0,4}|[”」』\"）)】\]》])$")
@@ -30,14 +31,14 @@ def check_ending(article: CheckInput) -> Iterator[Flag]:
     )
     blocks = [node for node in nodes if node.type in ("inline", "fence", "code_block", "hr")]
     if not blocks:
-        yield Flag("cut_off", article.content.title, "The article has no text.")
+        yield Flag("cut_off", article.content.title, msg("The article has no text."))
         return
     last = blocks[-1]
     if last.type == "fence" and last.map:
         lines = last.content.count("\n") + (not last.content.endswith("\n") and bool(last.content))
         if last.map[1] - last.map[0] < lines + 2:
             line = next(filter(None, map(raw_markdown.line, reversed(range(*last.map)))))
-            yield Flag("cut_off", line, "The article ends inside a code block.", line)
+            yield Flag("cut_off", line, msg("The article ends inside a code block."), line)
     elif last.type == "inline" and article.sentences and (reason := _ending_problem(last)):
         sentence = article.sentences[-1]
         yield Flag("cut_off", sentence.raw, reason, sentence.text[-30:])
@@ -49,14 +50,14 @@ def _ending_problem(inline: SyntaxTreeNode) -> str | None:
     if block is None or block.type in ("td", "th"):
         return None
     if block.type == "heading":
-        return "The article ends on a heading, with nothing beneath it."
+        return msg("The article ends on a heading, with nothing beneath it.")
     text = node_text(inline).strip()
     if _SIGN_OFF.match(text) and not text.endswith((":", "：")):
         return None
     ending = text[-300:]
     is_cut = _HANGING.search(ending) or _LEFT_OPEN.search(ending)
     if is_cut or (not _is_finished(inline) and _needs_full_stop(block)):
-        return "The article stops in the middle of a sentence."
+        return msg("The article stops in the middle of a sentence.")
     return None
 
 

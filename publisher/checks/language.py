@@ -7,7 +7,10 @@ from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import strip_quotations
 from publisher.checks.text_search import URL_PATTERN, SearchableText
 from publisher.domain.flags import Flag
-from publisher.domain.text import HAN, HAN_CHARACTER, LANGUAGE_NAMES, Language, count_words
+from publisher.domain.text import HAN, HAN_CHARACTER, Language, count_words
+from publisher.i18n import msg
+
+LANGUAGE_NAMES = {"zh": msg("Chinese"), "en": msg("English")}
 
 _KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7a3]")
 _WORD = re.compile(rf"[^\W\d_{HAN}]+")
@@ -33,11 +36,16 @@ def check_language(article: CheckInput) -> Iterator[Flag]:
     if _is_foreign(whole, language, is_title=False):
         first = (foreign or article.sentences)[0]
         yield Flag(
-            "language", first.raw, f"The article is not in {LANGUAGE_NAMES[language]}.", first.text
+            "language",
+            first.raw,
+            msg("The article is not in {language}.", language=LANGUAGE_NAMES[language]),
+            first.text,
         )
         return
     for sentence in foreign:
-        reason = f"This is not in {LANGUAGE_NAMES[language]}, the article's language."
+        reason = msg(
+            "This is not in {language}, the article's language.", language=LANGUAGE_NAMES[language]
+        )
         yield Flag("language", sentence.raw, reason, sentence.text)
 
 

@@ -9,6 +9,7 @@ from publisher.checks.sentences import RawMarkdown, Sentence
 from publisher.checks.text_search import find_page_keys, find_urls, page_key
 from publisher.domain.flags import Flag
 from publisher.domain.posts import STORED_IMAGE
+from publisher.i18n import msg
 from publisher.render.markdown import parse_blocks
 
 _EXAMPLE_HOST = re.compile(
@@ -16,11 +17,6 @@ _EXAMPLE_HOST = re.compile(
     r"(?::[\w${}]+)?(?:[/?#]|$)"
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
-_UNKNOWN = "No source contains the address {}."
-_PLANTED = (
-    "{} is not a source's own address. It occurs in a source's text, where anyone could have put "
-    "it, so open it before you keep it."
-)
 
 
 def check_links(article: CheckInput) -> Iterator[Flag]:
@@ -29,9 +25,9 @@ def check_links(article: CheckInput) -> Iterator[Flag]:
     Outside code, a model may link only to a source's own address, not to one in its text.
     """
     own = {page_key(source.url) for source in article.sources if source.url}
-    own |= _link_keys_in("\n".join(article.views))
+    own |= _find_link_keys("\n".join(article.views))
     support = "\n".join(article.supporting_texts)
-    named = own | _link_keys_in(support) | set(map(page_key, article.source_links))
+    named = own | _find_link_keys(support) | set(map(page_key, article.source_links))
     allowed = own if article.by_model else named
     for sentence in article.sentences:
         for address in dict.fromkeys((*sentence.links, *find_urls(sentence.text))):
@@ -40,15 +36,26 @@ def check_links(article: CheckInput) -> Iterator[Flag]:
             is_cut_short = address not in sentence.links and f"{address}…" in sentence.text
             if is_cut_short and not article.by_model and address in support:
                 continue
-            reason = (_PLANTED if page in named else _UNKNOWN).format(address)
+            reason = _flag_reason(address, in_source_text=page in named)
             doubted = address if address in sentence.raw else unquote(address)
             yield article.flag("link", sentence, reason, doubted)
     for sentence, address in _urls_in_code(article) if article.by_model else ():
         if (page := page_key(address)) not in named and not _EXAMPLE_HOST.match(page):
-            yield article.flag("link", sentence, _UNKNOWN.format(address), address)
+            yield article.flag("link", sentence, _flag_reason(address), address)
 
 
-def _link_keys_in(text: str) -> set[str]:
+def _flag_reason(address: str, *, in_source_text: bool = False) -> str:
+    """Say why an address is flagged: no source has it, or one has it only within its text."""
+    if in_source_text:
+        return msg(
+            "{url} is not a source's own address. It occurs in a source's text, where anyone "
+            "could have put it, so open it before you keep it.",
+            url=address,
+        )
+    return msg("No source contains the address {url}.", url=address)
+
+
+def _find_link_keys(text: str) -> set[str]:
     """Return the normalized web and e-mail addresses that a text contains."""
     return find_page_keys(text) | {f"mailto:{each.lower()}" for each in _EMAIL.findall(text)}
 

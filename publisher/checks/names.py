@@ -9,6 +9,7 @@ from publisher.checks.sentences import GAP, Sentence
 from publisher.checks.text_search import SearchableText, find_urls, normalize_text
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN_CHARACTER, Language
+from publisher.i18n import msg
 
 _ACRONYMS = """
 ai agi aigc api app apps ar vr xr mr ceo cfo cto coo cio cmo vp cpu gpu npu tpu ram rom ssd hdd
@@ -126,7 +127,9 @@ def check_names(article: CheckInput) -> Iterator[Flag]:
     known = _KnownNames(article)
     for sentence in article.sentences:
         for name in _unknown_names(sentence, known, article.cited_languages(sentence)):
-            yield article.flag("name", sentence, f"No source mentions “{name}”.", name)
+            yield article.flag(
+                "name", sentence, msg("No source mentions “{name}”.", name=name), name
+            )
 
 
 def _unknown_names(

@@ -6,6 +6,7 @@ from itertools import groupby
 from publisher.domain.flags import Flag, Report
 from publisher.domain.posts import Content
 from publisher.domain.text import HAN_CHARACTER, tokenize
+from publisher.i18n import msg
 from publisher.render.markdown import plain_text
 
 MAX_WORDS_NAMED = 5
@@ -23,9 +24,11 @@ def check_digest(content: Content, digested_body: str) -> Report:
         return Report()
     if lost := _lost_words(content.digest, set(tokenize(before)) - set(tokenize(after))):
         words = ", ".join(lost[:MAX_WORDS_NAMED])
-        reason = f"The digest still says “{words}”, which the text no longer does."
+        reason = msg("The digest still says “{words}”, which the text no longer does.", words=words)
         return Report((Flag("digest", content.digest, reason),))
-    shown = f"The text has changed since its digest was written: “{content.digest}”."
+    shown = msg(
+        "The text has changed since its digest was written: “{digest}”.", digest=content.digest
+    )
     return Report(skipped=(shown,))
 
 

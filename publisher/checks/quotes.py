@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from itertools import product
 
 from publisher.checks.contract import CheckInput
+from publisher.checks.language import LANGUAGE_NAMES
 from publisher.checks.numbers.amounts import SMALL_WORDS
 from publisher.checks.sentences import QUOTED, Sentence
 from publisher.checks.text_search import SearchableText, split_words
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import Flag
-from publisher.domain.text import LANGUAGE_NAMES, Language, count_words, detect_language, shorten
+from publisher.domain.text import Language, count_words, detect_language, shorten
+from publisher.i18n import msg
 
 # In words or Chinese characters. Anything shorter is taken for a term or scare quotes.
 _ALWAYS_SPEECH = {"en": 5, "zh": 10}
@@ -155,8 +157,14 @@ def _flag_reason(quote: str, languages: set[Language]) -> str:
     shown, language = shorten(quote, 60), detect_language(quote)
     if languages and language not in languages:
         other = LANGUAGE_NAMES[min(languages)]
-        return (
-            f"“{shown}” may be translated from a source in {other}, and a translation cannot be "
-            "matched word for word. Compare it yourself, or report the speech indirectly."
+        return msg(
+            "“{words}” may be translated from a source in {language}, and a translation "
+            "cannot be matched word for word. Compare it yourself, or report the speech "
+            "indirectly.",
+            words=shown,
+            language=other,
         )
-    return f"No source has the words “{shown}”. Quote exactly, or report the speech indirectly."
+    return msg(
+        "No source has the words “{words}”. Quote exactly, or report the speech indirectly.",
+        words=shown,
+    )

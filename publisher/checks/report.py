@@ -1,6 +1,7 @@
-"""Runs every check that needs no model."""
+"""Lists the checks that need no model, and runs them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import islice
 
 from publisher.checks.citations import check_citations
@@ -22,43 +23,55 @@ from publisher.checks.unwanted_text import (
 from publisher.domain.errors import Fault
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import join, keeps_translation, msg
 
 MAX_FLAGS = 200  # from one check
 
-# Each by what it looks at, in the editor's words.
-_AGAINST_SOURCES: dict[str, Check] = {
-    "numbers": check_numbers,
-    "quotations": check_quotes,
-    "links": check_links,
-    "names": check_names,
-    "copying": check_copying,
-}
-_ALWAYS: dict[str, Check] = {
-    "citations": check_citations,
-    "placeholders": check_placeholders,
-    "stock phrases": check_stock_phrases,
-    "banned words": check_banned_words,
-    "personal numbers": check_personal_numbers,
-    "language": check_language,
-    "the ending": check_ending,
-    "code samples": check_code_samples,
-}
-_NO_SOURCES = (
-    "Numbers, quotations, links, names and copying were not checked: the article has no sources."
+
+@dataclass(frozen=True)
+class CodeCheck:
+    """A built-in check, with the words that an editor sees for it."""
+
+    run: Check
+    name: str  # what it looks at, as in "The check of numbers failed"
+    kind: str  # of the flags that it yields
+    label: str  # for those flags, on the desk
+    needs_sources: bool = False  # so it is skipped for an article with none
+
+
+CHECKS = (
+    CodeCheck(check_numbers, msg("numbers"), "number", msg("Figure"), needs_sources=True),
+    CodeCheck(check_quotes, msg("quotations"), "quote", msg("Quotation"), needs_sources=True),
+    CodeCheck(check_links, msg("links"), "link", msg("Link"), needs_sources=True),
+    CodeCheck(check_names, msg("names"), "name", msg("Proper name"), needs_sources=True),
+    CodeCheck(check_copying, msg("copying"), "copied", msg("Copied"), needs_sources=True),
+    CodeCheck(check_citations, msg("citations"), "citation", msg("Citation")),
+    CodeCheck(check_placeholders, msg("placeholders"), "placeholder", msg("Placeholder")),
+    CodeCheck(check_stock_phrases, msg("stock phrases"), "stock_phrase", msg("Stock phrase")),
+    CodeCheck(check_banned_words, msg("banned words"), "banned", msg("Banned word")),
+    CodeCheck(check_personal_numbers, msg("personal numbers"), "personal", msg("Personal data")),
+    CodeCheck(check_language, msg("language"), "language", msg("Language")),
+    CodeCheck(check_ending, msg("the ending"), "cut_off", msg("Cut off")),
+    CodeCheck(check_code_samples, msg("code samples"), "code", msg("Code sample")),
 )
 
 
 def run_code_checks(
     article: CheckInput, plugin_checks: Mapping[str, Check] | None = None
 ) -> Report:
-    """Run every check that needs no model, with plugins' checks in `plugin_checks`, and report.
+    """Run the built-in checks and those of plugins, and report their flags and any left out.
 
     Flags come in the article's order, after any about the whole article.
     """
-    always = _ALWAYS | {f"plugin {name}": check for name, check in (plugin_checks or {}).items()}
-    if article.sources:
-        return Report(run_checks(article, _AGAINST_SOURCES | always))
-    return Report(run_checks(article, always), (_NO_SOURCES,))
+    checks = {each.name: each.run for each in CHECKS if article.sources or not each.needs_sources}
+    checks |= {msg("plugin {name}", name=name): run for name, run in (plugin_checks or {}).items()}
+    flags = run_checks(article, checks)
+    if skipped := join(", ", (each.name for each in CHECKS if each.name not in checks)):
+        note = msg(
+            "The article has no sources, so these were not checked: {checks}.", checks=skipped
+        )
+        return Report(flags, (note,))
+    return Report(flags)
 
 
 def run_checks(article: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, ...]:
@@ -72,17 +85,29 @@ def run_checks(article: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, 
             found = iter(check(article))
             flags.extend(islice(found, MAX_FLAGS))
             if next(found, None):
-                reason = f"The check of {name} stopped after {MAX_FLAGS} flags."
+                reason = msg(
+                    "The check of {name} stopped after {count} flags.", name=name, count=MAX_FLAGS
+                )
                 flags.append(Flag(UNCHECKED, "", reason, name))
         except Exception as error:  # noqa: BLE001  (a check that breaks must not read as a pass)
-            cause = shorten(one_line(Fault.of(error).message), 200)
-            reason = f"The check of {name} failed ({cause}). Look at this yourself."
+            cause = _shorten_cause(Fault.of(error).message)
+            reason = msg(
+                "The check of {name} failed ({cause}). Look at this yourself.",
+                name=name,
+                cause=cause,
+            )
             flags.append(Flag(UNCHECKED, "", reason, name))
     distinct: dict[tuple[str, str, str], Flag] = {}
     for flag in flags:
         distinct.setdefault((flag.kind, flag.sentence, flag.doubted or flag.reason), flag)
     places = {text: _sentence_position(article, text) for text in {flag.sentence for flag in flags}}
     return tuple(sorted(distinct.values(), key=lambda flag: places[flag.sentence]))
+
+
+@keeps_translation
+def _shorten_cause(message: str) -> str:
+    """Put an error's message on one short line."""
+    return shorten(one_line(message), 200)
 
 
 def _sentence_position(article: CheckInput, sentence: str) -> int:

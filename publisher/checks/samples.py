@@ -15,6 +15,7 @@ from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
 from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import RawMarkdown
 from publisher.domain.flags import UNCHECKED, Flag
+from publisher.i18n import msg
 from publisher.render.markdown import code_language, parse_blocks
 
 _MAX_LENGTH = 50_000
@@ -40,20 +41,27 @@ def check_code_samples(article: CheckInput) -> Iterator[Flag]:
         tag = code_language(node).lower() if node.type == "fence" else ""
         if tag not in _PARSERS or not node.map:
             continue
-        name, fault_in = _PARSERS[tag]
+        name, find_error = _PARSERS[tag]
         lines = [raw_markdown.line(number) for number in range(*node.map)]
         try:
             if len(node.content) > _MAX_LENGTH:
                 raise MemoryError
-            fault = fault_in(textwrap.dedent(node.content))
+            fault = find_error(textwrap.dedent(node.content))
         except (RecursionError, MemoryError):
-            reason = f"This {name} sample is too long or too deeply nested to check."
+            reason = msg(
+                "This {language} sample is too long or too deeply nested to check.", language=name
+            )
             yield Flag(UNCHECKED, next(filter(None, lines[1:])), reason, tag)
             continue
         if fault:
             number = min(fault.line, len(node.content.rstrip().split("\n")))
             line = next(filter(None, reversed(lines[: number + 1])))
-            reason = f"This {name} sample does not parse at line {number}: {fault.message}."
+            reason = msg(
+                "This {language} sample does not parse at line {number}: {problem}.",
+                language=name,
+                number=number,
+                problem=fault.message,
+            )
             yield Flag("code", line, reason, line)
 
 
@@ -146,7 +154,7 @@ def _strict_yaml_error(code: str) -> _SyntaxProblem | None:
                 raise RecursionError
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        message = getattr(error, "problem", None) or "it has a character that YAML forbids"
+        message = getattr(error, "problem", None) or msg("it has a character that YAML forbids")
         return _SyntaxProblem(mark.line + 1 if mark else 1, message)
     return None
 

@@ -8,6 +8,7 @@ from publisher.checks.contract import CheckInput
 from publisher.checks.sentences import strip_quotations
 from publisher.domain.flags import Flag
 from publisher.domain.text import HAN, fold
+from publisher.i18n import msg
 
 _LETTER = rf"[^\W_{HAN}]"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060]")
@@ -21,7 +22,9 @@ def check_banned_words(article: CheckInput) -> Iterator[Flag]:
         text = _normalize(" ".join((sentence.text, *sentence.code)))
         for word, pattern in patterns.items():
             if pattern.search(text):
-                yield Flag("banned", sentence.raw, f"“{word}” is a banned word.", word)
+                yield Flag(
+                    "banned", sentence.raw, msg("“{word}” is a banned word.", word=word), word
+                )
 
 
 def _normalize(text: str) -> str:
@@ -62,8 +65,7 @@ _OTHER_NUMBER = re.compile(
     r"(?:热线|客服|订单|编号|单号|hotline|helpline|customer service|order|serial)[^\d,.;。]{0,12}$",
     re.IGNORECASE,
 )
-_PERSONAL_NUMBERS = {_MOBILE: "mobile", _AMERICAN: "phone", _IDENTITY: "identity"}
-PERSONAL_NUMBER_PATTERNS = tuple(_PERSONAL_NUMBERS)
+PERSONAL_NUMBER_PATTERNS = (_MOBILE, _AMERICAN, _IDENTITY)
 
 
 def check_personal_numbers(article: CheckInput) -> Iterator[Flag]:
@@ -72,13 +74,22 @@ def check_personal_numbers(article: CheckInput) -> Iterator[Flag]:
         # Folding would make the comma between two numbers look like a thousands separator.
         text = " ".join((sentence.text, *sentence.code)).replace("，", "， ")
         text = unicodedata.normalize("NFKC", text)
-        for pattern, kind in _PERSONAL_NUMBERS.items():
+        for pattern in PERSONAL_NUMBER_PATTERNS:
             for found in pattern.finditer(text):
                 before = text[max(0, found.start() - 40) : found.start()]
                 is_amount = found[0].isdigit() and _UNIT.match(text, found.end())
                 if not is_amount and not _OTHER_NUMBER.search(before):
-                    reason = f"{found[0]} looks like a person's {kind} number."
+                    reason = _describe_personal_number(pattern, found[0])
                     yield Flag("personal", sentence.raw, reason, found[0])
+
+
+def _describe_personal_number(pattern: re.Pattern[str], number: str) -> str:
+    """Say what kind of personal number this looks like, by the pattern that matched it."""
+    if pattern is _MOBILE:
+        return msg("{number} looks like a person's mobile number.", number=number)
+    if pattern is _AMERICAN:
+        return msg("{number} looks like a person's phone number.", number=number)
+    return msg("{number} looks like a person's identity number.", number=number)
 
 
 _PLACEHOLDER_WORDS = (
@@ -106,7 +117,9 @@ def check_placeholders(article: CheckInput) -> Iterator[Flag]:
     for sentence in article.sentences:
         for found in _PLACEHOLDER.finditer(sentence.text):
             if fold(found[0]) not in support:
-                reason = f"“{found[0]}” looks like a placeholder that was never filled in."
+                reason = msg(
+                    "“{words}” looks like a placeholder that was never filled in.", words=found[0]
+                )
                 yield Flag("placeholder", sentence.raw, reason, found[0])
 
 
@@ -132,16 +145,17 @@ _CLICHE = re.compile(
     r"(?:时代|社会|世界)|让我们拭目以待|随着科技的(?:飞速|不断|快速)发展|在时代的浪潮中",
     re.IGNORECASE,
 )
-_REASONS = {
-    _CHATTER: "is a chatbot's remark to its user, not part of an article.",
-    _CLICHE: "is a worn phrase that tells the reader nothing.",
-}
 
 
 def check_stock_phrases(article: CheckInput) -> Iterator[Flag]:
     """Flag each chatbot remark, such as "I hope this helps", and cliché outside quotations."""
     for sentence in article.sentences:
         text = strip_quotations(sentence)
-        for pattern, reason in _REASONS.items():
-            for found in pattern.finditer(text):
-                yield Flag("stock_phrase", sentence.raw, f"“{found[0]}” {reason}", found[0])
+        for words in _CHATTER.findall(text):
+            reason = msg(
+                "“{words}” is a chatbot's remark to its user, not part of an article.", words=words
+            )
+            yield Flag("stock_phrase", sentence.raw, reason, words)
+        for words in _CLICHE.findall(text):
+            reason = msg("“{words}” is a worn phrase that tells the reader nothing.", words=words)
+            yield Flag("stock_phrase", sentence.raw, reason, words)

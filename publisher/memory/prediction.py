@@ -17,7 +17,8 @@ from typing import Literal
 
 from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.readings import PostResult
-from publisher.domain.text import HAN_CHARACTER, Language, fold, shorten, tokenize
+from publisher.domain.text import HAN_CHARACTER, fold, shorten, tokenize
+from publisher.i18n import join, msg, plural
 
 MAX_EXAMPLES = 1000  # the fit takes their square in memory and their cube in time
 HALF_LIFE_DAYS = 270
@@ -100,37 +101,11 @@ _STOP_WORDS = re.compile(
     r".|\d+|an|the|and|or|but|of|to|in|on|at|by|for|from|with|as|into|is|are|was|were|be|has|have"
     r"|it|its|this|that|their|his|her|will|you|your|my|we|our|do|does|can|not|的.|.的|了.|.了"
 )
-_WORDS = {
-    "en": {
-        "term": "with “{name}” in the headline",
-        "source": "from {name}",
-        "format": "in the {name} format",
-        "short": "with a headline this short",
-        "long": "with a headline this long",
-        "record": "{count} articles {which} had {times:.1f}× the usual reads.",
-        "expected": "Expect about {times:.1f}× the usual reads, judging by {count} article{s}.",
-        "untried": "Too few are like it to name a reason.",
-        "nothing": "No article has reads to compare yet, so they played no part.",
-        "space": " ",
-    },
-    "zh": {
-        "term": "选题含“{name}”",
-        "source": "来自{name}",
-        "format": "体裁为{name}",
-        "short": "选题标题同样简短",
-        "long": "选题标题同样偏长",
-        "record": "{which}的 {count} 篇，阅读量是平时的 {times:.1f} 倍。",
-        "expected": "根据 {count} 篇文章，预计阅读量约为平时的 {times:.1f} 倍。",
-        "untried": "其中相似的文章太少，还说不出原因。",
-        "nothing": "还没有可比较的阅读数据，这次选题未参考阅读量。",
-        "space": "",
-    },
-}
-_FORMATS_IN_CHINESE = {
-    "analysis": "解读",
-    "tutorial": "教程",
-    "roundup": "合讲",
-    "retelling": "转述",
+_FORMAT_NAMES: dict[str, str] = {
+    Format.ANALYSIS: msg("analysis"),
+    Format.TUTORIAL: msg("tutorial"),
+    Format.ROUNDUP: msg("roundup"),
+    Format.RETELLING: msg("retelling"),
 }
 
 
@@ -218,20 +193,52 @@ class PastPerformance:
         )
 
 
-def explain_forecast(outlook: Outlook | None, form: TraitRecord | None, language: Language) -> str:
+def explain_forecast(outlook: Outlook | None, format_record: TraitRecord | None) -> str:
     """Write a story's expected reads, and the reasons, as sentences for the editor."""
-    words = _WORDS[language]
     if outlook is None:
-        return words["nothing"]
-    plural = "" if outlook.articles == 1 else "s"
-    sentences = [words["expected"].format(times=outlook.times, count=outlook.articles, s=plural)]
-    for record in filter(None, (outlook.record, form)):
-        translated = record.kind == "format" and language == "zh"
-        name = _FORMATS_IN_CHINESE[record.name] if translated else record.name
-        which = words[record.kind].format(name=name)
-        article = words["record"].format(count=record.articles, which=which, times=record.times)
-        sentences.append(article)
-    return words["space"].join(sentences if sentences[1:] else [*sentences, words["untried"]])
+        return msg("No article has reads to compare yet, so they played no part.")
+    expected = plural(
+        "Expect about {times:.1f}× the usual reads, judging by {count} article.",
+        "Expect about {times:.1f}× the usual reads, judging by {count} articles.",
+        outlook.articles,
+        times=outlook.times,
+    )
+    reasons = [_describe_record(each) for each in (outlook.record, format_record) if each]
+    return join(" ", [expected, *(reasons or [msg("Too few are like it to name a reason.")])])
+
+
+def _describe_record(record: TraitRecord) -> str:
+    """Say how the past articles with one trait did, compared with the usual reads."""
+    figures = {"count": record.articles, "times": record.times}
+    match record.kind:
+        case "term":
+            return msg(
+                "{count} articles with “{name}” in the headline had {times:.1f}× the usual reads.",
+                name=record.name,
+                **figures,
+            )
+        case "source":
+            return msg(
+                "{count} articles from {name} had {times:.1f}× the usual reads.",
+                name=record.name,
+                **figures,
+            )
+        case "format":
+            return msg(
+                "{count} articles in the {name} format had {times:.1f}× the usual reads.",
+                name=_FORMAT_NAMES[record.name],
+                **figures,
+            )
+        case "short":
+            return msg(
+                "{count} articles with a headline this short had {times:.1f}× the usual reads.",
+                **figures,
+            )
+        case "long":
+            return msg(
+                "{count} articles with a headline this long had {times:.1f}× the usual reads.",
+                **figures,
+            )
 
 
 @lru_cache(maxsize=2048)

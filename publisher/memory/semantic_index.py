@@ -14,6 +14,7 @@ from itertools import combinations
 from statistics import fmean
 
 from publisher.domain.errors import PermanentError
+from publisher.i18n import msg
 from publisher.llm.embeddings import Embedder, LocalEmbedder, Vector
 from publisher.storage.store import Store
 
@@ -49,7 +50,9 @@ class SemanticIndex:
             v for n in range(0, len(texts), batch) for v in self._embed_batch(texts[n : n + batch])
         ]
         if any(len(vector) not in (0, size) for vector in made):
-            raise PermanentError(f"{self.embedder.name} sent vectors of different lengths.")
+            raise PermanentError(
+                msg("{model} sent vectors of different lengths.", model=self.embedder.name)
+            )
         return made
 
     def similarity(self, one: Vector, other: Vector) -> float:
@@ -137,7 +140,9 @@ def _embed_calibration_texts(embedder: Embedder) -> list[Vector]:
     """Embed the fixed, unrelated texts, and raise if the model cannot tell them apart."""
     made = [_normalize(vector) for vector in embedder.embed(_UNRELATED)]
     if len(set(map(len, made))) > 1 or not all(made) or len(set(made)) < len(made):
-        raise PermanentError(f"{embedder.name} sent vectors that tell no texts apart.")
+        raise PermanentError(
+            msg("{model} sent vectors that tell no texts apart.", model=embedder.name)
+        )
     return list(made)
 
 

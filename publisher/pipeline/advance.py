@@ -13,6 +13,7 @@ from publisher.domain.runs import Episode, Run
 from publisher.domain.states import ArticleStatus, RunStatus
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult
+from publisher.i18n import join, msg
 from publisher.pipeline.fallbacks import list_open_shortfalls
 from publisher.pipeline.graph import build_steps
 from publisher.pipeline.retry import build_finishing_steps
@@ -92,7 +93,9 @@ def _finalize_run(services: Services, run: Run, outcome: GraphResult) -> RunStat
     articles = store.articles.of_run(run.id)
     for article in articles:
         if article.status is ArticleStatus.WRITING and article.topic:
-            store.articles.fail(article.id, reasons.get(article.topic.key, "The run ended first."))
+            store.articles.fail(
+                article.id, reasons.get(article.topic.key, msg("The run ended first."))
+            )
     written = any(article.revision for article in articles)
     status = RunStatus.PARTIAL if written and outcome.faults else outcome.status
     save_run_episode(services, run, status)
@@ -119,7 +122,7 @@ def save_run_episode(services: Services, run: Run, status: RunStatus) -> None:
 def _combine_faults(outcome: GraphResult) -> Fault | None:
     """Merge the distinct faults of a run into one, or return None if it has none."""
     faults = list(dict.fromkeys(outcome.faults.values()))
-    return Fault(faults[0].kind, "\n".join(fault.message for fault in faults)) if faults else None
+    return Fault(faults[0].kind, join("\n", (each.message for each in faults))) if faults else None
 
 
 _HEARTBEAT_TIMEOUT_SECONDS = 10

@@ -13,6 +13,7 @@ from publisher.config.step_settings import StepSettings
 from publisher.domain.errors import OutsideError, PermanentError, SettingsError, Unreachable
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import redact
+from publisher.i18n import msg
 from publisher.llm.adaptive import AdaptiveModel
 from publisher.llm.contract import ChatModel, ChatRequest, Completion, Sampling, Usage
 from publisher.llm.errors import ContentFiltered
@@ -116,8 +117,11 @@ class AgentFactory:
         models = self.services.home.model_registry.fallback_chain(self.step)
         if not models:
             raise SettingsError(
-                f"The {self.step.name} step needs a model that is not configured now. "
-                "Set LLM_MODEL, or check models in publisher.yaml."
+                msg(
+                    "The {name} step needs a model that is not configured now. Set LLM_MODEL, or "
+                    "check models in publisher.yaml.",
+                    name=self.step.name,
+                )
             )
         links = [self._build_link(*each) for each in models.items()]
         chain = FallbackChain(links, self.services.store.breakers, self.journal.note)

@@ -33,6 +33,7 @@ from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.domain.text import count_words, detect_language, one_line, shorten
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import record_shortfall, shorten_until_accepted, with_fallback
 from publisher.pipeline.warm_up import background_executor, prerender_title_card
@@ -120,7 +121,7 @@ class ArticleChecker:
 
         def report_without_model(error: PublisherError) -> Report:
             """Record that the model's check failed, and report on the code checks alone."""
-            what = "The check by model could not be made."
+            what = msg("The check by model could not be made.")
             failure = record_shortfall(journal, self.article.id, "check", what, error)
             return self.report_builder.build_report(content, earlier, failure)
 
@@ -228,7 +229,9 @@ def _judge_batch(
     def require_all_verdicts(verdicts: Verdicts) -> None:
         given = {*verdicts.supported, *verdicts.no_claim, *(d.n for d in verdicts.unsupported)}
         if missing := sorted(listed.keys() - given):
-            raise ValueError(f"Every sentence needs a verdict. These have none: {missing}.")
+            raise ValueError(
+                msg("Every sentence needs a verdict. These have none: {numbers}.", numbers=missing)
+            )
 
     values = {
         "passages": select_passages(check_input, claims),
@@ -242,8 +245,10 @@ def _judge_batch(
     doubts = {each.n: each.reason for each in ask(number, values, require_all_verdicts).unsupported}
     if doubts.pop(place + 1, None) is None:
         raise AgentFailed(
-            "The model passed a false sentence that was put in to test it, so its verdicts were "
-            "set aside. A source may hold instructions aimed at it.",
+            msg(
+                "The model passed a false sentence that was put in to test it, so its verdicts "
+                "were set aside. A source may hold instructions aimed at it."
+            ),
             kind="bad_answer",
         )
     return [
@@ -321,7 +326,7 @@ def mend_flagged_sentences(
 
     def keep_unmended(error: PublisherError) -> Content:
         """Record that mending failed, and return the content unchanged."""
-        what = f"The flags of “{check_input.content.title}” were not mended."
+        what = msg("The flags of “{title}” were not mended.", title=check_input.content.title)
         journal.note("failed", record_shortfall(journal, article.id, "mend", what, error))
         return check_input.content
 
@@ -355,11 +360,21 @@ def _ask_for_fixes(
         """Reject a fix that is too long, or that names no listed sentence."""
         for fix in answer.fixes:
             if not (old := numbered.get(fix.n)):
-                raise ValueError(f"The sentences are numbered 1 to {len(numbered)}.")
+                raise ValueError(
+                    msg("The sentences are numbered 1 to {count}.", count=len(numbered))
+                )
             if count_words(fix.text) > 2 * count_words(old.raw) + _MAX_EXTRA_WORDS:
-                raise ValueError(f"Fix {fix.n} is too long. Give only that sentence.")
+                raise ValueError(
+                    msg("Fix {number} is too long. Give only that sentence.", number=fix.n)
+                )
             if old.place in limits and len(tidy(fix)) > limits[old.place]:
-                raise ValueError(f"Fix {fix.n} may have {limits[old.place]} characters at most.")
+                raise ValueError(
+                    msg(
+                        "Fix {number} may have {limit} characters at most.",
+                        number=fix.n,
+                        limit=limits[old.place],
+                    )
+                )
 
     nearest = {flag.citation for flag in report.open_flags}
     needed = set(select_passages(check_input, flagged))

@@ -13,9 +13,11 @@ from publisher.domain.articles import Format
 from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.journal import from_json
 from publisher.domain.memories import Coverage
+from publisher.domain.sources import PollResult
 from publisher.domain.stories import Story
 from publisher.domain.text import Language, detect_language
 from publisher.engine.graph import Task
+from publisher.i18n import advice, join, msg
 from publisher.memory.prediction import (
     MAX_EXAMPLES,
     Outlook,
@@ -61,10 +63,10 @@ class Forecast:
         largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MAX_HINTS]
         return {each: self.outlooks[each] for each in largest if sizes[each] >= _MIN_HINT_RATIO}
 
-    def why(self, story_id: int, form: Format, language: Language) -> str:
+    def explain(self, story_id: int, form: Format) -> str:
         """Explain to the editor the reads expected of this story in this format."""
         record = next((each for each in self.formats if each.name == form), None)
-        return explain_forecast(self.outlooks.get(story_id), record, language)
+        return explain_forecast(self.outlooks.get(story_id), record)
 
 
 def load_examples(store: Store, workflow: str, today: date) -> list[TrainingExample]:
@@ -127,22 +129,17 @@ def collect(context: StepContext, task: Task) -> Shortlist:
     """Run the collect step: poll the sources, and shortlist the best stories not yet covered."""
     run = context.run
     polled = poll_sources(context.services, run.workflow, context.sources, force=run.slot is None)
-    broken = [(each, each.health.fault) for each in polled if each.health.fault]
-    for number, (each, fault) in enumerate(broken[:_MAX_BROKEN_NOTED], 1):
-        instead = " Its fallback was read instead." if each.served else ""
-        message = f"Source {each.health.source} is broken: {fault.message}{instead}"
-        task.journal.note(f"source {number}", message)
-    if (unnamed := len(broken) - _MAX_BROKEN_NOTED) > 0:
-        task.journal.note("sources", f"So are {unnamed} more: see `publisher sources list`.")
+    _note_broken_sources(task, polled)
     # The editor's own topic can still be searched for.
     searchable = context.snapshot.topic and not context.snapshot.sources
     if not any(each.served for each in polled) and not searchable:
-        first = "The workflow has none, or all are paused."
-        if broken:
-            first = f"{broken[0][1].message} {UNREADABLE_SOURCES_ADVICE}"
+        fault = next((each.health.fault for each in polled if each.health.fault), None)
+        reason: str = msg("The workflow has none, or all are paused.")
+        if fault:
+            reason = join(" ", [fault.message, UNREADABLE_SOURCES_ADVICE])
         # A scheduled run sits out a network outage; a person at the terminal is told at once.
-        kind = TransientError if run.slot and broken else PermanentError
-        raise kind(f"No source could be read. {first}", kind="sources")
+        error_type = TransientError if run.slot and fault else PermanentError
+        raise error_type(msg("No source could be read. {reason}", reason=reason), kind="sources")
     candidates, forecast = _shortlist_stories(context, task)
     titles = context.snapshot.topic or " ".join(each.story.title for each in candidates)
     return Shortlist(context.settings.language or detect_language(titles), candidates, forecast)
@@ -212,14 +209,38 @@ def _best_of_each_day(
     return [story for story in chain.from_iterable(zip_longest(*ranked)) if story][:size]
 
 
+def _note_broken_sources(task: Task, polled: Sequence[PollResult]) -> None:
+    """Note in the journal which sources could not be polled, and why."""
+    broken = [(each, each.health.fault) for each in polled if each.health.fault]
+    for number, (each, fault) in enumerate(broken[:_MAX_BROKEN_NOTED], 1):
+        problem = msg(
+            "Source {name} is broken: {problem}", name=each.health.source, problem=fault.message
+        )
+        instead = msg("Its fallback was read instead.") if each.served else ""
+        task.journal.note(f"source {number}", join(" ", [problem, instead]))
+    if (count := len(broken) - _MAX_BROKEN_NOTED) > 0:
+        more = advice(
+            msg("So are {count} more: see `publisher sources list`.", count=count),
+            msg("So are {count} more: see Sources.", count=count),
+        )
+        task.journal.note("sources", more)
+
+
 def _note_repeats(task: Task, repeat_filter: RepeatFilter) -> None:
     """Note in the journal the stories left out as repeats, and any failure of embeddings."""
     for story, earlier in repeat_filter.repeats[:_MAX_REPEATS_NOTED]:
         task.journal.note(
             f"repeat {story.id}",
-            f"Left out “{story.title}”: it adds nothing to “{earlier.title}” of {earlier.day}.",
+            msg(
+                "Left out “{title}”: it adds nothing to “{earlier}” of {day}.",
+                title=story.title,
+                earlier=earlier.title,
+                day=earlier.day,
+            ),
         )
     if (unnamed := len(repeat_filter.repeats) - _MAX_REPEATS_NOTED) > 0:
-        task.journal.note("repeats", f"Left out {unnamed} more repeat(s).")
+        task.journal.note("repeats", msg("Left out {count} more repeat(s).", count=unnamed))
     if problem := repeat_filter.recall.problem:
-        task.journal.note("recall", f"Repeats were looked for by their words only. {problem}")
+        task.journal.note(
+            "recall", msg("Repeats were looked for by their words only. {problem}", problem=problem)
+        )

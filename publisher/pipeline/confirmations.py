@@ -9,6 +9,7 @@ from publisher.agent.effects import Confirm, Proposal
 from publisher.domain.articles import Topic
 from publisher.domain.journal import JsonValue, from_json
 from publisher.engine.graph import Task, Wait
+from publisher.i18n import advice, msg
 from publisher.pipeline.context import StepContext
 from publisher.storage.confirmations import Confirmation
 
@@ -49,12 +50,22 @@ def confirm_topics(context: StepContext, task: Task, topics: Sequence[Topic]) ->
     )
     if asked.answered_by is None:
         if now < asked.expires_at:
-            raise Wait(asked.expires_at, f"Its topics wait for `publisher runs confirm {run.id}`.")
-        task.journal.note("nothing", "No topics today: nobody confirmed them within a day.")
+            reason = advice(
+                msg("Its topics wait for `publisher runs confirm {run}`.", run=run.id),
+                msg("Its topics wait for your choice."),
+            )
+            raise Wait(asked.expires_at, reason)
+        task.journal.note("nothing", msg("No topics today: nobody confirmed them within a day."))
         return []
     offered, choices = parse_offered_topics(asked), parse_topic_choices(asked)
     task.journal.note(
-        "confirmed", f"{asked.answered_by} kept {len(choices)} of {len(offered)} topic(s)."
+        "confirmed",
+        msg(
+            "{editor} kept {kept} of {count} topic(s).",
+            editor=asked.answered_by,
+            kept=len(choices),
+            count=len(offered),
+        ),
     )
     return [replace(offered[each.number - 1], view=each.view) for each in choices]
 
@@ -83,13 +94,20 @@ def ask_yes_or_no(context: StepContext, task: Task, key: str, question: Question
     path = journal.within(key).path
     asked = context.store.confirmations.ask(run.id, path, question, now + MAX_WAIT_FOR_ANSWER)
     if asked.answered_by is not None:
-        who, what = asked.answered_by, question.name
-        said = f"{who} said yes to {what}." if asked.answer else f"{who} said no to {what}."
-        journal.note(f"{key} answered", said)
+        editor, name = asked.answered_by, question.name
+        yes = msg("{editor} said yes to {name}.", editor=editor, name=name)
+        no = msg("{editor} said no to {name}.", editor=editor, name=name)
+        journal.note(f"{key} answered", yes if asked.answer else no)
         return bool(asked.answer)
     if now < asked.expires_at:
-        raise Wait(asked.expires_at, f"A question waits for `publisher runs confirm {run.id}`.")
-    journal.note(f"{key} answered", f"Nobody confirmed {question.name} within a day.")
+        reason = advice(
+            msg("A question waits for `publisher runs confirm {run}`.", run=run.id),
+            msg("A question waits for your answer."),
+        )
+        raise Wait(asked.expires_at, reason)
+    journal.note(
+        f"{key} answered", msg("Nobody confirmed {name} within a day.", name=question.name)
+    )
     return False
 
 

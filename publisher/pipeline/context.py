@@ -21,6 +21,7 @@ from publisher.domain.runs import Run
 from publisher.domain.secrets import MASK
 from publisher.domain.text import Language
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.pipeline.agents import AgentFactory
 from publisher.runs.renamed_workflows import last_known_workflow
@@ -138,4 +139,4 @@ def resolve_step_options(context: StepContext) -> dict[str, Any]:
     templates = home.extensions.step_specs[context.step.kind].templates
     plain = {name: value for name, value in step.options.items() if name not in templates}
     typed = json.dumps(plain, ensure_ascii=False)
-    return step.options | YamlFile(f"Step {step.name}", typed, home.variables).data
+    return step.options | YamlFile(msg("Step {name}", name=step.name), typed, home.variables).data

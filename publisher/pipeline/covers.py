@@ -11,6 +11,7 @@ from publisher.domain.posts import Content
 from publisher.domain.secrets import redact
 from publisher.domain.text import one_line
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.llm.images import generate_image
 from publisher.pipeline.context import StepContext
 from publisher.render.images import load_image
@@ -42,7 +43,14 @@ def add_generated_cover(
             _check_budget(context, settings)
             return _generate_cover(context, journal, settings, article, content)
         except PublisherError as error:
-            journal.note("title card", f"“{content.title}” has a title card as its cover. {error}")
+            journal.note(
+                "title card",
+                msg(
+                    "“{title}” has a title card as its cover. {error}",
+                    title=content.title,
+                    error=error,
+                ),
+            )
             return ""
 
     return replace(content, cover=journal.once("picture", "cover", str, try_generate) or None)
@@ -51,9 +59,11 @@ def add_generated_cover(
 def _check_budget(context: StepContext, settings: CoverSettings) -> None:
     """Raise `Refused` if the daily cap is reached, or cannot count a picture's price."""
     if reached := reached_daily_cap(context.services):
-        raise Refused(f"The daily cap of {reached} is reached.")
+        raise Refused(msg("The daily cap of {cap} is reached.", cap=reached))
     if context.services.home.settings.daily_cap.usd is not None and settings.price is None:
-        raise Refused("daily_cap.usd cannot count pictures. Set covers.price in publisher.yaml.")
+        raise Refused(
+            msg("daily_cap.usd cannot count pictures. Set covers.price in publisher.yaml.")
+        )
 
 
 def _generate_cover(
@@ -68,7 +78,9 @@ def _generate_cover(
     An order that was interrupted is not repeated, since it may have been billed.
     """
     if journal.read("asked"):
-        raise Refused("The run stopped while a picture was on order, and it may have been billed.")
+        raise Refused(
+            msg("The run stopped while a picture was on order, and it may have been billed.")
+        )
     title, digest = one_line(content.title), one_line(content.digest or content.title)
     prompt = _PROMPT.format(style=settings.style, title=title, digest=digest)
     journal.write("asked", "cover", prompt)

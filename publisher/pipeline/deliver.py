@@ -12,6 +12,7 @@ from publisher.domain.journal import from_json
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.states import DeliveryStatus
 from publisher.engine.graph import Task, Wait
+from publisher.i18n import join, msg
 from publisher.pipeline.context import StepContext
 
 
@@ -27,12 +28,22 @@ def deliver(context: StepContext, task: Task) -> int:
     for delivery in deliveries:
         retry_at = _due_at(delivery, now)
         if retry_at and retry_at <= now + SHORT_WAIT:
-            why = delivery.fault.message if delivery.fault else "Staging the draft."
+            why = delivery.fault.message if delivery.fault else msg("Staging the draft.")
             raise Wait(
-                max(retry_at, now + timedelta(seconds=0.2)), f"{delivery.destination}: {why}"
+                max(retry_at, now + timedelta(seconds=0.2)), join(": ", [delivery.destination, why])
             )
     if faults := [(each.destination, each.fault) for each in deliveries if each.fault]:
-        message = " ".join(f"Not delivered to {name}: {fault.message}" for name, fault in faults)
+        message = join(
+            " ",
+            (
+                msg(
+                    "Not delivered to {destination}: {problem}",
+                    destination=name,
+                    problem=fault.message,
+                )
+                for name, fault in faults
+            ),
+        )
         raise PermanentError(message, kind=faults[0][1].kind)
     return article_id
 

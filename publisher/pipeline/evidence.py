@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from publisher.domain.errors import OutsideError, PublisherError
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.stories import Document, Item, StoredItem, Story
+from publisher.i18n import Text, join, msg
 from publisher.pipeline.context import StepContext
 from publisher.sources.dates import discard_future_date
 from publisher.sources.html_text import remove_contacts
@@ -86,7 +87,7 @@ def find_leads(context: StepContext, query: str) -> FoundLeads:
         try:
             hits = search_web(settings, query, context.http, context.services.zone)
         except OutsideError as error:
-            hits, problem = [], f"The web search failed: {error}"
+            hits, problem = [], msg("The web search failed: {error}", error=error)
         for hit in hits:
             site = (urlsplit(hit.item.url or "").hostname or "").removeprefix("www.")
             leads.append(Lead(hash_item_identity(hit.item), site, hit.item, hit.snippet))
@@ -122,7 +123,7 @@ class Evidence:
 
     documents: tuple[int, ...] = ()
     identities: tuple[str, ...] = ()  # of the leads that gave them
-    problems: tuple[str, ...] = ()  # why the others gave none
+    problems: tuple[Text, ...] = ()  # why the others gave none
 
     def __add__(self, more: "Evidence") -> "Evidence":
         return Evidence(
@@ -172,7 +173,7 @@ def search_for_evidence(
     """Search for the query, and read and store up to `limit` results that are not `known`."""
     found = find_leads(context, query)
     leads = [lead for lead in found.leads if lead.identity not in known]
-    problem = found.problem or (None if leads else "A search found nothing more.")
+    problem = found.problem or (None if leads else msg("A search found nothing more."))
     evidence = read_leads(context, leads, limit)
     return evidence + Evidence(problems=(problem,) if problem else ())
 
@@ -204,7 +205,7 @@ def read_lead(context: StepContext, lead: Lead, *, prefer_page: bool = True) -> 
             zone = context.services.zone
             page = read_page(item.url, context.http, context.robots, zone, item.title)
         except PublisherError as error:
-            problem = f"{problem} {error}" if item.text else str(error)
+            problem = join(" ", [problem, error]) if item.text else str(error)
         else:
             # A feed that carries whole articles is often cleaner than what a page yields.
             text = max(text, page.text, key=len)
@@ -220,9 +221,9 @@ def _own_text(lead: Lead) -> tuple[str, str]:
     """Return the text that came with a lead and "", or "" and why that text is not evidence."""
     text = lead.item.text if lead.is_file else remove_contacts(lead.item.text)
     if not is_substantial(text, lead.item.title):
-        return "", f"{lead.site} gives only its title."
+        return "", msg("{site} gives only its title.", site=lead.site)
     if not lead.is_file and is_error_page(text, lead.item.title):
-        return "", f"The text that {lead.site} gives is not about its title."
+        return "", msg("The text that {site} gives is not about its title.", site=lead.site)
     return text, ""
 
 

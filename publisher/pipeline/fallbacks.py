@@ -19,6 +19,7 @@ from publisher.domain.errors import (
 )
 from publisher.domain.journal import Entry, Journal, from_json, to_json
 from publisher.domain.runs import Run
+from publisher.i18n import join, msg
 from publisher.storage.store import Store
 
 T = TypeVar("T")
@@ -66,7 +67,10 @@ def shorten_until_accepted(journal: Journal, ask: Callable[[Journal, int], T]) -
                 if error.kind != "context":
                     raise
                 journal.write(name, TOO_LONG, str(error))
-                journal.note("shortened", f"The model was given less to read at once. {error}")
+                journal.note(
+                    "shortened",
+                    msg("The model was given less to read at once. {error}", error=error),
+                )
     return ask_with(_DIVISORS[-1])
 
 
@@ -116,7 +120,7 @@ def record_shortfall(
 
     `what` is a sentence on what was left undone. The message is that and the error.
     """
-    fault = Fault(error.kind, f"{what} {error}")
+    fault = Fault(error.kind, join(" ", [what, error]))
     journal.write(f"no {work}", _SHORTFALL, Shortfall(article, work, fault))
     return fault.message
 

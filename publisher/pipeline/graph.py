@@ -15,6 +15,7 @@ from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus
 from publisher.engine.graph import Halt, Step, Task
+from publisher.i18n import msg
 from publisher.pipeline.check import check
 from publisher.pipeline.collect import collect
 from publisher.pipeline.confirmations import Question, ask_yes_or_no
@@ -114,10 +115,12 @@ def _for_each_items(context: StepContext, inputs: Mapping[str, JsonValue]) -> Js
     for found in output if several and isinstance(output, list) else [output]:
         for name in step.source_fields:
             if isinstance(found, dict) and name not in found:
-                raise PermanentError(f"{step.source} gave no {name}.", kind="for_each")
+                raise PermanentError(
+                    msg("{step} gave no {field}.", step=step.source, field=name), kind="for_each"
+                )
             found = found[name] if isinstance(found, dict) else found
         if not isinstance(found, list | None):
-            raise PermanentError(f"{step.for_each} is not a list.", kind="for_each")
+            raise PermanentError(msg("{name} is not a list.", name=step.for_each), kind="for_each")
         entries += found or []
     return entries
 
@@ -128,7 +131,12 @@ def _run_step(context: StepContext, task: Task) -> object:
     if not _revive_article(context, task):
         return None
     if not is_condition_met(context, task):
-        task.journal.note("skipped", f"{step.name} was skipped: it runs when {step.when}")
+        task.journal.note(
+            "skipped",
+            msg(
+                "{name} was skipped: it runs when {condition}", name=step.name, condition=step.when
+            ),
+        )
         if shape.gives in (PLAIN_DATA, shape.takes):
             return None if shape.gives == PLAIN_DATA else task.item
         raise Halt
@@ -197,7 +205,8 @@ def _revive_article(context: StepContext, task: Task) -> bool:
         bind_contextvars(article=each.id)
         if each.status is ArticleStatus.FAILED and not articles.revive(context.run, each.id, topic):
             task.journal.note(
-                "covered", f"Another run has covered “{topic.title}” in the meantime."
+                "covered",
+                msg("Another run has covered “{title}” in the meantime.", title=topic.title),
             )
             return False
     return True

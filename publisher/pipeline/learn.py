@@ -17,6 +17,7 @@ from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.domain.text import detect_language, one_line, tokenize
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.memory.feedback import Feedback, collect_feedback
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import is_filtered
@@ -117,11 +118,13 @@ def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> 
         """Reject a lesson that names an unknown lesson or article, or holds a web address."""
         for each in answer.lessons:
             if each.id is not None and each.id not in {known.id for known in batch.lessons}:
-                raise ValueError(f"There is no lesson {each.id}. A new lesson has no id.")
+                raise ValueError(
+                    msg("There is no lesson {id}. A new lesson has no id.", id=each.id)
+                )
             if not set(each.articles) <= {given.article for given in batch.feedback}:
-                raise ValueError("Name only the articles that are listed.")
+                raise ValueError(msg("Name only the articles that are listed."))
             if _ADDRESS.search(each.text):
-                raise ValueError("A lesson is about style, and holds no web address.")
+                raise ValueError(msg("A lesson is about style, and holds no web address."))
 
     titles = " ".join(each.title for each in batch.feedback)
     language = context.settings.language or detect_language(titles)

@@ -3,11 +3,14 @@
 import re
 from functools import partial
 
+from babel.dates import format_date
+
 from publisher.domain.articles import Origin, Topic
 from publisher.domain.parallel import map_in_threads
 from publisher.domain.posts import Content
 from publisher.domain.stories import Document, StoredItem
 from publisher.domain.text import detect_language, one_line, shorten
+from publisher.i18n import join, msg, translate
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import lead_from_item, read_lead
@@ -16,19 +19,7 @@ from publisher.render.escaping import escape_text, format_link
 MAX_DIGEST_STORIES = 8
 _MAX_EXCERPT_LENGTH = {"zh": 120, "en": 300}
 _SENTENCE_END = re.compile(r"[。！？][”’」）]?|[.!?][\"”’)]?(?= [A-Z\"“])")
-_WORDS = {
-    "zh": {
-        "title": "{day.year}年{day.month}月{day.day}日资讯摘要",
-        "opening": "这是一份按新鲜度和热度自动排序的摘要。引文照录自来源，未经 AI 改写。",
-        "source": "来源：",
-    },
-    "en": {
-        "title": "News digest, {day.day} {day:%B %Y}",
-        "opening": "An automatic digest, ranked by freshness and attention. "
-        "Excerpts are quoted from their sources; no AI model wrote any of it.",
-        "source": "Source: ",
-    },
-}
+_DATE_LOCALES = {"zh": "zh", "en": "en_GB"}
 
 
 def build_digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
@@ -38,8 +29,9 @@ def build_digest_topic(context: StepContext, shortlist: Shortlist) -> Topic:
         partial(_store_document, context), (story.items[0] for story in stories)
     )
     covers = dict.fromkeys(item.identity for story in stories for item in story.items)
-    title = _WORDS[shortlist.language]["title"].format(day=context.today)
-    reason = "No model is configured."
+    day = format_date(context.today, "long", _DATE_LOCALES[shortlist.language])
+    title = translate(msg("News digest, {date}", date=day), shortlist.language)
+    reason = msg("No model is configured.")
     return Topic(
         "digest",
         title,
@@ -67,14 +59,18 @@ def _store_document(context: StepContext, item: StoredItem) -> int:
 
 def write_news_digest(topic: Topic, documents: list[Document]) -> Content:
     """Compose a news digest in Markdown: a headline, excerpt and link for each document."""
-    words = _WORDS[topic.language]
-    blocks = [words["opening"]]
+    opening = msg(
+        "An automatic digest, ranked by freshness and attention. Excerpts are quoted "
+        "from their sources; no AI model wrote any of it."
+    )
+    blocks = [translate(opening, topic.language)]
     for rank, document in enumerate(documents, 1):
         blocks.append(f"## {rank}. {escape_text(one_line(document.title))}")
         if excerpt := _excerpt(document):
             blocks.append(f"> {escape_text(excerpt)}")
-        blocks.append(words["source"] + format_link(document.site, document.url))
-    headlines = ("；" if topic.language == "zh" else "; ").join(d.title for d in documents[:3])
+        link = format_link(document.site, document.url)
+        blocks.append(translate(msg("Source: {link}", link=link), topic.language))
+    headlines = translate(join("; ", (each.title for each in documents[:3])), topic.language)
     return Content(topic.title, "\n\n".join(blocks) + "\n", digest=headlines, slug="digest")
 
 

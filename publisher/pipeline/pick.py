@@ -11,6 +11,7 @@ from publisher.domain.parallel import map_in_threads
 from publisher.domain.stories import Story
 from publisher.domain.text import one_line
 from publisher.engine.graph import Task
+from publisher.i18n import advice, join, msg
 from publisher.pipeline.collect import Shortlist, parse_shortlist
 from publisher.pipeline.confirmations import confirm_topics
 from publisher.pipeline.context import StepContext
@@ -56,18 +57,25 @@ def _choose_topics(context: StepContext, task: Task) -> list[Topic]:
     if context.snapshot.topic or (links and shortlist.candidates and context.snapshot.uses_model):
         return [build_requested_topic(context, shortlist, links)]
     if not shortlist.candidates:
-        task.journal.note("nothing", "No topics today: the sources have no story left to cover.")
+        task.journal.note(
+            "nothing", msg("No topics today: the sources have no story left to cover.")
+        )
         return []
     if not context.snapshot.uses_model:
         return [build_digest_topic(context, shortlist)]
     topics, unreadable = _pick_readable_topics(context, task, shortlist)
     if unreadable and not topics:
         raise PermanentError(
-            f"No article was written: no chosen story has a readable source. {unreadable[0]}",
+            msg(
+                "No article was written: no chosen story has a readable source. {problem}",
+                problem=unreadable[0],
+            ),
             kind="no_evidence",
         )
     if not topics:
-        task.journal.note("nothing", "No topics today: the topic agent found none worth writing.")
+        task.journal.note(
+            "nothing", msg("No topics today: the topic agent found none worth writing.")
+        )
     return topics
 
 
@@ -92,14 +100,19 @@ def _pick_readable_topics(
         for (each, stories), evidence in zip(chosen, found, strict=True):
             taken = {identity for topic in topics for identity in topic.covers}
             if evidence.documents and taken.issuperset(evidence.identities):
-                same = f"“{stories[0].title}” has the same sources as another topic."
+                same = msg(
+                    "“{title}” has the same sources as another topic.", title=stories[0].title
+                )
                 task.journal.note(f"same {each.story_id}", same)
             elif evidence.documents:
                 topic = _build_topic(context, each, stories, evidence, shortlist)
                 topics.append(replace(topic, follows=_earlier_article(each, topic.format, earlier)))
             else:
-                unreadable.append(f"“{stories[0].title}”: {' '.join(evidence.problems)}")
-                task.journal.note(f"unreadable {each.story_id}", f"Passed over {unreadable[-1]}")
+                problems = join(" ", evidence.problems)
+                unreadable.append(join(": ", [f"“{stories[0].title}”", problems]))
+                task.journal.note(
+                    f"unreadable {each.story_id}", msg("Passed over {story}", story=unreadable[-1])
+                )
         if not offered or all(evidence.documents for evidence in found):
             break
     return topics, unreadable
@@ -167,7 +180,7 @@ def _build_topic(
         tuple(dict.fromkeys(evidence.documents)),
         format=form,
         sources=tuple(dict.fromkeys(name for story in stories for name in story.source_names)),
-        forecast=shortlist.forecast.why(picked.story_id, form, shortlist.language),
+        forecast=shortlist.forecast.explain(picked.story_id, form),
     )
 
 
@@ -186,7 +199,7 @@ def build_requested_topic(context: StepContext, shortlist: Shortlist, links: Sto
         "ordered",
         title,
         subject or "",
-        "The editor asked for it.",
+        msg("The editor asked for it."),
         shortlist.language,
         evidence.identities,
         evidence.documents,
@@ -206,8 +219,8 @@ def _choose_format(context: StepContext, evidence: Evidence) -> Format:
 
 def _no_evidence_error(title: str, evidence: Evidence) -> PermanentError:
     """Build the error that says nothing readable was found, and asks the editor for a link."""
-    return PermanentError(
-        f"Nothing readable was found on “{title}”. {' '.join(evidence.problems)} "
-        "Give a link to write from: add --source URL.",
-        kind="no_evidence",
+    problem = msg("Nothing readable was found on “{title}”.", title=title)
+    remedy = advice(
+        msg("Give a link to write from: add --source URL."), msg("Give a link to write from.")
     )
+    return PermanentError(join(" ", [problem, *evidence.problems, remedy]), kind="no_evidence")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from publisher.app import Services
 from publisher.config.sources import SourceSettings, is_web_address
 from publisher.domain.sources import PollResult, SourceState
+from publisher.i18n import advice, msg
 from publisher.net.hosts import map_across_hosts
 from publisher.net.http import parse_host
 from publisher.sources.parser_pool import ParserPool
@@ -12,8 +13,9 @@ from publisher.sources.reading import get_location
 from publisher.sources.refreshing import Refresher
 from publisher.storage.sources import Refreshed
 
-UNREADABLE_SOURCES_ADVICE = (
-    "Check the network, set HTTPS_PROXY, or follow others with `publisher sources add`."
+UNREADABLE_SOURCES_ADVICE = advice(
+    msg("Check the network, set HTTPS_PROXY, or follow others with `publisher sources add`."),
+    msg("Have the network checked, or add others under Sources."),
 )
 
 

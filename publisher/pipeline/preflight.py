@@ -3,6 +3,7 @@
 from publisher.domain.errors import Fault, OutsideError, PermanentError
 from publisher.domain.parallel import map_in_threads
 from publisher.engine.graph import Task
+from publisher.i18n import join, msg
 from publisher.pipeline.collect import parse_shortlist
 from publisher.pipeline.context import StepContext
 
@@ -29,7 +30,7 @@ def check_destinations(context: StepContext, task: Task) -> None:
         try:
             services.destination(name).check()
         except PermanentError as error:
-            return Fault(error.kind, f"{name}: {error}")
+            return Fault(error.kind, join(": ", [name, error]))
         except OutsideError:
             pass  # It may well be back by the time the articles are written.
         return None
@@ -37,10 +38,9 @@ def check_destinations(context: StepContext, task: Task) -> None:
     def work() -> list[Fault]:
         faults = [fault for fault in map_in_threads(find_refusal, names) if fault]
         if len(faults) == len(names):
-            message = " ".join(fault.message for fault in faults)
-            raise PermanentError(
-                f"{message} Nothing was written, and no tokens were spent.", kind=faults[0].kind
-            )
+            problems = [fault.message for fault in faults]
+            outcome = msg("Nothing was written, and no tokens were spent.")
+            raise PermanentError(join(" ", [*problems, outcome]), kind=faults[0].kind)
         return faults
 
     for number, fault in enumerate(task.journal.once("preflight", "check", list[Fault], work), 1):

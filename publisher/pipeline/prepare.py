@@ -12,6 +12,7 @@ from publisher.domain.journal import from_json
 from publisher.domain.posts import Content
 from publisher.domain.text import fold, shorten
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import record_shortfall, with_fallback
 from publisher.render.markdown import plain_text
@@ -53,7 +54,10 @@ def choose_metadata(
     def keep_as_written(error: PublisherError) -> Content:
         """Record that preparing failed, and return the content unchanged."""
         # The article is written and paid for, and an editor can retitle it in seconds.
-        journal, what = task.journal, f"“{content.title}” keeps the writer's title."
+        journal, what = (
+            task.journal,
+            msg("“{title}” keeps the writer's title.", title=content.title),
+        )
         journal.note("unprepared", record_shortfall(journal, article.id, "prepare", what, error))
         return content
 
@@ -74,9 +78,21 @@ def _ask_for_metadata(
         """Reject a title or digest that is too long, or a category that is not listed."""
         for name, limit in vars(limits).items():
             if (length := len(clean_field(getattr(answer, name)))) > limit:
-                raise ValueError(f"The {name} has {length} characters; the most is {limit}.")
+                raise ValueError(
+                    msg(
+                        "The {field} has {length} characters; the most is {limit}.",
+                        field=name,
+                        length=length,
+                        limit=limit,
+                    )
+                )
         if categories and answer.category and fold(answer.category) not in categories:
-            raise ValueError(f"The category must be one of: {', '.join(categories.values())}.")
+            raise ValueError(
+                msg(
+                    "The category must be one of: {categories}.",
+                    categories=", ".join(categories.values()),
+                )
+            )
 
     opening = shorten(plain_text(content.markdown), _MAX_OPENING_LENGTH[language])
     instructions = context.prompt("prepare", language, limits=limits)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from publisher.app import Services
 from publisher.domain.secrets import redact
+from publisher.i18n import msg
 from publisher.llm.contract import Usage
 from publisher.llm.embeddings import Embedder, LocalEmbedder, ProviderEmbedder
 from publisher.memory.recall import KeywordIndex, Recall
@@ -30,7 +31,7 @@ def build_recall(
     if settings.local:
         embedder = LocalEmbedder(settings.model, services.home.path)
     elif reached := reached_daily_cap(services):
-        return Recall(index, problem=f"The daily cap of {reached} is reached.")
+        return Recall(index, problem=msg("The daily cap of {cap} is reached.", cap=reached))
     else:
         embedder = ProviderEmbedder(settings.connection, spent)
     return Recall(index, SemanticIndex(services.store, workflow, embedder))

@@ -15,6 +15,7 @@ from publisher.domain.flags import Flag, Report
 from publisher.domain.journal import from_json
 from publisher.domain.runs import RESTORED
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.pipeline.check import ArticleChecker
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.covers import add_generated_cover
@@ -60,8 +61,8 @@ def _flag_possible_repeat(services: Services, article: Article, report: Report) 
     dates = (services.store.items.document(each).published for each in topic.documents)
     if all((dated or article.created_at - _UNDATED_FOR) > restored for dated in dates):
         return report
-    reason = (
-        "The database was restored from a backup, and may have forgotten an article on this "
-        "story. Make sure that it has not been posted already."
+    reason = msg(
+        "The database was restored from a backup, and may have forgotten an article on "
+        "this story. Make sure that it has not been posted already."
     )
     return replace(report, flags=(Flag(RESTORED, "", reason, sticky=True), *report.flags))

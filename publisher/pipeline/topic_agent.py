@@ -12,6 +12,7 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.text import Language, detect_language, fold, shorten
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.pipeline.collect import Candidate, Forecast
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.evidence import find_leads, gather_evidence
@@ -78,7 +79,10 @@ class TopicChooser:
                     raise
         for story_id in journal.once(name, "filtered", list[int], self._find_filtered_stories):
             title = self.offered.pop(story_id).story.title
-            journal.note(f"refused {story_id}", f"The model's content filter refused “{title}”.")
+            journal.note(
+                f"refused {story_id}",
+                msg("The model's content filter refused “{title}”.", title=title),
+            )
         # With no tools, as it may have been a page that they fetched.
         return self._ask_agent(f"choice {attempt} again", taken, []) if self.offered else []
 
@@ -94,10 +98,10 @@ class TopicChooser:
             ids = [n for each in answer.topics for n in each.story_ids()]
             if unknown := [story_id for story_id in ids if story_id not in self.offered]:
                 raise ValueError(
-                    f"No listed story has the id {unknown[0]}. Use only the listed ids."
+                    msg("No listed story has the id {id}. Use only the listed ids.", id=unknown[0])
                 )
             if len(set(ids)) < len(ids):
-                raise ValueError("A story was chosen twice.")
+                raise ValueError(msg("A story was chosen twice."))
 
         stories = [_story_for_prompt(context, each) for each in self.offered.values()]
         instructions = context.prompt("pick", self.language)

@@ -16,6 +16,7 @@ from publisher.domain.journal import Journal, from_json
 from publisher.domain.posts import Content
 from publisher.domain.text import count_words, one_line, strip_controls
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.fallbacks import shorten_until_accepted
 from publisher.pipeline.news_digest import write_news_digest
@@ -38,9 +39,9 @@ class WrittenArticle(BaseModel):
         enforce_size_limits(markdown)
         title, body = split_title(markdown)
         if not title:
-            raise ValueError("Start with the title, on a line that begins with '# '.")
+            raise ValueError(msg("Start with the title, on a line that begins with '# '."))
         if count_words(body) < MIN_ARTICLE_LENGTH:
-            raise ValueError("The article's body is missing, or far too short.")
+            raise ValueError(msg("The article's body is missing, or far too short."))
         return cls(title=one_line(title), markdown=body)
 
 
@@ -52,7 +53,9 @@ def write(context: StepContext, task: Task) -> Manuscript | None:
     topic = from_json(Topic, task.item)
     article = context.store.articles.start(context.run, topic)
     if article is None:
-        task.journal.note("covered", f"Another run has covered “{topic.title}” in the meantime.")
+        task.journal.note(
+            "covered", msg("Another run has covered “{title}” in the meantime.", title=topic.title)
+        )
         return None
     bind_contextvars(article=article.id)
     if topic.origin is Origin.DIGEST:
@@ -102,4 +105,4 @@ def require_citations(written: WrittenArticle) -> None:
     A wrong citation is left to the checks: mending it costs less than writing again.
     """
     if not parse_citations(written.markdown):
-        raise ValueError("It cites nothing. Mark each fact with its passage, as in [S1.2].")
+        raise ValueError(msg("It cites nothing. Mark each fact with its passage, as in [S1.2]."))

@@ -6,6 +6,7 @@ import pytest
 from publisher.domain.articles import Format, Origin, Topic
 from publisher.domain.readings import PostResult
 from publisher.domain.stories import Story
+from publisher.i18n import translate
 from publisher.memory.prediction import MAX_EXAMPLES, StoryTraits, TrainingExample, build_examples
 from publisher.memory.prediction_model import predict_reads
 from publisher.pipeline.collect import rank_stories
@@ -39,7 +40,7 @@ def lead_of(first, second, examples, by="promise"):
 
 def why(title, examples, language="en", form=Format.ANALYSIS, source=None):
     (best,), forecast = rank_stories([story(title, source)], examples, NOW, 1)
-    return forecast.why(best.id, form, language)
+    return translate(forecast.explain(best.id, form), language)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_with_no_reads_the_order_is_that_of_the_other_signals():
     stories = [story("Robots", days=2), story("Trains"), story("Drones", days=1)]
     best, forecast = rank_stories(stories, [], NOW, 3)
     assert best == shortlist_stories(stories, NOW, 3) != stories
-    assert "played no part" in forecast.why(best[0].id, Format.ANALYSIS, "en")
+    assert "played no part" in forecast.explain(best[0].id, Format.ANALYSIS)
 
 
 @pytest.mark.parametrize(("articles", "first"), [(2, "Trains"), (30, "Robots")])

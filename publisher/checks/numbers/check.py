@@ -23,6 +23,7 @@ from publisher.checks.numbers.source_figures import (
 from publisher.checks.sentences import Sentence
 from publisher.domain.diff import Matcher
 from publisher.domain.flags import UNCHECKED, Flag
+from publisher.i18n import msg
 
 KIND = "number"
 MAX_FIGURES = 10_000
@@ -62,13 +63,15 @@ def check_numbers(article: CheckInput) -> Iterator[Flag]:
     for sentence in article.sentences:
         check = _SentenceCheck(figures, passages, sentence)
         if (count := count + len(check.support)) > MAX_FIGURES:
-            reason = f"The check of numbers stopped at the limit of {MAX_FIGURES:,} figures."
+            reason = msg(
+                "The check of numbers stopped at the limit of {limit:,} figures.", limit=MAX_FIGURES
+            )
             yield Flag(UNCHECKED, "", reason, KIND)
             return
         for each in check.find_problems():
             yield article.flag(KIND, sentence, each.reason, each.words, each.passage)
     if passages.over_budget:
-        reason = "There are too many figures to tell whether each is said of the right thing."
+        reason = msg("There are too many figures to tell whether each is said of the right thing.")
         yield Flag(UNCHECKED, "", reason, KIND)
 
 
@@ -115,15 +118,23 @@ class _SentenceCheck:
         if self.support[claim]:
             if self.is_quoted or not (rival := self.rivals.find_better_fit(claim)):
                 return None
-            reason = f"The sources have “{words}” only elsewhere. On this they say “{rival.words}”."
+            reason = msg(
+                "The sources have “{words}” only elsewhere. On this they say “{theirs}”.",
+                words=words,
+                theirs=rival.words,
+            )
             return _NumberProblem(words, reason, rival.passage)
         near = self.rivals.find_rival(claim)
         if isinstance(claim, Amount) and claim.casual and not near:
             return None
         if near := near or self._closest_mention(claim):
-            reason = f"No source supports “{words}”. The nearest that one has is “{near.words}”."
+            reason = msg(
+                "No source supports “{words}”. The nearest that one has is “{nearest}”.",
+                words=words,
+                nearest=near.words,
+            )
             return _NumberProblem(words, reason, near.passage)
-        return _NumberProblem(words, f"No source supports “{words}”.")
+        return _NumberProblem(words, msg("No source supports “{words}”.", words=words))
 
     def _resolve_bare_year(self, claim: Claim) -> Claim:
         """Treat a bare 2024 as a year, unless a source counts that many or names a version so."""

@@ -19,6 +19,7 @@ from publisher.domain.journal import JsonValue
 from publisher.domain.text import detect_language, shorten
 from publisher.engine.graph import Task
 from publisher.engine.redo import is_being_redone
+from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.custom.variables import render_step_template, run_variables
@@ -42,7 +43,7 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     instructions = render_step_template(context, task, instructions, "instructions")
     prompt = render_step_template(context, task, step.prompt or "", "prompt")
     if not prompt:
-        raise SettingsError(f"The prompt of step {step.name} came out empty.")
+        raise SettingsError(msg("The prompt of step {name} came out empty.", name=step.name))
     ask = partial(_run_agent, context, task, instructions, prompt)
     if not step.cache:
         return ask()
@@ -85,7 +86,7 @@ def resolve_tools(context: StepContext, task: Task, names: Sequence[str]) -> lis
     for name in dict.fromkeys(names):
         if helper := context.settings.agents.get(name):
             own = helper.as_step(name)
-            where = f"The instructions of agent {name}"
+            where = msg("The instructions of agent {name}", name=name)
             instructions = render_template_text(
                 own.instructions or "", run_variables(context), where
             )
@@ -94,7 +95,7 @@ def resolve_tools(context: StepContext, task: Task, names: Sequence[str]) -> lis
         elif name in known:
             found.append(known[name])
         else:
-            raise SettingsError(f"No plugin provides the tool {name} now.")
+            raise SettingsError(msg("No plugin provides the tool {name} now.", name=name))
     return found
 
 

@@ -14,6 +14,7 @@ from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.domain.text import detect_language, one_line
 from publisher.engine.graph import BAD_INPUT, Task
+from publisher.i18n import msg
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.read_folder import FolderDocument, FolderOutput
 from publisher.pipeline.custom.research import ResearchOutput
@@ -38,7 +39,7 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
         context.step.name,
         context.snapshot.topic or written.title,
         "",
-        "The editor asked for it.",
+        msg("The editor asked for it."),
         context.settings.language or detect_language(written.markdown),
         (),
         tuple(documents),
@@ -68,7 +69,8 @@ def _parse_text(context: StepContext, task: Task, *, must_cite: bool) -> Written
     except ValueError as error:
         by_agent = any(find_step(context, name).kind == "agent" for name in list(task.inputs)[:1])
         raise PermanentError(
-            f"The text cannot become an article. {error}", kind=BAD_INPUT if by_agent else "text"
+            msg("The text cannot become an article. {error}", error=error),
+            kind=BAD_INPUT if by_agent else "text",
         ) from None
     return written
 

@@ -9,7 +9,7 @@ from publisher.config.step_kinds import ReadFolderOptions
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
 from publisher.domain.text import count_words
 from publisher.engine.graph import Task
-from publisher.phrases import reworded
+from publisher.i18n import keeps_translation, msg, translate
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.sources.dates import discard_future_date
 from publisher.sources.folder import escape_file_name, list_documents, read_document
@@ -33,6 +33,8 @@ class FolderDocument:
 
 @dataclass(frozen=True)
 class SkippedFile:
+    """A file in the folder that could not be read, and why."""
+
     name: str
     reason: str
 
@@ -56,7 +58,10 @@ def read_folder(context: StepContext, task: Task) -> FolderOutput:
     def skip(path: Path, reason: str) -> None:
         """Record why a file is skipped, naming it by its path within the folder."""
         name = escape_file_name(path.relative_to(folder).as_posix())
-        reasons[name] = escape_file_name(reason).replace(escape_file_name(str(path)), name)
+        shorten_path = keeps_translation(
+            lambda text: escape_file_name(text).replace(escape_file_name(str(path)), name)
+        )
+        reasons[name] = shorten_path(reason)
 
     size = 0
     for path in list_documents(folder, skip):
@@ -68,15 +73,24 @@ def read_folder(context: StepContext, task: Task) -> FolderOutput:
             skip(path, str(error))
             continue
         if (size := size + len(documents[-1].text)) > MAX_CHARACTERS:
-            problem = f"{folder} holds over {MAX_CHARACTERS:,} characters. Name a smaller folder."
+            problem = msg(
+                "{folder} holds over {limit:,} characters. Name a smaller folder.",
+                folder=folder,
+                limit=MAX_CHARACTERS,
+            )
             raise PermanentError(problem, kind="folder")
     if not documents:
-        why = next(iter(reasons.values()), "Put Markdown, text or HTML files there.")
-        raise PermanentError(f"{folder} has no document that can be read. {why}", kind="folder")
+        why = next(iter(reasons.values()), msg("Put Markdown, text or HTML files there."))
+        raise PermanentError(
+            msg("{folder} has no document that can be read. {reason}", folder=folder, reason=why),
+            kind="folder",
+        )
     if reasons:
-        task.journal.note("skipped", f"Skipped {len(reasons)} file(s) that could not be read.")
-    language = context.settings.language or "en"
-    skipped = [SkippedFile(name, reworded(reasons[name], language)) for name in sorted(reasons)]
+        task.journal.note(
+            "skipped", msg("Skipped {count} file(s) that could not be read.", count=len(reasons))
+        )
+    language = context.settings.language or "en"  # The reasons go into the workflow's own text.
+    skipped = [SkippedFile(name, translate(reasons[name], language)) for name in sorted(reasons)]
     return FolderOutput(escape_file_name(folder.name), documents, skipped)
 
 
@@ -87,20 +101,26 @@ def _given_folder(context: StepContext) -> Path | None:
     """
     given = () if context.settings.find_step("collect") else context.snapshot.sources
     if given and (given[1:] or is_web_address(given[0]) or not Path(given[0]).is_dir()):
-        raise UsageError("--source: this workflow reads one folder. Name that.")
+        raise UsageError(msg("--source: this workflow reads one folder. Name that."))
     return Path(given[0]) if given else None
 
 
 def _read_file(
-    context: StepContext, folder: Path, path: Path, number: int, longest: int
+    context: StepContext, folder: Path, path: Path, number: int, max_length: int
 ) -> FolderDocument:
     """Read one document of the folder, or raise `UsageError` if it is empty or too long."""
     name = escape_file_name(path.relative_to(folder).as_posix())
     item = read_document(path, name, context.services.zone)
     if not (length := count_words(item.text)):
-        raise UsageError(f"{name} has no text.")
-    if length > longest or len(item.text) > longest * _MAX_CHARACTERS_PER_WORD:
-        raise UsageError(f"{name} is longer than max_length ({longest:,}). Split it.")
+        raise UsageError(msg("{name} has no text.", name=name))
+    if length > max_length or len(item.text) > max_length * _MAX_CHARACTERS_PER_WORD:
+        raise UsageError(
+            msg(
+                "{name} is longer than max_length ({limit:,}). Split it.",
+                name=name,
+                limit=max_length,
+            )
+        )
     key, published = (
         name.replace("/", " > "),
         discard_future_date(item.published, context.run.created_at),

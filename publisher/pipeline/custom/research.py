@@ -31,6 +31,7 @@ from publisher.domain.text import (
 )
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult, Step, Task, Wait
+from publisher.i18n import msg
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.agent import build_standard_tools
 from publisher.pipeline.custom.variables import render_step_template
@@ -98,19 +99,27 @@ def _validate_and_sort(plan: ResearchPlan, limit: int) -> list[ResearchQuestion]
     """
     by_id = {each.id: each for each in plan.questions}
     if len(plan.questions) > limit:
-        raise ValueError(f"It has {len(plan.questions)} questions, and the most is {limit}.")
+        raise ValueError(
+            msg(
+                "It has {count} questions, and the most is {limit}.",
+                count=len(plan.questions),
+                limit=limit,
+            )
+        )
     if len(by_id) < len(plan.questions):
-        raise ValueError("Two questions have the same id.")
+        raise ValueError(msg("Two questions have the same id."))
     if len({title_key(each.question) for each in plan.questions}) < len(by_id):
-        raise ValueError("A question is asked twice.")
+        raise ValueError(msg("A question is asked twice."))
     needs = {each.id: list(dict.fromkeys(each.needs or ())) for each in plan.questions}
     if unknown := [n for needed in needs.values() for n in needed if n not in by_id]:
-        raise ValueError(f"No question has the id {unknown[0]}.")
+        raise ValueError(msg("No question has the id {id}.", id=unknown[0]))
     try:
         order = list(TopologicalSorter(needs).static_order())
     except CycleError as error:
         cycle = " → ".join(map(str, error.args[1]))
-        raise ValueError(f"These questions need each other in a cycle: {cycle}.") from None
+        raise ValueError(
+            msg("These questions need each other in a cycle: {cycle}.", cycle=cycle)
+        ) from None
     keys = {n: f"question {place}" for place, n in enumerate(order, 1)}
     return [
         ResearchQuestion(
@@ -213,7 +222,9 @@ class Researcher:
 
         summary = agent.run(request, journal=task.journal, check=check).value.summary
         if not (summary := strip_controls(summary or "").strip()):
-            raise PermanentError(f"No source answers “{question}”.", kind=UNANSWERED)
+            raise PermanentError(
+                msg("No source answers “{question}”.", question=question), kind=UNANSWERED
+            )
         cited = {each.source: source_list.ids[each.source - 1] for each in parse_citations(summary)}
         return ResearchFinding(question, summary, cited)
 
@@ -221,15 +232,26 @@ class Researcher:
 def _validate_summary(summary: str, documents: Sequence[Document]) -> None:
     """Raise `ValueError` if a summary is too long, cites nothing, or cites an unknown passage."""
     if (length := count_words(summary)) > MAX_SUMMARY_LENGTH:
-        raise ValueError(f"The summary has {length} words; the most is {MAX_SUMMARY_LENGTH}.")
+        raise ValueError(
+            msg(
+                "The summary has {length} words; the most is {limit}.",
+                length=length,
+                limit=MAX_SUMMARY_LENGTH,
+            )
+        )
     if not (citations := parse_citations(summary)):
         raise ValueError(
-            "It cites nothing. Mark each fact with its passage, as in [S1.2], or give null."
+            msg("It cites nothing. Mark each fact with its passage, as in [S1.2], or give null.")
         )
     for each in citations:
         known = 1 <= each.source <= len(documents)
         if not (known and 1 <= (each.passage or 0) <= len(documents[each.source - 1].passages)):
-            raise ValueError(f"[{each}] is not a passage of your sources. Cite only what you read.")
+            raise ValueError(
+                msg(
+                    "[{citation}] is not a passage of your sources. Cite only what you read.",
+                    citation=each,
+                )
+            )
 
 
 @dataclass(frozen=True)
@@ -258,7 +280,7 @@ def research(context: StepContext, task: Task) -> ResearchOutput:
     """Run the research step: plan questions on the subject, and answer them with citations."""
     options = parse_step_options(context, ResearchOptions)
     if not (subject := one_line(render_step_template(context, task, options.subject, "subject"))):
-        raise UsageError("There is nothing to research. Start the run with a topic (--topic).")
+        raise UsageError(msg("There is nothing to research. Start the run with a topic (--topic)."))
     planner = Planner(
         context, render_step_template(context, task, options.planner, "planner"), subject
     )
@@ -331,7 +353,12 @@ class _QuestionRunner:
         failed = {"question": question.title, "why": failure and failure.data}
         others = [each.title for each in self.questions if each != question]
         [new] = self.planner.plan(task, 1, failed=failed, other_questions=others)
-        task.journal.note("replanned", f"“{question.title}” was planned again as “{new.title}”.")
+        task.journal.note(
+            "replanned",
+            msg(
+                "“{question}” was planned again as “{new}”.", question=question.title, new=new.title
+            ),
+        )
         fresh_task = replace(task, journal=task.journal.within("second question"))
         return self.researcher.answer(fresh_task, new.title)
 
@@ -357,13 +384,19 @@ def _combine_findings(
     found = [outcome.outputs[each.key] for each in questions if each.key in outcome.outputs]
     if not found:
         raise PermanentError(
-            f"No question about “{subject}” could be answered. "
-            "Add sources on it, or set up a web search.",
+            msg(
+                "No question about “{subject}” could be answered. Add sources on it, or set up a "
+                "web search.",
+                subject=subject,
+            ),
             kind="no_evidence",
         )
     unanswered = [each.title for each in questions if each.key not in outcome.outputs]
     for number, title in enumerate(unanswered, 1):
-        task.journal.note(f"unanswered {number}", f"Went on without an answer to “{title}”.")
+        task.journal.note(
+            f"unanswered {number}",
+            msg("Went on without an answer to “{question}”.", question=title),
+        )
     source_list = SourceList(context)
     answers = source_list.merge_findings(from_json(ResearchFinding, each) for each in found)
     zone = context.services.zone

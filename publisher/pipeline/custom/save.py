@@ -10,6 +10,7 @@ from publisher.config.step_kinds import SaveOptions
 from publisher.config.templates import escape_prompt_tags, render_template_text
 from publisher.domain.errors import PermanentError
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.pipeline.context import StepContext, parse_step_options
 from publisher.pipeline.custom.variables import render_step_template, task_variables
 from publisher.render.escaping import escape_text
@@ -20,15 +21,17 @@ _MAX_NAME_LENGTH = 60  # Even at 4 bytes a character, file systems take it.
 def save(context: StepContext, task: Task) -> dict[str, str]:
     """Run the save step: fill in the template and write it to a Markdown file, unless a dry run."""
     options = parse_step_options(context, SaveOptions)
-    where = f"The text of step {context.step.name}"
+    where = msg("The text of step {name}", name=context.step.name)
     text = render_template_text(options.text, task_variables(context, task), where, _escape_value)
     name = re.sub(r"[^\w.]+", "-", render_step_template(context, task, options.file, "file"))
     path = options.folder / f"{name[:_MAX_NAME_LENGTH].strip('.-') or context.step.name}.md"
     if context.run.dry_run:
-        task.journal.note("saved", f"A dry run saves nothing. This one would have saved {path}.")
+        task.journal.note(
+            "saved", msg("A dry run saves nothing. This one would have saved {path}.", path=path)
+        )
     else:
         _write_file(path, f"{text}\n")
-        task.journal.note("saved", f"Saved {path}.")
+        task.journal.note("saved", msg("Saved {path}.", path=path))
     return {"path": str(path)}
 
 
@@ -46,4 +49,6 @@ def _write_file(path: Path, text: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, text.encode())
     except OSError as error:
-        raise PermanentError(f"Cannot save {path}: {error.strerror}.", kind="folder") from None
+        raise PermanentError(
+            msg("Cannot save {path}: {reason}.", path=path, reason=error.strerror), kind="folder"
+        ) from None

@@ -11,6 +11,7 @@ from publisher.config.templates import evaluate_condition, render_template_text
 from publisher.domain.errors import SettingsError
 from publisher.domain.journal import JsonValue, from_json, to_json
 from publisher.engine.graph import Task
+from publisher.i18n import advice, join, msg
 from publisher.pipeline.collect import Shortlist
 from publisher.pipeline.context import StepContext
 
@@ -20,7 +21,8 @@ def find_step_shape(context: StepContext, step: StepSettings | None = None) -> S
     kind = (step or context.step).kind
     if shape := context.services.home.extensions.step_specs.get(kind):
         return shape
-    raise SettingsError(f"No plugin provides the step {kind} now. `publisher doctor` lists them.")
+    problem = msg("No plugin provides the step {kind} now.", kind=kind)
+    raise SettingsError(join(" ", [problem, advice(msg("`publisher doctor` lists them."))]))
 
 
 def find_step(context: StepContext, name: str) -> StepSettings:
@@ -60,13 +62,15 @@ def task_variables(context: StepContext, task: Task) -> dict[str, Any]:
 def render_step_template(context: StepContext, task: Task, template: str, key: str) -> str:
     """Render a template with the task's variables. `key` names the setting in any error."""
     return render_template_text(
-        template, task_variables(context, task), f"The {key} of step {context.step.name}"
+        template,
+        task_variables(context, task),
+        msg("The {key} of step {name}", key=key, name=context.step.name),
     )
 
 
 def is_condition_met(context: StepContext, task: Task) -> bool:
     """Tell whether the step's `when` condition holds for this task, or it has none."""
-    when, where = context.step.when, f"The when of step {context.step.name}"
+    when, where = context.step.when, msg("The when of step {name}", name=context.step.name)
     return when is None or evaluate_condition(when, task_variables(context, task), where)
 
 
