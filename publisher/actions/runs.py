@@ -13,8 +13,8 @@ from publisher.app import Services
 from publisher.articles.review import expire_drafts
 from publisher.config.sources import SourceSettings
 from publisher.config.step_loader import find_step_needing_topic
+from publisher.config.validation import describe_pydantic_error
 from publisher.config.workflow import LoadedWorkflow
-from publisher.config.yaml_file import describe_pydantic_error
 from publisher.delivery.retries import breaker_key
 from publisher.domain.articles import Format
 from publisher.domain.errors import Refused, SettingsError, UsageError

@@ -18,6 +18,7 @@ from publisher.config.sources import (
     is_web_address,
     normalize_source_type,
 )
+from publisher.config.validation import describe_pydantic_error
 from publisher.config.workflow import LoadedWorkflow
 from publisher.config.workflow_edit import (
     SourceEntry,
@@ -28,7 +29,6 @@ from publisher.config.workflow_edit import (
     remove_source,
     source_identity,
 )
-from publisher.config.yaml_file import describe_pydantic_error
 from publisher.domain.errors import NotFound, TransientError, UsageError
 from publisher.domain.secrets import redact
 from publisher.domain.sources import PollResult, SourceHealth

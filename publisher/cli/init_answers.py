@@ -11,7 +11,7 @@ from pydantic import AfterValidator, TypeAdapter, ValidationError
 from publisher.cli.language import read_locale_language
 from publisher.config.fields import LanguageField, TextList, WebAddress
 from publisher.config.sources import SourceSettings, is_web_address
-from publisher.config.yaml_file import describe_pydantic_error
+from publisher.config.validation import describe_pydantic_error
 from publisher.destinations import load_types
 from publisher.domain.errors import UsageError
 from publisher.domain.text import Language

@@ -10,20 +10,31 @@ from pydantic import BaseModel, ValidationError, ValidationInfo
 
 from publisher.config.fields import did_you_mean, normalize_key
 from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS, StepSpec
-from publisher.config.yaml_file import YamlFile, describe_first_error
+from publisher.config.validation import KeyPath, describe_first_error
+from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import PermanentError
+from publisher.i18n import join, msg
 
-PLUGIN_ERROR_KIND = "plugin"  # the kind of error that a broken one causes
-CHECK_THE_NAME = "Check its name against the plugin's code."
+PLUGIN_ERROR_KIND = "plugin"  # of every error that a plugin's code causes
+CHECK_THE_NAME = msg("Check its name against the plugin's code.")
 PluginRole = Literal["tool", "step", "source", "destination", "check", "readership provider"]
 _CHECK_DECORATOR = re.compile(r"@(?:\w+\.)?check\b|\bcheck as\b|\bcheck\(\w+\)\s*$", re.MULTILINE)
+
+
+class InvalidOption(ValueError):
+    """One of a plugin's options is wrong. The message starts with its key, under `options`."""
+
+    def __init__(self, path: KeyPath, problem: str) -> None:
+        keys = [str(key) for key in path]
+        super().__init__(join(": ", [".".join(["options", *keys]), problem]))
+        self.without_prefix = join(": ", [".".join(keys) or "options", problem])
 
 
 @dataclass(frozen=True)
 class PluginStep:
     """A kind of step that a plugin adds: what it takes and gives, and the function to run."""
 
-    shape: StepSpec
+    spec: StepSpec
     act: Callable[..., object]  # called with its `StepContext` and `Task`, as a built-in one is
 
 
@@ -91,7 +102,7 @@ class Extensions:
     @property
     def step_specs(self) -> dict[str, StepSpec]:
         """The shape of every kind of step, built in or from a plugin, by name."""
-        return {name: kind.shape for name, kind in self.steps.items()} | BUILT_IN_STEPS
+        return {name: kind.spec for name, kind in self.steps.items()} | BUILT_IN_STEPS
 
     @property
     def tool_names(self) -> list[str]:
@@ -130,7 +141,7 @@ class Extensions:
         for key in typed:
             if normalize_key(key) not in map(str.lower, known) and not self.find_broken_plugin(key):
                 hint = did_you_mean(key, known, CHECK_THE_NAME)
-                problem = f"no plugin adds such a tool or check. {hint}"
+                problem = msg("no plugin adds such a tool or check. {hint}", hint=hint)
                 raise file.error(("plugins", key), problem)
         given = {normalize_key(key): options or {} for key, options in typed.items()}
         made: dict[PluginRole, dict[str, Any]] = {"tool": dict(self.tools), "check": {}}
@@ -141,7 +152,8 @@ class Extensions:
                     given.get(name.lower(), {}), {"home": home}
                 ).make()
             except ValueError as error:
-                mistake = file.error(("plugins", name), str(error).replace("options.", "", 1))
+                reason = error.without_prefix if isinstance(error, InvalidOption) else str(error)
+                mistake = file.error(("plugins", name), reason)
                 broken.append(BrokenPlugin(part.where, str(mistake), f"@{role} def {name}"))
         checks = {each.where: each.fail for each in broken if each.may_define_check} | made["check"]
         return replace(self, tools=made["tool"], checks=checks, broken=tuple(broken))
@@ -158,11 +170,9 @@ def validate_options(
     """Validate a plugin's options against its model. Raises `ValueError`, naming the option."""
     if shape is None:
         if typed:
-            raise ValueError("options: it has none. Remove them.")
+            raise ValueError(msg("options: it has none. Remove them."))
         return None
     try:
         return shape.model_validate(typed, context=context)
     except ValidationError as invalid:
-        place, problem = describe_first_error(invalid)
-        key = ".".join(map(str, ("options", *place)))
-        raise ValueError(f"{key}: {problem}") from None
+        raise InvalidOption(*describe_first_error(invalid)) from None

@@ -25,6 +25,7 @@ from pydantic import (
 
 from publisher.domain.secrets import register_secret
 from publisher.domain.text import Language
+from publisher.i18n import join, msg
 
 
 def match_ignoring_case(typed: str, names: Collection[str]) -> str | None:
@@ -40,15 +41,15 @@ def did_you_mean(
     """Return a sentence that suggests the closest known name; else `fallback`, or all of them."""
     names = {name.lower(): name for name in known}
     if close := get_close_matches(typed.lower(), names, n=1, cutoff=cutoff):
-        return f"Did you mean {names[close[0]]}?"
-    return fallback or f"Choose from: {', '.join(names.values())}."
+        return msg("Did you mean {name}?", name=names[close[0]])
+    return fallback or msg("Choose from: {names}.", names=join(", ", names.values()))
 
 
 class UnknownKeyError(ValueError):
     """A section has a key that is no setting. The message suggests the nearest one."""
 
     def __init__(self, key: str, known: list[str]) -> None:
-        super().__init__(f"there is no such setting. {did_you_mean(key, known)}")
+        super().__init__(msg("there is no such setting. {hint}", hint=did_you_mean(key, known)))
         self.key = key
 
 
@@ -92,7 +93,7 @@ def split_type(given: dict[str, Any], known: Iterable[str]) -> tuple[str, dict[s
         (normalize_keyword(value) for key, value in given.items() if key not in rest), None
     )
     if not isinstance(typed, str):
-        raise ValueError(f"it needs a type: one of {', '.join(known)}.")
+        raise ValueError(msg("it needs a type: one of {types}.", types=join(", ", known)))
     return typed, rest
 
 
@@ -124,8 +125,10 @@ def _parse_zone(value: Any) -> Any:
     names = {name.lower(): name for name in available_timezones()}
     typed = str(value).strip().replace(" ", "_")
     if typed.lower() not in names:
-        hint = did_you_mean(typed, names.values(), fallback="Use a name such as Asia/Shanghai.")
-        raise ValueError(f"{typed!r} is not a time zone. {hint}")
+        hint = did_you_mean(
+            typed, names.values(), fallback=msg("Use a name such as Asia/Shanghai.")
+        )
+        raise ValueError(msg("{value} is not a time zone. {hint}", value=repr(typed), hint=hint))
     return ZoneInfo(names[typed.lower()])
 
 
@@ -146,7 +149,12 @@ def _parse_duration(value: Any) -> Any:
         for seconds, names in _UNITS.items():
             if typed[2] in names and 0 < float(typed[1]) * seconds < 1e10:
                 return timedelta(seconds=float(typed[1]) * seconds)
-    raise ValueError(f"{value!r} is not a length of time. Write it with a unit: 90m, 48h or 7d.")
+    raise ValueError(
+        msg(
+            "{value} is not a length of time. Write it with a unit: 90m, 48h or 7d.",
+            value=repr(value),
+        )
+    )
 
 
 _CRON_NAMES = {
@@ -157,6 +165,19 @@ _CRON_NAMES = {
 }
 
 
+# By cronsim's own words.
+_CRON_PROBLEMS = {
+    "Wrong number of fields": msg("wrong number of fields"),
+    "Bad second": msg("bad second"),
+    "Bad minute": msg("bad minute"),
+    "Bad hour": msg("bad hour"),
+    "Bad day-of-month": msg("bad day-of-month"),
+    "Bad month": msg("bad month"),
+    "Bad day-of-week": msg("bad day-of-week"),
+}
+_NEVER_DUE = msg("it never comes round")
+
+
 def _parse_cron(typed: str) -> str:
     """Normalize and validate a cron line, expanding names such as `@daily`."""
     line = _CRON_NAMES.get(typed.lower(), " ".join(unicodedata.normalize("NFKC", typed).split()))
@@ -164,8 +185,12 @@ def _parse_cron(typed: str) -> str:
         next(CronSim(line, datetime(2000, 1, 1, tzinfo=UTC)))
     except (CronSimError, StopIteration) as error:
         raise ValueError(
-            f"{typed!r} is not a cron line ({str(error).lower() or 'it never comes round'}). "
-            'Write minute, hour, day, month and weekday: "0 8 * * 1-5" is 08:00, Monday to Friday.'
+            msg(
+                "{value} is not a cron line ({problem}). Write minute, hour, day, month and "
+                'weekday: "0 8 * * 1-5" is 08:00, Monday to Friday.',
+                value=repr(typed),
+                problem=_CRON_PROBLEMS.get(str(error), _NEVER_DUE),
+            )
         ) from None
     return line
 
@@ -179,13 +204,15 @@ def validate_url(value: str) -> str:
         parts = urlsplit(value)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return value
-    raise ValueError("it is not a web address. Write it as https://host/path or http://host:port.")
+    raise ValueError(
+        msg("it is not a web address. Write it as https://host/path or http://host:port.")
+    )
 
 
 def _parse_secret(value: SecretStr) -> SecretStr:
     """Strip a secret, refuse an empty one, and register it to be masked."""
     if not (typed := value.get_secret_value().strip()):
-        raise ValueError("it is empty. Fill it in.")
+        raise ValueError(msg("it is empty. Fill it in."))
     return SecretStr(register_secret(typed))
 
 
@@ -196,7 +223,7 @@ def resolve_in_home(path: Path, info: ValidationInfo) -> Path:
         return (home / path.expanduser()).absolute()
     except RuntimeError:
         raise ValueError(
-            f"{path.parts[0]} is no user's folder. Write ~/ or a whole path."
+            msg("{name} is no user's folder. Write ~/ or a whole path.", name=path.parts[0])
         ) from None
 
 

@@ -21,9 +21,11 @@ from publisher.config.settings import Settings
 from publisher.config.step_graph import StepGraph
 from publisher.config.step_loader import StepLoader
 from publisher.config.templates import STARTERS, load_prompts
+from publisher.config.validation import describe_pydantic_error
 from publisher.config.workflow import LoadedWorkflow, WorkflowSettings, read_voice_samples
-from publisher.config.yaml_file import YamlFile, describe_pydantic_error
+from publisher.config.yaml_file import YamlFile, format_location
 from publisher.domain.errors import SettingsError, UsageError
+from publisher.i18n import join, msg
 
 DEFAULT_WORKFLOW = "daily"
 
@@ -50,7 +52,11 @@ class Home:
         """
         path = path.expanduser().absolute()
         if path.exists() and not path.is_dir():
-            raise UsageError(f"{path} is a file. The home is the folder that holds publisher.yaml.")
+            raise UsageError(
+                msg(
+                    "{path} is a file. The home is the folder that holds publisher.yaml.", path=path
+                )
+            )
         variables = read_variables(path / ".env", environment)
         file = YamlFile.load(_yaml_path(path, "publisher"), variables)
         extensions = extensions or Extensions()
@@ -69,7 +75,7 @@ class Home:
 
     @property
     def validation_context(self) -> dict[str, Any]:
-        """The pydantic context for validating a workflow or a source."""
+        """The context that pydantic needs for validating a workflow or a source."""
         return {"home": self.path, "extensions": self.extensions}
 
     @property
@@ -119,11 +125,23 @@ class Home:
         names = self.workflow_names()
         if typed is None:
             if len(names) > 1:
-                raise UsageError(f"This home has several workflows. Name one: {', '.join(names)}.")
+                raise UsageError(
+                    msg(
+                        "This home has several workflows. Name one: {names}.",
+                        names=join(", ", names),
+                    )
+                )
             return names[0]
         if name := match_ignoring_case(typed, names):
             return name
-        raise UsageError(f"{self.path} has no workflow {typed!r}. {did_you_mean(typed, names)}")
+        raise UsageError(
+            msg(
+                "{path} has no workflow {name}. {hint}",
+                path=self.path,
+                name=repr(typed),
+                hint=did_you_mean(typed, names),
+            )
+        )
 
     def workflow_file(self, name: str) -> Path:
         """Return the path of a workflow's YAML file, which need not exist."""
@@ -165,7 +183,12 @@ class Home:
         kinds = {step.kind for step in settings.steps} - {*added.step_specs}
         for name in sorted(kinds | tools - {*settings.agents}):
             if broken := added.find_broken_plugin(name):
-                problem = f"{file.name} uses {name}, whose plugin is broken. {broken.message}"
+                problem = msg(
+                    "{file} uses {name}, whose plugin is broken. {problem}",
+                    file=file.name,
+                    name=name,
+                    problem=broken.message,
+                )
                 raise SettingsError(problem, kind=PLUGIN_ERROR_KIND)
 
     def _resolve_destinations(self, settings: WorkflowSettings, file: YamlFile) -> tuple[str, ...]:
@@ -174,8 +197,12 @@ class Home:
         names = []
         for index, typed in enumerate(settings.destinations):
             if not (name := match_ignoring_case(typed, known)):
-                problem = f"publisher.yaml has no destination {typed!r}."
-                raise file.error(("destinations", index), f"{problem} {did_you_mean(typed, known)}")
+                problem = msg(
+                    "publisher.yaml has no destination {name}. {hint}",
+                    name=repr(typed),
+                    hint=did_you_mean(typed, known),
+                )
+                raise file.error(("destinations", index), problem)
             names.append(name)
         return tuple(dict.fromkeys(names or self.settings.destinations or known))
 
@@ -190,7 +217,14 @@ def _yaml_path(folder: Path, stem: str) -> Path:
     """Return the path of `stem.yaml` or `stem.yml` in a folder. Raises if both exist."""
     usual, short = folder / f"{stem}.yaml", folder / f"{stem}.yml"
     if usual.exists() and short.exists():
-        raise SettingsError(f"{folder} has both {usual.name} and {short.name}. Keep one.")
+        raise SettingsError(
+            msg(
+                "{folder} has both {first} and {second}. Keep one.",
+                folder=folder,
+                first=usual.name,
+                second=short.name,
+            )
+        )
     return short if short.exists() else usual
 
 
@@ -207,11 +241,16 @@ def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:
         line = binding.original.line + typed[: len(typed) - len(typed.lstrip())].count("\n")
         if binding.error or (binding.key and binding.value is None):
             # The line itself is not shown: it probably holds a secret.
-            raise SettingsError(f"{path}, line {line}: write NAME=value, and close any quote.")
+            raise SettingsError(
+                msg(
+                    "{where}: write NAME=value, and close any quote.",
+                    where=format_location(path, line),
+                )
+            )
         if binding.key and binding.value:
             if value := binding.value.strip().strip("“”‘’").strip():
                 variables[binding.key.upper()] = value
-            _refuse_misspelt(binding.key.upper(), f"{path}, line {line}")
+            _refuse_misspelt(binding.key.upper(), format_location(path, line))
     return variables | {name: value.strip() for name, value in process.items() if value.strip()}
 
 
@@ -220,7 +259,9 @@ def _refuse_misspelt(name: str, where: str) -> None:
     if name.startswith("LLM_") and name not in _KEY_BY_VARIABLE:
         hint = did_you_mean(name, _KEY_BY_VARIABLE, fallback=" ", cutoff=0.8)
         if hint.strip():
-            raise SettingsError(f"{where}: {name} is not a setting. {hint}")
+            raise SettingsError(
+                msg("{where}: {name} is not a setting. {hint}", where=where, name=name, hint=hint)
+            )
 
 
 def model_from_variables(variables: Mapping[str, str], path: Path) -> ModelSettings | None:
@@ -234,12 +275,17 @@ def model_from_variables(variables: Mapping[str, str], path: Path) -> ModelSetti
         error = invalid.errors()[0]
         name = next(name for name, key in _KEY_BY_VARIABLE.items() if (key,) == error["loc"])
         raise SettingsError(
-            f"{path} or the environment: {name}: {describe_pydantic_error(error)}"
+            msg(
+                "{path} or the environment: {name}: {problem}",
+                path=path,
+                name=name,
+                problem=describe_pydantic_error(error),
+            )
         ) from None
 
 
-_READ = (".env", "publisher.y*ml", "workflows", "workflows/*", "workflows/*/*", "plugins")
-_WRITTEN = ("data", "data/*.db*", "data/*.lock", "data/backups", "out")
+_MUST_READ = (".env", "publisher.y*ml", "workflows", "workflows/*", "workflows/*/*", "plugins")
+_MUST_WRITE = ("data", "data/*.db*", "data/*.lock", "data/backups", "out")
 
 
 def require_access(home: Path) -> None:
@@ -248,7 +294,7 @@ def require_access(home: Path) -> None:
     Unchecked, a `workflows` folder that cannot be listed would pass for an empty one.
     """
     _require_permission(home, home, os.R_OK if _exists(home / "data") else os.R_OK | os.W_OK)
-    for patterns, mode in ((_READ, os.R_OK), (_WRITTEN, os.R_OK | os.W_OK)):
+    for patterns, mode in ((_MUST_READ, os.R_OK), (_MUST_WRITE, os.R_OK | os.W_OK)):
         for path in (path for pattern in patterns for path in home.glob(pattern)):
             _require_permission(home, path, mode)
 
@@ -256,10 +302,19 @@ def require_access(home: Path) -> None:
 def _require_permission(home: Path, path: Path, mode: int) -> None:
     """Raise `SettingsError` if a path exists and this user lacks the access in `mode`."""
     if _exists(path) and not os.access(path, mode | (os.X_OK if path.is_dir() else 0)):
-        user, verb = os.getuid(), "write to" if mode & os.W_OK else "read"
+        user = os.getuid()
+        if mode & os.W_OK:
+            problem = msg("User {user} may not write to {path}.", user=user, path=path)
+        else:
+            problem = msg("User {user} may not read {path}.", user=user, path=path)
         raise SettingsError(
-            f"User {user} may not {verb} {path}. Give it the whole home: sudo chown -R {user} "
-            f"{home}. In Docker, run that on the host, on the folder in HOME_FOLDER."
+            msg(
+                "{problem} Give it the whole home: sudo chown -R {user} {home}. "
+                "In Docker, run that on the host, on the folder in HOME_FOLDER.",
+                problem=problem,
+                user=user,
+                home=home,
+            )
         )
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from publisher.config.fields import did_you_mean, normalize_keyword
 from publisher.config.models import ModelSettings, Tiers
 from publisher.config.step_settings import StepSettings
+from publisher.config.validation import KeyPath
 from publisher.config.workflow import WorkflowSettings
-from publisher.config.yaml_file import KeyPath, YamlFile
+from publisher.config.yaml_file import YamlFile
+from publisher.i18n import msg
 
 _DEFAULT_MODEL_NAME = "default"
 _FAST_KINDS = ("pick", "check", "prepare", "learn")
@@ -28,21 +30,18 @@ class ModelRegistry:
         from_variables: ModelSettings | None,
         file: YamlFile,
     ) -> "ModelRegistry":
-        """Build the roster from the settings and variables, giving an empty tier its default."""
+        """Gather the models of `publisher.yaml` and the `LLM_` variables, and fill both tiers."""
         models = {_DEFAULT_MODEL_NAME: from_variables} if from_variables else {}
-        models |= {
-            normalize_keyword(name): settings.with_name(name) for name, settings in named.items()
-        }
+        for name, settings in named.items():
+            models[normalize_keyword(name)] = settings.with_section(f"models.{name}")
         given = {}
         for tier, names in dict(tiers).items():
             for index, typed in enumerate(names):
                 if normalize_keyword(typed) not in models:
-                    raise file.error(
-                        ("tiers", tier, index), _unknown_model_message(typed, list(models))
-                    )
-            given[tier] = list(dict.fromkeys(map(normalize_keyword, names))) or [tier] * (
-                tier in models
-            )
+                    problem = _describe_unknown_model(typed, list(models))
+                    raise file.error(("tiers", tier, index), problem)
+            namesake = [tier] if tier in models else []
+            given[tier] = list(dict.fromkeys(map(normalize_keyword, names))) or namesake
         others = [name for name in models if name not in given["fast"]]
         strong = given["strong"] or others or given["fast"]
         return cls(models, {"strong": strong, "fast": given["fast"] or strong})
@@ -65,9 +64,9 @@ class ModelRegistry:
         }
         for place, model in named.items():
             if model and normalize_keyword(model) not in known:
-                raise file.error((*place, "model"), _unknown_model_message(model, known))
+                raise file.error((*place, "model"), _describe_unknown_model(model, known))
 
 
-def _unknown_model_message(typed: str, known: list[str]) -> str:
-    hint = did_you_mean(typed, known) if known else "Add it under models."
-    return f"publisher.yaml names no model {typed!r}. {hint}"
+def _describe_unknown_model(typed: str, known: list[str]) -> str:
+    hint = did_you_mean(typed, known) if known else msg("Add it under models.")
+    return msg("publisher.yaml names no model {name}. {hint}", name=repr(typed), hint=hint)

@@ -17,6 +17,7 @@ from publisher.config.fields import (
     WebAddress,
     normalize_keyword,
 )
+from publisher.i18n import msg
 
 Provider = Literal["openai", "deepseek", "qwen", "gemini", "ollama", "other"]
 
@@ -30,6 +31,7 @@ _DOMAINS: dict[str, Provider] = {
     ".ollama": "ollama",  # a container's name
 }
 _OLLAMA_PORT = 11434
+_IMAGE_TIMEOUT = timedelta(minutes=3)
 _MULTIPLES = {"": 1, "k": 1000, "万": 10_000, "m": 1_000_000}
 _RESERVED_FIELDS = ("model", "messages", "tools", "stream")
 
@@ -87,31 +89,33 @@ class ModelSettings(Section):
     extra_body: Annotated[dict[str, Any], BeforeValidator(_parse_json_scalars)] = Field(
         default_factory=dict
     )
-    _name: str | None = PrivateAttr(None)  # in publisher.yaml; None if set by variables
+    _section: str | None = PrivateAttr(None)  # in publisher.yaml; None if set by variables
 
     @field_validator("extra_body")
     @classmethod
     def _refuse_reserved_fields(cls, body: dict[str, Any]) -> dict[str, Any]:
         """Refuse an `extra_body` that sets a request field which we set ourselves."""
         if taken := [name for name in _RESERVED_FIELDS if name in body]:
-            raise ValueError(f"{taken[0]} cannot be set here. Remove it.")
+            raise ValueError(msg("{name} cannot be set here. Remove it.", name=taken[0]))
         return body
 
-    def with_name(self, name: str) -> Self:
-        """Return a copy that knows its name in `publisher.yaml`, for messages."""
+    def with_section(self, section: str) -> Self:
+        """Return a copy that knows its section of `publisher.yaml`, such as `models.main`."""
         copy = self.model_copy()
-        copy._name = name
+        copy._section = section
         return copy
 
     def locate_setting(self, key: str) -> str:
-        """Return where a person changes this setting, for messages."""
-        if self._name:
-            return f"models.{self._name}.{key} in publisher.yaml"
-        return MODEL_VARIABLES.get(key) or f"{key} for this model, under models in publisher.yaml"
+        """Name the variable, or the key in `publisher.yaml`, where a person changes a setting."""
+        if self._section:
+            return msg("{key} in publisher.yaml", key=f"{self._section}.{key}")
+        return MODEL_VARIABLES.get(key) or msg(
+            "{key} for this model, under models in publisher.yaml", key=key
+        )
 
     @property
     def max_reply_time(self) -> timedelta:
-        """How long a chat's reply that keeps arriving is waited for."""
+        """The longest that one reply may take in all, even while its text keeps arriving."""
         return 3 * self.timeout
 
     @property
@@ -143,21 +147,15 @@ def _parse_size(typed: Any) -> str:
             r"([1-9]\d{1,3}) *[x×*] *([1-9]\d{1,3})", str(normalize_keyword(typed))
         )
     ):
-        raise ValueError(f"{typed!r} is not a size. Write the width and height as 1536x864.")
+        raise ValueError(
+            msg("{value} is not a size. Write the width and height as 1536x864.", value=repr(typed))
+        )
     return f"{sides[1]}x{sides[2]}"
 
 
-class _CoverModel(ModelSettings):
-    """The image model's connection, whose messages point to `covers` in the settings."""
-
-    timeout: Duration = timedelta(minutes=3)
-
-    def locate_setting(self, key: str) -> str:
-        """Return where a person changes this setting, for messages."""
-        return f"covers.{key} in publisher.yaml"
-
-
 class CoverSettings(Section):
+    """The image model that paints covers, and the style and size that it is asked for."""
+
     model: str
     base_url: WebAddress = DEFAULT_BASE_URL
     api_key: Secret | None = None
@@ -168,18 +166,14 @@ class CoverSettings(Section):
     @property
     def connection(self) -> ModelSettings:
         """The image model's name, URL and key, as `ModelSettings`."""
-        return _CoverModel(model=self.model, base_url=self.base_url, api_key=self.api_key)
-
-
-class _EmbeddingModel(ModelSettings):
-    """The embedding model's connection, whose messages point to `embeddings` in the settings."""
-
-    def locate_setting(self, key: str) -> str:
-        """Return where a person changes this setting, for messages."""
-        return f"embeddings.{key} in publisher.yaml"
+        return ModelSettings(
+            model=self.model, base_url=self.base_url, api_key=self.api_key, timeout=_IMAGE_TIMEOUT
+        ).with_section("covers")
 
 
 class EmbeddingSettings(Section):
+    """The model, local or at a provider, that lets memory be searched by meaning."""
+
     model: str = Field(min_length=1)
     local: bool = False  # run here by sentence-transformers
     base_url: WebAddress = DEFAULT_BASE_URL
@@ -192,15 +186,21 @@ class EmbeddingSettings(Section):
         """Require either `local` or a provider's URL or key, and not both."""
         remote = self.model_fields_set & {"base_url", "api_key"}
         if self.local and remote:
-            raise ValueError(f"a local model has no {min(remote)}. Remove it, or local.")
+            raise ValueError(
+                msg("a local model has no {key}. Remove it, or local.", key=min(remote))
+            )
         if not self.local and not remote:
-            raise ValueError("add the provider's base_url and api_key, or local: true.")
+            raise ValueError(msg("add the provider's base_url and api_key, or local: true."))
         return self
 
     @property
     def connection(self) -> ModelSettings:
         """The embedding model's name, URL, key, timeout and price, as `ModelSettings`."""
         prices = None if self.price is None else Prices(input=self.price, output=0)
-        return _EmbeddingModel(
-            model=self.model, base_url=self.base_url, api_key=self.api_key, prices=prices
-        ).model_copy(update={"timeout": self.timeout})
+        return ModelSettings(
+            model=self.model,
+            base_url=self.base_url,
+            api_key=self.api_key,
+            prices=prices,
+            timeout=self.timeout,
+        ).with_section("embeddings")

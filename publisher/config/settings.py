@@ -31,9 +31,12 @@ from publisher.config.fields import (
 from publisher.config.models import CoverSettings, DailyCap, EmbeddingSettings, ModelSettings, Tiers
 from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import register_secret
+from publisher.i18n import msg
 
 
 class DeskSettings(Section):
+    """The settings of the review desk."""
+
     public_url: WebAddress | None = None  # as an editor's phone reaches the desk
 
     @field_validator("public_url")
@@ -42,11 +45,15 @@ class DeskSettings(Section):
         """Refuse a URL that has a query, a fragment or a login."""
         parts = urlsplit(given or "")
         if parts.query or parts.fragment or parts.username:
-            raise ValueError("give only the desk's own address, as in https://desk.example.com.")
+            raise ValueError(
+                msg("give only the desk's own address, as in https://desk.example.com.")
+            )
         return given
 
 
 class SearchSettings(Section):
+    """The web search service that agents may use."""
+
     type: Annotated[Literal["searxng", "tavily", "bocha"], BeforeValidator(normalize_keyword)]
     url: WebAddress | None = None
     api_key: Secret | None = None
@@ -54,9 +61,9 @@ class SearchSettings(Section):
     @model_validator(mode="after")
     def _require_url_or_key(self) -> Self:
         if self.type == "searxng" and not self.url:
-            raise ValueError("searxng needs a url: the address of your instance.")
+            raise ValueError(msg("searxng needs a url: the address of your instance."))
         if self.type != "searxng" and not self.api_key:
-            raise ValueError(f"{self.type} needs an api_key.")
+            raise ValueError(msg("{type} needs an api_key.", type=self.type))
         return self
 
 
@@ -81,8 +88,10 @@ def _validate_address(value: SecretStr) -> SecretStr:
     url = value.get_secret_value()
     if not re.match(_SCHEME, url):
         raise ValueError(
-            "it is not an address for messages. Paste a group bot's whole webhook address, or "
-            "write an apprise URL such as wecombot://KEY."
+            msg(
+                "it is not an address for messages. Paste a group bot's whole webhook address, or "
+                "write an apprise URL such as wecombot://KEY."
+            )
         )
     for token in _TOKEN.findall(url):  # A service's error may repeat one without the rest.
         register_secret(token)
@@ -97,6 +106,7 @@ NotifyAddresses = Annotated[
 
 
 def _validate_secret_url(value: SecretStr) -> SecretStr:
+    """Refuse a secret that is not an http(s) URL."""
     validate_url(value.get_secret_value())
     return value
 
@@ -111,12 +121,16 @@ def _local_zone() -> ZoneInfo:
         return get_localzone()
     except (KeyError, ValueError, OSError):
         raise SettingsError(
-            "publisher.yaml: timezone: this machine's zone (TZ) has no standard name. "
-            "Add a line such as timezone: Asia/Shanghai."
+            msg(
+                "publisher.yaml: timezone: this machine's zone (TZ) has no standard name. "
+                "Add a line such as timezone: Asia/Shanghai."
+            )
         ) from None
 
 
 class Settings(Section):
+    """Everything in `publisher.yaml`."""
+
     timezone: TimeZone = Field(default_factory=_local_zone)
     models: dict[str, ModelSettings] = Field(default_factory=dict)
     tiers: Tiers = Field(default_factory=Tiers)

@@ -23,6 +23,7 @@ from publisher.config.fields import (
     validate_url,
 )
 from publisher.domain.secrets import redact
+from publisher.i18n import msg
 
 HOT_LISTS = ("weibo", "zhihu", "baidu", "toutiao", "juejin", "v2ex", "36kr", "hackernews", "github")
 AGGREGATORS = ("dailyhot", "newsnow")
@@ -45,6 +46,7 @@ _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
 
 def is_web_address(location: str) -> bool:
+    """Tell whether a source's location is an http(s) URL, rather than a path."""
     return location.lower().startswith(("http://", "https://"))
 
 
@@ -58,11 +60,19 @@ def _validate_type(typed: str, info: ValidationInfo) -> str:
     name, extensions = normalize_source_type(typed), get_extensions(info)
     known = [*SOURCE_TYPES, *extensions.names("source")]
     if name not in known and not extensions.find_broken_plugin(name):
-        raise ValueError(f"{typed!r} is not a type of source. {did_you_mean(name, known)}")
+        raise ValueError(
+            msg(
+                "{value} is not a type of source. {hint}",
+                value=repr(typed),
+                hint=did_you_mean(name, known),
+            )
+        )
     return name
 
 
 class SourceSettings(Section):
+    """One entry under a workflow's `sources`: a feed, folder, link, hot list or plugin."""
+
     type: Annotated[str, AfterValidator(_validate_type)] = "feed"
     url: str | None = None  # a web address or an absolute path; a hot list has its own default
     name: str | None = None
@@ -100,7 +110,7 @@ class SourceSettings(Section):
         if url.lower().startswith("file:"):
             url = url2pathname(urlsplit(url).path)
         elif "://" in url or not url:
-            raise ValueError(f"{url!r} is neither an http(s) address nor a file.")
+            raise ValueError(msg("{url} is neither an http(s) address nor a file.", url=repr(url)))
         return str(resolve_in_home(Path(url), info))
 
     @model_validator(mode="after")
@@ -111,10 +121,12 @@ class SourceSettings(Section):
                 "source", self.type, self.options, info.context
             )
         elif self.options:
-            raise ValueError(f"a {self.type} source has no options. Remove them.")
+            raise ValueError(msg("a {type} source has no options. Remove them.", type=self.type))
         needs_url = self.plugin.part.needs_url if self.plugin else self.type not in HOT_LISTS
         if needs_url and not self.url:
-            raise ValueError(f"a {self.type} source needs a url: its web address, or a path.")
+            raise ValueError(
+                msg("a {type} source needs a url: its web address, or a path.", type=self.type)
+            )
         return self
 
     @property
@@ -145,9 +157,8 @@ def _mask_url(url: str) -> str:
     """
     if (shown := redact(url)) == url:
         return url
-    return (
-        f"{shown} {_short_hash(_LOGIN.sub('', url))}"  # A password could be guessed from its hash.
-    )
+    without_login = _LOGIN.sub("", url)  # A password could be guessed from its hash.
+    return f"{shown} {_short_hash(without_login)}"
 
 
 def _short_hash(text: str) -> str:

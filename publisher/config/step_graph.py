@@ -8,6 +8,7 @@ from publisher.config.step_kinds import PLAIN_DATA, StepSpec
 from publisher.config.step_settings import StepSettings, is_list_type
 from publisher.config.yaml_file import YamlFile
 from publisher.domain.errors import SettingsError
+from publisher.i18n import join, msg
 
 MAX_STEPS = 100
 TEMPLATE_VARIABLES = (
@@ -38,10 +39,14 @@ class StepGraph:
         self._indexes: dict[str, int] = {}
         self.steps: dict[str, StepSettings] = {}
         if len(typed) > MAX_STEPS:
-            raise file.error(("steps",), f"a workflow has at most {MAX_STEPS} steps.")
+            raise file.error(
+                ("steps",), msg("a workflow has at most {count} steps.", count=MAX_STEPS)
+            )
         for index, step in enumerate(typed):
             if step.name in self._indexes:
-                raise file.error(("steps", index), f"two steps are named {step.name}. Rename one.")
+                raise file.error(
+                    ("steps", index), msg("two steps are named {name}. Rename one.", name=step.name)
+                )
             self._indexes[step.name] = index
             self._validate_step(step)
         self._typed = {step.name: step for step in typed}
@@ -52,7 +57,7 @@ class StepGraph:
             for at, step in enumerate(main)
         }
         waits = {name: [*(s.needs or ()), *filter(None, [s.source])] for name, s in linked.items()}
-        for name in self._sort_topologically(waits, "needs", "need each other"):
+        for name in self._sort_topologically(waits, "needs"):
             self.steps[name] = self._add_indirect_needs(linked[name])
         self._check_articles_reach_review()
         for step in list(self.steps.values()):
@@ -74,16 +79,23 @@ class StepGraph:
         """Check a step's kind, name and keys, without regard to the other steps."""
         if step.kind not in self._specs:
             hint = did_you_mean(step.kind, self._specs)
-            own = "" if step.uses else " A step of your own needs a prompt, or uses: agent."
-            problem = f"{step.kind!r} is not a kind of step. {hint}{own}"
+            if not step.uses:
+                hint = join(" ", [hint, msg("A step of your own needs a prompt, or uses: agent.")])
+            problem = msg("{kind} is not a kind of step. {hint}", kind=repr(step.kind), hint=hint)
             raise self._error(step, "uses" if step.uses else None, problem)
         if step.name in TEMPLATE_VARIABLES:
-            raise self._error(step, "name", f"templates use {step.name} for another thing.")
+            raise self._error(
+                step, "name", msg("templates use {name} for another thing.", name=step.name)
+            )
         for key in _ONLY_FOR_AGENTS if step.kind != "agent" else ():
             if getattr(step, key):
-                raise self._error(step, key, f"only an agent step has it, not a {step.kind} step.")
+                raise self._error(
+                    step, key, msg("only an agent step has it, not a {kind} step.", kind=step.kind)
+                )
         if step.for_each is not None and self.spec(step).for_each == "never":
-            raise self._error(step, "for_each", f"a {step.kind} step runs once. Remove it.")
+            raise self._error(
+                step, "for_each", msg("a {kind} step runs once. Remove it.", kind=step.kind)
+            )
 
     def _validate_fallbacks(self) -> set[str]:
         """Check every step's fallback, and return the names of the steps that are fallbacks."""
@@ -91,16 +103,24 @@ class StepGraph:
         for step in (each for each in self._typed.values() if each.fallback):
             other = self._find_step(step, "fallback", step.fallback or "", self._typed)
             if [other.name] in named.values():
-                raise self._error(step, "fallback", f"{other.name} is already another's fallback.")
+                raise self._error(
+                    step, "fallback", msg("{name} is already another's fallback.", name=other.name)
+                )
             for key in (key for key in _INHERITED_BY_FALLBACKS if getattr(other, key) is not None):
-                problem = f"as a fallback, it takes this from {step.name}. Remove it."
+                problem = msg(
+                    "as a fallback, it takes this from {name}. Remove it.", name=step.name
+                )
                 raise self._error(other, key, problem)
             ours, theirs = self.spec(step), self.spec(other)
             if ours.gives != theirs.gives or theirs.takes not in (None, ours.takes):
-                problem = f"{other.name} must take and give the same as {step.name}."
+                problem = msg(
+                    "{fallback} must take and give the same as {name}.",
+                    fallback=other.name,
+                    name=step.name,
+                )
                 raise self._error(step, "fallback", problem)
             named[step.name] = [other.name]
-        self._sort_topologically(named, "fallback", "fall back on each other")
+        self._sort_topologically(named, "fallback")
         return {name for [name] in named.values()}
 
     def _find_step(
@@ -110,8 +130,14 @@ class StepGraph:
         if name in (known := list(among)):
             return self._typed[name]
         if name in self._typed:
-            raise self._error(step, key, f"{name} is a fallback. Name the step it stands in for.")
-        raise self._error(step, key, f"no step is named {name!r}. {did_you_mean(name, known)}")
+            raise self._error(
+                step, key, msg("{name} is a fallback. Name the step it stands in for.", name=name)
+            )
+        raise self._error(
+            step,
+            key,
+            msg("no step is named {name}. {hint}", name=repr(name), hint=did_you_mean(name, known)),
+        )
 
     def _link_direct_needs(
         self, step: StepSettings, before: Sequence[StepSettings], main: Sequence[StepSettings]
@@ -130,8 +156,8 @@ class StepGraph:
             candidates = [source] if source else [*needs, *reversed(before)]
             producer = next((s for s in candidates if self.spec(s).gives == spec.takes), None)
             if producer is None or for_each not in (None, producer.name):
-                kinds = " or ".join(k for k, s in self._specs.items() if s.gives == spec.takes)
-                problem = f"{step.kind} works on {spec.takes}. Put it after {kinds}."
+                kinds = [k for k, s in self._specs.items() if s.gives == spec.takes]
+                problem = _describe_missing_input(step.kind, spec.takes, _join_with_or(kinds))
                 raise self._error(step, None, problem)
             needs = [each for each in needs if each is not producer]
             if spec.for_each == "always":
@@ -153,17 +179,28 @@ class StepGraph:
             lists = [
                 f"{source.name}.{k}" for k, v in (source.output or {}).items() if is_list_type(v)
             ]
-            new = f"Give {source.name} an output such as items: list of text, and name that field."
-            hint = f"Name {' or '.join(lists)}." if lists else new
-            raise self._error(step, "for_each", f"{step.for_each} is not a list. {hint}")
+            new = msg(
+                "Give {name} an output such as items: list of text, and name that field.",
+                name=source.name,
+            )
+            hint = msg("Name {fields}.", fields=_join_with_or(lists)) if lists else new
+            raise self._error(
+                step, "for_each", msg("{name} is not a list. {hint}", name=step.for_each, hint=hint)
+            )
 
-    def _sort_topologically(self, edges: Mapping[str, list[str]], key: str, what: str) -> list[str]:
+    def _sort_topologically(self, edges: Mapping[str, list[str]], key: str) -> list[str]:
         """Order step names so that each follows its edges, or raise an error naming the cycle."""
         try:
             return list(TopologicalSorter(edges).static_order())
         except CycleError as error:
             cycle = error.args[1][::-1]
-            problem = f"these steps {what} in a cycle: {' → '.join(cycle)}."
+            steps = " → ".join(cycle)
+            if key == "needs":
+                problem = msg("these steps need each other in a cycle: {steps}.", steps=steps)
+            else:
+                problem = msg(
+                    "these steps fall back on each other in a cycle: {steps}.", steps=steps
+                )
             first = self._typed[min(cycle, key=self._indexes.__getitem__)]
             raise self._error(first, key, problem) from None
 
@@ -193,10 +230,14 @@ class StepGraph:
             if self.spec(step).gives == "articles":
                 following = [each.name for each in consumers if each.source == step.name]
                 if not following:
-                    problem = "the articles would never reach review. End with deliver."
+                    problem = msg("the articles would never reach review. End with deliver.")
                     raise self._file.error(("steps",), problem)
                 if following[1:]:
-                    problem = f"{' and '.join(following)} both take its articles. Chain them."
+                    problem = msg(
+                        "{first} and {second} both take its articles. Chain them.",
+                        first=following[0],
+                        second=following[1],
+                    )
                     raise self._error(step, None, problem)
 
     def _add_fallbacks(self, step: StepSettings) -> None:
@@ -208,3 +249,17 @@ class StepGraph:
             inherited = {key: getattr(step, key) for key in ("needs", "for_each", "concurrency")}
             self.steps[other.name] = other.model_copy(update=inherited)
             self._add_fallbacks(self.steps[other.name])
+
+
+def _describe_missing_input(kind: str, takes: str, producers: str) -> str:
+    """Say that a step has no earlier step to give it the stories, topics or articles it takes."""
+    if takes == "stories":
+        return msg("{kind} works on stories. Put it after {steps}.", kind=kind, steps=producers)
+    if takes == "topics":
+        return msg("{kind} works on topics. Put it after {steps}.", kind=kind, steps=producers)
+    return msg("{kind} works on articles. Put it after {steps}.", kind=kind, steps=producers)
+
+
+def _join_with_or(names: Sequence[str]) -> str:
+    first, *rest = names
+    return msg("{first} or {rest}", first=first, rest=_join_with_or(rest)) if rest else first

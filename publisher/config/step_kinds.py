@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from publisher.config.fields import HomePath, Section
+from publisher.i18n import msg
 
 _NOT_FOR_OUTPUT = ("workflows", "plugins", "data")
 
@@ -34,9 +35,14 @@ class SaveOptions(Section):
         """Refuse a folder outside the home, or within one that is kept for publisher's files."""
         home = Path((info.context or {})["home"]).resolve()
         if not (folder := folder.resolve()).is_relative_to(home):
-            raise ValueError("it must be inside the home.")
+            raise ValueError(msg("it must be inside the home."))
         if kept := next((n for n in _NOT_FOR_OUTPUT if folder.is_relative_to(home / n)), None):
-            raise ValueError(f"{kept} is for publisher's own files. Name another, as in reports.")
+            raise ValueError(
+                msg(
+                    "{folder} is for publisher's own files. Name another, as in reports.",
+                    folder=kept,
+                )
+            )
         return folder
 
     @field_validator("file")

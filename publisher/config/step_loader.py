@@ -20,8 +20,10 @@ from publisher.config.templates import (
     always_prints,
     check_template,
 )
-from publisher.config.yaml_file import KeyPath, YamlFile, describe_first_error
+from publisher.config.validation import KeyPath, describe_first_error
+from publisher.config.yaml_file import YamlFile, format_location
 from publisher.domain.errors import SettingsError
+from publisher.i18n import join, msg
 
 _FILE_NAME = re.compile(r"(?:prompts/)?([\w.-]+\.md)", re.IGNORECASE)
 _STEP_ONLY_VARIABLES = ("item", "failures")
@@ -59,13 +61,17 @@ class StepLoader:
         """Return the validated agents that serve as tools, with their instructions loaded."""
         for name, agent in self.agents.items():
             if name in self.tools:
-                raise self.file.error(("agents", name), "a tool has this name. Rename the agent.")
+                raise self.file.error(
+                    ("agents", name), msg("a tool has this name. Rename the agent.")
+                )
             self._check_tools(("agents", name, "tools"), agent.tools)
         try:
             TopologicalSorter({name: each.tools for name, each in self.agents.items()}).prepare()
         except CycleError as error:
             cycle = error.args[1][::-1]
-            problem = f"these agents call each other in a cycle: {' → '.join(cycle)}."
+            problem = msg(
+                "these agents call each other in a cycle: {agents}.", agents=" → ".join(cycle)
+            )
             raise self.file.error(("agents", cycle[0], "tools"), problem) from None
         known: KnownVariables = dict.fromkeys(
             name for name in TEMPLATE_VARIABLES if name not in _STEP_ONLY_VARIABLES
@@ -90,7 +96,7 @@ class StepLoader:
             self._check_condition(self.graph.key_path(step, "when"), step.when, known)
         if step.kind == "agent":
             if not (prompt := step.prompt or self._default_prompt_file(step.name)):
-                problem = f"it needs a prompt, here or in prompts/{step.name}.md."
+                problem = msg("it needs a prompt, here or in prompts/{name}.md.", name=step.name)
                 raise self.file.error(self.graph.key_path(step), problem)
             for key, typed in {"prompt": prompt, "instructions": step.instructions}.items():
                 texts[key] = typed and self._load_template(
@@ -103,7 +109,9 @@ class StepLoader:
         spec, place = self.graph.spec(step), self.graph.key_path(step, "options")
         if spec.options is None:
             if step.options:
-                raise self.file.error(place, f"a {step.kind} step has none. Remove them.")
+                raise self.file.error(
+                    place, msg("a {kind} step has none. Remove them.", kind=step.kind)
+                )
             return {}
         try:
             valid = spec.options.model_validate(step.options, context={"home": self.home})
@@ -158,7 +166,11 @@ class StepLoader:
         known = [*self.tools, *self.agents]
         for index, name in enumerate(names):
             if name not in known:
-                problem = f"there is no tool {name!r}. {did_you_mean(name, known)}"
+                problem = msg(
+                    "there is no tool {name}. {hint}",
+                    name=repr(name),
+                    hint=did_you_mean(name, known),
+                )
                 raise self.file.error((*place, index), problem)
 
     def _default_prompt_file(self, name: str) -> str | None:
@@ -174,13 +186,22 @@ class StepLoader:
         if not (named := _FILE_NAME.fullmatch(typed)):
             return self._check_inline_template(place, typed, known)
         if (path := self._find_prompt_file(named[1])) is None:
-            raise self.file.error(place, f"there is no file {self.folder / named[1]}.")
+            raise self.file.error(
+                place, msg("there is no file {path}.", path=self.folder / named[1])
+            )
         self.used.add(path.name)
         text = read_text(path, SettingsError)
         try:
             check_template(text, known)
         except InvalidTemplate as invalid:
-            raise SettingsError(f"{path}, line {invalid.line}: {self._explain(invalid)}") from None
+            where = format_location(path, invalid.line)
+            raise SettingsError(
+                msg(
+                    "{where}: {problem}",
+                    where=where,
+                    problem=self._describe_template_error(invalid),
+                )
+            ) from None
         return text
 
     def _check_inline_template(self, place: KeyPath, text: str, known: KnownVariables) -> str:
@@ -188,7 +209,9 @@ class StepLoader:
         try:
             check_template(text, known)
         except InvalidTemplate as invalid:
-            raise self.file.error(place, self._explain(invalid), within=invalid.line) from None
+            raise self.file.error(
+                place, self._describe_template_error(invalid), within=invalid.line
+            ) from None
         return text
 
     def _check_condition(self, place: KeyPath, condition: str, known: KnownVariables) -> None:
@@ -196,15 +219,18 @@ class StepLoader:
         try:
             check_template(f"{{{{ ({condition}) }}}}", known)
         except InvalidTemplate as invalid:
-            example = "A condition reads like: plan.kind == 'tip' and not plan.urgent"
-            problem = f"{self._explain(invalid).removesuffix('.')}. {example}"
+            example = msg("A condition reads like: plan.kind == 'tip' and not plan.urgent")
+            problem = join(" ", [self._describe_template_error(invalid), example])
             raise self.file.error(place, problem, within=invalid.line) from None
 
-    def _explain(self, invalid: InvalidTemplate) -> str:
+    def _describe_template_error(self, invalid: InvalidTemplate) -> str:
         """Return the message for a template's error, with advice on `needs` or `for_each`."""
         if invalid.undefined in self.graph.steps:
             name = invalid.undefined
-            return f"{name} is undefined here: that step may not have ended. Add it to needs."
+            return msg(
+                "{name} is undefined here: that step may not have ended. Add it to needs.",
+                name=name,
+            )
         if invalid.undefined == "item":
-            return "item is undefined in a step that has no for_each."
+            return msg("item is undefined in a step that has no for_each.")
         return str(invalid)

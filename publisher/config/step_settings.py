@@ -18,6 +18,7 @@ from pydantic import (
 
 from publisher.config.fields import Section, did_you_mean, normalize_keyword, split_list
 from publisher.config.step_kinds import BUILT_IN_STEPS
+from publisher.i18n import msg
 
 _SCALAR_TYPES: dict[str, Any] = {
     **dict.fromkeys(("text", "string", "str"), str),
@@ -30,7 +31,7 @@ _FIELD_NAME = re.compile(r"[^\W\d]\w*")
 _LIST = re.compile(r"list|list of (.+)|list\[(.+)\]", re.IGNORECASE)
 _CHOICE = re.compile(r"one of:? (.+)", re.IGNORECASE)
 _OPTIONAL = re.compile(r"optional (.+)", re.IGNORECASE)
-_TYPE_HINT = "Use text, number, integer, boolean, list of …, one of a, b, or optional …."
+_TYPE_HINT = msg("Use text, number, integer, boolean, list of …, one of a, b, or optional ….")
 
 
 def build_output_model(fields: Mapping[str, Any]) -> type[BaseModel]:
@@ -39,11 +40,13 @@ def build_output_model(fields: Mapping[str, Any]) -> type[BaseModel]:
     Its fields go by aliases, so that one may be called `json` or `copy`.
     """
     if not fields:
-        raise ValueError("it needs at least one field, as in summary: text.")
+        raise ValueError(msg("it needs at least one field, as in summary: text."))
     typed: dict[str, Any] = {}
     for name, declared in fields.items():
         if not _FIELD_NAME.fullmatch(name):
-            raise ValueError(f"{name!r} cannot name a field. Use letters, digits and _.")
+            raise ValueError(
+                msg("{name} cannot name a field. Use letters, digits and _.", name=repr(name))
+            )
         optional = isinstance(declared, str) and _OPTIONAL.fullmatch(declared.strip())
         kind = _parse_type(name, optional[1] if optional else declared)
         default = None if optional else ...
@@ -65,9 +68,11 @@ def _parse_type(name: str, declared: object) -> Any:
     if isinstance(declared, list) and len(declared) == 1:
         return list[_parse_type(name, declared[0])]  # type: ignore[misc]
     if declared is None:
-        raise ValueError(f"{name} has no type. Inside {{ }}, put quotes around one of a, b.")
+        raise ValueError(
+            msg("{name} has no type. Inside {{ }}, put quotes around one of a, b.", name=name)
+        )
     if not isinstance(declared, str):
-        raise ValueError(f"{name} needs one type. {_TYPE_HINT}")
+        raise ValueError(msg("{name} needs one type. {hint}", name=name, hint=_TYPE_HINT))
     if found := _LIST.fullmatch(declared := declared.strip()):
         return list[_parse_type(name, found[1] or found[2] or "text")]  # type: ignore[misc]
     if found := _CHOICE.fullmatch(declared):
@@ -77,7 +82,12 @@ def _parse_type(name: str, declared: object) -> Any:
     ):
         return kind
     raise ValueError(
-        f"{name}: {declared!r} is not a type. {did_you_mean(declared, _SCALAR_TYPES, _TYPE_HINT)}"
+        msg(
+            "{name}: {value} is not a type. {hint}",
+            name=name,
+            value=repr(declared),
+            hint=did_you_mean(declared, _SCALAR_TYPES, _TYPE_HINT),
+        )
     )
 
 
@@ -89,7 +99,9 @@ _BRACED = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
 def _validate_name(typed: str) -> str:
     """Refuse a step's or agent's name that is not an ASCII identifier."""
     if not _NAME.fullmatch(typed):
-        raise ValueError("a name starts with a letter, and has only ASCII letters, digits and _.")
+        raise ValueError(
+            msg("a name starts with a letter, and has only ASCII letters, digits and _.")
+        )
     return typed
 
 
@@ -125,7 +137,9 @@ class _AgentFields(Section):
     def _validate_output(cls, given: Any) -> Any:
         """Refuse an `output` that is not a mapping of field names to known types."""
         if not isinstance(given, dict | None):
-            raise ValueError("name each field, as in {items: list of text}. For text, remove it.")
+            raise ValueError(
+                msg("name each field, as in {{items: list of text}}. For text, remove it.")
+            )
         if given is not None:
             build_output_model(given)
         return given
@@ -150,9 +164,8 @@ class StepSettings(_AgentFields):
     name: StepName
     uses: str | None = None  # the kind of step; by default its name
     needs: NameList | None = None  # by default the step before it
-    for_each: Annotated[Any, BeforeValidator(_strip_braces)] = (
-        None  # `step`, `step.field`, or a list
-    )
+    # `step`, `step.field`, or a list
+    for_each: Annotated[Any, BeforeValidator(_strip_braces)] = None
     concurrency: int = Field(8, ge=1, le=MAX_CONCURRENCY)
     when: Annotated[str | None, BeforeValidator(_strip_braces)] = None
     fallback: str | None = None
@@ -175,7 +188,9 @@ class StepSettings(_AgentFields):
         shape = BUILT_IN_STEPS.get(str(kind))
         for key in shape.options.model_fields if shape and shape.options else ():
             if key in given and "prompt" not in given:
-                raise ValueError(f"{key} is an option of {kind}. Put it under options.")
+                raise ValueError(
+                    msg("{key} is an option of {kind}. Put it under options.", key=key, kind=kind)
+                )
         return given
 
     @field_validator("confirm", mode="before")
@@ -186,7 +201,7 @@ class StepSettings(_AgentFields):
         no = dict.fromkeys(("false", "no", "off", False), False)
         known = yes | no | {"before": "before", "after": "after"}
         if not isinstance(given, str | bool) or normalize_keyword(given) not in known:
-            raise ValueError("it should be true, false, before or after.")
+            raise ValueError(msg("it should be true, false, before or after."))
         return known[normalize_keyword(given)]
 
     @field_validator("for_each")
@@ -194,7 +209,7 @@ class StepSettings(_AgentFields):
     def _validate_for_each(cls, given: Any) -> Any:
         """Refuse a `for_each` that is a mapping, rather than a step's name or a list."""
         if isinstance(given, dict):
-            raise ValueError("name a step, as in plan or plan.questions, or give a list.")
+            raise ValueError(msg("name a step, as in plan or plan.questions, or give a list."))
         return given
 
     @property

@@ -13,6 +13,7 @@ from jinja2 import (
     StrictUndefined,
     Template,
     TemplateError,
+    TemplateNotFound,
     TemplateSyntaxError,
     meta,
     nodes,
@@ -21,8 +22,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedEnvironment
 
 from publisher.config.fields import did_you_mean
 from publisher.config.files import read_text
+from publisher.config.yaml_file import format_location
 from publisher.domain.errors import SettingsError
 from publisher.domain.text import Language
+from publisher.i18n import join, msg
 
 # Each variable, with its fields where those are known. Text and lists have none.
 KnownVariables = Mapping[str, Collection[str] | None]
@@ -74,21 +77,33 @@ JINJA.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 
 def check_template(text: str, known: KnownVariables) -> None:
-    """Raise `TemplateMistake` for bad syntax, or a variable or field that is not `known`."""
+    """Raise `InvalidTemplate` for bad syntax, or a variable or field that is not `known`."""
     tree, free = _parse(text)
     for name in tree.find_all(nodes.Name):
         if name.name in free and name.name not in known:
-            hint = did_you_mean(name.name, known, f"It can use: {', '.join(sorted(known))}.")
-            raise InvalidTemplate(name.lineno, f"{name.name} is undefined. {hint}", name.name)
+            hint = did_you_mean(
+                name.name, known, msg("It can use: {names}.", names=join(", ", sorted(known)))
+            )
+            raise InvalidTemplate(
+                name.lineno,
+                msg("{name} is undefined. {hint}", name=name.name, hint=hint),
+                name.name,
+            )
     shadowed = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
     methods = {id(call.node) for call in tree.find_all(nodes.Call)}
     for use in (each for each in tree.find_all(nodes.Getattr) if id(each) not in methods):
         owner = use.node.name if isinstance(use.node, nodes.Name) else ""
         fields = None if owner in shadowed else known.get(owner)
         if fields is not None and use.attr not in fields:
-            plain = f"{owner} is text or a list, with no fields. Use it whole, or loop over it."
+            plain = msg(
+                "{name} is text or a list, with no fields. Use it whole, or loop over it.",
+                name=owner,
+            )
             hint = did_you_mean(use.attr, fields) if fields else plain
-            raise InvalidTemplate(use.lineno, f"{owner}.{use.attr} is undefined. {hint}")
+            raise InvalidTemplate(
+                use.lineno,
+                msg("{name} is undefined. {hint}", name=f"{owner}.{use.attr}", hint=hint),
+            )
 
 
 def find_variables(text: str) -> frozenset[str]:
@@ -115,7 +130,13 @@ def render_template_text(
     try:
         return _compile(text, shown).render(values).strip()
     except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
-        raise SettingsError(f"{where} could not be filled in: {error}.") from None
+        raise SettingsError(
+            msg(
+                "{where} could not be filled in: {problem}.",
+                where=where,
+                problem=_describe_render_error(error),
+            )
+        ) from None
 
 
 def evaluate_condition(condition: str, values: Mapping[str, object], where: str) -> bool:
@@ -125,14 +146,60 @@ def evaluate_condition(condition: str, values: Mapping[str, object], where: str)
 
 @lru_cache(maxsize=512)
 def _parse(text: str) -> tuple[nodes.Template, frozenset[str]]:
-    """Parse a template into its tree and undeclared variables, or raise `TemplateMistake`."""
+    """Parse a template into its tree and undeclared variables, or raise `InvalidTemplate`."""
     try:
         tree = JINJA.parse(text)
         return tree, frozenset(meta.find_undeclared_variables(tree))
     except TemplateSyntaxError as error:
-        raise InvalidTemplate(error.lineno, str(error.message)) from None
+        raise InvalidTemplate(error.lineno, _describe_syntax_error(str(error.message))) from None
     except RecursionError:
-        raise InvalidTemplate(1, "it is nested too deeply.") from None
+        raise InvalidTemplate(1, msg("it is nested too deeply.")) from None
+
+
+def _describe_syntax_error(jinja_message: str) -> str:
+    """Reword Jinja's message for a syntax error, which has no code to go by, as one of ours."""
+    words = jinja_message.replace("end of print statement", "}}")
+    words = words.replace("end of statement block", "%}")
+    quoted = re.findall(r"""(?<!\w)('[^']+'|"[^"]+")""", words)
+    if words.startswith("No filter named"):
+        return msg("No filter named {name}.", name=quoted[0])
+    if words.startswith("No test named"):
+        return msg("No test named {name}.", name=quoted[0])
+    if words.startswith("Encountered unknown tag"):
+        return msg("the tag {name} is unknown, or out of place.", name=quoted[0])
+    if words.startswith("Unexpected end of template") and quoted:
+        return msg(
+            "the {tag} block is never closed. Add {end}.",
+            tag=quoted[-1],
+            end=f"{{% end{quoted[-1][1:-1]} %}}",
+        )
+    if "end of template" in words or words.startswith("Missing end of"):
+        return msg("a tag is never closed. End each {{{{ with }}}}, {{% with %}} and {{# with #}}.")
+    if words.startswith("expected token") and len(quoted) == 2:
+        return msg(
+            "unexpected {found} in place of {expected}.", expected=quoted[0], found=quoted[1]
+        )
+    if words.startswith("unexpected") and quoted:
+        return msg("unexpected {found}.", found=quoted[0])
+    if words.startswith(("Expected an expression", "expected name", "tag name expected")):
+        return msg("a name or a value is missing in a tag.")
+    return msg("this is not a valid template ({reason}).", reason=jinja_message)
+
+
+def _describe_render_error(error: Exception) -> str:
+    """Reword the usual errors of rendering as messages of ours. Others keep Python's words."""
+    words = str(error)
+    if isinstance(error, TemplateNotFound):
+        return msg("there is no prompt {name} to include", name=error.name)
+    if isinstance(error, ZeroDivisionError):
+        return msg("it divides by zero")
+    if found := re.fullmatch(r"('.+') is undefined", words):
+        return msg("{name} is undefined", name=found[1])
+    if found := re.search(r"has no attribute ('.+')$", words):
+        return msg("a value has no field {name}", name=found[1])
+    if found := re.search(r"has no element (.+)$", words):
+        return msg("a list has no element {index}", index=found[1])
+    return words
 
 
 @lru_cache(maxsize=256)
@@ -158,12 +225,19 @@ def load_prompts(overrides: Path, used: Collection[str] = ()) -> dict[str, str]:
         if path.suffix.lower() != ".md" or path.name in used:
             continue
         if path.name.lower() not in names:
-            raise SettingsError(f"{path}: no step uses it. {did_you_mean(path.name, names)}")
+            raise SettingsError(
+                msg(
+                    "{path}: no step uses it. {hint}",
+                    path=path,
+                    hint=did_you_mean(path.name, names),
+                )
+            )
         text = read_text(path, SettingsError)
         try:
             check_template(text, _built_in_variables())
         except InvalidTemplate as invalid:
-            raise SettingsError(f"{path}, line {invalid.line}: {invalid}") from None
+            where = format_location(path, invalid.line)
+            raise SettingsError(msg("{where}: {problem}", where=where, problem=invalid)) from None
         prompts |= {f"{language}/{path.stem.lower()}": text for language in get_args(Language)}
     return prompts
 
@@ -204,5 +278,10 @@ def render_prompt(
         return template.render(values).strip()
     except TemplateError as error:
         raise SettingsError(
-            f"prompts/{name}.md: {error.message}. It can use: {', '.join(sorted(values))}."
+            msg(
+                "prompts/{name}.md: {problem}. It can use: {names}.",
+                name=name,
+                problem=_describe_render_error(error),
+                names=join(", ", sorted(values)),
+            )
         ) from None

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from publisher.config.fields import Secret, Section, WebAddress, did_you_mean, split_type
+from publisher.i18n import msg
 
 
 class ViewsSettings(Section):
@@ -25,7 +26,9 @@ class UmamiSettings(ViewsSettings):
     @model_validator(mode="after")
     def _require_credentials(self) -> Self:
         if not (self.api_key or (self.user and self.password)):
-            raise ValueError("Umami needs `user` and `password`, or for its cloud an `api_key`.")
+            raise ValueError(
+                msg("Umami needs `user` and `password`, or for its cloud an `api_key`.")
+            )
         return self
 
 
@@ -47,7 +50,11 @@ def _parse_views(given: Any) -> Any:
     name = "-".join(typed.replace("_", " ").split())
     if name not in VIEWS_SETTINGS:
         raise ValueError(
-            f"{typed!r} is not a counter of views. {did_you_mean(name, VIEWS_SETTINGS)}"
+            msg(
+                "{value} is not a counter of views. {hint}",
+                value=repr(typed),
+                hint=did_you_mean(name, VIEWS_SETTINGS),
+            )
         )
     return VIEWS_SETTINGS[name].model_validate(rest | {"type": name})
 

@@ -24,12 +24,15 @@ from publisher.config.step_settings import AgentSettings, StepName, StepSettings
 from publisher.domain.articles import Format
 from publisher.domain.errors import SettingsError
 from publisher.domain.text import detect_language, shorten, strip_controls
+from publisher.i18n import msg
 from publisher.text.front_matter import split_front_matter
 
 FormatField = Annotated[Format, BeforeValidator(normalize_keyword)]
 
 
 class WorkflowSettings(Section):
+    """Everything in one `workflow.yaml`."""
+
     schedule: Cron | None = None
     language: LanguageField | None = None  # by default, that of the day's stories
     interests: TextList = ()
@@ -73,8 +76,12 @@ class WorkflowSettings(Section):
             how = each.url, each.options, each.headers, each.cookie
             if asked.setdefault(each.key, how) != how:
                 raise ValueError(
-                    f"{each.key} is listed twice, with different secrets or headers, and only one "
-                    "would be read. Remove one, or end one's url with a mark such as #second."
+                    msg(
+                        "{source} is listed twice, with different secrets or headers, and only "
+                        "one would be read. Remove one, or end one's url with a mark such as "
+                        "#second.",
+                        source=each.key,
+                    )
                 )
         return sources
 
@@ -103,6 +110,8 @@ def read_voice_samples(paths: Sequence[Path]) -> tuple[str, ...]:
     for path in paths:
         text = split_front_matter(strip_controls(read_text(path, SettingsError)))[1].strip()
         if not text:
-            raise SettingsError(f"voice_samples: {path} is empty. Put one of your articles in it.")
+            raise SettingsError(
+                msg("voice_samples: {path} is empty. Put one of your articles in it.", path=path)
+            )
         samples.append(shorten(text, _MAX_SAMPLE_CHARACTERS[detect_language(text)] // len(paths)))
     return tuple(samples)

@@ -27,6 +27,7 @@ from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile, format_yaml_value
 from publisher.domain.errors import Refused, SettingsError
 from publisher.domain.text import one_line
+from publisher.i18n import msg
 
 SourceEntry = Mapping[str, object]  # one source's settings, as they are to be written
 
@@ -54,7 +55,7 @@ def escape_url_variables(url: str) -> str:
 
 def parse_source_entry(entry: SourceEntry, home: Home) -> SourceSettings:
     """Validate an entry into the source that it will be when read back from the file."""
-    typed = YamlFile("The source", json.dumps(entry, ensure_ascii=False), home.variables)
+    typed = YamlFile(msg("The source"), json.dumps(entry, ensure_ascii=False), home.variables)
     return SourceSettings.model_validate(typed.data, context=home.validation_context)
 
 
@@ -109,9 +110,15 @@ def _lock_settings(path: Path, home: Home) -> Iterator[None]:
         with FileLock(home.data / "settings.lock", timeout=_LOCK_SECONDS):
             yield
     except Timeout:
-        raise Refused(f"Another command is still changing {path}. Try again.") from None
+        raise Refused(
+            msg("Another command is still changing {path}. Try again.", path=path)
+        ) from None
     except OSError as error:
-        raise SettingsError(f"Cannot write {error.filename or path}: {error.strerror}.") from None
+        raise SettingsError(
+            msg(
+                "Cannot write {path}: {reason}.", path=error.filename or path, reason=error.strerror
+            )
+        ) from None
 
 
 def _read_or_empty(path: Path) -> str:
@@ -147,12 +154,21 @@ def _text_with_sources(
     with suppress(YAMLError, SettingsError):
         edited = _insert_entries(_with_final_newline(text), entries)
         if len(edited.encode()) + edited.count("\n") > MAX_TEXT_BYTES:
-            raise Refused(f"{path} would be over {MAX_TEXT_BYTES / 1e6:g} MB. Add fewer sources.")
+            raise Refused(
+                msg(
+                    "{path} would be over {size:g} MB. Add fewer sources.",
+                    path=path,
+                    size=MAX_TEXT_BYTES / 1000000.0,
+                )
+            )
         if _parse_settings(edited, path, home) == expected:
             return edited
     raise SettingsError(
-        f"{path}: sources: nothing can be added to the list as it is written, so the file is "
-        "unchanged. Write it without anchors, each entry on a line that starts with '- '."
+        msg(
+            "{path}: sources: nothing can be added to the list as it is written, so the file is "
+            "unchanged. Write it without anchors, each entry on a line that starts with '- '.",
+            path=path,
+        )
     )
 
 
@@ -165,8 +181,11 @@ def _text_without_sources(
         if _parse_settings(edited, path, home) == expected:
             return edited
     raise SettingsError(
-        f"{path}: sources: it cannot be taken out of the list as that is written, so the file is "
-        "unchanged. Delete the entry in the file."
+        msg(
+            "{path}: sources: it cannot be taken out of the list as that is written, so the file "
+            "is unchanged. Delete the entry in the file.",
+            path=path,
+        )
     )
 
 
@@ -197,9 +216,8 @@ def _is_null(node: Node) -> bool:
 def _cut_entry(text: str, place: int) -> str:
     """Remove the source at one index from the YAML text, leaving its comments."""
     tidy = _neutralize_pasted_text(text)
-    if not (
-        found := _find_sources_nodes(_yaml_parser().compose(tidy))
-    ):  # They are merged in, by `<<`.
+    found = _find_sources_nodes(_yaml_parser().compose(tidy))
+    if not found:  # They are merged in, by `<<`.
         return text
     listed = found[1].value if isinstance(found[1], SequenceNode) else [found[1]]
     entry = [node for node in listed if not _is_null(node)][place]

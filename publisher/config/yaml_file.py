@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from publisher.config.fields import UnknownKeyError, normalize_key
+from publisher.config.fields import normalize_key
 from publisher.config.files import read_text
+from publisher.config.validation import KeyPath, describe_first_error
 from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import register_secret
+from publisher.i18n import join, msg
 
 M = TypeVar("M", bound=BaseModel)
-KeyPath = tuple[str | int, ...]
 
 MAX_VALUES = 200_000
 MAX_DEPTH = 30
@@ -31,16 +31,7 @@ _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _BEFORE_VALUE = re.compile(r"^[ \xa0\u3000-]*(?:[\w-]+:[ \xa0\u3000]*)?", re.MULTILINE)
 _PLAIN_SPACES = str.maketrans("\xa0\u3000", "  ")
 _CURLY_QUOTED = re.compile("[“‘]([^“”‘’]*)[”’]")
-_SPACE_AFTER_KEY = "Put an ASCII colon and a space after each key, and line the keys up."
-_EXPECTED = {
-    "int": "a whole number",
-    "float": "a number",
-    "bool": "true or false",
-    "string": "text",
-    "tuple": "a list, with each entry on a line that starts with '- '",
-    "dict": "indented 'key: value' lines",
-    "model": "indented 'key: value' lines",
-}
+_SPACE_AFTER_KEY = msg("Put an ASCII colon and a space after each key, and line the keys up.")
 
 
 class YamlFile:
@@ -68,7 +59,9 @@ class YamlFile:
         except YAMLError as error:
             raise self._syntax_error(error, text) from None
         except RecursionError:
-            raise self.error((), f"it is nested more than {MAX_DEPTH} deep.") from None
+            raise self.error(
+                (), msg("it is nested more than {levels} deep.", levels=MAX_DEPTH)
+            ) from None
 
     @classmethod
     def load(cls, path: Path, variables: Mapping[str, str]) -> "YamlFile":
@@ -92,9 +85,9 @@ class YamlFile:
         line = next((self._lines[part] for part in known if part in self._lines), None)
         if line and _normalize_place(place) in self._blocks:
             line += within
-        where = f"{self.name}, line {line}" if line else self.name
+        where = format_location(self.name, line)
         key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
-        return SettingsError(": ".join(filter(None, [where, key, problem])))
+        return SettingsError(join(": ", [where, key, problem]))
 
     def as_typed(self, value: Any) -> Any:
         """Return a part of `data` with each `${NAME}` back in place of its value."""
@@ -108,12 +101,19 @@ class YamlFile:
         """Convert a YAML node into dicts, lists and texts, recording each value's line."""
         self._values += 1
         if self._values > MAX_VALUES or len(place) > MAX_DEPTH:
-            raise self.error((), f"it has over {MAX_VALUES} values or {MAX_DEPTH} levels.")
+            raise self.error(
+                (),
+                msg(
+                    "it has over {count} values or {levels} levels.",
+                    count=MAX_VALUES,
+                    levels=MAX_DEPTH,
+                ),
+            )
         self._lines.setdefault(_normalize_place(place), node.start_mark.line + 1)
         if str(node.tag).startswith("!") or (
             node.anchor and isinstance(node, ScalarNode) and not node.value
         ):
-            raise self.error(place, "put quotes around a value that starts with ! or &.")
+            raise self.error(place, msg("put quotes around a value that starts with ! or &."))
         if isinstance(node, MappingNode):
             return self._convert_mapping(node, place)
         if isinstance(node, SequenceNode):
@@ -147,13 +147,15 @@ class YamlFile:
         seen: set[str] = set()
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
-                raise self.error(place, "write a variable as ${NAME}; quote a value with { or [.")
+                raise self.error(
+                    place, msg("write a variable as ${{NAME}}; quote a value with {{ or [.")
+                )
             name = key.value.strip()
             if self._variables is not None and re.search("[:：=]", name):
                 raise self.error(place, _SPACE_AFTER_KEY)
             self._lines[_normalize_place((*place, name))] = key.start_mark.line + 1
             if normalize_key(name) in seen:
-                raise self.error((*place, name), "it is set twice. Keep one.")
+                raise self.error((*place, name), msg("it is set twice. Keep one."))
             seen.add(normalize_key(name))
             own[name] = self._convert_node(value, (*place, name))
         inherited = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
@@ -164,7 +166,9 @@ class YamlFile:
         variables = self._variables or {}
         value = variables.get(found[1]) or variables.get(found[1].upper())
         if not value:
-            raise self.error(place, f"{found[1]} is not set. Add {found[1]}=… to the .env file.")
+            raise self.error(
+                place, msg("{name} is not set. Add {name}=… to the .env file.", name=found[1])
+            )
         return register_secret(value) if _SECRET_NAME.search(found[1]) else value
 
     def _syntax_error(self, error: YAMLError, text: str) -> SettingsError:
@@ -174,44 +178,37 @@ class YamlFile:
         number = 1 + (mark.line if mark else text.count("\n", 0, getattr(error, "position", 0)))
         nearby = "\n".join(text.split("\n")[max(number - 2, 0) : number])
         if not mark:
-            fix = "Delete the invisible control character."
+            fix = msg("Delete the invisible control character.")
         elif "quoted scalar" in str(getattr(error, "context", "")):
             number = getattr(error, "context_mark", mark).line + 1
-            fix = "Close the quote. Put a value with a backslash in single quotes."
+            fix = msg("Close the quote. Put a value with a backslash in single quotes.")
         elif "\t" in nearby:
-            fix = "Use spaces, not tabs."
+            fix = msg("Use spaces, not tabs.")
         elif re.search(r"^[ -]*\w+: +\{\{", nearby, re.MULTILINE):
-            fix = "Put quotes around a value that starts with {{."
+            fix = msg("Put quotes around a value that starts with {{{{.")
         elif re.search(r"^\s*[\w-]+：", nearby, re.MULTILINE):
-            fix = "Use an ASCII colon and a space after each key, not '：'."
+            fix = msg("Use an ASCII colon and a space after each key, not '：'.")
         else:
-            fix = "Check the indentation and the space after each colon; quote a value with * or :."
-        return SettingsError(f"{self.name}, line {number}: this is not valid YAML. {fix}")
+            fix = msg(
+                "Check the indentation and the space after each colon; quote a value with * or :."
+            )
+        return SettingsError(
+            msg(
+                "{where}: this is not valid YAML. {fix}",
+                where=format_location(self.name, number),
+                fix=fix,
+            )
+        )
+
+
+def format_location(file: object, line: int | None) -> str:
+    """Return a message that names a file and, if it is known, a line in it."""
+    return msg("{file}, line {line}", file=file, line=line) if line else str(file)
 
 
 def _normalize_place(place: KeyPath) -> KeyPath:
     """Normalize each key in the path to a value, as `normalize_key` does."""
     return tuple(normalize_key(part) if isinstance(part, str) else part for part in place)
-
-
-def describe_first_error(invalid: ValidationError) -> tuple[KeyPath, str]:
-    """Return the path to a validation's first error, and that error in plain words."""
-    error = invalid.errors()[0]
-    cause = error.get("ctx", {}).get("error")
-    key = (cause.key,) if isinstance(cause, UnknownKeyError) else ()
-    return (*error["loc"], *key), describe_pydantic_error(error)
-
-
-def describe_pydantic_error(error: ErrorDetails) -> str:
-    """Put a pydantic error in plain words, never repeating the value, which may be a secret."""
-    kind, _, problem = error["type"].partition("_")
-    if kind == "missing":
-        return "it is missing. Add it."
-    if error["type"] == "value_error":
-        return error["msg"].removeprefix("Value error, ")
-    if kind in _EXPECTED and problem in ("type", "parsing"):
-        return f"it should be {_EXPECTED[kind]}."
-    return re.sub(r"^\w+ should", "it should", error["msg"]) + "."
 
 
 def format_yaml_value(value: object) -> str:

@@ -7,7 +7,7 @@ from traceback import extract_tb
 
 from pydantic import ValidationError
 
-from publisher.config.yaml_file import describe_pydantic_error
+from publisher.config.validation import describe_pydantic_error
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
 
