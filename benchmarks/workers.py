@@ -17,7 +17,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from publisher.domain.states import RunStatus
-from publisher.jobs.executor import RUNS_AT_ONCE
+from publisher.jobs.executor import CONCURRENCY
 from tests.support.home import TestHome, wait_for
 from tests.support.model import ModelStandIn
 from tests.support.postgres import running_cluster
@@ -82,7 +82,7 @@ def main() -> int:
             with cluster.database() as url:
                 found = measure(url, workers, given.workflows, given.calls)
             seconds[workers] = found.seconds
-            rounds = -(-given.workflows // (workers * RUNS_AT_ONCE))
+            rounds = -(-given.workflows // (workers * CONCURRENCY["run"]))
             print(
                 f"{workers} at work: {found.seconds:.1f} s, where the model alone needs "
                 f"{rounds * given.calls * CALL_SECONDS} s. Runs by worker: {found.shares}. "

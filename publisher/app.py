@@ -25,6 +25,7 @@ from publisher.net.http import Http
 from publisher.readership.contract import ReadershipProvider
 from publisher.sources.reading import get_location, iter_with_fallbacks
 from publisher.storage.key_values import DatabaseKeyValueStore
+from publisher.storage.leases import Lease, LeaseHolder
 from publisher.storage.store import Store
 
 # A destination imports its libraries when first built, and two threads' imports can deadlock.
@@ -54,6 +55,10 @@ class Services:
     def http(self) -> Http:
         """Return an HTTP client that may also reach the hosts in `trusted_hosts`."""
         return Http(frozenset(host.lower() for host in self.home.settings.trusted_hosts))
+
+    def under(self, fence: Lease | LeaseHolder) -> "Services":
+        """Return a copy that writes and sends nothing once that lease or holder is lost."""
+        return replace(self, store=self.store.under(fence))
 
     def http_for(self, sources: Iterable[SourceSettings]) -> Http:
         """Return an HTTP client that also trusts the hosts of these sources and their fallbacks.

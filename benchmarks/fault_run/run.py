@@ -117,7 +117,7 @@ def fault_run(
 
         tell("calming down")
         servers.inject({CACHED}.intersection(size.faults))
-        services.store.deliveries.release_claims()
+        services.store.deliveries.revoke_leases()
         _calm(services, servers, witness)
         at_rest = witness.gather(editor.stories)
         for story in editor.stories:

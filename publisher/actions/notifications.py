@@ -6,6 +6,7 @@ News is derived from the database, so nothing has to announce it, and any proces
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import partial
@@ -17,7 +18,9 @@ from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article
 from publisher.domain.deliveries import Delivery, Hold
 from publisher.domain.errors import Fault, PublisherError
+from publisher.domain.journal import Interrupted
 from publisher.domain.parallel import map_in_threads
+from publisher.domain.retries import MESSAGE_RETRIES
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.i18n import msg
@@ -25,7 +28,6 @@ from publisher.notify.channel import Channel, Notification
 from publisher.runs.daily_cap import reached_daily_cap
 from publisher.runs.renamed_workflows import describe_rename, possible_renames
 
-BACK_OFF_MINUTES = (1, 5, 15, 60, 180)  # the last repeats while the news holds
 CLAIM_DURATION = timedelta(minutes=5)
 _MAX_NEWS_AGE = timedelta(days=7)
 _MAX_RUNS = 50
@@ -77,20 +79,27 @@ def _send_to_channel(services: Services, news: Sequence[News], channel: Channel)
     sent = services.store.messages
     owed = sent.owed(channel.key, [each.key for each in news])
     for each in (each for each in news if each.key in owed):
-        attempt = sent.claim(channel.key, each.key, services.clock() + CLAIM_DURATION)
-        if attempt is None:
-            continue
-        try:
-            channel.send(each.build())
-        except PublisherError as error:
-            wait = timedelta(minutes=BACK_OFF_MINUTES[min(attempt, len(BACK_OFF_MINUTES)) - 1])
-            sent.failed(channel.key, each.key, str(error), services.clock() + wait)
-            return msg(
-                "A message to address {number} was not sent. {error}",
-                number=channel.number,
-                error=error,
-            )
-        sent.handed_over(channel.key, each.key)
+        if lease := sent.claim(channel.key, each.key, services.clock() + CLAIM_DURATION):
+            with suppress(Interrupted):  # It took so long that another process has sent it.
+                if failure := _send_claimed(services.under(lease), each, channel, lease.epoch):
+                    return failure
+    return None
+
+
+def _send_claimed(services: Services, news: News, channel: Channel, attempt: int) -> str | None:
+    """Send one message and record how it went. Return an error message, or None if it was sent."""
+    sent = services.store.messages
+    try:
+        channel.send(news.build())
+    except PublisherError as error:
+        wait = MESSAGE_RETRIES.delay(attempt - 1)
+        sent.failed(channel.key, news.key, str(error), services.clock() + wait)
+        return msg(
+            "A message to address {number} was not sent. {error}",
+            number=channel.number,
+            error=error,
+        )
+    sent.handed_over(channel.key, news.key)
     return None
 
 

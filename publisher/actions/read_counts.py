@@ -10,7 +10,9 @@ from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import Fault, OutsideError, Refused, TransientError, UsageError
+from publisher.domain.journal import Interrupted
 from publisher.domain.readings import Reading, ReadsRow
+from publisher.domain.retries import SYNC_RETRIES
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import join_with_and, shorten
 from publisher.i18n import advice, join, msg
@@ -25,7 +27,6 @@ from publisher.storage.readership_queries import Unread
 
 _COUNTING_PERIOD = timedelta(days=31)  # WeChat counts an article for 30 days
 _MAX_LOOKBACK = timedelta(days=90)
-_RETRY_DELAY = timedelta(hours=3)
 _MAX_POST_AGE = timedelta(days=30)
 _MIN_AGE_TO_ASK, _MAX_AGE_TO_ASK = timedelta(days=7), timedelta(days=60)
 
@@ -316,11 +317,12 @@ def sync_if_due(
 
     The sync is claimed first, so it runs once however many processes ask.
     """
-    until = services.clock() + _RETRY_DELAY
-    due = services.store.syncs.claim(workflow.name, destination, until)
-    if not due or rename_question(services, workflow.name):
-        return None
-    return _sync_destination(services, workflow, destination)
+    until = services.clock() + SYNC_RETRIES.delay()
+    lease = services.store.syncs.claim(workflow.name, destination, until)
+    if lease and not rename_question(services, workflow.name):
+        with suppress(Interrupted):  # It took so long that another process has taken it over.
+            return _sync_destination(services.under(lease), workflow, destination)
+    return None
 
 
 def _sync_destination(services: Services, workflow: LoadedWorkflow, destination: str) -> SyncResult:
@@ -340,7 +342,7 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
     except OutsideError as error:
         fault = Fault.of(error)
         if isinstance(error, TransientError):
-            due_at = min(due_at, started + _RETRY_DELAY)
+            due_at = min(due_at, started + SYNC_RETRIES.delay())
     readings = tuple(filter(None, ingest_counts(services, workflow, destination, counts)))
     store.syncs.record(workflow.name, destination, due_at, None if fault else today)
     counted = {each.article_id for each in readings if each.reads is not None}

@@ -64,12 +64,12 @@ def wait_for_work(
 
     The work is done in this process, unless another process is in charge of the home.
     """
-    from publisher.jobs.executor import executor_for  # It imports every step.
+    from publisher.jobs.executor import create_executor  # It imports every step.
 
     ours, stop = set(runs), stop_on_signals()
     progress = _ProgressPrinter(invocation, services, ours)
     handed_over = False
-    with executor_for(lambda: services, lambda run: run.id in ours) as executor:
+    with create_executor(lambda: services, lambda run: run.id in ours) as executor:
         while not stop.is_set():
             soon = services.clock() + SHORT_WAIT
             unfinished: list[Run] = services.store.runs.unfinished()
@@ -80,13 +80,13 @@ def wait_for_work(
             if not busy and not any(at and at <= soon for at in times):
                 return
             executor.dispatch()
-            if not executor.in_charge and not handed_over:
+            if not executor.is_leader and not handed_over:
                 handed_over = True
                 invocation.tell(
                     msg("Another publisher process is at work in this home. Following it.")
                 )
             time.sleep(_POLL_SECONDS)
-        if executor.in_charge:
+        if executor.is_leader:
             invocation.tell(
                 msg("Finishing the calls in flight. Press Ctrl-C again to leave at once.")
             )

@@ -41,6 +41,7 @@ def advance_delivery(services: Services, delivery_id: int) -> None:
     with services.store.deliveries.claim(delivery_id) as claim:
         if claim is None:
             return
+        services = services.under(claim.lease)
         for passes in range(1, _MAX_PASSES + 1):
             attempt = DeliveryAttempt.load(services, claim)
             now, watch_at = attempt.now, attempt.delivery.watch_at

@@ -16,7 +16,7 @@ from publisher.domain.deliveries import Delivery, Move, Write
 from publisher.domain.errors import Fault
 from publisher.domain.posts import Post, Remote
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.storage.deliveries import Claim, new_key
+from publisher.storage.deliveries import ClaimedDelivery, new_key
 
 
 @dataclass
@@ -24,12 +24,12 @@ class DeliveryAttempt:
     """A claimed delivery with its article. Methods that return a `Delivery` save nothing."""
 
     services: Services
-    claim: Claim
+    claim: ClaimedDelivery
     delivery: Delivery
     article: Article
 
     @classmethod
-    def load(cls, services: Services, claim: Claim) -> "DeliveryAttempt":
+    def load(cls, services: Services, claim: ClaimedDelivery) -> "DeliveryAttempt":
         """Read the claimed delivery and its article."""
         # In this order, so that `asked` is never newer than the article that it stands for.
         delivery = claim.read()

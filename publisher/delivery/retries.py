@@ -9,9 +9,9 @@ from publisher.delivery.attempt import DeliveryAttempt
 from publisher.delivery.exports import write_export
 from publisher.domain.deliveries import Delivery, Hold, Move
 from publisher.domain.errors import Fault, OutsideError
+from publisher.domain.retries import DELIVERY_RETRIES
 from publisher.domain.states import OPEN, DeliveryStatus
 
-BACK_OFF_SECONDS = (2, 5, 60, 300, 900, 1800)
 QUICK_RETRIES = 2
 # A retry due within this time is waited for. A later one goes on after a run or command has ended.
 SHORT_WAIT = timedelta(seconds=10)
@@ -41,19 +41,19 @@ def retry_after_error(attempt: DeliveryAttempt, error: OutsideError) -> Delivery
     delivery, services = attempt.delivery, attempt.services
     if delivery.attempts >= QUICK_RETRIES:
         services.store.breakers.failed(*breaker_key(services, delivery.destination), error)
-    asked = timedelta(seconds=min(getattr(error, "retry_after", None) or 0, 86_400))
-    return schedule_retry(attempt, Fault.of(error), attempt.now + asked)
+    delay = DELIVERY_RETRIES.delay(delivery.attempts, getattr(error, "retry_after", None))
+    return schedule_retry(attempt, Fault.of(error), attempt.now + delay)
 
 
 def schedule_retry(attempt: DeliveryAttempt, fault: Fault, until: datetime) -> Delivery:
     """Back off until the next retry, or give up after the last."""
     attempts = attempt.delivery.attempts
-    if attempts >= len(BACK_OFF_SECONDS):
+    if DELIVERY_RETRIES.is_exhausted(attempts):
         if attempt.move is not Move.TAKE_DOWN:
             give_up = _export_and_hold if attempt.article.status in OPEN else mark_failed
             return give_up(attempt, fault)
-        attempts = len(BACK_OFF_SECONDS) - 1  # A post that should be down is never given up on.
-    due_at = max(until, attempt.now + timedelta(seconds=BACK_OFF_SECONDS[attempts]))
+        attempts -= 1  # A post that should be down is never given up on.
+    due_at = max(until, attempt.now + DELIVERY_RETRIES.delay(attempts))
     return replace(attempt.delivery, attempts=attempts + 1, fault=fault, due_at=due_at)
 
 

@@ -53,3 +53,16 @@ class Episode:
     titles: tuple[str, ...]
     tokens: int
     cost: float | None
+
+
+@dataclass(frozen=True)
+class Work:
+    """A run or delivery that is ready to be advanced."""
+
+    kind: str  # "run" or "delivery"
+    id: int
+    lane: str  # Work that shares a lane is done one piece at a time.
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.id}"

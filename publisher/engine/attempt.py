@@ -3,17 +3,16 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from structlog.contextvars import bind_contextvars
 
 from publisher.domain.errors import Fault, PublisherError, StorageError, TransientError
 from publisher.domain.journal import Entry, EntryStore, Interrupted, Journal, JsonValue, from_json
+from publisher.domain.retries import TASK_RETRIES
 from publisher.engine.graph import Halt, Wait
 
 TASK_KINDS = ("started", "waiting", "failed", "done")
-BACK_OFF_SECONDS = (5, 60, 300, 1800)
-MAX_BACK_OFF_SECONDS = 6 * 3600
 
 # Not structlog: in a program that has not set it up, it prints, local variables and all.
 log = logging.getLogger("publisher")
@@ -112,8 +111,7 @@ def _state_after_error(error: Exception, retries: int, now: datetime) -> tuple[s
 
     The task's new state is returned with it.
     """
-    if not isinstance(error, TransientError) or retries == len(BACK_OFF_SECONDS):
+    if not isinstance(error, TransientError) or TASK_RETRIES.is_exhausted(retries):
         return "failed", TaskState(fault=Fault.of(error))
-    asked = min(error.retry_after or 0, MAX_BACK_OFF_SECONDS)
-    until = now + timedelta(seconds=max(BACK_OFF_SECONDS[retries], asked))
+    until = now + TASK_RETRIES.delay(retries, error.retry_after)
     return "waiting", TaskState(None, Fault.of(error), until, retries + 1)

@@ -2,21 +2,17 @@
 
 import time
 from threading import Event
-from typing import TYPE_CHECKING
 
 import structlog
 
 from publisher.articles.review import expire_drafts
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.jobs.allocator import return_large_blocks
-from publisher.jobs.executor import Executor, executor_for
+from publisher.jobs.executor import Executor, SqliteExecutor, create_executor
 from publisher.jobs.maintenance import daemons_chores
 from publisher.jobs.schedule import Alarms
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.pipeline.learn import queue_learning
-
-if TYPE_CHECKING:
-    from publisher.jobs.worker import Worker
 
 POLL_SECONDS = 0.5
 UPKEEP_SECONDS = 60
@@ -43,7 +39,7 @@ class Daemon:
     def serve(self, stop: Event) -> None:
         """Dispatch work until `stop` is set, then wait for the work in flight to finish."""
         return_large_blocks()
-        with executor_for(self._watch.services) as executor, self._alarms:
+        with create_executor(self._watch.services) as executor, self._alarms:
             log.info("daemon.started", home=str(self._watch.services().home.path))
             while not stop.is_set():
                 self._dispatch(executor)
@@ -95,26 +91,26 @@ class Daemon:
 
     def _log_standby_change(self, executor: Executor) -> None:
         """Log when this daemon starts to stand by for another process, or takes over from it."""
-        if self._standing_by and executor.in_charge:
+        if self._standing_by and executor.is_leader:
             log.info("daemon.took_over")
-        elif not (self._standing_by or executor.in_charge):
+        elif not (self._standing_by or executor.is_leader):
             why = "Another publisher process works in this home. This one takes over when it stops."
             log.warning("daemon.standing_by", reason=why)
-        self._standing_by = not executor.in_charge
+        self._standing_by = not executor.is_leader
 
-    def _dispatch(self, executor: "Executor | Worker") -> None:
+    def _dispatch(self, executor: Executor) -> None:
         """Update the schedule, and start ready work and due maintenance, logging any error."""
         try:
             self._probe_database()
             self._alarms.follow_edits()
             self._alarms.sweep_if_due()
             executor.dispatch()
-            if isinstance(executor, Executor):  # Workers all work, whichever is in charge.
+            if isinstance(executor, SqliteExecutor):  # Workers all work, whichever leads.
                 self._log_standby_change(executor)
-            if executor.in_charge and time.monotonic() >= self._upkeep_due:
+            if executor.is_leader and time.monotonic() >= self._upkeep_due:
                 self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
                 self._run_upkeep()
-            if executor.in_charge:
+            if executor.is_leader:
                 for task in self._periodic_tasks:
                     task.start_if_due(self._watch)
             self._dispatched = time.monotonic()

@@ -1,54 +1,31 @@
-"""Takes ready runs and due deliveries from the database, and advances them."""
+"""Takes ready runs and due deliveries from the database, and advances them on threads."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from threading import Event
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from filelock import FileLock, Timeout
 
 from publisher.app import Services
 from publisher.delivery.advance import advance_delivery
-from publisher.domain.runs import Run
+from publisher.domain.journal import Interrupted
+from publisher.domain.retries import CRASHED_JOB_RETRIES
+from publisher.domain.runs import Run, Work
 from publisher.pipeline.advance import advance_run
+from publisher.storage.leases import LeaseHolder
 
-if TYPE_CHECKING:
-    from publisher.jobs.worker import Worker
-
-RUNS_AT_ONCE = 8
-DELIVERIES_AT_ONCE = 8
-REST_AFTER_A_CRASH_SECONDS = 30
+CONCURRENCY = {"run": 8, "delivery": 8}  # in each process
 
 
-def executor_for(
-    services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
-) -> "Executor | Worker":
-    """Return an `Executor` on SQLite, or a `Worker` on PostgreSQL.
+class Executor(ABC):
+    """Advances runs and deliveries while its `with` block lasts, whenever `dispatch` is called.
 
-    A command says which runs it `takes`. A daemon takes all.
-    """
-    if services().store.database.url is None:
-        return Executor(services, takes)
-    from publisher.jobs.worker import Worker  # It needs the postgres extra.
-
-    return Worker(services, takes)
-
-
-def lane_of(run: Run) -> str:
-    """Return a run's lane: the name shared by runs that must not execute at the same time.
-
-    A workflow's runs share one, so that the next knows what the last has covered. A follow-up run
-    has its own.
-    """
-    return f"run {run.id}" if run.errand else f"workflow {run.workflow}"
-
-
-class Executor:
-    """Advances runs and deliveries on threads, on SQLite.
-
-    One process holds the home's lock and does the work. The others only watch. Leaving the `with`
-    block drains: calls in flight finish and are recorded, and none is started.
+    A command says which runs it `takes`; a daemon takes all. Leaving the block drains: calls in
+    flight finish and are recorded, and none is started.
     """
 
     def __init__(
@@ -56,27 +33,77 @@ class Executor:
     ) -> None:
         self._services = services
         self._takes = takes
-        self._lock = FileLock(services().home.data / "executor.lock", thread_local=False)
         self._stopping = Event()
-        self._runs = ThreadPoolExecutor(RUNS_AT_ONCE, thread_name_prefix="run")
-        self._deliveries = ThreadPoolExecutor(DELIVERIES_AT_ONCE, thread_name_prefix="delivery")
-        self._busy: dict[str, tuple[str, Future[None]]] = {}  # by lane: the work in it
-        self._resting_until: dict[str, float] = {}
+        self._threads = {kind: ThreadPoolExecutor(n, kind) for kind, n in CONCURRENCY.items()}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Cancel the queued work, wait for the work in flight, and release the home's lock."""
-        self._stopping.set()
-        self._deliveries.shutdown(wait=False, cancel_futures=True)
-        self._runs.shutdown(cancel_futures=True)
-        self._deliveries.shutdown()
-        self._lock.release()
+        self.close()
 
     @property
-    def in_charge(self) -> bool:
-        """Whether this process holds the home's lock, and so does the work."""
+    @abstractmethod
+    def is_leader(self) -> bool:
+        """Whether this is the process that does what needs doing only once, such as backups."""
+
+    @abstractmethod
+    def dispatch(self) -> None:
+        """Start the work that is ready, and raise what any has raised since the last call."""
+
+    def close(self) -> None:
+        """Start no more work, and wait for the work in flight."""
+        self._stopping.set()
+        for threads in self._threads.values():
+            threads.shutdown()
+
+    def _list_ready_work(self) -> list[Work]:
+        """List the ready runs that this executor takes, and then the due deliveries."""
+        store = self._services().store
+        runs = [Work("run", run.id, _lane(run)) for run in filter(self._takes, store.runs.ready())]
+        return runs + [Work("delivery", d.id, f"delivery {d.id}") for d in store.deliveries.due()]
+
+    def _submit(self, kind: str, work_id: int, holder: LeaseHolder) -> Future[None]:
+        """Hand a run or delivery to a thread."""
+        return self._threads[kind].submit(self._advance, kind, work_id, holder)
+
+    def _advance(self, kind: str, work_id: int, holder: LeaseHolder) -> None:
+        """Advance a run or delivery, if it is still wanted now that its turn has come."""
+        if self._stopping.is_set():
+            return
+        services = self._services().under(holder)
+        with suppress(Interrupted):  # It has been taken over.
+            if kind == "delivery":
+                if services.store.deliveries.is_due(work_id):
+                    advance_delivery(services, work_id)
+            elif self._takes is None or self._takes(services.store.runs.get(work_id)):
+                advance_run(services, work_id, self._stopping)
+
+
+def _lane(run: Run) -> str:
+    """Return the name shared by runs that must not execute at the same time.
+
+    A workflow's runs share one, so that the next knows what the last has covered. A follow-up run
+    has its own.
+    """
+    return f"run {run.id}" if run.errand else f"workflow {run.workflow}"
+
+
+class SqliteExecutor(Executor):
+    """The executor on SQLite. One process holds the home's lock and works; the others watch."""
+
+    def __init__(
+        self, services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
+    ) -> None:
+        super().__init__(services, takes)
+        self._lock = FileLock(services().home.data / "executor.lock", thread_local=False)
+        self._running: dict[Work, Future[None]] = {}
+        self._retry_at: dict[Work, float] = {}  # of work that has crashed
+        self._may_have_dead_leases = True  # those of the last executor, or of a crashed job
+
+    @property
+    def is_leader(self) -> bool:
+        """Whether this process holds the home's lock, and so does all the work."""
         return self._lock.is_locked
 
     def dispatch(self) -> None:
@@ -85,43 +112,42 @@ class Executor:
         Raises what a piece of work has raised since the last call.
         """
         self._collect_finished()
-        services = self._services()
-        if not self.in_charge:
-            self._acquire_lock_if_free(services)
-        if not self.in_charge:
-            return
-        for run in filter(self._takes, services.store.runs.ready()):
-            name, lane = f"run {run.id}", lane_of(run)
-            if self._may_start(lane, name):
-                work = self._runs.submit(advance_run, services, run.id, self._stopping)
-                self._busy[lane] = name, work
-        for delivery in services.store.deliveries.due():
-            name = f"delivery {delivery.id}"
-            if self._may_start(name, name):
-                work = self._deliveries.submit(advance_delivery, services, delivery.id)
-                self._busy[name] = name, work
+        if not self.is_leader:
+            try:
+                self._lock.acquire(blocking=False)
+            except Timeout:
+                return
+        if self._may_have_dead_leases:
+            deliveries = self._services().store.deliveries
+            if dead := deliveries.lease_holders() - {work.name for work in self._running}:
+                deliveries.revoke_leases(dead)
+            self._may_have_dead_leases = False
+        busy_lanes = {work.lane for work in self._running}
+        for work in self._list_ready_work():
+            if work.lane not in busy_lanes and self._retry_at.get(work, 0) <= time.monotonic():
+                busy_lanes.add(work.lane)
+                self._running[work] = self._submit(work.kind, work.id, LeaseHolder(work.name))
 
-    def _acquire_lock_if_free(self, services: Services) -> None:
-        """Take the home's lock if it is free, and clear the last holder's claims on deliveries."""
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            return
-        try:
-            services.store.deliveries.release_claims()
-        except Exception:
-            self._lock.release()  # Or the dead executor's deliveries would stay claimed for good.
-            raise
-
-    def _may_start(self, lane: str, name: str) -> bool:
-        """Return whether the lane is free and the work is not backing off after a crash."""
-        return lane not in self._busy and self._resting_until.get(name, 0) <= time.monotonic()
+    def close(self) -> None:
+        """Wait for the work in flight, and release the home's lock."""
+        super().close()
+        self._lock.release()
 
     def _collect_finished(self) -> None:
-        """Free the lanes of finished work. If one crashed, back it off and raise its error."""
-        for lane in [lane for lane, (_, work) in self._busy.items() if work.done()]:
-            name, work = self._busy.pop(lane)
-            error = work.exception()
-            if isinstance(error, Exception):
-                self._resting_until[name] = time.monotonic() + REST_AFTER_A_CRASH_SECONDS
+        """Forget the finished work. If any crashed, delay its retry and raise its error."""
+        for work in [work for work, future in self._running.items() if future.done()]:
+            if isinstance(error := self._running.pop(work).exception(), Exception):
+                delay = CRASHED_JOB_RETRIES.delay().total_seconds()
+                self._retry_at[work], self._may_have_dead_leases = time.monotonic() + delay, True
                 raise error
+
+
+def create_executor(
+    services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
+) -> Executor:
+    """Create the executor that suits the home's database. A command says which runs it `takes`."""
+    if services().store.database.url is None:
+        return SqliteExecutor(services, takes)
+    from publisher.jobs.worker import PostgresExecutor  # It needs the postgres extra.
+
+    return PostgresExecutor(services, takes)

@@ -1,113 +1,112 @@
-"""The executor on PostgreSQL: one of any number of workers that share the work."""
+"""The executor on PostgreSQL, where procrastinate shares the work among any number of processes."""
 
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import replace
-from datetime import timedelta
-from threading import Event, Thread
-from typing import Self
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, TypeVar
 
 import structlog
 
 from publisher.app import Services
-from publisher.delivery.advance import advance_delivery
-from publisher.domain.errors import PublisherError
-from publisher.domain.journal import Interrupted
 from publisher.domain.runs import Run
-from publisher.jobs.executor import (
-    DELIVERIES_AT_ONCE,
-    REST_AFTER_A_CRASH_SECONDS,
-    RUNS_AT_ONCE,
-    lane_of,
-)
-from publisher.pipeline.advance import advance_run
-from publisher.storage.database import Lease
-from publisher.storage.jobs import Jobs, Turn, Work
+from publisher.jobs.executor import CONCURRENCY, Executor
+from publisher.storage.job_queue import WorkerSession, create_job_tables, list_connected_workers
+from publisher.storage.leases import LeaseHolder
 
-_AT_ONCE = {"run": RUNS_AT_ONCE, "delivery": DELIVERIES_AT_ONCE}
-_HEARTBEAT_SECONDS = 3
+T = TypeVar("T")
 
 log = structlog.get_logger()
 
 
-class Worker:
-    """Advances runs and deliveries on PostgreSQL, sharing them with any other workers.
+class PostgresExecutor(Executor):
+    """Advances runs and deliveries as procrastinate's jobs, beside any other workers.
 
-    With `takes`, it is a command's, and works only while no other worker does.
+    One that belongs to a command works only while no other worker does.
     """
 
     def __init__(
         self, services: Callable[[], Services], takes: Callable[[Run], bool] | None = None
     ) -> None:
-        self._services = services
-        self._takes = takes
-        self._jobs = Jobs(services().store.database, guest=takes is not None)
-        self._stopping, self._drained = Event(), Event()
-        self._threads = ThreadPoolExecutor(sum(_AT_ONCE.values()), thread_name_prefix="job")
-        self._busy: dict[Turn, Future[None]] = {}
-        self._heart = Thread(target=self._send_heartbeats, name="heartbeat", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._heart.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        """Wait for the work in flight, then stop the heartbeat and give up the lease."""
-        self._stopping.set()
-        self._threads.shutdown()  # The heart beats on, or a call in flight would be bought again.
-        self._drained.set()
-        self._heart.join()
-        self._jobs.leave()
+        super().__init__(services, takes)
+        self._db = services().store.database
+        self._session: WorkerSession | None = None
+        self._closing: list[Future[None]] = []  # sessions that wait for their last jobs
+        self._errors: SimpleQueue[Exception] = SimpleQueue()
+        self._is_leader = False
+        self._loop = asyncio.new_event_loop()
+        self._loop_thread = Thread(target=self._loop.run_forever, name="procrastinate", daemon=True)
+        self._loop_thread.start()
 
     @property
-    def in_charge(self) -> bool:
-        """Whether this worker is the leader, which does what needs doing only once."""
-        return self._jobs.is_leader
+    def is_leader(self) -> bool:
+        """Whether this is the worker that has run longest, which does what is done only once."""
+        return self._is_leader
 
     def dispatch(self) -> None:
-        """Queue jobs for the ready runs and due deliveries, and start those there is room for."""
-        self._collect_finished()
-        services, before = self._services(), self._jobs.seat
-        runs = filter(self._takes, services.store.runs.ready())
-        ready = [Work("run", run.id, lane_of(run)) for run in runs]
-        ready += [
-            Work("delivery", d.id, f"delivery {d.id}") for d in services.store.deliveries.due()
-        ]
-        kinds = [turn.kind for turn in self._busy]
-        room = {kind: most - kinds.count(kind) for kind, most in _AT_ONCE.items()}
-        turns = self._jobs.take(ready, {turn.job for turn in self._busy}, room)
-        if (seat := self._jobs.seat) is None:
+        """Join the workers if need be, and queue a job for each ready run and due delivery.
+
+        Raises what a job has raised since the last call.
+        """
+        if not self._errors.empty():
+            raise self._errors.get()
+        connected = list_connected_workers(self._db)
+        session = self._session
+        if session and (session.is_lost or not set(session.worker_ids) <= set(connected)):
+            session.is_lost = True
+            self._leave()
+        if self._session is None and not (self._takes and connected):
+            connected = self._join()
+        if (session := self._session) is None or not connected:
             return
-        if seat is not before:
-            log.info("worker.joined", worker=seat.id)
-        for turn in turns:
-            store = services.store.under(Lease(str(turn.job), seat.check))
-            self._busy[turn] = self._threads.submit(
-                self._run_job, replace(services, store=store), turn
-            )
+        self._is_leader = connected[0] in session.worker_ids
+        if self._takes and connected != sorted(session.worker_ids):
+            return
+        deliveries = self._services().store.deliveries
+        holders = deliveries.lease_holders()  # Read first, so that no job starts unseen in between.
+        running = self._start(session.refresh_queue(self._list_ready_work())).result()
+        if running is not None and holders - running:
+            deliveries.revoke_leases(holders - running)
 
-    def _run_job(self, services: Services, turn: Turn) -> None:
-        """Advance a job's run or delivery, logging a warning if the lease is lost meanwhile."""
+    def close(self) -> None:
+        """Wait for the jobs in flight, and disconnect."""
+        self._stopping.set()
+        self._leave()
+        wait(self._closing)
+        super().close()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._loop_thread.join()
+        self._loop.close()
+
+    def _join(self) -> list[int]:
+        """Start this process's workers, and return the ids of all that are then connected."""
+        with self._db.write() as connection:
+            create_job_tables(connection)
+        # Writers take turns, so two commands cannot both find that they are alone.
+        with self._db.write():
+            if not (self._takes and list_connected_workers(self._db)):
+                session = WorkerSession(self._db)
+                self._start(session.open(CONCURRENCY, self._handle_job)).result()
+                self._session = session
+                log.info("worker.joined", worker=min(session.worker_ids))
+        return list_connected_workers(self._db)
+
+    def _leave(self) -> None:
+        """Stop taking jobs, without waiting for those that are running."""
+        session, self._session, self._is_leader = self._session, None, False
+        self._closing = [each for each in self._closing if not each.done()]
+        if session:
+            self._closing.append(self._start(session.close()))
+
+    async def _handle_job(self, kind: str, work_id: int, holder: LeaseHolder) -> None:
+        """Do one job on a thread. An error goes both to procrastinate and to `dispatch`."""
         try:
-            if turn.kind == "run":
-                advance_run(services, turn.id, self._stopping)
-            else:
-                advance_delivery(services, turn.id)
-        except Interrupted:
-            log.warning("worker.lost_work", **{turn.kind: turn.id})
+            await asyncio.wrap_future(self._submit(kind, work_id, holder))
+        except Exception as error:
+            self._errors.put(error)
+            raise
 
-    def _collect_finished(self) -> None:
-        """Forget the finished jobs. If one crashed, requeue it with a delay and raise its error."""
-        for turn in [turn for turn, work in self._busy.items() if work.done()]:
-            if error := self._busy.pop(turn).exception():
-                self._jobs.rest(turn.job, timedelta(seconds=REST_AFTER_A_CRASH_SECONDS))
-                raise error
-
-    def _send_heartbeats(self) -> None:
-        """Renew the worker's lease every few seconds, until its work has drained."""
-        while not self._drained.wait(_HEARTBEAT_SECONDS):
-            # The next dispatch reports a database that is down, and replaces a lost lease.
-            with suppress(PublisherError, Interrupted):
-                if seat := self._jobs.seat:
-                    seat.beat()
+    def _start(self, coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+        """Start a coroutine on procrastinate's thread."""
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop)

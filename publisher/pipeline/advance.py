@@ -20,7 +20,7 @@ from publisher.pipeline.retry import build_finishing_steps
 from publisher.pipeline.warm_up import preload_modules
 from publisher.runs.renamed_workflows import RENAMED, rename_question
 from publisher.runs.snapshot import Snapshot
-from publisher.storage.runs import RunEntries
+from publisher.storage.runs import RunEntries, run_lease
 
 _RECHECK = timedelta(minutes=5)
 
@@ -48,12 +48,13 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
             preload_modules(any(each.needs_cover for each in services.home.destinations.values()))
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
-            outcome = _run_steps(services, run, snapshot, journal)
+            leased = services.under(run_lease(run))
+            outcome = _run_steps(leased, run, snapshot, journal)
+            status = _finalize_run(leased, run, outcome) if outcome.status.ended else outcome.status
         except Interrupted:
             runs.leave(run, RunStatus.QUEUED, None, None)
             log.info("run.interrupted")
             return
-        status = _finalize_run(services, run, outcome) if outcome.status.ended else outcome.status
         fault = _combine_faults(outcome)
         runs.leave(run, status, fault, outcome.wake_at)
         log.info(f"run.{status}", error=fault and fault.message)

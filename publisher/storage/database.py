@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     create_engine,
     event,
+    select,
 )
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -30,17 +31,10 @@ from publisher.i18n.stored import dump_json, load_json
 from publisher.storage import postgres
 from publisher.storage.change_log import logged_afterwards
 from publisher.storage.errors import BUSY_SECONDS, explained
+from publisher.storage.leases import Lease, LeaseHolder
 from publisher.storage.upgrading import format_of, is_behind, migrate, migrate_sqlite
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Lease:
-    """A worker's right to one piece of work, which it loses if it falls silent."""
-
-    name: str
-    check: Callable[[Connection], None]  # raises `Interrupted` once it is lost
 
 
 @dataclass(frozen=True)
@@ -54,6 +48,7 @@ class Database:
     """An SQLite or PostgreSQL database, with helpers for queries and write transactions."""
 
     lease: Lease | None = None
+    holder = LeaseHolder()
 
     def __init__(
         self, place: Path | URL | None, before_upgrade: Callable[[], Path | None] = lambda: None
@@ -70,11 +65,17 @@ class Database:
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
         self.upgrade = self._upgrade_if_needed(before_upgrade)  # None if it needed none
 
-    def under(self, lease: Lease) -> "Database":
-        """Return a copy of this handle that refuses every write once the lease is lost."""
-        leased = copy(self)
-        leased.lease = lease
-        return leased
+    def under(self, fence: Lease | LeaseHolder | None) -> "Database":
+        """Return a copy of this handle that refuses every write once `fence` is lost.
+
+        A lease takes the place of any earlier one, and None leaves none. The holder stays.
+        """
+        fenced = copy(self)
+        if isinstance(fence, LeaseHolder):
+            fenced.holder = fence
+        else:
+            fenced.lease = fence
+        return fenced
 
     def check_lease(self) -> None:
         """Raise `Interrupted` if the lease is lost, or cannot be checked.
@@ -84,9 +85,16 @@ class Database:
         if self.lease:
             try:
                 with self.connect() as connection:
-                    self.lease.check(connection)
+                    self._require_lease(connection)
             except StorageError as error:
                 raise Interrupted from error
+
+    def _require_lease(self, connection: Connection) -> None:
+        """Raise `Interrupted` if the lease has been taken over, or its holder is disconnected."""
+        conditions = self.lease.is_held if self.lease else None, self.holder.is_alive
+        checks = [each for each in conditions if each is not None]
+        if checks and not all(connection.execute(select(*checks)).one()):
+            raise Interrupted
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -97,8 +105,7 @@ class Database:
         with self._writing, self.connect() as connection, logged_afterwards(connection):
             # A transaction that starts as a reader cannot wait for the write lock.
             connection.exec_driver_sql(postgres.BEGIN if self.url else "BEGIN IMMEDIATE")
-            if self.lease:
-                self.lease.check(connection)
+            self._require_lease(connection)
             yield connection
             connection.commit()
 
@@ -233,4 +240,8 @@ def upsert(
         on = on or table.primary_key.columns.keys()
         statement = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
         changes = {name: statement.excluded[name] for name in rows[0] if name not in (*on, *keep)}
-        connection.execute(statement.on_conflict_do_update(index_elements=on, set_=changes), rows)
+        if changes:
+            statement = statement.on_conflict_do_update(index_elements=on, set_=changes)
+        else:
+            statement = statement.on_conflict_do_nothing(index_elements=on)
+        connection.execute(statement, rows)

@@ -1,26 +1,28 @@
-"""Stores deliveries, what people ask of them, and the claims that let one worker act on each."""
+"""Stores deliveries, what people ask of them, and the leases that let one job act on each."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
 
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution
-from publisher.domain.errors import Refused, StorageError
+from publisher.domain.errors import Refused
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.time import Clock
 from publisher.storage.change_log import announce_on_article
 from publisher.storage.database import Database
+from publisher.storage.leases import Lease, take_lease
 from publisher.storage.tables import deliveries
 from publisher.storage.tables.columns import Instant
 
 # Unlike "is not null", a comparison with this makes SQLite use the column's index.
 _EVER = datetime.min.replace(tzinfo=UTC)
+_UNLEASED = deliveries.c.lease_holder.is_(None)
 
 
 def new_key() -> str:
@@ -28,40 +30,39 @@ def new_key() -> str:
     return "pub" + secrets.token_hex(8)
 
 
-class Claim:
-    """One worker's exclusive hold on a delivery, through which it reads and saves it.
+class ClaimedDelivery:
+    """A delivery whose lease one job holds, and through which that job reads and saves it.
 
     It writes only the fields that have changed, so that what people ask meanwhile is kept.
     """
 
-    def __init__(self, db: Database, clock: Clock, delivery_id: int) -> None:
-        self.db = db
+    def __init__(self, db: Database, clock: Clock, lease: Lease) -> None:
+        self.db = db.under(None)  # Each statement here names its own lease.
         self.clock = clock
-        self.id = delivery_id
-        self.token = f"{db.lease.name if db.lease else ''}:{secrets.token_hex(8)}"
+        self.lease = lease
 
     def read(self) -> Delivery:
         """Load the delivery, and remember it so that a save writes only what has changed."""
-        self._stored = self.db.all(Delivery, select(deliveries).filter_by(id=self.id))[0]
+        self._stored = self.db.all(Delivery, select(deliveries).filter_by(**self.lease.key))[0]
         return self._stored
 
     def intend(self, delivery: Delivery) -> bool:
-        """Save a delivery before a write is sent. False if the claim is lost or more was asked."""
-        statement = update(deliveries).where(self._is_held, deliveries.c.asked == delivery.asked)
+        """Save a delivery before a write is sent. False if the lease is lost or more was asked."""
+        statement = update(deliveries).where(self.lease.row, deliveries.c.asked == delivery.asked)
         if not self.db.change(statement.values(self._changed_columns(delivery))):
             return False
         self._stored = delivery
         return True
 
-    def save(self, delivery: Delivery, *others: tuple["Claim", Delivery]) -> None:
+    def save(self, delivery: Delivery, *others: tuple["ClaimedDelivery", Delivery]) -> None:
         """Save this delivery and any `others` in one transaction, logging changes of status.
 
-        Raises `Interrupted` if any of their claims is lost.
+        Raises `Interrupted` if any of their leases is lost.
         """
         with self.db.write() as connection:
             for claim, each in ((self, delivery), *others):
                 statement = (
-                    update(deliveries).where(claim._is_held).values(claim._changed_columns(each))
+                    update(deliveries).where(claim.lease.row).values(claim._changed_columns(each))
                 )
                 if not connection.execute(statement).rowcount:
                     raise Interrupted
@@ -71,10 +72,6 @@ class Claim:
                         connection, each.article_id, each.destination, each.status, error
                     )
                 claim._stored = each
-
-    def release(self) -> None:
-        """Give up the claim, so that another worker may take the delivery."""
-        self.db.change(update(deliveries).where(self._is_held).values(claim=None))
 
     def _changed_columns(self, delivery: Delivery) -> dict[str, Any]:
         """Return the column values to write: the changed fields, and those derived from them."""
@@ -94,11 +91,6 @@ class Claim:
             return changes | {"url": remote.url, "remote_id": remote.id}
         return changes | {"url": None, "remote_id": None}
 
-    @property
-    def _is_held(self) -> ColumnElement[bool]:
-        """The SQL condition that matches the delivery only while this claim holds it."""
-        return (deliveries.c.id == self.id) & (deliveries.c.claim == self.token)
-
 
 @dataclass(frozen=True)
 class Deliveries:
@@ -106,7 +98,6 @@ class Deliveries:
 
     db: Database
     clock: Clock
-    _unreleased: set[Claim] = field(default_factory=set)  # since the database was failing
 
     def of_article(self, article_id: int) -> list[Delivery]:
         return self._select(deliveries.c.article_id == article_id)
@@ -130,16 +121,16 @@ class Deliveries:
     def due(self) -> list[Delivery]:
         """List the unclaimed deliveries that need attention now, the longest due first.
 
-        That order keeps a round of checks from delaying a release. Claims that could not be
-        released while the database was failing are released first.
+        That order keeps a round of checks from delaying a release.
         """
-        for claim in self._unreleased.copy():
-            claim.release()
-            self._unreleased.discard(claim)
         now = self.clock()
-        due = (deliveries.c.due_at <= now) | (deliveries.c.watch_at <= now)
-        found = self._select(due & deliveries.c.claim.is_(None))
+        found = self._select(_is_due(now) & _UNLEASED)
         return sorted(found, key=lambda each: each.next_at or now)
+
+    def is_due(self, delivery_id: int) -> bool:
+        """Tell whether a delivery needs attention now."""
+        query = select(deliveries.c.id).filter_by(id=delivery_id)
+        return bool(self.db.rows(query.where(_is_due(self.clock()))))
 
     def add(self, article_id: int, destination: str) -> None:
         """Add a delivery of an article to a destination, due now, unless there is one."""
@@ -165,25 +156,30 @@ class Deliveries:
             wake_deliveries(connection, deliveries.c.id == delivery.id, self.clock())
 
     @contextmanager
-    def claim(self, delivery_id: int) -> Iterator[Claim | None]:
-        """Hold a delivery exclusively for the block. Yields None if someone else holds it."""
-        claim = Claim(self.db, self.clock, delivery_id)
-        free = (deliveries.c.id == delivery_id) & deliveries.c.claim.is_(None)
-        if not self.db.change(update(deliveries).where(free).values(claim=claim.token)):
+    def claim(self, delivery_id: int) -> Iterator[ClaimedDelivery | None]:
+        """Hold a delivery's lease for the block. Yields None if another job holds it."""
+        key, holder = {"id": delivery_id}, self.db.holder.name
+        with self.db.write() as connection:
+            lease = take_lease(connection, deliveries, key, _UNLEASED, lease_holder=holder)
+        if lease is None:
             yield None
             return
         try:
-            yield claim
-        finally:
-            try:
-                claim.release()
-            except StorageError:
-                self._unreleased.add(claim)
-                raise
+            yield ClaimedDelivery(self.db, self.clock, lease)
+        finally:  # If this fails, the executor revokes the lease once the job has ended.
+            self.db.under(None).change(
+                update(deliveries).where(lease.row).values(lease_holder=None)
+            )
 
-    def release_claims(self) -> None:
-        """Clear every claim on a delivery. A new executor calls it, as their holders are dead."""
-        self.db.change(update(deliveries).where(deliveries.c.claim.is_not(None)).values(claim=None))
+    def lease_holders(self) -> set[str]:
+        """Return the names of the jobs that hold the lease on any delivery."""
+        return set(self.db.values(select(deliveries.c.lease_holder).where(~_UNLEASED)))
+
+    def revoke_leases(self, holders: Collection[str] | None = None) -> None:
+        """Free the deliveries that these ended jobs still hold; by default, those of every job."""
+        held = ~_UNLEASED if holders is None else deliveries.c.lease_holder.in_(holders)
+        freeing = update(deliveries).where(held)
+        self.db.change(freeing.values(lease_holder=None, epoch=deliveries.c.epoch + 1))
 
     def hurry(self) -> None:
         """Try again now whatever is backing off or has failed, and look for pending writes."""
@@ -231,6 +227,11 @@ class Deliveries:
         # Asked for this order, SQLite would read every delivery ever made, twice a second.
         found = self.db.all(Delivery, select(deliveries).where(condition))
         return sorted(found, key=lambda each: each.id)
+
+
+def _is_due(now: datetime) -> ColumnElement[bool]:
+    """Return the SQL condition for deliveries that have a move to make or a write to check."""
+    return (deliveries.c.due_at <= now) | (deliveries.c.watch_at <= now)
 
 
 def add_deliveries(

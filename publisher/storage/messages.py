@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Select, func, insert, select, update
 from publisher.domain.runs import Run
 from publisher.domain.states import RunStatus
 from publisher.domain.time import Clock
-from publisher.storage.database import Database
+from publisher.storage.database import Database, upsert
+from publisher.storage.leases import Lease, take_lease
 from publisher.storage.runs import RUN_COLUMNS
 from publisher.storage.tables import messages, runs
 
@@ -40,20 +41,15 @@ class Messages:
         query = select(messages.c.key).filter_by(channel=channel).where(messages.c.key.in_(keys))
         return set(keys) - set(self.db.values(query.where(not_due)))
 
-    def claim(self, channel: str, key: str, until: datetime) -> int | None:
-        """Claim a message for sending, and return the attempt's number, or None if it is not due.
+    def claim(self, channel: str, key: str, until: datetime) -> Lease | None:
+        """Take the lease on a message, or return None if it is not due. Its epoch counts attempts.
 
-        If the caller dies, another may claim it at `until`.
+        If the caller dies, another may take it at `until`.
         """
-        named = {"channel": channel, "key": key}
-        again = update(messages).filter_by(**named).where(messages.c.due_at <= self.clock())
-        again = again.values(due_at=until, attempts=messages.c.attempts + 1)
+        named, now = {"channel": channel, "key": key}, self.clock()
         with self.db.write() as connection:
-            if connection.execute(select(messages).filter_by(**named)).first():
-                attempt: int | None = connection.scalar(again.returning(messages.c.attempts))
-                return attempt
-            connection.execute(insert(messages).values(**named, due_at=until, attempts=1))
-            return 1
+            upsert(connection, messages, [named | {"due_at": now}], keep=["due_at"])
+            return take_lease(connection, messages, named, messages.c.due_at <= now, due_at=until)
 
     def handed_over(self, channel: str, key: str) -> None:
         """Record that a message was handed to its channel, so that it is not sent again."""

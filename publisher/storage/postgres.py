@@ -76,8 +76,8 @@ def engine_for(url: URL) -> Engine:
         json_deserializer=load_json,
         hide_parameters=True,
         pool_pre_ping=True,
-        pool_size=6,
-        max_overflow=4,
+        pool_size=5,  # With the four of a `WorkerSession`, a process needs up to 11.
+        max_overflow=2,
     )
     event.listen(engine, "connect", _configure_connection)
     return engine

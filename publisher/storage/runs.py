@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, insert, or_, select, update
 
 from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.journal import Entry, Interrupted, JsonValue, to_json
@@ -17,6 +17,7 @@ from publisher.storage.articles import fail_article
 from publisher.storage.change_log import announce
 from publisher.storage.database import Database, as_value, upsert
 from publisher.storage.deliveries import wake_deliveries
+from publisher.storage.leases import Lease, take_lease
 from publisher.storage.tables import articles, confirmations, deliveries, journal, runs, schedules
 
 RUN_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
@@ -24,6 +25,11 @@ UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.end
 # A clock set back by more than this was wrong before, and is not waited for.
 _MAX_CLOCK_SETBACK = timedelta(days=2)
 _PAID_KINDS = ("turn", "cover", "effect result")
+
+
+def run_lease(run: Run) -> Lease:
+    """Return the lease that `Runs.claim` took on a run."""
+    return Lease(runs, {"id": run.id}, run.epoch)
 
 
 @dataclass(frozen=True)
@@ -134,23 +140,21 @@ class Runs:
     def claim(self, run_id: int) -> Run | None:
         """Mark a ready run as running and return it, or return None if it is not ready.
 
-        This raises the run's epoch, which shuts out whoever held it before.
+        This takes the run's lease (see `run_lease`), which shuts out whoever held it before.
         """
-        statement = (
-            update(runs)
-            .where(runs.c.id == run_id, self._is_ready())
-            .values(status=RunStatus.RUNNING, epoch=runs.c.epoch + 1, wake_at=None, fault=None)
-            .returning(*RUN_COLUMNS)
-        )
+        running = {"status": RunStatus.RUNNING, "wake_at": None, "fault": None}
         with self.db.write() as connection:
-            row = connection.execute(statement).first()
-        return as_value(Run, row) if row else None
+            if lease := take_lease(connection, runs, {"id": run_id}, self._is_ready(), **running):
+                return as_value(
+                    Run, connection.execute(select(*RUN_COLUMNS).where(lease.row)).one()
+                )
+        return None
 
     def leave(
         self, run: Run, status: RunStatus, fault: Fault | None, wake_at: datetime | None
     ) -> None:
         """Store the status in which an executor leaves a run, unless it has lost its claim."""
-        ours = update(runs).where(runs.c.id == run.id, runs.c.epoch == run.epoch)
+        ours = update(runs).where(run_lease(run).row)
         finished_at = self.clock() if status.ended else None
         with self.db.write() as connection:
             connection.execute(
@@ -215,6 +219,12 @@ class Runs:
         tasks = update(journal).filter_by(run_id=run_id)
         tasks = tasks.where(journal.c.kind.in_(("started", "waiting")))
         unwritten = select(articles.c.id).filter_by(run_id=run_id, status=ArticleStatus.WRITING)
+        # The run was about to start these itself.
+        unstarted = (
+            deliveries.c.article_id.in_(select(articles.c.id).filter_by(run_id=run_id))
+            & (deliveries.c.status == DeliveryStatus.PENDING)
+            & deliveries.c.due_at.is_(None)
+        )
         with self.db.write() as connection:
             if not connection.execute(ending.values(epoch=runs.c.epoch + 1, wake_at=None)).rowcount:
                 return False
@@ -222,6 +232,7 @@ class Runs:
             connection.execute(tasks.values(kind="failed", data=standing, finished_at=now))
             for article_id in connection.scalars(unwritten).all():
                 fail_article(connection, article_id, fault.message)
+            wake_deliveries(connection, unstarted, now)
         return True
 
     def reopen(
@@ -264,9 +275,8 @@ class RunEntries:
     def write(self, entry: Entry) -> None:
         """Store a journal entry with secrets masked. Raise `Interrupted` if the claim is lost."""
         row = vars(entry) | {"run_id": self.run.id, "data": without_secrets(entry.data)}
-        ours = (runs.c.id == self.run.id) & (runs.c.epoch == self.run.epoch)
-        with self.db.write() as connection:
-            held = connection.scalar(select(func.count()).where(ours))
+        with self.db.under(None).write() as connection:  # A late entry may be kept.
+            held = connection.scalar(select(run_lease(self.run).is_held))
             if held or self._should_keep_late_entry(connection, entry):
                 upsert(connection, journal, [row], on=("run_id", "key"))
         if not held:

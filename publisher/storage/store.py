@@ -10,13 +10,14 @@ from publisher.storage.articles import Articles
 from publisher.storage.breakers import Breakers
 from publisher.storage.confirmations import Confirmations
 from publisher.storage.conversations import Conversations
-from publisher.storage.database import Database, Lease
+from publisher.storage.database import Database
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.editors import Editors
 from publisher.storage.exclusive import opening
 from publisher.storage.health_queries import HealthQueries
 from publisher.storage.images import Images
 from publisher.storage.items import Items
+from publisher.storage.leases import Lease, LeaseHolder
 from publisher.storage.lessons import Lessons
 from publisher.storage.memories import Memories
 from publisher.storage.messages import Messages
@@ -68,9 +69,9 @@ class Store:
         self.health_queries = HealthQueries(database, clock)
         self.retention = Retention(database, clock)
 
-    def under(self, lease: Lease) -> "Store":
-        """Return a copy of the store that refuses changes once the lease is lost."""
-        leased = Store(self.database.under(lease), self._clock)
+    def under(self, fence: Lease | LeaseHolder) -> "Store":
+        """Return a copy of the store that refuses changes once that lease or holder is lost."""
+        leased = Store(self.database.under(fence), self._clock)
         # A call was paid for whoever made it, and vectors are derived and slow to load.
         leased.spending, leased.vectors = self.spending, self.vectors
         return leased

@@ -1,14 +1,13 @@
 """When each workflow next fetches its readership from each destination."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from sqlalchemy import insert, select, update
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import select
 
 from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
+from publisher.storage.leases import Lease, take_lease
 from publisher.storage.tables import syncs
 
 
@@ -17,22 +16,17 @@ class Syncs:
     db: Database
     clock: Clock
 
-    def claim(self, workflow: str, destination: str, until: datetime) -> bool:
-        """Claim a readership sync if it is due, and return whether this caller is to run it.
+    def claim(self, workflow: str, destination: str, until: datetime) -> Lease | None:
+        """Take the lease on a readership sync, or return None if it is not due.
 
-        If the caller dies, another may claim it at `until`.
+        If the caller dies, another may take it at `until`.
         """
-        named = {"workflow": workflow, "destination": destination}
-        due = self.db.values(select(syncs.c.due_at).filter_by(**named))
-        if not due:
-            with suppress(IntegrityError):
-                self.db.change(insert(syncs).values(**named, due_at=until))
-                return True
-        if not due or due[0] > self.clock():
-            return False
-        return bool(
-            self.db.change(update(syncs).filter_by(**named, due_at=due[0]).values(due_at=until))
-        )
+        key, now = {"workflow": workflow, "destination": destination}, self.clock()
+        if self.db.rows(select(syncs.c.epoch).filter_by(**key).where(syncs.c.due_at > now)):
+            return None  # Most calls end here, and keep no writer waiting.
+        with self.db.write() as connection:
+            upsert(connection, syncs, [key | {"due_at": now}], keep=["due_at"])
+            return take_lease(connection, syncs, key, syncs.c.due_at <= now, due_at=until)
 
     def whole_on(self, workflow: str, destination: str) -> date | None:
         """Return the last day on which a readership sync missed nothing, or None."""

@@ -16,7 +16,7 @@ from publisher.desk.app import make_app
 from publisher.desk.context import DaemonAccess
 from publisher.domain.time import system_clock
 from publisher.jobs.daemon import Daemon
-from publisher.jobs.executor import Executor
+from publisher.jobs.executor import SqliteExecutor
 from publisher.jobs.settings_watch import SettingsWatch
 from tests.support.home import wait_for
 
@@ -138,7 +138,7 @@ def test_two_daemons_run_a_missed_slot_once(newsroom):
 
 def test_a_second_daemon_says_that_it_stands_by_and_then_that_it_took_over(newsroom):
     home = newsroom.home
-    with Executor(lambda: newsroom.services) as first:
+    with SqliteExecutor(lambda: newsroom.services) as first:
         first.dispatch()
         with home.daemon():
             [waiting] = wait_for(lambda: logged(home, "daemon.standing_by"))

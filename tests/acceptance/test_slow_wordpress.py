@@ -78,7 +78,7 @@ def test_a_killed_edit_that_lands_after_an_approval_is_known_as_ours(
 ):
     second = home.write("second.md", "# Notes from the harbour\n\nThe ferries now glide.\n")
     slow.kill_during("drafts", "edit", str(article), "--file", str(second))
-    newsroom.store.deliveries.release_claims()
+    newsroom.store.deliveries.revoke_leases()
     editor.edit(article, markdown="The ferries now drift.\n")
     editor.approve(article, accept_flags=True)
 

@@ -151,6 +151,23 @@ def test_sigterm_drains_and_another_worker_buys_nothing_again(newsroom):
     assert [len(newsroom.agents.chats(role)) for role in ("writer", "publisher")] == [1, 1]
 
 
+def test_a_draining_worker_keeps_its_heartbeat_for_a_slow_call(
+    newsroom, postgres_cluster, database_url
+):
+    newsroom.configure(topics=1)
+    gate, _ = gate_before_the_writer(newsroom.agents), start_run(newsroom.services, None)
+    with newsroom.home.worker("one") as one:
+        assert gate.reached.wait(60)
+        one.terminate()
+        workers = "SELECT last_heartbeat FROM procrastinate_workers"
+        # The idle worker for deliveries has left, so procrastinate has stopped its own heartbeats.
+        wait_for(lambda: len(postgres_cluster.sql(workers, database_url)) == 1)
+        before = postgres_cluster.sql(workers, database_url)
+        wait_for(lambda: postgres_cluster.sql(workers, database_url) > before)
+        gate.opened.set()
+        assert one.wait(60) == 0
+
+
 def test_a_worker_that_loses_the_database_carries_its_run_on(
     newsroom, postgres_cluster, database_url
 ):

@@ -3,7 +3,7 @@
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -14,7 +14,7 @@ from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, Journal
 from publisher.domain.states import RunStatus
 from publisher.storage.database import Database
-from publisher.storage.runs import RunEntries
+from publisher.storage.runs import RunEntries, run_lease
 from publisher.storage.tables import metadata
 from publisher.storage.upgrading import SCHEMA
 from tests.support.needs import ROOT
@@ -87,3 +87,32 @@ def test_an_executor_that_lost_its_run_can_neither_write_nor_end_it(home):
 
     assert [entry.data for entry in store.runs.entries(run_id)] == ["fresh"]
     assert store.runs.get(run_id).status == "running"
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("kind", ["run", "delivery", "sync", "message"])
+def test_whoever_lost_a_lease_can_neither_write_nor_send(newsroom, editor, kind):
+    store, _ = newsroom.store, editor.add()
+    run_id = store.runs.add("daily", {}).id
+
+    def take_delivery():
+        store.deliveries.revoke_leases()
+        return held.enter_context(store.deliveries.claim(1)).lease
+
+    take = {
+        "run": lambda: run_lease(store.runs.claim(run_id)),
+        "delivery": take_delivery,
+        "sync": lambda: store.syncs.claim("daily", "blog", until=newsroom.clock()),
+        "message": lambda: store.messages.claim("channel", "news", until=newsroom.clock()),
+    }[kind]
+    with ExitStack() as held:
+        stale, fresh = store.under(take()), store.under(take())
+
+        fresh.database.check_lease()
+        fresh.memories.set_note("daily", "by", "fresh")
+        with pytest.raises(Interrupted):
+            stale.database.check_lease()
+        with pytest.raises(Interrupted):
+            stale.memories.set_note("daily", "by", "stale")
+
+    assert [note.value for note in store.memories.notes("daily")] == ["fresh"]

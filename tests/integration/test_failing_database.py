@@ -10,7 +10,7 @@ from sqlalchemy import event, update
 from publisher.actions import drafts
 from publisher.actions.runs import start_run
 from publisher.domain.errors import StorageError
-from publisher.jobs.executor import Executor
+from publisher.jobs.executor import SqliteExecutor
 from publisher.storage import database
 from publisher.storage.tables import deliveries
 from tests.support.editor import OURS
@@ -102,8 +102,8 @@ def test_an_executor_that_starts_on_a_locked_database_still_frees_a_dead_ones_cl
     newsroom, editor, other
 ):
     article = drafts.add(newsroom.services, None, OURS, "mei").article_id
-    newsroom.store.database.change(update(deliveries).values(claim=":of a killed daemon"))
-    with Executor(lambda: newsroom.services) as executor:
+    newsroom.store.database.change(update(deliveries).values(lease_holder=":of a killed daemon"))
+    with SqliteExecutor(lambda: newsroom.services) as executor:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(StorageError):
             executor.dispatch()

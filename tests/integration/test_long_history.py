@@ -10,6 +10,7 @@ from publisher.storage.store import Store
 ROUNDS = {
     "ready runs": lambda store: store.runs.ready(),
     "due deliveries": lambda store: store.deliveries.due(),
+    "leased deliveries": lambda store: store.deliveries.lease_holders(),
     "unfinished deliveries": lambda store: store.deliveries.unfinished(),
     "looks that are due": lambda store: store.deliveries.look_at_those_due(),
     "looks at drafts": lambda store: store.deliveries.look_at_drafts(),
@@ -29,4 +30,4 @@ def test_the_daemons_rounds_read_no_whole_table(name):
     ROUNDS[name](store)
     assert steps
     assert not [step for step in steps if step.startswith("SCAN")]
-    assert not [step for step in steps if "(claim=?)" in step]  # Nearly every row is unclaimed.
+    assert not [step for step in steps if "(lease_holder=?)" in step]  # Nearly all are free.

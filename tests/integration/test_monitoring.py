@@ -20,7 +20,7 @@ from publisher.domain.errors import Refused
 from publisher.domain.states import DeliveryStatus
 from publisher.jobs import schedule
 from publisher.jobs.daemon import Daemon
-from publisher.jobs.executor import Executor
+from publisher.jobs.executor import SqliteExecutor
 from publisher.jobs.maintenance import keep_house
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.storage import database
@@ -143,7 +143,7 @@ def test_health_follows_the_database_the_executor_and_the_scheduler(newsroom, mo
     newsroom.home.settings(backups=0)
     newsroom.reopen()
     daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
-    with Executor(lambda: newsroom.services) as executor, daemon._alarms:
+    with SqliteExecutor(lambda: newsroom.services) as executor, daemon._alarms:
         daemon._dispatch(executor)
         assert daemon.health_problems() == []
         with closing(sqlite3.connect(newsroom.store.database.path)) as other:

@@ -7,13 +7,24 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import make_url, select, update
 
+from publisher.actions import drafts
+from publisher.actions.runs import start_run
 from publisher.domain.errors import NotFound, SettingsError, StorageError
 from publisher.domain.secrets import redact
 from publisher.domain.time import system_clock
+from publisher.jobs.executor import create_executor
+from publisher.storage import job_queue
 from publisher.storage import postgres as dialect
 from publisher.storage.database import Database
+from publisher.storage.job_queue import (
+    _CLOSE_WHEN_SILENT,
+    create_job_tables,
+    list_connected_workers,
+)
 from publisher.storage.store import Store
 from publisher.storage.tables import runs
+from tests.support.editor import OURS
+from tests.support.home import wait_for
 from tests.support.postgres import PASSWORD
 
 
@@ -117,3 +128,55 @@ def test_nul_characters_and_huge_ids_are_no_fault(tmp_path, postgres):
     }
     with pytest.raises(NotFound):
         store.runs.get(2**40)
+
+
+@pytest.mark.on_postgres
+def test_the_jobs_that_format_0001_left_are_carried_on(newsroom, postgres_cluster, database_url):
+    """One was running in a worker that was stopped, with a delivery's lease, and one was queued."""
+    newsroom.without_model()
+    newsroom.home.workflow("weekly", language="en", sources=[newsroom.news.url])
+    newsroom.reopen()
+    store = newsroom.store
+    article = drafts.add(newsroom.services, "daily", OURS, "mei").article_id
+    running, queued = (start_run(newsroom.services, name).id for name in ("daily", "weekly"))
+    store.runs.claim(running)
+    with store.database.write() as connection:
+        create_job_tables(connection)
+    postgres_cluster.sql(
+        "INSERT INTO procrastinate_workers DEFAULT VALUES;"
+        "INSERT INTO procrastinate_jobs "
+        "(queue_name, task_name, lock, queueing_lock, args, status, worker_id) VALUES "
+        """('run', 'run', 'workflow daily', 'run 1', '{"id": 1}', 'doing', 1),"""
+        """('run', 'run', 'workflow weekly', 'run 2', '{"id": 2}', 'todo', NULL);"""
+        "UPDATE deliveries SET lease_holder = '1:5d41402abc4b2a76'",
+        database_url,
+    )
+
+    with create_executor(lambda: newsroom.services) as executor:
+        wait_for(lambda: executor.dispatch() or not store.runs.unfinished())
+        wait_for(lambda: executor.dispatch() or not store.deliveries.unfinished())
+
+    assert [store.runs.get(run).status for run in (running, queued)] == ["done", "done"]
+    assert newsroom.deliveries(article)["files"].status == "draft"
+    assert postgres_cluster.sql("SELECT id FROM procrastinate_jobs", database_url) == []
+
+
+@pytest.mark.on_postgres
+def test_the_worker_that_has_run_longest_leads_until_it_leaves(newsroom):
+    with create_executor(lambda: newsroom.services) as second:
+        with create_executor(lambda: newsroom.services) as first:
+            first.dispatch()
+            second.dispatch()
+            assert (first.is_leader, second.is_leader) == (True, False)
+        wait_for(lambda: second.dispatch() or second.is_leader)
+
+
+@pytest.mark.on_postgres
+def test_the_server_closes_the_session_of_a_worker_that_falls_silent(newsroom, monkeypatch):
+    monkeypatch.setattr(job_queue, "_HEARTBEAT_SECONDS", 600)
+    monkeypatch.setattr(job_queue, "_CLOSE_WHEN_SILENT", _CLOSE_WHEN_SILENT.replace("20s", "2s"))
+    with create_executor(lambda: newsroom.services) as executor:
+        executor.dispatch()
+        wait_for(lambda: not list_connected_workers(newsroom.store.database))
+        executor.dispatch()
+        assert executor.is_leader

@@ -22,6 +22,10 @@ AS_IN_0001 = """
     UPDATE deliveries SET intent = json_object('move', intent ->> 'move',
         'revision', intent ->> 'revision', 'writes_text', json(intent -> 'writes_text'))
         WHERE intent IS NOT NULL;
+    ALTER TABLE deliveries DROP COLUMN epoch;
+    ALTER TABLE deliveries RENAME COLUMN lease_holder TO claim;
+    ALTER TABLE syncs DROP COLUMN epoch;
+    ALTER TABLE messages RENAME COLUMN epoch TO attempts;
     DELETE FROM keepsakes WHERE owner = 'destinations';
     UPDATE keepsakes SET key = replace(key, ':{app}:', ':{app}@{api}:') WHERE owner = 'wechat';
     UPDATE alembic_version SET version_num = '0001';

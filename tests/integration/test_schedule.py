@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from publisher.actions.runs import start_run
 from publisher.jobs import daemon, schedule
-from publisher.jobs.executor import Executor
+from publisher.jobs.executor import create_executor
 from publisher.jobs.schedule import queue_due_run
 from publisher.jobs.settings_watch import SettingsWatch
 from tests.support.home import wait_for
@@ -113,11 +113,12 @@ def test_a_changed_or_paused_schedule_owes_nothing_for_the_past(home):
     assert restarts(home, "05T07:00", "06T06:00") == [None, "06T06:00"]
 
 
+@pytest.mark.both_databases
 def test_a_run_that_cannot_start_does_not_hold_up_the_next(newsroom):
     newsroom.without_model()
     newsroom.store.runs.add("daily", {"damaged": True})
     sound = start_run(newsroom.services, None)
-    with Executor(lambda: newsroom.services) as executor:
+    with create_executor(lambda: newsroom.services) as executor:
         with pytest.raises(ValidationError):
             wait_for(executor.dispatch)
         wait_for(lambda: executor.dispatch() or newsroom.store.runs.get(sound.id).finished_at, 20)

@@ -32,7 +32,7 @@ def done_by_people_there(newsroom, article_id):
 
 def age_writes(newsroom):
     """As if the kill were minutes ago, so that no command waits for its write."""
-    newsroom.store.deliveries.release_claims()
+    newsroom.store.deliveries.revoke_leases()
     with newsroom.store.deliveries.claim(1) as claim:
         delivery, ago = claim.read(), timedelta(minutes=5)
         older = tuple(replace(each, sent_at=each.sent_at - ago) for each in delivery.unconfirmed)

@@ -8,6 +8,7 @@ import pytest
 from publisher.actions.runs import start_run
 from publisher.delivery.advance import advance_delivery
 from publisher.delivery.retries import SHORT_WAIT
+from publisher.domain.errors import StorageError
 from publisher.domain.time import system_clock
 from publisher.pipeline.advance import advance_run
 from tests.support.agents import Agents
@@ -55,7 +56,7 @@ class Newsroom:
     def __init__(self, home, site, model):
         self.home, self.site, self.model = home, site, model
         self.news, self.agents = News(site), Agents(model)
-        self.ahead = timedelta()
+        self.ahead, self._has_crashed = timedelta(), False
         home.use(model)
         self.configure()
 
@@ -82,6 +83,16 @@ class Newsroom:
 
     def work(self, patience=SHORT_WAIT):
         """Do what the executor would, and jump over waits no longer than `patience`."""
+        if self._has_crashed:
+            self.store.deliveries.revoke_leases()
+            self._has_crashed = False
+        try:
+            self._work(patience)
+        except StorageError:
+            self._has_crashed = True
+            raise
+
+    def _work(self, patience):
         while True:
             for run in self.store.runs.ready():
                 advance_run(self.services, run.id, Event())

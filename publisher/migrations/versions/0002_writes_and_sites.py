@@ -1,4 +1,4 @@
-"""A delivery knows its site and its unconfirmed writes."""
+"""A delivery knows its site and its unconfirmed writes, and all work has one kind of lease."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -31,6 +31,10 @@ def upgrade() -> None:
     op.add_column("deliveries", sa.Column("undone", sa.JSON()))
     op.add_column("deliveries", sa.Column("watch_at", sa.DateTime()))
     op.create_index("ix_deliveries_watch_at", "deliveries", ["watch_at"])
+    for table in ("deliveries", "syncs"):
+        op.add_column(table, sa.Column("epoch", sa.Integer(), nullable=False, server_default="0"))
+    op.alter_column("messages", "attempts", new_column_name="epoch")
+    op.alter_column("deliveries", "claim", new_column_name="lease_holder")
     _upgrade_deliveries(op.get_bind())
     _key_wechat_records_by_app_id(op.get_bind())
 

@@ -75,6 +75,11 @@ def key(name: str, kind: Any = Text) -> Column[Any]:
     return Column(name, kind, primary_key=True)
 
 
+def lease_epoch(**options: Any) -> Column[Any]:
+    """Declare the column that is raised each time the row's lease is taken. See `leases.py`."""
+    return required("epoch", Integer, default=0, **options)
+
+
 def numbered(name: str, *parts: Any) -> Table:
     """Declare a table whose primary key is an auto-incrementing `id`."""
     # People and journals remember ids, so a deleted row's id is never given out again.

@@ -1,8 +1,8 @@
 """The tables of editors, their logins, and the messages sent to them."""
 
-from sqlalchemy import Column, ForeignKey, Integer, Table, Text
+from sqlalchemy import Column, ForeignKey, Table, Text
 
-from publisher.storage.tables.columns import Instant, key, metadata, numbered, required
+from publisher.storage.tables.columns import Instant, key, lease_epoch, metadata, numbered, required
 
 editors = Table(
     "editors",
@@ -26,7 +26,7 @@ messages = Table(
     metadata,
     key("channel"),  # a hash of its address, which is a secret
     key("key"),
-    required("attempts", Integer, default=0),
+    lease_epoch(),
     Column("due_at", Instant),  # None once it is handed over, or passed over as history
     Column("tried_at", Instant),
     Column("error", Text),

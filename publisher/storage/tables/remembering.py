@@ -15,7 +15,15 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from publisher.storage.tables.columns import Instant, Json, key, metadata, numbered, required
+from publisher.storage.tables.columns import (
+    Instant,
+    Json,
+    key,
+    lease_epoch,
+    metadata,
+    numbered,
+    required,
+)
 
 notes = Table(
     "notes",
@@ -97,6 +105,7 @@ syncs = Table(
     key("destination"),
     required("due_at", Instant),
     Column("whole_on", Date),  # the last day on which nothing was missed
+    lease_epoch(server_default="0"),
 )
 
 # The search index. All of it is derived from articles, readings and notes.

@@ -18,6 +18,7 @@ from publisher.storage.tables.columns import (
     Json,
     MessageText,
     key,
+    lease_epoch,
     metadata,
     numbered,
     required,
@@ -95,7 +96,7 @@ events = numbered(
     required("detail", Json),
 )
 
-_CLAIMED = text("claim IS NOT NULL")
+_CLAIMED = text("lease_holder IS NOT NULL")
 _FAULTY = text("fault IS NOT NULL")
 
 deliveries = numbered(
@@ -127,16 +128,19 @@ deliveries = numbered(
     Column("look_at", Instant, index=True),
     Column("changed_at", Instant),
     Column("live_at", Instant, index=True),
-    Column("claim", Text),
+    Column("lease_holder", Text),  # the job that is working on it
     Column("site", Text),
     required("unconfirmed", Json, server_default="[]"),
     Column("undone", Json),
     Column("watch_at", Instant, index=True),
+    lease_epoch(server_default="0"),
     UniqueConstraint("article_id", "destination"),
     Index(None, "status", "live_at"),
     Index("ix_deliveries_faulty", "id", sqlite_where=_FAULTY, postgresql_where=_FAULTY),
     # With the unclaimed in it, SQLite would read them all to find the few that are due.
-    Index("ix_deliveries_claimed", "claim", sqlite_where=_CLAIMED, postgresql_where=_CLAIMED),
+    Index(
+        "ix_deliveries_claimed", "lease_holder", sqlite_where=_CLAIMED, postgresql_where=_CLAIMED
+    ),
 )
 
 keepsakes = Table(

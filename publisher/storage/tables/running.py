@@ -12,7 +12,15 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from publisher.storage.tables.columns import Instant, Json, key, metadata, numbered, required
+from publisher.storage.tables.columns import (
+    Instant,
+    Json,
+    key,
+    lease_epoch,
+    metadata,
+    numbered,
+    required,
+)
 
 runs = numbered(
     "runs",
@@ -20,7 +28,7 @@ runs = numbered(
     required("status", Text, index=True),
     Column("slot", Instant),
     required("dry_run", Boolean),
-    required("epoch", Integer, default=0),
+    lease_epoch(),
     required("created_at", Instant),
     Column("finished_at", Instant, index=True),
     Column("wake_at", Instant),
