@@ -63,6 +63,7 @@ def require_login() -> ResponseReturnValue | None:
 
 @blueprint.route("/login", methods=["GET", "POST"])
 def sign_in() -> ResponseReturnValue:
+    """Show the login form, or log the editor in and go on to the page or form that they wanted."""
     if request.method != "POST":
         return redirect(_next_url()) if g.editor else _render_login()
     name, password = request.form.get("name", ""), request.form.get("password", "")
@@ -81,6 +82,7 @@ def sign_in() -> ResponseReturnValue:
 
 @blueprint.post("/logout")
 def sign_out() -> ResponseReturnValue:
+    """End the editor's login, and go back to the login form."""
     log_out(get_services().store, session.pop("login"))
     return redirect(url_for("login.sign_in"), 303)
 

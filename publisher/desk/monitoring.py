@@ -1,4 +1,7 @@
-"""`/healthz` and `/metrics`. They need no login, so they show no title, address or error text."""
+"""Serves `/healthz` and `/metrics`. They need no login, so they show no title, address or error.
+
+The Prometheus metrics are all read from the database, so every process gives the same.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -58,6 +61,7 @@ class _MetricsCache:
 
 @blueprint.get("/healthz")
 def health() -> ResponseReturnValue:
+    """Answer `/healthz` with the daemon's problems: 200 if there are none, else 503."""
     return _health_response(get_daemon().health_problems())
 
 
@@ -76,6 +80,7 @@ def _health_response(found: list[str]) -> ResponseReturnValue:
 
 @blueprint.get("/metrics")
 def metrics() -> Response:
+    """Answer `/metrics` from a short-lived cache, but only to a private network."""
     if not is_from_private_network():  # They give names, and what is spent.
         refusal = "Metrics are served only to a private network, and not through a proxy.\n"
         return Response(refusal, 403, mimetype="text/plain")
@@ -107,17 +112,17 @@ class Gauges:
 
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
-        self._made: dict[str, Gauge] = {}
+        self._gauges: dict[str, Gauge] = {}
 
     def set(self, name: str, value: float | datetime | None, *labels: str) -> None:
         """Set a gauge for these labels, with a time as its timestamp. None sets nothing."""
         if value is None:
             return
-        if name not in self._made:
+        if name not in self._gauges:
             names, meaning = GAUGES[name]
             gauge = Gauge(name, meaning, names.split(), "publisher", registry=self.registry)
-            self._made[name] = gauge
-        gauge = self._made[name].labels(*labels) if labels else self._made[name]
+            self._gauges[name] = gauge
+        gauge = self._gauges[name].labels(*labels) if labels else self._gauges[name]
         gauge.set(value.timestamp() if isinstance(value, datetime) else value)
 
 

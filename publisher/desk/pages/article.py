@@ -1,4 +1,4 @@
-"""One article: its doubts first, then its text, and where it stands at each destination."""
+"""The list of articles, and the page on which one is reviewed, with its forms."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -83,7 +83,7 @@ def build_delivery_view(services: Services, article: Article, delivery: Delivery
 
 
 def get_display_status(article: Article | ListedArticle) -> str:
-    """For a template. Only a withdrawn article's deliveries are read."""
+    """Return the status to show for an article: one being taken down is not yet withdrawn."""
     if article.status is not ArticleStatus.WITHDRAWN:
         return article.status
     return display_status(article.status, get_services().store.deliveries.of_article(article.id))
@@ -103,6 +103,7 @@ def render_article_page(template: str, article: Article, **values: object) -> st
 
 @blueprint.get("/articles")
 def index() -> str:
+    """List articles, the latest first, filtered by title words, status and workflow."""
     filters = read_list_filters(ArticleStatus)
     found = get_services().store.article_queries.articles(
         PAGE_SIZE + 1,
@@ -133,6 +134,7 @@ class FlaggedSentence:
 
 @blueprint.get("/articles/<id:article_id>")
 def show(article_id: int, **_: object) -> str:
+    """Show an article for review: its flags beside their sources, its text and its deliveries."""
     services = get_services()
     store = services.store
     article = store.articles.get(article_id)
@@ -240,6 +242,7 @@ def _back_to_article(article_id: int, message: str | None, anchor: str | None = 
 @blueprint.post("/articles/<id:article_id>/approve")
 @form_action(show)
 def approve(article_id: int) -> FormResult:
+    """Approve the revision that the editor read, to go out now or at the time in the form."""
     if (revision := read_number("revision")) is None:
         raise UsageError(msg("An approval must name the revision that was read."))
     at = _parse_release_time() if "at" in request.form else None
@@ -259,6 +262,7 @@ def _parse_release_time() -> datetime:
 @blueprint.post("/articles/<id:article_id>/reject")
 @form_action(show)
 def reject(article_id: int) -> FormResult:
+    """Reject the article, with the editor's reason."""
     drafts.reject(get_services(), article_id, get_editor(), request.form.get("reason", ""))
     return _back_to_article(article_id, _("Rejected."))
 
@@ -266,6 +270,7 @@ def reject(article_id: int) -> FormResult:
 @blueprint.post("/articles/<id:article_id>/withdraw")
 @form_action(show)
 def withdraw(article_id: int) -> FormResult:
+    """Ask for the article to be taken down wherever it is out."""
     drafts.withdraw(get_services(), article_id, get_editor(), request.form.get("reason", ""))
     return _back_to_article(
         article_id, _("Taking it down. Each destination below says when it is down.")
@@ -275,6 +280,7 @@ def withdraw(article_id: int) -> FormResult:
 @blueprint.post("/articles/<id:article_id>/revise")
 @form_action(show)
 def revise(article_id: int) -> FormResult:
+    """Ask the writer agent to revise the article as the editor describes."""
     drafts.revise(get_services(), article_id, request.form.get("view", ""), get_editor())
     return _back_to_article(article_id, None)
 
@@ -282,6 +288,7 @@ def revise(article_id: int) -> FormResult:
 @blueprint.post("/articles/<id:article_id>/check")
 @form_action(show)
 def check(article_id: int) -> FormResult:
+    """Ask the model to check the article against its sources again."""
     drafts.check_again(get_services(), article_id, get_editor())
     return _back_to_article(article_id, None, "doubts")
 
@@ -289,6 +296,7 @@ def check(article_id: int) -> FormResult:
 @blueprint.post("/articles/<id:article_id>/accept")
 @form_action(show)
 def accept(article_id: int) -> FormResult:
+    """Accept the flags that the form names, so that they no longer block approval."""
     drafts.mark_flags_accepted(
         get_services(), article_id, request.form.getlist("flag"), get_editor()
     )
@@ -298,6 +306,7 @@ def accept(article_id: int) -> FormResult:
 @blueprint.post("/articles/<id:article_id>/fix")
 @form_action(show)
 def fix(article_id: int) -> FormResult:
+    """Replace a flagged sentence with the editor's wording, as a new revision."""
     form = request.form
     edited = drafts.rewrite_flagged_sentence(
         get_services(), article_id, form["flag"], form["sentence"], get_editor()
@@ -310,6 +319,7 @@ def fix(article_id: int) -> FormResult:
 @blueprint.post("/articles/<id:article_id>/drop")
 @form_action(show)
 def drop(article_id: int) -> FormResult:
+    """Delete a flagged sentence, as a new revision."""
     drafts.drop_flagged_sentence(get_services(), article_id, request.form["flag"], get_editor())
     return _back_to_article(article_id, None, "doubts")
 
@@ -317,6 +327,7 @@ def drop(article_id: int) -> FormResult:
 @blueprint.post("/articles/<id:article_id>/resolve")
 @form_action(show)
 def resolve(article_id: int) -> FormResult:
+    """Record the editor's answer about a delivery that is held, failed or to be sent by hand."""
     if (answer := request.form.get("answer", type=Settlement)) is None:
         raise UsageError(msg("Choose one of the answers."))
     delivery = deliveries.find_unresolved_delivery(

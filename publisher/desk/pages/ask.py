@@ -30,6 +30,7 @@ def _get_asker() -> Asker:
 
 @blueprint.get("")
 def show(exchange_id: int | None = None) -> str:
+    """Show the latest questions and answers of the editor's conversation with the assistant."""
     services = get_services()
     found = services.store.conversations.latest(
         _get_asker().key, _EXCHANGES_SHOWN + 1, read_number("before")
@@ -50,6 +51,7 @@ def show(exchange_id: int | None = None) -> str:
 
 @blueprint.get("/<id:exchange_id>")
 def show_reasoning(exchange_id: int) -> str:
+    """Show the prompts, model turns and tool calls behind one answer, uncut."""
     exchange = get_services().store.conversations.get(_get_asker().key, exchange_id)
     happenings = read_reasoning(get_services(), exchange)
     return render_template("ask/whole.html", exchange=exchange, happenings=happenings)
@@ -58,6 +60,7 @@ def show_reasoning(exchange_id: int) -> str:
 @blueprint.post("")
 @form_action(show)
 def ask_question() -> FormResult:
+    """Record the editor's question, and have the assistant answer it in the background."""
     exchange = record_question(get_services(), _get_asker(), request.form.get("question", ""))
     run_in_background(
         partial(answer_question, get_services(), _get_asker(), exchange)
@@ -68,6 +71,7 @@ def ask_question() -> FormResult:
 @blueprint.post("/new")
 @form_action(show)
 def start_conversation() -> FormResult:
+    """Start a new conversation, in which the assistant sees none of the earlier ones."""
     get_services().store.conversations.start_anew(_get_asker().key)
     return FormResult(url_for("ask.show"))
 
@@ -75,6 +79,7 @@ def start_conversation() -> FormResult:
 @blueprint.post("/<id:exchange_id>/decide")
 @form_action(show)
 def answer_proposal(exchange_id: int) -> FormResult:
+    """Carry out or decline the action that the assistant proposed in an answer."""
     exchange = get_services().store.conversations.get(_get_asker().key, exchange_id)
     decide_proposal(get_services(), exchange, get_editor(), yes=request.form.get("answer") == "yes")
     return FormResult(url_for("ask.show", _anchor=f"exchange-{exchange.id}"))

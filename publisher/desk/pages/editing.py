@@ -1,4 +1,4 @@
-"""Editing an article's text, fields and cover."""
+"""Editing an article's text, fields and cover, and comparing and restoring its revisions."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -23,22 +23,24 @@ blueprint = Blueprint("editing", __name__, url_prefix="/articles/<id:article_id>
 
 @blueprint.get("/edit")
 def show(article_id: int) -> str:
+    """Show the edit form, and after a conflicting save what the other editor changed."""
     articles = get_services().store.articles
     article = articles.get(article_id)
-    base, theirs = read_number("revision") if "refusal" in g else None, None
+    base, their_changes = read_number("revision") if "refusal" in g else None, None
     if base and g.refusal.kind == "conflict":
         # Now that the editor has been shown the other's changes, saving again replaces them.
         texts = (articles.revision(article.id, n).content for n in (base, article.revision))
-        base, theirs = None, list(diff_paragraphs(*map(format_article_file, texts)))
+        base, their_changes = None, list(diff_paragraphs(*map(format_article_file, texts)))
     limits = drafts.get_field_limits(get_services(), article) if article.revision else None
     return render_article_page(
-        "edit", article, base=base or article.revision, theirs=theirs, limits=limits
+        "edit", article, base=base or article.revision, their_changes=their_changes, limits=limits
     )
 
 
 @blueprint.post("/edit")
 @form_action(show)
 def save(article_id: int) -> FormResult:
+    """Save the edit form as a new revision, merged with any that was made meanwhile."""
     if (base := read_number("revision")) is None:
         raise UsageError(msg("An edit must name the revision that it started from."))
     before = get_services().store.articles.revision(article_id, base).content
@@ -72,6 +74,7 @@ def _content_from_form(before: Content) -> Content:
 
 @blueprint.get("/history")
 def history(article_id: int) -> str:
+    """Show who did what to the article, and the differences between two of its revisions."""
     articles = get_services().store.articles
     article = articles.get(article_id)
     if not article.revision:
@@ -92,7 +95,7 @@ def history(article_id: int) -> str:
         old=old,
         new=new,
         changed=differences,
-        instant=datetime.fromisoformat,
+        parse_time=datetime.fromisoformat,
     )
 
 
@@ -112,6 +115,7 @@ def _labelled_fields(content: Content) -> dict[str, str]:
 @blueprint.post("/restore")
 @form_action(history)
 def restore(article_id: int) -> FormResult:
+    """Make an earlier revision the latest one, as a new revision."""
     edited = drafts.restore(get_services(), article_id, read_number("number") or 0, get_editor())
     message = _("Restored, as a new revision.") if edited.changed else _("Nothing was changed.")
     return FormResult(url_for("article.show", article_id=article_id), message)

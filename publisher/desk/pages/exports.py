@@ -14,12 +14,14 @@ blueprint = Blueprint("exports", __name__, url_prefix="/articles/<id:article_id>
 
 @blueprint.get("/export")
 def show(article_id: int) -> str:
+    """Show an article ready to paste by hand into a destination that cannot be reached."""
     article = get_services().store.articles.get(article_id)
     return render_article_page("export", article, destination=_requested_destination(article_id))
 
 
 @blueprint.get("/revisions/<id:number>/export.html")
 def download_html(article_id: int, number: int) -> Response:
+    """Serve one revision as a standalone page, laid out for the requested destination."""
     destination = get_services().destination(_requested_destination(article_id))
     html = render_export_page(_load_post(article_id, number), destination)
     return Response(html, headers={"Content-Security-Policy": PREVIEW_POLICY})
@@ -27,6 +29,7 @@ def download_html(article_id: int, number: int) -> Response:
 
 @blueprint.get("/revisions/<id:number>/export.md")
 def download_markdown(article_id: int, number: int) -> Response:
+    """Serve one revision as a Markdown file to save."""
     markdown = render_export_markdown(_load_post(article_id, number))
     headers = {"Content-Disposition": f"attachment; filename={article_id}.md"}
     return Response(markdown, mimetype="text/markdown", headers=headers)

@@ -16,6 +16,7 @@ _MAX_WIDTH, _MAX_BYTES = 1600, 2_000_000
 
 @blueprint.post("/images")
 def add() -> dict[str, str]:
+    """Store an uploaded picture, and return its id, address and Markdown as JSON."""
     image = store_uploaded_image(get_services(), request.files["image"].stream)
     url = url_for("images.show", image_id=image.id)
     return {"id": image.id, "url": url, "markdown": f"![]({SCHEME}{image.id})"}
@@ -23,6 +24,7 @@ def add() -> dict[str, str]:
 
 @blueprint.get("/images/<image_id>")
 def show(image_id: str) -> Response:
+    """Serve a stored picture, made smaller if it is large."""
     known = STORED_IMAGE.fullmatch(SCHEME + image_id)
     if not (known and (image := get_services().store.images.get([image_id]).get(image_id))):
         abort(404)
@@ -34,6 +36,7 @@ def show(image_id: str) -> Response:
 
 @blueprint.get("/articles/<id:article_id>/revisions/<id:number>/cover")
 def cover(article_id: int, number: int) -> Response:
+    """Serve one revision's cover: its own picture, or else its title card."""
     article = get_services().store.articles.get(article_id)
     return _cached_image_response(make_cover(build_post(get_services(), article, number)))
 

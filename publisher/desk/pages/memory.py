@@ -23,6 +23,7 @@ blueprint = Blueprint("memory", __name__, url_prefix="/memory")
 
 @blueprint.get("")
 def show() -> str:
+    """Show a workflow's notes and lessons, what its next run will be told, and search results."""
     services, workflow, words = get_services(), get_workflow(), read_search_text()
     tomorrow = actions.preview_memory(services, workflow, get_language())
     taught_by = {article for lesson in tomorrow.lessons for article in lesson.articles}
@@ -57,6 +58,7 @@ def _back_to_memory(message: str) -> FormResult:
 @blueprint.post("/notes")
 @form_action(show)
 def add_note() -> FormResult:
+    """Store a new note, which is a standing instruction to the agents."""
     actions.add_note(get_services(), get_workflow().name, *_form_values("key", "text"))
     return _back_to_memory(_("Saved."))
 
@@ -64,6 +66,7 @@ def add_note() -> FormResult:
 @blueprint.post("/lessons")
 @form_action(show)
 def add_lesson() -> FormResult:
+    """Store a lesson of style that the editor wrote."""
     actions.add_lesson(get_services(), get_workflow().name, *_form_values("text"))
     return _back_to_memory(_("Saved."))
 
@@ -71,6 +74,7 @@ def add_lesson() -> FormResult:
 @blueprint.post("/reword")
 @form_action(show)
 def reword() -> FormResult:
+    """Change the text of a note or lesson."""
     actions.reword(get_services(), get_workflow().name, *_form_values("key", "was", "text"))
     return _back_to_memory(_("Saved."))
 
@@ -78,6 +82,7 @@ def reword() -> FormResult:
 @blueprint.post("/pin")
 @form_action(show)
 def pin() -> FormResult:
+    """Pin or unpin a note or lesson."""
     key, pinned = _form_values("key", "pinned")
     actions.pin(get_services(), get_workflow().name, key, pinned == "yes")
     return _back_to_memory(_("Saved."))
@@ -86,5 +91,6 @@ def pin() -> FormResult:
 @blueprint.post("/forget")
 @form_action(show)
 def forget() -> FormResult:
+    """Delete a note or lesson."""
     actions.forget(get_services(), get_workflow().name, *_form_values("key"))
     return _back_to_memory(_("Deleted."))

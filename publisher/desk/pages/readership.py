@@ -66,6 +66,7 @@ def _overview_url() -> str:
 
 @blueprint.get("")
 def show() -> str:
+    """Show a workflow's readership report, with the posts whose reads are unknown or unmatched."""
     services, workflow = get_services(), get_workflow()
     return _render(
         "overview",
@@ -82,6 +83,7 @@ def show() -> str:
 
 @blueprint.get("/articles")
 def articles() -> str:
+    """List the reads of every article, filtered by title words."""
     words, figures = read_search_text(), get_services().store.report_queries
     found = figures.results(get_workflow().name, None, words, read_page_slice())
     return _render("articles", results=paginate(found), words=words)
@@ -89,6 +91,7 @@ def articles() -> str:
 
 @blueprint.get("/missing")
 def missing() -> str:
+    """List the posts whose reads are unknown, with a field to type each count into."""
     services, name, words = get_services(), get_workflow().name, read_search_text()
     unread = list_posts_without_reads(services, name) + list_recent_posts_without_reads(
         services, name
@@ -100,6 +103,7 @@ def missing() -> str:
 
 @blueprint.get("/report.csv")
 def download() -> Response:
+    """Serve the readership report as a CSV file."""
     days = None if request.args.get("days") == "all" else _requested_days()
     made = build_report(get_services(), get_workflow().name, days)
     name = f"readership-{made.workflow}-{made.until}.csv"
@@ -111,12 +115,14 @@ def download() -> Response:
 @blueprint.post("")
 @form_action(show)
 def save_reads() -> FormResult:
+    """Save the read counts that were typed into the overview."""
     return _save_reads(_overview_url())
 
 
 @blueprint.post("/missing")
 @form_action(missing)
 def save_missing_reads() -> FormResult:
+    """Save the read counts that were typed into the list of posts that have none."""
     name = get_workflow().name
     return _save_reads(url_for("readership.missing", workflow=name, q=read_search_text() or None))
 
@@ -124,6 +130,7 @@ def save_missing_reads() -> FormResult:
 @blueprint.post("/articles")
 @form_action(articles)
 def correct_reads() -> FormResult:
+    """Save a corrected read count from the list of every article."""
     name, words, start = get_workflow().name, read_search_text() or None, read_number("start")
     return _save_reads(url_for("readership.articles", workflow=name, q=words, start=start))
 
@@ -139,6 +146,7 @@ def _save_reads(then: str) -> FormResult:
 @blueprint.post("/import")
 @form_action(show)
 def upload() -> FormResult:
+    """Import read counts from an uploaded spreadsheet or CSV file."""
     table, destination = parse_table(*read_uploaded_file()), request.form.get("destination") or None
     done = import_table(get_services(), get_workflow().name, table, destination=destination)
     template = _("Reads came in for %(ours)s articles written here and %(history)s earlier posts.")
@@ -177,6 +185,7 @@ def _import_warnings(done: TableImport) -> tuple[str, ...]:
 @blueprint.post("/sync")
 @form_action(show)
 def sync() -> FormResult:
+    """Fetch read counts now from each destination that can report them."""
     synced = sync_read_counts(get_services(), get_workflow().name)
     if not synced:
         raise Refused(msg("No destination of this workflow can be asked for its reads."))
@@ -193,6 +202,7 @@ def sync() -> FormResult:
 @blueprint.post("/match")
 @form_action(show)
 def match() -> FormResult:
+    """Record which of our articles an imported row of reads is about, or that it is none."""
     match_id = read_number("match") or 0
     if article_id := read_number("article"):
         accept_match(get_services(), match_id, get_editor(), article_id)

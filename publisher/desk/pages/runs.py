@@ -1,4 +1,4 @@
-"""The list of runs, and one run's timeline."""
+"""The list of runs, one run's timeline, and the questions that a run asks before it goes on."""
 
 from flask import Blueprint, render_template, request, url_for
 
@@ -35,6 +35,7 @@ blueprint = Blueprint("runs", __name__, url_prefix="/runs")
 
 @blueprint.get("")
 def index() -> str:
+    """List runs, the latest first, filtered by words, status and workflow."""
     store, filters = get_services().store, read_list_filters(RunStatus)
     found = store.runs.latest(
         filters["workflow"],
@@ -57,6 +58,7 @@ def index() -> str:
 
 @blueprint.get("/<id:run_id>")
 def show(run_id: int) -> str:
+    """Show a run: its state, cost, articles, outputs, notes and what each task did."""
     store = get_services().store
     run = store.runs.get(run_id)
     entries = store.runs.entries(run.id)
@@ -80,6 +82,7 @@ def show(run_id: int) -> str:
 @blueprint.post("/<id:run_id>/retry")
 @form_action(show)
 def retry(run_id: int) -> FormResult:
+    """Try a failed or waiting run again now, keeping what it has finished."""
     retry_run(get_services(), run_id)
     return FormResult(url_for("runs.show", run_id=run_id), _("Trying again now."))
 
@@ -87,12 +90,14 @@ def retry(run_id: int) -> FormResult:
 @blueprint.post("/<id:run_id>/cancel")
 @form_action(show)
 def cancel(run_id: int) -> FormResult:
+    """Cancel an unfinished run."""
     cancel_run(get_services(), run_id, get_editor())
     return FormResult(url_for("runs.show", run_id=run_id), _("The run is cancelled."))
 
 
 @blueprint.get("/<id:run_id>/confirm")
 def confirmation(run_id: int) -> str:
+    """Show the topics or yes-or-no questions that a run waits on, or how they were answered."""
     store = get_services().store
     run = store.runs.get(run_id)
     waiting = store.confirmations.open(run.id)
@@ -117,6 +122,7 @@ def confirmation(run_id: int) -> str:
 @blueprint.post("/<id:run_id>/confirm")
 @form_action(confirmation)
 def choose_topics(run_id: int) -> FormResult:
+    """Confirm the topics that the editor kept, and start a run on any link that they pasted."""
     services, form = get_services(), request.form
     keep = form.getlist("keep", type=int)
     views = {
@@ -141,6 +147,7 @@ def choose_topics(run_id: int) -> FormResult:
 @blueprint.post("/<id:run_id>/confirm/answer")
 @form_action(confirmation)
 def answer_yes_or_no(run_id: int) -> FormResult:
+    """Answer yes or no to the run's questions that the form names."""
     services, yes = get_services(), {"yes": True, "no": False}.get(request.form.get("answer", ""))
     if yes is None:
         raise UsageError(msg("The request was incomplete, so nothing was done."))
@@ -156,5 +163,6 @@ def answer_yes_or_no(run_id: int) -> FormResult:
 @blueprint.post("/<id:run_id>/confirm/skip")
 @form_action(confirmation)
 def skip_topics(run_id: int) -> FormResult:
+    """Decline all of the run's topics, so that it writes nothing."""
     confirm_topics(get_services(), run_id, get_editor(), [])
     return FormResult(url_for("today.show"), _("Skipped. These stories may be offered again."))

@@ -117,6 +117,7 @@ def _requested_filters() -> dict[str, str | None]:
 
 @blueprint.get("")
 def show() -> str:
+    """List a workflow's sources with their health, the broken ones first."""
     rows, filters, words = (
         _source_rows(),
         _requested_filters(),
@@ -144,6 +145,7 @@ def _list_url() -> str:
 @blueprint.post("/add")
 @form_action(show)
 def add() -> FormResult:
+    """Add a feed or a hot list to the workflow, once it has been read successfully."""
     services, workflow, form = get_services(), get_workflow().name, request.form
     typed = form.get("address") or form.get("hot_list", "")
     added = actions.add_web_source(services.home, workflow, typed, form.get("name", ""))
@@ -160,6 +162,7 @@ def add() -> FormResult:
 @blueprint.post("/pause")
 @form_action(show)
 def pause() -> FormResult:
+    """Stop reading a source, but keep its settings."""
     actions.set_paused(get_services(), get_workflow().name, _chosen_source(), True)
     return _back_to_list(_("Paused. It is not read, and its items are not offered."))
 
@@ -167,6 +170,7 @@ def pause() -> FormResult:
 @blueprint.post("/resume")
 @form_action(show)
 def resume() -> FormResult:
+    """Start reading a paused source again."""
     actions.set_paused(get_services(), get_workflow().name, _chosen_source(), False)
     return _back_to_list(_("Resumed. The next run reads it."))
 
@@ -174,6 +178,7 @@ def resume() -> FormResult:
 @blueprint.post("/remove")
 @form_action(show)
 def remove() -> FormResult:
+    """Remove a source from the workflow's settings."""
     actions.stop_following(get_services(), get_workflow().name, _chosen_source())
     return _back_to_list(_("Removed. The articles written from it are kept."))
 
@@ -195,6 +200,7 @@ def _back_to_list(message: str) -> FormResult:
 @blueprint.post("/import")
 @form_action(show)
 def upload() -> FormResult:
+    """Add the feeds of an uploaded OPML file to the workflow."""
     saved, file = read_uploaded_file()
     text = decode_opml(saved, file)
     done = import_opml(get_services().home, get_workflow().name, text, file)
@@ -209,6 +215,7 @@ def upload() -> FormResult:
 
 @blueprint.get("/feeds.opml")
 def download() -> Response:
+    """Serve the workflow's feeds as an OPML file."""
     name = get_workflow().name
     opml = export_opml(get_services(), name).opml
     sent = send_file(BytesIO(opml.encode()), "text/x-opml", True, f"{name}.opml")

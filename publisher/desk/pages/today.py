@@ -83,6 +83,7 @@ class WorkflowCard:
 
 @blueprint.get("/")
 def show() -> str:
+    """Show the home page: what waits for a person, what went out, the runs and the spending."""
     services, workflows = get_services(), get_daemon().workflows()
     store, now = services.store, services.clock()
     yesterday = datetime.combine(services.today - timedelta(days=1), time(), services.zone)
@@ -156,6 +157,7 @@ def _latest_run(workflow: str) -> Run | None:
 @blueprint.post("/run")
 @form_action(show)
 def run_now() -> FormResult:
+    """Start a run of a workflow, on the editor's own link or topic if they gave one."""
     name = get_services().home.resolve_workflow_name(request.form.get("workflow"))
     link, topic = (request.form.get(field, "").strip() for field in ("link", "topic"))
     latest = _latest_run(name)
@@ -173,6 +175,7 @@ def run_now() -> FormResult:
 @blueprint.post("/resume")
 @form_action(show)
 def retry_all() -> FormResult:
+    """Retry every run and delivery that is waiting after a failure, without the wait."""
     retry_all_now(get_services())
     article = read_number("article")
     back = url_for("article.show", article_id=article) if article else url_for("today.show")
