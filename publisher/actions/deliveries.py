@@ -36,7 +36,7 @@ def find_unresolved_delivery(
                 )
             )
         deliveries = named
-    settleable = [each for each in deliveries if each.answers]
+    settleable = [each for each in deliveries if each.allowed_settlements]
     waiting = [d for d in settleable if d.fault or d.status is DeliveryStatus.MANUAL] or settleable
     for each in () if waiting else deliveries:
         _require_no_release_pending(services, each, Settlement.GONE)
@@ -70,8 +70,8 @@ def resolve(
 
     Returns the ids of the articles that it settles, since a bundle is sent or deleted as one.
     """
-    if answer not in delivery.answers:
-        choices = ", ".join(f"--{each}" for each in delivery.answers)
+    if answer not in delivery.allowed_settlements:
+        choices = ", ".join(f"--{each}" for each in delivery.allowed_settlements)
         problem = advice(
             msg(
                 "--{answer} does not apply at {destination}.",
@@ -93,7 +93,11 @@ def resolve(
     store = services.store.deliveries
     store.ask(delivery, resolution=Resolution(answer, editor, url))
     as_one = answer is Settlement.LIVE or (answer is Settlement.GONE and delivery.closed)
-    others = [each for each in store.sharing_a_draft(delivery) if as_one and answer in each.answers]
+    others = [
+        each
+        for each in store.sharing_a_draft(delivery)
+        if as_one and answer in each.allowed_settlements
+    ]
     for other in others:
         store.ask(other, resolution=Resolution(answer, editor))
     return [each.article_id for each in (delivery, *others)]

@@ -36,7 +36,7 @@ MAX_REASON_LENGTH = 5000
 MAX_SENTENCE_LENGTH = 5000
 MAX_SCHEDULE_AHEAD = timedelta(days=366)
 # An edit or an approval brings these back.
-CHANGEABLE = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
+EDITABLE_STATUSES = (*OPEN, ArticleStatus.WITHDRAWN, ArticleStatus.EXPIRED)
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def add(
 def get_editable_article(services: Services, article_id: int) -> Article:
     """Return the article, or raise Refused if its status does not allow an edit."""
     article = services.store.articles.get(article_id)
-    require_status(article, CHANGEABLE, "edit")
+    require_status(article, EDITABLE_STATUSES, "edit")
     return article
 
 
@@ -97,7 +97,7 @@ def edit(
 
     An edit voids any approval.
     """
-    require_status(article, CHANGEABLE, "edit")
+    require_status(article, EDITABLE_STATUSES, "edit")
     content, image_problems = store_images(services, content, folder)
     content = fill_digest_and_slug(
         _refresh_digest(services, article, content), get_field_limits(services, article)
@@ -195,7 +195,7 @@ def approve(
     retries a release that failed, or moves its time.
     """
     article = services.store.articles.get(article_id)
-    require_status(article, CHANGEABLE, "approve")
+    require_status(article, EDITABLE_STATUSES, "approve")
     latest = services.store.articles.revision(article.id, article.revision)
     if revision not in (None, article.revision):
         raise Refused(

@@ -22,7 +22,7 @@ _MEMORY_PROMPT_BY_AGENT = {"topic": "memory", "writer": "lessons", "publisher": 
 class MemoryPreview:
     """What the next run's agents will be told from memory, with all the notes and lessons."""
 
-    told: dict[str, str]  # by agent, word for word
+    prompt_texts: dict[str, str]  # by agent, word for word
     digest: Digest
     notes: list[Note]
     lessons: list[Lesson]
@@ -44,14 +44,14 @@ def preview_memory(
     store = services.store
     digest = build_memory_digest(store, workflow.name, services.zone)
     language = workflow.settings.language or language or "en"
-    told = {
+    texts = {
         agent: render_prompt(
             workflow.prompts, language, name, memory=digest, workflow=workflow.settings
         )
         for agent, name in _MEMORY_PROMPT_BY_AGENT.items()
     }
     notes, lessons = store.memories.notes(workflow.name), store.lessons.active(workflow.name)
-    return MemoryPreview(told, digest, notes, lessons)
+    return MemoryPreview(texts, digest, notes, lessons)
 
 
 def remember(services: Services, workflow: str, key: str, text: str) -> None:

@@ -5,7 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
-from publisher.actions.readings import ReadingChanges, ingest_counts, resolve_sent_drafts, sites_of
+from publisher.actions.readings import (
+    ReadingChanges,
+    ingest_counts,
+    list_destinations_with_readers,
+    resolve_sent_drafts,
+)
 from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
 from publisher.config.workflow import LoadedWorkflow
@@ -74,7 +79,7 @@ def import_table(
     counted = [each for each in here if each.row.reads is not None]
     ours = sum(1 for each in counted if each.article_id)
     where = rows[0].destination if rows else None
-    sites = sites_of(services, services.home.workflow(name))
+    sites = list_destinations_with_readers(services, services.home.workflow(name))
     return TableImport(
         rows,
         table.skipped,
@@ -221,7 +226,10 @@ def _infer_destination(
 
     If no row has an address, it is the workflow's only destination with readers.
     """
-    sites = {name: services.home.destinations[name] for name in sites_of(services, workflow)}
+    sites = {
+        name: services.home.destinations[name]
+        for name in list_destinations_with_readers(services, workflow)
+    }
     hosts = {name: _bare_host(settings.posts_url) for name, settings in sites.items()}
     linked = {_bare_host(row.url) for row in rows if row.url} - {""}
     found = [name for name, host in hosts.items() if host in linked or not linked]
@@ -289,7 +297,7 @@ class SyncResult:
 
 def syncable_destinations(services: Services, workflow: LoadedWorkflow) -> list[str]:
     """Return the names of the workflow's destinations whose read counts can be fetched."""
-    return list(filter(services.has_readership, sites_of(services, workflow)))
+    return list(filter(services.has_readership, list_destinations_with_readers(services, workflow)))
 
 
 def list_sync_targets(services: Services, name: str | None) -> list[tuple[LoadedWorkflow, str]]:
@@ -340,7 +348,7 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
         remotes = [each.remote for each in live if each.remote]
         counts.extend(services.readership(destination).count(since, remotes))
     except OutsideError as error:
-        fault = Fault.of(error)
+        fault = Fault.from_error(error)
         if isinstance(error, TransientError):
             due_at = min(due_at, started + SYNC_RETRIES.delay())
     readings = tuple(filter(None, ingest_counts(services, workflow, destination, counts)))

@@ -144,7 +144,7 @@ def ingest_counts(
     if len(days) == len(fresh) and min(days).year > 1970:
         since = datetime.combine(min(days) - 2 * USUAL_PUBLISHING_DELAY, time(), services.zone)
     candidates = services.store.readership_queries.candidates(destination, since, services.zone)
-    only_site = sites_of(services, workflow) == [destination]
+    only_site = list_destinations_with_readers(services, workflow) == [destination]
     with services.store.readings.editing() as book:
         batch = _CountsBatch(
             book, ReadingChanges(book), workflow.name, destination, book.resembling(fresh)
@@ -159,7 +159,7 @@ def ingest_counts(
     return [outcomes[subject] for subject in subjects]
 
 
-def sites_of(services: Services, workflow: LoadedWorkflow) -> list[str]:
+def list_destinations_with_readers(services: Services, workflow: LoadedWorkflow) -> list[str]:
     """Return the names of the workflow's destinations that have readers: all but folders."""
     known = services.home.destinations
     names = (name for name in workflow.settings.destinations if name in known)
@@ -401,7 +401,7 @@ def resolve_sent_drafts(services: Services) -> None:
 def _awaits_manual_send(services: Services, delivery: Delivery) -> bool:
     """Return whether the delivery is a draft that a person sends, not yet known to be live."""
     return (
-        Settlement.LIVE in delivery.answers
+        Settlement.LIVE in delivery.allowed_settlements
         and not delivery.public
         and delivery.destination in services.home.destinations
         and services.destination(delivery.destination).sent_by_hand

@@ -26,7 +26,7 @@ class TaskEvent:
 
     entry: Entry
     name: str  # its path within the task
-    particulars: Mapping[str, Any]
+    details: Mapping[str, Any]
     usage: Usage
 
     @property
@@ -37,7 +37,7 @@ class TaskEvent:
     @property
     def texts(self) -> dict[str, str]:
         """The event's long texts, such as its prompt, reply or tool result, by name."""
-        found = {name: self.particulars[name] for name in TEXTS if self.particulars.get(name)}
+        found = {name: self.details[name] for name in TEXTS if self.details.get(name)}
         return {
             name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             for name, value in found.items()
@@ -51,7 +51,7 @@ class TaskRecord:
     entry: Entry
     title: str | None
     fault: Fault | None
-    happenings: list[TaskEvent]
+    events: list[TaskEvent]
 
     @property
     def step(self) -> str:
@@ -61,7 +61,7 @@ class TaskRecord:
     @property
     def usage(self) -> Usage:
         """The tokens and cost of all the task's events."""
-        return sum((each.usage for each in self.happenings), Usage())
+        return sum((each.usage for each in self.events), Usage())
 
 
 def build_timeline(entries: Sequence[Entry]) -> list[TaskRecord]:

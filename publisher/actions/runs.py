@@ -202,7 +202,9 @@ def run_overdue_maintenance(services: Services) -> None:
 def next_run_at(services: Services, workflow: LoadedWorkflow) -> datetime | None:
     """Return the time of the workflow's next scheduled run, or None if it has no schedule."""
     cron = workflow.settings.schedule
-    return next(Timetable(cron, services.zone).after(services.clock()), None) if cron else None
+    return (
+        next(Timetable(cron, services.zone).times_after(services.clock()), None) if cron else None
+    )
 
 
 @dataclass(frozen=True)

@@ -79,11 +79,11 @@ def require_model(services: Services) -> None:
 
 
 def record_question(
-    services: Services, asker: Asker, typed: str, *, anew: bool = False
+    services: Services, asker: Asker, typed: str, *, new_conversation: bool = False
 ) -> Exchange:
     """Validate a question and store it as a new exchange, for `answer_question` to answer later.
 
-    With `anew`, it starts a new conversation.
+    With `new_conversation`, the assistant forgets what was said before.
     """
     require_model(services)
     question = redact(strip_controls(typed)).replace("\r\n", "\n").strip()
@@ -93,7 +93,7 @@ def record_question(
         )
     if reached_daily_cap(services):
         raise _daily_cap_error()
-    if anew:
+    if new_conversation:
         services.store.conversations.start_anew(asker.key)
     return services.store.conversations.begin(asker.key, question)
 
@@ -107,11 +107,11 @@ def answer_question(services: Services, asker: Asker, exchange: Exchange) -> Exc
     try:
         _run_agent(services, asker, exchange)
     except Wait:
-        fault = Fault.of(_daily_cap_error())
+        fault = Fault.from_error(_daily_cap_error())
     except Exception as error:  # The exchange's boundary: on the desk, nobody else would see it.
         if not isinstance(error, PublisherError):
             log.exception("assistant.crashed", exchange=exchange.id)
-        fault = Fault.of(error)
+        fault = Fault.from_error(error)
     finally:
         conversations.failed(exchange, fault)  # It leaves an answered one alone.
     return conversations.get(asker.key, exchange.id)
@@ -122,13 +122,13 @@ def read_reasoning(services: Services, exchange: Exchange) -> list[TaskEvent]:
 
     A model's own words are stored as they came, so they are masked here.
     """
-    mask = PrivacyMask.of(services)
+    mask = PrivacyMask.for_home(services)
 
     def mask_event(each: TaskEvent) -> TaskEvent:
         texts = {
             name: mask(text) for name, text in each.texts.items() if name not in _SAFE_UNMASKED
         }
-        return replace(each, particulars={**each.particulars, **texts})
+        return replace(each, details={**each.details, **texts})
 
     entries = services.store.conversations.entries(exchange.id)
     return list(map(mask_event, parse_events(entries, "assistant")))
@@ -136,7 +136,7 @@ def read_reasoning(services: Services, exchange: Exchange) -> list[TaskEvent]:
 
 def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
     """Run the assistant's agent on the question, and store its masked answer and any proposal."""
-    store, mask = services.store, PrivacyMask.of(services)
+    store, mask = services.store, PrivacyMask.for_home(services)
     journal = Journal(ExchangeEntries(store.database, exchange.id), services.clock)
     journal = journal.within("assistant")
     thread = from_json(ConversationMemory, store.conversations.thread(exchange.conversation_id))

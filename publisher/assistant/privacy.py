@@ -34,7 +34,7 @@ class PrivacyMask:
     patterns: tuple[re.Pattern[str], ...]
 
     @classmethod
-    def of(cls, services: Services) -> "PrivacyMask":
+    def for_home(cls, services: Services) -> "PrivacyMask":
         """Build a mask for personal data and for the home's editor and destination logins."""
         logins = [each.name for each in services.store.editors.all()]
         logins += [getattr(each, "user", "") for each in services.home.destinations.values()]

@@ -261,7 +261,7 @@ def _with_masked_output(function: Callable[..., object], mask: PrivacyMask) -> C
         try:
             text = format_value(to_json(function(**arguments)))
         except Exception as error:  # noqa: BLE001  (a tool's boundary; errors are masked too)
-            raise Refused(mask(Fault.of(error).message)) from None
+            raise Refused(mask(Fault.from_error(error).message)) from None
         return f"<source>\n{escape_prompt_tags(mask(text))}\n</source>"
 
     return call

@@ -90,7 +90,7 @@ def run_checks(article: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, 
                 )
                 flags.append(Flag(UNCHECKED, "", reason, name))
         except Exception as error:  # noqa: BLE001  (a check that breaks must not read as a pass)
-            cause = _shorten_cause(Fault.of(error).message)
+            cause = _shorten_cause(Fault.from_error(error).message)
             reason = msg(
                 "The check of {name} failed ({cause}). Look at this yourself.",
                 name=name,

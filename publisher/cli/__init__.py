@@ -86,7 +86,7 @@ def main() -> None:
         invocation.finish(Fault("interrupted", msg("Stopped. `publisher resume` carries on.")))
         sys.exit(130)
     except PublisherError as error:
-        invocation.finish(Fault.of(error))
+        invocation.finish(Fault.from_error(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
     invocation.finish(None)
     sys.exit(status or 0)

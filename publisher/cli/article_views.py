@@ -71,7 +71,7 @@ def _delivery_to_json(services: Services, delivery: Delivery) -> dict[str, objec
         "notes": delivery.remote.notes if delivery.remote else [],
         "error": delivery.fault and vars(delivery.fault),
         "retries": format_iso_time(services, delivery.due_at if delivery.fault else None),
-        "answers": delivery.answers,
+        "answers": delivery.allowed_settlements,
         "theirs": theirs and {"title": theirs.title, "markdown": theirs.markdown},
         "bundled_with": [
             str(each.article_id) for each in services.store.deliveries.sharing_a_draft(delivery)
@@ -167,7 +167,7 @@ def format_resolve_hint(article: Article, delivery: Delivery) -> str:
     """Return a sentence that lists the `drafts resolve` options that apply to the delivery."""
     still_up = delivery.public and article.status is ArticleStatus.WITHDRAWN
     meanings = _RESOLVE_OPTIONS_WHILE_UP if still_up else _RESOLVE_OPTIONS
-    options = join(", ", (meanings[answer] for answer in delivery.answers))
+    options = join(", ", (meanings[answer] for answer in delivery.allowed_settlements))
     return msg("`publisher drafts resolve {id}` with {options}.", id=article.id, options=options)
 
 
@@ -212,7 +212,7 @@ def full_article_to_json(services: Services, article: Article) -> dict[str, obje
                     "title": source.title,
                     "url": source.url,
                     "site": source.site,
-                    "published": format_iso_day(services, source.day(services.zone)),
+                    "published": format_iso_day(services, source.published_on(services.zone)),
                 }
                 for number, source in enumerate(articles.sources(article.id), 1)
             ],

@@ -54,7 +54,7 @@ def ask(
     require_model(open_services(read_home(invocation), create=False))
     services = open_home(invocation, create=True)
     if words:
-        exchange = record_question(services, asker, " ".join(words), anew=new)
+        exchange = record_question(services, asker, " ".join(words), new_conversation=new)
         _answer_and_print(invocation, services, asker, exchange, reasoning)
         return
     if new:

@@ -104,7 +104,7 @@ def _demonstrate_checks(invocation: Invocation, services: Services, language: La
 def _demonstrate_memory(invocation: Invocation, services: Services, language: Language) -> None:
     """Import sample read counts, and print what the topic agent will be told of them."""
     count = _add_sample_readership(services, language)
-    told = preview_memory(services, services.home.workflow()).told["topic"]
+    told = preview_memory(services, services.home.workflow()).prompt_texts["topic"]
     invocation.say(
         "\n"
         + msg(

@@ -20,7 +20,7 @@ from publisher.i18n import join, msg
 def doctor(invocation: Invocation, notify: bool, workflow: str | None) -> None:
     """Test the model, each source and each destination. Nothing is published."""
     services = open_home(invocation, quietly=True)
-    mask = PrivacyMask.of(services)
+    mask = PrivacyMask.for_home(services)
     tools = build_assistant_tools(Lookups(services), Proposer(services, mask), mask)
     diagnoses = run_diagnostics(services, workflow, notify=notify, assistant_tools=tools)
     invocation.result = {

@@ -117,7 +117,7 @@ def show(invocation: Invocation, article_id: int, markdown: bool) -> None:
         if revision.notice:
             invocation.say(revision.notice, "")
     for number, source in enumerate(services.store.articles.sources(article.id), 1):
-        day = source.day(services.zone) or msg("date unknown")
+        day = source.published_on(services.zone) or msg("date unknown")
         line = f"[S{number}] {source.title} · {source.site}, " + str(day)
         invocation.say(join("  ", [line, source.url or ""]))
 

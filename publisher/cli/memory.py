@@ -41,7 +41,7 @@ def show(invocation: Invocation, workflow: str | None) -> None:
     ]
     sections = [
         msg("== The {agent} agent is told ==", agent=format_label(agent)) + f"\n{text}"
-        for agent, text in preview.told.items()
+        for agent, text in preview.prompt_texts.items()
         if text
     ]
     if question := rename_question(services, services.home.resolve_workflow_name(workflow)):
@@ -81,8 +81,8 @@ def _set_memory_result(
     preview = actions.preview_memory(services, services.home.workflow(workflow))
     entries: list[Note | Lesson] = [*preview.notes, *preview.lessons]
     invocation.result = {
-        "digest": preview.told["topic"],
-        "told": preview.told,
+        "digest": preview.prompt_texts["topic"],
+        "told": preview.prompt_texts,
         "notes": {note.key: note.value for note in preview.notes},
         "lessons": [
             {"key": each.key, "text": each.text, "articles": list(map(str, each.articles))}

@@ -239,7 +239,7 @@ def topics_to_json(services: Services, offer: Confirmation | None) -> list[dict[
                     "title": each.title,
                     "site": each.site,
                     "url": each.url,
-                    "published": format_iso_day(services, each.day(services.zone)),
+                    "published": format_iso_day(services, each.published_on(services.zone)),
                 }
                 for each in map(services.store.items.document, topic.documents)
             ],

@@ -135,7 +135,7 @@ def show(invocation: Invocation, run_id: int, full: bool) -> None:
         invocation.say(PRUNED)
     for task in tasks:
         invocation.say(_format_task(task, entries))
-        for event in task.happenings:
+        for event in task.events:
             if full or event.entry.kind not in EFFECT_KINDS:
                 print_event(invocation, event, full=full)
         if task.fault:
@@ -208,9 +208,7 @@ def _format_today(services: Services) -> str:
 
 
 def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
-    events = [
-        event_to_json(each) | _timing_to_json(services, each.entry) for each in task.happenings
-    ]
+    events = [event_to_json(each) | _timing_to_json(services, each.entry) for each in task.events]
     return (
         {
             "name": task.entry.key,
@@ -225,7 +223,7 @@ def _task_to_json(services: Services, task: TaskRecord) -> dict[str, Any]:
 def event_to_json(event: TaskEvent) -> dict[str, Any]:
     """Return the public fields of a task's event, such as a model turn or tool call, as JSON."""
     kind = event.entry.kind
-    fields = {name: event.particulars.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
+    fields = {name: event.details.get(name) for name in _PUBLIC_FIELDS.get(kind, ())}
     return {"name": event.name, "kind": kind} | fields
 
 
@@ -265,7 +263,7 @@ def print_event(invocation: Invocation, event: TaskEvent, *, full: bool) -> None
 
 def _format_event_heading(event: TaskEvent) -> str:
     """Say what a task's event was, such as a model's turn, and how long it took."""
-    kind, details, usage = event.entry.kind, event.particulars, event.usage
+    kind, details, usage = event.entry.kind, event.details, event.usage
     about = {"name": _format_event_name(event.name), "seconds": _duration_seconds(event.entry)}
     if kind == "note":
         return "! " + str(details["text"])

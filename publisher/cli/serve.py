@@ -139,7 +139,7 @@ def schedule(invocation: Invocation, start: str | None, count: int, workflow: st
     after = parse_time_option("--from", start, services.zone) if start else services.clock()
     names = [home.resolve_workflow_name(workflow)] if workflow else home.workflow_names()
     coming = (
-        zip(Timetable(cron, services.zone).after(after), repeat(name))
+        zip(Timetable(cron, services.zone).times_after(after), repeat(name))
         for name in names
         if (cron := home.workflow(name).settings.schedule)
     )

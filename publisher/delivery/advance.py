@@ -80,10 +80,10 @@ def _run_pass(attempt: DeliveryAttempt) -> Delivery:
             attempt.delivery = replace(attempt.delivery, bundle=None)
         if isinstance(error, NeedsAPerson):
             return attempt.with_hold(error.kind, str(error))
-        return retries.mark_failed(attempt, Fault.of(error))
+        return retries.mark_failed(attempt, Fault.from_error(error))
     except Exception as error:  # A fault of ours: the intent stays, as the outcome is unknown.
         log.exception("delivery.crashed", article=attempt.article.id)
-        return retries.mark_failed(attempt, Fault.of(error))
+        return retries.mark_failed(attempt, Fault.from_error(error))
 
 
 def _dispatch(attempt: DeliveryAttempt) -> Delivery:

@@ -229,7 +229,9 @@ def adopt_their_text(
 
 def apply_resolution(attempt: DeliveryAttempt, resolution: Resolution) -> Delivery:
     """Carry out a person's answer to a stuck delivery, and note it in the article's history."""
-    if resolution.answer not in attempt.delivery.answers:  # It moved on before its turn came.
+    if (
+        resolution.answer not in attempt.delivery.allowed_settlements
+    ):  # It moved on before its turn came.
         return attempt.with_changes(resolution=None)
     after = _apply_answer(attempt, resolution)
     remove_export(attempt)

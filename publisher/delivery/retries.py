@@ -42,7 +42,7 @@ def retry_after_error(attempt: DeliveryAttempt, error: OutsideError) -> Delivery
     if delivery.attempts >= QUICK_RETRIES:
         services.store.breakers.failed(*breaker_key(services, delivery.destination), error)
     delay = DELIVERY_RETRIES.delay(delivery.attempts, getattr(error, "retry_after", None))
-    return schedule_retry(attempt, Fault.of(error), attempt.now + delay)
+    return schedule_retry(attempt, Fault.from_error(error), attempt.now + delay)
 
 
 def schedule_retry(attempt: DeliveryAttempt, fault: Fault, until: datetime) -> Delivery:

@@ -77,7 +77,7 @@ def form_action(back: View) -> Callable[[Callable[..., FormResult]], View]:
             try:
                 result = submissions.run_once(_submission_key(), lambda: action(**arguments))
             except PublisherError as error:
-                g.refusal = Fault.of(error)
+                g.refusal = Fault.from_error(error)
                 return make_response(back(**arguments), http_status(error))
             if result.message:
                 flash(translate_html(result.message))

@@ -78,7 +78,7 @@ def highlight_passage(flags: Sequence[Flag]) -> Markup:
 def diff_paragraphs(before: str, after: str) -> Iterator[Markup | None]:
     """Yield an HTML diff of each changed run of paragraphs, and None for each unchanged run."""
     old, new = (list(filter(str.strip, text.splitlines())) for text in (before, after))
-    for kind, a, b, c, d in Matcher(old, new, spare=ONCE_AN_ARTICLE).get_opcodes():
+    for kind, a, b, c, d in Matcher(old, new, extra_steps=ONCE_AN_ARTICLE).get_opcodes():
         yield None if kind == "equal" else _word_diff_html("\n".join(old[a:b]), "\n".join(new[c:d]))
 
 

@@ -21,6 +21,8 @@ class Origin(StrEnum):
 
 
 class Format(StrEnum):
+    """The kind of article that the writer is asked for."""
+
     ANALYSIS = "analysis"
     TUTORIAL = "tutorial"
     ROUNDUP = "roundup"

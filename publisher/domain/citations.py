@@ -13,6 +13,8 @@ _MAX_RANGE = 20
 
 @dataclass(frozen=True)
 class Citation:
+    """A reference to one of an article's sources, or to one passage of it."""
+
     source: int
     passage: int | None = None
 
@@ -40,9 +42,9 @@ def renumber_citations(text: str, numbers: Mapping[int, int]) -> str:
     Any other citation stays, for the checks to find.
     """
 
-    def rewritten(group: re.Match[str]) -> str:
+    def renumber_group(group: re.Match[str]) -> str:
         """Return one group of citation marks with its sources renumbered."""
         cited = parse_citations(group[0])
         return "".join(f"[{replace(c, source=numbers.get(c.source, c.source))}]" for c in cited)
 
-    return CITATION_GROUP.sub(rewritten, text)
+    return CITATION_GROUP.sub(renumber_group, text)

@@ -79,6 +79,8 @@ class Settlement(StrEnum):
 
 @dataclass(frozen=True)
 class Resolution:
+    """A person's answer to a stuck delivery, until it is carried out."""
+
     answer: Settlement
     by: str
     url: str | None = None
@@ -131,7 +133,7 @@ class Delivery:
     intent: Write | None = None  # the latest write, until its move is known to be complete
     unconfirmed: tuple[Write, ...] = ()  # never answered, and not seen in the post since
     undone: Undone | None = None  # to be put back
-    insist: bool = False
+    insist: bool = False  # a person has made sure that a request in doubt did not go out
     attempts: int = 0  # failures in a row
     fault: Fault | None = None
     due_at: datetime | None = None  # None when there is nothing to do
@@ -191,7 +193,7 @@ class Delivery:
         return self.closed and self.status is DeliveryStatus.MANUAL
 
     @property
-    def answers(self) -> tuple[Settlement, ...]:
+    def allowed_settlements(self) -> tuple[Settlement, ...]:
         """The ways in which a person can settle the delivery in its present state."""
         if self.conflict:
             return (
@@ -254,4 +256,4 @@ def list_remarks(article: Article, delivery: Delivery, now: datetime) -> list[Re
         and not delivery.approved_revision,
         Remark.LEFT_BEHIND: draft and unwanted and delivery.touched,
     }
-    return [remark for remark, so in applies.items() if so]
+    return [remark for remark, is_true in applies.items() if is_true]

@@ -27,13 +27,13 @@ class Matcher(SequenceMatcher[str]):
         isjunk: Callable[[str], bool] | None = None,
         *,
         autojunk: bool = True,
-        spare: int = 0,
+        extra_steps: int = 0,
     ) -> None:
         super().__init__(isjunk, old, new, autojunk)
         self._old, self._new = old, new
         places = vars(self)["b2j"]
         self._costs = [0, *accumulate(1 + len(places.get(item, ())) for item in old)]
-        self._steps = spare + _STEPS_PER_ITEM * (len(old) + len(new))
+        self._steps = extra_steps + _STEPS_PER_ITEM * (len(old) + len(new))
 
     def find_longest_match(
         self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
@@ -90,5 +90,7 @@ def _merge_lines(base: str, ours: str, theirs: str) -> str | None:
 def _line_changes(lines: list[str], text: str) -> set[_Change]:
     """Return the edits that turn `lines` into `text`, each a range and its replacement."""
     new = text.rstrip("\n").split("\n")
-    steps = Matcher(lines, new, autojunk=len(lines) > 1000, spare=ONCE_AN_ARTICLE).get_opcodes()
+    steps = Matcher(
+        lines, new, autojunk=len(lines) > 1000, extra_steps=ONCE_AN_ARTICLE
+    ).get_opcodes()
     return {(a, b, tuple(new[c:d])) for kind, a, b, c, d in steps if kind != "equal"}

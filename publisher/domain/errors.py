@@ -101,7 +101,7 @@ class Fault:
     message: Text
 
     @classmethod
-    def of(cls, error: BaseException) -> "Fault":
+    def from_error(cls, error: BaseException) -> "Fault":
         """Convert an exception into a fault. An unexpected one gets the kind "internal"."""
         if isinstance(error, PublisherError):
             return cls(error.kind, str(error))

@@ -53,9 +53,11 @@ class EntriesInMemory:
         self.entries: dict[str, Entry] = {}
 
     def read(self, key: str) -> Entry | None:
+        """Return the entry with this key, or None."""
         return self.entries.get(key)
 
     def write(self, entry: Entry) -> None:
+        """Keep the entry, replacing any with the same key."""
         self.entries[entry.key] = entry
 
     def forget(self, key: str) -> None:

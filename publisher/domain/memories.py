@@ -80,11 +80,12 @@ class SearchEntry:
 
     @property
     def is_note(self) -> bool:
+        """Whether the entry is an editor's note, rather than an article or an imported post."""
         return self.article_id is None and self.reading_id is None
 
     @property
     def lines(self) -> list[str]:
-        """The memo's distinct texts to search: its title, story and lead.
+        """The entry's distinct texts to search: its title, story and lead.
 
         A digest's own title is left out, as it says nothing about any one of its stories.
         """
@@ -93,7 +94,7 @@ class SearchEntry:
 
     @property
     def text(self) -> str:
-        """The memo's searchable lines, joined by newlines."""
+        """The entry's searchable lines, joined by newlines."""
         return "\n".join(self.lines)
 
 
@@ -117,7 +118,7 @@ class RecallResult:
     articles: tuple[RecallMatch, ...]
     notes: dict[str, str]
     by_meaning: bool = False
-    waiting: int = 0  # memos with no vector yet, which only their words can find
+    waiting: int = 0  # entries with no vector yet, which only their words can find
     problem: Text | None = None  # why the embedding model was not used
 
 

@@ -9,11 +9,11 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def map_in_threads(work: Callable[[T], R], things: Iterable[T], at_once: int = 16) -> list[R]:
-    """Call `work` on each of `things` in a thread pool, and return the results in order.
+def map_in_threads(work: Callable[[T], R], items: Iterable[T], max_workers: int = 16) -> list[R]:
+    """Call `work` on each of `items` in a thread pool, and return the results in order.
 
     Threads inherit the log's context.
     """
-    with ThreadPoolExecutor(at_once) as pool:
-        started = [pool.submit(copy_context().run, work, thing) for thing in things]
+    with ThreadPoolExecutor(max_workers) as pool:
+        started = [pool.submit(copy_context().run, work, item) for item in items]
         return [each.result() for each in started]

@@ -67,7 +67,7 @@ class Breaker:
     def failed(self, error: Exception, now: datetime, settings: str) -> "Breaker":
         """Return the breaker after one more failure, opened for longer each time it trips."""
         failures = self.failures + 1 if settings == self.settings else 1
-        after = Breaker(settings, Fault.of(error), failures)
+        after = Breaker(settings, Fault.from_error(error), failures)
         if failures >= TRIPS_AFTER:
             rest = FIRST_REST * 2 ** min(failures - TRIPS_AFTER, 10)
             after = replace(after, open_until=now + min(rest, MAX_BACK_OFF))

@@ -6,6 +6,8 @@ from publisher.i18n import msg
 
 
 class RunStatus(StrEnum):
+    """How far a run has got, or how it ended."""
+
     QUEUED = "queued"
     RUNNING = "running"
     WAITING = "waiting"
@@ -21,6 +23,8 @@ class RunStatus(StrEnum):
 
 
 class ArticleStatus(StrEnum):
+    """What has been decided about an article, wherever it has been sent."""
+
     WRITING = "writing"
     REVIEW = "review"
     APPROVED = "approved"

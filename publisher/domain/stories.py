@@ -43,7 +43,7 @@ class StoredItem:
     has_page: bool = True
 
     @property
-    def dated(self) -> datetime:
+    def effective_time(self) -> datetime:
         """When the item was published, or collected if that is earlier or there is no date.
 
         So a date in the future does not keep an item fresh.
@@ -89,7 +89,7 @@ class Document:
     read_at: datetime
     passages: tuple[str, ...]
 
-    def day(self, zone: tzinfo) -> date | None:
+    def published_on(self, zone: tzinfo) -> date | None:
         """Return the day of publication in that time zone, or None if it is unknown."""
         return self.published.astimezone(zone).date() if self.published else None
 

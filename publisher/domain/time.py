@@ -23,7 +23,7 @@ class Timetable:
     cron: str
     zone: ZoneInfo
 
-    def after(self, moment: datetime) -> Iterator[datetime]:
+    def times_after(self, moment: datetime) -> Iterator[datetime]:
         """Yield the scheduled times after `moment`, in order.
 
         They are in UTC, where the two halves of a repeated hour compare as different.
@@ -32,14 +32,14 @@ class Timetable:
             if slot.astimezone(UTC) > moment:
                 yield slot.astimezone(UTC)
 
-    def latest(self, since: datetime, now: datetime) -> datetime | None:
+    def last_time_between(self, since: datetime, now: datetime) -> datetime | None:
         """Return the last scheduled time after `since` and up to `now`, or None."""
         span = timedelta(minutes=1)
         while True:  # Look ever further back, so that years of downtime cost no more than a day's.
             start = max(since, now - span)
-            come = list(takewhile(lambda slot: slot <= now, self.after(start)))
-            if come or start == since:
-                return come[-1] if come else None
+            passed = list(takewhile(lambda slot: slot <= now, self.times_after(start)))
+            if passed or start == since:
+                return passed[-1] if passed else None
             span *= 8
 
     def __str__(self) -> str:

@@ -112,6 +112,6 @@ def _state_after_error(error: Exception, retries: int, now: datetime) -> tuple[s
     The task's new state is returned with it.
     """
     if not isinstance(error, TransientError) or TASK_RETRIES.is_exhausted(retries):
-        return "failed", TaskState(fault=Fault.of(error))
+        return "failed", TaskState(fault=Fault.from_error(error))
     until = now + TASK_RETRIES.delay(retries, error.retry_after)
-    return "waiting", TaskState(None, Fault.of(error), until, retries + 1)
+    return "waiting", TaskState(None, Fault.from_error(error), until, retries + 1)

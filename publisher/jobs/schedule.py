@@ -33,7 +33,9 @@ def queue_due_run(services: Services, workflow: LoadedWorkflow) -> Run | None:
         runs.scheduled_since(workflow.name, "")  # Switched on again, it owes nothing for the gap.
         return None
     timetable = Timetable(cron, services.zone)
-    slot = timetable.latest(runs.scheduled_since(workflow.name, str(timetable)), services.clock())
+    slot = timetable.last_time_between(
+        runs.scheduled_since(workflow.name, str(timetable)), services.clock()
+    )
     if slot is None:
         return None
     require_no_open_rename(services, workflow.name)
@@ -52,7 +54,7 @@ class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
     def get_next_fire_time(
         self, previous_fire_time: datetime | None, now: datetime
     ) -> datetime | None:
-        return next(self.timetable.after(max(previous_fire_time or now, now)), None)
+        return next(self.timetable.times_after(max(previous_fire_time or now, now)), None)
 
 
 class Alarms:
@@ -112,7 +114,7 @@ class Alarms:
                 self._queue_due_runs, trigger, [timetable.cron], id=str(timetable)
             )
         for name, timetable in wanted.items() - self._set.items():
-            coming = next(timetable.after(services.clock())).astimezone(services.zone)
+            coming = next(timetable.times_after(services.clock())).astimezone(services.zone)
             log.info("schedule.set", workflow=name, next=coming.isoformat())
         self._set = wanted
 

@@ -167,7 +167,7 @@ def _shortlist_stories(context: StepContext, task: Task) -> tuple[tuple[Candidat
             (i for i in items if passes_filters(i, sources[i.source])), list(sources)
         )
         if any(
-            item.identity not in covered and not (max_age and now - item.dated > max_age)
+            item.identity not in covered and not (max_age and now - item.effective_time > max_age)
             for item in story.items
         )
     ]
@@ -199,7 +199,7 @@ def _best_of_each_day(
     """
     days: dict[date, list[Story]] = defaultdict(list)
     for story in stories:
-        latest = max(item.dated for item in story.items)
+        latest = max(item.effective_time for item in story.items)
         days[latest.astimezone(context.services.zone).date()].append(story)
     now, interests = context.services.clock(), context.settings.interests
     ranked = (

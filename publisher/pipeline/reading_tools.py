@@ -59,7 +59,7 @@ def _excerpt_source(
             continues_at = place
             break
         lines.append(f"[S{number}.{place}] {passage}")
-    day = document.day(context.services.zone)
+    day = document.published_on(context.services.zone)
     return SourceExcerpt(number, document.title, document.site, day, "\n".join(lines), continues_at)
 
 

@@ -154,7 +154,11 @@ class RepeatFilter:
             return []
         zone = self.recall.index.zone
         asked = [
-            StoryQuery(s.title, s.lead, max(item.dated for item in s.items).astimezone(zone).date())
+            StoryQuery(
+                s.title,
+                s.lead,
+                max(item.effective_time for item in s.items).astimezone(zone).date(),
+            )
             for s in stories
         ]
         matches: list[_CoverageMatch | None] = []
@@ -195,7 +199,7 @@ class RepeatFilter:
         coverage = Coverage(
             entry.article_id,
             entry.title,
-            entry.day or items[0].dated.date(),
+            entry.day or items[0].effective_time.date(),
             entry.lead,
             tuple(new if not_paraphrased is None else not_paraphrased)[:_MAX_NEW_FACTS],
             certain=linked or bool(retold),

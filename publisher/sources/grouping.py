@@ -52,7 +52,7 @@ def group_into_stories(items: Iterable[StoredItem], sources: Sequence[str] = ())
         )
 
     pages: dict[str, _Page] = defaultdict(list)
-    for item in sorted(items, key=lambda item: (item.dated, item.identity, item.id)):
+    for item in sorted(items, key=lambda item: (item.effective_time, item.identity, item.id)):
         pages[item.identity].append(item)
     events = _cluster_by_event(
         {identity: _distinct_titles(most_useful_first(page)) for identity, page in pages.items()}
@@ -183,7 +183,7 @@ def _could_be_one_event(one: StoredItem, other: StoredItem) -> bool:
 
     These are the quick tests, which read no text.
     """
-    apart = abs(one.dated - other.dated)
+    apart = abs(one.effective_time - other.effective_time)
     if apart > _MAX_EVENT_SPAN:
         return False
     if one.url and (one.source, one.url) == (other.source, other.url):

@@ -97,7 +97,9 @@ def _measure_signals(
     return Signals(
         reports=_count_independent_reports(story),
         standing=max(item.standing or 0 for item in story.items),
-        age_in_days=max((now - max(item.dated for item in story.items)) / timedelta(days=1), 0),
+        age_in_days=max(
+            (now - max(item.effective_time for item in story.items)) / timedelta(days=1), 0
+        ),
         fit=_interest_fit(story, interests) if interests else 0,
         readable=any(item.has_page or item.lead for item in story.items),
         weight=max(weights.get(item.source, 1) for item in story.items),

@@ -1,3 +1,5 @@
+"""The assistant: what it can read, what it hides, and what it may propose."""
+
 import json
 import re
 import subprocess
@@ -26,7 +28,7 @@ def ask(newsroom, question="Well?"):
     return answer_question(services, MEI, record_question(services, MEI, question))
 
 
-def using(newsroom, name, **arguments):
+def call_tool(newsroom, name, **arguments):
     """The model makes one call, and answers with its result."""
 
     def respond(chat):
@@ -38,13 +40,13 @@ def using(newsroom, name, **arguments):
     newsroom.model.respond = respond
 
 
-def told(newsroom, name, **arguments):
-    using(newsroom, name, **arguments)
+def tool_result(newsroom, name, **arguments):
+    call_tool(newsroom, name, **arguments)
     ask(newsroom)
     return newsroom.model.chats[-1]["messages"][-1]["content"]
 
 
-def a_draft(newsroom):
+def add_draft(newsroom):
     newsroom.configure(topics=1)
     [article] = newsroom.articles(newsroom.run())
     return article
@@ -56,30 +58,30 @@ def answered(newsroom):
 
 @pytest.mark.both_databases
 def test_each_tool_tells_of_our_own_data(newsroom):
-    article = a_draft(newsroom)
+    article = add_draft(newsroom)
     newsroom.home.write("reads.csv", f"title,date,reads\nAn old hit,{newsroom.services.today},4321")
     newsroom.home.run("metrics", "import", "reads.csv")
     newsroom.model.respond = lambda _: refusal(401, "Wrong key.")
     failed = newsroom.run()
 
-    assert "reads: 4321" in told(newsroom, "performance", days=7)
-    assert article.title in told(newsroom, "search_coverage", query=article.topic.title)
-    assert article.title in told(newsroom, "list_articles", status="review")
-    assert "This matters to readers" in told(newsroom, "read_article", article_id=article.id)
-    assert f"id: {failed.id}\n" in told(newsroom, "list_runs", status="failed")
-    assert "step: pick\n    state: failed" in told(newsroom, "read_run", run_id=failed.id)
-    assert "no run 99" in told(newsroom, "read_run", run_id=99)
+    assert "reads: 4321" in tool_result(newsroom, "performance", days=7)
+    assert article.title in tool_result(newsroom, "search_coverage", query=article.topic.title)
+    assert article.title in tool_result(newsroom, "list_articles", status="review")
+    assert "This matters to readers" in tool_result(newsroom, "read_article", article_id=article.id)
+    assert f"id: {failed.id}\n" in tool_result(newsroom, "list_runs", status="failed")
+    assert "step: pick\n    state: failed" in tool_result(newsroom, "read_run", run_id=failed.id)
+    assert "no run 99" in tool_result(newsroom, "read_run", run_id=99)
     newsroom.configure(sources=[f"{newsroom.site.url}/gone.xml"])
     newsroom.run()
     newsroom.store.memories.set_note("daily", "tone", "No hype.")
-    overview = told(newsroom, "overview")
+    overview = tool_result(newsroom, "overview")
     assert "404" in overview and "tone: No hype." in overview and "gone.xml" not in overview
 
 
 def test_its_calls_are_counted_and_capped_but_are_no_runs(newsroom):
     newsroom.home.settings(daily_cap={"tokens": 10})
     newsroom.reopen()
-    using(newsroom, "overview")
+    call_tool(newsroom, "overview")
 
     assert ask(newsroom).fault.kind == "daily_cap"  # Reached between its two turns.
     with pytest.raises(Refused, match="daily cap"):
@@ -128,17 +130,20 @@ def test_personal_data_is_masked_and_figures_are_not(newsroom, private):
     newsroom.store.editors.add("mei", "hash")
     figures = "，2026-12-25 08:00，阅读 1,381,234，run 12, meishi, TK-88231"
 
-    assert PrivacyMask.of(newsroom.services)(f"联系{private}{figures}") == f"联系[hidden]{figures}"
+    assert (
+        PrivacyMask.for_home(newsroom.services)(f"联系{private}{figures}")
+        == f"联系[hidden]{figures}"
+    )
 
 
 def test_neither_the_model_nor_the_page_gets_personal_data_or_a_secret(newsroom, mei):
-    key, article = newsroom.model.api_key, a_draft(newsroom)
+    key, article = newsroom.model.api_key, add_draft(newsroom)
     reject(newsroom.services, article.id, "mei", f"Ask mei on 13812345678 or a@b.org, key {key}")
     cancelled = cancel_run(newsroom.services, start_run(newsroom.services, None).id, "former")
 
-    seen = told(newsroom, "read_article", article_id=article.id)
+    seen = tool_result(newsroom, "read_article", article_id=article.id)
     assert "Ask [hidden] on [hidden] or [hidden], key [hidden]" in seen
-    assert "[hidden] cancelled the run" in told(newsroom, "read_run", run_id=cancelled.id)
+    assert "[hidden] cancelled the run" in tool_result(newsroom, "read_run", run_id=cancelled.id)
     newsroom.model.script("Call 13912345678.")
     exchange = ask(newsroom, f"Is {key} right?")
     assert exchange.answer == "Call [hidden]." and key not in str(newsroom.model.chats)
@@ -146,14 +151,14 @@ def test_neither_the_model_nor_the_page_gets_personal_data_or_a_secret(newsroom,
 
 
 def test_it_has_no_way_to_approve(newsroom):
-    article = a_draft(newsroom)
+    article = add_draft(newsroom)
 
-    assert "there is no tool approve" in told(newsroom, "approve", article_id=article.id)
+    assert "there is no tool approve" in tool_result(newsroom, "approve", article_id=article.id)
     assert newsroom.store.articles.get(article.id).status == "review"
 
 
 def test_a_proposed_run_starts_once_however_many_confirm_it(newsroom):
-    using(newsroom, "propose_run", topic="芯片")
+    call_tool(newsroom, "propose_run", topic="芯片")
     exchange = ask(newsroom)
     assert newsroom.store.runs.latest(None, 5) == []
 
@@ -171,7 +176,7 @@ def test_a_proposed_run_starts_once_however_many_confirm_it(newsroom):
 
 @pytest.mark.parametrize("change", ["another run", "settings", "time"])
 def test_a_proposed_run_lapses_when_things_change(newsroom, change):
-    using(newsroom, "propose_run")
+    call_tool(newsroom, "propose_run")
     exchange = ask(newsroom)
     if change == "another run":
         start_run(newsroom.services, None)
@@ -186,8 +191,8 @@ def test_a_proposed_run_lapses_when_things_change(newsroom, change):
 
 
 def test_the_command_proposes_and_rejects_only_the_draft_as_it_was(newsroom):
-    article, home = a_draft(newsroom), newsroom.home
-    using(newsroom, "propose_rejection", article_id=article.id, reason="Too dull.")
+    article, home = add_draft(newsroom), newsroom.home
+    call_tool(newsroom, "propose_rejection", article_id=article.id, reason="Too dull.")
     first = home.json("ask", "Reject", "it")
     assert first["proposal"]["action"] == "reject"
     home.write("new.md", f"# {article.title}\n\nA better text.")
@@ -223,8 +228,8 @@ def test_the_desk_does_not_wait_for_a_slow_model_and_keeps_editors_apart(newsroo
 
 @pytest.mark.parametrize(("button", "status"), [("同意", "rejected"), ("不同意", "review")])
 def test_the_desk_does_what_was_proposed_only_after_a_yes(newsroom, desk, button, status):
-    article, mei = a_draft(newsroom), desk.editor(language="zh")
-    using(newsroom, "propose_rejection", article_id=article.id, reason="太平淡。Really. No.")
+    article, mei = add_draft(newsroom), desk.editor(language="zh")
+    call_tool(newsroom, "propose_rejection", article_id=article.id, reason="太平淡。Really. No.")
     mei.get("/ask").press("提问", question="退掉它")
     answered(newsroom)
     page = mei.get("/ask")

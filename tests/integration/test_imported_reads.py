@@ -28,11 +28,11 @@ def readers(newsroom, wechat):
 
 @pytest.fixture
 def row(newsroom):
-    def made(title, reads, days_ago=0, url=None, **figures):
+    def make_row(title, reads, days_ago=0, url=None, **figures):
         day = None if days_ago is None else newsroom.services.today - timedelta(days_ago)
         return ReadsRow(title, url, day, reads, **figures)
 
-    return made
+    return make_row
 
 
 @pytest.fixture

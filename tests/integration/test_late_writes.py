@@ -51,7 +51,7 @@ def land_slowly(wordpress, land):
     backdating.unlink()
 
 
-def shown(newsroom, article):
+def show_article(newsroom, article):
     return format_article(newsroom.services, newsroom.store.articles.get(article))
 
 
@@ -61,7 +61,9 @@ def test_a_late_release_does_not_outlast_a_withdrawal(
     land = late()
     hasty("approve", article)
     editor.withdraw(article)
-    assert "may be live" in shown(newsroom, article) and "withdrawn" not in shown(newsroom, article)
+    assert "may be live" in show_article(newsroom, article) and "withdrawn" not in show_article(
+        newsroom, article
+    )
 
     land()
 
@@ -382,7 +384,7 @@ def test_a_post_that_should_be_down_is_never_given_up_on(
     for _ in range(10):
         newsroom.ahead += timedelta(hours=3)
         newsroom.work()
-    assert "[withdrawing]" in shown(newsroom, article)
+    assert "[withdrawing]" in show_article(newsroom, article)
 
     relay.meddle = lambda request, forward: forward()
     newsroom.work(patience=timedelta(hours=9))
@@ -462,7 +464,7 @@ def test_a_lost_request_to_publish_on_wechat_may_be_live(newsroom, editor, wecha
 
     editor.approve(on_wechat)
 
-    assert "may be live" in shown(newsroom, on_wechat)
+    assert "may be live" in show_article(newsroom, on_wechat)
 
 
 def test_an_approval_ends_the_wait_to_take_down_what_wechat_may_be_publishing(
@@ -530,7 +532,7 @@ def test_a_plugins_release_with_no_answer_is_undone_at_once_and_at_its_deadline(
 
     editor.withdraw(article)
 
-    assert state.read_text() == "private" and "may be live" in shown(newsroom, article)
+    assert state.read_text() == "private" and "may be live" in show_article(newsroom, article)
     state.write_text("public")
     newsroom.work(patience=PAST_THE_DEADLINE)
-    assert state.read_text() == "private" and "[withdrawn]" in shown(newsroom, article)
+    assert state.read_text() == "private" and "[withdrawn]" in show_article(newsroom, article)

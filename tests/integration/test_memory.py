@@ -21,7 +21,7 @@ def imported(newsroom, *rows, **options):
 
 
 def told(newsroom, workflow="daily"):
-    return next_day(newsroom, workflow).told["topic"]
+    return next_day(newsroom, workflow).prompt_texts["topic"]
 
 
 def next_day(newsroom, workflow="daily"):
@@ -92,7 +92,7 @@ def test_the_agents_are_told_what_did_best_and_worst_and_won_followers(newsroom)
     notable = [("A hit", 9000, 9), ("A flop", 40, 4), ("A slow burner", 800, 20)]
     history(newsroom, usual[:10] + notable + usual[10:])
 
-    told = next_day(newsroom).told
+    told = next_day(newsroom).prompt_texts
 
     assert "Did best:\n- A hit (9000 reads)" in told["topic"]
     assert "Did worst:\n- A flop (40 reads)" in told["topic"]
@@ -115,7 +115,9 @@ def test_the_digest_stays_within_its_tokens_however_full_memory_is(newsroom, lan
     coming = next_day(newsroom)
 
     assert all(vars(coming.digest).values())
-    assert all(0 < estimate_tokens(text) < MAX_DIGEST_TOKENS for text in coming.told.values())
+    assert all(
+        0 < estimate_tokens(text) < MAX_DIGEST_TOKENS for text in coming.prompt_texts.values()
+    )
 
 
 def test_a_pinned_note_is_told_when_there_is_no_room_for_all(newsroom):

@@ -34,7 +34,7 @@ def at_wordpress(wordpress):
     return post["status"], content_of(post)
 
 
-def shown(newsroom, article):
+def show_article(newsroom, article):
     return format_article(newsroom.services, newsroom.store.articles.get(article))
 
 
@@ -250,7 +250,7 @@ def test_the_time_shown_is_the_one_that_wordpress_keeps(
 
     editor.look(article)
 
-    assert "It goes live at 2099-03-01 08:30 (Asia/Shanghai)" in shown(newsroom, article)
+    assert "It goes live at 2099-03-01 08:30 (Asia/Shanghai)" in show_article(newsroom, article)
 
 
 def test_drafts_that_lack_a_fix_made_to_the_scheduled_post_say_so(
@@ -261,10 +261,10 @@ def test_drafts_that_lack_a_fix_made_to_the_scheduled_post_say_so(
     in_wordpress("soar", excerpt="They soar.")
 
     editor.look(article)
-    assert shown(newsroom, article).count("It has an earlier text") == 2
+    assert show_article(newsroom, article).count("It has an earlier text") == 2
     editor.approve(article, at=at)
 
-    assert "earlier text" not in shown(newsroom, article) and "soar" in str(wechat.drafts)
+    assert "earlier text" not in show_article(newsroom, article) and "soar" in str(wechat.drafts)
 
 
 def test_a_vanished_draft_is_not_called_unsent(newsroom, editor, article, wechat):
@@ -272,4 +272,4 @@ def test_a_vanished_draft_is_not_called_unsent(newsroom, editor, article, wechat
 
     editor.look(article)
 
-    assert "mp: sent or deleted" in shown(newsroom, article)
+    assert "mp: sent or deleted" in show_article(newsroom, article)

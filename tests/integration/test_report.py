@@ -16,32 +16,32 @@ from publisher.storage.tables import readings
 from tests.support.model import Says, refusal
 
 
-def read(newsroom, title, reads=100, times=None, ago=1, **more):
+def add_reading(newsroom, title, reads=100, times=None, ago=1, **more):
     published = None if ago is None else newsroom.services.today - timedelta(days=ago)
     row = {"workflow": "daily", "subject": title, "title": title, "published": published}
     row |= {"reads": reads, "score": times and log(times)}
     newsroom.store.database.change(insert(readings).values(row | more))
 
 
-def made(newsroom, **options):
+def make_report(newsroom, **options):
     return build_report(newsroom.services, "daily", **options)
 
 
 @pytest.mark.both_databases
 def test_with_nothing_known_nothing_is_zero(newsroom):
-    read(newsroom, "No count yet", None)
-    empty = made(newsroom)
+    add_reading(newsroom, "No count yet", None)
+    empty = make_report(newsroom)
     assert (empty.readers.articles, empty.readers.weeks, empty.models) == (0, [], [])
     assert (empty.readers.reads, empty.readers.follows_per_read) == (None, None)
     assert (empty.approval.rate, empty.cost.per_approved_article) == (None, None)
 
 
 def test_best_and_worst_go_by_the_usual_and_not_by_raw_reads(newsroom):
-    read(newsroom, "Small and good", 30, 3, follows=3)
-    read(newsroom, "Big and poor", 970, 0.5, follows=0)
-    read(newsroom, "Too new", 5000)
-    read(newsroom, "Another account's", 1, 99, workflow="other")
-    readers = made(newsroom).readers
+    add_reading(newsroom, "Small and good", 30, 3, follows=3)
+    add_reading(newsroom, "Big and poor", 970, 0.5, follows=0)
+    add_reading(newsroom, "Too new", 5000)
+    add_reading(newsroom, "Another account's", 1, 99, workflow="other")
+    readers = make_report(newsroom).readers
     assert [each.title for each in readers.best] == ["Small and good"]
     assert [each.title for each in readers.worst] == ["Big and poor"]
     assert (readers.articles, readers.scored, readers.reads) == (3, 2, 6000)
@@ -50,15 +50,19 @@ def test_best_and_worst_go_by_the_usual_and_not_by_raw_reads(newsroom):
 
 def test_the_period_bounds_the_results_and_a_week_with_none_is_unknown(newsroom):
     for ago in (0, 14, 15 * 7, None):
-        read(newsroom, f"{ago} days ago", ago=ago)
-    assert [made(newsroom, days=days).readers.articles for days in (14, 15, None)] == [1, 2, 4]
-    readers = made(newsroom).readers
+        add_reading(newsroom, f"{ago} days ago", ago=ago)
+    assert [make_report(newsroom, days=days).readers.articles for days in (14, 15, None)] == [
+        1,
+        2,
+        4,
+    ]
+    readers = make_report(newsroom).readers
     assert [(w.monday.weekday(), w.articles, w.reads) for w in readers.weeks] == [
         (0, 1, 100),
         (0, 0, None),
         (0, 1, 100),
     ]
-    assert readers.more_outside and not made(newsroom, days=None).readers.more_outside
+    assert readers.more_outside and not make_report(newsroom, days=None).readers.more_outside
 
 
 def test_our_articles_are_grouped_by_tag_source_and_format_once_each(newsroom, editor):
@@ -67,8 +71,10 @@ def test_our_articles_are_grouped_by_tag_source_and_format_once_each(newsroom, e
     for article, tag, times in zip(articles, ("AI", "ai", "AI"), (8, 1, 1), strict=True):
         editor.edit(article.id, tags=(tag, f"only {article.id}"), category="ai")
         for destination in ("blog", "mp"):
-            read(newsroom, article.title, 9, times, article_id=article.id, destination=destination)
-    readers = made(newsroom).readers
+            add_reading(
+                newsroom, article.title, 9, times, article_id=article.id, destination=destination
+            )
+    readers = make_report(newsroom).readers
     assert readers.articles == 3 and readers.subjects == [GroupScore("AI", 3, pytest.approx(2))]
     assert readers.formats == [GroupScore("analysis", 3, pytest.approx(2))]
     assert readers.sources == [GroupScore("Wire", 3, pytest.approx(2))]
@@ -76,10 +82,10 @@ def test_our_articles_are_grouped_by_tag_source_and_format_once_each(newsroom, e
 
 def test_history_is_grouped_by_title_and_a_few_lucky_articles_do_not_lead(newsroom):
     for number in range(20):
-        read(newsroom, f"The ferry {number}", times=2)
+        add_reading(newsroom, f"The ferry {number}", times=2)
     for number in range(3):
-        read(newsroom, f"The robot {number}", times=3)
-    assert [(each.name, each.articles) for each in made(newsroom).readers.subjects] == [
+        add_reading(newsroom, f"The robot {number}", times=3)
+    assert [(each.name, each.articles) for each in make_report(newsroom).readers.subjects] == [
         ("ferry", 20),
         ("robot", 3),
     ]
@@ -91,7 +97,7 @@ def test_title_terms_are_whole_chinese_words_and_phrases():
     assert find_shared_terms(titles, 3) == {"人工智能": {0, 1, 2}, "san francisco": {4, 5, 6}}
 
 
-def priced(newsroom, **prices):
+def set_prices(newsroom, **prices):
     newsroom.home.write(".env", "")
     newsroom.home.settings(models={"main": newsroom.model.settings | prices})
     newsroom.reopen()
@@ -99,13 +105,13 @@ def priced(newsroom, **prices):
 
 def test_approved_articles_bear_the_cost_of_the_rest(newsroom, editor):
     newsroom.configure(topics=4)
-    priced(newsroom, prices={"input": 100, "output": 100})
+    set_prices(newsroom, prices={"input": 100, "output": 100})
     run = newsroom.run()
     first, second, third, _ = newsroom.articles(run)
     for article in (first.id, second.id, editor.add(Content("Mine", "By hand.\n"))):
         editor.approve(article, accept_flags=True)
     editor.reject(third.id)
-    whole, spent = made(newsroom), newsroom.store.spending.of_run(run.id).cost
+    whole, spent = make_report(newsroom), newsroom.store.spending.of_run(run.id).cost
     assert (whole.approval.approved, whole.approval.waiting, whole.approval.rate) == (2, 1, 2 / 3)
     assert spent > 0 and whole.cost.per_approved_article == pytest.approx(spent / 2)
     assert whole.readers.without_reads == 3
@@ -113,20 +119,20 @@ def test_approved_articles_bear_the_cost_of_the_rest(newsroom, editor):
     other = build_report(newsroom.services, "other")
     assert (other.models, other.approval.waiting, other.readers.without_reads) == ([], 0, 0)
     newsroom.ahead += timedelta(days=91)
-    assert (made(newsroom).models, made(newsroom).approval.approved) == ([], 0)
+    assert (make_report(newsroom).models, make_report(newsroom).approval.approved) == ([], 0)
 
 
 def test_an_automatic_release_is_no_approval_and_an_unknown_price_is_not_free(newsroom):
     newsroom.configure({"files": {"type": "markdown", "release": "auto"}}, topics=1)
     newsroom.run()
-    whole = made(newsroom)
+    whole = make_report(newsroom)
     assert (whole.approval.automatic, whole.approval.approved, whole.approval.rate) == (1, 0, None)
     assert (whole.cost.articles, whole.cost.usd, whole.cost.per_approved_article) == (1, None, None)
 
 
 def test_failed_calls_lower_the_success_rate_and_leave_the_bill_alone(newsroom):
     newsroom.configure(topics=1)
-    priced(newsroom, prices={"input": 100, "output": 100})
+    set_prices(newsroom, prices={"input": 100, "output": 100})
     failures = [refusal(429, "Slow down", headers={"Retry-After": 120})]
     newsroom.model.respond = lambda chat: failures.pop() if failures else newsroom.agents(chat)
     run = newsroom.run()
@@ -134,21 +140,21 @@ def test_failed_calls_lower_the_success_rate_and_leave_the_bill_alone(newsroom):
     newsroom.work()
     run = newsroom.store.runs.get(run.id)
     asked, spend = len(newsroom.model.chats), newsroom.store.spending.of_run(run.id)
-    [model] = made(newsroom).models
+    [model] = make_report(newsroom).models
     assert (run.status, spend.calls) == ("done", asked - 1)
     assert (model.calls, model.failures) == (asked, {"rate_limit": 1})
     assert (model.success_rate, model.usd) == ((asked - 1) / asked, pytest.approx(spend.cost))
     newsroom.model.respond = lambda _: Says(None, "content_filter")
     newsroom.run()
-    [model] = made(newsroom).models
+    [model] = make_report(newsroom).models
     assert model.failures["content_filter"] > 0 and model.usd > spend.cost
 
 
 @pytest.mark.parametrize("title", ["=1+1", "+1", "-1", "@A1", "\t=1", " ＝1", "a;=1", 'a,"\r=1'])
 @pytest.mark.parametrize("separator", ",;")
 def test_no_exported_cell_is_a_formula(newsroom, title, separator):
-    read(newsroom, title, destination=title)
-    whole = made(newsroom)
+    add_reading(newsroom, title, destination=title)
+    whole = make_report(newsroom)
     whole = replace(whole, readers=replace(whole.readers, sources=[GroupScore(title, 1, 1.0)]))
     rows = csv.reader(
         io.StringIO(format_report_csv(whole).decode("utf-8-sig")), delimiter=separator
@@ -159,7 +165,7 @@ def test_no_exported_cell_is_a_formula(newsroom, title, separator):
 
 
 def test_the_command_prints_saves_and_gives_json(newsroom, home):
-    read(newsroom, "大模型降价", 1234, 2, comments=3)
+    add_reading(newsroom, "大模型降价", 1234, 2, comments=3)
     shown = home.run("metrics", "report", "--csv", "report.csv").out
     assert "2.00×" in shown and "Approval rate: unknown" in shown
     saved = (home.path / "report.csv").read_bytes()

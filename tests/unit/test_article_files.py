@@ -11,7 +11,7 @@ from publisher.render.limits import MAX_CHARACTERS
 BODY = "第一段，讲电池回收。\n\n    indented code\n"
 
 
-def read(text):
+def parse(text):
     return parse_article_file(text, "a.md", Content("a", ""))
 
 
@@ -32,7 +32,7 @@ def read(text):
 )
 def test_an_article_survives_being_opened_and_saved(title):
     content = Content(title, BODY, digest=title, tags=(title, "a, b"), category=title, slug="s")
-    assert read(format_article_file(content)) == content
+    assert parse(format_article_file(content)) == content
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
@@ -42,17 +42,17 @@ def test_an_article_survives_being_opened_and_saved(title):
 def test_a_title_is_found_however_the_file_was_saved(tmp_path, top, encoding):
     saved = (top + BODY).replace("\n", "\r\n").encode(encoding.replace("gbk", "gb18030"))
     (tmp_path / "a.md").write_bytes(saved)
-    assert read(read_text(tmp_path / "a.md")) == Content("电池", BODY)
+    assert parse(read_text(tmp_path / "a.md")) == Content("电池", BODY)
 
 
 def test_a_western_windows_file_keeps_its_accents(tmp_path):
     (tmp_path / "a.md").write_bytes("# Müller’s café\n\nIt opens.".encode("cp1252"))
-    assert read(read_text(tmp_path / "a.md")).title == "Müller’s café"
+    assert parse(read_text(tmp_path / "a.md")).title == "Müller’s café"
 
 
 def test_front_matter_from_other_tools_is_understood():
     front = "title: T\ndate: 2026-03-01\nog:image: a\nsummary: D\ncategories: [C, E]\ntags: a，b, a"
-    assert read(f"---\n{front}\n---\n{BODY}") == Content("T", BODY, "D", ("a", "b"), "C")
+    assert parse(f"---\n{front}\n---\n{BODY}") == Content("T", BODY, "D", ("a", "b"), "C")
 
 
 def test_what_is_left_out_is_kept_and_what_is_emptied_is_cleared():
@@ -63,7 +63,7 @@ def test_what_is_left_out_is_kept_and_what_is_emptied_is_cleared():
 
 def test_prose_between_two_rules_stays_in_the_text():
     text = "---\nAn opening line.\n---\nMore.\n"
-    assert read(text).markdown == text
+    assert parse(text).markdown == text
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_prose_between_two_rules_stays_in_the_text():
 )
 def test_an_unusable_article_is_refused_with_the_cause(text, told):
     with pytest.raises(UsageError, match=told):
-        read(text)
+        parse(text)
 
 
 @pytest.mark.parametrize(
@@ -97,10 +97,11 @@ def test_a_cover_is_read_as_typed_and_an_empty_one_clears_it(line, cover):
 
 def test_a_stored_cover_is_written_as_an_image_address():
     assert (
-        read(format_article_file(Content("a", BODY, cover="12" * 12))).cover == "image:" + "12" * 12
+        parse(format_article_file(Content("a", BODY, cover="12" * 12))).cover
+        == "image:" + "12" * 12
     )
 
 
 def test_a_pasted_image_does_not_count_towards_the_limit():
     body = f"![](data:image/png;base64,{'A' * MAX_CHARACTERS})\n"
-    assert read(body).markdown == body
+    assert parse(body).markdown == body

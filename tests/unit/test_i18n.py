@@ -60,7 +60,7 @@ def test_a_stored_message_comes_back_translatable():
     stored = dump_json(to_json(Report((Flag("number", "A.", reason),))))
     assert "There is no thing 7" not in stored
     [flag] = from_json(Report, load_json(stored)).flags
-    fault = Journal().once("x", "result", Fault, lambda: Fault.of(NotFound(reason)))
+    fault = Journal().once("x", "result", Fault, lambda: Fault.from_error(NotFound(reason)))
     for kept in (
         flag.reason,
         fault.message,

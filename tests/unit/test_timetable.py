@@ -12,7 +12,9 @@ NEW_YORK = ZoneInfo("America/New_York")
 
 
 def coming(cron, start, count, form="%d %H:%M%z"):
-    slots = Timetable(cron, NEW_YORK).after(datetime.fromisoformat(start).replace(tzinfo=NEW_YORK))
+    slots = Timetable(cron, NEW_YORK).times_after(
+        datetime.fromisoformat(start).replace(tzinfo=NEW_YORK)
+    )
     return ", ".join(slot.astimezone(NEW_YORK).strftime(form) for slot in islice(slots, count))
 
 
@@ -44,13 +46,15 @@ def test_a_time_repeated_in_autumn_runs_once_but_hourly_runs_go_on():
 @pytest.mark.parametrize("day", ["2027-03-14T00:00Z", "2027-11-07T00:00Z"])
 def test_the_slots_are_the_same_whenever_they_are_asked_for(cron, day):
     timetable, start = Timetable(cron, NEW_YORK), datetime.fromisoformat(day)
-    slots = list(islice(timetable.after(start), 50))
+    slots = list(islice(timetable.times_after(start), 50))
     for minutes in range(0, 600, 5):
         now = start + timedelta(minutes=minutes)
-        assert timetable.latest(start, now) == max((s for s in slots if s <= now), default=None)
-        assert next(timetable.after(now)) == min(s for s in slots if s > now)
+        assert timetable.last_time_between(start, now) == max(
+            (s for s in slots if s <= now), default=None
+        )
+        assert next(timetable.times_after(now)) == min(s for s in slots if s > now)
 
 
 def test_after_years_only_the_latest_slot_is_found():
     now = datetime(2027, 3, 1, 12, tzinfo=UTC)
-    assert Timetable("* * * * * *", NEW_YORK).latest(now.replace(year=1990), now) == now
+    assert Timetable("* * * * * *", NEW_YORK).last_time_between(now.replace(year=1990), now) == now

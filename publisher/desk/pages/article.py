@@ -9,7 +9,7 @@ from flask import Blueprint, render_template, request, url_for
 from markupsafe import Markup, escape
 
 from publisher.actions import deliveries, drafts
-from publisher.actions.drafts import CHANGEABLE, list_destination_problems
+from publisher.actions.drafts import EDITABLE_STATUSES, list_destination_problems
 from publisher.app import Services
 from publisher.checks.sentences import Place, split_sentences
 from publisher.desk.context import (
@@ -65,7 +65,7 @@ class DeliveryView:
     def answers(self) -> tuple[Settlement, ...]:
         """The ways to settle the delivery that the page offers, if it awaits a person."""
         open_ = self.delivery.status in _UNSETTLED and not self.delivery.resolution
-        return self.delivery.answers if open_ else ()
+        return self.delivery.allowed_settlements if open_ else ()
 
 
 def build_delivery_view(services: Services, article: Article, delivery: Delivery) -> DeliveryView:
@@ -95,7 +95,7 @@ def render_article_page(template: str, article: Article, **values: object) -> st
         return render_template("article/unwritten.html", article=article)
     if "revision" not in values:
         values["revision"] = get_services().store.articles.revision(article.id, article.revision)
-    changeable = article.status in CHANGEABLE and not article.dry_run
+    changeable = article.status in EDITABLE_STATUSES and not article.dry_run
     return render_template(
         f"article/{template}.html", article=article, changeable=changeable, **values
     )

@@ -53,8 +53,8 @@ def show(exchange_id: int | None = None) -> str:
 def show_reasoning(exchange_id: int) -> str:
     """Show the prompts, model turns and tool calls behind one answer, uncut."""
     exchange = get_services().store.conversations.get(_get_asker().key, exchange_id)
-    happenings = read_reasoning(get_services(), exchange)
-    return render_template("ask/whole.html", exchange=exchange, happenings=happenings)
+    events = read_reasoning(get_services(), exchange)
+    return render_template("ask/whole.html", exchange=exchange, events=events)
 
 
 @blueprint.post("")

@@ -17,7 +17,12 @@ from publisher.actions.read_counts import (
     sync_read_counts,
     syncable_destinations,
 )
-from publisher.actions.readings import accept_match, decline_match, list_doubtful_matches, sites_of
+from publisher.actions.readings import (
+    accept_match,
+    decline_match,
+    list_destinations_with_readers,
+    list_doubtful_matches,
+)
 from publisher.actions.report import DEFAULT_DAYS, build_report, format_report_csv, times_usual
 from publisher.desk.context import (
     get_daemon,
@@ -76,7 +81,7 @@ def show() -> str:
         unread=list_posts_without_reads(services, workflow.name),
         doubts=list_doubtful_matches(services, workflow.name, _MAX_ROWS_ASKED + 1),
         max_rows=_MAX_ROWS_ASKED,
-        sites=sites_of(services, workflow),
+        sites=list_destinations_with_readers(services, workflow),
         counting=syncable_destinations(services, workflow),
     )
 

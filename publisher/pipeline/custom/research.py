@@ -402,7 +402,12 @@ def _combine_findings(
     zone = context.services.zone
     sources = [
         ResearchSource(
-            number, each.title, each.site, each.url, source_list.ids[number - 1], each.day(zone)
+            number,
+            each.title,
+            each.site,
+            each.url,
+            source_list.ids[number - 1],
+            each.published_on(zone),
         )
         for number, each in enumerate(source_list.documents(), 1)
     ]

@@ -222,7 +222,7 @@ def match_rendered(sources: Sequence[str], rendered: Sequence[str]) -> dict[int,
             break
         pairs[len(pairs)] = len(pairs)
     same = len(pairs)
-    matcher = Matcher(sources[same:], rendered[same:], autojunk=False, spare=ONCE_AN_ARTICLE)
+    matcher = Matcher(sources[same:], rendered[same:], autojunk=False, extra_steps=ONCE_AN_ARTICLE)
     for _, *ends in matcher.get_opcodes():
         first, last, start, end = (same + index for index in ends)
         if last - first == end - start:
@@ -246,7 +246,7 @@ def match_unchanged(before: Sequence[str], after: Sequence[str]) -> dict[int, in
 
     It may have moved.
     """
-    matcher = Matcher(before, after, autojunk=False, spare=ONCE_AN_ARTICLE)
+    matcher = Matcher(before, after, autojunk=False, extra_steps=ONCE_AN_ARTICLE)
     pairs = {
         new + n: old + n for old, new, size in matcher.get_matching_blocks() for n in range(size)
     }

@@ -1,3 +1,5 @@
+"""Which news reaches a chat group, in what words, and that it comes once."""
+
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -19,20 +21,20 @@ DESK = "https://desk.example.com/team"
 TOKEN = "0123456789abcdef0123456789abcdef"
 
 
-class Group:
+class ChatGroup:
     """A chat group behind a webhook, and the newsroom that writes to it."""
 
     def __init__(self, newsroom, path=f"/hook/{TOKEN}"):
-        self.newsroom, self.heard, self.answer = newsroom, [], lambda: "ok"
-        self.url = newsroom.site.serve(path, self._hear).replace("http:", "json:")
+        self.newsroom, self.received, self.answer = newsroom, [], lambda: "ok"
+        self.url = newsroom.site.serve(path, self._receive).replace("http:", "json:")
         zone = newsroom.services.zone
         wednesday = newsroom.services.today + timedelta(days=9 - newsroom.services.today.weekday())
         newsroom.ahead = datetime.combine(wednesday, time(10), zone) - newsroom.clock()
 
-    def _hear(self, request):
+    def _receive(self, request):
         answer = self.answer()
         if answer == "ok":
-            self.heard.append("{title}\n{message}".format(**request.json()))
+            self.received.append("{title}\n{message}".format(**request.json()))
         return answer
 
     def join(self, **settings):
@@ -45,15 +47,15 @@ class Group:
         return send_news(services, [services.home.workflow()])
 
     def news(self):
-        before = len(self.heard)
+        before = len(self.received)
         self.failures = self.send()
-        return self.heard[before:]
+        return self.received[before:]
 
 
 @pytest.fixture
 def group(newsroom):
     newsroom.configure(topics=2)
-    return Group(newsroom)
+    return ChatGroup(newsroom)
 
 
 @pytest.mark.both_databases
@@ -116,10 +118,10 @@ def test_held_deliveries_with_one_cause_share_a_message(newsroom, group, kind, m
         with newsroom.store.deliveries.claim(newsroom.deliveries(article.id)["files"].id) as claim:
             claim.save(replace(claim.read(), status=DeliveryStatus.HELD, fault=Fault(kind, "Why.")))
 
-    heard = group.news()
+    received = group.news()
 
-    assert len(heard) == messages
-    assert re.findall(r"/articles/(\d+)", "".join(heard)) == [str(each.id) for each in articles]
+    assert len(received) == messages
+    assert re.findall(r"/articles/(\d+)", "".join(received)) == [str(each.id) for each in articles]
     assert group.news() == []
 
 
@@ -154,7 +156,7 @@ def test_monday_brings_one_summary_which_asks_for_missing_reads(newsroom, group,
 
 
 def test_a_dead_webhook_is_retried_with_back_off_and_stops_no_other(newsroom, group):
-    other = Group(newsroom, "/other")
+    other = ChatGroup(newsroom, "/other")
     other.answer = lambda: Reply("down", 503)
     group.join(notify=[other.url, group.url])
     newsroom.run()
@@ -178,7 +180,7 @@ def test_a_dead_webhook_is_retried_with_back_off_and_stops_no_other(newsroom, gr
     other.answer = lambda: "ok"
     newsroom.ahead += timedelta(minutes=15)
     assert group.news() == []
-    assert other.heard == group.heard
+    assert other.received == group.received
 
 
 def test_a_second_sender_leaves_a_message_in_flight_alone(newsroom, group):
@@ -194,7 +196,7 @@ def test_a_second_sender_leaves_a_message_in_flight_alone(newsroom, group):
         go_on.set()
 
     assert first.result() == []
-    assert len(group.heard) == 1
+    assert len(group.received) == 1
 
 
 def test_a_message_whose_sender_died_is_sent_by_the_next(newsroom, group):
@@ -238,10 +240,10 @@ def test_doctor_sends_only_when_asked_and_shows_no_address(newsroom, group):
 
     checked = [each for each in run_diagnostics(newsroom.services) if each.kind == "notify"]
     assert [each.failed for each in checked] == [False, True]
-    assert group.heard == []
+    assert group.received == []
     result = newsroom.home.run("doctor", "--notify", code=1)
 
-    assert ["A test message" in each for each in group.heard] == [True]
+    assert ["A test message" in each for each in group.received] == [True]
     assert "address 2 is not one that apprise can use" in result.out
     assert TOKEN not in result.out + result.err
 
@@ -250,11 +252,14 @@ def test_run_sends_with_no_daemon_and_the_daemon_sends_only_what_is_new(newsroom
     home, newsroom.ahead = newsroom.home, timedelta()
     home.settings(notify=group.url)
     home.run("run")
-    assert ["2 drafts to review" in each for each in group.heard] == [True]
+    assert ["2 drafts to review" in each for each in group.received] == [True]
 
     newsroom.run()
     with home.daemon():
-        wait_for(lambda: len(group.heard) > 1)
+        wait_for(lambda: len(group.received) > 1)
 
-    assert [re.findall(r"(?m)^(\d+): ", each) for each in group.heard] == [["1", "2"], ["3", "4"]]
+    assert [re.findall(r"(?m)^(\d+): ", each) for each in group.received] == [
+        ["1", "2"],
+        ["3", "4"],
+    ]
     assert not any(TOKEN.encode() in file.read_bytes() for file in home.path.glob("data/*.db*"))
