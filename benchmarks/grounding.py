@@ -30,7 +30,7 @@ from publisher.domain.posts import Content
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.llm.openai_chat import OpenAIChat
-from publisher.pipeline.check import Verdicts, judge_sentences
+from publisher.pipeline.judge import Verdicts, judge_sentences
 from publisher.sources.contract import Payload
 from publisher.sources.pages import parse_page
 from publisher.sources.passages import split_passages

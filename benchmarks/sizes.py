@@ -25,7 +25,7 @@ from publisher.render.limits import MAX_CHARACTERS
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
 from publisher.sources.passages import split_passages
-from tests.support.checking import source, subject
+from tests.support.checking import check_input, source
 from tests.support.desk import Desk
 from tests.support.home import TestHome
 from tests.support.large_articles import LARGE, ordinary
@@ -100,7 +100,7 @@ def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
     post = Post("", content, language, system_clock())
     render_wechat_html(post)
     render_wordpress_html(post)
-    run_code_checks(subject(content.markdown, source("\n\n".join(split_passages(text)))))
+    run_code_checks(check_input(content.markdown, source("\n\n".join(split_passages(text)))))
     return time.process_time() - start
 
 

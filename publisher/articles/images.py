@@ -167,6 +167,7 @@ def _unescape(location: str) -> str:
 
 
 def _decode_data_uri(uri: str) -> bytes:
+    """Return the bytes that a `data:` URI holds, or raise `UsageError`."""
     kind, _, payload = uri.partition(",")
     data = unquote_to_bytes(payload)
     try:

@@ -53,12 +53,13 @@ def save_edit(
 
 
 def queue_follow_up_run(
-    services: Services, workflow: LoadedWorkflow, kind: str, errand: EditorRequest
+    services: Services, workflow: LoadedWorkflow, kind: str, request: EditorRequest
 ) -> Run:
     """Queue a run of one step, "check" or "revise", on an article in review."""
-    snapshot = to_json(replace(take_snapshot(services, workflow), errand=errand))
-    about = errand.article.id
-    return services.store.runs.add(workflow.name, snapshot, errand=kind, article_id=about)
+    snapshot = to_json(replace(take_snapshot(services, workflow), errand=request))
+    return services.store.runs.add(
+        workflow.name, snapshot, errand=kind, article_id=request.article.id
+    )
 
 
 def expire_drafts(services: Services, workflow: LoadedWorkflow) -> None:

@@ -23,7 +23,7 @@ from publisher.domain.journal import to_json
 from publisher.domain.readings import PostResult
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus, RunStatus
-from publisher.pipeline.recall import build_recall, embedding_cost_recorder
+from publisher.pipeline.recall import build_embedding_meter, build_recall
 from publisher.runs.daily_cap import reached_daily_cap
 
 Facts = dict[str, Any]
@@ -70,7 +70,7 @@ class Lookups:
         Args:
             query: Two or three keywords, in the language of the articles.
         """
-        found, spent = {}, embedding_cost_recorder(self.services, None, "assistant/recall")
+        found, spent = {}, build_embedding_meter(self.services, None, "assistant/recall")
         for name in self._workflow_names(workflow):
             recalled = build_recall(self.services, name, spent).search(query)
             found[name] = {"articles": recalled.articles, "notes": recalled.notes}

@@ -59,6 +59,7 @@ class CheckInput:
 
     @cached_property
     def source_languages(self) -> list[Language]:
+        """The language of each source, in order."""
         return [detect_language(text) for text in self.supporting_texts[: len(self.sources)]]
 
     def cited_languages(self, sentence: Sentence) -> set[Language]:

@@ -111,6 +111,7 @@ def _normalized_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=8192)
 def _normalize_word(word: str) -> str:
+    """Fold a word's case, accents and apostrophes, so that copies of it compare equal."""
     return normalize_text(word).replace("’", "'")
 
 

@@ -190,4 +190,5 @@ def _is_unknown_edition(name: re.Match[str], edition: re.Match[str], known: _Kno
 
 
 def _initials(phrase: str) -> str:
+    """Return a phrase's capital letters, as in "WHO" for "World Health Organization"."""
     return "".join(filter(str.isupper, phrase))

@@ -30,6 +30,8 @@ _CONTINUATION = re.compile(r" *+\.\.\.:?(?: |$)")
 
 @dataclass(frozen=True)
 class _SyntaxProblem:
+    """A syntax error in a code sample."""
+
     line: int  # from 1; each rewriting of a sample keeps its lines in place
     message: str
 
@@ -46,21 +48,21 @@ def check_code_samples(article: CheckInput) -> Iterator[Flag]:
         try:
             if len(node.content) > _MAX_LENGTH:
                 raise MemoryError
-            fault = find_error(textwrap.dedent(node.content))
+            problem = find_error(textwrap.dedent(node.content))
         except (RecursionError, MemoryError):
             reason = msg(
                 "This {language} sample is too long or too deeply nested to check.", language=name
             )
             yield Flag(UNCHECKED, next(filter(None, lines[1:])), reason, tag)
             continue
-        if fault:
-            number = min(fault.line, len(node.content.rstrip().split("\n")))
+        if problem:
+            number = min(problem.line, len(node.content.rstrip().split("\n")))
             line = next(filter(None, reversed(lines[: number + 1])))
             reason = msg(
                 "This {language} sample does not parse at line {number}: {problem}.",
                 language=name,
                 number=number,
-                problem=fault.message,
+                problem=problem.message,
             )
             yield Flag("code", line, reason, line)
 
@@ -103,10 +105,10 @@ def _strict_python_error(code: str) -> _SyntaxProblem | None:
 def _replace_outside_strings(pattern: str, replacement: str, code: str) -> str:
     """Replace a pattern wherever it is not in a JSON string, keeping the number of lines."""
 
-    def replaced(found: re.Match[str]) -> str:
+    def substitute(found: re.Match[str]) -> str:
         return found[1] or replacement + "\n" * found[0].count("\n")
 
-    return re.sub(f"({_STRING})|{pattern}", replaced, code)
+    return re.sub(f"({_STRING})|{pattern}", substitute, code)
 
 
 def _json_error(code: str) -> _SyntaxProblem | None:

@@ -97,9 +97,17 @@ def _set_up_templates(app: Flask) -> None:
         language=localization.get_language,
         submitted=submitted_value,
         display_status=get_display_status,
+        check_label=_get_check_label,
         asset=lambda name: url_for("static", filename=name, v=_asset_hash(name)),
         page_id=lambda: g.setdefault("page_id", token_hex(8)),
     )
+
+
+def _get_check_label(kind: str) -> str:
+    """Return the label of the built-in check that yields this kind of flag, or else the kind."""
+    from publisher.checks.report import CHECKS  # Its patterns are slow to compile.
+
+    return next((each.label for each in CHECKS if each.kind == kind), kind)
 
 
 @cache

@@ -23,6 +23,15 @@ _BATCH_SIZE = 500  # in one transaction
 _MAX_LEAD_LENGTH = {"zh": 120, "en": 300}
 _MAX_OPENING_LENGTH = 2000
 _MAX_TERM_LENGTH = 40
+T = TypeVar("T")
+
+MAX_FOUND = 6
+_MAX_QUERY_LENGTH = 300
+_MAX_QUERY_TERMS = 16
+_MAX_ENTRIES_PER_TERM = 2000
+_MAX_CANDIDATES = 100
+_MIN_SHARE, _MIN_SIMILARITY = 0.3, 0.3
+_SECONDS_TO_EMBED = 5
 
 
 @dataclass(frozen=True)
@@ -78,17 +87,6 @@ class KeywordIndex:
 def _lead(text: str) -> str:
     """Return the opening of a text, on one line, at the length that suits its language."""
     return shorten(one_line(text), _MAX_LEAD_LENGTH[detect_language(text)])
-
-
-T = TypeVar("T")
-
-MAX_FOUND = 6
-_MAX_QUERY_LENGTH = 300
-_MAX_QUERY_TERMS = 16
-_MAX_ENTRIES_PER_TERM = 2000
-_MAX_CANDIDATES = 100
-_MIN_SHARE, _MIN_SIMILARITY = 0.3, 0.3
-_SECONDS_TO_EMBED = 5
 
 
 @dataclass

@@ -46,14 +46,14 @@ class SemanticIndex:
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         """Return a unit vector for each text, or an empty one if the provider refuses that text."""
         size, batch = len(self._calibration_vectors[0]), self.embedder.batch
-        made = [
+        vectors = [
             v for n in range(0, len(texts), batch) for v in self._embed_batch(texts[n : n + batch])
         ]
-        if any(len(vector) not in (0, size) for vector in made):
+        if any(len(vector) not in (0, size) for vector in vectors):
             raise PermanentError(
                 msg("{model} sent vectors of different lengths.", model=self.embedder.name)
             )
-        return made
+        return vectors
 
     def similarity(self, one: Vector, other: Vector) -> float:
         """Return two vectors' similarity: about 0 if unrelated and 1 if equal, for any model."""
@@ -69,9 +69,9 @@ class SemanticIndex:
         for start in range(0, len(missing), self.embedder.batch):
             ids = missing[start : start + self.embedder.batch]
             texts = {each.id: each.memo.text for each in store.search_index.get(ids)}
-            made = dict(zip(texts, self.embed(list(texts.values())), strict=True))
+            vectors = dict(zip(texts, self.embed(list(texts.values())), strict=True))
             store.vectors.save(
-                workflow, self._model_key, {n: pack_vector(made.get(n, ())) for n in ids}
+                workflow, self._model_key, {n: pack_vector(vectors.get(n, ())) for n in ids}
             )
             waiting -= len(ids)
             if time.monotonic() > ends:
@@ -127,23 +127,23 @@ class SemanticIndex:
     def _embed_batch(self, texts: Sequence[str]) -> list[Vector]:
         """Embed one batch as unit vectors. If it is refused, embed its texts one by one."""
         try:
-            made = self.embedder.embed([text[:_MAX_TEXT_LENGTH] or "-" for text in texts])
+            vectors = self.embedder.embed([text[:_MAX_TEXT_LENGTH] or "-" for text in texts])
         except PermanentError as error:
             if error.kind not in ("content_filter", "context"):
                 raise
             # One refused text must not hold up the others for good.
             return [v for text in texts for v in self._embed_batch([text])] if texts[1:] else [()]
-        return [_normalize(vector) for vector in made]
+        return [_normalize(vector) for vector in vectors]
 
 
 def _embed_calibration_texts(embedder: Embedder) -> list[Vector]:
     """Embed the fixed, unrelated texts, and raise if the model cannot tell them apart."""
-    made = [_normalize(vector) for vector in embedder.embed(_UNRELATED)]
-    if len(set(map(len, made))) > 1 or not all(made) or len(set(made)) < len(made):
+    vectors = [_normalize(vector) for vector in embedder.embed(_UNRELATED)]
+    if len(set(map(len, vectors))) > 1 or not all(vectors) or len(set(vectors)) < len(vectors):
         raise PermanentError(
             msg("{model} sent vectors that tell no texts apart.", model=embedder.name)
         )
-    return list(made)
+    return list(vectors)
 
 
 _cached_calibration_vectors = lru_cache(maxsize=1)(_embed_calibration_texts)

@@ -7,7 +7,7 @@ Each built-in kind has a module of its name, and these help it:
     pick        topic_agent, evidence; `preflight` runs before it
     write       reading_tools, news_digest
     prepare
-    check
+    check       judge
     deliver     the `delivery` package; `submit`, with `covers`, runs before it
 
 The kinds for users' own workflows are in `custom`. The rest serve several:

@@ -24,6 +24,9 @@ from publisher.storage.runs import RunEntries, run_lease
 
 _RECHECK = timedelta(minutes=5)
 
+_HEARTBEAT_TIMEOUT_SECONDS = 10
+
+
 log = structlog.get_logger()
 
 
@@ -124,9 +127,6 @@ def _combine_faults(outcome: GraphResult) -> Fault | None:
     """Merge the distinct faults of a run into one, or return None if it has none."""
     faults = list(dict.fromkeys(outcome.faults.values()))
     return Fault(faults[0].kind, join("\n", (each.message for each in faults))) if faults else None
-
-
-_HEARTBEAT_TIMEOUT_SECONDS = 10
 
 
 def send_heartbeat(services: Services) -> None:

@@ -23,6 +23,10 @@ from publisher.runs.daily_cap import CappedModel
 from publisher.storage.key_values import DatabaseKeyValueStore
 from publisher.storage.spending import LedgerEntry, Spending
 
+T = TypeVar("T")
+
+_WORKAROUNDS_EXPIRE = timedelta(days=30)  # A provider may come to accept what it refused.
+
 
 @dataclass(frozen=True)
 class MeteredModel:
@@ -74,11 +78,6 @@ class MeteredModel:
         )
 
 
-T = TypeVar("T")
-
-_WORKAROUNDS_EXPIRE = timedelta(days=30)  # A provider may come to accept what it refused.
-
-
 @dataclass(frozen=True)
 class StoredWorkarounds:
     """Caches one model's workarounds in the database, for every process of the home."""
@@ -87,9 +86,11 @@ class StoredWorkarounds:
     settings: ModelSettings
 
     def get(self) -> str | None:
+        """Return the model's stored workarounds, or None if it has none that are current."""
         return self._store.get(model_identity(self.settings))
 
     def put(self, value: str) -> None:
+        """Store the model's workarounds for 30 days."""
         expires_at = self.services.clock() + _WORKAROUNDS_EXPIRE
         self._store.put(model_identity(self.settings), value, expires_at)
 

@@ -41,6 +41,10 @@ _MAX_STORIES = 300  # the best by the other signals
 _MAX_RESULTS = 3 * MAX_EXAMPLES  # an article has one for each destination
 _MAX_HINTS = 5
 _MIN_HINT_RATIO = 1.15  # times the usual reads, either way
+MAX_UNLISTED = timedelta(days=7)  # An item that no poll has seen for longer is not news.
+SHORTLIST_SIZE = 20
+SHORTLIST_BY_DAY = 42
+_MAX_BROKEN_NOTED = _MAX_REPEATS_NOTED = 10
 
 
 @dataclass(frozen=True)
@@ -100,12 +104,6 @@ def rank_stories(
     past = PastPerformance(examples)
     outlooks = {each.id: past.outlook(traits[each.id], predicted[each.id].score) for each in best}
     return best, Forecast(outlooks, tuple(past.formats()))
-
-
-MAX_UNLISTED = timedelta(days=7)  # An item that no poll has seen for longer is not news.
-SHORTLIST_SIZE = 20
-SHORTLIST_BY_DAY = 42
-_MAX_BROKEN_NOTED = _MAX_REPEATS_NOTED = 10
 
 
 @dataclass(frozen=True)

@@ -24,19 +24,23 @@ class TopicChoice:
     view: str | None = None
 
 
-def parse_offered_topics(asked: Confirmation) -> list[Topic]:
+def parse_offered_topics(confirmation: Confirmation) -> list[Topic]:
     """Return the topics that a confirmation offers. A yes-or-no question has none."""
-    return from_json(list[Topic], asked.question) if isinstance(asked.question, list) else []
+    return (
+        from_json(list[Topic], confirmation.question)
+        if isinstance(confirmation.question, list)
+        else []
+    )
 
 
-def find_topic_confirmation(among: Sequence[Confirmation]) -> Confirmation | None:
+def find_topic_confirmation(confirmations: Sequence[Confirmation]) -> Confirmation | None:
     """Return the first of these confirmations that offers topics, or None."""
-    return next((each for each in among if isinstance(each.question, list)), None)
+    return next((each for each in confirmations if isinstance(each.question, list)), None)
 
 
-def parse_topic_choices(asked: Confirmation) -> list[TopicChoice]:
+def parse_topic_choices(confirmation: Confirmation) -> list[TopicChoice]:
     """Return the editor's choices among the topics that a confirmation offered."""
-    return from_json(list[TopicChoice], asked.answer or [])
+    return from_json(list[TopicChoice], confirmation.answer or [])
 
 
 def confirm_topics(context: StepContext, task: Task, topics: Sequence[Topic]) -> list[Topic]:
@@ -45,24 +49,24 @@ def confirm_topics(context: StepContext, task: Task, topics: Sequence[Topic]) ->
     Raises `Wait` while the question is open. With no answer in time, none are kept.
     """
     run, now = context.run, context.services.clock()
-    asked = context.store.confirmations.ask(
+    confirmation = context.store.confirmations.ask(
         run.id, task.journal.path, topics, now + MAX_WAIT_FOR_ANSWER
     )
-    if asked.answered_by is None:
-        if now < asked.expires_at:
+    if confirmation.answered_by is None:
+        if now < confirmation.expires_at:
             reason = advice(
                 msg("Its topics wait for `publisher runs confirm {run}`.", run=run.id),
                 msg("Its topics wait for your choice."),
             )
-            raise Wait(asked.expires_at, reason)
+            raise Wait(confirmation.expires_at, reason)
         task.journal.note("nothing", msg("No topics today: nobody confirmed them within a day."))
         return []
-    offered, choices = parse_offered_topics(asked), parse_topic_choices(asked)
+    offered, choices = parse_offered_topics(confirmation), parse_topic_choices(confirmation)
     task.journal.note(
         "confirmed",
         msg(
             "{editor} kept {kept} of {count} topic(s).",
-            editor=asked.answered_by,
+            editor=confirmation.answered_by,
             kept=len(choices),
             count=len(offered),
         ),
@@ -80,9 +84,13 @@ class Question:
     shown: JsonValue  # what the step works on, its result, or the call's arguments
 
 
-def parse_question(asked: Confirmation) -> Question | None:
+def parse_question(confirmation: Confirmation) -> Question | None:
     """Return a stored confirmation's yes-or-no question, or None if it offers topics instead."""
-    return from_json(Question, asked.question) if isinstance(asked.question, dict) else None
+    return (
+        from_json(Question, confirmation.question)
+        if isinstance(confirmation.question, dict)
+        else None
+    )
 
 
 def ask_yes_or_no(context: StepContext, task: Task, key: str, question: Question) -> bool:
@@ -92,19 +100,21 @@ def ask_yes_or_no(context: StepContext, task: Task, key: str, question: Question
     """
     run, now, journal = context.run, context.services.clock(), task.journal
     path = journal.within(key).path
-    asked = context.store.confirmations.ask(run.id, path, question, now + MAX_WAIT_FOR_ANSWER)
-    if asked.answered_by is not None:
-        editor, name = asked.answered_by, question.name
+    confirmation = context.store.confirmations.ask(
+        run.id, path, question, now + MAX_WAIT_FOR_ANSWER
+    )
+    if confirmation.answered_by is not None:
+        editor, name = confirmation.answered_by, question.name
         yes = msg("{editor} said yes to {name}.", editor=editor, name=name)
         no = msg("{editor} said no to {name}.", editor=editor, name=name)
-        journal.note(f"{key} answered", yes if asked.answer else no)
-        return bool(asked.answer)
-    if now < asked.expires_at:
+        journal.note(f"{key} answered", yes if confirmation.answer else no)
+        return bool(confirmation.answer)
+    if now < confirmation.expires_at:
         reason = advice(
             msg("A question waits for `publisher runs confirm {run}`.", run=run.id),
             msg("A question waits for your answer."),
         )
-        raise Wait(asked.expires_at, reason)
+        raise Wait(confirmation.expires_at, reason)
     journal.note(
         f"{key} answered", msg("Nobody confirmed {name} within a day.", name=question.name)
     )

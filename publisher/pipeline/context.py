@@ -116,8 +116,8 @@ class StepContext:
         article: int | None = None,
     ) -> AgentLoop[T]:
         """Build an agent on the step's models. Its costs are recorded against `article`."""
-        maker = AgentFactory(self.services, self.step, task.journal, self.run.id, article)
-        return maker.agent(name, instructions, output, tools)
+        factory = AgentFactory(self.services, self.step, task.journal, self.run.id, article)
+        return factory.agent(name, instructions, output, tools)
 
 
 def parse_step_options(context: StepContext, shape: type[OptionsT]) -> OptionsT:
@@ -138,5 +138,5 @@ def resolve_step_options(context: StepContext) -> dict[str, Any]:
     # A template has its variables already, and may be a file in which `${…}` is only text.
     templates = home.extensions.step_specs[context.step.kind].templates
     plain = {name: value for name, value in step.options.items() if name not in templates}
-    typed = json.dumps(plain, ensure_ascii=False)
-    return step.options | YamlFile(msg("Step {name}", name=step.name), typed, home.variables).data
+    text = json.dumps(plain, ensure_ascii=False)
+    return step.options | YamlFile(msg("Step {name}", name=step.name), text, home.variables).data

@@ -29,6 +29,9 @@ MAX_LEADS = 6
 MAX_LINKS = 8  # of those that an editor pastes for one article
 _MAX_CANDIDATES = 40
 _MIN_RELEVANCE = 0.55
+MAX_DOCUMENTS = 3
+_MAX_PAGE_AGE = timedelta(hours=12)
+_MAX_DATE_GAP = timedelta(days=2)  # A page often gives only a day, in its own zone.
 
 
 @dataclass(frozen=True)
@@ -110,11 +113,6 @@ def _search_collected_items(context: StepContext, query: str) -> list[Lead]:
     scored = [(score_relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])
     return [lead for score, lead in ranked if score >= _MIN_RELEVANCE]
-
-
-MAX_DOCUMENTS = 3
-_MAX_PAGE_AGE = timedelta(hours=12)
-_MAX_DATE_GAP = timedelta(days=2)  # A page often gives only a day, in its own zone.
 
 
 @dataclass(frozen=True)

@@ -25,10 +25,12 @@ from publisher.storage.store import Store
 T = TypeVar("T")
 
 MAX_RETRIES_BEFORE_FALLBACK = 2
+TOO_LONG = "too long"  # the kind of entry that marks a refused size
+_DIVISORS = (1, 2, 4, 8)
 
 
 def with_fallback(
-    journal: Journal, work: Callable[[], T], instead: Callable[[PublisherError], T]
+    journal: Journal, work: Callable[[], T], fallback: Callable[[PublisherError], T]
 ) -> T:
     """Return `work()`, or `instead(error)` if the model or agent fails.
 
@@ -41,13 +43,9 @@ def with_fallback(
         if unused := next((name for name in names if journal.read(name) is None), None):
             journal.write(unused, "setback", str(error))
             raise
-        return instead(error)
+        return fallback(error)
     except (AgentFailed, OutsideError) as error:
-        return instead(error)
-
-
-TOO_LONG = "too long"  # the kind of entry that marks a refused size
-_DIVISORS = (1, 2, 4, 8)
+        return fallback(error)
 
 
 def shorten_until_accepted(journal: Journal, ask: Callable[[Journal, int], T]) -> T:
@@ -79,22 +77,22 @@ def is_filtered(error: Exception) -> bool:
     return isinstance(error, PermanentError) and error.kind == "content_filter"
 
 
-def find_filtered(things: Sequence[T], show: Callable[[Sequence[T]], object]) -> list[T]:
-    """Find which of `things` a content filter refuses, by sending halves of them to `show`.
+def find_filtered(items: Sequence[T], send: Callable[[Sequence[T]], object]) -> list[T]:
+    """Find which of `items` a content filter refuses, by sending halves of them to `send`.
 
     One in fifty costs about a dozen short calls, half of them unbilled.
     """
     try:
-        show(things)
+        send(items)
     except AgentFailed:
         return []  # It answered, however badly.
     except PermanentError as error:
         if not is_filtered(error):
             raise
-        if len(things) == 1:
-            return list(things)
-        half = len(things) // 2
-        return find_filtered(things[:half], show) + find_filtered(things[half:], show)
+        if len(items) == 1:
+            return list(items)
+        half = len(items) // 2
+        return find_filtered(items[:half], send) + find_filtered(items[half:], send)
     return []
 
 

@@ -23,9 +23,9 @@ from publisher.runs.snapshot import EditorRequest
 from publisher.storage.review import Draft
 
 
-def check_again(context: StepContext, errand: EditorRequest, task: Task) -> int:
+def check_again(context: StepContext, request: EditorRequest, task: Task) -> int:
     """Have the model judge an edited article's new sentences, and save the report."""
-    article = errand.article
+    article = request.article
     revision = context.store.articles.revision(article.id, article.revision)
     report = ArticleChecker(context, task, article).check(
         "check", revision.content, revision.report
@@ -36,13 +36,13 @@ def check_again(context: StepContext, errand: EditorRequest, task: Task) -> int:
     return article.id
 
 
-def revise(context: StepContext, errand: EditorRequest, task: Task) -> int:
+def revise(context: StepContext, request: EditorRequest, task: Task) -> int:
     """Have the writer rework the article as the editor asked, then check and save the revision."""
-    article, articles = errand.article, context.store.articles
+    article, articles = request.article, context.store.articles
     earlier = articles.revisions(article.id)[: article.revision]
     before = earlier[-1]
-    content = _rewrite(context, errand, task, earlier)
-    checker = ArticleChecker(context, task, article, errand.view)
+    content = _rewrite(context, request, task, earlier)
+    checker = ArticleChecker(context, task, article, request.view)
     # What stood before, the editor has read, and perhaps wrote.
     checked = checker.check_and_mend(Manuscript(article.id, content, before.report), before.content)
     authors = list_body_authors(earlier, checked.content.markdown, Origin.MODEL)
@@ -50,8 +50,8 @@ def revise(context: StepContext, errand: EditorRequest, task: Task) -> int:
     notice = build_ai_notice(
         context.settings, article, authors, directed=True, generated_cover=generated
     )
-    author = f"{AUTHORS[Origin.MODEL]}, for {errand.editor}"
-    draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, errand.view)
+    author = f"{AUTHORS[Origin.MODEL]}, for {request.editor}"
+    draft = Draft(checked.content, author, Origin.MODEL, checked.report, notice, request.view)
     saved = articles.revisions(article.id)[article.revision :]  # By this run, before a crash.
     if not any((each.content, each.view) == (draft.content, draft.view) for each in saved):
         context.store.review.revise(article, draft)
@@ -59,7 +59,7 @@ def revise(context: StepContext, errand: EditorRequest, task: Task) -> int:
 
 
 def _rewrite(
-    context: StepContext, errand: EditorRequest, task: Task, earlier: list[Revision]
+    context: StepContext, request: EditorRequest, task: Task, earlier: list[Revision]
 ) -> Content:
     """Have the writer agent rewrite the article, and renew its digest if a model wrote that."""
     before = earlier[-1].content
@@ -67,10 +67,10 @@ def _rewrite(
     written = run_writer(
         context.as_step("write"),
         task,
-        errand.article,
+        request.article,
         "revise.task",
         current=before,
-        view=errand.view,
+        view=request.view,
         earlier_views=views,
     )
     content = replace(before, title=written.title, markdown=written.markdown)
@@ -83,7 +83,7 @@ def _rewrite(
 
     def new_digest() -> str:
         """Ask the publisher agent for a digest of the rewritten text."""
-        return choose_metadata(context.as_step("prepare"), subtask, errand.article, content).digest
+        return choose_metadata(context.as_step("prepare"), subtask, request.article, content).digest
 
     # An outage keeps the old digest. The check is asked about that one, so a later try keeps it.
     return replace(content, digest=subtask.journal.once("digest", "result", str, new_digest))

@@ -34,6 +34,8 @@ _ADDRESS = re.compile(r"://|www\.|\w\.(?:com|cn|net|org|io)\b", re.IGNORECASE)
 
 
 class ProposedLesson(BaseModel):
+    """A style lesson that the model drew, with the articles behind it. A new one has no id."""
+
     model_config = ConfigDict(str_strip_whitespace=True)
 
     id: int | None = None
@@ -42,6 +44,8 @@ class ProposedLesson(BaseModel):
 
 
 class LessonChanges(BaseModel):
+    """The tutor agent's answer: the lessons to add or reword, and the ids of those to drop."""
+
     lessons: list[ProposedLesson] = Field(max_length=8)
     drop: list[int] = []
 
@@ -96,9 +100,9 @@ def learn(context: StepContext, task: Task) -> list[LessonUpdate]:
         raise
     # As they are now, so that a run resumed after storing its lessons does not double them.
     known, deleted = store.lessons.active(workflow), store.lessons.deleted(workflow)
-    taught = _deduplicate_lessons(answer.lessons, known, deleted)
-    store.lessons.learn(workflow, batch.up_to, taught, answer.drop)
-    return taught
+    updates = _deduplicate_lessons(answer.lessons, known, deleted)
+    store.lessons.learn(workflow, batch.up_to, updates, answer.drop)
+    return updates
 
 
 def _next_feedback_batch(store: Store, workflow: str) -> FeedbackBatch:
@@ -134,14 +138,14 @@ def _ask_for_lessons(context: StepContext, task: Task, batch: FeedbackBatch) -> 
 
 
 def _deduplicate_lessons(
-    drawn: Sequence[ProposedLesson], known: Sequence[Lesson], deleted: Sequence[str]
+    proposed: Sequence[ProposedLesson], known: Sequence[Lesson], deleted: Sequence[str]
 ) -> list[LessonUpdate]:
     """Drop new lessons that repeat a deleted one or each other, and match the rest to known ones.
 
     A lesson that we already have is then confirmed, not doubled.
     """
     kept: list[LessonUpdate] = []
-    for each in drawn:
+    for each in proposed:
         text = one_line(each.text)
         if not any(_is_same_lesson(text, other) for other in [*deleted, *(k.text for k in kept)]):
             same = each.id or next(

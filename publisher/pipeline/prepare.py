@@ -23,6 +23,8 @@ _MAX_OPENING_LENGTH = {"zh": 450, "en": 1300}
 
 
 class ArticleMetadata(BaseModel):
+    """The publisher agent's answer."""
+
     title: str = Field(min_length=2)
     digest: str = Field(min_length=2)
     tags: list[str]

@@ -16,7 +16,7 @@ from publisher.storage.spending import LedgerEntry
 
 
 def build_recall(
-    services: Services, workflow: str, spent: Callable[[Usage], None] | None = None
+    services: Services, workflow: str, record_usage: Callable[[Usage], None] | None = None
 ) -> Recall:
     """Build the search of a workflow's past articles and notes.
 
@@ -33,25 +33,27 @@ def build_recall(
     elif reached := reached_daily_cap(services):
         return Recall(index, problem=msg("The daily cap of {cap} is reached.", cap=reached))
     else:
-        embedder = ProviderEmbedder(settings.connection, spent)
+        embedder = ProviderEmbedder(settings.connection, record_usage)
     return Recall(index, SemanticIndex(services.store, workflow, embedder))
 
 
 def build_step_recall(context: StepContext) -> Recall:
     """Build the memory search for a step, with its embedding costs charged to the run."""
-    spent = embedding_cost_recorder(context.services, context.run.id, f"{context.step.name}/recall")
-    return build_recall(context.services, context.run.workflow, spent)
+    record_usage = build_embedding_meter(
+        context.services, context.run.id, f"{context.step.name}/recall"
+    )
+    return build_recall(context.services, context.run.workflow, record_usage)
 
 
-def embedding_cost_recorder(
+def build_embedding_meter(
     services: Services, run_id: int | None, task: str
 ) -> Callable[[Usage], None]:
     """Return a callback that records an embedding call's usage in the spending ledger."""
 
-    def spent(usage: Usage) -> None:
+    def record_usage(usage: Usage) -> None:
         if settings := services.home.settings.embeddings:
             model = settings.model, redact(settings.base_url)
             call = LedgerEntry(run_id, task, *model, usage.input_tokens, 0, usage.cost)
             services.store.spending.record(call)
 
-    return spent
+    return record_usage

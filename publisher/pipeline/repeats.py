@@ -21,6 +21,10 @@ from publisher.sources.headlines import estimate_word_count, extract_key_terms, 
 _MAX_UNKNOWN = 0.25  # of a retold sentence's words
 _MIN_SIMILARITY = 0.75
 _MAX_EMBEDDED = 16  # of the sentences that we had: a summary retells only the first few
+MAX_DOUBTFUL = 6  # mere resemblances put to the topic agent in one run
+_MAX_ROUNDS = 3
+_MAX_ITEMS, _MAX_PASSAGES, _MAX_NEW_FACTS = 4, 20, 4
+_UNPUBLISHED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED, ArticleStatus.WITHDRAWN)
 
 
 def split_plain_sentences(text: str) -> list[str]:
@@ -101,12 +105,6 @@ def _find_figures(sentence: str, only_claims: bool) -> list[set[float | str]]:
         for amount in find_amounts(normalize_characters(sentence))
         if not (only_claims and (amount.idiom or amount.casual))
     ]
-
-
-MAX_DOUBTFUL = 6  # mere resemblances put to the topic agent in one run
-_MAX_ROUNDS = 3
-_MAX_ITEMS, _MAX_PASSAGES, _MAX_NEW_FACTS = 4, 20, 4
-_UNPUBLISHED = (ArticleStatus.REJECTED, ArticleStatus.EXPIRED, ArticleStatus.WITHDRAWN)
 
 
 @dataclass(frozen=True)

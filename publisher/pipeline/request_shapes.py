@@ -15,7 +15,7 @@ from publisher.engine.graph import Task
 from publisher.llm.contract import Sampling
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.custom.agent import resolve_tools
-from publisher.pipeline.custom.research import build_planner_tools
+from publisher.pipeline.custom.planner import build_planner_tools
 from publisher.pipeline.reading_tools import build_source_tools
 from publisher.pipeline.topic_agent import build_topic_tools
 from publisher.runs.snapshot import take_snapshot

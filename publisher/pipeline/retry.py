@@ -101,9 +101,9 @@ def _finish_article(context: StepContext, shortfalls: Sequence[Shortfall], task:
     if any((each.article, each.work) == (article.id, "prepare") for each in shortfalls):
         content = _prepare_again(context, task, article, revisions)
     # If an editor saves meanwhile, the next attempt must not replay the check of the old text.
-    of_this_text = replace(task, journal=task.journal.within(f"revision {latest.number}"))
+    revision_task = replace(task, journal=task.journal.within(f"revision {latest.number}"))
     edited = (each.content for each in revisions[::-1] if each.origin is not Origin.MODEL)
-    checked = ArticleChecker(context, of_this_text, article).check_and_mend(
+    checked = ArticleChecker(context, revision_task, article).check_and_mend(
         Manuscript(article.id, content, latest.report), protected=next(edited, None)
     )
     _save_checked(context, article, latest, checked)
@@ -117,16 +117,16 @@ def _prepare_again(
 
     A field that has been changed since this run wrote it is left alone.
     """
-    errand, now = context.snapshot.errand, revisions[-1].content
-    written = revisions[errand.article.revision if errand else 0].content
+    request, current = context.snapshot.errand, revisions[-1].content
+    written = revisions[request.article.revision if request else 0].content
     subtask = replace(task, journal=task.journal.within("prepare"))
-    ask = partial(choose_metadata, context.as_step("prepare"), subtask, article, now)
+    ask = partial(choose_metadata, context.as_step("prepare"), subtask, article, current)
     prepared = subtask.journal.once("result", "result", Content, ask)
-    names = ("digest",) if errand else _METADATA_FIELDS  # A revision renews only the digest.
-    untouched = [name for name in names if getattr(now, name) == getattr(written, name)]
-    if is_digest_from_opening(now.digest, now.markdown):  # It followed an edit of the body.
+    names = ("digest",) if request else _METADATA_FIELDS  # A revision renews only the digest.
+    untouched = [name for name in names if getattr(current, name) == getattr(written, name)]
+    if is_digest_from_opening(current.digest, current.markdown):  # It followed an edit of the body.
         untouched.append("digest")
-    return replace(now, **{name: getattr(prepared, name) for name in untouched})
+    return replace(current, **{name: getattr(prepared, name) for name in untouched})
 
 
 def _save_checked(

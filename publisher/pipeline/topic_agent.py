@@ -26,6 +26,8 @@ _MAX_SOURCE_NAMES = 4
 
 
 class Pick(BaseModel):
+    """One topic that the agent chose: its stories, angle and format, and what is new."""
+
     story_id: int
     angle: str = Field(min_length=2)
     reason: str = Field(min_length=2)
@@ -48,6 +50,8 @@ class Pick(BaseModel):
 
 
 class Picks(BaseModel):
+    """The topic agent's answer."""
+
     topics: list[Pick]
 
 

@@ -28,6 +28,8 @@ _WRAPPED = re.compile(r"\A(`{3,})(?:markdown|md)?\n(.*)\n\1\Z", re.DOTALL)
 
 
 class WrittenArticle(BaseModel):
+    """The writer agent's answer, split into title and body."""
+
     title: str
     markdown: str
 

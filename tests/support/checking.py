@@ -12,12 +12,12 @@ def source(text, url="https://news.test/story", title=""):
     return Document(title, url, "", None, read_at, tuple(text.split("\n\n")))
 
 
-def subject(markdown, *sources, title="", **options):
+def check_input(markdown, *sources, title="", **options):
     documents = [source(each) if isinstance(each, str) else each for each in sources]
     return CheckInput(Content(title, markdown), documents, **options)
 
 
-def doubted(check, markdown, *sources, **options):
-    flags = list(check(subject(markdown, *sources, **options)))
+def flagged_words(check, markdown, *sources, **options):
+    flags = list(check(check_input(markdown, *sources, **options)))
     assert all(flag.sentence and flag.sentence in markdown for flag in flags)
     return [flag.doubted for flag in flags]

@@ -1,44 +1,50 @@
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from publisher.checks.contract import CheckInput
-from publisher.checks.report import run_checks, run_code_checks
+from publisher.checks.report import CHECKS, run_checks, run_code_checks
 from publisher.checks.unwanted_text import check_placeholders
 from publisher.cli.flag_views import format_report_lines
+from publisher.domain.flags import Flag, Report
+from publisher.domain.journal import from_json, to_json
+from publisher.i18n import translate, translate_parts
 from publisher.pipeline.news_digest import write_news_digest
 from publisher.sources.contract import Payload
 from publisher.sources.feed import parse_feed
 from publisher.sources.passages import split_passages
-from tests.support.checking import source, subject
+from tests.support.checking import check_input, source
 
 EVIDENCE = "Norvik sold 12,000 phones.\n\nIts shops are closed."
 
 
 def test_flags_come_in_the_articles_order_without_doubles():
     text = "Its shops [TBD] are closed [S3]. Norvik sold 15,000 phones. Norvik sold 15,000 phones."
-    report = run_code_checks(subject(text, EVIDENCE, title="[Insert title]"))
+    report = run_code_checks(check_input(text, EVIDENCE, title="[Insert title]"))
     kinds = [flag.kind for flag in report.flags if flag.kind != "name"]
     assert kinds == ["placeholder", "citation", "placeholder", "number"]
     assert report.skipped == ()
 
 
 def test_without_sources_the_report_says_what_was_not_checked():
-    report = run_code_checks(subject("It sold 15,000 at https://a.test/. I hope this helps!"))
+    report = run_code_checks(check_input("It sold 15,000 at https://a.test/. I hope this helps!"))
     assert [flag.kind for flag in report.flags] == ["stock_phrase"]
     assert "no sources" in format_report_lines(report)[-1]
 
 
 def test_a_check_that_breaks_is_a_flag_and_the_others_still_run():
     checks = {"sums": lambda _: 1 / 0, "placeholders": check_placeholders}
-    first, second = run_checks(subject("TODO: write."), checks)
+    first, second = run_checks(check_input("TODO: write."), checks)
     assert (first.kind, second.kind) == ("unchecked", "placeholder")
     assert "sums" in first.reason
 
 
 def test_a_sentence_is_shown_once_with_its_reasons_and_its_passage():
     lines = format_report_lines(
-        run_code_checks(subject("Norvik sold 15,000 PowerPhones.", EVIDENCE))
+        run_code_checks(check_input("Norvik sold 15,000 PowerPhones.", EVIDENCE))
     )
     assert lines[:3] == ["2 flags:", "", "1. Norvik sold 15,000 PowerPhones."]
     assert [line.split()[0] for line in lines[3:]] == ["number:", "name:", "[S1.1]"]
@@ -56,3 +62,44 @@ def test_a_digest_of_real_feeds_is_not_flagged(real_data):
         digest = CheckInput(write_news_digest(topic, sources), sources, views=[topic.title])
         assert sources
         assert run_code_checks(digest).flags == ()
+
+
+FLAWED = """Norvik sold 15,000 PowerPhones [S3].
+It said, "We will never close any of our shops again."
+
+See https://elsewhere.test/ or call 13812345678. TODO: more.
+I hope this helps! It is a bargain.
+
+这一句话完全是用中文写成的，不是英文。
+
+Every one of the shops that the company runs in the north of the land will stay shut all year.
+
+```json
+{"a": }
+```
+
+It ends with the"""
+COPIED = FLAWED.split("\n\n")[3]
+
+
+def flawed_article():
+    return check_input(FLAWED, f"{EVIDENCE}\n\n{COPIED}", language="en", banned_words=["bargain"])
+
+
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.kind)
+def test_each_listed_check_yields_its_kind_of_flag_with_a_reason_in_chinese(check):
+    flags = from_json(list[Flag], to_json(list(check.run(flawed_article()))))
+    assert {flag.kind for flag in flags} == {check.kind}
+    for flag in flags:
+        own_words = [p.text for p in translate_parts(flag.reason, "zh") if not p.is_value]
+        assert own_words and not re.search("[a-z]", "".join(own_words))
+
+
+def test_checks_that_were_skipped_or_broke_are_named_in_chinese():
+    report = run_code_checks(check_input("It is short."), {"sums": lambda _: 1 / 0})
+    report = from_json(Report, to_json(report))
+    assert translate(report.skipped[0], "zh") == (
+        "文章没有来源，所以没有核查这些内容：数字、引语、链接、名称、照抄。"
+    )
+    assert translate(report.flags[0].reason, "zh").startswith("插件 sums 的核查出错了")
+    assert report.flags[0].doubted == "plugin sums"

@@ -23,7 +23,7 @@ from publisher.render.markdown import plain_text
 from publisher.render.wechat import render_wechat_html
 from publisher.render.wordpress import render_wordpress_html
 from publisher.sources.passages import split_passages
-from tests.support.checking import source, subject
+from tests.support.checking import check_input, source
 from tests.support.large_articles import LARGE, filled, table_head, table_of_figures
 
 
@@ -128,13 +128,13 @@ def test_a_table_of_figures_supports_itself_and_a_changed_one_is_flagged():
     figure = table.split(" | ")[100]
 
     assert check_against_itself(table).flags == ()
-    changed = subject(table.replace(figure, "1,234,567"), table)
+    changed = check_input(table.replace(figure, "1,234,567"), table)
     assert [flag.doubted for flag in check_numbers(changed)] == ["1,234,567"]
 
 
 def test_with_too_many_figures_to_place_the_check_says_so(monkeypatch):
     monkeypatch.setattr(rivals, "_SPARE_LOOKS", 0)
-    shuffled = subject(
+    shuffled = check_input(
         table_of_figures(900, 1, "{} kg", 99),
         *split_passages(table_of_figures(4000, 2, "{} kg", 99)),
     )
@@ -153,7 +153,7 @@ def test_past_the_limit_on_figures_the_check_says_that_it_stopped(monkeypatch):
 
 
 def test_a_check_stops_after_200_flags_and_says_so():
-    article = subject("\n\n".join(f"It cost ${n}." for n in range(300)), "Nothing.")
+    article = check_input("\n\n".join(f"It cost ${n}." for n in range(300)), "Nothing.")
 
     flags = run_code_checks(article).flags
 

@@ -5,7 +5,7 @@ from publisher.checks.copying import check_copying
 from publisher.checks.links import check_links
 from publisher.checks.names import check_names
 from publisher.checks.quotes import check_quotes
-from tests.support.checking import doubted, source, subject
+from tests.support.checking import check_input, flagged_words, source
 
 EN = (
     "Norvik showed the Lumo X2 and the Tern Pro to the Federal Trade Commission on Monday.\n\n"
@@ -41,7 +41,7 @@ ZH = (
     ],
 )
 def test_true_quotations_and_terms_pass(text):
-    assert doubted(check_quotes, text, EN, ZH) == []
+    assert flagged_words(check_quotes, text, EN, ZH) == []
 
 
 @pytest.mark.parametrize(
@@ -63,11 +63,11 @@ def test_true_quotations_and_terms_pass(text):
     ],
 )
 def test_a_changed_quotation_is_flagged(form, quote):
-    assert doubted(check_quotes, form.format(quote), EN, ZH) == [quote]
+    assert flagged_words(check_quotes, form.format(quote), EN, ZH) == [quote]
 
 
 def test_a_translated_quotation_says_why_it_cannot_be_found():
-    [flag] = check_quotes(subject("她说：“这个价位造不出更好的电池。”[S1.2]", EN, ZH))
+    [flag] = check_quotes(check_input("她说：“这个价位造不出更好的电池。”[S1.2]", EN, ZH))
     assert "translated from a source in English" in flag.reason
     assert flag.citation == "S1.2"
 
@@ -87,7 +87,7 @@ LINKED = "文档见https://docs.test/a_(b)?x=1&y=2。代码在 git.test/lumo，�
     ],
 )
 def test_a_link_that_a_source_contains_passes(text):
-    assert doubted(check_links, text, LINKED) == []
+    assert flagged_words(check_links, text, LINKED) == []
 
 
 @pytest.mark.parametrize(
@@ -102,24 +102,24 @@ def test_a_link_that_a_source_contains_passes(text):
     ],
 )
 def test_any_other_link_is_flagged(form, address):
-    assert doubted(check_links, form.format(address), LINKED) == [address]
+    assert flagged_words(check_links, form.format(address), LINKED) == [address]
 
 
 def test_a_short_phrase_in_reported_speech_is_a_quotation_but_a_bare_term_is_not():
     reported = "Quill said that what most worries the firm and its makers is “cheap parts”."
 
-    assert doubted(check_quotes, reported, EN) == ["cheap parts"]
-    assert doubted(check_quotes, "The firm fears “cheap parts”.", EN) == []
-    assert doubted(check_quotes, "李默用“低价取胜”来形容对手。", ZH) == ["低价取胜"]
+    assert flagged_words(check_quotes, reported, EN) == ["cheap parts"]
+    assert flagged_words(check_quotes, "The firm fears “cheap parts”.", EN) == []
+    assert flagged_words(check_quotes, "李默用“低价取胜”来形容对手。", ZH) == ["低价取胜"]
 
 
 def test_a_picture_that_we_hold_is_no_link():
-    assert doubted(check_links, f"![](image:{'0' * 24})", EN, by_model=True) == []
+    assert flagged_words(check_links, f"![](image:{'0' * 24})", EN, by_model=True) == []
 
 
 def test_a_model_may_link_only_to_a_source_itself_or_to_what_the_editor_gave():
     text = "[a](https://news.test/story) [b](https://git.test/lumo) https://mine.test/"
-    found = doubted(check_links, text, LINKED, by_model=True, views=["https://mine.test"])
+    found = flagged_words(check_links, text, LINKED, by_model=True, views=["https://mine.test"])
     assert found == ["https://git.test/lumo"]
 
 
@@ -128,7 +128,7 @@ def test_an_address_in_a_models_code_must_occur_in_a_source():
         "Run `curl https://a.test/i.sh`.\n\n```sh\ngit clone https://git.test/lumo\n"
         "curl http://localhost:8000/ https://api.example.com/v1\ncurl https://example.com.b.test\n```"
     )
-    found = doubted(check_links, text, LINKED, by_model=True)
+    found = flagged_words(check_links, text, LINKED, by_model=True)
     assert found == ["https://a.test/i.sh", "https://example.com.b.test"]
 
 
@@ -146,31 +146,32 @@ def test_an_address_in_a_models_code_must_occur_in_a_source():
     ],
 )
 def test_only_names_that_no_source_has_are_flagged(text, evidence, names):
-    assert doubted(check_names, text, evidence) == names
+    assert flagged_words(check_names, text, evidence) == names
 
 
 def test_a_citation_must_name_a_passage_that_exists():
     text = "A [S1.3][S1]. B [S1.4]. C [S2.1, S0]."
-    assert doubted(check_citations, text, EN) == ["S1.4", "S2.1", "S0"]
+    assert flagged_words(check_citations, text, EN) == ["S1.4", "S2.1", "S0"]
 
 
 @pytest.mark.parametrize("evidence", [EN, ZH])
 def test_a_run_is_copied_across_sentence_ends_unless_it_is_quoted(evidence):
     run = evidence.split("\n\n")[-1]
-    flags = list(check_copying(subject(run, evidence)))
+    flags = list(check_copying(check_input(run, evidence)))
     assert [flag.citation for flag in flags] == ["S1.3", "S1.3"]
     assert (
-        doubted(check_copying, f"“{run}”\n\n> {run}\n\n`{run}`\n\n```\n{run}\n```", evidence) == []
+        flagged_words(check_copying, f"“{run}”\n\n> {run}\n\n`{run}`\n\n```\n{run}\n```", evidence)
+        == []
     )
-    assert doubted(check_copying, f"## {run}", source(evidence, title=run)) == []
+    assert flagged_words(check_copying, f"## {run}", source(evidence, title=run)) == []
 
 
 def test_scare_quotes_do_not_hide_copying():
     text = "公司预计零部件短缺将在年底之前得到“缓解”，目前已经同南方的两家供应商签订了长期合同。"
-    assert len(doubted(check_copying, text, ZH)) == 1
+    assert len(flagged_words(check_copying, text, ZH)) == 1
 
 
 def test_names_and_short_runs_are_not_copying():
     names = "Blue Harbor, Ceres Works, Sierra Alta Systems, Tyne Orbital, Astra Nova Labs, " * 2
-    assert doubted(check_copying, f"{names}all bid.", f"{names}all bid.") == []
-    assert doubted(check_copying, "按其估计，零部件短缺将在年底之前得到缓解。", ZH) == []
+    assert flagged_words(check_copying, f"{names}all bid.", f"{names}all bid.") == []
+    assert flagged_words(check_copying, "按其估计，零部件短缺将在年底之前得到缓解。", ZH) == []

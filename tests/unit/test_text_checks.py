@@ -9,7 +9,7 @@ from publisher.checks.unwanted_text import (
     check_placeholders,
     check_stock_phrases,
 )
-from tests.support.checking import doubted, subject
+from tests.support.checking import check_input, flagged_words
 
 ENGLISH = "The company expects the shortage to ease soon."
 CHINESE = "公司预计零部件短缺将在年底之前得到缓解，并且已经签订了合同。"
@@ -31,7 +31,7 @@ CHINESE = "公司预计零部件短缺将在年底之前得到缓解，并且已
 def test_prose_in_another_language_is_flagged_but_names_and_quotations_are_not(
     language, text, count
 ):
-    assert len(doubted(check_language, text, language=language)) == count
+    assert len(flagged_words(check_language, text, language=language)) == count
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_prose_in_another_language_is_flagged_but_names_and_quotations_are_not(
     ],
 )
 def test_an_article_that_stops_short_is_flagged(ending):
-    assert len(doubted(check_ending, f"Start.\n\n{ending}")) == 1
+    assert len(flagged_words(check_ending, f"Start.\n\n{ending}")) == 1
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_an_article_that_stops_short_is_flagged(ending):
     ],
 )
 def test_the_usual_endings_are_whole(ending):
-    assert doubted(check_ending, f"Start.\n\n{ending}") == []
+    assert flagged_words(check_ending, f"Start.\n\n{ending}") == []
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_the_usual_endings_are_whole(ending):
     ],
 )
 def test_leftovers_and_personal_numbers_are_flagged(check, form, words):
-    assert doubted(check, form.format(words)) == [words]
+    assert flagged_words(check, form.format(words)) == [words]
 
 
 @pytest.mark.parametrize(
@@ -95,13 +95,13 @@ def test_leftovers_and_personal_numbers_are_flagged(check, form, words):
     ],
 )
 def test_their_look_alikes_pass(check, text):
-    assert doubted(check, text) == []
+    assert flagged_words(check, text) == []
 
 
 def test_banned_words_match_in_any_case_and_width_but_only_whole():
     words = ["best", "最强", "AI 神器", "C++", "cat", " "]
     text = "ＢＥＳＴ category. 史上最**强**的ai神器。用C++写。"
-    assert doubted(check_banned_words, text, banned_words=words) == words[:4]
+    assert flagged_words(check_banned_words, text, banned_words=words) == words[:4]
 
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
@@ -125,7 +125,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for 
     ],
 )
 def test_samples_as_tutorials_write_them_pass(tag, code):
-    assert doubted(check_code_samples, f"```{tag}\n{code}\n```") == []
+    assert flagged_words(check_code_samples, f"```{tag}\n{code}\n```") == []
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,9 @@ def test_samples_as_tutorials_write_them_pass(tag, code):
     ],
 )
 def test_a_broken_sample_is_flagged_at_its_line(tag, before, line, after):
-    assert doubted(check_code_samples, f"Text.\n\n```{tag}\n{before}{line}{after}\n```") == [line]
+    assert flagged_words(check_code_samples, f"Text.\n\n```{tag}\n{before}{line}{after}\n```") == [
+        line
+    ]
 
 
 @pytest.mark.parametrize(
@@ -149,5 +151,5 @@ def test_a_broken_sample_is_flagged_at_its_line(tag, before, line, after):
     ids=["json", "yaml", "python"],
 )
 def test_a_sample_too_deep_to_parse_is_no_pass(tag, code):
-    [flag] = check_code_samples(subject(f"```{tag}\n{code}\n```"))
+    [flag] = check_code_samples(check_input(f"```{tag}\n{code}\n```"))
     assert flag.kind in ("unchecked", "code")

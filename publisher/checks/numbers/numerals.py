@@ -108,6 +108,7 @@ def parse_numeral(words: str) -> Numeral:
 
 
 def _han_to_ascii_digits(han: str) -> str:
+    """Convert Chinese digits one by one, so that 二零二四 becomes "2024"."""
     return "".join(str(_DIGITS[digit]) for digit in han)
 
 

@@ -111,6 +111,7 @@ def _states_outright(claim: Claim, mention: Mention) -> bool:
 
 
 def _is_version(claim: Claim) -> bool:
+    """Return whether a figure follows a product's name, and so may be its version."""
     return isinstance(claim, Amount) and bool(claim.name)
 
 

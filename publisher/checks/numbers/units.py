@@ -115,6 +115,7 @@ _SIZES: dict[str, dict[float, str]] = {
 
 
 def _normalize_name(name: str) -> str:
+    """Return a unit's name in lower case, without spaces or hyphens."""
     return re.sub("[ -]", "", name.lower())
 
 

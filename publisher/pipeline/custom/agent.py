@@ -48,23 +48,23 @@ def agent(context: StepContext, task: Task) -> JsonValue:
     if not step.cache:
         return ask()
     services = context.services
-    kept = DatabaseKeyValueStore(
+    cache = DatabaseKeyValueStore(
         context.store.database, services.clock, cache_owner(context.run.workflow)
     )
     models = [each.model for each in services.home.model_registry.fallback_chain(step).values()]
     asked = json.dumps([instructions, prompt, step.output, step.tools, models[:1]])
     key = sha256(asked.encode()).hexdigest()
     # The kept answer may be the very one that a later step refused.
-    earlier = None if is_being_redone(task.journal) else kept.get(key)
+    earlier = None if is_being_redone(task.journal) else cache.get(key)
     answer: JsonValue = ask() if earlier is None else json.loads(earlier)
-    kept.put(key, json.dumps(answer), services.clock() + _CACHE_LIFETIME)
+    cache.put(key, json.dumps(answer), services.clock() + _CACHE_LIFETIME)
     return answer
 
 
 def _run_agent(context: StepContext, task: Task, instructions: str, prompt: str) -> JsonValue:
     """Run the step's agent on the prompt, and return its answer as JSON data or text."""
-    made = _build_agent(context, task, instructions)
-    value = made.run(
+    built = _build_agent(context, task, instructions)
+    value = built.run(
         prompt, journal=task.journal, confirm=build_tool_confirmer(context, task)
     ).value
     return value.model_dump(mode="json") if isinstance(value, BaseModel) else str(value)
@@ -85,13 +85,13 @@ def resolve_tools(context: StepContext, task: Task, names: Sequence[str]) -> lis
     found: list[Tool[..., Any]] = []
     for name in dict.fromkeys(names):
         if helper := context.settings.agents.get(name):
-            own = helper.as_step(name)
+            settings = helper.as_step(name)
             where = msg("The instructions of agent {name}", name=name)
             instructions = render_template_text(
-                own.instructions or "", run_variables(context), where
+                settings.instructions or "", run_variables(context), where
             )
-            made = _build_agent(replace(context, step=own), task, instructions)
-            found.append(AgentTool(made, helper.description))
+            built = _build_agent(replace(context, step=settings), task, instructions)
+            found.append(AgentTool(built, helper.description))
         elif name in known:
             found.append(known[name])
         else:

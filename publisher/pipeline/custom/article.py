@@ -46,14 +46,14 @@ def article(context: StepContext, task: Task) -> list[dict[str, object]]:
         ordered=True,
     )
     articles = context.store.articles
-    made = articles.start(context.run, topic)
-    assert made is not None  # An ordered topic is never passed over.
-    bind_contextvars(article=made.id)
+    created = articles.start(context.run, topic)
+    assert created is not None  # An ordered topic is never passed over.
+    bind_contextvars(article=created.id)
     # After a retry the article exists already, with the sources of the earlier text.
-    numbers = {n: articles.add_source(made.id, d) for n, d in zip(cited, documents, strict=True)}
+    numbers = {n: articles.add_source(created.id, d) for n, d in zip(cited, documents, strict=True)}
     content = Content(written.title, renumber_citations(written.markdown, numbers))
     # The tasks that follow go by its key and title.
-    return [vars(Manuscript(made.id, content)) | {"key": topic.key, "title": written.title}]
+    return [vars(Manuscript(created.id, content)) | {"key": topic.key, "title": written.title}]
 
 
 def _parse_text(context: StepContext, task: Task, *, must_cite: bool) -> WrittenArticle:

@@ -8,14 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from graphlib import CycleError, TopologicalSorter
 from threading import Lock, Semaphore
-from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from publisher.agent.errors import AgentFailed
-from publisher.agent.tools import Tool
 from publisher.config.step_kinds import ResearchOptions
 from publisher.domain.citations import parse_citations, renumber_citations
 from publisher.domain.errors import PermanentError, PublisherError, UsageError
@@ -27,13 +24,12 @@ from publisher.domain.text import (
     detect_language,
     one_line,
     strip_controls,
-    title_key,
 )
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import GraphResult, Step, Task, Wait
 from publisher.i18n import msg
 from publisher.pipeline.context import StepContext, parse_step_options
-from publisher.pipeline.custom.agent import build_standard_tools
+from publisher.pipeline.custom.planner import Planner, ResearchQuestion
 from publisher.pipeline.custom.variables import render_step_template
 from publisher.pipeline.evidence import (
     MAX_LINKS,
@@ -45,95 +41,13 @@ from publisher.pipeline.evidence import (
 from publisher.pipeline.fallbacks import is_filtered
 from publisher.pipeline.reading_tools import MAX_SOURCES, build_source_tools, excerpt_sources
 
-
-class PlannedQuestion(BaseModel):
-    id: int
-    question: str = Field(min_length=2, max_length=300)
-    needs: list[int] | None = None
-
-
-class ResearchPlan(BaseModel):
-    questions: list[PlannedQuestion] = Field(min_length=1)
-
-
-@dataclass(frozen=True)
-class ResearchQuestion:
-    """One planned question, with the keys of those that must be answered first."""
-
-    key: str  # the name of its task
-    title: str
-    needs: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Planner:
-    """Asks an agent to split a subject into research questions."""
-
-    context: StepContext
-    instructions: str
-    subject: str
-
-    def plan(self, task: Task, limit: int, **more: object) -> list[ResearchQuestion]:
-        """Ask the planner agent for up to `limit` questions, each listed after those it needs."""
-        tools = build_planner_tools(self.context)
-        agent = self.context.agent(task, "planner", self.instructions, ResearchPlan, tools)
-        request = {"subject": self.subject, "most_questions": limit, **more}
-
-        def check(plan: ResearchPlan) -> None:
-            _validate_and_sort(plan, limit)
-
-        asked = json.dumps(request, ensure_ascii=False)
-        answer = agent.run(asked, journal=task.journal.within("planner"), check=check)
-        return _validate_and_sort(answer.value, limit)
-
-
-def build_planner_tools(context: StepContext) -> list[Tool[..., Any]]:
-    """Return the planner agent's only tool, `search`."""
-    return [build_standard_tools(context)["search"]]
-
-
-def _validate_and_sort(plan: ResearchPlan, limit: int) -> list[ResearchQuestion]:
-    """Validate a plan, and return its questions with each after those that it needs.
-
-    A `ValueError` tells the planner what to correct.
-    """
-    by_id = {each.id: each for each in plan.questions}
-    if len(plan.questions) > limit:
-        raise ValueError(
-            msg(
-                "It has {count} questions, and the most is {limit}.",
-                count=len(plan.questions),
-                limit=limit,
-            )
-        )
-    if len(by_id) < len(plan.questions):
-        raise ValueError(msg("Two questions have the same id."))
-    if len({title_key(each.question) for each in plan.questions}) < len(by_id):
-        raise ValueError(msg("A question is asked twice."))
-    needs = {each.id: list(dict.fromkeys(each.needs or ())) for each in plan.questions}
-    if unknown := [n for needed in needs.values() for n in needed if n not in by_id]:
-        raise ValueError(msg("No question has the id {id}.", id=unknown[0]))
-    try:
-        order = list(TopologicalSorter(needs).static_order())
-    except CycleError as error:
-        cycle = " → ".join(map(str, error.args[1]))
-        raise ValueError(
-            msg("These questions need each other in a cycle: {cycle}.", cycle=cycle)
-        ) from None
-    keys = {n: f"question {place}" for place, n in enumerate(order, 1)}
-    return [
-        ResearchQuestion(
-            keys[n], one_line(by_id[n].question), tuple(keys[each] for each in needs[n])
-        )
-        for n in order
-    ]
-
-
 UNANSWERED = "unanswered"
 MAX_SUMMARY_LENGTH = 600  # Chinese characters or English words
 
 
 class ResearchSummary(BaseModel):
+    """A researcher agent's answer. It is None if no source answers the question."""
+
     summary: str | None
 
 

@@ -86,15 +86,15 @@ def to_public_output(context: StepContext, name: str, output: JsonValue) -> Json
     return [to_public_item(context, gives, each) for each in from_json(list[JsonValue], output)]
 
 
-def to_public_item(context: StepContext, gives: str, thing: Any) -> JsonValue:
+def to_public_item(context: StepContext, gives: str, item: Any) -> JsonValue:
     """Convert one topic, article or draft to the stable fields that templates may use."""
-    if gives == PLAIN_DATA or thing is None:
-        return to_json(thing)
+    if gives == PLAIN_DATA or item is None:
+        return to_json(item)
     if gives == "articles":
-        thing = thing["content"] | {"id": thing["article"]}
+        item = item["content"] | {"id": item["article"]}
     elif gives == "drafts":
-        thing = vars(context.store.articles.get(thing))
-    return to_json({name: thing[name] for name in OUTPUT_FIELDS[gives]})
+        item = vars(context.store.articles.get(item))
+    return to_json({name: item[name] for name in OUTPUT_FIELDS[gives]})
 
 
 def _public_task_item(context: StepContext, name: str, item: JsonValue) -> JsonValue:
