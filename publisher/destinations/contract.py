@@ -18,6 +18,7 @@ from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Post, Release, Remote
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.net.http import Http
 
 
@@ -35,9 +36,11 @@ class KeyValueStore(Protocol):
     def get(self, key: str) -> str | None:
         """Return the value under a key, or None if it is missing or has expired."""
 
-    def put(self, key: str, value: str, expires_at: datetime | None = None) -> None: ...
+    def put(self, key: str, value: str, expires_at: datetime | None = None) -> None:
+        """Store a value under a key, until `expires_at` if that is given."""
 
-    def drop(self, key: str) -> None: ...
+    def drop(self, key: str) -> None:
+        """Delete the value under a key, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,7 @@ class Destination(ABC):
     """
 
     limits = FieldLimits()
-    supports_scheduling = (
-        False  # it takes `Release.at`; otherwise the release waits here for its time
-    )
+    supports_scheduling = False  # it takes `Release.at`; else the release waits here until then
     sent_by_hand = False  # a draft that is gone may have been sent
     publishes = True  # `release` can make a post public
     can_read = True  # `read` asks the destination, and does not just repeat what was known
@@ -78,7 +79,7 @@ class Destination(ABC):
 
     def find(self, post: Post) -> Remote | None:
         """Find the draft that an earlier `create` of this post made, if it can be seen yet."""
-        raise NeedsAPerson("Its draft may or may not have been made. Look for it there.")
+        raise NeedsAPerson(msg("Its draft may or may not have been made. Look for it there."))
 
     def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
         """Find duplicate drafts of this post, other than `known`, that a late request made."""
@@ -112,15 +113,15 @@ class Destination(ABC):
 
     def update(self, remote: Remote, post: Post) -> Remote:
         """Replace the text of a private draft. Safe to repeat."""
-        raise NeedsAPerson("Its draft cannot be changed from here. Change it there.")
+        raise NeedsAPerson(msg("Its draft cannot be changed from here. Change it there."))
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         """Make a live or scheduled post private again, with its text as it is. Safe to repeat."""
-        raise NeedsAPerson("It cannot be taken down from here. Take it down there.")
+        raise NeedsAPerson(msg("It cannot be taken down from here. Take it down there."))
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
         """Delete a draft; with `erase`, so that no write can bring it back. Safe to repeat."""
-        raise NeedsAPerson("Its draft cannot be removed from here. Remove it there.")
+        raise NeedsAPerson(msg("Its draft cannot be removed from here. Remove it there."))
 
     def render_for_pasting(self, post: Post) -> str:
         """Render the body as HTML with embedded images, for a person to paste in by hand."""
@@ -135,7 +136,7 @@ class Destination(ABC):
     def diagnose(self) -> list[Finding]:
         """Report what this account may do, and how to fix what it can't. Publishes nothing."""
         self.check()
-        return [Finding("ok", "It can be reached.")]
+        return [Finding("ok", msg("It can be reached."))]
 
 
 @dataclass

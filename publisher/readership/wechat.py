@@ -13,7 +13,7 @@ from publisher.domain.time import Clock
 from publisher.readership.contract import PostCounts, ReadsUnavailable, parse_reported_count
 
 BEIJING = ZoneInfo("Asia/Shanghai")
-NOT_READY = "not_ready"  # This and `_NOT_OFFERED` are kinds in destinations/wechat/refusals.py.
+NOT_READY = "not_ready"  # This and `_NOT_OFFERED` are kinds in destinations/wechat/error_codes.py.
 _READY_AT = timedelta(hours=8)  # on the next day
 _SYNC_AT = time(8, 30)
 _FIRST_DAY = date(2025, 11, 1)

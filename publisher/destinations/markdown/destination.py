@@ -23,6 +23,7 @@ from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Image, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
+from publisher.i18n import msg
 from publisher.render.images import GIF, JPEG, PNG, WEBP, fit_image, list_body_images
 from publisher.render.published import render_markdown
 from publisher.text.front_matter import split_front_matter
@@ -93,7 +94,7 @@ class MarkdownFolder(Destination):
         current = self._require_file(remote)
         if current.status is not DeliveryStatus.DRAFT:
             return replace(
-                current, notes=("The file is no longer a draft, so it was not changed.",)
+                current, notes=(msg("The file is no longer a draft, so it was not changed."),)
             )
         return self._rewrite(remote, post, draft=True)
 
@@ -130,15 +131,18 @@ class MarkdownFolder(Destination):
             self.check()
         except PermanentError as error:
             return [Finding("failed", str(error))]
-        return [Finding("ok", f"Files can be written to {self._folder}.")]
+        return [Finding("ok", msg("Files can be written to {folder}.", folder=self._folder))]
 
     def _require_file(self, remote: Remote) -> Remote:
         """Return the file's present state, or raise if it is gone or has lost its key."""
         if current := self.read(remote):
             return current
         raise PermanentError(
-            f"{self._folder / remote.id} was moved or deleted, or lost its publisher_key line. "
-            "Put it back to carry on.",
+            msg(
+                "{path} was moved or deleted, or lost its publisher_key line. Put it back to "
+                "carry on.",
+                path=self._folder / remote.id,
+            ),
             kind="gone",
         )
 
@@ -214,9 +218,13 @@ class MarkdownFolder(Destination):
             yield
         except OSError as error:
             raise PermanentError(
-                f"Cannot use the folder {self._folder}: {error.strerror}. Check that it is a "
-                "folder you may write to and that its disk has room, or set another `folder` "
-                "in publisher.yaml.",
+                msg(
+                    "Cannot use the folder {folder}: {reason}. Check that it is a folder you may "
+                    "write to and that its disk has room, or set another `folder` in "
+                    "publisher.yaml.",
+                    folder=self._folder,
+                    reason=error.strerror,
+                ),
                 kind="folder",
             ) from None
 

@@ -32,10 +32,10 @@ def _build(settings: WeChatSettings, context: DestinationContext) -> Destination
 def _build_readership(
     settings: WeChatSettings, context: DestinationContext, _: ZoneInfo
 ) -> ReadershipProvider:
-    from publisher.destinations.wechat.api import Api
+    from publisher.destinations.wechat.client import WeChatClient
     from publisher.readership.wechat import WeChatStatistics
 
-    return WeChatStatistics(Api(settings, context).read, context.clock)
+    return WeChatStatistics(WeChatClient(settings, context).read, context.clock)
 
 
 def _render(

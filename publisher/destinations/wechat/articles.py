@@ -1,26 +1,33 @@
-"""One article of a draft, in the fields that WeChat stores."""
+"""One article of a draft: the fields that WeChat stores, and how to recognize it among others.
+
+Articles have no ids, and a person may reorder them or change any one field. So an article is
+known by its cover, its title and its sentences together.
+"""
 
 import hashlib
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from hashlib import sha256
+from typing import Any, Self
 
 import lxml.html
 
 from publisher.destinations.contract import FieldLimits
 from publisher.domain.posts import Post
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 from publisher.render.markdown import plain_text
 from publisher.render.wechat import strip_invisible
 
-Article = Mapping[str, Any]
+DraftArticle = Mapping[str, Any]
 
 LIMITS = FieldLimits(title=32, digest=120)
-_TEXT_LIMIT = 20_000
-_HTML_BYTES_LIMIT = 1_000_000
-_DEFAULT_DIGEST = 54
-_DIGEST_BYTES = 120
+_MAX_BODY_CHARACTERS = 20_000
+_MAX_HTML_BYTES = 1_000_000
+_DEFAULT_DIGEST_LENGTH = 54
+_MAX_DIGEST_BYTES = 120
 # An update replaces the whole article, so what only WeChat's editor sets must be sent back.
 _EDITOR_FIELDS = (
     "author",
@@ -35,11 +42,11 @@ _STAMP = re.compile(r'(?P<tag><\w[^<>]*) data-publisher="pub:\w+:(?P<id>\w+)"')
 _IMAGE_TAG = re.compile(r"""<img\b(?:"[^"]*"|'[^']*'|[^'">])*>""", re.IGNORECASE)
 
 
-def article_of(post: Post, author: str, html: str) -> Article:
+def build_article(post: Post, author: str, html: str) -> DraftArticle:
     """Build a post's WeChat article, with every field but the cover."""
     # WeChat's own default digest would include the citation numbers.
     digest = _clean_line(post.content.digest) or shorten(
-        _clean_line(plain_text(post.content.markdown)), _DEFAULT_DIGEST
+        _clean_line(plain_text(post.content.markdown)), _DEFAULT_DIGEST_LENGTH
     )
     return {
         "title": _clean_line(post.content.title),
@@ -57,44 +64,44 @@ def _add_stamp(html: str, post: Post) -> str:
     return re.sub(r"<\w+", lambda tag: tag[0] + stamp, _STAMP.sub(r"\g<tag>", html), count=1)
 
 
-def with_digest(held: Article, digest: str, post: Post) -> Article:
+def replace_digest(article: DraftArticle, digest: str, post: Post) -> DraftArticle:
     """Return an article that was read back, ready to resend with a new digest and stamp."""
-    copy = copy_of(held)
+    copy = make_sendable(article)
     return {**copy, "digest": digest, "content": _add_stamp(copy["content"], post)}
 
 
-def write_id_of(article: Article) -> str:
+def read_write_id(article: DraftArticle) -> str:
     """Return the write id stamped in an article's body, or "" if there is none."""
     stamp = _STAMP.search(article.get("content") or "")
     return stamp["id"] if stamp else ""
 
 
-def with_short_digest(article: Article) -> Article:
+def shorten_digest(article: DraftArticle) -> DraftArticle:
     """Return the article with its digest cut to 120 bytes, for accounts that count bytes."""
-    fitting = article["digest"].encode()[: _DIGEST_BYTES - 2].decode(errors="ignore")
+    fitting = article["digest"].encode()[: _MAX_DIGEST_BYTES - 2].decode(errors="ignore")
     return {**article, "digest": shorten(article["digest"], len(fitting))}
 
 
-def has_digest(held: Article, ours: Article) -> bool:
+def has_digest(article: DraftArticle, ours: DraftArticle) -> bool:
     """Return whether the article on WeChat has our digest, whole or cut to the byte limit."""
-    return (held.get("digest") or "") in (ours["digest"], with_short_digest(ours)["digest"])
+    return (article.get("digest") or "") in (ours["digest"], shorten_digest(ours)["digest"])
 
 
-def set_there(held: Article, same_cover: bool) -> Article:
+def pick_editor_fields(article: DraftArticle, same_cover: bool) -> DraftArticle:
     """Return the fields that a person may have set in WeChat's editor, to be sent back.
 
     A crop belongs to its cover, so it is kept only with the `same_cover`.
     """
     fields = (field for field in _EDITOR_FIELDS if same_cover or not field.startswith("pic_crop"))
-    return {field: held[field] for field in fields if held.get(field)}
+    return {field: article[field] for field in fields if article.get(field)}
 
 
-def copy_of(held: Article) -> Article:
+def make_sendable(article: DraftArticle) -> DraftArticle:
     """Convert an article that was read back into one that can be sent, without its cover."""
     return {
-        **{field: held.get(field) or "" for field in ("title", "digest")},
-        **set_there(held, same_cover=True),
-        "content": _IMAGE_TAG.sub(_add_src, held.get("content") or ""),
+        **{field: article.get(field) or "" for field in ("title", "digest")},
+        **pick_editor_fields(article, same_cover=True),
+        "content": _IMAGE_TAG.sub(_add_src, article.get("content") or ""),
     }
 
 
@@ -109,46 +116,72 @@ def _add_src(tag: re.Match[str]) -> str:
     return f"<img src={lazy[1]}{tag[0][len('<img') :]}"
 
 
-def body_text(article: Article) -> str:
+def extract_body_text(article: DraftArticle) -> str:
     """Return an article's body as plain text."""
     return "".join(str(piece) for piece in _parse_html(article.get("content") or "").itertext())
 
 
-def past_limits(article: Article) -> list[str]:
+def list_exceeded_limits(article: DraftArticle) -> list[str]:
     """Return a message for each of an article's fields that is longer than WeChat allows."""
-    html, text = article["content"], body_text(article)
-    sizes = (
-        ("title", len(article["title"]), LIMITS.title, "characters"),
-        ("digest", len(article["digest"]), LIMITS.digest, "characters"),
-        ("body", len(text), _TEXT_LIMIT - 1, "characters"),
-        ("laid-out body", len(html.encode()), _HTML_BYTES_LIMIT - 1, "bytes"),
-    )
-    return [
-        f"The {field} has {size:,} {unit}, and WeChat allows {limit:,}. Shorten it."
-        for field, size, limit, unit in sizes
-        if size > limit
-    ]
+    problems: list[str] = []
+    if (size := len(article["title"])) > (limit := LIMITS.title):
+        problems.append(
+            msg(
+                "The title has {size:,} characters, and WeChat allows {limit:,}. Shorten it.",
+                size=size,
+                limit=limit,
+            )
+        )
+    if (size := len(article["digest"])) > (limit := LIMITS.digest):
+        problems.append(
+            msg(
+                "The digest has {size:,} characters, and WeChat allows {limit:,}. Shorten it.",
+                size=size,
+                limit=limit,
+            )
+        )
+    if (size := len(extract_body_text(article))) > (limit := _MAX_BODY_CHARACTERS - 1):
+        problems.append(
+            msg(
+                "The body has {size:,} characters, and WeChat allows {limit:,}. Shorten it.",
+                size=size,
+                limit=limit,
+            )
+        )
+    if (size := len(article["content"].encode())) > (limit := _MAX_HTML_BYTES - 1):
+        problems.append(
+            msg(
+                "The laid-out body has {size:,} bytes, and WeChat allows {limit:,}. Shorten it.",
+                size=size,
+                limit=limit,
+            )
+        )
+    return problems
 
 
-def cautions(article: Article) -> tuple[str, ...]:
+def list_length_warnings(article: DraftArticle) -> tuple[str, ...]:
     """Return a warning if the body's HTML is longer than WeChat's documented limit."""
-    if (size := len(article["content"])) <= _TEXT_LIMIT:
+    if (size := len(article["content"])) <= _MAX_BODY_CHARACTERS:
         return ()
     return (
-        f"With its layout the body has {size:,} characters, and WeChat documents a limit of "
-        f"{_TEXT_LIMIT:,}. It took the draft; check that the ending is there.",
+        msg(
+            "With its layout the body has {size:,} characters, and WeChat documents a limit of "
+            "{limit:,}. It took the draft; check that the ending is there.",
+            size=size,
+            limit=_MAX_BODY_CHARACTERS,
+        ),
     )
 
 
-def fingerprint(article: Article) -> str:
+def hash_article(article: DraftArticle) -> str:
     """Hash what an editor can change in an article, less the URL parts that vary by reading."""
     fields = ("title", "author", "digest", "thumb_media_id", "content_source_url")
-    seen: list[object] = [article.get(field) or "" for field in fields]
+    parts: list[object] = [article.get(field) or "" for field in fields]
     for element in _parse_html(article.get("content") or "").iter("*"):
         image = (element.get("data-src") or element.get("src") or "").partition("?")[0]
         marks = (element.get("style"), element.get("href"), image)
-        seen.append((element.tag, element.text, element.tail, *marks))
-    return hashlib.sha256(json.dumps(seen).encode()).hexdigest()
+        parts.append((element.tag, element.text, element.tail, *marks))
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def _clean_line(text: str) -> str:
@@ -158,3 +191,71 @@ def _clean_line(text: str) -> str:
 
 def _parse_html(html: str) -> lxml.html.HtmlElement:
     return lxml.html.fromstring(f"<div>{html}</div>")
+
+
+_MAX_SENTENCES = 12
+_SENTENCE_END = re.compile(r"[。！？；.!?;\[\]]")
+
+
+@dataclass(frozen=True)
+class ArticleMarks:
+    """The cover, title and sentence hashes by which an article is recognized in a draft."""
+
+    cover: str
+    title: str
+    sentences: str  # short hashes of its longest, with spaces between
+
+    @classmethod
+    def from_draft(cls, items: Sequence[DraftArticle], index: int) -> Self:
+        """Take the marks of the article at `index` in a draft.
+
+        Leaves out what its neighbours say too, such as the closing notice.
+        """
+        article = items[index]
+        shared = {
+            s for at, other in enumerate(items) if at != index for s in _hash_sentences(other)
+        }
+        own = [sentence for sentence in _hash_sentences(article) if sentence not in shared]
+        cover, title = article.get("thumb_media_id") or "", article.get("title") or ""
+        return cls(cover, title, " ".join(own[:_MAX_SENTENCES]))
+
+    @classmethod
+    def from_details(cls, details: Mapping[str, str]) -> Self:
+        """Rebuild the marks that are stored in a remote's details or in the store."""
+        return cls(*(details.get(field.name, "") for field in fields(cls)))
+
+
+def match_article(
+    items: Sequence[DraftArticle],
+    known: Sequence[ArticleMarks],
+    covers: Collection[str],
+    was_alone: bool,
+) -> int | None:
+    """Return the index of the one article that surely matches the `known` marks, or None.
+
+    Any of `covers` counts as its cover. A cover or a title proves nothing alone among several
+    articles: a person may reuse either.
+    """
+    scores = [max(_score_match(article, marks, covers) for marks in known) for article in items]
+    best = max(scores, default=0)
+    enough = 1 if was_alone and len(items) == 1 else 2
+    return scores.index(best) if best >= enough and scores.count(best) == 1 else None
+
+
+def _score_match(article: DraftArticle, marks: ArticleMarks, covers: Collection[str]) -> int:
+    """Score an article against marks: 1 for the cover, 1 for the title, 2 for most sentences."""
+    cover, sought = article.get("thumb_media_id"), set(marks.sentences.split())
+    same_cover = bool(cover) and (cover == marks.cover or cover in covers)
+    same_title = bool(marks.title) and article.get("title") == marks.title
+    same_text = 2 * len(sought.intersection(_hash_sentences(article))) > len(sought)
+    return same_cover + same_title + 2 * same_text
+
+
+def _hash_sentences(article: DraftArticle) -> list[str]:
+    """Return hashes of an article's sentences, the longest first.
+
+    Spaces and markup don't count: the editor rewrites both.
+    """
+    pieces = dict.fromkeys(_SENTENCE_END.split("".join(extract_body_text(article).split())))
+    longest_first = sorted(filter(None, pieces), key=len, reverse=True)
+    return [sha256(piece.encode()).hexdigest()[:8] for piece in longest_first]

@@ -4,28 +4,33 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from publisher.destinations.contract import Destination, DestinationContext, SupportsBundles
-from publisher.destinations.wechat import articles, bundles, examination, notes, pictures
-from publisher.destinations.wechat.api import Api
-from publisher.destinations.wechat.articles import Article
-from publisher.destinations.wechat.drafts import DraftBox, seen
-from publisher.destinations.wechat.ledger import Ledger
-from publisher.destinations.wechat.publishing import Publishing
-from publisher.destinations.wechat.refusals import NOT_PERMITTED, WEBSITE_ONLY
+from publisher.destinations.wechat import articles, bundles, notes
+from publisher.destinations.wechat.articles import DraftArticle
+from publisher.destinations.wechat.client import AccountStore, WeChatClient
+from publisher.destinations.wechat.drafts import DraftBox, describe_article
+from publisher.destinations.wechat.error_codes import NOT_PERMITTED, WEBSITE_ONLY
+from publisher.destinations.wechat.images import (
+    BodyImages,
+    list_missing_images,
+    make_placeholder_urls,
+)
+from publisher.destinations.wechat.permissions import check_permissions
+from publisher.destinations.wechat.publishing import PublishRequests, Submission, hash_wording
 from publisher.destinations.wechat.settings import WeChatSettings
-from publisher.destinations.wechat.submissions import Submission, wording_of
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
+from publisher.i18n import msg
 from publisher.render.images import embed_images
 from publisher.render.styles import read_stylesheet
 from publisher.render.wechat import render_wechat_html
 
-_CANNOT_CHANGE = (
+_CANNOT_CHANGE = msg(
     "It was already published on WeChat, or handed in for that, and the API cannot change it. "
     "Correct it under 发表记录 at mp.weixin.qq.com."
 )
-_IN_DOUBT = (
+_IN_DOUBT = msg(
     "WeChat's reply to the request to publish it was lost. It is not listed as published, and its "
     "draft is gone or changed, so it was not submitted again. Look under 发表记录 at "
     "mp.weixin.qq.com."
@@ -44,29 +49,34 @@ class WeChat(Destination, SupportsBundles):
         self.publishes = settings.publish
         self._settings = settings
         self._clock = context.clock
-        self._api = Api(settings, context)
-        ledger = Ledger(context.key_values, settings.app_id)
-        self._box = DraftBox(self._api, ledger)
-        self._pictures = pictures.Pictures(self._api, ledger)
-        self._bundles = bundles.Bundles(self._box, ledger)
-        self._publishing = Publishing(self._api, self._box, ledger, self._clock)
+        self._api = WeChatClient(settings, context)
+        store = AccountStore(context.key_values, settings.app_id)
+        self._box = DraftBox(self._api, store)
+        self._images = BodyImages(self._api, store)
+        self._bundler = bundles.Bundler(self._box, store)
+        self._publishing = PublishRequests(self._api, self._box, store, self._clock)
 
     def list_problems(self, post: Post) -> list[str]:
         """List why WeChat would refuse the post: empty or overlong fields, or missing images."""
-        article = self._build_article(post, pictures.as_if_uploaded(post))
-        needed = {"title": article["title"], "body": post.content.markdown.strip()}
-        empty = [f"The {field} is empty. Write one." for field, text in needed.items() if not text]
-        return empty + articles.past_limits(article) + pictures.not_stored(post)
+        article = self._build_article(post, make_placeholder_urls(post))
+        empty: list[str] = []
+        if not article["title"]:
+            empty.append(msg("The title is empty. Write one."))
+        if not post.content.markdown.strip():
+            empty.append(msg("The body is empty. Write one."))
+        return empty + articles.list_exceeded_limits(article) + list_missing_images(post)
 
     def create(self, post: Post) -> Remote:
         """Upload the post's images and cover, and add it to the draft box."""
-        made = self._box.create(post, self._build_article(post, self._pictures.upload(post)))
-        return notes.with_reminders(made, post)
+        made = self._box.create(post, self._build_article(post, self._images.upload(post)))
+        return notes.add_ai_warning(made, post)
 
     def find(self, post: Post) -> Remote | None:
+        """Find the draft that an earlier `create` of this post made, by its cover."""
         return self._box.find(post)
 
     def find_copies(self, post: Post, known: Remote | None) -> list[Remote]:
+        """Find duplicates of the post's draft, other than `known`, among the newest drafts."""
         return self._box.find_copies(post.key, known)
 
     def read(self, remote: Remote) -> Remote | None:
@@ -74,9 +84,9 @@ class WeChat(Destination, SupportsBundles):
 
         Never publishes. A request to publish that took no effect reads as a draft again.
         """
-        submission = self._publishing.follow(remote)
+        submission = self._publishing.poll(remote)
         if submission and submission.status == DeliveryStatus.FAILED:
-            failed = submission.shown_on(remote)
+            failed = submission.apply_to(remote)
             return self._box.read(failed) or failed  # A person may be mending it there.
         if remote.status is DeliveryStatus.LIVE and (not submission or submission.in_doubt):
             return remote  # A person has said so.
@@ -88,17 +98,20 @@ class WeChat(Destination, SupportsBundles):
             remote = replace(draft, notes=told, settles_at=None)
         found = self._box.read(remote)
         if found and found.fingerprint != remote.fingerprint:
-            found = notes.without_reminders(found)
-        return found and notes.brought_up_to_date(found)
+            found = notes.remove_ai_warning(found)
+        return found and notes.refresh_checklist(found)
 
     def read_content(self, remote: Remote, post: Post) -> Content | None:
         """Read the draft's title, digest and body back as content. None if the draft is gone."""
         from publisher.render.reading_back import markdown_from_html
 
-        if not (held := self._box.get(remote.id)):
+        if not (items := self._box.get(remote.id)):
             return None
-        placed = self._pictures.uploaded(post)
-        theirs, ours = held[self._box.locate(remote, held)], self._build_article(post, placed)
+        placed = self._images.list_uploaded(post)
+        theirs, ours = (
+            items[self._box.require_index(remote, items)],
+            self._build_article(post, placed),
+        )
         title, digest = theirs.get("title") or "", theirs.get("digest") or ""
         return replace(
             post.content,
@@ -111,7 +124,7 @@ class WeChat(Destination, SupportsBundles):
         """Rewrite the draft, unless it has been published or handed in for publishing."""
         self._require_private(remote, _CANNOT_CHANGE)
         self._publishing.forget(remote)
-        return notes.with_reminders(self._rewrite_draft(remote, post), post)
+        return notes.add_ai_warning(self._rewrite_draft(remote, post), post)
 
     def release(self, remote: Remote, post: Post, how: Release) -> Remote:
         """Submit the draft for publishing, or return it as `manual` with a checklist to send it.
@@ -119,14 +132,14 @@ class WeChat(Destination, SupportsBundles):
         It is left to a person if publishing by API is off or refused, or it is timed or bundled. A
         repeat reports on the earlier request instead of making another.
         """
-        earlier = self._publishing.follow(remote, at_once=how.insist)
+        earlier = self._publishing.poll(remote, at_once=how.insist)
         if remote.status is DeliveryStatus.LIVE and (not earlier or earlier.in_doubt):
             if how.rewrite:
                 raise NeedsAPerson(_CANNOT_CHANGE)
             return remote
         if earlier and not _may_resubmit(earlier, remote, post, how):
             shown = _apply_submission(earlier, remote)
-            if how.rewrite and earlier.wording != wording_of(post):
+            if how.rewrite and earlier.wording != hash_wording(post):
                 raise NeedsAPerson(_CANNOT_CHANGE)
             return shown
         if earlier and how.insist and not self._box.get(remote.id):
@@ -139,15 +152,19 @@ class WeChat(Destination, SupportsBundles):
         draft = remote if how.rewrite else self._reread_draft(remote)
         self._publishing.forget(remote)
         if not self._settings.publish or how.at or notes.is_bundled(draft):
-            return _as_manual(draft, post, how)
+            return _hand_to_person(draft, post, how)
         if draft.fingerprint != remote.fingerprint and not how.rewrite:
-            raise NeedsAPerson("Someone has just edited it in WeChat, so it was not published.")
+            raise NeedsAPerson(
+                msg("Someone has just edited it in WeChat, so it was not published.")
+            )
         try:
             return self._publishing.submit(draft, post, how.insist)
         except PermanentError as error:
             if error.kind not in (NOT_PERMITTED, WEBSITE_ONLY):
                 raise
-            return _as_manual(draft, post, how, f"It was not published. {error}")
+            return _hand_to_person(
+                draft, post, how, msg("It was not published. {error}", error=error)
+            )
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         """Delete the published article from WeChat, which cannot be undone."""
@@ -155,31 +172,38 @@ class WeChat(Destination, SupportsBundles):
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
         """Delete the whole draft, with all our articles in it, unless it is being published."""
-        submission = self._publishing.follow(remote)
+        submission = self._publishing.poll(remote)
         if submission and submission.under_way:
             raise NeedsAPerson(
-                "WeChat may be publishing it, so its draft was not deleted. "
-                "Look under 发表记录 at mp.weixin.qq.com."
+                msg(
+                    "WeChat may be publishing it, so its draft was not deleted. Look under "
+                    "发表记录 at mp.weixin.qq.com."
+                )
             )
         self._box.delete(remote)
 
     def join(self, remotes: Sequence[Remote], dropped: Sequence[Remote]) -> list[Remote]:
         """Bundle these drafts into one, unless any has been handed in for publishing."""
         for remote in remotes:
-            why = f"{notes.named(remote)} was already handed in for publishing. Leave it out."
+            why = msg(
+                "{title} was already handed in for publishing. Leave it out.",
+                title=notes.quote_title(remote),
+            )
             self._require_private(remote, why)
-        joined = self._bundles.join(remotes, dropped)
+        joined = self._bundler.join(remotes, dropped)
         for remote in remotes:
             self._publishing.forget(remote)
         return joined
 
     def find_joined(self, remotes: Sequence[Remote]) -> list[Remote] | None:
-        joined = self._bundles.find(remotes)
+        """Find the bundle that an earlier `join` of these drafts made, or return None."""
+        joined = self._bundler.find(remotes)
         for remote in joined or ():
             self._publishing.forget(remote)
         return joined
 
     def render_for_pasting(self, post: Post) -> str:
+        """Render the body in the account's theme, with its images embedded."""
         return self._render_html(post, embed_images(post))
 
     def check(self) -> None:
@@ -188,12 +212,13 @@ class WeChat(Destination, SupportsBundles):
         self._api.count_drafts()  # A kept token would hide an address that is no longer allowed.
 
     def diagnose(self) -> list[Finding]:
+        """Report whether the account may keep drafts, upload, publish and read statistics."""
         self._read_css()
-        return examination.examine(self._api, self._settings.publish, self._clock())
+        return check_permissions(self._api, self._settings.publish, self._clock())
 
     def _require_private(self, remote: Remote, otherwise: str) -> None:
         """Raise `NeedsAPerson` with that message if the article is live or handed in to be."""
-        submission = self._publishing.follow(remote)
+        submission = self._publishing.poll(remote)
         handed_in = submission and submission.status != DeliveryStatus.FAILED
         if handed_in or remote.status is DeliveryStatus.LIVE:
             raise NeedsAPerson(otherwise)
@@ -201,26 +226,29 @@ class WeChat(Destination, SupportsBundles):
     def _rewrite_draft(self, remote: Remote, post: Post) -> Remote:
         """Upload the post's images, and replace the draft's article with the post."""
         keyed = replace(remote, details={**remote.details, "key": post.key})
-        return self._box.update(keyed, post, self._build_article(post, self._pictures.upload(post)))
+        return self._box.update(keyed, post, self._build_article(post, self._images.upload(post)))
 
     def _update_digest(self, remote: Remote, post: Post) -> Remote:
         """Send only the post's digest, if the draft has another and was not just edited there."""
-        held = self._box.require(remote)
-        theirs, ours = held[self._box.locate(remote, held)], self._build_article(post, {})
-        just_edited = articles.fingerprint(theirs) != remote.fingerprint
+        items = self._box.require(remote)
+        theirs, ours = items[self._box.require_index(remote, items)], self._build_article(post, {})
+        just_edited = articles.hash_article(theirs) != remote.fingerprint
         if just_edited or not post.content.digest or articles.has_digest(theirs, ours):
             return remote
-        return self._box.update(remote, post, articles.with_digest(theirs, ours["digest"], post))
+        return self._box.update(remote, post, articles.replace_digest(theirs, ours["digest"], post))
 
     def _reread_draft(self, remote: Remote) -> Remote:
         """Fetch the draft's present state, with only its length warnings as notes."""
-        held = self._box.require(remote)
-        index = self._box.locate(remote, held)
-        return replace(seen(remote, held, index), notes=articles.cautions(held[index]))
+        items = self._box.require(remote)
+        index = self._box.require_index(remote, items)
+        return replace(
+            describe_article(remote, items, index),
+            notes=articles.list_length_warnings(items[index]),
+        )
 
-    def _build_article(self, post: Post, placed: Mapping[str, UploadedImage]) -> Article:
+    def _build_article(self, post: Post, placed: Mapping[str, UploadedImage]) -> DraftArticle:
         """Build the post's WeChat article, with its images at these URLs."""
-        return articles.article_of(post, self._settings.author, self._render_html(post, placed))
+        return articles.build_article(post, self._settings.author, self._render_html(post, placed))
 
     def _render_html(self, post: Post, placed: Mapping[str, UploadedImage]) -> str:
         """Render the post's body in the account's theme, with its images at these URLs."""
@@ -235,7 +263,7 @@ def _apply_submission(submission: Submission, remote: Remote) -> Remote:
     """Return the remote as its request to publish leaves it, or raise if a person must look."""
     if submission.needs_a_person:
         raise NeedsAPerson(_IN_DOUBT)
-    return submission.shown_on(remote)
+    return submission.apply_to(remote)
 
 
 def _may_resubmit(earlier: Submission, remote: Remote, post: Post, how: Release) -> bool:
@@ -245,13 +273,13 @@ def _may_resubmit(earlier: Submission, remote: Remote, post: Post, how: Release)
     """
     if earlier.status == DeliveryStatus.FAILED:
         told = remote.details.get("refused") == earlier.publish_id
-        return told or earlier.wording != wording_of(post)
+        return told or earlier.wording != hash_wording(post)
     # A person's word covers the attempt that they looked for, not the one made on that word.
     return earlier.in_doubt and how.insist and (earlier.needs_a_person or not earlier.insisted)
 
 
-def _as_manual(draft: Remote, post: Post, how: Release, *why: str) -> Remote:
+def _hand_to_person(draft: Remote, post: Post, how: Release, *why: str) -> Remote:
     """Return a draft with the status `manual`, and the steps for sending it as its notes."""
-    steps = (*why, *notes.checklist(draft, post, how.at), *draft.notes)
+    steps = (*why, *notes.build_checklist(draft, post, how.at), *draft.notes)
     manual = replace(draft, status=DeliveryStatus.MANUAL, notes=steps, settles_at=None)
-    return notes.brought_up_to_date(manual)
+    return notes.refresh_checklist(manual)

@@ -1,6 +1,6 @@
 """The draft box, and our articles in it.
 
-A remote's `details` hold its delivery's `key`, its article's `Marks` and `index` as last seen,
+A remote's `details` hold its delivery's `key`, its `ArticleMarks` and `index` as last seen,
 and how many `articles` the draft had. A bundle adds the keys of all its `members`, and the ids
 of the `former` drafts that the article was in.
 """
@@ -10,30 +10,29 @@ from dataclasses import asdict, replace
 from itertools import islice
 
 from publisher.destinations.wechat import articles, notes
-from publisher.destinations.wechat.api import Api
-from publisher.destinations.wechat.articles import Article
-from publisher.destinations.wechat.covers import Covers
-from publisher.destinations.wechat.identity import Marks, place_of
-from publisher.destinations.wechat.ledger import Ledger
-from publisher.destinations.wechat.refusals import LONG_DIGEST, UNKNOWN_MEDIA
+from publisher.destinations.wechat.articles import ArticleMarks, DraftArticle, match_article
+from publisher.destinations.wechat.client import AccountStore, WeChatClient
+from publisher.destinations.wechat.error_codes import LONG_DIGEST, UNKNOWN_MEDIA
+from publisher.destinations.wechat.images import CoverLibrary
 from publisher.domain.errors import NeedsAPerson, OutsideError, PermanentError
 from publisher.domain.posts import Post, Remote
 from publisher.domain.states import DeliveryStatus
+from publisher.i18n import msg
 
-PAGE = 20
+PAGE_SIZE = 20
 # Drafts are listed newest first, and each page costs one of a day's 1,000 calls.
-_DRAFTS_SEARCHED = 1000
+_MAX_DRAFTS_SEARCHED = 1000
 
 
 class DraftBox:
     """Creates, finds, updates and deletes drafts in one account's draft box."""
 
-    def __init__(self, api: Api, ledger: Ledger) -> None:
+    def __init__(self, api: WeChatClient, store: AccountStore) -> None:
         self._api = api
-        self._ledger = ledger
-        self._covers = Covers(api, ledger)
+        self._store = store
+        self._covers = CoverLibrary(api, store)
 
-    def get(self, media_id: str) -> list[Article] | None:
+    def get(self, media_id: str) -> list[DraftArticle] | None:
         """Fetch a draft's articles. None once it was sent or deleted; WeChat doesn't say which."""
         try:
             answer = self._api.read("draft/get", {"media_id": media_id}, ("news_item", list))
@@ -43,151 +42,171 @@ class DraftBox:
             raise
         return list(answer["news_item"]) or None
 
-    def require(self, remote: Remote) -> list[Article]:
+    def require(self, remote: Remote) -> list[DraftArticle]:
         """Fetch a draft's articles, or raise `PermanentError` if the draft is gone."""
-        if held := self.get(remote.id):
-            return held
+        if items := self.get(remote.id):
+            return items
         raise PermanentError(
-            f"{notes.named(remote)} is no longer in WeChat's draft box (草稿箱): "
-            "someone sent or deleted it.",
+            msg(
+                "{title} is no longer in WeChat's draft box (草稿箱): someone sent or deleted it.",
+                title=notes.quote_title(remote),
+            ),
             kind="gone",
         )
 
     def read(self, remote: Remote) -> Remote | None:
         """Fetch the present state of our article in its draft. None if the draft is gone."""
-        held = self.get(remote.id)
-        return seen(remote, held, self.locate(remote, held)) if held else None
+        items = self.get(remote.id)
+        return describe_article(remote, items, self.require_index(remote, items)) if items else None
 
-    def listed(self) -> Iterator[tuple[str, list[Article]]]:
+    def list_drafts(self) -> Iterator[tuple[str, list[DraftArticle]]]:
         """Yield each draft's id and its articles without their bodies, newest first."""
-        for offset in range(0, _DRAFTS_SEARCHED, PAGE):
-            asked = {"offset": offset, "count": PAGE, "no_content": 1}
+        for offset in range(0, _MAX_DRAFTS_SEARCHED, PAGE_SIZE):
+            asked = {"offset": offset, "count": PAGE_SIZE, "no_content": 1}
             page = self._api.read("draft/batchget", asked, ("total_count", int))
             for draft in page.get("item") or ():
                 yield draft["media_id"], draft["content"]["news_item"]
-            if offset + PAGE >= page["total_count"]:
+            if offset + PAGE_SIZE >= page["total_count"]:
                 return
 
-    def place(self, remote: Remote, held: Sequence[Article]) -> int | None:
+    def find_index(self, remote: Remote, items: Sequence[DraftArticle]) -> int | None:
         """Return the index of our article among a draft's, or None if it cannot be told."""
-        key = key_of(remote)
+        key = get_delivery_key(remote)
         # What was last sent counts too, since its reply may have been lost.
-        known = [Marks.kept_in(remote.details), self._sent_marks(key)]
+        known = [ArticleMarks.from_details(remote.details), self._load_sent_marks(key)]
         was_alone = remote.details.get("articles", "1") == "1"
-        return place_of(held, known, self._covers.uploaded(key), was_alone)
+        return match_article(items, known, self._covers.list_uploaded(key), was_alone)
 
-    def locate(self, remote: Remote, held: Sequence[Article]) -> int:
+    def require_index(self, remote: Remote, items: Sequence[DraftArticle]) -> int:
         """Return the index of our article among a draft's, or raise `NeedsAPerson` if unsure."""
-        if (index := self.place(remote, held)) is None:
+        if (index := self.find_index(remote, items)) is None:
             raise NeedsAPerson(
-                f"{notes.named(remote)} cannot be told for sure among the articles of its WeChat "
-                f"draft ({notes.titles(held)}), so the draft was left alone. Someone may have "
-                "rewritten it or taken it out. Look at it in the draft box (草稿箱)."
+                msg(
+                    "{title} cannot be told for sure among the articles of its WeChat draft "
+                    "({titles}), so the draft was left alone. Someone may have rewritten it or "
+                    "taken it out. Look at it in the draft box (草稿箱).",
+                    title=notes.quote_title(remote),
+                    titles=notes.quote_titles(items),
+                )
             )
         return index
 
-    def remember(self, key: str, held: Sequence[Article], index: int) -> None:
+    def save_marks(self, key: str, items: Sequence[DraftArticle], index: int) -> None:
         """Store the cover, title and sentences by which a delivery's article is recognized."""
-        self._ledger.put("marks", key, asdict(Marks.of(held, index)))
+        self._store.put("marks", key, asdict(ArticleMarks.from_draft(items, index)))
 
-    def add(self, sent: Sequence[Article]) -> str:
+    def add(self, sent: Sequence[DraftArticle]) -> str:
         """Create a draft of these articles, and return its media id."""
         return str(self._api.write("draft/add", {"articles": sent}, ("media_id", str))["media_id"])
 
-    def copy_article(self, held: Article) -> Article:
+    def copy_article(self, article: DraftArticle) -> DraftArticle:
         """Return an article that was read back, ready to be sent in another draft."""
-        return {**articles.copy_of(held), "thumb_media_id": self._covers.media_id_of(held)}
+        return {
+            **articles.make_sendable(article),
+            "thumb_media_id": self._covers.ensure_media_id(article),
+        }
 
-    def create(self, post: Post, article: Article) -> Remote:
+    def create(self, post: Post, article: DraftArticle) -> Remote:
         """Create a draft of one article with its cover, and return it as it reads back."""
 
-        def add(article: Article) -> str:
+        def add(article: DraftArticle) -> str:
             """Store the article's identifying marks, then create its draft."""
-            self.remember(post.key, [article], 0)
+            self.save_marks(post.key, [article], 0)
             return self.add([article])
 
         media_id, sent = self._send(add, post, article)
         made = Remote(media_id, DeliveryStatus.DRAFT, details={"key": post.key})
-        return self._remote_after_write(made, [sent], 0)
+        return self._describe_written_draft(made, [sent], 0)
 
     def find(self, post: Post) -> Remote | None:
         """Find the post's draft by its cover, or return None.
 
         Raises `NeedsAPerson` if a draft has its title and a cover that is not ours.
         """
-        covers, title = self._covers.uploaded(post.key), self._sent_marks(post.key).title
+        covers, title = self._covers.list_uploaded(post.key), self._load_sent_marks(post.key).title
         if not covers:  # No draft is sent before its cover is kept.
             return None
-        namesakes = []
-        for media_id, held in self.listed():
+        same_title = []
+        for media_id, items in self.list_drafts():
             found = Remote(media_id, DeliveryStatus.DRAFT, details={"key": post.key})
-            if any(article.get("thumb_media_id") in covers for article in held):
+            if any(article.get("thumb_media_id") in covers for article in items):
                 return self.read(found) or found  # Sent a moment ago is still made.
-            namesakes += [a for a in held if a.get("title") == title]
-        if any(not self._covers.is_ours(a.get("thumb_media_id") or "") for a in namesakes):
+            same_title += [a for a in items if a.get("title") == title]
+        if any(not self._covers.is_ours(a.get("thumb_media_id") or "") for a in same_title):
             raise NeedsAPerson(
-                f"WeChat's draft box (草稿箱) has “{title}” with another cover. It may be the "
-                "draft whose reply was lost, so no second one was made. Look at it there."
+                msg(
+                    "WeChat's draft box (草稿箱) has “{title}” with another cover. It may be the "
+                    "draft whose reply was lost, so no second one was made. Look at it there.",
+                    title=title,
+                )
             )
         return None
 
     def find_copies(self, key: str, known: Remote | None) -> list[Remote]:
         """Find a delivery's drafts other than `known`, among the newest page of drafts."""
-        covers, details = self._covers.uploaded(key), known.details if known else {"key": key}
+        covers, details = self._covers.list_uploaded(key), known.details if known else {"key": key}
         copies = (
             self.read(Remote(media_id, DeliveryStatus.DRAFT, details=details))
-            for media_id, held in islice(self.listed(), PAGE)
+            for media_id, items in islice(self.list_drafts(), PAGE_SIZE)
             if not (known and known.id == media_id)
-            if any(article.get("thumb_media_id") in covers for article in held)
+            if any(article.get("thumb_media_id") in covers for article in items)
         )
         return list(filter(None, copies))
 
-    def update(self, remote: Remote, post: Post, article: Article) -> Remote:
+    def update(self, remote: Remote, post: Post, article: DraftArticle) -> Remote:
         """Replace our article in its draft, keeping the cover and fields that a person set."""
-        held = self.require(remote)
-        index = self.locate(remote, held)
-        cover, kept = held[index].get("thumb_media_id"), self._covers.kept(post)
+        items = self.require(remote)
+        index = self.require_index(remote, items)
+        cover, kept = items[index].get("thumb_media_id"), self._covers.find_current(post)
         # A cover chosen there gives way only to an image chosen here since.
         newly_chosen = post.content.cover and not kept
-        theirs = cover not in self._covers.uploaded(post.key) and not newly_chosen
+        theirs = cover not in self._covers.list_uploaded(post.key) and not newly_chosen
         if theirs and not cover:
-            cover = self._covers.media_id_of(held[index])
-            held = self.require(remote)  # The copy leaves time to reorder.
-            index = self.locate(remote, held)
+            cover = self._covers.ensure_media_id(items[index])
+            items = self.require(remote)  # The copy leaves time to reorder.
+            index = self.require_index(remote, items)
         same_cover = theirs or (kept is not None and cover == kept)
-        article = {**article, **articles.set_there(held[index], same_cover)}
+        article = {**article, **articles.pick_editor_fields(items[index], same_cover)}
         if theirs:
             article = {**article, "thumb_media_id": cover}
 
-        def put(article: Article) -> str:
+        def put(article: DraftArticle) -> str:
             """Locate our article in the draft again, store its marks, and send the update."""
             # Only the index aims an update, and a cover's upload leaves time to reorder.
-            if self._covers.kept(post) != kept:
-                held[:] = self.require(remote)
-            at = self.locate(remote, held)
-            self.remember(post.key, [*held[:at], article, *held[at + 1 :]], at)
+            if self._covers.find_current(post) != kept:
+                items[:] = self.require(remote)
+            at = self.require_index(remote, items)
+            self.save_marks(post.key, [*items[:at], article, *items[at + 1 :]], at)
             self._api.write(
                 "draft/update", {"media_id": remote.id, "index": at, "articles": article}
             )
-            held[at] = article
+            items[at] = article
             return remote.id
 
         _, sent = self._send(put, post, article)
-        return self._remote_after_write(remote, held, held.index(sent))
+        return self._describe_written_draft(remote, items, items.index(sent))
 
     def delete(self, remote: Remote) -> None:
         """Delete a draft, or raise `NeedsAPerson` if it holds an article that is not ours."""
-        if not (held := self.get(remote.id)):
+        if not (items := self.get(remote.id)):
             return
-        fellows = set(remote.details.get("members", "").split()) - {key_of(remote)}
-        ours = {self.place(remote, held)} | {
-            place_of(held, [self._sent_marks(key)], self._covers.uploaded(key), was_alone=False)
-            for key in fellows
+        other_keys = set(remote.details.get("members", "").split()) - {get_delivery_key(remote)}
+        ours = {self.find_index(remote, items)} | {
+            match_article(
+                items,
+                [self._load_sent_marks(key)],
+                self._covers.list_uploaded(key),
+                was_alone=False,
+            )
+            for key in other_keys
         }
-        if strangers := [article for at, article in enumerate(held) if at not in ours]:
+        if foreign := [article for at, article in enumerate(items) if at not in ours]:
             raise NeedsAPerson(
-                f"Its WeChat draft holds {notes.titles(strangers)}, which someone added or rewrote "
-                "there, so it was not deleted. Tidy it in the draft box (草稿箱)."
+                msg(
+                    "Its WeChat draft holds {titles}, which someone added or rewrote there, so it "
+                    "was not deleted. Tidy it in the draft box (草稿箱).",
+                    titles=notes.quote_titles(foreign),
+                )
             )
         try:
             self._api.write("draft/delete", {"media_id": remote.id})
@@ -195,7 +214,7 @@ class DraftBox:
             if error.kind != UNKNOWN_MEDIA:
                 raise
 
-    def read_back(self, media_id: str) -> list[Article] | None:
+    def read_back(self, media_id: str) -> list[DraftArticle] | None:
         """Fetch a draft just written, or return None on any error.
 
         An error would say that the write had failed, when it has succeeded.
@@ -205,55 +224,60 @@ class DraftBox:
         except OutsideError:
             return None
 
-    def _sent_marks(self, key: str) -> Marks:
+    def _load_sent_marks(self, key: str) -> ArticleMarks:
         """Return the identifying marks of what was last sent for a delivery."""
-        return Marks.kept_in(self._ledger.get("marks", key) or {})
+        return ArticleMarks.from_details(self._store.get("marks", key) or {})
 
     def _send(
-        self, write: Callable[[Article], str], post: Post, article: Article
-    ) -> tuple[str, Article]:
+        self, write: Callable[[DraftArticle], str], post: Post, article: DraftArticle
+    ) -> tuple[str, DraftArticle]:
         """Add the cover and call `write`, returning its result and the article as sent.
 
         An overlong digest and a deleted cover are each corrected once, and the write is retried.
         """
-        mendable = {LONG_DIGEST}
+        fixable = {LONG_DIGEST}
         if "thumb_media_id" not in article:
-            if cover := self._covers.kept(post):
-                mendable.add(UNKNOWN_MEDIA)  # Someone may have tidied the library since.
+            if cover := self._covers.find_current(post):
+                fixable.add(UNKNOWN_MEDIA)  # Someone may have tidied the library since.
             article = {**article, "thumb_media_id": cover or self._covers.upload(post)}
         while True:
             try:
                 return write(article), article
             except PermanentError as error:
-                if error.kind not in mendable:
+                if error.kind not in fixable:
                     raise
-                mendable.remove(error.kind)
+                fixable.remove(error.kind)
                 if error.kind == LONG_DIGEST:
-                    article = articles.with_short_digest(article)
+                    article = articles.shorten_digest(article)
                 else:
                     article = {**article, "thumb_media_id": self._covers.upload(post)}
 
-    def _remote_after_write(self, remote: Remote, sent: Sequence[Article], index: int) -> Remote:
+    def _describe_written_draft(
+        self, remote: Remote, sent: Sequence[DraftArticle], index: int
+    ) -> Remote:
         """Return the remote of a draft just written, from reading it back if that works.
 
         WeChat rewrites what it stores, so the fingerprint comes from reading it back.
         """
-        cautions = articles.cautions(sent[index])
-        draft = replace(remote, status=DeliveryStatus.DRAFT, notes=cautions, settles_at=None)
-        written = seen(draft, sent, index)
-        held = self.read_back(remote.id) or []
-        place = self.place(written, held)
-        return written if place is None else seen(written, held, place)
+        warnings = articles.list_length_warnings(sent[index])
+        draft = replace(remote, status=DeliveryStatus.DRAFT, notes=warnings, settles_at=None)
+        written = describe_article(draft, sent, index)
+        items = self.read_back(remote.id) or []
+        place = self.find_index(written, items)
+        return written if place is None else describe_article(written, items, place)
 
 
-def key_of(remote: Remote) -> str:
+def get_delivery_key(remote: Remote) -> str:
     """Return the key of the delivery that a remote belongs to, or else the draft's id."""
     return remote.details.get("key", remote.id)
 
 
-def seen(remote: Remote, held: Sequence[Article], index: int) -> Remote:
+def describe_article(remote: Remote, items: Sequence[DraftArticle], index: int) -> Remote:
     """Return the remote with the fingerprint, marks and position of the article at `index`."""
-    place = {"index": str(index), "articles": str(len(held))}
-    details = {**remote.details, **asdict(Marks.of(held, index)), **place}
-    fingerprint, write_id = articles.fingerprint(held[index]), articles.write_id_of(held[index])
+    place = {"index": str(index), "articles": str(len(items))}
+    details = {**remote.details, **asdict(ArticleMarks.from_draft(items, index)), **place}
+    fingerprint, write_id = (
+        articles.hash_article(items[index]),
+        articles.read_write_id(items[index]),
+    )
     return replace(remote, fingerprint=fingerprint, details=details, write_id=write_id)

@@ -8,29 +8,37 @@ Every edit sends the whole text with its stamp, so a post always tells which wri
 import html
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from datetime import timedelta
 from itertools import pairwise, takewhile
 
 from publisher.destinations.contract import Destination, DestinationContext
-from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
-from publisher.destinations.wordpress.examination import findings
-from publisher.destinations.wordpress.last_seen import (
-    hash_text,
-    is_same_post,
-    last_seen,
-    record_seen,
-    slug_of,
-)
-from publisher.destinations.wordpress.media import MediaLibrary, unpacked
+from publisher.destinations.wordpress.permissions import check_permissions
 from publisher.destinations.wordpress.rest import RestTransport
-from publisher.destinations.wordpress.rewrite import PLACED, Rewrite, hash_of, standing_notes
 from publisher.destinations.wordpress.settings import WordPressSettings
-from publisher.destinations.wordpress.stamps import add_stamp, keys_in, marker_block, remove_marker
-from publisher.destinations.wordpress.transport import (
-    PostChanges,
+from publisher.destinations.wordpress.stored_post import (
     StoredPost,
     StoredText,
+    add_stamp,
+    describe_post,
+    find_keys,
+    get_slug,
+    hash_text,
+    is_same_post,
+    load_last_seen,
+    make_marker_block,
+    mark_manual_if_private,
+    remove_marker,
+)
+from publisher.destinations.wordpress.transport import (
+    PostChanges,
+    RequestRejected,
     Transport,
+    make_conflict_error,
+)
+from publisher.destinations.wordpress.writing import (
+    IMAGES_DETAIL,
+    MediaLibrary,
+    PostWrite,
+    load_uploads,
 )
 from publisher.destinations.wordpress.xml_rpc import XmlRpcTransport
 from publisher.domain.deliveries import Hold
@@ -39,23 +47,12 @@ from publisher.domain.findings import Finding
 from publisher.domain.posts import Content, Post, Release, Remote, UploadedImage
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import one_line
+from publisher.i18n import msg
 from publisher.render.reading_back import markdown_from_html
 from publisher.render.wordpress import escape_wordpress_text, render_wordpress_html
 
-# Any other status (pending, private, a plugin's own) is not public, and is someone else's doing.
-_STATUSES = {
-    "draft": DeliveryStatus.DRAFT,
-    "publish": DeliveryStatus.LIVE,
-    "future": DeliveryStatus.SCHEDULED,
-    "trash": DeliveryStatus.WITHDRAWN,
-}
 _PUBLIC = ("publish", "future")
 _RESTORED = ("excerpt", "slug", "tags", "categories", "featured_media")
-_CRON_GRACE, _MAX_WAIT = timedelta(minutes=2), timedelta(hours=1)
-_MISSED = (
-    "Its time has passed, but WordPress's cron has not published it. Publish it there, and see "
-    "that wp-cron.php is run every minute."
-)
 
 
 class WordPress(Destination):
@@ -73,33 +70,40 @@ class WordPress(Destination):
         self._library = MediaLibrary(self._site, settings.url, context.key_values)
 
     def list_problems(self, post: Post) -> list[str]:
-        return [] if one_line(post.content.title) else ["The article has no title."]
+        """List why WordPress would refuse the post, which is only for lack of a title."""
+        return [] if one_line(post.content.title) else [msg("The article has no title.")]
 
     def check(self) -> None:
+        """Test that the site answers and that this user may write posts."""
         self._site.check()
 
     def diagnose(self) -> list[Finding]:
-        return findings(self._site, self._settings, self._http)
+        """Report the user's role and permissions, and the site's time zone."""
+        return check_permissions(self._site, self._settings, self._http)
 
     def create(self, post: Post) -> Remote:
         """Add a placeholder draft and then write its text, or update the draft made earlier."""
         # Reading first also shows a wrong address or password while nothing is in doubt.
         if earlier := self.find(post):
             return self.update(earlier, post)
-        rewrite = Rewrite(self._site, self._library, post, None, {"key": post.key})
+        rewrite = PostWrite(self._site, self._library, post, None, {"key": post.key})
         changes = replace(
-            rewrite.changes(featured_image=self._settings.featured_image), status="draft"
+            rewrite.build_changes(featured_image=self._settings.featured_image), status="draft"
         )
         # With all but the text in the placeholder, a draft that has its text lacks nothing.
-        empty = add_stamp(marker_block(post.key), post.key, "")
+        empty = add_stamp(make_marker_block(post.key), post.key, "")
         placeholder = self._site.add(replace(changes, content=empty, slug=post.key))
         try:
             saved = self._site.edit(placeholder, changes)
         except OutsideError as error:
             raise UnknownOutcome(
-                f"Draft {placeholder.id} was made, but may still lack its text. {error}"
+                msg(
+                    "Draft {id} was made, but may still lack its text. {error}",
+                    id=placeholder.id,
+                    error=error,
+                )
             ) from error
-        return self._to_remote(saved, rewrite.details_after(saved))
+        return self._to_remote(saved, rewrite.record_sent_fields(saved))
 
     def find(self, post: Post) -> Remote | None:
         """Find the oldest post that carries this delivery's key."""
@@ -110,7 +114,7 @@ class WordPress(Destination):
         ours = {
             stored.id: stored
             for stored in self._site.search(f"pub:{post.key}", slug=post.key)
-            if post.key in (*keys_in(stored.content, stored.stamp), slug_of(stored))
+            if post.key in (*find_keys(stored.content, stored.stamp), get_slug(stored))
             if not (known and known.id == str(stored.id))
         }
         return [self._to_remote(ours[post_id], {"key": post.key}) for post_id in sorted(ours)]
@@ -128,7 +132,9 @@ class WordPress(Destination):
         if stored is None:
             return None
         now = self._to_remote(stored, remote.details)
-        return _manual_if_private(now, stored) if remote.status is DeliveryStatus.MANUAL else now
+        return (
+            mark_manual_if_private(now, stored) if remote.status is DeliveryStatus.MANUAL else now
+        )
 
     def read_content(self, remote: Remote, post: Post) -> Content | None:
         """Read the post's title, digest and body back as content. None if it was deleted."""
@@ -142,7 +148,7 @@ class WordPress(Destination):
 
         WordPress has no conditional write, but keeps what a write replaced as a revision.
         """
-        if not (seen := last_seen(before.details)):
+        if not (seen := load_last_seen(before.details)):
             return None
 
         def is_newer(each: StoredText) -> bool:
@@ -150,7 +156,9 @@ class WordPress(Destination):
             ours = each.stamp.write_id in write_ids  # A slow write is dated by when it began.
             return ours or (each.modified >= seen.modified and hash_text(each) != seen.text)
 
-        for newer, replaced in pairwise(takewhile(is_newer, self._site.revisions(int(before.id)))):
+        for newer, replaced in pairwise(
+            takewhile(is_newer, self._site.list_revisions(int(before.id)))
+        ):
             # A person saves with the stamp that they opened.
             by_a_person = replaced.stamp.write_id in ("", before.write_id)
             if newer.stamp.write_id in write_ids and by_a_person:
@@ -158,11 +166,11 @@ class WordPress(Destination):
         return None
 
     def update(self, remote: Remote, post: Post) -> Remote:
-        """Rewrite the draft, unless it has been published, scheduled or trashed."""
+        """PostWrite the draft, unless it has been published, scheduled or trashed."""
         stored = self._fetch_editable_post(remote)
         if stored.status in (*_PUBLIC, "trash"):
             unchanged = self._to_remote(stored, remote.details)
-            note = "The post is no longer a draft, so it was not changed."
+            note = msg("The post is no longer a draft, so it was not changed.")
             return replace(unchanged, notes=(*unchanged.notes, note))
         # With its status, so that a late write cannot put this text before readers.
         private = stored.status if stored.status in ("draft", "pending") else None
@@ -175,21 +183,27 @@ class WordPress(Destination):
         stored, details = self._fetch_editable_post(remote), remote.details
         if stored.status == "trash":
             raise PermanentError(
-                f"Post {remote.id} is in the trash at {self._url}, so it was not published. "
-                "To publish it, restore it there first.",
+                msg(
+                    "Post {id} is in the trash at {url}, so it was not published. To publish it, "
+                    "restore it there first.",
+                    id=remote.id,
+                    url=self._url,
+                ),
                 kind="gone",
             )
-        going = (
-            self._publish_changes(how) if stored.status in ("draft", "future") else PostChanges()
+        status_change = (
+            self._build_publish_changes(how)
+            if stored.status in ("draft", "future")
+            else PostChanges()
         )
         if how.rewrite:
-            stored, details = self._rewrite_post(stored, remote, post, going)
-        elif _stored_or_ours(digest := post.content.digest, stored.excerpt) != digest:
-            changes = replace(going, excerpt=escape_wordpress_text(one_line(digest)))
+            stored, details = self._rewrite_post(stored, remote, post, status_change)
+        elif _read_text_field(digest := post.content.digest, stored.excerpt) != digest:
+            changes = replace(status_change, excerpt=escape_wordpress_text(one_line(digest)))
             stored = self._edit_keeping_text(stored, remote, changes, post.write_id)
-        elif going.status:
-            stored = self._edit_keeping_text(stored, remote, going, post.write_id)
-        return _manual_if_private(self._to_remote(stored, details), stored)
+        elif status_change.status:
+            stored = self._edit_keeping_text(stored, remote, status_change, post.write_id)
+        return mark_manual_if_private(self._to_remote(stored, details), stored)
 
     def take_down(self, remote: Remote, write_id: str = "") -> Remote:
         """Turn a published or scheduled post back into a draft."""
@@ -200,7 +214,9 @@ class WordPress(Destination):
         if stored.status in _PUBLIC:
             stored = self._edit_keeping_text(stored, remote, PostChanges(status="draft"), write_id)
         if stored.status in _PUBLIC:
-            raise NeedsAPerson(f"{self._url} kept post {remote.id} public. Take it down there.")
+            raise NeedsAPerson(
+                msg("{url} kept post {id} public. Take it down there.", url=self._url, id=remote.id)
+            )
         return self._to_remote(stored, remote.details)
 
     def remove(self, remote: Remote, *, erase: bool = False) -> None:
@@ -211,15 +227,20 @@ class WordPress(Destination):
         _require_same_write(stored, remote)
         if stored.status not in ("draft", "trash"):
             raise NeedsAPerson(
-                f"Post {remote.id} at {self._url} is no longer a draft (its status is "
-                f"{stored.status}), so it was not removed."
+                msg(
+                    "Post {id} at {url} is no longer a draft (its status is {status}), so it was "
+                    "not removed.",
+                    id=remote.id,
+                    url=self._url,
+                    status=stored.status,
+                )
             )
         if erase:
             self._site.erase(stored.id)
         elif stored.status == "draft":
             self._site.trash(stored.id)
 
-    def _publish_changes(self, how: Release) -> PostChanges:
+    def _build_publish_changes(self, how: Release) -> PostChanges:
         """Return the status and date that publish a post now, or schedule it for `how.at`."""
         if how.at and how.at > self._clock():
             return PostChanges(status="future", date=how.at)
@@ -235,45 +256,54 @@ class WordPress(Destination):
         return self._site.edit(stored, whole)
 
     def _rewrite_post(
-        self, stored: StoredPost, remote: Remote, post: Post, going: PostChanges
+        self, stored: StoredPost, remote: Remote, post: Post, status_change: PostChanges
     ) -> tuple[StoredPost, Mapping[str, str]]:
-        """Write the post's text with the status in `going`, and return the result and details.
+        """Write the post's text and any change of status, and return the result and details.
 
         Fields that a stale write has changed are put back as `post.restores` has them.
         """
-        before, should_hold = last_seen(post.restores), stored
+        before, should_hold = load_last_seen(post.restores), stored
         put_back = {name: getattr(before, name) for name in _RESTORED} if before else {}
-        if before and before.published and going.status != "future":
-            going = replace(going, date=before.published)
+        if before and before.published and status_change.status != "future":
+            status_change = replace(status_change, date=before.published)
             should_hold = replace(should_hold, status="publish")
         should_hold = replace(should_hold, **put_back)
-        rewrite = Rewrite(self._site, self._library, post, should_hold, remote.details)
-        changes = rewrite.changes(featured_image=self._settings.featured_image)
+        rewrite = PostWrite(self._site, self._library, post, should_hold, remote.details)
+        changes = rewrite.build_changes(featured_image=self._settings.featured_image)
         undone = {
             name: value
             for name, value in put_back.items()
             if getattr(changes, name) is None and value != getattr(stored, name)
         }
         saved = self._site.edit(
-            stored, replace(changes, status=going.status, date=going.date, **undone)
+            stored, replace(changes, status=status_change.status, date=status_change.date, **undone)
         )
-        return saved, rewrite.details_after(saved)
+        return saved, rewrite.record_sent_fields(saved)
 
     def _fetch_our_post(self, remote: Remote) -> StoredPost | None:
         """Fetch the post with the remote's id, or None. Raise `NeedsAPerson` if it is not ours."""
         try:
             stored = self._site.get(int(remote.id))
-        except Rejection as rejection:
+        except RequestRejected as rejection:
             if rejection.kind != "forbidden":
                 raise
             raise NeedsAPerson(
-                f"{self._settings.user} may no longer edit post {remote.id} at {self._url}. Make "
-                "that user its author again, with the Author role or higher, or finish it there."
+                msg(
+                    "{user} may no longer edit post {id} at {url}. Make that user its author "
+                    "again, with the Author role or higher, or finish it there.",
+                    user=self._settings.user,
+                    id=remote.id,
+                    url=self._url,
+                )
             ) from rejection
         if stored and not (is_same_post(stored, remote) or self._once_had_key(stored, remote)):
             raise NeedsAPerson(
-                f"Post {remote.id} at {self._url} is not the one that was made for this article, "
-                "so it was left alone.",
+                msg(
+                    "Post {id} at {url} is not the one that was made for this article, so it was "
+                    "left alone.",
+                    id=remote.id,
+                    url=self._url,
+                ),
                 kind=Hold.OTHER_SITE,
             )
         return stored
@@ -283,9 +313,9 @@ class WordPress(Destination):
 
         A person may have rewritten every field at once.
         """
-        return not keys_in(stored.content, stored.stamp) and any(
-            remote.details["key"] in keys_in(each.content, each.stamp)
-            for each in self._site.revisions(stored.id)
+        return not find_keys(stored.content, stored.stamp) and any(
+            remote.details["key"] in find_keys(each.content, each.stamp)
+            for each in self._site.list_revisions(stored.id)
         )
 
     def _fetch_editable_post(self, remote: Remote) -> StoredPost:
@@ -293,14 +323,22 @@ class WordPress(Destination):
         stored = self._fetch_our_post(remote)
         if stored is None:
             raise PermanentError(
-                f"Post {remote.id} was deleted at {self._url}, and is not made again. "
-                "To publish the article after all, add it as a new draft.",
+                msg(
+                    "Post {id} was deleted at {url}, and is not made again. To publish the "
+                    "article after all, add it as a new draft.",
+                    id=remote.id,
+                    url=self._url,
+                ),
                 kind="gone",
             )
         if stored.status == "private":
             raise NeedsAPerson(
-                f"Someone made post {remote.id} private at {self._url}, so it was left alone. "
-                "Publish it there, or make it a draft again."
+                msg(
+                    "Someone made post {id} private at {url}, so it was left alone. Publish it "
+                    "there, or make it a draft again.",
+                    id=remote.id,
+                    url=self._url,
+                )
             )
         _require_same_write(stored, remote)
         return stored
@@ -308,49 +346,27 @@ class WordPress(Destination):
     def _to_content(self, stored: StoredText, remote: Remote, post: Post) -> Content:
         """Convert a stored post or revision into content, keeping our text where it is the same."""
         ours, body = post.content, remove_marker(stored.content, post.key)
-        placed = self._images_in(body, remote, post)
+        placed = self._locate_images(body, remote, post)
         return replace(
             ours,
-            title=_stored_or_ours(ours.title, stored.title),
-            digest=_stored_or_ours(ours.digest, stored.excerpt),
+            title=_read_text_field(ours.title, stored.title),
+            digest=_read_text_field(ours.digest, stored.excerpt),
             markdown=body
             and markdown_from_html(body, render_wordpress_html(post, placed), post, placed),
         )
 
-    def _images_in(self, body: str, remote: Remote, post: Post) -> dict[str, UploadedImage]:
+    def _locate_images(self, body: str, remote: Remote, post: Post) -> dict[str, UploadedImage]:
         """Return where the post's images are on the site: those on record, and those in `body`.
 
         A draft that was adopted, or whose last reply was lost, has pictures not on record.
         """
-        seen = {image_id: self._library.last_seen(image_id) for image_id in post.images}
+        seen = {image_id: self._library.get_known_location(image_id) for image_id in post.images}
         shown = {image_id: place for image_id, place in seen.items() if place and place.url in body}
-        return unpacked(remote.details.get(PLACED, "")) | shown
+        return load_uploads(remote.details.get(IMAGES_DETAIL, "")) | shown
 
     def _to_remote(self, stored: StoredPost, details: Mapping[str, str]) -> Remote:
-        """Describe a stored post as a `Remote`, with its status, link, notes and fingerprint."""
-        status = _STATUSES.get(stored.status, DeliveryStatus.DRAFT)
-        edit_link = f"{self._url}/wp-admin/post.php?post={stored.id}&action=edit"
-        url = {"publish": stored.link, "trash": None}.get(stored.status, edit_link)
-        notes, settles_at = standing_notes(details, stored), None
-        if stored.status not in _STATUSES:
-            notes += (f"Its status in WordPress is {stored.status}, which is left as it is.",)
-        if stored.status == "future":
-            now = self._clock()
-            late = now - stored.date
-            wait = min(max(late, _CRON_GRACE), _MAX_WAIT)
-            settles_at = stored.date if stored.date > now else now + wait
-            notes += (_MISSED,) if late >= _CRON_GRACE else ()
-        return Remote(
-            str(stored.id),
-            status,
-            url,
-            _fingerprint(stored),
-            notes,
-            record_seen(details, stored),
-            settles_at,
-            goes_live_at=stored.date if stored.status == "future" else None,
-            write_id=stored.stamp.write_id,
-        )
+        """Describe a post of this site as a `Remote`, as it stands now."""
+        return describe_post(stored, details, self._url, self._clock())
 
 
 def _require_same_write(stored: StoredPost, remote: Remote) -> None:
@@ -359,26 +375,10 @@ def _require_same_write(stored: StoredPost, remote: Remote) -> None:
     The caller must see that late write before it makes the next.
     """
     if stored.stamp.write_id not in ("", remote.write_id):
-        raise saved_meanwhile(stored.id)
+        raise make_conflict_error(stored.id)
 
 
-def _manual_if_private(remote: Remote, stored: StoredPost) -> Remote:
-    """Mark a released post as `manual` if it is still not public, as it awaits the site's staff."""
-    if remote.status is not DeliveryStatus.DRAFT:
-        return remote
-    note = f"WordPress holds the post as {stored.status}. Publish it there."
-    notes = (*standing_notes(remote.details, stored), note)
-    return replace(remote, status=DeliveryStatus.MANUAL, notes=notes)
-
-
-def _stored_or_ours(ours: str, stored: str) -> str:
+def _read_text_field(ours: str, stored: str) -> str:
     """Return a stored field as plain text, or `ours` if only spacing or escapes differ."""
     theirs = one_line(html.unescape(stored))
     return ours if theirs == one_line(ours) else theirs
-
-
-def _fingerprint(stored: StoredPost) -> str:
-    """Hash the fields of a post that a person can edit, to tell when they have."""
-    text = [stored.title, stored.content, stored.excerpt, slug_of(stored)]
-    held_as = None if stored.status in _STATUSES else stored.status
-    return hash_of([text, stored.tags, stored.categories, stored.featured_media, held_as])

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from publisher.config.views import JetpackSettings, UmamiSettings
 from publisher.destinations.contract import DestinationContext
-from publisher.destinations.wordpress.rest_reading import RestReader
+from publisher.destinations.wordpress.rest_responses import RestReader
 from publisher.destinations.wordpress.settings import WordPressSettings
 from publisher.readership.contract import ReadershipProvider
 from publisher.readership.umami import UmamiViewCounter

@@ -5,23 +5,32 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from publisher.destinations.wordpress.endpoint import Endpoint, Rejection, saved_meanwhile
-from publisher.destinations.wordpress.rest_replies import FRESH_JSON, Reply, uncached
+from publisher.destinations.wordpress.rest_responses import (
+    FRESH_JSON,
+    RestResponse,
+    add_cache_buster,
+)
 from publisher.destinations.wordpress.settings import WordPressSettings
-from publisher.destinations.wordpress.stamps import split_stamp
-from publisher.destinations.wordpress.transport import (
-    EVERY_STATUS,
-    PAGE,
-    Account,
-    PostChanges,
+from publisher.destinations.wordpress.stored_post import (
     StoredPost,
     StoredText,
+    split_stamp,
+)
+from publisher.destinations.wordpress.transport import (
+    EVERY_STATUS,
+    PAGE_SIZE,
+    Endpoint,
+    PostChanges,
+    RequestRejected,
     Taxonomy,
-    term_key,
-    utc_offset,
+    UserPermissions,
+    format_utc_offset,
+    make_conflict_error,
+    normalize_term,
 )
 from publisher.domain.errors import NeedsAPerson
 from publisher.domain.posts import Image, UploadedImage
+from publisher.i18n import msg
 from publisher.net.http import Http
 
 _POST_FIELDS = {
@@ -37,7 +46,7 @@ _REVISION_FIELDS = {
 }
 _MEDIA_FIELDS = {"_fields": "id,source_url"}
 _TO_CREATE: dict[Taxonomy, str] = {"tags": "edit_posts", "categories": "manage_categories"}
-_ADVICE = (
+_ADVICE = msg(
     "Check that `url` in publisher.yaml is the site's home address, and that no firewall, "
     "security plugin or maintenance page blocks the REST API."
 )
@@ -51,112 +60,127 @@ class RestTransport:
         self._http = http
 
     def get(self, post_id: int) -> StoredPost | None:
+        """Fetch a post, or return None if there is none with that id."""
         try:
-            return self._get(f"posts/{post_id}", _POST_FIELDS).value(_parse_post)
-        except Rejection as rejection:
+            return self._get(f"posts/{post_id}", _POST_FIELDS).parse(_parse_post)
+        except RequestRejected as rejection:
             if rejection.code == "rest_post_invalid_id":
                 return None
             raise
 
     def search(self, text: str, slug: str) -> list[StoredPost]:
+        """Find the posts of any status that hold the text or have the slug."""
         return self._search_posts({"search": text}) + self._search_posts(
             {"slug": f"{slug},{slug}__trashed"}
         )
 
     def add(self, changes: PostChanges) -> StoredPost:
+        """Create a post, and return it as saved."""
         return self._write("posts", changes)
 
     def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
         """Change a post, after reading it again to check that nobody has saved it meanwhile."""
         if self.get(seen.id) != seen:  # REST has no conditional write, so a short race remains.
-            raise saved_meanwhile(seen.id)
+            raise make_conflict_error(seen.id)
         return self._write(f"posts/{seen.id}", changes)
 
-    def revisions(self, post_id: int) -> list[StoredText]:
+    def list_revisions(self, post_id: int) -> list[StoredText]:
+        """Fetch a post's latest revisions, newest first."""
         found = self._get(f"posts/{post_id}/revisions", _REVISION_FIELDS)
-        return found.value(
+        return found.parse(
             lambda all: [_parse_text(r) for r in _require_list(all) if "autosave" not in r["slug"]]
         )
 
     def trash(self, post_id: int) -> None:
+        """Move a post to the trash. It is no error if it is gone."""
         self._delete(post_id, {})
 
     def erase(self, post_id: int) -> None:
+        """Delete a post for good, whether it is in the trash or not."""
         self._delete(post_id, {"force": "true"})
 
-    def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
+    def ensure_term(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Return the id of a tag or category, creating it if missing. None if that is refused."""
-        query = {"search": name, "per_page": PAGE, "_fields": "id,name"}
-        if known := self._get(taxonomy, query).value(_term_ids).get(term_key(name)):
+        query = {"search": name, "per_page": PAGE_SIZE, "_fields": "id,name"}
+        if known := self._get(taxonomy, query).parse(_parse_term_ids).get(normalize_term(name)):
             return known
         try:
-            return self._send("POST", taxonomy, json={"name": name}).value(lambda t: int(t["id"]))
-        except Rejection as rejection:
+            return self._send("POST", taxonomy, json={"name": name}).parse(lambda t: int(t["id"]))
+        except RequestRejected as rejection:
             return int(rejection.data["term_id"]) if rejection.code == "term_exists" else None
 
-    def media(self, media_id: int) -> UploadedImage | None:
+    def get_media(self, media_id: int) -> UploadedImage | None:
         """Fetch an upload's URL and id, or return None if it cannot be read."""
         try:
-            return self._get(f"media/{media_id}", _MEDIA_FIELDS).value(_parse_media)
-        except Rejection:
+            return self._get(f"media/{media_id}", _MEDIA_FIELDS).parse(_parse_media)
+        except RequestRejected:
             return None
 
     def find_media(self, name: str) -> UploadedImage | None:
+        """Find the oldest upload whose title holds the name."""
         query = {**_MEDIA_FIELDS, "search": name, "orderby": "id", "order": "asc"}
-        return self._get("media", query).value(
+        return self._get("media", query).parse(
             lambda all: next(map(_parse_media, _require_list(all)), None)
         )
 
     def upload(self, image: Image, file_name: str, alt: str) -> UploadedImage:
+        """Upload an image to the media library, and return its URL and id."""
         return self._send(
             "POST",
             "media",
             params=_MEDIA_FIELDS,
             data={"title": file_name, "alt_text": alt},
             files={"file": (file_name, image.data, image.media_type)},
-        ).value(_parse_media)
+        ).parse(_parse_media)
 
     def check(self) -> None:
         """Raise unless the site answers and this user may edit posts."""
-        self._get("posts", {"context": "edit", "per_page": 1, "_fields": "id"}).value(_require_list)
+        self._get("posts", {"context": "edit", "per_page": 1, "_fields": "id"}).parse(_require_list)
 
-    def account(self) -> Account:
+    def fetch_permissions(self) -> UserPermissions:
         """Fetch the user's roles and permissions, and the site's time zone."""
         query = {"context": "edit", "_fields": "id,roles,capabilities"}
-        roles, may = self._get("users/me", query).value(
+        roles, may = self._get("users/me", query).parse(
             lambda me: (tuple(me["roles"]), {name for name, on in me["capabilities"].items() if on})
         )
-        zone = self._get_index().value(
-            lambda site: str(site["timezone_string"] or utc_offset(site["gmt_offset"]))
+        zone = self._get_index().parse(
+            lambda site: str(site["timezone_string"] or format_utc_offset(site["gmt_offset"]))
         )
         terms = frozenset(taxonomy for taxonomy, needed in _TO_CREATE.items() if needed in may)
-        return Account(roles, "publish_posts" in may, "upload_files" in may, terms, zone)
+        return UserPermissions(roles, "publish_posts" in may, "upload_files" in may, terms, zone)
 
     def offers_application_passwords(self) -> bool:
-        return self._get_index().value(
+        """Ask the site whether application passwords are switched on."""
+        return self._get_index().parse(
             lambda site: "application-passwords" in site["authentication"]
         )
 
-    def _get_index(self) -> Reply:
+    def _get_index(self) -> RestResponse:
         """Fetch the API's index, without credentials so that it answers when they are wrong."""
         endpoint = Endpoint(f"{self._settings.url}/?rest_route=/", _ADVICE)
         query = {"_fields": "name,gmt_offset,timezone_string,authentication"}
-        response = endpoint.send(self._http, "GET", params=uncached(query), headers=FRESH_JSON)
-        return Reply(response, endpoint, self._settings.user)
+        response = endpoint.send(
+            self._http, "GET", params=add_cache_buster(query), headers=FRESH_JSON
+        )
+        return RestResponse(response, endpoint, self._settings.user)
 
     def _search_posts(self, condition: Mapping[str, str]) -> list[StoredPost]:
         """Fetch matching posts of any status. Raise if the user may not edit any that match."""
-        query = {**_POST_FIELDS, **condition, "status": EVERY_STATUS, "per_page": PAGE}
+        query = {**_POST_FIELDS, **condition, "status": EVERY_STATUS, "per_page": PAGE_SIZE}
         reply = self._get("posts", query)
         try:
-            posts = reply.value(lambda found: [_parse_post(post) for post in _require_list(found)])
-        except Rejection:
+            posts = reply.parse(lambda found: [_parse_post(post) for post in _require_list(found)])
+        except RequestRejected:
             self.check()  # Here a wrong password only looks like a bad `status`.
             raise
         if not posts and reply.response.headers.get("X-WP-Total", "0") != "0":
             raise NeedsAPerson(
-                f"The article is already at {self._settings.url}, but {self._settings.user} may "
-                "no longer edit it. Make that user its author again, or finish it in WordPress."
+                msg(
+                    "The article is already at {url}, but {user} may no longer edit it. Make that "
+                    "user its author again, or finish it in WordPress.",
+                    url=self._settings.url,
+                    user=self._settings.user,
+                )
             )
         return posts
 
@@ -165,33 +189,36 @@ class RestTransport:
         fields = {name: value for name, value in asdict(changes).items() if value is not None}
         if date := fields.pop("date", None):
             fields["date_gmt"] = None if date == "now" else f"{date.astimezone(UTC):%FT%T}"
-        return self._send("POST", route, True, params=_POST_FIELDS, json=fields).value(_parse_post)
+        return self._send("POST", route, True, params=_POST_FIELDS, json=fields).parse(_parse_post)
 
     def _delete(self, post_id: int, query: Mapping[str, str]) -> None:
         """Trash or delete a post. It is no error if that is already so."""
         query = {**query, "_method": "DELETE"}  # Firewalls often allow only GET and POST.
         try:
             reply = self._send("POST", f"posts/{post_id}", True, params=query, json={})
-            reply.value(lambda gone: int(gone.get("previous", gone)["id"]))
-        except Rejection as rejection:
+            reply.parse(lambda gone: int(gone.get("previous", gone)["id"]))
+        except RequestRejected as rejection:
             if rejection.code not in ("rest_already_trashed", "rest_post_invalid_id"):
                 raise
 
-    def _get(self, route: str, query: Mapping[str, object]) -> Reply:
+    def _get(self, route: str, query: Mapping[str, object]) -> RestResponse:
         """Send an authenticated GET that bypasses caches."""
-        return self._send("GET", route, params=uncached(query))
+        return self._send("GET", route, params=add_cache_buster(query))
 
-    def _send(self, method: str, route: str, changes_post: bool = False, **request: Any) -> Reply:
+    def _send(
+        self, method: str, route: str, changes_post: bool = False, **request: Any
+    ) -> RestResponse:
         """Send an authenticated request to a `wp/v2` route."""
         settings = self._settings
         # Unlike /wp-json/, this form works with every permalink style.
         endpoint = Endpoint(f"{settings.url}/?rest_route=/wp/v2/{route}", _ADVICE, changes_post)
         auth = (settings.user.encode(), settings.password.get_secret_value().encode())
         response = endpoint.send(self._http, method, auth=auth, headers=FRESH_JSON, **request)
-        return Reply(response, endpoint, settings.user)
+        return RestResponse(response, endpoint, settings.user)
 
 
 def _require_list(value: Any) -> list[Any]:
+    """Return a reply's value, or raise `TypeError` if it is not a list."""
     if not isinstance(value, list):
         raise TypeError("not a list")
     return value
@@ -210,6 +237,7 @@ def _parse_text(fields: Any) -> StoredText:
 
 
 def _parse_post(fields: Any) -> StoredPost:
+    """Parse a whole post from the site's reply."""
     return StoredPost(
         **vars(_parse_text(fields)),
         id=int(fields["id"]),
@@ -224,9 +252,10 @@ def _parse_post(fields: Any) -> StoredPost:
 
 
 def _parse_media(fields: Any) -> UploadedImage:
+    """Parse an upload's URL and id from the site's reply."""
     return UploadedImage(str(fields["source_url"]), str(int(fields["id"])))
 
 
-def _term_ids(terms: Any) -> dict[str, int]:
+def _parse_term_ids(terms: Any) -> dict[str, int]:
     """Map the normalized names of tags or categories in a reply to their ids."""
-    return {term_key(term["name"]): int(term["id"]) for term in _require_list(terms)}
+    return {normalize_term(term["name"]): int(term["id"]) for term in _require_list(terms)}

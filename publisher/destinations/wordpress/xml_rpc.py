@@ -1,32 +1,159 @@
 """WordPress's XML-RPC API, for sites where the REST API cannot be used."""
 
-from dataclasses import replace
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
-from xmlrpc.client import Binary, DateTime
+from functools import cached_property
+from typing import Any, TypeVar
+from xml.parsers.expat import ExpatError
+from xmlrpc.client import Binary, DateTime, Fault, ResponseError, loads
 
-from wordpress_xmlrpc import XmlrpcMethod
+from wordpress_xmlrpc import Client, XmlrpcMethod
+from wordpress_xmlrpc.exceptions import (
+    InvalidCredentialsError,
+    UnsupportedXmlrpcMethodError,
+    XmlrpcDisabledError,
+)
 from wordpress_xmlrpc.methods import media, options, posts, taxonomies, users
 
-from publisher.destinations.wordpress.endpoint import Rejection, saved_meanwhile
 from publisher.destinations.wordpress.settings import WordPressSettings
-from publisher.destinations.wordpress.stamps import split_stamp
-from publisher.destinations.wordpress.transport import (
-    EVERY_STATUS,
-    PAGE,
-    Account,
-    PostChanges,
+from publisher.destinations.wordpress.stored_post import (
     StoredPost,
     StoredText,
-    Taxonomy,
-    term_key,
-    utc_offset,
+    split_stamp,
 )
-from publisher.destinations.wordpress.xml_rpc_calls import XmlRpcClient
-from publisher.domain.errors import CredentialsError, OutsideError, UnknownOutcome
+from publisher.destinations.wordpress.transport import (
+    EVERY_STATUS,
+    PAGE_SIZE,
+    SHAPE_ERRORS,
+    Endpoint,
+    PostChanges,
+    RequestRejected,
+    Taxonomy,
+    UserPermissions,
+    advise_on_role,
+    clean_site_message,
+    format_utc_offset,
+    make_conflict_error,
+    normalize_term,
+)
+from publisher.domain.errors import CredentialsError, OutsideError, PermanentError, UnknownOutcome
 from publisher.domain.posts import Image, UploadedImage
 from publisher.domain.text import strip_controls
+from publisher.i18n import join, msg
 from publisher.net.http import Http
+
+T = TypeVar("T")
+
+_OPENING, _CLOSING = "<methodResponse>", "</methodResponse>"
+_WRITES = ("wp.newPost", "wp.editPost", "wp.deletePost")
+_WRITE = re.compile(f"<methodName>(?:{'|'.join(_WRITES)})<".encode())
+_ADVICE = msg(
+    "Check that `url` in publisher.yaml is the folder that holds xmlrpc.php, and that no host, "
+    "firewall or security plugin has disabled XML-RPC; or set `transport: rest`."
+)
+
+
+@dataclass(frozen=True)
+class _HttpTransport:
+    """An XML-RPC transport over our own HTTP client.
+
+    The standard one has no timeout, and resends after a lost reply.
+    """
+
+    http: Http
+    endpoint: Endpoint
+
+    def request(self, host: str, handler: str, body: bytes, verbose: bool = False) -> Any:
+        """Post one XML-RPC request and parse its response, ignoring text around the XML."""
+        endpoint = replace(self.endpoint, changes_post=bool(_WRITE.search(body)))
+        response = endpoint.send(self.http, "POST", data=body, headers={"Content-Type": "text/xml"})
+        # PHP warnings come before the XML, and cache plugins' comments after.
+        text = strip_controls(response.body.decode(errors="replace"))
+        try:
+            return loads(text[text.index(_OPENING) : text.rindex(_CLOSING) + len(_CLOSING)])[0]
+        except (ExpatError, ResponseError, *SHAPE_ERRORS):
+            raise endpoint.explain_bad_reply(response) from None
+
+
+class XmlRpcClient:
+    """Calls a site's XML-RPC methods, and turns their faults into our errors."""
+
+    def __init__(self, settings: WordPressSettings, http: Http) -> None:
+        self._settings = settings
+        self._http = http
+        self._endpoint = Endpoint(f"{settings.url}/xmlrpc.php", _ADVICE)
+
+    def call(self, method: XmlrpcMethod, read: Callable[[Any], T]) -> T:
+        """Call a method, and return what `read` makes of its result.
+
+        `read` gets plain values, and raises if they have another shape than was asked for.
+        """
+        method.results_class = None  # The library's own classes fail on lists since Python 3.10.
+        endpoint = replace(self._endpoint, changes_post=method.method_name in _WRITES)
+        try:
+            return read(self._client.call(method))
+        except (XmlrpcDisabledError, UnsupportedXmlrpcMethodError) as error:
+            del self._client  # Its list of methods would outlast the fix.
+            raise self._disabled_error(error) from None
+        except InvalidCredentialsError as error:
+            raise CredentialsError(
+                msg(
+                    "{url} answered: {words} Check `user` and `password` in publisher.yaml. An "
+                    "application password works only with an https address.",
+                    url=endpoint.url,
+                    words=clean_site_message(error),
+                )
+            ) from None
+        except Fault as fault:
+            raise self._to_error(fault, method.method_name, endpoint) from None
+        except SHAPE_ERRORS:
+            raise endpoint.make_uncertain_error(
+                msg("{url} sent something unreadable.", url=endpoint.url)
+            ) from None
+
+    @cached_property
+    def _client(self) -> Client:
+        """The library's client, made when first needed since that asks the site for its methods."""
+        settings, wire = self._settings, _HttpTransport(self._http, self._endpoint)
+        password = strip_controls(settings.password.get_secret_value())
+        try:
+            return Client(
+                self._endpoint.url, strip_controls(settings.user), password, transport=wire
+            )
+        except Fault as fault:
+            raise self._to_error(fault, "mt.supportedMethods", self._endpoint) from None
+
+    def _to_error(self, fault: Fault, name: str, endpoint: Endpoint) -> OutsideError:
+        """Convert an XML-RPC fault into the right kind of exception."""
+        code, words = str(fault.faultCode), clean_site_message(fault.faultString)
+        said = msg("{url} answered fault {code}: {words}", url=endpoint.url, code=code, words=words)
+        if code in ("405", "-32601"):
+            return self._disabled_error(words)
+        if code == "401":
+            return RequestRejected(
+                join(" ", [said, advise_on_role(self._settings.user)]), "forbidden", code
+            )
+        # A file or a term that the site will not take is reported as 500, like a crash.
+        if code in ("400", "404", "409", "-32700") or name in ("wp.uploadFile", "wp.newTerm"):
+            return RequestRejected(said, None, code)
+        return endpoint.make_uncertain_error(
+            msg("{said} If it lasts, look in the site's error log.", said=said)
+        )
+
+    def _disabled_error(self, words: object) -> PermanentError:
+        """Return the error for a site that has XML-RPC switched off."""
+        return PermanentError(
+            msg(
+                "XML-RPC is disabled at {url} ({words}). Allow it in the site's security plugin "
+                "or at its host, or set `transport: rest`.",
+                url=self._endpoint.url,
+                words=clean_site_message(words),
+            ),
+            kind="address",
+        )
+
 
 _TAXONOMIES: dict[Taxonomy, str] = {"tags": "post_tag", "categories": "category"}
 _PUBLISHING_ROLES = {"administrator", "editor", "author"}
@@ -38,13 +165,13 @@ class XmlRpcTransport:
     """The `Transport` that uses XML-RPC."""
 
     def __init__(self, settings: WordPressSettings, http: Http) -> None:
-        self._call = XmlRpcClient(settings, http).make
+        self._call = XmlRpcClient(settings, http).call
 
     def get(self, post_id: int) -> StoredPost | None:
         """Fetch a post, or None, correcting the status of a scheduled one."""
         try:
             stored = self._call(posts.GetPost(post_id, ["post", "terms"]), _parse_post)
-        except Rejection as rejection:
+        except RequestRejected as rejection:
             if rejection.code == "404":
                 return None
             raise
@@ -55,6 +182,7 @@ class XmlRpcTransport:
         return stored
 
     def search(self, text: str, slug: str) -> list[StoredPost]:
+        """Find the posts of any status that hold the text or have the slug."""
         holding = self._fetch_slugs(post_status=EVERY_STATUS, s=text)
         # There is no search by slug, so only the newest posts are looked through.
         newest = self._fetch_slugs(post_status=EVERY_STATUS, orderby="ID", order="DESC")
@@ -62,6 +190,7 @@ class XmlRpcTransport:
         return list(filter(None, map(self.get, named.union(holding))))
 
     def add(self, changes: PostChanges) -> StoredPost:
+        """Create a post, and return it as saved."""
         return self._read_back(self._call(posts.NewPost(_to_struct(changes)), int))
 
     def edit(self, seen: StoredPost, changes: PostChanges) -> StoredPost:
@@ -69,13 +198,14 @@ class XmlRpcTransport:
         struct = _to_struct(changes) | {"if_not_modified_since": DateTime(seen.modified)}
         try:
             self._call(posts.EditPost(seen.id, struct), _require_true)
-        except Rejection as rejection:
+        except RequestRejected as rejection:
             if rejection.code in ("404", "409"):
-                raise saved_meanwhile(seen.id) from rejection
+                raise make_conflict_error(seen.id) from rejection
             raise
         return self._read_back(seen.id)
 
-    def revisions(self, post_id: int) -> list[StoredText]:
+    def list_revisions(self, post_id: int) -> list[StoredText]:
+        """Fetch a post's latest revisions, newest first."""
         asked = posts.GetRevisions(post_id, ["post"])
         by_id = self._call(asked, lambda found: {int(r["post_id"]): _parse_text(r) for r in found})
         return [by_id[each] for each in sorted(by_id, reverse=True)]
@@ -86,33 +216,38 @@ class XmlRpcTransport:
             self.trash(post_id)
 
     def trash(self, post_id: int) -> None:
+        """Move a post to the trash. It is no error if it is gone."""
         try:
             self._call(posts.DeletePost(post_id), _require_true)
-        except Rejection as rejection:
+        except RequestRejected as rejection:
             if rejection.code != "404":
                 raise
 
-    def term_id(self, taxonomy: Taxonomy, name: str) -> int | None:
+    def ensure_term(self, taxonomy: Taxonomy, name: str) -> int | None:
         """Return the id of a tag or category, creating it if missing. None if that is refused."""
         kind = _TAXONOMIES[taxonomy]
         search = taxonomies.GetTerms(kind, {"search": name})
-        if known := self._call(search, _term_ids).get(term_key(name)):
+        if known := self._call(search, _parse_term_ids).get(normalize_term(name)):
             return known
         try:
             return self._call(taxonomies.NewTerm({"taxonomy": kind, "name": name}), int)
-        except Rejection:  # Perhaps because another delivery has just made it.
-            return self._call(search, _term_ids).get(term_key(name))
+        except RequestRejected:  # Perhaps because another delivery has just made it.
+            return self._call(search, _parse_term_ids).get(normalize_term(name))
 
-    def media(self, media_id: int) -> UploadedImage | None:
+    def get_media(self, media_id: int) -> UploadedImage | None:
         """Fetch an upload's URL and id, or return None if it cannot be read."""
         try:
             return self._call(media.GetMediaItem(media_id), _parse_media)
-        except (Rejection, CredentialsError):  # The library takes "may not upload" for the latter.
+        except (
+            RequestRejected,
+            CredentialsError,
+        ):  # The library takes "may not upload" for the latter.
             return None
 
     def find_media(self, name: str) -> UploadedImage | None:
+        """Find the oldest upload whose title holds the name."""
         found = self._fetch_slugs(post_type="attachment", post_status="inherit", s=name)
-        return self.media(min(found)) if found else None
+        return self.get_media(min(found)) if found else None
 
     def upload(self, image: Image, file_name: str, alt: str) -> UploadedImage:
         """Upload an image to the media library.
@@ -126,10 +261,12 @@ class XmlRpcTransport:
         """Raise unless the site answers and this user may list posts."""
         self._fetch_slugs(number=1)
 
-    def account(self) -> Account:
+    def fetch_permissions(self) -> UserPermissions:
         """Fetch the user's roles and the site's time zone, and probe the user's permissions."""
         roles = self._call(users.GetProfile(), lambda me: tuple(map(str, me["roles"])))
-        zone = self._call(options.GetOptions(["time_zone"]), lambda got: utc_offset(got[0].value))
+        zone = self._call(
+            options.GetOptions(["time_zone"]), lambda got: format_utc_offset(got[0].value)
+        )
         # No call lists capabilities. A term with no name is refused after the right to add one.
         terms = frozenset(
             taxonomy
@@ -139,7 +276,7 @@ class XmlRpcTransport:
         may_upload = self._is_allowed(media.GetMediaLibrary({"number": 1}))
         publishes = bool(_PUBLISHING_ROLES.intersection(roles))
         is_known = publishes or _OTHER_ROLES.issuperset(roles)
-        return Account(roles, publishes if is_known else None, may_upload, terms, zone)
+        return UserPermissions(roles, publishes if is_known else None, may_upload, terms, zone)
 
     def _is_allowed(self, method: XmlrpcMethod) -> bool:
         """Make a call, and return False only if it is refused for lack of permission."""
@@ -147,14 +284,14 @@ class XmlRpcTransport:
             self._call(method, bool)
         except CredentialsError:  # What the library makes of any fault 403.
             return True
-        except Rejection as rejection:
+        except RequestRejected as rejection:
             return rejection.kind != "forbidden"
         return True
 
     def _fetch_slugs(self, **query: object) -> dict[int, str]:
         """Fetch the slugs of the matching posts that this user may edit, by id."""
         return self._call(
-            posts.GetPosts({"number": PAGE, **query}, ["post_name"]),
+            posts.GetPosts({"number": PAGE_SIZE, **query}, ["post_name"]),
             lambda found: {int(post["post_id"]): post["post_name"] for post in found},
         )
 
@@ -163,9 +300,11 @@ class XmlRpcTransport:
         try:
             stored = self.get(post_id)
         except OutsideError as error:
-            raise UnknownOutcome(f"Post {post_id} was saved, but not read back. {error}") from error
+            raise UnknownOutcome(
+                msg("Post {id} was saved, but not read back. {error}", id=post_id, error=error)
+            ) from error
         if stored is None:
-            raise UnknownOutcome(f"Post {post_id} was saved, but is not there now.")
+            raise UnknownOutcome(msg("Post {id} was saved, but is not there now.", id=post_id))
         return stored
 
 
@@ -199,6 +338,8 @@ def _parse_text(fields: Any) -> StoredText:
 
 
 def _parse_post(fields: Any) -> StoredPost:
+    """Parse a whole post from the site's reply."""
+
     def terms(kind: str) -> tuple[int, ...]:
         """Return the sorted ids of the post's terms in one taxonomy."""
         return tuple(sorted(int(t["term_id"]) for t in fields["terms"] if t["taxonomy"] == kind))
@@ -227,9 +368,10 @@ def _require_true(answer: Any) -> None:
 
 
 def _parse_media(fields: Any) -> UploadedImage:
+    """Parse an upload's URL and id from the site's reply."""
     return UploadedImage(str(fields["link"]), str(int(fields["attachment_id"])))
 
 
-def _term_ids(terms: Any) -> dict[str, int]:
+def _parse_term_ids(terms: Any) -> dict[str, int]:
     """Map the normalized names of tags or categories in a reply to their ids."""
-    return {term_key(term["name"]): int(term["term_id"]) for term in terms}
+    return {normalize_term(term["name"]): int(term["term_id"]) for term in terms}
