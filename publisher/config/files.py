@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from publisher.domain.errors import UsageError
+from publisher.domain.errors import UsageError, describe_os_error
 from publisher.i18n import msg
 from publisher.text.decoding import USUAL_ENCODINGS, decode
 
@@ -75,24 +75,6 @@ def decode_file(
         if "\0" not in (text := decode(data, encodings)):
             return text.replace("\r\n", "\n").replace("\r", "\n")
     raise error(msg("{name} is not text in a known encoding.", name=name) + " " + advice)
-
-
-def describe_os_error(error: OSError) -> str:
-    """Return the system's reason for a failure, as a translatable message if it is a common one."""
-    common = (
-        msg("No such file or directory"),
-        msg("Permission denied"),
-        msg("Is a directory"),
-        msg("Not a directory"),
-        msg("No space left on device"),
-        msg("Read-only file system"),
-        msg("Connection refused"),
-        msg("Connection reset by peer"),
-        msg("Network is unreachable"),
-        msg("No route to host"),
-    )
-    reason = error.strerror or str(error)
-    return next((message for message in common if message == reason), reason)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

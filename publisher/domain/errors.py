@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from publisher.domain.secrets import redact_error
-from publisher.i18n import Text
+from publisher.i18n import Text, msg
 
 
 class PublisherError(Exception):
@@ -106,3 +106,21 @@ class Fault:
         if isinstance(error, PublisherError):
             return cls(error.kind, str(error))
         return cls("internal", redact_error(f"{type(error).__name__}: {error}"))
+
+
+def describe_os_error(error: OSError) -> str:
+    """Return the system's reason for a failure, as a translatable message if it is a common one."""
+    common = (
+        msg("No such file or directory"),
+        msg("Permission denied"),
+        msg("Is a directory"),
+        msg("Not a directory"),
+        msg("No space left on device"),
+        msg("Read-only file system"),
+        msg("Connection refused"),
+        msg("Connection reset by peer"),
+        msg("Network is unreachable"),
+        msg("No route to host"),
+    )
+    reason = error.strerror or str(error)
+    return next((message for message in common if message == reason), reason)

@@ -34,12 +34,12 @@ class Deadline:
             watched.close()
 
     @property
-    def left(self) -> float:
-        """The seconds that remain, never less than a millisecond."""
+    def seconds_left(self) -> float:
+        """Return the seconds that remain, never less than a millisecond."""
         return max(self._ends - time.monotonic(), 0.001)
 
     def call(self, work: Callable[[], T], discard: Callable[[T], None] = lambda _: None) -> T:
-        """Runs work that nothing can interrupt, such as a DNS lookup, on a thread of its own.
+        """Run work that nothing can interrupt, such as a DNS lookup, on a thread of its own.
 
         Raises `TimeoutError` when time is up. A result that comes later is passed to `discard`.
         """
@@ -57,7 +57,7 @@ class Deadline:
 
         Thread(target=run, name="connect", daemon=True).start()
         try:
-            return outcome.result(self.left)
+            return outcome.result(self.seconds_left)
         except TimeoutError:
             outcome.add_done_callback(discard_late)
             raise

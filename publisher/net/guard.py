@@ -10,6 +10,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from requests_hardened.ip_filter import InvalidIPAddress, get_ip_address
 
 from publisher.domain.errors import PermanentError
+from publisher.i18n import msg
 
 _FAKE_IPS = ip_network("198.18.0.0/15")
 _LOCAL_ENDINGS = (".localhost", ".localdomain", ".local", ".internal", ".lan", ".home.arpa")
@@ -37,8 +38,13 @@ class AddressGuard:
             return str(address)
         if address in _FAKE_IPS and not _parse_ip_literal(host):
             raise PermanentError(
-                f"{host} resolves to {address}, as names do behind a fake-IP proxy such as Clash. "
-                f"If you use one, add {_FAKE_IPS} to trusted_hosts in publisher.yaml.",
+                msg(
+                    "{host} resolves to {address}, as names do behind a fake-IP proxy such as "
+                    "Clash. If you use one, add {range} to trusted_hosts in publisher.yaml.",
+                    host=host,
+                    address=address,
+                    range=_FAKE_IPS,
+                ),
                 kind="private_address",
             )
         raise _private_address_error(host)
@@ -82,6 +88,9 @@ def _parse_ip_literal(host: str) -> str | None:
 
 def _private_address_error(host: str) -> PermanentError:
     return PermanentError(
-        f"{host} is a private address. To allow it, add it to trusted_hosts in publisher.yaml.",
+        msg(
+            "{host} is a private address. To allow it, add it to trusted_hosts in publisher.yaml.",
+            host=host,
+        ),
         kind="private_address",
     )

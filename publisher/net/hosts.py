@@ -24,21 +24,21 @@ _slots_lock = Lock()
 def hold_host_slot(host: str) -> Iterator[None]:
     """Hold one of a host's `MAX_PER_HOST` request slots, waiting for a free one."""
     with _slots_lock:
-        turns = _slots.setdefault(host, Semaphore(MAX_PER_HOST))
-    with turns:
+        slots = _slots.setdefault(host, Semaphore(MAX_PER_HOST))
+    with slots:
         yield
 
 
 def map_across_hosts(
-    work: Callable[[T], R], things: Iterable[T], host_of: Callable[[T], str]
+    work: Callable[[T], R], items: Iterable[T], get_host: Callable[[T], str]
 ) -> Iterator[list[R]]:
-    """Run `work` on each thing in threads, a few per host, and yield results in batches.
+    """Run `work` on each item in threads, a few per host, and yield results in batches.
 
     Results come as they finish. No thread is spent queueing for a host.
     """
     waiting: dict[str, deque[T]] = {}
-    for thing in things:
-        waiting.setdefault(host_of(thing), deque()).append(thing)
+    for item in items:
+        waiting.setdefault(get_host(item), deque()).append(item)
     finished: SimpleQueue[tuple[str, Future[R]]] = SimpleQueue()
     ready = deque(host for n in range(MAX_PER_HOST) for host in waiting if len(waiting[host]) > n)
     pool = ThreadPoolExecutor(MAX_CONCURRENT)

@@ -18,7 +18,8 @@ from requests.structures import CaseInsensitiveDict
 from requests.utils import select_proxy
 from urllib3.util import parse_url
 
-from publisher.domain.errors import PermanentError, UnknownOutcome, Unreachable
+from publisher.domain.errors import PermanentError, UnknownOutcome, Unreachable, describe_os_error
+from publisher.i18n import msg
 from publisher.net.deadline import Deadline, DeadlineAdapter
 from publisher.net.guard import AddressGuard
 from publisher.net.hosts import hold_host_slot
@@ -40,6 +41,8 @@ _UNSENDABLE = re.compile(r"[^\t -~\x80-\xff]|^\s")
 
 @dataclass(frozen=True)
 class Response:
+    """A reply to an HTTP request, read whole."""
+
     status: int
     url: str  # after any redirects
     headers: Mapping[str, str]  # names are case-blind
@@ -52,16 +55,14 @@ class Response:
 
 @dataclass(frozen=True)
 class Http:
-    """Any status is returned. Raised instead:
+    """Makes HTTP requests, and returns the reply whatever its status. It raises instead:
 
     - `Unreachable` when the request never left;
     - `UnknownOutcome` when it left and no whole reply came back;
     - `PermanentError` for a bad or forbidden address, and for too large a reply.
     """
 
-    trusted: frozenset[str] = (
-        frozenset()
-    )  # "host" for any port, a CIDR range, or a `parse_host_and_port`
+    trusted: frozenset[str] = frozenset()  # "host" for any port, a CIDR range, or "host:port"
     proxy: str | None = field(default=None, repr=False)  # for reads, in place of the environment's
     # Called by `send` once it is connected. If it raises, the request never leaves.
     last_check: Callable[[], None] | None = field(default=None, repr=False)
@@ -107,7 +108,7 @@ class Http:
             request = requests.Request("GET" if post is None else "POST", url, sent, json=post)
             with hold_host_slot(host), Deadline(seconds, spent) as deadline:
                 response = _send_once(request, deadline, max_bytes, guard, self.proxy)
-                spent = seconds - deadline.left
+                spent = seconds - deadline.seconds_left
             if response.status not in _REDIRECTS or "location" not in response.headers:
                 return response
             url = _redirect_target(url, response.headers["location"])
@@ -117,7 +118,10 @@ class Http:
                 sent = {name: sent[name] for name in sent if name.lower() in _CROSS_HOST_HEADERS}
             if response.status not in (307, 308):
                 post = None
-        raise PermanentError(f"{url} redirects more than {MAX_REDIRECTS} times.", kind="redirect")
+        raise PermanentError(
+            msg("{url} redirects more than {limit} times.", url=url, limit=MAX_REDIRECTS),
+            kind="redirect",
+        )
 
     def send(self, method: str, url: str, *, seconds: float = 60, **request: Any) -> Response:
         """Call a service that the operator configured. `request` is as for `requests.Request`.
@@ -147,7 +151,7 @@ def parse_host_and_port(url: str) -> str:
         parts = parse_url(url)
         if parts.scheme in ("http", "https") and parts.host and urlsplit(url).hostname:
             return f"{parse_host(url)}:{'web' if parts.port in (None, 80, 443) else parts.port}"
-    raise PermanentError(f"{url} is not an http or https address.", kind="address")
+    raise PermanentError(msg("{url} is not an http or https address.", url=url), kind="address")
 
 
 def _is_https(url: str) -> bool:
@@ -172,8 +176,12 @@ def _check_headers(headers: Mapping[str, Any], host: str) -> None:
     for name, value in headers.items():
         if isinstance(value, str) and _UNSENDABLE.search(value):
             raise PermanentError(
-                f"The {name} header for {host} holds a character that cannot be sent. "
-                "Look for a stray space, line break or Chinese character in its setting.",
+                msg(
+                    "The {name} header for {host} holds a character that cannot be sent. Look for"
+                    " a stray space, line break or Chinese character in its setting.",
+                    name=name,
+                    host=host,
+                ),
                 kind="header",
             )
 
@@ -213,14 +221,18 @@ def _send_once(
             found["proxies"] = {}
         else:
             found["proxies"] = {"all": proxy}
-            host += f" through the proxy {proxy.rpartition('@')[2]}"
+            host = msg(
+                "{host} through the proxy {proxy}", host=host, proxy=proxy.rpartition("@")[2]
+            )
             if guard:
                 deadline.call(lambda: guard.check_for_proxy(parse_host(str(prepared.url))))
-        with adapter.send(prepared, timeout=deadline.left, **found) as reply:
+        with adapter.send(prepared, timeout=deadline.seconds_left, **found) as reply:
             body = _read_body(reply, max_bytes, host)
     except (OSError, UnicodeError, urllib3.exceptions.HTTPError) as error:
         if isinstance(error, ValueError) and not adapter.connected:
-            raise PermanentError(f"Cannot request {url}: {error}", kind="address") from None
+            raise PermanentError(
+                msg("Cannot request {url}: {error}", url=url, error=error), kind="address"
+            ) from None
         raise _network_error(host, deadline, adapter.connected, error) from None
     finally:
         adapter.close()
@@ -236,7 +248,12 @@ def _read_body(reply: requests.Response, max_bytes: int, host: str) -> bytes:
         body += chunk
         if len(body) > max_bytes:
             raise PermanentError(
-                f"{host} sent more than the limit of {max_bytes / 1e6:g} MB.", kind="too_large"
+                msg(
+                    "{host} sent more than the limit of {limit:g} MB.",
+                    host=host,
+                    limit=max_bytes / 1e6,
+                ),
+                kind="too_large",
             )
     return bytes(body)
 
@@ -247,16 +264,17 @@ def _network_error(
     """Explain a network failure as `UnknownOutcome` if it had connected, else `Unreachable`."""
     while cause := error.__cause__ or error.__context__:
         error = cause
+    why: str
     if deadline.passed or isinstance(error, TimeoutError):
-        why = f"no answer within {deadline.seconds:g} seconds"
+        why = msg("no answer within {seconds:g} seconds", seconds=deadline.seconds)
     elif isinstance(error, socket.gaierror):
-        why = "its name was not found. Check the address and this machine's network"
+        why = msg("its name was not found. Check the address and this machine's network")
     elif isinstance(error, ssl.SSLCertVerificationError):
-        why = f"its certificate cannot be trusted ({error.verify_message})"
+        why = msg("its certificate cannot be trusted ({reason})", reason=error.verify_message)
     elif isinstance(error, IncompleteRead):
-        why = "it was cut off"
+        why = msg("it was cut off")
     else:
-        why = getattr(error, "strerror", None) or str(error)
+        why = describe_os_error(error) if isinstance(error, OSError) else str(error)
     if connected:
-        return UnknownOutcome(f"{host} did not finish its reply: {why}.")
-    return Unreachable(f"Cannot connect to {host}: {why}.")
+        return UnknownOutcome(msg("{host} did not finish its reply: {why}.", host=host, why=why))
+    return Unreachable(msg("Cannot connect to {host}: {why}.", host=host, why=why))

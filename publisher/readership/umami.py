@@ -11,16 +11,19 @@ from publisher.config.views import UmamiSettings
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
 from publisher.domain.secrets import register_secret
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.readership.contract import ReadsUnavailable, parse_reported_count
 from publisher.readership.wordpress import PublishedPost
 
 _PAGE_SIZE, _MAX_PATHS = 500, 50_000
-_CHECK = "Check `views` in publisher.yaml, and that it is Umami 3."
+_ADVICE = msg("Check `views` in publisher.yaml, and that it is Umami 3.")
 
 
 @dataclass(frozen=True)
 class UmamiViewCounter:
+    """Counts the views of WordPress posts by asking Umami about their paths."""
+
     settings: UmamiSettings
     http: Http
     clock: Clock
@@ -30,10 +33,12 @@ class UmamiViewCounter:
         paths = {post.id: _normalize_path(urlsplit(post.link).path) for post in posts}
         if any(urlsplit(post.link).query.startswith("p=") for post in posts):
             raise ReadsUnavailable(
-                "Umami counts by path, and with plain permalinks (?p=7) all posts share one. "
-                "Choose another style under Settings > Permalinks in WordPress."
+                msg(
+                    "Umami counts by path, and with plain permalinks (?p=7) all posts share one. "
+                    "Choose another style under Settings > Permalinks in WordPress."
+                )
             )
-        start = min(post.at for post in posts) - timedelta(days=1)
+        start = min(post.published_at for post in posts) - timedelta(days=1)
         views = self._fetch_views_by_path(
             int(start.timestamp() * 1000), int(self.clock().timestamp() * 1000)
         )
@@ -55,7 +60,9 @@ class UmamiViewCounter:
                         parse_reported_count(row["pageviews"]) or 0
                     )
             except (LookupError, TypeError, AttributeError):
-                raise PermanentError(f"{self.settings.url} sent no page views. {_CHECK}") from None
+                raise PermanentError(
+                    msg("{url} sent no page views.", url=self.settings.url) + " " + _ADVICE
+                ) from None
             if len(rows) < _PAGE_SIZE:
                 break
         return views
@@ -69,7 +76,9 @@ class UmamiViewCounter:
         login = {"username": settings.user, "password": password}
         answer = self._request_json("POST", "auth/login", json=login)
         if not isinstance(answer, dict) or not answer.get("token"):
-            raise PermanentError(f"{settings.url} gave no token on logging in. {_CHECK}")
+            raise PermanentError(
+                msg("{url} gave no token on logging in.", url=settings.url) + " " + _ADVICE
+            )
         return {"Authorization": f"Bearer {register_secret(str(answer['token']))}"}
 
     def _request_json(self, method: str, route: str, **request: Any) -> Any:
@@ -80,18 +89,23 @@ class UmamiViewCounter:
             response = self.http.send(method, url, **request)
         except UnknownOutcome as error:
             raise TransientError(str(error)) from None
-        answered = f"Umami answered {url} with HTTP {response.status}."
+        answered = msg("Umami answered {url} with HTTP {status}.", url=url, status=response.status)
         if response.status in (401, 403):
-            raise CredentialsError(f"{answered} Check its login or key, and `website_id`.")
+            raise CredentialsError(
+                answered + " " + msg("Check its login or key, and `website_id`.")
+            )
         if response.status in (408, 429) or response.status >= 500:
             raise TransientError(answered)
         if response.status != 200:
-            raise PermanentError(f"{answered} {_CHECK}")
+            raise PermanentError(answered + " " + _ADVICE)
         try:
             return response.json()
         except ValueError:
-            raise PermanentError(f"{url} did not answer as Umami does. {_CHECK}") from None
+            raise PermanentError(
+                msg("{url} did not answer as Umami does.", url=url) + " " + _ADVICE
+            ) from None
 
 
 def _normalize_path(path: str) -> str:
+    """Decode a URL's path, and drop its fragment and final slash."""
     return unquote(path.partition("#")[0]).rstrip("/")

@@ -10,6 +10,7 @@ from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
 from publisher.domain.time import Clock
+from publisher.i18n import advice, join, msg
 from publisher.readership.contract import PostCounts, ReadsUnavailable, parse_reported_count
 
 BEIJING = ZoneInfo("Asia/Shanghai")
@@ -19,9 +20,15 @@ _SYNC_AT = time(8, 30)
 _FIRST_DAY = date(2025, 11, 1)
 _CALL = "/datacube/getarticletotaldetail"
 _NOT_OFFERED = ("permission", "retired")
-_EXPORT_ADVICE = (
-    "Export them from 数据分析 → 内容分析 at mp.weixin.qq.com, and give the file to "
-    "`publisher metrics import`."
+_EXPORT_ADVICE = advice(
+    msg(
+        "Export them from 数据分析 → 内容分析 at mp.weixin.qq.com, and give the file to "
+        "`publisher metrics import`."
+    ),
+    msg(
+        "Export them from 数据分析 → 内容分析 at mp.weixin.qq.com, and upload the file under "
+        "Readership."
+    ),
 )
 
 
@@ -49,7 +56,8 @@ class WeChatStatistics:
                 yield from (_parse_article_counts(item, day) for item in answer["list"])
         if late:
             raise TransientError(
-                f"WeChat is late with its statistics for articles of {late[0]}.", kind=NOT_READY
+                msg("WeChat is late with its statistics for articles of {day}.", day=late[0]),
+                kind=NOT_READY,
             )
 
     def _fetch_day(self, day: date) -> dict[str, Any] | None:
@@ -60,7 +68,7 @@ class WeChatStatistics:
             if error.kind == NOT_READY:
                 return None
             if error.kind in _NOT_OFFERED:
-                raise ReadsUnavailable(f"{error} {_EXPORT_ADVICE}") from None
+                raise ReadsUnavailable(join(" ", [error, _EXPORT_ADVICE])) from None
             raise
 
 
@@ -95,6 +103,10 @@ def _parse_article_counts(item: Any, published: date) -> PostCounts:
         )
     except (LookupError, TypeError, ValueError, AttributeError):
         raise PermanentError(
-            f"WeChat's statistics for {published} are not in the form that it documents. "
+            msg(
+                "WeChat's statistics for {day} are not in the form that it documents.",
+                day=published,
+            )
+            + " "
             + _EXPORT_ADVICE
         ) from None

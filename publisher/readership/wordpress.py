@@ -13,6 +13,7 @@ from publisher.domain.errors import OutsideError, PermanentError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
 from publisher.domain.time import Clock
+from publisher.i18n import msg
 from publisher.readership.contract import PostCounts, ReadsUnavailable, parse_reported_count
 
 T = TypeVar("T")
@@ -35,10 +36,12 @@ class RestReader(Protocol):
 
 @dataclass(frozen=True)
 class PublishedPost:
+    """A public post, as WordPress's REST API lists it."""
+
     id: int
     link: str
     title: str
-    at: datetime
+    published_at: datetime
     protected: bool  # by a password, as are its comments
     views: int | None  # the field that WP-PostViews adds
 
@@ -70,7 +73,7 @@ class WordPressStatistics:
                 failures.append(error)
         today = self.clock().astimezone(self.zone).date()
         for post in posts:
-            day = post.at.astimezone(self.zone).date()
+            day = post.published_at.astimezone(self.zone).date()
             # Counters also answer 0 for a post from before their time, or behind a page cache.
             reads = views.get(post.id) or None
             row = ReadsRow(
@@ -87,7 +90,9 @@ class WordPressStatistics:
         for offset in range(0, _MAX_POSTS, _PAGE_SIZE):
             answer = self.rest.get("wp/v2/posts", {**query, "offset": offset}, _parse_posts)
             if answer is None:
-                raise PermanentError("The site's REST API lists no posts. A plugin may block it.")
+                raise PermanentError(
+                    msg("The site's REST API lists no posts. A plugin may block it.")
+                )
             posts += answer[0]
             if len(answer[0]) < _PAGE_SIZE:
                 break
@@ -116,6 +121,7 @@ class WordPressStatistics:
 
 
 def _parse_posts(listed: Any) -> list[PublishedPost]:
+    """Convert the REST API's list of posts; raise if the reply has another shape."""
     if not isinstance(listed, list):
         raise TypeError("not a list")
     return [
@@ -143,8 +149,10 @@ def read_views_from_any_plugin(rest: RestReader, posts: Sequence[PublishedPost])
             yield from fetch_post_views_counter(rest, posts)
         except ReadsUnavailable:
             raise ReadsUnavailable(
-                "WordPress itself counts no views. Install WP-PostViews or Post Views Counter, or "
-                "set `views` in publisher.yaml to Jetpack or Umami."
+                msg(
+                    "WordPress itself counts no views. Install WP-PostViews or Post Views "
+                    "Counter, or set `views` in publisher.yaml to Jetpack or Umami."
+                )
             ) from None
 
 
@@ -152,7 +160,7 @@ def read_wp_postviews(posts: Sequence[PublishedPost]) -> Views:
     """Yield each post's id and the views that the WP-PostViews plugin added to it."""
     if all(post.views is None for post in posts):
         raise ReadsUnavailable(
-            "The site's posts have no views. Activate WP-PostViews 1.77 or later."
+            msg("The site's posts have no views. Activate WP-PostViews 1.77 or later.")
         )
     yield from ((post.id, post.views) for post in posts)
 
@@ -162,7 +170,9 @@ def fetch_post_views_counter(rest: RestReader, posts: Sequence[PublishedPost]) -
     for post in posts:  # Asked about several, it answers with their sum.
         answer = rest.get(f"post-views-counter/get-post-views/{post.id}", {}, _require_count)
         if answer is None:
-            raise ReadsUnavailable("Post Views Counter does not answer on the site. Activate it.")
+            raise ReadsUnavailable(
+                msg("Post Views Counter does not answer on the site. Activate it.")
+            )
         yield post.id, answer[0]
 
 
@@ -176,14 +186,19 @@ def fetch_jetpack_views(rest: RestReader, site_id: int, posts: Sequence[Publishe
             if error.kind != "forbidden":
                 raise
             raise PermanentError(
-                "Jetpack does not show this user its statistics. Allow the user's role to view "
-                "them, under Jetpack > Settings > Traffic.",
+                msg(
+                    "Jetpack does not show this user its statistics. Allow the user's role to "
+                    "view them, under Jetpack > Settings > Traffic."
+                ),
                 kind="forbidden",
             ) from None
         if answer is None:
             raise ReadsUnavailable(
-                f"Jetpack has no statistics for site {site_id}. Connect it, turn Stats on, and "
-                "check `views.site_id` in publisher.yaml."
+                msg(
+                    "Jetpack has no statistics for site {site_id}. Connect it, turn Stats on, and"
+                    " check `views.site_id` in publisher.yaml.",
+                    site_id=site_id,
+                )
             )
         yield post.id, answer[0]
 

@@ -13,6 +13,7 @@ from lxml import etree
 from publisher.config.sources import AGGREGATORS, HOT_LISTS, is_web_address
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
 from publisher.domain.stories import Listing
+from publisher.i18n import advice, msg
 from publisher.net.http import Http
 from publisher.sources.contract import Payload, UnexpectedFormat, decode_payload
 from publisher.sources.fetching import download, load_file
@@ -61,9 +62,12 @@ def find_feed(address: str, http: Http, zone: ZoneInfo) -> FoundFeed:
     )
     if found:
         return found
-    why = f"The one it names cannot be read: {failures[0]}" if failures else ""
-    advice = why or "Look for an RSS link on the site, and give that address."
-    raise PermanentError(f"Found no feed at {address}. {advice}", kind="no_feed")
+    if failures:
+        what_next = msg("The one it names cannot be read: {error}", error=failures[0])
+    else:
+        what_next = msg("Look for an RSS link on the site, and give that address.")
+    problem = msg("Found no feed at {address}.", address=address)
+    raise PermanentError(problem + " " + what_next, kind="no_feed")
 
 
 def check_for_hot_list(location: str, http: Http, zone: ZoneInfo) -> UnexpectedFormat | None:
@@ -79,20 +83,22 @@ def check_for_hot_list(location: str, http: Http, zone: ZoneInfo) -> UnexpectedF
 
 def _needs_type_error(location: str, name: str) -> UnexpectedFormat:
     """Build the error that tells the user to add `--type` for a hot list."""
-    return UnexpectedFormat(
-        f"{location} is not a feed, but looks like a hot list. Add --type {name}."
+    problem = msg("{location} is not a feed, but looks like a hot list.", location=location)
+    fix = advice(
+        msg("Add --type {name}.", name=name), msg("Add it as the {name} hot list.", name=name)
     )
+    return UnexpectedFormat(problem + " " + fix)
 
 
 def _detect_hot_list_type(payload: Payload, zone: ZoneInfo) -> str | None:
     """Return the type of hot list whose parser reads the most rows from the payload, if any."""
     rows = {}
     lists = {
-        name: kind for name, kind in SOURCE_TYPES.items() if name in (*HOT_LISTS, *AGGREGATORS)
+        name: each for name, each in SOURCE_TYPES.items() if name in (*HOT_LISTS, *AGGREGATORS)
     }
-    for name, kind in lists.items():
+    for name, source_type in lists.items():
         with suppress(OutsideError):
-            rows[name] = len(kind.parse(payload, zone).items)
+            rows[name] = len(source_type.parse(payload, zone).items)
     return max(rows, key=rows.__getitem__) if any(rows.values()) else None
 
 
@@ -100,9 +106,9 @@ def _fetch_first_feed(
     urls: list[str], http: Http, zone: ZoneInfo, failures: list[OutsideError]
 ) -> FoundFeed | None:
     """Download each URL in turn and return the first feed, adding errors to `failures`."""
-    silent = set()
+    unresponsive_hosts = set()
     for url in urls:
-        if urlsplit(url).netloc in silent:
+        if urlsplit(url).netloc in unresponsive_hosts:
             continue
         try:
             payload = download(url, http, headers=SOURCE_TYPES["feed"].headers)
@@ -110,7 +116,9 @@ def _fetch_first_feed(
         except OutsideError as error:
             failures.append(error)
             if isinstance(error, TransientError) and error.kind != "http_status":
-                silent.add(urlsplit(url).netloc)  # Each further try could take the whole deadline.
+                unresponsive_hosts.add(
+                    urlsplit(url).netloc
+                )  # Each further try could take the whole deadline.
     return None
 
 
@@ -122,7 +130,7 @@ def _find_linked_feeds(page: Payload) -> tuple[list[str], set[str]]:
         return [], set()
     bases = (resolve_web_url(base.get("href") or "", page.origin) for base in root.iter("base"))
     base = next(filter(None, bases), page.origin)
-    marks: dict[str, int] = {}
+    comment_signs: dict[str, int] = {}
     for link in root.iter("link"):
         url = resolve_web_url(link.get("href") or "", base)
         is_alternate = "alternate" in (link.get("rel") or "").lower().split()
@@ -130,11 +138,11 @@ def _find_linked_feeds(page: Payload) -> tuple[list[str], set[str]]:
             path = url.partition(urlsplit(url).netloc)[2]
             if "/wp-json/" not in path:
                 in_title = len(_COMMENTS.findall(link.get("title") or ""))
-                marks.setdefault(url, 2 if _COMMENTS_PATH.search(path) else in_title)
+                comment_signs.setdefault(url, 2 if _COMMENTS_PATH.search(path) else in_title)
     # Counted, since the word may be in the site's own name, and so in every title.
-    fewest = min(marks.values(), default=0)
-    named = [url for url, count in marks.items() if count == fewest < 2]
-    return named[:_MAX_LINKS], {url.rstrip("/") for url in marks if url not in named}
+    fewest = min(comment_signs.values(), default=0)
+    named = [url for url, count in comment_signs.items() if count == fewest < 2]
+    return named[:_MAX_LINKS], {url.rstrip("/") for url in comment_signs if url not in named}
 
 
 def _usual_feed_urls(page: str) -> Iterator[str]:

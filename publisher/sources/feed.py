@@ -18,6 +18,7 @@ import feedparser
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import advice, msg
 from publisher.sources import xml_reader
 from publisher.sources.contract import (
     MAX_TITLE_LENGTH,
@@ -74,10 +75,14 @@ def _parse_xml(payload: Payload) -> Any:
     except (ValueError, LookupError, OverflowError, AssertionError) as error:
         # Its lenient parser lets these out on badly damaged markup.
         raise UnexpectedFormat(
-            f"{payload.origin} is too damaged to read as a feed: {error}."
+            msg(
+                "{origin} is too damaged to read as a feed: {error}.",
+                origin=payload.origin,
+                error=error,
+            )
         ) from None
-    if why := _explain_not_a_feed(parsed, body):
-        raise UnexpectedFormat(f"{payload.origin} {why}")
+    if problem := _explain_not_a_feed(parsed, body, payload.origin):
+        raise UnexpectedFormat(problem)
     parsed.setdefault("version", "")
     return parsed
 
@@ -105,23 +110,36 @@ def _drop_invalid_character(number: re.Match[str]) -> str:
     return "" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else number[0]
 
 
-def _explain_not_a_feed(parsed: Any, body: bytes) -> str | None:
+def _explain_not_a_feed(parsed: Any, body: bytes, origin: str) -> str | None:
     """Return a message that says why the document is not a usable feed, or None if it is one."""
     if parsed.get("version") and parsed.entries:
         return None
     if not body:
-        return "is empty. Check that it is the address of an RSS or Atom feed."
+        return msg(
+            "{origin} is empty. Check that it is the address of an RSS or Atom feed.", origin=origin
+        )
     if b"<opml" in body[:2000]:
-        return "is a list of feeds (OPML), not a feed. Give the file to `publisher sources import`."
+        fix = advice(
+            msg("Give the file to `publisher sources import`."),
+            msg("Import it as OPML under Sources."),
+        )
+        return msg("{origin} is a list of feeds (OPML), not a feed.", origin=origin) + " " + fix
     if _WEB_PAGE.search(body[:2000]):
-        return (
-            "is a web page, not a feed. Use the address behind the site's RSS link; "
-            "if this is that address, the site is showing a login or a robot check."
+        return msg(
+            "{origin} is a web page, not a feed. Use the address behind the site's RSS link; "
+            "if this is that address, the site is showing a login or a robot check.",
+            origin=origin,
         )
     if not parsed.get("version"):
-        return "is not an RSS or Atom feed. Check the address, and the source's type."
+        return msg(
+            "{origin} is not an RSS or Atom feed. Check the address, and the source's type.",
+            origin=origin,
+        )
     if isinstance(parsed.get("bozo_exception"), SAXException):
-        return "is a damaged or cut-off feed with no readable entry. Try again later."
+        return msg(
+            "{origin} is a damaged or cut-off feed with no readable entry. Try again later.",
+            origin=origin,
+        )
     return None
 
 
@@ -208,6 +226,7 @@ def _is_json(body: bytes) -> bool:
 
 
 def _parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
+    """Parse JSON Feed 1.0 or 1.1 into a listing of items."""
     feed = _load_json_feed(payload)
     homes = (payload.origin, _string_field(feed, "feed_url"), _string_field(feed, "home_page_url"))
     base = next(filter(None, map(resolve_web_url, homes)), "")
@@ -215,7 +234,7 @@ def _parse_json_feed(payload: Payload, zone: ZoneInfo) -> Listing:
     items = tuple(make_keys_unique(_parse_json_entry(entry, base, zone) for entry in entries))
     if feed["items"] and not items:
         raise UnexpectedFormat(
-            f"{payload.origin} lists nothing that is a JSON Feed item. Check it."
+            msg("{origin} lists nothing that is a JSON Feed item. Check it.", origin=payload.origin)
         )
     return Listing(_choose_feed_name(_string_field(feed, "title"), base, payload), items)
 
@@ -226,13 +245,16 @@ def _load_json_feed(payload: Payload) -> Any:
         feed = json.loads(decode_payload(payload), strict=False)
     except (ValueError, RecursionError):
         raise UnexpectedFormat(
-            f"{payload.origin} is damaged or cut-off JSON. Try again later."
+            msg("{origin} is damaged or cut-off JSON. Try again later.", origin=payload.origin)
         ) from None
     is_feed = isinstance(feed, dict) and isinstance(feed.get("items"), list)
     if not is_feed or "jsonfeed.org" not in _string_field(feed, "version"):
         raise UnexpectedFormat(
-            f"{payload.origin} is not an RSS or Atom feed, nor a JSON Feed. "
-            "Check the address; if it is a hot list, set the source's type."
+            msg(
+                "{origin} is not an RSS or Atom feed, nor a JSON Feed. Check the address; if "
+                "it is a hot list, set the source's type.",
+                origin=payload.origin,
+            )
         )
     return feed
 

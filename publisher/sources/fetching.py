@@ -11,19 +11,27 @@ from urllib.parse import urljoin
 
 from protego import Protego
 
-from publisher.domain.errors import OutsideError, PermanentError, TransientError, UnknownOutcome
+from publisher.domain.errors import (
+    OutsideError,
+    PermanentError,
+    TransientError,
+    UnknownOutcome,
+    describe_os_error,
+)
 from publisher.domain.time import system_clock
+from publisher.i18n import msg
 from publisher.net.http import MAX_BYTES, Http, Response
 from publisher.sources.contract import Payload
+from publisher.text.decoding import decode
 
-_NOT_FOUND_ADVICE = "Nothing is at that address. Check it in a browser."
+_NOT_FOUND_ADVICE = msg("Nothing is at that address. Check it in a browser.")
 _ADVICE_BY_STATUS = {
-    401: "It needs a login.",
-    403: "The site refuses this program, or needs a login.",
+    401: msg("It needs a login."),
+    403: msg("The site refuses this program, or needs a login."),
     404: _NOT_FOUND_ADVICE,
-    407: "The proxy needs a login. Put it in the proxy's address.",
+    407: msg("The proxy needs a login. Put it in the proxy's address."),
     410: _NOT_FOUND_ADVICE,
-    429: "The site asks for fewer requests. Try again later.",
+    429: msg("The site asks for fewer requests. Try again later."),
 }
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
@@ -80,12 +88,12 @@ def _status_error(
 ) -> OutsideError:
     """Build the transient or permanent error for a failed HTTP status."""
     status, wait = response.status, _retry_after_seconds(response.headers, now)
-    failed = f"{url} answered HTTP {status}."
+    failed = msg("{url} answered HTTP {status}.", url=url, status=status)
     if wait or status in (408, 429) or status >= 500:
-        what_to_do = advice.get(status, "The site is having trouble. Try again later.")
-        return TransientError(f"{failed} {what_to_do}", kind="http_status", retry_after=wait)
-    what_to_do = advice.get(status, "Check the address in a browser.")
-    return PermanentError(f"{failed} {what_to_do}", kind="http_status")
+        what_to_do = advice.get(status, msg("The site is having trouble. Try again later."))
+        return TransientError(failed + " " + what_to_do, kind="http_status", retry_after=wait)
+    what_to_do = advice.get(status, msg("Check the address in a browser."))
+    return PermanentError(failed + " " + what_to_do, kind="http_status")
 
 
 def _retry_after_seconds(headers: Mapping[str, str], now: datetime) -> float | None:
@@ -100,6 +108,7 @@ def _retry_after_seconds(headers: Mapping[str, str], now: datetime) -> float | N
 
 
 def _parse_http_date(written: str) -> datetime | None:
+    """Parse the date in an HTTP header, or return None if it is not one."""
     try:
         moment = parsedate_to_datetime(written)
     except (ValueError, OverflowError):
@@ -114,14 +123,19 @@ def load_file(path: Path) -> Payload:
             body = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         raise PermanentError(
-            f"There is no file {path}. Check the path; a web address starts with https://.",
+            msg(
+                "There is no file {path}. Check the path; a web address starts with https://.",
+                path=path,
+            ),
             kind="file",
         ) from None
     except OSError as error:
-        raise PermanentError(f"Cannot read {path}: {error.strerror}.", kind="file") from None
+        problem = msg("Cannot read {path}: {reason}.", path=path, reason=describe_os_error(error))
+        raise PermanentError(problem, kind="file") from None
     if len(body) > MAX_BYTES:
         raise PermanentError(
-            f"{path} is over the limit of {MAX_BYTES / 1e6:g} MB.", kind="too_large"
+            msg("{path} is over the limit of {limit:g} MB.", path=path, limit=MAX_BYTES / 1e6),
+            kind="too_large",
         )
     return Payload(body, str(path))
 
@@ -137,19 +151,21 @@ class RobotsRules:
     def __init__(self, http: Http) -> None:
         self._http = http
         self._rules: dict[str, Protego | OutsideError] = {}
-        self._asking: defaultdict[str, Lock] = defaultdict(Lock)
+        self._locks: defaultdict[str, Lock] = defaultdict(Lock)
 
     def require_allowed(self, url: str) -> None:
         """Raise unless the site's robots.txt allows reading this page."""
         address = urljoin(url, "/robots.txt")
-        with self._asking[address]:
+        with self._locks[address]:
             if address not in self._rules:
                 self._rules[address] = self._fetch_rules(address)
         rules = self._rules[address]
         if isinstance(rules, OutsideError):
             raise PermanentError(str(rules), kind=rules.kind)
         if not rules.can_fetch(url, _ROBOTS_AGENT):
-            raise PermanentError(f"The site's robots.txt forbids reading {url}.", kind="robots")
+            raise PermanentError(
+                msg("The site's robots.txt forbids reading {url}.", url=url), kind="robots"
+            )
 
     def _fetch_rules(self, address: str) -> Protego | OutsideError:
         """Download and parse a robots.txt, or return the error that prevented it.
@@ -161,7 +177,10 @@ class RobotsRules:
         except OutsideError as error:
             return Protego.parse("") if error.kind in ("redirect", "too_large") else error
         if reply.status >= 500:
-            return PermanentError(f"{address} answered HTTP {reply.status}.", kind="robots")
+            return PermanentError(
+                msg("{url} answered HTTP {status}.", url=address, status=reply.status),
+                kind="robots",
+            )
         return Protego.parse(
-            reply.body.decode("utf-8-sig", "replace") if reply.status == 200 else ""
+            decode(reply.body, ["utf_8"], "replace") if reply.status == 200 else ""
         )

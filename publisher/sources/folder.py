@@ -10,9 +10,10 @@ from zoneinfo import ZoneInfo
 import structlog
 
 from publisher.config.files import read_text
-from publisher.domain.errors import PermanentError, PublisherError
+from publisher.domain.errors import PermanentError, PublisherError, describe_os_error
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import keeps_translation, msg
 from publisher.sources.contract import DOCUMENT_SUFFIXES, HTML_SUFFIXES, MAX_TITLE_LENGTH, Payload
 from publisher.sources.dates import parse_date
 from publisher.sources.html_text import html_to_text, tidy_text
@@ -53,7 +54,11 @@ def read_folder(path: Path, zone: ZoneInfo) -> Listing:
             continue
         if (size := size + len(item.text.encode())) > _MAX_BYTES:
             raise PermanentError(
-                f"{path} holds over {_MAX_BYTES / 1e6:g} MB of text. Name a smaller folder."
+                msg(
+                    "{path} holds over {limit:g} MB of text. Name a smaller folder.",
+                    path=path,
+                    limit=_MAX_BYTES / 1e6,
+                )
             )
         items.append(item)
     if problems and not items:
@@ -81,12 +86,21 @@ def list_documents(folder: Path, skip: SkipCallback) -> list[Path]:
     """
     if is_root_or_home(resolved := folder.resolve()):
         raise PermanentError(
-            f"{resolved} is a whole disk or a user's home, so private files could end up in "
-            "articles. Name the folder that holds the documents."
+            msg(
+                "{folder} is a whole disk or a user's home, so private files could end up in "
+                "articles. Name the folder that holds the documents.",
+                folder=resolved,
+            )
         )
     files = sorted(islice(_walk_documents(folder, skip), _MAX_FILES + 1))
     if len(files) > _MAX_FILES:
-        raise PermanentError(f"{folder} holds over {_MAX_FILES:,} files. Name a smaller folder.")
+        raise PermanentError(
+            msg(
+                "{folder} holds over {limit:,} files. Name a smaller folder.",
+                folder=folder,
+                limit=_MAX_FILES,
+            )
+        )
     return files
 
 
@@ -94,7 +108,11 @@ def _walk_documents(folder: Path, skip: SkipCallback) -> Iterator[Path]:
     """Yield the Markdown, text and HTML files under a folder, leaving out hidden ones."""
 
     def on_error(error: OSError) -> None:
-        reason = f"Cannot read {error.filename}: {error.strerror}. Check its permissions."
+        reason = msg(
+            "Cannot read {path}: {reason}. Check its permissions.",
+            path=error.filename,
+            reason=describe_os_error(error),
+        )
         if Path(error.filename) == folder:
             raise PermanentError(reason)
         skip(Path(error.filename), reason)
@@ -103,16 +121,20 @@ def _walk_documents(folder: Path, skip: SkipCallback) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=on_error):
         if (seen := seen + len(folders) + len(names)) > _MAX_NAMES:
             raise PermanentError(
-                f"{folder} holds over {_MAX_NAMES:,} files and folders. Name a smaller folder."
+                msg(
+                    "{folder} holds over {limit:,} files and folders. Name a smaller folder.",
+                    folder=folder,
+                    limit=_MAX_NAMES,
+                )
             )
         folders[:] = [name for name in folders if not name.startswith(".")]
         for file in (Path(parent, name) for name in names if not name.startswith((".", "~$"))):
             if not file.name.lower().endswith(DOCUMENT_SUFFIXES):
-                skip(file, f"{file} is not Markdown, text or HTML.")
+                skip(file, msg("{file} is not Markdown, text or HTML.", file=file))
             elif _is_a_file_in(folder, file):
                 yield file
             else:
-                skip(file, f"{file} is not a file inside the folder.")
+                skip(file, msg("{file} is not a file inside the folder.", file=file))
 
 
 def _is_a_file_in(folder: Path, file: Path) -> bool:
@@ -165,6 +187,7 @@ def _first_heading(text: str) -> str:
     return ""
 
 
+@keeps_translation
 def escape_file_name(name: str) -> str:
     """Replace the undecodable bytes in a file's name with backslash escapes.
 

@@ -20,6 +20,7 @@ from publisher.domain.text import (
     title_key,
 )
 from publisher.domain.time import system_clock
+from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.sources.contract import Payload, SourceType, UnexpectedFormat, decode_payload
 from publisher.sources.dates import discard_future_date, find_publication_date
@@ -86,9 +87,13 @@ def extract_article(payload: Payload, zone: ZoneInfo, title: str = "") -> Page:
     page, url = parse_page(payload, zone), payload.origin
     text = remove_contacts(page.text)
     if not is_substantial(text, page.title):
-        raise NoArticle(f"{url} has no article text. It may need JavaScript or a login.")
+        raise NoArticle(
+            msg("{url} has no article text. It may need JavaScript or a login.", url=url)
+        )
     if is_error_page(text, title or page.title):
-        raise NoArticle(f"{url} shows a login, a robot check or an error instead of the article.")
+        raise NoArticle(
+            msg("{url} shows a login, a robot check or an error instead of the article.", url=url)
+        )
     published = discard_future_date(page.published, payload.read_at or system_clock())
     return replace(page, text=text, published=published)
 
@@ -101,7 +106,13 @@ def parse_page(payload: Payload, zone: ZoneInfo = _UTC) -> Page:
     if media_type in _PLAIN_TYPES:
         return Page("", tidy_text(decode_payload(payload)))
     if media_type and media_type not in _HTML_TYPES:
-        raise NoArticle(f"{payload.origin} is {media_type}. Only web pages and text can be read.")
+        raise NoArticle(
+            msg(
+                "{origin} is {media_type}. Only web pages and text can be read.",
+                origin=payload.origin,
+                media_type=media_type,
+            )
+        )
     import trafilatura
 
     if (tree := trafilatura.load_html(strip_controls(decode_payload(payload)))) is None:

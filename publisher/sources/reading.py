@@ -13,6 +13,7 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import register_secret
 from publisher.domain.stories import Listing
 from publisher.domain.time import Clock, system_clock
+from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.sources.contract import DOCUMENT_SUFFIXES, Payload, SourceType
 from publisher.sources.dates import discard_future_date
@@ -115,7 +116,10 @@ def is_document_source(source: SourceSettings) -> bool:
         return False
     if is_web_address(location):
         if source.type == "folder":
-            raise PermanentError(f"{location} is no folder. Change the source's type.", kind="file")
+            raise PermanentError(
+                msg("{location} is no folder. Change the source's type.", location=location),
+                kind="file",
+            )
         return False
     is_document = source.type in ("feed", "link") and location.lower().endswith(DOCUMENT_SUFFIXES)
     is_folder = os.path.isdir(location)  # noqa: PTH112  (`Path.is_dir` raises if access is denied)

@@ -9,6 +9,7 @@ from publisher.config.settings import SearchSettings
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
 from publisher.domain.stories import Item
 from publisher.domain.text import one_line
+from publisher.i18n import msg
 from publisher.net.http import Http, Response
 from publisher.sources.dates import parse_date
 from publisher.sources.html_text import tidy_text
@@ -36,7 +37,7 @@ class _SearchService:
     request: Callable[[str], dict[str, Any]]
     rows: Callable[[Any], Any]
     fields: tuple[str, str, str, str]  # title, snippet, text, date
-    forbidden: str  # what its HTTP 403 means
+    forbidden_advice: str  # what its HTTP 403 means
 
 
 _SERVICES = {
@@ -47,7 +48,7 @@ _SERVICES = {
         lambda query: {"params": {"q": query, "format": "json"}},
         lambda reply: reply["results"],
         ("title", "content", "", "publishedDate"),
-        "Add json to search.formats in its settings.yml.",
+        msg("Add json to search.formats in its settings.yml."),
     ),
     "tavily": _SearchService(
         "Tavily",
@@ -58,7 +59,7 @@ _SERVICES = {
         },
         lambda reply: reply["results"],
         ("title", "content", "raw_content", "published_date"),
-        "Check the key's plan and credit.",
+        msg("Check the key's plan and credit."),
     ),
     "bocha": _SearchService(
         "Bocha",
@@ -67,7 +68,7 @@ _SERVICES = {
         lambda query: {"json": {"query": query, "summary": True, "count": MAX_HITS}},
         lambda reply: (reply["data"].get("webPages") or {"value": []})["value"],
         ("name", "snippet", "summary", "datePublished"),
-        "The account is probably out of credit.",
+        msg("The account is probably out of credit."),
     ),
 }
 
@@ -88,22 +89,28 @@ def search_web(settings: SearchSettings, query: str, http: Http, zone: ZoneInfo)
         return list(_parse_hits(service, reply.json(), zone))[:MAX_HITS]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise PermanentError(
-            f"{url} did not answer as {service.name} does. Check search.url in publisher.yaml.",
+            msg(
+                "{url} did not answer as {service} does. Check search.url in publisher.yaml.",
+                url=url,
+                service=service.name,
+            ),
             kind="wrong_shape",
         ) from None
 
 
 def _raise_for_status(service: _SearchService, reply: Response) -> None:
     """Raise the matching error, with advice, unless the search service answered HTTP 200."""
-    failed = f"{service.name} answered HTTP {reply.status}."
+    failed = msg("{service} answered HTTP {status}.", service=service.name, status=reply.status)
     if reply.status == 401:
-        raise CredentialsError(f"{failed} Check search.api_key in publisher.yaml.")
+        raise CredentialsError(failed + " " + msg("Check search.api_key in publisher.yaml."))
     if reply.status in (403, 432, 433):
-        raise PermanentError(f"{failed} {service.forbidden}", kind="search")
+        raise PermanentError(failed + " " + service.forbidden_advice, kind="search")
     if reply.status == 429 or reply.status >= 500:
-        raise TransientError(f"{failed} Try again later.", kind="search")
+        raise TransientError(failed + " " + msg("Try again later."), kind="search")
     if reply.status != 200:
-        raise PermanentError(f"{failed} Check search.url in publisher.yaml.", kind="search")
+        raise PermanentError(
+            failed + " " + msg("Check search.url in publisher.yaml."), kind="search"
+        )
 
 
 def _parse_hits(service: _SearchService, reply: Any, zone: ZoneInfo) -> Iterator[SearchHit]:

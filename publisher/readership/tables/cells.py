@@ -1,6 +1,6 @@
 """Parses counts, rates and dates as people and spreadsheets write them.
 
-Each parser raises `ValueError` with the rest of a sentence that starts with the cell's value.
+Each parser raises `ValueError` with a message that quotes the cell.
 """
 
 import re
@@ -10,7 +10,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
-from publisher.domain.text import fold, one_line
+from publisher.domain.text import fold, one_line, shorten
+from publisher.i18n import msg
 
 DateOrder = Literal["DMY", "MDY"]
 DayParser = Callable[[str], date | None]
@@ -37,6 +38,11 @@ class AmbiguousCell(ValueError):
     """The cell has two meanings, and so have others like it: the whole file is in doubt."""
 
 
+def quote_cell(cell: str) -> str:
+    """Put the start of a cell's text in quotes, for a message."""
+    return repr(shorten(cell, 60))
+
+
 def is_missing(cell: str) -> bool:
     """Return whether a cell is empty or holds a stand-in such as "-" or "N/A"."""
     return bool(_MISSING.fullmatch(_normalize_cell(cell)))
@@ -48,15 +54,20 @@ def parse_count(cell: str) -> int | None:
     if _MISSING.fullmatch(text):
         return None
     if found := _COUNT.fullmatch(text):
-        digits = _strip_thousands_separators(found[1].strip(), has_unit=bool(found[2]))
+        digits = _strip_thousands_separators(found[1].strip(), cell, has_unit=bool(found[2]))
         if re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", digits):
             count = Decimal(digits) * _UNITS[found[2]]
             if count < _MAX_READS and count == int(count):
                 return int(count)
-    raise ValueError("is not a count. Write a whole number, or leave the cell empty.")
+    raise ValueError(
+        msg(
+            "{cell} is not a count. Write a whole number, or leave the cell empty.",
+            cell=quote_cell(cell),
+        )
+    )
 
 
-def _strip_thousands_separators(number: str, *, has_unit: bool) -> str:
+def _strip_thousands_separators(number: str, cell: str, *, has_unit: bool) -> str:
     """Return a number without thousands separators; raise `AmbiguousCell` for one like "1.234"."""
     grouped = _GROUPED.fullmatch(number)
     if not grouped:
@@ -65,7 +76,11 @@ def _strip_thousands_separators(number: str, *, has_unit: bool) -> str:
         if has_unit:
             return number
         raise AmbiguousCell(
-            f"may be a decimal or {number.replace('.', '')}. Write it with no separator."
+            msg(
+                "{cell} may be a decimal or {whole}. Write it with no separator.",
+                cell=quote_cell(cell),
+                whole=number.replace(".", ""),
+            )
         )
     return re.sub(r"\D", "", grouped[1]) + f".{grouped[3] or 0}"
 
@@ -88,7 +103,12 @@ def parse_rate(cell: str, percent: bool) -> float | None:
         rate = Decimal(found[1].replace(",", ".")) / (100 if percent or found[2] else 1)
         if rate <= 1:
             return float(rate)
-    raise ValueError("is not a rate. Write it like 45% or 0.45, or leave the cell empty.")
+    raise ValueError(
+        msg(
+            "{cell} is not a rate. Write it like 45% or 0.45, or leave the cell empty.",
+            cell=quote_cell(cell),
+        )
+    )
 
 
 def detect_date_order(cells: Iterable[str]) -> DateOrder | None:
@@ -107,26 +127,41 @@ def parse_day(cell: str, order: DateOrder | None) -> date | None:
     if found := _YEAR_FIRST.match(text):
         day = _date_or_none(*(int(part) for part in found.groups() if part))
     elif found := _YEAR_LAST.match(text):
-        day = _parse_year_last(found, order)
+        day = _parse_year_last(found, cell, order)
     elif found := _SPREADSHEET_DAY.fullmatch(text):
         day = _SPREADSHEET_EPOCH + timedelta(days=int(found[1]))
     else:
         day = _parse_date_in_words(text)
     if day is None:
-        raise ValueError("is not a whole date. Write it like 2026-01-31, or leave the cell empty.")
+        raise ValueError(
+            msg(
+                "{cell} is not a whole date. Write it like 2026-01-31, or leave the cell empty.",
+                cell=quote_cell(cell),
+            )
+        )
     return day
 
 
-def _parse_year_last(found: re.Match[str], order: DateOrder | None) -> date | None:
+def _parse_year_last(found: re.Match[str], cell: str, order: DateOrder | None) -> date | None:
     """Parse a date such as 1/2/2026 in the given order; raise `AmbiguousCell` if it is in doubt."""
     first, second, year = map(int, found.groups())
     if year < 100:
         year += 2000
         # 26/1/5 is also how a Chinese spreadsheet shortens 2026/1/5.
         if order != "MDY" and _date_or_none(2000 + first, second, year - 2000):
-            raise AmbiguousCell("does not show which number is the year. Write it like 2026-01-31.")
+            raise AmbiguousCell(
+                msg(
+                    "{cell} does not show which number is the year. Write it like 2026-01-31.",
+                    cell=quote_cell(cell),
+                )
+            )
     if order is None and first != second:
-        raise AmbiguousCell("does not show which number is the month. Write it like 2026-01-31.")
+        raise AmbiguousCell(
+            msg(
+                "{cell} does not show which number is the month. Write it like 2026-01-31.",
+                cell=quote_cell(cell),
+            )
+        )
     return (
         _date_or_none(year, second, first) if order == "DMY" else _date_or_none(year, first, second)
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from publisher.domain.text import fold, title_key
+from publisher.i18n import msg
 
 # Where a table has several headings of one list, the earliest in the list is taken.
 _TITLE = """title 内容标题 文章标题 图文标题 标题 標題 文章標題 內容標題 posttitle articletitle
@@ -86,8 +87,11 @@ def find_columns(header: Sequence[str]) -> Columns:
     for heading in (header[position] for position in (reads, *counts) if position is not None):
         if any(_SCALE.search(note) for note in _NOTE.findall(fold(heading))):
             raise ValueError(
-                f"{heading!r} is not a plain count. "
-                "Take the unit out of the heading and write it in each cell, like 1.2万."
+                msg(
+                    "{heading} is not a plain count. "
+                    "Take the unit out of the heading and write it in each cell, like 1.2万.",
+                    heading=repr(heading),
+                )
             )
     others = (_TITLE, _URL, _PUBLISHED, _COUNTED_ON, _CHANNEL, _FINISH_RATE)
     return Columns(reads, *(_find_column(header, names) for names in others), *counts)
@@ -101,7 +105,11 @@ def _find_reads_column(header: Sequence[str]) -> int:
     if len(found) > 1:
         one, other = (header[position] for position in found[:2])
         raise ValueError(
-            f"several columns may be the reads: {one!r} and {other!r}. Delete or rename one."
+            msg(
+                "several columns may be the reads: {one} and {other}. Delete or rename one.",
+                one=repr(one),
+                other=repr(other),
+            )
         )
     return found[0]
 
@@ -115,7 +123,11 @@ def _find_column(header: Sequence[str], wanted: str) -> int | None:
     for name in wanted.split():
         if names.count(name) > 1:
             heading = header[names.index(name)]
-            raise ValueError(f"several columns are headed {heading!r}. Keep one of them.")
+            raise ValueError(
+                msg(
+                    "several columns are headed {heading}. Keep one of them.", heading=repr(heading)
+                )
+            )
         if name in names:
             return names.index(name)
     return None

@@ -15,6 +15,7 @@ from pathlib import Path
 from publisher.config.files import OFFICE_FILES, decode_file
 from publisher.domain.errors import UsageError
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 from publisher.readership.tables.columns import is_header
 
 MAX_ROWS = 200_000
@@ -27,11 +28,13 @@ _HEADER_WITHIN = 50  # rows that are not empty
 _SEPARATORS = ",\t;|，；"
 # An empty row, unless a quote left open swallows it. Strict parsing would refuse `"A" and B`.
 _END = "\n\x1a"
-_SAVE_AGAIN = "Open it in a spreadsheet, and save the table as xlsx or CSV UTF-8."
+_SAVE_AGAIN = msg("Open it in a spreadsheet, and save the table as xlsx or CSV UTF-8.")
 
 
 @dataclass(frozen=True)
 class SheetRow:
+    """One row of a table, as text."""
+
     number: int  # as a spreadsheet shows it
     cells: Sequence[str]
 
@@ -50,17 +53,17 @@ class Sheet:
 
 
 class _UnclosedQuote(UsageError):
-    pass
+    """A quoted cell runs to the end of the file."""
 
 
-def parse_sheets(saved: bytes, file: str) -> list[Sheet]:
+def parse_sheets(data: bytes, file: str) -> list[Sheet]:
     """Parse a workbook or a text table into those of its sheets that have a header.
 
     The content tells the format, since names often lie.
     """
-    if saved.startswith(OFFICE_FILES):
-        return _parse_workbook(saved, file)
-    return [_parse_text_table(decode_file(saved, file, advice=_SAVE_AGAIN), file)]
+    if data.startswith(OFFICE_FILES):
+        return _parse_workbook(data, file)
+    return [_parse_text_table(decode_file(data, file, advice=_SAVE_AGAIN), file)]
 
 
 def _parse_text_table(text: str, file: str) -> Sheet:
@@ -76,7 +79,11 @@ def _parse_text_table(text: str, file: str) -> Sheet:
         if header:
             return Sheet(None, header, list(lines))
     if re.match(r"\s*<(?:[!?]|html|table|meta)", text, re.IGNORECASE):
-        raise UsageError(f"{file} is a web page or XML, whatever its name says. {_SAVE_AGAIN}")
+        raise UsageError(
+            msg("{file} is a web page or XML, whatever its name says.", file=file)
+            + " "
+            + _SAVE_AGAIN
+        )
     raise _no_header_error(file, text.lstrip().partition("\n")[0])
 
 
@@ -86,7 +93,13 @@ def _csv_rows(text: str, separator: str, file: str) -> Iterator[tuple[int, Seque
     def bounded_lines() -> Iterator[str]:
         for line in io.StringIO(text + _END):
             if len(line) > _MAX_LINE_LENGTH:
-                raise UsageError(f"{file} has a line of over {_MAX_LINE_LENGTH:,} characters.")
+                raise UsageError(
+                    msg(
+                        "{file} has a line of over {limit:,} characters.",
+                        file=file,
+                        limit=_MAX_LINE_LENGTH,
+                    )
+                )
             yield line
 
     number = 1
@@ -98,13 +111,18 @@ def _csv_rows(text: str, separator: str, file: str) -> Iterator[tuple[int, Seque
                 yield number, cells
             number += 1
     except csv.Error:
-        problem = 'a cell opens with " and never closes. Close it.'
-        raise _UnclosedQuote(f"{file}, row {number}: {problem}") from None
+        raise _UnclosedQuote(
+            msg(
+                '{file}, row {row}: a cell opens with " and never closes. Close it.',
+                file=file,
+                row=number,
+            )
+        ) from None
 
 
-def _parse_workbook(saved: bytes, file: str) -> list[Sheet]:
+def _parse_workbook(data: bytes, file: str) -> list[Sheet]:
     """Return a workbook's sheets that have a header; raise if none has."""
-    grids = _read_workbook_in_subprocess(saved, file)
+    grids = _read_workbook_in_subprocess(data, file)
     found = []
     for name, rows in grids.items():
         lines = _non_empty_rows(rows, file)
@@ -116,39 +134,53 @@ def _parse_workbook(saved: bytes, file: str) -> list[Sheet]:
     return found
 
 
-def _read_workbook_in_subprocess(saved: bytes, file: str) -> dict[str, list[tuple[int, list[str]]]]:
+def _read_workbook_in_subprocess(data: bytes, file: str) -> dict[str, list[tuple[int, list[str]]]]:
     """Return each visible sheet's numbered rows, read under limits of time and memory."""
-    if _unpacked_size(saved) > MAX_UNPACKED_BYTES:
-        limit = f"{MAX_UNPACKED_BYTES / 1e6:g} MB"
-        raise UsageError(f"{file} unpacks to more than the limit of {limit}. Split it.")
+    if _unpacked_size(data) > MAX_UNPACKED_BYTES:
+        raise UsageError(
+            msg(
+                "{file} unpacks to more than the limit of {limit:g} MB. Split it.",
+                file=file,
+                limit=MAX_UNPACKED_BYTES / 1e6,
+            )
+        )
     program = Path(__file__).with_name("workbook_process.py")
     command = [sys.executable, "-P", str(program), str(MAX_ROWS), str(MAX_CELLS)]
     try:
-        done = subprocess.run(command, input=saved, capture_output=True, timeout=_WORKBOOK_SECONDS)
+        done = subprocess.run(command, input=data, capture_output=True, timeout=_WORKBOOK_SECONDS)
     except subprocess.TimeoutExpired:
-        raise UsageError(f"{file} took over {_WORKBOOK_SECONDS} s to read. Split it.") from None
+        raise UsageError(
+            msg(
+                "{file} took over {seconds} s to read. Split it.",
+                file=file,
+                seconds=_WORKBOOK_SECONDS,
+            )
+        ) from None
     match None if done.returncode else json.loads(done.stdout):
         case dict(grids):
             return grids
         case "sparse" | None:
             raise UsageError(
-                f"{file} is damaged, or has cells too far apart to fit in memory. "
-                "Copy the table into a new workbook."
+                msg(
+                    "{file} is damaged, or has cells too far apart to fit in memory. Copy the "
+                    "table into a new workbook.",
+                    file=file,
+                )
             )
         case "locked":
-            raise UsageError(f"{file} has a password. Save a copy without one.")
+            raise UsageError(msg("{file} has a password. Save a copy without one.", file=file))
         case "large":
             raise _too_large_error(file)
-    raise UsageError(f"{file} is damaged, or is not a workbook. {_SAVE_AGAIN}")
+    raise UsageError(msg("{file} is damaged, or is not a workbook.", file=file) + " " + _SAVE_AGAIN)
 
 
-def _unpacked_size(saved: bytes) -> int:
+def _unpacked_size(data: bytes) -> int:
     """Return the unpacked size that a zip archive declares, or 0 if it is not one.
 
     One that lies meets the reading process's memory limit.
     """
     try:
-        with zipfile.ZipFile(io.BytesIO(saved)) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
             return sum(member.file_size for member in archive.infolist())
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return 0
@@ -173,14 +205,22 @@ def _find_header(lines: Iterator[SheetRow]) -> SheetRow | None:
 
 def _too_large_error(file: str) -> UsageError:
     return UsageError(
-        f"{file} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it."
+        msg(
+            "{file} is over the limit of {rows:,} rows or {cells:,} cells. Split it.",
+            file=file,
+            rows=MAX_ROWS,
+            cells=MAX_CELLS,
+        )
     )
 
 
 def _no_header_error(file: str, start: str) -> UsageError:
-    first = shorten(one_line(start[:1000]), 60)
-    found = f"starts with {first!r}" if first else "is empty"
-    return UsageError(
-        f"{file} {found}, and no row is a header. Head one column title or url (标题, 链接) "
-        "and another reads (阅读量)."
-    )
+    """Build the error for a table with no header, quoting how it starts."""
+    if first := shorten(one_line(start[:1000]), 60):
+        problem = msg(
+            "{file} starts with {text}, and no row is a header.", file=file, text=repr(first)
+        )
+    else:
+        problem = msg("{file} is empty, and no row is a header.", file=file)
+    fix = msg("Head one column title or url (标题, 链接) and another reads (阅读量).")
+    return UsageError(problem + " " + fix)

@@ -9,7 +9,8 @@ from typing import TypeVar
 from publisher.config.files import check_size, read_bytes
 from publisher.domain.errors import UsageError
 from publisher.domain.readings import ReadsRow
-from publisher.domain.text import one_line, shorten, title_key
+from publisher.domain.text import one_line, title_key
+from publisher.i18n import msg
 from publisher.readership.tables import cells
 from publisher.readership.tables.columns import Columns, find_columns, find_table_span
 from publisher.readership.tables.sheets import Sheet, SheetRow, parse_sheets
@@ -31,8 +32,10 @@ class SkippedRow:
     column: str | None = None  # if only this cell was left out, and the rest of the row was read
 
     def __str__(self) -> str:
-        column = f", column {self.column!r}" if self.column else ""
-        return f"{_describe_row(self.sheet, self.row)}{column}: {self.reason}"
+        place = _describe_row(self.sheet, self.row)
+        if self.column:
+            place = msg("{row}, column {column}", row=place, column=repr(self.column))
+        return msg("{place}: {reason}", place=place, reason=self.reason)
 
 
 @dataclass(frozen=True)
@@ -48,22 +51,22 @@ def read_table(path: Path) -> ReadsTable:
     return parse_table(read_bytes(path, limit=MAX_BYTES), str(path))
 
 
-def parse_table(saved: bytes, name: str) -> ReadsTable:
+def parse_table(data: bytes, name: str) -> ReadsTable:
     """Parse a CSV, TSV, xls or xlsx file of articles and their reads; `name` is for messages.
 
     Raises `UsageError` if the file is ambiguous, or if none of its rows can be read.
     """
     name = one_line(name)
-    check_size(saved, name, limit=MAX_BYTES)
+    check_size(data, name, limit=MAX_BYTES)
     rows: list[ReadsRow] = []
     skipped: list[SkippedRow] = []
     unreadable: list[SkippedRow] = []
-    for sheet in parse_sheets(saved, name):
+    for sheet in parse_sheets(data, name):
         reader = _SheetReader(sheet, name, unreadable)
-        rows += reader.rows()
+        rows += reader.parse_rows()
         skipped += sorted(reader.skipped, key=lambda each: each.row)
     if unreadable and not rows:
-        raise UsageError(f"{name}, {unreadable[0]}")
+        raise _file_error(name, unreadable[0].sheet, unreadable[0].row, unreadable[0].reason)
     return ReadsTable(rows, skipped)
 
 
@@ -78,15 +81,15 @@ class _SheetReader:
         try:
             self.columns = find_columns(self.header.cells)
         except ValueError as error:
-            raise self._file_error(self.header, str(error)) from None
+            raise _file_error(file, sheet.name, self.header.number, str(error)) from None
 
-    def rows(self) -> Iterator[ReadsRow]:
+    def parse_rows(self) -> Iterator[ReadsRow]:
         """Yield each article's parsed row, recording the unreadable ones as skipped."""
         columns = self.columns
         lines, partial_counts = _keep_channel_totals(list(self._article_rows()), columns)
         for line in partial_counts:
             self._skip_unreadable(
-                line, "it has no row for 全部, and the channels overlap if added up."
+                line, msg("it has no row for 全部, and the channels overlap if added up.")
             )
         dates = (columns.published, columns.counted_on)
         order = cells.detect_date_order(line.cell(each) for line in lines for each in dates)
@@ -108,27 +111,32 @@ class _SheetReader:
             line = SheetRow(whole.number, whole.cells[self.span])
             if not any(line.cells) or line.cells == self.header.cells:
                 continue
-            if reason := self._why_no_article(line):
+            if reason := self._explain_not_an_article(line):
                 self.skipped.append(SkippedRow(self.sheet.name, line.number, reason))
             elif extra := next(filter(None, line.cells[width:]), None):
-                raise self._file_error(
-                    line,
-                    f"{shorten(extra, 60)!r} is past the last heading. Give its column a heading, "
-                    'or quote a title or number that holds the separator, like "1,234".',
+                raise _file_error(
+                    self.file,
+                    self.sheet.name,
+                    line.number,
+                    msg(
+                        "{cell} is past the last heading. Give its column a heading, "
+                        'or quote a title or number that holds the separator, like "1,234".',
+                        cell=cells.quote_cell(extra),
+                    ),
                 )
             else:
                 yield line
 
-    def _why_no_article(self, line: SheetRow) -> str | None:
+    def _explain_not_an_article(self, line: SheetRow) -> str | None:
         """Return why a row is not about an article, such as being a total, or None if it is."""
         columns = self.columns
         first, *others = filter(None, line.cells)
         is_dated = line.cell(columns.published) not in ("", first, "-")
         if title_key(first) in _TOTALS and not is_dated and "://" not in "".join(others):
-            return "it is a row of totals."
+            return msg("it is a row of totals.")
         is_remark = len(line.cells) == 1 and first.startswith(("#", "```"))
         if is_remark or not any(map(line.cell, (columns.title, columns.url, columns.reads))):
-            return "it has no title, url or reads."
+            return msg("it has no title, url or reads.")
         return None
 
     def _parse_row(
@@ -139,8 +147,10 @@ class _SheetReader:
         title, url = line.cell(columns.title), line.cell(columns.url)
         url = "" if cells.is_missing(url) else url
         if not title and not url:
-            reads = shorten(line.cell(columns.reads), 60)
-            raise ValueError(f"{reads!r} reads belong to no title or url. Fill one in.")
+            reads = cells.quote_cell(line.cell(columns.reads))
+            raise ValueError(
+                msg("{reads} reads belong to no title or url. Fill one in.", reads=reads)
+            )
         return ReadsRow(
             title or None,
             url or None,
@@ -155,26 +165,23 @@ class _SheetReader:
         )
 
     def _parse_cell(
-        self, line: SheetRow, position: int | None, reader: Callable[[str], Value]
+        self, line: SheetRow, position: int | None, parse: Callable[[str], Value]
     ) -> Value:
-        """Parse a cell with `reader`, quoting it in any error. An ambiguous one fails the file."""
+        """Parse a cell with `parse`. An ambiguous one fails the whole file."""
         try:
-            return reader(line.cell(position))
-        except ValueError as error:
-            problem = f"{shorten(line.cell(position), 60)!r} {error}"
-            if isinstance(error, cells.AmbiguousCell):
-                raise self._file_error(line, problem) from None
-            raise ValueError(problem) from None
+            return parse(line.cell(position))
+        except cells.AmbiguousCell as error:
+            raise _file_error(self.file, self.sheet.name, line.number, str(error)) from None
 
     def _parse_optional_cell(
-        self, line: SheetRow, position: int | None, reader: Callable[[str], Value]
+        self, line: SheetRow, position: int | None, parse: Callable[[str], Value]
     ) -> Value | None:
         """Parse a cell such as likes; if it is bad, record it as skipped and return None.
 
         A bad one does not cost the row its reads: "Comments" may well hold remarks.
         """
         try:
-            return None if position is None else self._parse_cell(line, position, reader)
+            return None if position is None else self._parse_cell(line, position, parse)
         except ValueError as error:
             heading = self.header.cell(position)
             self.skipped.append(SkippedRow(self.sheet.name, line.number, str(error), heading))
@@ -186,18 +193,28 @@ class _SheetReader:
         self.unreadable.append(self.skipped[-1])
         if len(self.unreadable) > MAX_UNREADABLE:
             raise UsageError(
-                f"{self.file} has over {MAX_UNREADABLE:,} rows that cannot be read. "
-                f"The first is {self.unreadable[0]}"
+                msg(
+                    "{file} has over {limit:,} rows that cannot be read. The first is {first}",
+                    file=self.file,
+                    limit=MAX_UNREADABLE,
+                    first=self.unreadable[0],
+                )
             )
 
-    def _file_error(self, line: SheetRow, problem: str) -> UsageError:
-        """Build the error that rejects the whole file because of one row."""
-        return UsageError(f"{self.file}, {_describe_row(self.sheet.name, line.number)}: {problem}")
+
+def _file_error(file: str, sheet: str | None, row: int, problem: str) -> UsageError:
+    """Build the error that rejects a whole file because of one row."""
+    place = msg("{file}, row {row}", file=file, row=row)
+    if sheet:
+        place = msg("{file}, sheet {sheet}, row {row}", file=file, sheet=repr(sheet), row=row)
+    return UsageError(msg("{place}: {problem}", place=place, problem=problem))
 
 
 def _describe_row(sheet: str | None, row: int) -> str:
     """Return a row's location for a message, such as "sheet 'A', row 3"."""
-    return f"sheet {sheet!r}, row {row}" if sheet else f"row {row}"
+    if sheet:
+        return msg("sheet {sheet}, row {row}", sheet=repr(sheet), row=row)
+    return msg("row {row}", row=row)
 
 
 _ALL_CHANNELS = {"全部", "全部渠道", "all", "allchannels"}

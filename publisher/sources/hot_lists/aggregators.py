@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from publisher.domain.errors import TransientError
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, SourceType
 from publisher.sources.hot_lists.rows import (
     build_listing,
@@ -18,7 +19,7 @@ from publisher.sources.hot_lists.rows import (
 )
 
 _MAX_CACHE_AGE = timedelta(hours=6)  # Neither caches a working list for more than an hour.
-_ADVICE = "Set `url` to the server's address, and `list` to one of its lists, such as weibo."
+_ADVICE = msg("Set `url` to the server's address, and `list` to one of its lists, such as weibo.")
 
 
 def parse_dailyhot(payload: Payload, zone: ZoneInfo) -> Listing:
@@ -76,8 +77,12 @@ def _raise_if_stale(payload: Payload, written: object, zone: ZoneInfo) -> None:
     updated = parse_row_time(written, zone)
     if updated and payload.read_at and (age := payload.read_at - updated) > _MAX_CACHE_AGE:
         raise TransientError(
-            f"{payload.origin} gave a stale copy, {age // timedelta(hours=1)} hours old: the "
-            "server can no longer read this list. Update the server, or give the source a fallback."
+            msg(
+                "{origin} gave a stale copy, {hours} hours old: the server can no longer "
+                "read this list. Update the server, or give the source a fallback.",
+                origin=payload.origin,
+                hours=age // timedelta(hours=1),
+            )
         )
 
 
@@ -103,6 +108,9 @@ def _newsnow_address(url: str, name: str | None) -> str:
 DAILYHOT = SourceType(parse_dailyhot, advice={404: _ADVICE}, address=_dailyhot_address)
 NEWSNOW = SourceType(
     parse_newsnow,
-    advice={404: _ADVICE, 500: f"NewsNow has no such list, or cannot read it now. {_ADVICE}"},
+    advice={
+        404: _ADVICE,
+        500: msg("NewsNow has no such list, or cannot read it now.") + " " + _ADVICE,
+    },
     address=_newsnow_address,
 )

@@ -13,6 +13,7 @@ from lxml import etree, html
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import fold, one_line, shorten, title_key
+from publisher.i18n import msg
 from publisher.sources.contract import MAX_TITLE_LENGTH, Payload, UnexpectedFormat
 from publisher.sources.dates import parse_date
 from publisher.sources.html_text import tidy_text
@@ -27,6 +28,7 @@ _FORMAT_ERRORS = (
     RecursionError,
     etree.LxmlError,
 )
+_USUAL_ADVICE = msg("Try again later, or give the source a fallback.")
 _UNITS = {"": 1, "k": 10**3, "千": 10**3, "w": 10**4, "万": 10**4, "m": 10**6, "亿": 10**8}
 _HEAT = re.compile(
     rf"(?:\D+ |\W+|热度:?)?(\d[\d,]{{0,18}}(?:\.\d+)?) ?({'|'.join(_UNITS)})\+? ?"
@@ -43,36 +45,44 @@ _SEARCH_OR_TOPIC = re.compile(
 def build_listing(
     name: str,
     payload: Payload,
-    rows: Callable[[Payload], Iterable[Any]],
-    item: Callable[[Any], Item | None],
-    advice: str = "Try again later, or give the source a fallback.",
+    find_rows: Callable[[Payload], Iterable[Any]],
+    parse_row: Callable[[Any], Item | None],
+    advice: str = _USUAL_ADVICE,
 ) -> Listing:
-    """Build a listing by finding the payload's rows with `rows` and converting each with `item`.
+    """Build a hot list's listing: `find_rows` gives its rows, and `parse_row` converts each.
 
-    `item` gives None for an ad or a pinned row. Raises if most rows are unreadable or none is left,
-    since a real list is never empty.
+    `parse_row` gives None for an ad or a pinned row. Raises if most rows are unreadable or none is
+    left, since a real list is never empty.
     """
     found: list[Any] = []
     with suppress(*_FORMAT_ERRORS):
-        found = list(rows(payload))
+        found = list(find_rows(payload))
     items: dict[str, Item] = {}
     unreadable = 0
     for row in found:
         try:
-            if made := item(row):
-                items.setdefault(made.key, made)
+            if item := parse_row(row):
+                items.setdefault(item.key, item)
         except _FORMAT_ERRORS:
             unreadable += 1
     if not items or unreadable > len(items):
-        raise UnexpectedFormat(f"{payload.origin} {_describe_bad_reply(payload, name)} {advice}")
+        raise UnexpectedFormat(_describe_bad_reply(payload, name) + " " + advice)
     return Listing(name, tuple(items.values()))
 
 
 def _describe_bad_reply(payload: Payload, name: str) -> str:
     """Say, for an error message, what the site sent instead of its list."""
     if is_html(payload):
-        return f"gave a login, a visitor page or a changed page instead of the list ({name})."
-    return f"gave no list ({name}): the site wants a login, or has changed its reply."
+        return msg(
+            "{origin} gave a login, a visitor page or a changed page instead of the list ({name}).",
+            origin=payload.origin,
+            name=name,
+        )
+    return msg(
+        "{origin} gave no list ({name}): the site wants a login, or has changed its reply.",
+        origin=payload.origin,
+        name=name,
+    )
 
 
 def is_html(payload: Payload) -> bool:
@@ -81,10 +91,12 @@ def is_html(payload: Payload) -> bool:
 
 
 def parse_json(payload: Payload) -> Any:
+    """Parse a reply's body as JSON, allowing raw line breaks inside its strings."""
     return json.loads(payload.body, strict=False)
 
 
 def parse_html(payload: Payload) -> Any:
+    """Parse a reply's body as a UTF-8 web page, and return its root element."""
     return html.document_fromstring(payload.body, html.HTMLParser(encoding="utf-8"))
 
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line
+from publisher.i18n import msg
 from publisher.sources.contract import Payload, SourceType
 from publisher.sources.hot_lists.rows import (
     build_listing,
@@ -22,8 +23,10 @@ from publisher.sources.hot_lists.rows import (
 from publisher.sources.html_text import html_to_text
 from publisher.sources.urls import resolve_web_url
 
-_WEIBO_ADVICE = "Try again later, or follow the list as a feed, such as RSSHub's /weibo/search/hot."
-_WEIBO_BLOCKED = f"Weibo is refusing requests from this address. {_WEIBO_ADVICE}"
+_WEIBO_ADVICE = msg(
+    "Try again later, or follow the list as a feed, such as RSSHub's /weibo/search/hot."
+)
+_WEIBO_BLOCKED = msg("Weibo is refusing requests from this address.") + " " + _WEIBO_ADVICE
 
 
 def parse_weibo(payload: Payload, zone: ZoneInfo) -> Listing:
@@ -74,6 +77,7 @@ def _parse_weibo_html_row(row: Any) -> Item | None:
 
 
 def _query_parameter(url: str, name: str) -> str:
+    """Return the value of one parameter in a URL's query."""
     return parse_qs(urlsplit(url).query)[name][0]
 
 
@@ -175,7 +179,9 @@ def _36kr_request_body(now: datetime) -> object:
 ZHIHU = SourceType(
     parse_zhihu,
     default_url="https://api.zhihu.com/topstory/hot-lists/total?limit=50",
-    advice={401: "Zhihu wants a login at this address. Give the source a cookie or a fallback."},
+    advice={
+        401: msg("Zhihu wants a login at this address. Give the source a cookie or a fallback.")
+    },
 )
 BAIDU = SourceType(
     parse_baidu,
