@@ -1,4 +1,7 @@
-"""Puts the application together for one home: its settings, store, destinations and models."""
+"""Puts the application together for one home: its settings, store, destinations and models.
+
+The built-in types of destination are listed in `destinations/__init__.py`.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -19,6 +22,7 @@ from publisher.destinations.contract import (
 )
 from publisher.domain.errors import PermanentError, SettingsError
 from publisher.domain.time import Clock, system_clock
+from publisher.i18n import msg
 from publisher.llm.contract import ChatModel
 from publisher.llm.openai_chat import OpenAIChat
 from publisher.net.http import Http
@@ -75,27 +79,29 @@ class Services:
         """
         settings = self.home.destinations.get(name)
         if settings is None:
-            raise SettingsError(f"publisher.yaml no longer has the destination {name}.")
+            raise SettingsError(
+                msg("publisher.yaml no longer has the destination {name}.", name=name)
+            )
         if isinstance(settings, PluginDestinationSettings):
             try:
                 return cast(Destination, settings.make())
             except PermanentError as broken:
                 return BrokenDestination(broken)
-        context = self._destination_context(settings.type)
+        context = self._build_destination_context(settings.type)
         with _importing:
             return load_type(settings.type).build(settings, context)
 
     def has_readership(self, destination: str) -> bool:
         """Tell whether the destination has a provider of read counts."""
-        return self._readership_factory(destination) is not None
+        return self._find_readership_factory(destination) is not None
 
     def readership(self, destination: str) -> ReadershipProvider:
         """Build the provider that fetches the read counts of a destination that has one."""
-        build = self._readership_factory(destination)
+        build = self._find_readership_factory(destination)
         assert build, f"{destination} has no readership provider"
         return build()
 
-    def _readership_factory(self, destination: str) -> Callable[[], ReadershipProvider] | None:
+    def _find_readership_factory(self, destination: str) -> Callable[[], ReadershipProvider] | None:
         """Return what builds a destination's provider: the plugin it names, else its type's own."""
         settings = self.home.destinations[destination]
         if isinstance(settings, SiteSettings) and settings.readership:
@@ -107,11 +113,11 @@ class Services:
 
         def build_built_in() -> ReadershipProvider:
             with _importing:
-                return build(settings, self._destination_context(settings.type), self.zone)
+                return build(settings, self._build_destination_context(settings.type), self.zone)
 
         return build_built_in
 
-    def _destination_context(self, owner: str) -> DestinationContext:
+    def _build_destination_context(self, owner: str) -> DestinationContext:
         """Build the HTTP client, key-value store and clock for one type of destination."""
         key_values = DatabaseKeyValueStore(self.store.database, self.clock, owner)
         http = replace(self.http, last_check=self.store.database.check_lease)

@@ -21,7 +21,7 @@ from publisher.actions.runs import start_run
 from publisher.app import Services, open_services
 from publisher.articles.reports import load_report_builder
 from publisher.cli.flag_views import flag_to_json, format_report_lines
-from publisher.cli.init_answers import LANGUAGE, terminal_language
+from publisher.cli.init_answers import LANGUAGE, get_terminal_language
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.run_views import raise_for_runs
 from publisher.cli.scaffold import program_as_invoked, render_scaffold, write_new
@@ -62,7 +62,7 @@ def demo(invocation: Invocation, language: Language | None) -> None:
     model_from_variables(
         variables, Path(".env")
     )  # A mistake is reported against the file that holds it.
-    language = language or terminal_language()
+    language = language or get_terminal_language()
     invocation.choose_language(language)
     _prepare_demo_folder(invocation, path)
     _write_demo_home(path, language)

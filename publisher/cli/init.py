@@ -15,8 +15,8 @@ from publisher.cli.init_answers import (
     PROVIDERS,
     SOURCE,
     WORDS,
-    Answers,
-    destination_options,
+    InitAnswers,
+    add_destination_options,
     prompt_for_answers,
     read_flags,
     validate_answers,
@@ -24,7 +24,7 @@ from publisher.cli.init_answers import (
 from publisher.cli.init_files import (
     copy_prompts,
     inherit_from_workflow,
-    remaining_setup_advice,
+    list_remaining_setup,
     write_home,
 )
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
@@ -34,6 +34,7 @@ from publisher.config.home import read_variables
 from publisher.config.templates import STARTERS
 from publisher.config.workflow import WorkflowSettings
 from publisher.domain.errors import UsageError
+from publisher.i18n import join, msg
 
 _STARTERS = sorted(path.parent.name for path in STARTERS.glob("*/workflow.yaml"))
 
@@ -48,7 +49,7 @@ _STARTERS = sorted(path.parent.name for path in STARTERS.glob("*/workflow.yaml")
 @click.option("--provider", type=click.Choice([*PROVIDERS, "none"], case_sensitive=False))
 @click.option("--base-url", type=ADDRESS, help="Of any other OpenAI-compatible provider.")
 @click.option("--model", metavar="NAME", help="Default: an inexpensive one of the provider's.")
-@destination_options
+@add_destination_options
 @click.option("--prompts", is_flag=True, help="Copy the built-in prompts, to edit them.")
 @workflow_option
 @pass_invocation
@@ -68,7 +69,7 @@ def init(
     written, given = [], read_flags(flags)
     if name not in existing:
         if starter == "report" and (given.sources or given.interests):
-            raise UsageError("A report reads a folder. Leave out --source and --interests.")
+            raise UsageError(msg("A report reads a folder. Leave out --source and --interests."))
         if existing:
             like = "daily" if "daily" in existing else existing[0]
             given = inherit_from_workflow(given, read_home(invocation).workflow_file(like))
@@ -77,32 +78,45 @@ def init(
         written = _ask_and_write_home(invocation, path, name, None, given)
     elif any(flags.values()):
         raise UsageError(
-            f"{path.absolute()} is set up, and init overwrites nothing. Edit its files."
+            msg(
+                "{path} is set up, and init overwrites nothing. Edit its files.",
+                path=path.absolute(),
+            )
         )
     home = read_home(invocation)
     settings = home.workflow(name).settings
     if prompts:
         written += copy_prompts(path / "workflows" / name / "prompts", settings.language)
     invocation.result = {"home": str(home.path), "written": [str(each) for each in written]}
-    invocation.say("\n".join(f"Wrote {each}" for each in written) or "Already set up: no change.")
+    invocation.say(
+        join("\n", (msg("Wrote {path}", path=each) for each in written))
+        or msg("Already set up: no change.")
+    )
     program = program_as_invoked()
     program += f" --home {shlex.quote(str(path))}" if invocation.home else ""
-    which = f" {shlex.quote(name)}" if len(home.workflow_names()) > 1 else ""
-    invocation.say("\n  ".join(["\nNext:", *_next_steps(settings, program, which)]))
+    workflow_argument = f" {shlex.quote(name)}" if len(home.workflow_names()) > 1 else ""
+    invocation.say()
+    invocation.say(
+        join("\n  ", [msg("Next:"), *_list_next_steps(settings, program, workflow_argument)])
+    )
 
 
-def _next_steps(settings: WorkflowSettings, program: str, which: str) -> list[str]:
+def _list_next_steps(settings: WorkflowSettings, program: str, workflow_argument: str) -> list[str]:
     """Return the commands to suggest after `init`, according to the workflow's steps."""
     reading = settings.find_step("read_folder")
-    steps = [f"# Put your files in {reading.options.get('folder')}/, then:"] if reading else []
+    steps: list[str] = (
+        [msg("# Put your files in {folder}/, then:", folder=reading.options.get("folder"))]
+        if reading
+        else []
+    )
     topic = ' --topic "…"' if settings.find_step("research") else ""
-    steps += [f"{program} doctor", f"{program} run{which}{topic}"]
+    steps += [f"{program} doctor", f"{program} run{workflow_argument}{topic}"]
     if settings.find_step("deliver"):
         steps += [f"{program} drafts list", f"{program} editors add NAME", f"{program} serve"]
     return steps
 
 
-def _should_complete_home(path: Path, given: Answers, prompts: bool) -> bool:
+def _should_complete_home(path: Path, given: InitAnswers, prompts: bool) -> bool:
     """Return whether `init` should write the rest of a home that has only a workflow.
 
     `sources add` in an empty folder makes a workflow, but not the rest of a home.
@@ -111,39 +125,53 @@ def _should_complete_home(path: Path, given: Answers, prompts: bool) -> bool:
         return False
     if given.language or given.interests or given.sources:
         raise UsageError(
-            f"{path.absolute()} has a workflow, and init overwrites nothing. Leave out "
-            "--language, --interests and --source, and set those in its workflow.yaml."
+            msg(
+                "{path} has a workflow, and init overwrites nothing. Leave out --language, "
+                "--interests and --source, and set those in its workflow.yaml.",
+                path=path.absolute(),
+            )
         )
     return not prompts or any(vars(given).values())
 
 
 def _ask_and_write_home(
-    invocation: Invocation, path: Path, name: str, starter: str | None, given: Answers
+    invocation: Invocation, path: Path, name: str, starter: str | None, given: InitAnswers
 ) -> list[Path]:
     """Ask for any missing answers, write the home's files, and return their paths.
 
     With no `starter`, the workflow is there already.
     """
     if not name.replace("-", "").replace("_", "").isalnum():
-        raise UsageError(f"--workflow: {name!r} must be letters, digits, - and _ only.")
+        raise UsageError(
+            msg("--workflow: {name} must be letters, digits, - and _ only.", name=repr(name))
+        )
     if (path / ".env").is_dir():
-        raise UsageError(f"{path / '.env'} is a folder, but secrets go there. Use another --home.")
-    known = read_variables(path / ".env", os.environ)
+        raise UsageError(
+            msg("{path} is a folder, but secrets go there. Use another --home.", path=path / ".env")
+        )
+    variables = read_variables(path / ".env", os.environ)
     has_settings = any(path.glob("publisher.y*ml"))
     if has_settings and given.destinations:
-        raise UsageError(f"{path.absolute()} has a publisher.yaml. Add the destination there.")
-    if "LLM_MODEL" in known and (given.provider or given.base_url or given.model):
-        raise UsageError("LLM_MODEL is already set, in .env or the environment. Change it there.")
+        raise UsageError(
+            msg("{path} has a publisher.yaml. Add the destination there.", path=path.absolute())
+        )
+    if "LLM_MODEL" in variables and (given.provider or given.base_url or given.model):
+        raise UsageError(
+            msg("LLM_MODEL is already set, in .env or the environment. Change it there.")
+        )
     if sys.stdin and sys.stdin.isatty():
         try:
-            given = prompt_for_answers(given, known, starter=starter, destinations=not has_settings)
+            given = prompt_for_answers(
+                given, variables, starter=starter, destinations=not has_settings
+            )
         except click.Abort:
-            invocation.tell("\nStopped. Nothing was written.")
+            invocation.tell("")
+            invocation.tell(msg("Stopped. Nothing was written."))
             raise click.exceptions.Exit(130) from None
     answers = validate_answers(given)
-    known |= {variable: secret for variable, secret in answers.secrets.items() if secret}
-    written = write_home(path, name, starter, answers, known)
+    variables |= {variable: secret for variable, secret in answers.secrets.items() if secret}
+    written = write_home(path, name, starter, answers, variables)
     needs_model = starter in ("deep-dive", "report") and read_home(invocation).model is None
-    for advice in remaining_setup_advice(answers, known, needs_model):
+    for advice in list_remaining_setup(answers, variables, needs_model):
         invocation.tell(advice)
     return written

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import click
 from pydantic import AfterValidator, TypeAdapter, ValidationError
 
+from publisher.cli.invocation import confirm, prompt
 from publisher.cli.language import read_locale_language
 from publisher.config.fields import LanguageField, TextList, WebAddress
 from publisher.config.sources import SourceSettings, is_web_address
@@ -32,8 +33,8 @@ PROVIDERS = {
     "lmstudio": ("http://127.0.0.1:1234/v1", ""),
 }
 INIT_SECTIONS = {name: each.init for name, each in load_types().items() if each.init}
-KEYLESS = ("ollama", "lmstudio")
-FEEDS = {
+KEYLESS_PROVIDERS = ("ollama", "lmstudio")
+DEFAULT_FEEDS = {
     "zh": {
         "36氪": "https://www.36kr.com/feed",
         "爱范儿": "https://www.ifanr.com/feed",
@@ -53,7 +54,7 @@ FEEDS = {
 }
 
 
-class SettingType(click.ParamType[Any]):
+class SettingParamType(click.ParamType[Any]):
     """A click type that validates a flag or an answer as the settings files would."""
 
     def __init__(self, name: str, shape: Any) -> None:
@@ -61,6 +62,7 @@ class SettingType(click.ParamType[Any]):
         self._shape = shape
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Return the validated value, or fail with what is wrong with it."""
         try:
             return TypeAdapter(self._shape).validate_python(value)
         except ValidationError as invalid:
@@ -71,23 +73,25 @@ def _validate_source(typed: str) -> str:
     """Return a typed source's URL, path or type name. Raise ValueError if it is none of those."""
     source = SourceSettings.model_validate(typed.strip())
     if source.url and not is_web_address(source.url) and not Path(source.url).is_file():
-        raise ValueError(f"{typed!r} is neither an http(s) address, a file nor weibo.")
+        raise ValueError(
+            msg("{value} is neither an http(s) address, a file nor weibo.", value=repr(typed))
+        )
     return source.url or source.type
 
 
-SOURCE = SettingType("url", Annotated[str, AfterValidator(_validate_source)])
-LANGUAGE = SettingType("zh|en", LanguageField)
-ADDRESS = SettingType("url", WebAddress)
-WORDS = SettingType("a,b", TextList)
+SOURCE = SettingParamType("url", Annotated[str, AfterValidator(_validate_source)])
+LANGUAGE = SettingParamType("zh|en", LanguageField)
+ADDRESS = SettingParamType("url", WebAddress)
+WORDS = SettingParamType("a,b", TextList)
 
 
-def terminal_language() -> Language:
+def get_terminal_language() -> Language:
     """Return "zh" if the locale is Chinese, and otherwise "en"."""
     return read_locale_language() or "en"
 
 
 @dataclass(frozen=True)
-class Answers:
+class InitAnswers:
     """The choices given to `init`, by flag or at a prompt. None means not yet answered."""
 
     language: Language | None
@@ -100,24 +104,24 @@ class Answers:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
 
 
-def flag_name(type_: str, setting: str) -> str:
+def make_flag_name(type_: str, setting: str) -> str:
     """Return the flag that gives one setting of a type of destination, as `--wechat-app-id`."""
     return f"--{type_}-{setting}".replace("_", "-")
 
 
-def destination_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def add_destination_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add to a command a flag for each setting that a type of destination asks for."""
     for type_, section in reversed(INIT_SECTIONS.items()):
         for each in reversed(section.prompts):
             command = click.option(
-                flag_name(type_, each.setting),
-                type=SettingType(each.metavar, each.shape),
+                make_flag_name(type_, each.setting),
+                type=SettingParamType(each.metavar, each.shape),
                 help=each.flag_help,
             )(command)
     return command
 
 
-def read_flags(flags: Mapping[str, Any]) -> Answers:
+def read_flags(flags: Mapping[str, Any]) -> InitAnswers:
     """Turn the values of `init`'s flags into answers, grouping those of each destination."""
     rest = dict(flags)
     destinations: dict[str, dict[str, Any]] = {}
@@ -125,102 +129,116 @@ def read_flags(flags: Mapping[str, Any]) -> Answers:
         for each in section.prompts:
             if value := rest.pop(f"{type_}_{each.setting}"):
                 destinations.setdefault(type_, {})[each.setting] = value
-    return Answers(**rest, destinations=destinations)
+    return InitAnswers(**rest, destinations=destinations)
 
 
-def validate_answers(given: Answers) -> Answers:
+def validate_answers(given: InitAnswers) -> InitAnswers:
     """Check that the answers fit together, and fill in the provider's default URL and model."""
     for type_, settings in given.destinations.items():
-        *first, last = (flag_name(type_, each.setting) for each in INIT_SECTIONS[type_].prompts)
-        if len(settings) <= len(first):
+        *first, last = (
+            make_flag_name(type_, each.setting) for each in INIT_SECTIONS[type_].prompts
+        )
+        if len(settings) < len(INIT_SECTIONS[type_].prompts):
             raise UsageError(
                 msg("Give {flags} and {last} together.", flags=join(", ", first), last=last)
             )
     address, model = PROVIDERS.get(given.provider or "", (None, None))
     address, model = given.base_url or address, given.model or model
     if given.provider == "none" and (address or model):
-        raise UsageError("--provider none takes no --model or --base-url.")
+        raise UsageError(msg("--provider none takes no --model or --base-url."))
     if address and not model:
-        raise UsageError("Name the model too, with --model.")
+        raise UsageError(msg("Name the model too, with --model."))
     if model and not address:
-        raise UsageError("Say where the model is too, with --provider or --base-url.")
+        raise UsageError(msg("Say where the model is too, with --provider or --base-url."))
     return replace(given, base_url=address, model=model)
 
 
 def prompt_for_answers(
-    given: Answers, known: Mapping[str, str], *, starter: str | None, destinations: bool
-) -> Answers:
-    """Prompt for whatever the flags and the `known` variables leave open; return all answers."""
+    given: InitAnswers, variables: Mapping[str, str], *, starter: str | None, destinations: bool
+) -> InitAnswers:
+    """Prompt for whatever the flags and the `variables` leave open; return all answers."""
     answers = _prompt_for_workflow(given, starter) if starter else given
-    answers = answers if "LLM_MODEL" in known else _prompt_for_model(answers, known)
-    return _prompt_for_destinations(answers, known) if destinations else answers
+    answers = answers if "LLM_MODEL" in variables else _prompt_for_model(answers, variables)
+    return _prompt_for_destinations(answers, variables) if destinations else answers
 
 
-def _prompt_for_workflow(given: Answers, starter: str) -> Answers:
+def _prompt_for_workflow(given: InitAnswers, starter: str) -> InitAnswers:
     """Prompt for the language, interests and sources, where they are not yet given."""
     language = given.language or _prompt(
-        "Language of the articles, zh or en", terminal_language(), LANGUAGE
+        msg("Language of the articles, zh or en"), get_terminal_language(), LANGUAGE
     )
     if starter == "report":  # It has a folder in place of sources and readers.
         return replace(given, language=language)
-    interests = given.interests or _prompt("What do your readers care about? (a, b, c)", "", WORDS)
+    interests = given.interests or _prompt(
+        msg("What do your readers care about? (a, b, c)"), "", WORDS
+    )
     sources = given.sources or _prompt_for_sources(language)
     return replace(given, language=language, interests=interests, sources=sources)
 
 
 def _prompt(question: str, default: str | None = None, kind: Any = str, **more: Any) -> Any:
     """Prompt for one value on standard error, and return it converted to `kind`."""
-    return click.prompt(question, default, type=kind, show_default=bool(default), err=True, **more)
+    return prompt(question, default, type=kind, show_default=bool(default), **more)
 
 
 def _prompt_for_secret(
-    answers: Answers, known: Mapping[str, str], variable: str, question: str
-) -> Answers:
+    answers: InitAnswers, variables: Mapping[str, str], variable: str, question: str
+) -> InitAnswers:
     """Prompt for a secret with hidden input and add it to the answers, unless it is already set."""
-    if variable in known:
+    if variable in variables:
         return answers
-    typed = _prompt(f"{question} (hidden; Enter to fill in .env later)", "", hide_input=True)
+    typed = _prompt(
+        msg("{question} (hidden; Enter to fill in .env later)", question=question),
+        "",
+        hide_input=True,
+    )
     return replace(answers, secrets=answers.secrets | {variable: typed.strip()})
 
 
 def _prompt_for_sources(language: Language) -> tuple[str, ...]:
     """Prompt for feed addresses. Return none if the user accepts the default sources."""
-    if click.confirm(f"Start with these sources: {', '.join(FEEDS[language])}?", True, err=True):
+    if confirm(
+        msg("Start with these sources: {names}?", names=join(", ", DEFAULT_FEEDS[language])), True
+    ):
         return ()
-    own = [_prompt("A feed's address", None, SOURCE)]
-    while click.confirm("Add another?", err=True):
-        own.append(_prompt("Its address", None, SOURCE))
+    own = [_prompt(msg("A feed's address"), None, SOURCE)]
+    while confirm(msg("Add another?")):
+        own.append(_prompt(msg("Its address"), None, SOURCE))
     return tuple(own)
 
 
-def _prompt_for_model(answers: Answers, known: Mapping[str, str]) -> Answers:
+def _prompt_for_model(answers: InitAnswers, variables: Mapping[str, str]) -> InitAnswers:
     """Prompt for the model's provider, address, name and API key, where not yet given."""
     choices = click.Choice([*PROVIDERS, "other", "none"], case_sensitive=False)
     provider = answers.provider or ("other" if answers.base_url else None)
-    provider = provider or _prompt("Model provider; with none, runs make a digest", "none", choices)
+    provider = provider or _prompt(
+        msg("Model provider; with none, runs make a digest"), "none", choices
+    )
     if provider == "none":
         return replace(answers, provider=provider)
     address, model = PROVIDERS.get(provider, ("", ""))
-    address = answers.base_url or address or _prompt("Its OpenAI-compatible address", None, ADDRESS)
-    model = answers.model or _prompt("Model name", model or None)
+    address = (
+        answers.base_url or address or _prompt(msg("Its OpenAI-compatible address"), None, ADDRESS)
+    )
+    model = answers.model or _prompt(msg("Model name"), model or None)
     answers = replace(answers, provider=provider, base_url=address, model=model)
-    if provider in KEYLESS:
+    if provider in KEYLESS_PROVIDERS:
         return answers
-    return _prompt_for_secret(answers, known, "LLM_API_KEY", "API key")
+    return _prompt_for_secret(answers, variables, "LLM_API_KEY", msg("API key"))
 
 
-def _prompt_for_destinations(answers: Answers, known: Mapping[str, str]) -> Answers:
+def _prompt_for_destinations(answers: InitAnswers, variables: Mapping[str, str]) -> InitAnswers:
     """Offer each type of destination, and prompt for the settings and secret of those wanted."""
     for type_, section in INIT_SECTIONS.items():
         given = answers.destinations.get(type_, {})
-        if not (given or click.confirm(section.offer, err=True)):
+        if not (given or confirm(section.offer)):
             continue
         settings = {
             each.setting: given.get(each.setting)
-            or _prompt(each.question, None, SettingType(each.metavar, each.shape))
+            or _prompt(each.question, None, SettingParamType(each.metavar, each.shape))
             for each in section.prompts
         }
         answers = replace(answers, destinations={**answers.destinations, type_: settings})
         if secret := section.secret:
-            answers = _prompt_for_secret(answers, known, secret.variable, secret.question)
+            answers = _prompt_for_secret(answers, variables, secret.variable, secret.question)
     return answers

@@ -11,13 +11,13 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from publisher.cli.init_answers import (
-    FEEDS,
+    DEFAULT_FEEDS,
     INIT_SECTIONS,
-    KEYLESS,
+    KEYLESS_PROVIDERS,
     LANGUAGE,
     WORDS,
-    Answers,
-    terminal_language,
+    InitAnswers,
+    get_terminal_language,
 )
 from publisher.cli.scaffold import add_lines, make_folder, render_scaffold, variable_line, write_new
 from publisher.config.fields import normalize_key
@@ -32,30 +32,30 @@ from publisher.domain.errors import SettingsError, UsageError
 from publisher.domain.text import Language
 from publisher.i18n import msg
 
-_SECRETS = (
+_SECRET_VARIABLES = (
     "LLM_API_KEY",
     *(each.secret.variable for each in INIT_SECTIONS.values() if each.secret),
 )
 
 
 def write_home(
-    path: Path, name: str, starter: str | None, answers: Answers, known: Mapping[str, str]
+    path: Path, name: str, starter: str | None, answers: InitAnswers, variables: Mapping[str, str]
 ) -> list[Path]:
     """Write a home's settings, .env and workflow, and return the files made or added to.
 
-    `known` is every variable that will be set. With no `starter`, no workflow is written.
+    `variables` is every variable that will be set. With no `starter`, no workflow is written.
     """
     settings, workflow = (
-        _render_settings(answers, known),
+        _render_settings(answers, variables),
         _render_workflow(starter, answers) if starter else "",
     )
     # Read back first: a second `init` would not replace a file with a mistake in it.
-    YamlFile("publisher.yaml", settings, known).validate_as(Settings, home=path)
+    YamlFile("publisher.yaml", settings, variables).validate_as(Settings, home=path)
     if workflow:
-        YamlFile("workflow.yaml", workflow, known).validate_as(WorkflowSettings, home=path)
-    variables = _env_file_lines(answers, known, read_variables(path / ".env", {}))
+        YamlFile("workflow.yaml", workflow, variables).validate_as(WorkflowSettings, home=path)
+    env_lines = _build_env_lines(answers, variables, read_variables(path / ".env", {}))
     written = add_lines(path / ".gitignore", [".env", "data/"])
-    written += add_lines(path / ".env", variables, private=True)
+    written += add_lines(path / ".env", env_lines, private=True)
     if not any(path.glob("publisher.y*ml")):
         written += write_new(path / "publisher.yaml", settings)
     if starter:
@@ -68,7 +68,7 @@ def write_home(
     return written
 
 
-def inherit_from_workflow(answers: Answers, file: Path) -> Answers:
+def inherit_from_workflow(answers: InitAnswers, file: Path) -> InitAnswers:
     """Fill in unanswered sources, language and interests from an existing workflow's file.
 
     They are taken as typed, so that a secret stays a variable.
@@ -94,31 +94,32 @@ def copy_prompts(
     folder: Path, language: Language | None, starter: str = DEFAULT_WORKFLOW
 ) -> list[Path]:
     """Copy a starter's prompts into the folder, overwriting none. Return the files written."""
-    own = STARTERS / starter / "prompts" / (language or terminal_language())
+    own = STARTERS / starter / "prompts" / (language or get_terminal_language())
     prompts = sorted(own.glob("*.md"))
     return [new for p in prompts for new in write_new(folder / p.name, p.read_text("utf-8"))]
 
 
-def remaining_setup_advice(
-    answers: Answers, known: Mapping[str, str], needs_model: bool
+def list_remaining_setup(
+    answers: InitAnswers, variables: Mapping[str, str], needs_model: bool
 ) -> list[str]:
     """Return advice on the model settings and secrets that the user must still fill in."""
-    advice = []
+    advice: list[str] = []
     if needs_model:
-        advice.append("This workflow needs a model. Fill in, and uncomment, LLM_* in .env.")
-    elif not answers.model and "LLM_MODEL" not in known:
-        advice.append("With no model, runs make a digest. For articles, fill in LLM_* in .env.")
-    elif answers.model and not _is_model_ready(answers, known):
+        advice.append(msg("This workflow needs a model. Fill in, and uncomment, LLM_* in .env."))
+    elif not answers.model and "LLM_MODEL" not in variables:
         advice.append(
-            "Runs make a digest until you fill in LLM_API_KEY in .env, "
-            "and uncomment LLM_BASE_URL and LLM_MODEL there."
+            msg("With no model, runs make a digest. For articles, fill in LLM_* in .env.")
         )
-    for type_, section in INIT_SECTIONS.items():
-        if (
-            type_ in answers.destinations
-            and section.secret
-            and not _is_ready(type_, answers, known)
-        ):
+    elif answers.model and not _is_model_ready(answers, variables):
+        advice.append(
+            msg(
+                "Runs make a digest until you fill in LLM_API_KEY in .env, and uncomment "
+                "LLM_BASE_URL and LLM_MODEL there."
+            )
+        )
+    for type_ in answers.destinations:
+        section = INIT_SECTIONS[type_]
+        if section.secret and not _is_destination_ready(type_, answers, variables):
             advice.append(
                 msg(
                     "{service} is off, and gets no drafts. To turn it on:\n"
@@ -134,7 +135,7 @@ def remaining_setup_advice(
     return advice
 
 
-def _render_settings(answers: Answers, known: Mapping[str, str]) -> str:
+def _render_settings(answers: InitAnswers, variables: Mapping[str, str]) -> str:
     """Return the text of publisher.yaml for these answers."""
     try:
         zone = Settings().timezone.key
@@ -145,45 +146,51 @@ def _render_settings(answers: Answers, known: Mapping[str, str]) -> str:
         timezone=zone if zone and zone != "local" else "UTC",
         sections=INIT_SECTIONS,
         answered=answers.destinations,
-        ready=[type_ for type_ in INIT_SECTIONS if _is_ready(type_, answers, known)],
+        ready=[
+            type_ for type_ in INIT_SECTIONS if _is_destination_ready(type_, answers, variables)
+        ],
     )
 
 
-def _is_ready(type_: str, answers: Answers, known: Mapping[str, str]) -> bool:
+def _is_destination_ready(type_: str, answers: InitAnswers, variables: Mapping[str, str]) -> bool:
     """Return whether a type of destination is wanted, and has its secret or needs none."""
     secret = INIT_SECTIONS[type_].secret
-    return type_ in answers.destinations and (not secret or secret.variable in known)
+    return type_ in answers.destinations and (not secret or secret.variable in variables)
 
 
-def _render_workflow(starter: str, answers: Answers) -> str:
+def _render_workflow(starter: str, answers: InitAnswers) -> str:
     """Return the text of workflow.yaml for this starter and these answers."""
-    language = answers.language or terminal_language()
+    language = answers.language or get_terminal_language()
     return render_scaffold(
         f"{starter}.yaml",
         language=language,
         interests=answers.interests or [],
-        sources=answers.sources or FEEDS[language].values(),
-        names={} if answers.sources else {source: name for name, source in FEEDS[language].items()},
+        sources=answers.sources or DEFAULT_FEEDS[language].values(),
+        names={}
+        if answers.sources
+        else {source: name for name, source in DEFAULT_FEEDS[language].items()},
         steps=(STARTERS / starter / "workflow.yaml").read_text(encoding="utf-8"),
     )
 
 
-def _is_model_ready(answers: Answers, known: Mapping[str, str]) -> bool:
+def _is_model_ready(answers: InitAnswers, variables: Mapping[str, str]) -> bool:
     """Return whether the chosen model has its API key, or needs none."""
     local = urlsplit(answers.base_url or "").hostname in ("localhost", "127.0.0.1", "::1")
-    return local or answers.provider in KEYLESS or "LLM_API_KEY" in known
+    return local or answers.provider in KEYLESS_PROVIDERS or "LLM_API_KEY" in variables
 
 
-def _env_file_lines(
-    answers: Answers, known: Mapping[str, str], saved: Mapping[str, str]
+def _build_env_lines(
+    answers: InitAnswers, variables: Mapping[str, str], saved: Mapping[str, str]
 ) -> list[str]:
     """Return the lines to add to .env: the model's settings, and the secrets not yet saved."""
     lines = ["# The model and the secrets. Keep this file out of version control."]
-    off = "# " if answers.model and not _is_model_ready(answers, known) else ""
+    off = "# " if answers.model and not _is_model_ready(answers, variables) else ""
     for name, value in (("LLM_BASE_URL", answers.base_url), ("LLM_MODEL", answers.model)):
-        if name not in known:
+        if name not in variables:
             lines.append(off + variable_line(name, value or ""))
-        elif value and value != known[name]:
-            raise SettingsError(f"{name} is already set, in .env or the environment. Remove it.")
-    unsaved = (name for name in _SECRETS if name not in saved)
+        elif value and value != variables[name]:
+            raise SettingsError(
+                msg("{name} is already set, in .env or the environment. Remove it.", name=name)
+            )
+    unsaved = (name for name in _SECRET_VARIABLES if name not in saved)
     return lines + [variable_line(name, answers.secrets.get(name, "")) for name in unsaved]

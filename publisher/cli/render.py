@@ -62,4 +62,4 @@ def render(
     invocation.result = {"html": html}
     invocation.say(html)
     if not all(map(WEB_ADDRESS.match, list_image_urls(content.markdown))):
-        invocation.tell("Its local images are not uploaded. `publisher drafts add` does that.")
+        invocation.tell(msg("Its local images are not uploaded. `publisher drafts add` does that."))

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 from publisher.config.extensions import CHECK_THE_NAME, ConfiguredPart, PluginRole, get_extensions
 from publisher.config.fields import Section, did_you_mean, normalize_keyword, split_type
 from publisher.destinations import BUILT_IN_TYPES, DEFAULT_TYPE, load_type
+from publisher.i18n import msg
 
 _HOST = re.compile(r"^https?://(?:[^/@]*@)?([^/?#]+)")
 
@@ -29,7 +30,21 @@ class PluginSettings(Section):
         extensions = get_extensions(info)
         if not (found := extensions.find(role, self.type, self.options, info.context)):
             hint = did_you_mean(self.type, extensions.names(role), CHECK_THE_NAME)
-            raise ValueError(f"no plugin adds the {role} {self.type!r}. {hint}")
+            if role == "destination":
+                raise ValueError(
+                    msg(
+                        "no plugin adds the destination {value}. {hint}",
+                        value=repr(self.type),
+                        hint=hint,
+                    )
+                )
+            raise ValueError(
+                msg(
+                    "no plugin adds the readership provider {value}. {hint}",
+                    value=repr(self.type),
+                    hint=hint,
+                )
+            )
         self._plugin = found
         return self
 
@@ -75,6 +90,8 @@ class SiteSettings(DestinationSettings):
 
 
 class PluginDestinationSettings(PluginSettings, SiteSettings):
+    """The settings of a destination whose type a plugin adds."""
+
     @model_validator(mode="after")
     def _require_plugin(self, info: ValidationInfo) -> Self:
         return self._bind_plugin("destination", info)
@@ -110,7 +127,13 @@ def _parse_destination(given: Any, info: ValidationInfo) -> Any:
         extensions = get_extensions(info)
         known = [*BUILT_IN_TYPES, *extensions.names("destination")]
         if typed not in known and not extensions.find_broken_plugin(typed):
-            raise ValueError(f"{typed!r} is not a type. {did_you_mean(typed, known)}")
+            raise ValueError(
+                msg(
+                    "{value} is not a type. {hint}",
+                    value=repr(typed),
+                    hint=did_you_mean(typed, known),
+                )
+            )
         return PluginDestinationSettings.model_validate(given, context=info.context)
     return _validate_built_in(typed, rest, info.context)
 

@@ -10,6 +10,8 @@ from publisher.config.fields import HomePath
 
 
 class MarkdownSettings(DestinationSettings):
+    """The folder that the files are written to."""
+
     is_folder: ClassVar[bool] = True
 
     type: str = "markdown"

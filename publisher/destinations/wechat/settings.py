@@ -7,11 +7,14 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from publisher.config.destinations import SiteSettings
 from publisher.config.fields import HomePath, Secret, WebAddress, normalize_keyword
+from publisher.i18n import msg
 
 Theme = Literal["plain", "ink", "warm"]
 
 
 class WeChatSettings(SiteSettings):
+    """An Official Account's credentials, its layout, and whether to publish by API."""
+
     needs_cover: ClassVar[bool] = True
 
     type: str = "wechat"
@@ -26,10 +29,13 @@ class WeChatSettings(SiteSettings):
     @field_validator("release")
     @classmethod
     def _refuse_auto_release(cls, given: str) -> str:
+        """Refuse `release: auto`, which WeChat's rules forbid."""
         if given == "auto":
             raise ValueError(
-                "WeChat's rules forbid publishing without a person, so it cannot be auto. "
-                "Remove the line."
+                msg(
+                    "WeChat's rules forbid publishing without a person, so it cannot be auto. "
+                    "Remove the line."
+                )
             )
         return given
 
@@ -39,4 +45,5 @@ class WeChatSettings(SiteSettings):
 
     @property
     def posts_url(self) -> str:
+        """The host of every account's articles."""
         return "https://mp.weixin.qq.com"

@@ -13,6 +13,8 @@ from publisher.config.views import AnyViews, ViewsSettings
 
 
 class WordPressSettings(SiteSettings):
+    """A site's address and login, which API to use, and what counts its views."""
+
     type: str = "wordpress"
     url: WebAddress
     user: str
@@ -36,4 +38,5 @@ class WordPressSettings(SiteSettings):
 
     @property
     def posts_url(self) -> str:
+        """The site's own address."""
         return self.url
