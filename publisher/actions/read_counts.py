@@ -5,12 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
-from publisher.actions.readings import (
-    ReadingChanges,
-    ingest_counts,
-    list_destinations_with_readers,
-    resolve_sent_drafts,
-)
+from publisher.actions.readings import ReadingChanges, ingest_counts, list_destinations_with_readers
+from publisher.actions.sent_drafts import resolve_sent_drafts
 from publisher.app import Services
 from publisher.config.fields import did_you_mean, match_ignoring_case
 from publisher.config.workflow import LoadedWorkflow

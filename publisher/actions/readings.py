@@ -1,21 +1,19 @@
 """Stores read counts as readings, one for each post, and matches the readings to our articles.
 
-An editor settles a doubtful match. A matched reading also shows that a draft was sent by hand.
+An editor settles a doubtful match.
 """
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 
+from publisher.actions.sent_drafts import resolve_sent_drafts
 from publisher.app import Services
-from publisher.config.fields import validate_url
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.articles import Article
-from publisher.domain.deliveries import Delivery, Resolution, Settlement
-from publisher.domain.errors import NotFound, Refused, UsageError
+from publisher.domain.errors import NotFound, UsageError
 from publisher.domain.readings import MatchCandidate, Reading
 from publisher.domain.text import join_with_or
 from publisher.i18n import advice, join, msg
@@ -35,8 +33,6 @@ from publisher.readership.readings import (
 )
 from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.storage.readings import Book
-
-_ACTOR = "readership"
 
 
 class ReadingChanges:
@@ -349,67 +345,3 @@ def _get_doubtful_reading(book: Book, match_id: int) -> Reading:
         hint = advice(msg("`publisher metrics matches` lists them."))
         raise NotFound(join(" ", [problem, hint]))
     return reading
-
-
-def request_draft_refresh(services: Services) -> None:
-    """Ask for each remote draft to be read again, to see whether it is still there.
-
-    Best done, and waited for, before a sync or an import.
-    """
-    services.store.deliveries.look_at_drafts()
-
-
-def list_pending_deliveries(services: Services) -> list[Delivery]:
-    """Return the unfinished deliveries that have a remote read or a resolution to carry out."""
-    unfinished = services.store.deliveries.unfinished()
-    return [each for each in unfinished if each.resolution or not each.fault]
-
-
-def list_resolved_as_live(services: Services, earlier: Iterable[Delivery]) -> list[Delivery]:
-    """Return the `earlier` deliveries whose pending resolution has since made them live."""
-    return [
-        now
-        for before in earlier
-        if before.resolution
-        for now in services.store.deliveries.of_article(before.article_id)
-        if now.id == before.id and now.public
-    ]
-
-
-def resolve_sent_drafts(services: Services) -> None:
-    """Resolve as live each hand-sent draft that has readers, and the rest of its bundle."""
-    deliveries = services.store.deliveries
-    with_readers = [
-        pair
-        for pair in services.store.readership_queries.proven_live()
-        if _awaits_manual_send(services, pair[0])
-    ]
-    # A bundle is sent as one. Those with an address of their own go first, to keep it.
-    bundled = [
-        (other, None) for each, _ in with_readers for other in deliveries.sharing_a_draft(each)
-    ]
-    for delivery, url in (
-        *with_readers,
-        *(pair for pair in bundled if _awaits_manual_send(services, pair[0])),
-    ):
-        with suppress(Refused):  # It has an answer already.
-            deliveries.ask(
-                delivery, resolution=Resolution(Settlement.LIVE, _ACTOR, _valid_url_or_none(url))
-            )
-
-
-def _awaits_manual_send(services: Services, delivery: Delivery) -> bool:
-    """Return whether the delivery is a draft that a person sends, not yet known to be live."""
-    return (
-        Settlement.LIVE in delivery.allowed_settlements
-        and not delivery.public
-        and delivery.destination in services.home.destinations
-        and services.destination(delivery.destination).sent_by_hand
-    )
-
-
-def _valid_url_or_none(url: str | None) -> str | None:
-    try:
-        return url and validate_url(url)
-    except ValueError:
-        return None

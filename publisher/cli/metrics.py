@@ -20,6 +20,8 @@ from publisher.actions.readings import (
     accept_match,
     decline_match,
     list_doubtful_matches,
+)
+from publisher.actions.sent_drafts import (
     list_pending_deliveries,
     list_resolved_as_live,
     request_draft_refresh,

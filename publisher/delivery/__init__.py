@@ -3,7 +3,7 @@
 Start at `advance`, which takes one delivery as far as it can go. Each pass does one of these:
 
     Read the post         late_writes (a write of ours has landed), remote_changes (a person's edit)
-    Decide, with no I/O   moves
+    Decide, with no I/O   moves (`decide_move`)
     Make the move         sending
     Handle a failure      retries, exports
     Follow a person       remote_changes

@@ -42,6 +42,7 @@ class DeliveryAttempt:
 
     @property
     def now(self) -> datetime:
+        """The present time, read afresh, since a request may have taken long."""
         return self.services.clock()
 
     @property

@@ -56,7 +56,7 @@ class Breaker:
     open_until: datetime | None = None
     asked_until: datetime | None = None  # by the server's Retry-After
 
-    def rests(self, now: datetime, settings: str, *, force: bool) -> bool:
+    def is_open(self, now: datetime, settings: str, *, force: bool) -> bool:
         """Return whether the breaker is open, so that the service must not be called now.
 
         `force` or changed settings override our own back-off, but not the server's Retry-After.
@@ -64,7 +64,7 @@ class Breaker:
         ours = None if force or settings != self.settings else self.open_until
         return any(until and now < until for until in (ours, self.asked_until))
 
-    def failed(self, error: Exception, now: datetime, settings: str) -> "Breaker":
+    def after_failure(self, error: Exception, now: datetime, settings: str) -> "Breaker":
         """Return the breaker after one more failure, opened for longer each time it trips."""
         failures = self.failures + 1 if settings == self.settings else 1
         after = Breaker(settings, Fault.from_error(error), failures)
@@ -95,13 +95,13 @@ class SourceState:
     last_success: datetime | None = None
     last_served: datetime | None = None  # by it or a fallback
     listed: int = 0
-    edition: CacheValidators = field(default_factory=CacheValidators)
+    edition: CacheValidators = field(default_factory=CacheValidators)  # of its last good reply
     breakers: tuple[Breaker, ...] = ()  # its own, then those of its fallbacks
 
     def health(self, now: datetime) -> SourceHealth:
         """Summarize the source's health from its own breaker, ignoring those of its fallbacks."""
         own = self.breakers[0] if self.breakers else Breaker()
-        rests = [until for until in (own.open_until, own.asked_until) if until and until > now]
+        waits = [until for until in (own.open_until, own.asked_until) if until and until > now]
         return SourceHealth(
             self.source,
             self.name,
@@ -109,5 +109,5 @@ class SourceState:
             self.listed,
             own.fault,
             own.failures,
-            max(rests, default=None),
+            max(waits, default=None),
         )

@@ -11,7 +11,7 @@ import structlog
 
 from publisher.actions.notifications import send_news
 from publisher.actions.read_counts import SyncResult, sync_if_due, syncable_destinations
-from publisher.actions.readings import resolve_sent_drafts
+from publisher.actions.sent_drafts import resolve_sent_drafts
 from publisher.app import Services
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import PublisherError

@@ -57,7 +57,7 @@ class Refresher:
             force = self.force or not (
                 fetches_own_data(source) or is_web_address(get_location(source))
             )
-            if breakers[place].rests(self.clock(), settings, force=force):
+            if breakers[place].is_open(self.clock(), settings, force=force):
                 continue
             try:
                 known = (
@@ -72,7 +72,7 @@ class Refresher:
             except Exception as error:  # A fault in one source's parser must not stop the others.
                 if not isinstance(error, PublisherError):
                     log.exception("source.crashed", source=source.key)
-                breakers[place] = breakers[place].failed(error, self.clock(), settings)
+                breakers[place] = breakers[place].after_failure(error, self.clock(), settings)
                 continue
             breakers[place] = Breaker()
             state = replace(state, edition=edition, breakers=tuple(breakers))

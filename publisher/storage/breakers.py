@@ -24,14 +24,14 @@ class Breakers:
     def resting(self, service: str, settings: str) -> Breaker | None:
         """Return the service's breaker if it is open, so that calls must wait; otherwise None."""
         breaker = self._get(service)
-        return breaker if breaker.rests(self.clock(), settings, force=False) else None
+        return breaker if breaker.is_open(self.clock(), settings, force=False) else None
 
     def failed(self, service: str, settings: str, error: Exception) -> None:
         """Count a failure against the service's breaker, unless the breaker is open already."""
         with self.db.write() as connection:
             # Calls in flight together fail together, which is one outage and not eight.
             if not self.resting(service, settings):
-                after = self._get(service).failed(error, self.clock(), settings)
+                after = self._get(service).after_failure(error, self.clock(), settings)
                 upsert(connection, breakers, [{"service": service, "state": to_json(after)}])
 
     def succeeded(self, service: str) -> None:

@@ -12,6 +12,7 @@ from publisher.actions.doctor import run_diagnostics
 from publisher.actions.notifications import CLAIM_DURATION, send_news
 from publisher.domain.errors import Fault, SettingsError
 from publisher.domain.states import DeliveryStatus
+from publisher.i18n import translate
 from publisher.notify.channel import Channel, Notification, NotificationLine
 from publisher.storage.readership_queries import Unread
 from tests.support.home import wait_for
@@ -263,3 +264,16 @@ def test_run_sends_with_no_daemon_and_the_daemon_sends_only_what_is_new(newsroom
         ["3", "4"],
     ]
     assert not any(TOKEN.encode() in file.read_bytes() for file in home.path.glob("data/*.db*"))
+
+
+@pytest.mark.both_databases
+def test_a_channels_last_error_is_stored_so_that_doctor_can_say_it_in_chinese(newsroom, group):
+    group.join()
+    group.answer = lambda: Reply(status=503)
+    newsroom.run()
+    assert group.news() == []
+
+    [channel] = [each for each in run_diagnostics(newsroom.services) if each.kind == "notify"]
+
+    found = translate(channel.findings[1].message, "zh")
+    assert found.startswith("上一条消息没有发出。JSON 没有接收这条消息。")

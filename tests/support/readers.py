@@ -5,7 +5,8 @@ from datetime import UTC, datetime, time, timedelta
 from sqlalchemy import select
 
 from publisher.actions.read_counts import import_reads, sync_read_counts
-from publisher.actions.readings import list_doubtful_matches, request_draft_refresh
+from publisher.actions.readings import list_doubtful_matches
+from publisher.actions.sent_drafts import request_draft_refresh
 from publisher.storage.tables import readings
 
 

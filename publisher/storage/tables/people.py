@@ -2,7 +2,15 @@
 
 from sqlalchemy import Column, ForeignKey, Table, Text
 
-from publisher.storage.tables.columns import Instant, key, lease_epoch, metadata, numbered, required
+from publisher.storage.tables.columns import (
+    Instant,
+    MessageText,
+    key,
+    lease_epoch,
+    metadata,
+    numbered,
+    required,
+)
 
 editors = Table(
     "editors",
@@ -29,7 +37,7 @@ messages = Table(
     lease_epoch(),
     Column("due_at", Instant),  # None once it is handed over, or passed over as history
     Column("tried_at", Instant),
-    Column("error", Text),
+    Column("error", MessageText),
 )
 
 login_attempts = numbered(
