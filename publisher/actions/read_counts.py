@@ -18,11 +18,10 @@ from publisher.domain.states import DeliveryStatus
 from publisher.domain.text import join_with_and, shorten
 from publisher.i18n import advice, join, msg
 from publisher.net.http import parse_host
-from publisher.readership.contract import PostCounts, ReadsUnavailable
+from publisher.readership.contract import NOT_READY, PostCounts, ReadsUnavailable, next_sync_time
 from publisher.readership.readings import correct_reading, new_subject_id
 from publisher.readership.tables.cells import parse_count
 from publisher.readership.tables.table import ReadsTable, SkippedRow
-from publisher.readership.wechat import NOT_READY, next_statistics_time
 from publisher.runs.renamed_workflows import last_known_workflow, rename_question
 from publisher.storage.readership_queries import Unread
 
@@ -339,7 +338,7 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
         workflow.name, destination, datetime.combine(since, time(), services.zone)
     )
     counts: list[PostCounts] = []
-    due_at, fault = next_statistics_time(started), None
+    due_at, fault = next_sync_time(started), None
     try:
         remotes = [each.remote for each in live if each.remote]
         counts.extend(services.readership(destination).count(since, remotes))

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from typing import Protocol
+from zoneinfo import ZoneInfo
 
 from publisher.domain.errors import PermanentError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
 
+NOT_READY = "not_ready"  # the kind of error for figures that are only late
 _MAX_DIGITS = 12
+# WeChat has the previous day's figures from 08:00, and other providers at any time.
+_SYNC_AT = time(8, 30, tzinfo=ZoneInfo("Asia/Shanghai"))
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,12 @@ class ReadershipProvider(Protocol):
         `live` holds ours among them, for a service that cannot list its posts. What was yielded
         before an `OutsideError` is kept, so a provider gives what it can and then raises.
         """
+
+
+def next_sync_time(now: datetime) -> datetime:
+    """Return when every provider will next have a new day's figures."""
+    today = datetime.combine(now.astimezone(_SYNC_AT.tzinfo).date(), _SYNC_AT)
+    return today if today > now else today + timedelta(days=1)
 
 
 def parse_reported_count(value: object) -> int | None:

@@ -18,12 +18,12 @@ from publisher.config.settings import Settings
 from publisher.config.sources import SOURCE_TYPES
 from publisher.config.step_graph import TEMPLATE_VARIABLES
 from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS, OUTPUT_FIELDS
-from publisher.config.views import VIEWS_SETTINGS
 from publisher.config.workflow import WorkflowSettings
 from publisher.desk.app import make_app
 from publisher.desk.context import DaemonAccess
 from publisher.desk.monitoring import GAUGES
 from publisher.destinations import load_types
+from publisher.destinations.wordpress.settings import VIEWS_SETTINGS
 
 _ALWAYS_REFUSED = {"setting publisher.yaml destinations.<wechat>.release = auto"}
 

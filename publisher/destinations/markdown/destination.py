@@ -15,8 +15,8 @@ from typing import Any
 from slugify import slugify
 
 from publisher.config.files import write_atomically, write_temporary_sibling
-from publisher.destinations import front_matter
 from publisher.destinations.contract import Destination, DestinationContext
+from publisher.destinations.markdown import front_matter
 from publisher.destinations.markdown.settings import MarkdownSettings
 from publisher.domain.errors import PermanentError
 from publisher.domain.findings import Finding

@@ -33,9 +33,9 @@ def _build_readership(
     settings: WeChatSettings, context: DestinationContext, _: ZoneInfo
 ) -> ReadershipProvider:
     from publisher.destinations.wechat.client import WeChatClient
-    from publisher.readership.wechat import WeChatStatistics
+    from publisher.destinations.wechat.readership import WeChatStatistics
 
-    return WeChatStatistics(WeChatClient(settings, context).read, context.clock)
+    return WeChatStatistics(WeChatClient(settings, context), context.clock)
 
 
 def _render(

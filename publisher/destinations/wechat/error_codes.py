@@ -11,14 +11,15 @@ from publisher.domain.errors import (
 )
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import join, msg
+from publisher.readership.contract import NOT_READY
 
 STALE_TOKEN = (40001, 40014, 42001)
 UNKNOWN_MEDIA = "unknown_media"
 LONG_DIGEST = "long_digest"
 NO_FILE = "no_file"
 NOT_PERMITTED = "permission"
-NOT_READY = "not_ready"
 QUOTA = "quota"
+RETIRED = "retired"
 WEBSITE_ONLY = "website_only"
 
 _CONSOLE = msg("developers.weixin.qq.com/platform → 我的业务 → your account → 基础信息")
@@ -45,7 +46,7 @@ _PERMANENT = {
     45009: (QUOTA, msg("The account has used today's quota of this call. Retry tomorrow.")),
     45110: ("too_long", msg("The author's name is too long. Shorten `author` in publisher.yaml.")),
     45166: ("content", msg("It does not accept the body. Look for links to WeChat pages in it.")),
-    47009: ("retired", msg("It no longer offers this call to the account.")),
+    47009: (RETIRED, msg("It no longer offers this call to the account.")),
     48001: (
         NOT_PERMITTED,
         msg(

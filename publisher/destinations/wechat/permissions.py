@@ -4,10 +4,12 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from publisher.destinations.wechat.client import BEIJING, WeChatClient
-from publisher.destinations.wechat.error_codes import NO_FILE, NOT_PERMITTED, NOT_READY
+from publisher.destinations.wechat.error_codes import NO_FILE, NOT_PERMITTED
+from publisher.destinations.wechat.readership import EXPORT_ADVICE
 from publisher.domain.errors import OutsideError
 from publisher.domain.findings import Finding
-from publisher.i18n import advice, join, msg
+from publisher.i18n import join, msg
+from publisher.readership.contract import NOT_READY
 
 
 def check_permissions(api: WeChatClient, publish: bool, now: datetime) -> list[Finding]:
@@ -74,17 +76,7 @@ def _check_statistics(api: WeChatClient, now: datetime) -> Finding:
             "limited", msg("Whether it may read statistics is not known. {error}", error=error)
         )
     refused = msg("It may not read statistics by API: only a verified organisation's account may.")
-    instead = advice(
-        msg(
-            "Export them under 数据分析 → 内容分析 at mp.weixin.qq.com, and give the file to "
-            "`publisher metrics import`."
-        ),
-        msg(
-            "Export them under 数据分析 → 内容分析 at mp.weixin.qq.com, and upload the file under "
-            "Readership."
-        ),
-    )
-    return Finding("limited", join(" ", [refused, instead]))
+    return Finding("limited", join(" ", [refused, EXPORT_ADVICE]))
 
 
 def _catch_error(call: Callable[[], object]) -> OutsideError | None:

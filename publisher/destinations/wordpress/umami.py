@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urlsplit
 
-from publisher.config.views import UmamiSettings
+from publisher.destinations.wordpress.settings import UmamiSettings
 from publisher.domain.errors import CredentialsError, PermanentError, TransientError, UnknownOutcome
 from publisher.domain.secrets import register_secret
 from publisher.domain.time import Clock
 from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.readership.contract import ReadsUnavailable, parse_reported_count
-from publisher.readership.wordpress import PublishedPost
+
+if TYPE_CHECKING:
+    from publisher.destinations.wordpress.readership import PublishedPost
 
 _PAGE_SIZE, _MAX_PATHS = 500, 50_000
 _ADVICE = msg("Check `views` in publisher.yaml, and that it is Umami 3.")
@@ -28,7 +30,7 @@ class UmamiViewCounter:
     http: Http
     clock: Clock
 
-    def __call__(self, posts: Sequence[PublishedPost]) -> Iterator[tuple[int, int | None]]:
+    def __call__(self, posts: Sequence["PublishedPost"]) -> Iterator[tuple[int, int | None]]:
         """Yield each post's id and its views, or None where Umami does not list its path."""
         paths = {post.id: _normalize_path(urlsplit(post.link).path) for post in posts}
         if any(urlsplit(post.link).query.startswith("p=") for post in posts):

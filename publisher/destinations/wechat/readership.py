@@ -1,26 +1,28 @@
 """Fetches WeChat's statistics: one call for each day of publication, covering the first 30 days."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
+from publisher.destinations.wechat.client import BEIJING, WeChatClient
+from publisher.destinations.wechat.error_codes import NOT_PERMITTED, RETIRED
 from publisher.domain.errors import PermanentError, TransientError
 from publisher.domain.posts import Remote
 from publisher.domain.readings import ReadsRow
 from publisher.domain.time import Clock
 from publisher.i18n import advice, join, msg
-from publisher.readership.contract import PostCounts, ReadsUnavailable, parse_reported_count
+from publisher.readership.contract import (
+    NOT_READY,
+    PostCounts,
+    ReadsUnavailable,
+    parse_reported_count,
+)
 
-BEIJING = ZoneInfo("Asia/Shanghai")
-NOT_READY = "not_ready"  # This and `_NOT_OFFERED` are kinds in destinations/wechat/error_codes.py.
 _READY_AT = timedelta(hours=8)  # on the next day
-_SYNC_AT = time(8, 30)
 _FIRST_DAY = date(2025, 11, 1)
 _CALL = "/datacube/getarticletotaldetail"
-_NOT_OFFERED = ("permission", "retired")
-_EXPORT_ADVICE = advice(
+EXPORT_ADVICE = advice(
     msg(
         "Export them from 数据分析 → 内容分析 at mp.weixin.qq.com, and give the file to "
         "`publisher metrics import`."
@@ -36,8 +38,7 @@ _EXPORT_ADVICE = advice(
 class WeChatStatistics:
     """Reports articles' reads from WeChat's statistics API."""
 
-    # Takes the call, its body, and the field and type that a good reply has.
-    read: Callable[[str, dict[str, Any], tuple[str, type]], dict[str, Any]]
+    client: WeChatClient
     clock: Clock
 
     def count(self, since: date, live: Sequence[Remote]) -> Iterator[PostCounts]:
@@ -63,19 +64,15 @@ class WeChatStatistics:
     def _fetch_day(self, day: date) -> dict[str, Any] | None:
         """Fetch the statistics of the articles published on a day, or None if not ready."""
         try:
-            return self.read(_CALL, {"begin_date": f"{day}", "end_date": f"{day}"}, ("list", list))
+            return self.client.read(
+                _CALL, {"begin_date": f"{day}", "end_date": f"{day}"}, ("list", list)
+            )
         except PermanentError as error:
             if error.kind == NOT_READY:
                 return None
-            if error.kind in _NOT_OFFERED:
-                raise ReadsUnavailable(join(" ", [error, _EXPORT_ADVICE])) from None
+            if error.kind in (NOT_PERMITTED, RETIRED):
+                raise ReadsUnavailable(join(" ", [error, EXPORT_ADVICE])) from None
             raise
-
-
-def next_statistics_time(now: datetime) -> datetime:
-    """Return when WeChat will next have a new day's figures."""
-    today = datetime.combine(now.astimezone(BEIJING).date(), _SYNC_AT, BEIJING)
-    return today if today > now else today + timedelta(days=1)
 
 
 def _parse_article_counts(item: Any, published: date) -> PostCounts:
@@ -108,5 +105,5 @@ def _parse_article_counts(item: Any, published: date) -> PostCounts:
                 day=published,
             )
             + " "
-            + _EXPORT_ADVICE
+            + EXPORT_ADVICE
         ) from None
