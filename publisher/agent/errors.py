@@ -7,11 +7,26 @@ from pydantic import ValidationError
 from publisher.domain.errors import PublisherError
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import shorten, strip_controls
+from publisher.i18n import join, msg
 
 _Failure = Literal["bad_answer", "limit", "loop"]
 # A fault of one of these kinds lies in the recorded replies, so replaying them would fail again.
 AGENT_FAILURES: tuple[str, ...] = get_args(_Failure)
 _MAX_PROBLEMS = 8
+# Pydantic's own words, which the model is sent. A person sees them if the last repair fails too.
+_COMMON_PROBLEMS: dict[str, str] = {
+    message: message
+    for message in (
+        msg("Field required"),
+        msg("Input should be a valid string"),
+        msg("Input should be a valid array"),
+        msg("Input should be an object"),
+        msg("Input should be a valid integer"),
+        msg("Input should be a valid integer, unable to parse string as an integer"),
+        msg("Input should be a valid number"),
+        msg("Input should be a valid boolean"),
+    )
+}
 
 
 class AgentFailed(PublisherError):
@@ -31,8 +46,10 @@ def describe_validation_error(error: ValueError) -> str:
     if isinstance(error, ValidationError):
         problems = []
         for problem in error.errors()[:_MAX_PROBLEMS]:
-            place = ".".join(map(str, problem["loc"]))
-            message = problem["msg"].removeprefix("Value error, ")
-            problems.append(f"{place}: {message}" if place else message)
-        words = "; ".join(problems)
+            cause = (
+                problem.get("ctx", {}).get("error") if problem["type"] == "value_error" else None
+            )
+            message = cause or _COMMON_PROBLEMS.get(problem["msg"], problem["msg"])
+            problems.append(join(": ", [".".join(map(str, problem["loc"])), message]))
+        words = join("; ", problems)
     return shorten(strip_controls(redact_error(words)), 4000)

@@ -7,6 +7,7 @@ from itertools import cycle
 
 from publisher.domain.journal import Journal, from_json
 from publisher.domain.text import shorten
+from publisher.i18n import Text, msg
 from publisher.llm.contract import ChatMessage
 
 
@@ -14,7 +15,7 @@ from publisher.llm.contract import ChatMessage
 class HistorySummary:
     """The journal's record of one round of shortening tool results."""
 
-    text: str
+    text: Text
     results: dict[int, str]  # by the message's place in the conversation
 
 
@@ -31,7 +32,7 @@ class History:
         """
         self.messages: list[ChatMessage] = []
         self._journal = journal
-        self._whole: dict[int, str] = {}
+        self._full_results: dict[int, str] = {}
         self._turn = ""
         self._summaries = 0
         self.add({"role": "system", "content": instructions})
@@ -41,10 +42,10 @@ class History:
     def add(self, message: ChatMessage) -> None:
         """Append a message, and keep the full text of a tool result for later summaries."""
         if message["role"] == "tool":
-            self._whole[len(self.messages)] = message["content"]
+            self._full_results[len(self.messages)] = message["content"]
         self.messages.append(message)
 
-    def begin(self, turn: str) -> None:
+    def begin_turn(self, turn: str) -> None:
         """Start a turn, and apply the summaries that an earlier attempt recorded before it."""
         self._turn, self._summaries = turn, 0
         while entry := self._journal.read(self._next_summary_key):
@@ -56,17 +57,23 @@ class History:
         The latest turn's results are left whole, unless `latest_too` is set.
         """
         turns = [place for place, each in enumerate(self.messages) if each.get("tool_calls")]
-        early = [place for place in self._whole if place < turns[-1]]
-        steps = [(early, False), (early, True), (list(self._whole) if latest_too else [], False)]
+        early = [place for place in self._full_results if place < turns[-1]]
+        steps = [
+            (early, False),
+            (early, True),
+            (list(self._full_results) if latest_too else [], False),
+        ]
         for places, terse in steps:
             results = {
                 place: text
                 for place in places
-                if len(text := summarize_result(self._whole[place], terse=terse))
+                if len(text := summarize_result(self._full_results[place], terse=terse))
                 < len(self.messages[place]["content"])
             }
             if results:
-                summary = HistorySummary(f"Shortened {len(results)} tool result(s).", results)
+                summary = HistorySummary(
+                    msg("Shortened {count} tool result(s).", count=len(results)), results
+                )
                 self._journal.write(self._next_summary_key, "summary", summary)
                 self._apply_summary(summary)
                 return True

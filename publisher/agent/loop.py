@@ -13,6 +13,7 @@ from publisher.domain.errors import PermanentError
 from publisher.domain.journal import Journal
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import strip_controls
+from publisher.i18n import msg
 from publisher.llm.contract import (
     ChatModel,
     ChatRequest,
@@ -70,7 +71,7 @@ class Prompt:
 class AgentLoop(Generic[T]):
     """A model with instructions, tools and a type of answer, which can be run on tasks.
 
-    Holds no conversation, so any number of runs may share one.
+    It holds no conversation, so any number of runs may share one.
 
     `output` is a pydantic model, answered in JSON; a class with a `from_text` classmethod, answered
     in plain text; or None, for the text itself.
@@ -120,7 +121,7 @@ class AgentLoop(Generic[T]):
         texts = (with_output_schema(self.instructions, self.output), task, *earlier)
         instructions, task, *earlier = (mask_known(strip_controls(text)) for text in texts)
         prompt = Prompt(self.name, instructions, task, tuple(earlier))
-        conversation = _Conversation(self, prompt, call_context, check)
+        conversation = _AgentAttempt(self, prompt, call_context, check)
         final = {"limit"}
         for number in range(1, self.limits.restarts + 1):
             try:
@@ -131,14 +132,16 @@ class AgentLoop(Generic[T]):
                 if error.kind == "bad_answer":  # Whole answers cost far more than a loop's turns.
                     final.add(error.kind)
             # A model imitates its own bad turns, so a clean start does better than more repairs.
-            spent = conversation
-            afresh = replace(call_context, journal=call_context.journal.within(f"restart {number}"))
-            conversation = _Conversation(self, prompt, afresh, check)
-            conversation.usage, conversation.seconds = spent.usage, spent.seconds
+            previous = conversation
+            fresh_context = replace(
+                call_context, journal=call_context.journal.within(f"restart {number}")
+            )
+            conversation = _AgentAttempt(self, prompt, fresh_context, check)
+            conversation.usage, conversation.seconds = previous.usage, previous.seconds
         return conversation.run()
 
 
-class _Conversation(Generic[T]):
+class _AgentAttempt(Generic[T]):
     """One exchange between an agent and its model, from the prompt to an answer or a failure."""
 
     def __init__(
@@ -177,7 +180,7 @@ class _Conversation(Generic[T]):
     def _take_turn(self, turn: int) -> Completion:
         """Get the model's next reply, or replay it from the journal, and add it to the history."""
         name = f"turn {turn}"
-        self.history.begin(name)
+        self.history.begin_turn(name)
         completion = self.journal.once(name, "turn", Completion, self._query_model)
         self.usage += completion.usage
         self.seconds += self._duration(name)
@@ -188,9 +191,9 @@ class _Conversation(Generic[T]):
         """Check the limits, shrink the history to fit, and send it to the model."""
         agent = self.agent
         if self.usage.tokens >= agent.limits.tokens:
-            raise self._limit_error(f"{agent.limits.tokens:,} tokens")
+            raise self._limit_error(msg("{count:,} tokens", count=agent.limits.tokens))
         if self.seconds >= agent.limits.seconds:
-            raise self._limit_error(f"{agent.limits.seconds:g} seconds")
+            raise self._limit_error(msg("{seconds:g} seconds", seconds=agent.limits.seconds))
         tools = () if self._is_last_round else tuple(tool.schema for tool in agent.tools)
         room = self._prompt_budget() - estimate_tokens(tools)
         while estimate_tokens(self.history.messages) > room and self.history.shrink():
@@ -216,7 +219,7 @@ class _Conversation(Generic[T]):
     def _run_tools(self, turn: int, completion: Completion) -> None:
         """Run the tools that the model called, and add their results to the history."""
         if self._is_last_round:
-            raise self._limit_error(f"{self.agent.limits.rounds} rounds")
+            raise self._limit_error(msg("{count} rounds", count=self.agent.limits.rounds))
         calls = completion.calls
         names = [f"turn {turn} call {place}" for place in range(1, len(calls) + 1)]
         for call, use in zip(calls, self.calls.run(calls, names), strict=True):
@@ -247,8 +250,14 @@ class _Conversation(Generic[T]):
                 problem = describe_validation_error(error)
             if is_last:
                 raise AgentFailed(
-                    f"The {self.agent.name} agent gave no usable answer in {self.repairs + 1} "
-                    f"attempt(s) with {self.agent.model.name}. The last one: {problem}",
+                    msg(
+                        "The {agent} agent gave no usable answer in {count} attempt(s) with "
+                        "{model}. The last one: {problem}",
+                        agent=self.agent.name,
+                        count=self.repairs + 1,
+                        model=self.agent.model.name,
+                        problem=problem,
+                    ),
                     kind="bad_answer",
                 )
             entry = self.journal.write(name, "repair", _REPAIR.format(problem=problem))
@@ -264,8 +273,12 @@ class _Conversation(Generic[T]):
     def _limit_error(self, limit: str) -> AgentFailed:
         """Build the error for an agent that reached `limit` without an answer."""
         return AgentFailed(
-            f"The {self.agent.name} agent reached its limit of {limit} without an answer. "
-            "Give it a smaller task, or use a stronger model.",
+            msg(
+                "The {agent} agent reached its limit of {limit} without an answer. "
+                "Give it a smaller task, or use a stronger model.",
+                agent=self.agent.name,
+                limit=limit,
+            ),
             kind="limit",
         )
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from publisher.i18n import join, msg
 from publisher.llm.contract import Completion
 
 _OBJECT_START = re.compile(r"""\{\s*(?:["'“]|\w+\s*:|//|/\*|\})""")
@@ -38,11 +39,13 @@ def with_output_schema(instructions: str, output: Any) -> str:
 def parse_answer(completion: Completion, output: Any) -> Any:
     """Parse a model's reply into the `output` type, or raise `ValueError` with what to correct."""
     if completion.finish_reason == "length":
-        raise ValueError("It was cut off at the length limit, so it must be shorter.")
+        raise ValueError(msg("It was cut off at the length limit, so it must be shorter."))
     if not (text := completion.text):
-        raise ValueError("It is empty.")
+        raise ValueError(msg("It is empty."))
     if _has_tool_markup(text, output):
-        raise ValueError("It holds a tool call written as text. Call the tool, or only answer.")
+        raise ValueError(
+            msg("It holds a tool call written as text. Call the tool, or only answer.")
+        )
     if is_json_output(output):
         return _parse_json_answer(text, output)
     return text if output in (None, str) else output.from_text(text)
@@ -61,14 +64,16 @@ def _has_tool_markup(text: str, output: Any) -> bool:
 def _parse_json_answer(text: str, output: type[BaseModel]) -> BaseModel:
     """Find the JSON object in the text, and validate it against the pydantic model."""
     keys = list(compact_schema(output).get("properties", ()))
-    wanted = f"one JSON object with the keys {', '.join(keys)}"
+
     try:
         found = _extract_json(text)
     except RecursionError:
         found = None
     # Where every field has a default, any object at all would pass for an empty answer.
     if not isinstance(found, dict) or (keys and not found.keys() & keys):
-        raise ValueError(f"It must be {wanted}.")
+        raise ValueError(
+            msg("It must be one JSON object with the keys {keys}.", keys=join(", ", keys))
+        )
     return output.model_validate_json(json.dumps(found))
 
 
@@ -84,18 +89,18 @@ def _extract_json(text: str) -> object:
     try:
         return json.loads(candidate)
     except ValueError as error:
-        problem = ValueError(f"Its JSON is broken or unfinished ({error}).")
-    # Mending closes what was cut short and drops what it can't read: either would lose content.
+        problem = ValueError(msg("Its JSON is broken or unfinished ({error}).", error=error))
+    # Repairing closes what was cut short and drops what it can't read: either would lose content.
     if len(rest) > _MAX_REPAIR_LENGTH or (
         _has_unclosed_brackets(rest) and _has_unclosed_brackets(_STRING.sub("", rest))
     ):
         raise problem
     import json_repair
 
-    mended = json_repair.loads(candidate)
-    if isinstance(mended, dict) and not any(mended.values()):
+    repaired = json_repair.loads(candidate)
+    if isinstance(repaired, dict) and not any(repaired.values()):
         raise problem
-    return mended
+    return repaired
 
 
 def _has_unclosed_brackets(text: str) -> bool:

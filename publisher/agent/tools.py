@@ -22,6 +22,7 @@ from publisher.domain.errors import PublisherError, StorageError
 from publisher.domain.journal import Journal, to_json
 from publisher.domain.secrets import mask_known, redact_error
 from publisher.domain.text import one_line, strip_controls
+from publisher.i18n import msg
 from publisher.llm.contract import ToolCall
 
 P = ParamSpec("P")
@@ -242,15 +243,17 @@ def tool(
     confirm: bool = False,
     idempotent: bool = False,
 ) -> Tool[P, R] | Callable[[Callable[P, R]], Tool[P, R]]:
-    """Make a tool. A call is abandoned after `timeout` seconds, and cut at `max_chars`.
+    """Turn a typed function with a docstring into a tool that an agent's model can call.
+
+    A call is abandoned after `timeout` seconds, and its result is cut at `max_chars`.
 
     With `side_effects`, the same call is made once in an agent's run, and an argument named
     `request_id` is filled in with an id that stays the same when the run is resumed. `confirm`
     has a person agree first. `idempotent` says that a call which was cut short may simply be
     sent again with that id; otherwise a person is asked. Each of the two implies `side_effects`.
     """
-    acts = side_effects or confirm or idempotent
-    tool_options = ToolOptions(timeout, max_chars, acts, confirm, idempotent)
+    has_effects = side_effects or confirm or idempotent
+    tool_options = ToolOptions(timeout, max_chars, has_effects, confirm, idempotent)
     return (
         partial(Tool, tool_options=tool_options)
         if function is None
@@ -272,8 +275,8 @@ class ToolRunner:
         self._tools = {tool.name: tool for tool in tools}
         self._call_context = call_context
         self._journal = call_context.journal
-        self._asked: Counter[tuple[str, str]] = Counter()
-        self._first: dict[tuple[str, str], Future[ToolResult]] = {}
+        self._call_counts: Counter[tuple[str, str]] = Counter()
+        self._first_runs: dict[tuple[str, str], Future[ToolResult]] = {}
 
     def run(self, calls: Sequence[ToolCall], names: Sequence[str]) -> list[ToolResult]:
         """Run one turn's calls in parallel, and return their results in order.
@@ -282,11 +285,15 @@ class ToolRunner:
         `AgentFailed`.
         """
         for call in calls[:MAX_CALLS_PER_TURN]:
-            self._asked[_call_key(call)] += 1
-            if self._asked[_call_key(call)] >= 3:
+            self._call_counts[_call_key(call)] += 1
+            if self._call_counts[_call_key(call)] >= 3:
                 raise AgentFailed(
-                    f"The {self._agent} agent was stopped: it made the same call to {call.name} "
-                    "three times. Try again, or use a stronger model.",
+                    msg(
+                        "The {agent} agent was stopped: it made the same call to {tool} three "
+                        "times. Try again, or use a stronger model.",
+                        agent=self._agent,
+                        tool=call.name,
+                    ),
                     kind="loop",
                 )
         running = []
@@ -296,7 +303,7 @@ class ToolRunner:
                     self._journal.once, name, "tool", ToolResult, self._prepare_call(call, name)
                 )
             )
-            self._first.setdefault(_call_key(call), started)
+            self._first_runs.setdefault(_call_key(call), started)
             running.append(started)
         wait(running)  # If one is interrupted, the others still get recorded.
         uses = [started.result() for started in running]
@@ -309,7 +316,7 @@ class ToolRunner:
 
     def _prepare_call(self, call: ToolCall, name: str) -> Callable[[], ToolResult]:
         """Return a function that runs the call, reuses an earlier result, or refuses it."""
-        if earlier := self._first.get(_call_key(call)):
+        if earlier := self._first_runs.get(_call_key(call)):
             return lambda: replace(earlier.result(), result=earlier.result().result + _REPEATED)
         if call.name not in self._tools:
             known = ", ".join(self._tools) or "none"

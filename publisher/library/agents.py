@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from publisher.agent import loop
 from publisher.agent.conversation_memory import (
     DEFAULT_MEMORY_TOKENS,
     MIN_MEMORY_TOKENS,
@@ -22,11 +21,12 @@ from publisher.agent.conversation_memory import (
 )
 from publisher.agent.effects import Confirm
 from publisher.agent.errors import AgentFailed, describe_validation_error
-from publisher.agent.loop import AgentLimits, AgentTool, Answer
+from publisher.agent.loop import AgentLimits, AgentLoop, AgentTool, Answer
 from publisher.agent.tools import Tool
 from publisher.config.models import MODEL_VARIABLES, ModelSettings
 from publisher.domain.errors import OutsideError, SettingsError
 from publisher.domain.journal import Journal, to_json
+from publisher.i18n import msg
 from publisher.llm.adaptive import AdaptiveModel, InMemoryCache
 from publisher.llm.contract import Sampling
 from publisher.llm.openai_chat import OpenAIChat
@@ -77,7 +77,7 @@ step_journal: ContextVar[StepJournal | None] = ContextVar("step_journal", defaul
 
 
 class Model:
-    """An OpenAI-compatible model. What is left out is read from the LLM_ variables."""
+    """An OpenAI-compatible model. Any argument left out is read from the LLM_ variables."""
 
     def __init__(
         self, name: str | None = None, *, base_url: str | None = None, api_key: str | None = None
@@ -90,16 +90,21 @@ class Model:
         given = {"model": name, "base_url": base_url, "api_key": api_key}
         settings = {key: given[key] or found[key] or None for key in given}
         if not settings["model"]:
-            raise SettingsError("No model is named. Set LLM_MODEL, or pass model=Model(…).")
+            raise SettingsError(msg("No model is named. Set LLM_MODEL, or pass model=Model(…)."))
         try:
             self._settings = ModelSettings.model_validate(settings)
         except ValidationError as error:
-            raise SettingsError(f"The model's {describe_validation_error(error)}") from None
+            raise SettingsError(
+                msg("The model's {problem}", problem=describe_validation_error(error))
+            ) from None
         self._chat = AdaptiveModel(OpenAIChat(self._settings), self._settings, InMemoryCache())
 
 
 class Agent(Generic[T]):
-    """Holds no conversation, so threads may share one. `output` is a pydantic model."""
+    """A model with instructions and tools, which answers in text or as the pydantic `output`.
+
+    It holds no conversation, so threads may share one.
+    """
 
     def __init__(
         self,
@@ -121,36 +126,40 @@ class Agent(Generic[T]):
         self._limits, self._sampling = AgentLimits(max_rounds, restarts=1), Sampling(temperature)
 
     def run(self, task: str, *, confirm: Confirm | None = None) -> Answer[T]:
-        """`confirm` is asked before each call that needs a yes. Without it, none is made."""
+        """Run the agent on one task, and return its answer.
+
+        `confirm` is asked before each tool call that needs a yes. Without it, none is made.
+        """
         return self._loop.run(task, journal=_branch_step_journal(self._loop, task), confirm=confirm)
 
     def conversation(
         self, *, confirm: Confirm | None = None, memory_tokens: int = DEFAULT_MEMORY_TOKENS
     ) -> "Conversation[T]":
-        """What it remembers of earlier turns takes at most `memory_tokens` of a prompt."""
+        """Start a conversation, whose memory of earlier turns takes at most `memory_tokens`."""
         if memory_tokens < MIN_MEMORY_TOKENS:
             raise ValueError(f"memory_tokens must be at least {MIN_MEMORY_TOKENS}.")
         return Conversation(self._loop, confirm, memory_tokens)
 
     def as_tool(self, description: str) -> Tool[..., T]:
-        """For another agent, which calls it by this one's name."""
+        """Wrap this agent as a tool, named after it, that another agent can hand tasks to."""
         return AgentTool(self._loop, description)
 
     @cached_property
-    def _loop(self) -> loop.AgentLoop[T]:
+    def _loop(self) -> AgentLoop[T]:
         chat = (self._model or Model())._chat
         parts = self._instructions, self._tools, self._output, self._limits, self._sampling
-        return loop.AgentLoop(self._name, chat, *parts)
+        return AgentLoop(self._name, chat, *parts)
 
 
 class Conversation(Generic[T]):
-    """Made by `Agent.conversation`."""
+    """An exchange with an agent that remembers earlier turns. `Agent.conversation` makes one."""
 
-    def __init__(self, agent: loop.AgentLoop[T], confirm: Confirm | None, tokens: int) -> None:
+    def __init__(self, agent: AgentLoop[T], confirm: Confirm | None, tokens: int) -> None:
         self._agent, self._confirm, self._tokens = agent, confirm, tokens
         self._memory = ConversationMemory()
 
     def say(self, text: str) -> Answer[T]:
+        """Send the user's next message, and return the agent's answer."""
         self._memory = self._memory.compact(self._tokens, self._summarize_turns)
         earlier, task = self._memory.build_prompt(text)
         journal = _branch_step_journal(self._agent, *earlier, task)
@@ -162,14 +171,14 @@ class Conversation(Generic[T]):
 
     def _summarize_turns(self, turns: str) -> Notes | None:
         """Have the model summarize earlier turns as notes. Return None if it fails."""
-        summarizer = loop.AgentLoop("notes", self._agent.model, SUMMARY_INSTRUCTIONS, output=Notes)
+        summarizer = AgentLoop("notes", self._agent.model, SUMMARY_INSTRUCTIONS, output=Notes)
         try:
             return summarizer.run(turns, journal=_branch_step_journal(summarizer, turns)).value
         except (AgentFailed, OutsideError):
             return None
 
 
-def _branch_step_journal(agent: loop.AgentLoop[Any], *said: str) -> Journal | None:
+def _branch_step_journal(agent: AgentLoop[Any], *said: str) -> Journal | None:
     """Return a journal branch for this agent run, or None outside a workflow's step."""
     step = step_journal.get()
     return step.branch(agent.name, agent.instructions, said) if step else None

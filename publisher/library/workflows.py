@@ -21,6 +21,7 @@ from publisher.domain.journal import EntriesInMemory, Entry, Journal, from_json,
 from publisher.engine.advance import advance_graph
 from publisher.engine.graph import Step, Task
 from publisher.engine.redo import plan_redo
+from publisher.i18n import msg
 from publisher.i18n.stored import dump_json, load_json
 from publisher.library.agents import StepJournal, step_journal
 
@@ -33,6 +34,8 @@ _MAX_SLEEP_SECONDS = 60
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a workflow's run ended, with each step's output and each error."""
+
     status: _Status  # waiting, if an outage outlasted a minute's retries
     outputs: Mapping[str, Any]  # by step, as plain JSON values
     errors: Mapping[str, str]  # by step, or as in `step/2` by item
@@ -60,7 +63,10 @@ class _StepDeclaration:
 
 
 class Workflow:
-    """A step's arguments name what it needs: earlier steps, inputs of the run, or `item`."""
+    """A graph of functions, run in parallel where they allow it.
+
+    A step's arguments name what it needs: earlier steps, inputs of the run, or `item`.
+    """
 
     def __init__(self) -> None:
         self._steps: dict[str, _StepDeclaration] = {}
@@ -87,8 +93,11 @@ class Workflow:
         when: Callable[..., object] | None = None,
         fallback: Callable[..., object] | None = None,
     ) -> F | Callable[[F], F]:
-        """`for_each` names a step or input that is a list. `when` and `fallback` take arguments
-        as the step does; a step whose `when` is false gives None."""
+        """Add a function to the workflow as a step. Use it as a decorator.
+
+        `for_each` names a step or input that is a list. `when` and `fallback` take arguments as the
+        step does; a step whose `when` is false gives None.
+        """
 
         def add(function: F) -> F:
             name = function.__name__
@@ -107,14 +116,19 @@ class Workflow:
         *,
         journal: str | PathLike[str] | None = None,
     ) -> Outcome:
-        """With a `journal` file, running again does only what is missing or has failed."""
+        """Run every step, and return the outputs and errors.
+
+        With a `journal` file, running again does only what is missing or has failed.
+        """
         given = {name: to_json(value) for name, value in (inputs or {}).items()}
         steps = [self._build_step(name, each, given) for name, each in self._steps.items()]
         with ExitStack() as held:
             entries = _open_journal_file(Path(journal), held) if journal else EntriesInMemory()
             kept = Journal(entries)
             if kept.once(" inputs", "input", dict[str, JsonValue], lambda: given) != given:
-                raise Refused(f"{journal} is the journal of a run with other inputs.")
+                raise Refused(
+                    msg("{journal} is the journal of a run with other inputs.", journal=journal)
+                )
             _reset_failed_tasks(steps, entries)
             outcome = advance_graph(steps, kept, kept.clock())
             while outcome.wake_at:
@@ -147,13 +161,15 @@ class Workflow:
         def entries(outputs: Mapping[str, JsonValue]) -> JsonValue:
             if isinstance(found := {**given, **outputs}[declared.for_each or ""], list | None):
                 return found
-            raise PermanentError(f"{declared.for_each} is not a list.", kind="for_each")
+            raise PermanentError(
+                msg("{name} is not a list.", name=declared.for_each), kind="for_each"
+            )
 
         needs = tuple(each for each in declared.dependencies if each in others)
         step = Step(name, partial(act, declared.function), needs, None, declared.concurrency)
         if other := declared.fallback:
-            stand_in = replace(step, name=f"{name} fallback", act=partial(act, other))
-            step = replace(step, fallback=stand_in)
+            fallback_step = replace(step, name=f"{name} fallback", act=partial(act, other))
+            step = replace(step, fallback=fallback_step)
         return replace(step, entries=entries) if declared.for_each else step
 
 
@@ -165,29 +181,6 @@ def _call_with_values(function: Callable[..., object], values: Mapping[str, Json
     hints, names = get_type_hints(function), inspect.signature(function).parameters
     given = (name for name in names if name in values)
     return function(**{name: from_json(hints.get(name, Any), values[name]) for name in given})
-
-
-def _open_journal_file(path: Path, held: ExitStack) -> "EntriesInFile":
-    """Lock and load a journal file. The lock lasts until `held` is closed."""
-    try:
-        held.enter_context(FileLock(f"{path}.lock", timeout=0))
-    except Timeout:
-        raise Refused(f"Another program is running on {path}.") from None
-    return EntriesInFile(path)
-
-
-def _reset_failed_tasks(steps: Sequence[Step], store: EntriesInMemory) -> None:
-    """Remove failed tasks and their dependents from the journal, so that they run again."""
-
-    def entries_to_discard(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
-        return recorded if fault.kind in AGENT_FAILURES else ()
-
-    names = {each.name for step in steps for each in (step, step.fallback) if each}
-    ours = [each for each in store.entries.values() if each.key.partition("/")[0] in names]
-    redo = plan_redo(steps, ours, entries_to_discard)
-    # The failed task goes after those that followed it: a kill must not leave them looking sound.
-    for key in (*redo.moves, *reversed(redo.tasks)):
-        store.forget(key)
 
 
 class EntriesInFile(EntriesInMemory):
@@ -208,7 +201,9 @@ class EntriesInFile(EntriesInMemory):
                 else:
                     super().write(from_json(Entry, record))
         except (ValueError, AttributeError):
-            raise UsageError(f"{path} is not a journal. Name another file.") from None
+            raise UsageError(
+                msg("{path} is not a journal. Name another file.", path=path)
+            ) from None
         if torn:  # A kill cut the last line short.
             os.truncate(path, len(saved) - len(torn))
 
@@ -228,3 +223,26 @@ class EntriesInFile(EntriesInMemory):
             file.write(line.encode(errors="backslashreplace"))  # A file's name may not be UTF-8.
             file.flush()
             os.fsync(file.fileno())
+
+
+def _open_journal_file(path: Path, held: ExitStack) -> EntriesInFile:
+    """Lock and load a journal file. The lock lasts until `held` is closed."""
+    try:
+        held.enter_context(FileLock(f"{path}.lock", timeout=0))
+    except Timeout:
+        raise Refused(msg("Another program is running on {path}.", path=path)) from None
+    return EntriesInFile(path)
+
+
+def _reset_failed_tasks(steps: Sequence[Step], store: EntriesInMemory) -> None:
+    """Remove failed tasks and their dependents from the journal, so that they run again."""
+
+    def entries_to_discard(fault: Fault, recorded: Sequence[Entry]) -> Sequence[Entry]:
+        return recorded if fault.kind in AGENT_FAILURES else ()
+
+    names = {each.name for step in steps for each in (step, step.fallback) if each}
+    ours = [each for each in store.entries.values() if each.key.partition("/")[0] in names]
+    redo = plan_redo(steps, ours, entries_to_discard)
+    # The failed task goes after those that followed it: a kill must not leave them looking sound.
+    for key in (*redo.moves, *reversed(redo.tasks)):
+        store.forget(key)

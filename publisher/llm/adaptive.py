@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from publisher.config.models import ModelSettings
+from publisher.i18n import msg
 from publisher.llm.contract import ChatModel, ChatRequest, Completion
 from publisher.llm.errors import BadRequest
 from publisher.llm.request_body import (
     TOOLS_AS_TEXT,
     build_request_body,
+    describe_workaround,
     guess_workarounds,
     restore_tool_names,
     suggest_workarounds,
@@ -23,9 +25,11 @@ from publisher.llm.text_protocol import complete_as_text, involves_tools
 class WorkaroundCache(Protocol):
     """Stores the workarounds that one model needs, as a JSON string."""
 
-    def get(self) -> str | None: ...
+    def get(self) -> str | None:
+        """Return the stored workarounds, or None if there are none yet."""
 
-    def put(self, value: str) -> None: ...
+    def put(self, value: str) -> None:
+        """Store the workarounds, replacing any earlier ones."""
 
 
 @dataclass
@@ -94,7 +98,7 @@ class AdaptiveModel:
     def _suggested_workarounds(self, refusal: BadRequest, request: ChatRequest) -> list[str]:
         """List the workarounds that the refusal's message points to."""
         found = suggest_workarounds(
-            refusal.words, self.settings, build_request_body(self.settings, request)
+            refusal.lower_body, self.settings, build_request_body(self.settings, request)
         )
         if refusal.kind == "no_tools" and involves_tools(request) and not self.settings.protocol:
             found.append(TOOLS_AS_TEXT)
@@ -117,7 +121,12 @@ class AdaptiveModel:
         for workaround, refusal in refusals.items():
             self.note(
                 f"{workaround} for {self.name.replace('/', ' ')}",
-                f"{self.name} refused a request ({refusal.said}), so it now gets {workaround}.",
+                msg(
+                    "{model} refused a request ({reason}), so it now gets {workaround}.",
+                    model=self.name,
+                    reason=refusal.reason,
+                    workaround=describe_workaround(workaround),
+                ),
             )
 
 
@@ -126,7 +135,7 @@ def _effective_workarounds(tried: dict[str, BadRequest]) -> dict[str, BadRequest
 
     A workaround did nothing if the same refusal came again, but for its request id.
     """
-    last = {re.sub(r"[\w-]*\d[\w-]*", "", each.said): name for name, each in tried.items()}
+    last = {re.sub(r"[\w-]*\d[\w-]*", "", each.reason): name for name, each in tried.items()}
     return {name: tried[name] for name in last.values()}
 
 

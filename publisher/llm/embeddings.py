@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import PermanentError
-from publisher.domain.secrets import redact
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 from publisher.llm.contract import Usage
 from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
 from publisher.llm.prices import calculate_cost
+from publisher.llm.request_body import model_identity
 from publisher.llm.responses import fetch_json_reply
 
 Vector = Sequence[float]
@@ -63,7 +64,7 @@ class ProviderEmbedder:
 
     @property
     def name(self) -> str:
-        return f"{self.settings.model} at {redact(self.settings.base_url)}"
+        return model_identity(self.settings)
 
     @property
     def batch(self) -> int:
@@ -78,7 +79,13 @@ class ProviderEmbedder:
             self.spent(replace(usage, cost=calculate_cost(usage, self.settings)))
         if len(reply.data) != len(texts):
             raise PermanentError(
-                f"{self.name} sent {len(reply.data)} vector(s) for {len(texts)} text(s)."
+                msg(
+                    "{model} at {url} sent {vectors} vector(s) for {texts} text(s).",
+                    model=self.settings.model,
+                    url=self.settings.base_url,
+                    vectors=len(reply.data),
+                    texts=len(texts),
+                )
             )
         return [each.embedding for each in sorted(reply.data, key=lambda each: each.index)]
 
@@ -105,13 +112,20 @@ class LocalEmbedder:
                 return list(model.encode(list(texts), show_progress_bar=False).tolist())
         except ImportError as error:
             raise PermanentError(
-                f"embeddings.local needs the sentence-transformers extra ({error}). In "
-                "publisher's folder, run: pip install '.[sentence-transformers]'"
+                msg(
+                    "embeddings.local needs the sentence-transformers extra ({error}). "
+                    "In publisher's folder, run: pip install '.[sentence-transformers]'",
+                    error=error,
+                )
             ) from None
         except Exception as error:  # The hub, transformers and torch each raise their own.
             raise PermanentError(
-                f"The embedding model {self.name} cannot be run "
-                f"({shorten(one_line(str(error)), 200)}). Check embeddings.model in publisher.yaml."
+                msg(
+                    "The embedding model {model} cannot be run ({reason}). "
+                    "Check embeddings.model in publisher.yaml.",
+                    model=self.name,
+                    reason=shorten(one_line(str(error)), 200),
+                )
             ) from error
 
 

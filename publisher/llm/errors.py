@@ -8,6 +8,7 @@ from publisher.config.models import ModelSettings
 from publisher.domain.errors import CredentialsError, OutsideError, PermanentError, TransientError
 from publisher.domain.secrets import MASK, redact
 from publisher.domain.text import one_line, shorten, strip_controls
+from publisher.i18n import join, msg
 from publisher.llm.contract import Usage
 
 # Providers disagree on statuses and on the shape of the body, so the whole body is searched.
@@ -45,10 +46,12 @@ _MIN_KEY_LENGTH = 8  # A shorter one is a placeholder, such as "ollama".
 class BadRequest(PermanentError):
     """The provider refused the request's form, so another form may pass."""
 
-    def __init__(self, message: str, said: str, words: str, *, kind: str | None = None) -> None:
+    def __init__(
+        self, message: str, reason: str, lower_body: str, *, kind: str | None = None
+    ) -> None:
         super().__init__(message, kind=kind)
-        self.said = said  # for people
-        self.words = words  # for matching
+        self.reason = reason  # the provider's own message, for people
+        self.lower_body = lower_body  # the whole response in lower case, for matching
 
 
 class ContentFiltered(PermanentError):
@@ -61,52 +64,79 @@ class ContentFiltered(PermanentError):
     usage: Usage | None = None
 
 
-def api_key_error(settings: ModelSettings, said: str) -> CredentialsError:
+def api_key_error(settings: ModelSettings, reason: str) -> CredentialsError:
     """Build the error for an API key that is missing or wrong."""
-    problem = "is wrong" if settings.api_key else "is missing"
-    return CredentialsError(
-        f"The API key for the model at {settings.base_url} {problem} ({said}). "
-        f"Set {settings.locate_setting('api_key')} to a key from that provider."
+    url = settings.base_url
+    if settings.api_key:
+        problem = msg(
+            "The API key for the model at {url} is wrong ({reason}).", url=url, reason=reason
+        )
+    else:
+        problem = msg(
+            "The API key for the model at {url} is missing ({reason}).", url=url, reason=reason
+        )
+    fix = msg(
+        "Set {setting} to a key from that provider.", setting=settings.locate_setting("api_key")
     )
+    return CredentialsError(join(" ", [problem, fix]))
 
 
 def base_url_error(settings: ModelSettings, symptom: str) -> PermanentError:
     """Build the error for a `base_url` that is not a model's API, with advice on correcting it."""
-    address = settings.base_url
-    if address.endswith("/chat/completions"):
-        advice = f"try {address.removesuffix('/chat/completions')}"
-    elif not re.search(r"/v\d", urlsplit(address).path):
-        advice = "it usually ends in /v1"
+    url, setting = settings.base_url, settings.locate_setting("base_url")
+    if url.endswith("/chat/completions"):
+        fix = msg(
+            "Check {setting}: try {url}.",
+            setting=setting,
+            url=url.removesuffix("/chat/completions"),
+        )
+    elif not re.search(r"/v\d", urlsplit(url).path):
+        fix = msg("Check {setting}: it usually ends in /v1.", setting=setting)
     else:
-        advice = "copy the OpenAI-compatible address from the provider's documentation"
-    return PermanentError(
-        f"{address} is not the address of a model's API ({symptom}). "
-        f"Check {settings.locate_setting('base_url')}: {advice}.",
-        kind="model_address",
+        fix = msg(
+            "Check {setting}: copy the OpenAI-compatible address from the provider's "
+            "documentation.",
+            setting=setting,
+        )
+    problem = msg(
+        "{url} is not the address of a model's API ({symptom}).", url=url, symptom=symptom
     )
+    return PermanentError(join(" ", [problem, fix]), kind="model_address")
 
 
-def content_filter_error(settings: ModelSettings, said: str) -> ContentFiltered:
+def content_filter_error(settings: ModelSettings, reason: str) -> ContentFiltered:
     """Build the error for material that the provider's content filter refused."""
     return ContentFiltered(
-        f"The content filter at {settings.base_url} refused this material ({said}). "
-        "Choose another topic or another provider."
+        msg(
+            "The content filter at {url} refused this material ({reason}). "
+            "Choose another topic or another provider.",
+            url=settings.base_url,
+            reason=reason,
+        )
     )
 
 
-def prompt_too_long_error(settings: ModelSettings, said: str) -> PermanentError:
+def prompt_too_long_error(settings: ModelSettings, reason: str) -> PermanentError:
     """Build the error for a prompt that exceeds the model's context."""
     return PermanentError(
-        f"The prompt is too long for {settings.model} ({said}). "
-        "Use a model with a larger context, or fewer sources.",
+        msg(
+            "The prompt is too long for {model} ({reason}). "
+            "Use a model with a larger context, or fewer sources.",
+            model=settings.model,
+            reason=reason,
+        ),
         kind="context",
     )
 
 
-def interrupted_reply_error(settings: ModelSettings, why: str) -> TransientError:
+def interrupted_reply_error(settings: ModelSettings, reason: str) -> TransientError:
     """Build the transient error for a reply that ended before it was complete."""
     return TransientError(
-        f"The model at {settings.base_url} broke off its answer ({why}). Try again later."
+        msg(
+            "The model at {url} broke off its answer ({reason}). Try again later.",
+            url=settings.base_url,
+            reason=reason,
+        )
     )
 
 
@@ -114,109 +144,162 @@ def classify_failure(
     settings: ModelSettings, status: int, body: str, retry_after: float | None = None
 ) -> OutsideError:
     """Return the error that fits a provider's failed response, going by its status and body."""
-    words, said = _parse_error_body(body)
-    said = shorten(_mask_api_key(settings, said), 300) or "an empty reply"
-    where = f"The model's provider at {settings.base_url}"
+    lower_body, reason = _parse_error_body(body)
+    is_page = body.lstrip().startswith("<")
+    reason = shorten(_mask_api_key(settings, reason), 300)
+    if is_page or not reason:
+        reason = msg("a web page") if is_page else msg("an empty reply")
     busy = status in (408, 409, 429) or status >= 500
-    if not busy and body.lstrip().startswith("<"):
-        return base_url_error(settings, f"it answered HTTP {status} with a web page")
-    if status == 401 or _WRONG_KEY.search(words):
-        return api_key_error(settings, said)
-    if named := _recognize_refusal(settings, status, words, said, busy):
+    if not busy and is_page:
+        return base_url_error(
+            settings, msg("it answered HTTP {status} with a web page", status=status)
+        )
+    if status == 401 or _WRONG_KEY.search(lower_body):
+        return api_key_error(settings, reason)
+    if named := _recognize_refusal(settings, status, lower_body, reason, busy):
         return named
     if status in (404, 405) or 300 <= status < 400:
-        return base_url_error(settings, f"it answered HTTP {status}: {said}")
-    if busy or status < 300:
-        problem = "is limiting the rate of requests" if status == 429 else "gave no answer"
+        return base_url_error(
+            settings, msg("it answered HTTP {status}: {reason}", status=status, reason=reason)
+        )
+    if status == 429:
         return TransientError(
-            f"{where} {problem} (HTTP {status}: {said}). Try again later.",
-            kind="rate_limit" if status == 429 else None,
+            msg(
+                "The model's provider at {url} is limiting the rate of requests (HTTP {status}: "
+                "{reason}). Try again later.",
+                url=settings.base_url,
+                status=status,
+                reason=reason,
+            ),
+            kind="rate_limit",
+            retry_after=retry_after,
+        )
+    if busy or status < 300:
+        return TransientError(
+            msg(
+                "The model's provider at {url} gave no answer (HTTP {status}: {reason}). "
+                "Try again later.",
+                url=settings.base_url,
+                status=status,
+                reason=reason,
+            ),
             retry_after=retry_after,
         )
     if status == 403:
         return CredentialsError(
-            f"{where} refused access ({said}). Check that the key in "
-            f"{settings.locate_setting('api_key')} may use {settings.model} from here."
+            msg(
+                "The model's provider at {url} refused access ({reason}). "
+                "Check that the key in {setting} may use {model} from here.",
+                url=settings.base_url,
+                reason=reason,
+                setting=settings.locate_setting("api_key"),
+                model=settings.model,
+            )
         )
-    return BadRequest(f"{where} refused the request (HTTP {status}: {said}).", said, words)
+    return BadRequest(
+        msg(
+            "The model's provider at {url} refused the request (HTTP {status}: {reason}).",
+            url=settings.base_url,
+            status=status,
+            reason=reason,
+        ),
+        reason,
+        lower_body,
+    )
 
 
 def _recognize_refusal(
-    settings: ModelSettings, status: int, words: str, said: str, busy: bool
+    settings: ModelSettings, status: int, lower_body: str, reason: str, busy: bool
 ) -> PermanentError | None:
     """Return the error for a refusal of a well-known kind, or None.
 
     The kinds are a content filter, no credit, no tool calls, an unknown model and a prompt that is
     too long.
     """
-    where = f"The model's provider at {settings.base_url}"
     if _CONTENT_FILTER.search(
-        words
+        lower_body
     ):  # First, since a filter may quote the material, whatever it says.
-        return content_filter_error(settings, said)
-    if status == 402 or _is_out_of_credit(settings, words):
+        return content_filter_error(settings, reason)
+    if status == 402 or _is_out_of_credit(settings, lower_body):
         return PermanentError(
-            f"{where} says that the account has no credit left ({said}). Top it up.",
+            msg(
+                "The model's provider at {url} says that the account has no credit left "
+                "({reason}). Top it up.",
+                url=settings.base_url,
+                reason=reason,
+            ),
             kind="no_credit",
         )
-    if _NO_TOOLS.search(words):  # Whatever the status: llama.cpp says so with a 500.
+    if _NO_TOOLS.search(lower_body):  # Whatever the status: llama.cpp says so with a 500.
         return BadRequest(
-            f"{settings.model} takes no tool calls ({said}). "
-            f"Set {settings.locate_setting('protocol')} to text.",
-            said,
-            words,
+            msg(
+                "{model} takes no tool calls ({reason}). Set {setting} to text.",
+                model=settings.model,
+                reason=reason,
+                setting=settings.locate_setting("protocol"),
+            ),
+            reason,
+            lower_body,
             kind="no_tools",
         )
-    names_a_model = re.search(rf"\bmodel|{re.escape(settings.model.lower())}", words)
-    about_the_model = "model_not_found" in words or (status == 404 and names_a_model)
-    if about_the_model or (not busy and _WRONG_MODEL.search(words)):
+    names_a_model = re.search(rf"\bmodel|{re.escape(settings.model.lower())}", lower_body)
+    about_the_model = "model_not_found" in lower_body or (status == 404 and names_a_model)
+    if about_the_model or (not busy and _WRONG_MODEL.search(lower_body)):
         return PermanentError(
-            f"{where} has no model named {settings.model!r} ({said}). "
-            f"Check {settings.locate_setting('model')}.",
+            msg(
+                "The model's provider at {url} has no model named {model} ({reason}). "
+                "Check {setting}.",
+                url=settings.base_url,
+                model=repr(settings.model),
+                reason=reason,
+                setting=settings.locate_setting("model"),
+            ),
             kind="model_name",
         )
-    overflows = not busy and (status == 413 or _TOO_LONG.search(words))
-    if overflows or _OVER_THE_RATE_LIMIT.search(words):
-        return prompt_too_long_error(settings, said)
+    overflows = not busy and (status == 413 or _TOO_LONG.search(lower_body))
+    if overflows or _OVER_THE_RATE_LIMIT.search(lower_body):
+        return prompt_too_long_error(settings, reason)
     return None
 
 
-def _is_out_of_credit(settings: ModelSettings, words: str) -> bool:
+def _is_out_of_credit(settings: ModelSettings, lower_body: str) -> bool:
     # DashScope says insufficient_quota when it is merely throttling.
     dashscope = settings.detected_provider == "qwen"
-    return bool(_NO_CREDIT.search(words)) or ("insufficient_quota" in words and not dashscope)
+    return bool(_NO_CREDIT.search(lower_body)) or (
+        "insufficient_quota" in lower_body and not dashscope
+    )
 
 
 def _parse_error_body(body: str) -> tuple[str, str]:
     """Return an error's body in lower case, for matching, and its message, for people."""
     try:
-        said = json.loads(body)
-        body = json.dumps(said, ensure_ascii=False)
+        reason = json.loads(body)
+        body = json.dumps(reason, ensure_ascii=False)
     except (ValueError, RecursionError):
-        said = "a web page" if body.lstrip().startswith("<") else body
-    if isinstance(said, list) and said:
-        said = said[0]
-    if isinstance(said, dict):
-        said = said.get("error") or said
-    if isinstance(said, dict):
+        reason = body
+    if isinstance(reason, list) and reason:
+        reason = reason[0]
+    if isinstance(reason, dict):
+        reason = reason.get("error") or reason
+    if isinstance(reason, dict):
         # OpenRouter passes on the words of the provider behind it.
-        metadata = said.get("metadata")
+        metadata = reason.get("metadata")
         upstream = metadata.get("raw") if isinstance(metadata, dict) else None
-        said = f"{said.get('message') or said} {upstream or ''}"
-    return body[:5000].lower(), one_line(strip_controls(redact(str(said))[:5000]))
+        reason = f"{reason.get('message') or reason} {upstream or ''}"
+    return body[:5000].lower(), one_line(strip_controls(redact(str(reason))[:5000]))
 
 
-def _mask_api_key(settings: ModelSettings, said: str) -> str:
+def _mask_api_key(settings: ModelSettings, reason: str) -> str:
     """Mask the API key wherever a provider's message quotes it.
 
     Providers quote a key whole, or its two ends around asterisks.
     """
     key = settings.api_key.get_secret_value() if settings.api_key else ""
     if len(key) < _MIN_KEY_LENGTH:
-        return said
+        return reason
 
     def masked(word: re.Match[str]) -> str:
         quotes_it = "**" in word[0] or key[:6] in word[0] or word[0].endswith(key[-4:])
         return MASK if quotes_it else word[0]
 
-    return re.sub(r"[\w*-]+(?:\.+[\w*-]+)*", masked, said.replace(key, MASK), flags=re.ASCII)
+    return re.sub(r"[\w*-]+(?:\.+[\w*-]+)*", masked, reason.replace(key, MASK), flags=re.ASCII)

@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
+from publisher.i18n import join, msg
 from publisher.llm.contract import ChatModel, ChatRequest, Completion
 from publisher.storage.breakers import Breakers
 
@@ -56,13 +57,13 @@ class FallbackChain:
     def complete(self, request: ChatRequest) -> Completion:
         """Return the first reply that any model gives, trying the healthy ones first."""
         errors: list[OutsideError] = []
-        troubles = self._open_breakers() | self._failed
-        for link in sorted(self.links, key=lambda link: link.name in troubles):
+        failures = self._open_breakers() | self._failed
+        for link in sorted(self.links, key=lambda link: link.name in failures):
             try:
                 completion = link.model.complete(request)
             except OutsideError as error:
                 errors.append(error)
-                troubles[link.name] = self._failed[link.name] = str(error)
+                failures[link.name] = self._failed[link.name] = str(error)
                 if error.kind not in _ABOUT_THE_REQUEST:
                     self.breakers.failed(link.service, link.fingerprint, error)
                 continue
@@ -70,16 +71,25 @@ class FallbackChain:
             self._failed.pop(link.name, None)
             self._answering = link
             if passed := self.links[: self.links.index(link)]:
-                why = " ".join(troubles[each.name] for each in passed)
-                said = f"Fell back from {passed[0].model.name} to {link.model.name}. {why}"
-                self.note(f"fallback to {link.name}", said)
+                why = join(" ", (failures[each.name] for each in passed))
+                message = msg(
+                    "Fell back from {first} to {second}. {reasons}",
+                    first=passed[0].model.name,
+                    second=link.model.name,
+                    reasons=why,
+                )
+                self.note(f"fallback to {link.name}", message)
             return completion
         raise _combine_errors(errors)
 
     def _open_breakers(self) -> dict[str, str]:
         """Return, by name, why each model whose circuit breaker is open last failed."""
         return {
-            link.name: f"{link.model.name} is resting after this failure: {breaker.fault.message}"
+            link.name: msg(
+                "{model} is resting after this failure: {reason}",
+                model=link.model.name,
+                reason=breaker.fault.message,
+            )
             for link in self.links
             if (breaker := self.breakers.resting(link.service, link.fingerprint)) and breaker.fault
         }
@@ -92,9 +102,13 @@ def _combine_errors(errors: Sequence[OutsideError]) -> OutsideError:
     """
     if len(errors) == 1:
         return errors[0]
-    message = f"None of the {len(errors)} models answered. {' '.join(map(str, errors))}"
-    if passing := [error for error in errors if isinstance(error, TransientError)]:
-        soonest = min(passing, key=lambda error: error.retry_after or 0)
+    message = msg(
+        "None of the {count} models answered. {reasons}",
+        count=len(errors),
+        reasons=join(" ", errors),
+    )
+    if transient := [error for error in errors if isinstance(error, TransientError)]:
+        soonest = min(transient, key=lambda error: error.retry_after or 0)
         return TransientError(message, kind=soonest.kind, retry_after=soonest.retry_after)
     too_long = any(error.kind == "context" for error in errors)
     return PermanentError(message, kind="context" if too_long else errors[0].kind)

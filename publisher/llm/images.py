@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from publisher.config.models import CoverSettings
 from publisher.domain.errors import PermanentError
+from publisher.i18n import msg
 from publisher.llm.openai_chat import OpenAIChat, sdk_import_lock
 from publisher.llm.responses import fetch_json_reply
 from publisher.net.http import Http, parse_host
@@ -47,11 +48,17 @@ class GeneratedImage:
             try:
                 return b64decode((self.base64 or "").rpartition(",")[2])  # It may be a data: URI.
             except ValueError:
-                raise PermanentError("The image model sent a garbled picture.") from None
+                raise PermanentError(msg("The image model sent a garbled picture.")) from None
         response = http.get(self.url, seconds=60, max_bytes=MAX_IMAGE_BYTES)
         if response.status != 200:
             host = parse_host(self.url)
-            raise PermanentError(f"{host} did not hand over the picture (HTTP {response.status}).")
+            raise PermanentError(
+                msg(
+                    "{host} did not hand over the picture (HTTP {status}).",
+                    host=host,
+                    status=response.status,
+                )
+            )
         return response.body
 
 

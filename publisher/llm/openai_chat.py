@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import PermanentError, TransientError, Unreachable
+from publisher.i18n import join, msg
 from publisher.llm.contract import ChatRequest, Completion, Usage, estimate_tokens
 from publisher.llm.errors import api_key_error, classify_failure
 from publisher.llm.request_body import build_request_body
@@ -21,8 +22,8 @@ _CONNECT_SECONDS = 10
 _MAX_PAUSE = 20  # A longer wait is the caller's to schedule.
 _MAX_REPLY_BYTES = 8_000_000
 _MAX_STREAM_BYTES = 100_000_000  # Each token comes in an envelope of some 300 bytes.
-_OLLAMA_ELSEWHERE = (
-    " From a container, Ollama is at host.docker.internal, if OLLAMA_HOST lets it listen there."
+_OLLAMA_DOCKER_HINT = msg(
+    "From a container, Ollama is at host.docker.internal, if OLLAMA_HOST lets it listen there."
 )
 
 sdk_import_lock = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
@@ -123,7 +124,7 @@ class OpenAIChat:
         secret = self._settings.api_key
         key = secret.get_secret_value() if secret else "none"
         if not (key.isascii() and key.isprintable()):
-            raise api_key_error(self._settings, "it has characters that no key has")
+            raise api_key_error(self._settings, msg("it has characters that no key has"))
         return _cached_client(self._settings.base_url, key, self._seconds)
 
     def _connection_error(self, cause: BaseException) -> TransientError:
@@ -132,23 +133,35 @@ class OpenAIChat:
 
         address = self._settings.base_url
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            return Unreachable(
-                f"Cannot connect to the model at {address} ({cause}). "
-                f"Check {self._settings.locate_setting('base_url')}, "
-                "and that the server is running."
-                + (_OLLAMA_ELSEWHERE if self._settings.detected_provider == "ollama" else "")
+            problem = msg(
+                "Cannot connect to the model at {url} ({reason}). "
+                "Check {setting}, and that the server is running.",
+                url=address,
+                reason=cause,
+                setting=self._settings.locate_setting("base_url"),
             )
+            is_ollama = self._settings.detected_provider == "ollama"
+            return Unreachable(join(" ", [problem, _OLLAMA_DOCKER_HINT if is_ollama else ""]))
         if isinstance(cause, httpx2.TimeoutException):
             return self._timeout_error(self._seconds)
         return TransientError(
-            f"The connection to the model at {address} broke ({cause}). Try again later."
+            msg(
+                "The connection to the model at {url} broke ({reason}). Try again later.",
+                url=address,
+                reason=cause,
+            )
         )
 
     def _timeout_error(self, seconds: float) -> TransientError:
         """Build the error for a model that did not answer within `seconds`."""
         return _TimedOut(
-            f"The model at {self._settings.base_url} did not answer in {seconds:g} seconds. "
-            f"Try again later, or raise {self._settings.locate_setting('timeout')}."
+            msg(
+                "The model at {url} did not answer in {seconds:g} seconds. "
+                "Try again later, or raise {setting}.",
+                url=self._settings.base_url,
+                seconds=seconds,
+                setting=self._settings.locate_setting("timeout"),
+            )
         )
 
 
@@ -205,8 +218,11 @@ def require_untruncated_prompt(
         cut = cut or may_drop or usage.tokens >= context - _OLLAMA_SLACK
     if cut:
         raise PermanentError(
-            f"Ollama has too little room for a prompt of about {expected:,} tokens and its reply. "
-            "Restart it with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+            msg(
+                "Ollama has too little room for a prompt of about {count:,} tokens and its reply. "
+                "Restart it with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+                count=expected,
+            ),
             kind="context",
         )
 

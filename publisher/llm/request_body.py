@@ -7,6 +7,7 @@ from typing import Any
 
 from publisher.config.models import ModelSettings
 from publisher.domain.secrets import redact
+from publisher.i18n import msg
 from publisher.llm.contract import ORIGIN, ChatMessage, ChatRequest, Completion
 
 # These refuse `max_tokens`, and a temperature while they reason.
@@ -101,7 +102,7 @@ def _convert_foreign_turn(
     return message, ids
 
 
-# Workarounds are stored, and shown to people, as these words.
+# Workarounds are stored as these words.
 TOOLS_AS_TEXT = "tools as text"
 _OTHER_CAP = "the other name for max_tokens"
 _BLANK_REASONING = "reasoning_content on every turn"
@@ -110,7 +111,7 @@ _OMIT = "no {}"
 _RENAME = "another name for the tool {}"
 
 # Each field that a request can do without, and what a refusal may call it.
-_OPTIONAL = {
+_OPTIONAL_FIELDS = {
     "response_format": r"response.format|json.(?:object|schema|mode)",
     "temperature": r"temperature",
     "enable_thinking": r"thinking",
@@ -119,10 +120,25 @@ _OPTIONAL = {
     "stream_options": r"\bstream|include_usage",
     "stream": r"\bstream",
 }
-_CAPS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+_OTHER_CAP_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _UNKNOWN = re.compile(r"unsupported|not supported|unknown|unrecognized|not permitted|不支持")
 _ABOUT_A_NAME = re.compile(r"(?:tool|function)[ _.]?name|reserved|工具名|函数名")
 _ALIAS = "-tool"  # No tool's own name has a hyphen.
+
+
+def describe_workaround(workaround: str) -> str:
+    """Return a workaround's stored name as a translatable message."""
+    known = {
+        TOOLS_AS_TEXT: msg("tools as text"),
+        _OTHER_CAP: msg("the other name for max_tokens"),
+        _BLANK_REASONING: msg("reasoning_content on every turn"),
+    }
+    if workaround in known:
+        return known[workaround]
+    name = workaround.rpartition(" ")[2]
+    if workaround == _RENAME.format(name):
+        return msg("another name for the tool {name}", name=name)
+    return msg("no {field}", field=name)
 
 
 def suggest_workarounds(words: str, settings: ModelSettings, body: dict[str, Any]) -> list[str]:
@@ -135,9 +151,9 @@ def suggest_workarounds(words: str, settings: ModelSettings, body: dict[str, Any
     if "reasoning_content" in words:
         found.append(_NO_REASONING if _UNKNOWN.search(words) else _BLANK_REASONING)
     ours = _changeable_fields(settings, body)
-    if _UNKNOWN.search(words) and any(cap in ours and cap in words for cap in _CAPS):
+    if _UNKNOWN.search(words) and any(cap in ours and cap in words for cap in _OTHER_CAP_NAME):
         found.append(_OTHER_CAP)
-    named = (name for name, called in _OPTIONAL.items() if re.search(called, words))
+    named = (name for name, called in _OPTIONAL_FIELDS.items() if re.search(called, words))
     return found + [_OMIT.format(name) for name in named if name in ours]
 
 
@@ -147,7 +163,9 @@ def guess_workarounds(settings: ModelSettings, body: dict[str, Any]) -> list[str
     Streaming is too widely supported to be suspected.
     """
     ours = _changeable_fields(settings, body)
-    return [_OMIT.format(name) for name in _OPTIONAL if name in ours and "stream" not in name]
+    return [
+        _OMIT.format(name) for name in _OPTIONAL_FIELDS if name in ours and "stream" not in name
+    ]
 
 
 def _changeable_fields(settings: ModelSettings, body: dict[str, Any]) -> set[str]:
@@ -161,7 +179,7 @@ def apply_workarounds(body: dict[str, Any], workarounds: frozenset[str]) -> dict
     if "stream" not in body:
         body.pop("stream_options", None)
     if _OTHER_CAP in workarounds:
-        body = {_CAPS.get(name, name): value for name, value in body.items()}
+        body = {_OTHER_CAP_NAME.get(name, name): value for name, value in body.items()}
     if body.get("tools"):
         body["tools"] = [_with_alias(tool, workarounds) for tool in body["tools"]]
     return body | {"messages": [_adapt_turn(each, workarounds) for each in body["messages"]]}

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from publisher.config.models import ModelSettings
 from publisher.domain.errors import TransientError
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import msg
 from publisher.llm.contract import (
     ChatMessage,
     ChatRequest,
@@ -49,7 +50,9 @@ def read_chunks(
         if time.monotonic() > deadline:
             raise too_slow
         if (size := size + len(chunk)) > max_bytes:
-            raise base_url_error(settings, f"its reply is over {max_bytes / 1e6:.0f} MB")
+            raise base_url_error(
+                settings, msg("its reply is over {size:.0f} MB", size=max_bytes / 1000000.0)
+            )
         yield chunk
 
 
@@ -64,7 +67,7 @@ def fetch_json_reply(
     import openai
 
     deadline = time.monotonic() + settings.timeout.total_seconds()
-    too_slow = _no_answer_error(settings, "it is too slow")
+    too_slow = _no_answer_error(settings, msg("it is too slow"))
     try:
         with send() as response:
             body = b"".join(read_chunks(settings, response, deadline, max_bytes, too_slow))
@@ -81,8 +84,13 @@ def fetch_json_reply(
 def _no_answer_error(settings: ModelSettings, why: object) -> TransientError:
     """Build the transient error for a model that was too slow or could not be reached."""
     return TransientError(
-        f"{settings.model} at {settings.base_url} gave no answer ({why}). "
-        f"Check {settings.locate_setting('base_url')}."
+        msg(
+            "{model} at {url} gave no answer ({reason}). Check {setting}.",
+            model=settings.model,
+            url=settings.base_url,
+            reason=why,
+            setting=settings.locate_setting("base_url"),
+        )
     )
 
 
@@ -211,7 +219,7 @@ def join_events(settings: ModelSettings, events: Iterable[str]) -> str:
             _merge_delta(message, delta)
             reason, usage = choice.finish_reason or reason, choice.usage or usage
     if not (reason or ended):
-        raise interrupted_reply_error(settings, "the stream ended early")
+        raise interrupted_reply_error(settings, msg("the stream ended early"))
     for call in message.get("tool_calls") or ():
         if isinstance(call, dict):
             call.pop("index", None)

@@ -31,6 +31,7 @@ from publisher.domain.readings import ReadsRow
 from publisher.domain.secrets import mask_known
 from publisher.domain.text import one_line, strip_controls
 from publisher.engine.graph import Task
+from publisher.i18n import msg
 from publisher.pipeline.confirmations import build_tool_confirmer
 from publisher.pipeline.context import StepContext, resolve_step_options
 from publisher.pipeline.custom.variables import render_step_template, task_variables
@@ -62,7 +63,11 @@ def adapt_tool(code: PluginCode, tool_options: ToolOptions) -> PluginPart:
         make(None).schema  # noqa: B018
     except (NameError, TypeError, RuntimeError) as error:
         raise code.contract_error(
-            f"has an argument of a type that no model can give: {error}"
+            msg(
+                "the {part} has an argument of a type that no model can give: {error}",
+                part=code.label,
+                error=error,
+            )
         ) from None
     return code.build_part(make)
 
@@ -83,7 +88,12 @@ def adapt_source(code: PluginCode) -> PluginPart:
         return code.run_guarded(work)
 
     if "url" in code.parameters and "page" not in code.parameters:
-        raise code.contract_error("takes url only with page. Make the address one of its options.")
+        raise code.contract_error(
+            msg(
+                "the {part} takes url only with page. Make the address one of its options.",
+                part=code.label,
+            )
+        )
     return code.build_part(
         lambda options: partial(read, options), needs_url="page" in code.parameters
     )
@@ -104,24 +114,26 @@ def adapt_check(code: PluginCode) -> PluginPart:
     """Validate a plugin's check function, and wrap it as a check that returns flags."""
     code.require_parameters_among("article", "sentences", "sources", "options")
 
-    def check(options: object, subject: CheckInput) -> list[Flag]:
+    def check(options: object, check_input: CheckInput) -> list[Flag]:
         offered = {
-            "article": subject.content,
-            "sentences": [each.text for each in subject.sentences],
-            "sources": ["\n\n".join(each.passages) for each in subject.sources],
+            "article": check_input.content,
+            "sentences": [each.text for each in check_input.sentences],
+            "sources": ["\n\n".join(each.passages) for each in check_input.sources],
         }
         doubts = code.run_guarded(
             lambda: list(iter_validated(Doubt, code.call(**offered, options=options)))
         )
-        return [flag for doubt in doubts for flag in _doubt_to_flags(code.name, doubt, subject)]
+        return [flag for doubt in doubts for flag in _doubt_to_flags(code.name, doubt, check_input)]
 
     return code.build_part(lambda options: partial(check, options))
 
 
-def _doubt_to_flags(kind: str, doubt: Doubt, subject: CheckInput) -> list[Flag]:
+def _doubt_to_flags(kind: str, doubt: Doubt, check_input: CheckInput) -> list[Flag]:
     """Return a flag for each sentence that has the doubt's words, or else one for the article."""
     words, reason = doubt.words, one_line(mask_known(doubt.reason))
-    holding = [s.raw for s in subject.sentences if words and (words in s.text or words in s.raw)]
+    holding = [
+        s.raw for s in check_input.sentences if words and (words in s.text or words in s.raw)
+    ]
     # With no `doubted`, two reasons to doubt one sentence stay two flags.
     return [Flag(kind, sentence, reason) for sentence in holding or [""]]
 
@@ -174,18 +186,21 @@ def adapt_step(code: PluginCode) -> PluginPart:
     for name in declaration.templates:
         if name not in fields or fields[name].annotation is not str:
             raise code.contract_error(
-                f"names {name!r} in templates, which is not one of its str options."
+                msg(
+                    "the {part} names {name} in templates, which is not one of its str options.",
+                    part=code.label,
+                    name=repr(name),
+                )
             )
-    shape = StepSpec("articles", "articles", "always") if on_articles else StepSpec()
-    shape = replace(
-        shape,
+    spec = StepSpec("articles", "articles", "always") if on_articles else StepSpec()
+    spec = replace(
+        spec,
         side_effects=declaration.side_effects,
         options=code.options,
         templates=declaration.templates,
     )
-    return code.build_part(
-        lambda _: PluginStep(shape, partial(_run_step, code))
-    )  # Options come with a task.
+    # A step's options come with each task.
+    return code.build_part(lambda _: PluginStep(spec, partial(_run_step, code)))
 
 
 def _run_step(code: PluginCode, context: StepContext, task: Task) -> JsonValue:
@@ -210,7 +225,8 @@ def _run_step(code: PluginCode, context: StepContext, task: Task) -> JsonValue:
         return code.run_guarded(work)
     if context.run.dry_run:
         task.journal.note(
-            "skipped", f"{context.step.name} has side effects, so a dry run skips it."
+            "skipped",
+            msg("{step} has side effects, so a dry run skips it.", step=context.step.name),
         )
         return task.item if manuscript else None
     return _run_side_effect_once(code, context, task, work)
@@ -224,7 +240,9 @@ def _resolve_options(code: PluginCode, context: StepContext, task: Task) -> obje
     try:
         return validate_options(code.options, given, {"home": context.services.home.path})
     except ValueError as error:
-        raise SettingsError(f"Step {context.step.name}: {error}") from None
+        raise SettingsError(
+            msg("Step {step}: {problem}", step=context.step.name, problem=error)
+        ) from None
 
 
 def _run_side_effect_once(
@@ -248,8 +266,11 @@ def _run_side_effect_once(
         try:
             request_id = effect.begin(needs_confirmation=False, idempotent=harmless)
         except CallRefused:
-            problem = "was cut short and not done again. It may or may not have taken effect."
-            raise PermanentError(f"{context.step.name} {problem}", kind=PLUGIN_ERROR_KIND) from None
+            problem = msg(
+                "{step} was cut short and not done again. It may or may not have taken effect.",
+                step=context.step.name,
+            )
+            raise PermanentError(problem, kind=PLUGIN_ERROR_KIND) from None
         journal.write("refused", "effect", False)
         try:
             return code.run_guarded(partial(work, request_id), UnknownOutcome)
@@ -264,13 +285,16 @@ def _apply_revision(manuscript: Manuscript, given: object) -> Manuscript:
     """Validate the article that a plugin's step returned, and put it in the manuscript."""
     if not isinstance(given, Content):
         raise PluginContractError(
-            f"it gave {type(given).__name__}. It should return the article, a Content."
+            msg(
+                "it gave {given}. It should return the article, a Content.",
+                given=type(given).__name__,
+            )
         )
     content = from_json(Content, vars(given))
     if not (content.title.strip() and content.markdown.strip()):
-        raise PluginContractError("it gave an article with no title or no text.")
+        raise PluginContractError(msg("it gave an article with no title or no text."))
     if content.cover not in (None, manuscript.content.cover):
-        raise PluginContractError("it gave the article a cover, which a step cannot do.")
+        raise PluginContractError(msg("it gave the article a cover, which a step cannot do."))
     return replace(manuscript, content=content)
 
 
@@ -283,9 +307,13 @@ def _to_safe_json(given: object) -> JsonValue:
         plain = to_json(given)
         size = len(json.dumps(plain, ensure_ascii=False).encode())
     except ValueError as error:
-        raise PluginContractError(f"what it gave cannot be kept as JSON: {error}") from None
+        raise PluginContractError(
+            msg("what it gave cannot be kept as JSON: {error}", error=error)
+        ) from None
     if size > _MAX_OUTPUT_BYTES:
-        raise PluginContractError(f"it gave more than {_MAX_OUTPUT_BYTES / 1e6:g} MB.")
+        raise PluginContractError(
+            msg("it gave more than {size:g} MB.", size=_MAX_OUTPUT_BYTES / 1000000.0)
+        )
     return _mask_secrets(plain)
 
 

@@ -13,6 +13,7 @@ from pydantic.dataclasses import dataclass as validated
 from publisher.config.extensions import PluginRole
 from publisher.config.fields import Section, resolve_in_home
 from publisher.domain.secrets import register_secret
+from publisher.i18n import msg
 from publisher.plugins.errors import describe_plugin_error
 
 DECLARATION_ATTRIBUTE = "__publisher_plugin__"
@@ -44,7 +45,9 @@ class Options(Section):
         except ValueError:
             raise
         except (Exception, SystemExit) as error:  # noqa: BLE001  (the plugin boundary)
-            raise ValueError(f"its validator failed at {describe_plugin_error(error)}") from None
+            raise ValueError(
+                msg("its validator failed at {error}", error=describe_plugin_error(error))
+            ) from None
 
 
 @validated(frozen=True, config=_STRICT)
@@ -84,7 +87,7 @@ class Reads:
     @model_validator(mode="after")
     def _require_post_identifier(self) -> "Reads":
         if not (self.id or self.url or self.title):
-            raise ValueError("it needs an id, a url or a title.")
+            raise ValueError(msg("it needs an id, a url or a title."))
         return self
 
 
@@ -140,23 +143,34 @@ def _declare(target: T, declaration: Declaration) -> T:
 
 
 def source(function: S, /) -> S:
-    """Gives `Item`s. It may take `page` (the bytes at the source's url), `url` and `options`."""
+    """Declare a function that yields `Item`s as a type of source.
+
+    It may take `page` (the bytes at the source's url), `url` and `options`.
+    """
     return _declare(function, Declaration("source"))
 
 
 def check(function: C, /) -> C:
-    """Gives `Doubt`s. It may take `article`, `sentences`, `sources` and `options`."""
+    """Declare a function that yields `Doubt`s as a check of every article.
+
+    It may take `article`, `sentences`, `sources` and `options`.
+    """
     return _declare(function, Declaration("check"))
 
 
 def readership_provider(function: R, /) -> R:
-    """Gives `Reads`. It may take `posts` (their addresses, by id), `since` and `options`."""
+    """Declare a function that yields `Reads` as a provider of a destination's read counts.
+
+    It may take `posts` (their addresses, by id), `since` and `options`.
+    """
     return _declare(function, Declaration("readership provider", timeout=_STEP_SECONDS))
 
 
 def destination(kind: D, /) -> D:
-    """A class with `create` and `release`, and perhaps `find`, `update`, `remove`, `take_down`
-    and `check`. Its `__init__` may take `options`.
+    """Declare a class as a type of destination.
+
+    It has `create` and `release`, and perhaps `find`, `update`, `remove`, `take_down` and `check`.
+    Its `__init__` may take `options`.
     """
     return _declare(kind, Declaration("destination", timeout=120))
 
@@ -180,7 +194,9 @@ def step(
     timeout: float = _STEP_SECONDS,
     templates: Sequence[str] = (),
 ) -> F | Callable[[F], F]:
-    """Gives data from `inputs`, `item` and `options`; or takes `article` and gives it back changed.
+    """Declare a function as a kind of workflow step.
+
+    It returns data from `inputs`, `item` and `options`, or takes `article` and returns it changed.
 
     With `side_effects` it may take `request_id`, and is repeated after a crash only if a person
     agrees or it is `idempotent`. The options named in `templates` are filled in like a prompt.

@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
 from publisher.agent.tools import run_in_background
-from publisher.config.extensions import PLUGIN_ERROR_KIND, PluginPart
+from publisher.config.extensions import PLUGIN_ERROR_KIND, PluginPart, PluginRole
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
+from publisher.i18n import join, msg
 from publisher.plugins.authoring import Declaration, Options
 from publisher.plugins.errors import (
     LastErrorFile,
@@ -27,21 +28,33 @@ def call_with_timeout(work: Callable[[], T], seconds: float) -> T:
     """Run `work` in a background thread and return its result. Raise if it takes too long."""
     running = run_in_background(work)
     if not wait([running], seconds).done:
-        raise PluginContractError(f"it had not finished after {seconds:g} seconds.")
+        raise PluginContractError(
+            msg("it had not finished after {seconds:g} seconds.", seconds=seconds)
+        )
     return running.result()
 
 
 def iter_validated(kind: type[T], given: Any) -> Iterator[T]:
     """Yield a plugin's results, raising if one is not a `kind` or there are too many."""
-    wanted = f"It should return or yield {kind.__name__} values."
+
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | dict):
-        raise PluginContractError(f"it gave {type(given).__name__}. {wanted}")
+        raise _wrong_type_error(given, kind)
     for count, each in enumerate(given, 1):
         if not isinstance(each, kind):
-            raise PluginContractError(f"it gave {type(each).__name__}. {wanted}")
+            raise _wrong_type_error(each, kind)
         if count > MAX_RESULTS:
-            raise PluginContractError(f"it gave more than {MAX_RESULTS:,} values.")
+            raise PluginContractError(msg("it gave more than {count:,} values.", count=MAX_RESULTS))
         yield each
+
+
+def _wrong_type_error(given: object, wanted: type) -> PluginContractError:
+    return PluginContractError(
+        msg(
+            "it gave {given}. It should return or yield {wanted} values.",
+            given=type(given).__name__,
+            wanted=wanted.__name__,
+        )
+    )
 
 
 def find_code_object(target: Any) -> Any:
@@ -74,20 +87,39 @@ class PluginCode:
         function = self.target.__init__ if inspect.isclass(self.target) else self.target
         shape = get_type_hints(function).get("options")
         if not (inspect.isclass(shape) and issubclass(shape, Options)):
-            raise self.contract_error("must annotate options with a subclass of publisher.Options.")
+            raise self.contract_error(
+                msg(
+                    "the {part} must annotate options with a subclass of publisher.Options.",
+                    part=self.label,
+                )
+            )
         shape.model_rebuild()
         return shape
 
+    @property
+    def label(self) -> str:
+        """Its role and name, for messages, as in "step sign_off"."""
+        return _describe_part(self.declaration.role, self.name)
+
     def contract_error(self, problem: str) -> PluginContractError:
-        """Build the error that says that this function or class breaks its role's contract."""
-        return PluginContractError(f"the {self.declaration.role} {self.name} {problem}", self.line)
+        """Build the error, with its line, for code that is not written as its role requires."""
+        return PluginContractError(problem, self.line)
 
     def require_parameters_among(self, *names: str) -> None:
         """Raise if the plugin's code is async, or takes an argument that is not in `names`."""
         if inspect.iscoroutinefunction(self.target) or inspect.isasyncgenfunction(self.target):
-            raise self.contract_error("must be a plain function, not async.")
+            raise self.contract_error(
+                msg("the {part} must be a plain function, not async.", part=self.label)
+            )
         if unknown := [name for name in self.parameters if name not in names]:
-            raise self.contract_error(f"cannot take {unknown[0]}. It may take: {', '.join(names)}.")
+            raise self.contract_error(
+                msg(
+                    "the {part} cannot take {name}. It may take: {names}.",
+                    part=self.label,
+                    name=unknown[0],
+                    names=join(", ", names),
+                )
+            )
 
     def build_part(self, make: Callable[[Any], Any], *, needs_url: bool = False) -> PluginPart:
         """Build the `PluginPart` that registers this code. `make` builds it from its options."""
@@ -112,15 +144,33 @@ class PluginCode:
         TransientError and PermanentError pass through, since they say that nothing was changed. A
         success clears the recorded crash.
         """
-        failed = f"The {self.declaration.role} {self.name}{f'.{method}' * bool(method)} failed in "
+        part = _describe_part(
+            self.declaration.role, f"{self.name}.{method}" if method else self.name
+        )
         try:
             result = call_with_timeout(work, self.declaration.timeout)
         except (TransientError, PermanentError, KeyboardInterrupt):
             raise
         except BaseException as error:  # noqa: BLE001  (the plugin boundary)
             message = describe_plugin_error(error, self.file, line or self.line)
-            self.last_error.write(failed + message)
+            self.last_error.write(_describe_failure(part, message))
             raise failure(message, kind=PLUGIN_ERROR_KIND) from None
-        if (self.last_error.read() or "").startswith(failed):
+        if (self.last_error.read() or "").startswith(_describe_failure(part, "")):
             self.last_error.clear()
         return result
+
+
+def _describe_part(role: PluginRole, name: str) -> str:
+    """Name something that a plugin adds, together with its role."""
+    return {
+        "tool": msg("tool {name}", name=name),
+        "step": msg("step {name}", name=name),
+        "source": msg("source {name}", name=name),
+        "destination": msg("destination {name}", name=name),
+        "check": msg("check {name}", name=name),
+        "readership provider": msg("readership provider {name}", name=name),
+    }[role]
+
+
+def _describe_failure(part: str, error: str) -> str:
+    return msg("The {part} failed in {error}", part=part, error=error)

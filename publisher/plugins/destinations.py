@@ -12,6 +12,7 @@ from publisher.domain.errors import NeedsAPerson, PermanentError, UnknownOutcome
 from publisher.domain.findings import Finding
 from publisher.domain.posts import Post, Release, Remote
 from publisher.domain.states import DeliveryStatus
+from publisher.i18n import msg
 from publisher.plugins import authoring
 from publisher.plugins.calling import PluginCode, find_code_object
 from publisher.plugins.errors import PluginContractError
@@ -31,14 +32,18 @@ _METHODS = {
 def destination_part(code: PluginCode) -> PluginPart:
     """Validate a plugin's destination class, and wrap it as a part that can be registered."""
     if not inspect.isclass(code.target):
-        raise code.contract_error("must be a class.")
+        raise code.contract_error(msg("the {part} must be a class.", part=code.label))
     code.require_parameters_among("options")
     required = ["create", "release", *["update"] * hasattr(code.target, "find")]
     for name, takes in _METHODS.items():
         method = getattr(code.target, name, None)
         if (method or name in required) and not _is_plain_method(method, 1 + len(takes)):
             raise code.contract_error(
-                f"needs a plain method {name}({', '.join(('self', *takes))})."
+                msg(
+                    "the {part} needs a plain method {method}.",
+                    part=code.label,
+                    method=f"{name}({', '.join(('self', *takes))})",
+                )
             )
     return code.build_part(partial(_PluginDestination, code))
 

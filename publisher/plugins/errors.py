@@ -1,4 +1,4 @@
-"""Says where in a plugin something went wrong, and remembers it for other processes."""
+"""Describes a plugin's error with its file and line, and stores it for other processes."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,8 +8,11 @@ from traceback import extract_tb
 from pydantic import ValidationError
 
 from publisher.config.validation import describe_pydantic_error
+from publisher.config.yaml_file import format_location
 from publisher.domain.secrets import redact_error
 from publisher.domain.text import one_line, shorten
+from publisher.i18n import join, msg
+from publisher.i18n.stored import dump_json, load_json
 
 
 class PluginContractError(Exception):
@@ -38,11 +41,13 @@ def describe_plugin_error(
     elif isinstance(error, ValidationError):  # Its own text repeats values, which may be secret.
         first = error.errors()[0]
         field = " ".join(map(str, (error.title, *first["loc"][:1])))
-        problem = f"{field}: {describe_pydantic_error(first)}"
+        problem = join(": ", [field, describe_pydantic_error(first)])
     elif isinstance(error, SystemExit):
-        problem = f"it called sys.exit({error.code!r})."
-    where = short_path(file or "") + (f", line {line}" if line else "")
-    return f"{where}: {shorten(one_line(redact_error(problem)), 500)}"
+        problem = msg("it called sys.exit({code}).", code=repr(error.code))
+    where = format_location(short_path(file or ""), line)
+    return msg(
+        "{where}: {problem}", where=where, problem=shorten(one_line(redact_error(problem)), 500)
+    )
 
 
 def short_path(file: str) -> str:
@@ -54,7 +59,7 @@ def short_path(file: str) -> str:
 class LastErrorFile:
     """A file that holds one plugin part's latest failure, for other processes to read.
 
-    It stands until a call succeeds or the part's code changes.
+    It is kept until a call succeeds or the part's code changes.
     """
 
     path: Path
@@ -64,15 +69,24 @@ class LastErrorFile:
         """Return the stored message, or None if there is none for this version of the code."""
         with suppress(OSError):
             version, _, message = self.path.read_text("utf-8", "replace").partition("\n")
-            return message if version == self.version else None
+            if version == self.version:
+                return _load_message(message)
         return None
 
     def write(self, message: str) -> None:
         """Store the message with the code's version, ignoring a failure to write."""
         with suppress(OSError):  # A home in which nothing has run has no folder for it.
             self.path.parent.mkdir(exist_ok=True)
-            self.path.write_text(f"{self.version}\n{message}", "utf-8", "replace")
+            self.path.write_text(f"{self.version}\n{dump_json(message)}", "utf-8", "replace")
 
     def clear(self) -> None:
+        """Delete the stored message, if there is one."""
         with suppress(OSError):
             self.path.unlink()
+
+
+def _load_message(stored: str) -> str:
+    """Read a message stored as JSON, or the plain text that an earlier version stored."""
+    with suppress(ValueError):
+        return str(load_json(stored))
+    return stored

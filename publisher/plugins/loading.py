@@ -20,6 +20,7 @@ from publisher.config.sources import SOURCE_TYPES, normalize_source_type
 from publisher.config.step_kinds import BUILT_IN_STEPS, BUILT_IN_TOOLS
 from publisher.destinations import BUILT_IN_TYPES
 from publisher.domain.flags import UNCHECKED
+from publisher.i18n import join, msg
 from publisher.plugins.adapters import (
     adapt_check,
     adapt_readership_provider,
@@ -88,7 +89,9 @@ class PluginLoader:
             return before
         loaded = self._try_load(partial(_execute_file, path), str(path), text)
         if loaded.broken and before and before.added:
-            message = f"{loaded.broken.message.removesuffix('.')}. Its last good version is in use."
+            error = loaded.broken.message
+            in_use = msg("Its last good version is in use.")
+            message = join(" ", [error if error.endswith(".") else error + ".", in_use])
             return _LoadedPlugin(
                 loaded.version, before.added, BrokenPlugin(loaded.broken.where, message, "")
             )
@@ -136,25 +139,25 @@ class PluginLoader:
             if isinstance(target, Tool):
                 # The tool's own limit comes first, and tells the model what to do.
                 declaration = Declaration("tool", timeout=target.tool_options.timeout + 1)
-                code = self._describe_code(vars(target)["__wrapped__"], declaration, file, version)
+                code = self._inspect_code(vars(target)["__wrapped__"], declaration, file, version)
                 added.append((code, adapt_tool(code, target.tool_options)))
             elif (
                 inspect.isfunction(target) or inspect.isclass(target)
             ) and DECLARATION_ATTRIBUTE in vars(target):
-                code = self._describe_code(
+                code = self._inspect_code(
                     target, vars(target)[DECLARATION_ATTRIBUTE], file, version
                 )
                 added.append((code, _ADAPTER_BY_ROLE[code.declaration.role](code)))
         if not added:
             raise PluginContractError(
-                "it adds nothing. Decorate something, or start its name with _."
+                msg("it adds nothing. Decorate something, or start its name with _.")
             )
         return added
 
-    def _describe_code(
+    def _inspect_code(
         self, target: Any, declaration: Declaration, file: str, version: str
     ) -> PluginCode:
-        """Pair a plugin's function or class with its registered name, location and fault file."""
+        """Pair a plugin's function or class with its registered name, location and last error."""
         name = target.__name__
         if declaration.role != "tool":  # Types in settings are case-blind.
             name = re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
@@ -181,12 +184,12 @@ def _execute_file(path: Path) -> ModuleType:
     return module
 
 
-def _merge_plugins(every: Sequence[_LoadedPlugin]) -> Extensions:
+def _merge_plugins(plugins: Sequence[_LoadedPlugin]) -> Extensions:
     """Combine the loaded plugins into `Extensions`, reporting parts whose names are taken."""
-    broken = [each.broken for each in every if each.broken]
+    broken = [each.broken for each in plugins if each.broken]
     codes: dict[tuple[PluginRole, str], PluginCode] = {}
     parts: dict[tuple[PluginRole, str], PluginPart] = {}
-    for code, part in (pair for each in every for pair in each.added):
+    for code, part in (pair for each in plugins for pair in each.added):
         role, name = key = code.declaration.role, code.name
         built_in = (normalize_source_type(name) if role == "source" else name) in _BUILT_IN_NAMES[
             role
@@ -194,10 +197,17 @@ def _merge_plugins(every: Sequence[_LoadedPlugin]) -> Extensions:
         if not built_in and key not in codes:
             codes[key], parts[key] = code, part
         elif built_in or codes[key].target is not code.target:
-            owner = "a built-in one" if built_in else f"one in {parts[key].where}"
-            clash = describe_plugin_error(
-                code.contract_error(f"has the name of {owner}. Rename it."), code.file
-            )
+            if built_in:
+                problem = msg(
+                    "the {part} has the name of a built-in one. Rename it.", part=code.label
+                )
+            else:
+                problem = msg(
+                    "the {part} has the name of one in {file}. Rename it.",
+                    part=code.label,
+                    file=parts[key].where,
+                )
+            clash = describe_plugin_error(code.contract_error(problem), code.file)
             broken.append(BrokenPlugin(part.where, clash, f"@{role}"))
 
     def failed_calls() -> list[BrokenPlugin]:
