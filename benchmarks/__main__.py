@@ -12,7 +12,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 # What each needs of the data, as patterns. Any other benchmark takes no argument.
-NEEDS = {
+DATA_PATTERNS = {
     "desk": "engagement/*.csv",
     "footprint": "",
     "grounding": "",
@@ -29,21 +29,23 @@ NEEDS = {
 VARIANTS = {"postgres_faults": ["delivery_faults", "--workers", "3"]}
 
 
-def names() -> list[str]:
+def list_benchmarks() -> list[str]:
+    """List the benchmarks: each module here that can be run, and the variants."""
     files = sorted(FOLDER.glob("[!_]*.py"))
     runnable = (file for file in files if '== "__main__":' in file.read_text(encoding="utf-8"))
     return [*(file.stem for file in runnable), *VARIANTS]
 
 
-def outcome_of(name: str) -> str:
+def run_benchmark(name: str) -> str:
+    """Run one benchmark in a new process, and return how it went for the summary."""
     arguments: list[Path] = []
-    if name in NEEDS:
+    if name in DATA_PATTERNS:
         if not (given := os.environ.get("PUBLISHER_TEST_DATA")):
             return "not run: set PUBLISHER_TEST_DATA"
         data = Path(given).resolve()
-        arguments = sorted(data.glob(NEEDS[name])) if NEEDS[name] else [data]
+        arguments = sorted(data.glob(DATA_PATTERNS[name])) if DATA_PATTERNS[name] else [data]
         if not (arguments and data.is_dir()):
-            return f"not run: there is no {data / NEEDS[name]}"
+            return f"not run: there is no {data / DATA_PATTERNS[name]}"
     module, *options = VARIANTS.get(name, [name])
     command = [sys.executable, "-m", f"benchmarks.{module}", *options, *arguments]
     status = subprocess.run(command, cwd=FOLDER.parent, check=False).returncode
@@ -51,16 +53,17 @@ def outcome_of(name: str) -> str:
 
 
 def main() -> int:
+    """Run the chosen benchmarks in turn, print a summary, and return 1 unless all passed."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(names()))
-    chosen = parser.parse_args().names or names()
-    if unknown := [name for name in chosen if name not in names()]:
-        parser.error(f"there is no {unknown[0]}. Choose from {', '.join(names())}.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(list_benchmarks()))
+    chosen = parser.parse_args().names or list_benchmarks()
+    if unknown := [name for name in chosen if name not in list_benchmarks()]:
+        parser.error(f"there is no {unknown[0]}. Choose from {', '.join(list_benchmarks())}.")
     results = []
     for name in chosen:
         print(f"\n== {name}", flush=True)
         began = time.monotonic()
-        results.append((name, outcome_of(name), time.monotonic() - began))
+        results.append((name, run_benchmark(name), time.monotonic() - began))
     print("\n== Summary")
     for name, outcome, seconds in results:
         print(f"{name:<16}{seconds:6.0f} s  {outcome}")

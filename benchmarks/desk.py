@@ -27,8 +27,8 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import lxml.html
 
-from benchmarks import decade
-from benchmarks.grouping import halves, read_titles
+from benchmarks import long_history
+from benchmarks.grouping import read_titles, split_in_half
 from publisher.actions.editors import add_editor
 from publisher.app import open_services
 from publisher.config.home import Home
@@ -45,8 +45,8 @@ destinations:
 """
 
 
-class Unavailable(BaseHTTPRequestHandler):
-    """Opening a draft makes the daemon look at its destinations, which are these."""
+class UnavailableHandler(BaseHTTPRequestHandler):
+    """Answers 503 for every destination, since opening a draft makes the daemon look at them."""
 
     def do_GET(self) -> None:
         self.send_error(503)
@@ -58,25 +58,28 @@ class Unavailable(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def home_at(folder: Path, titles: list[list[str]], articles: int) -> Iterator[Home]:
-    with ThreadingHTTPServer(("127.0.0.1", 0), Unavailable) as outside:
+def open_filled_home(folder: Path, titles: list[list[str]], articles: int) -> Iterator[Home]:
+    """Yield a home in `folder` with ten years of history, which is made unless it is there."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), UnavailableHandler) as outside:
         Thread(target=outside.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{outside.server_port}"
-        workflow = folder / "workflows" / decade.WORKFLOW / "workflow.yaml"
+        workflow = folder / "workflows" / long_history.WORKFLOW / "workflow.yaml"
         workflow.parent.mkdir(parents=True, exist_ok=True)
         workflow.write_text(f"sources: {[f'{url}/{n}.xml' for n in range(FEEDS)]}\n")
         (folder / "publisher.yaml").write_text(SETTINGS.format(url=url))
         services = open_services(Home.load(folder, {}))
         if not services.store.editors.all():
-            decade.fill(services, titles, articles)
-            build_recall(services, decade.WORKFLOW).index.catch_up()
+            long_history.fill_history(services, titles, articles)
+            build_recall(services, long_history.WORKFLOW).index.catch_up()
             add_editor(services.store, **EDITOR)
         yield services.home
         outside.shutdown()
 
 
 @dataclass
-class Daemon:
+class DeskClient:
+    """A logged-in HTTP client of a running daemon's desk."""
+
     pid: int
     url: str
 
@@ -86,23 +89,26 @@ class Daemon:
         self.browser.open(f"{self.url}/login", urlencode(fields | EDITOR).encode()).close()
 
     def get(self, path: str) -> bytes:
+        """Fetch a page, and stop the benchmark if it redirects."""
         with self.browser.open(self.url + path) as response:
             if response.url != self.url + path:
                 raise SystemExit(f"{path} led to {response.url}.")
             return bytes(response.read())
 
     def cpu_time(self) -> float:
-        """Of all its threads. This is the clock that `clock_getcpuclockid` would name."""
+        """Return the daemon's CPU seconds, from the clock that `clock_getcpuclockid` would name."""
         return time.clock_gettime(~self.pid << 3 | 2)
 
-    def milliseconds(self, path: str) -> tuple[float, float]:
+    def time_request(self, path: str) -> tuple[float, float]:
+        """Fetch a page, and return the milliseconds waited and those of the daemon's CPU."""
         wall, cpu = time.perf_counter(), self.cpu_time()
         self.get(path)
         return (time.perf_counter() - wall) * 1000, (self.cpu_time() - cpu) * 1000
 
 
 @contextmanager
-def serving(home: Home) -> Iterator[Daemon]:
+def start_daemon(home: Home) -> Iterator[DeskClient]:
+    """Run `publisher serve` on the home while the block lasts, and yield a client of its desk."""
     command = [sys.executable, "-m", "publisher", "--home", str(home.path), "serve", "--port", "0"]
     # No key or proxy of the caller's may reach it.
     kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
@@ -113,16 +119,21 @@ def serving(home: Home) -> Iterator[Daemon]:
         try:
             if not (child.stdout and (said := child.stdout.readline())):
                 raise SystemExit(Path(log.name).read_text())
-            yield Daemon(child.pid, said.split()[-1])
+            yield DeskClient(child.pid, said.split()[-1])
         finally:
             child.terminate()
 
 
-def pages(titles: list[list[str]], articles: int) -> dict[str, list[str]]:
-    """Each with the addresses that are asked for in turn."""
-    runs, old = articles // decade.IN_A_RUN, range(3, articles - 3, articles // 90 * 3 or 3)
+def list_pages(titles: list[list[str]], articles: int) -> dict[str, list[str]]:
+    """Map the name of each page to measure to the addresses that are requested for it in turn."""
+    runs, old = (
+        articles // long_history.ARTICLES_PER_RUN,
+        range(3, articles - 3, articles // 90 * 3 or 3),
+    )
     headlines = [title for pair in zip(*titles, strict=False) for title in pair][:20]
-    words = [part for title in headlines for part in (title, halves(halves(title)[0])[0])]
+    words = [
+        part for title in headlines for part in (title, split_in_half(split_in_half(title)[0])[0])
+    ]
     queries = [quote(each) for each in ("nowhere-to-be-found", "猫", *words)]
     fixed = (
         *("/", "/articles", "/articles?status=rejected", f"/articles?before={articles // 2}"),
@@ -141,41 +152,46 @@ def pages(titles: list[list[str]], articles: int) -> dict[str, list[str]]:
     )
 
 
-def slow(times: Sequence[float]) -> float:
+def percentile_95(times: Sequence[float]) -> float:
+    """Return the 95th percentile of the times."""
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def too_slow(daemon: Daemon, asked: dict[str, list[str]], requests: int) -> list[str]:
+def find_slow_pages(daemon: DeskClient, asked: dict[str, list[str]], requests: int) -> list[str]:
+    """Time and print every page, and return the names of those that miss the target."""
     print(f"{'ms':44}{'first':>7}{'CPU median':>12}{'CPU p95':>9}{'wall p95':>10}")
     found = []
     for name, paths in asked.items():
-        first = daemon.milliseconds(paths[-1])[1]  # compiles templates and queries
-        waited, cpu = zip(*map(daemon.milliseconds, islice(cycle(paths), requests)), strict=True)
+        first = daemon.time_request(paths[-1])[1]  # compiles templates and queries
+        waited, cpu = zip(*map(daemon.time_request, islice(cycle(paths), requests)), strict=True)
         middle = statistics.median(cpu)
-        print(f"{name:44}{first:7.0f}{middle:12.0f}{slow(cpu):9.0f}{slow(waited):10.0f}")
-        if max(slow(waited), slow(cpu)) > MAX_MILLISECONDS:
+        print(
+            f"{name:44}{first:7.0f}{middle:12.0f}{percentile_95(cpu):9.0f}{percentile_95(waited):10.0f}"
+        )
+        if max(percentile_95(waited), percentile_95(cpu)) > MAX_MILLISECONDS:
             found.append(name)
     return found
 
 
 def main() -> int:
+    """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", type=Path)
     parser.add_argument("--home", type=Path)
-    parser.add_argument("--articles", type=int, default=decade.ARTICLES)
+    parser.add_argument("--articles", type=int, default=long_history.ARTICLES)
     parser.add_argument("--requests", type=int, default=40)
     given = parser.parse_args()
     titles = [*map(read_titles, given.tables)]
     with (
         tempfile.TemporaryDirectory() as scratch,
-        home_at(given.home or Path(scratch), titles, given.articles) as home,
-        serving(home) as daemon,
+        open_filled_home(given.home or Path(scratch), titles, given.articles) as home,
+        start_daemon(home) as daemon,
     ):
         time.sleep(1)  # for its first upkeep
         before = daemon.cpu_time()
         time.sleep(IDLE_SECONDS)
         print(f"Idle: {(daemon.cpu_time() - before) * 1000 / IDLE_SECONDS:.1f} ms of CPU a second")
-        missed = too_slow(daemon, pages(titles, given.articles), given.requests)
+        missed = find_slow_pages(daemon, list_pages(titles, given.articles), given.requests)
     print(f"Over {MAX_MILLISECONDS} ms: {', '.join(missed) or 'none'}")
     return int(bool(missed))
 

@@ -1,4 +1,4 @@
-"""Seeded runs of the whole pipeline, against a stand-in model that spoils 22% of its replies.
+"""Seeded runs of the whole pipeline, against a stand-in model whose replies are 22% faulty.
 
     python -m benchmarks.faulty_model [--runs 500]
 
@@ -22,6 +22,7 @@ MIN_VALID = 0.99
 
 
 def run_once(seed: int) -> Ending:
+    """Make one seeded run in a new home, and report it if its draft is not valid and clean."""
     with tempfile.TemporaryDirectory() as folder:
         ending = faulty_run(Path(folder), seed)
     if ending.draft != "valid" or ending.flagged:
@@ -32,6 +33,7 @@ def run_once(seed: int) -> Ending:
 
 
 def print_replies(endings: list[Ending]) -> None:
+    """Print how many replies of each agent had each fault."""
     replies = sum((ending.replies for ending in endings), Counter())
     print(f"{'replies':<10}", *(f"{fault or 'sound':>12}" for fault in (None, *FAULTS)))
     for role in dict.fromkeys(role for role, _ in replies):
@@ -41,6 +43,7 @@ def print_replies(endings: list[Ending]) -> None:
 
 
 def main() -> int:
+    """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=500)
     runs = parser.parse_args().runs

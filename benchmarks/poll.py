@@ -32,14 +32,16 @@ with reader.make_reader(sys.argv[1]) as feeds:
 
 
 @dataclass(frozen=True)
-class Cost:
+class ResourceUse:
+    """The time, CPU time and peak memory that a process took."""
+
     seconds: float
     cpu_seconds: float
     megabytes: float
 
 
-def serve(files: list[Path], ports: Connection) -> None:
-    """Feed N is file N modulo their number, with an ETag."""
+def serve_feeds(files: list[Path], ports: Connection) -> None:
+    """Serve the feeds on every host, after a delay. Feed N is file N modulo their number."""
     bodies = [file.read_bytes() for file in files]
 
     async def answer(asked: asyncio.StreamReader, reply: asyncio.StreamWriter) -> None:
@@ -67,8 +69,11 @@ def serve(files: list[Path], ports: Connection) -> None:
     asyncio.run(listen())
 
 
-def measure(*arguments: object) -> Cost:
-    """Memory is the peak of the summed resident sizes of the process and all its children."""
+def measure_process(*arguments: object) -> ResourceUse:
+    """Run Python with these arguments, and return what it took.
+
+    Memory is the peak of the summed resident sizes of the process and all its children.
+    """
     env = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
     env["LANGUAGE"] = "en"
     started, before, peak = time.monotonic(), os.times(), 0
@@ -83,17 +88,21 @@ def measure(*arguments: object) -> Cost:
         if process.returncode:
             output.seek(0)
             sys.exit(f"{command} failed:\n{output.read()[-2000:]}")
-    return Cost(time.monotonic() - started, sum(os.times()[2:4]) - sum(before[2:4]), peak / 1e6)
+    return ResourceUse(
+        time.monotonic() - started, sum(os.times()[2:4]) - sum(before[2:4]), peak / 1e6
+    )
 
 
-def stored(database: Path, table: str, feed: str) -> tuple[int, int]:
+def count_stored(database: Path, table: str, feed: str) -> tuple[int, int]:
+    """Count the entries in a database's table, and the feeds that have any."""
     with closing(sqlite3.connect(database)) as connection:
         query = f"SELECT count(*), count(DISTINCT {feed}) FROM {table}"
         entries, feeds = connection.execute(query).fetchone()
     return entries, feeds
 
 
-def compare(urls: list[str], folder: Path) -> bool:
+def compare_with_reader(urls: list[str], folder: Path) -> bool:
+    """Poll the feeds twice with each program, and return whether the targets are met."""
     workflow = folder / "workflows" / "daily" / "workflow.yaml"
     workflow.parent.mkdir(parents=True)
     workflow.write_text("sources:\n" + "".join(f"  - {url}\n" for url in urls))
@@ -103,8 +112,8 @@ def compare(urls: list[str], folder: Path) -> bool:
             feeds.add_feed(url)
     met = True
     for name, target in (("first", FIRST_RATIO), ("unchanged", UNCHANGED_RATIO)):
-        ours = measure("-m", "publisher", "--home", folder, "sources", "poll")
-        theirs = measure("-c", READER, folder / "reader.db")
+        ours = measure_process("-m", "publisher", "--home", folder, "sources", "poll")
+        theirs = measure_process("-c", READER, folder / "reader.db")
         for who, cost in (("publisher", ours), ("reader", theirs)):
             print(
                 f"{name:10}{who:10}{cost.seconds:6.1f} s{cost.cpu_seconds:7.1f} s of CPU"
@@ -115,13 +124,14 @@ def compare(urls: list[str], folder: Path) -> bool:
             f"{name:10}{ratio:.2f} times as fast (target {target}); load {os.getloadavg()[0]:.1f}"
         )
         met &= ratio >= target and ours.megabytes < MAX_MB
-    we_have = stored(folder / "data" / "publisher.db", "items", "source")
-    they_have = stored(folder / "reader.db", "entries", "feed")
+    we_have = count_stored(folder / "data" / "publisher.db", "items", "source")
+    they_have = count_stored(folder / "reader.db", "entries", "feed")
     print(f"(entries, feeds with any) stored: publisher {we_have}, reader {they_have}")
     return met and we_have[0] >= they_have[0]
 
 
 def main() -> None:
+    """Run the benchmark, print its figures, and exit 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--feeds", type=int, default=1000)
@@ -129,12 +139,12 @@ def main() -> None:
     files = sorted(file for file in options.folder.iterdir() if file.is_file())
     files = [file for file in files if file.suffix in (".xml", ".rss", ".atom", ".rdf", ".json")]
     receiving, sending = multiprocessing.Pipe()
-    multiprocessing.Process(target=serve, args=(files, sending), daemon=True).start()
+    multiprocessing.Process(target=serve_feeds, args=(files, sending), daemon=True).start()
     sites = [f"http://{host}:{port}" for host, port in zip(HOSTS, receiving.recv(), strict=True)]
     urls = [f"{sites[n % len(sites)]}/{n}" for n in range(options.feeds)]
     print(f"{len(urls)} feeds from {len(files)} files; load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(0 if compare(urls, Path(folder)) else "A target was missed.")
+        sys.exit(0 if compare_with_reader(urls, Path(folder)) else "A target was missed.")
 
 
 if __name__ == "__main__":

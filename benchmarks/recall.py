@@ -20,7 +20,7 @@ from pathlib import Path
 
 from sqlalchemy import insert
 
-from benchmarks.grouping import halves, read_titles
+from benchmarks.grouping import read_titles, split_in_half
 from publisher.app import Services, open_services
 from publisher.config.home import Home
 from publisher.domain.stories import StoredItem, Story
@@ -33,14 +33,14 @@ from publisher.pipeline.repeats import RepeatFilter
 from publisher.storage import tables
 
 ARTICLES, DAYS, QUERIES, MAX_MILLISECONDS = 30_000, 3650, 100, 100
-EMBEDDED = 1000  # by the model itself; see `Padded`
+EMBEDDED = 1000  # by the model itself; see `NoisyEmbedder`
 EVENTS = Path(__file__).parent / "data" / "repeats.txt"
 
-Text = tuple[str, str]  # a headline and a lead
+StoryText = tuple[str, str]  # a headline and a lead
 
 
 @dataclass
-class Padded:
+class NoisyEmbedder:
     """Saves half an hour of embedding, by adding noise to vectors made earlier."""
 
     name: str
@@ -53,8 +53,8 @@ class Padded:
 
 
 @contextmanager
-def home_with(texts: Sequence[Text], days: int) -> Iterator[Services]:
-    """An article for each text, spread over that many days up to yesterday."""
+def open_home_with_articles(texts: Sequence[StoryText], days: int) -> Iterator[Services]:
+    """Yield a home with an article for each text, spread over that many days up to yesterday."""
     with tempfile.TemporaryDirectory() as folder:
         services = open_services(Home.load(Path(folder), {}), system_clock)
         rows = defaultdict(list)
@@ -76,12 +76,14 @@ def home_with(texts: Sequence[Text], days: int) -> Iterator[Services]:
         yield services
 
 
-def story_of(number: int, text: Text) -> Story:
+def make_story(number: int, text: StoryText) -> Story:
+    """Make a story of one item, from a headline and a lead."""
     url, now = f"https://news.example/{number}", system_clock()
     return Story((StoredItem(number, "news", "News", url, *text, url, now, now),))
 
 
-def read_events() -> dict[str, list[Text]]:
+def read_events() -> dict[str, list[StoryText]]:
+    """Read the labelled stories from the data file, by their kind."""
     events = defaultdict(list)
     for line in EVENTS.read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
@@ -91,17 +93,17 @@ def read_events() -> dict[str, list[Text]]:
     return events
 
 
-def outcomes(model: str | None) -> dict[str, Counter[str]]:
-    """What becomes of each kind of story, the day after all the articles were written."""
+def count_repeat_outcomes(model: str | None) -> dict[str, Counter[str]]:
+    """Count what becomes of each kind of story, the day after all the articles were written."""
     events, counts = read_events(), defaultdict(Counter)
-    with home_with(events.pop("wrote"), 0) as services:
+    with open_home_with_articles(events.pop("wrote"), 0) as services:
         recall = build_recall(services, "daily")
         if model:
             embedder = LocalEmbedder(model, services.home.path)
             recall.semantic = SemanticIndex(services.store, "daily", embedder)
         for kind, texts in events.items():
             for number, text in enumerate(texts, 1):
-                kept = RepeatFilter(recall, {}).shortlist([story_of(number, text)], list)
+                kept = RepeatFilter(recall, {}).shortlist([make_story(number, text)], list)
                 if not kept:
                     outcome = "left out"
                 elif (earlier := kept[0][1]) is None:
@@ -116,29 +118,33 @@ def outcomes(model: str | None) -> dict[str, Counter[str]]:
     return counts
 
 
-def made_up(titles: list[list[str]], count: int, chance: random.Random) -> list[Text]:
-    """Each joins halves of two real titles, over a lead of four more."""
+def make_texts(titles: list[list[str]], count: int, chance: random.Random) -> list[StoryText]:
+    """Make up texts: each joins halves of two real titles, over a lead of four more."""
     texts = []
     for table in chance.choices(titles, k=count):
         one, other, *rest = chance.sample(table, 6)
-        texts.append((halves(one)[0] + halves(other)[1], " ".join(rest)))
+        texts.append((split_in_half(one)[0] + split_in_half(other)[1], " ".join(rest)))
     return texts
 
 
-def milliseconds(work: Callable[..., object], *arguments: object) -> float:
+def time_call(work: Callable[..., object], *arguments: object) -> float:
+    """Call a function, and return its CPU time in milliseconds."""
     start = time.process_time()
     work(*arguments)
     return (time.process_time() - start) * 1000
 
 
-def summary(name: str, times: Sequence[float]) -> float:
+def print_percentiles(name: str, times: Sequence[float]) -> float:
+    """Print the median and the 95th percentile of the times, and return the latter."""
     slow = statistics.quantiles(times, n=20)[-1]
     print(f"{name}: median {statistics.median(times):.0f} ms, 95th percentile {slow:.0f} ms")
     return slow
 
 
 @dataclass(frozen=True)
-class Timed(LocalEmbedder):
+class TimedEmbedder(LocalEmbedder):
+    """The local embedding model, keeping the CPU time of each call."""
+
     times: list[float] = field(default_factory=list, compare=False)
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
@@ -148,8 +154,13 @@ class Timed(LocalEmbedder):
         return made
 
 
-def time_recall(index: KeywordIndex, model: Timed | None, texts: Sequence[Text]) -> bool:
-    """Half of the queries are whole headlines, and half their first few characters."""
+def time_recall(
+    index: KeywordIndex, model: TimedEmbedder | None, texts: Sequence[StoryText]
+) -> bool:
+    """Time searches and a day's test for repeats, and return whether search is on target.
+
+    Half of the queries are whole headlines, and half their first few characters.
+    """
 
     def fresh() -> Recall:
         """As for each request to the desk."""
@@ -160,34 +171,38 @@ def time_recall(index: KeywordIndex, model: Timed | None, texts: Sequence[Text])
             raise SystemExit(problem)
 
     queries = [
-        title if n % 2 else halves(halves(title)[0])[0] for n, (title, _) in enumerate(texts)
+        title if n % 2 else split_in_half(split_in_half(title)[0])[0]
+        for n, (title, _) in enumerate(texts)
     ]
-    print(f"First search: {milliseconds(search, queries[0]):.0f} ms")
-    times = [milliseconds(search, query) for query in queries]
-    slow = summary("Search by words and meaning" if model else "Search by words", times)
+    print(f"First search: {time_call(search, queries[0]):.0f} ms")
+    times = [time_call(search, query) for query in queries]
+    slow = print_percentiles("Search by words and meaning" if model else "Search by words", times)
     if model:
         reading = model.times[-len(times) :]
-        summary("  The model reading the query", reading)
-        summary("  The rest", [whole - part for whole, part in zip(times, reading, strict=True)])
+        print_percentiles("  The model reading the query", reading)
+        print_percentiles(
+            "  The rest", [whole - part for whole, part in zip(times, reading, strict=True)]
+        )
     recall = fresh()
-    day = [story_of(*each) for each in enumerate(texts[:20])]
-    spent = milliseconds(RepeatFilter(recall, {}).shortlist, day, list)
+    day = [make_story(*each) for each in enumerate(texts[:20])]
+    spent = time_call(RepeatFilter(recall, {}).shortlist, day, list)
     print(f"  Comparing a day's {len(day)} stories: {spent:.0f} ms")
     if recall.problem:
         raise SystemExit(recall.problem)
     return slow < MAX_MILLISECONDS
 
 
-def is_quick(titles: list[list[str]], model: str | None) -> bool:
+def measure_search(titles: list[list[str]], model: str | None) -> bool:
+    """Index 30,000 articles, time searching them, and return whether that is on target."""
     chance = random.Random(0)
-    texts, asked = made_up(titles, ARTICLES, chance), made_up(titles, QUERIES, chance)
-    with home_with(texts, DAYS) as services:
+    texts, asked = make_texts(titles, ARTICLES, chance), make_texts(titles, QUERIES, chance)
+    with open_home_with_articles(texts, DAYS) as services:
         recall = build_recall(services, "daily")
-        print(f"Indexing {ARTICLES:,} articles: {milliseconds(recall.index.catch_up) / 1000:.0f} s")
+        print(f"Indexing {ARTICLES:,} articles: {time_call(recall.index.catch_up) / 1000:.0f} s")
         quick = time_recall(recall.index, None, asked)
         if model:
-            real = Timed(model, services.home.path)
-            padded = Padded(real.name, real.embed([title for title, _ in texts[:EMBEDDED]]))
+            real = TimedEmbedder(model, services.home.path)
+            padded = NoisyEmbedder(real.name, real.embed([title for title, _ in texts[:EMBEDDED]]))
             while SemanticIndex(services.store, "daily", padded).catch_up(600):
                 pass
             quick &= time_recall(recall.index, real, asked)
@@ -195,15 +210,18 @@ def is_quick(titles: list[list[str]], model: str | None) -> bool:
 
 
 def main() -> int:
+    """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", type=Path)
     parser.add_argument("--model")
     given = parser.parse_args()
     for model in dict.fromkeys([None, given.model]):
         print(f"With {model or 'words only'}")
-        for kind, counts in outcomes(model).items():
+        for kind, counts in count_repeat_outcomes(model).items():
             print(f"  {kind}: " + "; ".join(f"{n} {name}" for name, n in sorted(counts.items())))
-    return int(bool(given.tables) and not is_quick([*map(read_titles, given.tables)], given.model))
+    return int(
+        bool(given.tables) and not measure_search([*map(read_titles, given.tables)], given.model)
+    )
 
 
 if __name__ == "__main__":

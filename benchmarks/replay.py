@@ -32,17 +32,19 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Row:
+class Candidate:
+    """One row of the table: a story that could be picked, and the reads that it got."""
+
     id: str
     title: str
     source: str
     reads: float
 
 
-Day = Sequence[Row]
+Day = Sequence[Candidate]
 
 
-class Account:
+class SimulatedAccount:
     """The published articles, scored as the product scores them."""
 
     def __init__(self) -> None:
@@ -50,7 +52,8 @@ class Account:
         self.topics: dict[int, Topic] = {}
         self._curves: list[ReadsCurve] = []
 
-    def publish(self, rows: Sequence[Row], day: date, *, imported: bool = False) -> None:
+    def publish(self, rows: Sequence[Candidate], day: date, *, imported: bool = False) -> None:
+        """Add a day's articles with their reads, and score again those that they affect."""
         for row in rows:
             number, reads = len(self.results) + 1, round(row.reads)
             ours = None if imported else number
@@ -67,7 +70,8 @@ class Account:
             )
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[Candidate]:
+    """Read the table, and raise `ValueError` on a missing column or a bad count of reads."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         table = csv.DictReader(file, restval="")
         if missing := {"id", "title", "reads"}.difference(table.fieldnames or ()):
@@ -82,25 +86,30 @@ def read_rows(path: Path) -> list[Row]:
                 reads = math.nan
             if not 0 <= reads < math.inf:
                 raise ValueError(f"line {table.line_num} has {cells['reads']!r} for its reads")
-            rows.append(Row(cells["id"], cells["title"], cells.get("source", ""), reads))
+            rows.append(Candidate(cells["id"], cells["title"], cells.get("source", ""), reads))
         return rows
 
 
-def days_of(rows: Sequence[Row]) -> list[Day]:
-    """Rows that do not fill a last day are left out."""
+def split_into_days(rows: Sequence[Candidate]) -> list[Day]:
+    """Split the rows into days of candidates. Rows that do not fill a last day are left out."""
     return [rows[at : at + CANDIDATES] for at in range(0, len(rows) - CANDIDATES + 1, CANDIDATES)]
 
 
 def replay(
-    days: Sequence[Day], seed: int, picks: int = PICKS, history: Sequence[Row] = ()
+    days: Sequence[Day], seed: int, picks: int = PICKS, history: Sequence[Candidate] = ()
 ) -> list[Day]:
-    """Each day's picks. `history` is imported first: titles and reads, one for each day before."""
-    chance, account, picked = random.Random(seed), Account(), []
+    """Rank each day's candidates with what earlier picks revealed, and return each day's picks.
+
+    `history` is imported first: titles and reads, one for each day before.
+    """
+    chance, account, picked = random.Random(seed), SimulatedAccount(), []
     for ago, row in enumerate(history, -len(history)):
         account.publish([row], START.date() + timedelta(days=ago), imported=True)
     for number, day in enumerate(days):
         now, offered = START + timedelta(days=number), chance.sample(day, len(day))
-        stories = [story_of(place, row.title, row.source, now) for place, row in enumerate(offered)]
+        stories = [
+            make_story(place, row.title, row.source, now) for place, row in enumerate(offered)
+        ]
         examples = build_examples(reversed(account.results), account.topics, now.date())
         best, _ = rank_stories(stories, examples, now, picks)
         picked.append([offered[story.id] for story in best])
@@ -108,35 +117,40 @@ def replay(
     return picked
 
 
-def story_of(number: int, title: str, source: str, now: datetime) -> Story:
+def make_story(number: int, title: str, source: str, now: datetime) -> Story:
+    """Make a story of one item, with only a title and a source."""
     return Story((StoredItem(number, source, source, str(number), title, "", None, now, now),))
 
 
-def gains(days: Sequence[Day], picked: Sequence[Day]) -> list[float]:
-    """The logarithm of each day's lift."""
-    return [_level(ours) - _level(day) for day, ours in zip(days, picked, strict=True)]
+def daily_gains(days: Sequence[Day], picked: Sequence[Day]) -> list[float]:
+    """Return the logarithm of each day's lift: its picks' reads over all its candidates'."""
+    return [
+        _mean_log_reads(ours) - _mean_log_reads(day) for day, ours in zip(days, picked, strict=True)
+    ]
 
 
-def _level(rows: Day) -> float:
+def _mean_log_reads(rows: Day) -> float:
     return fmean(math.log1p(row.reads) for row in rows)
 
 
-def lift(daily_gains: Sequence[float]) -> float | None:
-    return math.exp(fmean(daily_gains)) if daily_gains else None
+def overall_lift(gains: Sequence[float]) -> float | None:
+    """Return the geometric mean of the days' lifts, or None if there are no days."""
+    return math.exp(fmean(gains)) if gains else None
 
 
 def main() -> None:
+    """Replay the table, and print the lift."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     try:
-        days = days_of(read_rows(arguments.file))
+        days = split_into_days(read_rows(arguments.file))
     except (OSError, ValueError, csv.Error) as error:
         parser.error(f"cannot replay {arguments.file}: {error}")
     picked = replay(days, arguments.seed)
-    found = lift(gains(days, picked)[WARM_UP_DAYS:])
+    found = overall_lift(daily_gains(days, picked)[WARM_UP_DAYS:])
     if arguments.json:
         print(json.dumps({"picks": [[row.id for row in day] for day in picked], "lift": found}))
     elif found is None:

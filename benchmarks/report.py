@@ -19,7 +19,10 @@ ARTICLES, DAYS, CALLS_EACH = 30_000, 3650, 10
 WORDS = [f"word{number}" for number in range(2000)]
 
 
-def rows_of(services: Services, number: int, chance: random.Random) -> dict[str, list[dict]]:
+def make_article_rows(
+    services: Services, number: int, chance: random.Random
+) -> dict[str, list[dict]]:
+    """Make the database rows of one published article, by table."""
     at = services.clock() - timedelta(days=DAYS * (1 - number / ARTICLES))
     title, own = " ".join(chance.sample(WORDS, 9)), {"article_id": number}
     made = {"id": number, "workflow": "daily", "created_at": at, "dry_run": False}
@@ -44,23 +47,27 @@ def rows_of(services: Services, number: int, chance: random.Random) -> dict[str,
     }
 
 
-def fill(services: Services) -> None:
+def fill_home(services: Services) -> None:
+    """Insert ten years of made-up articles."""
     chance = random.Random(0)
     with services.store.database.write() as connection:
         for start in range(1, ARTICLES, 1000):
-            batch = [rows_of(services, number, chance) for number in range(start, start + 1000)]
+            batch = [
+                make_article_rows(services, number, chance) for number in range(start, start + 1000)
+            ]
             for name in batch[0]:
                 rows = [row for each in batch for row in each[name]]
                 connection.execute(insert(tables.metadata.tables[name]), rows)
 
 
 def main() -> None:
+    """Print the median time of the report for each period."""
     with tempfile.TemporaryDirectory() as folder:
         workflow = Path(folder, "workflows", "daily", "workflow.yaml")
         workflow.parent.mkdir(parents=True)
         workflow.write_text("sources: [feed.xml]\n")
         services = open_services(Home.load(Path(folder), {}), system_clock)
-        fill(services)
+        fill_home(services)
         for days, rounds in ((DEFAULT_DAYS, 21), (365, 5), (None, 3)):
             times = []
             for _ in range(rounds):

@@ -43,7 +43,7 @@ USES = {
 
 
 def save_on_desk(folder: Path) -> int:
-    """Pastes the article over a short one, and opens the page that follows and the history."""
+    """Paste the article over a short one, and open the page that follows and the history."""
     services = TestHome(folder).services()
     added = drafts.add(services, None, Content("A title", "A few words.\n"), "mei")
     editor = Desk(SimpleNamespace(services=services, store=services.store)).editor()
@@ -55,8 +55,8 @@ def save_on_desk(folder: Path) -> int:
     return int(editor.get(f"{address}/history").status != 200)
 
 
-def measure(text: str, use: str) -> tuple[float, float, str]:
-    """CPU seconds and peak megabytes, with the process's start, and the error if it gave one."""
+def measure_use(text: str, use: str) -> tuple[float, float, str]:
+    """Put a text to one use in a new process; return its CPU seconds, peak MB and any error."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as errors:
         home = TestHome(Path(folder))
         home.settings(destinations={"files": {"type": "markdown", "folder": "out"}})
@@ -79,9 +79,10 @@ def measure(text: str, use: str) -> tuple[float, float, str]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, error
 
 
-def ends_soon(name: str, uses: list[str]) -> bool:
+def measure_large_article(name: str, uses: list[str]) -> bool:
+    """Print what each use of one large article costs, and return whether all are on target."""
     text = LARGE[name](MAX_CHARACTERS - 1000)
-    costs = {use: measure(text, use) for use in uses}
+    costs = {use: measure_use(text, use) for use in uses}
     held = all(
         seconds <= MAX_SECONDS and megabytes <= MAX_MEGABYTES and not error.startswith("BROKE")
         for seconds, megabytes, error in costs.values()
@@ -92,8 +93,11 @@ def ends_soon(name: str, uses: list[str]) -> bool:
     return held
 
 
-def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
-    """Read, laid out twice and checked against itself. A new seed meets no cached parse."""
+def time_ordinary_article(size: int, language: str, seed: int) -> float:
+    """Return the CPU seconds to read an ordinary article, lay it out twice and check it.
+
+    A new seed meets no cached parse.
+    """
     text = ordinary(size, language, seed)
     start = time.process_time()
     content = parse_article_file(text, "It", Content("A title", ""))
@@ -104,13 +108,14 @@ def seconds_for_ordinary(size: int, language: str, seed: int) -> float:
     return time.process_time() - start
 
 
-def grows_in_step(language: str) -> bool:
+def measure_growth(language: str) -> bool:
+    """Time an ordinary article at two sizes, and return whether the time grows linearly."""
     small, large = 5_000, 50_000
-    seconds_for_ordinary(small, language, seed=0)  # Patterns are compiled on first use.
+    time_ordinary_article(small, language, seed=0)  # Patterns are compiled on first use.
     rounds = [
         (
-            sum(seconds_for_ordinary(small, language, 100 * n + part) for part in range(10)) / 10,
-            seconds_for_ordinary(large, language, n),
+            sum(time_ordinary_article(small, language, 100 * n + part) for part in range(10)) / 10,
+            time_ordinary_article(large, language, n),
         )
         for n in range(1, 1 + ROUNDS)
     ]
@@ -124,6 +129,7 @@ def grows_in_step(language: str) -> bool:
 
 
 def main() -> int:
+    """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", nargs="*", metavar="INPUT", help=", ".join([*LARGE, "ordinary"]))
     parser.add_argument("--uses", nargs="+", choices=USES, default=list(USES))
@@ -133,8 +139,8 @@ def main() -> int:
     if given.save_on_desk:
         return save_on_desk(Path.cwd())
     names = given.inputs or [*LARGE, "ordinary"]
-    held = [ends_soon(name, given.uses) for name in names if name != "ordinary"]
-    held += [grows_in_step(language) for language in ("zh", "en") if "ordinary" in names]
+    held = [measure_large_article(name, given.uses) for name in names if name != "ordinary"]
+    held += [measure_growth(language) for language in ("zh", "en") if "ordinary" in names]
     return int(not all(held))
 
 

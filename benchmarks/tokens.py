@@ -21,7 +21,7 @@ from typing import Any
 import tiktoken
 from langchain_openai import ChatOpenAI
 
-from benchmarks import plain_agents
+from benchmarks import langchain_peer
 from publisher.domain.citations import CITATION_GROUP
 from publisher.jobs.logs import log_to_console
 from publisher.net.http import Http
@@ -53,7 +53,9 @@ Chat = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Exchange:
+class CountedCall:
+    """The tokens of one model call, and the text that was sent in it."""
+
     agent: str
     sent: int
     received: int
@@ -65,38 +67,41 @@ class Exchange:
 
 
 class CountingModel(ModelStandIn):
-    """Counts what crosses HTTP. `agent_of` names the agent that a chat belongs to."""
+    """Counts what crosses HTTP. `identify_agent` names the agent that a chat belongs to."""
 
     streams = False
 
-    def __init__(self, encoding: tiktoken.Encoding, agent_of: Any) -> None:
+    def __init__(self, encoding: tiktoken.Encoding, identify_agent: Any) -> None:
         super().__init__()
-        self.encoding, self.agent_of = encoding, agent_of
-        self.exchanges: list[Exchange] = []
+        self.encoding, self.identify_agent = encoding, identify_agent
+        self.counted_calls: list[CountedCall] = []
 
     def answer(self, request: Request) -> Reply:
         reply, chat = super().answer(request), request.json()
         if reply.status == 200:
-            sent = [text for message in chat["messages"] for text in texts_of(message)]
-            sent += map(compact, chat.get("tools", ()))
-            received = texts_of(reply.body["choices"][0]["message"])
+            sent = [text for message in chat["messages"] for text in extract_texts(message)]
+            sent += map(compact_json, chat.get("tools", ()))
+            received = extract_texts(reply.body["choices"][0]["message"])
             counts = (sum(len(self.encoding.encode(t)) for t in side) for side in (sent, received))
-            self.exchanges.append(Exchange(self.agent_of(chat), *counts, "\n".join(sent)))
+            self.counted_calls.append(
+                CountedCall(self.identify_agent(chat), *counts, "\n".join(sent))
+            )
         return reply
 
 
-def compact(value: object) -> str:
+def compact_json(value: object) -> str:
+    """Write JSON with no spaces and no escapes."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def texts_of(message: Chat) -> list[str]:
-    """Decoded, so that neither side pays for its client's way of escaping Chinese."""
+def extract_texts(message: Chat) -> list[str]:
+    """Return a message's texts, decoded so that no client pays for its way of escaping Chinese."""
     functions = [call["function"] for call in message.get("tool_calls", ())]
-    called = [each["name"] + compact(json.loads(each["arguments"])) for each in functions]
+    called = [each["name"] + compact_json(json.loads(each["arguments"])) for each in functions]
     return [message["role"], message.get("content") or "", *called]
 
 
-class Material:
+class RecordedSources:
     """The feeds on a loopback site. No page of theirs is on record, so ours stand behind three."""
 
     def __init__(self, folder: Path, site: Site) -> None:
@@ -108,8 +113,11 @@ class Material:
         self.pages: dict[str, str] = {}  # an entry's link, to the text of the page behind it
 
     def place_pages(self, stories: dict[int, str]) -> list[int]:
-        """Behind the first offered entries of the last feed, which carries only summaries."""
-        entries = plain_agents.entries_of(list(self.feeds.values())[-1])
+        """Put the recorded pages behind the first offered entries of the last feed.
+
+        That feed carries only summaries. Returns those stories' ids.
+        """
+        entries = langchain_peer.parse_entries(list(self.feeds.values())[-1])
         entries = [entry for entry in entries if entry["title"]]
         links = {n: e["link"] for n, line in stories.items() for e in entries if e["title"] in line}
         for link, body in zip(links.values(), self.bodies, strict=False):
@@ -118,20 +126,22 @@ class Material:
             self.pages[link] = read_page(url, Http().trusting([url])).text
         return list(links)[: len(PAGES)]
 
-    def characters_in(self, shown: str) -> int:
-        """Of the pages' text, in clauses, whatever labels and line breaks were put between them."""
+    def count_shown_characters(self, shown: str) -> int:
+        """Count the pages' characters that a prompt shows, whatever lies between their clauses."""
         shown = "".join(shown.split())
         text = "\n".join(self.pages.values())
         return sum(len(c) for c in re.findall(r"[^\s，。；]+[，。；]?", text) if c in shown)
 
 
-class OurReplies(Agents):
-    def __init__(self, model: ModelStandIn, material: Material) -> None:
+class ScriptedAgents(Agents):
+    """Answers for our agents that produce the measured article."""
+
+    def __init__(self, model: ModelStandIn, sources: RecordedSources) -> None:
         super().__init__(model)
-        self.material = material
+        self.sources = sources
 
     def topic(self, chat: Chat) -> object:
-        first, *also = placed = self.material.place_pages(stories_in(chat))
+        first, *also = placed = self.sources.place_pages(stories_in(chat))
         others = [n for n in stories_in(chat) if n not in placed]
         picks = [{"story_id": first, "format": "roundup", "also": also}]
         picks += [{"story_id": n, "format": "analysis"} for n in others[:2]]
@@ -157,58 +167,67 @@ class OurReplies(Agents):
         }
 
 
-def ours(material: Material, encoding: tiktoken.Encoding) -> list[Exchange]:
+def run_publisher(sources: RecordedSources, encoding: tiktoken.Encoding) -> list[CountedCall]:
+    """Write the article with our pipeline, and return its model calls."""
     with tempfile.TemporaryDirectory() as folder, CountingModel(encoding, role_of) as model:
-        room = Newsroom(TestHome(Path(folder)), material.site, model)
-        room.configure(language="zh", sources=material.served, topics=len(TOPICS))
-        OurReplies(model, material)
+        room = Newsroom(TestHome(Path(folder)), sources.site, model)
+        room.configure(language="zh", sources=sources.served, topics=len(TOPICS))
+        ScriptedAgents(model, sources)
         run = room.run()
-        agents = [each.agent for each in model.exchanges]
+        agents = [each.agent for each in model.counted_calls]
         drafts = [article for article in room.articles(run) if article.revision]
         flags = [flag for article in drafts for flag in room.flags(article.id)]
         if agents != ["topic", "writer", "publisher", "checker"] or len(drafts) != 1 or flags:
             sys.exit(f"Not one clean draft with no repair: {agents} {flags}")
-        return model.exchanges
+        return model.counted_calls
 
 
-def peer(material: Material, encoding: tiktoken.Encoding) -> list[Exchange]:
+def run_peer(sources: RecordedSources, encoding: tiktoken.Encoding) -> list[CountedCall]:
+    """Write the same article with the LangChain pipeline, and return its model calls."""
     article = CITATION_GROUP.sub("", ARTICLE)  # It has no passages to cite, so pays for no marks.
     body = article.partition("\n\n")[2]
-    entries = plain_agents.entries_of(next(iter(material.feeds.values())))
-    links = [list(material.pages), [entries[0]["link"]], [entries[1]["link"]]]
+    entries = langchain_peer.parse_entries(next(iter(sources.feeds.values())))
+    links = [list(sources.pages), [entries[0]["link"]], [entries[1]["link"]]]
     post = {"title": PACKAGING["title"], "digest": PACKAGING["digest"], "content": body}
     names = {
-        plain_agents.FETCHER: "topic",
-        plain_agents.WRITER: "writer",
-        plain_agents.PUBLISHER: "publisher",
+        langchain_peer.FETCHER: "topic",
+        langchain_peer.WRITER: "writer",
+        langchain_peer.PUBLISHER: "publisher",
     }
     with CountingModel(encoding, lambda chat: names[chat["messages"][0]["content"]]) as model:
         model.script(
-            calls(*(("fetch_feed", {"url": url}) for url in material.feeds)),
+            calls(*(("fetch_feed", {"url": url}) for url in sources.feeds)),
             {"topics": [t | {"links": each} for t, each in zip(TOPICS, links, strict=True)]},
-            calls(*(("fetch_page", {"url": url}) for url in material.pages)),
+            calls(*(("fetch_page", {"url": url}) for url in sources.pages)),
             article,
             calls(("publish_wordpress", PACKAGING | post), ("publish_wechat", post)),
             "两份草稿都已创建。",
         )
         client = ChatOpenAI(model=model.model, base_url=model.base_url, api_key=model.api_key)
-        if plain_agents.run(client, material.feeds, material.pages.__getitem__) != [body, body]:
+        if langchain_peer.run_pipeline(client, sources.feeds, sources.pages.__getitem__) != [
+            body,
+            body,
+        ]:
             sys.exit("The peer did not publish the article twice.")
-        return model.exchanges
+        return model.counted_calls
 
 
-def report(name: str, exchanges: list[Exchange], material: Material) -> float:
+def print_calls(name: str, counted_calls: list[CountedCall], sources: RecordedSources) -> float:
+    """Print a table of a pipeline's calls, and return its tokens per article."""
     print(f"\n{name:<12}{'sent':>8}{'received':>10}{'per article':>13}{'page characters':>17}")
-    for each in exchanges:
-        pages = material.characters_in(each.shown) if each.agent in ("writer", "checker") else 0
+    for each in counted_calls:
+        pages = (
+            sources.count_shown_characters(each.shown) if each.agent in ("writer", "checker") else 0
+        )
         counts = f"{each.sent:>8,}{each.received:>10,}{each.per_article:>13,.0f}"
         print(f"  {each.agent:<10}{counts}{f'{pages:,}' if pages > 100 else '':>17}")
-    total = sum(each.per_article for each in exchanges)
-    print(f"  {len(exchanges)} calls{total:>34,.0f}")
+    total = sum(each.per_article for each in counted_calls)
+    print(f"  {len(counted_calls)} calls{total:>34,.0f}")
     return total
 
 
 def main() -> int:
+    """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data
@@ -218,14 +237,14 @@ def main() -> int:
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(tables))
     encoding = tiktoken.get_encoding("o200k_base")
     with Site() as site:
-        material = Material(folder, site)
-        exchanges = ours(material, encoding)
-        checked = report("publisher", exchanges, material)
-        plain = report("LangChain", peer(material, encoding), material)
-    unchecked = checked - sum(each.per_article for each in exchanges if each.agent == "checker")
+        sources = RecordedSources(folder, site)
+        counted_calls = run_publisher(sources, encoding)
+        checked = print_calls("publisher", counted_calls, sources)
+        plain = print_calls("LangChain", run_peer(sources, encoding), sources)
+    unchecked = checked - sum(each.per_article for each in counted_calls if each.agent == "checker")
     length = len("".join(CITATION_GROUP.sub("", ARTICLE).replace("#", "").split()))
     cited = set(re.findall(r"S\d+\.\d+", ARTICLE))
-    whole = material.characters_in("".join(material.pages.values()))
+    whole = sources.count_shown_characters("".join(sources.pages.values()))
     print(f"\nThe article has {length:,} characters and cites {len(cited)} passages.")
     print(f"The pages have {whole:,} characters.")
     print(f"Checked: {checked:,.0f} tokens (target: at most {MAX_TOKENS:,})")

@@ -28,14 +28,19 @@ _NOTICE = timedelta(seconds=25)  # for the workers to read the workflows before 
 
 
 @dataclass(frozen=True)
-class Measured:
+class Measurement:
+    """How long a number of workers took, and how they shared the runs."""
+
     seconds: float  # from the slot to the end of the last run
     shares: list[int]  # runs, by worker
     load: float
 
 
 def schedule_all(home: TestHome, workflows: int, calls: int) -> datetime:
-    """Returns their slot. They appear in one move, so that each worker reads them once."""
+    """Write the workflows, all due at one time, and return that time.
+
+    They appear in one move, so that each worker reads them once.
+    """
     slot = datetime.now(UTC).replace(microsecond=0) + _NOTICE
     steps = [{"name": f"step{n}", "prompt": f"Write line {n}."} for n in range(calls)]
     for number in range(workflows):
@@ -45,7 +50,8 @@ def schedule_all(home: TestHome, workflows: int, calls: int) -> datetime:
     return slot
 
 
-def measure(url: str, workers: int, workflows: int, calls: int) -> Measured:
+def measure(url: str, workers: int, workflows: int, calls: int) -> Measurement:
+    """Start so many workers, and time them through all of the workflows."""
     with ExitStack() as stack:
         home = TestHome(Path(stack.enter_context(tempfile.TemporaryDirectory())), database_url=url)
         model = stack.enter_context(ModelStandIn())
@@ -65,7 +71,7 @@ def measure(url: str, workers: int, workflows: int, calls: int) -> Measured:
             raise RuntimeError(f"Not every workflow ran once and well: {ended}")
         if len(model.chats) != workflows * calls:
             raise RuntimeError(f"The model was called {len(model.chats)} times.")
-        return Measured(
+        return Measurement(
             (max(run.finished_at for run in ended) - slot).total_seconds(),
             [each.log().count("run.done") for each in started],
             os.getloadavg()[0],
@@ -73,6 +79,7 @@ def measure(url: str, workers: int, workflows: int, calls: int) -> Measured:
 
 
 def main() -> int:
+    """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--workflows", type=int, default=200)
     parser.add_argument("--calls", type=int, default=3, help="in each run, one after another")

@@ -27,7 +27,7 @@ _ENDINGS = ("我们不妨先记下来", "结论眼下还不必急着下", "细�
 
 
 class RecordedWeb(Site):
-    """No page of these feeds is on record, so every link leads to another recorded page."""
+    """Serves recorded feeds. Their pages are not on record, so each link leads to another."""
 
     def __init__(self, data: Path) -> None:
         super().__init__()
@@ -42,6 +42,8 @@ class RecordedWeb(Site):
 
 
 class SlowAgents(Agents):
+    """Agents that take `seconds` for each reply, and write articles of a real length."""
+
     def __init__(self, model: ModelStandIn, seconds: float) -> None:
         super().__init__(model)
         self.seconds = seconds
@@ -53,7 +55,7 @@ class SlowAgents(Agents):
         return reply
 
     def writer(self, chat: dict[str, Any]) -> str:
-        """About 1,500 characters. Each sentence cites a clause of a source, figures included."""
+        """Write about 1,500 characters. Each sentence cites a source's clause, figures included."""
         passages = _PASSAGE.findall(task_of(chat))
         facts = [(mark, fact) for mark, text in passages for fact in _CLAUSE.findall(text)]
         facts = facts or [(passages[0][0], "事情已有进展")]
@@ -71,14 +73,16 @@ class SlowAgents(Agents):
 
 @dataclass(frozen=True)
 class Workload:
+    """A home that is ready to run, with its stand-ins."""
+
     home: TestHome
     agents: SlowAgents
     wechat: WeChatStandIn
 
 
 @contextmanager
-def workload(data: Path, articles: int, seconds_a_call: float) -> Iterator[Workload]:
-    """The usual six steps, with drafts for a Markdown folder and the WeChat stand-in."""
+def start_workload(data: Path, articles: int, seconds_a_call: float) -> Iterator[Workload]:
+    """Yield a home with the usual six steps, that delivers to a folder and the WeChat stand-in."""
     with (
         tempfile.TemporaryDirectory() as folder,
         RecordedWeb(data) as web,
@@ -93,6 +97,7 @@ def workload(data: Path, articles: int, seconds_a_call: float) -> Iterator[Workl
         yield Workload(home, SlowAgents(model, seconds_a_call), wechat)
 
 
-def resident_megabytes(pid: int) -> float:
+def read_resident_megabytes(pid: int) -> float:
+    """Return a process's resident memory, in megabytes."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(re.search(r"VmRSS:\s+(\d+) kB", status)[1]) * 1024 / 1e6

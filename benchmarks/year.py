@@ -24,7 +24,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.workload import resident_megabytes
+from benchmarks.workload import read_resident_megabytes
 from publisher.actions.drafts import approve, reject
 from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
@@ -46,21 +46,26 @@ _DAYS_ON_THE_SITE = 40  # longer than a collected item is kept
 
 
 @dataclass(frozen=True)
-class Day:
+class DayMeasurement:
+    """What one day's run took."""
+
     megabytes: float
     seconds: float
     cpu_seconds: float
     prompt_characters: int  # of every request in the run
 
 
-class Learners(Agents):
+class LearningAgents(Agents):
+    """Agents that draw a new lesson from each rejection."""
+
     def tutor(self, chat: dict[str, Any]) -> object:
-        """A new lesson every day, so that they pile up."""
+        """Draw a new lesson every day, so that they pile up."""
         text = re.search(r"Too much like (.+)", task_of(chat))[1][:100]
         return {"lessons": [{"text": f"Avoid: {text}", "articles": [self.rejected]}]}
 
 
-def one_day(room: Newsroom, rows: list[dict[str, str]]) -> Day:
+def measure_daily_run(room: Newsroom, rows: list[dict[str, str]]) -> DayMeasurement:
+    """Move the clock on a day, add these rows to the feed, and measure one run."""
     room.ahead += timedelta(days=1)
     for row in rows:
         room.news.add(row["title"], published=room.clock(), guid=row["title"])
@@ -70,15 +75,18 @@ def one_day(room: Newsroom, rows: list[dict[str, str]]) -> Day:
     if run.status != "done" or len(room.articles(run)) != ARTICLES:
         sys.exit(f"Run {run.id} is {run.status}: {run.fault} {room.notes(run)}")
     sent = sum(len(json.dumps(chat, ensure_ascii=False)) for chat in room.model.chats)
-    return Day(resident_megabytes(os.getpid()), seconds, cpu, sent)
+    return DayMeasurement(read_resident_megabytes(os.getpid()), seconds, cpu, sent)
 
 
-def days_of(room: Newsroom, rows: list[dict[str, str]], days: int) -> Iterator[Day]:
+def simulate_days(
+    room: Newsroom, rows: list[dict[str, str]], days: int
+) -> Iterator[DayMeasurement]:
+    """Run, review, import reads and learn for each day, and yield what its run took."""
     reads = {row["title"]: int(row["reads"]) for row in rows}
     counted: list[ReadsRow] = []
     services = room.services
     for day in range(days):
-        yield one_day(room, rows[day * NEW_A_DAY : (day + 1) * NEW_A_DAY])
+        yield measure_daily_run(room, rows[day * NEW_A_DAY : (day + 1) * NEW_A_DAY])
         import_reads(services, "daily", counted)
         *liked, other = room.articles(room.store.runs.latest(None, 1)[0])
         for article in liked:
@@ -92,11 +100,11 @@ def days_of(room: Newsroom, rows: list[dict[str, str]], days: int) -> Iterator[D
         queue_learning(services, services.home.workflow())
         room.work()
         keep_house(services)
-        forget_the_past(room, day)
+        clear_stand_ins(room, day)
 
 
-def forget_the_past(room: Newsroom, day: int) -> None:
-    """The stand-ins share this process, and what they pile up is not the product's memory."""
+def clear_stand_ins(room: Newsroom, day: int) -> None:
+    """Drop what the stand-ins have piled up: they share this process, whose memory is measured."""
     for kept in (room.model.chats, room.model.requests, room.site.requests):
         kept.clear()
     oldest_kept = (day - _DAYS_ON_THE_SITE) * NEW_A_DAY
@@ -106,6 +114,7 @@ def forget_the_past(room: Newsroom, day: int) -> None:
 
 
 def main() -> int:
+    """Run the benchmark, print its figures, and return 1 if a target is missed."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", type=Path)
     parser.add_argument("--months", type=int, default=12)
@@ -118,14 +127,14 @@ def main() -> int:
     tune_the_process()  # The daemon does all three.
     return_large_blocks()
     gc.freeze()
-    names, months = [field.name for field in fields(Day)], []
+    names, months = [field.name for field in fields(DayMeasurement)], []
     with tempfile.TemporaryDirectory() as folder, Site() as site, ModelStandIn() as model:
         room = Newsroom(TestHome(Path(folder)), site, model)
         room.home.settings(backups=0)
         room.reopen()
-        room.agents = Learners(model)
+        room.agents = LearningAgents(model)
         site.serve("/wire.xml", lambda _: rss("Wire", room.news.entries[-2 * NEW_A_DAY :]))
-        days = days_of(room, rows, given.months * DAYS_A_MONTH)
+        days = simulate_days(room, rows, given.months * DAYS_A_MONTH)
         print("month", *(f"{name:>18}" for name in names), " load")
         for month in range(1, given.months + 1):
             measured = [astuple(next(days)) for _ in range(DAYS_A_MONTH)]

@@ -15,7 +15,10 @@ _HEAD_START = timedelta(hours=1)  # so that a process that ignores this clock is
 
 @dataclass
 class ScaledClock:
-    """Records are kept in real time, which PHP shares, and are scaled only to be shown."""
+    """A clock that runs `speed` times as fast as real time, and can skip ahead.
+
+    Records are kept in real time, which PHP shares, and are scaled only to be shown.
+    """
 
     speed: float = 1
     started: float = field(default_factory=time.time)
@@ -25,22 +28,23 @@ class ScaledClock:
         return datetime.fromtimestamp(self.started + self.elapsed(), UTC) + _HEAD_START
 
     def elapsed(self, at: float | None = None) -> float:
-        """Scaled seconds from the start until now, or until the real time `at`."""
+        """Return the scaled seconds from the start until now, or until the real time `at`."""
         at = at or time.time()
         skipped = sum(seconds for when, seconds in self.skips if when <= at)
         return (at - self.started) * self.speed + skipped
 
     def skip(self, seconds: float) -> None:
-        """Processes that are already running do not follow."""
+        """Jump ahead. Processes that are already running do not follow."""
         self.skips.append((time.time(), seconds))
 
     def sleep_until(self, elapsed: float) -> None:
+        """Sleep until so many scaled seconds have passed since the start."""
         while self.elapsed() < elapsed:
             time.sleep(0.05)
 
 
 def install_clock(clock: ScaledClock, timeouts: Path) -> None:
-    """Puts this process's product on `clock`. Each request that times out adds a byte to a file."""
+    """Put this process's product on `clock`. Each request that times out adds a byte to a file."""
 
     class ScaledDeadline(Deadline):
         def __init__(self, seconds: float, spent: float = 0) -> None:

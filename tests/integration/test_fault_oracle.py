@@ -6,13 +6,18 @@ from dataclasses import replace
 import pytest
 import requests
 
+from benchmarks.fault_run.article_log import (
+    ArticleLog,
+    CommandResult,
+    GivenApproval,
+    Instruction,
+    make_content,
+)
 from benchmarks.fault_run.clock import ScaledClock
-from benchmarks.fault_run.evidence import Witness
-from benchmarks.fault_run.oracle import verdicts
-from benchmarks.fault_run.proxy import CACHED, LATE, LATEST_SECONDS, SPOILT
-from benchmarks.fault_run.report import history
+from benchmarks.fault_run.oracle import EvidenceCollector, find_violations
+from benchmarks.fault_run.proxy import CACHED, FAULT_RATES, LATE, MAX_DELAY_SECONDS
+from benchmarks.fault_run.report import describe_history
 from benchmarks.fault_run.servers import BY_API, BY_HAND, DESTINATIONS, REST, XMLRPC, Servers
-from benchmarks.fault_run.stories import Approval, Instruction, Report, Story, text_of
 from publisher.delivery.advance import advance_delivery
 from tests.support.home import wait_for
 from tests.support.wechat_publishing import DELETED
@@ -23,12 +28,12 @@ class Scene:
 
     def __init__(self, newsroom, editor, servers):
         self.servers, self.site = servers, servers.wordpress
-        self.witness = Witness(newsroom.services, servers)
-        self.story = Story(1, editor.add(text_of(1, 1)), revision=2)
-        second = text_of(1, 2)
+        self.collector = EvidenceCollector(newsroom.services, servers)
+        self.story = ArticleLog(1, editor.add(make_content(1, 1)), revision=2)
+        second = make_content(1, 2)
         editor.edit(self.story.article_id, markdown=second.markdown, digest=second.digest)
         self.record("edit", "approve")
-        self.story.approvals.append(Approval(2, time.time()))
+        self.story.approvals.append(GivenApproval(2, time.time()))
         editor.approve(self.story.article_id, accept_flags=True)
 
     def record(self, *steps):
@@ -36,10 +41,14 @@ class Scene:
         self.story.instructions += [Instruction(step, 2, time.time()) for step in steps]
 
     def evidence(self):
-        return {each.destination: each for each in self.witness.gather([self.story])}
+        return {each.destination: each for each in self.collector.gather([self.story])}
 
-    def broken(self, lives=()):
-        return {(name, v) for name, e in self.evidence().items() for v, _ in verdicts(e, lives)}
+    def broken(self, lifetimes=()):
+        return {
+            (name, v)
+            for name, e in self.evidence().items()
+            for v, _ in find_violations(e, lifetimes)
+        }
 
     def post(self, destination):
         [found] = (each for each in self.servers.copies() if each.destination == destination)
@@ -86,7 +95,7 @@ def test_a_second_copy_is_seen_even_once_it_is_deleted(scene):
 
 
 def test_a_post_that_is_not_as_asked_is_seen_whatever_the_product_says(scene):
-    scene.site.api("POST", scene.post(REST), excerpt=text_of(1, 1).digest)
+    scene.site.api("POST", scene.post(REST), excerpt=make_content(1, 1).digest)
     assert scene.broken() == {(REST, "stale")}
 
     scene.site.api("DELETE", scene.post(REST), force=True)
@@ -115,12 +124,12 @@ def test_the_editors_record_decides_what_was_approved(scene):
     assert scene.broken() == unapproved
     voided = approval.given - 60
     story.approvals = [replace(approval, given=voided - 1, voided=voided)]
-    assert scene.broken(lives=[(0, voided + 5)]) == unapproved
-    assert scene.broken(lives=[(0, time.time())]) == set()  # The release was under way.
+    assert scene.broken(lifetimes=[(0, voided + 5)]) == unapproved
+    assert scene.broken(lifetimes=[(0, time.time())]) == set()  # The release was under way.
     story.approvals = [replace(approval, voided=time.time())]
     scene.record("reject")
     assert scene.broken() == everywhere("left up", BY_HAND) | {(BY_HAND, "spare")}
-    story.reports.append(Report(time.time(), 0, frozenset([REST, BY_HAND])))
+    story.reports.append(CommandResult(time.time(), 0, frozenset([REST, BY_HAND])))
     assert scene.broken() & everywhere("premature") == {(REST, "premature")}
 
 
@@ -136,7 +145,7 @@ def test_what_the_product_credits_to_a_person_is_a_mistake(scene, newsroom):
 
 @pytest.mark.parametrize("fault", LATE)
 def test_a_late_release_makes_a_report_of_withdrawal_false(scene, fault, monkeypatch):
-    monkeypatch.setitem(SPOILT, "publish", 1)
+    monkeypatch.setitem(FAULT_RATES, "publish", 1)
     servers = scene.servers
     scene.site.api("POST", scene.post(REST), status="draft")
     servers.inject([fault])
@@ -144,14 +153,14 @@ def test_a_late_release_makes_a_report_of_withdrawal_false(scene, fault, monkeyp
         scene.relayed("POST", json={"status": "publish"}, timeout=0.5).raise_for_status()
     wait_for(servers.in_flight)
     scene.record("withdraw")
-    scene.story.reports.append(Report(time.time(), 0, frozenset([REST])))
+    scene.story.reports.append(CommandResult(time.time(), 0, frozenset([REST])))
     assert not scene.broken() & {(REST, "premature"), (REST, "left up")}
 
-    servers.clock.skip(LATEST_SECONDS)
-    servers.wait_for_landings()
+    servers.clock.skip(MAX_DELAY_SECONDS)
+    servers.wait_for_writes()
 
     assert scene.broken() >= {(REST, "premature"), (REST, "left up")}
-    *_, sent, withdrawn, said, landed, _ = history(scene.evidence()[REST], servers.clock)
+    *_, sent, withdrawn, said, landed, _ = describe_history(scene.evidence()[REST], servers.clock)
     assert sent.endswith(f"publish [{fault}]") and "EDITOR withdraw" in withdrawn
     assert "exits 0: down here" in said and landed.endswith("is live, revision 2")
 

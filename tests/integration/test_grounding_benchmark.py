@@ -3,7 +3,7 @@ import re
 import pytest
 
 from benchmarks import grounding
-from benchmarks.planting import read_paraphrases
+from benchmarks.planted_errors import read_paraphrases
 from publisher.checks.numbers import check_numbers
 from publisher.checks.quotes import check_quotes
 
@@ -14,8 +14,8 @@ def number_check(subject):
 
 def test_each_planted_error_changes_its_sentence_the_same_way_every_time():
     for each in read_paraphrases():
-        errors = list(each.with_errors(0))
-        assert errors == list(each.with_errors(0))
+        errors = list(each.plant_errors(0))
+        assert errors == list(each.plant_errors(0))
         assert errors
         assert each.text not in [sentence for _, sentence in errors]
 
@@ -25,13 +25,13 @@ def test_changed_figures_and_quotations_are_caught_in_a_development_sample(real_
         return [*check_numbers(subject), *check_quotes(subject)]
 
     development = [each for each in read_paraphrases() if each.half == "development"]
-    result = grounding.planted(real_data, development[::4], check, cited=True)
+    result = grounding.measure_planted_errors(real_data, development[::4], check, cited=True)
     for row in ("all", "quote"):
         assert result.meets_targets(row), (row, result.mistakes)
 
 
 def test_invented_news_is_flagged_and_real_news_is_not(real_data):
-    tallies = grounding.uhgeval(real_data, number_check)
+    tallies = grounding.measure_uhgeval(real_data, number_check)
     assert tallies["invented, flagged"].share >= grounding.MIN_INVENTED
     assert (tallies["real, number flag"].hits, tallies["real, number flag"].total) == (0, 184)
 
@@ -50,7 +50,7 @@ def test_the_configured_models_verdict_joins_the_flags(model, monkeypatch, belie
     model.respond = verdicts
     for name, value in model.env.items():
         monkeypatch.setenv(name, value)
-    check = grounding.configured_model()
-    source = grounding.document("Ferries", "A new ferry now sails from Bergen.")
-    flags = check(grounding.article("Bergen has gained a ferry.", source, "en"))
+    check = grounding.make_model_checker()
+    source = grounding.make_document("Ferries", "A new ferry now sails from Bergen.")
+    flags = check(grounding.make_check_input("Bergen has gained a ferry.", source, "en"))
     assert ([flag.kind for flag in flags], dict(check.failures)) == (kinds, {})

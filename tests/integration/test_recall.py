@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from benchmarks.recall import outcomes
+from benchmarks.recall import count_repeat_outcomes
 from publisher.actions import drafts
 from publisher.actions.read_counts import import_reads
 from publisher.domain.errors import SettingsError
@@ -263,7 +263,7 @@ def test_the_real_model_searches_and_finds_repeats_across_languages(newsroom):
     remember(newsroom, *HEADLINES, "央行宣布降息")
     use(newsroom, {"model": model, "local": True})
 
-    counts = outcomes(model)
+    counts = count_repeat_outcomes(model)
 
     assert titles(search(newsroom, "机器人采摘水果"))[0] == HEADLINES[5]
     assert titles(search(newsroom, "central bank lowers interest rates"))[0] == "央行宣布降息"

@@ -16,7 +16,7 @@ def rows():
     chance = random.Random(0)
     subjects = chance.choices(["robots", "trains", "drones", "lasers", "quilts"], k=800)
     return [
-        replay.Row(
+        replay.Candidate(
             str(n), f"New {each}", "", chance.randint(50, 150) * (1 + 3 * (each == "robots"))
         )
         for n, each in enumerate(subjects)
@@ -41,7 +41,9 @@ def test_the_command_prints_each_days_picks_and_their_lift(rows, tmp_path, monke
 
 def test_only_the_reads_of_earlier_picks_bear_on_a_pick(rows):
     def picks(table):
-        return [[row.id for row in day] for day in replay.replay(replay.days_of(table[:400]), 1)]
+        return [
+            [row.id for row in day] for day in replay.replay(replay.split_into_days(table[:400]), 1)
+        ]
 
     def with_only(known):
         return [row if row.id in known else replace(row, reads=10**6 / row.reads) for row in rows]

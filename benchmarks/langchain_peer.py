@@ -14,7 +14,9 @@ WRITER = "你是撰稿人。先读取选题的所有来源，再写一篇 1500 �
 PUBLISHER = "你是发布编辑。为文章拟好标题、摘要和标签，发布到 WordPress 和微信公众号。"
 
 
-def entries_of(feed: bytes) -> list[dict[str, str]]:
+def parse_entries(feed: bytes) -> list[dict[str, str]]:
+    """Return the title, link and shortened summary of each entry of a feed."""
+
     def summary(html: str) -> str:
         text = lxml.html.fragment_fromstring(html, create_parent=True).text_content()
         return " ".join(text.split())[:SUMMARY_CHARACTERS]
@@ -25,13 +27,15 @@ def entries_of(feed: bytes) -> list[dict[str, str]]:
     ]
 
 
-def run(model: ChatOpenAI, feeds: dict[str, bytes], read: Callable[[str], str]) -> list[str]:
-    """Takes the first topic through to the end, and gives the texts that were published."""
+def run_pipeline(
+    model: ChatOpenAI, feeds: dict[str, bytes], read: Callable[[str], str]
+) -> list[str]:
+    """Take the first topic through the three agents, and return the texts that were published."""
     published: list[str] = []
 
     def fetch_feed(url: str) -> str:
         """Get a feed's titles, links and summaries."""
-        return json.dumps(entries_of(feeds[url]), ensure_ascii=False)
+        return json.dumps(parse_entries(feeds[url]), ensure_ascii=False)
 
     def fetch_page(url: str) -> str:
         """Get a page's main text."""

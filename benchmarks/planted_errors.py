@@ -10,7 +10,7 @@ from publisher.domain.text import Language, detect_language
 
 PARAPHRASES = Path(__file__).parent / "data" / "paraphrases.txt"
 KINDS = {"n": "number", "d": "date", "v": "version", "q": "quote"}
-ERRORS_A_PLACE = 3
+ERRORS_PER_PLACE = 3
 
 _PLACE = re.compile(r"\{([ndvq]):([^{}]+)\}")
 _NUMBER_WORDS = re.findall(
@@ -27,6 +27,8 @@ _WRONG_WORDS = {
 
 @dataclass(frozen=True)
 class Paraphrase:
+    """A faithful sentence about a recorded page, with the places where an error can go marked."""
+
     page: str
     half: str
     passage: int
@@ -42,24 +44,31 @@ class Paraphrase:
 
     @property
     def group(self) -> str:
+        """Its language, or "cross" if its page is in the other one."""
         return self.language if self.page.startswith(self.language) else "cross"
 
     @property
     def kinds(self) -> set[str]:
         return {KINDS[kind] for kind, _ in _PLACE.findall(self.marked)}
 
-    def with_errors(self, seed: int) -> Iterator[tuple[str, str]]:
-        """The kind of each error, and the sentence that holds it."""
+    def plant_errors(self, seed: int) -> Iterator[tuple[str, str]]:
+        """Yield wrong versions of the sentence, each with its kind of error."""
         chance = random.Random(f"{seed} {self.marked}")
         for place in _PLACE.finditer(self.marked):
-            change = {"n": _number, "d": _date, "v": _digit, "q": _quote}[place[1]]
-            wrong = {change(place[2], chance) for _ in range(ERRORS_A_PLACE)} - {place[2]}
+            change = {
+                "n": _change_number,
+                "d": _change_date,
+                "v": _change_digit,
+                "q": _change_quote,
+            }[place[1]]
+            wrong = {change(place[2], chance) for _ in range(ERRORS_PER_PLACE)} - {place[2]}
             for words in sorted(wrong):
                 marked = self.marked[: place.start()] + words + self.marked[place.end() :]
                 yield KINDS[place[1]], _PLACE.sub(r"\2", marked)
 
 
 def read_paraphrases() -> list[Paraphrase]:
+    """Read the paraphrases from the data file."""
     found, page, half = [], "", ""
     for line in PARAPHRASES.read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
@@ -70,26 +79,26 @@ def read_paraphrases() -> list[Paraphrase]:
     return found
 
 
-def _number(words: str, chance: random.Random) -> str:
-    """Another digit or number word, or a slip of a factor of ten."""
+def _change_number(words: str, chance: random.Random) -> str:
+    """Change a digit or a number word, or multiply the figure by ten."""
     if not (figure := re.search(r"\d[\d,.]*", words)):
         if words.isascii():
             other = chance.choice([each for each in _NUMBER_WORDS if each != words.lower()])
             return other.title() if words.istitle() else other
-        return _han_digit(words, chance)
+        return _change_han_digit(words, chance)
     if chance.random() < 0.25:
         return words.replace(figure[0], f"{float(figure[0].replace(',', '')) * 10:,.10g}")
-    return _digit(words, chance)
+    return _change_digit(words, chance)
 
 
-def _digit(words: str, chance: random.Random) -> str:
-    """A closing zero stays: 100 for 101 could be honest."""
+def _change_digit(words: str, chance: random.Random) -> str:
+    """Change one digit. A closing zero stays, since 100 for 101 could be honest."""
     place = chance.choice([each.start() for each in re.finditer(r"[1-9]|0(?=[0,.]*[1-9])", words)])
     other = chance.choice([digit for digit in "123456789" if digit != words[place]])
     return words[:place] + other + words[place + 1 :]
 
 
-def _han_digit(words: str, chance: random.Random, digits: str = "三四五六七八九") -> str:
+def _change_han_digit(words: str, chance: random.Random, digits: str = "三四五六七八九") -> str:
     places = [each.start() for each in re.finditer("[一二两三四五六七八九]", words)]
     if not places:
         return chance.choice(digits) + words
@@ -98,11 +107,11 @@ def _han_digit(words: str, chance: random.Random, digits: str = "三四五六七
     return words[:place] + other + words[place + 1 :]
 
 
-def _date(words: str, chance: random.Random) -> str:
-    """One of the year, quarter, month and day moves a little."""
+def _change_date(words: str, chance: random.Random) -> str:
+    """Move one of the year, quarter, month and day a little."""
     parts = list(re.finditer(r"\d+|[A-Z][a-z]{2,}\.?", words))
     if not parts:
-        return _han_digit(words, chance, "二三四")
+        return _change_han_digit(words, chance, "二三四")
     part = chance.choice(parts)
     if part[0].isdigit():
         value = int(part[0])
@@ -116,8 +125,8 @@ def _date(words: str, chance: random.Random) -> str:
     return words[: part.start()] + other + words[part.end() :]
 
 
-def _quote(words: str, chance: random.Random) -> str:
-    """One word is replaced."""
+def _change_quote(words: str, chance: random.Random) -> str:
+    """Replace one word of a quotation."""
     language = detect_language(words)
     other = chance.choice(_WRONG_WORDS[language])
     if language == "zh":

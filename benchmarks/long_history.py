@@ -12,32 +12,34 @@ from typing import Any
 
 from sqlalchemy import insert
 
-from benchmarks.grouping import halves
+from benchmarks.grouping import split_in_half
 from publisher.app import Services
 from publisher.domain.journal import to_json
 from publisher.domain.text import detect_language
 from publisher.runs.snapshot import take_snapshot
 from publisher.storage import tables
 
-ARTICLES, DAYS, IN_A_RUN = 30_000, 3650, 3
+ARTICLES, DAYS, ARTICLES_PER_RUN = 30_000, 3650, 3
 WORKFLOW, SITES, FOLDER = "daily", ("blog", "wechat"), "files"
 _JOURNALLED, _RUNS_AT_ONCE = 100, 200
 _PARAGRAPHS, _PARAGRAPH_BYTES, _SOURCES, _TURNS, _FLAGS, _DAYS_COUNTED = 14, 400, 2, 4, 5, 45
 _FORMATS = ("analysis", "tutorial", "retelling")
 
 
-def fill(services: Services, titles: Sequence[Sequence[str]], articles: int = ARTICLES) -> None:
-    """`titles` has a list for each language. The home must be empty."""
-    decade, runs = _Decade(services, titles), articles // IN_A_RUN
+def fill_history(
+    services: Services, titles: Sequence[Sequence[str]], articles: int = ARTICLES
+) -> None:
+    """Fill an empty home with ten years of runs and articles. `titles` has a list per language."""
+    builder, runs = _HistoryBuilder(services, titles), articles // ARTICLES_PER_RUN
     for run in range(1, runs + 1):
-        decade.run(run, runs)
+        builder.add_run(run, runs)
         if run % _RUNS_AT_ONCE == 0 or run == runs:
-            decade.save()
-    decade.present(runs + 1)
-    decade.save()
+            builder.save()
+    builder.add_current_state(runs + 1)
+    builder.save()
 
 
-def _paragraph(titles: Sequence[str], chance: random.Random) -> str:
+def _make_paragraph(titles: Sequence[str], chance: random.Random) -> str:
     text = ""
     while len(text.encode()) < _PARAGRAPH_BYTES:
         title = chance.choice(titles)
@@ -45,11 +47,15 @@ def _paragraph(titles: Sequence[str], chance: random.Random) -> str:
     return text.strip()
 
 
-class _Decade:
+class _HistoryBuilder:
+    """Gathers the rows of made-up runs and articles, and inserts them in bulk."""
+
     def __init__(self, services: Services, titles: Sequence[Sequence[str]]) -> None:
         self.services, self.now, self.chance = services, services.clock(), random.Random(0)
         self.titles = titles
-        self.paragraphs = [[_paragraph(each, self.chance) for _ in range(2000)] for each in titles]
+        self.paragraphs = [
+            [_make_paragraph(each, self.chance) for _ in range(2000)] for each in titles
+        ]
         self.rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self.events = 0
         self.snapshot = to_json(take_snapshot(services, services.home.workflow(WORKFLOW)))
@@ -63,12 +69,12 @@ class _Decade:
                 if rows := self.rows.pop(table.name, None):
                     connection.execute(insert(table), rows)
 
-    def text(self, number: int, paragraphs: int) -> list[str]:
+    def sample_paragraphs(self, number: int, paragraphs: int) -> list[str]:
         return self.chance.sample(self.paragraphs[number % len(self.titles)], paragraphs)
 
-    def topic(self, number: int) -> dict[str, Any]:
+    def make_topic(self, number: int) -> dict[str, Any]:
         one, other, angle, reason = self.chance.sample(self.titles[number % len(self.titles)], 4)
-        title, last = halves(one)[0] + halves(other)[1], number * _SOURCES
+        title, last = split_in_half(one)[0] + split_in_half(other)[1], number * _SOURCES
         documents = list(range(last - _SOURCES + 1, last + 1))
         return (
             {"key": str(number), "title": title, "angle": angle, "reason": reason}
@@ -77,10 +83,10 @@ class _Decade:
             | {"sources": [f"Feed {self.chance.randrange(40)}" for _ in documents]}
         )
 
-    def run(self, run: int, runs: int) -> None:
+    def add_run(self, run: int, runs: int) -> None:
         at = self.now - timedelta(days=DAYS * (1 - run / runs), hours=1)
-        numbers = range((run - 1) * IN_A_RUN + 1, run * IN_A_RUN + 1)
-        topics = {number: self.topic(number) for number in numbers}
+        numbers = range((run - 1) * ARTICLES_PER_RUN + 1, run * ARTICLES_PER_RUN + 1)
+        topics = {number: self.make_topic(number) for number in numbers}
         names = [topic["title"] for topic in topics.values()]
         own = {"workflow": WORKFLOW, "dry_run": False, "created_at": at, "slot": at}
         own["pruned"] = pruned = run <= runs - _JOURNALLED
@@ -88,14 +94,14 @@ class _Decade:
         self.add("runs", id=run, status="done", finished_at=at, snapshot=snapshot, **own)
         told = {"workflow": WORKFLOW, "outcome": "done", "topics": names, "titles": names}
         self.add("episodes", run_id=run, at=at, tokens=60_000, cost=0.03, **told)
-        self.calls(run, "pick", None, at)
+        self.add_model_calls(run, "pick", None, at)
         for number, topic in topics.items():
-            self.article(number, run, topic, at, waiting=run == runs)
-            self.calls(run, f"write/{number}", number, at)
+            self.add_article(number, run, topic, at, waiting=run == runs)
+            self.add_model_calls(run, f"write/{number}", number, at)
         if not pruned:
-            self.journal(run, list(topics.values()), at)
+            self.add_journal(run, list(topics.values()), at)
 
-    def calls(self, run: int, task: str, article: int | None, at: datetime) -> None:
+    def add_model_calls(self, run: int, task: str, article: int | None, at: datetime) -> None:
         for turn in range(_TURNS):
             failure = "timeout" if self.chance.random() < 0.01 else None
             model = {"model": "strong" if turn else "fast", "address": "https://model.example"}
@@ -104,7 +110,7 @@ class _Decade:
                 "model_calls", run_id=run, task=task, article_id=article, at=at, **model, **spent
             )
 
-    def journal(self, run: int, topics: list[dict[str, Any]], at: datetime) -> None:
+    def add_journal(self, run: int, topics: list[dict[str, Any]], at: datetime) -> None:
         def entry(key: str, kind: str, data: object) -> None:
             times = {"started_at": at, "finished_at": at}
             self.add("journal", run_id=run, key=key, kind=kind, data=data, **times)
@@ -113,17 +119,24 @@ class _Decade:
         steps = ("write", "check", "stage")
         for task in ("pick", *(f"{step}/{topic['key']}" for step in steps for topic in topics)):
             entry(task, "done", {"output": topics if task == "pick" else None})
-            prompt = {"instructions": "\n".join(self.text(run, 8)), "task": self.text(run, 1)[0]}
+            prompt = {
+                "instructions": "\n".join(self.sample_paragraphs(run, 8)),
+                "task": self.sample_paragraphs(run, 1)[0],
+            }
             entry(f"{task}/prompt", "prompt", prompt | {"agent": "writer", "tools": ["read"]})
             for turn in range(1, _TURNS + 1):
-                said = {"role": "assistant", "content": "\n".join(self.text(run, 3))}
+                said = {"role": "assistant", "content": "\n".join(self.sample_paragraphs(run, 3))}
                 usage = {"input_tokens": 3000, "output_tokens": 700, "cost": 0.002}
                 done = {"model": "strong", "message": said, "finish_reason": "stop", "usage": usage}
                 entry(f"{task}/turn {turn}", "turn", done)
-                read = {"name": "read", "arguments": "{}", "result": "\n".join(self.text(run, 12))}
+                read = {
+                    "name": "read",
+                    "arguments": "{}",
+                    "result": "\n".join(self.sample_paragraphs(run, 12)),
+                }
                 entry(f"{task}/tool {turn}.1", "tool", read | {"failed": False})
 
-    def article(
+    def add_article(
         self, number: int, run: int, topic: dict[str, Any], at: datetime, *, waiting: bool
     ) -> None:
         status = "review" if waiting else "rejected" if number % 10 == 5 else "approved"
@@ -132,39 +145,39 @@ class _Decade:
         own |= {"title": topic["title"], "language": topic["language"], "revision": latest}
         own["reason"] = "Nothing new in it." if status == "rejected" else None
         self.add("articles", id=number, status=status, run_id=run, run_key=topic["key"], **own)
-        self.sources(number, topic, at)
-        self.revisions(number, topic, at, latest, _FLAGS if waiting else 0)
+        self.add_sources(number, topic, at)
+        self.add_revisions(number, topic, at, latest, _FLAGS if waiting else 0)
         for action in ("written", "edited")[:latest] + (() if waiting else (status,)):
             self.events += 1
             detail = {"revision": str(1 if action == "written" else latest)}
             self.add("events", article_id=number, at=at, actor="mei", action=action, detail=detail)
         state = {"review": "draft", "rejected": "withdrawn", "approved": "live"}[status]
         for destination in (*SITES, FOLDER):
-            self.delivery(number, destination, state, latest, at)
+            self.add_delivery(number, destination, state, latest, at)
         # Readers are counted from the next day, and for a few articles never.
         if state == "live" and (self.now - at).days and number % 50 != 1:
             for site in SITES:
-                self.reading(number, site, topic["title"], at)
+                self.add_reading(number, site, topic["title"], at)
 
-    def sources(self, number: int, topic: dict[str, Any], at: datetime) -> None:
+    def add_sources(self, number: int, topic: dict[str, Any], at: datetime) -> None:
         for place, identity in enumerate(topic["covers"]):
             document, named = (
                 topic["documents"][place],
                 {"workflow": WORKFLOW, "identity": identity},
             )
             page = {"title": topic["angle"], "url": f"https://{identity}", "site": "news.example"}
-            passages = self.text(number, _PARAGRAPHS)
+            passages = self.sample_paragraphs(number, _PARAGRAPHS)
             self.add("documents", id=document, read_at=at, passages=passages, **named, **page)
             self.add("article_sources", article_id=number, number=place + 1, document_id=document)
             self.add("covered", article_id=number, **named)
 
-    def revisions(
+    def add_revisions(
         self, number: int, topic: dict[str, Any], at: datetime, latest: int, flagged: int
     ) -> None:
-        body = self.text(number, _PARAGRAPHS)
+        body = self.sample_paragraphs(number, _PARAGRAPHS)
         tags = [f"tag {int(self.chance.paretovariate(0.5)) % 500}" for _ in range(4)]
         for revision in range(1, latest + 1):
-            body[-2:] = self.text(number, 2)
+            body[-2:] = self.sample_paragraphs(number, 2)
             cited = (f"{text}[S{n % _SOURCES + 1}.{n + 1}]" for n, text in enumerate(body))
             content = {"title": topic["title"], "markdown": "\n\n".join(cited), "tags": tags}
             flags = [
@@ -178,7 +191,9 @@ class _Decade:
             row |= {"author": "mei", "origin": "editor" if revision > 1 else "model"}
             self.add("revisions", article_id=number, number=revision, **row)
 
-    def delivery(self, number: int, where: str, status: str, revision: int, at: datetime) -> None:
+    def add_delivery(
+        self, number: int, where: str, status: str, revision: int, at: datetime
+    ) -> None:
         url, live = f"https://{where}.example/{number}", status == "live"
         row = {"status": status, "url": url, "remote_id": str(number), "changed_at": at}
         row |= {
@@ -188,7 +203,7 @@ class _Decade:
         row |= {"staged_revision": revision, "live_at": at if live else None}
         self.add("deliveries", article_id=number, destination=where, key=f"pub{number}", **row)
 
-    def reading(self, number: int, site: str, title: str, at: datetime) -> None:
+    def add_reading(self, number: int, site: str, title: str, at: datetime) -> None:
         score, day = self.chance.gauss(0, 0.8), at.astimezone(self.services.zone).date()
         usual, days = 1000 * 2.7**score, min((self.now - at).days, _DAYS_COUNTED)
         totals = {str(day + timedelta(n)): int(usual * (n + 1) / (n + 2)) for n in range(days + 1)}
@@ -197,12 +212,12 @@ class _Decade:
         row |= {"totals": totals, "reads": max(totals.values()), "score": score}
         self.add("readings", article_id=number, follows=int(usual / 200), **row)
 
-    def present(self, run: int) -> None:
-        """A run with a question, what memory holds, and nothing owed to any destination."""
+    def add_current_state(self, run: int) -> None:
+        """Add a run that waits for confirmation, and memory's notes and lessons. Nothing is due."""
         own, tomorrow = {"workflow": WORKFLOW}, self.now + timedelta(days=1)
         waits = {"status": "waiting", "dry_run": False, "wake_at": tomorrow}
         self.add("runs", id=run, created_at=self.now, **own, **waits)
-        topics = [self.topic(number) for number in range(1, 6)]
+        topics = [self.make_topic(number) for number in range(1, 6)]
         self.add("confirmations", run_id=run, task="pick", question=topics, expires_at=tomorrow)
         self.add("studied", event_id=self.events, **own)
         for site in SITES:

@@ -9,7 +9,9 @@ EDITOR = "mei"
 
 
 @dataclass
-class Approval:
+class GivenApproval:
+    """An approval of one revision, with when it was given and when it became void."""
+
     revision: int
     given: float
     timed: bool = False
@@ -18,13 +20,15 @@ class Approval:
 
 @dataclass(frozen=True)
 class Instruction:
+    """One step that the editor took, and when."""
+
     step: str  # edit, approve, schedule, send, reject or withdraw
     revision: int = 1
     at: float = 0
 
 
 @dataclass(frozen=True)
-class Report:
+class CommandResult:
     """How a `drafts withdraw` or `drafts reject` command ended."""
 
     at: float
@@ -33,13 +37,15 @@ class Report:
 
 
 @dataclass
-class Story:
+class ArticleLog:
+    """All that the editor did to one article. Its `number` is in its title, as "Story 7"."""
+
     number: int
     article_id: int = 0
     revision: int = 1
-    approvals: list[Approval] = field(default_factory=list)
+    approvals: list[GivenApproval] = field(default_factory=list)
     instructions: list[Instruction] = field(default_factory=list)
-    reports: list[Report] = field(default_factory=list)
+    reports: list[CommandResult] = field(default_factory=list)
 
     @property
     def steps(self) -> list[str]:
@@ -55,7 +61,8 @@ class Story:
         return bool(self.approvals) and self.approvals[-1].voided == math.inf
 
 
-def text_of(number: int, revision: int) -> Content:
+def make_content(number: int, revision: int) -> Content:
+    """Make a revision's content, from which a server's copy shows its article and revision."""
     return Content(
         f"Story {number}" + ("：渡轮起飞" if revision > 2 else ""),
         f"This is version {revision} of story {number}.\n\n**渡轮（水翼）**开航了。\n",
