@@ -24,7 +24,6 @@ from publisher.domain.errors import PermanentError, SettingsError
 from publisher.domain.time import Clock, system_clock
 from publisher.i18n import msg
 from publisher.llm.contract import ChatModel
-from publisher.llm.openai_chat import OpenAIChat
 from publisher.net.http import Http
 from publisher.readership.contract import ReadershipProvider
 from publisher.sources.reading import get_location, iter_with_fallbacks
@@ -131,4 +130,11 @@ def open_services(home: Home, clock: Clock = system_clock, *, create: bool = Tru
     """
     store = Store.open(home.data, clock, create=create, url=home.variables.get("DATABASE_URL"))
     store.sites.follow_settings(home.sites)
-    return Services(home, store, clock, OpenAIChat)
+    return Services(home, store, clock, _connect_model)
+
+
+def _connect_model(settings: ModelSettings) -> ChatModel:
+    """Make the client of a model, importing it only now: most commands call none."""
+    from publisher.llm.openai_chat import OpenAIChat
+
+    return OpenAIChat(settings)

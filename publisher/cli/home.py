@@ -1,19 +1,24 @@
-"""Finds and opens the home that a command was given."""
+"""Finds and opens the home that a command was given.
+
+The settings and the database are imported late, since `check` needs only the plugins.
+"""
 
 import getpass
 import logging
 import os
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from publisher.app import Services, open_services
 from publisher.cli.invocation import Invocation
 from publisher.config.extensions import Extensions
-from publisher.config.home import Home
 from publisher.domain.errors import UsageError
 from publisher.i18n import msg
-from publisher.jobs.logs import log_to_console, log_to_file
 from publisher.plugins.discovery import Plugins
+
+if TYPE_CHECKING:
+    from publisher.app import Services
+    from publisher.config.home import Home
 
 _plugins = cache(Plugins)  # One for the process, since it keeps the last good versions.
 
@@ -50,30 +55,36 @@ def require_no_source_folder(path: Path) -> None:
         )
 
 
-def read_settings(invocation: Invocation) -> Home:
+def read_settings(invocation: Invocation) -> "Home":
     """Load the home's settings and plugins, in any folder, for a command that needs no home."""
+    from publisher.config.home import Home
+
     return Home.load(find_home_path(invocation), os.environ, read_plugins(invocation))
 
 
-def read_home(invocation: Invocation) -> Home:
+def read_home(invocation: Invocation) -> "Home":
     """Load the home's settings and plugins, refusing a folder that holds this project's source."""
     require_no_source_folder(find_home_path(invocation))
     return read_settings(invocation)
 
 
-def start_logging(home: Home) -> None:
+def start_logging(home: "Home") -> None:
     """Log errors to the console, and log to the home's log file if it has one."""
+    from publisher.jobs.logs import log_to_console, log_to_file
+
     log_to_console(logging.ERROR)
     if home.settings.log_file:
         log_to_file(home.settings.log_file)
 
 
-def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = False) -> Services:
+def open_home(invocation: Invocation, *, create: bool = False, quietly: bool = False) -> "Services":
     """Load the home, start logging, open its database and return its services.
 
     Without `create`, a command in the wrong folder leaves nothing behind. `quietly` omits the
     warning that nothing has run there yet.
     """
+    from publisher.app import open_services
+
     home = read_home(invocation)
     start_logging(home)
     if create and not (

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
+from unicodedata import combining, east_asian_width
 
 import click
 
@@ -63,15 +64,13 @@ class Invocation:
 
         The last column is never cut, and may wrap.
         """
-        from rich.cells import cell_len
-
         lines = [
             [one_line("-" if cell is None else self.translate(str(cell))) for cell in row]
             for row in (headings, *rows)
         ]
-        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+        widths = [max(map(_count_columns, column)) for column in zip(*lines, strict=True)]
         for line in lines:
-            padded = (c + " " * (w - cell_len(c)) for c, w in zip(line, widths, strict=True))
+            padded = (c + " " * (w - _count_columns(c)) for c, w in zip(line, widths, strict=True))
             self.say("  ".join(padded).rstrip())
 
     def finish(self, fault: Fault | None, *, told: bool = False) -> None:
@@ -81,6 +80,11 @@ class Invocation:
         if self.as_json and (fault or self.result):
             result = self.result | ({"error": vars(fault)} if fault else {})
             click.echo(escape_controls(json.dumps(result, ensure_ascii=False, indent=2)))
+
+
+def _count_columns(text: str) -> int:
+    """Count the terminal's columns that a text fills: a Chinese character takes two."""
+    return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))
 
 
 def prompt(question: str, default: object = None, *, err: bool = True, **options: Any) -> Any:

@@ -1,23 +1,29 @@
 """A string that remembers its gettext id and its values, so that it can be translated later."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import wraps
+from functools import cache, wraps
 from string import Formatter
 from typing import Annotated, Any, Self
-
-from pydantic import GetPydanticSchema
-from pydantic_core import SchemaSerializer, core_schema
 
 Value = str | int | float
 STORED_ID = "$msgid"  # the key that marks a stored message in JSON
 COMMAND_LINE_ADVICE = "{at_command_line}"
 
 
-def _serialize(message: "Msg", info: core_schema.SerializationInfo) -> object:
+def _serialize(message: "Msg", info: Any) -> object:
     """Return the id and values when pydantic dumps for storage, and otherwise the English."""
     if info.context == STORED_ID:
         return {STORED_ID: message.id, **message.values}
     return str.__str__(message)
+
+
+@cache
+def _make_serializer() -> object:
+    """Make the serializer that pydantic uses for a `Msg`. It is late, to keep `--help` quick."""
+    from pydantic_core import SchemaSerializer, core_schema
+
+    serialization = core_schema.plain_serializer_function_ser_schema(_serialize, info_arg=True)
+    return SchemaSerializer(core_schema.any_schema(serialization=serialization))
 
 
 class Msg(str):
@@ -27,13 +33,7 @@ class Msg(str):
     it translatable; an f-string, a slice or any other string method gives plain English.
     """
 
-    __pydantic_serializer__ = SchemaSerializer(
-        core_schema.any_schema(
-            serialization=core_schema.plain_serializer_function_ser_schema(
-                _serialize, info_arg=True
-            )
-        )
-    )
+    __pydantic_serializer__ = property(lambda _: _make_serializer())
     id: str
     values: Mapping[str, Value]
 
@@ -57,8 +57,14 @@ class Msg(str):
         return join("", (other, self))
 
 
-# pydantic would copy a `Msg` into a plain string.
-AS_IS = GetPydanticSchema(lambda _type, _handler: core_schema.any_schema())
+class _KeepAsIs:
+    """Tells pydantic to leave a field's value alone: it would copy a `Msg` into a plain string."""
+
+    def __get_pydantic_core_schema__(self, _type: object, _handler: object) -> dict[str, str]:
+        return {"type": "any"}
+
+
+AS_IS = _KeepAsIs()
 Text = Annotated[str, AS_IS]
 """The type of a stored field that may hold a `Msg`. In a `str` field it comes back as English."""
 
