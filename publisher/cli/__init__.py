@@ -21,7 +21,7 @@ _COMMANDS = {
     "resume": ("run", msg("Carry on all unfinished work now.")),
     "serve": ("serve", msg("Run the schedule and the review desk until stopped.")),
     "worker": ("serve", msg("Share the work with other machines, on PostgreSQL.")),
-    "schedule": ("serve", msg("Show the coming runs.")),
+    "schedule": ("run", msg("Show the coming runs.")),
     "drafts": ("drafts", msg("Review articles: show, edit, approve, reject, withdraw and more.")),
     "check": ("check", msg("Check any article against its sources.")),
     "render": ("render", msg("Print a Markdown file as HTML for WeChat or WordPress.")),

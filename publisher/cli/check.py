@@ -1,6 +1,5 @@
 """`check`: any article against text, Markdown or HTML files."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +12,7 @@ from publisher.actions.source_files import read_source_file
 from publisher.checks.contract import Check, CheckInput
 from publisher.checks.report import run_code_checks
 from publisher.cli.flag_views import flag_to_json, format_report_lines
-from publisher.cli.home import find_home_path, read_plugins
+from publisher.cli.home import read_plugins, read_settings
 from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.config.files import read_text
 from publisher.domain.posts import Content
@@ -47,9 +46,7 @@ def _load_plugin_checks(invocation: Invocation) -> Mapping[str, Check]:
     extensions = read_plugins(invocation)
     if not (extensions.names("check") or extensions.broken):
         return {}
-    from publisher.config.home import Home
-
-    return Home.load(find_home_path(invocation), os.environ, extensions).extensions.checks
+    return read_settings(invocation).extensions.checks
 
 
 @click.command(cls=_MultiSourceCommand)

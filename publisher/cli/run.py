@@ -1,17 +1,23 @@
-"""`run` and `resume`: doing a workflow's work now."""
+"""`run`, `resume` and `schedule`: doing a workflow's work now, and listing its coming runs."""
 
 from contextlib import nullcontext
+from heapq import merge
+from itertools import islice, repeat
 
 import click
 
 from publisher.actions.runs import retry_all_now, run_overdue_maintenance, start_run
+from publisher.app import open_services
 from publisher.cli.article_views import article_to_json, format_article, raise_for_deliveries
-from publisher.cli.home import open_home
+from publisher.cli.formats import format_iso_time, parse_time_option
+from publisher.cli.home import open_home, read_home
 from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
+from publisher.cli.labels import format_label
 from publisher.cli.reminders import print_readership_reminders
 from publisher.cli.run_views import print_next_step, print_run_outcome, raise_for_runs
 from publisher.cli.waiting import send_news_afterwards, wait_for_run, wait_for_work
 from publisher.domain.articles import Format
+from publisher.domain.time import Timetable
 from publisher.i18n import msg
 
 
@@ -102,3 +108,30 @@ def resume(invocation: Invocation) -> None:
         invocation.say(msg("Nothing is unfinished."))
     raise_for_runs(runs)
     raise_for_deliveries([d for a in article_ids for d in store.deliveries.of_article(a)])
+
+
+@click.command()
+@click.option("--from", "start", metavar="TIME", help="Such as 2027-03-01T08:00. Default: now.")
+@click.option("--count", default=5, show_default=True, type=click.IntRange(1, 10_000))
+@workflow_option
+@pass_invocation
+def schedule(invocation: Invocation, start: str | None, count: int, workflow: str | None) -> None:
+    """Show the coming runs, in the home's time zone."""
+    services = open_services(read_home(invocation), create=False)
+    home = services.home
+    after = parse_time_option("--from", start, services.zone) if start else services.clock()
+    names = [home.resolve_workflow_name(workflow)] if workflow else home.workflow_names()
+    coming = (
+        zip(Timetable(cron, services.zone).times_after(after), repeat(name))
+        for name in names
+        if (cron := home.workflow(name).settings.schedule)
+    )
+    times = list(islice(merge(*coming), count))
+    invocation.result = {
+        "times": [{"workflow": n, "at": format_iso_time(services, t)} for t, n in times]
+    }
+    for at, name in times:
+        local = at.astimezone(services.zone)
+        invocation.say(format_label(f"{local:%a}") + f" {local:%Y-%m-%d %H:%M %z}  {name}")
+    if not times:
+        invocation.say(msg('Nothing is scheduled. Add schedule: "0 8 * * *" to a workflow.yaml.'))

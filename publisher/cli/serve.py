@@ -1,4 +1,4 @@
-"""`serve`, `worker` and `schedule`: running the daemon, and listing its coming runs."""
+"""`serve` and `worker`: running the daemon until it is stopped."""
 
 import gc
 import logging
@@ -6,22 +6,16 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
-from heapq import merge
-from itertools import islice, repeat
 from threading import Event
 
 import click
 import structlog
 
-from publisher.app import open_services
-from publisher.cli.formats import format_iso_time, parse_time_option
 from publisher.cli.home import find_home_path, open_home, read_home
-from publisher.cli.invocation import Invocation, pass_invocation, workflow_option
-from publisher.cli.labels import format_label
+from publisher.cli.invocation import Invocation, pass_invocation
 from publisher.cli.waiting import stop_on_signals
 from publisher.config.home import require_access
 from publisher.domain.errors import SettingsError
-from publisher.domain.time import Timetable
 from publisher.i18n import msg
 from publisher.jobs.daemon import Daemon
 from publisher.jobs.logs import log_to_console
@@ -125,30 +119,3 @@ def _serve_health_check(daemon: Daemon, port: int) -> AbstractContextManager[int
     from publisher.desk.server import serve_in_background
 
     return serve_in_background(make_health_app(daemon.health_problems), "127.0.0.1", port, "worker")
-
-
-@click.command()
-@click.option("--from", "start", metavar="TIME", help="Such as 2027-03-01T08:00. Default: now.")
-@click.option("--count", default=5, show_default=True, type=click.IntRange(1, 10_000))
-@workflow_option
-@pass_invocation
-def schedule(invocation: Invocation, start: str | None, count: int, workflow: str | None) -> None:
-    """Show the coming runs, in the home's time zone."""
-    services = open_services(read_home(invocation), create=False)
-    home = services.home
-    after = parse_time_option("--from", start, services.zone) if start else services.clock()
-    names = [home.resolve_workflow_name(workflow)] if workflow else home.workflow_names()
-    coming = (
-        zip(Timetable(cron, services.zone).times_after(after), repeat(name))
-        for name in names
-        if (cron := home.workflow(name).settings.schedule)
-    )
-    times = list(islice(merge(*coming), count))
-    invocation.result = {
-        "times": [{"workflow": n, "at": format_iso_time(services, t)} for t, n in times]
-    }
-    for at, name in times:
-        local = at.astimezone(services.zone)
-        invocation.say(format_label(f"{local:%a}") + f" {local:%Y-%m-%d %H:%M %z}  {name}")
-    if not times:
-        invocation.say(msg('Nothing is scheduled. Add schedule: "0 8 * * *" to a workflow.yaml.'))

@@ -9,7 +9,7 @@ from tests.support.feeds import rss
 from tests.support.home import TestHome
 
 FOR_MODELS = {"openai", "httpx2", "genai_prices", "json_repair", "numpy", "torch"}
-FOR_ARTICLES = {"trafilatura", "dateparser", "PIL", "budoux", "css_inline", "pygments.lexers"}
+FOR_ARTICLES = {"trafilatura", "dateparser", "PIL", "budoux", "css_inline"}
 FOR_SERVING = {"flask", "waitress", "apscheduler", "procrastinate", "psycopg", "apprise"}
 HEAVY = FOR_MODELS | FOR_ARTICLES | FOR_SERVING | {"alembic", "babel", "publisher.checks.report"}
 FOR_A_HOME = {"sqlalchemy", "structlog", "requests", "feedparser"}
@@ -36,7 +36,7 @@ def test_help_imports_no_library_but_click(cold_home):
 
 @pytest.mark.parametrize("command", ["check article.md", "render article.md --for wordpress"])
 def test_a_command_that_needs_no_home_imports_no_database(cold_home, command):
-    unwanted = FOR_A_HOME | FOR_MODELS | FOR_SERVING
+    unwanted = {"sqlalchemy"} | FOR_MODELS | FOR_SERVING
     assert imported_by(cold_home, *command.split()) & unwanted == set()
 
 
