@@ -30,7 +30,7 @@ from publisher.actions.read_counts import import_reads
 from publisher.domain.readings import ReadsRow
 from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.logs import log_to_console
-from publisher.jobs.maintenance import keep_house
+from publisher.jobs.maintenance import back_up_and_prune
 from publisher.jobs.tuning import tune_the_process
 from publisher.pipeline.learn import queue_learning
 from tests.support.agents import Agents, task_of
@@ -99,7 +99,7 @@ def simulate_days(
         ]
         queue_learning(services, services.home.workflow())
         room.work()
-        keep_house(services)
+        back_up_and_prune(services)
         clear_stand_ins(room, day)
 
 

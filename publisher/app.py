@@ -129,7 +129,7 @@ def open_services(home: Home, clock: Clock = system_clock, *, create: bool = Tru
     Without `create`, a home that has no database reads as empty.
     """
     store = Store.open(home.data, clock, create=create, url=home.variables.get("DATABASE_URL"))
-    store.sites.follow_settings(home.sites)
+    store.deliveries.record_sites(home.sites)
     return Services(home, store, clock, _connect_model)
 
 

@@ -193,7 +193,7 @@ class SimulatedEditor:
         ready = ours.status is DeliveryStatus.MANUAL and not ours.fault
         if not (ready and self._servers.accounts[BY_HAND].send_story(story.number)):
             return None
-        deliveries.look_at(story.article_id)
+        deliveries.queue_article_checks(story.article_id)
         return "send"
 
     def _record_command_result(self, plan: _Plan) -> None:

@@ -193,7 +193,7 @@ def run_with_faults(
         _settle(services, servers, collector)
         at_rest = collector.gather(editor.stories)
         for story in editor.stories:
-            services.store.deliveries.look_at(story.article_id)
+            services.store.deliveries.queue_article_checks(story.article_id)
         _settle(services, servers, collector)
         return FaultRunResult(
             clock,
@@ -247,7 +247,7 @@ def _skip_backoffs(services: Services) -> set[int]:
     retrying = [d for d in unfinished if d.attempts and d.status is not DeliveryStatus.HELD]
     if any(each.due_at > soon for each in retrying):
         reset_breakers(services)
-        services.store.deliveries.hurry()
+        services.store.deliveries.skip_backoff()
     return {each.article_id for each in unfinished if each.due_at <= soon or each in retrying}
 
 

@@ -91,7 +91,7 @@ def resolve(
     except ValueError:
         raise UsageError(msg("That is not a web address.")) from None
     store = services.store.deliveries
-    store.ask(delivery, resolution=Resolution(answer, editor, url))
+    store.store_request(delivery, resolution=Resolution(answer, editor, url))
     as_one = answer is Settlement.LIVE or (answer is Settlement.GONE and delivery.closed)
     others = [
         each
@@ -99,7 +99,7 @@ def resolve(
         if as_one and answer in each.allowed_settlements
     ]
     for other in others:
-        store.ask(other, resolution=Resolution(answer, editor))
+        store.store_request(other, resolution=Resolution(answer, editor))
     return [each.article_id for each in (delivery, *others)]
 
 
@@ -144,7 +144,7 @@ def bundle(services: Services, article_ids: Sequence[int], destination: str | No
                         other=other.article_id,
                     )
                 )
-    store.deliveries.ask(members[0], bundle=Bundle(tuple(each.id for each in members)))
+    store.deliveries.store_request(members[0], bundle=Bundle(tuple(each.id for each in members)))
 
 
 def _find_bundling_destination(

@@ -28,7 +28,7 @@ from publisher.pipeline.agents import StoredWorkarounds
 from publisher.pipeline.polling import UNREADABLE_SOURCES_ADVICE
 from publisher.pipeline.request_shapes import RequestShape, list_request_shapes
 from publisher.runs.daily_cap import reached_daily_cap
-from publisher.runs.renamed_workflows import describe_rename, possible_renames
+from publisher.runs.renamed_workflows import describe_rename, find_possible_renames
 from publisher.sources.reading import iter_with_fallbacks, read_source
 from publisher.sources.web_search import search_web
 
@@ -99,7 +99,7 @@ def run_diagnostics(
     ]
     renamed = [
         Diagnosis("workflow", new, [Finding("failed", describe_rename(old, new))])
-        for old, new in possible_renames(services, [each.name for each in workflows])
+        for old, new in find_possible_renames(services, [each.name for each in workflows])
     ]
     # Plugins are looked at last, with what those tests showed of them.
     return [

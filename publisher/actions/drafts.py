@@ -28,7 +28,7 @@ from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus, describ
 from publisher.domain.text import detect_language, one_line
 from publisher.i18n import advice, join, msg
 from publisher.render.images import MAX_IMAGE_BYTES, load_image
-from publisher.runs.renamed_workflows import last_known_workflow, require_no_open_rename
+from publisher.runs.renamed_workflows import load_last_known_workflow, require_no_open_rename
 from publisher.runs.snapshot import EditorRequest
 from publisher.storage.review import Draft
 
@@ -68,7 +68,7 @@ def add(
     require_no_open_rename(services, workflow.name)
     destinations = workflow.settings.destinations
     content, image_problems = store_images(services, content, folder)
-    duplicates = services.store.review.with_the_same_body(workflow.name, content.markdown)
+    duplicates = services.store.review.find_same_body(workflow.name, content.markdown)
     content = fill_digest_and_slug(content, tightest_limits(services, destinations))
     report = make_sourceless_report_builder(services, workflow.settings).build_report(
         content, Report()
@@ -140,7 +140,7 @@ def check_again(services: Services, article_id: int, editor: str) -> Run:
     """Queue a run that repeats the model's check of an article, for when it could not be made."""
     article = services.store.articles.get(article_id)
     require_status(article, OPEN, "check")
-    workflow = last_known_workflow(services, article.workflow)
+    workflow = load_last_known_workflow(services, article.workflow)
     return queue_follow_up_run(services, workflow, "check", EditorRequest(article, editor))
 
 
@@ -159,7 +159,7 @@ def revise(services: Services, article_id: int, view: str, editor: str) -> Run:
     if article.origin is Origin.DIGEST:
         why = msg("Article {article} is a digest, which no model may reword.", article=article.id)
         raise Refused(join(" ", [why, by_hand]))
-    workflow = last_known_workflow(services, article.workflow)
+    workflow = load_last_known_workflow(services, article.workflow)
     return queue_follow_up_run(
         services, workflow, "revise", EditorRequest(article, editor, validate_view(view))
     )
@@ -364,5 +364,5 @@ def _replace_sentence(
 def store_uploaded_image(services: Services, file: IO[bytes]) -> Image:
     """Validate an uploaded file as an image, store it and return it."""
     image = load_image(file.read(MAX_IMAGE_BYTES + 1))
-    services.store.images.save(image)
+    services.store.articles.save_image(image)
     return image

@@ -12,7 +12,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from publisher.domain.errors import NotFound, Refused, UsageError
 from publisher.domain.text import fold, one_line
 from publisher.i18n import msg
-from publisher.storage.editors import Attempt
+from publisher.storage.editors import LoginAttempt
 from publisher.storage.store import Store
 
 LOGIN_LIFETIME = timedelta(days=30)
@@ -63,9 +63,9 @@ def log_in(store: Store, name: str, password: str, address: str) -> str:
 
     Failed attempts are rate limited by name and by the client's `address`.
     """
-    attempt = Attempt(fold(one_line(name))[: 4 * MAX_NAME_LENGTH], address)
+    attempt = LoginAttempt(fold(one_line(name))[: 4 * MAX_NAME_LENGTH], address)
 
-    def is_under_rate_limit(failed: Sequence[Attempt]) -> bool:
+    def is_under_rate_limit(failed: Sequence[LoginAttempt]) -> bool:
         return (
             failed.count(attempt) < _MAX_BY_NAME_AND_ADDRESS
             and sum(each.address == attempt.address for each in failed) < _MAX_BY_ADDRESS
@@ -73,7 +73,7 @@ def log_in(store: Store, name: str, password: str, address: str) -> str:
         )
 
     now = store.editors.clock()
-    if not store.editors.attempt(attempt, now - _RATE_LIMIT_WINDOW, is_under_rate_limit):
+    if not store.editors.record_attempt(attempt, now - _RATE_LIMIT_WINDOW, is_under_rate_limit):
         raise Refused(msg("Too many failed attempts. Try again in 15 minutes."), kind="too_many")
     editor = store.editors.get(attempt.editor)
     # An unknown name takes as long as a known one, so that timing gives no name away.
@@ -89,7 +89,7 @@ def log_in(store: Store, name: str, password: str, address: str) -> str:
 
 def find_editor_by_token(store: Store, token: str) -> str | None:
     """Return the name of the editor who is logged in with this token, or None."""
-    return store.editors.logged_in(_hash_token(token))
+    return store.editors.find_logged_in(_hash_token(token))
 
 
 def log_out(store: Store, token: str) -> None:

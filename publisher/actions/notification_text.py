@@ -21,7 +21,7 @@ from publisher.domain.text import Language, shorten
 from publisher.i18n import msg, plural, translate
 from publisher.notify.channel import Notification, NotificationLine
 from publisher.pipeline.confirmations import find_topic_confirmation, parse_offered_topics
-from publisher.storage.confirmations import Confirmation
+from publisher.storage.journals import Confirmation
 
 _MAX_TITLE_LENGTH = 80
 _MAX_UNREAD_SHOWN = 3
@@ -115,7 +115,7 @@ class NotificationBuilder:
         if report.cost.usd:
             yield msg("Models cost ${usd:.2f}.", usd=report.cost.usd)
         since = self.services.clock() - _WEEK
-        if failed := self.services.store.messages.failures_since(self.workflow.name, since):
+        if failed := self.services.store.runs.failures_since(self.workflow.name, since):
             yield plural("{count} run had a fault.", "{count} runs had a fault.", failed)
 
     def _missing_reads_lines(self) -> Iterator[NotificationLine]:

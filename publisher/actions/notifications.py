@@ -26,7 +26,7 @@ from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.i18n import msg
 from publisher.notify.channel import Channel, Notification
 from publisher.runs.daily_cap import reached_daily_cap
-from publisher.runs.renamed_workflows import describe_rename, possible_renames
+from publisher.runs.renamed_workflows import describe_rename, find_possible_renames
 
 CLAIM_DURATION = timedelta(minutes=5)
 _MAX_NEWS_AGE = timedelta(days=7)
@@ -56,8 +56,10 @@ def register_channels(services: Services, workflows: Sequence[LoadedWorkflow]) -
     """Register each new channel, marking all current news as sent so that it gets no backlog."""
     sent = services.store.messages
     for channel in list_channels(services):
-        if not sent.is_open(channel.key):
-            sent.open(channel.key, [news.key for news in collect_news(services, workflows)])
+        if not sent.is_registered(channel.key):
+            sent.register_channel(
+                channel.key, [news.key for news in collect_news(services, workflows)]
+            )
 
 
 def send_news(services: Services, workflows: Sequence[LoadedWorkflow]) -> list[str]:
@@ -77,7 +79,7 @@ def _send_to_channel(services: Services, news: Sequence[News], channel: Channel)
     Stops at a failure, so that a dead service costs one wait. The rest go first next time.
     """
     sent = services.store.messages
-    owed = sent.owed(channel.key, [each.key for each in news])
+    owed = sent.filter_due(channel.key, [each.key for each in news])
     for each in (each for each in news if each.key in owed):
         if lease := sent.claim(channel.key, each.key, services.clock() + CLAIM_DURATION):
             with suppress(Interrupted):  # It took so long that another process has sent it.
@@ -93,13 +95,13 @@ def _send_claimed(services: Services, news: News, channel: Channel, attempt: int
         channel.send(news.build())
     except PublisherError as error:
         wait = MESSAGE_RETRIES.delay(attempt - 1)
-        sent.failed(channel.key, news.key, str(error), services.clock() + wait)
+        sent.mark_failed(channel.key, news.key, str(error), services.clock() + wait)
         return msg(
             "A message to address {number} was not sent. {error}",
             number=channel.number,
             error=error,
         )
-    sent.handed_over(channel.key, news.key)
+    sent.mark_sent(channel.key, news.key)
     return None
 
 
@@ -110,7 +112,7 @@ def collect_news(services: Services, workflows: Sequence[LoadedWorkflow]) -> lis
     """
     found: list[News] = []
     stuck = _stuck_deliveries(services)
-    renames = possible_renames(services, [each.name for each in workflows])
+    renames = find_possible_renames(services, [each.name for each in workflows])
     for workflow in workflows:
         builder = NotificationBuilder(services, workflow)
         found += _run_news(services, workflow.name, builder)
@@ -132,8 +134,8 @@ def collect_news(services: Services, workflows: Sequence[LoadedWorkflow]) -> lis
 def _run_news(services: Services, workflow: str, builder: NotificationBuilder) -> Iterator[News]:
     """Yield news of the workflow's recent runs: open confirmations, drafts ready and failures."""
     store, now = services.store, services.clock()
-    last_good = store.messages.last_good_run(workflow)
-    for run in store.messages.runs_since(workflow, now - _MAX_NEWS_AGE, _MAX_RUNS):
+    last_good = store.runs.last_good_run(workflow)
+    for run in store.runs.runs_since(workflow, now - _MAX_NEWS_AGE, _MAX_RUNS):
         if run.status is RunStatus.WAITING and (asked := store.confirmations.open(run.id)):
             # By the newest, answered or not, so that answering some does not announce the rest.
             [newest] = store.confirmations.latest(run.id, 1)
@@ -159,7 +161,7 @@ def _stuck_deliveries(services: Services) -> list[tuple[Article, Delivery]]:
     A draft that could not be staged is left out: its run reports that.
     """
     store = services.store
-    placed = store.article_queries.needing_a_person(_MAX_DELIVERIES)
+    placed = store.articles.list_stuck_deliveries(_MAX_DELIVERIES)
     ids = sorted({each.article_id for each in placed if each.status is not DeliveryStatus.MANUAL})
     return [
         (store.articles.get(article_id), each)
@@ -195,7 +197,7 @@ def _weekly_summary_news(
     """Yield this week's summary once it is due, if the workflow had run before then."""
     monday = services.today - timedelta(days=services.today.weekday())
     due = datetime.combine(monday, _SUMMARY_AT, services.zone)
-    if due <= services.clock() and services.store.messages.has_run_before(workflow, due):
+    if due <= services.clock() and services.store.runs.has_run_before(workflow, due):
         yield News(f"week/{workflow}/{monday}", builder.weekly_summary)
 
 

@@ -22,8 +22,8 @@ from publisher.readership.contract import NOT_READY, PostCounts, ReadsUnavailabl
 from publisher.readership.readings import correct_reading, new_subject_id
 from publisher.readership.tables.cells import parse_count
 from publisher.readership.tables.table import ReadsTable, SkippedRow
-from publisher.runs.renamed_workflows import last_known_workflow, rename_question
-from publisher.storage.readership_queries import Unread
+from publisher.runs.renamed_workflows import describe_open_rename, load_last_known_workflow
+from publisher.storage.readership import UncountedPost
 
 _COUNTING_PERIOD = timedelta(days=31)  # WeChat counts an article for 30 days
 _MAX_LOOKBACK = timedelta(days=90)
@@ -138,11 +138,11 @@ def set_reads(
         else _published_destination(services, article.id)
     )
     where = where or _infer_destination(
-        services, last_known_workflow(services, article.workflow), ()
+        services, load_last_known_workflow(services, article.workflow), ()
     )
-    out = store.readership_queries.out_at(article.id, where) or article.created_at
+    out = store.readership.first_published_at(article.id, where) or article.created_at
     day = out.astimezone(services.zone).date()
-    with store.readings.editing() as book:
+    with store.readership.transaction() as book:
         old = book.of_articles([article.id], where).get(article.id)
         if not (old or destination):  # It may have come in a table that named no destination.
             old = book.of_articles([article.id], "").get(article.id)
@@ -170,22 +170,24 @@ def set_several_reads(services: Services, typed: Mapping[tuple[int, str], str]) 
     return len(given)
 
 
-def list_recent_posts_without_reads(services: Services, workflow: str) -> list[Unread]:
+def list_recent_posts_without_reads(services: Services, workflow: str) -> list[UncountedPost]:
     """Return the articles that went out within the last week and have no read count yet."""
     now = services.clock()
-    return services.store.readership_queries.unread(
+    return services.store.readership.list_uncounted_posts(
         workflow, (now - _MIN_AGE_TO_ASK, now), _folder_destinations(services)
     )
 
 
-def list_posts_without_reads(services: Services, workflow: str | None = None) -> list[Unread]:
+def list_posts_without_reads(
+    services: Services, workflow: str | None = None
+) -> list[UncountedPost]:
     """Return the articles that went out 7 to 60 days ago and still have no read count.
 
     With no workflow, all workflows are covered.
     """
     now = services.clock()
     between = now - _MAX_AGE_TO_ASK, now - _MIN_AGE_TO_ASK
-    return services.store.readership_queries.unread(
+    return services.store.readership.list_uncounted_posts(
         workflow, between, _folder_destinations(services)
     )
 
@@ -321,8 +323,8 @@ def sync_if_due(
     The sync is claimed first, so it runs once however many processes ask.
     """
     until = services.clock() + SYNC_RETRIES.delay()
-    lease = services.store.syncs.claim(workflow.name, destination, until)
-    if lease and not rename_question(services, workflow.name):
+    lease = services.store.readership.claim_sync(workflow.name, destination, until)
+    if lease and not describe_open_rename(services, workflow.name):
         with suppress(Interrupted):  # It took so long that another process has taken it over.
             return _sync_destination(services.under(lease), workflow, destination)
     return None
@@ -332,9 +334,9 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
     """Fetch and store one destination's recent read counts, and record when to sync next."""
     store, today, started = services.store, services.today, services.clock()
     since = today - _MAX_LOOKBACK
-    if whole_on := store.syncs.whole_on(workflow.name, destination):
+    if whole_on := store.readership.last_complete_sync(workflow.name, destination):
         since = max(since, whole_on - _COUNTING_PERIOD)
-    live = store.readership_queries.live(
+    live = store.readership.list_live_deliveries(
         workflow.name, destination, datetime.combine(since, time(), services.zone)
     )
     counts: list[PostCounts] = []
@@ -347,7 +349,7 @@ def _sync_destination(services: Services, workflow: LoadedWorkflow, destination:
         if isinstance(error, TransientError):
             due_at = min(due_at, started + SYNC_RETRIES.delay())
     readings = tuple(filter(None, ingest_counts(services, workflow, destination, counts)))
-    store.syncs.record(workflow.name, destination, due_at, None if fault else today)
+    store.readership.record_sync(workflow.name, destination, due_at, None if fault else today)
     counted = {each.article_id for each in readings if each.reads is not None}
     uncounted = tuple(each.article_id for each in live if each.article_id not in counted)
     return SyncResult(workflow.name, destination, readings, uncounted, fault)
@@ -368,7 +370,7 @@ def list_yesterdays_reads(services: Services, workflows: Sequence[str]) -> list[
     """
     yesterday = services.today - timedelta(days=1)
     found = []
-    for reading in services.store.article_queries.read_since(
+    for reading in services.store.readership.list_published_since(
         yesterday - _MAX_POST_AGE, list(workflows)
     ):
         after = reading.totals.get(yesterday)

@@ -32,13 +32,13 @@ from publisher.readership.readings import (
     merge_readings,
 )
 from publisher.runs.renamed_workflows import require_no_open_rename
-from publisher.storage.readings import Book
+from publisher.storage.readership import ReadingsTransaction
 
 
 class ReadingChanges:
     """Collects changes to readings in memory, then saves them and updates the affected scores."""
 
-    def __init__(self, book: Book) -> None:
+    def __init__(self, book: ReadingsTransaction) -> None:
         self._book = book
         self._before: dict[str, Reading | None] = {}
         self.after: dict[str, Reading | None] = {}
@@ -139,9 +139,9 @@ def ingest_counts(
     since = None
     if len(days) == len(fresh) and min(days).year > 1970:
         since = datetime.combine(min(days) - 2 * USUAL_PUBLISHING_DELAY, time(), services.zone)
-    candidates = services.store.readership_queries.candidates(destination, since, services.zone)
+    candidates = services.store.readership.list_match_candidates(destination, since, services.zone)
     only_site = list_destinations_with_readers(services, workflow) == [destination]
-    with services.store.readings.editing() as book:
+    with services.store.readership.transaction() as book:
         batch = _CountsBatch(
             book, ReadingChanges(book), workflow.name, destination, book.resembling(fresh)
         )
@@ -166,7 +166,7 @@ def list_destinations_with_readers(services: Services, workflow: LoadedWorkflow)
 class _CountsBatch:
     """One batch of counts being merged and matched, for one workflow and destination."""
 
-    book: Book
+    book: ReadingsTransaction
     changes: ReadingChanges
     workflow: str
     destination: str
@@ -272,7 +272,7 @@ def list_doubtful_matches(
     store = services.store
     return [
         DoubtfulMatch(reading, tuple(map(store.articles.get, reading.offered)))
-        for reading in store.readings.doubtful(workflow)[:limit]
+        for reading in store.readership.doubtful(workflow)[:limit]
     ]
 
 
@@ -284,7 +284,7 @@ def accept_match(
     The article need be named only if several were offered, or it is none of those.
     """
     store = services.store
-    with store.readings.editing() as book:
+    with store.readership.transaction() as book:
         reading = _get_doubtful_reading(book, match_id)
         if article_id is None and len(reading.offered) > 1:
             choices = join_with_or(reading.offered)
@@ -302,8 +302,8 @@ def accept_match(
                 workflow=reading.workflow,
             )
         )
-    out = store.readership_queries.out_at(article.id, reading.destination) or article.created_at
-    with store.readings.editing() as book:
+    out = store.readership.first_published_at(article.id, reading.destination) or article.created_at
+    with store.readership.transaction() as book:
         reading, changes = _get_doubtful_reading(book, match_id), ReadingChanges(book)
         existing = book.of_articles([article.id], reading.destination).get(article.id)
         if existing and existing.post_id and reading.post_id:
@@ -331,13 +331,13 @@ def decline_match(services: Services, match_id: int) -> Reading:
 
     It stays as the account's history, and is not offered for those articles again.
     """
-    with services.store.readings.editing() as book:
+    with services.store.readership.transaction() as book:
         reading = _get_doubtful_reading(book, match_id)
         book.put([replace(reading, offered=(), declined=reading.declined + reading.offered)])
     return reading
 
 
-def _get_doubtful_reading(book: Book, match_id: int) -> Reading:
+def _get_doubtful_reading(book: ReadingsTransaction, match_id: int) -> Reading:
     """Return the reading with this id. Raise NotFound unless its match is still in doubt."""
     reading = book.get(match_id)
     if reading is None or not reading.offered:

@@ -20,7 +20,7 @@ from publisher.domain.states import ArticleStatus
 from publisher.domain.text import fold, one_line
 from publisher.i18n import msg
 from publisher.readership.title_terms import find_shared_terms
-from publisher.storage.report_queries import ArticleTraits, ModelCalls, Outcomes
+from publisher.storage.reports import ArticleTraits, ModelCalls, OutcomeCount
 
 DEFAULT_DAYS = 90
 MAX_DAYS = 36_500
@@ -131,8 +131,8 @@ def build_report(
     workflow, today = services.home.resolve_workflow_name(name), services.today
     since = today - timedelta(days=days - 1) if days else None
     start = datetime.combine(since, time(), services.zone) if since else None
-    approval = _summarize_approval(services.store.report_queries.outcomes(workflow, start))
-    calls = services.store.report_queries.calls(workflow, start)
+    approval = _summarize_approval(services.store.reports.outcomes(workflow, start))
+    calls = services.store.reports.calls(workflow, start)
     readers = _summarize_readership(services, workflow, since, start)
     return WorkflowReport(
         workflow,
@@ -154,7 +154,7 @@ def _summarize_readership(
     services: Services, workflow: str, since: date | None, start: datetime | None
 ) -> ReadershipSummary:
     """Build the report's readership section from the posts published since the given day."""
-    figures = services.store.report_queries
+    figures = services.store.reports
     results = figures.results(workflow, since)
     ranked = sorted((r for r in results if r.score is not None), key=lambda r: -(r.score or 0))
     followed = [result for result in results if result.follows is not None]
@@ -272,7 +272,7 @@ def _weekly_totals(results: Sequence[PostResult], today: date) -> list[WeekTotal
     ]
 
 
-def _summarize_approval(outcomes: Sequence[Outcomes]) -> ApprovalSummary:
+def _summarize_approval(outcomes: Sequence[OutcomeCount]) -> ApprovalSummary:
     """Count the articles by outcome, and work out the approval rate."""
 
     def count(*statuses: ArticleStatus) -> int:

@@ -6,7 +6,7 @@ from publisher.domain.errors import Fault, Refused
 from publisher.domain.journal import from_json, to_json
 from publisher.domain.runs import PRUNED, RESTORED, Run
 from publisher.domain.states import RunStatus, describe_status
-from publisher.engine.attempt import TaskState
+from publisher.engine.graph import TaskState
 from publisher.engine.redo import plan_redo
 from publisher.i18n import join, msg
 from publisher.pipeline.advance import save_run_episode
@@ -55,13 +55,13 @@ def retry_run(services: Services, run_id: int) -> Run:
             *build_finishing_steps(services, run, snapshot),
         ]
         redo = plan_redo(steps, runs.entries(run.id), entries_to_discard)
-        if (run.errand, "done") not in runs.outline(run.id, ("done",)):
+        if (run.follow_up, "done") not in runs.list_entry_keys(run.id, ("done",)):
             _require_not_superseded(services, run, snapshot)
         added = [*redo.reasons, *build_retry_entries(services.store, run)]
         reset_breakers(services)
         services.store.runs.reopen(run, redo.tasks, redo.moves, added)
     else:
-        runs.hurry(run.id)
+        runs.skip_backoff(run.id)
     return runs.get(run.id)
 
 
@@ -70,8 +70,8 @@ def _require_not_superseded(services: Services, run: Run, snapshot: Snapshot) ->
 
     Such a run works from how things stood when it was asked for.
     """
-    if snapshot.errand:
-        seen = snapshot.errand.article
+    if snapshot.request:
+        seen = snapshot.request.article
         now = services.store.articles.get(seen.id)
         if (now.revision, now.status) != (seen.revision, seen.status):
             raise Refused(
@@ -82,8 +82,8 @@ def _require_not_superseded(services: Services, run: Run, snapshot: Snapshot) ->
                 ),
                 kind="changed",
             )
-    elif run.errand:
-        last = services.store.runs.last(run.workflow, errand=run.errand)
+    elif run.follow_up:
+        last = services.store.runs.last(run.workflow, follow_up=run.follow_up)
         if last and last.id != run.id:
             raise Refused(
                 msg("Run {last} has taken the place of run {run}.", last=last.id, run=run.id),

@@ -12,7 +12,7 @@ from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, JsonValue, from_json
 from publisher.domain.runs import Run
 from publisher.domain.text import one_line
-from publisher.engine.attempt import group_by_task, parse_task_state
+from publisher.engine.graph import group_by_task, parse_task_state
 from publisher.llm.contract import Completion, Usage
 from publisher.runs.snapshot import Snapshot
 
@@ -124,7 +124,7 @@ def read_outputs(services: Services, run: Run) -> list[StepOutput]:
 
     A fallback's output is listed under the step that failed.
     """
-    done = [] if run.errand else services.store.runs.entries(run.id, ("done",))
+    done = [] if run.follow_up else services.store.runs.entries(run.id, ("done",))
     if not done:
         return []
     steps = from_json(Snapshot, services.store.runs.snapshot(run.id)).settings.steps

@@ -34,7 +34,7 @@ from publisher.pipeline.confirmations import (
 from publisher.pipeline.learn import queue_learning
 from publisher.runs.renamed_workflows import require_no_open_rename
 from publisher.runs.snapshot import take_snapshot
-from publisher.storage.confirmations import Confirmation
+from publisher.storage.journals import Confirmation
 
 MAX_TOPIC_LENGTH = 500
 MAX_VIEW_LENGTH = 5000
@@ -172,16 +172,16 @@ def validate_view(typed: str) -> str:
 
 def retry_all_now(services: Services) -> None:
     """End the back-off of every run, delivery and destination, and do overdue maintenance."""
-    services.store.runs.hurry()
+    services.store.runs.skip_backoff()
     reset_breakers(services)
-    services.store.deliveries.hurry()
+    services.store.deliveries.skip_backoff()
     run_overdue_maintenance(services)
 
 
 def reset_breakers(services: Services) -> None:
     """Close every destination's circuit breaker, so that it is tried again at once."""
     for name in services.home.destinations:
-        services.store.breakers.succeeded(breaker_key(services, name)[0])
+        services.store.breakers.record_success(breaker_key(services, name)[0])
 
 
 def run_overdue_maintenance(services: Services) -> None:
@@ -194,8 +194,8 @@ def run_overdue_maintenance(services: Services) -> None:
             workflow = services.home.workflow(name)
             expire_drafts(services, workflow)
             queue_learning(services, workflow)
-    services.store.deliveries.look_at_drafts()
-    services.store.deliveries.look_at_those_due()
+    services.store.deliveries.queue_draft_checks()
+    services.store.deliveries.queue_due_checks()
     services.store.retention.prune(services.home.settings.retention)
 
 

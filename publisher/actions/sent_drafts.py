@@ -19,7 +19,7 @@ def request_draft_refresh(services: Services) -> None:
 
     Best done, and waited for, before a sync or an import.
     """
-    services.store.deliveries.look_at_drafts()
+    services.store.deliveries.queue_draft_checks()
 
 
 def list_pending_deliveries(services: Services) -> list[Delivery]:
@@ -44,7 +44,7 @@ def resolve_sent_drafts(services: Services) -> None:
     deliveries = services.store.deliveries
     with_readers = [
         pair
-        for pair in services.store.readership_queries.proven_live()
+        for pair in services.store.readership.list_deliveries_with_readers()
         if _awaits_manual_send(services, pair[0])
     ]
     # A bundle is sent as one. Those with an address of their own go first, to keep it.
@@ -56,7 +56,7 @@ def resolve_sent_drafts(services: Services) -> None:
         *(pair for pair in bundled if _awaits_manual_send(services, pair[0])),
     ):
         with suppress(Refused):  # It has an answer already.
-            deliveries.ask(
+            deliveries.store_request(
                 delivery, resolution=Resolution(Settlement.LIVE, _ACTOR, _valid_url_or_none(url))
             )
 

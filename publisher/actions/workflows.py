@@ -19,7 +19,7 @@ def rename_workflow(services: Services, typed: str, new: str) -> tuple[str, str]
     old = _resolve_workflow_name(services, typed)
     folders = [name for name in home.workflow_names() if home.workflow_file(name).exists()]
     if old in folders:
-        store.workflows.require_movable(old, new)
+        store.workflows.require_renamable(old, new)
         # The folder goes first: if the rest fails, it is as if it had been renamed by hand.
         _rename_folder(home.workflow_file(old).parent, new)
     else:
@@ -27,7 +27,7 @@ def rename_workflow(services: Services, typed: str, new: str) -> tuple[str, str]
     store.workflows.rename(old, new)
     for run in store.runs.unfinished():
         if run.fault and run.fault.kind == RENAMED:
-            store.runs.hurry(run.id)
+            store.runs.skip_backoff(run.id)
     return old, new
 
 
@@ -45,7 +45,7 @@ def retire_workflow(services: Services, typed: str) -> str:
 
 def _resolve_workflow_name(services: Services, typed: str) -> str:
     """Return the exact name of the current or former workflow that was typed, or raise."""
-    names = sorted({*services.store.workflows.remembered(), *services.home.workflow_names()})
+    names = sorted({*services.store.workflows.list_stored_names(), *services.home.workflow_names()})
     if name := typed if typed in names else match_ignoring_case(typed, names):
         return name
     unknown = msg("There is no workflow {typed}.", typed=repr(typed))

@@ -147,7 +147,7 @@ def _replace_references(markdown: str, images: dict[_ImageReference, str]) -> st
 def _store_image(services: Services, http: Http, location: str, folder: Path | None) -> str:
     """Load an image from a data URI, web address or file, store it, and return its id."""
     if location.startswith(SCHEME):
-        if services.store.images.get([image_id := location.removeprefix(SCHEME)]):
+        if services.store.articles.get_images([image_id := location.removeprefix(SCHEME)]):
             return image_id
         raise UsageError(msg("No stored image has that id."))
     if location[:5].lower() == "data:":
@@ -157,7 +157,7 @@ def _store_image(services: Services, http: Http, location: str, folder: Path | N
     else:
         data = _read_image_file(location, folder)
     image = load_image(data)
-    services.store.images.save(image)
+    services.store.articles.save_image(image)
     return image.id
 
 

@@ -31,7 +31,7 @@ def build_post(services: Services, article: Article, number: int, key: str = "")
         date,
         references,
         revision.notice,
-        services.store.images.get(ids),
+        services.store.articles.get_images(ids),
         unedited=Origin.EDITOR not in authors and not any(r.view for r in (*earlier, revision)),
     )
 

@@ -15,7 +15,7 @@ from publisher.domain.posts import Content
 from publisher.domain.runs import Run
 from publisher.domain.states import ArticleStatus
 from publisher.i18n import msg
-from publisher.runs.renamed_workflows import last_known_workflow
+from publisher.runs.renamed_workflows import load_last_known_workflow
 from publisher.runs.snapshot import EditorRequest, take_snapshot
 from publisher.storage.review import Draft
 
@@ -34,7 +34,7 @@ def save_edit(
     need judging.
     """
     earlier = services.store.articles.revisions(article.id)[: article.revision]
-    workflow = last_known_workflow(services, article.workflow)
+    workflow = load_last_known_workflow(services, article.workflow)
     has_model = services.home.model is not None
     report_builder = load_report_builder(services, article, workflow.settings, has_model)
     limits = tightest_limits(services, workflow.settings.destinations)
@@ -56,9 +56,9 @@ def queue_follow_up_run(
     services: Services, workflow: LoadedWorkflow, kind: str, request: EditorRequest
 ) -> Run:
     """Queue a run of one step, "check" or "revise", on an article in review."""
-    snapshot = to_json(replace(take_snapshot(services, workflow), errand=request))
+    snapshot = to_json(replace(take_snapshot(services, workflow), request=request))
     return services.store.runs.add(
-        workflow.name, snapshot, errand=kind, article_id=request.article.id
+        workflow.name, snapshot, follow_up=kind, article_id=request.article.id
     )
 
 

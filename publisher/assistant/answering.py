@@ -94,8 +94,8 @@ def record_question(
     if reached_daily_cap(services):
         raise _daily_cap_error()
     if new_conversation:
-        services.store.conversations.start_anew(asker.key)
-    return services.store.conversations.begin(asker.key, question)
+        services.store.conversations.start_new(asker.key)
+    return services.store.conversations.add_question(asker.key, question)
 
 
 def answer_question(services: Services, asker: Asker, exchange: Exchange) -> Exchange:
@@ -113,7 +113,7 @@ def answer_question(services: Services, asker: Asker, exchange: Exchange) -> Exc
             log.exception("assistant.crashed", exchange=exchange.id)
         fault = Fault.from_error(error)
     finally:
-        conversations.failed(exchange, fault)  # It leaves an answered one alone.
+        conversations.record_failure(exchange, fault)  # It leaves an answered one alone.
     return conversations.get(asker.key, exchange.id)
 
 
@@ -153,7 +153,7 @@ def _run_agent(services: Services, asker: Asker, exchange: Exchange) -> None:
     earlier, task = thread.build_prompt(exchange.question)
     answer = mask(replace(agent, limits=limits).run(task, journal=journal, earlier=earlier).value)
     thread = thread.with_turn(exchange.question, answer)
-    store.conversations.answered(exchange, answer, proposer.proposal, thread)
+    store.conversations.record_answer(exchange, answer, proposer.proposal, thread)
 
 
 def _system_prompt(services: Services, asker: Asker) -> str:

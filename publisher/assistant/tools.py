@@ -82,7 +82,7 @@ class Lookups:
         Args:
             title: Words that the title must hold.
         """
-        found = self.services.store.article_queries.articles(
+        found = self.services.store.articles.search(
             _MAX_LISTED + 1, status=status, words=title[:200]
         )
         listed = [
@@ -110,9 +110,7 @@ class Lookups:
                 | {"may be live": each.may_be_live}
                 for each in deliveries
             ],
-            "reads": {
-                e.destination: e.reads for e in store.article_queries.readings_of(article.id)
-            },
+            "reads": {e.destination: e.reads for e in store.readership.of_article(article.id)},
         }
         if article.revision:
             latest = store.articles.revision(article.id, article.revision)
@@ -203,7 +201,7 @@ class Lookups:
         return {
             "id": run.id,
             "workflow": run.workflow,
-            "kind": run.errand or ("dry run" if run.dry_run else "run"),
+            "kind": run.follow_up or ("dry run" if run.dry_run else "run"),
             "status": run.status,
             "started": self._format_time(run.created_at),
             "carries on": self._format_time(run.wake_at),

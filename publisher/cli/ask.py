@@ -58,7 +58,7 @@ def ask(
         _answer_and_print(invocation, services, asker, exchange, reasoning)
         return
     if new:
-        services.store.conversations.start_anew(asker.key)
+        services.store.conversations.start_new(asker.key)
     _converse(invocation, services, asker, reasoning)
 
 

@@ -12,14 +12,23 @@ from publisher.config.home import Home
 from publisher.domain.errors import Refused, UsageError
 from publisher.domain.time import system_clock
 from publisher.i18n import join, msg
-from publisher.storage.after_restore import CaughtUp, ReplacedRecords, catch_up
-from publisher.storage.backups import back_up, backups_in, new_name
-from publisher.storage.copy_to_postgres import move
-from publisher.storage.exclusive import opening, require_unused
-from publisher.storage.places import DATABASE_FILE, open_database, place_of
-from publisher.storage.postgres import address_from, name_of
-from publisher.storage.restoring import read_replaced
-from publisher.storage.restoring import restore as restore_file
+from publisher.storage.backups import back_up, backup_folder, new_backup_path
+from publisher.storage.copy_to_postgres import copy_to_postgres
+from publisher.storage.opening import (
+    DATABASE_FILE,
+    locate_database,
+    lock_data_folder,
+    open_database,
+    require_unused,
+)
+from publisher.storage.postgres import display_name, parse_database_url
+from publisher.storage.restore import (
+    Reconciliation,
+    ReplacedRecords,
+    read_replaced,
+    reconcile_restored,
+)
+from publisher.storage.restore import restore as restore_file
 from publisher.storage.upgrading import SCHEMA
 
 P = TypeVar("P", bound=Path | URL)
@@ -44,7 +53,7 @@ def upgrade(invocation: Invocation, no_backup: bool) -> None:
     """Bring the database to this release's format. Any other command does so too."""
     home, place = _locate_database(invocation)
     _require_exists(place)
-    with opening(home.data):
+    with lock_data_folder(home.data):
         done = open_database(place, home.data, system_clock, backup=not no_backup).upgrade
     backup = done and done.backup
     invocation.result = {"format": SCHEMA, "upgraded": bool(done), "backup": backup and str(backup)}
@@ -62,9 +71,9 @@ def upgrade(invocation: Invocation, no_backup: bool) -> None:
 def backup(invocation: Invocation, file: Path | None) -> None:
     """Copy the database to FILE, or into a folder (data/backups). Safe while the daemon runs."""
     home, place = _locate_database(invocation)
-    target = file.expanduser().absolute() if file else backups_in(home.data)
+    target = file.expanduser().absolute() if file else backup_folder(home.data)
     if file is None or target.is_dir():
-        target = new_name(target, "manual", system_clock(), place)
+        target = new_backup_path(target, "manual", system_clock(), place)
     size = back_up(_require_exists(place), target).stat().st_size
     invocation.result = {"file": str(target), "bytes": size}
     invocation.say(msg("Backed up to {path} ({size:,.1f} MB).", path=target, size=size / 1e6))
@@ -94,26 +103,26 @@ def restore(
         raise UsageError(
             msg(
                 "Give either a backup or --in-place. {folder} has ours.",
-                folder=backups_in(home.data),
+                folder=backup_folder(home.data),
             )
         )
     if replaced and not in_place:
         raise UsageError(msg("--replaced goes with --in-place."))
     if file is None:
         known = _read_replaced_database(replaced, place) if replaced else ReplacedRecords()
-        with opening(home.data):
+        with lock_data_folder(home.data):
             require_unused(_require_exists(place))
             database = open_database(place, home.data, system_clock)
-            caught_up, kept = catch_up(database, known, system_clock()), None
+            reconciliation, kept = reconcile_restored(database, known, system_clock()), None
     elif isinstance(place, URL):
         raise Refused(_USE_PG_RESTORE)
     else:
         restored = restore_file(file, place, system_clock())
-        caught_up, kept = restored.caught_up, restored.kept
+        reconciliation, kept = restored.reconciliation, restored.kept
         where = msg("What it replaced is in {path}.", path=kept) if kept else ""
         invocation.say(join(" ", [msg("Restored {file}.", file=file), where]))
-    invocation.result = {"kept": kept and str(kept)} | vars(caught_up)
-    _print_restore_summary(invocation, caught_up)
+    invocation.result = {"kept": kept and str(kept)} | vars(reconciliation)
+    _print_restore_summary(invocation, reconciliation)
 
 
 @db.command()
@@ -126,9 +135,9 @@ def copy(invocation: Invocation, url: str | None) -> None:
     own = home.variables.get("DATABASE_URL")
     if not (typed := url or own):
         raise UsageError(msg("Give the address of a PostgreSQL database, or set DATABASE_URL."))
-    target = address_from(typed)
-    is_set = own and address_from(own) == target
-    counts = move(_require_exists(home.data / DATABASE_FILE), target, system_clock)
+    target = parse_database_url(typed)
+    is_set = own and parse_database_url(own) == target
+    counts = copy_to_postgres(_require_exists(home.data / DATABASE_FILE), target, system_clock)
     invocation.result = {"rows": counts}
     rows = sum(counts.values())
     invocation.say(
@@ -136,7 +145,7 @@ def copy(invocation: Invocation, url: str | None) -> None:
             "Copied {rows:,} rows of {tables} tables to {database}.",
             rows=rows,
             tables=len(counts),
-            database=name_of(target),
+            database=display_name(target),
         )
     )
     if not is_set:
@@ -147,7 +156,7 @@ def _locate_database(invocation: Invocation) -> tuple[Home, Path | URL]:
     """Read the home and start logging. Return it with its database's path or URL."""
     home = read_home(invocation)
     start_logging(home)
-    return home, place_of(home.data, home.variables.get("DATABASE_URL"))
+    return home, locate_database(home.data, home.variables.get("DATABASE_URL"))
 
 
 def _require_exists(place: P) -> P:
@@ -159,14 +168,14 @@ def _require_exists(place: P) -> P:
 
 def _read_replaced_database(typed: str, current: Path | URL) -> ReplacedRecords:
     """Read the records to carry over from the database that `--replaced` names."""
-    place = address_from(typed) if "://" in typed else Path(typed).expanduser().absolute()
+    place = parse_database_url(typed) if "://" in typed else Path(typed).expanduser().absolute()
     if place == current:
         raise UsageError(
             msg("--replaced names the restored database. Name the one in use before it.")
         )
     known = read_replaced(place)
     if known.accounts is None:
-        name = name_of(place) if isinstance(place, URL) else place
+        name = display_name(place) if isinstance(place, URL) else place
         raise Refused(
             msg(
                 "Cannot read {name}. Nothing was changed. If it is lost, omit --replaced.",
@@ -176,7 +185,7 @@ def _read_replaced_database(typed: str, current: Path | URL) -> ReplacedRecords:
     return known
 
 
-def _print_restore_summary(invocation: Invocation, caught_up: CaughtUp) -> None:
+def _print_restore_summary(invocation: Invocation, reconciliation: Reconciliation) -> None:
     """Print what a restore cancelled, held and lost, and what the editor must now do."""
     invocation.say(
         msg(
@@ -185,18 +194,18 @@ def _print_restore_summary(invocation: Invocation, caught_up: CaughtUp) -> None:
             "  {deliveries} deliveries are held. Look for each at its destination, "
             "then settle it on the desk or with `publisher drafts resolve`.\n"
             "  New articles on stories from before now will be flagged.",
-            runs=caught_up.runs_cancelled,
-            deliveries=caught_up.deliveries_held,
+            runs=reconciliation.runs_cancelled,
+            deliveries=reconciliation.deliveries_held,
         )
     )
-    if caught_up.articles_lost:
+    if reconciliation.articles_lost:
         invocation.say(
             msg(
                 "Of {count} later article(s), only the titles remain.",
-                count=caught_up.articles_lost,
+                count=reconciliation.articles_lost,
             )
         )
-    if caught_up.editors_carried_over:
+    if reconciliation.editors_carried_over:
         invocation.say(msg("Editors and passwords were carried over. Everyone is logged out."))
     else:
         invocation.say(

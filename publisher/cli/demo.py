@@ -87,7 +87,7 @@ def _print_first_article(invocation: Invocation, services: Services, run: Run) -
 def _demonstrate_checks(invocation: Invocation, services: Services, language: Language) -> int:
     """Add the sample article with planted errors, print its flags, and return its id."""
     store, planted = services.store, _add_planted_article(services, language)
-    checks = [each.id for each in store.runs.errands_on(planted)]
+    checks = [each.id for each in store.runs.list_follow_ups(planted)]
     wait_for_work(invocation, services, checks, partial(store.deliveries.of_article, planted))
     revision = store.articles.revision(planted, 1)
     invocation.say(
@@ -201,7 +201,7 @@ def _add_planted_article(services: Services, language: Language) -> int:
     article = store.articles.get(drafts.add(services, None, content, _EDITOR).article_id)
     items = store.items.of_sources(workflow.name, [each.key for each in workflow.settings.sources])
     item = next(each for each in items if (each.url or "").endswith(_SOURCE_URL_SUFFIX[language]))
-    passages = split_passages(store.items.text_of(item.id))
+    passages = split_passages(store.items.get_text(item.id))
     source = Document(
         item.title, item.url, item.source_name, item.published, services.clock(), passages
     )

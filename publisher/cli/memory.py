@@ -14,7 +14,7 @@ from publisher.domain.memories import Lesson, Note
 from publisher.domain.text import detect_language
 from publisher.i18n import join, msg
 from publisher.pipeline.recall import build_recall
-from publisher.runs.renamed_workflows import rename_question
+from publisher.runs.renamed_workflows import describe_open_rename
 
 _MAX_EPISODES = 10
 
@@ -44,7 +44,7 @@ def show(invocation: Invocation, workflow: str | None) -> None:
         for agent, text in preview.prompt_texts.items()
         if text
     ]
-    if question := rename_question(services, services.home.resolve_workflow_name(workflow)):
+    if question := describe_open_rename(services, services.home.resolve_workflow_name(workflow)):
         invocation.tell(question)
     invocation.say(join("\n\n", sections) or msg("Memory is empty."))
     entries: list[Note | Lesson] = [*preview.notes, *preview.lessons]

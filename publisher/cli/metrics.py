@@ -37,7 +37,7 @@ from publisher.domain.errors import PublisherError
 from publisher.domain.readings import Reading
 from publisher.i18n import join, msg
 from publisher.readership.tables.table import SkippedRow, read_table
-from publisher.storage.readership_queries import Unread
+from publisher.storage.readership import UncountedPost
 
 _MAX_ROWS, _MAX_SKIPPED_ROWS = 30, 20
 _all_workflows_option = click.option("--workflow", metavar="NAME", help="Default: every workflow.")
@@ -361,7 +361,9 @@ def _matches_to_json(services: Services, found: Sequence[DoubtfulMatch]) -> list
     ]
 
 
-def _unread_posts_to_json(services: Services, unread: Sequence[Unread]) -> list[dict[str, object]]:
+def _unread_posts_to_json(
+    services: Services, unread: Sequence[UncountedPost]
+) -> list[dict[str, object]]:
     """Return the posts that have no read count as JSON."""
     return [
         {

@@ -89,7 +89,9 @@ def resume(invocation: Invocation) -> None:
     with send_news_afterwards(invocation, services):
         wait_for_work(invocation, services, run_ids, store.deliveries.unfinished)
         # An edit found just now is checked by a run of its own.
-        wait_for_work(invocation, services, [each.id for each in store.runs.ready() if each.errand])
+        wait_for_work(
+            invocation, services, [each.id for each in store.runs.ready() if each.follow_up]
+        )
     article_ids = [
         each
         for each, lines in sorted(before.items())

@@ -29,7 +29,7 @@ from publisher.domain.text import one_line, shorten
 from publisher.i18n import join, msg
 from publisher.pipeline.confirmations import find_topic_confirmation, parse_offered_topics
 from publisher.runs.snapshot import Snapshot
-from publisher.storage.confirmations import Confirmation
+from publisher.storage.journals import Confirmation
 
 _MAX_PREVIEW_CHARACTERS = 200
 _MAX_SKIPPED_FILES = 5
@@ -193,7 +193,7 @@ def print_questions(invocation: Invocation, services: Services, run: Run) -> dic
     elif asked:
         invocation.say(*_format_questions(run, asked))
     printed = [offer] if offer else [each.record for each in asked]
-    services.store.confirmations.note_printed(printed, get_editor_name())
+    services.store.confirmations.mark_printed(printed, get_editor_name())
     questions = [
         {"number": each.record.number, "task": each.task} | vars(each.question) for each in asked
     ]

@@ -97,8 +97,8 @@ def list_(invocation: Invocation, limit: int, workflow: str | None) -> None:
 
 def _format_trigger(run: Run) -> str:
     """Say what started a run: the schedule, a person, or later work on an article."""
-    if run.errand:
-        return format_label(run.errand)
+    if run.follow_up:
+        return format_label(run.follow_up)
     return msg("dry run") if run.dry_run else msg("schedule") if run.slot else msg("hand")
 
 

@@ -29,7 +29,7 @@ from publisher.domain.errors import UsageError
 from publisher.domain.journal import Entry
 from publisher.domain.runs import Run
 from publisher.domain.text import shorten
-from publisher.engine.attempt import TASK_KINDS, parse_task_state
+from publisher.engine.graph import TASK_KINDS, parse_task_state
 from publisher.i18n import msg
 
 _POLL_SECONDS = 0.1
@@ -191,7 +191,7 @@ def pull_remote_changes(invocation: Invocation, services: Services, *article_ids
     store = services.store
     before = {each: store.articles.get(each).revision for each in article_ids}
     for article_id in article_ids:
-        store.deliveries.look_at(article_id)
+        store.deliveries.queue_article_checks(article_id)
 
     def pending_reads() -> list[Delivery]:
         deliveries = (d for each in article_ids for d in store.deliveries.of_article(each))
@@ -214,7 +214,7 @@ def pull_remote_changes(invocation: Invocation, services: Services, *article_ids
 
 def _wait_for_check_runs(invocation: Invocation, services: Services) -> None:
     """Wait for any queued runs that check an edited article."""
-    if checks := [run.id for run in services.store.runs.ready() if run.errand == "check"]:
+    if checks := [run.id for run in services.store.runs.ready() if run.follow_up == "check"]:
         wait_for_work(invocation, services, checks)
 
 

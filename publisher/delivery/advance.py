@@ -121,7 +121,7 @@ def _read_then_move(attempt: DeliveryAttempt) -> Delivery:
         return attempt.with_changes(intent=None)
     after = make_move(attempt, plan, found or known)
     breaker, _ = retries.breaker_key(attempt.services, after.destination)
-    attempt.services.store.breakers.succeeded(breaker)
+    attempt.services.store.breakers.record_success(breaker)
     return after
 
 

@@ -28,7 +28,7 @@ def breaker_open_until(attempt: DeliveryAttempt) -> tuple[datetime, Fault] | Non
     delivery = attempt.delivery
     if delivery.attempts <= QUICK_RETRIES and (delivery.attempts or delivery.approved_revision):
         return None
-    breaker = attempt.services.store.breakers.resting(
+    breaker = attempt.services.store.breakers.get_if_open(
         *breaker_key(attempt.services, delivery.destination)
     )
     if not (breaker and breaker.fault):
@@ -40,7 +40,7 @@ def retry_after_error(attempt: DeliveryAttempt, error: OutsideError) -> Delivery
     """Count a transient failure against the breaker, and schedule a retry."""
     delivery, services = attempt.delivery, attempt.services
     if delivery.attempts >= QUICK_RETRIES:
-        services.store.breakers.failed(*breaker_key(services, delivery.destination), error)
+        services.store.breakers.record_failure(*breaker_key(services, delivery.destination), error)
     delay = DELIVERY_RETRIES.delay(delivery.attempts, getattr(error, "retry_after", None))
     return schedule_retry(attempt, Fault.from_error(error), attempt.now + delay)
 

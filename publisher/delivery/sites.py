@@ -82,7 +82,7 @@ def _follow_to_new_name(attempt: DeliveryAttempt) -> Delivery | None:
     delivery, services = attempt.delivery, attempt.services
     for name in services.home.sites:
         if _holds_post_of(attempt, name, delivery):
-            services.store.sites.rename(delivery.destination, name)
+            services.store.deliveries.rename_destination(delivery.destination, name)
             attempt.delivery = attempt.claim.read()
             return attempt.with_changes() if attempt.delivery.destination == name else None
     return None

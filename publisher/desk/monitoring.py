@@ -21,7 +21,7 @@ from publisher.desk.context import get_daemon, get_services
 from publisher.desk.security import is_from_private_network
 from publisher.domain.errors import StorageError
 from publisher.domain.states import RunStatus
-from publisher.storage.article_queries import STUCK
+from publisher.storage.articles import STUCK
 from publisher.storage.backups import last_backup_time
 
 # It needs no login, so asking often must not keep the database busy.
@@ -132,7 +132,7 @@ def collect_metrics(services: Services, workflows: Sequence[LoadedWorkflow]) -> 
     for workflow in workflows:
         _zero_counts(gauges, workflow)
         _set_source_gauges(gauges, services, workflow)
-        done_at = services.store.health_queries.last_done(workflow.name)
+        done_at = services.store.health.last_done(workflow.name)
         gauges.set("last_done_run_timestamp_seconds", done_at, workflow.name)
     _set_run_gauges(gauges, services, since)
     _set_spending_gauges(gauges, services, since)
@@ -163,7 +163,7 @@ def _set_source_gauges(gauges: Gauges, services: Services, workflow: LoadedWorkf
 
 def _set_run_gauges(gauges: Gauges, services: Services, since: datetime) -> None:
     """Set the gauges of run counts, the oldest unfinished run, and step durations."""
-    queries = services.store.health_queries
+    queries = services.store.health
     for each in sorted(queries.runs(since), key=lambda count: count.earliest, reverse=True):
         gauges.set("runs", each.count, each.workflow, each.status)
         if not each.status.ended:
@@ -175,7 +175,7 @@ def _set_run_gauges(gauges: Gauges, services: Services, since: datetime) -> None
 
 def _set_spending_gauges(gauges: Gauges, services: Services, since: datetime) -> None:
     """Set the gauges of recent tokens, cost and unpriced calls."""
-    for each in services.store.health_queries.usage(since):
+    for each in services.store.health.usage(since):
         gauges.set("recent_tokens", each.input_tokens, each.workflow, "input")
         gauges.set("recent_tokens", each.output_tokens, each.workflow, "output")
         gauges.set("recent_cost_usd", each.cost, each.workflow)
@@ -184,8 +184,8 @@ def _set_spending_gauges(gauges: Gauges, services: Services, since: datetime) ->
 
 def _set_review_gauges(gauges: Gauges, services: Services) -> None:
     """Set the gauges of drafts and deliveries that wait for a person."""
-    for drafts in services.store.health_queries.drafts():
+    for drafts in services.store.health.drafts():
         gauges.set("drafts_waiting", drafts.count, drafts.workflow)
         gauges.set("oldest_draft_timestamp_seconds", drafts.earliest, drafts.workflow)
-    for each in services.store.health_queries.stuck_deliveries():
+    for each in services.store.health.stuck_deliveries():
         gauges.set("deliveries_waiting", each.count, each.workflow, each.destination, each.status)

@@ -8,7 +8,7 @@ from threading import Event
 from typing import Annotated, Any, Protocol, TypeVar
 
 import pydantic
-from pydantic import TypeAdapter
+from pydantic import AliasChoices, Field, TypeAdapter
 
 from publisher.domain.time import Clock, system_clock
 from publisher.i18n.message import AS_IS
@@ -69,6 +69,11 @@ class EntriesInMemory:
 def _type_adapter(shape: Any) -> TypeAdapter[Any]:
     """Return the cached pydantic `TypeAdapter` for a type."""
     return TypeAdapter(shape)
+
+
+def also_stored_as(name: str, earlier_name: str) -> object:
+    """Annotate the field `name` so that it also loads from JSON stored under its earlier name."""
+    return Field(validation_alias=AliasChoices(name, earlier_name))
 
 
 def to_json(value: object) -> JsonValue:

@@ -26,10 +26,10 @@ class Run:
     created_at: datetime
     finished_at: datetime | None
     wake_at: datetime | None
-    hurried_at: datetime | None  # back-off waits that began before this are skipped
+    skip_backoff_before: datetime | None  # back-off waits that began before this are skipped
     fault: Fault | None
-    errand: str | None  # "revise", "check" or "learn", if it is one step that follows a review
-    article_id: int | None = None  # that the errand works on
+    follow_up: str | None  # "revise", "check" or "learn", if it is one step that follows a review
+    article_id: int | None = None  # that the follow_up works on
     pruned: bool = False  # its journal and snapshot are gone, as it is past the retention
 
 

@@ -95,7 +95,8 @@ class SourceState:
     last_success: datetime | None = None
     last_served: datetime | None = None  # by it or a fallback
     listed: int = 0
-    edition: CacheValidators = field(default_factory=CacheValidators)  # of its last good reply
+    # Of its last good reply.
+    cache_validators: CacheValidators = field(default_factory=CacheValidators)
     breakers: tuple[Breaker, ...] = ()  # its own, then those of its fallbacks
 
     def health(self, now: datetime) -> SourceHealth:

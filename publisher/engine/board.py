@@ -9,12 +9,11 @@ from typing import NoReturn
 from publisher.domain.errors import PermanentError, PublisherError
 from publisher.domain.journal import Entry, Journal, JsonValue
 from publisher.domain.states import RunStatus
-from publisher.engine.attempt import TaskState, parse_task_state
-from publisher.engine.graph import Failure, GraphResult, Step, Task
+from publisher.engine.graph import FailedItem, GraphResult, Step, Task, TaskState, parse_task_state
 
 MAX_ITEMS = 5000
 
-Keyed = dict[str, JsonValue]
+ItemsByKey = dict[str, JsonValue]
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class ReadyTask:
     name: str
     inputs: Mapping[str, JsonValue]
     item: JsonValue
-    failures: tuple[Failure, ...]
+    failures: tuple[FailedItem, ...]
 
 
 class TaskBoard:
@@ -41,9 +40,9 @@ class TaskBoard:
         self._entries: dict[str, Entry | None] = {}
         self._states: dict[str, TaskState] = {}
         self._outputs: dict[str, JsonValue] = {}  # of each step that is wholly finished
-        self._yielded: dict[str, Keyed] = {}  # what each step has given so far
-        self._failures: dict[str, list[Failure]] = {}
-        self._lists: dict[str, Keyed] = {}
+        self._yielded: dict[str, ItemsByKey] = {}  # what each step has given so far
+        self._failures: dict[str, list[FailedItem]] = {}
+        self._lists: dict[str, ItemsByKey] = {}
         self._idle: set[str] = set()  # finished steps that had no item to work on
         self._recovered: set[str] = set()  # failed tasks whose fallback did the work
 
@@ -129,7 +128,7 @@ class TaskBoard:
                 continue
             stopped += bool(ended.fault or ended.halted)
             if ended.fault:
-                failures.append(Failure(step.name, item, ended.fault.message))
+                failures.append(FailedItem(step.name, item, ended.fault.message))
             elif ended.output is not None:
                 results[key] = ended.output
         complete = not unfinished and (step.entries or step.for_each in self._outputs)
@@ -139,7 +138,7 @@ class TaskBoard:
                 self._idle.add(step.name)
         return unfinished
 
-    def _fan_out_items(self, whole: ReadyTask) -> Keyed:
+    def _fan_out_items(self, whole: ReadyTask) -> ItemsByKey:
         """Return the items that a step fans out over, by key. Raise if there are too many."""
         step = whole.step
         if step.entries and step.name not in self._lists:
@@ -182,7 +181,7 @@ def _raise_error(error: PublisherError, task: Task) -> NoReturn:
     raise error
 
 
-def _items_by_key(output: JsonValue) -> Keyed:
+def _items_by_key(output: JsonValue) -> ItemsByKey:
     """Index a list's items by their `key` fields if those are distinct, else by position."""
     entries = output if isinstance(output, list) else []
     keys = [str(each.get("key", "")) if isinstance(each, dict) else "" for each in entries]

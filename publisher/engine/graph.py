@@ -1,19 +1,21 @@
-"""Defines the engine's steps and tasks, and the result of running them."""
+"""Defines the engine's steps and tasks, a task's stored state, and the result of running them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 from publisher.domain.errors import Fault
-from publisher.domain.journal import Journal, JsonValue
+from publisher.domain.journal import Entry, Journal, JsonValue, also_stored_as, from_json
 from publisher.domain.states import RunStatus
 
+TASK_KINDS = ("started", "waiting", "failed", "done")  # of a task's own journal entry
 # The kind of a fault that lies in the output of the first step that a task needs.
 BAD_INPUT = "bad_input"
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedItem:
     """An item whose task failed, and which its step therefore left out."""
 
     step: str
@@ -28,7 +30,7 @@ class Task:
     inputs: Mapping[str, JsonValue]  # the output of each step that it needs
     item: JsonValue
     journal: Journal
-    failures: tuple[Failure, ...] = ()  # in the steps that it needs
+    failures: tuple[FailedItem, ...] = ()  # in the steps that it needs
 
 
 @dataclass(frozen=True)
@@ -73,3 +75,34 @@ class GraphResult:
     outputs: Mapping[str, JsonValue]  # by step
     faults: Mapping[str, Fault]  # by task: why it failed, or why it waits
     wake_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class TaskState:
+    """A task's output or fault, and its retries so far, as its journal entry stores them.
+
+    The entry's kind is one of `TASK_KINDS`.
+    """
+
+    output: JsonValue = None
+    fault: Fault | None = None
+    until: datetime | None = None
+    retries: Annotated[int, also_stored_as("retries", "setbacks")] = 0
+    halted: bool = False
+
+
+def parse_task_state(entry: Entry | None) -> TaskState:
+    """Parse a task's state from its journal entry. With no entry, return a blank state."""
+    return from_json(TaskState, entry.data) if entry else TaskState()
+
+
+def group_by_task(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
+    """Pair each task's own journal entry with all the entries beneath it, at any depth."""
+    tasks = {each.key: (each, list[Entry]()) for each in entries if each.kind in TASK_KINDS}
+    for entry in (each for each in entries if each.key not in tasks):
+        path = entry.key
+        while path and path not in tasks:
+            path = path.rpartition("/")[0]
+        if path:
+            tasks[path][1].append(entry)
+    return list(tasks.values())

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from publisher.agent.effects import EFFECT_KINDS
 from publisher.domain.errors import Fault
 from publisher.domain.journal import Entry, Journal
-from publisher.engine.attempt import group_by_task, parse_task_state
-from publisher.engine.graph import BAD_INPUT, Step
+from publisher.engine.graph import BAD_INPUT, Step, group_by_task, parse_task_state
 
 _TRY = re.compile(r"try (\d+)/")
 _OUTDATED = "What it worked from was done again."

@@ -9,8 +9,8 @@ from publisher.articles.review import expire_drafts
 from publisher.domain.errors import PublisherError, StorageError
 from publisher.jobs.allocator import return_large_blocks
 from publisher.jobs.executor import Executor, SqliteExecutor, create_executor
-from publisher.jobs.maintenance import daemons_chores
-from publisher.jobs.schedule import Alarms
+from publisher.jobs.maintenance import create_periodic_tasks
+from publisher.jobs.schedule import Scheduler
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.pipeline.learn import queue_learning
 
@@ -27,8 +27,8 @@ class Daemon:
 
     def __init__(self, watch: SettingsWatch) -> None:
         self._watch = watch
-        self._alarms = Alarms(watch.services, watch.workflows)
-        self._periodic_tasks = daemons_chores()
+        self._scheduler = Scheduler(watch.services, watch.workflows)
+        self._periodic_tasks = create_periodic_tasks()
         self._dispatched = time.monotonic()
         self._database_failing = False
         self._probe_due = 0.0
@@ -39,7 +39,7 @@ class Daemon:
     def serve(self, stop: Event) -> None:
         """Dispatch work until `stop` is set, then wait for the work in flight to finish."""
         return_large_blocks()
-        with create_executor(self._watch.services) as executor, self._alarms:
+        with create_executor(self._watch.services) as executor, self._scheduler:
             log.info("daemon.started", home=str(self._watch.services().home.path))
             while not stop.is_set():
                 self._dispatch(executor)
@@ -54,7 +54,7 @@ class Daemon:
         """List what is wrong with the daemon, which is nothing when it is healthy."""
         stalled = time.monotonic() - self._dispatched > _STALLED_SECONDS
         checks = {
-            "the scheduler has stopped": not self._alarms.running,
+            "the scheduler has stopped": not self._scheduler.running,
             "no work starts": stalled,
             "the database is failing": self._database_failing,
         }
@@ -66,7 +66,7 @@ class Daemon:
         An idle daemon writes nothing else, and would not notice a full disk or a lock.
         """
         if time.monotonic() >= self._probe_due:
-            self._watch.services().store.health_queries.prove_writable()
+            self._watch.services().store.health.check_writable()
             self._probe_due, self._last_error = time.monotonic() + _PROBE_SECONDS, None
             if self._database_failing:
                 self._database_failing = False
@@ -87,7 +87,7 @@ class Daemon:
         for workflow in self._watch.workflows():
             expire_drafts(services, workflow)
             queue_learning(services, workflow)
-        services.store.deliveries.look_at_those_due()
+        services.store.deliveries.queue_due_checks()
 
     def _log_standby_change(self, executor: Executor) -> None:
         """Log when this daemon starts to stand by for another process, or takes over from it."""
@@ -102,8 +102,8 @@ class Daemon:
         """Update the schedule, and start ready work and due maintenance, logging any error."""
         try:
             self._probe_database()
-            self._alarms.follow_edits()
-            self._alarms.sweep_if_due()
+            self._scheduler.follow_edits()
+            self._scheduler.sweep_if_due()
             executor.dispatch()
             if isinstance(executor, SqliteExecutor):  # Workers all work, whichever leads.
                 self._log_standby_change(executor)

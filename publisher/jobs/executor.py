@@ -86,7 +86,7 @@ def _lane(run: Run) -> str:
     A workflow's runs share one, so that the next knows what the last has covered. A follow-up run
     has its own.
     """
-    return f"run {run.id}" if run.errand else f"workflow {run.workflow}"
+    return f"run {run.id}" if run.follow_up else f"workflow {run.workflow}"
 
 
 class SqliteExecutor(Executor):

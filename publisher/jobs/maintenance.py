@@ -55,7 +55,7 @@ class PeriodicTask:
             self.work(services, workflows)
 
 
-def daemons_chores() -> list[PeriodicTask]:
+def create_periodic_tasks() -> list[PeriodicTask]:
     """Create the daemon's periodic tasks: readership syncs, messages and housekeeping.
 
     Most may be cut off: a sync's claim lapses, and a backup is named only once it is whole.
@@ -64,11 +64,13 @@ def daemons_chores() -> list[PeriodicTask]:
         PeriodicTask("readership", _sync_readership, timedelta(minutes=1)),
         # A message in flight must be recorded, or it would be sent again.
         PeriodicTask("message", _send_messages, timedelta(seconds=10), awaited=True),
-        PeriodicTask("housekeeping", lambda services, _: keep_house(services), timedelta(hours=1)),
+        PeriodicTask(
+            "housekeeping", lambda services, _: back_up_and_prune(services), timedelta(hours=1)
+        ),
     ]
 
 
-def keep_house(services: Services) -> None:
+def back_up_and_prune(services: Services) -> None:
     """Make the daily backup if due, then prune old runs and free memory even if that fails."""
     with _log_failures("backup"):
         place, home = services.store.database.place, services.home

@@ -57,7 +57,7 @@ class _TimetableTrigger(BaseTrigger):  # type: ignore[misc]
         return next(self.timetable.times_after(max(previous_fire_time or now, now)), None)
 
 
-class Alarms:
+class Scheduler:
     """Queues each workflow's run at its scheduled time, while the `with` block lasts."""
 
     def __init__(
@@ -70,7 +70,7 @@ class Alarms:
         defaults = {"misfire_grace_time": None, "coalesce": True}
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults)
 
-    def __enter__(self) -> "Alarms":
+    def __enter__(self) -> "Scheduler":
         """Queue the runs that were missed, set the timers, and start the scheduler."""
         self._sweep()
         self.follow_edits()

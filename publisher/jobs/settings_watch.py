@@ -14,7 +14,7 @@ from publisher.config.extensions import PLUGIN_ERROR_KIND
 from publisher.config.home import Home
 from publisher.config.workflow import LoadedWorkflow
 from publisher.domain.errors import UsageError
-from publisher.runs.renamed_workflows import describe_rename, possible_renames
+from publisher.runs.renamed_workflows import describe_rename, find_possible_renames
 
 log = structlog.get_logger()
 
@@ -83,14 +83,16 @@ class SettingsWatch:
         with self._lock:
             self.workflows()
             faults = self._services.home.extensions.list_failures()
-            renames = starmap(describe_rename, possible_renames(self._services, self._workflows))
+            renames = starmap(
+                describe_rename, find_possible_renames(self._services, self._workflows)
+            )
             return [*self._mistakes.values(), *(each.message for each in faults), *renames]
 
     def _switch_to_home(self, home: Home) -> None:
         """Start using a newly read home, logging its broken plugins and recording its sites."""
         for broken in home.extensions.broken:
             log.error("plugin.broken", error=broken.message)
-        self._services.store.sites.follow_settings(home.sites)
+        self._services.store.deliveries.record_sites(home.sites)
         self._services = replace(self._services, home=replace(home, last_good=self._workflows))
 
     def _workflow_names(self, home: Home) -> list[str]:

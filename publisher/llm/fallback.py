@@ -8,7 +8,7 @@ from publisher.config.models import ModelSettings
 from publisher.domain.errors import OutsideError, PermanentError, TransientError
 from publisher.i18n import join, msg
 from publisher.llm.contract import ChatModel, ChatRequest, Completion
-from publisher.storage.breakers import Breakers
+from publisher.storage.key_values import Breakers
 
 # These are about one request, and say nothing of the model's health.
 _ABOUT_THE_REQUEST = ("content_filter", "context", "no_tools", "permanent")
@@ -65,9 +65,9 @@ class FallbackChain:
                 errors.append(error)
                 failures[link.name] = self._failed[link.name] = str(error)
                 if error.kind not in _ABOUT_THE_REQUEST:
-                    self.breakers.failed(link.service, link.fingerprint, error)
+                    self.breakers.record_failure(link.service, link.fingerprint, error)
                 continue
-            self.breakers.succeeded(link.service)
+            self.breakers.record_success(link.service)
             self._failed.pop(link.name, None)
             self._answering = link
             if passed := self.links[: self.links.index(link)]:
@@ -91,7 +91,8 @@ class FallbackChain:
                 reason=breaker.fault.message,
             )
             for link in self.links
-            if (breaker := self.breakers.resting(link.service, link.fingerprint)) and breaker.fault
+            if (breaker := self.breakers.get_if_open(link.service, link.fingerprint))
+            and breaker.fault
         }
 
 

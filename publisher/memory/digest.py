@@ -55,7 +55,7 @@ def build_memory_digest(store: Store, workflow: str, zone: ZoneInfo) -> Digest:
     ]
     rest = budget.left + MAX_DIGEST_TOKENS - _HEADING_TOKENS - _NOTE_TOKENS - _REJECTION_TOKENS
     written = [_to_digest_entry(each, zone) for each in memories.written(workflow, _MAX_RECENT)]
-    results = store.readings.latest_results(workflow, _MAX_RESULTS)
+    results = store.readership.latest_results(workflow, _MAX_RESULTS)
     recent, best, worst, followed = _fill_round_robin(
         _TokenBudget(rest), written, *_notable_articles(results)
     )

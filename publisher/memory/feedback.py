@@ -12,7 +12,7 @@ from publisher.domain.diff import Matcher
 from publisher.domain.posts import Content
 from publisher.domain.states import ArticleStatus
 from publisher.domain.text import one_line, shorten
-from publisher.storage.lessons import Decision
+from publisher.storage.memories import EditorDecision
 from publisher.storage.store import Store
 
 _MAX_CHANGES_PER_ARTICLE = 8
@@ -41,7 +41,7 @@ class Feedback:
     changes: tuple[Change, ...]
 
 
-def collect_feedback(store: Store, decisions: Sequence[Decision]) -> list[Feedback]:
+def collect_feedback(store: Store, decisions: Sequence[EditorDecision]) -> list[Feedback]:
     """Return the editor's feedback on each article that these decisions concern.
 
     Articles with none are left out, and so is whatever was studied before.
@@ -52,13 +52,13 @@ def collect_feedback(store: Store, decisions: Sequence[Decision]) -> list[Feedba
     return [each for each in found if each]
 
 
-def _article_feedback(store: Store, first: Decision, last: Decision) -> Feedback | None:
+def _article_feedback(store: Store, first: EditorDecision, last: EditorDecision) -> Feedback | None:
     """Return the new feedback on one article, or None if it has none or no model wrote it."""
     revisions = store.articles.revisions(last.article_id)
     revisions = revisions[: int(last.detail.get("revision", len(revisions)))]
     if revisions[0].origin is not Origin.MODEL:
         return None
-    studied = store.lessons.revision_studied(first)
+    studied = store.lessons.last_approved_revision(first)
     reason = last.detail.get("reason") if last.action == ArticleStatus.REJECTED else None
     feedback = Feedback(
         last.article_id,

@@ -53,15 +53,15 @@ class KeywordIndex:
     def catch_up(self) -> None:
         """Index the imported history, articles and notes that are new or have changed."""
         entries, workflow = self.store.search_index, self.workflow
-        history = entries.history_behind(workflow)
+        history = entries.list_unindexed_history(workflow)
         for start in range(0, len(history), _BATCH_SIZE):
             entries.replace(workflow, self._map_to_terms(history[start : start + _BATCH_SIZE]))
-        behind = entries.articles_behind(workflow)
+        behind = entries.list_unindexed_articles(workflow)
         for start in range(0, len(behind), _BATCH_SIZE):
-            texts = entries.texts_of(behind[start : start + _BATCH_SIZE])
+            texts = entries.load_articles(behind[start : start + _BATCH_SIZE])
             fresh = (entry for each in texts for entry in self._build_entries(*each))
             entries.replace(workflow, self._map_to_terms(fresh))
-        if (notes := entries.notes_behind(workflow)) is not None:
+        if (notes := entries.list_notes_if_changed(workflow)) is not None:
             entries.replace_notes(workflow, self._map_to_terms(notes))
 
     def _map_to_terms(self, fresh: Iterable[SearchEntry]) -> dict[SearchEntry, set[str]]:
@@ -131,7 +131,7 @@ class Recall:
                 # An imported article may have a row for each destination.
                 articles.setdefault(entry.article_id or (title_key(entry.title), entry.day), entry)
         return RecallResult(
-            tuple(map(entries.match, articles.values())),
+            tuple(map(entries.build_match, articles.values())),
             {note.title: note.lead for note in notes[:MAX_FOUND]},
             self.semantic is not None,
             waiting or 0,
@@ -146,8 +146,10 @@ class Recall:
         entries, workflow = self.index.store.search_index, self.index.workflow
         wanted = sorted(self.index.index_terms(query))
         if all(len(term) == 1 for term in wanted):
-            return dict.fromkeys(entries.containing(workflow, fold(query), _MAX_CANDIDATES), 1)
-        counts = entries.frequencies(workflow, wanted, _MAX_ENTRIES_PER_TERM)
+            return dict.fromkeys(
+                entries.find_by_substring(workflow, fold(query), _MAX_CANDIDATES), 1
+            )
+        counts = entries.count_terms(workflow, wanted, _MAX_ENTRIES_PER_TERM)
         known = sorted(filter(counts.get, wanted), key=counts.__getitem__)[:_MAX_QUERY_TERMS]
         if not known:
             return {}
@@ -155,13 +157,15 @@ class Recall:
         unknown = {term: 1 if term.isascii() else 0.5 for term in wanted}
         weights = {t: 1 / math.log10(9 + n) if n else unknown[t] for t, n in counts.items()}
         whole = sum(weights.values())
-        candidates = entries.holding(workflow, known, _MAX_ENTRIES_PER_TERM, _MAX_CANDIDATES)
-        candidates += entries.holding(workflow, known[:1], _MAX_CANDIDATES, _MAX_CANDIDATES // 4)
+        candidates = entries.find_by_terms(workflow, known, _MAX_ENTRIES_PER_TERM, _MAX_CANDIDATES)
+        candidates += entries.find_by_terms(
+            workflow, known[:1], _MAX_CANDIDATES, _MAX_CANDIDATES // 4
+        )
         scores = {}
         for each in entries.get(set(candidates)):
             share = sum(weights[term] for term in each.terms.intersection(weights)) / whole
             if share >= _MIN_SHARE:
-                headline = self.index.index_terms(each.memo.lines[0])
+                headline = self.index.index_terms(each.entry.lines[0])
                 in_headline = sum(weights[term] for term in headline.intersection(weights)) / whole
                 scores[each.id] = 0.8 * share + 0.2 * in_headline
         return scores

@@ -68,7 +68,7 @@ class SemanticIndex:
         missing = store.vectors.missing(workflow, self._model_key, MAX_EMBEDDED) if waiting else []
         for start in range(0, len(missing), self.embedder.batch):
             ids = missing[start : start + self.embedder.batch]
-            texts = {each.id: each.memo.text for each in store.search_index.get(ids)}
+            texts = {each.id: each.entry.text for each in store.search_index.get(ids)}
             vectors = dict(zip(texts, self.embed(list(texts.values())), strict=True))
             store.vectors.save(
                 workflow, self._model_key, {n: pack_vector(vectors.get(n, ())) for n in ids}

@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from publisher.domain.text import detect_language
 from publisher.memory.recall import Recall
 from publisher.memory.semantic_index import SemanticIndex
-from publisher.storage.search_index import Indexed
+from publisher.storage.search_index import IndexedEntry
 
 RECENT_WINDOW = timedelta(days=30)
 _MAX_COMPARED = 1000
@@ -37,7 +37,7 @@ class StoryQuery:
 class SimilarEntry:
     """The entry that a story is most like, and how strongly."""
 
-    indexed: Indexed
+    indexed: IndexedEntry
     strength: float  # 1 is just enough to be shortlisted
 
 
@@ -56,7 +56,7 @@ def find_similar_entries(
     holders = Counter(term for each in recent for term in each.terms)
     weights = {t: 1 / math.log2(1 + holders.get(t, 1)) for t in set(holders).union(*terms)}
     sizes = {each.id: _total_weight(each.terms, weights) for each in recent}
-    languages = {each.id: detect_language(each.memo.text) for each in recent}
+    languages = {each.id: detect_language(each.entry.text) for each in recent}
     by_embedding = recall.try_semantic(
         lambda semantic: _semantic_similarities(semantic, stories, recent)
     )
@@ -66,7 +66,7 @@ def find_similar_entries(
         own, language = terms[place], detect_language(story.text)
         headline, size = index.index_terms(story.headline), _total_weight(own, weights)
 
-        def strength(each: Indexed) -> float:
+        def strength(each: IndexedEntry) -> float:
             """Score an entry's similarity to the story, by words and meaning. 1 is just enough."""
             words = 0.0
             if len(own & each.terms) > 1:
@@ -81,7 +81,7 @@ def find_similar_entries(
             semantic = by_embedding[place].get(each.id, 0) / _MIN_BY_MEANING if by_embedding else 0
             return max(words, semantic) + 0.25 * min(words, semantic)
 
-        near = (each for each in recent if (each.memo.day or date.min) >= _window_start(story.day))
+        near = (each for each in recent if (each.entry.day or date.min) >= _window_start(story.day))
         found = (SimilarEntry(each, strength(each)) for each in near)
         best = max(found, key=lambda each: each.strength, default=None)
         return best if best and best.strength >= 1 else None
@@ -115,7 +115,7 @@ def _name_overlap(
 
 
 def _semantic_similarities(
-    semantic: SemanticIndex, stories: Sequence[StoryQuery], recent: Sequence[Indexed]
+    semantic: SemanticIndex, stories: Sequence[StoryQuery], recent: Sequence[IndexedEntry]
 ) -> list[dict[int, float]]:
     """Return, for each story, its embedding's similarity to each recent entry, by entry id."""
     asked = semantic.embed([story.text for story in stories])

@@ -18,9 +18,10 @@ from publisher.pipeline.fallbacks import list_open_shortfalls
 from publisher.pipeline.graph import build_steps
 from publisher.pipeline.retry import build_finishing_steps
 from publisher.pipeline.warm_up import preload_modules
-from publisher.runs.renamed_workflows import RENAMED, rename_question
+from publisher.runs.renamed_workflows import RENAMED, describe_open_rename
 from publisher.runs.snapshot import Snapshot
-from publisher.storage.runs import RunEntries, run_lease
+from publisher.storage.journals import RunEntries
+from publisher.storage.runs import run_lease
 
 _RECHECK = timedelta(minutes=5)
 
@@ -39,15 +40,15 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
     ids = {"run": run.id, "workflow": run.workflow, "article": run.article_id}
     with structlog.contextvars.bound_contextvars(**ids):
         log.info("run.running")
-        if not run.errand and (question := rename_question(services, run.workflow)):
+        if not run.follow_up and (question := describe_open_rename(services, run.workflow)):
             # It needs its folder's sources, and would fail without them.
-            runs.leave(
+            runs.record_status(
                 run, RunStatus.WAITING, Fault(RENAMED, question), services.clock() + _RECHECK
             )
             log.warning("run.waiting", error=question)
             return
         snapshot = from_json(Snapshot, runs.snapshot(run.id))
-        if snapshot.uses_model and not run.errand:
+        if snapshot.uses_model and not run.follow_up:
             preload_modules(any(each.needs_cover for each in services.home.destinations.values()))
         journal = Journal(RunEntries(services.store.database, run), services.clock, stopping)
         try:
@@ -55,11 +56,11 @@ def advance_run(services: Services, run_id: int, stopping: Event) -> None:
             outcome = _run_steps(leased, run, snapshot, journal)
             status = _finalize_run(leased, run, outcome) if outcome.status.ended else outcome.status
         except Interrupted:
-            runs.leave(run, RunStatus.QUEUED, None, None)
+            runs.record_status(run, RunStatus.QUEUED, None, None)
             log.info("run.interrupted")
             return
         fault = _combine_faults(outcome)
-        runs.leave(run, status, fault, outcome.wake_at)
+        runs.record_status(run, status, fault, outcome.wake_at)
         log.info(f"run.{status}", error=fault and fault.message)
         if run.slot and status is RunStatus.DONE:
             send_heartbeat(services)
@@ -70,12 +71,12 @@ def _run_steps(services: Services, run: Run, snapshot: Snapshot, journal: Journa
 
     Work that is still skipped turns a run that is done into a partial one.
     """
-    outcome = advance_graph(build_steps(services, run, snapshot), journal, run.hurried_at)
+    outcome = advance_graph(build_steps(services, run, snapshot), journal, run.skip_backoff_before)
     if not outcome.status.ended:
         return outcome
     faults = dict(outcome.faults)
     for step in build_finishing_steps(services, run, snapshot):
-        finished = advance_graph([step], journal, run.hurried_at)
+        finished = advance_graph([step], journal, run.skip_backoff_before)
         if not finished.status.ended:
             return finished
         faults |= finished.faults
@@ -112,7 +113,7 @@ def save_run_episode(services: Services, run: Run, status: RunStatus) -> None:
     Dry runs and follow-up runs are not saved.
     """
     store = services.store
-    if not (run.dry_run or run.errand):
+    if not (run.dry_run or run.follow_up):
         articles = store.articles.of_run(run.id)
         titles = tuple(article.title for article in articles if article.revision)
         topics = tuple(article.topic.title for article in articles if article.topic)

@@ -75,7 +75,7 @@ class Forecast:
 
 def load_examples(store: Store, workflow: str, today: date) -> list[TrainingExample]:
     """Load a workflow's past articles and their reads, as training examples for the forecast."""
-    results = store.readings.latest_results(workflow, _MAX_RESULTS)
+    results = store.readership.latest_results(workflow, _MAX_RESULTS)
     topics = store.articles.topics({each.article_id for each in results if each.article_id})
     return build_examples(results, topics, today)
 

@@ -11,7 +11,7 @@ from publisher.domain.journal import JsonValue, from_json
 from publisher.engine.graph import Task, Wait
 from publisher.i18n import advice, msg
 from publisher.pipeline.context import StepContext
-from publisher.storage.confirmations import Confirmation
+from publisher.storage.journals import Confirmation
 
 MAX_WAIT_FOR_ANSWER = timedelta(hours=24)
 

@@ -24,7 +24,7 @@ from publisher.engine.graph import Task
 from publisher.i18n import msg
 from publisher.net.http import Http
 from publisher.pipeline.agents import AgentFactory
-from publisher.runs.renamed_workflows import last_known_workflow
+from publisher.runs.renamed_workflows import load_last_known_workflow
 from publisher.runs.snapshot import Snapshot
 from publisher.sources.fetching import RobotsRules
 from publisher.storage.store import Store
@@ -75,8 +75,8 @@ class StepContext:
             given = map(SourceSettings.model_validate, self.snapshot.sources)
             as_link = {"type": "link"}
             return [s.model_copy(update=as_link) if s.type == "feed" else s for s in given]
-        if self.run.errand:
-            return last_known_workflow(self.services, self.run.workflow).settings.sources
+        if self.run.follow_up:
+            return load_last_known_workflow(self.services, self.run.workflow).settings.sources
         return self.services.home.workflow(self.run.workflow).settings.sources
 
     @cached_property

@@ -101,5 +101,5 @@ def _generate_cover(
     image = load_image(
         generated_image.fetch_bytes(context.services.http.trusting([settings.base_url]))
     )
-    context.store.images.save(image)
+    context.store.articles.save_image(image)
     return image.id

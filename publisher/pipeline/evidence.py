@@ -62,7 +62,7 @@ def lead_from_item(context: StepContext, collected: StoredItem) -> Lead:
         collected.title,
         collected.url,
         collected.published,
-        text=context.store.items.text_of(collected.id),
+        text=context.store.items.get_text(collected.id),
         has_page=collected.has_page and allowed,
     )
     is_file = any(map(is_document_source, sources))
@@ -108,7 +108,7 @@ def deduplicate_leads(leads: list[Lead]) -> list[Lead]:
 def _search_collected_items(context: StepContext, query: str) -> list[Lead]:
     """Return leads for the collected items that are relevant to the query, the best first."""
     wanted, sources = extract_query_terms(query), [source.key for source in context.sources]
-    candidates = context.store.items.holding(context.run.workflow, sources, wanted, _MAX_CANDIDATES)
+    candidates = context.store.items.search(context.run.workflow, sources, wanted, _MAX_CANDIDATES)
     leads = [lead_from_item(context, each) for each in candidates if each.has_page or each.lead]
     scored = [(score_relevance(wanted, lead.item.title, lead.item.text), lead) for lead in leads]
     ranked = sorted(scored, key=lambda pair: -pair[0])

@@ -125,7 +125,7 @@ def record_shortfall(
 
 def list_open_shortfalls(store: Store, run: Run) -> list[Shortfall]:
     """List the work that the run's articles went without, and that no retry has taken on."""
-    if run.errand == "check":  # The check is all that it does, so it fails instead.
+    if run.follow_up == "check":  # The check is all that it does, so it fails instead.
         return []
     found: list[Shortfall] = []
     for entry in store.runs.entries(run.id, (_SHORTFALL, _ROUND)):

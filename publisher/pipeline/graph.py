@@ -72,11 +72,13 @@ BUILT_IN_STEPS = {
 
 def build_steps(services: Services, run: Run, snapshot: Snapshot) -> list[Step]:
     """Build the engine's steps for a run: the workflow's, or the single step of a follow-up run."""
-    if run.errand:
-        context = StepContext(services, run, snapshot, StepSettings(name=run.errand))
-        if snapshot.errand is None:
-            return [Step(run.errand, partial(learn, context))]
-        return [Step(run.errand, partial(FOLLOW_UP_STEPS[run.errand], context, snapshot.errand))]
+    if run.follow_up:
+        context = StepContext(services, run, snapshot, StepSettings(name=run.follow_up))
+        if snapshot.request is None:
+            return [Step(run.follow_up, partial(learn, context))]
+        return [
+            Step(run.follow_up, partial(FOLLOW_UP_STEPS[run.follow_up], context, snapshot.request))
+        ]
     steps = snapshot.settings.steps
     fallbacks = {each.fallback for each in steps}
     main = (each for each in steps if each.name not in fallbacks)

@@ -69,7 +69,7 @@ def queue_learning(services: Services, workflow: LoadedWorkflow) -> Run | None:
     store = services.store
     if services.home.model is None:
         return None
-    last = store.runs.last(workflow.name, errand=LEARN)
+    last = store.runs.last(workflow.name, follow_up=LEARN)
     if last and not last.finished_at:
         return None
     failed_at = last.finished_at if last and last.status is RunStatus.FAILED else None
@@ -78,7 +78,7 @@ def queue_learning(services: Services, workflow: LoadedWorkflow) -> Run | None:
     while (batch := _next_feedback_batch(store, workflow.name)).up_to:
         if batch.feedback:
             snapshot = to_json(take_snapshot(services, workflow))
-            return store.runs.add(workflow.name, snapshot, errand=LEARN)
+            return store.runs.add(workflow.name, snapshot, follow_up=LEARN)
         store.lessons.learn(workflow.name, batch.up_to)
     return None
 
@@ -107,7 +107,7 @@ def learn(context: StepContext, task: Task) -> list[LessonUpdate]:
 
 def _next_feedback_batch(store: Store, workflow: str) -> FeedbackBatch:
     """Load the next batch of the editor's feedback that has not been studied."""
-    decisions = store.lessons.unstudied(workflow, _MAX_DECISIONS_PER_CALL)
+    decisions = store.lessons.list_new_decisions(workflow, _MAX_DECISIONS_PER_CALL)
     if not decisions:
         return FeedbackBatch(0, [], [], [])
     deleted = store.lessons.deleted(workflow)[:_MAX_DELETED_SHOWN]

@@ -11,7 +11,7 @@ from publisher.net.http import parse_host
 from publisher.sources.parser_pool import ParserPool
 from publisher.sources.reading import get_location
 from publisher.sources.refreshing import Refresher
-from publisher.storage.sources import Refreshed
+from publisher.storage.sources import PolledSource
 
 UNREADABLE_SOURCES_ADVICE = advice(
     msg("Check the network, set HTTPS_PROXY, or follow others with `publisher sources add`."),
@@ -37,7 +37,7 @@ def poll_sources(
         http = services.http_for(sources)
         refresher = Refresher(http, services.zone, services.clock, parsers, force)
 
-        def refresh(key: str) -> Refreshed:
+        def refresh(key: str) -> PolledSource:
             return refresher.refresh(distinct[key], states.get(key) or SourceState(key))
 
         for batch in map_across_hosts(refresh, distinct, lambda key: _host(distinct[key])):

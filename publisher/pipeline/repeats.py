@@ -165,7 +165,7 @@ class RepeatFilter:
                 matches.append(self._compare(story, entry, 0, linked=True))
             else:
                 matches.append(
-                    self._compare(story, alike.indexed.memo, alike.strength) if alike else None
+                    self._compare(story, alike.indexed.entry, alike.strength) if alike else None
                 )
         return matches
 
@@ -175,7 +175,7 @@ class RepeatFilter:
         index = self.recall.index
         own = index.store.search_index.of_articles([max(earlier)]) if earlier else []
         terms = index.index_terms("\n".join(item.title for item in story.items))
-        return max(own, key=lambda each: len(each.terms & terms)).memo if own else None
+        return max(own, key=lambda each: len(each.terms & terms)).entry if own else None
 
     def _compare(
         self, story: Story, entry: SearchEntry, strength: float, *, linked: bool = False
@@ -201,7 +201,8 @@ class RepeatFilter:
             entry.lead,
             tuple(new if not_paraphrased is None else not_paraphrased)[:_MAX_NEW_FACTS],
             certain=linked or bool(retold),
-            unpublished=self.recall.index.store.search_index.match(entry).status in _UNPUBLISHED,
+            unpublished=self.recall.index.store.search_index.build_match(entry).status
+            in _UNPUBLISHED,
         )
         return _CoverageMatch(coverage, strength)
 

@@ -117,7 +117,7 @@ def _prepare_again(
 
     A field that has been changed since this run wrote it is left alone.
     """
-    request, current = context.snapshot.errand, revisions[-1].content
+    request, current = context.snapshot.request, revisions[-1].content
     written = revisions[request.article.revision if request else 0].content
     subtask = replace(task, journal=task.journal.within("prepare"))
     ask = partial(choose_metadata, context.as_step("prepare"), subtask, article, current)

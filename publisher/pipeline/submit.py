@@ -19,7 +19,7 @@ from publisher.i18n import msg
 from publisher.pipeline.check import ArticleChecker
 from publisher.pipeline.context import StepContext
 from publisher.pipeline.covers import add_generated_cover
-from publisher.storage.after_restore import restored_at
+from publisher.storage.restore import restored_at
 from publisher.storage.review import Draft
 
 _UNDATED_FOR = timedelta(days=7)  # so long, an item with no date may be from before the restore

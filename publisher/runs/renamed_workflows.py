@@ -16,7 +16,7 @@ from publisher.runs.snapshot import Snapshot
 RENAMED = "renamed"  # the kind of error
 
 
-def possible_renames(services: Services, names: Collection[str]) -> list[tuple[str, str]]:
+def find_possible_renames(services: Services, names: Collection[str]) -> list[tuple[str, str]]:
     """List (old, new) pairs of workflow names that may be one workflow, renamed.
 
     An old name has stored memory but no folder. A new one is in `names` and has no history.
@@ -25,17 +25,17 @@ def possible_renames(services: Services, names: Collection[str]) -> list[tuple[s
     new_names = stored.without_history(names)
     if not new_names:
         return []
-    gone = sorted(stored.remembered() - set(services.home.workflow_names()))
+    gone = sorted(stored.list_stored_names() - set(services.home.workflow_names()))
     return [(old, new) for old in gone if not stored.is_retired(old) for new in new_names]
 
 
-def rename_question(services: Services, name: str) -> str:
+def describe_open_rename(services: Services, name: str) -> str:
     """Return the message that asks whether this workflow was renamed, or "" if there is no doubt.
 
     `name` may be the old name or the new one.
     """
     names = services.home.workflow_names()
-    pairs = possible_renames(services, [name] if name in names else names)
+    pairs = find_possible_renames(services, [name] if name in names else names)
     return "\n".join(describe_rename(*pair) for pair in pairs if name in pair)
 
 
@@ -50,11 +50,11 @@ def describe_rename(old: str, new: str) -> str:
 
 def require_no_open_rename(services: Services, name: str) -> None:
     """Raise `UsageError` if this workflow may have been renamed and nobody has said whether."""
-    if question := rename_question(services, name):
+    if question := describe_open_rename(services, name):
         raise UsageError(question, kind=RENAMED)
 
 
-def last_known_workflow(services: Services, name: str) -> LoadedWorkflow:
+def load_last_known_workflow(services: Services, name: str) -> LoadedWorkflow:
     """Load a workflow from its folder or, if that has gone, from its latest run's snapshot.
 
     So an article can still be corrected after its workflow is deleted.

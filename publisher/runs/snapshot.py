@@ -1,10 +1,12 @@
 """Copies a workflow's settings as a run is queued, so that later edits cannot break the run."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from publisher.app import Services
 from publisher.config.workflow import LoadedWorkflow, WorkflowSettings
 from publisher.domain.articles import Article
+from publisher.domain.journal import also_stored_as
 from publisher.domain.memories import Digest
 from publisher.memory.digest import build_memory_digest
 
@@ -29,7 +31,7 @@ class Snapshot:
     uses_model: bool
     sources: tuple[str, ...] = ()  # given with the command, in place of the workflow's
     topic: str | None = None  # the editor's own
-    errand: EditorRequest | None = None
+    request: Annotated[EditorRequest | None, also_stored_as("request", "errand")] = None
 
 
 def take_snapshot(services: Services, workflow: LoadedWorkflow) -> Snapshot:

@@ -25,8 +25,7 @@ from publisher.sources.reading import (
     read_source,
 )
 from publisher.sources.urls import hash_item_identity
-from publisher.storage.items import rows_of
-from publisher.storage.sources import Refreshed
+from publisher.storage.sources import PolledSource, listing_to_rows
 
 _PARSER_VERSION = 2  # Raise it to have unchanged feeds parsed again.
 
@@ -43,7 +42,7 @@ class Refresher:
     parsers: ParserPool
     force: bool
 
-    def refresh(self, primary: SourceSettings, state: SourceState) -> Refreshed:
+    def refresh(self, primary: SourceSettings, state: SourceState) -> PolledSource:
         """Poll a source, or else its fallbacks in turn, and return its new state and changed rows.
 
         One whose breaker is open is skipped. Never raises: a fault is kept in the breaker of the
@@ -61,27 +60,29 @@ class Refresher:
                 continue
             try:
                 known = (
-                    state.edition
-                    if state.edition.settings == settings
+                    state.cache_validators
+                    if state.cache_validators.settings == settings
                     else CacheValidators(settings)
                 )
                 listing, edition = self._read_if_changed(source, known)
                 ranked = source.type in (*HOT_LISTS, *AGGREGATORS)
                 listing = listing and apply_source_name(listing, primary)
-                rows = rows_of(listing, hash_item_identity, ranked=ranked) if listing else None
+                rows = (
+                    listing_to_rows(listing, hash_item_identity, ranked=ranked) if listing else None
+                )
             except Exception as error:  # A fault in one source's parser must not stop the others.
                 if not isinstance(error, PublisherError):
                     log.exception("source.crashed", source=source.key)
                 breakers[place] = breakers[place].after_failure(error, self.clock(), settings)
                 continue
             breakers[place] = Breaker()
-            state = replace(state, edition=edition, breakers=tuple(breakers))
+            state = replace(state, cache_validators=edition, breakers=tuple(breakers))
             if listing:
                 state = replace(state, name=listing.name, listed=len(listing.items))
             if source is primary:
                 state = replace(state, last_success=self.clock())
-            return Refreshed(state, served=True, rows=rows)
-        return Refreshed(replace(state, breakers=tuple(breakers)), served=False)
+            return PolledSource(state, served=True, rows=rows)
+        return PolledSource(replace(state, breakers=tuple(breakers)), served=False)
 
     def _read_if_changed(
         self, source: SourceSettings, known: CacheValidators

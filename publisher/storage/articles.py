@@ -1,31 +1,65 @@
-"""Articles: making them, and reading them with their revisions, sources and history."""
+"""Creates and lists articles, and reads their revisions, sources, pictures and history."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from publisher.domain.articles import Article, Event, Origin, Revision, Topic
 from publisher.domain.errors import NotFound
+from publisher.domain.flags import Report
 from publisher.domain.journal import Interrupted, from_json, to_json
+from publisher.domain.posts import Content, Image
 from publisher.domain.runs import Run
-from publisher.domain.states import ArticleStatus, RunStatus
+from publisher.domain.states import OPEN, ArticleStatus, DeliveryStatus, RunStatus
 from publisher.domain.stories import Document
 from publisher.domain.text import Language
 from publisher.domain.time import Clock
-from publisher.storage.change_log import announce_on_article
-from publisher.storage.database import Database, as_value, upsert
+from publisher.storage.database import Database, from_row, log_article_change, upsert
 from publisher.storage.tables import (
     article_sources,
     articles,
     covered,
+    deliveries,
     documents,
     events,
+    images,
     revisions,
     runs,
 )
 
 IS_LATEST = (revisions.c.article_id == articles.c.id) & (revisions.c.number == articles.c.revision)
+STUCK = DeliveryStatus.HELD, DeliveryStatus.FAILED, DeliveryStatus.MANUAL
+IS_OPEN_ARTICLE = articles.c.status.in_(OPEN)
+NEEDS_A_PERSON = deliveries.c.status.in_(STUCK) & (
+    (deliveries.c.status == DeliveryStatus.HELD) | (IS_OPEN_ARTICLE & ~deliveries.c.closed)
+)
+
+
+@dataclass(frozen=True)
+class ListedArticle:
+    id: int
+    workflow: str
+    status: ArticleStatus
+    language: Language
+    title: str
+    created_at: datetime
+    content: Content | None  # None until it is written
+    report: Report | None
+
+
+@dataclass(frozen=True)
+class ListedDelivery:
+    """A delivery with its article's title, for the desk's lists."""
+
+    article_id: int
+    title: str
+    destination: str
+    status: DeliveryStatus
+    url: str | None
+    live_at: datetime | None
+    release_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -44,7 +78,7 @@ class Articles:
         with self.db.write() as connection:
             _stop_if_cancelled(connection, run)
             if row := connection.execute(select(articles).where(ours)).first():
-                return as_value(Article, row)
+                return from_row(Article, row)
             fresh = set(topic.covers) - _covered_identities(connection, run, topic).keys()
             if not fresh and not topic.ordered:
                 return None
@@ -78,7 +112,7 @@ class Articles:
                 connection.execute(change.values(reason="Another run has covered its story."))
                 return False
             connection.execute(change.values(status=ArticleStatus.WRITING, reason=None))
-            announce_on_article(connection, "article.writing", article_id)
+            log_article_change(connection, "article.writing", article_id)
             _mark_covered(connection, run, article_id, fresh)
             return True
 
@@ -151,6 +185,68 @@ class Articles:
         query = select(events).where(events.c.article_id == article_id).order_by(events.c.id)
         return self.db.all(Event, query)
 
+    def search(
+        self,
+        limit: int,
+        *,
+        workflow: str | None = None,
+        status: ArticleStatus | None = None,
+        words: str = "",
+        before: int | None = None,
+    ) -> list[ListedArticle]:
+        """List the articles that pass the filters, newest first. A title must hold all `words`."""
+        only = [articles.c.title.icontains(word, autoescape=True) for word in words.split()]
+        only += [articles.c.workflow == workflow] if workflow else []
+        only += [articles.c.status == status] if status else []
+        only += [articles.c.id < before] if before else []
+        columns = articles.c["id", "workflow", "status", "language", "title", "created_at"]
+        query = select(*columns, revisions.c.content, revisions.c.report)
+        query = query.outerjoin(revisions, IS_LATEST).where(~articles.c.dry_run, *only)
+        return self.db.all(ListedArticle, query.order_by(articles.c.id.desc()).limit(limit))
+
+    def list_live_deliveries(self, moment: datetime, limit: int) -> list[ListedDelivery]:
+        """List the live deliveries that went live at or after `moment`."""
+        live = deliveries.c.status == DeliveryStatus.LIVE
+        recent = select(deliveries.c.id).where(deliveries.c.live_at >= moment)
+        return self._list_deliveries(limit, deliveries.c.id.in_(recent), live.is_(True))
+
+    def list_scheduled_deliveries(self, moment: datetime, limit: int) -> list[ListedDelivery]:
+        """List the deliveries that are set to be released after `moment`."""
+        coming = deliveries.c.status.in_((DeliveryStatus.SCHEDULED, DeliveryStatus.DRAFT))
+        return self._list_deliveries(limit, coming, deliveries.c.release_at > moment)
+
+    def list_stuck_deliveries(self, limit: int) -> list[ListedDelivery]:
+        """List held deliveries, and open articles' deliveries that failed or are sent by hand."""
+        return self._list_deliveries(limit, NEEDS_A_PERSON)
+
+    def list_failing_deliveries(self, limit: int) -> list[ListedDelivery]:
+        """List deliveries whose release, update or withdrawal hit an error and is still owed.
+
+        Those whose status is held or failed are left out.
+        """
+        public = deliveries.c.status.in_((DeliveryStatus.LIVE, DeliveryStatus.SCHEDULED))
+        private = deliveries.c.status.in_((DeliveryStatus.PENDING, DeliveryStatus.DRAFT))
+        owed = private & deliveries.c.approved_revision.is_not(None)
+        faulty = select(deliveries.c.id).where(deliveries.c.fault.is_not(None)).correlate(None)
+        return self._list_deliveries(limit, deliveries.c.id.in_(faulty), public | owed)
+
+    def save_image(self, image: Image) -> None:
+        with self.db.write() as connection:
+            upsert(connection, images, [asdict(image)])
+
+    def get_images(self, ids: Iterable[str]) -> dict[str, Image]:
+        """Return the stored images among these ids, by id."""
+        rows = self.db.rows(select(images).where(images.c.id.in_(list(ids))))
+        return {row.id: Image(**row._mapping) for row in rows}
+
+    def _list_deliveries(self, limit: int, *only: ColumnElement[bool]) -> list[ListedDelivery]:
+        """List the deliveries that meet the conditions, newest first."""
+        columns = deliveries.c["article_id", "destination", "status", "url", "live_at"]
+        query = select(*columns, deliveries.c.release_at, articles.c.title).join(articles)
+        return self.db.all(
+            ListedDelivery, query.where(*only).order_by(deliveries.c.id.desc()).limit(limit)
+        )
+
 
 def _stop_if_cancelled(connection: Connection, run: Run) -> None:
     """Raise `Interrupted` if the run has been cancelled.
@@ -179,7 +275,7 @@ def fail_article(connection: Connection, article_id: int, reason: str) -> None:
     """Mark an article failed and free its stories, within the caller's transaction."""
     failing = update(articles).filter_by(id=article_id)
     connection.execute(failing.values(status=ArticleStatus.FAILED, reason=reason))
-    announce_on_article(connection, "article.failed", article_id, error=reason)
+    log_article_change(connection, "article.failed", article_id, error=reason)
     connection.execute(delete(covered).where(covered.c.article_id == article_id))
 
 
@@ -202,6 +298,6 @@ def insert_article(
         created_at=clock(),
         **more,
     )
-    article = as_value(Article, connection.execute(statement.returning(articles)).one())
-    announce_on_article(connection, "article.writing", article.id)
+    article = from_row(Article, connection.execute(statement.returning(articles)).one())
+    log_article_change(connection, "article.writing", article.id)
     return article

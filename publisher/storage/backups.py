@@ -15,29 +15,28 @@ from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
 from publisher.domain.errors import Refused, StorageError
-from publisher.storage.database import connect_as_is
-from publisher.storage.errors import BUSY_SECONDS, explained
-from publisher.storage.postgres import name_of
+from publisher.storage.database import BUSY_SECONDS, connect_without_migrating, to_storage_error
+from publisher.storage.postgres import display_name
 
 DAILY = "daily"
-_BETWEEN_BACKUPS = timedelta(days=1)
+_BACKUP_INTERVAL = timedelta(days=1)
 _STAMP = "%Y%m%dT%H%M%SZ"
 _SPARE_BYTES = 50_000_000  # A backup must not take the room that the database needs to go on.
 
 
-def backups_in(data: Path) -> Path:
+def backup_folder(data: Path) -> Path:
     """Return the folder for backups within a home's data folder."""
     return data / "backups"
 
 
-def ending_for(place: Path | URL) -> str:
+def backup_extension(place: Path | URL) -> str:
     """Return a backup's file extension: "dump" for PostgreSQL, "db" for SQLite."""
     return "dump" if isinstance(place, URL) else "db"
 
 
-def new_name(folder: Path, occasion: str, now: datetime, place: Path | URL) -> Path:
+def new_backup_path(folder: Path, occasion: str, now: datetime, place: Path | URL) -> Path:
     """Return an unused path for a backup, named after its occasion and time."""
-    ending = ending_for(place)
+    ending = backup_extension(place)
     numbers = chain([""], (f"-{number}" for number in count(2)))
     names = (folder / f"{occasion}-{now.astimezone(UTC):{_STAMP}}{n}.{ending}" for n in numbers)
     return next(name for name in names if not name.exists())
@@ -79,18 +78,18 @@ def keep_daily_backups(place: Path | URL, data: Path, most: int, now: datetime) 
 
     Returns the new backup, or None if none was due.
     """
-    folder = backups_in(data)
-    existing = _daily_backups(folder, ending_for(place))
-    if any(abs(now - at) < _BETWEEN_BACKUPS for at in existing):
+    folder = backup_folder(data)
+    existing = _daily_backups(folder, backup_extension(place))
+    if any(abs(now - at) < _BACKUP_INTERVAL for at in existing):
         return None
-    discard(folder, f".{DAILY}-*.part*")
+    delete_files(folder, f".{DAILY}-*.part*")
     earlier = [file.name for _, file in sorted(existing.items(), reverse=True)]
-    made = back_up(place, new_name(folder, DAILY, now, place))
-    discard(folder, *earlier[most - 1 :])
+    made = back_up(place, new_backup_path(folder, DAILY, now, place))
+    delete_files(folder, *earlier[most - 1 :])
     return made
 
 
-def discard(folder: Path, *patterns: str) -> None:
+def delete_files(folder: Path, *patterns: str) -> None:
     """Delete the files in a folder that match any of the glob patterns."""
     try:
         for file in [file for pattern in patterns for file in folder.glob(pattern)]:
@@ -101,7 +100,7 @@ def discard(folder: Path, *patterns: str) -> None:
 
 def last_backup_time(place: Path | URL, data: Path) -> datetime | None:
     """Return when the newest daily backup was made, or None if there is none."""
-    return max(_daily_backups(backups_in(data), ending_for(place)), default=None)
+    return max(_daily_backups(backup_folder(data), backup_extension(place)), default=None)
 
 
 def _daily_backups(folder: Path, ending: str) -> dict[datetime, Path]:
@@ -125,10 +124,10 @@ def _postgres_size(url: URL) -> int:
     """Return the size of PostgreSQL's tables in bytes. Their compressed dump is seldom larger."""
     query = "SELECT coalesce(sum(pg_table_size(relid)), 0) FROM pg_stat_user_tables"
     try:
-        with connect_as_is(url) as connection:
+        with connect_without_migrating(url) as connection:
             return int(connection.exec_driver_sql(query).scalar_one())
     except DBAPIError as error:
-        raise explained(name_of(url), error.orig) from error
+        raise to_storage_error(display_name(url), error.orig) from error
 
 
 @contextmanager

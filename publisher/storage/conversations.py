@@ -8,11 +8,11 @@ from publisher.domain.errors import Fault, NotFound, Refused
 from publisher.domain.exchanges import MAX_WAIT, Decision, Exchange, Proposal
 from publisher.domain.journal import Entry, JsonValue, to_json
 from publisher.domain.time import Clock
-from publisher.storage.database import Database, as_value, upsert
-from publisher.storage.runs import without_secrets
+from publisher.storage.database import Database, from_row, upsert
+from publisher.storage.runs import mask_secrets
 from publisher.storage.tables import conversations, exchange_journal, exchanges
 
-MAX_AT_ONCE = 16
+MAX_OPEN_QUESTIONS = 16
 _UNFINISHED = exchanges.c.finished_at.is_(None)
 
 
@@ -23,11 +23,11 @@ class Conversations:
     db: Database
     clock: Clock
 
-    def start_anew(self, asker: str) -> None:
+    def start_new(self, asker: str) -> None:
         """Start an empty conversation, which becomes the asker's current one."""
         self.db.change(insert(conversations).values(asker=asker, thread={}))
 
-    def begin(self, asker: str, question: str) -> Exchange:
+    def add_question(self, asker: str, question: str) -> Exchange:
         """Add a question to the asker's current conversation, and return the new exchange.
 
         Refused while the last is being answered, since each answer builds on the one before, and
@@ -49,10 +49,10 @@ class Conversations:
                     "Wait for it, or start a new conversation.",
                     kind="busy",
                 )
-            if len(busy) >= MAX_AT_ONCE:
+            if len(busy) >= MAX_OPEN_QUESTIONS:
                 raise Refused("The assistant is busy. Ask again in a minute.", kind="busy")
             new = insert(exchanges).values(conversation_id=current, question=question, asked_at=now)
-            return as_value(Exchange, connection.execute(new.returning(exchanges)).one())
+            return from_row(Exchange, connection.execute(new.returning(exchanges)).one())
 
     def thread(self, conversation_id: int) -> JsonValue:
         """Return the stored history of a conversation, as the model is told it."""
@@ -60,7 +60,7 @@ class Conversations:
         found: JsonValue = self.db.values(query)[0]
         return found
 
-    def answered(
+    def record_answer(
         self, exchange: Exchange, answer: str, proposal: Proposal | None, thread: object
     ) -> None:
         """Store an exchange's answer and proposal, and the conversation's new history.
@@ -76,7 +76,7 @@ class Conversations:
             connection.execute(own)
             connection.execute(its.values(thread=to_json(thread)))
 
-    def failed(self, exchange: Exchange, fault: Fault) -> None:
+    def record_failure(self, exchange: Exchange, fault: Fault) -> None:
         """End an unfinished exchange with an error."""
         own = update(exchanges).filter_by(id=exchange.id).where(_UNFINISHED)
         self.db.change(own.values(fault=to_json(fault), finished_at=self.clock()))
@@ -126,6 +126,6 @@ class ExchangeEntries:
 
     def write(self, entry: Entry) -> None:
         """Store a journal entry with its secrets masked, replacing any with the same key."""
-        row = vars(entry) | {"exchange_id": self.exchange_id, "data": without_secrets(entry.data)}
+        row = vars(entry) | {"exchange_id": self.exchange_id, "data": mask_secrets(entry.data)}
         with self.db.write() as connection:
             upsert(connection, exchange_journal, [row], on=("exchange_id", "key"))

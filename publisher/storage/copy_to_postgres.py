@@ -6,21 +6,20 @@ from sqlalchemy import URL, Connection, Table, func, insert, select, text
 
 from publisher.domain.errors import Refused, StorageError
 from publisher.domain.time import Clock
-from publisher.storage.exclusive import opening, require_unused
-from publisher.storage.places import MOVED_FILE, open_database
-from publisher.storage.postgres import name_of
+from publisher.storage.opening import MOVED_FILE, lock_data_folder, open_database, require_unused
+from publisher.storage.postgres import display_name
 from publisher.storage.tables import metadata
 
-_ROWS_AT_ONCE = 200  # A row may hold a picture.
+_BATCH_SIZE = 200  # A row may hold a picture.
 
 
-def move(path: Path, url: URL, clock: Clock) -> dict[str, int]:
+def copy_to_postgres(path: Path, url: URL, clock: Clock) -> dict[str, int]:
     """Copy an SQLite database into an empty PostgreSQL one, and return each table's row count.
 
     The file stays, but the home no longer opens it.
     """
     mark = path.with_name(MOVED_FILE)
-    with opening(path.parent):
+    with lock_data_folder(path.parent):
         _require_not_moved_elsewhere(mark, url)
         require_unused(path)
         require_unused(url)
@@ -45,7 +44,7 @@ def _require_not_moved_elsewhere(mark: Path, url: URL) -> None:
 
     A copy that was killed may be made again, but only to where it was going.
     """
-    if mark.exists() and (moved := mark.read_text("utf-8").strip()) != name_of(url):
+    if mark.exists() and (moved := mark.read_text("utf-8").strip()) != display_name(url):
         raise Refused(
             f"This home has moved to {moved}, so its SQLite file is out of date. Nothing was "
             f"copied. Move that database with pg_dump, or delete {mark} to copy the old data."
@@ -68,7 +67,7 @@ def _require_empty(connection: Connection, name: str) -> None:
 
 def _copy_table(table: Table, reading: Connection, writing: Connection) -> int:
     """Copy a table's rows, check that all of them arrived, and return their number."""
-    for rows in reading.execute(select(table)).mappings().partitions(_ROWS_AT_ONCE):
+    for rows in reading.execute(select(table)).mappings().partitions(_BATCH_SIZE):
         writing.execute(insert(table), [dict(row) for row in rows])
     expected, found = _count_rows(reading, table), _count_rows(writing, table)
     if found != expected:

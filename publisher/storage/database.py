@@ -1,5 +1,6 @@
-"""Opens the database, migrates it, and hands out transactions."""
+"""Opens the database, hands out transactions, logs their changes, and explains their failures."""
 
+import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
 
+import structlog
 from sqlalchemy import (
     URL,
     Connection,
@@ -29,11 +31,27 @@ from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, from_json
 from publisher.i18n.stored import dump_json, load_json
 from publisher.storage import postgres
-from publisher.storage.change_log import logged_afterwards
-from publisher.storage.errors import BUSY_SECONDS, explained
 from publisher.storage.leases import Lease, LeaseHolder
-from publisher.storage.upgrading import format_of, is_behind, migrate, migrate_sqlite
+from publisher.storage.tables import articles
+from publisher.storage.upgrading import (
+    migrate,
+    migrate_sqlite,
+    needs_migration,
+    read_schema_version,
+)
 
+BUSY_SECONDS = 30
+_DAMAGED = "Restore it from a backup with `publisher db restore`, or move it away to start empty."
+_RESUME = "Nothing saved is lost, and `publisher resume` or the daemon then carries on."
+_ADVICE = {
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_BUSY: f"Close the other program that is writing to it. {_RESUME}",
+    sqlite3.SQLITE_FULL: f"Make room on its disk. {_RESUME}",
+    sqlite3.SQLITE_IOERR: f"Check its disk, which may be full or over a quota. {_RESUME}",
+}
+# Silent in a program that has set up no logging.
+log = structlog.wrap_logger(logging.getLogger("publisher"))
 T = TypeVar("T")
 
 
@@ -60,8 +78,10 @@ class Database:
         self.place = place
         self.url = place if isinstance(place, URL) else None
         self.path = None if isinstance(place, URL) else place
-        self.name = postgres.name_of(self.url) if self.url else str(self.path)
-        self.engine = postgres.engine_for(self.url) if self.url else _sqlite_engine(self.path)
+        self.name = postgres.display_name(self.url) if self.url else str(self.path)
+        self.engine = (
+            postgres.create_postgres_engine(self.url) if self.url else _sqlite_engine(self.path)
+        )
         self._writing = RLock()  # Threads queue here more fairly than in SQLite's busy loop.
         self.upgrade = self._upgrade_if_needed(before_upgrade)  # None if it needed none
 
@@ -102,7 +122,7 @@ class Database:
 
         Only one runs at a time across all processes, so what it reads stays true until it ends.
         """
-        with self._writing, self.connect() as connection, logged_afterwards(connection):
+        with self._writing, self.connect() as connection, _log_after_commit(connection):
             # A transaction that starts as a reader cannot wait for the write lock.
             connection.exec_driver_sql(postgres.BEGIN if self.url else "BEGIN IMMEDIATE")
             self._require_lease(connection)
@@ -134,7 +154,7 @@ class Database:
 
     def all(self, shape: type[T], query: Executable) -> list[T]:
         """Run a query, and return each row as an instance of `shape`."""
-        return [as_value(shape, row) for row in self.rows(query)]
+        return [from_row(shape, row) for row in self.rows(query)]
 
     def first(self, shape: type[T], query: Executable) -> T | None:
         """Run a query, and return its first row as an instance of `shape`, or None."""
@@ -149,14 +169,14 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise explained(self.name, error.orig) from error
+            raise to_storage_error(self.name, error.orig) from error
         except PoolTimeout as error:  # Every connection waits on a server that does not answer.
-            raise explained(self.name, TimeoutError("no connection came free")) from error
+            raise to_storage_error(self.name, TimeoutError("no connection came free")) from error
 
     def _upgrade_if_needed(self, before_upgrade: Callable[[], Path | None]) -> Upgrade | None:
         """Create or migrate the schema. Return an `Upgrade` only if an older one was migrated."""
         found = self._schema_version()
-        if not is_behind(self.name, found):
+        if not needs_migration(self.name, found):
             return None
         if found is None:
             self._migrate()
@@ -173,7 +193,7 @@ class Database:
 
     def _schema_version(self) -> str | None:
         with self.connect() as connection:
-            return format_of(connection)
+            return read_schema_version(connection)
 
     def _migrate(self) -> None:
         """Run the pending migrations in one transaction."""
@@ -187,10 +207,10 @@ class Database:
 
 
 @contextmanager
-def connect_as_is(place: Path | URL) -> Iterator[Connection]:
+def connect_without_migrating(place: Path | URL) -> Iterator[Connection]:
     """Yield a connection to a database without migrating it, as `Database` would."""
     if isinstance(place, URL):
-        engine = postgres.engine_for(place)
+        engine = postgres.create_postgres_engine(place)
     else:
         engine = create_engine(URL.create("sqlite", database=str(place)))
     try:
@@ -222,7 +242,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def as_value(shape: type[T], row: Row[Any]) -> T:
+def from_row(shape: type[T], row: Row[Any]) -> T:
     """Convert a row into an instance of `shape`, ignoring columns that it has no field for."""
     return from_json(shape, dict(row._mapping))
 
@@ -245,3 +265,42 @@ def upsert(
         else:
             statement = statement.on_conflict_do_nothing(index_elements=on)
         connection.execute(statement, rows)
+
+
+def to_storage_error(name: str, cause: BaseException | None) -> StorageError:
+    """Turn a database driver's error into a `StorageError` that says what to do."""
+    advice = postgres.ADVICE
+    if isinstance(cause, sqlite3.Error):
+        otherwise = "Check its permissions and the free space on its disk."
+        advice = _ADVICE.get(sqlite_error_code(cause), otherwise)
+    why = str(cause).partition("\n")[0]  # Later lines may quote a row.
+    return StorageError(f"Cannot use the database {name}: {why}. {advice}")
+
+
+def sqlite_error_code(error: sqlite3.Error) -> int:
+    """Return an SQLite error's primary result code, without its extended part."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+@contextmanager
+def _log_after_commit(connection: Connection) -> Iterator[None]:
+    """Collect the changes queued on a connection, and log them if the block does not raise."""
+    changes: list[tuple[str, dict[str, Any]]] = []
+    connection.info["changes"] = changes
+    yield
+    for change, facts in changes:
+        log.info(change, **{name: fact for name, fact in facts.items() if fact is not None})
+
+
+def log_change(connection: Connection, event: str, **facts: object) -> None:
+    """Queue a state change to be logged once the transaction has been committed."""
+    connection.info["changes"].append((event, facts))
+
+
+def log_article_change(
+    connection: Connection, event: str, article_id: int, **facts: object
+) -> None:
+    """Queue a change to an article for the log, with its run, workflow, status and revision."""
+    known = select(articles.c.run_id.label("run"), *articles.c["workflow", "status", "revision"])
+    row = connection.execute(known.where(articles.c.id == article_id)).one()
+    log_change(connection, event, article=article_id, **row._asdict() | facts)

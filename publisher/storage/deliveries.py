@@ -1,28 +1,43 @@
 """Stores deliveries, what people ask of them, and the leases that let one job act on each."""
 
+import json
 import secrets
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, func, insert, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    case,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from publisher.domain.deliveries import Bundle, Delivery, Hold, Resolution
 from publisher.domain.errors import Refused
 from publisher.domain.journal import Interrupted, to_json
 from publisher.domain.states import DeliveryStatus
 from publisher.domain.time import Clock
-from publisher.storage.change_log import announce_on_article
-from publisher.storage.database import Database
+from publisher.storage.columns import Instant
+from publisher.storage.database import Database, log_article_change, upsert
 from publisher.storage.leases import Lease, take_lease
-from publisher.storage.tables import deliveries
-from publisher.storage.tables.columns import Instant
+from publisher.storage.tables import deliveries, key_values, readings, syncs
 
 # Unlike "is not null", a comparison with this makes SQLite use the column's index.
 _EVER = datetime.min.replace(tzinfo=UTC)
 _UNLEASED = deliveries.c.lease_holder.is_(None)
+_SITES_KEY = {"owner": "destinations", "key": "sites"}
+_TEMPORARY_PREFIX = "\x01"  # Starts a name that no destination has, so that two can swap theirs.
 
 
 def new_key() -> str:
@@ -68,7 +83,7 @@ class ClaimedDelivery:
                     raise Interrupted
                 if (each.status, each.fault) != (claim._stored.status, claim._stored.fault):
                     error = each.fault.message if each.fault else None
-                    announce_delivery(
+                    log_delivery_change(
                         connection, each.article_id, each.destination, each.status, error
                     )
                 claim._stored = each
@@ -137,7 +152,7 @@ class Deliveries:
         with self.db.write() as connection:
             add_deliveries(connection, article_id, [destination], due_at=self.clock())
 
-    def ask(self, delivery: Delivery, **request: Resolution | Bundle) -> None:
+    def store_request(self, delivery: Delivery, **request: Resolution | Bundle) -> None:
         """Store a person's resolution or bundle request on a delivery, and make it due.
 
         Refused if its status has changed since the person saw it, or it has such a request already.
@@ -181,7 +196,7 @@ class Deliveries:
         freeing = update(deliveries).where(held)
         self.db.change(freeing.values(lease_holder=None, epoch=deliveries.c.epoch + 1))
 
-    def hurry(self) -> None:
+    def skip_backoff(self) -> None:
         """Try again now whatever is backing off or has failed, and look for pending writes."""
         stuck = deliveries.c.fault.is_not(None) & (deliveries.c.status != DeliveryStatus.HELD)
         elsewhere = [each.id for each in self.held() if each.is_held(Hold.OTHER_SITE)]
@@ -193,21 +208,52 @@ class Deliveries:
         """Make a delivery due now."""
         self._make_due(deliveries.c.id == delivery_id)
 
-    def look_at_those_due(self) -> None:
+    def queue_due_checks(self) -> None:
         """Queue a check for remote edits of every post whose time for one has come."""
         self._queue_checks(deliveries.c.look_at <= self.clock())
 
-    def look_at_drafts(self) -> None:
+    def queue_draft_checks(self) -> None:
         """Queue a check for remote edits of every watched post that is not yet live."""
         self._queue_checks(
             (deliveries.c.look_at > _EVER) & (deliveries.c.status != DeliveryStatus.LIVE)
         )
 
-    def look_at(self, article_id: int) -> None:
+    def queue_article_checks(self, article_id: int) -> None:
         """Queue a check for remote edits of each of an article's posts."""
         self._queue_checks(
             (deliveries.c.article_id == article_id) & deliveries.c.remote_id.is_not(None)
         )
+
+    def record_sites(self, sites: Mapping[str, str]) -> None:
+        """Record each destination's site, and move rows over where a known site has a new name.
+
+        `sites` gives each destination's site by name. Does nothing unless one is new or has
+        changed.
+        """
+        with self.db.connect() as connection:
+            if sites.items() <= _stored_sites(connection).items():
+                return
+        with self.db.write() as connection:
+            known = _stored_sites(connection)
+            for name, site in {**sites, **known}.items():
+                unbound = update(deliveries).filter_by(destination=name, site=None)
+                connection.execute(unbound.values(site=site))
+            newcomers = [name for name in sites if known.get(name) != sites[name]]
+            renames = {}
+            for old, site in known.items():
+                new = next((name for name in newcomers if sites[name] == site), None)
+                if new and sites.get(old) != site:
+                    renames[old] = new
+                    newcomers.remove(new)
+            _rename_destinations(connection, renames)
+            kept = {name: site for name, site in known.items() if name not in renames}
+            upsert(connection, key_values, [_SITES_KEY | {"value": json.dumps({**kept, **sites})}])
+            wake_deliveries(connection, deliveries.c.status == DeliveryStatus.HELD, self.clock())
+
+    def rename_destination(self, old: str, new: str) -> None:
+        """Move a destination's deliveries, readings and syncs to a new name."""
+        with self.db.write() as connection:
+            _rename_destinations(connection, {old: new})
 
     def _queue_checks(self, which: ColumnElement[bool]) -> None:
         """Make the matching deliveries due for a check, unless faulty, closed or in mid-write."""
@@ -250,10 +296,10 @@ def add_deliveries(
                 due_at=due_at,
             )
         )
-        announce_delivery(connection, article_id, destination, DeliveryStatus.PENDING)
+        log_delivery_change(connection, article_id, destination, DeliveryStatus.PENDING)
 
 
-def announce_delivery(
+def log_delivery_change(
     connection: Connection,
     article_id: int,
     destination: str,
@@ -262,10 +308,60 @@ def announce_delivery(
 ) -> None:
     """Queue a delivery's new status for the log."""
     facts = {"destination": destination, "status": status, "error": error}
-    announce_on_article(connection, f"delivery.{status}", article_id, **facts)
+    log_article_change(connection, f"delivery.{status}", article_id, **facts)
 
 
 def wake_deliveries(connection: Connection, which: ColumnElement[bool], now: datetime) -> None:
     """Make the matching deliveries due now, and reset their count of failed attempts."""
     statement = update(deliveries).where(which)
     connection.execute(statement.values(due_at=now, asked=deliveries.c.asked + 1, attempts=0))
+
+
+def _stored_sites(connection: Connection) -> dict[str, str]:
+    """Return the site last recorded for each destination, by name."""
+    kept = connection.scalar(select(key_values.c.value).filter_by(**_SITES_KEY))
+    return dict(json.loads(kept or "{}"))
+
+
+def _rename_destinations(connection: Connection, renames: Mapping[str, str]) -> None:
+    """Move deliveries, readings and syncs from each old destination name to its new one."""
+    if not renames:
+        return
+    unstaged = deliveries.c.remote.is_(None) & deliveries.c.intent.is_(None)
+    query = select(*deliveries.c["id", "article_id", "destination"], unstaged.label("unstaged"))
+    named = deliveries.c.destination.in_({*renames, *renames.values()})
+    rows = connection.execute(query.where(named).order_by(deliveries.c.article_id)).all()
+    for _, of_article in groupby(rows, lambda row: row.article_id):
+        _drop_duplicate_deliveries(connection, list(of_article), renames)
+    _rename_in_table(connection, deliveries, ["article_id"], renames)
+    _rename_in_table(connection, readings, ["workflow", "subject"], renames)
+    _rename_in_table(connection, syncs, ["workflow"], renames)
+
+
+def _drop_duplicate_deliveries(
+    connection: Connection, rows: list[Any], renames: Mapping[str, str]
+) -> None:
+    """Where two of an article's deliveries would get one name, delete the one that sent nothing."""
+    taken = set()
+    for row in sorted(rows, key=lambda row: bool(row.unstaged)):
+        name = renames.get(row.destination, row.destination)
+        if name in taken and row.unstaged:
+            connection.execute(delete(deliveries).filter_by(id=row.id))
+        taken.add(name)
+
+
+def _rename_in_table(
+    connection: Connection, table: Table, unique_with: list[str], renames: Mapping[str, str]
+) -> None:
+    """Rename destinations in one table. A row whose new name is taken keeps its old one."""
+    other = table.alias()
+    for old in renames:
+        connection.execute(
+            update(table).filter_by(destination=old).values(destination=_TEMPORARY_PREFIX + old)
+        )
+    for names in (renames, {old: old for old in renames}):
+        for old, new in names.items():
+            same = (other.c[column] == table.c[column] for column in unique_with)
+            free = ~exists().where(other.c.destination == new, *same)
+            moving = update(table).where(table.c.destination == _TEMPORARY_PREFIX + old, free)
+            connection.execute(moving.values(destination=new))

@@ -11,21 +11,21 @@ from sqlalchemy.exc import IntegrityError
 
 from publisher.domain.text import fold
 from publisher.domain.time import Clock
-from publisher.storage.database import Database, as_value, upsert
-from publisher.storage.tables import editors, keepsakes, login_attempts, logins
+from publisher.storage.database import Database, from_row, upsert
+from publisher.storage.tables import editors, key_values, login_attempts, logins
 
 _SIGNING_KEY = {"owner": "desk", "key": "signing key"}
 
 
 @dataclass(frozen=True)
-class Editor:
+class EditorAccount:
     name: str
     password_hash: str
     created_at: datetime
 
 
 @dataclass(frozen=True)
-class Attempt:
+class LoginAttempt:
     """An attempt to log in as an editor, from a network address."""
 
     editor: str
@@ -39,12 +39,12 @@ class Editors:
     db: Database
     clock: Clock
 
-    def all(self) -> list[Editor]:
-        return self.db.all(Editor, select(editors).order_by(editors.c.key))
+    def all(self) -> list[EditorAccount]:
+        return self.db.all(EditorAccount, select(editors).order_by(editors.c.key))
 
-    def get(self, name: str) -> Editor | None:
+    def get(self, name: str) -> EditorAccount | None:
         """Return the editor of that name, whatever its case, or None."""
-        return self.db.first(Editor, select(editors).filter_by(key=fold(name)))
+        return self.db.first(EditorAccount, select(editors).filter_by(key=fold(name)))
 
     def add(self, name: str, password_hash: str) -> bool:
         """Create an editor's account. Return False if the name is taken."""
@@ -69,8 +69,11 @@ class Editors:
         """Delete an editor's account. Return False if there is none."""
         return bool(self.db.change(delete(editors).filter_by(key=fold(name))))
 
-    def attempt(
-        self, attempt: Attempt, since: datetime, allowed: Callable[[Sequence[Attempt]], bool]
+    def record_attempt(
+        self,
+        attempt: LoginAttempt,
+        since: datetime,
+        allowed: Callable[[Sequence[LoginAttempt]], bool],
     ) -> bool:
         """Record a login attempt if `allowed` accepts those made `since`, and return whether so.
 
@@ -78,13 +81,15 @@ class Editors:
         """
         with self.db.write() as connection:
             connection.execute(delete(login_attempts).where(login_attempts.c.at < since))
-            earlier = [as_value(Attempt, row) for row in connection.execute(select(login_attempts))]
+            earlier = [
+                from_row(LoginAttempt, row) for row in connection.execute(select(login_attempts))
+            ]
             if not allowed(earlier):
                 return False
             connection.execute(insert(login_attempts).values(**vars(attempt), at=self.clock()))
             return True
 
-    def log_in(self, attempt: Attempt, token_hash: str, expires_at: datetime) -> None:
+    def log_in(self, attempt: LoginAttempt, token_hash: str, expires_at: datetime) -> None:
         """Store a new login session, and clear that editor's failed attempts from that address."""
         row = {"token_hash": token_hash, "editor": attempt.editor, "expires_at": expires_at}
         with self.db.write() as connection:
@@ -95,7 +100,7 @@ class Editors:
     def log_out(self, token_hash: str) -> None:
         self.db.change(delete(logins).filter_by(token_hash=token_hash))
 
-    def logged_in(self, token_hash: str) -> str | None:
+    def find_logged_in(self, token_hash: str) -> str | None:
         """Return the name of the editor whose unexpired session has this token hash, or None."""
         current = logins.c.token_hash == token_hash, logins.c.expires_at > self.clock()
         return next(iter(self.db.values(select(editors.c.name).join(logins).where(*current))), None)
@@ -128,17 +133,17 @@ class Accounts:
         upsert(connection, editors, self.rows)
 
 
-def is_signing_key(keepsake: Mapping[str, Any]) -> bool:
+def is_signing_key(row: Mapping[str, Any]) -> bool:
     """Return whether a row of the key-value table is the desk's signing key."""
-    return _SIGNING_KEY.items() <= keepsake.items()
+    return _SIGNING_KEY.items() <= row.items()
 
 
 def _ensure_signing_key(connection: Connection) -> None:
     """Store a random signing key, unless the database has one."""
     row = _SIGNING_KEY | {"value": token_hex(32), "expires_at": None}
-    upsert(connection, keepsakes, [row], keep=("value",))
+    upsert(connection, key_values, [row], keep=("value",))
 
 
 def _read_signing_key(connection: Connection) -> str | None:
-    key: str | None = connection.scalar(select(keepsakes.c.value).filter_by(**_SIGNING_KEY))
+    key: str | None = connection.scalar(select(key_values.c.value).filter_by(**_SIGNING_KEY))
     return key

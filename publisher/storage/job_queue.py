@@ -25,10 +25,9 @@ from sqlalchemy import Connection, func, inspect, text
 
 from publisher.domain.retries import CRASHED_JOB_RETRIES
 from publisher.domain.runs import Work
-from publisher.storage.database import Database
-from publisher.storage.errors import explained
+from publisher.storage.database import Database, to_storage_error
 from publisher.storage.leases import LeaseHolder
-from publisher.storage.postgres import CONNECTING, FROZEN_SECONDS, WRITE_LOCK
+from publisher.storage.postgres import CONNECT_OPTIONS, FROZEN_SECONDS, WRITE_LOCK
 
 T = TypeVar("T")
 # Given the kind of work, the id of its run or delivery, and the job that holds its leases.
@@ -89,11 +88,11 @@ class WorkerSession(JobManager):
     def __init__(self, db: Database) -> None:
         given = db.engine.dialect.create_connect_args(db.engine.url)[1]
         self._db = db
-        self._address = CONNECTING | {k: v for k, v in given.items() if k != "context"}
+        self._address = CONNECT_OPTIONS | {k: v for k, v in given.items() if k != "context"}
         self._workers: list[asyncio.Task[None]] = []
         self.worker_ids: list[int] = []
         self.is_lost = False
-        pool = {"min_size": 1, "max_size": 1, "timeout": CONNECTING["connect_timeout"]}
+        pool = {"min_size": 1, "max_size": 1, "timeout": CONNECT_OPTIONS["connect_timeout"]}
         super().__init__(PsycopgConnector(kwargs=self._address, configure=_autocommit, **pool))
 
     async def open(self, concurrency: Mapping[str, int], handle: JobHandler) -> None:
@@ -109,7 +108,7 @@ class WorkerSession(JobManager):
                 **self._address, autocommit=True
             )
         except psycopg.Error as error:
-            raise explained(self._db.name, error) from error
+            raise to_storage_error(self._db.name, error) from error
         await self._or_lose_session(self._lock_connection.execute(_CLOSE_WHEN_SILENT))
         await self._or_lose_session(app.open_async())
         for kind, at_once in concurrency.items():
@@ -129,7 +128,7 @@ class WorkerSession(JobManager):
             self.is_lost |= bool(stopped)
         if self.is_lost:
             await self.close()
-            raise explained(self._db.name, ConnectionError("its job queue does not answer"))
+            raise to_storage_error(self._db.name, ConnectionError("its job queue does not answer"))
 
     async def close(self) -> None:
         """Stop taking jobs, wait for those that are running, and disconnect."""

@@ -21,7 +21,7 @@ BEGIN = (
     f"SET LOCAL lock_timeout = '{3 * FROZEN_SECONDS}s';"
     f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
 )
-CONNECTING: dict[str, Any] = {
+CONNECT_OPTIONS: dict[str, Any] = {
     "client_encoding": "utf8",
     "connect_timeout": 10,
     # Without these, a server that has vanished is waited for for hours.
@@ -33,7 +33,7 @@ _URL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
 _NUL_ESCAPE = re.compile(r"(\\\\)|\\u0000")
 
 
-def address_from(typed: str) -> URL:
+def parse_database_url(typed: str) -> URL:
     """Parse and validate DATABASE_URL, and register its password as a secret.
 
     Its errors never show what was typed, which holds a password.
@@ -54,14 +54,14 @@ def address_from(typed: str) -> URL:
     return url.set(drivername="postgresql")
 
 
-def name_of(url: URL) -> str:
+def display_name(url: URL) -> str:
     """Return a database's URL without its password or query, for messages."""
     return URL.create(
         url.drivername, url.username, None, url.host, url.port, url.database
     ).render_as_string()
 
 
-def engine_for(url: URL) -> Engine:
+def create_postgres_engine(url: URL) -> Engine:
     """Create the engine for a PostgreSQL URL, or raise if the postgres extra is not installed."""
     if not (find_spec("psycopg") and find_spec("procrastinate")):
         raise SettingsError(
@@ -70,7 +70,7 @@ def engine_for(url: URL) -> Engine:
         )
     engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
-        connect_args={name: v for name, v in CONNECTING.items() if name not in url.query},
+        connect_args={name: v for name, v in CONNECT_OPTIONS.items() if name not in url.query},
         isolation_level="AUTOCOMMIT",  # Only writers open a transaction.
         json_serializer=_json_without_nul,
         json_deserializer=load_json,

@@ -16,8 +16,7 @@ from publisher.domain.states import ArticleStatus
 from publisher.domain.text import Language, one_line, title_key
 from publisher.domain.time import Clock
 from publisher.storage.articles import IS_LATEST, insert_article
-from publisher.storage.change_log import announce_on_article
-from publisher.storage.database import Database
+from publisher.storage.database import Database, log_article_change
 from publisher.storage.deliveries import add_deliveries, wake_deliveries
 from publisher.storage.tables import articles, deliveries, events, revisions
 
@@ -198,7 +197,7 @@ class Review:
             detail = {"revision": str(article.revision)} | ({"reason": reason} if reason else {})
             self._record_event(connection, article, actor, status, detail)
 
-    def with_the_same_body(self, workflow: str, markdown: str) -> list[int]:
+    def find_same_body(self, workflow: str, markdown: str) -> list[int]:
         """Return the ids of the workflow's articles that have had this body, whitespace aside."""
         query = select(articles.c.id).join(revisions).distinct().order_by(articles.c.id)
         same = (articles.c.workflow == workflow) & (revisions.c.body_hash == _body_hash(markdown))
@@ -284,7 +283,7 @@ class Review:
                 article_id=article.id, at=self.clock(), actor=actor, action=action, detail=detail
             )
         )
-        announce_on_article(connection, f"article.{action}", article.id, by=actor)
+        log_article_change(connection, f"article.{action}", article.id, by=actor)
 
 
 def _why_not_automatic(draft: Draft) -> str | None:

@@ -5,17 +5,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    and_,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from publisher.domain.errors import Fault, NotFound, Refused
-from publisher.domain.journal import Entry, Interrupted, JsonValue, to_json
+from publisher.domain.journal import Entry, JsonValue, to_json
 from publisher.domain.runs import Run
 from publisher.domain.secrets import mask_known
 from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.domain.time import Clock
 from publisher.storage.articles import fail_article
-from publisher.storage.change_log import announce
-from publisher.storage.database import Database, as_value, upsert
+from publisher.storage.database import Database, from_row, log_change, upsert
 from publisher.storage.deliveries import wake_deliveries
 from publisher.storage.leases import Lease, take_lease
 from publisher.storage.tables import articles, confirmations, deliveries, journal, runs, schedules
@@ -24,7 +34,6 @@ RUN_COLUMNS = [column for column in runs.c if column.name != "snapshot"]
 UNFINISHED = runs.c.status.in_([status for status in RunStatus if not status.ended])
 # A clock set back by more than this was wrong before, and is not waited for.
 _MAX_CLOCK_SETBACK = timedelta(days=2)
-_PAID_KINDS = ("turn", "cover", "effect result")
 
 
 def run_lease(run: Run) -> Lease:
@@ -45,11 +54,11 @@ class Runs:
         snapshot: JsonValue,
         *,
         dry_run: bool = False,
-        errand: str | None = None,
+        follow_up: str | None = None,
         article_id: int | None = None,
     ) -> Run:
         """Queue a new run with a snapshot of its settings, and return it."""
-        more = {"dry_run": dry_run, "errand": errand, "article_id": article_id}
+        more = {"dry_run": dry_run, "follow_up": follow_up, "article_id": article_id}
         with self.db.write() as connection:
             return self._insert(connection, workflow, snapshot, **more)
 
@@ -111,19 +120,22 @@ class Runs:
     def titles(self, run_ids: Sequence[int]) -> dict[int, list[str]]:
         """Return the titles of the articles that each run started or worked on, by run id."""
         own = select(articles.c.run_id, articles.c.title).where(articles.c.run_id.in_(run_ids))
-        errands = select(runs.c.id, articles.c.title).where(runs.c.id.in_(run_ids))
-        errands = errands.join(articles, articles.c.id == runs.c.article_id)
+        follow_ups = select(runs.c.id, articles.c.title).where(runs.c.id.in_(run_ids))
+        follow_ups = follow_ups.join(articles, articles.c.id == runs.c.article_id)
         found: dict[int, list[str]] = {}
-        for run_id, title in (*self.db.rows(own.order_by(articles.c.id)), *self.db.rows(errands)):
+        for run_id, title in (
+            *self.db.rows(own.order_by(articles.c.id)),
+            *self.db.rows(follow_ups),
+        ):
             found.setdefault(run_id, []).append(title)
         return found
 
-    def last(self, workflow: str, *, errand: str | None = None) -> Run | None:
+    def last(self, workflow: str, *, follow_up: str | None = None) -> Run | None:
         """Return the workflow's latest follow-up run of that kind, or else its latest own run.
 
-        Without `errand`, only runs of the workflow's own steps count; with it, only that kind.
+        Without `follow_up`, only runs of the workflow's own steps count; with it, only that kind.
         """
-        query = select(*RUN_COLUMNS).filter_by(workflow=workflow, errand=errand)
+        query = select(*RUN_COLUMNS).filter_by(workflow=workflow, follow_up=follow_up)
         return self.db.first(Run, query.order_by(runs.c.id.desc()).limit(1))
 
     def unfinished(self) -> list[Run]:
@@ -145,12 +157,12 @@ class Runs:
         running = {"status": RunStatus.RUNNING, "wake_at": None, "fault": None}
         with self.db.write() as connection:
             if lease := take_lease(connection, runs, {"id": run_id}, self._is_ready(), **running):
-                return as_value(
+                return from_row(
                     Run, connection.execute(select(*RUN_COLUMNS).where(lease.row)).one()
                 )
         return None
 
-    def leave(
+    def record_status(
         self, run: Run, status: RunStatus, fault: Fault | None, wake_at: datetime | None
     ) -> None:
         """Store the status in which an executor leaves a run, unless it has lost its claim."""
@@ -163,29 +175,65 @@ class Runs:
                 )
             )
             # Someone hurried it while it ran, too late for the wait that it now begins.
-            hurried = ours.where(runs.c.hurried_at.is_distinct_from(run.hurried_at))
-            connection.execute(hurried.values(hurried_at=self.clock(), wake_at=None))
+            hurried = ours.where(
+                runs.c.skip_backoff_before.is_distinct_from(run.skip_backoff_before)
+            )
+            connection.execute(hurried.values(skip_backoff_before=self.clock(), wake_at=None))
 
-    def hurry(self, run_id: int | None = None) -> None:
+    def skip_backoff(self, run_id: int | None = None) -> None:
         """End a run's back-off waits now; by default, every unfinished run's."""
         which = UNFINISHED if run_id is None else UNFINISHED & (runs.c.id == run_id)
-        self.db.change(update(runs).where(which).values(hurried_at=self.clock(), wake_at=None))
+        self.db.change(
+            update(runs).where(which).values(skip_backoff_before=self.clock(), wake_at=None)
+        )
 
     def entries(self, run_id: int, kinds: tuple[str, ...] = ()) -> list[Entry]:
         """Return a run's journal entries, oldest first; only those of `kinds`, if given."""
         query = select(journal).where(journal.c.run_id == run_id).order_by(journal.c.id)
         return self.db.all(Entry, query.where(journal.c.kind.in_(kinds)) if kinds else query)
 
-    def outline(self, run_id: int, kinds: tuple[str, ...]) -> list[tuple[str, str]]:
+    def list_entry_keys(self, run_id: int, kinds: tuple[str, ...]) -> list[tuple[str, str]]:
         """Return the key and kind of a run's journal entries of these kinds, without their data."""
         query = select(journal.c.key, journal.c.kind).filter_by(run_id=run_id)
         rows = self.db.rows(query.where(journal.c.kind.in_(kinds)).order_by(journal.c.id))
         return [(key, kind) for key, kind in rows]
 
-    def errands_on(self, article_id: int) -> list[Run]:
+    def list_follow_ups(self, article_id: int) -> list[Run]:
         """List the follow-up runs on an article, such as revisions and checks, oldest first."""
         query = select(*RUN_COLUMNS).filter_by(article_id=article_id).order_by(runs.c.id)
         return self.db.all(Run, query)
+
+    def runs_since(self, workflow: str, moment: datetime, limit: int) -> list[Run]:
+        """List those of the latest `limit` runs that go on or ended since then, oldest first."""
+        query = (
+            select(*RUN_COLUMNS)
+            .where(_is_ordinary_run(workflow))
+            .order_by(runs.c.id.desc())
+            .limit(limit)
+        )
+        latest = reversed(self.db.all(Run, query))
+        return [run for run in latest if (run.finished_at or moment) >= moment]
+
+    def last_good_run(self, workflow: str) -> int:
+        """Return the id of the workflow's latest successful run, or 0."""
+        done = runs.c.status == RunStatus.DONE
+        return self._highest_run_id(select(runs.c.id).where(_is_ordinary_run(workflow), done))
+
+    def has_run_before(self, workflow: str, moment: datetime) -> bool:
+        query = select(runs.c.id).where(_is_ordinary_run(workflow), runs.c.created_at < moment)
+        return bool(self._highest_run_id(query))
+
+    def failures_since(self, workflow: str, moment: datetime) -> int:
+        """Count the workflow's runs created since then that failed, wholly or in part."""
+        failed = runs.c.status.in_((RunStatus.FAILED, RunStatus.PARTIAL))
+        query = select(func.count()).where(
+            _is_ordinary_run(workflow), failed, runs.c.created_at >= moment
+        )
+        return int(self.db.values(query)[0])
+
+    def _highest_run_id(self, ids: Select[tuple[int]]) -> int:
+        """Return the highest run id that a query selects, or 0."""
+        return next(iter(self.db.values(ids.order_by(runs.c.id.desc()).limit(1))), 0)
 
     def _is_ready(self) -> ColumnElement[bool]:
         """Return the SQL condition for unfinished runs that are not waiting for a later time."""
@@ -198,14 +246,14 @@ class Runs:
         statement = insert(runs).values(
             workflow=workflow,
             status=RunStatus.QUEUED,
-            snapshot=without_secrets(snapshot),
+            snapshot=mask_secrets(snapshot),
             created_at=self.clock(),
             **more,
         )
-        run = as_value(Run, connection.execute(statement.returning(*RUN_COLUMNS)).one())
-        facts = {"errand": run.errand, "article": run.article_id}
+        run = from_row(Run, connection.execute(statement.returning(*RUN_COLUMNS)).one())
+        facts = {"follow_up": run.follow_up, "article": run.article_id}
         slot = run.slot and run.slot.isoformat()
-        announce(connection, "run.queued", run=run.id, workflow=workflow, slot=slot, **facts)
+        log_change(connection, "run.queued", run=run.id, workflow=workflow, slot=slot, **facts)
         return run
 
     def cancel(self, run_id: int, fault: Fault, standing: JsonValue) -> bool:
@@ -228,7 +276,7 @@ class Runs:
         with self.db.write() as connection:
             if not connection.execute(ending.values(epoch=runs.c.epoch + 1, wake_at=None)).rowcount:
                 return False
-            announce(connection, "run.cancelled", run=run_id, error=fault.message)
+            log_change(connection, "run.cancelled", run=run_id, error=fault.message)
             connection.execute(tasks.values(kind="failed", data=standing, finished_at=now))
             for article_id in connection.scalars(unwritten).all():
                 fail_article(connection, article_id, fault.message)
@@ -251,7 +299,7 @@ class Runs:
         with self.db.write() as connection:
             if not connection.execute(queuing.values(epoch=run.epoch + 1)).rowcount:
                 raise Refused(f"Someone has just retried run {run.id}.", kind="changed")
-            announce(connection, "run.queued", run=run.id, workflow=run.workflow, retry=True)
+            log_change(connection, "run.queued", run=run.id, workflow=run.workflow, retry=True)
             connection.execute(delete(journal).where(ours, journal.c.key.in_(tasks)))
             for old, new in moves.items():
                 connection.execute(update(journal).where(ours).filter_by(key=old).values(key=new))
@@ -259,41 +307,6 @@ class Runs:
                 connection.execute(insert(journal).values(**vars(entry), run_id=run.id))
             connection.execute(unanswered)
             wake_deliveries(connection, failed, self.clock())
-
-
-@dataclass(frozen=True)
-class RunEntries:
-    """The `EntryStore` that keeps the journal of one claimed run."""
-
-    db: Database
-    run: Run
-
-    def read(self, key: str) -> Entry | None:
-        query = select(journal).where(journal.c.run_id == self.run.id, journal.c.key == key)
-        return self.db.first(Entry, query)
-
-    def write(self, entry: Entry) -> None:
-        """Store a journal entry with secrets masked. Raise `Interrupted` if the claim is lost."""
-        row = vars(entry) | {"run_id": self.run.id, "data": without_secrets(entry.data)}
-        with self.db.under(None).write() as connection:  # A late entry may be kept.
-            held = connection.scalar(select(run_lease(self.run).is_held))
-            if held or self._should_keep_late_entry(connection, entry):
-                upsert(connection, journal, [row], on=("run_id", "key"))
-        if not held:
-            raise Interrupted
-
-    def _should_keep_late_entry(self, connection: Connection, entry: Entry) -> bool:
-        """Return whether to store a paid result that arrives after a cancel, for the retry to use.
-
-        Not once another executor is at work, nor if a retry has set its conversation aside.
-        """
-        status = connection.scalar(select(runs.c.status).where(runs.c.id == self.run.id))
-        if entry.kind not in _PAID_KINDS or status not in (RunStatus.CANCELLED, RunStatus.QUEUED):
-            return False
-        branch = journal.c.key.startswith(f"{entry.key.rpartition('/')[0]}/", autoescape=True)
-        beside = select(journal.c.key).where(journal.c.run_id == self.run.id, branch)
-        keys = connection.scalars(beside).all()
-        return bool(keys) and entry.key not in keys
 
 
 def _matches_search(words: Sequence[str]) -> ColumnElement[bool]:
@@ -310,12 +323,17 @@ def _matches_search(words: Sequence[str]) -> ColumnElement[bool]:
     )
 
 
-def without_secrets(value: JsonValue) -> JsonValue:
+def mask_secrets(value: JsonValue) -> JsonValue:
     """Return a JSON value with the known secrets masked in all of its strings."""
     if isinstance(value, str):
         return mask_known(value)
     if isinstance(value, list):
-        return [without_secrets(part) for part in value]
+        return [mask_secrets(part) for part in value]
     if isinstance(value, dict):
-        return {key: without_secrets(part) for key, part in value.items()}
+        return {key: mask_secrets(part) for key, part in value.items()}
     return value
+
+
+def _is_ordinary_run(workflow: str) -> ColumnElement[bool]:
+    """Return the SQL condition for a workflow's runs that are neither dry nor follow-up runs."""
+    return (runs.c.workflow == workflow) & runs.c.follow_up.is_(None) & ~runs.c.dry_run

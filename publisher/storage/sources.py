@@ -1,20 +1,37 @@
-"""The state of each polled source, and how long what it gave is kept."""
+"""Stores each source's polling state, the items that it lists, and the documents read from them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import reduce
+from hashlib import sha256
+from operator import add
+from typing import Any
 
-from sqlalchemy import Delete, delete, exists, extract, func, insert, select
+from sqlalchemy import (
+    Connection,
+    Delete,
+    bindparam,
+    case,
+    delete,
+    exists,
+    extract,
+    func,
+    insert,
+    select,
+    update,
+)
 from sqlalchemy.exc import IntegrityError
 
 from publisher.domain.journal import to_json
 from publisher.domain.sources import PollResult, SourceHealth, SourceState
 from publisher.domain.states import RunStatus
+from publisher.domain.stories import Document, Item, Listing, StoredItem
+from publisher.domain.text import one_line, shorten
 from publisher.domain.time import Clock
 from publisher.storage.database import Database, upsert
-from publisher.storage.item_matching import Rows
-from publisher.storage.items import save_rows
 from publisher.storage.tables import (
     article_sources,
     documents,
@@ -24,20 +41,29 @@ from publisher.storage.tables import (
     sources,
 )
 
-KEPT = timedelta(days=30)
+ITEM_RETENTION = timedelta(days=30)
 # An entry that drops out of a feed for a while must not come back as news.
-KEPT_UNLISTED = timedelta(days=7)
-KEPT_UNPOLLED = timedelta(days=90)
+UNLISTED_RETENTION = timedelta(days=7)
+UNPOLLED_RETENTION = timedelta(days=90)
 _DAY_SECONDS = 24 * 60 * 60
+MAX_LEAD_LENGTH = 300
+_WITHOUT_TEXT = [column for column in items.c if column.name != "text"]
+_STORED = (
+    select(*_WITHOUT_TEXT)
+    .where(items.c.workflow == bindparam("workflow"), items.c.source == bindparam("source"))
+    .order_by(items.c.id)
+)
+ItemRow = Mapping[Any, Any]
+ItemRows = Mapping[str, ItemRow]  # by key
 
 
 @dataclass(frozen=True)
-class Refreshed:
+class PolledSource:
     """One source's state and items after a poll, ready to be stored."""
 
     state: SourceState
     served: bool
-    rows: Rows | None = None  # None when there is no new listing
+    rows: ItemRows | None = None  # None when there is no new listing
 
 
 @dataclass(frozen=True)
@@ -80,7 +106,7 @@ class Sources:
     def resume(self, workflow: str, source: str) -> None:
         self.db.change(delete(paused_sources).filter_by(workflow=workflow, source=source))
 
-    def record(self, workflow: str, batch: Sequence[Refreshed]) -> list[PollResult]:
+    def record(self, workflow: str, batch: Sequence[PolledSource]) -> list[PollResult]:
         """Store the states and items from a batch of polls, and return each poll's outcome.
 
         It is one transaction, so that no ETag is kept without the items that it stands for.
@@ -95,7 +121,10 @@ class Sources:
                     new = save_rows(connection, workflow, state.source, each.rows, now, before)
                 if each.served:
                     state = replace(state, last_served=now)
-                nested = {"edition": to_json(state.edition), "breakers": to_json(state.breakers)}
+                nested = {
+                    "cache_validators": to_json(state.cache_validators),
+                    "breakers": to_json(state.breakers),
+                }
                 states.append(vars(state) | nested | {"workflow": workflow, "polled_at": now})
                 polled.append(PollResult(state.health(now), each.served, new))
             upsert(connection, sources, states)
@@ -107,11 +136,84 @@ class Sources:
         is_polled = exists().where(
             sources.c.workflow == items.c.workflow, sources.c.source == items.c.source
         )
-        is_gone = (items.c.last_listed < now - KEPT_UNLISTED) | ~is_polled
+        is_gone = (items.c.last_listed < now - UNLISTED_RETENTION) | ~is_polled
         with self.db.write() as connection:
-            connection.execute(delete(sources).where(sources.c.polled_at < now - KEPT_UNPOLLED))
-            connection.execute(delete(items).where(items.c.collected_at < now - KEPT, is_gone))
-            connection.execute(_delete_documents_statement(now - KEPT))
+            connection.execute(
+                delete(sources).where(sources.c.polled_at < now - UNPOLLED_RETENTION)
+            )
+            connection.execute(
+                delete(items).where(items.c.collected_at < now - ITEM_RETENTION, is_gone)
+            )
+            connection.execute(_delete_documents_statement(now - ITEM_RETENTION))
+
+
+@dataclass(frozen=True)
+class Items:
+    """Reads collected items, and stores the documents read from their pages."""
+
+    db: Database
+
+    def of_sources(
+        self, workflow: str, source_keys: Sequence[str], listed_since: datetime | None = None
+    ) -> list[StoredItem]:
+        """List the items collected from these sources, oldest first.
+
+        `listed_since` leaves out those that no poll has seen since then.
+        """
+        query = select(*_WITHOUT_TEXT).where(
+            items.c.workflow == workflow, items.c.source.in_(source_keys)
+        )
+        if listed_since:
+            state = sources.c
+            own = (state.workflow == items.c.workflow) & (state.source == items.c.source)
+            last_seen = func.coalesce(items.c.last_listed, state.last_served)
+            query = query.join(sources, own).where(last_seen >= listed_since)
+        return self.db.all(StoredItem, query.order_by(items.c.id))
+
+    def search(
+        self, workflow: str, source_keys: Sequence[str], terms: Sequence[str], limit: int
+    ) -> list[StoredItem]:
+        """Rank these sources' items by how many of the terms they hold, and return the best.
+
+        A title counts for more than a body.
+        """
+        if not terms:
+            return []
+        points = (
+            case(
+                (items.c.title.icontains(term, autoescape=True), 2),
+                (items.c.text.icontains(term, autoescape=True), 1),
+                else_=0,
+            )
+            for term in terms
+        )
+        score = reduce(add, points).label("score")
+        query = select(*_WITHOUT_TEXT, score).where(
+            items.c.workflow == workflow, items.c.source.in_(source_keys)
+        )
+        return self.db.all(StoredItem, query.order_by(score.desc(), items.c.id.desc()).limit(limit))
+
+    def get_text(self, item_id: int) -> str:
+        """Return an item's full text, or "" if the item is gone."""
+        return "".join(self.db.values(select(items.c.text).where(items.c.id == item_id)))
+
+    def save_document(self, workflow: str, identity: str, document: Document) -> int:
+        """Store the document read from a page, and return its id."""
+        statement = insert(documents).values(**vars(document), workflow=workflow, identity=identity)
+        with self.db.write() as connection:
+            return int(connection.execute(statement.returning(documents.c.id)).scalar_one())
+
+    def document_read_since(self, workflow: str, identity: str, since: datetime) -> int | None:
+        """Return the id of the newest document read from this page since then, or None."""
+        query = select(documents.c.id).where(
+            documents.c.workflow == workflow,
+            documents.c.identity == identity,
+            documents.c.read_at >= since,
+        )
+        return max(self.db.values(query), default=None)
+
+    def document(self, document_id: int) -> Document:
+        return self.db.all(Document, select(documents).where(documents.c.id == document_id))[0]
 
 
 def _delete_documents_statement(before: datetime) -> Delete:
@@ -126,3 +228,125 @@ def _delete_documents_statement(before: datetime) -> Delete:
         extract("epoch", runs.c.created_at) <= extract("epoch", documents.c.read_at) + _DAY_SECONDS,
     )
     return delete(documents).where(documents.c.read_at < before, ~is_cited, ~may_be_needed)
+
+
+def listing_to_rows(listing: Listing, identify: Callable[[Item], str], *, ranked: bool) -> ItemRows:
+    """Convert a source's listing into rows for the items table, by key.
+
+    `ranked` says that the listing's order is that of heat, should it give no numbers.
+    """
+    heats = sorted(item.heat for item in listing.items if item.heat is not None)
+    standings = {heat: (place + 1) / len(heats) for place, heat in enumerate(heats)}
+    rows: dict[str, dict[str, Any]] = {}
+    for place, item in enumerate(listing.items):
+        by_order = 1 - place / len(listing.items) if ranked and not heats else None
+        row: dict[str, Any] = vars(item) | {
+            "key": sha256(item.key.encode()).hexdigest()[:24],
+            "source_name": listing.name,
+            "identity": identify(item),
+            "lead": shorten(one_line(item.text[: 2 * MAX_LEAD_LENGTH]), MAX_LEAD_LENGTH),
+            "standing": by_order if item.heat is None else standings[item.heat],
+        }
+        row["digest"] = sha256("\0".join(map(str, row.values())).encode()).hexdigest()[:24]
+        rows.setdefault(row["key"], row)
+    return rows
+
+
+def save_rows(
+    connection: Connection,
+    workflow: str,
+    source: str,
+    rows: ItemRows,
+    now: datetime,
+    before: datetime,
+) -> int:
+    """Store a source's new listing, mark the items that have left it, and count the new ones.
+
+    `before` is the time of the previous listing. An item seen before keeps its id, and the time
+    when it was first collected.
+    """
+    own = {"workflow": workflow, "source": source}
+    stored = connection.execute(_STORED, own).all()
+    rows = match_rows(rows, [row._mapping for row in stored])
+    listed = {row.key: row for row in stored if row.last_listed is None}
+    if left := [{"left": row.id} for key, row in listed.items() if key not in rows]:
+        # What has left a hot list is no longer hot.
+        leave = update(items).where(items.c.id == bindparam("left"))
+        connection.execute(leave.values(last_listed=before, standing=None), left)
+    changed = [
+        {**row, **own, "collected_at": now, "last_listed": None}
+        for key, row in rows.items()
+        if key not in listed or listed[key].digest != row["digest"]
+    ]
+    upsert(connection, items, changed, on=("workflow", "source", "key"), keep=["collected_at"])
+    return len(rows.keys() - {row.key for row in stored})
+
+
+def match_rows(rows: ItemRows, stored: Sequence[ItemRow]) -> ItemRows:
+    """Return a new listing's rows, with keys and identities matched to the stored items.
+
+    An entry seen before keeps its identity, so it stays covered.
+    """
+    known = {row["key"]: row for row in stored}
+    rows = _with_stored_keys(rows, stored)
+    shared = _shared_links(rows, stored)
+    matched = {}
+    for key, row in rows.items():
+        if row["identity"] in shared:
+            # The page is about all of them, so each is its own story, from its own text.
+            own = sha256(f"{row['identity']} {key}".encode()).hexdigest()[:16]
+            row = {**row, "identity": own, "has_page": False, "digest": f"{row['digest']}+"}
+        if (earlier := known.get(key)) and not _are_different_entries(row, earlier):
+            row = {**row, "identity": earlier["identity"]}
+        matched[key] = row
+    return matched
+
+
+def _with_stored_keys(rows: ItemRows, stored: Sequence[ItemRow]) -> ItemRows:
+    """Give back its stored key to each entry that has returned under another.
+
+    That happens when a link holds a session id. A parameter's name cannot tell: `sid` is a session
+    on one site and a story on the next.
+    """
+    known = {row["key"] for row in stored}
+    still_listed = {_signature(row) for row in stored if row["key"] in rows}
+    gone: dict[object, list[str]] = defaultdict(list)
+    for row in stored:
+        if (signature := _signature(row)) not in still_listed:
+            gone[signature].append(row["key"])
+    renamed = {}
+    for key, row in reversed(list(rows.items())):
+        earlier = None if key in known else gone.get(_signature(row))
+        own = earlier.pop() if earlier else key
+        renamed[own] = {**row, "key": own}
+    return dict(reversed(renamed.items()))
+
+
+def _signature(row: ItemRow) -> object:
+    """Return what identifies an entry apart from its key: bare link, title, lead and date."""
+    path = (row["url"] or "").partition("?")[0].partition(";")[0]
+    return path, row["title"], row["lead"], row["published"]
+
+
+def _shared_links(rows: ItemRows, stored: Sequence[ItemRow]) -> set[str]:
+    """The identities of the pages that several entries link to, now or one after another."""
+    linking = [row for row in rows.values() if row["url"] and row["has_page"]]
+    first = {row["identity"]: row for row in reversed(linking)}
+    shared = {
+        row["identity"] for row in linking if _are_different_entries(row, first[row["identity"]])
+    }
+    by_url = {row["url"]: row for row in linking}
+    for earlier in stored:
+        row = by_url.get(earlier["url"])
+        if row and earlier["key"] not in rows and _are_different_entries(row, earlier):
+            shared.add(row["identity"])
+    return shared
+
+
+def _are_different_entries(one: ItemRow, other: ItemRow) -> bool:
+    """Return whether two rows are separate entries, rather than one and its correction.
+
+    A correction changes only one of the title, the lead and the date.
+    """
+    changes = [one[name] != other[name] for name in ("title", "lead", "published")]
+    return sum(changes) > 1 or (changes[0] and not one["lead"])

@@ -5,35 +5,24 @@ from pathlib import Path
 from sqlalchemy import URL
 
 from publisher.domain.time import Clock
-from publisher.storage.article_queries import ArticleQueries
 from publisher.storage.articles import Articles
-from publisher.storage.breakers import Breakers
-from publisher.storage.confirmations import Confirmations
 from publisher.storage.conversations import Conversations
 from publisher.storage.database import Database
 from publisher.storage.deliveries import Deliveries
 from publisher.storage.editors import Editors
-from publisher.storage.exclusive import opening
-from publisher.storage.health_queries import HealthQueries
-from publisher.storage.images import Images
-from publisher.storage.items import Items
+from publisher.storage.journals import Confirmations, Retention
+from publisher.storage.key_values import Breakers
 from publisher.storage.leases import Lease, LeaseHolder
-from publisher.storage.lessons import Lessons
-from publisher.storage.memories import Memories
+from publisher.storage.memories import Lessons, Memories
 from publisher.storage.messages import Messages
-from publisher.storage.places import open_database, place_of
-from publisher.storage.readership_queries import ReadershipQueries
-from publisher.storage.readings import Readings
-from publisher.storage.report_queries import ReportQueries
-from publisher.storage.retention import Retention
+from publisher.storage.opening import locate_database, lock_data_folder, open_database
+from publisher.storage.readership import Readership
+from publisher.storage.reports import HealthQueries, ReportQueries
 from publisher.storage.review import Review
 from publisher.storage.runs import Runs
-from publisher.storage.search_index import SearchIndex
-from publisher.storage.sites import Sites
-from publisher.storage.sources import Sources
+from publisher.storage.search_index import SearchIndex, Vectors
+from publisher.storage.sources import Items, Sources
 from publisher.storage.spending import Spending
-from publisher.storage.syncs import Syncs
-from publisher.storage.vectors import Vectors
 from publisher.storage.workflows import Workflows
 
 
@@ -51,22 +40,17 @@ class Store:
         self.sources = Sources(database, clock)
         self.items = Items(database)
         self.articles = Articles(database, clock)
-        self.article_queries = ArticleQueries(database)
         self.editors = Editors(database, clock)
         self.messages = Messages(database, clock)
-        self.images = Images(database)
         self.review = Review(database, clock)
         self.deliveries = Deliveries(database, clock)
-        self.sites = Sites(database, clock)
         self.memories = Memories(database, clock)
         self.lessons = Lessons(database, clock)
-        self.readings = Readings(database)
-        self.readership_queries = ReadershipQueries(database)
-        self.syncs = Syncs(database, clock)
+        self.readership = Readership(database, clock)
         self.search_index = SearchIndex(database)
         self.vectors = Vectors(database)
-        self.report_queries = ReportQueries(database)
-        self.health_queries = HealthQueries(database, clock)
+        self.reports = ReportQueries(database)
+        self.health = HealthQueries(database, clock)
         self.retention = Retention(database, clock)
 
     def under(self, fence: Lease | LeaseHolder) -> "Store":
@@ -84,11 +68,11 @@ class Store:
 
         Without `create`, a folder that has no database reads as empty and stays untouched.
         """
-        place = place_of(folder, url)
+        place = locate_database(folder, url)
         if isinstance(place, URL):
             return cls(open_database(place, folder, clock), clock)
         if not create and not place.exists():
             return cls(Database(None), clock)
         # SQLite does not wait for the lock while two first connections switch it to WAL.
-        with opening(folder):
+        with lock_data_folder(folder):
             return cls(open_database(place, folder, clock), clock)

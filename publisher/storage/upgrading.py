@@ -11,7 +11,7 @@ SCHEMA = "0002"
 MIGRATIONS = files("publisher.migrations")
 
 
-def format_of(connection: Connection) -> str | None:
+def read_schema_version(connection: Connection) -> str | None:
     """Return the database's Alembic revision, or None for an empty database."""
     if not inspect(connection).has_table("alembic_version"):
         return None
@@ -19,7 +19,7 @@ def format_of(connection: Connection) -> str | None:
     return found
 
 
-def is_behind(name: str, found: str | None) -> bool:
+def needs_migration(name: str, found: str | None) -> bool:
     """Return whether a database of the `found` schema version needs migrating.
 
     Raises for a format that this release cannot read.

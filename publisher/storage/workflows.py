@@ -10,7 +10,9 @@ from publisher.domain.states import RunStatus
 from publisher.storage.database import Database, upsert
 from publisher.storage.tables import (
     articles,
-    keepsakes,
+    items,
+    key_values,
+    lesson_progress,
     lessons,
     messages,
     metadata,
@@ -18,6 +20,11 @@ from publisher.storage.tables import (
     paused_sources,
     readings,
     runs,
+    schedules,
+    search_entries,
+    search_terms,
+    sources,
+    syncs,
 )
 
 _RETIRED = "retired workflows"  # a key-value owner: each name, with its last run
@@ -37,7 +44,7 @@ class Workflows:
         with self.db.connect() as connection:
             return [name for name in names if not _has_history(connection, name)]
 
-    def remembered(self) -> set[str]:
+    def list_stored_names(self) -> set[str]:
         """Return every workflow name that has a history, or anything that an editor set."""
         stored: CompoundSelect[tuple[str]] = union(
             select(runs.c.workflow).where(~runs.c.dry_run),
@@ -50,14 +57,14 @@ class Workflows:
         """Mark a workflow as removed on purpose, until it next runs."""
         with self.db.write() as connection:
             last = str(connection.scalar(_last_run_query(name)))
-            upsert(connection, keepsakes, [{"owner": _RETIRED, "key": name, "value": last}])
+            upsert(connection, key_values, [{"owner": _RETIRED, "key": name, "value": last}])
 
     def is_retired(self, name: str) -> bool:
         """Return whether a workflow was retired and has not run since."""
-        marked = self.db.values(select(keepsakes.c.value).filter_by(owner=_RETIRED, key=name))
+        marked = self.db.values(select(key_values.c.value).filter_by(owner=_RETIRED, key=name))
         return marked == [str(self.db.values(_last_run_query(name))[0])]
 
-    def require_movable(self, old: str, new: str) -> None:
+    def require_renamable(self, old: str, new: str) -> None:
         """Raise `Refused` if the workflow cannot be renamed from `old` to `new` now."""
         with self.db.connect() as connection:
             _require_renamable(connection, old, new)
@@ -70,9 +77,9 @@ class Workflows:
             for table in metadata.sorted_tables:
                 if "workflow" in table.c:
                     connection.execute(update(table).filter_by(workflow=old).values(workflow=new))
-            cached = update(keepsakes).filter_by(owner=cache_owner(old))
+            cached = update(key_values).filter_by(owner=cache_owner(old))
             connection.execute(cached.values(owner=cache_owner(new)))
-            connection.execute(delete(keepsakes).filter_by(owner=_RETIRED, key=old))
+            connection.execute(delete(key_values).filter_by(owner=_RETIRED, key=old))
             for kind in ("week", "failed"):  # Or these messages would be sent again.
                 _rename_messages(connection, f"{kind}/{old}/", f"{kind}/{new}/")
 
@@ -89,7 +96,7 @@ def _has_history(connection: Connection, name: str) -> bool:
 
 def _last_run_query(name: str) -> Select[tuple[int]]:
     """Build the query for the id of a workflow's latest run, follow-up runs aside."""
-    return select(func.max(runs.c.id)).filter_by(workflow=name, errand=None)
+    return select(func.max(runs.c.id)).filter_by(workflow=name, follow_up=None)
 
 
 def _require_renamable(connection: Connection, old: str, new: str) -> None:
@@ -116,9 +123,9 @@ def _delete_colliding_rows(connection: Connection, old: str, new: str) -> None:
         taken = connection.scalars(select(key).filter_by(workflow=new)).all()
         connection.execute(delete(table).filter_by(workflow=old).where(key.in_(taken)))
     # With no history, the rest was only polled, scheduled or indexed, and is made again.
-    for name in ("items", "sources", "schedules", "syncs", "studied", "memo_terms", "memos"):
-        connection.execute(delete(metadata.tables[name]).filter_by(workflow=new))
-    connection.execute(delete(keepsakes).filter_by(owner=cache_owner(new)))
+    for table in (items, sources, schedules, syncs, lesson_progress, search_terms, search_entries):
+        connection.execute(delete(table).filter_by(workflow=new))
+    connection.execute(delete(key_values).filter_by(owner=cache_owner(new)))
 
 
 def _rename_messages(connection: Connection, old: str, new: str) -> None:

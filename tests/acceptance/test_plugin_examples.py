@@ -55,7 +55,7 @@ def test_every_example_works_with_the_manuals_settings(newsroom):
     assert page["public"]
     home.write("access.log", '"GET /read/1 HTTP/1.1"\n' * 3 + '"GET /read/12 HTTP/1.1"\n')
     home.run("metrics", "sync")
-    with newsroom.store.readings.editing() as book:
+    with newsroom.store.readership.transaction() as book:
         assert book.of_articles([1], "wiki")[1].reads == 3
 
     stored = b"".join(p.read_bytes() for p in (home.path / "data").rglob("*") if p.is_file())

@@ -66,6 +66,6 @@ def test_the_daemon_syncs_beside_its_other_work(home, wechat, sent):
         answer.set()
         wait_for(lambda: "readership.synced" in home.log.read_text())
 
-    assert [each.reads for each in home.services().store.readings.latest_results("daily", 9)] == [
+    assert [each.reads for each in home.services().store.readership.latest_results("daily", 9)] == [
         64
     ]

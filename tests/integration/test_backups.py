@@ -16,10 +16,10 @@ from publisher.actions.editors import add_editor, log_in, remove_editor, reset_p
 from publisher.actions.run_control import retry_run
 from publisher.actions.runs import retry_all_now, start_run
 from publisher.domain.errors import Refused, StorageError
-from publisher.jobs.maintenance import keep_house
+from publisher.jobs.maintenance import back_up_and_prune
 from publisher.jobs.schedule import queue_due_run
 from publisher.storage import backups
-from publisher.storage.restoring import restore
+from publisher.storage.restore import restore
 from tests.support.editor import OURS
 from tests.support.home import wait_for
 from tests.support.postgres import PASSWORD, programs
@@ -41,7 +41,7 @@ def go_back(newsroom, lost):
     newsroom.reopen()
     retry_all_now(newsroom.services)
     newsroom.work(patience=timedelta(days=2))
-    return restored.caught_up
+    return restored.reconciliation
 
 
 def live_files(home):
@@ -80,7 +80,7 @@ def test_housekeeping_frees_garbage_that_has_outlived_a_collection(newsroom):
     gc.collect()
     del cycle
 
-    keep_house(newsroom.services)
+    back_up_and_prune(newsroom.services)
 
     assert alive() is None
 
@@ -91,7 +91,7 @@ def test_the_daemon_keeps_the_latest_daily_backups_and_touches_no_other(newsroom
     backups.back_up(place, folder / "manual-1.db")
     for _ in range(10):
         newsroom.ahead += timedelta(hours=12)
-        keep_house(newsroom.services)
+        back_up_and_prune(newsroom.services)
     assert names_in(folder) == ["daily", "daily", "daily", "manual"]
     assert newsroom.clock() - backups.last_backup_time(place, folder.parent) < timedelta(hours=13)
 
@@ -298,9 +298,9 @@ def test_runs_since_the_backup_are_not_repeated_nor_their_stories_released(newsr
     newsroom.work()
     assert len(posted := live_files(newsroom.home)) == 4
 
-    caught_up = go_back(newsroom, lost)
+    reconciliation = go_back(newsroom, lost)
 
-    assert (caught_up.runs_cancelled, caught_up.articles_lost) == (1, 0 if lost else 4)
+    assert (reconciliation.runs_cancelled, reconciliation.articles_lost) == (1, 0 if lost else 4)
     assert queue_due_run(newsroom.services, workflow) is None
     with pytest.raises(Refused, match=r"cannot be retried.*restored"):
         retry_run(newsroom.services, in_flight.id)

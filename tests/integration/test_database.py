@@ -14,7 +14,8 @@ from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, Journal
 from publisher.domain.states import RunStatus
 from publisher.storage.database import Database
-from publisher.storage.runs import RunEntries, run_lease
+from publisher.storage.journals import RunEntries
+from publisher.storage.runs import run_lease
 from publisher.storage.tables import metadata
 from publisher.storage.upgrading import SCHEMA
 from tests.support.needs import ROOT
@@ -83,7 +84,7 @@ def test_an_executor_that_lost_its_run_can_neither_write_nor_end_it(home):
 
     with pytest.raises(Interrupted):
         Journal(RunEntries(store.database, stale)).write("turn", "note", "stale")
-    store.runs.leave(stale, RunStatus.FAILED, None, None)
+    store.runs.record_status(stale, RunStatus.FAILED, None, None)
 
     assert [entry.data for entry in store.runs.entries(run_id)] == ["fresh"]
     assert store.runs.get(run_id).status == "running"
@@ -102,7 +103,7 @@ def test_whoever_lost_a_lease_can_neither_write_nor_send(newsroom, editor, kind)
     take = {
         "run": lambda: run_lease(store.runs.claim(run_id)),
         "delivery": take_delivery,
-        "sync": lambda: store.syncs.claim("daily", "blog", until=newsroom.clock()),
+        "sync": lambda: store.readership.claim_sync("daily", "blog", until=newsroom.clock()),
         "message": lambda: store.messages.claim("channel", "news", until=newsroom.clock()),
     }[kind]
     with ExitStack() as held:

@@ -156,7 +156,7 @@ def test_a_double_tap_acts_once(newsroom, mei, clean):
         taps = list(pool.map(lambda _: page.press("Send to the writer", view="Shorter"), "ab"))
 
     assert [each.status for each in taps] == [200, 200]
-    assert len(newsroom.store.runs.errands_on(clean.id)) == 1
+    assert len(newsroom.store.runs.list_follow_ups(clean.id)) == 1
 
 
 def test_changes_asked_for_in_words_can_be_compared_and_undone(newsroom, mei, clean):

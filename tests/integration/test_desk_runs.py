@@ -7,8 +7,8 @@ from publisher.actions.run_control import cancel_run
 from publisher.actions.runs import confirm_topics, start_run
 from publisher.agent.loop import Prompt
 from publisher.domain.journal import Journal
-from publisher.engine.attempt import TaskState
-from publisher.storage.runs import RunEntries
+from publisher.engine.graph import TaskState
+from publisher.storage.journals import RunEntries
 from tests.support.model import Says
 from tests.support.newsroom import HEADLINES
 

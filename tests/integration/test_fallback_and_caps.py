@@ -64,9 +64,9 @@ def test_a_failing_model_rests_across_restarts_and_then_comes_back(newsroom, spa
 def test_failures_of_calls_in_flight_together_do_not_lengthen_the_rest(newsroom):
     breakers = newsroom.store.breakers
     for _ in range(TRIPS_AFTER + 5):
-        breakers.failed("service", "old key", ValueError("Down"))
-    assert breakers.resting("service", "old key").failures == TRIPS_AFTER
-    assert breakers.resting("service", "new key") is None
+        breakers.record_failure("service", "old key", ValueError("Down"))
+    assert breakers.get_if_open("service", "old key").failures == TRIPS_AFTER
+    assert breakers.get_if_open("service", "new key") is None
 
 
 def test_a_content_filter_is_billed_and_falls_back_without_tripping_the_breaker(newsroom, spare):

@@ -136,7 +136,7 @@ def test_the_editors_record_decides_what_was_approved(scene):
 def test_what_the_product_credits_to_a_person_is_a_mistake(scene, newsroom):
     scene.site.api("POST", scene.post(REST), content="This is version 2, and more.")
     deliveries = newsroom.services.store.deliveries
-    deliveries.look_at(scene.story.article_id)
+    deliveries.queue_article_checks(scene.story.article_id)
     for each in deliveries.due():
         advance_delivery(newsroom.services, each.id)
 

@@ -14,7 +14,7 @@ from publisher.actions.editors import log_in
 from publisher.domain.errors import Refused, StorageError
 from publisher.storage import backups, upgrading
 from publisher.storage.database import Database
-from publisher.storage.places import DATABASE_FILE
+from publisher.storage.opening import DATABASE_FILE
 from publisher.storage.tables import metadata
 from tests.support.formats import FORMATS, PASSWORD, copy_to_postgres, lay
 from tests.support.needs import ROOT

@@ -66,7 +66,7 @@ def test_a_cover_is_bought_once_stored_and_entered_in_the_ledger(covers):
     covers.configure(style="woodcut", size="1024 × 1024", price="$0.04")
     before = covers.spent()
     assert covers.cover() == covers.cover() == PICTURE.id
-    assert covers.newsroom.store.images.get([PICTURE.id]) == {PICTURE.id: PICTURE}
+    assert covers.newsroom.store.articles.get_images([PICTURE.id]) == {PICTURE.id: PICTURE}
     [request] = covers.site.requests
     asked = request.json()
     assert request.headers["Authorization"] == "Bearer sk-paint-1234"

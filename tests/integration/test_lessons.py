@@ -11,7 +11,7 @@ from publisher.domain.journal import Interrupted
 from publisher.domain.posts import Content
 from publisher.memory.feedback import Change, find_changes
 from publisher.pipeline.learn import queue_learning
-from publisher.storage.lessons import Lessons
+from publisher.storage.memories import Lessons
 from tests.support.agents import task_of
 
 PLAIN = "Open with the news, not with why it matters."

@@ -12,8 +12,8 @@ ROUNDS = {
     "due deliveries": lambda store: store.deliveries.due(),
     "leased deliveries": lambda store: store.deliveries.lease_holders(),
     "unfinished deliveries": lambda store: store.deliveries.unfinished(),
-    "looks that are due": lambda store: store.deliveries.look_at_those_due(),
-    "looks at drafts": lambda store: store.deliveries.look_at_drafts(),
+    "looks that are due": lambda store: store.deliveries.queue_due_checks(),
+    "looks at drafts": lambda store: store.deliveries.queue_draft_checks(),
 }
 
 

@@ -21,7 +21,7 @@ from publisher.domain.states import DeliveryStatus
 from publisher.jobs import schedule
 from publisher.jobs.daemon import Daemon
 from publisher.jobs.executor import SqliteExecutor
-from publisher.jobs.maintenance import keep_house
+from publisher.jobs.maintenance import back_up_and_prune
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.storage import database
 from tests.support.needs import ROOT
@@ -55,7 +55,7 @@ def busy(newsroom, wechat):
     with newsroom.store.deliveries.claim(1) as claim:
         claim.save(replace(claim.read(), status=DeliveryStatus.HELD))
     start_run(newsroom.services, None)
-    keep_house(newsroom.services)
+    back_up_and_prune(newsroom.services)
 
 
 @pytest.mark.both_databases
@@ -143,7 +143,7 @@ def test_health_follows_the_database_the_executor_and_the_scheduler(newsroom, mo
     newsroom.home.settings(backups=0)
     newsroom.reopen()
     daemon = Daemon(SettingsWatch(newsroom.services, lambda: newsroom.services.home))
-    with SqliteExecutor(lambda: newsroom.services) as executor, daemon._alarms:
+    with SqliteExecutor(lambda: newsroom.services) as executor, daemon._scheduler:
         daemon._dispatch(executor)
         assert daemon.health_problems() == []
         with closing(sqlite3.connect(newsroom.store.database.path)) as other:

@@ -14,7 +14,7 @@ from publisher.domain.errors import Fault, SettingsError
 from publisher.domain.states import DeliveryStatus
 from publisher.i18n import translate
 from publisher.notify.channel import Channel, Notification, NotificationLine
-from publisher.storage.readership_queries import Unread
+from publisher.storage.readership import UncountedPost
 from tests.support.home import wait_for
 from tests.support.web import Reply
 
@@ -139,7 +139,7 @@ def test_the_cap_is_announced_once(newsroom, group):
 def test_monday_brings_one_summary_which_asks_for_missing_reads(newsroom, group, monkeypatch):
     newsroom.run()
     group.join()
-    unread = [Unread(1, "Ferries", "mp", newsroom.clock())]
+    unread = [UncountedPost(1, "Ferries", "mp", newsroom.clock())]
     monkeypatch.setattr(
         "publisher.actions.notification_text.list_posts_without_reads", lambda *_: unread
     )

@@ -107,14 +107,14 @@ def test_a_revision_that_could_not_be_checked_is_partial_too(newsroom):
     newsroom.configure(topics=1)
     [article] = newsroom.articles(newsroom.run())
     newsroom.agents.checker = lambda _: refusal(402, "Insufficient Balance")
-    errand = drafts.revise(newsroom.services, article.id, "Say that we will follow this.", "mei")
+    follow_up = drafts.revise(newsroom.services, article.id, "Say that we will follow this.", "mei")
     newsroom.work()
     del newsroom.agents.checker
-    assert newsroom.store.runs.get(errand.id).status == "partial"
+    assert newsroom.store.runs.get(follow_up.id).status == "partial"
 
-    errand, bought = retried(newsroom, errand)
+    follow_up, bought = retried(newsroom, follow_up)
 
-    assert (errand.status, bought, newsroom.flags(article.id)) == ("done", ["checker"], [])
+    assert (follow_up.status, bought, newsroom.flags(article.id)) == ("done", ["checker"], [])
 
 
 @pytest.mark.both_databases

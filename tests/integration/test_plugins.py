@@ -18,7 +18,7 @@ from publisher.pipeline.advance import advance_run
 from publisher.render.cover import draw_title_card
 from publisher.render.images import load_image
 from publisher.sources import parser_pool
-from publisher.storage.runs import RunEntries
+from publisher.storage.journals import RunEntries
 from tests.support.plugins import Intranet, add_examples, add_plugin, reopen
 from tests.support.web import DROP, Reply, Site
 
@@ -327,7 +327,9 @@ def test_a_destination_is_given_the_title_card_and_then_the_chosen_cover(newsroo
     add_plugin(newsroom.home, "mine", plugin)
     newsroom.home.settings(destinations={"mine": {"type": "mine"}})
     reopen(newsroom)
-    newsroom.store.images.save(chosen := load_image(draw_title_card("Another picture", "en")))
+    newsroom.store.articles.save_image(
+        chosen := load_image(draw_title_card("Another picture", "en"))
+    )
 
     editor.edit(added(newsroom), cover=chosen.id)
 

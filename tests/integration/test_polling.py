@@ -17,7 +17,7 @@ from publisher.pipeline.polling import poll_sources
 from publisher.sources.parser_pool import MAX_IN_PROCESS
 from publisher.sources.urls import hash_item_identity
 from publisher.storage import tables
-from publisher.storage.items import rows_of
+from publisher.storage.sources import listing_to_rows
 from tests.support.feeds import rss
 from tests.support.home import wait_for
 from tests.support.web import Reply, Site
@@ -181,7 +181,7 @@ def test_a_folder_or_a_document_is_read_whatever_its_type(poller, home):
 def test_a_hot_list_without_numbers_stands_in_row_order():
     listing = Listing("Hot", (Item("a", "A"), Item("b", "B")))
     for ranked, standings in ((True, [1, 0.5]), (False, [None, None])):
-        rows = rows_of(listing, hash_item_identity, ranked=ranked)
+        rows = listing_to_rows(listing, hash_item_identity, ranked=ranked)
         assert [row["standing"] for row in rows.values()] == standings
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from publisher.storage.places import DATABASE_FILE
+from publisher.storage.opening import DATABASE_FILE
 from tests.support.late_writes import GLIDE, done_by_people_there, there, through
 from tests.support.web import DROP, Reply
 from tests.support.wordpress_posts import content_of, writes_a_post
@@ -26,6 +26,11 @@ AS_IN_0001 = """
     ALTER TABLE deliveries RENAME COLUMN lease_holder TO claim;
     ALTER TABLE syncs DROP COLUMN epoch;
     ALTER TABLE messages RENAME COLUMN epoch TO attempts;
+    ALTER TABLE runs RENAME COLUMN follow_up TO errand;
+    ALTER TABLE runs RENAME COLUMN skip_backoff_before TO hurried_at;
+    ALTER TABLE sources RENAME COLUMN cache_validators TO edition;
+    ALTER TABLE memo_terms RENAME COLUMN entry_id TO memo_id;
+    ALTER TABLE memo_vectors RENAME COLUMN entry_id TO memo_id;
     DELETE FROM keepsakes WHERE owner = 'destinations';
     UPDATE keepsakes SET key = replace(key, ':{app}:', ':{app}@{api}:') WHERE owner = 'wechat';
     UPDATE alembic_version SET version_num = '0001';

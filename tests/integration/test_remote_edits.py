@@ -235,7 +235,7 @@ def test_a_month_of_watching_stays_far_inside_wechats_quota(newsroom, editor, we
 
     while look_at := newsroom.deliveries(article)["mp"].look_at:
         newsroom.ahead += look_at - newsroom.clock()
-        newsroom.store.deliveries.look_at_those_due()
+        newsroom.store.deliveries.queue_due_checks()
         newsroom.work()
 
     assert newsroom.ahead > timedelta(days=30) and 20 < len(wechat.calls("draft/get")) < 100

@@ -17,7 +17,7 @@ from publisher.domain.errors import Refused, UsageError
 from publisher.jobs.schedule import queue_due_run
 from publisher.jobs.settings_watch import SettingsWatch
 from publisher.phrases import reworded
-from publisher.storage.tables import keepsakes, messages, metadata
+from publisher.storage.tables import key_values, messages, metadata
 from publisher.storage.workflows import cache_owner
 from tests.support.editor import OURS
 from tests.support.formats import fill
@@ -105,7 +105,7 @@ def test_renaming_leaves_nothing_under_the_old_name(newsroom, folder):
     fill(newsroom)
     newsroom.work()
     db = newsroom.store.database
-    db.change(insert(keepsakes).values(owner=cache_owner("daily"), key="asked", value="answer"))
+    db.change(insert(key_values).values(owner=cache_owner("daily"), key="asked", value="answer"))
     db.change(insert(messages).values(channel="chat", key="week/daily/2027-03-01"))
     tables = [each for each in metadata.sorted_tables if "workflow" in each.c]
     before = [len(db.rows(select(each))) for each in tables]
@@ -116,7 +116,7 @@ def test_renaming_leaves_nothing_under_the_old_name(newsroom, folder):
     assert [db.values(select(each.c.workflow)) for each in tables] == [
         ["科技 日报"] * count for count in before
     ]
-    assert db.values(select(keepsakes.c.owner).filter_by(key="asked")) == ["cache 科技 日报"]
+    assert db.values(select(key_values.c.owner).filter_by(key="asked")) == ["cache 科技 日报"]
     assert db.values(select(messages.c.key).filter_by(channel="chat")) == [
         "week/科技 日报/2027-03-01"
     ]
@@ -197,7 +197,7 @@ def test_a_bad_name_changes_nothing(newsroom, name):
     remember(newsroom.services, "daily", "tone", "Dry")
     with pytest.raises((UsageError, Refused)):
         rename_workflow(newsroom.services, "daily", name)
-    assert newsroom.store.workflows.remembered() == {"daily"}
+    assert newsroom.store.workflows.list_stored_names() == {"daily"}
     assert newsroom.services.home.workflow_file("daily").exists()
 
 

@@ -5,16 +5,16 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from publisher.jobs.maintenance import keep_house
+from publisher.jobs.maintenance import back_up_and_prune
 from publisher.storage.key_values import DatabaseKeyValueStore
-from publisher.storage.tables import keepsakes
+from publisher.storage.tables import key_values
 
 STEPS = [{"name": "collect"}, {"name": "pick", "confirm": True}]
 
 
 def after(newsroom, days):
     newsroom.ahead += timedelta(days=days)
-    keep_house(newsroom.services)
+    back_up_and_prune(newsroom.services)
 
 
 @pytest.mark.both_databases
@@ -69,13 +69,13 @@ def test_only_expired_keepsakes_and_old_messages_go(newsroom):
     kept = DatabaseKeyValueStore(store.database, newsroom.clock, "wechat")
     for key, days in (("token", 1), ("later", 500), ("submission", None)):
         kept.put(key, "value", days and now + timedelta(days=days))
-    store.messages.open("channel", [])
+    store.messages.register_channel("channel", [])
     for key, days in (("old", 80), ("new", 20)):
         store.messages.claim("channel", key, now)
-        store.messages.handed_over("channel", key)
+        store.messages.mark_sent("channel", key)
         after(newsroom, days)
 
-    left = store.database.values(select(keepsakes.c.key).filter_by(owner="wechat"))
+    left = store.database.values(select(key_values.c.key).filter_by(owner="wechat"))
     assert sorted(left) == ["later", "submission"]
-    assert store.messages.owed("channel", ["old", "new"]) == {"old"}
-    assert store.messages.is_open("channel")
+    assert store.messages.filter_due("channel", ["old", "new"]) == {"old"}
+    assert store.messages.is_registered("channel")

@@ -158,7 +158,7 @@ def test_two_destinations_can_swap_names(newsroom, editor):
     newsroom.configure({"a": one, "b": two})
     article = editor.add()
     keys = {name: each.key for name, each in newsroom.deliveries(article).items()}
-    newsroom.store.syncs.record("daily", "a", newsroom.clock(), newsroom.services.today)
+    newsroom.store.readership.record_sync("daily", "a", newsroom.clock(), newsroom.services.today)
 
     newsroom.configure({"a": two, "b": one})
     editor.edit(article, markdown=GLIDE)

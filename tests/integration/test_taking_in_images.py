@@ -49,7 +49,7 @@ def folder(tmp_path):
 def test_a_picture_is_stored_however_it_was_typed(services, folder, typed, stored):
     content, problems = store_images(services, Content("T", typed.format(folder=folder)), folder)
     assert (content.markdown, problems) == (stored.replace("@", f"image:{ID}"), [])
-    assert services.store.images.get([ID, "0" * 24]) == {ID: load_image(PNG)}
+    assert services.store.articles.get_images([ID, "0" * 24]) == {ID: load_image(PNG)}
     assert store_images(services, content, None) == (content, [])
 
 

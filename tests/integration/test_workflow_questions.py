@@ -53,7 +53,7 @@ def test_a_question_that_came_later_stays_open(newsroom):
     newsroom.home.run("runs", "show", run.id)
     question = {"about": "call", "name": "refund", "shown": {"order": 7}}
     late = confirmations.ask(run.id, "idea/1/x", question, newsroom.clock() + timedelta(hours=1))
-    confirmations.note_printed([late], "someone else")
+    confirmations.mark_printed([late], "someone else")
 
     newsroom.home.run("runs", "confirm", run.id, code=None)
 

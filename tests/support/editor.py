@@ -51,7 +51,7 @@ class Editor:
         self.newsroom.work()
 
     def look(self, article_id):
-        self.newsroom.store.deliveries.look_at(article_id)
+        self.newsroom.store.deliveries.queue_article_checks(article_id)
         self.newsroom.work()
 
     def resolve(self, article_id, answer, destination=None, url=None):

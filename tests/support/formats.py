@@ -28,8 +28,8 @@ from publisher.pipeline.advance import advance_run
 from publisher.pipeline.learn import queue_learning
 from publisher.storage import upgrading
 from publisher.storage.database import Database
-from publisher.storage.places import DATABASE_FILE
-from publisher.storage.tables import memos, metadata
+from publisher.storage.opening import DATABASE_FILE
+from publisher.storage.tables import metadata, search_entries
 from tests.support.editor import Editor
 from tests.support.home import TestHome
 from tests.support.model import ModelStandIn
@@ -102,15 +102,17 @@ def _odds_and_ends(newsroom):
     editors.log_in(store, "mei", PASSWORD, "127.0.0.1")
     with suppress(Refused):
         editors.log_in(store, "lin", "not the password", "127.0.0.1")
-    store.health_queries.prove_writable()
+    store.health.check_writable()
     Image.new("RGB", (40, 40), "teal").save(picture := BytesIO(), "PNG")
     store_uploaded_image(services, BytesIO(picture.getvalue()))
     store.sources.pause("daily", "https://paused.example/feed.xml")
-    store.breakers.failed("destination blog", "settings", Unreachable("It cannot be reached."))
-    store.messages.open("channel", ["drafts/1/2"])
-    store.syncs.record("daily", "blog", now + timedelta(days=1), services.today)
-    memo = store.database.values(select(memos.c.id))[0]
-    store.vectors.save("daily", "small", {memo: (b"\0\xff" * 4, b"\0\1" * 8)})
+    store.breakers.record_failure(
+        "destination blog", "settings", Unreachable("It cannot be reached.")
+    )
+    store.messages.register_channel("channel", ["drafts/1/2"])
+    store.readership.record_sync("daily", "blog", now + timedelta(days=1), services.today)
+    entry = store.database.values(select(search_entries.c.id))[0]
+    store.vectors.save("daily", "small", {entry: (b"\0\xff" * 4, b"\0\1" * 8)})
     queue_due_run(services, services.home.workflow())
     asker = Asker("desk", "mei")
     newsroom.model.script("One draft waits.")

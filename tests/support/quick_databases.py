@@ -9,7 +9,7 @@ from sqlalchemy import event
 from sqlalchemy.pool import Pool
 
 from publisher.storage.database import Database
-from publisher.storage.places import DATABASE_FILE
+from publisher.storage.opening import DATABASE_FILE
 
 
 @cache

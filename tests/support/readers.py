@@ -36,7 +36,7 @@ class Readers:
         return imported
 
     def results(self, workflow="daily"):
-        return self.newsroom.store.readings.latest_results(workflow, 10_000)
+        return self.newsroom.store.readership.latest_results(workflow, 10_000)
 
     def reads(self, workflow="daily"):
         """By article id, or by title for the account's history."""

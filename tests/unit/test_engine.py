@@ -120,9 +120,9 @@ def test_hurrying_skips_a_wait_once(journal, clock_moves):
     until = journal.clock() + 9 * HOUR
     steps = line(act := raising(Wait(until, "For a person.")))
     advance_graph(steps, journal)
-    hurried_at = journal.clock()
+    skip_backoff_before = journal.clock()
     journal.clock.now += clock_moves
-    outcome = advance_graph(steps, journal, hurried_at)
+    outcome = advance_graph(steps, journal, skip_backoff_before)
     assert (outcome.status, outcome.wake_at, act.calls) == ("waiting", until, 2)
 
 

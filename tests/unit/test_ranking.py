@@ -3,7 +3,7 @@ import pytest
 from publisher.config.sources import SourceSettings
 from publisher.domain.stories import Item, Listing, Story
 from publisher.sources.ranking import passes_filters, shortlist_stories
-from publisher.storage.items import rows_of
+from publisher.storage.sources import listing_to_rows
 from tests.support.collected import NOW, collected
 
 
@@ -97,6 +97,6 @@ def test_exclude_wins_and_the_lead_counts_too():
 
 def test_a_word_past_the_lead_does_not_count():
     listing = Listing("Wire", (Item("1", "Robots", text="word " * 100 + "sponsored"),))
-    [row] = rows_of(listing, lambda item: item.key, ranked=False).values()
+    [row] = listing_to_rows(listing, lambda item: item.key, ranked=False).values()
 
     assert passes_filters(collected("Robots", lead=row["lead"]), source(exclude=["sponsored"]))

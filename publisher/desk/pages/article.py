@@ -40,7 +40,7 @@ from publisher.domain.states import ArticleStatus, DeliveryStatus, RunStatus
 from publisher.domain.stories import Document
 from publisher.i18n import msg
 from publisher.runs.snapshot import Snapshot
-from publisher.storage.article_queries import ListedArticle
+from publisher.storage.articles import ListedArticle
 
 _UNSETTLED = (DeliveryStatus.HELD, DeliveryStatus.MANUAL, DeliveryStatus.FAILED)
 
@@ -105,7 +105,7 @@ def render_article_page(template: str, article: Article, **values: object) -> st
 def index() -> str:
     """List articles, the latest first, filtered by title words, status and workflow."""
     filters = read_list_filters(ArticleStatus)
-    found = get_services().store.article_queries.articles(
+    found = get_services().store.articles.search(
         PAGE_SIZE + 1,
         workflow=filters["workflow"],
         status=filters["status"],
@@ -147,9 +147,9 @@ def show(article_id: int, **_: object) -> str:
     in_review = article.status is ArticleStatus.REVIEW
     refreshing = in_review and request.method == "GET" and not is_background_refresh()
     if refreshing:  # Someone may have edited the draft where it lies.
-        store.deliveries.look_at(article.id)
+        store.deliveries.queue_article_checks(article.id)
     sources = store.articles.sources(article.id)
-    others = store.article_queries.articles(2, status=ArticleStatus.REVIEW)
+    others = store.articles.search(2, status=ArticleStatus.REVIEW)
     follow_up = _follow_up_to_show(article)
     return render_article_page(
         "read",
@@ -165,7 +165,7 @@ def show(article_id: int, **_: object) -> str:
         follow_up=follow_up,
         failed_request=_requested_changes(follow_up) if follow_up and follow_up.finished_at else "",
         spend=store.spending.of_article(article.id),
-        readings=store.article_queries.readings_of(article.id),
+        readings=store.readership.of_article(article.id),
         next_draft=next((each for each in others if each.id != article.id), None),
         home=services.home,
         suggested_time=_suggested_time(delivery_views),
@@ -183,7 +183,7 @@ def _suggested_time(delivery_views: Sequence[DeliveryView]) -> str:
 
 def _requested_changes(run: Run) -> str:
     """Return what the editor asked for in a revision run, or ""."""
-    follow_up = from_json(Snapshot, get_services().store.runs.snapshot(run.id)).errand
+    follow_up = from_json(Snapshot, get_services().store.runs.snapshot(run.id)).request
     return (follow_up and follow_up.view) or ""
 
 
@@ -223,10 +223,10 @@ def _follow_up_to_show(article: Article) -> Run | None:
 
     A failed one counts only if no edit or decision has come after it.
     """
-    follow_ups = get_services().store.runs.errands_on(article.id)
+    follow_ups = get_services().store.runs.list_follow_ups(article.id)
     if under_way := [each for each in follow_ups if not each.status.ended]:
-        return max(under_way, key=lambda each: each.errand == "revise")
-    last = next((each for each in reversed(follow_ups) if each.errand == "revise"), None)
+        return max(under_way, key=lambda each: each.follow_up == "revise")
+    last = next((each for each in reversed(follow_ups) if each.follow_up == "revise"), None)
     if not last or last.status is not RunStatus.FAILED:
         return None
     events = get_services().store.articles.history(article.id)

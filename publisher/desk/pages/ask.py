@@ -72,7 +72,7 @@ def ask_question() -> FormResult:
 @form_action(show)
 def start_conversation() -> FormResult:
     """Start a new conversation, in which the assistant sees none of the earlier ones."""
-    get_services().store.conversations.start_anew(_get_asker().key)
+    get_services().store.conversations.start_new(_get_asker().key)
     return FormResult(url_for("ask.show"))
 
 

@@ -26,7 +26,9 @@ def add() -> dict[str, str]:
 def show(image_id: str) -> Response:
     """Serve a stored picture, made smaller if it is large."""
     known = STORED_IMAGE.fullmatch(SCHEME + image_id)
-    if not (known and (image := get_services().store.images.get([image_id]).get(image_id))):
+    if not (
+        known and (image := get_services().store.articles.get_images([image_id]).get(image_id))
+    ):
         abort(404)
     types = (JPEG, PNG, GIF, WEBP)
     return _cached_image_response(

@@ -89,7 +89,7 @@ def show() -> str:
 @blueprint.get("/articles")
 def articles() -> str:
     """List the reads of every article, filtered by title words."""
-    words, figures = read_search_text(), get_services().store.report_queries
+    words, figures = read_search_text(), get_services().store.reports
     found = figures.results(get_workflow().name, None, words, read_page_slice())
     return _render("articles", results=paginate(found), words=words)
 

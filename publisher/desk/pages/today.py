@@ -19,7 +19,7 @@ from publisher.domain.errors import Refused
 from publisher.domain.runs import Run
 from publisher.domain.sources import SourceHealth
 from publisher.domain.states import ArticleStatus, DeliveryStatus
-from publisher.engine.attempt import TASK_KINDS
+from publisher.engine.graph import TASK_KINDS
 from publisher.i18n import msg
 from publisher.runs.daily_cap import reached_daily_cap
 
@@ -51,7 +51,7 @@ class RunProgress:
 def summarize_progress(services: Services, run: Run) -> RunProgress:
     """Summarize how far a run has come, from its journal."""
     kinds: dict[str, list[str]] = defaultdict(list)
-    tasks = dict(services.store.runs.outline(run.id, TASK_KINDS))
+    tasks = dict(services.store.runs.list_entry_keys(run.id, TASK_KINDS))
     for key, kind in tasks.items():
         step = key.partition("/")[0]
         if key == step or tasks.get(step) != "done":  # It did without what failed within it.
@@ -95,11 +95,11 @@ def show() -> str:
         health_problems=get_daemon().health_problems(),
         mistakes=get_daemon().mistakes(),
         questions=[(q, store.runs.get(q.run_id)) for q in store.confirmations.open()],
-        waiting=store.article_queries.articles(PAGE_SIZE + 1, status=ArticleStatus.REVIEW),
+        waiting=store.articles.search(PAGE_SIZE + 1, status=ArticleStatus.REVIEW),
         held=[pair for pair in stuck if pair[1].delivery.status is not DeliveryStatus.MANUAL],
         to_send=[pair for pair in stuck if pair[1].delivery.status is DeliveryStatus.MANUAL],
-        out=store.article_queries.out_since(yesterday, PAGE_SIZE),
-        timed=store.article_queries.timed_after(now, PAGE_SIZE),
+        out=store.articles.list_live_deliveries(yesterday, PAGE_SIZE),
+        timed=store.articles.list_scheduled_deliveries(now, PAGE_SIZE),
         reads=list_yesterdays_reads(services, [each.name for each in workflows]),
         unread=len(list_posts_without_reads(services)),
         spend=store.spending.of_day(services.today, services.zone),
@@ -119,8 +119,8 @@ def _unsettled_deliveries() -> list[tuple[Article, DeliveryView]]:
     stuck = [
         delivery
         for each in (
-            *store.article_queries.needing_a_person(PAGE_SIZE),
-            *store.article_queries.set_back(PAGE_SIZE),
+            *store.articles.list_stuck_deliveries(PAGE_SIZE),
+            *store.articles.list_failing_deliveries(PAGE_SIZE),
         )
         for delivery in store.deliveries.of_article(each.article_id)
         if delivery.destination == each.destination

@@ -1,4 +1,4 @@
-"""A delivery knows its site and its unconfirmed writes, and all work has one kind of lease."""
+"""Adds deliveries' sites and unconfirmed writes, one kind of lease and plainer column names."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -10,6 +10,15 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+_RENAMED_COLUMNS = (
+    ("messages", "attempts", "epoch"),
+    ("deliveries", "claim", "lease_holder"),
+    ("runs", "errand", "follow_up"),
+    ("runs", "hurried_at", "skip_backoff_before"),
+    ("sources", "edition", "cache_validators"),
+    ("memo_terms", "memo_id", "entry_id"),
+    ("memo_vectors", "memo_id", "entry_id"),
+)
 _Json = sa.JSON(none_as_null=True)
 deliveries = sa.table(
     "deliveries",
@@ -20,7 +29,7 @@ deliveries = sa.table(
     sa.column("release_at", sa.DateTime()),
     *(sa.column(name, _Json) for name in ("remote", "conflict", "intent", "unconfirmed")),
 )
-keepsakes = sa.table("keepsakes", sa.column("owner"), sa.column("key"))
+key_values = sa.table("keepsakes", sa.column("owner"), sa.column("key"))
 
 
 def upgrade() -> None:
@@ -33,26 +42,26 @@ def upgrade() -> None:
     op.create_index("ix_deliveries_watch_at", "deliveries", ["watch_at"])
     for table in ("deliveries", "syncs"):
         op.add_column(table, sa.Column("epoch", sa.Integer(), nullable=False, server_default="0"))
-    op.alter_column("messages", "attempts", new_column_name="epoch")
-    op.alter_column("deliveries", "claim", new_column_name="lease_holder")
+    for table, old, new in _RENAMED_COLUMNS:
+        op.alter_column(table, old, new_column_name=new)
     _upgrade_deliveries(op.get_bind())
     _key_wechat_records_by_app_id(op.get_bind())
 
 
 def _upgrade_deliveries(connection: sa.Connection) -> None:
-    """Each remote post carries its delivery's key, and each intent becomes a pending write."""
+    """Give each remote post its delivery's key, and turn each intent into a pending write."""
     for row in connection.execute(sa.select(deliveries)).all():
         values: dict[str, Any] = {}
         if row.remote and "key" not in row.remote["details"]:
             values["remote"] = _with_key(row.remote, row.key)
-        if row.remote and (site := _wordpress_site_of(row.remote)):
+        if row.remote and (site := _find_wordpress_site(row.remote)):
             values["site"] = site
         if row.conflict:
             values["conflict"] = row.conflict | {
                 "remote": _with_key(row.conflict["remote"], row.key)
             }
         if row.intent:
-            write = _write_of(row)
+            write = _intent_to_write(row)
             values |= {"intent": write, "unconfirmed": [write]}
         if values:
             connection.execute(
@@ -60,8 +69,8 @@ def _upgrade_deliveries(connection: sa.Connection) -> None:
             )
 
 
-def _wordpress_site_of(remote: dict[str, Any]) -> str | None:
-    """From the post's own link, since the settings may have changed with the upgrade."""
+def _find_wordpress_site(remote: dict[str, Any]) -> str | None:
+    """Name a post's site from its own link, as the settings may have changed with the upgrade."""
     if not (remote["id"].isdecimal() and remote["fingerprint"]):
         return None
     link = re.match(r"https?://(.+?(?=/wp-admin/)|[^/]+)", remote["url"] or "")
@@ -72,7 +81,7 @@ def _with_key(remote: dict[str, Any], key: str) -> dict[str, Any]:
     return remote | {"details": {"key": key} | remote["details"]}
 
 
-def _write_of(row: sa.Row[Any]) -> dict[str, Any]:
+def _intent_to_write(row: sa.Row[Any]) -> dict[str, Any]:
     now, move = datetime.now(UTC), row.intent["move"]
     releases, keeps_text = move == "release", move in ("take_down", "remove")
     at = row.release_at if releases else None
@@ -90,12 +99,12 @@ def _write_of(row: sa.Row[Any]) -> dict[str, Any]:
 
 
 def _key_wechat_records_by_app_id(connection: sa.Connection) -> None:
-    """They were kept by `api_url` too, so a new proxy lost them. Only the token still is."""
-    of_wechat = keepsakes.c.owner == "wechat"
-    keys = set(connection.scalars(sa.select(keepsakes.c.key).where(of_wechat)))
+    """Drop `api_url` from the keys of WeChat's records, but the token's: a new proxy lost them."""
+    of_wechat = key_values.c.owner == "wechat"
+    keys = set(connection.scalars(sa.select(key_values.c.key).where(of_wechat)))
     for old in sorted(keys):
         new = re.sub(r"^(?!token:)(\w+:[^@:]+)@.*(:[^:]+)$", r"\1\2", old)
         if new not in keys:
             keys.add(new)
-            named = of_wechat & (keepsakes.c.key == old)
-            connection.execute(sa.update(keepsakes).where(named).values(key=new))
+            named = of_wechat & (key_values.c.key == old)
+            connection.execute(sa.update(key_values).where(named).values(key=new))

@@ -230,7 +230,7 @@ def _run_subgraph(context: StepContext, task: Task, steps: Sequence[Step]) -> Gr
 
     Only a question with no answer can be done without. An outage stops the whole step.
     """
-    outcome = advance_graph(steps, task.journal, context.run.hurried_at)
+    outcome = advance_graph(steps, task.journal, context.run.skip_backoff_before)
     for fault in outcome.faults.values():
         if outcome.wake_at:
             raise Wait(outcome.wake_at, fault.message, fault.kind)
