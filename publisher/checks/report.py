@@ -23,7 +23,7 @@ from publisher.checks.unwanted_text import (
 from publisher.domain.errors import Fault
 from publisher.domain.flags import UNCHECKED, Flag, Report
 from publisher.domain.text import one_line, shorten
-from publisher.i18n import join, keeps_translation, msg
+from publisher.i18n import keeps_translation, msg
 
 MAX_FLAGS = 200  # from one check
 
@@ -36,7 +36,7 @@ class CodeCheck:
     name: str  # what it looks at, as in "The check of numbers failed"
     kind: str  # of the flags that it yields
     label: str  # for those flags, on the desk
-    needs_sources: bool = False  # so it is skipped for an article with none
+    needs_sources: bool = False  # so it is skipped for an article with none: see `_NO_SOURCES`
 
 
 CHECKS = (
@@ -54,6 +54,9 @@ CHECKS = (
     CodeCheck(check_ending, msg("the ending"), "cut_off", msg("Cut off")),
     CodeCheck(check_code_samples, msg("code samples"), "code", msg("Code sample")),
 )
+_NO_SOURCES = msg(
+    "Numbers, quotations, links, names and copying were not checked: the article has no sources."
+)
 
 
 def run_code_checks(
@@ -65,13 +68,7 @@ def run_code_checks(
     """
     checks = {each.name: each.run for each in CHECKS if article.sources or not each.needs_sources}
     checks |= {msg("plugin {name}", name=name): run for name, run in (plugin_checks or {}).items()}
-    flags = run_checks(article, checks)
-    if skipped := join(", ", (each.name for each in CHECKS if each.name not in checks)):
-        note = msg(
-            "The article has no sources, so these were not checked: {checks}.", checks=skipped
-        )
-        return Report(flags, (note,))
-    return Report(flags)
+    return Report(run_checks(article, checks), () if article.sources else (_NO_SOURCES,))
 
 
 def run_checks(article: CheckInput, checks: Mapping[str, Check]) -> tuple[Flag, ...]:

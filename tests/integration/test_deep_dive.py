@@ -126,7 +126,7 @@ def test_a_branch_that_fails_twice_is_named_and_a_bad_draft_alone_is_redone(news
     assert divers.begun() == ["Quillon", "Zeppelins", "hydrofoils"]
     assert "Unanswered: Tessellate" in task_of(divers.chats("writer")[-1])
     assert "without an answer to “Zeppelins" in newsroom.notes(run)
-    assert {each.state for each in summarize_progress(newsroom.services, run).stages} == {"done"}
+    assert {each.state for each in summarize_progress(newsroom.services, run).steps} == {"done"}
 
 
 def test_the_desk_names_each_question(newsroom, divers, mei):

@@ -99,7 +99,8 @@ def test_checks_that_were_skipped_or_broke_are_named_in_chinese():
     report = run_code_checks(check_input("It is short."), {"sums": lambda _: 1 / 0})
     report = from_json(Report, to_json(report))
     assert translate(report.skipped[0], "zh") == (
-        "文章没有来源，所以没有核查这些内容：数字、引语、链接、名称、照抄。"
+        "文章没有来源，所以没有核查数字、引语、链接、名称和照抄。"
     )
     assert translate(report.flags[0].reason, "zh").startswith("插件 sums 的核查出错了")
     assert report.flags[0].doubted == "plugin sums"
+    assert all(each.name in report.skipped[0].lower() for each in CHECKS if each.needs_sources)
