@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from threading import RLock
@@ -257,14 +258,19 @@ def upsert(
 ) -> None:
     """Insert rows, or update those that agree on `on` (the primary key), except for `keep`."""
     if rows:
-        on = on or table.primary_key.columns.keys()
-        statement = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
-        changes = {name: statement.excluded[name] for name in rows[0] if name not in (*on, *keep)}
-        if changes:
-            statement = statement.on_conflict_do_update(index_elements=on, set_=changes)
-        else:
-            statement = statement.on_conflict_do_nothing(index_elements=on)
-        connection.execute(statement, rows)
+        on = tuple(on or table.primary_key.columns.keys())
+        changed = tuple(name for name in rows[0] if name not in (*on, *keep))
+        connection.execute(_build_upsert(connection.dialect.name, table, on, changed), rows)
+
+
+@lru_cache(maxsize=256)  # Building it takes longer than running it.
+def _build_upsert(dialect: str, table: Table, on: tuple[str, ...], changed: tuple[str, ...]) -> Any:
+    """Build the INSERT that updates the `changed` columns of a row that agrees on `on`."""
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+    if not changed:
+        return statement.on_conflict_do_nothing(index_elements=on)
+    changes = {name: statement.excluded[name] for name in changed}
+    return statement.on_conflict_do_update(index_elements=on, set_=changes)
 
 
 def to_storage_error(name: str, cause: BaseException | None) -> StorageError:

@@ -5,6 +5,7 @@ from importlib.resources import files
 from sqlalchemy import Connection, inspect, text
 
 from publisher.domain.errors import StorageError
+from publisher.storage.tables import metadata
 
 # The newest migration. Knowing it spares every command the import of Alembic.
 SCHEMA = "0002"
@@ -44,6 +45,16 @@ def migrate(connection: Connection) -> None:
     command.upgrade(config, SCHEMA)
 
 
+def _create_tables(connection: Connection) -> None:
+    """Give an empty database the newest format, without loading Alembic to replay its history."""
+    metadata.create_all(connection)
+    connection.exec_driver_sql(
+        "CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL, "
+        "CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"
+    )
+    connection.execute(text("INSERT INTO alembic_version VALUES (:newest)"), {"newest": SCHEMA})
+
+
 def migrate_sqlite(connection: Connection) -> None:
     """Migrate SQLite with foreign keys off, and roll back if any of them ends up broken.
 
@@ -52,7 +63,10 @@ def migrate_sqlite(connection: Connection) -> None:
     connection.exec_driver_sql("PRAGMA foreign_keys=OFF")  # It does nothing inside a transaction.
     try:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
-        migrate(connection)
+        if inspect(connection).get_table_names():
+            migrate(connection)
+        else:
+            _create_tables(connection)
         if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise StorageError(f"The upgrade was undone: it would break rows of {orphan[0]}.")
         connection.commit()

@@ -1,5 +1,6 @@
 """The database's format, and sharing it."""
 
+import re
 import sqlite3
 import subprocess
 import sys
@@ -13,11 +14,11 @@ from alembic.script import ScriptDirectory
 from publisher.domain.errors import StorageError
 from publisher.domain.journal import Interrupted, Journal
 from publisher.domain.states import RunStatus
-from publisher.storage.database import Database
+from publisher.storage.database import Database, connect_as_is
 from publisher.storage.journals import RunEntries
 from publisher.storage.runs import run_lease
 from publisher.storage.tables import metadata
-from publisher.storage.upgrading import SCHEMA
+from publisher.storage.upgrading import SCHEMA, migrate
 from tests.support.needs import ROOT
 
 OPENER = """
@@ -37,6 +38,19 @@ def test_the_migrations_yield_exactly_the_tables(home):
         defaults = connection.dialect.name == "sqlite"
         context = MigrationContext.configure(connection, opts={"compare_server_default": defaults})
         assert compare_metadata(context, metadata) == []
+
+
+def test_a_new_sqlite_database_is_the_one_that_the_migrations_make(tmp_path):
+    def definitions(connection):
+        rows = connection.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE sql NOT NULL")
+        return {name: sorted(re.findall(r"\w+", sql)) for name, sql in rows}
+
+    with connect_as_is(tmp_path / "migrated.db") as migrated:
+        migrate(migrated)
+        context = MigrationContext.configure(migrated, opts={"compare_server_default": True})
+        assert compare_metadata(context, metadata) == []
+        with Database(tmp_path / "new.db").connect() as new:
+            assert definitions(new) == definitions(migrated)
 
 
 def test_the_known_format_is_the_newest_migration():
