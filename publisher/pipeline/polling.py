@@ -33,7 +33,7 @@ def poll_sources(
     stored = services.store.sources
     states = stored.states(workflow)
     polled: dict[str, PollResult] = {}
-    with ParserPool() as parsers:
+    with ParserPool(expected=len(distinct.keys() - states.keys())) as parsers:
         http = services.http_for(sources)
         refresher = Refresher(http, services.zone, services.clock, parsers, force)
 

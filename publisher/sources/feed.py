@@ -9,17 +9,17 @@ from datetime import datetime
 from html.entities import html5
 from io import BytesIO
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 from urllib.parse import urlsplit
 from xml.sax import SAXException
 from zoneinfo import ZoneInfo
 
-import feedparser
+from lxml import etree
 
 from publisher.domain.stories import Item, Listing
 from publisher.domain.text import one_line, shorten
 from publisher.i18n import advice, msg
-from publisher.sources import xml_reader
 from publisher.sources.contract import (
     MAX_TITLE_LENGTH,
     Payload,
@@ -37,8 +37,12 @@ from publisher.sources.html_text import (
 )
 from publisher.sources.urls import resolve_web_url, short_hash
 
-feedparser.api.PREFERRED_XML_PARSERS.insert(0, xml_reader.__name__)
-
+_UNREAD_ELEMENTS = {
+    *("author", "creator", "contributor", "category", "subject", "source", "thumbnail"),
+    *("comments", "commentRss", "post-id"),
+}
+_HTML_BODIES = {("description", None), ("encoded", None), ("content", "html"), ("summary", "html")}
+_MOJIBAKE = re.compile("[\x80-\x9fÂÃ]")  # text that was decoded wrongly, which feedparser repairs
 _WEB_PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body|script)[\s>]", re.IGNORECASE)
 _CHARACTER_NUMBER = re.compile(r"&#(?:[xX]([0-9a-fA-F]{4,16})|([0-9]{5,16}));")
 _CDATA_OR_AMPERSAND = re.compile(
@@ -62,9 +66,11 @@ def parse_feed(payload: Payload, zone: ZoneInfo) -> Listing:
 
 
 def _parse_xml(payload: Payload) -> Any:
-    """Repair common XML mistakes and parse with feedparser; raise if it is not a feed."""
-    text = _CHARACTER_NUMBER.sub(_drop_invalid_character, decode_payload(payload).lstrip())
-    body = _escape_bare_ampersands(text).encode(errors="replace")
+    """Parse RSS or Atom with feedparser; raise if it is not a feed."""
+    import feedparser  # Most commands parse no feed.
+
+    text = decode_payload(payload).lstrip()
+    body, html_bodies = _slim_down(text) or (_repair_xml(text), {})
     try:
         parsed = feedparser.parse(
             BytesIO(body),  # Bare bytes would be tried as the name of a file.
@@ -84,11 +90,41 @@ def _parse_xml(payload: Payload) -> Any:
     if problem := _explain_not_a_feed(parsed, body, payload.origin):
         raise UnexpectedFormat(problem)
     parsed.setdefault("version", "")
+    for entry in parsed.entries:
+        for each in _get_bodies(entry):
+            each["value"] = html_bodies.get(each["value"], each["value"])
     return parsed
 
 
-def _escape_bare_ampersands(text: str) -> str:
-    """Escape each `&` outside CDATA that does not start a known entity.
+def _slim_down(text: str) -> tuple[bytes, dict[str, str]] | None:
+    """Take out of a feed what only slows feedparser; return None unless it is well-formed XML.
+
+    This saves a quarter of a parse. Elements that we never read are dropped, and each body of
+    HTML gives way to a token. Returns the rest of the feed, and the bodies by token.
+    """
+    html_bodies: dict[str, str] = {}
+    parser = etree.XMLParser(encoding="utf-8", resolve_entities=False)
+    try:
+        root = etree.fromstring(text.encode(), parser)
+    except etree.XMLSyntaxError:
+        return None
+    if root.getroottree().docinfo.internalDTD:  # A DOCTYPE may declare entities or the version.
+        return None
+    for entry in list(root.iter("{*}item", "{*}entry")):
+        for child in list(entry.iterchildren("*")):
+            name, child.tail = str(child.tag).rpartition("}")[2], None
+            if name in _UNREAD_ELEMENTS:
+                entry.remove(child)
+            elif (name, child.get("type")) in _HTML_BODIES and not len(child):
+                markup = (child.text or "").strip()
+                if "<" in markup and not _MOJIBAKE.search(markup):
+                    child.text = token = token_hex(8)
+                    html_bodies[token] = markup
+    return etree.tostring(root, encoding="utf-8"), html_bodies
+
+
+def _repair_xml(text: str) -> bytes:
+    """Drop invalid character references, and escape each `&` that starts no known entity.
 
     Left to feedparser, `AT&T` becomes `AT&T;`, and `?a=1&copy=3` becomes `?a=1©=3`.
     """
@@ -98,7 +134,8 @@ def _escape_bare_ampersands(text: str) -> str:
         is_meant = found[0][0] == "<" or found[1] in html5 or found[1] in declared
         return found[0] if is_meant else f"&amp;{found[0][1:]}"
 
-    return _CDATA_OR_AMPERSAND.sub(escaped, text)
+    text = _CHARACTER_NUMBER.sub(_drop_invalid_character, text)
+    return _CDATA_OR_AMPERSAND.sub(escaped, text).encode(errors="replace")
 
 
 def _drop_invalid_character(number: re.Match[str]) -> str:
@@ -152,7 +189,7 @@ def _self_url(feed: Any) -> str:
 
 def _parse_xml_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> Item | None:
     """Convert a feedparser entry into an item, or None if it is blank."""
-    bodies = [body for body in (*entry.get("content", []), entry.get("summary_detail")) if body]
+    bodies = _get_bodies(entry)
     text = _longest_text(bodies)
     # Its own `get` answers for "updated" with "published", and warns.
     written = (dict.get(entry, name) for name in ("published", "updated", "created"))
@@ -162,6 +199,11 @@ def _parse_xml_entry(entry: Any, base: str, zone: ZoneInfo, is_atom: bool) -> It
     return build_item(
         entry.get("id") or "", title, _entry_link(entry, base), published, text, label
     )
+
+
+def _get_bodies(entry: Any) -> list[Any]:
+    """Return a feedparser entry's contents and its summary, each with its `type` and `value`."""
+    return [body for body in (*entry.get("content", []), entry.get("summary_detail")) if body]
 
 
 def _longest_text(bodies: list[Any]) -> str:
@@ -318,4 +360,5 @@ def make_keys_unique(entries: Iterable[Item | None]) -> Iterator[Item]:
         if uses[key] > 1:
             key += " " + short_hash(f"{item.url} {item.title}")
         seen[key] += 1
-        yield replace(item, key=key if seen[key] == 1 else f"{key} {seen[key]}")
+        key = key if seen[key] == 1 else f"{key} {seen[key]}"
+        yield item if key == item.key else replace(item, key=key)

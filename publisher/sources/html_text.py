@@ -263,6 +263,7 @@ _RELATED = re.compile(
     r"|[你您]可能(?:也|还)?(?:喜欢|感兴趣)(?:的文章)?)\s*(?::|\W*$)"
 )
 _LISTS = ("ul", "ol")
+_MAX_LABEL_LENGTH = 80
 _MAX_TEASER_WORDS = 60
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[a-z0-9-]+\.)+[a-z]{2,}\b(?!:\w)", re.A | re.I)
 _PHONE = re.compile(r"\+?\(?\d[\d ()-]{7,}\d")
@@ -281,7 +282,10 @@ _CODE_OR_SENTENCE = re.compile(
 def remove_related_links(root: etree._Element) -> None:
     """Empty each label such as "You may also like", and the links under it, in place."""
     for label in list(root.iter("h2", "h3", "h4", "h5", "h6", "p", "div", "section")):
-        if len(label) > 3 or not (found := _RELATED.match(text := fold(get_text(label)[:600]))):
+        if len(label) > 3:
+            continue
+        text = fold(get_text(label).lstrip()[:_MAX_LABEL_LENGTH])
+        if not (found := _RELATED.match(text)):
             continue
         if text[found.end() :].strip():  # The headline is on the label's own line.
             teasers = [label] if _is_teaser(label) else []

@@ -3,28 +3,24 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from lxml import etree
 
 from publisher.domain.errors import PermanentError
-from publisher.domain.stories import Item, Listing
 from publisher.domain.text import (
     count_words,
     detect_language,
     fold,
     one_line,
-    shorten,
     strip_controls,
     title_key,
 )
 from publisher.domain.time import system_clock
 from publisher.i18n import msg
 from publisher.net.http import Http
-from publisher.sources.contract import Payload, SourceType, UnexpectedFormat, decode_payload
+from publisher.sources.contract import Payload, decode_payload
 from publisher.sources.dates import discard_future_date, find_publication_date
-from publisher.sources.feed import parse_feed
 from publisher.sources.fetching import RobotsRules, download
 from publisher.sources.headlines import estimate_word_count, extract_key_terms
 from publisher.sources.html_text import (
@@ -38,7 +34,6 @@ from publisher.sources.html_text import (
     tree_to_text,
 )
 from publisher.sources.passages import is_substantial
-from publisher.sources.urls import resolve_web_url
 
 _PLAIN_TYPES = ("text/plain", "text/markdown")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -198,23 +193,6 @@ def _is_code_block(code: etree._Element, body: etree._Element) -> bool:
     text = get_text(code)
     stands_alone = code.getparent() is body and not (code.tail or "").strip()
     return stands_alone or "\n" in text.strip() or code.find(".//lb") is not None
-
-
-def parse_link(payload: Payload, zone: ZoneInfo) -> Listing:
-    """Parse the payload as a feed, or else as a web page that becomes a listing of one item."""
-    try:
-        return parse_feed(payload, zone)
-    except UnexpectedFormat:
-        is_page = "html" in payload.content_type or b"<html" in payload.body[:4096].lower()
-        if not is_page and not payload.content_type.startswith("text/plain"):
-            raise
-    page, url = extract_article(payload, zone), resolve_web_url(payload.origin)
-    title = page.title or shorten(one_line(page.text), 80)
-    site = (urlsplit(url).hostname or "").removeprefix("www.") if url else title
-    return Listing(site, (Item("link", title, url, page.published, text=page.text),))
-
-
-LINK = SourceType(parse_link)
 
 
 # Lengths are in Chinese characters or English words.

@@ -6,18 +6,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from publisher.config.sources import SourceSettings, is_web_address
 from publisher.domain.errors import PermanentError
 from publisher.domain.secrets import register_secret
-from publisher.domain.stories import Listing
+from publisher.domain.stories import Item, Listing
+from publisher.domain.text import one_line, shorten
 from publisher.domain.time import Clock, system_clock
 from publisher.i18n import msg
 from publisher.net.http import Http
-from publisher.sources.contract import DOCUMENT_SUFFIXES, Payload, SourceType
+from publisher.sources.contract import DOCUMENT_SUFFIXES, Payload, SourceType, UnexpectedFormat
 from publisher.sources.dates import discard_future_date
-from publisher.sources.feed import FEED
+from publisher.sources.feed import FEED, parse_feed
 from publisher.sources.fetching import download_if_changed, load_file
 from publisher.sources.hot_lists.aggregators import DAILYHOT, NEWSNOW
 from publisher.sources.hot_lists.sites import (
@@ -31,11 +33,28 @@ from publisher.sources.hot_lists.sites import (
     WEIBO,
     ZHIHU,
 )
-from publisher.sources.pages import LINK
+from publisher.sources.urls import resolve_web_url
+
+
+def _parse_link(payload: Payload, zone: ZoneInfo) -> Listing:
+    """Parse the payload as a feed, or else as a web page that becomes a listing of one item."""
+    from publisher.sources.pages import extract_article  # Every command imports this module.
+
+    try:
+        return parse_feed(payload, zone)
+    except UnexpectedFormat:
+        is_page = "html" in payload.content_type or b"<html" in payload.body[:4096].lower()
+        if not is_page and not payload.content_type.startswith("text/plain"):
+            raise
+    page, url = extract_article(payload, zone), resolve_web_url(payload.origin)
+    title = page.title or shorten(one_line(page.text), 80)
+    site = (urlsplit(url).hostname or "").removeprefix("www.") if url else title
+    return Listing(site, (Item("link", title, url, page.published, text=page.text),))
+
 
 SOURCE_TYPES: dict[str, SourceType] = {
     "feed": FEED,
-    "link": LINK,
+    "link": SourceType(_parse_link),
     "weibo": WEIBO,
     "zhihu": ZHIHU,
     "baidu": BAIDU,
@@ -133,17 +152,17 @@ def fetch_source(
 
     The payload is None if the server says that it is unchanged.
     """
-    kind, location = get_source_type(source), get_location(source)
+    source_type, location = get_source_type(source), get_location(source)
     if not is_web_address(location):
         return load_file(Path(location)), {}
     return download_if_changed(
-        kind.address(location, source.list) if kind.address else location,
+        source_type.address(location, source.list) if source_type.address else location,
         replace(http, proxy=source.proxy or http.proxy),
         now,
-        {} if kind.post else conditions,
-        kind.advice,
-        headers={**kind.headers, **_configured_headers(source)},
-        post=kind.post(now) if kind.post else None,
+        {} if source_type.post else conditions,
+        source_type.advice,
+        headers={**source_type.headers, **_configured_headers(source)},
+        post=source_type.post(now) if source_type.post else None,
     )
 
 

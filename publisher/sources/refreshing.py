@@ -64,7 +64,7 @@ class Refresher:
                     if state.cache_validators.settings == settings
                     else CacheValidators(settings)
                 )
-                listing, edition = self._read_if_changed(source, known)
+                listing, validators = self._read_if_changed(source, known)
                 ranked = source.type in (*HOT_LISTS, *AGGREGATORS)
                 listing = listing and apply_source_name(listing, primary)
                 rows = (
@@ -76,7 +76,7 @@ class Refresher:
                 breakers[place] = breakers[place].after_failure(error, self.clock(), settings)
                 continue
             breakers[place] = Breaker()
-            state = replace(state, cache_validators=edition, breakers=tuple(breakers))
+            state = replace(state, cache_validators=validators, breakers=tuple(breakers))
             if listing:
                 state = replace(state, name=listing.name, listed=len(listing.items))
             if source is primary:
@@ -96,14 +96,18 @@ class Refresher:
         if payload is None:
             return None, known
         body = _hash(f"{payload.origin} {payload.content_type} ".encode() + payload.body)
-        edition = CacheValidators(known.settings, body, dict(conditions))
+        validators = CacheValidators(known.settings, body, dict(conditions))
         if body == known.body:
-            return None, edition
-        kind, zone = get_source_type(source), source.timezone or self.zone
+            return None, validators
+        source_type, zone = get_source_type(source), source.timezone or self.zone
         # A plugin's code is loaded in this process alone.
-        here = source.plugin is not None
-        listing = kind.parse(payload, zone) if here else self.parsers.parse(kind, payload, zone)
-        return discard_future_dates(apply_source_name(listing, source), self.clock()), edition
+        in_process = source.plugin is not None
+        listing = (
+            source_type.parse(payload, zone)
+            if in_process
+            else self.parsers.parse(source_type, payload, zone)
+        )
+        return discard_future_dates(apply_source_name(listing, source), self.clock()), validators
 
     def _hash_settings(self, source: SourceSettings) -> str:
         """Hash every setting that can change what is read, or fix a failure."""
@@ -115,4 +119,5 @@ class Refresher:
 
 
 def _hash(data: bytes) -> str:
+    """Return a short SHA-256 digest, in hex."""
     return sha256(data).hexdigest()[:24]

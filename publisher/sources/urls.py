@@ -67,4 +67,5 @@ def hash_item_identity(item: Item) -> str:
 
 
 def short_hash(text: str) -> str:
+    """Return the first 16 hex digits of a text's SHA-256 digest."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -141,3 +141,19 @@ def test_parsing_can_cross_to_another_process():
     parse, *arguments = pickle.loads(pickle.dumps((FEED.parse, Payload(body, ORIGIN), SHANGHAI)))
     listing = pickle.loads(pickle.dumps(parse(*arguments)))
     assert listing.items[0].published.isoformat() == "2026-12-05T15:00:00+01:00"
+
+
+@pytest.mark.parametrize("ending", ["", "<!-- never closed"], ids=["well formed", "damaged"])
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [
+        ("&lt;p&gt;One &amp;amp; 二&lt;/p&gt;", "One & 二"),
+        ("<![CDATA[<p>cafÃ©</p>]]>", "café"),
+        ("<![CDATA[<p>It\x92s</p>]]>", "It’s"),
+    ],
+)
+def test_a_body_reads_the_same_whether_or_not_the_feed_is_well_formed(body, text, ending):
+    entry = f"<item><title>T</title><category>C</category><description>{body}</description></item>"
+    feed = f'<rss version="2.0"><channel>{entry}</channel></rss>{ending}'
+    [item] = parse_feed(Payload(feed.encode(), ORIGIN), SHANGHAI).items
+    assert (item.title, item.text) == ("T", text)
