@@ -24,6 +24,8 @@ _QUOTE_CHARACTERS = 100
 
 
 class Notes(BaseModel):
+    """A model's summary of a conversation's older turns, with the facts worth keeping."""
+
     summary: str
     facts: list[str]
 

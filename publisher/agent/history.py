@@ -10,6 +10,14 @@ from publisher.domain.text import shorten
 from publisher.i18n import Text, msg
 from publisher.llm.contract import ChatMessage
 
+_MARK = "[Shortened to its labels and key facts. Repeat the call once if you need it whole.]"
+_LABEL = re.compile(r"\s*(\[[\w.]{1,20}\])?\s*(.*)", re.DOTALL)
+_TAG = re.compile(r"</?\w+>")
+_SENTENCE_END = re.compile(r"(?<=[。！？；])(?![”」])|(?<=[.!?;])\s+")
+_CLAUSE_END = re.compile(r"[，。！？；]|[,.!?;]\s+")
+_FIGURE = re.compile(r"\d|百分之|[一二两三四五六七八九十][十百千万亿成倍]")
+_OPENING_CHARACTERS = 60
+
 
 @dataclass(frozen=True)
 class HistorySummary:
@@ -89,15 +97,6 @@ class History:
         self._summaries += 1
         for place, text in summary.results.items():
             self.messages[place] = self.messages[place] | {"content": text}
-
-
-_MARK = "[Shortened to its labels and key facts. Repeat the call once if you need it whole.]"
-_LABEL = re.compile(r"\s*(\[[\w.]{1,20}\])?\s*(.*)", re.DOTALL)
-_TAG = re.compile(r"</?\w+>")
-_SENTENCE_END = re.compile(r"(?<=[。！？；])(?![”」])|(?<=[.!?;])\s+")
-_CLAUSE_END = re.compile(r"[，。！？；]|[,.!?;]\s+")
-_FIGURE = re.compile(r"\d|百分之|[一二两三四五六七八九十][十百千万亿成倍]")
-_OPENING_CHARACTERS = 60
 
 
 def summarize_result(result: str, *, terse: bool) -> str:

@@ -22,6 +22,9 @@ _TOOL_MARKUP = re.compile(
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _MAX_REPAIR_LENGTH = 100_000
 
+_DROPPED_KEYS = ("title", "$defs", "discriminator")
+_SUBSCHEMA_KEYS = ("items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems")
+
 
 def is_json_output(output: Any) -> bool:
     """Tell whether an agent with this output type answers in JSON rather than plain text."""
@@ -105,10 +108,6 @@ def _extract_json(text: str) -> object:
 
 def _has_unclosed_brackets(text: str) -> bool:
     return text.count("{") > text.count("}") or text.count("[") > text.count("]")
-
-
-_DROPPED_KEYS = ("title", "$defs", "discriminator")
-_SUBSCHEMA_KEYS = ("items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems")
 
 
 def compact_schema(shape: type[BaseModel]) -> dict[str, Any]:

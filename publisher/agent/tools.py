@@ -32,6 +32,9 @@ _TIMEOUT = 60.0
 _MAX_CHARS = 12_000
 _NAME = re.compile(r"\w{1,64}", re.ASCII)
 
+MAX_CALLS_PER_TURN = 16
+_REPEATED = "\n[You made this call before. Use this result; asking again ends the task.]"
+
 
 @dataclass(frozen=True)
 class ToolResult:
@@ -259,10 +262,6 @@ def tool(
         if function is None
         else Tool(function, tool_options)
     )
-
-
-MAX_CALLS_PER_TURN = 16
-_REPEATED = "\n[You made this call before. Use this result; asking again ends the task.]"
 
 
 class ToolRunner:

@@ -40,9 +40,9 @@ class PluginStep:
 
 @dataclass(frozen=True)
 class PluginPart:
-    """One thing that a plugin adds."""
+    """One tool, step, source, destination, check or readership provider that a plugin adds."""
 
-    where: str
+    where: str  # its file, as in plugins/feed.py
     make: Callable[[Any], Any]  # from its options, what the contract of its role asks for
     options: type[BaseModel] | None = None
     version: str = ""  # changes with its code
@@ -69,7 +69,7 @@ class ConfiguredPart:
 class BrokenPlugin:
     """A plugin that could not be loaded. Only its text says what it would have added."""
 
-    where: str
+    where: str  # its file, as in plugins/feed.py
     message: str
     text: str | None = field(default=None, repr=False)  # None if it cannot be read either
 
@@ -101,7 +101,7 @@ class Extensions:
 
     @property
     def step_specs(self) -> dict[str, StepSpec]:
-        """The shape of every kind of step, built in or from a plugin, by name."""
+        """What each kind of step takes and gives, built in or from a plugin, by name."""
         return {name: kind.spec for name, kind in self.steps.items()} | BUILT_IN_STEPS
 
     @property
@@ -147,10 +147,9 @@ class Extensions:
         made: dict[PluginRole, dict[str, Any]] = {"tool": dict(self.tools), "check": {}}
         broken = list(self.broken)
         for (role, name), part in (each for each in self.parts.items() if each[0][0] in made):
+            options = given.get(name.lower(), {})
             try:
-                made[role][name] = part.configure(
-                    given.get(name.lower(), {}), {"home": home}
-                ).make()
+                made[role][name] = part.configure(options, {"home": home}).make()
             except ValueError as error:
                 reason = error.without_prefix if isinstance(error, InvalidOption) else str(error)
                 mistake = file.error(("plugins", name), reason)
@@ -165,14 +164,14 @@ def get_extensions(info: ValidationInfo) -> Extensions:
 
 
 def validate_options(
-    shape: type[BaseModel] | None, typed: Mapping[str, Any], context: Any
+    model: type[BaseModel] | None, typed: Mapping[str, Any], context: Any
 ) -> BaseModel | None:
     """Validate a plugin's options against its model. Raises `ValueError`, naming the option."""
-    if shape is None:
+    if model is None:
         if typed:
             raise ValueError(msg("options: it has none. Remove them."))
         return None
     try:
-        return shape.model_validate(typed, context=context)
+        return model.model_validate(typed, context=context)
     except ValidationError as invalid:
         raise InvalidOption(*describe_first_error(invalid)) from None

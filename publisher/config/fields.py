@@ -27,6 +27,31 @@ from publisher.domain.secrets import register_secret
 from publisher.domain.text import Language
 from publisher.i18n import join, msg
 
+_UNITS = {
+    1: ("s", "sec", "second", "seconds", "秒"),
+    60: ("m", "min", "minute", "minutes", "分钟"),
+    3600: ("h", "hr", "hour", "hours", "小时"),
+    86_400: ("d", "day", "days", "天"),
+    604_800: ("w", "week", "weeks", "周"),
+}
+_CRON_NAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+}
+# By cronsim's own words.
+_CRON_PROBLEMS = {
+    "Wrong number of fields": msg("wrong number of fields"),
+    "Bad second": msg("bad second"),
+    "Bad minute": msg("bad minute"),
+    "Bad hour": msg("bad hour"),
+    "Bad day-of-month": msg("bad day-of-month"),
+    "Bad month": msg("bad month"),
+    "Bad day-of-week": msg("bad day-of-week"),
+}
+_NEVER_DUE = msg("it never comes round")
+
 
 def match_ignoring_case(typed: str, names: Collection[str]) -> str | None:
     """Return the name that equals `typed`, exactly or else ignoring case, or None."""
@@ -132,15 +157,6 @@ def _parse_zone(value: Any) -> Any:
     return ZoneInfo(names[typed.lower()])
 
 
-_UNITS = {
-    1: ("s", "sec", "second", "seconds", "秒"),
-    60: ("m", "min", "minute", "minutes", "分钟"),
-    3600: ("h", "hr", "hour", "hours", "小时"),
-    86_400: ("d", "day", "days", "天"),
-    604_800: ("w", "week", "weeks", "周"),
-}
-
-
 def _parse_duration(value: Any) -> Any:
     """Parse a length of time such as `90m`, `48h` or `7天`, or raise `ValueError`."""
     if isinstance(value, timedelta):
@@ -155,27 +171,6 @@ def _parse_duration(value: Any) -> Any:
             value=repr(value),
         )
     )
-
-
-_CRON_NAMES = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-}
-
-
-# By cronsim's own words.
-_CRON_PROBLEMS = {
-    "Wrong number of fields": msg("wrong number of fields"),
-    "Bad second": msg("bad second"),
-    "Bad minute": msg("bad minute"),
-    "Bad hour": msg("bad hour"),
-    "Bad day-of-month": msg("bad day-of-month"),
-    "Bad month": msg("bad month"),
-    "Bad day-of-week": msg("bad day-of-week"),
-}
-_NEVER_DUE = msg("it never comes round")
 
 
 def _parse_cron(typed: str) -> str:

@@ -29,6 +29,10 @@ from publisher.i18n import join, msg
 
 DEFAULT_WORKFLOW = "daily"
 
+_KEY_BY_VARIABLE = {variable: key for key, variable in MODEL_VARIABLES.items()}
+_MUST_READ = (".env", "publisher.y*ml", "workflows", "workflows/*", "workflows/*/*", "plugins")
+_MUST_WRITE = ("data", "data/*.db*", "data/*.lock", "data/backups", "out")
+
 
 @dataclass(frozen=True)
 class Home:
@@ -228,9 +232,6 @@ def _yaml_path(folder: Path, stem: str) -> Path:
     return short if short.exists() else usual
 
 
-_KEY_BY_VARIABLE = {variable: key for key, variable in MODEL_VARIABLES.items()}
-
-
 def read_variables(path: Path, process: Mapping[str, str]) -> dict[str, str]:
     """Read the `.env` file, and merge the process's variables over it. Empty values are unset."""
     variables: dict[str, str] = {}
@@ -282,10 +283,6 @@ def model_from_variables(variables: Mapping[str, str], path: Path) -> ModelSetti
                 problem=describe_pydantic_error(error),
             )
         ) from None
-
-
-_MUST_READ = (".env", "publisher.y*ml", "workflows", "workflows/*", "workflows/*/*", "plugins")
-_MUST_WRITE = ("data", "data/*.db*", "data/*.lock", "data/backups", "out")
 
 
 def require_access(home: Path) -> None:

@@ -33,6 +33,12 @@ from publisher.domain.errors import SettingsError
 from publisher.domain.secrets import register_secret
 from publisher.i18n import msg
 
+MAX_NOTIFY_ADDRESSES = 20
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
+# A comma alone does not part them: one address may list its recipients.
+_ADDRESS_SEPARATOR = re.compile(rf"[\s,，、;；]{{1,20}}(?={_SCHEME})")
+_TOKEN = re.compile(r"(?<![\w.-])[\w-]{16,}(?![\w.-])", re.ASCII)
+
 
 class DeskSettings(Section):
     """The settings of the review desk."""
@@ -65,13 +71,6 @@ class SearchSettings(Section):
         if self.type != "searxng" and not self.api_key:
             raise ValueError(msg("{type} needs an api_key.", type=self.type))
         return self
-
-
-MAX_NOTIFY_ADDRESSES = 20
-_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
-# A comma alone does not part them: one address may list its recipients.
-_ADDRESS_SEPARATOR = re.compile(rf"[\s,，、;；]{{1,20}}(?={_SCHEME})")
-_TOKEN = re.compile(r"(?<![\w.-])[\w-]{16,}(?![\w.-])", re.ASCII)
 
 
 def _split_addresses(value: Any) -> Any:

@@ -16,15 +16,21 @@ _NOT_FOR_OUTPUT = ("workflows", "plugins", "data")
 
 
 class CollectOptions(Section):
+    """The `options` of a `collect` step."""
+
     by_day: bool = False  # each day's best stories, rather than mostly the freshest
 
 
 class ReadFolderOptions(Section):
+    """The `options` of a `read_folder` step."""
+
     folder: HomePath
     max_length: int = Field(20_000, ge=1, le=500_000)  # Chinese characters or English words
 
 
 class SaveOptions(Section):
+    """The `options` of a `save` step."""
+
     folder: HomePath
     file: str = Field(min_length=1)
     text: str = Field(min_length=1)
@@ -53,11 +59,15 @@ class SaveOptions(Section):
 
 
 class ArticleOptions(Section):
+    """The `options` of an `article` step."""
+
     text: str = Field(min_length=1)
     title: str | None = None  # by default, the heading that the text starts with
 
 
 class ResearchOptions(Section):
+    """The `options` of a `research` step."""
+
     planner: str = Field(min_length=1)
     researcher: str = Field(min_length=1)
     subject: str = "{{ topic or '' }}"

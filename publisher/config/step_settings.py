@@ -33,6 +33,10 @@ _CHOICE = re.compile(r"one of:? (.+)", re.IGNORECASE)
 _OPTIONAL = re.compile(r"optional (.+)", re.IGNORECASE)
 _TYPE_HINT = msg("Use text, number, integer, boolean, list of …, one of a, b, or optional ….")
 
+MAX_CONCURRENCY = 32
+_NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
+_BRACED = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
+
 
 def build_output_model(fields: Mapping[str, Any]) -> type[BaseModel]:
     """Build the pydantic model of an agent's answer from the fields under its `output`.
@@ -89,11 +93,6 @@ def _parse_type(name: str, declared: object) -> Any:
             hint=did_you_mean(declared, _SCALAR_TYPES, _TYPE_HINT),
         )
     )
-
-
-MAX_CONCURRENCY = 32
-_NAME = re.compile(r"[A-Za-z]\w{0,63}", re.ASCII)
-_BRACED = re.compile(r"\s*\{\{(.*)\}\}\s*", re.DOTALL)
 
 
 def _validate_name(typed: str) -> str:

@@ -36,6 +36,9 @@ _OUR_TAGS = re.compile(
     r"<(?=\s*/?\s*(?:source|stories|article|passages|sentences|sample|view|feedback)\s*>)", re.I
 )
 
+STARTERS = Path(str(files("publisher.workflows")))
+BUILT_IN_PROMPTS = STARTERS / "daily" / "prompts"
+
 
 class InvalidTemplate(Exception):
     """A syntax error or an undefined name in a template, with its line."""
@@ -206,10 +209,6 @@ def _describe_render_error(error: Exception) -> str:
 def _compile(text: str, shown: ValueFormatter) -> Template:
     """Compile a template, cached, so that each printed value passes through `shown`."""
     return JINJA.overlay(finalize=shown).from_string(text)
-
-
-STARTERS = Path(str(files("publisher.workflows")))
-BUILT_IN_PROMPTS = STARTERS / "daily" / "prompts"
 
 
 def load_prompts(overrides: Path, used: Collection[str] = ()) -> dict[str, str]:

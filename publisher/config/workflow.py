@@ -29,6 +29,9 @@ from publisher.text.front_matter import split_front_matter
 
 FormatField = Annotated[Format, BeforeValidator(normalize_keyword)]
 
+# Of all samples together: they are sent with every article.
+_MAX_SAMPLE_CHARACTERS = {"zh": 900, "en": 3000}
+
 
 class WorkflowSettings(Section):
     """Everything in one `workflow.yaml`."""
@@ -98,10 +101,6 @@ class LoadedWorkflow:
     settings: WorkflowSettings
     prompts: Mapping[str, str]  # "zh/pick" to the text of its template
     samples: tuple[str, ...] = ()  # the openings of its `voice_samples`
-
-
-# Of all samples together: they are sent with every article.
-_MAX_SAMPLE_CHARACTERS = {"zh": 900, "en": 3000}
 
 
 def read_voice_samples(paths: Sequence[Path]) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ from publisher.config.home import Home
 from publisher.config.sources import SourceSettings
 from publisher.config.workflow import WorkflowSettings
 from publisher.config.yaml_file import YamlFile, format_yaml_value
-from publisher.domain.errors import Refused, SettingsError
+from publisher.domain.errors import Refused, SettingsError, describe_os_error
 from publisher.domain.text import one_line
 from publisher.i18n import msg
 
@@ -116,7 +116,9 @@ def _lock_settings(path: Path, home: Home) -> Iterator[None]:
     except OSError as error:
         raise SettingsError(
             msg(
-                "Cannot write {path}: {reason}.", path=error.filename or path, reason=error.strerror
+                "Cannot write {path}: {reason}.",
+                path=error.filename or path,
+                reason=describe_os_error(error),
             )
         ) from None
 

@@ -208,6 +208,7 @@ class EntriesInFile(EntriesInMemory):
             os.truncate(path, len(saved) - len(torn))
 
     def write(self, entry: Entry) -> None:
+        """Append an entry to the file, and then keep it in memory."""
         self._append(to_json(entry))
         super().write(entry)
 

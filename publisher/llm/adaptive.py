@@ -39,9 +39,11 @@ class InMemoryCache:
     value: str | None = None
 
     def get(self) -> str | None:
+        """Return the workarounds stored so far, or None."""
         return self.value
 
     def put(self, value: str) -> None:
+        """Store the workarounds, replacing any earlier ones."""
         self.value = value
 
 
@@ -59,6 +61,7 @@ class AdaptiveModel:
 
     @property
     def name(self) -> str:
+        """The wrapped model's name."""
         return self.model.name
 
     def complete(self, request: ChatRequest) -> Completion:

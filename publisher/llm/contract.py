@@ -159,7 +159,8 @@ class ChatModel(Protocol):
     """A chat model, or a wrapper around one."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name by which its provider knows the model."""
 
     def complete(self, request: ChatRequest) -> Completion:
         """Send one request and return the reply.

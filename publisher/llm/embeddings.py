@@ -64,13 +64,16 @@ class ProviderEmbedder:
 
     @property
     def name(self) -> str:
+        """The model's name together with its provider's address."""
         return model_identity(self.settings)
 
     @property
     def batch(self) -> int:
+        """The most texts that the provider takes in one request."""
         return 10 if self.settings.detected_provider == "qwen" else 32  # DashScope refuses more.
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
+        """Ask the provider for one vector for each text, and report what that cost."""
         asked = {"model": self.settings.model, "input": list(texts), "encoding_format": "float"}
         send = partial(self._endpoint.create, **asked)
         reply = fetch_json_reply(self.settings, send, _EmbeddingReply, _MAX_REPLY_BYTES)
@@ -105,6 +108,7 @@ class LocalEmbedder:
     batch: int = 32
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
+        """Compute one vector for each text, loading the model on first use."""
         try:
             folder = self.home / Path(self.name).expanduser()
             with _local_model_lock:

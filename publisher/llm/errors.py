@@ -149,19 +149,29 @@ def classify_failure(
     reason = shorten(_mask_api_key(settings, reason), 300)
     if is_page or not reason:
         reason = msg("a web page") if is_page else msg("an empty reply")
-    busy = status in (408, 409, 429) or status >= 500
-    if not busy and is_page:
+    if is_page and not _is_busy(status):
         return base_url_error(
             settings, msg("it answered HTTP {status} with a web page", status=status)
         )
     if status == 401 or _WRONG_KEY.search(lower_body):
         return api_key_error(settings, reason)
-    if named := _recognize_refusal(settings, status, lower_body, reason, busy):
-        return named
+    if known := _recognize_refusal(settings, status, lower_body, reason):
+        return known
     if status in (404, 405) or 300 <= status < 400:
         return base_url_error(
             settings, msg("it answered HTTP {status}: {reason}", status=status, reason=reason)
         )
+    return _build_status_error(settings, status, reason, lower_body, retry_after)
+
+
+def _is_busy(status: int) -> bool:
+    return status in (408, 409, 429) or status >= 500
+
+
+def _build_status_error(
+    settings: ModelSettings, status: int, reason: str, lower_body: str, retry_after: float | None
+) -> OutsideError:
+    """Build the error for a failure whose body names no known cause, going by its status."""
     if status == 429:
         return TransientError(
             msg(
@@ -174,7 +184,7 @@ def classify_failure(
             kind="rate_limit",
             retry_after=retry_after,
         )
-    if busy or status < 300:
+    if _is_busy(status) or status < 300:
         return TransientError(
             msg(
                 "The model's provider at {url} gave no answer (HTTP {status}: {reason}). "
@@ -209,16 +219,11 @@ def classify_failure(
 
 
 def _recognize_refusal(
-    settings: ModelSettings, status: int, lower_body: str, reason: str, busy: bool
+    settings: ModelSettings, status: int, lower_body: str, reason: str
 ) -> PermanentError | None:
-    """Return the error for a refusal of a well-known kind, or None.
-
-    The kinds are a content filter, no credit, no tool calls, an unknown model and a prompt that is
-    too long.
-    """
-    if _CONTENT_FILTER.search(
-        lower_body
-    ):  # First, since a filter may quote the material, whatever it says.
+    """Recognize a filter, no credit, no tools, an unknown model or a long prompt; else None."""
+    # First, since a filter may quote the material, whatever it says.
+    if _CONTENT_FILTER.search(lower_body):
         return content_filter_error(settings, reason)
     if status == 402 or _is_out_of_credit(settings, lower_body):
         return PermanentError(
@@ -244,7 +249,7 @@ def _recognize_refusal(
         )
     names_a_model = re.search(rf"\bmodel|{re.escape(settings.model.lower())}", lower_body)
     about_the_model = "model_not_found" in lower_body or (status == 404 and names_a_model)
-    if about_the_model or (not busy and _WRONG_MODEL.search(lower_body)):
+    if about_the_model or (not _is_busy(status) and _WRONG_MODEL.search(lower_body)):
         return PermanentError(
             msg(
                 "The model's provider at {url} has no model named {model} ({reason}). "
@@ -256,7 +261,7 @@ def _recognize_refusal(
             ),
             kind="model_name",
         )
-    overflows = not busy and (status == 413 or _TOO_LONG.search(lower_body))
+    overflows = not _is_busy(status) and (status == 413 or _TOO_LONG.search(lower_body))
     if overflows or _OVER_THE_RATE_LIMIT.search(lower_body):
         return prompt_too_long_error(settings, reason)
     return None

@@ -28,6 +28,9 @@ _OLLAMA_DOCKER_HINT = msg(
 
 sdk_import_lock = Lock()  # The SDK imports its parts lazily, which threads must not do at once.
 
+_OLLAMA_SECONDS = 10
+_OLLAMA_SLACK = 4  # tokens by which a full context may fall short of its size
+
 
 class _TimedOut(TransientError):
     """The model did not answer in time.
@@ -186,10 +189,6 @@ def _cached_client(address: str, key: str, seconds: float) -> Any:
         max_retries=0,
         timeout=openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
     )
-
-
-_OLLAMA_SECONDS = 10
-_OLLAMA_SLACK = 4  # tokens by which a full context may fall short of its size
 
 
 class _OllamaModel(BaseModel):

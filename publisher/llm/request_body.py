@@ -19,6 +19,28 @@ _ALWAYS_REASONING = re.compile(r"gpt-[\d.]+-astra|gpt-6\.[1-9]-sol")
 # What Google accepts in place of a signature, on a call that another model made.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
+# Workarounds are stored as these words.
+TOOLS_AS_TEXT = "tools as text"
+_OTHER_CAP = "the other name for max_tokens"
+_BLANK_REASONING = "reasoning_content on every turn"
+_NO_REASONING = "no reasoning_content"
+_OMIT = "no {}"
+_RENAME = "another name for the tool {}"
+# Each field that a request can do without, and what a refusal may call it.
+_OPTIONAL_FIELDS = {
+    "response_format": r"response.format|json.(?:object|schema|mode)",
+    "temperature": r"temperature",
+    "enable_thinking": r"thinking",
+    "thinking": r"thinking",
+    "reasoning_effort": r"reasoning.effort",
+    "stream_options": r"\bstream|include_usage",
+    "stream": r"\bstream",
+}
+_OTHER_CAP_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+_UNKNOWN = re.compile(r"unsupported|not supported|unknown|unrecognized|not permitted|不支持")
+_ABOUT_A_NAME = re.compile(r"(?:tool|function)[ _.]?name|reserved|工具名|函数名")
+_ALIAS = "-tool"  # No tool's own name has a hyphen.
+
 
 def model_identity(settings: ModelSettings) -> str:
     """Return "model at address", which tells this model from any other."""
@@ -100,30 +122,6 @@ def _convert_foreign_turn(
         signed = {"extra_content": _UNSIGNED} if settings.detected_provider == "gemini" else {}
         message.setdefault("tool_calls", []).append(plain | signed)
     return message, ids
-
-
-# Workarounds are stored as these words.
-TOOLS_AS_TEXT = "tools as text"
-_OTHER_CAP = "the other name for max_tokens"
-_BLANK_REASONING = "reasoning_content on every turn"
-_NO_REASONING = "no reasoning_content"
-_OMIT = "no {}"
-_RENAME = "another name for the tool {}"
-
-# Each field that a request can do without, and what a refusal may call it.
-_OPTIONAL_FIELDS = {
-    "response_format": r"response.format|json.(?:object|schema|mode)",
-    "temperature": r"temperature",
-    "enable_thinking": r"thinking",
-    "thinking": r"thinking",
-    "reasoning_effort": r"reasoning.effort",
-    "stream_options": r"\bstream|include_usage",
-    "stream": r"\bstream",
-}
-_OTHER_CAP_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-_UNKNOWN = re.compile(r"unsupported|not supported|unknown|unrecognized|not permitted|不支持")
-_ABOUT_A_NAME = re.compile(r"(?:tool|function)[ _.]?name|reserved|工具名|函数名")
-_ALIAS = "-tool"  # No tool's own name has a hyphen.
 
 
 def describe_workaround(workaround: str) -> str:

@@ -32,6 +32,20 @@ from publisher.llm.request_body import model_identity
 
 T = TypeVar("T", bound=BaseModel)
 
+_FILTERED_REASONS = ("content_filter", "sensitive")
+_OVERFLOW_REASON = "model_context_window_exceeded"
+_ABANDONED_REASONS = ("aborted", "error", "insufficient_system_resource", "network_error")
+# These arrive in pieces. Any other field that comes again, such as `role`, is a repeat.
+_PIECEWISE = (
+    "content",
+    "reasoning",
+    "reasoning_content",
+    "refusal",
+    "arguments",
+    "text",
+    "summary",
+)
+
 
 def read_chunks(
     settings: ModelSettings,
@@ -92,11 +106,6 @@ def _no_answer_error(settings: ModelSettings, why: object) -> TransientError:
             setting=settings.locate_setting("base_url"),
         )
     )
-
-
-_FILTERED_REASONS = ("content_filter", "sensitive")
-_OVERFLOW_REASON = "model_context_window_exceeded"
-_ABANDONED_REASONS = ("aborted", "error", "insufficient_system_resource", "network_error")
 
 
 class _Call(BaseModel, extra="allow"):
@@ -168,18 +177,6 @@ def _token_count(usage: Any, *path: str) -> int:
     for key in path:
         usage = usage.get(key) if isinstance(usage, dict) else None
     return max(usage, 0) if isinstance(usage, int) else 0
-
-
-# These arrive in pieces. Any other field that comes again, such as `role`, is a repeat.
-_PIECEWISE = (
-    "content",
-    "reasoning",
-    "reasoning_content",
-    "refusal",
-    "arguments",
-    "text",
-    "summary",
-)
 
 
 class _StreamChoice(BaseModel):

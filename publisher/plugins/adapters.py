@@ -44,6 +44,8 @@ from publisher.sources.dates import parse_date
 from publisher.sources.feed import build_item, make_keys_unique
 from publisher.sources.urls import resolve_web_url
 
+_MAX_OUTPUT_BYTES = 5_000_000
+
 
 def adapt_tool(code: PluginCode, tool_options: ToolOptions) -> PluginPart:
     """Wrap a plugin's function as an agent's tool, hiding its `options` argument from the model."""
@@ -172,9 +174,6 @@ def _convert_reads(given: Reads) -> PostCounts:
     """Convert a plugin's `Reads` to an internal count."""
     counts = given.reads, given.shares, given.likes, given.comments, given.follows
     return PostCounts(ReadsRow(given.title, given.url, given.published, *counts), given.id)
-
-
-_MAX_OUTPUT_BYTES = 5_000_000
 
 
 def adapt_step(code: PluginCode) -> PluginPart:

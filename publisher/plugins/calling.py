@@ -36,7 +36,6 @@ def call_with_timeout(work: Callable[[], T], seconds: float) -> T:
 
 def iter_validated(kind: type[T], given: Any) -> Iterator[T]:
     """Yield a plugin's results, raising if one is not a `kind` or there are too many."""
-
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | dict):
         raise _wrong_type_error(given, kind)
     for count, each in enumerate(given, 1):
@@ -85,16 +84,16 @@ class PluginCode:
         if "options" not in self.parameters:
             return None
         function = self.target.__init__ if inspect.isclass(self.target) else self.target
-        shape = get_type_hints(function).get("options")
-        if not (inspect.isclass(shape) and issubclass(shape, Options)):
+        model = get_type_hints(function).get("options")
+        if not (inspect.isclass(model) and issubclass(model, Options)):
             raise self.contract_error(
                 msg(
                     "the {part} must annotate options with a subclass of publisher.Options.",
                     part=self.label,
                 )
             )
-        shape.model_rebuild()
-        return shape
+        model.model_rebuild()
+        return model
 
     @property
     def label(self) -> str:
@@ -144,9 +143,8 @@ class PluginCode:
         TransientError and PermanentError pass through, since they say that nothing was changed. A
         success clears the recorded crash.
         """
-        part = _describe_part(
-            self.declaration.role, f"{self.name}.{method}" if method else self.name
-        )
+        name = f"{self.name}.{method}" if method else self.name
+        part = _describe_part(self.declaration.role, name)
         try:
             result = call_with_timeout(work, self.declaration.timeout)
         except (TransientError, PermanentError, KeyboardInterrupt):
