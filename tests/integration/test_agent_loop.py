@@ -37,22 +37,22 @@ def agent(model, reads):
     return AgentLoop("topic", OpenAIChat(settings, pauses=()), "Pick one.", [read], Pick)
 
 
-def reading(*stories):
+def call_read(*stories):
     return calls(*(("read", {"story": story}) for story in stories))
 
 
-def last_said(model, chat=-1):
+def last_message(model, chat=-1):
     return model.chats[chat]["messages"][-1]["content"]
 
 
-def failure(agent, **options):
+def catch_failure(agent, **options):
     with pytest.raises(AgentFailed) as caught:
         agent.run("Go", **options)
     return caught.value
 
 
 def test_a_run_calls_tools_answers_and_records_it_all(agent, model):
-    model.script(reading(1), "I like 1.", {"story": 1})
+    model.script(call_read(1), "I like 1.", {"story": 1})
     journal = Journal()
     answer = agent.run("Go", journal=journal)
     entries = list(journal.store.entries.values())
@@ -61,7 +61,7 @@ def test_a_run_calls_tools_answers_and_records_it_all(agent, model):
     assert '"story":{"type":"integer"}' in entries[0].data["instructions"]
     use = {"name": "read", "arguments": '{"story": 1}', "result": "text 1", "failed": False}
     assert entries[2].data == use
-    assert entries[4].data == last_said(model)
+    assert entries[4].data == last_message(model)
     turns = [entry.data["usage"] for entry in entries if entry.kind == "turn"]
     assert answer.usage.input_tokens == sum(turn["input_tokens"] for turn in turns) > 0
 
@@ -80,7 +80,7 @@ def test_text_answers_get_no_shape(agent, model):
     model.script("plain", "no heading", "# Title")
     assert replace(agent, output=None).run("Go").value == "plain"
     assert replace(agent, output=Article).run("Go").value == Article("Title")
-    assert "Start with a heading." in last_said(model)
+    assert "Start with a heading." in last_message(model)
     assert {chat["messages"][0]["content"] for chat in model.chats} == {"Pick one."}
 
 
@@ -100,8 +100,8 @@ def test_a_bad_answer_is_sent_back_a_bounded_number_of_times(agent, model, bad, 
 
     model.script(bad, bad, {"story": 1}, bad, bad, bad)
     assert replace(agent, limits=AgentLimits(rounds=1)).run("Go", check=check).value.story == 1
-    assert told in last_said(model)
-    error = failure(agent, check=check)
+    assert told in last_message(model)
+    error = catch_failure(agent, check=check)
     assert (error.kind, len(model.chats)) == ("bad_answer", 6)
     assert told in str(error)
 
@@ -127,7 +127,7 @@ def test_provider_fields_go_back_and_missing_call_ids_are_filled(agent, model):
     asked = model.chats[1]["messages"][2]
     assert asked["reasoning_content"] == "hm"
     assert asked["tool_calls"][0]["extra_content"] == signature
-    assert last_said(model) == "text 2"
+    assert last_message(model) == "text 2"
 
 
 def test_calls_in_one_turn_run_side_by_side(agent, model):
@@ -138,42 +138,42 @@ def test_calls_in_one_turn_run_side_by_side(agent, model):
         together.wait(20)
         return story
 
-    model.script(reading(1, 2, 3), {"story": 1})
+    model.script(call_read(1, 2, 3), {"story": 1})
     replace(agent, tools=[read]).run("Go")
     assert [told["content"] for told in model.chats[1]["messages"][3:]] == ["1", "2", "3"]
 
 
 def test_a_flood_of_calls_is_capped(agent, model, reads):
-    model.script(reading(*range(20)), {"story": 1})
+    model.script(call_read(*range(20)), {"story": 1})
     agent.run("Go")
     assert sorted(reads) == list(range(16))
-    assert "at most 16" in last_said(model)
+    assert "at most 16" in last_message(model)
 
 
 def test_a_repeat_gets_the_earlier_result_and_a_third_stops_the_loop(agent, model, reads):
     one, same = '{"story":1,"whole":true}', '{"whole": true, "story": 1}'
     model.script(*(calls(("read", arguments)) for arguments in (one, same, one)))
-    assert failure(agent).kind == "loop"
+    assert catch_failure(agent).kind == "loop"
     assert reads == [1]
-    assert last_said(model).startswith("text 1\n")
+    assert last_message(model).startswith("text 1\n")
 
 
 def test_the_last_round_demands_an_answer(agent, model, reads):
-    model.script(reading(1), {"story": 1}, reading(2), reading(3))
+    model.script(call_read(1), {"story": 1}, call_read(2), call_read(3))
     brief = replace(agent, limits=AgentLimits(rounds=2))
     assert brief.run("Go").value.story == 1
-    assert "final answer now" in last_said(model)
+    assert "final answer now" in last_message(model)
     assert "tools" not in model.chats[1]
-    error = failure(brief)
+    error = catch_failure(brief)
     assert (error.kind, reads) == ("limit", [1, 2])
     assert "2 rounds" in str(error)
 
 
 def test_the_token_limit_stops_further_turns_but_keeps_a_paid_answer(agent, model):
-    model.script({"story": 1}, reading(1))
+    model.script({"story": 1}, call_read(1))
     thrifty = replace(agent, limits=AgentLimits(tokens=10))
     assert thrifty.run("Go").value.story == 1
-    assert "10 tokens" in str(failure(thrifty))
+    assert "10 tokens" in str(catch_failure(thrifty))
 
 
 def test_the_time_limit_counts_work_and_not_downtime(agent, model):
@@ -184,19 +184,19 @@ def test_the_time_limit_counts_work_and_not_downtime(agent, model):
         now[0] += timedelta(seconds=3000)
         if len(model.chats) == 1:
             journal.stopping.set()
-        return reading(len(model.chats))
+        return call_read(len(model.chats))
 
     model.respond = slowly
     with pytest.raises(Interrupted):
         agent.run("Go", journal=journal)
     journal.stopping.clear()
     now[0] += timedelta(days=3)
-    assert "7200 seconds" in str(failure(agent, journal=journal))
+    assert "7200 seconds" in str(catch_failure(agent, journal=journal))
     assert len(model.chats) == 3
 
 
 def test_a_run_resumed_at_any_entry_buys_only_what_is_missing(agent, model, reads):
-    replies = {2: reading(1), 4: "Prose", 6: reading(2), 8: {"story": 2}}
+    replies = {2: call_read(1), 4: "Prose", 6: call_read(2), 8: {"story": 2}}
     model.respond = lambda chat: replies[len(chat["messages"])]
     whole = Journal()
     agent.run("Go", journal=whole)
@@ -226,7 +226,7 @@ def test_many_threads_share_one_agent(agent, model):
     def respond(chat):
         last = chat["messages"][-1]
         story = int(last["content"].split()[-1])
-        return {"story": story} if last["role"] == "tool" else reading(story)
+        return {"story": story} if last["role"] == "tool" else call_read(story)
 
     model.respond = respond
     with ThreadPoolExecutor(24) as pool:
@@ -237,7 +237,7 @@ def test_many_threads_share_one_agent(agent, model):
 
 def test_a_loop_is_left_for_a_clean_conversation_that_is_never_bought_twice(agent, model):
     agent, journal = replace(agent, limits=AgentLimits(restarts=2)), Journal()
-    model.script(*[reading(1)] * 3, {"story": 1})
+    model.script(*[call_read(1)] * 3, {"story": 1})
     answer = agent.run("Go", journal=journal)
     assert model.chats[3]["messages"] == model.chats[0]["messages"]
     assert agent.run("Go", journal=journal) == answer
@@ -247,15 +247,15 @@ def test_a_loop_is_left_for_a_clean_conversation_that_is_never_bought_twice(agen
 @pytest.mark.parametrize(
     ("reply", "limits", "kind", "requests"),
     [
-        (reading(1), {}, "loop", 9),
+        (call_read(1), {}, "loop", 9),
         ("Prose.", {}, "bad_answer", 6),
-        (reading(1), {"rounds": 2}, "limit", 2),
-        (reading(1), {"tokens": 1}, "limit", 1),
+        (call_read(1), {"rounds": 2}, "limit", 2),
+        (call_read(1), {"tokens": 1}, "limit", 1),
     ],
 )
 def test_restarts_are_bounded(agent, model, reply, limits, kind, requests):
     model.respond = lambda _: reply
-    error = failure(replace(agent, limits=AgentLimits(restarts=2, **limits)))
+    error = catch_failure(replace(agent, limits=AgentLimits(restarts=2, **limits)))
     assert (error.kind, len(model.chats)) == (kind, requests)
 
 
@@ -265,4 +265,4 @@ def test_a_blemished_answer_is_sent_back_but_kept_in_the_end(agent, model):
 
     model.script({"story": 1}, {"story": 2}, {"story": 3})
     assert agent.run("Go", check=check).value.story == 3
-    assert "could be better" in last_said(model)
+    assert "could be better" in last_message(model)

@@ -24,7 +24,7 @@ def from_the_environment(model, monkeypatch):
         monkeypatch.setenv(name, value)
 
 
-def told(chat):
+def sent_text(chat):
     return chat["messages"][-1]["content"]
 
 
@@ -47,7 +47,7 @@ def test_the_support_assistant_refunds_only_after_confirmation(model, typed, res
 
     assert "Allow refund {'order_id': 'A1042'}" in done.stdout and "settled" in done.stdout
     assert "refunded in full" in model.chats[1]["messages"][-2]["content"]
-    assert "kettle" in told(model.chats[1]) and result in told(model.chats[2])
+    assert "kettle" in sent_text(model.chats[1]) and result in sent_text(model.chats[2])
     assert "request_id" not in str(model.chats[0]["tools"])
     assert len(EXAMPLE.read_text().splitlines()) < 60
 
@@ -88,7 +88,7 @@ def test_one_agent_is_anothers_tool_and_only_its_answer_comes_back(model):
     expert = Agent("Secret briefing.", name="expert").as_tool("Knows why.")
 
     assert Agent("Ask.", tools=[expert]).run("Why?").value == "The expert says because."
-    assert told(model.chats[2]) == "Because." and "Secret" not in str(model.chats[2])
+    assert sent_text(model.chats[2]) == "Because." and "Secret" not in str(model.chats[2])
 
 
 def test_a_key_from_the_environment_is_not_sent_to_another_address(site):
@@ -98,7 +98,7 @@ def test_a_key_from_the_environment_is_not_sent_to_another_address(site):
     assert site.requests and not any("stand-in" in str(each.headers) for each in site.requests)
 
 
-def paying(model, made, **options):
+def make_paying_agent(model, made, **options):
     """A workflow whose tool is killed during its first call."""
 
     @tool(**options)
@@ -115,7 +115,7 @@ def paying(model, made, **options):
         return workflow
 
     model.respond = lambda chat: (
-        told(chat) if chat["messages"][2:] else calls(("pay", {"amount": 5}))
+        sent_text(chat) if chat["messages"][2:] else calls(("pay", {"amount": 5}))
     )
     return workflow_with
 
@@ -133,7 +133,9 @@ def test_a_call_cut_short_is_never_repeated_blindly(
     model, tmp_path, options, answer, times, result
 ):
     made, journal = [], tmp_path / "run.jsonl"
-    workflow = paying(model, made, **options)(None if answer is None else lambda _: answer)
+    workflow = make_paying_agent(model, made, **options)(
+        None if answer is None else lambda _: answer
+    )
     with pytest.raises(Interrupted):
         workflow.run(journal=journal)
 

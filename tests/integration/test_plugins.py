@@ -26,18 +26,18 @@ TEXT = Content("A title", "Some plain words.")
 NUMBER = "@step\ndef number():\n    return {}\n"
 
 
-def failures(newsroom):
+def list_plugin_failures(newsroom):
     examined = (each for each in run_diagnostics(newsroom.services) if each.kind == "plugin")
     return [f.message for each in examined for f in each.findings if f.status == "failed"]
 
 
-def added(newsroom):
+def add_draft(newsroom):
     article = drafts.add(newsroom.services, None, TEXT, "mei").article_id
     newsroom.work()
     return article
 
 
-def output(newsroom, run, step):
+def read_step_output(newsroom, run, step):
     return next(e.data["output"] for e in newsroom.store.runs.entries(run.id) if e.key == step)
 
 
@@ -65,8 +65,8 @@ def test_a_plugin_that_cannot_load_is_named_and_the_others_work(newsroom, text, 
 
     [mistake] = SettingsWatch(newsroom.services, read_home).mistakes()
     assert mistake.startswith("plugins/worse.py") and said in mistake
-    assert output(newsroom, newsroom.run(), "number") == 1
-    assert newsroom.flags(added(newsroom)) == []
+    assert read_step_output(newsroom, newsroom.run(), "number") == 1
+    assert newsroom.flags(add_draft(newsroom)) == []
 
 
 @pytest.mark.parametrize(
@@ -83,10 +83,10 @@ def test_a_broken_check_never_reads_as_a_pass(newsroom, body, said):
     add_plugin(newsroom.home, "mine", f"@check\ndef mine():\n    {body}\n")
     reopen(newsroom)
 
-    [flag] = newsroom.flags(added(newsroom))
+    [flag] = newsroom.flags(add_draft(newsroom))
     assert flag.kind == "unchecked" and f"plugins/mine.py, {said}" in flag.reason
     reopen(newsroom)  # As another process would.
-    [failure] = failures(newsroom)
+    [failure] = list_plugin_failures(newsroom)
     assert said in failure
 
 
@@ -199,7 +199,7 @@ def test_a_side_effect_in_doubt_is_repeated_only_on_a_yes(newsroom, hook, crashe
     run = start_run(newsroom.services, None)
     if crashes:
         with pytest.MonkeyPatch.context() as patch:  # The process ends before the result is kept.
-            patch.setattr("publisher.storage.runs.RunEntries.write", dying_at("effect result"))
+            patch.setattr("publisher.storage.runs.RunEntries.write", interrupt_at("effect result"))
             advance_run(newsroom.services, run.id, Event())
     else:
         replies.append(DROP)
@@ -216,7 +216,7 @@ def test_a_side_effect_in_doubt_is_repeated_only_on_a_yes(newsroom, hook, crashe
     assert len(ids) == 1 + agreed and len(set(ids)) == 1
 
 
-def dying_at(kind):
+def interrupt_at(kind):
     write = RunEntries.write
 
     def dying(self, entry):
@@ -249,7 +249,7 @@ def test_a_variable_is_put_into_options_but_not_into_a_template_file(newsroom):
     reopen(newsroom)
 
     run = newsroom.run(topic="${WHO}")
-    assert output(newsroom, run, "echo") == {"text": "${WHO} ${WHO}", "names": ["mei"]}
+    assert read_step_output(newsroom, run, "echo") == {"text": "${WHO} ${WHO}", "names": ["mei"]}
 
 
 def test_a_dry_run_has_no_side_effects(newsroom, hook):
@@ -268,7 +268,7 @@ def test_a_step_that_misbehaves_fails_its_item_alone(newsroom, body, said):
 
     run = newsroom.run()
     assert "plugins/mine.py, line 3" in run.fault.message and said in run.fault.message
-    assert output(newsroom, run, "b") == {"a": ["y"]}
+    assert read_step_output(newsroom, run, "b") == {"a": ["y"]}
 
 
 def test_a_draft_whose_reply_was_lost_is_found_and_an_edit_is_what_goes_out(newsroom):
@@ -284,7 +284,7 @@ def test_a_draft_whose_reply_was_lost_is_found_and_an_edit_is_what_goes_out(news
     wiki = {"type": "intranet", "options": options, "readership": "half"}
     newsroom.home.settings(destinations={"wiki": wiki})
     reopen(newsroom)
-    article = newsroom.store.articles.get(added(newsroom))
+    article = newsroom.store.articles.get(add_draft(newsroom))
 
     drafts.edit(newsroom.services, article, replace(TEXT, markdown="Better words."), "mei")
     drafts.approve(newsroom.services, article.id, "mei")
@@ -304,7 +304,7 @@ def test_a_broken_destination_never_reads_as_delivered(newsroom, create, release
     add_plugin(newsroom.home, "mine", f"@destination\nclass Mine:\n{methods}")
     newsroom.home.settings(destinations={"mine": {"type": "mine"}})
     reopen(newsroom)
-    article = added(newsroom)
+    article = add_draft(newsroom)
     drafts.approve(newsroom.services, article, "mei")
     newsroom.work(timedelta(seconds=4))
 
@@ -331,7 +331,7 @@ def test_a_destination_is_given_the_title_card_and_then_the_chosen_cover(newsroo
         chosen := load_image(draw_title_card("Another picture", "en"))
     )
 
-    editor.edit(added(newsroom), cover=chosen.id)
+    editor.edit(add_draft(newsroom), cover=chosen.id)
 
     card, own = (newsroom.home.path / "plugins" / f"image.{end}" for end in ("png", "jpeg"))
     assert card.read_bytes() == draw_title_card(TEXT.title, "en")
@@ -345,9 +345,9 @@ def test_doctor_is_content_once_the_call_that_failed_succeeds(newsroom):
     newsroom.home.settings(destinations={"mine": {"type": "mine"}})
     reopen(newsroom)
 
-    assert "line 8: FileNotFoundError" in failures(newsroom)[0]
+    assert "line 8: FileNotFoundError" in list_plugin_failures(newsroom)[0]
     newsroom.home.write("plugins/key", "")
-    assert failures(newsroom) == []
+    assert list_plugin_failures(newsroom) == []
 
 
 def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(newsroom):
@@ -356,7 +356,7 @@ def test_the_daemon_follows_edits_and_keeps_the_last_good_versions(newsroom):
 
     def result():  # As the desk starts a run.
         mistakes, newsroom.services = watch.mistakes(), watch.services()
-        return output(newsroom, newsroom.run(), "number"), mistakes
+        return read_step_output(newsroom, newsroom.run(), "number"), mistakes
 
     add_plugin(home, "mine", NUMBER.format(1))
     home.workflow(steps=["number"])

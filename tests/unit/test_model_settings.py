@@ -10,12 +10,12 @@ from publisher.domain.errors import SettingsError
 THREE = "models:\n  Big: {model: b}\n  small: {model: s}\n  spare: {model: x}\n"
 
 
-def read(home, text, **variables):
+def load_home(home, text, **variables):
     home.write("publisher.yaml", dedent(text))
     return Home.load(home.path, variables)
 
 
-def chain(home, kind, **step):
+def list_chain(home, kind, **step):
     found = home.model_registry.fallback_chain(StepSettings(name=kind, **step))
     return "".join(settings.model for settings in found.values())
 
@@ -35,15 +35,18 @@ def chain(home, kind, **step):
     ],
 )
 def test_each_kind_of_step_gets_its_tier(home, text, variables, strong, fast):
-    found = read(home, text, **variables)
+    found = load_home(home, text, **variables)
     assert found.model.model == strong[0]
-    assert {chain(found, kind) for kind in ("write", "revise")} == {strong}
-    assert {chain(found, kind) for kind in ("pick", "check", "prepare")} == {fast}
+    assert {list_chain(found, kind) for kind in ("write", "revise")} == {strong}
+    assert {list_chain(found, kind) for kind in ("pick", "check", "prepare")} == {fast}
 
 
 def test_a_step_may_name_a_tier_or_a_model(home):
-    found = read(home, THREE + "tiers: {fast: small}")
-    assert (chain(found, "pick", model="Strong"), chain(found, "write", model="spare")) == (
+    found = load_home(home, THREE + "tiers: {fast: small}")
+    assert (
+        list_chain(found, "pick", model="Strong"),
+        list_chain(found, "write", model="spare"),
+    ) == (
         "bx",
         "x",
     )
@@ -51,10 +54,10 @@ def test_a_step_may_name_a_tier_or_a_model(home):
 
 def test_a_wrong_name_gets_its_file_key_and_a_suggestion(home):
     with pytest.raises(SettingsError, match=r"publisher.yaml, line 5: tiers.fast.*mean small\?"):
-        read(home, THREE + "tiers: {fast: smal}")
+        load_home(home, THREE + "tiers: {fast: smal}")
     home.write("workflows/daily/workflow.yaml", "steps:\n- collect\n- {name: pick, model: strng}")
     with pytest.raises(SettingsError, match=r"workflow.yaml, line 3: steps\[2\].model.*strong\?"):
-        read(home, THREE).workflow()
+        load_home(home, THREE).workflow()
 
 
 @pytest.mark.parametrize(
@@ -70,11 +73,11 @@ def test_a_wrong_name_gets_its_file_key_and_a_suggestion(home):
 )
 def test_a_wrong_value_is_named(home, text, told):
     with pytest.raises(SettingsError, match=told):
-        read(home, text)
+        load_home(home, text)
 
 
 def test_values_are_read_as_people_type_them(home):
-    found = read(
+    found = load_home(
         home,
         """
         models:

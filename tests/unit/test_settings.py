@@ -47,7 +47,7 @@ def load(home, files, encoding="utf-8"):
     return found.settings, found.workflow().settings, found.model
 
 
-def mistake(home, files):
+def catch_mistake(home, files):
     with pytest.raises(SettingsError) as raised:
         load(home, files)
     return str(raised.value)
@@ -162,7 +162,7 @@ def test_a_virtualenv_named_env_is_passed_over(home):
 )
 def test_a_mistake_is_told_with_its_file_key_and_fix(home, clean, typed, told):
     [name] = [name for name, text in SAMPLES.items() if clean in text]
-    message = mistake(home, SAMPLES | {name: SAMPLES[name].replace(clean, typed)})
+    message = catch_mistake(home, SAMPLES | {name: SAMPLES[name].replace(clean, typed)})
     assert message.startswith(str(home.path / name)) and told in message
 
 
@@ -178,7 +178,7 @@ def test_a_mistake_is_told_with_its_file_key_and_fix(home, clean, typed, told):
     ],
 )
 def test_an_unusable_file_is_refused_with_the_cause(home, name, text, told):
-    assert told in mistake(home, {name: text})
+    assert told in catch_mistake(home, {name: text})
 
 
 def test_the_command_exits_2_for_a_wrong_setting(home):

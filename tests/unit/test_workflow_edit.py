@@ -17,7 +17,7 @@ def add(home, *entries):
     return add_sources(Home.load(home.path, {"TOKEN": "s3cret-value"}), "daily", entries)
 
 
-def sources(home):
+def read_sources(home):
     return Home.load(home.path, {"TOKEN": "s3cret-value"}).workflow().settings.sources
 
 
@@ -60,7 +60,7 @@ def test_only_the_new_source_is_written(home, before, after):
 
 def test_a_missing_file_is_made(home):
     add(home, {"type": "weibo", "weight": "2"})
-    assert [(each.type, each.weight) for each in sources(home)] == [("weibo", 2)]
+    assert [(each.type, each.weight) for each in read_sources(home)] == [("weibo", 2)]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_additions_at_one_moment_are_all_kept(home):
     urls = {f"{NEW}/{number}" for number in range(6)}
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda url: add(home, {"url": url}), urls))
-    assert {each.url for each in sources(home)} == urls
+    assert {each.url for each in read_sources(home)} == urls
 
 
 @given(

@@ -13,13 +13,13 @@ HELLO = ChatRequest([{"role": "user", "content": "Say hello in JSON"}])
 CHOICES = [{"message": {"role": "assistant", "content": "你好"}, "finish_reason": "stop"}]
 
 
-def client(stand_in, pauses=None, **changes):
+def make_client(stand_in, pauses=None, **changes):
     given = {"model": stand_in.model, "base_url": stand_in.base_url, "api_key": stand_in.api_key}
     sleep = ([] if pauses is None else pauses).append
     return OpenAIChat(ModelSettings(**given | changes), sleep=sleep)
 
 
-def failure(chat, request=HELLO):
+def catch_failure(chat, request=HELLO):
     with pytest.raises(OutsideError) as caught:
         chat.complete(request)
     return caught.value
@@ -27,7 +27,7 @@ def failure(chat, request=HELLO):
 
 def test_a_plain_request_sends_nothing_unasked_and_keeps_the_raw_reply(model):
     model.script(Says("hi", extra={"reasoning_content": "hm"}))
-    completion = client(model).complete(HELLO)
+    completion = make_client(model).complete(HELLO)
     assert set(model.chats[0]) == {"model", "messages"}
     assert completion.message == {"role": "assistant", "content": "hi", "reasoning_content": "hm"}
     assert (completion.text, completion.reasoning) == ("hi", "hm")
@@ -50,7 +50,7 @@ def test_each_model_gets_the_parameters_that_it_accepts(model, name, with_tools,
     model.model = name
     model.script("hi")
     tools = [{"type": "function", "function": {"name": "f"}}] if with_tools else []
-    client(model).complete(ChatRequest(HELLO.messages, tools, Sampling(0, 9), wants_json=True))
+    make_client(model).complete(ChatRequest(HELLO.messages, tools, Sampling(0, 9), wants_json=True))
     rest = {"tools": tools} if with_tools else {"response_format": {"type": "json_object"}}
     assert model.chats == [{"model": name, "messages": HELLO.messages} | sent | rest]
 
@@ -60,8 +60,8 @@ def test_openai_variables_do_not_reach_the_provider(model, monkeypatch):
         monkeypatch.setenv(f"OPENAI_{name}", "ambient")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: ambient\nauthorization: ambient")
     model.script("hi")
-    assert client(model).complete(HELLO).text == "hi"
-    assert "missing" in str(failure(client(model, api_key=None)))
+    assert make_client(model).complete(HELLO).text == "hi"
+    assert "missing" in str(catch_failure(make_client(model, api_key=None)))
     assert not any("ambient" in str(request.headers) for request in model.requests)
 
 
@@ -69,28 +69,28 @@ def test_usage_counts_hidden_thinking_and_is_estimated_when_absent(model):
     usage = {"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 40}
     usage["prompt_tokens_details"] = {"cached_tokens": 4}
     model.script(Reply({"choices": CHOICES, "usage": usage}), Reply({"choices": CHOICES}))
-    assert client(model).complete(HELLO).usage == Usage(10, 30, 4)
-    estimated = client(model).complete(HELLO).usage
+    assert make_client(model).complete(HELLO).usage == Usage(10, 30, 4)
+    estimated = make_client(model).complete(HELLO).usage
     assert min(estimated.input_tokens, estimated.output_tokens) > 0
 
 
 @pytest.mark.parametrize("key", ["sk-wrong-0123456789", "sk-密钥-0123456789"])
 def test_a_wrong_key_is_named_and_never_shown(model, key):
-    error = failure(client(model, api_key=key))
+    error = catch_failure(make_client(model, api_key=key))
     assert error.kind == "credentials"
     assert "LLM_API_KEY" in str(error)
     assert "0123456789" not in str(error)
 
 
 def test_a_wrong_model_is_named(model):
-    error = failure(client(model, model="stand-out"))
+    error = catch_failure(make_client(model, model="stand-out"))
     assert error.kind == "model_name"
     assert "LLM_MODEL" in str(error)
 
 
 @pytest.mark.parametrize(("path", "advice"), [("", "/v1"), ("/v1/chat/completions", "try http")])
 def test_a_wrong_path_is_named(model, path, advice):
-    error = failure(client(model, base_url=model.url + path))
+    error = catch_failure(make_client(model, base_url=model.url + path))
     assert error.kind == "model_address"
     assert "LLM_BASE_URL" in str(error)
     assert advice in str(error)
@@ -99,7 +99,7 @@ def test_a_wrong_path_is_named(model, path, advice):
 def test_a_server_that_is_down_is_named(model):
     with Site() as gone:
         pass
-    error = failure(client(model, base_url=gone.url))
+    error = catch_failure(make_client(model, base_url=gone.url))
     assert error.kind == "unreachable"
     assert gone.url in str(error)
     assert "LLM_BASE_URL" in str(error)
@@ -126,7 +126,7 @@ def test_a_server_that_is_down_is_named(model):
 )
 def test_lasting_failures_are_told_apart_and_not_retried(model, reply, kind):
     model.respond = lambda _: reply
-    assert (failure(client(model)).kind, len(model.chats)) == (kind, 1)
+    assert (catch_failure(make_client(model)).kind, len(model.chats)) == (kind, 1)
 
 
 @pytest.mark.parametrize(
@@ -144,16 +144,16 @@ def test_lasting_failures_are_told_apart_and_not_retried(model, reply, kind):
 )
 def test_passing_failures_are_retried_twice(model, reply):
     model.script(reply, reply, "hi", reply, reply, reply)
-    chat = client(model)
+    chat = make_client(model)
     assert chat.complete(HELLO).text == "hi"
-    assert isinstance(failure(chat), TransientError)
+    assert isinstance(catch_failure(chat), TransientError)
     assert len(model.chats) == 6
 
 
 def test_a_short_retry_after_is_waited_for_and_a_long_one_handed_on(model):
     model.script(*(refusal(429, "Wait", headers={"Retry-After": wait}) for wait in (7, 600)))
     pauses = []
-    assert failure(client(model, pauses)).retry_after == 600
+    assert catch_failure(make_client(model, pauses)).retry_after == 600
     assert pauses == [7]
 
 
@@ -165,7 +165,7 @@ def test_a_slow_answer_times_out(model, gap, limit):
             yield b"\n"
 
     model.respond = lambda _: Reply(blank_lines())
-    error = failure(client(model, timeout="0.4s"))
+    error = catch_failure(make_client(model, timeout="0.4s"))
     assert (error.kind, len(model.chats)) == ("transient", 1)
     assert f"{limit} seconds" in str(error)
 
@@ -178,4 +178,6 @@ def test_a_slow_answer_times_out(model, gap, limit):
     ],
 )
 def test_the_stand_in_refuses_unpaired_calls(model, message):
-    assert "tool call" in str(failure(client(model), ChatRequest([*HELLO.messages, message])))
+    assert "tool call" in str(
+        catch_failure(make_client(model), ChatRequest([*HELLO.messages, message]))
+    )

@@ -39,17 +39,17 @@ def read(source: int) -> str:
     return "\n".join(["<source>", *passages, "</source>"])
 
 
-def writer(model, **changes):
+def make_writer(model, **changes):
     settings = ModelSettings(**model.settings | changes)
     chat = AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemoryCache())
     return AgentLoop("writer", chat, "Write.", [read])
 
 
-def reading(source):
+def call_read(source):
     return calls(("read", {"source": source}))
 
 
-def results(chat):
+def tool_results(chat):
     return [each["content"] for each in chat["messages"] if each["role"] == "tool"]
 
 
@@ -60,7 +60,7 @@ def test_a_conversation_begun_on_one_provider_is_accepted_by_another(model, firs
     def on(provider):
         model.model, model.takes_tools = f"{provider}-model", provider != "text"
         model.provider = provider if model.takes_tools else None
-        return writer(model)
+        return make_writer(model)
 
     asking = calls(("read", {"source": 1}), ("读 it", {}))
     as_text = 'Action: read\nAction Input: {"source": 1}'
@@ -86,7 +86,9 @@ def test_a_conversation_begun_on_one_provider_is_accepted_by_another(model, firs
 def test_each_provider_gets_its_own_fields_and_the_extra_body_wins(model, provider, extra, sent):
     model.provider = provider
     model.script("hi")
-    writer(model, extra_body=extra).model.complete(replace(HELLO, sampling=Sampling(max_tokens=9)))
+    make_writer(model, extra_body=extra).model.complete(
+        replace(HELLO, sampling=Sampling(max_tokens=9))
+    )
     assert model.chats == [{"model": model.model, "messages": HELLO.messages} | sent]
 
 
@@ -105,7 +107,7 @@ def test_rate_limits_empty_accounts_and_filters_are_told_apart(model, provider, 
     model.provider = provider
     model.script(reply)
     with pytest.raises(OutsideError) as caught:
-        writer(model).run("Go")
+        make_writer(model).run("Go")
     assert caught.value.kind == kind
 
 
@@ -114,8 +116,8 @@ def test_a_prompt_that_ollama_cut_in_silence_is_an_error(model):
     cut = {"choices": [{"message": {"content": "Invented"}}], "usage": {"prompt_tokens": 4096}}
     model.script(Reply(cut), "Whole")
     with pytest.raises(PermanentError, match="OLLAMA_CONTEXT_LENGTH"):
-        writer(model).run("字" * 8000)
-    assert writer(model).run("字" * 8000).value == "Whole"
+        make_writer(model).run("字" * 8000)
+    assert make_writer(model).run("字" * 8000).value == "Whole"
 
 
 @pytest.mark.parametrize(
@@ -132,15 +134,15 @@ def test_ollamas_own_context_length_shows_a_cut_of_any_size(model, sizes, read, 
 
     model.serve("/api/ps", {"models": [{"name": "stand-in:latest", "context_length": 600}]})
     with pytest.raises(PermanentError, match="OLLAMA_CONTEXT_LENGTH"):
-        writer(model).model.complete(request)
+        make_writer(model).model.complete(request)
     model.serve("/api/ps", {"models": [{"name": "stand-in:latest", "context_length": 6000}]})
-    assert writer(model).model.complete(request).text == "Hi"
+    assert make_writer(model).model.complete(request).text == "Hi"
 
 
 def test_own_prices_count_cached_tokens_apart(model):
     usage = {"prompt_tokens": 1000, "completion_tokens": 100, "prompt_cache_hit_tokens": 400}
     model.script(Reply({"choices": [{"message": {"content": "hi"}}], "usage": usage}))
-    agent = writer(model, prices={"input": 1, "cached": 0.5, "output": 10})
+    agent = make_writer(model, prices={"input": 1, "cached": 0.5, "output": 10})
     assert agent.run("Go").usage.cost == pytest.approx(0.0018)
 
 
@@ -156,7 +158,7 @@ def test_own_prices_count_cached_tokens_apart(model):
 )
 def test_an_action_in_text_runs_the_tool(model, asking):
     model.script(asking, "Final Answer: Done")
-    assert writer(model, protocol="text").run("Go").value == "Done"
+    assert make_writer(model, protocol="text").run("Go").value == "Done"
     first, second = (chat["messages"] for chat in model.chats)
     assert '"name": "read"' in first[0]["content"] and second[:2] == first
     assert [each["role"] for each in second[2:]] == ["assistant", "user"]
@@ -170,13 +172,13 @@ def test_an_action_in_text_runs_the_tool(model, asking):
 )
 def test_an_article_survives_as_a_final_answer_whatever_it_says(model, lead):
     model.script(lead + ARTICLE)
-    assert writer(model, protocol="text").run("Go").value == ARTICLE
+    assert make_writer(model, protocol="text").run("Go").value == ARTICLE
 
 
 def test_broken_input_and_a_cut_off_answer_in_text_are_sent_back(model):
     cut = Says("Final Answer: Half", "length")
     model.script("Action: read\nAction Input: the second", cut, "Final Answer: Whole")
-    assert writer(model, protocol="text").run("Go").value == "Whole"
+    assert make_writer(model, protocol="text").run("Go").value == "Whole"
     assert "wrong arguments" in model.chats[1]["messages"][-1]["content"]
 
 
@@ -192,24 +194,24 @@ def test_broken_input_and_a_cut_off_answer_in_text_are_sent_back(model):
 )
 def test_a_refusal_of_tools_switches_to_text_unless_tools_were_demanded(model, refused):
     model.script(refused, 'Action: read\nInput: {"source": 1}', "Final Answer: Done", refused)
-    assert writer(model).run("Go").value == "Done"
+    assert make_writer(model).run("Go").value == "Done"
     assert ["tools" in chat for chat in model.chats] == [True, False, False]
     with pytest.raises(PermanentError, match="protocol"):
-        writer(model, protocol="tools").run("Go")
+        make_writer(model, protocol="tools").run("Go")
 
 
 def test_a_model_known_to_take_no_tools_is_not_offered_them(model):
     model.model, model.provider = "gpt-6.2-sol", "openai"
     model.script("Final Answer: Done")
-    assert writer(model).run("Go").value == "Done"
+    assert make_writer(model).run("Go").value == "Done"
     assert set(model.chats[0]) == {"model", "messages"}
 
 
 @pytest.mark.parametrize("limits", [AgentLimits(context=3500), AgentLimits(tokens=7000)])
 def test_near_its_budget_early_results_keep_only_labels_and_figures(model, limits):
-    model.script(reading(1), reading(2), reading(3), "Done")
-    replace(writer(model), limits=limits).run("Go")
-    *early, latest = results(model.chats[-1])
+    model.script(call_read(1), call_read(2), call_read(3), "Done")
+    replace(make_writer(model), limits=limits).run("Go")
+    *early, latest = tool_results(model.chats[-1])
     assert latest == read(3) and model.chats[-1]["messages"][:2] == model.chats[0]["messages"]
     for source, text in enumerate(early, 1):
         assert len(text) < len(read(source)) / 3 and text.endswith("</source>")
@@ -219,32 +221,32 @@ def test_near_its_budget_early_results_keep_only_labels_and_figures(model, limit
 
 
 def test_within_its_budget_each_request_begins_with_the_whole_of_the_last(model):
-    model.script(reading(1), reading(2), "Done")
-    writer(model).run("Go")
+    model.script(call_read(1), call_read(2), "Done")
+    make_writer(model).run("Go")
     last = model.chats[-1]["messages"]
     assert [chat["messages"] for chat in model.chats] == [last[:2], last[:4], last]
 
 
 def test_a_prompt_refused_as_too_long_is_shortened_and_replayed_the_same(model):
     def respond(chat):
-        if len(str(results(chat))) > 4000:
+        if len(str(tool_results(chat))) > 4000:
             return refusal(400, "This model's maximum context length is 2048 tokens")
-        return reading(len(results(chat)) + 1) if len(results(chat)) < 2 else "Done"
+        return call_read(len(tool_results(chat)) + 1) if len(tool_results(chat)) < 2 else "Done"
 
     model.respond, journal = respond, Journal()
-    assert writer(model).run("Go", journal=journal).value == "Done"
+    assert make_writer(model).run("Go", journal=journal).value == "Done"
     accepted = model.chats[-1]
     model.chats.clear()
-    assert writer(model).run("Go", journal=journal).value == "Done" and not model.chats
+    assert make_writer(model).run("Go", journal=journal).value == "Done" and not model.chats
     store = EntriesInMemory()
     store.entries = dict(list(journal.store.entries.items())[:-1])
-    writer(model).run("Go", journal=Journal(store))
+    make_writer(model).run("Go", journal=Journal(store))
     assert model.chats == [accepted]
 
 
 def test_a_prompt_that_cannot_be_shortened_fails_plainly(model):
     too_long = refusal(400, "This model's maximum context length is 2048 tokens")
-    model.respond = lambda chat: too_long if results(chat) else reading(1)
+    model.respond = lambda chat: too_long if tool_results(chat) else call_read(1)
     with pytest.raises(PermanentError, match="too long"):
-        writer(model).run("Go")
+        make_writer(model).run("Go")
     assert len(model.chats) == 3

@@ -24,22 +24,22 @@ from tests.support.web import Reply
 ASKING = ChatRequest([{"role": "user", "content": "In JSON"}], (), Sampling(0.2, 99), True)
 
 
-def adaptive(model, **changes):
+def make_adaptive_model(model, **changes):
     settings = ModelSettings(**model.settings | changes)
     return AdaptiveModel(OpenAIChat(settings, pauses=()), settings, InMemoryCache())
 
 
-def failure(model, **changes):
+def catch_failure(model, **changes):
     with pytest.raises(OutsideError) as caught:
-        adaptive(model, **changes).complete(ASKING)
+        make_adaptive_model(model, **changes).complete(ASKING)
     return caught.value
 
 
-def refused(model):
+def count_refused(model):
     return len(model.requests) - len(model.chats)
 
 
-def replies(kind):
+def provider_replies(kind):
     known = {name: getattr(each, kind) for name, each in PROVIDERS.items()}
     return [pytest.param(name, reply, id=name) for name, reply in known.items() if reply]
 
@@ -56,7 +56,7 @@ def replies(kind):
 )
 def test_an_unknown_provider_loses_only_the_field_that_it_refuses(model, field, words):
     model.respond = lambda chat: refusal(400, words) if field in chat else "{}"
-    chat = adaptive(model)
+    chat = make_adaptive_model(model)
     chat.complete(ASKING)
     model.chats.clear()
 
@@ -72,12 +72,12 @@ def test_a_provider_that_refuses_to_stream_is_asked_plainly(model, field):
     answer = model.answer
     model.answer = lambda r: refusal(400, f"{field}: no") if field in r.json() else answer(r)
     model.script("{}")
-    assert adaptive(model).complete(ASKING).text == "{}"
+    assert make_adaptive_model(model).complete(ASKING).text == "{}"
 
 
 def test_a_refusal_that_nothing_cures_is_reported_and_teaches_nothing(model):
     model.script(refusal(400, "The moon is full"))
-    chat = adaptive(model)
+    chat = make_adaptive_model(model)
     with pytest.raises(OutsideError, match="The moon is full"):
         chat.complete(ASKING)
     assert chat.cache.get() is None
@@ -85,7 +85,7 @@ def test_a_refusal_that_nothing_cures_is_reported_and_teaches_nothing(model):
 
 def test_a_field_of_the_operators_is_not_dropped(model):
     model.provider = "qwen-thinking"
-    assert "restricted to True" in str(failure(model, extra_body={"enable_thinking": False}))
+    assert "restricted to True" in str(catch_failure(model, extra_body={"enable_thinking": False}))
 
 
 def test_a_tool_whose_name_is_refused_keeps_it_everywhere_but_on_the_wire(model):
@@ -102,8 +102,11 @@ def test_a_tool_whose_name_is_refused_keeps_it_everywhere_but_on_the_wire(model)
         return chat["messages"][-1]["content"]
 
     model.provider, model.respond = "qwen", respond
-    assert AgentLoop("a", adaptive(model), "Search.", [search]).run("Go").value == "Found it."
-    assert refused(model) == 1
+    assert (
+        AgentLoop("a", make_adaptive_model(model), "Search.", [search]).run("Go").value
+        == "Found it."
+    )
+    assert count_refused(model) == 1
 
 
 @pytest.mark.both_databases
@@ -125,17 +128,17 @@ def test_a_refusal_is_remembered_for_that_model_across_restarts_for_a_month(news
     assert "response_format" in model.chats[-1]
 
 
-@pytest.mark.parametrize(("provider", "reply"), replies("no_credit"))
+@pytest.mark.parametrize(("provider", "reply"), provider_replies("no_credit"))
 def test_an_empty_account_is_no_credit(model, provider, reply):
     model.provider, model.respond = provider, lambda _: reply
-    error = failure(model)
+    error = catch_failure(model)
     assert error.kind == "no_credit" and reply.body["error"]["message"] in str(error)
 
 
-@pytest.mark.parametrize(("provider", "reply"), replies("no_model"))
+@pytest.mark.parametrize(("provider", "reply"), provider_replies("no_model"))
 def test_a_404_about_the_model_names_it_in_the_providers_words(model, provider, reply):
     model.provider, model.respond = provider, lambda _: reply
-    error = failure(model)
+    error = catch_failure(model)
     assert error.kind == "model_name" and reply.body["error"]["message"] in str(error)
     assert "'stand-in'" in str(error) and "LLM_BASE_URL" not in str(error)
 
@@ -151,17 +154,17 @@ def test_a_404_about_the_model_names_it_in_the_providers_words(model, provider, 
 )
 def test_every_error_keeps_the_providers_words_but_no_part_of_the_key(model, reply, words):
     model.respond = lambda _: reply
-    said = str(failure(model)).replace(model.url, "")
+    said = str(catch_failure(model)).replace(model.url, "")
     assert words in said and "6789" not in said and "sk-sta" not in said
 
 
 def test_an_ollama_that_cannot_be_reached_says_how_to_from_a_container(model):
     with type(model)() as gone:
         pass
-    assert "OLLAMA_HOST" in str(failure(gone, provider="ollama"))
+    assert "OLLAMA_HOST" in str(catch_failure(gone, provider="ollama"))
 
 
-@pytest.mark.parametrize(("provider", "reply"), replies("filtered"))
+@pytest.mark.parametrize(("provider", "reply"), provider_replies("filtered"))
 def test_a_headline_that_a_filter_refuses_is_dropped(newsroom, provider, reply):
     newsroom.configure(topics=1)
     newsroom.model.respond = lambda chat: reply if "Marrow" in str(chat) else newsroom.agents(chat)
@@ -173,7 +176,7 @@ def test_a_headline_that_a_filter_refuses_is_dropped(newsroom, provider, reply):
 
 @pytest.mark.parametrize(
     ("provider", "reply"),
-    [*replies("too_long"), ("glm", Says("", "model_context_window_exceeded"))],
+    [*provider_replies("too_long"), ("glm", Says("", "model_context_window_exceeded"))],
 )
 def test_a_task_refused_as_too_long_is_given_less_to_read(newsroom, provider, reply):
     news = News(newsroom.site, "long", HEADLINES)
@@ -212,11 +215,11 @@ def test_a_task_refused_as_too_long_is_given_less_to_read(newsroom, provider, re
 def test_tool_markup_in_an_answer_is_repaired_unless_it_is_quoted_as_code(model, markup):
     about_it = f"Models write:\n\n```\n{markup}\n```"
     model.script(markup, about_it)
-    assert AgentLoop("a", adaptive(model), "Answer.").run("Go").value == about_it
+    assert AgentLoop("a", make_adaptive_model(model), "Answer.").run("Go").value == about_it
     assert "tool call written as text" in model.chats[1]["messages"][-1]["content"]
 
 
-def form_of(chat):
+def request_form(chat):
     return json.dumps(chat | {"messages": any(m["role"] == "tool" for m in chat["messages"])})
 
 
@@ -226,12 +229,12 @@ def test_doctor_sends_every_form_that_a_run_then_sends(newsroom):
     newsroom.configure(steps=["collect", "pick", write, "prepare", "check", "deliver", own])
     newsroom.agents.checker = lambda chat: newsroom.agents.verdicts(chat, "why it matters")
     run_diagnostics(newsroom.services)
-    tried = set(map(form_of, newsroom.model.chats))
+    tried = set(map(request_form, newsroom.model.chats))
     newsroom.model.chats.clear()
 
     assert newsroom.run().status == "done" and newsroom.agents.chats("mender")
 
-    assert set(map(form_of, newsroom.model.chats)) <= tried
+    assert set(map(request_form, newsroom.model.chats)) <= tried
 
 
 @pytest.mark.parametrize("part", ["read_more", "JSON object", '"role": "tool"', "propose_run"])
@@ -249,7 +252,7 @@ def test_doctor_says_what_it_adapted_and_a_run_is_then_refused_nothing(newsroom)
     newsroom.reopen()
 
     said = newsroom.home.run("doctor").out
-    before = refused(model)
+    before = count_refused(model)
 
     assert "not allowed to be [search]" in said and "restricted to True" in said
     assert (newsroom.run().status, refused(model)) == ("done", before)
@@ -263,5 +266,9 @@ def test_another_models_turn_is_given_the_reasoning_that_kimi_demands(model):
         {"role": "assistant", "content": "", "tool_calls": [call]},
         {"role": "tool", "tool_call_id": "a", "content": "x"},
     ]
-    assert adaptive(model).complete(replace(ASKING, messages=[*ASKING.messages, *earlier])).text
+    assert (
+        make_adaptive_model(model)
+        .complete(replace(ASKING, messages=[*ASKING.messages, *earlier]))
+        .text
+    )
     assert "temperature" not in model.chats[0]

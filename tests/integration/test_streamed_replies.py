@@ -14,7 +14,7 @@ from tests.support.web import Reply
 HELLO = ChatRequest([{"role": "user", "content": "Hello"}])
 
 
-def completed(model, body, **changes):
+def complete_from_stream(model, body, **changes):
     model.script(Reply(body, headers=STREAM))
     return OpenAIChat(ModelSettings(**model.settings | changes), pauses=()).complete(HELLO)
 
@@ -32,7 +32,7 @@ def test_a_reply_that_is_still_arriving_outlasts_the_timeout(model):
             yield event(delta(reasoning_content="嗯"))
         yield b": keep-alive\n\n" + event(delta("stop", content="好"))
 
-    reply = completed(model, thinking(), timeout="1s")
+    reply = complete_from_stream(model, thinking(), timeout="1s")
 
     assert (reply.text, reply.reasoning, len(model.chats)) == ("好", "嗯" * 12, 1)
 
@@ -57,7 +57,7 @@ def test_a_reply_that_is_still_arriving_outlasts_the_timeout(model):
     ids=["interleaved", "one index", "no index or id", "repeated name"],
 )
 def test_tool_calls_are_put_together(model, chunks):
-    reply = completed(model, b"".join(map(event, [*chunks, delta("tool_calls")])))
+    reply = complete_from_stream(model, b"".join(map(event, [*chunks, delta("tool_calls")])))
 
     assert [(each.name, each.arguments) for each in reply.calls] == [("a", '{"n": 1}'), ("b", "{}")]
     assert reply.message["role"] == "assistant" and "index" not in str(reply.message)
@@ -70,7 +70,7 @@ def test_signed_reasoning_is_kept_whole_and_the_last_usage_counts(model):
         delta(reasoning_details=[block | {"text": " yes", "signature": "s"}]),
         {"choices": [{"finish_reason": "stop", "usage": {"prompt_tokens": 5, "total_tokens": 7}}]},
     ]
-    reply = completed(model, b"".join(map(event, chunks)))
+    reply = complete_from_stream(model, b"".join(map(event, chunks)))
 
     assert reply.message["reasoning_details"] == [block | {"text": "So yes", "signature": "s"}]
     assert reply.usage == Usage(5, 2)
@@ -86,5 +86,5 @@ def test_signed_reasoning_is_kept_whole_and_the_last_usage_counts(model):
 )
 def test_half_a_stream_is_no_answer(model, ending, kind):
     with pytest.raises(OutsideError) as caught:
-        completed(model, event(delta(content="Half an")) + ending)
+        complete_from_stream(model, event(delta(content="Half an")) + ending)
     assert caught.value.kind == kind

@@ -17,7 +17,7 @@ class Topics(BaseModel):
     topics: list[Topic] = []
 
 
-def reply(text):
+def make_completion(text):
     return Completion("m", {"content": text}, "stop", Usage())
 
 
@@ -33,7 +33,7 @@ def reply(text):
     ],
 )
 def test_untidy_json_is_read(text, titles):
-    assert [topic.title for topic in parse_answer(reply(text), Topics).topics] == titles
+    assert [topic.title for topic in parse_answer(make_completion(text), Topics).topics] == titles
 
 
 @pytest.mark.parametrize(
@@ -52,14 +52,14 @@ def test_untidy_json_is_read(text, titles):
 )
 def test_a_non_answer_never_passes_for_an_empty_one(text):
     with pytest.raises(ValueError):
-        parse_answer(reply(text), Topics)
+        parse_answer(make_completion(text), Topics)
 
 
 def test_json_cut_at_any_point_is_refused():
     whole = json.dumps({"topics": [{"title": "a"}, {"title": "b"}]})
     for end in range(len(whole)):
         with pytest.raises(ValueError):
-            parse_answer(reply(whole[:end]), Topics)
+            parse_answer(make_completion(whole[:end]), Topics)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_json_cut_at_any_point_is_refused():
     ],
 )
 def test_thoughts_are_kept_apart_from_the_answer(content, reasoning, text):
-    assert (reply(content).reasoning, reply(content).text) == (reasoning, text)
+    assert (make_completion(content).reasoning, make_completion(content).text) == (reasoning, text)
 
 
 def test_one_unpriced_call_makes_the_total_cost_unknown():
