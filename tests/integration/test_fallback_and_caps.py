@@ -6,6 +6,7 @@ import pytest
 
 from publisher.actions.runs import retry_all_now
 from publisher.domain.sources import FIRST_REST, TRIPS_AFTER
+from publisher.i18n import translate
 from tests.support.agents import Agents, role_of
 from tests.support.model import ModelStandIn, Says, refusal
 
@@ -135,3 +136,14 @@ def test_resume_goes_past_the_cap_only_once_it_is_raised(newsroom, spare):
     assert home.json("resume")["runs"][0]["status"] == "done"
     shown = home.json("runs", "show", 1)
     assert shown["today"]["tokens"] == shown["tokens"] > shown["articles"][0]["tokens"] > 0
+
+
+def test_the_note_of_a_fallback_is_chinese_down_to_the_stored_failure(newsroom, spare):
+    configure(newsroom, spare)
+    newsroom.model.respond = lambda _: BROKE
+    newsroom.run()
+    newsroom.reopen()
+    entries = newsroom.store.runs.entries(newsroom.run().id)
+    notes = " ".join(translate(each.data, "zh") for each in entries if each.kind == "note")
+    assert "已从 stand-in 改用备用模型 spare-model。stand-in 因故障暂停使用：模型服务" in notes
+    assert "账户余额不足（Insufficient Balance）" in notes
