@@ -59,7 +59,7 @@ def test_the_examples_in_the_docs_run(model, tmp_path, monkeypatch, capsys):
     )
     model.script(calls(("population", {"city": "Oslo"})), {"city": "Oslo", "people": 717000})
     exec(agent, {"__name__": "example"})
-    model.respond = told
+    model.respond = sent_text
     exec(workflow, {"__name__": "example"})
 
     shown = capsys.readouterr().out

@@ -115,11 +115,11 @@ def test_a_refusal_is_remembered_for_that_model_across_restarts_for_a_month(news
     model.provider = "lmstudio"
     newsroom.configure(topics=1)
     first = newsroom.run()
-    assert (first.status, refused(model)) == ("done", 1)
+    assert (first.status, count_refused(model)) == ("done", 1)
     assert "must be 'json_schema' or 'text'" in newsroom.notes(first)
 
     newsroom.reopen()
-    assert (newsroom.run().status, refused(model)) == ("done", 1)
+    assert (newsroom.run().status, count_refused(model)) == ("done", 1)
 
     model.provider = None
     newsroom.ahead += timedelta(days=31)
@@ -255,7 +255,7 @@ def test_doctor_says_what_it_adapted_and_a_run_is_then_refused_nothing(newsroom)
     before = count_refused(model)
 
     assert "not allowed to be [search]" in said and "restricted to True" in said
-    assert (newsroom.run().status, refused(model)) == ("done", before)
+    assert (newsroom.run().status, count_refused(model)) == ("done", before)
 
 
 def test_another_models_turn_is_given_the_reasoning_that_kimi_demands(model):
