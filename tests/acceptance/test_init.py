@@ -169,3 +169,12 @@ def test_a_clone_of_the_source_is_no_home_but_commands_that_need_none_work_there
 def test_a_command_that_starts_a_home_in_a_bare_folder_says_so_once(home):
     assert "Starting a new home" in home.run("editors", "add", "mei").err
     assert "Starting a new home" not in home.run("editors", "add", "lin").err
+
+
+def test_under_a_chinese_locale_it_says_in_chinese_what_is_left_to_do(home):
+    home.env["LANGUAGE"] = "zh_CN"
+
+    result = home.run("init", "--wechat-app-id", "wx01")
+
+    assert "已写入" in result.out and "接下来：" in result.out
+    assert "在 .env 中，把 AppSecret 填在 WECHAT_SECRET= 之后" in result.err

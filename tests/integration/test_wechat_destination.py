@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -17,6 +18,7 @@ from publisher.domain.errors import (
 )
 from publisher.domain.posts import Content, Post, Reference, Release, Remote
 from publisher.domain.secrets import mask_known
+from publisher.i18n import translate
 from tests.support.destination_context import destination_context
 from tests.support.web import DROP, Reply
 
@@ -30,8 +32,8 @@ def post(key="k1", **changes):
     return Post(key, replace(content, **changes), "zh", NOW, (source,), "本文由 AI 辅助写作。")
 
 
-def connect(wechat, around=None, **changes):
-    return WeChat(WeChatSettings(**wechat.settings() | changes), around or destination_context())
+def connect(wechat, context=None, **changes):
+    return WeChat(WeChatSettings(**wechat.settings() | changes), context or destination_context())
 
 
 @pytest.fixture
@@ -49,19 +51,19 @@ def test_a_draft_arrives_in_readable_chinese_with_a_cover(wechat, account):
 
 
 def test_parallel_clients_share_one_token(wechat):
-    around = destination_context()
+    context = destination_context()
     with ThreadPoolExecutor(8) as pool:
         for _ in range(2):
-            list(pool.map(lambda _: connect(wechat, around).read(ABSENT), range(8)))
+            list(pool.map(lambda _: connect(wechat, context).read(ABSENT), range(8)))
             wechat.tokens.clear()
     assert len(wechat.calls("stable_token")) == 2
 
 
 def test_accounts_do_not_share_a_token(wechat):
-    around = destination_context()
-    connect(wechat, around).read(ABSENT)
+    context = destination_context()
+    connect(wechat, context).read(ABSENT)
     with pytest.raises(CredentialsError, match="app id"):
-        connect(wechat, around, app_id="wxother").read(ABSENT)
+        connect(wechat, context, app_id="wxother").read(ABSENT)
 
 
 def test_a_token_is_renewed_before_it_expires(wechat):
@@ -75,12 +77,12 @@ def test_a_token_is_renewed_before_it_expires(wechat):
 
 
 def test_a_token_kept_by_another_process_is_masked_too(wechat):
-    around = destination_context()
-    connect(wechat, around).read(ABSENT)
-    [key], [token] = around.key_values.kept, wechat.tokens
+    context = destination_context()
+    connect(wechat, context).read(ABSENT)
+    [key], [token] = context.key_values.kept, wechat.tokens
     wechat.tokens["from-another-process"] = wechat.tokens[token]
-    around.key_values.put(key, "from-another-process")
-    connect(wechat, around).read(ABSENT)
+    context.key_values.put(key, "from-another-process")
+    connect(wechat, context).read(ABSENT)
     assert mask_known(f"{token} from-another-process") == "[hidden] [hidden]"
 
 
@@ -323,3 +325,12 @@ def test_fields_at_their_limits_are_accepted_with_a_caution_about_size(account):
     assert account.list_problems(longest) == []
     [caution] = account.create(longest).notes
     assert "check that the ending is there" in caution
+
+
+def test_the_checklist_is_chinese_and_keeps_one_first_step_when_read_again(account):
+    sent = account.release(account.create(post()), post(), Release())
+
+    steps = [translate(note, "zh") for note in account.read(sent).notes]
+
+    assert steps[0] == "登录 mp.weixin.qq.com，在草稿箱里打开“小模型的春天”。关注者现在还看不到它。"
+    assert len(steps) == len(sent.notes) and not re.search("[a-z]", "".join(steps[1:]))

@@ -1,5 +1,6 @@
 """Publishing by API, from an editor's approval through the courier."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -7,6 +8,7 @@ import pytest
 
 from publisher.actions import drafts
 from publisher.actions.runs import retry_all_now
+from publisher.i18n import translate
 from tests.support.editor import OURS
 from tests.support.web import DROP
 from tests.support.wechat_publishing import RUNNING
@@ -28,7 +30,7 @@ def delivery(newsroom, article):
     return lambda of=article: newsroom.deliveries(of)["mp"]
 
 
-def told(delivery):
+def joined_notes(delivery):
     return " ".join(delivery.remote.notes)
 
 
@@ -54,7 +56,7 @@ def test_approval_publishes_once_and_says_that_followers_were_not_notified(
     [made] = wechat.publications.all
     assert (delivery().status, delivery().remote.url) == ("live", made.url())
     assert delivery().remote.details["msgid"] == f"{made.msg_data_id}_1"
-    assert "Followers were not notified" in told(delivery())
+    assert "Followers were not notified" in joined_notes(delivery())
     assert not [request for request in wechat.requests if "/mass/" in request.path]
 
 
@@ -79,7 +81,9 @@ def test_a_refusal_to_publish_leaves_the_draft_and_the_checklist(
     editor.approve(article)
 
     assert (delivery().status, delivery().remote.url, len(wechat.drafts)) == ("manual", None, 1)
-    assert all(each in told(delivery()) for each in ("It was not published", words, "创作来源"))
+    assert all(
+        each in joined_notes(delivery()) for each in ("It was not published", words, "创作来源")
+    )
 
 
 def test_a_slow_review_is_followed_sparingly_and_is_not_called_live(
@@ -92,7 +96,7 @@ def test_a_slow_review_is_followed_sparingly_and_is_not_called_live(
     for _ in range(10):
         editor.look(article)
 
-    assert delivery().status == "scheduled" and "not live yet" in told(delivery())
+    assert delivery().status == "scheduled" and "not live yet" in joined_notes(delivery())
     assert 5 < len(wechat.calls("freepublish/get")) < 15
     wechat.publications.finish()
     work_for(newsroom, timedelta(hours=5))
@@ -107,7 +111,7 @@ def test_a_spent_quota_puts_the_next_look_off_until_tomorrow(
     editor.look(article)
 
     assert (delivery().status, delivery().fault) == ("scheduled", None)
-    assert "tomorrow" in told(delivery()) and len(wechat.calls("freepublish/get")) == 1
+    assert "tomorrow" in joined_notes(delivery()) and len(wechat.calls("freepublish/get")) == 1
     today = wechat.today()
     newsroom.work(patience=timedelta(days=1))
     assert delivery().status == "live" and wechat.today() == today + timedelta(days=1)
@@ -156,7 +160,7 @@ def test_a_request_that_surely_never_arrived_is_made_again_under_the_same_approv
 ):
     wechat.fail("freepublish/submit", DROP)
     editor.approve(article)
-    assert "don't send it yourself" in told(delivery())
+    assert "don't send it yourself" in joined_notes(delivery())
     newsroom.ahead += timedelta(minutes=50)
     newsroom.work()
     assert len(wechat.calls("freepublish/submit")) == 1
@@ -271,7 +275,7 @@ def test_a_bundle_is_left_to_a_person(editor, wechat, article, delivery):
     editor.approve(article)
 
     assert delivery().status == "manual" and not wechat.publications.all
-    assert "only when all of them are approved" in told(delivery())
+    assert "only when all of them are approved" in joined_notes(delivery())
 
 
 @pytest.mark.parametrize("where", ["here", "there"])
@@ -279,7 +283,7 @@ def test_an_unedited_draft_carries_the_platforms_rule_until_it_is_edited(
     newsroom, editor, wechat, delivery, where
 ):
     written = newsroom.articles(newsroom.run())[0].id
-    assert "rule 3.27" in told(delivery(written)) and "3.27" not in told(delivery())
+    assert "rule 3.27" in joined_notes(delivery(written)) and "3.27" not in joined_notes(delivery())
 
     if where == "here":
         editor.edit(written, markdown=newsroom.content(written).markdown + "\n\nWorth watching.\n")
@@ -287,7 +291,7 @@ def test_an_unedited_draft_carries_the_platforms_rule_until_it_is_edited(
         wechat.edit(delivery(written).remote.id, replace=("</p>", " Worth watching.</p>"))
         editor.look(written)
 
-    assert newsroom.revision(written).number == 2 and "3.27" not in told(delivery(written))
+    assert newsroom.revision(written).number == 2 and "3.27" not in joined_notes(delivery(written))
 
 
 @pytest.mark.parametrize("verified", [True, False])
@@ -298,4 +302,13 @@ def test_the_rule_is_said_once_after_approval(newsroom, editor, wechat, delivery
     editor.approve(written)
 
     assert delivery(written).status == ("live" if verified else "manual")
-    assert told(delivery(written)).count("rule 3.27") == 1
+    assert joined_notes(delivery(written)).count("rule 3.27") == 1
+
+
+def test_the_stored_notes_of_a_published_article_are_whole_in_chinese(editor, article, delivery):
+    editor.approve(article)
+
+    first, *others = (translate(note, "zh") for note in delivery().remote.notes)
+
+    assert first == "没有推送给关注者：通过 API 发布只会生成永久链接。"
+    assert others and not re.search("[a-z]", "".join(others))

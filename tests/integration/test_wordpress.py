@@ -10,6 +10,7 @@ import requests
 
 from publisher.domain.errors import NeedsAPerson, PermanentError
 from publisher.domain.posts import Release
+from publisher.i18n import translate
 from tests.support.destination_context import destination_context
 from tests.support.wordpress_posts import (
     AS_IT_IS,
@@ -133,7 +134,7 @@ def test_a_schedule_keeps_its_instant_and_can_be_brought_forward(
 
 
 def test_an_old_draft_goes_out_dated_by_the_sites_clock_with_a_persons_text(wordpress, connect):
-    blog = connect(around=destination_context(lambda: datetime.now(UTC) + timedelta(hours=3)))
+    blog = connect(context=destination_context(lambda: datetime.now(UTC) + timedelta(hours=3)))
     draft = blog.create(post())
     wordpress.api("POST", f"posts/{draft.id}", date_gmt="2020-01-01T00:00:00", content="Mine")
     assert blog.release(draft, post(title="Ours"), AS_IT_IS).status == "live"
@@ -311,3 +312,13 @@ def test_pictures_that_may_not_be_uploaded_are_noted_and_sent_later(wordpress, c
     assert blog.release(draft, article, NOW).notes == ()
     [stored] = wordpress.posts()
     assert stored["featured_media"] and "<img" in stored["content"]["raw"]
+
+
+def test_a_note_kept_in_the_posts_details_is_still_chinese_when_read_again(blog):
+    draft = blog.create(post(category="No such category"))
+
+    [note] = blog.read(draft).notes
+
+    assert translate(note, "zh") == (
+        "分类“No such category”没有设置：它不存在，而这个用户无权创建。请让网站的编辑添加。"
+    )

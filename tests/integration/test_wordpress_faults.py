@@ -28,7 +28,7 @@ CRASH_BEFORE_TAGS = """add_action('add_term_relationship', function ($post, $ter
     if ($taxonomy == 'post_tag') crash(); }, 9, 3);"""
 PASSWORDS_OFF = "add_filter('wp_is_application_passwords_available', fn() => false);"
 NO_HEADER = "unset($_SERVER['HTTP_AUTHORIZATION'], $_SERVER['PHP_AUTH_USER']);"
-SPOILERS = {
+BAD_REPLIES = {
     "dropped": lambda reply: DROP,
     "504": lambda reply: Reply("", 504),
     "cut short": lambda reply: Reply(reply.body[: len(reply.body) // 2]),
@@ -36,17 +36,17 @@ SPOILERS = {
 }
 
 
-def failure(blog):
+def failure_message(blog):
     [finding] = blog.diagnose()
     assert finding.status == "failed"
     return finding.message
 
 
-@pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)
+@pytest.mark.parametrize("break_reply", BAD_REPLIES.values(), ids=BAD_REPLIES)
 def test_a_post_stored_without_a_clear_answer_is_found_not_sent_again(
-    wordpress, connect, relay, spoil
+    wordpress, connect, relay, break_reply
 ):
-    relay.meddle = lambda request, send: spoil(send()) if writes_a_post(request) else send()
+    relay.meddle = lambda request, send: break_reply(send()) if writes_a_post(request) else send()
     with pytest.raises(UnknownOutcome):
         connect(url=relay.url).create(post())
     assert sum(map(writes_a_post, relay.requests)) == 1
@@ -55,14 +55,16 @@ def test_a_post_stored_without_a_clear_answer_is_found_not_sent_again(
 
 
 def test_a_write_that_times_out_is_unknown(wordpress, connect, relay):
-    class Hasty(Http):
+    class ImpatientHttp(Http):
         def send(self, method, url, **request):
             is_write = "json" in request or b"wp.newPost" in request.get("data", b"")
             return super().send(method, url, seconds=0.3 if is_write else 60, **request)
 
     relay.meddle = lambda request, send: time.sleep(1) if writes_a_post(request) else send()
     with pytest.raises(UnknownOutcome, match="no answer within"):
-        connect(url=relay.url, around=replace(destination_context(), http=Hasty())).create(post())
+        connect(url=relay.url, context=replace(destination_context(), http=ImpatientHttp())).create(
+            post()
+        )
     assert sum(map(writes_a_post, relay.requests)) == 1
 
 
@@ -145,7 +147,7 @@ def test_wrong_credentials_are_named(wordpress, connect, wrong):
     with pytest.raises(CredentialsError, match="application password") as raised:
         blog.check()
     assert wordpress.settings()["password"] not in str(raised.value)
-    assert failure(blog) == str(raised.value)
+    assert failure_message(blog) == str(raised.value)
 
 
 def test_a_missing_capability_names_the_role_to_give(wordpress, blog):
@@ -200,13 +202,15 @@ def test_a_site_that_hides_its_users_is_limited_and_takes_posts(wordpress, blog,
 
 def test_application_passwords_that_are_off_over_http_are_named(wordpress, blog):
     wordpress.plugin(PASSWORDS_OFF)
-    assert "only over https" in failure(blog)
+    assert "only over https" in failure_message(blog)
 
 
 def test_a_stripped_authorization_header_stops_only_rest_and_is_named(wordpress, blog, transport):
     wordpress.plugin(NO_HEADER)
     if transport == "rest":
-        assert "over XML-RPC but not over REST" in failure(blog) and ".htaccess" in failure(blog)
+        assert "over XML-RPC but not over REST" in failure_message(
+            blog
+        ) and ".htaccess" in failure_message(blog)
     else:
         assert blog.diagnose()[0].status == "ok"
 
@@ -217,7 +221,7 @@ def test_a_disabled_api_names_the_address_and_the_fix(wordpress, blog, transport
     cause = {"rest": f"{wordpress.url}.*rest_no_route", "xmlrpc": f"disabled at {wordpress.url}"}
     with pytest.raises(PermanentError, match=f"{cause[transport]}.*security plugin"):
         blog.create(post())
-    assert "security plugin" in failure(blog)
+    assert "security plugin" in failure_message(blog)
 
 
 @pytest.mark.parametrize(
@@ -242,4 +246,4 @@ def test_a_failed_read_is_explained_and_nothing_is_written(site, transport, repl
     with pytest.raises(error, match=words.format(site.url)):
         blog.create(post())
     assert len(site.requests) == 1
-    assert failure(blog)
+    assert failure_message(blog)

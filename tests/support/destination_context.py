@@ -5,7 +5,7 @@ from publisher.domain.time import system_clock
 from publisher.net.http import Http
 
 
-class KeyValuesInMemory:
+class InMemoryKeyValueStore:
     def __init__(self, clock=system_clock):
         self.clock = clock
         self.kept = {}  # key -> (value, expiry)
@@ -22,4 +22,4 @@ class KeyValuesInMemory:
 
 
 def destination_context(clock=system_clock):
-    return DestinationContext(Http(), KeyValuesInMemory(clock), clock)
+    return DestinationContext(Http(), InMemoryKeyValueStore(clock), clock)

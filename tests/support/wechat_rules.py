@@ -37,14 +37,14 @@ def json_body(request):
     return body
 
 
-def uploaded_image(request, formats, most_bytes):
+def uploaded_image(request, formats, max_bytes):
     require(request.method == "POST", 43002, "require POST method")
     head = f"Content-Type: {request.headers.get('Content-Type')}\r\n\r\n".encode()
     parts = BytesParser(policy=policy.HTTP).parsebytes(head + request.body).iter_parts()
     named = [p for p in parts if p.get_param("name", header="content-disposition") == "media"]
     require(named and named[0].get_filename(), 41005, "media data missing")
     data = named[0].get_payload(decode=True)
-    require(len(data) <= most_bytes, 40009, "invalid image size")
+    require(len(data) <= max_bytes, 40009, "invalid image size")
     try:
         with Image.open(BytesIO(data), formats=formats) as image:
             image.load()

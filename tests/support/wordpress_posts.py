@@ -77,9 +77,9 @@ def transport(request):
 def connect(wordpress, transport):
     """Makes a destination. It sets no featured image unless asked, as that takes a while."""
 
-    def connected(role="author", around=None, **settings):
+    def connected(role="author", context=None, **settings):
         usual = wordpress.settings(role) | {"transport": transport, "featured_image": False}
-        return WordPress(WordPressSettings(**usual | settings), around or destination_context())
+        return WordPress(WordPressSettings(**usual | settings), context or destination_context())
 
     return connected
 
